@@ -1,0 +1,93 @@
+//! The archive in a data folder, open and recovered.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use crate::index::Index;
+use crate::ingest::{Indexer, Writing};
+use crate::{DataFolder, LedgerEntry, Ownership, Result, ShardSummary};
+
+/// The sizes, in bytes, at which a WARC and a shard are sealed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    pub warc_size: u64,
+    pub shard_size: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { warc_size: 1_000_000_000, shard_size: 1_000_000_000 }
+    }
+}
+
+pub struct Archive {
+    pub(crate) folder: DataFolder,
+    pub(crate) limits: Limits,
+    pub(crate) index: Arc<Index>,
+    pub(crate) indexer: Indexer,
+    pub(crate) writing: Mutex<Writing>,
+    pub(crate) importing: Mutex<()>,
+    /// Last, so that the folder is let go only when everything in it is closed.
+    _ownership: Ownership,
+}
+
+/// The files and shards of an archive.
+#[derive(Clone, Debug, Serialize)]
+pub struct Holdings {
+    pub warcs: Vec<WarcSummary>,
+    pub shards: Vec<ShardSummary>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct WarcSummary {
+    #[serde(flatten)]
+    pub ledger: LedgerEntry,
+    pub sealed: bool,
+    /// `None` if the file is missing.
+    pub bytes: Option<u64>,
+}
+
+impl Archive {
+    /// Opens the archive. What a crash left open is sealed, and whatever the index lacks is indexed, which is all of
+    /// it if `index/` was deleted.
+    pub fn open(ownership: Ownership, limits: Limits) -> Result<Arc<Self>> {
+        let folder = ownership.folder().clone();
+        let index = Arc::new(Index::open(folder.index())?);
+        let indexer = Indexer::new(folder.clone(), index.clone(), limits.shard_size);
+        let archive = Self {
+            folder,
+            limits,
+            index,
+            indexer,
+            writing: Mutex::default(),
+            importing: Mutex::default(),
+            _ownership: ownership,
+        };
+        archive.take_up_unindexed()?;
+        if archive.indexer.has_backlog() {
+            archive.indexer.settle(&mut |warc| tracing::info!("indexing {warc}"))?;
+        }
+        Ok(Arc::new(archive))
+    }
+
+    pub fn folder(&self) -> &DataFolder {
+        &self.folder
+    }
+
+    pub fn holdings(&self) -> Result<Holdings> {
+        let open = self.folder.open_warcs()?;
+        let mut names = [self.folder.sealed_warcs()?, open.clone()].concat();
+        names.extend(self.index.ledger.entries()?.into_iter().map(|entry| entry.warc));
+        names.sort();
+        names.dedup();
+        let summary = |warc: &String| {
+            let bytes =
+                self.folder.read_warc(warc).ok().and_then(|(file, _)| file.metadata().ok()).map(|file| file.len());
+            Ok(WarcSummary { ledger: self.index.ledger.entry(warc)?, sealed: !open.contains(warc), bytes })
+        };
+        let shards = self.index.snapshot().shards.iter().map(|shard| shard.summary()).collect();
+        Ok(Holdings { warcs: names.iter().map(summary).collect::<Result<_>>()?, shards })
+    }
+}

@@ -1,0 +1,204 @@
+//! Payload digests. SHA-1 is what other WARC tools read; SHA-256 decides, because SHA-1 can collide.
+
+use std::fmt;
+use std::io::{self, Read, Write};
+
+use data_encoding::{BASE32_NOPAD, HEXLOWER, HEXLOWER_PERMISSIVE};
+use serde::{Serialize, Serializer};
+use sha1::Digest;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sha1(pub [u8; 20]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sha256(pub [u8; 32]);
+
+impl Sha1 {
+    /// Reads `sha1:…` or `sha-1:…`, in Base32 or hex.
+    pub fn from_label(label: &str) -> Option<Self> {
+        labelled(label, ["sha1", "sha-1"]).map(Self)
+    }
+}
+
+impl Sha256 {
+    /// Reads `sha256:…` or `sha-256:…`, in Base32 or hex.
+    pub fn from_label(label: &str) -> Option<Self> {
+        labelled(label, ["sha256", "sha-256"]).map(Self)
+    }
+
+    /// As `sha256sum` prints it.
+    pub fn hex(&self) -> String {
+        HEXLOWER.encode(&self.0)
+    }
+
+    pub fn of(mut bytes: impl Read) -> io::Result<Self> {
+        let mut hasher = Hashing::<sha2::Sha256>::default();
+        io::copy(&mut bytes, &mut hasher)?;
+        Ok(Self(hasher.0.finalize().into()))
+    }
+}
+
+fn labelled<const N: usize>(label: &str, names: [&str; 2]) -> Option<[u8; N]> {
+    let (algorithm, value) = label.trim().split_once(':')?;
+    names.iter().find(|name| name.eq_ignore_ascii_case(algorithm))?;
+    let bytes = match value.len() == 2 * N {
+        true => HEXLOWER_PERMISSIVE.decode(value.as_bytes()),
+        false => BASE32_NOPAD.decode(value.trim_end_matches('=').to_ascii_uppercase().as_bytes()),
+    };
+    bytes.ok()?.try_into().ok()
+}
+
+impl fmt::Display for Sha1 {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "sha1:{}", BASE32_NOPAD.encode_display(&self.0))
+    }
+}
+
+impl fmt::Display for Sha256 {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "sha256:{}", BASE32_NOPAD.encode_display(&self.0))
+    }
+}
+
+impl Serialize for Sha1 {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Both digests of some bytes, and their number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Digests {
+    pub sha1: Sha1,
+    pub sha256: Sha256,
+    pub length: u64,
+}
+
+impl Digests {
+    pub fn of(mut bytes: impl Read) -> io::Result<Self> {
+        let mut digester = Digester::default();
+        io::copy(&mut bytes, &mut digester)?;
+        Ok(digester.finish())
+    }
+
+    /// Whether a digest field agrees. `None` if it uses an algorithm that is not one of ours.
+    pub(crate) fn agree_with(&self, label: &str) -> Option<bool> {
+        let by_sha1 = Sha1::from_label(label).map(|stated| stated == self.sha1);
+        by_sha1.or_else(|| Sha256::from_label(label).map(|stated| stated == self.sha256))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Digester {
+    sha1: sha1::Sha1,
+    sha256: sha2::Sha256,
+    length: u64,
+}
+
+impl Digester {
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.sha1.update(bytes);
+        self.sha256.update(bytes);
+        self.length += bytes.len() as u64;
+    }
+
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    pub fn finish(self) -> Digests {
+        Digests {
+            sha1: Sha1(self.sha1.finalize().into()),
+            sha256: Sha256(self.sha256.finalize().into()),
+            length: self.length,
+        }
+    }
+}
+
+impl Write for Digester {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Digests what is read through it.
+pub(crate) struct Digesting<R> {
+    source: R,
+    digester: Digester,
+}
+
+impl<R: Read> Digesting<R> {
+    pub fn new(source: R) -> Self {
+        Self { source, digester: Digester::default() }
+    }
+
+    /// Reads whatever is left, so that the digests are of the whole.
+    pub fn finish(mut self) -> io::Result<Digests> {
+        io::copy(&mut self.source, &mut self.digester)?;
+        Ok(self.digester.finish())
+    }
+}
+
+impl<R: Read> Read for Digesting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.digester.update(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+#[derive(Default)]
+struct Hashing<D>(D);
+
+impl<D: Digest> Write for Hashing<D> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(crate) fn sha1_of(mut bytes: impl Read) -> io::Result<Sha1> {
+    let mut hasher = Hashing::<sha1::Sha1>::default();
+    io::copy(&mut bytes, &mut hasher)?;
+    Ok(Sha1(hasher.0.finalize().into()))
+}
+
+/// A short identity for a sequence of strings, the same on every machine and in every rebuild.
+pub(crate) fn fingerprint(parts: &[&[u8]]) -> u64 {
+    let mut hasher = sha2::Sha256::new();
+    for part in parts {
+        hasher.update((part.len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hasher.finalize().iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_are_read_in_each_spelling() {
+        let digests = Digests::of(&b"abc"[..]).unwrap();
+        assert_eq!(digests.sha1.to_string(), "sha1:VGMT4NSHA2AWVOR6EVYXQUGCNSONBWE5");
+        for label in [
+            "SHA-1:a9993e364706816aba3e25717850c26c9cd0d89d",
+            "sha1:vgmt4nsha2awvor6evyxqugcnsonbwe5",
+            "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+            &format!("{}====", digests.sha256),
+        ] {
+            assert_eq!(digests.agree_with(label), Some(true), "{label}");
+        }
+        assert_eq!(digests.agree_with("sha1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"), Some(false));
+        assert_eq!(digests.agree_with("md5:900150983cd24fb0d6963f7d28e17f72"), None);
+    }
+}

@@ -1,0 +1,59 @@
+//! What can go wrong with the data folder. Every error names the file.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{}, offset {offset}: {problem}", path.display())]
+    Record { path: PathBuf, offset: u64, problem: String },
+    #[error("{}: the data has format {found}, and this program reads format {known}; run a newer yearbook", path.display())]
+    Format { path: PathBuf, found: String, known: u32 },
+    #[error("the capture of {url} repeats an earlier one, whose content is not in the archive")]
+    MissingOriginal { url: String },
+    #[error("index: {0}")]
+    Index(tantivy::TantivyError),
+    #[error("index ledger: {0}")]
+    Ledger(sled::Error),
+}
+
+impl Error {
+    /// A failure to read a record: the disk's fault if the system reported it, and otherwise the record's.
+    pub(crate) fn reading(path: &Path, offset: u64, cause: io::Error) -> Self {
+        match cause.raw_os_error() {
+            Some(_) => Self::Io { path: path.into(), cause },
+            None => Self::Record { path: path.into(), offset, problem: cause.to_string() },
+        }
+    }
+}
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(cause: tantivy::TantivyError) -> Self {
+        Self::Index(cause)
+    }
+}
+
+impl From<sled::Error> for Error {
+    fn from(cause: sled::Error) -> Self {
+        Self::Ledger(cause)
+    }
+}
+
+/// Adds the path to an I/O error.
+pub trait At<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| Error::Io { path: path.as_ref().into(), cause: cause.into() })
+    }
+}
+
+pub(crate) fn malformed(problem: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, problem.into())
+}

@@ -1,0 +1,135 @@
+//! The data folder: where things are in it, its format version, and the lock that makes one process its owner.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use crate::{At, Error, Result, durable};
+
+/// The version of everything outside `index/`, as docs/format.md describes it.
+const FORMAT: u32 = 1;
+const SEALED: &str = ".warc.gz";
+const OPEN: &str = ".warc.gz.open";
+
+#[derive(Clone, Debug)]
+pub struct DataFolder {
+    root: PathBuf,
+}
+
+/// Proof that this process alone may change the folder. The system lets go of it when the process ends.
+pub struct Ownership {
+    folder: DataFolder,
+    _lock: File,
+}
+
+impl Ownership {
+    pub fn folder(&self) -> &DataFolder {
+        &self.folder
+    }
+}
+
+impl DataFolder {
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn settings(&self) -> PathBuf {
+        self.root.join("yearbook.toml")
+    }
+
+    pub fn seeds(&self) -> PathBuf {
+        self.root.join("seeds")
+    }
+
+    pub fn crawls(&self) -> PathBuf {
+        self.root.join("crawls")
+    }
+
+    pub fn warcs(&self) -> PathBuf {
+        self.root.join("warcs")
+    }
+
+    pub fn custody(&self) -> PathBuf {
+        self.root.join("custody")
+    }
+
+    pub fn index(&self) -> PathBuf {
+        self.root.join("index")
+    }
+
+    /// For bodies and imports on their way in. It is on the same disk as `warcs/`, and is emptied at start-up.
+    pub fn spool(&self) -> PathBuf {
+        self.root.join("spool")
+    }
+
+    /// Takes the folder, making it on first use. `None` means that another process has it.
+    pub fn try_own(&self) -> Result<Option<Ownership>> {
+        // Campus pages may be private, so other users of the machine are kept out.
+        DirBuilder::new().recursive(true).mode(0o750).create(&self.root).at(&self.root)?;
+        let path = self.root.join("lock");
+        let lock = File::options().append(true).create(true).open(&path).at(&path)?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            locked => locked.at(&path)?,
+        }
+        self.check_format()?;
+        for folder in [self.seeds(), self.crawls(), self.warcs(), self.custody(), self.index(), self.spool()] {
+            durable::create_folder(&folder)?;
+        }
+        for leftover in durable::entries(&self.spool())? {
+            fs::remove_file(&leftover).at(&leftover)?;
+        }
+        Ok(Some(Ownership { folder: self.clone(), _lock: lock }))
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let path = self.root.join("format");
+        let Some(stated) = durable::read_if_present(&path)? else {
+            return durable::replace(&path, |file| writeln!(file, "{FORMAT}"));
+        };
+        match String::from_utf8_lossy(&stated).trim() {
+            found if found == FORMAT.to_string() => Ok(()),
+            found => Err(Error::Format { path, found: found.into(), known: FORMAT }),
+        }
+    }
+
+    /// A WARC is known by the name that it has once sealed.
+    pub(crate) fn sealed_path(&self, warc: &str) -> PathBuf {
+        self.warcs().join(warc)
+    }
+
+    pub(crate) fn open_path(&self, warc: &str) -> PathBuf {
+        self.sealed_path(warc).with_added_extension("open")
+    }
+
+    /// Opens a WARC for reading, though it may be sealed at this very moment.
+    pub(crate) fn read_warc(&self, warc: &str) -> Result<(File, PathBuf)> {
+        let sealed = self.sealed_path(warc);
+        for path in [sealed.clone(), self.open_path(warc)] {
+            match File::open(&path) {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                opened => return Ok((opened.at(&path)?, path)),
+            }
+        }
+        Ok((File::open(&sealed).at(&sealed)?, sealed))
+    }
+
+    pub(crate) fn sealed_warcs(&self) -> Result<Vec<String>> {
+        self.warc_names(SEALED)
+    }
+
+    pub(crate) fn open_warcs(&self) -> Result<Vec<String>> {
+        self.warc_names(OPEN)
+    }
+
+    fn warc_names(&self, ending: &str) -> Result<Vec<String>> {
+        let paths = durable::entries(&self.warcs())?;
+        let stems = paths.iter().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(ending));
+        Ok(stems.map(|stem| format!("{stem}{SEALED}")).collect())
+    }
+}

@@ -1,0 +1,95 @@
+//! The status line and header of an HTTP response.
+
+use std::io::{self, BufRead};
+
+use encoding_rs::Encoding;
+
+use super::{Fields, read_line};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Head {
+    /// Such as `HTTP/1.1 200 OK`.
+    pub status_line: Vec<u8>,
+    pub status: u16,
+    pub fields: Fields,
+}
+
+impl Head {
+    /// Reads the head of a response, past any interim ones. `None`, with nothing read, if the bytes are not HTTP.
+    pub fn read(source: &mut impl BufRead) -> io::Result<Option<Self>> {
+        let mut head: Option<Self> = None;
+        while head.as_ref().is_none_or(|head| head.status < 200) && starts_like_http(source.fill_buf()?) {
+            let status_line = read_line(source)?.unwrap_or_default();
+            let code =
+                String::from_utf8_lossy(&status_line).split_whitespace().nth(1).and_then(|code| code.parse().ok());
+            let status = code.filter(|code| (100..1000).contains(code)).unwrap_or(200);
+            head = Some(Self { status_line, status, fields: Fields::read(source)? });
+        }
+        Ok(head)
+    }
+
+    /// Stands in for the head of a payload that was stored without one.
+    pub fn implied(content_type: Option<&str>) -> Self {
+        let mut fields = Fields::default();
+        if let Some(content_type) = content_type {
+            fields.push("Content-Type", content_type);
+        }
+        Self { status_line: b"HTTP/1.1 200 OK".into(), status: 200, fields }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.fields.under(&self.status_line)
+    }
+
+    /// In lower case and without parameters; empty if the server gave none that makes sense.
+    pub fn media_type(&self) -> String {
+        let stated = self.fields.all("Content-Type").last().unwrap_or_default();
+        let essence = stated.split([';', ',', ' ']).next().unwrap_or_default();
+        let sensible =
+            essence.len() <= 128 && essence.contains('/') && essence.bytes().all(|byte| byte.is_ascii_graphic());
+        if sensible { essence.to_ascii_lowercase() } else { String::new() }
+    }
+
+    pub fn charset(&self) -> Option<&'static Encoding> {
+        self.fields.all("Content-Type").filter_map(|value| crate::markup::charset_parameter(&value)).last()
+    }
+
+    pub fn is_chunked(&self) -> bool {
+        self.fields.list("Transfer-Encoding").iter().any(|coding| coding == "chunked")
+    }
+
+    /// The `Location` field, with bytes outside ASCII escaped as a browser escapes them.
+    pub fn location(&self) -> Option<String> {
+        let bytes = self.fields.bytes("Location")?;
+        Some(percent_encoding::percent_encode(bytes, percent_encoding::CONTROLS).to_string())
+    }
+}
+
+/// Decides on as much as there is to see, since a buffer may end anywhere.
+fn starts_like_http(start: &[u8]) -> bool {
+    !start.is_empty() && start.iter().zip(b"HTTP/").all(|(seen, expected)| seen.eq_ignore_ascii_case(expected))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_final_head_is_read_past_an_interim_one() {
+        let mut source =
+            &b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.0 404\nContent-Type: Text/HTML; Charset=\"latin1\"\n\nbody"[..];
+        let head = Head::read(&mut source).unwrap().unwrap();
+        assert_eq!(
+            (head.status, head.media_type().as_str(), head.charset()),
+            (404, "text/html", Some(encoding_rs::WINDOWS_1252))
+        );
+        assert_eq!(source, b"body");
+    }
+
+    #[test]
+    fn a_bare_body_has_no_head() {
+        let mut source = &b"<html>"[..];
+        assert_eq!(Head::read(&mut source).unwrap(), None);
+        assert_eq!(source, b"<html>");
+    }
+}

@@ -1,0 +1,12 @@
+//! HTTP messages as they stand in WARC records.
+
+mod chunked;
+mod coding;
+mod fields;
+mod head;
+
+pub use chunked::unchunk;
+pub use coding::decode;
+pub use fields::Fields;
+pub(crate) use fields::read_line;
+pub use head::Head;

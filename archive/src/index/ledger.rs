@@ -1,0 +1,99 @@
+//! The ledger: for each WARC, how far it is indexed and in which shards.
+//!
+//! sled does not fsync, so the ledger is brought into line with the shards' manifests at start-up and after each
+//! commit, and is made anew if it does not open.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Snapshot;
+use crate::{At, Result};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LedgerEntry {
+    pub warc: String,
+    /// Every record before this offset is in a shard.
+    pub indexed: u64,
+    pub stretches: Vec<Stretch>,
+}
+
+/// The bytes of a WARC that one shard holds the captures of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stretch {
+    pub shard: usize,
+    pub from: u64,
+    pub to: u64,
+    pub captures: u64,
+}
+
+pub struct Ledger(sled::Db);
+
+impl Ledger {
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || sled::Config::new().path(path).cache_capacity(4 << 20).flush_every_ms(None).open();
+        Ok(Self(match open() {
+            Ok(ledger) => ledger,
+            Err(_) => {
+                fs::remove_dir_all(path).at(path)?;
+                open()?
+            }
+        }))
+    }
+
+    pub fn reconcile(&self, snapshot: &Snapshot) -> Result<()> {
+        let mut truth = BTreeMap::<&str, LedgerEntry>::new();
+        for shard in &snapshot.shards {
+            for part in shard.manifest.warcs.iter().filter(|part| part.from < part.to) {
+                let entry = truth
+                    .entry(&part.warc)
+                    .or_insert_with(|| LedgerEntry { warc: part.warc.to_string(), ..Default::default() });
+                entry.indexed = entry.indexed.max(part.to);
+                entry.stretches.push(Stretch {
+                    shard: shard.number,
+                    from: part.from,
+                    to: part.to,
+                    captures: part.captures,
+                });
+            }
+        }
+        let mut corrections = sled::Batch::default();
+        for row in self.0.iter() {
+            let (name, stored) = row?;
+            match truth.remove(&*String::from_utf8_lossy(&name)) {
+                Some(entry) if parse(&stored).as_ref() == Some(&entry) => {}
+                Some(entry) => corrections.insert(name, entry.to_json()),
+                None => corrections.remove(name),
+            }
+        }
+        for (name, entry) in truth {
+            corrections.insert(name, entry.to_json());
+        }
+        self.0.apply_batch(corrections)?;
+        self.0.flush()?;
+        Ok(())
+    }
+
+    /// The entry of a WARC. That of one which is not indexed yet is empty.
+    pub fn entry(&self, warc: &str) -> Result<LedgerEntry> {
+        let stored = self.0.get(warc)?.and_then(|stored| parse(&stored));
+        Ok(stored.unwrap_or_else(|| LedgerEntry { warc: warc.into(), ..Default::default() }))
+    }
+
+    pub fn entries(&self) -> Result<Vec<LedgerEntry>> {
+        let rows = self.0.iter().values().collect::<Result<Vec<_>, _>>()?;
+        Ok(rows.iter().filter_map(|stored| parse(stored)).collect())
+    }
+}
+
+impl LedgerEntry {
+    fn to_json(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("names and numbers always serialise")
+    }
+}
+
+fn parse(stored: &[u8]) -> Option<LedgerEntry> {
+    serde_json::from_slice(stored).ok()
+}

@@ -1,0 +1,180 @@
+//! The two kinds of document in a shard.
+//!
+//! A capture is one term, its key, and a row of numeric columns, so that an unchanged page costs a few dozen bytes.
+//! A version holds a text, once for each exact URL.
+
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use tantivy::TantivyDocument;
+use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
+use url::{Position, Url};
+
+use crate::digest::fingerprint;
+use crate::text::Text;
+use crate::{Capture, Kind, Sha1, Sha256, surt};
+
+pub const WORDS: &str = "words";
+
+pub static FIELDS: LazyLock<Fields> = LazyLock::new(Fields::new);
+
+pub struct Fields {
+    pub schema: Schema,
+    /// The SURT, a space, and the exact URL.
+    pub key: Field,
+    /// On captures that can be a revisit's original: [`original_key`] of each digest that the payload is known by.
+    pub original: Field,
+    /// On revisits whose original had not arrived when they were indexed.
+    pub orphan: Field,
+    pub time: Field,
+    /// The position of the file in the shard's own list.
+    pub warc: Field,
+    pub offset: Field,
+    pub length: Field,
+    pub size: Field,
+    pub status: Field,
+    pub flags: Field,
+    pub digest: [Field; 3],
+    pub media_type: Field,
+    pub collection: Field,
+    pub version: Field,
+
+    pub id: Field,
+    pub page: Field,
+    pub text_hash: Field,
+    pub url: Field,
+    pub url_words: Field,
+    /// The host and each domain above it.
+    pub hosts: Field,
+    pub title: Field,
+    pub text: Field,
+}
+
+pub mod flag {
+    pub const REVISIT: u64 = 1;
+    pub const RESOURCE: u64 = 2;
+    pub const TRUNCATED: u64 = 4;
+    pub const UNVERIFIED: u64 = 8;
+}
+
+impl Fields {
+    fn new() -> Self {
+        let term = TextOptions::default()
+            .set_indexing_options(TextFieldIndexing::default().set_tokenizer("raw").set_fieldnorms(false));
+        let positions = TextFieldIndexing::default()
+            .set_tokenizer(WORDS)
+            .set_index_option(IndexRecordOption::WithFreqsAndPositions);
+        let words = TextOptions::default().set_indexing_options(positions);
+        let lookup = tantivy::schema::NumericOptions::default().set_indexed();
+        let mut schema = Schema::builder();
+        Self {
+            key: schema.add_text_field("key", term.clone()),
+            original: schema.add_u64_field("original", lookup.clone()),
+            orphan: schema.add_bool_field("orphan", lookup),
+            time: schema.add_i64_field("time", FAST),
+            warc: schema.add_u64_field("warc", FAST),
+            offset: schema.add_u64_field("offset", FAST),
+            length: schema.add_u64_field("length", FAST),
+            size: schema.add_u64_field("size", FAST),
+            status: schema.add_u64_field("status", FAST),
+            flags: schema.add_u64_field("flags", FAST),
+            digest: ["digest0", "digest1", "digest2"].map(|name| schema.add_u64_field(name, FAST)),
+            media_type: schema.add_text_field("media_type", FAST),
+            collection: schema.add_text_field("collection", FAST),
+            version: schema.add_u64_field("version", FAST),
+            id: schema.add_u64_field("id", INDEXED | FAST),
+            page: schema.add_u64_field("page", FAST),
+            text_hash: schema.add_u64_field("text_hash", FAST),
+            url: schema.add_text_field("url", STORED),
+            url_words: schema.add_text_field("url_words", words.clone()),
+            hosts: schema.add_text_field("hosts", term),
+            title: schema.add_text_field("title", words.clone().set_stored()),
+            text: schema.add_text_field("text", words.set_stored()),
+            schema: schema.build(),
+        }
+    }
+
+    pub fn capture(&self, url: &Url, capture: &Capture, warc: usize, original_keys: &[u64]) -> TantivyDocument {
+        let mut document = TantivyDocument::new();
+        document.add_text(self.key, capture_key(url));
+        document.add_i64(self.time, capture.time.0);
+        let flags = [
+            (capture.kind == Kind::Revisit, flag::REVISIT),
+            (capture.kind == Kind::Resource, flag::RESOURCE),
+            (capture.truncated, flag::TRUNCATED),
+            (capture.unverified, flag::UNVERIFIED),
+        ];
+        let numbers = [
+            (self.warc, warc as u64),
+            (self.offset, capture.location.offset),
+            (self.length, capture.length),
+            (self.size, capture.size),
+            (self.status, capture.status.into()),
+            (self.flags, flags.iter().filter(|(set, _)| *set).map(|(_, flag)| flag).sum()),
+        ];
+        let digest = capture.digest.into_iter().flat_map(|digest| self.digest.into_iter().zip(digest_columns(digest)));
+        let version = capture.version.map(|version| (self.version, version));
+        let originals = original_keys.iter().map(|&key| (self.original, key));
+        for (field, number) in numbers.into_iter().chain(digest).chain(version).chain(originals) {
+            document.add_u64(field, number);
+        }
+        if capture.digest.is_none() {
+            document.add_bool(self.orphan, true);
+        }
+        document.add_text(self.media_type, &*capture.media_type);
+        document.add_text(self.collection, &*capture.collection);
+        document
+    }
+
+    pub fn version(&self, url: &Url, version: &Version) -> TantivyDocument {
+        let mut document = TantivyDocument::new();
+        document.add_u64(self.id, version.id);
+        document.add_u64(self.page, fingerprint(&[url.as_str().as_bytes()]));
+        document.add_u64(self.text_hash, version.text_hash);
+        document.add_text(self.url, url);
+        document.add_text(self.url_words, percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy());
+        for domain in std::iter::successors(url.host_str(), |host| Some(host.split_once('.')?.1)) {
+            document.add_text(self.hosts, domain);
+        }
+        document.add_text(self.title, &version.text.title);
+        document.add_text(self.text, &version.text.body);
+        document
+    }
+}
+
+/// One of the distinct texts that a URL has had.
+pub struct Version {
+    pub id: u64,
+    text_hash: u64,
+    pub text: Text,
+}
+
+impl Version {
+    pub fn new(url: &Url, text: Text, payload: &Sha1) -> Self {
+        let text_hash = text.hash(payload);
+        Self { id: fingerprint(&[url.as_str().as_bytes(), &text_hash.to_le_bytes()]), text_hash, text }
+    }
+}
+
+pub fn capture_key(url: &Url) -> String {
+    format!("{} {url}", surt(url))
+}
+
+/// The term for a payload digest, whichever way its label is spelt.
+pub fn original_key(label: &str) -> u64 {
+    let plain = Sha1::from_label(label).map(|digest| digest.to_string());
+    let plain = plain.or_else(|| Sha256::from_label(label).map(|digest| digest.to_string()));
+    fingerprint(&[plain.as_deref().unwrap_or(label).as_bytes()])
+}
+
+fn digest_columns(digest: Sha1) -> [u64; 3] {
+    [0..8, 8..16, 16..20].map(|part| digest.0[part].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+}
+
+pub fn digest_from_columns([first, second, third]: [u64; 3]) -> Sha1 {
+    let mut bytes = [0; 20];
+    bytes[..8].copy_from_slice(&first.to_be_bytes());
+    bytes[8..16].copy_from_slice(&second.to_be_bytes());
+    bytes[16..].copy_from_slice(&third.to_be_bytes()[4..]);
+    Sha1(bytes)
+}

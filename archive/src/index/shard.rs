@@ -1,0 +1,215 @@
+//! One shard as of one commit, for reading.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tantivy::columnar::Column;
+use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::{
+    DocId, DocSet, InvertedIndexReader, ReloadPolicy, Searcher, SegmentReader, TERMINATED, TantivyError, Term,
+};
+
+use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
+use crate::search::WordTokenizer;
+use crate::{At, Capture, Kind, Location, Result, Sha1, Timestamp};
+
+/// The payload of each commit. Being part of the commit, it is the truth that the ledger is reconciled from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Manifest {
+    pub sealed: bool,
+    pub versions: u64,
+    pub warcs: Vec<Indexed>,
+}
+
+/// The part of a WARC that is indexed in a shard.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Indexed {
+    pub warc: Arc<str>,
+    pub from: u64,
+    pub to: u64,
+    pub captures: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ShardSummary {
+    pub number: usize,
+    pub sealed: bool,
+    pub bytes: u64,
+    pub captures: u64,
+    pub versions: u64,
+}
+
+pub struct Shard {
+    pub number: usize,
+    pub manifest: Manifest,
+    pub bytes: u64,
+    pub searcher: Searcher,
+    pub segments: Vec<Segment>,
+}
+
+impl Shard {
+    pub fn open(path: &Path, number: usize) -> Result<Self> {
+        let index = open_index(path)?;
+        let payload = index.load_metas()?.payload;
+        let manifest: Manifest =
+            payload.map_or(Ok(Manifest::default()), |json| serde_json::from_str(&json)).at(path)?;
+        let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
+        let warcs: Arc<[Arc<str>]> = manifest.warcs.iter().map(|indexed| indexed.warc.clone()).collect();
+        let segments = searcher.segment_readers().iter().map(|reader| Segment::open(reader, warcs.clone()));
+        let bytes = searcher.space_usage().at(path)?.total().get_bytes();
+        Ok(Self { number, manifest, bytes, segments: segments.collect::<Result<_>>()?, searcher })
+    }
+
+    pub fn summary(&self) -> ShardSummary {
+        let Manifest { sealed, versions, ref warcs } = self.manifest;
+        ShardSummary {
+            number: self.number,
+            sealed,
+            bytes: self.bytes,
+            captures: warcs.iter().map(|part| part.captures).sum(),
+            versions,
+        }
+    }
+}
+
+pub fn open_index(path: &Path) -> Result<tantivy::Index> {
+    let index = tantivy::Index::open_in_dir(path)?;
+    index.tokenizers().register(WORDS, WordTokenizer);
+    Ok(index)
+}
+
+/// A record with a whole payload, which revisits can point at.
+#[derive(Clone, Debug)]
+pub struct Original {
+    pub location: Location,
+    pub digest: Sha1,
+    pub size: u64,
+    pub status: u16,
+}
+
+/// A segment with its columns open, so that reading a capture costs no search and no decompression.
+pub struct Segment {
+    pub reader: SegmentReader,
+    pub keys: Arc<InvertedIndexReader>,
+    pub id: Column<u64>,
+    pub page: Column<u64>,
+    pub text_hash: Column<u64>,
+    warcs: Arc<[Arc<str>]>,
+    time: Column<i64>,
+    warc: Column<u64>,
+    offset: Column<u64>,
+    length: Column<u64>,
+    size: Column<u64>,
+    status: Column<u64>,
+    flags: Column<u64>,
+    digest: [Column<u64>; 3],
+    version: Column<u64>,
+    media_type: Names,
+    collection: Names,
+}
+
+impl Segment {
+    fn open(reader: &SegmentReader, warcs: Arc<[Arc<str>]>) -> Result<Self> {
+        let fields = &*FIELDS;
+        let column = |field: Field| reader.fast_fields().u64(fields.schema.get_field_name(field));
+        Ok(Self {
+            reader: reader.clone(),
+            keys: reader.inverted_index(fields.key)?,
+            id: column(fields.id)?,
+            page: column(fields.page)?,
+            text_hash: column(fields.text_hash)?,
+            warcs,
+            time: reader.fast_fields().i64(fields.schema.get_field_name(fields.time))?,
+            warc: column(fields.warc)?,
+            offset: column(fields.offset)?,
+            length: column(fields.length)?,
+            size: column(fields.size)?,
+            status: column(fields.status)?,
+            flags: column(fields.flags)?,
+            digest: [column(fields.digest[0])?, column(fields.digest[1])?, column(fields.digest[2])?],
+            version: column(fields.version)?,
+            media_type: Names::open(reader, fields.media_type)?,
+            collection: Names::open(reader, fields.collection)?,
+        })
+    }
+
+    /// The documents that have a term.
+    pub fn with_term(&self, term: &Term) -> Result<Vec<DocId>> {
+        let postings = self.reader.inverted_index(term.field())?.read_postings(term, IndexRecordOption::Basic);
+        let mut documents = Vec::new();
+        if let Some(mut postings) = postings.map_err(TantivyError::from)? {
+            while postings.doc() != TERMINATED {
+                documents.push(postings.doc());
+                postings.advance();
+            }
+        }
+        Ok(documents)
+    }
+
+    pub fn capture(&self, document: DocId, url: Arc<str>) -> Capture {
+        let number = |column: &Column<u64>| column.first(document).unwrap_or_default();
+        let flags = number(&self.flags);
+        Capture {
+            url,
+            time: Timestamp(self.time.first(document).unwrap_or_default()),
+            status: number(&self.status) as u16,
+            media_type: self.media_type.of(document),
+            kind: match flags & (flag::REVISIT | flag::RESOURCE) {
+                flag::REVISIT => Kind::Revisit,
+                flag::RESOURCE => Kind::Resource,
+                _ => Kind::Response,
+            },
+            digest: self.digest(document),
+            size: number(&self.size),
+            truncated: flags & flag::TRUNCATED != 0,
+            unverified: flags & flag::UNVERIFIED != 0,
+            collection: self.collection.of(document),
+            location: self.location(document),
+            length: number(&self.length),
+            version: self.version.first(document),
+        }
+    }
+
+    pub fn original(&self, document: DocId) -> Option<Original> {
+        let (size, status) = (self.size.first(document)?, self.status.first(document)? as u16);
+        Some(Original { location: self.location(document), digest: self.digest(document)?, size, status })
+    }
+
+    pub fn location(&self, document: DocId) -> Location {
+        let warc = self.warc.first(document).and_then(|position| self.warcs.get(position as usize));
+        Location { warc: warc.cloned().unwrap_or_default(), offset: self.offset.first(document).unwrap_or_default() }
+    }
+
+    fn digest(&self, document: DocId) -> Option<Sha1> {
+        let [first, second, third] = self.digest.each_ref().map(|column| column.first(document));
+        Some(digest_from_columns([first?, second?, third?]))
+    }
+}
+
+/// A column of strings that has few distinct ones, all held in memory.
+struct Names {
+    positions: Column<u64>,
+    names: Vec<Arc<str>>,
+}
+
+impl Names {
+    fn open(reader: &SegmentReader, field: Field) -> tantivy::Result<Self> {
+        let Some(column) = reader.fast_fields().str(FIELDS.schema.get_field_name(field))? else {
+            return Ok(Self { positions: Column::build_empty_column(reader.max_doc()), names: Vec::new() });
+        };
+        let (mut names, mut stream) = (Vec::new(), column.dictionary().stream()?);
+        while stream.advance() {
+            names.push(String::from_utf8_lossy(stream.key()).into());
+        }
+        Ok(Self { positions: column.ords().clone(), names })
+    }
+
+    fn of(&self, document: DocId) -> Arc<str> {
+        self.positions
+            .first(document)
+            .and_then(|position| self.names.get(position as usize))
+            .cloned()
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,104 @@
+//! All shards and the spans as of one commit, and the lookups by URL and by digest that they answer.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tantivy::{TantivyError, Term};
+use url::Url;
+
+use super::schema::{FIELDS, capture_key};
+use super::{Original, Segment, Shard, SpanTable};
+use crate::{Capture, Location, Result, surt};
+
+pub struct Snapshot {
+    pub shards: Vec<Arc<Shard>>,
+    pub spans: SpanTable,
+}
+
+impl Snapshot {
+    pub fn segments(&self) -> impl Iterator<Item = &Segment> {
+        self.shards.iter().flat_map(|shard| &shard.segments)
+    }
+
+    /// The captures of exactly this URL, oldest first.
+    pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
+        self.captures_with_keys([capture_key(url)])
+    }
+
+    /// The captures of every URL that has the same SURT, oldest first.
+    pub fn captures(&self, url: &Url) -> Result<Vec<Capture>> {
+        self.captures_with_keys(self.keys(&format!("{} ", surt(url)), usize::MAX)?)
+    }
+
+    pub fn captures_with_keys(&self, keys: impl IntoIterator<Item = String>) -> Result<Vec<Capture>> {
+        let mut captures = Vec::new();
+        for key in keys {
+            let url: Arc<str> = key.split_once(' ').map_or("", |(_, url)| url).into();
+            let term = Term::from_field_text(FIELDS.key, &key);
+            for segment in self.segments() {
+                captures.extend(
+                    segment.with_term(&term)?.into_iter().map(|document| segment.capture(document, url.clone())),
+                );
+            }
+        }
+        put_in_order(&mut captures);
+        Ok(captures)
+    }
+
+    /// The first `limit` keys that start with `prefix`, in order.
+    pub fn keys(&self, prefix: &str, limit: usize) -> Result<BTreeSet<String>> {
+        let mut keys = BTreeSet::new();
+        for segment in self.segments() {
+            let mut terms = segment.keys.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
+            let mut taken = 0;
+            while taken < limit && terms.advance() && terms.key().starts_with(prefix.as_bytes()) {
+                keys.insert(String::from_utf8_lossy(terms.key()).into_owned());
+                taken += 1;
+            }
+        }
+        Ok(keys.into_iter().take(limit).collect())
+    }
+
+    pub fn first_key_from(&self, from: &str) -> Result<Option<String>> {
+        let mut firsts = Vec::new();
+        for segment in self.segments() {
+            let mut terms = segment.keys.terms().range().ge(from).into_stream().map_err(TantivyError::from)?;
+            firsts.extend(terms.next().map(|(key, _)| String::from_utf8_lossy(key).into_owned()));
+        }
+        Ok(firsts.into_iter().min())
+    }
+
+    /// The records that hold the payload with this [`original_key`](super::original_key), newest file first.
+    pub fn originals(&self, key: u64) -> Result<Vec<Original>> {
+        let term = Term::from_field_u64(FIELDS.original, key);
+        let mut originals = Vec::new();
+        for segment in self.segments() {
+            originals.extend(segment.with_term(&term)?.into_iter().filter_map(|document| segment.original(document)));
+        }
+        originals.sort_by(|a, b| b.location.cmp(&a.location));
+        Ok(originals)
+    }
+
+    /// The revisits that were indexed before their originals. Some may have been resolved since.
+    pub fn orphans(&self) -> Result<Vec<Location>> {
+        let term = Term::from_field_bool(FIELDS.orphan, true);
+        let mut orphans = Vec::new();
+        for segment in self.segments() {
+            orphans.extend(segment.with_term(&term)?.into_iter().map(|document| segment.location(document)));
+        }
+        orphans.sort();
+        Ok(orphans)
+    }
+
+    pub fn has_version(&self, id: u64) -> Result<bool> {
+        let term = Term::from_field_u64(FIELDS.id, id);
+        self.shards.iter().try_fold(false, |found, shard| Ok(found || shard.searcher.doc_freq(&term)? > 0))
+    }
+}
+
+/// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
+/// shards; the resolved one is kept.
+pub fn put_in_order(captures: &mut Vec<Capture>) {
+    captures.sort_by(|a, b| (a.order(), a.digest.is_none()).cmp(&(b.order(), b.digest.is_none())));
+    captures.dedup_by(|later, earlier| later.location == earlier.location);
+}

@@ -1,0 +1,183 @@
+//! When each version stood.
+//!
+//! That changes with every crawl, and documents in a shard cannot, so it is a table of its own: rows of 20 bytes
+//! sorted by version, in two mapped files. `spans.recent` is small, is rewritten at each commit and overrides
+//! `spans.base`, into which it is folded when it has grown.
+//!
+//! The table is written before the commit that it belongs to. After a crash between the two, the same records are
+//! indexed again, and so the spans of the same URLs are computed again.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::Mmap;
+
+use crate::{At, Capture, Period, Result, Timestamp, durable};
+
+const BASE: &str = "spans.base";
+const RECENT: &str = "spans.recent";
+const MAX_RECENT_ROWS: usize = 1 << 16;
+
+type Row = [u8; 20];
+
+/// A run of captures of one URL that all have one version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub version: u64,
+    pub first: Timestamp,
+    pub last: Timestamp,
+    /// The first capture to show that the version had gone.
+    pub next_change: Option<Timestamp>,
+}
+
+impl Span {
+    /// Whether a capture of the span lies in the period, or is the earlier of two that the period falls between.
+    pub fn stood_during(&self, period: Period) -> bool {
+        self.first <= period.to
+            && (period.from <= self.last || self.next_change.is_some_and(|change| period.to < change))
+    }
+
+    /// Big-endian, so that rows sort as bytes. Times are clamped to the years 1970 to 2106.
+    fn to_row(self) -> Row {
+        let seconds = |time: Timestamp| (time.0.clamp(1, u32::MAX.into()) as u32).to_be_bytes();
+        let mut row = [0; 20];
+        row[..8].copy_from_slice(&self.version.to_be_bytes());
+        row[8..12].copy_from_slice(&seconds(self.first));
+        row[12..16].copy_from_slice(&seconds(self.last));
+        row[16..].copy_from_slice(&self.next_change.map_or([0; 4], seconds));
+        row
+    }
+
+    fn from_row(row: &Row) -> Self {
+        let time = |at: usize| Timestamp(u32::from_be_bytes(std::array::from_fn(|byte| row[at + byte])).into());
+        Self {
+            version: version_of(row),
+            first: time(8),
+            last: time(12),
+            next_change: Some(time(16)).filter(|time| time.0 != 0),
+        }
+    }
+}
+
+fn version_of(row: &Row) -> u64 {
+    u64::from_be_bytes(std::array::from_fn(|byte| row[byte]))
+}
+
+/// The spans of one URL, from all its captures in order.
+pub fn spans_of(history: &[Capture]) -> Vec<Span> {
+    let mut spans: Vec<Span> = Vec::new();
+    for capture in history.iter().filter(|capture| capture.is_conclusive()) {
+        if let Some(standing) = spans.last_mut().filter(|span| span.next_change.is_none()) {
+            if capture.version == Some(standing.version) {
+                standing.last = capture.time;
+                continue;
+            }
+            standing.next_change = Some(capture.time);
+        }
+        spans.extend(capture.version.map(|version| Span {
+            version,
+            first: capture.time,
+            last: capture.time,
+            next_change: None,
+        }));
+    }
+    spans
+}
+
+#[derive(Clone)]
+pub struct SpanTable {
+    base: Arc<Mmap>,
+    recent: Arc<Mmap>,
+}
+
+impl SpanTable {
+    pub fn exists(folder: &Path) -> bool {
+        [BASE, RECENT].iter().all(|name| folder.join(name).exists())
+    }
+
+    pub fn create(folder: &Path) -> Result<()> {
+        [BASE, RECENT].iter().try_for_each(|name| write(&folder.join(name), std::iter::empty()))
+    }
+
+    pub fn open(folder: &Path) -> Result<Self> {
+        Ok(Self { base: map(&folder.join(BASE))?, recent: map(&folder.join(RECENT))? })
+    }
+
+    /// The spans of a version, oldest first.
+    pub fn of(&self, version: u64) -> impl DoubleEndedIterator<Item = Span> {
+        let recent = rows_of(rows(&self.recent), version);
+        let found = if recent.is_empty() { rows_of(rows(&self.base), version) } else { recent };
+        found.iter().map(Span::from_row)
+    }
+
+    /// Writes the table in which `spans` take the place of all earlier spans of their versions.
+    pub fn updated(&self, folder: &Path, spans: &[Span]) -> Result<Self> {
+        let mut new: Vec<Row> = spans.iter().map(|span| span.to_row()).collect();
+        new.sort_unstable();
+        let mut recent: Vec<Row> = overlay(&new, rows(&self.recent)).collect();
+        if recent.len() > MAX_RECENT_ROWS {
+            write(&folder.join(BASE), overlay(&recent, rows(&self.base)))?;
+            recent.clear();
+        }
+        write(&folder.join(RECENT), recent.into_iter())?;
+        Self::open(folder)
+    }
+}
+
+fn rows(bytes: &[u8]) -> &[Row] {
+    bytes.as_chunks().0
+}
+
+fn rows_of(rows: &[Row], version: u64) -> &[Row] {
+    let rows = &rows[rows.partition_point(|row| version_of(row) < version)..];
+    &rows[..rows.iter().take_while(|row| version_of(row) == version).count()]
+}
+
+/// Merges two sorted tables. A version that is in both keeps its rows from `upper`.
+fn overlay(upper: &[Row], lower: &[Row]) -> impl Iterator<Item = Row> {
+    let replaced: HashSet<u64> = upper.iter().map(version_of).collect();
+    let mut lower = lower.iter().filter(move |row| !replaced.contains(&version_of(row))).peekable();
+    let mut upper = upper.iter().peekable();
+    std::iter::from_fn(move || {
+        lower.next_if(|row| upper.peek().is_none_or(|other| row < other)).or_else(|| upper.next()).copied()
+    })
+}
+
+fn write(path: &Path, mut rows: impl Iterator<Item = Row>) -> Result<()> {
+    durable::replace(path, |file| rows.try_for_each(|row| file.write_all(&row)))
+}
+
+#[allow(unsafe_code)]
+fn map(path: &Path) -> Result<Arc<Mmap>> {
+    let file = File::open(path).at(path)?;
+    // SAFETY: these files are replaced by renaming and are never changed in place.
+    unsafe { Mmap::map(&file) }.map(Arc::new).at(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(version: u64, first: i64, next_change: Option<i64>) -> Span {
+        Span { version, first: Timestamp(first), last: Timestamp(first + 1), next_change: next_change.map(Timestamp) }
+    }
+
+    #[test]
+    fn new_spans_replace_those_of_their_version_before_and_after_a_fold() {
+        let folder = tempfile::tempdir().unwrap();
+        SpanTable::create(folder.path()).unwrap();
+        let many: Vec<Span> = (0..=MAX_RECENT_ROWS as u64).map(|version| span(version, 10, None)).collect();
+        let again = [span(7, 10, Some(20)), span(7, 30, None)];
+        let mut table = SpanTable::open(folder.path()).unwrap();
+        for (update, recent_rows) in [(&many[..], 0), (&again, 2), (&many[8..], many.len() - 6), (&many[..7], 0)] {
+            table = table.updated(folder.path(), update).unwrap();
+            assert_eq!(rows(&table.recent).len(), recent_rows);
+            assert_eq!(table.of(7).count(), if update.len() == many.len() { 1 } else { 2 });
+            assert_eq!(table.of(6).collect::<Vec<_>>(), [many[6]]);
+        }
+        assert_eq!(table.of(7).collect::<Vec<_>>(), again);
+        assert_eq!(table.of(u64::MAX).count(), 0);
+    }
+}

@@ -1,0 +1,202 @@
+//! Adds to the last shard, and seals it when it is full.
+//!
+//! Lookups through the writer also see what it has not committed. Dropping it forgets all that, and the same records
+//! are then indexed again.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tantivy::IndexWriter;
+use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
+use url::Url;
+
+use super::shard::{Indexed, Manifest, open_index};
+use super::snapshot::put_in_order;
+use super::{FIELDS, Index, Original, Shard, Snapshot, Version, shard_path, spans_of};
+use crate::{At, Capture, Result, durable};
+
+const MEMORY_BUDGET: usize = 64 << 20;
+/// How long a capture may wait to become visible.
+const COMMIT_INTERVAL: Duration = Duration::from_secs(10);
+const MAX_UNCOMMITTED_BYTES: u64 = 256 << 20;
+/// What an uncommitted capture is reckoned to take, to bound their number along with the text.
+const CAPTURE_BYTES: u64 = 2048;
+
+pub struct ShardWriter {
+    index: Arc<Index>,
+    shard_size: u64,
+    number: usize,
+    writer: IndexWriter,
+    manifest: Manifest,
+    committed: Arc<Snapshot>,
+    pending: Pending,
+}
+
+#[derive(Default)]
+struct Pending {
+    since: Option<Instant>,
+    bytes: u64,
+    captures: HashMap<Url, Vec<Capture>>,
+    originals: HashMap<u64, Vec<Original>>,
+    versions: HashSet<u64>,
+}
+
+impl ShardWriter {
+    pub fn open(index: Arc<Index>, shard_size: u64) -> Result<Self> {
+        let committed = index.snapshot();
+        index.ledger.reconcile(&committed)?;
+        let (number, manifest) = match committed.shards.last().filter(|last| !last.manifest.sealed) {
+            Some(last) => (last.number, last.manifest.clone()),
+            None => {
+                let number = committed.shards.len() + 1;
+                let path = shard_path(&index.folder, number);
+                if path.exists() {
+                    fs::remove_dir_all(&path).at(&path)?;
+                }
+                durable::create_folder(&path)?;
+                tantivy::Index::create_in_dir(&path, FIELDS.schema.clone())?;
+                (number, Manifest::default())
+            }
+        };
+        let writer = tantivy_writer(&index, number)?;
+        Ok(Self { index, shard_size, number, writer, manifest, committed, pending: Pending::default() })
+    }
+
+    /// How far a WARC is indexed.
+    pub fn position(&self, warc: &str) -> Result<u64> {
+        let here = self.manifest.warcs.iter().rfind(|part| *part.warc == *warc).map_or(0, |part| part.to);
+        Ok(here.max(self.index.ledger.entry(warc)?.indexed))
+    }
+
+    /// Notes that the bytes `from..to` of a WARC, which held so many captures, are dealt with.
+    pub fn advance(&mut self, warc: &Arc<str>, from: u64, to: u64, captures: u64) {
+        let position = self.position_in_manifest(warc);
+        let part = &mut self.manifest.warcs[position];
+        if part.from == part.to {
+            part.from = from;
+        }
+        part.to = to;
+        part.captures += captures;
+        self.pending.since.get_or_insert_with(Instant::now);
+    }
+
+    fn position_in_manifest(&mut self, warc: &Arc<str>) -> usize {
+        let warcs = &mut self.manifest.warcs;
+        warcs.iter().rposition(|part| part.warc == *warc).unwrap_or_else(|| {
+            warcs.push(Indexed { warc: warc.clone(), from: 0, to: 0, captures: 0 });
+            warcs.len() - 1
+        })
+    }
+
+    pub fn add_capture(&mut self, url: &Url, capture: Capture, original_keys: &[u64]) -> Result<()> {
+        let warc = self.position_in_manifest(&capture.location.warc);
+        self.writer.add_document(FIELDS.capture(url, &capture, warc, original_keys))?;
+        for (&key, digest) in original_keys.iter().zip(capture.digest.iter().cycle()) {
+            let original = Original {
+                location: capture.location.clone(),
+                digest: *digest,
+                size: capture.size,
+                status: capture.status,
+            };
+            self.pending.originals.entry(key).or_default().push(original);
+        }
+        self.pending.captures.entry(url.clone()).or_default().push(capture);
+        self.pending.bytes += CAPTURE_BYTES;
+        self.pending.since.get_or_insert_with(Instant::now);
+        Ok(())
+    }
+
+    /// Indexes a version's text, unless some shard has it already.
+    pub fn add_version(&mut self, url: &Url, version: &Version) -> Result<()> {
+        if !self.committed.has_version(version.id)? && self.pending.versions.insert(version.id) {
+            self.writer.add_document(FIELDS.version(url, version))?;
+            self.manifest.versions += 1;
+            self.pending.bytes += version.text.body.len() as u64;
+        }
+        Ok(())
+    }
+
+    pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
+        let mut history = self.committed.history(url)?;
+        history.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
+        put_in_order(&mut history);
+        Ok(history)
+    }
+
+    pub fn originals(&self, key: u64) -> Result<Vec<Original>> {
+        let pending = self.pending.originals.get(&key).into_iter().flatten().rev().cloned();
+        Ok(pending.chain(self.committed.originals(key)?).collect())
+    }
+
+    pub fn commit_is_due(&self) -> bool {
+        let waited = self.pending.since.is_some_and(|since| since.elapsed() >= COMMIT_INTERVAL);
+        waited || self.pending.bytes >= self.shard_size.min(MAX_UNCOMMITTED_BYTES)
+    }
+
+    /// Makes what was added durable and visible. Gives the writer back unless that filled the shard.
+    pub fn commit(mut self) -> Result<Option<Self>> {
+        if self.pending.since.is_none() {
+            return Ok(Some(self));
+        }
+        let mut spans = Vec::new();
+        for url in self.pending.captures.keys() {
+            spans.extend(spans_of(&self.history(url)?));
+        }
+        let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
+        commit_with(&mut self.writer, &self.manifest)?;
+        self.pending = Pending::default();
+        if publish(&self.index, self.number, spans)? < self.shard_size {
+            self.committed = self.index.snapshot();
+            return Ok(Some(self));
+        }
+        self.seal()?;
+        Ok(None)
+    }
+
+    /// Commits, and lets merges end, so that nothing goes on in the background.
+    pub fn close(self) -> Result<()> {
+        if let Some(last) = self.commit()? {
+            last.writer.wait_merging_threads()?;
+            publish(&last.index, last.number, last.committed.spans.clone())?;
+        }
+        Ok(())
+    }
+
+    fn seal(self) -> Result<()> {
+        self.writer.wait_merging_threads()?;
+        let mut writer = tantivy_writer(&self.index, self.number)?;
+        writer.set_merge_policy(Box::new(NoMergePolicy));
+        let segments = writer.index().searchable_segment_ids()?;
+        if segments.len() > 1 {
+            writer.merge(&segments).wait()?;
+        }
+        commit_with(&mut writer, &Manifest { sealed: true, ..self.manifest })?;
+        writer.wait_merging_threads()?;
+        publish(&self.index, self.number, self.index.snapshot().spans.clone()).map(drop)
+    }
+}
+
+fn tantivy_writer(index: &Index, number: usize) -> Result<IndexWriter> {
+    let options = IndexWriterOptions::builder()
+        .num_worker_threads(1)
+        .num_merge_threads(1)
+        .memory_budget_per_thread(MEMORY_BUDGET);
+    Ok(open_index(&shard_path(&index.folder, number))?.writer_with_options(options.build())?)
+}
+
+fn commit_with(writer: &mut IndexWriter, manifest: &Manifest) -> tantivy::Result<()> {
+    let mut commit = writer.prepare_commit()?;
+    commit.set_payload(&serde_json::to_string(manifest)?);
+    commit.commit().map(drop)
+}
+
+/// Shows readers the last commit of a shard, and tells the shard's size.
+fn publish(index: &Index, number: usize, spans: super::SpanTable) -> Result<u64> {
+    let shard = Shard::open(&shard_path(&index.folder, number), number)?;
+    let bytes = shard.bytes;
+    let earlier = index.snapshot().shards[..number - 1].to_vec();
+    index.publish(Snapshot { shards: earlier.into_iter().chain([Arc::new(shard)]).collect(), spans })?;
+    Ok(bytes)
+}

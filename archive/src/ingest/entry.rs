@@ -1,0 +1,111 @@
+//! What one record says for the index, before anything is looked up.
+
+use std::io::{self, BufRead};
+
+use url::Url;
+
+use crate::digest::Digesting;
+use crate::http::Head;
+use crate::index::{Version, original_key};
+use crate::payload::{payload_of, read_head};
+use crate::text::Text;
+use crate::warc::{Header, Record, field};
+use crate::{Capture, Kind, Location, MAX_URL_BYTES, Sha1, Timestamp};
+
+pub struct Entry {
+    pub url: Url,
+    pub time: Timestamp,
+    pub header: Header,
+    pub head: Option<Head>,
+    /// `None` for a revisit.
+    pub payload: Option<Payload>,
+}
+
+pub struct Payload {
+    pub digest: Sha1,
+    pub size: u64,
+    pub version: Option<Version>,
+}
+
+impl Entry {
+    /// `None` for a record that is no capture of a web URL, such as a request, metadata or a DNS answer.
+    pub fn read(record: &mut Record<&mut dyn BufRead>) -> io::Result<Option<Self>> {
+        let Some((url, time)) = capture_of(&record.header) else { return Ok(None) };
+        let header = record.header.clone();
+        let head = read_head(&header, record)?;
+        let payload = match &head {
+            Some(head) if header.record_type() != "revisit" => Some(Payload::read(&url, head, record)?),
+            _ => None,
+        };
+        Ok(Some(Self { url, time, header, head, payload }))
+    }
+
+    /// The capture, as far as this record alone describes it.
+    pub fn capture(&self, location: Location, length: u64) -> Capture {
+        let field = |name| self.header.fields.get(name).unwrap_or_default();
+        Capture {
+            url: self.url.as_str().into(),
+            time: self.time,
+            status: self.head.as_ref().map_or(200, |head| head.status),
+            media_type: self.head.as_ref().map(Head::media_type).unwrap_or_default().into(),
+            kind: match &*self.header.record_type() {
+                "revisit" => Kind::Revisit,
+                "resource" => Kind::Resource,
+                _ => Kind::Response,
+            },
+            digest: self.payload.as_ref().map(|payload| payload.digest),
+            size: self.payload.as_ref().map_or(0, |payload| payload.size),
+            // Heritrix marks every revisit as truncated, since it leaves the payload out.
+            truncated: self.payload.is_some() && self.header.is_truncated(),
+            unverified: field(field::CERTIFICATE) == "unverified",
+            collection: field(field::COLLECTION).into(),
+            location,
+            length,
+            version: self.payload.as_ref().and_then(|payload| payload.version.as_ref()).map(|version| version.id),
+        }
+    }
+
+    /// The terms under which revisits may look for this payload: its SHA-1, and the digest that its writer stated.
+    pub fn original_keys(&self) -> Vec<u64> {
+        let Some(payload) = self.payload.as_ref().filter(|payload| payload.size > 0 && !self.header.is_truncated())
+        else {
+            return Vec::new();
+        };
+        let mut keys = vec![original_key(&payload.digest.to_string())];
+        keys.extend(self.header.fields.get(field::PAYLOAD_DIGEST).map(|stated| original_key(&stated)));
+        keys.dedup();
+        keys
+    }
+}
+
+/// The URL and time of a record that is a capture.
+pub fn capture_of(header: &Header) -> Option<(Url, Timestamp)> {
+    let url = header.web_url(field::TARGET_URI).filter(|url| url.as_str().len() <= MAX_URL_BYTES)?;
+    matches!(&*header.record_type(), "response" | "revisit" | "resource").then_some((url, header.date(field::DATE)?))
+}
+
+impl Payload {
+    fn read(url: &Url, head: &Head, record: &mut Record<impl BufRead>) -> io::Result<Self> {
+        let has_text = shows_content(head.status) && !record.header.is_truncated();
+        // Our own records state digests that can be taken at their word.
+        let own = record
+            .header
+            .strong_digest()
+            .and_then(|_| Sha1::from_label(&record.header.fields.get(field::PAYLOAD_DIGEST)?));
+        let text_of = |payload: &mut dyn io::Read| has_text.then(|| Text::of(url, head, payload)).flatten();
+        let (digest, size, text) = match own {
+            Some(digest) => (digest, record.remaining(), text_of(record)),
+            None => {
+                let mut payload = Digesting::new(payload_of(head, record));
+                let text = text_of(&mut payload);
+                payload.finish().map(|digests| (digests.sha1, digests.length, text))?
+            }
+        };
+        Ok(Self { digest, size, version: text.map(|text| Version::new(url, text, &digest)) })
+    }
+}
+
+/// Error pages and redirects have words too, but they are not what stood at the URL.
+pub fn shows_content(status: u16) -> bool {
+    matches!(status, 200 | 203)
+}

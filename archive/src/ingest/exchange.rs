@@ -1,0 +1,202 @@
+//! The records that one request and its answer become. docs/format.md lists their fields.
+
+use std::io::{self, Read, Write};
+use std::net::IpAddr;
+
+use url::Url;
+
+use super::SpooledBody;
+use crate::digest::sha1_of;
+use crate::http::{Fields, Head};
+use crate::warc::{Header, field, new_record_id, write_member};
+use crate::{SOFTWARE, Sha1, Sha256, Timestamp};
+
+const VERSION: &[u8] = b"WARC/1.1";
+
+/// Which crawl a record belongs to.
+#[derive(Clone, Debug)]
+pub struct Provenance {
+    pub crawl: String,
+    pub collection: String,
+}
+
+/// Why a body is not whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Truncation {
+    Length,
+    Time,
+    Disconnect,
+}
+
+impl Truncation {
+    /// The value of `WARC-Truncated`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Length => "length",
+            Self::Time => "time",
+            Self::Disconnect => "disconnect",
+        }
+    }
+}
+
+pub struct Exchange {
+    pub url: Url,
+    /// When the request began.
+    pub time: Timestamp,
+    pub address: Option<IpAddr>,
+    pub request_line: String,
+    pub request: Fields,
+    pub head: Head,
+    /// Without chunk framing.
+    pub body: SpooledBody,
+    pub truncation: Option<Truncation>,
+    /// `None` over plain http.
+    pub certificate_verified: Option<bool>,
+}
+
+/// What a revisit says of its original.
+#[derive(Clone, Debug)]
+pub(super) struct Referent {
+    pub record_id: String,
+    pub url: String,
+    pub date: String,
+    pub sha1: Sha1,
+    pub sha256: Sha256,
+}
+
+impl Referent {
+    pub fn of(header: &Header, sha1: Sha1, sha256: Sha256) -> Option<Self> {
+        let value = |name| header.fields.get(name).map(String::from);
+        let url = value(field::TARGET_URI)?.trim_matches(['<', '>']).into();
+        Some(Self { record_id: value(field::RECORD_ID)?, url, date: value(field::DATE)?, sha1, sha256 })
+    }
+}
+
+impl Exchange {
+    /// Writes the response record and then its request, and tells how a revisit would name the response.
+    pub(super) fn write_in_full(&mut self, provenance: &Provenance, out: &mut impl Write) -> io::Result<Referent> {
+        let (id, digests, head) = (new_record_id(), self.body.digests, self.stored_head());
+        let mut fields = self.capture_fields("response", &id, provenance, digests.sha1, digests.sha256);
+        if let Some(truncation) = self.truncation {
+            fields.push(field::TRUNCATED, truncation.as_str());
+        }
+        let block_digest = sha1_of(head.chain(self.body.reader()?))?;
+        let header =
+            close(fields, "application/http; msgtype=response", block_digest, head.len() as u64 + digests.length);
+        write_member(&mut *out, &header, head.chain(self.body.reader()?))?;
+
+        let mut fields = self.common_fields("request", &new_record_id(), provenance);
+        fields.push("WARC-Concurrent-To", &id);
+        write_small(out, fields, "application/http; msgtype=request", &self.stored_request())?;
+        Ok(Referent {
+            record_id: id,
+            url: self.url.to_string(),
+            date: self.time.iso(),
+            sha1: digests.sha1,
+            sha256: digests.sha256,
+        })
+    }
+
+    pub(super) fn write_as_revisit(
+        &self,
+        provenance: &Provenance,
+        original: &Referent,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        // pywb replays a stored 304 head as an empty 304, so that profile's block stays empty.
+        let (profile, block) = match self.head.status {
+            304 => (field::NOT_MODIFIED, Vec::new()),
+            _ => (field::IDENTICAL_PAYLOAD, self.stored_head()),
+        };
+        let mut fields = self.capture_fields("revisit", &new_record_id(), provenance, original.sha1, original.sha256);
+        fields.push(field::PROFILE, profile);
+        fields.push(field::REFERS_TO, &original.record_id);
+        fields.push(field::REFERS_TO_TARGET_URI, &original.url);
+        fields.push(field::REFERS_TO_DATE, &original.date);
+        write_small(out, fields, "application/http; msgtype=response", &block)
+    }
+
+    fn common_fields(&self, record_type: &str, id: &str, provenance: &Provenance) -> Fields {
+        let mut fields = opening_fields(record_type, id, self.time);
+        fields.push(field::TARGET_URI, self.url.as_str());
+        fields.push(field::CRAWL, &provenance.crawl);
+        fields.push(field::COLLECTION, &provenance.collection);
+        fields
+    }
+
+    fn capture_fields(
+        &self,
+        record_type: &str,
+        id: &str,
+        provenance: &Provenance,
+        sha1: Sha1,
+        sha256: Sha256,
+    ) -> Fields {
+        let mut fields = self.common_fields(record_type, id, provenance);
+        if let Some(address) = self.address {
+            fields.push("WARC-IP-Address", address.to_string());
+        }
+        if let Some(verified) = self.certificate_verified {
+            fields.push(field::CERTIFICATE, if verified { "verified" } else { "unverified" });
+        }
+        fields.push(field::PAYLOAD_DIGEST, sha1.to_string());
+        fields.push(field::STRONG_DIGEST, sha256.to_string());
+        fields
+    }
+
+    /// The head, made to agree with the body as it is stored. What the server said stays under another name.
+    fn stored_head(&self) -> Vec<u8> {
+        let mut head = self.head.clone();
+        let length = self.body.digests.length.to_string();
+        if head.is_chunked() || head.fields.all("Content-Length").any(|stated| stated != length) {
+            head.fields.rename("Transfer-Encoding", "X-Crawler-Transfer-Encoding");
+            head.fields.rename("Content-Length", "X-Crawler-Content-Length");
+            head.fields.push("Content-Length", length);
+        }
+        head.to_bytes()
+    }
+
+    fn stored_request(&self) -> Vec<u8> {
+        let mut fields = Fields::default();
+        for (name, value) in self.request.iter() {
+            let secret = ["Cookie", "Authorization"].iter().any(|secret| secret.eq_ignore_ascii_case(name));
+            fields.push(name, if secret { b"(withheld)" } else { value });
+        }
+        fields.under(self.request_line.as_bytes())
+    }
+}
+
+pub(super) fn write_warcinfo(warc: &str, out: &mut impl Write) -> io::Result<()> {
+    let mut fields = opening_fields("warcinfo", &new_record_id(), Timestamp::now());
+    fields.push("WARC-Filename", warc);
+    let block = format!(
+        "software: {SOFTWARE}\r\n\
+         format: WARC File Format 1.1\r\n\
+         conformsTo: https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/\r\n\
+         description: HTTP header names have lost their letter case. Bodies are stored without chunk framing, under a \
+         Content-Length that agrees with them; a field that would disagree has X-Crawler- before its name. \
+         The values of secret request headers are withheld.\r\n"
+    );
+    write_small(out, fields, "application/warc-fields", block.as_bytes())
+}
+
+fn opening_fields(record_type: &str, id: &str, time: Timestamp) -> Fields {
+    let mut fields = Fields::default();
+    fields.push(field::TYPE, record_type);
+    fields.push(field::RECORD_ID, id);
+    fields.push(field::DATE, time.iso());
+    fields
+}
+
+fn close(mut fields: Fields, content_type: &str, block_digest: Sha1, length: u64) -> Vec<u8> {
+    if length > 0 {
+        fields.push(field::BLOCK_DIGEST, block_digest.to_string());
+        fields.push(field::CONTENT_TYPE, content_type);
+    }
+    fields.push(field::CONTENT_LENGTH, length.to_string());
+    fields.under(VERSION)
+}
+
+fn write_small(out: &mut impl Write, fields: Fields, content_type: &str, block: &[u8]) -> io::Result<()> {
+    write_member(out, &close(fields, content_type, sha1_of(block)?, block.len() as u64), block)
+}

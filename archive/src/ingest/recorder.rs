@@ -1,0 +1,229 @@
+//! Records a crawl's exchanges: in full, or as revisits of payloads that the archive already holds.
+//!
+//! All crawls share one open WARC. A revisit therefore follows its original in the same file or in a later one, and
+//! is never durable before it. Hashing and compression happen outside the lock.
+
+use std::collections::{HashMap, VecDeque};
+use std::io::{self, BufReader, BufWriter, Read, Seek};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::exchange::Referent;
+use super::open_warc::OpenWarc;
+use super::spool::scratch;
+use super::{Exchange, Provenance, Spool, seal_abandoned};
+use crate::index::original_key;
+use crate::payload::Stored;
+use crate::warc::field;
+use crate::{Archive, At, Error, Location, Result, Sha1, Sha256};
+
+/// How often the records synced so far are indexed.
+const INDEXING_PAUSE: Duration = Duration::from_millis(250);
+
+/// What the recorders of an archive share.
+#[derive(Default)]
+pub(crate) struct Writing {
+    open: Option<OpenWarc>,
+    /// The originals that no shard has committed yet, by SHA-256 and status.
+    uncommitted: HashMap<(Sha256, u16), Referent>,
+    /// The same, in the order of writing, which is the order in which they get committed.
+    arrivals: VecDeque<(Location, (Sha256, u16))>,
+    /// How often the open file was abandoned. Each time, every recorder loses what it had not synced.
+    faults: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recorded {
+    pub revisit: bool,
+    /// Added to the WARC.
+    pub bytes: u64,
+}
+
+pub struct Recorder {
+    archive: Arc<Archive>,
+    provenance: Provenance,
+    faults: u64,
+    indexing: parking_lot::Mutex<Option<(mpsc::Sender<()>, JoinHandle<()>)>>,
+}
+
+impl Archive {
+    /// A recorder for one crawl. What it syncs is indexed in the background for as long as it lives.
+    pub fn recorder(self: &Arc<Self>, provenance: Provenance) -> Result<Recorder> {
+        let faults = {
+            let writing = self.writing.lock();
+            if writing.open.is_none() {
+                self.take_up_unindexed()?;
+            }
+            writing.faults
+        };
+        let (alive, dropped) = mpsc::channel();
+        let archive = self.clone();
+        let thread = std::thread::spawn(move || {
+            let mut pause = INDEXING_PAUSE;
+            while dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                pause = INDEXING_PAUSE;
+                if let Err(fault) = archive.indexer.catch_up().and_then(|()| archive.forget_committed()) {
+                    tracing::warn!("indexing failed, and will be tried again in a minute: {fault}");
+                    pause = Duration::from_secs(60);
+                }
+            }
+        });
+        Ok(Recorder { archive: self.clone(), provenance, faults, indexing: Some((alive, thread)).into() })
+    }
+
+    /// Seals what was left open, and hands the indexer every file. No WARC may be open for writing.
+    pub(crate) fn take_up_unindexed(&self) -> Result<()> {
+        seal_abandoned(&self.folder, |warc| Ok(self.index.ledger.entry(warc)?.indexed))?;
+        for warc in self.folder.sealed_warcs()? {
+            let path = self.folder.sealed_path(&warc);
+            let length = path.metadata().at(&path)?.len();
+            if self.index.ledger.entry(&warc)?.indexed < length {
+                self.indexer.extend(warc.into(), length);
+            }
+        }
+        Ok(())
+    }
+
+    fn forget_committed(&self) -> Result<()> {
+        let mut writing = self.writing.lock();
+        while let Some((location, key)) = writing.arrivals.front().cloned() {
+            if self.index.ledger.entry(&location.warc)?.indexed <= location.offset {
+                break;
+            }
+            writing.uncommitted.remove(&key);
+            writing.arrivals.pop_front();
+        }
+        Ok(())
+    }
+}
+
+impl Recorder {
+    pub fn spool(&self) -> Spool {
+        Spool::new(&self.archive.folder.spool())
+    }
+
+    /// Writes an exchange to the open WARC. It is durable after the next [`sync`](Self::sync).
+    pub fn record(&self, exchange: &mut Exchange) -> Result<Recorded> {
+        let (digests, status) = (exchange.body.digests, exchange.head.status);
+        let whole = exchange.truncation.is_none() && digests.length > 0;
+        if whole && let Some(original) = self.original(digests.sha1, digests.sha256, status)? {
+            return self.record_revisit(exchange, &original);
+        }
+        let spool = self.archive.folder.spool();
+        let mut records = BufWriter::with_capacity(64 << 10, scratch(&spool));
+        let referent = exchange.write_in_full(&self.provenance, &mut records).at(&spool)?;
+        let mut records = records.into_inner().at(&spool)?;
+        let bytes = records.stream_position().and_then(|bytes| records.rewind().map(|()| bytes)).at(&spool)?;
+
+        let mut writing = self.archive.writing.lock();
+        // Another host may have sent the same payload while this one was being compressed.
+        if whole && let Some(original) = writing.uncommitted.get(&(digests.sha256, status)).cloned() {
+            drop(writing);
+            return self.record_revisit(exchange, &original);
+        }
+        let location = self.append(&mut writing, BufReader::with_capacity(256 << 10, records))?;
+        if whole {
+            writing.uncommitted.insert((digests.sha256, status), referent);
+            writing.arrivals.push_back((location, (digests.sha256, status)));
+        }
+        Ok(Recorded { revisit: false, bytes })
+    }
+
+    /// Whether a payload that was served with status 200 is held, whole and undamaged.
+    pub fn holds(&self, sha1: Sha1, sha256: Sha256) -> Result<bool> {
+        Ok(self.original(sha1, sha256, 200)?.is_some())
+    }
+
+    /// Records a 304 to a request that was conditional on a payload which the archive [`holds`](Self::holds).
+    pub fn record_not_modified(&self, exchange: &Exchange, sha1: Sha1, sha256: Sha256) -> Result<Recorded> {
+        let original = self
+            .original(sha1, sha256, 200)?
+            .ok_or_else(|| Error::MissingOriginal { url: exchange.url.to_string() })?;
+        self.record_revisit(exchange, &original)
+    }
+
+    /// Makes everything recorded so far durable.
+    pub fn sync(&self) -> Result<()> {
+        self.with_open(&mut self.archive.writing.lock(), |open| {
+            self.sync_and_seal_if(open, |warc| warc.is_full(self.archive.limits.warc_size))
+        })
+    }
+
+    /// Seals the open WARC, and returns when all of it can be found.
+    pub fn finish(&self) -> Result<()> {
+        self.with_open(&mut self.archive.writing.lock(), |open| self.sync_and_seal_if(open, |_| true))?;
+        if let Some((alive, thread)) = self.indexing.lock().take() {
+            drop(alive);
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
+        self.archive.indexer.settle(&mut |_| {})?;
+        self.archive.forget_committed()
+    }
+
+    fn record_revisit(&self, exchange: &Exchange, original: &Referent) -> Result<Recorded> {
+        let mut record = Vec::new();
+        exchange.write_as_revisit(&self.provenance, original, &mut record).at(self.archive.folder.spool())?;
+        self.append(&mut self.archive.writing.lock(), record.as_slice())?;
+        Ok(Recorded { revisit: true, bytes: record.len() as u64 })
+    }
+
+    fn append(&self, writing: &mut Writing, records: impl Read) -> Result<Location> {
+        self.with_open(writing, |open| {
+            if open.as_ref().is_some_and(|warc| warc.is_full(self.archive.limits.warc_size)) {
+                self.sync_and_seal_if(open, |_| true)?;
+            }
+            match open {
+                Some(warc) => warc.append(records),
+                None => open.insert(OpenWarc::create(&self.archive.folder)?).append(records),
+            }
+        })
+    }
+
+    fn sync_and_seal_if(&self, open: &mut Option<OpenWarc>, ripe: impl Fn(&OpenWarc) -> bool) -> Result<()> {
+        if let Some(warc) = open {
+            self.archive.indexer.extend(warc.name.clone(), warc.sync()?);
+        }
+        open.take_if(|warc| ripe(warc)).map_or(Ok(()), OpenWarc::seal)
+    }
+
+    /// Does something to the open file. If that fails, the file is abandoned and every recorder learns of it.
+    fn with_open<T>(&self, writing: &mut Writing, act: impl FnOnce(&mut Option<OpenWarc>) -> Result<T>) -> Result<T> {
+        if writing.faults != self.faults {
+            return Err(io::Error::other("an earlier write failed")).at(self.archive.folder.warcs());
+        }
+        act(&mut writing.open).inspect_err(|_| {
+            writing.faults += 1;
+            writing.uncommitted.clear();
+            writing.arrivals.clear();
+            if let Some(warc) = writing.open.take() {
+                warc.abandon();
+            }
+        })
+    }
+
+    /// A record that a revisit can safely point at. It is read to its end first, so that a payload whose only copy
+    /// is damaged or lost gets stored again.
+    fn original(&self, sha1: Sha1, sha256: Sha256, status: u16) -> Result<Option<Referent>> {
+        if let Some(referent) = self.archive.writing.lock().uncommitted.get(&(sha256, status)) {
+            return Ok(Some(referent.clone()));
+        }
+        let sound = |location: &Location| {
+            let Stored { header, mut payload, .. } = Stored::open(&self.archive.folder, location).ok()?;
+            // Other tools find the original by its stated digest, and gzip's checksum vouches for our own records.
+            let named =
+                header.record_type() == "response" && header.fields.get(field::PAYLOAD_DIGEST)? == sha1.to_string();
+            let held = match header.strong_digest() {
+                Some(stated) => io::copy(&mut payload, &mut io::sink()).ok().map(|_| stated),
+                None => Sha256::of(payload).ok(),
+            };
+            (named && held? == sha256).then(|| Referent::of(&header, sha1, sha256))?
+        };
+        let candidates = self.archive.index.snapshot().originals(original_key(&sha1.to_string()))?;
+        Ok(candidates
+            .iter()
+            .filter(|original| original.status == status)
+            .find_map(|original| sound(&original.location)))
+    }
+}

@@ -1,0 +1,52 @@
+//! A body on its way in: digested as it arrives, and on disk unless it is small.
+
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::path::Path;
+
+use tempfile::SpooledTempFile;
+
+use crate::Digests;
+use crate::digest::Digester;
+
+const IN_MEMORY_BYTES: usize = 256 << 10;
+
+pub(super) fn scratch(folder: &Path) -> SpooledTempFile {
+    SpooledTempFile::new_in(IN_MEMORY_BYTES, folder)
+}
+
+pub struct Spool {
+    file: SpooledTempFile,
+    digester: Digester,
+}
+
+impl Spool {
+    pub fn new(folder: &Path) -> Self {
+        Self { file: scratch(folder), digester: Digester::default() }
+    }
+
+    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.digester.update(bytes);
+        self.file.write_all(bytes)
+    }
+
+    pub fn length(&self) -> u64 {
+        self.digester.length()
+    }
+
+    pub fn finish(self) -> SpooledBody {
+        SpooledBody { file: self.file, digests: self.digester.finish() }
+    }
+}
+
+pub struct SpooledBody {
+    file: SpooledTempFile,
+    pub digests: Digests,
+}
+
+impl SpooledBody {
+    /// The body from its start.
+    pub fn reader(&mut self) -> io::Result<impl Read> {
+        self.file.rewind()?;
+        Ok(BufReader::with_capacity(64 << 10, &mut self.file))
+    }
+}

@@ -1,0 +1,52 @@
+//! What the archive holds: WARC files, and the index that is derived from them.
+//!
+//! Records come in through a [`Recorder`] or [`Archive::import`], and are indexed by reading them back from the
+//! files. They go out through a [`View`], which exists only for a named [`Reader`].
+
+mod archive;
+mod capture;
+mod digest;
+pub mod durable;
+mod error;
+mod fixity;
+mod folder;
+pub mod http;
+mod index;
+mod ingest;
+pub mod markup;
+mod payload;
+pub mod search;
+mod surt;
+mod text;
+mod time;
+mod view;
+pub mod warc;
+
+pub use archive::{Archive, Holdings, Limits, WarcSummary};
+pub use capture::{Capture, Change, Kind, Location, changes};
+pub use digest::{Digests, Sha1, Sha256};
+pub use error::{At, Error, Result};
+pub use fixity::{Finding, Verification};
+pub use folder::{DataFolder, Ownership};
+pub use index::{LedgerEntry, ShardSummary, Stretch};
+pub use ingest::{Exchange, Imported, Provenance, Recorded, Recorder, Spool, SpooledBody, Truncation};
+pub use payload::Message;
+pub use surt::{parse_typed_url, surt};
+pub use time::{BadDate, Period, Timestamp};
+pub use view::{Denied, Reader, Statement, UrlSummary, View};
+
+/// The name and version that go into `warcinfo` records and the `User-Agent` header.
+pub const SOFTWARE: &str = concat!("yearbook/", env!("CARGO_PKG_VERSION"));
+
+/// A header on everything that yearbook serves, by which its crawler knows the archive under any name or proxy.
+pub const ARCHIVE_HEADER: &str = "yearbook-archive";
+
+/// Longer URLs are neither crawled nor indexed. Common servers refuse them too.
+pub const MAX_URL_BYTES: usize = 8192;
+
+/// Settings for property tests: the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,181 @@
+//! A payload as a browser takes it: decoded, and with its format and charset settled.
+
+use std::cell::Cell;
+use std::io::{self, Cursor, Read};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use lol_html::{HtmlRewriter, Settings, element};
+
+use crate::http::{self, Head};
+
+/// How much of a page is parsed, after decompression. It bounds the work that a small hostile file can cause.
+pub const MAX_MARKUP_BYTES: u64 = 64 << 20;
+/// How much is looked at to tell format and charset.
+const SNIFFED_BYTES: u64 = 32 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Html,
+    Css,
+    PlainText,
+    Other,
+}
+
+impl Format {
+    /// The format that a media type stands for, or `None` if only the bytes can tell.
+    pub fn named(media_type: &str) -> Option<Self> {
+        match media_type {
+            "text/html" | "application/xhtml+xml" => Some(Self::Html),
+            "text/css" => Some(Self::Css),
+            "text/plain" => Some(Self::PlainText),
+            "" | "unknown/unknown" | "application/unknown" | "*/*" => None,
+            _ => Some(Self::Other),
+        }
+    }
+
+    fn sniffed(start: &[u8]) -> Self {
+        const OPENINGS: [&str; 16] = [
+            "<!doctype html",
+            "<html",
+            "<head",
+            "<script",
+            "<iframe",
+            "<h1",
+            "<div",
+            "<font",
+            "<table",
+            "<a ",
+            "<style",
+            "<title",
+            "<b",
+            "<p",
+            "<!--",
+            "<meta",
+        ];
+        let opening = UTF_8.decode(&start[..start.len().min(1024)]).0.trim_start().to_ascii_lowercase();
+        if OPENINGS.iter().any(|tag| opening.starts_with(tag)) { Self::Html } else { Self::Other }
+    }
+}
+
+pub struct Content<'a> {
+    pub format: Format,
+    /// Always a superset of ASCII: text in any other charset is converted to UTF-8 as it is read.
+    pub charset: &'static Encoding,
+    bytes: Box<dyn Read + 'a>,
+}
+
+impl<'a> Content<'a> {
+    pub fn open(head: &Head, payload: impl Read + 'a) -> io::Result<Self> {
+        let mut rest = http::decode(head, payload)?;
+        let mut start = Vec::new();
+        // What came before a fault is still worth having, as it is to a browser.
+        if let Err(fault) = rest.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start) {
+            if start.is_empty() {
+                return Err(fault);
+            }
+            rest = Box::new(io::empty());
+        }
+        let format = Format::named(&head.media_type()).unwrap_or_else(|| Format::sniffed(&start));
+        let charset = charset_of(format, head, &start);
+        let bytes = Cursor::new(start).chain(rest);
+        Ok(if charset.is_ascii_compatible() {
+            Self { format, charset, bytes: Box::new(bytes) }
+        } else {
+            Self {
+                format,
+                charset: UTF_8,
+                bytes: Box::new(DecodeReaderBytesBuilder::new().encoding(Some(charset)).build(bytes)),
+            }
+        })
+    }
+
+    /// The text of the first `limit` bytes, or of those before a fault.
+    pub fn into_text(self, limit: u64) -> String {
+        let mut bytes = Vec::new();
+        if let Err(fault) = self.bytes.take(limit).read_to_end(&mut bytes) {
+            tracing::debug!("text ends early: {fault}");
+        }
+        self.charset.decode(&bytes).0.into_owned()
+    }
+}
+
+impl Read for Content<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer)
+    }
+}
+
+/// The HTML standard's order: the byte order mark, the header, the document's own word, and last a guess.
+fn charset_of(format: Format, head: &Head, start: &[u8]) -> &'static Encoding {
+    if format == Format::Other {
+        return UTF_8;
+    }
+    let declared = || match format {
+        Format::Html => meta_charset(start),
+        Format::Css => Encoding::for_label(at_charset(start)?),
+        _ => None,
+    };
+    let guess = || {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(start, false);
+        detector.guess(None, Utf8Detection::Allow)
+    };
+    let marked = Encoding::for_bom(start).map(|(charset, _)| charset);
+    marked.or_else(|| head.charset()).or_else(|| declared().map(Encoding::output_encoding)).unwrap_or_else(guess)
+}
+
+fn at_charset(start: &[u8]) -> Option<&[u8]> {
+    start.strip_prefix(b"@charset \"")?.split(|&byte| byte == b'"').next()
+}
+
+fn meta_charset(start: &[u8]) -> Option<&'static Encoding> {
+    let found = Cell::new(None);
+    let settings = Settings::new().with_strict(false).append_element_content_handler(element!("meta", |meta| {
+        let direct = || Encoding::for_label_no_replacement(meta.get_attribute("charset")?.as_bytes());
+        let pragma = meta.get_attribute("http-equiv").filter(|name| name.eq_ignore_ascii_case("content-type"));
+        found.set(direct().or_else(|| pragma.and(charset_parameter(&meta.get_attribute("content")?))));
+        // Failing is how a handler stops the parser.
+        if found.get().is_some() { Err("found".into()) } else { Ok(()) }
+    }));
+    HtmlRewriter::new(settings, |_: &[u8]| {}).write(start).err().and(found.get())
+}
+
+/// The charset that a `Content-Type` value names.
+pub(crate) fn charset_parameter(content_type: &str) -> Option<&'static Encoding> {
+    let lower = content_type.to_ascii_lowercase();
+    let value = lower.split_once("charset")?.1.trim_start().strip_prefix('=')?.trim_start_matches([' ', '"', '\'']);
+    Encoding::for_label_no_replacement(value.split([';', ',', ' ', '"', '\'']).next()?.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::{ISO_8859_7, WINDOWS_1251};
+
+    use super::*;
+
+    fn read(content_type: Option<&str>, bytes: &[u8]) -> (Format, String) {
+        let content = Content::open(&Head::implied(content_type), bytes).unwrap();
+        (content.format, content.into_text(1000))
+    }
+
+    #[test]
+    fn the_charset_comes_from_the_mark_the_header_or_the_page() {
+        let page = "<meta http-equiv=Content-Type content='text/html; charset=windows-1251'>Да";
+        assert_eq!(read(Some("text/html"), &WINDOWS_1251.encode(page).0).1, page);
+        let page = "<meta charset=utf-8>Ναι";
+        assert_eq!(read(Some("text/html; charset=ISO-8859-7"), &ISO_8859_7.encode(page).0).1, page);
+        let wide: Vec<u8> = "\u{feff}<p>Ναι".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read(Some("text/html; charset=latin1"), &wide).1, "<p>Ναι");
+        let sheet = "@charset \"iso-8859-7\"; /* Ναι */";
+        assert_eq!(read(Some("text/css"), &ISO_8859_7.encode(sheet).0).1, sheet);
+    }
+
+    #[test]
+    fn only_a_missing_type_is_sniffed() {
+        assert_eq!(read(None, b"\n <!DOCTYPE HTML>").0, Format::Html);
+        assert_eq!(read(None, b"GIF89a").0, Format::Other);
+        assert_eq!(read(Some("text/plain"), b"<html>").0, Format::PlainText);
+    }
+}

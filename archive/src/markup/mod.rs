@@ -1,0 +1,106 @@
+//! Where a URL can stand in HTML and CSS.
+//!
+//! This is written once, as a walk that offers each URL to a [`Visitor`]. The crawler's visitor takes note and
+//! replay's gives a replacement, so what is captured and what is rewritten cannot drift apart.
+
+mod attributes;
+mod content;
+mod css;
+mod html;
+mod values;
+
+use std::borrow::Cow;
+
+use encoding_rs::Encoding;
+use url::Url;
+
+pub(crate) use content::charset_parameter;
+pub use content::{Content, Format, MAX_MARKUP_BYTES};
+pub use css::walk_css;
+pub(crate) use html::parse;
+pub use html::{attribute, walk_html};
+pub use lol_html::html_content::{ContentType, Element};
+pub use values::{walk_link_header, walk_refresh};
+
+/// What a browser does with a URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Goes there when the reader asks.
+    Link,
+    /// Sends a form there.
+    Form,
+    /// Resolves other URLs against it.
+    Base,
+    Frame,
+    Image,
+    Script,
+    Style,
+    /// Loads it for the page in some other way: a font, a video, a manifest.
+    Resource,
+}
+
+pub trait Visitor {
+    /// Called for each http or https URL, resolved. The answer, if any, takes its place.
+    fn url(&mut self, url: &Url, role: Role) -> Option<String>;
+
+    /// Called for each start tag, before its URLs.
+    fn element(&mut self, _element: &mut Element<'_, '_>) {}
+}
+
+impl<F: FnMut(&Url, Role) -> Option<String>> Visitor for F {
+    fn url(&mut self, url: &Url, role: Role) -> Option<String> {
+        self(url, role)
+    }
+}
+
+/// What relative URLs are resolved against. As in a browser, a query is escaped in the document's charset.
+#[derive(Clone, Debug)]
+pub struct Base {
+    pub url: Url,
+    pub charset: &'static Encoding,
+}
+
+impl Base {
+    pub fn new(url: &Url) -> Self {
+        Self { url: url.clone(), charset: encoding_rs::UTF_8 }
+    }
+
+    /// `None` for what needs no request: another scheme, or a place in the same document.
+    pub fn resolve(&self, reference: &str) -> Option<Url> {
+        let reference = reference.trim_matches(|c: char| c <= ' ');
+        if reference.is_empty() || reference.starts_with('#') || reference.len() > crate::MAX_URL_BYTES {
+            return None;
+        }
+        let charset = self.charset;
+        let encode: &dyn Fn(&str) -> Cow<'_, [u8]> = &move |query| charset.encode(query).0;
+        let url = Url::options().base_url(Some(&self.url)).encoding_override(Some(encode)).parse(reference).ok()?;
+        matches!(url.scheme(), "http" | "https").then_some(url)
+    }
+
+    fn offer(&self, reference: &str, role: Role, visitor: &mut dyn Visitor) -> Option<String> {
+        visitor.url(&self.resolve(reference)?, role)
+    }
+}
+
+/// A text with some of its parts replaced, copied only if there are any.
+struct Splice<'a> {
+    source: &'a str,
+    result: String,
+    copied: usize,
+}
+
+impl<'a> Splice<'a> {
+    fn new(source: &'a str) -> Self {
+        Self { source, result: String::new(), copied: 0 }
+    }
+
+    /// Parts must come in order.
+    fn replace(&mut self, part: std::ops::Range<usize>, with: &str) {
+        self.result.extend([&self.source[self.copied..part.start], with]);
+        self.copied = part.end;
+    }
+
+    fn finish(self) -> Option<String> {
+        (self.copied > 0).then(|| self.result + &self.source[self.copied..])
+    }
+}

@@ -1,0 +1,149 @@
+//! The address guard: a page on campus must not be able to steer the crawler at this machine or its neighbours.
+//!
+//! The HTTP client gets its addresses from here alone, so the address that is checked is the one connected to.
+//! It asks no resolver for an IP literal, which is why each fetch also asks here first.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use ipnet::IpNet;
+use parking_lot::Mutex;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+
+use crate::outcome::{Cause, Failure};
+use crate::scope::Scope;
+
+const LOOKUP_LIFETIME: Duration = Duration::from_secs(5 * 60);
+
+fn networks(list: &str) -> Vec<IpNet> {
+    list.split_whitespace().map(|network| network.parse().expect("these are networks")).collect()
+}
+
+static PRIVATE: LazyLock<Vec<IpNet>> =
+    LazyLock::new(|| networks("10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 fc00::/7"));
+
+/// From IANA's special-purpose registries, with the cloud metadata addresses that lie in private or public ranges.
+static SPECIAL: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
+    networks(
+        "0.0.0.0/8 127.0.0.0/8 169.254.0.0/16 192.0.0.0/24 192.0.2.0/24 192.88.99.0/24 198.18.0.0/15 198.51.100.0/24
+         203.0.113.0/24 224.0.0.0/3 100.100.100.200/32 168.63.129.16/32
+         ::/3 2001::/23 2001:db8::/32 2002::/16 3fff::/20 4000::/2 8000::/2 c000::/3 e000::/4 f000::/5 f800::/6 fe00::/7 fd00:ec2::/32",
+    )
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Class {
+    Public,
+    Private,
+    Special,
+}
+
+/// The IPv4 address inside a mapped or NAT64 one is where the packets go.
+fn destination(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(v6) if v6.segments()[..6] == [0x64, 0xff9b, 0, 0, 0, 0] => {
+            Ipv4Addr::from(v6.to_bits() as u32).into()
+        }
+        address => address,
+    }
+}
+
+fn class(address: IpAddr) -> Class {
+    let within = |networks: &[IpNet]| networks.iter().any(|network| network.contains(&destination(address)));
+    match (within(&SPECIAL), within(&PRIVATE)) {
+        (true, _) => Class::Special,
+        (false, true) => Class::Private,
+        (false, false) => Class::Public,
+    }
+}
+
+pub struct Guard {
+    scope: Arc<Scope>,
+    allowed: Vec<IpNet>,
+    lookups: Mutex<HashMap<String, (Instant, Vec<IpAddr>)>>,
+}
+
+impl Guard {
+    pub fn new(scope: Arc<Scope>, allowed: Vec<IpNet>) -> Self {
+        Self { scope, allowed, lookups: Mutex::default() }
+    }
+
+    /// The addresses of a host that may be contacted. There is at least one.
+    pub async fn addresses(&self, host: &str) -> Result<Vec<IpAddr>, Failure> {
+        let all = self.look_up(host).await?;
+        let permitted: Vec<IpAddr> = all.iter().copied().filter(|&address| self.permits(host, address)).collect();
+        if permitted.is_empty() {
+            let address = all.first().map(IpAddr::to_string).unwrap_or_default();
+            let detail =
+                format!("{host} is at {address}, which is not a public address; list it in allow_networks to crawl it");
+            return Err(Failure::new(Cause::Guarded, detail));
+        }
+        Ok(permitted)
+    }
+
+    fn permits(&self, host: &str, address: IpAddr) -> bool {
+        self.allowed.iter().any(|network| network.contains(&destination(address)))
+            || match class(address) {
+                Class::Public => true,
+                Class::Private => self.scope.has_host(host),
+                Class::Special => self.scope.seed_names(host),
+            }
+    }
+
+    async fn look_up(&self, host: &str) -> Result<Vec<IpAddr>, Failure> {
+        if let Ok(literal) = host.trim_matches(['[', ']']).parse() {
+            return Ok(vec![literal]);
+        }
+        if let Some((_, addresses)) = self.lookups.lock().get(host).filter(|(at, _)| at.elapsed() < LOOKUP_LIFETIME) {
+            return Ok(addresses.clone());
+        }
+        let found = tokio::net::lookup_host((host, 0)).await;
+        let found =
+            found.map_err(|cause| Failure::new(Cause::Dns, format!("the name {host} cannot be resolved: {cause}")))?;
+        let addresses: Vec<IpAddr> = found.map(|socket| socket.ip()).collect();
+        self.lookups.lock().insert(host.into(), (Instant::now(), addresses.clone()));
+        Ok(addresses)
+    }
+}
+
+/// The guard, as the HTTP client's resolver.
+#[derive(Clone)]
+pub struct GuardedResolver(pub Arc<Guard>);
+
+impl Resolve for GuardedResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let guard = self.0.clone();
+        Box::pin(async move {
+            let addresses = guard.addresses(name.as_str()).await?;
+            Ok(Box::new(addresses.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::SeedList;
+
+    #[test]
+    fn the_less_public_an_address_the_closer_its_host_must_be_to_a_seed() {
+        let scope = Scope::new(&SeedList::parse(b"https://www.campus.test/").unwrap());
+        let guard = Guard::new(Arc::new(scope), networks("10.9.0.0/16"));
+        for (addresses, expected) in [
+            ("93.184.216.34 2a00:1450::1 64:ff9b::5db8:d822 10.9.0.1 ::ffff:10.9.0.1", [true, true, true]),
+            ("10.1.2.3 172.31.0.1 100.64.0.1 fd12::1 ::ffff:192.168.0.1", [true, true, false]),
+            (
+                "127.0.0.1 0.0.0.0 169.254.169.254 224.0.0.1 :: ::1 fe80::1 ff02::1 ::ffff:127.0.0.1 64:ff9b::7f00:1 fd00:ec2::254",
+                [true, false, false],
+            ),
+        ] {
+            for address in addresses.split(' ') {
+                let permitted = ["www.campus.test", "news.campus.test", "cdn.test"]
+                    .map(|host| guard.permits(host, address.parse().unwrap()));
+                assert_eq!(permitted, expected, "{address}");
+            }
+        }
+    }
+}

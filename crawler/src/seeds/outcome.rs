@@ -1,0 +1,84 @@
+//! How the seeds fare in a crawl: which address to try next, and why one was not captured.
+
+use url::Url;
+
+use super::SeedList;
+use crate::Result;
+use crate::candidate::origin_of;
+use crate::frontier::{Fate, Frontier};
+use crate::history::SeedOutcome;
+use crate::outcome::Cause;
+use crate::scope::Scope;
+
+impl SeedList {
+    /// The next address of each seed that has no scheme, and is still to be fetched from an origin that is down.
+    pub(crate) fn next_addresses(&self, origin: &str, frontier: &Frontier) -> Result<Vec<Url>> {
+        let mut next = Vec::new();
+        for pair in
+            self.seeds().flat_map(|(_, addresses)| addresses.windows(2)).filter(|pair| origin_of(&pair[0]) == origin)
+        {
+            if frontier.fate(&pair[0])?.is_some_and(|fate| fate.status.is_none()) {
+                next.push(pair[1].clone());
+            }
+        }
+        Ok(next)
+    }
+
+    /// Whether a URL was only a guess at a seed's address, and another guess has answered without leading back to it.
+    pub(crate) fn answered_elsewhere(&self, guess: &Url, frontier: &Frontier) -> Result<bool> {
+        let mut answered = false;
+        for address in
+            self.seeds().map(|(_, addresses)| addresses).filter(|addresses| addresses.contains(guess)).flatten()
+        {
+            let Some(fate) = frontier.fate(address)? else { continue };
+            if fate.redirect.as_ref() == Some(guess) {
+                return Ok(false);
+            }
+            answered |= fate.status > Some(0);
+        }
+        Ok(answered)
+    }
+
+    pub(crate) fn outcomes(&self, frontier: &Frontier, scope: &Scope) -> Result<Vec<SeedOutcome>> {
+        let outcome = |(line, addresses): (&str, &[Url])| {
+            let mut problems = Vec::new();
+            for address in addresses {
+                if let Some(fate) = frontier.fate(address)?.filter(|fate| fate.status.is_some()) {
+                    problems.push((fate.status > Some(0), problem(address, frontier, scope)?));
+                }
+            }
+            // Of the addresses that a bare host was tried at, one that answered has the most to say.
+            let telling = problems.into_iter().min_by_key(|(answered, problem)| (problem.is_some(), !answered));
+            Ok(SeedOutcome {
+                seed: line.into(),
+                problem: telling.map_or(Some("it was not reached".into()), |(_, problem)| problem),
+            })
+        };
+        self.seeds().map(outcome).collect()
+    }
+}
+
+/// Follows a seed's redirects to their end.
+fn problem(seed: &Url, frontier: &Frontier, scope: &Scope) -> Result<Option<String>> {
+    let mut path = vec![seed.clone()];
+    loop {
+        let url = &path[path.len() - 1];
+        let lead = if url == seed { String::new() } else { format!("it redirects to {url}, and ") };
+        let Some(Fate { status: Some(status), reason, redirect }) = frontier.fate(url)? else {
+            return Ok(Some(format!("{lead}that was not reached")));
+        };
+        return Ok(match (status, redirect) {
+            (_, Some(target)) if path.contains(&target) => Some("it redirects in a circle".into()),
+            (_, Some(target)) => {
+                path.push(target);
+                continue;
+            }
+            (200..400, None) => None,
+            (400.., None) => Some(format!("{lead}the server answers {status}")),
+            _ if status == Cause::OutOfScope as i32 && !scope.contains(url) => {
+                Some(format!("it redirects out of scope; add {url} as a seed to archive that"))
+            }
+            _ => Some(format!("{lead}{}", reason.unwrap_or_default())),
+        });
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds the addresses in a list that may be a saved sheet: with other columns, quotes, a title and a header.
+
+use super::{BadSeed, Entry};
+
+/// Text, and the number of the line that it stands on.
+type Cell = (usize, String);
+
+/// The cells that should each hold an entry, and whether the text had more in it than a plain list can.
+pub fn address_cells(text: &str) -> Result<(Vec<Cell>, bool), BadSeed> {
+    let lines: Vec<Cell> = (1..)
+        .zip(text.lines().map(without_comment))
+        .filter(|(_, line)| !line.is_empty())
+        .map(|(number, line)| (number, line.into()))
+        .collect();
+    let tables =
+        b"\t;,".iter().filter(|&&delimiter| divides(&lines, delimiter.into())).map(|&delimiter| rows(text, delimiter));
+    let sheet = tables
+        .filter(|rows| addresses_in(rows).iter().any(|&count| count > 0))
+        .max_by_key(|rows| addresses_in(rows).into_iter().max());
+    let cells = match &sheet {
+        Some(rows) => {
+            let column = address_column(rows)?;
+            rows.iter()
+                .filter_map(|(line, row)| Some((*line, row.get(column).filter(|cell| !cell.is_empty())?.clone())))
+                .collect()
+        }
+        None => lines.iter().map(|(line, text)| (*line, text.trim_matches('"').trim().into())).collect(),
+    };
+    let cells = without_headings(cells);
+    let plain = cells == lines;
+    Ok((cells, !plain))
+}
+
+fn without_comment(line: &str) -> &str {
+    let starts_comment = |&(at, _): &(usize, &str)| line[..at].chars().next_back().is_none_or(char::is_whitespace);
+    line[..line.match_indices('#').find(starts_comment).map_or(line.len(), |(at, _)| at)].trim()
+}
+
+/// A URL may hold commas, so one counts as a delimiter only in a line that is no URL, or when every line has one.
+fn divides(lines: &[Cell], delimiter: char) -> bool {
+    let rows: Vec<&str> =
+        lines.iter().map(|(_, line)| line.as_str()).filter(|line| !line.starts_with(['+', '-'])).collect();
+    let follows_a_url = |row: &&str| row.ends_with(delimiter) || row.contains(&format!("/{delimiter}"));
+    let divided: Vec<&str> = rows.iter().copied().filter(|row| row.contains(delimiter)).collect();
+    let has_an_address =
+        |row: &&str| row.split(delimiter).any(|cell| Entry::parse(cell.trim().trim_matches('"')).is_ok());
+    divided.iter().any(has_an_address)
+        && (divided.iter().any(|row| Entry::parse(row).is_err() || follows_a_url(row))
+            || (rows.len() > 1 && divided.len() == rows.len()))
+}
+
+fn rows(text: &str, delimiter: u8) -> Vec<(usize, Vec<String>)> {
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let row = |record: csv::StringRecord| {
+        // A record's position is that of any empty lines before it.
+        let start = record.position()?;
+        let rest = &text[start.byte() as usize..];
+        let line = start.line() as usize + rest.len() - rest.trim_start_matches('\n').len();
+        let cells: Vec<String> = record.iter().map(|cell| cell.trim().trim_matches('"').into()).collect();
+        (!cells.first()?.starts_with('#')).then_some((line, cells))
+    };
+    reader.records().filter_map(|record| row(record.ok()?)).collect()
+}
+
+/// For each column, how many of its cells are entries.
+fn addresses_in(rows: &[(usize, Vec<String>)]) -> Vec<usize> {
+    let mut counts = Vec::new();
+    for (column, cell) in rows.iter().flat_map(|(_, row)| row.iter().enumerate()) {
+        counts.resize(counts.len().max(column + 1), 0);
+        counts[column] += usize::from(Entry::parse(cell).is_ok());
+    }
+    counts
+}
+
+/// The column that is mostly addresses. Of several, the header must name one.
+fn address_column(rows: &[(usize, Vec<String>)]) -> Result<usize, BadSeed> {
+    let counts = addresses_in(rows);
+    let most = counts.iter().copied().max().unwrap_or_default();
+    let columns: Vec<usize> = (0..counts.len()).filter(|&column| counts[column] * 2 > most).collect();
+    let headings = rows.iter().take_while(|(_, row)| row.iter().all(|cell| Entry::parse(cell).is_err()));
+    let headed = |word: &str| {
+        let says = |column: usize| {
+            headings.clone().any(|(_, row)| row.get(column).is_some_and(|cell| cell.to_lowercase().contains(word)))
+        };
+        columns.iter().copied().filter(|&column| says(column)).collect::<Vec<_>>()
+    };
+    let chosen = [columns.clone(), headed("seed"), headed("url")].into_iter().find(|columns| columns.len() == 1);
+    chosen.map(|columns| columns[0]).ok_or_else(|| {
+        let numbers: Vec<String> = columns.iter().map(|column| (column + 1).to_string()).collect();
+        let problem = format!(
+            "columns {} all hold web addresses; head the right one \"Seed\", or put each address on a line of its own",
+            numbers.join(" and ")
+        );
+        BadSeed { line: rows.get(headings.count()).map_or(1, |(line, _)| *line), problem }
+    })
+}
+
+/// Drops titles and headers above the first address. What might be a mistyped address stays, to be reported.
+fn without_headings(mut cells: Vec<Cell>) -> Vec<Cell> {
+    let like_an_address = |word: &str| {
+        word.contains("//") || word.trim_end_matches('.').contains('.') && word.contains(char::is_alphabetic)
+    };
+    let is_heading = |text: &str| {
+        Entry::parse(text).is_err()
+            && !text.split_whitespace().next().is_some_and(like_an_address)
+            && !text.contains("://")
+    };
+    let headings = cells.iter().position(|(_, text)| !is_heading(text)).unwrap_or(0);
+    cells.split_off(headings)
+}

@@ -1,0 +1,82 @@
+//! Conditional requests, made only where a wrong 304 is unlikely and would cost little.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_archive::http::Fields;
+use yearbook_archive::{Exchange, Sha1, Sha256};
+
+/// Smaller files are cheap enough to fetch whole.
+const MIN_BYTES: u64 = 100_000;
+/// Each file is fetched whole once in so many crawls, to catch a server whose validators lie.
+const ROTATION: u64 = 12;
+
+/// How a server named the payload that it last sent for a URL.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Validators {
+    etag: Option<String>,
+    last_modified: Option<String>,
+    sha1: String,
+    sha256: String,
+}
+
+impl Validators {
+    /// `None` unless the exchange brought a whole, large file that its server can be asked about.
+    pub fn of(exchange: &Exchange) -> Option<Self> {
+        let (fields, digests) = (&exchange.head.fields, exchange.body.digests);
+        let value = |name| fields.get(name).map(String::from).filter(|value| value.is_ascii());
+        // A file that changed in the second of its fetch can change again without its date moving.
+        let settled = |modified: &String| {
+            date(modified).zip(value("Date").and_then(|now| date(&now))).is_none_or(|(modified, now)| modified < now)
+        };
+        let (etag, last_modified) = (value("ETag"), value("Last-Modified").filter(settled));
+        let suitable = exchange.head.status == 200 && exchange.truncation.is_none() && digests.length >= MIN_BYTES;
+        (suitable && (etag.is_some() || last_modified.is_some())).then(|| Self {
+            etag,
+            last_modified,
+            sha1: digests.sha1.to_string(),
+            sha256: digests.sha256.to_string(),
+        })
+    }
+
+    pub fn payload(&self) -> Option<(Sha1, Sha256)> {
+        Sha1::from_label(&self.sha1).zip(Sha256::from_label(&self.sha256))
+    }
+
+    pub fn add_conditions(&self, request: &mut Fields) {
+        for (name, value) in [("If-None-Match", &self.etag), ("If-Modified-Since", &self.last_modified)] {
+            if let Some(value) = value {
+                request.push(name, value);
+            }
+        }
+    }
+
+    /// Whether a conditional request would have missed a change.
+    pub fn contradict(&self, later: &Self) -> bool {
+        (&self.etag, &self.last_modified) == (&later.etag, &later.last_modified) && self.sha256 != later.sha256
+    }
+}
+
+fn date(value: &str) -> Option<SystemTime> {
+    httpdate::parse_http_date(value).ok()
+}
+
+/// Whether it is this URL's turn to be fetched whole.
+pub fn is_audited(url: &Url, crawl_number: u64) -> bool {
+    let mut checksum = flate2::Crc::new();
+    checksum.update(url.as_str().as_bytes());
+    (u64::from(checksum.sum()) + crawl_number).is_multiple_of(ROTATION)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_url_is_audited_once_in_twelve_crawls_and_each_crawl_takes_its_share() {
+        let urls: Vec<Url> = (0..1200).map(|n| format!("https://campus.test/{n}.pdf").parse().unwrap()).collect();
+        assert!(urls.iter().all(|url| (5..17).filter(|&crawl| is_audited(url, crawl)).count() == 1));
+        assert!((1..=12).all(|crawl| (60..140).contains(&urls.iter().filter(|url| is_audited(url, crawl)).count())));
+    }
+}

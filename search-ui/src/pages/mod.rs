@@ -1,0 +1,65 @@
+//! The first origin's pages, rendered on the server. Templates escape all that they are given.
+
+mod banner;
+mod history;
+mod home;
+mod search;
+
+use askama::Template;
+use axum::http::{StatusCode, Uri};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use serde::Deserialize;
+use yearbook_archive::{BadDate, Period};
+
+use crate::address::{Address, Modifier};
+use crate::problem::Problem;
+use crate::visit::Visit;
+pub use home::home;
+pub use search::{search, search_api};
+
+/// The Content-Security-Policy of our own pages.
+pub const POLICY: &str =
+    "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; form-action 'self'; base-uri 'none'";
+
+/// What stands in the search box, and in the query of `/search`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Form {
+    q: String,
+    from: String,
+    to: String,
+    page: String,
+}
+
+impl Form {
+    fn period(&self) -> Result<Period, BadDate> {
+        Period::between(Some(&self.from), Some(&self.to))
+    }
+}
+
+pub async fn web(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+    match Address::of(&uri)? {
+        Address::Capture(wanted) if wanted.modifier == Modifier::Banner => {
+            visit.read(|visit| banner::show(&visit, wanted)).await
+        }
+        Address::Capture(wanted) => Ok(Redirect::temporary(&visit.replay.join(&wanted.path())).into_response()),
+        Address::History(url, period) => {
+            let form = Form { q: url.to_string(), ..Form::default() };
+            visit.read(move |visit| history::of_url(&visit, &url, period, form)).await
+        }
+        Address::Prefix(prefix) => visit.read(move |visit| history::under_prefix(&visit, &prefix)).await,
+    }
+}
+
+pub async fn not_found() -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, "No such page", "Start from the home page, and search for words or an address.")
+}
+
+fn render(status: StatusCode, page: &impl Template) -> Result<Response, Problem> {
+    Ok((status, Html(page.render()?)).into_response())
+}
+
+/// `1 capture`, `2 captures`.
+fn count(number: impl std::borrow::Borrow<usize>, noun: &str) -> String {
+    format!("{} {noun}{}", number.borrow(), if *number.borrow() == 1 { "" } else { "s" })
+}

@@ -1,0 +1,66 @@
+//! A request that cannot be answered as asked, and the page that says why.
+
+use std::fmt::Display;
+
+use askama::Template;
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Response};
+use yearbook_archive::BadDate;
+use yearbook_archive::search::TooLong;
+
+#[derive(Debug, Template)]
+#[template(path = "problem.html")]
+pub struct Problem {
+    pub status: StatusCode,
+    title: &'static str,
+    pub detail: String,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, title: &'static str, detail: impl Display) -> Self {
+        Self { status, title, detail: detail.to_string() }
+    }
+
+    pub fn bad_request(detail: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "That cannot be looked up", detail)
+    }
+
+    pub fn internal(fault: impl Display) -> Self {
+        tracing::error!("{fault}");
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "The archive could not be read",
+            format!("{fault}. To find any damage, run: yearbook verify"),
+        )
+    }
+}
+
+impl From<yearbook_archive::Error> for Problem {
+    fn from(fault: yearbook_archive::Error) -> Self {
+        Self::internal(fault)
+    }
+}
+
+impl From<askama::Error> for Problem {
+    fn from(fault: askama::Error) -> Self {
+        Self::internal(fault)
+    }
+}
+
+impl From<BadDate> for Problem {
+    fn from(fault: BadDate) -> Self {
+        Self::bad_request(fault)
+    }
+}
+
+impl From<TooLong> for Problem {
+    fn from(fault: TooLong) -> Self {
+        Self::bad_request(fault)
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        (self.status, Html(self.to_string())).into_response()
+    }
+}

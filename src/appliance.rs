@@ -1,0 +1,78 @@
+//! What the process that owns the data folder holds. Every command runs against one of these.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::runtime::{Handle, Runtime};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use yearbook_archive::{Archive, DataFolder, Error, Ownership, Reader, View};
+use yearbook_crawler::Crawler;
+
+use crate::crawls::Crawls;
+use crate::exit::Exit;
+use crate::settings::Settings;
+
+pub struct Appliance {
+    pub archive: Arc<Archive>,
+    pub crawls: Arc<Crawls>,
+    pub runtime: Handle,
+    pub stop: CancellationToken,
+    /// Where the pages are, if this process serves them.
+    pub address: Option<String>,
+}
+
+impl Appliance {
+    pub fn open(
+        ownership: Ownership,
+        settings: &Settings,
+        runtime: &Runtime,
+        address: Option<String>,
+    ) -> anyhow::Result<Self> {
+        let index = ownership.folder().index();
+        let archive = Archive::open(ownership, settings.limits).map_err(|fault| match fault {
+            Error::Index(_) => anyhow::anyhow!(
+                "{fault}; if {} is damaged, delete it, and it is made again from the WARCs",
+                index.display()
+            ),
+            fault => fault.into(),
+        })?;
+        let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
+        let crawls = Crawls::new(Crawler::new(archive.clone(), runtime.clone()), stop.clone(), address.is_some());
+        Ok(Self { archive, crawls, runtime, stop, address })
+    }
+
+    pub fn folder(&self) -> &DataFolder {
+        self.archive.folder()
+    }
+
+    /// Whoever can run a command on the data folder can read all of it.
+    pub fn view(&self) -> anyhow::Result<View> {
+        Ok(self.archive.view(Reader::Operator)?)
+    }
+
+    /// Makes SIGINT and SIGTERM stop the work in good order. A second one ends the process, which loses nothing either.
+    pub fn stop_on_signal(&self) -> anyhow::Result<()> {
+        let _inside = self.runtime.enter();
+        let listen = |kind| signal(kind).context("cannot listen for signals");
+        let (mut interrupt, mut terminate, stop) =
+            (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, self.stop.clone());
+        self.runtime.spawn(async move {
+            loop {
+                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+                if stop.is_cancelled() {
+                    std::process::exit(Exit::Failed as i32);
+                }
+                stop.cancel();
+            }
+        });
+        Ok(())
+    }
+
+    pub fn wait_for_crawls(&self) {
+        for run in self.crawls.all() {
+            while run.wait(Duration::from_secs(3600)).is_none() {}
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The commands, a file for each, and how one gets to run: here if the data folder is free, or else in its owner.
+
+mod captures;
+mod crawl;
+mod get;
+mod import;
+mod search;
+mod serve;
+mod status;
+mod verify;
+
+use std::io::Write;
+use std::sync::Arc;
+
+use clap::Subcommand;
+use serde::{Deserialize, Serialize};
+use tokio::runtime::Runtime;
+use url::Url;
+use yearbook_archive::{DataFolder, Ownership, parse_typed_url};
+
+use crate::appliance::Appliance;
+use crate::console::Console;
+use crate::control::{self, Access, Server};
+use crate::exit::{Exit, conclude};
+use crate::settings::Settings;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Serve(serve::Serve),
+    #[command(flatten)]
+    Request(Request),
+}
+
+/// A command that any owner of the data folder can run.
+#[derive(Subcommand, Serialize, Deserialize)]
+pub enum Request {
+    Crawl(crawl::Crawl),
+    Status(status::Status),
+    Search(search::Search),
+    Captures(captures::Captures),
+    Get(get::Get),
+    Import(import::Import),
+    Verify(verify::Verify),
+    /// From a `serve` that wants the folder. It fails if the owner is a server too.
+    #[command(skip)]
+    Takeover,
+}
+
+impl Command {
+    pub fn run(self, folder: &DataFolder, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let settings = Settings::load(folder)?;
+        let mut request = match self {
+            Self::Serve(serve) => return serve.run(folder, settings, console),
+            Self::Request(request) => request,
+        };
+        request.prepare(folder)?;
+        loop {
+            match control::reach(folder, console)? {
+                Access::Owner(ownership) => return request.run_as_owner(ownership, &settings, console),
+                Access::Client(socket) => {
+                    if let Some(exit) = control::ask(socket, &request, console)? {
+                        return Ok(exit);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Request {
+    /// Does what must be done where the command was typed: checks its input, and reads or locates the files it names.
+    fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
+        match self {
+            Self::Crawl(crawl) => crawl.prepare(folder),
+            Self::Import(import) => import.prepare(),
+            Self::Search(search) => search.search().map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let exit = match self {
+            Self::Crawl(crawl) => crawl.run(appliance, console),
+            Self::Status(status) => status.run(appliance, console),
+            Self::Search(search) => search.run(appliance, console),
+            Self::Captures(captures) => captures.run(appliance, console),
+            Self::Get(get) => get.run(appliance, console),
+            Self::Import(import) => import.run(appliance, console),
+            Self::Verify(verify) => verify.run(appliance, console),
+            Self::Takeover => serve::make_way(appliance),
+        }?;
+        console.flush()?;
+        Ok(exit)
+    }
+
+    fn run_as_owner(
+        &self,
+        ownership: Ownership,
+        settings: &Settings,
+        console: &mut dyn Console,
+    ) -> anyhow::Result<Exit> {
+        with_runtime(|runtime| {
+            let appliance = Arc::new(Appliance::open(ownership, settings, runtime, None)?);
+            // A short command does not listen, or it could be kept for days by a crawl that it was handed.
+            if !matches!(self, Self::Crawl(_) | Self::Import(_) | Self::Verify(_)) {
+                return self.run(&appliance, console);
+            }
+            if matches!(self, Self::Crawl(_)) {
+                appliance.stop_on_signal()?;
+            }
+            let server = Server::start(appliance.clone())?;
+            let exit = conclude(self.run(&appliance, console), console);
+            server.close(console);
+            Ok(exit)
+        })
+    }
+}
+
+/// Afterwards nothing is waited for: a name lookup or a slow reader must not keep the process.
+fn with_runtime(work: impl FnOnce(&Runtime) -> anyhow::Result<Exit>) -> anyhow::Result<Exit> {
+    let runtime = Runtime::new()?;
+    let result = work(&runtime);
+    runtime.shutdown_background();
+    result
+}
+
+fn web_address(typed: &str) -> Result<Url, &'static str> {
+    parse_typed_url(typed).ok_or("expected a web address, such as https://www.example.edu/fees")
+}
+
+fn print_json(console: &mut dyn Console, value: &impl Serialize) -> anyhow::Result<()> {
+    Ok(writeln!(console, "{}", serde_json::to_string_pretty(value)?)?)
+}
+
+/// Prints rows with their columns lined up.
+fn print_table<const N: usize>(
+    console: &mut dyn Console,
+    header: [&str; N],
+    rows: Vec<[String; N]>,
+) -> anyhow::Result<()> {
+    let rows: Vec<[String; N]> = [header.map(String::from)].into_iter().chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let mut table = Vec::new();
+    for row in rows {
+        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        writeln!(table, "{}", cells.join("  ").trim_end())?;
+    }
+    Ok(console.write_all(&table)?)
+}
+
+/// `1 file`, `2 files`.
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,143 @@
+//! `yearbook serve`
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use clap::Args;
+use tokio::net::TcpListener;
+use yearbook_archive::{DataFolder, Ownership};
+use yearbook_crawler::Plan;
+use yearbook_search_ui::Listeners;
+
+use super::{Request, with_runtime};
+use crate::appliance::Appliance;
+use crate::collection::{self, Name};
+use crate::console::Console;
+use crate::control::{self, Access, Server};
+use crate::exit::Exit;
+use crate::scheduler::Scheduler;
+use crate::settings::Settings;
+
+/// Serve the archive's pages, and crawl each collection on its schedule
+#[derive(Args)]
+#[command(after_help = "Example:\n  yearbook serve https://www.example.edu/")]
+pub struct Serve {
+    /// Sites to add to the seeds of the collection "main", and to crawl at once if they are new
+    #[arg(value_name = "URL")]
+    urls: Vec<String>,
+    /// Where to serve the pages. Archived content is served from the next port
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = socket_address)]
+    listen: SocketAddr,
+}
+
+fn socket_address(typed: &str) -> Result<SocketAddr, &'static str> {
+    // Of `localhost`'s two addresses, IPv4 sorts first.
+    let address = typed.to_socket_addrs().ok().and_then(Iterator::min).filter(|address| address.port() < u16::MAX);
+    address.ok_or("expected an address and a port below 65535, such as 127.0.0.1:8080")
+}
+
+impl Serve {
+    pub fn run(self, folder: &DataFolder, settings: Settings, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        collection::entries(&self.urls)?;
+        for name in collection::names(folder)? {
+            collection::seeds(folder, &name)?;
+        }
+        let Some(ownership) = take_over(folder, console)? else { return Ok(Exit::Failed) };
+        with_runtime(|runtime| {
+            let listeners = runtime.block_on(self.bind())?;
+            let address = self.local_address(listeners.pages.local_addr()?);
+            let appliance = Arc::new(Appliance::open(ownership, &settings, runtime, Some(address.clone()))?);
+            appliance.stop_on_signal()?;
+            let main = Name::default();
+            let (seeds, grew) = collection::add_seeds(folder, &main, &self.urls)?;
+            let server = Server::start(appliance.clone())?;
+            console.note(&format!("yearbook is serving {} at {address}", folder.root().display()));
+            if !self.listen.ip().is_loopback() {
+                console.note("only readers on this machine are admitted, since this version has no sign-in");
+            }
+            if grew && seeds.has_seeds() {
+                appliance.crawls.start(
+                    &main,
+                    Plan { collection: main.to_string(), seeds, policy: settings.of(&main).policy.clone() },
+                    false,
+                );
+            }
+
+            let served = std::thread::scope(|threads| {
+                threads.spawn(|| Scheduler::new(&appliance, settings).run());
+                let pages = runtime.spawn(yearbook_search_ui::serve(
+                    appliance.archive.clone(),
+                    listeners,
+                    appliance.stop.clone(),
+                ));
+                while !pages.is_finished() {
+                    show_crawls(&appliance, console);
+                }
+                appliance.stop.cancel();
+                runtime.block_on(pages)
+            });
+            server.close(console);
+            served??;
+            Ok(Exit::Done)
+        })
+    }
+
+    async fn bind(&self) -> anyhow::Result<Listeners> {
+        let bind = async |address: SocketAddr, what: &str| {
+            TcpListener::bind(address)
+                .await
+                .with_context(|| format!("cannot serve {what} at {address} (choose another port with --listen)"))
+        };
+        // Port 0 asks for any free port, for both.
+        let next = SocketAddr::new(self.listen.ip(), self.listen.port() + u16::from(self.listen.port() > 0));
+        Ok(Listeners { pages: bind(self.listen, "the pages").await?, replay: bind(next, "archived content").await? })
+    }
+
+    fn local_address(&self, bound: SocketAddr) -> String {
+        if bound.ip().is_unspecified() {
+            format!("http://localhost:{}/", bound.port())
+        } else {
+            format!("http://{bound}/")
+        }
+    }
+}
+
+/// Waits until a `crawl`, `import` or `verify` that owns the folder is done. `None` if a server has it.
+fn take_over(folder: &DataFolder, console: &mut dyn Console) -> anyhow::Result<Option<Ownership>> {
+    let mut told = false;
+    loop {
+        match control::reach(folder, console)? {
+            Access::Owner(ownership) => return Ok(Some(ownership)),
+            Access::Client(socket) => {
+                if control::ask(socket, &Request::Takeover, console)?.is_some_and(|exit| exit != Exit::Done) {
+                    return Ok(None);
+                }
+            }
+        }
+        if !std::mem::replace(&mut told, true) {
+            console.note(&format!("waiting for another yearbook command, which is using {}", folder.root().display()));
+        }
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+pub fn make_way(owner: &Appliance) -> anyhow::Result<Exit> {
+    match &owner.address {
+        Some(address) if !owner.stop.is_cancelled() => {
+            bail!("this data folder is already served, at {address}; to add a site to it, run: yearbook crawl URL")
+        }
+        _ => Ok(Exit::Done),
+    }
+}
+
+/// Shows the progress of the crawl with most left to do, and waits a moment.
+fn show_crawls(appliance: &Appliance, console: &mut dyn Console) {
+    match appliance.crawls.all().iter().map(|run| run.progress()).max_by_key(|progress| progress.totals.queued) {
+        // Serving goes on though nobody can be shown.
+        Some(progress) => drop(console.progress(&super::crawl::shown(progress))),
+        None => console.end_progress(),
+    }
+    std::thread::sleep(Duration::from_millis(100));
+}

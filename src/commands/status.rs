@@ -1,0 +1,178 @@
+//! `yearbook status`
+
+use chrono::{DateTime, Local};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::{Holdings, Timestamp, WarcSummary};
+use yearbook_crawler::{CrawlSummary, Progress};
+
+use super::{count, print_json, print_table};
+use crate::appliance::Appliance;
+use crate::collection::{self, Name};
+use crate::console::Console;
+use crate::crawls::{account, describe, size};
+use crate::exit::Exit;
+use crate::scheduler::next_run;
+use crate::settings::Settings;
+
+const WARCS_LISTED: usize = 20;
+
+/// Show the collections, any running crawl, and which WARC is indexed in which shard
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook status --json")]
+pub struct Status {
+    /// List every WARC, not only the latest
+    #[arg(long)]
+    all: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    server: Option<&'a str>,
+    captures: u64,
+    versions: u64,
+    collections: Vec<Collection>,
+    #[serde(flatten)]
+    holdings: Holdings,
+}
+
+#[derive(Serialize)]
+struct Collection {
+    name: Name,
+    seeds: usize,
+    /// What is wrong with the seed list.
+    problem: Option<String>,
+    schedule: String,
+    next_run: Option<Timestamp>,
+    running: Option<Progress>,
+    last_crawl: Option<CrawlSummary>,
+}
+
+impl Status {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let report = Report::of(appliance)?;
+        if self.json { print_json(console, &report) } else { self.print(&report, console) }?;
+        Ok(Exit::Done)
+    }
+
+    fn print(&self, report: &Report<'_>, console: &mut dyn Console) -> anyhow::Result<()> {
+        let Holdings { warcs, shards } = &report.holdings;
+        let (captures, versions) = (count(report.captures, "capture"), count(report.versions, "version"));
+        let stored = size(warcs.iter().filter_map(|warc| warc.bytes).sum());
+        writeln!(
+            console,
+            "Archive: {captures} and {versions} of pages, in {} of {stored}",
+            count(warcs.len() as u64, "WARC")
+        )?;
+        writeln!(console, "Server: {}", report.server.unwrap_or("not running, so no crawl starts by itself"))?;
+        if report.collections.is_empty() {
+            writeln!(console, "\nThere are no seeds yet. To archive a site, run: yearbook crawl URL")?;
+        }
+        for collection in &report.collections {
+            writeln!(
+                console,
+                "\nCollection {}: {}, schedule {}",
+                collection.name,
+                count(collection.seeds as u64, "seed"),
+                collection.schedule
+            )?;
+            collection.lines().iter().try_for_each(|line| writeln!(console, "  {line}"))?;
+        }
+        if warcs.is_empty() {
+            return Ok(());
+        }
+
+        writeln!(console)?;
+        let state = |sealed| String::from(if sealed { "sealed" } else { "open" });
+        let rows = shards.iter().map(|shard| {
+            [
+                shard.number.to_string(),
+                state(shard.sealed),
+                size(shard.bytes),
+                shard.captures.to_string(),
+                shard.versions.to_string(),
+            ]
+        });
+        print_table(console, ["Shard", "State", "Size", "Captures", "Versions"], rows.collect())?;
+
+        writeln!(console)?;
+        let unlisted = if self.all { 0 } else { warcs.len().saturating_sub(WARCS_LISTED) };
+        let row = |WarcSummary { ledger, sealed, bytes }: &WarcSummary| {
+            let shards: Vec<String> = ledger.stretches.iter().map(|stretch| stretch.shard.to_string()).collect();
+            let captures: u64 = ledger.stretches.iter().map(|stretch| stretch.captures).sum();
+            let indexed = bytes
+                .map_or("-".into(), |bytes| format!("{}%", (ledger.indexed * 100).checked_div(bytes).unwrap_or(100)));
+            [
+                ledger.warc.clone(),
+                state(*sealed),
+                bytes.map_or("missing".into(), size),
+                indexed,
+                captures.to_string(),
+                shards.join(","),
+            ]
+        };
+        print_table(
+            console,
+            ["WARC", "State", "Size", "Indexed", "Captures", "Shards"],
+            warcs[unlisted..].iter().map(row).collect(),
+        )?;
+        if unlisted > 0 {
+            writeln!(console, "and {unlisted} more, which --all lists")?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Report<'a> {
+    fn of(appliance: &'a Appliance) -> anyhow::Result<Self> {
+        let (folder, holdings) = (appliance.folder(), appliance.archive.holdings()?);
+        let settings = Settings::load(folder)?;
+        let mut collections = Vec::new();
+        for name in collection::names(folder)? {
+            let (running, schedule) = (appliance.crawls.progress(&name), &settings.of(&name).schedule);
+            let mut crawls = yearbook_crawler::crawls(folder, name.as_str())?;
+            let list = collection::seeds(folder, &name);
+            let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
+            let next_run = next_run(schedule, &crawls, &Local::now()).filter(|_| running.is_none() && seeds > 0);
+            crawls.pop_if(|last| running.as_ref().is_some_and(|running| running.crawl == last.id));
+            collections.push(Collection {
+                name,
+                seeds,
+                problem: list.err().map(|fault| fault.to_string()),
+                schedule: schedule.to_string(),
+                next_run: next_run.map(|due| Timestamp(due.timestamp())),
+                running,
+                last_crawl: crawls.pop(),
+            });
+        }
+        let (captures, versions) = holdings
+            .shards
+            .iter()
+            .fold((0, 0), |(captures, versions), shard| (captures + shard.captures, versions + shard.versions));
+        Ok(Self { server: appliance.address.as_deref(), captures, versions, collections, holdings })
+    }
+}
+
+impl Collection {
+    fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> =
+            self.problem.iter().map(|problem| format!("cannot be crawled: {problem}")).collect();
+        lines.extend(self.last_crawl.iter().flat_map(account));
+        if let Some(running) = &self.running {
+            lines.extend([
+                format!("crawl {} is running: {}", running.crawl, describe(&running.totals)),
+                format!("now: {}", running.activity),
+            ]);
+        }
+        lines.extend(self.next_run.map(|due| match due <= Timestamp::now() {
+            true => "the next crawl is due now".into(),
+            false => {
+                format!("the next crawl is due {}", DateTime::<Local>::from(due.utc()).format("%Y-%m-%d %H:%M %:z"))
+            }
+        }));
+        lines
+    }
+}

@@ -1,0 +1,48 @@
+//! `yearbook verify`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use super::{count, print_json};
+use crate::appliance::Appliance;
+use crate::console::{Console, Progress};
+use crate::crawls::size;
+use crate::exit::Exit;
+
+/// Check every sealed WARC against its checksum, its records' digests and the index. It changes nothing
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook verify")]
+pub struct Verify {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Verify {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let verification = appliance.archive.verify(&mut |warc, done, total| {
+            let summary = format!("{done} of {} verified", count(total, "file"));
+            // If nobody is watching any more, the next line that is printed ends the command.
+            let _ = console.progress(&Progress { done, total, summary, activity: warc.into() });
+        })?;
+        let findings = &verification.findings;
+        if self.json {
+            print_json(console, &verification)?;
+        } else {
+            for finding in findings {
+                let offset = finding.offset.map(|offset| format!(", offset {offset}")).unwrap_or_default();
+                writeln!(console, "{}{offset}: {}\n  what to do: {}", finding.warc, finding.problem, finding.remedy)?;
+            }
+            let verdict =
+                if findings.is_empty() { "all is intact".into() } else { count(findings.len() as u64, "finding") };
+            writeln!(
+                console,
+                "{}, {}, {}: {verdict}",
+                count(verification.files, "file"),
+                count(verification.records, "record"),
+                size(verification.bytes)
+            )?;
+        }
+        Ok(if findings.is_empty() { Exit::Done } else { Exit::Failed })
+    }
+}

@@ -1,0 +1,121 @@
+//! Where a command's words go: to this process's terminal, or over the control socket to another's.
+
+use std::borrow::Cow;
+use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
+
+/// How often progress is written where it cannot be redrawn.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Writing to a console writes the command's result, to standard output.
+pub trait Console: Write {
+    /// A line for the user, on standard error.
+    fn note(&mut self, line: &str);
+
+    fn progress(&mut self, progress: &Progress) -> io::Result<()>;
+
+    fn end_progress(&mut self) {}
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+    pub summary: String,
+    pub activity: String,
+}
+
+/// The one progress bar, which the log must also make room for.
+static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
+    let style = ProgressStyle::with_template("{bar:16} {prefix}\n{wide_msg:.dim}").expect("the template is valid");
+    ProgressBar::no_length().with_style(style)
+});
+
+pub struct Terminal {
+    last_logged: Instant,
+}
+
+impl Terminal {
+    /// Also sends the log to standard error.
+    pub fn start() -> Self {
+        BAR.finish_and_clear();
+        tracing_subscriber::fmt().with_target(false).with_max_level(tracing::Level::INFO).with_writer(|| Log).init();
+        Self { last_logged: Instant::now() }
+    }
+}
+
+impl Write for Terminal {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut out = io::stdout().lock();
+        if out.is_terminal() {
+            self.end_progress();
+            // U+0080 to U+009F are control characters too, and only these two bytes can spell them.
+            let is_control =
+                |at: usize| matches!(bytes[at..], [0xc2, 0x80..=0x9f, ..] | [..0x09 | 0x0b..0x20 | 0x7f, ..]);
+            let shown = (0..bytes.len())
+                .filter(|&at| bytes[at] != b'\r')
+                .map(|at| if is_control(at) { b'?' } else { bytes[at] });
+            out.write_all(&shown.collect::<Vec<u8>>())?;
+        } else {
+            out.write_all(bytes)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
+
+impl Console for Terminal {
+    fn note(&mut self, line: &str) {
+        // If standard error is closed there is nobody to tell.
+        let _ = Log.write_all(format!("{line}\n").as_bytes());
+    }
+
+    fn progress(&mut self, progress: &Progress) -> io::Result<()> {
+        if io::stderr().is_terminal() {
+            if BAR.is_finished() {
+                BAR.reset();
+            }
+            BAR.set_length(progress.total.max(1));
+            BAR.set_position(progress.done);
+            BAR.set_prefix(progress.summary.clone());
+            BAR.set_message(printable(&progress.activity).into_owned());
+        } else if self.last_logged.elapsed() >= LOG_INTERVAL {
+            self.last_logged = Instant::now();
+            self.note(&format!("{}: {}", progress.summary, progress.activity));
+        }
+        Ok(())
+    }
+
+    fn end_progress(&mut self) {
+        if !BAR.is_finished() {
+            BAR.finish_and_clear();
+        }
+    }
+}
+
+/// Standard error, above the progress bar.
+struct Log;
+
+impl Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        BAR.suspend(|| io::stderr().write_all(printable(&String::from_utf8_lossy(bytes)).as_bytes()))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Text from a server or a file must not steer the terminal.
+fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    if text.contains(steers) { text.replace('\r', "").replace(steers, "?").into() } else { text.into() }
+}

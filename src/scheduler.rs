@@ -1,0 +1,176 @@
+//! Starts each collection's crawl when it is due.
+//!
+//! Nothing is kept but the crawls themselves: a collection is due when a slot lies between the start of its last
+//! crawl and now. So any number of missed slots are made up by one crawl, and a clock that is set back repeats none.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use chrono::{DateTime, Local, TimeDelta, TimeZone, Timelike};
+use yearbook_crawler::{CrawlSummary, Plan, State};
+
+use crate::appliance::Appliance;
+use crate::collection::{self, Name};
+use crate::schedule::Schedule;
+use crate::settings::Settings;
+
+/// How long a crawl that storage or its settings stopped is left before the next attempt.
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(5 * 60);
+/// A crawl that started so far ahead did so by a wrong clock, which must not hold back all later ones.
+const IMPLAUSIBLY_AHEAD: TimeDelta = TimeDelta::days(2);
+
+/// When a collection with these crawls is next due. It may be in the past.
+pub fn next_run<Zone: TimeZone>(
+    schedule: &Schedule,
+    crawls: &[CrawlSummary],
+    now: &DateTime<Zone>,
+) -> Option<DateTime<Zone>> {
+    let Some(last) = crawls.last().filter(|last| last.state != State::Unfinished) else { return Some(now.clone()) };
+    let started = last.started.utc().with_timezone(&now.timezone());
+    if started > now.clone() + IMPLAUSIBLY_AHEAD && !schedule.is_never() {
+        return Some(now.clone());
+    }
+    let slot = schedule.next_after(&started)?;
+    // A month cannot be crawled again, so one that an outage took is tried after an hour, then two, and so on.
+    let failures = crawls.iter().rev().take_while(|crawl| crawl.state == State::Failed).count();
+    let retry = failures
+        .checked_sub(1)
+        .map(|earlier| last.ended.unwrap_or(last.started).utc() + TimeDelta::hours(1 << earlier.min(5)));
+    Some(retry.map_or(slot.clone(), |retry| slot.min(retry.with_timezone(&now.timezone()))))
+}
+
+pub struct Scheduler<'a> {
+    appliance: &'a Appliance,
+    /// The last that were valid.
+    settings: Settings,
+    /// When a collection's unfinished crawl was last started from here.
+    attempts: HashMap<Name, Instant>,
+    /// What is wrong at present. Each is logged when it first shows.
+    faults: Vec<String>,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(appliance: &'a Appliance, settings: Settings) -> Self {
+        Self { appliance, settings, attempts: HashMap::new(), faults: Vec::new() }
+    }
+
+    /// Looks at the start of each minute, until the appliance stops. Settings and seeds are read anew each time.
+    pub fn run(mut self) {
+        while !self.appliance.stop.is_cancelled() {
+            let faults: Vec<String> = self.look().iter().map(|fault| format!("{fault:#}")).collect();
+            for fault in faults.iter().filter(|fault| !self.faults.contains(fault)) {
+                tracing::error!("{fault}");
+            }
+            self.faults = faults;
+            let rest = Duration::from_secs((60 - Local::now().second()).into());
+            self.appliance
+                .runtime
+                .block_on(self.appliance.stop.run_until_cancelled(async { tokio::time::sleep(rest).await }));
+        }
+    }
+
+    fn look(&mut self) -> Vec<anyhow::Error> {
+        let folder = self.appliance.folder();
+        let mut faults = Vec::new();
+        match Settings::load(folder) {
+            Ok(settings) => self.settings = settings,
+            Err(fault) => faults.push(fault.context("the earlier settings stay in force")),
+        }
+        match collection::names(folder) {
+            Ok(names) => faults.extend(names.iter().filter_map(|name| self.start_if_due(name).err())),
+            Err(fault) => faults.push(fault),
+        }
+        faults
+    }
+
+    fn start_if_due(&mut self, name: &Name) -> anyhow::Result<()> {
+        let folder = self.appliance.folder();
+        // In this order, a crawl that ends meanwhile is seen as running or as ended, and is not started again.
+        if self.appliance.crawls.progress(name).is_some() {
+            return Ok(());
+        }
+        let crawls = yearbook_crawler::crawls(folder, name.as_str())?;
+        let (seeds, settings, now) = (collection::seeds(folder, name)?, self.settings.of(name), Local::now());
+        let was_stopped = crawls.last().is_none_or(|last| last.state == State::Unfinished);
+        let resting =
+            was_stopped && self.attempts.get(name).is_some_and(|attempt| attempt.elapsed() < PAUSE_AFTER_FAULT);
+        if seeds.has_seeds() && !resting && next_run(&settings.schedule, &crawls, &now).is_some_and(|due| due <= now) {
+            self.attempts.insert(name.clone(), Instant::now());
+            self.appliance.crawls.start(
+                name,
+                Plan { collection: name.to_string(), seeds, policy: settings.policy.clone() },
+                false,
+            );
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::Utc;
+    use yearbook_archive::Timestamp;
+
+    use super::*;
+
+    fn crawl(started: DateTime<Utc>, state: State) -> CrawlSummary {
+        let started = Timestamp(started.timestamp());
+        let (id, collection) = Default::default();
+        CrawlSummary {
+            id,
+            collection,
+            number: 1,
+            state,
+            started,
+            ended: Some(started),
+            totals: Default::default(),
+            seeds: Vec::new(),
+        }
+    }
+
+    /// The times, of those at which the clock is read, at which a crawl starts.
+    fn starts(schedule: &str, state: State, readings: &[&str]) -> Vec<String> {
+        let mut crawls = Vec::new();
+        let starts_at = |reading: &&&str| {
+            let now: DateTime<Utc> = format!("{reading}:00:00Z").parse().unwrap();
+            let due = next_run(&schedule.parse().unwrap(), &crawls, &now).is_some_and(|due| due <= now);
+            crawls.extend(due.then(|| crawl(now, state)));
+            due
+        };
+        readings.iter().filter(starts_at).map(ToString::to_string).collect()
+    }
+
+    #[test]
+    fn missed_slots_are_made_up_once() {
+        let readings = [
+            "2027-01-15T10",
+            "2027-02-01T01",
+            "2027-02-01T02",
+            "2027-02-01T03",
+            "2027-06-20T09",
+            "2027-06-20T10",
+            "2027-07-01T02",
+        ];
+        assert_eq!(
+            starts("0 2 1 * *", State::Finished, &readings),
+            ["2027-01-15T10", "2027-02-01T02", "2027-06-20T09", "2027-07-01T02"]
+        );
+        assert_eq!(starts("never", State::Finished, &readings), ["2027-01-15T10"]);
+    }
+
+    #[test]
+    fn a_clock_set_back_repeats_nothing_and_one_that_was_far_ahead_blocks_nothing() {
+        assert_eq!(
+            starts("0 2 1 * *", State::Finished, &["2027-02-01T02", "2027-01-31T20", "2027-02-01T02"]),
+            ["2027-02-01T02"]
+        );
+        assert_eq!(starts("0 2 1 * *", State::Finished, &["2090-01-05T00", "2027-01-05T00", "2027-01-06T00"]).len(), 2);
+    }
+
+    #[test]
+    fn a_failed_crawl_is_tried_again_ever_less_often() {
+        let hours: Vec<String> = (0..10).map(|hour| format!("2027-01-05T0{hour}")).collect();
+        let started = starts("@monthly", State::Failed, &hours.iter().map(String::as_str).collect::<Vec<_>>());
+        assert_eq!(started, ["2027-01-05T00", "2027-01-05T01", "2027-01-05T03", "2027-01-05T07"]);
+    }
+}

@@ -1,0 +1,103 @@
+//! The kinds of value in the settings. Each is checked as it is read, so that an error points at its line.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use ipnet::IpNet;
+use serde::Deserialize;
+use toml::Value;
+
+use crate::schedule::Schedule;
+
+const MAX_DURATION: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// Declares a value that is read from TOML by a function, whose `None` gives the message.
+macro_rules! value {
+    ($name:ident($kind:ty), $expected:literal, $read:expr) => {
+        #[derive(Clone, Debug, Deserialize)]
+        #[serde(try_from = "Value")]
+        pub struct $name(pub $kind);
+
+        impl TryFrom<Value> for $name {
+            type Error = &'static str;
+
+            fn try_from(value: Value) -> Result<Self, Self::Error> {
+                let read: fn(&Value) -> Option<$kind> = $read;
+                read(&value).map(Self).ok_or(concat!("expected ", $expected))
+            }
+        }
+    };
+}
+
+value!(
+    Pause(Duration),
+    "a time of at most 30 days, in quotes and with its unit, such as \"500ms\", \"10s\" or \"1m\"",
+    duration
+);
+value!(
+    Timeout(Duration),
+    "a time above zero and of at most 30 days, in quotes and with its unit, such as \"30s\" or \"1h\"",
+    |value| { duration(value).filter(|time| !time.is_zero()) }
+);
+value!(Room(u64), "a size in quotes and with its unit, such as \"500MB\" or \"2GB\"", size);
+value!(Size(u64), "a size above zero, in quotes and with its unit, such as \"500MB\" or \"4GB\"", |value| size(value)
+    .filter(|&bytes| bytes > 0));
+value!(Factor(f64), "a number from 0 to 1000", |value| {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64)).filter(|factor| (0.0..=1000.0).contains(factor))
+});
+value!(Retries(u32), "a whole number from 0 to 100", |value| value
+    .as_integer()?
+    .try_into()
+    .ok()
+    .filter(|&count| count <= 100));
+value!(Connections(usize), "a whole number from 1 to 1000", |value| value
+    .as_integer()?
+    .try_into()
+    .ok()
+    .filter(|count| (1..=1000).contains(count)));
+value!(Network(IpNet), "a network such as \"10.0.0.0/8\", or one address", |value| {
+    let text = value.as_str()?.trim();
+    text.parse().ok().or_else(|| Some(text.parse::<std::net::IpAddr>().ok()?.into()))
+});
+value!(Contact(String), "an e-mail address or a URL in plain ASCII, such as \"mailto:archive@example.edu\"", |value| {
+    let text = value.as_str()?.trim();
+    (text.len() <= 200 && text.contains(['@', '.']) && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+        .then(|| text.into())
+});
+value!(NoBrowser(()), "false: this version does not crawl with a browser", |value| (!value.as_bool()?).then_some(()));
+value!(LocalReaders(()), "\"local\": this version has no sign-in, so it is read only on its own machine", |value| {
+    (value.as_str()? == "local").then_some(())
+});
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct When(pub Schedule);
+
+impl TryFrom<String> for When {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map(Self)
+    }
+}
+
+fn duration(value: &Value) -> Option<Duration> {
+    match value {
+        Value::Integer(0) => Some(Duration::ZERO),
+        // To the parser, a capital M is a month.
+        _ => {
+            humantime::parse_duration(&value.as_str()?.trim().to_lowercase()).ok().filter(|time| *time <= MAX_DURATION)
+        }
+    }
+}
+
+fn size(value: &Value) -> Option<u64> {
+    match value {
+        Value::Integer(0) => Some(0),
+        _ => Some(value.as_str()?.trim())
+            .filter(|text| text.ends_with(char::is_alphabetic))?
+            .parse()
+            .ok()
+            .map(|ByteSize(bytes)| bytes),
+    }
+}
