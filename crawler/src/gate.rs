@@ -94,7 +94,8 @@ impl Gate {
 
         let new_address =
             || Arc::new(Address { pace: Default::default(), connections: Arc::new(Semaphore::new(connections)) });
-        let address = self.addresses.lock().entry((address, connections)).or_insert_with(new_address).clone();
+        let address =
+            self.addresses.lock().entry((address.to_canonical(), connections)).or_insert_with(new_address).clone();
         let connection = address.connections.clone().acquire_owned().await.expect("the semaphore is never closed");
         address.pace.lock().await.wait(policy.min_delay / (STARTS_PER_CONNECTION * connections as u32)).await;
         let slot = Slot(self.fetches.clone().acquire_owned().await.expect("the semaphore is never closed"));

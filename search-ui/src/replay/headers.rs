@@ -61,7 +61,7 @@ pub fn add_unchanged_body(headers: &mut HeaderMap, head: &Head, size: u64) {
     headers.insert(header::CONTENT_LENGTH, size.into());
 }
 
-fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<impl AsRef<[u8]>>) {
+pub fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<impl AsRef<[u8]>>) {
     if let Some(value) = value.and_then(|value| HeaderValue::from_bytes(value.as_ref()).ok()) {
         headers.insert(name, value);
     }

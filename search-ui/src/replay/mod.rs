@@ -7,7 +7,7 @@ mod stream;
 use std::io::{self, Write};
 
 use askama::Template;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::markup::{self, Base, Content, Format, MAX_MARKUP_BYTES};
@@ -87,10 +87,7 @@ fn replay(visit: &Visit, wanted: &Wanted, in_frame: bool, responder: &mut Respon
         let mut content = Content::open(&head, payload)
             .map_err(|fault| Problem::internal(format!("the capture of {url} cannot be decoded: {fault}")))?;
         let mut with_type = |media_type: &str, charset: &str| {
-            headers.extend(
-                HeaderValue::try_from(format!("{media_type}; charset={charset}"))
-                    .map(|value| (header::CONTENT_TYPE, value)),
-            );
+            headers::set(&mut headers, header::CONTENT_TYPE, Some(format!("{media_type}; charset={charset}")));
             responder.stream(status, std::mem::take(&mut headers))
         };
         match content.format {
