@@ -14,7 +14,10 @@
     if (source !== frame.contentWindow || !/^https?:\/\//.test(data?.url)) return;
     const time = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/.exec(data.timestamp);
     const date = time?.[0] ?? location.pathname.split("/")[2];
-    const address = new URL(`/web/${/^[\d-]+$/.test(date) ? date : "9999"}/${data.url}${data.hash ?? ""}`, location.href);
+    const address = new URL(
+      `/web/${/^[\d-]+$/.test(date) ? date : "9999"}/${data.url}${data.hash ?? ""}`,
+      location.href,
+    );
     if (!address.pathname.startsWith("/web/")) return;
     if (data.file) return location.replace(address);
 

@@ -1,0 +1,142 @@
+//! Later crawls store what changed, and no more.
+
+use crate::support::program::column;
+use crate::support::warcs::flip_a_bit;
+use crate::support::{Reply, Site, Yearbook, links, noise};
+
+fn kinds(yearbook: &Yearbook, url: &str) -> Vec<String> {
+    yearbook.captures_of(url).iter().map(|record| record.kind().into()).collect()
+}
+
+fn large(seed: u64, tag: &str) -> Reply {
+    Reply::new("application/pdf", noise(seed, 100_000)).header("ETag", tag)
+}
+
+#[test]
+fn a_payload_is_stored_once_across_urls_months_and_shards() {
+    let site = Site::new();
+    site.page("/", links(["fees", "copy"])).page("/fees", "9000 florins").page("/copy", "9000 florins");
+    let yearbook = Yearbook::with("[storage]\nshard_size = '1kB'\nwarc_size = '1kB'");
+    for fees in ["9000 florins", "9500 guilders", "9000 florins"] {
+        site.page("/fees", fees);
+        yearbook.ok(&["crawl", &site.origin]);
+        assert_eq!(yearbook.ok(&["get", &site.url("/fees")]), fees);
+    }
+    assert_eq!(kinds(&yearbook, &site.url("/fees")), ["response", "response", "revisit"]);
+    assert_eq!(kinds(&yearbook, &site.url("/copy")), ["revisit"; 3]);
+    assert_eq!(column(&yearbook.json(&["captures", &site.url("/fees")]), "change"), ["first", "changed", "changed"]);
+
+    let original = &yearbook.captures_of(&site.url("/fees"))[0];
+    for revisit in yearbook.captures_of(&site.url("/copy")) {
+        for (own, theirs) in [
+            ("WARC-Refers-To", "WARC-Record-ID"),
+            ("WARC-Refers-To-Target-URI", "WARC-Target-URI"),
+            ("WARC-Refers-To-Date", "WARC-Date"),
+        ] {
+            assert_eq!(revisit.field(own), original.field(theirs));
+        }
+        assert_eq!(revisit.field("WARC-Payload-Digest"), original.field("WARC-Payload-Digest"));
+        assert!(revisit.head().starts_with("http/1.1 200") && revisit.payload().is_empty());
+    }
+
+    let status = yearbook.json(&["status"]);
+    let (shards, warcs) = (status["shards"].as_array().unwrap(), status["warcs"].as_array().unwrap());
+    assert!(shards.len() > 3 && warcs.len() > 3 && shards.iter().all(|shard| shard["sealed"] == true));
+    assert!(
+        warcs.iter().all(|warc| warc["indexed"] == warc["bytes"] && warc["stretches"][0]["shard"].as_u64() > Some(0))
+    );
+    assert_eq!(
+        status["captures"],
+        yearbook.records().iter().filter(|record| matches!(record.kind(), "response" | "revisit")).count()
+    );
+    yearbook.ok(&["verify"]);
+}
+
+#[test]
+fn only_a_large_file_without_links_is_asked_for_conditionally_and_once_in_twelve_crawls_whole() {
+    let site = Site::new();
+    site.put("/", Reply::html(links(["large", "small"]) + &" ".repeat(100_000)).header("ETag", "\"h\""))
+        .put("/large", large(1, "\"l\""))
+        .put("/small", Reply::html("small").header("ETag", "\"s\""));
+    let yearbook = Yearbook::new();
+    for _ in 0..13 {
+        yearbook.ok(&["crawl", &site.origin]);
+    }
+    let conditional: Vec<String> =
+        site.hits().into_iter().filter(|hit| hit.headers.contains_key("if-none-match")).map(|hit| hit.target).collect();
+    assert_eq!(conditional, ["/large"; 11]);
+
+    let captures = yearbook.captures_of(&site.url("/large"));
+    let not_modified: Vec<_> =
+        captures.iter().filter(|record| record.field("WARC-Profile").ends_with("server-not-modified")).collect();
+    assert_eq!(not_modified.len(), 11);
+    assert!(not_modified.iter().all(|record| record.block.is_empty()
+        && record.field("WARC-Payload-Digest") == captures[0].field("WARC-Payload-Digest")));
+    let listed = yearbook.json(&["captures", &site.url("/large")]);
+    assert_eq!(
+        (column(&listed, "status"), column(&listed, "mime")),
+        (vec!["200".into(); 13], vec!["application/pdf".into(); 13])
+    );
+    assert_eq!(yearbook.run(&["get", &site.url("/large")]).bytes, noise(1, 100_000));
+}
+
+#[test]
+fn a_host_whose_validators_lie_is_not_trusted_again() {
+    let site = Site::new();
+    site.page("/", links(["file"]));
+    let yearbook = Yearbook::new();
+    let mut whole_fetches = Vec::new();
+    for month in 0..15 {
+        site.put("/file", large(month, "\"never changes\"")).forget_hits();
+        yearbook.ok(&["crawl", &site.origin]);
+        whole_fetches.push(site.hits().iter().all(|hit| !hit.headers.contains_key("if-none-match")));
+    }
+    let audit = 1 + whole_fetches[1..].iter().position(|&whole| whole).unwrap();
+    assert!(audit <= 12 && whole_fetches[audit..].iter().all(|&whole| whole), "{whole_fetches:?}");
+    assert_eq!(yearbook.run(&["get", &site.url("/file")]).bytes, noise(14, 100_000));
+}
+
+#[test]
+fn known_pages_are_visited_after_linked_ones_until_two_crawls_find_them_gone() {
+    let site = Site::new();
+    site.page("/", links(["retired", "removed", "excluded", "never"]))
+        .page("/retired", "r")
+        .page("/removed", "m")
+        .page("/excluded", "x");
+    let yearbook = Yearbook::new();
+    let crawl = |words: &[&str]| {
+        site.forget_hits();
+        yearbook.run(&[&["crawl"], words].concat());
+        site.asked()
+            .into_iter()
+            .filter(|target| !["/robots.txt", "/favicon.ico", "/sitemap.xml"].contains(&target.as_str()))
+            .collect::<Vec<_>>()
+    };
+    crawl(&[&site.origin]);
+    site.page("/", links(["a"])).page("/a", links(["b"])).remove("/removed");
+    assert_eq!(crawl(&["--", &format!("-{}", site.url("/excluded"))]), ["/", "/a", "/b", "/removed", "/retired"]);
+    // An outage finds nothing gone.
+    site.set_down(true);
+    assert_eq!(crawl(&[]), [""; 0]);
+    site.set_down(false);
+    assert_eq!(crawl(&[]), ["/", "/a", "/b", "/removed", "/retired"]);
+    assert_eq!(crawl(&[]), ["/", "/a", "/b", "/retired"]);
+}
+
+#[test]
+fn the_next_crawl_stores_again_what_was_damaged() {
+    let site = Site::new();
+    site.page("/", links(["file"])).put("/file", large(1, "\"f\""));
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["crawl", &site.origin]);
+    yearbook.ok(&["crawl"]);
+    flip_a_bit(
+        &yearbook.warcs()[0],
+        yearbook.json(&["captures", &site.url("/file")])[0]["offset"].as_u64().unwrap() + 50_000,
+    );
+    yearbook.fails(&["get", &site.url("/file")], 1, "yearbook verify");
+
+    yearbook.ok(&["crawl"]);
+    assert_eq!(column(&yearbook.json(&["captures", &site.url("/file")]), "kind"), ["response", "revisit", "response"]);
+    assert_eq!(yearbook.run(&["get", &site.url("/file")]).bytes, noise(1, 100_000));
+}

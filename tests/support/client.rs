@@ -1,0 +1,67 @@
+//! An HTTP client that sends exactly what it is given.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+
+use url::{Position, Url};
+
+pub struct Answer {
+    pub url: String,
+    pub status: u16,
+    headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+    /// Whether the body ended as its framing said that it would.
+    pub whole: bool,
+}
+
+impl Answer {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.body).into()
+    }
+}
+
+pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+    let parsed = Url::parse(url).unwrap();
+    assert_eq!(parsed.host_str(), Some("127.0.0.1"), "tests stay on loopback");
+    let authority = &parsed[Position::BeforeHost..Position::AfterPort];
+    let host = headers.iter().all(|(name, _)| *name != "Host").then_some(("Host", authority));
+    let fields: String =
+        headers.iter().copied().chain(host).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let mut socket = TcpStream::connect(authority).unwrap();
+    let target = &parsed[Position::BeforePath..Position::AfterQuery];
+    socket
+        .write_all(
+            format!("{method} {target} HTTP/1.1\r\n{fields}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),
+        )
+        .unwrap();
+
+    let mut reader = BufReader::new(socket);
+    let lines: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let status = lines.first().map_or(0, |line| line.split(' ').nth(1).unwrap().parse().unwrap());
+    let headers = lines
+        .iter()
+        .skip(1)
+        .filter_map(|line| line.split_once(':'))
+        .map(|(name, value)| (name.into(), value.trim().into()))
+        .collect();
+    let mut answer = Answer { url: url.into(), status, headers, body: Vec::new(), whole: false };
+    if let Some(length) = answer.header("content-length").map(|length| length.parse().unwrap()) {
+        answer.whole = reader.take(length).read_to_end(&mut answer.body).is_ok_and(|read| read as u64 == length);
+    } else if answer.header("transfer-encoding").is_none() {
+        answer.whole = status != 0;
+    } else {
+        while let Some(Ok(line)) = reader.by_ref().lines().find(|line| !line.as_ref().is_ok_and(String::is_empty)) {
+            let size = u64::from_str_radix(&line, 16).unwrap();
+            answer.whole = size == 0;
+            if answer.whole || reader.by_ref().take(size).read_to_end(&mut answer.body).is_err() {
+                break;
+            }
+        }
+    }
+    answer
+}

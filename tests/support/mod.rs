@@ -1,0 +1,44 @@
+pub mod browser;
+pub mod client;
+pub mod program;
+pub mod site;
+pub mod warcs;
+
+use std::time::{Duration, Instant};
+
+pub use program::Yearbook;
+pub use site::{Reply, Site};
+
+/// Waits until something holds. The limit only keeps a broken test from hanging.
+#[track_caller]
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(90);
+    while !holds() {
+        assert!(Instant::now() < deadline, "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Numbers that are the same for the same seed.
+pub fn random(seed: u64) -> impl FnMut() -> u64 {
+    let mut state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
+    move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state >> 33
+    }
+}
+
+/// Bytes that do not compress.
+pub fn noise(seed: u64, length: usize) -> Vec<u8> {
+    std::iter::repeat_with(random(seed)).map(|number| number as u8).take(length).collect()
+}
+
+/// Words that no other seed gives.
+pub fn prose(seed: u64) -> String {
+    let letters = noise(seed, 120).into_iter().enumerate();
+    letters.map(|(at, byte)| if at % 7 == 6 { ' ' } else { char::from(b'a' + byte % 26) }).collect()
+}
+
+pub fn links<T: std::fmt::Display>(targets: impl IntoIterator<Item = T>) -> String {
+    targets.into_iter().map(|target| format!("<a href=\"{target}\">link</a> ")).collect()
+}
