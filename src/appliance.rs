@@ -1,7 +1,6 @@
 //! What the process that owns the data folder holds. Every command runs against one of these.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Context;
 use tokio::runtime::{Handle, Runtime};
@@ -39,7 +38,12 @@ impl Appliance {
             fault => fault.into(),
         })?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
-        let crawls = Crawls::new(Crawler::new(archive.clone(), runtime.clone()), stop.clone(), address.is_some());
+        let crawls = Crawls::new(
+            Crawler::new(archive.clone(), runtime.clone()),
+            archive.folder().clone(),
+            stop.clone(),
+            address.is_some(),
+        );
         Ok(Self { archive, crawls, runtime, stop, address })
     }
 
@@ -58,6 +62,7 @@ impl Appliance {
         let listen = |kind| signal(kind).context("cannot listen for signals");
         let (mut interrupt, mut terminate, stop) =
             (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, self.stop.clone());
+        let crawls = self.crawls.clone();
         self.runtime.spawn(async move {
             loop {
                 tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
@@ -65,14 +70,9 @@ impl Appliance {
                     std::process::exit(Exit::Failed as i32);
                 }
                 stop.cancel();
+                crawls.interrupt_all();
             }
         });
         Ok(())
-    }
-
-    pub fn wait_for_crawls(&self) {
-        for run in self.crawls.all() {
-            while run.wait(Duration::from_secs(3600)).is_none() {}
-        }
     }
 }

@@ -6,9 +6,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{DataFolder, durable};
-use yearbook_crawler::{Entry, SeedList};
+use yearbook_crawler::{Entry, Plan, SeedList};
 
 use crate::exit::usage;
+use crate::settings::Settings;
 
 /// Safe as a file name and in a WARC header.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,6 +70,11 @@ pub fn names(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
 pub fn seeds(folder: &DataFolder, name: &Name) -> anyhow::Result<SeedList> {
     let path = path(folder, name);
     parse(&path, &durable::read_if_present(&path)?.unwrap_or_default())
+}
+
+/// From the settings and the seed list as they are now. A server may have started before they last changed.
+pub fn plan(folder: &DataFolder, name: &Name) -> anyhow::Result<Plan> {
+    Ok(Settings::load(folder)?.plan(name, seeds(folder, name)?))
 }
 
 pub fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<SeedList> {

@@ -29,9 +29,44 @@ pub struct Progress {
     pub activity: String,
 }
 
+/// A console that keeps what it is told, to be shown later.
+#[derive(Default)]
+pub struct Recording {
+    output: Vec<u8>,
+    notes: Vec<String>,
+}
+
+impl Recording {
+    pub fn play(self, console: &mut dyn Console) -> io::Result<()> {
+        console.write_all(&self.output).and_then(|()| console.flush())?;
+        self.notes.iter().for_each(|note| console.note(note));
+        Ok(())
+    }
+}
+
+impl Write for Recording {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.output.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Console for Recording {
+    fn note(&mut self, line: &str) {
+        self.notes.push(line.into());
+    }
+
+    fn progress(&mut self, _: &Progress) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 /// The one progress bar, which the log must also make room for.
 static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
-    let style = ProgressStyle::with_template("{bar:16} {prefix}\n{wide_msg:.dim}").expect("the template is valid");
+    let style = ProgressStyle::with_template("{bar:12} {wide_msg}").expect("the template is valid");
     ProgressBar::no_length().with_style(style)
 });
 
@@ -84,8 +119,7 @@ impl Console for Terminal {
             }
             BAR.set_length(progress.total.max(1));
             BAR.set_position(progress.done);
-            BAR.set_prefix(progress.summary.clone());
-            BAR.set_message(printable(&progress.activity).into_owned());
+            BAR.set_message(printable(&format!("{}: {}", progress.summary, progress.activity)).into_owned());
         } else if self.last_logged.elapsed() >= LOG_INTERVAL {
             self.last_logged = Instant::now();
             self.note(&format!("{}: {}", progress.summary, progress.activity));

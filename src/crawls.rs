@@ -1,105 +1,178 @@
-//! The crawls that this process is running: at most one for each collection, each on a thread of its own.
+//! The crawls that this process is running: at most one for each collection, and any number of captures.
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
-use yearbook_crawler::{Control, CrawlSummary, Crawler, Plan, Progress, State, Totals};
+use yearbook_archive::DataFolder;
+use yearbook_crawler::{Control, CrawlSummary, Crawler, Plan, Progress, State};
 
 use crate::collection::Name;
+use crate::wording::{headline, seed_problems};
 
 pub struct Crawls {
     crawler: Crawler,
+    folder: DataFolder,
     stop: CancellationToken,
-    running: Mutex<HashMap<Name, Arc<Run>>>,
+    running: Mutex<Vec<Arc<Run>>>,
     /// Whether to log how each crawl ends. A server does; a command tells its own user.
     logged: bool,
 }
 
+/// A crawl on its thread.
 pub struct Run {
+    /// `None` for a capture.
+    collection: Option<String>,
     state: Mutex<RunState>,
     ended: Condvar,
 }
 
 struct RunState {
+    /// The latest. If it is not the one that the crawl has, the crawl has been told to stop and go on under it.
+    plan: Arc<Plan>,
     control: Arc<Control>,
-    /// What to go on with, once the crawl has stopped for it.
-    next: Option<Plan>,
     result: Option<Result<CrawlSummary, String>>,
 }
 
+/// A collection's crawl that has not ended.
+pub enum Unfinished<'a> {
+    Running(&'a Arc<Run>),
+    Interrupted(&'a mut CrawlSummary),
+}
+
 impl Crawls {
-    pub fn new(crawler: Crawler, stop: CancellationToken, logged: bool) -> Arc<Self> {
-        Arc::new(Self { crawler, stop, running: Mutex::default(), logged })
+    pub fn new(crawler: Crawler, folder: DataFolder, stop: CancellationToken, logged: bool) -> Arc<Self> {
+        Arc::new(Self { crawler, folder, stop, running: Mutex::default(), logged })
     }
 
-    /// Starts a crawl, or gives the one that is running. With `replan`, that one goes on under the new plan.
-    pub fn start(self: &Arc<Self>, name: &Name, plan: Plan, replan: bool) -> Arc<Run> {
-        let mut running = self.running.lock();
-        if let Some(run) = running.get(name) {
-            if replan {
-                let mut state = run.state.lock();
-                state.next = Some(plan);
-                state.control.stop.cancel();
-            }
+    /// Starts a crawl. If the collection has one running, that one goes on under this plan.
+    pub fn start(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
+        let (mut running, collection) = (self.running.lock(), plan.capture.is_none().then(|| plan.collection.clone()));
+        if let Some(run) = running.iter().find(|run| collection.is_some() && run.collection == collection) {
+            run.replan(plan);
             return run.clone();
         }
-        let run = Arc::new(Run {
-            state: Mutex::new(RunState { control: self.control(), next: None, result: None }),
-            ended: Condvar::new(),
-        });
-        running.insert(name.clone(), run.clone());
-        let (crawls, name, own) = (self.clone(), name.clone(), run.clone());
-        std::thread::spawn(move || crawls.drive(&name, plan, &own));
+        let state = RunState { plan: Arc::new(plan), control: Arc::default(), result: None };
+        let run = Arc::new(Run { collection, state: Mutex::new(state), ended: Condvar::new() });
+        running.push(run.clone());
+        let (crawls, own) = (self.clone(), run.clone());
+        std::thread::spawn(move || crawls.drive(&own));
         run
     }
 
-    pub fn progress(&self, name: &Name) -> Option<Progress> {
-        self.running.lock().get(name).map(|run| run.progress())
+    pub fn of(&self, name: &Name) -> Option<Arc<Run>> {
+        self.running.lock().iter().find(|run| run.collection.as_deref() == Some(name.as_str())).cloned()
     }
 
     pub fn all(&self) -> Vec<Arc<Run>> {
-        self.running.lock().values().cloned().collect()
+        self.running.lock().clone()
     }
 
-    fn control(&self) -> Arc<Control> {
-        Arc::new(Control { stop: self.stop.child_token(), progress: Mutex::default() })
-    }
-
-    fn drive(&self, name: &Name, mut plan: Plan, run: &Run) {
-        if self.logged {
-            tracing::info!("crawling the collection {name}");
+    /// Acts on a collection's unfinished crawl, if it has one. Meanwhile none starts or ends.
+    pub fn with_unfinished<T>(
+        &self,
+        name: &Name,
+        act: impl FnOnce(Unfinished<'_>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<Option<T>> {
+        let running = self.running.lock();
+        if let Some(run) = running.iter().find(|run| run.collection.as_deref() == Some(name.as_str())) {
+            return act(Unfinished::Running(run)).map(Some);
         }
+        let mut crawls = yearbook_crawler::crawls(&self.folder, name.as_str())?;
+        crawls
+            .last_mut()
+            .filter(|last| last.state == State::Unfinished)
+            .map(Unfinished::Interrupted)
+            .map(act)
+            .transpose()
+    }
+
+    /// Ends a collection's unfinished crawl for good, and gives it when it has ended.
+    pub fn end(&self, name: &Name, state: State, plan: &Plan) -> anyhow::Result<Option<CrawlSummary>> {
+        let ordered = self.with_unfinished(name, |unfinished| match unfinished {
+            Unfinished::Running(run) => {
+                run.control().end_as(state);
+                Ok(Err(run.clone()))
+            }
+            Unfinished::Interrupted(crawl) => {
+                Ok(crawl.end_as(state, &self.folder, plan).map(|()| Ok(crawl.clone()))?)
+            }
+        })?;
+        ordered.map(|ended| ended.or_else(|run| run.outcome()).map_err(anyhow::Error::msg)).transpose()
+    }
+
+    /// For after the appliance has been told to stop.
+    pub fn interrupt_all(&self) {
+        self.all().iter().for_each(|run| run.control().end_as(State::Unfinished));
+    }
+
+    fn drive(&self, run: &Arc<Run>) {
         loop {
-            let control = run.state.lock().control.clone();
+            let (plan, control) = {
+                let state = run.state.lock();
+                (state.plan.clone(), state.control.clone())
+            };
+            if self.stop.is_cancelled() {
+                control.end_as(State::Unfinished);
+            } else if self.logged {
+                tracing::info!("crawling the collection {}", plan.collection);
+            }
             let result = catch_unwind(AssertUnwindSafe(|| {
                 self.crawler.crawl(&plan, &control).map_err(|fault| fault.to_string())
             }));
+            let result = result.unwrap_or_else(|_| Err("an internal error".into()));
+
             let (mut running, mut state) = (self.running.lock(), run.state.lock());
-            match state.next.take().filter(|_| !self.stop.is_cancelled()) {
-                Some(next) => (plan, state.control) = (next, self.control()),
-                None => {
-                    match state.result.insert(result.unwrap_or_else(|_| Err("an internal error".into()))) {
-                        Ok(crawl) if self.logged => account(crawl).iter().for_each(|line| tracing::info!("{line}")),
-                        Err(fault) if self.logged => tracing::error!("the crawl of {name} has stopped: {fault}"),
-                        _ => {}
-                    }
-                    running.remove(name);
-                    run.ended.notify_all();
-                    return;
-                }
+            let ordered = control.ending().filter(|&ending| ending != State::Unfinished);
+            // An order that came just as the crawl was stopping for another reason is still to be carried out.
+            let unheeded = ordered.is_some() && result.as_ref().is_ok_and(|crawl| crawl.state == State::Unfinished);
+            let replanned = ordered.is_none() && !Arc::ptr_eq(&state.plan, &plan) && !self.stop.is_cancelled();
+            if replanned {
+                state.control = Arc::default();
+                control.pause_order().inspect(|&paused| state.control.set_paused(paused));
             }
+            if replanned || unheeded {
+                continue;
+            }
+            if self.logged {
+                log(&plan.collection, &result);
+            }
+            state.result = Some(result);
+            running.retain(|other| !Arc::ptr_eq(other, run));
+            run.ended.notify_all();
+            return;
         }
+    }
+}
+
+fn log(collection: &str, result: &Result<CrawlSummary, String>) {
+    match result {
+        Ok(crawl) => {
+            tracing::info!("{}", headline(crawl));
+            seed_problems(crawl).for_each(|problem| tracing::warn!("{problem}"));
+        }
+        Err(fault) => tracing::error!("the crawl of {collection} has stopped: {fault}"),
     }
 }
 
 impl Run {
+    pub fn control(&self) -> Arc<Control> {
+        self.state.lock().control.clone()
+    }
+
     pub fn progress(&self) -> Progress {
-        self.state.lock().control.progress.lock().clone()
+        self.control().progress.lock().clone()
+    }
+
+    /// Has the crawl go on under another plan, if this one differs from its own.
+    pub fn replan(&self, plan: Plan) {
+        let mut state = self.state.lock();
+        if *state.plan != plan {
+            state.plan = Arc::new(plan);
+            state.control.end_as(State::Unfinished);
+        }
     }
 
     /// How the crawl ended, if it does so within `patience`.
@@ -108,31 +181,12 @@ impl Run {
         self.ended.wait_while_for(&mut state, |state| state.result.is_none(), patience);
         state.result.clone()
     }
-}
 
-/// `120 captured (100 unchanged), 2 failed; 3.1 MB fetched, 410 kB stored`
-pub fn describe(totals: &Totals) -> String {
-    let optional = [(totals.failed, "failed"), (totals.forbidden, "forbidden"), (totals.queued, "queued")];
-    let rest: String =
-        optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
-    let (fetched, stored) = (size(totals.fetched_bytes), size(totals.stored_bytes));
-    format!("{} captured ({} unchanged){rest}; {fetched} fetched, {stored} stored", totals.captured, totals.unchanged)
-}
-
-/// A line on how a crawl stands, and one for each seed that it did not capture.
-pub fn account(crawl: &CrawlSummary) -> Vec<String> {
-    let state = match crawl.state {
-        State::Finished => "finished",
-        State::Failed => "failed, with no seed captured",
-        State::Unfinished => "was interrupted, and will go on where it was",
-    };
-    let problems = crawl
-        .seeds
-        .iter()
-        .filter_map(|seed| Some(format!("seed {} was not captured: {}", seed.seed, seed.problem.as_ref()?)));
-    [format!("crawl {} {state}: {}", crawl.id, describe(&crawl.totals))].into_iter().chain(problems).collect()
-}
-
-pub fn size(bytes: u64) -> String {
-    ByteSize(bytes).display().si().to_string()
+    pub fn outcome(&self) -> Result<CrawlSummary, String> {
+        loop {
+            if let Some(result) = self.wait(Duration::from_secs(3600)) {
+                return result;
+            }
+        }
+    }
 }

@@ -11,6 +11,7 @@ mod exit;
 mod schedule;
 mod scheduler;
 mod settings;
+mod wording;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

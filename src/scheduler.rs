@@ -1,4 +1,5 @@
-//! Starts each collection's crawl when it is due.
+//! Starts each collection's crawl when it is due, ends one that has run into its next slot, and hands a running one
+//! any change to its seeds or settings.
 //!
 //! Nothing is kept but the crawls themselves: a collection is due when a slot lies between the start of its last
 //! crawl and now. So any number of missed slots are made up by one crawl, and a clock that is set back repeats none.
@@ -7,7 +8,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Local, TimeDelta, TimeZone, Timelike};
-use yearbook_crawler::{CrawlSummary, Plan, State};
+use yearbook_crawler::{CrawlSummary, State};
 
 use crate::appliance::Appliance;
 use crate::collection::{self, Name};
@@ -77,30 +78,39 @@ impl<'a> Scheduler<'a> {
             Err(fault) => faults.push(fault.context("the earlier settings stay in force")),
         }
         match collection::names(folder) {
-            Ok(names) => faults.extend(names.iter().filter_map(|name| self.start_if_due(name).err())),
+            Ok(names) => faults.extend(names.iter().filter_map(|name| self.attend(name).err())),
             Err(fault) => faults.push(fault),
         }
         faults
     }
 
-    fn start_if_due(&mut self, name: &Name) -> anyhow::Result<()> {
-        let folder = self.appliance.folder();
-        // In this order, a crawl that ends meanwhile is seen as running or as ended, and is not started again.
-        if self.appliance.crawls.progress(name).is_some() {
+    fn attend(&mut self, name: &Name) -> anyhow::Result<()> {
+        let (folder, crawls, now) = (self.appliance.folder(), &self.appliance.crawls, Local::now());
+        let plan = self.settings.plan(name, collection::seeds(folder, name)?);
+        if !plan.seeds.has_seeds() {
             return Ok(());
         }
-        let crawls = yearbook_crawler::crawls(folder, name.as_str())?;
-        let (seeds, settings, now) = (collection::seeds(folder, name)?, self.settings.of(name), Local::now());
-        let was_stopped = crawls.last().is_none_or(|last| last.state == State::Unfinished);
+        let (schedule, history) =
+            (&self.settings.of(name).schedule, || yearbook_crawler::crawls(folder, name.as_str()));
+        let has_overrun = |last: &CrawlSummary| {
+            last.state == State::Unfinished
+                && schedule.next_after(&last.started.utc().with_timezone(&Local)).is_some_and(|slot| slot <= now)
+        };
+        if history()?.last().is_some_and(has_overrun) {
+            crawls.end(name, State::Partial, &plan)?;
+        }
+        // In this order, a crawl that ends meanwhile is seen as running or as ended, and is not started again.
+        if let Some(run) = crawls.of(name) {
+            run.replan(plan);
+            return Ok(());
+        }
+        let history = history()?;
+        let was_stopped = history.last().is_none_or(|last| last.state == State::Unfinished);
         let resting =
             was_stopped && self.attempts.get(name).is_some_and(|attempt| attempt.elapsed() < PAUSE_AFTER_FAULT);
-        if seeds.has_seeds() && !resting && next_run(&settings.schedule, &crawls, &now).is_some_and(|due| due <= now) {
+        if !resting && next_run(schedule, &history, &now).is_some_and(|due| due <= now) {
             self.attempts.insert(name.clone(), Instant::now());
-            self.appliance.crawls.start(
-                name,
-                Plan { collection: name.to_string(), seeds, policy: settings.policy.clone() },
-                false,
-            );
+            crawls.start(plan);
         }
         Ok(())
     }
@@ -115,17 +125,7 @@ mod tests {
 
     fn crawl(started: DateTime<Utc>, state: State) -> CrawlSummary {
         let started = Timestamp(started.timestamp());
-        let (id, collection) = Default::default();
-        CrawlSummary {
-            id,
-            collection,
-            number: 1,
-            state,
-            started,
-            ended: Some(started),
-            totals: Default::default(),
-            seeds: Vec::new(),
-        }
+        CrawlSummary { state, started, ended: Some(started), ..Default::default() }
     }
 
     /// The times, of those at which the clock is read, at which a crawl starts.

@@ -10,7 +10,7 @@ const PICTURE: &str = "<svg xmlns='http://www.w3.org/2000/svg' width='77' height
 fn a_search_leads_to_a_styled_page_and_the_banner_follows_its_links() {
     let site = Site::new();
     let head = format!("<title>Upkeep</title><link rel=stylesheet href={}>", site.url("/s.css"));
-    site.page("/", format!("{head}<p>Run vacuum weekly. <img src=/i.svg><a id=on href=/next target=_blank>on</a>"))
+    site.page("/", format!("{head}<p>Run vacuum weekly. <img src=/i.svg><a id=on href=/next target=another>on</a>"))
         .put("/s.css", Reply::new("text/css", "@import '/green.css';"))
         .put("/green.css", Reply::new("text/css", "p { color: green }"))
         .put("/i.svg", Reply::new("image/svg+xml", PICTURE))

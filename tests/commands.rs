@@ -1,6 +1,8 @@
 //! The command line: wrong input, the control socket and the schedule.
 
 use std::fs;
+use std::io::Read;
+use std::process::Stdio;
 use std::sync::{Arc, Barrier};
 
 use serde_json::Value;
@@ -34,6 +36,11 @@ fn wrong_input_is_named_before_any_request() {
         ("min_delay = '5s'\nmax_delay = '2s'", "line 4: max_delay is less than min_delay"),
         ("[host.'campus.test']\nschedule = 'never'", "line 4: this cannot be set for a host"),
         ("[host.'https://campus.test/']", "line 3: expected a host name"),
+        ("exclude = ['regex:(']", "line 3: regex parse error"),
+        ("bandwidth = '10Mb'", "line 3: expected a size for each second"),
+        ("hours = 'night'", "line 3: expected times of day"),
+        ("ca_file = 'yearbook.toml'", "line 3: "),
+        ("[host.'*.campus.test']\npassword = 'x'", "line 4: headers and passwords go to one host alone"),
         ("[access]\nreaders = 'anyone'", "line 4: expected \"local\""),
     ] {
         yearbook.write("yearbook.toml", format!("\u{feff}# ours\r\n[crawl]\r\n{setting}\r\n"));
@@ -152,4 +159,15 @@ fn a_server_crawls_what_is_new_or_overdue_once() {
     );
     assert!(collections[0]["next_run"].as_str() > collections[0]["last_crawl"]["ended"].as_str());
     assert_eq!((site.times_asked("/"), news.times_asked("/")), (2, 1));
+}
+
+#[test]
+fn a_command_whose_output_is_not_read_holds_up_no_other() {
+    let yearbook = Yearbook::new();
+    yearbook.import(&[response("http://campus.test/", "2019-06-01", &Reply::new("image/png", noise(1, 2_000_000)))]);
+    let mut stuck =
+        yearbook.command(&["get", "campus.test"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    stuck.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    assert_eq!(yearbook.json(&["status"])["captures"], 1);
+    assert_eq!(stuck.wait_with_output().unwrap().stdout, noise(1, 2_000_000)[1..]);
 }

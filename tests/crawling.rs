@@ -203,11 +203,10 @@ fn a_seed_that_is_not_captured_is_reported_with_its_cause() {
     assert_eq!(other.asked(), [""; 0]);
 
     other.page("/", "fine");
-    Yearbook::new().fails(
-        &["crawl", &other.url("/"), &down.url("/")],
-        0,
-        &format!("seed {} was not captured", down.url("/")),
-    );
+    let yearbook = Yearbook::new();
+    yearbook.fails(&["crawl", &other.url("/"), &down.url("/")], 0, &format!("seed {} was not captured", down.url("/")));
+    assert_eq!(yearbook.json(&["report"])["verdict"], "attention");
+    yearbook.fails(&["crawl", &site.url("/typo/")], 1, "main.txt, where a wrong one can be mended");
 }
 
 #[test]
@@ -226,4 +225,51 @@ fn the_archive_never_crawls_itself() {
     let server = yearbook.serve(&[]);
     yearbook.fails(&["crawl", &server.origin], 1, "it is a yearbook archive");
     assert_eq!(yearbook.json(&["status"])["captures"], 0);
+}
+
+#[test]
+fn what_is_both_linked_and_embedded_is_followed_through_its_redirect() {
+    let site = Site::new();
+    site.page("/a/", "<a href=early>x</a><a href=both><img src=both></a><a href=later>x</a>")
+        .page("/a/later", "<img src=early>")
+        .put("/a/early", Reply::redirect("/cdn/1"))
+        .put("/a/both", Reply::redirect("/cdn/2"));
+    Yearbook::new().ok(&["crawl", &site.url("/a/")]);
+    assert_eq!((site.times_asked("/cdn/1"), site.times_asked("/cdn/2")), (1, 1));
+}
+
+#[test]
+fn sitemaps_are_read_for_hosts_in_scope_alone() {
+    let (site, plain, cdn) = (Site::new(), Site::on(2), Site::on(3));
+    let map = |root: &str, entry: &str, url: String| {
+        Reply::new("text/xml", format!("<{root}><{entry}><loc>{url}</loc></{entry}></{root}>"))
+    };
+    let robots = |map: String| Reply::new("text/plain", format!("Sitemap: {map}"));
+    site.page("/in/", format!("<img src={}>", cdn.url("/i")))
+        .put("/robots.txt", robots(site.url("/index.xml")))
+        .put("/index.xml", map("sitemapindex", "sitemap", cdn.url("/ours.xml")));
+    cdn.put("/robots.txt", robots(cdn.url("/theirs.xml")))
+        .put("/ours.xml", map("urlset", "url", site.url("/in/delete/5")));
+    plain.page("/", "<link rel=icon href=i.png>").put("/sitemap.xml", map("urlset", "url", plain.url("/orphan")));
+    Yearbook::with("allow_networks = ['127.0.0.3']").ok(&["crawl", &site.url("/in/"), &plain.origin]);
+
+    assert_eq!((site.times_asked("/in/delete/5"), plain.times_asked("/orphan")), (1, 1));
+    assert_eq!((site.times_asked("/favicon.ico"), plain.times_asked("/favicon.ico")), (1, 0));
+    assert_eq!(cdn.hits().iter().map(|hit| &hit.target).collect::<Vec<_>>(), ["/robots.txt", "/i", "/ours.xml"]);
+}
+
+#[test]
+fn guesses_stop_when_they_keep_being_wrong_and_go_on_while_they_are_right() {
+    let site = Site::new();
+    let strings = |folder: &str| (0..200).map(|number| format!("'/{folder}/{number}.png',")).collect::<String>();
+    site.page("/", "<script src=junk.js></script><script src=slides.js></script>".to_string() + &links(["later"]))
+        .put("/junk.js", Reply::new("text/javascript", strings("junk")))
+        .put("/slides.js", Reply::new("text/javascript", strings("slides")))
+        .page("/later", "More words <img src=/junk/150.png>")
+        .route("/slides/*", |hit| Reply::new("image/png", hit.target.clone()));
+    Yearbook::new().ok(&["crawl", &site.origin]);
+    assert_eq!(
+        (site.times_asked_under("/junk/"), site.times_asked("/junk/150.png"), site.times_asked_under("/slides/")),
+        (4, 1, 200)
+    );
 }

@@ -110,7 +110,7 @@ fn an_outage_costs_a_host_none_of_its_pages() {
     // The other host keeps the crawl going until the first has used up its retries.
     let rising = site.clone();
     other.route("/", move |_| {
-        until("the host is set aside", || rising.times_asked("/robots.txt") >= 5);
+        until("the host is set aside", || rising.times_asked("/robots.txt") >= 4);
         rising.set_down(false);
         Reply::html("done")
     });

@@ -107,10 +107,7 @@ fn known_pages_are_visited_after_linked_ones_until_two_crawls_find_them_gone() {
     let crawl = |words: &[&str]| {
         site.forget_hits();
         yearbook.run(&[&["crawl"], words].concat());
-        site.asked()
-            .into_iter()
-            .filter(|target| !["/robots.txt", "/favicon.ico", "/sitemap.xml"].contains(&target.as_str()))
-            .collect::<Vec<_>>()
+        site.asked().into_iter().filter(|target| target != "/robots.txt").collect::<Vec<_>>()
     };
     crawl(&[&site.origin]);
     site.page("/", links(["a"])).page("/a", links(["b"])).remove("/removed");
@@ -139,4 +136,36 @@ fn the_next_crawl_stores_again_what_was_damaged() {
     yearbook.ok(&["crawl"]);
     assert_eq!(column(&yearbook.json(&["captures", &site.url("/file")]), "kind"), ["response", "revisit", "response"]);
     assert_eq!(yearbook.run(&["get", &site.url("/file")]).bytes, noise(1, 100_000));
+}
+
+#[test]
+fn a_corrected_charset_reaches_search() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    for charset in ["iso-8859-1", "windows-1253"] {
+        site.put("/", Reply::new(&format!("text/html; charset={charset}"), *b"\xf3\xf7\xef\xeb\xde"));
+        yearbook.ok(&["crawl", &site.origin]);
+    }
+    assert_eq!(kinds(&yearbook, &site.url("/")), ["response", "revisit"]);
+    assert_eq!(yearbook.found(&["σχολή"]).len(), 1);
+}
+
+#[test]
+fn a_file_over_the_limit_is_stored_again_only_when_it_or_the_limit_changes() {
+    let site = Site::new();
+    site.page("/", links(["film", "radio"])).put("/film", large(1, "\"a\"")).route("/radio", |hit| {
+        let music = noise(hit.attempt as u64, 60_000);
+        Reply::raw(move |out| out.write_all(b"HTTP/1.0 200 OK\r\n\r\n").and_then(|()| out.write_all(&music)))
+    });
+    let yearbook = Yearbook::with("max_size = '20kB'");
+    let stored_after_a_crawl = || {
+        yearbook.ok(&["crawl", &site.origin]);
+        ["/film", "/radio"].map(|target| yearbook.captures_of(&site.url(target)).len())
+    };
+    assert_eq!([stored_after_a_crawl(), stored_after_a_crawl(), stored_after_a_crawl()], [[1, 1]; 3]);
+    assert_eq!(yearbook.findings("oversize")[0]["urls"], 2);
+    site.put("/film", large(2, "\"b\""));
+    assert_eq!(stored_after_a_crawl(), [2, 1]);
+    yearbook.configure("");
+    assert_eq!(stored_after_a_crawl(), [3, 2]);
+    assert_eq!(yearbook.run(&["get", &site.url("/film")]).bytes, noise(2, 100_000));
 }

@@ -85,7 +85,7 @@ fn archived_and_typed_text_stays_text() {
 
 #[test]
 fn replay_is_on_the_second_origin_with_urls_led_back_into_the_archive() {
-    let page = b"<meta charset=windows-1253><link rel=stylesheet integrity=x href=//cdn.test/s.css><a target=_blank href=/a>\xf3</a>";
+    let page = b"<meta charset=windows-1253><link rel=stylesheet integrity=x href=//cdn.test/s.css><a href=/a>\xf3</a>";
     let packed = Reply::new("text/html", gzip(page))
         .header("Content-Encoding", "gzip")
         .header("Set-Cookie", "a=1")

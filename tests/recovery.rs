@@ -93,3 +93,22 @@ fn data_of_a_later_format_is_left_alone() {
     yearbook.fails(&["status"], 1, "run a newer yearbook");
     assert_eq!(yearbook.read("warcs/later.warc.gz.open"), "not ours to cut");
 }
+
+#[test]
+fn someones_own_folder_is_not_taken_over() {
+    let yearbook = Yearbook::new();
+    yearbook.write("index/thesis.txt", "years of work");
+    yearbook.fails(&["status"], 1, "choose another folder");
+    assert_eq!(yearbook.read("index/thesis.txt"), "years of work");
+}
+
+#[test]
+fn damage_to_an_earlier_crawls_folder_stops_no_later_one() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    site.page("/", "home");
+    for part in ["frontier.sqlite", "crawl.json"] {
+        yearbook.ok(&["crawl", &site.origin]);
+        fs::write(yearbook.last_crawl().join(part), "rubbish").unwrap();
+        yearbook.fails(&["crawl"], 0, &format!("{part} is damaged"));
+    }
+}

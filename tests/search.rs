@@ -54,7 +54,7 @@ fn a_page_matches_the_periods_in_which_it_had_the_words() {
 fn get_tells_what_a_page_said_then_and_whether_that_changed() {
     let yearbook = fees_history();
     for (date, says, next) in [
-        ("2011", "florins", "2012-06-01 12:00:00 UTC, says the same"),
+        ("2011", "florins", "2012-06-01 12:00:00 UTC, has the same text"),
         ("2014-05", "florins", "differs"),
         ("2017", "guilders", "differs"),
     ] {
@@ -76,6 +76,11 @@ fn a_url_gets_its_own_captures_before_those_of_other_spellings() {
         response(&at("dir/"), "2019-06-01", &Reply::html("folder")),
         response(&at("moved"), "2010-06-01", &Reply::html("before https")),
         response("https://campus.test/moved", "2020-06-01", &Reply::html("after https")),
+        response(&at("doc"), "2019-06-01", &Reply::html("while it was a file")),
+        response(&at("doc/"), "2019-06-02", &Reply::html("not yet").status(404)),
+        response(&at("doc"), "2020-06-01", &Reply::redirect("/doc/")),
+        response(&at("doc/"), "2020-06-01", &Reply::html("now a folder")),
+        response(&at("old"), "2018-06-01", &Reply::redirect("/plan")),
         response(&at("old"), "2019-06-01", &Reply::redirect("/Plan")),
     ]);
     for (path, says) in
@@ -84,6 +89,9 @@ fn a_url_gets_its_own_captures_before_those_of_other_spellings() {
         assert_eq!(yearbook.ok(&["get", &at(path)]), says);
     }
     assert_eq!(yearbook.ok(&["get", "https://campus.test/moved", "--at", "2015"]), "before https");
+    assert_eq!(yearbook.ok(&["get", &at("doc"), "--at", "2019"]), "while it was a file");
+    assert_eq!(yearbook.ok(&["get", &at("doc")]), "now a folder");
+    assert_eq!(column(&yearbook.json(&["captures", &at("old")]), "change"), ["first", "changed"]);
 }
 
 #[test]

@@ -65,11 +65,22 @@ impl Archive {
             importing: Mutex::default(),
             _ownership: ownership,
         };
-        archive.take_up_unindexed()?;
-        if archive.indexer.has_backlog() {
-            archive.indexer.settle(&mut |warc| tracing::info!("indexing {warc}"))?;
+        match archive.recover() {
+            // Reading goes on, and the next crawl or import finishes this.
+            Err(fault) if fault.is_out_of_space() => {
+                tracing::warn!("the latest captures cannot be found until the disk has room: {fault}")
+            }
+            recovered => recovered?,
         }
         Ok(Arc::new(archive))
+    }
+
+    fn recover(&self) -> Result<()> {
+        self.take_up_unindexed()?;
+        if self.indexer.has_backlog() {
+            self.indexer.settle(&mut |warc| tracing::info!("indexing {warc}"))?;
+        }
+        Ok(())
     }
 
     pub fn folder(&self) -> &DataFolder {

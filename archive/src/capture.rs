@@ -52,6 +52,19 @@ pub struct Capture {
     pub length: u64,
     #[serde(skip)]
     pub(crate) version: Option<u64>,
+    /// The name of the charset that the head states, or nothing.
+    #[serde(skip)]
+    pub(crate) charset: Arc<str>,
+    #[serde(skip)]
+    pub(crate) redirect: Option<Redirect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Redirect {
+    /// The fingerprint of the URL that it leads to.
+    pub target: u64,
+    /// That URL has the same key.
+    pub loops: bool,
 }
 
 impl Capture {
@@ -65,7 +78,12 @@ impl Capture {
     }
 
     pub fn is_redirect(&self) -> bool {
-        matches!(self.status, 301 | 302 | 303 | 307 | 308)
+        self.redirect.is_some()
+    }
+
+    /// Whether it redirects to another spelling of its own URL, which replay cannot tell from it.
+    pub fn redirects_to_itself(&self) -> bool {
+        self.redirect.is_some_and(|redirect| redirect.loops)
     }
 
     /// Whether it is HTML. One with no stated type is if it was found to have a text.
@@ -79,19 +97,25 @@ impl Capture {
         !passing && !self.truncated && self.digest.is_some()
     }
 
-    /// Whether two captures show the same: the same text if they have one, and otherwise the same bytes.
-    pub fn says_the_same(&self, other: &Self) -> bool {
-        let same_text = self.url == other.url && self.version.is_some() && self.version == other.version;
-        same_text || (self.status, self.digest) == (other.status, other.digest)
+    pub fn change_since(&self, earlier: &Self) -> Change {
+        let same_text = self.url == earlier.url && self.version.is_some() && self.version == earlier.version;
+        let same_bytes = self.is_redirect() || (self.digest, &self.charset) == (earlier.digest, &earlier.charset);
+        match (self.status, self.redirect) == (earlier.status, earlier.redirect) && same_bytes {
+            true => Change::Unchanged,
+            false if same_text => Change::SameText,
+            false => Change::Changed,
+        }
     }
 }
 
 /// How a capture compares with the last conclusive one of the same exact URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum Change {
     First,
     Changed,
+    /// The bytes differ and the text does not.
+    SameText,
     Unchanged,
     Inconclusive,
 }
@@ -102,8 +126,7 @@ pub fn changes(captures: &[Capture]) -> Vec<Change> {
     let change = |capture| match Capture::is_conclusive(capture).then(|| last.insert(&capture.url, capture)) {
         None => Change::Inconclusive,
         Some(None) => Change::First,
-        Some(Some(earlier)) if capture.says_the_same(earlier) => Change::Unchanged,
-        Some(Some(_)) => Change::Changed,
+        Some(Some(earlier)) => capture.change_since(earlier),
     };
     captures.iter().map(change).collect()
 }
@@ -113,6 +136,7 @@ impl fmt::Display for Change {
         out.pad(match self {
             Self::First => "first",
             Self::Changed => "changed",
+            Self::SameText => "same text",
             Self::Unchanged => "unchanged",
             Self::Inconclusive => "incomplete",
         })

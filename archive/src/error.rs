@@ -13,6 +13,8 @@ pub enum Error {
     Record { path: PathBuf, offset: u64, problem: String },
     #[error("{}: the data has format {found}, and this program reads format {known}; run a newer yearbook", path.display())]
     Format { path: PathBuf, found: String, known: u32 },
+    #[error("{} is in use, and is not in a yearbook data folder; choose another folder with --data", path.display())]
+    NotOurs { path: PathBuf },
     #[error("the capture of {url} repeats an earlier one, whose content is not in the archive")]
     MissingOriginal { url: String },
     #[error("index: {0}")]
@@ -22,6 +24,20 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the disk is full, which passes without anything being mended here.
+    pub fn is_out_of_space(&self) -> bool {
+        let full =
+            |cause: &io::Error| matches!(cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        match self {
+            Self::Io { cause, .. } | Self::Ledger(sled::Error::Io(cause)) => full(cause),
+            // tantivy passes some errors between its threads as text.
+            Self::Index(fault) => {
+                ["No space left", "StorageFull", "uota"].iter().any(|sign| format!("{fault:?}").contains(sign))
+            }
+            _ => false,
+        }
+    }
+
     /// A failure to read a record: the disk's fault if the system reported it, and otherwise the record's.
     pub(crate) fn reading(path: &Path, offset: u64, cause: io::Error) -> Self {
         match cause.raw_os_error() {

@@ -1,7 +1,7 @@
 //! The data folder: where things are in it, its format version, and the lock that makes one process its owner.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -67,8 +67,21 @@ impl DataFolder {
         self.root.join("spool")
     }
 
+    /// How many more bytes the disk of the WARCs takes.
+    pub fn free_bytes(&self) -> Result<u64> {
+        let disk = rustix::fs::statvfs(self.warcs()).at(self.warcs())?;
+        Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
+    /// Whether a small write fails for want of room. Unlike [`free_bytes`](Self::free_bytes), it sees a quota too.
+    pub fn is_full(&self) -> bool {
+        let written = tempfile::tempfile_in(self.spool()).and_then(|mut file| file.write_all(&[0; 256 << 10]));
+        written.at(self.spool()).is_err_and(|fault| fault.is_out_of_space())
+    }
+
     /// Takes the folder, making it on first use. `None` means that another process has it.
     pub fn try_own(&self) -> Result<Option<Ownership>> {
+        self.check_is_ours()?;
         // Campus pages may be private, so other users of the machine are kept out.
         DirBuilder::new().recursive(true).mode(0o750).create(&self.root).at(&self.root)?;
         let path = self.root.join("lock");
@@ -85,6 +98,14 @@ impl DataFolder {
             fs::remove_file(&leftover).at(&leftover)?;
         }
         Ok(Some(Ownership { folder: self.clone(), _lock: lock }))
+    }
+
+    /// `index/` and `spool/` get emptied, which must never happen to someone's own folders of those names.
+    fn check_is_ours(&self) -> Result<()> {
+        let in_use = [self.index(), self.spool()]
+            .into_iter()
+            .find(|path| fs::read_dir(path).is_ok_and(|mut files| files.next().is_some()));
+        in_use.filter(|_| !self.root.join("format").exists()).map_or(Ok(()), |path| Err(Error::NotOurs { path }))
     }
 
     fn check_format(&self) -> Result<()> {

@@ -44,7 +44,9 @@ impl Text {
         if is_document(&media_type) {
             return Some(Self { title: file_name(url), body: String::new() });
         }
-        if url.path() == "/robots.txt" || matches!(Format::named(&media_type), Some(Format::Css | Format::Other)) {
+        if url.path() == "/robots.txt"
+            || !matches!(Format::named(&media_type), None | Some(Format::Html | Format::PlainText))
+        {
             return None;
         }
         let content = Content::open(head, payload).ok()?;
@@ -53,7 +55,7 @@ impl Text {
             Format::PlainText => {
                 Some(Self { title: file_name(url), body: tidy(&content.into_text(MAX_TEXT_BYTES as u64)) })
             }
-            Format::Css | Format::Other => None,
+            _ => None,
         }
     }
 

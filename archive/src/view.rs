@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::Serialize;
 use url::{Position, Url};
 
+use crate::digest::fingerprint;
 use crate::http::Head;
 use crate::index::{Snapshot, original_key};
 use crate::payload::Stored;
 use crate::search::{self, Results, Search};
-use crate::{Archive, Capture, DataFolder, Error, Kind, Message, Period, Result, Timestamp, surt};
+use crate::{Archive, Capture, Change, DataFolder, Error, Kind, Message, Period, Result, Timestamp, surt};
 
 /// Longer than a crawl takes, and shorter than the month between two.
 const SAME_ERA_SECONDS: u64 = 14 * 24 * 3600;
@@ -47,13 +48,13 @@ pub struct Statement {
 impl Statement {
     /// A sentence that tells whether the next capture differs.
     pub fn sequel(&self) -> String {
-        match &self.next {
-            None => "It is the last capture.".into(),
-            Some(next) if next.says_the_same(&self.capture) => {
-                format!("The next, of {}, says the same.", next.time.readable())
-            }
-            Some(next) => format!("The next, of {}, differs.", next.time.readable()),
-        }
+        let Some(next) = &self.next else { return "It is the last capture.".into() };
+        let comparison = match next.change_since(&self.capture) {
+            Change::Unchanged => "is the same",
+            Change::SameText => "has the same text",
+            _ => "differs",
+        };
+        format!("The next, of {}, {comparison}.", next.time.readable())
     }
 }
 
@@ -141,38 +142,37 @@ impl View {
     /// Of the rest, those with the very same path and query win, since `/Plan` and `/plan` may be two pages.
     /// Other schemes and `www` stay in, since a site that moved to https is still the same site.
     fn candidates(&self, url: &Url) -> Result<Vec<Capture>> {
-        let key = surt(url);
-        // The URL, and the spellings that it has led to.
-        let mut aliases = vec![url.clone()];
-        let is_alias = |aliases: &[Url], capture: &Capture| aliases.iter().any(|alias| *alias.as_str() == *capture.url);
-        let (mut captures, mut looping) = (Vec::new(), Vec::new());
-        for capture in self.captures(url)?.into_iter().filter(|capture| capture.digest.is_some()) {
-            match capture.is_redirect().then(|| self.redirect_target(&capture)).flatten().filter(|to| surt(to) == key) {
-                Some(target) => {
-                    if is_alias(&aliases, &capture) && !aliases.contains(&target) {
-                        aliases.push(target);
-                    }
-                    looping.push(capture);
-                }
-                None => captures.push(capture),
+        let mut all = self.captures(url)?;
+        all.retain(|capture| capture.digest.is_some());
+        let (looping, mut captures): (Vec<_>, Vec<_>) = all.iter().cloned().partition(Capture::redirects_to_itself);
+        let is_exact = |capture: &Capture| *capture.url == *url.as_str();
+        let exact: Vec<&Capture> = all.iter().filter(|capture| is_exact(capture)).collect();
+        let exact_near = |time: Timestamp| {
+            let after = exact.partition_point(|own| own.time < time);
+            exact[after.saturating_sub(1)..exact.len().min(after + 1)]
+                .iter()
+                .min_by_key(|own| own.time.0.abs_diff(time.0))
+        };
+        let targets: Vec<u64> = looping.iter().filter_map(|capture| Some(capture.redirect?.target)).collect();
+        let answers = |capture: &Capture| match exact_near(capture.time) {
+            _ if is_exact(capture) => true,
+            // At that time the URL led to another spelling, which was therefore the same page.
+            Some(own) if own.redirects_to_itself() => {
+                same_path(url, &capture.url) || targets.contains(&fingerprint(&[capture.url.as_bytes()]))
             }
+            // What answered under another scheme or host at the same time as the URL itself may have been another site.
+            Some(own) if own.time.0.abs_diff(capture.time.0) <= SAME_ERA_SECONDS => false,
+            _ => same_path(url, &capture.url),
+        };
+        if captures.iter().any(answers) {
+            captures.retain(answers);
         }
-        let spelt_alike = |capture: &Capture| aliases.iter().any(|alias| same_path(alias, &capture.url));
-        if captures.iter().any(spelt_alike) {
-            captures.retain(spelt_alike);
-        }
-        // What answered under another scheme or host at the same time as the URL itself may have been another site.
-        let own: Vec<Timestamp> =
-            captures.iter().filter(|capture| is_alias(&aliases, capture)).map(|capture| capture.time).collect();
-        captures.retain(|capture| {
-            is_alias(&aliases, capture) || own.iter().all(|time| time.0.abs_diff(capture.time.0) > SAME_ERA_SECONDS)
-        });
         Ok(if captures.is_empty() { looping } else { captures })
     }
 
     /// Where a redirect leads.
     pub fn redirect_target(&self, capture: &Capture) -> Option<Url> {
-        Url::parse(&capture.url).ok()?.join(&self.open(capture).ok()?.head.location()?).ok()
+        self.open(capture).ok().filter(|_| capture.is_redirect())?.head.redirect_target(&Url::parse(&capture.url).ok()?)
     }
 
     /// The head and payload of a capture. A revisit gives its own head, if it has one, and its original's payload.

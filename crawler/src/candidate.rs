@@ -3,6 +3,9 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use crate::endings;
+use crate::traps::Standing;
+
 /// A longer path is remembered by its end.
 const MAX_HOPS_KEPT: usize = 50;
 
@@ -12,6 +15,10 @@ pub enum Hop {
     Link,
     Embed,
     Redirect,
+    /// Something that only looks like a URL.
+    Guess,
+    /// To a sitemap.
+    Sitemap,
     /// From a URL to its `robots.txt`.
     Prerequisite,
     /// Known from an earlier crawl.
@@ -19,15 +26,41 @@ pub enum Hop {
 }
 
 impl Hop {
-    fn letter(self) -> char {
+    pub fn letter(self) -> char {
         match self {
             Self::Link => 'L',
             Self::Embed => 'E',
             Self::Redirect => 'R',
+            Self::Guess => 'X',
+            Self::Sitemap => 'M',
             Self::Prerequisite => 'P',
             Self::Inferred => 'I',
         }
     }
+}
+
+/// What a URL is wanted as. Any but the first can be fetched from outside the scope, and outlasts a redirect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    Page,
+    /// A URL in scope led here by redirects alone, and one of those on the way is named like a document.
+    Document,
+    Sitemap,
+    Embed,
+}
+
+impl Need {
+    pub const ALL: [Self; 4] = [Self::Page, Self::Document, Self::Sitemap, Self::Embed];
+}
+
+/// Where in its queue a URL stands, whatever its depth. Each crawl that does not get to it takes one off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+pub struct Priority(pub i64);
+
+impl Priority {
+    pub const NORMAL: Self = Self(0);
+    /// Its neighbours keep failing.
+    pub const LAST: Self = Self(1);
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,27 +71,52 @@ pub struct Candidate {
     pub hops: String,
     /// How many links lie between it and the seed. A page's embeds share its depth, and so come right after it.
     pub depth: u32,
-    /// A URL in scope led here by redirects alone, and one of those on the way is named like a document.
-    pub document: bool,
+    pub need: Need,
+    /// How many of the files that led here, one after the other, lie outside the scope.
+    pub foreign: u32,
+    pub standing: Standing,
+    pub priority: Priority,
+    /// The frontier's id of the page that it was found on, through any redirects.
+    pub parent: Option<i64>,
+    /// That page shows that following it would change something.
+    pub acts: bool,
 }
 
 impl Candidate {
     pub fn seed(url: Url) -> Self {
-        Self { url: normalised(url), via: None, hops: String::new(), depth: 0, document: false }
+        Self {
+            url: normalised(url),
+            via: None,
+            hops: String::new(),
+            depth: 0,
+            need: Need::Page,
+            foreign: 0,
+            standing: Standing::Firm,
+            priority: Priority::NORMAL,
+            parent: None,
+            acts: false,
+        }
     }
 
-    pub fn carried_forward(url: Url) -> Self {
-        Self { hops: Hop::Inferred.letter().into(), ..Self::seed(url) }
+    pub fn carried_forward(url: Url, standing: Standing) -> Self {
+        Self { hops: Hop::Inferred.letter().into(), standing, ..Self::seed(url) }
     }
 
     pub fn child(&self, url: Url, hop: Hop) -> Self {
         let kept = &self.hops[self.hops.len().saturating_sub(MAX_HOPS_KEPT - 1)..];
+        let need = match hop {
+            Hop::Redirect => self.need,
+            Hop::Sitemap => Need::Sitemap,
+            Hop::Embed => Need::Embed,
+            Hop::Guess if extension(&url).is_some_and(|ending| endings::is_embed(&ending)) => Need::Embed,
+            _ => Need::Page,
+        };
         Self {
-            url: normalised(url),
             via: Some(self.url.clone()),
             hops: format!("{kept}{}", hop.letter()),
-            depth: self.depth + u32::from(hop == Hop::Link),
-            document: false,
+            depth: self.depth + u32::from(matches!(hop, Hop::Link | Hop::Guess | Hop::Sitemap)),
+            need,
+            ..Self::seed(url)
         }
     }
 
@@ -71,9 +129,13 @@ impl Candidate {
         self.hops.len() - self.hops.trim_end_matches('R').len()
     }
 
-    /// How many embeds deep it lies below the last page that was linked to. Zero if it is not an embed.
-    pub fn embed_depth(&self) -> usize {
-        self.hops.chars().rev().take_while(|hop| matches!(hop, 'E' | 'R')).filter(|&hop| hop == 'E').count()
+    /// Whether it is a seed, or where one redirects to.
+    pub fn is_seed(&self) -> bool {
+        self.redirects() == self.hops.len()
+    }
+
+    pub fn is_sitemap(&self) -> bool {
+        self.need == Need::Sitemap
     }
 }
 

@@ -12,6 +12,16 @@ pub enum Error {
     Client(String),
 }
 
+impl Error {
+    pub(crate) fn is_out_of_space(&self) -> bool {
+        match self {
+            Self::Archive(fault) => fault.is_out_of_space(),
+            Self::Frontier(fault) => fault.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull),
+            Self::Client(_) => false,
+        }
+    }
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
         Self::Frontier(cause)

@@ -78,7 +78,7 @@ impl Guard {
             let address = all.first().map(IpAddr::to_string).unwrap_or_default();
             let detail =
                 format!("{host} is at {address}, which is not a public address; list it in allow_networks to crawl it");
-            return Err(Failure::new(Cause::Guarded, detail));
+            return Err(Failure::new(Cause::Guarded, detail).about(host));
         }
         Ok(permitted)
     }
@@ -125,11 +125,11 @@ impl Resolve for GuardedResolver {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::SeedList;
+    use crate::Plan;
 
     #[test]
     fn the_less_public_an_address_the_closer_its_host_must_be_to_a_seed() {
-        let scope = Scope::new(&SeedList::parse(b"https://www.campus.test/").unwrap());
+        let scope = Scope::new(&Plan::of("https://www.campus.test/"));
         let guard = Guard::new(Arc::new(scope), networks("10.9.0.0/16"));
         for (addresses, expected) in [
             ("93.184.216.34 2a00:1450::1 64:ff9b::5db8:d822 10.9.0.1 ::ffff:10.9.0.1", [true, true, true]),

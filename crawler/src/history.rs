@@ -6,16 +6,23 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{At, DataFolder, Result, Timestamp, durable};
 
-use crate::frontier;
+use crate::Plan;
+use crate::frontier::{self, Frontier};
+use crate::report::{Finding, findings};
+use crate::scope::Scope;
 
 const SUMMARY: &str = "crawl.json";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// Running, or interrupted and to be gone on with.
+    #[default]
     Unfinished,
     Finished,
+    /// It ran out of time or budget. The next one takes first what it did not get to.
+    Partial,
+    Cancelled,
     /// It ended with no seed captured.
     Failed,
 }
@@ -29,11 +36,13 @@ pub struct Totals {
     pub unchanged: u64,
     /// URLs with no answer.
     pub failed: u64,
-    /// URLs that robots.txt or the address guard kept out.
-    pub forbidden: u64,
+    /// URLs that a rule kept out, other than links to other sites.
+    pub left: u64,
     pub queued: u64,
     pub fetched_bytes: u64,
     pub stored_bytes: u64,
+    /// How long it has run, pauses and interruptions aside.
+    pub milliseconds: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +51,8 @@ pub struct Progress {
     pub totals: Totals,
     /// The URL that was last visited, or what the crawl is waiting for.
     pub activity: String,
+    /// It is paused, and no fetch is under way.
+    pub paused: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,52 +62,114 @@ pub struct SeedOutcome {
     pub problem: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CrawlSummary {
     pub id: String,
     pub collection: String,
     /// Counts the collection's crawls from 1. Unlike the clock, it never goes back.
     pub number: u64,
+    /// It fetched single pages, and is not one of the collection's numbered crawls.
+    pub capture: bool,
     pub state: State,
+    pub paused: bool,
+    /// The budget that ended it.
+    pub cut_by: Option<String>,
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
     pub totals: Totals,
     pub seeds: Vec<SeedOutcome>,
+    pub findings: Vec<Finding>,
 }
 
 /// The crawls of a collection, in order.
 pub fn crawls(folder: &DataFolder, collection: &str) -> Result<Vec<CrawlSummary>> {
-    let mut crawls: Vec<CrawlSummary> = Vec::new();
-    for path in durable::entries(&folder.crawls())?.iter().filter(|path| path.is_dir()).map(|crawl| crawl.join(SUMMARY))
-    {
-        if let Some(json) = durable::read_if_present(&path)? {
-            crawls.push(serde_json::from_slice(&json).at(&path)?);
-        }
-    }
-    crawls.retain(|crawl| crawl.collection == collection);
+    let mut crawls = summaries(folder, |id| id.contains(&format!("-{collection}-")))?;
+    crawls.retain(|crawl| crawl.collection == collection && !crawl.capture);
     crawls.sort_by_key(|crawl| crawl.number);
     Ok(crawls)
 }
 
+/// The crawl or capture with an id, or else the crawl that started last.
+pub fn find_crawl(folder: &DataFolder, id: Option<&str>) -> Result<Option<CrawlSummary>> {
+    let found = summaries(folder, |own| id.is_none_or(|id| id == own))?;
+    Ok(found.into_iter().max_by_key(|crawl| (!crawl.capture, crawl.started, crawl.number)))
+}
+
+/// One that is damaged is passed over: it must not stop every later crawl.
+fn summaries(folder: &DataFolder, wanted: impl Fn(&str) -> bool) -> Result<Vec<CrawlSummary>> {
+    let mut summaries = Vec::new();
+    let is_wanted = |path: &&PathBuf| path.is_dir() && path.file_name().is_some_and(|id| wanted(&id.to_string_lossy()));
+    for path in durable::entries(&folder.crawls())?.iter().filter(is_wanted).map(|crawl| crawl.join(SUMMARY)) {
+        match durable::read_if_present(&path)?.map(|json| serde_json::from_slice(&json)).transpose() {
+            Ok(summary) => summaries.extend(summary),
+            Err(fault) => tracing::warn!("{} is damaged; restore it, or delete its folder: {fault}", path.display()),
+        }
+    }
+    Ok(summaries)
+}
+
 impl CrawlSummary {
     /// Starts the crawl that follows `earlier`.
-    pub(crate) fn begin(folder: &DataFolder, collection: &str, earlier: &[Self]) -> Result<Self> {
-        let (started, number) = (Timestamp::now(), earlier.last().map_or(1, |last| last.number + 1));
-        let id = format!("{}-{collection}-{number}", started.day());
-        let (totals, seeds) = (Totals::default(), Vec::new());
-        let crawl = Self {
-            id,
-            collection: collection.into(),
-            number,
-            state: State::Unfinished,
-            started,
-            ended: None,
-            totals,
-            seeds,
+    pub(crate) fn begin(folder: &DataFolder, plan: &Plan, earlier: &[Self]) -> Result<Self> {
+        static NUMBERING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+        let _one_at_a_time = NUMBERING.lock();
+        let (collection, capture) = (plan.collection.clone(), plan.capture.is_some());
+        let mut crawl = Self {
+            collection,
+            capture,
+            started: Timestamp::now(),
+            number: earlier.last().map_or(0, |last| last.number),
+            ..Self::default()
         };
+        while crawl.id.is_empty() || crawl.folder(folder).join(SUMMARY).exists() {
+            crawl.number += 1;
+            crawl.id = format!(
+                "{}-{}-{}{}",
+                crawl.started.day(),
+                crawl.collection,
+                if capture { "capture-" } else { "" },
+                crawl.number
+            );
+        }
         durable::create_folder(&crawl.folder(folder))?;
         crawl.save(folder)?;
         Ok(crawl)
+    }
+
+    /// Ends a crawl that is not running.
+    pub fn end_as(&mut self, state: State, folder: &DataFolder, plan: &Plan) -> crate::Result<()> {
+        self.conclude(state, plan, Frontier::open_to_read(&self.frontier(folder))?.as_ref())?;
+        Ok(self.save(folder)?)
+    }
+
+    /// Gives an unfinished crawl the totals and findings of its last checkpoint.
+    pub fn catch_up(&mut self, folder: &DataFolder, plan: &Plan) -> crate::Result<()> {
+        match Frontier::open_to_read(&self.frontier(folder))?.filter(|_| self.state == State::Unfinished) {
+            Some(frontier) => self.take_stock(&Scope::new(plan), &frontier),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn conclude(&mut self, state: State, plan: &Plan, frontier: Option<&Frontier>) -> crate::Result<()> {
+        if let Some(frontier) = frontier {
+            let scope = Scope::new(plan);
+            self.take_stock(&scope, frontier)?;
+            self.seeds = plan.starts().outcomes(frontier, &scope)?;
+        }
+        self.state = match state {
+            State::Finished if self.findings.iter().any(|finding| finding.kind == "budget") => State::Partial,
+            State::Finished if self.seeds.iter().all(|seed| seed.problem.is_some()) => State::Failed,
+            state => state,
+        };
+        (self.ended, self.paused) = (Some(Timestamp::now()), false);
+        Ok(())
+    }
+
+    fn take_stock(&mut self, scope: &Scope, frontier: &Frontier) -> crate::Result<()> {
+        let is_ours =
+            |origin: &str| url::Url::parse(origin).is_ok_and(|url| scope.has_host(crate::candidate::host_of(&url)));
+        (self.totals, self.findings) = (frontier.totals()?, findings(frontier, is_ours)?);
+        Ok(())
     }
 
     pub fn folder(&self, folder: &DataFolder) -> PathBuf {
@@ -107,7 +180,7 @@ impl CrawlSummary {
         self.folder(folder).join(frontier::FILE_NAME)
     }
 
-    pub(crate) fn save(&self, folder: &DataFolder) -> Result<()> {
+    pub fn save(&self, folder: &DataFolder) -> Result<()> {
         durable::replace(&self.folder(folder).join(SUMMARY), |file| Ok(serde_json::to_writer_pretty(file, self)?))
     }
 

@@ -2,27 +2,37 @@
 
 mod candidate;
 mod crawl;
-mod crawl_log;
+mod crawler;
 mod discover;
+mod endings;
 mod error;
+mod explain;
 mod fetch;
 mod frontier;
 mod gate;
 mod guard;
 mod history;
+mod hours;
 mod outcome;
 mod policy;
-mod queues;
+mod report;
 mod robots;
 mod scope;
 mod seeds;
-mod validators;
+mod sign_in;
+mod traps;
 mod visit;
 
-pub use crawl::{Control, Crawler, Plan};
+pub use crawl::WAITING_FOR_ROOM;
+pub use crawler::{Control, Crawler, Plan};
 pub use error::{Error, Result};
-pub use history::{CrawlSummary, Progress, SeedOutcome, State, Totals, crawls};
-pub use policy::{HostOverrides, HostPattern, HostPolicy, Policy, Robots};
+pub use explain::{Explanation, explain};
+pub use fetch::read_certificates;
+pub use history::{CrawlSummary, Progress, SeedOutcome, State, Totals, crawls, find_crawl};
+pub use hours::Hours;
+pub use policy::{Budget, Credentials, HostOverrides, HostPattern, HostPolicy, Policy, Robots};
+pub use report::{Finding, Verdict};
+pub use scope::{Pattern, Patterns};
 pub use seeds::{BadSeed, Entry, SeedList};
 
 /// Settings for property tests: the same cases on every run.

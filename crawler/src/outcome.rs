@@ -1,28 +1,68 @@
 //! What came of a URL.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::{Recorded, Sha1, Truncation};
 
-use crate::candidate::Candidate;
-use crate::validators::Validators;
+use crate::discover::{Link, Substance};
+use crate::traps::Freshness;
+use crate::visit::Note;
 
-/// Why a URL has no answer. The numbers are Heritrix's status codes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why a URL was not captured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Cause {
-    Dns = -1,
-    Connect = -2,
-    Broken = -3,
-    Timeout = -4,
-    Internal = -5,
-    Unfetchable = -7,
-    RobotsUnavailable = -61,
-    OutOfScope = -5000,
+    Dns,
+    Connect,
+    Broken,
+    Timeout,
+    /// The server answers, and only to say that it cannot.
+    Overloaded,
+    Internal,
+    Unfetchable,
+    NoRoom,
+    RobotsUnavailable,
+    Trap,
+    SessionId,
+    WrongGuesses,
+    OutOfScope,
+    Excluded,
+    Acts,
+    SignIn,
     /// By the address guard, or because the server is a yearbook archive.
-    Guarded = -5002,
-    Robots = -9998,
+    Guarded,
+    Oversize,
+    Budget,
+    Robots,
+}
+
+impl Cause {
+    /// Heritrix's status code.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Dns => -1,
+            Self::Connect => -2,
+            Self::Broken => -3,
+            Self::Timeout => -4,
+            Self::Internal | Self::NoRoom => -5,
+            Self::Unfetchable => -7,
+            Self::Overloaded => -8,
+            Self::RobotsUnavailable => -61,
+            Self::Trap | Self::SessionId | Self::WrongGuesses => -4000,
+            Self::OutOfScope => -5000,
+            Self::Excluded => -5001,
+            Self::Acts | Self::SignIn | Self::Guarded | Self::Oversize => -5002,
+            Self::Budget => -5003,
+            Self::Robots => -9998,
+        }
+    }
+
+    /// Whether a rule decided it, rather than a fault.
+    pub fn is_deliberate(self) -> bool {
+        self.code() <= -4000
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -30,21 +70,25 @@ pub enum Cause {
 pub struct Failure {
     pub cause: Cause,
     pub detail: String,
+    /// What the report groups it under, if that is not its origin.
+    pub subject: Option<String>,
 }
 
 impl Failure {
     pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
-        Self { cause, detail: detail.into() }
+        Self { cause, detail: detail.into(), subject: None }
     }
 
-    /// Whether it may be gone at the next attempt.
-    pub fn is_passing(&self) -> bool {
-        matches!(self.cause, Cause::Dns | Cause::Connect | Cause::Broken | Cause::Timeout | Cause::RobotsUnavailable)
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
     }
 
-    /// Whether a rule decided it, rather than a fault.
-    pub fn is_deliberate(&self) -> bool {
-        matches!(self.cause, Cause::OutOfScope | Cause::Guarded | Cause::Robots)
+    /// Whether it is the host's fault, and may be gone at the next attempt.
+    pub fn is_outage(&self) -> bool {
+        matches!(
+            self.cause,
+            Cause::Dns | Cause::Connect | Cause::Broken | Cause::Timeout | Cause::Overloaded | Cause::RobotsUnavailable
+        )
     }
 }
 
@@ -61,21 +105,31 @@ pub struct Captured {
     pub truncation: Option<Truncation>,
     pub unverified: bool,
     pub redirect: Option<Url>,
-    /// For asking conditionally next time, where that is safe.
-    pub validators: Option<Arc<Validators>>,
+}
+
+/// What an answer means for the rest of the crawl.
+#[derive(Default)]
+pub struct Reading {
+    pub links: Vec<Link>,
+    pub substance: Substance,
+    /// `None` for a redirect or an error.
+    pub freshness: Option<Freshness>,
+    /// Of a page whose URL has what may be a session id.
+    pub signature: Option<u64>,
+    /// It is a sign-in page, at its own address.
+    pub is_wall: bool,
+    pub note: Option<Note>,
     /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
     pub validators_lied: bool,
 }
 
 pub enum Outcome {
-    Captured(Captured, Vec<Candidate>),
+    Captured(Box<(Captured, Reading)>),
     Failed(Failure),
-    /// The attempt failed in a way that may pass, and nothing was recorded.
-    Retry {
-        host_at_fault: bool,
-    },
+    /// The attempt failed in a way that may pass, and nothing was recorded. With the failure, if it is an outage.
+    Retry(Option<Failure>),
     /// The origin's `robots.txt` could not be had, so nothing may be fetched from it yet.
     OriginDown(Failure),
-    /// The crawl is stopping, and the URL stays queued.
+    /// The crawl is pausing or stopping, and the URL stays queued.
     Abandoned,
 }

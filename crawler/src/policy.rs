@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use ipnet::IpNet;
+use rustls::pki_types::CertificateDer;
 use serde::Deserialize;
+use url::Url;
+
+use crate::{Hours, Patterns};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Policy {
@@ -13,6 +17,16 @@ pub struct Policy {
     pub address_connections: usize,
     /// Below this many free bytes, crawling waits.
     pub min_free: u64,
+    /// In bytes a second.
+    pub bandwidth: Option<u64>,
+    /// For the whole crawl.
+    pub budget: Budget,
+    /// Trusted as well as the system's.
+    pub authorities: Vec<CertificateDer<'static>>,
+    pub exclude: Patterns,
+    /// Where the rules on traps and on links that act are overruled.
+    pub not_traps: Patterns,
+    pub not_actions: Patterns,
     pub hosts: HostPolicy,
     /// The least specific first.
     pub overrides: Vec<(HostPattern, HostOverrides)>,
@@ -25,6 +39,12 @@ impl Default for Policy {
             allow_networks: Vec::new(),
             address_connections: 4,
             min_free: 2_000_000_000,
+            bandwidth: None,
+            budget: Budget::default(),
+            authorities: Vec::new(),
+            exclude: Patterns::default(),
+            not_traps: Patterns::default(),
+            not_actions: Patterns::default(),
             hosts: HostPolicy::default(),
             overrides: Vec::new(),
         }
@@ -61,6 +81,11 @@ pub struct HostPolicy {
     pub fetch_timeout: Duration,
     pub max_size: u64,
     pub robots: Robots,
+    pub hours: Hours,
+    pub proxy: Option<Url>,
+    /// For this host alone.
+    pub budget: Budget,
+    pub credentials: Credentials,
 }
 
 impl Default for HostPolicy {
@@ -75,6 +100,10 @@ impl Default for HostPolicy {
             fetch_timeout: Duration::from_secs(30 * 60),
             max_size: 4_000_000_000,
             robots: Robots::Obey,
+            hours: Hours::default(),
+            proxy: None,
+            budget: Budget::default(),
+            credentials: Credentials::default(),
         }
     }
 }
@@ -83,6 +112,56 @@ impl HostPolicy {
     /// How long a host rests after a fetch that took so long. Where the bounds cross, the politer one holds.
     pub fn rest_after(&self, fetch: Duration) -> Duration {
         fetch.mul_f64(self.delay_factor).min(self.max_delay).max(self.min_delay)
+    }
+}
+
+/// How much one crawl may fetch, and for how long.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Budget {
+    pub urls: Option<u64>,
+    pub bytes: Option<u64>,
+    pub time: Option<Duration>,
+}
+
+impl Budget {
+    pub fn over(self, base: Self) -> Self {
+        Self { urls: self.urls.or(base.urls), bytes: self.bytes.or(base.bytes), time: self.time.or(base.time) }
+    }
+
+    /// The setting that has been reached, if any has.
+    pub(crate) fn reached(&self, urls: u64, bytes: u64, time: Duration) -> Option<&'static str> {
+        let limits = [
+            ("max_urls", self.urls.is_some_and(|most| urls >= most)),
+            ("max_bytes", self.bytes.is_some_and(|most| bytes >= most)),
+            ("max_time", self.time.is_some_and(|most| time >= most)),
+        ];
+        limits.into_iter().find_map(|(setting, reached)| reached.then_some(setting))
+    }
+}
+
+/// Request headers that one host is sent. Their values are never shown or stored.
+#[derive(Clone, Default, PartialEq)]
+pub struct Credentials(pub(crate) Vec<(String, String)>);
+
+impl Credentials {
+    /// Adds a header, and tells whether it is one that can be sent.
+    pub fn add_header(&mut self, name: &str, value: &str) -> bool {
+        let reserved =
+            ["host", "user-agent", "accept", "accept-encoding", "connection", "content-length", "transfer-encoding"];
+        let valid = reqwest::header::HeaderName::try_from(name).is_ok_and(|name| !reserved.contains(&name.as_str()));
+        self.0.push((name.into(), value.into()));
+        valid && reqwest::header::HeaderValue::try_from(value).is_ok()
+    }
+
+    pub fn add_basic(&mut self, username: &str, password: &str) {
+        let encoded = data_encoding::BASE64.encode(format!("{username}:{password}").as_bytes());
+        self.0.push(("Authorization".into(), format!("Basic {encoded}")));
+    }
+}
+
+impl std::fmt::Debug for Credentials {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_list().entries(self.0.iter().map(|(name, _)| name)).finish()
     }
 }
 
@@ -98,6 +177,10 @@ pub struct HostOverrides {
     pub fetch_timeout: Option<Duration>,
     pub max_size: Option<u64>,
     pub robots: Option<Robots>,
+    pub hours: Option<Hours>,
+    pub proxy: Option<Option<Url>>,
+    pub budget: Budget,
+    pub credentials: Option<Credentials>,
 }
 
 impl HostOverrides {
@@ -112,11 +195,15 @@ impl HostOverrides {
             fetch_timeout: self.fetch_timeout.unwrap_or(base.fetch_timeout),
             max_size: self.max_size.unwrap_or(base.max_size),
             robots: self.robots.unwrap_or(base.robots),
+            hours: self.hours.clone().unwrap_or(base.hours),
+            proxy: self.proxy.clone().unwrap_or(base.proxy),
+            budget: self.budget.over(base.budget),
+            credentials: self.credentials.clone().unwrap_or(base.credentials),
         }
     }
 }
 
-/// `name`, or `*.name` for the name and all below it. Patterns sort from the least specific to the most.
+/// `name`, `*.name` for the name and all below it, or `*`. Patterns sort from the least specific to the most.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HostPattern {
     exact: bool,
@@ -126,12 +213,20 @@ pub struct HostPattern {
 
 impl HostPattern {
     pub fn parse(pattern: &str) -> Option<Self> {
+        if pattern == "*" {
+            return Some(Self { exact: false, labels: 0, name: String::new() });
+        }
         let (exact, name) = pattern.strip_prefix("*.").map_or((true, pattern), |name| (false, name));
         let name = url::Host::parse(name).ok()?.to_string();
         (!name.contains('*')).then(|| Self { exact, labels: name.split('.').count(), name })
     }
 
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
     pub fn matches(&self, host: &str) -> bool {
-        host.strip_suffix(&self.name).is_some_and(|rest| rest.is_empty() || (!self.exact && rest.ends_with('.')))
+        self.labels == 0
+            || host.strip_suffix(&self.name).is_some_and(|rest| rest.is_empty() || (!self.exact && rest.ends_with('.')))
     }
 }

@@ -19,6 +19,7 @@ pub struct RobotsRules {
     /// The one that takes precedence first.
     rules: Vec<Rule>,
     pub crawl_delay: Duration,
+    pub sitemaps: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ impl RobotsRules {
         robotstxt::parse_robotstxt(lines.join("\n").trim_start_matches('\u{feff}'), &mut groups);
         let mut chosen = groups.ours.or(groups.anyones).unwrap_or_default();
         chosen.rules.sort_by_key(|rule| std::cmp::Reverse((rule.length(), rule.allow)));
-        chosen
+        Self { sitemaps: groups.sitemaps, ..chosen }
     }
 
     /// The line that forbids a URL, if one does.
@@ -94,6 +95,7 @@ fn comparable(path: &str) -> String {
 struct Groups {
     ours: Option<RobotsRules>,
     anyones: Option<RobotsRules>,
+    sitemaps: Vec<String>,
     for_us: bool,
     for_anyone: bool,
     /// A `User-agent` line after this starts a new group.
@@ -147,7 +149,9 @@ impl RobotsParseHandler for Groups {
         }
     }
 
-    fn handle_sitemap(&mut self, _: u32, _: &str) {}
+    fn handle_sitemap(&mut self, _: u32, url: &str) {
+        self.sitemaps.push(url.into());
+    }
 
     fn handle_robots_start(&mut self) {}
 

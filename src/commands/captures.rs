@@ -4,13 +4,12 @@ use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Capture, Change, changes};
+use yearbook_archive::{Capture, Change, View, changes};
 
 use super::{print_json, print_table, web_address};
-use crate::appliance::Appliance;
 use crate::console::Console;
-use crate::crawls::size;
 use crate::exit::Exit;
+use crate::wording::size;
 
 /// List the captures of a URL, oldest first
 #[derive(Args, Serialize, Deserialize)]
@@ -32,8 +31,8 @@ struct Row<'a> {
 }
 
 impl Captures {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let captures = appliance.view()?.captures(&self.url)?;
+    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let captures = view.captures(&self.url)?;
         let rows: Vec<Row<'_>> =
             captures.iter().zip(changes(&captures)).map(|(capture, change)| Row { capture, change }).collect();
         if self.json {

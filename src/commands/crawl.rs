@@ -7,14 +7,15 @@ use anyhow::anyhow;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::DataFolder;
-use yearbook_crawler::{Entry, Plan, State};
+use yearbook_crawler::{CrawlSummary, Entry, State};
 
 use crate::appliance::Appliance;
 use crate::collection::{self, Name};
 use crate::console::{Console, Progress};
-use crate::crawls::{account, describe};
+use crate::crawls::Run;
 use crate::exit::{Exit, usage};
 use crate::settings::Settings;
+use crate::wording::{describe, headline, seed_problems};
 
 /// Crawl a collection now, or go on with its interrupted crawl
 #[derive(Args, Serialize, Deserialize)]
@@ -68,33 +69,66 @@ impl Crawl {
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         // A server may have started before the settings were last changed.
-        let policy = Settings::load(appliance.folder())?.of(&self.collection).policy.clone();
-        let (seeds, grew) = collection::add_seeds(appliance.folder(), &self.collection, &self.urls)?;
+        let (folder, settings) = (appliance.folder(), Settings::load(appliance.folder())?);
+        let (seeds, _) = collection::add_seeds(folder, &self.collection, &self.urls)?;
+        note_unused_sections(folder, &settings, console)?;
         if let Some(address) = &appliance.address {
             console.note(&format!("the server at {address} is doing this crawl, and goes on with it if you leave"));
         }
-        let run = appliance.crawls.start(
-            &self.collection,
-            Plan { collection: self.collection.to_string(), seeds, policy },
-            grew,
-        );
-        let crawl = loop {
-            match run.wait(Duration::from_millis(100)) {
-                Some(result) => {
-                    break result.map_err(|fault| anyhow!("{fault}; when that is mended, crawl again to go on"))?;
-                }
-                None => console.progress(&shown(run.progress()))?,
-            }
-        };
-        let account = account(&crawl);
-        writeln!(console, "{}", account[0])?;
-        account[1..].iter().for_each(|problem| console.note(problem));
-        Ok(if crawl.state == State::Finished { Exit::Done } else { Exit::Failed })
+        let run = appliance.crawls.start(settings.plan(&self.collection, seeds));
+        run.control().set_paused(false);
+        let crawl = follow(&run, console)?;
+
+        if crawl.seeds.iter().any(|seed| seed.problem.is_some()) {
+            console.note(&format!(
+                "the seeds are in {}, where a wrong one can be mended or taken out",
+                collection::path(folder, &self.collection).display()
+            ));
+        }
+        // That older seeds still answer must not hide that none of those just given did.
+        let given: Vec<_> =
+            crawl.seeds.iter().filter(|seed| self.urls.iter().any(|url| url.trim() == seed.seed)).collect();
+        let all_given_failed = !given.is_empty() && given.iter().all(|seed| seed.problem.is_some());
+        Ok(if crawl.state == State::Partial || (crawl.state == State::Finished && !all_given_failed) {
+            Exit::Done
+        } else {
+            Exit::Failed
+        })
     }
+}
+
+/// Shows a crawl's progress until it ends, and then how it did.
+pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSummary> {
+    let crawl = loop {
+        match run.wait(Duration::from_millis(100)) {
+            Some(result) => {
+                break result.map_err(|fault| anyhow!("{fault}; when that is mended, run the command again"))?;
+            }
+            None => console.progress(&shown(run.progress()))?,
+        }
+    };
+    writeln!(console, "{}", headline(&crawl))?;
+    seed_problems(&crawl).for_each(|problem| console.note(&problem));
+    if !crawl.findings.is_empty() {
+        console.note(&format!("to see what was not captured and why, run: yearbook report {}", crawl.id));
+    }
+    Ok(crawl)
+}
+
+/// A misspelt name would leave a collection under the general settings with no word said.
+pub fn note_unused_sections(folder: &DataFolder, settings: &Settings, console: &mut dyn Console) -> anyhow::Result<()> {
+    let names = collection::names(folder)?;
+    for name in settings.sections().filter(|name| !names.contains(name)) {
+        console.note(&format!(
+            "the settings for the collection {name} are not in use, since there is no {}",
+            collection::path(folder, name).display()
+        ));
+    }
+    Ok(())
 }
 
 pub fn shown(progress: yearbook_crawler::Progress) -> Progress {
     let totals = progress.totals;
-    let done = totals.captured + totals.failed + totals.forbidden;
+    let done = totals.captured + totals.failed + totals.left;
     Progress { done, total: done + totals.queued, summary: describe(&totals), activity: progress.activity }
 }

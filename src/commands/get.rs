@@ -9,7 +9,6 @@ use url::Url;
 use yearbook_archive::{Message, Period, Statement, View, http};
 
 use super::web_address;
-use crate::appliance::Appliance;
 use crate::console::Console;
 use crate::exit::Exit;
 
@@ -28,11 +27,10 @@ pub struct Get {
 }
 
 impl Get {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let view = appliance.view()?;
+    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut url = self.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let statement = self.statement(&view, &url)?;
+            let statement = self.statement(view, &url)?;
             let capture = &statement.capture;
             if let Some(target) = capture.is_redirect().then(|| view.redirect_target(capture)).flatten() {
                 console.note(&format!("{} redirected to {target}", capture.url));

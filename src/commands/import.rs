@@ -6,10 +6,10 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{Imported, durable};
 
-use super::count;
 use crate::appliance::Appliance;
 use crate::console::{Console, Progress};
 use crate::exit::{Exit, usage};
+use crate::wording::count;
 
 /// Copy in WARC files that other programs wrote
 #[derive(Args, Serialize, Deserialize)]

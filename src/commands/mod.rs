@@ -1,12 +1,16 @@
 //! The commands, a file for each, and how one gets to run: here if the data folder is free, or else in its owner.
 
+mod capture;
 mod captures;
 mod crawl;
+mod explain;
 mod get;
 mod import;
+mod report;
 mod search;
 mod serve;
 mod status;
+mod steer;
 mod verify;
 
 use std::io::Write;
@@ -19,7 +23,7 @@ use url::Url;
 use yearbook_archive::{DataFolder, Ownership, parse_typed_url};
 
 use crate::appliance::Appliance;
-use crate::console::Console;
+use crate::console::{Console, Recording};
 use crate::control::{self, Access, Server};
 use crate::exit::{Exit, conclude};
 use crate::settings::Settings;
@@ -35,7 +39,19 @@ pub enum Command {
 #[derive(Subcommand, Serialize, Deserialize)]
 pub enum Request {
     Crawl(crawl::Crawl),
+    Capture(capture::Capture),
+    /// Hold a crawl until it is resumed
+    #[command(after_help = "Example:\n  yearbook pause --collection news")]
+    Pause(steer::Steer),
+    /// Let a paused crawl go on
+    #[command(after_help = "Example:\n  yearbook resume")]
+    Resume(steer::Steer),
+    /// End a crawl for good. What it has captured is kept
+    #[command(after_help = "Example:\n  yearbook cancel")]
+    Cancel(steer::Steer),
     Status(status::Status),
+    Report(report::Report),
+    Explain(explain::Explain),
     Search(search::Search),
     Captures(captures::Captures),
     Get(get::Get),
@@ -72,6 +88,7 @@ impl Request {
     fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
         match self {
             Self::Crawl(crawl) => crawl.prepare(folder),
+            Self::Capture(capture) => capture.pages().map(drop),
             Self::Import(import) => import.prepare(),
             Self::Search(search) => search.search().map(drop),
             _ => Ok(()),
@@ -82,9 +99,15 @@ impl Request {
         let exit = match self {
             Self::Crawl(crawl) => crawl.run(appliance, console),
             Self::Status(status) => status.run(appliance, console),
-            Self::Search(search) => search.run(appliance, console),
-            Self::Captures(captures) => captures.run(appliance, console),
-            Self::Get(get) => get.run(appliance, console),
+            Self::Capture(capture) => capture.run(appliance, console),
+            Self::Pause(steer) => steer.pause(appliance, console),
+            Self::Resume(steer) => steer.resume(appliance, console),
+            Self::Cancel(steer) => steer.cancel(appliance, console),
+            Self::Report(report) => report.run(appliance, console),
+            Self::Explain(explain) => explain.run(appliance, console),
+            Self::Search(search) => search.run(&appliance.view()?, console),
+            Self::Captures(captures) => captures.run(&appliance.view()?, console),
+            Self::Get(get) => get.run(&appliance.view()?, console),
             Self::Import(import) => import.run(appliance, console),
             Self::Verify(verify) => verify.run(appliance, console),
             Self::Takeover => serve::make_way(appliance),
@@ -101,12 +124,22 @@ impl Request {
     ) -> anyhow::Result<Exit> {
         with_runtime(|runtime| {
             let appliance = Arc::new(Appliance::open(ownership, settings, runtime, None)?);
-            // A short command does not listen, or it could be kept for days by a crawl that it was handed.
-            if !matches!(self, Self::Crawl(_) | Self::Import(_) | Self::Verify(_)) {
-                return self.run(&appliance, console);
-            }
-            if matches!(self, Self::Crawl(_)) {
-                appliance.stop_on_signal()?;
+            // A short command does not listen, or it could be kept for days by a crawl that it was handed. It lets go
+            // of the folder before it prints, since whatever reads its output may be waiting for another command.
+            match self {
+                Self::Crawl(_) | Self::Capture(_) => appliance.stop_on_signal()?,
+                Self::Import(_) | Self::Verify(_) => {}
+                Self::Get(get) => {
+                    let view = appliance.view()?;
+                    drop(appliance);
+                    return get.run(&view, console).and_then(|exit| Ok(console.flush().map(|()| exit)?));
+                }
+                _ => {
+                    let mut recording = Recording::default();
+                    let result = self.run(&appliance, &mut recording);
+                    drop(appliance);
+                    return recording.play(console).map_err(Into::into).and(result);
+                }
             }
             let server = Server::start(appliance.clone())?;
             let exit = conclude(self.run(&appliance, console), console);
@@ -147,9 +180,4 @@ fn print_table<const N: usize>(
         writeln!(table, "{}", cells.join("  ").trim_end())?;
     }
     Ok(console.write_all(&table)?)
-}
-
-/// `1 file`, `2 files`.
-fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -2,13 +2,13 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::Period;
 use yearbook_archive::search::{self, Query};
+use yearbook_archive::{Period, View};
 
-use super::{count, print_json};
-use crate::appliance::Appliance;
+use super::print_json;
 use crate::console::Console;
 use crate::exit::{Exit, usage};
+use crate::wording::count;
 
 /// Find the pages that had some words
 #[derive(Args, Serialize, Deserialize)]
@@ -44,8 +44,8 @@ impl Search {
         })
     }
 
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let found = appliance.view()?.search(&self.search()?)?;
+    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let found = view.search(&self.search()?)?;
         if self.json {
             print_json(console, &found)?;
             return Ok(Exit::Done);

@@ -8,7 +8,6 @@ use anyhow::{Context, bail};
 use clap::Args;
 use tokio::net::TcpListener;
 use yearbook_archive::{DataFolder, Ownership};
-use yearbook_crawler::Plan;
 use yearbook_search_ui::Listeners;
 
 use super::{Request, with_runtime};
@@ -57,12 +56,9 @@ impl Serve {
             if !self.listen.ip().is_loopback() {
                 console.note("only readers on this machine are admitted, since this version has no sign-in");
             }
+            super::crawl::note_unused_sections(folder, &settings, console)?;
             if grew && seeds.has_seeds() {
-                appliance.crawls.start(
-                    &main,
-                    Plan { collection: main.to_string(), seeds, policy: settings.of(&main).policy.clone() },
-                    false,
-                );
+                appliance.crawls.start(settings.plan(&main, seeds));
             }
 
             let served = std::thread::scope(|threads| {

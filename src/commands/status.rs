@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use yearbook_archive::{Holdings, Timestamp, WarcSummary};
 use yearbook_crawler::{CrawlSummary, Progress};
 
-use super::{count, print_json, print_table};
+use super::{print_json, print_table};
 use crate::appliance::Appliance;
 use crate::collection::{self, Name};
 use crate::console::Console;
-use crate::crawls::{account, describe, size};
 use crate::exit::Exit;
 use crate::scheduler::next_run;
 use crate::settings::Settings;
+use crate::wording::{count, describe, headline, seed_problems, size};
 
 const WARCS_LISTED: usize = 20;
 
@@ -132,7 +132,8 @@ impl<'a> Report<'a> {
         let settings = Settings::load(folder)?;
         let mut collections = Vec::new();
         for name in collection::names(folder)? {
-            let (running, schedule) = (appliance.crawls.progress(&name), &settings.of(&name).schedule);
+            let (running, schedule) =
+                (appliance.crawls.of(&name).map(|run| run.progress()), &settings.of(&name).schedule);
             let mut crawls = yearbook_crawler::crawls(folder, name.as_str())?;
             let list = collection::seeds(folder, &name);
             let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
@@ -145,7 +146,7 @@ impl<'a> Report<'a> {
                 schedule: schedule.to_string(),
                 next_run: next_run.map(|due| Timestamp(due.timestamp())),
                 running,
-                last_crawl: crawls.pop(),
+                last_crawl: crawls.pop().map(|crawl| CrawlSummary { findings: Vec::new(), ..crawl }),
             });
         }
         let (captures, versions) = holdings
@@ -160,7 +161,8 @@ impl Collection {
     fn lines(&self) -> Vec<String> {
         let mut lines: Vec<String> =
             self.problem.iter().map(|problem| format!("cannot be crawled: {problem}")).collect();
-        lines.extend(self.last_crawl.iter().flat_map(account));
+        lines
+            .extend(self.last_crawl.iter().flat_map(|crawl| [headline(crawl)].into_iter().chain(seed_problems(crawl))));
         if let Some(running) = &self.running {
             lines.extend([
                 format!("crawl {} is running: {}", running.crawl, describe(&running.totals)),

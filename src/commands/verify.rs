@@ -3,11 +3,11 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::{count, print_json};
+use super::print_json;
 use crate::appliance::Appliance;
 use crate::console::{Console, Progress};
-use crate::crawls::size;
 use crate::exit::Exit;
+use crate::wording::{count, size};
 
 /// Check every sealed WARC against its checksum, its records' digests and the index. It changes nothing
 #[derive(Args, Serialize, Deserialize)]

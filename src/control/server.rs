@@ -68,7 +68,8 @@ impl Server {
             }
             std::thread::sleep(POLL);
         }
-        self.appliance.wait_for_crawls();
+        self.appliance.crawls.interrupt_all();
+        self.appliance.crawls.all().iter().for_each(|run| drop(run.outcome()));
         // A socket that stays is harmless: connections to it are refused.
         let _ = fs::remove_file(socket_path(self.appliance.folder()));
     }

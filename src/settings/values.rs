@@ -6,6 +6,8 @@ use bytesize::ByteSize;
 use ipnet::IpNet;
 use serde::Deserialize;
 use toml::Value;
+use url::Url;
+use yearbook_crawler::{Hours, Pattern};
 
 use crate::schedule::Schedule;
 
@@ -64,6 +66,23 @@ value!(Contact(String), "an e-mail address or a URL in plain ASCII, such as \"ma
     (text.len() <= 200 && text.contains(['@', '.']) && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
         .then(|| text.into())
 });
+value!(Count(u64), "a whole number above zero", |value| value.as_integer()?.try_into().ok().filter(|&count| count > 0));
+value!(Rate(u64), "a size for each second of at least 1kB, such as \"10MB/s\"", |value| {
+    let text = value.as_str()?.trim().trim_end_matches("/s");
+    // Networks are sold in bits, and taking those for bytes would be eight times too much.
+    size(&text.into()).filter(|&bytes| bytes >= 1000 && text.ends_with('B'))
+});
+value!(Allowed(Hours), "times of day such as \"22:00-06:00\", or \"any\"", |value| Hours::parse(value.as_str()?));
+value!(Proxy(Option<Url>), "an address such as \"http://proxy.example.edu:3128\", or \"none\"", |value| match value
+    .as_str()?
+    .trim()
+{
+    "none" => Some(None),
+    text => {
+        let url = Url::parse(&format!("{}{text}", if text.contains("://") { "" } else { "http://" })).ok();
+        url.filter(|url| matches!(url.scheme(), "http" | "https")).map(Some)
+    }
+});
 value!(NoBrowser(()), "false: this version does not crawl with a browser", |value| (!value.as_bool()?).then_some(()));
 value!(LocalReaders(()), "\"local\": this version has no sign-in, so it is read only on its own machine", |value| {
     (value.as_str()? == "local").then_some(())
@@ -78,6 +97,18 @@ impl TryFrom<String> for When {
 
     fn try_from(text: String) -> Result<Self, String> {
         text.parse().map(Self)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct UrlPattern(pub Pattern);
+
+impl TryFrom<String> for UrlPattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Pattern::parse(&text).map(Self)
     }
 }
 

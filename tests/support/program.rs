@@ -136,6 +136,17 @@ impl Yearbook {
         self.records().into_iter().filter(|record| record.url() == url && record.kind() != "request").collect()
     }
 
+    /// What the last crawl's report found of a kind, by subject.
+    pub fn findings(&self, kind: &str) -> Vec<Value> {
+        self.json(&["report"])["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["kind"] == kind)
+            .cloned()
+            .collect()
+    }
+
     pub fn last_crawl(&self) -> PathBuf {
         let number = |path: &PathBuf| path.to_str().unwrap().rsplit('-').next().unwrap().parse::<u32>().unwrap();
         listing(&self.data.join("crawls")).into_iter().max_by_key(number).unwrap()

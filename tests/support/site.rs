@@ -75,6 +75,13 @@ pub struct Hit {
     pub answered: Instant,
 }
 
+impl Hit {
+    /// The numbers in the target, in order.
+    pub fn numbers(&self) -> Vec<u64> {
+        self.target.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
+    }
+}
+
 #[derive(Default)]
 struct Shared {
     routes: Mutex<HashMap<String, Route>>,
@@ -169,12 +176,21 @@ impl Site {
         self.shared.log.lock().unwrap().clone()
     }
 
+    /// In order, and less the two that every crawl tries.
     pub fn asked(&self) -> Vec<String> {
-        self.hits().into_iter().map(|hit| hit.target).collect()
+        self.hits()
+            .into_iter()
+            .map(|hit| hit.target)
+            .filter(|target| target != "/favicon.ico" && target != "/sitemap.xml")
+            .collect()
     }
 
     pub fn times_asked(&self, target: &str) -> usize {
-        self.asked().iter().filter(|asked| *asked == target).count()
+        self.hits().iter().filter(|hit| hit.target == target).count()
+    }
+
+    pub fn times_asked_under(&self, prefix: &str) -> usize {
+        self.hits().iter().filter(|hit| hit.target.starts_with(prefix)).count()
     }
 
     pub fn forget_hits(&self) {

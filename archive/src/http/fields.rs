@@ -69,6 +69,13 @@ impl Fields {
         }
     }
 
+    /// Puts a mark in the place of each value of a field.
+    pub fn withhold(&mut self, name: &str) {
+        for (_, value) in self.0.iter_mut().filter(|(own, _)| own.eq_ignore_ascii_case(name)) {
+            *value = b"(withheld)".into();
+        }
+    }
+
     /// A whole header: the first line, the fields and the empty line.
     pub fn under(&self, first_line: &[u8]) -> Vec<u8> {
         let mut bytes = [first_line, b"\r\n"].concat();

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead};
 
 use encoding_rs::Encoding;
+use url::Url;
 
 use super::{Fields, read_line};
 
@@ -20,8 +21,10 @@ impl Head {
         let mut head: Option<Self> = None;
         while head.as_ref().is_none_or(|head| head.status < 200) && starts_like_http(source.fill_buf()?) {
             let status_line = read_line(source)?.unwrap_or_default();
-            let code =
-                String::from_utf8_lossy(&status_line).split_whitespace().nth(1).and_then(|code| code.parse().ok());
+            let code = String::from_utf8_lossy(&status_line)
+                .split_whitespace()
+                .nth(1)
+                .and_then(|code| code.get(..3)?.parse().ok());
             let status = code.filter(|code| (100..1000).contains(code)).unwrap_or(200);
             head = Some(Self { status_line, status, fields: Fields::read(source)? });
         }
@@ -58,10 +61,14 @@ impl Head {
         self.fields.list("Transfer-Encoding").iter().any(|coding| coding == "chunked")
     }
 
-    /// The `Location` field, with bytes outside ASCII escaped as a browser escapes them.
-    pub fn location(&self) -> Option<String> {
-        let bytes = self.fields.bytes("Location")?;
-        Some(percent_encoding::percent_encode(bytes, percent_encoding::CONTROLS).to_string())
+    /// Where this answer to `url` redirects to, if it does. Bytes outside ASCII are escaped as a browser escapes them.
+    pub fn redirect_target(&self, url: &Url) -> Option<Url> {
+        let location =
+            self.fields.bytes("Location").filter(|_| (300..400).contains(&self.status) && self.status != 304)?;
+        let mut target =
+            url.join(&percent_encoding::percent_encode(location, percent_encoding::CONTROLS).to_string()).ok()?;
+        target.set_fragment(None);
+        matches!(target.scheme(), "http" | "https").then_some(target)
     }
 }
 

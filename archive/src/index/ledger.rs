@@ -10,7 +10,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
-use crate::{At, Result};
+use crate::Result;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LedgerEntry {
@@ -33,14 +33,10 @@ pub struct Ledger(sled::Db);
 
 impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
-        let open = || sled::Config::new().path(path).cache_capacity(4 << 20).flush_every_ms(None).open();
-        Ok(Self(match open() {
-            Ok(ledger) => ledger,
-            Err(_) => {
-                fs::remove_dir_all(path).at(path)?;
-                open()?
-            }
-        }))
+        let config = || sled::Config::new().cache_capacity(4 << 20).flush_every_ms(None);
+        let anew = |_| fs::remove_dir_all(path).map_err(sled::Error::Io).and_then(|()| config().path(path).open());
+        // On a full disk, one that lasts as long as the process does as well.
+        Ok(Self(config().path(path).open().or_else(anew).or_else(|_| config().temporary(true).open())?))
     }
 
     pub fn reconcile(&self, snapshot: &Snapshot) -> Result<()> {
@@ -72,7 +68,9 @@ impl Ledger {
             corrections.insert(name, entry.to_json());
         }
         self.0.apply_batch(corrections)?;
-        self.0.flush()?;
+        if let Err(fault) = self.0.flush() {
+            tracing::debug!("the ledger will be reconciled at the next start: {fault}");
+        }
         Ok(())
     }
 

@@ -26,7 +26,7 @@ pub(crate) use spans::{SpanTable, spans_of};
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-const LAYOUT: &str = "1\n";
+const LAYOUT: &str = "2\n";
 
 pub(crate) struct Index {
     folder: PathBuf,

@@ -36,7 +36,9 @@ pub struct Fields {
     pub flags: Field,
     pub digest: [Field; 3],
     pub media_type: Field,
+    pub charset: Field,
     pub collection: Field,
+    pub redirect: Field,
     pub version: Field,
 
     pub id: Field,
@@ -55,6 +57,7 @@ pub mod flag {
     pub const RESOURCE: u64 = 2;
     pub const TRUNCATED: u64 = 4;
     pub const UNVERIFIED: u64 = 8;
+    pub const LOOPS: u64 = 16;
 }
 
 impl Fields {
@@ -80,6 +83,8 @@ impl Fields {
             flags: schema.add_u64_field("flags", FAST),
             digest: ["digest0", "digest1", "digest2"].map(|name| schema.add_u64_field(name, FAST)),
             media_type: schema.add_text_field("media_type", FAST),
+            charset: schema.add_text_field("charset", FAST),
+            redirect: schema.add_u64_field("redirect", FAST),
             collection: schema.add_text_field("collection", FAST),
             version: schema.add_u64_field("version", FAST),
             id: schema.add_u64_field("id", INDEXED | FAST),
@@ -103,6 +108,7 @@ impl Fields {
             (capture.kind == Kind::Resource, flag::RESOURCE),
             (capture.truncated, flag::TRUNCATED),
             (capture.unverified, flag::UNVERIFIED),
+            (capture.redirects_to_itself(), flag::LOOPS),
         ];
         let numbers = [
             (self.warc, warc as u64),
@@ -114,14 +120,16 @@ impl Fields {
         ];
         let digest = capture.digest.into_iter().flat_map(|digest| self.digest.into_iter().zip(digest_columns(digest)));
         let version = capture.version.map(|version| (self.version, version));
+        let redirect = capture.redirect.map(|redirect| (self.redirect, redirect.target));
         let originals = original_keys.iter().map(|&key| (self.original, key));
-        for (field, number) in numbers.into_iter().chain(digest).chain(version).chain(originals) {
+        for (field, number) in numbers.into_iter().chain(digest).chain(version).chain(redirect).chain(originals) {
             document.add_u64(field, number);
         }
         if capture.digest.is_none() {
             document.add_bool(self.orphan, true);
         }
         document.add_text(self.media_type, &*capture.media_type);
+        document.add_text(self.charset, &*capture.charset);
         document.add_text(self.collection, &*capture.collection);
         document
     }

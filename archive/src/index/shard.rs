@@ -11,6 +11,7 @@ use tantivy::{
 };
 
 use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
+use crate::capture::Redirect;
 use crate::search::WordTokenizer;
 use crate::{At, Capture, Kind, Location, Result, Sha1, Timestamp};
 
@@ -106,7 +107,9 @@ pub struct Segment {
     digest: [Column<u64>; 3],
     version: Column<u64>,
     media_type: Names,
+    charset: Names,
     collection: Names,
+    redirect: Column<u64>,
 }
 
 impl Segment {
@@ -130,6 +133,8 @@ impl Segment {
             digest: [column(fields.digest[0])?, column(fields.digest[1])?, column(fields.digest[2])?],
             version: column(fields.version)?,
             media_type: Names::open(reader, fields.media_type)?,
+            charset: Names::open(reader, fields.charset)?,
+            redirect: column(fields.redirect)?,
             collection: Names::open(reader, fields.collection)?,
         })
     }
@@ -168,6 +173,8 @@ impl Segment {
             location: self.location(document),
             length: number(&self.length),
             version: self.version.first(document),
+            charset: self.charset.of(document),
+            redirect: self.redirect.first(document).map(|target| Redirect { target, loops: flags & flag::LOOPS != 0 }),
         }
     }
 

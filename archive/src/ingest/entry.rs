@@ -4,13 +4,14 @@ use std::io::{self, BufRead};
 
 use url::Url;
 
-use crate::digest::Digesting;
+use crate::capture::Redirect;
+use crate::digest::{Digesting, fingerprint};
 use crate::http::Head;
 use crate::index::{Version, original_key};
 use crate::payload::{payload_of, read_head};
 use crate::text::Text;
 use crate::warc::{Header, Record, field};
-use crate::{Capture, Kind, Location, MAX_URL_BYTES, Sha1, Timestamp};
+use crate::{Capture, Kind, Location, MAX_URL_BYTES, Sha1, Timestamp, surt};
 
 pub struct Entry {
     pub url: Url,
@@ -62,6 +63,11 @@ impl Entry {
             location,
             length,
             version: self.payload.as_ref().and_then(|payload| payload.version.as_ref()).map(|version| version.id),
+            charset: self.head.as_ref().and_then(Head::charset).map_or("", |charset| charset.name()).into(),
+            redirect: self.head.as_ref().and_then(|head| head.redirect_target(&self.url)).map(|target| Redirect {
+                target: fingerprint(&[target.as_str().as_bytes()]),
+                loops: surt(&target) == surt(&self.url),
+            }),
         }
     }
 

@@ -45,6 +45,7 @@ pub struct Exchange {
     pub time: Timestamp,
     pub address: Option<IpAddr>,
     pub request_line: String,
+    /// As it is to be stored: the caller withholds the values that are secret.
     pub request: Fields,
     pub head: Head,
     /// Without chunk framing.
@@ -87,7 +88,12 @@ impl Exchange {
 
         let mut fields = self.common_fields("request", &new_record_id(), provenance);
         fields.push("WARC-Concurrent-To", &id);
-        write_small(out, fields, "application/http; msgtype=request", &self.stored_request())?;
+        write_small(
+            out,
+            fields,
+            "application/http; msgtype=request",
+            &self.request.under(self.request_line.as_bytes()),
+        )?;
         Ok(Referent {
             record_id: id,
             url: self.url.to_string(),
@@ -154,15 +160,6 @@ impl Exchange {
             head.fields.push("Content-Length", length);
         }
         head.to_bytes()
-    }
-
-    fn stored_request(&self) -> Vec<u8> {
-        let mut fields = Fields::default();
-        for (name, value) in self.request.iter() {
-            let secret = ["Cookie", "Authorization"].iter().any(|secret| secret.eq_ignore_ascii_case(name));
-            fields.push(name, if secret { b"(withheld)" } else { value });
-        }
-        fields.under(self.request_line.as_bytes())
     }
 }
 

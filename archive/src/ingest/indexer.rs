@@ -109,15 +109,17 @@ impl Indexer {
 
         // The usual case: the URL has had these bytes before, so their text need not be read again.
         let alike = |earlier: &Capture| {
-            revisit.head.is_none() || (earlier.status, &earlier.media_type) == (capture.status, &capture.media_type)
+            revisit.head.is_none()
+                || (earlier.status, &earlier.media_type, &earlier.charset)
+                    == (capture.status, &capture.media_type, &capture.charset)
         };
         let history = writer.history(&revisit.url)?;
         if let Some(earlier) = history
             .into_iter()
             .rfind(|earlier| earlier.digest == capture.digest && !earlier.truncated && alike(earlier))
         {
-            (capture.status, capture.media_type, capture.version) =
-                (earlier.status, earlier.media_type, earlier.version);
+            (capture.status, capture.media_type) = (earlier.status, earlier.media_type);
+            (capture.charset, capture.version) = (earlier.charset, earlier.version);
             return Ok(());
         }
 

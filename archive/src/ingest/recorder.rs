@@ -13,7 +13,7 @@ use std::time::Duration;
 use super::exchange::Referent;
 use super::open_warc::OpenWarc;
 use super::spool::scratch;
-use super::{Exchange, Provenance, Spool, seal_abandoned};
+use super::{Exchange, Provenance, seal_abandoned};
 use crate::index::original_key;
 use crate::payload::Stored;
 use crate::warc::field;
@@ -100,10 +100,6 @@ impl Archive {
 }
 
 impl Recorder {
-    pub fn spool(&self) -> Spool {
-        Spool::new(&self.archive.folder.spool())
-    }
-
     /// Writes an exchange to the open WARC. It is durable after the next [`sync`](Self::sync).
     pub fn record(&self, exchange: &mut Exchange) -> Result<Recorded> {
         let (digests, status) = (exchange.body.digests, exchange.head.status);

@@ -24,17 +24,22 @@ impl Spool {
         Self { file: scratch(folder), digester: Digester::default() }
     }
 
-    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.digester.update(bytes);
-        self.file.write_all(bytes)
-    }
-
     pub fn length(&self) -> u64 {
         self.digester.length()
     }
 
     pub fn finish(self) -> SpooledBody {
         SpooledBody { file: self.file, digests: self.digester.finish() }
+    }
+}
+
+impl Write for Spool {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect(|&count| self.digester.update(&bytes[..count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

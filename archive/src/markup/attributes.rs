@@ -16,7 +16,7 @@ pub fn syntax(tag: &str, name: &str, element: &Element<'_, '_>) -> Option<Syntax
     let says =
         |name: &str, value: &str| element.get_attribute(name).is_some_and(|own| own.trim().eq_ignore_ascii_case(value));
     Some(match (tag, name) {
-        (_, "style") => Syntax::Css,
+        (_, "style" | "fill" | "stroke" | "filter" | "mask" | "clip-path" | "cursor") => Syntax::Css,
         ("base", "href") => Syntax::Url(Role::Base),
         ("a" | "area", "href" | "xlink:href") | ("blockquote" | "q" | "ins" | "del", "cite") => Syntax::Url(Role::Link),
         ("img" | "frame" | "iframe", "longdesc") => Syntax::Url(Role::Link),
@@ -25,10 +25,12 @@ pub fn syntax(tag: &str, name: &str, element: &Element<'_, '_>) -> Option<Syntax
             Syntax::Url(role_of_relation(&value("rel"), &value("as"))?)
         }
         ("form", "action") | ("button" | "input", "formaction") => Syntax::Url(Role::Form),
-        ("frame" | "iframe", "src") => Syntax::Url(Role::Frame),
+        ("frame" | "iframe" | "layer" | "ilayer", "src") => Syntax::Url(Role::Frame),
         ("iframe", "srcdoc") => Syntax::Html,
         ("script", "src" | "href" | "xlink:href") => Syntax::Url(Role::Script),
-        ("img" | "image" | "input", "src") | ("img", "lowsrc") | ("video", "poster") => Syntax::Url(Role::Image),
+        ("img" | "image" | "input", "src") | ("img", "lowsrc" | "dynsrc") | ("video", "poster") => {
+            Syntax::Url(Role::Image)
+        }
         ("image" | "feimage" | "use", "href" | "xlink:href") => Syntax::Url(Role::Image),
         ("body" | "table" | "thead" | "tbody" | "tfoot" | "tr" | "td" | "th", "background") => Syntax::Url(Role::Image),
         ("img" | "source", "srcset") | ("link", "imagesrcset") => Syntax::Srcset,

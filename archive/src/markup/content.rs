@@ -12,6 +12,8 @@ use crate::http::{self, Head};
 
 /// How much of a page is parsed, after decompression. It bounds the work that a small hostile file can cause.
 pub const MAX_MARKUP_BYTES: u64 = 64 << 20;
+/// How much is read of what must be parsed in one piece: a style sheet, a script, or one tag of a page.
+pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
 /// How much is looked at to tell format and charset.
 const SNIFFED_BYTES: u64 = 32 << 10;
 
@@ -19,6 +21,10 @@ const SNIFFED_BYTES: u64 = 32 << 10;
 pub enum Format {
     Html,
     Css,
+    Script,
+    Json,
+    Svg,
+    Xml,
     PlainText,
     Other,
 }
@@ -31,6 +37,10 @@ impl Format {
             "text/css" => Some(Self::Css),
             "text/plain" => Some(Self::PlainText),
             "" | "unknown/unknown" | "application/unknown" | "*/*" => None,
+            "image/svg+xml" => Some(Self::Svg),
+            _ if media_type.ends_with("script") && !media_type.ends_with("postscript") => Some(Self::Script),
+            _ if media_type.ends_with("json") => Some(Self::Json),
+            _ if media_type.ends_with("/xml") || media_type.ends_with("+xml") => Some(Self::Xml),
             _ => Some(Self::Other),
         }
     }
@@ -63,6 +73,8 @@ pub struct Content<'a> {
     pub format: Format,
     /// Always a superset of ASCII: text in any other charset is converted to UTF-8 as it is read.
     pub charset: &'static Encoding,
+    /// The first bytes, for telling formats by their signatures.
+    pub start: Vec<u8>,
     bytes: Box<dyn Read + 'a>,
 }
 
@@ -79,13 +91,14 @@ impl<'a> Content<'a> {
         }
         let format = Format::named(&head.media_type()).unwrap_or_else(|| Format::sniffed(&start));
         let charset = charset_of(format, head, &start);
-        let bytes = Cursor::new(start).chain(rest);
+        let (start, bytes) = (start[..start.len().min(1024)].to_vec(), Cursor::new(start).chain(rest));
         Ok(if charset.is_ascii_compatible() {
-            Self { format, charset, bytes: Box::new(bytes) }
+            Self { format, charset, start, bytes: Box::new(bytes) }
         } else {
             Self {
                 format,
                 charset: UTF_8,
+                start,
                 bytes: Box::new(DecodeReaderBytesBuilder::new().encoding(Some(charset)).build(bytes)),
             }
         })
@@ -115,6 +128,8 @@ fn charset_of(format: Format, head: &Head, start: &[u8]) -> &'static Encoding {
     let declared = || match format {
         Format::Html => meta_charset(start),
         Format::Css => Encoding::for_label(at_charset(start)?),
+        Format::Svg | Format::Xml => Some(xml_encoding(start).and_then(Encoding::for_label).unwrap_or(UTF_8)),
+        Format::Json => Some(UTF_8),
         _ => None,
     };
     let guess = || {
@@ -128,6 +143,12 @@ fn charset_of(format: Format, head: &Head, start: &[u8]) -> &'static Encoding {
 
 fn at_charset(start: &[u8]) -> Option<&[u8]> {
     start.strip_prefix(b"@charset \"")?.split(|&byte| byte == b'"').next()
+}
+
+fn xml_encoding(start: &[u8]) -> Option<&[u8]> {
+    let declaration = start.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let mut parts = declaration.split(|byte| matches!(byte, b'"' | b'\''));
+    parts.find(|part| part.trim_ascii().starts_with(b"encoding")).and(parts.next())
 }
 
 fn meta_charset(start: &[u8]) -> Option<&'static Encoding> {

@@ -4,23 +4,30 @@ use std::cell::RefCell;
 use std::io::{self, Read, Write};
 
 use encoding_rs::Encoding;
-use lol_html::html_content::TextChunk;
-use lol_html::{AsciiCompatibleEncoding, HtmlRewriter, MemorySettings, Settings, element, text};
+use lol_html::html_content::{TextChunk, TextType};
+use lol_html::{AsciiCompatibleEncoding, HtmlRewriter, MemorySettings, Settings, doc_text, element, text};
 use url::Url;
 
 use super::attributes::{Syntax, syntax};
 use super::values::{walk_refresh, walk_srcset};
-use super::{Base, Content, ContentType, Element, MAX_MARKUP_BYTES, Role, Visitor, walk_css};
+use super::{Base, Content, ContentType, Element, MAX_MARKUP_BYTES, MAX_SOURCE_BYTES, Role, Visitor, walk_css};
 use crate::error::malformed;
 
 /// Documents within documents (`srcdoc`, `noscript`) that lie deeper are left as they are.
 const MAX_NESTING: usize = 4;
+/// A visitor is shown about this much of one text node.
+const MAX_NODE_BYTES: usize = 1 << 20;
 
 /// Walks a page, and writes it to `out` with the visitor's changes. On an error, what was written is walked whole.
 pub fn walk_html(page: Content<'_>, url: &Url, visitor: &mut dyn Visitor, out: &mut dyn Write) -> io::Result<()> {
     let base = Base { url: url.clone(), charset: page.charset };
     let charset = page.charset;
     Walk { base, base_settled: false, visitor, text: String::new(), depth: 0 }.run(page, charset, out)
+}
+
+/// Walks HTML that stands inside something else, such as a feed or a script's string. Gives it anew if it changed.
+pub fn walk_fragment(html: &str, base: &Base, visitor: &mut dyn Visitor) -> Option<String> {
+    Walk { base: base.clone(), base_settled: true, visitor, text: String::new(), depth: 0 }.nested(html)
 }
 
 /// An attribute's value, with its character references resolved.
@@ -39,8 +46,13 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn run(self, source: impl Read, charset: &'static Encoding, out: &mut dyn Write) -> io::Result<()> {
+        let (reads_text, node) = (self.visitor.reads_text(), RefCell::new(String::new()));
         let walk = RefCell::new(self);
-        let settings = Settings::new()
+        let mut settings = Settings::new()
+            .append_element_content_handler(text!("script", |chunk| {
+                walk.borrow_mut().whole_text(chunk, |walk, script| walk.visitor.script(script, &walk.base));
+                Ok(())
+            }))
             .append_element_content_handler(element!("*", |element| Ok(walk.borrow_mut().element(element)?)))
             .append_element_content_handler(text!("style", |chunk| {
                 walk.borrow_mut().whole_text(chunk, |walk, css| walk_css(css, &walk.base, walk.visitor));
@@ -50,11 +62,27 @@ impl Walk<'_> {
                 walk.borrow_mut().whole_text(chunk, Walk::nested);
                 Ok(())
             }));
+        if reads_text {
+            settings = settings.append_document_content_handler(doc_text!(|chunk| {
+                let mut node = node.borrow_mut();
+                if !matches!(chunk.text_type(), TextType::ScriptData | TextType::RawText) && node.len() < MAX_NODE_BYTES
+                {
+                    node.push_str(chunk.as_str());
+                }
+                if chunk.last_in_text_node() {
+                    if !node.trim_ascii().is_empty() {
+                        walk.borrow_mut().visitor.text(&htmlize::unescape(node.as_str()));
+                    }
+                    node.clear();
+                }
+                Ok(())
+            }));
+        }
         parse(settings, charset, source, out)
     }
 
     fn element(&mut self, element: &mut Element<'_, '_>) -> Result<(), lol_html::errors::AttributeNameError> {
-        self.visitor.element(element);
+        self.visitor.element(element, &self.base);
         let tag = element.tag_name();
         let names = element.attributes().iter().map(|attribute| attribute.name());
         let mut bearers: Vec<(String, Syntax)> = Vec::new();
@@ -86,10 +114,12 @@ impl Walk<'_> {
         }
     }
 
-    /// Holds back the chunks of a text node, so that `change` sees it whole.
+    /// Holds back the chunks of a text node, so that `change` sees it whole. One that is too large passes unchanged.
     fn whole_text(&mut self, chunk: &mut TextChunk<'_>, change: impl FnOnce(&mut Self, &str) -> Option<String>) {
         self.text.push_str(chunk.as_str());
-        if chunk.last_in_text_node() {
+        if self.text.len() as u64 > MAX_SOURCE_BYTES {
+            chunk.replace(&std::mem::take(&mut self.text), ContentType::Html);
+        } else if chunk.last_in_text_node() {
             let text = std::mem::take(&mut self.text);
             chunk.replace(&change(self, &text).unwrap_or(text), ContentType::Html);
         } else {
@@ -124,7 +154,7 @@ pub(crate) fn parse(
     let settings = settings
         .with_strict(false)
         .with_encoding(AsciiCompatibleEncoding::new(charset).unwrap_or_else(AsciiCompatibleEncoding::utf_8))
-        .with_memory_settings(MemorySettings::new().with_max_allowed_memory_usage(MAX_MARKUP_BYTES as usize));
+        .with_memory_settings(MemorySettings::new().with_max_allowed_memory_usage(MAX_SOURCE_BYTES as usize));
     let written = RefCell::new(Vec::new());
     let mut rewriter = HtmlRewriter::new(settings, |bytes: &[u8]| written.borrow_mut().extend_from_slice(bytes));
     let unparsable = |fault: lol_html::errors::RewritingError| malformed(format!("the page cannot be parsed: {fault}"));

@@ -15,12 +15,12 @@ use encoding_rs::Encoding;
 use url::Url;
 
 pub(crate) use content::charset_parameter;
-pub use content::{Content, Format, MAX_MARKUP_BYTES};
+pub use content::{Content, Format, MAX_MARKUP_BYTES, MAX_SOURCE_BYTES};
 pub use css::walk_css;
 pub(crate) use html::parse;
-pub use html::{attribute, walk_html};
+pub use html::{attribute, walk_fragment, walk_html};
 pub use lol_html::html_content::{ContentType, Element};
-pub use values::{walk_link_header, walk_refresh};
+pub use values::{walk_link_header, walk_refresh, walk_srcset};
 
 /// What a browser does with a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,20 @@ pub trait Visitor {
     fn url(&mut self, url: &Url, role: Role) -> Option<String>;
 
     /// Called for each start tag, before its URLs.
-    fn element(&mut self, _element: &mut Element<'_, '_>) {}
+    fn element(&mut self, _element: &mut Element<'_, '_>, _base: &Base) {}
+
+    /// Called with the text of each `<script>`, after its start tag. The answer, if any, takes its place.
+    fn script(&mut self, _text: &str, _base: &Base) -> Option<String> {
+        None
+    }
+
+    /// Whether to call [`text`](Self::text), which costs decoding the whole page.
+    fn reads_text(&self) -> bool {
+        false
+    }
+
+    /// Called with each text node that a reader sees, and with the title.
+    fn text(&mut self, _text: &str) {}
 }
 
 impl<F: FnMut(&Url, Role) -> Option<String>> Visitor for F {

@@ -1,27 +1,56 @@
-//! What one crawl of a collection hands on to the next: the URLs that answered, and how to ask for them.
+//! What one crawl of a collection hands on to the next: the URLs that answered and how to ask for them, the traps,
+//! and what it did not get to.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use rusqlite::types::Value;
-use rusqlite::{Connection, params, params_from_iter};
+use rusqlite::{Connection, ErrorCode, params, params_from_iter};
 use url::Url;
 
-use super::Frontier;
+use super::{Frontier, Tally};
 use crate::Result;
-use crate::validators::Validators;
+use crate::outcome::Cause;
+use crate::traps::Standing;
+use crate::visit::Note;
 
 /// A URL is forgotten when so many crawls in a row have found it gone.
 const GONE_FOR_GOOD: u32 = 2;
 const BATCH: u32 = 10_000;
 
-/// Copies the tables that are handed on. A damaged earlier frontier costs what it knew, and never this crawl.
-pub(super) fn inherit(database: &Connection, previous: &Path) -> Result<()> {
-    let copy = |table: &str| -> rusqlite::Result<()> {
-        let earlier = Connection::open(previous)?;
-        let mut query = earlier.prepare(&format!("SELECT * FROM {table}"))?;
+pub struct Previous {
+    pub frontier: PathBuf,
+    /// It ran out of time or budget, so what it did not get to comes first.
+    pub partial: bool,
+    /// It came to its end, so the traps that it did not meet are gone.
+    pub finished: bool,
+}
+
+/// A damaged earlier frontier costs what it knew, and never this crawl.
+pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> {
+    let (learnt, distrusted) = (Tally::Learnt.name(), Tally::Distrusted.name());
+    let kept_lessons = if previous.finished { &distrusted } else { &learnt };
+    let mut copies = vec![
+        ("known", "SELECT * FROM known".to_string()),
+        ("tallies", format!("SELECT * FROM tallies WHERE kind IN ('{distrusted}', '{kept_lessons}')")),
+        (
+            "tallies",
+            format!(
+                "SELECT DISTINCT '{learnt}', subject, 1 FROM urls WHERE state = 'parked' AND cause = '{}'",
+                serde_json::json!(Cause::Trap)
+            ),
+        ),
+    ];
+    copies.extend(previous.partial.then(|| {
+        let into = "urls (url, origin, via, hops, depth, need, abroad, standing, priority, state)";
+        let columns = "url, origin, via, hops, depth, need, abroad, standing, min(priority, 0) - 1, 'queued'";
+        (into, format!("SELECT {columns} FROM urls WHERE state IN ('queued', 'waiting', 'unreached') ORDER BY id"))
+    }));
+    let copy = |(into, select): &(&str, String)| -> rusqlite::Result<()> {
+        let earlier = Connection::open(&previous.frontier)?;
+        let mut query = earlier.prepare(select)?;
         let columns = query.column_count();
         let mut insert =
-            database.prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns].join(", ")))?;
+            database.prepare(&format!("INSERT OR IGNORE INTO {into} VALUES ({})", vec!["?"; columns].join(", ")))?;
         for row in
             query.query_map([], |row| (0..columns).map(|column| row.get(column)).collect::<Result<Vec<Value>, _>>())?
         {
@@ -29,16 +58,16 @@ pub(super) fn inherit(database: &Connection, previous: &Path) -> Result<()> {
         }
         Ok(())
     };
-    match ["known", "distrusted_hosts"].into_iter().try_for_each(copy) {
+    match copies.iter().try_for_each(copy) {
         Err(fault)
             if matches!(
                 fault.sqlite_error_code(),
-                Some(rusqlite::ErrorCode::DatabaseCorrupt | rusqlite::ErrorCode::NotADatabase)
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
             ) =>
         {
             tracing::warn!(
                 "{} is damaged, so pages that are no longer linked may be missed: {fault}",
-                previous.display()
+                previous.frontier.display()
             );
             Ok(())
         }
@@ -47,14 +76,14 @@ pub(super) fn inherit(database: &Connection, previous: &Path) -> Result<()> {
 }
 
 impl Frontier {
-    pub fn remember(&self, url: &Url, validators: Option<&Validators>) -> Result<()> {
-        let validators = validators.and_then(|validators| serde_json::to_string(validators).ok());
-        self.run("REPLACE INTO known (url, gone, validators) VALUES (?, 0, ?)", params![url.as_str(), validators])
+    pub fn remember(&self, url: &Url, crawl: u64, doubtful: bool, note: Option<&Note>) -> Result<()> {
+        let note = note.and_then(|note| serde_json::to_string(note).ok());
+        self.run("REPLACE INTO known VALUES (?, ?, 0, ?, ?)", params![url.as_str(), crawl as i64, doubtful, note])
             .map(drop)
     }
 
     pub fn note_gone(&self, url: &Url) -> Result<()> {
-        self.run("UPDATE known SET gone = gone + 1, validators = NULL WHERE url = ?", [url.as_str()])?;
+        self.run("UPDATE known SET gone = gone + 1, note = NULL WHERE url = ?", [url.as_str()])?;
         self.run("DELETE FROM known WHERE url = ? AND gone >= ?", params![url.as_str(), GONE_FOR_GOOD]).map(drop)
     }
 
@@ -62,24 +91,28 @@ impl Frontier {
         self.run("DELETE FROM known WHERE url = ?", [url.as_str()]).map(drop)
     }
 
-    pub fn validators(&self, url: &Url) -> Result<Option<Validators>> {
-        let stored =
-            self.strings("SELECT validators FROM known WHERE url = ? AND validators IS NOT NULL", [url.as_str()])?;
+    pub fn note(&self, url: &Url) -> Result<Option<Note>> {
+        let stored = self.strings("SELECT note FROM known WHERE url = ? AND note IS NOT NULL", [url.as_str()])?;
         Ok(stored.first().and_then(|json| serde_json::from_str(json).ok()))
     }
 
-    pub fn distrust(&self, host: &str) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO distrusted_hosts VALUES (?)", [host]).map(drop)
+    /// The number of the last crawl that a URL answered in, or zero.
+    pub fn last_answered(&self, url: &Url) -> Result<u64> {
+        Ok(self.number("SELECT crawl FROM known WHERE url = ?", [url.as_str()])? as u64)
     }
 
-    pub fn trusts(&self, host: &str) -> Result<bool> {
-        Ok(self.strings("SELECT host FROM distrusted_hosts WHERE host = ?", [host])?.is_empty())
+    /// The next of the known URLs that this crawl has not fetched or queued, in order and starting after `after`.
+    pub fn unvisited(&self, after: &str) -> Result<Vec<(Url, Standing)>> {
+        let sql = "SELECT url, doubtful FROM known WHERE url > ?
+            AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.url = known.url AND state NOT IN ('rejected', 'parked')) ORDER BY url LIMIT ?";
+        let known = |row: &rusqlite::Row<'_>| {
+            Ok((super::url_in(row, 0)?, if row.get(1)? { Standing::Remote } else { Standing::Firm }))
+        };
+        Ok(self.database.prepare_cached(sql)?.query_map(params![after, BATCH], known)?.collect::<Result<_, _>>()?)
     }
 
-    /// The next of the known URLs that this crawl has not taken up, in order and starting after `after`.
-    pub fn unvisited(&self, after: &str) -> Result<Vec<Url>> {
-        let sql = "SELECT url FROM known WHERE url > ?
-            AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.url = known.url AND state != 'rejected') ORDER BY url LIMIT ?";
-        Ok(self.strings(sql, params![after, BATCH])?.iter().filter_map(|url| url.parse().ok()).collect())
+    /// Forgets the stale pages of traps, so that each month does not start where the last one gave up.
+    pub fn forget_parked(&self) -> Result<()> {
+        self.run("DELETE FROM known WHERE url IN (SELECT url FROM urls WHERE state = 'parked')", []).map(drop)
     }
 }

@@ -3,61 +3,76 @@
 //! All changes stand in one transaction until the next checkpoint. A URL stays queued while it is being visited, and
 //! is marked done in the same transaction that adds its links, so a crash can repeat a visit and never lose one.
 
+mod fates;
 mod memory;
+mod offers;
+mod tallies;
 
+use std::cell::Cell;
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::RandomState;
 use std::path::Path;
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use url::Url;
 
 use crate::Result;
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Need, Priority};
 use crate::history::Totals;
-use crate::outcome::Cause;
-use crate::scope::Rule;
+use crate::outcome::{Captured, Cause, Failure};
+use crate::traps::Standing;
+pub use fates::{Fate, Group};
+pub use memory::Previous;
+pub use offers::Offered;
+pub use tallies::Tally;
 
 pub const FILE_NAME: &str = "frontier.sqlite";
-/// Most links lead to URLs that were just seen, and those are answered from memory.
-const MAX_RECENT: usize = 1 << 20;
+/// The columns that [`queued_in`] reads.
+const QUEUED: &str = "id, url, via, hops, depth, need, abroad, standing, priority, parent, attempts";
 
 pub struct Frontier {
     database: Connection,
+    /// How many URLs are queued or waiting.
+    pending: Cell<u64>,
+    /// Fingerprints of the latest offers. Most links lead to URLs that were just seen, and those end here.
     recent: HashSet<u64>,
     hasher: RandomState,
 }
 
-/// A queued URL.
 pub struct Queued {
     pub id: i64,
     pub candidate: Candidate,
     pub attempts: u32,
 }
 
-/// What came of a URL, or why nothing did.
-pub struct Fate {
-    pub status: Option<i32>,
-    pub reason: Option<String>,
-    pub redirect: Option<Url>,
-}
-
 impl Frontier {
-    /// Opens a crawl's frontier. A new one starts with what the frontier at `previous` knew.
-    pub fn open(path: &Path, previous: Option<&Path>) -> Result<Self> {
+    /// Opens a crawl's frontier. A new one starts with what the previous crawl knew.
+    pub fn open(path: &Path, previous: Option<Previous>) -> Result<Self> {
         let database = Connection::open(path)?;
-        database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32000;")?;
-        database.set_prepared_statement_cache_capacity(64);
-        if database.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? == 0 {
-            database.execute_batch("BEGIN")?;
-            database.execute_batch(include_str!("schema.sql"))?;
-            if let Some(previous) = previous {
-                memory::inherit(&database, previous)?;
-            }
-            database.execute_batch("COMMIT")?;
-        }
+        database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")?;
         database.execute_batch("BEGIN")?;
-        Ok(Self { database, recent: HashSet::new(), hasher: RandomState::new() })
+        if database.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? == 0 {
+            database.execute_batch(include_str!("schema.sql"))?;
+            previous.map(|previous| memory::inherit(&database, &previous)).transpose()?;
+            database.execute_batch("COMMIT; BEGIN")?;
+        }
+        let frontier = Self::of(database);
+        frontier
+            .pending
+            .set(frontier.number("SELECT count(*) FROM urls WHERE state IN ('queued', 'waiting')", [])? as u64);
+        Ok(frontier)
+    }
+
+    /// As of its last checkpoint. `None` if there has been none.
+    pub fn open_to_read(path: &Path) -> Result<Option<Self>> {
+        let database =
+            path.exists().then(|| Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)).transpose()?;
+        Ok(database.filter(|database| database.table_exists(None, "urls").unwrap_or(false)).map(Self::of))
+    }
+
+    fn of(database: Connection) -> Self {
+        database.set_prepared_statement_cache_capacity(64);
+        Self { database, pending: Cell::new(0), recent: HashSet::new(), hasher: RandomState::new() }
     }
 
     /// Makes every change so far durable.
@@ -67,55 +82,88 @@ impl Frontier {
     }
 
     pub fn totals(&self) -> Result<Totals> {
-        let json: String = self.database.query_row("SELECT json FROM totals", [], |row| row.get(0))?;
-        Ok(serde_json::from_str(&json).unwrap_or_default())
+        Ok(serde_json::from_str(&self.strings("SELECT json FROM totals", [])?.concat()).unwrap_or_default())
     }
 
-    /// Notes a URL with the rule that decided about it, and tells whether that queued it.
-    /// One that was rejected as a link is still queued if a page turns out to embed it.
-    pub fn offer(&mut self, candidate: &Candidate, rule: Rule<'_>) -> Result<bool> {
-        if self.recent.len() == MAX_RECENT {
-            self.recent.clear();
-        }
-        if rule == Rule::TooLong || !self.recent.insert(self.hasher.hash_one((candidate.url.as_str(), rule.accepts())))
-        {
-            return Ok(false);
-        }
-        let Candidate { url, via, hops, depth, document } = candidate;
-        let (state, status, reason) = match rule.accepts() {
-            true => ("queued", None, None),
-            false => ("rejected", Some(Cause::OutOfScope as i32), Some(rule.to_string())),
-        };
-        let changed = self.run(
-            "INSERT INTO urls (url, origin, via, hops, depth, document, state, status, reason) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-             ON CONFLICT DO UPDATE SET via = ?3, hops = ?4, depth = ?5, document = ?6, state = ?7, status = ?8, reason = ?9
-             WHERE state = 'rejected' AND ?7 = 'queued'",
-            params![url.as_str(), candidate.origin(), via.as_ref().map(Url::as_str), hops, depth, document, state, status, reason],
-        )?;
-        Ok(changed > 0 && rule.accepts())
+    pub fn pending(&self) -> u64 {
+        self.pending.get()
     }
 
     /// The URL at the head of an origin's queue.
     pub fn head(&self, origin: &str) -> Result<Option<Queued>> {
-        let sql = "SELECT id, url, via, hops, depth, document, attempts FROM urls WHERE state = 'queued' AND origin = ? ORDER BY depth, id LIMIT 1";
-        let queued = |row: &Row<'_>| {
-            let via = row.get::<_, Option<String>>(2)?.and_then(|via| via.parse().ok());
-            let candidate =
-                Candidate { url: url_in(row, 1)?, via, hops: row.get(3)?, depth: row.get(4)?, document: row.get(5)? };
-            Ok(Queued { id: row.get(0)?, candidate, attempts: row.get(6)? })
-        };
-        Ok(self.database.prepare_cached(sql)?.query_row([origin], queued).optional()?)
+        self.first_queued(origin, "priority, depth, id")
     }
 
-    pub fn finish(&self, id: i64, status: i32, reason: Option<&str>, redirect: Option<&Url>) -> Result<()> {
-        let sql = "UPDATE urls SET state = 'done', status = ?, reason = ?, redirect = ? WHERE id = ?";
-        self.run(sql, params![status, reason, redirect.map(Url::as_str), id]).map(drop)
+    /// Any URL of an origin's queue. Those at its head may all lie in one broken corner of a host that is up.
+    pub fn any_of(&self, origin: &str) -> Result<Option<Queued>> {
+        self.first_queued(origin, "priority, random()")
+    }
+
+    fn first_queued(&self, origin: &str, order: &str) -> Result<Option<Queued>> {
+        let sql = format!("SELECT {QUEUED} FROM urls WHERE state = 'queued' AND origin = ? ORDER BY {order} LIMIT 1");
+        Ok(self.database.prepare_cached(&sql)?.query_row([origin], queued_in).optional()?)
+    }
+
+    pub fn mark_captured(&self, id: i64, captured: &Captured, stale: bool) -> Result<()> {
+        self.leave_queue(id)?;
+        let sql = "UPDATE urls SET state = 'done', status = ?, redirect = ?, stale = ?, cause = NULL, reason = NULL WHERE id = ?";
+        self.run(sql, params![captured.status, captured.redirect.as_ref().map(Url::as_str), stale, id]).map(drop)
+    }
+
+    pub fn mark_failed(&self, id: i64, failure: &Failure) -> Result<()> {
+        self.leave_queue(id)?;
+        let state = match failure.cause {
+            Cause::OutOfScope | Cause::Excluded => "rejected",
+            Cause::Trap | Cause::SessionId | Cause::WrongGuesses => "parked",
+            Cause::Budget => "unreached",
+            _ => "done",
+        };
+        let cause = serde_json::to_string(&failure.cause).expect("a name always serialises");
+        let sql =
+            "UPDATE urls SET state = ?, status = ?, cause = ?, subject = coalesce(?, origin), reason = ? WHERE id = ?";
+        self.run(sql, params![state, failure.cause.code(), cause, failure.subject, failure.detail, id]).map(drop)
+    }
+
+    /// Takes a URL out of its queue with no outcome to its name.
+    pub fn discard(&self, id: i64) -> Result<()> {
+        self.leave_queue(id)?;
+        self.run("DELETE FROM urls WHERE id = ?", [id]).map(drop)
+    }
+
+    fn leave_queue(&self, id: i64) -> Result<()> {
+        let was_pending =
+            self.number("SELECT count(*) FROM urls WHERE id = ? AND state IN ('queued', 'waiting')", [id])?;
+        self.pending.update(|pending| pending - was_pending as u64);
+        Ok(())
+    }
+
+    /// Queues the URLs that a condition selects, which must be neither queued nor waiting. Gives their origins.
+    fn requeue(&self, condition: &str, parameters: impl rusqlite::Params) -> Result<Vec<String>> {
+        let sql = format!(
+            "UPDATE urls SET state = 'queued', status = NULL, cause = NULL, subject = NULL, reason = NULL WHERE {condition} RETURNING origin"
+        );
+        let origins = self.strings(&sql, parameters)?;
+        self.pending.update(|pending| pending + origins.len() as u64);
+        Ok(origins)
+    }
+
+    /// Queues a URL that has redirected once more, unless that was done before. Tells whether it did.
+    pub fn try_again(&self, url: &Url) -> Result<bool> {
+        let queued = !self
+            .requeue("url = ? AND state = 'done' AND redirect IS NOT NULL AND due IS NOT 0", [url.as_str()])?
+            .is_empty();
+        self.run("UPDATE urls SET due = 0 WHERE url = ? AND state = 'queued'", [url.as_str()])?;
+        Ok(queued)
+    }
+
+    pub fn demote(&self, id: i64) -> Result<()> {
+        self.run("UPDATE urls SET priority = ? WHERE id = ?", [Priority::LAST.0, id]).map(drop)
     }
 
     /// Takes a URL out of its queue until `due`, in milliseconds since 1970.
-    pub fn postpone(&self, id: i64, due: i64) -> Result<()> {
-        self.run("UPDATE urls SET state = 'waiting', attempts = attempts + 1, due = ? WHERE id = ?", [due, id])
-            .map(drop)
+    pub fn postpone(&self, id: i64, due: i64, reason: Option<&str>) -> Result<()> {
+        let sql = "UPDATE urls SET state = 'waiting', attempts = attempts + 1, due = ?, reason = ? WHERE id = ? AND state = 'queued'";
+        self.run(sql, params![due, reason, id]).map(drop)
     }
 
     /// Puts the retries that are due back in their queues, and gives the origins of those.
@@ -123,27 +171,50 @@ impl Frontier {
         self.strings("UPDATE urls SET state = 'queued' WHERE state = 'waiting' AND due <= ? RETURNING origin", [now])
     }
 
-    pub fn has_retries(&self) -> Result<bool> {
-        Ok(!self.strings("SELECT url FROM urls WHERE state = 'waiting' LIMIT 1", [])?.is_empty())
+    /// The URL whose retry is due first, and when.
+    pub fn next_retry(&self) -> Result<Option<(String, i64)>> {
+        let mut query =
+            self.database.prepare_cached("SELECT url, due FROM urls WHERE state = 'waiting' ORDER BY due LIMIT 1")?;
+        Ok(query.query_row([], |row| Ok((row.get(0)?, row.get(1)?))).optional()?)
     }
 
     pub fn origins_with_work(&self) -> Result<Vec<String>> {
         self.strings("SELECT DISTINCT origin FROM urls WHERE state = 'queued'", [])
     }
 
-    pub fn fate(&self, url: &Url) -> Result<Option<Fate>> {
-        let fate = |row: &Row<'_>| Ok(Fate { status: row.get(0)?, reason: row.get(1)?, redirect: url_in(row, 2).ok() });
-        let mut query = self.database.prepare_cached("SELECT status, reason, redirect FROM urls WHERE url = ?")?;
-        Ok(query.query_row([url.as_str()], fate).optional()?)
-    }
-
     fn run(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<usize> {
         Ok(self.database.prepare_cached(sql)?.execute(parameters)?)
+    }
+
+    /// Zero if there is no row.
+    fn number(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<i64> {
+        Ok(self.database.prepare_cached(sql)?.query_row(parameters, |row| row.get(0)).optional()?.unwrap_or(0))
     }
 
     fn strings(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Vec<String>> {
         Ok(self.database.prepare_cached(sql)?.query_map(parameters, |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
+}
+
+fn queued_in(row: &Row<'_>) -> rusqlite::Result<Queued> {
+    let candidate = Candidate {
+        url: url_in(row, 1)?,
+        via: url_in(row, 2).ok(),
+        hops: row.get(3)?,
+        depth: row.get(4)?,
+        need: variant_in(row, 5, Need::ALL)?,
+        foreign: row.get(6)?,
+        standing: variant_in(row, 7, Standing::ALL)?,
+        priority: Priority(row.get(8)?),
+        parent: row.get(9)?,
+        acts: false,
+    };
+    Ok(Queued { id: row.get(0)?, candidate, attempts: row.get(10)? })
+}
+
+fn variant_in<T: Copy, const N: usize>(row: &Row<'_>, column: usize, all: [T; N]) -> rusqlite::Result<T> {
+    let number: u8 = row.get(column)?;
+    all.get(usize::from(number)).copied().ok_or(rusqlite::Error::IntegralValueOutOfRange(column, number.into()))
 }
 
 fn url_in(row: &Row<'_>, column: usize) -> rusqlite::Result<Url> {

@@ -3,27 +3,49 @@ CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
     url TEXT NOT NULL UNIQUE,
     origin TEXT NOT NULL,
+    -- How it was found; see Candidate.
     via TEXT,
     hops TEXT NOT NULL,
     depth INTEGER NOT NULL,
-    document INTEGER NOT NULL,
-    state TEXT NOT NULL,  -- queued, waiting (for a retry), rejected (by a scope rule) or done
+    need INTEGER NOT NULL,
+    abroad INTEGER NOT NULL,
+    standing INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    parent INTEGER,
+    -- queued, waiting (for a retry), rejected (as it was found), parked (until found with better standing),
+    -- unreached (for the next crawl) or done
+    state TEXT NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0,
-    due INTEGER,          -- of the retry, in milliseconds since 1970
-    status INTEGER,       -- as in crawl.log
-    reason TEXT,          -- the rule or fault that kept it out
-    redirect TEXT
+    due INTEGER,    -- of the retry, in milliseconds since 1970
+    status INTEGER, -- as in crawl.log
+    redirect TEXT,
+    stale INTEGER NOT NULL DEFAULT 0,
+    -- What kept it out: a Cause, the report's heading for it, and a sentence.
+    cause TEXT,
+    subject TEXT,
+    reason TEXT
 );
-CREATE INDEX queues ON urls (origin, depth, id) WHERE state = 'queued';
+CREATE INDEX queues ON urls (origin, priority, depth, id) WHERE state = 'queued';
 CREATE INDEX retries ON urls (due) WHERE state = 'waiting';
+CREATE INDEX doubts ON urls (parent) WHERE standing IN (1, 2);
+CREATE INDEX parked ON urls (subject) WHERE state = 'parked';
 
--- What each crawl of a collection hands on to the next.
+-- The evidence on traps, guesses, session ids and sign-in walls, and what each host has cost.
+CREATE TABLE tallies (
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (kind, key)
+) WITHOUT ROWID;
+
+-- What each crawl of a collection hands on to the next, with the tallies of the kinds learnt and distrusted.
 CREATE TABLE known (
     url TEXT PRIMARY KEY,
-    gone INTEGER NOT NULL,  -- how many crawls in a row have found it gone
-    validators TEXT
+    crawl INTEGER NOT NULL,    -- the number of the last crawl that it answered in
+    gone INTEGER NOT NULL,     -- how many crawls in a row have found it gone
+    doubtful INTEGER NOT NULL, -- it was stale, and so was the page that led to it
+    note TEXT
 ) WITHOUT ROWID;
-CREATE TABLE distrusted_hosts (host TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE totals (json TEXT NOT NULL);
 INSERT INTO totals VALUES ('{}');

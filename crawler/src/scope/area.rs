@@ -114,7 +114,7 @@ fn without_www(host: &str) -> &str {
 }
 
 /// Areas by host, each with the line that gave it, so that a list of any length is consulted at once.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Areas(HashMap<String, Vec<(Area, String)>>);
 
 impl Areas {

@@ -1,6 +1,8 @@
 //! Which URLs a crawl fetches: an ordered list of small rules, of which the first to have a view decides.
 
+pub mod actions;
 mod area;
+mod patterns;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -8,38 +10,50 @@ use std::fmt;
 use url::Url;
 use yearbook_archive::MAX_URL_BYTES;
 
-use crate::candidate::{Candidate, Hop, extension, host_of};
+use crate::candidate::{Candidate, Hop, Need, extension, host_of, origin_of};
+use crate::outcome::{Cause, Failure};
 use crate::seeds::{Meaning, SeedList};
+use crate::{Plan, endings, sign_in};
 pub use area::Area;
 use area::Areas;
+pub use patterns::{Pattern, Patterns};
 
 /// Browsers stop here too.
 const MAX_REDIRECTS: usize = 20;
 /// Enough for a frame with a style sheet that imports another, which has a font.
-const MAX_FOREIGN_EMBED_DEPTH: usize = 5;
-
-const DOCUMENT_ENDINGS: [&str; 44] = [
-    "pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "pps", "ppsx", "odt", "ods", "odp", "rtf", "txt", "csv",
-    "epub", "ps", "zip", "gz", "tgz", "7z", "jpg", "jpeg", "png", "gif", "webp", "avif", "svg", "tif", "tiff", "mp3",
-    "m4a", "wav", "ogg", "flac", "mp4", "m4v", "mov", "avi", "wmv", "mpg", "mpeg", "webm", "mkv",
-];
+const MAX_FOREIGN_DEPTH: u32 = 5;
+const MAX_SITEMAP_DEPTH: usize = 4;
 
 /// The rule that decided about a URL.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Rule<'a> {
     TooLong,
     TooManyRedirects,
-    /// With the line of the seed list.
+    /// With the line of the seed list, or the pattern in the settings.
     Excluded(&'a str),
+    /// With what shows it.
+    Acts(String),
+    SignIn,
+    /// It was named to `capture`.
+    Asked,
     InScope(&'a str),
     Embed,
+    Sitemap,
     RedirectedDocument,
     OutOfScope,
 }
 
 impl Rule<'_> {
-    pub fn accepts(self) -> bool {
-        matches!(self, Self::InScope(_) | Self::Embed | Self::RedirectedDocument)
+    /// `None` if the rule lets the URL in.
+    pub fn refusal(&self) -> Option<Failure> {
+        let cause = match self {
+            Self::Asked | Self::InScope(_) | Self::Embed | Self::Sitemap | Self::RedirectedDocument => return None,
+            Self::TooLong | Self::TooManyRedirects | Self::OutOfScope => Cause::OutOfScope,
+            Self::Excluded(_) => Cause::Excluded,
+            Self::Acts(_) => Cause::Acts,
+            Self::SignIn => Cause::SignIn,
+        };
+        Some(Failure::new(cause, self.to_string()))
     }
 }
 
@@ -49,8 +63,12 @@ impl fmt::Display for Rule<'_> {
             Self::TooLong => write!(out, "the URL is longer than {MAX_URL_BYTES} bytes"),
             Self::TooManyRedirects => write!(out, "it lies behind more than {MAX_REDIRECTS} redirects"),
             Self::Excluded(line) => write!(out, "it is excluded by {line}"),
+            Self::Acts(sign) => write!(out, "following it could change something, to judge by {sign}"),
+            Self::SignIn => write!(out, "it is a sign-in page"),
+            Self::Asked => write!(out, "it was asked for"),
             Self::InScope(line) => write!(out, "it is in the scope of {line}"),
             Self::Embed => write!(out, "a page needs it in order to show"),
+            Self::Sitemap => write!(out, "it is a sitemap of a host in scope"),
             Self::RedirectedDocument => write!(out, "a URL in scope redirects to this document"),
             Self::OutOfScope => write!(out, "it is outside the scope of every seed"),
         }
@@ -61,17 +79,25 @@ impl fmt::Display for Rule<'_> {
 pub struct Scope {
     included: Areas,
     excluded: Areas,
+    excluded_patterns: Patterns,
+    not_actions: Patterns,
     seed_hosts: HashSet<String>,
+    /// The origins that seeds name with their scheme.
+    seed_origins: HashSet<String>,
+    /// No link is followed.
+    capturing: bool,
 }
 
 impl Scope {
-    pub fn new(list: &SeedList) -> Self {
-        let mut scope = Self::default();
-        for entry in &list.entries {
+    pub fn new(plan: &Plan) -> Self {
+        let (excluded_patterns, not_actions) = (plan.policy.exclude.clone(), plan.policy.not_actions.clone());
+        let mut scope = Self { excluded_patterns, not_actions, capturing: plan.capture.is_some(), ..Self::default() };
+        for entry in [&plan.seeds].into_iter().chain(&plan.capture).flat_map(|list: &SeedList| &list.entries) {
             match &entry.meaning {
                 Meaning::Seed(addresses) => {
                     scope.included.add(Area::around(&addresses[0]), &entry.line);
                     scope.seed_hosts.insert(host_of(&addresses[0]).into());
+                    scope.seed_origins.insert(origin_of(&addresses[0]).into());
                 }
                 Meaning::Widen(area) => scope.included.add(area.clone(), &entry.line),
                 Meaning::Exclude(area) => scope.excluded.add(area.clone(), &entry.line),
@@ -81,24 +107,54 @@ impl Scope {
     }
 
     pub fn decide(&self, candidate: &Candidate) -> Rule<'_> {
-        let url = &candidate.url;
-        let rules: [&dyn Fn() -> _; 6] = [
+        let (url, need) = (&candidate.url, candidate.need);
+        let near = candidate.foreign < MAX_FOREIGN_DEPTH;
+        let limits: [&dyn Fn() -> _; 3] = [
             &|| (url.as_str().len() > MAX_URL_BYTES).then_some(Rule::TooLong),
             &|| (candidate.redirects() > MAX_REDIRECTS).then_some(Rule::TooManyRedirects),
-            &|| self.excluded.find(url).map(Rule::Excluded),
-            &|| self.included.find(url).map(Rule::InScope),
-            &|| (1..=MAX_FOREIGN_EMBED_DEPTH).contains(&candidate.embed_depth()).then_some(Rule::Embed),
-            &|| candidate.document.then_some(Rule::RedirectedDocument),
+            &|| self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).map(Rule::Excluded),
         ];
-        rules.iter().find_map(|rule| rule()).unwrap_or(Rule::OutOfScope)
+        let reasons: [&dyn Fn() -> _; 5] = [
+            &|| (self.capturing && candidate.is_seed()).then_some(Rule::Asked),
+            &|| self.included.find(url).filter(|_| !self.capturing).map(Rule::InScope),
+            &|| (need == Need::Embed && near).then_some(Rule::Embed),
+            &|| {
+                (need == Need::Sitemap && candidate.hops.matches('M').count() <= MAX_SITEMAP_DEPTH)
+                    .then_some(Rule::Sitemap)
+            },
+            &|| (need == Need::Document).then_some(Rule::RedirectedDocument),
+        ];
+        let wanted = || reasons.iter().find_map(|rule| rule()).map(|reason| self.harm(candidate).unwrap_or(reason));
+        limits.iter().find_map(|rule| rule()).or_else(wanted).unwrap_or(Rule::OutOfScope)
     }
 
-    /// The candidate that a hop from `parent` leads to.
-    pub fn follow(&self, parent: &Candidate, url: Url, hop: Hop) -> Candidate {
-        let is_document = |url: &Url| extension(url).is_some_and(|ending| DOCUMENT_ENDINGS.contains(&ending.as_str()));
-        let leaves_as_document = || self.contains(&parent.url) && (is_document(&parent.url) || is_document(&url));
-        let document = hop == Hop::Redirect && (parent.document || leaves_as_document());
-        Candidate { document, ..parent.child(url, hop) }
+    /// The rule against a URL that is otherwise wanted. What the curator or a sitemap names is content.
+    fn harm(&self, candidate: &Candidate) -> Option<Rule<'_>> {
+        let url = &candidate.url;
+        if candidate.hops.is_empty() || self.not_actions.find(url).is_some() {
+            return None;
+        }
+        let vouched_for = candidate.hops.ends_with("ML") || candidate.hops == "I";
+        let by_markup = || candidate.acts.then(|| "how the page marks the link".to_string());
+        let sign = by_markup().or_else(|| actions::url_acts(url).filter(|_| !vouched_for));
+        sign.map(Rule::Acts).or_else(|| sign_in::is_personal_sign_in(url).then_some(Rule::SignIn))
+    }
+
+    /// The candidate that a hop from `parent` leads to. `None` for what only the institution's own files may suggest.
+    pub fn follow(&self, parent: &Candidate, url: Url, hop: Hop) -> Option<Candidate> {
+        let at_home = self.contains(&parent.url);
+        let mut child = parent.child(url, hop);
+        child.foreign = if at_home { 0 } else { parent.foreign + u32::from(hop != Hop::Redirect) };
+        let is_document = |url: &Url| extension(url).is_some_and(|ending| endings::is_document(&ending));
+        if hop == Hop::Redirect && at_home && (is_document(&parent.url) || is_document(&child.url)) {
+            child.need = child.need.max(Need::Document);
+        }
+        let allowed = match hop {
+            Hop::Sitemap => !self.capturing && (parent.is_sitemap() || self.has_host(host_of(&parent.url))),
+            Hop::Guess => child.foreign <= 1,
+            _ => true,
+        };
+        allowed.then_some(child)
     }
 
     /// Whether the URL is one of the institution's own, as opposed to something that its pages merely need.
@@ -114,6 +170,11 @@ impl Scope {
     pub fn seed_names(&self, host: &str) -> bool {
         self.seed_hosts.contains(host)
     }
+
+    /// Whether secrets may go to a URL: over https, or where the curator chose plain http in a seed.
+    pub fn may_confide_in(&self, url: &Url) -> bool {
+        url.scheme() == "https" || self.seed_origins.contains(origin_of(url))
+    }
 }
 
 #[cfg(test)]
@@ -121,7 +182,7 @@ mod tests {
     use super::*;
 
     fn scope(list: &str) -> Scope {
-        Scope::new(&SeedList::parse(list.as_bytes()).unwrap())
+        Scope::new(&Plan::of(list))
     }
 
     fn at(url: &str) -> Candidate {
@@ -166,7 +227,7 @@ mod tests {
         ] {
             for (urls, accepted) in [(inside, true), (outside, false)] {
                 for url in urls.split(' ') {
-                    assert_eq!(scope(list).decide(&at(url)).accepts(), accepted, "{url} under {list}");
+                    assert_eq!(scope(list).decide(&at(url)).refusal().is_none(), accepted, "{url} under {list}");
                 }
             }
         }
@@ -176,8 +237,9 @@ mod tests {
     fn other_sites_give_only_embeds_and_redirected_documents() {
         let scope = scope("campus.test\n-ads.test");
         let walk = |start: &str, steps: &[(Hop, &str)]| {
-            let end =
-                steps.iter().fold(at(start), |parent, (hop, url)| scope.follow(&parent, url.parse().unwrap(), *hop));
+            let end = steps
+                .iter()
+                .fold(at(start), |parent, (hop, url)| scope.follow(&parent, url.parse().unwrap(), *hop).unwrap());
             scope.decide(&end)
         };
         let (home, cdn) = ("https://campus.test/", "https://cdn.test/x");

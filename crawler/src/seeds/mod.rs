@@ -63,7 +63,7 @@ fn has_scheme(text: &str) -> bool {
     text.split_once(':').is_some_and(|(scheme, _)| ["http", "https"].contains(&scheme.to_ascii_lowercase().as_str()))
 }
 
-fn web_address(text: &str) -> Result<Url, &'static str> {
+pub(crate) fn web_address(text: &str) -> Result<Url, &'static str> {
     const NOT_ONE: &str = "is not a web address; write one like https://www.example.edu/ or example.edu";
     let url = parse_typed_url(text.trim_start_matches("*.")).ok_or(NOT_ONE)?;
     if text.contains(char::is_whitespace) {
@@ -100,7 +100,7 @@ fn guesses(typed: &str, secure: Url) -> Vec<Url> {
     [secure].into_iter().chain(others).collect()
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SeedList {
     pub entries: Vec<Entry>,
     /// The list in its plain form. The rows of a sheet stand in it as comments.
@@ -212,12 +212,24 @@ mod tests {
     }
 
     #[test]
+    fn lines_that_were_added_below_a_sheet_are_read_whole() {
+        let list = SeedList::parse(
+            b"Dept,Site\n#1 Lab,a.test\nB,b.test\nC,c.test\n-b.test/private\n-http://(test,c,old,)/x\n",
+        )
+        .unwrap();
+        let lines: Vec<&str> = list.entries.iter().map(|entry| entry.line.as_str()).collect();
+        assert_eq!(lines, ["a.test", "b.test", "c.test", "-b.test/private", "-http://(test,c,old,)/x"]);
+    }
+
+    #[test]
     fn a_wrong_line_is_named() {
         for (list, line, says) in [
             (&b"campus.test\n\nhtp://campus.test\n"[..], 3, "\"htp://campus.test\" is not a web address"),
             (b"ftp://campus.test\ncampus.test", 1, "is not a web address"),
             (b"campus.test\nwww,campus,test", 2, "is not a web address"),
             (b"campus.test\nphysics", 2, "is not a web address"),
+            (b"intranet\ncampus.test", 1, "is not a web address"),
+            (b"a.test; b.test\nc.test\nd.test", 1, "columns 1 and 2"),
             (b"physics", 1, "is not a web address"),
             (b"http//campus.test", 1, "is not a web address"),
             (b"https://a.test/ https://b.test/", 1, "has a space in it"),

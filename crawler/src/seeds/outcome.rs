@@ -64,7 +64,7 @@ fn problem(seed: &Url, frontier: &Frontier, scope: &Scope) -> Result<Option<Stri
     loop {
         let url = &path[path.len() - 1];
         let lead = if url == seed { String::new() } else { format!("it redirects to {url}, and ") };
-        let Some(Fate { status: Some(status), reason, redirect }) = frontier.fate(url)? else {
+        let Some(Fate { status: Some(status), reason, redirect, .. }) = frontier.fate(url)? else {
             return Ok(Some(format!("{lead}that was not reached")));
         };
         return Ok(match (status, redirect) {
@@ -75,7 +75,7 @@ fn problem(seed: &Url, frontier: &Frontier, scope: &Scope) -> Result<Option<Stri
             }
             (200..400, None) => None,
             (400.., None) => Some(format!("{lead}the server answers {status}")),
-            _ if status == Cause::OutOfScope as i32 && !scope.contains(url) => {
+            _ if status == Cause::OutOfScope.code() && !scope.contains(url) => {
                 Some(format!("it redirects out of scope; add {url} as a seed to archive that"))
             }
             _ => Some(format!("{lead}{}", reason.unwrap_or_default())),

@@ -2,6 +2,8 @@
 
 use super::{BadSeed, Entry};
 
+const HEADERS: [&str; 9] = ["url", "uri", "seed", "site", "website", "host", "domain", "link", "address"];
+
 /// Text, and the number of the line that it stands on.
 type Cell = (usize, String);
 
@@ -20,9 +22,7 @@ pub fn address_cells(text: &str) -> Result<(Vec<Cell>, bool), BadSeed> {
     let cells = match &sheet {
         Some(rows) => {
             let column = address_column(rows)?;
-            rows.iter()
-                .filter_map(|(line, row)| Some((*line, row.get(column).filter(|cell| !cell.is_empty())?.clone())))
-                .collect()
+            rows.iter().filter_map(|(line, row)| Some((*line, address_in(row, column)?.clone()))).collect()
         }
         None => lines.iter().map(|(line, text)| (*line, text.trim_matches('"').trim().into())).collect(),
     };
@@ -58,15 +58,27 @@ fn rows(text: &str, delimiter: u8) -> Vec<(usize, Vec<String>)> {
         let rest = &text[start.byte() as usize..];
         let line = start.line() as usize + rest.len() - rest.trim_start_matches('\n').len();
         let cells: Vec<String> = record.iter().map(|cell| cell.trim().trim_matches('"').into()).collect();
-        (!cells.first()?.starts_with('#')).then_some((line, cells))
+        // A rule that someone added below the sheet may be a SURT, with commas of its own.
+        let whole = without_comment(rest.trim_start_matches('\n').lines().next()?).trim_end_matches([';', '\t']);
+        match cells.first()?.as_bytes() {
+            [b'+' | b'-', ..] if cells[0].contains('(') => Some((line, vec![whole.into()])),
+            [b'#', next, ..] if next.is_ascii_digit() => Some((line, cells)),
+            [b'#', ..] => None,
+            _ => Some((line, cells)),
+        }
     };
     reader.records().filter_map(|record| row(record.ok()?)).collect()
+}
+
+/// A row's cell in the column of addresses or, if that is empty, an address that stands elsewhere in it.
+fn address_in(row: &[String], column: usize) -> Option<&String> {
+    row.get(column).filter(|cell| !cell.is_empty()).or_else(|| row.iter().find(|cell| Entry::parse(cell).is_ok()))
 }
 
 /// For each column, how many of its cells are entries.
 fn addresses_in(rows: &[(usize, Vec<String>)]) -> Vec<usize> {
     let mut counts = Vec::new();
-    for (column, cell) in rows.iter().flat_map(|(_, row)| row.iter().enumerate()) {
+    for (column, cell) in rows.iter().filter(|(_, row)| row.len() > 1).flat_map(|(_, row)| row.iter().enumerate()) {
         counts.resize(counts.len().max(column + 1), 0);
         counts[column] += usize::from(Entry::parse(cell).is_ok());
     }
@@ -76,8 +88,15 @@ fn addresses_in(rows: &[(usize, Vec<String>)]) -> Vec<usize> {
 /// The column that is mostly addresses. Of several, the header must name one.
 fn address_column(rows: &[(usize, Vec<String>)]) -> Result<usize, BadSeed> {
     let counts = addresses_in(rows);
+    // A column with nothing else in it is no stray remark, however short.
+    let filled = |column: usize| {
+        rows.iter().filter(|(_, row)| row.len() > 1 && row.get(column).is_some_and(|cell| !cell.is_empty())).count()
+    };
+    let is_bare = |column: usize| filled(column) > 0 && filled(column) <= counts[column];
     let most = counts.iter().copied().max().unwrap_or_default();
-    let columns: Vec<usize> = (0..counts.len()).filter(|&column| counts[column] * 2 > most).collect();
+    let columns: Vec<usize> = (0..counts.len())
+        .filter(|&column| counts[column] * 2 > most || (counts[column] > 0 && is_bare(column)))
+        .collect();
     let headings = rows.iter().take_while(|(_, row)| row.iter().all(|cell| Entry::parse(cell).is_err()));
     let headed = |word: &str| {
         let says = |column: usize| {
@@ -101,8 +120,13 @@ fn without_headings(mut cells: Vec<Cell>) -> Vec<Cell> {
     let like_an_address = |word: &str| {
         word.contains("//") || word.trim_end_matches('.').contains('.') && word.contains(char::is_alphabetic)
     };
+    // A lone word in lower case may be a host's name.
+    let like_a_host = |text: &str| {
+        text.bytes().all(|byte| byte.is_ascii_lowercase()) && !HEADERS.iter().any(|header| text.starts_with(header))
+    };
     let is_heading = |text: &str| {
         Entry::parse(text).is_err()
+            && !like_a_host(text)
             && !text.split_whitespace().next().is_some_and(like_an_address)
             && !text.contains("://")
     };

@@ -27,7 +27,7 @@ pub fn replayed(
         let value = head.fields.iter().filter(|(own, _)| name == *own).last();
         set(&mut headers, name, value.map(|(_, value)| value));
     }
-    let target = head.location().and_then(|location| base.resolve(&location));
+    let target = head.redirect_target(&base.url);
     set(&mut headers, header::LOCATION, target.map(|target| wanted.modifier.path(&wanted.date, target)));
     set(
         &mut headers,

@@ -10,8 +10,8 @@ use askama::Template;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::markup::{self, Base, Content, Format, MAX_MARKUP_BYTES};
-use yearbook_archive::{Capture, Message, surt};
+use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES};
+use yearbook_archive::{Capture, Message};
 
 use crate::address::{Address, Modifier, Wanted};
 use crate::problem::Problem;
@@ -60,11 +60,8 @@ fn replay(visit: &Visit, wanted: &Wanted, in_frame: bool, responder: &mut Respon
     let stand_in =
         |status, file| Ok::<_, Problem>((status, Html(StandIn { url: &wanted.url, file }.render()?)).into_response());
     // A redirect to its own key is chosen only when what it leads to was never captured.
-    let leads_nowhere = |capture: &Capture| {
-        let target = capture.is_redirect().then(|| visit.view.redirect_target(capture)).flatten();
-        target.is_some_and(|target| surt(&target) == surt(&wanted.url))
-    };
-    let Some(capture) = visit.view.nearest(&wanted.url, wanted.period)?.filter(|capture| !leads_nowhere(capture))
+    let Some(capture) =
+        visit.view.nearest(&wanted.url, wanted.period)?.filter(|capture| !capture.redirects_to_itself())
     else {
         responder.whole(stand_in(StatusCode::NOT_FOUND, None)?);
         return Ok(());
@@ -97,13 +94,11 @@ fn replay(visit: &Visit, wanted: &Wanted, in_frame: bool, responder: &mut Respon
                 markup::walk_html(content, &url, &mut rewriter, &mut body)
             }
             Format::Css => {
-                let css = content.into_text(MAX_MARKUP_BYTES);
+                let css = content.into_text(MAX_SOURCE_BYTES);
                 with_type("text/css", "utf-8")
                     .write_all(markup::walk_css(&css, &Base::new(&url), &mut rewriter).unwrap_or(css).as_bytes())
             }
-            Format::PlainText | Format::Other => {
-                io::copy(&mut content, &mut responder.stream(status, headers)).map(drop)
-            }
+            _ => io::copy(&mut content, &mut responder.stream(status, headers)).map(drop),
         }
     };
     match written {

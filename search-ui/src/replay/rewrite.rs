@@ -3,7 +3,7 @@
 use askama::Template;
 use url::Url;
 use yearbook_archive::Capture;
-use yearbook_archive::markup::{ContentType, Element, Role, Visitor, attribute};
+use yearbook_archive::markup::{Base, ContentType, Element, Role, Visitor, attribute};
 
 use crate::address::{Modifier, Wanted};
 
@@ -30,7 +30,7 @@ impl Visitor for Rewriter<'_> {
         Some(Modifier::for_role(role).path(self.date, url))
     }
 
-    fn element(&mut self, element: &mut Element<'_, '_>) {
+    fn element(&mut self, element: &mut Element<'_, '_>, _: &Base) {
         let tag = element.tag_name();
         if let Some(script) = self.script.take_if(|_| !matches!(tag.as_str(), "html" | "head")) {
             element.before(&script.to_string(), ContentType::Html);
@@ -51,10 +51,6 @@ impl Visitor for Rewriter<'_> {
             }
             // A rewritten style sheet no longer has its hash.
             "link" | "script" => element.remove_attribute("integrity"),
-            // The frame may open no window and steer none but itself.
-            "a" | "area" | "form" | "base" if has(element, "target", &["_blank", "_new", "_top"]) => {
-                element.remove_attribute("target")
-            }
             _ => {}
         }
     }

@@ -1,11 +1,11 @@
-//! Conditional requests, made only where a wrong 304 is unlikely and would cost little.
+//! Not fetching large files again. A request is conditional only where a wrong 304 is unlikely and would cost little.
 
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::http::Fields;
-use yearbook_archive::{Exchange, Sha1, Sha256};
+use yearbook_archive::http::{Fields, Head};
+use yearbook_archive::{Exchange, Sha1, Sha256, Truncation};
 
 /// Smaller files are cheap enough to fetch whole.
 const MIN_BYTES: u64 = 100_000;
@@ -56,6 +56,47 @@ impl Validators {
     pub fn contradict(&self, later: &Self) -> bool {
         (&self.etag, &self.last_modified) == (&later.etag, &later.last_modified) && self.sha256 != later.sha256
     }
+}
+
+/// What an earlier crawl kept of a file that passed a limit, so that the same beginning is not kept every month.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Oversize {
+    /// The fields that would change with the file.
+    identity: [Option<String>; 3],
+    kept: u64,
+}
+
+impl Oversize {
+    pub fn of(exchange: &Exchange) -> Option<Self> {
+        let over = matches!(exchange.truncation, Some(Truncation::Length | Truncation::Time));
+        over.then(|| Self { identity: identity(&exchange.head), kept: exchange.body.digests.length })
+    }
+
+    /// Whether the head alone shows that no more of it would be kept now.
+    pub fn is_foregone(&self, head: &Head, max_size: u64) -> bool {
+        let stated = self.identity[2].as_ref().and_then(|length| length.parse::<u64>().ok());
+        head.status == 200
+            && identity(head) == self.identity
+            && max_size <= self.kept
+            && stated.is_some_and(|length| length > max_size)
+    }
+
+    /// Whether a later fetch that was cut too has nothing to add. A live stream differs each time and never ends.
+    pub fn covers(&self, later: &Self) -> bool {
+        let is_stream = self.identity[2].is_none() && later.identity[2].is_none();
+        (is_stream || self.identity == later.identity) && later.kept / 2 < self.kept.max(1)
+    }
+}
+
+fn identity(head: &Head) -> [Option<String>; 3] {
+    ["ETag", "Last-Modified", "Content-Length"].map(|name| head.fields.get(name).map(String::from))
+}
+
+/// What one crawl notes about a URL for the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Note {
+    Validators(Validators),
+    Oversize(Oversize),
 }
 
 fn date(value: &str) -> Option<SystemTime> {

@@ -5,6 +5,10 @@ use std::time::Instant;
 
 use crate::outcome::Failure;
 
+/// After so many faults in a row, the host is taken to be down.
+pub const FAULTS_IN_AN_OUTAGE: u32 = 5;
+const LAST_CHANCES: u32 = 2;
+
 #[derive(Default)]
 pub struct Queues {
     origins: HashMap<String, Origin>,
@@ -34,11 +38,19 @@ enum State {
 pub struct Health {
     /// How many visits in a row have failed through the host's fault.
     pub faults: u32,
-    /// How many times in a row its `robots.txt` could not be had.
+    /// How many times in a row it has been held for being down.
     pub outages: u32,
-    pub on_last_chance: bool,
+    /// How many attempts are left to it, once the rest of the crawl is done.
+    pub last_chances: Option<u32>,
     /// Once set, its URLs fail with this and nothing is asked.
     pub given_up: Option<Failure>,
+}
+
+impl Health {
+    /// Whether each visit is a test of whether the host is back.
+    pub fn is_probed(&self) -> bool {
+        self.faults >= FAULTS_IN_AN_OUTAGE && self.given_up.is_none()
+    }
 }
 
 impl Queues {
@@ -77,7 +89,7 @@ impl Queues {
         self.set(origin, State::SetAside);
     }
 
-    /// Gives the origins that were set aside one more attempt, and tells whether there were any.
+    /// Gives the origins that were set aside their last attempts, and tells whether there were any.
     pub fn grant_last_chance(&mut self) -> bool {
         let aside: Vec<String> = self
             .origins
@@ -86,7 +98,7 @@ impl Queues {
             .map(|(name, _)| name.clone())
             .collect();
         for origin in &aside {
-            self.health(origin).on_last_chance = true;
+            self.health(origin).last_chances = Some(LAST_CHANCES);
             self.set(origin, State::Ready);
         }
         !aside.is_empty()
@@ -94,6 +106,11 @@ impl Queues {
 
     pub fn health(&mut self, origin: &str) -> &mut Health {
         &mut self.origins.entry(origin.into()).or_default().health
+    }
+
+    /// The origin whose hold ends first, and when.
+    pub fn next_release(&self) -> Option<&(Instant, String)> {
+        self.held.first()
     }
 
     pub fn visiting(&self) -> usize {

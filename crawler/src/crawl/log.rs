@@ -49,7 +49,7 @@ impl CrawlLog {
 
     pub fn failed(&mut self, candidate: &Candidate, failure: &Failure, attempts: u32) -> Result<()> {
         let note = failure.detail.replace(|c: char| c.is_whitespace() || c.is_control() || c == ',', "_");
-        self.line(candidate, failure.cause as i32, ["-", "unknown", "-", "-"], vec![note], attempts)
+        self.line(candidate, failure.cause.code(), ["-", "unknown", "-", "-"], vec![note], attempts)
     }
 
     /// Whole lines only are written, so that a kill leaves none torn.

@@ -1,0 +1,194 @@
+//! What a page leads to beyond the standard attributes: lazy loading, menus, handlers and scripts.
+
+use url::Url;
+use yearbook_archive::markup::{self, Base, Element, Role, Visitor, attribute};
+
+use super::{Discovery, guess, hop_for, script};
+use crate::candidate::{Hop, extension};
+use crate::endings;
+use crate::scope::actions;
+
+/// What a page's markup shows about its purpose.
+#[derive(Debug, Default)]
+pub struct PageSigns {
+    pub asks_for_password: bool,
+    /// The title and the main headings.
+    pub headings: Vec<String>,
+    pub names_an_icon: bool,
+}
+
+pub struct Page<'a> {
+    found: &'a mut Discovery,
+    /// What the start tag under way says of its link.
+    nofollow: bool,
+    acts: bool,
+    /// The link whose text comes next.
+    anchor: Option<usize>,
+    in_heading: bool,
+    script_type: String,
+    /// The menu that is open goes to its chosen value.
+    in_jump_menu: bool,
+    own_path: String,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(found: &'a mut Discovery) -> Self {
+        let (script_type, own_path) = Default::default();
+        Self {
+            found,
+            nofollow: false,
+            acts: false,
+            anchor: None,
+            in_heading: false,
+            script_type,
+            in_jump_menu: false,
+            own_path,
+        }
+    }
+
+    fn other_attribute(&mut self, tag: &str, name: &str, value: &str, base: &Base) {
+        let is_media = matches!(tag, "img" | "source" | "video" | "audio" | "iframe" | "script" | "picture" | "embed");
+        let says = |words: &[&str]| name.split(['-', '_', ':']).any(|word| words.contains(&word));
+        let lazy = says(&[
+            "src",
+            "original",
+            "lazy",
+            "lazyload",
+            "bg",
+            "background",
+            "poster",
+            "image",
+            "img",
+            "thumb",
+            "full",
+        ]);
+        let names_an_embed =
+            || base.resolve(value).and_then(|url| extension(&url)).is_some_and(|ending| endings::is_embed(&ending));
+        if name.starts_with("on") {
+            script::read(value, base, base, self.found);
+        } else if says(&["srcset", "bgset"]) {
+            markup::walk_srcset(value, base, self.found);
+        } else if value.contains("url(") {
+            markup::walk_css(value, base, self.found);
+        } else if value.starts_with(['{', '[']) {
+            script::read_json(value, base, base, self.found);
+        } else if lazy && guess::is_whole(value) && ((is_media && name.ends_with("src")) || names_an_embed()) {
+            self.found.resolve(base, value, Hop::Embed);
+        } else if !self.acts && !says(&["action", "post", "submit", "endpoint", "delete"]) {
+            guess::consider(value, base, self.found);
+        }
+    }
+
+    fn special_element(&mut self, tag: &str, value: impl Fn(&str) -> String, base: &Base) {
+        match tag {
+            "script" => self.script_type = value("type").trim().to_ascii_lowercase(),
+            "title" | "h1" => self.in_heading = true,
+            "input" => self.found.signs.asks_for_password |= value("type").eq_ignore_ascii_case("password"),
+            "link" => self.found.signs.names_an_icon |= value("rel").to_ascii_lowercase().contains("icon"),
+            "select" => {
+                self.in_jump_menu = ["location", "open(", "jump"]
+                    .iter()
+                    .any(|sign| value("onchange").to_ascii_lowercase().contains(sign))
+            }
+            "option" => {
+                let choice = value("value");
+                if self.in_jump_menu && guess::is_whole(&choice) && choice.contains(['/', '.', '?']) {
+                    self.found.resolve(base, &choice, Hop::Link);
+                } else {
+                    guess::consider(&choice, base, self.found);
+                }
+            }
+            "meta" => {
+                let name = (value("property") + &value("name") + &value("itemprop")).to_ascii_lowercase();
+                let kind = name.trim_end_matches(":url").trim_end_matches(":secure_url").trim_end_matches(":src");
+                if ["image", "thumbnail", "thumbnailurl", "logo", ":audio"].iter().any(|ending| kind.ends_with(ending))
+                {
+                    guess::likely_url(&value("content"), base).and_then(|url| self.found.add(&url, Hop::Embed));
+                } else if name.ends_with("url") || kind.ends_with(":video") {
+                    guess::consider(&value("content"), base, self.found);
+                }
+            }
+            "param" if ["movie", "src", "url", "filename"].contains(&value("name").to_ascii_lowercase().as_str()) => {
+                self.found.resolve(base, &value("value"), Hop::Embed);
+            }
+            "applet" => {
+                let folder = base
+                    .resolve(&format!("{}/", value("codebase").trim_end_matches('/')))
+                    .filter(|_| !value("codebase").is_empty());
+                let (base, archives) = (folder.map_or_else(|| base.clone(), |url| Base::new(&url)), value("archive"));
+                let class = format!("{}.class", value("code").trim_end_matches(".class").replace('.', "/"));
+                for file in if archives.is_empty() { &class } else { &archives }.split(',') {
+                    self.found.resolve(&base, file, Hop::Embed);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Visitor for Page<'_> {
+    fn element(&mut self, element: &mut Element<'_, '_>, base: &Base) {
+        let tag = element.tag_name();
+        let value = |name: &str| attribute(element, name).unwrap_or_default();
+        if tag == "a" {
+            self.anchor = None;
+            self.own_path.replace_range(.., base.url.path());
+        }
+        let names: Vec<String> = element.attributes().iter().map(|attribute| attribute.name()).collect();
+        self.nofollow = names.iter().any(|name| name == "rel" && value(name).to_ascii_lowercase().contains("nofollow"));
+        self.acts = names.iter().any(|name| actions::attribute_acts(name, || value(name)));
+        for name in names
+            .iter()
+            .filter(|name| {
+                !self.acts && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src"))
+            })
+            .collect::<Vec<_>>()
+        {
+            self.other_attribute(&tag, name, value(name).trim(), base);
+        }
+        if matches!(tag.as_str(), "a" | "area") && !self.acts {
+            let href = value("href");
+            if let Some((_, code)) =
+                href.split_once(':').filter(|(scheme, _)| scheme.trim().eq_ignore_ascii_case("javascript"))
+            {
+                script::read(&percent_encoding::percent_decode_str(code).decode_utf8_lossy(), base, base, self.found);
+            }
+        }
+        self.special_element(&tag, value, base);
+    }
+
+    fn url(&mut self, url: &Url, role: Role) -> Option<String> {
+        let place = self.found.add(url, hop_for(role)?).filter(|_| role == Role::Link)?;
+        let link = &mut self.found.links[place];
+        link.nofollow |= self.nofollow;
+        link.acts |= self.acts;
+        self.anchor = Some(place);
+        None
+    }
+
+    fn script(&mut self, text: &str, base: &Base) -> Option<String> {
+        match self.script_type.as_str() {
+            "importmap" => script::read_import_map(text, base, self.found),
+            kind if kind.contains("template") || kind.contains("html") => guess::consider(text, base, self.found),
+            _ => script::read(text, base, base, self.found),
+        }
+        None
+    }
+
+    fn reads_text(&self) -> bool {
+        true
+    }
+
+    fn text(&mut self, text: &str) {
+        if std::mem::take(&mut self.in_heading) && self.found.signs.headings.len() < 3 {
+            self.found.signs.headings.push(text.chars().take(200).collect());
+        }
+        if let Some(link) = self.anchor.take().map(|place| &mut self.found.links[place]) {
+            link.acts |= actions::label_acts(text, &link.url);
+            if link.url.query().is_some() && link.url.path() == self.own_path {
+                self.found.prose.add_label(text);
+            }
+        }
+        self.found.prose.add(text);
+    }
+}

@@ -1,0 +1,213 @@
+//! The URLs that an answer leads to, and what it says for the rules on traps and sign-in walls.
+//!
+//! What a browser would load or a reader could reach is a link or an embed. What merely looks like a URL is a guess,
+//! and guesses are followed only for as long as they keep being right.
+
+mod dash;
+mod guess;
+mod html;
+mod lexer;
+mod pdf;
+mod playlist;
+mod script;
+mod xml;
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use flate2::read::GzDecoder;
+use url::Url;
+use yearbook_archive::http::Head;
+use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES, Role, Visitor};
+
+use crate::candidate::{Candidate, Hop, Need, extension};
+use crate::traps::Prose;
+pub use html::PageSigns;
+
+/// Further URLs in one answer are not followed. A sitemap may have 50,000.
+const MAX_LINKS: usize = 100_000;
+const MAX_LINK_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub url: Url,
+    pub hop: Hop,
+    /// The page asks robots not to follow it.
+    pub nofollow: bool,
+    /// The page shows that following it would change something.
+    pub acts: bool,
+}
+
+/// What kind of thing an answer is, as far as its novelty goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Substance {
+    Page,
+    /// A feed, JSON or other text, which is judged by its words like a page.
+    Data,
+    /// A script or style sheet.
+    Code,
+    #[default]
+    File,
+}
+
+#[derive(Default)]
+pub struct Discovery {
+    /// In the order of the page, each once.
+    pub links: Vec<Link>,
+    pub substance: Substance,
+    pub prose: Prose,
+    pub signs: PageSigns,
+    places: HashMap<(Url, Hop), usize>,
+    link_bytes: usize,
+}
+
+impl Discovery {
+    pub fn of(candidate: &Candidate, head: &Head, payload: impl Read) -> Self {
+        let (mut found, url) = (Self::default(), &candidate.url);
+        // What was found before a fault still counts.
+        match catch_unwind(AssertUnwindSafe(|| found.read(candidate, head, payload))) {
+            Ok(Ok(())) => {}
+            Ok(Err(fault)) => tracing::warn!("{url} was not searched for links to its end: {fault}"),
+            Err(_) => tracing::warn!("{url} was not searched for links to its end: a parser failed"),
+        }
+        // Relative links on an error page lead to more error pages, without end. It still needs its styles.
+        found.links.retain(|link| head.status < 400 || link.hop == Hop::Embed);
+        found.places = HashMap::new();
+        found
+    }
+
+    fn read(&mut self, candidate: &Candidate, head: &Head, payload: impl Read) -> io::Result<()> {
+        let url = &candidate.url;
+        if let Some(target) = head.redirect_target(url) {
+            self.add(&target, Hop::Redirect);
+            return Ok(());
+        }
+        let base = Base::new(url);
+        for refresh in head.fields.all("Refresh") {
+            markup::walk_refresh(&refresh, &base, self);
+        }
+        for links in head.fields.all("Link") {
+            markup::walk_link_header(&links, &base, self);
+        }
+        for location in head.fields.all("Content-Location") {
+            self.resolve(&base, &location, Hop::Guess);
+        }
+
+        let mut content = Content::open(head, payload)?;
+        let ending = extension(url).unwrap_or_default();
+        if content.start.starts_with(&[0x1f, 0x8b]) && (candidate.is_sitemap() || url.path().ends_with(".xml.gz")) {
+            content = Content::open(&Head::implied(None), GzDecoder::new(content))?;
+        }
+        // A script's URLs are relative to the page that runs it, except for its imports.
+        let page = Base::new(candidate.via.as_ref().filter(|_| candidate.need == Need::Embed).unwrap_or(url));
+        let opening = String::from_utf8_lossy(&content.start).trim_start_matches('\u{feff}').trim_start().to_owned();
+        let (substance, format) = true_format(content.format, &opening, &ending, &head.media_type());
+        self.substance = substance;
+        match format {
+            Reader::Html => markup::walk_html(content, url, &mut html::Page::new(self), &mut io::sink())?,
+            Reader::Pdf => pdf::read(content, &base, self)?,
+            Reader::None => {}
+            Reader::Text(format) => {
+                // A sitemap may have 50 MB.
+                let text =
+                    content.into_text(if candidate.is_sitemap() { markup::MAX_MARKUP_BYTES } else { MAX_SOURCE_BYTES });
+                if substance == Substance::Data && !candidate.is_sitemap() {
+                    self.prose.add(&text);
+                }
+                match format {
+                    TextFormat::Css => drop(markup::walk_css(&text, &base, self)),
+                    TextFormat::Script => script::read(&text, &base, &page, self),
+                    TextFormat::Json => script::read_json(&text, &base, &page, self),
+                    TextFormat::Xml => xml::read(&text, &base, self),
+                    TextFormat::Playlist => playlist::read(&text, &base, self),
+                    TextFormat::Plain if candidate.is_sitemap() => xml::read_plain_sitemap(&text, &base, self),
+                    TextFormat::Plain => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve(&mut self, base: &Base, reference: &str, hop: Hop) {
+        if let Some(url) = base.resolve(reference) {
+            self.add(&url, hop);
+        }
+    }
+
+    /// Gives the link's place in the list, if it has one.
+    fn add(&mut self, url: &Url, hop: Hop) -> Option<usize> {
+        let mut key = (url.clone(), hop);
+        key.0.set_fragment(None);
+        if let Some(&place) = self.places.get(&key) {
+            return Some(place);
+        }
+        if self.links.len() == MAX_LINKS || self.link_bytes > MAX_LINK_BYTES {
+            return None;
+        }
+        self.link_bytes += key.0.as_str().len();
+        self.links.push(Link { url: key.0.clone(), hop, nofollow: false, acts: false });
+        Some(*self.places.entry(key).or_insert(self.links.len() - 1))
+    }
+}
+
+impl Visitor for Discovery {
+    fn url(&mut self, url: &Url, role: Role) -> Option<String> {
+        hop_for(role).and_then(|hop| self.add(url, hop));
+        None
+    }
+}
+
+/// A form is never submitted.
+fn hop_for(role: Role) -> Option<Hop> {
+    match role {
+        Role::Link => Some(Hop::Link),
+        Role::Frame | Role::Image | Role::Script | Role::Style | Role::Resource => Some(Hop::Embed),
+        Role::Form | Role::Base => None,
+    }
+}
+
+enum Reader {
+    Html,
+    Pdf,
+    Text(TextFormat),
+    None,
+}
+
+enum TextFormat {
+    Css,
+    Script,
+    Json,
+    Xml,
+    Playlist,
+    Plain,
+}
+
+/// Servers mislabel files, and browsers use many of them all the same. So signatures count, and then endings.
+fn true_format(stated: Format, opening: &str, ending: &str, media_type: &str) -> (Substance, Reader) {
+    let vague = matches!(media_type, "" | "text/plain" | "application/octet-stream");
+    let is_xml = ["<?xml", "<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|start| opening.starts_with(start));
+    let lists_xml = is_xml && ["<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|root| opening.contains(root));
+    let is_playlist =
+        opening.starts_with("#EXTM3U") || opening.starts_with("[playlist]") || media_type.ends_with("mpegurl");
+    let text = |substance, format| (substance, Reader::Text(format));
+    match (stated, if vague { ending } else { "" }) {
+        _ if opening.starts_with("%PDF-") || media_type == "application/pdf" => (Substance::File, Reader::Pdf),
+        _ if is_playlist || (matches!(ending, "m3u" | "ram") && stated != Format::Html) => {
+            text(Substance::File, TextFormat::Playlist)
+        }
+        _ if lists_xml => text(Substance::Data, TextFormat::Xml),
+        (Format::Html, _) => (Substance::Page, Reader::Html),
+        (Format::Svg, _) | (_, "svg") => (Substance::File, Reader::Html),
+        (Format::Css, _) | (_, "css") => text(Substance::Code, TextFormat::Css),
+        (Format::Script, _) | (_, "js" | "mjs") => text(Substance::Code, TextFormat::Script),
+        (Format::Json, _) | (_, "json" | "webmanifest") => text(Substance::Data, TextFormat::Json),
+        (Format::Xml, _) | (_, "xml" | "mpd") => text(Substance::Data, TextFormat::Xml),
+        _ if media_type == "text/calendar" || stated == Format::PlainText => text(Substance::Data, TextFormat::Plain),
+        _ if opening.starts_with("http") => text(Substance::File, TextFormat::Plain),
+        _ => (Substance::File, Reader::None),
+    }
+}
+
+#[cfg(test)]
+mod tests;

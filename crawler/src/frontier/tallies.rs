@@ -1,0 +1,97 @@
+//! Counts that a crawl keeps as evidence, and the changes of mind that they lead to.
+
+use rusqlite::{OptionalExtension, params};
+
+use super::{Frontier, QUEUED, Queued, queued_in};
+use crate::Result;
+use crate::candidate::Candidate;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tally {
+    /// By family: doubtful fetches in a row that came to nothing.
+    StaleRun,
+    /// By shape: pages in a row that were fresh only as listings.
+    ListingRun,
+    /// By family: 1 if the last crawl left it as a trap.
+    Learnt,
+    /// By host, and by the id of the file that they were found in: wrong guesses less right ones.
+    WrongGuesses,
+    /// By a URL without its token: the signature of the first page fetched, and whether another has agreed.
+    TokenPage,
+    TokenPageAgreed,
+    /// By the token's name.
+    TokenAgreed,
+    TokenDiffered,
+    TokenSkipped,
+    /// By origin and path: 1 if a sign-in page stands there.
+    Wall,
+    /// By first folder: faults in a row.
+    Faults,
+    /// By host, for its budget.
+    Urls,
+    Bytes,
+    Milliseconds,
+    /// By origin: captures under a certificate that failed.
+    Unverified,
+    /// By host: 1 if its validators have lied.
+    Distrusted,
+}
+
+impl Tally {
+    pub(super) fn name(self) -> String {
+        format!("{self:?}")
+    }
+}
+
+impl Frontier {
+    pub fn tally(&self, kind: Tally, key: &str) -> Result<i64> {
+        self.number("SELECT count FROM tallies WHERE kind = ? AND key = ?", [&kind.name(), key])
+    }
+
+    /// Gives the new count.
+    pub fn add(&self, kind: Tally, key: &str, amount: i64) -> Result<i64> {
+        let sql =
+            "INSERT INTO tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3 RETURNING count";
+        self.number(sql, params![kind.name(), key, amount])
+    }
+
+    pub fn reset(&self, kind: Tally, key: &str) -> Result<()> {
+        self.run("DELETE FROM tallies WHERE kind = ? AND key = ?", [&kind.name(), key]).map(drop)
+    }
+
+    pub fn tallies(&self, kind: Tally) -> Result<Vec<(String, i64)>> {
+        let mut query = self.database.prepare_cached("SELECT key, count FROM tallies WHERE kind = ?")?;
+        Ok(query.query_map([kind.name()], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The page with this id, if it was judged stale and has not been credited since.
+    pub fn stale_page(&self, id: i64) -> Result<Option<Queued>> {
+        let sql = format!("SELECT {QUEUED} FROM urls WHERE id = ? AND stale");
+        Ok(self.database.prepare_cached(&sql)?.query_row([id], queued_in).optional()?)
+    }
+
+    /// Makes those of a stale page's links firm that `deserves` picks. Gives the origins of any that had been parked.
+    pub fn credit(&self, page: &Queued, deserves: impl Fn(&Candidate) -> bool) -> Result<Vec<String>> {
+        self.run("UPDATE urls SET stale = 0 WHERE id = ?", [page.id])?;
+        self.run("UPDATE known SET doubtful = 0 WHERE url = ?", [page.candidate.url.as_str()])?;
+        let sql = format!(
+            "SELECT {QUEUED} FROM urls WHERE parent = ? AND standing IN (1, 2) AND state IN ('queued', 'parked')"
+        );
+        let links =
+            self.database.prepare_cached(&sql)?.query_map([page.id], queued_in)?.collect::<Result<Vec<_>, _>>()?;
+        let mut origins = Vec::new();
+        for link in links.iter().filter(|link| deserves(&link.candidate)) {
+            self.run("UPDATE urls SET standing = 0 WHERE id = ?", [link.id])?;
+            origins.extend(self.requeue("id = ? AND state = 'parked'", [link.id])?);
+        }
+        Ok(origins)
+    }
+
+    /// Queues again the last so many URLs that were parked under a subject. Gives their origins.
+    pub fn unpark(&self, subject: &str, count: u32) -> Result<Vec<String>> {
+        self.requeue(
+            "id IN (SELECT id FROM urls WHERE state = 'parked' AND subject = ? ORDER BY id DESC LIMIT ?)",
+            params![subject, count],
+        )
+    }
+}

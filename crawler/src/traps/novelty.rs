@@ -1,0 +1,165 @@
+//! Whether an answer brings anything that its host has not shown before in this crawl.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+use yearbook_archive::Sha1;
+
+use super::family::path_shape;
+use super::prose::{word_hash, words};
+use super::{hash, tokens};
+use crate::candidate::{Hop, host_of};
+use crate::discover::{Discovery, Substance};
+
+/// 16 MB. What is forgotten for want of room seems new again, which errs towards crawling.
+const SLOTS: usize = 1 << 22;
+/// A shorter phrase is new only if one of its words is, since a few labels combine in many ways.
+const MIN_PHRASE_WORDS: usize = 4;
+const MIN_LISTED_ITEMS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// It has new words, or is a new file.
+    Fresh,
+    /// It says nothing new, and lists items that its kind of page has not listed before.
+    Listing,
+    /// New code. What it loads is needed, and it does no credit to the page that loads it.
+    Code,
+    Stale,
+}
+
+pub struct Novelty {
+    seen: Vec<AtomicU32>,
+}
+
+impl Default for Novelty {
+    fn default() -> Self {
+        Self { seen: std::iter::repeat_with(AtomicU32::default).take(SLOTS).collect() }
+    }
+}
+
+impl Novelty {
+    /// Judges a successful answer, and remembers what it had.
+    pub fn judge(&self, url: &Url, found: &Discovery, payload: Sha1) -> Freshness {
+        let site = hash(&url[..Position::BeforePath]);
+        let new_bytes = self.is_new((site, payload.0));
+        match found.substance {
+            // A file made for each date of a calendar differs every time.
+            Substance::File if new_bytes && !(url.query().is_some() && is_dated(&tail(url))) => Freshness::Fresh,
+            Substance::Code if new_bytes => Freshness::Code,
+            Substance::File | Substance::Code => Freshness::Stale,
+            Substance::Page | Substance::Data => {
+                match (self.has_new_words(site, url, found), self.lists_new_items(site, url, found)) {
+                    (true, _) => Freshness::Fresh,
+                    (false, true) => Freshness::Listing,
+                    (false, false) => Freshness::Stale,
+                }
+            }
+        }
+    }
+
+    /// The same for two pages that differ only in numbers and links.
+    pub fn signature(found: &Discovery) -> u64 {
+        let embeds: Vec<&str> =
+            found.links.iter().filter(|link| link.hop == Hop::Embed).map(|link| link.url.as_str()).collect();
+        hash((found.prose.phrases().collect::<Vec<_>>(), embeds))
+    }
+
+    /// Whether some page of the host has had this signature before.
+    pub fn repeats(&self, url: &Url, signature: u64) -> bool {
+        !self.is_new((host_of(url), signature))
+    }
+
+    /// A page that only echoes its own URL, or the filters that were chosen, says nothing new.
+    fn has_new_words(&self, site: u64, url: &Url, found: &Discovery) -> bool {
+        let address = percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy();
+        let echoes: HashSet<u64> = words(&address).map(word_hash).collect();
+        let label = |word: u64| (site ^ word).rotate_left(17);
+        let mut new = false;
+        let mut own: Vec<u64> = Vec::new();
+        for phrase in found.prose.phrases() {
+            if !self.is_new((site, phrase)) {
+                continue;
+            }
+            own.clear();
+            own.extend(phrase.iter().filter(|&word| !echoes.contains(word) && !self.holds(label(*word))));
+            new |= match own.len() {
+                ..MIN_PHRASE_WORDS => own.iter().filter(|word| self.is_new((site, word))).count() > 0,
+                length => length == phrase.len() || self.is_new((site, &own[..])),
+            };
+        }
+        for &word in &found.prose.labels {
+            self.insert(label(word));
+        }
+        new
+    }
+
+    /// Whether the page links to several new things of one kind, which is neither its own nor the dates of a calendar.
+    /// So a catalogue is crawled though its entries differ only in their numbers, and so is a list of known posts.
+    fn lists_new_items(&self, site: u64, url: &Url, found: &Discovery) -> bool {
+        let own_shape = path_shape(url);
+        let own_tail = tail(url);
+        let own_numbers: Vec<&str> = numbers(&own_tail).collect();
+        let kind_of_page: Vec<&str> = own_shape.split('/').take(3).collect();
+        let mut new_by_shape = HashMap::<String, usize>::new();
+        for link in
+            found.links.iter().filter(|link| link.hop == Hop::Link && !link.nofollow && link.url.path() != url.path())
+        {
+            let (shape, tail) = (path_shape(&link.url), tail(&link.url));
+            let derived = !own_numbers.is_empty()
+                && link.url.query().is_some()
+                && own_numbers.iter().all(|own| numbers(&tail).any(|number| number == *own));
+            if shape != own_shape
+                && !derived
+                && !is_dated(&tail)
+                && tokens(&link.url).is_empty()
+                && self.is_new((site, &kind_of_page, tail))
+            {
+                *new_by_shape.entry(shape).or_default() += 1;
+            }
+        }
+        !found.prose.has_a_month_of_days() && new_by_shape.values().any(|&count| count >= MIN_LISTED_ITEMS)
+    }
+
+    fn is_new(&self, feature: impl std::hash::Hash) -> bool {
+        self.insert(hash(feature))
+    }
+
+    fn insert(&self, key: u64) -> bool {
+        self.seen[key as usize % SLOTS].swap(mark(key), Relaxed) != mark(key)
+    }
+
+    fn holds(&self, key: u64) -> bool {
+        self.seen[key as usize % SLOTS].load(Relaxed) == mark(key)
+    }
+}
+
+fn mark(key: u64) -> u32 {
+    (key >> 32) as u32 | 1
+}
+
+/// The last segment and the query: what names an item, wherever a growing path has put it.
+fn tail(url: &Url) -> String {
+    format!(
+        "{}?{}",
+        url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default(),
+        url.query().unwrap_or_default()
+    )
+}
+
+fn numbers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty())
+}
+
+/// Whether it has a year with a month or day, a run-together date, or seconds since 1970.
+fn is_dated(text: &str) -> bool {
+    let has = |lengths: std::ops::RangeInclusive<usize>| numbers(text).any(|number| lengths.contains(&number.len()));
+    let run_together = |number: &str| {
+        matches!(number.len(), 6 | 8)
+            && matches!(&number[..2], "19" | "20" | "21")
+            && matches!(number[4..6].parse(), Ok(1..=12))
+    };
+    (has(4..=4) && has(1..=2)) || has(9..=13) || numbers(text).any(run_together)
+}

@@ -1,0 +1,110 @@
+//! What is done with an answer: it is read, judged, and recorded unless it is not the URL's own content.
+
+use std::sync::Arc;
+
+use yearbook_archive::{At, Exchange};
+
+use super::{Answer, Halt, Job, LARGE_BYTES, Note, Oversize, Validators, Visitor, no_room};
+use crate::candidate::{Candidate, Hop};
+use crate::discover::{Discovery, Link, Substance};
+use crate::outcome::{Captured, Cause, Failure, Outcome, Reading};
+use crate::sign_in;
+use crate::traps::{Freshness, Novelty, tokens};
+
+impl Visitor {
+    pub(super) async fn keep(
+        self: &Arc<Self>,
+        job: &Job,
+        mut answer: Answer,
+        condition: Option<Validators>,
+    ) -> Result<Outcome, Halt> {
+        let unchanged =
+            condition.filter(|_| answer.exchange.head.status == 304).and_then(|asked| Some((asked.payload()?, asked)));
+        if let Some(((sha1, sha256), validators)) = unchanged {
+            let record = move |visitor: &Self| {
+                Ok(answer.captured(visitor.recorder.record_not_modified(&answer.exchange, sha1, sha256)?))
+            };
+            let captured = Captured { digest: sha1, ..self.blocking(record).await? };
+            let reading = Reading {
+                freshness: Some(Freshness::Fresh),
+                note: Some(Note::Validators(validators)),
+                ..Reading::default()
+            };
+            return Ok(Outcome::Captured((captured, reading).into()));
+        }
+        let permit = self.readings.acquire().await;
+        let job = job.clone();
+        let (reading, mut answer) =
+            self.blocking(move |visitor| Ok((visitor.read(&job, &mut answer.exchange)?, answer))).await?;
+        drop(permit);
+        self.blocking(move |visitor| Ok(Outcome::Captured((visitor.record(&mut answer)?, reading).into()))).await
+    }
+
+    pub(super) fn record(&self, answer: &mut Answer) -> Result<Captured, Halt> {
+        // It is compressed beside the spooled body, and then copied to the WARC.
+        let length = answer.exchange.body.digests.length;
+        if length >= LARGE_BYTES && self.folder.free_bytes()? < 2 * length + LARGE_BYTES {
+            return Err(no_room().into());
+        }
+        let recorded = self.recorder.record(&mut answer.exchange)?;
+        Ok(answer.captured(recorded))
+    }
+
+    fn read(&self, job: &Job, exchange: &mut Exchange) -> Result<Reading, Halt> {
+        let (candidate, url) = (&job.candidate, &job.candidate.url);
+        let (oversize, validators) = (Oversize::of(exchange), Validators::of(exchange));
+        if matches!((&job.note, &oversize), (Some(Note::Oversize(earlier)), Some(now)) if earlier.covers(now)) {
+            return Err(Oversize::refusal().into());
+        }
+        let mut found = Discovery::of(candidate, &exchange.head, exchange.body.reader().at(self.folder.spool())?);
+        let (succeeded, is_page) = ((200..300).contains(&exchange.head.status), found.substance == Substance::Page);
+
+        let is_wall =
+            succeeded && is_page && sign_in::is_wall(&found, || self.novelty.repeats(url, Novelty::signature(&found)));
+        if is_wall && !sign_in::is_at_home(candidate) {
+            return Err(Failure::new(Cause::SignIn, "it shows a sign-in page in place of its content").into());
+        }
+        let freshness = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
+        let signature = (succeeded && is_page && !tokens(url).is_empty()).then(|| Novelty::signature(&found));
+        if succeeded && is_page && !found.signs.names_an_icon {
+            found.links.extend(self.implied_icon(candidate));
+        }
+
+        let validators_lied =
+            matches!((&job.note, &validators), (Some(Note::Validators(earlier)), Some(now)) if earlier.contradict(now));
+        // A 304 has no links, so whatever leads on must be fetched whole.
+        let is_followed = |link: &Link| {
+            self.scope
+                .follow(candidate, link.url.clone(), link.hop)
+                .is_some_and(|child| self.scope.decide(&child).refusal().is_none())
+        };
+        let note = oversize
+            .map(Note::Oversize)
+            .or(validators.filter(|_| !found.links.iter().any(is_followed)).map(Note::Validators));
+        Ok(Reading {
+            links: found.links,
+            substance: found.substance,
+            freshness,
+            signature,
+            is_wall,
+            note,
+            validators_lied,
+        })
+    }
+
+    /// What a browser asks for when a page names no icon.
+    fn implied_icon(&self, page: &Candidate) -> Option<Link> {
+        let url = page.url.join("/favicon.ico").ok()?;
+        let wanted = self.scope.contains(&page.url) && self.icons.lock().insert(page.origin().into());
+        wanted.then_some(Link { url, hop: Hop::Embed, nofollow: false, acts: false })
+    }
+}
+
+impl Oversize {
+    pub fn refusal() -> Failure {
+        Failure::new(
+            Cause::Oversize,
+            "it is still over max_size or fetch_timeout, and its beginning is already archived",
+        )
+    }
+}

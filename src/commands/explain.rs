@@ -1,0 +1,77 @@
+//! `yearbook explain`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_archive::{Capture, Period};
+use yearbook_crawler::{Explanation, explain};
+
+use super::{print_json, web_address};
+use crate::appliance::Appliance;
+use crate::collection;
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::wording::count;
+
+/// Tell whether a URL is archived, and otherwise the rule, trap, robots.txt line or error that kept it out
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook explain https://www.example.edu/private/grades.html")]
+pub struct Explain {
+    #[arg(value_parser = web_address)]
+    url: Url,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    url: &'a Url,
+    archived: bool,
+    captures: usize,
+    last_capture: Option<Capture>,
+    collections: Vec<Explanation>,
+}
+
+impl Explain {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let (folder, view, url) = (appliance.folder(), appliance.view()?, &self.url);
+        let last_capture = view.as_of(url, Period::ALWAYS.to)?.map(|statement| statement.capture);
+        let of = |name| Ok(explain(folder, &view, &collection::plan(folder, name)?, url)?);
+        let collections = collection::names(folder)?.iter().map(of).collect::<anyhow::Result<_>>()?;
+        let answer = Answer {
+            url,
+            archived: last_capture.is_some(),
+            captures: view.captures(url)?.len(),
+            last_capture,
+            collections,
+        };
+        if self.json {
+            print_json(console, &answer)?;
+            return Ok(Exit::Done);
+        }
+        match &answer.last_capture {
+            Some(last) => writeln!(
+                console,
+                "{} is archived: {}, the last on {} with status {}",
+                last.url,
+                count(answer.captures as u64, "capture"),
+                last.time.readable(),
+                last.status
+            ),
+            None if answer.collections.is_empty() => {
+                writeln!(console, "{url} is not archived, and there are no seeds yet")
+            }
+            None => writeln!(console, "{url} is not archived"),
+        }?;
+        for Explanation { collection, crawl, found_on, reason, .. } in &answer.collections {
+            writeln!(
+                console,
+                "  {}: {reason}",
+                crawl.as_ref().map_or_else(|| format!("collection {collection}"), |id| format!("crawl {id}"))
+            )?;
+            found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,107 @@
+//! Servers that break the rules, need cookies, are overloaded or are dead.
+
+use std::time::Duration;
+
+use crate::support::warcs::gzip;
+use crate::support::{Reply, Site, Yearbook, links};
+
+#[test]
+fn a_page_and_its_link_survive_a_malformed_answer() {
+    const BODY: &str = "<html><a href=next>next</a>";
+    let heads = [
+        "",
+        "HTTP/1.1 200OK\r\n\r\n",
+        "http/1.0 200 ok\nContent-type: text/html\n\n",
+        "\r\n\r\nHTTP/2 200\r\n\r\n",
+        "ICY 200 OK\r\n\r\n",
+        "HTTP/1.1 200 OK\r\nContent-Length: lots\r\n\r\n",
+        "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nContent-Length: 27\r\n\r\n",
+        "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n",
+        "HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nX-Odd : a\0b\r\n: nameless\r\n\r\n",
+    ];
+    for head in heads {
+        let (site, yearbook) = (Site::new(), Yearbook::with("retries = 0"));
+        site.put("/", Reply::raw(move |out| out.write_all(format!("{head}{BODY}").as_bytes())));
+        yearbook.ok(&["crawl", &site.origin]);
+        let capture = &yearbook.captures_of(&site.url("/"))[0];
+        assert!(capture.head().starts_with("http/1.") && capture.field("WARC-Truncated").is_empty(), "{head:?}");
+        assert_eq!((yearbook.ok(&["get", &site.origin]).as_str(), site.times_asked("/next")), (BODY, 1), "{head:?}");
+    }
+}
+
+#[test]
+fn cookies_are_kept_for_walls_and_not_for_preferences() {
+    let site = Site::new();
+    let needs = |cookie: &'static str, otherwise: Reply| {
+        move |hit: &crate::support::site::Hit| match hit.headers.get("cookie").is_some_and(|sent| sent.contains(cookie))
+        {
+            true => Reply::html(format!("inside {}", hit.headers["cookie"])),
+            false => otherwise.clone(),
+        }
+    };
+    site.page("/", links(["/?lang=fr", "/self", "/round", "/never"]))
+        .put("/?lang=fr", Reply::html("bonjour").header("Set-Cookie", "language=fr; Path=/"))
+        .route("/self", needs("a=s3cret", Reply::redirect("/self").header("Set-Cookie", "a=s3cret; Path=/self")))
+        .route("/round", needs("b=2", Reply::redirect("/set")))
+        .put("/set", Reply::redirect("/round").header("Set-Cookie", "b=2"))
+        .put("/never", Reply::redirect("/never"));
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["crawl", &site.origin]);
+
+    assert_eq!((yearbook.ok(&["get", &site.url("/self")]), site.times_asked("/never")), ("inside a=s3cret".into(), 2));
+    assert_eq!(yearbook.ok(&["get", &site.url("/round")]), "inside b=2");
+    let requests: String =
+        yearbook.records().iter().filter(|record| record.kind() == "request").map(|record| record.head()).collect();
+    assert!(requests.contains("cookie: (withheld)") && !requests.contains("s3cret"));
+}
+
+#[test]
+fn an_overloaded_host_gets_ever_longer_rests() {
+    let site = Site::new();
+    site.page("/", links(1..4)).route("/*", |hit| {
+        Reply::html("").status(if hit.attempt == 1 && !hit.numbers().is_empty() { 503 } else { 404 })
+    });
+    Yearbook::with("min_delay = '30ms'\nretry_delay = '500ms'").ok(&["crawl", &site.origin]);
+    let hits = site.hits();
+    let third = hits.iter().position(|hit| hit.target == "/3").unwrap();
+    assert!(hits[third + 1].began - hits[third].answered >= Duration::from_millis(30 * 8));
+}
+
+#[test]
+fn a_host_that_dies_behind_a_live_robots_txt_is_given_up_after_a_few_requests() {
+    for fault in [Reply::raw(|_| Ok(())), Reply::html("upstream is gone").status(502)] {
+        let (site, other) = (Site::new(), Site::on(2));
+        site.page("/", links(0..500)).put("/robots.txt", Reply::new("text/plain", "")).put("/*", fault);
+        other.page("/", "well");
+        let yearbook = Yearbook::new();
+        yearbook.ok(&["crawl", &site.origin, &other.origin]);
+        assert!(site.hits().len() < 30, "{:?}", site.asked());
+        let (report, failures) = (yearbook.json(&["report"]), yearbook.findings("unreachable"));
+        assert!(report["verdict"] == "attention" && failures[0]["urls"].as_u64() >= Some(495), "{report}");
+    }
+}
+
+#[test]
+fn one_dead_folder_costs_a_host_no_other_page() {
+    let site = Site::new();
+    site.page(
+        "/",
+        links((0..100).map(|page| format!("/app/{page}"))) + &links((0..100).map(|page| format!("/well/{page}"))),
+    )
+    .put("/app/*", Reply::raw(|_| Ok(())))
+    .route("/well/*", |hit| Reply::html(&hit.target));
+    Yearbook::new().ok(&["crawl", &site.origin]);
+    assert!(site.times_asked_under("/well/") == 100 && site.times_asked_under("/app/") < 40, "{:?}", site.asked());
+}
+
+#[test]
+fn a_decompression_bomb_costs_its_own_links_only() {
+    let site = Site::new();
+    let bomb =
+        gzip(&gzip(&[links(["before"]).as_bytes(), &vec![b' '; 70 << 20], links(["beyond"]).as_bytes()].concat()));
+    site.put("/", Reply::new("text/html", bomb.clone()).header("Content-Encoding", "gzip, gzip"));
+    let yearbook = Yearbook::new();
+    yearbook.fails(&["crawl", &site.origin], 0, "the page is larger than 64 MB");
+    assert_eq!(site.asked(), ["/robots.txt", "/", "/before"]);
+    assert_eq!(yearbook.captures_of(&site.url("/"))[0].payload(), bomb);
+}
