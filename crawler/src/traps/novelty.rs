@@ -102,7 +102,8 @@ impl Novelty {
         let own_shape = path_shape(url);
         let own_tail = tail(url);
         let own_numbers: Vec<&str> = numbers(&own_tail).collect();
-        let kind_of_page: Vec<&str> = own_shape.split('/').take(3).collect();
+        let unqueried = url.join(url.path()).map(|bare| path_shape(&bare)).unwrap_or_default();
+        let kind_of_page: Vec<&str> = unqueried.split('/').take(3).collect();
         let mut new_by_shape = HashMap::<String, usize>::new();
         for link in
             found.links.iter().filter(|link| link.hop == Hop::Link && !link.nofollow && link.url.path() != url.path())
