@@ -34,6 +34,10 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    // Before anything else: it runs once for each large script that is replayed.
+    if std::env::args_os().nth(1).is_some_and(|word| word == yearbook_search_ui::CHILD_COMMAND) {
+        return yearbook_search_ui::rewrite_for_parent().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let Arguments { data, command } = Arguments::parse();
     let mut terminal = Terminal::start();
     let result = command.run(&DataFolder::new(data), &mut terminal);

@@ -40,8 +40,8 @@ fn a_sign_in_page_is_archived_at_its_own_address_alone() {
         .page("/untitled/*", format!("{FORM} Who goes there?"))
         .route("/public/*", |hit| {
             Reply::html(format!(
-                "<title>News</title><p>story {}<aside><h2>User login</h2>{FORM}</aside>",
-                prose(hit.numbers()[0])
+                "<title>Single sign on</title><p>story {}<aside><h2>User login</h2>{FORM}</aside>",
+                (0..5).map(|part| prose(10 * hit.numbers()[0] + part) + " ").collect::<String>()
             ))
         });
     let yearbook = Yearbook::new();

@@ -105,3 +105,14 @@ fn a_decompression_bomb_costs_its_own_links_only() {
     assert_eq!(site.asked(), ["/robots.txt", "/", "/before"]);
     assert_eq!(yearbook.captures_of(&site.url("/"))[0].payload(), bomb);
 }
+
+#[test]
+fn a_site_that_mostly_answers_500_needs_attention() {
+    let (site, yearbook) = (Site::new(), Yearbook::with("retries = 0"));
+    site.page("/", links((0..20).map(|page| format!("/p/{page}")))).put("/p/*", Reply::html("Fatal error").status(500));
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_eq!(
+        (&yearbook.json(&["report"])["verdict"], &yearbook.findings("unreachable")[0]["urls"]),
+        (&"attention".into(), &20.into())
+    );
+}

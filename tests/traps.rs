@@ -186,7 +186,11 @@ fn a_gallery_a_catalogue_of_numbers_and_a_long_archive_are_crawled_to_their_ends
     };
     site.page("/", links(["/gallery/1", "/rooms?page=1", "/blog/page/0", "/diary/1"]))
         .route("/gallery/*", move |hit| {
-            Reply::html(format!("<img src={photos}/{}>{}", hit.numbers()[0], next(hit, 200, "/gallery/")))
+            Reply::html(format!(
+                "<img src={photos}/{}.jpg?w=1024&ssl=1>{}",
+                hit.numbers()[0],
+                next(hit, 200, "/gallery/")
+            ))
         })
         .route("/rooms?*", move |hit| {
             Reply::html(
@@ -214,4 +218,19 @@ fn a_gallery_a_catalogue_of_numbers_and_a_long_archive_are_crawled_to_their_ends
         ["/gallery/", "/room.php", "/diary/", "/post-", "/blog/page/"].map(|prefix| site.times_asked_under(prefix));
     assert_eq!((counts, cdn.times_asked_under("/photo")), ([200, 300, 150, 600, 100], 200));
     assert!(yearbook.findings("trap").is_empty());
+}
+
+#[test]
+fn a_request_id_or_a_recurring_event_keeps_no_calendar_alive() {
+    let around = |hit: &Hit| links([hit.numbers()[0] + 1].map(|at| format!("/t/week?at={at}")));
+    let with_an_id =
+        site_with("/t/week?at=1", move |hit, visit| format!("Request {}<p>{}", &prose(visit)[..6], around(hit)));
+    crawl_within_budget(&with_an_id);
+
+    let recurring = site_with("/t/week?at=1", move |hit, _| {
+        links((0..4).map(|n| format!("/event/yoga-{}/", 4 * hit.numbers()[0] + n))) + &around(hit)
+    });
+    recurring.route("/event/*", |hit| Reply::html(format!("Yoga on {} May, as every week", hit.numbers()[0] * 7 % 30)));
+    crawl_within_budget(&recurring);
+    assert!(recurring.times_asked_under("/event/") <= BUDGET);
 }

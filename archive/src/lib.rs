@@ -33,7 +33,7 @@ pub use ingest::{Exchange, Imported, Provenance, Recorded, Recorder, Spool, Spoo
 pub use payload::Message;
 pub use surt::{parse_typed_url, surt};
 pub use time::{BadDate, Period, Timestamp};
-pub use view::{Denied, Reader, Statement, UrlSummary, View};
+pub use view::{Denied, Preference, Reach, Reader, Statement, UrlSummary, View};
 
 /// The name and version that go into `warcinfo` records and the `User-Agent` header.
 pub const SOFTWARE: &str = concat!("yearbook/", env!("CARGO_PKG_VERSION"));

@@ -47,9 +47,9 @@ impl From<Timestamp> for String {
     }
 }
 
-impl From<Timestamp> for SystemTime {
-    fn from(time: Timestamp) -> Self {
-        time.utc().into()
+impl From<SystemTime> for Timestamp {
+    fn from(time: SystemTime) -> Self {
+        Self(DateTime::<Utc>::from(time).timestamp())
     }
 }
 
@@ -101,6 +101,15 @@ impl Period {
             return Err(BadDate::Reversed { from: from.unwrap_or_default().into(), to: to.unwrap_or_default().into() });
         }
         Ok(period)
+    }
+
+    pub fn at(time: Timestamp) -> Self {
+        Self { from: time, to: time }
+    }
+
+    /// In seconds. Zero for a time within the period.
+    pub fn distance_to(&self, time: Timestamp) -> u64 {
+        time.0.abs_diff(time.clamp(self.from, self.to).0)
     }
 
     pub fn contains(&self, time: Timestamp) -> bool {

@@ -99,7 +99,10 @@ impl Crawler {
                 if control.ending().is_some() {
                     return Err(fault);
                 }
-                if waited % 10 == 9 && folder.free_bytes()? >= plan.policy.min_free.max(ROOM_TO_GO_ON) && !folder.is_full() {
+                if waited % 10 == 9
+                    && folder.free_bytes()? >= plan.policy.min_free.max(ROOM_TO_GO_ON)
+                    && !folder.is_full()
+                {
                     break;
                 }
                 std::thread::sleep(Duration::from_millis(100));

@@ -106,9 +106,7 @@ fn by_the_rules(view: &View, plan: &Plan, url: &Url, frontier: Option<&Frontier>
     });
     let hint =
         outage.map(|group| format!("; {} URLs of its host failed ({})", group.count, group.reason)).unwrap_or_default();
-    Ok(format!(
-        "{rule}, but no page that was fetched links to it{hint}. To get it, add it as a seed or run: yearbook capture"
-    ))
+    Ok(format!("{rule}, but no page that was fetched links to it{hint}"))
 }
 
 fn archived_robots(view: &View, url: &Url) -> Option<RobotsRules> {

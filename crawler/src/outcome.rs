@@ -118,6 +118,8 @@ pub struct Reading {
     pub signature: Option<u64>,
     /// It is a sign-in page, at its own address.
     pub is_wall: bool,
+    /// It is a file that may have been made for this very request, and so be new every time.
+    pub is_generated: bool,
     pub note: Option<Note>,
     /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
     pub validators_lied: bool,

@@ -102,6 +102,21 @@ pub(crate) fn findings(frontier: &Frontier, is_ours: impl Fn(&str) -> bool) -> R
             Vec::new(),
         ));
     }
+    for (origin, count) in frontier.tallies(Tally::ServerErrors)? {
+        let host = url::Url::parse(&origin).map(|url| crate::candidate::host_of(&url).to_owned()).unwrap_or_default();
+        let errors = finding(
+            "unreachable",
+            origin,
+            count as u64,
+            "the server answered with an error of its own (5xx)".into(),
+            Vec::new(),
+        );
+        // Every large site has a few broken pages.
+        all.push(Finding {
+            needs_attention: errors.needs_attention && count * 20 >= frontier.tally(Tally::Urls, &host)?,
+            ..errors
+        });
+    }
     all.sort_by_key(|finding| std::cmp::Reverse((finding.needs_attention, finding.urls)));
     Ok(KINDS
         .iter()

@@ -5,8 +5,8 @@ use url::Url;
 use crate::candidate::Candidate;
 use crate::discover::Discovery;
 
-/// A wall has little to say. Above this many words, a page with a password field is a page with a sign-in box.
-const MAX_WALL_WORDS: usize = 60;
+/// A wall has little to say. With more words than this beyond its links, a page with a password field is an article.
+const MAX_WALL_WORDS: usize = 50;
 
 const HEADINGS: [&str; 30] = [
     "log in",
@@ -55,24 +55,23 @@ pub fn is_sign_in_address(url: &Url) -> bool {
             .to_ascii_lowercase();
         matches!(
             name.as_str(),
-            "login"
-                | "logon"
-                | "signin"
-                | "userlogin"
-                | "wplogin"
-                | "createaccount"
-                | "sso"
-                | "shibboleth"
-                | "adfs"
-                | "authorize"
-                | "saml2"
+            "login" | "logon" | "signin" | "userlogin" | "wplogin" | "createaccount" | "sso" | "authorize"
         )
     };
     let by_query = |(key, value): (std::borrow::Cow<'_, str>, std::borrow::Cow<'_, str>)| {
         key == "SAMLRequest"
             || (matches!(&*key, "do" | "action" | "mode" | "op" | "view" | "title") && names_one(&value))
     };
-    url.path().split('/').any(names_one) || url.query_pairs().any(by_query)
+    let is_a_service =
+        ["/saml2/", "/adfs/", "/shibboleth.sso/"].iter().any(|folder| url.path().to_ascii_lowercase().contains(folder));
+    is_a_service
+        || url
+            .path()
+            .trim_end_matches('/')
+            .rsplit('/')
+            .next()
+            .is_some_and(|last| names_one(last) || url.path().ends_with("/login/index.php"))
+        || url.query_pairs().any(by_query)
 }
 
 /// Whether a URL is a sign-in page made out for one visitor or one way back, of which a site has as many as pages.
@@ -83,7 +82,8 @@ pub fn is_personal_sign_in(url: &Url) -> bool {
         .any(|(key, value)| matches!((&*key, &*value), ("gateway" | "isPassive", "true") | ("prompt", "none")));
     let names_a_way_back = |(key, value): (std::borrow::Cow<'_, str>, std::borrow::Cow<'_, str>)| {
         let key = key.to_ascii_lowercase();
-        value.contains('/')
+        value.starts_with('/')
+            || value.contains("://")
             || ["return", "redirect", "next", "dest", "back", "continue", "target", "saml", "state", "execution"]
                 .iter()
                 .any(|word| key.contains(word))
@@ -107,14 +107,21 @@ pub fn is_wall(page: &Discovery, repeated: impl FnOnce() -> bool) -> bool {
         .iter()
         .flat_map(|heading| heading.split(['|', '–', '—', ':', '‹', '[', '·']).flat_map(|part| part.split(" - ")));
     page.signs.asks_for_password
-        && (parts.any(says_so) || (page.prose.words() <= MAX_WALL_WORDS + 2 * page.links.len() && repeated()))
+        && page.prose.words() <= MAX_WALL_WORDS + 3 * page.links.len()
+        && (parts.any(says_so) || repeated())
 }
 
-/// Whether a wall stands at its own address: one named for it, or one that another URL sent the crawler to.
+/// Whether a wall stands at its own address: one named for it, or one that another URL sent the crawler to with a query.
 pub fn is_at_home(candidate: &Candidate) -> bool {
-    let path = |url: &Url| url.path().trim_end_matches('/').to_owned();
-    is_sign_in_address(&candidate.url)
-        || (candidate.redirects() > 0 && candidate.via.as_ref().is_some_and(|from| path(from) != path(&candidate.url)))
+    is_sign_in_address(&candidate.url) || (candidate.redirects() > 0 && way_back_key(&candidate.url).is_some())
+}
+
+/// A URL that has a way back in its query, without the values of that query.
+pub fn way_back_key(url: &Url) -> Option<String> {
+    let keys: Vec<String> = url.query_pairs().map(|(key, _)| key.into_owned()).collect();
+    url.query_pairs()
+        .any(|(_, value)| value.contains('/'))
+        .then(|| format!("{}?{}", &url[..url::Position::AfterPath], keys.join("&")))
 }
 
 #[cfg(test)]
@@ -130,6 +137,7 @@ mod tests {
             ("/doku.php?id=a&do=login", true),
             ("/idp/profile/SAML2/Redirect/SSO?SAMLRequest=x", true),
             ("/login", false),
+            ("/it/login/help?category=staff/students", false),
             ("/it/sso/guide?page=2", false),
             ("/cas/login?gateway=true&service=https://campus.test/", false),
             ("/blog?next=/login", false),

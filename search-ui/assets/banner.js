@@ -1,33 +1,79 @@
 // Keeps the banner and the address bar true to the frame, as the reader follows links in it.
+// Archived scripts can send these messages too, so all that they hold is checked and shown only as text.
 (() => {
   "use strict";
 
-  /** @param {string} id */
-  const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-  const frame = /** @type {HTMLIFrameElement} */ (element("capture"));
+  const MAX_RESOURCES = 1000;
+  const frame = /** @type {HTMLIFrameElement} */ (document.getElementById("capture"));
+  /** Each one's timestamp, or "none". @type {Map<string, string>} */
+  const resources = new Map();
+  /** The address of the capture that the banner is about. */
+  let shown = "";
 
   if (location.hash) frame.contentWindow?.location.replace(frame.src + location.hash);
-  element("close").addEventListener("click", () => element("banner").remove());
-
-  // Archived scripts can send these messages too, so all that they hold is checked and shown only as text.
-  addEventListener("message", ({ source, data }) => {
-    if (source !== frame.contentWindow || !/^https?:\/\//.test(data?.url)) return;
-    const time = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/.exec(data.timestamp);
-    const date = time?.[0] ?? location.pathname.split("/")[2];
-    const address = new URL(
-      `/web/${/^[\d-]+$/.test(date) ? date : "9999"}/${data.url}${data.hash ?? ""}`,
-      location.href,
-    );
-    if (!address.pathname.startsWith("/web/")) return;
-    if (data.file) return location.replace(address);
-
-    history.replaceState(null, "", address);
-    document.title = `${data.title || data.url} · yearbook`;
-    if (!document.getElementById("banner")) return;
-    element("captured").textContent = time
-      ? `Captured ${time.slice(1, 4).join("-")} ${time.slice(4).join(":")} UTC`
-      : "Not captured";
-    element("address").textContent = data.url;
-    element("history").setAttribute("href", `/web/*/${data.url}`);
+  addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.id === "close") document.getElementById("banner")?.remove();
   });
+
+  addEventListener("message", ({ origin, data }) => {
+    if (origin !== new URL(frame.src).origin) return;
+    if (Array.isArray(data?.resources)) return list(data.resources);
+    const date = /^\d{14}$/.test(data?.timestamp) ? data.timestamp : location.pathname.split("/")[2];
+    const [loaded, current] = [addressOf(date, data?.loaded), addressOf(date, data?.url)];
+    if (!loaded || !current) return;
+    if (data.file) return location.replace(loaded);
+    history.replaceState(null, "", current);
+    document.title = `${data.title || data.url} · yearbook`;
+    if (loaded.split("#")[0] !== shown) describe(loaded.split("#")[0]);
+  });
+
+  /**
+   * @param {string} date
+   * @param {unknown} url
+   * @returns {string | undefined}
+   */
+  function addressOf(date, url) {
+    const parsed = typeof url === "string" ? URL.parse(url) : null;
+    return parsed && /^https?:$/.test(parsed.protocol)
+      ? `/web/${/^[\d-]+$/.test(date) ? date : "9999"}/${parsed.href}`
+      : undefined;
+  }
+
+  /** @param {string} address */
+  async function describe(address) {
+    shown = address;
+    resources.clear();
+    const page = new DOMParser().parseFromString(
+      await (await fetch(address.replace("/web/", "/banner/"))).text(),
+      "text/html",
+    );
+    const banner = page.getElementById("banner");
+    if (shown === address && banner) document.getElementById("banner")?.replaceWith(banner);
+    list([]);
+  }
+
+  /** @param {any[]} loaded */
+  function list(loaded) {
+    for (const entry of loaded) {
+      if (resources.size < MAX_RESOURCES && addressOf("9999", entry?.url)) resources.set(entry.url, String(entry.date));
+    }
+    const details = document.getElementById("resources");
+    if (!details) return;
+    const rows = [...resources].map(([url, date]) => ({
+      url,
+      time: /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)\d\d$/.exec(date),
+    }));
+    const missing = rows.filter(({ time }) => !time);
+    const item = (/** @type {(typeof rows)[number]} */ { url, time }) => {
+      const when = Object.assign(document.createElement("span"), {
+        textContent: time ? `${time.slice(1, 4).join("-")} ${time[4]}:${time[5]}` : "Missing",
+      });
+      const row = Object.assign(document.createElement("li"), { className: time ? "" : "missing" });
+      row.append(when, Object.assign(document.createElement("a"), { href: `/web/*/${url}`, textContent: url }));
+      return row;
+    };
+    details.hidden = rows.length === 0;
+    details.children[0].textContent = `${rows.length} resource${rows.length === 1 ? "" : "s"}${missing.length ? `, ${missing.length} missing` : ""}`;
+    details.children[1].replaceChildren(...[...missing, ...rows.filter(({ time }) => time)].map(item));
+  }
 })();

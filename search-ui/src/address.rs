@@ -22,9 +22,13 @@ pub enum Modifier {
     Script,
     Style,
     Object,
+    /// For `fetch` and its kin: as it was captured, unless it is a script.
+    Data,
+    Worker,
+    ModuleWorker,
 }
 
-const SUFFIXES: [(Modifier, &str); 8] = [
+const SUFFIXES: [(Modifier, &str); 11] = [
     (Modifier::Banner, ""),
     (Modifier::Identity, "id_"),
     (Modifier::Page, "mp_"),
@@ -33,6 +37,9 @@ const SUFFIXES: [(Modifier, &str); 8] = [
     (Modifier::Script, "js_"),
     (Modifier::Style, "cs_"),
     (Modifier::Object, "oe_"),
+    (Modifier::Data, "xhr_"),
+    (Modifier::Worker, "wkr_"),
+    (Modifier::ModuleWorker, "wkm_"),
 ];
 
 impl Modifier {
@@ -58,6 +65,8 @@ pub enum Address {
     Capture(Wanted),
     History(Url, Period),
     Prefix(Url),
+    /// With the name of its format.
+    TimeMap(String, Url),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,11 +86,18 @@ impl Wanted {
 
 impl Address {
     pub fn of(uri: &Uri) -> Result<Self, Problem> {
-        let rest = uri.path_and_query().and_then(|target| target.as_str().strip_prefix("/web/")).unwrap_or_default();
+        Self::after("/web/", uri)
+    }
+
+    pub fn after(route: &str, uri: &Uri) -> Result<Self, Problem> {
+        let rest = uri.path_and_query().and_then(|target| target.as_str().strip_prefix(route)).unwrap_or_default();
         let url = |typed: &str| {
             parse_typed_url(typed).ok_or_else(|| Problem::bad_request(format!("{typed:?} is not a web address")))
         };
         let (first, typed) = rest.split_once('/').unwrap_or(("", rest));
+        if let Some((format, typed)) = typed.split_once('/').filter(|_| first == "timemap") {
+            return Ok(Self::TimeMap(format.into(), url(typed)?));
+        }
         if let Some(date) = first.strip_suffix('*') {
             return Ok(match typed.strip_suffix('*') {
                 Some(prefix) => Self::Prefix(url(prefix)?),

@@ -3,11 +3,13 @@
 //! Archived scripts run only on the second origin, where nothing can be changed and the first cannot be read.
 
 mod address;
+mod api;
 mod assets;
 mod pages;
 mod problem;
 mod replay;
 mod routes;
+mod script;
 mod visit;
 
 use std::io;
@@ -17,7 +19,10 @@ use std::sync::Arc;
 use axum::Router;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use url::Url;
 use yearbook_archive::Archive;
+
+pub use script::{CHILD_COMMAND, rewrite_for_parent};
 
 pub struct Listeners {
     pub pages: TcpListener,
@@ -29,12 +34,19 @@ struct Site {
     archive: Arc<Archive>,
     pages_port: u16,
     replay_port: u16,
+    engine: Arc<str>,
 }
 
-/// Serves both origins until `stop` is cancelled.
-pub async fn serve(archive: Arc<Archive>, listeners: Listeners, stop: CancellationToken) -> io::Result<()> {
+/// Serves both origins until `stop` is cancelled. With an `engine`, links to captures go to that replay engine.
+pub async fn serve(
+    archive: Arc<Archive>,
+    listeners: Listeners,
+    engine: Option<Url>,
+    stop: CancellationToken,
+) -> io::Result<()> {
     let (pages_port, replay_port) = (listeners.pages.local_addr()?.port(), listeners.replay.local_addr()?.port());
-    let site = Arc::new(Site { archive, pages_port, replay_port });
+    let engine = engine.as_ref().map_or("/web", |engine| engine.as_str().trim_end_matches('/')).into();
+    let site = Arc::new(Site { archive, pages_port, replay_port, engine });
     let serve = |listener: TcpListener, routes: Router<Arc<Site>>| {
         // A head and a body are written apart, and Nagle's algorithm would hold the body back.
         let listener = axum::serve::ListenerExt::tap_io(listener, |connection| drop(connection.set_nodelay(true)));

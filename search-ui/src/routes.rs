@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderValue, header};
 use axum::middleware::map_response;
 use axum::response::Response;
-use axum::routing::get;
+use axum::routing::{get, post};
 use yearbook_archive::ARCHIVE_HEADER;
+use yearbook_archive::markup::MAX_SOURCE_BYTES;
 
-use crate::{Site, assets, pages, replay};
+use crate::{Site, api, assets, pages, replay};
 
 pub fn pages() -> Router<Arc<Site>> {
     let routes = Router::new()
@@ -17,13 +19,22 @@ pub fn pages() -> Router<Arc<Site>> {
         .route("/search", get(pages::search))
         .route("/api/search", get(pages::search_api))
         .route("/web/{*address}", get(pages::web))
+        .route("/banner/{*address}", get(pages::banner::alone))
+        .route("/cdx", get(api::cdx::cdx))
         .route("/healthz", get(async || "ok\n"))
         .fallback(pages::not_found);
     with_common_parts(routes)
 }
 
 pub fn replay() -> Router<Arc<Site>> {
-    with_common_parts(Router::new().route("/web/{*address}", get(replay::capture)).fallback(get(replay::stray)))
+    let routes = Router::new()
+        .route("/web/{*address}", get(replay::capture).fallback(replay::sent_form))
+        .route(
+            "/_yearbook/rewrite/{*address}",
+            post(replay::made_code).layer(DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize)),
+        )
+        .fallback(get(replay::stray));
+    with_common_parts(routes)
 }
 
 fn with_common_parts(routes: Router<Arc<Site>>) -> Router<Arc<Site>> {

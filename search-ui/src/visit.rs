@@ -16,6 +16,8 @@ pub struct Visit {
     pub view: View,
     pub pages: Origin,
     pub replay: Origin,
+    /// What stands before `/DATE/URL` in a link to a capture.
+    pub engine: Arc<str>,
 }
 
 /// One of the two origins, under the name that the reader used.
@@ -50,6 +52,7 @@ impl FromRequestParts<Arc<Site>> for Visit {
         let view = view.map_err(|denied| Problem::new(StatusCode::FORBIDDEN, "Not open to you", denied))?;
         Ok(Self {
             view,
+            engine: site.engine.clone(),
             pages: Origin { host: host.clone(), port: site.pages_port },
             replay: Origin { host, port: site.replay_port },
         })

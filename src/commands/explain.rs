@@ -72,6 +72,9 @@ impl Explain {
             )?;
             found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
         }
+        if !answer.archived && answer.collections.iter().all(|collection| collection.status.is_none()) {
+            writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?;
+        }
         Ok(Exit::Done)
     }
 }

@@ -61,11 +61,13 @@ impl Serve {
                 appliance.crawls.start(settings.plan(&main, seeds));
             }
 
+            let engine = settings.engine.clone();
             let served = std::thread::scope(|threads| {
                 threads.spawn(|| Scheduler::new(&appliance, settings).run());
                 let pages = runtime.spawn(yearbook_search_ui::serve(
                     appliance.archive.clone(),
                     listeners,
+                    engine,
                     appliance.stop.clone(),
                 ));
                 while !pages.is_finished() {

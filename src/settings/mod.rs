@@ -9,6 +9,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use toml::Spanned;
+use url::Url;
 use yearbook_archive::{DataFolder, Limits, durable};
 use yearbook_crawler::{HostPattern, Plan, Policy, SeedList};
 
@@ -16,11 +17,13 @@ use crate::collection::Name;
 use crate::exit::usage;
 use crate::schedule::Schedule;
 use section::Section;
-use values::{LocalReaders, Size};
+use values::{Engine, LocalReaders, Size};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub limits: Limits,
+    /// Another replay engine, for links to captures.
+    pub engine: Option<Url>,
     general: CrawlSettings,
     collections: BTreeMap<Name, CrawlSettings>,
 }
@@ -90,7 +93,7 @@ impl Settings {
             warc_size: file.storage.warc_size.map_or(defaults.warc_size, |size| size.0),
             shard_size: file.storage.shard_size.map_or(defaults.shard_size, |size| size.0),
         };
-        Ok(Self { limits, general, collections })
+        Ok(Self { limits, engine: file.replay.engine.map(|engine| engine.0), general, collections })
     }
 }
 
@@ -114,6 +117,13 @@ struct File {
     host: BTreeMap<Spanned<String>, Section>,
     storage: Storage,
     access: Access,
+    replay: Replay,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Replay {
+    engine: Option<Engine>,
 }
 
 #[derive(Default, Deserialize)]

@@ -83,6 +83,11 @@ value!(Proxy(Option<Url>), "an address such as \"http://proxy.example.edu:3128\"
         url.filter(|url| matches!(url.scheme(), "http" | "https")).map(Some)
     }
 });
+value!(Engine(Url), "an address such as \"https://wayback.example.edu/campus\"", |value| {
+    Url::parse(value.as_str()?.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none())
+});
 value!(NoBrowser(()), "false: this version does not crawl with a browser", |value| (!value.as_bool()?).then_some(()));
 value!(LocalReaders(()), "\"local\": this version has no sign-in, so it is read only on its own machine", |value| {
     (value.as_str()? == "local").then_some(())

@@ -47,9 +47,13 @@ impl Snapshot {
 
     /// The first `limit` keys that start with `prefix`, in order.
     pub fn keys(&self, prefix: &str, limit: usize) -> Result<BTreeSet<String>> {
+        self.keys_from(prefix, prefix, limit)
+    }
+
+    pub fn keys_from(&self, prefix: &str, from: &str, limit: usize) -> Result<BTreeSet<String>> {
         let mut keys = BTreeSet::new();
         for segment in self.segments() {
-            let mut terms = segment.keys.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
+            let mut terms = segment.keys.terms().range().ge(from).into_stream().map_err(TantivyError::from)?;
             let mut taken = 0;
             while taken < limit && terms.advance() && terms.key().starts_with(prefix.as_bytes()) {
                 keys.insert(String::from_utf8_lossy(terms.key()).into_owned());
@@ -57,15 +61,6 @@ impl Snapshot {
             }
         }
         Ok(keys.into_iter().take(limit).collect())
-    }
-
-    pub fn first_key_from(&self, from: &str) -> Result<Option<String>> {
-        let mut firsts = Vec::new();
-        for segment in self.segments() {
-            let mut terms = segment.keys.terms().range().ge(from).into_stream().map_err(TantivyError::from)?;
-            firsts.extend(terms.next().map(|(key, _)| String::from_utf8_lossy(key).into_owned()));
-        }
-        Ok(firsts.into_iter().min())
     }
 
     /// The records that hold the payload with this [`original_key`](super::original_key), newest file first.

@@ -73,6 +73,7 @@ pub struct Content<'a> {
     pub format: Format,
     /// Always a superset of ASCII: text in any other charset is converted to UTF-8 as it is read.
     pub charset: &'static Encoding,
+    pub converted: bool,
     /// The first bytes, for telling formats by their signatures.
     pub start: Vec<u8>,
     bytes: Box<dyn Read + 'a>,
@@ -93,11 +94,12 @@ impl<'a> Content<'a> {
         let charset = charset_of(format, head, &start);
         let (start, bytes) = (start[..start.len().min(1024)].to_vec(), Cursor::new(start).chain(rest));
         Ok(if charset.is_ascii_compatible() {
-            Self { format, charset, start, bytes: Box::new(bytes) }
+            Self { format, charset, converted: false, start, bytes: Box::new(bytes) }
         } else {
             Self {
                 format,
                 charset: UTF_8,
+                converted: true,
                 start,
                 bytes: Box::new(DecodeReaderBytesBuilder::new().encoding(Some(charset)).build(bytes)),
             }

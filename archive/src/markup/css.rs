@@ -60,7 +60,11 @@ impl Walk<'_> {
                     "image-set" | "-webkit-image-set" => Some(Role::Image),
                     _ => None,
                 },
-                Token::CurlyBracketBlock | Token::ParenthesisBlock | Token::SquareBracketBlock => None,
+                Token::SquareBracketBlock => {
+                    self.attribute_selector(parser, start);
+                    continue;
+                }
+                Token::CurlyBracketBlock | Token::ParenthesisBlock => None,
                 _ => continue,
             };
             if depth < MAX_NESTING {
@@ -72,11 +76,28 @@ impl Walk<'_> {
         }
     }
 
+    /// For when the parser has just read the `[` at `start`.
+    fn attribute_selector(&mut self, parser: &mut Parser<'_, '_>, start: usize) {
+        // The block is passed whatever this gives.
+        let _: Result<(), ParseError<'_, ()>> = parser.parse_nested_block(|_| Ok(()));
+        let part = start..parser.position().byte_index();
+        let Some(inside) =
+            self.splice.source[part.start + 1..part.end].strip_suffix(']').filter(|inside| inside.contains('='))
+        else {
+            return;
+        };
+        let (name, test) = inside.split_at(inside.find(['=', '~', '|', '^', '$', '*']).unwrap_or(0));
+        if let Some(new) = self.visitor.attribute_test(&name.trim().to_ascii_lowercase(), test) {
+            self.splice.replace(part, &new);
+        }
+    }
+
     fn quoted(&mut self, url: &str, role: Option<Role>) -> Option<String> {
         let new = self.base.offer(url, role?, self.visitor)?;
         let mut quoted = String::new();
         cssparser::serialize_string(&new, &mut quoted).ok()?;
-        Some(quoted)
+        // In SVG and XHTML, a style sheet is XML text too.
+        Some(quoted.replace('&', "\\26 "))
     }
 }
 

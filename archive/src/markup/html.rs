@@ -11,7 +11,6 @@ use url::Url;
 use super::attributes::{Syntax, syntax};
 use super::values::{walk_refresh, walk_srcset};
 use super::{Base, Content, ContentType, Element, MAX_MARKUP_BYTES, MAX_SOURCE_BYTES, Role, Visitor, walk_css};
-use crate::error::malformed;
 
 /// Documents within documents (`srcdoc`, `noscript`) that lie deeper are left as they are.
 const MAX_NESTING: usize = 4;
@@ -93,8 +92,12 @@ impl Walk<'_> {
             }
         }
         for (name, syntax) in bearers {
-            if let Some(new) = attribute(element, &name).and_then(|value| self.value(&value, syntax)) {
+            let value = attribute(element, &name).unwrap_or_default();
+            // A document within an attribute is the visitor's business even if it has no URL in it.
+            let new = self.value(&value, syntax).or_else(|| matches!(syntax, Syntax::Html).then(|| value.clone()));
+            if let Some(new) = new {
                 element.set_attribute(&name, &new.replace('&', "&amp;"))?;
+                self.visitor.changed(element, &name, &value);
             }
         }
         Ok(())
@@ -144,7 +147,11 @@ impl Walk<'_> {
     }
 }
 
-/// Feeds `source` to lol_html within the limits on size and memory.
+fn too_large(problem: String) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, problem)
+}
+
+/// Feeds `source` to lol_html within the limits on size and memory, past which it fails with `FileTooLarge`.
 pub(crate) fn parse(
     settings: Settings<'_, '_>,
     charset: &'static Encoding,
@@ -157,13 +164,14 @@ pub(crate) fn parse(
         .with_memory_settings(MemorySettings::new().with_max_allowed_memory_usage(MAX_SOURCE_BYTES as usize));
     let written = RefCell::new(Vec::new());
     let mut rewriter = HtmlRewriter::new(settings, |bytes: &[u8]| written.borrow_mut().extend_from_slice(bytes));
-    let unparsable = |fault: lol_html::errors::RewritingError| malformed(format!("the page cannot be parsed: {fault}"));
+    let unparsable =
+        |fault: lol_html::errors::RewritingError| too_large(format!("one of its tags cannot be parsed ({fault})"));
     let (mut buffer, mut total) = (vec![0; 32 << 10], 0);
     loop {
         let count = source.read(&mut buffer)?;
         total += count as u64;
         if total > MAX_MARKUP_BYTES {
-            return Err(malformed(format!("the page is larger than {} MB", MAX_MARKUP_BYTES >> 20)));
+            return Err(too_large(format!("the page is larger than {} MB", MAX_MARKUP_BYTES >> 20)));
         }
         if count == 0 {
             rewriter.end().map_err(unparsable)?;

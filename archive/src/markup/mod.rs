@@ -46,6 +46,15 @@ pub trait Visitor {
     /// Called for each start tag, before its URLs.
     fn element(&mut self, _element: &mut Element<'_, '_>, _base: &Base) {}
 
+    /// Called after an attribute's value was replaced, with the value that it had.
+    fn changed(&mut self, _element: &mut Element<'_, '_>, _name: &str, _before: &str) {}
+
+    /// Called for each selector in CSS that tests an attribute's value, such as `href` and `^="http"`.
+    /// The answer, if any, takes its place.
+    fn attribute_test(&mut self, _name: &str, _test: &str) -> Option<String> {
+        None
+    }
+
     /// Called with the text of each `<script>`, after its start tag. The answer, if any, takes its place.
     fn script(&mut self, _text: &str, _base: &Base) -> Option<String> {
         None

@@ -1,7 +1,7 @@
 //! Weighs each answer as evidence on traps, guesses, session ids and sign-in walls, and refuses URLs on it.
 //! [`crate::traps`] tells the idea.
 
-use url::{Position, Url};
+use url::Url;
 
 use super::Crawl;
 use crate::Result;
@@ -9,6 +9,7 @@ use crate::candidate::{Candidate, Need, host_of};
 use crate::discover::Substance;
 use crate::frontier::Tally;
 use crate::outcome::{Captured, Cause, Failure, Reading};
+use crate::sign_in::way_back_key;
 use crate::traps::{Families, Freshness, Standing, tokens};
 use crate::visit::Job;
 
@@ -16,8 +17,10 @@ use crate::visit::Job;
 const LEARNT_SHARE: f64 = 0.4;
 /// A new shape close to firm ground gets so many tries, even where its wider families have run out.
 const PROBES: i64 = 5;
-/// A shape's pages stop counting as listings after so many with nothing fresh in or behind them.
-const MAX_LISTING_RUN: i64 = 2000;
+/// Listings and generated files keep a shape going for so many pages in a row, and no more.
+const MAX_WEAK_RUN: i64 = 2000;
+/// How many of those it loses for each listed item that proves to be a repeat.
+const REPEAT_PENALTY: i64 = 40;
 /// How many of its parked URLs a family gets back when it turns out to have been left too soon.
 const SECOND_CHANCES: u32 = 4;
 const MAX_CREDIT_DEPTH: usize = 3;
@@ -43,9 +46,9 @@ impl Crawl<'_> {
         if candidate.hops.is_empty() || self.plan.policy.not_traps.find(url).is_some() {
             return Ok(None);
         }
-        if url.query().is_some()
-            && candidate.redirects() > 0
-            && self.frontier.tally(Tally::Wall, &url[..Position::AfterPath])? > 0
+        if let Some(key) =
+            way_back_key(url).filter(|_| candidate.redirects() > 0 && !self.visitor.scope.is_known_harmless(url))
+            && self.frontier.tally(Tally::Wall, &key)? > 0
         {
             return Ok(Some(Failure::new(Cause::SignIn, "it is a sign-in page")));
         }
@@ -83,8 +86,9 @@ impl Crawl<'_> {
     }
 
     fn is_session_id(&self, name: &str) -> Result<bool> {
-        let agreed = self.frontier.tally(Tally::TokenAgreed, name)?;
-        Ok(agreed >= PAGES_TO_PROVE_A_SESSION && agreed >= SELDOM * self.frontier.tally(Tally::TokenDiffered, name)?)
+        let (agreed, repeats) =
+            (self.frontier.tally(Tally::TokenAgreed, name)?, self.frontier.tally(Tally::TokenRepeats, name)?);
+        Ok(agreed >= PAGES_TO_PROVE_A_SESSION && repeats >= SELDOM * self.frontier.tally(Tally::TokenDiffered, name)?)
     }
 
     fn repeats_a_session(&self, url: &Url) -> Result<Option<Failure>> {
@@ -107,17 +111,14 @@ impl Crawl<'_> {
         let (candidate, families) = (&job.candidate, Families::of(&job.candidate.url));
         let mut freshness = answer.and_then(|(_, reading)| reading.freshness);
         match freshness {
-            Some(Freshness::Fresh) => self.frontier.reset(Tally::ListingRun, families.shape())?,
-            Some(Freshness::Listing)
-                if self.frontier.add(Tally::ListingRun, families.shape(), 1)? > MAX_LISTING_RUN =>
-            {
+            Some(Freshness::Fresh) => self.frontier.reset(Tally::WeakRun, families.shape())?,
+            Some(Freshness::Listing) if self.frontier.add(Tally::WeakRun, families.shape(), 1)? > MAX_WEAK_RUN => {
                 freshness = Some(Freshness::Stale)
             }
             _ => {}
         }
-        let leads_on = candidate.is_seed()
-            || candidate.is_sitemap()
-            || freshness.is_some_and(|freshness| freshness != Freshness::Stale);
+        let leads_on =
+            candidate.is_seed() || candidate.is_sitemap() || freshness.is_some_and(|freshness| !freshness.is_stale());
 
         if candidate.standing.is_doubtful() {
             for family in &families.0 {
@@ -126,12 +127,20 @@ impl Crawl<'_> {
                         self.frontier.reset(Tally::StaleRun, &family.pattern)?
                     }
                     Some(Freshness::Code) => {}
-                    Some(Freshness::Stale) | None => drop(self.frontier.add(Tally::StaleRun, &family.pattern, 1)?),
+                    Some(Freshness::Stale | Freshness::Repeat) | None => {
+                        drop(self.frontier.add(Tally::StaleRun, &family.pattern, 1)?)
+                    }
                 }
             }
         }
-        if freshness == Some(Freshness::Fresh) {
-            self.credit(candidate)?;
+        match freshness {
+            Some(Freshness::Fresh) => {
+                self.credit(candidate, answer.is_some_and(|(_, reading)| reading.is_generated))?
+            }
+            Some(Freshness::Repeat) if candidate.standing == Standing::Firm && candidate.need == Need::Page => {
+                self.blame(candidate, &families)?
+            }
+            _ => {}
         }
         if let Some((captured, reading)) = answer {
             if candidate.standing == Standing::Guess && captured.redirect.is_none() {
@@ -141,16 +150,35 @@ impl Crawl<'_> {
                     self.frontier.add(Tally::WrongGuesses, key, if wrong { 1 } else { -1 }).map(drop)
                 })?;
             }
-            if reading.is_wall {
-                self.frontier.add(Tally::Wall, &candidate.url[..Position::AfterPath], 1)?;
+            if let Some(key) = way_back_key(&candidate.url).filter(|_| reading.is_wall) {
+                self.frontier.add(Tally::Wall, &key, 1)?;
             }
-            reading.signature.map(|signature| self.compare_tokens(&candidate.url, signature as i64 | 1)).transpose()?;
+            reading
+                .signature
+                .map(|signature| {
+                    self.compare_tokens(&candidate.url, signature as i64 | 1, freshness == Some(Freshness::Fresh))
+                })
+                .transpose()?;
         }
         Ok(Judgement { leads_on, awaits_credit: freshness != Some(Freshness::Fresh) })
     }
 
+    /// Holds a repeat against the listing that made it firm.
+    fn blame(&self, repeat: &Candidate, own: &Families) -> Result<()> {
+        let listing = repeat
+            .parent
+            .map(|id| self.frontier.stale_page(id))
+            .transpose()?
+            .flatten()
+            .map(|page| Families::of(&page.candidate.url));
+        if let Some(listing) = listing.filter(|listing| listing.shape() != own.shape()) {
+            self.frontier.add(Tally::WeakRun, listing.shape(), REPEAT_PENALTY)?;
+        }
+        Ok(())
+    }
+
     /// Credits the stale pages that led to something fresh. One month of a calendar earns nothing from the next.
-    fn credit(&mut self, fresh: &Candidate) -> Result<()> {
+    fn credit(&mut self, fresh: &Candidate, weakly: bool) -> Result<()> {
         let mut below = fresh.clone();
         for _ in 0..MAX_CREDIT_DEPTH {
             let Some(page) = below.parent.map(|id| self.frontier.stale_page(id)).transpose()?.flatten() else { break };
@@ -159,13 +187,17 @@ impl Crawl<'_> {
             if below.need != Need::Embed && families.shape() == fruitful.shape() {
                 break;
             }
+            if !weakly {
+                self.frontier.reset(Tally::WeakRun, families.shape())?;
+            } else if self.frontier.add(Tally::WeakRun, families.shape(), 1)? > MAX_WEAK_RUN {
+                break;
+            }
             // More of what was fresh, and more pages like this one. Not the empty days of a month that had an event.
             let deserves = |link: &Candidate| {
                 link.need == Need::Embed
                     || [fruitful.shape(), families.shape()].contains(&Families::of(&link.url).shape())
             };
             let mut origins = self.frontier.credit(&page, deserves)?;
-            self.frontier.reset(Tally::ListingRun, families.shape())?;
             for family in families.0.iter().filter(|_| page.candidate.standing.is_doubtful()) {
                 self.frontier.reset(Tally::StaleRun, &family.pattern)?;
                 origins.extend(self.frontier.unpark(&family.pattern, SECOND_CHANCES)?);
@@ -176,11 +208,12 @@ impl Crawl<'_> {
         Ok(())
     }
 
-    fn compare_tokens(&mut self, url: &Url, signature: i64) -> Result<()> {
+    fn compare_tokens(&mut self, url: &Url, signature: i64, fresh: bool) -> Result<()> {
         for token in tokens(url) {
             match self.frontier.tally(Tally::TokenPage, &token.remainder)? {
                 0 => drop(self.frontier.add(Tally::TokenPage, &token.remainder, signature)?),
-                first if first == signature => {
+                first if first == signature && !fresh => {
+                    self.frontier.add(Tally::TokenRepeats, &token.name, 1)?;
                     if self.frontier.add(Tally::TokenPageAgreed, &token.remainder, 1)? == 1 {
                         self.frontier.add(Tally::TokenAgreed, &token.name, 1)?;
                     }

@@ -130,6 +130,9 @@ impl Crawl<'_> {
         totals.stored_bytes += captured.recorded.bytes;
         self.frontier.add(Tally::Urls, host_of(&candidate.url), 1)?;
         self.frontier.add(Tally::Bytes, host_of(&candidate.url), captured.size as i64)?;
+        if captured.status >= 500 {
+            self.frontier.add(Tally::ServerErrors, candidate.origin(), 1)?;
+        }
         if captured.unverified {
             self.frontier.add(Tally::Unverified, candidate.origin(), 1)?;
         }

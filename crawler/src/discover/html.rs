@@ -22,6 +22,7 @@ pub struct Page<'a> {
     /// What the start tag under way says of its link.
     nofollow: bool,
     acts: bool,
+    hint: String,
     /// The link whose text comes next.
     anchor: Option<usize>,
     in_heading: bool,
@@ -33,11 +34,12 @@ pub struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(found: &'a mut Discovery) -> Self {
-        let (script_type, own_path) = Default::default();
+        let (hint, script_type, own_path) = Default::default();
         Self {
             found,
             nofollow: false,
             acts: false,
+            hint,
             anchor: None,
             in_heading: false,
             script_type,
@@ -154,6 +156,10 @@ impl Visitor for Page<'_> {
                 script::read(&percent_encoding::percent_decode_str(code).decode_utf8_lossy(), base, base, self.found);
             }
         }
+        if let Some(link) = self.anchor.filter(|_| tag == "img").map(|place| &mut self.found.links[place]) {
+            link.acts |= actions::label_acts(&value("alt"), &link.url);
+        }
+        self.hint = if tag == "a" { value("title") + &value("aria-label") } else { String::new() };
         self.special_element(&tag, value, base);
     }
 
@@ -161,7 +167,7 @@ impl Visitor for Page<'_> {
         let place = self.found.add(url, hop_for(role)?).filter(|_| role == Role::Link)?;
         let link = &mut self.found.links[place];
         link.nofollow |= self.nofollow;
-        link.acts |= self.acts;
+        link.acts |= self.acts || actions::label_acts(&self.hint, url);
         self.anchor = Some(place);
         None
     }
@@ -183,7 +189,10 @@ impl Visitor for Page<'_> {
         if std::mem::take(&mut self.in_heading) && self.found.signs.headings.len() < 3 {
             self.found.signs.headings.push(text.chars().take(200).collect());
         }
-        if let Some(link) = self.anchor.take().map(|place| &mut self.found.links[place]) {
+        // A symbol before the label is not the label.
+        if let Some(link) =
+            self.anchor.take_if(|_| text.contains(char::is_alphanumeric)).map(|place| &mut self.found.links[place])
+        {
             link.acts |= actions::label_acts(text, &link.url);
             if link.url.query().is_some() && link.url.path() == self.own_path {
                 self.found.prose.add_label(text);

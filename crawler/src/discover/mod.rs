@@ -188,8 +188,10 @@ fn true_format(stated: Format, opening: &str, ending: &str, media_type: &str) ->
     let vague = matches!(media_type, "" | "text/plain" | "application/octet-stream");
     let is_xml = ["<?xml", "<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|start| opening.starts_with(start));
     let lists_xml = is_xml && ["<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|root| opening.contains(root));
-    let is_playlist =
-        opening.starts_with("#EXTM3U") || opening.starts_with("[playlist]") || media_type.ends_with("mpegurl");
+    let is_playlist = opening.starts_with("#EXTM3U")
+        || opening.starts_with("[playlist]")
+        || media_type.ends_with("mpegurl")
+        || (media_type.ends_with("realaudio") && opening.starts_with("http"));
     let text = |substance, format| (substance, Reader::Text(format));
     match (stated, if vague { ending } else { "" }) {
         _ if opening.starts_with("%PDF-") || media_type == "application/pdf" => (Substance::File, Reader::Pdf),

@@ -10,8 +10,8 @@ use crate::candidate::Candidate;
 pub enum Tally {
     /// By family: doubtful fetches in a row that came to nothing.
     StaleRun,
-    /// By shape: pages in a row that were fresh only as listings.
-    ListingRun,
+    /// By shape: how much it has been given in a row on weak evidence alone.
+    WeakRun,
     /// By family: 1 if the last crawl left it as a trap.
     Learnt,
     /// By host, and by the id of the file that they were found in: wrong guesses less right ones.
@@ -21,9 +21,10 @@ pub enum Tally {
     TokenPageAgreed,
     /// By the token's name.
     TokenAgreed,
+    TokenRepeats,
     TokenDiffered,
     TokenSkipped,
-    /// By origin and path: 1 if a sign-in page stands there.
+    /// By path and parameters: 1 if a sign-in page stands there.
     Wall,
     /// By first folder: faults in a row.
     Faults,
@@ -33,6 +34,8 @@ pub enum Tally {
     Milliseconds,
     /// By origin: captures under a certificate that failed.
     Unverified,
+    /// By origin: URLs whose last answer was a 5xx.
+    ServerErrors,
     /// By host: 1 if its validators have lied.
     Distrusted,
 }

@@ -128,16 +128,21 @@ impl Scope {
         limits.iter().find_map(|rule| rule()).or_else(wanted).unwrap_or(Rule::OutOfScope)
     }
 
-    /// The rule against a URL that is otherwise wanted. What the curator or a sitemap names is content.
+    /// The rule against a URL that is otherwise wanted. What the curator names is content.
     fn harm(&self, candidate: &Candidate) -> Option<Rule<'_>> {
         let url = &candidate.url;
-        if candidate.hops.is_empty() || self.not_actions.find(url).is_some() {
+        if candidate.hops.is_empty() || self.is_known_harmless(url) {
             return None;
         }
         let vouched_for = candidate.hops.ends_with("ML") || candidate.hops == "I";
-        let by_markup = || candidate.acts.then(|| "how the page marks the link".to_string());
-        let sign = by_markup().or_else(|| actions::url_acts(url).filter(|_| !vouched_for));
+        let by_markup =
+            || (candidate.acts && !actions::is_a_file(url)).then(|| "how the page marks the link".to_string());
+        let sign = by_markup().or_else(|| actions::url_acts(url, vouched_for));
         sign.map(Rule::Acts).or_else(|| sign_in::is_personal_sign_in(url).then_some(Rule::SignIn))
+    }
+
+    pub fn is_known_harmless(&self, url: &Url) -> bool {
+        self.not_actions.find(url).is_some()
     }
 
     /// The candidate that a hop from `parent` leads to. `None` for what only the institution's own files may suggest.

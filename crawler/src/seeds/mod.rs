@@ -181,7 +181,7 @@ mod tests {
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect();
-        let forms: [&[u8]; 12] = [
+        let forms: [&[u8]; 13] = [
             "# ours\nhttps://campus.test/  # main\n\nhttps://xn--cole-9oa.test/a\n".as_bytes(),
             "\u{feff} HTTPS://CAMPUS.TEST \r\n\u{a0}École.test/a\r\ncampus.test/".as_bytes(),
             "campus.test\récole.test/a\r".as_bytes(),
@@ -194,6 +194,7 @@ mod tests {
             "Seed URL,Replay\ncampus.test,https://old.test/1\nécole.test/a,https://old.test/2\n".as_bytes(),
             "Name,URL\n\"Main\nsite\",campus.test\n# later\nX,école.test/a\n".as_bytes(),
             b"Name,URL\n\xc9cole,campus.test\nB,xn--cole-9oa.test/a\n",
+            "campus.test;\nécole.test/a,\n".as_bytes(),
             &wide,
         ];
         for form in forms {

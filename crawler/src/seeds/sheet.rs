@@ -22,9 +22,14 @@ pub fn address_cells(text: &str) -> Result<(Vec<Cell>, bool), BadSeed> {
     let cells = match &sheet {
         Some(rows) => {
             let column = address_column(rows)?;
-            rows.iter().filter_map(|(line, row)| Some((*line, address_in(row, column)?.clone()))).collect()
+            rows.iter()
+                .filter_map(|(line, row)| Some((*line, without_last_delimiter(address_in(row, column)?).into())))
+                .collect()
         }
-        None => lines.iter().map(|(line, text)| (*line, text.trim_matches('"').trim().into())).collect(),
+        None => lines
+            .iter()
+            .map(|(line, text)| (*line, without_last_delimiter(text.trim_matches('"').trim()).into()))
+            .collect(),
     };
     let cells = without_headings(cells);
     let plain = cells == lines;
@@ -68,6 +73,11 @@ fn rows(text: &str, delimiter: u8) -> Vec<(usize, Vec<String>)> {
         }
     };
     reader.records().filter_map(|record| row(record.ok()?)).collect()
+}
+
+/// A SURT ends in a comma by right.
+fn without_last_delimiter(cell: &str) -> &str {
+    if cell.starts_with(['+', '-']) { cell } else { cell.trim_end_matches([',', ';']) }
 }
 
 /// A row's cell in the column of addresses or, if that is empty, an address that stands elsewhere in it.

@@ -27,7 +27,16 @@ pub enum Freshness {
     Listing,
     /// New code. What it loads is needed, and it does no credit to the page that loads it.
     Code,
+    /// Only its numbers may be new.
     Stale,
+    /// Not even those are, but for dates.
+    Repeat,
+}
+
+impl Freshness {
+    pub fn is_stale(self) -> bool {
+        matches!(self, Self::Stale | Self::Repeat)
+    }
 }
 
 pub struct Novelty {
@@ -45,31 +54,47 @@ impl Novelty {
     pub fn judge(&self, url: &Url, found: &Discovery, payload: Sha1) -> Freshness {
         let site = hash(&url[..Position::BeforePath]);
         let new_bytes = self.is_new((site, payload.0));
+        let new_figures = found.substance == Substance::Page && self.is_new((site, figures(url, found)));
         match found.substance {
-            // A file made for each date of a calendar differs every time.
-            Substance::File if new_bytes && !(url.query().is_some() && is_dated(&tail(url))) => Freshness::Fresh,
+            Substance::File if new_bytes => Freshness::Fresh,
             Substance::Code if new_bytes => Freshness::Code,
             Substance::File | Substance::Code => Freshness::Stale,
             Substance::Page | Substance::Data => {
                 match (self.has_new_words(site, url, found), self.lists_new_items(site, url, found)) {
                     (true, _) => Freshness::Fresh,
                     (false, true) => Freshness::Listing,
-                    (false, false) => Freshness::Stale,
+                    (false, false) if new_figures => Freshness::Stale,
+                    (false, false) => Freshness::Repeat,
                 }
             }
         }
     }
 
-    /// The same for two pages that differ only in numbers and links.
+    /// The same for one page under two session ids, though a quotation in its margin changes.
     pub fn signature(found: &Discovery) -> u64 {
-        let embeds: Vec<&str> =
-            found.links.iter().filter(|link| link.hop == Hop::Embed).map(|link| link.url.as_str()).collect();
-        hash((found.prose.phrases().collect::<Vec<_>>(), embeds))
+        let links = found.links.iter().filter(|link| link.hop == Hop::Link).take(200);
+        let mut uses = HashMap::<String, usize>::new();
+        links.flat_map(|link| tokens(&link.url)).for_each(|token| *uses.entry(token.value).or_default() += 1);
+        // A value that many links carry says nothing about the picture that carries it too.
+        let plain = |url: &Url| {
+            tokens(url)
+                .into_iter()
+                .find(|token| uses.get(&token.value) >= Some(&3))
+                .map_or_else(|| url.to_string(), |token| token.remainder)
+        };
+        let embeds: Vec<String> =
+            found.links.iter().filter(|link| link.hop == Hop::Embed).map(|link| plain(&link.url)).collect();
+        hash((&found.signs.headings, found.prose.phrases().max_by_key(|phrase| phrase.len()), embeds))
     }
 
-    /// Whether some page of the host has had this signature before.
-    pub fn repeats(&self, url: &Url, signature: u64) -> bool {
-        !self.is_new((host_of(url), signature))
+    /// Whether some page of the host has had the very same words, numbers and pictures before.
+    pub fn repeats(&self, url: &Url, found: &Discovery) -> bool {
+        !self.is_new((
+            host_of(url),
+            Self::signature(found),
+            found.prose.phrases().collect::<Vec<_>>(),
+            &found.prose.numbers,
+        ))
     }
 
     /// A page that only echoes its own URL, or the filters that were chosen, says nothing new.
@@ -77,7 +102,8 @@ impl Novelty {
         let address = percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy();
         let echoes: HashSet<u64> = words(&address).map(word_hash).collect();
         let label = |word: u64| (site ^ word).rotate_left(17);
-        let mut new = false;
+        // One new word in a known phrase is as likely an id for the request as it is news.
+        let (mut new, mut odd_words) = (false, 0);
         let mut own: Vec<u64> = Vec::new();
         for phrase in found.prose.phrases() {
             if !self.is_new((site, phrase)) {
@@ -85,15 +111,22 @@ impl Novelty {
             }
             own.clear();
             own.extend(phrase.iter().filter(|&word| !echoes.contains(word) && !self.holds(label(*word))));
+            let new_words: Vec<u64> = own.iter().copied().filter(|word| self.is_new((site, word))).collect();
+            if let [word] = new_words[..]
+                && !self.is_new((site, "frame", own.iter().filter(|&&other| other != word).collect::<Vec<_>>()))
+            {
+                odd_words += 1;
+                continue;
+            }
             new |= match own.len() {
-                ..MIN_PHRASE_WORDS => own.iter().filter(|word| self.is_new((site, word))).count() > 0,
+                ..MIN_PHRASE_WORDS => !new_words.is_empty(),
                 length => length == phrase.len() || self.is_new((site, &own[..])),
             };
         }
         for &word in &found.prose.labels {
             self.insert(label(word));
         }
-        new
+        new || odd_words > 1
     }
 
     /// Whether the page links to several new things of one kind, which is neither its own nor the dates of a calendar.
@@ -112,7 +145,10 @@ impl Novelty {
             let derived = !own_numbers.is_empty()
                 && link.url.query().is_some()
                 && own_numbers.iter().all(|own| numbers(&tail).any(|number| number == *own));
-            if shape != own_shape
+            let grows =
+                url.query().is_none() && link.url.path().starts_with(url.path()) && numbers(&tail).next().is_none();
+            if !grows
+                && shape != own_shape
                 && !derived
                 && !is_dated(&tail)
                 && tokens(&link.url).is_empty()
@@ -137,6 +173,14 @@ impl Novelty {
     }
 }
 
+/// A page's words, with those of its numbers that could name it: long ones that are no years, and those of its URL.
+fn figures(url: &Url, found: &Discovery) -> u64 {
+    let own: Vec<u64> = numbers(&url[Position::BeforePath..]).filter_map(|number| number.parse().ok()).collect();
+    let naming =
+        found.prose.numbers.iter().filter(|number| own.contains(number) || matches!(number, 100..1900 | 2200..));
+    hash((found.prose.phrases().collect::<Vec<_>>(), naming.collect::<Vec<_>>()))
+}
+
 fn mark(key: u64) -> u32 {
     (key >> 32) as u32 | 1
 }
@@ -155,7 +199,7 @@ fn numbers(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether it has a year with a month or day, a run-together date, or seconds since 1970.
-fn is_dated(text: &str) -> bool {
+pub(super) fn is_dated(text: &str) -> bool {
     let has = |lengths: std::ops::RangeInclusive<usize>| numbers(text).any(|number| lengths.contains(&number.len()));
     let run_together = |number: &str| {
         matches!(number.len(), 6 | 8)

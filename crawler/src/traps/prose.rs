@@ -13,6 +13,8 @@ pub struct Prose {
     pub(super) labels: Vec<u64>,
     /// A bit for each of the numbers 1 to 28 that stands alone, as the days of a month do.
     days: u32,
+    /// The numbers, in order.
+    pub(super) numbers: Vec<u64>,
 }
 
 impl Prose {
@@ -33,6 +35,7 @@ impl Prose {
                     if !after_number && self.words.len() > start {
                         self.words.pop();
                     }
+                    self.numbers.extend(word.parse::<u64>().ok().filter(|_| self.numbers.len() < MAX_WORDS));
                     after_number = true;
                 } else if !std::mem::take(&mut after_number) {
                     self.words.push(word_hash(word));

@@ -7,6 +7,7 @@ use url::{Position, Url};
 pub struct Token {
     /// The host and the parameter's name, or the segment's place in the path.
     pub name: String,
+    pub value: String,
     /// The URL without the token's value.
     pub remainder: String,
 }
@@ -23,6 +24,7 @@ pub fn tokens(url: &Url) -> Vec<Token> {
             let remainder = format!("{origin}{}*{}", &rest[..end - value.len()], &rest[end..]);
             tokens.push(Token {
                 name: format!("{name} on {}", &url[Position::BeforeHost..Position::AfterPort]),
+                value: value.into(),
                 remainder,
             });
         }
@@ -39,6 +41,10 @@ fn looks_random(value: &str) -> bool {
             run.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count()
         };
         let digits = run.bytes().filter(u8::is_ascii_digit).count();
+        if digits == run.len() {
+            // A date, or a round time in seconds, names a page of a calendar.
+            return digits >= 6 && !(digits <= 8 && super::novelty::is_dated(run)) && !run.ends_with("00");
+        }
         run.len() >= 8
             && (digits >= 8
                 || changes(u8::is_ascii_digit) >= 2
@@ -64,6 +70,9 @@ mod tests {
             found("/(S(qZxKwTpLmNaB))/a;jsessionid=0123456789"),
             ["http://c.test/*/a;jsessionid=0123456789", "http://c.test/(S(qZxKwTpLmNaB))/a;jsessionid=*"]
         );
-        assert_eq!(found("/internationalisation/2027-03-15/Physics101?id=4711&q=%CE%B1%CE%B2%CE%B3"), [""; 0]);
+        assert_eq!(
+            found("/internationalisation/2027-03-15/Physics101?id=4711&d=20270315&q=%CE%B1%CE%B2%CE%B3"),
+            [""; 0]
+        );
     }
 }

@@ -59,8 +59,10 @@ impl Visitor {
         let mut found = Discovery::of(candidate, &exchange.head, exchange.body.reader().at(self.folder.spool())?);
         let (succeeded, is_page) = ((200..300).contains(&exchange.head.status), found.substance == Substance::Page);
 
-        let is_wall =
-            succeeded && is_page && sign_in::is_wall(&found, || self.novelty.repeats(url, Novelty::signature(&found)));
+        let is_wall = succeeded
+            && is_page
+            && !self.scope.is_known_harmless(url)
+            && sign_in::is_wall(&found, || self.novelty.repeats(url, &found));
         if is_wall && !sign_in::is_at_home(candidate) {
             return Err(Failure::new(Cause::SignIn, "it shows a sign-in page in place of its content").into());
         }
@@ -70,6 +72,8 @@ impl Visitor {
             found.links.extend(self.implied_icon(candidate));
         }
 
+        let is_stored = ["ETag", "Last-Modified"].iter().any(|name| exchange.head.fields.bytes(name).is_some());
+        let is_generated = found.substance == Substance::File && url.query().is_some() && !is_stored;
         let validators_lied =
             matches!((&job.note, &validators), (Some(Note::Validators(earlier)), Some(now)) if earlier.contradict(now));
         // A 304 has no links, so whatever leads on must be fetched whole.
@@ -87,6 +91,7 @@ impl Visitor {
             freshness,
             signature,
             is_wall,
+            is_generated,
             note,
             validators_lied,
         })

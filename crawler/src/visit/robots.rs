@@ -111,7 +111,7 @@ impl Visitor {
                     .into())
             };
             let is_safe = |target: &Url| {
-                !crate::sign_in::is_personal_sign_in(target) && crate::scope::actions::url_acts(target).is_none()
+                !crate::sign_in::is_personal_sign_in(target) && crate::scope::actions::url_acts(target, false).is_none()
             };
             match (status, redirect.filter(is_safe)) {
                 (429 | 500..600, _) => return unavailable(format!("answers {status}")),

@@ -11,11 +11,11 @@ use crate::problem::Problem;
 use crate::visit::Visit;
 
 const MAX_URLS: usize = 1000;
-const MAX_NEAR_URLS: usize = 20;
 
 #[derive(Template)]
 #[template(path = "history.html")]
 struct HistoryPage<'a> {
+    engine: &'a str,
     form: Form,
     url: &'a Url,
     /// What it said at the end of the period, if that has an end.
@@ -41,14 +41,9 @@ pub fn of_url(visit: &Visit, url: &Url, period: Period, form: Form) -> Result<Re
     let statement = if period.to < Period::ALWAYS.to { visit.view.as_of(url, period.to)? } else { None };
     let rows =
         captures.iter().zip(changes(&captures)).rev().filter(|(capture, _)| period.contains(capture.time)).collect();
-    let mut near = Vec::new();
-    for prefix in [Ok(url.clone()), url.join("."), url.join("/")].into_iter().flatten() {
-        if captures.is_empty() && near.is_empty() {
-            near = visit.view.urls_under(&prefix, MAX_NEAR_URLS)?;
-        }
-    }
+    let near = if captures.is_empty() { visit.view.near(url)? } else { Vec::new() };
     let status = if captures.is_empty() { StatusCode::NOT_FOUND } else { StatusCode::OK };
-    render(status, &HistoryPage { form, url, statement, rows, total: captures.len(), near })
+    render(status, &HistoryPage { engine: &visit.engine, form, url, statement, rows, total: captures.len(), near })
 }
 
 pub fn under_prefix(visit: &Visit, prefix: &Url) -> Result<Response, Problem> {

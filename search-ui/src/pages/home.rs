@@ -13,7 +13,8 @@ const MAX_SITES: usize = 60;
 
 #[derive(Template)]
 #[template(path = "home.html")]
-struct HomePage {
+struct HomePage<'a> {
+    engine: &'a str,
     form: Form,
     sites: Vec<Capture>,
     is_empty: bool,
@@ -23,6 +24,7 @@ pub async fn home(visit: Visit) -> Result<Response, Problem> {
     visit
         .read(|visit| {
             let page = HomePage {
+                engine: &visit.engine,
                 form: Form::default(),
                 sites: visit.view.home_pages(MAX_SITES)?,
                 is_empty: visit.view.is_empty(),

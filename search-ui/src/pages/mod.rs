@@ -1,17 +1,18 @@
 //! The first origin's pages, rendered on the server. Templates escape all that they are given.
 
-mod banner;
+pub mod banner;
 mod history;
 mod home;
 mod search;
 
 use askama::Template;
-use axum::http::{StatusCode, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use yearbook_archive::{BadDate, Period};
 
 use crate::address::{Address, Modifier};
+use crate::api::{cdx, memento};
 use crate::problem::Problem;
 use crate::visit::Visit;
 pub use home::home;
@@ -37,8 +38,19 @@ impl Form {
     }
 }
 
-pub async fn web(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
     match Address::of(&uri)? {
+        Address::Capture(wanted) if wanted.modifier == Modifier::Banner && wanted.date.is_empty() => {
+            let gate = move |visit| {
+                memento::time_gate(&visit, &wanted.url, &request)?
+                    .map_or_else(|| history::of_url(&visit, &wanted.url, Period::ALWAYS, Form::default()), Ok)
+            };
+            visit.read(gate).await
+        }
+        Address::TimeMap(format, url) if format == "link" => {
+            visit.read(move |visit| memento::time_map(&visit, &url)).await
+        }
+        Address::TimeMap(format, url) => cdx::time_map(visit, &url, &format).await,
         Address::Capture(wanted) if wanted.modifier == Modifier::Banner => {
             visit.read(|visit| banner::show(&visit, wanted)).await
         }

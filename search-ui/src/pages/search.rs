@@ -16,7 +16,8 @@ const PAGE_SIZE: usize = 20;
 
 #[derive(Template)]
 #[template(path = "search.html")]
-struct SearchPage {
+struct SearchPage<'a> {
+    engine: &'a str,
     form: Form,
     found: Result<Results, String>,
     previous: Option<String>,
@@ -53,7 +54,7 @@ fn results_page(visit: &Visit, form: Form) -> Result<Response, Problem> {
         Err(problem) => {
             return render(
                 problem.status,
-                &SearchPage { form, found: Err(problem.detail), previous: None, next: None },
+                &SearchPage { engine: &visit.engine, form, found: Err(problem.detail), previous: None, next: None },
             );
         }
     };
@@ -72,7 +73,7 @@ fn results_page(visit: &Visit, form: Form) -> Result<Response, Problem> {
     let number = form.page_number();
     let previous = (number > 1).then(|| form.link_to_page((number - 1).min(found.total.div_ceil(PAGE_SIZE))));
     let next = (search.offset.saturating_add(PAGE_SIZE) < found.total).then(|| form.link_to_page(number + 1));
-    render(StatusCode::OK, &SearchPage { form, found: Ok(found), previous, next })
+    render(StatusCode::OK, &SearchPage { engine: &visit.engine, form, found: Ok(found), previous, next })
 }
 
 pub async fn search_api(visit: Visit, Parameters(form): Parameters<Form>) -> Response {

@@ -1,64 +1,121 @@
 //! The head of a replayed response. Of the archived fields, only those named here are passed on: any other could set
 //! a cookie, a policy or a cache lifetime on the archive's origin.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use url::Url;
 use yearbook_archive::Capture;
 use yearbook_archive::http::Head;
 use yearbook_archive::markup::{self, Base};
 
 use super::rewrite::Rewriter;
 use crate::address::{Modifier, Wanted};
+use crate::api::memento;
+use crate::assets::EDITION;
 use crate::visit::Visit;
+
+/// The one header that a page can read for everything that it has loaded. It tells the banner each resource's date.
+pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
 /// Whatever rewriting misses, the browser loads nothing from beyond this origin.
 const CONFINED: &str =
     "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; base-uri 'self'";
+
+/// The policy of anything that a browser might show as a document.
+pub fn confining(visit: &Visit, wanted: &Wanted) -> HeaderMap {
+    // Unrewritten markup has only live URLs in it, so it gets no scripts and no origin. No page may open a window.
+    let sandbox = match wanted.modifier {
+        Modifier::Identity | Modifier::Data => "allow-downloads",
+        _ => "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads",
+    };
+    policy(visit, &format!("; sandbox {sandbox}"))
+}
+
+fn policy(visit: &Visit, more: &str) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    set(
+        &mut headers,
+        header::CONTENT_SECURITY_POLICY,
+        Some(format!("{CONFINED}; frame-ancestors 'self' {}{more}", visit.pages.as_source())),
+    );
+    headers
+}
 
 pub fn replayed(
     visit: &Visit,
     wanted: &Wanted,
     capture: &Capture,
     head: &Head,
-    base: &Base,
+    url: &Url,
     rewriter: &mut Rewriter<'_>,
 ) -> (StatusCode, HeaderMap) {
-    let mut headers = HeaderMap::new();
+    // Browsers show no PDF in a sandbox. The viewer runs none of the archived site's scripts.
+    let is_viewed_pdf =
+        &*capture.media_type == "application/pdf" && !matches!(wanted.modifier, Modifier::Identity | Modifier::Data);
+    let mut headers = if is_viewed_pdf { policy(visit, "") } else { confining(visit, wanted) };
     for name in [header::CONTENT_TYPE, header::CONTENT_LANGUAGE, header::CONTENT_DISPOSITION] {
         let value = head.fields.iter().filter(|(own, _)| name == *own).last();
         set(&mut headers, name, value.map(|(_, value)| value));
     }
-    let target = head.redirect_target(&base.url);
-    set(&mut headers, header::LOCATION, target.map(|target| wanted.modifier.path(&wanted.date, target)));
+    // Of a list of types browsers take the last, which might not be the one that was judged here.
+    if headers.get(header::CONTENT_TYPE).is_some_and(|value| value.as_bytes().contains(&b',')) {
+        set(&mut headers, header::CONTENT_TYPE, Some(&*capture.media_type));
+    }
+    let base = Base::new(url);
+    let location = head
+        .fields
+        .get("Location")
+        .and_then(|location| Some(format!("#{}", location.split_once('#')?.1)))
+        .unwrap_or_default();
     set(
         &mut headers,
-        header::REFRESH,
-        head.fields.get("Refresh").and_then(|refresh| markup::walk_refresh(&refresh, base, rewriter)),
+        header::LOCATION,
+        head.redirect_target(url).map(|target| wanted.modifier.path(&wanted.date, target) + &location),
     );
-    set(
-        &mut headers,
-        HeaderName::from_static("memento-datetime"),
-        Some(httpdate::fmt_http_date(capture.time.max(Default::default()).into())),
-    );
-    set(&mut headers, header::LINK, Some(format!("<{}>; rel=\"original\"", capture.url)));
 
-    // Unrewritten markup has only live URLs in it, so it gets no scripts and no origin.
-    let sandbox = if wanted.modifier == Modifier::Identity { "; sandbox allow-downloads" } else { "" };
-    let policy = format!("{CONFINED}; frame-ancestors 'self' {}{sandbox}", visit.pages.as_source());
-    set(&mut headers, header::CONTENT_SECURITY_POLICY, Some(policy));
+    let mut links = vec![memento::links(visit, &capture.url)];
+    if wanted.modifier != Modifier::Identity {
+        set(
+            &mut headers,
+            header::REFRESH,
+            head.fields.get("Refresh").and_then(|refresh| markup::walk_refresh(&refresh, &base, rewriter)),
+        );
+        // Only what the page loads: other relations would be taken for the archive's own, or name live servers.
+        let archived: Vec<String> =
+            head.fields.all("Link").filter_map(|links| markup::walk_link_header(&links, &base, rewriter)).collect();
+        let loads = |link: &&str| {
+            link.starts_with("/web/") && ["preload", "stylesheet"].iter().any(|relation| link.contains(relation))
+        };
+        links.extend(
+            archived
+                .iter()
+                .flat_map(|links| links.split('<'))
+                .filter(loads)
+                .map(|link| format!("<{}", link.trim_end_matches([',', ' ']))),
+        );
+    }
+    set(&mut headers, header::LINK, Some(links.join(", ")));
+    set(&mut headers, memento::DATETIME, Some(memento::http_date(capture.time)));
+    set(&mut headers, header::ETAG, Some(tag(wanted, capture)));
+    let date = if capture.status < 400 { capture.time.to_string() } else { "none".into() };
+    set(&mut headers, SERVER_TIMING, Some(format!("capture;desc={date}")));
     (
         StatusCode::from_u16(capture.status).ok().filter(|status| !status.is_informational()).unwrap_or(StatusCode::OK),
         headers,
     )
 }
 
-/// Adds the fields of a payload that is sent as it was captured.
-pub fn add_unchanged_body(headers: &mut HeaderMap, head: &Head, size: u64) {
-    set(
-        headers,
-        header::CONTENT_ENCODING,
-        Some(head.fields.list("Content-Encoding").join(", ")).filter(|codings| !codings.is_empty()),
-    );
-    headers.insert(header::CONTENT_LENGTH, size.into());
+pub fn tag(wanted: &Wanted, capture: &Capture) -> String {
+    let mut hasher = DefaultHasher::new();
+    (&capture.location, capture.digest, wanted.modifier as u8, *EDITION).hash(&mut hasher);
+    format!("\"{:x}\"", hasher.finish())
+}
+
+/// A 304 replaces the fields that the browser has kept, and the kept type is the one that fits the kept body.
+pub fn for_not_modified(mut headers: HeaderMap) -> HeaderMap {
+    headers.remove(header::CONTENT_TYPE);
+    headers
 }
 
 pub fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<impl AsRef<[u8]>>) {

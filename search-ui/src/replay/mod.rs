@@ -1,21 +1,27 @@
 //! The second origin: captures, as they were or with their URLs led back into the archive.
 
+mod body;
+pub mod choice;
 mod headers;
+mod range;
 mod rewrite;
-mod stream;
+pub mod stream;
 
-use std::io::{self, Write};
+use std::io;
 
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES};
-use yearbook_archive::{Capture, Message};
+use yearbook_archive::markup::Format;
+use yearbook_archive::{Capture, UrlSummary};
 
 use crate::address::{Address, Modifier, Wanted};
 use crate::problem::Problem;
+use crate::script::{Kind, Script};
 use crate::visit::Visit;
+use body::{Body, treatment};
+use choice::{Choice, choose};
 use rewrite::Rewriter;
 use stream::Responder;
 
@@ -23,9 +29,10 @@ use stream::Responder;
 #[derive(Template)]
 #[template(path = "stand_in.html")]
 struct StandIn<'a> {
-    url: &'a Url,
+    wanted: &'a Wanted,
     /// The capture of a file that is not a page. `None` if the URL is not archived.
     file: Option<&'a Capture>,
+    near: Vec<UrlSummary>,
 }
 
 pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
@@ -41,70 +48,93 @@ pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Respo
             "Archived service workers are never installed.",
         ));
     }
-    let in_frame = request.get("sec-fetch-dest").is_some_and(|destination| destination == "iframe");
-    stream::respond(move |responder| replay(&visit, &wanted, in_frame, responder)).await
+    stream::respond(move |responder| replay(&visit, &wanted, &request, responder)).await
 }
 
-/// A path from the root that a script built, and that rewriting therefore never saw. The page that asked tells which
-/// site and date are meant.
+/// A crawl never sends a form, so nothing holds its answer.
+pub async fn sent_form(_: Visit) -> Problem {
+    Problem::new(
+        StatusCode::METHOD_NOT_ALLOWED,
+        "Nothing was sent",
+        "An archived page cannot send anything, and the archive holds no answer to this form.",
+    )
+}
+
+/// Rewrites code that a replayed script has made. It reads and changes nothing.
+pub async fn made_code(visit: Visit, uri: Uri, source: String) -> Result<Response, Problem> {
+    let Address::Capture(page) = Address::after("/_yearbook/rewrite/", &uri)? else {
+        return Err(Problem::bad_request("no page is named"));
+    };
+    let script = Script { url: page.url, date: page.date, kind: Kind::Plain, source };
+    let code = visit.read(move |_| Ok(script.rewritten().unwrap_or(script.source))).await?;
+    Ok(([(header::X_CONTENT_TYPE_OPTIONS, "nosniff")], code).into_response())
+}
+
+/// A path from the root that rewriting never saw. The page that asked tells which site and date are meant.
 pub async fn stray(visit: Visit, uri: Uri, request: HeaderMap) -> Redirect {
     let meant = || {
         let referrer = request.get(header::REFERER)?.to_str().ok()?.parse().ok()?;
         let Ok(Address::Capture(page)) = Address::of(&referrer) else { return None };
-        Some(Modifier::Page.path(&page.date, page.url.join(&uri.to_string()).ok()?))
+        let modifier = if is_navigation(&request) { Modifier::Page } else { Modifier::Object };
+        Some(modifier.path(&page.date, page.url.join(&uri.to_string()).ok()?))
     };
     Redirect::temporary(&meant().unwrap_or_else(|| visit.pages.join("/")))
 }
 
-fn replay(visit: &Visit, wanted: &Wanted, in_frame: bool, responder: &mut Responder) -> Result<(), Problem> {
-    let stand_in =
-        |status, file| Ok::<_, Problem>((status, Html(StandIn { url: &wanted.url, file }.render()?)).into_response());
-    // A redirect to its own key is chosen only when what it leads to was never captured.
-    let Some(capture) =
-        visit.view.nearest(&wanted.url, wanted.period)?.filter(|capture| !capture.redirects_to_itself())
-    else {
+fn is_navigation(request: &HeaderMap) -> bool {
+    request.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")
+}
+
+fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut Responder) -> Result<(), Problem> {
+    let stand_in = |status, file: Option<&Capture>| {
+        let near = if file.is_none() && is_navigation(request) { visit.view.near(&wanted.url)? } else { Vec::new() };
+        let mut headers = headers::confining(visit, wanted);
+        headers::set(&mut headers, headers::SERVER_TIMING, file.is_none().then_some("capture;desc=none"));
+        Ok::<_, Problem>((status, headers, Html(StandIn { wanted, file, near }.render()?)).into_response())
+    };
+    let Some(Choice { capture, .. }) = choose(&visit.view, wanted)? else {
         responder.whole(stand_in(StatusCode::NOT_FOUND, None)?);
         return Ok(());
     };
     // A file cannot tell the banner that a link has led to it, so a small page does that in its place.
+    let in_frame = request.get("sec-fetch-dest").is_some_and(|destination| destination == "iframe");
     if in_frame && wanted.modifier == Modifier::Page && capture.is_success() && !capture.is_page() {
         responder.whole(stand_in(StatusCode::OK, Some(&capture))?);
         return Ok(());
     }
-
-    let Message { head, mut payload } = visit.view.open(&capture)?;
     let url = Url::parse(&capture.url).map_err(Problem::internal)?;
-    let mut rewriter = Rewriter::new(wanted, &capture);
-    let (status, mut headers) = headers::replayed(visit, wanted, &capture, &head, &Base::new(&url), &mut rewriter);
-    let is_markup = matches!(Format::named(&capture.media_type), None | Some(Format::Html | Format::Css));
-    let written = if wanted.modifier == Modifier::Identity || !is_markup {
-        headers::add_unchanged_body(&mut headers, &head, capture.size);
-        io::copy(&mut payload, &mut responder.stream(status, headers)).map(drop)
-    } else {
-        let mut content = Content::open(&head, payload)
-            .map_err(|fault| Problem::internal(format!("the capture of {url} cannot be decoded: {fault}")))?;
-        let mut with_type = |media_type: &str, charset: &str| {
-            headers::set(&mut headers, header::CONTENT_TYPE, Some(format!("{media_type}; charset={charset}")));
-            responder.stream(status, std::mem::take(&mut headers))
-        };
-        match content.format {
-            Format::Html => {
-                let media_type = if capture.media_type.contains("xhtml") { &capture.media_type } else { "text/html" };
-                let mut body = with_type(media_type, content.charset.name());
-                markup::walk_html(content, &url, &mut rewriter, &mut body)
-            }
-            Format::Css => {
-                let css = content.into_text(MAX_SOURCE_BYTES);
-                with_type("text/css", "utf-8")
-                    .write_all(markup::walk_css(&css, &Base::new(&url), &mut rewriter).unwrap_or(css).as_bytes())
-            }
-            _ => io::copy(&mut content, &mut responder.stream(status, headers)).map(drop),
-        }
+    if let Some(respelt) = respelt(visit, wanted, &capture, &url).filter(|_| is_navigation(request)) {
+        responder.whole(Redirect::temporary(&respelt.path()).into_response());
+        return Ok(());
+    }
+
+    let (message, format) = (visit.view.open(&capture)?, treatment(wanted, &capture));
+    let mut rewriter = Rewriter::new(wanted, &capture, format == Some(Format::Html));
+    let (status, headers) = headers::replayed(visit, wanted, &capture, &message.head, &url, &mut rewriter);
+    // A browser must ask each time, so that what is taken down is gone. Only the body need not be sent again.
+    let tag = headers::tag(wanted, &capture);
+    if status.is_success() && request.get_all(header::IF_NONE_MATCH).iter().any(|own| own == &tag) {
+        responder.whole((StatusCode::NOT_MODIFIED, headers::for_not_modified(headers)).into_response());
+        return Ok(());
+    }
+    let body = Body { wanted, capture: &capture, url: &url, status, headers, responder };
+    let written = match format {
+        Some(format) => body.rewritten(format, message, &mut rewriter),
+        None => body.unchanged(message, request, &tag),
     };
     match written {
         Err(fault) if fault.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Problem::internal(format!("the capture of {url} ends early: {fault}")))
+            Err(Problem::internal(format!("the capture of {url} cannot be read to its end: {fault}")))
         }
         _ => Ok(()),
     }
+}
+
+/// A page's scripts take its URL from the address, so that must be spelt as the capture's is, if it can be.
+fn respelt(visit: &Visit, wanted: &Wanted, capture: &Capture, captured: &Url) -> Option<Wanted> {
+    let mut url = captured.clone();
+    url.set_query(wanted.url.query());
+    let respelt = Some(Wanted { url, ..wanted.clone() })
+        .filter(|respelt| respelt != wanted && wanted.modifier != Modifier::Identity)?;
+    choose(&visit.view, &respelt).ok()?.filter(|choice| choice.capture.location == capture.location).map(|_| respelt)
 }

@@ -1,28 +1,96 @@
-//! What replay changes in a page: each URL, and whatever would keep the page from showing in the archive.
+//! What replay changes in a page: each URL, each script, and whatever would keep the page from showing in the archive.
 
 use askama::Template;
+use serde_json::Value;
 use url::Url;
 use yearbook_archive::Capture;
 use yearbook_archive::markup::{Base, ContentType, Element, Role, Visitor, attribute};
 
 use crate::address::{Modifier, Wanted};
+use crate::assets::CLIENT_PATH;
+use crate::script::{Kind, Script};
 
-/// The script that tells the banner which capture is showing.
 #[derive(Template)]
-#[template(path = "replayed_script.html")]
-struct Script<'a> {
+#[template(path = "client_script.html")]
+struct Client<'a> {
     capture: &'a Capture,
 }
 
 pub struct Rewriter<'a> {
     date: &'a str,
-    script: Option<Script<'a>>,
+    /// Until it has been put in.
+    client: Option<Client<'a>>,
+    /// Rewritten scripts call the client, so without it they are left as they are.
+    has_client: bool,
+    /// Of the `<script>` whose text comes next.
+    script_type: String,
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(wanted: &'a Wanted, capture: &'a Capture) -> Self {
-        Self { date: &wanted.date, script: Some(Script { capture }) }
+    pub fn new(wanted: &'a Wanted, capture: &'a Capture, has_client: bool) -> Self {
+        Self {
+            date: &wanted.date,
+            client: has_client.then_some(Client { capture }),
+            has_client,
+            script_type: String::new(),
+        }
     }
+
+    fn code(&self, source: &str, base: &Base) -> Option<String> {
+        let script =
+            || Script { url: base.url.clone(), date: self.date.into(), kind: Kind::Plain, source: source.into() };
+        self.has_client.then(script)?.rewritten()
+    }
+
+    fn code_in_attributes(&mut self, element: &mut Element<'_, '_>, base: &Base) {
+        let names: Vec<String> = element
+            .attributes()
+            .iter()
+            .map(|own| own.name())
+            .filter(|name| name.starts_with("on") || name == "href")
+            .collect();
+        for (name, value) in names.iter().filter_map(|name| Some((name, attribute(element, name)?))).collect::<Vec<_>>()
+        {
+            let new = match value.split_once(':') {
+                _ if name != "href" => self.code(&value, base),
+                Some((scheme, code)) if scheme.trim().eq_ignore_ascii_case("javascript") => {
+                    self.code(code, base).map(|code| format!("javascript:{code}"))
+                }
+                _ => None,
+            };
+            if let Some(new) = new {
+                set(element, name, &new);
+                self.changed(element, name, &value);
+            }
+        }
+    }
+
+    /// Both the addresses in an import map and the keys that are addresses.
+    fn import_map(&self, map: Value, base: &Base) -> Value {
+        let archived = |text: String| {
+            let is_url = ["/", "./", "../", "http:", "https:"].iter().any(|start| text.starts_with(start));
+            base.resolve(&text).filter(|_| is_url).map_or(text, |url| Modifier::Script.path(self.date, url))
+        };
+        match map {
+            Value::String(text) => archived(text).into(),
+            Value::Object(entries) => entries
+                .into_iter()
+                .filter(|(key, _)| key != "integrity")
+                .map(|(key, value)| (archived(key), self.import_map(value, base)))
+                .collect(),
+            other => other,
+        }
+    }
+}
+
+fn set(element: &mut Element<'_, '_>, name: &str, value: &str) {
+    // Only a name that no browser would act on is refused.
+    let _ = element.set_attribute(name, &value.replace('&', "&amp;").replace('<', "&lt;"));
+}
+
+/// The attribute in which the client finds a live value.
+fn kept_name(name: &str) -> String {
+    format!("data-yb-{}", name.replace(':', "-"))
 }
 
 impl Visitor for Rewriter<'_> {
@@ -30,10 +98,10 @@ impl Visitor for Rewriter<'_> {
         Some(Modifier::for_role(role).path(self.date, url))
     }
 
-    fn element(&mut self, element: &mut Element<'_, '_>, _: &Base) {
+    fn element(&mut self, element: &mut Element<'_, '_>, base: &Base) {
         let tag = element.tag_name();
-        if let Some(script) = self.script.take_if(|_| !matches!(tag.as_str(), "html" | "head")) {
-            element.before(&script.to_string(), ContentType::Html);
+        if let Some(client) = self.client.take_if(|_| !matches!(tag.as_str(), "html" | "head")) {
+            element.before(&client.to_string(), ContentType::Html);
         }
         let has = |element: &Element<'_, '_>, name: &str, wanted: &[&str]| {
             attribute(element, name)
@@ -49,9 +117,41 @@ impl Visitor for Rewriter<'_> {
             "link" if has(element, "rel", &["preconnect", "dns-prefetch"]) && !has(element, "rel", &["stylesheet"]) => {
                 element.remove()
             }
-            // A rewritten style sheet no longer has its hash.
+            "script" if has(element, "type", &["speculationrules"]) => element.remove(),
+            // What is rewritten no longer has its hash.
             "link" | "script" => element.remove_attribute("integrity"),
+            "a" | "area" => element.remove_attribute("ping"),
+            "iframe" => element.remove_attribute("csp"),
             _ => {}
+        }
+        if tag == "script" {
+            self.script_type = attribute(element, "type").unwrap_or_default().trim().to_ascii_lowercase();
+        }
+        self.code_in_attributes(element, base);
+    }
+
+    fn changed(&mut self, element: &mut Element<'_, '_>, name: &str, live: &str) {
+        if let Some(document) = attribute(element, name).filter(|_| name == "srcdoc" && self.has_client) {
+            set(element, name, &format!("<script src=\"{CLIENT_PATH}\"></script>{document}"));
+        }
+        // A style changes by other ways too, so a kept value would go stale.
+        if name != "style" {
+            set(element, &kept_name(name), live);
+        }
+    }
+
+    fn attribute_test(&mut self, name: &str, test: &str) -> Option<String> {
+        let kept = ["href", "src", "action"].contains(&name).then(|| kept_name(name))?;
+        Some(format!(":is([{kept}{test}],[{name}{test}]:where(:not([{kept}])))"))
+    }
+
+    fn script(&mut self, text: &str, base: &Base) -> Option<String> {
+        match self.script_type.as_str() {
+            "importmap" => {
+                Some(self.import_map(serde_json::from_str(text).ok()?, base).to_string().replace('<', "\\u003c"))
+            }
+            kind if kind.is_empty() || kind == "module" || kind.contains("script") => self.code(text, base),
+            _ => None,
         }
     }
 }

@@ -1,0 +1,132 @@
+//! Which of its captures answers for a URL at a date.
+
+use url::{Position, Url};
+
+use super::View;
+use crate::digest::fingerprint;
+use crate::{Capture, Change, Period, Result, Timestamp, surt};
+
+/// Longer than a crawl takes, and shorter than the month between two.
+const SAME_ERA_SECONDS: u64 = 14 * 24 * 3600;
+
+/// A longer way round is left for the browser to notice.
+const MAX_LOOP: usize = 8;
+
+/// Which captures are better than a nearer one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preference {
+    Nearest,
+    /// For a page: those that tell what stood there, unless another is of the very second that was asked for.
+    Conclusive,
+    /// For what a page loads: those that are no error.
+    Success,
+}
+
+/// What a URL said at some time.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub capture: Capture,
+    /// The conclusive capture that came next.
+    pub next: Option<Capture>,
+}
+
+impl Statement {
+    /// A sentence that tells whether the next capture differs.
+    pub fn sequel(&self) -> String {
+        let Some(next) = &self.next else { return "It is the last capture.".into() };
+        let comparison = match next.change_since(&self.capture) {
+            Change::Unchanged => "is the same",
+            Change::SameText => "has the same text",
+            _ => "differs",
+        };
+        format!("The next, of {}, {comparison}.", next.time.readable())
+    }
+}
+
+impl View {
+    /// The capture to replay for a URL and a date: the last one within the date's period, or else the nearest to it.
+    /// A redirect that leads back round to the URL, as a check for cookies does, is never the one.
+    pub fn nearest(&self, url: &Url, period: Period, preference: Preference) -> Result<Option<Capture>> {
+        let mut captures = self.candidates(url)?;
+        captures.retain(|capture| !capture.redirects_to_itself());
+        while let Some(best) = best_of(&captures, period, preference).cloned() {
+            if !self.leads_round(&best, &surt(url), period, preference)? {
+                return Ok(Some(best));
+            }
+            captures.retain(|other| other.redirect != best.redirect);
+        }
+        Ok(None)
+    }
+
+    fn leads_round(&self, start: &Capture, key: &str, period: Period, preference: Preference) -> Result<bool> {
+        let mut at = Some(start.clone());
+        for _ in 0..MAX_LOOP {
+            let Some(target) = at.and_then(|capture| self.redirect_target(&capture)) else { break };
+            if surt(&target) == key {
+                return Ok(true);
+            }
+            at = best_of(&self.candidates(&target)?, period, preference).cloned();
+        }
+        Ok(false)
+    }
+
+    /// What a URL said then: its last capture at or before `time`, and a conclusive one if there is any.
+    pub fn as_of(&self, url: &Url, time: Timestamp) -> Result<Option<Statement>> {
+        let captures = self.candidates(url)?;
+        let (before, after) = captures.split_at(captures.partition_point(|capture| capture.time <= time));
+        let capture = before.iter().rfind(|capture| capture.is_conclusive()).or(before.last()).cloned();
+        Ok(capture.map(|capture| Statement { capture, next: after.iter().find(|next| next.is_conclusive()).cloned() }))
+    }
+
+    /// The captures that can answer for a URL, oldest first.
+    ///
+    /// A redirect to another spelling of the same key gives way to the page that it leads to, or replay would loop.
+    /// Of the rest, those with the very same path and query win, since `/Plan` and `/plan` may be two pages.
+    /// Other schemes and `www` stay in, since a site that moved to https is still the same site.
+    fn candidates(&self, url: &Url) -> Result<Vec<Capture>> {
+        let mut all = self.captures(url)?;
+        all.retain(|capture| capture.digest.is_some());
+        let (looping, mut captures): (Vec<_>, Vec<_>) = all.iter().cloned().partition(Capture::redirects_to_itself);
+        let is_exact = |capture: &Capture| *capture.url == *url.as_str();
+        let exact: Vec<&Capture> = all.iter().filter(|capture| is_exact(capture)).collect();
+        let exact_near = |time: Timestamp| {
+            let after = exact.partition_point(|own| own.time < time);
+            exact[after.saturating_sub(1)..exact.len().min(after + 1)]
+                .iter()
+                .min_by_key(|own| own.time.0.abs_diff(time.0))
+        };
+        let targets: Vec<u64> = looping.iter().filter_map(|capture| Some(capture.redirect?.target)).collect();
+        let answers = |capture: &Capture| match exact_near(capture.time) {
+            _ if is_exact(capture) => true,
+            // At that time the URL led to another spelling, which was therefore the same page.
+            Some(own) if own.redirects_to_itself() => {
+                same_path(url, &capture.url) || targets.contains(&fingerprint(&[capture.url.as_bytes()]))
+            }
+            // What answered under another scheme or host at the same time as the URL itself may have been another site.
+            Some(own) if own.time.0.abs_diff(capture.time.0) <= SAME_ERA_SECONDS => false,
+            _ => same_path(url, &capture.url),
+        };
+        if captures.iter().any(answers) {
+            captures.retain(answers);
+        }
+        Ok(if captures.is_empty() { looping } else { captures })
+    }
+
+    /// Where a redirect leads.
+    pub fn redirect_target(&self, capture: &Capture) -> Option<Url> {
+        capture.is_redirect().then(|| self.open(capture).ok())??.head.redirect_target(&Url::parse(&capture.url).ok()?)
+    }
+}
+
+fn best_of(captures: &[Capture], period: Period, preference: Preference) -> Option<&Capture> {
+    let is_worse = |capture: &Capture| match preference {
+        Preference::Nearest => false,
+        Preference::Conclusive => !capture.is_conclusive() && period != Period::at(capture.time),
+        Preference::Success => !capture.is_conclusive() || capture.status >= 400,
+    };
+    captures.iter().rev().min_by_key(|capture| (is_worse(capture), period.distance_to(capture.time)))
+}
+
+fn same_path(url: &Url, other: &str) -> bool {
+    other.splitn(4, '/').nth(3) == url[Position::BeforePath..Position::AfterQuery].strip_prefix('/')
+}

@@ -1,0 +1,128 @@
+//! Many URLs at once, in the order of their keys.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use url::Url;
+
+use super::View;
+use crate::{Capture, Result, Timestamp, surt};
+
+const MAX_NEAR_URLS: usize = 20;
+/// How many keys a scan reads at a time.
+const BATCH: usize = 256;
+
+/// Which URLs go with a given one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Exact,
+    Prefix,
+    Host,
+    Domain,
+}
+
+impl Reach {
+    /// What their keys start with, in order.
+    fn prefixes(self, url: &Url) -> Vec<String> {
+        let key = surt(url);
+        let host = key.split(')').next().unwrap_or_default();
+        // A key has no last slash, and `/news/` must not take in `/newsletter`.
+        let is_folder = url.query().is_none() && url.path().ends_with('/') && !key.ends_with('/');
+        let (start, endings): (&str, &[&str]) = match self {
+            Self::Exact => (&key, &[" "]),
+            Self::Prefix if is_folder => (&key, &[" ", "/", "?"]),
+            Self::Prefix => (&key, &[""]),
+            Self::Host => (host, &[")"]),
+            Self::Domain => (host, &[")", ",", ":"]),
+        };
+        endings.iter().map(|ending| format!("{start}{ending}")).collect()
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct UrlSummary {
+    pub url: Arc<str>,
+    pub captures: usize,
+    pub first: Timestamp,
+    pub last: Timestamp,
+}
+
+impl View {
+    /// Every capture within reach of a URL, with its key: by key, and then by time.
+    pub fn scan(&self, url: &Url, reach: Reach) -> impl Iterator<Item = Result<(String, Capture)>> {
+        let mut prefixes = reach.prefixes(url).into_iter().map(|prefix| (prefix.clone(), prefix)).peekable();
+        let batches = std::iter::from_fn(move || {
+            let (prefix, from) = prefixes.peek_mut()?;
+            let batch = self.batch(prefix, from);
+            if batch.as_ref().map_or(true, Vec::is_empty) {
+                prefixes.next();
+            }
+            Some(batch)
+        });
+        batches.flat_map(|batch| batch.map_or_else(|fault| vec![Err(fault)], |rows| rows.into_iter().map(Ok).collect()))
+    }
+
+    /// The captures of the next keys at or after `from`, which is moved past them.
+    fn batch(&self, prefix: &str, from: &mut String) -> Result<Vec<(String, Capture)>> {
+        let terms = self.snapshot.keys_from(prefix, from, BATCH)?;
+        let mut keys: Vec<&str> = terms.iter().filter_map(|term| term.split(' ').next()).collect();
+        keys.dedup();
+        let mut rows = Vec::new();
+        for key in keys {
+            let captures = self.snapshot.captures_with_keys(self.snapshot.keys(&format!("{key} "), usize::MAX)?)?;
+            rows.extend(captures.into_iter().map(|capture| (key.to_string(), capture)));
+            // The character after the space that ends a key.
+            *from = format!("{key}!");
+        }
+        Ok(rows)
+    }
+
+    /// The first `limit` URLs that start like `prefix`.
+    pub fn urls_under(&self, prefix: &Url, limit: usize) -> Result<Vec<UrlSummary>> {
+        let mut urls = Vec::new();
+        for start in Reach::Prefix.prefixes(prefix) {
+            for key in self.snapshot.keys(&start, limit - urls.len())? {
+                if let captures @ [first, ..] = self.snapshot.captures_with_keys([key])?.as_slice() {
+                    let last = captures[captures.len() - 1].time;
+                    urls.push(UrlSummary { url: first.url.clone(), captures: captures.len(), first: first.time, last });
+                }
+            }
+        }
+        Ok(urls)
+    }
+
+    /// What to offer for a URL that is not archived: the URLs that start like it, or else like the folders above it.
+    pub fn near(&self, url: &Url) -> Result<Vec<UrlSummary>> {
+        for prefix in [url.path(), ".", "..", "/"].into_iter().filter_map(|step| url.join(step).ok()) {
+            let urls = self.urls_under(&prefix, MAX_NEAR_URLS)?;
+            if !urls.is_empty() {
+                return Ok(urls);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// The URLs that are `bare` with any query or path parameters, or none.
+    pub fn siblings(&self, bare: &Url, limit: usize) -> Result<Vec<Url>> {
+        let (key, mut urls) = (surt(bare), Vec::new());
+        for ending in [' ', '?', ';'] {
+            let terms = self.snapshot.keys(&format!("{key}{ending}"), limit)?;
+            urls.extend(terms.iter().filter_map(|term| term.split_once(' ')?.1.parse::<Url>().ok()));
+        }
+        Ok(urls)
+    }
+
+    /// The first `limit` sites that have a home page in the archive.
+    pub fn home_pages(&self, limit: usize) -> Result<Vec<Capture>> {
+        let (mut homes, mut from) = (Vec::new(), String::new());
+        while homes.len() < limit
+            && let Some((host, _)) = self.snapshot.keys_from("", &from, 1)?.first().and_then(|key| key.split_once(')'))
+        {
+            let captures = self.snapshot.captures_with_keys(self.snapshot.keys(&format!("{host})/ "), usize::MAX)?)?;
+            homes.extend(captures.into_iter().rfind(|capture| capture.version.is_some()));
+            // The character after the parenthesis, so that the rest of this host is passed.
+            from = format!("{host}*");
+        }
+        Ok(homes)
+    }
+}

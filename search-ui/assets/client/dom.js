@@ -1,0 +1,186 @@
+// Elements load from the archive, and their attributes read as they did live.
+/* global Markup, keptName, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
+/* exported installDom, watchDocument */
+
+/** The properties that reflect an attribute, by the element's interface. */
+const REFLECTED = {
+  Anchor: "href", Area: "href", Base: "href", Link: "href imageSrcset integrity", Form: "action", Button: "formAction",
+  Input: "src formAction", IFrame: "src srcdoc", Frame: "src", Script: "src integrity", Image: "src srcset", Media: "src",
+  Video: "poster", Source: "src srcset", Track: "src", Embed: "src", Object: "data", Meta: "content",
+}; // prettier-ignore
+
+/**
+ * @param {Realm} realm
+ * @param {(frame: any) => void} adopt
+ */
+function installDom(realm, adopt) {
+  const markup = new Markup(realm);
+  installAttributes(realm, markup);
+  installHtml(realm, markup);
+
+  const global = realm.global;
+  const live = (/** @type {string} */ url) => realm.live(url);
+  for (const name of ["URL", "documentURI"]) wrapAccessor(global.Document.prototype, name, live);
+  wrapAccessor(global.Document.prototype, "referrer", (url) =>
+    url.startsWith(`${realm.origin}/web/`) ? live(url) : "",
+  );
+  wrapAccessor(global.Document.prototype, "domain", () => realm.address().url.hostname, () => {}); // prettier-ignore
+  wrapAccessor(global.Node.prototype, "baseURI", live);
+  wrapAccessor(global.StyleSheet.prototype, "href", live);
+  for (const kind of ["Image", "Media"]) wrapAccessor(global[`HTML${kind}Element`].prototype, "currentSrc", live);
+  wrapConstructor(global, "Audio", (args) => args.map((url) => realm.archived(url, "oe_")));
+  for (const name of ["insertRule", "replace", "replaceSync"])
+    wrapArgument(global.CSSStyleSheet.prototype, name, 0, (css) => realm.css(String(css)));
+  wrapArgument(global.CSSStyleSheet.prototype, "addRule", 1, (css) => realm.css(String(css)));
+
+  for (const owner of [global.Document, global.DocumentFragment, global.Element]) {
+    for (const name of ["querySelector", "querySelectorAll", "matches", "closest"])
+      wrapArgument(owner.prototype, name, 0, markup.selector);
+  }
+  wrapMethod(global.Element.prototype, "attachShadow", (attach, element, args) =>
+    watchDocument(realm, attach.apply(element, args), adopt),
+  );
+  for (const frame of [global.HTMLIFrameElement, global.HTMLFrameElement, global.HTMLObjectElement]) {
+    wrapAccessor(frame.prototype, "contentWindow", (inner) => (adopt(inner), inner));
+    wrapAccessor(frame.prototype, "contentDocument", (inner) => (adopt(inner?.defaultView), inner));
+  }
+}
+
+/**
+ * @param {Realm} realm
+ * @param {Markup} markup
+ */
+function installAttributes(realm, markup) {
+  const global = realm.global;
+  const element = global.Element.prototype;
+  const { getAttribute, setAttribute, removeAttribute } = element;
+
+  /** Keeps the live value, and gives the one to set. */
+  const keep = (/** @type {Element} */ owner, /** @type {string} */ name, /** @type {unknown} */ given) => {
+    const value = String(given);
+    const changed = markup.attribute(owner.localName, String(name).toLowerCase(), value);
+    if (changed !== value && name !== "style") setAttribute.call(owner, keptName(name), value);
+    else if (!String(name).startsWith("data-")) removeAttribute.call(owner, keptName(name));
+    return changed;
+  };
+  const kept = (/** @type {Element?} */ owner, /** @type {string} */ name, /** @type {string?} */ value) => {
+    if (value === null || !owner) return value;
+    return name === "style" ? realm.withoutPrefixes(value) : (getAttribute.call(owner, keptName(name)) ?? value);
+  };
+
+  wrapMethod(element, "setAttribute", (set, owner, [name, value]) => set.call(owner, name, keep(owner, name, value)));
+  wrapMethod(element, "setAttributeNS", (set, owner, [space, name, value]) =>
+    set.call(owner, space, name, keep(owner, name, value)),
+  );
+  wrapMethod(element, "getAttribute", (get, owner, [name]) => kept(owner, name, get.call(owner, name)));
+  wrapAccessor(global.Attr.prototype, "value", (value, attribute) =>
+    kept(attribute.ownerElement, attribute.name, value),
+  );
+
+  for (const [kind, names] of Object.entries(REFLECTED)) {
+    for (const name of names.split(" ")) {
+      const isText = /srcset|srcdoc|integrity|content/i.test(name);
+      wrapAccessor(
+        global[`HTML${kind}Element`].prototype,
+        name,
+        (value, owner) => (isText || value.startsWith("javascript:") ? kept(owner, name, value) : realm.live(value)),
+        (value, owner, set) => set(keep(owner, name.toLowerCase(), value)),
+      );
+    }
+  }
+  for (const link of [global.HTMLAnchorElement.prototype, global.HTMLAreaElement.prototype]) {
+    wrapMethod(link, "toString", (_, owner) => owner.href);
+    for (const part of /** @type {const} */ ([
+      "origin",
+      "protocol",
+      "host",
+      "hostname",
+      "port",
+      "pathname",
+      "search",
+      "hash",
+    ])) {
+      const set = (/** @type {string} */ value, /** @type {HTMLAnchorElement} */ owner) => {
+        const url = URL.parse(owner.href);
+        if (url && part !== "origin") owner.href = Object.assign(url, { [part]: value }).href;
+      };
+      wrapAccessor(link, part, (value, owner) => URL.parse(owner.href)?.[part] ?? value, set);
+    }
+  }
+}
+
+/**
+ * @param {Realm} realm
+ * @param {Markup} markup
+ */
+function installHtml(realm, markup) {
+  const global = realm.global;
+  const html = (/** @type {unknown} */ text) => markup.html(text);
+  const inside = (/** @type {unknown} */ text, /** @type {any} */ owner) =>
+    /^(script|style|textarea)$/.test(owner.localName)
+      ? markup.content(owner.localName, String(text), owner.type ?? "")
+      : html(text);
+
+  for (const owner of [global.Element.prototype, global.ShadowRoot.prototype]) {
+    wrapAccessor(owner, "innerHTML", (text) => markup.liveHtml(text), (text, element, set) => set(inside(text ?? "", element))); // prettier-ignore
+    wrapArgument(owner, "setHTMLUnsafe", 0, html);
+  }
+  wrapAccessor(global.Element.prototype, "outerHTML", (text) => markup.liveHtml(text), (text, _, set) => set(html(text))); // prettier-ignore
+  wrapArgument(global.Element.prototype, "insertAdjacentHTML", 1, html);
+  wrapArgument(global.Range.prototype, "createContextualFragment", 0, html);
+  wrapMethod(global.DOMParser.prototype, "parseFromString", (parse, parser, [text, type]) =>
+    parse.call(parser, type === "text/html" ? html(text) : text, type),
+  );
+  for (const name of ["text", "textContent", "innerText"]) {
+    const owner = global.HTMLScriptElement.prototype;
+    const inherited = [owner, global.HTMLElement.prototype, global.Node.prototype].map((own) =>
+      Object.getOwnPropertyDescriptor(own, name),
+    );
+    Object.defineProperty(owner, name, inherited.find(Boolean) ?? {});
+    wrapAccessor(owner, name, null, (text, script, set) => set(inside(text ?? "", script)));
+  }
+
+  // A tag that one call leaves unfinished waits for the call that ends it.
+  let unfinished = "";
+  const write = global.Document.prototype.write;
+  for (const [name, ending] of [["write", ""], ["writeln", "\n"]] /* prettier-ignore */) {
+    wrapMethod(global.Document.prototype, name, (_, document, parts) => {
+      const text = unfinished + parts.join("") + ending;
+      const cut = text.search(/<[a-z][^<>]*$/i);
+      unfinished = cut < 0 ? "" : text.slice(cut);
+      write.call(document, html(cut < 0 ? text : text.slice(0, cut)));
+    });
+  }
+}
+
+/**
+ * Rewrites what reaches a document by ways that cannot be wrapped, such as a style's properties. The observer runs
+ * before the browser next draws, which is when styles load what they name.
+ * @template {Document | ShadowRoot} Root
+ * @param {Realm} realm
+ * @param {Root} root
+ * @param {(frame: any) => void} adopt
+ * @returns {Root}
+ */
+function watchDocument(realm, root, adopt) {
+  const mend = (/** @type {any} */ node) => {
+    const sheet = node.parentNode?.localName === "style" ? node : null;
+    for (const text of node.localName === "style" ? node.childNodes : sheet ? [sheet] : []) {
+      if (text.data && realm.css(text.data) !== text.data) text.data = realm.css(text.data);
+    }
+    const style = node.style?.cssText;
+    if (style?.includes("url(") && realm.css(style) !== style) node.style.cssText = realm.css(style);
+    if (/^i?frame$/.test(node.localName)) adopt(node.contentWindow);
+  };
+  const observer = new realm.global.MutationObserver((/** @type {MutationRecord[]} */ changes) => {
+    for (const change of changes) {
+      if (change.type !== "childList") mend(change.target);
+      for (const node of /** @type {Iterable<any>} */ (change.addedNodes)) {
+        mend(node);
+        if (node.firstElementChild) node.querySelectorAll("style, iframe, [style*='url(']").forEach(mend);
+      }
+    }
+  });
+  observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter: ["style"] });
+  return root;
+}

@@ -1,0 +1,117 @@
+// `__yb`, through which rewritten scripts reach what no script can redefine: `location` and `top`.
+/* global wrapArgument, wrapConstructor */
+/* exported installLocation, outermost */
+
+const URL_PARTS = /** @type {const} */ ([
+  "href",
+  "origin",
+  "protocol",
+  "host",
+  "hostname",
+  "port",
+  "pathname",
+  "search",
+  "hash",
+]);
+
+/**
+ * The window that the archived page takes for the top one: the banner's frame.
+ * @param {any} frame
+ * @returns {any}
+ */
+function outermost(frame) {
+  try {
+    while (frame.frameElement) frame = frame.frameElement.ownerDocument.defaultView;
+  } catch {
+    // Some browsers refuse to tell of a frame element on another origin.
+  }
+  return frame;
+}
+
+/**
+ * Stands in for a `Location`, and reads and takes live URLs.
+ * @param {Realm} realm
+ * @param {Location} real
+ * @returns {object}
+ */
+function liveLocation(realm, real) {
+  const read = () =>
+    new URL(real.href.startsWith("blob:") && !realm.global.document ? realm.address().url : realm.live(real.href));
+  const archived = (/** @type {unknown} */ url) => realm.archived(url, realm.address().modifier);
+  const location = Object.create(Object.getPrototypeOf(real), {
+    assign: { enumerable: true, value: (/** @type {unknown} */ url) => real.assign(archived(url)) },
+    replace: { enumerable: true, value: (/** @type {unknown} */ url) => real.replace(archived(url)) },
+    reload: { enumerable: true, value: () => real.reload() },
+    toString: { enumerable: true, value: () => read().href },
+    ancestorOrigins: { enumerable: true, value: Object.assign([], { contains: () => false, item: () => null }) },
+  });
+  for (const part of URL_PARTS) {
+    const set = (/** @type {string} */ value) => {
+      if (part === "hash") real.hash = value;
+      else real.href = archived(part === "href" ? value : Object.assign(read(), { [part]: value }).href);
+    };
+    Object.defineProperty(location, part, { enumerable: true, get: () => read()[part], set });
+  }
+  return location;
+}
+
+/** @param {Realm} realm */
+function installLocation(realm) {
+  const global = realm.global;
+  const [standIns, Request] = [new WeakMap(), global.XMLHttpRequest];
+  const { open, send } = Request.prototype;
+
+  /** @type {(value: any) => boolean} */
+  const isLocation = (value) => {
+    try {
+      return /Location]$/.test(Object.prototype.toString.call(value));
+    } catch {
+      return false;
+    }
+  };
+
+  /** What a script should see in the place of a value that it read as `location` or `top`. */
+  const seen = (/** @type {any} */ value) => {
+    if (typeof value !== "object" || value === null) return value;
+    if (global.document && value === global.top) return outermost(global);
+    if (!standIns.has(value) && isLocation(value)) {
+      const standIn = liveLocation(realm, value);
+      standIns.set(value, standIn).set(standIn, standIn);
+    }
+    return standIns.get(value) ?? value;
+  };
+
+  /** What to assign to something called `location` that holds `current`. */
+  const to = (/** @type {any} */ current, /** @type {any} */ value) =>
+    current === global.location && typeof value !== "object" ? realm.archived(value, realm.address().modifier) : value;
+
+  /** The object to take `.location` or `.top` of. Only a window or a document needs a go-between. */
+  const on = (/** @type {any} */ object) => {
+    if (object == null || !(object === global || object.window === object || object.nodeType === 9)) return object;
+    return new Proxy(Object.create(null), {
+      get: (_, name) => seen(object[name]),
+      set: (_, name, value) => Reflect.set(object, name, name === "location" ? realm.archived(value, "mp_") : value),
+    });
+  };
+
+  /** Has the server rewrite code that a script made, as it does the scripts that it serves. */
+  const code = (/** @type {any} */ source) => {
+    if (typeof source !== "string" || !/\b(location|top|import)\b/.test(source)) return source;
+    try {
+      const request = new Request();
+      open.call(request, "POST", `${realm.origin}/_yearbook/rewrite/${realm.address().date}js_/${realm.base()}`, false);
+      send.call(request, source);
+      return request.status === 200 ? request.responseText : source;
+    } catch {
+      return source;
+    }
+  };
+
+  /** A bare specifier is left for the import map. */
+  const module = (/** @type {unknown} */ specifier, /** @type {string} */ base) =>
+    /^(\.{0,2}\/|https?:)/i.test(String(specifier)) ? realm.archived(specifier, "js_", base) : specifier;
+
+  Object.defineProperty(global, "__yb", { value: Object.assign(seen, { on, to, code, module, realm }) });
+  for (const timer of ["setTimeout", "setInterval"]) wrapArgument(global, timer, 0, code);
+  wrapConstructor(global, "Function", (args) => args.map((part, at) => (at === args.length - 1 ? code(part) : part)));
+}

@@ -1,0 +1,137 @@
+// Rewrites the attributes and HTML that scripts make. As on the server, a value that is changed is kept in an attribute
+// of its own, from which scripts read it back.
+/* exported Markup, keptName */
+
+/** The modifier for each attribute that holds a URL, by element. */
+const URL_ATTRIBUTES = new Map(
+  Object.entries({
+    mp_: "a href, a xlink:href, area href, base href, form action, button formaction, input formaction",
+    if_: "iframe src, frame src",
+    js_: "script src",
+    im_: "img src, input src, video poster, image href, image xlink:href, use href, use xlink:href, body background, table background, td background",
+    oe_: "link href, audio src, video src, source src, track src, embed src, object data",
+  }).flatMap(([modifier, places]) => places.split(", ").map((place) => [place, modifier])),
+);
+
+const TAG =
+  /<!--[^]*?-->|<([a-z][^\s/>]*)((?:[^>"']|"[^"]*"|'[^']*')*)>(?:(?<=<(script|style|textarea)\b[^>]*>)([^]*?)(?=<\/\3))?/gi;
+const ATTRIBUTE = /([^\s=/]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/g;
+
+/**
+ * @param {string} name
+ * @returns {string}
+ */
+function keptName(name) {
+  return `data-yb-${String(name).toLowerCase().replace(":", "-")}`;
+}
+
+class Markup {
+  /** @param {Realm} realm */
+  constructor(realm) {
+    this.realm = realm;
+    this.decoder = new realm.global.DOMParser();
+    this.parse = this.decoder.parseFromString;
+  }
+
+  /**
+   * The value that an attribute should have in the archive.
+   * @param {string} tag
+   * @param {string} name
+   * @param {string} value
+   * @returns {string}
+   */
+  attribute(tag, name, value) {
+    const modifier = URL_ATTRIBUTES.get(`${tag} ${name}`);
+    const code = this.realm.global.__yb.code;
+    if (modifier && /^\s*javascript:/i.test(value)) return `javascript:${code(value.slice(value.indexOf(":") + 1))}`;
+    if (modifier) return this.realm.archived(value, modifier);
+    if (name === "srcset" || name === "imagesrcset") return this.realm.srcset(value);
+    if (name === "style") return this.realm.css(value);
+    if (name === "srcdoc") return `<script src="/_yearbook/client.js"></script>${this.html(value)}`;
+    if (name === "integrity") return "";
+    if (tag === "meta" && name === "content") {
+      return value.replace(
+        /^(\s*[\d.]+\s*[;,]\s*url\s*=\s*['"]?)([^'"]+)/i,
+        (_, lead, url) => lead + this.realm.archived(url, "mp_"),
+      );
+    }
+    return name.startsWith("on") ? code(value) : value;
+  }
+
+  /**
+   * @param {string} tag
+   * @param {string} text of a script or style element
+   * @param {string} type
+   * @returns {string}
+   */
+  content(tag, text, type) {
+    if (tag === "style") return this.realm.css(text);
+    if (tag !== "script") return text;
+    if (type === "importmap")
+      return text.replace(/"((?:\.{0,2}\/|https?:)[^"]*)"/g, (_, url) => `"${this.realm.archived(url, "js_")}"`);
+    return /^$|script|module/i.test(type) ? this.realm.global.__yb.code(text) : text;
+  }
+
+  /**
+   * Works on the text, and not on a parsed tree, because a script may write half an element.
+   * @param {unknown} html
+   * @returns {string}
+   */
+  html(html) {
+    return String(html).replace(TAG, (whole, name, attributes, _, text = "") => {
+      if (!name) return whole;
+      const tag = name.toLowerCase();
+      const rewrite = (/** @type {string} */ pair, /** @type {string} */ own, /** @type {string[]} */ ...quoted) => {
+        const [attribute, value] = [own.toLowerCase(), this.unescaped(quoted[0] ?? quoted[1] ?? quoted[2])];
+        const changed = attributes.includes(keptName(attribute)) ? value : this.attribute(tag, attribute, value);
+        const escaped = (/** @type {string} */ raw) => raw.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
+        const kept = attribute === "style" ? "" : ` ${keptName(attribute)}="${escaped(value)}"`;
+        return changed === value ? pair : `${own}="${escaped(changed)}"${kept}`;
+      };
+      const type = /\btype\s*=\s*["']?([^\s"'>]*)/i.exec(attributes)?.[1] ?? "";
+      return `<${name}${attributes.replace(ATTRIBUTE, rewrite)}>${this.content(tag, text, type)}`;
+    });
+  }
+
+  /**
+   * Serialised HTML as it would have been live.
+   * @param {string} html
+   * @returns {string}
+   */
+  liveHtml(html) {
+    const restore = (/** @type {string} */ tag) => {
+      for (const [kept, name, value] of tag.matchAll(/ data-yb-([a-z-]+)="([^"]*)"/g)) {
+        tag = tag
+          .replace(kept, "")
+          .replace(new RegExp(`( ${name.replace("-", ":")}=")[^"]*`), (_, lead) => lead + value);
+      }
+      return tag;
+    };
+    return this.realm.withoutPrefixes(
+      html.includes(" data-yb-") ? html.replace(/<[a-z](?:[^>"]|"[^"]*")*>/gi, restore) : html,
+    );
+  }
+
+  /**
+   * A selector that tests URL attributes tests their live values.
+   * @param {unknown} selector
+   * @returns {string}
+   */
+  selector(selector) {
+    const tests = /\[\s*(href|src|action|srcset|poster|data|onclick)\s*([~|^$*]?=(?:"[^"]*"|'[^']*'|[^\]])*)\]/gi;
+    return String(selector).replace(
+      tests,
+      (test, name, rest) => `:is([${keptName(name)}${rest}],${test}:where(:not([${keptName(name)}])))`,
+    );
+  }
+
+  /**
+   * @param {string} value
+   * @returns {string}
+   */
+  unescaped(value) {
+    if (!value.includes("&")) return value;
+    return this.parse.call(this.decoder, `<p title="${value.replaceAll('"', "&quot;")}">`, "text/html").body.firstChild
+      .title;
+  }
+}

@@ -1,0 +1,46 @@
+// Tells the banner which capture the frame is showing, where it has moved to, and what it has loaded.
+/* global outermost, wrapMethod */
+/* exported reportToBanner */
+
+/**
+ * @param {Realm} realm
+ * @param {DOMStringMap} capture what the server says of the page: its `timestamp`, and whether it stands in for a `file`
+ */
+function reportToBanner(realm, { timestamp, file }) {
+  const global = realm.global;
+  const tell = (/** @type {object} */ message) =>
+    global.top !== outermost(global) && global.top.postMessage(message, "*");
+
+  new global.PerformanceObserver((/** @type {PerformanceObserverEntryList} */ list) => {
+    const entries = /** @type {PerformanceResourceTiming[]} */ (list.getEntries());
+    const resources = entries.flatMap(({ name, serverTiming }) => {
+      const date = serverTiming.find((timing) => timing.name === "capture")?.description;
+      return date ? [{ url: realm.live(name), date }] : [];
+    });
+    tell({ resources });
+  }).observe({ type: "resource", buffered: true });
+
+  const loaded = realm.address().url.href;
+  if (global.top !== global && outermost(global) === global) {
+    const describe = () =>
+      tell({
+        loaded,
+        timestamp,
+        file: file !== undefined,
+        url: realm.address().url.href,
+        title: global.document.title,
+      });
+    for (const event of ["DOMContentLoaded", "hashchange", "popstate", "pageshow"])
+      global.addEventListener(event, describe);
+    for (const name of ["pushState", "replaceState"]) {
+      wrapMethod(
+        global.History.prototype,
+        name,
+        (change, history, args) => void (change.apply(history, args), describe()),
+      );
+    }
+    describe();
+  } else if (file !== undefined) {
+    global.location.replace(`/web/${timestamp}if_/${loaded}`);
+  }
+}

@@ -1,0 +1,260 @@
+//! pywb's CDX server API. In the order of the index it streams, so any number of captures can be listed.
+
+use std::io::{self, Write};
+
+use axum::extract::Query as Parameters;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use regex::{Regex, RegexBuilder};
+use url::Url;
+use yearbook_archive::{Capture, Kind, Period, Reach, Timestamp, parse_typed_url};
+
+use crate::problem::Problem;
+use crate::replay::stream::{self, Responder};
+use crate::visit::Visit;
+
+const FIELDS: [&str; 9] = ["urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename"];
+/// Another order needs the captures in memory, so at most this many are given.
+const MAX_SORTED: usize = 100_000;
+
+type Row = [String; 9];
+
+enum Test {
+    Contains(String),
+    Equals(String),
+    Matches(Regex),
+}
+
+struct Filter {
+    /// `None` for the whole line.
+    field: Option<usize>,
+    test: Test,
+    wanted: bool,
+}
+
+enum Order {
+    Index,
+    Reverse,
+    Closest(Timestamp),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    Cdxj,
+    Json,
+    Text,
+}
+
+struct Query {
+    url: Url,
+    reach: Reach,
+    period: Period,
+    order: Order,
+    limit: usize,
+    filters: Vec<Filter>,
+    fields: Option<Vec<usize>>,
+    output: Output,
+}
+
+pub async fn cdx(visit: Visit, Parameters(parameters): Parameters<Vec<(String, String)>>) -> Response {
+    let answer = async { list(visit, Query::read(&parameters)?).await };
+    answer.await.unwrap_or_else(|problem| (problem.status, problem.detail + "\n").into_response())
+}
+
+/// `/web/timemap/json/URL` and `/web/timemap/cdxj/URL`.
+pub async fn time_map(visit: Visit, url: &Url, output: &str) -> Result<Response, Problem> {
+    list(visit, Query::read(&[("url".into(), url.to_string()), ("output".into(), output.into())])?).await
+}
+
+async fn list(visit: Visit, query: Query) -> Result<Response, Problem> {
+    stream::respond(move |responder| query.answer(&visit, responder)).await
+}
+
+fn field_named(name: &str) -> Result<usize, Problem> {
+    let name = match name.trim() {
+        "original" => "url",
+        "mimetype" => "mime",
+        "statuscode" => "status",
+        name => name,
+    };
+    FIELDS
+        .iter()
+        .position(|own| *own == name)
+        .ok_or_else(|| Problem::bad_request(format!("{name:?} is not a field; the fields are {}", FIELDS.join(", "))))
+}
+
+impl Query {
+    fn read(parameters: &[(String, String)]) -> Result<Self, Problem> {
+        let all = |name: &'static str| {
+            parameters
+                .iter()
+                .filter(move |(own, value)| own == name && !value.is_empty())
+                .map(|(_, value)| value.as_str())
+        };
+        let get = |name| all(name).next_back();
+        let wrong = |name: &str, value: &str, choices: &str| {
+            Problem::bad_request(format!("{name} cannot be {value:?}; it must be {choices}"))
+        };
+
+        let typed = get("url").ok_or_else(|| Problem::bad_request("the parameter url is needed"))?;
+        let reach = match get("matchType") {
+            None if typed.starts_with("*.") => Reach::Domain,
+            None if typed.ends_with('*') => Reach::Prefix,
+            None | Some("exact") => Reach::Exact,
+            Some("prefix") => Reach::Prefix,
+            Some("host") => Reach::Host,
+            Some("domain") => Reach::Domain,
+            Some(other) => return Err(wrong("matchType", other, "exact, prefix, host or domain")),
+        };
+        let bare = if reach == Reach::Exact { typed } else { typed.trim_start_matches("*.").trim_end_matches('*') };
+        let order = match (get("closest").filter(|date| *date != "now"), get("sort")) {
+            (Some(date), _) => Order::Closest(Period::named(date)?.from),
+            (None, Some("reverse" | "closest")) => Order::Reverse,
+            (None, None) if get("reverse").is_some() || get("closest").is_some() => Order::Reverse,
+            (None, None) => Order::Index,
+            (None, Some(other)) => return Err(wrong("sort", other, "reverse or closest")),
+        };
+        Ok(Self {
+            url: parse_typed_url(bare).ok_or_else(|| wrong("url", typed, "a web address"))?,
+            reach,
+            period: Period::between(get("from"), get("to"))?,
+            order,
+            limit: get("limit")
+                .map_or(Ok(usize::MAX), |limit| limit.parse().map_err(|_| wrong("limit", limit, "a whole number")))?,
+            filters: all("filter").map(Filter::read).collect::<Result<_, _>>()?,
+            fields: get("fl").or(get("fields")).map(|names| names.split(',').map(field_named).collect()).transpose()?,
+            output: match get("output") {
+                None | Some("cdxj") => Output::Cdxj,
+                Some("json") => Output::Json,
+                Some("text") => Output::Text,
+                Some(other) => return Err(wrong("output", other, "cdxj, json or text")),
+            },
+        })
+    }
+
+    fn answer(&self, visit: &Visit, responder: &mut Responder) -> Result<(), Problem> {
+        let wanted = |row: &Result<(Timestamp, Row), _>| {
+            row.as_ref().map_or(true, |(time, row)| {
+                self.period.contains(*time) && self.filters.iter().all(|filter| filter.passes(row))
+            })
+        };
+        let rows = visit
+            .view
+            .scan(&self.url, self.reach)
+            .map(|found| found.map(|(key, capture)| (capture.time, row(key, &capture))))
+            .filter(wanted);
+        let rows: Box<dyn Iterator<Item = _>> = match self.order {
+            Order::Index => Box::new(rows.take(self.limit)),
+            Order::Reverse => Box::new(best(rows, self.limit, |_, place| std::cmp::Reverse(place))?.map(Ok)),
+            Order::Closest(to) => {
+                Box::new(best(rows, self.limit, move |time, place| (time.0.abs_diff(to.0), place))?.map(Ok))
+            }
+        };
+        let content_type = if self.output == Output::Json { "text/x-ndjson" } else { "text/plain; charset=utf-8" };
+        let mut body = responder.stream(
+            StatusCode::OK,
+            HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static(content_type))]),
+        );
+        for row in rows {
+            // The reader may have gone.
+            if self.write(&row?.1, &mut body).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&self, row: &Row, out: &mut impl Write) -> io::Result<()> {
+        let every: Vec<usize> = (0..FIELDS.len()).collect();
+        let object = |fields: &[usize]| {
+            let members: Vec<String> = fields
+                .iter()
+                .map(|&field| format!("\"{}\": {}", FIELDS[field], serde_json::Value::from(row[field].as_str())))
+                .collect();
+            format!("{{{}}}", members.join(", "))
+        };
+        match (self.output, &self.fields) {
+            (Output::Json, fields) => writeln!(out, "{}", object(fields.as_ref().unwrap_or(&every))),
+            (Output::Cdxj, None) => writeln!(out, "{} {} {}", row[0], row[1], object(&every[2..])),
+            (_, fields) => writeln!(
+                out,
+                "{}",
+                fields
+                    .as_ref()
+                    .unwrap_or(&every)
+                    .iter()
+                    .map(|&field| row[field].as_str())
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            ),
+        }
+    }
+}
+
+/// The first rows in the order of `rank`, which is given each one's time and place in the index.
+fn best<Rank: Ord>(
+    rows: impl Iterator<Item = yearbook_archive::Result<(Timestamp, Row)>>,
+    limit: usize,
+    rank: impl Fn(Timestamp, usize) -> Rank,
+) -> Result<impl Iterator<Item = (Timestamp, Row)>, Problem> {
+    let mut kept = std::collections::BTreeMap::new();
+    for (place, row) in rows.enumerate() {
+        let row = row?;
+        kept.insert(rank(row.0, place), row);
+        if kept.len() > limit.min(MAX_SORTED) {
+            kept.pop_last();
+        }
+    }
+    Ok(kept.into_values())
+}
+
+fn row(key: String, capture: &Capture) -> Row {
+    let mime = match (capture.kind, &*capture.media_type) {
+        (Kind::Revisit, _) => "warc/revisit",
+        (_, "") => "unk",
+        (_, stated) => stated,
+    };
+    let digest = capture.digest.map_or("-".into(), |digest| digest.to_string().replace("sha1:", ""));
+    let Capture { time, url, status, length, location, .. } = capture;
+    [
+        key,
+        time.to_string(),
+        url.to_string(),
+        mime.into(),
+        status.to_string(),
+        digest,
+        length.to_string(),
+        location.offset.to_string(),
+        location.warc.to_string(),
+    ]
+}
+
+impl Filter {
+    /// `[!][=|~]field:text`: the field contains the text, is it, or starts with a match of it.
+    fn read(filter: &str) -> Result<Self, Problem> {
+        let (wanted, filter) = filter.strip_prefix('!').map_or((true, filter), |rest| (false, rest));
+        let rest = filter.trim_start_matches(['=', '~']);
+        let (field, text) = match rest.split_once(':') {
+            Some((name, text)) => (Some(field_named(name)?), text),
+            None => (None, rest),
+        };
+        let test = match filter.chars().next() {
+            Some('=') => Test::Equals(text.into()),
+            Some('~') => Test::Matches(
+                RegexBuilder::new(&format!("^(?:{text})")).size_limit(1 << 20).build().map_err(Problem::bad_request)?,
+            ),
+            _ => Test::Contains(text.into()),
+        };
+        Ok(Self { field, test, wanted })
+    }
+
+    fn passes(&self, row: &Row) -> bool {
+        let value = self.field.map_or_else(|| row.join(" "), |field| row[field].clone());
+        self.wanted
+            == match &self.test {
+                Test::Contains(text) => value.contains(text),
+                Test::Equals(text) => value == *text,
+                Test::Matches(expression) => expression.is_match(&value),
+            }
+    }
+}

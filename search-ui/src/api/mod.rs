@@ -1,0 +1,4 @@
+//! The protocols that other Wayback tools speak. They answer for the very URL that is asked, and substitute nothing.
+
+pub mod cdx;
+pub mod memento;
