@@ -1,18 +1,8 @@
 //! The two origins, over plain HTTP.
 
+use crate::support::Reply;
 use crate::support::client::request;
-use crate::support::warcs::{flip_a_bit, gzip, response};
-use crate::support::{Reply, Yearbook, noise};
-
-const HOME: &str = "http://campus.test/";
-
-fn archive_of(pages: &[(&str, &str, Reply)]) -> Yearbook {
-    let yearbook = Yearbook::new();
-    yearbook.import(
-        &pages.iter().map(|(path, day, reply)| response(&format!("{HOME}{path}"), day, reply)).collect::<Vec<_>>(),
-    );
-    yearbook
-}
+use crate::support::warcs::archive_of;
 
 #[test]
 fn one_box_takes_words_or_an_address_with_dates() {
@@ -84,41 +74,6 @@ fn archived_and_typed_text_stays_text() {
 }
 
 #[test]
-fn replay_is_on_the_second_origin_with_urls_led_back_into_the_archive() {
-    let page = b"<meta charset=windows-1253><link rel=stylesheet integrity=x href=//cdn.test/s.css><a href=/a>\xf3</a>";
-    let packed = Reply::new("text/html", gzip(page))
-        .header("Content-Encoding", "gzip")
-        .header("Set-Cookie", "a=1")
-        .header("X-Frame-Options", "DENY");
-    let yearbook = archive_of(&[
-        ("", "2019-06-01", packed),
-        ("d/s.css", "2019-06-01", Reply::new("text/css", "p{background:url(../i.png)}")),
-        ("old", "2019-06-01", Reply::redirect("d/s.css")),
-        ("loop", "2019-06-01", Reply::redirect("https://campus.test/loop")),
-    ]);
-    let server = yearbook.serve(&[]);
-
-    let rewritten = server.get("/web/2019mp_/campus.test/");
-    assert!(!rewritten.url.starts_with(&format!("{}/", server.origin)));
-    assert!(rewritten.body.ends_with(b"<link rel=stylesheet href=\"/web/2019cs_/http://cdn.test/s.css\"><a href=\"/web/2019mp_/http://campus.test/a\">\xf3</a>"));
-    assert_eq!(rewritten.header("content-type"), Some("text/html; charset=windows-1253"));
-    assert_eq!(["set-cookie", "x-frame-options", "content-encoding"].map(|name| rewritten.header(name)), [None; 3]);
-    assert!(rewritten.header("content-security-policy").unwrap().starts_with("default-src 'self'"));
-    assert_eq!(
-        server.get("/web/2019cs_/campus.test/old").text(),
-        "p{background:url(\"/web/2019oe_/http://campus.test/i.png\")}"
-    );
-    assert_eq!(server.get("/web/2019mp_/campus.test/loop").status, 404);
-
-    let raw = server.get("/web/2019id_/campus.test/");
-    assert_eq!((&raw.body, raw.header("content-encoding")), (&gzip(page), Some("gzip")));
-    assert_eq!(raw.header("memento-datetime"), Some("Sat, 01 Jun 2019 12:00:00 GMT"));
-    assert!(raw.header("content-security-policy").unwrap().contains("; sandbox"));
-    assert_eq!(request("POST", &raw.url, &[], "").status, 405);
-    assert_eq!(request("GET", &raw.url, &[("Service-Worker", "script")], "").status, 403);
-}
-
-#[test]
 fn only_a_local_reader_is_admitted_on_either_origin() {
     let yearbook = archive_of(&[("", "2019-06-01", Reply::html("secret"))]);
     let server = yearbook.serve(&[]);
@@ -129,6 +84,10 @@ fn only_a_local_reader_is_admitted_on_either_origin() {
         "/web/2019/campus.test/",
         "/web/*/campus.test/",
         "/web/2019id_/campus.test/",
+        "/cdx?url=campus.test",
+        "/web/campus.test/",
+        "/web/timemap/link/campus.test/",
+        "/banner/2019/campus.test/",
     ];
     for url in pages.map(|target| format!("{}{target}", server.origin)).into_iter().chain([server.get(pages[5]).url]) {
         for header in [
@@ -141,17 +100,5 @@ fn only_a_local_reader_is_admitted_on_either_origin() {
             assert_eq!(request("GET", &url, &[header], "").status, 403, "{url} with {header:?}");
         }
         assert!(request("GET", &url, &[("Host", "localhost:1")], "").status < 400);
-    }
-}
-
-#[test]
-fn a_damaged_capture_is_never_served_as_if_it_were_whole() {
-    for size in [2000, 300_000] {
-        let yearbook = archive_of(&[("", "2019-06-01", Reply::new("image/png", noise(1, size)))]);
-        let server = yearbook.serve(&[]);
-        assert_eq!(server.get("/web/2019id_/campus.test/").body, noise(1, size));
-        flip_a_bit(&yearbook.warcs()[0], size as u64 / 2);
-        let answer = server.get("/web/2019id_/campus.test/");
-        assert!(answer.status == 500 || !answer.whole, "{size} bytes");
     }
 }

@@ -87,3 +87,15 @@ impl super::Yearbook {
         self.ok(&["import", "import.warc"]);
     }
 }
+
+/// An archive of `http://campus.test/`, from each path, its day and its answer.
+pub fn archive_of(pages: &[(&str, &str, Reply)]) -> super::Yearbook {
+    let yearbook = super::Yearbook::new();
+    yearbook.import(
+        &pages
+            .iter()
+            .map(|(path, day, reply)| response(&format!("http://campus.test/{path}"), day, reply))
+            .collect::<Vec<_>>(),
+    );
+    yearbook
+}

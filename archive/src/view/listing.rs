@@ -91,9 +91,11 @@ impl View {
         Ok(urls)
     }
 
-    /// What to offer for a URL that is not archived: the URLs that start like it, or else like the folders above it.
+    /// What to offer for a URL that is not archived: the URLs that start most like it.
     pub fn near(&self, url: &Url) -> Result<Vec<UrlSummary>> {
-        for prefix in [url.path(), ".", "..", "/"].into_iter().filter_map(|step| url.join(step).ok()) {
+        let name = url.path().rsplit('/').next().unwrap_or_default();
+        let shorter = (1..=name.len().min(40)).rev().map(|length| format!("./{}", &name[..length]));
+        for prefix in shorter.chain([".", "..", "/"].map(String::from)).filter_map(|step| url.join(&step).ok()) {
             let urls = self.urls_under(&prefix, MAX_NEAR_URLS)?;
             if !urls.is_empty() {
                 return Ok(urls);

@@ -128,7 +128,7 @@ impl Crawl<'_> {
                     }
                     Some(Freshness::Code) => {}
                     Some(Freshness::Stale | Freshness::Repeat) | None => {
-                        drop(self.frontier.add(Tally::StaleRun, &family.pattern, 1)?)
+                        self.frontier.add(Tally::StaleRun, &family.pattern, 1)?;
                     }
                 }
             }
