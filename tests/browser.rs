@@ -89,7 +89,7 @@ const SCENES: [&str; 34] = [
     "<a href=/x?y>x</a><script>const a = document.querySelector('a[href=\"/x?y\"]'); done(a.getAttribute('href') == '/x?y' && a.href == 'http://campus.test/x?y' && a.pathname == '/x' && a.outerHTML == '<a href=\"/x?y\">x</a>')</script>",
     "<style>a[href^='/x'] {color: green}</style><a href=/x>x</a><script>done(getComputedStyle(document.links[0]).color == 'rgb(0, 128, 0)')</script>",
     "<script>document.cookie = 'a=1; path=/; domain=campus.test'; document.cookie = 'b=2; path=/other'; document.cookie = 'c=3; max-age=0'; done(document.cookie == 'a=1')</script>",
-    "<script>localStorage.k = 1; onmessage = e => done(e.data === null && e.origin == 'http://cdn.test' && Object.keys(localStorage) == 'k')</script><iframe src=http://cdn.test/frame></iframe>",
+    "<script>localStorage.k = 1; onmessage = e => done(e.data === null && e.source === frames[0] && e.origin == 'http://cdn.test' && Object.keys(localStorage) == 'k')</script><iframe src=http://cdn.test/frame></iframe>",
     "<script>fetch(new Request(cdn + '/data.json')).then(async r => done((await r.json()).link == '/a' && r.url == cdn + '/data.json'))</script>",
     "<script>const x = new XMLHttpRequest(); x.open('GET', '/part.html?_=' + Date.now()); x.onload = () => done(x.responseText == '<a href=/a>'); x.send()</script>",
     "<script>history.pushState(0, '', '/app/deep'); fetch('../part.html').then(r => done(r.ok && location.pathname == '/app/deep'))</script>",
@@ -107,7 +107,7 @@ const SCENES: [&str; 34] = [
     "<p>x</p><script>document.querySelector('p').style.backgroundImage = `url(${cdn}/i.svg)`; loaded()</script>",
     "<p>x</p><script>document.head.appendChild(document.createElement('style')).append(`p {background: url('${cdn}/i.svg')}`); loaded()</script>",
     "<p>x</p><style></style><script>document.styleSheets[0].insertRule(`p {background: url(${cdn}/i.svg)}`); loaded()</script>",
-    "<body><script>const f = document.body.appendChild(document.createElement('iframe')); f.contentDocument.write(`<img onload=parent.done(true) src=${cdn}/i.svg>`)</script>",
+    "<body><script>const f = document.body.appendChild(document.createElement('iframe')); f.contentDocument.write(`<img onload=parent.done(true) src=${cdn}/i.svg>`); f.contentDocument.close()</script>",
     "<p></p><iframe srcdoc=\"<script>fetch(parent.cdn + '/data.json').then(r => parent.done(r.ok && top === parent))</script>\"></iframe>",
     "<script>location = ['http:/', 'cdn.test', 'arrived'].join('/')</script>",
     "<script>onload = () => window['loca' + 'tion'].href = cdn + '/arrived'</script>",
@@ -155,7 +155,6 @@ fn scripts_see_the_live_site_and_load_from_the_archive() {
         while !seen.is_boolean() && began.elapsed() < Duration::from_secs(15) {
             seen = browser.replayed().evaluate("window.seen");
         }
-        eprintln!("scene {number}: {seen}");
         seen != true
     };
     assert_eq!(SCENES.iter().enumerate().filter(fails).collect::<Vec<_>>(), []);

@@ -32,7 +32,7 @@ impl Browser {
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let sessions = format!("http://127.0.0.1:{}/session", port().unwrap());
         let opened =
-            call(&sessions, &json!({ "capabilities": { "alwaysMatch": { "goog:chromeOptions": { "args": flags } } } }))
+            call(&sessions, &json!({ "capabilities": { "alwaysMatch": { "timeouts": { "pageLoad": 30_000 }, "goog:chromeOptions": { "args": flags } } } }))
                 .unwrap();
         Self { session: format!("{sessions}/{}", opened["sessionId"].as_str().unwrap()), _driver: driver }
     }

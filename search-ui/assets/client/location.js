@@ -96,7 +96,7 @@ function installLocation(realm) {
 
   /** Has the server rewrite code that a script made, as it does the scripts that it serves. */
   const code = (/** @type {any} */ source) => {
-    if (typeof source !== "string" || !/\b(location|top|import)\b/.test(source)) return source;
+    if (typeof source !== "string" || !/\b(location|top|import|postMessage)\b/.test(source)) return source;
     try {
       const request = new Request();
       open.call(request, "POST", `${realm.origin}/_yearbook/rewrite/${realm.address().date}js_/${realm.base()}`, false);
@@ -111,7 +111,13 @@ function installLocation(realm) {
   const module = (/** @type {unknown} */ specifier, /** @type {string} */ base) =>
     /^(\.{0,2}\/|https?:)/i.test(String(specifier)) ? realm.archived(specifier, "js_", base) : specifier;
 
-  Object.defineProperty(global, "__yb", { value: Object.assign(seen, { on, to, code, module, realm }) });
+  /** The origin to send a message to. Wrapping `postMessage` itself would make its owner the message's source. */
+  const target = (/** @type {any} */ to) => {
+    if (typeof to === "string") return to === "*" ? to : "/";
+    return to?.targetOrigin ? { ...to, targetOrigin: target(to.targetOrigin) } : to;
+  };
+
+  Object.defineProperty(global, "__yb", { value: Object.assign(seen, { on, to, code, module, target, realm }) });
   for (const timer of ["setTimeout", "setInterval"]) wrapArgument(global, timer, 0, code);
   wrapConstructor(global, "Function", (args) => args.map((part, at) => (at === args.length - 1 ? code(part) : part)));
 }

@@ -39,10 +39,7 @@ function installNavigation(realm) {
     return target;
   });
 
-  // Between themselves, archived frames name and see each other's live origins.
-  wrapMethod(global, "postMessage", (post, self, [message, target, transfer]) =>
-    post.call(self ?? global, message, { transfer: transfer ?? target?.transfer ?? [], targetOrigin: realm.origin }),
-  );
+  // Between themselves, archived frames see each other's live origins.
   wrapAccessor(global.MessageEvent.prototype, "origin", (origin, event) =>
     origin === realm.origin ? (event.source?.__yb?.realm ?? realm).address().url.origin : origin,
   );

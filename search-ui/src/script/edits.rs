@@ -185,12 +185,23 @@ impl<'a> Visit<'a> for Editor<'_> {
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        match call.arguments.first().and_then(|argument| argument.as_expression()) {
+        let arguments: Vec<_> = call.arguments.iter().map_while(|argument| argument.as_expression()).collect();
+        let wrapped = match (call.callee_name(), arguments.len()) {
             // The call stays a direct one, which sees its caller's variables.
-            Some(code) if call.callee.is_specific_id("eval") && call.arguments.len() == 1 => {
-                self.wrap(code, "__yb.code(", ")")
+            (Some("eval"), 1..)
+                if call.callee.is_specific_id("eval") || call.callee.is_specific_member_access("window", "eval") =>
+            {
+                Some((0, "__yb.code("))
             }
-            _ => walk::walk_call_expression(self, call),
+            (Some("postMessage"), 2..) => Some((1, "__yb.target(")),
+            _ => None,
+        };
+        self.visit_expression(&call.callee);
+        for (place, argument) in call.arguments.iter().enumerate() {
+            match wrapped.filter(|(own, _)| *own == place) {
+                Some((_, opening)) => self.wrap(arguments[place], opening, ")"),
+                None => self.visit_argument(argument),
+            }
         }
     }
 
@@ -235,7 +246,10 @@ mod tests {
                 "x = {location:__yb(location), top: 1}; let {location: l} =  __yb.on(self)",
             ),
             ("new top.Date(new Date)", "new  (__yb(top).Date)(new Date)"),
-            ("eval(a)", "eval( __yb.code(a))"),
+            (
+                "eval(a); a.eval(b); a.postMessage(b, c)",
+                "eval( __yb.code(a)); a.eval(b); a.postMessage(b,  __yb.target(c))",
+            ),
             (
                 "import a from '../b.js'; import 'c'; import(d)",
                 r#"import a from "/web/2019js_/http://c.test/b.js"; import 'c'; import( __yb.module(d,"http://c.test/js/a.js"))"#,

@@ -43,7 +43,9 @@ impl Script {
     /// `None` if it needs no change, or cannot be rewritten.
     pub fn rewritten(&self) -> Option<String> {
         if self.kind == Kind::Plain
-            && !["location", "top", "import", "export", "eval"].iter().any(|word| self.source.contains(word))
+            && !["location", "top", "import", "export", "eval", "postMessage"]
+                .iter()
+                .any(|word| self.source.contains(word))
         {
             return None;
         }
