@@ -234,3 +234,21 @@ fn a_request_id_or_a_recurring_event_keeps_no_calendar_alive() {
     crawl_within_budget(&recurring);
     assert!(recurring.times_asked_under("/event/") <= BUDGET);
 }
+
+#[test]
+fn facets_in_the_path_and_a_catch_all_page_with_relative_embeds_are_left() {
+    let shop = site_with("/t/shop", |hit, visit| {
+        let colours = ["red", "green", "blue", "pink", "grey", "black", "white"]
+            .into_iter()
+            .filter(|colour| !hit.target.contains(colour));
+        let from = hit.target.replace('/', "-");
+        links(colours.map(|colour| format!("{}/{colour}", hit.target)))
+            + &links((0..5).map(|n| format!("/item/{}?from={from}", (visit + n) % 20)))
+    });
+    crawl_within_budget(&shop);
+    assert!(shop.times_asked_under("/item/") <= BUDGET, "{}", shop.times_asked_under("/item/"));
+
+    let catch_all = site_with("/t/", |_, _| "<img src=img/logo.gif><link rel=stylesheet href=css/a.css>".into());
+    crawl_within_budget(&catch_all);
+    assert_eq!(catch_all.times_asked_under("/t"), 3);
+}

@@ -17,7 +17,7 @@ use crate::visit::Job;
 const LEARNT_SHARE: f64 = 0.4;
 /// A new shape close to firm ground gets so many tries, even where its wider families have run out.
 const PROBES: i64 = 5;
-/// Listings and generated files keep a shape going for so many pages in a row, and no more.
+/// Listings and generated files keep a kind of page going for so many pages in a row, and no more.
 const MAX_WEAK_RUN: i64 = 2000;
 /// How many of those it loses for each listed item that proves to be a repeat.
 const REPEAT_PENALTY: i64 = 40;
@@ -111,8 +111,8 @@ impl Crawl<'_> {
         let (candidate, families) = (&job.candidate, Families::of(&job.candidate.url));
         let mut freshness = answer.and_then(|(_, reading)| reading.freshness);
         match freshness {
-            Some(Freshness::Fresh) => self.frontier.reset(Tally::WeakRun, families.shape())?,
-            Some(Freshness::Listing) if self.frontier.add(Tally::WeakRun, families.shape(), 1)? > MAX_WEAK_RUN => {
+            Some(Freshness::Fresh) => self.frontier.reset(Tally::WeakRun, &families.kind())?,
+            Some(Freshness::Listing) if self.frontier.add(Tally::WeakRun, &families.kind(), 1)? > MAX_WEAK_RUN => {
                 freshness = Some(Freshness::Stale)
             }
             _ => {}
@@ -172,7 +172,7 @@ impl Crawl<'_> {
             .flatten()
             .map(|page| Families::of(&page.candidate.url));
         if let Some(listing) = listing.filter(|listing| listing.shape() != own.shape()) {
-            self.frontier.add(Tally::WeakRun, listing.shape(), REPEAT_PENALTY)?;
+            self.frontier.add(Tally::WeakRun, &listing.kind(), REPEAT_PENALTY)?;
         }
         Ok(())
     }
@@ -188,8 +188,8 @@ impl Crawl<'_> {
                 break;
             }
             if !weakly {
-                self.frontier.reset(Tally::WeakRun, families.shape())?;
-            } else if self.frontier.add(Tally::WeakRun, families.shape(), 1)? > MAX_WEAK_RUN {
+                self.frontier.reset(Tally::WeakRun, &families.kind())?;
+            } else if self.frontier.add(Tally::WeakRun, &families.kind(), 1)? > MAX_WEAK_RUN {
                 break;
             }
             // More of what was fresh, and more pages like this one. Not the empty days of a month that had an event.

@@ -22,6 +22,7 @@ use yearbook_archive::http::Head;
 use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES, Role, Visitor};
 
 use crate::candidate::{Candidate, Hop, Need, extension};
+use crate::endings;
 use crate::traps::Prose;
 pub use html::PageSigns;
 
@@ -105,6 +106,9 @@ impl Discovery {
         let (substance, format) = true_format(content.format, &opening, &ending, &head.media_type());
         self.substance = substance;
         match format {
+            // A page that answers for a picture or a script is a soft 404, and no browser would load what it names.
+            Reader::Html
+                if substance == Substance::Page && candidate.need == Need::Embed && endings::is_embed(&ending) => {}
             Reader::Html => markup::walk_html(content, url, &mut html::Page::new(self), &mut io::sink())?,
             Reader::Pdf => pdf::read(content, &base, self)?,
             Reader::None => {}

@@ -10,7 +10,7 @@ use crate::candidate::Candidate;
 pub enum Tally {
     /// By family: doubtful fetches in a row that came to nothing.
     StaleRun,
-    /// By shape: how much it has been given in a row on weak evidence alone.
+    /// By kind of page: how much it has been given in a row on weak evidence alone.
     WeakRun,
     /// By family: 1 if the last crawl left it as a trap.
     Learnt,

@@ -38,6 +38,11 @@ impl Families {
     pub fn shape(&self) -> &str {
         &self.0[0].pattern
     }
+
+    /// The first folder with the names of the parameters: one kind of page, however deep its path grows.
+    pub fn kind(&self) -> String {
+        format!("{}{}", self.0[1].pattern, self.shape().split_once('?').map_or("", |(_, keys)| keys))
+    }
 }
 
 /// The path with a star for each segment that varies from page to page: one with digits, and the last.

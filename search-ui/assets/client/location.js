@@ -111,8 +111,11 @@ function installLocation(realm) {
   const module = (/** @type {unknown} */ specifier, /** @type {string} */ base) =>
     /^(\.{0,2}\/|https?:)/i.test(String(specifier)) ? realm.archived(specifier, "js_", base) : specifier;
 
-  /** The origin to send a message to. Wrapping `postMessage` itself would make its owner the message's source. */
-  const target = (/** @type {any} */ to) => {
+  /**
+   * The origin to send a message to. Wrapping `postMessage` itself would make its owner the message's source.
+   * @type {(to: any) => any}
+   */
+  const target = (to) => {
     if (typeof to === "string") return to === "*" ? to : "/";
     return to?.targetOrigin ? { ...to, targetOrigin: target(to.targetOrigin) } : to;
   };
