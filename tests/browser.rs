@@ -77,7 +77,7 @@ fn a_replayed_script_reaches_neither_the_live_site_nor_the_first_origin() {
 }
 
 /// Each is a page's body, whose script calls `done` with whether it saw what it would have seen live.
-const SCENES: [&str; 34] = [
+const SCENES: [&str; 42] = [
     "<script>done(location.host == 'campus.test' && document.location.pathname.startsWith('/scene/') && document.URL == window.location.href)</script>",
     "<script>const {location: l} = window; done(l.origin == origin && origin == 'http://campus.test' && document.domain == 'campus.test')</script>",
     "<script>done(top === self && window.top === window && parent === window && !frameElement && top.location.host == location.host)</script>",
@@ -88,7 +88,7 @@ const SCENES: [&str; 34] = [
     "<img src=/none onerror=\"done(location.host == 'campus.test')\">",
     "<a href=/x?y>x</a><script>const a = document.querySelector('a[href=\"/x?y\"]'); done(a.getAttribute('href') == '/x?y' && a.href == 'http://campus.test/x?y' && a.pathname == '/x' && a.outerHTML == '<a href=\"/x?y\">x</a>')</script>",
     "<style>a[href^='/x'] {color: green}</style><a href=/x>x</a><script>done(getComputedStyle(document.links[0]).color == 'rgb(0, 128, 0)')</script>",
-    "<script>document.cookie = 'a=1; path=/; domain=campus.test'; document.cookie = 'b=2; path=/other'; document.cookie = 'c=3; max-age=0'; done(document.cookie == 'a=1')</script>",
+    "<script>document.cookie = 'a=1; path=/; domain=campus.test'; document.cookie = 'b=2; path=/other'; document.cookie = 'c=3; max-age=0'; done(document.cookie == 'sent=1; a=1')</script>",
     "<script>localStorage.k = 1; onmessage = e => done(e.data === null && e.source === frames[0] && e.origin == 'http://cdn.test' && Object.keys(localStorage) == 'k')</script><iframe src=http://cdn.test/frame></iframe>",
     "<script>fetch(new Request(cdn + '/data.json')).then(async r => done((await r.json()).link == '/a' && r.url == cdn + '/data.json'))</script>",
     "<script>const x = new XMLHttpRequest(); x.open('GET', '/part.html?_=' + Date.now()); x.onload = () => done(x.responseText == '<a href=/a>'); x.send()</script>",
@@ -111,7 +111,15 @@ const SCENES: [&str; 34] = [
     "<p></p><iframe srcdoc=\"<script>fetch(parent.cdn + '/data.json').then(r => parent.done(r.ok && top === parent))</script>\"></iframe>",
     "<script>location = ['http:/', 'cdn.test', 'arrived'].join('/')</script>",
     "<script>onload = () => window['loca' + 'tion'].href = cdn + '/arrived'</script>",
-    "<script>done(!('serviceWorker' in navigator) && !window.RTCPeerConnection)</script>",
+    "<script>navigator.serviceWorker.register('/w.js'); navigator.serviceWorker.getRegistrations().then(all => done(!all.length && !window.RTCPeerConnection))</script>",
+    "<script>done(done.constructor === Function && document.cookie.includes('sent=1'))</script>",
+    "<script>try { document.querySelector('a[href*=#]') } catch { done(true) }</script>",
+    "<form action=http://cdn.test/arrived target=_top></form><script>onload = () => document.forms[0].submit()</script>",
+    "<script>document.write(`<img title=Dean's alt=\"a > b\" `); document.write(`onload=done(true) src=\"${cdn}/i.svg\">`)</script>",
+    "<script>for (const part of ['<script>', 'done(loca' + 'tion.host == `campus.test`)', '</scr' + 'ipt>']) document.write(part)</script>",
+    "<script>const s = document.createElement('script'); s.appendChild(new Text('done(loca' + 'tion.host == `campus.test`)')); document.head.append(s)</script>",
+    "<script>onmessage = e => done(e.data === null)</script><iframe sandbox=allow-scripts src=http://cdn.test/frame></iframe>",
+    "<iframe src=/a.pdf onload=\"done(this.contentDocument.links[0].textContent == 'Open http://campus.test/a.pdf')\"></iframe>",
 ];
 
 #[test]
@@ -131,8 +139,9 @@ fn scripts_see_the_live_site_and_load_from_the_archive() {
         ),
         (
             "http://cdn.test/arrived".into(),
-            Reply::html("<script>var seen = location.href == 'http://cdn.test/arrived'</script>"),
+            Reply::html("<script>var seen = location.href.startsWith('http://cdn.test/arrived')</script>"),
         ),
+        ("http://campus.test/a.pdf".into(), Reply::new("application/pdf", "%PDF-1.4")),
         ("http://campus.test/part.html".into(), Reply::html("<a href=/a>")),
         (
             "http://campus.test/w.js".into(),
@@ -142,7 +151,11 @@ fn scripts_see_the_live_site_and_load_from_the_archive() {
         ),
     ];
     pages.extend(SCENES.iter().enumerate().map(|(number, scene)| {
-        (format!("http://campus.test/scene/{number}"), Reply::html(format!("{prelude}{scene}")))
+        (
+            format!("http://campus.test/scene/{number}"),
+            Reply::html(format!("{prelude}{scene}"))
+                .header("Set-Cookie", "sent=1; Expires=Sat, 01 Jun 2019 13:00:00 GMT"),
+        )
     }));
     let yearbook = Yearbook::new();
     yearbook.import(&pages.iter().map(|(url, reply)| response(url, "2019-06-01", reply)).collect::<Vec<_>>());

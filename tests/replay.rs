@@ -68,6 +68,10 @@ fn the_right_capture_is_chosen_and_id_substitutes_nothing() {
         ("data", day, Reply::html("list")),
         ("app.js?ver=5.1", day, script("app")),
         ("feed?callback=jQuery1_2", day, script("jQuery1_2(7)")),
+        ("term?session=2018-2019-winter", day, Reply::html("winter")),
+        ("cal?t=1546300800", day, Reply::html("January")),
+        ("film", day, Reply::new("video/mp4", "0123456789").status(206).header("Content-Range", "bytes 0-9/10")),
+        ("film", later, Reply::new("video/mp4", "45").status(206).header("Content-Range", "bytes 4-5/10")),
         ("search.html", day, Reply::html("form")),
     ]);
     let server = yearbook.serve(&[]);
@@ -80,6 +84,9 @@ fn the_right_capture_is_chosen_and_id_substitutes_nothing() {
         ("2019xhr_/campus.test/data?_=1900000000000&id=1", "one"),
         ("2019mp_/campus.test/data;jsessionid=9?id=2&utm_source=mail&fbclid=x", "two"),
         ("2019mp_/campus.test/data?id=3", "Not in the archive"),
+        ("2019mp_/campus.test/term?session=2019-2020-summer", "Not in the archive"),
+        ("2019mp_/campus.test/cal?t=1561939200", "Not in the archive"),
+        ("201907id_/campus.test/film", "0123456789"),
         ("2019js_/campus.test/app.js?ver=6", "app"),
         ("2019js_/campus.test/feed?callback=jQuery8_9&_=1900000000000", "jQuery8_9(7)"),
         ("2019mp_/campus.test/search.html?q=fees", "form"),

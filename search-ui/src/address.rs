@@ -22,7 +22,7 @@ pub enum Modifier {
     Script,
     Style,
     Object,
-    /// For `fetch` and its kin: as it was captured, unless it is a script.
+    /// For `fetch` and its kin: as it was captured, from the capture that a page would get.
     Data,
     Worker,
     ModuleWorker,

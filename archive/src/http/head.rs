@@ -26,7 +26,12 @@ impl Head {
                 .nth(1)
                 .and_then(|code| code.get(..3)?.parse().ok());
             let status = code.filter(|code| (100..1000).contains(code)).unwrap_or(200);
-            head = Some(Self { status_line, status, fields: Fields::read(source)? });
+            let fields = Fields::read(source)?;
+            head = Some(Self {
+                status_line,
+                status: if status == 206 && is_the_whole(&fields) { 200 } else { status },
+                fields,
+            });
         }
         Ok(head)
     }
@@ -70,6 +75,15 @@ impl Head {
         target.set_fragment(None);
         matches!(target.scheme(), "http" | "https").then_some(target)
     }
+}
+
+/// A browser asks for media by range, so crawlers that drive one record whole files under `bytes 0-9/10`.
+fn is_the_whole(fields: &Fields) -> bool {
+    let range = fields.get("Content-Range").unwrap_or_default();
+    let bounds = range.strip_prefix("bytes 0-").and_then(|rest| rest.split_once('/'));
+    bounds
+        .and_then(|(last, size)| last.parse::<u64>().ok().zip(size.parse::<u64>().ok()))
+        .is_some_and(|(last, size)| size.checked_sub(1) == Some(last))
 }
 
 /// Decides on as much as there is to see, since a buffer may end anywhere.

@@ -15,6 +15,7 @@ const MAX_LOOP: usize = 8;
 /// Which captures are better than a nearer one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preference {
+    /// None but a whole answer. The capture of a URL's very second is given even if it leads nowhere.
     Nearest,
     /// For a page: those that tell what stood there, unless another is of the very second that was asked for.
     Conclusive,
@@ -47,6 +48,13 @@ impl View {
     /// The capture to replay for a URL and a date: the last one within the date's period, or else the nearest to it.
     /// A redirect that leads back round to the URL, as a check for cookies does, is never the one.
     pub fn nearest(&self, url: &Url, period: Period, preference: Preference) -> Result<Option<Capture>> {
+        let is_named = |capture: &Capture| period == Period::at(capture.time) && capture.digest.is_some();
+        if preference == Preference::Nearest
+            && period.from == period.to
+            && let Some(named) = self.history(url)?.into_iter().rfind(is_named)
+        {
+            return Ok(Some(named));
+        }
         let mut captures = self.candidates(url)?;
         captures.retain(|capture| !capture.redirects_to_itself());
         while let Some(best) = best_of(&captures, period, preference).cloned() {
@@ -120,7 +128,7 @@ impl View {
 
 fn best_of(captures: &[Capture], period: Period, preference: Preference) -> Option<&Capture> {
     let is_worse = |capture: &Capture| match preference {
-        Preference::Nearest => false,
+        Preference::Nearest => matches!(capture.status, 206 | 304),
         Preference::Conclusive => !capture.is_conclusive() && period != Period::at(capture.time),
         Preference::Success => !capture.is_conclusive() || capture.status >= 400,
     };

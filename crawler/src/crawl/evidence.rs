@@ -15,8 +15,9 @@ use crate::visit::Job;
 
 /// A family that the last crawl left as a trap gets this share of its patience.
 const LEARNT_SHARE: f64 = 0.4;
-/// A new shape close to firm ground gets so many tries, even where its wider families have run out.
+/// A new shape close to firm ground gets so many tries, until its wider families are at this share of their patience.
 const PROBES: i64 = 5;
+const PROBE_SHARE: f64 = 1.75;
 /// Listings and generated files keep a kind of page going for so many pages in a row, and no more.
 const MAX_WEAK_RUN: i64 = 2000;
 /// How many of those it loses for each listed item that proves to be a repeat.
@@ -73,8 +74,9 @@ impl Crawl<'_> {
         let families = Families::of(&candidate.url);
         let is_probe = candidate.standing == Standing::Doubtful
             && self.frontier.tally(Tally::StaleRun, families.shape())? < PROBES;
-        for family in families.0.iter().filter(|_| !is_probe) {
-            let share = if self.frontier.tally(Tally::Learnt, &family.pattern)? > 0 { LEARNT_SHARE } else { 1.0 };
+        for family in &families.0 {
+            let learnt = if self.frontier.tally(Tally::Learnt, &family.pattern)? > 0 { LEARNT_SHARE } else { 1.0 };
+            let share = learnt * if is_probe { PROBE_SHARE } else { 1.0 };
             let run = self.frontier.tally(Tally::StaleRun, &family.pattern)?;
             if run as f64 >= f64::from(family.patience) * share {
                 let detail =

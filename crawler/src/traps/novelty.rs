@@ -185,13 +185,12 @@ fn mark(key: u64) -> u32 {
     (key >> 32) as u32 | 1
 }
 
-/// The last segment and the query: what names an item, wherever a growing path has put it.
+/// What names an item, wherever a growing path has put it: the last segment, and the query unless that segment is
+/// numbered, when the query only tells how the reader came.
 fn tail(url: &Url) -> String {
-    format!(
-        "{}?{}",
-        url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default(),
-        url.query().unwrap_or_default()
-    )
+    let last = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let is_numbered = numbers(last).next().is_some() && !last.contains('.');
+    format!("{last}?{}", url.query().filter(|_| !is_numbered).unwrap_or_default())
 }
 
 fn numbers(text: &str) -> impl Iterator<Item = &str> {

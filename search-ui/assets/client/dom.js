@@ -4,7 +4,7 @@
 
 /** The properties that reflect an attribute, by the element's interface. */
 const REFLECTED = {
-  Anchor: "href", Area: "href", Base: "href", Link: "href imageSrcset integrity", Form: "action", Button: "formAction",
+  Anchor: "href", Area: "href", Base: "href", Link: "href imageSrcset integrity rel", Form: "action", Button: "formAction",
   Input: "src formAction", IFrame: "src srcdoc", Frame: "src", Script: "src integrity", Image: "src srcset", Media: "src",
   Video: "poster", Source: "src srcset", Track: "src", Embed: "src", Object: "data", Meta: "content",
 }; // prettier-ignore
@@ -73,13 +73,20 @@ function installAttributes(realm, markup) {
     set.call(owner, space, name, keep(owner, name, value)),
   );
   wrapMethod(element, "getAttribute", (get, owner, [name]) => kept(owner, name, get.call(owner, name)));
+  wrapMethod(element, "removeAttribute", (remove, owner, [name]) =>
+    [name, keptName(name)].forEach((own) => remove.call(owner, own)),
+  );
+  wrapArgument(element, "setAttributeNode", 0, (node, owner) =>
+    Object.assign(node, { value: keep(owner, node.name, node.value) }),
+  );
+  wrapAccessor(global.Node.prototype, "nodeValue", (value, node) => (node.nodeType === 2 ? node.value : value));
   wrapAccessor(global.Attr.prototype, "value", (value, attribute) =>
     kept(attribute.ownerElement, attribute.name, value),
   );
 
   for (const [kind, names] of Object.entries(REFLECTED)) {
     for (const name of names.split(" ")) {
-      const isText = /srcset|srcdoc|integrity|content/i.test(name);
+      const isText = /srcset|srcdoc|integrity|content|rel/i.test(name);
       wrapAccessor(
         global[`HTML${kind}Element`].prototype,
         name,
@@ -140,15 +147,23 @@ function installHtml(realm, markup) {
     wrapAccessor(owner, name, null, (text, script, set) => set(inside(text ?? "", script)));
   }
 
+  const filling = (/** @type {any} */ node, /** @type {any} */ script) =>
+    node.nodeType === 3
+      ? Object.assign(node, { data: inside(node.data, script) })
+      : typeof node === "string"
+        ? inside(node, script)
+        : node;
+  for (const name of ["appendChild", "append"]) wrapArgument(global.HTMLScriptElement.prototype, name, 0, filling);
+
   // A tag that one call leaves unfinished waits for the call that ends it.
   let unfinished = "";
   const write = global.Document.prototype.write;
   for (const [name, ending] of [["write", ""], ["writeln", "\n"]] /* prettier-ignore */) {
     wrapMethod(global.Document.prototype, name, (_, document, parts) => {
       const text = unfinished + parts.join("") + ending;
-      const cut = text.search(/<[a-z][^<>]*$/i);
-      unfinished = cut < 0 ? "" : text.slice(cut);
-      write.call(document, html(cut < 0 ? text : text.slice(0, cut)));
+      const cut = markup.finishedLength(text);
+      unfinished = text.slice(cut);
+      write.call(document, html(text.slice(0, cut)));
     });
   }
 }

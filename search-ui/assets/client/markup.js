@@ -13,8 +13,9 @@ const URL_ATTRIBUTES = new Map(
   }).flatMap(([modifier, places]) => places.split(", ").map((place) => [place, modifier])),
 );
 
+/** A comment, or a start tag with any raw text that follows it. A quote counts only after an equals sign. */
 const TAG =
-  /<!--[^]*?-->|<([a-z][^\s/>]*)((?:[^>"']|"[^"]*"|'[^']*')*)>(?:(?<=<(script|style|textarea)\b[^>]*>)([^]*?)(?=<\/\3))?/gi;
+  /<!--[^]*?-->|<([a-z][^\s/>]*)((?:[^>=]|=\s*"[^"]*"|=\s*'[^']*'|=(?!\s*["']))*)>(?:(?<=<(script|style|textarea)\b[^>]*>)([^]*?)(?=<\/\3))?/gi;
 const ATTRIBUTE = /([^\s=/]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/g;
 
 /**
@@ -49,6 +50,8 @@ class Markup {
     if (name === "style") return this.realm.css(value);
     if (name === "srcdoc") return `<script src="/_yearbook/client.js"></script>${this.html(value)}`;
     if (name === "integrity") return "";
+    if (name === "sandbox") return `${value} allow-same-origin`;
+    if (name === "rel" && tag === "link") return value.replace(/preconnect|dns-prefetch/gi, "");
     if (tag === "meta" && name === "content") {
       return value.replace(
         /^(\s*[\d.]+\s*[;,]\s*url\s*=\s*['"]?)([^'"]+)/i,
@@ -94,6 +97,22 @@ class Markup {
   }
 
   /**
+   * Where a tag or script begins that the text does not finish, or else the text's length.
+   * @param {string} html
+   * @returns {number}
+   */
+  finishedLength(html) {
+    let end = 0;
+    for (const { 0: whole, 1: name, 4: text, index } of html.matchAll(TAG)) {
+      if (/<[a-z]/i.test(html.slice(end, index))) break;
+      if (/^(script|style)$/i.test(name ?? "") && text === undefined) return index;
+      end = index + whole.length;
+    }
+    const open = html.slice(end).search(/<[a-z]/i);
+    return open < 0 ? html.length : end + open;
+  }
+
+  /**
    * Serialised HTML as it would have been live.
    * @param {string} html
    * @returns {string}
@@ -113,12 +132,13 @@ class Markup {
   }
 
   /**
-   * A selector that tests URL attributes tests their live values.
+   * A selector that tests URL attributes tests their live values. One that is invalid stays so: libraries count on that.
    * @param {unknown} selector
    * @returns {string}
    */
   selector(selector) {
-    const tests = /\[\s*(href|src|action|srcset|poster|data|onclick)\s*([~|^$*]?=(?:"[^"]*"|'[^']*'|[^\]])*)\]/gi;
+    const tests =
+      /\[\s*(href|src|action|srcset|poster|data|onclick)\s*([~|^$*]?=\s*(?:"[^"]*"|'[^']*'|[a-z_][\w-]*)\s*[is]?)\]/gi;
     return String(selector).replace(
       tests,
       (test, name, rest) => `:is([${keptName(name)}${rest}],${test}:where(:not([${keptName(name)}])))`,

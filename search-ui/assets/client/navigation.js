@@ -34,10 +34,17 @@ function installNavigation(realm) {
     const own =
       { _self: global, _parent: global.parent, _top: outermost(global) }[String(name)] ??
       frameNamed(outermost(global), name);
-    const target = own ?? (global.navigator.userActivation?.isActive && url ? outermost(global) : null);
-    if (url) target?.location.assign(realm.archived(url, "mp_"));
+    const asked = () => (url && url !== "about:blank" ? outermost(global) : popUp(global.document));
+    const target = own ?? (global.navigator.userActivation?.isActive ? asked() : null);
+    if (url && url !== "about:blank") target?.location.assign(realm.archived(url, "mp_"));
     return target;
   });
+
+  wrapMethod(
+    global.HTMLFormElement.prototype,
+    "submit",
+    (submit, form) => (keepInFrame(global, form), submit.call(form)),
+  );
 
   // Between themselves, archived frames see each other's live origins.
   wrapAccessor(global.MessageEvent.prototype, "origin", (origin, event) =>
@@ -57,15 +64,38 @@ function watchNavigation(realm) {
     global.location[event.navigationType === "replace" ? "replace" : "assign"](archived);
   });
 
-  const keepInFrame = (/** @type {any} */ event) => {
-    const link = event.target.closest?.(event.type === "click" ? "a, area" : "form");
-    const target =
-      link?.getAttribute("target") ?? global.document.querySelector("base[target]")?.getAttribute("target");
-    const page = outermost(global);
-    if (!link || !target || target === "_self" || (target === "_parent" && page !== global) || frameNamed(page, target))
-      return;
-    if (page !== global) page.name ||= "yearbook-page";
-    link.setAttribute("target", page === global ? "_self" : page.name);
-  };
-  for (const type of ["click", "submit"]) global.addEventListener(type, keepInFrame, true);
+  for (const [type, selector] of Object.entries({ click: "a, area", submit: "form" })) {
+    global.addEventListener(
+      type,
+      (/** @type {any} */ event) => keepInFrame(global, event.target.closest?.(selector)),
+      true,
+    );
+  }
+}
+
+/**
+ * Points a link or form that would open a window, or steer one above the page, at the page's own frame.
+ * @param {any} global
+ * @param {Element | undefined} link
+ */
+function keepInFrame(global, link) {
+  const target = link?.getAttribute("target") ?? global.document.querySelector("base[target]")?.getAttribute("target");
+  const page = outermost(global);
+  if (!link || !target || target === "_self" || (target === "_parent" && page !== global) || frameNamed(page, target))
+    return;
+  if (page !== global) page.name ||= "yearbook-page";
+  link.setAttribute("target", page === global ? "_self" : page.name);
+}
+
+/**
+ * An empty window for a script to write into, which is a dialog over the page.
+ * @param {Document} document
+ * @returns {Window | null}
+ */
+function popUp(document) {
+  const dialog = document.documentElement.appendChild(document.createElement("dialog"));
+  dialog.innerHTML = `<form method="dialog"><button>Close</button></form><iframe style="width: 80vw; height: 75vh; border: 0"></iframe>`;
+  dialog.addEventListener("close", () => dialog.remove());
+  dialog.showModal();
+  return dialog.querySelector("iframe")?.contentWindow ?? null;
 }

@@ -58,6 +58,15 @@ function installNetwork(realm) {
   Object.defineProperty(global, "origin", { get: () => realm.address().url.origin, configurable: true });
 
   // A service worker would outlive the page, and no Content-Security-Policy confines a peer connection.
-  delete global.Navigator?.prototype.serviceWorker;
+  const never = new Promise(() => {});
+  const none = {
+    controller: null,
+    ready: never,
+    register: () => never,
+    getRegistration: async () => {},
+    getRegistrations: async () => [],
+  };
+  const workers = Object.assign(new global.EventTarget(), none);
+  wrapAccessor(global.Navigator?.prototype, "serviceWorker", () => workers);
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete global[name];
 }

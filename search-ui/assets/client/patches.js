@@ -58,4 +58,5 @@ function wrapConstructor(global, name, change) {
     construct: (original, args, target) => Reflect.construct(original, change(args), target),
     apply: (original, self, args) => Reflect.apply(original, self, change(args)),
   });
+  if (global[name].prototype.constructor.name === name) global[name].prototype.constructor = global[name];
 }

@@ -4,7 +4,7 @@
 
 /**
  * @param {Realm} realm
- * @param {DOMStringMap} capture what the server says of the page: its `timestamp`, and whether it stands in for a `file`
+ * @param {DOMStringMap} capture what the server says of the page: its `timestamp`, and the type of any `file` that it stands in for
  */
 function reportToBanner(realm, { timestamp, file }) {
   const global = realm.global;
@@ -40,7 +40,7 @@ function reportToBanner(realm, { timestamp, file }) {
       );
     }
     describe();
-  } else if (file !== undefined) {
+  } else if (file !== undefined && file !== "application/pdf") {
     global.location.replace(`/web/${timestamp}if_/${loaded}`);
   }
 }

@@ -36,5 +36,8 @@ function install(global, creator) {
   const script = global.document?.currentScript;
   const realm = install(global, () => global.__ybCreator ?? global.parent.__yb.realm.own());
   script?.remove();
+  // They were set when the page was captured, so their dates of expiry do not count.
+  for (const cookie of script?.dataset.cookies?.split("\n") ?? [])
+    global.document.cookie = cookie.replace(/;\s*expires=[^;]*/i, "");
   if (script) reportToBanner(realm, script.dataset);
 }

@@ -57,6 +57,10 @@ struct Query {
 }
 
 pub async fn cdx(visit: Visit, Parameters(parameters): Parameters<Vec<(String, String)>>) -> Response {
+    // All that matches comes as one page.
+    if parameters.iter().any(|(name, value)| name == "showNumPages" && value == "true") {
+        return axum::Json(serde_json::json!({ "pages": 1, "pageSize": 1, "blocks": 1 })).into_response();
+    }
     let answer = async { list(visit, Query::read(&parameters)?).await };
     answer.await.unwrap_or_else(|problem| (problem.status, problem.detail + "\n").into_response())
 }

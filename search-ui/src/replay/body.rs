@@ -28,7 +28,8 @@ pub struct Body<'a> {
 pub fn treatment(wanted: &Wanted, capture: &Capture) -> Option<Format> {
     let stated = Format::named(&capture.media_type);
     match (wanted.modifier, stated) {
-        (Modifier::Identity, _) => None,
+        // A script gets data as it was, and what it puts in the page is rewritten there.
+        (Modifier::Identity | Modifier::Data, _) => None,
         // Servers mislabel scripts and styles, and browsers use them all the same.
         (Modifier::Script | Modifier::Worker | Modifier::ModuleWorker, _)
             if capture.is_success() && !matches!(stated, Some(Format::Json | Format::Css)) =>
@@ -36,8 +37,6 @@ pub fn treatment(wanted: &Wanted, capture: &Capture) -> Option<Format> {
             Some(Format::Script)
         }
         (Modifier::Style, _) if capture.is_success() => Some(Format::Css),
-        // A script gets data as it was, and what it puts in the page is rewritten there.
-        (Modifier::Data, stated) => stated.filter(|&format| format == Format::Script),
         (_, None) => (capture.is_page() || !capture.is_success()).then_some(Format::Html),
         (_, stated) => {
             stated.filter(|format| matches!(format, Format::Html | Format::Svg | Format::Css | Format::Script))
@@ -65,7 +64,11 @@ impl Body<'_> {
             Some(range::Wanted::Unsatisfiable) => {
                 (StatusCode::RANGE_NOT_SATISFIABLE, 0..0, Some(format!("bytes */{size}")))
             }
-            _ => (self.status, 0..size, None),
+            _ => (
+                self.status,
+                0..size,
+                head.fields.get("Content-Range").filter(|_| self.capture.status == 206).map(String::from),
+            ),
         };
         set(&mut self.headers, header::CONTENT_RANGE, content_range);
         self.headers.insert(header::CONTENT_LENGTH, (part.end - part.start).into());

@@ -12,21 +12,27 @@ use crate::problem::Problem;
 /// How many other queries of a path are looked through.
 const MAX_SIBLINGS: usize = 2000;
 
-/// Parameters that never choose content: those of trackers, sessions and cache-busting.
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// Parameters that never choose content: those of trackers, well-known sessions and cache-busting.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-    let names = "_+|utm_.*|mtm_.*|pk_.*|mc_[ce]id|_ga|_gl|_hs.*|(fb|g|d|ms|y|tw)cl(k)?id|[gw]braid|igshid|\
-        .*sess(ion)?_?id.*|sid|s_?id|cfid|cftoken|session|\
-        .*cache_?bust.*|.*no_?cache.*|cache|bust|cb|_dc|_t|_ts|rand(om)?|rnd";
-    Regex::new(&format!("(?i)^({names})$")).expect("the pattern is valid")
+    pattern(
+        "^(_+|utm_.*|(mtm|pk)_(campaign|kwd|keyword|source|medium|content|cid)|mc_[ce]id|_ga|_gl|_hs.*|(fb|g|d|ms|y|tw)cl(k)?id|\
+        [gw]braid|igshid|phpsessid|jsessionid|aspsessionid.*|cfid|cftoken|.*cache_?bust.*|.*no_?cache.*|bust|cb|_dc|_t|_ts|rand(om)?|rnd)$",
+    )
 });
+/// A name and value that look like a session's. A short `sid` is a story's or a student's, and a term is a session too.
+static SESSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern("^(.*sess.*|.*sid|s_id|s)=.*([0-9A-Za-z]{16}|[0-9a-f]{8}-[0-9a-f]{4}-)"));
 /// `Date.now()`, `Math.random()` and jQuery's names for its callbacks.
-static MOMENTARY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(1\d{9}|1\d{12}|0\.\d{6,}|(jQuery|jsonp)[\d_]+)$").expect("the pattern is valid"));
+static MOMENTARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(1\d{9}|1\d{12}|0\.\d{6,}|(jQuery|jsonp)[\d_]+)$"));
 
 pub struct Choice {
     pub capture: Capture,
-    /// The capture is of the page without the query that was asked for.
-    pub query_dropped: bool,
+    /// What the banner says, if the capture is not of the very URL that was asked for.
+    pub note: Option<&'static str>,
 }
 
 pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
@@ -38,12 +44,13 @@ pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
     let nearest = |url: &Url| view.nearest(url, wanted.period, preference);
     let exact = nearest(&wanted.url)?;
     if exact.is_some() || wanted.modifier == Modifier::Identity {
-        return Ok(exact.map(|capture| Choice { capture, query_dropped: false }));
+        return Ok(exact.map(|capture| Choice { capture, note: None }));
     }
 
     let mut bare = wanted.url.clone();
     bare.set_query(None);
     bare.set_path(wanted.url.path().split(';').next().unwrap_or_default());
+    let meaningful = |url: &Url| meaningful(url, preference == Preference::Success);
     let (asked, siblings) = (meaningful(&wanted.url), view.siblings(&bare, MAX_SIBLINGS)?);
     let distance = |capture: &Capture| (!capture.is_success(), wanted.period.distance_to(capture.time));
     let alike = siblings
@@ -51,7 +58,7 @@ pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
         .filter(|sibling| meaningful(sibling) == asked)
         .filter_map(|sibling| nearest(sibling).transpose());
     if let Some(capture) = alike.collect::<Result<Vec<_>, _>>()?.into_iter().min_by_key(distance) {
-        return Ok(Some(Choice { capture, query_dropped: false }));
+        return Ok(Some(Choice { capture, note: Some("Captured under other tracking or session parameters") }));
     }
 
     // If the page was ever captured with one of these parameters and said something else, its server reads them.
@@ -67,36 +74,36 @@ pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
             return Ok(None);
         }
     }
-    Ok(Some(Choice { capture, query_dropped: true }))
+    Ok(Some(Choice { capture, note: Some("Captured without the query") }))
 }
 
-/// Whether a server sends this as a file, whatever the query.
+/// Whether it is a part of a page that a server sends as a file, whatever the query.
 fn is_static(url: &Url) -> bool {
     let ending = url.path().rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase()).unwrap_or_default();
-    [
-        "js", "mjs", "css", "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "woff", "woff2", "ttf", "eot", "otf",
-        "mp4", "webm", "mp3", "pdf",
-    ]
-    .contains(&ending.as_str())
+    ["js", "mjs", "css", "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "woff", "woff2", "ttf", "eot", "otf"]
+        .contains(&ending.as_str())
 }
 
-/// The parameters that may choose content, in order.
-fn meaningful(url: &Url) -> Vec<(String, String)> {
+/// The parameters of the path and the query that may choose content, in order.
+/// A time in a page's URL may be a calendar's, so it is noise only in what a page loads.
+fn meaningful(url: &Url, is_loaded: bool) -> Vec<(String, String)> {
     let is_noise = |name: &str, value: &str| {
         let name = name.to_ascii_lowercase();
-        let stamps = matches!(
-            name.as_str(),
-            "t" | "ts" | "r" | "v" | "x" | "d" | "time" | "timestamp" | "now" | "callback" | "jsonp"
-        );
-        let versions = matches!(name.as_str(), "v" | "ver" | "version" | "rev" | "h" | "hash") || value.is_empty();
-        // A short `sid` is a story's or a student's.
-        let is_an_id = matches!(name.as_str(), "sid" | "s_id" | "session") && value.len() < 16;
-        (NOISE.is_match(&name) && !is_an_id)
-            || (stamps && MOMENTARY.is_match(value))
-            || (value.is_empty() && MOMENTARY.is_match(&name))
+        let stamps =
+            matches!(name.as_str(), "t" | "ts" | "r" | "v" | "x" | "time" | "timestamp" | "now" | "callback" | "jsonp");
+        let versions = matches!(name.as_str(), "v" | "ver" | "version" | "rev" | "hash") || value.is_empty();
+        let momentary = (stamps && MOMENTARY.is_match(value)) || (value.is_empty() && MOMENTARY.is_match(&name));
+        NOISE.is_match(&name)
+            || SESSION.is_match(&format!("{name}={value}"))
+            || (is_loaded && momentary)
             || (versions && is_static(url))
     };
-    let mut pairs: Vec<_> = url.query_pairs().into_owned().filter(|(name, value)| !is_noise(name, value)).collect();
+    let in_path = url.path().split(';').skip(1).flat_map(|part| url::form_urlencoded::parse(part.as_bytes()));
+    let mut pairs: Vec<_> = in_path
+        .chain(url.query_pairs())
+        .filter(|(name, value)| !is_noise(name, value))
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect();
     pairs.sort();
     pairs
 }

@@ -85,6 +85,10 @@ fn is_navigation(request: &HeaderMap) -> bool {
     request.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")
 }
 
+fn is_top_level(request: &HeaderMap) -> bool {
+    request.get("sec-fetch-dest").is_some_and(|destination| destination == "document")
+}
+
 fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut Responder) -> Result<(), Problem> {
     let stand_in = |status, file: Option<&Capture>| {
         let near = if file.is_none() && is_navigation(request) { visit.view.near(&wanted.url)? } else { Vec::new() };
@@ -98,7 +102,12 @@ fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut R
     };
     // A file cannot tell the banner that a link has led to it, so a small page does that in its place.
     let in_frame = request.get("sec-fetch-dest").is_some_and(|destination| destination == "iframe");
-    if in_frame && wanted.modifier == Modifier::Page && capture.is_success() && !capture.is_page() {
+    let is_linked = in_frame && wanted.modifier == Modifier::Page && !capture.is_page();
+    // Browsers show no PDF within a sandboxed page, so there it becomes a link.
+    let is_within_a_page = is_navigation(request)
+        && !is_top_level(request)
+        && request.get("sec-fetch-site").is_some_and(|site| site == "same-origin");
+    if capture.is_success() && (is_linked || (is_within_a_page && &*capture.media_type == "application/pdf")) {
         responder.whole(stand_in(StatusCode::OK, Some(&capture))?);
         return Ok(());
     }
@@ -109,7 +118,7 @@ fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut R
     }
 
     let (message, format) = (visit.view.open(&capture)?, treatment(wanted, &capture));
-    let mut rewriter = Rewriter::new(wanted, &capture, format == Some(Format::Html));
+    let mut rewriter = Rewriter::new(wanted, &capture, &message.head, format == Some(Format::Html));
     let (status, headers) = headers::replayed(visit, wanted, &capture, &message.head, &url, &mut rewriter);
     // A browser must ask each time, so that what is taken down is gone. Only the body need not be sent again.
     let tag = headers::tag(wanted, &capture);

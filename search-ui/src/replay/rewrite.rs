@@ -4,6 +4,7 @@ use askama::Template;
 use serde_json::Value;
 use url::Url;
 use yearbook_archive::Capture;
+use yearbook_archive::http::Head;
 use yearbook_archive::markup::{Base, ContentType, Element, Role, Visitor, attribute};
 
 use crate::address::{Modifier, Wanted};
@@ -14,6 +15,8 @@ use crate::script::{Kind, Script};
 #[template(path = "client_script.html")]
 struct Client<'a> {
     capture: &'a Capture,
+    /// Those that the page's scripts could read, a line for each.
+    cookies: String,
 }
 
 pub struct Rewriter<'a> {
@@ -27,10 +30,16 @@ pub struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(wanted: &'a Wanted, capture: &'a Capture, has_client: bool) -> Self {
+    pub fn new(wanted: &'a Wanted, capture: &'a Capture, head: &Head, has_client: bool) -> Self {
+        let cookies: Vec<_> = head
+            .fields
+            .all("Set-Cookie")
+            .filter(|line| line.contains('=') && !line.to_ascii_lowercase().contains("httponly"))
+            .collect();
+        let cookies = cookies.join("\n");
         Self {
             date: &wanted.date,
-            client: has_client.then_some(Client { capture }),
+            client: has_client.then_some(Client { capture, cookies }),
             has_client,
             script_type: String::new(),
         }
@@ -53,9 +62,9 @@ impl<'a> Rewriter<'a> {
         {
             let new = match value.split_once(':') {
                 _ if name != "href" => self.code(&value, base),
-                Some((scheme, code)) if scheme.trim().eq_ignore_ascii_case("javascript") => {
-                    self.code(code, base).map(|code| format!("javascript:{code}"))
-                }
+                Some((scheme, code)) if scheme.trim().eq_ignore_ascii_case("javascript") => self
+                    .code(&percent_encoding::percent_decode_str(code).decode_utf8_lossy(), base)
+                    .map(|code| format!("javascript:{}", code.replace('%', "%25"))),
                 _ => None,
             };
             if let Some(new) = new {
@@ -121,7 +130,13 @@ impl Visitor for Rewriter<'_> {
             // What is rewritten no longer has its hash.
             "link" | "script" => element.remove_attribute("integrity"),
             "a" | "area" => element.remove_attribute("ping"),
-            "iframe" => element.remove_attribute("csp"),
+            "iframe" => {
+                element.remove_attribute("csp");
+                // A frame with no origin could load nothing from the archive. It is as confined as the page is.
+                if let Some(sandbox) = attribute(element, "sandbox") {
+                    set(element, "sandbox", &format!("{sandbox} allow-same-origin"));
+                }
+            }
             _ => {}
         }
         if tag == "script" {

@@ -50,8 +50,8 @@ impl Script {
             return None;
         }
         match self.source.len() {
-            ..=MAX_INLINE_BYTES => edits::rewrite(self),
-            ..=MAX_IN_PROCESS_BYTES => self.on_a_stack_for(self.source.len()),
+            bytes if bytes <= MAX_INLINE_BYTES => edits::rewrite(self),
+            bytes if bytes <= MAX_IN_PROCESS_BYTES => self.on_a_stack_for(bytes),
             _ => self
                 .in_a_child()
                 .inspect_err(|fault| tracing::warn!("{} is replayed as it is: {fault}", self.url))
