@@ -55,19 +55,18 @@ impl Ledger {
                 });
             }
         }
-        let mut corrections = sled::Batch::default();
+        // Not a batch: if the write that ends one fails, sled does not wake `flush`, which then waits for ever.
         for row in self.0.iter() {
             let (name, stored) = row?;
             match truth.remove(&*String::from_utf8_lossy(&name)) {
                 Some(entry) if parse(&stored).as_ref() == Some(&entry) => {}
-                Some(entry) => corrections.insert(name, entry.to_json()),
-                None => corrections.remove(name),
+                Some(entry) => drop(self.0.insert(name, entry.to_json())?),
+                None => drop(self.0.remove(name)?),
             }
         }
         for (name, entry) in truth {
-            corrections.insert(name, entry.to_json());
+            self.0.insert(name, entry.to_json())?;
         }
-        self.0.apply_batch(corrections)?;
         if let Err(fault) = self.0.flush() {
             tracing::debug!("the ledger will be reconciled at the next start: {fault}");
         }
