@@ -13,9 +13,12 @@ const URL_ATTRIBUTES = new Map(
   }).flatMap(([modifier, places]) => places.split(", ").map((place) => [place, modifier])),
 );
 
-/** A comment, or a start tag with any raw text that follows it. A quote counts only after an equals sign. */
+/**
+ * A comment, or a start tag with any raw text that follows it. A quote counts only after an equals sign. The last group
+ * ends in `|` because `?` would not match an empty text.
+ */
 const TAG =
-  /<!--[^]*?-->|<([a-z][^\s/>]*)((?:[^>=]|=\s*"[^"]*"|=\s*'[^']*'|=(?!\s*["']))*)>(?:(?<=<(script|style|textarea)\b[^>]*>)([^]*?)(?=<\/\3))?/gi;
+  /<!--[^]*?-->|<([a-z][^\s/>]*)((?:[^>=]|=\s*"[^"]*"|=\s*'[^']*'|=(?!\s*["']))*)>(?:(?<=<(script|style|textarea)\b[^>]*>)([^]*?)(?=<\/\3)|)/gi;
 const ATTRIBUTE = /([^\s=/]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/g;
 
 /**
