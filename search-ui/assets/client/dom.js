@@ -1,5 +1,5 @@
 // Elements load from the archive, and their attributes read as they did live.
-/* global Markup, keptName, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
+/* global Markup, URL_PARTS, keptName, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
 /* exported installDom, watchDocument */
 
 /** The properties that reflect an attribute, by the element's interface. */
@@ -97,16 +97,8 @@ function installAttributes(realm, markup) {
   }
   for (const link of [global.HTMLAnchorElement.prototype, global.HTMLAreaElement.prototype]) {
     wrapMethod(link, "toString", (_, owner) => owner.href);
-    for (const part of /** @type {const} */ ([
-      "origin",
-      "protocol",
-      "host",
-      "hostname",
-      "port",
-      "pathname",
-      "search",
-      "hash",
-    ])) {
+    for (const part of URL_PARTS) {
+      if (part === "href") continue;
       const set = (/** @type {string} */ value, /** @type {HTMLAnchorElement} */ owner) => {
         const url = URL.parse(owner.href);
         if (url && part !== "origin") owner.href = Object.assign(url, { [part]: value }).href;

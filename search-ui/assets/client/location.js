@@ -1,6 +1,6 @@
 // `__yb`, through which rewritten scripts reach what no script can redefine: `location` and `top`.
 /* global wrapArgument, wrapConstructor */
-/* exported installLocation, outermost */
+/* exported URL_PARTS, installLocation, outermost */
 
 const URL_PARTS = /** @type {const} */ ([
   "href",
