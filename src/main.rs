@@ -34,9 +34,15 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    // Before anything else: it runs once for each large script that is replayed.
-    if std::env::args_os().nth(1).is_some_and(|word| word == yearbook_search_ui::CHILD_COMMAND) {
-        return yearbook_search_ui::rewrite_for_parent().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    // Before anything else: these run once for each large script that is replayed, and each document that is indexed.
+    let word = |place| std::env::args_os().nth(place).unwrap_or_default().to_string_lossy().into_owned();
+    let succeeded = match &*word(1) {
+        yearbook_search_ui::CHILD_COMMAND => Some(yearbook_search_ui::rewrite_for_parent().is_ok()),
+        yearbook_archive::READER_COMMAND => Some(yearbook_archive::read_for_parent(&word(2)).is_ok()),
+        _ => None,
+    };
+    if let Some(succeeded) = succeeded {
+        return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
     let Arguments { data, command } = Arguments::parse();
     let mut terminal = Terminal::start();

@@ -81,7 +81,7 @@ fn every_command_works_while_the_server_runs_however_deep_the_folder_lies() {
     assert!(site.hits()[0].headers["user-agent"].contains("later@campus.test"));
     yearbook.import(&[response("http://campus.test/", "2019-06-01", &Reply::html("imported"))]);
     assert_eq!(yearbook.run(&["get", &site.url("/file")]).bytes, file);
-    assert!(server.get("/search?q=welcome+OR+imported").text().contains("2 pages"));
+    assert!(server.get("/search?q=welcome+OR+imported").text().contains("2 results"));
     yearbook.fails(&["captures", "campus.test/absent"], 1, "is not in the archive");
     yearbook.fails(&["serve", "--listen", "127.0.0.1:0"], 1, &format!("already served, at {}", server.origin));
     assert!(yearbook.ok(&["status"]).contains(&server.origin));

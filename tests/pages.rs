@@ -20,7 +20,7 @@ fn one_box_takes_words_or_an_address_with_dates() {
         ("/search?q=florins&from=2020&to=2020", 200, "<mark>florins</mark>", "guilders"),
         ("/search?q=florins&from=2021", 200, "No page matches", "<mark>"),
         ("/search?q=florins&from=1/2/2020", 400, "1/2/2020&#34; is not a date", "<mark>"),
-        ("/search?q=os.path", 200, "<mark>os</mark>", "Not in the archive"),
+        ("/search?q=os.path", 200, "<mark>os.path</mark>", "Not in the archive"),
         ("/search?q=story", 200, "page=2", "Previous"),
         ("/search?q=story&page=2", 200, "Previous", "Next"),
         ("/search?q=www.campus.test/fees", 200, "/web/20210601120000/http://campus.test/fees", "What it said then"),

@@ -52,6 +52,11 @@ pub struct Capture {
     pub length: u64,
     #[serde(skip)]
     pub(crate) version: Option<u64>,
+    /// How many links lie between it and a seed.
+    #[serde(skip)]
+    pub(crate) hops: u8,
+    #[serde(skip)]
+    pub(crate) reads_as_html: bool,
     /// The name of the charset that the head states, or nothing.
     #[serde(skip)]
     pub(crate) charset: Arc<str>,
@@ -86,9 +91,9 @@ impl Capture {
         self.redirect.is_some_and(|redirect| redirect.loops)
     }
 
-    /// Whether it is HTML. One with no stated type is if it was found to have a text.
+    /// Whether it is HTML. One with no stated type is if its content is.
     pub fn is_page(&self) -> bool {
-        Format::named(&self.media_type).map_or(self.version.is_some(), |format| format == Format::Html)
+        Format::named(&self.media_type).map_or(self.reads_as_html, |format| format == Format::Html)
     }
 
     /// Whether the capture tells what stood at its URL. A busy or broken server, or part of a file, does not.
@@ -97,8 +102,13 @@ impl Capture {
         !passing && !self.truncated && self.digest.is_some()
     }
 
+    /// The same for captures of one URL that have the same text.
+    pub(crate) fn text(&self) -> Option<u32> {
+        self.version.map(|id| (id >> 32) as u32)
+    }
+
     pub fn change_since(&self, earlier: &Self) -> Change {
-        let same_text = self.url == earlier.url && self.version.is_some() && self.version == earlier.version;
+        let same_text = self.url == earlier.url && self.text().is_some() && self.text() == earlier.text();
         let same_bytes = self.is_redirect() || (self.digest, &self.charset) == (earlier.digest, &earlier.charset);
         match (self.status, self.redirect) == (earlier.status, earlier.redirect) && same_bytes {
             true => Change::Unchanged,

@@ -17,6 +17,8 @@ pub enum Error {
     NotOurs { path: PathBuf },
     #[error("the capture of {url} repeats an earlier one, whose content is not in the archive")]
     MissingOriginal { url: String },
+    #[error("the process that reads documents failed: {0}")]
+    Reader(io::Error),
     #[error("index: {0}")]
     Index(tantivy::TantivyError),
     #[error("index ledger: {0}")]

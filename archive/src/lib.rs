@@ -32,8 +32,9 @@ pub use index::{LedgerEntry, ShardSummary, Stretch};
 pub use ingest::{Exchange, Imported, Provenance, Recorded, Recorder, Spool, SpooledBody, Truncation};
 pub use payload::Message;
 pub use surt::{parse_typed_url, surt};
+pub use text::{Metadata, READER_COMMAND, Type, language_code, language_name, read_for_parent};
 pub use time::{BadDate, Period, Timestamp};
-pub use view::{Denied, Preference, Reach, Reader, Statement, UrlSummary, View};
+pub use view::{Denied, Preference, Reach, Reader, Statement, Unreadable, UrlSummary, View};
 
 /// The name and version that go into `warcinfo` records and the `User-Agent` header.
 pub const SOFTWARE: &str = concat!("yearbook/", env!("CARGO_PKG_VERSION"));

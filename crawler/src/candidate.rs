@@ -134,6 +134,11 @@ impl Candidate {
         self.redirects() == self.hops.len()
     }
 
+    /// `None` if the crawl did not come to it from a seed by links. A sitemap lists near and far pages alike.
+    pub fn links_from_a_seed(&self) -> Option<u32> {
+        (!self.hops.contains([Hop::Inferred.letter(), Hop::Sitemap.letter()])).then_some(self.depth)
+    }
+
     pub fn is_sitemap(&self) -> bool {
         self.need == Need::Sitemap
     }

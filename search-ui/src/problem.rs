@@ -6,7 +6,6 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use yearbook_archive::BadDate;
-use yearbook_archive::search::TooLong;
 
 #[derive(Debug, Template)]
 #[template(path = "problem.html")]
@@ -49,12 +48,6 @@ impl From<askama::Error> for Problem {
 
 impl From<BadDate> for Problem {
     fn from(fault: BadDate) -> Self {
-        Self::bad_request(fault)
-    }
-}
-
-impl From<TooLong> for Problem {
-    fn from(fault: TooLong) -> Self {
         Self::bad_request(fault)
     }
 }

@@ -11,6 +11,7 @@ mod search;
 mod serve;
 mod status;
 mod steer;
+mod unreadable;
 mod verify;
 
 use std::io::Write;
@@ -53,6 +54,7 @@ pub enum Request {
     Report(report::Report),
     Explain(explain::Explain),
     Search(search::Search),
+    Unreadable(unreadable::Unreadable),
     Captures(captures::Captures),
     Get(get::Get),
     Import(import::Import),
@@ -106,6 +108,7 @@ impl Request {
             Self::Report(report) => report.run(appliance, console),
             Self::Explain(explain) => explain.run(appliance, console),
             Self::Search(search) => search.run(&appliance.view()?, console),
+            Self::Unreadable(unreadable) => unreadable.run(&appliance.view()?, console),
             Self::Captures(captures) => captures.run(&appliance.view()?, console),
             Self::Get(get) => get.run(&appliance.view()?, console),
             Self::Import(import) => import.run(appliance, console),

@@ -1,22 +1,25 @@
 //! `yearbook search`
 
-use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
 use serde::{Deserialize, Serialize};
-use yearbook_archive::search::{self, Query};
-use yearbook_archive::{Period, View};
+use yearbook_archive::search::{self, Edit, Hit, Run, Sort};
+use yearbook_archive::{Period, Type, View};
 
 use super::print_json;
 use crate::console::Console;
 use crate::exit::{Exit, usage};
 use crate::wording::count;
 
-/// Find the pages that had some words
+/// Find the pages and files that had some words
 #[derive(Args, Serialize, Deserialize)]
-#[command(
-    after_help = "Examples:\n  yearbook search tuition fees --from 2027 --to 2027-06\n  yearbook search '\"open day\" -online host:physics.example.edu'"
-)]
+#[command(after_help = "Examples:
+  yearbook search tuition fees --from 2027 --to 2027-06
+  yearbook search '\"open day\" -online host:physics.example.edu'
+  yearbook search asbestos --removed --from 2027")]
 pub struct Search {
-    /// Words that must all match; also "a phrase", OR, -word, parentheses, host:, title: and url:
+    /// Words that must all match; also "a phrase", OR, -word, parentheses, prefix*, and the fields host: url: title:
+    /// type: lang: year: links: collection:
     #[arg(required = true)]
     query: Vec<String>,
     /// The start of the period, such as 2027, 2027-03 or 2027-03-15
@@ -25,21 +28,38 @@ pub struct Search {
     /// The end of the period, which takes in all of the date
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
+    /// Only pages that gained the words within the period
+    #[arg(long, conflicts_with = "removed")]
+    added: bool,
+    /// Only pages that lost the words within the period
+    #[arg(long)]
+    removed: bool,
+    /// The order: the best first, or by when the words appeared
+    #[arg(long, default_value = "relevance", value_parser = sorts())]
+    sort: Sort,
     /// How many results to list
     #[arg(long, value_name = "N", default_value_t = 20)]
     limit: usize,
-    /// Print JSON
+    /// Which page of so many results to list
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    page: u32,
+    /// Print JSON, with the facets
     #[arg(long)]
     json: bool,
 }
 
+fn sorts() -> impl TypedValueParser<Value = Sort> {
+    PossibleValuesParser::new(["relevance", "newest", "oldest"]).try_map(|name| serde_json::from_value(name.into()))
+}
+
 impl Search {
     pub fn search(&self) -> anyhow::Result<search::Search> {
-        let period = Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?;
         Ok(search::Search {
-            query: Query::parse(&self.query.join(" ")).map_err(usage)?,
-            period,
-            offset: 0,
+            query: self.query.join(" "),
+            period: Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?,
+            edit: self.added.then_some(Edit::Added).or(self.removed.then_some(Edit::Removed)),
+            sort: self.sort,
+            offset: self.limit.saturating_mul(self.page as usize - 1),
             limit: self.limit,
         })
     }
@@ -50,24 +70,34 @@ impl Search {
             print_json(console, &found)?;
             return Ok(Exit::Done);
         }
-        for hit in &found.results {
-            let title = if hit.title.is_empty() { "(no title)" } else { &hit.title };
-            writeln!(
-                console,
-                "{title}\n  {}\n  captured {}, {}",
-                hit.url,
-                hit.timestamp.readable(),
-                count(hit.versions as u64, "version")
-            )?;
-            hit.copies.iter().try_for_each(|copy| writeln!(console, "  the same text at {copy}"))?;
-            writeln!(console, "  {}\n", hit.snippet.text)?;
-        }
+        found.results.iter().try_for_each(|hit| writeln!(console, "{}\n", lines(hit).join("\n  ")))?;
         let listed = if found.results.len() < found.total {
-            format!("; {} listed, and --limit lists more", found.results.len())
+            format!("; {} listed, and --limit or --page lists more", found.results.len())
         } else {
             String::new()
         };
         writeln!(console, "{} found{listed}", count(found.total as u64, "page"))?;
+        let suggestion =
+            found.suggestion.map(|query| format!("Did you mean: {}", query.replace(char::is_control, " ")));
+        suggestion.iter().chain(&found.incomplete).try_for_each(|note| writeln!(console, "{note}"))?;
         Ok(Exit::Done)
     }
+}
+
+fn lines(hit: &Hit) -> Vec<String> {
+    let title = if hit.metadata.title.is_empty() { "(no title)" } else { &hit.metadata.title };
+    let mut lines = vec![
+        if hit.kind == Type::Html { title.into() } else { format!("[{}] {title}", hit.kind.label()) },
+        hit.url.clone(),
+        format!("captured {}, {}", hit.timestamp.readable(), count(hit.versions as u64, "version")),
+    ];
+    lines.extend(hit.runs.iter().map(|Run { appeared, last_seen, went }| match went {
+        Some(went) => format!("appeared {}, gone by {}", appeared.day(), went.day()),
+        None => format!("appeared {}, still there on {}", appeared.day(), last_seen.day()),
+    }));
+    lines.extend(hit.copies.iter().map(|copy| format!("the same at {copy}")));
+    lines.extend(hit.shown_on.iter().map(|page| format!("shown on {}", page.url)));
+    lines.extend(hit.problem.iter().map(|problem| format!("not all of it could be read: {problem}")));
+    lines.extend(Some(hit.snippet.text.clone()).filter(|text| !text.is_empty()));
+    lines
 }

@@ -34,6 +34,8 @@ struct Report<'a> {
     server: Option<&'a str>,
     captures: u64,
     versions: u64,
+    /// The versions whose words could not all be read.
+    unreadable: u64,
     collections: Vec<Collection>,
     #[serde(flatten)]
     holdings: Holdings,
@@ -67,6 +69,13 @@ impl Status {
             "Archive: {captures} and {versions} of pages, in {} of {stored}",
             count(warcs.len() as u64, "WARC")
         )?;
+        if report.unreadable > 0 {
+            writeln!(
+                console,
+                "Not searchable in full: {}; for the reasons, run: yearbook unreadable",
+                count(report.unreadable, "file")
+            )?;
+        }
         writeln!(console, "Server: {}", report.server.unwrap_or("not running, so no crawl starts by itself"))?;
         if report.collections.is_empty() {
             writeln!(console, "\nThere are no seeds yet. To archive a site, run: yearbook crawl URL")?;
@@ -153,7 +162,8 @@ impl<'a> Report<'a> {
             .shards
             .iter()
             .fold((0, 0), |(captures, versions), shard| (captures + shard.captures, versions + shard.versions));
-        Ok(Self { server: appliance.address.as_deref(), captures, versions, collections, holdings })
+        let unreadable = appliance.view()?.count_unreadable()?;
+        Ok(Self { server: appliance.address.as_deref(), captures, versions, unreadable, collections, holdings })
     }
 }
 

@@ -1,5 +1,6 @@
 pub mod browser;
 pub mod client;
+pub mod files;
 pub mod program;
 pub mod site;
 pub mod warcs;

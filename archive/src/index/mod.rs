@@ -3,10 +3,14 @@
 //! Readers take a [`Snapshot`], which never changes. The one [`ShardWriter`] publishes a new one at each commit.
 
 mod ledger;
+mod names;
 mod schema;
 mod shard;
 mod snapshot;
 mod spans;
+mod terms;
+mod version;
+mod versions;
 mod writer;
 
 use std::fs;
@@ -18,15 +22,18 @@ use parking_lot::RwLock;
 use crate::{At, Result, durable};
 use ledger::Ledger;
 pub use ledger::{LedgerEntry, Stretch};
-pub(crate) use schema::{FIELDS, Version, original_key};
+pub(crate) use schema::{FIELDS, Place, original_key};
 pub use shard::ShardSummary;
 pub(crate) use shard::{Original, Segment, Shard};
 pub(crate) use snapshot::Snapshot;
-pub(crate) use spans::{SpanTable, spans_of};
+pub(crate) use spans::{Span, SpanTable, collection_key, spans_of};
+pub(crate) use terms::{Tag, link_key, link_term_start, link_term_target};
+pub(crate) use version::{StoredVersion, Version};
+pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-const LAYOUT: &str = "2\n";
+const LAYOUT: &str = "3\n";
 
 pub(crate) struct Index {
     folder: PathBuf,

@@ -1,17 +1,15 @@
 //! The two kinds of document in a shard.
 //!
 //! A capture is one term, its key, and a row of numeric columns, so that an unchanged page costs a few dozen bytes.
-//! A version holds a text, once for each exact URL.
+//! A [version](super::Version) holds a text, once for each exact URL.
 
 use std::sync::LazyLock;
 
-use percent_encoding::percent_decode_str;
 use tantivy::TantivyDocument;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
-use url::{Position, Url};
+use url::Url;
 
 use crate::digest::fingerprint;
-use crate::text::Text;
 use crate::{Capture, Kind, Sha1, Sha256, surt};
 
 pub const WORDS: &str = "words";
@@ -40,16 +38,41 @@ pub struct Fields {
     pub collection: Field,
     pub redirect: Field,
     pub version: Field,
+    pub hops: Field,
 
     pub id: Field,
     pub page: Field,
+    pub link_key: Field,
     pub text_hash: Field,
+    pub kind: Field,
+    pub stemmers: Field,
+    pub shorter_side: Field,
+    pub pictures: Field,
     pub url: Field,
-    pub url_words: Field,
-    /// The host and each domain above it.
-    pub hosts: Field,
-    pub title: Field,
-    pub text: Field,
+    pub host: Field,
+    pub language: Field,
+    pub tags: Field,
+    pub link_text: Field,
+    /// A [`StoredVersion`](super::StoredVersion), as JSON.
+    pub card: Field,
+    words: [Field; 6],
+    stems: [Field; 6],
+}
+
+/// Where in a version words can stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Title,
+    Url,
+    Headings,
+    /// Its author, description and keywords.
+    About,
+    Body,
+    Asides,
+}
+
+impl Place {
+    pub const ALL: [Self; 6] = [Self::Title, Self::Url, Self::Headings, Self::About, Self::Body, Self::Asides];
 }
 
 pub mod flag {
@@ -58,6 +81,7 @@ pub mod flag {
     pub const TRUNCATED: u64 = 4;
     pub const UNVERIFIED: u64 = 8;
     pub const LOOPS: u64 = 16;
+    pub const HTML: u64 = 32;
 }
 
 impl Fields {
@@ -68,6 +92,10 @@ impl Fields {
             .set_tokenizer(WORDS)
             .set_index_option(IndexRecordOption::WithFreqsAndPositions);
         let words = TextOptions::default().set_indexing_options(positions);
+        let spaced = |detail| {
+            let indexing = TextFieldIndexing::default().set_tokenizer("whitespace").set_fieldnorms(false);
+            TextOptions::default().set_indexing_options(indexing.set_index_option(detail))
+        };
         let lookup = tantivy::schema::NumericOptions::default().set_indexed();
         let mut schema = Schema::builder();
         Self {
@@ -87,16 +115,40 @@ impl Fields {
             redirect: schema.add_u64_field("redirect", FAST),
             collection: schema.add_text_field("collection", FAST),
             version: schema.add_u64_field("version", FAST),
+            hops: schema.add_u64_field("hops", FAST),
             id: schema.add_u64_field("id", INDEXED | FAST),
             page: schema.add_u64_field("page", FAST),
             text_hash: schema.add_u64_field("text_hash", FAST),
-            url: schema.add_text_field("url", STORED),
-            url_words: schema.add_text_field("url_words", words.clone()),
-            hosts: schema.add_text_field("hosts", term),
-            title: schema.add_text_field("title", words.clone().set_stored()),
-            text: schema.add_text_field("text", words.set_stored()),
+            link_key: schema.add_u64_field("link_key", FAST),
+            kind: schema.add_u64_field("kind", FAST),
+            stemmers: schema.add_u64_field("stemmers", FAST),
+            shorter_side: schema.add_u64_field("shorter_side", FAST),
+            pictures: schema.add_u64_field("pictures", FAST),
+            url: schema.add_text_field("url", FAST),
+            host: schema.add_text_field("host", FAST),
+            language: schema.add_text_field("language", FAST),
+            tags: schema.add_text_field("tags", term),
+            link_text: schema.add_text_field("link_text", spaced(IndexRecordOption::Basic)),
+            card: schema.add_text_field("card", STORED),
+            words: Place::ALL.map(|place| {
+                let is_shown = matches!(place, Place::Body | Place::Asides);
+                schema.add_text_field(
+                    &format!("{place:?}"),
+                    if is_shown { words.clone().set_stored() } else { words.clone() },
+                )
+            }),
+            stems: Place::ALL
+                .map(|place| schema.add_text_field(&format!("{place:?}_stems"), spaced(IndexRecordOption::WithFreqs))),
             schema: schema.build(),
         }
+    }
+
+    pub fn words(&self, place: Place) -> Field {
+        self.words[place as usize]
+    }
+
+    pub fn stems(&self, place: Place) -> Field {
+        self.stems[place as usize]
     }
 
     pub fn capture(&self, url: &Url, capture: &Capture, warc: usize, original_keys: &[u64]) -> TantivyDocument {
@@ -109,12 +161,14 @@ impl Fields {
             (capture.truncated, flag::TRUNCATED),
             (capture.unverified, flag::UNVERIFIED),
             (capture.redirects_to_itself(), flag::LOOPS),
+            (capture.reads_as_html, flag::HTML),
         ];
         let numbers = [
             (self.warc, warc as u64),
             (self.offset, capture.location.offset),
             (self.length, capture.length),
             (self.size, capture.size),
+            (self.hops, capture.hops.into()),
             (self.status, capture.status.into()),
             (self.flags, flags.iter().filter(|(set, _)| *set).map(|(_, flag)| flag).sum()),
         ];
@@ -132,35 +186,6 @@ impl Fields {
         document.add_text(self.charset, &*capture.charset);
         document.add_text(self.collection, &*capture.collection);
         document
-    }
-
-    pub fn version(&self, url: &Url, version: &Version) -> TantivyDocument {
-        let mut document = TantivyDocument::new();
-        document.add_u64(self.id, version.id);
-        document.add_u64(self.page, fingerprint(&[url.as_str().as_bytes()]));
-        document.add_u64(self.text_hash, version.text_hash);
-        document.add_text(self.url, url);
-        document.add_text(self.url_words, percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy());
-        for domain in std::iter::successors(url.host_str(), |host| Some(host.split_once('.')?.1)) {
-            document.add_text(self.hosts, domain);
-        }
-        document.add_text(self.title, &version.text.title);
-        document.add_text(self.text, &version.text.body);
-        document
-    }
-}
-
-/// One of the distinct texts that a URL has had.
-pub struct Version {
-    pub id: u64,
-    text_hash: u64,
-    pub text: Text,
-}
-
-impl Version {
-    pub fn new(url: &Url, text: Text, payload: &Sha1) -> Self {
-        let text_hash = text.hash(payload);
-        Self { id: fingerprint(&[url.as_str().as_bytes(), &text_hash.to_le_bytes()]), text_hash, text }
     }
 }
 

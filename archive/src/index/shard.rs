@@ -10,7 +10,9 @@ use tantivy::{
     DocId, DocSet, InvertedIndexReader, ReloadPolicy, Searcher, SegmentReader, TERMINATED, TantivyError, Term,
 };
 
+use super::names::Names;
 use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
+use super::versions::Versions;
 use crate::capture::Redirect;
 use crate::search::WordTokenizer;
 use crate::{At, Capture, Kind, Location, Result, Sha1, Timestamp};
@@ -93,9 +95,7 @@ pub struct Original {
 pub struct Segment {
     pub reader: SegmentReader,
     pub keys: Arc<InvertedIndexReader>,
-    pub id: Column<u64>,
-    pub page: Column<u64>,
-    pub text_hash: Column<u64>,
+    pub versions: Versions,
     warcs: Arc<[Arc<str>]>,
     time: Column<i64>,
     warc: Column<u64>,
@@ -108,7 +108,8 @@ pub struct Segment {
     version: Column<u64>,
     media_type: Names,
     charset: Names,
-    collection: Names,
+    pub collection: Names,
+    hops: Column<u64>,
     redirect: Column<u64>,
 }
 
@@ -119,9 +120,7 @@ impl Segment {
         Ok(Self {
             reader: reader.clone(),
             keys: reader.inverted_index(fields.key)?,
-            id: column(fields.id)?,
-            page: column(fields.page)?,
-            text_hash: column(fields.text_hash)?,
+            versions: Versions::open(reader)?,
             warcs,
             time: reader.fast_fields().i64(fields.schema.get_field_name(fields.time))?,
             warc: column(fields.warc)?,
@@ -134,6 +133,7 @@ impl Segment {
             version: column(fields.version)?,
             media_type: Names::open(reader, fields.media_type)?,
             charset: Names::open(reader, fields.charset)?,
+            hops: column(fields.hops)?,
             redirect: column(fields.redirect)?,
             collection: Names::open(reader, fields.collection)?,
         })
@@ -154,12 +154,13 @@ impl Segment {
 
     pub fn capture(&self, document: DocId, url: Arc<str>) -> Capture {
         let number = |column: &Column<u64>| column.first(document).unwrap_or_default();
+        let name = |names: &Names| names.of(document).cloned().unwrap_or_default();
         let flags = number(&self.flags);
         Capture {
             url,
             time: Timestamp(self.time.first(document).unwrap_or_default()),
             status: number(&self.status) as u16,
-            media_type: self.media_type.of(document),
+            media_type: name(&self.media_type),
             kind: match flags & (flag::REVISIT | flag::RESOURCE) {
                 flag::REVISIT => Kind::Revisit,
                 flag::RESOURCE => Kind::Resource,
@@ -169,11 +170,13 @@ impl Segment {
             size: number(&self.size),
             truncated: flags & flag::TRUNCATED != 0,
             unverified: flags & flag::UNVERIFIED != 0,
-            collection: self.collection.of(document),
+            collection: name(&self.collection),
             location: self.location(document),
             length: number(&self.length),
             version: self.version.first(document),
-            charset: self.charset.of(document),
+            hops: number(&self.hops) as u8,
+            reads_as_html: flags & flag::HTML != 0,
+            charset: name(&self.charset),
             redirect: self.redirect.first(document).map(|target| Redirect { target, loops: flags & flag::LOOPS != 0 }),
         }
     }
@@ -191,32 +194,5 @@ impl Segment {
     fn digest(&self, document: DocId) -> Option<Sha1> {
         let [first, second, third] = self.digest.each_ref().map(|column| column.first(document));
         Some(digest_from_columns([first?, second?, third?]))
-    }
-}
-
-/// A column of strings that has few distinct ones, all held in memory.
-struct Names {
-    positions: Column<u64>,
-    names: Vec<Arc<str>>,
-}
-
-impl Names {
-    fn open(reader: &SegmentReader, field: Field) -> tantivy::Result<Self> {
-        let Some(column) = reader.fast_fields().str(FIELDS.schema.get_field_name(field))? else {
-            return Ok(Self { positions: Column::build_empty_column(reader.max_doc()), names: Vec::new() });
-        };
-        let (mut names, mut stream) = (Vec::new(), column.dictionary().stream()?);
-        while stream.advance() {
-            names.push(String::from_utf8_lossy(stream.key()).into());
-        }
-        Ok(Self { positions: column.ords().clone(), names })
-    }
-
-    fn of(&self, document: DocId) -> Arc<str> {
-        self.positions
-            .first(document)
-            .and_then(|position| self.names.get(position as usize))
-            .cloned()
-            .unwrap_or_default()
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tantivy::{TantivyError, Term};
+use tantivy::{DocId, TantivyError, Term};
 use url::Url;
 
 use super::schema::{FIELDS, capture_key};
-use super::{Original, Segment, Shard, SpanTable};
+use super::{Original, Place, Segment, Shard, SpanTable, Versions};
 use crate::{Capture, Location, Result, surt};
 
 pub struct Snapshot {
@@ -85,9 +85,35 @@ impl Snapshot {
         Ok(orphans)
     }
 
-    pub fn has_version(&self, id: u64) -> Result<bool> {
+    /// The document of the version with an id.
+    pub fn version(&self, id: u64) -> Result<Option<(&Versions, DocId)>> {
         let term = Term::from_field_u64(FIELDS.id, id);
-        self.shards.iter().try_fold(false, |found, shard| Ok(found || shard.searcher.doc_freq(&term)? > 0))
+        for segment in self.segments() {
+            if let Some(&document) = segment.with_term(&term)?.first() {
+                return Ok(Some((&segment.versions, document)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Statistics count versions only: captures have no words, and would make every word look rare.
+    pub fn versions(&self) -> u64 {
+        self.shards.iter().map(|shard| shard.manifest.versions).sum()
+    }
+
+    pub fn versions_with(&self, term: &Term) -> Result<u64> {
+        Ok(self.shards.iter().map(|shard| shard.searcher.doc_freq(term)).sum::<Result<_, _>>()?)
+    }
+
+    /// In words.
+    pub fn mean_length(&self, place: Place) -> Result<f32> {
+        let words =
+            self.segments().map(|segment| Ok(segment.reader.inverted_index(FIELDS.words(place))?.total_num_tokens()));
+        Ok((words.sum::<Result<u64>>()? as f32 / self.versions().max(1) as f32).max(1.0))
+    }
+
+    pub fn collections(&self) -> BTreeSet<Arc<str>> {
+        self.segments().flat_map(|segment| &segment.collection.names).cloned().collect()
     }
 }
 

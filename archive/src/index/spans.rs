@@ -1,6 +1,6 @@
 //! When each version stood.
 //!
-//! That changes with every crawl, and documents in a shard cannot, so it is a table of its own: rows of 20 bytes
+//! That changes with every crawl, and documents in a shard cannot, so it is a table of its own: rows of 25 bytes
 //! sorted by version, in two mapped files. `spans.recent` is small, is rewritten at each commit and overrides
 //! `spans.base`, into which it is folded when it has grown.
 //!
@@ -14,49 +14,59 @@ use std::sync::Arc;
 
 use memmap2::Mmap;
 
+use crate::digest::fingerprint;
 use crate::{At, Capture, Period, Result, Timestamp, durable};
 
 const BASE: &str = "spans.base";
 const RECENT: &str = "spans.recent";
 const MAX_RECENT_ROWS: usize = 1 << 16;
 
-type Row = [u8; 20];
+type Row = [u8; 25];
 
-/// A run of captures of one URL that all have one version.
+/// Captures of one URL that follow each other, and all have one version and one collection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     pub version: u64,
     pub first: Timestamp,
     pub last: Timestamp,
-    /// The first capture to show that the version had gone.
+    /// The first capture to show another version or none, or to be of another collection.
     pub next_change: Option<Timestamp>,
+    /// Its [`collection_key`].
+    pub collection: u32,
+    /// The fewest links from a seed.
+    pub hops: u8,
 }
 
 impl Span {
     /// Whether a capture of the span lies in the period, or is the earlier of two that the period falls between.
     pub fn stood_during(&self, period: Period) -> bool {
-        self.first <= period.to
+        self.first.max(period.from) <= period.to
             && (period.from <= self.last || self.next_change.is_some_and(|change| period.to < change))
     }
 
     /// Big-endian, so that rows sort as bytes. Times are clamped to the years 1970 to 2106.
     fn to_row(self) -> Row {
         let seconds = |time: Timestamp| (time.0.clamp(1, u32::MAX.into()) as u32).to_be_bytes();
-        let mut row = [0; 20];
+        let mut row = [0; 25];
         row[..8].copy_from_slice(&self.version.to_be_bytes());
         row[8..12].copy_from_slice(&seconds(self.first));
         row[12..16].copy_from_slice(&seconds(self.last));
-        row[16..].copy_from_slice(&self.next_change.map_or([0; 4], seconds));
+        row[16..20].copy_from_slice(&self.next_change.map_or([0; 4], seconds));
+        row[20..24].copy_from_slice(&self.collection.to_be_bytes());
+        row[24] = self.hops;
         row
     }
 
     fn from_row(row: &Row) -> Self {
-        let time = |at: usize| Timestamp(u32::from_be_bytes(std::array::from_fn(|byte| row[at + byte])).into());
+        let number = |at: usize| u32::from_be_bytes(std::array::from_fn(|byte| row[at + byte]));
+        let time = |at: usize| Timestamp(number(at).into());
         Self {
             version: version_of(row),
             first: time(8),
             last: time(12),
             next_change: Some(time(16)).filter(|time| time.0 != 0),
+            collection: number(20),
+            hops: row[24],
         }
     }
 }
@@ -65,13 +75,19 @@ fn version_of(row: &Row) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|byte| row[byte]))
 }
 
+/// The same for a name in any letter case.
+pub fn collection_key(name: &str) -> u32 {
+    fingerprint(&[name.to_lowercase().as_bytes()]) as u32
+}
+
 /// The spans of one URL, from all its captures in order.
 pub fn spans_of(history: &[Capture]) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     for capture in history.iter().filter(|capture| capture.is_conclusive()) {
+        let collection = collection_key(&capture.collection);
         if let Some(standing) = spans.last_mut().filter(|span| span.next_change.is_none()) {
-            if capture.version == Some(standing.version) {
-                standing.last = capture.time;
+            if capture.version == Some(standing.version) && collection == standing.collection {
+                (standing.last, standing.hops) = (capture.time, standing.hops.min(capture.hops));
                 continue;
             }
             standing.next_change = Some(capture.time);
@@ -81,6 +97,8 @@ pub fn spans_of(history: &[Capture]) -> Vec<Span> {
             first: capture.time,
             last: capture.time,
             next_change: None,
+            collection,
+            hops: capture.hops,
         }));
     }
     spans
@@ -161,7 +179,14 @@ mod tests {
     use super::*;
 
     fn span(version: u64, first: i64, next_change: Option<i64>) -> Span {
-        Span { version, first: Timestamp(first), last: Timestamp(first + 1), next_change: next_change.map(Timestamp) }
+        Span {
+            version,
+            first: Timestamp(first),
+            last: Timestamp(first + 1),
+            next_change: next_change.map(Timestamp),
+            collection: 7,
+            hops: 2,
+        }
     }
 
     #[test]

@@ -110,10 +110,10 @@ impl ShardWriter {
 
     /// Indexes a version's text, unless some shard has it already.
     pub fn add_version(&mut self, url: &Url, version: &Version) -> Result<()> {
-        if !self.committed.has_version(version.id)? && self.pending.versions.insert(version.id) {
-            self.writer.add_document(FIELDS.version(url, version))?;
+        if self.committed.version(version.id)?.is_none() && self.pending.versions.insert(version.id) {
+            self.writer.add_document(version.document(url))?;
             self.manifest.versions += 1;
-            self.pending.bytes += version.text.body.len() as u64;
+            self.pending.bytes += (version.text.body.len() + version.text.asides.len()) as u64;
         }
         Ok(())
     }

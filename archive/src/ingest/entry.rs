@@ -7,7 +7,7 @@ use url::Url;
 use crate::capture::Redirect;
 use crate::digest::{Digesting, fingerprint};
 use crate::http::Head;
-use crate::index::{Version, original_key};
+use crate::index::original_key;
 use crate::payload::{payload_of, read_head};
 use crate::text::Text;
 use crate::warc::{Header, Record, field};
@@ -25,7 +25,8 @@ pub struct Entry {
 pub struct Payload {
     pub digest: Sha1,
     pub size: u64,
-    pub version: Option<Version>,
+    /// An error is no fault of the record, which must be indexed later.
+    pub text: crate::Result<Option<Text>>,
 }
 
 impl Entry {
@@ -41,7 +42,7 @@ impl Entry {
         Ok(Some(Self { url, time, header, head, payload }))
     }
 
-    /// The capture, as far as this record alone describes it.
+    /// The capture, as far as the heads of this record describe it.
     pub fn capture(&self, location: Location, length: u64) -> Capture {
         let field = |name| self.header.fields.get(name).unwrap_or_default();
         Capture {
@@ -62,7 +63,11 @@ impl Entry {
             collection: field(field::COLLECTION).into(),
             location,
             length,
-            version: self.payload.as_ref().and_then(|payload| payload.version.as_ref()).map(|version| version.id),
+            version: None,
+            hops: field(field::HOPS)
+                .parse::<u32>()
+                .map_or_else(|_| guessed_hops(&self.url), |hops| hops.min(255) as u8),
+            reads_as_html: false,
             charset: self.head.as_ref().and_then(Head::charset).map_or("", |charset| charset.name()).into(),
             redirect: self.head.as_ref().and_then(|head| head.redirect_target(&self.url)).map(|target| Redirect {
                 target: fingerprint(&[target.as_str().as_bytes()]),
@@ -98,7 +103,7 @@ impl Payload {
             .header
             .strong_digest()
             .and_then(|_| Sha1::from_label(&record.header.fields.get(field::PAYLOAD_DIGEST)?));
-        let text_of = |payload: &mut dyn io::Read| has_text.then(|| Text::of(url, head, payload)).flatten();
+        let text_of = |payload: &mut dyn io::Read| if has_text { Text::of(url, head, payload) } else { Ok(None) };
         let (digest, size, text) = match own {
             Some(digest) => (digest, record.remaining(), text_of(record)),
             None => {
@@ -107,8 +112,14 @@ impl Payload {
                 payload.finish().map(|digests| (digests.sha1, digests.length, text))?
             }
         };
-        Ok(Self { digest, size, version: text.map(|text| Version::new(url, text, &digest)) })
+        Ok(Self { digest, size, text })
     }
+}
+
+/// Where the record does not tell, the depth of the URL's path stands in.
+fn guessed_hops(url: &Url) -> u8 {
+    let segments = url.path().split('/').filter(|segment| !segment.is_empty() && !segment.starts_with("index."));
+    (segments.take(254).count() + usize::from(url.query().is_some())) as u8
 }
 
 /// Error pages and redirects have words too, but they are not what stood at the URL.

@@ -53,6 +53,8 @@ pub struct Exchange {
     pub truncation: Option<Truncation>,
     /// `None` over plain http.
     pub certificate_verified: Option<bool>,
+    /// How many links lie between it and a seed, if the crawl came to it from one.
+    pub hops: Option<u32>,
 }
 
 /// What a revisit says of its original.
@@ -144,6 +146,9 @@ impl Exchange {
         }
         if let Some(verified) = self.certificate_verified {
             fields.push(field::CERTIFICATE, if verified { "verified" } else { "unverified" });
+        }
+        if let Some(hops) = self.hops {
+            fields.push(field::HOPS, hops.to_string());
         }
         fields.push(field::PAYLOAD_DIGEST, sha1.to_string());
         fields.push(field::STRONG_DIGEST, sha256.to_string());

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use url::Url;
 
 use super::entry::{Entry, shows_content};
 use crate::digest::Digester;
@@ -11,7 +12,7 @@ use crate::index::{Index, Original, ShardWriter, Version, original_key};
 use crate::payload::Stored;
 use crate::text::Text;
 use crate::warc::{Members, field};
-use crate::{Capture, DataFolder, Error, Location, Result};
+use crate::{Capture, DataFolder, Error, Location, Result, Sha1, Type};
 
 pub struct Indexer {
     folder: DataFolder,
@@ -77,23 +78,25 @@ impl Indexer {
                 let mut writer = self.open_writer(slot)?;
                 let end = members.position();
                 let entry = member.map(|(_, entry)| entry).or_else(pass_over_damage)?;
-                if let Some(entry) = &entry {
+                let captures = entry.is_some().into();
+                if let Some(entry) = entry {
                     let capture = entry.capture(Location { warc: warc.clone(), offset }, end - offset);
                     self.add(&mut writer, entry, capture)?;
                 }
-                writer.advance(&warc, offset, end, entry.is_some().into());
+                writer.advance(&warc, offset, end, captures);
                 slot = commit_if_due(writer)?;
             }
         }
         Ok(slot)
     }
 
-    fn add(&self, writer: &mut ShardWriter, entry: &Entry, mut capture: Capture) -> Result<()> {
-        match &entry.payload {
-            Some(payload) => payload.version.iter().try_for_each(|version| writer.add_version(&entry.url, version))?,
-            None => self.resolve(writer, entry, &mut capture)?,
+    fn add(&self, writer: &mut ShardWriter, mut entry: Entry, mut capture: Capture) -> Result<()> {
+        let original_keys = entry.original_keys();
+        match entry.payload.take() {
+            Some(payload) => add_text(writer, &entry.url, payload.text?, &payload.digest, &mut capture)?,
+            None => self.resolve(writer, &entry, &mut capture)?,
         }
-        writer.add_capture(&entry.url, capture, &entry.original_keys())
+        writer.add_capture(&entry.url, capture, &original_keys)
     }
 
     /// Completes a revisit's capture from its original. Without one it stays an orphan, with no digest.
@@ -119,7 +122,8 @@ impl Indexer {
             .rfind(|earlier| earlier.digest == capture.digest && !earlier.truncated && alike(earlier))
         {
             (capture.status, capture.media_type) = (earlier.status, earlier.media_type);
-            (capture.charset, capture.version) = (earlier.charset, earlier.version);
+            (capture.charset, capture.version, capture.reads_as_html) =
+                (earlier.charset, earlier.version, earlier.reads_as_html);
             return Ok(());
         }
 
@@ -127,12 +131,8 @@ impl Indexer {
         let Some(Stored { head: Some(original_head), payload, .. }) = stored else { return Ok(()) };
         let head = revisit.head.as_ref().unwrap_or(&original_head);
         (capture.status, capture.media_type) = (head.status, head.media_type().into());
-        if let Some(text) = shows_content(head.status).then(|| Text::of(&revisit.url, head, payload)).flatten() {
-            let version = Version::new(&revisit.url, text, &original.digest);
-            capture.version = Some(version.id);
-            writer.add_version(&revisit.url, &version)?;
-        }
-        Ok(())
+        let text = if shows_content(head.status) { Text::of(&revisit.url, head, payload)? } else { None };
+        add_text(writer, &revisit.url, text, &original.digest, capture)
     }
 
     fn adopt_orphans(&self, mut slot: Option<ShardWriter>) -> Result<Option<ShardWriter>> {
@@ -152,6 +152,20 @@ impl Indexer {
         }
         Ok(slot)
     }
+}
+
+/// Gives a capture its version. One that only reports an error has none, as if its status had said so.
+fn add_text(
+    writer: &mut ShardWriter,
+    url: &Url,
+    text: Option<Text>,
+    payload: &Sha1,
+    capture: &mut Capture,
+) -> Result<()> {
+    capture.reads_as_html = text.as_ref().is_some_and(|text| text.kind == Type::Html);
+    let version = text.filter(|text| !text.is_soft_error()).map(|text| Version::new(url, text, payload));
+    capture.version = version.as_ref().map(|version| version.id);
+    version.map_or(Ok(()), |version| writer.add_version(url, &version))
 }
 
 fn commit_if_due(writer: ShardWriter) -> Result<Option<ShardWriter>> {

@@ -45,7 +45,7 @@ impl Format {
         }
     }
 
-    fn sniffed(start: &[u8]) -> Self {
+    pub(crate) fn sniffed(start: &[u8]) -> Self {
         const OPENINGS: [&str; 16] = [
             "<!doctype html",
             "<html",
@@ -81,6 +81,17 @@ pub struct Content<'a> {
 
 impl<'a> Content<'a> {
     pub fn open(head: &Head, payload: impl Read + 'a) -> io::Result<Self> {
+        Self::open_as(head, payload, |start| {
+            Format::named(&head.media_type()).unwrap_or_else(|| Format::sniffed(start))
+        })
+    }
+
+    /// As the format that `judge` makes of its first bytes, whatever a browser would.
+    pub(crate) fn open_as(
+        head: &Head,
+        payload: impl Read + 'a,
+        judge: impl FnOnce(&[u8]) -> Format,
+    ) -> io::Result<Self> {
         let mut rest = http::decode(head, payload)?;
         let mut start = Vec::new();
         // What came before a fault is still worth having, as it is to a browser.
@@ -90,7 +101,7 @@ impl<'a> Content<'a> {
             }
             rest = Box::new(io::empty());
         }
-        let format = Format::named(&head.media_type()).unwrap_or_else(|| Format::sniffed(&start));
+        let format = judge(&start);
         let charset = charset_of(format, head, &start);
         let (start, bytes) = (start[..start.len().min(1024)].to_vec(), Cursor::new(start).chain(rest));
         Ok(if charset.is_ascii_compatible() {

@@ -1,103 +1,133 @@
-//! From matching versions to results: filter by span, then collapse by page, then fold copies.
+//! The versions that match a query, and from them the pages that did so at the right time.
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use tantivy::query::EnableScoring;
-use tantivy::schema::{Field, Value};
-use tantivy::{DocAddress, TantivyDocument};
-use url::Url;
+use tantivy::DocId;
 
-use super::translate::translate;
-use super::{Hit, Results, Search, Snippet};
-use crate::index::{FIELDS, Shard, Snapshot};
+use super::budget::{Budget, MAX_PAGES, MAX_VERSIONS};
+use super::dates::{Calendar, Edit, Stand, When, join};
+use super::facets::Collections;
+use super::plan::Planner;
+use super::query::Query;
+use super::scoring::{Scored, Scorer};
+use crate::index::{Segment, Snapshot, Versions};
 use crate::{Result, Timestamp};
 
-/// A result names at most this many of its copies.
-const MAX_COPIES: usize = 20;
+/// The last version that matches speaks for its page, unless it scores less than this share of an earlier one.
+const NEARLY_AS_GOOD: f32 = 0.7;
 
-/// The version that speaks for a page: of those that match, the last to have stood.
+/// What all steps of one search share.
+pub struct Context<'a> {
+    pub snapshot: &'a Snapshot,
+    /// Newest first, so that a search which is cut short has those.
+    pub segments: Vec<&'a Segment>,
+    pub when: When<'a>,
+    pub collections: Collections,
+    pub budget: &'a Budget,
+}
+
+/// A version that has the words, at whatever time.
 #[derive(Clone, Copy)]
-struct Match<'a> {
-    shard: &'a Shard,
-    address: DocAddress,
-    version: u64,
-    text_hash: u64,
-    appeared: Timestamp,
-    score: f32,
+pub struct Match {
+    pub page: u64,
+    pub segment: u32,
+    pub document: DocId,
+    pub score: f32,
 }
 
-pub fn run(snapshot: &Snapshot, search: &Search) -> Result<Results> {
-    let mut by_text = HashMap::<u64, Vec<Match<'_>>>::new();
-    for page in matching_pages(snapshot, search)? {
-        by_text.entry(page.text_hash).or_default().push(page);
+/// A page that matches.
+pub struct Found {
+    /// The version that speaks for it.
+    pub version: Match,
+    pub text_hash: u64,
+    /// Where all its versions stand among the matches.
+    pub versions: Range<u32>,
+    pub hops: u8,
+    /// When the words appeared or, if that is what is asked, when they went.
+    pub date: Timestamp,
+    /// As bits, for the facets.
+    pub years: u128,
+    pub collections: u64,
+}
+
+impl<'a> Context<'a> {
+    pub fn planner(&self) -> Planner<'_> {
+        Planner { snapshot: self.snapshot, budget: self.budget }
     }
-    let best_first = |a: &Match<'_>, b: &Match<'_>| b.score.total_cmp(&a.score).then(a.version.cmp(&b.version));
-    let mut groups: Vec<Vec<Match<'_>>> = by_text.into_values().collect();
-    groups.iter_mut().for_each(|copies| copies.sort_unstable_by(best_first));
-    groups.sort_unstable_by(|a, b| best_first(&a[0], &b[0]));
-    let shown = groups.iter().skip(search.offset).take(search.limit);
-    Ok(Results {
-        total: groups.len(),
-        results: shown.map(|copies| hit(snapshot, search, copies)).collect::<Result<_>>()?,
-    })
-}
 
-fn matching_pages<'a>(snapshot: &'a Snapshot, search: &Search) -> Result<impl Iterator<Item = Match<'a>>> {
-    let query = translate(&search.query);
-    let mut pages = HashMap::<u64, Match<'a>>::new();
-    for shard in snapshot.shards.iter().filter(|shard| shard.manifest.versions > 0) {
-        let weight = query.weight(EnableScoring::enabled_from_statistics_provider(snapshot, &shard.searcher))?;
-        for (segment, number) in shard.segments.iter().zip(0..) {
-            weight.for_each(&segment.reader, &mut |document, score| {
-                let [version, page, text_hash] = [&segment.id, &segment.page, &segment.text_hash]
-                    .map(|column| column.first(document).unwrap_or_default());
-                let Some(span) = snapshot.spans.of(version).rfind(|span| span.stood_during(search.period)) else {
-                    return;
-                };
-                let found = Match {
-                    shard,
-                    address: DocAddress::new(number, document),
-                    version,
-                    text_hash,
-                    appeared: span.first,
-                    score,
-                };
-                let known = pages.entry(page).or_insert(found);
-                if found.appeared >= known.appeared {
-                    *known = found;
-                }
-            })?;
+    pub fn versions(&self, found: Match) -> &'a Versions {
+        &self.segments[found.segment as usize].versions
+    }
+
+    /// Sorted by page.
+    pub fn matches(&self, conditions: &[&Query]) -> Result<Vec<Match>> {
+        let plan = self.planner().all(conditions)?;
+        self.gather(|scorer| scorer.matches(&plan, None))
+    }
+
+    /// Asks each segment in turn for its matches.
+    pub fn gather(&self, mut ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
+        let mut matches = Vec::new();
+        for (segment, number) in self.segments.iter().zip(0..) {
+            let scored = ask(&Scorer { segment, spans: &self.snapshot.spans, when: &self.when, budget: self.budget })?;
+            if self.budget.is_spent() || self.budget.stops_if(matches.len() + scored.len() > MAX_VERSIONS) {
+                break;
+            }
+            let page = |document| segment.versions.page(document);
+            matches.extend(scored.into_iter().map(|(document, score)| Match {
+                page: page(document),
+                segment: number,
+                document,
+                score,
+            }));
         }
+        matches.sort_unstable_by_key(|found| found.page);
+        Ok(matches)
     }
-    Ok(pages.into_values())
-}
 
-fn hit(snapshot: &Snapshot, search: &Search, copies: &[Match<'_>]) -> Result<Hit> {
-    let mut documents = Vec::new();
-    for copy in copies.iter().take(MAX_COPIES + 1) {
-        documents.push((copy, copy.shard.searcher.doc::<TantivyDocument>(copy.address)?));
+    /// Replaces `stands` with those of one page's matches, in order.
+    pub fn stands(&self, versions: &[Match], stands: &mut Vec<Stand>) {
+        stands.clear();
+        for (place, &version) in versions.iter().enumerate() {
+            let spans = self.snapshot.spans.of(self.versions(version).id(version.document));
+            stands.extend(spans.map(|span| Stand::alone(span, place)));
+        }
+        join(stands);
     }
-    // The plainest address leads: `/news/` before `/news/index.html`, and https before http.
-    documents.sort_by_cached_key(|(_, document)| {
-        let url = stored(document, FIELDS.url);
-        (url.split_once(':').map(|(_, rest)| rest.len()), Reverse(url.starts_with("https")), url.to_owned())
-    });
-    let (lead, document) = &documents[0];
-    let url = stored(document, FIELDS.url);
-    let history = Url::parse(url).map_or(Ok(Vec::new()), |url| snapshot.history(&url))?;
-    let matching =
-        history.iter().rfind(|capture| capture.version == Some(lead.version) && capture.time <= search.period.to);
-    Ok(Hit {
-        url: url.into(),
-        title: stored(document, FIELDS.title).into(),
-        timestamp: matching.map_or(lead.appeared, |capture| capture.time),
-        snippet: Snippet::of(stored(document, FIELDS.text), &search.query.wanted_words()),
-        versions: history.iter().filter_map(|capture| capture.version).collect::<HashSet<_>>().len(),
-        copies: documents[1..].iter().map(|(_, copy)| stored(copy, FIELDS.url).into()).collect(),
-    })
-}
 
-fn stored(document: &TantivyDocument, field: Field) -> &str {
-    document.get_first(field).and_then(|value| value.as_str()).unwrap_or_default()
+    /// The one that a result shows.
+    pub fn leading<'s>(&self, versions: &[Match], stands: &'s [Stand]) -> Option<&'s Stand> {
+        let mut admitted = stands.iter().filter(|stand| self.when.admits(stand));
+        let best = admitted.clone().map(|stand| versions[stand.version].score).fold(0.0, f32::max);
+        admitted.rfind(|stand| versions[stand.version].score >= NEARLY_AS_GOOD * best)
+    }
+
+    pub fn pages(&self, matches: &[Match]) -> Vec<Found> {
+        let (mut pages, mut stands, mut start, calendar) = (Vec::new(), Vec::new(), 0, Calendar::new());
+        for (step, versions) in matches.chunk_by(|a, b| a.page == b.page).enumerate() {
+            if self.budget.is_spent_at(step) || self.budget.stops_if(pages.len() == MAX_PAGES) {
+                break;
+            }
+            let places = start..start + versions.len() as u32;
+            start = places.end;
+            self.stands(versions, &mut stands);
+            let Some(&Stand { span, run, version, .. }) = self.leading(versions, &stands) else { continue };
+            let (mut years, mut collections) = (0, 0);
+            for stand in stands.iter().filter(|stand| self.when.admits(stand)) {
+                years |= self.when.years(stand, &calendar);
+                collections |= self.collections.bit(stand.span.collection);
+            }
+            let version = versions[version];
+            pages.push(Found {
+                version,
+                text_hash: self.versions(version).text_hash(version.document),
+                versions: places,
+                hops: span.hops,
+                date: run.went.filter(|_| self.when.edit == Some(Edit::Removed)).unwrap_or(run.appeared),
+                years,
+                collections,
+            });
+        }
+        pages
+    }
 }

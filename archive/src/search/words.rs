@@ -7,36 +7,67 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// Longer runs are data, and are known by their start.
-const MAX_WORD_CHARS: usize = 64;
+pub const MAX_WORD_CHARS: usize = 64;
 
-/// Where each word stands in a text. In scripts written without spaces each character is a word, and a query for
-/// several is a phrase.
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Letter,
+    Digit,
+    /// Of a script that does not put spaces between its words.
+    Alone,
+    /// It belongs to the character before it.
+    Mark,
+    Gap,
+}
+
+impl Class {
+    fn of(c: char) -> Self {
+        match c {
+            'a'..='z' | 'A'..='Z' => Self::Letter,
+            '0'..='9' => Self::Digit,
+            // Unicode counts these apostrophes as letters.
+            '\0'..='\x7f' | 'ʻ' | 'ʼ' => Self::Gap,
+            'ﾞ' | 'ﾟ' => Self::Mark,
+            _ if is_combining_mark(c) || is_ignored(c) => Self::Mark,
+            _ if !c.is_alphanumeric() => Self::Gap,
+            _ if stands_alone(c) => Self::Alone,
+            _ if c.is_numeric() => Self::Digit,
+            _ => Self::Letter,
+        }
+    }
+}
+
+/// Where each word stands in a text. What is typed as one word and is several here is searched as a phrase. So
+/// `CS101` finds `CS 101`, and a run of Chinese finds itself within any longer run.
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut characters = text.char_indices().peekable();
+    let mut characters = text.char_indices().map(|(at, c)| (at, Class::of(c))).peekable();
     std::iter::from_fn(move || {
-        let (start, first) = characters.find(|(_, c)| c.is_alphanumeric())?;
-        let continues = |c: char| match c {
-            '\0'..='\x7f' => c.is_ascii_alphanumeric() && !stands_alone(first),
-            _ => {
-                is_invisible(c)
-                    || is_combining_mark(c)
-                    || (c.is_alphanumeric() && !stands_alone(first) && !stands_alone(c))
-            }
+        let (start, first) = characters.find(|(_, class)| !matches!(class, Class::Gap | Class::Mark))?;
+        while characters
+            .next_if(|&(_, class)| class == Class::Mark || (class == first && first != Class::Alone))
+            .is_some()
+        {}
+        let end = characters.peek().map_or(text.len(), |&(end, _)| end);
+        // C++ and C#.
+        let sign = match &text.as_bytes()[start..] {
+            [b'A'..=b'Z' | b'a'..=b'z', b'+', b'+', ..] => 2,
+            [b'A'..=b'G' | b'a'..=b'g', b'#', rest @ ..] if !rest.first().is_some_and(u8::is_ascii_alphanumeric) => 1,
+            _ => 0,
         };
-        while characters.next_if(|&(_, c)| continues(c)).is_some() {}
-        Some(start..characters.peek().map_or(text.len(), |&(end, _)| end))
+        Some(start..end + sign)
     })
 }
 
 /// Thai, Lao, Myanmar, Khmer, kana, Hangul and Han.
-fn stands_alone(c: char) -> bool {
-    matches!(u32::from(c), 0x0e00..=0x0eff | 0x1000..=0x109f | 0x1780..=0x17ff | 0x3040..=0x30ff | 0x3400..=0x9fff
+pub fn stands_alone(c: char) -> bool {
+    matches!(u32::from(c), 0x0e00..=0x0eff | 0x1000..=0x109f | 0x1780..=0x17ff | 0x3005..=0x30ff | 0x3400..=0x9fff
         | 0xac00..=0xd7af | 0xf900..=0xfaff | 0xff66..=0xff9f | 0x20000..=0x3ffff)
 }
 
-/// The soft hyphen and the joiners, which stand inside words.
-fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{2060}')
+/// Accents, Hebrew and Arabic vowel points, and what is invisible within a word.
+fn is_ignored(c: char) -> bool {
+    matches!(u32::from(c), 0xad | 0x300..=0x36f | 0x591..=0x5bd | 0x5c1 | 0x5c2 | 0x640 | 0x64b..=0x65f | 0x670 | 0x200c | 0x200d
+        | 0x2060 | 0xfe00..=0xfe0f | 0xe0100..=0xe01ef)
 }
 
 /// Replaces `out` with the form of a word that is indexed.
@@ -46,23 +77,46 @@ pub fn fold(word: &str, out: &mut String) {
         out.push_str(&word[..word.len().min(MAX_WORD_CHARS)]);
         return out.make_ascii_lowercase();
     }
-    let accent = |c: &char| matches!(c, '\u{300}'..='\u{36f}') || is_invisible(*c);
-    for c in word.nfkd().flat_map(char::to_lowercase).filter(|c| !accent(c)).take(MAX_WORD_CHARS) {
+    let mut last = ' ';
+    let is_kept = |&c: &char| {
+        // These make letters of their own: й, ў and ї.
+        let is_letter = matches!((last, c), ('и' | 'у', '\u{306}') | ('і', '\u{308}'));
+        last = c;
+        is_letter || !is_ignored(c)
+    };
+    for c in word
+        .chars()
+        .take(4 * MAX_WORD_CHARS)
+        .nfkd()
+        .flat_map(char::to_lowercase)
+        .filter(is_kept)
+        .nfc()
+        .take(MAX_WORD_CHARS)
+    {
         match c {
             'ς' => out.push('σ'),
+            'ø' => out.push('o'),
+            'ł' => out.push('l'),
+            'đ' | 'ð' => out.push('d'),
+            'ħ' => out.push('h'),
+            'ı' => out.push('i'),
             'ß' => out.push_str("ss"),
+            'æ' => out.push_str("ae"),
+            'œ' => out.push_str("oe"),
+            'þ' => out.push_str("th"),
             _ => out.push(c),
         }
     }
 }
 
+pub fn folded(word: &str) -> String {
+    let mut out = String::new();
+    fold(word, &mut out);
+    out
+}
+
 pub fn folded_words(text: &str) -> Vec<String> {
-    let folded = |word: Range<usize>| {
-        let mut out = String::new();
-        fold(&text[word], &mut out);
-        out
-    };
-    words(text).map(folded).collect()
+    words(text).map(|word| folded(&text[word])).collect()
 }
 
 #[derive(Clone)]
@@ -106,11 +160,16 @@ mod tests {
 
     #[test]
     fn case_and_accents_are_folded() {
-        assert_eq!(
-            folded_words("Hôpital, ho\u{302}pital; Stra\u{ad}ße ﬁn CS:101"),
-            ["hopital", "hopital", "strasse", "fin", "cs", "101"]
-        );
-        assert_eq!(folded_words("ΟΙΚΟΝΟΜΙΚΟΣ"), folded_words("Οικονομικός"));
-        assert_eq!(folded_words("大学library图"), ["大", "学", "library", "图"]);
+        for (text, expected) in [
+            ("Hôpital, ho\u{302}pital; Stra\u{ad}ße ﬁn", "hopital hopital strasse fin"),
+            ("Łódź Tromsø İSTANBUL Œuvre", "lodz tromso istanbul oeuvre"),
+            ("ΟΙΚΟΝΟΜΙΚΟΣ Οικονομικός", "οικονομικοσ οικονομικοσ"),
+            ("Ёлка но́вый Київ", "елка новый київ"),
+            ("大学library図ｶﾞ 도서", "大 学 library 図 ガ 도 서"),
+            ("CS:101 CS101 ＣＳ１０１ OʼBrien", "cs 101 cs 101 cs 101 o brien"),
+            ("C++, C# and c#top", "c++ c# and c top"),
+        ] {
+            assert_eq!(folded_words(text).join(" "), expected);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod choice;
 mod listing;
+mod unreadable;
 
 use std::io;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use crate::search::{self, Results, Search};
 use crate::{Archive, Capture, DataFolder, Error, Kind, Message, Result};
 pub use choice::{Preference, Statement};
 pub use listing::{Reach, UrlSummary};
+pub use unreadable::Unreadable;
 
 /// Who is reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,6 +17,7 @@ pub const CONTENT_LENGTH: &str = "Content-Length";
 pub const CRAWL: &str = "Yearbook-Crawl";
 pub const COLLECTION: &str = "Yearbook-Collection";
 pub const STRONG_DIGEST: &str = "Yearbook-Payload-Digest";
+pub const HOPS: &str = "Yearbook-Hops";
 pub const CERTIFICATE: &str = "Yearbook-Certificate";
 
 pub const IDENTICAL_PAYLOAD: &str = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest";

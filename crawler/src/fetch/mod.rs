@@ -159,6 +159,7 @@ impl Fetcher {
                 body,
                 truncation,
                 certificate_verified,
+                hops: None,
             },
             ending,
         ))

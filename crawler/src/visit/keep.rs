@@ -18,6 +18,7 @@ impl Visitor {
         mut answer: Answer,
         condition: Option<Validators>,
     ) -> Result<Outcome, Halt> {
+        answer.exchange.hops = job.candidate.links_from_a_seed();
         let unchanged =
             condition.filter(|_| answer.exchange.head.status == 304).and_then(|asked| Some((asked.payload()?, asked)));
         if let Some(((sha1, sha256), validators)) = unchanged {

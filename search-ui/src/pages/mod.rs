@@ -1,6 +1,7 @@
 //! The first origin's pages, rendered on the server. Templates escape all that they are given.
 
 pub mod banner;
+mod form;
 mod history;
 mod home;
 mod search;
@@ -8,35 +9,19 @@ mod search;
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use serde::Deserialize;
-use yearbook_archive::{BadDate, Period};
+use yearbook_archive::Period;
 
 use crate::address::{Address, Modifier};
 use crate::api::{cdx, memento};
 use crate::problem::Problem;
 use crate::visit::Visit;
+use form::Form;
 pub use home::home;
 pub use search::{search, search_api};
 
 /// The Content-Security-Policy of our own pages.
 pub const POLICY: &str =
     "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; form-action 'self'; base-uri 'none'";
-
-/// What stands in the search box, and in the query of `/search`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Form {
-    q: String,
-    from: String,
-    to: String,
-    page: String,
-}
-
-impl Form {
-    fn period(&self) -> Result<Period, BadDate> {
-        Period::between(Some(&self.from), Some(&self.to))
-    }
-}
 
 pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
     match Address::of(&uri)? {

@@ -2,49 +2,131 @@
 
 use askama::Template;
 use axum::Json;
-use axum::extract::Query as Parameters;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use yearbook_archive::parse_typed_url;
-use yearbook_archive::search::{Query, Results, Search};
+use tokio::sync::Semaphore;
+use yearbook_archive::search::{Count, Facets, Hit, Query, Results, Run};
+use yearbook_archive::{Timestamp, Type, language_name, parse_typed_url};
 
-use super::{Form, history, render};
+use super::form::PAGE_SIZE;
+use super::{Form, POLICY, history, render};
+use crate::address::Modifier;
 use crate::problem::Problem;
 use crate::visit::Visit;
 
-const PAGE_SIZE: usize = 20;
+const PICTURES: &str = "type:image";
+/// A result tells of so many of its runs.
+const MAX_RUNS: usize = 4;
+
+/// Each search has limits of its own, and this bounds their sum. Others wait their turn.
+static SEARCHES: Semaphore = Semaphore::const_new(4);
 
 #[derive(Template)]
 #[template(path = "search.html")]
 struct SearchPage<'a> {
-    engine: &'a str,
+    visit: &'a Visit,
     form: Form,
     found: Result<Results, String>,
-    previous: Option<String>,
-    next: Option<String>,
+    of_pictures: bool,
 }
 
-impl Form {
-    fn page_number(&self) -> usize {
-        self.page.parse().unwrap_or(1).max(1)
+/// A facet as it is shown.
+struct Choices {
+    heading: &'static str,
+    choices: Vec<Choice>,
+}
+
+struct Choice {
+    label: String,
+    count: usize,
+    link: String,
+    is_chosen: bool,
+}
+
+impl SearchPage<'_> {
+    fn replay(&self, time: &Timestamp, url: &str) -> String {
+        format!("{}/{time}/{url}", self.visit.engine)
     }
 
-    fn search(&self) -> Result<Search, Problem> {
-        let offset = (self.page_number() - 1).saturating_mul(PAGE_SIZE);
-        Ok(Search { query: Query::parse(&self.q)?, period: self.period()?, offset, limit: PAGE_SIZE })
+    /// Where a picture or a player loads from.
+    fn source(&self, time: &Timestamp, url: &str) -> String {
+        self.visit.replay.join(&Modifier::Image.path(time, url))
     }
 
-    fn link_to_page(&self, number: usize) -> String {
-        let pairs = [("q", &self.q), ("from", &self.from), ("to", &self.to), ("page", &number.to_string())];
-        format!("/search?{}", url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
+    fn previous(&self, found: &Results) -> Option<String> {
+        let number = (self.form.page_number() - 1).min(found.total.div_ceil(PAGE_SIZE));
+        (number > 0).then(|| self.form.link_to_page(number))
+    }
+
+    fn next(&self, found: &Results) -> Option<String> {
+        (self.form.page_number() < found.total.div_ceil(PAGE_SIZE))
+            .then(|| self.form.link_to_page(self.form.page_number() + 1))
+    }
+
+    /// Of a facet that the query has chosen from, only the choice is shown.
+    fn facets(&self, found: &Results) -> Vec<Choices> {
+        let Facets { host, kind, year, language, collection } = &found.facets;
+        let facets = [
+            ("Type", "type", kind),
+            ("Site", "host", host),
+            ("Year", "year", year),
+            ("Language", "lang", language),
+            ("Collection", "collection", collection),
+        ];
+        let shown = facets.into_iter().filter_map(|(heading, field, counts)| {
+            let choice = |Count { value, count }: &Count| {
+                let label = match field {
+                    "type" => Type::named(value).map_or("", Type::label),
+                    "lang" => language_name(value),
+                    _ => value,
+                };
+                let filter = format!("{field}:{value}");
+                Choice {
+                    label: label.into(),
+                    count: *count,
+                    link: self.form.link_toggling(&filter),
+                    is_chosen: self.form.has(&filter),
+                }
+            };
+            let mut choices: Vec<Choice> = counts.iter().map(choice).collect();
+            if choices.iter().any(|choice| choice.is_chosen) {
+                choices.retain(|choice| choice.is_chosen);
+            }
+            (!choices.is_empty()).then_some(Choices { heading, choices })
+        });
+        shown.collect()
     }
 }
 
-pub async fn search(visit: Visit, Parameters(form): Parameters<Form>) -> Result<Response, Problem> {
+/// The run that the capture lies in and those nearest it, and how many more there are.
+fn runs_told(hit: &Hit) -> (&[Run], usize) {
+    let own = hit.runs.iter().position(|run| *run == hit.run).unwrap_or_default();
+    let told = &hit.runs[own.min(hit.runs.len().saturating_sub(MAX_RUNS))..];
+    (&told[..told.len().min(MAX_RUNS)], hit.runs.len().saturating_sub(MAX_RUNS))
+}
+
+pub async fn search(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+    let form = Form::of(&uri);
     if form.q.trim().is_empty() {
         return Ok(Redirect::to("/").into_response());
     }
-    visit.read(|visit| results_page(&visit, form)).await
+    in_turn(visit, |visit| results_page(&visit, form)).await
+}
+
+pub async fn search_api(visit: Visit, uri: Uri) -> Response {
+    match in_turn(visit, move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
+        Ok(results) => Json(results).into_response(),
+        Err(problem) => (problem.status, Json(serde_json::json!({ "error": problem.detail }))).into_response(),
+    }
+}
+
+async fn in_turn<T: Send + 'static>(
+    visit: Visit,
+    work: impl FnOnce(Visit) -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    // The turn ends with the work, which goes on when its reader has left.
+    let turn = SEARCHES.acquire().await.map_err(Problem::internal)?;
+    visit.read(move |visit| (work(visit), turn).0).await
 }
 
 fn results_page(visit: &Visit, form: Form) -> Result<Response, Problem> {
@@ -52,10 +134,7 @@ fn results_page(visit: &Visit, form: Form) -> Result<Response, Problem> {
         Ok(search) => search,
         // The form comes back as it was typed, to be corrected.
         Err(problem) => {
-            return render(
-                problem.status,
-                &SearchPage { engine: &visit.engine, form, found: Err(problem.detail), previous: None, next: None },
-            );
+            return render(problem.status, &SearchPage { visit, form, found: Err(problem.detail), of_pictures: false });
         }
     };
     let typed = form.q.trim();
@@ -69,16 +148,10 @@ fn results_page(visit: &Visit, form: Form) -> Result<Response, Problem> {
             };
         }
     }
-    let found = visit.view.search(&search)?;
-    let number = form.page_number();
-    let previous = (number > 1).then(|| form.link_to_page((number - 1).min(found.total.div_ceil(PAGE_SIZE))));
-    let next = (search.offset.saturating_add(PAGE_SIZE) < found.total).then(|| form.link_to_page(number + 1));
-    render(StatusCode::OK, &SearchPage { engine: &visit.engine, form, found: Ok(found), previous, next })
-}
-
-pub async fn search_api(visit: Visit, Parameters(form): Parameters<Form>) -> Response {
-    match visit.read(move |visit| Ok(visit.view.search(&form.search()?)?)).await {
-        Ok(results) => Json(results).into_response(),
-        Err(problem) => (problem.status, Json(serde_json::json!({ "error": problem.detail }))).into_response(),
-    }
+    let of_pictures = Query::parse(typed).is_for_pictures();
+    let page =
+        render(StatusCode::OK, &SearchPage { visit, form, found: Ok(visit.view.search(&search)?), of_pictures })?;
+    let replay = visit.replay.as_source();
+    let policy = POLICY.replace("img-src 'self'", &format!("img-src 'self' {replay}; media-src {replay}"));
+    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], page).into_response())
 }

@@ -1,11 +1,25 @@
 //! Search and `get`, over histories that are imported with their dates.
 
-use crate::support::program::column;
+mod documents;
+mod histories;
+mod languages;
+mod ranking;
+mod results;
+
+use crate::support::program::{Server, column};
 use crate::support::warcs::{record, response};
 use crate::support::{Reply, Yearbook};
 
 fn at(path: &str) -> String {
     format!("http://campus.test/{path}")
+}
+
+/// The last part of each URL that the API finds, best first.
+fn found_by(server: &Server, query: &str) -> Vec<String> {
+    let query: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
+    let answer: serde_json::Value =
+        serde_json::from_slice(&server.get(&format!("/api/search?q={query}")).body).unwrap();
+    column(&answer["results"], "url").iter().map(|url| url.rsplit('/').next().unwrap().into()).collect()
 }
 
 fn fees_history() -> Yearbook {
@@ -116,7 +130,7 @@ fn queries_find_and_rank_the_same_in_one_shard_and_in_many() {
         let yearbook = Yearbook::with(&format!("[storage]\nshard_size = '{shard_size}'"));
         yearbook.import(&pages.each_ref().map(|(url, reply)| response(url, "2019-06-01", reply)));
         for (query, expected) in [
-            ("marine biology", &[0, 2, 1][..]),
+            ("marine biology", &[0, 1, 2][..]),
             ("\"marine biology\"", &[0, 1]),
             ("worm", &[2]),
             ("marine -worm -title:courses", &[0]),

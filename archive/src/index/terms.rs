@@ -1,0 +1,66 @@
+//! The terms of a version that are not its words: what it can be filtered by, and what its links say.
+
+use tantivy::Term;
+use url::Url;
+
+use super::schema::FIELDS;
+use crate::digest::fingerprint;
+use crate::{Type, surt};
+
+/// Six bytes tell the targets of links apart. The lowest bit is left for a flag.
+pub const KEY_MASK: u64 = (1 << 48) - 2;
+
+/// What links know a URL by. It is the same for the spellings that usually lead to one page.
+pub fn link_key(url: &Url) -> u64 {
+    let key = surt(url);
+    let folder =
+        ["index.html", "index.htm", "index.php"].iter().find_map(|name| key.strip_suffix(name)?.strip_suffix('/'));
+    fingerprint(&[folder.unwrap_or(&key).trim_end_matches('/').as_bytes()]) & KEY_MASK
+}
+
+/// What the terms start with for links that have this word.
+pub fn link_term_start(word: &str) -> String {
+    format!("{word}>")
+}
+
+pub fn link_term(word: &str, target: u64) -> String {
+    format!("{}{target:012x}", link_term_start(word))
+}
+
+pub fn link_term_target(term: &[u8], start: &str) -> Option<u64> {
+    u64::from_str_radix(str::from_utf8(term.strip_prefix(start.as_bytes())?).ok()?, 16).ok()
+}
+
+/// Something that a version is or has.
+#[derive(Clone, Copy)]
+pub enum Tag<'a> {
+    Version,
+    Unreadable,
+    Type(Type),
+    Host(&'a str),
+    Language(&'a str),
+    LinksToHost(&'a str),
+    LinksTo(u64),
+}
+
+impl Tag<'_> {
+    pub fn links_to(url: &Url) -> Self {
+        Self::LinksTo(link_key(url))
+    }
+
+    pub fn term(self) -> Term {
+        Term::from_field_text(FIELDS.tags, &self.text())
+    }
+
+    pub fn text(self) -> String {
+        match self {
+            Self::Version => "version".into(),
+            Self::Unreadable => "unreadable".into(),
+            Self::Type(kind) => format!("type:{}", kind.name()),
+            Self::Host(host) => format!("host:{host}"),
+            Self::Language(code) => format!("lang:{code}"),
+            Self::LinksToHost(host) => format!("links:{host}"),
+            Self::LinksTo(key) => format!("to:{key:x}"),
+        }
+    }
+}

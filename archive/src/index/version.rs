@@ -1,0 +1,160 @@
+//! A version as a document: its words by place, what it can be filtered by, and its columns.
+
+use std::collections::BTreeSet;
+
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+use tantivy::TantivyDocument;
+use url::{Position, Url};
+
+use super::schema::{FIELDS, Place};
+use super::terms::{Tag, link_key, link_term};
+use crate::digest::fingerprint;
+use crate::search::folded_words;
+use crate::text::{Link, Prominence, Text};
+use crate::{Metadata, Sha1};
+
+/// Of a page's pictures, so many can be found by its words.
+const MAX_PICTURES: usize = 1000;
+const MAX_ALT_CHARS: usize = 200;
+
+/// One of the distinct texts that a URL has had.
+///
+/// The high half of its id stands for the text. The low half also stands for where the page's links lead, queries
+/// aside, so that `links:` is true of each capture: a text whose links have moved is indexed again, and is still
+/// counted as one.
+pub struct Version {
+    pub id: u64,
+    text_hash: u64,
+    pub text: Text,
+}
+
+impl Version {
+    pub fn new(url: &Url, text: Text, payload: &Sha1) -> Self {
+        let text_hash = text.hash(payload);
+        let own = fingerprint(&[url.as_str().as_bytes(), &text_hash.to_le_bytes()]);
+        let lasting = text.links.iter().filter(|link| link.is_followed || link.picture == Some(Prominence::Content));
+        let targets: BTreeSet<&str> =
+            lasting.filter_map(|link| link.target[..Position::AfterPath].split(';').next()).collect();
+        let links = fingerprint(&targets.into_iter().map(str::as_bytes).collect::<Vec<_>>());
+        Self { id: own ^ (links >> 32), text_hash, text }
+    }
+
+    pub fn document(&self, url: &Url) -> TantivyDocument {
+        let mut document = TantivyDocument::new();
+        self.add_words(url, &mut document);
+        self.add_terms(url, &mut document);
+        self.add_columns(url, &mut document);
+        document
+    }
+
+    fn add_words(&self, url: &Url, document: &mut TantivyDocument) {
+        let (fields, text) = (&*FIELDS, &self.text);
+        let Metadata { title, author, description, keywords, .. } = &text.metadata;
+        let address = percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy();
+        // A name stands in for a title that is missing.
+        let name_place = if title.is_empty() { Place::Title } else { Place::About };
+        let places: [(Place, &str); 9] = [
+            (Place::Title, title),
+            (name_place, &text.file_name),
+            (Place::Url, &address),
+            (Place::Headings, &text.headings),
+            (Place::About, author),
+            (Place::About, description),
+            (Place::About, keywords),
+            (Place::Body, &text.body),
+            (Place::Asides, &text.asides),
+        ];
+        for (place, words) in places.into_iter().filter(|(_, words)| !words.is_empty()) {
+            document.add_text(fields.words(place), words);
+            if place != Place::Url {
+                document.add_text(fields.stems(place), text.languages.stemmers.terms(words));
+            }
+        }
+    }
+
+    fn add_terms(&self, url: &Url, document: &mut TantivyDocument) {
+        let (fields, text) = (&*FIELDS, &self.text);
+        let mut tags = vec![Tag::Version, Tag::Type(text.kind)];
+        tags.extend(domains(url).map(Tag::Host).chain(text.languages.main.map(Tag::Language)));
+        tags.extend(text.problem.is_some().then_some(Tag::Unreadable));
+        let mut link_text = String::new();
+        for link in &text.links {
+            let key = link_key(&link.target);
+            if link.is_followed {
+                tags.extend(domains(&link.target).map(Tag::LinksToHost).chain([Tag::LinksTo(key)]));
+            }
+            let words: BTreeSet<String> = folded_words(&link.words).into_iter().collect();
+            link_text.extend(words.iter().map(|word| link_term(word, key) + " "));
+        }
+        tags.into_iter()
+            .map(Tag::text)
+            .collect::<BTreeSet<_>>()
+            .iter()
+            .for_each(|tag| document.add_text(fields.tags, tag));
+        document.add_text(fields.link_text, link_text);
+    }
+
+    fn add_columns(&self, url: &Url, document: &mut TantivyDocument) {
+        let (fields, text) = (&*FIELDS, &self.text);
+        let mut pictures: Vec<&Link> = text.links.iter().filter(|link| link.picture.is_some()).collect();
+        pictures.sort_by_key(|link| std::cmp::Reverse(link.picture));
+        pictures.truncate(MAX_PICTURES);
+        let numbers = [
+            (fields.id, self.id),
+            (fields.page, fingerprint(&[url.as_str().as_bytes()])),
+            (fields.link_key, link_key(url)),
+            (fields.text_hash, self.text_hash),
+            (fields.kind, text.kind as u64),
+            (fields.stemmers, text.languages.stemmers.0),
+        ];
+        let side = text.metadata.pixels.map(|(width, height)| (fields.shorter_side, width.min(height).into()));
+        let keys = pictures.iter().map(|link| {
+            (fields.pictures, link_key(&link.target) | u64::from(link.picture != Some(Prominence::Content)))
+        });
+        numbers.into_iter().chain(side).chain(keys).for_each(|(field, number)| document.add_u64(field, number));
+        document.add_text(fields.url, url);
+        document.add_text(fields.host, url.host_str().unwrap_or_default());
+        document.add_text(fields.language, text.languages.main.unwrap_or_default());
+
+        let picture = |link: &Link| Picture {
+            url: link.target.to_string(),
+            alt: link.words.chars().take(MAX_ALT_CHARS).collect(),
+            is_aside: link.picture == Some(Prominence::Aside),
+        };
+        let card = StoredVersion {
+            metadata: text.metadata.clone(),
+            file_name: text.file_name.clone(),
+            problem: text.problem.clone(),
+            pictures: pictures.into_iter().map(picture).collect(),
+            ..StoredVersion::default()
+        };
+        document.add_text(fields.card, serde_json::to_string(&card).expect("strings and numbers always serialise"));
+    }
+}
+
+/// The host and each domain above it.
+fn domains(url: &Url) -> impl Iterator<Item = &str> {
+    std::iter::successors(url.host_str().map(|host| host.trim_end_matches('.')), |host| Some(host.split_once('.')?.1))
+}
+
+/// What is kept of a version in order to show it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct StoredVersion {
+    pub metadata: Metadata,
+    pub file_name: String,
+    pub problem: Option<String>,
+    /// Those that tell most about the page first.
+    pub pictures: Vec<Picture>,
+    #[serde(skip)]
+    pub body: String,
+    #[serde(skip)]
+    pub asides: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Picture {
+    pub url: String,
+    pub alt: String,
+    pub is_aside: bool,
+}

@@ -1,0 +1,116 @@
+//! The versions of one segment, for reading.
+
+use tantivy::columnar::{Column, StrColumn};
+use tantivy::schema::{Field, Value};
+use tantivy::store::StoreReader;
+use tantivy::{DocId, SegmentReader, TantivyDocument, TantivyError};
+
+use super::names::Names;
+use super::schema::{FIELDS, Place};
+use super::terms::KEY_MASK;
+use super::version::StoredVersion;
+use crate::search::Stemmers;
+use crate::{Result, Type};
+
+pub struct Versions {
+    id: Column<u64>,
+    page: Column<u64>,
+    key: Column<u64>,
+    text_hash: Column<u64>,
+    kind: Column<u64>,
+    stemmers: Column<u64>,
+    shorter_side: Column<u64>,
+    pictures: Column<u64>,
+    host: Names,
+    language: Names,
+    url: Option<StrColumn>,
+    store: StoreReader,
+}
+
+impl Versions {
+    pub fn open(reader: &SegmentReader) -> tantivy::Result<Self> {
+        let (fields, name) = (&*FIELDS, |field| FIELDS.schema.get_field_name(field));
+        let column = |field: Field| reader.fast_fields().u64(name(field));
+        Ok(Self {
+            id: column(fields.id)?,
+            page: column(fields.page)?,
+            key: column(fields.link_key)?,
+            text_hash: column(fields.text_hash)?,
+            kind: column(fields.kind)?,
+            stemmers: column(fields.stemmers)?,
+            shorter_side: column(fields.shorter_side)?,
+            pictures: column(fields.pictures)?,
+            host: Names::open(reader, fields.host)?,
+            language: Names::open(reader, fields.language)?,
+            url: reader.fast_fields().str(name(fields.url))?,
+            // No cache: a block can hold a whole book.
+            store: reader.get_store_reader(0)?,
+        })
+    }
+
+    pub fn id(&self, document: DocId) -> u64 {
+        self.id.first(document).unwrap_or_default()
+    }
+
+    /// The same for all versions of an exact URL.
+    pub fn page(&self, document: DocId) -> u64 {
+        self.page.first(document).unwrap_or_default()
+    }
+
+    /// Its [`link_key`](super::link_key).
+    pub fn key(&self, document: DocId) -> u64 {
+        self.key.first(document).unwrap_or_default()
+    }
+
+    pub fn text_hash(&self, document: DocId) -> u64 {
+        self.text_hash.first(document).unwrap_or_default()
+    }
+
+    pub fn kind(&self, document: DocId) -> Type {
+        self.kind.first(document).map(Type::numbered).unwrap_or_default()
+    }
+
+    pub fn stemmers(&self, document: DocId) -> Stemmers {
+        Stemmers(self.stemmers.first(document).unwrap_or_default())
+    }
+
+    /// Of a picture, in pixels.
+    pub fn shorter_side(&self, document: DocId) -> Option<u64> {
+        self.shorter_side.first(document)
+    }
+
+    /// The [`link_key`](super::link_key) of each that a page shows, and whether it stands apart from the page's text.
+    pub fn pictures(&self, document: DocId) -> impl Iterator<Item = (u64, bool)> {
+        self.pictures.values_for_doc(document).map(|key| (key & KEY_MASK, key & 1 == 1))
+    }
+
+    pub fn host(&self, document: DocId) -> &str {
+        self.host.of(document).map_or("", |name| name)
+    }
+
+    /// Empty if it is not known.
+    pub fn language(&self, document: DocId) -> &str {
+        self.language.of(document).map_or("", |name| name)
+    }
+
+    pub fn url(&self, document: DocId) -> Result<String> {
+        let mut url = String::new();
+        if let Some((column, position)) =
+            self.url.as_ref().and_then(|column| Some((column, column.ords().first(document)?)))
+        {
+            column.ord_to_str(position, &mut url).map_err(TantivyError::from)?;
+        }
+        Ok(url)
+    }
+
+    pub fn stored(&self, document: DocId) -> Result<StoredVersion> {
+        let document: TantivyDocument = self.store.get(document)?;
+        let text = |field| document.get_first(field).and_then(|value| value.as_str()).unwrap_or_default();
+        let card = serde_json::from_str(text(FIELDS.card)).map_err(TantivyError::from)?;
+        Ok(StoredVersion {
+            body: text(FIELDS.words(Place::Body)).into(),
+            asides: text(FIELDS.words(Place::Asides)).into(),
+            ..card
+        })
+    }
+}

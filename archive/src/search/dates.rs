@@ -1,0 +1,144 @@
+//! When a page matched: from the spans of its matching versions to the stretches of time that a search asks about.
+
+use chrono::Datelike;
+use serde::{Deserialize, Serialize};
+
+use super::Search;
+use super::query::{Filter, Query};
+use crate::index::{Span, collection_key};
+use crate::{Period, Timestamp};
+
+/// Spans know no earlier one.
+pub const FIRST_YEAR: i32 = 1970;
+
+/// What must have happened to the words within the period, if more is asked than that they stood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Edit {
+    /// A capture has them, and the one before it did not or there was none.
+    Added,
+    /// A capture lacks them, and the one before it had them.
+    Removed,
+}
+
+/// A stretch of time in which a page matched without a break, whatever else changed in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Run {
+    /// The first capture that had the words.
+    pub appeared: Timestamp,
+    pub last_seen: Timestamp,
+    /// The first capture that lacked them.
+    pub went: Option<Timestamp>,
+}
+
+/// A span of a matching version.
+#[derive(Clone, Copy)]
+pub struct Stand {
+    pub span: Span,
+    pub run: Run,
+    /// The version's place among the page's matches.
+    pub version: usize,
+    opens: bool,
+    closes: bool,
+}
+
+impl Stand {
+    /// As if the page had no other.
+    pub fn alone(span: Span, version: usize) -> Self {
+        let run = Run { appeared: span.first, last_seen: span.last, went: span.next_change };
+        Self { span, run, version, opens: true, closes: true }
+    }
+}
+
+/// Puts the stands of one page in order, and joins those that follow each other into runs.
+pub fn join(stands: &mut [Stand]) {
+    stands.sort_unstable_by_key(|Stand { span, .. }| {
+        (span.first, span.last, span.next_change.is_none(), span.next_change)
+    });
+    for joined in stands.chunk_by_mut(|earlier, later| earlier.span.next_change == Some(later.span.first)) {
+        let last = joined.len() - 1;
+        let run = Run { appeared: joined[0].span.first, ..joined[last].run };
+        for (place, stand) in joined.iter_mut().enumerate() {
+            *stand = Stand { run, opens: place == 0, closes: place == last, ..*stand };
+        }
+    }
+}
+
+/// All that a search asks about captures and not about texts.
+pub struct When<'a> {
+    pub period: Period,
+    pub edit: Option<Edit>,
+    conditions: Vec<&'a Query>,
+}
+
+impl<'a> When<'a> {
+    pub fn of(search: &Search, conditions: Vec<&'a Query>) -> Self {
+        let narrowed = conditions.iter().fold(search.period, |period, condition| match condition {
+            Query::Filter(Filter::Years(years)) => common(period, *years),
+            _ => period,
+        });
+        Self { period: narrowed, edit: search.edit, conditions }
+    }
+
+    pub fn admits(&self, stand: &Stand) -> bool {
+        falls_in(stand, self.period, self.edit) && self.conditions.iter().all(|part| self.holds(part, stand, self.edit))
+    }
+
+    /// Whether one capture of a span meets the conditions by itself.
+    pub fn admits_capture(&self, span: Span, time: Timestamp) -> bool {
+        let alone = Stand::alone(Span { first: time, last: time, next_change: None, ..span }, 0);
+        self.conditions.iter().all(|part| self.holds(part, &alone, None))
+    }
+
+    pub fn holds_for(&self, query: &Query, span: Span) -> bool {
+        span.stood_during(self.period) && self.holds(query, &Stand::alone(span, 0), None)
+    }
+
+    fn holds(&self, query: &Query, stand: &Stand, edit: Option<Edit>) -> bool {
+        match query {
+            Query::Filter(Filter::Years(years)) => falls_in(stand, common(self.period, *years), edit),
+            Query::Filter(Filter::Collection(name)) => stand.span.collection == collection_key(name),
+            Query::All(parts) => parts.iter().all(|part| self.holds(part, stand, edit)),
+            Query::Any(parts) => parts.iter().any(|part| self.holds(part, stand, edit)),
+            Query::Not(part) => !self.holds(part, stand, edit),
+            Query::Words(_) | Query::Filter(_) => true,
+        }
+    }
+
+    /// The years in which a stand would be admitted, as a bit for each from [`FIRST_YEAR`].
+    pub fn years(&self, stand: &Stand, calendar: &Calendar) -> u128 {
+        let end = stand.span.next_change.unwrap_or(stand.span.last);
+        let years = calendar.0.iter().enumerate().skip(calendar.0.partition_point(|year| year.to < stand.span.first));
+        let admitted = years
+            .take_while(|(_, year)| year.from <= end)
+            .filter(|(_, year)| falls_in(stand, common(self.period, **year), self.edit));
+        admitted.map(|(number, _)| 1 << number).sum()
+    }
+}
+
+/// The 128 years from [`FIRST_YEAR`].
+pub struct Calendar(Vec<Period>);
+
+impl Calendar {
+    pub fn new() -> Self {
+        let start = |year| Timestamp(Timestamp(0).utc().with_year(year).map_or(0, |start| start.timestamp()));
+        Self(
+            (FIRST_YEAR..FIRST_YEAR + 128)
+                .map(|year| Period { from: start(year), to: Timestamp(start(year + 1).0 - 1) })
+                .collect(),
+        )
+    }
+}
+
+fn falls_in(stand: &Stand, period: Period, edit: Option<Edit>) -> bool {
+    match edit {
+        None => stand.span.stood_during(period),
+        Some(Edit::Added) => stand.opens && period.contains(stand.span.first),
+        Some(Edit::Removed) => stand.closes && stand.span.next_change.is_some_and(|time| period.contains(time)),
+    }
+}
+
+/// It ends before it starts if they have nothing in common.
+fn common(a: Period, b: Period) -> Period {
+    Period { from: a.from.max(b.from), to: a.to.min(b.to) }
+}

@@ -1,0 +1,173 @@
+//! One result, as it is shown.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use url::Url;
+
+use super::dates::{Edit, Run, Stand};
+use super::matching::{Context, Found, Match};
+use super::pictures::Showing;
+use super::query::Query;
+use super::ranking::SMALL_PIXELS;
+use super::snippet::{Highlighter, Snippet};
+use crate::index::{StoredVersion, link_key};
+use crate::{Capture, Metadata, Result, Timestamp, Type};
+
+/// A result names at most this many of its copies.
+const MAX_COPIES: usize = 20;
+/// So many of a page's pictures are tried for its thumbnail.
+const MAX_THUMBNAILS_TRIED: usize = 6;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Hit {
+    pub url: String,
+    /// Its `title` is the file's name, or a picture's alt text, where it has no other.
+    #[serde(flatten)]
+    pub metadata: Metadata,
+    /// Of a capture that matches.
+    pub timestamp: Timestamp,
+    pub snippet: Snippet,
+    /// How many distinct texts the page has had.
+    pub versions: usize,
+    /// Other URLs with the very same text.
+    pub copies: Vec<String>,
+    /// The run that `timestamp` lies in.
+    #[serde(flatten)]
+    pub run: Run,
+    /// Every run of the page, within the period or not, oldest first.
+    pub runs: Vec<Run>,
+    #[serde(rename = "type")]
+    pub kind: Type,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub language: String,
+    /// Why some or all of its words could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thumbnail: Option<Memento>,
+    /// In a search for pictures, a page that shows this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shown_on: Option<Memento>,
+}
+
+/// A capture of another URL.
+#[derive(Clone, Debug, Serialize)]
+pub struct Memento {
+    pub url: String,
+    pub timestamp: Timestamp,
+}
+
+pub struct Describer<'a> {
+    pub context: &'a Context<'a>,
+    pub query: &'a Query,
+    pub matches: &'a [Match],
+    pub shown: &'a foldhash::HashMap<u64, Showing>,
+}
+
+impl Describer<'_> {
+    pub fn hit(&self, copies: &[Found]) -> Result<Option<Hit>> {
+        let context = self.context;
+        let url_of = |page: &Found| context.versions(page.version).url(page.version.document);
+        let mut copies =
+            copies.iter().take(MAX_COPIES + 1).map(|page| Ok((url_of(page)?, page))).collect::<Result<Vec<_>>>()?;
+        // Of addresses that differ no more, the plainest leads: `/news/` before `/news/index.html`, https before http.
+        let key = |page: &Found| context.versions(page.version).key(page.version.document);
+        let best = key(copies[0].1);
+        let plainness =
+            |(url, _): &(String, _)| (url.split_once(':').map(|(_, rest)| rest.len()), !url.starts_with("https"));
+        let lead =
+            (0..copies.len()).filter(|&copy| key(copies[copy].1) == best).min_by_key(|&copy| plainness(&copies[copy]));
+        let (url, page) = copies.remove(lead.unwrap_or_default());
+
+        let (versions, mut stands) =
+            (&self.matches[page.versions.start as usize..page.versions.end as usize], Vec::new());
+        context.stands(versions, &mut stands);
+        let Some(stand) = context.leading(versions, &stands) else { return Ok(None) };
+        let mut runs: Vec<Run> = stands.iter().map(|stand| stand.run).collect();
+        runs.dedup();
+        let history = self.history(&url)?;
+        let timestamp = self.capture_in(stand, &history);
+
+        let (columns, document) = (context.versions(page.version), page.version.document);
+        let stored = columns.stored(document)?;
+        let highlighter = Highlighter::new(&self.query.wanted(), columns.stemmers(document), context.budget);
+        let mut hit = Hit {
+            url,
+            timestamp,
+            snippet: highlighter.snippet(&[&stored.body, &stored.metadata.description, &stored.asides]),
+            versions: history.iter().filter_map(Capture::text).collect::<HashSet<_>>().len(),
+            copies: copies.into_iter().map(|(url, _)| url).collect(),
+            run: stand.run,
+            runs,
+            kind: columns.kind(document),
+            language: columns.language(document).into(),
+            thumbnail: self.thumbnail(&stored, timestamp)?,
+            problem: stored.problem,
+            metadata: stored.metadata,
+            shown_on: None,
+        };
+        if let Some(showing) = self.shown.get(&best) {
+            self.add_page(&mut hit, best, showing.page)?;
+        }
+        if hit.metadata.title.is_empty() {
+            hit.metadata.title = stored.file_name;
+        }
+        Ok(Some(hit))
+    }
+
+    fn history(&self, url: &str) -> Result<Vec<Capture>> {
+        Url::parse(url).map_or(Ok(Vec::new()), |url| self.context.snapshot.history(&url))
+    }
+
+    /// The last one that the search reaches, or the first if it asks when words were added.
+    fn capture_in(&self, Stand { span, .. }: &Stand, history: &[Capture]) -> Timestamp {
+        let when = &self.context.when;
+        let reached = span.first..=span.last.min(when.period.to);
+        let mut times =
+            history.iter().filter(|capture| capture.version == Some(span.version)).map(|capture| capture.time);
+        match when.edit {
+            Some(Edit::Added) => span.first,
+            Some(Edit::Removed) => span.last,
+            None => times
+                .clone()
+                .rfind(|&time| reached.contains(&time) && when.admits_capture(*span, time))
+                .or_else(|| times.rfind(|time| reached.contains(time)))
+                .unwrap_or(span.first),
+        }
+    }
+
+    /// The first of a page's pictures that is archived and is no icon.
+    fn thumbnail(&self, page: &StoredVersion, time: Timestamp) -> Result<Option<Memento>> {
+        for picture in page.pictures.iter().filter(|picture| !picture.is_aside).take(MAX_THUMBNAILS_TRIED) {
+            let captures = self.history(&picture.url)?.into_iter().filter(|capture| capture.version.is_some());
+            let Some(capture) = captures.min_by_key(|capture| capture.time.0.abs_diff(time.0)) else { continue };
+            if let Some((versions, document)) = self.context.snapshot.version(capture.version.unwrap_or_default())?
+                && versions.shorter_side(document).is_some_and(|side| side >= SMALL_PIXELS)
+            {
+                return Ok(Some(Memento { url: picture.url.clone(), timestamp: capture.time }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Describes a picture by the page that shows it.
+    fn add_page(&self, hit: &mut Hit, key: u64, page: Match) -> Result<()> {
+        let (versions, document) = (self.context.versions(page), page.document);
+        let (stored, url, id) = (versions.stored(document)?, versions.url(document)?, versions.id(document));
+        let is_it = |url: &str| Url::parse(url).is_ok_and(|url| link_key(&url) == key);
+        hit.metadata.title = stored
+            .pictures
+            .into_iter()
+            .find(|picture| is_it(&picture.url))
+            .map(|picture| picture.alt)
+            .unwrap_or_default();
+        let highlighter = Highlighter::new(&self.query.wanted(), versions.stemmers(document), self.context.budget);
+        hit.snippet = highlighter.snippet(&[&stored.body, &stored.metadata.title]);
+        let times =
+            self.history(&url)?.into_iter().filter(|capture| capture.version == Some(id)).map(|capture| capture.time);
+        hit.shown_on =
+            times.min_by_key(|time| time.0.abs_diff(hit.timestamp.0)).map(|timestamp| Memento { url, timestamp });
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! OpenDocument, and the Dublin Core properties that it shares with Office's new formats.
+
+use std::io::{self, BufRead, BufReader, Read, Seek};
+
+use quick_xml::events::Event;
+use zip::ZipArchive;
+
+use super::{Answer, LOCKED, Metadata, Outcome, Part, Type, damaged};
+
+/// Elements that part words. Others, such as `span`, can stand inside one.
+const BREAKS: [(&str, char); 6] =
+    [("p", '\n'), ("h", '\n'), ("line-break", '\n'), ("note-citation", ' '), ("s", ' '), ("tab", ' ')];
+/// Words are passed on in pieces of about this size.
+const PIECE_BYTES: usize = 64 << 10;
+
+enum Step<'a> {
+    Start(&'a str),
+    End(&'a str),
+    Text(&'a str),
+}
+
+pub fn read_package(mut package: ZipArchive<impl Read + Seek>, answer: &mut Answer) -> Outcome {
+    let mut start_of = |name| io::read_to_string(package.by_name(name).ok()?.take(1 << 20)).ok();
+    answer.tell(&Part::Type(start_of("mimetype").and_then(|name| Type::named(&name)).unwrap_or(Type::Word)))?;
+    if start_of("META-INF/manifest.xml").is_some_and(|manifest| manifest.contains(":encryption-data")) {
+        return Err(LOCKED.into());
+    }
+    if let Ok(properties) = package.by_name("meta.xml") {
+        read_properties(BufReader::new(properties), answer)?;
+    }
+    read_words(BufReader::new(package.by_name("content.xml").map_err(damaged)?), answer)
+}
+
+pub fn read_flat(xml: &[u8], answer: &mut Answer) -> Outcome {
+    let start = String::from_utf8_lossy(&xml[..xml.len().min(16 << 10)]);
+    let media_type = start.split_once("office:mimetype=\"").and_then(|(_, rest)| rest.split('"').next());
+    answer.tell(&Part::Type(media_type.and_then(Type::named).unwrap_or(Type::Word)))?;
+    read_properties(xml, answer)?;
+    read_words(xml, answer)
+}
+
+pub fn read_properties(xml: impl BufRead, answer: &Answer) -> Outcome {
+    let (mut metadata, mut language, mut value) = (Metadata::default(), String::new(), String::new());
+    let take = |step: Step<'_>| {
+        match step {
+            Step::Start("body") => return Ok(false),
+            Step::Start(_) => value.clear(),
+            Step::Text(text) => value.push_str(text),
+            Step::End(name) => match name {
+                "title" => metadata.title.clone_from(&value),
+                // In OpenDocument the creator is whoever saved it last.
+                "initial-creator" => metadata.author.clone_from(&value),
+                "creator" if metadata.author.is_empty() => metadata.author.clone_from(&value),
+                "description" | "subject" => metadata.description.extend([&value, " "]),
+                "keyword" | "keywords" => metadata.keywords.extend([&value, " "]),
+                "created" | "creation-date" => metadata.created.clone_from(&value),
+                "modified" | "date" => metadata.modified.clone_from(&value),
+                "language" => language.clone_from(&value),
+                _ => {}
+            },
+        }
+        Ok(true)
+    };
+    // The words matter more than properties that cannot be read.
+    drop(walk(xml, take));
+    answer.metadata(metadata).and(answer.tell(&Part::Language(language)))
+}
+
+fn read_words(xml: impl BufRead, answer: &mut Answer) -> Outcome {
+    let (mut words, mut paragraphs, mut unseen) = (String::new(), 0usize, 0usize);
+    let walked = walk(xml, |step| {
+        match step {
+            Step::Start("p" | "h") => paragraphs += 1,
+            Step::End("p" | "h") => paragraphs = paragraphs.saturating_sub(1),
+            // Deleted words and embedded files.
+            Step::Start("tracked-changes" | "binary-data") => unseen += 1,
+            Step::End("tracked-changes" | "binary-data") => unseen = unseen.saturating_sub(1),
+            Step::Text(text) if paragraphs > 0 && unseen == 0 => words.push_str(text),
+            _ => {}
+        }
+        if let Step::Start(name) | Step::End(name) = step
+            && let Some((_, gap)) = BREAKS.iter().find(|(own, _)| *own == name)
+        {
+            words.push(*gap);
+            if words.len() > PIECE_BYTES {
+                answer.words(&std::mem::take(&mut words))?;
+            }
+        }
+        Ok(!answer.is_full())
+    });
+    answer.words(&words).and(walked)
+}
+
+/// Names come without their prefixes. `take` tells whether to go on.
+fn walk(xml: impl BufRead, mut take: impl FnMut(Step<'_>) -> Result<bool, Box<dyn std::error::Error>>) -> Outcome {
+    let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(xml), Vec::new());
+    reader.config_mut().expand_empty_elements = true;
+    loop {
+        buffer.clear();
+        let goes_on = match reader.read_event_into(&mut buffer).map_err(damaged)? {
+            Event::Start(tag) => take(Step::Start(tag.local_name().as_ref()))?,
+            Event::End(tag) => take(Step::End(tag.local_name().as_ref()))?,
+            Event::Text(text) => take(Step::Text(&text))?,
+            Event::CData(text) => take(Step::Text(&text))?,
+            Event::GeneralRef(name) => take(Step::Text(&htmlize::unescape(format!("&{};", &*name))))?,
+            event => event != Event::Eof,
+        };
+        if !goes_on {
+            return Ok(());
+        }
+    }
+}

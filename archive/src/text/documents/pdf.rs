@@ -1,0 +1,46 @@
+//! PDF, a page at a time.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use pdf_oxide::PdfDocument;
+use pdf_oxide::object::Object;
+use pdf_oxide::optional_content::decode_pdf_text_string;
+
+use super::{Answer, LOCKED, Metadata, Outcome, Part, Type, damaged};
+
+pub fn read(bytes: Vec<u8>, answer: &mut Answer) -> Outcome {
+    answer.tell(&Part::Type(Type::Pdf))?;
+    let document = PdfDocument::from_bytes(bytes).map_err(damaged)?;
+    if document.is_encrypted() && !document.is_authenticated() {
+        return Err(LOCKED.into());
+    }
+    let entry = |dictionary: &Object, key: &str| document.resolve_object(dictionary.as_dict()?.get(key)?).ok();
+    let string = |dictionary: &str, key: &str| match entry(document.trailer(), dictionary)
+        .and_then(|found| entry(&found, key))
+    {
+        Some(Object::String(bytes)) => decode_pdf_text_string(&bytes),
+        _ => String::new(),
+    };
+    // As in `D:20270315093000Z`.
+    let day = |key| {
+        let date = string("Info", key);
+        let digits = date.trim_start_matches("D:");
+        [0..4, 4..6, 6..8].map(|part| digits.get(part).unwrap_or_default()).join("-")
+    };
+    let [title, author, description, keywords] =
+        ["Title", "Author", "Subject", "Keywords"].map(|key| string("Info", key));
+    let (created, modified) = (day("CreationDate"), day("ModDate"));
+    answer.metadata(Metadata { title, author, description, keywords, created, modified, pixels: None })?;
+    answer.tell(&Part::Language(string("Root", "Lang")))?;
+
+    for page in 0..document.page_count().map_err(damaged)? {
+        match catch_unwind(AssertUnwindSafe(|| document.extract_text(page))) {
+            Ok(Ok(words)) => answer.words(&words)?,
+            _ => answer.tell(&Part::Problem(format!("page {} cannot be read", page + 1)))?,
+        }
+        if answer.is_full() {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,315 @@
+//! The text of an HTML page, gathered a line at a time as the parser streams past.
+
+use std::cell::RefCell;
+use std::io;
+use std::rc::Rc;
+
+use lol_html::html_content::TextType;
+use lol_html::{EndTagHandler, Settings, doc_text, element};
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use super::links::Links;
+use super::regions::Region;
+use super::tidy::push_line;
+use super::{MAX_TEXT_BYTES, Prominence, Text, Type};
+use crate::digest::fingerprint;
+use crate::markup::{self, Base, Content, Element, attribute};
+
+/// Elements that can stand inside a word. All others start a new line.
+const INLINE: [&str; 33] = [
+    "a", "span", "code", "em", "strong", "b", "i", "abbr", "acronym", "bdi", "bdo", "big", "cite", "data", "del",
+    "dfn", "font", "ins", "kbd", "mark", "s", "samp", "small", "time", "tt", "u", "var", "wbr", "sub", "ruby", "rb",
+    "rt", "rp",
+];
+/// What a reader does not see, and the readings that stand above Chinese characters.
+const UNSEEN: [&str; 5] = ["template", "script", "style", "rt", "rp"];
+
+pub fn read(url: &Url, content: Content<'_>) -> Text {
+    let links = Links::new(Base { url: url.clone(), charset: content.charset });
+    let page = Rc::new(RefCell::new(Page::new(links)));
+    let settings = Settings::new()
+        .append_element_content_handler(element!("*", |element| {
+            let opened = page.borrow_mut().open(element);
+            if opened == Opened::default() {
+                return Ok(());
+            }
+            let page = page.clone();
+            match element.end_tag_handlers() {
+                Some(handlers) => {
+                    let close: EndTagHandler<'static> = Box::new(move |_| {
+                        page.borrow_mut().close(opened);
+                        Ok(())
+                    });
+                    handlers.push(close);
+                }
+                None => page.borrow_mut().close(opened),
+            }
+            Ok(())
+        }))
+        .append_document_content_handler(doc_text!(|chunk| {
+            page.borrow_mut().read(chunk.as_str(), chunk.text_type(), chunk.last_in_text_node());
+            Ok(())
+        }));
+    let fault = markup::parse(settings, content.charset, content, &mut io::sink()).err();
+    let mut text = page.borrow_mut().finish();
+    text.problem = fault.map(|fault| format!("its text ends early: {fault}"));
+    text
+}
+
+/// What a start tag began, and its end tag must end.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Opened {
+    block: bool,
+    unseen: bool,
+    region: bool,
+    link: bool,
+    role: Option<Role>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Title,
+    MainHeading,
+    Heading,
+    Caption,
+}
+
+struct Page {
+    text: Text,
+    links: Links,
+    /// Of all lines, in order.
+    hasher: Sha256,
+    /// The text node so far. A character reference may be split between its chunks.
+    node: String,
+    line: String,
+    /// How many letters and digits the line has outside links, and within them.
+    letters: [usize; 2],
+    follows_a_link: bool,
+    regions: Vec<Region>,
+    role: Option<Role>,
+    unseen: usize,
+    /// What stands in for a title that is missing.
+    first_heading: String,
+}
+
+impl Page {
+    fn new(links: Links) -> Self {
+        Self {
+            text: Text { kind: Type::Html, ..Text::default() },
+            links,
+            hasher: Sha256::new(),
+            node: String::new(),
+            line: String::new(),
+            letters: [0; 2],
+            follows_a_link: false,
+            regions: Vec::new(),
+            role: None,
+            unseen: 0,
+            first_heading: String::new(),
+        }
+    }
+
+    fn region(&self) -> Region {
+        self.regions.last().copied().unwrap_or_default()
+    }
+
+    fn open(&mut self, element: &Element<'_, '_>) -> Opened {
+        let tag = element.tag_name();
+        let mut opened =
+            Opened { block: !INLINE.contains(&&*tag), unseen: UNSEEN.contains(&&*tag), ..Opened::default() };
+        if opened.block {
+            self.end_line();
+        }
+        self.unseen += usize::from(opened.unseen);
+        if self.unseen > 0 {
+            return opened;
+        }
+        match element.get_attribute("lang") {
+            Some(language) if tag == "html" || tag == "body" => self.text.languages.declare(&language),
+            Some(language) => self.text.languages.declare_for_a_part(&language),
+            None => {}
+        }
+        if let Some(region) = opened.block.then(|| self.region().started_by(&tag, element)).flatten() {
+            self.regions.push(region);
+            opened.region = true;
+        }
+        let prominence = if self.region().is_aside() { Prominence::Aside } else { Prominence::Content };
+        match &*tag {
+            "title" => opened.role = Some(Role::Title),
+            "h1" => {
+                opened.role = Some(Role::MainHeading);
+                self.regions
+                    .iter_mut()
+                    .rev()
+                    .take_while(|own| **own == Region::Named)
+                    .for_each(|own| *own = Region::Unmarked);
+            }
+            "h2" | "h3" => opened.role = Some(Role::Heading),
+            "figcaption" => opened.role = Some(Role::Caption),
+            "meta" => self.meta(element),
+            "base" => self.links.set_base(element),
+            "a" | "area" => {
+                opened.link = self.links.open(element, prominence);
+                // Style sheets part the items of a menu, where the markup does not.
+                if opened.link && self.follows_a_link {
+                    self.line.push(' ');
+                }
+            }
+            "img" => {
+                let alt = attribute(element, "alt").unwrap_or_default();
+                self.links.show(element, &alt, prominence);
+                self.add_line(&alt, true);
+            }
+            _ => {}
+        }
+        self.role = opened.role.or(self.role);
+        opened
+    }
+
+    fn close(&mut self, opened: Opened) {
+        if opened.block {
+            self.end_line();
+        }
+        if opened.link {
+            self.links.close();
+        }
+        if opened.region {
+            self.regions.pop();
+        }
+        self.role = self.role.filter(|_| opened.role.is_none());
+        self.unseen -= usize::from(opened.unseen);
+    }
+
+    fn meta(&mut self, element: &Element<'_, '_>) {
+        let name = ["name", "property", "http-equiv"].into_iter().find_map(|name| element.get_attribute(name));
+        let Some((name, content)) = name.zip(attribute(element, "content")) else { return };
+        let (name, metadata) = (name.to_ascii_lowercase(), &mut self.text.metadata);
+        // Dublin Core, Open Graph and Google Scholar put a prefix before the same words.
+        let bare =
+            ["dc.", "dcterms.", "og:", "article:", "citation_"].iter().find_map(|prefix| name.strip_prefix(prefix));
+        let value = match bare.unwrap_or(&name) {
+            "title" => &mut self.first_heading,
+            "author" | "creator" => &mut metadata.author,
+            "description" => &mut metadata.description,
+            "keywords" => &mut metadata.keywords,
+            "date" | "created" | "issued" | "published_time" | "publication_date" => &mut metadata.created,
+            "modified" | "modified_time" | "updated_time" | "last-modified" => &mut metadata.modified,
+            "language" | "content-language" => return self.text.languages.declare(&content),
+            "image" => return self.links.cover(&content),
+            _ => return,
+        };
+        if value.trim().is_empty() {
+            *value = content;
+        }
+    }
+
+    fn read(&mut self, chunk: &str, kind: TextType, last: bool) {
+        let shown = self.unseen == 0 && !matches!(kind, TextType::ScriptData | TextType::RawText);
+        if shown && !self.is_full(self.line.len() + self.node.len()) {
+            self.node.push_str(chunk);
+        }
+        if !last || self.node.is_empty() {
+            return;
+        }
+        let words = htmlize::unescape(self.node.as_str());
+        if self.role == Some(Role::Title) {
+            // Within SVG it is a tooltip, and is parsed as other text is.
+            if kind == TextType::RCData && self.text.metadata.title.is_empty() {
+                self.text.metadata.title = words.into();
+            }
+        } else {
+            self.follows_a_link = self.links.read(&words);
+            self.letters[usize::from(self.follows_a_link)] += words.chars().filter(|c| c.is_alphanumeric()).count();
+            self.line.push_str(&words);
+        }
+        self.node.clear();
+    }
+
+    /// `untidied` bytes may be mostly spaces.
+    fn is_full(&self, untidied: usize) -> bool {
+        self.text.body.len() + self.text.asides.len() >= MAX_TEXT_BYTES || untidied >= 4 * MAX_TEXT_BYTES
+    }
+
+    fn end_line(&mut self) {
+        self.links.part_words();
+        if self.line.is_empty() {
+            return;
+        }
+        let (mut line, [plain, linked]) = (std::mem::take(&mut self.line), std::mem::take(&mut self.letters));
+        let is_heading =
+            self.role == Some(Role::MainHeading) || (self.role == Some(Role::Heading) && !self.region().is_aside());
+        // Old pages do not mark their menus, but a menu's lines are all links.
+        self.add_line(&line, !is_heading && (self.region().is_aside() || linked > 4 * plain));
+        if is_heading && self.text.headings.len() < MAX_TEXT_BYTES / 16 {
+            push_line(&mut self.text.headings, &line);
+        }
+        match self.role {
+            Some(Role::MainHeading) if self.first_heading.is_empty() => push_line(&mut self.first_heading, &line),
+            Some(Role::Caption) => self.links.caption(&line),
+            _ => {}
+        }
+        line.clear();
+        (self.line, self.follows_a_link) = (line, false);
+    }
+
+    fn add_line(&mut self, line: &str, is_aside: bool) {
+        if self.is_full(0) {
+            return;
+        }
+        let part = if is_aside { &mut self.text.asides } else { &mut self.text.body };
+        let start = part.len();
+        push_line(part, line);
+        if part.len() > start {
+            self.hasher.update(part[start..].trim_start());
+            self.hasher.update(" ");
+        }
+    }
+
+    fn finish(&mut self) -> Text {
+        self.end_line();
+        let mut text = std::mem::take(&mut self.text);
+        if text.metadata.title.trim().is_empty() {
+            text.metadata.title = std::mem::take(&mut self.first_heading);
+        }
+        Text { links: self.links.take(), order_hash: Some(fingerprint(&[&self.hasher.finalize_reset()])), ..text }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Sha1;
+    use crate::text::text_of;
+
+    #[test]
+    fn a_page_gives_what_a_reader_sees() {
+        let page = "<title>Fees &amp;\n dues</title><style>p{}</style><script>var x</script><svg><title>icon</title></svg>\
+            <p><b>H</b>erbarium\n fac&#x327;ade\x1b</p>after<table><tr><td>a<td>b</table><template><p>later</p></template>\
+            <ruby>図<rt>と</rt>書<rt>しょ</ruby>";
+        let text = text_of("text/html", page);
+        assert_eq!((&*text.metadata.title, &*text.body), ("Fees & dues", "Herbarium façade\nafter\na\nb\n図書"));
+    }
+
+    #[test]
+    fn menus_are_known_by_their_tags_their_names_or_their_links() {
+        let page = "<header><h1>Fees</h1>Apply now</header><div class='wrap has-sidebar'><div id=leftnav><h2>More</h2></div>\
+            <a href=/a>Home</a><a href=/b>News</a> |<p>See <a href=/c>the rules</a> first.<img alt=Crest></div>\
+            <div class=menu><h1>Lunch</h1>Soup</div><div role=contentinfo>1 College Road</div>";
+        let text = text_of("text/html", page);
+        assert_eq!((&*text.metadata.title, &*text.headings), ("Fees", "Fees\nLunch"));
+        assert_eq!(text.body, "Fees\nSee the rules first.\nLunch\nSoup");
+        assert_eq!(text.asides, "Apply now\nMore\nHome News |\nCrest\n1 College Road");
+    }
+
+    #[test]
+    fn only_words_make_a_text_differ() {
+        let hash = |page| text_of("text/html", page).hash(&Sha1([page.len() as u8; 20]));
+        let plain = hash("<p>one</p><p>two three");
+        assert_eq!(
+            plain,
+            hash("<meta name=date content=2027-01-01><nav>one two</nav><!-- 7 --> <a href=?t=1>three</a>")
+        );
+        assert_ne!(plain, hash("<p>one three two"));
+        assert_eq!(hash("<script>1</script>"), hash("<script>22</script>"));
+    }
+}
