@@ -92,8 +92,8 @@ fn lines(hit: &Hit) -> Vec<String> {
         format!("captured {}, {}", hit.timestamp.readable(), count(hit.versions as u64, "version")),
     ];
     lines.extend(hit.runs.iter().map(|Run { appeared, last_seen, went }| match went {
-        Some(went) => format!("appeared {}, gone by {}", appeared.day(), went.day()),
-        None => format!("appeared {}, still there on {}", appeared.day(), last_seen.day()),
+        Some(went) => format!("first seen {}, gone by {}", appeared.day(), went.day()),
+        None => format!("first seen {}, still there on {}", appeared.day(), last_seen.day()),
     }));
     lines.extend(hit.copies.iter().map(|copy| format!("the same at {copy}")));
     lines.extend(hit.shown_on.iter().map(|page| format!("shown on {}", page.url)));

@@ -89,7 +89,7 @@ fn results_are_counted_by_facet_sorted_and_paged() {
     assert!(
         yearbook
             .ok(&["search", "regatta", "--removed", "--from", "2021"])
-            .contains("appeared 2019-06-01, gone by 2021-06-01")
+            .contains("first seen 2019-06-01, gone by 2021-06-01")
     );
 }
 

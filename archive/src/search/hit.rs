@@ -71,13 +71,16 @@ impl Describer<'_> {
         let url_of = |page: &Found| context.versions(page.version).url(page.version.document);
         let mut copies =
             copies.iter().take(MAX_COPIES + 1).map(|page| Ok((url_of(page)?, page))).collect::<Result<Vec<_>>>()?;
-        // Of addresses that differ no more, the plainest leads: `/news/` before `/news/index.html`, https before http.
+        // Sites repeat an untranslated page in each language's folder, so the folder of its own language leads. Then
+        // the best does, by its plainest address: `/news/` before `/news/index.html`, and https before http.
         let key = |page: &Found| context.versions(page.version).key(page.version.document);
-        let best = key(copies[0].1);
-        let plainness =
-            |(url, _): &(String, _)| (url.split_once(':').map(|(_, rest)| rest.len()), !url.starts_with("https"));
-        let lead =
-            (0..copies.len()).filter(|&copy| key(copies[copy].1) == best).min_by_key(|&copy| plainness(&copies[copy]));
+        let (best, first) = (key(copies[0].1), copies[0].1.version);
+        let folder = format!("/{}/", context.versions(first).language(first.document));
+        let lead = (0..copies.len()).min_by_key(|&copy| {
+            let (url, page) = &copies[copy];
+            let (scheme, rest) = url.split_once("://").unwrap_or_default();
+            (!rest.contains(&folder), key(page) != best, rest.len(), scheme != "https")
+        });
         let (url, page) = copies.remove(lead.unwrap_or_default());
 
         let (versions, mut stands) =
@@ -107,8 +110,8 @@ impl Describer<'_> {
             metadata: stored.metadata,
             shown_on: None,
         };
-        if let Some(showing) = self.shown.get(&best) {
-            self.add_page(&mut hit, best, showing.page)?;
+        if let Some(showing) = self.shown.get(&key(page)) {
+            self.add_page(&mut hit, key(page), showing.page)?;
         }
         if hit.metadata.title.is_empty() {
             hit.metadata.title = stored.file_name;

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
 
-use super::documents::{MAX_FILE_BYTES, MAX_MEMORY_BYTES, Part, TIME_LIMIT};
+use super::documents::{MAX_FILE_BYTES, MAX_MEMORY_BYTES, Part};
 use super::tidy::tidy;
 use super::{MAX_TEXT_BYTES, Text, Type};
 use crate::{Error, Result};
@@ -57,7 +57,7 @@ pub fn read(claimed: Type, document: impl Read) -> Result<Text> {
         Some(Signal::TERM | Signal::INT | Signal::HUP) => {
             return Err(Error::Reader(io::Error::other("it was stopped")));
         }
-        Some(Signal::XCPU) => Some(format!("reading it takes more than {} seconds", TIME_LIMIT.as_secs())),
+        Some(Signal::XCPU) => Some("reading it takes too long".into()),
         _ => Some(format!("it is malformed, or reading it takes more than {} MB of memory", MAX_MEMORY_BYTES >> 20)),
     };
     let is_blank = text.body.is_empty() && text.kind.is_document();

@@ -5,6 +5,8 @@ use crate::markup::Element;
 const ROLES: [&str; 7] = ["navigation", "contentinfo", "banner", "complementary", "search", "menu", "menubar"];
 /// A class or id names an aside if a part of it ends in one of these, and none is among `QUALIFIERS`.
 const NAMES: [&str; 8] = ["nav", "navbar", "navigation", "menu", "footer", "sidebar", "breadcrumb", "breadcrumbs"];
+/// Any other header is that of an article or a box.
+const HEADERS: [&str; 5] = ["header", "page-header", "site-header", "masthead", "logo"];
 /// `has-sidebar` is what stands beside one.
 const QUALIFIERS: [&str; 10] = ["has", "with", "without", "no", "for", "content", "layout", "open", "one", "two"];
 
@@ -38,7 +40,7 @@ impl Region {
                 .map(value)
                 .iter()
                 .flat_map(|names| names.split_whitespace())
-                .any(names_an_aside)
+                .any(|name| names_an_aside(name) || (self != Self::Content && HEADERS.contains(&name)))
                 .then_some(Self::Named),
         }
     }

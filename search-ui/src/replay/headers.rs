@@ -62,6 +62,9 @@ pub fn replayed(
     if headers.get(header::CONTENT_TYPE).is_some_and(|value| value.as_bytes().contains(&b',')) {
         set(&mut headers, header::CONTENT_TYPE, Some(&*capture.media_type));
     }
+    // The results page shows pictures and players. It is another origin, and need not be of the same site.
+    let results_page = (wanted.modifier == Modifier::Image).then(|| visit.pages.join(""));
+    set(&mut headers, header::ACCESS_CONTROL_ALLOW_ORIGIN, results_page);
     let base = Base::new(url);
     let location = head
         .fields

@@ -18,8 +18,11 @@ use super::{MAX_TEXT_BYTES, Metadata, Type};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const MAX_MEMORY_BYTES: u64 = 1536 << 20;
-/// Of processor time, so that a busy machine reads as much as an idle one.
-pub const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// Of processor time, so that a busy machine reads as much as an idle one. A long book earns more as it goes.
+const SECONDS: u64 = 30;
+const SECONDS_FOR_EACH_MB: u64 = 15;
+/// By the clock, since a deadlock takes no processor time.
+const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -81,6 +84,7 @@ impl Answer {
         let mut words = tidy(words);
         words.truncate(words.ceil_char_boundary(MAX_TEXT_BYTES.saturating_sub(self.bytes)));
         self.bytes += words.len();
+        limit(Resource::Cpu, SECONDS + SECONDS_FOR_EACH_MB * (self.bytes as u64 >> 20))?;
         self.tell(&Part::Words(words))
     }
 
@@ -108,8 +112,7 @@ pub fn read_for_parent(claimed: &str) -> Outcome {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
     std::thread::spawn(|| {
-        // A deadlock takes no processor time.
-        std::thread::sleep(5 * TIME_LIMIT);
+        std::thread::sleep(LONGEST_WAIT);
         kill_process(getpid(), Signal::XCPU)
     });
     let mut answer = Answer::default();
@@ -119,13 +122,13 @@ pub fn read_for_parent(claimed: &str) -> Outcome {
     answer.tell(&Part::End)
 }
 
+fn limit(resource: Resource, most: u64) -> io::Result<()> {
+    let maximum = getrlimit(resource).maximum;
+    Ok(setrlimit(resource, Rlimit { current: Some(maximum.unwrap_or(most).min(most)), maximum })?)
+}
+
 fn limit_this_process() -> io::Result<()> {
-    for (resource, most) in
-        [(Resource::Data, MAX_MEMORY_BYTES), (Resource::Cpu, TIME_LIMIT.as_secs()), (Resource::Core, 0)]
-    {
-        let inherited = getrlimit(resource);
-        setrlimit(resource, Rlimit { current: Some(inherited.current.unwrap_or(most).min(most)), ..inherited })?;
-    }
+    limit(Resource::Data, MAX_MEMORY_BYTES).and(limit(Resource::Cpu, SECONDS)).and(limit(Resource::Core, 0))?;
     // On a machine with less memory than that, the kernel is to end this process and no other.
     drop(std::fs::write("/proc/self/oom_score_adj", "1000"));
     Ok(())
