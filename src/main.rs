@@ -13,6 +13,7 @@ mod scheduler;
 mod settings;
 mod wording;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -44,8 +45,23 @@ fn main() -> ExitCode {
     if let Some(succeeded) = succeeded {
         return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
-    let Arguments { data, command } = Arguments::parse();
+    let Arguments { data, command } = Arguments::parse_from(with_negations_as_words(std::env::args_os()));
     let mut terminal = Terminal::start();
     let result = command.run(&DataFolder::new(data), &mut terminal);
     ExitCode::from(exit::conclude(result, &mut terminal) as u8)
+}
+
+/// No option has one dash and several letters, so in a search `-online` is a part of the query. A space before it
+/// keeps the parser off it.
+fn with_negations_as_words(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    let mut has_query = false;
+    arguments.map(move |argument| {
+        has_query |= argument == "search" || argument == "export";
+        match argument.to_str() {
+            Some(word) if has_query && word.len() > 2 && word.starts_with('-') && !word.starts_with("--") => {
+                format!(" {word}").into()
+            }
+            _ => argument,
+        }
+    })
 }

@@ -185,7 +185,7 @@ fn what_is_past_the_limits_is_served_safely_and_the_server_stays_up() {
         (
             "",
             "2019-06-01",
-            Reply::html(format!("<p>start<img src=http://live.test/ alt='{}'>end", "x".repeat(17 << 20))),
+            Reply::html(format!("<p>start<img src=http://live.test/ alt='{}'>end", "x".repeat(65 << 20))),
         ),
     ]);
     let server = yearbook.serve(&[]);

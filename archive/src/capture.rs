@@ -96,6 +96,11 @@ impl Capture {
         Format::named(&self.media_type).map_or(self.reads_as_html, |format| format == Format::Html)
     }
 
+    /// Whether it is a page with status 200 that only reports an error, and is therefore not searched.
+    pub fn is_soft_error(&self) -> bool {
+        self.reads_as_html && self.version.is_none()
+    }
+
     /// Whether the capture tells what stood at its URL. A busy or broken server, or part of a file, does not.
     pub fn is_conclusive(&self) -> bool {
         let passing = matches!(self.status, ..200 | 206 | 304 | 408 | 429 | 500..);

@@ -64,6 +64,12 @@ impl Explain {
             }
             None => writeln!(console, "{url} is not archived"),
         }?;
+        if answer.last_capture.as_ref().is_some_and(Capture::is_soft_error) {
+            writeln!(
+                console,
+                "  that capture only reports an error, such as \"page not found\", so it is not searched"
+            )?;
+        }
         for Explanation { collection, crawl, found_on, reason, .. } in &answer.collections {
             writeln!(
                 console,

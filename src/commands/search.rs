@@ -96,6 +96,7 @@ fn lines(hit: &Hit) -> Vec<String> {
         None => format!("first seen {}, still there on {}", appeared.day(), last_seen.day()),
     }));
     lines.extend(hit.copies.iter().map(|copy| format!("the same at {copy}")));
+    lines.extend((hit.more_copies > 0).then(|| format!("and at {} more", hit.more_copies)));
     lines.extend(hit.shown_on.iter().map(|page| format!("shown on {}", page.url)));
     lines.extend(hit.problem.iter().map(|problem| format!("not all of it could be read: {problem}")));
     lines.extend(Some(hit.snippet.text.clone()).filter(|text| !text.is_empty()));

@@ -75,7 +75,7 @@ fn codes_addresses_and_unspaced_scripts_work_as_typed() {
         ("apart", "图画和书馆"),
         ("ja", "東京の図書館でｶﾞｲﾀﾞﾝｽを行います"),
         ("ko", "\u{1103}\u{1169}\u{1109}\u{1165}\u{1100}\u{116a}\u{11ab}에서 공부합니다"),
-        ("names", "Łukasz Søndergaard, Ёлкин, and an email"),
+        ("names", "Łukasz Søndergaard, Ёлкин, and an email on-line about 1,000 Ph.D. places"),
     ];
     let yearbook = Yearbook::new();
     yearbook.import(&pages.map(|(path, text)| response(&at(path), "2019-06-01", &Reply::html(text))));
@@ -86,7 +86,7 @@ fn codes_addresses_and_unspaced_scripts_work_as_typed() {
         (&["图书馆", "大学　学习"], "zh"),
         (&["図書館", "ガイダンス"], "ja"),
         (&["도서관"], "ko"),
-        (&["lukasz sondergaard", "елкин", "e-mail"], "names"),
+        (&["lukasz sondergaard", "елкин", "e-mail", "online", "PhD", "1000"], "names"),
     ] {
         queries.iter().for_each(|query| assert_eq!(found_by(&server, query), [expected], "{query}"));
     }

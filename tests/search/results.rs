@@ -76,7 +76,7 @@ fn results_are_counted_by_facet_sorted_and_paged() {
         let pairs = column(&facets[name], "value").into_iter().zip(column(&facets[name], "count"));
         pairs.map(|(value, count)| format!("{value}={count}")).collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(counts("host"), "campus.test=4 fr.campus.test=1");
+    assert_eq!(counts("host"), "campus.test=5 fr.campus.test=1");
     assert_eq!(counts("type"), "html=3 audio=1 pdf=1");
     assert_eq!(counts("year"), "2022=1 2021=1 2020=2 2019=2 2018=1");
     assert_eq!(counts("collection"), "Abroad=1");
@@ -120,6 +120,24 @@ fn pictures_are_found_by_their_alt_text_and_their_pages() {
     );
     assert_eq!(eight["pixels"], json!([100, 100]));
     assert_eq!(yearbook.json(&["search", "dawn"])["results"][0]["thumbnail"]["url"], at("1.bmp"));
+}
+
+#[test]
+fn a_picture_is_dated_by_the_words_of_its_page_and_follows_a_changed_query() {
+    let page = |alt, id| Reply::html(format!("<img src=/p?id={id} alt={alt}><a href=/d?id={id}>more</a>"));
+    let yearbook = Yearbook::new();
+    let years = [("2020", "tiger", 1), ("2021", "tiger", 1), ("2022", "lynx", 1), ("2023", "lynx", 2)];
+    let records = years.map(|(year, alt, id)| {
+        let shown = response(&at(&format!("p?id={id}")), &format!("{year}-06-02"), &picture(70, id));
+        [response(&at("zoo"), &format!("{year}-06-01"), &page(alt, id)), shown].concat()
+    });
+    yearbook.import(&records);
+    let tiger = &yearbook.json(&["search", "tiger", "type:image", "--removed"])["results"];
+    assert_eq!(["timestamp", "went"].map(|name| column(tiger, name).concat()), ["20210602120000", "20220601120000"]);
+    assert_eq!(yearbook.found(&["lynx type:image", "--added", "--to", "2022"]), [at("p?id=1")]);
+    assert_eq!(yearbook.found(&["lynx type:image year:2020"]), [""; 0]);
+    assert_eq!(yearbook.found(&["lynx type:image year:2023", "-url:1", "--sort", "newest"])[0], at("p?id=2"));
+    assert_eq!([1, 2].map(|id| yearbook.found(&[&format!("links:campus.test/d?id={id}"), "year:2023"]).len()), [0, 1]);
 }
 
 #[test]

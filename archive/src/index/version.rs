@@ -16,11 +16,12 @@ use crate::{Metadata, Sha1};
 
 /// Of a page's pictures, so many can be found by its words.
 const MAX_PICTURES: usize = 1000;
+const TOKEN_CHARS: usize = 10;
 const MAX_ALT_CHARS: usize = 200;
 
 /// One of the distinct texts that a URL has had.
 ///
-/// The high half of its id stands for the text. The low half also stands for where the page's links lead, queries
+/// The high half of its id stands for the text. The low half also stands for where the page's links lead, tokens
 /// aside, so that `links:` is true of each capture: a text whose links have moved is indexed again, and is still
 /// counted as one.
 pub struct Version {
@@ -34,9 +35,8 @@ impl Version {
         let text_hash = text.hash(payload);
         let own = fingerprint(&[url.as_str().as_bytes(), &text_hash.to_le_bytes()]);
         let lasting = text.links.iter().filter(|link| link.is_followed || link.picture == Some(Prominence::Content));
-        let targets: BTreeSet<&str> =
-            lasting.filter_map(|link| link.target[..Position::AfterPath].split(';').next()).collect();
-        let links = fingerprint(&targets.into_iter().map(str::as_bytes).collect::<Vec<_>>());
+        let targets: BTreeSet<String> = lasting.map(|link| without_tokens(&link.target)).collect();
+        let links = fingerprint(&targets.iter().map(String::as_bytes).collect::<Vec<_>>());
         Self { id: own ^ (links >> 32), text_hash, text }
     }
 
@@ -131,6 +131,16 @@ impl Version {
         };
         document.add_text(fields.card, serde_json::to_string(&card).expect("strings and numbers always serialise"));
     }
+}
+
+/// Session ids and the stamps that defeat caches change with every crawl, and lead to nothing new.
+fn without_tokens(url: &Url) -> String {
+    let is_token = |parameter: &&str| {
+        let value = parameter.rsplit('=').next().unwrap_or_default();
+        value.len() >= TOKEN_CHARS && value.bytes().filter(u8::is_ascii_digit).count() >= 2
+    };
+    let parameters = url.query().unwrap_or_default().split('&').filter(|parameter| !is_token(parameter));
+    url[..Position::AfterPath].split(';').take(1).chain(parameters).collect::<Vec<_>>().join("&")
 }
 
 /// The host and each domain above it.

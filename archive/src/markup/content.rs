@@ -12,7 +12,7 @@ use crate::http::{self, Head};
 
 /// How much of a page is parsed, after decompression. It bounds the work that a small hostile file can cause.
 pub const MAX_MARKUP_BYTES: u64 = 64 << 20;
-/// How much is read of what must be parsed in one piece: a style sheet, a script, or one tag of a page.
+/// How much is read of what must be parsed in one piece: a style sheet or a script.
 pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
 /// How much is looked at to tell format and charset.
 const SNIFFED_BYTES: u64 = 32 << 10;

@@ -14,6 +14,8 @@ use super::{Base, Content, ContentType, Element, MAX_MARKUP_BYTES, MAX_SOURCE_BY
 
 /// Documents within documents (`srcdoc`, `noscript`) that lie deeper are left as they are.
 const MAX_NESTING: usize = 4;
+/// It holds the tag that is being read, and each element whose end tag is omitted: about a million of those.
+const MAX_PARSER_BYTES: usize = 128 << 20;
 /// A visitor is shown about this much of one text node.
 const MAX_NODE_BYTES: usize = 1 << 20;
 
@@ -161,11 +163,12 @@ pub(crate) fn parse(
     let settings = settings
         .with_strict(false)
         .with_encoding(AsciiCompatibleEncoding::new(charset).unwrap_or_else(AsciiCompatibleEncoding::utf_8))
-        .with_memory_settings(MemorySettings::new().with_max_allowed_memory_usage(MAX_SOURCE_BYTES as usize));
+        .with_memory_settings(MemorySettings::new().with_max_allowed_memory_usage(MAX_PARSER_BYTES));
     let written = RefCell::new(Vec::new());
     let mut rewriter = HtmlRewriter::new(settings, |bytes: &[u8]| written.borrow_mut().extend_from_slice(bytes));
-    let unparsable =
-        |fault: lol_html::errors::RewritingError| too_large(format!("one of its tags cannot be parsed ({fault})"));
+    let unparsable = |fault: lol_html::errors::RewritingError| {
+        too_large(format!("too many of its elements are open at once ({fault})"))
+    };
     let (mut buffer, mut total) = (vec![0; 32 << 10], 0);
     loop {
         let count = source.read(&mut buffer)?;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::dates::FIRST_YEAR;
@@ -46,12 +46,20 @@ impl Collections {
 impl Facets {
     pub(super) fn of(context: &Context<'_>, results: &[&[Found]]) -> Self {
         let (mut named, mut years, mut collections) = (HashMap::default(), [0; 128], [0; 64]);
+        let host_of = |page: &Found| context.versions(page.version).host(page.version.document);
+        let hosts: HashSet<&str> = results.iter().copied().flatten().map(host_of).collect();
         let mut values = Vec::new();
         for copies in results {
             for Found { version, .. } in *copies {
                 let (versions, document) = (context.versions(*version), version.document);
                 let own = [versions.host(document), versions.kind(document).name(), versions.language(document)];
-                values.extend(own.into_iter().enumerate());
+                // `host:` takes in subdomains, and so does the count.
+                let domains = std::iter::successors(Some(own[0]), |host| Some(host.split_once('.')?.1)).skip(1);
+                values.extend(
+                    own.into_iter()
+                        .enumerate()
+                        .chain(domains.filter(|domain| hosts.contains(domain)).map(|domain| (0, domain))),
+                );
             }
             values.sort_unstable();
             values.dedup();

@@ -7,7 +7,6 @@ use url::Url;
 
 use super::dates::{Edit, Run, Stand};
 use super::matching::{Context, Found, Match};
-use super::pictures::Showing;
 use super::query::Query;
 use super::ranking::SMALL_PIXELS;
 use super::snippet::{Highlighter, Snippet};
@@ -32,6 +31,8 @@ pub struct Hit {
     pub versions: usize,
     /// Other URLs with the very same text.
     pub copies: Vec<String>,
+    /// How many more there are than it names.
+    pub more_copies: usize,
     /// The run that `timestamp` lies in.
     #[serde(flatten)]
     pub run: Run,
@@ -62,12 +63,12 @@ pub struct Describer<'a> {
     pub context: &'a Context<'a>,
     pub query: &'a Query,
     pub matches: &'a [Match],
-    pub shown: &'a foldhash::HashMap<u64, Showing>,
 }
 
 impl Describer<'_> {
     pub fn hit(&self, copies: &[Found]) -> Result<Option<Hit>> {
         let context = self.context;
+        let more_copies = copies.len().saturating_sub(MAX_COPIES + 1);
         let url_of = |page: &Found| context.versions(page.version).url(page.version.document);
         let mut copies =
             copies.iter().take(MAX_COPIES + 1).map(|page| Ok((url_of(page)?, page))).collect::<Result<Vec<_>>>()?;
@@ -101,6 +102,7 @@ impl Describer<'_> {
             snippet: highlighter.snippet(&[&stored.body, &stored.metadata.description, &stored.asides]),
             versions: history.iter().filter_map(Capture::text).collect::<HashSet<_>>().len(),
             copies: copies.into_iter().map(|(url, _)| url).collect(),
+            more_copies,
             run: stand.run,
             runs,
             kind: columns.kind(document),
@@ -110,7 +112,7 @@ impl Describer<'_> {
             metadata: stored.metadata,
             shown_on: None,
         };
-        if let Some(showing) = self.shown.get(&key(page)) {
+        if let Some(showing) = context.shown.get(&key(page)) {
             self.add_page(&mut hit, key(page), showing.page)?;
         }
         if hit.metadata.title.is_empty() {
@@ -127,16 +129,17 @@ impl Describer<'_> {
     fn capture_in(&self, Stand { span, .. }: &Stand, history: &[Capture]) -> Timestamp {
         let when = &self.context.when;
         let reached = span.first..=span.last.min(when.period.to);
-        let mut times =
-            history.iter().filter(|capture| capture.version == Some(span.version)).map(|capture| capture.time);
+        let times = history.iter().filter(|capture| capture.version == Some(span.version)).map(|capture| capture.time);
+        // A picture's span is cut to that of a page, which was captured at other moments.
+        let nearest = |wanted: Timestamp| times.clone().min_by_key(|time| time.0.abs_diff(wanted.0)).unwrap_or(wanted);
+        let last =
+            |holds: &dyn Fn(Timestamp) -> bool| times.clone().rfind(|&time| reached.contains(&time) && holds(time));
         match when.edit {
-            Some(Edit::Added) => span.first,
-            Some(Edit::Removed) => span.last,
-            None => times
-                .clone()
-                .rfind(|&time| reached.contains(&time) && when.admits_capture(*span, time))
-                .or_else(|| times.rfind(|time| reached.contains(time)))
-                .unwrap_or(span.first),
+            Some(Edit::Added) => nearest(span.first),
+            Some(Edit::Removed) => nearest(span.last),
+            None => last(&|time| when.admits_capture(*span, time))
+                .or_else(|| last(&|_| true))
+                .unwrap_or_else(|| nearest(span.first)),
         }
     }
 

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use tantivy::DocId;
 
 use super::budget::{Budget, MAX_PAGES, MAX_VERSIONS};
 use super::dates::{Calendar, Edit, Stand, When, join};
 use super::facets::Collections;
+use super::pictures::Showing;
 use super::plan::Planner;
 use super::query::Query;
+use super::ranking::Sort;
 use super::scoring::{Scored, Scorer};
 use crate::index::{Segment, Snapshot, Versions};
 use crate::{Result, Timestamp};
@@ -24,6 +27,9 @@ pub struct Context<'a> {
     pub when: When<'a>,
     pub collections: Collections,
     pub budget: &'a Budget,
+    pub sort: Sort,
+    /// In a search for pictures, the pages that lend them their words, by the pictures' keys.
+    pub shown: HashMap<u64, Showing>,
 }
 
 /// A version that has the words, at whatever time.
@@ -43,7 +49,7 @@ pub struct Found {
     /// Where all its versions stand among the matches.
     pub versions: Range<u32>,
     pub hops: u8,
-    /// When the words appeared or, if that is what is asked, when they went.
+    /// When the words appeared or, if that is what is asked, when they went: the first time or the last, by the order.
     pub date: Timestamp,
     /// As bits, for the facets.
     pub years: u128,
@@ -90,7 +96,14 @@ impl<'a> Context<'a> {
         stands.clear();
         for (place, &version) in versions.iter().enumerate() {
             let spans = self.snapshot.spans.of(self.versions(version).id(version.document));
-            stands.extend(spans.map(|span| Stand::alone(span, place)));
+            let key = || self.versions(version).key(version.document);
+            match (!self.shown.is_empty()).then(|| self.shown.get(&key())).flatten().filter(|showing| !showing.is_named)
+            {
+                Some(showing) => {
+                    stands.extend(spans.flat_map(|span| showing.during(span)).map(|span| Stand::alone(span, place)))
+                }
+                None => stands.extend(spans.map(|span| Stand::alone(span, place))),
+            }
         }
         join(stands);
     }
@@ -111,9 +124,12 @@ impl<'a> Context<'a> {
             let places = start..start + versions.len() as u32;
             start = places.end;
             self.stands(versions, &mut stands);
-            let Some(&Stand { span, run, version, .. }) = self.leading(versions, &stands) else { continue };
-            let (mut years, mut collections) = (0, 0);
+            let Some(&Stand { span, version, .. }) = self.leading(versions, &stands) else { continue };
+            let (mut years, mut collections, mut date) = (0, 0, None);
             for stand in stands.iter().filter(|stand| self.when.admits(stand)) {
+                let own =
+                    stand.run.went.filter(|_| self.when.edit == Some(Edit::Removed)).unwrap_or(stand.run.appeared);
+                date = date.filter(|_| self.sort == Sort::Oldest).or(Some(own));
                 years |= self.when.years(stand, &calendar);
                 collections |= self.collections.bit(stand.span.collection);
             }
@@ -123,7 +139,7 @@ impl<'a> Context<'a> {
                 text_hash: self.versions(version).text_hash(version.document),
                 versions: places,
                 hops: span.hops,
-                date: run.went.filter(|_| self.when.edit == Some(Edit::Removed)).unwrap_or(run.appeared),
+                date: date.unwrap_or(span.first),
                 years,
                 collections,
             });

@@ -80,33 +80,40 @@ pub(crate) fn run(snapshot: &Snapshot, search: &Search) -> Result<Results> {
     Ok(found)
 }
 
-fn context<'a>(snapshot: &'a Snapshot, when: When<'a>, budget: &'a Budget) -> Context<'a> {
+fn context<'a>(
+    snapshot: &'a Snapshot,
+    search: &Search,
+    of_captures: Vec<&'a Query>,
+    budget: &'a Budget,
+) -> Context<'a> {
     let mut segments: Vec<_> = snapshot.segments().collect();
     segments.reverse();
-    Context { snapshot, segments, when, collections: Collections::of(snapshot), budget }
+    let (when, collections) = (When::of(search, of_captures), Collections::of(snapshot));
+    Context { snapshot, segments, when, collections, budget, sort: search.sort, shown: Default::default() }
 }
 
 fn answer(snapshot: &Snapshot, search: &Search, query: &Query, budget: &Budget) -> Result<Results> {
     let (of_captures, conditions): (Vec<_>, Vec<_>) =
         query.conditions().into_iter().partition(|part| part.is_about_captures());
-    let context = context(snapshot, When::of(search, of_captures), budget);
+    let mut context = context(snapshot, search, of_captures, budget);
     let mut words: Vec<&str> = query.wanted().into_iter().flat_map(|words| &words.folded).map(String::as_str).collect();
     words.sort_unstable();
     words.dedup();
 
     budget.begin(Step::Matching);
-    let (matches, shown) = match query.is_for_pictures() {
+    let matches;
+    (matches, context.shown) = match query.is_for_pictures() {
         true => pictures::matches(&context, &conditions, &words)?,
         false => (context.matches(&conditions)?, Default::default()),
     };
     budget.begin(Step::Dating);
     let mut pages = context.pages(&matches);
     budget.begin(Step::Ranking);
-    let results = ranking::rank(&context, &mut pages, &words, search.sort)?;
+    let results = ranking::rank(&context, &mut pages, &words)?;
     let mut found = Results { total: results.len(), facets: Facets::of(&context, &results), ..Results::default() };
 
     budget.begin(Step::Describing);
-    let describer = Describer { context: &context, query, matches: &matches, shown: &shown };
+    let describer = Describer { context: &context, query, matches: &matches };
     for copies in results.iter().skip(search.offset).take(search.limit).take_while(|_| !budget.is_spent()) {
         found.results.extend(describer.hit(copies)?);
     }
@@ -116,7 +123,7 @@ fn answer(snapshot: &Snapshot, search: &Search, query: &Query, budget: &Budget) 
 /// A correction is tried before it is offered, so it never names a word that the same search could not show.
 fn suggest(snapshot: &Snapshot, search: &Search, typed: &str, query: &Query) -> Result<Option<String>> {
     let budget = Budget::for_suggesting();
-    for correction in spelling::corrections(&context(snapshot, When::of(search, Vec::new()), &budget), typed, query)? {
+    for correction in spelling::corrections(&context(snapshot, search, Vec::new(), &budget), typed, query)? {
         let query = Query::parse(&spelling::corrected(typed, &correction, ""));
         if let [hit] =
             &answer(snapshot, &Search { offset: 0, limit: 1, ..search.clone() }, &query, &budget)?.results[..]

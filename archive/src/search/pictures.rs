@@ -7,8 +7,8 @@ use super::budget::MAX_PAGES;
 use super::link_text;
 use super::matching::{Context, Match};
 use super::query::{Filter, Query, Scope};
+use crate::Result;
 use crate::index::Span;
-use crate::{Period, Result};
 
 /// What a page's score counts for, if it shows one picture.
 const PAGE_WEIGHT: f32 = 0.3;
@@ -19,16 +19,43 @@ const CRAWL_SECONDS: i64 = 7 * 24 * 3600;
 pub struct Showing {
     /// The best of them.
     pub page: Match,
-    seen: Period,
+    /// When any of them stood, in order and apart.
+    spans: Vec<Span>,
     /// They all have it in a menu or a footer, where it has nothing to do with their text.
     is_aside: bool,
+    /// Its own name has the words, so it matches whatever the pages said.
+    pub is_named: bool,
 }
 
 impl Showing {
-    /// Whether a version of the picture is the one that stood there at the time.
-    fn had(&self, picture: Span) -> bool {
-        picture.first.0 <= self.seen.to.0 + CRAWL_SECONDS
-            && (picture.next_change.is_none() || picture.last.0 >= self.seen.from.0 - CRAWL_SECONDS)
+    /// The parts of a picture's span in which it stood on one of the pages.
+    pub fn during(&self, picture: Span) -> impl Iterator<Item = Span> {
+        let had_it = move |page: &&Span| {
+            picture.first.0 <= page.last.0 + CRAWL_SECONDS
+                && page.next_change.is_none_or(|change| picture.first < change)
+                && picture
+                    .next_change
+                    .is_none_or(|change| page.first < change && page.first.0 - CRAWL_SECONDS <= picture.last.0)
+        };
+        self.spans.iter().filter(had_it).map(move |page| {
+            let first = picture.first.max(page.first);
+            let next_change = picture.next_change.into_iter().chain(page.next_change).min();
+            Span { first, last: picture.last.min(page.last).max(first), next_change, ..picture }
+        })
+    }
+
+    fn add(&mut self, spans: &[Span]) {
+        self.spans.extend(spans);
+        self.spans.sort_by_key(|span| span.first);
+        self.spans.dedup_by(|later, earlier| {
+            let end = |span: &Span| (span.next_change.unwrap_or(span.last), span.next_change.is_none());
+            let overlap = later.first <= end(earlier).0;
+            if overlap && end(later) > end(earlier) {
+                earlier.next_change = later.next_change;
+            }
+            earlier.last = if overlap { earlier.last.max(later.last) } else { earlier.last };
+            overlap
+        });
     }
 }
 
@@ -57,8 +84,10 @@ pub fn matches(
         let named = if needs_a_page { Vec::new() } else { scorer.matches(&by_name, Some(&pictures))? };
         let score = |(document, own): (u32, f32)| {
             let name = named.binary_search_by_key(&document, |&(other, _)| other).ok().map(|place| named[place].1);
-            let stood_there = |showing: &&Showing| scorer.spans.of(versions.id(document)).any(|span| showing.had(span));
-            let page = shown.get(&versions.key(document)).filter(stood_there).map(|showing| showing.page.score);
+            let page = shown.get_mut(&versions.key(document)).map(|showing| {
+                showing.is_named |= name.is_some();
+                showing.page.score
+            });
             name.into_iter().chain(page).reduce(|a, b| a + b).map(|borrowed| (document, own + borrowed))
         };
         Ok(pictures.into_iter().filter_map(score).collect())
@@ -73,22 +102,19 @@ fn shown_by(context: &Context<'_>, pages: &[Match]) -> HashMap<u64, Showing> {
             break;
         }
         let versions = context.versions(page);
-        let spans = context.snapshot.spans.of(versions.id(page.document));
-        let stood = spans.filter(|span| context.when.edit.is_some() || span.stood_during(context.when.period));
-        let Some(seen) = stood.map(|span| Period { from: span.first, to: span.last }).reduce(hull) else { continue };
+        let spans: Vec<Span> = context.snapshot.spans.of(versions.id(page.document)).collect();
         let count = versions.pictures(page.document).filter(|(_, is_aside)| !is_aside).count().max(1);
-        for (key, is_aside) in versions.pictures(page.document) {
-            let page = Match { score: page.score * PAGE_WEIGHT / (1.0 + (count as f32).ln()), ..page };
-            let known = shown.entry(key).or_insert(Showing { page, seen, is_aside });
+        // A page of another time still tells when the words came and went, and gives no score.
+        let stood = spans.iter().any(|span| span.stood_during(context.when.period));
+        let page =
+            Match { score: if stood { page.score * PAGE_WEIGHT / (1.0 + (count as f32).ln()) } else { 0.0 }, ..page };
+        for (key, is_aside) in versions.pictures(page.document).filter(|_| !spans.is_empty()) {
+            let known = shown.entry(key).or_insert(Showing { page, spans: Vec::new(), is_aside, is_named: false });
             if (!is_aside, page.score) > (!known.is_aside, known.page.score) {
                 (known.page, known.is_aside) = (page, is_aside);
             }
-            known.seen = hull(known.seen, seen);
+            known.add(&spans);
         }
     }
     shown
-}
-
-fn hull(a: Period, b: Period) -> Period {
-    Period { from: a.from.min(b.from), to: a.to.max(b.to) }
 }

@@ -4,7 +4,7 @@ use tantivy::Term;
 
 use super::budget::Budget;
 use super::query::{Filter, Form, Query, Scope, Words};
-use super::stems::Stemmers;
+use super::stems::{Stemmers, compound_term};
 use crate::Result;
 use crate::index::{FIELDS, Place, Snapshot, Tag};
 
@@ -113,6 +113,10 @@ impl Planner<'_> {
         let (mut weighted, mut commonest_form) = (Vec::new(), 0);
         for &place in places {
             let mut other_forms: Vec<OtherForm> = Vec::new();
+            if matches!(form, Form::Inflected(_)) {
+                let term = Term::from_field_text(FIELDS.stems(place), &compound_term(folded[0]));
+                other_forms.push(OtherForm { term, weight: OTHER_FORM, stemmers: None });
+            }
             for stem in stems.iter().filter(|_| place != Place::Url) {
                 let [marked, bare] = [(FIELDS.stems(place), &stem.term()), (FIELDS.words(place), &stem.word)]
                     .map(|(field, text)| Term::from_field_text(field, text));

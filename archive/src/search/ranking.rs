@@ -41,7 +41,7 @@ impl Sort {
 }
 
 /// Gives each result, best first, as the pages that have its text, best first.
-pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str], sort: Sort) -> Result<Vec<&'p [Found]>> {
+pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -> Result<Vec<&'p [Found]>> {
     let key = |page: &Found| context.versions(page.version).key(page.version.document);
     let keys: HashSet<u64> = pages.iter().map(key).collect();
     let link_texts = link_text::of(context, words, |target| keys.contains(&target))?;
@@ -59,6 +59,7 @@ pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str], s
         let words = page.version.score + LINK_TEXT_WEIGHT * links + 1e-6;
         page.version.score = words * substance * (1.0 + NEARNESS_WEIGHT / (1.0 + f32::from(page.hops)));
     }
+    let sort = context.sort;
     pages.sort_unstable_by(|a, b| a.text_hash.cmp(&b.text_hash).then_with(|| sort.order(a, b)));
     let mut results: Vec<&[Found]> = pages.chunk_by(|a, b| a.text_hash == b.text_hash).collect();
     results.sort_unstable_by(|a, b| sort.order(&a[0], &b[0]));

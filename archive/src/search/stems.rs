@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 
-use super::words::{MAX_WORD_CHARS, folded, words};
+use super::words::{MAX_WORD_CHARS, compounds, folded, words};
 
 /// Shorter words have no other forms worth finding.
 const MIN_WORD_CHARS: usize = 3;
@@ -123,6 +123,12 @@ impl Stemmers {
             terms.extend(self.stems(word).iter().filter(|stem| stem.word != plain).map(|stem| stem.term() + " "));
             known.insert(word, start..terms.len());
         }
+        terms.extend(compounds(text).map(|word| compound_term(&folded(&word)) + " "));
         terms
     }
+}
+
+/// Stands among the stems for a word that the text has in parts.
+pub fn compound_term(folded: &str) -> String {
+    format!("-{folded}")
 }

@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use unicode_normalization::UnicodeNormalization;
 
 use super::query::{Filter, Form, Query, Scope, Words};
-use super::words::{folded, folded_words, words};
+use super::words::{compounds, folded, folded_words, words};
 use crate::{Period, Type, language_code, parse_typed_url};
 
 /// The rest of a longer query is not read.
@@ -135,18 +135,17 @@ impl Term<'_> {
         let text = text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or(text);
         let phrase = |folded, form| Query::Words(Words { scope, folded, form });
         let inflected = |word: &str| phrase(vec![folded(word)], Form::Inflected(word.into()));
-        let is_joint = |gap: &str| ["-", "‐", "‑", "'", "’", "ʼ"].contains(&gap);
         let parts: Vec<_> = words(text).collect();
         Some(match parts.as_slice() {
             [] => return None,
             [.., last] if text[last.end..].starts_with('*') => phrase(folded_words(text), Form::Prefix),
             [word] if !self.is_quoted => inflected(&text[word.clone()]),
             // `e-mail` is also written `email`, and `dean's` is a form of `dean`.
-            [first, second]
-                if !self.is_quoted && is_joint(&text[first.end..second.start]) && !text.contains(char::is_numeric) =>
+            _ if !self.is_quoted
+                && let [joined] = &compounds(text).collect::<Vec<_>>()[..]
+                && joined.len() == parts.iter().map(|part| part.len()).sum::<usize>() =>
             {
-                let joined = [&text[first.clone()], &text[second.clone()]].concat();
-                Query::Any(vec![phrase(folded_words(text), Form::Exact), inflected(&joined)])
+                Query::Any(vec![phrase(folded_words(text), Form::Exact), inflected(joined)])
             }
             _ => phrase(folded_words(text), Form::Exact),
         })
@@ -182,6 +181,8 @@ fn group<'a>(
                 negated = true;
                 continue;
             }
+            // People who know Solr type it, and it only says what holds anyway.
+            Token::Term(term) if term.whole == "AND" && !parts.is_empty() && tokens.peek().is_some() => continue,
             Token::Term(term) => term.query(field),
         };
         if let Some(part) = part.map(|part| if negated { Query::Not(part.into()) } else { part }) {
@@ -231,7 +232,7 @@ mod tests {
         for (typed, expected) in [
             ("Marine  \"biology\"", "(marine~ & biology)"),
             ("“marine biology” -worm", "(marine_biology & !worm~)"),
-            ("a b OR c", "(a~ & (b~ | c~))"),
+            ("a AND b OR c", "(a~ & (b~ | c~))"),
             ("-(a b) OR title:\"c d\"", "(!(a~ & b~) | Title=c_d)"),
             ("title:(a OR url:http://b/c*)", "(Title=a~ | Url=b_c*)"),
             ("bio* CS1* * Host:https://News.campus.test/", "(bio* & cs_1* & Host(news.campus.test))"),

@@ -95,6 +95,9 @@ pub fn fold(word: &str, out: &mut String) {
     {
         match c {
             'ς' => out.push('σ'),
+            'ک' => out.push('ك'),
+            'ی' | 'ى' => out.push('ي'),
+            '٠'..='٩' | '۰'..='۹' => out.push(char::from(b'0' + (c as u8 & 0xf))),
             'ø' => out.push('o'),
             'ł' => out.push('l'),
             'đ' | 'ð' => out.push('d'),
@@ -113,6 +116,29 @@ pub fn folded(word: &str) -> String {
     let mut out = String::new();
     fold(word, &mut out);
     out
+}
+
+/// The words that are also written without what joins their parts, and written so: `email` for `e-mail`, and likewise
+/// for `O'Brien`, `Ph.D.` and `1,000`.
+pub fn compounds(text: &str) -> impl Iterator<Item = String> {
+    let joins = |left: &Range<usize>, right: &Range<usize>| {
+        let is_number = |part: &Range<usize>| text[part.clone()].starts_with(char::is_numeric);
+        match &text[left.end..right.start] {
+            "-" | "‐" | "‑" | "'" | "’" | "ʼ" => !is_number(left) && !is_number(right),
+            "." => !is_number(left) && !is_number(right) && left.len() <= 2 && right.len() <= 2,
+            "," => is_number(left) && is_number(right) && right.len() == 3,
+            _ => false,
+        }
+    };
+    let mut words = words(text).peekable();
+    std::iter::from_fn(move || {
+        let (mut last, mut joined) = (words.next()?, String::new());
+        while let Some(next) = words.next_if(|next| joins(&last, next)) {
+            joined.push_str(&text[std::mem::replace(&mut last, next)]);
+        }
+        Some((!joined.is_empty()).then(|| joined + &text[last]))
+    })
+    .flatten()
 }
 
 pub fn folded_words(text: &str) -> Vec<String> {
@@ -167,6 +193,7 @@ mod tests {
             ("Ёлка но́вый Київ", "елка новый київ"),
             ("大学library図ｶﾞ 도서", "大 学 library 図 ガ 도 서"),
             ("CS:101 CS101 ＣＳ１０１ OʼBrien", "cs 101 cs 101 cs 101 o brien"),
+            ("کتابخانه ۱۴۰۲", "كتابخانه 1402"),
             ("C++, C# and c#top", "c++ c# and c top"),
         ] {
             assert_eq!(folded_words(text).join(" "), expected);

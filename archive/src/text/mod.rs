@@ -114,7 +114,7 @@ impl Text {
             (Reading::Nothing, _) => return Ok(None),
             (_, Err(_)) if claimed == Type::Other => return Ok(None),
             (_, Err(fault)) => Self { problem: Some(format!("it cannot be decoded: {fault}")), ..named(claimed) },
-            (Reading::Page, Ok(content)) => page::read(url, content),
+            (Reading::Page, Ok(content)) => page::read(url, content, media_type.ends_with("xml")),
             (Reading::Plain, Ok(content)) => {
                 // No charset takes more than four bytes for a character.
                 Self { body: tidy(&content.into_text(4 * MAX_TEXT_BYTES as u64)), ..named(Type::Text) }

@@ -1,11 +1,13 @@
 //! The text of an HTML page, gathered a line at a time as the parser streams past.
 
 use std::cell::RefCell;
-use std::io;
+use std::io::{self, Read};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use lol_html::html_content::TextType;
 use lol_html::{EndTagHandler, Settings, doc_text, element};
+use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -16,16 +18,18 @@ use super::{MAX_TEXT_BYTES, Prominence, Text, Type};
 use crate::digest::fingerprint;
 use crate::markup::{self, Base, Content, Element, attribute};
 
-/// Elements that can stand inside a word. All others start a new line.
-const INLINE: [&str; 33] = [
-    "a", "span", "code", "em", "strong", "b", "i", "abbr", "acronym", "bdi", "bdo", "big", "cite", "data", "del",
+/// Elements that can stand inside a block. All others start a new line.
+const INLINE: [&str; 34] = [
+    "br", "a", "span", "code", "em", "strong", "b", "i", "abbr", "acronym", "bdi", "bdo", "big", "cite", "data", "del",
     "dfn", "font", "ins", "kbd", "mark", "s", "samp", "small", "time", "tt", "u", "var", "wbr", "sub", "ruby", "rb",
     "rt", "rp",
 ];
+/// A line with more letters than this outside links is prose, whatever its wrapper is called.
+const PROSE_LETTERS: usize = 200;
 /// What a reader does not see, and the readings that stand above Chinese characters.
 const UNSEEN: [&str; 5] = ["template", "script", "style", "rt", "rp"];
 
-pub fn read(url: &Url, content: Content<'_>) -> Text {
+pub fn read(url: &Url, content: Content<'_>, is_xml: bool) -> Text {
     let links = Links::new(Base { url: url.clone(), charset: content.charset });
     let page = Rc::new(RefCell::new(Page::new(links)));
     let settings = Settings::new()
@@ -51,10 +55,23 @@ pub fn read(url: &Url, content: Content<'_>) -> Text {
             page.borrow_mut().read(chunk.as_str(), chunk.text_type(), chunk.last_in_text_node());
             Ok(())
         }));
-    let fault = markup::parse(settings, content.charset, content, &mut io::sink()).err();
+    let charset = content.charset;
+    let source: Box<dyn Read> =
+        if is_xml { Box::new(io::Cursor::new(with_end_tags(content))) } else { Box::new(content) };
+    let fault = markup::parse(settings, charset, source, &mut io::sink()).err();
     let mut text = page.borrow_mut().finish();
     text.problem = fault.map(|fault| format!("its text ends early: {fault}"));
     text
+}
+
+/// In XHTML `<script/>` is whole, where an HTML parser would take the rest of the page for its text.
+fn with_end_tags(page: Content<'_>) -> Vec<u8> {
+    static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)<(script|style|title|textarea|iframe)\b[^<>]*/>").expect("the pattern is valid")
+    });
+    let mut bytes = Vec::new();
+    drop(page.take(markup::MAX_MARKUP_BYTES).read_to_end(&mut bytes));
+    EMPTY.replace_all(&bytes, b"$0</$1>").into_owned()
 }
 
 /// What a start tag began, and its end tag must end.
@@ -147,6 +164,10 @@ impl Page {
             }
             "h2" | "h3" => opened.role = Some(Role::Heading),
             "figcaption" => opened.role = Some(Role::Caption),
+            "br" => {
+                self.line.push(' ');
+                self.links.part_words();
+            }
             "meta" => self.meta(element),
             "base" => self.links.set_base(element),
             "a" | "area" => {
@@ -240,7 +261,8 @@ impl Page {
         let is_heading =
             self.role == Some(Role::MainHeading) || (self.role == Some(Role::Heading) && !self.region().is_aside());
         // Old pages do not mark their menus, but a menu's lines are all links.
-        self.add_line(&line, !is_heading && (self.region().is_aside() || linked > 4 * plain));
+        let is_prose = self.region() == Region::Named && plain > PROSE_LETTERS;
+        self.add_line(&line, !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain));
         if is_heading && self.text.headings.len() < MAX_TEXT_BYTES / 16 {
             push_line(&mut self.text.headings, &line);
         }
@@ -299,6 +321,15 @@ mod tests {
         assert_eq!((&*text.metadata.title, &*text.headings), ("Fees", "Fees\nLunch"));
         assert_eq!(text.body, "Fees\nSee the rules first.\nLunch\nSoup");
         assert_eq!(text.asides, "Apply now\nMore\nHome News |\nCrest\n1 College Road");
+    }
+
+    #[test]
+    fn omitted_end_tags_and_broken_lines_lose_nothing() {
+        assert_eq!(
+            text_of("application/xhtml+xml", "<script src='a'/><p>See<br/>the <br/><a href='b'>rules</a></p>").body,
+            "See the rules"
+        );
+        assert!(text_of("text/html", &format!("{}end", "<tr><td>a<td>b".repeat(60_000))).body.ends_with("bend"));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use axum::http::Uri;
 use url::form_urlencoded;
-use yearbook_archive::search::{Edit, Search, Sort};
+use yearbook_archive::search::{Edit, Query, Search, Sort};
 use yearbook_archive::{BadDate, Period};
 
 use crate::problem::Problem;
@@ -83,7 +83,17 @@ impl Form {
     /// To the same search with a filter, or without it if it has it.
     pub fn link_toggling(&self, filter: &str) -> String {
         let others = self.q.split_whitespace().filter(|own| !own.eq_ignore_ascii_case(filter));
-        self.link_to_query(&others.chain((!self.has(filter)).then_some(filter)).collect::<Vec<_>>().join(" "))
+        let others = others.collect::<Vec<_>>().join(" ");
+        // At the end, an open parenthesis or an `OR` could take it in.
+        let appended = format!("{others} {filter}");
+        let stands = Query::parse(&appended).conditions().contains(&&Query::parse(filter));
+        self.link_to_query(&if self.has(filter) {
+            others
+        } else if stands {
+            appended
+        } else {
+            format!("{filter} {others}")
+        })
     }
 
     fn link(mut self) -> String {

@@ -17,18 +17,26 @@ enum Step<'a> {
     Start(&'a str),
     End(&'a str),
     Text(&'a str),
+    /// Of a table or a sheet.
+    Name(&'a str),
 }
 
 pub fn read_package(mut package: ZipArchive<impl Read + Seek>, answer: &mut Answer) -> Outcome {
     let mut start_of = |name| io::read_to_string(package.by_name(name).ok()?.take(1 << 20)).ok();
-    answer.tell(&Part::Type(start_of("mimetype").and_then(|name| Type::named(&name)).unwrap_or(Type::Word)))?;
+    let kind = start_of("mimetype").and_then(|name| Type::named(&name)).unwrap_or(Type::Word);
+    answer.tell(&Part::Type(kind))?;
     if start_of("META-INF/manifest.xml").is_some_and(|manifest| manifest.contains(":encryption-data")) {
         return Err(LOCKED.into());
     }
     if let Ok(properties) = package.by_name("meta.xml") {
         read_properties(BufReader::new(properties), answer)?;
     }
-    read_words(BufReader::new(package.by_name("content.xml").map_err(damaged)?), answer)
+    read_words(BufReader::new(package.by_name("content.xml").map_err(damaged)?), answer)?;
+    // A text's headers and footers are there. For sheets and slides it has only the program's own stand-ins.
+    match package.by_name("styles.xml") {
+        Ok(styles) if kind == Type::Word => read_words(BufReader::new(styles), answer),
+        _ => Ok(()),
+    }
 }
 
 pub fn read_flat(xml: &[u8], answer: &mut Answer) -> Outcome {
@@ -44,7 +52,7 @@ pub fn read_properties(xml: impl BufRead, answer: &Answer) -> Outcome {
     let take = |step: Step<'_>| {
         match step {
             Step::Start("body") => return Ok(false),
-            Step::Start(_) => value.clear(),
+            Step::Start(_) | Step::Name(_) => value.clear(),
             Step::Text(text) => value.push_str(text),
             Step::End(name) => match name {
                 "title" => metadata.title.clone_from(&value),
@@ -67,7 +75,7 @@ pub fn read_properties(xml: impl BufRead, answer: &Answer) -> Outcome {
 }
 
 fn read_words(xml: impl BufRead, answer: &mut Answer) -> Outcome {
-    let (mut words, mut paragraphs, mut unseen) = (String::new(), 0usize, 0usize);
+    let (mut words, mut paragraphs, mut unseen, mut has_sheets) = (String::new(), 0usize, 0usize, false);
     let walked = walk(xml, |step| {
         match step {
             Step::Start("p" | "h") => paragraphs += 1,
@@ -75,6 +83,8 @@ fn read_words(xml: impl BufRead, answer: &mut Answer) -> Outcome {
             // Deleted words and embedded files.
             Step::Start("tracked-changes" | "binary-data") => unseen += 1,
             Step::End("tracked-changes" | "binary-data") => unseen = unseen.saturating_sub(1),
+            Step::Start("spreadsheet") => has_sheets = true,
+            Step::Name(name) if has_sheets => words.push_str(name),
             Step::Text(text) if paragraphs > 0 && unseen == 0 => words.push_str(text),
             _ => {}
         }
@@ -98,6 +108,10 @@ fn walk(xml: impl BufRead, mut take: impl FnMut(Step<'_>) -> Result<bool, Box<dy
     loop {
         buffer.clear();
         let goes_on = match reader.read_event_into(&mut buffer).map_err(damaged)? {
+            Event::Start(tag) if tag.name().as_ref() == "table:table" => {
+                let name = tag.try_get_attribute("table:name").ok().flatten();
+                take(Step::Name(&htmlize::unescape(name.map(|name| name.value).unwrap_or_default())))?
+            }
             Event::Start(tag) => take(Step::Start(tag.local_name().as_ref()))?,
             Event::End(tag) => take(Step::End(tag.local_name().as_ref()))?,
             Event::Text(text) => take(Step::Text(&text))?,
