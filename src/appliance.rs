@@ -8,6 +8,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use yearbook_archive::{Archive, DataFolder, Error, Ownership, Reader, View};
 use yearbook_crawler::Crawler;
+use yearbook_search_ui::Accounts;
 
 use crate::crawls::Crawls;
 use crate::exit::Exit;
@@ -15,6 +16,7 @@ use crate::settings::Settings;
 
 pub struct Appliance {
     pub archive: Arc<Archive>,
+    pub accounts: Arc<Accounts>,
     pub crawls: Arc<Crawls>,
     pub runtime: Handle,
     pub stop: CancellationToken,
@@ -24,19 +26,17 @@ pub struct Appliance {
 
 impl Appliance {
     pub fn open(
-        ownership: Ownership,
+        ownership: Arc<Ownership>,
         settings: &Settings,
         runtime: &Runtime,
         address: Option<String>,
     ) -> anyhow::Result<Self> {
-        let index = ownership.folder().index();
-        let archive = Archive::open(ownership, settings.limits).map_err(|fault| match fault {
-            Error::Index(_) => anyhow::anyhow!(
-                "{fault}; if {} is damaged, delete it, and it is made again from the WARCs",
-                index.display()
-            ),
-            fault => fault.into(),
-        })?;
+        let archive =
+            Archive::open(ownership, settings.limits, yearbook_crawler::clean_logs).map_err(|fault| match fault {
+                Error::Index(_) => anyhow::Error::from(fault)
+                    .context("the index cannot be used; to make it again, run: yearbook rebuild"),
+                fault => fault.into(),
+            })?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
         let crawls = Crawls::new(
             Crawler::new(archive.clone(), runtime.clone()),
@@ -44,16 +44,16 @@ impl Appliance {
             stop.clone(),
             address.is_some(),
         );
-        Ok(Self { archive, crawls, runtime, stop, address })
+        Ok(Self { accounts: Accounts::open(archive.clone())?.into(), archive, crawls, runtime, stop, address })
     }
 
     pub fn folder(&self) -> &DataFolder {
         self.archive.folder()
     }
 
-    /// Whoever can run a command on the data folder can read all of it.
-    pub fn view(&self) -> anyhow::Result<View> {
-        Ok(self.archive.view(Reader::Operator)?)
+    /// Whoever can run a command on the data folder can read all of it that is not taken down.
+    pub fn view(&self) -> View {
+        self.archive.view(Reader::Staff)
     }
 
     /// Makes SIGINT and SIGTERM stop the work in good order. A second one ends the process, which loses nothing either.

@@ -19,6 +19,9 @@ pub trait Console: Write {
     fn progress(&mut self, progress: &Progress) -> io::Result<()>;
 
     fn end_progress(&mut self) {}
+
+    /// Says that nothing is missing from the end of what was written, whatever the exit status.
+    fn output_is_whole(&mut self) {}
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

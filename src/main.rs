@@ -11,6 +11,7 @@ mod exit;
 mod schedule;
 mod scheduler;
 mod settings;
+mod upkeep;
 mod wording;
 
 use std::ffi::OsString;

@@ -1,6 +1,8 @@
 //! Phrases that several commands and the log share.
 
 use bytesize::ByteSize;
+use yearbook_archive::Finding;
+use yearbook_archive::import::{Imported, Outcome};
 use yearbook_crawler::{CrawlSummary, State, Totals};
 
 /// `1 file`, `2 files`.
@@ -44,4 +46,33 @@ pub fn seed_problems(crawl: &CrawlSummary) -> impl Iterator<Item = String> {
         .seeds
         .iter()
         .filter_map(move |seed| Some(format!("{noun} {} was not captured: {}", seed.seed, seed.problem.as_ref()?)))
+}
+
+/// What was wrong with a file that was imported, a line for each fault.
+pub fn import_faults(Imported { source, outcome, tally, .. }: &Imported) -> impl Iterator<Item = String> {
+    let untold = tally.left_out - tally.faults.iter().filter(|fault| !fault.is_mended).count() as u64;
+    let refusal =
+        if let Outcome::Refused(reason) = outcome { Some(format!("error: {source}: {reason}")) } else { None };
+    let faults = tally.faults.iter().map(move |fault| format!("{source}, {fault}"));
+    faults.chain((untold > 0).then(|| format!("{source}: {untold} more left out"))).chain(refusal)
+}
+
+pub fn import_outcome(Imported { source, warc, outcome, tally }: &Imported) -> Option<String> {
+    let optional = [(tally.held, "more in the archive already"), (tally.left_out, "bad, and left out")];
+    let rest: String =
+        optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
+    let warc = warc.as_ref().map(|warc| format!(", as {warc}")).unwrap_or_default();
+    match outcome {
+        Outcome::Added => Some(format!("{source}: {}{warc}{rest}", count(tally.captures, "capture"))),
+        Outcome::Duplicate => Some(format!("{source}: already in the archive{warc}")),
+        Outcome::Restored => {
+            Some(format!("{source}: the archive's copy was damaged or missing, and is restored{warc}"))
+        }
+        Outcome::Refused(_) => None,
+    }
+}
+
+pub fn finding(Finding { warc, offset, problem, remedy }: &Finding) -> String {
+    let offset = offset.map(|offset| format!(", offset {offset}")).unwrap_or_default();
+    format!("{warc}{offset}: {problem}\n  what to do: {remedy}")
 }

@@ -28,9 +28,9 @@ fn small_site() -> Site {
     site
 }
 
-/// Starts a crawl in which the disk fails at a call. The path is made when it does.
-fn crawl_with_fault(yearbook: &Yearbook, site: &Site, kind: &str, call: usize) -> (Running, PathBuf) {
-    let (mut command, mark) = (yearbook.command(&["crawl", &site.origin]), yearbook.data.with_file_name("struck"));
+/// Starts a command during which the disk fails at a call. The path is made when it does.
+pub fn with_fault(yearbook: &Yearbook, words: &[&str], kind: &str, call: usize) -> (Running, PathBuf) {
+    let (mut command, mark) = (yearbook.command(words), yearbook.data.with_file_name("struck"));
     command.env("LD_PRELOAD", &*LIBRARY).env("FAULT_FOLDER", &yearbook.data).env("FAULT_MARK", &mark);
     command.env("FAULT_KIND", kind).env("FAULT_AT", call.to_string());
     (Running::start(command), mark)
@@ -63,7 +63,7 @@ fn fail_in_turn(kind: &str, step: usize) {
                 Yearbook::with("[storage]\nwarc_size = '3kB'\nshard_size = '4kB'"),
                 next.fetch_add(step, Ordering::SeqCst),
             );
-            let (crawl, mark) = crawl_with_fault(&yearbook, &site, kind, call);
+            let (crawl, mark) = with_fault(&yearbook, &["crawl", &site.origin], kind, call);
             let first = crawl.wait();
             let after = format!("{kind} at call {call}, which gave {} {}", first.code, first.err);
             assert!(matches!((first.code, kind), (0, _) | (1, "error") | (99, "power")), "{after}");
@@ -111,7 +111,7 @@ fn a_full_disk_pauses_the_crawl_while_reading_goes_on_and_it_resumes_by_itself()
     let site = small_site();
     for call in [60, 90, 120, 150] {
         let yearbook = Yearbook::new();
-        let (crawl, mark) = crawl_with_fault(&yearbook, &site, "full", call);
+        let (crawl, mark) = with_fault(&yearbook, &["crawl", &site.origin], "full", call);
         until("it waits", || crawl.said().contains("the disk is full") || crawl.said().contains("crawl 2"));
         yearbook.ok(&["search", "home"]);
         fs::remove_file(mark).unwrap();

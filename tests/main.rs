@@ -1,5 +1,6 @@
 //! The real program against real servers on loopback. All of it is one test binary, to keep builds short.
 
+mod access;
 mod browser;
 mod commands;
 mod crawling;

@@ -97,7 +97,7 @@ fn only_a_local_reader_is_admitted_on_either_origin() {
             ("Forwarded", "for=x"),
             ("X-Real-IP", "x"),
         ] {
-            assert_eq!(request("GET", &url, &[header], "").status, 403, "{url} with {header:?}");
+            assert_eq!(request("GET", &url, &[header], "").status, 401, "{url} with {header:?}");
         }
         assert!(request("GET", &url, &[("Host", "localhost:1")], "").status < 400);
     }

@@ -73,11 +73,16 @@ fn any_part_of_the_index_that_is_lost_is_made_again() {
     let before = answers();
     assert!(yearbook.json(&["status"])["shards"].as_array().unwrap().len() > 1);
 
-    for part in ["index/ledger", "index/shards/00001", "index"] {
+    for part in ["index/1/ledger", "index/1/shards/00001", "index"] {
         fs::remove_dir_all(yearbook.data.join(part)).unwrap();
         assert_eq!(answers(), before, "without {part}");
     }
-    for (part, content) in [("index/ledger/db", "rubbish"), ("index/ledger/conf", "rubbish"), ("index/layout", "0\n")] {
+    for (part, content) in [
+        ("index/1/ledger/db", "rubbish"),
+        ("index/1/ledger/conf", "rubbish"),
+        ("index/1/layout", "0\n"),
+        ("index/current", "rubbish"),
+    ] {
         yearbook.write(part, content);
         assert_eq!(answers(), before, "with a wrong {part}");
     }

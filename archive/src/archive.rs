@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 
-use crate::index::Index;
+use crate::custody::{Act, Custody, InForce};
+use crate::index::{Generations, Index};
 use crate::ingest::{Indexer, Writing};
-use crate::{DataFolder, LedgerEntry, Ownership, Result, ShardSummary};
+use crate::{DataFolder, LedgerEntry, LogCleaner, Ownership, Result, ShardSummary};
 
 /// The sizes, in bytes, at which a WARC and a shard are sealed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,12 +26,19 @@ impl Default for Limits {
 pub struct Archive {
     pub(crate) folder: DataFolder,
     pub(crate) limits: Limits,
-    pub(crate) index: Arc<Index>,
+    pub(crate) custody: Custody,
+    pub(crate) clean_logs: LogCleaner,
+    pub(crate) generations: Generations,
     pub(crate) indexer: Indexer,
     pub(crate) writing: Mutex<Writing>,
-    pub(crate) importing: Mutex<()>,
+    /// Shared by the records that are being written. An erasure waits for those.
+    pub(crate) recording: RwLock<()>,
+    /// Held to add, replace or verify a sealed file.
+    pub(crate) filing: Mutex<()>,
+    /// Taken before `filing`, by whoever needs both.
+    pub(crate) rebuilding: Mutex<()>,
     /// Last, so that the folder is let go only when everything in it is closed.
-    _ownership: Ownership,
+    _ownership: Arc<Ownership>,
 }
 
 /// The files and shards of an archive.
@@ -51,18 +59,22 @@ pub struct WarcSummary {
 
 impl Archive {
     /// Opens the archive. What a crash left open is sealed, and whatever the index lacks is indexed, which is all of
-    /// it if `index/` was deleted.
-    pub fn open(ownership: Ownership, limits: Limits) -> Result<Arc<Self>> {
+    /// it if `index/` was deleted. An erasure that was cut off is finished.
+    pub fn open(ownership: Arc<Ownership>, limits: Limits, clean_logs: LogCleaner) -> Result<Arc<Self>> {
         let folder = ownership.folder().clone();
-        let index = Arc::new(Index::open(folder.index())?);
-        let indexer = Indexer::new(folder.clone(), index.clone(), limits.shard_size);
+        let (custody, generations) = (Custody::open(&folder)?, Generations::open(folder.index())?);
+        let indexer = Indexer::new(folder.clone(), Arc::new(Index::open(generations.current())?), limits.shard_size);
         let archive = Self {
             folder,
             limits,
-            index,
+            custody,
+            clean_logs,
+            generations,
             indexer,
             writing: Mutex::default(),
-            importing: Mutex::default(),
+            recording: RwLock::default(),
+            filing: Mutex::default(),
+            rebuilding: Mutex::default(),
             _ownership: ownership,
         };
         match archive.recover() {
@@ -76,11 +88,30 @@ impl Archive {
     }
 
     fn recover(&self) -> Result<()> {
+        self.replace_as_journalled()?;
         self.take_up_unindexed()?;
         if self.indexer.has_backlog() {
             self.indexer.settle(&mut |warc| tracing::info!("indexing {warc}"))?;
         }
-        Ok(())
+        self.finish_erasures()
+    }
+
+    pub(crate) fn index(&self) -> Arc<Index> {
+        self.indexer.index()
+    }
+
+    pub fn rules(&self) -> Arc<InForce> {
+        self.custody.in_force()
+    }
+
+    /// Adds to the audit trail.
+    pub fn record_act(&self, act: Act) -> Result<()> {
+        self.custody.record(act)
+    }
+
+    /// Oldest first.
+    pub fn audit_trail(&self) -> Result<Vec<Act>> {
+        self.custody.trail()
     }
 
     pub fn folder(&self) -> &DataFolder {
@@ -90,15 +121,15 @@ impl Archive {
     pub fn holdings(&self) -> Result<Holdings> {
         let open = self.folder.open_warcs()?;
         let mut names = [self.folder.sealed_warcs()?, open.clone()].concat();
-        names.extend(self.index.ledger.entries()?.into_iter().map(|entry| entry.warc));
+        names.extend(self.index().ledger.entries()?.into_iter().map(|entry| entry.warc));
         names.sort();
         names.dedup();
         let summary = |warc: &String| {
             let bytes =
                 self.folder.read_warc(warc).ok().and_then(|(file, _)| file.metadata().ok()).map(|file| file.len());
-            Ok(WarcSummary { ledger: self.index.ledger.entry(warc)?, sealed: !open.contains(warc), bytes })
+            Ok(WarcSummary { ledger: self.index().ledger.entry(warc)?, sealed: !open.contains(warc), bytes })
         };
-        let shards = self.index.snapshot().shards.iter().map(|shard| shard.summary()).collect();
+        let shards = self.index().snapshot().shards.iter().map(|shard| shard.summary()).collect();
         Ok(Holdings { warcs: names.iter().map(summary).collect::<Result<_>>()?, shards })
     }
 }

@@ -44,6 +44,9 @@ pub struct Capture {
     pub truncated: bool,
     /// The certificate of the https server could not be verified.
     pub unverified: bool,
+    /// It is known to have been fetched from a public address, and without credentials.
+    #[serde(rename = "public")]
+    pub is_public: bool,
     /// Empty for what another program captured.
     pub collection: Arc<str>,
     #[serde(flatten)]

@@ -5,6 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::{At, Result};
 
 /// Replaces `path` with what `fill` writes.
@@ -13,6 +16,19 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     let mut file = BufWriter::new(File::create(&draft).at(&draft)?);
     fill(&mut file).and_then(|()| file.flush()).and_then(|()| file.get_ref().sync_all()).at(&draft)?;
     rename(&draft, path)
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, |file| {
+        serde_json::to_writer_pretty(&mut *file, value).map_err(Into::into).and_then(|()| writeln!(file))
+    })
+}
+
+/// The default if there is no such file.
+pub fn read_json<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    let Some(bytes) = read_if_present(path)? else { return Ok(T::default()) };
+    let damaged = |cause| io::Error::other(format!("{cause}; mend the file, or restore it from a backup"));
+    serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(damaged).at(path)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {

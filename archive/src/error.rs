@@ -40,6 +40,13 @@ impl Error {
         }
     }
 
+    /// Whether it is about the index, which is in this folder, and not for want of room.
+    pub fn is_within(&self, index: &Path) -> bool {
+        let is_about_it = matches!(self, Self::Index(_) | Self::Ledger(_))
+            || matches!(self, Self::Io { path, .. } if path.starts_with(index));
+        is_about_it && !self.is_out_of_space()
+    }
+
     /// A failure to read a record: the disk's fault if the system reported it, and otherwise the record's.
     pub(crate) fn reading(path: &Path, offset: u64, cause: io::Error) -> Self {
         match cause.raw_os_error() {

@@ -1,9 +1,11 @@
 //! The data folder: where things are in it, its format version, and the lock that makes one process its owner.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
 
 use crate::{At, Error, Result, durable};
 
@@ -62,6 +64,15 @@ impl DataFolder {
         self.root.join("index")
     }
 
+    pub fn inbox(&self) -> PathBuf {
+        self.root.join("inbox")
+    }
+
+    /// A temporary file that can become a WARC, as readable as those of a crawl.
+    pub(crate) fn draft(&self) -> Result<NamedTempFile> {
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(self.spool()).at(self.spool())
+    }
+
     /// For bodies and imports on their way in. It is on the same disk as `warcs/`, and is emptied at start-up.
     pub fn spool(&self) -> PathBuf {
         self.root.join("spool")
@@ -91,7 +102,9 @@ impl DataFolder {
             locked => locked.at(&path)?,
         }
         self.check_format()?;
-        for folder in [self.seeds(), self.crawls(), self.warcs(), self.custody(), self.index(), self.spool()] {
+        for folder in
+            [self.seeds(), self.crawls(), self.warcs(), self.custody(), self.index(), self.inbox(), self.spool()]
+        {
             durable::create_folder(&folder)?;
         }
         for leftover in durable::entries(&self.spool())? {

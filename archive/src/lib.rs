@@ -3,20 +3,28 @@
 //! Records come in through a [`Recorder`] or [`Archive::import`], and are indexed by reading them back from the
 //! files. They go out through a [`View`], which exists only for a named [`Reader`].
 
+pub mod address;
 mod archive;
 mod capture;
+mod custody;
 mod digest;
 pub mod durable;
+mod erase;
 mod error;
+pub mod export;
 mod fixity;
 mod folder;
 pub mod http;
+pub mod import;
 mod index;
 mod ingest;
 pub mod markup;
 mod payload;
+mod rebuild;
+mod restate;
 pub mod search;
 mod surt;
+mod takedown;
 mod text;
 mod time;
 mod view;
@@ -24,17 +32,20 @@ pub mod warc;
 
 pub use archive::{Archive, Holdings, Limits, WarcSummary};
 pub use capture::{Capture, Change, Kind, Location, changes};
+pub use custody::{Act, Effect, Hosts, InForce, Release, Rule, Rules, UrlPattern};
 pub use digest::{Digests, Sha1, Sha256};
+pub use erase::LogCleaner;
 pub use error::{At, Error, Result};
-pub use fixity::{Finding, Verification};
+pub use fixity::{Finding, Rota, Verification};
 pub use folder::{DataFolder, Ownership};
 pub use index::{LedgerEntry, ShardSummary, Stretch};
-pub use ingest::{Exchange, Imported, Provenance, Recorded, Recorder, Spool, SpooledBody, Truncation};
+pub use ingest::{Exchange, Provenance, Recorded, Recorder, Spool, SpooledBody, Truncation};
 pub use payload::Message;
 pub use surt::{parse_typed_url, surt};
+pub use takedown::{Order, Preview};
 pub use text::{Metadata, READER_COMMAND, Type, language_code, language_name, read_for_parent};
 pub use time::{BadDate, Period, Timestamp};
-pub use view::{Denied, Preference, Reach, Reader, Statement, Unreadable, UrlSummary, View};
+pub use view::{Preference, Reach, Reader, Statement, Unreadable, UrlSummary, View};
 
 /// The name and version that go into `warcinfo` records and the `User-Agent` header.
 pub const SOFTWARE: &str = concat!("yearbook/", env!("CARGO_PKG_VERSION"));

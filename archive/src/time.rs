@@ -65,6 +65,8 @@ impl TryFrom<String> for Timestamp {
 pub enum BadDate {
     #[error("{0:?} is not a date; write 2027, 2027-03, 2027-03-15, 2027-03-15T09:30:00Z or 20270315093000")]
     Unreadable(String),
+    #[error("{0} has begun already; an embargo ends at the start of its date")]
+    Past(String),
     #[error("the period starts ({from}) after it ends ({to}); swap the two dates")]
     Reversed { from: String, to: String },
 }
@@ -114,6 +116,17 @@ impl Period {
 
     pub fn contains(&self, time: Timestamp) -> bool {
         (self.from..=self.to).contains(&time)
+    }
+}
+
+impl fmt::Display for Period {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.from == Self::ALWAYS.from, self.to == Self::ALWAYS.to) {
+            (true, true) => out.write_str("of any date"),
+            (true, false) => write!(out, "up to {}", self.to.readable()),
+            (false, true) => write!(out, "from {}", self.from.readable()),
+            (false, false) => write!(out, "from {} to {}", self.from.readable(), self.to.readable()),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use url::Url;
 use yearbook_archive::markup::Content;
-use yearbook_archive::{DataFolder, Message, Period, View};
+use yearbook_archive::{DataFolder, Message, Period, Timestamp, View};
 
 use crate::candidate::{Candidate, Hop, host_of};
 use crate::frontier::{Fate, Frontier};
@@ -43,9 +43,9 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         explanation.reason = by_the_rules(view, plan, url, frontier.as_ref())?;
         return Ok(explanation);
     };
-    (explanation.status, explanation.found_on) = (status, via);
+    (explanation.status, explanation.found_on) = (status, via.filter(|page| !view.hides(page, Timestamp::now())));
     explanation.reason = match (status, redirect, reason) {
-        (Some(status), Some(target), _) => {
+        (Some(status), Some(target), _) if !view.hides(&target, Timestamp::now()) => {
             let sequel = frontier
                 .as_ref()
                 .map(|frontier| frontier.fate(&target))

@@ -96,7 +96,7 @@ pub fn find_crawl(folder: &DataFolder, id: Option<&str>) -> Result<Option<CrawlS
 }
 
 /// One that is damaged is passed over: it must not stop every later crawl.
-fn summaries(folder: &DataFolder, wanted: impl Fn(&str) -> bool) -> Result<Vec<CrawlSummary>> {
+pub(crate) fn summaries(folder: &DataFolder, wanted: impl Fn(&str) -> bool) -> Result<Vec<CrawlSummary>> {
     let mut summaries = Vec::new();
     let is_wanted = |path: &&PathBuf| path.is_dir() && path.file_name().is_some_and(|id| wanted(&id.to_string_lossy()));
     for path in durable::entries(&folder.crawls())?.iter().filter(is_wanted).map(|crawl| crawl.join(SUMMARY)) {

@@ -29,6 +29,8 @@ pub enum Cause {
     WrongGuesses,
     OutOfScope,
     Excluded,
+    /// An erasure binds it, so it is named in no log.
+    Erased,
     Acts,
     SignIn,
     /// By the address guard, or because the server is a yearbook archive.
@@ -52,7 +54,7 @@ impl Cause {
             Self::RobotsUnavailable => -61,
             Self::Trap | Self::SessionId | Self::WrongGuesses => -4000,
             Self::OutOfScope => -5000,
-            Self::Excluded => -5001,
+            Self::Excluded | Self::Erased => -5001,
             Self::Acts | Self::SignIn | Self::Guarded | Self::Oversize => -5002,
             Self::Budget => -5003,
             Self::Robots => -9998,

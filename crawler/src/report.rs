@@ -73,7 +73,7 @@ fn kind_of(cause: Cause) -> &'static str {
         Cause::Oversize => "oversize",
         Cause::Guarded => "guarded",
         Cause::Robots => "robots",
-        Cause::Excluded | Cause::OutOfScope => "excluded",
+        Cause::Excluded | Cause::Erased | Cause::OutOfScope => "excluded",
         Cause::WrongGuesses => "guess",
         _ => "unreachable",
     }
@@ -90,8 +90,9 @@ pub(crate) fn findings(frontier: &Frontier, is_ours: impl Fn(&str) -> bool) -> R
         reason,
         examples,
     };
-    let of_group =
-        |Group { cause, subject, count, reason, examples }| finding(kind_of(cause), subject, count, reason, examples);
+    let of_group = |Group { cause, subject, count, reason, examples }| {
+        finding(kind_of(cause), subject, count, reason, if cause == Cause::Erased { Vec::new() } else { examples })
+    };
     let mut all: Vec<Finding> = frontier.groups()?.into_iter().map(of_group).collect();
     for (origin, count) in frontier.tallies(Tally::Unverified)? {
         all.push(finding(

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use askama::Template;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Response};
 use yearbook_archive::BadDate;
 
@@ -22,6 +22,15 @@ impl Problem {
 
     pub fn bad_request(detail: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "That cannot be looked up", detail)
+    }
+
+    pub fn as_json(&self) -> Response {
+        (self.status, axum::Json(serde_json::json!({ "error": self.detail }))).into_response()
+    }
+
+    /// In the form that the address is answered in.
+    pub fn answer_to(self, uri: &Uri) -> Response {
+        if uri.path().starts_with("/api/") { self.as_json() } else { self.into_response() }
     }
 
     pub fn internal(fault: impl Display) -> Self {

@@ -1,53 +1,90 @@
-//! Every address of both origins, and the headers that all their answers carry.
+//! Every address of both origins, with who may ask it, and the headers that all their answers carry.
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderValue, header};
-use axum::middleware::map_response;
+use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::Response;
-use axum::routing::{get, post};
+use axum::routing::{MethodRouter, any, get, post};
 use yearbook_archive::ARCHIVE_HEADER;
 use yearbook_archive::markup::MAX_SOURCE_BYTES;
 
+use crate::access::guard::{self, Guard, Need};
+use crate::access::{TICKET_PATH, oidc};
+use crate::pages::{account, takedowns};
 use crate::{Site, api, assets, pages, replay};
 
-pub fn pages() -> Router<Arc<Site>> {
-    let routes = Router::new()
-        .route("/", get(pages::home))
-        .route("/search", get(pages::search))
-        .route("/api/search", get(pages::search_api))
-        .route("/web/{*address}", get(pages::web))
-        .route("/banner/{*address}", get(pages::banner::alone))
-        .route("/cdx", get(api::cdx::cdx))
-        .route("/healthz", get(async || "ok\n"))
-        .fallback(pages::not_found);
-    with_common_parts(routes)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Pages,
+    Replay,
 }
 
-pub fn replay() -> Router<Arc<Site>> {
-    let routes = Router::new()
-        .route("/web/{*address}", get(replay::capture).fallback(replay::sent_form))
-        .route(
-            "/_yearbook/rewrite/{*address}",
-            post(replay::made_code).layer(DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize)),
-        )
-        .fallback(get(replay::stray));
-    with_common_parts(routes)
-}
+/// Its path is empty for all addresses that no other route has.
+type Route = (&'static str, Need, MethodRouter<Arc<Site>>);
 
-fn with_common_parts(routes: Router<Arc<Site>>) -> Router<Arc<Site>> {
+/// No route can be added without saying who may ask it.
+fn table(side: Side) -> Vec<Route> {
+    let mut routes: Vec<Route> = match side {
+        Side::Pages => vec![
+            ("/", Need::Reader, get(pages::home)),
+            ("/search", Need::Reader, get(pages::search)),
+            ("/api/search", Need::Reader, get(pages::search_api)),
+            ("/web/{*address}", Need::Reader, get(pages::web)),
+            ("/banner/{*address}", Need::Reader, get(pages::banner::alone)),
+            ("/cdx", Need::Reader, get(api::cdx::cdx)),
+            ("/takedowns", Need::Curator, get(takedowns::list).post(takedowns::change)),
+            ("/api/takedowns", Need::Curator, get(api::takedowns::list).post(api::takedowns::change)),
+            ("/account", Need::Nobody, get(account::show).post(account::sign_in)),
+            ("/account/sign-out", Need::Nobody, post(account::sign_out)),
+            ("/account/first", Need::Nobody, get(account::ask_for_the_first).post(account::make_the_first)),
+            ("/account/provider", Need::Nobody, get(oidc::begin)),
+            (oidc::RETURN_PATH, Need::Nobody, get(oidc::finish)),
+            ("/healthz", Need::Nobody, get(async || "ok\n")),
+            ("", Need::Nobody, any(pages::not_found)),
+        ],
+        Side::Replay => vec![
+            ("/web/{*address}", Need::Reader, get(replay::capture).fallback(replay::sent_form)),
+            (TICKET_PATH, Need::Reader, get(replay::with_ticket)),
+            (
+                "/_yearbook/rewrite/{*address}",
+                Need::Reader,
+                post(replay::made_code).layer(DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize)),
+            ),
+            ("", Need::Reader, get(replay::stray)),
+        ],
+    };
+    routes.push(("/_yearbook/{name}", Need::Nobody, get(assets::asset)));
+    routes.push(("/robots.txt", Need::Nobody, get(async || "User-agent: *\nDisallow: /\n")));
     routes
-        .route("/_yearbook/{name}", get(assets::asset))
-        .route("/robots.txt", get(async || "User-agent: *\nDisallow: /\n"))
-        .layer(map_response(common_headers))
 }
 
-async fn common_headers(mut response: Response) -> Response {
+/// The paths of an origin's routes, as axum writes them.
+pub fn paths(side: Side) -> Vec<&'static str> {
+    table(side).into_iter().map(|(path, ..)| path).collect()
+}
+
+pub fn router(site: &Arc<Site>, side: Side) -> Router {
+    let add = |router: Router<Arc<Site>>, (path, need, handlers): Route| {
+        let guarded = handlers.layer(from_fn_with_state(Guard { site: site.clone(), side, need }, guard::check));
+        if path.is_empty() { router.fallback(guarded) } else { router.route(path, guarded) }
+    };
+    table(side)
+        .into_iter()
+        .fold(Router::new(), add)
+        .layer(map_response(move |response| common_headers(side, response)))
+        .with_state(site.clone())
+}
+
+async fn common_headers(side: Side, mut response: Response) -> Response {
+    // The second origin's messages stand in a frame.
+    let policy =
+        if side == Side::Pages { pages::POLICY } else { pages::POLICY.trim_end_matches("; frame-ancestors 'none'") };
     let defaults = [
         (ARCHIVE_HEADER, "1"),
-        (header::CONTENT_SECURITY_POLICY.as_str(), pages::POLICY),
+        (header::CONTENT_SECURITY_POLICY.as_str(), policy),
         (header::CACHE_CONTROL.as_str(), "private, no-cache"),
         (header::REFERRER_POLICY.as_str(), "same-origin"),
         (header::X_DNS_PREFETCH_CONTROL.as_str(), "off"),

@@ -1,15 +1,15 @@
-//! Who is asking. A handler can reach the archive only through a [`Visit`].
+//! A reader's request. A handler can reach the archive only through a [`Visit`].
 
-use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use axum::extract::{ConnectInfo, FromRequestParts};
+use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, StatusCode, header};
-use yearbook_archive::{Reader, View};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use url::Url;
+use yearbook_archive::View;
 
 use crate::Site;
+use crate::access::caller::Caller;
 use crate::problem::Problem;
 
 pub struct Visit {
@@ -18,23 +18,61 @@ pub struct Visit {
     pub replay: Origin,
     /// What stands before `/DATE/URL` in a link to a capture.
     pub engine: Arc<str>,
+    /// For a reader who has signed in.
+    ticket: Option<String>,
 }
 
-/// One of the two origins, under the name that the reader used.
+/// One of the two origins, as it is set or else under the name that the reader used.
 #[derive(Clone)]
 pub struct Origin {
+    is_secure: bool,
     host: String,
     port: u16,
 }
 
 impl Origin {
+    /// That of the pages, and that of replay.
+    pub fn both(site: &Site, named: &str) -> (Self, Self) {
+        let of = |url: &Url| Self {
+            is_secure: url.scheme() == "https",
+            host: url.host_str().unwrap_or_default().into(),
+            port: url.port_or_known_default().unwrap_or_default(),
+        };
+        let pages = site
+            .access
+            .public_url
+            .as_ref()
+            .map_or_else(|| Self { is_secure: false, host: named.into(), port: site.pages_port }, of);
+        let replay =
+            site.access.replay_url.as_ref().map_or_else(|| Self { port: site.replay_port, ..pages.clone() }, of);
+        (pages, replay)
+    }
+
     pub fn join(&self, path: &str) -> String {
-        format!("http://{}:{}{path}", self.host, self.port)
+        self.written(&self.host) + path
     }
 
     /// As a source in a Content-Security-Policy, whose grammar has no IPv6 addresses.
     pub fn as_source(&self) -> String {
-        format!("http://{}:{}", if self.host.starts_with('[') { "*" } else { &self.host }, self.port)
+        let is_plain = self.host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+        self.written(if is_plain { &self.host } else { "*" })
+    }
+
+    /// As browsers write it in `Origin`.
+    fn written(&self, host: &str) -> String {
+        match (self.is_secure, self.port) {
+            (true, 443) => format!("https://{host}"),
+            (false, 80) => format!("http://{host}"),
+            (is_secure, port) => format!("http{}://{host}:{port}", if is_secure { "s" } else { "" }),
+        }
+    }
+
+    pub fn is_secure(&self) -> bool {
+        self.is_secure
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
     }
 }
 
@@ -42,20 +80,11 @@ impl FromRequestParts<Arc<Site>> for Visit {
     type Rejection = Problem;
 
     async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Problem> {
-        let authority = request.headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        let host = authority.map(|authority| authority.host().to_ascii_lowercase()).unwrap_or_default();
-        let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
-        // The name matters too: any web page can have its own name resolve to 127.0.0.1.
-        let named_local = host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(is_loopback);
-        let local = peer.is_some_and(is_loopback) && named_local && !is_forwarded(&request.headers);
-        let view = site.archive.view(if local { Reader::Local } else { Reader::Stranger });
-        let view = view.map_err(|denied| Problem::new(StatusCode::FORBIDDEN, "Not open to you", denied))?;
-        Ok(Self {
-            view,
-            engine: site.engine.clone(),
-            pages: Origin { host: host.clone(), port: site.pages_port },
-            replay: Origin { host, port: site.replay_port },
-        })
+        let caller = request.extensions.get::<Caller>().and_then(|caller| Some((caller.reader?, caller.clone())));
+        let (reader, Caller { pages, replay, session, .. }) =
+            caller.ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, "Not open to you", "Sign in first."))?;
+        let ticket = session.map(|(session, _)| site.sessions.ticket(&session));
+        Ok(Self { view: site.archive.view(reader), engine: site.engine.clone(), pages, replay, ticket })
     }
 }
 
@@ -67,13 +96,25 @@ impl Visit {
     ) -> Result<T, Problem> {
         tokio::task::spawn_blocking(move || work(self)).await.map_err(Problem::internal)?
     }
+
+    /// The link that takes this reader to a `/web/` path on the second origin.
+    pub fn to_replay(&self, path: &str) -> String {
+        self.replay.join(
+            &self.ticket.as_ref().map_or_else(|| path.into(), |ticket| format!("/_yearbook/ticket/{ticket}{path}")),
+        )
+    }
 }
 
-fn is_loopback(address: IpAddr) -> bool {
-    address.to_canonical().is_loopback()
+/// Whether a browser is going to show the answer as a document.
+pub fn wants_a_page(request: &HeaderMap) -> bool {
+    request
+        .get(header::ACCEPT)
+        .and_then(|accepted| accepted.to_str().ok())
+        .is_some_and(|accepted| accepted.contains("text/html"))
 }
 
-fn is_forwarded(headers: &HeaderMap) -> bool {
-    let marks_a_proxy = |name: &str| name.contains("forwarded") || name == "via" || name.ends_with("-ip");
-    headers.keys().any(|name| marks_a_proxy(name.as_str()))
+/// Empty if the query lacks it.
+pub fn parameter(uri: &Uri, name: &str) -> String {
+    let mut parameters = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    parameters.find(|(own, _)| own == name).map(|(_, value)| value.into()).unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Capture, Period};
+use yearbook_archive::{Capture, Period, Rule, Timestamp};
 use yearbook_crawler::{Explanation, explain};
 
 use super::{print_json, web_address};
@@ -30,20 +30,24 @@ struct Answer<'a> {
     archived: bool,
     captures: usize,
     last_capture: Option<Capture>,
+    takedowns: Vec<Rule>,
     collections: Vec<Explanation>,
 }
 
 impl Explain {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let (folder, view, url) = (appliance.folder(), appliance.view()?, &self.url);
+        let (folder, view, url) = (appliance.folder(), appliance.view(), &self.url);
         let last_capture = view.as_of(url, Period::ALWAYS.to)?.map(|statement| statement.capture);
         let of = |name| Ok(explain(folder, &view, &collection::plan(folder, name)?, url)?);
-        let collections = collection::names(folder)?.iter().map(of).collect::<anyhow::Result<_>>()?;
+        let takedowns: Vec<Rule> = appliance.archive.rules().about(url).into_iter().cloned().collect();
+        let names = if view.hides(url, Timestamp::now()) { Vec::new() } else { collection::names(folder)? };
+        let collections = names.iter().map(of).collect::<anyhow::Result<_>>()?;
         let answer = Answer {
             url,
             archived: last_capture.is_some(),
             captures: view.captures(url)?.len(),
             last_capture,
+            takedowns,
             collections,
         };
         if self.json {
@@ -59,11 +63,15 @@ impl Explain {
                 last.time.readable(),
                 last.status
             ),
+            None if !answer.takedowns.is_empty() => writeln!(console, "{url} is taken down"),
             None if answer.collections.is_empty() => {
                 writeln!(console, "{url} is not archived, and there are no seeds yet")
             }
             None => writeln!(console, "{url} is not archived"),
         }?;
+        for Rule { urls, period, effect, reason, .. } in &answer.takedowns {
+            writeln!(console, "  {urls}, captures {period}: {effect}, because: {reason}")?;
+        }
         if answer.last_capture.as_ref().is_some_and(Capture::is_soft_error) {
             writeln!(
                 console,
@@ -78,7 +86,10 @@ impl Explain {
             )?;
             found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
         }
-        if !answer.archived && answer.collections.iter().all(|collection| collection.status.is_none()) {
+        if !answer.archived
+            && answer.takedowns.is_empty()
+            && answer.collections.iter().all(|collection| collection.status.is_none())
+        {
             writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?;
         }
         Ok(Exit::Done)

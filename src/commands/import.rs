@@ -1,23 +1,26 @@
 //! `yearbook import`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Imported, durable};
+use yearbook_archive::import::archives_in;
 
+use super::Operator;
 use crate::appliance::Appliance;
 use crate::console::{Console, Progress};
 use crate::exit::{Exit, usage};
-use crate::wording::count;
+use crate::wording::{count, import_faults, import_outcome};
 
-/// Copy in WARC files that other programs wrote
+/// Copy in the WARC, ARC and WACZ files that other programs wrote
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook import /srv/heritrix/jobs/2019/warcs")]
 pub struct Import {
-    /// WARC files, or folders to search for *.warc and *.warc.gz
+    /// Files, plain or gzipped, or folders to search for them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+    #[arg(skip)]
+    by: Operator,
 }
 
 impl Import {
@@ -25,60 +28,33 @@ impl Import {
     pub fn prepare(&mut self) -> anyhow::Result<()> {
         let mut files = Vec::new();
         for path in &self.paths {
-            let (found, before) =
-                (path.canonicalize().map_err(|cause| usage(format!("{}: {cause}", path.display())))?, files.len());
-            if found.is_dir() {
-                gather(&found, &mut files)?
-            } else {
-                files.push(found)
+            let found = path.canonicalize().map_err(|cause| usage(format!("{}: {cause}", path.display())))?;
+            let found = if found.is_dir() { archives_in(&found)? } else { vec![found] };
+            if found.is_empty() || !found[0].is_file() {
+                return Err(usage(format!("{} is no WARC, ARC or WACZ file, and has none in it", path.display())));
             }
-            if files.len() == before {
-                return Err(usage(format!("{} has no *.warc or *.warc.gz file in it", path.display())));
-            }
+            files.extend(found);
         }
         self.paths = files;
         Ok(())
     }
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let (mut exit, total) = (Exit::Done, self.paths.len() as u64);
+        let (mut is_whole, total) = (true, self.paths.len() as u64);
         for (path, done) in self.paths.iter().zip(0..) {
-            let source = path.display();
-            console.progress(&Progress {
-                done,
-                total,
-                summary: format!("{done} of {} imported", count(total, "file")),
-                activity: source.to_string(),
-            })?;
-            match appliance.archive.import(path) {
-                Ok(Imported { warc, duplicate: true, .. }) => {
-                    writeln!(console, "{source}: already in the archive, as {warc}")?
-                }
-                Ok(Imported { warc, captures, .. }) => {
-                    writeln!(console, "{source}: {}, as {warc}", count(captures, "capture"))?
-                }
-                Err(fault) => {
-                    console.note(&format!("error: not imported: {fault}"));
-                    exit = Exit::Failed;
-                }
+            let summary = format!("{done} of {} imported", count(total, "file"));
+            console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
+            let files = appliance
+                .archive
+                .import(path, &self.by.0)
+                .inspect_err(|fault| console.note(&format!("error: not imported: {fault}")));
+            is_whole &= files.is_ok();
+            for file in files.unwrap_or_default() {
+                import_faults(&file).for_each(|fault| console.note(&fault));
+                import_outcome(&file).iter().try_for_each(|outcome| writeln!(console, "{outcome}"))?;
+                is_whole &= file.is_whole();
             }
         }
-        Ok(exit)
+        Ok(if is_whole { Exit::Done } else { Exit::Failed })
     }
-}
-
-/// Other kinds of archive are gathered too, so that they are reported and not silently left behind.
-/// Links to folders are not followed, since they can lead in a circle.
-fn gather(folder: &Path, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
-    for path in durable::entries(folder)? {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        if path.is_dir() && !path.is_symlink() {
-            gather(&path, files)?;
-        } else if [".warc", ".arc", ".wacz"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
-            && !name.starts_with('.')
-        {
-            files.push(path);
-        }
-    }
-    Ok(())
 }

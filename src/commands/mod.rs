@@ -1,16 +1,21 @@
 //! The commands, a file for each, and how one gets to run: here if the data folder is free, or else in its owner.
 
+mod accounts;
 mod capture;
 mod captures;
 mod crawl;
 mod explain;
+mod export;
 mod get;
 mod import;
+mod rebuild;
 mod report;
+mod rules;
 mod search;
 mod serve;
 mod status;
 mod steer;
+mod takedown;
 mod unreadable;
 mod verify;
 
@@ -21,7 +26,7 @@ use clap::Subcommand;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 use url::Url;
-use yearbook_archive::{DataFolder, Ownership, parse_typed_url};
+use yearbook_archive::{Archive, DataFolder, Error, Ownership, parse_typed_url};
 
 use crate::appliance::Appliance;
 use crate::console::{Console, Recording};
@@ -58,7 +63,30 @@ pub enum Request {
     Captures(captures::Captures),
     Get(get::Get),
     Import(import::Import),
+    Export(export::Export),
+    Hide(takedown::Hide),
+    Unhide(rules::Unhide),
+    Erase(takedown::Erase),
+    /// Let those who read without signing in see a host that was not fetched from a public address
+    #[command(after_help = "Example:\n  yearbook release www.example.edu --reason 'the public site'")]
+    Release(rules::HostRule),
+    /// Take a release back
+    #[command(after_help = "Example:\n  yearbook withhold www.example.edu --reason 'has staff pages'")]
+    Withhold(rules::HostRule),
+    /// List the takedowns and the releases
+    #[command(after_help = "Example:\n  yearbook rules --json")]
+    Rules(rules::Listing),
+    /// Show who took down, released, imported or let in what, and why
+    #[command(after_help = "Example:\n  yearbook audit --json")]
+    Audit(rules::Listing),
+    /// Add, remove and list the accounts that people sign in with
+    #[command(subcommand, after_help = "Example:\n  yearbook user add registrar --curator")]
+    User(accounts::User),
+    /// Add, remove and list the API tokens that scripts use
+    #[command(subcommand, after_help = "Example:\n  yearbook token add catalogue")]
+    Token(accounts::Token),
     Verify(verify::Verify),
+    Rebuild(rebuild::Rebuild),
     /// From a `serve` that wants the folder. It fails if the owner is a server too.
     #[command(skip)]
     Takeover,
@@ -67,25 +95,38 @@ pub enum Request {
 impl Command {
     pub fn run(self, folder: &DataFolder, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let settings = Settings::load(folder)?;
-        let mut request = match self {
-            Self::Serve(serve) => return serve.run(folder, settings, console),
-            Self::Request(request) => request,
-        };
-        request.prepare(folder)?;
+        let deliver = |request: Request, console: &mut dyn Console| request.deliver(folder, &settings, console);
+        match self {
+            Self::Serve(serve) => serve.run(folder, settings.clone(), console),
+            Self::Request(Request::Export(export)) => {
+                export.into_output(folder, console, |export, output| deliver(Request::Export(export), output))
+            }
+            Self::Request(Request::Erase(mut erase)) => {
+                match erase.confirm(|preview| deliver(Request::Erase(preview), console))? {
+                    true => deliver(Request::Erase(erase), console),
+                    false => anyhow::bail!("nothing was erased"),
+                }
+            }
+            Self::Request(request) => deliver(request, console),
+        }
+    }
+}
+
+impl Request {
+    fn deliver(mut self, folder: &DataFolder, settings: &Settings, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        self.prepare(folder)?;
         loop {
             match control::reach(folder, console)? {
-                Access::Owner(ownership) => return request.run_as_owner(ownership, &settings, console),
+                Access::Owner(ownership) => return self.run_as_owner(ownership, settings, console),
                 Access::Client(socket) => {
-                    if let Some(exit) = control::ask(socket, &request, console)? {
+                    if let Some(exit) = control::ask(socket, &self, console)? {
                         return Ok(exit);
                     }
                 }
             }
         }
     }
-}
 
-impl Request {
     /// Does what must be done where the command was typed: checks its input, and reads or locates the files it names.
     fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
         match self {
@@ -93,6 +134,8 @@ impl Request {
             Self::Capture(capture) => capture.pages().map(drop),
             Self::Import(import) => import.prepare(),
             Self::Search(search) => search.search().map(drop),
+            Self::Hide(hide) => hide.effect().map(drop),
+            Self::User(user) => user.prepare(),
             _ => Ok(()),
         }
     }
@@ -107,12 +150,23 @@ impl Request {
             Self::Cancel(steer) => steer.cancel(appliance, console),
             Self::Report(report) => report.run(appliance, console),
             Self::Explain(explain) => explain.run(appliance, console),
-            Self::Search(search) => search.run(&appliance.view()?, console),
-            Self::Unreadable(unreadable) => unreadable.run(&appliance.view()?, console),
-            Self::Captures(captures) => captures.run(&appliance.view()?, console),
-            Self::Get(get) => get.run(&appliance.view()?, console),
+            Self::Search(search) => search.run(&appliance.view(), console),
+            Self::Unreadable(unreadable) => unreadable.run(&appliance.view(), console),
+            Self::Captures(captures) => captures.run(&appliance.view(), console),
+            Self::Get(get) => get.run(&appliance.view(), console),
             Self::Import(import) => import.run(appliance, console),
             Self::Verify(verify) => verify.run(appliance, console),
+            Self::Export(export) => export.run(&appliance.view(), console),
+            Self::Hide(hide) => hide.run(appliance, console),
+            Self::Unhide(unhide) => unhide.run(appliance, console),
+            Self::Erase(erase) => erase.run(appliance, console),
+            Self::Release(rule) => rule.release(appliance, console),
+            Self::Withhold(rule) => rule.withhold(appliance, console),
+            Self::Rules(listing) => listing.rules(appliance, console),
+            Self::Audit(listing) => listing.audit(appliance, console),
+            Self::User(user) => user.run(appliance, console),
+            Self::Token(token) => token.run(appliance, console),
+            Self::Rebuild(rebuild) => rebuild.run(appliance, console),
             Self::Takeover => serve::make_way(appliance),
         }?;
         console.flush()?;
@@ -126,14 +180,26 @@ impl Request {
         console: &mut dyn Console,
     ) -> anyhow::Result<Exit> {
         with_runtime(|runtime| {
-            let appliance = Arc::new(Appliance::open(ownership, settings, runtime, None)?);
+            let ownership = Arc::new(ownership);
+            let open = || Appliance::open(ownership.clone(), settings, runtime, None);
+            let is_the_index_s = |fault: &anyhow::Error| {
+                fault.downcast_ref().is_some_and(|fault: &Error| fault.is_within(&ownership.folder().index()))
+            };
+            let appliance = Arc::new(match open() {
+                Err(fault) if matches!(self, Self::Rebuild(_)) && is_the_index_s(&fault) => {
+                    Archive::discard_index(&ownership)?;
+                    open()?
+                }
+                opened => opened?,
+            });
+            drop(ownership);
             // A short command does not listen, or it could be kept for days by a crawl that it was handed. It lets go
             // of the folder before it prints, since whatever reads its output may be waiting for another command.
             match self {
                 Self::Crawl(_) | Self::Capture(_) => appliance.stop_on_signal()?,
-                Self::Import(_) | Self::Verify(_) => {}
+                Self::Import(_) | Self::Export(_) | Self::Erase(_) | Self::Verify(_) | Self::Rebuild(_) => {}
                 Self::Get(get) => {
-                    let view = appliance.view()?;
+                    let view = appliance.view();
                     drop(appliance);
                     return get.run(&view, console).and_then(|exit| Ok(console.flush().map(|()| exit)?));
                 }
@@ -160,6 +226,21 @@ fn with_runtime(work: impl FnOnce(&Runtime) -> anyhow::Result<Exit>) -> anyhow::
     result
 }
 
+/// Who typed a command, for the audit trail.
+#[derive(Clone, Serialize, Deserialize)]
+struct Operator(String);
+
+impl Default for Operator {
+    fn default() -> Self {
+        let name = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+        Self(format!("{} (shell, uid {})", name.as_deref().unwrap_or("someone"), rustix::process::getuid().as_raw()))
+    }
+}
+
+fn reason(typed: &str) -> Result<String, &'static str> {
+    Some(typed.trim().to_string()).filter(|reason| !reason.is_empty()).ok_or("a reason is needed, for the audit trail")
+}
+
 fn web_address(typed: &str) -> Result<Url, &'static str> {
     parse_typed_url(typed).ok_or("expected a web address, such as https://www.example.edu/fees")
 }
@@ -179,7 +260,11 @@ fn print_table<const N: usize>(
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let mut table = Vec::new();
     for row in rows {
-        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<String> = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{:width$}", cell.replace(char::is_control, " ")))
+            .collect();
         writeln!(table, "{}", cells.join("  ").trim_end())?;
     }
     Ok(console.write_all(&table)?)

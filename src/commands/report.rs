@@ -45,6 +45,8 @@ impl Report {
         };
         let name: Name = crawl.collection.parse().map_err(anyhow::Error::msg)?;
         crawl.catch_up(folder, &collection::plan(folder, &name)?)?;
+        let view = appliance.view();
+        crawl.leave_out(|url, time| view.hides(url, time));
         if self.json {
             print_json(console, &Judged { verdict: crawl.verdict(), crawl: &crawl })?;
             return Ok(Exit::Done);

@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use clap::Args;
 use tokio::net::TcpListener;
 use yearbook_archive::{DataFolder, Ownership};
-use yearbook_search_ui::Listeners;
+use yearbook_search_ui::{Listeners, Readers, Service, new_secret};
 
 use super::{Request, with_runtime};
 use crate::appliance::Appliance;
@@ -18,6 +18,7 @@ use crate::control::{self, Access, Server};
 use crate::exit::Exit;
 use crate::scheduler::Scheduler;
 use crate::settings::Settings;
+use crate::upkeep;
 
 /// Serve the archive's pages, and crawl each collection on its schedule
 #[derive(Args)]
@@ -47,29 +48,22 @@ impl Serve {
         with_runtime(|runtime| {
             let listeners = runtime.block_on(self.bind())?;
             let address = self.local_address(listeners.pages.local_addr()?);
-            let appliance = Arc::new(Appliance::open(ownership, &settings, runtime, Some(address.clone()))?);
+            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address.clone()))?);
             appliance.stop_on_signal()?;
             let main = Name::default();
             let (seeds, grew) = collection::add_seeds(folder, &main, &self.urls)?;
             let server = Server::start(appliance.clone())?;
             console.note(&format!("yearbook is serving {} at {address}", folder.root().display()));
-            if !self.listen.ip().is_loopback() {
-                console.note("only readers on this machine are admitted, since this version has no sign-in");
-            }
+            let service = self.service(&appliance, &settings, &address, console);
+            upkeep::start(&appliance, settings.verify_every);
             super::crawl::note_unused_sections(folder, &settings, console)?;
             if grew && seeds.has_seeds() {
                 appliance.crawls.start(settings.plan(&main, seeds));
             }
 
-            let engine = settings.engine.clone();
             let served = std::thread::scope(|threads| {
                 threads.spawn(|| Scheduler::new(&appliance, settings).run());
-                let pages = runtime.spawn(yearbook_search_ui::serve(
-                    appliance.archive.clone(),
-                    listeners,
-                    engine,
-                    appliance.stop.clone(),
-                ));
+                let pages = runtime.spawn(yearbook_search_ui::serve(service, listeners, appliance.stop.clone()));
                 while !pages.is_finished() {
                     show_crawls(&appliance, console);
                 }
@@ -80,6 +74,33 @@ impl Serve {
             served??;
             Ok(Exit::Done)
         })
+    }
+
+    /// Also tells who will be let in.
+    fn service(
+        &self,
+        appliance: &Appliance,
+        Settings { access, engine, .. }: &Settings,
+        address: &str,
+        console: &mut dyn Console,
+    ) -> Service {
+        match access.readers(self.listen.ip()) {
+            Readers::Local => {}
+            Readers::Staff => console.note("readers must sign in"),
+            _ => console.note("without signing in, readers see what was fetched from a public address; yearbook release opens other hosts to them"),
+        }
+        if access.public_url.is_none() && !self.listen.ip().is_loopback() {
+            console.note("passwords travel unencrypted here; put an https proxy before it, and set public_url");
+        }
+        let first_key = (!appliance.accounts.has_a_curator() && !access.has_curators()).then(new_secret);
+        if let Some(key) = &first_key {
+            let address = access.public_url.as_ref().map_or(address, |url| url.as_str());
+            console.note(&format!(
+                "to make the first curator, open this link, which works once: {address}account/first?key={key}"
+            ));
+        }
+        let (archive, accounts) = (appliance.archive.clone(), appliance.accounts.clone());
+        Service { archive, accounts, access: access.clone(), engine: engine.clone(), first_key }
     }
 
     async fn bind(&self) -> anyhow::Result<Listeners> {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Local};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Holdings, Timestamp, WarcSummary};
+use yearbook_archive::{Effect, Holdings, Timestamp, WarcSummary};
 use yearbook_crawler::{CrawlSummary, Progress};
 
 use super::{print_json, print_table};
@@ -13,7 +13,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::scheduler::next_run;
 use crate::settings::Settings;
-use crate::wording::{count, describe, headline, seed_problems, size};
+use crate::wording::{count, describe, finding, headline, import_faults, seed_problems, size};
 
 const WARCS_LISTED: usize = 20;
 
@@ -36,6 +36,9 @@ struct Report<'a> {
     versions: u64,
     /// The versions whose words could not all be read.
     unreadable: u64,
+    /// What is left for someone to do, apart from crawls.
+    attention: Vec<String>,
+    last_verified: Option<Timestamp>,
     collections: Vec<Collection>,
     #[serde(flatten)]
     holdings: Holdings,
@@ -77,6 +80,11 @@ impl Status {
             )?;
         }
         writeln!(console, "Server: {}", report.server.unwrap_or("not running, so no crawl starts by itself"))?;
+        report
+            .last_verified
+            .iter()
+            .try_for_each(|time| writeln!(console, "Last verified on schedule: {}", time.readable()))?;
+        report.attention.iter().try_for_each(|line| writeln!(console, "Attention: {line}"))?;
         if report.collections.is_empty() {
             writeln!(console, "\nThere are no seeds yet. To archive a site, run: yearbook crawl URL")?;
         }
@@ -162,8 +170,17 @@ impl<'a> Report<'a> {
             .shards
             .iter()
             .fold((0, 0), |(captures, versions), shard| (captures + shard.captures, versions + shard.versions));
-        let unreadable = appliance.view()?.count_unreadable()?;
-        Ok(Self { server: appliance.address.as_deref(), captures, versions, unreadable, collections, holdings })
+        let unreadable = appliance.view().count_unreadable()?;
+        Ok(Self {
+            server: appliance.address.as_deref(),
+            captures,
+            versions,
+            unreadable,
+            attention: attention(appliance)?,
+            last_verified: appliance.archive.rota().files.values().map(|(time, _)| *time).max(),
+            collections,
+            holdings,
+        })
     }
 }
 
@@ -187,4 +204,25 @@ impl Collection {
         }));
         lines
     }
+}
+
+fn attention(Appliance { archive, .. }: &Appliance) -> anyhow::Result<Vec<String>> {
+    let mut lines: Vec<String> =
+        archive.rota().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
+    lines.extend(
+        archive
+            .received()?
+            .values()
+            .flat_map(|received| &received.files)
+            .filter(|file| !file.is_whole())
+            .flat_map(import_faults),
+    );
+    let erasing = archive.rules().rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing);
+    lines.extend(erasing.then(|| "an erasure is not finished; its captures are hidden".into()));
+    lines.extend(
+        archive
+            .is_being_rebuilt()
+            .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
+    );
+    Ok(lines)
 }

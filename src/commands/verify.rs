@@ -7,7 +7,7 @@ use super::print_json;
 use crate::appliance::Appliance;
 use crate::console::{Console, Progress};
 use crate::exit::Exit;
-use crate::wording::{count, size};
+use crate::wording::{count, finding, size};
 
 /// Check every sealed WARC against its checksum, its records' digests and the index. It changes nothing
 #[derive(Args, Serialize, Deserialize)]
@@ -29,9 +29,13 @@ impl Verify {
         if self.json {
             print_json(console, &verification)?;
         } else {
-            for finding in findings {
-                let offset = finding.offset.map(|offset| format!(", offset {offset}")).unwrap_or_default();
-                writeln!(console, "{}{offset}: {}\n  what to do: {}", finding.warc, finding.problem, finding.remedy)?;
+            findings.iter().try_for_each(|found| writeln!(console, "{}", finding(found)))?;
+            if verification.misstated > 0 {
+                let records = count(verification.misstated, "imported record");
+                writeln!(
+                    console,
+                    "{records} came with a wrong digest; the files are as they came in, so nothing needs doing"
+                )?;
             }
             let verdict =
                 if findings.is_empty() { "all is intact".into() } else { count(findings.len() as u64, "finding") };

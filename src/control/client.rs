@@ -24,6 +24,7 @@ pub fn ask(socket: UnixStream, request: &Request, console: &mut dyn Console) -> 
         match reply {
             Reply::Accepted => accepted = true,
             Reply::Output(length) => drop(io::copy(&mut replies.by_ref().take(length), console)?),
+            Reply::OutputIsWhole => console.output_is_whole(),
             Reply::Note(line) => console.note(&line),
             Reply::Progress(progress) => console.progress(&progress)?,
             Reply::Exit(exit) => return Ok(Some(exit)),

@@ -16,6 +16,7 @@ pub enum Reply {
     /// The owner has the request. A connection that ends before this was not served, and can safely be tried again.
     Accepted,
     Output(u64),
+    OutputIsWhole,
     Note(String),
     Progress(Progress),
     Exit(Exit),

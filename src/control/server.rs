@@ -105,6 +105,10 @@ impl Console for Remote {
         let _ = send(&self.0, &Reply::Note(line.into()));
     }
 
+    fn output_is_whole(&mut self) {
+        let _ = send(&self.0, &Reply::OutputIsWhole);
+    }
+
     fn progress(&mut self, progress: &Progress) -> io::Result<()> {
         send(&self.0, &Reply::Progress(progress.clone()))
     }

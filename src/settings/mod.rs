@@ -1,27 +1,35 @@
 //! `yearbook.toml`, read and validated once into the types that the rest of the program takes.
 
+mod access;
 mod section;
 mod values;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
 use yearbook_archive::{DataFolder, Limits, durable};
 use yearbook_crawler::{HostPattern, Plan, Policy, SeedList};
+use yearbook_search_ui::Access;
 
 use crate::collection::Name;
 use crate::exit::usage;
 use crate::schedule::Schedule;
 use section::Section;
-use values::{Engine, LocalReaders, Size};
+use values::{Cycle, Engine, Size};
+
+const VERIFY_EVERY: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub limits: Limits,
+    /// Within this time, each file is verified on schedule.
+    pub verify_every: Option<Duration>,
+    pub access: Access,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
     general: CrawlSettings,
@@ -44,7 +52,8 @@ impl Settings {
             let number = text[..start].matches('\n').count();
             let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(200).collect();
             // The line may go to a log, so one that could hold a secret is named and not shown.
-            let secret = ["password", "header", "proxy"].iter().any(|key| line.contains(key) || problem.contains(key));
+            let secret =
+                ["password", "secret", "header", "proxy"].iter().any(|key| line.contains(key) || problem.contains(key));
             usage(format!(
                 "{}, line {}: {problem}{}",
                 path.display(),
@@ -93,7 +102,15 @@ impl Settings {
             warc_size: file.storage.warc_size.map_or(defaults.warc_size, |size| size.0),
             shard_size: file.storage.shard_size.map_or(defaults.shard_size, |size| size.0),
         };
-        Ok(Self { limits, engine: file.replay.engine.map(|engine| engine.0), general, collections })
+        let verify_every = file.storage.verify_every.map_or(Some(VERIFY_EVERY), |cycle| cycle.0);
+        Ok(Self {
+            limits,
+            verify_every,
+            access: file.access.validated(&general.policy)?,
+            engine: file.replay.engine.map(|engine| engine.0),
+            general,
+            collections,
+        })
     }
 }
 
@@ -116,7 +133,7 @@ struct File {
     collection: BTreeMap<Spanned<String>, Section>,
     host: BTreeMap<Spanned<String>, Section>,
     storage: Storage,
-    access: Access,
+    access: access::Section,
     replay: Replay,
 }
 
@@ -131,19 +148,11 @@ struct Replay {
 struct Storage {
     warc_size: Option<Size>,
     shard_size: Option<Size>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Access {
-    #[serde(rename = "readers")]
-    _readers: Option<LocalReaders>,
+    verify_every: Option<Cycle>,
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]
@@ -183,6 +192,7 @@ mod tests {
     fn the_example_of_every_setting_states_the_defaults() {
         let stated = Settings::parse(include_str!("../../seeds/defaults.toml"), Path::new("")).unwrap();
         assert_eq!((stated.general.policy, stated.limits), (Policy::default(), Limits::default()));
+        assert_eq!(stated.verify_every, Some(VERIFY_EVERY));
         assert_eq!(stated.general.schedule.to_string(), Schedule::default().to_string());
     }
 }

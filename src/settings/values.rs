@@ -8,6 +8,7 @@ use serde::Deserialize;
 use toml::Value;
 use url::Url;
 use yearbook_crawler::{Hours, Pattern};
+use yearbook_search_ui::Readers;
 
 use crate::schedule::Schedule;
 
@@ -89,8 +90,49 @@ value!(Engine(Url), "an address such as \"https://wayback.example.edu/campus\"",
         .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none())
 });
 value!(NoBrowser(()), "false: this version does not crawl with a browser", |value| (!value.as_bool()?).then_some(()));
-value!(LocalReaders(()), "\"local\": this version has no sign-in, so it is read only on its own machine", |value| {
-    (value.as_str()? == "local").then_some(())
+value!(
+    Admitted(Readers),
+    "\"local\", \"staff\", \"anyone\", or a list of networks such as [\"10.0.0.0/8\"]",
+    |value| {
+        let network = |value: &Value| Network::try_from(value.clone()).ok().map(|network| network.0);
+        match value.as_str().map(|word| word.trim().to_lowercase()).as_deref() {
+            Some("local") => Some(Readers::Local),
+            Some("staff") => Some(Readers::Staff),
+            Some("anyone") => Some(Readers::Anyone),
+            Some(_) => Some(Readers::Networks(vec![network(value)?])),
+            None => value.as_array()?.iter().map(network).collect::<Option<_>>().map(Readers::Networks),
+        }
+    }
+);
+value!(Site(Url), "an address with no path, such as \"https://archive.example.edu\"", |value| {
+    Engine::try_from(value.clone())
+        .ok()
+        .map(|site| site.0)
+        .filter(|url| url.as_str() == url.origin().ascii_serialization() + "/")
+});
+value!(
+    Issuer(String),
+    "the provider's https address, just as it gives it, such as \"https://login.example.edu\"",
+    |value| {
+        let url = Engine::try_from(value.clone()).ok()?.0;
+        let is_local = url.host_str().is_some_and(|host| {
+            host == "localhost"
+                || host.trim_matches(['[', ']']).parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
+        });
+        (url.scheme() == "https" || is_local).then_some(value.as_str()?.trim().into())
+    }
+);
+value!(HeaderName(String), "the name of a header, such as \"X-Remote-User\"", |value| {
+    let name = value.as_str()?.trim();
+    (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)))
+        .then(|| name.to_lowercase())
+});
+value!(Cycle(Option<Duration>), "a time of at least a day, such as \"30d\", or \"never\"", |value| match value
+    .as_str()?
+    .trim()
+{
+    "never" => Some(None),
+    text => humantime::parse_duration(&text.to_lowercase()).ok().filter(|time| time.as_secs() >= 24 * 3600).map(Some),
 });
 
 #[derive(Clone, Debug, Deserialize)]

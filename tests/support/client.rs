@@ -50,7 +50,9 @@ pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: &str) ->
         .map(|(name, value)| (name.into(), value.trim().into()))
         .collect();
     let mut answer = Answer { url: url.into(), status, headers, body: Vec::new(), whole: false };
-    if let Some(length) = answer.header("content-length").map(|length| length.parse().unwrap()) {
+    if method == "HEAD" {
+        answer.whole = status != 0;
+    } else if let Some(length) = answer.header("content-length").map(|length| length.parse().unwrap()) {
         answer.whole = reader.take(length).read_to_end(&mut answer.body).is_ok_and(|read| read as u64 == length);
     } else if answer.header("transfer-encoding").is_none() {
         answer.whole = status != 0;

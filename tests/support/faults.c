@@ -1,6 +1,6 @@
 // A library to preload, which makes the disk fail under the folder $FAULT_FOLDER.
 //
-// Every write, sync and rename there is counted. At number $FAULT_AT, $FAULT_KIND happens:
+// Every write, sync, rename and deletion there is counted. At number $FAULT_AT, $FAULT_KIND happens:
 //   error  that one call fails
 //   power  each file loses what was added to it since its last sync, and the process ends
 //   full   that call and all later writes fail for want of room, until the file $FAULT_MARK is deleted
@@ -101,4 +101,5 @@ WRITING(copy_file_range, (int from, off64_t *a, int descriptor, off64_t *b, size
 SYNCING(fsync)
 SYNCING(fdatasync)
 RENAMING(rename, (const char *from, const char *to), (from, to))
+RENAMING(unlink, (const char *to), (to))
 RENAMING(renameat, (int a, const char *from, int b, const char *to), (a, from, b, to))

@@ -25,11 +25,19 @@ pub fn pdf(title: &str, line: &str) -> Vec<u8> {
 pub fn odt(paragraphs: &str) -> Vec<u8> {
     let content =
         format!("<o:document-content xmlns:o='o' xmlns:t='t'><o:body>{paragraphs}</o:body></o:document-content>");
+    zip(&[("mimetype", b"application/vnd.oasis.opendocument.text"), ("content.xml", content.as_bytes())])
+}
+
+pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut package = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
-    for (name, text) in [("mimetype", "application/vnd.oasis.opendocument.text"), ("content.xml", &content)] {
-        package.start_file(name, options).unwrap();
-        package.write_all(text.as_bytes()).unwrap();
+    for (name, bytes) in files {
+        package
+            .start_file(
+                *name,
+                zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
+            )
+            .unwrap();
+        package.write_all(bytes).unwrap();
     }
     package.finish().unwrap().into_inner()
 }

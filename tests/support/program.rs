@@ -127,6 +127,21 @@ impl Yearbook {
         listing(&self.data.join("warcs"))
     }
 
+    /// Every file in the data folder.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut paths = listing(&self.data);
+        while let Some(place) = paths.iter().position(|path| path.is_dir()) {
+            let folder = paths.remove(place);
+            paths.extend(listing(&folder));
+        }
+        paths
+    }
+
+    /// The path of a file in the folder that commands run in.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
     pub fn records(&self) -> Vec<Record> {
         self.warcs().iter().flat_map(|path| warcs::read(path)).collect()
     }

@@ -10,6 +10,20 @@ use crate::error::malformed;
 /// No real server stacks more, and each layer multiplies what a few bytes can grow into.
 const MAX_CODINGS: usize = 2;
 
+/// How much of a payload [`codings`] looks at.
+pub const SIGNATURE_BYTES: u64 = 4;
+
+/// The codings that a payload with this start really has. The program that stored it may have undone the last.
+pub fn codings(head: &Head, start: &[u8]) -> Vec<String> {
+    let mut codings = head.fields.list("Content-Encoding");
+    codings.pop_if(|last| match last.as_str() {
+        "gzip" | "x-gzip" => !start.starts_with(&[0x1f, 0x8b]),
+        "zstd" => !start.starts_with(&[0x28, 0xb5, 0x2f, 0xfd]),
+        _ => false,
+    });
+    codings
+}
+
 /// The content of a payload. A body that says gzip or zstd and lacks that format's signature was decoded by the
 /// program that stored it, and is passed on as it is; so is one whose coding has a name that browsers ignore.
 pub fn decode<'a>(head: &Head, payload: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {

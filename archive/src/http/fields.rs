@@ -63,6 +63,19 @@ impl Fields {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_slice()))
     }
 
+    /// Gives a field this value alone, in the place that it had.
+    pub fn set(&mut self, name: &str, value: impl AsRef<[u8]>) {
+        let place = self.0.iter().position(|(own, _)| own.eq_ignore_ascii_case(name));
+        self.remove(name);
+        self.push(name, value);
+        let place = place.unwrap_or(self.0.len() - 1);
+        self.0[place..].rotate_right(1);
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|(own, _)| !own.eq_ignore_ascii_case(name));
+    }
+
     pub fn rename(&mut self, from: &str, to: &str) {
         for (name, _) in self.0.iter_mut().filter(|(name, _)| name.eq_ignore_ascii_case(from)) {
             *name = to.into();

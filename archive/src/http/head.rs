@@ -49,6 +49,18 @@ impl Head {
         self.fields.under(&self.status_line)
     }
 
+    /// As bytes, made to agree with a body that is stored without chunk framing. What the server said stays under
+    /// another name.
+    pub(crate) fn above_a_body_of(&self, length: u64) -> Vec<u8> {
+        let (mut head, length) = (self.clone(), length.to_string());
+        if head.is_chunked() || head.fields.all("Content-Length").any(|stated| stated != length) {
+            head.fields.rename("Transfer-Encoding", "X-Crawler-Transfer-Encoding");
+            head.fields.rename("Content-Length", "X-Crawler-Content-Length");
+            head.fields.push("Content-Length", length);
+        }
+        head.to_bytes()
+    }
+
     /// In lower case and without parameters; empty if the server gave none that makes sense.
     pub fn media_type(&self) -> String {
         let stated = self.fields.all("Content-Type").last().unwrap_or_default();

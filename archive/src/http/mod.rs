@@ -6,7 +6,7 @@ mod fields;
 mod head;
 
 pub use chunked::unchunk;
-pub use coding::decode;
+pub use coding::{SIGNATURE_BYTES, codings, decode};
 pub use fields::Fields;
 pub(crate) use fields::read_line;
 pub use head::Head;

@@ -2,8 +2,10 @@
 //!
 //! Readers take a [`Snapshot`], which never changes. The one [`ShardWriter`] publishes a new one at each commit.
 
+pub(crate) mod generations;
 mod ledger;
 mod names;
+mod purge;
 mod schema;
 mod shard;
 mod snapshot;
@@ -13,19 +15,21 @@ mod version;
 mod versions;
 mod writer;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::RwLock;
 
-use crate::{At, Result, durable};
+use crate::{Result, durable};
+pub(crate) use generations::Generations;
 use ledger::Ledger;
 pub use ledger::{LedgerEntry, Stretch};
-pub(crate) use schema::{FIELDS, Place, original_key};
+pub(crate) use purge::purge;
+pub(crate) use schema::{FIELDS, Place, capture_key, original_key};
 pub use shard::ShardSummary;
 pub(crate) use shard::{Original, Segment, Shard};
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{Snapshot, put_in_order};
 pub(crate) use spans::{Span, SpanTable, collection_key, spans_of};
 pub(crate) use terms::{Tag, link_key, link_term_start, link_term_target};
 pub(crate) use version::{StoredVersion, Version};
@@ -33,17 +37,22 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-const LAYOUT: &str = "3\n";
+const LAYOUT: &str = "4\n";
 
 pub(crate) struct Index {
     folder: PathBuf,
     snapshot: RwLock<Arc<Snapshot>>,
+    /// What readers get in its place, while the index is between two states that make sense.
+    held: RwLock<Option<Arc<Snapshot>>>,
     pub ledger: Ledger,
+    /// It was made when it was opened.
+    pub is_fresh: AtomicBool,
 }
 
 impl Index {
     pub fn open(folder: PathBuf) -> Result<Self> {
-        if !is_whole(&folder)? {
+        let is_fresh = !is_whole(&folder)?;
+        if is_fresh {
             start_afresh(&folder)?;
         }
         let mut shards = Vec::new();
@@ -55,11 +64,50 @@ impl Index {
         let ledger = Ledger::open(&folder.join("ledger"))?;
         let snapshot = Snapshot { shards, spans: SpanTable::open(&folder)? };
         ledger.reconcile(&snapshot)?;
-        Ok(Self { folder, snapshot: RwLock::new(Arc::new(snapshot)), ledger })
+        Ok(Self {
+            folder,
+            snapshot: RwLock::new(Arc::new(snapshot)),
+            held: RwLock::default(),
+            ledger,
+            is_fresh: is_fresh.into(),
+        })
     }
 
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.snapshot.read().clone()
+    }
+
+    pub fn for_readers(&self) -> Arc<Snapshot> {
+        // The lock is kept meanwhile, so that no holding back can begin between the two.
+        let held = self.held.read();
+        held.clone().unwrap_or_else(|| self.snapshot())
+    }
+
+    /// Keeps all commits from readers until the answer is dropped.
+    pub fn hold_back(&self) -> impl Drop {
+        struct Held<'a>(&'a Index);
+        impl Drop for Held<'_> {
+            fn drop(&mut self) {
+                *self.0.held.write() = None;
+            }
+        }
+        *self.held.write() = Some(self.snapshot());
+        Held(self)
+    }
+
+    /// The files of the shards that do not match their checksums.
+    pub fn damaged_files(&self) -> Result<Vec<PathBuf>> {
+        let mut damaged = Vec::new();
+        for shard in &self.snapshot().shards {
+            let (folder, check) =
+                (shard_path(&self.folder, shard.number), || shard.searcher.index().validate_checksum());
+            // A merge may remove a file while it is being read.
+            match check().or_else(|_| check()) {
+                Ok(files) => damaged.extend(files.iter().map(|file| folder.join(file))),
+                Err(_) => damaged.push(folder),
+            }
+        }
+        Ok(damaged)
     }
 
     fn publish(&self, snapshot: Snapshot) -> Result<()> {
@@ -85,10 +133,8 @@ fn is_whole(folder: &Path) -> Result<bool> {
 }
 
 fn start_afresh(folder: &Path) -> Result<()> {
-    // The folder itself stays: it may be a link to another disk, or a mount point.
-    for path in durable::entries(folder)? {
-        if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) }.at(&path)?;
-    }
+    generations::remove(folder)?;
+    durable::create_folder(folder)?;
     durable::create_folder(&folder.join("shards"))?;
     SpanTable::create(folder)?;
     durable::replace(&folder.join("layout"), |file| file.write_all(LAYOUT.as_bytes()))

@@ -10,7 +10,7 @@ use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, T
 use url::Url;
 
 use crate::digest::fingerprint;
-use crate::{Capture, Kind, Sha1, Sha256, surt};
+use crate::{Capture, Kind, Sha1, Sha256, Timestamp, surt};
 
 pub const WORDS: &str = "words";
 
@@ -24,6 +24,8 @@ pub struct Fields {
     pub original: Field,
     /// On revisits whose original had not arrived when they were indexed.
     pub orphan: Field,
+    /// As `key`, on the records that are about a capture and stand apart from it.
+    pub companion: Field,
     pub time: Field,
     /// The position of the file in the shard's own list.
     pub warc: Field,
@@ -82,6 +84,7 @@ pub mod flag {
     pub const UNVERIFIED: u64 = 8;
     pub const LOOPS: u64 = 16;
     pub const HTML: u64 = 32;
+    pub const PUBLIC: u64 = 64;
 }
 
 impl Fields {
@@ -102,6 +105,7 @@ impl Fields {
             key: schema.add_text_field("key", term.clone()),
             original: schema.add_u64_field("original", lookup.clone()),
             orphan: schema.add_bool_field("orphan", lookup),
+            companion: schema.add_text_field("companion", term.clone()),
             time: schema.add_i64_field("time", FAST),
             warc: schema.add_u64_field("warc", FAST),
             offset: schema.add_u64_field("offset", FAST),
@@ -151,6 +155,10 @@ impl Fields {
         self.stems[place as usize]
     }
 
+    pub fn companion(&self, url: &Url, time: Timestamp, warc: usize, offset: u64) -> TantivyDocument {
+        tantivy::doc!(self.companion => surt(url) + " ", self.time => time.0, self.warc => warc as u64, self.offset => offset)
+    }
+
     pub fn capture(&self, url: &Url, capture: &Capture, warc: usize, original_keys: &[u64]) -> TantivyDocument {
         let mut document = TantivyDocument::new();
         document.add_text(self.key, capture_key(url));
@@ -162,6 +170,7 @@ impl Fields {
             (capture.unverified, flag::UNVERIFIED),
             (capture.redirects_to_itself(), flag::LOOPS),
             (capture.reads_as_html, flag::HTML),
+            (capture.is_public, flag::PUBLIC),
         ];
         let numbers = [
             (self.warc, warc as u64),

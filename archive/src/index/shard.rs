@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
+use tantivy::postings::SegmentPostings;
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{
     DocId, DocSet, InvertedIndexReader, ReloadPolicy, Searcher, SegmentReader, TERMINATED, TantivyError, Term,
@@ -12,9 +14,11 @@ use tantivy::{
 
 use super::names::Names;
 use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
+use super::terms::Tag;
 use super::versions::Versions;
 use crate::capture::Redirect;
 use crate::search::WordTokenizer;
+use crate::view::Veiled;
 use crate::{At, Capture, Kind, Location, Result, Sha1, Timestamp};
 
 /// The payload of each commit. Being part of the commit, it is the truth that the ledger is reconciled from.
@@ -26,7 +30,7 @@ pub struct Manifest {
 }
 
 /// The part of a WARC that is indexed in a shard.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Indexed {
     pub warc: Arc<str>,
     pub from: u64,
@@ -96,7 +100,9 @@ pub struct Segment {
     pub reader: SegmentReader,
     pub keys: Arc<InvertedIndexReader>,
     pub versions: Versions,
-    warcs: Arc<[Arc<str>]>,
+    /// For the takedowns with this fingerprint.
+    pub veiled: Mutex<Option<(u64, Veiled)>>,
+    pub warcs: Arc<[Arc<str>]>,
     time: Column<i64>,
     warc: Column<u64>,
     offset: Column<u64>,
@@ -121,6 +127,7 @@ impl Segment {
             reader: reader.clone(),
             keys: reader.inverted_index(fields.key)?,
             versions: Versions::open(reader)?,
+            veiled: Mutex::default(),
             warcs,
             time: reader.fast_fields().i64(fields.schema.get_field_name(fields.time))?,
             warc: column(fields.warc)?,
@@ -142,14 +149,46 @@ impl Segment {
     /// The documents that have a term.
     pub fn with_term(&self, term: &Term) -> Result<Vec<DocId>> {
         let postings = self.reader.inverted_index(term.field())?.read_postings(term, IndexRecordOption::Basic);
-        let mut documents = Vec::new();
-        if let Some(mut postings) = postings.map_err(TantivyError::from)? {
-            while postings.doc() != TERMINATED {
-                documents.push(postings.doc());
-                postings.advance();
-            }
+        Ok(postings.map_err(TantivyError::from)?.map(|postings| self.alive(postings)).unwrap_or_default())
+    }
+
+    fn alive(&self, mut postings: SegmentPostings) -> Vec<DocId> {
+        let documents = std::iter::successors(Some(postings.doc()), |_| Some(postings.advance()));
+        documents
+            .take_while(|&document| document != TERMINATED)
+            .filter(|&document| !self.reader.is_deleted(document))
+            .collect()
+    }
+
+    /// Gives each term of a field that starts with `prefix`, with its documents.
+    pub fn each_under(&self, field: Field, prefix: &str, mut take: impl FnMut(&[u8], Vec<DocId>)) -> Result<()> {
+        let index = self.reader.inverted_index(field)?;
+        let mut terms = index.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
+        while let Some((term, info)) = terms.next().filter(|(term, _)| term.starts_with(prefix.as_bytes())) {
+            take(
+                term,
+                self.alive(
+                    index.read_postings_from_terminfo(info, IndexRecordOption::Basic).map_err(TantivyError::from)?,
+                ),
+            );
         }
-        Ok(documents)
+        Ok(())
+    }
+
+    /// The versions whose keys start with `prefix`.
+    pub fn versions_under(&self, prefix: &str) -> Result<Vec<DocId>> {
+        let mut versions = Vec::new();
+        self.each_under(FIELDS.tags, &Tag::Key(prefix).text(), |_, documents| versions.extend(documents))?;
+        Ok(versions)
+    }
+
+    pub fn time(&self, document: DocId) -> Timestamp {
+        Timestamp(self.time.first(document).unwrap_or_default())
+    }
+
+    /// Of a capture.
+    pub fn version(&self, document: DocId) -> Option<u64> {
+        self.version.first(document)
     }
 
     pub fn capture(&self, document: DocId, url: Arc<str>) -> Capture {
@@ -158,7 +197,7 @@ impl Segment {
         let flags = number(&self.flags);
         Capture {
             url,
-            time: Timestamp(self.time.first(document).unwrap_or_default()),
+            time: self.time(document),
             status: number(&self.status) as u16,
             media_type: name(&self.media_type),
             kind: match flags & (flag::REVISIT | flag::RESOURCE) {
@@ -170,6 +209,7 @@ impl Segment {
             size: number(&self.size),
             truncated: flags & flag::TRUNCATED != 0,
             unverified: flags & flag::UNVERIFIED != 0,
+            is_public: flags & flag::PUBLIC != 0,
             collection: name(&self.collection),
             location: self.location(document),
             length: number(&self.length),
@@ -191,7 +231,7 @@ impl Segment {
         Location { warc: warc.cloned().unwrap_or_default(), offset: self.offset.first(document).unwrap_or_default() }
     }
 
-    fn digest(&self, document: DocId) -> Option<Sha1> {
+    pub fn digest(&self, document: DocId) -> Option<Sha1> {
         let [first, second, third] = self.digest.each_ref().map(|column| column.first(document));
         Some(digest_from_columns([first?, second?, third?]))
     }

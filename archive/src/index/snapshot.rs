@@ -7,8 +7,8 @@ use tantivy::{DocId, TantivyError, Term};
 use url::Url;
 
 use super::schema::{FIELDS, capture_key};
-use super::{Original, Place, Segment, Shard, SpanTable, Versions};
-use crate::{Capture, Location, Result, surt};
+use super::{Original, Place, Segment, Shard, SpanTable};
+use crate::{Capture, Location, Result, Timestamp};
 
 pub struct Snapshot {
     pub shards: Vec<Arc<Shard>>,
@@ -20,29 +20,43 @@ impl Snapshot {
         self.shards.iter().flat_map(|shard| &shard.segments)
     }
 
-    /// The captures of exactly this URL, oldest first.
+    /// The captures of exactly this URL, oldest first, whether or not they are taken down.
     pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
-        self.captures_with_keys([capture_key(url)])
+        self.history_of_key(&capture_key(url))
     }
 
-    /// The captures of every URL that has the same SURT, oldest first.
-    pub fn captures(&self, url: &Url) -> Result<Vec<Capture>> {
-        self.captures_with_keys(self.keys(&format!("{} ", surt(url)), usize::MAX)?)
-    }
-
-    pub fn captures_with_keys(&self, keys: impl IntoIterator<Item = String>) -> Result<Vec<Capture>> {
-        let mut captures = Vec::new();
-        for key in keys {
-            let url: Arc<str> = key.split_once(' ').map_or("", |(_, url)| url).into();
-            let term = Term::from_field_text(FIELDS.key, &key);
-            for segment in self.segments() {
-                captures.extend(
-                    segment.with_term(&term)?.into_iter().map(|document| segment.capture(document, url.clone())),
-                );
-            }
+    pub fn history_of_key(&self, key: &str) -> Result<Vec<Capture>> {
+        let url: Arc<str> = key.split_once(' ').map_or("", |(_, url)| url).into();
+        let (term, mut captures) = (Term::from_field_text(FIELDS.key, key), Vec::new());
+        for segment in self.segments() {
+            captures
+                .extend(segment.with_term(&term)?.into_iter().map(|document| segment.capture(document, url.clone())));
         }
         put_in_order(&mut captures);
         Ok(captures)
+    }
+
+    /// The keys that have a capture which passes a test. It reads the whole index.
+    pub fn keys_where(&self, test: impl Fn(&Segment, DocId) -> bool) -> Result<BTreeSet<String>> {
+        keys_among(self.segments(), test)
+    }
+
+    /// The keys that have a capture in one of some files.
+    pub fn keys_in(&self, warcs: &[&str]) -> Result<BTreeSet<String>> {
+        let segments = self.segments().filter(|segment| segment.warcs.iter().any(|warc| warcs.contains(&&**warc)));
+        keys_among(segments, |segment, document| warcs.contains(&&*segment.location(document).warc))
+    }
+
+    /// The records that stand apart from the captures that they are about, for the keys that start with `prefix`.
+    pub fn companions(&self, prefix: &str) -> Result<Vec<(Timestamp, Location)>> {
+        let mut found = Vec::new();
+        for segment in self.segments() {
+            segment.each_under(FIELDS.companion, prefix, |_, documents| {
+                found
+                    .extend(documents.into_iter().map(|document| (segment.time(document), segment.location(document))));
+            })?;
+        }
+        Ok(found)
     }
 
     /// The first `limit` keys that start with `prefix`, in order.
@@ -74,23 +88,28 @@ impl Snapshot {
         Ok(originals)
     }
 
-    /// The revisits that were indexed before their originals. Some may have been resolved since.
+    /// The revisits that were indexed before their originals, oldest first, since one may name another. Some may have been resolved since.
     pub fn orphans(&self) -> Result<Vec<Location>> {
         let term = Term::from_field_bool(FIELDS.orphan, true);
         let mut orphans = Vec::new();
         for segment in self.segments() {
-            orphans.extend(segment.with_term(&term)?.into_iter().map(|document| segment.location(document)));
+            orphans.extend(
+                segment
+                    .with_term(&term)?
+                    .into_iter()
+                    .map(|document| (segment.time(document), segment.location(document))),
+            );
         }
         orphans.sort();
-        Ok(orphans)
+        Ok(orphans.into_iter().map(|(_, location)| location).collect())
     }
 
     /// The document of the version with an id.
-    pub fn version(&self, id: u64) -> Result<Option<(&Versions, DocId)>> {
+    pub fn version(&self, id: u64) -> Result<Option<(&Segment, DocId)>> {
         let term = Term::from_field_u64(FIELDS.id, id);
         for segment in self.segments() {
             if let Some(&document) = segment.with_term(&term)?.first() {
-                return Ok(Some((&segment.versions, document)));
+                return Ok(Some((segment, document)));
             }
         }
         Ok(None)
@@ -115,6 +134,22 @@ impl Snapshot {
     pub fn collections(&self) -> BTreeSet<Arc<str>> {
         self.segments().flat_map(|segment| &segment.collection.names).cloned().collect()
     }
+}
+
+fn keys_among<'a>(
+    segments: impl Iterator<Item = &'a Segment>,
+    test: impl Fn(&Segment, DocId) -> bool,
+) -> Result<BTreeSet<String>> {
+    let mut keys = BTreeSet::new();
+    // Columns are read faster than terms.
+    for segment in segments.filter(|segment| segment.reader.doc_ids_alive().any(|document| test(segment, document))) {
+        segment.each_under(FIELDS.key, "", |key, documents| {
+            keys.extend(
+                documents.iter().any(|&document| test(segment, document)).then(|| String::from_utf8_lossy(key).into()),
+            );
+        })?;
+    }
+    Ok(keys)
 }
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two

@@ -1,6 +1,6 @@
 //! When each version stood.
 //!
-//! That changes with every crawl, and documents in a shard cannot, so it is a table of its own: rows of 25 bytes
+//! That changes with every crawl, and documents in a shard cannot, so it is a table of its own: rows of 26 bytes
 //! sorted by version, in two mapped files. `spans.recent` is small, is rewritten at each commit and overrides
 //! `spans.base`, into which it is folded when it has grown.
 //!
@@ -21,20 +21,21 @@ const BASE: &str = "spans.base";
 const RECENT: &str = "spans.recent";
 const MAX_RECENT_ROWS: usize = 1 << 16;
 
-type Row = [u8; 25];
+type Row = [u8; 26];
 
-/// Captures of one URL that follow each other, and all have one version and one collection.
+/// Captures of one URL that follow each other, and are alike in version, collection and being public.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     pub version: u64,
     pub first: Timestamp,
     pub last: Timestamp,
-    /// The first capture to show another version or none, or to be of another collection.
+    /// The first capture that is not alike, or has no version.
     pub next_change: Option<Timestamp>,
     /// Its [`collection_key`].
     pub collection: u32,
     /// The fewest links from a seed.
     pub hops: u8,
+    pub is_public: bool,
 }
 
 impl Span {
@@ -47,13 +48,13 @@ impl Span {
     /// Big-endian, so that rows sort as bytes. Times are clamped to the years 1970 to 2106.
     fn to_row(self) -> Row {
         let seconds = |time: Timestamp| (time.0.clamp(1, u32::MAX.into()) as u32).to_be_bytes();
-        let mut row = [0; 25];
+        let mut row = [0; 26];
         row[..8].copy_from_slice(&self.version.to_be_bytes());
         row[8..12].copy_from_slice(&seconds(self.first));
         row[12..16].copy_from_slice(&seconds(self.last));
         row[16..20].copy_from_slice(&self.next_change.map_or([0; 4], seconds));
         row[20..24].copy_from_slice(&self.collection.to_be_bytes());
-        row[24] = self.hops;
+        (row[24], row[25]) = (self.hops, self.is_public.into());
         row
     }
 
@@ -67,6 +68,7 @@ impl Span {
             next_change: Some(time(16)).filter(|time| time.0 != 0),
             collection: number(20),
             hops: row[24],
+            is_public: row[25] == 1,
         }
     }
 }
@@ -86,7 +88,9 @@ pub fn spans_of(history: &[Capture]) -> Vec<Span> {
     for capture in history.iter().filter(|capture| capture.is_conclusive()) {
         let collection = collection_key(&capture.collection);
         if let Some(standing) = spans.last_mut().filter(|span| span.next_change.is_none()) {
-            if capture.version == Some(standing.version) && collection == standing.collection {
+            if capture.version == Some(standing.version)
+                && (collection, capture.is_public) == (standing.collection, standing.is_public)
+            {
                 (standing.last, standing.hops) = (capture.time, standing.hops.min(capture.hops));
                 continue;
             }
@@ -99,6 +103,7 @@ pub fn spans_of(history: &[Capture]) -> Vec<Span> {
             next_change: None,
             collection,
             hops: capture.hops,
+            is_public: capture.is_public,
         }));
     }
     spans
@@ -186,6 +191,7 @@ mod tests {
             next_change: next_change.map(Timestamp),
             collection: 7,
             hops: 2,
+            is_public: true,
         }
     }
 

@@ -36,6 +36,8 @@ pub fn link_term_target(term: &[u8], start: &str) -> Option<u64> {
 pub enum Tag<'a> {
     Version,
     Unreadable,
+    /// Its SURT and a space.
+    Key(&'a str),
     Type(Type),
     Host(&'a str),
     Language(&'a str),
@@ -56,6 +58,7 @@ impl Tag<'_> {
         match self {
             Self::Version => "version".into(),
             Self::Unreadable => "unreadable".into(),
+            Self::Key(key) => format!("key:{key}"),
             Self::Type(kind) => format!("type:{}", kind.name()),
             Self::Host(host) => format!("host:{host}"),
             Self::Language(code) => format!("lang:{code}"),

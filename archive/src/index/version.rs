@@ -12,7 +12,7 @@ use super::terms::{Tag, link_key, link_term};
 use crate::digest::fingerprint;
 use crate::search::folded_words;
 use crate::text::{Link, Prominence, Text};
-use crate::{Metadata, Sha1};
+use crate::{Metadata, Sha1, surt};
 
 /// Of a page's pictures, so many can be found by its words.
 const MAX_PICTURES: usize = 1000;
@@ -75,7 +75,8 @@ impl Version {
 
     fn add_terms(&self, url: &Url, document: &mut TantivyDocument) {
         let (fields, text) = (&*FIELDS, &self.text);
-        let mut tags = vec![Tag::Version, Tag::Type(text.kind)];
+        let key = surt(url) + " ";
+        let mut tags = vec![Tag::Version, Tag::Key(&key), Tag::Type(text.kind)];
         tags.extend(domains(url).map(Tag::Host).chain(text.languages.main.map(Tag::Language)));
         tags.extend(text.problem.is_some().then_some(Tag::Unreadable));
         let mut link_text = String::new();

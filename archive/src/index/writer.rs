@@ -15,7 +15,7 @@ use url::Url;
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
 use super::{FIELDS, Index, Original, Shard, Snapshot, Version, shard_path, spans_of};
-use crate::{At, Capture, Result, durable};
+use crate::{At, Capture, Location, Result, Timestamp, durable};
 
 const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
@@ -108,6 +108,13 @@ impl ShardWriter {
         Ok(())
     }
 
+    /// Notes a record that is about a capture and stands apart from it, so that an erasure can find it.
+    pub fn add_companion(&mut self, url: &Url, time: Timestamp, location: &Location) -> Result<()> {
+        let warc = self.position_in_manifest(&location.warc);
+        self.pending.bytes += CAPTURE_BYTES;
+        Ok(self.writer.add_document(FIELDS.companion(url, time, warc, location.offset)).map(drop)?)
+    }
+
     /// Indexes a version's text, unless some shard has it already.
     pub fn add_version(&mut self, url: &Url, version: &Version) -> Result<()> {
         if self.committed.version(version.id)?.is_none() && self.pending.versions.insert(version.id) {
@@ -178,7 +185,7 @@ impl ShardWriter {
     }
 }
 
-fn tantivy_writer(index: &Index, number: usize) -> Result<IndexWriter> {
+pub(super) fn tantivy_writer(index: &Index, number: usize) -> Result<IndexWriter> {
     let options = IndexWriterOptions::builder()
         .num_worker_threads(1)
         .num_merge_threads(1)
@@ -186,17 +193,18 @@ fn tantivy_writer(index: &Index, number: usize) -> Result<IndexWriter> {
     Ok(open_index(&shard_path(&index.folder, number))?.writer_with_options(options.build())?)
 }
 
-fn commit_with(writer: &mut IndexWriter, manifest: &Manifest) -> tantivy::Result<()> {
+pub(super) fn commit_with(writer: &mut IndexWriter, manifest: &Manifest) -> tantivy::Result<()> {
     let mut commit = writer.prepare_commit()?;
     commit.set_payload(&serde_json::to_string(manifest)?);
     commit.commit().map(drop)
 }
 
 /// Shows readers the last commit of a shard, and tells the shard's size.
-fn publish(index: &Index, number: usize, spans: super::SpanTable) -> Result<u64> {
+pub(super) fn publish(index: &Index, number: usize, spans: super::SpanTable) -> Result<u64> {
     let shard = Shard::open(&shard_path(&index.folder, number), number)?;
     let bytes = shard.bytes;
-    let earlier = index.snapshot().shards[..number - 1].to_vec();
-    index.publish(Snapshot { shards: earlier.into_iter().chain([Arc::new(shard)]).collect(), spans })?;
+    let mut shards = index.snapshot().shards.clone();
+    shards.splice(number - 1..number.min(shards.len()), [Arc::new(shard)]);
+    index.publish(Snapshot { shards, spans })?;
     Ok(bytes)
 }

@@ -4,6 +4,7 @@ use std::io::{self, BufRead};
 
 use url::Url;
 
+use crate::address::{Class, class};
 use crate::capture::Redirect;
 use crate::digest::{Digesting, fingerprint};
 use crate::http::Head;
@@ -11,7 +12,7 @@ use crate::index::original_key;
 use crate::payload::{payload_of, read_head};
 use crate::text::Text;
 use crate::warc::{Header, Record, field};
-use crate::{Capture, Kind, Location, MAX_URL_BYTES, Sha1, Timestamp, surt};
+use crate::{Capture, Kind, Location, MAX_URL_BYTES, Sha1, Sha256, Timestamp, surt};
 
 pub struct Entry {
     pub url: Url,
@@ -24,6 +25,8 @@ pub struct Entry {
 
 pub struct Payload {
     pub digest: Sha1,
+    /// Known only for another program's record.
+    sha256: Option<Sha256>,
     pub size: u64,
     /// An error is no fault of the record, which must be indexed later.
     pub text: crate::Result<Option<Text>>,
@@ -60,6 +63,8 @@ impl Entry {
             // Heritrix marks every revisit as truncated, since it leaves the payload out.
             truncated: self.payload.is_some() && self.header.is_truncated(),
             unverified: field(field::CERTIFICATE) == "unverified",
+            is_public: field(field::ADDRESS).parse().is_ok_and(|address| class(address) == Class::Public)
+                && field(field::CREDENTIALS).is_empty(),
             collection: field(field::COLLECTION).into(),
             location,
             length,
@@ -76,7 +81,7 @@ impl Entry {
         }
     }
 
-    /// The terms under which revisits may look for this payload: its SHA-1, and the digest that its writer stated.
+    /// The terms under which revisits may look for this payload: its digests, and the one that its writer stated.
     pub fn original_keys(&self) -> Vec<u64> {
         let Some(payload) = self.payload.as_ref().filter(|payload| payload.size > 0 && !self.header.is_truncated())
         else {
@@ -84,6 +89,8 @@ impl Entry {
         };
         let mut keys = vec![original_key(&payload.digest.to_string())];
         keys.extend(self.header.fields.get(field::PAYLOAD_DIGEST).map(|stated| original_key(&stated)));
+        keys.extend(payload.sha256.map(|digest| original_key(&digest.to_string())));
+        keys.sort_unstable();
         keys.dedup();
         keys
     }
@@ -95,6 +102,16 @@ pub fn capture_of(header: &Header) -> Option<(Url, Timestamp)> {
     matches!(&*header.record_type(), "response" | "revisit" | "resource").then_some((url, header.date(field::DATE)?))
 }
 
+/// The URL and time of the capture that any record is about. Browsertrix puts `urn:text:` and the like before a page's
+/// URL for the text and the screenshots that it takes.
+pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
+    let derived = || {
+        let target = header.fields.get(field::TARGET_URI)?;
+        Url::parse(&target[target.find(":http")? + 1..]).ok().filter(|url| url.as_str().len() <= MAX_URL_BYTES)
+    };
+    Some((header.web_url(field::TARGET_URI).or_else(derived)?, header.date(field::DATE)?))
+}
+
 impl Payload {
     fn read(url: &Url, head: &Head, record: &mut Record<impl BufRead>) -> io::Result<Self> {
         let has_text = shows_content(head.status) && !record.header.is_truncated();
@@ -104,15 +121,15 @@ impl Payload {
             .strong_digest()
             .and_then(|_| Sha1::from_label(&record.header.fields.get(field::PAYLOAD_DIGEST)?));
         let text_of = |payload: &mut dyn io::Read| if has_text { Text::of(url, head, payload) } else { Ok(None) };
-        let (digest, size, text) = match own {
-            Some(digest) => (digest, record.remaining(), text_of(record)),
+        let (digest, sha256, size, text) = match own {
+            Some(digest) => (digest, None, record.remaining(), text_of(record)),
             None => {
                 let mut payload = Digesting::new(payload_of(head, record));
                 let text = text_of(&mut payload);
-                payload.finish().map(|digests| (digests.sha1, digests.length, text))?
+                payload.finish().map(|digests| (digests.sha1, Some(digests.sha256), digests.length, text))?
             }
         };
-        Ok(Self { digest, size, text })
+        Ok(Self { digest, sha256, size, text })
     }
 }
 

@@ -55,6 +55,8 @@ pub struct Exchange {
     pub certificate_verified: Option<bool>,
     /// How many links lie between it and a seed, if the crawl came to it from one.
     pub hops: Option<u32>,
+    /// The request carried a password or a secret header, so the world may not see the same.
+    pub with_credentials: bool,
 }
 
 /// What a revisit says of its original.
@@ -142,10 +144,13 @@ impl Exchange {
     ) -> Fields {
         let mut fields = self.common_fields(record_type, id, provenance);
         if let Some(address) = self.address {
-            fields.push("WARC-IP-Address", address.to_string());
+            fields.push(field::ADDRESS, address.to_string());
         }
         if let Some(verified) = self.certificate_verified {
             fields.push(field::CERTIFICATE, if verified { "verified" } else { "unverified" });
+        }
+        if self.with_credentials {
+            fields.push(field::CREDENTIALS, "sent");
         }
         if let Some(hops) = self.hops {
             fields.push(field::HOPS, hops.to_string());
@@ -155,20 +160,12 @@ impl Exchange {
         fields
     }
 
-    /// The head, made to agree with the body as it is stored. What the server said stays under another name.
     fn stored_head(&self) -> Vec<u8> {
-        let mut head = self.head.clone();
-        let length = self.body.digests.length.to_string();
-        if head.is_chunked() || head.fields.all("Content-Length").any(|stated| stated != length) {
-            head.fields.rename("Transfer-Encoding", "X-Crawler-Transfer-Encoding");
-            head.fields.rename("Content-Length", "X-Crawler-Content-Length");
-            head.fields.push("Content-Length", length);
-        }
-        head.to_bytes()
+        self.head.above_a_body_of(self.body.digests.length)
     }
 }
 
-pub(super) fn write_warcinfo(warc: &str, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write_warcinfo(warc: &str, out: &mut impl Write) -> io::Result<()> {
     let mut fields = opening_fields("warcinfo", &new_record_id(), Timestamp::now());
     fields.push("WARC-Filename", warc);
     let block = format!(

@@ -1,22 +1,24 @@
 //! Reads durable records back from the WARCs, and turns them into captures and versions.
 
 use std::collections::BTreeMap;
+use std::io::BufRead;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use url::Url;
 
-use super::entry::{Entry, shows_content};
+use super::entry::{Entry, shows_content, subject_of};
 use crate::digest::Digester;
-use crate::index::{Index, Original, ShardWriter, Version, original_key};
+use crate::index::{Index, Original, ShardWriter, Version, original_key, purge};
 use crate::payload::Stored;
+use crate::restate::named_by;
 use crate::text::Text;
-use crate::warc::{Members, field};
+use crate::warc::{Members, Record, field};
 use crate::{Capture, DataFolder, Error, Location, Result, Sha1, Type};
 
 pub struct Indexer {
     folder: DataFolder,
-    index: Arc<Index>,
+    index: RwLock<Arc<Index>>,
     shard_size: u64,
     /// For each file that is not wholly committed, how many of its bytes are durable.
     backlog: Mutex<BTreeMap<Arc<str>, u64>>,
@@ -26,7 +28,7 @@ pub struct Indexer {
 
 impl Indexer {
     pub fn new(folder: DataFolder, index: Arc<Index>, shard_size: u64) -> Self {
-        Self { folder, index, shard_size, backlog: Mutex::default(), writer: Mutex::default() }
+        Self { folder, index: index.into(), shard_size, backlog: Mutex::default(), writer: Mutex::default() }
     }
 
     pub fn extend(&self, warc: Arc<str>, durable_length: u64) {
@@ -45,9 +47,36 @@ impl Indexer {
     /// `starting` is told of each file.
     pub fn settle(&self, starting: &mut dyn FnMut(&str)) -> Result<()> {
         let mut slot = self.writer.lock();
-        let writer = self.index_backlog(slot.take(), starting)?;
+        self.settle_with(slot.take(), starting)
+    }
+
+    fn settle_with(&self, writer: Option<ShardWriter>, starting: &mut dyn FnMut(&str)) -> Result<()> {
+        let writer = self.index_backlog(writer, starting)?;
         let writer = writer.map_or(Ok(None), ShardWriter::commit)?;
         self.adopt_orphans(writer)?.map_or(Ok(()), ShardWriter::close)
+    }
+
+    /// Indexes new files, with their lengths, in the place of old ones. Readers see it all at once.
+    pub fn replace(&self, old: &[&str], new: Vec<(Arc<str>, u64)>) -> Result<()> {
+        let (mut slot, index) = (self.writer.lock(), self.index());
+        let _unseen = index.hold_back();
+        self.backlog.lock().retain(|warc, _| !old.contains(&&**warc));
+        self.backlog.lock().extend(new);
+        self.settle_with(slot.take(), &mut |_| {})?;
+        purge(&index, old)
+    }
+
+    /// Goes over to the index that `next` makes from the current one, which does not change meanwhile.
+    pub fn switch(&self, next: impl FnOnce(&Index) -> Result<Arc<Index>>) -> Result<()> {
+        let mut slot = self.writer.lock();
+        slot.take().map_or(Ok(()), ShardWriter::close)?;
+        let next = next(&self.index())?;
+        *self.index.write() = next;
+        Ok(())
+    }
+
+    pub fn index(&self) -> Arc<Index> {
+        self.index.read().clone()
     }
 
     pub fn has_backlog(&self) -> bool {
@@ -55,7 +84,7 @@ impl Indexer {
     }
 
     fn open_writer(&self, writer: Option<ShardWriter>) -> Result<ShardWriter> {
-        writer.map_or_else(|| ShardWriter::open(self.index.clone(), self.shard_size), Ok)
+        writer.map_or_else(|| ShardWriter::open(self.index(), self.shard_size), Ok)
     }
 
     fn index_backlog(
@@ -65,7 +94,7 @@ impl Indexer {
     ) -> Result<Option<ShardWriter>> {
         let backlog = self.backlog.lock().clone();
         for (warc, length) in backlog {
-            if self.index.ledger.entry(&warc)?.indexed >= length {
+            if self.index().ledger.entry(&warc)?.indexed >= length {
                 self.backlog.lock().retain(|other, &mut latest| *other != warc || latest > length);
                 continue;
             }
@@ -74,14 +103,28 @@ impl Indexer {
             let (file, path) = self.folder.read_warc(&warc)?;
             let mut members = Members::new(file, path, writer.position(&warc)?..length)?;
             slot = Some(writer);
-            while let (offset, Some(member)) = (members.position(), members.next(Entry::read)) {
+            let mut last_url = None;
+            let read = |record: &mut Record<&mut dyn BufRead>| {
+                // A request stands beside its response, and is erased with it.
+                let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
+                Ok((subject, Entry::read(record)?))
+            };
+            while let (offset, Some(member)) = (members.position(), members.next(read)) {
                 let mut writer = self.open_writer(slot)?;
-                let end = members.position();
-                let entry = member.map(|(_, entry)| entry).or_else(pass_over_damage)?;
+                let (location, end) = (Location { warc: warc.clone(), offset }, members.position());
+                let (subject, entry) =
+                    member.map(|(_, read)| Some(read)).or_else(pass_over_damage)?.unwrap_or_default();
                 let captures = entry.is_some().into();
-                if let Some(entry) = entry {
-                    let capture = entry.capture(Location { warc: warc.clone(), offset }, end - offset);
-                    self.add(&mut writer, entry, capture)?;
+                match (entry, subject) {
+                    (Some(entry), _) => {
+                        last_url = Some(entry.url.clone());
+                        let capture = entry.capture(location, end - offset);
+                        self.add(&mut writer, entry, capture)?;
+                    }
+                    (None, Some((url, time))) if last_url.as_ref() != Some(&url) => {
+                        writer.add_companion(&url, time, &location)?
+                    }
+                    _ => {}
                 }
                 writer.advance(&warc, offset, end, captures);
                 slot = commit_if_due(writer)?;
@@ -102,9 +145,8 @@ impl Indexer {
     /// Completes a revisit's capture from its original. Without one it stays an orphan, with no digest.
     fn resolve(&self, writer: &mut ShardWriter, revisit: &Entry, capture: &mut Capture) -> Result<()> {
         // Other programs also write revisits of the empty payload, which needs no original.
-        let empty = Digester::default().finish();
-        if revisit.header.fields.get(field::PAYLOAD_DIGEST).and_then(|stated| empty.agree_with(&stated)) == Some(true) {
-            capture.digest = Some(empty.sha1);
+        if stated_digest(revisit).is_some_and(|stated| is_of_nothing(&stated)) {
+            capture.digest = Some(Digester::default().finish().sha1);
             return Ok(());
         }
         let Some(original) = find_original(writer, revisit)? else { return Ok(()) };
@@ -136,7 +178,7 @@ impl Indexer {
     }
 
     fn adopt_orphans(&self, mut slot: Option<ShardWriter>) -> Result<Option<ShardWriter>> {
-        for location in self.index.snapshot().orphans()? {
+        for location in self.index().snapshot().orphans()? {
             let Ok((file, path)) = self.folder.read_warc(&location.warc) else { continue };
             let mut members = Members::new(file, path, location.offset..location.offset + 1)?;
             let Some(Ok((_, Some(revisit)))) = members.next(Entry::read) else { continue };
@@ -183,18 +225,34 @@ fn pass_over_damage<T>(fault: Error) -> Result<Option<T>> {
     Ok(None)
 }
 
-/// By the revisit's digest or, if it states none, by the URL and date that it refers to.
+fn is_of_nothing(digest: &str) -> bool {
+    Digester::default().finish().agree_with(digest) == Some(true)
+}
+
+fn is_not_modified(revisit: &Entry) -> bool {
+    revisit.header.fields.get(field::PROFILE).is_some_and(|profile| profile.ends_with("not-modified"))
+}
+
+/// Of the original's payload. For a 304, Heritrix states that of the 304's own empty body.
+fn stated_digest(revisit: &Entry) -> Option<String> {
+    let stated = revisit.header.fields.get(field::PAYLOAD_DIGEST)?;
+    (!is_not_modified(revisit) || !is_of_nothing(&stated)).then(|| stated.into())
+}
+
+/// By the revisit's digest or, if it states none, by the URL and date that it refers to. A 304 that says neither is
+/// of what its URL last served.
 fn find_original(writer: &ShardWriter, revisit: &Entry) -> Result<Option<Original>> {
-    let header = &revisit.header;
-    let label = match header.fields.get(field::PAYLOAD_DIGEST) {
-        Some(stated) => stated.into_owned(),
-        None => {
-            let url = header.web_url(field::REFERS_TO_TARGET_URI).unwrap_or_else(|| revisit.url.clone());
-            let time = header.date(field::REFERS_TO_DATE);
-            let named = writer.history(&url)?.into_iter().find(|capture| Some(capture.time) == time);
-            let Some(digest) = named.and_then(|capture| capture.digest) else { return Ok(None) };
-            digest.to_string()
+    let known = match (stated_digest(revisit), named_by(&revisit.header)) {
+        (Some(stated), _) => return Ok(writer.originals(original_key(&stated))?.into_iter().next()),
+        (None, Some((url, time))) => {
+            writer.history(&url)?.into_iter().find(|capture| capture.time == time && capture.digest.is_some())
         }
+        (None, None) if is_not_modified(revisit) => writer
+            .history(&revisit.url)?
+            .into_iter()
+            .rfind(|capture| capture.time <= revisit.time && capture.is_conclusive() && capture.is_success()),
+        (None, None) => None,
     };
-    Ok(writer.originals(original_key(&label))?.into_iter().next())
+    let Some(digest) = known.and_then(|capture| capture.digest) else { return Ok(None) };
+    Ok(writer.originals(original_key(&digest.to_string()))?.into_iter().next())
 }

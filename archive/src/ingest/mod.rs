@@ -6,15 +6,14 @@
 
 mod entry;
 mod exchange;
-mod import;
 mod indexer;
 mod open_warc;
 mod recorder;
 mod spool;
 
-pub(crate) use entry::capture_of;
+pub(crate) use entry::{capture_of, subject_of};
+pub(crate) use exchange::write_warcinfo;
 pub use exchange::{Exchange, Provenance, Truncation};
-pub use import::Imported;
 pub(crate) use indexer::Indexer;
 pub(crate) use open_warc::seal_abandoned;
 pub(crate) use recorder::Writing;

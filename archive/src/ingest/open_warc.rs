@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::exchange::write_warcinfo;
+use crate::custody::checksums;
 use crate::warc::Members;
-use crate::{At, DataFolder, Error, Location, Result, durable, fixity};
+use crate::{At, DataFolder, Error, Location, Result, durable};
 
 const MAX_AGE: Duration = Duration::from_secs(24 * 3600);
 
@@ -69,7 +70,7 @@ impl OpenWarc {
 /// The checksum is written first, so that no sealed file lacks one.
 fn seal(folder: &DataFolder, warc: &str) -> Result<()> {
     let path = folder.open_path(warc);
-    fixity::record_checksum(folder, warc, &path)?;
+    checksums::record(folder, warc, &checksums::of_file(&path)?)?;
     durable::rename(&path, &folder.sealed_path(warc))
 }
 

@@ -10,6 +10,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use url::Url;
+
 use super::exchange::Referent;
 use super::open_warc::OpenWarc;
 use super::spool::scratch;
@@ -17,7 +19,7 @@ use super::{Exchange, Provenance, seal_abandoned};
 use crate::index::original_key;
 use crate::payload::Stored;
 use crate::warc::field;
-use crate::{Archive, At, Error, Location, Result, Sha1, Sha256};
+use crate::{Archive, At, Location, Period, Result, Sha1, Sha256, Timestamp};
 
 /// How often the records synced so far are indexed.
 const INDEXING_PAUSE: Duration = Duration::from_millis(250);
@@ -34,7 +36,21 @@ pub(crate) struct Writing {
     faults: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Writing {
+    /// Does something to the open file. If that fails, the file is abandoned and every recorder learns of it.
+    fn with_open<T>(&mut self, act: impl FnOnce(&mut Option<OpenWarc>) -> Result<T>) -> Result<T> {
+        act(&mut self.open).inspect_err(|_| {
+            self.faults += 1;
+            self.uncommitted.clear();
+            self.arrivals.clear();
+            if let Some(warc) = self.open.take() {
+                warc.abandon();
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Recorded {
     pub revisit: bool,
     /// Added to the WARC.
@@ -75,21 +91,36 @@ impl Archive {
 
     /// Seals what was left open, and hands the indexer every file. No WARC may be open for writing.
     pub(crate) fn take_up_unindexed(&self) -> Result<()> {
-        seal_abandoned(&self.folder, |warc| Ok(self.index.ledger.entry(warc)?.indexed))?;
+        seal_abandoned(&self.folder, |warc| Ok(self.index().ledger.entry(warc)?.indexed))?;
         for warc in self.folder.sealed_warcs()? {
             let path = self.folder.sealed_path(&warc);
             let length = path.metadata().at(&path)?.len();
-            if self.index.ledger.entry(&warc)?.indexed < length {
+            if self.index().ledger.entry(&warc)?.indexed < length {
                 self.indexer.extend(warc.into(), length);
             }
         }
         Ok(())
     }
 
+    /// Waits for the records that are being written, and seals the file that they are in.
+    pub(crate) fn seal_open_warc(&self) -> Result<()> {
+        let _no_record_under_way = self.recording.write();
+        let mut writing = self.writing.lock();
+        writing.with_open(|open| self.sync_and_seal_if(open, |_| true))?;
+        self.take_up_unindexed()
+    }
+
+    fn sync_and_seal_if(&self, open: &mut Option<OpenWarc>, ripe: impl Fn(&OpenWarc) -> bool) -> Result<()> {
+        if let Some(warc) = open {
+            self.indexer.extend(warc.name.clone(), warc.sync()?);
+        }
+        open.take_if(|warc| ripe(warc)).map_or(Ok(()), OpenWarc::seal)
+    }
+
     fn forget_committed(&self) -> Result<()> {
         let mut writing = self.writing.lock();
         while let Some((location, key)) = writing.arrivals.front().cloned() {
-            if self.index.ledger.entry(&location.warc)?.indexed <= location.offset {
+            if self.index().ledger.entry(&location.warc)?.indexed <= location.offset {
                 break;
             }
             writing.uncommitted.remove(&key);
@@ -102,6 +133,10 @@ impl Archive {
 impl Recorder {
     /// Writes an exchange to the open WARC. It is durable after the next [`sync`](Self::sync).
     pub fn record(&self, exchange: &mut Exchange) -> Result<Recorded> {
+        let _under_way = self.archive.recording.read();
+        if self.refuses(&exchange.url, exchange.time) {
+            return Ok(Recorded::default());
+        }
         let (digests, status) = (exchange.body.digests, exchange.head.status);
         let whole = exchange.truncation.is_none() && digests.length > 0;
         if whole && let Some(original) = self.original(digests.sha1, digests.sha256, status)? {
@@ -115,7 +150,10 @@ impl Recorder {
 
         let mut writing = self.archive.writing.lock();
         // Another host may have sent the same payload while this one was being compressed.
-        if whole && let Some(original) = writing.uncommitted.get(&(digests.sha256, status)).cloned() {
+        if whole
+            && let Some(original) =
+                writing.uncommitted.get(&(digests.sha256, status)).filter(|original| self.lasts(original)).cloned()
+        {
             drop(writing);
             return self.record_revisit(exchange, &original);
         }
@@ -127,29 +165,40 @@ impl Recorder {
         Ok(Recorded { revisit: false, bytes })
     }
 
+    /// Whether an erasure binds a URL at a time, so that nothing of it is to be kept.
+    pub fn refuses(&self, url: &Url, time: Timestamp) -> bool {
+        self.archive.custody.in_force().erases(url, time)
+    }
+
+    /// Whether an original is not about to be erased.
+    fn lasts(&self, original: &Referent) -> bool {
+        let named = original.url.parse().ok().zip(Period::named(&original.date).ok());
+        named.is_none_or(|(url, date)| !self.refuses(&url, date.from))
+    }
+
     /// Whether a payload that was served with status 200 is held, whole and undamaged.
     pub fn holds(&self, sha1: Sha1, sha256: Sha256) -> Result<bool> {
         Ok(self.original(sha1, sha256, 200)?.is_some())
     }
 
     /// Records a 304 to a request that was conditional on a payload which the archive [`holds`](Self::holds).
-    pub fn record_not_modified(&self, exchange: &Exchange, sha1: Sha1, sha256: Sha256) -> Result<Recorded> {
-        let original = self
-            .original(sha1, sha256, 200)?
-            .ok_or_else(|| Error::MissingOriginal { url: exchange.url.to_string() })?;
-        self.record_revisit(exchange, &original)
+    /// `None` if it has been erased since.
+    pub fn record_not_modified(&self, exchange: &Exchange, sha1: Sha1, sha256: Sha256) -> Result<Option<Recorded>> {
+        let _under_way = self.archive.recording.read();
+        let original = self.original(sha1, sha256, 200)?.filter(|_| !self.refuses(&exchange.url, exchange.time));
+        original.map(|original| self.record_revisit(exchange, &original)).transpose()
     }
 
     /// Makes everything recorded so far durable.
     pub fn sync(&self) -> Result<()> {
         self.with_open(&mut self.archive.writing.lock(), |open| {
-            self.sync_and_seal_if(open, |warc| warc.is_full(self.archive.limits.warc_size))
+            self.archive.sync_and_seal_if(open, |warc| warc.is_full(self.archive.limits.warc_size))
         })
     }
 
     /// Seals the open WARC, and returns when all of it can be found.
     pub fn finish(&self) -> Result<()> {
-        self.with_open(&mut self.archive.writing.lock(), |open| self.sync_and_seal_if(open, |_| true))?;
+        self.with_open(&mut self.archive.writing.lock(), |open| self.archive.sync_and_seal_if(open, |_| true))?;
         if let Some((alive, thread)) = self.indexing.lock().take() {
             drop(alive);
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -168,7 +217,7 @@ impl Recorder {
     fn append(&self, writing: &mut Writing, records: impl Read) -> Result<Location> {
         self.with_open(writing, |open| {
             if open.as_ref().is_some_and(|warc| warc.is_full(self.archive.limits.warc_size)) {
-                self.sync_and_seal_if(open, |_| true)?;
+                self.archive.sync_and_seal_if(open, |_| true)?;
             }
             match open {
                 Some(warc) => warc.append(records),
@@ -177,32 +226,19 @@ impl Recorder {
         })
     }
 
-    fn sync_and_seal_if(&self, open: &mut Option<OpenWarc>, ripe: impl Fn(&OpenWarc) -> bool) -> Result<()> {
-        if let Some(warc) = open {
-            self.archive.indexer.extend(warc.name.clone(), warc.sync()?);
-        }
-        open.take_if(|warc| ripe(warc)).map_or(Ok(()), OpenWarc::seal)
-    }
-
-    /// Does something to the open file. If that fails, the file is abandoned and every recorder learns of it.
     fn with_open<T>(&self, writing: &mut Writing, act: impl FnOnce(&mut Option<OpenWarc>) -> Result<T>) -> Result<T> {
         if writing.faults != self.faults {
             return Err(io::Error::other("an earlier write failed")).at(self.archive.folder.warcs());
         }
-        act(&mut writing.open).inspect_err(|_| {
-            writing.faults += 1;
-            writing.uncommitted.clear();
-            writing.arrivals.clear();
-            if let Some(warc) = writing.open.take() {
-                warc.abandon();
-            }
-        })
+        writing.with_open(act)
     }
 
     /// A record that a revisit can safely point at. It is read to its end first, so that a payload whose only copy
     /// is damaged or lost gets stored again.
     fn original(&self, sha1: Sha1, sha256: Sha256, status: u16) -> Result<Option<Referent>> {
-        if let Some(referent) = self.archive.writing.lock().uncommitted.get(&(sha256, status)) {
+        if let Some(referent) =
+            self.archive.writing.lock().uncommitted.get(&(sha256, status)).filter(|original| self.lasts(original))
+        {
             return Ok(Some(referent.clone()));
         }
         let sound = |location: &Location| {
@@ -216,10 +252,10 @@ impl Recorder {
             };
             (named && held? == sha256).then(|| Referent::of(&header, sha1, sha256))?
         };
-        let candidates = self.archive.index.snapshot().originals(original_key(&sha1.to_string()))?;
+        let candidates = self.archive.index().snapshot().originals(original_key(&sha1.to_string()))?;
         Ok(candidates
             .iter()
             .filter(|original| original.status == status)
-            .find_map(|original| sound(&original.location)))
+            .find_map(|original| sound(&original.location).filter(|original| self.lasts(original))))
     }
 }

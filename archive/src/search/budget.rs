@@ -22,16 +22,21 @@ const SUGGESTING: Duration = Duration::from_secs(2);
 pub struct Budget {
     deadline: Cell<Instant>,
     has_steps: bool,
+    has_limits: bool,
     is_overrun: Cell<bool>,
 }
 
 impl Budget {
     pub fn start() -> Self {
-        Self { deadline: Cell::new(Instant::now()), has_steps: true, is_overrun: Cell::new(false) }
+        Self { deadline: Cell::new(Instant::now()), has_steps: true, has_limits: true, is_overrun: Cell::new(false) }
     }
 
     pub fn for_suggesting() -> Self {
         Self { deadline: Cell::new(Instant::now() + SUGGESTING), has_steps: false, ..Self::start() }
+    }
+
+    pub fn unlimited() -> Self {
+        Self { has_limits: false, ..Self::start() }
     }
 
     pub fn begin(&self, step: Step) {
@@ -50,7 +55,12 @@ impl Budget {
         step % 256 == 255 && self.is_spent()
     }
 
-    pub fn stops_if(&self, is_over: bool) -> bool {
+    pub fn exceeds(&self, count: usize, most: usize) -> bool {
+        self.stops_if(count > most)
+    }
+
+    fn stops_if(&self, is_over: bool) -> bool {
+        let is_over = is_over && self.has_limits;
         self.is_overrun.set(self.is_overrun.get() || is_over);
         is_over
     }

@@ -122,7 +122,7 @@ impl Describer<'_> {
     }
 
     fn history(&self, url: &str) -> Result<Vec<Capture>> {
-        Url::parse(url).map_or(Ok(Vec::new()), |url| self.context.snapshot.history(&url))
+        Url::parse(url).map_or(Ok(Vec::new()), |url| self.context.view.history(&url))
     }
 
     /// The last one that the search reaches, or the first if it asks when words were added.
@@ -148,8 +148,9 @@ impl Describer<'_> {
         for picture in page.pictures.iter().filter(|picture| !picture.is_aside).take(MAX_THUMBNAILS_TRIED) {
             let captures = self.history(&picture.url)?.into_iter().filter(|capture| capture.version.is_some());
             let Some(capture) = captures.min_by_key(|capture| capture.time.0.abs_diff(time.0)) else { continue };
-            if let Some((versions, document)) = self.context.snapshot.version(capture.version.unwrap_or_default())?
-                && versions.shorter_side(document).is_some_and(|side| side >= SMALL_PIXELS)
+            if let Some((segment, document)) =
+                self.context.view.snapshot.version(capture.version.unwrap_or_default())?
+                && segment.versions.shorter_side(document).is_some_and(|side| side >= SMALL_PIXELS)
             {
                 return Ok(Some(Memento { url: picture.url.clone(), timestamp: capture.time }));
             }

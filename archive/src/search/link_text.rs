@@ -65,7 +65,7 @@ fn sources(context: &Context<'_>, word: &str, is_wanted: impl Fn(u64) -> bool) -
                     return Ok(sources);
                 }
                 let page = segment.versions.page(postings.doc());
-                let spans = || context.snapshot.spans.of(segment.versions.id(postings.doc()));
+                let spans = || context.view.spans(segment, postings.doc());
                 if !pages.contains(&page) && spans().any(|span| span.stood_during(context.when.period)) {
                     pages.push(page);
                 }

@@ -13,15 +13,15 @@ use super::plan::Planner;
 use super::query::Query;
 use super::ranking::Sort;
 use super::scoring::{Scored, Scorer};
-use crate::index::{Segment, Snapshot, Versions};
-use crate::{Result, Timestamp};
+use crate::index::{Segment, Span, Versions};
+use crate::{Result, Timestamp, View};
 
 /// The last version that matches speaks for its page, unless it scores less than this share of an earlier one.
 const NEARLY_AS_GOOD: f32 = 0.7;
 
 /// What all steps of one search share.
 pub struct Context<'a> {
-    pub snapshot: &'a Snapshot,
+    pub view: &'a View,
     /// Newest first, so that a search which is cut short has those.
     pub segments: Vec<&'a Segment>,
     pub when: When<'a>,
@@ -58,11 +58,15 @@ pub struct Found {
 
 impl<'a> Context<'a> {
     pub fn planner(&self) -> Planner<'_> {
-        Planner { snapshot: self.snapshot, budget: self.budget }
+        Planner { snapshot: &self.view.snapshot, budget: self.budget }
     }
 
     pub fn versions(&self, found: Match) -> &'a Versions {
         &self.segments[found.segment as usize].versions
+    }
+
+    pub fn spans(&self, found: Match) -> impl Iterator<Item = Span> {
+        self.view.spans(self.segments[found.segment as usize], found.document)
     }
 
     /// Sorted by page.
@@ -75,8 +79,8 @@ impl<'a> Context<'a> {
     pub fn gather(&self, mut ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
         let mut matches = Vec::new();
         for (segment, number) in self.segments.iter().zip(0..) {
-            let scored = ask(&Scorer { segment, spans: &self.snapshot.spans, when: &self.when, budget: self.budget })?;
-            if self.budget.is_spent() || self.budget.stops_if(matches.len() + scored.len() > MAX_VERSIONS) {
+            let scored = ask(&Scorer { segment, view: self.view, when: &self.when, budget: self.budget })?;
+            if self.budget.is_spent() || self.budget.exceeds(matches.len() + scored.len(), MAX_VERSIONS) {
                 break;
             }
             let page = |document| segment.versions.page(document);
@@ -95,7 +99,7 @@ impl<'a> Context<'a> {
     pub fn stands(&self, versions: &[Match], stands: &mut Vec<Stand>) {
         stands.clear();
         for (place, &version) in versions.iter().enumerate() {
-            let spans = self.snapshot.spans.of(self.versions(version).id(version.document));
+            let spans = self.spans(version);
             let key = || self.versions(version).key(version.document);
             match (!self.shown.is_empty()).then(|| self.shown.get(&key())).flatten().filter(|showing| !showing.is_named)
             {
@@ -118,7 +122,7 @@ impl<'a> Context<'a> {
     pub fn pages(&self, matches: &[Match]) -> Vec<Found> {
         let (mut pages, mut stands, mut start, calendar) = (Vec::new(), Vec::new(), 0, Calendar::new());
         for (step, versions) in matches.chunk_by(|a, b| a.page == b.page).enumerate() {
-            if self.budget.is_spent_at(step) || self.budget.stops_if(pages.len() == MAX_PAGES) {
+            if self.budget.is_spent_at(step) || self.budget.exceeds(pages.len(), MAX_PAGES) {
                 break;
             }
             let places = start..start + versions.len() as u32;

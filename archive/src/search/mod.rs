@@ -5,6 +5,7 @@
 //! their copies are folded (`ranking`), and the few that are shown are described (`hit`).
 
 mod budget;
+mod captures;
 mod dates;
 mod facets;
 mod hit;
@@ -23,21 +24,21 @@ mod words;
 
 use serde::Serialize;
 
-use crate::index::Snapshot;
-use crate::{Period, Result};
+use crate::{Period, Result, View};
 use budget::{Budget, Step};
+pub(crate) use captures::each_matching;
 use dates::When;
 pub use dates::{Edit, Run};
 use facets::Collections;
 pub use facets::{Count, Facets};
 use hit::Describer;
 pub use hit::{Hit, Memento};
-use matching::Context;
+use matching::{Context, Match};
 pub use query::{Filter, Query};
 pub use ranking::Sort;
 pub use snippet::Snippet;
 pub(crate) use stems::Stemmers;
-use syntax::MAX_QUERY_CHARS;
+pub use syntax::MAX_QUERY_CHARS;
 pub(crate) use words::{WordTokenizer, folded_words};
 
 #[derive(Clone, Debug)]
@@ -65,51 +66,54 @@ pub struct Results {
     pub incomplete: Option<String>,
 }
 
-pub(crate) fn run(snapshot: &Snapshot, search: &Search) -> Result<Results> {
+pub(crate) fn run(view: &View, search: &Search) -> Result<Results> {
     let (typed, budget) = (search.query.trim(), Budget::start());
     let read = typed.char_indices().nth(MAX_QUERY_CHARS).map_or(typed, |(end, _)| &typed[..end]);
     let query = Query::parse(read);
-    let mut found = answer(snapshot, search, &query, &budget)?;
+    let mut found = answer(view, search, &query, &budget)?;
     if budget.is_overrun() {
         found.incomplete = Some("This search is too broad to finish, so results are missing. Add a rarer word.".into());
     } else if read.len() < typed.len() {
         found.incomplete = Some(format!("Only the first {MAX_QUERY_CHARS} characters of the query were read."));
     } else if found.total == 0 {
-        found.suggestion = suggest(snapshot, search, read, &query)?;
+        found.suggestion = suggest(view, search, read, &query)?;
     }
     Ok(found)
 }
 
-fn context<'a>(
-    snapshot: &'a Snapshot,
-    search: &Search,
-    of_captures: Vec<&'a Query>,
-    budget: &'a Budget,
-) -> Context<'a> {
-    let mut segments: Vec<_> = snapshot.segments().collect();
+fn context<'a>(view: &'a View, search: &Search, query: &'a Query, budget: &'a Budget) -> Context<'a> {
+    let mut segments: Vec<_> = view.snapshot.segments().collect();
     segments.reverse();
-    let (when, collections) = (When::of(search, of_captures), Collections::of(snapshot));
-    Context { snapshot, segments, when, collections, budget, sort: search.sort, shown: Default::default() }
+    let of_captures = query.conditions().into_iter().filter(|part| part.is_about_captures()).collect();
+    let (when, collections) = (When::of(search, of_captures), Collections::of(&view.snapshot));
+    Context { view, segments, when, collections, budget, sort: search.sort, shown: Default::default() }
 }
 
-fn answer(snapshot: &Snapshot, search: &Search, query: &Query, budget: &Budget) -> Result<Results> {
-    let (of_captures, conditions): (Vec<_>, Vec<_>) =
-        query.conditions().into_iter().partition(|part| part.is_about_captures());
-    let mut context = context(snapshot, search, of_captures, budget);
+fn distinct_words(query: &Query) -> Vec<&str> {
     let mut words: Vec<&str> = query.wanted().into_iter().flat_map(|words| &words.folded).map(String::as_str).collect();
     words.sort_unstable();
     words.dedup();
+    words
+}
 
-    budget.begin(Step::Matching);
+fn matches(context: &mut Context<'_>, query: &Query) -> Result<Vec<Match>> {
+    let conditions: Vec<_> = query.conditions().into_iter().filter(|part| !part.is_about_captures()).collect();
+    if !query.is_for_pictures() {
+        return context.matches(&conditions);
+    }
     let matches;
-    (matches, context.shown) = match query.is_for_pictures() {
-        true => pictures::matches(&context, &conditions, &words)?,
-        false => (context.matches(&conditions)?, Default::default()),
-    };
+    (matches, context.shown) = pictures::matches(context, &conditions, &distinct_words(query))?;
+    Ok(matches)
+}
+
+fn answer(view: &View, search: &Search, query: &Query, budget: &Budget) -> Result<Results> {
+    let mut context = context(view, search, query, budget);
+    budget.begin(Step::Matching);
+    let matches = matches(&mut context, query)?;
     budget.begin(Step::Dating);
     let mut pages = context.pages(&matches);
     budget.begin(Step::Ranking);
-    let results = ranking::rank(&context, &mut pages, &words)?;
+    let results = ranking::rank(&context, &mut pages, &distinct_words(query))?;
     let mut found = Results { total: results.len(), facets: Facets::of(&context, &results), ..Results::default() };
 
     budget.begin(Step::Describing);
@@ -120,19 +124,21 @@ fn answer(snapshot: &Snapshot, search: &Search, query: &Query, budget: &Budget) 
     Ok(found)
 }
 
-/// A correction is tried before it is offered, so it never names a word that the same search could not show.
-fn suggest(snapshot: &Snapshot, search: &Search, typed: &str, query: &Query) -> Result<Option<String>> {
-    let budget = Budget::for_suggesting();
-    for correction in spelling::corrections(&context(snapshot, search, Vec::new(), &budget), typed, query)? {
-        let query = Query::parse(&spelling::corrected(typed, &correction, ""));
-        if let [hit] =
-            &answer(snapshot, &Search { offset: 0, limit: 1, ..search.clone() }, &query, &budget)?.results[..]
-        {
-            return Ok(Some(spelling::corrected(
-                typed,
-                &correction,
-                &format!("{} {}", hit.snippet.text, hit.metadata.title),
-            )));
+/// A correction is tried before it is offered, and so is each word in it, so that no word of a hidden page is named.
+fn suggest(view: &View, search: &Search, typed: &str, query: &Query) -> Result<Option<String>> {
+    let (budget, search) = (Budget::for_suggesting(), &Search { offset: 0, limit: 1, ..search.clone() });
+    let best = |typed: &str| Ok::<_, crate::Error>(answer(view, search, &Query::parse(typed), &budget)?.results.pop());
+    for correction in spelling::corrections(&context(view, search, query, &budget), typed, query)? {
+        let Some(hit) = best(&spelling::corrected(typed, &correction, ""))? else { continue };
+        let alone =
+            correction.iter().map(|(_, word)| best(&format!("\"{word}\""))).collect::<Result<Option<Vec<_>>>>()?;
+        if let Some(hits) = alone {
+            let sample: String = [&hit]
+                .into_iter()
+                .chain(&hits)
+                .map(|hit| format!("{} {} ", hit.snippet.text, hit.metadata.title))
+                .collect();
+            return Ok(Some(spelling::corrected(typed, &correction, &sample)));
         }
     }
     Ok(None)

@@ -98,11 +98,11 @@ pub fn matches(
 fn shown_by(context: &Context<'_>, pages: &[Match]) -> HashMap<u64, Showing> {
     let mut shown = HashMap::<u64, Showing>::new();
     for (step, &page) in pages.iter().enumerate() {
-        if context.budget.is_spent_at(step) || context.budget.stops_if(shown.len() >= MAX_PAGES / 2) {
+        if context.budget.is_spent_at(step) || context.budget.exceeds(shown.len(), MAX_PAGES / 2) {
             break;
         }
         let versions = context.versions(page);
-        let spans: Vec<Span> = context.snapshot.spans.of(versions.id(page.document)).collect();
+        let spans: Vec<Span> = context.spans(page).collect();
         let count = versions.pictures(page.document).filter(|(_, is_aside)| !is_aside).count().max(1);
         // A page of another time still tells when the words came and went, and gives no score.
         let stood = spans.iter().any(|span| span.stood_during(context.when.period));

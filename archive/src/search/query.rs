@@ -79,7 +79,7 @@ impl Query {
     }
 
     /// Whether it has no words, and all its filters pass a test.
-    pub(super) fn has_only(&self, test: &impl Fn(&Filter) -> bool) -> bool {
+    pub(crate) fn has_only(&self, test: &impl Fn(&Filter) -> bool) -> bool {
         match self {
             Self::Words(_) => false,
             Self::Filter(filter) => test(filter),

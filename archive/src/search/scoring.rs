@@ -10,8 +10,8 @@ use super::budget::Budget;
 use super::dates::When;
 use super::plan::{Leaf, Plan, Weighted};
 use super::stems::Stemmers;
-use crate::Result;
-use crate::index::{FIELDS, Segment, SpanTable, Tag};
+use crate::index::{FIELDS, Segment, Tag};
+use crate::{Result, View};
 
 /// BM25's `k1`: how soon more of the same word stops counting.
 const SATURATION: f32 = 1.2;
@@ -23,7 +23,7 @@ type Within<'a> = Option<&'a [(DocId, f32)]>;
 
 pub struct Scorer<'a> {
     pub segment: &'a Segment,
-    pub spans: &'a SpanTable,
+    pub view: &'a View,
     pub when: &'a When<'a>,
     /// Once it is spent, all answers are worthless.
     pub budget: &'a Budget,
@@ -48,7 +48,7 @@ impl Scorer<'_> {
                 found
             }
             Plan::Captures(query) => {
-                let spans = |document| self.spans.of(self.segment.versions.id(document));
+                let spans = |document| self.view.spans(self.segment, document);
                 let in_time = everything()?
                     .into_iter()
                     .zip(0..)

@@ -23,7 +23,7 @@ pub enum Reach {
 
 impl Reach {
     /// What their keys start with, in order.
-    fn prefixes(self, url: &Url) -> Vec<String> {
+    pub(crate) fn prefixes(self, url: &Url) -> Vec<String> {
         let key = surt(url);
         let host = key.split(')').next().unwrap_or_default();
         // A key has no last slash, and `/news/` must not take in `/newsletter`.
@@ -50,45 +50,66 @@ pub struct UrlSummary {
 impl View {
     /// Every capture within reach of a URL, with its key: by key, and then by time.
     pub fn scan(&self, url: &Url, reach: Reach) -> impl Iterator<Item = Result<(String, Capture)>> {
-        let mut prefixes = reach.prefixes(url).into_iter().map(|prefix| (prefix.clone(), prefix)).peekable();
+        self.scan_keys(reach.prefixes(url))
+    }
+
+    pub(crate) fn scan_keys(&self, prefixes: Vec<String>) -> impl Iterator<Item = Result<(String, Capture)>> {
+        let mut prefixes = prefixes.into_iter().map(|prefix| (prefix.clone(), prefix)).peekable();
         let batches = std::iter::from_fn(move || {
             let (prefix, from) = prefixes.peek_mut()?;
-            let batch = self.batch(prefix, from);
-            if batch.as_ref().map_or(true, Vec::is_empty) {
+            let batch = self.batch(prefix, from).transpose();
+            if !matches!(batch, Some(Ok(_))) {
                 prefixes.next();
             }
-            Some(batch)
+            Some(batch.unwrap_or(Ok(Vec::new())))
         });
         batches.flat_map(|batch| batch.map_or_else(|fault| vec![Err(fault)], |rows| rows.into_iter().map(Ok).collect()))
     }
 
-    /// The captures of the next keys at or after `from`, which is moved past them.
-    fn batch(&self, prefix: &str, from: &mut String) -> Result<Vec<(String, Capture)>> {
+    /// The captures of the next keys at or after `from`, which is moved past them. `None` if there are no more keys.
+    fn batch(&self, prefix: &str, from: &mut String) -> Result<Option<Vec<(String, Capture)>>> {
         let terms = self.snapshot.keys_from(prefix, from, BATCH)?;
         let mut keys: Vec<&str> = terms.iter().filter_map(|term| term.split(' ').next()).collect();
         keys.dedup();
         let mut rows = Vec::new();
         for key in keys {
-            let captures = self.snapshot.captures_with_keys(self.snapshot.keys(&format!("{key} "), usize::MAX)?)?;
+            let captures = self.captures_with_keys(self.snapshot.keys(&format!("{key} "), usize::MAX)?)?;
             rows.extend(captures.into_iter().map(|capture| (key.to_string(), capture)));
             // The character after the space that ends a key.
             *from = format!("{key}!");
         }
-        Ok(rows)
+        Ok((!terms.is_empty()).then_some(rows))
+    }
+
+    /// The first `limit` URLs that the reader may see, of those whose keys start with one of some prefixes.
+    fn summaries(&self, prefixes: impl IntoIterator<Item = String>, limit: usize) -> Result<Vec<UrlSummary>> {
+        let mut urls = Vec::new();
+        for prefix in prefixes {
+            let mut keys = self.snapshot.keys(&prefix, limit - urls.len())?;
+            while let Some(from) = keys.last().map(|last| format!("{last}\0")) {
+                for key in keys {
+                    if let captures @ [first, ..] = self.captures_with_keys([key])?.as_slice() {
+                        let last = captures[captures.len() - 1].time;
+                        urls.push(UrlSummary {
+                            url: first.url.clone(),
+                            captures: captures.len(),
+                            first: first.time,
+                            last,
+                        });
+                    }
+                    if urls.len() == limit {
+                        return Ok(urls);
+                    }
+                }
+                keys = self.snapshot.keys_from(&prefix, &from, BATCH)?;
+            }
+        }
+        Ok(urls)
     }
 
     /// The first `limit` URLs that start like `prefix`.
     pub fn urls_under(&self, prefix: &Url, limit: usize) -> Result<Vec<UrlSummary>> {
-        let mut urls = Vec::new();
-        for start in Reach::Prefix.prefixes(prefix) {
-            for key in self.snapshot.keys(&start, limit - urls.len())? {
-                if let captures @ [first, ..] = self.snapshot.captures_with_keys([key])?.as_slice() {
-                    let last = captures[captures.len() - 1].time;
-                    urls.push(UrlSummary { url: first.url.clone(), captures: captures.len(), first: first.time, last });
-                }
-            }
-        }
-        Ok(urls)
+        self.summaries(Reach::Prefix.prefixes(prefix), limit)
     }
 
     /// What to offer for a URL that is not archived: the URLs that start most like it.
@@ -108,8 +129,11 @@ impl View {
     pub fn siblings(&self, bare: &Url, limit: usize) -> Result<Vec<Url>> {
         let (key, mut urls) = (surt(bare), Vec::new());
         for ending in [' ', '?', ';'] {
-            let terms = self.snapshot.keys(&format!("{key}{ending}"), limit)?;
-            urls.extend(terms.iter().filter_map(|term| term.split_once(' ')?.1.parse::<Url>().ok()));
+            urls.extend(
+                self.summaries([format!("{key}{ending}")], limit)?
+                    .iter()
+                    .filter_map(|found| found.url.parse::<Url>().ok()),
+            );
         }
         Ok(urls)
     }
@@ -120,7 +144,7 @@ impl View {
         while homes.len() < limit
             && let Some((host, _)) = self.snapshot.keys_from("", &from, 1)?.first().and_then(|key| key.split_once(')'))
         {
-            let captures = self.snapshot.captures_with_keys(self.snapshot.keys(&format!("{host})/ "), usize::MAX)?)?;
+            let captures = self.captures_with_keys(self.snapshot.keys(&format!("{host})/ "), usize::MAX)?)?;
             homes.extend(captures.into_iter().rfind(|capture| capture.version.is_some()));
             // The character after the parenthesis, so that the rest of this host is passed.
             from = format!("{host}*");

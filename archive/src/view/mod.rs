@@ -2,6 +2,7 @@
 
 mod choice;
 mod listing;
+mod sight;
 mod unreadable;
 
 use std::io;
@@ -9,60 +10,60 @@ use std::sync::Arc;
 
 use url::Url;
 
+use crate::custody::InForce;
 use crate::http::Head;
-use crate::index::{Snapshot, original_key};
+use crate::index::{Snapshot, StoredVersion, original_key};
 use crate::payload::Stored;
 use crate::search::{self, Results, Search};
+use crate::warc::Header;
 use crate::{Archive, Capture, DataFolder, Error, Kind, Message, Result};
 pub use choice::{Preference, Statement};
 pub use listing::{Reach, UrlSummary};
+pub(crate) use sight::Veiled;
 pub use unreadable::Unreadable;
 
-/// Who is reading.
+/// Who is reading. Nobody sees what is taken down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reader {
-    /// Someone whom the system lets into the data folder.
-    Operator,
-    /// Someone on this machine who addressed it as such, and not through a proxy.
-    Local,
-    Stranger,
+    /// Someone who has signed in, is on the machine itself, or is let into the data folder.
+    Staff,
+    /// Anyone else who is admitted. They see what the world could have fetched, and the hosts that are released.
+    Public,
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("this archive can be read only on the machine that it runs on, at localhost or a loopback address")]
-pub struct Denied;
 
 /// The archive as one reader may see it, as of one commit.
 #[derive(Clone)]
 pub struct View {
-    folder: DataFolder,
-    snapshot: Arc<Snapshot>,
+    pub(crate) folder: DataFolder,
+    pub(crate) snapshot: Arc<Snapshot>,
+    rules: Option<Arc<InForce>>,
+    is_public: bool,
 }
 
 impl Archive {
-    pub fn view(&self, reader: Reader) -> Result<View, Denied> {
-        match reader {
-            Reader::Operator | Reader::Local => {
-                Ok(View { folder: self.folder.clone(), snapshot: self.index.snapshot() })
-            }
-            Reader::Stranger => Err(Denied),
-        }
+    pub fn view(&self, reader: Reader) -> View {
+        let (rules, is_public) = (Some(self.rules()), reader == Reader::Public);
+        View { folder: self.folder.clone(), snapshot: self.index().for_readers(), rules, is_public }
     }
 }
 
 impl View {
+    /// For the archive's own upkeep, and never for showing.
+    pub(crate) fn of_everything(archive: &Archive) -> Self {
+        Self { folder: archive.folder.clone(), snapshot: archive.index().for_readers(), rules: None, is_public: false }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.snapshot.segments().next().is_none()
     }
 
-    /// The captures of a URL in all its spellings, oldest first.
-    pub fn captures(&self, url: &Url) -> Result<Vec<Capture>> {
-        self.snapshot.captures(url)
+    pub(crate) fn header(&self, capture: &Capture) -> Result<Header> {
+        Stored::open(&self.folder, &capture.location).map(|stored| stored.header)
     }
 
-    /// The captures of exactly this URL, oldest first.
-    pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
-        self.snapshot.history(url)
+    pub(crate) fn stored_version(&self, capture: &Capture) -> Result<Option<StoredVersion>> {
+        let found = capture.version.map(|id| self.snapshot.version(id)).transpose()?.flatten();
+        found.map(|(segment, document)| segment.versions.stored(document)).transpose()
     }
 
     /// The head and payload of a capture. A revisit gives its own head, if it has one, and its original's payload.
@@ -96,6 +97,6 @@ impl View {
     }
 
     pub fn search(&self, search: &Search) -> Result<Results> {
-        search::run(&self.snapshot, search)
+        search::run(self, search)
     }
 }

@@ -23,7 +23,7 @@ impl View {
         for segment in self.snapshot.segments() {
             for document in segment.with_term(&Tag::Unreadable.term())? {
                 let versions = &segment.versions;
-                let Some(span) = self.snapshot.spans.of(versions.id(document)).next_back() else { continue };
+                let Some(span) = self.spans(segment, document).next_back() else { continue };
                 let reason = versions.stored(document)?.problem.unwrap_or_default();
                 files.push(Unreadable {
                     url: versions.url(document)?,
@@ -38,6 +38,9 @@ impl View {
     }
 
     pub fn count_unreadable(&self) -> Result<u64> {
-        self.snapshot.versions_with(&Tag::Unreadable.term())
+        self.snapshot.segments().try_fold(0, |count, segment| {
+            let documents = segment.with_term(&Tag::Unreadable.term())?.into_iter();
+            Ok(count + documents.filter(|&document| self.spans(segment, document).next().is_some()).count() as u64)
+        })
     }
 }

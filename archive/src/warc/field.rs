@@ -6,6 +6,7 @@ pub const DATE: &str = "WARC-Date";
 pub const TARGET_URI: &str = "WARC-Target-URI";
 pub const BLOCK_DIGEST: &str = "WARC-Block-Digest";
 pub const PAYLOAD_DIGEST: &str = "WARC-Payload-Digest";
+pub const ADDRESS: &str = "WARC-IP-Address";
 pub const TRUNCATED: &str = "WARC-Truncated";
 pub const PROFILE: &str = "WARC-Profile";
 pub const REFERS_TO: &str = "WARC-Refers-To";
@@ -17,6 +18,7 @@ pub const CONTENT_LENGTH: &str = "Content-Length";
 pub const CRAWL: &str = "Yearbook-Crawl";
 pub const COLLECTION: &str = "Yearbook-Collection";
 pub const STRONG_DIGEST: &str = "Yearbook-Payload-Digest";
+pub const CREDENTIALS: &str = "Yearbook-Credentials";
 pub const HOPS: &str = "Yearbook-Hops";
 pub const CERTIFICATE: &str = "Yearbook-Certificate";
 

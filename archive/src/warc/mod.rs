@@ -9,4 +9,4 @@ mod writer;
 
 pub use members::{Extent, Members, read_at};
 pub use record::{Header, Record};
-pub use writer::{new_record_id, write_member};
+pub use writer::{new_record_id, record_id_for, write_member};

@@ -38,8 +38,13 @@ impl Header {
         Sha256::from_label(&self.fields.get(field::STRONG_DIGEST)?)
     }
 
+    /// A record that goes on in other segments is, since those are not joined to it.
     pub fn is_truncated(&self) -> bool {
-        self.fields.bytes(field::TRUNCATED).is_some()
+        self.fields.bytes(field::TRUNCATED).or(self.fields.bytes("WARC-Segment-Number")).is_some()
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.fields.under(&self.version)
     }
 }
 

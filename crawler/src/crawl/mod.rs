@@ -253,6 +253,9 @@ impl<'a> Crawl<'a> {
         let totals = &mut self.summary.totals;
         *if failure.cause.is_deliberate() { &mut totals.left } else { &mut totals.failed } += 1;
         self.unsaved = true;
+        if failure.cause == Cause::Erased {
+            return Ok(());
+        }
         Ok(self.log.failed(candidate, failure, attempts)?)
     }
 

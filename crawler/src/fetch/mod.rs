@@ -32,7 +32,7 @@ pub use body::Ending;
 use body::{Limits, Source};
 use cookies::Jar;
 use tls::Trust;
-pub use tls::read_certificates;
+pub use tls::{read_certificates, service_client};
 
 /// A connection is kept only across a shorter rest. Many idle ones would tie up a small server's workers.
 const MAX_IDLE_CONNECTION: Duration = Duration::from_secs(1);
@@ -160,6 +160,7 @@ impl Fetcher {
                 truncation,
                 certificate_verified,
                 hops: None,
+                with_credentials: !policy.credentials.0.is_empty(),
             },
             ending,
         ))

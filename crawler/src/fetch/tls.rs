@@ -17,6 +17,14 @@ pub fn read_certificates(file: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
     (RootCertStore::empty().add_parsable_certificates(certificates.clone()).1 == 0).then_some(certificates)
 }
 
+/// For a service that the settings name, which is trusted as a crawl would trust it. It follows no redirect.
+pub fn service_client(policy: &crate::Policy) -> crate::Result<reqwest::Client> {
+    let unusable = |fault: &dyn std::fmt::Display| crate::Error::Client(fault.to_string());
+    let tls = Trust::new(&policy.authorities).map_err(|fault| unusable(&fault))?.config(true);
+    let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
+    builder.user_agent(yearbook_archive::SOFTWARE).build().map_err(|fault| unusable(&fault))
+}
+
 pub struct Trust {
     verifying: ClientConfig,
     unverifying: ClientConfig,

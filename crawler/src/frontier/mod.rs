@@ -75,6 +75,27 @@ impl Frontier {
         Self { database, pending: Cell::new(0), recent: HashSet::new(), hasher: RandomState::new() }
     }
 
+    /// Deletes some URLs from the file, for good.
+    pub fn erase(&self, is_gone: impl Fn(&Url) -> bool) -> Result<()> {
+        let mut gone = self.strings(
+            "SELECT url FROM urls UNION SELECT url FROM known UNION SELECT redirect FROM urls WHERE redirect NOT NULL",
+            [],
+        )?;
+        gone.retain(|url| url.parse().is_ok_and(|url| is_gone(&url)));
+        if gone.is_empty() {
+            return Ok(());
+        }
+        self.database.busy_timeout(std::time::Duration::ZERO)?;
+        self.database.execute_batch(
+            "PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE; CREATE TEMP TABLE gone (url TEXT PRIMARY KEY)",
+        )?;
+        gone.iter().try_for_each(|url| self.run("INSERT INTO gone VALUES (?)", [url]).map(drop))?;
+        Ok(self.database.execute_batch(
+            "DELETE FROM urls WHERE url IN gone; DELETE FROM known WHERE url IN gone; UPDATE urls SET via = NULL WHERE via IN gone;
+             UPDATE urls SET redirect = NULL WHERE redirect IN gone; COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)",
+        )?)
+    }
+
     /// Makes every change so far durable.
     pub fn checkpoint(&self, totals: &Totals) -> Result<()> {
         self.run("UPDATE totals SET json = ?", [serde_json::to_string(totals).expect("numbers always serialise")])?;

@@ -23,7 +23,10 @@ impl Visitor {
             condition.filter(|_| answer.exchange.head.status == 304).and_then(|asked| Some((asked.payload()?, asked)));
         if let Some(((sha1, sha256), validators)) = unchanged {
             let record = move |visitor: &Self| {
-                Ok(answer.captured(visitor.recorder.record_not_modified(&answer.exchange, sha1, sha256)?))
+                let recorded = visitor.recorder.record_not_modified(&answer.exchange, sha1, sha256)?;
+                Ok(answer.captured(
+                    recorded.ok_or_else(|| Failure::new(Cause::Broken, "its earlier content has just been erased"))?,
+                ))
             };
             let captured = Captured { digest: sha1, ..self.blocking(record).await? };
             let reading = Reading {

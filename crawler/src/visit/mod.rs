@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 use yearbook_archive::http::Fields;
-use yearbook_archive::{At, DataFolder, Exchange, Recorded, Recorder};
+use yearbook_archive::{At, DataFolder, Exchange, Recorded, Recorder, Timestamp};
 
 use crate::candidate::{Candidate, Need, host_of, origin_of};
 use crate::fetch::{FetchError, Fetcher, Request, retry_after};
@@ -149,6 +149,9 @@ impl Visitor {
 
     async fn attempt(self: &Arc<Self>, job: &Job, prelude: &mut Prelude) -> Result<Outcome, Halt> {
         let candidate = &job.candidate;
+        if self.recorder.refuses(&candidate.url, Timestamp::now()) {
+            return Err(Failure::new(Cause::Erased, "it was erased, which binds every later crawl").into());
+        }
         let robots = match self.robots_of(job, prelude).await {
             Err(Halt::Failed(failure)) if failure.is_outage() => return Ok(Outcome::OriginDown(failure)),
             robots => robots?,

@@ -2,3 +2,4 @@
 
 pub mod cdx;
 pub mod memento;
+pub mod takedowns;

@@ -63,11 +63,11 @@ pub fn show(visit: &Visit, wanted: Wanted) -> Result<Response, Problem> {
     let modifier = if capture.is_success() && !capture.is_page() { Modifier::Frame } else { Modifier::Page };
     let mut shown = Url::parse(&capture.url).map_err(Problem::internal)?;
     shown.set_query(wanted.url.query());
-    let source = visit.replay.join(&modifier.path(capture.time, shown));
+    let source = visit.to_replay(&modifier.path(capture.time, shown));
     let headers = [
         (
             header::CONTENT_SECURITY_POLICY,
-            format!("{POLICY}; connect-src 'self'; frame-src {}; frame-ancestors 'none'", visit.replay.as_source()),
+            format!("{POLICY}; connect-src 'self'; frame-src {}", visit.replay.as_source()),
         ),
         (memento::DATETIME, memento::http_date(capture.time)),
         (header::LINK, memento::links(visit, &capture.url)),

@@ -1,10 +1,12 @@
 //! The first origin's pages, rendered on the server. Templates escape all that they are given.
 
+pub mod account;
 pub mod banner;
 mod form;
 mod history;
 mod home;
 mod search;
+pub mod takedowns;
 
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode, Uri};
@@ -20,8 +22,7 @@ pub use home::home;
 pub use search::{search, search_api};
 
 /// The Content-Security-Policy of our own pages.
-pub const POLICY: &str =
-    "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; form-action 'self'; base-uri 'none'";
+pub const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
     match Address::of(&uri)? {
@@ -39,7 +40,7 @@ pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response,
         Address::Capture(wanted) if wanted.modifier == Modifier::Banner => {
             visit.read(|visit| banner::show(&visit, wanted)).await
         }
-        Address::Capture(wanted) => Ok(Redirect::temporary(&visit.replay.join(&wanted.path())).into_response()),
+        Address::Capture(wanted) => Ok(Redirect::temporary(&visit.to_replay(&wanted.path())).into_response()),
         Address::History(url, period) => {
             let form = Form { q: url.to_string(), ..Form::default() };
             visit.read(move |visit| history::of_url(&visit, &url, period, form)).await

@@ -50,7 +50,7 @@ impl SearchPage<'_> {
 
     /// Where a picture or a player loads from.
     fn source(&self, time: &Timestamp, url: &str) -> String {
-        self.visit.replay.join(&Modifier::Image.path(time, url))
+        self.visit.to_replay(&Modifier::Image.path(time, url))
     }
 
     fn previous(&self, found: &Results) -> Option<String> {
@@ -116,7 +116,7 @@ pub async fn search(visit: Visit, uri: Uri) -> Result<Response, Problem> {
 pub async fn search_api(visit: Visit, uri: Uri) -> Response {
     match in_turn(visit, move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
         Ok(results) => Json(results).into_response(),
-        Err(problem) => (problem.status, Json(serde_json::json!({ "error": problem.detail }))).into_response(),
+        Err(problem) => problem.as_json(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use axum::http::{HeaderMap, StatusCode, header};
 use url::Url;
 use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES};
-use yearbook_archive::{Capture, Message};
+use yearbook_archive::{Capture, Message, http};
 
 use super::choice::renamed_callback;
 use super::headers::set;
@@ -51,7 +51,10 @@ impl Body<'_> {
         request: &HeaderMap,
         tag: &str,
     ) -> io::Result<()> {
-        let (size, codings) = (self.capture.size, head.fields.list("Content-Encoding").join(", "));
+        let (size, mut start) = (self.capture.size, Vec::new());
+        payload.by_ref().take(http::SIGNATURE_BYTES).read_to_end(&mut start)?;
+        let codings = http::codings(&head, &start).join(", ");
+        let mut payload = io::Cursor::new(start).chain(payload);
         set(&mut self.headers, header::CONTENT_ENCODING, Some(codings).filter(|codings| !codings.is_empty()));
         let is_whole = self.status == StatusCode::OK;
         set(&mut self.headers, header::ACCEPT_RANGES, is_whole.then_some("bytes"));

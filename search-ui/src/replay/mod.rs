@@ -10,16 +10,19 @@ pub mod stream;
 use std::io;
 
 use askama::Template;
+use axum::Extension;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::markup::Format;
 use yearbook_archive::{Capture, UrlSummary};
 
+use crate::access::caller::Caller;
+use crate::access::cookies::Cookie;
 use crate::address::{Address, Modifier, Wanted};
 use crate::problem::Problem;
 use crate::script::{Kind, Script};
-use crate::visit::Visit;
+use crate::visit::{Visit, wants_a_page};
 use body::{Body, treatment};
 use choice::{Choice, choose};
 use rewrite::Rewriter;
@@ -49,6 +52,26 @@ pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Respo
         ));
     }
     stream::respond(move |responder| replay(&visit, &wanted, &request, responder)).await
+}
+
+/// The same behind a ticket. A document is sent on to its plain address with a pass, so that no archived script sees
+/// the ticket and all that it loads is admitted.
+pub async fn with_ticket(
+    visit: Visit,
+    Extension(caller): Extension<Caller>,
+    uri: Uri,
+    request: HeaderMap,
+) -> Result<Response, Problem> {
+    let target = uri
+        .path_and_query()
+        .and_then(|target| target.as_str().splitn(5, '/').nth(4))
+        .filter(|rest| rest.starts_with("web/"));
+    let target = format!("/{}", target.ok_or_else(|| Problem::bad_request("no capture is named"))?);
+    let pass = caller.session.map(|(session, _)| [Cookie::Pass.set(&session.pass, &visit.replay)]);
+    if wants_a_page(&request) {
+        return Ok((pass, Redirect::temporary(&target)).into_response());
+    }
+    Ok((pass, capture(visit, target.parse().map_err(Problem::bad_request)?, request).await?).into_response())
 }
 
 /// A crawl never sends a form, so nothing holds its answer.

@@ -1,0 +1,53 @@
+//! The audit trail: who did what and why, as a line of JSON for each act. It is only ever added to.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Timestamp, durable};
+
+const FILE: &str = "audit.jsonl";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Act {
+    pub time: Timestamp,
+    pub by: String,
+    pub action: String,
+    pub subject: String,
+    #[serde(default)]
+    pub reason: String,
+    #[serde(default)]
+    pub detail: String,
+}
+
+impl Act {
+    pub fn new(by: &str, action: &str, subject: impl ToString) -> Self {
+        let (reason, detail) = Default::default();
+        Self {
+            time: Timestamp::now(),
+            by: by.into(),
+            action: action.into(),
+            subject: subject.to_string(),
+            reason,
+            detail,
+        }
+    }
+
+    pub fn because(self, reason: &str) -> Self {
+        Self { reason: reason.into(), ..self }
+    }
+
+    pub fn with_detail(self, detail: String) -> Self {
+        Self { detail, ..self }
+    }
+}
+
+pub fn append(custody: &Path, act: &Act) -> Result<()> {
+    durable::append_line(&custody.join(FILE), &serde_json::to_string(act).expect("strings always serialise"))
+}
+
+/// Oldest first. A line that a crash tore is of an act that was not carried out.
+pub fn read(custody: &Path) -> Result<Vec<Act>> {
+    let trail = durable::read_if_present(&custody.join(FILE))?.unwrap_or_default();
+    Ok(trail.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect())
+}

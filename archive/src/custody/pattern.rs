@@ -1,0 +1,149 @@
+//! The URLs and the hosts that a rule is about.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::{Reach, parse_typed_url, surt};
+
+/// A URL in all its spellings, all that start like it, or a domain with all below it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub struct UrlPattern {
+    pub url: Url,
+    pub reach: Reach,
+}
+
+/// Not as it is typed, since a URL itself can end in `*`.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Stored {
+    Url(Url),
+    Prefix(Url),
+    Domain(Url),
+}
+
+impl From<Stored> for UrlPattern {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Url(url) => Self { url, reach: Reach::Exact },
+            Stored::Prefix(url) => Self { url, reach: Reach::Prefix },
+            Stored::Domain(url) => Self { url, reach: Reach::Domain },
+        }
+    }
+}
+
+impl From<UrlPattern> for Stored {
+    fn from(UrlPattern { url, reach }: UrlPattern) -> Self {
+        match reach {
+            Reach::Exact => Self::Url(url),
+            Reach::Prefix | Reach::Host => Self::Prefix(url),
+            Reach::Domain => Self::Domain(url),
+        }
+    }
+}
+
+impl UrlPattern {
+    /// What the keys of its captures start with.
+    pub(crate) fn prefixes(&self) -> Vec<String> {
+        self.reach.prefixes(&self.url)
+    }
+
+    pub fn contains(&self, url: &Url) -> bool {
+        let key = surt(url) + " ";
+        self.prefixes().iter().any(|prefix| key.starts_with(prefix))
+    }
+}
+
+impl PartialEq for UrlPattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.prefixes() == other.prefixes()
+    }
+}
+
+impl FromStr for UrlPattern {
+    type Err = &'static str;
+
+    fn from_str(typed: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str =
+            "expected a URL, one that ends in * for all that start so, or a domain such as *.example.edu";
+        let typed = typed.trim();
+        let bare = typed.strip_prefix("https://").or(typed.strip_prefix("http://")).unwrap_or(typed);
+        let (text, reach) = match (bare.strip_prefix("*."), typed.strip_suffix('*')) {
+            (Some(domain), _) => (domain.trim_end_matches(['/', '*']), Reach::Domain),
+            (None, Some(start)) => (start, Reach::Prefix),
+            (None, None) => (typed, Reach::Exact),
+        };
+        let url = parse_typed_url(text)
+            .filter(|url| url.host_str().is_some_and(|host| !host.contains('*')))
+            .ok_or(EXPECTED)?;
+        // A key has no `www`, so that this would reach the whole domain above it.
+        let is_sound = reach != Reach::Domain || (url.path() == "/" && !text.to_lowercase().starts_with("www."));
+        is_sound.then_some(Self { url, reach }).ok_or(EXPECTED)
+    }
+}
+
+impl fmt::Display for UrlPattern {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.reach {
+            Reach::Exact => self.url.fmt(out),
+            Reach::Prefix | Reach::Host => write!(out, "{}*", self.url),
+            Reach::Domain => write!(out, "*.{}", self.url.authority()),
+        }
+    }
+}
+
+/// One host, `*.` and a domain for it and all below it, or `*` for every host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hosts(String);
+
+impl Hosts {
+    pub(crate) fn contains(&self, host: &str) -> bool {
+        match self.0.strip_prefix('*') {
+            Some(ending) => host.ends_with(ending) || host == &ending[1..],
+            None => host == self.0,
+        }
+    }
+}
+
+impl FromStr for Hosts {
+    type Err = &'static str;
+
+    fn from_str(typed: &str) -> Result<Self, Self::Err> {
+        let (lead, name) = typed.trim().strip_prefix("*.").map_or(("", typed.trim()), |name| ("*.", name));
+        let url = parse_typed_url(name).filter(|url| url.path() == "/" && url.query().is_none());
+        let host = url.as_ref().and_then(Url::host_str).filter(|host| !host.contains('*') || typed == "*");
+        host.map(|host| Self(format!("{lead}{host}")))
+            .ok_or("expected a host such as www.example.edu, *.example.edu or *")
+    }
+}
+
+impl fmt::Display for Hosts {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_reaches_as_far_as_it_says() {
+        for (typed, inside, outside) in [
+            ("campus.test/fees", "http://WWW.campus.test:80/%66ees/", "http://campus.test/fees?a"),
+            ("https://campus.test/news/*", "http://campus.test/news", "http://campus.test/newsletter"),
+            ("campus.test/news*", "http://campus.test/newsletter", "http://campus.test/"),
+            ("campus.test*", "http://campus.test/a", "http://campus.tester/"),
+            ("*.campus.test", "http://a.b.campus.test:81/c", "http://offcampus.test/"),
+        ] {
+            let pattern: UrlPattern = typed.parse().unwrap();
+            assert_eq!([inside, outside].map(|url| pattern.contains(&url.parse().unwrap())), [true, false], "{typed}");
+        }
+        for typed in ["*", "", "https://*", "*.campus.test/a", "*.www.campus.test", "a*.test/"] {
+            assert!(typed.parse::<UrlPattern>().is_err(), "{typed}");
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Erasure: the one time that a sealed file changes.
+//!
+//! The rule is written first, and hides the captures from then on. The files that hold them are written anew as
+//! drafts. Then the journal is written, and from there each step can be taken any number of times: the drafts get their
+//! checksums and names, the index follows, the logs are cleaned, and last the old files go.
+
+mod plan;
+mod rewrite;
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::custody::{Act, Effect, InForce, checksums};
+use crate::{Archive, At, DataFolder, Result, View, durable};
+use plan::Plan;
+
+const MARK: &str = ".erased-";
+const DRAFT: &str = "erasing";
+
+/// Takes what the rules erase out of the logs that are not the archive's own.
+pub type LogCleaner = fn(&DataFolder, &InForce) -> Result<()>;
+
+#[derive(Serialize, Deserialize)]
+struct Replacement {
+    old: String,
+    /// Its name and checksum, unless nothing is left of the old one.
+    new: Option<(String, String)>,
+}
+
+pub(crate) fn is_replacement(warc: &str) -> bool {
+    warc.contains(MARK)
+}
+
+/// What a file's name has in common with those of all that replace it.
+pub(crate) fn lineage(warc: &str) -> &str {
+    warc.split_once(MARK).map_or(warc.trim_end_matches(".warc.gz"), |(start, _)| start)
+}
+
+impl Archive {
+    fn journal(&self) -> PathBuf {
+        self.folder.custody().join("erasure.json")
+    }
+
+    fn draft_path(&self, warc: &str) -> PathBuf {
+        self.folder.sealed_path(warc).with_added_extension(DRAFT)
+    }
+
+    /// Removes whatever a rule erases and the archive still holds, or has been given again.
+    pub fn finish_erasures(&self) -> Result<()> {
+        let is_due = |rules: &InForce| {
+            let is_ordered = rules.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing);
+            Ok::<_, crate::Error>(
+                is_ordered || self.journal().exists() || !plan::doomed(&View::of_everything(self), rules)?.is_empty(),
+            )
+        };
+        if !is_due(&self.custody.in_force())? {
+            return Ok(());
+        }
+        let _alone = (self.rebuilding.lock(), self.filing.lock());
+        if !is_due(&self.custody.in_force())? {
+            return Ok(());
+        }
+        self.replace_as_journalled()?;
+        let rules = self.custody.in_force();
+        // What a crawl wrote before it knew of the rule is all in sealed files after this.
+        self.seal_open_warc()?;
+        self.indexer.settle(&mut |_| {})?;
+        self.generations.discard_next()?;
+        self.remove_drafts()?;
+
+        let view = View::of_everything(self);
+        let plan = Plan::new(&view, &rules)?;
+        let replacements =
+            plan.warcs().into_iter().map(|old| self.draft(&view, &plan, old)).collect::<Result<Vec<_>>>()?;
+        durable::write_json(&self.journal(), &replacements)?;
+        self.replace_as_journalled()?;
+
+        let detail = format!("captures: {}, files written anew: {}", plan.captures, replacements.len());
+        let changed = self.custody.change(|now| {
+            let ordered = || rules.rules.takedowns.iter().filter(|rule| rule.effect == Effect::Erasing);
+            let is_done = |rule: &&mut crate::Rule| {
+                rule.effect == Effect::Erasing
+                    && ordered().any(|own| (&own.urls, own.period) == (&rule.urls, rule.period))
+            };
+            now.takedowns.iter_mut().filter(is_done).for_each(|rule| rule.effect = Effect::Erased);
+            let subjects: Vec<String> =
+                ordered().filter(|rule| rule.copy_of.is_none()).map(|rule| rule.urls.to_string()).collect();
+            let subject = if subjects.is_empty() { "what had come in again".into() } else { subjects.join(" ") };
+            Some(Act::new("yearbook", "erased", subject).with_detail(detail))
+        });
+        changed.map(drop)
+    }
+
+    fn draft(&self, view: &View, plan: &Plan<'_>, old: &str) -> Result<Replacement> {
+        // One that is put back from a backup, beside the file that replaced it, has nothing more to give.
+        let has_heir = self
+            .folder
+            .sealed_warcs()?
+            .iter()
+            .any(|other| other != old && is_replacement(other) && lineage(other) == lineage(old));
+        let is_obsolete = has_heir && !checksums::all(&self.folder)?.contains_key(old);
+        let name = format!("{}{MARK}{:08x}.warc.gz", lineage(old), uuid::Uuid::new_v4().as_fields().0);
+        let path = self.draft_path(&name);
+        let is_kept = !is_obsolete && self.folder.sealed_path(old).exists() && rewrite::write(view, plan, old, &path)?;
+        let new = is_kept.then(|| checksums::of_file(&path)).transpose()?.map(|checksum| (name, checksum));
+        Ok(Replacement { old: old.into(), new })
+    }
+
+    /// Takes the steps after the journal, if there is one.
+    pub(crate) fn replace_as_journalled(&self) -> Result<()> {
+        if !self.journal().exists() {
+            return Ok(());
+        }
+        let replacements: Vec<Replacement> = durable::read_json(&self.journal())?;
+        for (warc, checksum) in replacements.iter().filter_map(|replacement| replacement.new.as_ref()) {
+            if self.draft_path(warc).exists() {
+                checksums::record(&self.folder, warc, checksum)?;
+                durable::rename(&self.draft_path(warc), &self.folder.sealed_path(warc))?;
+            }
+        }
+        let old: Vec<&str> = replacements.iter().map(|replacement| &*replacement.old).collect();
+        let mut new = Vec::new();
+        for (warc, _) in replacements.iter().filter_map(|replacement| replacement.new.as_ref()) {
+            let path = self.folder.sealed_path(warc);
+            new.push((warc.as_str().into(), path.metadata().at(&path)?.len()));
+        }
+        self.indexer.replace(&old, new)?;
+        (self.clean_logs)(&self.folder, &self.custody.in_force())?;
+        self.remove_from_inbox(&old)?;
+        old.iter().try_for_each(|warc| remove(&self.folder.sealed_path(warc)))?;
+        self.remove_drafts()?;
+        checksums::forget(&self.folder, |warc| old.contains(&warc))?;
+        remove(&self.journal())
+    }
+
+    fn remove_drafts(&self) -> Result<()> {
+        let drafts = durable::entries(&self.folder.warcs())?
+            .into_iter()
+            .filter(|path| path.extension().is_some_and(|ending| ending == DRAFT));
+        drafts.into_iter().try_for_each(|path| remove(&path))
+    }
+}
+
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.at(path).and_then(|()| durable::sync_parent(path)),
+    }
+}

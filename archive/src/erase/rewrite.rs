@@ -1,0 +1,61 @@
+//! Writes a file anew without what is erased. Every other record keeps its bytes.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use super::plan::{Change, Plan};
+use crate::ingest::subject_of;
+use crate::warc::{Header, Members, field};
+use crate::{At, Error, Location, Result, View, durable, restate};
+
+/// Tells whether anything but its `warcinfo` is left.
+pub fn write(view: &View, plan: &Plan<'_>, warc: &str, draft: &Path) -> Result<bool> {
+    let (file, path) = view.folder.read_warc(warc)?;
+    let length = file.metadata().at(&path)?.len();
+    let (mut members, mut old) = (Members::new(file, path.clone(), 0..length)?, File::open(&path).at(&path)?);
+    let mut out = BufWriter::new(File::create(draft).at(draft)?);
+    let (mut removed_ids, mut is_anything_left) = (HashSet::new(), false);
+    while let (offset, Some(member)) = (members.position(), members.next(|record| Ok(record.header.clone()))) {
+        let end = members.position();
+        let header = match member {
+            Ok((_, header)) => Some(header),
+            // Damage is kept, for someone may yet make sense of it, unless the index knows what was there.
+            Err(Error::Record { .. }) => None,
+            Err(fault) => return Err(fault),
+        };
+        let [from, to] = [offset, end].map(|offset| Location { warc: warc.into(), offset });
+        let mut changes = plan.changes.range(from..to).map(|(_, change)| change);
+        if changes.clone().any(|change| matches!(change, Change::Remove))
+            || header.as_ref().is_some_and(|header| goes(header, plan, &removed_ids))
+        {
+            removed_ids.extend(header.and_then(|header| header.fields.get(field::RECORD_ID).map(String::from)));
+            continue;
+        }
+        is_anything_left |= header.as_ref().is_none_or(|header| header.record_type() != "warcinfo");
+        match changes.next().filter(|_| header.is_some()) {
+            Some(Change::Promote(revisit)) => restate::as_response(view, revisit, &mut out),
+            Some(Change::Repoint(revisit, original)) => {
+                restate::pointing_at(view, revisit, original.as_ref(), &mut out)
+            }
+            _ => old
+                .seek(SeekFrom::Start(offset))
+                .and_then(|_| io::copy(&mut Read::take(&old, end - offset), &mut out))
+                .map(drop),
+        }
+        .at(draft)?;
+    }
+    out.flush().and_then(|()| out.get_ref().sync_all()).at(draft)?;
+    durable::sync_parent(draft).map(|()| is_anything_left)
+}
+
+/// Whether a record is about an erased capture, as its request, its metadata and a screenshot of it are.
+fn goes(header: &Header, plan: &Plan<'_>, removed_ids: &HashSet<String>) -> bool {
+    let is_attached = || {
+        let mut ids = header.fields.all("WARC-Concurrent-To").chain(header.fields.all(field::REFERS_TO));
+        ids.any(|id| removed_ids.contains(&*id))
+    };
+    subject_of(header).is_some_and(|(url, time)| plan.rules.erases(&url, time))
+        || (!matches!(&*header.record_type(), "response" | "revisit" | "resource") && is_attached())
+}

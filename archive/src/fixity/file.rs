@@ -1,0 +1,142 @@
+//! Verifies one file: its checksum, its records' digests, its revisits' originals, and the index against it.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+
+use super::{Finding, Remedy, Verification};
+use crate::custody::checksums;
+use crate::digest::Digesting;
+use crate::index::{Snapshot, original_key};
+use crate::payload::{payload_of, read_head};
+use crate::warc::{Header, Members, Record, field};
+use crate::{Archive, At, Digests, Error, Kind, Location, Result, ingest};
+
+pub struct FileCheck<'a> {
+    pub archive: &'a Archive,
+    pub snapshot: &'a Snapshot,
+    pub warc: &'a str,
+    pub indexed: u64,
+    /// How many captures the index has of it, less those that were met.
+    pub unmet: u64,
+    pub verification: &'a mut Verification,
+}
+
+impl FileCheck<'_> {
+    fn find(&mut self, offset: Option<u64>, problem: impl Into<String>, remedy: Remedy) {
+        self.verification.findings.push(Finding {
+            warc: self.warc.into(),
+            offset,
+            problem: problem.into(),
+            remedy: remedy.text().into(),
+        });
+    }
+
+    pub fn run(mut self, recorded: Option<&String>) -> Result<()> {
+        let path = self.archive.folder.sealed_path(self.warc);
+        let checksum = match checksums::of_file(&path) {
+            Ok(checksum) => checksum,
+            Err(Error::Io { cause, .. }) => {
+                let missing = cause.kind() == io::ErrorKind::NotFound;
+                self.find(
+                    None,
+                    if missing { "the file is missing".into() } else { format!("the file cannot be read: {cause}") },
+                    Remedy::Restore,
+                );
+                return Ok(());
+            }
+            Err(fault) => return Err(fault),
+        };
+        let unchanged = recorded == Some(&checksum);
+        match recorded {
+            None => self.find(None, "the file has no recorded checksum", Remedy::AddChecksum),
+            Some(_) if !unchanged => self.find(None, "the file has changed since it was sealed", Remedy::Restore),
+            Some(_) => {}
+        }
+        let length = path.metadata().at(&path)?.len();
+        self.verification.files += 1;
+        self.verification.bytes += length;
+        let mut members = Members::new(File::open(&path).at(&path)?, path, 0..length)?;
+        while let Some(member) = members.next(read_digests) {
+            self.verification.records += 1;
+            match member {
+                Ok((extent, (header, wrong_field))) => {
+                    match wrong_field {
+                        // The file is as it came in, so its writer stated the digest wrongly, as wget does for revisits.
+                        Some(_) if unchanged && header.strong_digest().is_none() => self.verification.misstated += 1,
+                        Some(name) => self.find(
+                            Some(extent.offset),
+                            format!("the record does not match its {name}"),
+                            Remedy::Restore,
+                        ),
+                        None => {}
+                    }
+                    self.check_index(&header, extent.offset)?;
+                }
+                Err(Error::Record { offset, problem, .. }) => {
+                    self.find(Some(offset), format!("the record is damaged: {problem}"), Remedy::Restore)
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        if unchanged && self.unmet > 0 {
+            self.find(None, format!("the index has {} more captures than the file", self.unmet), Remedy::Rebuild);
+        }
+        Ok(())
+    }
+
+    fn check_index(&mut self, header: &Header, offset: u64) -> Result<()> {
+        let Some((url, _)) = ingest::capture_of(header).filter(|_| offset < self.indexed) else { return Ok(()) };
+        let location = Location { warc: self.warc.into(), offset };
+        let Some(capture) = self.snapshot.history(&url)?.into_iter().find(|capture| capture.location == location)
+        else {
+            self.find(Some(offset), format!("the capture of {url} is not in the index"), Remedy::Rebuild);
+            return Ok(());
+        };
+        self.unmet = self.unmet.saturating_sub(1);
+        if let Some(id) = capture.version
+            && (self.snapshot.version(id)?.is_none()
+                || self
+                    .snapshot
+                    .spans
+                    .of(id)
+                    .all(|span| !(span.first..=span.last).contains(&capture.time.max(crate::Timestamp(1)))))
+        {
+            self.find(Some(offset), format!("the text of {url} is not in the index"), Remedy::Rebuild);
+        }
+        if capture.kind == Kind::Revisit && (capture.digest.is_none() || capture.size > 0) {
+            let originals = capture
+                .digest
+                .map_or(Ok(Vec::new()), |digest| self.snapshot.originals(original_key(&digest.to_string())))?;
+            if !originals.iter().any(|original| self.archive.folder.read_warc(&original.location.warc).is_ok()) {
+                self.find(Some(offset), format!("the revisit of {url} has no original"), Remedy::ImportOriginal);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads a record, and gives its header and the name of a digest field that is wrong, if one is.
+fn read_digests(record: &mut Record<&mut dyn BufRead>) -> io::Result<(Header, Option<&'static str>)> {
+    let header = record.header.clone();
+    let mut block = BufReader::new(Digesting::new(record));
+    // Writers differ over whether a payload's digest takes in its chunk framing, so either will do.
+    let mut payloads: Vec<Digests> = Vec::new();
+    if header.record_type() == "response"
+        && let Some(head) = read_head(&header, &mut block)?
+    {
+        let mut framed = BufReader::new(Digesting::new(&mut block));
+        if head.is_chunked() {
+            payloads.push(Digests::of(payload_of(&head, &mut framed))?);
+        }
+        payloads.push(framed.into_inner().finish()?);
+    }
+    let block = [block.into_inner().finish()?];
+    let wrong = |name: &str, actual: &[Digests]| {
+        let stated = header.fields.get(name).unwrap_or_default();
+        !actual.is_empty() && actual.iter().all(|digests| digests.agree_with(&stated) == Some(false))
+    };
+    let fields =
+        [(field::BLOCK_DIGEST, &block[..]), (field::PAYLOAD_DIGEST, &payloads), (field::STRONG_DIGEST, &payloads)];
+    let wrong_field = fields.into_iter().find(|(name, actual)| wrong(name, actual)).map(|(name, _)| name);
+    Ok((header, wrong_field))
+}

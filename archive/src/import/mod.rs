@@ -1,0 +1,206 @@
+//! Brings another program's WARC, ARC or WACZ into the archive. The source is only ever read.
+
+mod convert;
+mod dialect;
+mod inbox;
+mod records;
+mod stretches;
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use zip::ZipArchive;
+
+use crate::custody::{Act, checksums};
+use crate::error::malformed;
+use crate::{Archive, At, Error, Result, View, durable, erase};
+use convert::Converter;
+pub use convert::{Fault, Tally};
+pub use inbox::{Inbox, Received};
+
+const MAX_STEM_CHARS: usize = 100;
+/// A WACZ stores its WARCs as they are, or at most deflates plain ones.
+const MAX_EXPANSION: u64 = 100;
+
+/// What came of one WARC or ARC.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Imported {
+    /// Its path and, if it is in a WACZ, its name there.
+    pub source: String,
+    /// Its name in `warcs/`, unless nothing of it was kept.
+    pub warc: Option<String>,
+    pub outcome: Outcome,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Added,
+    /// The archive had all of it.
+    Duplicate,
+    /// It took the place of the archive's copy, which was damaged or missing.
+    Restored,
+    Refused(String),
+}
+
+impl Imported {
+    pub fn is_whole(&self) -> bool {
+        self.tally.left_out == 0 && !matches!(self.outcome, Outcome::Refused(_))
+    }
+
+    fn refused(source: String, reason: impl ToString) -> Self {
+        Self { source, warc: None, outcome: Outcome::Refused(reason.to_string()), tally: Tally::default() }
+    }
+}
+
+/// The files that are named like archives, at any depth. Links to folders are not followed, since they can lead in a
+/// circle.
+pub fn archives_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in durable::entries(folder)? {
+        if path.is_dir() && !path.is_symlink() {
+            files.extend(archives_in(&path)?);
+        } else if is_named_like_an_archive(&path) && path.is_file() {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+fn is_named_like_an_archive(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    !name.starts_with('.')
+        && [".warc", ".arc", ".wacz"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
+}
+
+impl Archive {
+    /// Brings in all that is sound in a file. An error is the machine's fault, and the same call may succeed later.
+    pub fn import(&self, source: &Path, by: &str) -> Result<Vec<Imported>> {
+        self.import_noting(source, by, |_| Ok(()))
+    }
+
+    /// `note` is called before any erasure can touch what came in.
+    fn import_noting(
+        &self,
+        source: &Path,
+        by: &str,
+        note: impl FnOnce(&[Imported]) -> Result<()>,
+    ) -> Result<Vec<Imported>> {
+        let mut imported = Vec::new();
+        {
+            let _one_at_a_time = self.filing.lock();
+            self.import_file(source, source.display().to_string(), 0, &mut imported)?;
+            note(&imported)?;
+        }
+        for Imported { source, warc, tally, .. } in
+            imported.iter().filter(|file| matches!(file.outcome, Outcome::Added | Outcome::Restored))
+        {
+            let detail = format!("captures: {}, as {}", tally.captures, warc.as_deref().unwrap_or_default());
+            self.custody.record(Act::new(by, "import", source).with_detail(detail))?;
+        }
+        self.finish_erasures()?;
+        Ok(imported)
+    }
+
+    fn import_file(&self, path: &Path, source: String, depth: usize, imported: &mut Vec<Imported>) -> Result<()> {
+        let mut start = Vec::new();
+        File::open(path).and_then(|file| file.take(4).read_to_end(&mut start)).at(path)?;
+        // A collection's WACZ holds one for each of its crawls.
+        let done = match &*start {
+            b"PK\x03\x04" if depth < 2 => self.import_package(path, &source, depth, imported),
+            _ => self.import_records(path, source.clone()).map(|file| imported.push(file)),
+        };
+        match done {
+            Err(Error::Record { problem, .. }) => imported.push(Imported::refused(source, problem)),
+            done => done?,
+        }
+        Ok(())
+    }
+
+    fn import_package(&self, path: &Path, source: &str, depth: usize, imported: &mut Vec<Imported>) -> Result<()> {
+        let unreadable = |cause: io::Error| Error::reading(path, 0, cause);
+        let file = BufReader::new(File::open(path).at(path)?);
+        let mut package = ZipArchive::new(file)
+            .map_err(|cause| unreadable(malformed(format!("the WACZ is cut short or damaged ({cause})"))))?;
+        let mut allowance = MAX_EXPANSION * path.metadata().at(path)?.len();
+        let names: Vec<String> = package.file_names().flatten().map(String::from).collect();
+        let before = imported.len();
+        for name in names.iter().filter(|name| is_named_like_an_archive(Path::new(name))) {
+            let (source, mut copy) = (format!("{source}/{name}"), self.folder.draft()?);
+            let entry = package.by_name(name).map_err(io::Error::from);
+            let copied = entry.and_then(|entry| io::copy(&mut entry.take(allowance), &mut copy));
+            allowance -= copy.as_file().metadata().at(copy.path())?.len();
+            match copied.map_err(unreadable) {
+                Ok(_) if allowance == 0 => {
+                    return Err(unreadable(malformed(format!(
+                        "the file expands to more than {MAX_EXPANSION} times its size"
+                    ))));
+                }
+                Ok(_) => {}
+                // Its records have checksums of their own, by which the sound ones are known.
+                Err(Error::Record { problem, .. }) => {
+                    imported.push(Imported::refused(source.clone(), format!("part of it is damaged ({problem})")))
+                }
+                Err(fault) => return Err(fault),
+            }
+            self.import_file(copy.path(), source, depth + 1, imported)?;
+        }
+        if imported.len() == before { Err(unreadable(malformed("the ZIP file has no WARC in it"))) } else { Ok(()) }
+    }
+
+    fn import_records(&self, path: &Path, source: String) -> Result<Imported> {
+        let checksum = checksums::of_file(path)?;
+        let prefix = format!("import-{}-", &checksum[..16]);
+        let held =
+            checksums::all(&self.folder)?.into_iter().find(|(warc, own)| warc.starts_with(&prefix) || *own == checksum);
+        let warc = held.as_ref().map_or_else(|| format!("{prefix}{}.warc.gz", stem(&source)), |(warc, _)| warc.clone());
+        let sealed = self.folder.sealed_path(&warc);
+        let mut file =
+            Imported { source, warc: Some(warc.clone()), outcome: Outcome::Duplicate, tally: Tally::default() };
+        if held.as_ref().is_none_or(|(_, recorded)| checksums::of_file(&sealed).ok().as_ref() != Some(recorded)) {
+            let view = View::of_everything(self);
+            let draft;
+            (draft, file.tally) = Converter { folder: &self.folder, view: &view, warc: &warc }.convert(path)?;
+            let made = checksums::of_file(draft.path())?;
+            file.outcome = match &held {
+                Some((_, recorded)) if *recorded == made => Outcome::Restored,
+                // A crash came between its checksum and its name, and more has come in since.
+                Some(_)
+                    if !sealed.exists()
+                        && self.index().ledger.entry(&warc)?.indexed == 0
+                        && !erase::is_replacement(&warc) =>
+                {
+                    Outcome::Added
+                }
+                Some(_) => Outcome::Refused(format!(
+                    "the archive's copy, {warc}, is damaged and cannot be made again; restore it from a backup"
+                )),
+                None if file.tally.captures == 0 && file.tally.held > 0 => Outcome::Duplicate,
+                None if file.tally.records == 0 => {
+                    Outcome::Refused("it holds no WARC or ARC record that can be read".into())
+                }
+                None => Outcome::Added,
+            };
+            if !matches!(file.outcome, Outcome::Added | Outcome::Restored) {
+                return Ok(Imported { warc: None, ..file });
+            }
+            draft.as_file().sync_all().at(draft.path())?;
+            checksums::record(&self.folder, &warc, &made)?;
+            durable::rename(&draft.into_temp_path().keep().at(self.folder.spool())?, &sealed)?;
+        }
+        self.indexer.extend(warc.as_str().into(), sealed.metadata().at(&sealed)?.len());
+        self.indexer.settle(&mut |_| {})?;
+        Ok(file)
+    }
+}
+
+/// The source's name, in characters that are safe in any listing.
+fn stem(source: &str) -> String {
+    let name = source.rsplit('/').next().unwrap_or_default();
+    let safe = |c: char| if c.is_ascii_alphanumeric() || matches!(c, '-' | '.') { c } else { '_' };
+    name.trim_end_matches(".gz").trim_end_matches(".warc").chars().map(safe).take(MAX_STEM_CHARS).collect()
+}

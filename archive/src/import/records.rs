@@ -1,0 +1,187 @@
+//! The records of one stretch. Each is found by its header and its neighbour together, so that a length which is a
+//! little off is mended, and a bad record costs no other.
+
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+
+use super::dialect::{Dialect, MAX_LINE_BYTES};
+use super::stretches::Seekable;
+use crate::Digests;
+use crate::http::Head;
+use crate::warc::{Header, field};
+
+/// How far a record's length may be off.
+const TOLERANCE: u64 = 4096;
+const WINDOW_BYTES: u64 = 4 * MAX_LINE_BYTES as u64;
+
+pub struct Found {
+    pub offset: u64,
+    pub record: Result<Sound, String>,
+}
+
+pub struct Sound {
+    pub header: Header,
+    pub block: Range<u64>,
+    /// The length that it stated, if that was wrong.
+    pub mended: Option<u64>,
+    /// It is a WARC record to the letter, and all that the stretch holds.
+    pub is_the_whole: bool,
+}
+
+pub struct Records {
+    bytes: BufReader<Box<dyn Seekable>>,
+    length: u64,
+    position: u64,
+    doubtful_from: u64,
+}
+
+impl Records {
+    pub fn new(mut bytes: Box<dyn Seekable>, doubtful_from: u64) -> io::Result<Self> {
+        let length = bytes.seek(SeekFrom::End(0))?;
+        Ok(Self { bytes: BufReader::new(bytes), length, position: 0, doubtful_from })
+    }
+
+    /// `dialect` is that of the file's first record, once there has been one.
+    pub fn next(&mut self, dialect: &mut Option<Dialect>) -> io::Result<Option<Found>> {
+        let from = self.position;
+        let dialects = dialect.map_or(vec![Dialect::Warc, Dialect::Arc], |known| vec![known]);
+        let next = self.find(&dialects, from)?;
+        let offset = next.map_or(self.length, |(offset, _)| offset);
+        self.position = offset;
+        if !self.is_blank(from..offset)? {
+            return Ok(Some(Found {
+                offset: from,
+                record: Err(format!("{} bytes are no WARC or ARC record", offset - from)),
+            }));
+        }
+        let Some((_, own)) = next else { return Ok(None) };
+        *dialect = Some(own);
+        let record = match self.record(own, offset) {
+            Err(cause) if cause.raw_os_error().is_some() => return Err(cause),
+            record => record.map_err(|cause| cause.to_string()),
+        };
+        if record.is_err() && self.position == offset {
+            self.position = self.find(&[own], offset + 1)?.map_or(self.length, |(next, _)| next);
+        }
+        Ok(Some(Found { offset, record }))
+    }
+
+    pub fn read(&mut self, part: &Range<u64>) -> io::Result<io::Take<&mut BufReader<Box<dyn Seekable>>>> {
+        let position = self.bytes.stream_position()?;
+        self.bytes.seek_relative(part.start as i64 - position as i64)?;
+        Ok(self.bytes.by_ref().take(part.end.min(self.length).saturating_sub(part.start)))
+    }
+
+    fn window(&mut self, part: Range<u64>) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.read(&part)?.read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    fn is_blank(&mut self, part: Range<u64>) -> io::Result<bool> {
+        let other = self.read(&part)?.bytes().find(|byte| !matches!(byte, Ok(0 | b'\r' | b'\n' | b' ')));
+        Ok(other.transpose()?.is_none())
+    }
+
+    /// The first record at or after a place.
+    fn find(&mut self, dialects: &[Dialect], mut from: u64) -> io::Result<Option<(u64, Dialect)>> {
+        // It is nearly always right there.
+        let mut size = 512;
+        while from < self.length {
+            let window = self.window(from..from + size)?;
+            let firsts =
+                dialects.iter().filter_map(|dialect| Some((from + dialect.starts(&window).next()? as u64, *dialect)));
+            if let Some(first) = firsts.min_by_key(|(offset, _)| *offset) {
+                return Ok(Some(first));
+            }
+            (from, size) = (from + size.saturating_sub(MAX_LINE_BYTES as u64), WINDOW_BYTES);
+        }
+        Ok(None)
+    }
+
+    fn record(&mut self, dialect: Dialect, offset: u64) -> io::Result<Sound> {
+        let (mut header, stated) = dialect.read_header(&mut self.read(&(offset..u64::MAX))?)?;
+        let start = self.bytes.stream_position()?;
+        let (block, next) = self.block(dialect, &header, start..start.saturating_add(stated))?;
+        self.position = next;
+        if header.date(field::DATE).is_none() {
+            return Err(io::Error::other("the record has no valid date"));
+        }
+        if block.end > self.doubtful_from && self.digest_agrees(&header, &block)? != Some(true) {
+            return Err(io::Error::other("the record is damaged"));
+        }
+        let mended = Some(stated).filter(|stated| block.end - start != *stated);
+        header.fields.set(field::CONTENT_LENGTH, (block.end - start).to_string());
+        let is_the_whole = dialect == Dialect::Warc
+            && mended.is_none()
+            && offset == 0
+            && self.window(block.end..block.end + 5)? == dialect.ending();
+        Ok(Sound { header, block, mended, is_the_whole })
+    }
+
+    /// Where a block really ends, and where the next record starts.
+    fn block(&mut self, dialect: Dialect, header: &Header, stated: Range<u64>) -> io::Result<(Range<u64>, u64)> {
+        let ending = dialect.ending();
+        if stated.end > self.length.saturating_add(TOLERANCE) {
+            return Err(cut_short());
+        }
+        let after = self.window(stated.end..stated.end + 512)?;
+        if after.strip_prefix(ending).is_some_and(|rest| rest.is_empty() || Dialect::of(rest) == Some(dialect)) {
+            return Ok((stated.clone(), stated.end + ending.len() as u64));
+        }
+
+        let from = stated.end.saturating_sub(TOLERANCE).max(stated.start);
+        let window = self.window(from..stated.end + TOLERANCE + MAX_LINE_BYTES as u64)?;
+        let starts = dialect.starts(&window).map(|at| from + at as u64).chain([self.length]);
+        let next = starts
+            .filter(|next| next.abs_diff(stated.end) <= TOLERANCE)
+            .min_by_key(|next| next.abs_diff(stated.end + ending.len() as u64));
+        let ends_there = |next: &u64| window[..(next - from) as usize].ends_with(ending);
+        let mended = next.filter(ends_there).map(|next| (stated.start..next - ending.len() as u64, next));
+        let is_there = stated.end <= self.length;
+        let is_set_off = match next {
+            Some(next) => next >= stated.end && self.is_blank(stated.end..next)?,
+            None => after.starts_with(ending),
+        };
+        let is_intact = if is_there { self.agrees(header, &stated)? } else { Some(false) };
+        // Some writers end their records with fewer line breaks or with more.
+        let has_room = next.is_none_or(|next| next >= stated.end + ending.len() as u64);
+        let as_stated = (stated.clone(), stated.end + if after.starts_with(ending) { ending.len() as u64 } else { 0 });
+        if is_intact == Some(true) || (is_set_off && (mended.is_none() || has_room)) {
+            return Ok(as_stated);
+        }
+        match mended {
+            // A block that has lost its end looks like one whose length is too great, unless something vouches for it.
+            Some((block, next)) if self.digest_agrees(header, &block)? != Some(false) => Ok((block, next)),
+            _ if is_set_off => Ok(as_stated),
+            _ if !is_there => Err(cut_short()),
+            _ => Err(io::Error::other("the record does not end where its length says")),
+        }
+    }
+
+    /// Whether a block is as its digest says or, failing that, as long as its HTTP head says.
+    fn agrees(&mut self, header: &Header, block: &Range<u64>) -> io::Result<Option<bool>> {
+        if let Some(verdict) = self.digest_agrees(header, block)? {
+            return Ok(Some(verdict));
+        }
+        let mut bytes = self.read(block)?;
+        let stated = Head::read(&mut bytes)?.and_then(|head| head.fields.get("Content-Length")?.parse::<u64>().ok());
+        Ok(stated.map(|stated| stated == bytes.limit()))
+    }
+
+    fn digest_agrees(&mut self, header: &Header, block: &Range<u64>) -> io::Result<Option<bool>> {
+        let mut bytes = self.read(block)?;
+        if let Some(stated) = header.fields.get(field::BLOCK_DIGEST) {
+            return Ok(Digests::of(bytes)?.agree_with(&stated));
+        }
+        let Some(stated) = header.fields.get(field::PAYLOAD_DIGEST).filter(|_| header.record_type() == "response")
+        else {
+            return Ok(None);
+        };
+        Head::read(&mut bytes)?;
+        Ok(Digests::of(bytes)?.agree_with(&stated))
+    }
+}
+
+fn cut_short() -> io::Error {
+    io::Error::other("the record is shorter than its length says")
+}

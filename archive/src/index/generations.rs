@@ -1,0 +1,64 @@
+//! `index/` holds the index in use and, while one is being rebuilt, the next. The file `current` names the first.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use crate::{At, Result, durable};
+
+const CURRENT: &str = "current";
+
+pub struct Generations {
+    folder: PathBuf,
+    number: Mutex<u64>,
+}
+
+impl Generations {
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        let stated = durable::read_if_present(&folder.join(CURRENT))?;
+        let number = stated.and_then(|stated| String::from_utf8_lossy(&stated).trim().parse().ok());
+        let generations = Self { folder, number: number.unwrap_or(1).into() };
+        // The folder itself stays: it may be a link to another disk, or a mount point.
+        let kept = [generations.folder.join(CURRENT), generations.current(), generations.next()];
+        let strays =
+            durable::entries(&generations.folder)?.into_iter().filter(|path| number.is_none() || !kept.contains(path));
+        strays.into_iter().try_for_each(|path| remove(&path))?;
+        if number.is_none() {
+            generations.name(1)?;
+        }
+        Ok(generations)
+    }
+
+    pub fn current(&self) -> PathBuf {
+        self.folder.join(self.number.lock().to_string())
+    }
+
+    pub fn next(&self) -> PathBuf {
+        self.folder.join((*self.number.lock() + 1).to_string())
+    }
+
+    /// Makes the next index the current one. Gives the folder of the old one, which is to be removed.
+    pub fn advance(&self) -> Result<PathBuf> {
+        let (old, number) = (self.current(), *self.number.lock() + 1);
+        self.name(number)?;
+        *self.number.lock() = number;
+        Ok(old)
+    }
+
+    pub fn discard_next(&self) -> Result<()> {
+        remove(&self.next())
+    }
+
+    fn name(&self, number: u64) -> Result<()> {
+        durable::replace(&self.folder.join(CURRENT), |file| writeln!(file, "{number}"))
+    }
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    if !path.exists() {
+        return Ok(());
+    }
+    if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.at(path)?;
+    durable::sync_parent(path)
+}

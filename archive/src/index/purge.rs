@@ -1,0 +1,87 @@
+//! Takes whole WARCs out of the index, with the texts that no other capture has. It can be cut off and run again.
+
+use std::collections::HashSet;
+use std::ops::Bound;
+
+use tantivy::indexer::NoMergePolicy;
+use tantivy::query::RangeQuery;
+use tantivy::{IndexWriter, Term};
+
+use super::shard::Manifest;
+use super::writer::{commit_with, publish, tantivy_writer};
+use super::{FIELDS, Index, Shard, spans_of};
+use crate::Result;
+
+/// No writer may be open.
+pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
+    let snapshot = index.snapshot();
+    let (mut spans, mut dead) = (Vec::new(), HashSet::new());
+    for key in snapshot.keys_in(warcs)? {
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            snapshot.history_of_key(&key)?.into_iter().partition(|capture| warcs.contains(&&*capture.location.warc));
+        let alive: HashSet<u64> = kept.iter().filter_map(|capture| capture.version).collect();
+        dead.extend(gone.iter().filter_map(|capture| capture.version).filter(|id| !alive.contains(id)));
+        spans.extend(spans_of(&kept));
+    }
+    let spans = snapshot.spans.updated(&index.folder, &spans)?;
+
+    // The texts go first, since only their captures tell which they are.
+    for shard in &snapshot.shards {
+        let mut terms = Vec::new();
+        for term in dead.iter().map(|&id| Term::from_field_u64(FIELDS.id, id)) {
+            for segment in &shard.segments {
+                terms.extend(segment.with_term(&term)?.first().map(|_| term.clone()));
+            }
+        }
+        if !terms.is_empty() {
+            let mut writer = tidy_writer(index, shard)?;
+            let versions = shard.manifest.versions.saturating_sub(terms.len() as u64);
+            terms.into_iter().for_each(|term| _ = writer.delete_term(term));
+            commit_with(&mut writer, &Manifest { versions, ..shard.manifest.clone() })?;
+            writer.wait_merging_threads()?;
+            publish(index, shard.number, spans.clone())?;
+        }
+    }
+    for shard in &index.snapshot().shards {
+        let has_deletions = shard.segments.iter().any(|segment| segment.reader.has_deletes());
+        if has_deletions || shard.manifest.warcs.iter().any(|part| warcs.contains(&&*part.warc)) {
+            expunge(index, shard, warcs)?;
+            publish(index, shard.number, spans.clone())?;
+        } else {
+            tidy_writer(index, shard)?;
+        }
+    }
+    Ok(())
+}
+
+/// First removes what a run that was cut off left behind: segments that it had merged, which hold the old texts, and
+/// a list of deletions, which would stand in the way of the next.
+fn tidy_writer(index: &Index, shard: &Shard) -> Result<IndexWriter> {
+    let writer = tantivy_writer(index, shard.number)?;
+    writer.set_merge_policy(Box::new(NoMergePolicy));
+    Ok(writer.garbage_collect_files().wait().map(|_| writer)?)
+}
+
+/// Deletes the files' documents, and writes anew each segment that holds anything deleted.
+fn expunge(index: &Index, shard: &Shard, warcs: &[&str]) -> Result<()> {
+    let (mut writer, mut manifest) = (tidy_writer(index, shard)?, shard.manifest.clone());
+    for (part, position) in manifest.warcs.iter_mut().zip(0..).filter(|(part, _)| warcs.contains(&&*part.warc)) {
+        let bound = Bound::Included(Term::from_field_u64(FIELDS.warc, position));
+        writer.delete_query(Box::new(RangeQuery::new(bound.clone(), bound)))?;
+        // Its place stays, since documents name their files by place.
+        *part = Default::default();
+    }
+    commit_with(&mut writer, &manifest)?;
+    for segment in writer
+        .index()
+        .searchable_segment_metas()?
+        .into_iter()
+        .filter(|segment| segment.has_deletes())
+        .map(|segment| segment.id())
+        .collect::<Vec<_>>()
+    {
+        writer.merge(&[segment]).wait()?;
+    }
+    writer.garbage_collect_files().wait()?;
+    Ok(writer.wait_merging_threads()?)
+}

@@ -1,0 +1,137 @@
+//! Who a request is from.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::ConnectInfo;
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, header};
+use yearbook_archive::Reader;
+
+use super::cookies::Cookie;
+use super::sessions::{Identity, Session, Use};
+use super::{Access, Readers, Role};
+use crate::Site;
+use crate::routes::Side;
+use crate::visit::Origin;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Proof {
+    Cookie,
+    Proxy,
+    Token,
+    /// Of the second origin.
+    Pass,
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    pub pages: Origin,
+    pub replay: Origin,
+    /// As far as it can be known.
+    pub address: IpAddr,
+    pub session: Option<(Arc<Session>, Proof)>,
+    /// `None` for someone who may not read.
+    pub reader: Option<Reader>,
+    /// Always false on the second origin.
+    pub is_curator: bool,
+}
+
+impl Caller {
+    pub fn of(site: &Site, side: Side, request: &Parts) -> Self {
+        let (access, headers) = (&site.access, &request.headers);
+        let authority = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+        let host = authority.map(|authority| authority.host().to_ascii_lowercase()).unwrap_or_default();
+        let (pages, replay) = Origin::both(site, &host);
+        let peer =
+            request.extensions.get::<ConnectInfo<SocketAddr>>().map_or([0; 4].into(), |peer| peer.ip().to_canonical());
+        let address = client_address(access, peer, headers);
+
+        let by_cookie = |cookie: Cookie, origin, purpose| {
+            let mut found: Vec<_> =
+                cookie.values(headers, origin).filter_map(|secret| site.sessions.find(purpose, secret)).collect();
+            found.dedup_by(|a, b| Arc::ptr_eq(a, b));
+            // One of two was planted.
+            found.pop().filter(|_| found.is_empty())
+        };
+        let by_ticket = || {
+            site.sessions.find(Use::Ticket, request.uri.path().strip_prefix("/_yearbook/ticket/")?.split('/').next()?)
+        };
+        let session = match (bearer(headers), side) {
+            (Some(token), _) => {
+                site.accounts.with_token(token).map(|account| (site.sessions.standing(account.into()), Proof::Token))
+            }
+            (None, Side::Pages) => {
+                by_cookie(Cookie::Session, &pages, Use::Session).map(|session| (session, Proof::Cookie))
+            }
+            (None, Side::Replay) => by_ticket()
+                .or_else(|| by_cookie(Cookie::Pass, &replay, Use::Pass))
+                .map(|session| (session, Proof::Pass)),
+        };
+        // An archived script can send any header to its own origin, and a proxy may not be set to take this one out there.
+        let by_proxy = || vouched_for(access, headers).filter(|_| side == Side::Pages && access.trusts(peer));
+        let session = session.or_else(|| by_proxy().map(|identity| (site.sessions.standing(identity), Proof::Proxy)));
+
+        // The name matters too: any web page can have its own name resolve to 127.0.0.1.
+        let is_named_local = host == "localhost"
+            || host.trim_matches(['[', ']']).parse().is_ok_and(|named: IpAddr| named.to_canonical().is_loopback());
+        let reader = match &site.readers {
+            _ if session.is_some() => Some(Reader::Staff),
+            Readers::Local => (peer.is_loopback() && is_named_local && !is_forwarded(headers)).then_some(Reader::Staff),
+            Readers::Staff => None,
+            Readers::Networks(networks) => address
+                .filter(|address| networks.iter().any(|network| network.contains(address)))
+                .map(|_| Reader::Public),
+            Readers::Anyone => Some(Reader::Public),
+        };
+        let is_curator =
+            side == Side::Pages && session.as_ref().is_some_and(|(session, _)| session.identity.role == Role::Curator);
+        Self { pages, replay, address: address.unwrap_or(peer), session, reader, is_curator }
+    }
+
+    pub fn name(&self) -> &str {
+        self.session.as_ref().map_or("", |(session, _)| &session.identity.name)
+    }
+
+    pub fn form_token(&self) -> &str {
+        self.session.as_ref().map_or("", |(session, _)| &session.form_token)
+    }
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// `None` if the request has come through a proxy that is not trusted, or that does not say.
+fn client_address(access: &Access, peer: IpAddr, headers: &HeaderMap) -> Option<IpAddr> {
+    if !access.trusts(peer) {
+        return (!is_forwarded(headers)).then_some(peer);
+    }
+    // Each proxy adds the address that it saw, so all before the last stranger's is that stranger's own word.
+    let lines = headers.get_all("x-forwarded-for").iter().map(|line| line.to_str().unwrap_or_default());
+    let hops: Vec<Option<IpAddr>> = lines.flat_map(|line| line.split(',')).map(|hop| hop.trim().parse().ok()).collect();
+    let client = hops.iter().rev().find(|hop| hop.is_none_or(|hop| !access.trusts(hop))).or(hops.first());
+    client.copied().flatten().map(|address| address.to_canonical())
+}
+
+fn vouched_for(access: &Access, headers: &HeaderMap) -> Option<Identity> {
+    let sign_in = access.header.as_ref()?;
+    // If a header is there twice, the reader's own has got through.
+    let value = |name: &str| match headers.get_all(name).iter().collect::<Vec<_>>()[..] {
+        [value] => str::from_utf8(value.as_bytes()).ok().map(str::trim),
+        _ => None,
+    };
+    // Apache writes this for a variable that is not set.
+    let name = value(&sign_in.user).filter(|name| !name.is_empty() && *name != "(null)")?;
+    let groups = sign_in.groups.as_deref().and_then(value).unwrap_or_default();
+    // Shibboleth parts values with semicolons, and a group's name in LDAP has commas in it.
+    let groups: Vec<&str> = groups.split(if groups.contains([';', '=']) { ';' } else { ',' }).map(str::trim).collect();
+    Some(Identity { name: format!("{name} (proxy)"), role: sign_in.roles.of(name, &groups)?, account: None })
+}
+
+fn is_forwarded(headers: &HeaderMap) -> bool {
+    let marks_a_proxy = |name: &str| name.contains("forwarded") || name == "via" || name.ends_with("-ip");
+    headers.keys().any(|name| marks_a_proxy(name.as_str()))
+}

@@ -1,0 +1,41 @@
+//! Our own cookies. Scripts cannot read them.
+
+use axum::http::{HeaderMap, HeaderName, header};
+
+use crate::visit::Origin;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cookie {
+    Session,
+    Pass,
+    /// For the length of a sign-in at the provider.
+    Provider,
+}
+
+impl Cookie {
+    /// Over https, the prefix keeps other hosts of the domain from setting it.
+    fn name(self, origin: &Origin) -> String {
+        let name = ["session", "pass", "provider"][self as usize];
+        // Cookies do not tell ports apart, and one machine may have two archives.
+        format!("{}yearbook-{name}-{}", if origin.is_secure() { "__Host-" } else { "" }, origin.port())
+    }
+
+    /// There are several if a script on another port has set one too.
+    pub fn values<'a>(self, request: &'a HeaderMap, origin: &Origin) -> impl Iterator<Item = &'a str> + use<'a> {
+        let name = self.name(origin);
+        let pairs = request.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+        pairs.filter_map(move |pair| str::from_utf8(pair).ok()?.trim().strip_prefix(&name)?.strip_prefix('='))
+    }
+
+    /// An empty value removes it.
+    pub fn set(self, value: &str, origin: &Origin) -> (HeaderName, String) {
+        let reach = match (self, origin.is_secure()) {
+            // The second origin is a frame, and best on another site.
+            (Self::Pass, true) => "Secure; SameSite=None; Partitioned",
+            (_, true) => "Secure; SameSite=Lax",
+            (_, false) => "SameSite=Lax",
+        };
+        let age = if value.is_empty() { "; Max-Age=0" } else { "" };
+        (header::SET_COOKIE, format!("{}={value}; Path=/; HttpOnly; {reach}{age}", self.name(origin)))
+    }
+}

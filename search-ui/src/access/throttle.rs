@@ -1,0 +1,50 @@
+//! Slows the guessing of passwords, for each name and for each address.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::hash_of;
+
+/// So many tries at once, and then one for each pause. A name's pause is short, since anyone can use its tries up.
+const FOR_A_NAME: (u32, Duration) = (5, Duration::from_secs(60));
+const FOR_AN_ADDRESS: (u32, Duration) = (30, Duration::from_secs(10));
+
+/// For each, when all its tries will be back.
+#[derive(Default)]
+pub struct Throttle(Mutex<HashMap<String, Instant>>);
+
+impl Throttle {
+    /// Takes a try, or tells how long it is until the next.
+    pub fn take(&self, name: &str, address: IpAddr) -> Result<(), Duration> {
+        let (mut all, now) = (self.0.lock(), Instant::now());
+        all.retain(|_, whole| *whole > now);
+        let limits = keys(name, address);
+        let wait = |(key, (tries, pause)): &(String, (u32, Duration))| {
+            all.get(key).map_or(Duration::ZERO, |whole| (*whole - now).saturating_sub(*pause * (tries - 1)))
+        };
+        if let Some(wait) = limits.iter().map(wait).max().filter(|wait| !wait.is_zero()) {
+            return Err(wait);
+        }
+        limits.into_iter().for_each(|(key, (_, pause))| *all.entry(key).or_insert(now) += pause);
+        Ok(())
+    }
+
+    /// For a try that was right.
+    pub fn give_back(&self, name: &str, address: IpAddr) {
+        for (key, (_, pause)) in keys(name, address) {
+            self.0.lock().entry(key).and_modify(|whole| *whole -= pause);
+        }
+    }
+}
+
+fn keys(name: &str, address: IpAddr) -> [(String, (u32, Duration)); 2] {
+    // One machine has a whole /64.
+    let network = match address.to_canonical() {
+        IpAddr::V6(address) => format!("{:x}/64", address.to_bits() >> 64),
+        address => address.to_string(),
+    };
+    [(hash_of(name), FOR_A_NAME), (network, FOR_AN_ADDRESS)]
+}

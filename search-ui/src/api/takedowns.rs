@@ -1,0 +1,28 @@
+//! `/api/takedowns`, for a curator's scripts.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+
+use crate::Site;
+use crate::access::caller::Caller;
+use crate::problem::Problem;
+use crate::takedown::Request;
+
+pub async fn list(State(site): State<Arc<Site>>) -> Response {
+    Json(&site.archive.rules().rules).into_response()
+}
+
+pub async fn change(State(site): State<Arc<Site>>, Extension(caller): Extension<Caller>, body: Bytes) -> Response {
+    let work = move || {
+        serde_json::from_slice::<Request>(&body).map_err(Problem::bad_request)?.carry_out(&site.archive, caller.name())
+    };
+    match tokio::task::spawn_blocking(work).await.map_err(Problem::internal).flatten() {
+        Ok(Some(preview)) => Json(preview).into_response(),
+        Ok(None) => Json(serde_json::json!({})).into_response(),
+        Err(problem) => problem.as_json(),
+    }
+}

@@ -1,0 +1,41 @@
+//! `yearbook rebuild`
+
+use anyhow::bail;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use crate::appliance::Appliance;
+use crate::console::{Console, Progress};
+use crate::exit::Exit;
+use crate::wording::count;
+
+/// Make the index anew from the WARCs. The old one serves meanwhile, and a rebuild that was stopped goes on
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook rebuild")]
+pub struct Rebuild {}
+
+impl Rebuild {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let archive = &appliance.archive;
+        let is_done_already = archive.take_freshness() && appliance.address.is_none() && !archive.is_being_rebuilt();
+        if archive.is_being_rebuilt() {
+            console.note("going on from where the last rebuild stopped");
+        }
+        let mut goes_on = |warc: &str, done, total| {
+            let summary = format!("{done} of {} indexed", count(total, "file"));
+            console.progress(&Progress { done, total, summary, activity: warc.into() }).is_ok()
+                && !appliance.stop.is_cancelled()
+        };
+        if !is_done_already && !archive.rebuild(&mut goes_on)? {
+            bail!("the rebuild was stopped, and the old index is still in use; to go on, run it again");
+        }
+        archive.finish_erasures()?;
+        let shards = archive.holdings()?.shards;
+        writeln!(
+            console,
+            "the new index is in use, with {}",
+            count(shards.iter().map(|shard| shard.captures).sum(), "capture")
+        )?;
+        Ok(Exit::Done)
+    }
+}

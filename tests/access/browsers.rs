@@ -1,0 +1,98 @@
+//! Signing in, taking down and hostile archived scripts, in Chromium.
+
+use std::net::TcpListener;
+use std::process::Command;
+
+use super::{PASSWORD, archive};
+use crate::support::browser::Browser;
+use crate::support::files::picture;
+use crate::support::program::Running;
+use crate::support::warcs::response;
+use crate::support::{Reply, until};
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_curator_signs_in_replays_and_takes_down_and_an_archived_script_gains_nothing() {
+    let yearbook = archive("readers = 'staff'");
+    let server = yearbook.serve(&[]);
+    // It writes its requests so that rewriting does not see them.
+    let hostile = format!(
+        "<title>Rogue</title><img src=/i.bmp><form method=post><input name=action value=hide><input name=url value=campus.test/>\
+        <input name=reason value=x></form><script>\
+        const target = '{}/takedowns', form = document.forms[0];\
+        form.setAttributeNode(Object.assign(document.createAttribute('action'), {{ value: target }}));\
+        fetch(target, {{ credentials: 'include' }}).then(answer => answer.text(), String).then(text => {{\
+          window.got = text + document.cookie + document.referrer + performance.getEntries().map(entry => entry.name) }})</script>",
+        server.origin
+    );
+    yearbook.import(&[
+        response("http://campus.test/rogue", "2019-06-01", &Reply::html(hostile)),
+        response("http://campus.test/i.bmp", "2019-06-01", &picture(70, 1)),
+    ]);
+    let browser = Browser::start();
+    browser.open(&format!("{}/search?q=rogue", server.origin));
+    browser.type_into("[name=name]", "curator");
+    browser.type_into("[name=password]", &format!("{PASSWORD}\n"));
+    browser.expect("document.querySelector('.thumbnail img').naturalWidth == 70");
+    browser.click(".results h2 a");
+    browser.replayed().expect("document.images[0].naturalWidth == 70 && !!window.got");
+    let got = browser.evaluate("window.got").to_string();
+    assert!(
+        ["name=\\\"token", "yearbook-session", "yearbook-pass", "/ticket/"].iter().all(|secret| !got.contains(secret)),
+        "{got}"
+    );
+    browser.evaluate("HTMLFormElement.prototype.submit.call(document.forms[0])");
+
+    browser.top().open(&format!("{}/takedowns", server.origin));
+    browser.expect("document.body.innerText.includes('Nothing is taken down')");
+    browser.type_into("#order [name=url]", "campus.test/rogue\n");
+    browser.expect("document.querySelector('.captures').innerText.includes('2019-06-01 12:00:00 UTC')");
+    browser.type_into("#confirm [name=reason]", "hostile\n");
+    browser.expect("document.querySelector('#rules').innerText.includes('hostile')");
+    assert!(yearbook.found(&["title:rogue"]).is_empty());
+    browser.click("#rules button");
+    browser.expect("document.querySelector('#trail').innerText.includes('unhide')");
+    assert_eq!(yearbook.found(&["title:rogue"]).len(), 1);
+}
+
+#[test]
+#[ignore = "needs chromium, chromedriver and npm's oidc-provider"]
+fn the_provider_s_groups_make_readers_and_curators() {
+    // The provider must know the address first. These ports are below those that the system hands out.
+    let is_free = |port: u16| TcpListener::bind(("127.0.0.1", port)).is_ok();
+    let address = format!("127.0.0.1:{}", (20_000..30_000).find(|&port| is_free(port) && is_free(port + 1)).unwrap());
+    let mut node = Command::new("node");
+    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/access/provider.mjs")).arg(format!("http://{address}"));
+    let provider = Running::start(node);
+    let issuer = || Some(provider.said().split_once("issuer http")?.1.split_once(';')?.0.to_string());
+    until("the provider listens", || issuer().is_some());
+    let yearbook = archive(&format!(
+        "readers = 'staff'\n[access.oidc]\nissuer = 'http{}'\nclient_id = 'yearbook'\nclient_secret = 'shared'\n\
+        reader_group = 'staff'\ncurator_group = 'archivists'",
+        issuer().unwrap()
+    ));
+    let server = yearbook.start(&["serve", "--listen", &address]);
+    until("the server listens", || server.said().contains("is serving"));
+
+    for (name, sees) in [
+        ("students", "students is in neither"),
+        ("staff", "This is for curators"),
+        ("archivists", "Nothing is taken down"),
+    ] {
+        let browser = Browser::start();
+        browser.open(&format!("http://{address}/takedowns"));
+        browser.click("#provider");
+        browser.type_into("[name=login]", name);
+        browser.type_into("[name=password]", "any\n");
+        browser.expect("!!document.querySelector('[value=consent]')");
+        browser.click("button[type=submit]");
+        browser.expect(&format!("document.body.innerText.includes('{sees}')"));
+        browser.open(&format!("http://{address}/web/2019/campus.test/"));
+        match name {
+            "students" => browser.expect("location.pathname == '/account'"),
+            _ => browser.replayed().expect("document.body.innerText.includes('quartz')"),
+        }
+        browser.top().open(&format!("http://{address}/account/provider/return?code=a&state=forged"));
+        browser.expect("document.body.innerText.includes('was not begun in this browser')");
+    }
+}

@@ -1,0 +1,101 @@
+//! Who reads without signing in, and what a proxy is believed about.
+
+use super::{archive, sign_in};
+use crate::support::client::request;
+use crate::support::warcs::record;
+use crate::support::{Reply, Yearbook};
+
+#[test]
+fn the_public_sees_what_the_world_could_fetch_and_the_hosts_that_are_released() {
+    let yearbook = archive("readers = 'anyone'");
+    let page = |host: &str, fields: &str| {
+        record(
+            "response",
+            &format!("http://{host}.campus.test/"),
+            "2019-06-01T00:00:00Z",
+            &format!("WARC-IP-Address: {fields}\r\n"),
+            &Reply::html(format!("quartz {host}")).to_bytes(),
+        )
+    };
+    yearbook.import(&[
+        page("open", "130.88.0.1"),
+        page("inner", "10.0.0.1"),
+        page("locked", "130.88.0.1\r\nYearbook-Credentials: sent"),
+    ]);
+    let server = yearbook.serve(&[]);
+    let seen = |cookie: &str| {
+        let has = |target: &str, sign: &str| server.get_with(target, &[("Cookie", cookie)]).text().contains(sign);
+        ["open.", "inner.", "locked.", ""].map(|host| {
+            let (url, replayed) = (format!("http://{host}campus.test/"), format!("/web/2019id_/{host}campus.test/"));
+            let ways = [
+                has("/api/search?q=quartz", &url),
+                has("/cdx?url=*.campus.test", &url),
+                has("/", &url),
+                has(&replayed, "quartz"),
+            ];
+            assert!(ways == [ways[0]; 4], "{host}: {ways:?}");
+            ways[0]
+        })
+    };
+    assert_eq!((seen(""), seen(&sign_in(&server, "reader"))), ([true, false, false, false], [true; 4]));
+    yearbook.ok(&["release", "https://Inner.campus.test/", "--reason", "public"]);
+    assert_eq!(seen(""), [true, true, false, false]);
+    yearbook.ok(&["release", "*", "--reason", "public"]);
+    yearbook.ok(&["withhold", "inner.campus.test", "--reason", "no need"]);
+    assert_eq!(seen(""), [true; 4]);
+}
+
+#[test]
+fn an_address_is_taken_only_from_the_connection_or_a_trusted_proxy() {
+    for (access, forwarded_for, status) in [
+        ("readers = ['127.0.0.0/8']", "", 200),
+        ("readers = ['127.0.0.0/8']", "192.0.2.1", 401),
+        ("readers = ['10.0.0.0/8']", "10.0.0.1", 401),
+        ("readers = ['10.0.0.0/8']\ntrusted_proxies = ['127.0.0.1']", "192.0.2.1, 10.0.0.1", 200),
+        ("readers = ['10.0.0.0/8']\ntrusted_proxies = ['127.0.0.1']", "10.0.0.1, 192.0.2.1", 401),
+        ("readers = ['127.0.0.0/8']\ntrusted_proxies = ['127.0.0.1']", "", 401),
+        ("public_url = 'https://archive.campus.test'", "", 401),
+    ] {
+        let yearbook = Yearbook::with(&format!("[access]\n{access}"));
+        let name = if forwarded_for.is_empty() { "X" } else { "X-Forwarded-For" };
+        assert_eq!(
+            yearbook.serve(&[]).get_with("/", &[(name, forwarded_for)]).status,
+            status,
+            "{access} for {forwarded_for}"
+        );
+    }
+}
+
+#[test]
+fn a_header_signs_someone_in_only_from_the_named_proxy() {
+    for (proxy, is_believed) in [("127.0.0.1", true), ("10.0.0.1", false)] {
+        let yearbook = archive(&format!(
+            "public_url = 'https://archive.campus.test'\nreplay_url = 'https://replay.test'\ntrusted_proxies = ['{proxy}']\n\
+            [access.header]\nuser = 'Remote-User'\ngroups = 'Member-Of'\nreader_group = 'staff'\ncurator_group = 'cn=archive,dc=campus'"
+        ));
+        let server = yearbook.serve(&[]);
+        let ask =
+            |target: &str, headers: &[(&str, &str)]| request("GET", &format!("{}{target}", server.origin), headers, "");
+        for (user, groups, expected) in [
+            (&["jo"][..], "students", [401, 401]),
+            (&["jo"], "students, staff", [200, 403]),
+            (&["jo"], "a;cn=archive,dc=campus", [200, 200]),
+            (&[""], "staff", [401, 401]),
+            (&["jo", "al"], "staff", [401, 401]),
+        ] {
+            let headers: Vec<_> =
+                user.iter().map(|name| ("Remote-User", *name)).chain([("Member-Of", groups)]).collect();
+            assert_eq!(
+                ["/", "/takedowns"].map(|target| ask(target, &headers).status),
+                if is_believed { expected } else { [401; 2] },
+                "{headers:?}"
+            );
+        }
+        let sent_on = ask("/web/2019id_/campus.test/", &[("Remote-User", "jo"), ("Member-Of", "staff")]);
+        assert_eq!(
+            sent_on.header("location").is_some_and(|to| to.starts_with("https://replay.test/_yearbook/ticket/")),
+            is_believed
+        );
+        assert_eq!(ask("/healthz", &[("Host", "replay.test")]).status, 421);
+    }
+}

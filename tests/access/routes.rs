@@ -1,0 +1,194 @@
+//! Every route against every kind of caller, and what a change takes.
+
+use yearbook_search_ui::{Side, paths};
+
+use super::{FORM, PASSWORD, archive, cookie_of, form_token, post, sign_in};
+use crate::support::Yearbook;
+use crate::support::client::request;
+use crate::support::program::column;
+
+const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
+
+/// Each route with an address of it, and the first of the callers who may ask it. A route that is not here fails.
+const EXPECTED: [(Side, &str, &str, &str); 23] = [
+    (Side::Pages, "/", "/", "reader"),
+    (Side::Pages, "/search", "/search?q=quartz", "reader"),
+    (Side::Pages, "/api/search", "/api/search?q=quartz", "reader"),
+    (Side::Pages, "/web/{*address}", "/web/2019/campus.test/", "reader"),
+    (Side::Pages, "/banner/{*address}", "/banner/2019/campus.test/", "reader"),
+    (Side::Pages, "/cdx", "/cdx?url=campus.test", "reader"),
+    (Side::Pages, "/takedowns", "/takedowns", "curator"),
+    (Side::Pages, "/api/takedowns", "/api/takedowns", "curator"),
+    (Side::Pages, "/account", "/account", "stranger"),
+    (Side::Pages, "/account/sign-out", "/account/sign-out", "stranger"),
+    (Side::Pages, "/account/first", "/account/first?key=", "stranger"),
+    (Side::Pages, "/account/provider", "/account/provider", "stranger"),
+    (Side::Pages, "/account/provider/return", "/account/provider/return", "stranger"),
+    (Side::Pages, "/healthz", "/healthz", "stranger"),
+    (Side::Pages, "", "/elsewhere", "stranger"),
+    (Side::Pages, "/_yearbook/{name}", "/_yearbook/style.css", "stranger"),
+    (Side::Pages, "/robots.txt", "/robots.txt", "stranger"),
+    (Side::Replay, "/web/{*address}", "/web/2019id_/campus.test/", "reader"),
+    (Side::Replay, "/_yearbook/ticket/{ticket}/{*address}", "/_yearbook/ticket/x/web/2019id_/campus.test/", "reader"),
+    (Side::Replay, "/_yearbook/rewrite/{*address}", "/_yearbook/rewrite/2019/campus.test/", "reader"),
+    (Side::Replay, "", "/takedowns", "reader"),
+    (Side::Replay, "/_yearbook/{name}", "/_yearbook/client.js", "stranger"),
+    (Side::Replay, "/robots.txt", "/robots.txt", "stranger"),
+];
+
+#[test]
+fn every_route_checks_who_is_asking() {
+    for side in [Side::Pages, Side::Replay] {
+        assert_eq!(
+            paths(side),
+            EXPECTED.iter().filter(|route| route.0 == side).map(|route| route.1).collect::<Vec<_>>()
+        );
+    }
+    let yearbook = archive("readers = 'staff'");
+    let server = yearbook.serve(&[]);
+    let entered = |cookie: &str| server.get_with("/web/2019id_/campus.test/", &[("Cookie", cookie)]);
+    let replay = entered(&sign_in(&server, "reader")).url.split_once("/_yearbook").unwrap().0.to_string();
+    for (rank, caller) in CALLERS.into_iter().enumerate() {
+        let session = if caller == "stranger" { String::new() } else { sign_in(&server, caller) };
+        let cookies =
+            if caller == "stranger" { session } else { format!("{session}; {}", cookie_of(&entered(&session))) };
+        let token = if caller == "stranger" {
+            String::new()
+        } else {
+            form_token(&server.get_with("/account", &[("Cookie", &cookies)]))
+        };
+        // Signing out comes last, since it works.
+        let (last, first): (Vec<_>, Vec<_>) = EXPECTED.into_iter().partition(|route| route.1.ends_with("sign-out"));
+        for (side, _, target, least) in first.into_iter().chain(last) {
+            for method in ["GET", "HEAD", "DELETE", "POST"] {
+                let url = format!("{}{target}", if side == Side::Pages { &server.origin } else { &replay });
+                let answer = request(
+                    method,
+                    &url,
+                    &[FORM, ("Cookie", &cookies), ("Origin", &server.origin)],
+                    &format!("token={token}"),
+                );
+                let is_refused = answer.status == 401
+                    || answer.text().contains("for curators")
+                    || (method == "HEAD" && answer.status == 403 && least == "curator");
+                assert_eq!(
+                    is_refused,
+                    CALLERS[rank + 1..].contains(&least),
+                    "{caller}: {method} {url} gave {}",
+                    answer.status
+                );
+                assert!(
+                    caller != "stranger" || !["quartz", "20190601"].iter().any(|sign| answer.text().contains(sign)),
+                    "{method} {url}"
+                );
+            }
+        }
+        assert_eq!(
+            [
+                server.get_with("/", &[("Cookie", &cookies)]).status,
+                request("GET", &format!("{replay}/web/2019id_/campus.test/"), &[("Cookie", &cookies)], "").status
+            ],
+            [401; 2]
+        );
+    }
+}
+
+#[test]
+fn a_change_needs_our_origin_and_the_session_s_own_token() {
+    let yearbook = archive("");
+    let server = yearbook.serve(&[]);
+    let (cookie, other) = (sign_in(&server, "curator"), sign_in(&server, "curator"));
+    let token_of = |cookie: &str| form_token(&server.get_with("/takedowns", &[("Cookie", cookie)]));
+    let pass = server.get_with("/web/2019id_/campus.test/", &[("Cookie", &cookie)]);
+    let (replay, own) = (pass.url.split_once("/_yearbook").unwrap().0, server.origin.as_str());
+    let as_a_session = format!("{}={}", cookie.split('=').next().unwrap(), cookie_of(&pass).split('=').nth(1).unwrap());
+    for (cookie, origin, token, status) in [
+        ("", own, String::new(), 401),
+        (&as_a_session, own, token_of(&cookie), 401),
+        (&format!("{other}; {cookie}"), own, token_of(&cookie), 401),
+        (&cookie, own, String::new(), 403),
+        (&cookie, own, token_of(&other), 403),
+        (&cookie, replay, token_of(&cookie), 403),
+        (&cookie, "null", token_of(&cookie), 403),
+        (&cookie, "", token_of(&cookie), 403),
+        (&cookie, own, token_of(&cookie), 303),
+    ] {
+        assert_eq!(yearbook.found(&["quartz"]).len(), 1);
+        let headers = [FORM, ("Cookie", cookie), (if origin.is_empty() { "X" } else { "Origin" }, origin)];
+        let form = format!("action=hide&url=campus.test&reason=%3Cb%3E&token={token}");
+        assert_eq!(request("POST", &format!("{own}/takedowns"), &headers, &form).status, status, "{cookie} {origin}");
+    }
+    assert!(
+        yearbook.found(&["quartz"]).is_empty()
+            && !server.get_with("/takedowns", &[("Cookie", &cookie)]).text().contains("<b>")
+    );
+    assert_eq!(column(&yearbook.json(&["audit"]), "by").last().unwrap(), "curator");
+}
+
+#[test]
+fn a_token_has_its_role_until_it_is_removed() {
+    let yearbook = archive("readers = 'staff'");
+    let server = yearbook.serve(&[]);
+    let [reads, changes] = [&["token", "add", "a"][..], &["token", "add", "b", "--curator"]]
+        .map(|words| format!("Bearer {}", yearbook.ok(words).trim()));
+    // Clients drop the header when they are sent to another origin.
+    let sent_on =
+        request("GET", &format!("{}/web/2019id_/campus.test/", server.origin), &[("Authorization", &reads)], "");
+    let ticket = || request("GET", sent_on.header("location").unwrap(), &[], "");
+    assert!(ticket().text().ends_with("quartz"));
+    let hide = |token: &str| {
+        let order = r#"{"action": "hide", "url": "campus.test", "reason": "asked"}"#;
+        request("POST", &format!("{}/api/takedowns", server.origin), &[("Authorization", token)], order).status
+    };
+    assert_eq!([hide("Bearer yb_guess"), hide(&reads), hide(&changes)], [401, 403, 200]);
+    yearbook.ok(&["token", "remove", "a"]);
+    assert_eq!((hide(&reads), ticket().status), (401, 401));
+    let accounts = yearbook.read("custody/accounts.json");
+    assert!(accounts.contains("$argon2id$") && !accounts.contains(&changes[7..]) && !accounts.contains(PASSWORD));
+}
+
+#[test]
+fn guessing_is_slowed_and_a_new_password_ends_the_sessions() {
+    let yearbook = archive("readers = 'staff'");
+    let server = yearbook.serve(&[]);
+    let statuses: Vec<u16> =
+        (0..6).map(|_| post(&server, "/account", "", "name=Curator+&password=wrong").status).collect();
+    assert_eq!(statuses, [403, 403, 403, 403, 403, 429]);
+    assert_eq!(post(&server, "/account", "", &format!("name=curator&password={PASSWORD}")).status, 429);
+
+    let cookie = sign_in(&server, "reader");
+    let password = yearbook.ok(&["user", "password", "reader"]);
+    assert_eq!(server.get_with("/", &[("Cookie", &cookie)]).status, 401);
+    for (next, location) in
+        [("/search?q=a", "/search?q=a"), ("//other.test", "/"), ("/%5Cother.test", "/"), ("http://other.test", "/")]
+    {
+        assert_eq!(
+            post(&server, "/account", "", &format!("name=reader&password={}&next={next}", password.trim()))
+                .header("location"),
+            Some(location)
+        );
+    }
+    yearbook.fails(&["user", "add", "READER"], 1, "there is a user named reader already");
+}
+
+#[test]
+fn the_link_for_the_first_curator_works_once() {
+    let yearbook = Yearbook::new();
+    let server = yearbook.serve(&[]);
+    crate::support::until("the link is printed", || server.process.said().contains("?key="));
+    let key = server.process.said().split_once("?key=").unwrap().1[..32].to_string();
+    let make = |name: &str, password: &str, key: &str| {
+        post(&server, "/account/first", "", &format!("name={name}&password={password}&key={key}")).status
+    };
+    assert_eq!([make("a", PASSWORD, ""), make("b", "short", &key), make("c", PASSWORD, &key)], [403, 400, 303]);
+    assert_eq!(
+        ["name", "role"].map(|name| column(
+            &serde_json::from_str(&yearbook.ok(&["user", "list", "--json"])).unwrap(),
+            name
+        )
+        .concat()),
+        ["c", "curator"]
+    );
+    yearbook.ok(&["user", "remove", "c"]);
+    assert_eq!(make("d", PASSWORD, &key), 403);
+}

@@ -1,0 +1,12 @@
+//! What comes in, what goes out, what is taken down, and the proof that the rest is intact.
+
+mod erasure;
+mod exports;
+mod fixity;
+mod imports;
+mod peers;
+mod takedowns;
+
+const DEAN: &str = "http://campus.test/dean";
+/// Of `abc`.
+const DIGEST: &str = "WARC-Payload-Digest: sha1:VGMT4NSHA2AWVOR6EVYXQUGCNSONBWE5\r\n";
