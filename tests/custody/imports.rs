@@ -150,6 +150,7 @@ fn a_bad_record_is_named_by_its_offset_and_costs_no_other() {
         (replaced("Content-Length: ", "Content-Length: 999").concat(), plain, "the record is shorter", &[0, 2]),
         (with(b"<html>".to_vec()).concat(), plain, "6 bytes are no WARC or ARC record", &[0, 2]),
         (good[..2].concat()[..2 * plain - 10].to_vec(), plain, "the record is shorter", &[0]),
+        (with(good[1][..plain - 10].to_vec()).concat(), plain, "the record does not end where", &[0, 2]),
         (flipped, member, "", &[0, 2]),
         (by_record(&good)[..member + 100].to_vec(), member, "", &[0]),
     ] {

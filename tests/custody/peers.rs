@@ -65,20 +65,29 @@ fn exports_and_what_an_erasure_leaves_are_valid_and_replay_in_pywb() {
 #[test]
 #[ignore = "needs warcprox"]
 fn what_warcprox_writes_to_the_inbox_becomes_searchable() {
-    let (site, yearbook) = (Site::new(), Yearbook::new());
+    // warcprox does not proxy to 127.0.0.1.
+    let (site, yearbook) = (Site::on(2), Yearbook::new());
     site.page("/a", "quartz").page("/b", "quartz");
     let _server = yearbook.serve(&[]);
-    let (_proxy, port) = listening(
-        &yearbook,
-        "warcprox",
-        &["-z", "--allow-localhost", "--rollover-idle-time", "2", "-d", "data/inbox", "-b", "127.0.0.1", "-p"],
-    );
+    let words = ["-z", "-d", "data/inbox", "-b", "127.0.0.1", "-p"];
+    let (proxy, port) = listening(&yearbook, "warcprox", &words);
     for path in ["/a", "/b"] {
         let (mut socket, mut answer) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
         write!(socket, "GET {} HTTP/1.0\r\nHost: {}\r\n\r\n", site.url(path), &site.origin[7..]).unwrap();
         socket.read_to_string(&mut answer).unwrap();
         assert!(answer.ends_with("quartz"), "{answer}");
     }
+    let has_the_last = |path: &PathBuf| {
+        let mut records = Vec::new();
+        drop(
+            std::fs::File::open(path)
+                .and_then(|file| flate2::read::MultiGzDecoder::new(file).read_to_end(&mut records)),
+        );
+        String::from_utf8_lossy(&records).contains("GET /b")
+    };
+    until("both are written", || yearbook.files().iter().any(has_the_last));
+    // That closes its file.
+    proxy.terminate();
     until("both are found", || yearbook.ok(&["search", "quartz"]).contains("the same at"));
     yearbook.ok(&["verify"]);
 }

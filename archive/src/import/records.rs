@@ -138,34 +138,32 @@ impl Records {
         let ends_there = |next: &u64| window[..(next - from) as usize].ends_with(ending);
         let mended = next.filter(ends_there).map(|next| (stated.start..next - ending.len() as u64, next));
         let is_there = stated.end <= self.length;
-        let is_set_off = match next {
+        let only_blanks_follow = match next {
             Some(next) => next >= stated.end && self.is_blank(stated.end..next)?,
-            None => after.starts_with(ending),
+            None => false,
         };
-        let is_intact = if is_there { self.agrees(header, &stated)? } else { Some(false) };
+        let is_set_off = only_blanks_follow || after.starts_with(ending);
+        let is_intact = is_there && self.digest_agrees(header, &stated)? == Some(true);
+        let is_vouched_for = self.is_as_long_as_its_head_says(&stated)?;
         // Some writers end their records with fewer line breaks or with more.
-        let has_room = next.is_none_or(|next| next >= stated.end + ending.len() as u64);
+        let has_room = only_blanks_follow && next.is_some_and(|next| next >= stated.end + ending.len() as u64);
         let as_stated = (stated.clone(), stated.end + if after.starts_with(ending) { ending.len() as u64 } else { 0 });
-        if is_intact == Some(true) || (is_set_off && (mended.is_none() || has_room)) {
+        if is_intact || (is_set_off && (is_vouched_for || mended.is_none() || has_room)) {
             return Ok(as_stated);
         }
         match mended {
-            // A block that has lost its end looks like one whose length is too great, unless something vouches for it.
-            Some((block, next)) if self.digest_agrees(header, &block)? != Some(false) => Ok((block, next)),
+            // A block that has lost its end looks like one whose length is too great. Its digest or its head tells.
+            Some((block, next)) if self.digest_agrees(header, &block)?.unwrap_or(!is_vouched_for) => Ok((block, next)),
             _ if is_set_off => Ok(as_stated),
             _ if !is_there => Err(cut_short()),
             _ => Err(io::Error::other("the record does not end where its length says")),
         }
     }
 
-    /// Whether a block is as its digest says or, failing that, as long as its HTTP head says.
-    fn agrees(&mut self, header: &Header, block: &Range<u64>) -> io::Result<Option<bool>> {
-        if let Some(verdict) = self.digest_agrees(header, block)? {
-            return Ok(Some(verdict));
-        }
-        let mut bytes = self.read(block)?;
-        let stated = Head::read(&mut bytes)?.and_then(|head| head.fields.get("Content-Length")?.parse::<u64>().ok());
-        Ok(stated.map(|stated| stated == bytes.limit()))
+    fn is_as_long_as_its_head_says(&mut self, block: &Range<u64>) -> io::Result<bool> {
+        let head = Head::read(&mut self.read(block)?)?;
+        let stated = head.and_then(|head| head.fields.get("Content-Length")?.parse::<u64>().ok());
+        Ok(stated == Some(block.end - self.bytes.stream_position()?))
     }
 
     fn digest_agrees(&mut self, header: &Header, block: &Range<u64>) -> io::Result<Option<bool>> {
