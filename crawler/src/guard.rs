@@ -89,7 +89,7 @@ mod tests {
     #[test]
     fn the_less_public_an_address_the_closer_its_host_must_be_to_a_seed() {
         let scope = Scope::new(&Plan::of("https://www.campus.test/"));
-        let guard = Guard::new(Arc::new(scope), networks("10.9.0.0/16"));
+        let guard = Guard::new(Arc::new(scope), vec!["10.9.0.0/16".parse().unwrap()]);
         for (addresses, expected) in [
             ("93.184.216.34 2a00:1450::1 64:ff9b::5db8:d822 10.9.0.1 ::ffff:10.9.0.1", [true, true, true]),
             ("10.1.2.3 172.31.0.1 100.64.0.1 fd12::1 ::ffff:192.168.0.1", [true, true, false]),

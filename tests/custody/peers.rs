@@ -71,21 +71,25 @@ fn what_warcprox_writes_to_the_inbox_becomes_searchable() {
     let _server = yearbook.serve(&[]);
     let words = ["-z", "-d", "data/inbox", "-b", "127.0.0.1", "-p"];
     let (proxy, port) = listening(&yearbook, "warcprox", &words);
-    for path in ["/a", "/b"] {
+    let fetch = |path| {
         let (mut socket, mut answer) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
         write!(socket, "GET {} HTTP/1.0\r\nHost: {}\r\n\r\n", site.url(path), &site.origin[7..]).unwrap();
         socket.read_to_string(&mut answer).unwrap();
         assert!(answer.ends_with("quartz"), "{answer}");
-    }
-    let has_the_last = |path: &PathBuf| {
+    };
+    let has_both = |path: &PathBuf| {
         let mut records = Vec::new();
         drop(
             std::fs::File::open(path)
                 .and_then(|file| flate2::read::MultiGzDecoder::new(file).read_to_end(&mut records)),
         );
-        String::from_utf8_lossy(&records).contains("GET /b")
+        ["GET /a", "GET /b"].iter().all(|request| String::from_utf8_lossy(&records).contains(request))
     };
-    until("both are written", || yearbook.files().iter().any(has_the_last));
+    // It may hold a record back until the next one comes.
+    until("both are written", || {
+        ["/a", "/b"].into_iter().for_each(fetch);
+        yearbook.files().iter().any(has_both)
+    });
     // That closes its file.
     proxy.terminate();
     until("both are found", || yearbook.ok(&["search", "quartz"]).contains("the same at"));

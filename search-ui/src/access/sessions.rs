@@ -53,9 +53,12 @@ pub enum Use {
     Standing,
 }
 
+/// With the time at which its secret ends.
+type Entry = (Arc<Session>, Instant);
+
 pub struct Sessions {
     accounts: Arc<Accounts>,
-    by_secret: Mutex<HashMap<(Use, String), (Arc<Session>, Instant)>>,
+    by_secret: Mutex<HashMap<(Use, String), Entry>>,
 }
 
 impl Sessions {
