@@ -50,7 +50,7 @@ pub fn seed_problems(crawl: &CrawlSummary) -> impl Iterator<Item = String> {
 
 /// What was wrong with a file that was imported, a line for each fault.
 pub fn import_faults(Imported { source, outcome, tally, .. }: &Imported) -> impl Iterator<Item = String> {
-    let untold = tally.left_out - tally.faults.iter().filter(|fault| !fault.is_mended).count() as u64;
+    let untold = tally.left_out - tally.faults.iter().filter(|fault| !fault.is_kept).count() as u64;
     let refusal =
         if let Outcome::Refused(reason) = outcome { Some(format!("error: {source}: {reason}")) } else { None };
     let faults = tally.faults.iter().map(move |fault| format!("{source}, {fault}"));
@@ -58,7 +58,11 @@ pub fn import_faults(Imported { source, outcome, tally, .. }: &Imported) -> impl
 }
 
 pub fn import_outcome(Imported { source, warc, outcome, tally }: &Imported) -> Option<String> {
-    let optional = [(tally.held, "more in the archive already"), (tally.left_out, "bad, and left out")];
+    let optional = [
+        (tally.erased, "erased at once, by an earlier rule"),
+        (tally.held, "more in the archive already"),
+        (tally.left_out, "bad, and left out"),
+    ];
     let rest: String =
         optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
     let warc = warc.as_ref().map(|warc| format!(", as {warc}")).unwrap_or_default();

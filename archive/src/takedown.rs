@@ -65,13 +65,10 @@ impl Archive {
                 continue;
             }
             let runs: Vec<&[Capture]> = history.chunk_by(|a, b| is_copy(a) == is_copy(b)).collect();
-            for run in runs.iter().filter(|run| is_copy(&run[0])) {
-                // A URL that has held nothing else will go on serving it.
-                let period = if runs.len() == 1 {
-                    Period::ALWAYS
-                } else {
-                    Period { from: run[0].time, to: run[run.len() - 1].time }
-                };
+            for (run, number) in runs.iter().zip(1..).filter(|(run, _)| is_copy(&run[0])) {
+                // A URL that had it when it was last captured will go on serving it.
+                let to = if number == runs.len() { Period::ALWAYS.to } else { run[run.len() - 1].time };
+                let period = Period { from: run[0].time, to };
                 preview.copies.extend(history.iter().filter(|capture| period.contains(capture.time)).cloned());
                 preview.copy_rules.push((UrlPattern { url: url.clone(), reach: Reach::Exact }, period));
             }
@@ -112,11 +109,18 @@ impl Archive {
         changed.map(drop)
     }
 
-    /// Lifts what hides just these URLs, and their copies. With a period, only the rules within it. Tells whether
+    /// Lifts what hides just these URLs, and their copies. With a period, only the rule for just that period
+    /// or, if there is none, those within it. Tells whether
     /// there were any.
-    pub fn unhide(&self, urls: &UrlPattern, period: Period, by: &str, reason: &str) -> Result<bool> {
+    pub fn unhide(&self, urls: &UrlPattern, period: Option<Period>, by: &str, reason: &str) -> Result<bool> {
         self.custody.change(|Rules { takedowns, .. }| {
-            let is_within = |rule: &Rule| period.contains(rule.period.from) && period.contains(rule.period.to);
+            let has_its_own =
+                takedowns.iter().any(|rule| !rule.effect.erases() && rule.urls == *urls && Some(rule.period) == period);
+            let period = period.unwrap_or(Period::ALWAYS);
+            let is_within = |rule: &Rule| {
+                rule.period == period
+                    || (!has_its_own && period.contains(rule.period.from) && period.contains(rule.period.to))
+            };
             let is_named = |rule: &mut Rule| !rule.effect.erases() && rule.urls == *urls && is_within(rule);
             let lifted = takedowns.extract_if(.., is_named).count();
             if lifted > 0 && !takedowns.iter().any(|rule| rule.urls == *urls && !rule.effect.erases()) {

@@ -46,7 +46,12 @@ impl Request {
         let had_a_rule = match self.action {
             Action::Release => archive.release(&hosts()?, by, reason).map(|()| true)?,
             Action::Withhold => archive.withhold(&hosts()?, by, reason)?,
-            Action::Unhide => archive.unhide(&urls()?, period, by, reason)?,
+            Action::Unhide => archive.unhide(
+                &urls()?,
+                Some(period).filter(|_| !self.from.is_empty() || !self.to.is_empty()),
+                by,
+                reason,
+            )?,
             Action::Preview | Action::Hide => {
                 let effect = Effect::hiding(Some(self.until.trim()).filter(|date| !date.is_empty()))?;
                 let order = Order { urls: urls()?, period, with_copies: self.copies };

@@ -108,11 +108,17 @@ impl Export {
             .and_then(|path| path.parent().unwrap_or(&path).canonicalize())
             .map_err(unwritable)?;
         let own = [folder.warcs(), folder.custody(), folder.index(), folder.seeds(), folder.spool()];
-        if own.iter().filter_map(|own| own.canonicalize().ok()).any(|own| parent.starts_with(own)) {
+        let is_beside_them = ["yearbook.toml", "format", "lock"]
+            .iter()
+            .any(|name| path.ends_with(name) && folder.root().canonicalize().is_ok_and(|root| root == parent));
+        if is_beside_them || own.iter().filter_map(|own| own.canonicalize().ok()).any(|own| parent.starts_with(own)) {
             return Err(usage(format!("{} is among the archive's own files; choose another place", path.display())));
         }
         let is_plain =
             matches!(format, export::Format::Warc { .. }) && path.extension().is_some_and(|ending| ending == "warc");
+        if !matches!(format, export::Format::Warc { .. }) && path.extension().is_some_and(|ending| ending == "gz") {
+            return Err(usage("only a WARC is gzipped; to compress another format, pipe --output - to gzip"));
+        }
         let write = |file: &File| {
             let mut sink: Box<dyn Write> =
                 if is_plain { Box::new(flate2::write::MultiGzDecoder::new(file)) } else { Box::new(file) };

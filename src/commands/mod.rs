@@ -71,7 +71,7 @@ pub enum Request {
     #[command(after_help = "Example:\n  yearbook release www.example.edu --reason 'the public site'")]
     Release(rules::HostRule),
     /// Take a release back
-    #[command(after_help = "Example:\n  yearbook withhold www.example.edu --reason 'has staff pages'")]
+    #[command(after_help = "Example:\n  yearbook withhold www.example.edu --reason 'released by mistake'")]
     Withhold(rules::HostRule),
     /// List the takedowns and the releases
     #[command(after_help = "Example:\n  yearbook rules --json")]

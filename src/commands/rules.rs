@@ -54,7 +54,12 @@ fn described(rule: &Rule) -> String {
 impl Unhide {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let period = Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?;
-        let had_a_rule = appliance.archive.unhide(&self.url, period, &self.by.0, &self.reason)?;
+        let had_a_rule = appliance.archive.unhide(
+            &self.url,
+            Some(period).filter(|period| *period != Period::ALWAYS),
+            &self.by.0,
+            &self.reason,
+        )?;
         let rules = appliance.archive.rules();
         let others: String =
             rules.about(&self.url.url).into_iter().map(|rule| format!("\n  {}", described(rule))).collect();

@@ -109,7 +109,7 @@ impl Target {
         console: &mut dyn Console,
     ) -> anyhow::Result<()> {
         let copies_heading = if self.copies {
-            "The same content at other URLs, included"
+            "The same content at other URLs, included, with later captures where it is still the last"
         } else {
             "The same content at other URLs, which --copies would include"
         };
@@ -164,6 +164,12 @@ impl Erase {
             true => format!("{captures}: erased. Backups, exports and the sources of imports are not touched"),
             false => format!("{captures} would be erased"),
         });
+        for path in appliance.archive.beyond_erasure()? {
+            console.note(&format!(
+                "{} is not wholly imported, so no erasure reaches it; delete it if it may hold them",
+                path.display()
+            ));
+        }
         if is_meant || self.target.dry_run {
             Ok(Exit::Done)
         } else {

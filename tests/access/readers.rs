@@ -21,11 +21,19 @@ fn the_public_sees_what_the_world_could_fetch_and_the_hosts_that_are_released() 
         page("open", "130.88.0.1"),
         page("inner", "10.0.0.1"),
         page("locked", "130.88.0.1\r\nYearbook-Credentials: sent"),
+        page("member", "130.88.0.1"),
+        record(
+            "request",
+            "http://member.campus.test/",
+            "2019-06-01T00:00:00Z",
+            "",
+            b"GET / HTTP/1.1\r\nCookie: session=1\r\n\r\n",
+        ),
     ]);
     let server = yearbook.serve(&[]);
     let seen = |cookie: &str| {
         let has = |target: &str, sign: &str| server.get_with(target, &[("Cookie", cookie)]).text().contains(sign);
-        ["open.", "inner.", "locked.", ""].map(|host| {
+        ["open.", "inner.", "locked.", "member.", ""].map(|host| {
             let (url, replayed) = (format!("http://{host}campus.test/"), format!("/web/2019id_/{host}campus.test/"));
             let ways = [
                 has("/api/search?q=quartz", &url),
@@ -37,12 +45,12 @@ fn the_public_sees_what_the_world_could_fetch_and_the_hosts_that_are_released() 
             ways[0]
         })
     };
-    assert_eq!((seen(""), seen(&sign_in(&server, "reader"))), ([true, false, false, false], [true; 4]));
+    assert_eq!((seen(""), seen(&sign_in(&server, "reader"))), ([true, false, false, false, false], [true; 5]));
     yearbook.ok(&["release", "https://Inner.campus.test/", "--reason", "public"]);
-    assert_eq!(seen(""), [true, true, false, false]);
+    assert_eq!(seen(""), [true, true, false, false, false]);
     yearbook.ok(&["release", "*", "--reason", "public"]);
     yearbook.ok(&["withhold", "inner.campus.test", "--reason", "no need"]);
-    assert_eq!(seen(""), [true; 4]);
+    assert_eq!(seen(""), [true; 5]);
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use yearbook_search_ui::{Side, paths};
 
 use super::{FORM, PASSWORD, archive, cookie_of, form_token, post, sign_in};
-use crate::support::Yearbook;
 use crate::support::client::request;
 use crate::support::program::column;
+use crate::support::warcs::response;
+use crate::support::{Reply, Yearbook};
 
 const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
 
@@ -136,6 +137,9 @@ fn a_token_has_its_role_until_it_is_removed() {
         request("GET", &format!("{}/web/2019id_/campus.test/", server.origin), &[("Authorization", &reads)], "");
     let ticket = || request("GET", sent_on.header("location").unwrap(), &[], "");
     assert!(ticket().text().ends_with("quartz"));
+    yearbook.import(&[response("http://campus.test/old", "2019-06-01", &Reply::redirect("/"))]);
+    let old = request("GET", &format!("{}old", sent_on.header("location").unwrap()), &[("Accept", "text/html")], "");
+    assert!(request("GET", old.header("location").unwrap(), &[("Accept", "text/html")], "").text().ends_with("quartz"));
     let hide = |token: &str| {
         let order = r#"{"action": "hide", "url": "campus.test", "reason": "asked"}"#;
         request("POST", &format!("{}/api/takedowns", server.origin), &[("Authorization", token)], order).status

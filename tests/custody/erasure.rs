@@ -112,8 +112,8 @@ fn the_rule_binds_imports_and_files_that_are_put_back() {
         response(DEAN, "2021-06-01", &Reply::html("later")),
     ]);
     let (first, bytes) = (yearbook.warcs().remove(0), fs::read(&yearbook.warcs()[0]).unwrap());
-    yearbook.import(&[record("resource", &format!("urn:text:{DEAN}"), date, "", b"zymurgy")]);
-    yearbook.ok(&["erase", DEAN, "--to", "2019", "--reason", "asked", "--yes"]);
+    yearbook.import(&[record("resource", &format!("urn:text:{DEAN}"), "2019-06-01T12:00:03Z", "", b"zymurgy")]);
+    yearbook.ok(&["erase", DEAN, "--to", date, "--reason", "asked", "--yes"]);
     assert_eq!((holding(&yearbook, "zymurgy").len(), yearbook.found(&["later"]).len()), (0, 1));
 
     fs::write(first, bytes).unwrap();
@@ -125,6 +125,32 @@ fn the_rule_binds_imports_and_files_that_are_put_back() {
     assert_eq!((holding(&yearbook, "zymurgy").len(), yearbook.captures_of(DEAN).len()), (0, 1));
     assert_eq!(yearbook.ok(&["get", "campus.test/copy"]), "abc");
     yearbook.ok(&["verify"]);
+}
+
+#[test]
+fn an_erasure_passes_no_loss_off_as_whole_and_the_source_mends_it() {
+    let page = |name: &str| response(&format!("{DEAN}/{name}"), "2019-06-01", &Reply::html(format!("page of {name}")));
+    for is_missing in [false, true] {
+        let yearbook = Yearbook::new();
+        yearbook.import(&["zymurgy", "b", "c"].map(page));
+        let (path, last) =
+            (yearbook.warcs().remove(0), yearbook.json(&["captures", &format!("{DEAN}/c")])[0]["offset"].as_u64());
+        if is_missing {
+            fs::remove_file(path)
+        } else {
+            fs::File::options().write(true).open(path).unwrap().set_len(last.unwrap())
+        }
+        .unwrap();
+        yearbook.ok(&["erase", &format!("{DEAN}/zymurgy"), "--reason", "asked", "--yes"]);
+        assert_eq!(yearbook.run(&["verify"]).code, 1);
+        if !is_missing {
+            yearbook.fails(&["import", "import.warc"], 1, "delete it and import this again");
+            fs::remove_file(yearbook.warcs().remove(0)).unwrap();
+        }
+        yearbook.ok(&["import", "import.warc"]);
+        assert_eq!((yearbook.found(&["page"]).len(), holding(&yearbook, "of zymurgy").len()), (2, 0));
+        yearbook.ok(&["verify"]);
+    }
 }
 
 /// Tries every `step`th call, until there is one that the erasure does not get to.

@@ -216,6 +216,28 @@ fn what_other_writers_say_of_a_payload_is_not_taken_at_its_word() {
 }
 
 #[test]
+fn no_content_is_lost_as_a_duplicate_and_none_is_forged_by_a_cut() {
+    let (yearbook, date) = (Yearbook::new(), "2019-06-01T00:00:00Z");
+    let dean = |body| record("response", DEAN, date, DIGEST, &Reply::html(body).to_bytes());
+    yearbook.file("flipped.warc", [dean("abd"), dean("abd")].concat());
+    assert!(
+        yearbook.run(&["import", "flipped.warc"]).err.contains("offset 0: the payload does not match its digest; kept")
+    );
+    yearbook.import(&[dean("abc")]);
+    yearbook.import(&[dean("abc"), record("resource", "ftp://campus.test/a", date, "", b"new")]);
+    assert_eq!(
+        (yearbook.json(&["status"])["captures"].as_u64(), yearbook.captures_of("ftp://campus.test/a").len()),
+        (Some(2), 1)
+    );
+
+    let download =
+        response("http://campus.test/a.warc", "2019-06-01", &Reply::new("application/warc", pages(2).concat()));
+    yearbook.file("cut.warc", &download[..download.len() - 30]);
+    yearbook.fails(&["import", "cut.warc"], 1, "the record is shorter");
+    assert!(held(&yearbook, 2).is_empty());
+}
+
+#[test]
 fn importing_a_source_again_restores_its_damaged_copy() {
     let yearbook = Yearbook::new();
     yearbook.import(&pages(3));

@@ -103,6 +103,9 @@ fn a_period_hides_only_its_captures_and_their_dates() {
     );
     assert!(hit["went"].is_null() && yearbook.found(&["rude"]).is_empty());
     assert_eq!(yearbook.ok(&["get", SECRET, "--at", "2020"]), "plain");
+    yearbook.ok(&["hide", SECRET, "--from", "2021", "--to", "2021", "--reason", "y"]);
+    yearbook.ok(&["unhide", SECRET, "--from", "2020"]);
+    assert_eq!(column(&yearbook.json(&["rules"])["takedowns"], "reason"), ["y"]);
 }
 
 #[test]

@@ -28,6 +28,8 @@ struct Replacement {
     old: String,
     /// Its name and checksum, unless nothing is left of the old one.
     new: Option<(String, String)>,
+    /// The old one is missing. It keeps its checksum, so that `verify` goes on asking for it.
+    is_lost: bool,
 }
 
 pub(crate) fn is_replacement(warc: &str) -> bool {
@@ -95,18 +97,31 @@ impl Archive {
     }
 
     fn draft(&self, view: &View, plan: &Plan<'_>, old: &str) -> Result<Replacement> {
+        let recorded = checksums::all(&self.folder)?;
+        let is_sound =
+            |warc: &str| checksums::of_file(&self.folder.sealed_path(warc)).ok().as_ref() == recorded.get(warc);
+        let is_lost = !self.folder.sealed_path(old).exists();
         // One that is put back from a backup, beside the file that replaced it, has nothing more to give.
-        let has_heir = self
-            .folder
-            .sealed_warcs()?
-            .iter()
-            .any(|other| other != old && is_replacement(other) && lineage(other) == lineage(old));
-        let is_obsolete = has_heir && !checksums::all(&self.folder)?.contains_key(old);
+        let is_heir =
+            |other: &String| other != old && is_replacement(other) && lineage(other) == lineage(old) && is_sound(other);
+        let is_obsolete = !recorded.contains_key(old) && recorded.keys().any(is_heir);
+        // The checksum of a damaged file is handed on, so that the loss is not passed off as whole.
+        let handed_on = recorded.get(old).filter(|_| !is_lost && !is_sound(old));
         let name = format!("{}{MARK}{:08x}.warc.gz", lineage(old), uuid::Uuid::new_v4().as_fields().0);
         let path = self.draft_path(&name);
-        let is_kept = !is_obsolete && self.folder.sealed_path(old).exists() && rewrite::write(view, plan, old, &path)?;
-        let new = is_kept.then(|| checksums::of_file(&path)).transpose()?.map(|checksum| (name, checksum));
-        Ok(Replacement { old: old.into(), new })
+        let is_kept = !is_obsolete && !is_lost && (rewrite::write(view, plan, old, &path)? || handed_on.is_some());
+        let checksum = is_kept.then(|| handed_on.cloned().map_or_else(|| checksums::of_file(&path), Ok)).transpose()?;
+        Ok(Replacement { old: old.into(), new: checksum.map(|checksum| (name, checksum)), is_lost })
+    }
+
+    /// Gives up a missing file that an erasure had written, since its source is coming in again. `filing` is held.
+    /// Tells whether that could be done now.
+    pub(crate) fn give_up(&self, warc: &str) -> Result<bool> {
+        let Some(_no_rebuild) = self.rebuilding.try_lock() else { return Ok(false) };
+        self.replace_as_journalled()?;
+        self.generations.discard_next()?;
+        durable::write_json(&self.journal(), &[Replacement { old: warc.into(), new: None, is_lost: false }])?;
+        self.replace_as_journalled().map(|()| true)
     }
 
     /// Takes the steps after the journal, if there is one.
@@ -129,10 +144,15 @@ impl Archive {
         }
         self.indexer.replace(&old, new)?;
         (self.clean_logs)(&self.folder, &self.custody.in_force())?;
-        self.remove_from_inbox(&old)?;
+        let replaced = replacements
+            .iter()
+            .filter(|replacement| replacement.new.is_some() || self.folder.sealed_path(&replacement.old).exists());
+        self.remove_from_inbox(&replaced.map(|replacement| &*replacement.old).collect::<Vec<_>>())?;
         old.iter().try_for_each(|warc| remove(&self.folder.sealed_path(warc)))?;
         self.remove_drafts()?;
-        checksums::forget(&self.folder, |warc| old.contains(&warc))?;
+        checksums::forget(&self.folder, |warc| {
+            replacements.iter().any(|replacement| replacement.old == warc && !replacement.is_lost)
+        })?;
         remove(&self.journal())
     }
 

@@ -3,10 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 
+use url::Url;
+
 use crate::custody::InForce;
 use crate::restate::{Pointer, digest_label, named_by};
 use crate::warc::field;
-use crate::{Capture, Kind, Location, Result, View};
+use crate::{Capture, Kind, Location, Result, Timestamp, View};
+
+const COMPANION_SECONDS: u64 = 15 * 60;
 
 pub enum Change {
     Remove,
@@ -32,12 +36,23 @@ pub fn doomed(view: &View, rules: &InForce) -> Result<BTreeMap<Location, Option<
             doomed.extend(rule.period.contains(capture.time).then(|| (capture.location.clone(), Some(capture))));
         }
         for prefix in rule.urls.prefixes() {
-            let companions =
-                view.snapshot.companions(&prefix)?.into_iter().filter(|(time, _)| rule.period.contains(*time));
-            doomed.extend(companions.map(|(_, location)| (location, None)));
+            for (url, time, location) in view.snapshot.companions(&prefix)? {
+                doomed.extend(erases_a_companion(view, rules, &url, time)?.then_some((location, None)));
+            }
         }
     }
     Ok(doomed)
+}
+
+/// A request, a screenshot or the like is dated a little before or after its capture. So one that is just outside an
+/// erased period goes too, unless a capture that stays is as near.
+pub fn erases_a_companion(view: &View, rules: &InForce, url: &Url, time: Timestamp) -> Result<bool> {
+    let distances =
+        rules.about(url).into_iter().filter(|rule| rule.effect.erases()).map(|rule| rule.period.distance_to(time));
+    let Some(distance) = distances.min().filter(|seconds| *seconds <= COMPANION_SECONDS) else { return Ok(false) };
+    let is_its_own =
+        |capture: &Capture| capture.time.0.abs_diff(time.0) <= distance && !rules.erases(url, capture.time);
+    Ok(distance == 0 || !view.captures(url)?.iter().any(is_its_own))
 }
 
 impl<'a> Plan<'a> {
@@ -101,7 +116,7 @@ impl<'a> Plan<'a> {
 }
 
 /// Whether the capture that a revisit names is there, with the payload.
-fn holds_an_original(view: &View, url: &url::Url, time: crate::Timestamp, revisit: &Capture) -> Result<bool> {
+fn holds_an_original(view: &View, url: &Url, time: Timestamp, revisit: &Capture) -> Result<bool> {
     Ok(view
         .history(url)?
         .iter()

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use super::plan::{Change, Plan};
-use crate::ingest::subject_of;
+use super::plan::{Change, Plan, erases_a_companion};
+use crate::ingest::{capture_of, subject_of};
 use crate::warc::{Header, Members, field};
 use crate::{At, Error, Location, Result, View, durable, restate};
 
@@ -28,7 +28,7 @@ pub fn write(view: &View, plan: &Plan<'_>, warc: &str, draft: &Path) -> Result<b
         let [from, to] = [offset, end].map(|offset| Location { warc: warc.into(), offset });
         let mut changes = plan.changes.range(from..to).map(|(_, change)| change);
         if changes.clone().any(|change| matches!(change, Change::Remove))
-            || header.as_ref().is_some_and(|header| goes(header, plan, &removed_ids))
+            || header.as_ref().map_or(Ok(false), |header| goes(view, header, plan, &removed_ids))?
         {
             removed_ids.extend(header.and_then(|header| header.fields.get(field::RECORD_ID).map(String::from)));
             continue;
@@ -51,11 +51,12 @@ pub fn write(view: &View, plan: &Plan<'_>, warc: &str, draft: &Path) -> Result<b
 }
 
 /// Whether a record is about an erased capture, as its request, its metadata and a screenshot of it are.
-fn goes(header: &Header, plan: &Plan<'_>, removed_ids: &HashSet<String>) -> bool {
-    let is_attached = || {
-        let mut ids = header.fields.all("WARC-Concurrent-To").chain(header.fields.all(field::REFERS_TO));
-        ids.any(|id| removed_ids.contains(&*id))
-    };
-    subject_of(header).is_some_and(|(url, time)| plan.rules.erases(&url, time))
-        || (!matches!(&*header.record_type(), "response" | "revisit" | "resource") && is_attached())
+fn goes(view: &View, header: &Header, plan: &Plan<'_>, removed_ids: &HashSet<String>) -> Result<bool> {
+    if let Some((url, time)) = capture_of(header) {
+        return Ok(plan.rules.erases(&url, time));
+    }
+    let mut ids = header.fields.all("WARC-Concurrent-To").chain(header.fields.all(field::REFERS_TO));
+    let is_about_one =
+        subject_of(header).map_or(Ok(false), |(url, time)| erases_a_companion(view, plan.rules, &url, time))?;
+    Ok(is_about_one || ids.any(|id| removed_ids.contains(&*id)))
 }

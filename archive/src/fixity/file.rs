@@ -8,6 +8,7 @@ use crate::custody::checksums;
 use crate::digest::Digesting;
 use crate::index::{Snapshot, original_key};
 use crate::payload::{payload_of, read_head};
+use crate::restate::named_by;
 use crate::warc::{Header, Members, Record, field};
 use crate::{Archive, At, Digests, Error, Kind, Location, Result, ingest};
 
@@ -107,7 +108,10 @@ impl FileCheck<'_> {
             let originals = capture
                 .digest
                 .map_or(Ok(Vec::new()), |digest| self.snapshot.originals(original_key(&digest.to_string())))?;
-            if !originals.iter().any(|original| self.archive.folder.read_warc(&original.location.warc).is_ok()) {
+            let is_erased = || named_by(header).is_some_and(|(url, time)| self.archive.rules().erases(&url, time));
+            if !is_erased()
+                && !originals.iter().any(|original| self.archive.folder.read_warc(&original.location.warc).is_ok())
+            {
                 self.find(Some(offset), format!("the revisit of {url} has no original"), Remedy::ImportOriginal);
             }
         }

@@ -2,24 +2,27 @@
 //!
 //! A member that is such a record already is copied as it is, so a well-formed file is kept byte for byte.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
+use url::Url;
 
 use super::records::{Found, Records, Sound};
 use super::stretches::{Stretch, Stretches};
+use crate::digest::fingerprint;
 use crate::ingest::capture_of;
 use crate::warc::{Header, field, write_member};
-use crate::{At, DataFolder, Result, View};
+use crate::{At, Capture, DataFolder, InForce, Result, Sha1, Timestamp, View};
 
 /// Of one file's faults, so many are told and the rest are counted.
 const MAX_FAULTS: usize = 1000;
+const MAX_HISTORIES: usize = 1000;
 
-/// A record that was left out, or that was mended.
+/// What was wrong with a record.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
     /// In a gzipped file, of the member.
@@ -27,7 +30,7 @@ pub struct Fault {
     /// How far into what that member and the next decompress to.
     pub within: u64,
     pub problem: String,
-    pub is_mended: bool,
+    pub is_kept: bool,
 }
 
 impl fmt::Display for Fault {
@@ -38,7 +41,7 @@ impl fmt::Display for Fault {
             "offset {}{within}: {}; {}",
             self.offset,
             self.problem,
-            if self.is_mended { "mended" } else { "left out" }
+            if self.is_kept { "kept" } else { "left out" }
         )
     }
 }
@@ -47,6 +50,10 @@ impl fmt::Display for Fault {
 pub struct Tally {
     pub records: u64,
     pub captures: u64,
+    /// Those of them that a rule erases.
+    pub erased: u64,
+    /// Records with content that is no capture of a web URL.
+    pub other_content: u64,
     /// Captures that the archive had already.
     pub held: u64,
     /// The files that it had them in.
@@ -59,6 +66,7 @@ pub struct Converter<'a> {
     pub folder: &'a DataFolder,
     /// All that the archive holds.
     pub view: &'a View,
+    pub rules: &'a InForce,
     /// The name that the new file is to have. What is indexed under it does not count as held.
     pub warc: &'a str,
 }
@@ -67,7 +75,7 @@ impl Converter<'_> {
     pub fn convert(&self, source: &Path) -> Result<(NamedTempFile, Tally)> {
         let (spool, mut draft, mut tally) = (self.folder.spool(), self.folder.draft()?, Tally::default());
         let (mut stretches, mut out) = (Stretches::open(source, self.folder)?, BufWriter::new(draft.as_file_mut()));
-        let (mut dialect, mut held_url) = (None, None);
+        let (mut dialect, mut held_url, mut known) = (None, None, Known::default());
         while let Some(Stretch { bytes, members, is_one_member, damage, doubtful_from }) = stretches.next()? {
             let place = |at| members.as_ref().map_or((at, 0), |members| (members.start, at));
             let (mut records, faults_before) = (Records::new(bytes, doubtful_from).at(source)?, tally.left_out);
@@ -82,18 +90,30 @@ impl Converter<'_> {
                 if let Some(stated) = mended {
                     tally.note(
                         place(offset),
-                        format!("the record states {stated} bytes and has {}", block.end - block.start),
+                        format!(
+                            "the record states {stated} bytes and has {}, which is mended",
+                            block.end - block.start
+                        ),
                         true,
                     );
                 }
-                // The request and the metadata that follow a capture go with it.
-                let (url, is_capture) = (header.web_url(field::TARGET_URI), capture_of(&header).is_some());
-                if is_capture {
-                    let holder = self.holder(&header);
-                    held_url = url.clone().filter(|_| holder.is_some());
+                let (url, kind) = (header.web_url(field::TARGET_URI), header.record_type());
+                if let Some((url, time)) = capture_of(&header) {
+                    let payload = (kind != "revisit").then(|| records.payload(&header, &block).ok()).flatten();
+                    if payload.is_some_and(|(_, agrees)| !agrees) {
+                        tally.note(place(offset), "the payload does not match its digest".into(), true);
+                    }
+                    let holder = self.holder(&mut known, &header, (&url, time), payload.map(|(digest, _)| digest));
+                    *if holder.is_some() { &mut tally.held } else { &mut tally.captures } += 1;
+                    tally.erased += u64::from(holder.is_none() && self.rules.erases(&url, time));
+                    held_url = holder.is_some().then_some(url);
                     tally.held_in.extend(holder);
-                    *if held_url.is_some() { &mut tally.held } else { &mut tally.captures } += 1;
+                } else if matches!(&*kind, "response" | "resource" | "conversion") {
+                    let is_a_lookup =
+                        header.fields.get(field::TARGET_URI).is_some_and(|target| target.contains("dns:"));
+                    tally.other_content += u64::from(!is_a_lookup && (url.is_none() || url != held_url));
                 }
+                // The request and the metadata that follow a capture go with it.
                 if url.is_some() && url == held_url {
                     continue;
                 }
@@ -113,31 +133,50 @@ impl Converter<'_> {
         Ok((draft, tally))
     }
 
-    /// The file in which the archive has this very record, and can read it.
-    fn holder(&self, header: &Header) -> Option<String> {
-        let (url, time) = capture_of(header)?;
-        let id = header.fields.bytes(field::RECORD_ID);
-        let is_it = |capture: &&crate::Capture| {
-            let same =
-                self.view.header(capture).is_ok_and(|held| id.is_some() && held.fields.bytes(field::RECORD_ID) == id);
+    /// The file in which the archive has this very record with this payload, and can read it.
+    fn holder(
+        &self,
+        known: &mut Known,
+        header: &Header,
+        (url, time): (&Url, Timestamp),
+        payload: Option<Sha1>,
+    ) -> Option<String> {
+        let id = header.fields.bytes(field::RECORD_ID)?;
+        let own =
+            [id, url.as_str().as_bytes(), &time.0.to_le_bytes(), payload.as_ref().map_or(&[], |digest| &digest.0)];
+        if !known.in_this_file.insert(fingerprint(&own)) {
+            return Some(self.warc.into());
+        }
+        if known.histories.len() > MAX_HISTORIES {
+            known.histories.clear();
+        }
+        let history = known.histories.entry(url.clone()).or_insert_with(|| self.view.history(url).unwrap_or_default());
+        let is_it = |capture: &&Capture| {
             let is_whole =
                 || self.view.open(capture).is_ok_and(|mut held| io::copy(&mut held.payload, &mut io::sink()).is_ok());
-            same && (header.record_type() == "revisit" || is_whole())
+            *capture.location.warc != *self.warc
+                && self.view.header(capture).is_ok_and(|held| held.fields.bytes(field::RECORD_ID) == Some(id))
+                && (payload.is_none() || (capture.digest == payload && is_whole()))
         };
-        let history = self.view.history(&url).unwrap_or_default();
-        history
+        let mut same_time = history[history.partition_point(|capture| capture.time < time)..]
             .iter()
-            .filter(|capture| capture.time == time && *capture.location.warc != *self.warc)
-            .find(is_it)
-            .map(|capture| capture.location.warc.to_string())
+            .take_while(|capture| capture.time == time);
+        same_time.find(is_it).map(|capture| capture.location.warc.to_string())
     }
 }
 
+/// What has been met and looked up, for one file.
+#[derive(Default)]
+struct Known {
+    in_this_file: HashSet<u64>,
+    histories: HashMap<Url, Vec<Capture>>,
+}
+
 impl Tally {
-    fn note(&mut self, (offset, within): (u64, u64), problem: String, is_mended: bool) {
-        self.left_out += u64::from(!is_mended);
-        if self.faults.len() < if is_mended { MAX_FAULTS / 10 } else { MAX_FAULTS } {
-            self.faults.push(Fault { offset, within, problem, is_mended });
+    fn note(&mut self, (offset, within): (u64, u64), problem: String, is_kept: bool) {
+        self.left_out += u64::from(!is_kept);
+        if self.faults.len() < if is_kept { MAX_FAULTS / 10 } else { MAX_FAULTS } {
+            self.faults.push(Fault { offset, within, problem, is_kept });
         }
     }
 }

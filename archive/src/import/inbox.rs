@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Imported, archives_in};
+use super::{Imported, Outcome, archives_in};
 use crate::{Archive, Result, durable, erase};
 
 const STILL_FOR: Duration = Duration::from_secs(5);
@@ -34,6 +34,13 @@ pub struct Inbox(BTreeMap<PathBuf, (Stamp, Instant)>);
 
 fn stamp(path: &Path) -> Option<Stamp> {
     path.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec()))
+}
+
+impl Received {
+    /// Whether the archive has all that the file holds.
+    fn is_spare(&self, path: &Path) -> bool {
+        stamp(path) == Some(self.stamp) && self.files.iter().all(Imported::is_whole) && !path.is_symlink()
+    }
 }
 
 impl Inbox {
@@ -72,7 +79,13 @@ impl Inbox {
             );
             durable::write_json(&archive.inbox_list(), &received)
         });
-        files.map(Some)
+        // A file that was all there already starts no erasure.
+        let files = files?;
+        let duplicates = files.iter().filter(|file| file.outcome == Outcome::Duplicate).flat_map(|file| &file.warc);
+        archive.remove_from_inbox(
+            &duplicates.map(String::as_str).filter(|warc| erase::is_replacement(warc)).collect::<Vec<_>>(),
+        )?;
+        Ok(Some(files))
     }
 }
 
@@ -88,6 +101,15 @@ impl Archive {
         Ok(received)
     }
 
+    /// The files in the inbox that are not wholly imported, so that no erasure has reached them.
+    pub fn beyond_erasure(&self) -> Result<Vec<PathBuf>> {
+        let (folder, received) = (self.folder.inbox(), self.received()?);
+        let is_spare = |path: &PathBuf| {
+            received.iter().any(|(name, received)| folder.join(name) == *path && received.is_spare(path))
+        };
+        Ok(archives_in(&folder)?.into_iter().filter(|path| !is_spare(path)).collect())
+    }
+
     /// Deletes the sources of some WARCs that an erasure has replaced. One that holds anything which the archive does
     /// not is left for a curator.
     pub(crate) fn remove_from_inbox(&self, warcs: &[&str]) -> Result<()> {
@@ -96,8 +118,7 @@ impl Archive {
             if !warcs.iter().any(|warc| received.warcs.iter().any(|own| own == erase::lineage(warc))) {
                 continue;
             }
-            let is_spare = stamp(&path) == Some(received.stamp) && received.files.iter().all(Imported::is_whole);
-            if !is_spare || path.is_symlink() || erase::remove(&path).is_err() {
+            if !received.is_spare(&path) || erase::remove(&path).is_err() {
                 tracing::warn!(
                     "{} may still hold what was erased; delete it when nothing more is wanted from it",
                     path.display()

@@ -155,8 +155,15 @@ impl Archive {
     fn import_records(&self, path: &Path, source: String) -> Result<Imported> {
         let checksum = checksums::of_file(path)?;
         let prefix = format!("import-{}-", &checksum[..16]);
-        let held =
+        let mut held =
             checksums::all(&self.folder)?.into_iter().find(|(warc, own)| warc.starts_with(&prefix) || *own == checksum);
+        // What an erasure made of it cannot be made again, so it comes in anew and is erased anew.
+        if let Some((lost, _)) =
+            held.as_ref().filter(|(warc, _)| erase::is_replacement(warc) && !self.folder.sealed_path(warc).exists())
+            && self.give_up(lost)?
+        {
+            held = None;
+        }
         let warc = held.as_ref().map_or_else(|| format!("{prefix}{}.warc.gz", stem(&source)), |(warc, _)| warc.clone());
         let sealed = self.folder.sealed_path(&warc);
         let mut file =
@@ -164,22 +171,22 @@ impl Archive {
         if held.as_ref().is_none_or(|(_, recorded)| checksums::of_file(&sealed).ok().as_ref() != Some(recorded)) {
             let view = View::of_everything(self);
             let draft;
-            (draft, file.tally) = Converter { folder: &self.folder, view: &view, warc: &warc }.convert(path)?;
+            (draft, file.tally) =
+                Converter { folder: &self.folder, view: &view, rules: &self.rules(), warc: &warc }.convert(path)?;
             let made = checksums::of_file(draft.path())?;
             file.outcome = match &held {
+                Some(_) if erase::is_replacement(&warc) => Outcome::Refused(format!(
+                    "the archive's copy, {warc}, is damaged; restore it, or delete it and import this again while no rebuild runs"
+                )),
                 Some((_, recorded)) if *recorded == made => Outcome::Restored,
                 // A crash came between its checksum and its name, and more has come in since.
-                Some(_)
-                    if !sealed.exists()
-                        && self.index().ledger.entry(&warc)?.indexed == 0
-                        && !erase::is_replacement(&warc) =>
-                {
-                    Outcome::Added
-                }
+                Some(_) if !sealed.exists() && self.index().ledger.entry(&warc)?.indexed == 0 => Outcome::Added,
                 Some(_) => Outcome::Refused(format!(
                     "the archive's copy, {warc}, is damaged and cannot be made again; restore it from a backup"
                 )),
-                None if file.tally.captures == 0 && file.tally.held > 0 => Outcome::Duplicate,
+                None if file.tally.captures + file.tally.other_content == 0 && file.tally.held > 0 => {
+                    Outcome::Duplicate
+                }
                 None if file.tally.records == 0 => {
                     Outcome::Refused("it holds no WARC or ARC record that can be read".into())
                 }

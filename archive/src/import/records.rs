@@ -6,9 +6,11 @@ use std::ops::Range;
 
 use super::dialect::{Dialect, MAX_LINE_BYTES};
 use super::stretches::Seekable;
-use crate::Digests;
+use crate::digest::Digesting;
 use crate::http::Head;
+use crate::payload::{payload_of, read_head};
 use crate::warc::{Header, field};
+use crate::{Digests, Sha1};
 
 /// How far a record's length may be off.
 const TOLERANCE: u64 = 4096;
@@ -101,7 +103,14 @@ impl Records {
     fn record(&mut self, dialect: Dialect, offset: u64) -> io::Result<Sound> {
         let (mut header, stated) = dialect.read_header(&mut self.read(&(offset..u64::MAX))?)?;
         let start = self.bytes.stream_position()?;
-        let (block, next) = self.block(dialect, &header, start..start.saturating_add(stated))?;
+        let (block, next) = match self.block(dialect, &header, start..start.saturating_add(stated)) {
+            // The records of an archive that was itself downloaded are not this file's.
+            Err(fault) if self.holds_an_archive(start)? => {
+                self.position = start.saturating_add(stated).min(self.length);
+                return Err(fault);
+            }
+            found => found?,
+        };
         self.position = next;
         if header.date(field::DATE).is_none() {
             return Err(io::Error::other("the record has no valid date"));
@@ -158,6 +167,28 @@ impl Records {
             _ if !is_there => Err(cut_short()),
             _ => Err(io::Error::other("the record does not end where its length says")),
         }
+    }
+
+    fn holds_an_archive(&mut self, block: u64) -> io::Result<bool> {
+        let head = Head::read(&mut self.read(&(block..u64::MAX))?)?;
+        // A page that is cut off after its head is followed by a record too.
+        let is_page = head.is_some_and(|head| head.media_type().contains("html"));
+        let payload = self.bytes.stream_position()?;
+        Ok(!is_page && Dialect::of(&self.window(payload..payload + 512)?).is_some())
+    }
+
+    /// The SHA-1 of a response's payload, and whether that is as its header states, with or without chunk framing.
+    pub fn payload(&mut self, header: &Header, block: &Range<u64>) -> io::Result<(Sha1, bool)> {
+        let mut bytes = self.read(block)?;
+        let head = read_head(header, &mut bytes)?.unwrap_or_else(|| Head::implied(None));
+        let mut framed = BufReader::new(Digesting::new(bytes));
+        let plain = head.is_chunked().then(|| Digests::of(payload_of(&head, &mut framed))).transpose()?;
+        let framed = framed.into_inner().finish()?;
+        let (stated, plain) = (header.fields.get(field::PAYLOAD_DIGEST).unwrap_or_default(), plain.unwrap_or(framed));
+        Ok((
+            plain.sha1,
+            header.is_truncated() || [plain, framed].iter().any(|digests| digests.agree_with(&stated) != Some(false)),
+        ))
     }
 
     fn is_as_long_as_its_head_says(&mut self, block: &Range<u64>) -> io::Result<bool> {

@@ -156,7 +156,7 @@ impl Fields {
     }
 
     pub fn companion(&self, url: &Url, time: Timestamp, warc: usize, offset: u64) -> TantivyDocument {
-        tantivy::doc!(self.companion => surt(url) + " ", self.time => time.0, self.warc => warc as u64, self.offset => offset)
+        tantivy::doc!(self.companion => capture_key(url), self.time => time.0, self.warc => warc as u64, self.offset => offset)
     }
 
     pub fn capture(&self, url: &Url, capture: &Capture, warc: usize, original_keys: &[u64]) -> TantivyDocument {

@@ -48,12 +48,16 @@ impl Snapshot {
     }
 
     /// The records that stand apart from the captures that they are about, for the keys that start with `prefix`.
-    pub fn companions(&self, prefix: &str) -> Result<Vec<(Timestamp, Location)>> {
+    pub fn companions(&self, prefix: &str) -> Result<Vec<(Url, Timestamp, Location)>> {
         let mut found = Vec::new();
         for segment in self.segments() {
-            segment.each_under(FIELDS.companion, prefix, |_, documents| {
-                found
-                    .extend(documents.into_iter().map(|document| (segment.time(document), segment.location(document))));
+            segment.each_under(FIELDS.companion, prefix, |key, documents| {
+                let url = String::from_utf8_lossy(key).split_once(' ').and_then(|(_, url)| Url::parse(url).ok());
+                found.extend(
+                    documents.into_iter().filter_map(|document| {
+                        Some((url.clone()?, segment.time(document), segment.location(document)))
+                    }),
+                );
             })?;
         }
         Ok(found)

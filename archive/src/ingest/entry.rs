@@ -83,8 +83,9 @@ impl Entry {
 
     /// The terms under which revisits may look for this payload: its digests, and the one that its writer stated.
     pub fn original_keys(&self) -> Vec<u64> {
-        let Some(payload) = self.payload.as_ref().filter(|payload| payload.size > 0 && !self.header.is_truncated())
-        else {
+        // A digest over chunk framing is not that of nothing, even where the payload is empty.
+        let is_wanted = |payload: &&Payload| payload.size > 0 || self.head.as_ref().is_some_and(Head::is_chunked);
+        let Some(payload) = self.payload.as_ref().filter(is_wanted).filter(|_| !self.header.is_truncated()) else {
             return Vec::new();
         };
         let mut keys = vec![original_key(&payload.digest.to_string())];

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use url::Url;
 
+use super::credentials;
 use super::entry::{Entry, shows_content, subject_of};
 use crate::digest::Digester;
 use crate::index::{Index, Original, ShardWriter, Version, original_key, purge};
@@ -103,22 +104,28 @@ impl Indexer {
             let (file, path) = self.folder.read_warc(&warc)?;
             let mut members = Members::new(file, path, writer.position(&warc)?..length)?;
             slot = Some(writer);
-            let mut last_url = None;
+            let (mut last_url, mut last_credentials) = (None, None);
             let read = |record: &mut Record<&mut dyn BufRead>| {
                 // A request stands beside its response, and is erased with it.
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
-                Ok((subject, Entry::read(record)?))
+                Ok((subject, credentials::sent_for(record)?, Entry::read(record)?))
             };
             while let (offset, Some(member)) = (members.position(), members.next(read)) {
                 let mut writer = self.open_writer(slot)?;
                 let (location, end) = (Location { warc: warc.clone(), offset }, members.position());
-                let (subject, entry) =
+                let (subject, credentials, entry) =
                     member.map(|(_, read)| Some(read)).or_else(pass_over_damage)?.unwrap_or_default();
                 let captures = entry.is_some().into();
                 match (entry, subject) {
                     (Some(entry), _) => {
                         last_url = Some(entry.url.clone());
-                        let capture = entry.capture(location, end - offset);
+                        let mut capture = entry.capture(location, end - offset);
+                        // Writers put the request before its response or after it.
+                        let after =
+                            || credentials::sent_at(&self.folder, &Location { warc: warc.clone(), offset: end });
+                        let is_foreign = entry.header.strong_digest().is_none();
+                        capture.is_public =
+                            capture.is_public && !(is_foreign && (last_credentials == last_url || after() == last_url));
                         self.add(&mut writer, entry, capture)?;
                     }
                     (None, Some((url, time))) if last_url.as_ref() != Some(&url) => {
@@ -126,6 +133,7 @@ impl Indexer {
                     }
                     _ => {}
                 }
+                last_credentials = credentials;
                 writer.advance(&warc, offset, end, captures);
                 slot = commit_if_due(writer)?;
             }

@@ -4,6 +4,7 @@
 //! [`Indexer`] how many bytes of which file are durable, and it reads them back. So the index can never point at
 //! bytes that a crash could take away, and recovery and rebuilding are the same work as a crawl's indexing.
 
+mod credentials;
 mod entry;
 mod exchange;
 mod indexer;

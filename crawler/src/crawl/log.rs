@@ -3,22 +3,26 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use chrono::Utc;
-use yearbook_archive::{At, Result, Truncation};
+use url::Url;
+use yearbook_archive::{At, Result, Timestamp, Truncation};
 
 use crate::candidate::Candidate;
 use crate::outcome::{Captured, Failure};
+use crate::visit::Visitor;
 
 pub struct CrawlLog {
     path: PathBuf,
     file: BufWriter<File>,
+    visitor: Arc<Visitor>,
 }
 
 impl CrawlLog {
-    pub fn open(path: PathBuf) -> Result<Self> {
+    pub fn open(path: PathBuf, visitor: Arc<Visitor>) -> Result<Self> {
         let file = File::options().append(true).create(true).open(&path).at(&path)?;
-        Ok(Self { path, file: BufWriter::new(file) })
+        Ok(Self { path, file: BufWriter::new(file), visitor })
     }
 
     pub fn captured(&mut self, candidate: &Candidate, captured: &Captured, attempts: u32) -> Result<()> {
@@ -61,6 +65,10 @@ impl CrawlLog {
         mut notes: Vec<String>,
         attempts: u32,
     ) -> Result<()> {
+        let is_erased = |url: &&Url| self.visitor.recorder.refuses(url, Timestamp::now());
+        if is_erased(&&candidate.url) {
+            return Ok(());
+        }
         let [size, media_type, fetch, digest] = answer;
         notes.extend((attempts > 0).then(|| format!("{}t", attempts + 1)));
         let or_dash = |text: &str| if text.is_empty() { "-".into() } else { text.to_string() };
@@ -69,7 +77,7 @@ impl CrawlLog {
             Utc::now().format("%Y-%m-%dT%H:%M:%S%.3fZ"),
             candidate.url,
             or_dash(&candidate.hops),
-            candidate.via.as_ref().map_or("-", |via| via.as_str()),
+            candidate.via.as_ref().filter(|via| !is_erased(via)).map_or("-", |via| via.as_str()),
             or_dash(&notes.join(",")),
         );
         self.file.write_all(line.as_bytes()).at(&self.path)

@@ -68,8 +68,9 @@ impl<'a> Crawl<'a> {
         frontier: Frontier,
     ) -> Result<Self> {
         summary.totals = frontier.totals()?;
-        let (log, (reporter, reports)) = (CrawlLog::open(summary.folder(folder).join("crawl.log"))?, mpsc::channel());
         let (visitor, queues, abandon) = (Arc::new(visitor), Queues::default(), CancellationToken::new());
+        let (log, (reporter, reports)) =
+            (CrawlLog::open(summary.folder(folder).join("crawl.log"), visitor.clone())?, mpsc::channel());
         Ok(Self {
             plan,
             control,
@@ -253,9 +254,6 @@ impl<'a> Crawl<'a> {
         let totals = &mut self.summary.totals;
         *if failure.cause.is_deliberate() { &mut totals.left } else { &mut totals.failed } += 1;
         self.unsaved = true;
-        if failure.cause == Cause::Erased {
-            return Ok(());
-        }
         Ok(self.log.failed(candidate, failure, attempts)?)
     }
 

@@ -31,8 +31,8 @@ function installNetwork(realm) {
     const { method, headers, signal, redirect } = input;
     return fetch.call(global, data(input.url), { method, headers, signal, redirect, ...options });
   });
-  // An archived file may have been rewritten, and so no longer has its hash.
-  wrapArgument(global, "fetch", 1, (options) => ({ ...options, integrity: "" }));
+  // An archived file may have been rewritten, and so no longer has its hash. A reader's pass must go along.
+  wrapArgument(global, "fetch", 1, (options) => ({ ...options, integrity: "", credentials: "same-origin" }));
   wrapConstructor(global, "Request", ([input, ...rest]) => [
     input instanceof Request ? input : (URL.parse(input, realm.base())?.href ?? input),
     ...rest,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::extract::ConnectInfo;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, Version, header};
 use yearbook_archive::Reader;
 
 use super::cookies::Cookie;
@@ -76,9 +76,13 @@ impl Caller {
         // The name matters too: any web page can have its own name resolve to 127.0.0.1.
         let is_named_local = host == "localhost"
             || host.trim_matches(['[', ']']).parse().is_ok_and(|named: IpAddr| named.to_canonical().is_loopback());
+        // By default nginx adds no header that names it, and asks in a way that no browser does.
+        let is_from_nginx = request.version == Version::HTTP_10
+            && headers.get(header::CONNECTION).is_some_and(|value| value == "close");
         let reader = match &site.readers {
             _ if session.is_some() => Some(Reader::Staff),
-            Readers::Local => (peer.is_loopback() && is_named_local && !is_forwarded(headers)).then_some(Reader::Staff),
+            Readers::Local => (peer.is_loopback() && is_named_local && !is_forwarded(headers) && !is_from_nginx)
+                .then_some(Reader::Staff),
             Readers::Staff => None,
             Readers::Networks(networks) => address
                 .filter(|address| networks.iter().any(|network| network.contains(address)))

@@ -8,8 +8,10 @@ use parking_lot::Mutex;
 
 use super::hash_of;
 
-/// So many tries at once, and then one for each pause. A name's pause is short, since anyone can use its tries up.
-const FOR_A_NAME: (u32, Duration) = (5, Duration::from_secs(60));
+/// So many tries at once, and then one for each pause.
+const FOR_A_NAME_AT_AN_ADDRESS: (u32, Duration) = (5, Duration::from_secs(60));
+/// These are more than one address can use up, so that it cannot keep someone else out.
+const FOR_A_NAME: (u32, Duration) = (30, Duration::from_secs(20));
 const FOR_AN_ADDRESS: (u32, Duration) = (30, Duration::from_secs(10));
 
 /// For each, when all its tries will be back.
@@ -40,11 +42,11 @@ impl Throttle {
     }
 }
 
-fn keys(name: &str, address: IpAddr) -> [(String, (u32, Duration)); 2] {
+fn keys(name: &str, address: IpAddr) -> [(String, (u32, Duration)); 3] {
     // One machine has a whole /64.
     let network = match address.to_canonical() {
         IpAddr::V6(address) => format!("{:x}/64", address.to_bits() >> 64),
         address => address.to_string(),
     };
-    [(hash_of(name), FOR_A_NAME), (network, FOR_AN_ADDRESS)]
+    [(hash_of(name) + &network, FOR_A_NAME_AT_AN_ADDRESS), (hash_of(name), FOR_A_NAME), (network, FOR_AN_ADDRESS)]
 }

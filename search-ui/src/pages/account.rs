@@ -10,7 +10,7 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 
-use super::render;
+use super::{POLICY, render};
 use crate::Site;
 use crate::access::accounts::{AccountError, MIN_PASSWORD_CHARS, plain};
 use crate::access::caller::{Caller, Proof};
@@ -63,6 +63,12 @@ pub fn signed_in(site: &Site, caller: &Caller, identity: Identity, next: &str) -
     (AppendHeaders([cookie]), Redirect::to(&next_of(next))).into_response()
 }
 
+/// A sign-in may lead on to the second origin, and browsers hold a form to its policy through redirects.
+fn shown(status: StatusCode, page: &AccountPage<'_>) -> Result<Response, Problem> {
+    let policy = POLICY.replace("form-action 'self'", &format!("form-action 'self' {}", page.who.replay.as_source()));
+    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], render(status, page)?).into_response())
+}
+
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
     let turn = HASHING.acquire().await.map_err(Problem::internal)?;
     tokio::task::spawn_blocking(move || (work(), turn).0).await.map_err(Problem::internal)
@@ -74,7 +80,7 @@ pub async fn show(
     uri: Uri,
 ) -> Result<Response, Problem> {
     let typed = Typed { next: next_of(&parameter(&uri, "next")), ..Typed::default() };
-    render(
+    shown(
         StatusCode::OK,
         &AccountPage { who: &caller, typed, has_a_provider: site.access.provider.is_some(), problem: None },
     )
@@ -88,7 +94,7 @@ pub async fn sign_in(
     let (name, password, accounts) = (plain(&typed.name), typed.password.clone(), site.accounts.clone());
     let next = typed.next.clone();
     let refuse = |status, problem| {
-        render(
+        shown(
             status,
             &AccountPage {
                 who: &caller,

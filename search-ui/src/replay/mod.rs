@@ -36,6 +36,8 @@ struct StandIn<'a> {
     /// The capture of a file that is not a page. `None` if the URL is not archived.
     file: Option<&'a Capture>,
     near: Vec<UrlSummary>,
+    /// The same address on the first origin. A new tab on another site has lost the reader's pass.
+    front: Option<String>,
 }
 
 pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
@@ -67,11 +69,22 @@ pub async fn with_ticket(
         .and_then(|target| target.as_str().splitn(5, '/').nth(4))
         .filter(|rest| rest.starts_with("web/"));
     let target = format!("/{}", target.ok_or_else(|| Problem::bad_request("no capture is named"))?);
+    let inner: Uri = target.parse().map_err(Problem::bad_request)?;
     let pass = caller.session.map(|(session, _)| [Cookie::Pass.set(&session.pass, &visit.replay)]);
-    if wants_a_page(&request) {
+    // A program may ask for HTML too, and keep no cookie. What is not rewritten runs no script.
+    let is_a_browser = request.contains_key("upgrade-insecure-requests") || is_navigation(&request);
+    let is_inert = matches!(Address::of(&inner), Ok(Address::Capture(wanted)) if wanted.modifier == Modifier::Identity);
+    if wants_a_page(&request) && (is_a_browser || !is_inert) {
         return Ok((pass, Redirect::temporary(&target)).into_response());
     }
-    Ok((pass, capture(visit, target.parse().map_err(Problem::bad_request)?, request).await?).into_response())
+    let behind_the_ticket = visit.to_replay("");
+    let mut response = capture(visit, inner, request).await?;
+    // So must an archived redirect be followed.
+    let onward =
+        response.headers().get(header::LOCATION).and_then(|to| to.to_str().ok()).filter(|to| to.starts_with("/web/"));
+    let onward = onward.map(|to| behind_the_ticket + to);
+    headers::set(response.headers_mut(), header::LOCATION, onward);
+    Ok((pass, response).into_response())
 }
 
 /// A crawl never sends a form, so nothing holds its answer.
@@ -115,9 +128,10 @@ fn is_top_level(request: &HeaderMap) -> bool {
 fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut Responder) -> Result<(), Problem> {
     let stand_in = |status, file: Option<&Capture>| {
         let near = if file.is_none() && is_navigation(request) { visit.view.near(&wanted.url)? } else { Vec::new() };
+        let front = is_top_level(request).then(|| visit.pages.join(&Modifier::Banner.path(&wanted.date, &wanted.url)));
         let mut headers = headers::confining(visit, wanted);
         headers::set(&mut headers, headers::SERVER_TIMING, file.is_none().then_some("capture;desc=none"));
-        Ok::<_, Problem>((status, headers, Html(StandIn { wanted, file, near }.render()?)).into_response())
+        Ok::<_, Problem>((status, headers, Html(StandIn { wanted, file, near, front }.render()?)).into_response())
     };
     let Some(Choice { capture, .. }) = choose(&visit.view, wanted)? else {
         responder.whole(stand_in(StatusCode::NOT_FOUND, None)?);
