@@ -56,6 +56,35 @@ fn a_curator_signs_in_replays_and_takes_down_and_an_archived_script_gains_nothin
 }
 
 #[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_reader_saves_what_download_links_offer() {
+    let yearbook = archive("readers = 'staff'");
+    let links = "<a id=named download=Fees.css href=/a.css>a</a> <a id=bare download href=/f%C3%A9es+2.txt>b</a> \
+        <a id=served download=x.txt href=/get?c>c</a> <a id=missing download href=/absent>d</a>";
+    let style = "p { background: url(/i.png) }";
+    let served = Reply::new("text/plain", "c").header("Content-Disposition", "attachment; filename=served.txt");
+    yearbook.import(&[
+        response("http://campus.test/files", "2019-06-01", &Reply::html(links)),
+        response("http://campus.test/a.css", "2019-06-01", &Reply::new("text/css", style)),
+        response("http://campus.test/f%C3%A9es+2.txt", "2019-06-01", &Reply::new("text/plain", "b")),
+        response("http://campus.test/get?c", "2019-06-01", &served),
+    ]);
+    let (server, browser, saved) = (yearbook.serve(&[]), Browser::start(), tempfile::tempdir().unwrap());
+    browser.download_into(saved.path());
+    browser.open(&format!("{}/web/2019/campus.test/files", server.origin));
+    browser.type_into("[name=name]", "reader");
+    browser.type_into("[name=password]", &format!("{PASSWORD}\n"));
+    for (link, name, content) in
+        [("#named", "Fees.css", style), ("#bare", "fées+2.txt", "b"), ("#served", "served.txt", "c")]
+    {
+        browser.replayed().click(link);
+        until(name, || std::fs::read_to_string(saved.path().join(name)).is_ok_and(|text| text == content));
+    }
+    browser.replayed().click("#missing");
+    browser.top().expect("document.getElementById('address').textContent.endsWith('/absent')");
+}
+
+#[test]
 #[ignore = "needs chromium, chromedriver and npm's oidc-provider"]
 fn the_provider_s_groups_make_readers_and_curators() {
     // The provider must know the address first. These ports are below those that the system hands out.

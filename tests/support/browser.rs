@@ -1,5 +1,6 @@
 //! Headless Chromium, driven through chromedriver. Both must be on PATH.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -43,6 +44,11 @@ impl Browser {
 
     pub fn open(&self, url: &str) {
         self.call("url", &json!({ "url": url })).unwrap();
+    }
+
+    pub fn download_into(&self, folder: &Path) {
+        let params = json!({ "behavior": "allow", "downloadPath": folder });
+        self.call("goog/cdp/execute", &json!({ "cmd": "Browser.setDownloadBehavior", "params": params })).unwrap();
     }
 
     /// Makes later calls act on the top page.

@@ -71,6 +71,35 @@ function watchNavigation(realm) {
       true,
     );
   }
+
+  global.addEventListener("click", (/** @type {any} */ event) => {
+    const link = event.target.closest?.("a[download], area[download]");
+    if (!link || event.defaultPrevented || !/^https?:/.test(link.href)) return;
+    event.preventDefault();
+    save(realm, link.href, link.download);
+  });
+}
+
+/**
+ * A browser's own download leaves the reader's pass behind if the frame is of another site, so the page fetches the file.
+ * @param {Realm} realm
+ * @param {string} url
+ * @param {string} name
+ */
+async function save(realm, url, name) {
+  const global = realm.global;
+  const answer = await global.fetch(url);
+  // Going there tells why the file is missing, or saves it under the name that its server gave.
+  if (!answer.ok || /^attachment/i.test(answer.headers.get("Content-Disposition") ?? "")) {
+    await answer.body?.cancel();
+    return global.location.assign(realm.archived(url, answer.ok ? "xhr_" : "mp_"));
+  }
+  const link = global.document.createElement("a");
+  link.href = URL.createObjectURL(await answer.blob());
+  const own = new URL(answer.url).pathname.replace(/.*\//, "");
+  // Unlike decodeURIComponent, this takes escapes that are not UTF-8.
+  link.download = name || new URLSearchParams(`name=${own.replace(/[+&]/g, encodeURIComponent)}`).get("name");
+  link.click();
 }
 
 /**
