@@ -110,6 +110,11 @@ impl Capture {
         !passing && !self.truncated && self.digest.is_some()
     }
 
+    /// Whether a later 304 can mean this capture's payload.
+    pub(crate) fn has_served(&self) -> bool {
+        self.is_conclusive() && self.is_success()
+    }
+
     /// The same for captures of one URL that have the same text.
     pub(crate) fn text(&self) -> Option<u32> {
         self.version.map(|id| (id >> 32) as u32)

@@ -216,6 +216,35 @@ fn what_other_writers_say_of_a_payload_is_not_taken_at_its_word() {
 }
 
 #[test]
+fn a_304_that_names_no_original_repeats_the_capture_before_it_in_any_order_of_arrival() {
+    let profile = "WARC-Profile: http://netpreserve.org/warc/1.0/revisits/server-not-modified\r\n";
+    let not_modified = |year| record("revisit", DEAN, year, profile, b"HTTP/1.1 304 Not Modified\r\n\r\n");
+    let files = [
+        vec![response(DEAN, "2019-06-01", &Reply::html("quartz"))],
+        vec![response(DEAN, "2020-06-01", &Reply::new("text/plain", "onyx"))],
+        vec![not_modified("2021"), not_modified("2022")],
+    ];
+    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+        let yearbook = Yearbook::new();
+        order.iter().for_each(|&file| yearbook.import(&files[file]));
+        let check = || {
+            for year in ["2021", "2022"] {
+                assert_eq!(yearbook.ok(&["get", DEAN, "--at", year]), "onyx", "{order:?}");
+            }
+            let found = |word| yearbook.found(&[word, "--from", "2022"]).len();
+            assert_eq!((found("quartz"), found("onyx")), (0, 1), "{order:?}");
+            yearbook.ok(&["verify"]);
+        };
+        check();
+        yearbook.ok(&["rebuild"]);
+        check();
+        yearbook.ok(&["erase", DEAN, "--to", "2019", "--reason", "asked", "--yes"]);
+        check();
+        assert!(yearbook.found(&["quartz"]).is_empty());
+    }
+}
+
+#[test]
 fn no_content_is_lost_as_a_duplicate_and_none_is_forged_by_a_cut() {
     let (yearbook, date) = (Yearbook::new(), "2019-06-01T00:00:00Z");
     let dean = |body| record("response", DEAN, date, DIGEST, &Reply::html(body).to_bytes());

@@ -157,8 +157,16 @@ fn keys_among<'a>(
 }
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
-/// shards; the resolved one is kept.
+/// shards; the resolved one is kept. A 304 that was resolved anew is kept as it agrees with the capture before it.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
     captures.sort_by(|a, b| (a.order(), a.digest.is_none()).cmp(&(b.order(), b.digest.is_none())));
+    let mut served = None;
+    for alike in captures.chunk_by_mut(|a, b| a.location == b.location) {
+        let agreeing = alike.iter().position(|capture| served.is_some() && capture.digest == served);
+        alike.swap(0, agreeing.unwrap_or(0));
+        if alike[0].has_served() {
+            served = alike[0].digest;
+        }
+    }
     captures.dedup_by(|later, earlier| later.location == earlier.location);
 }

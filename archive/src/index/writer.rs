@@ -137,6 +137,10 @@ impl ShardWriter {
         Ok(pending.chain(self.committed.originals(key)?).collect())
     }
 
+    pub fn uncommitted_urls(&self) -> Vec<Url> {
+        self.pending.captures.keys().cloned().collect()
+    }
+
     pub fn commit_is_due(&self) -> bool {
         let waited = self.pending.since.is_some_and(|since| since.elapsed() >= COMMIT_INTERVAL);
         waited || self.pending.bytes >= self.shard_size.min(MAX_UNCOMMITTED_BYTES)

@@ -15,7 +15,7 @@ use crate::payload::Stored;
 use crate::restate::named_by;
 use crate::text::Text;
 use crate::warc::{Members, Record, field};
-use crate::{Capture, DataFolder, Error, Location, Result, Sha1, Type};
+use crate::{Capture, DataFolder, Error, Kind, Location, Result, Sha1, Type};
 
 pub struct Indexer {
     folder: DataFolder,
@@ -40,7 +40,7 @@ impl Indexer {
     pub fn catch_up(&self) -> Result<()> {
         let mut slot = self.writer.lock();
         let writer = self.index_backlog(slot.take(), &mut |_| {})?;
-        *slot = writer.map_or(Ok(None), commit_if_due)?;
+        *slot = writer.map_or(Ok(None), |writer| self.commit_if_due(writer))?;
         Ok(())
     }
 
@@ -53,8 +53,8 @@ impl Indexer {
 
     fn settle_with(&self, writer: Option<ShardWriter>, starting: &mut dyn FnMut(&str)) -> Result<()> {
         let writer = self.index_backlog(writer, starting)?;
-        let writer = writer.map_or(Ok(None), ShardWriter::commit)?;
-        self.adopt_orphans(writer)?.map_or(Ok(()), ShardWriter::close)
+        let writer = writer.map_or(Ok(None), |writer| self.commit(writer))?;
+        self.adopt_orphans(writer)?.map_or(Ok(()), |writer| self.close(writer))
     }
 
     /// Indexes new files, with their lengths, in the place of old ones. Readers see it all at once.
@@ -70,7 +70,7 @@ impl Indexer {
     /// Goes over to the index that `next` makes from the current one, which does not change meanwhile.
     pub fn switch(&self, next: impl FnOnce(&Index) -> Result<Arc<Index>>) -> Result<()> {
         let mut slot = self.writer.lock();
-        slot.take().map_or(Ok(()), ShardWriter::close)?;
+        slot.take().map_or(Ok(()), |writer| self.close(writer))?;
         let next = next(&self.index())?;
         *self.index.write() = next;
         Ok(())
@@ -135,7 +135,7 @@ impl Indexer {
                 }
                 last_credentials = credentials;
                 writer.advance(&warc, offset, end, captures);
-                slot = commit_if_due(writer)?;
+                slot = self.commit_if_due(writer)?;
             }
         }
         Ok(slot)
@@ -150,6 +150,43 @@ impl Indexer {
         writer.add_capture(&entry.url, capture, &original_keys)
     }
 
+    fn commit_if_due(&self, writer: ShardWriter) -> Result<Option<ShardWriter>> {
+        if writer.commit_is_due() { self.commit(writer) } else { Ok(Some(writer)) }
+    }
+
+    fn commit(&self, mut writer: ShardWriter) -> Result<Option<ShardWriter>> {
+        writer.uncommitted_urls().iter().try_for_each(|url| self.resolve_anew(&mut writer, url))?;
+        writer.commit()
+    }
+
+    fn close(&self, writer: ShardWriter) -> Result<()> {
+        self.commit(writer)?.map_or(Ok(()), ShardWriter::close)
+    }
+
+    /// A 304 that names no original repeats the capture before it, which may have arrived after it.
+    fn resolve_anew(&self, writer: &mut ShardWriter, url: &Url) -> Result<()> {
+        let mut served = None;
+        for known in writer.history(url)?.into_iter().filter(Capture::has_served) {
+            let differs = known.kind == Kind::Revisit && served.is_some() && known.digest != served;
+            let Some(revisit) = differs.then(|| self.entry_at(&known.location)).flatten().filter(names_no_original)
+            else {
+                served = known.digest;
+                continue;
+            };
+            let mut capture = Capture { is_public: known.is_public, ..revisit.capture(known.location, known.length) };
+            self.resolve(writer, &revisit, &mut capture)?;
+            if capture.digest == served {
+                writer.add_capture(url, capture, &[])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn entry_at(&self, location: &Location) -> Option<Entry> {
+        let (file, path) = self.folder.read_warc(&location.warc).ok()?;
+        Members::new(file, path, location.offset..location.offset + 1).ok()?.next(Entry::read)?.ok()?.1
+    }
+
     /// Completes a revisit's capture from its original. Without one it stays an orphan, with no digest.
     fn resolve(&self, writer: &mut ShardWriter, revisit: &Entry, capture: &mut Capture) -> Result<()> {
         // Other programs also write revisits of the empty payload, which needs no original.
@@ -157,7 +194,7 @@ impl Indexer {
             capture.digest = Some(Digester::default().finish().sha1);
             return Ok(());
         }
-        let Some(original) = find_original(writer, revisit)? else { return Ok(()) };
+        let Some(original) = find_original(writer, revisit, capture)? else { return Ok(()) };
         (capture.digest, capture.size) = (Some(original.digest), original.size);
 
         // The usual case: the URL has had these bytes before, so their text need not be read again.
@@ -187,9 +224,7 @@ impl Indexer {
 
     fn adopt_orphans(&self, mut slot: Option<ShardWriter>) -> Result<Option<ShardWriter>> {
         for location in self.index().snapshot().orphans()? {
-            let Ok((file, path)) = self.folder.read_warc(&location.warc) else { continue };
-            let mut members = Members::new(file, path, location.offset..location.offset + 1)?;
-            let Some(Ok((_, Some(revisit)))) = members.next(Entry::read) else { continue };
+            let Some(revisit) = self.entry_at(&location) else { continue };
             let mut writer = self.open_writer(slot)?;
             let unresolved = |capture: &Capture| capture.location == location && capture.digest.is_none();
             if let Some(mut capture) = writer.history(&revisit.url)?.into_iter().find(unresolved) {
@@ -198,7 +233,7 @@ impl Indexer {
                     writer.add_capture(&revisit.url, capture, &[])?;
                 }
             }
-            slot = commit_if_due(writer)?;
+            slot = self.commit_if_due(writer)?;
         }
         Ok(slot)
     }
@@ -216,10 +251,6 @@ fn add_text(
     let version = text.filter(|text| !text.is_soft_error()).map(|text| Version::new(url, text, payload));
     capture.version = version.as_ref().map(|version| version.id);
     version.map_or(Ok(()), |version| writer.add_version(url, &version))
-}
-
-fn commit_if_due(writer: ShardWriter) -> Result<Option<ShardWriter>> {
-    if writer.commit_is_due() { writer.commit() } else { Ok(Some(writer)) }
 }
 
 /// A damaged or lost record must not keep the others out of the index. `verify` reports it.
@@ -241,6 +272,10 @@ fn is_not_modified(revisit: &Entry) -> bool {
     revisit.header.fields.get(field::PROFILE).is_some_and(|profile| profile.ends_with("not-modified"))
 }
 
+fn names_no_original(revisit: &Entry) -> bool {
+    is_not_modified(revisit) && stated_digest(revisit).is_none() && named_by(&revisit.header).is_none()
+}
+
 /// Of the original's payload. For a 304, Heritrix states that of the 304's own empty body.
 fn stated_digest(revisit: &Entry) -> Option<String> {
     let stated = revisit.header.fields.get(field::PAYLOAD_DIGEST)?;
@@ -249,7 +284,7 @@ fn stated_digest(revisit: &Entry) -> Option<String> {
 
 /// By the revisit's digest or, if it states none, by the URL and date that it refers to. A 304 that says neither is
 /// of what its URL last served.
-fn find_original(writer: &ShardWriter, revisit: &Entry) -> Result<Option<Original>> {
+fn find_original(writer: &ShardWriter, revisit: &Entry, own: &Capture) -> Result<Option<Original>> {
     let known = match (stated_digest(revisit), named_by(&revisit.header)) {
         (Some(stated), _) => return Ok(writer.originals(original_key(&stated))?.into_iter().next()),
         (None, Some((url, time))) => {
@@ -258,7 +293,7 @@ fn find_original(writer: &ShardWriter, revisit: &Entry) -> Result<Option<Origina
         (None, None) if is_not_modified(revisit) => writer
             .history(&revisit.url)?
             .into_iter()
-            .rfind(|capture| capture.time <= revisit.time && capture.is_conclusive() && capture.is_success()),
+            .rfind(|capture| capture.order() < own.order() && capture.has_served()),
         (None, None) => None,
     };
     let Some(digest) = known.and_then(|capture| capture.digest) else { return Ok(None) };
