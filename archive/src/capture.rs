@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::markup::Format;
-use crate::{Sha1, Timestamp};
+use crate::{Sha1, Timestamp, Type};
 
 /// Where a record starts: the offset of its gzip member in a file of `warcs/`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -97,6 +97,22 @@ impl Capture {
     /// Whether it is HTML. One with no stated type is if its content is.
     pub fn is_page(&self) -> bool {
         Format::named(&self.media_type).map_or(self.reads_as_html, |format| format == Format::Html)
+    }
+
+    /// What it is said to be, by its media type or else by its name.
+    pub fn file_type(&self) -> Type {
+        let name = self.url.split('?').next().unwrap_or_default().splitn(4, '/').nth(3).unwrap_or_default();
+        match Type::claimed(&self.media_type, name) {
+            _ if self.is_page() => Type::Html,
+            Type::Html => Type::Other,
+            claimed => claimed,
+        }
+    }
+
+    /// Whether it is a page or a document, as opposed to something that a page loads.
+    pub fn is_for_reading(&self) -> bool {
+        let kind = self.file_type();
+        kind == Type::Html || kind.is_document() || (kind == Type::Text && self.version.is_some())
     }
 
     /// Whether it is a page with status 200 that only reports an error, and is therefore not searched.

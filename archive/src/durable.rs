@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -16,6 +16,16 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     let mut file = BufWriter::new(File::create(&draft).at(&draft)?);
     fill(&mut file).and_then(|()| file.flush()).and_then(|()| file.get_ref().sync_all()).at(&draft)?;
     rename(&draft, path)
+}
+
+/// The same for a file that people edit too. It keeps its permissions, and a link to it stays a link.
+pub fn replace_edited(path: &Path, text: &str) -> Result<()> {
+    let Ok(path) = path.canonicalize() else { return replace(path, |file| file.write_all(text.as_bytes())) };
+    // The draft that is written next keeps this mode.
+    let (draft, permissions) = (path.with_added_extension("new"), path.metadata().at(&path)?.permissions());
+    let writable = fs::Permissions::from_mode(permissions.mode() | 0o200);
+    File::create(&draft).and_then(|file| file.set_permissions(writable)).at(&path)?;
+    replace(&path, |file| file.write_all(text.as_bytes()))
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {

@@ -84,6 +84,11 @@ impl DataFolder {
         Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
     }
 
+    pub fn disk_bytes(&self) -> Result<u64> {
+        let disk = rustix::fs::statvfs(self.warcs()).at(self.warcs())?;
+        Ok((disk.f_blocks.saturating_sub(disk.f_bfree) + disk.f_bavail).saturating_mul(disk.f_frsize))
+    }
+
     /// Whether a small write fails for want of room. Unlike [`free_bytes`](Self::free_bytes), it sees a quota too.
     pub fn is_full(&self) -> bool {
         let written = tempfile::tempfile_in(self.spool()).and_then(|mut file| file.write_all(&[0; 256 << 10]));

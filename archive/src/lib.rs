@@ -6,6 +6,8 @@
 pub mod address;
 mod archive;
 mod capture;
+pub mod clock;
+pub mod compare;
 mod custody;
 mod digest;
 pub mod durable;
@@ -43,9 +45,12 @@ pub use ingest::{Exchange, Provenance, Recorded, Recorder, Spool, SpooledBody, T
 pub use payload::Message;
 pub use surt::{parse_typed_url, surt};
 pub use takedown::{Order, Preview};
-pub use text::{Metadata, READER_COMMAND, Type, language_code, language_name, read_for_parent};
+pub use text::{Line, Metadata, READER_COMMAND, Type, language_code, language_name, read_for_parent};
 pub use time::{BadDate, Period, Timestamp};
-pub use view::{Preference, Reach, Reader, Statement, Unreadable, UrlSummary, View};
+pub use view::{
+    Alteration, Check, Difference, Event, Evidence, Files, Folder, Listing, MAX_COUNTED, Part, Preference, Prose,
+    Reach, Reader, RecordEvidence, Run, Site, Standing, Statement, Subfolder, Timeline, Unreadable, UrlSummary, View,
+};
 
 /// The name and version that go into `warcinfo` records and the `User-Agent` header.
 pub const SOFTWARE: &str = concat!("yearbook/", env!("CARGO_PKG_VERSION"));

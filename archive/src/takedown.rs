@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::custody::{Act, Effect, Hosts, Release, Rule, Rules, UrlPattern};
 use crate::index::{FIELDS, Place, Snapshot};
-use crate::{Archive, Capture, Period, Reach, Result, Sha1, Timestamp, View};
+use crate::{Archive, Capture, Period, Reach, Reader, Result, Sha1, Timestamp, View};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Order {
@@ -128,6 +128,19 @@ impl Archive {
             }
             (lifted > 0).then(|| Act::new(by, "unhide", urls).because(reason).with_detail(period.to_string()))
         })
+    }
+
+    /// The captures that releasing some hosts would open to the public: of each URL, the last.
+    pub fn preview_release(&self, hosts: &Hosts) -> Result<Vec<Capture>> {
+        let (view, rules, mut opened) = (self.view(Reader::Staff), self.rules(), Vec::new());
+        let is_opened = |capture: &Capture| {
+            let url = (!capture.is_public).then(|| capture.url.parse::<url::Url>().ok()).flatten();
+            url.as_ref().and_then(url::Url::host_str).is_some_and(|host| hosts.contains(host) && !rules.releases(host))
+        };
+        for row in view.walk_all(hosts.prefixes()) {
+            opened.extend(row?.1.into_iter().rfind(is_opened));
+        }
+        Ok(opened)
     }
 
     pub fn release(&self, hosts: &Hosts, by: &str, reason: &str) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::SystemTime;
 
-use chrono::{DateTime, Months, NaiveDate, TimeDelta, Utc};
+use chrono::{DateTime, Month, Months, NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 /// Seconds since 1970. It displays and serialises as Wayback's 14 digits.
@@ -13,7 +13,7 @@ pub struct Timestamp(pub i64);
 
 impl Timestamp {
     pub fn now() -> Self {
-        Self(Utc::now().timestamp())
+        Self(crate::clock::now().timestamp())
     }
 
     pub fn utc(self) -> DateTime<Utc> {
@@ -28,6 +28,16 @@ impl Timestamp {
     /// For people: `2027-03-15 09:30:00 UTC`.
     pub fn readable(self) -> String {
         self.utc().format("%Y-%m-%d %H:%M:%S UTC").to_string()
+    }
+
+    /// `15 March 2027`.
+    pub fn date(self) -> String {
+        self.utc().format("%-d %B %Y").to_string()
+    }
+
+    /// `15 March 2027, 09:30:00 UTC`.
+    pub fn moment(self) -> String {
+        self.utc().format("%-d %B %Y, %H:%M:%S UTC").to_string()
     }
 
     pub fn day(self) -> String {
@@ -63,7 +73,9 @@ impl TryFrom<String> for Timestamp {
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum BadDate {
-    #[error("{0:?} is not a date; write 2027, 2027-03, 2027-03-15, 2027-03-15T09:30:00Z or 20270315093000")]
+    #[error(
+        "{0:?} is not a date; write it with its year, as 15 March 2027, 2027-03-15, 2027-03, 2027 or 2027-03-15T09:30:00Z"
+    )]
     Unreadable(String),
     #[error("{0} has begun already; an embargo ends at the start of its date")]
     Past(String),
@@ -88,7 +100,7 @@ impl Period {
         let period = match DateTime::parse_from_rfc3339(date) {
             Ok(moment) => Some(Self { from: Timestamp(moment.timestamp()), to: Timestamp(moment.timestamp()) }),
             Err(_) if date.bytes().all(|byte| byte.is_ascii_digit()) => from_digits(date),
-            Err(_) => from_punctuated(date),
+            Err(_) => from_punctuated(date).or_else(|| from_words(date)),
         };
         let nameable = |period: &Self| Self::ALWAYS.contains(period.from) && Self::ALWAYS.contains(period.to);
         period.filter(nameable).ok_or_else(|| BadDate::Unreadable(date.into()))
@@ -134,7 +146,7 @@ impl fmt::Display for Period {
 fn from_punctuated(date: &str) -> Option<Period> {
     let date = date.trim_end_matches(" UTC").trim_end_matches('Z');
     let (day, time) = date.split_once(['T', ' ']).map_or((date, None), |(day, time)| (day, Some(time)));
-    let mut parts: Vec<&str> = day.split('-').collect();
+    let mut parts: Vec<&str> = day.split(['-', '/']).collect();
     if parts[0].len() != 4 || parts.len() > 3 || (time.is_some() && parts.len() < 3) {
         return None;
     }
@@ -144,6 +156,25 @@ fn from_punctuated(date: &str) -> Option<Period> {
         return None;
     }
     unit(&parts.iter().map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()?)
+}
+
+/// `15 March 2027`, `Mar. 15th, 2027`, `March 2027`: the month has its name, so nothing is ambiguous.
+fn from_words(date: &str) -> Option<Period> {
+    let lower = date.to_lowercase();
+    let words = lower.split([' ', '\u{a0}', ',', '.', '-', '/']).filter(|word| !matches!(*word, "" | "of"));
+    let (names, mut numbers): (Vec<&str>, Vec<&str>) = words.partition(|word| word.starts_with(char::is_alphabetic));
+    let [name] = names[..] else { return None };
+    let month = name.replace("sept", "sep").parse::<Month>().or(name.parse()).ok()?.number_from_month();
+    let year =
+        numbers.remove(numbers.iter().position(|word| word.len() == 4 && word.parse::<u32>().is_ok())?).parse().ok()?;
+    match numbers[..] {
+        [] => unit(&[year, month]),
+        [day] => {
+            let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| day.strip_suffix(ending)).unwrap_or(day);
+            unit(&[year, month, digits.parse().ok()?])
+        }
+        _ => None,
+    }
 }
 
 /// 4 to 14 digits. An odd last digit covers every value that begins with it: `20271` is October to December.
@@ -188,6 +219,10 @@ mod tests {
             ("2027-03-15 09:30", "20270315093000", "20270315093059"),
             ("2027-03-15 09:30:07 UTC", "20270315093007", "20270315093007"),
             ("2027-03-15T09:30:00.25+02:00", "20270315073000", "20270315073000"),
+            ("2027/03/15", "20270315000000", "20270315235959"),
+            ("15 March 2027", "20270315000000", "20270315235959"),
+            ("Sept. 2nd, 2027", "20270902000000", "20270902235959"),
+            ("september 2027", "20270901000000", "20270930235959"),
             ("2027031509", "20270315090000", "20270315095959"),
             ("20271", "20271001000000", "20271231235959"),
             ("9999", "99990101000000", "99991231235959"),
@@ -199,9 +234,21 @@ mod tests {
 
     #[test]
     fn what_is_not_a_date_is_refused() {
-        for date in
-            ["", "27", "2027-13", "2027-02-30", "01/02/2027", "15-03-2027", "March", "2027 03", "202713", "２０２７"]
-        {
+        for date in [
+            "",
+            "27",
+            "2027-13",
+            "2027-02-30",
+            "01/02/2027",
+            "15-03-2027",
+            "March",
+            "20 March",
+            "20 March 27",
+            "31 June 2027",
+            "2027 03",
+            "202713",
+            "２０２７",
+        ] {
             assert_eq!(Period::named(date), Err(BadDate::Unreadable(date.into())));
         }
         assert!(matches!(Period::between(Some("2028"), Some("2027")), Err(BadDate::Reversed { .. })));

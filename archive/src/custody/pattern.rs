@@ -100,6 +100,12 @@ impl fmt::Display for UrlPattern {
 pub struct Hosts(String);
 
 impl Hosts {
+    /// What the keys of their URLs start with. Some other hosts' do too.
+    pub(crate) fn prefixes(&self) -> Vec<String> {
+        let domain = parse_typed_url(self.0.trim_start_matches("*.")).filter(|_| self.0 != "*");
+        domain.map_or(vec![String::new()], |url| Reach::Domain.prefixes(&url))
+    }
+
     pub(crate) fn contains(&self, host: &str) -> bool {
         match self.0.strip_prefix('*') {
             Some(ending) => host.ends_with(ending) || host == &ending[1..],

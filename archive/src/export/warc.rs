@@ -1,21 +1,18 @@
 //! A WARC that stands alone: a revisit stays one only if its payload is in the file before it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::{self, Seek, Write};
 
 use url::Url;
 
 use super::{ExportError, Selection, Watcher};
 use crate::ingest::write_warcinfo;
-use crate::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES, Role};
 use crate::restate::{self, Pointer, digest_label};
 use crate::warc::{Members, field};
-use crate::{At, Capture, Kind, Location, Message, Period, Preference, Sha1, Sha256, View};
+use crate::{At, Capture, Kind, Location, Period, Sha1, Sha256, View};
 
 /// So many payloads are remembered. One that comes again after that is only written again.
 const MAX_REMEMBERED: usize = 100_000;
-/// A frame's style sheet may import another, which names a font.
-const MAX_DEPTH: usize = 5;
 pub const FILE_NAME: &str = "data.warc.gz";
 
 /// A capture as it stands in the new file.
@@ -50,7 +47,10 @@ pub fn write(
     let mut writer = Writer { view, out, length: opening.len() as u64, originals: HashMap::new(), watcher, written };
     let mut resources = HashMap::new();
     if with_resources {
-        selection.each(view, &mut |page| Ok(gather(view, &page, Period::at(page.time), 0, &mut resources)?))?;
+        let mut note = |_: &Url, found: Option<&Capture>| {
+            found.is_some_and(|found| resources.insert(found.location.clone(), found.clone()).is_none())
+        };
+        selection.each(view, &mut |page| Ok(view.gather_resources(&page, Period::at(page.time), 0, &mut note)?))?;
     }
     selection.each(view, &mut |capture| {
         resources.remove(&capture.location);
@@ -59,48 +59,6 @@ pub fn write(
     let mut resources: Vec<Capture> = resources.into_values().collect();
     resources.sort_by(|a, b| a.order().cmp(&b.order()));
     resources.into_iter().try_for_each(|capture| writer.add(capture, true))
-}
-
-/// Adds the captures that replay would load for a page at a time.
-fn gather(
-    view: &View,
-    capture: &Capture,
-    time: Period,
-    depth: usize,
-    found: &mut HashMap<Location, Capture>,
-) -> crate::Result<()> {
-    for url in needs(view, capture, depth > 0).into_iter().filter(|_| depth < MAX_DEPTH) {
-        if let Some(resource) = view.nearest(&url, time, Preference::Success)?
-            && found.insert(resource.location.clone(), resource.clone()).is_none()
-        {
-            gather(view, &resource, time, depth + 1, found)?;
-        }
-    }
-    Ok(())
-}
-
-fn needs(view: &View, capture: &Capture, is_resource: bool) -> HashSet<Url> {
-    let mut urls: HashSet<Url> = is_resource.then(|| view.redirect_target(capture)).flatten().into_iter().collect();
-    let format = if capture.is_page() { Some(Format::Html) } else { Format::named(&capture.media_type) };
-    let mut note = |url: &Url, role| {
-        let mut url = url.clone();
-        url.set_fragment(None);
-        urls.extend((!matches!(role, Role::Link | Role::Form | Role::Base)).then_some(url));
-        None
-    };
-    // What cannot be read is told of when it is written.
-    if matches!(format, Some(Format::Html | Format::Svg | Format::Css))
-        && let (Ok(url), Ok(Message { head, payload })) = (capture.url.parse(), view.open(capture))
-        && let Ok(content) = Content::open(&head, payload)
-    {
-        match format {
-            Some(Format::Css) => {
-                drop(markup::walk_css(&content.into_text(MAX_SOURCE_BYTES), &Base::new(&url), &mut note))
-            }
-            _ => drop(markup::walk_html(content, &url, &mut note, &mut io::sink())),
-        }
-    }
-    urls
 }
 
 impl Writer<'_> {

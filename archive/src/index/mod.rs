@@ -2,6 +2,7 @@
 //!
 //! Readers take a [`Snapshot`], which never changes. The one [`ShardWriter`] publishes a new one at each commit.
 
+mod cursor;
 pub(crate) mod generations;
 mod ledger;
 mod names;
@@ -22,6 +23,7 @@ use std::sync::atomic::AtomicBool;
 use parking_lot::RwLock;
 
 use crate::{Result, durable};
+pub(crate) use cursor::Cursor;
 pub(crate) use generations::Generations;
 use ledger::Ledger;
 pub use ledger::{LedgerEntry, Stretch};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
-use tantivy::postings::SegmentPostings;
+use tantivy::postings::{SegmentPostings, TermInfo};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{
     DocId, DocSet, InvertedIndexReader, ReloadPolicy, Searcher, SegmentReader, TERMINATED, TantivyError, Term,
@@ -152,6 +152,10 @@ impl Segment {
         Ok(postings.map_err(TantivyError::from)?.map(|postings| self.alive(postings)).unwrap_or_default())
     }
 
+    pub fn with_postings(&self, index: &InvertedIndexReader, term: &TermInfo) -> Result<Vec<DocId>> {
+        Ok(self.alive(index.read_postings_from_terminfo(term, IndexRecordOption::Basic).map_err(TantivyError::from)?))
+    }
+
     fn alive(&self, mut postings: SegmentPostings) -> Vec<DocId> {
         let documents = std::iter::successors(Some(postings.doc()), |_| Some(postings.advance()));
         documents
@@ -165,12 +169,7 @@ impl Segment {
         let index = self.reader.inverted_index(field)?;
         let mut terms = index.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
         while let Some((term, info)) = terms.next().filter(|(term, _)| term.starts_with(prefix.as_bytes())) {
-            take(
-                term,
-                self.alive(
-                    index.read_postings_from_terminfo(info, IndexRecordOption::Basic).map_err(TantivyError::from)?,
-                ),
-            );
+            take(term, self.with_postings(&index, info)?);
         }
         Ok(())
     }

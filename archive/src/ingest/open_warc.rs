@@ -25,7 +25,7 @@ impl OpenWarc {
     pub fn create(folder: &DataFolder) -> Result<Self> {
         // Names sort in the order of writing, and do not clash with those of another installation.
         let unique = uuid::Uuid::new_v4().as_fields().0;
-        let name = format!("yearbook-{}-{unique:08x}.warc.gz", chrono::Utc::now().format("%Y%m%d%H%M%S%6f"));
+        let name = format!("yearbook-{}-{unique:08x}.warc.gz", crate::clock::now().format("%Y%m%d%H%M%S%6f"));
         let path = folder.open_path(&name);
         let mut file = File::options().append(true).create_new(true).open(&path).at(&path)?;
         durable::sync_parent(&path)?;

@@ -14,7 +14,15 @@ pub fn each_matching<E: From<Error>>(
     period: Period,
     take: &mut dyn FnMut(Capture) -> Result<(), E>,
 ) -> Result<(), E> {
-    let search = Search { query: String::new(), period, edit: None, sort: Sort::default(), offset: 0, limit: 0 };
+    let search = Search {
+        query: String::new(),
+        period,
+        is_as_of: false,
+        edit: None,
+        sort: Sort::default(),
+        offset: 0,
+        limit: 0,
+    };
     let budget = Budget::unlimited();
     let mut context = context(view, &search, query, &budget);
     let matches = matches(&mut context, query)?;

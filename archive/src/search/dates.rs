@@ -68,6 +68,7 @@ pub fn join(stands: &mut [Stand]) {
 pub struct When<'a> {
     pub period: Period,
     pub edit: Option<Edit>,
+    is_as_of: bool,
     conditions: Vec<&'a Query>,
 }
 
@@ -77,11 +78,18 @@ impl<'a> When<'a> {
             Query::Filter(Filter::Years(years)) => common(period, *years),
             _ => period,
         });
-        Self { period: narrowed, edit: search.edit, conditions }
+        Self { period: narrowed, edit: search.edit, is_as_of: search.is_as_of, conditions }
     }
 
     pub fn admits(&self, stand: &Stand) -> bool {
-        falls_in(stand, self.period, self.edit) && self.conditions.iter().all(|part| self.holds(part, stand, self.edit))
+        let is_in_time =
+            if self.edit.is_some() { falls_in(stand, self.period, self.edit) } else { self.reaches(&stand.span) };
+        is_in_time && self.conditions.iter().all(|part| self.holds(part, stand, self.edit))
+    }
+
+    pub fn reaches(&self, span: &Span) -> bool {
+        let stands_still = self.is_as_of && span.next_change.is_none();
+        span.stood_during(self.period) || (stands_still && span.first.max(self.period.from) <= self.period.to)
     }
 
     /// Whether one capture of a span meets the conditions by itself.
@@ -91,7 +99,7 @@ impl<'a> When<'a> {
     }
 
     pub fn holds_for(&self, query: &Query, span: Span) -> bool {
-        span.stood_during(self.period) && self.holds(query, &Stand::alone(span, 0), None)
+        self.reaches(&span) && self.holds(query, &Stand::alone(span, 0), None)
     }
 
     fn holds(&self, query: &Query, stand: &Stand, edit: Option<Edit>) -> bool {

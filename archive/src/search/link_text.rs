@@ -66,7 +66,7 @@ fn sources(context: &Context<'_>, word: &str, is_wanted: impl Fn(u64) -> bool) -
                 }
                 let page = segment.versions.page(postings.doc());
                 let spans = || context.view.spans(segment, postings.doc());
-                if !pages.contains(&page) && spans().any(|span| span.stood_during(context.when.period)) {
+                if !pages.contains(&page) && spans().any(|span| context.when.reaches(&span)) {
                     pages.push(page);
                 }
                 postings.advance();

@@ -46,6 +46,8 @@ pub struct Search {
     /// As it was typed.
     pub query: String,
     pub period: Period,
+    /// It asks what pages said then, so a page's last capture speaks for all later times.
+    pub is_as_of: bool,
     pub edit: Option<Edit>,
     pub sort: Sort,
     /// How many of the first results to pass over.

@@ -62,11 +62,11 @@ impl Type {
     }
 
     /// What a file is said to be, by its media type or else by its name.
-    pub(super) fn claimed(media_type: &str, file_name: &str) -> Self {
+    pub(crate) fn claimed(media_type: &str, file_name: &str) -> Self {
         Self::named(media_type).or_else(|| Self::named(file_name.rsplit_once('.')?.1)).unwrap_or_default()
     }
 
-    pub(super) fn is_document(self) -> bool {
+    pub(crate) fn is_document(self) -> bool {
         matches!(self, Self::Pdf | Self::Word | Self::Excel | Self::Powerpoint)
     }
 }

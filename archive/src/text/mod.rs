@@ -53,6 +53,23 @@ pub(crate) struct Text {
     pub problem: Option<String>,
     /// Of a page's words in the order in which they stand, so that it does not depend on what is an aside.
     order_hash: Option<u64>,
+    /// Of each line of a page, in that order.
+    layout: Vec<Placing>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Placing {
+    is_aside: bool,
+    is_heading: bool,
+    /// It starts a table's cell, and another stands before it in its row.
+    follows_a_cell: bool,
+}
+
+/// A block of text. A table's row is one, with a tab between its cells.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    pub text: String,
+    pub is_heading: bool,
 }
 
 /// What a page or file tells about itself.
@@ -140,6 +157,20 @@ impl Text {
         text.languages.declare(head.fields.get("Content-Language").as_deref().unwrap_or_default());
         text.languages.detect(&text.metadata.title, if text.body.is_empty() { &text.asides } else { &text.body });
         Ok(Some(text))
+    }
+
+    /// The body and the asides together, in the order in which they stand.
+    pub fn lines(&self) -> Vec<Line> {
+        let (mut body, mut asides, mut lines) = (self.body.lines(), self.asides.lines(), Vec::<Line>::new());
+        for &Placing { is_aside, is_heading, follows_a_cell } in &self.layout {
+            let Some(text) = (if is_aside { asides.next() } else { body.next() }) else { continue };
+            match lines.last_mut().filter(|_| follows_a_cell) {
+                Some(row) => row.text.extend(["\t", text]),
+                None => lines.push(Line { text: text.into(), is_heading }),
+            }
+        }
+        lines.extend(body.map(|text| Line { text: text.into(), is_heading: false }));
+        lines
     }
 
     /// Whether it only says that there is no such page, or that the server has failed.

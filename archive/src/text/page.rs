@@ -14,7 +14,7 @@ use url::Url;
 use super::links::Links;
 use super::regions::Region;
 use super::tidy::push_line;
-use super::{MAX_TEXT_BYTES, Prominence, Text, Type};
+use super::{MAX_TEXT_BYTES, Placing, Prominence, Text, Type};
 use crate::digest::fingerprint;
 use crate::markup::{self, Base, Content, Element, attribute};
 
@@ -106,6 +106,8 @@ struct Page {
     regions: Vec<Region>,
     role: Option<Role>,
     unseen: usize,
+    /// Whether the table's row has had a line, and whether a cell has begun since the last.
+    row: (bool, bool),
     /// What stands in for a title that is missing.
     first_heading: String,
 }
@@ -123,6 +125,7 @@ impl Page {
             regions: Vec::new(),
             role: None,
             unseen: 0,
+            row: (false, false),
             first_heading: String::new(),
         }
     }
@@ -163,6 +166,8 @@ impl Page {
                     .for_each(|own| *own = Region::Unmarked);
             }
             "h2" | "h3" => opened.role = Some(Role::Heading),
+            "tr" | "table" => self.row = (false, false),
+            "td" | "th" => self.row.1 = true,
             "figcaption" => opened.role = Some(Role::Caption),
             "br" => {
                 self.line.push(' ');
@@ -285,6 +290,9 @@ impl Page {
         if part.len() > start {
             self.hasher.update(part[start..].trim_start());
             self.hasher.update(" ");
+            let is_heading = !is_aside && matches!(self.role, Some(Role::MainHeading | Role::Heading));
+            let follows_a_cell = std::mem::replace(&mut self.row, (true, false)) == (true, true);
+            self.text.layout.push(Placing { is_aside, is_heading, follows_a_cell });
         }
     }
 
@@ -321,6 +329,16 @@ mod tests {
         assert_eq!((&*text.metadata.title, &*text.headings), ("Fees", "Fees\nLunch"));
         assert_eq!(text.body, "Fees\nSee the rules first.\nLunch\nSoup");
         assert_eq!(text.asides, "Apply now\nMore\nHome News |\nCrest\n1 College Road");
+    }
+
+    #[test]
+    fn lines_come_in_their_order_with_a_row_as_one() {
+        let text = text_of(
+            "text/html",
+            "<nav>Home</nav><h1>Fees</h1><table><tr><th>BA<td><a href=/a>1</a><tr><td>MA<td>2</table>End",
+        );
+        let lines: Vec<_> = text.lines().into_iter().map(|line| (line.text, line.is_heading)).collect();
+        assert_eq!(lines, ["Home", "Fees", "BA\t1", "MA\t2", "End"].map(|text| (text.to_string(), text == "Fees")));
     }
 
     #[test]

@@ -2,12 +2,15 @@
 
 use url::{Position, Url};
 
-use super::View;
+use super::{Standing, View};
 use crate::digest::fingerprint;
 use crate::{Capture, Change, Period, Result, Timestamp, surt};
 
 /// Longer than a crawl takes, and shorter than the month between two.
 const SAME_ERA_SECONDS: u64 = 14 * 24 * 3600;
+
+/// Longer than a crawl takes to follow a redirect, as a rule.
+const SAME_VISIT_SECONDS: u64 = 3600;
 
 /// A longer way round is left for the browser to notice.
 const MAX_LOOP: usize = 8;
@@ -29,6 +32,7 @@ pub struct Statement {
     pub capture: Capture,
     /// The conclusive capture that came next.
     pub next: Option<Capture>,
+    pub next_says_the_same: bool,
 }
 
 impl Statement {
@@ -36,9 +40,9 @@ impl Statement {
     pub fn sequel(&self) -> String {
         let Some(next) = &self.next else { return "It is the last capture.".into() };
         let comparison = match next.change_since(&self.capture) {
-            Change::Unchanged => "is the same",
-            Change::SameText => "has the same text",
-            _ => "differs",
+            _ if !self.next_says_the_same => "differs",
+            Change::Changed | Change::SameText if next.standing() == Standing::Content => "has the same text",
+            _ => "is the same",
         };
         format!("The next, of {}, {comparison}.", next.time.readable())
     }
@@ -82,48 +86,95 @@ impl View {
     pub fn as_of(&self, url: &Url, time: Timestamp) -> Result<Option<Statement>> {
         let captures = self.candidates(url)?;
         let (before, after) = captures.split_at(captures.partition_point(|capture| capture.time <= time));
-        let capture = before.iter().rfind(|capture| capture.is_conclusive()).or(before.last()).cloned();
-        Ok(capture.map(|capture| Statement { capture, next: after.iter().find(|next| next.is_conclusive()).cloned() }))
+        let Some(capture) = before.iter().rfind(|capture| capture.is_conclusive()).or(before.last()).cloned() else {
+            return Ok(None);
+        };
+        let next = after.iter().find(|next| next.is_conclusive()).cloned();
+        let next_says_the_same = next.as_ref().map_or(Ok(false), |next| self.say_the_same(&capture, next))?;
+        Ok(Some(Statement { capture, next, next_says_the_same }))
     }
 
-    /// The captures that can answer for a URL, oldest first.
-    ///
-    /// A redirect to another spelling of the same key gives way to the page that it leads to, or replay would loop.
-    /// Of the rest, those with the very same path and query win, since `/Plan` and `/plan` may be two pages.
-    /// Other schemes and `www` stay in, since a site that moved to https is still the same site.
-    fn candidates(&self, url: &Url) -> Result<Vec<Capture>> {
-        let mut all = self.captures(url)?;
-        all.retain(|capture| capture.digest.is_some());
-        let (looping, mut captures): (Vec<_>, Vec<_>) = all.iter().cloned().partition(Capture::redirects_to_itself);
-        let is_exact = |capture: &Capture| *capture.url == *url.as_str();
-        let exact: Vec<&Capture> = all.iter().filter(|capture| is_exact(capture)).collect();
-        let exact_near = |time: Timestamp| {
-            let after = exact.partition_point(|own| own.time < time);
-            exact[after.saturating_sub(1)..exact.len().min(after + 1)]
-                .iter()
-                .min_by_key(|own| own.time.0.abs_diff(time.0))
-        };
-        let targets: Vec<u64> = looping.iter().filter_map(|capture| Some(capture.redirect?.target)).collect();
-        let answers = |capture: &Capture| match exact_near(capture.time) {
-            _ if is_exact(capture) => true,
-            // At that time the URL led to another spelling, which was therefore the same page.
-            Some(own) if own.redirects_to_itself() => {
-                same_path(url, &capture.url) || targets.contains(&fingerprint(&[capture.url.as_bytes()]))
-            }
-            // What answered under another scheme or host at the same time as the URL itself may have been another site.
-            Some(own) if own.time.0.abs_diff(capture.time.0) <= SAME_ERA_SECONDS => false,
-            _ => same_path(url, &capture.url),
-        };
-        if captures.iter().any(answers) {
-            captures.retain(answers);
+    /// The capture of the very second that is named, whatever it holds, or else what the URL said at the date's end.
+    pub fn at(&self, url: &Url, date: Period) -> Result<Option<Capture>> {
+        match self
+            .history(url)?
+            .into_iter()
+            .rfind(|capture| date == Period::at(capture.time) && capture.digest.is_some())
+        {
+            None => Ok(self.as_of(url, date.to)?.map(|said| said.capture)),
+            named => Ok(named),
         }
-        Ok(if captures.is_empty() { looping } else { captures })
+    }
+
+    /// What a URL said then, and what each URL that it redirected to said. Empty if it had not been captured.
+    pub fn followed(&self, url: &Url, time: Timestamp) -> Result<Vec<Statement>> {
+        let mut way = Vec::from_iter(self.as_of(url, time)?);
+        while way.len() <= MAX_LOOP
+            && let Some((redirect, target)) =
+                way.last().and_then(|last| Some((last.capture.time, self.redirect_target(&last.capture)?)))
+        {
+            // A crawl comes to the target a little after the redirect, which may be a little after `time`.
+            let is_of_the_same_crawl = |next: &Capture| {
+                next.time.0.abs_diff(redirect.0) <= SAME_VISIT_SECONDS
+                    && time.0.abs_diff(redirect.0) <= SAME_VISIT_SECONDS
+            };
+            let then =
+                self.nearest(&target, Period::at(redirect), Preference::Conclusive)?.filter(is_of_the_same_crawl);
+            match self.as_of(&target, then.map_or(time, |then| then.time.max(time)))? {
+                Some(said) if way.iter().all(|earlier| earlier.capture.location != said.capture.location) => {
+                    way.push(said)
+                }
+                _ => break,
+            }
+        }
+        Ok(way)
+    }
+
+    /// The last capture that had content, and was whole.
+    pub fn last_good(&self, url: &Url) -> Result<Option<Capture>> {
+        let is_good = |capture: &Capture| capture.is_conclusive() && capture.standing() == Standing::Content;
+        Ok(self.candidates(url)?.into_iter().rfind(is_good))
+    }
+
+    fn candidates(&self, url: &Url) -> Result<Vec<Capture>> {
+        Ok(answering(url, self.captures(url)?))
     }
 
     /// Where a redirect leads.
     pub fn redirect_target(&self, capture: &Capture) -> Option<Url> {
         capture.is_redirect().then(|| self.open(capture).ok())??.head.redirect_target(&Url::parse(&capture.url).ok()?)
     }
+}
+
+/// Of the captures of a key, those that can answer for a URL, oldest first.
+///
+/// A redirect to another spelling of the same key gives way to the page that it leads to, or replay would loop.
+/// Of the rest, those with the very same path and query win, since `/Plan` and `/plan` may be two pages.
+/// Other schemes and `www` stay in, since a site that moved to https is still the same site.
+pub(super) fn answering(url: &Url, mut all: Vec<Capture>) -> Vec<Capture> {
+    all.retain(|capture| capture.digest.is_some());
+    let (looping, mut captures): (Vec<_>, Vec<_>) = all.iter().cloned().partition(Capture::redirects_to_itself);
+    let is_exact = |capture: &Capture| *capture.url == *url.as_str();
+    let exact: Vec<&Capture> = all.iter().filter(|capture| is_exact(capture)).collect();
+    let exact_near = |time: Timestamp| {
+        let after = exact.partition_point(|own| own.time < time);
+        exact[after.saturating_sub(1)..exact.len().min(after + 1)].iter().min_by_key(|own| own.time.0.abs_diff(time.0))
+    };
+    let targets: Vec<u64> = looping.iter().filter_map(|capture| Some(capture.redirect?.target)).collect();
+    let answers = |capture: &Capture| match exact_near(capture.time) {
+        _ if is_exact(capture) => true,
+        // At that time the URL led to another spelling, which was therefore the same page.
+        Some(own) if own.redirects_to_itself() => {
+            same_path(url, &capture.url) || targets.contains(&fingerprint(&[capture.url.as_bytes()]))
+        }
+        // What answered under another scheme or host at the same time as the URL itself may have been another site.
+        Some(own) if own.time.0.abs_diff(capture.time.0) <= SAME_ERA_SECONDS => false,
+        _ => same_path(url, &capture.url),
+    };
+    if captures.iter().any(answers) {
+        captures.retain(answers);
+    }
+    if captures.is_empty() { looping } else { captures }
 }
 
 fn best_of(captures: &[Capture], period: Period, preference: Preference) -> Option<&Capture> {

@@ -9,7 +9,7 @@ use super::View;
 use crate::{Capture, Result, Timestamp, surt};
 
 const MAX_NEAR_URLS: usize = 20;
-/// How many keys a scan reads at a time.
+/// How many keys are read at a time.
 const BATCH: usize = 256;
 
 /// Which URLs go with a given one.
@@ -54,31 +54,10 @@ impl View {
     }
 
     pub(crate) fn scan_keys(&self, prefixes: Vec<String>) -> impl Iterator<Item = Result<(String, Capture)>> {
-        let mut prefixes = prefixes.into_iter().map(|prefix| (prefix.clone(), prefix)).peekable();
-        let batches = std::iter::from_fn(move || {
-            let (prefix, from) = prefixes.peek_mut()?;
-            let batch = self.batch(prefix, from).transpose();
-            if !matches!(batch, Some(Ok(_))) {
-                prefixes.next();
-            }
-            Some(batch.unwrap_or(Ok(Vec::new())))
-        });
-        batches.flat_map(|batch| batch.map_or_else(|fault| vec![Err(fault)], |rows| rows.into_iter().map(Ok).collect()))
-    }
-
-    /// The captures of the next keys at or after `from`, which is moved past them. `None` if there are no more keys.
-    fn batch(&self, prefix: &str, from: &mut String) -> Result<Option<Vec<(String, Capture)>>> {
-        let terms = self.snapshot.keys_from(prefix, from, BATCH)?;
-        let mut keys: Vec<&str> = terms.iter().filter_map(|term| term.split(' ').next()).collect();
-        keys.dedup();
-        let mut rows = Vec::new();
-        for key in keys {
-            let captures = self.captures_with_keys(self.snapshot.keys(&format!("{key} "), usize::MAX)?)?;
-            rows.extend(captures.into_iter().map(|capture| (key.to_string(), capture)));
-            // The character after the space that ends a key.
-            *from = format!("{key}!");
-        }
-        Ok((!terms.is_empty()).then_some(rows))
+        self.walk_all(prefixes).flat_map(|row| match row {
+            Ok((key, captures)) => captures.into_iter().map(|capture| Ok((key.clone(), capture))).collect(),
+            Err(fault) => vec![Err(fault)],
+        })
     }
 
     /// The first `limit` URLs that the reader may see, of those whose keys start with one of some prefixes.
@@ -136,19 +115,5 @@ impl View {
             );
         }
         Ok(urls)
-    }
-
-    /// The first `limit` sites that have a home page in the archive.
-    pub fn home_pages(&self, limit: usize) -> Result<Vec<Capture>> {
-        let (mut homes, mut from) = (Vec::new(), String::new());
-        while homes.len() < limit
-            && let Some((host, _)) = self.snapshot.keys_from("", &from, 1)?.first().and_then(|key| key.split_once(')'))
-        {
-            let captures = self.captures_with_keys(self.snapshot.keys(&format!("{host})/ "), usize::MAX)?)?;
-            homes.extend(captures.into_iter().rfind(|capture| capture.version.is_some()));
-            // The character after the parenthesis, so that the rest of this host is passed.
-            from = format!("{host}*");
-        }
-        Ok(homes)
     }
 }

@@ -1,9 +1,16 @@
 //! The one way out. Whatever shows archived content or its traces does so through a [`View`].
 
 mod choice;
+mod differences;
+mod evidence;
 mod listing;
+mod prose;
+mod resources;
 mod sight;
+mod timeline;
+mod tree;
 mod unreadable;
+mod walk;
 
 use std::io;
 use std::sync::Arc;
@@ -12,14 +19,19 @@ use url::Url;
 
 use crate::custody::InForce;
 use crate::http::Head;
-use crate::index::{Snapshot, StoredVersion, original_key};
+use crate::index::{Original, Snapshot, StoredVersion, original_key};
 use crate::payload::Stored;
 use crate::search::{self, Results, Search};
 use crate::warc::Header;
-use crate::{Archive, Capture, DataFolder, Error, Kind, Message, Result};
+use crate::{Archive, Capture, DataFolder, Error, Kind, Location, Message, Result};
 pub use choice::{Preference, Statement};
+pub use differences::{Alteration, Difference};
+pub use evidence::{Check, Evidence, RecordEvidence};
 pub use listing::{Reach, UrlSummary};
+pub use prose::Prose;
 pub(crate) use sight::Veiled;
+pub use timeline::{Event, Run, Standing, Timeline};
+pub use tree::{Files, Folder, Listing, MAX_COUNTED, Part, Site, Subfolder};
 pub use unreadable::Unreadable;
 
 /// Who is reading. Nobody sees what is taken down.
@@ -74,18 +86,23 @@ impl View {
             (Kind::Response | Kind::Resource, _) => (own.head, own.payload),
             (Kind::Revisit, None) => return Err(missing()),
             (Kind::Revisit, Some(_)) if capture.size == 0 => (own.head, Box::new(io::empty()) as _),
-            (Kind::Revisit, Some(digest)) => {
-                let agrees = |original: &Stored| {
-                    own.header.strong_digest().zip(original.header.strong_digest()).is_none_or(|(a, b)| a == b)
-                };
-                let originals = self.snapshot.originals(original_key(&digest.to_string()))?;
-                let mut opened =
-                    originals.iter().filter_map(|original| Stored::open(&self.folder, &original.location).ok());
-                let original = opened.find(agrees).ok_or_else(missing)?;
+            (Kind::Revisit, Some(_)) => {
+                let (_, original) = self.original(capture, &own.header)?.ok_or_else(missing)?;
                 (own.head.or_else(|| self.last_own_head(capture)).or(original.head), original.payload)
             }
         };
         Ok(Message { head: head.ok_or_else(missing)?, payload })
+    }
+
+    /// The record that holds a revisit's payload.
+    fn original(&self, revisit: &Capture, header: &Header) -> Result<Option<(Location, Stored)>> {
+        let Some(digest) = revisit.digest else { return Ok(None) };
+        let agrees =
+            |original: &Stored| header.strong_digest().zip(original.header.strong_digest()).is_none_or(|(a, b)| a == b);
+        let mut originals = self.snapshot.originals(original_key(&digest.to_string()))?.into_iter();
+        Ok(originals.find_map(|Original { location, .. }| {
+            Stored::open(&self.folder, &location).ok().filter(agrees).map(|stored| (location, stored))
+        }))
     }
 
     /// The head that the same URL last sent with the same payload. The original's may be another URL's.

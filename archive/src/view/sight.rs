@@ -31,17 +31,21 @@ impl View {
     pub(crate) fn captures_with_keys(&self, keys: impl IntoIterator<Item = String>) -> Result<Vec<Capture>> {
         let mut captures = Vec::new();
         for key in keys {
-            let takedowns = self.rules.as_ref().map(|rules| rules.about_key(&key)).unwrap_or_default();
-            let url = || key.split_once(' ').and_then(|(_, url)| Url::parse(url).ok());
-            let withholds =
-                self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
-            let is_seen = |capture: &Capture| {
-                (capture.is_public || !withholds) && !takedowns.iter().any(|rule| rule.period.contains(capture.time))
-            };
-            captures.extend(self.snapshot.history_of_key(&key)?.into_iter().filter(is_seen));
+            captures.extend(self.seen_of(&key, self.snapshot.history_of_key(&key)?));
         }
         put_in_order(&mut captures);
         Ok(captures)
+    }
+
+    /// Those of an exact URL's captures that the reader may see.
+    pub(super) fn seen_of(&self, key: &str, mut history: Vec<Capture>) -> Vec<Capture> {
+        let takedowns = self.rules.as_ref().map(|rules| rules.about_key(key)).unwrap_or_default();
+        let url = || key.split_once(' ').and_then(|(_, url)| Url::parse(url).ok());
+        let withholds = self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
+        history.retain(|capture| {
+            (capture.is_public || !withholds) && !takedowns.iter().any(|rule| rule.period.contains(capture.time))
+        });
+        history
     }
 
     /// Whether the reader is kept from what a host served that the world could not have fetched.

@@ -1,0 +1,51 @@
+//! A capture's words in the order in which a reader meets them.
+
+use url::Url;
+
+use super::View;
+use crate::text::{Line, Text};
+use crate::{Capture, Message, Metadata, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct Prose {
+    pub metadata: Metadata,
+    /// Empty for a file that has no words, such as a picture.
+    pub lines: Vec<Line>,
+    /// Why some or all of its words are missing.
+    pub problem: Option<String>,
+}
+
+impl Prose {
+    /// Keeps about so much of its start. Tells whether there was more.
+    pub fn shorten(&mut self, mut bytes: usize) -> bool {
+        let whole =
+            self.lines.iter().map_while(|line| bytes.checked_sub(line.text.len() + 1).map(|left| bytes = left)).count();
+        let is_cut = whole < self.lines.len();
+        self.lines.truncate(whole + 1);
+        if let Some(Line { text, .. }) = self.lines.get_mut(whole) {
+            text.truncate(text.floor_char_boundary(bytes));
+            text.push('…');
+        }
+        is_cut
+    }
+}
+
+impl View {
+    pub fn prose(&self, capture: &Capture) -> Result<Prose> {
+        // The index keeps a page's menus apart from its body, so a page is read again. A document would be slow to.
+        if let Some(stored) = (!capture.is_page()).then(|| self.stored_version(capture)).transpose()?.flatten() {
+            let lines = stored.body.lines().map(|text| Line { text: text.into(), is_heading: false }).collect();
+            return Ok(Prose { metadata: stored.metadata, lines, problem: stored.problem });
+        }
+        let (Message { head, payload }, Ok(url)) = (self.open(capture)?, Url::parse(&capture.url)) else {
+            return Ok(Prose::default());
+        };
+        let prose = |text: Text| Prose { lines: text.lines(), metadata: text.metadata, problem: text.problem };
+        Ok(Text::of(&url, &head, payload)?.map(prose).unwrap_or_default())
+    }
+
+    /// Empty if it has none.
+    pub fn title(&self, capture: &Capture) -> Result<String> {
+        Ok(self.stored_version(capture)?.map(|stored| stored.metadata.title).unwrap_or_default())
+    }
+}
