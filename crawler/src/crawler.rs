@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
+use url::Url;
 use yearbook_archive::{Archive, Provenance};
 
 use crate::crawl::{Crawl, WAITING_FOR_ROOM};
 use crate::frontier::{Frontier, Previous};
 use crate::gate::Gate;
 use crate::history::{CrawlSummary, Progress, State, crawls};
+use crate::scope::Scope;
 use crate::visit::Visitor;
 use crate::{Policy, Result, SeedList};
 
@@ -23,13 +25,26 @@ pub struct Plan {
     pub collection: String,
     pub seeds: SeedList,
     pub policy: Policy,
-    /// If there are any, these pages and what they need are all that is fetched.
-    pub capture: Option<SeedList>,
+    /// With this, no link is followed.
+    pub capture: Option<Wanted>,
+}
+
+/// Some URLs, which with what they need are all that is fetched.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wanted {
+    pub urls: SeedList,
+    /// The page that lacks them. They are then its word and not the curator's, and have only the rights of its embeds.
+    pub for_page: Option<Url>,
 }
 
 impl Plan {
+    /// Whether a URL lies within the seeds, excluded or not.
+    pub fn covers(&self, url: &Url) -> bool {
+        Scope::new(self).contains(url)
+    }
+
     pub(crate) fn starts(&self) -> &SeedList {
-        self.capture.as_ref().unwrap_or(&self.seeds)
+        self.capture.as_ref().map_or(&self.seeds, |wanted| &wanted.urls)
     }
 
     #[cfg(test)]

@@ -83,6 +83,8 @@ impl CrawlSummary {
             [&mut finding.subject, &mut finding.reason].into_iter().for_each(blank);
         }
         self.seeds.iter_mut().flat_map(|seed| seed.problem.iter_mut().chain([&mut seed.seed])).for_each(blank);
+        // Only a rule about the whole host covers this path.
+        self.hosts.retain(|totals| !names_one(&format!("http://{}/*", totals.host)));
         *self != before
     }
 }

@@ -68,6 +68,20 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
     Ok(explanation)
 }
 
+/// Whether today's rules would follow a link to a URL, and the rule that says so.
+pub fn test_scope(view: &View, plan: &Plan, url: &Url) -> (bool, String) {
+    let scope = Scope::new(plan);
+    let start = Candidate::seed(url.clone());
+    let is_a_seed = plan.seeds.seeds().any(|(_, addresses)| addresses.contains(url));
+    let rule = scope.decide(&if is_a_seed { start } else { start.child(url.clone(), Hop::Link) });
+    let obeys = plan.policy.for_host(host_of(url)).robots == Robots::Obey;
+    let is_in_scope = matches!(rule, Rule::InScope(_));
+    match (is_in_scope && obeys).then(|| archived_robots(view, url)?.forbids(url)).flatten() {
+        Some(line) => (false, format!("robots.txt forbids it ({line})")),
+        None => (is_in_scope, rule.to_string()),
+    }
+}
+
 /// The URL, and then the same under the other scheme, and with or without `www`.
 fn spellings(url: &Url) -> impl Iterator<Item = Url> {
     let rest = &url[url::Position::BeforeHost..];
@@ -81,16 +95,9 @@ fn spellings(url: &Url) -> impl Iterator<Item = Url> {
 
 /// What today's rules make of a URL that no page led to.
 fn by_the_rules(view: &View, plan: &Plan, url: &Url, frontier: Option<&Frontier>) -> Result<String> {
-    let scope = Scope::new(plan);
-    let rule = scope.decide(&Candidate::seed(url.clone()).child(url.clone(), Hop::Link));
-    if !matches!(rule, Rule::InScope(_)) {
-        return Ok(rule.to_string());
-    }
-    if let Some(line) = archived_robots(view, url)
-        .filter(|_| plan.policy.for_host(host_of(url)).robots == Robots::Obey)
-        .and_then(|rules| rules.forbids(url))
-    {
-        return Ok(format!("robots.txt forbids it ({line})"));
+    let (is_followed, rule) = test_scope(view, plan, url);
+    if !is_followed {
+        return Ok(rule);
     }
     let Some(frontier) = frontier else { return Ok(format!("{rule}, which has not been crawled yet")) };
     for family in Families::of(url).0 {

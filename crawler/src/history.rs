@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{At, DataFolder, Result, Timestamp, durable};
 
-use crate::Plan;
 use crate::frontier::{self, Frontier};
 use crate::report::{Finding, findings};
 use crate::scope::Scope;
+use crate::{HostTotals, Plan};
 
 const SUMMARY: &str = "crawl.json";
 
@@ -79,6 +79,8 @@ pub struct CrawlSummary {
     pub totals: Totals,
     pub seeds: Vec<SeedOutcome>,
     pub findings: Vec<Finding>,
+    /// By name.
+    pub hosts: Vec<HostTotals>,
 }
 
 /// The crawls of a collection, in order.
@@ -87,6 +89,22 @@ pub fn crawls(folder: &DataFolder, collection: &str) -> Result<Vec<CrawlSummary>
     crawls.retain(|crawl| crawl.collection == collection && !crawl.capture);
     crawls.sort_by_key(|crawl| crawl.number);
     Ok(crawls)
+}
+
+/// Every crawl and capture, the last day's first. Each day's are read only when they are asked for.
+pub fn all_crawls(folder: &DataFolder) -> Result<impl Iterator<Item = Result<CrawlSummary>>> {
+    let ids = durable::entries(&folder.crawls())?
+        .into_iter()
+        .filter_map(|path| Some(path.file_name()?.to_str()?.to_string()));
+    let days: std::collections::BTreeSet<String> =
+        ids.filter_map(|id| Some(id.get(.."2027-03-15".len())?.into())).collect();
+    Ok(days.into_iter().rev().flat_map(|day| match summaries(folder, |id| id.starts_with(&day)) {
+        Ok(mut crawls) => {
+            crawls.sort_by_key(|crawl| std::cmp::Reverse((crawl.started, crawl.number)));
+            crawls.into_iter().map(Ok).collect()
+        }
+        Err(fault) => vec![Err(fault)],
+    }))
 }
 
 /// The crawl or capture with an id, or else the crawl that started last.
@@ -98,7 +116,7 @@ pub fn find_crawl(folder: &DataFolder, id: Option<&str>) -> Result<Option<CrawlS
 /// One that is damaged is passed over: it must not stop every later crawl.
 pub(crate) fn summaries(folder: &DataFolder, wanted: impl Fn(&str) -> bool) -> Result<Vec<CrawlSummary>> {
     let mut summaries = Vec::new();
-    let is_wanted = |path: &&PathBuf| path.is_dir() && path.file_name().is_some_and(|id| wanted(&id.to_string_lossy()));
+    let is_wanted = |path: &&PathBuf| path.file_name().is_some_and(|id| wanted(&id.to_string_lossy())) && path.is_dir();
     for path in durable::entries(&folder.crawls())?.iter().filter(is_wanted).map(|crawl| crawl.join(SUMMARY)) {
         match durable::read_if_present(&path)?.map(|json| serde_json::from_slice(&json)).transpose() {
             Ok(summary) => summaries.extend(summary),
@@ -169,6 +187,7 @@ impl CrawlSummary {
         let is_ours =
             |origin: &str| url::Url::parse(origin).is_ok_and(|url| scope.has_host(crate::candidate::host_of(&url)));
         (self.totals, self.findings) = (frontier.totals()?, findings(frontier, is_ours)?);
+        self.hosts = crate::hosts::totals(frontier)?;
         Ok(())
     }
 

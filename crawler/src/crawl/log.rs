@@ -5,9 +5,8 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use chrono::Utc;
 use url::Url;
-use yearbook_archive::{At, Result, Timestamp, Truncation};
+use yearbook_archive::{At, Result, Timestamp, Truncation, clock};
 
 use crate::candidate::Candidate;
 use crate::outcome::{Captured, Failure};
@@ -74,7 +73,7 @@ impl CrawlLog {
         let or_dash = |text: &str| if text.is_empty() { "-".into() } else { text.to_string() };
         let line = format!(
             "{} {status:>5} {size:>10} {} {} {} {media_type} #000 {fetch} {digest} - {}\n",
-            Utc::now().format("%Y-%m-%dT%H:%M:%S%.3fZ"),
+            clock::now().format("%Y-%m-%dT%H:%M:%S%.3fZ"),
             candidate.url,
             or_dash(&candidate.hops),
             candidate.via.as_ref().filter(|via| !is_erased(via)).map_or("-", |via| via.as_str()),

@@ -23,13 +23,13 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use yearbook_archive::DataFolder;
 
-use crate::candidate::Candidate;
-use crate::frontier::{Frontier, Offered};
+use crate::candidate::{Candidate, Hop, host_of};
+use crate::frontier::{Frontier, Offered, Tally};
 use crate::history::{CrawlSummary, State};
 use crate::outcome::{Cause, Failure};
 use crate::scope::Rule;
 use crate::visit::{Report, Visitor};
-use crate::{Control, Plan, Result, candidate::Hop};
+use crate::{Control, Plan, Result};
 use log::CrawlLog;
 use queues::Queues;
 
@@ -103,8 +103,13 @@ impl<'a> Crawl<'a> {
     }
 
     fn work(&mut self) -> Result<State> {
-        for (_, addresses) in self.plan.starts().seeds() {
-            self.offer(Candidate::seed(addresses[0].clone()))?;
+        let page = self.plan.capture.as_ref().and_then(|wanted| wanted.for_page.clone()).map(Candidate::seed);
+        for url in self.plan.starts().seeds().map(|(_, addresses)| addresses[0].clone()) {
+            let start = match &page {
+                Some(page) => self.visitor.scope.follow(page, url, Hop::Embed),
+                None => Some(Candidate::seed(url)),
+            };
+            start.map(|start| self.offer(start)).transpose()?;
         }
         self.frontier.reconsider(|candidate| self.visitor.scope.decide(candidate).refusal().is_none())?;
         let origins = self.frontier.origins_with_work()?;
@@ -215,7 +220,7 @@ impl<'a> Crawl<'a> {
     }
 
     fn host_policy(&self, url: &url::Url) -> crate::HostPolicy {
-        self.plan.policy.for_host(crate::candidate::host_of(url))
+        self.plan.policy.for_host(host_of(url))
     }
 
     fn wake(&mut self, origins: Vec<String>) {
@@ -253,6 +258,9 @@ impl<'a> Crawl<'a> {
     fn count_failure(&mut self, candidate: &Candidate, failure: &Failure, attempts: u32) -> Result<()> {
         let totals = &mut self.summary.totals;
         *if failure.cause.is_deliberate() { &mut totals.left } else { &mut totals.failed } += 1;
+        if !failure.cause.is_deliberate() {
+            self.frontier.add(Tally::Failures, host_of(&candidate.url), 1)?;
+        }
         self.unsaved = true;
         Ok(self.log.failed(candidate, failure, attempts)?)
     }

@@ -32,6 +32,8 @@ pub enum Tally {
     Urls,
     Bytes,
     Milliseconds,
+    /// By host: URLs with no answer.
+    Failures,
     /// By origin: captures under a certificate that failed.
     Unverified,
     /// By origin: URLs whose last answer was a 5xx.
@@ -65,6 +67,15 @@ impl Frontier {
     pub fn tallies(&self, kind: Tally) -> Result<Vec<(String, i64)>> {
         let mut query = self.database.prepare_cached("SELECT key, count FROM tallies WHERE kind = ?")?;
         Ok(query.query_map([kind.name()], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn pending_by_origin(&self) -> Result<Vec<(String, i64)>> {
+        // Apart, so that each half reads an index.
+        let mut query = self.database.prepare_cached(
+            "SELECT origin, count(*) FROM urls WHERE state = 'queued' GROUP BY origin
+             UNION ALL SELECT origin, count(*) FROM urls WHERE state = 'waiting' GROUP BY origin",
+        )?;
+        Ok(query.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
     }
 
     /// The page with this id, if it was judged stale and has not been credited since.

@@ -12,7 +12,7 @@ use yearbook_archive::MAX_URL_BYTES;
 
 use crate::candidate::{Candidate, Hop, Need, extension, host_of, origin_of};
 use crate::outcome::{Cause, Failure};
-use crate::seeds::{Meaning, SeedList};
+use crate::seeds::{Entry, Meaning};
 use crate::{Plan, endings, sign_in};
 pub use area::Area;
 use area::Areas;
@@ -92,7 +92,11 @@ impl Scope {
     pub fn new(plan: &Plan) -> Self {
         let (excluded_patterns, not_actions) = (plan.policy.exclude.clone(), plan.policy.not_actions.clone());
         let mut scope = Self { excluded_patterns, not_actions, capturing: plan.capture.is_some(), ..Self::default() };
-        for entry in [&plan.seeds].into_iter().chain(&plan.capture).flat_map(|list: &SeedList| &list.entries) {
+        let named: Vec<Entry> = plan.capture.as_ref().map_or(Vec::new(), |wanted| match &wanted.for_page {
+            Some(page) => Entry::parse(page.as_str()).into_iter().collect(),
+            None => wanted.urls.entries.clone(),
+        });
+        for entry in plan.seeds.entries.iter().chain(&named) {
             match &entry.meaning {
                 Meaning::Seed(addresses) => {
                     scope.included.add(Area::around(&addresses[0]), &entry.line);

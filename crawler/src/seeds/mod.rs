@@ -149,6 +149,20 @@ impl SeedList {
         self.entries.len() > before
     }
 
+    /// The same for a whole list, whose comments come along.
+    pub fn append(&mut self, other: Self) -> bool {
+        let mut merged = self.clone();
+        if !merged.add(other.entries) {
+            return false;
+        }
+        let known: HashSet<&str> = self.entries.iter().map(|entry| entry.line.as_str()).collect();
+        let new = other.text.trim().lines().filter(|line| !known.contains(line.trim()));
+        let text: String = self.text.lines().chain(new).map(|line| format!("{line}\n")).collect();
+        // Two lists that are each plain could together read as a sheet.
+        *self = Self::parse(text.as_bytes()).ok().filter(|list| list.entries == merged.entries).unwrap_or(merged);
+        true
+    }
+
     /// The text to save, with the comments that the list was read with.
     pub fn text(&self) -> &str {
         &self.text

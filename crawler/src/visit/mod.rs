@@ -197,16 +197,17 @@ impl Visitor {
         };
         let polite_fetch = async {
             loop {
-                let address = match self.guard.addresses(host).await {
-                    // Behind a proxy, names outside often resolve only there.
-                    Err(failure) if failure.cause == Cause::Dns && policy.proxy.is_some() => None,
-                    addresses => Some(addresses?[0]),
+                // Behind a proxy, names outside often resolve only there, and those kept for examples always do.
+                let is_the_proxy_s = policy.proxy.is_some() && host.ends_with(".example");
+                let address = match if is_the_proxy_s { None } else { Some(self.guard.addresses(host).await) } {
+                    Some(Err(failure)) if failure.cause == Cause::Dns && policy.proxy.is_some() => None,
+                    addresses => addresses.transpose()?.map(|addresses| addresses[0]),
                 };
                 let (mut turn, slot) = self
                     .gate
                     .enter(host, address, &policy, self.robots.crawl_delay(host), self.policy.address_connections)
                     .await;
-                let (began, clock) = (Utc::now(), Instant::now());
+                let (began, clock) = (yearbook_archive::clock::now(), Instant::now());
                 match self.fetcher.fetch(Request { url, fields, policy: &policy, plain, oversize }).await {
                     Ok((exchange, ending)) => {
                         turn.answered(exchange.head.status, retry_after(&exchange.head));
