@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{DataFolder, durable};
+use yearbook_archive::{DataFolder, Sha256, Timestamp, durable};
 use yearbook_crawler::{Entry, Plan, SeedList};
 
 use crate::exit::usage;
 use crate::settings::Settings;
+
+static EDITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
 
 /// Safe as a file name and in a WARC header.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -87,12 +89,44 @@ pub fn entries(lines: &[String]) -> anyhow::Result<Vec<Entry>> {
 
 /// Adds lines to a collection's list. Gives the whole list, and whether any was new.
 pub fn add_seeds(folder: &DataFolder, name: &Name, lines: &[String]) -> anyhow::Result<(SeedList, bool)> {
-    static EDITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let entries = entries(lines)?;
+    grow(folder, name, |list| list.add(entries))
+}
+
+/// `add` tells whether it added anything.
+pub fn grow(
+    folder: &DataFolder,
+    name: &Name,
+    add: impl FnOnce(&mut SeedList) -> bool,
+) -> anyhow::Result<(SeedList, bool)> {
     let _one_at_a_time = EDITING.lock();
     let mut list = seeds(folder, name)?;
-    let grew = list.add(entries(lines)?);
+    let grew = add(&mut list);
     if grew {
-        durable::replace(&path(folder, name), |file| file.write_all(list.text().as_bytes()))?;
+        durable::replace_edited(&path(folder, name), list.text())?;
     }
     Ok((list, grew))
+}
+
+/// The list as it is written, right or wrong, and a word that changes whenever it does.
+pub fn text(folder: &DataFolder, name: &Name) -> anyhow::Result<(String, String)> {
+    let bytes = durable::read_if_present(&path(folder, name))?.unwrap_or_default();
+    Ok((encoding_rs::UTF_8.decode(&bytes).0.into(), Sha256::of(&bytes[..])?.hex()))
+}
+
+/// Fails if someone else has changed the list since it had this revision.
+pub fn replace_seeds(folder: &DataFolder, name: &Name, list: &SeedList, revision: &str) -> anyhow::Result<()> {
+    let _one_at_a_time = EDITING.lock();
+    if text(folder, name)?.1 != revision {
+        return Err(usage(
+            "the list has been changed elsewhere meanwhile. Copy your changes, open the collection anew, and make them again",
+        ));
+    }
+    Ok(durable::replace_edited(&path(folder, name), list.text())?)
+}
+
+/// The list stays in its folder, under a name that makes it no collection.
+pub fn remove(folder: &DataFolder, name: &Name) -> anyhow::Result<()> {
+    let (_one_at_a_time, path) = (EDITING.lock(), path(folder, name));
+    Ok(durable::rename(&path, &path.with_added_extension(format!("removed-{}", Timestamp::now())))?)
 }

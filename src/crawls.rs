@@ -37,7 +37,7 @@ struct RunState {
 }
 
 /// A collection's crawl that has not ended.
-pub enum Unfinished<'a> {
+enum Unfinished<'a> {
     Running(&'a Arc<Run>),
     Interrupted(&'a mut CrawlSummary),
 }
@@ -49,6 +49,15 @@ impl Crawls {
 
     /// Starts a crawl. If the collection has one running, that one goes on under this plan.
     pub fn start(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
+        self.begin(plan, self.logged)
+    }
+
+    /// The same with nothing in the log.
+    pub fn start_quietly(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
+        self.begin(plan, false)
+    }
+
+    fn begin(self: &Arc<Self>, plan: Plan, logged: bool) -> Arc<Run> {
         let (mut running, collection) = (self.running.lock(), plan.capture.is_none().then(|| plan.collection.clone()));
         if let Some(run) = running.iter().find(|run| collection.is_some() && run.collection == collection) {
             run.replan(plan);
@@ -58,7 +67,7 @@ impl Crawls {
         let run = Arc::new(Run { collection, state: Mutex::new(state), ended: Condvar::new() });
         running.push(run.clone());
         let (crawls, own) = (self.clone(), run.clone());
-        std::thread::spawn(move || crawls.drive(&own));
+        std::thread::spawn(move || crawls.drive(&own, logged));
         run
     }
 
@@ -70,8 +79,13 @@ impl Crawls {
         self.running.lock().clone()
     }
 
+    /// The crawl or capture with an id, if it is running.
+    pub fn with_id(&self, id: &str) -> Option<Arc<Run>> {
+        self.all().into_iter().find(|run| run.progress().crawl == id)
+    }
+
     /// Acts on a collection's unfinished crawl, if it has one. Meanwhile none starts or ends.
-    pub fn with_unfinished<T>(
+    fn with_unfinished<T>(
         &self,
         name: &Name,
         act: impl FnOnce(Unfinished<'_>) -> anyhow::Result<T>,
@@ -87,6 +101,18 @@ impl Crawls {
             .map(Unfinished::Interrupted)
             .map(act)
             .transpose()
+    }
+
+    /// Tells whether there was a crawl to pause or resume.
+    pub fn set_paused(&self, name: &Name, paused: bool) -> anyhow::Result<bool> {
+        let set = self.with_unfinished(name, |unfinished| {
+            match unfinished {
+                Unfinished::Running(run) => run.control().set_paused(paused),
+                Unfinished::Interrupted(crawl) => CrawlSummary { paused, ..crawl.clone() }.save(&self.folder)?,
+            }
+            Ok(())
+        });
+        Ok(set?.is_some())
     }
 
     /// Ends a collection's unfinished crawl for good, and gives it when it has ended.
@@ -108,7 +134,7 @@ impl Crawls {
         self.all().iter().for_each(|run| run.control().end_as(State::Unfinished));
     }
 
-    fn drive(&self, run: &Arc<Run>) {
+    fn drive(&self, run: &Arc<Run>, logged: bool) {
         loop {
             let (plan, control) = {
                 let state = run.state.lock();
@@ -116,7 +142,7 @@ impl Crawls {
             };
             if self.stop.is_cancelled() {
                 control.end_as(State::Unfinished);
-            } else if self.logged {
+            } else if logged {
                 tracing::info!("crawling the collection {}", plan.collection);
             }
             let result = catch_unwind(AssertUnwindSafe(|| {
@@ -131,12 +157,13 @@ impl Crawls {
             let replanned = ordered.is_none() && !Arc::ptr_eq(&state.plan, &plan) && !self.stop.is_cancelled();
             if replanned {
                 state.control = Arc::default();
+                *state.control.progress.lock() = control.progress.lock().clone();
                 control.pause_order().inspect(|&paused| state.control.set_paused(paused));
             }
             if replanned || unheeded {
                 continue;
             }
-            if self.logged {
+            if logged {
                 log(&plan.collection, &result);
             }
             state.result = Some(result);
@@ -160,6 +187,10 @@ fn log(collection: &str, result: &Result<CrawlSummary, String>) {
 impl Run {
     pub fn control(&self) -> Arc<Control> {
         self.state.lock().control.clone()
+    }
+
+    pub fn plan(&self) -> Arc<Plan> {
+        self.state.lock().plan.clone()
     }
 
     pub fn progress(&self) -> Progress {

@@ -24,6 +24,10 @@ pub fn usage(problem: impl Display) -> anyhow::Error {
     Usage(problem.to_string()).into()
 }
 
+pub fn is_usage(error: &anyhow::Error) -> bool {
+    error.is::<Usage>()
+}
+
 /// Tells the user of an error, if there was one.
 pub fn conclude(result: anyhow::Result<Exit>, console: &mut dyn Console) -> Exit {
     let exit = result.unwrap_or_else(|error| {
@@ -32,7 +36,7 @@ pub fn conclude(result: anyhow::Result<Exit>, console: &mut dyn Console) -> Exit
             return Exit::Done;
         }
         console.note(&format!("error: {error:#}"));
-        if error.is::<Usage>() { Exit::Usage } else { Exit::Failed }
+        if is_usage(&error) { Exit::Usage } else { Exit::Failed }
     });
     console.end_progress();
     exit

@@ -7,10 +7,12 @@ mod commands;
 mod console;
 mod control;
 mod crawls;
+mod demo;
 mod exit;
 mod schedule;
 mod scheduler;
 mod settings;
+mod steering;
 mod upkeep;
 mod wording;
 

@@ -4,26 +4,26 @@
   "use strict";
 
   const MAX_RESOURCES = 1000;
-  const frame = /** @type {HTMLIFrameElement} */ (document.getElementById("capture"));
+  const frame = /** @type {HTMLIFrameElement | null} */ (document.getElementById("capture"));
   /** Each one's timestamp, or "none". @type {Map<string, string>} */
   const resources = new Map();
   /** The address of the capture that the banner is about. */
   let shown = "";
 
-  if (location.hash) frame.contentWindow?.location.replace(frame.src + location.hash);
+  if (location.hash) frame?.contentWindow?.location.replace(frame.src + location.hash);
   addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.id === "close") document.getElementById("banner")?.remove();
   });
 
   addEventListener("message", ({ origin, data }) => {
-    if (origin !== new URL(frame.src).origin) return;
+    if (!frame || origin !== new URL(frame.src).origin) return;
     if (Array.isArray(data?.resources)) return list(data.resources);
     const date = /^\d{14}$/.test(data?.timestamp) ? data.timestamp : location.pathname.split("/")[2];
     const [loaded, current] = [addressOf(date, data?.loaded), addressOf(date, data?.url)];
     if (!loaded || !current) return;
     if (data.file) return location.replace(loaded);
     history.replaceState(null, "", current);
-    document.title = `${data.title || data.url} · yearbook`;
+    document.title = `${data.title || data.url} · ${document.body.dataset.archive}`;
     if (loaded.split("#")[0] !== shown) describe(loaded.split("#")[0]);
   });
 
@@ -72,6 +72,14 @@
       row.append(when, Object.assign(document.createElement("a"), { href: `/web/*/${url}`, textContent: url }));
       return row;
     };
+    const form = document.getElementById("missing");
+    form?.classList.toggle("needed", missing.length > 0);
+    form?.querySelectorAll("[name=resource]").forEach((field) => field.remove());
+    form?.append(
+      ...missing.map(({ url }) =>
+        Object.assign(document.createElement("input"), { type: "hidden", name: "resource", value: url }),
+      ),
+    );
     details.hidden = rows.length === 0;
     details.children[0].textContent = `${rows.length} resource${rows.length === 1 ? "" : "s"}${missing.length ? `, ${missing.length} missing` : ""}`;
     details.children[1].replaceChildren(...[...missing, ...rows.filter(({ time }) => time)].map(item));

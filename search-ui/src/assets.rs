@@ -1,13 +1,17 @@
-//! The style sheet, icon and scripts, which are built into the program.
+//! The style sheet, icon and scripts, which are built into the program, and the institution's logo.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use axum::extract::Path;
+use axum::body::Bytes;
+use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 
+use crate::Site;
+
 pub const CLIENT_PATH: &str = "/_yearbook/client.js";
+const LOGO_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// One function, so that the page sees none of its names.
@@ -26,20 +30,35 @@ const CLIENT: &str = concat!(
     "})();\n",
 );
 
-/// Changes with the program, so that no browser keeps a page that an older one rewrote.
+const STYLE: &str = concat!(
+    include_str!("../assets/style/base.css"),
+    include_str!("../assets/style/controls.css"),
+    include_str!("../assets/style/search.css"),
+    include_str!("../assets/style/time.css"),
+    include_str!("../assets/style/sheets.css"),
+    include_str!("../assets/style/banner.css"),
+);
+const BANNER: &str = include_str!("../assets/banner.js");
+const PAGES: &str = include_str!("../assets/pages.js");
+
+/// Changes with the program, so that no browser keeps a page that an older one rewrote, or an older one's style.
 pub static EDITION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
-    (yearbook_archive::SOFTWARE, CLIENT).hash(&mut hasher);
+    (yearbook_archive::SOFTWARE, CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);
     hasher.finish()
 });
 
-pub async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, StatusCode> {
-    let (content_type, text) = match name.as_str() {
-        "style.css" => ("text/css; charset=utf-8", include_str!("../assets/style.css")),
-        "icon.svg" => ("image/svg+xml", include_str!("../assets/icon.svg")),
-        "banner.js" => (SCRIPT, include_str!("../assets/banner.js")),
-        "client.js" => (SCRIPT, CLIENT),
+pub async fn asset(State(site): State<Arc<Site>>, Path(name): Path<String>) -> Result<impl IntoResponse, StatusCode> {
+    let (content_type, body): (_, Bytes) = match (name.as_str(), &site.brand.logo) {
+        ("style.css", _) => ("text/css; charset=utf-8", (site.brand.style() + STYLE).into()),
+        ("icon.svg", _) => ("image/svg+xml", include_str!("../assets/icon.svg").into()),
+        ("logo", Some(logo)) => (logo.media_type, logo.bytes.clone()),
+        ("banner.js", _) => (SCRIPT, BANNER.into()),
+        ("pages.js", _) => (SCRIPT, PAGES.into()),
+        ("client.js", _) => (SCRIPT, CLIENT.into()),
         _ => return Err(StatusCode::NOT_FOUND),
     };
-    Ok(([(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "private, max-age=300")], text))
+    // A logo in SVG may need its own styles and pictures, and must run no script if it is opened by itself.
+    let policy = (name == "logo").then_some([(header::CONTENT_SECURITY_POLICY, LOGO_POLICY)]);
+    Ok((policy, [(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "private, max-age=300")], body))
 }

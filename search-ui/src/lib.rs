@@ -6,13 +6,19 @@ mod access;
 mod address;
 mod api;
 mod assets;
+mod brand;
+mod curating;
+mod frame;
+mod links;
 mod pages;
 mod problem;
 mod replay;
 mod routes;
 mod script;
+pub mod steering;
 mod takedown;
 mod visit;
+mod wording;
 
 use std::io;
 use std::net::SocketAddr;
@@ -29,8 +35,10 @@ pub use access::oidc::Provider;
 use access::sessions::Sessions;
 use access::throttle::Throttle;
 pub use access::{Access, HeaderSignIn, Readers, Role, Roles, new_secret};
+pub use brand::{Brand, Colour, Logo};
 pub use routes::{Side, paths};
 pub use script::{CHILD_COMMAND, rewrite_for_parent};
+use steering::Steering;
 
 pub struct Listeners {
     pub pages: TcpListener,
@@ -41,7 +49,9 @@ pub struct Listeners {
 pub struct Service {
     pub archive: Arc<Archive>,
     pub accounts: Arc<Accounts>,
+    pub steering: Arc<dyn Steering>,
     pub access: Access,
+    pub brand: Brand,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
     /// With this, `/account/first?key=` makes the first curator, once.
@@ -52,7 +62,9 @@ pub struct Service {
 struct Site {
     archive: Arc<Archive>,
     accounts: Arc<Accounts>,
+    steering: Arc<dyn Steering>,
     access: Access,
+    brand: Arc<Brand>,
     readers: Readers,
     sessions: Sessions,
     throttle: Throttle,
@@ -64,13 +76,16 @@ struct Site {
 
 /// Serves both origins until `stop` is cancelled.
 pub async fn serve(service: Service, listeners: Listeners, stop: CancellationToken) -> io::Result<()> {
-    let (Service { archive, accounts, access, engine, first_key }, address) = (service, listeners.pages.local_addr()?);
+    let (Service { archive, accounts, steering, access, brand, engine, first_key }, address) =
+        (service, listeners.pages.local_addr()?);
     let site = Arc::new(Site {
         archive,
         sessions: Sessions::new(accounts.clone()),
         accounts,
         readers: access.readers(address.ip()),
         access,
+        steering,
+        brand: brand.into(),
         throttle: Throttle::default(),
         first_key: first_key.into(),
         pages_port: address.port(),

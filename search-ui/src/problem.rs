@@ -4,8 +4,10 @@ use std::fmt::Display;
 
 use askama::Template;
 use axum::http::{StatusCode, Uri};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{IntoResponse, Response};
 use yearbook_archive::BadDate;
+
+use crate::frame;
 
 #[derive(Debug, Template)]
 #[template(path = "problem.html")]
@@ -63,6 +65,6 @@ impl From<BadDate> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status, Html(self.to_string())).into_response()
+        frame::page(self.status, self.title, &self).unwrap_or_else(|_| self.status.into_response())
     }
 }

@@ -13,7 +13,8 @@ use yearbook_archive::markup::MAX_SOURCE_BYTES;
 
 use crate::access::guard::{self, Guard, Need};
 use crate::access::{TICKET_PATH, oidc};
-use crate::pages::{account, takedowns};
+use crate::curating::{accounts, capture, collections, crawls, log, storage, takedowns};
+use crate::pages::account;
 use crate::{Site, api, assets, pages, replay};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +36,25 @@ fn table(side: Side) -> Vec<Route> {
             ("/web/{*address}", Need::Reader, get(pages::web)),
             ("/banner/{*address}", Need::Reader, get(pages::banner::alone)),
             ("/cdx", Need::Reader, get(api::cdx::cdx)),
+            ("/history", Need::Reader, get(pages::history::history)),
+            ("/compare", Need::Reader, get(pages::compare::compare)),
+            ("/site", Need::Reader, get(pages::site::site)),
+            ("/changes", Need::Reader, get(pages::changes::changes)),
+            ("/changes.atom", Need::Reader, get(pages::changes::feed)),
+            ("/evidence", Need::Reader, get(pages::evidence::sheet)),
+            ("/evidence.wacz", Need::Reader, get(pages::evidence::wacz)),
+            ("/last/", Need::Nobody, get(pages::last::referred)),
+            ("/last/{*address}", Need::Reader, get(pages::last::last)),
+            ("/crawls", Need::Curator, get(crawls::list)),
+            ("/crawls/{id}", Need::Curator, get(crawls::one).post(crawls::steer)),
+            ("/crawls/{id}/log", Need::Curator, get(log::log)),
+            ("/collections", Need::Curator, get(collections::list).post(collections::add)),
+            ("/collections/{name}", Need::Curator, get(collections::one).post(collections::edit)),
+            ("/capture", Need::Curator, get(capture::form).post(capture::pages)),
+            ("/capture/missing", Need::Curator, post(capture::missing)),
+            ("/accounts", Need::Curator, get(accounts::list).post(accounts::change)),
+            ("/storage", Need::Curator, get(storage::storage)),
+            ("/audit", Need::Curator, get(takedowns::audit)),
             ("/takedowns", Need::Curator, get(takedowns::list).post(takedowns::change)),
             ("/api/takedowns", Need::Curator, get(api::takedowns::list).post(api::takedowns::change)),
             ("/account", Need::Nobody, get(account::show).post(account::sign_in)),

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
+use tokio::sync::Semaphore;
 use url::Url;
-use yearbook_archive::View;
+use yearbook_archive::{Capture, View};
 
 use crate::Site;
 use crate::access::caller::Caller;
+use crate::brand::Brand;
 use crate::problem::Problem;
 
 pub struct Visit {
@@ -18,6 +20,9 @@ pub struct Visit {
     pub replay: Origin,
     /// What stands before `/DATE/URL` in a link to a capture.
     pub engine: Arc<str>,
+    pub brand: Arc<Brand>,
+    /// What the forms of a curator must carry. Other readers have none.
+    pub curator_s_token: Option<String>,
     /// For a reader who has signed in.
     ticket: Option<String>,
 }
@@ -81,10 +86,19 @@ impl FromRequestParts<Arc<Site>> for Visit {
 
     async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Problem> {
         let caller = request.extensions.get::<Caller>().and_then(|caller| Some((caller.reader?, caller.clone())));
-        let (reader, Caller { pages, replay, session, .. }) =
+        let (reader, Caller { pages, replay, session, is_curator, .. }) =
             caller.ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, "Not open to you", "Sign in first."))?;
+        let curator_s_token = session.as_ref().filter(|_| is_curator).map(|(session, _)| session.form_token.clone());
         let ticket = session.map(|(session, _)| site.sessions.ticket(&session));
-        Ok(Self { view: site.archive.view(reader), engine: site.engine.clone(), pages, replay, ticket })
+        Ok(Self {
+            view: site.archive.view(reader),
+            engine: site.engine.clone(),
+            brand: site.brand.clone(),
+            curator_s_token,
+            pages,
+            replay,
+            ticket,
+        })
     }
 }
 
@@ -95,6 +109,22 @@ impl Visit {
         work: impl FnOnce(Self) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
         tokio::task::spawn_blocking(move || work(self)).await.map_err(Problem::internal)?
+    }
+
+    /// The same for work that can take seconds. Each piece has limits of its own, and this bounds their sum.
+    pub async fn read_in_turn<T: Send + 'static>(
+        self,
+        work: impl FnOnce(Self) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        static TURNS: Semaphore = Semaphore::const_new(4);
+        // The turn ends with the work, which goes on when its reader has left.
+        let turn = TURNS.acquire().await.map_err(Problem::internal)?;
+        self.read(move |visit| (work(visit), turn).0).await
+    }
+
+    /// To a capture under its banner, or in the engine that is set.
+    pub fn link_to(&self, capture: &Capture) -> String {
+        format!("{}/{}/{}", self.engine, capture.time, capture.url)
     }
 
     /// The link that takes this reader to a `/web/` path on the second origin.

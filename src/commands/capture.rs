@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_crawler::{Plan, SeedList, State};
+use yearbook_crawler::{Plan, SeedList, State, Wanted};
 
 use super::crawl::follow;
 use crate::appliance::Appliance;
@@ -33,7 +33,10 @@ impl Capture {
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let plan = collection::plan(appliance.folder(), &self.collection)?;
-        let capture = follow(&appliance.crawls.start(Plan { capture: Some(self.pages()?), ..plan }), console)?;
+        let capture = follow(
+            &appliance.crawls.start(Plan { capture: Some(Wanted { urls: self.pages()?, for_page: None }), ..plan }),
+            console,
+        )?;
         let got_all = capture.state == State::Finished && capture.seeds.iter().all(|page| page.problem.is_none());
         Ok(if got_all { Exit::Done } else { Exit::Failed })
     }

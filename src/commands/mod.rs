@@ -4,6 +4,8 @@ mod accounts;
 mod capture;
 mod captures;
 mod crawl;
+mod demo;
+mod diff;
 mod explain;
 mod export;
 mod get;
@@ -13,7 +15,7 @@ mod report;
 mod rules;
 mod search;
 mod serve;
-mod status;
+pub mod status;
 mod steer;
 mod takedown;
 mod unreadable;
@@ -37,6 +39,7 @@ use crate::settings::Settings;
 #[derive(Subcommand)]
 pub enum Command {
     Serve(serve::Serve),
+    Demo(demo::Demo),
     #[command(flatten)]
     Request(Request),
 }
@@ -62,6 +65,7 @@ pub enum Request {
     Unreadable(unreadable::Unreadable),
     Captures(captures::Captures),
     Get(get::Get),
+    Diff(diff::Diff),
     Import(import::Import),
     Export(export::Export),
     Hide(takedown::Hide),
@@ -94,10 +98,11 @@ pub enum Request {
 
 impl Command {
     pub fn run(self, folder: &DataFolder, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let settings = Settings::load(folder)?;
-        let deliver = |request: Request, console: &mut dyn Console| request.deliver(folder, &settings, console);
+        let deliver =
+            |request: Request, console: &mut dyn Console| request.deliver(folder, &Settings::load(folder)?, console);
         match self {
-            Self::Serve(serve) => serve.run(folder, settings.clone(), console),
+            Self::Serve(serve) => serve.run(folder, console),
+            Self::Demo(demo) => demo.run(console),
             Self::Request(Request::Export(export)) => {
                 export.into_output(folder, console, |export, output| deliver(Request::Export(export), output))
             }
@@ -154,6 +159,7 @@ impl Request {
             Self::Unreadable(unreadable) => unreadable.run(&appliance.view(), console),
             Self::Captures(captures) => captures.run(&appliance.view(), console),
             Self::Get(get) => get.run(&appliance.view(), console),
+            Self::Diff(diff) => diff.run(&appliance.view(), console),
             Self::Import(import) => import.run(appliance, console),
             Self::Verify(verify) => verify.run(appliance, console),
             Self::Export(export) => export.run(&appliance.view(), console),

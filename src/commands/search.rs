@@ -55,6 +55,7 @@ fn sorts() -> impl TypedValueParser<Value = Sort> {
 impl Search {
     pub fn search(&self) -> anyhow::Result<search::Search> {
         Ok(search::Search {
+            is_as_of: false,
             query: self.query.join(" "),
             period: Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?,
             edit: self.added.then_some(Edit::Added).or(self.removed.then_some(Edit::Removed)),

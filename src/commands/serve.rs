@@ -18,6 +18,7 @@ use crate::control::{self, Access, Server};
 use crate::exit::Exit;
 use crate::scheduler::Scheduler;
 use crate::settings::Settings;
+use crate::steering::Helm;
 use crate::upkeep;
 
 /// Serve the archive's pages, and crawl each collection on its schedule
@@ -27,6 +28,12 @@ pub struct Serve {
     /// Sites to add to the seeds of the collection "main", and to crawl at once if they are new
     #[arg(value_name = "URL")]
     urls: Vec<String>,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Args)]
+pub struct Place {
     /// Where to serve the pages. Archived content is served from the next port
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = socket_address)]
     listen: SocketAddr,
@@ -39,48 +46,61 @@ fn socket_address(typed: &str) -> Result<SocketAddr, &'static str> {
 }
 
 impl Serve {
-    pub fn run(self, folder: &DataFolder, settings: Settings, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    pub fn run(self, folder: &DataFolder, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let settings = Settings::load(folder)?;
         collection::entries(&self.urls)?;
         for name in collection::names(folder)? {
             collection::seeds(folder, &name)?;
         }
         let Some(ownership) = take_over(folder, console)? else { return Ok(Exit::Failed) };
         with_runtime(|runtime| {
-            let listeners = runtime.block_on(self.bind())?;
-            let address = self.local_address(listeners.pages.local_addr()?);
-            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address.clone()))?);
+            let (listeners, address) = runtime.block_on(self.place.bind())?;
+            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address))?);
             appliance.stop_on_signal()?;
             let main = Name::default();
             let (seeds, grew) = collection::add_seeds(folder, &main, &self.urls)?;
-            let server = Server::start(appliance.clone())?;
-            console.note(&format!("yearbook is serving {} at {address}", folder.root().display()));
-            let service = self.service(&appliance, &settings, &address, console);
-            upkeep::start(&appliance, settings.verify_every);
-            super::crawl::note_unused_sections(folder, &settings, console)?;
             if grew && seeds.has_seeds() {
                 appliance.crawls.start(settings.plan(&main, seeds));
             }
-
-            let served = std::thread::scope(|threads| {
-                threads.spawn(|| Scheduler::new(&appliance, settings).run());
-                let pages = runtime.spawn(yearbook_search_ui::serve(service, listeners, appliance.stop.clone()));
-                while !pages.is_finished() {
-                    show_crawls(&appliance, console);
-                }
-                appliance.stop.cancel();
-                runtime.block_on(pages)
-            });
-            server.close(console);
-            served??;
-            Ok(Exit::Done)
+            self.place.serve(&appliance, settings, listeners, console)
         })
+    }
+}
+
+impl Place {
+    /// Until the appliance is told to stop.
+    pub fn serve(
+        &self,
+        appliance: &Arc<Appliance>,
+        settings: Settings,
+        listeners: Listeners,
+        console: &mut dyn Console,
+    ) -> anyhow::Result<Exit> {
+        let (folder, address) = (appliance.folder(), appliance.address.as_deref().unwrap_or_default());
+        let server = Server::start(appliance.clone())?;
+        console.note(&format!("yearbook is serving {} at {address}", folder.root().display()));
+        let service = self.service(appliance, &settings, address, console);
+        upkeep::start(appliance, settings.verify_every);
+        super::crawl::note_unused_sections(folder, &settings, console)?;
+        let served = std::thread::scope(|threads| {
+            threads.spawn(|| Scheduler::new(appliance, settings).run());
+            let pages = appliance.runtime.spawn(yearbook_search_ui::serve(service, listeners, appliance.stop.clone()));
+            while !pages.is_finished() {
+                show_crawls(appliance, console);
+            }
+            appliance.stop.cancel();
+            appliance.runtime.block_on(pages)
+        });
+        server.close(console);
+        served??;
+        Ok(Exit::Done)
     }
 
     /// Also tells who will be let in.
     fn service(
         &self,
-        appliance: &Appliance,
-        Settings { access, engine, .. }: &Settings,
+        appliance: &Arc<Appliance>,
+        Settings { access, engine, brand, .. }: &Settings,
         address: &str,
         console: &mut dyn Console,
     ) -> Service {
@@ -100,10 +120,19 @@ impl Serve {
             ));
         }
         let (archive, accounts) = (appliance.archive.clone(), appliance.accounts.clone());
-        Service { archive, accounts, access: access.clone(), engine: engine.clone(), first_key }
+        Service {
+            archive,
+            accounts,
+            steering: Arc::new(Helm(appliance.clone())),
+            brand: brand.clone(),
+            access: access.clone(),
+            engine: engine.clone(),
+            first_key,
+        }
     }
 
-    async fn bind(&self) -> anyhow::Result<Listeners> {
+    /// Also gives the address of the pages.
+    pub async fn bind(&self) -> anyhow::Result<(Listeners, String)> {
         let bind = async |address: SocketAddr, what: &str| {
             TcpListener::bind(address)
                 .await
@@ -111,7 +140,9 @@ impl Serve {
         };
         // Port 0 asks for any free port, for both.
         let next = SocketAddr::new(self.listen.ip(), self.listen.port() + u16::from(self.listen.port() > 0));
-        Ok(Listeners { pages: bind(self.listen, "the pages").await?, replay: bind(next, "archived content").await? })
+        let pages = bind(self.listen, "the pages").await?;
+        let address = self.local_address(pages.local_addr()?);
+        Ok((Listeners { pages, replay: bind(next, "archived content").await? }, address))
     }
 
     fn local_address(&self, bound: SocketAddr) -> String {

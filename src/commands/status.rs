@@ -206,7 +206,7 @@ impl Collection {
     }
 }
 
-fn attention(Appliance { archive, .. }: &Appliance) -> anyhow::Result<Vec<String>> {
+pub fn attention(Appliance { archive, .. }: &Appliance) -> anyhow::Result<Vec<String>> {
     let mut lines: Vec<String> =
         archive.rota().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
     lines.extend(

@@ -5,12 +5,11 @@ use std::time::Duration;
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_crawler::{CrawlSummary, Progress, State, WAITING_FOR_ROOM};
+use yearbook_crawler::{Progress, State, WAITING_FOR_ROOM};
 
 use crate::appliance::Appliance;
 use crate::collection::{self, Name};
 use crate::console::Console;
-use crate::crawls::Unfinished;
 use crate::exit::Exit;
 use crate::wording::headline;
 
@@ -24,7 +23,7 @@ pub struct Steer {
 impl Steer {
     pub fn pause(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         self.for_each(appliance, console, |name| {
-            let ordered = set_paused(appliance, name, true)?;
+            let ordered = appliance.crawls.set_paused(name, true)?;
             // When this command returns, no request is under way.
             if let Some(run) = appliance.crawls.of(name) {
                 let is_still = |progress: Progress| progress.paused || progress.activity == WAITING_FOR_ROOM;
@@ -39,7 +38,7 @@ impl Steer {
 
     pub fn resume(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         self.for_each(appliance, console, |name| {
-            let ordered = set_paused(appliance, name, false)?;
+            let ordered = appliance.crawls.set_paused(name, false)?;
             if ordered && appliance.address.is_some() && appliance.crawls.of(name).is_none() {
                 appliance.crawls.start(collection::plan(appliance.folder(), name)?);
             }
@@ -81,16 +80,4 @@ impl Steer {
         writeln!(console, "{}", lines.join("\n"))?;
         Ok(Exit::Done)
     }
-}
-
-/// Tells whether there was a crawl to pause or resume.
-fn set_paused(appliance: &Appliance, name: &Name, paused: bool) -> anyhow::Result<bool> {
-    let set = appliance.crawls.with_unfinished(name, |unfinished| {
-        match unfinished {
-            Unfinished::Running(run) => run.control().set_paused(paused),
-            Unfinished::Interrupted(crawl) => CrawlSummary { paused, ..crawl.clone() }.save(appliance.folder())?,
-        }
-        Ok(())
-    });
-    Ok(set?.is_some())
 }

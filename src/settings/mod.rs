@@ -1,6 +1,8 @@
 //! `yearbook.toml`, read and validated once into the types that the rest of the program takes.
 
 mod access;
+pub mod edit;
+mod institution;
 mod section;
 mod values;
 
@@ -14,7 +16,7 @@ use toml::Spanned;
 use url::Url;
 use yearbook_archive::{DataFolder, Limits, durable};
 use yearbook_crawler::{HostPattern, Plan, Policy, SeedList};
-use yearbook_search_ui::Access;
+use yearbook_search_ui::{Access, Brand};
 
 use crate::collection::Name;
 use crate::exit::usage;
@@ -30,6 +32,7 @@ pub struct Settings {
     /// Within this time, each file is verified on schedule.
     pub verify_every: Option<Duration>,
     pub access: Access,
+    pub brand: Brand,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
     general: CrawlSettings,
@@ -107,6 +110,7 @@ impl Settings {
             limits,
             verify_every,
             access: file.access.validated(&general.policy)?,
+            brand: file.institution.validated(folder)?,
             engine: file.replay.engine.map(|engine| engine.0),
             general,
             collections,
@@ -135,6 +139,7 @@ struct File {
     storage: Storage,
     access: access::Section,
     replay: Replay,
+    institution: institution::Section,
 }
 
 #[derive(Default, Deserialize)]

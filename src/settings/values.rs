@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Value;
 use url::Url;
 use yearbook_crawler::{Hours, Pattern};
-use yearbook_search_ui::Readers;
+use yearbook_search_ui::{Colour, Readers};
 
 use crate::schedule::Schedule;
 
@@ -89,6 +89,7 @@ value!(Engine(Url), "an address such as \"https://wayback.example.edu/campus\"",
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none())
 });
+value!(Paint(Colour), "a colour in hexadecimal, such as \"#7a1f3d\"", |value| value.as_str()?.parse().ok());
 value!(NoBrowser(()), "false: this version does not crawl with a browser", |value| (!value.as_bool()?).then_some(()));
 value!(
     Admitted(Readers),

@@ -11,12 +11,15 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::form_urlencoded;
 
 use super::caller::{Caller, Proof, bearer};
+use super::fields::Fields;
 use super::is_same_secret;
-use crate::Site;
 use crate::problem::Problem;
 use crate::routes::Side;
+use crate::{Site, frame};
 
 const MAX_FORM_BYTES: usize = 64 << 10;
+/// It may hold a seed list.
+const MAX_CURATOR_S_FORM_BYTES: usize = 10_000_000;
 
 /// Who may ask a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,18 +39,20 @@ pub struct Guard {
 pub async fn check(State(guard): State<Guard>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
     let caller = Caller::of(&guard.site, guard.side, &head);
-    match guard.admit(&caller, &head, body).await {
+    let (path, who) = (head.uri.path().to_string(), (guard.side == Side::Pages).then(|| caller.clone()));
+    let response = match guard.admit(&caller, &mut head, body).await {
         Ok(body) => {
             head.extensions.insert(caller);
             next.run(Request::from_parts(head, body)).await
         }
         Err(problem) if problem.status == StatusCode::UNAUTHORIZED => guard.ask_to_sign_in(&caller, &head, problem),
         Err(problem) => problem.answer_to(&head.uri),
-    }
+    };
+    frame::surround(response, &guard.site.brand, who.as_ref(), &path)
 }
 
 impl Guard {
-    async fn admit(&self, caller: &Caller, head: &Parts, body: Body) -> Result<Body, Problem> {
+    async fn admit(&self, caller: &Caller, head: &mut Parts, body: Body) -> Result<Body, Problem> {
         let refusal = |why: &str| Problem::new(StatusCode::FORBIDDEN, "Not open to you", why);
         // A proxy that is set wrongly must not put archived scripts on the first origin.
         let other = if self.side == Side::Pages { &self.site.access.replay_url } else { &self.site.access.public_url };
@@ -69,7 +74,7 @@ impl Guard {
         }
         if !is_admitted {
             return Err(match caller.session {
-                Some(_) => refusal("This is for curators."),
+                Some(_) => refusal("This is for curators. Ask one of them to do it, or to make you one."),
                 None => Problem::new(StatusCode::UNAUTHORIZED, "Sign in", "Sign in, or send an API token."),
             });
         }
@@ -83,15 +88,22 @@ impl Guard {
                 "A change must come from a page of {own}. If that is not the address that you use, set public_url."
             )));
         }
-        let too_large = |_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "Too large", "A request can have 64 kB.");
-        let form = axum::body::to_bytes(body, MAX_FORM_BYTES).await.map_err(too_large)?;
-        let is_its_own = || {
-            form_urlencoded::parse(&form)
-                .any(|(name, value)| name == "token" && is_same_secret(&value, caller.form_token()))
+        let (most, said) =
+            if self.need == Need::Curator { (MAX_CURATOR_S_FORM_BYTES, "10 MB") } else { (MAX_FORM_BYTES, "64 kB") };
+        let too_large = |_| {
+            Problem::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "Too large",
+                format!("A form can have {said}. Go back, and send less at a time."),
+            )
         };
+        let form = axum::body::to_bytes(body, most).await.map_err(too_large)?;
+        let fields = Fields::of(&head.headers, form.clone()).await?;
+        let is_its_own = || is_same_secret(&fields.text("token"), caller.form_token());
         if caller.session.is_some() && !has_token && !is_its_own() {
             return Err(refusal("The form is out of date. Go back, load the page again, and send it once more."));
         }
+        head.extensions.insert(fields);
         Ok(form.into())
     }
 

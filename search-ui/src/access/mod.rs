@@ -6,6 +6,7 @@
 pub mod accounts;
 pub mod caller;
 pub mod cookies;
+pub mod fields;
 pub mod guard;
 pub mod oidc;
 pub mod sessions;

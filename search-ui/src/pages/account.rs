@@ -10,13 +10,14 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 
-use super::{POLICY, render};
+use super::POLICY;
 use crate::Site;
 use crate::access::accounts::{AccountError, MIN_PASSWORD_CHARS, plain};
 use crate::access::caller::{Caller, Proof};
 use crate::access::cookies::Cookie;
 use crate::access::sessions::Identity;
 use crate::access::{Role, is_same_secret};
+use crate::frame;
 use crate::problem::Problem;
 use crate::visit::parameter;
 
@@ -66,7 +67,11 @@ pub fn signed_in(site: &Site, caller: &Caller, identity: Identity, next: &str) -
 /// A sign-in may lead on to the second origin, and browsers hold a form to its policy through redirects.
 fn shown(status: StatusCode, page: &AccountPage<'_>) -> Result<Response, Problem> {
     let policy = POLICY.replace("form-action 'self'", &format!("form-action 'self' {}", page.who.replay.as_source()));
-    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], render(status, page)?).into_response())
+    Ok((
+        [(header::CONTENT_SECURITY_POLICY, policy)],
+        frame::page(status, if page.who.session.is_some() { "Account" } else { "Sign in" }, page)?,
+    )
+        .into_response())
 }
 
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
@@ -140,7 +145,7 @@ pub async fn ask_for_the_first(
 ) -> Result<Response, Problem> {
     let typed = Typed { key: parameter(&uri, "key"), ..Typed::default() };
     is_the_key(&site, site.first_key.lock().as_ref(), &typed.key)?;
-    render(StatusCode::OK, &FirstCuratorPage { who: &caller, typed, problem: None })
+    frame::page(StatusCode::OK, "The first curator", &FirstCuratorPage { who: &caller, typed, problem: None })
 }
 
 pub async fn make_the_first(
@@ -154,11 +159,12 @@ pub async fn make_the_first(
         match site.accounts.add_user(&typed.name, Role::Curator, &typed.password, "the first curator's link") {
             Ok(account) => {
                 *key = None;
-                Ok(signed_in(&site, &caller, account.into(), "/account"))
+                Ok(signed_in(&site, &caller, account.into(), "/collections"))
             }
             Err(AccountError::Storage(fault)) => Err(fault.into()),
-            Err(fault) => render(
+            Err(fault) => frame::page(
                 StatusCode::BAD_REQUEST,
+                "The first curator",
                 &FirstCuratorPage { who: &caller, typed, problem: Some(fault.to_string()) },
             ),
         }

@@ -1,27 +1,31 @@
 //! `/web/DATE/URL`: the banner, above a frame in which the second origin shows the capture.
-//!
-//! The frame is what keeps a replayed page in the archive. Its sandbox forbids pop-ups and steering the top window,
-//! and this page's `frame-src` forbids the frame itself to go anywhere else.
 
 use askama::Template;
 use axum::http::{StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use url::Url;
-use yearbook_archive::{Capture, Change, Period};
+use yearbook_archive::{Capture, Prose, Run};
 
-use super::{Form, POLICY, history, render};
-use crate::address::{Address, Modifier, Wanted};
+use super::framed::{self, Source};
+use super::{POLICY, history};
+use crate::address::{Address, Wanted};
 use crate::api::memento;
+use crate::frame::{Layout, laid_out};
 use crate::problem::Problem;
 use crate::replay::choice::{Choice, choose};
 use crate::visit::Visit;
+use crate::{links, wording};
+
+/// Of a file that browsers do not show, so much text stands in for it.
+const MAX_PREVIEW_BYTES: usize = 100_000;
 
 #[derive(Template)]
 #[template(path = "banner.html")]
-struct Banner {
+struct Banner<'a> {
+    visit: &'a Visit,
     url: Url,
     choice: Option<Choice>,
-    /// The nearest captures on either side that differ from this one.
+    /// The nearest captures on either side that say something else.
     previous: Option<Capture>,
     next: Option<Capture>,
 }
@@ -29,20 +33,25 @@ struct Banner {
 #[derive(Template)]
 #[template(path = "framed.html")]
 struct FramedPage<'a> {
-    banner: &'a Banner,
-    source: String,
-    sandboxed: bool,
+    visit: &'a Visit,
+    banner: &'a Banner<'a>,
+    capture: &'a Capture,
+    source: Option<Source>,
+    preview: Prose,
 }
 
-impl Banner {
-    fn of(visit: &Visit, wanted: &Wanted) -> Result<Self, Problem> {
-        let mut banner =
-            Self { url: wanted.url.clone(), choice: choose(&visit.view, wanted)?, previous: None, next: None };
+impl<'a> Banner<'a> {
+    fn of(visit: &'a Visit, wanted: &Wanted) -> Result<Self, Problem> {
+        let choice = choose(&visit.view, wanted)?;
+        let mut banner = Self { visit, url: wanted.url.clone(), choice, previous: None, next: None };
         if let Some(Choice { capture, .. }) = &banner.choice {
-            let history = visit.view.history(&Url::parse(&capture.url).map_err(Problem::internal)?)?;
-            let differs = |other: &&Capture| other.is_conclusive() && other.change_since(capture) == Change::Changed;
-            banner.previous = history.iter().filter(|other| other.time < capture.time).rfind(differs).cloned();
-            banner.next = history.iter().filter(|other| other.time > capture.time).find(differs).cloned();
+            let runs = visit.view.timeline(&Url::parse(&capture.url).map_err(Problem::internal)?)?.runs;
+            if let Some(own) =
+                runs.iter().position(|run| run.captures.iter().any(|other| other.location == capture.location))
+            {
+                banner.previous = runs[..own].last().map(Run::last).cloned();
+                banner.next = runs.get(own + 1).map(Run::first).cloned();
+            }
         }
         Ok(banner)
     }
@@ -50,29 +59,17 @@ impl Banner {
 
 pub fn show(visit: &Visit, wanted: Wanted) -> Result<Response, Problem> {
     let banner = Banner::of(visit, &wanted)?;
-    let Some(Choice { capture, .. }) = &banner.choice else {
-        return history::of_url(
-            visit,
-            &wanted.url,
-            Period::ALWAYS,
-            Form { q: wanted.url.to_string(), ..Form::default() },
-        );
-    };
-    // Browsers show no PDF in a sandbox. The viewer runs none of the archived site's scripts.
-    let sandboxed = !(capture.is_success() && &*capture.media_type == "application/pdf");
-    let modifier = if capture.is_success() && !capture.is_page() { Modifier::Frame } else { Modifier::Page };
-    let mut shown = Url::parse(&capture.url).map_err(Problem::internal)?;
-    shown.set_query(wanted.url.query());
-    let source = visit.to_replay(&modifier.path(capture.time, shown));
+    let Some(Choice { capture, .. }) = &banner.choice else { return history::absent(visit, &wanted.url) };
+    let source = Source::of(visit, capture, Some(&wanted.url))?;
+    let mut preview = if source.is_none() { visit.view.prose(capture)? } else { Prose::default() };
+    preview.shorten(MAX_PREVIEW_BYTES);
     let headers = [
-        (
-            header::CONTENT_SECURITY_POLICY,
-            format!("{POLICY}; connect-src 'self'; frame-src {}", visit.replay.as_source()),
-        ),
+        (header::CONTENT_SECURITY_POLICY, format!("{POLICY}; frame-src {}", visit.replay.as_source())),
         (memento::DATETIME, memento::http_date(capture.time)),
         (header::LINK, memento::links(visit, &capture.url)),
     ];
-    Ok((headers, render(StatusCode::OK, &FramedPage { banner: &banner, source, sandboxed })?).into_response())
+    let page = FramedPage { visit, banner: &banner, capture, source, preview };
+    Ok((headers, laid_out(Layout::Replay, StatusCode::OK, &banner.url, &page)?).into_response())
 }
 
 /// `/banner/DATE/URL`: the banner alone, for when the frame has gone on to another page.
@@ -80,5 +77,5 @@ pub async fn alone(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let Address::Capture(wanted) = Address::after("/banner/", &uri)? else {
         return Err(Problem::bad_request("no capture is named"));
     };
-    visit.read(move |visit| render(StatusCode::OK, &Banner::of(&visit, &wanted)?)).await
+    visit.read(move |visit| Ok(Html(Banner::of(&visit, &wanted)?.render()?).into_response())).await
 }

@@ -24,23 +24,28 @@ pub const SORTS: [(Sort, &str, &str); 3] = [
 #[derive(Clone, Debug, Default)]
 pub struct Form {
     pub q: String,
+    /// The date on which the words must have stood. It takes the place of a period.
+    pub on: String,
     pub from: String,
     pub to: String,
     pub change: String,
     pub sort: String,
     pub page: String,
+    /// Whether it has boxes for a period, though they may be empty, and not one for a date.
+    pub has_a_period: bool,
 }
 
 impl Form {
-    fn fields(&mut self) -> [(&'static str, &mut String); 6] {
-        let Self { q, from, to, change, sort, page } = self;
-        [("q", q), ("from", from), ("to", to), ("change", change), ("sort", sort), ("page", page)]
+    fn fields(&mut self) -> [(&'static str, &mut String); 7] {
+        let Self { q, on, from, to, change, sort, page, .. } = self;
+        [("q", q), ("on", on), ("from", from), ("to", to), ("change", change), ("sort", sort), ("page", page)]
     }
 
     /// Of a parameter that is repeated, the last counts.
     pub fn of(uri: &Uri) -> Self {
         let mut form = Self::default();
         for (name, value) in form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()) {
+            form.has_a_period |= name == "from" || name == "to";
             if let Some((_, field)) = form.fields().into_iter().find(|(own, _)| *own == name) {
                 *field = value.into();
             }
@@ -57,9 +62,14 @@ impl Form {
     }
 
     pub fn search(&self) -> Result<Search, Problem> {
+        let is_as_of = !self.on.trim().is_empty();
+        if is_as_of && self.period()? != Period::ALWAYS {
+            return Err(Problem::bad_request("give one date with on, or a period with from and to, and not both"));
+        }
         Ok(Search {
             query: self.q.clone(),
-            period: self.period()?,
+            period: if is_as_of { Period::named(&self.on)? } else { self.period()? },
+            is_as_of,
             edit: chosen("change", &self.change, &CHANGES)?,
             sort: chosen("sort", &self.sort, &SORTS)?,
             offset: (self.page_number() - 1).saturating_mul(PAGE_SIZE),
@@ -73,6 +83,16 @@ impl Form {
 
     pub fn link_to_query(&self, query: &str) -> String {
         Self { q: query.into(), page: String::new(), ..self.clone() }.link()
+    }
+
+    /// To the same search with boxes for a period if it has one for a date, and the other way round.
+    pub fn link_switching_dates(&self) -> String {
+        let (none, own) = (String::new, Self { page: String::new(), ..self.clone() });
+        match self.has_a_period {
+            true => Self { on: self.to.clone(), from: none(), to: none(), ..own }.link(),
+            false if self.on.is_empty() => own.link() + "&from=",
+            false => Self { on: none(), from: self.on.clone(), to: self.on.clone(), ..own }.link(),
+        }
     }
 
     /// Whether the query has a filter such as `type:pdf`.

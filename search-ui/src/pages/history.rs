@@ -1,30 +1,61 @@
-//! `/web/*/URL`, the captures of a URL, and `/web/*/PREFIX*`, the URLs under a prefix.
+//! `/web/*/URL` and `/history`, the timeline of a URL, and `/web/*/PREFIX*`, the URLs under a prefix.
 
 use askama::Template;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use url::Url;
-use yearbook_archive::{Capture, Change, Period, Statement, UrlSummary, changes};
+use yearbook_archive::{Capture, Event, Period, Run, Standing, Statement, Timeline, UrlSummary};
 
-use super::{Form, render};
+use super::Form;
+use super::asked::{self, DateBox, Paging};
+use super::calendar::{Calendar, Strip};
+use crate::frame::page;
 use crate::problem::Problem;
-use crate::visit::Visit;
+use crate::visit::{Visit, parameter};
+use crate::wording::Badge;
+use crate::{links, wording};
 
 const MAX_URLS: usize = 1000;
+const RUNS_A_PAGE: usize = 25;
+/// Of a run, so many are listed. The calendar leads to the others.
+const MAX_CAPTURES: usize = 120;
 
 #[derive(Template)]
 #[template(path = "history.html")]
 struct HistoryPage<'a> {
-    engine: &'a str,
+    visit: &'a Visit,
+    url: &'a Url,
+    title: String,
+    timeline: &'a Timeline,
+    on: DateBox,
+    /// What it said on that date, through any redirects.
+    way: Vec<Statement>,
+    period: Period,
+    /// Those of the period, newest first.
+    rows: Vec<Row<'a>>,
+    paging: Paging,
+    strip: Strip,
+    calendar: Calendar,
+}
+
+struct Row<'a> {
+    run: &'a Run,
+    /// The last capture with content before it.
+    before: Option<&'a Capture>,
+    target: Option<Url>,
+    /// Those of the period, newest first.
+    captures: Vec<&'a Capture>,
+}
+
+#[derive(Template)]
+#[template(path = "absent.html")]
+struct AbsentPage<'a> {
+    visit: &'a Visit,
     form: Form,
     url: &'a Url,
-    /// What it said at the end of the period, if that has an end.
-    statement: Option<Statement>,
-    /// Those of the period, newest first.
-    rows: Vec<(&'a Capture, Change)>,
-    total: usize,
-    /// For a URL that is not archived.
-    near: Vec<UrlSummary>,
+    /// Whether it has captures, of which none will do.
+    is_known: bool,
+    urls: Vec<UrlSummary>,
 }
 
 #[derive(Template)]
@@ -36,14 +67,61 @@ struct PrefixPage<'a> {
     more: bool,
 }
 
-pub fn of_url(visit: &Visit, url: &Url, period: Period, form: Form) -> Result<Response, Problem> {
-    let captures = visit.view.captures(url)?;
-    let statement = if period.to < Period::ALWAYS.to { visit.view.as_of(url, period.to)? } else { None };
-    let rows =
-        captures.iter().zip(changes(&captures)).rev().filter(|(capture, _)| period.contains(capture.time)).collect();
-    let near = if captures.is_empty() { visit.view.near(url)? } else { Vec::new() };
-    let status = if captures.is_empty() { StatusCode::NOT_FOUND } else { StatusCode::OK };
-    render(status, &HistoryPage { engine: &visit.engine, form, url, statement, rows, total: captures.len(), near })
+pub async fn history(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+    let (url, period) = (asked::url(&uri, "url")?, Form::of(&uri).period()?);
+    visit.read(move |visit| of_url(&visit, &url, period, &uri)).await
+}
+
+/// `uri` has the query with any date, year and page.
+pub fn of_url(visit: &Visit, url: &Url, period: Period, uri: &Uri) -> Result<Response, Problem> {
+    let timeline = visit.view.timeline(url)?;
+    let Some(last_run) = timeline.runs.last() else { return absent(visit, url) };
+    // Links and forms go on with the address as it was captured, and not as it was typed.
+    let url = &Url::parse(&last_run.last().url).unwrap_or_else(|_| url.clone());
+    let form = Form::of(uri);
+    let on = DateBox::new(if form.on.trim().is_empty() { &form.to } else { &form.on });
+    let way = on.period.map_or(Ok(Vec::new()), |date| visit.view.followed(url, date.to))?;
+
+    let bounds = [(period.from, Period::ALWAYS.from), (period.to, Period::ALWAYS.to)];
+    let [from, to] = bounds.map(|(own, open)| if own == open { String::new() } else { own.to_string() });
+    let address = links::with_query("/history", &[("url", url), ("on", &form.on), ("from", &from), ("to", &to)]);
+    let mut paging = Paging::new(uri, RUNS_A_PAGE, address);
+    let is_in_the_period = |(_, run): &(usize, &Run)| run.captures.iter().any(|capture| period.contains(capture.time));
+    let runs = paging.cut(timeline.runs.iter().enumerate().rev().filter(is_in_the_period));
+    let content_among =
+        |runs| <[Run]>::iter(runs).map(Run::last).rfind(|capture| capture.standing() == Standing::Content);
+    let rows = runs.into_iter().map(|(place, run)| Row {
+        run,
+        before: content_among(&timeline.runs[..place]),
+        target: visit.view.redirect_target(run.first()),
+        captures: run.captures.iter().rev().filter(|capture| period.contains(capture.time)).collect(),
+    });
+    let title = content_among(&timeline.runs).map_or(Ok(String::new()), |capture| visit.view.title(capture))?;
+    let focus = on.end().min(period.to);
+    let shown = HistoryPage {
+        strip: Strip::of(&timeline.runs),
+        calendar: Calendar::of(visit, url, &timeline.runs, parameter(uri, "year").parse().ok(), focus),
+        rows: rows.collect(),
+        timeline: &timeline,
+        visit,
+        url,
+        title,
+        on,
+        way,
+        period,
+        paging,
+    };
+    page(shown.on.status(), format!("History of {}", wording::address(url)), &shown)
+}
+
+/// For a URL that has no capture to show.
+pub fn absent(visit: &Visit, url: &Url) -> Result<Response, Problem> {
+    let (form, is_known) = (Form { q: url.to_string(), ..Form::default() }, !visit.view.captures(url)?.is_empty());
+    page(
+        StatusCode::NOT_FOUND,
+        "Not in the archive",
+        &AbsentPage { visit, form, url, is_known, urls: visit.view.near(url)? },
+    )
 }
 
 pub fn under_prefix(visit: &Visit, prefix: &Url) -> Result<Response, Problem> {
@@ -51,5 +129,20 @@ pub fn under_prefix(visit: &Visit, prefix: &Url) -> Result<Response, Problem> {
     let more = urls.len() > MAX_URLS;
     urls.truncate(MAX_URLS);
     let status = if urls.is_empty() { StatusCode::NOT_FOUND } else { StatusCode::OK };
-    render(status, &PrefixPage { form: Form { q: format!("{prefix}*"), ..Form::default() }, prefix, urls, more })
+    let form = Form { q: format!("{prefix}*"), ..Form::default() };
+    page(status, format!("{prefix}*"), &PrefixPage { form, prefix, urls, more })
+}
+
+impl HistoryPage<'_> {
+    fn captures(&self) -> usize {
+        self.timeline.runs.iter().map(|run| run.captures.len()).sum()
+    }
+
+    fn changes(&self) -> usize {
+        self.timeline.runs.iter().filter(|run| run.event != Event::Unknown).count().saturating_sub(1)
+    }
+
+    fn ends(&self) -> Option<(&Capture, &Capture)> {
+        Some((self.timeline.runs.first()?.captures.first()?, self.timeline.runs.last()?.captures.last()?))
+    }
 }

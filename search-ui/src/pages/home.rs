@@ -1,35 +1,71 @@
-//! `/`: the search box, and the sites to start from.
+//! `/`, the search box and the sites to start from, and `/site` without an address, which lists them all.
 
 use askama::Template;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri};
 use axum::response::Response;
-use yearbook_archive::Capture;
+use yearbook_archive::{Period, Site, View};
 
-use super::{Form, render};
+use super::Form;
+use super::asked::DateBox;
+use crate::frame::page;
 use crate::problem::Problem;
-use crate::visit::Visit;
+use crate::visit::{Visit, parameter};
+use crate::{links, wording};
 
-const MAX_SITES: usize = 60;
+const SITES_AT_HOME: usize = 12;
+/// Those at home are chosen from so many.
+const MAX_CONSIDERED: usize = 1000;
+const SITES_A_PAGE: usize = 120;
+
+struct Card {
+    site: Site,
+    title: String,
+}
 
 #[derive(Template)]
 #[template(path = "home.html")]
 struct HomePage<'a> {
-    engine: &'a str,
+    visit: &'a Visit,
     form: Form,
-    sites: Vec<Capture>,
-    is_empty: bool,
+    on: DateBox,
+    cards: Vec<Card>,
+    has_more: bool,
+}
+
+#[derive(Template)]
+#[template(path = "sites.html")]
+struct SitesPage<'a> {
+    visit: &'a Visit,
+    on: DateBox,
+    cards: Vec<Card>,
+    next: Option<String>,
+}
+
+fn cards(view: &View, sites: impl IntoIterator<Item = Site>) -> Result<Vec<Card>, Problem> {
+    let card =
+        |site: Site| Ok(Card { title: site.home.as_ref().map_or(Ok(String::new()), |home| view.title(home))?, site });
+    sites.into_iter().map(card).collect()
 }
 
 pub async fn home(visit: Visit) -> Result<Response, Problem> {
-    visit
-        .read(|visit| {
-            let page = HomePage {
-                engine: &visit.engine,
-                form: Form::default(),
-                sites: visit.view.home_pages(MAX_SITES)?,
-                is_empty: visit.view.is_empty(),
-            };
-            render(StatusCode::OK, &page)
-        })
-        .await
+    let show = |visit: Visit| {
+        let mut sites = visit.view.sites(Period::ALWAYS.to, "", MAX_CONSIDERED)?.rows;
+        // Seeds come first, and last come the hosts that only lent a frame or a document.
+        sites.sort_by_key(|site| (site.home.is_none() && site.hops > 0, site.hops));
+        let (has_more, cards) =
+            (sites.len() > SITES_AT_HOME, cards(&visit.view, sites.into_iter().take(SITES_AT_HOME))?);
+        page(
+            StatusCode::OK,
+            "",
+            &HomePage { visit: &visit, form: Form::default(), on: DateBox::default(), cards, has_more },
+        )
+    };
+    visit.read(show).await
+}
+
+pub fn sites(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
+    let on = DateBox::of(uri, "on");
+    let found = visit.view.sites(on.end(), &parameter(uri, "hosts"), SITES_A_PAGE)?;
+    let next = found.next.map(|from| links::with_query("/site", &[("on", &on.typed), ("hosts", &from)]));
+    page(on.status(), "Sites", &SitesPage { visit, cards: cards(&visit.view, found.rows)?, on, next })
 }

@@ -1,17 +1,22 @@
 //! The first origin's pages, rendered on the server. Templates escape all that they are given.
 
 pub mod account;
+pub mod asked;
 pub mod banner;
+mod calendar;
+pub mod changes;
+pub mod compare;
+pub mod evidence;
 mod form;
-mod history;
+mod framed;
+pub mod history;
 mod home;
+pub mod last;
 mod search;
-pub mod takedowns;
+pub mod site;
 
-use askama::Template;
 use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::{Html, IntoResponse, Redirect, Response};
-use yearbook_archive::Period;
+use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::address::{Address, Modifier};
 use crate::api::{cdx, memento};
@@ -22,14 +27,14 @@ pub use home::home;
 pub use search::{search, search_api};
 
 /// The Content-Security-Policy of our own pages.
-pub const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+pub const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
     match Address::of(&uri)? {
         Address::Capture(wanted) if wanted.modifier == Modifier::Banner && wanted.date.is_empty() => {
             let gate = move |visit| {
                 memento::time_gate(&visit, &wanted.url, &request)?
-                    .map_or_else(|| history::of_url(&visit, &wanted.url, Period::ALWAYS, Form::default()), Ok)
+                    .map_or_else(|| history::absent(&visit, &wanted.url), Ok)
             };
             visit.read(gate).await
         }
@@ -42,8 +47,7 @@ pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response,
         }
         Address::Capture(wanted) => Ok(Redirect::temporary(&visit.to_replay(&wanted.path())).into_response()),
         Address::History(url, period) => {
-            let form = Form { q: url.to_string(), ..Form::default() };
-            visit.read(move |visit| history::of_url(&visit, &url, period, form)).await
+            visit.read(move |visit| history::of_url(&visit, &url, period, &Uri::default())).await
         }
         Address::Prefix(prefix) => visit.read(move |visit| history::under_prefix(&visit, &prefix)).await,
     }
@@ -51,13 +55,4 @@ pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response,
 
 pub async fn not_found() -> Problem {
     Problem::new(StatusCode::NOT_FOUND, "No such page", "Start from the home page, and search for words or an address.")
-}
-
-fn render(status: StatusCode, page: &impl Template) -> Result<Response, Problem> {
-    Ok((status, Html(page.render()?)).into_response())
-}
-
-/// `1 capture`, `2 captures`.
-fn count(number: impl std::borrow::Borrow<usize>, noun: &str) -> String {
-    format!("{} {noun}{}", number.borrow(), if *number.borrow() == 1 { "" } else { "s" })
 }

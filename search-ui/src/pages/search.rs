@@ -4,22 +4,20 @@ use askama::Template;
 use axum::Json;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use tokio::sync::Semaphore;
 use yearbook_archive::search::{Count, Facets, Hit, Query, Results, Run};
 use yearbook_archive::{Timestamp, Type, language_name, parse_typed_url};
 
 use super::form::PAGE_SIZE;
-use super::{Form, POLICY, history, render};
+use super::{Form, POLICY, history};
 use crate::address::Modifier;
+use crate::frame::page;
 use crate::problem::Problem;
 use crate::visit::Visit;
+use crate::{links, wording};
 
 const PICTURES: &str = "type:image";
 /// A result tells of so many of its runs.
 const MAX_RUNS: usize = 4;
-
-/// Each search has limits of its own, and this bounds their sum. Others wait their turn.
-static SEARCHES: Semaphore = Semaphore::const_new(4);
 
 #[derive(Template)]
 #[template(path = "search.html")]
@@ -46,6 +44,16 @@ struct Choice {
 impl SearchPage<'_> {
     fn replay(&self, time: &Timestamp, url: &str) -> String {
         format!("{}/{time}/{url}", self.visit.engine)
+    }
+
+    /// A reader who asked about a date gets the sheet for that date, if the result is the capture that stood then.
+    fn evidence(&self, hit: &Hit) -> String {
+        let on = super::asked::DateBox::new(&self.form.on);
+        let said = on.period.zip(hit.url.parse().ok()).and_then(|(date, url)| self.visit.view.at(&url, date).ok()?);
+        match said.filter(|said| said.time == hit.timestamp) {
+            Some(_) => links::evidence(&hit.url, on.typed),
+            None => links::evidence(&hit.url, hit.timestamp),
+        }
     }
 
     /// Where a picture or a player loads from.
@@ -108,33 +116,28 @@ fn runs_told(hit: &Hit) -> (&[Run], usize) {
 pub async fn search(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let form = Form::of(&uri);
     if form.q.trim().is_empty() {
-        return Ok(Redirect::to("/").into_response());
+        return Ok(Redirect::to(&links::site("", form.on + &form.to)).into_response());
     }
-    in_turn(visit, |visit| results_page(&visit, form)).await
+    visit.read_in_turn(move |visit| results_page(&visit, form, &uri)).await
 }
 
 pub async fn search_api(visit: Visit, uri: Uri) -> Response {
-    match in_turn(visit, move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
+    match visit.read_in_turn(move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
         Ok(results) => Json(results).into_response(),
         Err(problem) => problem.as_json(),
     }
 }
 
-async fn in_turn<T: Send + 'static>(
-    visit: Visit,
-    work: impl FnOnce(Visit) -> Result<T, Problem> + Send + 'static,
-) -> Result<T, Problem> {
-    // The turn ends with the work, which goes on when its reader has left.
-    let turn = SEARCHES.acquire().await.map_err(Problem::internal)?;
-    visit.read(move |visit| (work(visit), turn).0).await
-}
-
-fn results_page(visit: &Visit, form: Form) -> Result<Response, Problem> {
+fn results_page(visit: &Visit, form: Form, uri: &Uri) -> Result<Response, Problem> {
     let search = match form.search() {
         Ok(search) => search,
         // The form comes back as it was typed, to be corrected.
         Err(problem) => {
-            return render(problem.status, &SearchPage { visit, form, found: Err(problem.detail), of_pictures: false });
+            return page(
+                problem.status,
+                form.q.clone(),
+                &SearchPage { visit, form, found: Err(problem.detail), of_pictures: false },
+            );
         }
     };
     let typed = form.q.trim();
@@ -144,14 +147,17 @@ fn results_page(visit: &Visit, form: Form) -> Result<Response, Problem> {
         if says_so || !visit.view.urls_under(&url, 1)?.is_empty() {
             return match typed.ends_with('*') {
                 true => history::under_prefix(visit, &url),
-                false => history::of_url(visit, &url, search.period, form),
+                false => history::of_url(visit, &url, form.period()?, uri),
             };
         }
     }
     let of_pictures = Query::parse(typed).is_for_pictures();
-    let page =
-        render(StatusCode::OK, &SearchPage { visit, form, found: Ok(visit.view.search(&search)?), of_pictures })?;
+    let shown = page(
+        StatusCode::OK,
+        form.q.clone(),
+        &SearchPage { visit, form, found: Ok(visit.view.search(&search)?), of_pictures },
+    )?;
     let replay = visit.replay.as_source();
     let policy = POLICY.replace("img-src 'self'", &format!("img-src 'self' {replay}; media-src {replay}"));
-    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], page).into_response())
+    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], shown).into_response())
 }

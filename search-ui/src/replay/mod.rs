@@ -12,7 +12,7 @@ use std::io;
 use askama::Template;
 use axum::Extension;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::markup::Format;
 use yearbook_archive::{Capture, UrlSummary};
@@ -20,6 +20,7 @@ use yearbook_archive::{Capture, UrlSummary};
 use crate::access::caller::Caller;
 use crate::access::cookies::Cookie;
 use crate::address::{Address, Modifier, Wanted};
+use crate::frame;
 use crate::problem::Problem;
 use crate::script::{Kind, Script};
 use crate::visit::{Visit, wants_a_page};
@@ -131,7 +132,8 @@ fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut R
         let front = is_top_level(request).then(|| visit.pages.join(&Modifier::Banner.path(&wanted.date, &wanted.url)));
         let mut headers = headers::confining(visit, wanted);
         headers::set(&mut headers, headers::SERVER_TIMING, file.is_none().then_some("capture;desc=none"));
-        Ok::<_, Problem>((status, headers, Html(StandIn { wanted, file, near, front }.render()?)).into_response())
+        let title = file.map_or("Not in the archive", |file| &file.url);
+        Ok::<_, Problem>((headers, frame::page(status, title, &StandIn { wanted, file, near, front })?).into_response())
     };
     let Some(Choice { capture, .. }) = choose(&visit.view, wanted)? else {
         responder.whole(stand_in(StatusCode::NOT_FOUND, None)?);

@@ -1,0 +1,71 @@
+// What scripts add to our own pages: copying, printing, and a crawl's page that keeps itself up to date.
+// Every page works without it.
+(() => {
+  "use strict";
+
+  const PAUSE_MS = 1500;
+
+  document.documentElement.classList.add("has-scripts");
+  addEventListener("click", ({ target }) => {
+    if (!(target instanceof HTMLElement)) return;
+    if (target.id === "print") print();
+    const copied = document.getElementById(target.dataset.copies ?? "");
+    if (copied) copy(copied, target);
+  });
+  const live = document.getElementById("live");
+  if (live?.querySelector("input")) setTimeout(() => keepUp(live), PAUSE_MS);
+
+  /**
+   * @param {HTMLElement} copied
+   * @param {HTMLElement} button
+   */
+  async function copy(copied, button) {
+    getSelection()?.selectAllChildren(copied);
+    button.ariaLive = "polite";
+    // Over plain http there is no clipboard, and the selection is left for the reader to copy.
+    const written = navigator.clipboard?.writeText(copied.innerText).then(
+      () => true,
+      () => false,
+    );
+    button.textContent = (await written) ? "Copied" : "Selected: now copy it";
+  }
+
+  /** @param {HTMLElement} control */
+  async function keepUp(control) {
+    const [box, status] = [control.querySelector("input"), control.querySelector("[role=status]")];
+    const began = performance.now();
+    if (box?.checked && !document.hidden && status) {
+      const latest = await fetchLatest();
+      const state = (/** @type {Document} */ page) => page.getElementById("state")?.textContent ?? "";
+      if (!latest) status.textContent = "The archive does not answer, or you are signed out. Load the page again.";
+      else status.textContent = state(latest) === state(document) ? "" : `Now: ${state(latest)}`;
+      if (latest)
+        for (const part of document.querySelectorAll("[data-live]")) update(part, latest.getElementById(part.id));
+      if (latest && !latest.getElementById("live")) {
+        for (const part of [box.parentElement, ...document.querySelectorAll("[data-until-the-end]")]) part?.remove();
+        return;
+      }
+    }
+    // A large crawl is slow to describe, and watching must not take the machine from it.
+    setTimeout(() => keepUp(control), Math.max(PAUSE_MS, 5 * (performance.now() - began)));
+  }
+
+  /** @returns {Promise<Document | undefined>} */
+  async function fetchLatest() {
+    const answer = await fetch(location.href).catch(() => undefined);
+    return answer?.ok ? new DOMParser().parseFromString(await answer.text(), "text/html") : undefined;
+  }
+
+  /**
+   * Changes only what differs, so that the focus and a selection stay where they are.
+   * @param {Node} shown
+   * @param {Node | null} latest
+   */
+  function update(shown, latest) {
+    if (!latest || shown.isEqualNode(latest)) return;
+    const [own, others] = [[...shown.childNodes], [...latest.childNodes]];
+    if (!shown.cloneNode().isEqualNode(latest.cloneNode())) return void shown.parentNode?.replaceChild(latest, shown);
+    own.forEach((child, place) => (others[place] ? update(child, others[place]) : child.remove()));
+    others.slice(own.length).forEach((child) => shown.appendChild(child));
+  }
+})();

@@ -1,0 +1,105 @@
+//! The institution's name, logo and colour.
+
+use std::str::FromStr;
+
+use axum::body::Bytes;
+
+/// The backgrounds in `base.css` against which the colour is hardest to read, by day and by night.
+const LIGHT_GROUND: Colour = Colour([0xee, 0xec, 0xe6]);
+const DARK_GROUND: Colour = Colour([0x29, 0x2f, 0x37]);
+/// WCAG asks 4.5 of text.
+const MIN_CONTRAST: f64 = 4.8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Brand {
+    pub name: Option<String>,
+    pub logo: Option<Logo>,
+    pub colour: Colour,
+    /// The archive holds made-up pages, and every page says so.
+    pub is_sample: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Logo {
+    pub media_type: &'static str,
+    pub bytes: Bytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Colour([u8; 3]);
+
+impl Brand {
+    /// As a citation names it.
+    pub fn archive_name(&self) -> String {
+        self.name.as_ref().map_or("Web archive".into(), |name| format!("{name} web archive"))
+    }
+
+    /// The colour is kept as it is for decoration, and made as much darker or lighter as text needs.
+    pub(crate) fn style(&self) -> String {
+        let (light, dark) = (self.colour.readable_on(LIGHT_GROUND, 0), self.colour.readable_on(DARK_GROUND, 255));
+        format!(":root {{ --brand: {}; --accent: light-dark({light}, {dark}); }}\n", self.colour)
+    }
+}
+
+impl Colour {
+    fn readable_on(self, ground: Self, toward: u8) -> Self {
+        let mixed = |percent: u32| {
+            Self(self.0.map(|own| ((own as u32 * (100 - percent) + toward as u32 * percent) / 100) as u8))
+        };
+        (0..100).map(mixed).find(|colour| colour.contrast(ground) >= MIN_CONTRAST).unwrap_or(mixed(100))
+    }
+
+    fn contrast(self, other: Self) -> f64 {
+        let (a, b) = (self.luminance() + 0.05, other.luminance() + 0.05);
+        a.max(b) / a.min(b)
+    }
+
+    fn luminance(self) -> f64 {
+        let linear = |value: f64| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
+        let [red, green, blue] = self.0.map(|channel| linear(f64::from(channel) / 255.0));
+        0.2126 * red + 0.7152 * green + 0.0722 * blue
+    }
+}
+
+impl Default for Colour {
+    fn default() -> Self {
+        Self([0x1d, 0x5b, 0x79])
+    }
+}
+
+/// `#7a1f3d`, or `#a13`.
+impl FromStr for Colour {
+    type Err = ();
+
+    fn from_str(typed: &str) -> Result<Self, ()> {
+        let digits = typed.trim().trim_start_matches('#');
+        let digits: String = digits
+            .chars()
+            .flat_map(|digit| std::iter::repeat_n(digit, if digits.len() == 3 { 2 } else { 1 }))
+            .collect();
+        data_encoding::HEXLOWER_PERMISSIVE.decode(digits.as_bytes()).map_err(drop)?.try_into().map(Self).map_err(drop)
+    }
+}
+
+impl std::fmt::Display for Colour {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "#{}", data_encoding::HEXLOWER.encode_display(&self.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_colour_becomes_readable_and_a_readable_one_stays() {
+        for typed in ["#ffd700", "FFF", "#000", "#0000ff", " #7A1F3D"] {
+            let colour: Colour = typed.parse().unwrap();
+            for (ground, toward) in [(LIGHT_GROUND, 0), (DARK_GROUND, 255)] {
+                assert!(colour.readable_on(ground, toward).contrast(ground) >= 4.5, "{typed}");
+            }
+        }
+        assert_eq!(Colour::default().readable_on(LIGHT_GROUND, 0).to_string(), "#1d5b79");
+        assert!(["red", "#12", "#1234567", "#12345g", "#fff;}"].iter().all(|typed| typed.parse::<Colour>().is_err()));
+    }
+}

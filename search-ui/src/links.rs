@@ -1,0 +1,56 @@
+//! The addresses of our own pages.
+
+use std::fmt::Display;
+
+use url::{Url, form_urlencoded};
+use yearbook_archive::Capture;
+
+/// Parameters that are empty are left out.
+pub fn with_query(path: &str, parameters: &[(&str, &dyn Display)]) -> String {
+    let filled =
+        parameters.iter().map(|(name, value)| (name, value.to_string())).filter(|(_, value)| !value.is_empty());
+    match form_urlencoded::Serializer::new(String::new()).extend_pairs(filled).finish() {
+        query if query.is_empty() => path.into(),
+        query => format!("{path}?{query}"),
+    }
+}
+
+pub fn history(url: impl Display) -> String {
+    // There, a last star would make it a prefix.
+    match url.to_string() {
+        url if url.ends_with('*') => with_query("/history", &[("url", &url)]),
+        url => format!("/web/*/{url}"),
+    }
+}
+
+pub fn compare(old: &Capture, new: &Capture) -> String {
+    let with = if old.url == new.url { "" } else { &new.url };
+    with_query("/compare", &[("url", &old.url), ("with", &with), ("from", &old.time), ("to", &new.time)])
+}
+
+pub fn evidence(url: impl Display, on: impl Display) -> String {
+    with_query("/evidence", &[("url", &url), ("on", &on)])
+}
+
+pub fn site(folder: impl Display, on: impl Display) -> String {
+    with_query("/site", &[("url", &folder), ("on", &on)])
+}
+
+pub fn changes(prefix: impl Display) -> String {
+    with_query("/changes", &[("url", &prefix)])
+}
+
+/// `name` is a crawl's or a collection's.
+pub fn under(section: &str, name: impl AsRef<str>) -> String {
+    const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+    format!("{section}/{}", percent_encoding::utf8_percent_encode(name.as_ref(), ESCAPED))
+}
+
+/// The folders that a URL lies in, from its host down.
+pub fn folders_above(url: &Url) -> Vec<Url> {
+    let mut folders: Vec<Url> =
+        std::iter::successors(url.join(".").ok(), |folder| folder.join("..").ok().filter(|parent| parent != folder))
+            .collect();
+    folders.reverse();
+    folders
+}

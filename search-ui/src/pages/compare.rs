@@ -1,0 +1,165 @@
+//! `/compare`: two captures, as marked text or side by side.
+
+use std::collections::BTreeMap;
+
+use askama::Template;
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use url::Url;
+use yearbook_archive::compare::{Block, Comparison, Mark, NoSide, Piece, Side, Verdict};
+use yearbook_archive::{Capture, Period, Standing, Timestamp};
+
+use super::asked::{self, DateBox};
+use super::{POLICY, framed, history};
+use crate::frame::{Layout, laid_out};
+use crate::problem::Problem;
+use crate::visit::{Visit, parameter};
+use crate::wording::Badge;
+use crate::{links, wording};
+
+/// Unchanged blocks on either side of a change.
+const CONTEXT: usize = 2;
+/// Of changed text, and apart from that of folded text. A browser is slow with more.
+const MAX_SHOWN_BYTES: usize = 600_000;
+/// What the markup round a piece weighs.
+const PIECE_BYTES: usize = 40;
+/// With more captures than this, a list has only each run's first and last.
+const MAX_CHOICES: usize = 1200;
+
+#[derive(Template)]
+#[template(path = "compare.html")]
+struct ComparePage<'a> {
+    visit: &'a Visit,
+    url: &'a Url,
+    with: Option<&'a Url>,
+    sides: &'a [Side; 2],
+    /// For each side, the values and labels of its list, newest first.
+    choices: [Vec<(String, String)>; 2],
+    comparison: &'a Comparison,
+    verdict: Verdict,
+    passages: Vec<Shown<'a>>,
+    is_cut: bool,
+    /// If they are shown side by side.
+    frames: Option<[Option<framed::Source>; 2]>,
+}
+
+struct Shown<'a> {
+    /// Empty for folded text that there is no room for.
+    blocks: &'a [Block],
+    /// How many blocks it folds, if it is far from any change.
+    folded: Option<usize>,
+}
+
+pub async fn compare(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+    visit.read_in_turn(move |visit| show(&visit, &uri)).await
+}
+
+fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
+    let url = asked::url(uri, "url")?;
+    let with = asked::optional_url(uri, "with")?.filter(|with| *with != url);
+    let [from, to] = ["from", "to"].map(|name| DateBox::of(uri, name));
+    if let Some(problem) = from.problem.or(to.problem) {
+        return Err(Problem::bad_request(problem));
+    }
+    let urls = [&url, with.as_ref().unwrap_or(&url)];
+    let mut dates = [from.period, to.period];
+    if with.is_none() && dates.iter().all(Option::is_some) {
+        dates.sort_by_key(|date| date.map(|date: Period| date.to));
+    }
+    let sides = match visit.view.sides(urls, dates)? {
+        Ok(sides) => sides,
+        Err(NoSide::Never(_)) if with.is_none() => return history::absent(visit, &url),
+        Err(fault) => {
+            return Err(Problem::new(
+                StatusCode::NOT_FOUND,
+                "Nothing to compare",
+                format!("{fault}. Go back, and choose another date or address."),
+            ));
+        }
+    };
+    let comparison = Comparison::of(&sides[0].prose, &sides[1].prose);
+    let verdict = Verdict::of(&visit.view, &sides, &comparison);
+    let is_side_by_side = match &*parameter(uri, "view") {
+        "" => verdict == Verdict::OtherBytes,
+        view => view == "sides",
+    };
+    let (passages, is_cut) = if is_side_by_side { (Vec::new(), false) } else { passages(&comparison) };
+    let source = |place: usize| framed::Source::of(visit, &sides[place].capture, None);
+    let shown = ComparePage {
+        choices: [choices(visit, urls[0], &sides[0].asked)?, choices(visit, urls[1], &sides[1].asked)?],
+        frames: if is_side_by_side { Some([source(0)?, source(1)?]) } else { None },
+        url: &url,
+        with: with.as_ref(),
+        sides: &sides,
+        comparison: &comparison,
+        visit,
+        verdict,
+        passages,
+        is_cut,
+    };
+    let (layout, title) =
+        (if is_side_by_side { Layout::Wide } else { Layout::Column }, format!("Changes to {}", wording::address(&url)));
+    let policy = format!("{POLICY}; frame-src {}", visit.replay.as_source());
+    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], laid_out(layout, StatusCode::OK, title, &shown)?).into_response())
+}
+
+/// Also tells whether changes had to be left out.
+fn passages(comparison: &Comparison) -> (Vec<Shown<'_>>, bool) {
+    let weight = |block: &Block| block.pieces.iter().map(|piece| piece.text.len() + PIECE_BYTES).sum::<usize>();
+    let (mut shown, mut room, mut room_to_fold) = (Vec::new(), MAX_SHOWN_BYTES, MAX_SHOWN_BYTES);
+    for passage in comparison.passages(CONTEXT) {
+        let blocks = passage.blocks;
+        if passage.is_near_a_change || (blocks.len() == 1 && weight(&blocks[0]) < 1000) {
+            let fitting =
+                blocks.iter().map_while(|block| room.checked_sub(weight(block)).map(|left| room = left)).count();
+            shown.push(Shown { blocks: &blocks[..fitting], folded: None });
+            if fitting < blocks.len() {
+                return (shown, true);
+            }
+        } else {
+            let fits = room_to_fold.checked_sub(blocks.iter().map(weight).sum()).inspect(|&left| room_to_fold = left);
+            shown.push(Shown { blocks: fits.map_or(&[], |_| blocks), folded: Some(blocks.len()) });
+        }
+    }
+    (shown, false)
+}
+
+fn choices(visit: &Visit, url: &Url, chosen: &Capture) -> Result<Vec<(String, String)>, Problem> {
+    let runs = visit.view.timeline(url)?.runs;
+    let are_few = runs.iter().map(|run| run.captures.len()).sum::<usize>() <= MAX_CHOICES;
+    let mut choices = BTreeMap::from([(chosen.time, String::new())]);
+    for run in &runs {
+        let listed = run.captures.iter().filter(|_| are_few).chain([run.last()]);
+        choices.extend(
+            listed
+                .map(|capture| (capture.time, if capture.is_conclusive() { "" } else { " · no clear answer" }.into())),
+        );
+        choices.insert(run.first().time, format!(" · {}", Badge::from(run.event).0.to_lowercase()));
+    }
+    let labelled = |(time, event): (Timestamp, String)| {
+        (time.to_string(), format!("{}{event}", time.utc().format("%-d %b %Y, %H:%M")))
+    };
+    Ok(choices.into_iter().rev().map(labelled).collect())
+}
+
+impl ComparePage<'_> {
+    fn link_to_view(&self, view: &str) -> String {
+        let [old, new] = self.sides;
+        let with = self.with.map(Url::as_str).unwrap_or_default();
+        let parameters: [(_, &dyn std::fmt::Display); 5] =
+            [("url", self.url), ("with", &with), ("from", &old.asked.time), ("to", &new.asked.time), ("view", &view)];
+        links::with_query("/compare", &parameters)
+    }
+}
+
+fn frame_title(is_first: &bool, side: &Side) -> String {
+    format!("{}: the capture of {}", if *is_first { "Before" } else { "After" }, side.capture.time.date())
+}
+
+/// A piece's cells, each with the gap before it apart, so that no gap is marked.
+fn cells(piece: &Piece) -> impl Iterator<Item = (bool, &str, &str)> {
+    piece.text.split('\t').enumerate().map(|(place, cell)| {
+        let (gap, words) = cell.split_at(cell.len() - cell.trim_start().len());
+        (place > 0, gap, words)
+    })
+}

@@ -1,0 +1,174 @@
+//! `/evidence`, a capture's citation and proof on one sheet, and `/evidence.wacz`, the capture with its resources.
+
+use std::io;
+
+use askama::Template;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use axum::response::Response;
+use url::Url;
+use yearbook_archive::export::{Format, Selection};
+use yearbook_archive::{Capture, Check, Evidence, Kind, Period, Prose, Reach, Standing, Timestamp, UrlPattern};
+
+use super::asked::{self, DateBox};
+use super::history;
+use crate::address::Modifier;
+use crate::frame::page;
+use crate::problem::Problem;
+use crate::replay::stream;
+use crate::visit::Visit;
+use crate::{links, wording};
+
+/// A sheet is for printing. The WACZ has all.
+const MAX_TEXT_BYTES: usize = 20_000;
+const MAX_RESOURCES: usize = 100;
+
+#[derive(Template)]
+#[template(path = "evidence.html")]
+struct EvidencePage<'a> {
+    visit: &'a Visit,
+    url: &'a Url,
+    /// The date in question. It is empty if the capture was named by its own second.
+    on: DateBox,
+    capture: &'a Capture,
+    evidence: Evidence,
+    prose: Prose,
+    is_cut: bool,
+    target: Option<Url>,
+    /// The captures just before and just after, each with whether it says the same.
+    neighbours: [Option<(Capture, bool)>; 2],
+    /// The first and last captures of its run.
+    stood: Option<(Timestamp, Timestamp)>,
+    resources: Vec<(Url, Option<Capture>)>,
+    now: Timestamp,
+}
+
+pub async fn sheet(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+    visit.read_in_turn(move |visit| show(&visit, &asked::url(&uri, "url")?, DateBox::of(&uri, "on"))).await
+}
+
+/// `None` if the URL has no capture at all.
+fn chosen(visit: &Visit, url: &Url, on: &DateBox) -> Result<Option<Capture>, Problem> {
+    if let Some(problem) = &on.problem {
+        return Err(Problem::bad_request(problem));
+    }
+    match (visit.view.at(url, on.period.unwrap_or(Period::ALWAYS))?, visit.view.captures(url)?.first()) {
+        (None, Some(first)) if first.time > on.end() => {
+            let advice = format!(
+                "{url} was first captured later, on {}. Go back, and choose a later date.",
+                first.time.moment()
+            );
+            Err(Problem::new(StatusCode::NOT_FOUND, "No capture by then", advice))
+        }
+        (capture, _) => Ok(capture),
+    }
+}
+
+fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> {
+    let view = &visit.view;
+    let Some(capture) = &chosen(visit, url, &on)? else { return history::absent(visit, url) };
+    if on.period == Some(Period::at(capture.time)) {
+        on = DateBox::default();
+    }
+    let runs = view.timeline(&Url::parse(&capture.url).map_err(Problem::internal)?)?.runs;
+    let telling = || runs.iter().flat_map(|run| &run.captures).filter(|other| other.is_conclusive());
+    let place = |other: &Capture| (other.time, other.location.clone());
+    let neighbour = |other: Option<&Capture>| {
+        other.map(|other| Ok::<_, Problem>((other.clone(), view.say_the_same(other, capture)?))).transpose()
+    };
+    let own_run = runs
+        .iter()
+        .find(|run| run.captures.iter().any(|other| other.location == capture.location && other.is_conclusive()));
+
+    let evidence = view.evidence(capture)?;
+    let is_readable = !matches!(evidence.check, Check::Fails(_)) && capture.standing() == Standing::Content;
+    let mut prose = if is_readable { view.prose(capture)? } else { Prose::default() };
+    let is_cut = prose.shorten(MAX_TEXT_BYTES);
+    let shown = EvidencePage {
+        neighbours: [
+            neighbour(telling().rfind(|other| place(other) < place(capture)))?,
+            neighbour(telling().find(|other| place(other) > place(capture)))?,
+        ],
+        stood: own_run.map(|run| (run.first().time, run.last().time)),
+        resources: view.resources(capture)?.into_iter().collect(),
+        target: view.redirect_target(capture),
+        now: Timestamp::now(),
+        visit,
+        url,
+        on,
+        capture,
+        evidence,
+        prose,
+        is_cut,
+    };
+    page(StatusCode::OK, format!("Evidence for {}, {}", wording::address(&capture.url), capture.time.date()), &shown)
+}
+
+pub async fn wacz(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+    let (url, on) = (asked::url(&uri, "url")?, DateBox::of(&uri, "on"));
+    stream::respond(move |responder| {
+        let Some(capture) = chosen(&visit, &url, &on)? else {
+            responder.whole(history::absent(&visit, &url)?);
+            return Ok(());
+        };
+        let url = Url::parse(&capture.url).map_err(Problem::internal)?;
+        let name: String = wording::address(&url)
+            .chars()
+            .take(80)
+            .map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' })
+            .collect();
+        let disposition = format!("attachment; filename=\"{}-{}.wacz\"", name.trim_matches(['-', '.']), capture.time);
+        let headers = HeaderMap::from_iter([
+            (header::CONTENT_TYPE, HeaderValue::from_static("application/wacz")),
+            (header::CONTENT_DISPOSITION, disposition.parse().map_err(Problem::internal)?),
+        ]);
+        let selection = Selection {
+            urls: Some(UrlPattern { url, reach: Reach::Exact }),
+            query: None,
+            period: Period::at(capture.time),
+        };
+        // A package that lacks a record must not be taken for a whole one, so the download breaks off.
+        let mut watcher = |capture: &Capture, problem: Option<String>| {
+            problem.map_or(Ok(()), |problem| Err(io::Error::other(format!("{}: {problem}", capture.url))))
+        };
+        let out = responder.stream(StatusCode::OK, headers);
+        visit
+            .view
+            .export(&selection, &Format::Wacz { with_resources: true }, out, &mut watcher)
+            .map_err(Problem::internal)
+    })
+    .await
+}
+
+impl EvidencePage<'_> {
+    fn address(&self) -> String {
+        self.visit.pages.join(&Modifier::Banner.path(self.capture.time, &self.capture.url))
+    }
+
+    fn citation(&self) -> String {
+        let (title, capture) = (self.prose.metadata.title.trim_end_matches('.'), self.capture);
+        let title = if title.is_empty() { String::new() } else { format!("“{title}.” ") };
+        let archive = self.visit.brand.archive_name();
+        format!("{title}{}, as captured on {}. {archive}, {}", capture.url, capture.time.moment(), self.address())
+    }
+
+    /// For where a redirect led.
+    fn evidence_for(&self, target: &Url) -> String {
+        let time = self.on.period.map_or(self.capture.time, |date| date.to);
+        let said = self.visit.view.followed(self.url, time).unwrap_or_default().into_iter().nth(1);
+        match said.map(|said| said.capture.time).filter(|own| self.on.period.is_none() || *own > time) {
+            Some(own) => links::evidence(target, own),
+            None => links::evidence(target, &self.on.typed),
+        }
+    }
+
+    fn wacz(&self) -> String {
+        links::with_query("/evidence.wacz", &[("url", &self.capture.url), ("on", &self.capture.time)])
+    }
+
+    fn missing(&self) -> usize {
+        self.resources
+            .iter()
+            .filter(|(_, capture)| capture.as_ref().is_none_or(|capture| capture.status >= 400))
+            .count()
+    }
+}

@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="utf-8"?>
+<feed xmlns="http://www.w3.org/2005/Atom">
+  <id>{{ own }}</id>
+  <title>Changes in {{ wording::address(url) }}</title>
+  <updated>{{ updated.iso() }}</updated>
+  <author><name>{{ visit.brand.archive_name() }}</name></author>
+  <link rel="self" href="{{ own }}"/>
+  <link rel="alternate" type="text/html" href="{{ visit.pages.join(&links::changes(url)) }}"/>
+  {%- for entry in entries %}
+  {%- let after = entry.difference.after.clone() %}{% let badge = Badge::from(entry.difference.alteration.clone()) %}
+  <entry>
+    <id>{{ visit.pages.join(&links::evidence(after.url.clone(), after.time.clone())) }}</id>
+    <title>{{ badge.0 }}: {{ entry.title }}</title>
+    <updated>{{ after.time.iso() }}</updated>
+    <link href="{{ entry.absolute_link(visit) }}"/>
+    <category term="{{ badge.0|lower }}"/>
+    <summary>{{ after.url }}
+      {%- if let Some(target) = entry.target %} redirected to {{ target }}
+      {%- else if entry.difference.alteration == Alteration::Changed %} had changed
+      {%- else %} {{ wording::answer(after) }}{% endif %} on {{ after.time.date() }}.</summary>
+  </entry>
+  {%- endfor %}
+</feed>

@@ -1,0 +1,89 @@
+//! Makes the sample archive: real crawls of a made-up campus, with the clock set back to each month of three years.
+
+mod campus;
+mod server;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::ensure;
+use chrono::{DateTime, Datelike, Local, Months, TimeZone, Utc};
+use parking_lot::RwLock;
+use yearbook_archive::{At, DataFolder, Effect, Order, Period, clock, durable};
+use yearbook_crawler::State;
+
+use crate::appliance::Appliance;
+use crate::collection::{self, Name};
+use crate::console::{Console, Progress};
+use campus::{CREST, Campus, When};
+
+const YEARS: i32 = 3;
+const SETTINGS: &str = include_str!("../../seeds/campus/yearbook.toml");
+const SEEDS: &str =
+    "# The university's own sites. The seed takes in the library and the departments.\nhttp://www.aldermoor.example/\n";
+
+pub struct Sample {
+    first_year: i32,
+    campus: Arc<RwLock<Campus>>,
+}
+
+impl Sample {
+    /// Starts the campus, and gives an empty folder the settings and seeds that lead to it.
+    pub fn set_up(folder: &DataFolder) -> anyhow::Result<Self> {
+        let first_year = Utc::now().year() - YEARS;
+        let campus = Arc::new(RwLock::new(Campus::at(first_year, When::Now)?));
+        let settings = SETTINGS.replace("{proxy}", &format!("http://{}", server::start(campus.clone())?));
+        durable::create_folder(&folder.seeds())?;
+        let seeds = collection::path(folder, &Name::default());
+        for (path, text) in [(folder.settings(), &*settings), (folder.root().join("crest.svg"), CREST), (seeds, SEEDS)]
+        {
+            std::fs::write(&path, text).at(&path)?;
+        }
+        Ok(Self { first_year, campus })
+    }
+
+    pub fn make_history(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<()> {
+        let mut plan = collection::plan(appliance.folder(), &Name::default())?;
+        plan.policy.overrides.iter_mut().for_each(|(_, host)| host.min_delay = Some(Duration::ZERO));
+        let slots = self.slots();
+        for (done, slot) in slots.iter().enumerate() {
+            let (summary, activity) = ("crawling the sample campus".into(), slot.format("%B %Y").to_string());
+            console.progress(&Progress { done: done as u64, total: slots.len() as u64, summary, activity })?;
+            *self.campus.write() =
+                Campus::at(self.first_year, When::Month(slot.year() - self.first_year, slot.month()))?;
+            let crawl = clock::pretending(*slot, || appliance.crawls.start_quietly(plan.clone()).outcome());
+            let state = crawl.map_err(anyhow::Error::msg)?.state;
+            ensure!(state == State::Finished, "the sample was not finished");
+        }
+        console.end_progress();
+        *self.campus.write() = Campus::at(self.first_year, When::Now)?;
+        self.take_down(appliance)
+    }
+
+    /// 02:00 on the first of each month, in UTC or here, whichever is later, so that the schedule finds none missed.
+    fn slots(&self) -> Vec<DateTime<Utc>> {
+        let first = Utc.with_ymd_and_hms(self.first_year, 1, 1, 2, 0, 0).single();
+        let months = std::iter::successors(first, |slot| slot.checked_add_months(Months::new(1)));
+        let later = |slot: DateTime<Utc>| {
+            Local.from_local_datetime(&slot.naive_utc()).latest().map_or(slot, |here| slot.max(here.into()))
+        };
+        months.map(later).take_while(|slot| *slot + Duration::from_secs(60) < Utc::now()).collect()
+    }
+
+    fn take_down(&self, Appliance { archive, .. }: &Appliance) -> anyhow::Result<()> {
+        let next_year = Period::named(&(self.first_year + YEARS + 1).to_string())?.from;
+        for (urls, effect, reason) in [
+            (
+                format!("http://www.aldermoor.example/news/{}/results", self.first_year + 1),
+                Effect::Hidden,
+                "It lists students' marks",
+            ),
+            ("http://library.aldermoor.example/theses/*".into(), Effect::HiddenUntil(next_year), "A patent is pending"),
+        ] {
+            let order =
+                Order { urls: urls.parse().map_err(anyhow::Error::msg)?, period: Period::ALWAYS, with_copies: false };
+            archive.take_down(&order, &archive.preview(&order)?, effect, "the demo", reason)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! `[institution]`: whose archive it is.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+use yearbook_search_ui::{Brand, Logo};
+
+use super::Fault;
+use super::values::Paint;
+
+const MAX_LOGO_BYTES: u64 = 1_000_000;
+const MAX_NAME_CHARS: usize = 100;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Section {
+    name: Option<Spanned<String>>,
+    logo: Option<Spanned<PathBuf>>,
+    #[serde(alias = "color")]
+    colour: Option<Paint>,
+}
+
+impl Section {
+    pub fn validated(self, folder: &Path) -> Result<Brand, Fault> {
+        let is_unfit = |name: &str| name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control);
+        if let Some(name) = self.name.as_ref().filter(|name| is_unfit(name.as_ref())) {
+            return Err(Fault::at(name, format!("a name is one line of at most {MAX_NAME_CHARS} characters")));
+        }
+        let logo = self.logo.map(|file| {
+            let path = folder.join(file.as_ref());
+            read_logo(&path).map_err(|problem| Fault::at(&file, format!("{}: {problem}", path.display())))
+        });
+        Ok(Brand {
+            name: self.name.map(|name| name.as_ref().trim().to_string()).filter(|name| !name.is_empty()),
+            logo: logo.transpose()?,
+            colour: self.colour.map(|paint| paint.0).unwrap_or_default(),
+            is_sample: false,
+        })
+    }
+}
+
+fn read_logo(path: &Path) -> Result<Logo, String> {
+    let media_type = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+        "svg" => "image/svg+xml",
+        "png" => "image/png",
+        "jpg" | "jpeg" => "image/jpeg",
+        "webp" => "image/webp",
+        "gif" => "image/gif",
+        _ => return Err("a logo's name must end in .svg, .png, .jpg, .webp or .gif".into()),
+    };
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_LOGO_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| cause.to_string())?;
+    match bytes.len() as u64 {
+        1..=MAX_LOGO_BYTES => Ok(Logo { media_type, bytes: bytes.into() }),
+        _ => Err("a logo cannot be empty, or larger than 1 MB".into()),
+    }
+}

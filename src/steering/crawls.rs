@@ -1,0 +1,122 @@
+//! Crawls, as the pages show them.
+
+use std::time::Duration;
+
+use yearbook_archive::{Period, Timestamp};
+use yearbook_crawler::{CrawlSummary, HostTotals, Logged, State, Verdict};
+use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome};
+
+use super::{Helm, named};
+use crate::collection;
+
+impl Helm {
+    pub(super) fn list(&self, skip: usize, limit: usize) -> anyhow::Result<Vec<Crawl>> {
+        let folder = self.0.folder();
+        let mut summaries = Vec::new();
+        for name in collection::names(folder)? {
+            summaries.extend(yearbook_crawler::crawls(folder, name.as_str())?.pop());
+        }
+        for run in self.0.crawls.all() {
+            summaries.extend(self.find(&run.progress().crawl)?.filter(|crawl| crawl.capture));
+        }
+        let mut crawls: Vec<Crawl> = summaries.iter().map(|crawl| self.in_brief(crawl)).collect();
+        crawls.retain(|crawl| !crawl.state.has_ended());
+        let all = yearbook_crawler::all_crawls(folder)?.map(|crawl| crawl.map(|crawl| self.in_brief(&crawl)));
+        for crawl in
+            all.filter(|crawl| !crawl.as_ref().is_ok_and(|crawl| !crawl.state.has_ended())).skip(skip).take(limit)
+        {
+            crawls.push(crawl?);
+        }
+        Ok(crawls)
+    }
+
+    pub(super) fn in_brief(&self, crawl: &CrawlSummary) -> Crawl {
+        let run = self.0.crawls.with_id(&crawl.id).filter(|_| crawl.state == State::Unfinished);
+        let is_paused = run.as_ref().and_then(|run| run.control().pause_order()).unwrap_or(crawl.paused);
+        let state = match crawl.state {
+            // Nothing takes up a capture again.
+            State::Unfinished if run.is_none() && crawl.capture => CrawlState::Cancelled,
+            State::Unfinished if is_paused => CrawlState::Paused,
+            State::Unfinished if run.is_some() => CrawlState::Running,
+            State::Unfinished => CrawlState::Interrupted,
+            State::Finished if crawl.verdict() == Verdict::Good => CrawlState::Good,
+            State::Finished => CrawlState::Attention,
+            State::Partial => CrawlState::Partial,
+            State::Cancelled => CrawlState::Cancelled,
+            State::Failed => CrawlState::Failed,
+        };
+        let (totals, activity) =
+            run.map(|run| run.progress()).map_or((crawl.totals, String::new()), |now| (now.totals, now.activity));
+        let view = self.0.view();
+        let names_what_is_hidden =
+            activity.split(' ').any(|word| word.parse().is_ok_and(|url| view.hides(&url, Timestamp::now())));
+        Crawl {
+            id: crawl.id.clone(),
+            collection: crawl.collection.clone(),
+            is_capture: crawl.capture,
+            state,
+            period: Period { from: crawl.started, to: crawl.ended.unwrap_or_else(Timestamp::now) },
+            activity: if names_what_is_hidden { String::new() } else { activity },
+            captured: totals.captured,
+            unchanged: totals.unchanged,
+            failed: totals.failed,
+            left_out: totals.left,
+            queued: totals.queued,
+            fetched_bytes: totals.fetched_bytes,
+            stored_bytes: totals.stored_bytes,
+            took: Duration::from_millis(totals.milliseconds),
+            seeds: Vec::new(),
+            hosts: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+
+    pub(super) fn in_full(&self, mut crawl: CrawlSummary) -> anyhow::Result<Crawl> {
+        let (folder, view, mut earlier) = (self.0.folder(), self.0.view(), None);
+        if crawl.state == State::Unfinished {
+            // Wrong settings must not hide a crawl that runs on under the last right ones.
+            let own = self.0.crawls.with_id(&crawl.id).map(|run| run.plan());
+            let plan = own.map_or_else(|| collection::plan(folder, &named(&crawl.collection)?).map(Into::into), Ok)?;
+            crawl.catch_up(folder, &plan)?;
+            let others = yearbook_crawler::crawls(folder, &crawl.collection)?;
+            earlier = others.into_iter().rfind(|other| other.state == State::Finished && !crawl.capture);
+        }
+        let brief = self.in_brief(&crawl);
+        crawl.leave_out(|url, time| view.hides(url, time));
+        let host = |totals: &HostTotals| HostProgress {
+            host: totals.host.clone(),
+            captured: totals.captured,
+            failed: totals.failed,
+            left: totals.urls_left(earlier.as_ref()),
+            fetched_bytes: totals.fetched_bytes,
+            urls_a_minute: totals.urls_a_minute(),
+            time_left: totals.time_left(earlier.as_ref()),
+        };
+        let finding = |finding: yearbook_crawler::Finding| Finding {
+            heading: finding.heading(),
+            subject: finding.subject,
+            urls: finding.urls,
+            reason: finding.reason,
+            examples: finding.examples,
+            advice: finding.advice,
+            needs_attention: finding.needs_attention,
+        };
+        Ok(Crawl {
+            seeds: crawl.seeds.into_iter().map(|outcome| (outcome.seed, outcome.problem)).collect(),
+            hosts: crawl.hosts.iter().map(host).collect(),
+            findings: crawl.findings.into_iter().map(finding).collect(),
+            ..brief
+        })
+    }
+}
+
+pub(super) fn fetch(line: Logged) -> Fetch {
+    let outcome = match line.is_unchanged {
+        _ if line.was_left_out() => Outcome::LeftOut,
+        _ if line.has_failed() => Outcome::Failed,
+        true => Outcome::Unchanged,
+        false => Outcome::Stored,
+    };
+    let Logged { time, status, size, url, found_on, note, .. } = line;
+    Fetch { time, status, size, url, found_on, outcome, note }
+}

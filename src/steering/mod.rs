@@ -1,0 +1,126 @@
+//! What the pages ask about collections and crawls, answered from the data folder and the running crawls.
+
+mod crawls;
+mod orders;
+
+use std::sync::Arc;
+
+use chrono::{DateTime, Local};
+use url::Url;
+use yearbook_crawler::{CrawlSummary, State};
+use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Order, ScopeTest, Signal, Steering};
+
+use crate::appliance::Appliance;
+use crate::collection::{self, Name};
+use crate::exit::{is_usage, usage};
+use crate::schedule::Schedule;
+use crate::scheduler::next_run;
+use crate::settings::{Settings, edit};
+
+const NEXT_RUNS: usize = 5;
+
+pub struct Helm(pub Arc<Appliance>);
+
+fn answer<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Answer<T> {
+    work().map_err(|fault| Fault { message: format!("{fault:#}"), is_of_input: is_usage(&fault) })
+}
+
+fn named(collection: &str) -> anyhow::Result<Name> {
+    collection.parse().map_err(usage)
+}
+
+impl Steering for Helm {
+    fn collections(&self) -> Answer<Vec<Collection>> {
+        answer(|| {
+            let settings = Settings::load(self.0.folder())?;
+            collection::names(self.0.folder())?.iter().map(|name| self.collection(name, &settings)).collect()
+        })
+    }
+
+    fn next_runs(&self, collection: &str, schedule: &str) -> Answer<Vec<String>> {
+        answer(|| {
+            Ok(next_runs(&schedule.parse().map_err(usage)?, &yearbook_crawler::crawls(self.0.folder(), collection)?))
+        })
+    }
+
+    fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
+        answer(|| {
+            let (folder, view) = (self.0.folder(), self.0.view());
+            let (plan, now) = (collection::plan(folder, &named(collection)?)?, yearbook_archive::Timestamp::now());
+            let (is_in_scope, rule) = match self.0.archive.rules().erases(url, now) {
+                true => (false, "it has been erased, and the rule binds every crawl".into()),
+                false => yearbook_crawler::test_scope(&view, &plan, url),
+            };
+            let met =
+                (!view.hides(url, now)).then(|| yearbook_crawler::explain(folder, &view, &plan, url)).transpose()?;
+            let fate = met.filter(|met| met.status.is_some() && met.reason != rule).map(|met| met.reason);
+            Ok(ScopeTest { is_in_scope, rule, fate })
+        })
+    }
+
+    fn crawls(&self, skip: usize, limit: usize) -> Answer<Vec<Crawl>> {
+        answer(|| self.list(skip, limit))
+    }
+
+    fn crawl(&self, id: &str) -> Answer<Option<Crawl>> {
+        answer(|| self.find(id)?.map(|crawl| self.in_full(crawl)).transpose())
+    }
+
+    fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>> {
+        answer(|| {
+            let Some(crawl) = self.find(id)? else { return Ok(None) };
+            Ok(crawl.read_log((self.0.folder(), &self.0.view()), before, reach, |line| take(crawls::fetch(line)))?)
+        })
+    }
+
+    fn attention(&self) -> Answer<Vec<String>> {
+        answer(|| crate::commands::status::attention(&self.0))
+    }
+
+    fn carry_out(&self, collection: &str, order: Order, by: &str) -> Answer<Option<String>> {
+        answer(|| self.obey(collection, order, by))
+    }
+
+    fn steer(&self, id: &str, signal: Signal, by: &str) -> Answer<()> {
+        answer(|| self.signal(id, signal, by))
+    }
+}
+
+impl Helm {
+    fn collection(&self, name: &Name, settings: &Settings) -> anyhow::Result<Collection> {
+        let (folder, schedule) = (self.0.folder(), &settings.of(name).schedule);
+        let ((text, revision), list) = (collection::text(folder, name)?, collection::seeds(folder, name));
+        let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
+        let mut crawls = yearbook_crawler::crawls(folder, name.as_str())?;
+        Ok(Collection {
+            name: name.to_string(),
+            problem: list.err().map(|fault| fault.to_string()),
+            schedule: schedule.to_string(),
+            next_runs: if seeds > 0 { next_runs(schedule, &crawls) } else { Vec::new() },
+            exclusions: edit::exclusions(folder, name)?,
+            last_crawl: crawls.pop().map(|crawl| self.in_brief(&crawl)),
+            seeds,
+            text,
+            revision,
+        })
+    }
+
+    fn find(&self, id: &str) -> anyhow::Result<Option<CrawlSummary>> {
+        Ok(yearbook_crawler::find_crawl(self.0.folder(), Some(id))?)
+    }
+}
+
+/// In the machine's time zone, as the schedule is.
+fn next_runs(schedule: &Schedule, crawls: &[CrawlSummary]) -> Vec<String> {
+    let now = Local::now();
+    let first = match crawls.last().filter(|last| last.state == State::Unfinished) {
+        Some(unfinished) => schedule.next_after(&unfinished.started.utc().with_timezone(&Local)),
+        None => next_run(schedule, crawls, &now),
+    };
+    let in_words = |due: DateTime<Local>| match due.offset().local_minus_utc() {
+        _ if due <= now => "Within a minute".into(),
+        0 => due.format("%a %-d %B %Y, %H:%M UTC").to_string(),
+        _ => due.format("%a %-d %B %Y, %H:%M (UTC%:z)").to_string(),
+    };
+    std::iter::successors(first, |due| schedule.next_after(due.max(&now))).take(NEXT_RUNS).map(in_words).collect()
+}
