@@ -1,9 +1,11 @@
 //! The real program against real servers on loopback. All of it is one test binary, to keep builds short.
 
 mod access;
+mod accessibility;
 mod browser;
 mod commands;
 mod crawling;
+mod curating;
 mod custody;
 mod faults;
 mod harm;
@@ -13,9 +15,11 @@ mod months;
 mod odd_servers;
 mod pages;
 mod protocols;
+mod reading;
 mod recovery;
 mod replay;
 mod search;
 mod steering;
 mod support;
+mod tasks;
 mod traps;

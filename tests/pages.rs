@@ -23,13 +23,24 @@ fn one_box_takes_words_or_an_address_with_dates() {
         ("/search?q=os.path", 200, "<mark>os.path</mark>", "Not in the archive"),
         ("/search?q=story", 200, "page=2", "Previous"),
         ("/search?q=story&page=2", 200, "Previous", "Next"),
-        ("/search?q=www.campus.test/fees", 200, "/web/20210601120000/http://campus.test/fees", "What it said then"),
+        ("/search?q=www.campus.test/fees", 200, "/web/20210601120000/http://campus.test/fees", "What it said "),
         (
             "/search?q=campus.test/fees&to=2020",
             200,
-            "The next, of 2021-06-01 12:00:00 UTC, differs.",
-            "/web/20210601120000/",
+            "What it said at the end of 2020",
+            "/web/20210601120000/http://campus.test/fees\">1 June",
         ),
+        ("/search?q=florins&on=20+March+2020", 200, "<mark>florins</mark>", "No page matches"),
+        ("/search?q=florins&on=2022", 200, "No page matches", "<mark>"),
+        (
+            "/search?q=guilders&on=2022-03-20",
+            200,
+            "/evidence?url=http%3A%2F%2Fcampus.test%2Ffees&#38;on=2022-03-20",
+            "No page matches",
+        ),
+        ("/search?q=guilders&from=2022-03-20&to=2022-03-20", 200, "No page matches", "<mark>"),
+        ("/search?q=guilders&on=2022&from=2021", 400, "and not both", "<mark>"),
+        ("/search?q=&on=2018", 200, "Try a later date", "campus.test"),
         ("/search?q=http://campus.test/news/x", 404, "/web/*/http://campus.test/news/1\"", "/fees"),
         ("/web/*/campus.test/news/*", 200, "/web/*/http://campus.test/news/24\"", "/fees"),
         ("/web/2019/campus.test/absent", 404, "Not in the archive", "<iframe"),
@@ -55,13 +66,25 @@ fn one_box_takes_words_or_an_address_with_dates() {
 #[test]
 fn archived_and_typed_text_stays_text() {
     let hostile = Reply::html("<title>&lt;script&gt;x()&lt;/script&gt;</title>&lt;img src=x onerror=x()&gt;");
-    let yearbook = archive_of(&[("a?'onerror=\"x()\"&amp;", "2019-06-01", hostile)]);
+    let yearbook = archive_of(&[
+        ("a?'onerror=\"x()\"&amp;", "2019-06-01", hostile.clone()),
+        ("", "2019-06-01", hostile),
+        ("b", "2019-06-01", Reply::html("b")),
+    ]);
+    let named = "url=campus.test/a%3F'onerror=%22x()%22%26amp;";
     let server = yearbook.serve(&[]);
     for target in [
         "/search?q=onerror",
         "/search?q=%22%3E%3Cimg+src=x%3E&from=%22%3E%3Cscript%3E",
         "/web/*/campus.test/*",
         "/web/2019/<script>",
+        "/",
+        "/site?url=campus.test&on=%22%3E%3Cscript%3E",
+        "/changes?url=campus.test",
+        "/changes.atom?url=campus.test",
+        &format!("/history?{named}"),
+        &format!("/compare?{named}&with=campus.test/b"),
+        &format!("/evidence?{named}"),
     ] {
         let page = server.get(target);
         assert!(

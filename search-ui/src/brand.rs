@@ -7,8 +7,8 @@ use axum::body::Bytes;
 /// The backgrounds in `base.css` against which the colour is hardest to read, by day and by night.
 const LIGHT_GROUND: Colour = Colour([0xee, 0xec, 0xe6]);
 const DARK_GROUND: Colour = Colour([0x29, 0x2f, 0x37]);
-/// WCAG asks 4.5 of text.
-const MIN_CONTRAST: f64 = 4.8;
+/// WCAG asks 4.5 of text. On a dark ground that looks dull.
+const MIN_CONTRAST: [f64; 2] = [4.8, 6.5];
 
 #[derive(Clone, Debug, Default)]
 pub struct Brand {
@@ -43,10 +43,18 @@ impl Brand {
 
 impl Colour {
     fn readable_on(self, ground: Self, toward: u8) -> Self {
+        // Mixing with white alone would turn a dark colour grey, so it is brightened as it goes.
+        let gain = if toward > 0 { 255.0 / f64::from(self.0.into_iter().max().unwrap_or(0).max(1)) } else { 1.0 };
         let mixed = |percent: u32| {
-            Self(self.0.map(|own| ((own as u32 * (100 - percent) + toward as u32 * percent) / 100) as u8))
+            let share = f64::from(percent) / 100.0;
+            Self(self.0.map(|own| {
+                (f64::from(own) * (1.0 + (gain - 1.0) * share) * (1.0 - share) + f64::from(toward) * share) as u8
+            }))
         };
-        (0..100).map(mixed).find(|colour| colour.contrast(ground) >= MIN_CONTRAST).unwrap_or(mixed(100))
+        (0..100)
+            .map(mixed)
+            .find(|colour| colour.contrast(ground) >= MIN_CONTRAST[usize::from(toward > 0)])
+            .unwrap_or(mixed(100))
     }
 
     fn contrast(self, other: Self) -> f64 {

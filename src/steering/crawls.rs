@@ -56,7 +56,7 @@ impl Helm {
             is_capture: crawl.capture,
             state,
             period: Period { from: crawl.started, to: crawl.ended.unwrap_or_else(Timestamp::now) },
-            activity: if names_what_is_hidden { String::new() } else { activity },
+            activity: if names_what_is_hidden { "a URL that is taken down".into() } else { activity },
             captured: totals.captured,
             unchanged: totals.unchanged,
             failed: totals.failed,

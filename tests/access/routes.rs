@@ -11,13 +11,32 @@ use crate::support::{Reply, Yearbook};
 const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
 
 /// Each route with an address of it, and the first of the callers who may ask it. A route that is not here fails.
-const EXPECTED: [(Side, &str, &str, &str); 23] = [
+const EXPECTED: [(Side, &str, &str, &str); 42] = [
     (Side::Pages, "/", "/", "reader"),
     (Side::Pages, "/search", "/search?q=quartz", "reader"),
     (Side::Pages, "/api/search", "/api/search?q=quartz", "reader"),
     (Side::Pages, "/web/{*address}", "/web/2019/campus.test/", "reader"),
     (Side::Pages, "/banner/{*address}", "/banner/2019/campus.test/", "reader"),
     (Side::Pages, "/cdx", "/cdx?url=campus.test", "reader"),
+    (Side::Pages, "/history", "/history?url=campus.test", "reader"),
+    (Side::Pages, "/compare", "/compare?url=campus.test", "reader"),
+    (Side::Pages, "/site", "/site?url=campus.test", "reader"),
+    (Side::Pages, "/changes", "/changes?url=campus.test", "reader"),
+    (Side::Pages, "/changes.atom", "/changes.atom?url=campus.test", "reader"),
+    (Side::Pages, "/evidence", "/evidence?url=campus.test", "reader"),
+    (Side::Pages, "/evidence.wacz", "/evidence.wacz?url=campus.test", "reader"),
+    (Side::Pages, "/last/", "/last/", "stranger"),
+    (Side::Pages, "/last/{*address}", "/last/campus.test/", "reader"),
+    (Side::Pages, "/crawls", "/crawls", "curator"),
+    (Side::Pages, "/crawls/{id}", "/crawls/x", "curator"),
+    (Side::Pages, "/crawls/{id}/log", "/crawls/x/log", "curator"),
+    (Side::Pages, "/collections", "/collections", "curator"),
+    (Side::Pages, "/collections/{name}", "/collections/x", "curator"),
+    (Side::Pages, "/capture", "/capture", "curator"),
+    (Side::Pages, "/capture/missing", "/capture/missing", "curator"),
+    (Side::Pages, "/accounts", "/accounts", "curator"),
+    (Side::Pages, "/storage", "/storage", "curator"),
+    (Side::Pages, "/audit", "/audit", "curator"),
     (Side::Pages, "/takedowns", "/takedowns", "curator"),
     (Side::Pages, "/api/takedowns", "/api/takedowns", "curator"),
     (Side::Pages, "/account", "/account", "stranger"),
@@ -116,12 +135,12 @@ fn a_change_needs_our_origin_and_the_session_s_own_token() {
     ] {
         assert_eq!(yearbook.found(&["quartz"]).len(), 1);
         let headers = [FORM, ("Cookie", cookie), (if origin.is_empty() { "X" } else { "Origin" }, origin)];
-        let form = format!("action=hide&url=campus.test&reason=%3Cb%3E&token={token}");
+        let form = format!("action=hide&url=campus.test&reason=%3Ci%3E&token={token}");
         assert_eq!(request("POST", &format!("{own}/takedowns"), &headers, &form).status, status, "{cookie} {origin}");
     }
     assert!(
         yearbook.found(&["quartz"]).is_empty()
-            && !server.get_with("/takedowns", &[("Cookie", &cookie)]).text().contains("<b>")
+            && !server.get_with("/takedowns", &[("Cookie", &cookie)]).text().contains("<i>")
     );
     assert_eq!(column(&yearbook.json(&["audit"]), "by").last().unwrap(), "curator");
 }

@@ -47,8 +47,28 @@ impl Browser {
     }
 
     pub fn download_into(&self, folder: &Path) {
-        let params = json!({ "behavior": "allow", "downloadPath": folder });
-        self.call("goog/cdp/execute", &json!({ "cmd": "Browser.setDownloadBehavior", "params": params })).unwrap();
+        self.devtools("Browser.setDownloadBehavior", json!({ "behavior": "allow", "downloadPath": folder }));
+    }
+
+    pub fn devtools(&self, command: &str, params: Value) -> Value {
+        self.call("goog/cdp/execute", &json!({ "cmd": command, "params": params })).unwrap()
+    }
+
+    /// Presses keys, wherever the focus is.
+    pub fn press(&self, keys: &str) {
+        let strokes: Vec<Value> = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })))
+            .collect();
+        self.call("actions", &json!({ "actions": [{ "type": "key", "id": "keys", "actions": strokes }] })).unwrap();
+    }
+
+    /// Waits until an element has some text.
+    #[track_caller]
+    pub fn sees(&self, selector: &str, text: &str) {
+        self.expect(&format!(
+            "!!document.querySelector({selector:?})?.innerText.replace(/\\s+/g, ' ').includes({text:?})"
+        ));
     }
 
     /// Makes later calls act on the top page.
@@ -64,7 +84,8 @@ impl Browser {
     }
 
     pub fn click(&self, selector: &str) {
-        self.call(&format!("element/{}/click", self.element(selector)), &json!({})).unwrap();
+        // A page that keeps itself up to date may replace the element meanwhile.
+        until(selector, || self.call(&format!("element/{}/click", self.element(selector)), &json!({})).is_ok());
     }
 
     pub fn type_into(&self, selector: &str, text: &str) {

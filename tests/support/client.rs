@@ -22,9 +22,44 @@ impl Answer {
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into()
     }
+
+    /// The words of a page of ours, with single spaces between them.
+    pub fn words(&self) -> String {
+        let inline = regex::Regex::new("</?(a|b|bdi|code|del|ins|mark|span)( [^>]*)?>")
+            .unwrap()
+            .replace_all(&self.text(), "")
+            .into_owned();
+        let bare = regex::Regex::new("<[^>]*>")
+            .unwrap()
+            .replace_all(&inline, " ")
+            .replace("&#39;", "'")
+            .replace("&#34;", "\"");
+        bare.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Asserts that its words have each of these, and lack each that starts with `!`.
+    #[track_caller]
+    pub fn says(&self, phrases: &[&str]) -> &Self {
+        let words = self.words();
+        for phrase in phrases {
+            let holds = phrase.strip_prefix('!').map_or(words.contains(phrase), |absent| !words.contains(absent));
+            assert!(holds, "{phrase:?} fails for {}: {words}", self.url);
+        }
+        self
+    }
+
+    /// The first group of each match.
+    pub fn all(&self, pattern: &str) -> Vec<String> {
+        regex::Regex::new(pattern)
+            .unwrap()
+            .captures_iter(&self.text())
+            .map(|found| found[1].replace("&#38;", "&"))
+            .collect()
+    }
 }
 
-pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Answer {
+    let body = body.as_ref();
     let parsed = Url::parse(url).unwrap();
     assert_eq!(parsed.host_str(), Some("127.0.0.1"), "tests stay on loopback");
     let authority = &parsed[Position::BeforeHost..Position::AfterPort];
@@ -33,11 +68,8 @@ pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: &str) ->
         headers.iter().copied().chain(host).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let mut socket = TcpStream::connect(authority).unwrap();
     let target = &parsed[Position::BeforePath..Position::AfterQuery];
-    socket
-        .write_all(
-            format!("{method} {target} HTTP/1.1\r\n{fields}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),
-        )
-        .unwrap();
+    let head = format!("{method} {target} HTTP/1.1\r\n{fields}Content-Length: {}\r\n\r\n", body.len());
+    socket.write_all(&[head.as_bytes(), body].concat()).unwrap();
 
     let mut reader = BufReader::new(socket);
     let lines: Vec<String> =

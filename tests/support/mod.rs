@@ -2,6 +2,7 @@ pub mod browser;
 pub mod client;
 pub mod files;
 pub mod program;
+pub mod session;
 pub mod site;
 pub mod warcs;
 
@@ -12,12 +13,19 @@ pub use site::{Reply, Site};
 
 /// Waits until something holds. The limit only keeps a broken test from hanging.
 #[track_caller]
-pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn until(what: &str, holds: impl FnMut() -> bool) {
+    assert!(waited(holds), "waited in vain until {what}");
+}
+
+fn waited(mut holds: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + Duration::from_secs(45);
     while !holds() {
-        assert!(Instant::now() < deadline, "waited in vain until {what}");
+        if Instant::now() > deadline {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(10));
     }
+    true
 }
 
 /// Numbers that are the same for the same seed.

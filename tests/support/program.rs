@@ -115,7 +115,20 @@ impl Yearbook {
     }
 
     pub fn serve(&self, words: &[&str]) -> Server {
-        let process = self.start(&[&["serve", "--listen", "127.0.0.1:0"], words].concat());
+        Self::served(self.start(&[&["serve", "--listen", "127.0.0.1:0"], words].concat()))
+    }
+
+    /// Its folder is made within the one that commands run in, so that a kill leaves nothing behind.
+    pub fn demo(&self) -> Server {
+        let mut command = self.command(&["demo", "--listen", "127.0.0.1:0"]);
+        command.env("TMPDIR", self.scratch.path());
+        let process = Running::start(command);
+        // It makes some forty crawls first, beside other tests.
+        assert!((0..4).any(|_| super::waited(|| process.said().contains("is serving"))), "{}", process.said());
+        Self::served(process)
+    }
+
+    fn served(process: Running) -> Server {
         let address =
             || Some(process.said().split_once("is serving")?.1.split_once(" at ")?.1.split_once("/\n")?.0.to_string());
         until("the server listens", || address().is_some());

@@ -89,11 +89,10 @@ fn show(visit: &Visit, url: Url, uri: &Uri) -> Result<Response, Problem> {
     if from.period.is_some() && from.end() > to.end() {
         std::mem::swap(&mut from, &mut to);
     }
-    // From March to March is what happened in March.
-    let earlier = from
-        .period
-        .map_or(Period::ALWAYS.from, |from| if from.to == to.end() { Timestamp(from.from.0 - 1) } else { from.to });
     let asked = Asked { url, from, to, files: asked::files(uri), kind: parameter(uri, "kind") };
+    let earlier = asked.from.period.map_or(Period::ALWAYS.from, |from| {
+        if asked.is_within_one_date() { Timestamp(from.from.0 - 1) } else { from.to }
+    });
     let is_of_one_kind = KINDS.iter().any(|(_, name)| *name == asked.kind);
     let mut paging =
         Paging::new(uri, if is_of_one_kind { ROWS_A_PAGE } else { ROWS_OF_EACH }, asked.link(&asked.url, &asked.kind));
@@ -170,6 +169,11 @@ impl ChangesPage<'_> {
 }
 
 impl Asked {
+    /// From March to March is what happened in March.
+    fn is_within_one_date(&self) -> bool {
+        self.from.period.is_some() && self.from.period == self.to.period
+    }
+
     fn link(&self, url: &dyn Display, kind: &str) -> String {
         let Self { from, to, files, .. } = self;
         links::with_query(

@@ -1,0 +1,196 @@
+//! axe-core on every page of ours: light at a desktop's width, and dark at a phone's.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use yearbook_search_ui::{Side, paths};
+
+use crate::support::browser::Browser;
+use crate::support::warcs::archive_of;
+use crate::support::{Reply, Yearbook, files, until};
+
+const FEES: &str = "www.aldermoor.example/study/fees";
+/// The routes that answer with no page of their own.
+const NOT_PAGES: [&str; 15] = [
+    "/api/search",
+    "/api/takedowns",
+    "/banner/{*address}",
+    "/cdx",
+    "/changes.atom",
+    "/evidence.wacz",
+    "/last/{*address}",
+    "/capture/missing",
+    "/account/sign-out",
+    "/account/provider",
+    "/account/provider/return",
+    "/healthz",
+    "/_yearbook/{name}",
+    "/robots.txt",
+    "",
+];
+
+struct Audit {
+    browser: Browser,
+    axe: String,
+    violations: BTreeSet<String>,
+    visited: BTreeSet<String>,
+}
+
+impl Audit {
+    fn open(&mut self, origin: &str, targets: &[&str]) {
+        for target in targets {
+            self.browser.open(&format!("{origin}{target}"));
+            self.check();
+        }
+    }
+
+    /// The page as it stands, with all that folds unfolded. What is in a frame is the archived site's.
+    fn check(&mut self) {
+        let browser = &self.browser;
+        browser.expect("document.readyState == 'complete'");
+        browser.evaluate(&format!("void 0, (() => {{ {} }})()", self.axe));
+        browser.evaluate("document.querySelectorAll('main details').forEach(part => part.open = true)");
+        for (scheme, width) in [("light", 1280), ("dark", 360)] {
+            browser.devtools(
+                "Emulation.setEmulatedMedia",
+                json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
+            );
+            browser.devtools(
+                "Emulation.setDeviceMetricsOverride",
+                json!({ "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false }),
+            );
+            let found = browser.evaluate(
+                "axe.run({ iframes: false, preload: false, runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa', 'wcag22aa'] }).then(({ violations, passes }) => [
+                    ...violations.map(({ id, nodes }) => `${id} at ${nodes[0].target}`),
+                    ...passes.some(({ id }) => id == 'color-contrast') ? [] : ['no contrast was measured'],
+                    ...document.documentElement.scrollWidth > innerWidth ? ['it scrolls sideways'] : [],
+                ].map(fault => `${location.pathname}: ${fault}`))",
+            );
+            self.violations.extend(
+                found.as_array().unwrap_or_else(|| panic!("{found}")).iter().map(|fault| format!("{fault}, {scheme}")),
+            );
+        }
+        self.visited.insert(browser.evaluate("location.pathname").as_str().unwrap().into());
+    }
+
+    fn check_when(&mut self, selector: &str, text: &str) {
+        self.browser.sees(selector, text);
+        self.check();
+    }
+}
+
+#[test]
+#[ignore = "needs chromium, chromedriver and npm ci"]
+fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
+    let axe =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js")).unwrap();
+    let mut audit = Audit { browser: Browser::start(), axe, violations: BTreeSet::new(), visited: BTreeSet::new() };
+    empty_and_odd_archives(&mut audit);
+    let yearbook = Yearbook::new();
+    let server = yearbook.demo();
+    readers(&mut audit, &server.origin);
+    curators(
+        &mut audit,
+        &server.origin,
+        server.process.said().split_once("password ").unwrap().1.lines().next().unwrap(),
+    );
+
+    assert_eq!(audit.violations, BTreeSet::new());
+    for route in paths(Side::Pages).into_iter().filter(|route| !NOT_PAGES.contains(route)) {
+        let pattern =
+            regex::Regex::new(&format!("^{}$", regex::Regex::new("\\{.*\\}").unwrap().replace(route, ".+"))).unwrap();
+        assert!(audit.visited.iter().any(|path| pattern.is_match(path)), "no page of {route} was audited");
+    }
+}
+
+/// In a colour that is hard to read.
+fn empty_and_odd_archives(audit: &mut Audit) {
+    let yearbook = Yearbook::with(
+        "[institution]\ncolour = '#ffd700'\nname = 'The Royal and Ancient Polytechnic University of the North'",
+    );
+    let server = yearbook.serve(&[]);
+    until("the link is printed", || server.process.said().contains("?key="));
+    let first = format!("/account/first?key={}", &server.process.said().split_once("?key=").unwrap().1[..32]);
+    audit.open(&server.origin, &["/", "/site", "/no-such-page", "/last/", "/account", &first]);
+    audit.browser.type_into("[name=name]", "curator");
+    audit.browser.type_into("[name=password]", "correct-horse\n");
+    audit.check_when("main", "Add your first site");
+    audit.open(&server.origin, &["/crawls", "/storage", "/takedowns", "/audit?q=nothing"]);
+
+    let long = "long".repeat(60);
+    let document = Reply::new("application/vnd.oasis.opendocument.text", files::odt("<text:p>one two</text:p>"));
+    let page = Reply::html(format!("<title>{long}</title>{long}<img src=/a.bmp>"));
+    let yearbook = archive_of(&[
+        ("a.odt", "2019-01-01", document),
+        ("a.bmp", "2019-01-01", files::picture(70, 1)),
+        (&format!("{long}/{long}"), "2019-01-01", page),
+    ]);
+    let (server, evidence) = (yearbook.serve(&[]), format!("/evidence?url=campus.test/{long}/{long}"));
+    let others =
+        ["/web/2019/campus.test/a.odt", "/web/2019mp_/campus.test/a", "/search?q=type:image", "/search?q=long*&from="];
+    audit.open(
+        &server.origin,
+        &[&others[..], &["/site?url=campus.test&all=1", "/changes?url=campus.test", &evidence]].concat(),
+    );
+}
+
+fn readers(audit: &mut Audit, origin: &str) {
+    let of_fees = [
+        format!("/web/9999/{FEES}"),
+        format!("/history?url={FEES}&on=9999"),
+        format!("/history?url={FEES}&on=soon"),
+        format!("/compare?url={FEES}"),
+        format!("/compare?url={FEES}&view=sides"),
+        format!("/evidence?url={FEES}&on=9999"),
+    ];
+    audit.open(origin, &of_fees.each_ref().map(String::as_str));
+    audit.open(
+        origin,
+        &[
+            "/",
+            "/site",
+            "/search?q=fees",
+            "/search?q=feez",
+            "/search?q=fees&on=soon",
+            "/web/*/www.aldermoor.example/study/scholarships",
+            "/web/*/www.aldermoor.example/study/courses/classics",
+            "/web/*/www.aldermoor.example/study/*",
+            "/web/*/www.aldermoor.example/study/none",
+            "/site?url=www.aldermoor.example",
+            "/site?url=www.aldermoor.example/study/courses/&on=1999",
+            "/changes?url=www.aldermoor.example&from=1999",
+        ],
+    );
+}
+
+fn curators(audit: &mut Audit, origin: &str, password: &str) {
+    audit.browser.open(&format!("{origin}/account?next=/account"));
+    audit.browser.type_into("[name=name]", "curator");
+    audit.browser.type_into("[name=password]", &format!("{password}\n"));
+    audit.check_when("main", "signed in as a curator");
+    let tested = format!("/collections/main?test={FEES}&schedule=@daily");
+    audit.open(origin, &["/collections", "/capture", "/storage", "/audit", "/takedowns?release=*", "/takedowns"]);
+    audit.browser.type_into("#order [name=url]", &format!("{FEES}\n"));
+    audit.check_when("main", "Nothing is hidden yet");
+    audit.open(origin, &["/accounts"]);
+    audit.browser.type_into("#add-token [name=name]", "feed\n");
+    audit.check_when("#secret", "yb_");
+    audit.open(origin, &["/web/9999/www.aldermoor.example/visit"]);
+    audit.browser.click("#resources summary");
+    audit.check_when("#resources", "Missing");
+
+    audit.open(origin, &[&tested]);
+    audit.browser.click("[value=start]");
+    audit.browser.sees("#hosts", "aldermoor");
+    audit.browser.click("#pause");
+    audit.check_when("#state", "Paused");
+    audit.browser.click("#ask-to-cancel");
+    audit.check_when("main", "Cancel it for good?");
+    audit.open(origin, &["/crawls"]);
+    audit.browser.click("#running a");
+    audit.browser.click("#resume");
+    audit.check_when("#state", "Finished");
+    audit.browser.sees("#troubles", "Traps");
+    audit.browser.click("#log");
+    audit.check_when("h1", "Log");
+}

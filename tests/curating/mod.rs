@@ -1,0 +1,5 @@
+//! Running the archive through its pages.
+
+mod collections;
+mod crawls;
+mod upkeep;

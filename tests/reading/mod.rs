@@ -1,0 +1,13 @@
+//! What readers do besides searching: histories, comparisons, sites on a date, and evidence.
+
+mod comparing;
+mod evidence;
+mod histories;
+mod look;
+mod sites;
+
+use crate::support::Reply;
+
+fn gone() -> Reply {
+    Reply::html("Not here").status(404)
+}
