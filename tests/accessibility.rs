@@ -62,7 +62,7 @@ impl Audit {
             let found = browser.evaluate(
                 "axe.run({ iframes: false, preload: false, runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa', 'wcag22aa'] }).then(({ violations, passes }) => [
                     ...violations.map(({ id, nodes }) => `${id} at ${nodes[0].target}`),
-                    ...passes.some(({ id }) => id == 'color-contrast') ? [] : ['no contrast was measured'],
+                    ...['color-contrast', 'target-size'].filter(rule => !passes.some(({ id }) => id == rule)).map(rule => `${rule} did not run`),
                     ...document.documentElement.scrollWidth > innerWidth ? ['it scrolls sideways'] : [],
                 ].map(fault => `${location.pathname}: ${fault}`))",
             );
@@ -97,9 +97,9 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
 
     assert_eq!(audit.violations, BTreeSet::new());
     for route in paths(Side::Pages).into_iter().filter(|route| !NOT_PAGES.contains(route)) {
-        let pattern =
-            regex::Regex::new(&format!("^{}$", regex::Regex::new("\\{.*\\}").unwrap().replace(route, ".+"))).unwrap();
-        assert!(audit.visited.iter().any(|path| pattern.is_match(path)), "no page of {route} was audited");
+        let (start, end) = route.split_once('{').map_or((route, None), |(start, rest)| (start, rest.split('}').nth(1)));
+        let is_of_it = |path: &String| end.map_or(path == start, |end| path.starts_with(start) && path.ends_with(end));
+        assert!(audit.visited.iter().any(is_of_it), "no page of {route} was audited");
     }
 }
 

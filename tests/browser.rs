@@ -196,7 +196,7 @@ fn the_banner_leads_to_changes_and_lists_resources_with_their_dates() {
     browser.expect("document.querySelector('#resources ul').textContent == 'Missinghttp://campus.test/lost.png2016-03-04 12:00http://campus.test/i.svg'");
     browser.expect("previous.href.includes('/20170601120000/') && live.href == 'http://campus.test/'");
     browser.click("#next");
-    browser.expect("captured.textContent.includes('2021-06-01') && !document.getElementById('next')");
+    browser.expect("captured.textContent.includes('1 June 2021') && !document.getElementById('next')");
     browser.replayed().click("button");
     browser.top().expect("location.pathname == '/web/20210601120000/http://campus.test/tab'");
 }

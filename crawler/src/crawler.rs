@@ -1,5 +1,6 @@
 //! Starting, steering and ending crawls.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,6 +63,8 @@ impl Plan {
 #[derive(Default)]
 pub struct Control {
     pub progress: Mutex<Progress>,
+    /// By origin, why each that is being waited for does not answer.
+    pub outages: Mutex<BTreeMap<String, String>>,
     ending: Mutex<Option<State>>,
     pause: Mutex<Option<bool>>,
 }

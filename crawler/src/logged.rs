@@ -19,6 +19,8 @@ pub struct Logged {
     pub url: Url,
     pub found_on: Option<Url>,
     pub is_unchanged: bool,
+    /// It only looked like a URL, in a script or the like.
+    pub is_a_guess: bool,
     /// Why it was not captured, or what is odd about the capture.
     pub note: String,
 }
@@ -26,7 +28,8 @@ pub struct Logged {
 impl Logged {
     /// `None` for a line that is torn or erased.
     fn parse(line: &str) -> Option<Self> {
-        let [time, status, size, url, _, via, _, _, _, _, _, notes] = line.split_whitespace().collect::<Vec<_>>()[..]
+        let [time, status, size, url, hops, via, _, _, _, _, _, notes] =
+            line.split_whitespace().collect::<Vec<_>>()[..]
         else {
             return None;
         };
@@ -42,6 +45,7 @@ impl Logged {
             size: size.parse().ok(),
             url: url.parse().ok()?,
             found_on: via.parse().ok(),
+            is_a_guess: hops.ends_with('X'),
             is_unchanged: !repeats.is_empty(),
             note: notes.into_iter().filter(|note| *note != "-").map(in_words).collect::<Vec<_>>().join("; "),
         })

@@ -138,6 +138,8 @@ pub struct HostProgress {
     pub fetched_bytes: u64,
     pub urls_a_minute: Option<f64>,
     pub time_left: Option<Duration>,
+    /// Why it does not answer, while the crawl waits for it.
+    pub outage: Option<String>,
 }
 
 /// What kept some URLs out.
@@ -160,6 +162,8 @@ pub struct Fetch {
     pub url: Url,
     pub found_on: Option<Url>,
     pub outcome: Outcome,
+    /// Nothing says that it exists.
+    pub is_a_guess: bool,
     pub note: String,
 }
 

@@ -1,7 +1,9 @@
 //! Crawls, as the pages show them.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
+use url::Url;
 use yearbook_archive::{Period, Timestamp};
 use yearbook_crawler::{CrawlSummary, HostTotals, Logged, State, Verdict};
 use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome};
@@ -83,7 +85,14 @@ impl Helm {
         }
         let brief = self.in_brief(&crawl);
         crawl.leave_out(|url, time| view.hides(url, time));
+        let outages =
+            self.0.crawls.with_id(&crawl.id).map(|run| run.control().outages.lock().clone()).unwrap_or_default();
+        let outages: HashMap<String, String> = outages
+            .into_iter()
+            .filter_map(|(origin, why)| Some((Url::parse(&origin).ok()?.host_str()?.into(), why)))
+            .collect();
         let host = |totals: &HostTotals| HostProgress {
+            outage: outages.get(&totals.host).filter(|_| totals.queued > 0).cloned(),
             host: totals.host.clone(),
             captured: totals.captured,
             failed: totals.failed,
@@ -117,6 +126,6 @@ pub(super) fn fetch(line: Logged) -> Fetch {
         true => Outcome::Unchanged,
         false => Outcome::Stored,
     };
-    let Logged { time, status, size, url, found_on, note, .. } = line;
-    Fetch { time, status, size, url, found_on, outcome, note }
+    let Logged { time, status, size, url, found_on, note, is_a_guess, .. } = line;
+    Fetch { is_a_guess, time, status, size, url, found_on, outcome, note }
 }

@@ -86,7 +86,7 @@ fn every_route_checks_who_is_asking() {
                     method,
                     &url,
                     &[FORM, ("Cookie", &cookies), ("Origin", &server.origin)],
-                    &format!("token={token}"),
+                    format!("token={token}"),
                 );
                 let is_refused = answer.status == 401
                     || answer.text().contains("for curators")

@@ -63,6 +63,23 @@ fn a_crawl_is_started_watched_paused_narrowed_and_cancelled() {
 }
 
 #[test]
+fn a_host_that_is_down_says_why_while_the_crawl_waits_for_it() {
+    let (site, down) = (Site::new(), Site::on(2));
+    site.page("/", "home");
+    down.put("/robots.txt", Reply::html("busy").status(500).after(500));
+    let yearbook = Yearbook::with("retry_delay = '1h'");
+    let curator = yearbook.curate();
+    let seeds = format!("{}\n{}", site.origin, down.origin);
+    let started = curator.upload(
+        "/collections",
+        &[("action", b"add-and-start"), ("collection", b"main"), ("addresses", seeds.as_bytes())],
+    );
+    until("the reason shows", || {
+        curator.get(&path_of(&curator, &started.url)).words().contains("127.0.0.2 Down robots.txt")
+    });
+}
+
+#[test]
 fn a_page_is_captured_now_and_what_it_lacks_is_fetched_with_no_more_rights_than_its_own() {
     let (site, neighbour) = (Site::new(), Site::on(2));
     site.page("/fees", "<title>Fees</title><img src=/late.bmp><a href=/other>other</a>");

@@ -61,7 +61,7 @@ fn documents_pictures_removals_and_moves_are_compared_too() {
         ("new", "2021-01-01", gone()),
     ]);
     for (words, ending) in [
-        (&["campus.test/a.pdf"][..], "Title:\t[-Rules-] {+New rules+}\nPay within [-28-] {+14+} days\n"),
+        (&["campus.test/a.pdf"][..], "Title: [-Rules-] {+New rules+}\nPay within [-28-] {+14+} days\n"),
         (&["campus.test/a.odt"], "one\ntwo {+three+}\n"),
         (&["campus.test/a.bmp"], "The two differ, and have no text to compare.\n"),
         (&["campus.test/old"], "[-red-] {+blue+} door\n"),

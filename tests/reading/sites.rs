@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::gone;
 use crate::support::files::picture;
 use crate::support::program::Server;
-use crate::support::warcs::{archive_of, response};
+use crate::support::warcs::{archive_of, record, response};
 use crate::support::{Reply, Yearbook, random};
 
 /// Every capture that the tree leads to, from its root on.
@@ -110,7 +110,23 @@ fn the_feed_has_the_latest_changes_first_and_files_come_only_on_request() {
     server.get("/site?url=campus.test/news").says(&["!c.bmp"]);
     server.get("/site?url=campus.test/news&all=1").says(&["c.bmp"]);
     server.get("/changes?url=campus.test&from=2020&to=2020").says(&["1 changed 0 added 0 removed"]);
-    server.get("/changes?url=campus.test").says(&["0 changed 1 added 0 removed", "Letter"]);
+}
+
+#[test]
+fn without_dates_the_changes_are_those_of_the_last_crawl() {
+    let yearbook = Yearbook::new();
+    let server = yearbook.serve(&[]);
+    let crawl = |time: &str, pages: &[(u32, &str)]| {
+        let record = |&(number, text): &(u32, &str)| {
+            let (url, date) = (format!("http://campus.test/{number}"), format!("{time}:0{number}Z"));
+            record("response", &url, &date, "", &Reply::html(text).to_bytes())
+        };
+        yearbook.import(&pages.iter().map(record).collect::<Vec<_>>());
+        server.get("/changes?url=campus.test")
+    };
+    crawl("2019-01-01T02:00", &[(1, "a"), (2, "b"), (3, "c")]).says(&["0 changed 3 added"]);
+    crawl("2019-02-01T02:00", &[(0, "new"), (1, "a"), (2, "B"), (3, "c")]).says(&["1 changed 1 added"]);
+    crawl("2019-02-01T02:05", &[(0, "new"), (1, "A"), (2, "B"), (3, "C")]).says(&["2 changed 0 added"]);
 }
 
 #[test]

@@ -117,7 +117,7 @@ impl Drop for Browser {
 }
 
 fn call(url: &str, body: &Value) -> Result<Value, Value> {
-    let answer = request("POST", url, &[("Content-Type", "application/json")], &body.to_string());
+    let answer = request("POST", url, &[("Content-Type", "application/json")], body.to_string());
     let value = serde_json::from_slice::<Value>(&answer.body).unwrap()["value"].take();
     if answer.status == 200 { Ok(value) } else { Err(value) }
 }

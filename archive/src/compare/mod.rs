@@ -71,7 +71,7 @@ impl Comparison {
         let (mut layout, deadline) = (Layout::default(), Some(Instant::now() + MAX_TIME));
         for ((label, old), (_, new)) in details(&old.metadata).into_iter().zip(details(&new.metadata)) {
             if old != new {
-                let line = |value: &str| [Line { text: format!("{label}:\t{value}"), is_heading: false }];
+                let line = |value: &str| [Line { text: format!("{label}: {value}"), is_heading: false }];
                 compare_words(&line(old), &line(new), deadline, &mut layout);
             }
         }

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::walk::pages_of;
 use super::{Files, Reach, Standing, View};
-use crate::{Capture, Result, Timestamp};
+use crate::{Capture, Period, Result, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alteration {
@@ -69,18 +69,33 @@ impl View {
         Ok(latest.into_values().rev().collect())
     }
 
-    /// When the first pages under a prefix were captured, in order, which tells when the site was crawled.
-    pub fn visits(&self, prefix: &Url) -> Result<Vec<Timestamp>> {
-        const SAMPLE: usize = 50;
-        let mut times = Vec::new();
-        let seen = self
-            .walk_all(Reach::Prefix.prefixes(prefix))
-            .filter(|row| !matches!(row, Ok((_, none)) if none.is_empty()));
-        for row in seen.take(SAMPLE) {
-            times.extend(row?.1.iter().map(|capture| capture.time));
+    /// The gap before the last crawl by some time, to judge by the first pages under a prefix. It starts with all time
+    /// if there was no crawl before. `None` if nothing had been captured.
+    pub fn before_the_last_crawl(&self, prefix: &Url, by: Timestamp) -> Result<Option<Period>> {
+        const SAMPLE: usize = 200;
+        let mut histories: Vec<Vec<Timestamp>> = Vec::new();
+        for row in self.walk_all(Reach::Prefix.prefixes(prefix)) {
+            let times =
+                |page: Vec<Capture>| page.iter().map(|own| own.time).filter(|time| *time <= by).collect::<Vec<_>>();
+            histories.extend(pages_of(row?.1).into_iter().map(times).filter(|times| !times.is_empty()));
+            if histories.len() >= SAMPLE {
+                break;
+            }
         }
-        times.sort_unstable();
-        Ok(times)
+        // Medians, since some pages are new, some are long gone, and some were captured by themselves since.
+        let median = |back: usize| {
+            let mut times: Vec<Timestamp> =
+                histories.iter().filter_map(|times| times.iter().nth_back(back).copied()).collect();
+            times.sort_unstable();
+            times.get(times.len() / 2).copied()
+        };
+        let Some(last) = median(0) else { return Ok(None) };
+        let earlier = median(1).filter(|earlier| *earlier < last).unwrap_or(Period::ALWAYS.from);
+        let mut between: Vec<Timestamp> =
+            histories.concat().into_iter().filter(|time| (earlier..=last).contains(time)).collect();
+        between.push(earlier);
+        between.sort_unstable();
+        Ok(between.windows(2).map(|pair| Period { from: pair[0], to: pair[1] }).max_by_key(|gap| gap.to.0 - gap.from.0))
     }
 
     fn each_page(&self, prefix: &Url, mut take: impl FnMut(Vec<Capture>) -> Result<()>) -> Result<()> {

@@ -29,6 +29,7 @@ impl Crawl<'_> {
 
     pub(super) fn note_health(&mut self, candidate: &Candidate) -> Result<()> {
         *self.queues.health(candidate.origin()) = Default::default();
+        self.control.outages.lock().remove(candidate.origin());
         self.frontier.reset(Tally::Faults, &folder_of(candidate))
     }
 
@@ -71,6 +72,7 @@ impl Crawl<'_> {
     /// The origin's whole queue waits: for longer each time, then for the rest of the crawl, and then it is given up.
     fn hold(&mut self, candidate: &Candidate, failure: Failure) {
         let (origin, retries) = (candidate.origin(), self.host_policy(&candidate.url).retries);
+        self.control.outages.lock().insert(origin.into(), failure.detail.clone());
         let outages = self.queues.health(origin).outages;
         let delay = self.retry_delay(candidate, outages, !self.visitor.scope.has_host(host_of(&candidate.url)));
         let health = self.queues.health(origin);

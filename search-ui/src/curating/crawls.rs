@@ -44,7 +44,7 @@ struct CrawlPage<'a> {
     curator: &'a Curator,
     outcome: Outcome,
     crawl: &'a Crawl,
-    /// Those with most left first.
+    /// Those that are down first, and then those with most left.
     hosts: Vec<&'a HostProgress>,
     paging: Paging,
     failures: Vec<Fetch>,
@@ -93,7 +93,7 @@ pub async fn steer(curator: Curator, Path(id): Path<String>) -> Result<Response,
 fn show(curator: &Curator, id: &str, outcome: Outcome) -> Result<Response, Problem> {
     let crawl = &curator.steering().crawl(id)?.ok_or_else(|| no_such("crawl"))?;
     let mut hosts: Vec<&HostProgress> = crawl.hosts.iter().collect();
-    hosts.sort_by_key(|host| std::cmp::Reverse((host.left > 0, host.time_left, host.captured)));
+    hosts.sort_by_key(|host| std::cmp::Reverse((host.outage.is_some(), host.left > 0, host.time_left, host.captured)));
     let mut paging = Paging::new(&curator.uri, HOSTS_A_PAGE, links::under("/crawls", id));
     let mut failures = Vec::new();
     curator.steering().read_log(id, u64::MAX, RECENT_BYTES, &mut |fetch| {
@@ -107,9 +107,10 @@ fn show(curator: &Curator, id: &str, outcome: Outcome) -> Result<Response, Probl
     page(shown.outcome.status(), name(crawl), &shown)
 }
 
-/// Every host is asked for these, so it is no failure not to have them.
+/// The crawler asks for these on the off chance, so it is no failure not to have them.
 fn is_only_asked_for(fetch: &Fetch) -> bool {
-    fetch.status == 404 && ["/robots.txt", "/sitemap.xml", "/favicon.ico"].contains(&fetch.url.path())
+    fetch.status == 404
+        && (fetch.is_a_guess || ["/robots.txt", "/sitemap.xml", "/favicon.ico"].contains(&fetch.url.path()))
 }
 
 pub(super) fn name(crawl: &Crawl) -> String {

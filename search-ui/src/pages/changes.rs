@@ -23,8 +23,6 @@ const ROWS_OF_EACH: usize = 25;
 const ROWS_A_PAGE: usize = 100;
 const MAX_FOLDERS: usize = 12;
 const FEED_ENTRIES: usize = 100;
-/// Captures that are further apart are of two crawls.
-const CRAWL_GAP_SECONDS: i64 = 12 * 3600;
 
 #[derive(Template)]
 #[template(path = "changes.html")]
@@ -77,14 +75,10 @@ pub async fn changes(visit: Visit, uri: Uri) -> Result<Response, Problem> {
 
 fn show(visit: &Visit, url: Url, uri: &Uri) -> Result<Response, Problem> {
     let [mut from, mut to] = ["from", "to"].map(|name| DateBox::of(uri, name));
-    let mut visits = visit.view.visits(&url)?;
-    let is_archived = !visits.is_empty();
-    visits.retain(|time| *time <= to.end());
-    if from.typed.is_empty() && !visits.is_empty() {
-        // The day before the last crawl began.
-        let start =
-            visits.windows(2).rfind(|pair| pair[1].0 - pair[0].0 > CRAWL_GAP_SECONDS).map_or(visits[0], |pair| pair[1]);
-        from = DateBox::new(&Timestamp(start.0 - 24 * 3600).date());
+    let is_archived = !visit.view.urls_under(&url, 1)?.is_empty();
+    if from.typed.is_empty() {
+        let gap = visit.view.before_the_last_crawl(&url, to.end())?;
+        from = gap.map_or_else(|| to.clone(), |gap| DateBox::new(&date_within(gap)));
     }
     if from.period.is_some() && from.end() > to.end() {
         std::mem::swap(&mut from, &mut to);
@@ -125,6 +119,15 @@ fn show(visit: &Visit, url: Url, uri: &Uri) -> Result<Response, Problem> {
     let folders = folders.into_iter().take(MAX_FOLDERS).map(linked).collect();
     let title = format!("Changes in {}", wording::address(&asked.url));
     page(status, title, &ChangesPage { visit, asked: &asked, sections, folders, paging, is_archived })
+}
+
+/// A whole day if there is room for one. A crawl may have begun some days before the sample tells.
+fn date_within(Period { from, to }: Period) -> String {
+    const DAY: i64 = 24 * 3600;
+    match (to.0 - from.0).min(30 * DAY) / 2 {
+        half @ ..=DAY => Timestamp(to.0 - half.max(1)).readable(),
+        half => Timestamp(to.0 - half).date(),
+    }
 }
 
 pub async fn feed(visit: Visit, uri: Uri) -> Result<Response, Problem> {

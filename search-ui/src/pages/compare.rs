@@ -137,7 +137,7 @@ fn choices(visit: &Visit, url: &Url, chosen: &Capture) -> Result<Vec<(String, St
         choices.insert(run.first().time, format!(" · {}", Badge::from(run.event).0.to_lowercase()));
     }
     let labelled = |(time, event): (Timestamp, String)| {
-        (time.to_string(), format!("{}{event}", time.utc().format("%-d %b %Y, %H:%M")))
+        (time.to_string(), format!("{}{event}", time.utc().format("%-d %b %Y, %H:%M:%S")))
     };
     Ok(choices.into_iter().rev().map(labelled).collect())
 }

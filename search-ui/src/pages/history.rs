@@ -142,6 +142,10 @@ impl HistoryPage<'_> {
         self.timeline.runs.iter().filter(|run| run.event != Event::Unknown).count().saturating_sub(1)
     }
 
+    fn shares_its_day(&self, first: &Capture) -> bool {
+        self.rows.iter().filter(|row| row.run.first().time.day() == first.time.day()).count() > 1
+    }
+
     fn ends(&self) -> Option<(&Capture, &Capture)> {
         Some((self.timeline.runs.first()?.captures.first()?, self.timeline.runs.last()?.captures.last()?))
     }
