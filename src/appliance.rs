@@ -1,8 +1,11 @@
 //! What the process that owns the data folder holds. Every command runs against one of these.
 
+use std::io::IsTerminal;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Context;
+use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -10,6 +13,7 @@ use yearbook_archive::{Archive, DataFolder, Error, Ownership, Reader, View};
 use yearbook_crawler::Crawler;
 use yearbook_search_ui::Accounts;
 
+use crate::bell::Bell;
 use crate::crawls::Crawls;
 use crate::exit::Exit;
 use crate::settings::Settings;
@@ -22,6 +26,11 @@ pub struct Appliance {
     pub stop: CancellationToken,
     /// Where the pages are, if this process serves them.
     pub address: Option<String>,
+    pub bell: Arc<Bell>,
+    /// When the scheduler last looked at the collections.
+    pub last_look: Mutex<Instant>,
+    /// The last that were valid, and what is wrong with the file if it no longer is.
+    settings: Mutex<(Arc<Settings>, Option<String>)>,
 }
 
 impl Appliance {
@@ -38,13 +47,41 @@ impl Appliance {
                 fault => fault.into(),
             })?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
+        let bell = Arc::<Bell>::default();
         let crawls = Crawls::new(
             Crawler::new(archive.clone(), runtime.clone()),
             archive.folder().clone(),
             stop.clone(),
+            bell.clone(),
             address.is_some(),
         );
-        Ok(Self { accounts: Accounts::open(archive.clone())?.into(), archive, crawls, runtime, stop, address })
+        let (settings, last_look) = (Mutex::new((Arc::new(settings.clone()), None)), Instant::now().into());
+        Ok(Self {
+            accounts: Accounts::open(archive.clone())?.into(),
+            archive,
+            crawls,
+            runtime,
+            stop,
+            address,
+            bell,
+            last_look,
+            settings,
+        })
+    }
+
+    /// As the file has them now, or else as it last had them right.
+    pub fn settings(&self) -> Arc<Settings> {
+        let (read, mut known) = (Settings::load(self.folder()), self.settings.lock());
+        match read {
+            Ok(settings) => *known = (settings.into(), None),
+            Err(fault) => known.1 = Some(format!("{fault:#}")),
+        }
+        known.0.clone()
+    }
+
+    pub fn fault_of_settings(&self) -> Option<String> {
+        self.settings();
+        self.settings.lock().1.clone()
     }
 
     pub fn folder(&self) -> &DataFolder {
@@ -56,13 +93,29 @@ impl Appliance {
         self.archive.view(Reader::Staff)
     }
 
+    /// Makes SIGHUP have the settings read at once, and not within a minute. At a terminal it still means that has closed.
+    pub fn reload_on_signal(&self) -> anyhow::Result<()> {
+        if std::io::stderr().is_terminal() {
+            return Ok(());
+        }
+        let (_inside, bell) = (self.runtime.enter(), self.bell.clone());
+        let mut hangup = signal(SignalKind::hangup()).context("cannot listen for signals")?;
+        self.runtime.spawn(async move {
+            while hangup.recv().await.is_some() {
+                tracing::info!("reading the settings and the seeds again");
+                bell.ring();
+            }
+        });
+        Ok(())
+    }
+
     /// Makes SIGINT and SIGTERM stop the work in good order. A second one ends the process, which loses nothing either.
     pub fn stop_on_signal(&self) -> anyhow::Result<()> {
         let _inside = self.runtime.enter();
         let listen = |kind| signal(kind).context("cannot listen for signals");
         let (mut interrupt, mut terminate, stop) =
             (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, self.stop.clone());
-        let crawls = self.crawls.clone();
+        let (crawls, bell) = (self.crawls.clone(), self.bell.clone());
         self.runtime.spawn(async move {
             loop {
                 tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
@@ -70,6 +123,7 @@ impl Appliance {
                     std::process::exit(Exit::Failed as i32);
                 }
                 stop.cancel();
+                bell.ring();
                 crawls.interrupt_all();
             }
         });

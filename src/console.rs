@@ -7,9 +7,16 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::journal;
 
 /// How often progress is written where it cannot be redrawn.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
+/// There it is kept, and a crawl takes days.
+const JOURNAL_INTERVAL: Duration = Duration::from_secs(15 * 60);
 
 /// Writing to a console writes the command's result, to standard output.
 pub trait Console: Write {
@@ -81,7 +88,14 @@ impl Terminal {
     /// Also sends the log to standard error.
     pub fn start() -> Self {
         BAR.finish_and_clear();
-        tracing_subscriber::fmt().with_target(false).with_max_level(tracing::Level::INFO).with_writer(|| Log).init();
+        // The S3 library tells of each retry.
+        let ours = Targets::new().with_default(Level::INFO).with_target("object_store", Level::ERROR);
+        let log = tracing_subscriber::fmt().with_target(false).with_writer(|| Log);
+        if *journal::IS_LISTENING {
+            log.event_format(journal::Format).finish().with(ours).init()
+        } else {
+            log.finish().with(ours).init()
+        }
         Self { last_logged: Instant::now() }
     }
 }
@@ -112,7 +126,10 @@ impl Write for Terminal {
 impl Console for Terminal {
     fn note(&mut self, line: &str) {
         // If standard error is closed there is nobody to tell.
-        let _ = Log.write_all(format!("{line}\n").as_bytes());
+        let level = if line.starts_with("error: ") { Level::ERROR } else { Level::INFO };
+        let _ = Log.write_all(
+            if *journal::IS_LISTENING { journal::line(level, line) } else { format!("{line}\n") }.as_bytes(),
+        );
     }
 
     fn progress(&mut self, progress: &Progress) -> io::Result<()> {
@@ -123,7 +140,7 @@ impl Console for Terminal {
             BAR.set_length(progress.total.max(1));
             BAR.set_position(progress.done);
             BAR.set_message(printable(&format!("{}: {}", progress.summary, progress.activity)).into_owned());
-        } else if self.last_logged.elapsed() >= LOG_INTERVAL {
+        } else if self.last_logged.elapsed() >= if *journal::IS_LISTENING { JOURNAL_INTERVAL } else { LOG_INTERVAL } {
             self.last_logged = Instant::now();
             self.note(&format!("{}: {}", progress.summary, progress.activity));
         }

@@ -1,5 +1,6 @@
 //! The crawls that this process is running: at most one for each collection, and any number of captures.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,14 +10,19 @@ use tokio_util::sync::CancellationToken;
 use yearbook_archive::DataFolder;
 use yearbook_crawler::{Control, CrawlSummary, Crawler, Plan, Progress, State};
 
+use crate::bell::Bell;
 use crate::collection::Name;
-use crate::wording::{headline, seed_problems};
+use crate::wording::headline;
 
 pub struct Crawls {
     crawler: Crawler,
     folder: DataFolder,
     stop: CancellationToken,
+    /// Rung when one ends.
+    bell: Arc<Bell>,
     running: Mutex<Vec<Arc<Run>>>,
+    /// By collection, what stopped its last one, if a fault did.
+    faults: Mutex<HashMap<String, String>>,
     /// Whether to log how each crawl ends. A server does; a command tells its own user.
     logged: bool,
 }
@@ -43,8 +49,14 @@ enum Unfinished<'a> {
 }
 
 impl Crawls {
-    pub fn new(crawler: Crawler, folder: DataFolder, stop: CancellationToken, logged: bool) -> Arc<Self> {
-        Arc::new(Self { crawler, folder, stop, running: Mutex::default(), logged })
+    pub fn new(
+        crawler: Crawler,
+        folder: DataFolder,
+        stop: CancellationToken,
+        bell: Arc<Bell>,
+        logged: bool,
+    ) -> Arc<Self> {
+        Arc::new(Self { crawler, folder, stop, bell, running: Mutex::default(), faults: Mutex::default(), logged })
     }
 
     /// Starts a crawl. If the collection has one running, that one goes on under this plan.
@@ -73,6 +85,10 @@ impl Crawls {
 
     pub fn of(&self, name: &Name) -> Option<Arc<Run>> {
         self.running.lock().iter().find(|run| run.collection.as_deref() == Some(name.as_str())).cloned()
+    }
+
+    pub fn last_fault(&self, name: &Name) -> Option<String> {
+        self.faults.lock().get(name.as_str()).cloned()
     }
 
     pub fn all(&self) -> Vec<Arc<Run>> {
@@ -123,7 +139,7 @@ impl Crawls {
                 Ok(Err(run.clone()))
             }
             Unfinished::Interrupted(crawl) => {
-                Ok(crawl.end_as(state, &self.folder, plan).map(|()| Ok(crawl.clone()))?)
+                Ok(crawl.end_as(state, self.crawler.archive(), plan).map(|()| Ok(crawl.clone()))?)
             }
         })?;
         ordered.map(|ended| ended.or_else(|run| run.outcome()).map_err(anyhow::Error::msg)).transpose()
@@ -166,9 +182,15 @@ impl Crawls {
             if logged {
                 log(&plan.collection, &result);
             }
+            if let Some(collection) = &run.collection {
+                let mut faults = self.faults.lock();
+                faults.remove(collection);
+                faults.extend(result.as_ref().err().map(|fault| (collection.clone(), fault.clone())));
+            }
             state.result = Some(result);
             running.retain(|other| !Arc::ptr_eq(other, run));
             run.ended.notify_all();
+            self.bell.ring();
             return;
         }
     }
@@ -178,7 +200,12 @@ fn log(collection: &str, result: &Result<CrawlSummary, String>) {
     match result {
         Ok(crawl) => {
             tracing::info!("{}", headline(crawl));
-            seed_problems(crawl).for_each(|problem| tracing::warn!("{problem}"));
+            if crawl.state != State::Unfinished {
+                crawl
+                    .reasons()
+                    .iter()
+                    .for_each(|reason| tracing::warn!("crawl {}: {} {}", crawl.id, reason.what, reason.advice));
+            }
         }
         Err(fault) => tracing::error!("the crawl of {collection} has stopped: {fault}"),
     }

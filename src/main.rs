@@ -1,7 +1,10 @@
 //! The `yearbook` program: its settings and commands, the scheduler and the control socket.
 //! Only this crate chooses exit codes and what goes to a terminal.
 
+mod alerts;
 mod appliance;
+mod backup;
+mod bell;
 mod collection;
 mod commands;
 mod console;
@@ -9,6 +12,9 @@ mod control;
 mod crawls;
 mod demo;
 mod exit;
+mod journal;
+mod metrics;
+mod report;
 mod schedule;
 mod scheduler;
 mod settings;
@@ -17,7 +23,9 @@ mod upkeep;
 mod wording;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -29,7 +37,7 @@ use console::Terminal;
 /// A web archive: crawl your own domains each month, then see and search any page as it was.
 #[derive(Parser)]
 #[command(version, after_help = "Example:\n  yearbook serve https://www.example.edu/")]
-struct Arguments {
+pub struct Arguments {
     /// The data folder. It is made on first use
     #[arg(long, global = true, value_name = "DIR", env = "YEARBOOK_DATA", default_value = "yearbook-data")]
     data: PathBuf,
@@ -50,8 +58,24 @@ fn main() -> ExitCode {
     }
     let Arguments { data, command } = Arguments::parse_from(with_negations_as_words(std::env::args_os()));
     let mut terminal = Terminal::start();
-    let result = command.run(&DataFolder::new(data), &mut terminal);
+    let result = become_its_owner(&data).and_then(|()| command.run(&DataFolder::new(data), &mut terminal));
     ExitCode::from(exit::conclude(result, &mut terminal) as u8)
+}
+
+/// What root wrote in a service's data folder could not be changed by the service afterwards. So root starts again as
+/// the folder's owner, and this returns only for anyone else.
+fn become_its_owner(data: &Path) -> anyhow::Result<()> {
+    let Some(owner) = data.metadata().ok().filter(|folder| rustix::process::geteuid().is_root() && folder.uid() != 0)
+    else {
+        return Ok(());
+    };
+    let mut again = std::process::Command::new("/proc/self/exe");
+    let cause = again.arg0("yearbook").args(std::env::args_os().skip(1)).uid(owner.uid()).gid(owner.gid()).exec();
+    Err(anyhow::Error::from(cause).context(format!(
+        "cannot run as the user {}, who owns {}",
+        owner.uid(),
+        data.display()
+    )))
 }
 
 /// No option has one dash and several letters, so in a search `-online` is a part of the query. A space before it

@@ -42,8 +42,6 @@ pub fn next_run<Zone: TimeZone>(
 
 pub struct Scheduler<'a> {
     appliance: &'a Appliance,
-    /// The last that were valid.
-    settings: Settings,
     /// When a collection's unfinished crawl was last started from here.
     attempts: HashMap<Name, Instant>,
     /// What is wrong at present. Each is logged when it first shows.
@@ -51,47 +49,44 @@ pub struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(appliance: &'a Appliance, settings: Settings) -> Self {
-        Self { appliance, settings, attempts: HashMap::new(), faults: Vec::new() }
+    pub fn new(appliance: &'a Appliance) -> Self {
+        Self { appliance, attempts: HashMap::new(), faults: Vec::new() }
     }
 
-    /// Looks at the start of each minute, until the appliance stops. Settings and seeds are read anew each time.
-    pub fn run(mut self) {
+    /// Looks at the start of each minute and whenever the bell rings, until the appliance stops. Settings and seeds are
+    /// read anew each time, and `publish` is given the settings.
+    pub fn run(mut self, publish: impl Fn(&Settings)) {
+        let mut heard = 0;
         while !self.appliance.stop.is_cancelled() {
-            let faults: Vec<String> = self.look().iter().map(|fault| format!("{fault:#}")).collect();
+            let settings = self.appliance.settings();
+            publish(&settings);
+            let faults: Vec<String> = self.look(&settings).iter().map(|fault| format!("{fault:#}")).collect();
             for fault in faults.iter().filter(|fault| !self.faults.contains(fault)) {
                 tracing::error!("{fault}");
             }
-            self.faults = faults;
-            let rest = Duration::from_secs((60 - Local::now().second()).into());
-            self.appliance
-                .runtime
-                .block_on(self.appliance.stop.run_until_cancelled(async { tokio::time::sleep(rest).await }));
+            (self.faults, *self.appliance.last_look.lock()) = (faults, Instant::now());
+            self.appliance.bell.wait(&mut heard, Duration::from_secs((60 - Local::now().second()).into()));
         }
     }
 
-    fn look(&mut self) -> Vec<anyhow::Error> {
-        let folder = self.appliance.folder();
-        let mut faults = Vec::new();
-        match Settings::load(folder) {
-            Ok(settings) => self.settings = settings,
-            Err(fault) => faults.push(fault.context("the earlier settings stay in force")),
-        }
-        match collection::names(folder) {
-            Ok(names) => faults.extend(names.iter().filter_map(|name| self.attend(name).err())),
+    fn look(&mut self, settings: &Settings) -> Vec<anyhow::Error> {
+        let wrong = self.appliance.fault_of_settings();
+        let mut faults =
+            Vec::from_iter(wrong.map(|fault| anyhow::anyhow!("the earlier settings stay in force: {fault}")));
+        match collection::names(self.appliance.folder()) {
+            Ok(names) => faults.extend(names.iter().filter_map(|name| self.attend(name, settings).err())),
             Err(fault) => faults.push(fault),
         }
         faults
     }
 
-    fn attend(&mut self, name: &Name) -> anyhow::Result<()> {
+    fn attend(&mut self, name: &Name, settings: &Settings) -> anyhow::Result<()> {
         let (folder, crawls, now) = (self.appliance.folder(), &self.appliance.crawls, Local::now());
-        let plan = self.settings.plan(name, collection::seeds(folder, name)?);
+        let plan = settings.plan(name, collection::seeds(folder, name)?);
         if !plan.seeds.has_seeds() {
             return Ok(());
         }
-        let (schedule, history) =
-            (&self.settings.of(name).schedule, || yearbook_crawler::crawls(folder, name.as_str()));
+        let (schedule, history) = (&settings.of(name).schedule, || yearbook_crawler::crawls(folder, name.as_str()));
         let has_overrun = |last: &CrawlSummary| {
             last.state == State::Unfinished
                 && schedule.next_after(&last.started.utc().with_timezone(&Local)).is_some_and(|slot| slot <= now)

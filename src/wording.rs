@@ -1,6 +1,7 @@
 //! Phrases that several commands and the log share.
 
 use bytesize::ByteSize;
+use chrono::{DateTime, Local};
 use yearbook_archive::Finding;
 use yearbook_archive::import::{Imported, Outcome};
 use yearbook_crawler::{CrawlSummary, State, Totals};
@@ -12,6 +13,12 @@ pub fn count(number: u64, noun: &str) -> String {
 
 pub fn size(bytes: u64) -> String {
     ByteSize(bytes).display().si().to_string()
+}
+
+/// In the machine's time zone, as the schedule is.
+pub fn local_time(time: &DateTime<Local>) -> String {
+    let zone = if time.offset().local_minus_utc() == 0 { "UTC" } else { "(UTC%:z)" };
+    time.format(&format!("%a %-d %B %Y, %H:%M {zone}")).to_string()
 }
 
 /// `120 captured (100 unchanged), 2 failed; 3.1 MB fetched, 410 kB stored`

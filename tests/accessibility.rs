@@ -11,7 +11,10 @@ use crate::support::{Reply, Yearbook, files, until};
 
 const FEES: &str = "www.aldermoor.example/study/fees";
 /// The routes that answer with no page of their own.
-const NOT_PAGES: [&str; 15] = [
+const NOT_PAGES: [&str; 18] = [
+    "/metrics",
+    "/crawls/{id}/report.txt",
+    "/crawls/{id}/report.json",
     "/api/search",
     "/api/takedowns",
     "/banner/{*address}",
@@ -189,7 +192,7 @@ fn curators(audit: &mut Audit, origin: &str, password: &str) {
     audit.open(origin, &["/crawls"]);
     audit.browser.click("#running a");
     audit.browser.click("#resume");
-    audit.check_when("#state", "Finished");
+    audit.check_when("#state", "Good");
     audit.browser.sees("#troubles", "Traps");
     audit.browser.click("#log");
     audit.check_when("h1", "Log");

@@ -107,7 +107,7 @@ fn a_curator_adds_a_site_watches_its_crawl_and_fixes_a_gap() {
     browser.type_into("#exclude [name=pattern]", &format!("{}\n", site.url("/calendar/")));
     browser.sees("main", "The pattern is excluded");
     browser.click("#resume");
-    browser.sees("#state", "Finished");
+    browser.sees("#state", "Good");
     assert!(site.times_asked_under("/calendar/") < 500 && site.times_asked("/crest") == 0);
 
     browser.click("#seeds a");

@@ -89,7 +89,7 @@ impl Digests {
 }
 
 #[derive(Default)]
-pub(crate) struct Digester {
+pub struct Digester {
     sha1: sha1::Sha1,
     sha256: sha2::Sha256,
     length: u64,

@@ -69,7 +69,7 @@ impl DataFolder {
     }
 
     /// A temporary file that can become a WARC, as readable as those of a crawl.
-    pub(crate) fn draft(&self) -> Result<NamedTempFile> {
+    pub fn draft(&self) -> Result<NamedTempFile> {
         tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(self.spool()).at(self.spool())
     }
 

@@ -6,8 +6,10 @@
 pub mod address;
 mod archive;
 mod capture;
+mod census;
 pub mod clock;
 pub mod compare;
+mod copies;
 mod custody;
 mod digest;
 pub mod durable;
@@ -34,8 +36,10 @@ pub mod warc;
 
 pub use archive::{Archive, Holdings, Limits, WarcSummary};
 pub use capture::{Capture, Change, Kind, Location, changes};
+pub use census::{Census, Pages};
+pub use copies::Sealed;
 pub use custody::{Act, Effect, Hosts, InForce, Release, Rule, Rules, UrlPattern};
-pub use digest::{Digests, Sha1, Sha256};
+pub use digest::{Digester, Digests, Sha1, Sha256};
 pub use erase::LogCleaner;
 pub use error::{At, Error, Result};
 pub use fixity::{Finding, Rota, Verification};

@@ -137,7 +137,7 @@ impl Archive {
             let url = (!capture.is_public).then(|| capture.url.parse::<url::Url>().ok()).flatten();
             url.as_ref().and_then(url::Url::host_str).is_some_and(|host| hosts.contains(host) && !rules.releases(host))
         };
-        for row in view.walk_all(hosts.prefixes()) {
+        for row in view.walk_all(hosts.prefixes(), Period::ALWAYS.from) {
             opened.extend(row?.1.into_iter().rfind(is_opened));
         }
         Ok(opened)

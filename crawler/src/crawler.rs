@@ -101,6 +101,10 @@ impl Crawler {
         Self { archive, runtime, gate: Arc::default() }
     }
 
+    pub fn archive(&self) -> &Archive {
+        &self.archive
+    }
+
     /// Goes on with the collection's unfinished crawl, or starts a new one. It blocks until the crawl ends or is
     /// stopped, and all that it captured is sealed and searchable. If the disk fills, it waits for room, and goes on
     /// from its last checkpoint as it would after a crash.
@@ -148,7 +152,7 @@ impl Crawler {
         let recorder =
             self.archive.recorder(Provenance { crawl: summary.id.clone(), collection: summary.collection.clone() })?;
         let visitor = Visitor::new(plan, folder.clone(), self.gate.clone(), recorder)?;
-        Crawl::new(plan, control, folder, &mut summary, &self.runtime, visitor, frontier)?.run()?;
+        Crawl::new(plan, control, &self.archive, &mut summary, &self.runtime, visitor, frontier)?.run()?;
         if plan.capture.is_some() {
             summary.discard_frontier(folder)?;
         }

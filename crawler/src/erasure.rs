@@ -12,6 +12,8 @@ use crate::CrawlSummary;
 use crate::frontier::{self, Frontier};
 use crate::history::summaries;
 
+const TAKEN_DOWN: &str = "(taken down)";
+
 /// Places among the columns of `crawl.log`.
 const URL: usize = 3;
 const VIA: usize = 5;
@@ -74,17 +76,21 @@ impl CrawlSummary {
         let blank = |text: &mut String| {
             *text = text
                 .split(' ')
-                .map(|word| if names_one(word) { "(taken down)" } else { word })
+                .map(|word| if names_one(word) { TAKEN_DOWN } else { word })
                 .collect::<Vec<_>>()
                 .join(" ");
         };
+        // A host is covered only by a rule about all of it, which is what covers this path.
+        let is_a_gone_host = |host: &str| !host.contains('/') && names_one(&format!("http://{host}/*"));
         for finding in &mut self.findings {
+            if is_a_gone_host(&finding.subject) {
+                finding.subject = TAKEN_DOWN.into();
+            }
             finding.examples.retain(|example| !names_one(example));
             [&mut finding.subject, &mut finding.reason].into_iter().for_each(blank);
         }
         self.seeds.iter_mut().flat_map(|seed| seed.problem.iter_mut().chain([&mut seed.seed])).for_each(blank);
-        // Only a rule about the whole host covers this path.
-        self.hosts.retain(|totals| !names_one(&format!("http://{}/*", totals.host)));
+        self.hosts.retain(|totals| !is_a_gone_host(&totals.host));
         *self != before
     }
 }

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{At, DataFolder, Result, Timestamp, durable};
+use yearbook_archive::{Archive, At, DataFolder, Pages, Result, Timestamp, durable};
 
 use crate::frontier::{self, Frontier};
-use crate::report::{Finding, findings};
+use crate::report::Finding;
 use crate::scope::Scope;
 use crate::{HostTotals, Plan};
 
@@ -40,6 +40,9 @@ pub struct Totals {
     pub left: u64,
     pub queued: u64,
     pub fetched_bytes: u64,
+    /// Those of them that the archive did not hold.
+    pub new_bytes: u64,
+    /// Added to the WARCs.
     pub stored_bytes: u64,
     /// How long it has run, pauses and interruptions aside.
     pub milliseconds: u64,
@@ -77,6 +80,10 @@ pub struct CrawlSummary {
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
     pub totals: Totals,
+    /// Those of all its hosts.
+    pub pages: Pages,
+    pub broken_links: u64,
+    pub missing_embeds: u64,
     pub seeds: Vec<SeedOutcome>,
     pub findings: Vec<Finding>,
     /// By name.
@@ -155,9 +162,9 @@ impl CrawlSummary {
     }
 
     /// Ends a crawl that is not running.
-    pub fn end_as(&mut self, state: State, folder: &DataFolder, plan: &Plan) -> crate::Result<()> {
-        self.conclude(state, plan, Frontier::open_to_read(&self.frontier(folder))?.as_ref())?;
-        Ok(self.save(folder)?)
+    pub fn end_as(&mut self, state: State, archive: &Archive, plan: &Plan) -> crate::Result<()> {
+        self.conclude(state, archive, plan, Frontier::open_to_read(&self.frontier(archive.folder()))?.as_ref())?;
+        Ok(self.save(archive.folder())?)
     }
 
     /// Gives an unfinished crawl the totals and findings of its last checkpoint.
@@ -168,9 +175,16 @@ impl CrawlSummary {
         }
     }
 
-    pub(crate) fn conclude(&mut self, state: State, plan: &Plan, frontier: Option<&Frontier>) -> crate::Result<()> {
+    /// All that it captured must be indexed.
+    pub(crate) fn conclude(
+        &mut self,
+        state: State,
+        archive: &Archive,
+        plan: &Plan,
+        frontier: Option<&Frontier>,
+    ) -> crate::Result<()> {
+        let scope = Scope::new(plan);
         if let Some(frontier) = frontier {
-            let scope = Scope::new(plan);
             self.take_stock(&scope, frontier)?;
             self.seeds = plan.starts().outcomes(frontier, &scope)?;
         }
@@ -180,15 +194,7 @@ impl CrawlSummary {
             state => state,
         };
         (self.ended, self.paused) = (Some(Timestamp::now()), false);
-        Ok(())
-    }
-
-    fn take_stock(&mut self, scope: &Scope, frontier: &Frontier) -> crate::Result<()> {
-        let is_ours =
-            |origin: &str| url::Url::parse(origin).is_ok_and(|url| scope.has_host(crate::candidate::host_of(&url)));
-        (self.totals, self.findings) = (frontier.totals()?, findings(frontier, is_ours)?);
-        self.hosts = crate::hosts::totals(frontier)?;
-        Ok(())
+        frontier.filter(|_| !self.capture).map_or(Ok(()), |frontier| self.review(archive, &scope, frontier))
     }
 
     pub fn folder(&self, folder: &DataFolder) -> PathBuf {

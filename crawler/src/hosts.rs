@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use yearbook_archive::Pages;
 
 use crate::candidate::host_of;
 use crate::frontier::{Frontier, Tally};
@@ -22,6 +23,8 @@ pub struct HostTotals {
     pub fetched_bytes: u64,
     /// Spent on its URLs, the rests between them included.
     pub milliseconds: u64,
+    /// Counted when the crawl ends, and only for a host in scope.
+    pub pages: Pages,
 }
 
 impl HostTotals {
@@ -32,9 +35,7 @@ impl HostTotals {
 
     /// A queue shows only what has been found so far, so a host is taken to be as large as it was last time.
     pub fn urls_left(&self, earlier: Option<&CrawlSummary>) -> u64 {
-        let before = earlier.and_then(|crawl| {
-            crawl.hosts.binary_search_by_key(&&self.host, |own| &own.host).ok().map(|at| &crawl.hosts[at])
-        });
+        let before = earlier.and_then(|crawl| crawl.host(&self.host));
         let unfound = before
             .filter(|_| self.queued > 0)
             .map_or(0, |before| before.captured.saturating_sub(self.captured + self.failed));
@@ -44,6 +45,12 @@ impl HostTotals {
     /// `None` while its rate is not known.
     pub fn time_left(&self, earlier: Option<&CrawlSummary>) -> Option<Duration> {
         Some(Duration::from_secs_f64(self.urls_left(earlier) as f64 * 60.0 / self.urls_a_minute()?))
+    }
+}
+
+impl CrawlSummary {
+    pub fn host(&self, name: &str) -> Option<&HostTotals> {
+        self.hosts.binary_search_by_key(&name, |own| &own.host).ok().map(|place| &self.hosts[place])
     }
 }
 

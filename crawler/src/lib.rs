@@ -37,7 +37,7 @@ pub use hosts::HostTotals;
 pub use hours::Hours;
 pub use logged::Logged;
 pub use policy::{Budget, Credentials, HostOverrides, HostPattern, HostPolicy, Policy, Robots};
-pub use report::{Finding, Verdict};
+pub use report::{Finding, Reason, Verdict};
 pub use scope::{Pattern, Patterns};
 pub use seeds::{BadSeed, Entry, SeedList};
 

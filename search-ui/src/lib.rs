@@ -24,9 +24,13 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use axum::extract::Request;
+use axum::handler::HandlerWithoutStateExt;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
+use tower_service::Service as _;
 use url::Url;
 use yearbook_archive::Archive;
 
@@ -50,15 +54,23 @@ pub struct Service {
     pub archive: Arc<Archive>,
     pub accounts: Arc<Accounts>,
     pub steering: Arc<dyn Steering>,
-    pub access: Access,
-    pub brand: Brand,
-    /// Another replay engine, for links to captures.
-    pub engine: Option<Url>,
+    /// A change holds from the next request on.
+    pub settings: watch::Receiver<SiteSettings>,
     /// With this, `/account/first?key=` makes the first curator, once.
     pub first_key: Option<String>,
 }
 
-/// What every handler shares.
+#[derive(Clone, Default)]
+pub struct SiteSettings {
+    pub access: Access,
+    /// It changes whenever `access` does.
+    pub access_revision: String,
+    pub brand: Brand,
+    /// Another replay engine, for links to captures.
+    pub engine: Option<Url>,
+}
+
+/// What every handler shares. It is made anew when the settings change.
 struct Site {
     archive: Arc<Archive>,
     accounts: Arc<Accounts>,
@@ -66,9 +78,9 @@ struct Site {
     access: Access,
     brand: Arc<Brand>,
     readers: Readers,
-    sessions: Sessions,
-    throttle: Throttle,
-    first_key: Mutex<Option<String>>,
+    sessions: Arc<Sessions>,
+    throttle: Arc<Throttle>,
+    first_key: Arc<Mutex<Option<String>>>,
     pages_port: u16,
     replay_port: u16,
     engine: Arc<str>,
@@ -76,28 +88,47 @@ struct Site {
 
 /// Serves both origins until `stop` is cancelled.
 pub async fn serve(service: Service, listeners: Listeners, stop: CancellationToken) -> io::Result<()> {
-    let (Service { archive, accounts, steering, access, brand, engine, first_key }, address) =
-        (service, listeners.pages.local_addr()?);
-    let site = Arc::new(Site {
-        archive,
-        sessions: Sessions::new(accounts.clone()),
-        accounts,
-        readers: access.readers(address.ip()),
-        access,
-        steering,
-        brand: brand.into(),
-        throttle: Throttle::default(),
-        first_key: first_key.into(),
-        pages_port: address.port(),
-        replay_port: listeners.replay.local_addr()?.port(),
-        engine: engine.as_ref().map_or("/web", |engine| engine.as_str().trim_end_matches('/')).into(),
-    });
-    let serve = |listener: TcpListener, side| {
+    let Service { archive, accounts, steering, mut settings, first_key } = service;
+    let (address, replay_port) = (listeners.pages.local_addr()?, listeners.replay.local_addr()?.port());
+    let (sessions, throttle, first_key) =
+        (Arc::new(Sessions::new(accounts.clone())), Arc::default(), Arc::new(Mutex::new(first_key)));
+    let routers_under = |SiteSettings { access, brand, engine, .. }: SiteSettings| {
+        let site = Arc::new(Site {
+            archive: archive.clone(),
+            accounts: accounts.clone(),
+            steering: steering.clone(),
+            readers: access.readers(address.ip()),
+            access,
+            brand: brand.into(),
+            sessions: sessions.clone(),
+            throttle: Arc::clone(&throttle),
+            first_key: first_key.clone(),
+            pages_port: address.port(),
+            replay_port,
+            engine: engine.as_ref().map_or("/web", |engine| engine.as_str().trim_end_matches('/')).into(),
+        });
+        [Side::Pages, Side::Replay].map(|side| routes::router(&site, side))
+    };
+    let mut current = settings.borrow_and_update().clone();
+    let routers = Arc::new(Mutex::new(routers_under(current.clone())));
+    let serve = |listener: TcpListener, side: Side| {
         // A head and a body are written apart, and Nagle's algorithm would hold the body back.
         let listener = axum::serve::ListenerExt::tap_io(listener, |connection| drop(connection.set_nodelay(true)));
-        axum::serve(listener, routes::router(&site, side).into_make_service_with_connect_info::<SocketAddr>())
-            .into_future()
+        let routers = routers.clone();
+        let latest = move |request: Request| routers.lock()[side as usize].clone().call(request);
+        axum::serve(listener, latest.into_make_service_with_connect_info::<SocketAddr>()).into_future()
     };
-    let both = async { tokio::try_join!(serve(listeners.pages, Side::Pages), serve(listeners.replay, Side::Replay)) };
-    stop.run_until_cancelled(both).await.transpose().map(drop)
+    let follow = async {
+        while settings.changed().await.is_ok() {
+            let old = std::mem::replace(&mut current, settings.borrow_and_update().clone());
+            *routers.lock() = routers_under(current.clone());
+            if old.access_revision != current.access_revision {
+                sessions.end_those_vouched_for();
+            }
+        }
+        Ok(())
+    };
+    let all =
+        async { tokio::try_join!(serve(listeners.pages, Side::Pages), serve(listeners.replay, Side::Replay), follow) };
+    stop.run_until_cancelled(all).await.transpose().map(drop)
 }

@@ -48,6 +48,8 @@ fn table(side: Side) -> Vec<Route> {
             ("/crawls", Need::Curator, get(crawls::list)),
             ("/crawls/{id}", Need::Curator, get(crawls::one).post(crawls::steer)),
             ("/crawls/{id}/log", Need::Curator, get(log::log)),
+            ("/crawls/{id}/report.txt", Need::Curator, get(crawls::as_text)),
+            ("/crawls/{id}/report.json", Need::Curator, get(crawls::as_json)),
             ("/collections", Need::Curator, get(collections::list).post(collections::add)),
             ("/collections/{name}", Need::Curator, get(collections::one).post(collections::edit)),
             ("/capture", Need::Curator, get(capture::form).post(capture::pages)),
@@ -62,7 +64,8 @@ fn table(side: Side) -> Vec<Route> {
             ("/account/first", Need::Nobody, get(account::ask_for_the_first).post(account::make_the_first)),
             ("/account/provider", Need::Nobody, get(oidc::begin)),
             (oidc::RETURN_PATH, Need::Nobody, get(oidc::finish)),
-            ("/healthz", Need::Nobody, get(async || "ok\n")),
+            ("/healthz", Need::Nobody, get(api::monitoring::health)),
+            ("/metrics", Need::Reader, get(api::monitoring::metrics)),
             ("", Need::Nobody, any(pages::not_found)),
         ],
         Side::Replay => vec![

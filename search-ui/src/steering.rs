@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use url::Url;
-use yearbook_archive::{Period, Timestamp};
+use yearbook_archive::{Pages, Period, Timestamp};
 
 /// All of it may block. Nothing that it gives names what is taken down.
 pub trait Steering: Send + Sync {
@@ -22,6 +22,18 @@ pub trait Steering: Send + Sync {
     /// Gives `take` the lines of a crawl's log before an offset, last first, for as long as it asks for more and at
     /// most `reach` bytes back. Gives the offset to go on from.
     fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>>;
+
+    /// A crawl's whole report, as text or as JSON.
+    fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>>;
+
+    /// When the disk will be full, and how each copy stands.
+    fn outlook(&self) -> Answer<Vec<String>>;
+
+    /// Whether the schedule is being kept and the data folder is there.
+    fn is_well(&self) -> bool;
+
+    /// In the OpenMetrics text format.
+    fn metrics(&self) -> Answer<String>;
 
     /// What is left for someone to do, apart from crawls.
     fn attention(&self) -> Answer<Vec<String>>;
@@ -127,10 +139,34 @@ pub struct Crawl {
     pub seeds: Vec<(String, Option<String>)>,
     pub hosts: Vec<HostProgress>,
     pub findings: Vec<Finding>,
+    /// Once it has ended.
+    pub review: Option<Review>,
+}
+
+pub struct Review {
+    /// `good`, `attention` or `failed`.
+    pub verdict: String,
+    /// Each with what to do.
+    pub reasons: Vec<(String, String)>,
+    pub broken_links: u64,
+    pub missing_embeds: u64,
+    /// The collection's crawls up to this one, oldest first.
+    pub history: Vec<Past>,
+    pub disk: String,
+}
+
+pub struct Past {
+    pub id: String,
+    pub started: Timestamp,
+    pub verdict: String,
+    pub pages: Pages,
+    /// Fetched, new and stored.
+    pub bytes: [u64; 3],
 }
 
 pub struct HostProgress {
     pub host: String,
+    pub pages: u64,
     pub captured: u64,
     pub failed: u64,
     /// How many URLs are thought to be left.
@@ -147,6 +183,9 @@ pub struct Finding {
     pub heading: &'static str,
     pub subject: String,
     pub urls: u64,
+    /// What those are.
+    pub unit: &'static str,
+    pub is_new: bool,
     pub reason: String,
     pub examples: Vec<String>,
     pub advice: String,

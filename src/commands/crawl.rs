@@ -109,6 +109,11 @@ pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSumma
     };
     writeln!(console, "{}", headline(&crawl))?;
     seed_problems(&crawl).for_each(|problem| console.note(&problem));
+    for finding in
+        crawl.findings.iter().filter(|finding| ["vanished", "shrunk", "alike"].contains(&&*finding.kind)).take(10)
+    {
+        console.note(&format!("attention: {}: {}", finding.subject, finding.reason));
+    }
     if !crawl.findings.is_empty() {
         console.note(&format!("to see what was not captured and why, run: yearbook report {}", crawl.id));
     }

@@ -1,6 +1,7 @@
 //! The commands, a file for each, and how one gets to run: here if the data folder is free, or else in its owner.
 
 mod accounts;
+mod backup;
 mod capture;
 mod captures;
 mod crawl;
@@ -10,6 +11,7 @@ mod explain;
 mod export;
 mod get;
 mod import;
+mod manual;
 mod rebuild;
 mod report;
 mod rules;
@@ -18,13 +20,14 @@ mod serve;
 pub mod status;
 mod steer;
 mod takedown;
+mod test_alert;
 mod unreadable;
 mod verify;
 
 use std::io::Write;
 use std::sync::Arc;
 
-use clap::Subcommand;
+use clap::{CommandFactory, Subcommand};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 use url::Url;
@@ -42,6 +45,8 @@ pub enum Command {
     Demo(demo::Demo),
     #[command(flatten)]
     Request(Request),
+    Manual(manual::Manual),
+    Completions(manual::Completions),
 }
 
 /// A command that any owner of the data folder can run.
@@ -91,6 +96,9 @@ pub enum Request {
     Token(accounts::Token),
     Verify(verify::Verify),
     Rebuild(rebuild::Rebuild),
+    Backup(backup::Backup),
+    Restore(backup::Restore),
+    TestAlert(test_alert::TestAlert),
     /// From a `serve` that wants the folder. It fails if the owner is a server too.
     #[command(skip)]
     Takeover,
@@ -102,6 +110,8 @@ impl Command {
             |request: Request, console: &mut dyn Console| request.deliver(folder, &Settings::load(folder)?, console);
         match self {
             Self::Serve(serve) => serve.run(folder, console),
+            Self::Manual(manual) => manual.run(crate::Arguments::command()),
+            Self::Completions(completions) => completions.run(crate::Arguments::command(), console),
             Self::Demo(demo) => demo.run(console),
             Self::Request(Request::Export(export)) => {
                 export.into_output(folder, console, |export, output| deliver(Request::Export(export), output))
@@ -173,6 +183,9 @@ impl Request {
             Self::User(user) => user.run(appliance, console),
             Self::Token(token) => token.run(appliance, console),
             Self::Rebuild(rebuild) => rebuild.run(appliance, console),
+            Self::Backup(backup) => backup.run(appliance, console),
+            Self::Restore(restore) => restore.run(appliance, console),
+            Self::TestAlert(test) => test.run(appliance, console),
             Self::Takeover => serve::make_way(appliance),
         }?;
         console.flush()?;
@@ -203,7 +216,13 @@ impl Request {
             // of the folder before it prints, since whatever reads its output may be waiting for another command.
             match self {
                 Self::Crawl(_) | Self::Capture(_) => appliance.stop_on_signal()?,
-                Self::Import(_) | Self::Export(_) | Self::Erase(_) | Self::Verify(_) | Self::Rebuild(_) => {}
+                Self::Import(_)
+                | Self::Export(_)
+                | Self::Erase(_)
+                | Self::Verify(_)
+                | Self::Rebuild(_)
+                | Self::Backup(_)
+                | Self::Restore(_) => {}
                 Self::Get(get) => {
                     let view = appliance.view();
                     drop(appliance);
@@ -218,8 +237,10 @@ impl Request {
             }
             let server = Server::start(appliance.clone())?;
             let exit = conclude(self.run(&appliance, console), console);
+            let has_crawled = matches!(self, Self::Crawl(_) | Self::Capture(_)) && !appliance.stop.is_cancelled();
+            let is_kept = !has_crawled || crate::upkeep::after_a_crawl(&appliance, console);
             server.close(console);
-            Ok(exit)
+            Ok(if is_kept || exit != Exit::Done { exit } else { Exit::Failed })
         })
     }
 }

@@ -7,8 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::Args;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use yearbook_archive::{DataFolder, Ownership};
-use yearbook_search_ui::{Listeners, Readers, Service, new_secret};
+use yearbook_search_ui::{Listeners, Readers, Service, SiteSettings, new_secret};
 
 use super::{Request, with_runtime};
 use crate::appliance::Appliance;
@@ -35,8 +36,11 @@ pub struct Serve {
 #[derive(Args)]
 pub struct Place {
     /// Where to serve the pages. Archived content is served from the next port
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = socket_address)]
+    #[arg(long, env = "YEARBOOK_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = socket_address)]
     listen: SocketAddr,
+    /// Have readers sign in on a loopback address too, unless the settings name other readers. For a shared machine
+    #[arg(long)]
+    staff_only: bool,
 }
 
 fn socket_address(typed: &str) -> Result<SocketAddr, &'static str> {
@@ -77,18 +81,28 @@ impl Place {
         console: &mut dyn Console,
     ) -> anyhow::Result<Exit> {
         let (folder, address) = (appliance.folder(), appliance.address.as_deref().unwrap_or_default());
+        appliance.reload_on_signal()?;
         let server = Server::start(appliance.clone())?;
         console.note(&format!("yearbook is serving {} at {address}", folder.root().display()));
-        let service = self.service(appliance, &settings, address, console);
-        upkeep::start(appliance, settings.verify_every);
+        let is_sample = settings.brand.is_sample;
+        let of_the_site = |settings: &Settings| {
+            let mut site = settings.of_the_site();
+            site.access.readers = site.access.readers.or(self.staff_only.then_some(Readers::Staff));
+            site.brand.is_sample = is_sample;
+            site
+        };
+        let (publisher, published) = watch::channel(of_the_site(&settings));
+        let service = self.service(appliance, published, address, console);
+        upkeep::start(appliance);
         super::crawl::note_unused_sections(folder, &settings, console)?;
         let served = std::thread::scope(|threads| {
-            threads.spawn(|| Scheduler::new(appliance, settings).run());
+            threads.spawn(|| Scheduler::new(appliance).run(|settings| drop(publisher.send(of_the_site(settings)))));
             let pages = appliance.runtime.spawn(yearbook_search_ui::serve(service, listeners, appliance.stop.clone()));
             while !pages.is_finished() {
                 show_crawls(appliance, console);
             }
             appliance.stop.cancel();
+            appliance.bell.ring();
             appliance.runtime.block_on(pages)
         });
         server.close(console);
@@ -100,10 +114,11 @@ impl Place {
     fn service(
         &self,
         appliance: &Arc<Appliance>,
-        Settings { access, engine, brand, .. }: &Settings,
+        settings: watch::Receiver<SiteSettings>,
         address: &str,
         console: &mut dyn Console,
     ) -> Service {
+        let access = settings.borrow().access.clone();
         match access.readers(self.listen.ip()) {
             Readers::Local => {}
             Readers::Staff => console.note("readers must sign in"),
@@ -120,15 +135,7 @@ impl Place {
             ));
         }
         let (archive, accounts) = (appliance.archive.clone(), appliance.accounts.clone());
-        Service {
-            archive,
-            accounts,
-            steering: Arc::new(Helm(appliance.clone())),
-            brand: brand.clone(),
-            access: access.clone(),
-            engine: engine.clone(),
-            first_key,
-        }
+        Service { archive, accounts, steering: Arc::new(Helm(appliance.clone())), settings, first_key }
     }
 
     /// Also gives the address of the pages.

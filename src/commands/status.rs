@@ -1,5 +1,7 @@
 //! `yearbook status`
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Local};
 use clap::Args;
 use serde::{Deserialize, Serialize};
@@ -7,10 +9,13 @@ use yearbook_archive::{Effect, Holdings, Timestamp, WarcSummary};
 use yearbook_crawler::{CrawlSummary, Progress};
 
 use super::{print_json, print_table};
+use crate::alerts::{self, Alerts, Channel};
 use crate::appliance::Appliance;
+use crate::backup::{self, Standing};
 use crate::collection::{self, Name};
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::report::Disk;
 use crate::scheduler::next_run;
 use crate::settings::Settings;
 use crate::wording::{count, describe, finding, headline, import_faults, seed_problems, size};
@@ -39,6 +44,11 @@ struct Report<'a> {
     /// What is left for someone to do, apart from crawls.
     attention: Vec<String>,
     last_verified: Option<Timestamp>,
+    disk: Disk,
+    /// By place.
+    backups: BTreeMap<String, Standing>,
+    #[serde(skip)]
+    outlook: Vec<String>,
     collections: Vec<Collection>,
     #[serde(flatten)]
     holdings: Holdings,
@@ -84,6 +94,7 @@ impl Status {
             .last_verified
             .iter()
             .try_for_each(|time| writeln!(console, "Last verified on schedule: {}", time.readable()))?;
+        report.outlook.iter().try_for_each(|line| writeln!(console, "{line}"))?;
         report.attention.iter().try_for_each(|line| writeln!(console, "Attention: {line}"))?;
         if report.collections.is_empty() {
             writeln!(console, "\nThere are no seeds yet. To archive a site, run: yearbook crawl URL")?;
@@ -178,6 +189,9 @@ impl<'a> Report<'a> {
             unreadable,
             attention: attention(appliance)?,
             last_verified: appliance.archive.rota().files.values().map(|(time, _)| *time).max(),
+            disk: Disk::of(appliance)?,
+            backups: backup::standings(folder),
+            outlook: outlook(appliance)?,
             collections,
             holdings,
         })
@@ -206,7 +220,25 @@ impl Collection {
     }
 }
 
-pub fn attention(Appliance { archive, .. }: &Appliance) -> anyhow::Result<Vec<String>> {
+pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let (mut copies, set) = (backup::standings(appliance.folder()), appliance.settings().backup.to.clone());
+    set.iter().for_each(|to| _ = copies.entry(to.to_string()).or_default());
+    let copy = |(place, standing): (String, Standing)| {
+        format!(
+            "Backup in {place}: {}.",
+            standing.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
+        )
+    };
+    let none = set.is_none().then(|| "No backup runs by itself; to have one, set to under [backup].".into());
+    Ok([format!("Disk: {}", Disk::of(appliance)?.sentence())]
+        .into_iter()
+        .chain(copies.into_iter().map(copy))
+        .chain(none)
+        .collect())
+}
+
+pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let archive = &appliance.archive;
     let mut lines: Vec<String> =
         archive.rota().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
     lines.extend(
@@ -224,5 +256,21 @@ pub fn attention(Appliance { archive, .. }: &Appliance) -> anyhow::Result<Vec<St
             .is_being_rebuilt()
             .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
     );
+    // Damage is above, and a pause or a crawl that is due is told with its collection.
+    let others = alerts::troubles(appliance)
+        .into_iter()
+        .filter(|trouble| ["disk", "backup", "settings"].contains(&trouble.event));
+    lines.extend(others.map(|trouble| trouble.text.split_whitespace().collect::<Vec<_>>().join(" ")));
+    let waiting = Alerts::load(appliance.folder()).waiting;
+    for channel in [Channel::Mail, Channel::Webhook] {
+        let own = || waiting.iter().filter(|waiting| waiting.channel == channel);
+        let unsent = |fault| {
+            format!(
+                "{} could not be sent by {channel}, and will be tried again: {fault}",
+                count(own().count() as u64, "message")
+            )
+        };
+        lines.extend(own().find_map(|waiting| waiting.fault.as_ref()).map(unsent));
+    }
     Ok(lines)
 }

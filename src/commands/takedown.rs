@@ -8,6 +8,7 @@ use yearbook_archive::{Capture, Effect, Order, Period, Preview, UrlPattern};
 
 use super::{Operator, print_json, reason};
 use crate::appliance::Appliance;
+use crate::backup::{self, S3Access};
 use crate::console::Console;
 use crate::exit::{Exit, usage};
 use crate::wording::count;
@@ -51,7 +52,7 @@ pub struct Hide {
     until: Option<String>,
 }
 
-/// Remove captures from the WARCs, the index and the logs, for good. Later crawls and imports leave them out too
+/// Remove captures from the WARCs, the index, the logs and the backups, for good. Later crawls and imports leave them out too
 #[derive(Args, Clone, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook erase www.example.edu/results.pdf --reason 'request 2027-14'")]
 pub struct Erase {
@@ -60,6 +61,8 @@ pub struct Erase {
     /// Do not ask first
     #[arg(long)]
     yes: bool,
+    #[arg(skip = S3Access::of_the_environment())]
+    access: S3Access,
 }
 
 impl Target {
@@ -149,7 +152,9 @@ impl Erase {
         if self.yes || self.target.dry_run || !io::stdin().is_terminal() {
             return Ok(true);
         }
-        if preview(Self { target: Target { dry_run: true, ..self.target.clone() }, yes: false })? == Exit::Done {
+        if preview(Self { target: Target { dry_run: true, ..self.target.clone() }, yes: false, ..self.clone() })?
+            == Exit::Done
+        {
             eprint!("This cannot be undone. Type yes to erase them: ");
             self.yes =
                 io::stdin().lines().next().transpose()?.is_some_and(|answer| answer.trim().eq_ignore_ascii_case("yes"));
@@ -161,7 +166,7 @@ impl Erase {
         let is_meant = self.yes && !self.target.dry_run;
         let captures = self.target.apply(is_meant.then_some(Effect::Erasing), appliance, console)?;
         console.note(&match is_meant {
-            true => format!("{captures}: erased. Backups, exports and the sources of imports are not touched"),
+            true => format!("{captures}: erased. Exports, the sources of imports, and copies that yearbook did not make are not touched"),
             false => format!("{captures} would be erased"),
         });
         for path in appliance.archive.beyond_erasure()? {
@@ -170,7 +175,9 @@ impl Erase {
                 path.display()
             ));
         }
-        if is_meant || self.target.dry_run {
+        if is_meant && !backup::pass_on_erasures(appliance, &self.access, console) {
+            Ok(Exit::Failed)
+        } else if is_meant || self.target.dry_run {
             Ok(Exit::Done)
         } else {
             Err(usage("nothing was erased; to go on, add --yes"))

@@ -3,23 +3,41 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::print_json;
+use super::backup::{destination, place};
+use super::{Operator, print_json};
 use crate::appliance::Appliance;
+use crate::backup::{self, Destination, S3Access};
 use crate::console::{Console, Progress};
 use crate::exit::Exit;
 use crate::wording::{count, finding, size};
 
-/// Check every sealed WARC against its checksum, its records' digests and the index. It changes nothing
+/// Check every sealed WARC against its checksum, its records' digests and the index. Without --repair it changes nothing
 #[derive(Args, Serialize, Deserialize)]
-#[command(after_help = "Example:\n  yearbook verify")]
+#[command(after_help = "Examples:\n  yearbook verify\n  yearbook verify --repair")]
 pub struct Verify {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// First replace each damaged or missing WARC from the backup
+    #[arg(long = "repair")]
+    repairs: bool,
+    /// The backup to repair from, if it is not the usual one
+    #[arg(value_name = "DEST", value_parser = destination, requires = "repairs")]
+    from: Option<Destination>,
+    #[arg(skip = S3Access::of_the_environment())]
+    access: S3Access,
+    #[arg(skip)]
+    by: Operator,
 }
 
 impl Verify {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        if self.repairs {
+            let repaired =
+                backup::restore(appliance, &place(appliance, &self.from)?, &self.access, true, &self.by.0, console)?;
+            repaired.problems.iter().for_each(|problem| console.note(problem));
+            console.note(&format!("{} replaced from the copy", count(repaired.files, "file")));
+        }
         let verification = appliance.archive.verify(&mut |warc, done, total| {
             let summary = format!("{done} of {} verified", count(total, "file"));
             // If nobody is watching any more, the next line that is printed ends the command.

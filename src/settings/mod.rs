@@ -4,6 +4,7 @@ mod access;
 pub mod edit;
 mod institution;
 mod section;
+mod upkeep;
 mod values;
 
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ use toml::Spanned;
 use url::Url;
 use yearbook_archive::{DataFolder, Limits, durable};
 use yearbook_crawler::{HostPattern, Plan, Policy, SeedList};
-use yearbook_search_ui::{Access, Brand};
+use yearbook_search_ui::{Access, Brand, SiteSettings};
 
 use crate::collection::Name;
 use crate::exit::usage;
@@ -32,7 +33,11 @@ pub struct Settings {
     /// Within this time, each file is verified on schedule.
     pub verify_every: Option<Duration>,
     pub access: Access,
+    /// `[access]` as it is written, to tell when it has changed.
+    access_revision: String,
     pub brand: Brand,
+    pub alerts: upkeep::Alerts,
+    pub backup: upkeep::Backup,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
     general: CrawlSettings,
@@ -55,8 +60,9 @@ impl Settings {
             let number = text[..start].matches('\n').count();
             let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(200).collect();
             // The line may go to a log, so one that could hold a secret is named and not shown.
-            let secret =
-                ["password", "secret", "header", "proxy"].iter().any(|key| line.contains(key) || problem.contains(key));
+            let secret = ["password", "secret", "header", "proxy", "webhook", "_key"]
+                .iter()
+                .any(|key| line.contains(key) || problem.contains(key));
             usage(format!(
                 "{}, line {}: {problem}{}",
                 path.display(),
@@ -68,6 +74,21 @@ impl Settings {
 
     pub fn of(&self, collection: &Name) -> &CrawlSettings {
         self.collections.get(collection).unwrap_or(&self.general)
+    }
+
+    /// For the institution's own services.
+    pub fn client(&self) -> anyhow::Result<reqwest::Client> {
+        Ok(yearbook_crawler::service_client(&self.general.policy)?)
+    }
+
+    /// Those of `ca_file`, in DER.
+    pub fn authorities(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.general.policy.authorities.iter().map(|certificate| certificate.to_vec())
+    }
+
+    pub fn of_the_site(&self) -> SiteSettings {
+        let Self { access, access_revision, brand, engine, .. } = self.clone();
+        SiteSettings { access, access_revision, brand, engine }
     }
 
     pub fn plan(&self, collection: &Name, seeds: SeedList) -> Plan {
@@ -110,6 +131,11 @@ impl Settings {
             limits,
             verify_every,
             access: file.access.validated(&general.policy)?,
+            access_revision: toml::from_str::<toml::Table>(text)
+                .map(|all| format!("{:?}", all.get("access")))
+                .unwrap_or_default(),
+            alerts: file.alerts.validated(file.mail)?,
+            backup: file.backup.validated(folder)?,
             brand: file.institution.validated(folder)?,
             engine: file.replay.engine.map(|engine| engine.0),
             general,
@@ -139,6 +165,9 @@ struct File {
     storage: Storage,
     access: access::Section,
     replay: Replay,
+    alerts: upkeep::AlertsSection,
+    mail: Option<upkeep::MailSection>,
+    backup: upkeep::BackupSection,
     institution: institution::Section,
 }
 

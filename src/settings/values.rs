@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use ipnet::IpNet;
+use lettre::message::{Mailbox, Mailboxes};
 use serde::Deserialize;
 use toml::Value;
 use url::Url;
@@ -90,6 +91,45 @@ value!(Engine(Url), "an address such as \"https://wayback.example.edu/campus\"",
         .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none())
 });
 value!(Paint(Colour), "a colour in hexadecimal, such as \"#7a1f3d\"", |value| value.as_str()?.parse().ok());
+value!(Hook(Url), "an address such as \"https://chat.example.edu/hooks/…\"", |value| {
+    Url::parse(value.as_str()?.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+});
+value!(Sender(Mailbox), "an e-mail address, such as \"archive@example.edu\"", |value| value
+    .as_str()?
+    .trim()
+    .trim_start_matches("mailto:")
+    .parse()
+    .ok());
+value!(
+    Recipients(Vec<Mailbox>),
+    "an e-mail address, or a list such as [\"it@example.edu\", \"archivist@example.edu\"]",
+    |value| {
+        let one = |value: &Value| {
+            Some(
+                value
+                    .as_str()?
+                    .trim()
+                    .trim_start_matches("mailto:")
+                    .replace(';', ",")
+                    .parse::<Mailboxes>()
+                    .ok()?
+                    .into_iter(),
+            )
+        };
+        let all = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+            .iter()
+            .map(one)
+            .collect::<Option<Vec<_>>>()?;
+        Some(all.into_iter().flatten().collect::<Vec<_>>()).filter(|all| !all.is_empty())
+    }
+);
+value!(Server((String, Option<u16>)), "a host, with any port, such as \"smtp.example.edu:587\"", |value| {
+    let url = Url::parse(&format!("smtp://{}", value.as_str()?.trim().trim_start_matches("smtp://"))).ok()?;
+    let host = url.host_str().filter(|host| !host.is_empty() && url.path().is_empty() && url.username().is_empty())?;
+    Some((host.trim_matches(['[', ']']).into(), url.port()))
+});
 value!(NoBrowser(()), "false: this version does not crawl with a browser", |value| (!value.as_bool()?).then_some(()));
 value!(
     Admitted(Readers),

@@ -6,10 +6,11 @@ use std::time::Duration;
 use url::Url;
 use yearbook_archive::{Period, Timestamp};
 use yearbook_crawler::{CrawlSummary, HostTotals, Logged, State, Verdict};
-use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome};
+use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome, Past, Review};
 
-use super::{Helm, named};
+use super::Helm;
 use crate::collection;
+use crate::report::{self, Report};
 
 impl Helm {
     pub(super) fn list(&self, skip: usize, limit: usize) -> anyhow::Result<Vec<Crawl>> {
@@ -70,21 +71,34 @@ impl Helm {
             seeds: Vec::new(),
             hosts: Vec::new(),
             findings: Vec::new(),
+            review: None,
         }
     }
 
-    pub(super) fn in_full(&self, mut crawl: CrawlSummary) -> anyhow::Result<Crawl> {
-        let (folder, view, mut earlier) = (self.0.folder(), self.0.view(), None);
-        if crawl.state == State::Unfinished {
-            // Wrong settings must not hide a crawl that runs on under the last right ones.
-            let own = self.0.crawls.with_id(&crawl.id).map(|run| run.plan());
-            let plan = own.map_or_else(|| collection::plan(folder, &named(&crawl.collection)?).map(Into::into), Ok)?;
-            crawl.catch_up(folder, &plan)?;
-            let others = yearbook_crawler::crawls(folder, &crawl.collection)?;
-            earlier = others.into_iter().rfind(|other| other.state == State::Finished && !crawl.capture);
-        }
+    pub(super) fn in_full(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
+        let Report { verdict, reasons, crawl, history, disk, .. } = Report::of(&self.0, crawl)?;
         let brief = self.in_brief(&crawl);
-        crawl.leave_out(|url, time| view.hides(url, time));
+        let others = if brief.state.has_ended() || crawl.capture {
+            Vec::new()
+        } else {
+            yearbook_crawler::crawls(self.0.folder(), &crawl.collection)?
+        };
+        let earlier = others.into_iter().rfind(|other| other.state == State::Finished);
+        let past = |past: report::Past| Past {
+            bytes: [past.fetched_bytes, past.new_bytes, past.stored_bytes],
+            verdict: past.verdict.to_string(),
+            started: past.started,
+            pages: past.pages,
+            id: past.id,
+        };
+        let review = (crawl.state != State::Unfinished).then(|| Review {
+            verdict: verdict.to_string(),
+            reasons: reasons.into_iter().map(|reason| (reason.what, reason.advice)).collect(),
+            broken_links: crawl.broken_links,
+            missing_embeds: crawl.missing_embeds,
+            history: history.into_iter().map(past).collect(),
+            disk: disk.sentence(),
+        });
         let outages =
             self.0.crawls.with_id(&crawl.id).map(|run| run.control().outages.lock().clone()).unwrap_or_default();
         let outages: HashMap<String, String> = outages
@@ -94,6 +108,7 @@ impl Helm {
         let host = |totals: &HostTotals| HostProgress {
             outage: outages.get(&totals.host).filter(|_| totals.queued > 0).cloned(),
             host: totals.host.clone(),
+            pages: totals.pages.standing(),
             captured: totals.captured,
             failed: totals.failed,
             left: totals.urls_left(earlier.as_ref()),
@@ -103,6 +118,8 @@ impl Helm {
         };
         let finding = |finding: yearbook_crawler::Finding| Finding {
             heading: finding.heading(),
+            unit: finding.unit(),
+            is_new: finding.is_new,
             subject: finding.subject,
             urls: finding.urls,
             reason: finding.reason,
@@ -114,6 +131,7 @@ impl Helm {
             seeds: crawl.seeds.into_iter().map(|outcome| (outcome.seed, outcome.problem)).collect(),
             hosts: crawl.hosts.iter().map(host).collect(),
             findings: crawl.findings.into_iter().map(finding).collect(),
+            review,
             ..brief
         })
     }

@@ -4,8 +4,9 @@ mod crawls;
 mod orders;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use chrono::{DateTime, Local};
+use chrono::Local;
 use url::Url;
 use yearbook_crawler::{CrawlSummary, State};
 use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Order, ScopeTest, Signal, Steering};
@@ -13,11 +14,15 @@ use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Orde
 use crate::appliance::Appliance;
 use crate::collection::{self, Name};
 use crate::exit::{is_usage, usage};
+use crate::report::Report;
 use crate::schedule::Schedule;
 use crate::scheduler::next_run;
 use crate::settings::{Settings, edit};
+use crate::wording::local_time;
 
 const NEXT_RUNS: usize = 5;
+/// The scheduler looks each minute, but may wait for a large crawl to be sealed.
+const MAX_SILENCE: Duration = Duration::from_secs(30 * 60);
 
 pub struct Helm(pub Arc<Appliance>);
 
@@ -73,6 +78,23 @@ impl Steering for Helm {
         })
     }
 
+    fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>> {
+        let written = |report: Report| Ok(if as_json { serde_json::to_string_pretty(&report)? } else { report.text() });
+        answer(|| self.find(id)?.map(|crawl| written(Report::of(&self.0, crawl)?)).transpose())
+    }
+
+    fn outlook(&self) -> Answer<Vec<String>> {
+        answer(|| crate::commands::status::outlook(&self.0))
+    }
+
+    fn is_well(&self) -> bool {
+        self.0.last_look.lock().elapsed() < MAX_SILENCE && self.0.folder().warcs().read_dir().is_ok()
+    }
+
+    fn metrics(&self) -> Answer<String> {
+        answer(|| crate::metrics::text(&self.0))
+    }
+
     fn attention(&self) -> Answer<Vec<String>> {
         answer(|| crate::commands::status::attention(&self.0))
     }
@@ -110,17 +132,12 @@ impl Helm {
     }
 }
 
-/// In the machine's time zone, as the schedule is.
 fn next_runs(schedule: &Schedule, crawls: &[CrawlSummary]) -> Vec<String> {
     let now = Local::now();
     let first = match crawls.last().filter(|last| last.state == State::Unfinished) {
         Some(unfinished) => schedule.next_after(&unfinished.started.utc().with_timezone(&Local)),
         None => next_run(schedule, crawls, &now),
     };
-    let in_words = |due: DateTime<Local>| match due.offset().local_minus_utc() {
-        _ if due <= now => "Within a minute".into(),
-        0 => due.format("%a %-d %B %Y, %H:%M UTC").to_string(),
-        _ => due.format("%a %-d %B %Y, %H:%M (UTC%:z)").to_string(),
-    };
+    let in_words = |due| if due <= now { "Within a minute".into() } else { local_time(&due) };
     std::iter::successors(first, |due| schedule.next_after(due.max(&now))).take(NEXT_RUNS).map(in_words).collect()
 }

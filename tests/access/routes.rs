@@ -11,7 +11,7 @@ use crate::support::{Reply, Yearbook};
 const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
 
 /// Each route with an address of it, and the first of the callers who may ask it. A route that is not here fails.
-const EXPECTED: [(Side, &str, &str, &str); 42] = [
+const EXPECTED: [(Side, &str, &str, &str); 45] = [
     (Side::Pages, "/", "/", "reader"),
     (Side::Pages, "/search", "/search?q=quartz", "reader"),
     (Side::Pages, "/api/search", "/api/search?q=quartz", "reader"),
@@ -30,6 +30,8 @@ const EXPECTED: [(Side, &str, &str, &str); 42] = [
     (Side::Pages, "/crawls", "/crawls", "curator"),
     (Side::Pages, "/crawls/{id}", "/crawls/x", "curator"),
     (Side::Pages, "/crawls/{id}/log", "/crawls/x/log", "curator"),
+    (Side::Pages, "/crawls/{id}/report.txt", "/crawls/x/report.txt", "curator"),
+    (Side::Pages, "/crawls/{id}/report.json", "/crawls/x/report.json", "curator"),
     (Side::Pages, "/collections", "/collections", "curator"),
     (Side::Pages, "/collections/{name}", "/collections/x", "curator"),
     (Side::Pages, "/capture", "/capture", "curator"),
@@ -45,6 +47,7 @@ const EXPECTED: [(Side, &str, &str, &str); 42] = [
     (Side::Pages, "/account/provider", "/account/provider", "stranger"),
     (Side::Pages, "/account/provider/return", "/account/provider/return", "stranger"),
     (Side::Pages, "/healthz", "/healthz", "stranger"),
+    (Side::Pages, "/metrics", "/metrics", "reader"),
     (Side::Pages, "", "/elsewhere", "stranger"),
     (Side::Pages, "/_yearbook/{name}", "/_yearbook/style.css", "stranger"),
     (Side::Pages, "/robots.txt", "/robots.txt", "stranger"),

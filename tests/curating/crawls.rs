@@ -87,7 +87,7 @@ fn a_page_is_captured_now_and_what_it_lacks_is_fetched_with_no_more_rights_than_
     let curator = yearbook.curate();
     curator.send("/capture", &[("urls", "two words")]).says(&["line 1", "two words"]);
     let capture = path_of(&curator, &curator.send("/capture", &[("urls", &site.url("/fees"))]).url);
-    until("it is captured", || curator.get(&capture).words().contains("Finished"));
+    until("it is captured", || curator.get(&capture).words().contains("Good"));
     assert!(site.times_asked("/other") == 0 && !yearbook.data.join("seeds/main.txt").exists());
 
     site.put("/late.bmp", picture(70, 1)).put("/by-script.bmp", picture(70, 2)).forget_hits();

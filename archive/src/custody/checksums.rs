@@ -1,6 +1,6 @@
 //! The SHA-256 of each sealed file, in the form that `sha256sum --check` reads from within `warcs/`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -26,15 +26,34 @@ pub fn record(folder: &DataFolder, warc: &str, checksum: &str) -> Result<()> {
     durable::append_line(&list(folder), &format!("{checksum}  {warc}"))
 }
 
+/// Their lines go to another list, by which a backup knows what it may delete and a restore what to leave.
 pub fn forget(folder: &DataFolder, is_gone: impl Fn(&str) -> bool) -> Result<()> {
     let _alone = WRITING.lock();
-    let mut kept = all(folder)?.into_iter().filter(|(warc, _)| !is_gone(warc));
-    durable::replace(&list(folder), |file| kept.try_for_each(|(warc, checksum)| writeln!(file, "{checksum}  {warc}")))
+    let (gone, kept): (Vec<_>, Vec<_>) = all(folder)?.into_iter().partition(|(warc, _)| is_gone(warc));
+    gone.iter().try_for_each(|(warc, checksum)| {
+        durable::append_line(&list_of_replaced(folder), &format!("{checksum}  {warc}"))
+    })?;
+    durable::replace(&list(folder), |file| {
+        kept.iter().try_for_each(|(warc, checksum)| writeln!(file, "{checksum}  {warc}"))
+    })
+}
+
+fn list_of_replaced(folder: &DataFolder) -> PathBuf {
+    folder.custody().join("replaced.sha256")
+}
+
+/// The names and checksums of the files that erasures have done away with.
+pub fn replaced(folder: &DataFolder) -> Result<BTreeSet<(String, String)>> {
+    read(&list_of_replaced(folder))
 }
 
 /// By the file's name. Of two lines for one name, the later counts.
 pub fn all(folder: &DataFolder) -> Result<BTreeMap<String, String>> {
-    let list = durable::read_if_present(&list(folder))?.unwrap_or_default();
+    read(&list(folder))
+}
+
+fn read<T: FromIterator<(String, String)>>(list: &Path) -> Result<T> {
+    let list = durable::read_if_present(list)?.unwrap_or_default();
     let list = String::from_utf8_lossy(&list);
     let rows = list.lines().filter_map(|line| line.split_once("  ")).filter(|(_, warc)| warc.ends_with(".warc.gz"));
     Ok(rows.map(|(checksum, warc)| (warc.into(), checksum.into())).collect())

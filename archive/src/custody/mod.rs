@@ -19,6 +19,8 @@ pub(crate) struct Custody {
     folder: PathBuf,
     /// Held while the rules are changed, so that no change is lost.
     changing: Mutex<()>,
+    /// Held to write to the audit trail.
+    pub recording: Mutex<()>,
     in_force: Mutex<Arc<InForce>>,
 }
 
@@ -27,7 +29,7 @@ impl Custody {
     pub fn open(folder: &DataFolder) -> Result<Self> {
         let rules = durable::read_json(&folder.custody().join("rules.json"))?;
         let in_force = Arc::new(InForce::new(rules, Timestamp::now())).into();
-        Ok(Self { folder: folder.custody(), changing: Mutex::default(), in_force })
+        Ok(Self { folder: folder.custody(), changing: Mutex::default(), recording: Mutex::default(), in_force })
     }
 
     /// As of now, so that an embargo ends by itself.
@@ -51,6 +53,7 @@ impl Custody {
     }
 
     pub fn record(&self, act: Act) -> Result<()> {
+        let _alone = self.recording.lock();
         audit::append(&self.folder, &act)
     }
 

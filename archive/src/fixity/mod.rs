@@ -33,8 +33,8 @@ impl Remedy {
     fn text(self) -> &'static str {
         match self {
             Self::Restore => {
-                "restore the file from a backup or, if it was imported, import its source again; the next crawl stores \
-                 again whatever is still online"
+                "restore the file from a backup with yearbook verify --repair or, if it was imported, import its source \
+                 again; the next crawl stores again whatever is still online"
             }
             Self::ImportOriginal => "import or restore the file that holds the original",
             Self::Rebuild => "run: yearbook rebuild",

@@ -21,7 +21,28 @@ pub struct Rota {
     pub files: BTreeMap<String, (Timestamp, Vec<Finding>)>,
 }
 
+impl Rota {
+    /// The first finding of each file that is damaged or missing.
+    pub fn damaged(&self) -> impl Iterator<Item = &Finding> {
+        self.files.values().filter_map(|(_, findings)| findings.iter().find(|finding| finding.is_damage()))
+    }
+}
+
 impl Archive {
+    /// After a repair, so that nobody is warned of what is mended.
+    pub(crate) fn verify_the_troubled(&self) -> Result<()> {
+        let mut rota = self.rota();
+        let troubled: Vec<String> = rota.damaged().map(|finding| finding.warc.clone()).collect();
+        for warc in troubled {
+            let mut found = Verification::default();
+            self.verify_file(&warc, &mut found)?;
+            found.findings.truncate(MAX_FINDINGS_KEPT);
+            rota.files.insert(warc, (Timestamp::now(), found.findings));
+            durable::write_json(&self.rota_path(), &rota)?;
+        }
+        Ok(())
+    }
+
     fn rota_path(&self) -> PathBuf {
         self.folder.custody().join("verified.json")
     }

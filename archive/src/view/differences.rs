@@ -40,7 +40,7 @@ impl View {
         files: Files,
         mut take: impl FnMut(Difference),
     ) -> Result<()> {
-        self.each_page(prefix, |history| {
+        self.each_page(prefix, earlier, |history| {
             let said = |time| history.iter().rfind(|capture| capture.time <= time && capture.is_conclusive());
             let found = said(later).map(|after| self.difference(said(earlier), after, files)).transpose()?;
             found.flatten().into_iter().for_each(&mut take);
@@ -51,7 +51,7 @@ impl View {
     /// The last so many alterations under a prefix, newest first.
     pub fn latest_differences(&self, prefix: &Url, files: Files, limit: usize) -> Result<Vec<Difference>> {
         let mut latest = BTreeMap::new();
-        self.each_page(prefix, |mut history| {
+        self.each_page(prefix, Period::ALWAYS.from, |mut history| {
             history.retain(Capture::is_conclusive);
             for (place, after) in history.iter().enumerate().rev() {
                 if latest.len() == limit && latest.first_key_value().is_some_and(|((time, _), _)| after.time < *time) {
@@ -74,7 +74,7 @@ impl View {
     pub fn before_the_last_crawl(&self, prefix: &Url, by: Timestamp) -> Result<Option<Period>> {
         const SAMPLE: usize = 200;
         let mut histories: Vec<Vec<Timestamp>> = Vec::new();
-        for row in self.walk_all(Reach::Prefix.prefixes(prefix)) {
+        for row in self.walk_all(Reach::Prefix.prefixes(prefix), Period::ALWAYS.from) {
             let times =
                 |page: Vec<Capture>| page.iter().map(|own| own.time).filter(|time| *time <= by).collect::<Vec<_>>();
             histories.extend(pages_of(row?.1).into_iter().map(times).filter(|times| !times.is_empty()));
@@ -98,8 +98,13 @@ impl View {
         Ok(between.windows(2).map(|pair| Period { from: pair[0], to: pair[1] }).max_by_key(|gap| gap.to.0 - gap.from.0))
     }
 
-    fn each_page(&self, prefix: &Url, mut take: impl FnMut(Vec<Capture>) -> Result<()>) -> Result<()> {
-        self.walk_all(Reach::Prefix.prefixes(prefix))
+    fn each_page(
+        &self,
+        prefix: &Url,
+        since: Timestamp,
+        mut take: impl FnMut(Vec<Capture>) -> Result<()>,
+    ) -> Result<()> {
+        self.walk_all(Reach::Prefix.prefixes(prefix), since)
             .try_for_each(|row| pages_of(row?.1).into_iter().try_for_each(&mut take))
     }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use url::Url;
 
 use super::View;
-use crate::{Capture, Result, Timestamp, surt};
+use crate::{Capture, Period, Result, Timestamp, surt};
 
 const MAX_NEAR_URLS: usize = 20;
 /// How many keys are read at a time.
@@ -54,7 +54,7 @@ impl View {
     }
 
     pub(crate) fn scan_keys(&self, prefixes: Vec<String>) -> impl Iterator<Item = Result<(String, Capture)>> {
-        self.walk_all(prefixes).flat_map(|row| match row {
+        self.walk_all(prefixes, Period::ALWAYS.from).flat_map(|row| match row {
             Ok((key, captures)) => captures.into_iter().map(|capture| Ok((key.clone(), capture))).collect(),
             Err(fault) => vec![Err(fault)],
         })

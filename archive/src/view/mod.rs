@@ -33,6 +33,7 @@ pub(crate) use sight::Veiled;
 pub use timeline::{Event, Run, Standing, Timeline};
 pub use tree::{Files, Folder, Listing, MAX_COUNTED, Part, Site, Subfolder};
 pub use unreadable::Unreadable;
+pub(crate) use walk::pages_of;
 
 /// Who is reading. Nobody sees what is taken down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

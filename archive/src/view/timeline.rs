@@ -98,21 +98,21 @@ impl View {
         Ok(runs)
     }
 
+    /// The same for the same text, at any URL.
+    pub(crate) fn text_hash(&self, capture: &Capture) -> Result<Option<u64>> {
+        let version = capture.version.map(|id| self.snapshot.version(id)).transpose()?.flatten();
+        Ok(version.map(|(segment, document)| segment.versions.text_hash(document)))
+    }
+
     /// Whether a reader would be told the same by two captures. Other markup round the same words is no difference.
     pub fn say_the_same(&self, a: &Capture, b: &Capture) -> Result<bool> {
-        let text = |capture: &Capture| -> Result<Option<u64>> {
-            let version = capture.version.map(|id| self.snapshot.version(id)).transpose()?.flatten();
-            Ok(version.map(|(segment, document)| segment.versions.text_hash(document)))
-        };
         Ok(match a.standing() {
             standing if standing != b.standing() => false,
             Standing::Gone | Standing::Refused => true,
             Standing::Redirect => a.redirect == b.redirect,
             Standing::Content if b.change_since(a) != Change::Changed => true,
             // The id of a version is its own URL's.
-            Standing::Content => {
-                a.url != b.url && text(a)?.is_some_and(|own| text(b).is_ok_and(|other| other == Some(own)))
-            }
+            Standing::Content => a.url != b.url && a.version.is_some() && self.text_hash(a)? == self.text_hash(b)?,
         })
     }
 }

@@ -7,24 +7,34 @@ use url::Url;
 use super::View;
 use super::choice::answering;
 use crate::index::{Cursor, put_in_order};
-use crate::{Capture, Result};
+use crate::{Capture, Period, Result, Timestamp};
+
+/// A 304 is read by the capture before it, so one is too few.
+const LOOKED_BACK: usize = 2;
 
 /// Gives each key with the captures of all its spellings that the reader may see, oldest first.
 pub(crate) struct Walk<'a> {
     view: &'a View,
     cursor: Cursor<'a>,
+    /// Of the captures before this, it need give only those that tell what then stood there.
+    since: Timestamp,
 }
 
 impl View {
     pub(crate) fn walk(&self, prefix: &str, from: &str) -> Result<Walk<'_>> {
-        Ok(Walk { view: self, cursor: self.snapshot.cursor(prefix, from)? })
+        Ok(Walk { view: self, cursor: self.snapshot.cursor(prefix, from)?, since: Period::ALWAYS.from })
     }
 
     /// The same for several prefixes, one after the other.
-    pub(crate) fn walk_all(&self, prefixes: Vec<String>) -> impl Iterator<Item = Result<(String, Vec<Capture>)>> {
-        prefixes.into_iter().flat_map(|prefix| {
-            let (walk, fault) =
-                self.walk(&prefix, "").map_or_else(|fault| (None, Some(fault)), |walk| (Some(walk), None));
+    pub(crate) fn walk_all(
+        &self,
+        prefixes: Vec<String>,
+        since: Timestamp,
+    ) -> impl Iterator<Item = Result<(String, Vec<Capture>)>> {
+        prefixes.into_iter().flat_map(move |prefix| {
+            let (walk, fault) = self
+                .walk(&prefix, "")
+                .map_or_else(|fault| (None, Some(fault)), |walk| (Some(Walk { since, ..walk }), None));
             fault.map(Err).into_iter().chain(walk.into_iter().flatten())
         })
     }
@@ -46,7 +56,15 @@ impl Walk<'_> {
         while self.key() == Some(&key)
             && let Some((exact, history)) = self.cursor.read()?
         {
-            captures.extend(self.view.seen_of(&exact, history));
+            // A decade has a hundred times as many captures as a question about its last month needs.
+            let (latest, are_all) = history.since(self.since, LOOKED_BACK);
+            let latest = self.view.seen_of(&exact, latest);
+            let suffice = are_all || latest.iter().any(|capture| capture.time < self.since && capture.is_conclusive());
+            captures.extend(if suffice {
+                latest
+            } else {
+                self.view.seen_of(&exact, history.since(self.since, usize::MAX).0)
+            });
         }
         put_in_order(&mut captures);
         Ok((key, captures))

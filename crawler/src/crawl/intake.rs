@@ -127,6 +127,7 @@ impl Crawl<'_> {
         totals.captured += 1;
         totals.unchanged += u64::from(captured.recorded.revisit);
         totals.fetched_bytes += captured.size;
+        totals.new_bytes += if captured.recorded.revisit { 0 } else { captured.size };
         totals.stored_bytes += captured.recorded.bytes;
         self.frontier.add(Tally::Urls, host_of(&candidate.url), 1)?;
         self.frontier.add(Tally::Bytes, host_of(&candidate.url), captured.size as i64)?;

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 use chrono::Utc;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
-use yearbook_archive::DataFolder;
+use yearbook_archive::Archive;
 
 use crate::candidate::{Candidate, Hop, host_of};
 use crate::frontier::{Frontier, Offered, Tally};
@@ -42,7 +42,7 @@ pub const WAITING_FOR_ROOM: &str = "waiting for disk space";
 pub struct Crawl<'a> {
     plan: &'a Plan,
     control: &'a Control,
-    folder: &'a DataFolder,
+    archive: &'a Archive,
     summary: &'a mut CrawlSummary,
     runtime: &'a Handle,
     visitor: Arc<Visitor>,
@@ -61,7 +61,7 @@ impl<'a> Crawl<'a> {
     pub fn new(
         plan: &'a Plan,
         control: &'a Control,
-        folder: &'a DataFolder,
+        archive: &'a Archive,
         summary: &'a mut CrawlSummary,
         runtime: &'a Handle,
         visitor: Visitor,
@@ -70,11 +70,11 @@ impl<'a> Crawl<'a> {
         summary.totals = frontier.totals()?;
         let (visitor, queues, abandon) = (Arc::new(visitor), Queues::default(), CancellationToken::new());
         let (log, (reporter, reports)) =
-            (CrawlLog::open(summary.folder(folder).join("crawl.log"), visitor.clone())?, mpsc::channel());
+            (CrawlLog::open(summary.folder(archive.folder()).join("crawl.log"), visitor.clone())?, mpsc::channel());
         Ok(Self {
             plan,
             control,
-            folder,
+            archive,
             summary,
             runtime,
             visitor,
@@ -97,9 +97,9 @@ impl<'a> Crawl<'a> {
         let ending = ran?;
         finished?;
         if ending != State::Unfinished {
-            self.summary.conclude(ending, self.plan, Some(&self.frontier))?;
+            self.summary.conclude(ending, self.archive, self.plan, Some(&self.frontier))?;
         }
-        Ok(self.summary.save(self.folder)?)
+        Ok(self.summary.save(self.archive.folder())?)
     }
 
     fn work(&mut self) -> Result<State> {
@@ -159,9 +159,9 @@ impl<'a> Crawl<'a> {
     fn hindrance(&mut self) -> Result<Option<&'static str>> {
         if let Some(paused) = self.control.pause_order().filter(|&paused| paused != self.summary.paused) {
             self.summary.paused = paused;
-            self.summary.save(self.folder)?;
+            self.summary.save(self.archive.folder())?;
         }
-        let short_of_room = self.folder.free_bytes()? < self.plan.policy.min_free;
+        let short_of_room = self.archive.folder().free_bytes()? < self.plan.policy.min_free;
         let hindrance = self.summary.paused.then_some("paused").or(short_of_room.then_some(WAITING_FOR_ROOM));
         if hindrance.is_some() {
             std::mem::take(&mut self.abandon).cancel();
@@ -274,7 +274,9 @@ impl<'a> Crawl<'a> {
                 // What lies outside is only ever fetched for a page that needs it, and none did.
                 match self.visitor.scope.contains(url) {
                     true => any |= self.offer(Candidate::carried_forward(url.clone(), *standing))?,
-                    false => self.frontier.forget(url)?,
+                    false => {
+                        self.frontier.add(Tally::Dropped, host_of(url), 1).and_then(|_| self.frontier.forget(url))?
+                    }
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! Whom the crawler trusts.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::pki_types::pem::PemObject;
@@ -22,6 +23,7 @@ pub fn service_client(policy: &crate::Policy) -> crate::Result<reqwest::Client> 
     let unusable = |fault: &dyn std::fmt::Display| crate::Error::Client(fault.to_string());
     let tls = Trust::new(&policy.authorities).map_err(|fault| unusable(&fault))?.config(true);
     let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
+    let builder = builder.connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300));
     builder.user_agent(yearbook_archive::SOFTWARE).build().map_err(|fault| unusable(&fault))
 }
 

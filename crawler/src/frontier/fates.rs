@@ -27,7 +27,38 @@ pub struct Group {
     pub examples: Vec<String>,
 }
 
+/// A URL that a page names and the crawl did not get.
+pub struct Lack {
+    pub url: String,
+    pub why: String,
+    pub via: String,
+}
+
 impl Frontier {
+    /// Those nearest a seed, and how many there are.
+    pub fn broken_links(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
+        self.lacks("status IN (404, 410) AND rtrim(hops, 'R') LIKE '%L'", most)
+    }
+
+    /// The same. What the curator has excluded is not missing, nor is an icon that no page names.
+    pub fn missing_embeds(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
+        let excluded = Cause::Excluded.code();
+        let is_lacking =
+            format!("(status >= 400 OR status < 0) AND status != {excluded} AND url NOT LIKE '%/favicon.ico'");
+        self.lacks(&format!("{is_lacking} AND rtrim(hops, 'R') LIKE '%E'"), most)
+    }
+
+    fn lacks(&self, condition: &str, most: usize) -> Result<(Vec<Lack>, u64)> {
+        let mut query = self.database.prepare(&format!(
+            "SELECT url, iif(status > 0, 'it answers ' || status, reason), via, count(*) OVER () FROM urls
+             WHERE via IS NOT NULL AND {condition} ORDER BY depth, id LIMIT {most}"
+        ))?;
+        let row =
+            |row: &Row<'_>| Ok((Lack { url: row.get(0)?, why: row.get(1)?, via: row.get(2)? }, row.get::<_, i64>(3)?));
+        let (lacks, counts): (_, Vec<i64>) = query.query_map([], row)?.collect::<Result<_, _>>()?;
+        Ok((lacks, counts.first().map_or(0, |&count| count as u64)))
+    }
+
     pub fn fate(&self, url: &Url) -> Result<Option<Fate>> {
         let fate = |row: &Row<'_>| {
             Ok(Fate {

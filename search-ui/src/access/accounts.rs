@@ -66,6 +66,12 @@ impl Accounts {
         Ok(Self { archive, all: Mutex::new(durable::read_json(&path)?), path })
     }
 
+    /// After a restore.
+    pub fn read_again(&self) -> yearbook_archive::Result<()> {
+        let mut all = self.all.lock();
+        durable::read_json(&self.path).map(|read| *all = read)
+    }
+
     pub fn list(&self, kind: Kind) -> Vec<Account> {
         self.all.lock().iter().filter(|account| account.kind == kind).cloned().collect()
     }

@@ -118,6 +118,11 @@ impl Sessions {
         ticket.clone()
     }
 
+    /// For when the rules by which another system's word is taken have changed.
+    pub fn end_those_vouched_for(&self) {
+        self.by_secret.lock().retain(|_, (own, _)| own.identity.account.is_some());
+    }
+
     /// With its pass and its tickets.
     pub fn end(&self, session: &Arc<Session>) {
         self.by_secret.lock().retain(|_, (own, _)| !Arc::ptr_eq(own, session));

@@ -2,4 +2,5 @@
 
 pub mod cdx;
 pub mod memento;
+pub mod monitoring;
 pub mod takedowns;

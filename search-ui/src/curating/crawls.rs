@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use askama::Template;
 use axum::extract::Path;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::{Timestamp, parse_typed_url};
 
+use super::charts::Chart;
 use super::{Curator, Outcome, no_such};
 use crate::frame::page;
 use crate::pages::account::next_of;
@@ -68,6 +69,19 @@ pub async fn list(curator: Curator) -> Result<Response, Problem> {
 
 pub async fn one(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
     curator.work(move |curator| show(curator, &id, Outcome::told(curator, &MESSAGES))).await
+}
+
+pub async fn as_text(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+    curator.work(move |curator| written(curator, &id, "text/plain; charset=utf-8")).await
+}
+
+pub async fn as_json(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+    curator.work(move |curator| written(curator, &id, "application/json")).await
+}
+
+fn written(curator: &Curator, id: &str, media_type: &'static str) -> Result<Response, Problem> {
+    let report = curator.steering().report(id, media_type.ends_with("json"))?.ok_or_else(|| no_such("crawl"))?;
+    Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
 pub async fn steer(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
@@ -143,6 +157,13 @@ impl CrawlPage<'_> {
             .map(|(seed, problem)| (&**seed, problem, link(seed).filter(|_| problem.is_none())))
             .collect()
     }
+}
+
+fn tone(verdict: &str) -> &'static str {
+    [("good", "added"), ("failed", "removed")]
+        .iter()
+        .find(|(own, _)| *own == verdict)
+        .map_or("changed", |(_, tone)| tone)
 }
 
 fn can_start(collection: &Collection) -> bool {

@@ -2,6 +2,7 @@
 
 pub mod accounts;
 pub mod capture;
+mod charts;
 pub mod collections;
 pub mod crawls;
 pub mod log;
@@ -118,7 +119,7 @@ impl From<CrawlState> for Badge {
             CrawlState::Running => Self("Running", "moved"),
             CrawlState::Paused => Self("Paused", "changed"),
             CrawlState::Interrupted => Self("Interrupted", "changed"),
-            CrawlState::Good => Self("Finished", "added"),
+            CrawlState::Good => Self("Good", "added"),
             CrawlState::Attention => Self("Needs attention", "changed"),
             CrawlState::Partial => Self("Partial", "changed"),
             CrawlState::Cancelled => Self("Cancelled", "plain"),

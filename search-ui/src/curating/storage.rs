@@ -17,6 +17,7 @@ const WARCS_A_PAGE: usize = 50;
 #[template(path = "curating/storage.html")]
 struct StoragePage<'a> {
     attention: Vec<String>,
+    outlook: Vec<String>,
     free_bytes: u64,
     used_bytes: u64,
     disk_bytes: u64,
@@ -34,6 +35,7 @@ pub async fn storage(curator: Curator) -> Result<Response, Problem> {
         let (free_bytes, disk_bytes) = (archive.folder().free_bytes()?, archive.folder().disk_bytes()?);
         let shown = StoragePage {
             attention: curator.steering().attention()?,
+            outlook: curator.steering().outlook()?,
             free_bytes,
             disk_bytes,
             used_bytes: disk_bytes.saturating_sub(free_bytes),

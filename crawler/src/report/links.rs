@@ -1,0 +1,44 @@
+//! Links that lead nowhere, with the pages that carry them, and what pages need and the crawl could not get.
+
+use yearbook_archive::search::{Search, Sort};
+use yearbook_archive::{Period, View};
+
+use super::{Finding, MAX_OF_A_KIND};
+use crate::Result;
+use crate::frontier::{Frontier, Lack};
+
+const MAX_PAGES_NAMED: usize = 5;
+
+/// Also gives how many there are of each, since only those nearest a seed are described.
+pub fn findings(frontier: &Frontier, view: &View, crawl: Period) -> Result<(Vec<Finding>, [u64; 2])> {
+    let (broken, missing) = (frontier.broken_links(MAX_OF_A_KIND)?, frontier.missing_embeds(MAX_OF_A_KIND)?);
+    let mut findings = Vec::new();
+    for Lack { url, why, via } in broken.0 {
+        // The frontier knows only the first page that led to a URL. The index knows them all.
+        let search = Search {
+            query: format!("links:{url}"),
+            period: crawl,
+            is_as_of: false,
+            edit: None,
+            sort: Sort::default(),
+            offset: 0,
+            limit: MAX_PAGES_NAMED,
+        };
+        let found = view.search(&search)?;
+        let mut pages = vec![via];
+        for page in found.results.into_iter().flat_map(|hit| [hit.url].into_iter().chain(hit.copies)) {
+            pages.extend((!pages.contains(&page)).then_some(page));
+        }
+        let count = found.total.max(pages.len()) as u64;
+        pages.truncate(MAX_PAGES_NAMED);
+        findings.push(Finding {
+            examples: pages,
+            ..Finding::new("broken_link", url, count, format!("{why}, and these pages link to it"))
+        });
+    }
+    findings.extend(missing.0.into_iter().map(|Lack { url, why, via }| Finding {
+        examples: vec![via],
+        ..Finding::new("missing_embed", url, 1, format!("{why}, and this page needs it"))
+    }));
+    Ok((findings, [broken.1, missing.1]))
+}

@@ -1,0 +1,106 @@
+//! `manifest.json`: what a copy holds. It is written last and in one step, so a copy is always a whole one, new or old.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+use anyhow::{Context, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::{Rules, Timestamp};
+
+use super::store::Store;
+
+const FORMAT: u32 = 1;
+const NAME: &str = "manifest.json";
+/// It is written first, so that a takedown reaches the copy though the rest of a backup fails.
+const RULES: &str = "rules.json";
+pub const WARCS: &str = "warcs";
+pub const FILES: &str = "files";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Manifest {
+    format: u32,
+    pub made: Timestamp,
+    /// By name. Each is the object `warcs/NAME`.
+    pub warcs: BTreeMap<String, Stored>,
+    /// By path in the data folder. These change, so each is the object `files/SHA256`.
+    pub files: BTreeMap<String, Stored>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Stored {
+    pub sha256: String,
+    pub bytes: u64,
+    /// When it was last read back from the copy.
+    pub checked: Timestamp,
+    /// For a WARC that was damaged before it was copied, the checksum that it was sealed with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sealed_as: Option<String>,
+    pub mode: u32,
+    /// In nanoseconds since 1970. With the size, it spares reading a file that is unchanged.
+    pub modified: i64,
+}
+
+impl Stored {
+    pub fn checksum(&self) -> &str {
+        self.sealed_as.as_ref().unwrap_or(&self.sha256)
+    }
+
+    pub fn object(&self) -> String {
+        format!("{FILES}/{}", self.sha256)
+    }
+}
+
+fn read_json<T: DeserializeOwned>(store: &Store<'_>, name: &str) -> anyhow::Result<Option<T>> {
+    let mut json = Vec::new();
+    let damaged = || {
+        format!("{}/{name} is damaged; if the archive is sound, delete that file and back up again", store.destination)
+    };
+    store.read(name, &mut json)?.then(|| serde_json::from_slice(&json).with_context(damaged)).transpose()
+}
+
+pub fn read_rules(store: &Store<'_>) -> anyhow::Result<Option<Rules>> {
+    read_json(store, RULES)
+}
+
+pub fn write_rules(store: &Store<'_>, rules: &Rules) -> anyhow::Result<()> {
+    store.write(RULES, &*serde_json::to_vec_pretty(rules)?)
+}
+
+impl Manifest {
+    pub fn new() -> Self {
+        Self { format: FORMAT, made: Timestamp::now(), ..Self::default() }
+    }
+
+    /// `None` if the store holds no copy.
+    pub fn read(store: &Store<'_>) -> anyhow::Result<Option<Self>> {
+        let Some(manifest) = read_json::<Self>(store, NAME)? else { return Ok(None) };
+        let place = store.destination;
+        ensure!(
+            manifest.format == FORMAT,
+            "the copy in {place} has format {}, and this yearbook knows {FORMAT}; upgrade it",
+            manifest.format
+        );
+        let stays_inside =
+            |path: &String| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_a_warc = |name: &String| name.ends_with(".warc.gz") && !name.contains(['/', '\n']);
+        let is_sound = manifest.files.keys().all(|path| stays_inside(path) && super::sources::is_copied(path))
+            && manifest.warcs.keys().all(is_a_warc);
+        ensure!(is_sound, "{place}/{NAME} names a file that no backup has");
+        Ok(Some(manifest))
+    }
+
+    pub fn write(&self, store: &Store<'_>) -> anyhow::Result<()> {
+        store.write(NAME, &*serde_json::to_vec_pretty(self)?)?;
+        ensure!(
+            Self::read(store)?.is_some_and(|read| read.made == self.made),
+            "{}/{NAME} does not read back",
+            store.destination
+        );
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.warcs.values().chain(self.files.values()).map(|stored| stored.bytes).sum()
+    }
+}

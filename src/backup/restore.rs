@@ -1,0 +1,164 @@
+//! Brings back from a copy what the data folder lacks. It can be run again, and goes on where it stopped.
+//!
+//! The rules come first, so nothing that is taken down shows at any moment. The seeds come last, so no crawl starts in
+//! half an archive.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufReader, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::Context;
+use serde::Serialize;
+use tempfile::NamedTempFile;
+use yearbook_archive::{Act, Sha256, durable};
+
+use super::manifest::{self, Manifest, Stored, WARCS};
+use super::store::Store;
+use crate::appliance::Appliance;
+use crate::console::{Console, Progress};
+use crate::wording::{count, size};
+
+const MERGED: [&str; 2] = ["custody/audit.jsonl", "custody/replaced.sha256"];
+
+#[derive(Default, Serialize)]
+pub struct Restored {
+    pub files: u64,
+    pub bytes: u64,
+    /// What the user should know, though nothing is wrong.
+    pub notes: Vec<String>,
+    /// What the copy could not give.
+    pub problems: Vec<String>,
+}
+
+pub struct Restorer<'a> {
+    pub appliance: &'a Appliance,
+    pub store: &'a Store<'a>,
+    pub console: &'a mut dyn Console,
+    pub by: &'a str,
+    pub restored: Restored,
+}
+
+impl Restorer<'_> {
+    pub fn everything(mut self, manifest: &Manifest) -> anyhow::Result<Restored> {
+        let (archive, place) = (&self.appliance.archive, self.store.destination.to_string());
+        let unsafe_to_go_on = || {
+            format!(
+                "{place}/rules.json is missing, and without it what was taken down would show; nothing was restored"
+            )
+        };
+        let rules = manifest::read_rules(self.store)?.with_context(unsafe_to_go_on)?;
+        let had_warcs = !archive.sealed()?.warcs.is_empty();
+        let adopted = archive.adopt_rules(&rules, self.by, &place)?;
+        self.restored.notes.extend((adopted > 0 && had_warcs).then(|| {
+            format!("{} came back from the copy; to see them, run: yearbook rules", count(adopted as u64, "takedown"))
+        }));
+        let (last, first): (Vec<_>, Vec<_>) =
+            manifest.files.iter().partition(|(path, _)| !path.starts_with("crawls/") && !path.starts_with("custody/"));
+        first.into_iter().try_for_each(|(path, stored)| self.file(path, stored))?;
+        self.appliance.accounts.read_again()?;
+        self.warcs(manifest, true)?;
+        last.into_iter().try_for_each(|(path, stored)| self.file(path, stored))?;
+        self.finish("restore")
+    }
+
+    /// Only the WARCs that the archive has sealed, and that are now damaged or missing.
+    pub fn damaged(mut self, manifest: &Manifest) -> anyhow::Result<Restored> {
+        self.warcs(manifest, false)?;
+        self.finish("repair")
+    }
+
+    fn finish(self, action: &str) -> anyhow::Result<Restored> {
+        if self.restored.files > 0 {
+            let act = Act::new(self.by, action, self.store.destination)
+                .with_detail(format!("files: {}", self.restored.files));
+            self.appliance.archive.record_act(act)?;
+        }
+        Ok(self.restored)
+    }
+
+    fn warcs(&mut self, manifest: &Manifest, also_unknown: bool) -> anyhow::Result<()> {
+        let (archive, total) = (&self.appliance.archive, manifest.warcs.len() as u64);
+        let sealed = archive.sealed()?;
+        for ((warc, stored), done) in manifest.warcs.iter().zip(0..) {
+            let summary =
+                format!("{done} of {} looked at, {} brought back", count(total, "WARC"), size(self.restored.bytes));
+            self.console.progress(&Progress { done, total, summary, activity: warc.clone() })?;
+            let path = archive.path_of(warc);
+            let is_wanted = match sealed.warcs.get(warc) {
+                None => also_unknown && !sealed.has_superseded(warc, Some(stored.checksum())),
+                Some(recorded) if recorded.as_deref().is_some_and(|recorded| recorded != stored.checksum()) => false,
+                Some(_) if !path.exists() => true,
+                // A file without a checksum gets the copy's, if it is the same file.
+                Some(recorded) => {
+                    stored.sealed_as.is_none() && (recorded.is_none() || !has_checksum(&path, &stored.sha256))
+                }
+            };
+            if is_wanted && let Some(draft) = self.fetch(&format!("{WARCS}/{warc}"), warc, stored)? {
+                archive.put_back(warc, stored.checksum(), draft)?;
+                self.restored.problems.extend(
+                    stored.sealed_as.is_some().then(|| format!("{warc} was damaged already when it was copied")),
+                );
+            }
+        }
+        let (console, summary) = (&mut *self.console, String::from("indexing"));
+        // If nobody is watching any more, the work is still to be finished.
+        Ok(archive.take_in_what_came_back(&mut |warc| {
+            drop(console.progress(&Progress { done: 0, total: 0, summary: summary.clone(), activity: warc.into() }))
+        })?)
+    }
+
+    /// What the folder has is never overwritten.
+    fn file(&mut self, name: &str, stored: &Stored) -> anyhow::Result<()> {
+        let mut path = self.appliance.folder().root().join(name);
+        let is_edited = name == "yearbook.toml" || name == "custody/accounts.json" || name.starts_with("seeds/");
+        if has_checksum(&path, &stored.sha256) || (path.exists() && !is_edited && !MERGED.contains(&name)) {
+            return Ok(());
+        }
+        let Some(draft) = self.fetch(&stored.object(), name, stored)? else { return Ok(()) };
+        if let Some(own) = name.strip_prefix("custody/").filter(|_| MERGED.contains(&name)) {
+            return Ok(self.appliance.archive.merge_lines(own, &String::from_utf8_lossy(&fs::read(draft.path())?))?);
+        }
+        if path.exists() {
+            path.add_extension("from-backup");
+            self.restored
+                .notes
+                .push(format!("{name} was here already and stays; the copy's is beside it, as {}", path.display()));
+        }
+        let put = || {
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            // The spool may be on another disk than a folder that is a link.
+            let beside = path.with_added_extension("new");
+            let mut file = File::create(&beside)?;
+            file.set_permissions(Permissions::from_mode(stored.mode & 0o777 | 0o600))?;
+            io::copy(&mut draft.reopen()?, &mut file).and_then(|_| file.sync_all())?;
+            anyhow::Ok(durable::rename(&beside, &path)?)
+        };
+        put().with_context(|| path.display().to_string())
+    }
+
+    /// `None` if the copy's is missing or damaged, which is noted.
+    fn fetch(&mut self, object: &str, name: &str, stored: &Stored) -> anyhow::Result<Option<NamedTempFile>> {
+        let draft = self.appliance.folder().draft()?;
+        let mut out = BufWriter::with_capacity(256 << 10, draft.as_file());
+        let is_there = self.store.read(object, &mut out)?;
+        out.flush().with_context(|| draft.path().display().to_string())?;
+        drop(out);
+        if !is_there || !has_checksum(draft.path(), &stored.sha256) {
+            let fault = if is_there { "damaged" } else { "missing" };
+            self.restored.problems.push(format!(
+                "the copy of {name} is {fault} ({}/{object}), and was not restored",
+                self.store.destination
+            ));
+            return Ok(None);
+        }
+        (self.restored.files, self.restored.bytes) = (self.restored.files + 1, self.restored.bytes + stored.bytes);
+        Ok(Some(draft))
+    }
+}
+
+fn has_checksum(path: &Path, sha256: &str) -> bool {
+    File::open(path)
+        .and_then(|file| Sha256::of(BufReader::with_capacity(256 << 10, file)))
+        .is_ok_and(|own| own.hex() == sha256)
+}

@@ -1,0 +1,244 @@
+//! Where a copy is kept: a folder, or a prefix in an S3 bucket. Either is a store of objects, each of which appears
+//! whole or not at all.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{Read, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use futures_util::TryStreamExt;
+use object_store::aws::AmazonS3Builder;
+use object_store::client::{HttpClient, HttpConnector};
+use object_store::local::LocalFileSystem;
+use object_store::prefix::PrefixStore;
+use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, WriteMultipart};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_archive::durable;
+
+use crate::appliance::Appliance;
+use crate::exit::usage;
+
+/// S3 takes 10,000 parts, so an object can have 160 GB.
+const PART_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Destination {
+    Folder(PathBuf),
+    S3 { bucket: String, prefix: String },
+}
+
+/// What is not set may come from the variables that AWS's own tools read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct S3Access {
+    pub endpoint: Option<String>,
+    pub region: Option<String>,
+    pub access_key: Option<String>,
+    pub secret_key: Option<String>,
+}
+
+pub struct Store<'a> {
+    objects: Arc<dyn ObjectStore>,
+    appliance: &'a Appliance,
+    pub destination: &'a Destination,
+}
+
+impl Destination {
+    /// A folder is relative to `base`.
+    pub fn parse(typed: &str, base: &Path) -> Result<Self, &'static str> {
+        const EXPECTED: &str = "expected a folder, or an address such as s3://bucket/yearbook";
+        match typed.trim().split_once("://") {
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("s3") => {
+                let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+                let is_sound =
+                    !bucket.is_empty() && bucket.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+                let prefix = object_store::path::Path::parse(prefix).ok().filter(|_| is_sound).ok_or(EXPECTED)?;
+                Ok(Self::S3 { bucket: bucket.into(), prefix: prefix.into() })
+            }
+            None if !typed.trim().is_empty() && !typed.starts_with("s3:") => std::path::absolute(base.join(typed))
+                .map(|path| Self::Folder(path.components().collect()))
+                .map_err(|_| EXPECTED),
+            _ => Err(EXPECTED),
+        }
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(path) => path.display().fmt(out),
+            Self::S3 { bucket, prefix } => out.write_str(format!("s3://{bucket}/{prefix}").trim_end_matches('/')),
+        }
+    }
+}
+
+impl S3Access {
+    pub fn of_the_environment() -> Self {
+        let first =
+            |names: &[&str]| names.iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+        Self {
+            endpoint: first(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]),
+            region: first(&["AWS_REGION", "AWS_DEFAULT_REGION"]),
+            access_key: first(&["AWS_ACCESS_KEY_ID"]),
+            secret_key: first(&["AWS_SECRET_ACCESS_KEY"]),
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            endpoint: self.endpoint.or(other.endpoint),
+            region: self.region.or(other.region),
+            access_key: self.access_key.or(other.access_key),
+            secret_key: self.secret_key.or(other.secret_key),
+        }
+    }
+}
+
+/// So that S3 trusts the authorities that a crawl does.
+#[derive(Debug)]
+struct Connector(reqwest::Client);
+
+impl HttpConnector for Connector {
+    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
+        Ok(HttpClient::new(self.0.clone()))
+    }
+}
+
+impl<'a> Store<'a> {
+    /// A folder is made only if `may_be_new`.
+    pub fn open(
+        appliance: &'a Appliance,
+        destination: &'a Destination,
+        given: &S3Access,
+        may_be_new: bool,
+    ) -> anyhow::Result<Self> {
+        let objects: Arc<dyn ObjectStore> = match destination {
+            Destination::Folder(path) => {
+                let (own, nearest) = (
+                    appliance.folder().root().canonicalize()?,
+                    path.ancestors().find_map(|above| above.canonicalize().ok()),
+                );
+                if nearest.is_some_and(|nearest| nearest.starts_with(own)) || path.join("lock").exists() {
+                    return Err(usage(format!(
+                        "{destination} is in a data folder; choose a folder of its own, on another disk"
+                    )));
+                }
+                // It has the passwords of the settings, and pages that may be private.
+                let made = if may_be_new {
+                    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+                } else {
+                    Ok(())
+                };
+                made.and_then(|()| path.read_dir()).with_context(|| destination.to_string())?;
+                Arc::new(LocalFileSystem::new_with_prefix(path)?.with_fsync(true))
+            }
+            Destination::S3 { bucket, prefix } => {
+                let settings = appliance.settings();
+                let S3Access { endpoint, region, access_key, secret_key } =
+                    settings.backup.s3.clone().or(given.clone());
+                // Without keys the library would ask a cloud's metadata service for some.
+                let lacking =
+                    "S3 needs access_key and secret_key under [backup], or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+                let (access_key, secret_key) = access_key.zip(secret_key).ok_or_else(|| usage(lacking))?;
+                let retry =
+                    RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(120), ..RetryConfig::default() };
+                let mut builder = AmazonS3Builder::new()
+                    .with_bucket_name(bucket)
+                    .with_access_key_id(access_key)
+                    .with_secret_access_key(secret_key)
+                    .with_region(region.unwrap_or("us-east-1".into()))
+                    .with_disable_bulk_delete(true)
+                    .with_retry(retry)
+                    .with_http_connector(Connector(settings.client()?));
+                if let Some(endpoint) = endpoint {
+                    let is_web = Url::parse(&endpoint).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+                    builder = is_web
+                        .then(|| builder.with_endpoint(&endpoint).with_allow_http(true))
+                        .ok_or_else(|| usage(format!("the endpoint {endpoint:?} must start with https://")))?;
+                }
+                Arc::new(PrefixStore::new(builder.build()?, &**prefix))
+            }
+        };
+        Ok(Self { objects, appliance, destination })
+    }
+
+    /// Gives up when the appliance is told to stop.
+    fn wait<T>(&self, name: &str, work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+        let Appliance { runtime, stop, .. } = self.appliance;
+        let done = runtime.block_on(stop.run_until_cancelled(work)).context("it was stopped")?;
+        // The library's errors repeat their causes.
+        done.map_err(|fault| anyhow::anyhow!("{}/{name}: {fault}", self.destination))
+    }
+
+    /// The sizes of the objects in a folder of the copy, by their whole names.
+    pub fn list(&self, folder: &str) -> anyhow::Result<BTreeMap<String, u64>> {
+        let listed = self.objects.list(Some(&folder.into())).map_ok(|object| (object.location.into(), object.size));
+        self.wait(folder, async { Ok(listed.try_collect().await?) })
+    }
+
+    /// Tells whether there is such an object.
+    pub fn read(&self, name: &str, out: &mut dyn Write) -> anyhow::Result<bool> {
+        self.wait(name, async {
+            let mut chunks = match self.objects.get(&object_store::path::Path::parse(name)?).await {
+                Err(object_store::Error::NotFound { .. }) => return Ok(false),
+                found => found?.into_stream(),
+            };
+            while let Some(chunk) = chunks.try_next().await? {
+                out.write_all(&chunk)?;
+            }
+            Ok(true)
+        })
+    }
+
+    pub fn write(&self, name: &str, mut content: impl Read) -> anyhow::Result<()> {
+        let mut next_part = || {
+            let mut part = Vec::new();
+            content.by_ref().take(PART_BYTES as u64).read_to_end(&mut part).map(|_| part)
+        };
+        self.wait(name, async {
+            let (name, mut part) = (object_store::path::Path::parse(name)?, next_part()?);
+            if part.len() < PART_BYTES {
+                return Ok(self.objects.put(&name, part.into()).await.map(drop)?);
+            }
+            let mut upload = WriteMultipart::new_with_chunk_size(self.objects.put_multipart(&name).await?, PART_BYTES);
+            let sent = async {
+                while !part.is_empty() {
+                    upload.wait_for_capacity(2).await?;
+                    upload.put(std::mem::replace(&mut part, next_part()?).into());
+                }
+                anyhow::Ok(())
+            };
+            match sent.await {
+                Ok(()) => Ok(upload.finish().await.map(drop)?),
+                Err(fault) => Err((fault, upload.abort().await).0),
+            }
+        })
+    }
+
+    pub fn delete(&self, name: &str) -> anyhow::Result<()> {
+        self.wait(name, async { Ok(self.objects.delete(&object_store::path::Path::parse(name)?).await?) })?;
+        ensure!(
+            !self.read(name, &mut std::io::sink())?,
+            "{}/{name} is still there after it was deleted",
+            self.destination
+        );
+        Ok(())
+    }
+
+    /// A kill leaves half-written files in a folder, which no listing shows and which may hold what is erased since.
+    pub fn delete_drafts(&self, folder: &str) -> anyhow::Result<()> {
+        let Destination::Folder(root) = self.destination else { return Ok(()) };
+        let is_a_draft = |path: &PathBuf| {
+            path.to_string_lossy().rsplit_once('#').is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+        };
+        let files = Some(root.join(folder))
+            .filter(|folder| folder.is_dir())
+            .map(|folder| durable::entries(&folder))
+            .transpose()?;
+        Ok(files.into_iter().flatten().filter(is_a_draft).try_for_each(std::fs::remove_file)?)
+    }
+}
