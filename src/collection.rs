@@ -100,10 +100,14 @@ pub fn grow(
     add: impl FnOnce(&mut SeedList) -> bool,
 ) -> anyhow::Result<(SeedList, bool)> {
     let _one_at_a_time = EDITING.lock();
-    let mut list = seeds(folder, name)?;
+    let (path, mut list) = (path(folder, name), seeds(folder, name)?);
+    let old = list.text().to_string();
     let grew = add(&mut list);
-    if grew {
-        durable::replace_edited(&path(folder, name), list.text())?;
+    match list.text().strip_prefix(&old).filter(|_| old.contains(char::REPLACEMENT_CHARACTER)) {
+        _ if !grew => {}
+        // Its comments are not UTF-8, so their bytes are left as they are.
+        Some(added) => durable::replace_edited(&path, [std::fs::read(&path)?, added.into()].concat())?,
+        None => durable::replace_edited(&path, list.text())?,
     }
     Ok((list, grew))
 }
@@ -121,6 +125,12 @@ pub fn replace_seeds(folder: &DataFolder, name: &Name, list: &SeedList, revision
         return Err(usage(
             "the list has been changed elsewhere meanwhile. Copy your changes, open the collection anew, and make them again",
         ));
+    }
+    if let Some(line) = list.text().lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
+        return Err(usage(format!(
+            "line {}: the file is not UTF-8 text, so some letters show as \u{fffd}; type them again",
+            line + 1
+        )));
     }
     Ok(durable::replace_edited(&path(folder, name), list.text())?)
 }

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Local, TimeDelta, TimeZone, Timelike};
+use yearbook_archive::Timestamp;
 use yearbook_crawler::{CrawlSummary, State};
 
 use crate::appliance::Appliance;
@@ -58,13 +59,13 @@ impl<'a> Scheduler<'a> {
     pub fn run(mut self, publish: impl Fn(&Settings)) {
         let mut heard = 0;
         while !self.appliance.stop.is_cancelled() {
-            let settings = self.appliance.settings();
+            let (began, settings) = (Timestamp::now(), self.appliance.settings());
             publish(&settings);
             let faults: Vec<String> = self.look(&settings).iter().map(|fault| format!("{fault:#}")).collect();
             for fault in faults.iter().filter(|fault| !self.faults.contains(fault)) {
                 tracing::error!("{fault}");
             }
-            (self.faults, *self.appliance.last_look.lock()) = (faults, Instant::now());
+            (self.faults, *self.appliance.last_look.lock()) = (faults, (Instant::now(), began));
             self.appliance.bell.wait(&mut heard, Duration::from_secs((60 - Local::now().second()).into()));
         }
     }
@@ -114,7 +115,6 @@ impl<'a> Scheduler<'a> {
 #[cfg(test)]
 mod tests {
     use chrono::Utc;
-    use yearbook_archive::Timestamp;
 
     use super::*;
 

@@ -25,7 +25,6 @@ fn a_clerk_finds_what_the_fees_page_said_on_20_march_and_proves_it() {
     browser.sees("#captured", &format!("1 March {year}"));
     browser.replayed().sees("table", "€4,200");
     browser.top().click("#evidence");
-    browser.type_into("[name=on]", &format!("20 March {year}\n"));
     browser.sees("#statement", &format!("on 20 March {year}. The last capture by then is that of 1 March {year}"));
     browser.sees("#statement", &format!("The next capture, of 1 April {year}, says the same"));
     browser.sees("#check", "agrees with its digests");

@@ -15,7 +15,7 @@ use crate::gate::Gate;
 use crate::history::{CrawlSummary, Progress, State, crawls};
 use crate::scope::Scope;
 use crate::visit::Visitor;
-use crate::{Policy, Result, SeedList};
+use crate::{Entry, Policy, Result, SeedList};
 
 /// After the disk has filled, crawling goes on only with this much free, however low `min_free` is.
 const ROOM_TO_GO_ON: u64 = 16 << 20;
@@ -39,9 +39,17 @@ pub struct Wanted {
 }
 
 impl Plan {
-    /// Whether a URL lies within the seeds, excluded or not.
-    pub fn covers(&self, url: &Url) -> bool {
-        Scope::new(self).contains(url)
+    /// The place of the first of some URLs that lies within the seeds, excluded or not.
+    pub fn first_covered(&self, urls: &[Url]) -> Option<usize> {
+        let scope = Scope::new(self);
+        urls.iter().position(|url| scope.contains(url))
+    }
+
+    /// Takes on another plan's exclusions too.
+    pub fn also_excluding(mut self, other: Self) -> Self {
+        self.policy.exclude.add_all(&other.policy.exclude);
+        self.seeds.add(other.seeds.entries.into_iter().filter(Entry::excludes));
+        self
     }
 
     pub(crate) fn starts(&self) -> &SeedList {

@@ -8,7 +8,7 @@
   /** Each one's timestamp, or "none". @type {Map<string, string>} */
   const resources = new Map();
   /** The address of the capture that the banner is about. */
-  let shown = "";
+  let shown = location.pathname + location.search;
 
   if (location.hash) frame?.contentWindow?.location.replace(frame.src + location.hash);
   addEventListener("click", ({ target }) => {

@@ -9,7 +9,7 @@
   {%- for entry in entries %}
   {%- let after = entry.difference.after.clone() %}{% let badge = Badge::from(entry.difference.alteration.clone()) %}
   <entry>
-    <id>{{ visit.pages.join(&links::evidence(after.url.clone(), after.time.clone())) }}</id>
+    <id>{{ visit.pages.join(&links::evidence(after.url.clone(), after.time.clone())) }}#{{ after.status }}{% if let Some(digest) = after.digest %}-{{ digest }}{% endif %}</id>
     <title>{{ badge.0 }}: {{ entry.title }}</title>
     <updated>{{ after.time.iso() }}</updated>
     <link href="{{ entry.absolute_link(visit) }}"/>

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use chrono::Local;
 use url::Url;
-use yearbook_crawler::{CrawlSummary, State};
+use yearbook_crawler::{CrawlSummary, Plan, State};
 use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Order, ScopeTest, Signal, Steering};
 
 use crate::appliance::Appliance;
@@ -37,7 +37,7 @@ fn named(collection: &str) -> anyhow::Result<Name> {
 impl Steering for Helm {
     fn collections(&self) -> Answer<Vec<Collection>> {
         answer(|| {
-            let settings = Settings::load(self.0.folder())?;
+            let settings = self.0.settings();
             collection::names(self.0.folder())?.iter().map(|name| self.collection(name, &settings)).collect()
         })
     }
@@ -51,7 +51,7 @@ impl Steering for Helm {
     fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
         answer(|| {
             let (folder, view) = (self.0.folder(), self.0.view());
-            let (plan, now) = (collection::plan(folder, &named(collection)?)?, yearbook_archive::Timestamp::now());
+            let (plan, now) = (self.plan(&named(collection)?)?, yearbook_archive::Timestamp::now());
             let (is_in_scope, rule) = match self.0.archive.rules().erases(url, now) {
                 true => (false, "it has been erased, and the rule binds every crawl".into()),
                 false => yearbook_crawler::test_scope(&view, &plan, url),
@@ -88,7 +88,7 @@ impl Steering for Helm {
     }
 
     fn is_well(&self) -> bool {
-        self.0.last_look.lock().elapsed() < MAX_SILENCE && self.0.folder().warcs().read_dir().is_ok()
+        self.0.last_look.lock().0.elapsed() < MAX_SILENCE && self.0.folder().warcs().read_dir().is_ok()
     }
 
     fn metrics(&self) -> Answer<String> {
@@ -119,12 +119,17 @@ impl Helm {
             problem: list.err().map(|fault| fault.to_string()),
             schedule: schedule.to_string(),
             next_runs: if seeds > 0 { next_runs(schedule, &crawls) } else { Vec::new() },
-            exclusions: edit::exclusions(folder, name)?,
+            exclusions: edit::exclusions(folder, name).unwrap_or_default(),
             last_crawl: crawls.pop().map(|crawl| self.in_brief(&crawl)),
             seeds,
             text,
             revision,
         })
+    }
+
+    /// Under the last settings that were right, as on schedule.
+    fn plan(&self, name: &Name) -> anyhow::Result<Plan> {
+        Ok(self.0.settings().plan(name, collection::seeds(self.0.folder(), name)?))
     }
 
     fn find(&self, id: &str) -> anyhow::Result<Option<CrawlSummary>> {

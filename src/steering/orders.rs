@@ -21,12 +21,17 @@ const MAX_NAMED: usize = 10;
 impl Helm {
     pub(super) fn obey(&self, collection: &str, order: Order, by: &str) -> anyhow::Result<Option<String>> {
         let folder = self.0.folder();
-        let name = match &order {
-            Order::Capture { urls, for_page } if collection.is_empty() => {
-                self.covering(for_page.clone().or_else(|| urls.split_whitespace().find_map(parse_typed_url)))?
-            }
-            _ => named(collection)?,
+        let covering = match &order {
+            Order::Capture { urls, for_page } if collection.is_empty() => self.covering(
+                for_page
+                    .iter()
+                    .cloned()
+                    .chain(urls.split_whitespace().filter_map(parse_typed_url).take(MAX_PAGES))
+                    .collect(),
+            )?,
+            _ => vec![named(collection)?],
         };
+        let name = covering.first().cloned().unwrap_or_default();
         if !matches!(order, Order::AddSeeds(_) | Order::Capture { .. }) && !collection::names(folder)?.contains(&name) {
             return Err(usage(format!("there is no collection {name}")));
         }
@@ -54,14 +59,18 @@ impl Helm {
                 }
                 collection::remove(folder, &name).map(|()| ("remove collection", String::new()))?
             }
-            Order::Start => ("start crawl", started.insert(self.start(collection::plan(folder, &name)?)?).clone()),
+            Order::Start => ("start crawl", started.insert(self.start(self.plan(&name)?)?).clone()),
             Order::Capture { urls, for_page } => {
-                let plan = Plan { capture: Some(wanted(&urls, for_page)?), ..collection::plan(folder, &name)? };
+                let plan = covering
+                    .iter()
+                    .skip(1)
+                    .try_fold(self.plan(&name)?, |plan, other| anyhow::Ok(plan.also_excluding(self.plan(other)?)))?;
+                let plan = Plan { capture: Some(wanted(&urls, for_page)?), ..plan };
                 ("capture", started.insert(self.start(plan)?).clone())
             }
         };
-        // A list with no seeds, or wrong settings, leave a running crawl as it is, as they do on schedule.
-        if let Some((run, plan)) = self.0.crawls.of(&name).zip(collection::plan(folder, &name).ok())
+        // A list that is wrong or has no seeds leaves a running crawl as it is, as it does on schedule.
+        if let Some((run, plan)) = self.0.crawls.of(&name).zip(self.plan(&name).ok())
             && plan.seeds.has_seeds()
         {
             run.replan(plan);
@@ -75,7 +84,7 @@ impl Helm {
         let (crawls, has_ended) = (&self.0.crawls, || usage("this crawl has ended meanwhile"));
         let crawl = self.find(id)?.filter(|crawl| crawl.state == State::Unfinished).ok_or_else(has_ended)?;
         let name = named(&crawl.collection)?;
-        let plan = || collection::plan(self.0.folder(), &name);
+        let plan = || self.plan(&name);
         match (crawls.with_id(id), signal) {
             (Some(run), Signal::Cancel) => {
                 run.control().end_as(State::Cancelled);
@@ -85,18 +94,17 @@ impl Helm {
             (None, _) if crawl.capture => return Err(has_ended()),
             (None, Signal::Cancel) => drop(crawls.end(&name, State::Cancelled, &plan()?)?),
             (None, Signal::Pause) => drop(crawls.set_paused(&name, true)?),
-            (None, Signal::Resume) => drop(self.start(plan()?)?),
+            (None, Signal::Resume) => drop((crawls.set_paused(&name, false)?, self.start(plan()?)?)),
         }
         Ok(self.0.archive.record_act(Act::new(by, ["pause", "resume", "cancel"][signal as usize], id))?)
     }
 
-    /// Gives the crawl's id.
+    /// Gives the crawl's id. One that is paused stays so.
     fn start(&self, plan: Plan) -> anyhow::Result<String> {
         if plan.capture.is_none() && !plan.seeds.has_seeds() {
             return Err(usage("the collection has no seeds; add some first"));
         }
         let run = self.0.crawls.start(plan);
-        run.control().set_paused(false);
         loop {
             match (run.wait(Duration::from_millis(10)), run.progress().crawl) {
                 (Some(ended), _) => return ended.map(|crawl| crawl.id).map_err(|fault| anyhow!(fault)),
@@ -106,13 +114,12 @@ impl Helm {
         }
     }
 
-    /// The first collection whose seeds cover a URL, so that its settings and exclusions hold.
-    fn covering(&self, url: Option<Url>) -> anyhow::Result<Name> {
-        let folder = self.0.folder();
-        let covers = |name: &Name| {
-            url.as_ref().is_some_and(|url| collection::plan(folder, name).is_ok_and(|plan| plan.covers(url)))
-        };
-        Ok(collection::names(folder)?.into_iter().find(covers).unwrap_or_default())
+    /// The collections whose seeds cover any of some URLs, those of the first URL first.
+    fn covering(&self, urls: Vec<Url>) -> anyhow::Result<Vec<Name>> {
+        let first_covered = |name: Name| Some((self.plan(&name).ok()?.first_covered(&urls)?, name));
+        let mut names: Vec<_> = collection::names(self.0.folder())?.into_iter().filter_map(first_covered).collect();
+        names.sort();
+        Ok(names.into_iter().map(|(_, name)| name).collect())
     }
 
     fn add_seeds(&self, name: &Name, sources: Vec<(&str, Vec<u8>)>) -> anyhow::Result<String> {

@@ -46,6 +46,18 @@ fn seeds_are_pasted_uploaded_and_edited_and_comments_stay() {
     assert_eq!(list(), format!("# only this\n{}\n", site.origin));
     curator.get("/audit").says(&["edit seeds main", &format!("removed {}", site.url("/library/"))]);
 
+    let ansi = [b"# Universit\xe9\r\n", site.origin.as_bytes(), b"\r\n"].concat();
+    yearbook.write("seeds/main.txt", &ansi);
+    add(&format!("{} # until 2030", site.origin), b"");
+    assert_eq!(
+        fs::read(yearbook.data.join("seeds/main.txt")).unwrap(),
+        [&ansi, site.origin.as_bytes(), b" # until 2030\n"].concat()
+    );
+    let revision = &curator.get("/collections/main").all("name=\"revision\" value=\"(\\w+)")[0];
+    curator
+        .send("/collections/main", &[("action", "seeds"), ("revision", revision), ("list", "# Universit\u{fffd}")])
+        .says(&["not UTF-8"]);
+
     let named = |name: &[u8]| {
         curator.upload("/collections", &[("action", b"add"), ("collection", name), ("addresses", b"-old.test")])
     };
@@ -78,6 +90,7 @@ fn a_schedule_shows_its_runs_and_is_saved_among_the_comments() {
     );
     send("schedule", "schedule", "0 25 * * *").says(&["\"25\" is wrong for the hour"]);
     send("exclude", "pattern", "regex:(").says(&["unclosed group"]);
+    send("exclude", "pattern", "campus.test/*/print").says(&["only at its end", "regex:"]);
     assert_eq!(yearbook.read("yearbook.toml"), before);
     send("schedule", "schedule", " 30 4 29 2 * ").says(&["The schedule is saved", "29 February"]);
     send("exclude", "pattern", "regex:\"print'\\d").says(&["The pattern is excluded"]);
@@ -95,4 +108,8 @@ fn a_schedule_shows_its_runs_and_is_saved_among_the_comments() {
     test("other.test").says(&["No: it is outside the scope of every seed"]);
     send("include", "excluded", "regex:print");
     test(&site.url("/print")).says(&["Yes,"]);
+
+    yearbook.write("yearbook.toml", "oops = 1");
+    curator.get("/crawls").says(&["line 1: unknown field", "Past crawls"]);
+    send("schedule", "schedule", "never").says(&["That was not done"]);
 }

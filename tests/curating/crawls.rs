@@ -40,6 +40,7 @@ fn a_crawl_is_started_watched_paused_narrowed_and_cancelled() {
     curator
         .send(crawl, &[("action", "exclude"), ("pattern", &site.url("/slow/"))])
         .says(&["The pattern is excluded", "Paused"]);
+    curator.send("/collections/main", &[("action", "start")]).says(&["Paused"]);
     steer("resume").says(&["Running"]);
     until("it goes on elsewhere", || site.times_asked_under("/more/") > 1);
     assert_eq!(site.times_asked_under("/slow/"), asked);
@@ -102,6 +103,10 @@ fn a_page_is_captured_now_and_what_it_lacks_is_fetched_with_no_more_rights_than_
     assert!(back.url.contains("/web/2") && back.url.ends_with("/fees"), "{}", back.url);
     assert_eq!(["/late.bmp", "/by-script.bmp", "/fees"].map(|path| site.times_asked(path)), [1, 1, 0]);
     assert_eq!(curator.server.get(&format!("/web/2000im_/{}", site.url("/late.bmp"))).status, 200);
+
+    yearbook.write("seeds/a.txt", format!("+{}", site.url("/fees")));
+    yearbook.write("seeds/b.txt", format!("+{}\n-{}", site.origin, site.url("/private.bmp")));
+    fetch(&site.url("/fees"), &[site.url("/private.bmp")]).says(&["it is excluded by"]);
 
     // An archived script can report anything.
     fetch(&site.url("/fees"), &[neighbour.url("/admin"), site.url("/account?action=delete")]).says(&[

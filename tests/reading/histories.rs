@@ -2,7 +2,7 @@
 
 use super::gone;
 use crate::support::client::request;
-use crate::support::warcs::{archive_of, response};
+use crate::support::warcs::{archive_of, record, response};
 use crate::support::{Reply, Yearbook};
 
 #[test]
@@ -49,14 +49,37 @@ fn runs_fold_and_only_real_events_stand_out() {
         ("2019-06-15", "when the page was not found (status 404). The next, of 1 July 2019, says the same"),
         ("2021", "It redirected to campus.test/costs. The last capture by then is that of 1 January 2020"),
         ("2018", "It had not been captured at the end of 2018"),
-        ("20+March", "\"20 March\" is not a date; write it with its year"),
+        ("20/03/2019", "What it said on 20 March 2019"),
+        ("20+March", "What it said on 20 March 20"),
+        ("03/04/2019", "\"03/04/2019\" is not a date"),
     ] {
+        server.get(&format!("/search?q=campus.test/fees&on={date}")).says(&[says]);
+    }
+    server.get("/search?q=campus.test/old/Fees.html").says(&["Not in the archive", "search this site for “Fees”"]);
+    yearbook.ok(&["hide", "campus.test/costs", "--reason", "its name tells too much"]);
+    for target in [
+        "/web/*/campus.test/fees",
+        "/evidence?url=campus.test/fees",
+        "/changes?url=campus.test&from=2019",
+        "/changes.atom?url=campus.test",
+    ] {
+        assert!(!server.get(target).says(&["redirected"]).text().contains("costs"), "{target}");
+    }
+}
+
+#[test]
+fn a_change_within_the_day_in_question_is_told() {
+    let (yearbook, url) = (Yearbook::new(), "http://campus.test/fees");
+    let at = |time: &str, text| {
+        record("response", url, &format!("2019-03-20T{time}:00Z"), "", &Reply::html(text).to_bytes())
+    };
+    yearbook.import(&[at("09:00", "100"), at("17:00", "200")]);
+    let server = yearbook.serve(&[]);
+    for page in ["history", "evidence"] {
         server
-            .get(
-                &format!("/search?q=campus.test/fees&on={date}")
-                    .replace("search?q", if date == "20+March" { "history?url" } else { "search?q" }),
-            )
-            .says(&[says]);
+            .get(&format!("/{page}?url={url}&on=2019-03-20"))
+            .says(&["Earlier that day, at 09:00:00 UTC, it said something else"]);
+        server.get(&format!("/{page}?url={url}&on=2019-03-21")).says(&["!Earlier that day"]);
     }
 }
 

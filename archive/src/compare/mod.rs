@@ -129,11 +129,18 @@ fn compare_words(old: &[Line], new: &[Line], deadline: Option<Instant>, layout: 
     let mut stretches: Vec<(usize, usize, bool)> = Vec::new();
     for step in capture_diff_slices_deadline(Algorithm::Myers, &old_texts, &new_texts, deadline) {
         let mut stretch = (step.old_range().len(), step.new_range().len(), step.tag() == DiffTag::Equal);
+        // What begins a line or fills a cell tells which row a change belongs to.
+        let leads_a_row = |island: usize| {
+            let end = step.new_range().start;
+            new[end.saturating_sub(island)..end].iter().any(|word| word.gap >= words::Gap::Cell)
+        };
         loop {
             let joined = match stretches[..] {
                 [.., (.., is_same)] if is_same == stretch.2 => 1,
                 [.., (deleted, inserted, false), (island, _, true)]
-                    if island <= MAX_ISLAND && island < deleted.max(inserted).min(stretch.0.max(stretch.1)) =>
+                    if island <= MAX_ISLAND
+                        && !leads_a_row(island)
+                        && island < deleted.max(inserted).min(stretch.0.max(stretch.1)) =>
                 {
                     2
                 }
@@ -184,6 +191,11 @@ mod tests {
         for (old, new, expected) in [
             ("Pay by 1 March.\nThanks", "Pay by 9 March.\nThanks", "Pay by [1] {9} March.\nThanks"),
             ("BA\t100\t200\nMA\t300", "BA\t110\t220\nMA\t300", "BA\t[100] {110}\t[200] {220}\nMA\t300"),
+            (
+                "BA\t1\t2\nMA\t3\t4",
+                "BA\t5\t6\nMA\t7\t8\nPhD\t9",
+                "BA\t[1] {5}\t[2] {6}\nMA\t[3] {7}\t[4] {8}\n{PhD\t9}",
+            ),
             ("a\nc", "a\nb b\nc", "a\n{b b}\nc"),
             ("Old rules hold", "A note\nNew rules hold", "{A note}\n[Old] {New} rules hold"),
             ("Some rules hold", "rules hold", "[Some] rules hold"),

@@ -1,6 +1,7 @@
 //! The units that are compared.
 
 use crate::text::Line;
+use crate::text::shown::is_unspaced;
 
 /// What stands before a word, the weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,10 +31,10 @@ pub fn words_of(lines: &[Line]) -> Vec<Word<'_>> {
         for cell in line.text.split('\t') {
             for mut rest in cell.split_whitespace() {
                 while let Some(first) = rest.chars().next() {
-                    let end = if stands_alone(first) {
+                    let end = if is_unspaced(first) {
                         first.len_utf8()
                     } else {
-                        rest.find(stands_alone).unwrap_or(rest.len())
+                        rest.find(is_unspaced).unwrap_or(rest.len())
                     };
                     words.push(Word { text: &rest[..end], gap, is_heading: line.is_heading });
                     (rest, gap) = (&rest[end..], Gap::None);
@@ -44,9 +45,4 @@ pub fn words_of(lines: &[Line]) -> Vec<Word<'_>> {
         }
     }
     words
-}
-
-/// Chinese and Japanese have no spaces, so each of their characters is compared by itself.
-fn stands_alone(c: char) -> bool {
-    matches!(c, '\u{3001}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ff01}'..='\u{ff0f}' | '\u{20000}'..='\u{3ffff}')
 }

@@ -7,6 +7,7 @@ mod links;
 mod page;
 mod reader;
 mod regions;
+pub(crate) mod shown;
 mod sniff;
 mod soft_error;
 mod tidy;
@@ -57,12 +58,16 @@ pub(crate) struct Text {
     layout: Vec<Placing>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 struct Placing {
     is_aside: bool,
     is_heading: bool,
-    /// It starts a table's cell, and another stands before it in its row.
+    /// It starts a table's cell, and another line stands before it in its row.
     follows_a_cell: bool,
+    /// How many cells of its row lie empty just before it. They decide under which heading it stands.
+    empty_cells: usize,
+    /// If that is not just its words.
+    shown: Option<Box<str>>,
 }
 
 /// A block of text. A table's row is one, with a tab between its cells.
@@ -162,11 +167,12 @@ impl Text {
     /// The body and the asides together, in the order in which they stand.
     pub fn lines(&self) -> Vec<Line> {
         let (mut body, mut asides, mut lines) = (self.body.lines(), self.asides.lines(), Vec::<Line>::new());
-        for &Placing { is_aside, is_heading, follows_a_cell } in &self.layout {
-            let Some(text) = (if is_aside { asides.next() } else { body.next() }) else { continue };
-            match lines.last_mut().filter(|_| follows_a_cell) {
-                Some(row) => row.text.extend(["\t", text]),
-                None => lines.push(Line { text: text.into(), is_heading }),
+        for Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown } in &self.layout {
+            let Some(words) = (if *is_aside { asides.next() } else { body.next() }) else { continue };
+            let text = format!("{}\t", shown::EMPTY_CELL).repeat(*empty_cells) + shown.as_deref().unwrap_or(words);
+            match lines.last_mut().filter(|_| *follows_a_cell) {
+                Some(row) => row.text.extend(["\t", &text]),
+                None => lines.push(Line { text, is_heading: *is_heading }),
             }
         }
         lines.extend(body.map(|text| Line { text: text.into(), is_heading: false }));

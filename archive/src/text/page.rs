@@ -13,16 +13,17 @@ use url::Url;
 
 use super::links::Links;
 use super::regions::Region;
+use super::shown::{self, END, HIDDEN, LOWERED_AGAIN, RAISED, STRUCK};
 use super::tidy::push_line;
 use super::{MAX_TEXT_BYTES, Placing, Prominence, Text, Type};
 use crate::digest::fingerprint;
 use crate::markup::{self, Base, Content, Element, attribute};
 
 /// Elements that can stand inside a block. All others start a new line.
-const INLINE: [&str; 34] = [
+const INLINE: [&str; 36] = [
     "br", "a", "span", "code", "em", "strong", "b", "i", "abbr", "acronym", "bdi", "bdo", "big", "cite", "data", "del",
     "dfn", "font", "ins", "kbd", "mark", "s", "samp", "small", "time", "tt", "u", "var", "wbr", "sub", "ruby", "rb",
-    "rt", "rp",
+    "rt", "rp", "sup", "strike",
 ];
 /// A line with more letters than this outside links is prose, whatever its wrapper is called.
 const PROSE_LETTERS: usize = 200;
@@ -74,6 +75,18 @@ fn with_end_tags(page: Content<'_>) -> Vec<u8> {
     EMPTY.replace_all(&bytes, b"$0</$1>").into_owned()
 }
 
+fn has_marks(line: &str) -> bool {
+    !line.is_ascii() && line.contains(shown::is_a_mark)
+}
+
+/// As far as the element itself says. A style sheet can hide more.
+fn is_hidden(element: &Element<'_, '_>) -> bool {
+    let hides = |style: String| {
+        style.to_ascii_lowercase().replace(' ', "").split(';').any(|rule| rule.starts_with("display:none"))
+    };
+    element.has_attribute("hidden") || element.get_attribute("style").is_some_and(hides)
+}
+
 /// What a start tag began, and its end tag must end.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Opened {
@@ -81,6 +94,9 @@ struct Opened {
     unseen: bool,
     region: bool,
     link: bool,
+    struck: bool,
+    hidden: bool,
+    raised: bool,
     role: Option<Role>,
 }
 
@@ -106,8 +122,10 @@ struct Page {
     regions: Vec<Region>,
     role: Option<Role>,
     unseen: usize,
-    /// Whether the table's row has had a line, and whether a cell has begun since the last.
-    row: (bool, bool),
+    struck: usize,
+    hidden: usize,
+    /// Whether the table's row has had a line, and how many cells have begun since the last.
+    row: (bool, usize),
     /// What stands in for a title that is missing.
     first_heading: String,
 }
@@ -125,7 +143,9 @@ impl Page {
             regions: Vec::new(),
             role: None,
             unseen: 0,
-            row: (false, false),
+            struck: 0,
+            hidden: 0,
+            row: (false, 0),
             first_heading: String::new(),
         }
     }
@@ -166,8 +186,13 @@ impl Page {
                     .for_each(|own| *own = Region::Unmarked);
             }
             "h2" | "h3" => opened.role = Some(Role::Heading),
-            "tr" | "table" => self.row = (false, false),
-            "td" | "th" => self.row.1 = true,
+            "tr" | "table" => self.row = (false, 0),
+            "td" | "th" => self.row.1 += 1,
+            "s" | "strike" | "del" => opened.struck = true,
+            "sup" => {
+                opened.raised = true;
+                self.line.push(RAISED);
+            }
             "figcaption" => opened.role = Some(Role::Caption),
             "br" => {
                 self.line.push(' ');
@@ -189,6 +214,9 @@ impl Page {
             }
             _ => {}
         }
+        opened.hidden = !matches!(&*tag, "html" | "body") && is_hidden(element);
+        (self.struck, self.hidden) =
+            (self.struck + usize::from(opened.struck), self.hidden + usize::from(opened.hidden));
         self.role = opened.role.or(self.role);
         opened
     }
@@ -205,6 +233,9 @@ impl Page {
         }
         self.role = self.role.filter(|_| opened.role.is_none());
         self.unseen -= usize::from(opened.unseen);
+        (self.struck, self.hidden) =
+            (self.struck - usize::from(opened.struck), self.hidden - usize::from(opened.hidden));
+        self.line.extend(opened.raised.then_some(LOWERED_AGAIN));
     }
 
     fn meta(&mut self, element: &Element<'_, '_>) {
@@ -247,7 +278,10 @@ impl Page {
         } else {
             self.follows_a_link = self.links.read(&words);
             self.letters[usize::from(self.follows_a_link)] += words.chars().filter(|c| c.is_alphanumeric()).count();
+            let mark = (self.hidden > 0).then_some(HIDDEN).or((self.struck > 0).then_some(STRUCK));
+            self.line.extend(mark);
             self.line.push_str(&words);
+            self.line.extend(mark.map(|_| END));
         }
         self.node.clear();
     }
@@ -268,6 +302,9 @@ impl Page {
         // Old pages do not mark their menus, but a menu's lines are all links.
         let is_prose = self.region() == Region::Named && plain > PROSE_LETTERS;
         self.add_line(&line, !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain));
+        if has_marks(&line) {
+            line = shown::bare(&line);
+        }
         if is_heading && self.text.headings.len() < MAX_TEXT_BYTES / 16 {
             push_line(&mut self.text.headings, &line);
         }
@@ -286,13 +323,20 @@ impl Page {
         }
         let part = if is_aside { &mut self.text.asides } else { &mut self.text.body };
         let start = part.len();
-        push_line(part, line);
+        if has_marks(line) {
+            push_line(part, &shown::bare(line))
+        } else {
+            push_line(part, line)
+        }
         if part.len() > start {
-            self.hasher.update(part[start..].trim_start());
+            let (had_a_line, cells) = std::mem::replace(&mut self.row, (true, 0));
+            let (shown, empty_cells) = (shown::shown(line, is_aside), cells.saturating_sub(1));
+            (0..empty_cells).for_each(|_| self.hasher.update([shown::EMPTY_CELL, " "].concat()));
+            self.hasher.update(shown.as_deref().unwrap_or(part[start..].trim_start()));
             self.hasher.update(" ");
             let is_heading = !is_aside && matches!(self.role, Some(Role::MainHeading | Role::Heading));
-            let follows_a_cell = std::mem::replace(&mut self.row, (true, false)) == (true, true);
-            self.text.layout.push(Placing { is_aside, is_heading, follows_a_cell });
+            let (follows_a_cell, shown) = (had_a_line && cells > 0, shown.map(Into::into));
+            self.text.layout.push(Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown });
         }
     }
 
@@ -339,6 +383,35 @@ mod tests {
         );
         let lines: Vec<_> = text.lines().into_iter().map(|line| (line.text, line.is_heading)).collect();
         assert_eq!(lines, ["Home", "Fees", "BA\t1", "MA\t2", "End"].map(|text| (text.to_string(), text == "Fees")));
+    }
+
+    #[test]
+    fn what_changes_the_meaning_of_words_is_shown_and_is_a_change() {
+        let hash = |page: &str| text_of("text/html", page).hash(&Sha1([0; 20]));
+        for (page, shown, plain, is_the_same) in [
+            (
+                "<table><tr><td>MBA<td>&nbsp;<td>9000<td></table>",
+                "MBA\t(empty)\t9000",
+                "<table><tr><td>MBA<td>9000<td><td></table>",
+                false,
+            ),
+            ("By <s>1 <b>March</b></s> 9 May", "By [struck out: 1 March] 9 May", "By 1 March 9 May", false),
+            (
+                "Fee 100 <span style='color: red; Display : none'>999</span>",
+                "Fee 100 [hidden at first: 999]",
+                "Fee 100 999",
+                false,
+            ),
+            ("<div hidden><p>Closed</div>", "[hidden at first: Closed]", "Closed", false),
+            ("<nav hidden>Home</nav>", "Home", "<nav>Home</nav>", true),
+            ("10<sup>2</sup> m", "10^2 m", "102 m", false),
+            ("Stu&shy;dien&#x200b;geld", "Studiengeld", "Studiengeld", true),
+            ("学費は\n  五万円", "学費は五万円", "学費は五万円", true),
+        ] {
+            assert_eq!(text_of("text/html", page).lines()[0].text, shown);
+            assert_eq!(hash(page) == hash(plain), is_the_same, "{page}");
+        }
+        assert_eq!(text_of("text/html", "<h1><s>Old</s> fees<sup>1</sup></h1>").metadata.title, "Old fees 1");
     }
 
     #[test]

@@ -144,6 +144,11 @@ impl View {
     pub fn redirect_target(&self, capture: &Capture) -> Option<Url> {
         capture.is_redirect().then(|| self.open(capture).ok())??.head.redirect_target(&Url::parse(&capture.url).ok()?)
     }
+
+    /// The same for showing. A takedown covers the name of a URL too.
+    pub fn named_target(&self, capture: &Capture) -> Option<Url> {
+        self.redirect_target(capture).filter(|target| !self.hides(target, capture.time))
+    }
 }
 
 /// Of the captures of a key, those that can answer for a URL, oldest first.

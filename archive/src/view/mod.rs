@@ -66,6 +66,10 @@ impl View {
         Self { folder: archive.folder.clone(), snapshot: archive.index().for_readers(), rules: None, is_public: false }
     }
 
+    pub fn is_public(&self) -> bool {
+        self.is_public
+    }
+
     pub fn is_empty(&self) -> bool {
         self.snapshot.segments().next().is_none()
     }

@@ -3,6 +3,7 @@
 use url::Url;
 
 use super::View;
+use crate::text::shown::EMPTY_CELL;
 use crate::text::{Line, Text};
 use crate::{Capture, Message, Metadata, Result};
 
@@ -34,7 +35,25 @@ impl View {
     pub fn prose(&self, capture: &Capture) -> Result<Prose> {
         // The index keeps a page's menus apart from its body, so a page is read again. A document would be slow to.
         if let Some(stored) = (!capture.is_page()).then(|| self.stored_version(capture)).transpose()?.flatten() {
-            let lines = stored.body.lines().map(|text| Line { text: text.into(), is_heading: false }).collect();
+            let cells = |row: &str| {
+                let mut rows = csv::ReaderBuilder::new()
+                    .has_headers(false)
+                    .buffer_capacity(row.len() + 1)
+                    .from_reader(row.as_bytes())
+                    .into_records();
+                Some(
+                    rows.next()?
+                        .ok()?
+                        .iter()
+                        .map(|cell| if cell.trim().is_empty() { EMPTY_CELL } else { cell.trim() })
+                        .collect::<Vec<_>>()
+                        .join("\t"),
+                )
+            };
+            let text = |line: &str| {
+                (&*capture.media_type == "text/csv").then(|| cells(line)).flatten().unwrap_or_else(|| line.into())
+            };
+            let lines = stored.body.lines().map(|line| Line { text: text(line), is_heading: false }).collect();
             return Ok(Prose { metadata: stored.metadata, lines, problem: stored.problem });
         }
         let (Message { head, payload }, Ok(url)) = (self.open(capture)?, Url::parse(&capture.url)) else {

@@ -4,7 +4,7 @@ use regex::{Regex, RegexBuilder};
 use url::Url;
 
 use super::area::{Area, Areas};
-use crate::seeds::web_address;
+use crate::seeds::{web_address, with_no_star_inside};
 
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -26,7 +26,8 @@ impl Pattern {
                 RegexBuilder::new(expression).size_limit(1 << 20).build().map_err(|fault| fault.to_string())?,
             ),
             None => Kind::Below(Area::below(
-                &web_address(written.trim())
+                &with_no_star_inside(written)
+                    .and_then(|()| web_address(written.trim()))
                     .map_err(|problem| format!("{written:?} {problem}, or start a pattern with regex:"))?,
             )),
         };
@@ -42,6 +43,10 @@ pub struct Patterns {
 }
 
 impl Patterns {
+    pub(crate) fn add_all(&mut self, other: &Self) {
+        self.extend(other.written.iter().filter_map(|written| Pattern::parse(written).ok()));
+    }
+
     /// The pattern that a URL matches, as it was written.
     pub(crate) fn find(&self, url: &Url) -> Option<&str> {
         let by_expression = || {

@@ -44,7 +44,7 @@ impl Entry {
         };
         let meaning = match line.split_at_checked(1) {
             Some(("+", rest)) => area(rest, Area::around).map(Meaning::Widen),
-            Some(("-", rest)) => area(rest, Area::below).map(Meaning::Exclude),
+            Some(("-", rest)) => with_no_star_inside(rest).and_then(|()| area(rest, Area::below)).map(Meaning::Exclude),
             _ => web_address(line)
                 .map(|url| Meaning::Seed(if has_scheme(line) { vec![url] } else { guesses(line, url) })),
         };
@@ -54,8 +54,23 @@ impl Entry {
         }
     }
 
+    pub(crate) fn excludes(&self) -> bool {
+        matches!(self.meaning, Meaning::Exclude(_))
+    }
+
     pub fn is_seed(&self) -> bool {
         matches!(self.meaning, Meaning::Seed(_))
+    }
+}
+
+/// It would be taken letter by letter, and so would match nothing.
+pub(crate) fn with_no_star_inside(text: &str) -> Result<(), &'static str> {
+    let path =
+        text.trim().trim_end_matches('*').split_once("://").map_or(text.trim().trim_end_matches('*'), |(_, rest)| rest);
+    if path.trim_start_matches("*.").contains('*') {
+        Err("can have a * only at its end; write a real one as %2A")
+    } else {
+        Ok(())
     }
 }
 
@@ -149,14 +164,14 @@ impl SeedList {
         self.entries.len() > before
     }
 
-    /// The same for a whole list, whose comments come along.
+    /// The same for a whole list, whose comments come along. Tells whether any line was new.
     pub fn append(&mut self, other: Self) -> bool {
-        let mut merged = self.clone();
-        if !merged.add(other.entries) {
+        let (mut merged, known) = (self.clone(), self.text.lines().map(str::trim).collect::<HashSet<_>>());
+        let new: Vec<&str> =
+            other.text.trim().lines().filter(|line| line.trim().is_empty() || !known.contains(line.trim())).collect();
+        if !merged.add(other.entries) && new.iter().all(|line| line.trim().is_empty()) {
             return false;
         }
-        let known: HashSet<&str> = self.entries.iter().map(|entry| entry.line.as_str()).collect();
-        let new = other.text.trim().lines().filter(|line| !known.contains(line.trim()));
         let text: String = self.text.lines().chain(new).map(|line| format!("{line}\n")).collect();
         // Two lists that are each plain could together read as a sheet.
         *self = Self::parse(text.as_bytes()).ok().filter(|list| list.entries == merged.entries).unwrap_or(merged);
@@ -251,6 +266,8 @@ mod tests {
             (b"https://me:secret@campus.test/", 1, "has a user name"),
             (b"Name,URL\nA,campus.test\nB,none yet\n", 3, "\"none yet\""),
             (b"Name,URL\nA,htp://a.test\nB,campus.test\n", 2, "htp://a.test"),
+            (b"Name,URL,Old URL\nA,a.test,b.test\nB,,c.test\nC,htp:/oops,\n", 2, "columns 2 and 3"),
+            (b"campus.test\n-campus.test/*/print", 2, "only at its end"),
             (b"a.test,b.test\nc.test,d.test\n", 1, "columns 1 and 2"),
             (b"campus.test/\xe9cole", 1, "not UTF-8"),
         ] {

@@ -104,17 +104,21 @@ fn address_column(rows: &[(usize, Vec<String>)]) -> Result<usize, BadSeed> {
     };
     let is_bare = |column: usize| filled(column) > 0 && filled(column) <= counts[column];
     let most = counts.iter().copied().max().unwrap_or_default();
-    let columns: Vec<usize> = (0..counts.len())
-        .filter(|&column| counts[column] * 2 > most || (counts[column] > 0 && is_bare(column)))
-        .collect();
     let headings = rows.iter().take_while(|(_, row)| row.iter().all(|cell| Entry::parse(cell).is_err()));
-    let headed = |word: &str| {
-        let says = |column: usize| {
-            headings.clone().any(|(_, row)| row.get(column).is_some_and(|cell| cell.to_lowercase().contains(word)))
-        };
-        columns.iter().copied().filter(|&column| says(column)).collect::<Vec<_>>()
+    let is_headed = |column: usize, test: &dyn Fn(&str) -> bool| {
+        headings.clone().any(|(_, row)| row.get(column).is_some_and(|cell| test(&cell.to_lowercase())))
     };
-    let chosen = [columns.clone(), headed("seed"), headed("url")].into_iter().find(|columns| columns.len() == 1);
+    let is_named = |heading: &str| heading.contains("seed") || heading.contains("url");
+    let columns: Vec<usize> = (0..counts.len())
+        .filter(|&column| {
+            counts[column] * 2 > most || (counts[column] > 0 && (is_bare(column) || is_headed(column, &is_named)))
+        })
+        .collect();
+    let headed = |test: &dyn Fn(&str) -> bool| {
+        columns.iter().copied().filter(|&column| is_headed(column, test)).collect::<Vec<_>>()
+    };
+    let by_heading = [headed(&|heading| heading.contains("seed")), headed(&|heading| heading.contains("url"))];
+    let chosen = [columns.clone()].into_iter().chain(by_heading).find(|columns| columns.len() == 1);
     chosen.map(|columns| columns[0]).ok_or_else(|| {
         let numbers: Vec<String> = columns.iter().map(|column| (column + 1).to_string()).collect();
         let problem = format!(

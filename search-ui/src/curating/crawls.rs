@@ -33,6 +33,7 @@ const MESSAGES: [(&str, &str); 1] =
 #[template(path = "curating/crawls.html")]
 struct CrawlsPage<'a> {
     curator: &'a Curator,
+    attention: Vec<String>,
     collections: Vec<Collection>,
     unfinished: Vec<Crawl>,
     past: Vec<Crawl>,
@@ -62,7 +63,11 @@ pub async fn list(curator: Curator) -> Result<Response, Problem> {
         paging.has_more = past.len() > CRAWLS_A_PAGE;
         past.truncate(CRAWLS_A_PAGE);
         let collections = curator.steering().collections()?;
-        page(StatusCode::OK, "Crawls", &CrawlsPage { curator, collections, unfinished, past, paging })
+        page(
+            StatusCode::OK,
+            "Crawls",
+            &CrawlsPage { curator, attention: curator.steering().attention()?, collections, unfinished, past, paging },
+        )
     };
     curator.work(show).await
 }

@@ -1,11 +1,14 @@
 //! What the pages read from a query: an address, a date, a page number.
 
 use axum::http::{StatusCode, Uri};
+use chrono::Datelike;
 use url::Url;
-use yearbook_archive::{Files, Period, Timestamp, parse_typed_url};
+use yearbook_archive::{Capture, Files, Period, Run, Timestamp, parse_typed_url};
 
 use crate::problem::Problem;
 use crate::visit::parameter;
+
+const DAY: i64 = 24 * 3600;
 
 /// A date as it was typed. One that cannot be read comes back in its box, with the reason.
 #[derive(Clone, Default)]
@@ -17,6 +20,7 @@ pub struct DateBox {
 
 impl DateBox {
     pub fn new(typed: &str) -> Self {
+        let typed = completed(typed);
         let read = Some(typed.trim()).filter(|typed| !typed.is_empty()).map(Period::named).transpose();
         Self {
             typed: typed.trim().into(),
@@ -36,7 +40,6 @@ impl DateBox {
 
     /// `on 20 March 2027`, `at the end of 2027`. Empty without a date.
     pub fn in_words(&self) -> String {
-        const DAY: i64 = 24 * 3600;
         self.period.map_or(String::new(), |Period { from, to }| match to.0 + 1 - from.0 {
             DAY => format!("on {}", to.date()),
             ..DAY => format!("on {}", to.moment()),
@@ -45,9 +48,35 @@ impl DateBox {
         })
     }
 
+    /// A capture of the very day that said something else than the day's last did.
+    pub fn earlier_that_day<'a>(&self, runs: &'a [Run], last: &Capture) -> Option<&'a Capture> {
+        let day = self.period.filter(|date| date.to.0 + 1 - date.from.0 == DAY)?;
+        let own = runs.iter().position(|run| run.captures.iter().any(|capture| capture.location == last.location))?;
+        runs[..own].last().map(Run::last).filter(|capture| day.contains(capture.time))
+    }
+
     pub fn status(&self) -> StatusCode {
         if self.problem.is_some() { StatusCode::BAD_REQUEST } else { StatusCode::OK }
     }
+}
+
+/// A day without its year is the last such day, and `20/03/2027` has only one reading. Either comes back in its box
+/// written out, so the reader sees how it was taken.
+pub fn completed(typed: &str) -> String {
+    let (now, typed) = (Timestamp::now(), typed.trim());
+    let day =
+        |date: String| Period::named(&date).ok().filter(|date| date.to.0 + 1 - date.from.0 == DAY).map(|day| day.from);
+    let mut readings: Vec<Timestamp> = match typed.split(['/', '.', '-']).map(str::trim).collect::<Vec<_>>()[..] {
+        _ if Period::named(typed).is_ok() => Vec::new(),
+        [a, b, year] if year.len() == 4 => {
+            [(a, b), (b, a)].into_iter().filter_map(|(month, own)| day(format!("{year}-{month}-{own}"))).collect()
+        }
+        _ => Vec::from_iter(
+            (0..=8).filter_map(|back| day(format!("{typed} {}", now.utc().year() - back))).find(|day| *day <= now),
+        ),
+    };
+    readings.dedup();
+    if let [only] = readings[..] { only.date() } else { typed.into() }
 }
 
 pub fn url(uri: &Uri, name: &str) -> Result<Url, Problem> {

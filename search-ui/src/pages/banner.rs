@@ -1,11 +1,12 @@
 //! `/web/DATE/URL`: the banner, above a frame in which the second origin shows the capture.
 
 use askama::Template;
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use url::Url;
 use yearbook_archive::{Capture, Prose, Run};
 
+use super::asked::DateBox;
 use super::framed::{self, Source};
 use super::{POLICY, history};
 use crate::address::{Address, Wanted};
@@ -28,6 +29,8 @@ struct Banner<'a> {
     /// The nearest captures on either side that say something else.
     previous: Option<Capture>,
     next: Option<Capture>,
+    /// The date that the reader asked about, if this capture answers for it.
+    on: Option<String>,
 }
 
 #[derive(Template)]
@@ -43,7 +46,7 @@ struct FramedPage<'a> {
 impl<'a> Banner<'a> {
     fn of(visit: &'a Visit, wanted: &Wanted) -> Result<Self, Problem> {
         let choice = choose(&visit.view, wanted)?;
-        let mut banner = Self { visit, url: wanted.url.clone(), choice, previous: None, next: None };
+        let mut banner = Self { visit, url: wanted.url.clone(), choice, previous: None, next: None, on: None };
         if let Some(Choice { capture, .. }) = &banner.choice {
             let runs = visit.view.timeline(&Url::parse(&capture.url).map_err(Problem::internal)?)?.runs;
             if let Some(own) =
@@ -57,8 +60,15 @@ impl<'a> Banner<'a> {
     }
 }
 
-pub fn show(visit: &Visit, wanted: Wanted) -> Result<Response, Problem> {
-    let banner = Banner::of(visit, &wanted)?;
+pub fn show(visit: &Visit, wanted: Wanted, request: &HeaderMap) -> Result<Response, Problem> {
+    let mut banner = Banner::of(visit, &wanted)?;
+    // All of a capture's address is its URL, so the date can come only from the page that led here.
+    let referrer = request.get(header::REFERER).and_then(|referrer| referrer.to_str().ok()?.parse::<Uri>().ok());
+    let on = referrer.map(|referrer| DateBox::of(&referrer, "on")).unwrap_or_default();
+    let said = on.period.map(|date| visit.view.at(&wanted.url, date)).transpose()?.flatten();
+    let answers =
+        said.zip(banner.choice.as_ref()).is_some_and(|(said, choice)| said.location == choice.capture.location);
+    banner.on = answers.then_some(on.typed);
     let Some(Choice { capture, .. }) = &banner.choice else { return history::absent(visit, &wanted.url) };
     let source = Source::of(visit, capture, Some(&wanted.url))?;
     let mut preview = if source.is_none() { visit.view.prose(capture)? } else { Prose::default() };

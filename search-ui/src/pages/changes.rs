@@ -152,7 +152,7 @@ fn entries(visit: &Visit, differences: Vec<Difference>) -> Result<Vec<Entry>, Pr
     let entry = |difference: Difference| {
         let title = Some(visit.view.title(difference.content())?).filter(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| wording::last_part(&difference.after.url));
-        Ok(Entry { title, target: visit.view.redirect_target(&difference.after), difference })
+        Ok(Entry { title, target: visit.view.named_target(&difference.after), difference })
     };
     differences.into_iter().map(entry).collect()
 }

@@ -34,6 +34,7 @@ struct EvidencePage<'a> {
     prose: Prose,
     is_cut: bool,
     target: Option<Url>,
+    earlier_that_day: Option<Capture>,
     /// The captures just before and just after, each with whether it says the same.
     neighbours: [Option<(Capture, bool)>; 2],
     /// The first and last captures of its run.
@@ -90,7 +91,8 @@ fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> 
         ],
         stood: own_run.map(|run| (run.first().time, run.last().time)),
         resources: view.resources(capture)?.into_iter().collect(),
-        target: view.redirect_target(capture),
+        target: view.named_target(capture),
+        earlier_that_day: on.earlier_that_day(&runs, capture).cloned(),
         now: Timestamp::now(),
         visit,
         url,

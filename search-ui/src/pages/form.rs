@@ -50,6 +50,9 @@ impl Form {
                 *field = value.into();
             }
         }
+        for date in [&mut form.on, &mut form.from, &mut form.to] {
+            *date = super::asked::completed(date);
+        }
         form
     }
 

@@ -93,7 +93,7 @@ pub fn of_url(visit: &Visit, url: &Url, period: Period, uri: &Uri) -> Result<Res
     let rows = runs.into_iter().map(|(place, run)| Row {
         run,
         before: content_among(&timeline.runs[..place]),
-        target: visit.view.redirect_target(run.first()),
+        target: visit.view.named_target(run.first()),
         captures: run.captures.iter().rev().filter(|capture| period.contains(capture.time)).collect(),
     });
     let title = content_among(&timeline.runs).map_or(Ok(String::new()), |capture| visit.view.title(capture))?;
@@ -131,6 +131,23 @@ pub fn under_prefix(visit: &Visit, prefix: &Url) -> Result<Response, Problem> {
     let status = if urls.is_empty() { StatusCode::NOT_FOUND } else { StatusCode::OK };
     let form = Form { q: format!("{prefix}*"), ..Form::default() };
     page(status, format!("{prefix}*"), &PrefixPage { form, prefix, urls, more })
+}
+
+impl AbsentPage<'_> {
+    /// For the words of its last part, since a page that has moved often keeps its name.
+    fn search(&self) -> Option<(String, String)> {
+        let name = wording::last_part(self.url.join(self.url.path()).ok().filter(|url| url.path() != "/")?);
+        let words = name
+            .split('.')
+            .next()?
+            .split(|c: char| !c.is_alphanumeric())
+            .collect::<Vec<_>>()
+            .join(" ")
+            .trim()
+            .to_string();
+        let query = format!("{words} host:{}", self.url.host_str()?.trim_start_matches("www."));
+        (!words.is_empty()).then(|| (words, links::with_query("/search", &[("q", &query)])))
+    }
 }
 
 impl HistoryPage<'_> {

@@ -43,7 +43,7 @@ pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response,
         }
         Address::TimeMap(format, url) => cdx::time_map(visit, &url, &format).await,
         Address::Capture(wanted) if wanted.modifier == Modifier::Banner => {
-            visit.read(|visit| banner::show(&visit, wanted)).await
+            visit.read(move |visit| banner::show(&visit, wanted, &request)).await
         }
         Address::Capture(wanted) => Ok(Redirect::temporary(&visit.to_replay(&wanted.path())).into_response()),
         Address::History(url, period) => {

@@ -142,9 +142,10 @@ fn results_page(visit: &Visit, form: Form, uri: &Uri) -> Result<Response, Proble
     };
     let typed = form.q.trim();
     if let Some(url) = parse_typed_url(typed.trim_end_matches('*')) {
-        // `os.path` could be a host too, so what has no scheme is an address only if the archive knows it.
+        // `os.path` could be a host too, so what has no scheme is an address only if the archive knows its site.
         let says_so = typed.contains("://") && !typed.contains(' ');
-        if says_so || !visit.view.urls_under(&url, 1)?.is_empty() {
+        let site = url.join("/").ok().filter(|_| typed.contains('/') && !typed.contains(' '));
+        if says_so || !visit.view.urls_under(site.as_ref().unwrap_or(&url), 1)?.is_empty() {
             return match typed.ends_with('*') {
                 true => history::under_prefix(visit, &url),
                 false => history::of_url(visit, &url, form.period()?, uri),
