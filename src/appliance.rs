@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use yearbook_archive::{Archive, DataFolder, Error, Ownership, Reader, View};
+use yearbook_archive::{Archive, DataFolder, Error, Ownership, Reader, Timestamp, View};
 use yearbook_crawler::Crawler;
 use yearbook_search_ui::Accounts;
 
@@ -27,8 +27,8 @@ pub struct Appliance {
     /// Where the pages are, if this process serves them.
     pub address: Option<String>,
     pub bell: Arc<Bell>,
-    /// When the scheduler last looked at the collections.
-    pub last_look: Mutex<Instant>,
+    /// When the scheduler last looked at the collections, by a clock that is never set and by the wall.
+    pub last_look: Mutex<(Instant, Timestamp)>,
     /// The last that were valid, and what is wrong with the file if it no longer is.
     settings: Mutex<(Arc<Settings>, Option<String>)>,
 }
@@ -55,7 +55,8 @@ impl Appliance {
             bell.clone(),
             address.is_some(),
         );
-        let (settings, last_look) = (Mutex::new((Arc::new(settings.clone()), None)), Instant::now().into());
+        let (settings, last_look) =
+            (Mutex::new((Arc::new(settings.clone()), None)), (Instant::now(), Timestamp::now()).into());
         Ok(Self {
             accounts: Accounts::open(archive.clone())?.into(),
             archive,

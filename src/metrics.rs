@@ -67,6 +67,12 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
         none,
         appliance.archive.rota().damaged().count(),
     );
+    gauges.set(
+        "scheduler_timestamp_seconds",
+        "When the schedule was last looked at",
+        none,
+        appliance.last_look.lock().1.0,
+    );
     gauges.set("settings_valid", "0 while yearbook.toml is wrong", none, appliance.fault_of_settings().is_none());
     let unsent = Alerts::load(folder).waiting.into_iter().filter(|waiting| waiting.fault.is_some());
     gauges.set("unsent_messages", "E-mails and webhooks that wait to be tried again", none, unsent.count());

@@ -1,22 +1,14 @@
 //! Each write, sync and rename of a crawl fails in turn, and the archive is whole afterwards.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::support::program::Running;
-use crate::support::{Reply, Site, Yearbook, links, noise, until};
+use crate::support::{Reply, Site, Yearbook, links, noise, preloadable, until};
 
-static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
-    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults.so");
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/faults.c");
-    let built =
-        Command::new("cc").args(["-shared", "-fPIC", "-Wall", "-Werror", source, "-ldl", "-o"]).arg(&library).status();
-    assert!(built.unwrap().success());
-    library
-});
+static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| preloadable("faults"));
 
 /// Enough for a response, a revisit and a body that is spooled to disk.
 fn small_site() -> Site {

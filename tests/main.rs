@@ -23,3 +23,4 @@ mod steering;
 mod support;
 mod tasks;
 mod traps;
+mod unattended;

@@ -19,13 +19,13 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
 }
 
 /// The same for a file that people edit too. It keeps its permissions, and a link to it stays a link.
-pub fn replace_edited(path: &Path, text: &str) -> Result<()> {
-    let Ok(path) = path.canonicalize() else { return replace(path, |file| file.write_all(text.as_bytes())) };
+pub fn replace_edited(path: &Path, text: impl AsRef<[u8]>) -> Result<()> {
+    let Ok(path) = path.canonicalize() else { return replace(path, |file| file.write_all(text.as_ref())) };
     // The draft that is written next keeps this mode.
     let (draft, permissions) = (path.with_added_extension("new"), path.metadata().at(&path)?.permissions());
     let writable = fs::Permissions::from_mode(permissions.mode() | 0o200);
     File::create(&draft).and_then(|file| file.set_permissions(writable)).at(&path)?;
-    replace(&path, |file| file.write_all(text.as_bytes()))
+    replace(&path, |file| file.write_all(text.as_ref()))
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {

@@ -18,7 +18,7 @@ pub struct Manual {
 
 /// Print the script that completes yearbook's commands in a shell
 #[derive(Args)]
-#[command(after_help = "Example:\n  source <(yearbook completions bash)")]
+#[command(after_help = "Example:\n  yearbook completions bash > ~/.local/share/bash-completion/completions/yearbook")]
 pub struct Completions {
     shell: Shell,
 }

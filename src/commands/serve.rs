@@ -92,6 +92,7 @@ impl Place {
             site
         };
         let (publisher, published) = watch::channel(of_the_site(&settings));
+        console.note(&format!("archived content comes from port {}", listeners.replay.local_addr()?.port()));
         let service = self.service(appliance, published, address, console);
         upkeep::start(appliance);
         super::crawl::note_unused_sections(folder, &settings, console)?;

@@ -226,6 +226,11 @@ mod tests {
     fn the_example_of_every_setting_states_the_defaults() {
         let stated = Settings::parse(include_str!("../../seeds/defaults.toml"), Path::new("")).unwrap();
         assert_eq!((stated.general.policy, stated.limits), (Policy::default(), Limits::default()));
+        let unstated = Settings::parse("", Path::new("")).unwrap();
+        assert_eq!(
+            (stated.brand.colour, stated.alerts.good_crawls),
+            (unstated.brand.colour, unstated.alerts.good_crawls)
+        );
         assert_eq!(stated.verify_every, Some(VERIFY_EVERY));
         assert_eq!(stated.general.schedule.to_string(), Schedule::default().to_string());
     }

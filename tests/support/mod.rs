@@ -1,11 +1,15 @@
 pub mod browser;
 pub mod client;
+pub mod clock;
 pub mod files;
+pub mod hook;
 pub mod program;
 pub mod session;
 pub mod site;
 pub mod warcs;
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use program::Yearbook;
@@ -26,6 +30,16 @@ fn waited(mut holds: impl FnMut() -> bool) -> bool {
         std::thread::sleep(Duration::from_millis(10));
     }
     true
+}
+
+/// Builds `NAME.c` of this folder, for `LD_PRELOAD`.
+pub fn preloadable(name: &str) -> PathBuf {
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.so"));
+    let source = format!("{}/tests/support/{name}.c", env!("CARGO_MANIFEST_DIR"));
+    let built =
+        Command::new("cc").args(["-shared", "-fPIC", "-Wall", "-Werror", &source, "-ldl", "-o"]).arg(&library).status();
+    assert!(built.unwrap().success());
+    library
 }
 
 /// Numbers that are the same for the same seed.

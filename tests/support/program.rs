@@ -72,6 +72,9 @@ impl Yearbook {
         let mut command = Command::new(env!("CARGO_BIN_EXE_yearbook"));
         command.arg("--data").arg(&self.data).args(words).current_dir(&self.scratch).stdin(Stdio::null());
         command.env("TZ", "UTC").env_remove("SSL_CERT_FILE");
+        std::env::vars_os()
+            .filter(|(name, _)| name.to_string_lossy().starts_with("AWS_"))
+            .for_each(|(name, _)| _ = command.env_remove(name));
         command
     }
 
@@ -128,7 +131,7 @@ impl Yearbook {
         Self::served(process)
     }
 
-    fn served(process: Running) -> Server {
+    pub fn served(process: Running) -> Server {
         let address =
             || Some(process.said().split_once("is serving")?.1.split_once(" at ")?.1.split_once("/\n")?.0.to_string());
         until("the server listens", || address().is_some());
@@ -231,6 +234,10 @@ impl Running {
         Output { code, out: String::from_utf8_lossy(&bytes).into(), bytes, err: fs::read_to_string(&self.err).unwrap() }
     }
 
+    pub fn reload(&self) {
+        kill_process(Pid::from_child(&self.child), Signal::HUP).unwrap();
+    }
+
     pub fn terminate(self) -> Output {
         kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
         self.wait()
@@ -250,6 +257,20 @@ pub struct Server {
 }
 
 impl Server {
+    pub fn replay_origin(&self) -> String {
+        let port = || Some(self.process.said().split_once("comes from port ")?.1.split_once('\n')?.0.to_string());
+        until("it names the port", || port().is_some());
+        format!("http://127.0.0.1:{}", port().unwrap())
+    }
+
+    /// Without the prefix, and with any labels.
+    pub fn metric(&self, name: &str) -> Option<i64> {
+        self.get("/metrics")
+            .text()
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("yearbook_{name} "))?.parse().ok())
+    }
+
     /// Follows redirects, which must stay on loopback.
     pub fn get(&self, target: &str) -> Answer {
         self.get_with(target, &[])

@@ -1,0 +1,176 @@
+//! E-mail and webhooks.
+
+use std::process::Command;
+use std::sync::atomic::Ordering;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde_json::Value;
+
+use super::{certificate_for, free_port, site_of};
+use crate::support::clock::Clock;
+use crate::support::hook::Hook;
+use crate::support::program::Running;
+use crate::support::warcs::flip_a_bit;
+use crate::support::{Reply, Yearbook, until};
+
+fn start() -> DateTime<Utc> {
+    "2027-01-10T12:00:00Z".parse().unwrap()
+}
+
+#[test]
+#[ignore = "needs aiosmtpd"]
+fn mail_goes_over_starttls_with_a_password_and_waits_for_a_server_that_is_down() {
+    let (site, port, (certificate, key)) = (site_of(1, 3), free_port(), certificate_for(&["localhost"]));
+    let yearbook = Yearbook::new();
+    yearbook.write("ca.pem", &certificate);
+    let configure = |trust: &str, password: &str| {
+        let mail = format!(
+            "to = 'it@campus.test; Λ <dean@campus.test>'\nserver = 'localhost:{port}'\nusername = 'archive'\npassword = '{password}'"
+        );
+        yearbook.configure(&format!("{trust}\n[institution]\nname = 'Αθήνα'\n[mail]\n{mail}"));
+    };
+    configure("ca_file = 'ca.pem'", "s3cret");
+    yearbook.write("seeds/main.txt", &site.origin);
+    let clock = Clock::new(&yearbook, start());
+    let server = clock.serve(&yearbook);
+    until("it has failed", || server.metric("unsent_messages") == Some(1));
+    assert!(yearbook.ok(&["status"]).contains("1 message could not be sent by e-mail"));
+    drop(server);
+
+    // The program `aiosmtpd` stands beside the Python that has its library.
+    let path = std::env::var("PATH").unwrap();
+    let bin =
+        std::env::split_paths(&path).find(|folder| folder.join("aiosmtpd").exists()).expect("aiosmtpd is on PATH");
+    let mut command = Command::new(bin.join("python3"));
+    command.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/smtp.py"), &port.to_string()]);
+    command.args([yearbook.data.join("ca.pem"), yearbook.file("key.pem", key)]);
+    let smtp = Running::start(command);
+    until("it listens", || smtp.said().contains("listening"));
+    let mails = || smtp.said().lines().filter_map(|line| serde_json::from_str(line).ok()).collect::<Vec<Value>>();
+
+    clock.set(start() + TimeDelta::minutes(5));
+    let server = clock.serve(&yearbook);
+    until("it arrives", || server.metric("unsent_messages") == Some(0));
+    let [mail] = &mails()[..] else { panic!("{}", smtp.said()) };
+    assert_eq!(mail["subject"], "[Αθήνα web archive] good: the crawl of main, 10 January 2027");
+    assert_eq!(mail["recipients"], serde_json::json!(["it@campus.test", "dean@campus.test"]));
+    let body = mail["body"].as_str().unwrap();
+    assert!(
+        body.starts_with("verdict: good")
+            && body.contains("Pages: 4 (4 new")
+            && body.contains("/crawls/2027-01-10-main-1")
+            && body.lines().count() < 20,
+        "{body}"
+    );
+
+    assert_eq!(yearbook.ok(&["test-alert"]), "the e-mail was sent\n");
+    configure("ca_file = 'ca.pem'", "wrong");
+    yearbook.fails(&["test-alert"], 1, "535");
+    configure("", "s3cret");
+    yearbook.fails(&["test-alert"], 1, "certificate");
+    assert_eq!(mails().len(), 2);
+}
+
+#[test]
+fn no_password_goes_to_a_server_without_starttls() {
+    use std::io::{BufRead, BufReader, Write};
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let settings = format!(
+        "[mail]\nto = 'it@campus.test'\nserver = '{}'\nusername = 'a'\npassword = 'b'",
+        listener.local_addr().unwrap()
+    );
+    let heard = std::thread::spawn(move || {
+        let (mut socket, _) = listener.accept().unwrap();
+        socket.write_all(b"220 plain\r\n").unwrap();
+        let lines = BufReader::new(socket.try_clone().unwrap()).lines().map_while(Result::ok);
+        lines.inspect(|_| drop(socket.write_all(b"250-plain\r\n250 AUTH PLAIN\r\n"))).collect::<String>()
+    });
+    Yearbook::with(&settings).fails(&["test-alert"], 1, "STARTTLS");
+    assert!(!heard.join().unwrap().contains("AUTH"));
+    Yearbook::with(&format!("{settings}\nsecurity = 'none'")).fails(
+        &["status"],
+        2,
+        "a password is not sent unencrypted",
+    );
+    Yearbook::new().fails(&["test-alert"], 2, "nobody would be told");
+}
+
+#[test]
+fn a_crawl_from_the_shell_is_told_and_a_refused_webhook_is_sent_again() {
+    let (site, hook) = (site_of(1, 3), Hook::new());
+    let yearbook = Yearbook::with(&format!("[alerts]\nwebhook = '{}'", hook.url));
+    hook.refusals.store(1, Ordering::SeqCst);
+    let said = yearbook.run(&["crawl", &site.origin]).err;
+    assert!(
+        said.contains("127.0.0.1 answers 503") && !said.contains("covert-key") && hook.all("crawl").is_empty(),
+        "{said}"
+    );
+    let server = Clock::new(&yearbook, Utc::now() + TimeDelta::minutes(2)).serve(&yearbook);
+    assert!(hook.await_text("crawl", 1).contains("the archive has one copy"));
+    let message = &hook.all("crawl")[0];
+    assert_eq!((&message["verdict"], &message["pages"]["new"]), (&"good".into(), &4.into()));
+    drop(server);
+
+    yearbook.configure(&format!("[alerts]\nwebhook = '{}'\ngood_crawls = false", hook.url));
+    yearbook.ok(&["crawl"]);
+    (0..3).for_each(|page| site.remove(&format!("/{page}")));
+    yearbook.ok(&["crawl"]);
+    assert!(hook.await_text("crawl", 2).contains("attention: the crawl of main") && hook.all("crawl").len() == 2);
+}
+
+#[test]
+fn each_trouble_is_told_once_it_has_lasted_and_again_after_a_week() {
+    let (site, hook) = (site_of(1, 3), Hook::new());
+    let yearbook = Yearbook::new();
+    let configure = |more: &str| {
+        yearbook.configure(&format!(
+            "schedule = '@monthly'\n{more}\n[alerts]\nwebhook = '{}'\n[storage]\nverify_every = '1d'",
+            hook.url
+        ))
+    };
+    configure("");
+    yearbook.write("seeds/main.txt", &site.origin);
+    let clock = Clock::new(&yearbook, start());
+    let server = clock.serve(&yearbook);
+    let mut now = start();
+    let mut pass = |hours| {
+        now += TimeDelta::hours(hours);
+        clock.move_to(now, &server);
+    };
+    // Lets time pass until it is told.
+    let mut told = |event: &str, number: usize, hours: i64| {
+        until(event, || {
+            hook.all(event).len() >= number
+                || (pass(hours), std::thread::sleep(std::time::Duration::from_millis(100)), false).2
+        });
+        hook.await_text(event, number)
+    };
+    hook.await_text("crawl", 1);
+
+    flip_a_bit(&yearbook.warcs()[0], 600);
+    assert!(told("damage", 1, 25).contains("1 WARC damaged or missing"));
+    told("damage", 2, 48);
+    let times: Vec<_> = hook
+        .all("damage")
+        .iter()
+        .map(|message| yearbook_archive::Timestamp::try_from(message["time"].as_str().unwrap().to_string()).unwrap().0)
+        .collect();
+    assert!(times[1] - times[0] >= 7 * 24 * 3600);
+
+    configure("min_free = '900PB'");
+    assert!(told("disk", 1, 0).contains("it is full, and crawls wait"));
+    configure(&format!("[backup]\nto = '{}/sub'", yearbook.file("a-file", "").display()));
+    assert!(told("backup", 1, 0).contains("Not a directory"));
+    configure("oops = 1");
+    assert!(told("settings", 1, 1).contains("unknown field `oops`"));
+    configure("");
+
+    yearbook.write("seeds/main.txt", "htp://wrong");
+    assert!(told("missed", 1, 240).contains("main.txt, line 1"));
+    site.put("/", Reply::html("slow").after(60_000));
+    yearbook.write("seeds/main.txt", &site.origin);
+    server.process.reload();
+    assert!(hook.await_text("missed", 2).contains("started late"));
+    yearbook.ok(&["pause"]);
+    assert!(told("paused", 1, 24).contains("the crawl of main is paused"));
+}

@@ -1,0 +1,186 @@
+//! Backing up to a folder, restoring and repairing.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::site_of;
+use crate::faults::with_fault;
+use crate::support::warcs::{flip_a_bit, read, response};
+use crate::support::{Reply, Site, Yearbook, until};
+
+/// What `/cdx` and a search give.
+pub fn answers(yearbook: &Yearbook, site: &Site) -> [String; 2] {
+    let server = yearbook.serve(&[]);
+    [format!("/cdx?url={}*", site.url("/")), "/api/search?q=type:html".into()].map(|target| server.get(&target).text())
+}
+
+fn crawled() -> (Site, Yearbook, PathBuf) {
+    let (site, yearbook) = (site_of(1, 4), Yearbook::with("# ours"));
+    site.page("/0", "the marks of Jane Roe");
+    yearbook.ok(&["crawl", &site.origin]);
+    site.page("/1", "changed");
+    yearbook.ok(&["crawl"]);
+    let copy = yearbook.data.with_file_name("copy");
+    (site, yearbook, copy)
+}
+
+fn warcs_in(copy: &Path) -> Vec<PathBuf> {
+    yearbook_archive::durable::entries(&copy.join("warcs")).unwrap()
+}
+
+fn holds_the_marks(warcs: &[PathBuf]) -> bool {
+    warcs.iter().flat_map(|warc| read(warc)).any(|record| String::from_utf8_lossy(&record.block).contains("Jane Roe"))
+}
+
+#[test]
+fn a_lost_folder_comes_back_whole_and_a_second_backup_sends_only_what_is_new() {
+    let (site, yearbook, _) = crawled();
+    yearbook.write("art/crest.svg", "<svg/>");
+    yearbook.configure("# ours\n[institution]\nlogo = 'art/crest.svg'");
+    yearbook.add_user(&["clerk"]).ok(&["hide", &site.url("/2"), "--reason", "asked"]);
+    yearbook.ok(&["backup", "copy"]);
+    assert_eq!(yearbook.json(&["backup"])["sent_files"], 0);
+    yearbook.import(&[response(&site.url("/old"), "2019-06-01", &Reply::html("imported"))]);
+    assert_eq!(yearbook.json(&["backup"])["sent_files"], 2);
+
+    let kept = || {
+        let files = ["yearbook.toml", "seeds/main.txt", "custody/accounts.json"].map(|name| yearbook.read(name));
+        (answers(&yearbook, &site), files, yearbook.json(&["report"])["findings"].clone(), yearbook.ok(&["rules"]))
+    };
+    let before = kept();
+    fs::remove_dir_all(&yearbook.data).unwrap();
+    yearbook.fails(&["restore", "elsewhere"], 1, "No such file");
+    yearbook.ok(&["restore", "copy"]);
+    assert_eq!(kept(), before);
+    assert!(yearbook.ok(&["verify"]).contains("all is intact") && yearbook.ok(&["audit"]).contains("user add"));
+    assert_eq!(yearbook.json(&["restore", "copy"])["files"].as_u64().map(|files| files <= 1), Some(true));
+    // It still knows the pages that nothing links to.
+    site.page("/", "no links").forget_hits();
+    yearbook.ok(&["crawl"]);
+    assert_eq!(site.times_asked("/3"), 1);
+    yearbook.ok(&["backup"]);
+}
+
+#[test]
+fn an_empty_or_other_archive_never_overwrites_a_copy() {
+    let (_site, yearbook, copy) = crawled();
+    yearbook.ok(&["backup", "copy"]);
+    let manifest = fs::read(copy.join("manifest.json")).unwrap();
+    Yearbook::new().fails(&["backup", copy.to_str().unwrap()], 1, "that this archive lacks");
+    yearbook.fails(&["backup", "data/inner"], 2, "is in a data folder");
+    yearbook.fails(&["backup", "s3://bucket"], 2, "S3 needs access_key");
+    yearbook.fails(&["backup", "ftp://host/x"], 2, "expected a folder");
+    assert_eq!(fs::read(copy.join("manifest.json")).unwrap(), manifest);
+
+    fs::write(copy.join("manifest.json"), String::from_utf8(manifest).unwrap().replace("seeds/main.txt", "../escape"))
+        .unwrap();
+    Yearbook::new().fails(&["restore", copy.to_str().unwrap()], 1, "names a file that no backup has");
+}
+
+#[test]
+fn each_side_mends_the_other_and_damage_never_spreads() {
+    let (site, yearbook, copy) = crawled();
+    yearbook.fails(&["verify", "--repair"], 2, "no copy is known");
+    yearbook.ok(&["backup", "copy"]);
+    let (before, warcs) = (answers(&yearbook, &site), yearbook.warcs());
+    flip_a_bit(&warcs[0], 700);
+    fs::remove_file(&warcs[1]).unwrap();
+    yearbook.fails(&["backup", "--check"], 1, "is missing here, and the copy keeps it");
+    assert!(yearbook.run(&["verify"]).code == 1 && yearbook.ok(&["verify", "--repair"]).contains("all is intact"));
+    assert_eq!(answers(&yearbook, &site), before);
+
+    flip_a_bit(&warcs_in(&copy)[0], 700);
+    fs::remove_file(&warcs_in(&copy)[1]).unwrap();
+    let other = Yearbook::new();
+    other.fails(&["restore", copy.to_str().unwrap()], 1, "is damaged");
+    assert!(other.warcs().is_empty());
+    assert_eq!(
+        [yearbook.json(&["backup"]), yearbook.json(&["backup", "--check"])]
+            .map(|copied| copied["sent_bytes"].as_u64().unwrap() > 0),
+        [true; 2]
+    );
+    other.ok(&["restore", copy.to_str().unwrap()]);
+    assert_eq!(answers(&other, &site), before);
+}
+
+#[test]
+fn an_erasure_reaches_every_copy_and_no_restore_brings_it_back() {
+    let (site, yearbook, copy) = crawled();
+    let (stale, away) = (copy.with_file_name("stale"), copy.with_file_name("away"));
+    yearbook.ok(&["backup", "copy"]);
+    yearbook.ok(&["backup", "stale"]);
+    fs::rename(&stale, &away).unwrap();
+    yearbook.fails(&["erase", &site.url("/0"), "--reason", "asked", "--yes"], 1, "stale may still have them");
+    assert!(
+        !holds_the_marks(&warcs_in(&copy))
+            && !stale.exists()
+            && yearbook.ok(&["status"]).contains("may still hold what was erased")
+    );
+    let logs = yearbook_archive::durable::entries(&copy.join("files"))
+        .unwrap()
+        .into_iter()
+        .map(|file| fs::read(file).unwrap());
+    assert!(
+        !logs
+            .filter_map(|bytes| String::from_utf8(bytes).ok())
+            .any(|text| text.contains(&format!(" {} ", site.url("/0"))) && text.contains("sha1:"))
+    );
+
+    // From the stale copy: into the archive as it is, and into one that has only its custody left.
+    let after = answers(&yearbook, &site);
+    for lost in [&[][..], &["warcs", "index", "crawls", "custody/checksums.sha256", "custody/replaced.sha256"]] {
+        lost.iter()
+            .map(|name| yearbook.data.join(name))
+            .for_each(|path| fs::remove_dir_all(&path).or_else(|_| fs::remove_file(path)).unwrap());
+        yearbook.ok(&["restore", "away"]);
+        assert!(!holds_the_marks(&yearbook.warcs()) && yearbook.found(&["marks"]).is_empty());
+        assert_eq!(answers(&yearbook, &site)[1], after[1]);
+        yearbook.ok(&["verify"]);
+    }
+    // A backup that got no further than the rules.
+    fs::copy(copy.join("rules.json"), away.join("rules.json")).unwrap();
+    let other = Yearbook::new();
+    other.ok(&["restore", away.to_str().unwrap()]);
+    assert!(holds_the_marks(&warcs_in(&away)) && !holds_the_marks(&other.warcs()));
+    other.ok(&["backup"]);
+    assert!(!holds_the_marks(&warcs_in(&away)));
+}
+
+#[test]
+fn once_it_is_set_a_backup_follows_each_crawl_and_a_copy_that_has_gone_is_not_made_anew() {
+    let (_site, yearbook, copy) = crawled();
+    yearbook.configure("[backup]\nto = '../copy'");
+    yearbook.ok(&["crawl"]);
+    assert_eq!(warcs_in(&copy).len(), 3);
+    let server = yearbook.serve(&[]);
+    yearbook.ok(&["crawl"]);
+    until("it is backed up", || server.process.said().contains("backed up"));
+    assert_eq!(warcs_in(&copy).len(), 4);
+    fs::remove_dir_all(&copy).unwrap();
+    fs::create_dir(&copy).unwrap();
+    yearbook.ok(&["crawl"]);
+    until("it fails", || server.metric("backup_failing") == Some(1));
+    assert!(
+        yearbook.ok(&["status"]).contains("If its disk is not mounted") && copy.read_dir().unwrap().next().is_none()
+    );
+}
+
+#[test]
+fn a_restore_that_is_cut_off_goes_on_and_shows_nothing_hidden_meanwhile() {
+    let (site, yearbook, copy) = crawled();
+    yearbook.ok(&["hide", &site.url("/0"), "--reason", "asked"]);
+    yearbook.ok(&["backup", "copy"]);
+    let (before, copy) = (answers(&yearbook, &site), copy.to_str().unwrap());
+    for call in (5..).step_by(17) {
+        let other = Yearbook::new();
+        let (restoring, struck) = with_fault(&other, &["restore", copy], "power", call);
+        restoring.wait();
+        if !struck.exists() {
+            assert!(call > 40);
+            break;
+        }
+        assert!(other.found(&["marks"]).is_empty());
+        other.ok(&["restore", copy]);
+        assert_eq!(answers(&other, &site), before, "cut at {call}");
+    }
+}
