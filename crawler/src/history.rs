@@ -201,6 +201,10 @@ impl CrawlSummary {
         folder.crawls().join(&self.id)
     }
 
+    pub fn log_path(&self, folder: &DataFolder) -> PathBuf {
+        self.folder(folder).join("crawl.log")
+    }
+
     pub(crate) fn frontier(&self, folder: &DataFolder) -> PathBuf {
         self.folder(folder).join(frontier::FILE_NAME)
     }

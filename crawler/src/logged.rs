@@ -80,7 +80,7 @@ impl CrawlSummary {
         reach: u64,
         mut take: impl FnMut(Logged) -> bool,
     ) -> Result<Option<u64>> {
-        let path = self.folder(folder).join("crawl.log");
+        let path = self.log_path(folder);
         let file = match File::open(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             opened => opened.at(&path)?,

@@ -17,7 +17,7 @@ const HORIZON_YEARS: f64 = 100.0;
 #[derive(Clone, Debug, Serialize)]
 pub struct Disk {
     pub free_bytes: u64,
-    /// Of WARCs and index, if crawls go on as scheduled and store what they have lately.
+    /// Of WARCs, index and logs, if crawls go on as scheduled and store what they have lately.
     pub bytes_a_year: u64,
     /// When crawling will have to wait, for less than `min_free` is left. `None` if that is not within a century.
     pub full_on: Option<Timestamp>,
@@ -31,6 +31,13 @@ impl Disk {
     pub fn of(appliance: &Appliance) -> anyhow::Result<Self> {
         let (folder, settings, now) = (appliance.folder(), appliance.settings(), Local::now());
         let (mut a_year, mut is_rough, mut min_free) = (0.0, false, settings.of(&Default::default()).policy.min_free);
+        let holdings = appliance.archive.holdings()?;
+        let warcs: u64 = holdings.warcs.iter().filter_map(|warc| warc.bytes).sum();
+        let index: u64 = holdings.shards.iter().map(|shard| shard.bytes).sum();
+        let cost = |crawl: &CrawlSummary| {
+            let log = crawl.log_path(folder).metadata().map_or(0, |log| log.len());
+            crawl.totals.stored_bytes as f64 * (1.0 + index as f64 / warcs.max(1) as f64) + log as f64
+        };
         for name in collection::names(folder)? {
             let (own, crawls) = (settings.of(&name), yearbook_crawler::crawls(folder, name.as_str())?);
             let slots = std::iter::successors(own.schedule.next_after(&now), |slot| own.schedule.next_after(slot));
@@ -38,14 +45,11 @@ impl Disk {
             let slots: Vec<_> =
                 slots.take_while(|slot| *slot <= now + TimeDelta::days(4 * 365 + 1)).take(400).collect();
             let years = if slots.len() == 400 { (slots[399] - now).as_seconds_f64() / YEAR_SECONDS } else { 4.0 };
-            let (stored, is_the_first) = expected_bytes(&crawls);
+            let (stored, is_the_first) = expected_bytes(&crawls, cost);
             a_year += stored * slots.len() as f64 / years;
             (is_rough, min_free) = (is_rough || (is_the_first && !slots.is_empty()), min_free.max(own.policy.min_free));
         }
-        let holdings = appliance.archive.holdings()?;
-        let warcs: u64 = holdings.warcs.iter().filter_map(|warc| warc.bytes).sum();
-        let index: u64 = holdings.shards.iter().map(|shard| shard.bytes).sum();
-        let (a_year, free_bytes) = (a_year * (1.0 + index as f64 / warcs.max(1) as f64), folder.free_bytes()?);
+        let free_bytes = folder.free_bytes()?;
         let years = if free_bytes <= min_free { 0.0 } else { (free_bytes - min_free) as f64 / a_year };
         let full_on = (years <= HORIZON_YEARS).then(|| Timestamp(now.timestamp() + (years * YEAR_SECONDS) as i64));
         Ok(Self { free_bytes, bytes_a_year: a_year as u64, full_on, is_rough, min_free })
@@ -68,9 +72,8 @@ impl Disk {
 }
 
 /// Also tells whether it goes by the first crawl alone.
-fn expected_bytes(crawls: &[CrawlSummary]) -> (f64, bool) {
-    let whole = crawls.iter().filter(|crawl| matches!(crawl.state, State::Finished | State::Partial));
-    let stored: Vec<u64> = whole.map(|crawl| crawl.totals.stored_bytes).collect();
-    let telling = &stored[stored.len().saturating_sub(CRAWLS_AVERAGED).max(usize::from(stored.len() > 1))..];
-    (telling.iter().sum::<u64>() as f64 / telling.len().max(1) as f64, stored.len() == 1)
+fn expected_bytes(crawls: &[CrawlSummary], cost: impl Fn(&CrawlSummary) -> f64) -> (f64, bool) {
+    let whole: Vec<_> = crawls.iter().filter(|crawl| matches!(crawl.state, State::Finished | State::Partial)).collect();
+    let telling = &whole[whole.len().saturating_sub(CRAWLS_AVERAGED).max(usize::from(whole.len() > 1))..];
+    (telling.iter().copied().map(cost).sum::<f64>() / telling.len().max(1) as f64, whole.len() == 1)
 }

@@ -104,6 +104,8 @@ fn the_report_counts_pages_bytes_and_links_as_text_json_and_a_page() {
     assert!(report["findings"].as_array().unwrap().iter().all(|finding| finding["advice"] != ""));
     let (a_year, stored) =
         (report["disk"]["bytes_a_year"].as_u64().unwrap(), report["totals"]["stored_bytes"].as_u64().unwrap());
+    let log = yearbook.data.join("crawls").join(report["id"].as_str().unwrap()).join("crawl.log");
+    let stored = stored + log.metadata().unwrap().len();
     assert!(a_year >= 12 * stored && report["history"].as_array().unwrap().len() == 2, "{report}");
 
     // With room for half a year.

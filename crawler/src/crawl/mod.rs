@@ -70,7 +70,7 @@ impl<'a> Crawl<'a> {
         summary.totals = frontier.totals()?;
         let (visitor, queues, abandon) = (Arc::new(visitor), Queues::default(), CancellationToken::new());
         let (log, (reporter, reports)) =
-            (CrawlLog::open(summary.folder(archive.folder()).join("crawl.log"), visitor.clone())?, mpsc::channel());
+            (CrawlLog::open(summary.log_path(archive.folder()), visitor.clone())?, mpsc::channel());
         Ok(Self {
             plan,
             control,
