@@ -37,7 +37,7 @@ Version: $version
 Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-yearbook} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk . | cut -f1)
-Depends: ${libraries#*=}, adduser, ca-certificates, init-system-helpers
+Depends: ${libraries#*=}, adduser, ca-certificates, init-system-helpers, procps
 Suggests: nginx
 Section: web
 Priority: optional

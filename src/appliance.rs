@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::Context;
@@ -31,6 +32,7 @@ pub struct Appliance {
     pub last_look: Mutex<(Instant, Timestamp)>,
     /// The last that were valid, and what is wrong with the file if it no longer is.
     settings: Mutex<(Arc<Settings>, Option<String>)>,
+    has_had_settings: AtomicBool,
 }
 
 impl Appliance {
@@ -58,6 +60,7 @@ impl Appliance {
         let (settings, last_look) =
             (Mutex::new((Arc::new(settings.clone()), None)), (Instant::now(), Timestamp::now()).into());
         Ok(Self {
+            has_had_settings: archive.folder().settings().exists().into(),
             accounts: Accounts::open(archive.clone())?.into(),
             archive,
             crawls,
@@ -73,7 +76,13 @@ impl Appliance {
     /// As the file has them now, or else as it last had them right.
     pub fn settings(&self) -> Arc<Settings> {
         let (read, mut known) = (Settings::load(self.folder()), self.settings.lock());
+        let is_there = self.folder().settings().exists();
+        let was_there = self.has_had_settings.fetch_or(is_there, Ordering::Relaxed);
         match read {
+            // The defaults would turn off the backups, and the alerts that tell of it.
+            Ok(_) if was_there && !is_there => {
+                known.1 = Some(format!("{} has gone", self.folder().settings().display()))
+            }
             Ok(settings) => *known = (settings.into(), None),
             Err(fault) => known.1 = Some(format!("{fault:#}")),
         }

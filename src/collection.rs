@@ -69,6 +69,16 @@ pub fn names(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
     Ok(paths.iter().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".txt")?.parse().ok()).collect())
 }
 
+/// With those that have been crawled and whose lists are gone.
+pub fn names_ever(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
+    let mut names = names(folder)?;
+    for crawl in yearbook_crawler::all_crawls(folder)? {
+        let name = Some(crawl?).filter(|crawl| !crawl.capture).and_then(|crawl| crawl.collection.parse().ok());
+        names.extend(name.filter(|name| !names.contains(name)));
+    }
+    Ok(names)
+}
+
 pub fn seeds(folder: &DataFolder, name: &Name) -> anyhow::Result<SeedList> {
     let path = path(folder, name);
     parse(&path, &durable::read_if_present(&path)?.unwrap_or_default())

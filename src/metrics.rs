@@ -91,7 +91,7 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
 
 fn of_the_collections(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<()> {
     let (folder, settings) = (appliance.folder(), appliance.settings());
-    for name in collection::names(folder)? {
+    for name in collection::names_ever(folder)? {
         let (own, crawls) = (&vec![("collection", name.to_string())], yearbook_crawler::crawls(folder, name.as_str())?);
         let with = |label, value: &str| [own.clone(), vec![(label, value.to_string())]].concat();
         let progress = appliance.crawls.of(&name).map(|run| run.progress());
@@ -100,9 +100,9 @@ fn of_the_collections(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Res
         gauges.set("crawl_paused", "1 while a crawl is paused", own, crawls.last().is_some_and(|crawl| crawl.paused));
         gauges.set("crawl_captured_urls", "What the running crawl has captured", own, totals.captured);
         gauges.set("crawl_queued_urls", "What the running crawl has queued", own, totals.queued);
-        let has_seeds = collection::seeds(folder, &name).map_or(true, |list| list.has_seeds());
+        let is_wanted = !crawls.is_empty() || collection::seeds(folder, &name).map_or(true, |list| list.has_seeds());
         if let Some(due) =
-            next_run(&settings.of(&name).schedule, &crawls, &Local::now()).filter(|_| progress.is_none() && has_seeds)
+            next_run(&settings.of(&name).schedule, &crawls, &Local::now()).filter(|_| progress.is_none() && is_wanted)
         {
             gauges.set("next_crawl_timestamp_seconds", "When the next crawl is due", own, due.timestamp());
         }

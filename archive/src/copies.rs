@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use tempfile::NamedTempFile;
 
 use crate::custody::{Act, checksums};
-use crate::erase::lineage;
+use crate::erase::{is_replacement, lineage};
+use crate::index::original_key;
+use crate::warc::{Members, field};
 use crate::{Archive, At, Result, Rule, Rules, durable};
 
 /// The sealed files as of one moment.
@@ -24,6 +26,18 @@ impl Sealed {
         let was_replaced =
             self.replaced.iter().any(|(name, own)| name == warc && checksum.is_none_or(|checksum| own == checksum));
         !self.warcs.contains_key(warc) && (was_replaced || self.warcs.keys().any(|own| lineage(own) == lineage(warc)))
+    }
+
+    /// The file that an erasure made from a damaged one, if a copy's file is that one as it was sealed. Such an heir
+    /// has the checksum that it was handed.
+    pub fn damaged_heir(&self, warc: &str, checksum: &str) -> Option<&str> {
+        let is_it = |(own, recorded): &(&String, &Option<String>)| {
+            *own != warc
+                && is_replacement(own)
+                && lineage(own) == lineage(warc)
+                && recorded.as_deref() == Some(checksum)
+        };
+        self.warcs.iter().find(is_it).map(|(heir, _)| &**heir)
     }
 }
 
@@ -74,6 +88,31 @@ impl Archive {
         self.indexer.settle(starting)?;
         self.finish_erasures()?;
         self.verify_the_troubled()
+    }
+
+    /// Does away with a [damaged heir](Sealed::damaged_heir), once the sound file has been taken in. If the erasure left
+    /// it the only copy of a payload, it stays as it is, and is no longer an heir.
+    pub fn retire(&self, heir: &str) -> Result<()> {
+        let _one_at_a_time = self.filing.lock();
+        if !self.path_of(heir).exists() || !self.has_a_payload_of_its_own(heir)? {
+            return self.give_up(heir).map(drop);
+        }
+        checksums::record(&self.folder, heir, &checksums::of_file(&self.path_of(heir))?)
+    }
+
+    fn has_a_payload_of_its_own(&self, warc: &str) -> Result<bool> {
+        let ((file, path), snapshot) = (self.folder.read_warc(warc)?, self.index().snapshot());
+        let length = file.metadata().at(&path)?.len();
+        let mut members = Members::new(file, path, 0..length)?;
+        while let Some(member) = members.next(|record| Ok(record.header.clone())) {
+            let Ok((_, header)) = member else { continue };
+            let Some(digest) = header.fields.get(field::PAYLOAD_DIGEST) else { continue };
+            let originals = snapshot.originals(original_key(&digest))?;
+            if !originals.is_empty() && originals.iter().all(|original| *original.location.warc == *warc) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Adds a copy's takedowns to the archive's own, and tells how many were new. Releases open things up, so they come

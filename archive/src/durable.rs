@@ -37,7 +37,8 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 /// The default if there is no such file.
 pub fn read_json<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     let Some(bytes) = read_if_present(path)? else { return Ok(T::default()) };
-    let damaged = |cause| io::Error::other(format!("{cause}; mend the file, or restore it from a backup"));
+    let damaged =
+        |cause| io::Error::other(format!("{cause}; mend the file, or move it away and restore it from a backup"));
     serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(damaged).at(path)
 }
 

@@ -36,7 +36,7 @@ pub mod warc;
 
 pub use archive::{Archive, Holdings, Limits, WarcSummary};
 pub use capture::{Capture, Change, Kind, Location, changes};
-pub use census::{Census, Pages};
+pub use census::{Census, Counted, Pages};
 pub use copies::Sealed;
 pub use custody::{Act, Effect, Hosts, InForce, Release, Rule, Rules, UrlPattern};
 pub use digest::{Digester, Digests, Sha1, Sha256};

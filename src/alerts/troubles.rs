@@ -58,7 +58,7 @@ pub fn troubles(appliance: &Appliance) -> Vec<Trouble> {
         let advice = "mend the file. The earlier settings stay in force, but yearbook will not start again with these.";
         Trouble::new("settings", "", HOUR, "the settings are wrong", &fault, advice)
     }));
-    for name in collection::names(appliance.folder()).unwrap_or_default() {
+    for name in collection::names_ever(appliance.folder()).unwrap_or_default() {
         troubles.extend(of_a_collection(appliance, &name).unwrap_or_else(unreadable));
     }
     troubles
@@ -151,7 +151,10 @@ fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<
         next_run(&settings.of(name).schedule, &crawls, &now).filter(|due| *due <= now && appliance.address.is_some());
     let why = match collection::seeds(folder, name) {
         Err(fault) => format!("{fault:#}"),
-        Ok(list) if !list.has_seeds() => return Ok(None),
+        Ok(list) if !list.has_seeds() && crawls.is_empty() => return Ok(None),
+        Ok(list) if !list.has_seeds() => format!(
+            "seeds/{name}.txt is gone or has no seeds. If that is meant, set schedule = \"never\" under [collection.{name}]"
+        ),
         Ok(_) => appliance.crawls.last_fault(name).unwrap_or("it has not started".into()),
     };
     Ok(due.map(|due| {

@@ -1,6 +1,7 @@
 //! Brings a copy up to date. Only what it lacks is sent, and all that is sent is read back.
 //!
-//! A copy must outlive mistakes here, so it gives up a WARC only for an erasure, and never a sound file for a damaged one.
+//! A copy must outlive mistakes here, so it gives up a WARC, a list or a log only for an erasure, and never a sound file
+//! for a damaged one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -13,6 +14,7 @@ use serde::Serialize;
 use yearbook_archive::{Digester, Sealed, Sha256, Timestamp};
 
 use super::manifest::{self, FILES, Manifest, Stored, WARCS};
+use super::sources;
 use super::store::Store;
 use crate::appliance::Appliance;
 use crate::console::{Console, Progress};
@@ -20,8 +22,10 @@ use crate::wording::{count, size};
 
 /// Within this, each object is read back again.
 const CHECK_EVERY_SECONDS: i64 = 365 * 24 * 3600;
+/// It only ever grows.
+const AUDIT_TRAIL: &str = "custody/audit.jsonl";
 /// Nothing here ever deletes these, so if one is gone it was lost.
-const LASTING: [&str; 2] = ["custody/accounts.json", "custody/audit.jsonl"];
+const LASTING: [&str; 2] = ["custody/accounts.json", AUDIT_TRAIL];
 
 #[derive(Default, Serialize)]
 pub struct Copied {
@@ -45,19 +49,44 @@ pub struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    pub fn run(mut self, old: &Manifest, sealed: &Sealed, files: &BTreeSet<String>) -> anyhow::Result<Copied> {
-        let (archive, store) = (&self.appliance.archive, self.store);
+    /// Sends the rules, and no content.
+    pub fn begin(&self, old: &Manifest, sealed: &Sealed, files: &BTreeSet<String>) -> anyhow::Result<()> {
         self.refuse_to_lose(old, sealed, files)?;
-        manifest::write_rules(store, &archive.rules().rules)?;
+        manifest::write_rules(self.store, &self.appliance.archive.rules().rules)
+    }
+
+    pub fn run(
+        mut self,
+        old: &Manifest,
+        sealed: &Sealed,
+        files: &BTreeSet<String>,
+        erasures: usize,
+    ) -> anyhow::Result<Copied> {
+        let store = self.store;
         for folder in [WARCS, FILES] {
             store.delete_drafts(folder)?;
             self.objects.extend(store.list(folder)?);
         }
-        let (mut new, total) = (Manifest::new(), (sealed.warcs.len() + files.len()) as u64);
+        let (mut new, total) = (Manifest::new(erasures), (sealed.warcs.len() + files.len()) as u64);
         // These first, since a crawl that ends meanwhile must not be copied as ended without its last WARC.
         for path in files {
             self.show(new.files.len(), total, path)?;
             new.files.extend(self.file(path, old.files.get(path))?.map(|stored| (path.clone(), stored)));
+        }
+        // An erasure cannot clean a log that is not here.
+        let is_kept = |path: &str| sources::is_missed(path) && (erasures == old.erasures || !path.ends_with(".log"));
+        for (path, stored) in old.files.iter().filter(|(path, _)| !files.contains(*path) && is_kept(path)) {
+            let held = self.still_held(&stored.object(), stored)?;
+            new.files.extend(held.map(|held| (path.clone(), Stored { is_gone: true, ..held })));
+        }
+        for (warc, stored) in &old.warcs {
+            let Some(heir) = sealed.damaged_heir(warc, &stored.sha256) else { continue };
+            if let Some(held) = self.still_held(&format!("{WARCS}/{warc}"), stored)? {
+                self.copied.problems.push(format!(
+                    "{heir} is damaged here, so the copy keeps its sound {warc}, with what was erased; run: yearbook verify --repair"
+                ));
+                new.warcs.insert(warc.clone(), held);
+            }
         }
         for (warc, recorded) in &sealed.warcs {
             self.show(files.len() + new.warcs.len(), total, warc)?;
@@ -70,7 +99,7 @@ impl Copier<'_> {
         let kept: BTreeSet<String> = new.files.values().map(Stored::object).collect();
         for object in self.objects.keys() {
             let is_obsolete = match object.split_once('/') {
-                Some((WARCS, warc)) => sealed.has_superseded(warc, None),
+                Some((WARCS, warc)) => sealed.has_superseded(warc, None) && !new.warcs.contains_key(warc),
                 Some((_, name)) => name.len() == 64 && !kept.contains(object),
                 None => false,
             };
@@ -92,6 +121,9 @@ impl Copier<'_> {
             .into_iter()
             .filter(|path| old.files.contains_key(*path) && !files.contains(*path))
             .map(String::from);
+        let trail = self.appliance.folder().root().join(AUDIT_TRAIL).metadata().ok().zip(old.files.get(AUDIT_TRAIL));
+        let lost =
+            lost.chain(trail.filter(|(own, old)| own.len() < old.bytes).map(|_| format!("lines of {AUDIT_TRAIL}")));
         let (copied, own) = (manifest::read_rules(self.store)?.unwrap_or_default(), self.appliance.archive.rules());
         let has_lost_its_rules = !self.appliance.folder().custody().join("rules.json").exists();
         let rules = copied
@@ -156,12 +188,12 @@ impl Copier<'_> {
     /// `None` if it has gone meanwhile.
     fn file(&mut self, name: &str, old: Option<&Stored>) -> anyhow::Result<Option<Stored>> {
         let path = self.appliance.folder().root().join(name);
-        let is_unchanged =
-            |old: &&Stored| path.metadata().is_ok_and(|now| (now.len(), modified(&now)) == (old.bytes, old.modified));
-        if let Some(held) =
-            old.filter(is_unchanged).map(|old| self.still_held(&old.object(), old)).transpose()?.flatten()
-        {
-            return Ok(Some(held));
+        let stands = |old: &&Stored| {
+            path.metadata().is_ok_and(|now| (now.len(), modified(&now)) == (old.bytes, old.modified))
+                || sources::is_spoilt(self.appliance, name)
+        };
+        if let Some(held) = old.filter(stands).map(|old| self.still_held(&old.object(), old)).transpose()?.flatten() {
+            return Ok(Some(Stored { is_gone: false, ..held }));
         }
         match measure(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),

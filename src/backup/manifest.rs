@@ -21,6 +21,8 @@ pub const FILES: &str = "files";
 pub struct Manifest {
     format: u32,
     pub made: Timestamp,
+    /// How many had been ordered.
+    pub erasures: usize,
     /// By name. Each is the object `warcs/NAME`.
     pub warcs: BTreeMap<String, Stored>,
     /// By path in the data folder. These change, so each is the object `files/SHA256`.
@@ -36,6 +38,9 @@ pub struct Stored {
     /// For a WARC that was damaged before it was copied, the checksum that it was sealed with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sealed_as: Option<String>,
+    /// The archive no longer has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_gone: bool,
     pub mode: u32,
     /// In nanoseconds since 1970. With the size, it spares reading a file that is unchanged.
     pub modified: i64,
@@ -54,7 +59,10 @@ impl Stored {
 fn read_json<T: DeserializeOwned>(store: &Store<'_>, name: &str) -> anyhow::Result<Option<T>> {
     let mut json = Vec::new();
     let damaged = || {
-        format!("{}/{name} is damaged; if the archive is sound, delete that file and back up again", store.destination)
+        format!(
+            "{}/{name} is damaged. If the archive is sound, delete that file and back up again. If it is lost, see backup.md in the manual",
+            store.destination
+        )
     };
     store.read(name, &mut json)?.then(|| serde_json::from_slice(&json).with_context(damaged)).transpose()
 }
@@ -68,8 +76,8 @@ pub fn write_rules(store: &Store<'_>, rules: &Rules) -> anyhow::Result<()> {
 }
 
 impl Manifest {
-    pub fn new() -> Self {
-        Self { format: FORMAT, made: Timestamp::now(), ..Self::default() }
+    pub fn new(erasures: usize) -> Self {
+        Self { format: FORMAT, made: Timestamp::now(), erasures, ..Self::default() }
     }
 
     /// `None` if the store holds no copy.

@@ -16,13 +16,13 @@ use serde::{Deserialize, Serialize};
 use yearbook_archive::{DataFolder, Digester, Timestamp, durable};
 
 use crate::appliance::Appliance;
-use crate::console::Console;
+use crate::console::{Console, Recording};
 use crate::wording::{count, size};
 pub use copy::Copied;
 use copy::Copier;
 use manifest::Manifest;
-pub use restore::Restored;
 use restore::Restorer;
+pub use restore::{Extent, Restored};
 use store::Store;
 pub use store::{Destination, S3Access};
 
@@ -42,6 +42,8 @@ pub struct Standing {
     pub tried: Option<Timestamp>,
     /// Why the last one failed, if it did.
     pub fault: Option<String>,
+    /// Something may have been sent there, though no backup has ended.
+    is_begun: bool,
     /// Of the archive as it was copied.
     fingerprint: String,
     /// How many erasures had been ordered by then.
@@ -69,8 +71,12 @@ fn erasures(appliance: &Appliance) -> usize {
 }
 
 impl Standing {
+    fn whole(time: Timestamp, erasures: usize) -> Self {
+        Self { succeeded: Some(time), is_begun: true, erasures, ..Self::default() }
+    }
+
     pub fn awaits_an_erasure(&self, appliance: &Appliance) -> bool {
-        self.succeeded.is_some() && self.erasures < erasures(appliance)
+        self.is_begun && self.erasures < erasures(appliance)
     }
 }
 
@@ -100,8 +106,8 @@ pub fn back_up(
     let (_alone, folder, began) = (COPYING.lock(), appliance.folder(), Timestamp::now());
     let mut all = standings(folder);
     let mut standing = all.get(&to.to_string()).cloned().unwrap_or_default();
-    let may_be_new = occasion != Occasion::Unattended || standing.succeeded.is_none();
-    let mut attempt = || {
+    let may_be_new = occasion != Occasion::Unattended || !standing.is_begun;
+    let mut attempt = |standing: &mut Standing| {
         let gone = || {
             format!(
                 "the copy in {to} has gone. If its disk is not mounted, mount it. To make it anew, run: yearbook backup {to}"
@@ -109,7 +115,8 @@ pub fn back_up(
         };
         let store = Store::open(appliance, to, access, may_be_new);
         let store = if may_be_new { store? } else { store.with_context(gone)? };
-        let old = Manifest::read(&store)?.or(may_be_new.then(Manifest::new)).with_context(gone)?;
+        let is_first = may_be_new || (standing.succeeded.is_none() && manifest::read_rules(&store)?.is_some());
+        let old = Manifest::read(&store)?.or(is_first.then(|| Manifest::new(0))).with_context(gone)?;
         let (files, state) = (sources::list(folder)?, (erasures(appliance), appliance.archive.seal_for_copying()?));
         let fingerprint = fingerprint(folder)?;
         let checks_all = occasion == Occasion::Asked { checks_all: true };
@@ -121,14 +128,21 @@ pub fn back_up(
             objects: BTreeMap::new(),
             copied: Copied::default(),
         };
-        anyhow::Ok((copier.run(&old, &state.1, &files), state.0, fingerprint))
+        copier.begin(&old, &state.1, &files)?;
+        // So that an erasure reaches it, however this ends.
+        if !standing.is_begun {
+            (standing.is_begun, standing.erasures) = (true, state.0);
+            all.insert(to.to_string(), standing.clone());
+            durable::write_json(&standings_path(folder), &all)?;
+        }
+        anyhow::Ok((copier.run(&old, &state.1, &files, state.0), state.0, fingerprint))
     };
     let outcome = loop {
-        match attempt() {
+        match attempt(&mut standing) {
             // An erasure has taken files from under it, or has made what it copied obsolete.
             Ok((_, erased, _)) if erased != erasures(appliance) => {}
             Ok((Ok(copied), erased, fingerprint)) if copied.problems.is_empty() => {
-                standing = Standing { succeeded: Some(began), fingerprint, erasures: erased, ..Standing::default() };
+                standing = Standing { fingerprint, ..Standing::whole(began, erased) };
                 break Ok(copied);
             }
             outcome => break outcome.and_then(|(copied, ..)| copied),
@@ -138,8 +152,7 @@ pub fn back_up(
     standing.fault =
         outcome.as_ref().map_or_else(|fault| Some(format!("{fault:#}")), |copied| copied.problems.first().cloned());
     // A place that was mistyped once is not worth remembering, and one that was cut off has not failed.
-    let is_kept =
-        standing.succeeded.is_some() || outcome.is_ok() || appliance.settings().backup.to.as_ref() == Some(to);
+    let is_kept = standing.is_begun || appliance.settings().backup.to.as_ref() == Some(to);
     if is_kept && !(outcome.is_err() && appliance.stop.is_cancelled()) {
         all.insert(to.to_string(), standing);
         durable::write_json(&standings_path(folder), &all)?;
@@ -170,11 +183,15 @@ pub fn pass_on_erasures(appliance: &Appliance, access: &S3Access, console: &mut 
         standings(appliance.folder()).into_iter().filter(|(_, standing)| standing.awaits_an_erasure(appliance))
     {
         let to = Destination::parse(&place, "".as_ref()).map_err(anyhow::Error::msg);
-        let copied = to.and_then(|to| back_up(appliance, &to, access, Occasion::Unattended, console));
+        let copied = to.and_then(|to| {
+            // If that fails, the copy keeps what it has, and the backup says why.
+            drop(restore(appliance, &to, access, Extent::Owed, "yearbook", &mut Recording::default()));
+            back_up(appliance, &to, access, Occasion::Unattended, console)
+        });
         match copied.map_or_else(|fault| Some(format!("{fault:#}")), |copied| copied.problems.into_iter().next()) {
-            None => console.note(&format!("the copy in {place} is up to date, and no longer has them")),
+            None => console.note(&format!("the copy in {place} is up to date, and no longer has what was erased")),
             Some(fault) => {
-                console.note(&format!("the copy in {place} may still have them: {fault}. When that is mended, run: yearbook backup {place}"));
+                console.note(&format!("the copy in {place} may still have what was erased: {fault}. When that is mended, run: yearbook backup {place}"));
                 has_reached_all = false;
             }
         }
@@ -182,12 +199,11 @@ pub fn pass_on_erasures(appliance: &Appliance, access: &S3Access, console: &mut 
     has_reached_all
 }
 
-/// With `only_the_damaged` it is a repair.
 pub fn restore(
     appliance: &Appliance,
     from: &Destination,
     access: &S3Access,
-    only_the_damaged: bool,
+    extent: Extent,
     by: &str,
     console: &mut dyn Console,
 ) -> anyhow::Result<Restored> {
@@ -197,15 +213,15 @@ pub fn restore(
     };
     console.note(&format!("the copy in {from} is of {}", manifest.made.readable()));
     let restorer = Restorer { appliance, store: &store, console, by, restored: Restored::default() };
-    if only_the_damaged {
-        return restorer.damaged(&manifest);
+    if extent != Extent::Everything {
+        return restorer.repair(&manifest, extent);
     }
     let restored = restorer.everything(&manifest)?;
     // So that a later erasure reaches it.
     let mut all = standings(appliance.folder());
     let erasures =
         manifest::read_rules(&store)?.unwrap_or_default().takedowns.iter().filter(|rule| rule.effect.erases()).count();
-    all.entry(from.to_string()).or_insert(Standing { succeeded: Some(manifest.made), erasures, ..Standing::default() });
+    all.entry(from.to_string()).or_insert(Standing::whole(manifest.made, erasures));
     durable::write_json(&standings_path(appliance.folder()), &all)?;
     Ok(restored)
 }

@@ -21,6 +21,15 @@ use crate::wording::{count, size};
 
 const MERGED: [&str; 2] = ["custody/audit.jsonl", "custody/replaced.sha256"];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Everything,
+    /// The WARCs that the archive has sealed, and that are now damaged or missing.
+    Damaged,
+    /// Those of them that can be told without reading any: all that may keep an erasure from the copy.
+    Owed,
+}
+
 #[derive(Default, Serialize)]
 pub struct Restored {
     pub files: u64,
@@ -55,16 +64,44 @@ impl Restorer<'_> {
         }));
         let (last, first): (Vec<_>, Vec<_>) =
             manifest.files.iter().partition(|(path, _)| !path.starts_with("crawls/") && !path.starts_with("custody/"));
-        first.into_iter().try_for_each(|(path, stored)| self.file(path, stored))?;
+        let namesakes = self.namesakes(manifest)?;
+        for (path, stored) in first {
+            let of_a_namesake = path.rsplit_once('/').filter(|(crawl, _)| namesakes.contains(crawl));
+            match of_a_namesake {
+                None => self.file(path, stored)?,
+                Some((crawl, "crawl.json")) => self.file(&format!("{crawl}.from-backup/report.json"), stored)?,
+                Some((crawl, file)) => self.file(&format!("{crawl}.from-backup/{file}"), stored)?,
+            }
+        }
         self.appliance.accounts.read_again()?;
-        self.warcs(manifest, true)?;
+        self.warcs(manifest, Extent::Everything)?;
         last.into_iter().try_for_each(|(path, stored)| self.file(path, stored))?;
         self.finish("restore")
     }
 
-    /// Only the WARCs that the archive has sealed, and that are now damaged or missing.
-    pub fn damaged(mut self, manifest: &Manifest) -> anyhow::Result<Restored> {
-        self.warcs(manifest, false)?;
+    /// The folders of the copy's crawls whose ids other crawls have here. A new installation counts from one again.
+    fn namesakes<'m>(&mut self, manifest: &'m Manifest) -> anyhow::Result<Vec<&'m str>> {
+        let started = |json: &[u8]| Some(serde_json::from_slice::<serde_json::Value>(json).ok()?["started"].take());
+        let mut namesakes = Vec::new();
+        for (path, stored) in &manifest.files {
+            let (own, mut copied) = (self.appliance.folder().root().join(path), Vec::new());
+            if let Some(crawl) = path.strip_suffix("/crawl.json")
+                && own.exists()
+                && !has_checksum(&own, &stored.sha256)
+                && self.store.read(&stored.object(), &mut copied)?
+                && started(&fs::read(&own)?) != started(&copied)
+            {
+                self.restored
+                    .notes
+                    .push(format!("{crawl} is another crawl here; the copy's is in {crawl}.from-backup"));
+                namesakes.push(crawl);
+            }
+        }
+        Ok(namesakes)
+    }
+
+    pub fn repair(mut self, manifest: &Manifest, extent: Extent) -> anyhow::Result<Restored> {
+        self.warcs(manifest, extent)?;
         self.finish("repair")
     }
 
@@ -77,7 +114,7 @@ impl Restorer<'_> {
         Ok(self.restored)
     }
 
-    fn warcs(&mut self, manifest: &Manifest, also_unknown: bool) -> anyhow::Result<()> {
+    fn warcs(&mut self, manifest: &Manifest, extent: Extent) -> anyhow::Result<()> {
         let (archive, total) = (&self.appliance.archive, manifest.warcs.len() as u64);
         let sealed = archive.sealed()?;
         for ((warc, stored), done) in manifest.warcs.iter().zip(0..) {
@@ -86,9 +123,10 @@ impl Restorer<'_> {
             self.console.progress(&Progress { done, total, summary, activity: warc.clone() })?;
             let path = archive.path_of(warc);
             let is_wanted = match sealed.warcs.get(warc) {
-                None => also_unknown && !sealed.has_superseded(warc, Some(stored.checksum())),
+                None => extent == Extent::Everything && !sealed.has_superseded(warc, Some(stored.checksum())),
                 Some(recorded) if recorded.as_deref().is_some_and(|recorded| recorded != stored.checksum()) => false,
                 Some(_) if !path.exists() => true,
+                Some(_) if extent == Extent::Owed => false,
                 // A file without a checksum gets the copy's, if it is the same file.
                 Some(recorded) => {
                     stored.sealed_as.is_none() && (recorded.is_none() || !has_checksum(&path, &stored.sha256))
@@ -101,29 +139,53 @@ impl Restorer<'_> {
                 );
             }
         }
-        let (console, summary) = (&mut *self.console, String::from("indexing"));
+        let (sealed, mut heirs) = (archive.sealed()?, Vec::new());
+        for (warc, stored) in &manifest.warcs {
+            if let Some(heir) = sealed.damaged_heir(warc, &stored.sha256)
+                && let Some(draft) = self.fetch(&format!("{WARCS}/{warc}"), warc, stored)?
+            {
+                archive.put_back(warc, &stored.sha256, draft)?;
+                heirs.push(heir);
+            }
+        }
+        if extent == Extent::Owed && self.restored.files == 0 {
+            return Ok(());
+        }
+        self.take_in()?;
+        heirs.iter().try_for_each(|heir| archive.retire(heir))?;
+        if heirs.is_empty() { Ok(()) } else { self.take_in() }
+    }
+
+    fn take_in(&mut self) -> anyhow::Result<()> {
+        let (archive, console, summary) = (&self.appliance.archive, &mut *self.console, String::from("indexing"));
         // If nobody is watching any more, the work is still to be finished.
         Ok(archive.take_in_what_came_back(&mut |warc| {
             drop(console.progress(&Progress { done: 0, total: 0, summary: summary.clone(), activity: warc.into() }))
         })?)
     }
 
-    /// What the folder has is never overwritten.
+    /// What the folder has is never overwritten, unless it is empty.
     fn file(&mut self, name: &str, stored: &Stored) -> anyhow::Result<()> {
         let mut path = self.appliance.folder().root().join(name);
+        let is_there = path.metadata().is_ok_and(|own| own.len() > 0);
         let is_edited = name == "yearbook.toml" || name == "custody/accounts.json" || name.starts_with("seeds/");
-        if has_checksum(&path, &stored.sha256) || (path.exists() && !is_edited && !MERGED.contains(&name)) {
+        if has_checksum(&path, &stored.sha256) || (is_there && !is_edited && !MERGED.contains(&name)) {
             return Ok(());
         }
         let Some(draft) = self.fetch(&stored.object(), name, stored)? else { return Ok(()) };
         if let Some(own) = name.strip_prefix("custody/").filter(|_| MERGED.contains(&name)) {
             return Ok(self.appliance.archive.merge_lines(own, &String::from_utf8_lossy(&fs::read(draft.path())?))?);
         }
-        if path.exists() {
+        if is_there {
             path.add_extension("from-backup");
             self.restored
                 .notes
                 .push(format!("{name} was here already and stays; the copy's is beside it, as {}", path.display()));
+        }
+        if stored.is_gone && is_edited {
+            self.restored
+                .notes
+                .push(format!("{name} had been deleted, and is back; delete it again if that was meant"));
         }
         let put = || {
             fs::create_dir_all(path.parent().unwrap_or(&path))?;

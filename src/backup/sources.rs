@@ -6,6 +6,9 @@ use std::path::Path;
 use yearbook_archive::{DataFolder, durable};
 use yearbook_crawler::State;
 
+use crate::appliance::Appliance;
+use crate::collection;
+
 /// What is derived, is on its way in, belongs to this machine, or is copied in another way.
 const LEFT_OUT: [&str; 13] = [
     "warcs",
@@ -28,6 +31,28 @@ const MAX_DEPTH: usize = 5;
 pub fn is_copied(path: &str) -> bool {
     let is_passing = [".new", "-wal", "-shm"].iter().any(|ending| path.ends_with(ending));
     !is_passing && !LEFT_OUT.iter().any(|left| Path::new(path).starts_with(left))
+}
+
+fn collection_of(path: &str) -> Option<collection::Name> {
+    path.strip_prefix("seeds/")?.strip_suffix(".txt")?.parse().ok()
+}
+
+/// Whether a file would be missed. The program never deletes one of these.
+pub fn is_missed(path: &str) -> bool {
+    let is_of_a_crawl = path.starts_with("crawls/") && (path.ends_with("/crawl.json") || path.ends_with("/crawl.log"));
+    is_of_a_crawl || path == "yearbook.toml" || collection_of(path).is_some()
+}
+
+/// Whether it is such a file, and is empty or cannot be used.
+pub fn is_spoilt(appliance: &Appliance, path: &str) -> bool {
+    let (folder, whole) = (appliance.folder(), appliance.folder().root().join(path));
+    match collection_of(path) {
+        _ if !is_missed(path) => false,
+        _ if whole.metadata().is_ok_and(|file| file.len() == 0) => true,
+        Some(name) => collection::seeds(folder, &name).is_err(),
+        None if path.ends_with(".json") => durable::read_json::<serde_json::Value>(&whole).is_err(),
+        None => path == "yearbook.toml" && appliance.fault_of_settings().is_some(),
+    }
 }
 
 /// By their paths within it.

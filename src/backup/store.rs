@@ -171,7 +171,17 @@ impl<'a> Store<'a> {
         let Appliance { runtime, stop, .. } = self.appliance;
         let done = runtime.block_on(stop.run_until_cancelled(work)).context("it was stopped")?;
         // The library's errors repeat their causes.
-        done.map_err(|fault| anyhow::anyhow!("{}/{name}: {fault}", self.destination))
+        done.map_err(|fault| match fault.downcast_ref() {
+            Some(object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. })
+                if self.destination.to_string().starts_with("s3://") =>
+            {
+                anyhow::anyhow!(
+                    "{}/{name}: the server refuses access; check access_key, secret_key and region",
+                    self.destination
+                )
+            }
+            _ => anyhow::anyhow!("{}/{name}: {fault}", self.destination),
+        })
     }
 
     /// The sizes of the objects in a folder of the copy, by their whole names.

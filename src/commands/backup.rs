@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Operator, print_json};
 use crate::appliance::Appliance;
-use crate::backup::{self, Destination, Occasion, Restored, S3Access};
+use crate::backup::{self, Destination, Extent, Occasion, Restored, S3Access};
 use crate::console::Console;
 use crate::exit::{Exit, usage};
 use crate::wording::{count, size};
@@ -77,13 +77,26 @@ impl Backup {
 
 impl Restore {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let restored =
-            backup::restore(appliance, &place(appliance, &self.from)?, &self.access, false, &self.by.0, console)?;
+        let restored = backup::restore(
+            appliance,
+            &place(appliance, &self.from)?,
+            &self.access,
+            Extent::Everything,
+            &self.by.0,
+            console,
+        )?;
         let Restored { files, bytes, notes, problems } = &restored;
         notes.iter().chain(problems).for_each(|line| console.note(line));
         match self.json {
             true => print_json(console, &restored)?,
             false => writeln!(console, "{} of {} restored and checked", count(*files, "file"), size(*bytes))?,
+        }
+        if *files > 0
+            && let Some(to) = &appliance.settings().backup.to
+        {
+            console.note(&format!(
+                "this archive backs up to {to}. If it is only a rehearsal, delete it now, or take that setting out"
+            ));
         }
         appliance.bell.ring();
         Ok(if problems.is_empty() { Exit::Done } else { Exit::Failed })

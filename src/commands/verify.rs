@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::backup::{destination, place};
 use super::{Operator, print_json};
 use crate::appliance::Appliance;
-use crate::backup::{self, Destination, S3Access};
+use crate::backup::{self, Destination, Extent, S3Access};
 use crate::console::{Console, Progress};
 use crate::exit::Exit;
 use crate::wording::{count, finding, size};
@@ -32,11 +32,19 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let mut has_reached_all = true;
         if self.repairs {
-            let repaired =
-                backup::restore(appliance, &place(appliance, &self.from)?, &self.access, true, &self.by.0, console)?;
+            let repaired = backup::restore(
+                appliance,
+                &place(appliance, &self.from)?,
+                &self.access,
+                Extent::Damaged,
+                &self.by.0,
+                console,
+            )?;
             repaired.problems.iter().for_each(|problem| console.note(problem));
             console.note(&format!("{} replaced from the copy", count(repaired.files, "file")));
+            has_reached_all = backup::pass_on_erasures(appliance, &self.access, console);
         }
         let verification = appliance.archive.verify(&mut |warc, done, total| {
             let summary = format!("{done} of {} verified", count(total, "file"));
@@ -65,6 +73,6 @@ impl Verify {
                 size(verification.bytes)
             )?;
         }
-        Ok(if findings.is_empty() { Exit::Done } else { Exit::Failed })
+        Ok(if findings.is_empty() && has_reached_all { Exit::Done } else { Exit::Failed })
     }
 }

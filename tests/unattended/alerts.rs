@@ -163,14 +163,18 @@ fn each_trouble_is_told_once_it_has_lasted_and_again_after_a_week() {
     assert!(told("backup", 1, 0).contains("Not a directory"));
     configure("oops = 1");
     assert!(told("settings", 1, 1).contains("unknown field `oops`"));
+    std::fs::remove_file(yearbook.data.join("yearbook.toml")).unwrap();
+    assert!(told("settings", 2, 24).contains("yearbook.toml has gone"));
     configure("");
 
+    std::fs::remove_file(yearbook.data.join("seeds/main.txt")).unwrap();
+    assert!(told("missed", 1, 240).contains("seeds/main.txt is gone"));
+    assert!(server.metric("next_crawl_timestamp_seconds{collection=\"main\"}").is_some());
     yearbook.write("seeds/main.txt", "htp://wrong");
-    assert!(told("missed", 1, 240).contains("main.txt, line 1"));
+    assert!(told("missed", 2, 24).contains("main.txt, line 1"));
     site.put("/", Reply::html("slow").after(60_000));
     yearbook.write("seeds/main.txt", &site.origin);
-    server.process.reload();
-    assert!(hook.await_text("missed", 2).contains("started late"));
+    assert!(told("missed", 3, 0).contains("started late"));
     yearbook.ok(&["pause"]);
     assert!(told("paused", 1, 24).contains("the crawl of main is paused"));
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::site_of;
 use crate::faults::with_fault;
 use crate::support::warcs::{flip_a_bit, read, response};
-use crate::support::{Reply, Site, Yearbook, until};
+use crate::support::{Reply, Site, Yearbook, prose, until};
 
 /// What `/cdx` and a search give.
 pub fn answers(yearbook: &Yearbook, site: &Site) -> [String; 2] {
@@ -110,7 +110,11 @@ fn an_erasure_reaches_every_copy_and_no_restore_brings_it_back() {
     yearbook.ok(&["backup", "copy"]);
     yearbook.ok(&["backup", "stale"]);
     fs::rename(&stale, &away).unwrap();
-    yearbook.fails(&["erase", &site.url("/0"), "--reason", "asked", "--yes"], 1, "stale may still have them");
+    yearbook.fails(
+        &["erase", &site.url("/0"), "--reason", "asked", "--yes"],
+        1,
+        "stale may still have what was erased",
+    );
     assert!(
         !holds_the_marks(&warcs_in(&copy))
             && !stale.exists()
@@ -183,4 +187,95 @@ fn a_restore_that_is_cut_off_goes_on_and_shows_nothing_hidden_meanwhile() {
         other.ok(&["restore", copy]);
         assert_eq!(answers(&other, &site), before, "cut at {call}");
     }
+}
+
+#[test]
+fn erasing_from_a_damaged_file_never_costs_the_sound_copy() {
+    for is_in_reach in [true, false] {
+        let (site, yearbook, copy) = crawled();
+        yearbook.ok(&["backup", "copy"]);
+        let (warc, away) = (yearbook.warcs().remove(0), copy.with_file_name("away"));
+        fs::File::options().write(true).open(&warc).unwrap().set_len(warc.metadata().unwrap().len() / 3).unwrap();
+        let erase = ["erase", &site.url("/0"), "--reason", "asked", "--yes"];
+        if is_in_reach {
+            yearbook.ok(&erase);
+        } else {
+            fs::rename(&copy, &away).unwrap();
+            yearbook.fails(&erase, 1, "may still have");
+            fs::rename(&away, &copy).unwrap();
+            yearbook.fails(&["backup"], 1, "the copy keeps its sound");
+            let other = Yearbook::new();
+            other.run(&["restore", copy.to_str().unwrap()]);
+            assert!(other.ok(&["verify"]).contains("all is intact") && !holds_the_marks(&other.warcs()));
+            yearbook.ok(&["verify", "--repair"]);
+        }
+        assert!(yearbook.ok(&["verify"]).contains("all is intact"));
+        assert!(!holds_the_marks(&yearbook.warcs()) && !holds_the_marks(&warcs_in(&copy)));
+        assert_eq!(yearbook.ok(&["get", &site.url("/3")]), prose(1003));
+        assert_eq!(answers(&yearbook, &site)[0].matches(&site.url("/3")).count(), 2);
+        yearbook.ok(&["backup"]);
+    }
+}
+
+#[test]
+fn an_erasure_reaches_a_copy_whose_first_backup_did_not_end_well() {
+    for call in (3..).step_by(7) {
+        let (site, yearbook, copy) = crawled();
+        let (backing_up, struck) = with_fault(&yearbook, &["backup", "copy"], "power", call);
+        backing_up.wait();
+        yearbook.ok(&["erase", &site.url("/0"), "--reason", "asked", "--yes"]);
+        assert!(!copy.join("warcs").exists() || !holds_the_marks(&warcs_in(&copy)), "cut at {call}");
+        if !struck.exists() {
+            break;
+        }
+    }
+    let (site, yearbook, copy) = crawled();
+    flip_a_bit(&yearbook.warcs()[1], 700);
+    yearbook.fails(&["backup", "copy"], 1, "is damaged here");
+    yearbook.run(&["erase", &site.url("/0"), "--reason", "asked", "--yes"]);
+    assert!(!holds_the_marks(&warcs_in(&copy)[..1]));
+}
+
+#[test]
+fn a_list_report_or_setting_that_is_lost_or_spoilt_here_stays_in_the_copy() {
+    let (_site, yearbook, copy) = crawled();
+    yearbook.add_user(&["clerk"]).write("seeds/news.txt", "# none yet");
+    yearbook.configure(&format!("[backup]\nto = '{}'", copy.display()));
+    yearbook.ok(&["backup"]);
+    let kept = |own: &Yearbook| {
+        let files = ["yearbook.toml", "seeds/main.txt", "seeds/news.txt"].map(|name| own.read(name));
+        (files, own.json(&["report"])["history"].clone())
+    };
+    let (before, server) = (kept(&yearbook), yearbook.serve(&[]));
+    fs::remove_dir_all(yearbook.data.join("crawls")).unwrap();
+    fs::create_dir(yearbook.data.join("crawls")).unwrap();
+    fs::remove_file(yearbook.data.join("seeds/main.txt")).unwrap();
+    yearbook.write("seeds/news.txt", "htp://wrong");
+    yearbook.configure("oops = 1");
+    server.process.reload();
+    until("it is backed up", || server.process.said().contains("backed up"));
+    drop(server);
+    yearbook.configure("");
+    yearbook.write("custody/audit.jsonl", "");
+    yearbook.fails(&["backup"], 1, "lines of custody/audit.jsonl");
+
+    let other = Yearbook::new();
+    fs::remove_file(other.data.join("yearbook.toml")).unwrap();
+    other.ok(&["restore", copy.to_str().unwrap()]);
+    assert!(kept(&other) == before && other.ok(&["audit"]).contains("user add"));
+}
+
+#[test]
+fn a_crawl_of_the_copy_is_kept_beside_a_new_one_of_the_same_id() {
+    let (site, yearbook, copy) = crawled();
+    yearbook.ok(&["backup", "copy"]);
+    let other = Yearbook::new();
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    other.ok(&["crawl", &site.origin]);
+    let id = other.json(&["report"])["id"].as_str().unwrap().to_string();
+    other.ok(&["restore", copy.to_str().unwrap()]);
+    assert_eq!(
+        other.read(&format!("crawls/{id}.from-backup/crawl.log")),
+        yearbook.read(&format!("crawls/{id}/crawl.log"))
+    );
 }

@@ -50,6 +50,7 @@ fn behind_the_nginx_example_a_reader_signs_in_and_replays_over_tls_on_both_origi
     let (certificate, key, [plain, secure]) =
         (yearbook.file("nginx/all.pem", certificate), yearbook.file("nginx/all.key", key), [free_port(), free_port()]);
     let mut servers = example
+        .replace("listen [::]", "# listen [::]")
         .replace("listen 80", &format!("listen 127.0.0.1:{plain}"))
         .replace("listen 443", &format!("listen 127.0.0.1:{secure}"));
     servers = servers

@@ -15,7 +15,29 @@ fn verdict_of_a_crawl(yearbook: &Yearbook) -> (String, String) {
 #[test]
 fn a_crawl_that_ends_in_good_order_with_pages_missing_is_not_good() {
     type Harm = fn(&Site, &str);
-    let harms: [(Harm, &str); 5] = [
+    let harms: [(Harm, &str); 9] = [
+        (
+            |site, path| {
+                _ = site.page(
+                    path,
+                    format!(
+                        "The request for {path} was rejected. Support ID: a{}f",
+                        path.len() * 7 + path.as_bytes()[1] as usize
+                    ),
+                )
+            },
+            "Pages that all say the same: 127.0.0.1",
+        ),
+        (
+            |site, path| {
+                _ = site
+                    .put(path, Reply::redirect(&format!("/sorry{path}")))
+                    .page(&format!("/sorry{path}"), "We regret this.")
+            },
+            "6 of its 13 pages are gone, and 6 others have come",
+        ),
+        (|site, path| _ = site.put(path, Reply::html("Forbidden").status(403)), "(6 URLs): it answers 403"),
+        (|site, path| _ = site.put(path, Reply::html("Slow down").status(429)), "(6 URLs): it answers 429"),
         (|site, path| site.remove(path), "Hosts that have shrunk: 127.0.0.1: it had 13 pages on"),
         (|site, path| _ = site.put(path, Reply::html("Forbidden").status(403)), "and now has 7"),
         (|site, path| _ = site.put(path, Reply::redirect("/")), "and now has 7"),
@@ -29,7 +51,7 @@ fn a_crawl_that_ends_in_good_order_with_pages_missing_is_not_good() {
         ),
     ];
     for (harm, says) in harms {
-        let (site, yearbook) = (site_of(1, 12), Yearbook::new());
+        let (site, yearbook) = (site_of(1, 12), Yearbook::with("retries = 0"));
         yearbook.write("seeds/main.txt", &site.origin);
         assert_eq!(verdict_of_a_crawl(&yearbook), ("good".into(), "".into()));
         (0..6).for_each(|page| harm(&site, &format!("/{page}")));
@@ -51,11 +73,57 @@ fn a_slow_loss_is_seen_and_what_the_curator_leaves_out_is_no_loss() {
         ["good", "good", "attention", "attention", "good", "good"]
     );
 
+    // Captures are dated to the second.
+    std::thread::sleep(std::time::Duration::from_secs(1));
     yearbook.write("seeds/main.txt", format!("{}\n-{}", site.origin, site.url("/1*")));
-    for _ in 0..3 {
-        assert_eq!(verdict_of_a_crawl(&yearbook).0, "good");
-        assert_eq!(column(&json!(yearbook.findings("narrowed")), "subject"), ["127.0.0.1", "127.0.0.2"]);
+    assert_eq!(verdict_of_a_crawl(&yearbook).0, "good");
+    assert_eq!(column(&json!(yearbook.findings("narrowed")), "subject"), ["127.0.0.1", "127.0.0.2"]);
+    assert_eq!([lose(0..0), lose(20..25)], ["good", "attention"]);
+}
+
+#[test]
+fn what_was_always_excluded_hides_no_loss() {
+    let (site, yearbook) = (site_of(1, 12), Yearbook::new());
+    site.page("/11", links((0..60).map(|day| format!("/calendar/{day}"))));
+    yearbook.write("seeds/main.txt", format!("{}\n-{}", site.origin, site.url("/calendar/")));
+    assert_eq!(verdict_of_a_crawl(&yearbook).0, "good");
+    (0..8).for_each(|page| site.remove(&format!("/{page}")));
+    assert!(verdict_of_a_crawl(&yearbook).1.starts_with("Hosts that have shrunk"));
+}
+
+#[test]
+fn pictures_that_are_newly_kept_from_the_crawler_are_told_once() {
+    let (site, yearbook) = (site_of(1, 3), Yearbook::new());
+    site.page("/0", (0..8).map(|picture| format!("<img src=/art/{picture}>")).collect::<String>());
+    (0..8).for_each(|picture| _ = site.put(&format!("/art/{picture}"), Reply::new("image/png", [picture; 9].to_vec())));
+    yearbook.write("seeds/main.txt", &site.origin);
+    assert_eq!(verdict_of_a_crawl(&yearbook).0, "good");
+    site.put("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /art/"));
+    let (_, reasons) = verdict_of_a_crawl(&yearbook);
+    assert!(reasons.contains("(8 URLs): pages need"), "{reasons}");
+    assert_eq!(verdict_of_a_crawl(&yearbook).0, "good");
+}
+
+#[test]
+fn an_ordinary_month_is_good() {
+    let (site, dead, yearbook) = (site_of(1, 40), site_of(2, 0), Yearbook::with("retries = 0"));
+    yearbook.write("seeds/main.txt", format!("{}\n+{}", site.origin, dead.origin));
+    yearbook.configure("retries = 0\nallow_networks = ['127.0.0.0/24']");
+    dead.set_down(true);
+    site.page("/0", links([&dead.origin])).put("/1", Reply::html("Oops").status(500));
+    (2..8).for_each(|page| _ = site.put(&format!("/{page}"), Reply::html("Staff only").status(403)));
+    let month = |month: u32| {
+        (8..22).for_each(|page| _ = site.page(&format!("/{page}"), format!("Room {page} has {month} seats")));
+        verdict_of_a_crawl(&yearbook)
+    };
+    let (_, reasons) = month(1);
+    assert!(reasons.starts_with(&format!("Failures: {}: ", dead.origin)), "{reasons}");
+    assert_eq!(month(2), ("good".into(), "".into()));
+    for page in 22..40 {
+        site.put(&format!("/{page}"), Reply::redirect(&format!("/moved/{page}")));
+        site.page(&format!("/moved/{page}"), prose(1000 + page));
     }
+    assert_eq!(month(3), ("good".into(), "".into()));
 }
 
 #[test]

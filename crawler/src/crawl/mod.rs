@@ -274,9 +274,7 @@ impl<'a> Crawl<'a> {
                 // What lies outside is only ever fetched for a page that needs it, and none did.
                 match self.visitor.scope.contains(url) {
                     true => any |= self.offer(Candidate::carried_forward(url.clone(), *standing))?,
-                    false => {
-                        self.frontier.add(Tally::Dropped, host_of(url), 1).and_then(|_| self.frontier.forget(url))?
-                    }
+                    false => self.frontier.forget(url)?,
                 }
             }
         }

@@ -34,18 +34,51 @@ pub struct Lack {
     pub via: String,
 }
 
+/// The URLs of one origin that share a fate.
+pub struct Share {
+    pub origin: String,
+    pub count: u64,
+    /// Of how many.
+    pub whole: u64,
+    pub example: String,
+}
+
+const IS_EMBED: &str = "rtrim(hops, 'R') LIKE '%E'";
+
+/// What the curator has excluded is not missing, nor is an icon that no page names.
+fn is_lacking() -> String {
+    format!("(status >= 400 OR status < 0) AND status != {} AND url NOT LIKE '%/favicon.ico'", Cause::Excluded.code())
+}
+
 impl Frontier {
+    pub fn answered_with(&self, status: u16) -> Result<Vec<Share>> {
+        self.shares(&format!("status = {status}"), "status > 0")
+    }
+
+    pub fn missing_embeds_by_origin(&self) -> Result<Vec<Share>> {
+        self.shares(&is_lacking(), IS_EMBED)
+    }
+
+    fn shares(&self, part: &str, whole: &str) -> Result<Vec<Share>> {
+        let mut query = self.database.prepare(&format!(
+            "SELECT origin, count(*) FILTER (WHERE {part}) AS part, count(*), min(url) FILTER (WHERE {part}) FROM urls
+             WHERE {whole} GROUP BY origin HAVING part > 0"
+        ))?;
+        let share = |row: &Row<'_>| {
+            let [count, whole] = [row.get::<_, i64>(1)?, row.get(2)?].map(|number| number as u64);
+            Ok(Share { origin: row.get(0)?, count, whole, example: row.get(3)? })
+        };
+        Ok(query.query_map([], share)?.collect::<Result<_, _>>()?)
+    }
+
     /// Those nearest a seed, and how many there are.
     pub fn broken_links(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
         self.lacks("status IN (404, 410) AND rtrim(hops, 'R') LIKE '%L'", most)
     }
 
-    /// The same. What the curator has excluded is not missing, nor is an icon that no page names.
+    /// The same.
     pub fn missing_embeds(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
-        let excluded = Cause::Excluded.code();
-        let is_lacking =
-            format!("(status >= 400 OR status < 0) AND status != {excluded} AND url NOT LIKE '%/favicon.ico'");
-        self.lacks(&format!("{is_lacking} AND rtrim(hops, 'R') LIKE '%E'"), most)
+        self.lacks(&format!("{} AND {IS_EMBED}", is_lacking()), most)
     }
 
     fn lacks(&self, condition: &str, most: usize) -> Result<(Vec<Lack>, u64)> {

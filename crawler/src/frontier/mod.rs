@@ -21,7 +21,7 @@ use crate::candidate::{Candidate, Need, Priority};
 use crate::history::Totals;
 use crate::outcome::{Captured, Cause, Failure};
 use crate::traps::Standing;
-pub use fates::{Fate, Group, Lack};
+pub use fates::{Fate, Group, Lack, Share};
 pub use memory::Previous;
 pub use offers::Offered;
 pub use tallies::Tally;

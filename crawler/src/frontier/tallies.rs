@@ -34,8 +34,6 @@ pub enum Tally {
     Milliseconds,
     /// By host: URLs with no answer.
     Failures,
-    /// By host: URLs of earlier crawls that no seed covers any more.
-    Dropped,
     /// By origin: captures under a certificate that failed.
     Unverified,
     /// By origin: URLs whose last answer was a 5xx.

@@ -1,21 +1,24 @@
 //! What a curator should know about a crawl: what kept URLs out and how it compares with earlier ones, with examples and what to do.
 
+mod finding;
 mod links;
 mod trends;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-use yearbook_archive::{Archive, Period, Reader, Timestamp};
+use serde::Serialize;
+use url::Url;
+use yearbook_archive::{Archive, Counted, Period, Reader, Timestamp};
 
 use crate::Result;
-use crate::frontier::{Fate, Frontier, Group, Tally};
+use crate::candidate::{Candidate, host_of, origin_of};
+use crate::frontier::{Fate, Frontier, Group, Share, Tally};
 use crate::history::{CrawlSummary, State};
 use crate::outcome::Cause;
-use crate::scope::Scope;
+use crate::scope::{Rule, Scope};
+pub use finding::Finding;
+use finding::{MAX_OF_A_KIND, in_order};
 
-/// Of each kind, the largest so many are kept.
-const MAX_OF_A_KIND: usize = 200;
 /// A reason names so many.
 const MAX_NAMED: usize = 3;
 
@@ -37,95 +40,6 @@ impl std::fmt::Display for Verdict {
 pub struct Reason {
     pub what: String,
     pub advice: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    /// One of [`KINDS`].
-    pub kind: String,
-    /// A host, a family of URLs, or one URL.
-    pub subject: String,
-    pub urls: u64,
-    pub reason: String,
-    pub examples: Vec<String>,
-    pub advice: String,
-    /// Something that the curator wanted is probably missing.
-    pub needs_attention: bool,
-    /// The crawl before did not have it.
-    #[serde(default)]
-    pub is_new: bool,
-}
-
-/// Each kind with its heading and advice, in the order in which they are told.
-const KINDS: [(&str, &str, &str); 19] = [
-    (
-        "vanished",
-        "Hosts that have vanished",
-        "Ask whoever runs the host. If it has moved, add its new address as a seed. If it is gone for good, exclude it. When it is back, crawl again.",
-    ),
-    (
-        "shrunk",
-        "Hosts that have shrunk",
-        "See what was removed, under Sites, and what kept the host's URLs out, in this report. If the pages are still online, mend that and crawl again.",
-    ),
-    (
-        "alike",
-        "Pages that all say the same",
-        "Open the example. If it is a notice of maintenance or a block, have it lifted and crawl again.",
-    ),
-    (
-        "unreachable",
-        "Failures",
-        "Check the server, and crawl again when it is back. If it is gone for good, exclude it.",
-    ),
-    ("budget", "Budgets reached", "The next crawl takes these first. Raise the host's budget to get them all in one."),
-    (
-        "certificate",
-        "Bad certificates",
-        "Mend the certificate, or name its authority in ca_file. Until then the host gets no cookies or credentials.",
-    ),
-    ("trap", "Traps", "If real pages are missing here, add their URL prefix to not_traps."),
-    ("session_id", "Session ids", "If these are different pages, add their URL prefix to not_traps."),
-    ("sign_in", "Sign-in walls", "To archive what lies behind one, give its host credentials in the settings."),
-    ("action", "Links that act", "If these are ordinary pages, add them to not_actions."),
-    ("oversize", "Files over a limit", "To archive them whole, raise max_size or fetch_timeout."),
-    ("guarded", "Addresses that may not be contacted", "Nothing, unless the address is one of yours."),
-    ("robots", "Forbidden by robots.txt", "For a host of your own, change its robots.txt or set robots = \"ignore\"."),
-    ("broken_link", "Broken links", "Pass these on to whoever edits the pages. The archive is not at fault."),
-    (
-        "missing_embed",
-        "Missing pictures, styles and scripts",
-        "If one is online, open its page in the archive and choose \"Fetch what is missing\".",
-    ),
-    ("new_host", "New hosts", "Nothing, unless you do not want one: then exclude it."),
-    ("narrowed", "Hosts that your rules have narrowed", "Nothing, if you meant to leave these pages out."),
-    ("excluded", "Excluded", "Nothing: your own rules left these out."),
-    (
-        "guess",
-        "Guesses that were not tried",
-        "Nothing, unless a page lacks something: then add its URL prefix to not_traps.",
-    ),
-];
-
-impl Finding {
-    fn new(kind: &str, subject: impl Into<String>, urls: u64, reason: impl Into<String>) -> Self {
-        let advice = KINDS.iter().find(|(own, ..)| *own == kind).map_or("", |(.., advice)| advice).into();
-        let (kind, subject, reason) = (kind.into(), subject.into(), reason.into());
-        Self { kind, subject, urls, reason, examples: Vec::new(), advice, needs_attention: false, is_new: false }
-    }
-
-    /// What `urls` counts.
-    pub fn unit(&self) -> &'static str {
-        if ["vanished", "shrunk", "alike", "new_host", "narrowed", "broken_link"].contains(&&*self.kind) {
-            "page"
-        } else {
-            "URL"
-        }
-    }
-
-    pub fn heading(&self) -> &'static str {
-        KINDS.iter().find(|(kind, ..)| *kind == self.kind).map_or("Other", |(_, heading, _)| heading)
-    }
 }
 
 fn kind_of(cause: Cause) -> &'static str {
@@ -165,45 +79,45 @@ fn findings(frontier: &Frontier, is_ours: impl Fn(&str) -> bool) -> Result<Vec<F
         ));
     }
     for (origin, count) in frontier.tallies(Tally::ServerErrors)? {
-        let host = url::Url::parse(&origin).map(|url| crate::candidate::host_of(&url).to_owned()).unwrap_or_default();
-        let errors = finding(
-            "unreachable",
-            origin,
-            count as u64,
-            "the server answered with an error of its own (5xx)".into(),
-            Vec::new(),
-        );
-        // Every large site has a few broken pages.
-        all.push(Finding {
-            needs_attention: errors.needs_attention && count * 20 >= frontier.tally(Tally::Urls, &host)?,
-            ..errors
-        });
+        let reason = "the server answered with an error of its own (5xx)".into();
+        all.push(finding("unreachable", origin, count as u64, reason, Vec::new()));
     }
     Ok(in_order(all))
 }
 
-/// By the curator's own rules.
-fn left_out_by_host(frontier: &Frontier) -> Result<HashMap<String, u64>> {
-    let mut counts: HashMap<_, _> =
-        frontier.tallies(Tally::Dropped)?.into_iter().map(|(host, count)| (host, count as u64)).collect();
-    for group in frontier.groups()?.into_iter().filter(|group| matches!(group.cause, Cause::Excluded | Cause::Erased)) {
-        let host = url::Url::parse(&group.subject).map(|origin| crate::candidate::host_of(&origin).to_string());
-        *counts.entry(host.unwrap_or_default()).or_default() += group.count;
+/// What was refused, and where much of what pages need is missing.
+fn shortfalls(frontier: &Frontier, scope: &Scope) -> Result<Vec<Finding>> {
+    let finding = |kind, Share { origin, count, example, .. }, reason| Finding {
+        examples: vec![example],
+        ..Finding::new(kind, origin, count, reason)
+    };
+    let mut all = Vec::new();
+    for (status, meaning) in [(403, "forbidden"), (429, "too many requests")] {
+        for share in frontier.answered_with(status)?.into_iter().filter(|share| scope.has_host(&host_in(&share.origin)))
+        {
+            // A server that is busy has told nothing of its pages, however often it has been so.
+            let needs_attention = status == 429 && trends::is_notable(share.count, share.whole);
+            all.push(Finding {
+                needs_attention,
+                ..finding("refused", share, format!("it answers {status}, {meaning}"))
+            });
+        }
     }
-    Ok(counts)
+    let embeds = frontier.missing_embeds_by_origin()?.into_iter();
+    for share in embeds.filter(|share| share.count >= trends::FEW && trends::is_much(share.count, share.whole)) {
+        let reason = format!("pages need {} files from it, and these could not be had", share.whole);
+        all.push(finding("stripped", share, reason));
+    }
+    Ok(all)
 }
 
-fn in_order(mut all: Vec<Finding>) -> Vec<Finding> {
-    all.sort_by(|a, b| (b.needs_attention, b.urls, &a.subject).cmp(&(a.needs_attention, a.urls, &b.subject)));
-    let of_a_kind =
-        |&(kind, ..): &(&'static str, _, _)| all.iter().filter(move |finding| finding.kind == kind).take(MAX_OF_A_KIND);
-    KINDS.iter().flat_map(of_a_kind).cloned().collect()
+fn host_in(origin: &str) -> String {
+    Url::parse(origin).map(|url| host_of(&url).to_owned()).unwrap_or_default()
 }
 
 impl CrawlSummary {
     pub(crate) fn take_stock(&mut self, scope: &Scope, frontier: &Frontier) -> Result<()> {
-        let is_ours =
-            |origin: &str| url::Url::parse(origin).is_ok_and(|url| scope.has_host(crate::candidate::host_of(&url)));
+        let is_ours = |origin: &str| scope.has_host(&host_in(origin));
         (self.totals, self.findings) = (frontier.totals()?, findings(frontier, is_ours)?);
         self.hosts = crate::hosts::totals(frontier)?;
         Ok(())
@@ -214,29 +128,48 @@ impl CrawlSummary {
         // The clock may have been set back meanwhile.
         let (now, mut all) = (Timestamp::now(), std::mem::take(&mut self.findings));
         let period = Period { from: self.started.min(now), to: self.started.max(now) };
+        let mut earlier = crate::crawls(archive.folder(), &self.collection)?;
+        earlier.retain(|crawl| crawl.number < self.number);
+        let baselines = trends::baselines(&earlier);
         let was_fetched = |url: &str| {
             url.parse().is_ok_and(|url| matches!(frontier.fate(&url), Ok(Some(Fate { status: Some(200..500), .. }))))
         };
-        for totals in self.hosts.iter_mut().filter(|totals| scope.has_host(&totals.host)) {
-            let census = archive.census(&totals.host, &self.collection, period, was_fetched)?;
-            totals.pages = census.pages;
-            all.extend(census.alike.and_then(|(count, example)| trends::of_alike_pages(totals, count, &example)));
+        let is_left_out = |url: &str| {
+            url.parse().is_ok_and(|url| {
+                !scope.contains(&url) || matches!(scope.decide(&Candidate::seed(url)), Rule::Excluded(_))
+            })
+        };
+        // The index no longer knows of these.
+        let erased: Vec<_> = frontier.groups()?.into_iter().filter(|group| group.cause == Cause::Erased).collect();
+        let hosts = self.hosts.iter().map(|totals| totals.host.clone()).filter(|host| scope.has_host(host));
+        for host in hosts.chain(baselines.keys().map(|host| host.to_string())).collect::<BTreeSet<_>>() {
+            let baseline = baselines.get(&*host);
+            let counted = Counted {
+                collection: &self.collection,
+                period,
+                baseline: baseline.map_or(period.from, |baseline| baseline.started),
+                was_fetched: &was_fetched,
+                is_left_out: &is_left_out,
+            };
+            let mut census = archive.census(&host, &counted)?;
+            let of_the_host = erased.iter().filter(|group| host_in(&group.subject) == host);
+            census.left_out += of_the_host.map(|group| group.count).sum::<u64>();
+            if let Some(totals) = self.hosts.iter_mut().find(|totals| totals.host == host && scope.has_host(&host)) {
+                totals.pages = census.pages;
+            }
+            // One that was cut short says so itself, and has not seen enough to be compared.
+            let baseline = baseline.filter(|_| matches!(self.state, State::Finished | State::Failed));
+            let loss = baseline.and_then(|baseline| trends::of_a_loss(&host, &census, baseline));
+            all.extend(loss.or_else(|| trends::of_replaced_pages(&host, &census)));
+            all.extend(trends::of_alike_pages(&host, &census));
         }
         self.pages = self.hosts.iter().map(|totals| totals.pages).sum();
         let links;
         (links, [self.broken_links, self.missing_embeds]) =
             links::findings(frontier, &archive.view(Reader::Staff), period)?;
-        all.extend(links);
-        let mut earlier = crate::crawls(archive.folder(), &self.collection)?;
-        earlier.retain(|crawl| crawl.number < self.number);
-        // One that was cut short says so itself, and has not seen enough to be compared.
-        if matches!(self.state, State::Finished | State::Failed) {
-            all.extend(trends::of_hosts(self, &earlier, scope, &left_out_by_host(frontier)?));
-        }
-        if let Some(last) = earlier.iter().rfind(|crawl| crawl.state == State::Finished) {
-            let known: HashSet<_> = last.findings.iter().map(|finding| (&finding.kind, &finding.subject)).collect();
-            all.iter_mut().for_each(|finding| finding.is_new = !known.contains(&(&finding.kind, &finding.subject)));
-        }
+        all.extend(links.into_iter().chain(shortfalls(frontier, scope)?).chain(trends::of_new_hosts(self, &earlier)));
+        let last = earlier.iter().rfind(|crawl| crawl.state == State::Finished);
+        trends::weigh(&mut all, self, last);
         self.findings = in_order(all);
         Ok(())
     }
@@ -274,10 +207,16 @@ impl CrawlSummary {
             reason(&format!("Not captured: {named}."), "Mend the address or its server, or take it out of the list.")
         }));
         for alike in self.findings.chunk_by(|a, b| a.kind == b.kind) {
-            let grave = alike
-                .iter()
-                .filter(|finding| finding.needs_attention)
-                .map(|finding| format!("{}: {}", finding.subject, finding.reason));
+            let is_told = |finding: &Finding| {
+                let names_it = |seed: &str| Url::parse(seed).is_ok_and(|url| origin_of(&url) == finding.subject);
+                (&*finding.kind, finding.urls) == ("unreachable", 1)
+                    && self.seeds.iter().any(|seed| seed.problem.is_some() && names_it(&seed.seed))
+            };
+            let grave = alike.iter().filter(|finding| finding.needs_attention && !is_told(finding)).map(|finding| {
+                let is_counted = finding.unit() == "URL" && finding.urls > 1;
+                let count = if is_counted { format!(" ({} URLs)", finding.urls) } else { String::new() };
+                format!("{}{count}: {}", finding.subject, finding.reason)
+            });
             reasons.extend(
                 some_of(grave).map(|named| reason(&format!("{}: {named}.", alike[0].heading()), &alike[0].advice)),
             );

@@ -1,86 +1,116 @@
 //! A crawl against those before it. A crawl can end in good order and still lack half of a site.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use url::Url;
+use yearbook_archive::{Census, Timestamp};
 
-use super::Finding;
-use crate::candidate::Candidate;
-use crate::scope::{Rule, Scope};
+use super::{Finding, host_in};
 use crate::{CrawlSummary, HostTotals, State};
 
 /// A host is held against its largest in so many finished crawls, so that a slow loss is seen too, and one bad month
 /// does not become the measure.
 const CRAWLS_COMPARED: usize = 3;
-/// A loss counts from this share on, and in a small host from half.
+/// A loss counts from this share on, and from half if it is of few.
 const LOST_SHARE: f64 = 0.25;
-const FEW_PAGES: u64 = 5;
+pub const FEW: u64 = 5;
+/// Every large site has some broken pages.
+const NOTABLE_SHARE: f64 = 0.05;
 
-fn is_much(part: u64, whole: u64) -> bool {
-    part > 0 && part as f64 >= whole as f64 * if part < FEW_PAGES { 0.5 } else { LOST_SHARE }
+pub fn is_much(part: u64, whole: u64) -> bool {
+    part > 0 && part as f64 >= whole as f64 * if part < FEW { 0.5 } else { LOST_SHARE }
 }
 
-/// Hosts that are new, have shrunk or have vanished. `left_out` counts the URLs that the curator's rules kept from each.
-pub fn of_hosts(
-    now: &CrawlSummary,
-    earlier: &[CrawlSummary],
-    scope: &Scope,
-    left_out: &HashMap<String, u64>,
-) -> Vec<Finding> {
-    let mut largest = HashMap::<&str, (u64, &CrawlSummary)>::new();
+pub fn is_notable(part: u64, whole: u64) -> bool {
+    part as f64 >= whole as f64 * NOTABLE_SHARE
+}
+
+/// What a host is held against.
+pub struct Baseline {
+    pages: u64,
+    pub started: Timestamp,
+}
+
+/// By host. It looks no further back than a crawl in which the curator narrowed the host.
+pub fn baselines(earlier: &[CrawlSummary]) -> HashMap<&str, Baseline> {
+    let (mut largest, mut narrowed) = (HashMap::<&str, Baseline>::new(), HashSet::new());
     for crawl in earlier.iter().rev().filter(|crawl| crawl.state == State::Finished).take(CRAWLS_COMPARED) {
-        for HostTotals { host, pages, .. } in &crawl.hosts {
-            let most = largest.entry(host).or_insert((0, crawl));
-            *most = if pages.standing() > most.0 { (pages.standing(), crawl) } else { *most };
+        for HostTotals { host, pages, .. } in crawl.hosts.iter().filter(|totals| !narrowed.contains(&totals.host)) {
+            if pages.standing() > largest.get(&**host).map_or(0, |most| most.pages) {
+                largest.insert(host, Baseline { pages: pages.standing(), started: crawl.started });
+            }
         }
+        narrowed.extend(crawl.findings.iter().filter(|told| told.kind == "narrowed").map(|told| &told.subject));
     }
-    let mut findings = Vec::new();
-    for (&host, &(before, crawl)) in &largest {
-        let pages = now.host(host).map_or(0, |totals| totals.pages.standing());
-        let lost = before.saturating_sub(pages);
-        if !is_much(lost, before) {
-            continue;
-        }
-        let (kind, has) = if pages == 0 { ("vanished", "none".into()) } else { ("shrunk", pages.to_string()) };
-        let reason = format!(
-            "it had {before} page{} on {}, and now has {has}",
-            if before == 1 { "" } else { "s" },
-            crawl.started.date()
-        );
-        let is_meant =
-            !is_much(lost.saturating_sub(left_out.get(host).copied().unwrap_or(0)), before) || !is_wanted(host, scope);
-        // A crawl forgets what the curator has left out, and the next must not take that for a loss.
-        let was_told = |crawl: &CrawlSummary| {
-            crawl.findings.iter().any(|told| told.kind == "narrowed" && told.subject == host && told.urls >= lost)
-        };
-        match is_meant || earlier.iter().rev().take(CRAWLS_COMPARED).any(was_told) {
-            true => findings.push(Finding::new("narrowed", host, lost, reason)),
-            false => findings.push(Finding { needs_attention: true, ..Finding::new(kind, host, lost, reason) }),
-        }
-    }
-    let has_had_pages =
-        |host: &str| earlier.iter().any(|crawl| crawl.host(host).is_some_and(|totals| totals.pages.standing() > 0));
-    let new = now
-        .hosts
-        .iter()
-        .filter(|totals| totals.pages.standing() > 0 && !largest.is_empty() && !has_had_pages(&totals.host));
-    findings.extend(new.map(|totals| {
-        Finding::new("new_host", &totals.host, totals.pages.standing(), "no earlier crawl had pages from it")
-    }));
-    findings
+    largest
 }
 
-/// A server that shows one page at every address answers 200 to all, and loses no page by the count.
-pub fn of_alike_pages(totals: &HostTotals, count: u64, example: &str) -> Option<Finding> {
-    let reason = "these pages have all changed to one and the same text";
-    (count > 2 && is_much(count, totals.pages.standing())).then(|| Finding {
+/// If the host has shrunk or vanished, or the curator has narrowed it.
+pub fn of_a_loss(host: &str, census: &Census, &Baseline { pages: before, started }: &Baseline) -> Option<Finding> {
+    let (pages, lost) = (census.pages.standing(), before.saturating_sub(census.pages.standing()));
+    let (kind, has) = if pages == 0 { ("vanished", "none".into()) } else { ("shrunk", pages.to_string()) };
+    let plural = if before == 1 { "" } else { "s" };
+    let reason = format!("it had {before} page{plural} on {}, and now has {has}", started.date());
+    let needs_attention = is_much(lost.saturating_sub(census.left_out), before.saturating_sub(census.left_out));
+    let kind = if needs_attention { kind } else { "narrowed" };
+    (needs_attention || is_much(lost, before))
+        .then(|| Finding { needs_attention, ..Finding::new(kind, host, lost, reason) })
+}
+
+/// New pages, which may be so many error pages, must not make up for lost ones.
+pub fn of_replaced_pages(host: &str, Census { pages, gone, .. }: &Census) -> Option<Finding> {
+    let (count, before) = (gone.len() as u64, pages.changed + pages.unchanged + pages.removed);
+    let reason = format!("{count} of its {before} pages are gone, and {} others have come", pages.new);
+    is_much(count, before).then(|| Finding {
         needs_attention: true,
-        examples: vec![example.into()],
-        ..Finding::new("alike", &totals.host, count, reason)
+        examples: vec![gone[0].to_string()],
+        ..Finding::new("replaced", host, count, reason)
     })
 }
 
-fn is_wanted(host: &str, scope: &Scope) -> bool {
-    let is_excluded = |url| matches!(scope.decide(&Candidate::seed(url)), Rule::Excluded(_));
-    scope.has_host(host) && !Url::parse(&format!("http://{host}/")).is_ok_and(is_excluded)
+/// A server that shows one page at every address answers 200 to all, and loses no page by the count.
+pub fn of_alike_pages(host: &str, Census { pages, alike, .. }: &Census) -> Option<Finding> {
+    let ((count, example), reason) = (alike.as_ref()?, "these pages have all changed to one and the same text");
+    (*count > 2 && is_much(*count, pages.changed + pages.unchanged)).then(|| Finding {
+        needs_attention: true,
+        examples: vec![example.to_string()],
+        ..Finding::new("alike", host, *count, reason)
+    })
+}
+
+pub fn of_new_hosts(now: &CrawlSummary, earlier: &[CrawlSummary]) -> Vec<Finding> {
+    let has_pages = |totals: &&HostTotals| totals.pages.standing() > 0;
+    let known: HashSet<_> =
+        earlier.iter().flat_map(|crawl| &crawl.hosts).filter(has_pages).map(|own| &own.host).collect();
+    let new = now.hosts.iter().filter(has_pages).filter(|totals| !known.is_empty() && !known.contains(&totals.host));
+    new.map(|totals| {
+        Finding::new("new_host", &totals.host, totals.pages.standing(), "no earlier crawl had pages from it")
+    })
+    .collect()
+}
+
+/// Marks what is new, and keeps attention from what is so each month: a warning that always comes is not read.
+pub fn weigh(findings: &mut [Finding], now: &CrawlSummary, last: Option<&CrawlSummary>) {
+    let counts = |findings: &[Finding]| {
+        let mut counts = HashMap::<(String, String), u64>::new();
+        findings.iter().for_each(|own| *counts.entry((own.kind.clone(), own.subject.clone())).or_default() += own.urls);
+        counts
+    };
+    let (present, earlier) = (counts(findings), counts(last.map_or(&[], |last| &last.findings)));
+    for finding in findings {
+        let (key, host) = ((finding.kind.clone(), finding.subject.clone()), host_in(&finding.subject));
+        let (urls, before) = (present[&key], earlier.get(&key).copied());
+        let (captured, failed) = now.host(&host).map_or((0, 0), |totals| (totals.captured, totals.failed));
+        let growth = urls.saturating_sub(before.unwrap_or(0));
+        let has_grown = growth >= FEW && last.is_some_and(|last| last.host(&host).is_some());
+        finding.is_new = last.is_some() && before.is_none();
+        match &*finding.kind {
+            // A host that had pages and has none is told as vanished.
+            "unreachable" if captured == 0 => finding.needs_attention &= before.is_none(),
+            "unreachable" => finding.needs_attention &= is_notable(urls, captured + failed),
+            "replaced" => finding.needs_attention &= before.is_none(),
+            "refused" => finding.needs_attention |= has_grown && is_notable(growth, captured),
+            "stripped" => finding.needs_attention |= has_grown && is_much(growth, urls),
+            _ => {}
+        }
+    }
 }
