@@ -1,0 +1,95 @@
+"""What a command, a server or a request costs."""
+
+import http.client
+import os
+import resource
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def cpu_of_command(*words, cwd=None, exits=(0,)):
+    """CPU seconds, with those of its children."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    ended = subprocess.run(words, cwd=cwd, capture_output=True, timeout=900, check=False)
+    assert ended.returncode in exits, ended.stderr.decode()
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def size(folder):
+    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+
+
+def comes_to_listen(host, port, is_alive=lambda: True):
+    end = time.monotonic() + 120
+    while is_alive() and time.monotonic() < end:
+        try:
+            socket.create_connection((host, port)).close()
+            return True
+        except OSError:
+            time.sleep(0.1)
+    return False
+
+
+class Server:
+    def __init__(self, process):
+        self.proc = Path(f"/proc/{process.pid}")
+
+    def cpu(self):
+        ticks = (self.proc / "stat").read_text().rpartition(")")[2].split()[11:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+    def memory(self):
+        """Resident bytes, mapped files aside."""
+        return int((self.proc / "status").read_text().split("RssAnon:")[1].split()[0]) * 1024
+
+
+@contextmanager
+def serving(port, *words, **options):
+    with tempfile.TemporaryFile() as said, subprocess.Popen(words, stdout=said, stderr=said, **options) as process:
+        try:
+            if not comes_to_listen("127.0.0.1", port, lambda: process.poll() is None):
+                said.seek(0)
+                raise SystemExit(f"{words[0]} did not start:\n{said.read().decode()}")
+            yield Server(process)
+        finally:
+            process.terminate()
+
+
+class Client:
+    """One connection, kept alive."""
+
+    def __init__(self, port):
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+
+    def ask(self, path, body=None, method=None):
+        method = method or ("POST" if body else "GET")
+        self.connection.request(method, path, body, {"Content-Type": "application/json"} if body else {})
+        reply = self.connection.getresponse()
+        content = reply.read()
+        assert reply.status == 200, f"{path}: {reply.status} {content[:500]}"
+        return content
+
+
+def cpu_of_request(server, client, path, seconds=4):
+    for _ in range(20):
+        client.ask(path)
+    before, end, count = server.cpu(), time.monotonic() + seconds, 0
+    while time.monotonic() < end:
+        client.ask(path)
+        count += 1
+    return (server.cpu() - before) / count
+
+
+def latencies(ask, queries, warming=30, rounds=10):
+    """The median and the 99th percentile."""
+    times = []
+    for query in queries * (warming + rounds):
+        start = time.perf_counter()
+        ask(query)
+        times.append(time.perf_counter() - start)
+    times = sorted(times[warming * len(queries) :])
+    return times[len(times) // 2], times[len(times) * 99 // 100]
