@@ -39,7 +39,7 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-const LAYOUT: &str = "4\n";
+const LAYOUT: &str = "5\n";
 
 pub(crate) struct Index {
     folder: PathBuf,

@@ -8,8 +8,10 @@ use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use tantivy::IndexSettings;
 use tantivy::IndexWriter;
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
+use tantivy::store::{Compressor, ZstdCompressor};
 use url::Url;
 
 use super::shard::{Indexed, Manifest, open_index};
@@ -56,7 +58,7 @@ impl ShardWriter {
                     fs::remove_dir_all(&path).at(&path)?;
                 }
                 durable::create_folder(&path)?;
-                tantivy::Index::create_in_dir(&path, FIELDS.schema.clone())?;
+                tantivy::Index::builder().schema(FIELDS.schema.clone()).settings(settings()).create_in_dir(&path)?;
                 (number, Manifest::default())
             }
         };
@@ -211,4 +213,10 @@ pub(super) fn publish(index: &Index, number: usize, spans: super::SpanTable) -> 
     shards.splice(number - 1..number.min(shards.len()), [Arc::new(shard)]);
     index.publish(Snapshot { shards, spans })?;
     Ok(bytes)
+}
+
+/// The stored texts are the largest part of a shard.
+fn settings() -> IndexSettings {
+    let docstore_compression = Compressor::Zstd(ZstdCompressor { compression_level: Some(1) });
+    IndexSettings { docstore_compression, docstore_blocksize: 64 << 10, ..IndexSettings::default() }
 }

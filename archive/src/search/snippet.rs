@@ -37,6 +37,8 @@ pub struct Highlighter<'a> {
     words: Vec<Wanted<'a>>,
     /// Each as the places of its words.
     phrases: Vec<Range<usize>>,
+    /// A bit for each ASCII character that a wanted word may start with, in lower case.
+    initials: u128,
     stemmers: Stemmers,
     budget: &'a Budget,
 }
@@ -54,7 +56,12 @@ impl<'a> Highlighter<'a> {
             }));
             phrases.extend((start < words.len()).then_some(start..words.len()));
         }
-        Self { words, phrases, stemmers, budget }
+        let initial = |wanted: &Wanted<'_>| {
+            let (Wanted::Word(word, _) | Wanted::Prefix(word)) = wanted;
+            word.bytes().next().filter(u8::is_ascii).map_or(u128::MAX, |first| 1 << first)
+        };
+        let initials = words.iter().map(initial).fold(0, |all, own| all | own);
+        Self { words, phrases, initials, stemmers, budget }
     }
 
     /// From the first of some texts that has a word of the query, or else from the start of the first.
@@ -85,7 +92,10 @@ impl<'a> Highlighter<'a> {
             if known.len() > 1 << 16 {
                 known.clear();
             }
-            let matched = *known.entry(&text[word.clone()]).or_insert_with_key(|word| self.matched_by(word));
+            let matched = match text.as_bytes()[word.start].to_ascii_lowercase() {
+                first @ ..0x80 if self.initials >> first & 1 == 0 => 0,
+                _ => *known.entry(&text[word.clone()]).or_insert_with_key(|word| self.matched_by(word)),
+            };
             recent.truncate(if matched == 0 { 0 } else { MAX_WORDS });
             recent.push_front((word.start, matched));
             for (which, phrase) in self.phrases.iter().enumerate().filter(|_| matched != 0) {

@@ -21,12 +21,23 @@ enum Class {
 }
 
 impl Class {
-    fn of(c: char) -> Self {
+    /// Of the character at an offset, with its length.
+    #[inline]
+    fn at(text: &str, offset: usize) -> Option<(Self, usize)> {
+        match text.as_bytes().get(offset)? {
+            b'a'..=b'z' | b'A'..=b'Z' => Some((Self::Letter, 1)),
+            b'0'..=b'9' => Some((Self::Digit, 1)),
+            ..0x80 => Some((Self::Gap, 1)),
+            _ => text[offset..].chars().next().map(|c| (Self::beyond_ascii(c), c.len_utf8())),
+        }
+    }
+
+    fn beyond_ascii(c: char) -> Self {
         match c {
-            'a'..='z' | 'A'..='Z' => Self::Letter,
-            '0'..='9' => Self::Digit,
+            // The commonest, which spares Unicode's tables.
+            '一'..='鿿' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '가'..='힣' => Self::Alone,
             // Unicode counts these apostrophes as letters.
-            '\0'..='\x7f' | 'ʻ' | 'ʼ' => Self::Gap,
+            'ʻ' | 'ʼ' => Self::Gap,
             'ﾞ' | 'ﾟ' => Self::Mark,
             _ if is_combining_mark(c) || is_ignored(c) => Self::Mark,
             _ if !c.is_alphanumeric() => Self::Gap,
@@ -40,14 +51,20 @@ impl Class {
 /// Where each word stands in a text. What is typed as one word and is several here is searched as a phrase. So
 /// `CS101` finds `CS 101`, and a run of Chinese finds itself within any longer run.
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut characters = text.char_indices().map(|(at, c)| (at, Class::of(c))).peekable();
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let (start, first) = characters.find(|(_, class)| !matches!(class, Class::Gap | Class::Mark))?;
-        while characters
-            .next_if(|&(_, class)| class == Class::Mark || (class == first && first != Class::Alone))
-            .is_some()
-        {}
-        let end = characters.peek().map_or(text.len(), |&(end, _)| end);
+        let (start, first) = loop {
+            let (class, length) = Class::at(text, end)?;
+            end += length;
+            if !matches!(class, Class::Gap | Class::Mark) {
+                break (end - length, class);
+            }
+        };
+        while let Some((class, length)) = Class::at(text, end)
+            && (class == Class::Mark || (class == first && first != Class::Alone))
+        {
+            end += length;
+        }
         // C++ and C#.
         let sign = match &text.as_bytes()[start..] {
             [b'A'..=b'Z' | b'a'..=b'z', b'+', b'+', ..] => 2,

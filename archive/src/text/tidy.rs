@@ -19,6 +19,11 @@ pub fn tidy_line(text: &str, most: usize) -> String {
 
 /// Adds all of `line` to `text` as one line, unless it is blank.
 pub fn push_line(text: &mut String, line: &str) {
+    let (trimmed, is_plain) = (line.trim_ascii(), |byte: u8| matches!(byte, b' '..=b'~'));
+    if !trimmed.is_empty() && trimmed.bytes().all(is_plain) && !trimmed.contains("  ") {
+        text.extend((!text.is_empty()).then_some('\n'));
+        return text.push_str(trimmed);
+    }
     let is_gap = |c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}';
     for (number, word) in line.split(is_gap).filter(|word| !word.is_empty()).enumerate() {
         if !text.is_empty() {

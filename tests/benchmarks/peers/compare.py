@@ -6,7 +6,15 @@ from pathlib import Path
 from urllib.parse import quote
 
 import opensearch
-from meters import Client, comes_to_listen, cpu_of_command, cpu_of_request, latencies, serving, size
+from meters import (
+    Client,
+    comes_to_listen,
+    cpu_of_command,
+    cpu_of_request,
+    latencies,
+    serving,
+    size,
+)
 
 PROGRAM, PEERS, SCRATCH = map(Path, sys.argv[1:])
 HERE = Path(__file__).parent
