@@ -18,8 +18,11 @@ use crate::{backup, collection};
 /// Their values need no escaping: they are names of collections, or our own words.
 type Labels = Vec<(&'static str, String)>;
 
+type Series = Family<Labels, Gauge<i64, AtomicI64>>;
+
+/// By name, each with its help.
 #[derive(Default)]
-struct Gauges(BTreeMap<&'static str, (&'static str, Family<Labels, Gauge<i64, AtomicI64>>)>);
+struct Gauges(BTreeMap<&'static str, (&'static str, Series)>);
 
 impl Gauges {
     fn set(&mut self, name: &'static str, help: &'static str, labels: &Labels, value: impl TryInto<i64>) {

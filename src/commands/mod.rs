@@ -40,6 +40,7 @@ use crate::exit::{Exit, conclude};
 use crate::settings::Settings;
 
 #[derive(Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "there is one in a run")]
 pub enum Command {
     Serve(serve::Serve),
     Demo(demo::Demo),

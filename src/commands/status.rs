@@ -159,7 +159,7 @@ impl<'a> Report<'a> {
         let (folder, holdings) = (appliance.folder(), appliance.archive.holdings()?);
         let settings = Settings::load(folder)?;
         let mut collections = Vec::new();
-        for name in collection::names(folder)? {
+        for name in collection::names_ever(folder)? {
             let (running, schedule) =
                 (appliance.crawls.of(&name).map(|run| run.progress()), &settings.of(&name).schedule);
             let mut crawls = yearbook_crawler::crawls(folder, name.as_str())?;

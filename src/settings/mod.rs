@@ -63,6 +63,8 @@ impl Settings {
             let secret = ["password", "secret", "header", "proxy", "webhook", "_key"]
                 .iter()
                 .any(|key| line.contains(key) || problem.contains(key));
+            let is_unquoted = secret && problem.starts_with("invalid type") && problem.ends_with("a string");
+            let problem = if is_unquoted { "this value must stand in quotes".into() } else { problem };
             usage(format!(
                 "{}, line {}: {problem}{}",
                 path.display(),

@@ -93,3 +93,10 @@ fn under_journald_each_event_is_a_line_with_its_priority() {
     yearbook.write("crawls/2027-01-01-main-1/crawl.json", "{");
     assert!(logged(&["report"], &stream).starts_with("<4>/"));
 }
+
+#[test]
+fn a_password_of_digits_without_quotes_is_not_repeated() {
+    let yearbook = Yearbook::with("[mail]\npassword = 80412277");
+    yearbook.fails(&["status"], 2, "this value must stand in quotes");
+    assert!(!yearbook.run(&["status"]).err.contains("80412277"));
+}
