@@ -6,14 +6,14 @@ mod restore;
 mod sources;
 mod store;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{DataFolder, Digester, Timestamp, durable};
+use yearbook_archive::{DataFolder, Digester, Preview, Timestamp, durable};
 
 use crate::appliance::Appliance;
 use crate::console::{Console, Recording};
@@ -175,6 +175,17 @@ pub fn if_due(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Resul
     is_due.then(|| back_up(appliance, to, &S3Access::of_the_environment(), Occasion::Unattended, console)).transpose()
 }
 
+/// An erasure hands a shared payload on from one file to another, and can do so only between sound ones. A copy that
+/// is out of reach does not hold it up, and is told of afterwards.
+pub fn repair_before_erasing(appliance: &Appliance, preview: &Preview, access: &S3Access, by: &str) {
+    let Preview { captures, copies, outside_the_period, .. } = preview;
+    let warcs: BTreeSet<&str> =
+        captures.iter().chain(copies).chain(outside_the_period).map(|capture| &*capture.location.warc).collect();
+    for from in standings(appliance.folder()).keys().filter_map(|place| Destination::parse(place, "".as_ref()).ok()) {
+        drop(restore(appliance, &from, access, Extent::Among(&warcs), by, &mut Recording::default()));
+    }
+}
+
 /// Brings every copy that was ever made up to date, and says of each whether the erasure has reached it. Tells whether
 /// it has reached all.
 pub fn pass_on_erasures(appliance: &Appliance, access: &S3Access, console: &mut dyn Console) -> bool {
@@ -203,7 +214,7 @@ pub fn restore(
     appliance: &Appliance,
     from: &Destination,
     access: &S3Access,
-    extent: Extent,
+    extent: Extent<'_>,
     by: &str,
     console: &mut dyn Console,
 ) -> anyhow::Result<Restored> {

@@ -3,6 +3,7 @@
 //! The rules come first, so nothing that is taken down shows at any moment. The seeds come last, so no crawl starts in
 //! half an archive.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufReader, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -22,10 +23,12 @@ use crate::wording::{count, size};
 const MERGED: [&str; 2] = ["custody/audit.jsonl", "custody/replaced.sha256"];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Extent {
+pub enum Extent<'a> {
     Everything,
     /// The WARCs that the archive has sealed, and that are now damaged or missing.
     Damaged,
+    /// Those of them that have one of these names.
+    Among(&'a BTreeSet<&'a str>),
     /// Those of them that can be told without reading any: all that may keep an erasure from the copy.
     Owed,
 }
@@ -100,7 +103,7 @@ impl Restorer<'_> {
         Ok(namesakes)
     }
 
-    pub fn repair(mut self, manifest: &Manifest, extent: Extent) -> anyhow::Result<Restored> {
+    pub fn repair(mut self, manifest: &Manifest, extent: Extent<'_>) -> anyhow::Result<Restored> {
         self.warcs(manifest, extent)?;
         self.finish("repair")
     }
@@ -114,7 +117,7 @@ impl Restorer<'_> {
         Ok(self.restored)
     }
 
-    fn warcs(&mut self, manifest: &Manifest, extent: Extent) -> anyhow::Result<()> {
+    fn warcs(&mut self, manifest: &Manifest, extent: Extent<'_>) -> anyhow::Result<()> {
         let (archive, total) = (&self.appliance.archive, manifest.warcs.len() as u64);
         let sealed = archive.sealed()?;
         for ((warc, stored), done) in manifest.warcs.iter().zip(0..) {
@@ -123,6 +126,7 @@ impl Restorer<'_> {
             self.console.progress(&Progress { done, total, summary, activity: warc.clone() })?;
             let path = archive.path_of(warc);
             let is_wanted = match sealed.warcs.get(warc) {
+                _ if matches!(extent, Extent::Among(named) if !named.contains(&**warc)) => false,
                 None => extent == Extent::Everything && !sealed.has_superseded(warc, Some(stored.checksum())),
                 Some(recorded) if recorded.as_deref().is_some_and(|recorded| recorded != stored.checksum()) => false,
                 Some(_) if !path.exists() => true,
@@ -148,7 +152,7 @@ impl Restorer<'_> {
                 heirs.push(heir);
             }
         }
-        if extent == Extent::Owed && self.restored.files == 0 {
+        if matches!(extent, Extent::Among(_) | Extent::Owed) && self.restored.files == 0 {
             return Ok(());
         }
         self.take_in()?;

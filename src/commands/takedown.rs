@@ -75,6 +75,7 @@ impl Target {
     fn apply(
         &self,
         effect: Option<Effect>,
+        access: &S3Access,
         appliance: &Appliance,
         console: &mut dyn Console,
     ) -> anyhow::Result<String> {
@@ -91,6 +92,7 @@ impl Target {
             // Before anything is printed, since whatever reads that may leave.
             if effect.erases() {
                 console.note("the captures are hidden; their files and the index are being written anew");
+                backup::repair_before_erasing(appliance, &preview, access, &self.by.0);
                 appliance.archive.finish_erasures().map_err(|fault| {
                     anyhow::anyhow!("{fault}; the captures stay hidden, and the erasure goes on at the next start")
                 })?;
@@ -139,7 +141,7 @@ impl Hide {
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let (effect, is_dry) = (self.effect()?, self.target.dry_run);
-        let captures = self.target.apply((!is_dry).then_some(effect), appliance, console)?;
+        let captures = self.target.apply((!is_dry).then_some(effect), &S3Access::default(), appliance, console)?;
         console.note(&format!("{captures}{} {effect}", if is_dry { " would be" } else { ":" }));
         Ok(Exit::Done)
     }
@@ -164,7 +166,7 @@ impl Erase {
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let is_meant = self.yes && !self.target.dry_run;
-        let captures = self.target.apply(is_meant.then_some(Effect::Erasing), appliance, console)?;
+        let captures = self.target.apply(is_meant.then_some(Effect::Erasing), &self.access, appliance, console)?;
         console.note(&match is_meant {
             true => format!("{captures}: erased. Exports, the sources of imports, and copies that yearbook did not make are not touched"),
             false => format!("{captures} would be erased"),

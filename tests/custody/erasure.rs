@@ -16,6 +16,10 @@ fn holding(yearbook: &Yearbook, word: &str) -> Vec<String> {
     let has_it = |path: &std::path::PathBuf| {
         let (mut bytes, mut plain) = (fs::read(path).unwrap_or_default(), Vec::new());
         drop(flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut plain));
+        // The index keeps its texts in zstd frames.
+        for start in (0..bytes.len()).filter(|&start| bytes[start..].starts_with(&[0x28, 0xb5, 0x2f, 0xfd])) {
+            drop(zstd::Decoder::new(&bytes[start..]).unwrap().single_frame().read_to_end(&mut plain));
+        }
         bytes.extend(plain);
         bytes.windows(word.len()).any(|window| window == word.as_bytes())
     };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::site_of;
 use crate::faults::with_fault;
 use crate::support::warcs::{flip_a_bit, read, response};
-use crate::support::{Reply, Site, Yearbook, prose, until};
+use crate::support::{Reply, Site, Yearbook, links, noise, prose, until};
 
 /// What `/cdx` and a search give.
 pub fn answers(yearbook: &Yearbook, site: &Site) -> [String; 2] {
@@ -278,4 +278,21 @@ fn a_crawl_of_the_copy_is_kept_beside_a_new_one_of_the_same_id() {
         other.read(&format!("crawls/{id}.from-backup/crawl.log")),
         yearbook.read(&format!("crawls/{id}/crawl.log"))
     );
+}
+
+#[test]
+fn a_payload_that_another_url_shares_outlives_an_erasure_among_damaged_files() {
+    for (harmed, offset) in [(0, Some(20_000)), (1, Some(700)), (1, None), (0, None)] {
+        let (site, yearbook, file) = (Site::new(), Yearbook::new(), noise(1, 60_000));
+        site.page("/", links(["first"])).put("/first", Reply::new("application/zip", file.clone()));
+        yearbook.ok(&["crawl", &site.origin]);
+        site.page("/", links(["twin"])).put("/twin", Reply::new("application/zip", file.clone())).remove("/first");
+        yearbook.ok(&["crawl"]);
+        yearbook.ok(&["backup", "copy"]);
+        let warc = yearbook.warcs().remove(harmed);
+        offset.map_or_else(|| fs::remove_file(&warc).unwrap(), |offset| flip_a_bit(&warc, offset));
+        yearbook.ok(&["erase", &site.url("/first"), "--reason", "asked", "--yes"]);
+        assert!(yearbook.run(&["get", &site.url("/twin")]).bytes == file, "{harmed} {offset:?}");
+        assert!(yearbook.ok(&["verify"]).contains("all is intact") && yearbook.warcs().len() == 2);
+    }
 }

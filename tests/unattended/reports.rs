@@ -105,6 +105,20 @@ fn pictures_that_are_newly_kept_from_the_crawler_are_told_once() {
 }
 
 #[test]
+fn steady_turnover_is_told_once_and_hides_no_greater_loss() {
+    let (site, yearbook) = (site_of(1, 20), Yearbook::new());
+    yearbook.write("seeds/main.txt", &site.origin);
+    let replace = |pages: std::ops::Range<u64>| {
+        for page in pages {
+            site.put(&format!("/{page}"), Reply::redirect(&format!("/{}", page + 20)));
+            site.page(&format!("/{}", page + 20), prose(page + 7000));
+        }
+        verdict_of_a_crawl(&yearbook).0
+    };
+    assert_eq!([0..0, 0..6, 6..12, 12..30].map(replace), ["good", "attention", "good", "attention"]);
+}
+
+#[test]
 fn an_ordinary_month_is_good() {
     let (site, dead, yearbook) = (site_of(1, 40), site_of(2, 0), Yearbook::with("retries = 0"));
     yearbook.write("seeds/main.txt", format!("{}\n+{}", site.origin, dead.origin));

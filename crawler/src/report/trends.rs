@@ -107,7 +107,7 @@ pub fn weigh(findings: &mut [Finding], now: &CrawlSummary, last: Option<&CrawlSu
             // A host that had pages and has none is told as vanished.
             "unreachable" if captured == 0 => finding.needs_attention &= before.is_none(),
             "unreachable" => finding.needs_attention &= is_notable(urls, captured + failed),
-            "replaced" => finding.needs_attention &= before.is_none(),
+            "replaced" => finding.needs_attention &= is_much(growth, urls),
             "refused" => finding.needs_attention |= has_grown && is_notable(growth, captured),
             "stripped" => finding.needs_attention |= has_grown && is_much(growth, urls),
             _ => {}
