@@ -191,5 +191,5 @@ fn the_page_shows_each_type_in_its_own_way_and_narrows_by_a_click() {
     browser.click(".tabs a");
     browser.click("option[value=removed]");
     browser.click(".options button");
-    browser.expect("document.querySelector('.results').innerText.includes('gone by 2021-06-01') && document.querySelectorAll('.results > li').length == 1");
+    browser.expect("document.querySelector('.results').innerText.includes('gone by 1 June 2021') && document.querySelectorAll('.results > li').length == 1");
 }

@@ -71,7 +71,7 @@ fn backed_up_during_a_crawl_and_restored_after_losing_the_folder_it_gives_the_sa
     let crawling = yearbook.start(&["crawl"]);
     until("the crawl is in the middle", || site.times_asked("/20") == 1);
     assert!(yearbook.warcs().iter().any(|warc| warc.extension().unwrap() == "open"));
-    assert!(run(&["backup", "s3://copies/year book"], "wrong").err.contains("403"));
+    assert!(run(&["backup", "s3://copies/year book"], "wrong").err.contains("refuses access; check access_key"));
     ok(&["backup", "s3://copies/year book"]);
     assert!(ok(&["backup", "--check"]).contains("; 0 sent"));
     yearbook.ok(&["cancel"]);
