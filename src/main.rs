@@ -34,6 +34,10 @@ use yearbook_archive::DataFolder;
 use commands::Command;
 use console::Terminal;
 
+/// Parsing is mostly small allocations, at which it is several times as fast as the C library's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A web archive: crawl your own domains each month, then see and search any page as it was.
 #[derive(Parser)]
 #[command(version, after_help = "Example:\n  yearbook serve https://www.example.edu/")]

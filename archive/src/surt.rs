@@ -3,6 +3,8 @@
 //! The key merges spellings that usually mean one page: http and https, `www`, letter case, a last slash, needless
 //! escapes and the order of parameters. They do not always, so nothing but lookup may rely on it.
 
+use std::borrow::Cow;
+
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use url::{Host, Url};
 
@@ -10,21 +12,27 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%');
 
 /// `https://www.Campus.test/A/?b=1&a=2` gives `test,campus)/a?a=2&b=1`. A key never holds a space.
 pub fn surt(url: &Url) -> String {
-    let mut key = match url.host() {
-        Some(Host::Domain(name)) => without_www(name.trim_end_matches('.')).rsplit('.').collect::<Vec<_>>().join(","),
-        Some(Host::Ipv4(address)) => {
-            address.octets().map(|octet| octet.to_string()).into_iter().rev().collect::<Vec<_>>().join(",")
-        }
-        Some(Host::Ipv6(address)) => address.to_string(),
-        None => url.scheme().into(),
+    let mut key = String::with_capacity(url.as_str().len());
+    let name = match url.host() {
+        Some(Host::Domain(name)) => without_www(name.trim_end_matches('.')),
+        Some(Host::Ipv4(_)) => url.host_str().unwrap_or_default(),
+        Some(Host::Ipv6(address)) => &address.to_string(),
+        None => url.scheme(),
     };
+    if matches!(url.host(), Some(Host::Domain(_) | Host::Ipv4(_))) {
+        name.rsplit('.').for_each(|label| key.extend([label, ","]));
+        key.pop();
+    } else {
+        key.push_str(name);
+    }
     if let Some(port) = url.port() {
         key += &format!(":{port}");
     }
     key.push(')');
-    let path = plainly_escaped(url.path());
-    let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
-    key += &format!("/{}", segments.join("/"));
+    plainly_escaped(url.path()).split('/').filter(|part| !part.is_empty()).for_each(|part| key.extend(["/", part]));
+    if !key.contains('/') {
+        key.push('/');
+    }
     if let Some(query) = url.query().filter(|query| !query.is_empty()) {
         let query = plainly_escaped(query);
         let mut parameters: Vec<&str> = query.split('&').collect();
@@ -40,8 +48,8 @@ fn without_www(host: &str) -> &str {
 }
 
 fn plainly_escaped(part: &str) -> String {
-    let bytes: Vec<u8> = percent_decode_str(part).collect();
-    percent_encode(&bytes, ESCAPED).to_string().to_ascii_lowercase()
+    let bytes: Cow<'_, [u8]> = percent_decode_str(part).into();
+    Cow::from(percent_encode(&bytes, ESCAPED)).to_ascii_lowercase()
 }
 
 /// A web address as someone types it, with or without its scheme. The fragment and any password are dropped.

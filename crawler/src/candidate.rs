@@ -113,7 +113,7 @@ impl Candidate {
         };
         Self {
             via: Some(self.url.clone()),
-            hops: format!("{kept}{}", hop.letter()),
+            hops: [kept, hop.letter().encode_utf8(&mut [0; 4])].concat(),
             depth: self.depth + u32::from(matches!(hop, Hop::Link | Hop::Guess | Hop::Sitemap)),
             need,
             ..Self::seed(url)

@@ -125,6 +125,8 @@ pub struct Reading {
     pub note: Option<Note>,
     /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
     pub validators_lied: bool,
+    /// Its place among the few answers that may be read at once, if it still holds that.
+    pub turn: Option<tokio::sync::OwnedSemaphorePermit>,
 }
 
 pub enum Outcome {

@@ -15,6 +15,14 @@ pub struct Snapshot {
     pub spans: SpanTable,
 }
 
+/// How a URL's history ends.
+pub enum Past {
+    Nothing,
+    /// With a capture that [has served](Capture::has_served), and is the only one of its second.
+    Served(Capture),
+    Other,
+}
+
 impl Snapshot {
     pub fn segments(&self) -> impl Iterator<Item = &Segment> {
         self.shards.iter().flat_map(|shard| &shard.segments)
@@ -34,6 +42,22 @@ impl Snapshot {
         }
         put_in_order(&mut captures);
         Ok(captures)
+    }
+
+    /// It reads only the times of the earlier captures.
+    pub fn past(&self, url: &Url) -> Result<Past> {
+        let (term, mut rows) = (Term::from_field_text(FIELDS.key, &capture_key(url)), Vec::new());
+        for segment in self.segments() {
+            rows.extend(
+                segment.with_term(&term)?.into_iter().map(|document| (segment.time(document), segment, document)),
+            );
+        }
+        let Some(&(time, segment, document)) = rows.iter().max_by_key(|(time, ..)| *time) else {
+            return Ok(Past::Nothing);
+        };
+        let (last, is_alone) =
+            (segment.capture(document, url.as_str().into()), rows.iter().filter(|row| row.0 == time).count() == 1);
+        Ok(if is_alone && last.has_served() { Past::Served(last) } else { Past::Other })
     }
 
     /// The keys that have a capture which passes a test. It reads the whole index.

@@ -7,11 +7,11 @@
 //! The table is written before the commit that it belongs to. After a crash between the two, the same records are
 //! indexed again, and so the spans of the same URLs are computed again.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use memmap2::Mmap;
 
 use crate::digest::fingerprint;
@@ -135,6 +135,21 @@ impl SpanTable {
         found.iter().map(Span::from_row)
     }
 
+    /// All spans of the versions in the end of a history, which starts with a conclusive capture that the table has.
+    /// `None` if it turns out not to. Any later spans that a crash has left in the table count for nothing.
+    pub fn carried_on(&self, latest: &[Capture]) -> Option<Vec<Span>> {
+        let (first, mut spans) = (latest.first()?, spans_of(latest));
+        let versions: HashSet<u64> = spans.iter().map(|span| span.version).collect();
+        let mut earlier: Vec<Span> =
+            versions.into_iter().flat_map(|version| self.of(version)).filter(|span| span.first <= first.time).collect();
+        if let Some(version) = first.version {
+            let standing = earlier.iter().position(|span| span.version == version && first.time <= span.last)?;
+            let standing = earlier.swap_remove(standing);
+            (spans[0].first, spans[0].hops) = (standing.first, standing.hops.min(spans[0].hops));
+        }
+        Some([earlier, spans].concat())
+    }
+
     /// Writes the table in which `spans` take the place of all earlier spans of their versions.
     pub fn updated(&self, folder: &Path, spans: &[Span]) -> Result<Self> {
         let mut new: Vec<Row> = spans.iter().map(|span| span.to_row()).collect();
@@ -154,7 +169,18 @@ fn rows(bytes: &[u8]) -> &[Row] {
 }
 
 fn rows_of(rows: &[Row], version: u64) -> &[Row] {
-    let rows = &rows[rows.partition_point(|row| version_of(row) < version)..];
+    // Ids are hashes, so one tells about where it stands. That spares most of a search's reads from memory.
+    let place = |id: u64| ((u128::from(id) * rows.len() as u128) >> 64) as usize;
+    let guess = place(version);
+    let guess = rows.get(guess).map_or(0, |there| (guess + guess).saturating_sub(place(version_of(there))));
+    let (mut from, mut to, mut step) = (guess.min(rows.len()), guess.min(rows.len()), 16);
+    while from > 0 && version_of(&rows[from - 1]) >= version {
+        (to, from, step) = (from, from.saturating_sub(step), step * 2);
+    }
+    while to < rows.len() && version_of(&rows[to]) < version {
+        (from, to, step) = (to, rows.len().min(to + step), step * 2);
+    }
+    let rows = &rows[from + rows[from..to].partition_point(|row| version_of(row) < version)..];
     &rows[..rows.iter().take_while(|row| version_of(row) == version).count()]
 }
 

@@ -23,8 +23,9 @@ pub fn link_term_start(word: &str) -> String {
     format!("{word}>")
 }
 
-pub fn link_term(word: &str, target: u64) -> String {
-    format!("{}{target:012x}", link_term_start(word))
+/// What follows the word.
+pub fn link_term_ending(target: u64) -> String {
+    format!("{}{target:012x}", link_term_start(""))
 }
 
 pub fn link_term_target(term: &[u8], start: &str) -> Option<u64> {

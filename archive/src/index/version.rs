@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use tantivy::TantivyDocument;
 use url::{Position, Url};
 
 use super::schema::{FIELDS, Place};
-use super::terms::{Tag, link_key, link_term};
+use super::terms::{Tag, link_key, link_term_ending};
 use crate::digest::fingerprint;
-use crate::search::folded_words;
+use crate::search::{Vocabulary, fold, words};
 use crate::text::{Link, Prominence, Text};
 use crate::{Metadata, Sha1, surt};
 
@@ -40,15 +41,15 @@ impl Version {
         Self { id: own ^ (links >> 32), text_hash, text }
     }
 
-    pub fn document(&self, url: &Url) -> TantivyDocument {
+    pub fn document(&self, url: &Url, vocabulary: &mut Vocabulary) -> TantivyDocument {
         let mut document = TantivyDocument::new();
-        self.add_words(url, &mut document);
+        self.add_words(url, vocabulary, &mut document);
         self.add_terms(url, &mut document);
         self.add_columns(url, &mut document);
         document
     }
 
-    fn add_words(&self, url: &Url, document: &mut TantivyDocument) {
+    fn add_words(&self, url: &Url, vocabulary: &mut Vocabulary, document: &mut TantivyDocument) {
         let (fields, text) = (&*FIELDS, &self.text);
         let Metadata { title, author, description, keywords, .. } = &text.metadata;
         let address = percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy();
@@ -68,7 +69,7 @@ impl Version {
         for (place, words) in places.into_iter().filter(|(_, words)| !words.is_empty()) {
             document.add_text(fields.words(place), words);
             if place != Place::Url {
-                document.add_text(fields.stems(place), text.languages.stemmers.terms(words));
+                document.add_text(fields.stems(place), vocabulary.terms(text.languages.stemmers, words));
             }
         }
     }
@@ -79,20 +80,23 @@ impl Version {
         let mut tags = vec![Tag::Version, Tag::Key(&key), Tag::Type(text.kind)];
         tags.extend(domains(url).map(Tag::Host).chain(text.languages.main.map(Tag::Language)));
         tags.extend(text.problem.is_some().then_some(Tag::Unreadable));
-        let mut link_text = String::new();
+        let (mut link_text, mut word, mut hosts) = (String::new(), String::new(), HashSet::default());
         for link in &text.links {
             let key = link_key(&link.target);
             if link.is_followed {
-                tags.extend(domains(&link.target).map(Tag::LinksToHost).chain([Tag::LinksTo(key)]));
+                tags.push(Tag::LinksTo(key));
+                if hosts.insert(link.target.host_str()) {
+                    tags.extend(domains(&link.target).map(Tag::LinksToHost));
+                }
             }
-            let words: BTreeSet<String> = folded_words(&link.words).into_iter().collect();
-            link_text.extend(words.iter().map(|word| link_term(word, key) + " "));
+            let ending = link_term_ending(key);
+            for place in words(&link.words) {
+                fold(&link.words[place], &mut word);
+                link_text.extend([&word, &ending, " "]);
+            }
         }
-        tags.into_iter()
-            .map(Tag::text)
-            .collect::<BTreeSet<_>>()
-            .iter()
-            .for_each(|tag| document.add_text(fields.tags, tag));
+        // These fields keep no counts, so a term that is repeated changes nothing.
+        tags.into_iter().for_each(|tag| document.add_text(fields.tags, tag.text()));
         document.add_text(fields.link_text, link_text);
     }
 

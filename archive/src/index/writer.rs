@@ -3,11 +3,11 @@
 //! Lookups through the writer also see what it has not committed. Dropping it forgets all that, and the same records
 //! are then indexed again.
 
-use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use foldhash::{HashMap, HashSet};
 use tantivy::IndexSettings;
 use tantivy::IndexWriter;
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
@@ -15,8 +15,9 @@ use tantivy::store::{Compressor, ZstdCompressor};
 use url::Url;
 
 use super::shard::{Indexed, Manifest, open_index};
-use super::snapshot::put_in_order;
+use super::snapshot::{Past, put_in_order};
 use super::{FIELDS, Index, Original, Shard, Snapshot, Version, shard_path, spans_of};
+use crate::search::Vocabulary;
 use crate::{At, Capture, Location, Result, Timestamp, durable};
 
 const MEMORY_BUDGET: usize = 64 << 20;
@@ -34,6 +35,7 @@ pub struct ShardWriter {
     manifest: Manifest,
     committed: Arc<Snapshot>,
     pending: Pending,
+    vocabulary: Vocabulary,
 }
 
 #[derive(Default)]
@@ -43,6 +45,13 @@ struct Pending {
     captures: HashMap<Url, Vec<Capture>>,
     originals: HashMap<u64, Vec<Original>>,
     versions: HashSet<u64>,
+    /// How the committed histories end, of the URLs that were asked about.
+    pasts: HashMap<Url, Past>,
+}
+
+pub struct Latest {
+    pub captures: Vec<Capture>,
+    pub is_whole: bool,
 }
 
 impl ShardWriter {
@@ -63,7 +72,16 @@ impl ShardWriter {
             }
         };
         let writer = tantivy_writer(&index, number)?;
-        Ok(Self { index, shard_size, number, writer, manifest, committed, pending: Pending::default() })
+        Ok(Self {
+            index,
+            shard_size,
+            number,
+            writer,
+            manifest,
+            committed,
+            pending: Pending::default(),
+            vocabulary: Vocabulary::default(),
+        })
     }
 
     /// How far a WARC is indexed.
@@ -120,7 +138,7 @@ impl ShardWriter {
     /// Indexes a version's text, unless some shard has it already.
     pub fn add_version(&mut self, url: &Url, version: &Version) -> Result<()> {
         if self.committed.version(version.id)?.is_none() && self.pending.versions.insert(version.id) {
-            self.writer.add_document(version.document(url))?;
+            self.writer.add_document(version.document(url, &mut self.vocabulary))?;
             self.manifest.versions += 1;
             self.pending.bytes += (version.text.body.len() + version.text.asides.len()) as u64;
         }
@@ -132,6 +150,25 @@ impl ShardWriter {
         history.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
         put_in_order(&mut history);
         Ok(history)
+    }
+
+    /// As much of the end of a URL's history as bears on its uncommitted captures. Where those only carry on from a
+    /// good capture, as a crawl's do, that is the first, so a page costs no more in its tenth year than in its first.
+    pub fn latest(&mut self, url: &Url) -> Result<Latest> {
+        if !self.pending.pasts.contains_key(url) {
+            self.pending.pasts.insert(url.clone(), self.committed.past(url)?);
+        }
+        let mut captures = self.pending.captures.get(url).cloned().unwrap_or_default();
+        let is_whole = match &self.pending.pasts[url] {
+            Past::Nothing => true,
+            Past::Served(last) if captures.iter().all(|new| new.time > last.time) => {
+                captures.push(last.clone());
+                false
+            }
+            _ => return Ok(Latest { captures: self.history(url)?, is_whole: true }),
+        };
+        put_in_order(&mut captures);
+        Ok(Latest { captures, is_whole })
     }
 
     pub fn originals(&self, key: u64) -> Result<Vec<Original>> {
@@ -154,8 +191,10 @@ impl ShardWriter {
             return Ok(Some(self));
         }
         let mut spans = Vec::new();
-        for url in self.pending.captures.keys() {
-            spans.extend(spans_of(&self.history(url)?));
+        for url in self.uncommitted_urls() {
+            let Latest { captures, is_whole } = self.latest(&url)?;
+            let known = if is_whole { Some(spans_of(&captures)) } else { self.committed.spans.carried_on(&captures) };
+            spans.extend(known.map_or_else(|| self.history(&url).map(|history| spans_of(&history)), Ok)?);
         }
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
         commit_with(&mut self.writer, &self.manifest)?;

@@ -166,7 +166,7 @@ impl Indexer {
     /// A 304 that names no original repeats the capture before it, which may have arrived after it.
     fn resolve_anew(&self, writer: &mut ShardWriter, url: &Url) -> Result<()> {
         let mut served = None;
-        for known in writer.history(url)?.into_iter().filter(Capture::has_served) {
+        for known in writer.latest(url)?.captures.into_iter().filter(Capture::has_served) {
             let differs = known.kind == Kind::Revisit && served.is_some() && known.digest != served;
             let Some(revisit) = differs.then(|| self.entry_at(&known.location)).flatten().filter(names_no_original)
             else {
@@ -203,11 +203,17 @@ impl Indexer {
                 || (earlier.status, &earlier.media_type, &earlier.charset)
                     == (capture.status, &capture.media_type, &capture.charset)
         };
-        let history = writer.history(&revisit.url)?;
-        if let Some(earlier) = history
-            .into_iter()
-            .rfind(|earlier| earlier.digest == capture.digest && !earlier.truncated && alike(earlier))
-        {
+        let repeated = |history: Vec<Capture>| {
+            history
+                .into_iter()
+                .rfind(|earlier| earlier.digest == capture.digest && !earlier.truncated && alike(earlier))
+        };
+        let latest = writer.latest(&revisit.url)?;
+        let earlier = match repeated(latest.captures) {
+            None if !latest.is_whole => repeated(writer.history(&revisit.url)?),
+            earlier => earlier,
+        };
+        if let Some(earlier) = earlier {
             (capture.status, capture.media_type) = (earlier.status, earlier.media_type);
             (capture.charset, capture.version, capture.reads_as_html) =
                 (earlier.charset, earlier.version, earlier.reads_as_html);

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::attributes::{Syntax, syntax};
 use super::values::{walk_refresh, walk_srcset};
-use super::{Base, Content, ContentType, Element, MAX_MARKUP_BYTES, MAX_SOURCE_BYTES, Role, Visitor, walk_css};
+use super::{Base, Content, ContentType, Element, MAX_MARKUP_BYTES, MAX_SOURCE_BYTES, Role, Tag, Visitor, walk_css};
 
 /// Documents within documents (`srcdoc`, `noscript`) that lie deeper are left as they are.
 const MAX_NESTING: usize = 4;
@@ -48,13 +48,16 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn run(self, source: impl Read, charset: &'static Encoding, out: &mut dyn Write) -> io::Result<()> {
         let (reads_text, node) = (self.visitor.reads_text(), RefCell::new(String::new()));
-        let walk = RefCell::new(self);
+        let (walk, mut tag) = (RefCell::new(self), Tag::default());
         let mut settings = Settings::new()
             .append_element_content_handler(text!("script", |chunk| {
                 walk.borrow_mut().whole_text(chunk, |walk, script| walk.visitor.script(script, &walk.base));
                 Ok(())
             }))
-            .append_element_content_handler(element!("*", |element| Ok(walk.borrow_mut().element(element)?)))
+            .append_element_content_handler(element!("*", |element| {
+                tag.read(element);
+                Ok(walk.borrow_mut().element(element, &tag)?)
+            }))
             .append_element_content_handler(text!("style", |chunk| {
                 walk.borrow_mut().whole_text(chunk, |walk, css| walk_css(css, &walk.base, walk.visitor));
                 Ok(())
@@ -82,24 +85,26 @@ impl Walk<'_> {
         parse(settings, charset, source, out)
     }
 
-    fn element(&mut self, element: &mut Element<'_, '_>) -> Result<(), lol_html::errors::AttributeNameError> {
-        self.visitor.element(element, &self.base);
-        let tag = element.tag_name();
-        let names = element.attributes().iter().map(|attribute| attribute.name());
-        let mut bearers: Vec<(String, Syntax)> = Vec::new();
-        for (syntax, name) in names.filter_map(|name| Some((syntax(&tag, &name, element)?, name))) {
+    fn element(
+        &mut self,
+        element: &mut Element<'_, '_>,
+        tag: &Tag,
+    ) -> Result<(), lol_html::errors::AttributeNameError> {
+        self.visitor.element(element, tag, &self.base);
+        let mut bearers: Vec<(&str, Syntax)> = Vec::new();
+        for (syntax, name) in tag.attributes.iter().filter_map(|name| Some((syntax(&tag.name, name, element)?, name))) {
             // Of a repeated attribute, browsers read the first.
-            if bearers.iter().all(|(earlier, _)| *earlier != name) {
+            if bearers.iter().all(|(earlier, _)| earlier != name) {
                 bearers.push((name, syntax));
             }
         }
         for (name, syntax) in bearers {
-            let value = attribute(element, &name).unwrap_or_default();
+            let value = attribute(element, name).unwrap_or_default();
             // A document within an attribute is the visitor's business even if it has no URL in it.
             let new = self.value(&value, syntax).or_else(|| matches!(syntax, Syntax::Html).then(|| value.clone()));
             if let Some(new) = new {
-                element.set_attribute(&name, &new.replace('&', "&amp;"))?;
-                self.visitor.changed(element, &name, &value);
+                element.set_attribute(name, &new.replace('&', "&amp;"))?;
+                self.visitor.changed(element, name, &value);
             }
         }
         Ok(())

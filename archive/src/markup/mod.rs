@@ -7,6 +7,7 @@ mod attributes;
 mod content;
 mod css;
 mod html;
+mod tag;
 mod values;
 
 use std::borrow::Cow;
@@ -20,6 +21,7 @@ pub use css::walk_css;
 pub(crate) use html::parse;
 pub use html::{attribute, walk_fragment, walk_html};
 pub use lol_html::html_content::{ContentType, Element};
+pub use tag::Tag;
 pub use values::{walk_link_header, walk_refresh, walk_srcset};
 
 /// What a browser does with a URL.
@@ -44,7 +46,7 @@ pub trait Visitor {
     fn url(&mut self, url: &Url, role: Role) -> Option<String>;
 
     /// Called for each start tag, before its URLs.
-    fn element(&mut self, _element: &mut Element<'_, '_>, _base: &Base) {}
+    fn element(&mut self, _element: &mut Element<'_, '_>, _tag: &Tag, _base: &Base) {}
 
     /// Called after an attribute's value was replaced, with the value that it had.
     fn changed(&mut self, _element: &mut Element<'_, '_>, _name: &str, _before: &str) {}

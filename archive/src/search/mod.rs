@@ -37,9 +37,9 @@ use matching::{Context, Match};
 pub use query::{Filter, Query};
 pub use ranking::Sort;
 pub use snippet::Snippet;
-pub(crate) use stems::Stemmers;
+pub(crate) use stems::{Stemmers, Vocabulary};
 pub use syntax::MAX_QUERY_CHARS;
-pub(crate) use words::{WordTokenizer, folded_words};
+pub(crate) use words::{WordTokenizer, fold, folded_words, words};
 
 #[derive(Clone, Debug)]
 pub struct Search {

@@ -6,11 +6,13 @@
 use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 
-use super::words::{MAX_WORD_CHARS, compounds, folded, words};
+use super::words::{Compounds, MAX_WORD_CHARS, folded, stands_alone, words};
 
 /// Shorter words have no other forms worth finding.
 const MIN_WORD_CHARS: usize = 3;
 const MIN_STEM_CHARS: usize = 2;
+/// About 15 MB.
+const MAX_KNOWN_WORDS: usize = 200_000;
 
 /// The first four have a script to themselves.
 const STEMMERS: [(&str, Algorithm); 18] = [
@@ -109,21 +111,42 @@ impl Stemmers {
         }
         stems
     }
+}
 
+/// The terms of the words that were stemmed lately. Most words of a page have stood on others.
+#[derive(Default)]
+pub struct Vocabulary {
+    known: HashMap<u64, HashMap<Box<str>, Box<str>>>,
+    size: usize,
+}
+
+impl Vocabulary {
     /// The terms for a text, with spaces between them. A word that is its own stem has none, since the word itself
     /// is indexed.
-    pub fn terms(self, text: &str) -> String {
-        let (mut terms, mut known) = (String::new(), HashMap::<&str, std::ops::Range<usize>>::default());
-        for word in words(text).map(|word| &text[word]).filter(|word| word.len() >= MIN_WORD_CHARS) {
-            if let Some(earlier) = known.get(word) {
-                terms.extend_from_within(earlier.clone());
+    pub fn terms(&mut self, stemmers: Stemmers, text: &str) -> String {
+        if self.size >= MAX_KNOWN_WORDS {
+            *self = Self::default();
+        }
+        let (mut terms, known) = (String::with_capacity(text.len() / 2), self.known.entry(stemmers.0).or_default());
+        let mut compounds = Compounds::of(text);
+        for place in words(text) {
+            let word = &text[place.clone()];
+            terms.extend(compounds.go_on_to(Some(place)).map(|word| compound_term(&folded(&word)) + " "));
+            if word.len() < MIN_WORD_CHARS || word.starts_with(stands_alone) {
+                continue;
+            }
+            if let Some(own) = known.get(word) {
+                terms.push_str(own);
                 continue;
             }
             let (start, plain) = (terms.len(), folded(word));
-            terms.extend(self.stems(word).iter().filter(|stem| stem.word != plain).map(|stem| stem.term() + " "));
-            known.insert(word, start..terms.len());
+            terms.extend(stemmers.stems(word).iter().filter(|stem| stem.word != plain).map(|stem| stem.term() + " "));
+            if self.size < MAX_KNOWN_WORDS && word.len() < MAX_WORD_CHARS {
+                known.insert(word.into(), terms[start..].into());
+                self.size += 1;
+            }
         }
-        terms.extend(compounds(text).map(|word| compound_term(&folded(&word)) + " "));
+        terms.extend(compounds.go_on_to(None).map(|word| compound_term(&folded(&word))));
         terms
     }
 }

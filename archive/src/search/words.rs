@@ -50,9 +50,21 @@ impl Class {
 
 /// Where each word stands in a text. What is typed as one word and is several here is searched as a phrase. So
 /// `CS101` finds `CS 101`, and a run of Chinese finds itself within any longer run.
-pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
+pub fn words(text: &str) -> Words<'_> {
+    Words { text, end: 0 }
+}
+
+pub struct Words<'a> {
+    text: &'a str,
+    end: usize,
+}
+
+impl Iterator for Words<'_> {
+    type Item = Range<usize>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let (text, mut end) = (self.text, self.end);
         let (start, first) = loop {
             let (class, length) = Class::at(text, end)?;
             end += length;
@@ -60,19 +72,24 @@ pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
                 break (end - length, class);
             }
         };
+        if first == Class::Letter {
+            end += text.as_bytes()[end..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        }
         while let Some((class, length)) = Class::at(text, end)
             && (class == Class::Mark || (class == first && first != Class::Alone))
         {
             end += length;
         }
+        self.end = end;
         // C++ and C#.
         let sign = match &text.as_bytes()[start..] {
+            _ if end > start + 1 => 0,
             [b'A'..=b'Z' | b'a'..=b'z', b'+', b'+', ..] => 2,
             [b'A'..=b'G' | b'a'..=b'g', b'#', rest @ ..] if !rest.first().is_some_and(u8::is_ascii_alphanumeric) => 1,
             _ => 0,
         };
         Some(start..end + sign)
-    })
+    }
 }
 
 /// Thai, Lao, Myanmar, Khmer, kana, Hangul and Han.
@@ -93,6 +110,10 @@ pub fn fold(word: &str, out: &mut String) {
     if word.is_ascii() {
         out.push_str(&word[..word.len().min(MAX_WORD_CHARS)]);
         return out.make_ascii_lowercase();
+    }
+    // These have no other form.
+    if word.chars().all(|c| matches!(c, '一'..='鿿' | 'ぁ'..='ゖ' | 'ァ'..='ヺ')) {
+        return out.extend(word.chars().take(MAX_WORD_CHARS));
     }
     let mut last = ' ';
     let is_kept = |&c: &char| {
@@ -137,25 +158,42 @@ pub fn folded(word: &str) -> String {
 
 /// The words that are also written without what joins their parts, and written so: `email` for `e-mail`, and likewise
 /// for `O'Brien`, `Ph.D.` and `1,000`.
-pub fn compounds(text: &str) -> impl Iterator<Item = String> {
-    let joins = |left: &Range<usize>, right: &Range<usize>| {
-        let is_number = |part: &Range<usize>| text[part.clone()].starts_with(char::is_numeric);
-        match &text[left.end..right.start] {
+pub struct Compounds<'a> {
+    text: &'a str,
+    last: Option<Range<usize>>,
+    /// The parts before the last.
+    joined: String,
+}
+
+impl<'a> Compounds<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self { text, last: None, joined: String::new() }
+    }
+
+    /// Takes each of the text's words in turn, and then `None`. Gives the compound that ended before it, if one did.
+    pub fn go_on_to(&mut self, next: Option<Range<usize>>) -> Option<String> {
+        let last = std::mem::replace(&mut self.last, next.clone())?;
+        if next.is_some_and(|next| self.joins(&last, &next)) {
+            self.joined.push_str(&self.text[last]);
+            return None;
+        }
+        (!self.joined.is_empty()).then(|| std::mem::take(&mut self.joined) + &self.text[last])
+    }
+
+    fn joins(&self, left: &Range<usize>, right: &Range<usize>) -> bool {
+        let is_number = |part: &Range<usize>| self.text[part.clone()].starts_with(char::is_numeric);
+        match &self.text[left.end..right.start] {
             "-" | "‐" | "‑" | "'" | "’" | "ʼ" => !is_number(left) && !is_number(right),
             "." => !is_number(left) && !is_number(right) && left.len() <= 2 && right.len() <= 2,
             "," => is_number(left) && is_number(right) && right.len() == 3,
             _ => false,
         }
-    };
-    let mut words = words(text).peekable();
-    std::iter::from_fn(move || {
-        let (mut last, mut joined) = (words.next()?, String::new());
-        while let Some(next) = words.next_if(|next| joins(&last, next)) {
-            joined.push_str(&text[std::mem::replace(&mut last, next)]);
-        }
-        Some((!joined.is_empty()).then(|| joined + &text[last]))
-    })
-    .flatten()
+    }
+}
+
+pub fn compounds(text: &str) -> impl Iterator<Item = String> {
+    let mut compounds = Compounds::of(text);
+    words(text).map(Some).chain([None]).filter_map(move |word| compounds.go_on_to(word))
 }
 
 pub fn folded_words(text: &str) -> Vec<String> {
@@ -167,7 +205,7 @@ pub struct WordTokenizer;
 
 pub struct WordStream<'a> {
     text: &'a str,
-    words: Box<dyn Iterator<Item = Range<usize>> + 'a>,
+    words: Words<'a>,
     token: Token,
 }
 
@@ -175,7 +213,7 @@ impl Tokenizer for WordTokenizer {
     type TokenStream<'a> = WordStream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> WordStream<'a> {
-        WordStream { text, words: Box::new(words(text)), token: Token::default() }
+        WordStream { text, words: words(text), token: Token::default() }
     }
 }
 

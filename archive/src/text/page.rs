@@ -17,25 +17,18 @@ use super::shown::{self, END, HIDDEN, LOWERED_AGAIN, RAISED, STRUCK};
 use super::tidy::push_line;
 use super::{MAX_TEXT_BYTES, Placing, Prominence, Text, Type};
 use crate::digest::fingerprint;
-use crate::markup::{self, Base, Content, Element, attribute};
+use crate::markup::{self, Base, Content, Element, Tag, attribute};
 
-/// Elements that can stand inside a block. All others start a new line.
-const INLINE: [&str; 36] = [
-    "br", "a", "span", "code", "em", "strong", "b", "i", "abbr", "acronym", "bdi", "bdo", "big", "cite", "data", "del",
-    "dfn", "font", "ins", "kbd", "mark", "s", "samp", "small", "time", "tt", "u", "var", "wbr", "sub", "ruby", "rb",
-    "rt", "rp", "sup", "strike",
-];
 /// A line with more letters than this outside links is prose, whatever its wrapper is called.
 const PROSE_LETTERS: usize = 200;
-/// What a reader does not see, and the readings that stand above Chinese characters.
-const UNSEEN: [&str; 5] = ["template", "script", "style", "rt", "rp"];
 
 pub fn read(url: &Url, content: Content<'_>, is_xml: bool) -> Text {
     let links = Links::new(Base { url: url.clone(), charset: content.charset });
-    let page = Rc::new(RefCell::new(Page::new(links)));
+    let (page, mut tag) = (Rc::new(RefCell::new(Page::new(links))), Tag::default());
     let settings = Settings::new()
         .append_element_content_handler(element!("*", |element| {
-            let opened = page.borrow_mut().open(element);
+            tag.read(element);
+            let opened = page.borrow_mut().open(element, &tag);
             if opened == Opened::default() {
                 return Ok(());
             }
@@ -75,16 +68,29 @@ fn with_end_tags(page: Content<'_>) -> Vec<u8> {
     EMPTY.replace_all(&bytes, b"$0</$1>").into_owned()
 }
 
+/// Whether an element can stand inside a block. All others start a new line.
+#[rustfmt::skip]
+fn is_inline(tag: &str) -> bool {
+    matches!(tag, "br" | "a" | "span" | "code" | "em" | "strong" | "b" | "i" | "abbr" | "acronym" | "bdi" | "bdo" | "big"
+        | "cite" | "data" | "del" | "dfn" | "font" | "ins" | "kbd" | "mark" | "s" | "samp" | "small" | "time" | "tt" | "u"
+        | "var" | "wbr" | "sub" | "ruby" | "rb" | "rt" | "rp" | "sup" | "strike")
+}
+
+/// What a reader does not see, and the readings that stand above Chinese characters.
+fn is_unseen(tag: &str) -> bool {
+    matches!(tag, "template" | "script" | "style" | "rt" | "rp")
+}
+
 fn has_marks(line: &str) -> bool {
     !line.is_ascii() && line.contains(shown::is_a_mark)
 }
 
 /// As far as the element itself says. A style sheet can hide more.
-fn is_hidden(element: &Element<'_, '_>) -> bool {
+fn is_hidden(element: &Element<'_, '_>, tag: &Tag) -> bool {
     let hides = |style: String| {
         style.to_ascii_lowercase().replace(' ', "").split(';').any(|rule| rule.starts_with("display:none"))
     };
-    element.has_attribute("hidden") || element.get_attribute("style").is_some_and(hides)
+    tag.has("hidden") || tag.value(element, "style").is_some_and(hides)
 }
 
 /// What a start tag began, and its end tag must end.
@@ -154,10 +160,9 @@ impl Page {
         self.regions.last().copied().unwrap_or_default()
     }
 
-    fn open(&mut self, element: &Element<'_, '_>) -> Opened {
-        let tag = element.tag_name();
-        let mut opened =
-            Opened { block: !INLINE.contains(&&*tag), unseen: UNSEEN.contains(&&*tag), ..Opened::default() };
+    fn open(&mut self, element: &Element<'_, '_>, start: &Tag) -> Opened {
+        let tag = start.name.as_str();
+        let mut opened = Opened { block: !is_inline(tag), unseen: is_unseen(tag), ..Opened::default() };
         if opened.block {
             self.end_line();
         }
@@ -165,17 +170,17 @@ impl Page {
         if self.unseen > 0 {
             return opened;
         }
-        match element.get_attribute("lang") {
+        match start.value(element, "lang") {
             Some(language) if tag == "html" || tag == "body" => self.text.languages.declare(&language),
             Some(language) => self.text.languages.declare_for_a_part(&language),
             None => {}
         }
-        if let Some(region) = opened.block.then(|| self.region().started_by(&tag, element)).flatten() {
+        if let Some(region) = opened.block.then(|| self.region().started_by(start, element)).flatten() {
             self.regions.push(region);
             opened.region = true;
         }
         let prominence = if self.region().is_aside() { Prominence::Aside } else { Prominence::Content };
-        match &*tag {
+        match tag {
             "title" => opened.role = Some(Role::Title),
             "h1" => {
                 opened.role = Some(Role::MainHeading);
@@ -214,7 +219,7 @@ impl Page {
             }
             _ => {}
         }
-        opened.hidden = !matches!(&*tag, "html" | "body") && is_hidden(element);
+        opened.hidden = !matches!(tag, "html" | "body") && is_hidden(element, start);
         (self.struck, self.hidden) =
             (self.struck + usize::from(opened.struck), self.hidden + usize::from(opened.hidden));
         self.role = opened.role.or(self.role);
@@ -277,7 +282,10 @@ impl Page {
             }
         } else {
             self.follows_a_link = self.links.read(&words);
-            self.letters[usize::from(self.follows_a_link)] += words.chars().filter(|c| c.is_alphanumeric()).count();
+            self.letters[usize::from(self.follows_a_link)] += match words.is_ascii() {
+                true => words.bytes().filter(u8::is_ascii_alphanumeric).count(),
+                false => words.chars().filter(|c| c.is_alphanumeric()).count(),
+            };
             let mark = (self.hidden > 0).then_some(HIDDEN).or((self.struck > 0).then_some(STRUCK));
             self.line.extend(mark);
             self.line.push_str(&words);

@@ -19,10 +19,8 @@ pub fn tidy_line(text: &str, most: usize) -> String {
 
 /// Adds all of `line` to `text` as one line, unless it is blank.
 pub fn push_line(text: &mut String, line: &str) {
-    let (trimmed, is_plain) = (line.trim_ascii(), |byte: u8| matches!(byte, b' '..=b'~'));
-    if !trimmed.is_empty() && trimmed.bytes().all(is_plain) && !trimmed.contains("  ") {
-        text.extend((!text.is_empty()).then_some('\n'));
-        return text.push_str(trimmed);
+    if line.is_ascii() {
+        return push_ascii_line(text, line);
     }
     let is_gap = |c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}';
     for (number, word) in line.split(is_gap).filter(|word| !word.is_empty()).enumerate() {
@@ -33,5 +31,18 @@ pub fn push_line(text: &mut String, line: &str) {
             true => text.push_str(word),
             false => text.extend(word.nfc()),
         }
+    }
+}
+
+fn push_ascii_line(text: &mut String, line: &str) {
+    let (bytes, mut start, mut gap) = (line.as_bytes(), 0, '\n');
+    let is_gap = |at: usize| bytes.get(at).is_none_or(|byte| !byte.is_ascii_graphic());
+    while let Some(first) = (start..bytes.len()).find(|&at| !is_gap(at)) {
+        // Words with single spaces between them are copied at once.
+        start =
+            (first..bytes.len()).find(|&at| is_gap(at) && (bytes[at] != b' ' || is_gap(at + 1))).unwrap_or(bytes.len());
+        text.extend((!text.is_empty()).then_some(gap));
+        text.push_str(&line[first..start]);
+        gap = ' ';
     }
 }

@@ -1,7 +1,7 @@
 //! What a page leads to beyond the standard attributes: lazy loading, menus, handlers and scripts.
 
 use url::Url;
-use yearbook_archive::markup::{self, Base, Element, Role, Visitor, attribute};
+use yearbook_archive::markup::{self, Base, Element, Role, Tag, Visitor};
 
 use super::{Discovery, guess, hop_for, script};
 use crate::candidate::{Hop, extension};
@@ -129,26 +129,21 @@ impl<'a> Page<'a> {
 }
 
 impl Visitor for Page<'_> {
-    fn element(&mut self, element: &mut Element<'_, '_>, base: &Base) {
-        let tag = element.tag_name();
-        let value = |name: &str| attribute(element, name).unwrap_or_default();
+    fn element(&mut self, element: &mut Element<'_, '_>, start: &Tag, base: &Base) {
+        let (tag, names) = (start.name.as_str(), &start.attributes);
+        let value = |name: &str| start.value(element, name).unwrap_or_default();
         if tag == "a" {
             self.anchor = None;
             self.own_path.replace_range(.., base.url.path());
         }
-        let names: Vec<String> = element.attributes().iter().map(|attribute| attribute.name()).collect();
-        self.nofollow = names.iter().any(|name| name == "rel" && value(name).to_ascii_lowercase().contains("nofollow"));
+        self.nofollow = start.has("rel") && value("rel").to_ascii_lowercase().contains("nofollow");
         self.acts = names.iter().any(|name| actions::attribute_acts(name, || value(name)));
-        for name in names
-            .iter()
-            .filter(|name| {
-                !self.acts && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src"))
-            })
-            .collect::<Vec<_>>()
-        {
-            self.other_attribute(&tag, name, value(name).trim(), base);
+        for name in names {
+            if !self.acts && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src")) {
+                self.other_attribute(tag, name, value(name).trim(), base);
+            }
         }
-        if matches!(tag.as_str(), "a" | "area") && !self.acts {
+        if matches!(tag, "a" | "area") && !self.acts {
             let href = value("href");
             if let Some((_, code)) =
                 href.split_once(':').filter(|(scheme, _)| scheme.trim().eq_ignore_ascii_case("javascript"))
@@ -160,7 +155,7 @@ impl Visitor for Page<'_> {
             link.acts |= actions::label_acts(&value("alt"), &link.url);
         }
         self.hint = if tag == "a" { value("title") + &value("aria-label") } else { String::new() };
-        self.special_element(&tag, value, base);
+        self.special_element(tag, value, base);
     }
 
     fn url(&mut self, url: &Url, role: Role) -> Option<String> {

@@ -12,11 +12,11 @@ mod playlist;
 mod script;
 mod xml;
 
-use std::collections::HashMap;
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use flate2::read::GzDecoder;
+use foldhash::HashMap;
 use url::Url;
 use yearbook_archive::http::Head;
 use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES, Role, Visitor};
@@ -74,7 +74,7 @@ impl Discovery {
         }
         // Relative links on an error page lead to more error pages, without end. It still needs its styles.
         found.links.retain(|link| head.status < 400 || link.hop == Hop::Embed);
-        found.places = HashMap::new();
+        found.places = HashMap::default();
         found
     }
 

@@ -9,10 +9,10 @@ mod offers;
 mod tallies;
 
 use std::cell::Cell;
-use std::collections::HashSet;
-use std::hash::RandomState;
 use std::path::Path;
 
+use foldhash::HashSet;
+use foldhash::quality::RandomState;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use url::Url;
 
@@ -72,7 +72,7 @@ impl Frontier {
 
     fn of(database: Connection) -> Self {
         database.set_prepared_statement_cache_capacity(64);
-        Self { database, pending: Cell::new(0), recent: HashSet::new(), hasher: RandomState::new() }
+        Self { database, pending: Cell::new(0), recent: HashSet::default(), hasher: RandomState::default() }
     }
 
     /// Deletes some URLs from the file, for good.

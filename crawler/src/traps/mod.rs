@@ -15,7 +15,7 @@ pub use novelty::{Freshness, Novelty};
 pub use prose::Prose;
 pub use tokens::tokens;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
 /// How sure the crawl is that a URL is worth fetching, from the surest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +38,5 @@ impl Standing {
 
 /// The same within one build of the program. Nothing that outlives a crawl may depend on it.
 fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(value)
 }

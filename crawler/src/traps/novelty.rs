@@ -1,8 +1,8 @@
 //! Whether an answer brings anything that its host has not shown before in this crawl.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 use yearbook_archive::Sha1;
@@ -89,12 +89,7 @@ impl Novelty {
 
     /// Whether some page of the host has had the very same words, numbers and pictures before.
     pub fn repeats(&self, url: &Url, found: &Discovery) -> bool {
-        !self.is_new((
-            host_of(url),
-            Self::signature(found),
-            found.prose.phrases().collect::<Vec<_>>(),
-            &found.prose.numbers,
-        ))
+        !self.is_new((host_of(url), Self::signature(found), &found.prose.words, &found.prose.numbers))
     }
 
     /// A page that only echoes its own URL, or the filters that were chosen, says nothing new.
@@ -104,14 +99,15 @@ impl Novelty {
         let label = |word: u64| (site ^ word).rotate_left(17);
         // One new word in a known phrase is as likely an id for the request as it is news.
         let (mut new, mut odd_words) = (false, 0);
-        let mut own: Vec<u64> = Vec::new();
+        let (mut own, mut new_words) = (Vec::<u64>::new(), Vec::<u64>::new());
         for phrase in found.prose.phrases() {
             if !self.is_new((site, phrase)) {
                 continue;
             }
             own.clear();
             own.extend(phrase.iter().filter(|&word| !echoes.contains(word) && !self.holds(label(*word))));
-            let new_words: Vec<u64> = own.iter().copied().filter(|word| self.is_new((site, word))).collect();
+            new_words.clear();
+            new_words.extend(own.iter().filter(|word| self.is_new((site, word))));
             if let [word] = new_words[..]
                 && !self.is_new((site, "frame", own.iter().filter(|&&other| other != word).collect::<Vec<_>>()))
             {
@@ -165,7 +161,10 @@ impl Novelty {
     }
 
     fn insert(&self, key: u64) -> bool {
-        self.seen[key as usize % SLOTS].swap(mark(key), Relaxed) != mark(key)
+        // Not a swap, which would wait for memory at each word. One origin's pages are never judged at once.
+        let is_new = !self.holds(key);
+        self.seen[key as usize % SLOTS].store(mark(key), Relaxed);
+        is_new
     }
 
     fn holds(&self, key: u64) -> bool {
@@ -178,7 +177,7 @@ fn figures(url: &Url, found: &Discovery) -> u64 {
     let own: Vec<u64> = numbers(&url[Position::BeforePath..]).filter_map(|number| number.parse().ok()).collect();
     let naming =
         found.prose.numbers.iter().filter(|number| own.contains(number) || matches!(number, 100..1900 | 2200..));
-    hash((found.prose.phrases().collect::<Vec<_>>(), naming.collect::<Vec<_>>()))
+    hash((&found.prose.words, naming.collect::<Vec<_>>()))
 }
 
 fn mark(key: u64) -> u32 {

@@ -8,7 +8,7 @@ const STOP: u64 = 0;
 #[derive(Default)]
 pub struct Prose {
     /// Each word's hash, with [`STOP`] after each phrase.
-    words: Vec<u64>,
+    pub(super) words: Vec<u64>,
     /// The words of links that only change the page's own query, such as the names of filters.
     pub(super) labels: Vec<u64>,
     /// A bit for each of the numbers 1 to 28 that stands alone, as the days of a month do.
@@ -22,26 +22,32 @@ impl Prose {
         if let Ok(day @ 1..=28) = text.trim().parse::<u32>() {
             self.days |= 1 << (day - 1);
         }
-        for phrase in text.split(|c: char| !c.is_alphanumeric() && !c.is_whitespace() && !matches!(c, '-' | '\'' | '’'))
-        {
-            let start = self.words.len();
-            if start >= MAX_WORDS {
-                return;
+        let (mut phrase, mut after_number, mut word) = (self.words.len(), false, Word::EMPTY);
+        for (at, c) in text.char_indices().chain([(text.len(), '.')]) {
+            if is_in_words(c) {
+                word.push(at, c);
+                continue;
             }
             // The words on either side of a number go with it. In any language, that removes months and weekdays.
-            let mut after_number = false;
-            for word in words(phrase).take(MAX_WORDS) {
-                if is_number(word) {
-                    if !after_number && self.words.len() > start {
+            match std::mem::replace(&mut word, Word::EMPTY) {
+                Word { start: None, .. } => {}
+                // In scripts written without spaces a "word" is a whole clause, which a digit does not make a number.
+                Word { start: Some(start), has_a_digit: true, .. } if text[start..at].is_ascii() => {
+                    if !std::mem::replace(&mut after_number, true) && self.words.len() > phrase {
                         self.words.pop();
                     }
-                    self.numbers.extend(word.parse::<u64>().ok().filter(|_| self.numbers.len() < MAX_WORDS));
-                    after_number = true;
-                } else if !std::mem::take(&mut after_number) {
-                    self.words.push(word_hash(word));
+                    self.numbers.extend(text[start..at].parse::<u64>().ok().filter(|_| self.numbers.len() < MAX_WORDS));
+                }
+                Word { .. } if std::mem::take(&mut after_number) || self.words.len() >= MAX_WORDS => {}
+                Word { hash, .. } => self.words.push(hash),
+            }
+            if !c.is_whitespace() && !matches!(c, '-' | '\'' | '’') {
+                self.words.extend((self.words.len() > phrase).then_some(STOP));
+                (phrase, after_number) = (self.words.len(), false);
+                if phrase >= MAX_WORDS {
+                    return;
                 }
             }
-            self.words.extend((self.words.len() > start).then_some(STOP));
         }
     }
 
@@ -64,20 +70,46 @@ impl Prose {
     }
 }
 
+/// A word, as far as it has been read.
+struct Word {
+    start: Option<usize>,
+    /// FNV-1a, over the letters in lower case.
+    hash: u64,
+    has_a_digit: bool,
+}
+
+impl Word {
+    const EMPTY: Self = Self { start: None, hash: 0xcbf2_9ce4_8422_2325, has_a_digit: false };
+
+    #[inline]
+    fn push(&mut self, at: usize, c: char) {
+        self.start.get_or_insert(at);
+        let letter = match c {
+            '0'..='9' => return self.has_a_digit = true,
+            '\0'..='\x7f' => c.to_ascii_lowercase(),
+            _ if is_han_or_kana(c) => c,
+            _ if c.is_numeric() => return,
+            _ => c.to_lowercase().next().unwrap_or(c),
+        };
+        self.hash = (self.hash ^ u64::from(letter)).wrapping_mul(0x0100_0000_01b3);
+    }
+}
+
+/// These spare Unicode's tables.
+fn is_han_or_kana(c: char) -> bool {
+    matches!(c, '一'..='鿿' | 'ぁ'..='ゖ' | 'ァ'..='ヺ')
+}
+
+fn is_in_words(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphanumeric() } else { is_han_or_kana(c) || c.is_alphanumeric() }
+}
+
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+    text.split(|c| !is_in_words(c)).filter(|word| !word.is_empty())
 }
 
-/// In scripts written without spaces a "word" is a whole clause, which a digit does not make a number.
-fn is_number(word: &str) -> bool {
-    word.is_ascii() && word.bytes().any(|byte| byte.is_ascii_digit())
-}
-
-/// FNV-1a, over the letters in lower case.
-pub(super) fn word_hash(word: &str) -> u64 {
-    let letters = word
-        .chars()
-        .filter(|c| !c.is_numeric())
-        .map(|c| if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) });
-    letters.fold(0xcbf2_9ce4_8422_2325, |hash, c| (hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3))
+pub(super) fn word_hash(text: &str) -> u64 {
+    let mut word = Word::EMPTY;
+    text.char_indices().for_each(|(at, c)| word.push(at, c));
+    word.hash
 }

@@ -11,6 +11,9 @@ use crate::outcome::{Captured, Cause, Failure, Outcome, Reading};
 use crate::sign_in;
 use crate::traps::{Freshness, Novelty, tokens};
 
+/// An answer with more keeps its turn until the frontier has taken them in, so that long lists cannot pile up.
+const FEW_LINKS: usize = 500;
+
 impl Visitor {
     pub(super) async fn keep(
         self: &Arc<Self>,
@@ -36,12 +39,13 @@ impl Visitor {
             };
             return Ok(Outcome::Captured((captured, reading).into()));
         }
-        let permit = self.readings.acquire().await;
-        let job = job.clone();
-        let (reading, mut answer) =
-            self.blocking(move |visitor| Ok((visitor.read(&job, &mut answer.exchange)?, answer))).await?;
-        drop(permit);
-        self.blocking(move |visitor| Ok(Outcome::Captured((visitor.record(&mut answer)?, reading).into()))).await
+        let (turn, job) = (self.readings.clone().acquire_owned().await.ok(), job.clone());
+        self.blocking(move |visitor| {
+            let mut reading = visitor.read(&job, &mut answer.exchange)?;
+            reading.turn = turn.filter(|_| reading.links.len() > FEW_LINKS);
+            Ok(Outcome::Captured((visitor.record(&mut answer)?, reading).into()))
+        })
+        .await
     }
 
     pub(super) fn record(&self, answer: &mut Answer) -> Result<Captured, Halt> {
@@ -98,6 +102,7 @@ impl Visitor {
             is_generated,
             note,
             validators_lied,
+            turn: None,
         })
     }
 

@@ -73,7 +73,7 @@ pub struct Visitor {
     fetcher: Fetcher,
     novelty: Novelty,
     robots: RobotsCache,
-    readings: Semaphore,
+    readings: Arc<Semaphore>,
     /// The origins whose `favicon.ico` has been suggested.
     icons: Mutex<HashSet<String>>,
 }
@@ -121,7 +121,7 @@ impl Visitor {
             fetcher,
             novelty,
             robots,
-            readings: Semaphore::new(MAX_READINGS),
+            readings: Semaphore::new(MAX_READINGS).into(),
             icons,
         })
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use url::Url;
 use yearbook_archive::Capture;
 use yearbook_archive::http::Head;
-use yearbook_archive::markup::{Base, ContentType, Element, Role, Visitor, attribute};
+use yearbook_archive::markup::{Base, ContentType, Element, Role, Tag, Visitor, attribute};
 
 use crate::address::{Modifier, Wanted};
 use crate::assets::CLIENT_PATH;
@@ -51,15 +51,9 @@ impl<'a> Rewriter<'a> {
         self.has_client.then(script)?.rewritten()
     }
 
-    fn code_in_attributes(&mut self, element: &mut Element<'_, '_>, base: &Base) {
-        let names: Vec<String> = element
-            .attributes()
-            .iter()
-            .map(|own| own.name())
-            .filter(|name| name.starts_with("on") || name == "href")
-            .collect();
-        for (name, value) in names.iter().filter_map(|name| Some((name, attribute(element, name)?))).collect::<Vec<_>>()
-        {
+    fn code_in_attributes(&mut self, element: &mut Element<'_, '_>, tag: &Tag, base: &Base) {
+        let names = tag.attributes.iter().filter(|name| name.starts_with("on") || *name == "href");
+        for (name, value) in names.filter_map(|name| Some((name, attribute(element, name)?))).collect::<Vec<_>>() {
             let new = match value.split_once(':') {
                 _ if name != "href" => self.code(&value, base),
                 Some((scheme, code)) if scheme.trim().eq_ignore_ascii_case("javascript") => self
@@ -99,7 +93,7 @@ fn set(element: &mut Element<'_, '_>, name: &str, value: &str) {
 
 /// The attribute in which the client finds a live value.
 fn kept_name(name: &str) -> String {
-    format!("data-yb-{}", name.replace(':', "-"))
+    ["data-yb-", &name.replace(':', "-")].concat()
 }
 
 impl Visitor for Rewriter<'_> {
@@ -107,16 +101,16 @@ impl Visitor for Rewriter<'_> {
         Some(Modifier::for_role(role).path(self.date, url))
     }
 
-    fn element(&mut self, element: &mut Element<'_, '_>, base: &Base) {
-        let tag = element.tag_name();
-        if let Some(client) = self.client.take_if(|_| !matches!(tag.as_str(), "html" | "head")) {
+    fn element(&mut self, element: &mut Element<'_, '_>, start: &Tag, base: &Base) {
+        let tag = start.name.as_str();
+        if let Some(client) = self.client.take_if(|_| !matches!(tag, "html" | "head")) {
             element.before(&client.to_string(), ContentType::Html);
         }
         let has = |element: &Element<'_, '_>, name: &str, wanted: &[&str]| {
             attribute(element, name)
                 .is_some_and(|value| value.to_ascii_lowercase().split_whitespace().any(|word| wanted.contains(&word)))
         };
-        match tag.as_str() {
+        match tag {
             // The page's own policies name live hosts, and could hide from the archive which page is asking.
             "meta" if has(element, "http-equiv", &["content-security-policy", "x-dns-prefetch-control"]) => {
                 element.remove()
@@ -129,7 +123,7 @@ impl Visitor for Rewriter<'_> {
             "script" if has(element, "type", &["speculationrules"]) => element.remove(),
             // What is rewritten no longer has its hash.
             "link" | "script" => element.remove_attribute("integrity"),
-            "a" | "area" => element.remove_attribute("ping"),
+            "a" | "area" if start.has("ping") => element.remove_attribute("ping"),
             "iframe" => {
                 element.remove_attribute("csp");
                 // A frame with no origin could load nothing from the archive. It is as confined as the page is.
@@ -142,11 +136,14 @@ impl Visitor for Rewriter<'_> {
         if tag == "script" {
             self.script_type = attribute(element, "type").unwrap_or_default().trim().to_ascii_lowercase();
         }
-        self.code_in_attributes(element, base);
+        self.code_in_attributes(element, start, base);
     }
 
     fn changed(&mut self, element: &mut Element<'_, '_>, name: &str, live: &str) {
-        if let Some(document) = attribute(element, name).filter(|_| name == "srcdoc" && self.has_client) {
+        if name == "srcdoc"
+            && self.has_client
+            && let Some(document) = attribute(element, name)
+        {
             set(element, name, &format!("<script src=\"{CLIENT_PATH}\"></script>{document}"));
         }
         // A style changes by other ways too, so a kept value would go stale.
