@@ -51,7 +51,10 @@ impl Appliance {
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
         let bell = Arc::<Bell>::default();
         let crawls = Crawls::new(
-            Crawler::new(archive.clone(), runtime.clone()),
+            Crawler::new(
+                archive.clone(),
+                if address.is_some() { crate::priority::background()? } else { runtime.clone() },
+            ),
             archive.folder().clone(),
             stop.clone(),
             bell.clone(),

@@ -23,8 +23,8 @@ pub struct Crawls {
     running: Mutex<Vec<Arc<Run>>>,
     /// By collection, what stopped its last one, if a fault did.
     faults: Mutex<HashMap<String, String>>,
-    /// Whether to log how each crawl ends. A server does; a command tells its own user.
-    logged: bool,
+    /// Crawls are then logged, and give way to readers.
+    is_serving: bool,
 }
 
 /// A crawl on its thread.
@@ -54,14 +54,14 @@ impl Crawls {
         folder: DataFolder,
         stop: CancellationToken,
         bell: Arc<Bell>,
-        logged: bool,
+        is_serving: bool,
     ) -> Arc<Self> {
-        Arc::new(Self { crawler, folder, stop, bell, running: Mutex::default(), faults: Mutex::default(), logged })
+        Arc::new(Self { crawler, folder, stop, bell, running: Mutex::default(), faults: Mutex::default(), is_serving })
     }
 
     /// Starts a crawl. If the collection has one running, that one goes on under this plan.
     pub fn start(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
-        self.begin(plan, self.logged)
+        self.begin(plan, self.is_serving)
     }
 
     /// The same with nothing in the log.
@@ -79,7 +79,12 @@ impl Crawls {
         let run = Arc::new(Run { collection, state: Mutex::new(state), ended: Condvar::new() });
         running.push(run.clone());
         let (crawls, own) = (self.clone(), run.clone());
-        std::thread::spawn(move || crawls.drive(&own, logged));
+        std::thread::spawn(move || {
+            if crawls.is_serving {
+                crate::priority::give_way();
+            }
+            crawls.drive(&own, logged)
+        });
         run
     }
 

@@ -14,6 +14,7 @@ mod demo;
 mod exit;
 mod journal;
 mod metrics;
+mod priority;
 mod report;
 mod schedule;
 mod scheduler;

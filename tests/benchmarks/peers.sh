@@ -25,4 +25,4 @@ nginx_with '
   server { listen 127.0.0.3:80; root /usr/share/doc/postgresql-doc-15/html; }
   server { listen 127.0.0.4:80; root /usr/share/doc/apache2-doc/manual; }
   server { listen 127.0.0.5:80; root /usr/share/debian-reference; }'
-"$peers/cdxj-indexer/bin/python" -B tests/benchmarks/peers/compare.py "$program" "$peers" "$scratch"
+PYTHONPATH=$PWD/tests/benchmarks "$peers/cdxj-indexer/bin/python" -B tests/benchmarks/peers/compare.py "$program" "$peers" "$scratch"

@@ -4,7 +4,7 @@
 //! is never durable before it. Hashing and compression happen outside the lock.
 
 use std::collections::{HashMap, VecDeque};
-use std::io::{self, BufReader, BufWriter, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
@@ -19,10 +19,13 @@ use super::{Exchange, Provenance, seal_abandoned};
 use crate::index::original_key;
 use crate::payload::Stored;
 use crate::warc::field;
-use crate::{Archive, At, Location, Period, Result, Sha1, Sha256, Timestamp};
+use crate::{Archive, At, LedgerEntry, Location, Period, Result, Sha1, Sha256, Timestamp};
 
 /// How often the records synced so far are indexed.
 const INDEXING_PAUSE: Duration = Duration::from_millis(250);
+
+/// Each takes a few hundred bytes of memory until it is committed.
+const MAX_UNCOMMITTED: usize = 30_000;
 
 /// What the recorders of an archive share.
 #[derive(Default)]
@@ -34,6 +37,8 @@ pub(crate) struct Writing {
     arrivals: VecDeque<(Location, (Sha256, u16))>,
     /// How often the open file was abandoned. Each time, every recorder loses what it had not synced.
     faults: u64,
+    /// The last attempt to index has failed.
+    is_stalled: bool,
 }
 
 impl Writing {
@@ -80,7 +85,9 @@ impl Archive {
             let mut pause = INDEXING_PAUSE;
             while dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = INDEXING_PAUSE;
-                if let Err(fault) = archive.indexer.catch_up().and_then(|()| archive.forget_committed()) {
+                let indexed = archive.indexer.catch_up();
+                archive.writing.lock().is_stalled = indexed.is_err();
+                if let Err(fault) = indexed {
                     tracing::warn!("indexing failed, and will be tried again in a minute: {fault}");
                     pause = Duration::from_secs(60);
                 }
@@ -119,8 +126,12 @@ impl Archive {
 
     fn forget_committed(&self) -> Result<()> {
         let mut writing = self.writing.lock();
+        let mut entry = LedgerEntry::default();
         while let Some((location, key)) = writing.arrivals.front().cloned() {
-            if self.index().ledger.entry(&location.warc)?.indexed <= location.offset {
+            if entry.warc != *location.warc {
+                entry = self.index().ledger.entry(&location.warc)?;
+            }
+            if entry.indexed <= location.offset {
                 break;
             }
             writing.uncommitted.remove(&key);
@@ -143,9 +154,8 @@ impl Recorder {
             return self.record_revisit(exchange, &original);
         }
         let spool = self.archive.folder.spool();
-        let mut records = BufWriter::with_capacity(64 << 10, scratch(&spool));
+        let mut records = scratch(&spool);
         let referent = exchange.write_in_full(&self.provenance, &mut records).at(&spool)?;
-        let mut records = records.into_inner().at(&spool)?;
         let bytes = records.stream_position().and_then(|bytes| records.rewind().map(|()| bytes)).at(&spool)?;
 
         let mut writing = self.archive.writing.lock();
@@ -157,7 +167,7 @@ impl Recorder {
             drop(writing);
             return self.record_revisit(exchange, &original);
         }
-        let location = self.append(&mut writing, BufReader::with_capacity(256 << 10, records))?;
+        let location = self.append(&mut writing, BufReader::with_capacity(bytes.min(256 << 10) as usize, records))?;
         if whole {
             writing.uncommitted.insert((digests.sha256, status), referent);
             writing.arrivals.push_back((location, (digests.sha256, status)));
@@ -193,7 +203,14 @@ impl Recorder {
     pub fn sync(&self) -> Result<()> {
         self.with_open(&mut self.archive.writing.lock(), |open| {
             self.archive.sync_and_seal_if(open, |warc| warc.is_full(self.archive.limits.warc_size))
-        })
+        })?;
+        self.archive.forget_committed()
+    }
+
+    /// Whether a crawl should wait for the indexer. It never waits for one that fails: what it misses is lost.
+    pub fn is_far_ahead(&self) -> bool {
+        let writing = self.archive.writing.lock();
+        writing.arrivals.len() > MAX_UNCOMMITTED && !writing.is_stalled
     }
 
     /// Seals the open WARC, and returns when all of it can be found.

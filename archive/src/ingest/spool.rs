@@ -52,6 +52,6 @@ impl SpooledBody {
     /// The body from its start.
     pub fn reader(&mut self) -> io::Result<impl Read> {
         self.file.rewind()?;
-        Ok(BufReader::with_capacity(64 << 10, &mut self.file))
+        Ok(BufReader::with_capacity(if self.file.is_rolled() { 64 << 10 } else { 0 }, &mut self.file))
     }
 }

@@ -11,17 +11,15 @@ pub enum Syntax {
     Html,
 }
 
-/// `tag` and `name` are in lower case.
-pub fn syntax(tag: &str, name: &str, element: &Element<'_, '_>) -> Option<Syntax> {
-    let says =
-        |name: &str, value: &str| element.get_attribute(name).is_some_and(|own| own.trim().eq_ignore_ascii_case(value));
-    Some(match (tag, name) {
+pub fn syntax(name: &str, element: &Element<'_>) -> Option<Syntax> {
+    let says = |name: &str, value: &str| element.get(name).is_some_and(|own| own.trim().eq_ignore_ascii_case(value));
+    Some(match (element.name(), name) {
         (_, "style" | "fill" | "stroke" | "filter" | "mask" | "clip-path" | "cursor") => Syntax::Css,
         ("base", "href") => Syntax::Url(Role::Base),
         ("a" | "area", "href" | "xlink:href") | ("blockquote" | "q" | "ins" | "del", "cite") => Syntax::Url(Role::Link),
         ("img" | "frame" | "iframe", "longdesc") => Syntax::Url(Role::Link),
         ("link", "href") => {
-            let value = |name| element.get_attribute(name).unwrap_or_default();
+            let value = |name| element.get(name).unwrap_or_default();
             Syntax::Url(role_of_relation(&value("rel"), &value("as"))?)
         }
         ("form", "action") | ("button" | "input", "formaction") => Syntax::Url(Role::Form),

@@ -1,13 +1,12 @@
 //! A payload as a browser takes it: decoded, and with its format and charset settled.
 
-use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use lol_html::{HtmlRewriter, Settings, element};
 
+use super::{Token, tokenize};
 use crate::http::{self, Head};
 
 /// How much of a page is parsed, after decompression. It bounds the work that a small hostile file can cause.
@@ -165,15 +164,19 @@ fn xml_encoding(start: &[u8]) -> Option<&[u8]> {
 }
 
 fn meta_charset(start: &[u8]) -> Option<&'static Encoding> {
-    let found = Cell::new(None);
-    let settings = Settings::new().with_strict(false).append_element_content_handler(element!("meta", |meta| {
-        let direct = || Encoding::for_label_no_replacement(meta.get_attribute("charset")?.as_bytes());
-        let pragma = meta.get_attribute("http-equiv").filter(|name| name.eq_ignore_ascii_case("content-type"));
-        found.set(direct().or_else(|| pragma.and(charset_parameter(&meta.get_attribute("content")?))));
-        // Failing is how a handler stops the parser.
-        if found.get().is_some() { Err("found".into()) } else { Ok(()) }
-    }));
-    HtmlRewriter::new(settings, |_: &[u8]| {}).write(start).err().and(found.get())
+    let mut found = None;
+    let look = |token: Token<'_>| {
+        if let Token::Start(meta) = token
+            && meta.name() == "meta"
+        {
+            let direct = || Encoding::for_label_no_replacement(meta.get("charset")?.as_bytes());
+            let pragma = meta.get("http-equiv").filter(|name| name.eq_ignore_ascii_case("content-type"));
+            found = direct().or_else(|| pragma.and(charset_parameter(&meta.get("content")?)));
+        }
+        // Failing is how the parser is stopped.
+        found.map_or(Ok(()), |_| Err(io::ErrorKind::Other.into()))
+    };
+    tokenize(start, UTF_8, look).err().and(found)
 }
 
 /// The charset that a `Content-Type` value names.

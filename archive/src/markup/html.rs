@@ -1,113 +1,96 @@
 //! The walk over an HTML document, as a stream and in the document's own charset.
 
-use std::cell::RefCell;
 use std::io::{self, Read, Write};
 
 use encoding_rs::Encoding;
-use lol_html::html_content::{TextChunk, TextType};
-use lol_html::{AsciiCompatibleEncoding, HtmlRewriter, MemorySettings, Settings, doc_text, element, text};
 use url::Url;
 
 use super::attributes::{Syntax, syntax};
 use super::values::{walk_refresh, walk_srcset};
-use super::{Base, Content, ContentType, Element, MAX_MARKUP_BYTES, MAX_SOURCE_BYTES, Role, Tag, Visitor, walk_css};
+use super::{Base, Content, Element, MAX_SOURCE_BYTES, Role, TextKind, Token, Visitor, tokenize, walk_css};
 
 /// Documents within documents (`srcdoc`, `noscript`) that lie deeper are left as they are.
 const MAX_NESTING: usize = 4;
-/// It holds the tag that is being read, and each element whose end tag is omitted: about a million of those.
-const MAX_PARSER_BYTES: usize = 128 << 20;
 /// A visitor is shown about this much of one text node.
 const MAX_NODE_BYTES: usize = 1 << 20;
 
 /// Walks a page, and writes it to `out` with the visitor's changes. On an error, what was written is walked whole.
-pub fn walk_html(page: Content<'_>, url: &Url, visitor: &mut dyn Visitor, out: &mut dyn Write) -> io::Result<()> {
-    let base = Base { url: url.clone(), charset: page.charset };
+pub fn walk_html(page: Content<'_>, url: &Url, visitor: &mut dyn Visitor, out: &mut impl Write) -> io::Result<()> {
     let charset = page.charset;
-    Walk { base, base_settled: false, visitor, text: String::new(), depth: 0 }.run(page, charset, out)
+    Walk::new(Base { url: url.clone(), charset }, visitor, 0).run(page, charset, out)
 }
 
 /// Walks HTML that stands inside something else, such as a feed or a script's string. Gives it anew if it changed.
 pub fn walk_fragment(html: &str, base: &Base, visitor: &mut dyn Visitor) -> Option<String> {
-    Walk { base: base.clone(), base_settled: true, visitor, text: String::new(), depth: 0 }.nested(html)
+    Walk::new(base.clone(), visitor, 0).nested(html)
 }
 
-/// An attribute's value, with its character references resolved.
-pub fn attribute(element: &Element<'_, '_>, name: &str) -> Option<String> {
-    element.get_attribute(name).map(|value| htmlize::unescape_attribute(value).into_owned())
+/// The languages that stand as text within an element.
+#[derive(Clone, Copy)]
+enum Embedded {
+    Script,
+    Css,
+    Html,
 }
 
 struct Walk<'a> {
     base: Base,
     base_settled: bool,
     visitor: &'a mut dyn Visitor,
-    /// The text so far of the raw text element that the parser is in.
-    text: String,
+    /// What the last tag began.
+    embedded: Option<Embedded>,
+    /// The earlier pieces of the text node.
+    node: Vec<u8>,
     depth: usize,
 }
 
-impl Walk<'_> {
-    fn run(self, source: impl Read, charset: &'static Encoding, out: &mut dyn Write) -> io::Result<()> {
-        let (reads_text, node) = (self.visitor.reads_text(), RefCell::new(String::new()));
-        let (walk, mut tag) = (RefCell::new(self), Tag::default());
-        let mut settings = Settings::new()
-            .append_element_content_handler(text!("script", |chunk| {
-                walk.borrow_mut().whole_text(chunk, |walk, script| walk.visitor.script(script, &walk.base));
-                Ok(())
-            }))
-            .append_element_content_handler(element!("*", |element| {
-                tag.read(element);
-                Ok(walk.borrow_mut().element(element, &tag)?)
-            }))
-            .append_element_content_handler(text!("style", |chunk| {
-                walk.borrow_mut().whole_text(chunk, |walk, css| walk_css(css, &walk.base, walk.visitor));
-                Ok(())
-            }))
-            .append_element_content_handler(text!("noscript, noframes, noembed", |chunk| {
-                walk.borrow_mut().whole_text(chunk, Walk::nested);
-                Ok(())
-            }));
-        if reads_text {
-            settings = settings.append_document_content_handler(doc_text!(|chunk| {
-                let mut node = node.borrow_mut();
-                if !matches!(chunk.text_type(), TextType::ScriptData | TextType::RawText) && node.len() < MAX_NODE_BYTES
-                {
-                    node.push_str(chunk.as_str());
-                }
-                if chunk.last_in_text_node() {
-                    if !node.trim_ascii().is_empty() {
-                        walk.borrow_mut().visitor.text(&htmlize::unescape(node.as_str()));
-                    }
-                    node.clear();
-                }
-                Ok(())
-            }));
-        }
-        parse(settings, charset, source, out)
+impl<'a> Walk<'a> {
+    fn new(base: Base, visitor: &'a mut dyn Visitor, depth: usize) -> Self {
+        Self { base, base_settled: false, visitor, embedded: None, node: Vec::new(), depth }
     }
 
-    fn element(
-        &mut self,
-        element: &mut Element<'_, '_>,
-        tag: &Tag,
-    ) -> Result<(), lol_html::errors::AttributeNameError> {
-        self.visitor.element(element, tag, &self.base);
-        let mut bearers: Vec<(&str, Syntax)> = Vec::new();
-        for (syntax, name) in tag.attributes.iter().filter_map(|name| Some((syntax(&tag.name, name, element)?, name))) {
-            // Of a repeated attribute, browsers read the first.
-            if bearers.iter().all(|(earlier, _)| earlier != name) {
-                bearers.push((name, syntax));
+    fn run(mut self, source: impl Read, charset: &'static Encoding, out: &mut impl Write) -> io::Result<()> {
+        let reads_text = self.visitor.reads_text();
+        tokenize(source, charset, |token| match token {
+            Token::Start(mut element) => {
+                self.element(&mut element);
+                element.write(out)
             }
-        }
-        for (name, syntax) in bearers {
-            let value = attribute(element, name).unwrap_or_default();
+            Token::End { source, .. } => {
+                self.embedded = None;
+                out.write_all(source)
+            }
+            Token::Text { source, kind, is_last } => match self.embedded {
+                Some(language) => self.embedded_text(language, source, is_last, charset, out),
+                None if !reads_text || matches!(kind, TextKind::Script | TextKind::Raw) => out.write_all(source),
+                None => {
+                    self.text(source, is_last, charset);
+                    out.write_all(source)
+                }
+            },
+            Token::Other(source) => out.write_all(source),
+        })
+    }
+
+    fn element(&mut self, element: &mut Element<'_>) {
+        let embedded = match element.name() {
+            "script" => Some(Embedded::Script),
+            "style" => Some(Embedded::Css),
+            "noscript" | "noframes" | "noembed" => Some(Embedded::Html),
+            _ => None,
+        };
+        self.embedded = embedded.filter(|_| element.can_have_content());
+        self.visitor.element(element, &self.base);
+        for (name, value) in element.attributes() {
+            let Some(syntax) = syntax(name, element) else { continue };
+            let value = value();
             // A document within an attribute is the visitor's business even if it has no URL in it.
-            let new = self.value(&value, syntax).or_else(|| matches!(syntax, Syntax::Html).then(|| value.clone()));
-            if let Some(new) = new {
-                element.set_attribute(name, &new.replace('&', "&amp;"))?;
-                self.visitor.changed(element, name, &value);
+            if let Some(new) =
+                self.value(&value, syntax).or_else(|| matches!(syntax, Syntax::Html).then(|| value.to_string()))
+            {
+                self.visitor.change(element, name, &value, new);
             }
         }
-        Ok(())
     }
 
     fn value(&mut self, value: &str, syntax: Syntax) -> Option<String> {
@@ -124,16 +107,46 @@ impl Walk<'_> {
         }
     }
 
-    /// Holds back the chunks of a text node, so that `change` sees it whole. One that is too large passes unchanged.
-    fn whole_text(&mut self, chunk: &mut TextChunk<'_>, change: impl FnOnce(&mut Self, &str) -> Option<String>) {
-        self.text.push_str(chunk.as_str());
-        if self.text.len() as u64 > MAX_SOURCE_BYTES {
-            chunk.replace(&std::mem::take(&mut self.text), ContentType::Html);
-        } else if chunk.last_in_text_node() {
-            let text = std::mem::take(&mut self.text);
-            chunk.replace(&change(self, &text).unwrap_or(text), ContentType::Html);
-        } else {
-            chunk.remove();
+    fn text(&mut self, piece: &[u8], is_last: bool, charset: &'static Encoding) {
+        if (!is_last || !self.node.is_empty()) && self.node.len() < MAX_NODE_BYTES {
+            self.node.extend_from_slice(piece);
+        }
+        if is_last {
+            let node = if self.node.is_empty() { piece } else { &self.node };
+            if !node.trim_ascii().is_empty() {
+                self.visitor.text(&htmlize::unescape(charset.decode_without_bom_handling(node).0));
+            }
+            self.node.clear();
+        }
+    }
+
+    /// Holds back the pieces of a text node, so that it is walked whole. One that is too large passes unchanged.
+    fn embedded_text(
+        &mut self,
+        language: Embedded,
+        piece: &[u8],
+        is_last: bool,
+        charset: &'static Encoding,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        self.node.extend_from_slice(piece);
+        if self.node.len() as u64 > MAX_SOURCE_BYTES {
+            self.embedded = None;
+            return out.write_all(&std::mem::take(&mut self.node));
+        }
+        if !is_last {
+            return Ok(());
+        }
+        let node = std::mem::take(&mut self.node);
+        let text = charset.decode_without_bom_handling(&node).0;
+        let new = match language {
+            Embedded::Script => self.visitor.script(&text, &self.base),
+            Embedded::Css => walk_css(&text, &self.base, self.visitor),
+            Embedded::Html => self.nested(&text),
+        };
+        match new {
+            Some(new) => out.write_all(&charset.encode(&new).0),
+            None => out.write_all(&node),
         }
     }
 
@@ -141,53 +154,11 @@ impl Walk<'_> {
         if self.depth == MAX_NESTING {
             return None;
         }
-        let inner = Walk {
-            base: self.base.clone(),
-            base_settled: false,
-            visitor: self.visitor,
-            text: String::new(),
-            depth: self.depth + 1,
-        };
         let mut out = Vec::new();
-        inner.run(html.as_bytes(), encoding_rs::UTF_8, &mut out).ok()?;
+        Walk::new(self.base.clone(), self.visitor, self.depth + 1)
+            .run(html.as_bytes(), encoding_rs::UTF_8, &mut out)
+            .ok()?;
         String::from_utf8(out).ok().filter(|new| new != html)
-    }
-}
-
-fn too_large(problem: String) -> io::Error {
-    io::Error::new(io::ErrorKind::FileTooLarge, problem)
-}
-
-/// Feeds `source` to lol_html within the limits on size and memory, past which it fails with `FileTooLarge`.
-pub(crate) fn parse(
-    settings: Settings<'_, '_>,
-    charset: &'static Encoding,
-    mut source: impl Read,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let settings = settings
-        .with_strict(false)
-        .with_encoding(AsciiCompatibleEncoding::new(charset).unwrap_or_else(AsciiCompatibleEncoding::utf_8))
-        .with_memory_settings(MemorySettings::new().with_max_allowed_memory_usage(MAX_PARSER_BYTES));
-    let written = RefCell::new(Vec::new());
-    let mut rewriter = HtmlRewriter::new(settings, |bytes: &[u8]| written.borrow_mut().extend_from_slice(bytes));
-    let unparsable = |fault: lol_html::errors::RewritingError| {
-        too_large(format!("too many of its elements are open at once ({fault})"))
-    };
-    let (mut buffer, mut total) = (vec![0; 32 << 10], 0);
-    loop {
-        let count = source.read(&mut buffer)?;
-        total += count as u64;
-        if total > MAX_MARKUP_BYTES {
-            return Err(too_large(format!("the page is larger than {} MB", MAX_MARKUP_BYTES >> 20)));
-        }
-        if count == 0 {
-            rewriter.end().map_err(unparsable)?;
-            return out.write_all(&written.borrow());
-        }
-        rewriter.write(&buffer[..count]).map_err(unparsable)?;
-        out.write_all(&written.borrow())?;
-        written.borrow_mut().clear();
     }
 }
 

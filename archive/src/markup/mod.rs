@@ -5,9 +5,11 @@
 
 mod attributes;
 mod content;
+mod context;
 mod css;
+mod element;
 mod html;
-mod tag;
+mod tokens;
 mod values;
 
 use std::borrow::Cow;
@@ -18,10 +20,9 @@ use url::Url;
 pub(crate) use content::charset_parameter;
 pub use content::{Content, Format, MAX_MARKUP_BYTES, MAX_SOURCE_BYTES};
 pub use css::walk_css;
-pub(crate) use html::parse;
-pub use html::{attribute, walk_fragment, walk_html};
-pub use lol_html::html_content::{ContentType, Element};
-pub use tag::Tag;
+pub use element::Element;
+pub use html::{walk_fragment, walk_html};
+pub(crate) use tokens::{TextKind, Token, tokenize, too_large};
 pub use values::{walk_link_header, walk_refresh, walk_srcset};
 
 /// What a browser does with a URL.
@@ -46,10 +47,12 @@ pub trait Visitor {
     fn url(&mut self, url: &Url, role: Role) -> Option<String>;
 
     /// Called for each start tag, before its URLs.
-    fn element(&mut self, _element: &mut Element<'_, '_>, _tag: &Tag, _base: &Base) {}
+    fn element(&mut self, _element: &mut Element<'_>, _base: &Base) {}
 
-    /// Called after an attribute's value was replaced, with the value that it had.
-    fn changed(&mut self, _element: &mut Element<'_, '_>, _name: &str, _before: &str) {}
+    /// Called to give an attribute its new value.
+    fn change(&mut self, element: &mut Element<'_>, name: &str, _old: &str, new: String) {
+        element.set(name, new);
+    }
 
     /// Called for each selector in CSS that tests an attribute's value, such as `href` and `^="http"`.
     /// The answer, if any, takes its place.

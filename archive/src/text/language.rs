@@ -1,6 +1,7 @@
 //! Which languages a text is in, by its own word and by the look of it. Templates often declare the wrong one.
 
-use whatlang::{Detector, Lang};
+use foldhash::HashSet;
+use whatlang::{Detector, Info, Lang};
 
 use crate::search::Stemmers;
 
@@ -10,6 +11,7 @@ const SAMPLE_BYTES: usize = 600;
 const PROSE_BYTES: usize = 60;
 /// How many languages a text is stemmed in when nothing tells which it is.
 const GUESSES: usize = 3;
+const MIN_COMPARED_WORDS: usize = 30;
 
 #[derive(Debug, Default)]
 pub struct Languages {
@@ -32,7 +34,13 @@ impl Languages {
 
     pub(super) fn detect(&mut self, title: &str, body: &str) {
         let samples = samples(title, body);
-        let guesses: Vec<_> = samples.iter().filter_map(|sample| whatlang::detect(sample)).collect();
+        let first = whatlang::detect(&samples[0]);
+        let copy = |guess: &Info| Info::new(guess.script(), guess.lang(), guess.confidence());
+        let guess = |sample: &String| match &first {
+            Some(first) if first.is_reliable() && has_the_words_of(sample, &samples[0]) => Some(copy(first)),
+            _ => whatlang::detect(sample),
+        };
+        let guesses: Vec<_> = first.iter().map(copy).chain(samples[1..].iter().filter_map(guess)).collect();
         let sure: Vec<_> =
             guesses.iter().filter(|guess| guess.is_reliable()).filter_map(|guess| code_of(guess.lang())).collect();
         sure.iter().for_each(|code| self.stemmers.add(code));
@@ -58,6 +66,15 @@ impl Languages {
             (declared, seen) => declared.or(seen).or(likely),
         };
     }
+}
+
+/// Whether a third of a passage's words stand in another, as they seldom do across languages. That is far quicker
+/// to tell than its language.
+fn has_the_words_of(passage: &str, other: &str) -> bool {
+    let known: HashSet<&str> = other.split(' ').collect();
+    let words = passage.split(' ').filter(|word| word.starts_with(char::is_lowercase));
+    let (shared, all) = words.fold((0, 0), |(shared, all), word| (shared + usize::from(known.contains(word)), all + 1));
+    all >= MIN_COMPARED_WORDS && 3 * shared >= all
 }
 
 /// Passages of prose from the start, the middle and the end. There is always one.

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::tidy::tidy_line;
 use super::{Link, Prominence, Type};
-use crate::markup::{self, Base, Element, attribute};
+use crate::markup::{self, Base, Element};
 
 const MAX_TARGETS: usize = 50_000;
 /// Of the words for one target.
@@ -37,8 +37,8 @@ impl Links {
         }
     }
 
-    pub fn set_base(&mut self, element: &Element<'_, '_>) {
-        let base = attribute(element, "href").and_then(|reference| self.base.resolve(&reference));
+    pub fn set_base(&mut self, element: &Element<'_>) {
+        let base = element.get("href").and_then(|reference| self.base.resolve(&reference));
         if let Some(base) = base.filter(|_| self.base.url == self.page) {
             self.base.url = base;
             self.by_reference.clear();
@@ -46,9 +46,9 @@ impl Links {
     }
 
     /// Starts a link, if the element is one.
-    pub fn open(&mut self, anchor: &Element<'_, '_>, prominence: Prominence) -> bool {
+    pub fn open(&mut self, anchor: &Element<'_>, prominence: Prominence) -> bool {
         self.close();
-        let Some(reference) = attribute(anchor, "href") else { return false };
+        let Some(reference) = anchor.get("href") else { return false };
         let place = self.place_of(&reference);
         if let Some(link) = place.map(|place| &mut self.links[place]) {
             link.is_followed = true;
@@ -81,15 +81,14 @@ impl Links {
         self.read(" ");
     }
 
-    pub fn show(&mut self, picture: &Element<'_, '_>, alt: &str, prominence: Prominence) {
+    pub fn show(&mut self, picture: &Element<'_>, alt: &str, prominence: Prominence) {
         // A picture that is loaded late has a stand-in as its `src`.
-        let source = ["data-src", "data-lazy-src", "data-original", "src"]
-            .into_iter()
-            .filter_map(|name| attribute(picture, name));
-        let mut sources: Vec<String> = source.collect();
-        if let Some(choices) = attribute(picture, "srcset").filter(|_| sources.is_empty()) {
+        let source =
+            ["data-src", "data-lazy-src", "data-original", "src"].into_iter().filter_map(|name| picture.get(name));
+        let mut sources: Vec<_> = source.collect();
+        if let Some(choices) = picture.get("srcset").filter(|_| sources.is_empty()) {
             markup::walk_srcset(&choices, &self.base, &mut |url: &Url, _| {
-                sources.push(url.to_string());
+                sources.push(url.to_string().into());
                 None
             });
         }

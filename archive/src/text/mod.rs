@@ -4,6 +4,7 @@ mod documents;
 mod kind;
 mod language;
 mod links;
+mod open;
 mod page;
 mod reader;
 mod regions;

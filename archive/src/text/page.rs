@@ -1,59 +1,44 @@
 //! The text of an HTML page, gathered a line at a time as the parser streams past.
 
-use std::cell::RefCell;
 use std::io::{self, Read};
-use std::rc::Rc;
 use std::sync::LazyLock;
 
-use lol_html::html_content::TextType;
-use lol_html::{EndTagHandler, Settings, doc_text, element};
+use encoding_rs::Encoding;
 use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::links::Links;
+use super::open::OpenElements;
 use super::regions::Region;
 use super::shown::{self, END, HIDDEN, LOWERED_AGAIN, RAISED, STRUCK};
 use super::tidy::push_line;
 use super::{MAX_TEXT_BYTES, Placing, Prominence, Text, Type};
 use crate::digest::fingerprint;
-use crate::markup::{self, Base, Content, Element, Tag, attribute};
+use crate::markup::{self, Base, Content, Element, TextKind, Token};
 
 /// A line with more letters than this outside links is prose, whatever its wrapper is called.
 const PROSE_LETTERS: usize = 200;
 
 pub fn read(url: &Url, content: Content<'_>, is_xml: bool) -> Text {
-    let links = Links::new(Base { url: url.clone(), charset: content.charset });
-    let (page, mut tag) = (Rc::new(RefCell::new(Page::new(links))), Tag::default());
-    let settings = Settings::new()
-        .append_element_content_handler(element!("*", |element| {
-            tag.read(element);
-            let opened = page.borrow_mut().open(element, &tag);
-            if opened == Opened::default() {
-                return Ok(());
-            }
-            let page = page.clone();
-            match element.end_tag_handlers() {
-                Some(handlers) => {
-                    let close: EndTagHandler<'static> = Box::new(move |_| {
-                        page.borrow_mut().close(opened);
-                        Ok(())
-                    });
-                    handlers.push(close);
-                }
-                None => page.borrow_mut().close(opened),
-            }
-            Ok(())
-        }))
-        .append_document_content_handler(doc_text!(|chunk| {
-            page.borrow_mut().read(chunk.as_str(), chunk.text_type(), chunk.last_in_text_node());
-            Ok(())
-        }));
     let charset = content.charset;
+    let (mut page, mut open) = (Page::new(Links::new(Base { url: url.clone(), charset })), OpenElements::default());
     let source: Box<dyn Read> =
         if is_xml { Box::new(io::Cursor::new(with_end_tags(content))) } else { Box::new(content) };
-    let fault = markup::parse(settings, charset, source, &mut io::sink()).err();
-    let mut text = page.borrow_mut().finish();
+    let take = |token: Token<'_>| {
+        match token {
+            Token::Start(element) => match page.open(&element) {
+                opened if element.can_have_content() => open.push(element.name(), opened)?,
+                opened => page.close(opened),
+            },
+            Token::End { name, .. } => open.close(name).for_each(|opened| page.close(opened)),
+            Token::Text { source, kind, is_last } => page.read(source, kind, is_last, charset),
+            Token::Other(_) => {}
+        }
+        Ok(())
+    };
+    let fault = markup::tokenize(source, charset, take).err();
+    let mut text = page.finish();
     text.problem = fault.map(|fault| format!("its text ends early: {fault}"));
     text
 }
@@ -86,11 +71,11 @@ fn has_marks(line: &str) -> bool {
 }
 
 /// As far as the element itself says. A style sheet can hide more.
-fn is_hidden(element: &Element<'_, '_>, tag: &Tag) -> bool {
-    let hides = |style: String| {
+fn is_hidden(element: &Element<'_>) -> bool {
+    let hides = |style: &str| {
         style.to_ascii_lowercase().replace(' ', "").split(';').any(|rule| rule.starts_with("display:none"))
     };
-    tag.has("hidden") || tag.value(element, "style").is_some_and(hides)
+    element.attributes().any(|(name, value)| name == "hidden" || (name == "style" && hides(&value())))
 }
 
 /// What a start tag began, and its end tag must end.
@@ -119,8 +104,8 @@ struct Page {
     links: Links,
     /// Of all lines, in order.
     hasher: Sha256,
-    /// The text node so far. A character reference may be split between its chunks.
-    node: String,
+    /// The text node so far. A character may be split between its pieces.
+    node: Vec<u8>,
     line: String,
     /// How many letters and digits the line has outside links, and within them.
     letters: [usize; 2],
@@ -142,7 +127,7 @@ impl Page {
             text: Text { kind: Type::Html, ..Text::default() },
             links,
             hasher: Sha256::new(),
-            node: String::new(),
+            node: Vec::new(),
             line: String::new(),
             letters: [0; 2],
             follows_a_link: false,
@@ -160,8 +145,8 @@ impl Page {
         self.regions.last().copied().unwrap_or_default()
     }
 
-    fn open(&mut self, element: &Element<'_, '_>, start: &Tag) -> Opened {
-        let tag = start.name.as_str();
+    fn open(&mut self, element: &Element<'_>) -> Opened {
+        let tag = element.name();
         let mut opened = Opened { block: !is_inline(tag), unseen: is_unseen(tag), ..Opened::default() };
         if opened.block {
             self.end_line();
@@ -170,12 +155,12 @@ impl Page {
         if self.unseen > 0 {
             return opened;
         }
-        match start.value(element, "lang") {
+        match element.get("lang") {
             Some(language) if tag == "html" || tag == "body" => self.text.languages.declare(&language),
             Some(language) => self.text.languages.declare_for_a_part(&language),
             None => {}
         }
-        if let Some(region) = opened.block.then(|| self.region().started_by(start, element)).flatten() {
+        if let Some(region) = opened.block.then(|| self.region().started_by(element)).flatten() {
             self.regions.push(region);
             opened.region = true;
         }
@@ -213,13 +198,13 @@ impl Page {
                 }
             }
             "img" => {
-                let alt = attribute(element, "alt").unwrap_or_default();
+                let alt = element.get("alt").unwrap_or_default();
                 self.links.show(element, &alt, prominence);
                 self.add_line(&alt, true);
             }
             _ => {}
         }
-        opened.hidden = !matches!(tag, "html" | "body") && is_hidden(element, start);
+        opened.hidden = !matches!(tag, "html" | "body") && is_hidden(element);
         (self.struck, self.hidden) =
             (self.struck + usize::from(opened.struck), self.hidden + usize::from(opened.hidden));
         self.role = opened.role.or(self.role);
@@ -243,9 +228,9 @@ impl Page {
         self.line.extend(opened.raised.then_some(LOWERED_AGAIN));
     }
 
-    fn meta(&mut self, element: &Element<'_, '_>) {
-        let name = ["name", "property", "http-equiv"].into_iter().find_map(|name| element.get_attribute(name));
-        let Some((name, content)) = name.zip(attribute(element, "content")) else { return };
+    fn meta(&mut self, element: &Element<'_>) {
+        let name = ["name", "property", "http-equiv"].into_iter().find_map(|name| element.get(name));
+        let Some((name, content)) = name.zip(element.get("content")) else { return };
         let (name, metadata) = (name.to_ascii_lowercase(), &mut self.text.metadata);
         // Dublin Core, Open Graph and Google Scholar put a prefix before the same words.
         let bare =
@@ -262,22 +247,22 @@ impl Page {
             _ => return,
         };
         if value.trim().is_empty() {
-            *value = content;
+            *value = content.into();
         }
     }
 
-    fn read(&mut self, chunk: &str, kind: TextType, last: bool) {
-        let shown = self.unseen == 0 && !matches!(kind, TextType::ScriptData | TextType::RawText);
+    fn read(&mut self, piece: &[u8], kind: TextKind, is_last: bool, charset: &'static Encoding) {
+        let shown = self.unseen == 0 && !matches!(kind, TextKind::Script | TextKind::Raw);
         if shown && !self.is_full(self.line.len() + self.node.len()) {
-            self.node.push_str(chunk);
+            self.node.extend_from_slice(piece);
         }
-        if !last || self.node.is_empty() {
+        if !is_last || self.node.is_empty() {
             return;
         }
-        let words = htmlize::unescape(self.node.as_str());
+        let words = htmlize::unescape(charset.decode_without_bom_handling(&self.node).0);
         if self.role == Some(Role::Title) {
             // Within SVG it is a tooltip, and is parsed as other text is.
-            if kind == TextType::RCData && self.text.metadata.title.is_empty() {
+            if kind == TextKind::Escapable && self.text.metadata.title.is_empty() {
                 self.text.metadata.title = words.into();
             }
         } else {

@@ -1,6 +1,6 @@
 //! Which parts of a page are its menus and footers, by what its markup calls them.
 
-use crate::markup::{Element, Tag};
+use crate::markup::Element;
 
 const ROLES: [&str; 7] = ["navigation", "contentinfo", "banner", "complementary", "search", "menu", "menubar"];
 /// A class or id names an aside if a part of it ends in one of these, and none is among `QUALIFIERS`.
@@ -22,16 +22,16 @@ pub enum Region {
 
 impl Region {
     /// The region that an element starts within this one, if it starts any.
-    pub fn started_by(self, tag: &Tag, element: &Element<'_, '_>) -> Option<Self> {
-        match tag.name.as_str() {
+    pub fn started_by(self, element: &Element<'_>) -> Option<Self> {
+        match element.name() {
             "main" => return Some(Self::Content),
             "article" if self == Self::Unmarked => return Some(Self::Content),
             "nav" | "footer" | "aside" | "select" => return Some(Self::Aside),
             "header" if self != Self::Content => return Some(Self::Aside),
-            "div" | "section" | "ul" | "ol" | "table" | "td" | "form" if !tag.attributes.is_empty() => {}
+            "div" | "section" | "ul" | "ol" | "table" | "td" | "form" if element.attributes().next().is_some() => {}
             _ => return None,
         }
-        let value = |name| tag.value(element, name).unwrap_or_default().to_ascii_lowercase();
+        let value = |name| element.get(name).unwrap_or_default().to_ascii_lowercase();
         match value("role").trim() {
             "main" => Some(Self::Content),
             role if ROLES.contains(&role) => Some(Self::Aside),

@@ -17,6 +17,9 @@ const HOURS_RECHECK: Duration = Duration::from_secs(5);
 impl Crawl<'_> {
     /// Tells whether more could be started at once.
     pub(super) fn start_visits(&mut self) -> Result<bool> {
+        if self.visitor.recorder.is_far_ahead() {
+            return Ok(false);
+        }
         for _ in 0..MAX_BATCH {
             let room = self
                 .plan

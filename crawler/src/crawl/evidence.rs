@@ -130,7 +130,7 @@ impl Crawl<'_> {
                     }
                     Some(Freshness::Code) => {}
                     Some(Freshness::Stale | Freshness::Repeat) | None => {
-                        self.frontier.add(Tally::StaleRun, &family.pattern, 1)?;
+                        self.frontier.count(Tally::StaleRun, &family.pattern, 1)?;
                     }
                 }
             }
@@ -148,12 +148,12 @@ impl Crawl<'_> {
             if candidate.standing == Standing::Guess && captured.redirect.is_none() {
                 // A catch-all page is as much a miss as a 404.
                 let wrong = freshness.is_none() || (!leads_on && reading.substance == Substance::Page);
-                guess_keys(candidate).iter().try_for_each(|key| {
-                    self.frontier.add(Tally::WrongGuesses, key, if wrong { 1 } else { -1 }).map(drop)
-                })?;
+                guess_keys(candidate)
+                    .iter()
+                    .try_for_each(|key| self.frontier.count(Tally::WrongGuesses, key, if wrong { 1 } else { -1 }))?;
             }
             if let Some(key) = way_back_key(&candidate.url).filter(|_| reading.is_wall) {
-                self.frontier.add(Tally::Wall, &key, 1)?;
+                self.frontier.count(Tally::Wall, &key, 1)?;
             }
             reading
                 .signature
@@ -174,7 +174,7 @@ impl Crawl<'_> {
             .flatten()
             .map(|page| Families::of(&page.candidate.url));
         if let Some(listing) = listing.filter(|listing| listing.shape() != own.shape()) {
-            self.frontier.add(Tally::WeakRun, &listing.kind(), REPEAT_PENALTY)?;
+            self.frontier.count(Tally::WeakRun, &listing.kind(), REPEAT_PENALTY)?;
         }
         Ok(())
     }
@@ -213,15 +213,15 @@ impl Crawl<'_> {
     fn compare_tokens(&mut self, url: &Url, signature: i64, fresh: bool) -> Result<()> {
         for token in tokens(url) {
             match self.frontier.tally(Tally::TokenPage, &token.remainder)? {
-                0 => drop(self.frontier.add(Tally::TokenPage, &token.remainder, signature)?),
+                0 => self.frontier.count(Tally::TokenPage, &token.remainder, signature)?,
                 first if first == signature && !fresh => {
-                    self.frontier.add(Tally::TokenRepeats, &token.name, 1)?;
+                    self.frontier.count(Tally::TokenRepeats, &token.name, 1)?;
                     if self.frontier.add(Tally::TokenPageAgreed, &token.remainder, 1)? == 1 {
-                        self.frontier.add(Tally::TokenAgreed, &token.name, 1)?;
+                        self.frontier.count(Tally::TokenAgreed, &token.name, 1)?;
                     }
                 }
                 _ => {
-                    self.frontier.add(Tally::TokenDiffered, &token.name, 1)?;
+                    self.frontier.count(Tally::TokenDiffered, &token.name, 1)?;
                     if !self.is_session_id(&token.name)? {
                         let origins = self.frontier.unpark(&token.name, u32::MAX)?;
                         self.wake(origins);

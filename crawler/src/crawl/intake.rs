@@ -19,7 +19,7 @@ impl Crawl<'_> {
         self.unsaved = true;
         let (candidate, origin) = (&job.candidate, job.candidate.origin());
         self.control.progress.lock().activity = candidate.url.to_string();
-        self.frontier.add(Tally::Milliseconds, host_of(&candidate.url), took.as_millis() as i64)?;
+        self.frontier.count(Tally::Milliseconds, host_of(&candidate.url), took.as_millis() as i64)?;
         for (robots, captured) in &prelude.captures {
             self.count(robots, captured, 0)?;
         }
@@ -72,7 +72,7 @@ impl Crawl<'_> {
         }
 
         if reading.validators_lied {
-            self.frontier.add(Tally::Distrusted, host_of(url), 1)?;
+            self.frontier.count(Tally::Distrusted, host_of(url), 1)?;
         }
         // Any other status says nothing about the URL. A redirect that a redirect led to is found again if it matters.
         let dubious = candidate.standing != Standing::Firm && !judgement.leads_on;
@@ -129,13 +129,13 @@ impl Crawl<'_> {
         totals.fetched_bytes += captured.size;
         totals.new_bytes += if captured.recorded.revisit { 0 } else { captured.size };
         totals.stored_bytes += captured.recorded.bytes;
-        self.frontier.add(Tally::Urls, host_of(&candidate.url), 1)?;
-        self.frontier.add(Tally::Bytes, host_of(&candidate.url), captured.size as i64)?;
+        self.frontier.count(Tally::Urls, host_of(&candidate.url), 1)?;
+        self.frontier.count(Tally::Bytes, host_of(&candidate.url), captured.size as i64)?;
         if captured.status >= 500 {
-            self.frontier.add(Tally::ServerErrors, candidate.origin(), 1)?;
+            self.frontier.count(Tally::ServerErrors, candidate.origin(), 1)?;
         }
         if captured.unverified {
-            self.frontier.add(Tally::Unverified, candidate.origin(), 1)?;
+            self.frontier.count(Tally::Unverified, candidate.origin(), 1)?;
         }
         Ok(self.log.captured(candidate, captured, attempts)?)
     }

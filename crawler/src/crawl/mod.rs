@@ -259,7 +259,7 @@ impl<'a> Crawl<'a> {
         let totals = &mut self.summary.totals;
         *if failure.cause.is_deliberate() { &mut totals.left } else { &mut totals.failed } += 1;
         if !failure.cause.is_deliberate() {
-            self.frontier.add(Tally::Failures, host_of(&candidate.url), 1)?;
+            self.frontier.count(Tally::Failures, host_of(&candidate.url), 1)?;
         }
         self.unsaved = true;
         Ok(self.log.failed(candidate, failure, attempts)?)

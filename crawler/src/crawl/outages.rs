@@ -40,7 +40,7 @@ impl Crawl<'_> {
 
     /// Counts a fetch that failed through the host's fault, and hands the origin back to the queues.
     pub(super) fn note_fault(&mut self, job: &Job, failure: Failure) -> Result<()> {
-        self.frontier.add(Tally::Faults, &folder_of(&job.candidate), 1)?;
+        self.frontier.count(Tally::Faults, &folder_of(&job.candidate), 1)?;
         let health = self.queues.health(job.candidate.origin());
         // A few bad URLs that come round again and again are no outage.
         health.faults += u32::from(job.attempts == 0);

@@ -1,7 +1,9 @@
 //! What a page leads to beyond the standard attributes: lazy loading, menus, handlers and scripts.
 
+use std::borrow::Cow;
+
 use url::Url;
-use yearbook_archive::markup::{self, Base, Element, Role, Tag, Visitor};
+use yearbook_archive::markup::{self, Base, Element, Role, Visitor};
 
 use super::{Discovery, guess, hop_for, script};
 use crate::candidate::{Hop, extension};
@@ -81,7 +83,7 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn special_element(&mut self, tag: &str, value: impl Fn(&str) -> String, base: &Base) {
+    fn special_element<'v>(&mut self, tag: &str, value: impl Fn(&str) -> Cow<'v, str>, base: &Base) {
         match tag {
             "script" => self.script_type = value("type").trim().to_ascii_lowercase(),
             "title" | "h1" => self.in_heading = true,
@@ -101,7 +103,7 @@ impl<'a> Page<'a> {
                 }
             }
             "meta" => {
-                let name = (value("property") + &value("name") + &value("itemprop")).to_ascii_lowercase();
+                let name = ["property", "name", "itemprop"].map(&value).concat().to_ascii_lowercase();
                 let kind = name.trim_end_matches(":url").trim_end_matches(":secure_url").trim_end_matches(":src");
                 if ["image", "thumbnail", "thumbnailurl", "logo", ":audio"].iter().any(|ending| kind.ends_with(ending))
                 {
@@ -119,7 +121,7 @@ impl<'a> Page<'a> {
                     .filter(|_| !value("codebase").is_empty());
                 let (base, archives) = (folder.map_or_else(|| base.clone(), |url| Base::new(&url)), value("archive"));
                 let class = format!("{}.class", value("code").trim_end_matches(".class").replace('.', "/"));
-                for file in if archives.is_empty() { &class } else { &archives }.split(',') {
+                for file in if archives.is_empty() { &*class } else { &*archives }.split(',') {
                     self.found.resolve(&base, file, Hop::Embed);
                 }
             }
@@ -129,18 +131,17 @@ impl<'a> Page<'a> {
 }
 
 impl Visitor for Page<'_> {
-    fn element(&mut self, element: &mut Element<'_, '_>, start: &Tag, base: &Base) {
-        let (tag, names) = (start.name.as_str(), &start.attributes);
-        let value = |name: &str| start.value(element, name).unwrap_or_default();
+    fn element(&mut self, element: &mut Element<'_>, base: &Base) {
+        let (tag, value) = (element.name(), |name: &str| element.get(name).unwrap_or_default());
         if tag == "a" {
             self.anchor = None;
             self.own_path.replace_range(.., base.url.path());
         }
-        self.nofollow = start.has("rel") && value("rel").to_ascii_lowercase().contains("nofollow");
-        self.acts = names.iter().any(|name| actions::attribute_acts(name, || value(name)));
-        for name in names {
+        self.nofollow = element.get("rel").is_some_and(|relations| relations.to_ascii_lowercase().contains("nofollow"));
+        self.acts = element.attributes().any(|(name, value)| actions::attribute_acts(name, || value().into()));
+        for (name, value) in element.attributes() {
             if !self.acts && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src")) {
-                self.other_attribute(tag, name, value(name).trim(), base);
+                self.other_attribute(tag, name, value().trim(), base);
             }
         }
         if matches!(tag, "a" | "area") && !self.acts {
@@ -154,7 +155,10 @@ impl Visitor for Page<'_> {
         if let Some(link) = self.anchor.filter(|_| tag == "img").map(|place| &mut self.found.links[place]) {
             link.acts |= actions::label_acts(&value("alt"), &link.url);
         }
-        self.hint = if tag == "a" { value("title") + &value("aria-label") } else { String::new() };
+        self.hint.clear();
+        if tag == "a" {
+            self.hint.extend(["title", "aria-label"].map(value));
+        }
         self.special_element(tag, value, base);
     }
 

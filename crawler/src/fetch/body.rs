@@ -55,7 +55,7 @@ pub async fn receive(
         [first, rest @ ..] if !head.is_chunked() && rest.iter().all(|other| other == first) => first.parse().ok(),
         _ => None,
     };
-    let (mut piece, mut throttled) = (Vec::with_capacity(64 << 10), Duration::ZERO);
+    let (mut piece, mut throttled) = (Vec::with_capacity(if is_plain { 64 << 10 } else { 0 }), Duration::ZERO);
     let (truncation, cut_short) = loop {
         let deadline = limits.deadline + throttled;
         if is_plain && stated.is_some_and(|length| spool.length() >= length) {

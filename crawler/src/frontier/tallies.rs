@@ -53,11 +53,14 @@ impl Frontier {
         self.number("SELECT count FROM tallies WHERE kind = ? AND key = ?", [&kind.name(), key])
     }
 
-    /// Gives the new count.
+    pub fn count(&self, kind: Tally, key: &str, amount: i64) -> Result<()> {
+        let sql = "INSERT INTO tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3";
+        self.run(sql, params![kind.name(), key, amount]).map(drop)
+    }
+
+    /// The same, and gives the new count.
     pub fn add(&self, kind: Tally, key: &str, amount: i64) -> Result<i64> {
-        let sql =
-            "INSERT INTO tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3 RETURNING count";
-        self.number(sql, params![kind.name(), key, amount])
+        self.count(kind, key, amount).and_then(|()| self.tally(kind, key))
     }
 
     pub fn reset(&self, kind: Tally, key: &str) -> Result<()> {

@@ -13,6 +13,8 @@ use crate::traps::{Freshness, Novelty, tokens};
 
 /// An answer with more keeps its turn until the frontier has taken them in, so that long lists cannot pile up.
 const FEW_LINKS: usize = 500;
+/// A larger one gives up its turn before it is compressed, so that pages do not wait for films.
+const QUICK_BYTES: u64 = 4 << 20;
 
 impl Visitor {
     pub(super) async fn keep(
@@ -39,10 +41,11 @@ impl Visitor {
             };
             return Ok(Outcome::Captured((captured, reading).into()));
         }
-        let (turn, job) = (self.readings.clone().acquire_owned().await.ok(), job.clone());
+        let (mut turn, job) = (self.readings.clone().acquire_owned().await.ok(), job.clone());
         self.blocking(move |visitor| {
             let mut reading = visitor.read(&job, &mut answer.exchange)?;
-            reading.turn = turn.filter(|_| reading.links.len() > FEW_LINKS);
+            reading.turn = turn.take_if(|_| reading.links.len() > FEW_LINKS);
+            drop(turn.take_if(|_| answer.exchange.body.digests.length > QUICK_BYTES));
             Ok(Outcome::Captured((visitor.record(&mut answer)?, reading).into()))
         })
         .await

@@ -28,7 +28,7 @@ use crate::{Error, Plan, Result};
 use robots::RobotsCache;
 pub use validators::{Note, Oversize, Validators, is_audited};
 
-/// How many answers are parsed at once. Each can take tens of megabytes.
+/// How many answers are parsed and stored at once. Each can take tens of megabytes.
 const MAX_READINGS: usize = 4;
 /// A file so large that the disk has no room for it fails alone, and does not hold up the crawl.
 const LARGE_BYTES: u64 = 64 << 20;

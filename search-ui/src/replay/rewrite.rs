@@ -5,7 +5,7 @@ use serde_json::Value;
 use url::Url;
 use yearbook_archive::Capture;
 use yearbook_archive::http::Head;
-use yearbook_archive::markup::{Base, ContentType, Element, Role, Tag, Visitor, attribute};
+use yearbook_archive::markup::{Base, Element, Role, Visitor};
 
 use crate::address::{Modifier, Wanted};
 use crate::assets::CLIENT_PATH;
@@ -51,9 +51,9 @@ impl<'a> Rewriter<'a> {
         self.has_client.then(script)?.rewritten()
     }
 
-    fn code_in_attributes(&mut self, element: &mut Element<'_, '_>, tag: &Tag, base: &Base) {
-        let names = tag.attributes.iter().filter(|name| name.starts_with("on") || *name == "href");
-        for (name, value) in names.filter_map(|name| Some((name, attribute(element, name)?))).collect::<Vec<_>>() {
+    fn code_in_attributes(&mut self, element: &mut Element<'_>, base: &Base) {
+        for (name, value) in element.attributes().filter(|(name, _)| name.starts_with("on") || *name == "href") {
+            let value = value();
             let new = match value.split_once(':') {
                 _ if name != "href" => self.code(&value, base),
                 Some((scheme, code)) if scheme.trim().eq_ignore_ascii_case("javascript") => self
@@ -62,8 +62,7 @@ impl<'a> Rewriter<'a> {
                 _ => None,
             };
             if let Some(new) = new {
-                set(element, name, &new);
-                self.changed(element, name, &value);
+                self.change(element, name, &value, new);
             }
         }
     }
@@ -86,11 +85,6 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-fn set(element: &mut Element<'_, '_>, name: &str, value: &str) {
-    // Only a name that no browser would act on is refused.
-    let _ = element.set_attribute(name, &value.replace('&', "&amp;").replace('<', "&lt;"));
-}
-
 /// The attribute in which the client finds a live value.
 fn kept_name(name: &str) -> String {
     ["data-yb-", &name.replace(':', "-")].concat()
@@ -101,13 +95,14 @@ impl Visitor for Rewriter<'_> {
         Some(Modifier::for_role(role).path(self.date, url))
     }
 
-    fn element(&mut self, element: &mut Element<'_, '_>, start: &Tag, base: &Base) {
-        let tag = start.name.as_str();
+    fn element(&mut self, element: &mut Element<'_>, base: &Base) {
+        let tag = element.name();
         if let Some(client) = self.client.take_if(|_| !matches!(tag, "html" | "head")) {
-            element.before(&client.to_string(), ContentType::Html);
+            element.put_before(&client.to_string());
         }
-        let has = |element: &Element<'_, '_>, name: &str, wanted: &[&str]| {
-            attribute(element, name)
+        let has = |element: &Element<'_>, name: &str, wanted: &[&str]| {
+            element
+                .get(name)
                 .is_some_and(|value| value.to_ascii_lowercase().split_whitespace().any(|word| wanted.contains(&word)))
         };
         match tag {
@@ -120,35 +115,31 @@ impl Visitor for Rewriter<'_> {
             "link" if has(element, "rel", &["preconnect", "dns-prefetch"]) && !has(element, "rel", &["stylesheet"]) => {
                 element.remove()
             }
-            "script" if has(element, "type", &["speculationrules"]) => element.remove(),
+            "script" if has(element, "type", &["speculationrules"]) => element.set("type", "text/plain".into()),
             // What is rewritten no longer has its hash.
-            "link" | "script" => element.remove_attribute("integrity"),
-            "a" | "area" if start.has("ping") => element.remove_attribute("ping"),
+            "link" | "script" => element.unset("integrity"),
+            "a" | "area" => element.unset("ping"),
             "iframe" => {
-                element.remove_attribute("csp");
+                element.unset("csp");
                 // A frame with no origin could load nothing from the archive. It is as confined as the page is.
-                if let Some(sandbox) = attribute(element, "sandbox") {
-                    set(element, "sandbox", &format!("{sandbox} allow-same-origin"));
+                if let Some(sandbox) = element.get("sandbox") {
+                    element.set("sandbox", format!("{sandbox} allow-same-origin"));
                 }
             }
             _ => {}
         }
         if tag == "script" {
-            self.script_type = attribute(element, "type").unwrap_or_default().trim().to_ascii_lowercase();
+            self.script_type = element.get("type").unwrap_or_default().trim().to_ascii_lowercase();
         }
-        self.code_in_attributes(element, start, base);
+        self.code_in_attributes(element, base);
     }
 
-    fn changed(&mut self, element: &mut Element<'_, '_>, name: &str, live: &str) {
-        if name == "srcdoc"
-            && self.has_client
-            && let Some(document) = attribute(element, name)
-        {
-            set(element, name, &format!("<script src=\"{CLIENT_PATH}\"></script>{document}"));
-        }
+    fn change(&mut self, element: &mut Element<'_>, name: &str, live: &str, new: String) {
+        let is_a_document = name == "srcdoc" && self.has_client;
+        element.set(name, if is_a_document { format!("<script src=\"{CLIENT_PATH}\"></script>{new}") } else { new });
         // A style changes by other ways too, so a kept value would go stale.
         if name != "style" {
-            set(element, &kept_name(name), live);
+            element.set(&kept_name(name), live.into());
         }
     }
 

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pdf_oxide::PdfDocument;
+use pdf_oxide::converters::ConversionOptions;
 use pdf_oxide::object::Object;
 use pdf_oxide::optional_content::decode_pdf_text_string;
 
@@ -33,8 +34,10 @@ pub fn read(bytes: Vec<u8>, answer: &mut Answer) -> Outcome {
     answer.metadata(Metadata { title, author, description, keywords, created, modified, pixels: None })?;
     answer.tell(&Part::Language(string("Root", "Lang")))?;
 
+    // Looking for tables takes a fifth of the time, and parts more rows than it joins.
+    let options = ConversionOptions { extract_tables: false, ..ConversionOptions::default() };
     for page in 0..document.page_count().map_err(damaged)? {
-        match catch_unwind(AssertUnwindSafe(|| document.extract_text(page))) {
+        match catch_unwind(AssertUnwindSafe(|| document.extract_text_with_options(page, &options))) {
             Ok(Ok(words)) => answer.words(&words)?,
             _ => answer.tell(&Part::Problem(format!("page {} cannot be read", page + 1)))?,
         }

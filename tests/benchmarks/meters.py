@@ -6,15 +6,16 @@ import resource
 import socket
 import subprocess
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
-def cpu_of_command(*words, cwd=None, exits=(0,)):
+def cpu_of_command(*words, exits=(0,), **options):
     """CPU seconds, with those of its children."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    ended = subprocess.run(words, cwd=cwd, capture_output=True, timeout=900, check=False)
+    ended = subprocess.run(words, capture_output=True, timeout=900, check=False, **options)
     assert ended.returncode in exits, ended.stderr.decode()
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
@@ -30,13 +31,13 @@ def comes_to_listen(host, port, is_alive=lambda: True):
             socket.create_connection((host, port)).close()
             return True
         except OSError:
-            time.sleep(0.1)
+            time.sleep(0.001)
     return False
 
 
 class Server:
     def __init__(self, process):
-        self.proc = Path(f"/proc/{process.pid}")
+        self.process, self.proc, self.peak = process, Path(f"/proc/{process.pid}"), 0
 
     def cpu(self):
         ticks = (self.proc / "stat").read_text().rpartition(")")[2].split()[11:15]
@@ -45,6 +46,18 @@ class Server:
     def memory(self):
         """Resident bytes, mapped files aside."""
         return int((self.proc / "status").read_text().split("RssAnon:")[1].split()[0]) * 1024
+
+    def watch_memory(self):
+        """Keeps `peak` up to date, for as long as the process runs."""
+
+        def watch():
+            with suppress(OSError, IndexError):
+                while True:
+                    self.peak = max(self.peak, self.memory())
+                    time.sleep(0.02)
+
+        threading.Thread(target=watch, daemon=True).start()
+        return self
 
 
 @contextmanager
@@ -91,5 +104,9 @@ def latencies(ask, queries, warming=30, rounds=10):
         start = time.perf_counter()
         ask(query)
         times.append(time.perf_counter() - start)
-    times = sorted(times[warming * len(queries) :])
+    return percentiles(times[warming * len(queries) :])
+
+
+def percentiles(times):
+    times = sorted(times)
     return times[len(times) // 2], times[len(times) * 99 // 100]
