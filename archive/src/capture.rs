@@ -133,7 +133,7 @@ impl Capture {
 
     /// The same for captures of one URL that have the same text.
     pub(crate) fn text(&self) -> Option<u32> {
-        self.version.map(|id| (id >> 32) as u32)
+        self.version.map(crate::index::Version::text_of)
     }
 
     pub fn change_since(&self, earlier: &Self) -> Change {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::custody::{Act, Effect, Hosts, Release, Rule, Rules, UrlPattern};
+use crate::index::url_of_key;
 use crate::index::{FIELDS, Place, Snapshot};
 use crate::{Archive, Capture, Period, Reach, Reader, Result, Sha1, Timestamp, View};
 
@@ -49,9 +50,7 @@ impl Archive {
             .snapshot
             .keys_where(|segment, document| content.is_in(segment.digest(document), segment.version(document)))?
         {
-            by_key.extend(
-                key.split_once(' ').and_then(|(key, url)| Some((key.to_string(), url.parse::<url::Url>().ok()?))),
-            );
+            by_key.extend(url_of_key(&key).parse::<url::Url>().ok().map(|url| (crate::surt(&url), url)));
         }
         let mut preview =
             Preview { captures, copies: Vec::new(), outside_the_period: Vec::new(), copy_rules: Vec::new() };

@@ -1,12 +1,11 @@
 //! A walk over the keys of all segments, in order.
 
-use std::sync::Arc;
-
+use tantivy::TantivyError;
 use tantivy::termdict::TermStreamer;
-use tantivy::{DocId, TantivyError};
 
-use super::{Segment, Snapshot, put_in_order};
-use crate::{Capture, Result, Timestamp};
+use super::postings::Postings;
+use super::{Segment, Snapshot};
+use crate::Result;
 
 pub struct Cursor<'a> {
     prefix: String,
@@ -30,7 +29,7 @@ impl Snapshot {
 }
 
 impl<'a> Cursor<'a> {
-    /// The SURT and the exact URL that it stands at, with a space between them.
+    /// The [`capture_key`](super::capture_key) that it stands at.
     pub fn key(&self) -> Option<&str> {
         self.streams.iter().map(|(_, terms)| terms.key()).min().and_then(|key| str::from_utf8(key).ok())
     }
@@ -49,36 +48,12 @@ impl<'a> Cursor<'a> {
     /// Moves past a key, and gives it with its captures, whether or not they are taken down.
     pub fn read(&mut self) -> Result<Option<(String, Postings<'a>)>> {
         let Some(key) = self.key().map(String::from) else { return Ok(None) };
-        let mut rows = Vec::new();
-        for &(segment, ref terms) in self.streams.iter().filter(|(_, terms)| terms.key() == key.as_bytes()) {
-            let documents = segment.with_postings(&segment.keys, terms.value())?;
-            rows.extend(documents.into_iter().map(|document| (segment.time(document), segment, document)));
-        }
-        rows.sort_by_key(|(time, ..)| *time);
-        let url = key.split_once(' ').map_or("", |(_, url)| url).into();
+        let here = self.streams.iter().filter(|(_, terms)| terms.key() == key.as_bytes());
+        let postings = Postings::of(
+            &key,
+            here.map(|(segment, terms)| Ok((*segment, segment.with_postings(&segment.keys, terms.value())?))),
+        )?;
         self.skip();
-        Ok(Some((key, Postings { url, rows })))
-    }
-}
-
-/// One URL's captures, of which only the times are read so far.
-pub struct Postings<'a> {
-    url: Arc<str>,
-    rows: Vec<(Timestamp, &'a Segment, DocId)>,
-}
-
-impl Postings<'_> {
-    /// Those from a time on, and the last so many before it, oldest first. Also tells whether that is all.
-    pub fn since(&self, time: Timestamp, before: usize) -> (Vec<Capture>, bool) {
-        let start = self.rows.partition_point(|(own, ..)| *own < time).saturating_sub(before);
-        // The captures of one second are put in order together.
-        let start =
-            self.rows.get(start).map_or(start, |(first, ..)| self.rows.partition_point(|(own, ..)| own < first));
-        let mut captures = self.rows[start..]
-            .iter()
-            .map(|&(_, segment, document)| segment.capture(document, self.url.clone()))
-            .collect();
-        put_in_order(&mut captures);
-        (captures, start == 0)
+        Ok(Some((key, postings)))
     }
 }

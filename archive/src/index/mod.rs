@@ -4,8 +4,10 @@
 
 mod cursor;
 pub(crate) mod generations;
+mod keys;
 mod ledger;
 mod names;
+mod postings;
 mod purge;
 mod schema;
 mod shard;
@@ -25,10 +27,11 @@ use parking_lot::RwLock;
 use crate::{Result, durable};
 pub(crate) use cursor::Cursor;
 pub(crate) use generations::Generations;
+pub(crate) use keys::{capture_key, url_of_key};
 use ledger::Ledger;
 pub use ledger::{LedgerEntry, Stretch};
 pub(crate) use purge::purge;
-pub(crate) use schema::{FIELDS, Place, capture_key, original_key};
+pub(crate) use schema::{FIELDS, Place, original_key};
 pub use shard::ShardSummary;
 pub(crate) use shard::{Original, Segment, Shard};
 pub(crate) use snapshot::{Snapshot, put_in_order};
@@ -39,7 +42,7 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-const LAYOUT: &str = "5\n";
+const LAYOUT: &str = "6\n";
 
 pub(crate) struct Index {
     folder: PathBuf,

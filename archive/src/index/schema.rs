@@ -9,8 +9,9 @@ use tantivy::TantivyDocument;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
 use url::Url;
 
+use super::capture_key;
 use crate::digest::fingerprint;
-use crate::{Capture, Kind, Sha1, Sha256, Timestamp, surt};
+use crate::{Capture, Kind, Sha1, Sha256, Timestamp};
 
 pub const WORDS: &str = "words";
 
@@ -18,7 +19,7 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(Fields::new);
 
 pub struct Fields {
     pub schema: Schema,
-    /// The SURT, a space, and the exact URL.
+    /// A [`capture_key`].
     pub key: Field,
     /// On captures that can be a revisit's original: [`original_key`] of each digest that the payload is known by.
     pub original: Field,
@@ -196,10 +197,6 @@ impl Fields {
         document.add_text(self.collection, &*capture.collection);
         document
     }
-}
-
-pub fn capture_key(url: &Url) -> String {
-    format!("{} {url}", surt(url))
 }
 
 /// The term for a payload digest, whichever way its label is spelt.

@@ -6,21 +6,12 @@ use std::sync::Arc;
 use tantivy::{DocId, TantivyError, Term};
 use url::Url;
 
-use super::schema::{FIELDS, capture_key};
-use super::{Original, Place, Segment, Shard, SpanTable};
+use super::{FIELDS, Original, Place, Segment, Shard, SpanTable, capture_key, url_of_key};
 use crate::{Capture, Location, Result, Timestamp};
 
 pub struct Snapshot {
     pub shards: Vec<Arc<Shard>>,
     pub spans: SpanTable,
-}
-
-/// How a URL's history ends.
-pub enum Past {
-    Nothing,
-    /// With a capture that [has served](Capture::has_served), and is the only one of its second.
-    Served(Capture),
-    Other,
 }
 
 impl Snapshot {
@@ -34,30 +25,7 @@ impl Snapshot {
     }
 
     pub fn history_of_key(&self, key: &str) -> Result<Vec<Capture>> {
-        let url: Arc<str> = key.split_once(' ').map_or("", |(_, url)| url).into();
-        let (term, mut captures) = (Term::from_field_text(FIELDS.key, key), Vec::new());
-        for segment in self.segments() {
-            captures
-                .extend(segment.with_term(&term)?.into_iter().map(|document| segment.capture(document, url.clone())));
-        }
-        put_in_order(&mut captures);
-        Ok(captures)
-    }
-
-    /// It reads only the times of the earlier captures.
-    pub fn past(&self, url: &Url) -> Result<Past> {
-        let (term, mut rows) = (Term::from_field_text(FIELDS.key, &capture_key(url)), Vec::new());
-        for segment in self.segments() {
-            rows.extend(
-                segment.with_term(&term)?.into_iter().map(|document| (segment.time(document), segment, document)),
-            );
-        }
-        let Some(&(time, segment, document)) = rows.iter().max_by_key(|(time, ..)| *time) else {
-            return Ok(Past::Nothing);
-        };
-        let (last, is_alone) =
-            (segment.capture(document, url.as_str().into()), rows.iter().filter(|row| row.0 == time).count() == 1);
-        Ok(if is_alone && last.has_served() { Past::Served(last) } else { Past::Other })
+        Ok(self.postings(key)?.all())
     }
 
     /// The keys that have a capture which passes a test. It reads the whole index.
@@ -76,7 +44,7 @@ impl Snapshot {
         let mut found = Vec::new();
         for segment in self.segments() {
             segment.each_under(FIELDS.companion, prefix, |key, documents| {
-                let url = String::from_utf8_lossy(key).split_once(' ').and_then(|(_, url)| Url::parse(url).ok());
+                let url = Url::parse(&url_of_key(&String::from_utf8_lossy(key))).ok();
                 found.extend(
                     documents.into_iter().filter_map(|document| {
                         Some((url.clone()?, segment.time(document), segment.location(document)))

@@ -136,10 +136,11 @@ impl SpanTable {
     }
 
     /// All spans of the versions in the end of a history, which starts with a conclusive capture that the table has.
-    /// `None` if it turns out not to. Any later spans that a crash has left in the table count for nothing.
-    pub fn carried_on(&self, latest: &[Capture]) -> Option<Vec<Span>> {
+    /// `None` if it turns out not to. Later spans that a crash has left in the table count for nothing, and so do
+    /// those that a purge has left of a version that `is_new` to the shards.
+    pub fn carried_on(&self, latest: &[Capture], is_new: impl Fn(u64) -> bool) -> Option<Vec<Span>> {
         let (first, mut spans) = (latest.first()?, spans_of(latest));
-        let versions: HashSet<u64> = spans.iter().map(|span| span.version).collect();
+        let versions: HashSet<u64> = spans.iter().map(|span| span.version).filter(|&id| !is_new(id)).collect();
         let mut earlier: Vec<Span> =
             versions.into_iter().flat_map(|version| self.of(version)).filter(|span| span.first <= first.time).collect();
         if let Some(version) = first.version {
@@ -207,7 +208,10 @@ fn map(path: &Path) -> Result<Arc<Mmap>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::{Kind, Location, Sha1};
 
     fn span(version: u64, first: i64, next_change: Option<i64>) -> Span {
         Span {
@@ -236,5 +240,65 @@ mod tests {
         }
         assert_eq!(table.of(7).collect::<Vec<_>>(), again);
         assert_eq!(table.of(u64::MAX).count(), 0);
+    }
+
+    /// Version 0 stands for none.
+    fn capture(time: usize, (version, status, hops, is_public): (u64, u16, u8, bool)) -> Capture {
+        Capture {
+            url: "http://campus.test/".into(),
+            time: Timestamp(time as i64 + 1),
+            status,
+            media_type: "".into(),
+            kind: Kind::Response,
+            digest: Some(Sha1([0; 20])),
+            size: 1,
+            truncated: false,
+            unverified: false,
+            is_public,
+            collection: "".into(),
+            location: Location { warc: "".into(), offset: 0 },
+            length: 1,
+            version: Some(version.wrapping_mul(u64::MAX / 3)).filter(|&id| id != 0),
+            hops,
+            reads_as_html: false,
+            charset: "".into(),
+            redirect: None,
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn spans_that_are_carried_on_are_those_of_the_whole_history(
+            captures in prop::collection::vec((0..4u64, prop::sample::select(vec![200u16, 200, 503]), 0..3u8, prop::bool::weighted(0.9)), 2..12),
+            committed in any::<prop::sample::Index>(),
+            has_crashed in any::<bool>(),
+        ) {
+            let mut history: Vec<Capture> = captures.into_iter().enumerate().map(|(time, own)| capture(time, own)).collect();
+            let last = committed.index(history.len());
+            history[last].status = 200;
+            let folder = tempfile::tempdir().unwrap();
+            SpanTable::create(folder.path()).unwrap();
+            let stored = spans_of(if has_crashed { &history } else { &history[..=last] });
+            let is_new = |id| history[..=last].iter().all(|capture| capture.version != Some(id));
+            let purged = (1..4).map(|n| span(n * (u64::MAX / 3), 1, Some(2))).filter(|span| is_new(span.version));
+            let stored: Vec<Span> = stored.into_iter().chain(purged).collect();
+            let table = SpanTable::open(folder.path()).unwrap().updated(folder.path(), &stored).unwrap();
+            let table = table.updated(folder.path(), &table.carried_on(&history[last..], is_new).unwrap()).unwrap();
+            for version in history.iter().filter_map(|capture| capture.version) {
+                let expected: Vec<_> = spans_of(&history).into_iter().filter(|span| span.version == version).collect();
+                prop_assert_eq!(table.of(version).collect::<Vec<_>>(), expected);
+            }
+        }
+
+        #[test]
+        fn a_version_is_found_however_the_ids_lie(mut ids in prop::collection::vec(prop_oneof![any::<u64>(), 0..9u64], 0..300), other in any::<u64>()) {
+            ids.sort_unstable();
+            let rows: Vec<Row> = ids.iter().map(|&id| span(id, 1, None).to_row()).collect();
+            for id in ids.iter().chain([&other]) {
+                prop_assert_eq!(rows_of(&rows, *id).len(), ids.iter().filter(|own| *own == id).count());
+            }
+        }
     }
 }

@@ -41,6 +41,11 @@ impl Version {
         Self { id: own ^ (links >> 32), text_hash, text }
     }
 
+    /// The same for the ids of one URL's versions that have the same text.
+    pub fn text_of(id: u64) -> u32 {
+        (id >> 32) as u32
+    }
+
     pub fn document(&self, url: &Url, vocabulary: &mut Vocabulary) -> TantivyDocument {
         let mut document = TantivyDocument::new();
         self.add_words(url, vocabulary, &mut document);

@@ -15,10 +15,10 @@ use tantivy::store::{Compressor, ZstdCompressor};
 use url::Url;
 
 use super::shard::{Indexed, Manifest, open_index};
-use super::snapshot::{Past, put_in_order};
-use super::{FIELDS, Index, Original, Shard, Snapshot, Version, shard_path, spans_of};
+use super::snapshot::put_in_order;
+use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, shard_path, spans_of};
 use crate::search::Vocabulary;
-use crate::{At, Capture, Location, Result, Timestamp, durable};
+use crate::{At, Capture, Location, Period, Result, Timestamp, durable};
 
 const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
@@ -47,6 +47,13 @@ struct Pending {
     versions: HashSet<u64>,
     /// How the committed histories end, of the URLs that were asked about.
     pasts: HashMap<Url, Past>,
+}
+
+enum Past {
+    Nothing,
+    /// It ends with a capture that [has served](Capture::has_served), and is the only one of its second.
+    Served(Capture),
+    Other,
 }
 
 pub struct Latest {
@@ -156,7 +163,13 @@ impl ShardWriter {
     /// good capture, as a crawl's do, that is the first, so a page costs no more in its tenth year than in its first.
     pub fn latest(&mut self, url: &Url) -> Result<Latest> {
         if !self.pending.pasts.contains_key(url) {
-            self.pending.pasts.insert(url.clone(), self.committed.past(url)?);
+            let committed = self.committed.postings(&capture_key(url))?;
+            let past = match committed.nearest(Period::ALWAYS).filter(Capture::has_served) {
+                Some(last) => Past::Served(last),
+                None if committed.is_empty() => Past::Nothing,
+                None => Past::Other,
+            };
+            self.pending.pasts.insert(url.clone(), past);
         }
         let mut captures = self.pending.captures.get(url).cloned().unwrap_or_default();
         let is_whole = match &self.pending.pasts[url] {
@@ -193,7 +206,11 @@ impl ShardWriter {
         let mut spans = Vec::new();
         for url in self.uncommitted_urls() {
             let Latest { captures, is_whole } = self.latest(&url)?;
-            let known = if is_whole { Some(spans_of(&captures)) } else { self.committed.spans.carried_on(&captures) };
+            let known = if is_whole {
+                Some(spans_of(&captures))
+            } else {
+                self.committed.spans.carried_on(&captures, |id| self.pending.versions.contains(&id))
+            };
             spans.extend(known.map_or_else(|| self.history(&url).map(|history| spans_of(&history)), Ok)?);
         }
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;

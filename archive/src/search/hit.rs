@@ -10,8 +10,8 @@ use super::matching::{Context, Found, Match};
 use super::query::Query;
 use super::ranking::SMALL_PIXELS;
 use super::snippet::{Highlighter, Snippet};
-use crate::index::{StoredVersion, link_key};
-use crate::{Capture, Metadata, Result, Timestamp, Type};
+use crate::index::{StoredVersion, Version, link_key};
+use crate::{Metadata, Result, Timestamp, Type};
 
 /// A result names at most this many of its copies.
 const MAX_COPIES: usize = 20;
@@ -100,7 +100,7 @@ impl Describer<'_> {
             url,
             timestamp,
             snippet: highlighter.snippet(&[&stored.body, &stored.metadata.description, &stored.asides]),
-            versions: history.iter().filter_map(Capture::text).collect::<HashSet<_>>().len(),
+            versions: history.iter().map(|(_, version)| Version::text_of(*version)).collect::<HashSet<_>>().len(),
             copies: copies.into_iter().map(|(url, _)| url).collect(),
             more_copies,
             run: stand.run,
@@ -121,15 +121,15 @@ impl Describer<'_> {
         Ok(Some(hit))
     }
 
-    fn history(&self, url: &str) -> Result<Vec<Capture>> {
-        Url::parse(url).map_or(Ok(Vec::new()), |url| self.context.view.history(&url))
+    fn history(&self, url: &str) -> Result<Vec<(Timestamp, u64)>> {
+        Url::parse(url).map_or(Ok(Vec::new()), |url| self.context.view.sightings(&url))
     }
 
     /// The last one that the search reaches, or the first if it asks when words were added.
-    fn capture_in(&self, Stand { span, .. }: &Stand, history: &[Capture]) -> Timestamp {
+    fn capture_in(&self, Stand { span, .. }: &Stand, history: &[(Timestamp, u64)]) -> Timestamp {
         let when = &self.context.when;
         let reached = span.first..=span.last.min(when.period.to);
-        let times = history.iter().filter(|capture| capture.version == Some(span.version)).map(|capture| capture.time);
+        let times = history.iter().filter(|(_, version)| *version == span.version).map(|(time, _)| *time);
         // A picture's span is cut to that of a page, which was captured at other moments.
         let nearest = |wanted: Timestamp| times.clone().min_by_key(|time| time.0.abs_diff(wanted.0)).unwrap_or(wanted);
         let last =
@@ -146,13 +146,12 @@ impl Describer<'_> {
     /// The first of a page's pictures that is archived and is no icon.
     fn thumbnail(&self, page: &StoredVersion, time: Timestamp) -> Result<Option<Memento>> {
         for picture in page.pictures.iter().filter(|picture| !picture.is_aside).take(MAX_THUMBNAILS_TRIED) {
-            let captures = self.history(&picture.url)?.into_iter().filter(|capture| capture.version.is_some());
-            let Some(capture) = captures.min_by_key(|capture| capture.time.0.abs_diff(time.0)) else { continue };
-            if let Some((segment, document)) =
-                self.context.view.snapshot.version(capture.version.unwrap_or_default())?
+            let nearest = self.history(&picture.url)?.into_iter().min_by_key(|(own, _)| own.0.abs_diff(time.0));
+            if let Some((timestamp, version)) = nearest
+                && let Some((segment, document)) = self.context.view.snapshot.version(version)?
                 && segment.versions.shorter_side(document).is_some_and(|side| side >= SMALL_PIXELS)
             {
-                return Ok(Some(Memento { url: picture.url.clone(), timestamp: capture.time }));
+                return Ok(Some(Memento { url: picture.url.clone(), timestamp }));
             }
         }
         Ok(None)
@@ -171,8 +170,7 @@ impl Describer<'_> {
             .unwrap_or_default();
         let highlighter = Highlighter::new(&self.query.wanted(), versions.stemmers(document), self.context.budget);
         hit.snippet = highlighter.snippet(&[&stored.body, &stored.metadata.title]);
-        let times =
-            self.history(&url)?.into_iter().filter(|capture| capture.version == Some(id)).map(|capture| capture.time);
+        let times = self.history(&url)?.into_iter().filter(|(_, version)| *version == id).map(|(time, _)| time);
         hit.shown_on =
             times.min_by_key(|time| time.0.abs_diff(hit.timestamp.0)).map(|timestamp| Memento { url, timestamp });
         Ok(())

@@ -52,6 +52,10 @@ impl View {
     /// The capture to replay for a URL and a date: the last one within the date's period, or else the nearest to it.
     /// A redirect that leads back round to the URL, as a check for cookies does, is never the one.
     pub fn nearest(&self, url: &Url, period: Period, preference: Preference) -> Result<Option<Capture>> {
+        // No rule below prefers another to this one, so the rest of a long history need not be read.
+        if let Some(good) = self.only_nearest(url, period)?.filter(Capture::has_served) {
+            return Ok(Some(good));
+        }
         let is_named = |capture: &Capture| period == Period::at(capture.time) && capture.digest.is_some();
         if preference == Preference::Nearest
             && period.from == period.to

@@ -6,8 +6,8 @@ use tantivy::DocId;
 use url::Url;
 
 use super::View;
-use crate::index::{Segment, Span, capture_key, put_in_order, spans_of};
-use crate::{Capture, Result, Timestamp, surt};
+use crate::index::{Segment, Span, capture_key, put_in_order, spans_of, url_of_key};
+use crate::{Capture, Period, Result, Timestamp, surt};
 
 /// A segment's versions whose URLs some takedown is about, in order, each with whether it covers all time.
 pub type Veiled = Arc<Vec<(DocId, bool)>>;
@@ -21,6 +21,27 @@ impl View {
     /// The captures of exactly this URL, oldest first.
     pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
         self.captures_with_keys([capture_key(url)])
+    }
+
+    /// The time and version of those that have one. It is quicker than their [`history`](Self::history).
+    pub(crate) fn sightings(&self, url: &Url) -> Result<Vec<(Timestamp, u64)>> {
+        let key = capture_key(url);
+        let postings = self.snapshot.postings(&key)?;
+        let is_covered = self.rules.as_ref().is_some_and(|rules| !rules.about_key(&key).is_empty());
+        let sees_all = !is_covered && !self.withholds(url.host_str().unwrap_or_default());
+        Ok(sees_all.then(|| postings.versions()).flatten().unwrap_or_else(|| {
+            self.seen_of(&key, postings.all())
+                .iter()
+                .filter_map(|capture| Some((capture.time, capture.version?)))
+                .collect()
+        }))
+    }
+
+    /// The capture nearest to a period, if the URL has had one spelling and there is no doubt which that is.
+    pub(super) fn only_nearest(&self, url: &Url, period: Period) -> Result<Option<Capture>> {
+        let mut keys = self.snapshot.keys(&format!("{} ", surt(url)), 2)?;
+        let Some(key) = keys.pop_first().filter(|_| keys.is_empty()) else { return Ok(None) };
+        Ok(self.seen_of(&key, Vec::from_iter(self.snapshot.postings(&key)?.nearest(period))).pop())
     }
 
     /// Whether a takedown covers a URL at a time, so that it is not to be named either.
@@ -40,7 +61,7 @@ impl View {
     /// Those of an exact URL's captures that the reader may see.
     pub(super) fn seen_of(&self, key: &str, mut history: Vec<Capture>) -> Vec<Capture> {
         let takedowns = self.rules.as_ref().map(|rules| rules.about_key(key)).unwrap_or_default();
-        let url = || key.split_once(' ').and_then(|(_, url)| Url::parse(url).ok());
+        let url = || Url::parse(&url_of_key(key)).ok();
         let withholds = self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
         history.retain(|capture| {
             (capture.is_public || !withholds) && !takedowns.iter().any(|rule| rule.period.contains(capture.time))

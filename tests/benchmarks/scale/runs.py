@@ -26,7 +26,7 @@ QUERIES += [f"{campus.word(50)}+{campus.word(200)}", "%22the+object%22", "except
 
 
 def row(what, figure, most=None):
-    verdict = "| " if most is None else f"{most} | {'Yes' if figure <= most else 'No'}"
+    verdict = "|" if most is None else f"{most} | {'Yes' if figure <= most else 'No'}"
     print(f"| {what} | {figure:,.{0 if figure >= 100 else 2}f} | {verdict} |", flush=True)
 
 
@@ -190,6 +190,7 @@ def decade():
             if number in (12, 120):
                 middle = time.strftime("%Y%m", time.gmtime(time.time() + (number // 2 - 121) * MONTH_SECONDS))
                 reading[number] = reading_costs(archive, middle)
+                print(reading[number], file=sys.stderr)
         row("Month 2, CPU s", costs[2])
         row("Month 120 against it", costs[120] / costs[2], 1.5)
         row("The mean of the last year against it", mean(costs[n] for n in range(109, 121)) / costs[2])

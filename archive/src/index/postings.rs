@@ -1,0 +1,73 @@
+//! One URL's captures, of which only the times are read so far. A decade has 120, and most questions need one.
+
+use std::sync::Arc;
+
+use tantivy::{DocId, Term};
+
+use super::{FIELDS, Segment, Snapshot, put_in_order, url_of_key};
+use crate::{Capture, Period, Result, Timestamp};
+
+pub struct Postings<'a> {
+    url: Arc<str>,
+    /// By time.
+    rows: Vec<(Timestamp, &'a Segment, DocId)>,
+}
+
+impl Snapshot {
+    /// Whether or not they are taken down.
+    pub fn postings(&self, key: &str) -> Result<Postings<'_>> {
+        let term = Term::from_field_text(FIELDS.key, key);
+        Postings::of(key, self.segments().map(|segment| Ok((segment, segment.with_term(&term)?))))
+    }
+}
+
+impl<'a> Postings<'a> {
+    pub(super) fn of(key: &str, found: impl Iterator<Item = Result<(&'a Segment, Vec<DocId>)>>) -> Result<Self> {
+        let mut rows = Vec::new();
+        for in_one in found {
+            let (segment, documents) = in_one?;
+            rows.extend(documents.into_iter().map(|document| (segment.time(document), segment, document)));
+        }
+        rows.sort_by_key(|(time, ..)| *time);
+        Ok(Self { url: url_of_key(key).into(), rows })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<Capture> {
+        self.from(0)
+    }
+
+    /// Those from a time on, and the last so many before it, oldest first. Also tells whether that is all.
+    pub fn since(&self, time: Timestamp, before: usize) -> (Vec<Capture>, bool) {
+        let start = self.rows.partition_point(|(own, ..)| *own < time).saturating_sub(before);
+        // The captures of one second are put in order together.
+        let start =
+            self.rows.get(start).map_or(start, |(first, ..)| self.rows.partition_point(|(own, ..)| own < first));
+        (self.from(start), start == 0)
+    }
+
+    /// The last within a period or else the nearest to it, if it is the only one of its second.
+    pub fn nearest(&self, period: Period) -> Option<Capture> {
+        let &(time, segment, document) = self.rows.iter().rev().min_by_key(|(time, ..)| period.distance_to(*time))?;
+        let is_alone = self.rows.iter().filter(|(own, ..)| *own == time).count() == 1;
+        is_alone.then(|| segment.capture(document, self.url.clone()))
+    }
+
+    /// The time and version of each that has one, oldest first. `None` if two share a second.
+    pub fn versions(&self) -> Option<Vec<(Timestamp, u64)>> {
+        let versions =
+            self.rows.iter().filter_map(|&(time, segment, document)| Some((time, segment.version(document)?)));
+        self.rows.is_sorted_by(|a, b| a.0 < b.0).then(|| versions.collect())
+    }
+
+    fn from(&self, start: usize) -> Vec<Capture> {
+        let read = |&(_, segment, document): &(_, &Segment, _)| segment.capture(document, self.url.clone());
+        let mut captures = self.rows[start..].iter().map(read).collect();
+        put_in_order(&mut captures);
+        captures
+    }
+}
