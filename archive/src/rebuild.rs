@@ -38,7 +38,7 @@ impl Archive {
             }
             let path = self.folder.sealed_path(warc);
             next.extend(warc.as_str().into(), path.metadata().at(&path)?.len());
-            next.catch_up()?;
+            next.catch_up(false)?;
         }
         next.settle(&mut |_| {})?;
 

@@ -65,5 +65,5 @@ fn the_sheet_leads_to_the_very_bytes_and_notices_damage() {
 
     flip_a_bit(&yearbook.data.join("warcs").join(&files[1]), offsets[1].parse::<u64>().unwrap() + 400);
     server.get(&target).says(&["Do not rely on this capture", "!agrees with its digests", "!ten florins"]);
-    assert_eq!(server.get(wacz).status, 500);
+    assert!(!server.get(wacz).whole);
 }

@@ -286,7 +286,7 @@ mod tests {
             let stored: Vec<Span> = stored.into_iter().chain(purged).collect();
             let table = SpanTable::open(folder.path()).unwrap().updated(folder.path(), &stored).unwrap();
             let table = table.updated(folder.path(), &table.carried_on(&history[last..], is_new).unwrap()).unwrap();
-            for version in history.iter().filter_map(|capture| capture.version) {
+            for version in spans_of(&history).iter().map(|span| span.version) {
                 let expected: Vec<_> = spans_of(&history).into_iter().filter(|span| span.version == version).collect();
                 prop_assert_eq!(table.of(version).collect::<Vec<_>>(), expected);
             }

@@ -36,11 +36,12 @@ impl Indexer {
         self.backlog.lock().insert(warc, durable_length);
     }
 
-    /// Indexes the backlog, and commits when a commit is due.
-    pub fn catch_up(&self) -> Result<()> {
+    /// Indexes the backlog, and commits when a commit is due or `is_awaited`.
+    pub fn catch_up(&self, is_awaited: bool) -> Result<()> {
         let mut slot = self.writer.lock();
         let writer = self.index_backlog(slot.take(), &mut |_| {})?;
-        *slot = writer.map_or(Ok(None), |writer| self.commit_if_due(writer))?;
+        let commit = if is_awaited { Self::commit } else { Self::commit_if_due };
+        *slot = writer.map_or(Ok(None), |writer| commit(self, writer))?;
         Ok(())
     }
 
@@ -78,6 +79,11 @@ impl Indexer {
 
     pub fn index(&self) -> Arc<Index> {
         self.index.read().clone()
+    }
+
+    /// Whether some durable part of a file may not be committed yet.
+    pub fn awaits(&self, warc: &str) -> bool {
+        self.backlog.lock().contains_key(warc)
     }
 
     pub fn has_backlog(&self) -> bool {

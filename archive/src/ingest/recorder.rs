@@ -19,7 +19,7 @@ use super::{Exchange, Provenance, seal_abandoned};
 use crate::index::original_key;
 use crate::payload::Stored;
 use crate::warc::field;
-use crate::{Archive, At, LedgerEntry, Location, Period, Result, Sha1, Sha256, Timestamp};
+use crate::{Archive, At, Location, Period, Result, Sha1, Sha256, Timestamp};
 
 /// How often the records synced so far are indexed.
 const INDEXING_PAUSE: Duration = Duration::from_millis(250);
@@ -85,7 +85,8 @@ impl Archive {
             let mut pause = INDEXING_PAUSE;
             while dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = INDEXING_PAUSE;
-                let indexed = archive.indexer.catch_up();
+                let is_awaited = archive.writing.lock().arrivals.len() > MAX_UNCOMMITTED;
+                let indexed = archive.indexer.catch_up(is_awaited);
                 archive.writing.lock().is_stalled = indexed.is_err();
                 if let Err(fault) = indexed {
                     tracing::warn!("indexing failed, and will be tried again in a minute: {fault}");
@@ -124,20 +125,22 @@ impl Archive {
         open.take_if(|warc| ripe(warc)).map_or(Ok(()), OpenWarc::seal)
     }
 
-    fn forget_committed(&self) -> Result<()> {
-        let mut writing = self.writing.lock();
-        let mut entry = LedgerEntry::default();
-        while let Some((location, key)) = writing.arrivals.front().cloned() {
-            if entry.warc != *location.warc {
-                entry = self.index().ledger.entry(&location.warc)?;
+    fn forget_committed(&self) {
+        let writing = &mut *self.writing.lock();
+        while let Some(warc) = writing.arrivals.front().map(|(location, _)| location.warc.clone()) {
+            // An erasure takes a file out of the ledger, and nothing more of it is then to come.
+            let is_awaited = writing.open.as_ref().is_some_and(|open| open.name == warc) || self.indexer.awaits(&warc);
+            let committed =
+                if is_awaited { self.index().ledger.entry(&warc).map_or(0, |entry| entry.indexed) } else { u64::MAX };
+            while let Some((_, key)) =
+                writing.arrivals.pop_front_if(|(own, _)| own.warc == warc && own.offset < committed)
+            {
+                writing.uncommitted.remove(&key);
             }
-            if entry.indexed <= location.offset {
-                break;
+            if writing.arrivals.front().is_some_and(|(own, _)| own.warc == warc) {
+                return;
             }
-            writing.uncommitted.remove(&key);
-            writing.arrivals.pop_front();
         }
-        Ok(())
     }
 }
 
@@ -204,13 +207,15 @@ impl Recorder {
         self.with_open(&mut self.archive.writing.lock(), |open| {
             self.archive.sync_and_seal_if(open, |warc| warc.is_full(self.archive.limits.warc_size))
         })?;
-        self.archive.forget_committed()
+        self.archive.forget_committed();
+        Ok(())
     }
 
-    /// Whether a crawl should wait for the indexer. It never waits for one that fails: what it misses is lost.
+    /// Whether a crawl should wait for the indexer. It never waits for one that fails, since a month cannot be crawled later.
     pub fn is_far_ahead(&self) -> bool {
+        let is_indexing = self.indexing.lock().as_ref().is_some_and(|(_, thread)| !thread.is_finished());
         let writing = self.archive.writing.lock();
-        writing.arrivals.len() > MAX_UNCOMMITTED && !writing.is_stalled
+        writing.arrivals.len() > MAX_UNCOMMITTED && is_indexing && !writing.is_stalled
     }
 
     /// Seals the open WARC, and returns when all of it can be found.
@@ -221,7 +226,8 @@ impl Recorder {
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
         self.archive.indexer.settle(&mut |_| {})?;
-        self.archive.forget_committed()
+        self.archive.forget_committed();
+        Ok(())
     }
 
     fn record_revisit(&self, exchange: &Exchange, original: &Referent) -> Result<Recorded> {
@@ -274,5 +280,23 @@ impl Recorder {
             .iter()
             .filter(|original| original.status == status)
             .find_map(|original| sound(&original.location).filter(|original| self.lasts(original))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{DataFolder, Limits};
+
+    #[test]
+    fn a_crawl_waits_for_a_file_that_is_still_to_be_indexed_and_not_for_one_that_is_gone() {
+        let folder = tempfile::tempdir().unwrap();
+        let ownership = DataFolder::new(folder.path()).try_own().unwrap().unwrap();
+        let archive = Archive::open(ownership.into(), Limits::default(), |_, _| Ok(())).unwrap();
+        let arrival = |warc: &str| (Location { warc: warc.into(), offset: 0 }, (Sha256([0; 32]), 200));
+        archive.writing.lock().arrivals.extend(["erased", "erased", "sealed"].map(arrival));
+        archive.indexer.extend("sealed".into(), 1);
+        archive.forget_committed();
+        assert_eq!(archive.writing.lock().arrivals, [arrival("sealed")]);
     }
 }

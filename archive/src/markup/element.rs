@@ -7,6 +7,9 @@ use std::ops::Range;
 use encoding_rs::Encoding;
 use foldhash::HashSet;
 
+/// Stands in a name for a byte that no name with a meaning has.
+pub(super) const MASK: u8 = b'~';
+
 const VOID: [&str; 17] = [
     "area", "base", "basefont", "bgsound", "br", "col", "embed", "hr", "img", "input", "keygen", "link", "meta",
     "param", "source", "track", "wbr",
@@ -20,6 +23,8 @@ pub(super) struct Outline {
     pub name_length: usize,
     pub attributes: Vec<Attribute>,
     pub is_self_closing: bool,
+    /// It has more attributes than are listed. Nobody has seen those, so they are not written.
+    pub is_abridged: bool,
 }
 
 pub(super) struct Attribute {
@@ -41,7 +46,8 @@ impl Outline {
         let is_repeated = |(place, own)| self.attributes[..place].iter().any(|earlier| name(earlier) == name(own));
         if self.attributes.len() > 8 || self.attributes.iter().enumerate().any(is_repeated) {
             let mut seen = HashSet::default();
-            self.attributes.retain(|attribute| seen.insert(name(attribute)));
+            self.attributes
+                .retain(|attribute| seen.insert(name(attribute)) || name(attribute).as_bytes().contains(&MASK));
         }
     }
 }
@@ -124,7 +130,7 @@ impl<'a> Element<'a> {
         if !self.before.is_empty() {
             out.write_all(&self.charset.encode(&self.before).0)?;
         }
-        if self.is_removed || self.changes.is_empty() {
+        if self.is_removed || (self.changes.is_empty() && !self.outline.is_abridged) {
             return out.write_all(if self.is_removed { b"" } else { self.source });
         }
         out.write_all(&self.source[..=self.outline.name_length])?;

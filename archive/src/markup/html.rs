@@ -33,11 +33,22 @@ enum Embedded {
     Html,
 }
 
+impl Embedded {
+    fn within(element: &str) -> Option<Self> {
+        match element {
+            "script" => Some(Self::Script),
+            "style" => Some(Self::Css),
+            "noscript" | "noframes" | "noembed" => Some(Self::Html),
+            _ => None,
+        }
+    }
+}
+
 struct Walk<'a> {
     base: Base,
     base_settled: bool,
     visitor: &'a mut dyn Visitor,
-    /// What the last tag began.
+    /// What the text is in.
     embedded: Option<Embedded>,
     /// The earlier pieces of the text node.
     node: Vec<u8>,
@@ -56,8 +67,8 @@ impl<'a> Walk<'a> {
                 self.element(&mut element);
                 element.write(out)
             }
-            Token::End { source, .. } => {
-                self.embedded = None;
+            Token::End { name, source } => {
+                self.embedded.take_if(|_| Embedded::within(name).is_some() || matches!(name, "svg" | "math"));
                 out.write_all(source)
             }
             Token::Text { source, kind, is_last } => match self.embedded {
@@ -73,13 +84,9 @@ impl<'a> Walk<'a> {
     }
 
     fn element(&mut self, element: &mut Element<'_>) {
-        let embedded = match element.name() {
-            "script" => Some(Embedded::Script),
-            "style" => Some(Embedded::Css),
-            "noscript" | "noframes" | "noembed" => Some(Embedded::Html),
-            _ => None,
-        };
-        self.embedded = embedded.filter(|_| element.can_have_content());
+        // Within SVG, a script or a style sheet can have tags in it.
+        let outer = self.embedded.filter(|_| element.is_foreign);
+        self.embedded = Embedded::within(element.name()).filter(|_| element.can_have_content()).or(outer);
         self.visitor.element(element, &self.base);
         for (name, value) in element.attributes() {
             let Some(syntax) = syntax(name, element) else { continue };
@@ -177,7 +184,11 @@ mod tests {
         out
     }
 
-    const CASES: [(&str, &str); 8] = [
+    const CASES: [(&str, &str); 9] = [
+        (
+            "<svg><style><g></g>p{b:url(v)}</style>url(w)</svg>",
+            "<svg><style><g></g>p{b:url(\"Resource:/d/v\")}</style>url(w)</svg>",
+        ),
         ("<A HREF=' a?x=1&amp;y&copy=2 '>", "<A HREF=\"Link:/d/a?x=1&amp;y&amp;copy=2\">"),
         ("<a href=#top><a href=mailto:x><img src=''>", "<a href=#top><a href=mailto:x><img src=''>"),
         ("<link rel='Shortcut Icon' href=/i>", "<link rel='Shortcut Icon' href=\"Image:/i\">"),

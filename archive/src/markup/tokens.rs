@@ -11,13 +11,13 @@ use html5gum::{Emitter, IoReader, State, Tokenizer};
 
 use super::MAX_MARKUP_BYTES;
 use super::context::Context;
-use super::element::{Attribute, Element, Outline};
+use super::element::{Attribute, Element, MASK, Outline};
 
 /// Longer text comes in pieces.
 const PIECE_BYTES: usize = 32 << 10;
 /// The tokenizer has read no further than this past the text that it gives.
 const LOOKAHEAD: usize = 4;
-/// A missing quotation mark makes one of each word.
+/// A missing `>` makes one of each word. Those beyond this are dropped, but for the last.
 const MAX_ATTRIBUTES: usize = 10_000;
 const CDATA_END: &str = "]]>";
 
@@ -52,7 +52,7 @@ pub fn too_large(problem: String) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, problem)
 }
 
-/// Past a limit it fails with `FileTooLarge`. An error from `take` stops it.
+/// Past the limit of size it fails with `FileTooLarge`. An error from `take` stops it.
 pub fn tokenize(
     source: impl Read,
     charset: &'static Encoding,
@@ -104,7 +104,7 @@ impl<R: Read> Read for Masked<'_, R> {
         for byte in &mut buffer[..count] {
             *byte = match *byte {
                 b'\r' => b'\n',
-                0 | b'&' | 0x80.. => b'~',
+                0 | b'&' | 0x80.. => MASK,
                 other => other,
             };
         }
@@ -174,6 +174,7 @@ impl<F: FnMut(Token<'_>) -> io::Result<()>> Cutter<'_, F> {
     fn begin_tag(&mut self, is_end_tag: bool) {
         self.outline.names.clear();
         self.outline.attributes.clear();
+        self.outline.is_abridged = false;
         (self.outline.name_length, self.outline.is_self_closing, self.is_end_tag) = (0, false, is_end_tag);
     }
 
@@ -230,11 +231,14 @@ impl<F: FnMut(Token<'_>) -> io::Result<()>> Emitter for Cutter<'_, F> {
     }
 
     fn init_attribute(&mut self) {
+        if self.outline.attributes.len() > MAX_ATTRIBUTES
+            && let Some(dropped) = self.outline.attributes.pop()
+        {
+            self.outline.names.truncate(dropped.name.start);
+            self.outline.is_abridged = true;
+        }
         let (at, start) = (self.outline.names.len(), self.position - 1 - self.opening);
         self.outline.attributes.push(Attribute { name: at..at, start, value: 0..0 });
-        if self.outline.attributes.len() > MAX_ATTRIBUTES {
-            self.fault = Some(too_large(format!("an element has more than {MAX_ATTRIBUTES} attributes")));
-        }
     }
 
     #[inline]
@@ -293,6 +297,9 @@ impl<F: FnMut(Token<'_>) -> io::Result<()>> Emitter for Cutter<'_, F> {
     fn init_string(&mut self) {
         if std::mem::take(&mut self.in_cdata) {
             self.opening = self.position - CDATA_END.len();
+        }
+        // Of that, and of `</>`, the tokenizer tells nothing else.
+        if (self.given..self.position).contains(&self.opening) {
             self.cut_markup(Cut::Other);
         }
     }
@@ -380,18 +387,19 @@ mod tests {
             ("<svg/><style><a>", "<svg|<style|'<a>"),
             ("<plaintext></plaintext>", "<plaintext|'</plaintext>"),
             ("a<img src='b", "'a"),
+            ("a</>b<i é=1 è=2>", "'a|'b|<i ~~=1 ~~=2"),
         ] {
             assert_eq!(tokens(page.as_bytes()).0.join("|"), expected, "{page}");
         }
     }
 
     #[test]
-    fn a_long_text_comes_whole_and_a_tag_past_the_limit_is_refused() {
+    fn a_long_text_comes_whole_and_a_tag_past_the_limit_loses_only_attributes() {
         let text = "é < b ".repeat(PIECE_BYTES);
         assert_eq!(tokens(format!("<style>{text}</style>").as_bytes()).0, ["<style", &format!("'{text}"), "/style"]);
-        let tag = format!("<p{}>", " a".repeat(MAX_ATTRIBUTES + 1));
-        let fault = tokenize(tag.as_bytes(), encoding_rs::UTF_8, |_| Ok(())).unwrap_err();
-        assert_eq!(fault.kind(), io::ErrorKind::FileTooLarge);
+        let words: String = (0..MAX_ATTRIBUTES).map(|number| format!(" w{number}")).collect();
+        let (_, page) = tokens(format!("<p{words} src=dropped a>after").as_bytes());
+        assert!(page.ends_with(b" w9999=\"\" a=\"\">after"));
     }
 
     const SOUP: &str =

@@ -37,7 +37,11 @@ impl Languages {
         let first = whatlang::detect(&samples[0]);
         let copy = |guess: &Info| Info::new(guess.script(), guess.lang(), guess.confidence());
         let guess = |sample: &String| match &first {
-            Some(first) if first.is_reliable() && has_the_words_of(sample, &samples[0]) => Some(copy(first)),
+            Some(first)
+                if first.is_reliable() && first.lang() == Lang::Eng && has_the_words_of(sample, &samples[0]) =>
+            {
+                Some(copy(first))
+            }
             _ => whatlang::detect(sample),
         };
         let guesses: Vec<_> = first.iter().map(copy).chain(samples[1..].iter().filter_map(guess)).collect();
@@ -68,8 +72,8 @@ impl Languages {
     }
 }
 
-/// Whether a third of a passage's words stand in another, as they seldom do across languages. That is far quicker
-/// to tell than its language.
+/// Whether a third of a passage's words stand in another, which is far quicker to tell than its language. It shows
+/// that only for English: Spanish shares its commonest words with French and Portuguese.
 fn has_the_words_of(passage: &str, other: &str) -> bool {
     let known: HashSet<&str> = other.split(' ').collect();
     let words = passage.split(' ').filter(|word| word.starts_with(char::is_lowercase));

@@ -121,7 +121,7 @@ impl<'a> Page<'a> {
                     .filter(|_| !value("codebase").is_empty());
                 let (base, archives) = (folder.map_or_else(|| base.clone(), |url| Base::new(&url)), value("archive"));
                 let class = format!("{}.class", value("code").trim_end_matches(".class").replace('.', "/"));
-                for file in if archives.is_empty() { &*class } else { &*archives }.split(',') {
+                for file in if archives.is_empty() { class.as_str() } else { &archives }.split(',') {
                     self.found.resolve(&base, file, Hop::Embed);
                 }
             }

@@ -23,7 +23,7 @@ pub struct Responder {
 }
 
 /// Runs `work` off the async threads, and gives the response as soon as it is whole or a chunk is full. A problem
-/// after that breaks the connection, so that a damaged capture is never taken for a whole one.
+/// within the body breaks the connection, so that a damaged capture is never taken for a whole one.
 pub async fn respond(
     work: impl FnOnce(&mut Responder) -> Result<(), Problem> + Send + 'static,
 ) -> Result<Response, Problem> {
@@ -49,6 +49,10 @@ impl Responder {
     }
 
     fn finish(mut self, outcome: Result<(), Problem>) {
+        // What came before a fault is still worth seeing.
+        if outcome.is_err() && !self.chunk.is_empty() {
+            drop(self.send_chunk());
+        }
         let rest = Bytes::from(std::mem::take(&mut self.chunk));
         match (outcome, self.chunks.take(), self.head.take()) {
             (Ok(()), Some(chunks), _) => drop(chunks.blocking_send(Ok(rest))),

@@ -20,7 +20,7 @@ PROGRAM, SCRATCH = map(Path, sys.argv[1:3])
 SHRINK = int(os.environ.get("SHRINK", "1"))
 NO_DELAYS = 'min_delay = "0s"\ndelay_factor = 0\n'
 MONTH_SECONDS = 2_629_800
-# Rare, middling and common words, a pair and a phrase. The commonest stand on one page in ten.
+# A word that no page has, six from rare to common, two pairs and a phrase.
 QUERIES = [campus.word(rank) for rank in (40_000, 9000, 2000, 700, 300, 100, 40)]
 QUERIES += [f"{campus.word(50)}+{campus.word(200)}", "%22the+object%22", "exception+handler"]
 
@@ -94,19 +94,25 @@ def frontier():
         sitemaps = sum(len(range(0, campus.page_count(own), campus.SITEMAP_URLS)) for own in sizes)
         with archive_of(f"frontier-{pages}", sizes, has_sitemaps=True) as archive, archive.crawling() as crawl:
 
-            def time_when(count, least, crawl=crawl):
+            def clocks_when(count, least, crawl=crawl):
                 while served()[count] < least:
                     assert crawl.process.poll() is None
                     time.sleep(0.1)
-                return time.monotonic()
+                return time.monotonic(), crawl.cpu()
 
-            time_when("sitemaps", sitemaps)
+            clocks_when("sitemaps", sitemaps)
             first = served()["requests"] + stretch // 10
-            start = time_when("requests", first)
-            times.append((time_when("requests", first + stretch) - start) / stretch)
-            row(f"With {pages:,} URLs in the frontier: time for each, ms", times[-1] * 1e3)
+            start, end = clocks_when("requests", first), clocks_when("requests", first + stretch)
+            times.append([(after - before) / stretch for before, after in zip(start, end)])
+            crawl.process.terminate()
+            crawl.process.wait()
+            totals = archive.last_crawl()["totals"]
+            row("URLs in the frontier, done and queued", totals["captured"] + totals["queued"])
+            row("Time for each, ms", times[-1][0] * 1e3)
+            row("CPU time for each, ms", times[-1][1] * 1e3)
             row("Peak memory, MB", crawl.peak / 1e6, 1000)
-    row("The second time against the first", times[1] / times[0], 1.5)
+    for what, small, large in zip(("time", "CPU time"), *times):
+        row(f"The second {what} against the first", large / small, 1.5)
 
 
 def politeness():
@@ -139,20 +145,24 @@ def read(archive, goes_on):
 
 
 def readers():
-    """Any answer but a 200 ends the run."""
+    """The first five seconds warm the server up. Any answer but a 200 ends the run."""
     with archive_of("readers", campus.skewed(50, 50_000 // SHRINK)) as archive:
         cpu_of_command(*archive.crawl)
+        alone = archive.last_crawl()["totals"]
         with archive.served():
-            end = time.monotonic() + 40 / SHRINK
-            idle = percentiles(read(archive, lambda: time.monotonic() < end))[1]
+            for seconds in (5, 40):
+                end = time.monotonic() + seconds / SHRINK
+                idle = percentiles(read(archive, lambda end=end: time.monotonic() < end))[1]
             # Ten months on, everything has changed.
             served("/month/10")
             with archive.crawling() as crawl:
                 busy = read(archive, lambda: crawl.process.poll() is None)
-            assert crawl.process.returncode == 0
+        totals = archive.last_crawl()["totals"]
+        assert crawl.process.returncode == 0 and totals["captured"] == alone["captured"] > 20 * totals["unchanged"]
         row("50 readers: the 99th percentile when idle, ms", idle * 1e3)
         row(f"Of {len(busy):,} requests during a crawl, ms", percentiles(busy)[1] * 1e3)
         row("The second against the first", percentiles(busy)[1] / idle, 5)
+        row("That crawl's time against one with no readers", totals["milliseconds"] / alone["milliseconds"])
 
 
 def reading_costs(archive, middle):
