@@ -87,7 +87,8 @@ class Client:
         return content
 
 
-def cpu_of_request(server, client, path, seconds=4):
+def cpu_of_request(server, port, path, seconds=4):
+    client = Client(port)
     for _ in range(20):
         client.ask(path)
     before, end, count = server.cpu(), time.monotonic() + seconds, 0
@@ -95,6 +96,14 @@ def cpu_of_request(server, client, path, seconds=4):
         client.ask(path)
         count += 1
     return (server.cpu() - before) / count
+
+
+def cpu_under_load(server, port, path, seconds=5):
+    """With 16 connections, each of which asks again as soon as it is answered."""
+    before = server.cpu()
+    said = subprocess.check_output(["wrk", "-t1", "-c16", f"-d{seconds}s", f"http://127.0.0.1:{port}{path}"], text=True)
+    assert "Non-2xx" not in said, said
+    return (server.cpu() - before) / int(said.split(" requests in")[0].split()[-1])
 
 
 def latencies(ask, queries, warming=30, rounds=10):

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 peers=$PWD/target/peers
 
 if [[ ! -v ON_LOOPBACK ]]; then
-  packages=(nginx-light wget python3.11-doc postgresql-doc-15 apache2-doc debian-reference-{en,de,es,fr,ja,zh-cn})
+  packages=(nginx-light wget wrk python3.11-doc postgresql-doc-15 apache2-doc debian-reference-{en,de,es,fr,ja,zh-cn})
   dpkg --status "${packages[@]}" &>/dev/null || { apt-get update -qq && apt-get install -qq -y "${packages[@]}"; }
   for peer in pywb==2.10.0 'cdxj-indexer==1.5.0 lxml==6.2.1'; do
     read -ra wanted <<<"$peer"

@@ -11,6 +11,7 @@ from meters import (
     comes_to_listen,
     cpu_of_command,
     cpu_of_request,
+    cpu_under_load,
     latencies,
     serving,
     size,
@@ -79,8 +80,9 @@ def reading(ours, node):
         serving(8090, PEERS / "pywb/bin/wayback", "-b", "127.0.0.1", "-p", "8090", cwd=SCRATCH / "pywb") as pywb,
     ):
         for what, path in REPLAYED.items():
-            costs = [cpu_of_request(own, Client(port), f"/web/{path}") for own, port in ((server, 8081), (pywb, 8090))]
-            row(f"Replay of {what}, against pywb", "CPU ms", *costs, 1 / 30)
+            for how, meter in (("one request at a time", cpu_of_request), ("under load", cpu_under_load)):
+                costs = [meter(own, port, f"/web/{path}") for own, port in ((server, 8081), (pywb, 8090))]
+                row(f"Replay of {what}, {how}, against pywb", "CPU ms", *costs, 1 / 30)
         lines = (HERE.parent / "known-items.tsv").read_text().splitlines()
         queries = [line.split("\t")[0] for line in lines if not line.startswith("#")]
         own, cluster = Client(8080), Client(opensearch.PORT)
