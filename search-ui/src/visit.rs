@@ -1,10 +1,12 @@
 //! A reader's request. A handler can reach the archive only through a [`Visit`].
 
-use std::sync::Arc;
+use std::io;
+use std::sync::{Arc, LazyLock};
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
+use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Semaphore;
 use url::Url;
 use yearbook_archive::{Capture, View};
@@ -116,10 +118,15 @@ impl Visit {
         self,
         work: impl FnOnce(Self) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
-        static TURNS: Semaphore = Semaphore::const_new(4);
+        const AT_ONCE: usize = 4;
+        static TURNS: Semaphore = Semaphore::const_new(AT_ONCE);
+        // The allocator keeps megabytes for each thread that has done such work, and replay makes many threads.
+        static THREADS: LazyLock<io::Result<Runtime>> =
+            LazyLock::new(|| Builder::new_current_thread().max_blocking_threads(AT_ONCE).build());
         // The turn ends with the work, which goes on when its reader has left.
         let turn = TURNS.acquire().await.map_err(Problem::internal)?;
-        self.read(move |visit| (work(visit), turn).0).await
+        let threads = THREADS.as_ref().map_err(Problem::internal)?;
+        threads.spawn_blocking(move || (work(self), turn).0).await.map_err(Problem::internal)?
     }
 
     /// To a capture under its banner, or in the engine that is set.
