@@ -52,3 +52,8 @@ groups:
         for: 3h
         labels: { severity: warning }
         annotations: { summary: "The settings are wrong, or alerts cannot be sent. See: yearbook status" }
+      - alert: YearbookClusterFailing
+        expr: yearbook_cluster_failing == 1
+        for: 3h
+        labels: { severity: warning }
+        annotations: { summary: "The search cluster cannot be sent to. See: yearbook status" }

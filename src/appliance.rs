@@ -1,6 +1,7 @@
 //! What the process that owns the data folder holds. Every command runs against one of these.
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -41,14 +42,17 @@ impl Appliance {
         settings: &Settings,
         runtime: &Runtime,
         address: Option<String>,
+        shares: &[PathBuf],
     ) -> anyhow::Result<Self> {
-        let archive =
-            Archive::open(ownership, settings.limits, yearbook_crawler::clean_logs).map_err(|fault| match fault {
+        let archive = Archive::open(ownership, settings.limits, yearbook_crawler::clean_logs, shares).map_err(
+            |fault| match fault {
                 Error::Index(_) => anyhow::Error::from(fault)
                     .context("the index cannot be used; to make it again, run: yearbook rebuild"),
                 fault => fault.into(),
-            })?;
+            },
+        )?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
+        archive.use_cluster(crate::cluster::connect(settings, &runtime)?);
         let bell = Arc::<Bell>::default();
         let crawls = Crawls::new(
             Crawler::new(
@@ -86,7 +90,16 @@ impl Appliance {
             Ok(_) if was_there && !is_there => {
                 known.1 = Some(format!("{} has gone", self.folder().settings().display()))
             }
-            Ok(settings) => *known = (settings.into(), None),
+            Ok(settings) if settings.search == known.0.search && settings.authorities().eq(known.0.authorities()) => {
+                *known = (settings.into(), None)
+            }
+            Ok(settings) => match crate::cluster::connect(&settings, &self.runtime) {
+                Ok(cluster) => {
+                    self.archive.use_cluster(cluster);
+                    *known = (settings.into(), None)
+                }
+                Err(fault) => known.1 = Some(format!("{fault:#}")),
+            },
             Err(fault) => known.1 = Some(format!("{fault:#}")),
         }
         known.0.clone()

@@ -5,6 +5,7 @@ mod alerts;
 mod appliance;
 mod backup;
 mod bell;
+mod cluster;
 mod collection;
 mod commands;
 mod console;

@@ -79,6 +79,10 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
     gauges.set("settings_valid", "0 while yearbook.toml is wrong", none, appliance.fault_of_settings().is_none());
     let unsent = Alerts::load(folder).waiting.into_iter().filter(|waiting| waiting.fault.is_some());
     gauges.set("unsent_messages", "E-mails and webhooks that wait to be tried again", none, unsent.count());
+    if let Some(lag) = appliance.archive.cluster_lag()? {
+        gauges.set("cluster_lag_versions", "Versions that the search cluster has yet to be sent", none, lag.versions);
+        gauges.set("cluster_failing", "1 if the last sending to the search cluster failed", none, lag.fault.is_some());
+    }
     if let Some(to) = &appliance.settings().backup.to {
         let standing = backup::standings(folder).remove(&to.to_string()).unwrap_or_default();
         gauges.set("backup_failing", "1 if the last backup failed", none, standing.fault.is_some());

@@ -1,5 +1,5 @@
 //! What a server does by itself besides crawling: it watches the inbox, verifies a share of the archive each day, backs
-//! it up, and sends alerts. Each has a thread, so that a backup of days holds back no alert.
+//! it up, feeds a search cluster, and sends alerts. Each has a thread, so that a backup of days holds back no alert.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -55,6 +55,10 @@ pub fn start(appliance: &Arc<Appliance>) {
         }
         appliance.bell.ring();
         Ok(())
+    });
+    repeat(appliance, Duration::from_secs(10), |appliance| {
+        appliance.settings();
+        Ok(appliance.archive.send_to_cluster(&mut |_| !appliance.stop.is_cancelled())?)
     });
     let mut alerts = Alerts::load(appliance.folder());
     repeat(appliance, MINUTE, move |appliance| alerts.attend(appliance));

@@ -11,7 +11,7 @@ use crate::support::{Reply, Yearbook, files, until};
 
 const FEES: &str = "www.aldermoor.example/study/fees";
 /// The routes that answer with no page of their own.
-const NOT_PAGES: [&str; 18] = [
+const NOT_PAGES: [&str; 24] = [
     "/metrics",
     "/crawls/{id}/report.txt",
     "/crawls/{id}/report.json",
@@ -21,6 +21,12 @@ const NOT_PAGES: [&str; 18] = [
     "/cdx",
     "/changes.atom",
     "/evidence.wacz",
+    "/trends.csv",
+    "/words.csv",
+    "/links.csv",
+    "/links.gexf",
+    "/linked.csv",
+    "/statistics.csv",
     "/last/{*address}",
     "/capture/missing",
     "/account/sign-out",
@@ -162,6 +168,13 @@ fn readers(audit: &mut Audit, origin: &str) {
             "/site?url=www.aldermoor.example",
             "/site?url=www.aldermoor.example/study/courses/&on=1999",
             "/changes?url=www.aldermoor.example&from=1999",
+            "/trends?q=fees%0Alibrary+OR+scholarship",
+            "/trends?q=fees&from=soon",
+            "/words?host=aldermoor.example",
+            "/links",
+            "/links?host=www.aldermoor.example",
+            "/linked?url=www.aldermoor.example/study/fees",
+            "/statistics?host=aldermoor.example",
         ],
     );
 }

@@ -3,6 +3,7 @@
 mod access;
 mod accessibility;
 mod browser;
+mod cluster;
 mod commands;
 mod crawling;
 mod curating;
@@ -18,6 +19,7 @@ mod protocols;
 mod reading;
 mod recovery;
 mod replay;
+mod research;
 mod search;
 mod steering;
 mod support;

@@ -1,10 +1,13 @@
 //! The archive in a data folder, open and recovered.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 
+use crate::cluster::{self, Cluster};
 use crate::custody::{Act, Custody, InForce};
 use crate::index::{Generations, Index};
 use crate::ingest::{Indexer, Writing};
@@ -30,6 +33,8 @@ pub struct Archive {
     pub(crate) clean_logs: LogCleaner,
     pub(crate) generations: Generations,
     pub(crate) indexer: Indexer,
+    pub(crate) cluster: RwLock<Option<Arc<Cluster>>>,
+    pub(crate) cluster_ledger: cluster::Ledger,
     pub(crate) writing: Mutex<Writing>,
     /// Shared by the records that are being written. An erasure waits for those.
     pub(crate) recording: RwLock<()>,
@@ -59,12 +64,20 @@ pub struct WarcSummary {
 
 impl Archive {
     /// Opens the archive. What a crash left open is sealed, and whatever the index lacks is indexed, which is all of
-    /// it if `index/` was deleted. An erasure that was cut off is finished.
-    pub fn open(ownership: Arc<Ownership>, limits: Limits, clean_logs: LogCleaner) -> Result<Arc<Self>> {
+    /// it if `index/` was deleted. An index that is made anew starts from the shards in the data folders `shares`.
+    /// An erasure that was cut off is finished.
+    pub fn open(
+        ownership: Arc<Ownership>,
+        limits: Limits,
+        clean_logs: LogCleaner,
+        shares: &[PathBuf],
+    ) -> Result<Arc<Self>> {
         let folder = ownership.folder().clone();
         let (custody, generations) = (Custody::open(&folder)?, Generations::open(folder.index())?);
         let indexer = Indexer::new(folder.clone(), Arc::new(Index::open(generations.current())?), limits.shard_size);
         let archive = Self {
+            cluster: RwLock::default(),
+            cluster_ledger: cluster::Ledger::open(&folder),
             folder,
             limits,
             custody,
@@ -77,6 +90,12 @@ impl Archive {
             rebuilding: Mutex::default(),
             _ownership: ownership,
         };
+        if archive.index().is_fresh.load(Ordering::Relaxed) {
+            // Or the next try would find an index, and read every text before it came to the shares.
+            archive
+                .attach_to(&archive.indexer, shares)
+                .inspect_err(|_| drop(Self::discard_index(&archive._ownership)))?;
+        }
         match archive.recover() {
             // Reading goes on, and the next crawl or import finishes this.
             Err(fault) if fault.is_out_of_space() => {

@@ -19,6 +19,12 @@ pub enum Error {
     MissingOriginal { url: String },
     #[error("the process that reads documents failed: {0}")]
     Reader(io::Error),
+    #[error("{}: its shards cannot be attached: {problem}", path.display())]
+    Share { path: PathBuf, problem: String },
+    #[error("the search cluster: {0}")]
+    Cluster(String),
+    #[error("this is too broad to count in time; name a host, a shorter period or a rarer word")]
+    TooBroad,
     #[error("index: {0}")]
     Index(tantivy::TantivyError),
     #[error("index ledger: {0}")]

@@ -5,9 +5,11 @@
 
 pub mod address;
 mod archive;
+mod attach;
 mod capture;
 mod census;
 pub mod clock;
+pub mod cluster;
 pub mod compare;
 mod copies;
 mod custody;
@@ -23,8 +25,10 @@ pub mod import;
 mod index;
 mod ingest;
 pub mod markup;
+mod month;
 mod payload;
 mod rebuild;
+pub mod research;
 mod restate;
 pub mod search;
 mod surt;
@@ -35,6 +39,7 @@ mod view;
 pub mod warc;
 
 pub use archive::{Archive, Holdings, Limits, WarcSummary};
+pub use attach::Attached;
 pub use capture::{Capture, Change, Kind, Location, changes};
 pub use census::{Census, Counted, Pages};
 pub use copies::Sealed;
@@ -46,6 +51,7 @@ pub use fixity::{Finding, Rota, Verification};
 pub use folder::{DataFolder, Ownership};
 pub use index::{LedgerEntry, ShardSummary, Stretch};
 pub use ingest::{Exchange, Provenance, Recorded, Recorder, Spool, SpooledBody, Truncation};
+pub use month::Month;
 pub use payload::Message;
 pub use surt::{parse_typed_url, surt};
 pub use takedown::{Order, Preview};

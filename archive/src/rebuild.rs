@@ -1,5 +1,6 @@
 //! Makes the index anew from the WARCs, beside the one in use, which serves until the new one is whole.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -23,14 +24,15 @@ impl Archive {
         self.index().is_fresh.swap(false, Ordering::Relaxed)
     }
 
-    /// Goes on from where an earlier rebuild stopped. `goes_on` is told of each file, with the number done and the
+    /// Goes on from where an earlier rebuild stopped, with the shards in the data folders `shares`. `goes_on` is told of each file, with the number done and the
     /// number of all, and can stop it. Tells whether the new index is in use.
-    pub fn rebuild(&self, goes_on: &mut dyn FnMut(&str, u64, u64) -> bool) -> Result<bool> {
+    pub fn rebuild(&self, shares: &[PathBuf], goes_on: &mut dyn FnMut(&str, u64, u64) -> bool) -> Result<bool> {
         let _alone = self.rebuilding.lock();
         let open = || Index::open(self.generations.next());
         let index = Arc::new(open().or_else(|_| self.generations.discard_next().and_then(|()| open()))?);
         index.is_fresh.store(false, Ordering::Relaxed);
         let next = Indexer::new(self.folder.clone(), index.clone(), self.limits.shard_size);
+        self.attach_to(&next, shares)?;
         let warcs = self.folder.sealed_warcs()?;
         for (warc, done) in warcs.iter().zip(0..) {
             if !goes_on(warc, done, warcs.len() as u64) {

@@ -36,10 +36,11 @@ const STYLE: &str = concat!(
     include_str!("../assets/style/search.css"),
     include_str!("../assets/style/time.css"),
     include_str!("../assets/style/sheets.css"),
+    include_str!("../assets/style/research.css"),
     include_str!("../assets/style/banner.css"),
 );
 const BANNER: &str = include_str!("../assets/banner.js");
-const PAGES: &str = include_str!("../assets/pages.js");
+const PAGES: &str = concat!(include_str!("../assets/pages.js"), include_str!("../assets/graph.js"));
 
 /// Changes with the program, so that no browser keeps a page that an older one rewrote, or an older one's style.
 pub static EDITION: LazyLock<u64> = LazyLock::new(|| {

@@ -12,6 +12,7 @@ use crate::access::caller::Caller;
 use crate::assets::EDITION;
 use crate::brand::Brand;
 use crate::problem::Problem;
+use crate::research::TOOLS;
 
 /// Each with its address, under which its other pages lie too.
 const CURATING: [(&str, &str); 7] = [
@@ -76,6 +77,10 @@ pub fn surround(mut response: Response, brand: &Brand, who: Option<&Caller>, pat
 impl Frame<'_> {
     fn is_under(&self, section: &str) -> bool {
         self.path.strip_prefix(section).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    fn is_research(&self) -> bool {
+        TOOLS.iter().any(|(tool, _)| self.is_under(tool))
     }
 
     fn is_curating(&self) -> bool {

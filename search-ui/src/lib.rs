@@ -13,6 +13,7 @@ mod links;
 mod pages;
 mod problem;
 mod replay;
+mod research;
 mod routes;
 mod script;
 pub mod steering;

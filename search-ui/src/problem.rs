@@ -47,7 +47,11 @@ impl Problem {
 
 impl From<yearbook_archive::Error> for Problem {
     fn from(fault: yearbook_archive::Error) -> Self {
-        Self::internal(fault)
+        if matches!(fault, yearbook_archive::Error::TooBroad) {
+            Self::bad_request(fault)
+        } else {
+            Self::internal(fault)
+        }
     }
 }
 

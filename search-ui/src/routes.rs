@@ -15,6 +15,7 @@ use crate::access::guard::{self, Guard, Need};
 use crate::access::{TICKET_PATH, oidc};
 use crate::curating::{accounts, capture, collections, crawls, log, storage, takedowns};
 use crate::pages::account;
+use crate::research::{graph, linked, statistics, trends, words};
 use crate::{Site, api, assets, pages, replay};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,17 @@ fn table(side: Side) -> Vec<Route> {
             ("/changes.atom", Need::Reader, get(pages::changes::feed)),
             ("/evidence", Need::Reader, get(pages::evidence::sheet)),
             ("/evidence.wacz", Need::Reader, get(pages::evidence::wacz)),
+            ("/trends", Need::Reader, get(trends::show)),
+            ("/trends.csv", Need::Reader, get(trends::csv)),
+            ("/words", Need::Reader, get(words::show)),
+            ("/words.csv", Need::Reader, get(words::csv)),
+            ("/links", Need::Reader, get(graph::show)),
+            ("/links.csv", Need::Reader, get(graph::csv)),
+            ("/links.gexf", Need::Reader, get(graph::gexf)),
+            ("/linked", Need::Reader, get(linked::show)),
+            ("/linked.csv", Need::Reader, get(linked::csv)),
+            ("/statistics", Need::Reader, get(statistics::show)),
+            ("/statistics.csv", Need::Reader, get(statistics::csv)),
             ("/last/", Need::Nobody, get(pages::last::referred)),
             ("/last/{*address}", Need::Reader, get(pages::last::last)),
             ("/crawls", Need::Curator, get(crawls::list)),

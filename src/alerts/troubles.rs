@@ -54,6 +54,7 @@ pub fn troubles(appliance: &Appliance) -> Vec<Trouble> {
     let mut troubles = Vec::from_iter(of_the_disk(appliance).unwrap_or_else(unreadable));
     troubles.extend(of_damage(appliance));
     troubles.extend(of_backups(appliance));
+    troubles.extend(of_the_cluster(appliance).unwrap_or_else(unreadable));
     troubles.extend(appliance.fault_of_settings().map(|fault| {
         let advice = "mend the file. The earlier settings stay in force, but yearbook will not start again with these.";
         Trouble::new("settings", "", HOUR, "the settings are wrong", &fault, advice)
@@ -87,6 +88,22 @@ fn of_damage(appliance: &Appliance) -> Option<Trouble> {
     let advice = "check the disk, and run: yearbook verify --repair";
     (!damaged.is_empty())
         .then(|| Trouble::new("damage", &files, 0, &format!("{files} damaged or missing"), &named.join("\n"), advice))
+}
+
+fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
+    let Some(lag) = appliance.archive.cluster_lag()? else { return Ok(None) };
+    let erased = if lag.holds_erased { " It may still hold what was erased." } else { "" };
+    Ok(lag.fault.map(|(fault, since)| {
+        let what = format!("Sending has failed since {}: {fault}.{erased}", since.readable());
+        Trouble::new(
+            "cluster",
+            "",
+            HOUR,
+            "the search cluster cannot be sent to",
+            &what,
+            "mend that. It then catches up by itself, and nothing is lost.",
+        )
+    }))
 }
 
 fn of_backups(appliance: &Appliance) -> Vec<Trouble> {

@@ -35,7 +35,7 @@ impl Demo {
         settings.brand.is_sample = true;
         with_runtime(|runtime| {
             let (listeners, address) = runtime.block_on(self.place.bind())?;
-            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address))?);
+            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
             appliance.stop_on_signal()?;
             console.note("making the sample archive, which takes some seconds");
             sample.make_history(&appliance, console)?;

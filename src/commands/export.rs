@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
-use yearbook_archive::export::{self, COLUMNS, DEFAULT_COLUMNS, ExportError, Selection};
+use yearbook_archive::export::{self, COLUMNS, DEFAULT_COLUMNS, ExportError, GraphFormat, Selection};
+use yearbook_archive::research::node_name;
 use yearbook_archive::search::MAX_QUERY_CHARS;
-use yearbook_archive::{DataFolder, Period, UrlPattern, View};
+use yearbook_archive::{DataFolder, Period, UrlPattern, View, parse_typed_url};
 
 use crate::console::{Console, Progress};
 use crate::exit::{Exit, usage};
@@ -25,6 +26,15 @@ enum Format {
     Wacz,
     Cdxj,
     Csv,
+    /// The link graph of hosts, as CSV
+    Links,
+    /// The same for Gephi
+    Gexf,
+}
+
+enum Product {
+    Captures(export::Format),
+    Graph(GraphFormat),
 }
 
 /// Write out the captures that match a query, a URL or a period. What is hidden is left out
@@ -32,9 +42,11 @@ enum Format {
 #[command(after_help = "Examples:
   yearbook export 'www.example.edu/physics/*' --from 2027 --to 2027 --output physics.wacz
   yearbook export tuition fees --resources --output fees.warc.gz
-  yearbook export host:news.example.edu --columns date,url,title --output news.csv")]
+  yearbook export host:news.example.edu --columns date,url,title --output news.csv
+  yearbook export --from 2027 --output hosts.gexf")]
 pub struct Export {
-    /// As for search; or a URL, one that ends in * for a prefix, or *.example.edu. Without it, everything
+    /// As for search; or a URL, one that ends in * for a prefix, or *.example.edu. For the link graph, a host. Without
+    /// it, everything
     query: Vec<String>,
     /// Without this, it goes by the ending of the output's name
     #[arg(long, ignore_case = true)]
@@ -62,19 +74,21 @@ fn column(typed: &str) -> Result<String, String> {
 }
 
 impl Export {
-    fn format(&self) -> anyhow::Result<export::Format> {
+    fn format(&self) -> anyhow::Result<Product> {
         let name = self.output.to_string_lossy().to_lowercase();
         let by_name = || Format::from_str(name.trim_end_matches(".gz").rsplit('.').next()?, true).ok();
         let format = self
             .format
             .or_else(by_name)
-            .ok_or_else(|| usage("name the format, with --format warc, wacz, cdxj or csv"))?;
+            .ok_or_else(|| usage("name the format, with --format warc, wacz, cdxj, csv, links or gexf"))?;
         Ok(match (format, self.resources) {
-            (Format::Warc, with_resources) => export::Format::Warc { with_resources },
-            (Format::Wacz, with_resources) => export::Format::Wacz { with_resources },
+            (Format::Warc, with_resources) => Product::Captures(export::Format::Warc { with_resources }),
+            (Format::Wacz, with_resources) => Product::Captures(export::Format::Wacz { with_resources }),
             (_, true) => return Err(usage("--resources is for WARC and WACZ")),
-            (Format::Cdxj, _) => export::Format::Cdxj,
-            (Format::Csv, _) => export::Format::Csv(self.columns.clone()),
+            (Format::Cdxj, _) => Product::Captures(export::Format::Cdxj),
+            (Format::Csv, _) => Product::Captures(export::Format::Csv(self.columns.clone())),
+            (Format::Links, _) => Product::Graph(GraphFormat::Csv),
+            (Format::Gexf, _) => Product::Graph(GraphFormat::Gexf),
         })
     }
 
@@ -114,9 +128,9 @@ impl Export {
         if is_beside_them || own.iter().filter_map(|own| own.canonicalize().ok()).any(|own| parent.starts_with(own)) {
             return Err(usage(format!("{} is among the archive's own files; choose another place", path.display())));
         }
-        let is_plain =
-            matches!(format, export::Format::Warc { .. }) && path.extension().is_some_and(|ending| ending == "warc");
-        if !matches!(format, export::Format::Warc { .. }) && path.extension().is_some_and(|ending| ending == "gz") {
+        let is_warc = matches!(format, Product::Captures(export::Format::Warc { .. }));
+        let is_plain = is_warc && path.extension().is_some_and(|ending| ending == "warc");
+        if !is_warc && path.extension().is_some_and(|ending| ending == "gz") {
             return Err(usage("only a WARC is gzipped; to compress another format, pipe --output - to gzip"));
         }
         let write = |file: &File| {
@@ -148,9 +162,38 @@ impl Export {
     }
 
     pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        match self.format()? {
+            Product::Captures(format) => self.captures(view, &format, console),
+            Product::Graph(format) => self.graph(view, format, console),
+        }
+    }
+
+    fn named(&self, fault: ExportError) -> anyhow::Error {
+        match fault {
+            ExportError::Writing(cause) => anyhow::Error::from(cause).context(self.output.display().to_string()),
+            fault => fault.into(),
+        }
+    }
+
+    fn graph(&self, view: &View, format: GraphFormat, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let (typed, period) = (self.query.join(" "), self.selection(|_| false)?.period);
+        let home = parse_typed_url(typed.trim().trim_start_matches("host:")).filter(|url| url.path() == "/");
+        let centre = home.as_ref().and_then(|url| url.host_str()).filter(|host| !host.contains('*')).map(node_name);
+        if centre.is_none() && !self.query.is_empty() {
+            return Err(usage(format!(
+                "{typed:?} is not a host; the link graph is of one, such as www.example.edu, or of all"
+            )));
+        }
+        let edges = view.export_graph(centre, period, format, &mut *console).map_err(|fault| self.named(fault))?;
+        console.output_is_whole();
+        console.note(&format!("{} exported", count(edges, "edge")));
+        Ok(Exit::Done)
+    }
+
+    fn captures(&self, view: &View, format: &export::Format, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let selection = self.selection(|urls| view.scan(&urls.url, urls.reach).next().is_some())?;
         let (console, mut written, mut lost) = (std::cell::RefCell::new(console), 0, 0);
-        let exported = view.export(&selection, &self.format()?, Shared(&console), &mut |capture, problem| {
+        let exported = view.export(&selection, format, Shared(&console), &mut |capture, problem| {
             *if problem.is_some() { &mut lost } else { &mut written } += 1;
             if let Some(problem) = problem.filter(|_| lost <= MAX_NAMED) {
                 console.borrow_mut().note(&format!("left out: {} of {}: {problem}", capture.url, capture.time.iso()));
@@ -163,10 +206,7 @@ impl Export {
             };
             if written % 100 == 99 { console.borrow_mut().progress(&progress()) } else { Ok(()) }
         });
-        exported.map_err(|fault| match fault {
-            ExportError::Writing(cause) => anyhow::Error::from(cause).context(self.output.display().to_string()),
-            fault => fault.into(),
-        })?;
+        exported.map_err(|fault| self.named(fault))?;
         let console = console.into_inner();
         console.output_is_whole();
         let rest = if lost > 0 {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::import::archives_in;
+use yearbook_archive::{Attached, DataFolder};
 
 use super::Operator;
 use crate::appliance::Appliance;
@@ -14,18 +15,26 @@ use crate::wording::{count, import_faults, import_outcome};
 
 /// Copy in the WARC, ARC and WACZ files that other programs wrote
 #[derive(Args, Serialize, Deserialize)]
-#[command(after_help = "Example:\n  yearbook import /srv/heritrix/jobs/2019/warcs")]
+#[command(
+    after_help = "Examples:\n  yearbook import /srv/heritrix/jobs/2019/warcs\n  yearbook import --shards /mnt/share-1"
+)]
 pub struct Import {
     /// Files, plain or gzipped, or folders to search for them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+    /// The paths are other yearbook data folders: take their WARCs with the shards that were built there
+    #[arg(long)]
+    shards: bool,
     #[arg(skip)]
     by: Operator,
 }
 
 impl Import {
     /// Replaces folders with their files, and makes every path absolute.
-    pub fn prepare(&mut self) -> anyhow::Result<()> {
+    pub fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
+        if self.shards {
+            return super::locate_shares(&mut self.paths, folder);
+        }
         let mut files = Vec::new();
         for path in &self.paths {
             let found = path.canonicalize().map_err(|cause| usage(format!("{}: {cause}", path.display())))?;
@@ -40,6 +49,9 @@ impl Import {
     }
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        if self.shards {
+            return self.attach(appliance, console);
+        }
         let (mut is_whole, total) = (true, self.paths.len() as u64);
         for (path, done) in self.paths.iter().zip(0..) {
             let summary = format!("{done} of {} imported", count(total, "file"));
@@ -56,5 +68,27 @@ impl Import {
             }
         }
         Ok(if is_whole { Exit::Done } else { Exit::Failed })
+    }
+
+    fn attach(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let total = self.paths.len() as u64;
+        for (path, done) in self.paths.iter().zip(0..) {
+            let summary = format!("{done} of {} attached", count(total, "folder"));
+            console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
+            let Attached { warcs, captures, passed_over } = appliance.archive.attach(path, &self.by.0)?;
+            let rest = if passed_over > 0 {
+                format!("; the archive had {} already", count(passed_over as u64, "WARC"))
+            } else {
+                String::new()
+            };
+            writeln!(
+                console,
+                "{}: {} in {} attached{rest}",
+                path.display(),
+                count(captures, "capture"),
+                count(warcs as u64, "WARC")
+            )?;
+        }
+        Ok(Exit::Done)
     }
 }

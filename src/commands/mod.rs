@@ -25,6 +25,7 @@ mod unreadable;
 mod verify;
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{CommandFactory, Subcommand};
@@ -36,7 +37,7 @@ use yearbook_archive::{Archive, DataFolder, Error, Ownership, parse_typed_url};
 use crate::appliance::Appliance;
 use crate::console::{Console, Recording};
 use crate::control::{self, Access, Server};
-use crate::exit::{Exit, conclude};
+use crate::exit::{Exit, conclude, usage};
 use crate::settings::Settings;
 
 #[derive(Subcommand)]
@@ -148,7 +149,8 @@ impl Request {
         match self {
             Self::Crawl(crawl) => crawl.prepare(folder),
             Self::Capture(capture) => capture.pages().map(drop),
-            Self::Import(import) => import.prepare(),
+            Self::Import(import) => import.prepare(folder),
+            Self::Rebuild(rebuild) => locate_shares(&mut rebuild.shards, folder),
             Self::Search(search) => search.search().map(drop),
             Self::Hide(hide) => hide.effect().map(drop),
             Self::User(user) => user.prepare(),
@@ -190,6 +192,9 @@ impl Request {
             Self::Takeover => serve::make_way(appliance),
         }?;
         console.flush()?;
+        if matches!(self, Self::Crawl(_) | Self::Capture(_) | Self::Import(_) | Self::Rebuild(_) | Self::Restore(_)) {
+            crate::cluster::catch_up(appliance, console);
+        }
         Ok(exit)
     }
 
@@ -201,7 +206,8 @@ impl Request {
     ) -> anyhow::Result<Exit> {
         with_runtime(|runtime| {
             let ownership = Arc::new(ownership);
-            let open = || Appliance::open(ownership.clone(), settings, runtime, None);
+            let shares = if let Self::Rebuild(rebuild) = self { &rebuild.shards[..] } else { &[] };
+            let open = || Appliance::open(ownership.clone(), settings, runtime, None, shares);
             let is_the_index_s = |fault: &anyhow::Error| {
                 fault.downcast_ref().is_some_and(|fault: &Error| fault.is_within(&ownership.folder().index()))
             };
@@ -248,7 +254,9 @@ impl Request {
 
 /// Afterwards nothing is waited for: a name lookup or a slow reader must not keep the process.
 fn with_runtime(work: impl FnOnce(&Runtime) -> anyhow::Result<Exit>) -> anyhow::Result<Exit> {
-    let runtime = Runtime::new()?;
+    // Or what a burst of readers took would stay with an idle server.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().on_thread_stop(|| mimalloc::collect(true)).build()?;
     let result = work(&runtime);
     runtime.shutdown_background();
     result
@@ -263,6 +271,17 @@ impl Default for Operator {
         let name = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
         Self(format!("{} (shell, uid {})", name.as_deref().unwrap_or("someone"), rustix::process::getuid().as_raw()))
     }
+}
+
+/// Makes the paths of other data folders absolute.
+fn locate_shares(paths: &mut [PathBuf], own: &DataFolder) -> anyhow::Result<()> {
+    for path in paths {
+        *path = path.canonicalize().map_err(|cause| usage(format!("{}: {cause}", path.display())))?;
+        if !path.join("format").is_file() || own.root().canonicalize().is_ok_and(|own| own == *path) {
+            return Err(usage(format!("{} is not another yearbook data folder, which --shards needs", path.display())));
+        }
+    }
+    Ok(())
 }
 
 fn reason(typed: &str) -> Result<String, &'static str> {

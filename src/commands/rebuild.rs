@@ -1,5 +1,7 @@
 //! `yearbook rebuild`
 
+use std::path::PathBuf;
+
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
@@ -11,8 +13,12 @@ use crate::wording::count;
 
 /// Make the index anew from the WARCs. The old one serves meanwhile, and a rebuild that was stopped goes on
 #[derive(Args, Serialize, Deserialize)]
-#[command(after_help = "Example:\n  yearbook rebuild")]
-pub struct Rebuild {}
+#[command(after_help = "Examples:\n  yearbook rebuild\n  yearbook rebuild --shards /mnt/share-1 /mnt/share-2")]
+pub struct Rebuild {
+    /// Other data folders, each of which has indexed some of these WARCs. Their shards spare reading those again
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    pub shards: Vec<PathBuf>,
+}
 
 impl Rebuild {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
@@ -26,7 +32,7 @@ impl Rebuild {
             console.progress(&Progress { done, total, summary, activity: warc.into() }).is_ok()
                 && !appliance.stop.is_cancelled()
         };
-        if !is_done_already && !archive.rebuild(&mut goes_on)? {
+        if !is_done_already && !archive.rebuild(&self.shards, &mut goes_on)? {
             bail!("the rebuild was stopped, and the old index is still in use; to go on, run it again");
         }
         archive.finish_erasures()?;

@@ -77,7 +77,12 @@ impl Search {
         } else {
             String::new()
         };
-        writeln!(console, "{} found{listed}", count(found.total as u64, "page"))?;
+        writeln!(
+            console,
+            "{}{} found{listed}",
+            if found.is_estimated { "about " } else { "" },
+            count(found.total as u64, "page")
+        )?;
         let suggestion =
             found.suggestion.map(|query| format!("Did you mean: {}", query.replace(char::is_control, " ")));
         suggestion.iter().chain(&found.incomplete).try_for_each(|note| writeln!(console, "{note}"))?;

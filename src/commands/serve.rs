@@ -59,7 +59,7 @@ impl Serve {
         let Some(ownership) = take_over(folder, console)? else { return Ok(Exit::Failed) };
         with_runtime(|runtime| {
             let (listeners, address) = runtime.block_on(self.place.bind())?;
-            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address))?);
+            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
             appliance.stop_on_signal()?;
             let main = Name::default();
             let (seeds, grew) = collection::add_seeds(folder, &main, &self.urls)?;

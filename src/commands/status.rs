@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Local};
 use clap::Args;
 use serde::{Deserialize, Serialize};
+use yearbook_archive::cluster::Lag;
 use yearbook_archive::{Effect, Holdings, Timestamp, WarcSummary};
 use yearbook_crawler::{CrawlSummary, Progress};
 
@@ -47,6 +48,7 @@ struct Report<'a> {
     disk: Disk,
     /// By place.
     backups: BTreeMap<String, Standing>,
+    cluster: Option<Lag>,
     #[serde(skip)]
     outlook: Vec<String>,
     collections: Vec<Collection>,
@@ -191,6 +193,7 @@ impl<'a> Report<'a> {
             last_verified: appliance.archive.rota().files.values().map(|(time, _)| *time).max(),
             disk: Disk::of(appliance)?,
             backups: backup::standings(folder),
+            cluster: appliance.archive.cluster_lag()?,
             outlook: outlook(appliance)?,
             collections,
             holdings,
@@ -234,6 +237,7 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
         .into_iter()
         .chain(copies.into_iter().map(copy))
         .chain(none)
+        .chain(appliance.archive.cluster_lag()?.as_ref().map(crate::cluster::describe))
         .collect())
 }
 
@@ -259,7 +263,7 @@ pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
     // Damage is above, and a pause or a crawl that is due is told with its collection.
     let others = alerts::troubles(appliance)
         .into_iter()
-        .filter(|trouble| ["disk", "backup", "settings"].contains(&trouble.event));
+        .filter(|trouble| ["disk", "backup", "settings", "cluster"].contains(&trouble.event));
     lines.extend(others.map(|trouble| trouble.text.split_whitespace().collect::<Vec<_>>().join(" ")));
     let waiting = Alerts::load(appliance.folder()).waiting;
     for channel in [Channel::Mail, Channel::Webhook] {

@@ -9,6 +9,7 @@ use yearbook_archive::{Capture, Effect, Order, Period, Preview, UrlPattern};
 use super::{Operator, print_json, reason};
 use crate::appliance::Appliance;
 use crate::backup::{self, S3Access};
+use crate::cluster;
 use crate::console::Console;
 use crate::exit::{Exit, usage};
 use crate::wording::count;
@@ -177,7 +178,10 @@ impl Erase {
                 path.display()
             ));
         }
-        if is_meant && !backup::pass_on_erasures(appliance, &self.access, console) {
+        if is_meant
+            && !(backup::pass_on_erasures(appliance, &self.access, console)
+                & cluster::pass_on_erasures(appliance, console)?)
+        {
             Ok(Exit::Failed)
         } else if is_meant || self.target.dry_run {
             Ok(Exit::Done)

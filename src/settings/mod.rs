@@ -3,6 +3,7 @@
 mod access;
 pub mod edit;
 mod institution;
+mod search;
 mod section;
 mod upkeep;
 mod values;
@@ -22,6 +23,7 @@ use yearbook_search_ui::{Access, Brand, SiteSettings};
 use crate::collection::Name;
 use crate::exit::usage;
 use crate::schedule::Schedule;
+pub use search::Search;
 use section::Section;
 use values::{Cycle, Engine, Size};
 
@@ -40,6 +42,7 @@ pub struct Settings {
     pub backup: upkeep::Backup,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
+    pub search: Option<Search>,
     general: CrawlSettings,
     collections: BTreeMap<Name, CrawlSettings>,
 }
@@ -60,7 +63,7 @@ impl Settings {
             let number = text[..start].matches('\n').count();
             let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(200).collect();
             // The line may go to a log, so one that could hold a secret is named and not shown.
-            let secret = ["password", "secret", "header", "proxy", "webhook", "_key"]
+            let secret = ["password", "secret", "header", "proxy", "webhook", "_key", "opensearch"]
                 .iter()
                 .any(|key| line.contains(key) || problem.contains(key));
             let is_unquoted = secret && problem.starts_with("invalid type") && problem.ends_with("a string");
@@ -140,6 +143,7 @@ impl Settings {
             backup: file.backup.validated(folder)?,
             brand: file.institution.validated(folder)?,
             engine: file.replay.engine.map(|engine| engine.0),
+            search: file.search.validated()?,
             general,
             collections,
         })
@@ -167,6 +171,7 @@ struct File {
     storage: Storage,
     access: access::Section,
     replay: Replay,
+    search: search::Section,
     alerts: upkeep::AlertsSection,
     mail: Option<upkeep::MailSection>,
     backup: upkeep::BackupSection,

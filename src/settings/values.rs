@@ -90,6 +90,22 @@ value!(Engine(Url), "an address such as \"https://wayback.example.edu/campus\"",
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none())
 });
+value!(Nodes(Vec<Url>), "an address such as \"https://search.example.edu:9200\", or a list of them", |value| {
+    let all = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
+    all.map(|one| Some(Engine::try_from(one.clone()).ok()?.0).filter(|url| url.fragment().is_none()))
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| !all.is_empty())
+});
+value!(IndexName(String), "a name of small letters, digits, - and _, such as \"yearbook\"", |value| {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
+    let name = value.as_str().filter(|name| name.len() <= 100 && name.chars().all(is_plain))?;
+    name.starts_with(char::is_alphanumeric).then(|| name.into())
+});
+value!(Shards(u32), "a number from 1 to 1024", |value| value
+    .as_integer()
+    .filter(|count| (1..=1024).contains(count))?
+    .try_into()
+    .ok());
 value!(Paint(Colour), "a colour in hexadecimal, such as \"#7a1f3d\"", |value| value.as_str()?.parse().ok());
 value!(Hook(Url), "an address such as \"https://chat.example.edu/hooks/…\"", |value| {
     Url::parse(value.as_str()?.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))

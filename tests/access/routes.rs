@@ -11,7 +11,7 @@ use crate::support::{Reply, Yearbook};
 const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
 
 /// Each route with an address of it, and the first of the callers who may ask it. A route that is not here fails.
-const EXPECTED: [(Side, &str, &str, &str); 45] = [
+const EXPECTED: [(Side, &str, &str, &str); 56] = [
     (Side::Pages, "/", "/", "reader"),
     (Side::Pages, "/search", "/search?q=quartz", "reader"),
     (Side::Pages, "/api/search", "/api/search?q=quartz", "reader"),
@@ -25,6 +25,17 @@ const EXPECTED: [(Side, &str, &str, &str); 45] = [
     (Side::Pages, "/changes.atom", "/changes.atom?url=campus.test", "reader"),
     (Side::Pages, "/evidence", "/evidence?url=campus.test", "reader"),
     (Side::Pages, "/evidence.wacz", "/evidence.wacz?url=campus.test", "reader"),
+    (Side::Pages, "/trends", "/trends?q=quartz", "reader"),
+    (Side::Pages, "/trends.csv", "/trends.csv?q=quartz", "reader"),
+    (Side::Pages, "/words", "/words?host=campus.test", "reader"),
+    (Side::Pages, "/words.csv", "/words.csv?host=campus.test", "reader"),
+    (Side::Pages, "/links", "/links?host=campus.test", "reader"),
+    (Side::Pages, "/links.csv", "/links.csv", "reader"),
+    (Side::Pages, "/links.gexf", "/links.gexf", "reader"),
+    (Side::Pages, "/linked", "/linked?url=campus.test", "reader"),
+    (Side::Pages, "/linked.csv", "/linked.csv?url=campus.test", "reader"),
+    (Side::Pages, "/statistics", "/statistics?host=campus.test", "reader"),
+    (Side::Pages, "/statistics.csv", "/statistics.csv?host=campus.test", "reader"),
     (Side::Pages, "/last/", "/last/", "stranger"),
     (Side::Pages, "/last/{*address}", "/last/campus.test/", "reader"),
     (Side::Pages, "/crawls", "/crawls", "curator"),

@@ -5,6 +5,7 @@ mod exports;
 mod fixity;
 mod imports;
 mod peers;
+mod shares;
 mod takedowns;
 
 const DEAN: &str = "http://campus.test/dean";

@@ -19,6 +19,7 @@ fn found_by(server: &Server, query: &str) -> Vec<String> {
     let query: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
     let answer: serde_json::Value =
         serde_json::from_slice(&server.get(&format!("/api/search?q={query}")).body).unwrap();
+    crate::support::opensearch::check_engine(&answer);
     column(&answer["results"], "url").iter().map(|url| url.rsplit('/').next().unwrap().into()).collect()
 }
 

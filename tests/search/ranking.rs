@@ -32,6 +32,7 @@ fn of_two_like_pages_the_one_nearer_a_seed_leads_after_a_rebuild_too() {
     let yearbook = Yearbook::new();
     yearbook.ok(&["crawl", &site.origin]);
     std::fs::remove_dir_all(yearbook.data.join("index")).unwrap();
+    yearbook.ok(&["rebuild"]);
     assert_eq!(yearbook.found(&["timetable"]), [site.url("/x/y/near"), site.url("/far")]);
 }
 

@@ -3,6 +3,7 @@ pub mod client;
 pub mod clock;
 pub mod files;
 pub mod hook;
+pub mod opensearch;
 pub mod program;
 pub mod session;
 pub mod site;

@@ -9,8 +9,8 @@ use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
 use super::client::{self, Answer};
-use super::until;
 use super::warcs::{self, Record};
+use super::{opensearch, until};
 
 const QUICK: [&str; 5] =
     ["schedule = 'never'", "min_delay = '0s'", "delay_factor = 0", "retry_delay = '20ms'", "min_free = '1MB'"];
@@ -45,7 +45,11 @@ impl Yearbook {
         let quick = QUICK.iter().filter(|line| !own.contains(line.split(' ').next().unwrap()));
         self.write(
             "yearbook.toml",
-            format!("[crawl]\n{}{settings}\n", quick.map(|line| format!("{line}\n")).collect::<String>()),
+            format!(
+                "[crawl]\n{}{settings}\n{}",
+                quick.map(|line| format!("{line}\n")).collect::<String>(),
+                opensearch::section(self.scratch.path())
+            ),
         );
     }
 
@@ -104,7 +108,11 @@ impl Yearbook {
 
     #[track_caller]
     pub fn json(&self, words: &[&str]) -> Value {
-        serde_json::from_str(&self.ok(&[&[words[0], "--json"], &words[1..]].concat())).unwrap()
+        let answer = serde_json::from_str(&self.ok(&[&[words[0], "--json"], &words[1..]].concat())).unwrap();
+        if words[0] == "search" {
+            opensearch::check_engine(&answer);
+        }
+        answer
     }
 
     /// The URLs that a search finds, best first.

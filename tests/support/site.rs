@@ -65,6 +65,8 @@ impl Reply {
 
 #[derive(Clone, Debug)]
 pub struct Hit {
+    pub method: String,
+    pub body: Vec<u8>,
     pub target: String,
     /// By name in lower case.
     pub headers: HashMap<String, String>,
@@ -211,18 +213,26 @@ impl Shared {
         if !reader.fill_buf()?.first().is_some_and(u8::is_ascii_uppercase) {
             return Ok(());
         }
-        let lines: Vec<String> = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let lines: Vec<String> =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let target: String = lines[0].split(' ').nth(1).unwrap_or_default().into();
-        let headers = lines[1..]
+        let headers: HashMap<String, String> = lines[1..]
             .iter()
             .filter_map(|line| line.split_once(": "))
-            .map(|(name, value)| (name.to_lowercase(), value.into()));
+            .map(|(name, value)| (name.to_lowercase(), value.into()))
+            .collect();
+        let mut body = Vec::new();
+        reader
+            .take(headers.get("content-length").map_or(0, |length| length.parse().unwrap()))
+            .read_to_end(&mut body)?;
         let (place, hit) = {
             let mut log = self.log.lock().unwrap();
             let attempt = 1 + log.iter().filter(|hit| hit.target == target).count();
             log.push(Hit {
                 target: target.clone(),
-                headers: headers.collect(),
+                method: lines[0].split(' ').next().unwrap_or_default().into(),
+                body,
+                headers,
                 attempt,
                 began: Instant::now(),
                 answered: Instant::now(),

@@ -1,6 +1,8 @@
 //! Writes out a selection of captures, as a stream. It reads through a [`View`], so nothing that is hidden gets out.
 
+mod graph;
 mod selection;
+mod sheet;
 mod table;
 mod wacz;
 mod warc;
@@ -10,7 +12,9 @@ use std::io::{self, BufWriter, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::{Capture, Kind, Result, View, surt};
+pub use graph::GraphFormat;
 pub use selection::Selection;
+pub use sheet::Sheet;
 pub use table::{COLUMNS, DEFAULT_COLUMNS};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

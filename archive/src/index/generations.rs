@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 use crate::{At, Result, durable};
 
 const CURRENT: &str = "current";
+/// The ledger of a search cluster, which outlasts a rebuild.
+pub const CLUSTER: &str = "cluster";
 
 pub struct Generations {
     folder: PathBuf,
@@ -16,11 +18,15 @@ pub struct Generations {
 
 impl Generations {
     pub fn open(folder: PathBuf) -> Result<Self> {
-        let stated = durable::read_if_present(&folder.join(CURRENT))?;
-        let number = stated.and_then(|stated| String::from_utf8_lossy(&stated).trim().parse().ok());
+        let number = stated_in(&folder)?;
         let generations = Self { folder, number: number.unwrap_or(1).into() };
         // The folder itself stays: it may be a link to another disk, or a mount point.
-        let kept = [generations.folder.join(CURRENT), generations.current(), generations.next()];
+        let kept = [
+            generations.folder.join(CURRENT),
+            generations.folder.join(CLUSTER),
+            generations.current(),
+            generations.next(),
+        ];
         let strays =
             durable::entries(&generations.folder)?.into_iter().filter(|path| number.is_none() || !kept.contains(path));
         strays.into_iter().try_for_each(|path| remove(&path))?;
@@ -53,6 +59,16 @@ impl Generations {
     fn name(&self, number: u64) -> Result<()> {
         durable::replace(&self.folder.join(CURRENT), |file| writeln!(file, "{number}"))
     }
+}
+
+fn stated_in(folder: &Path) -> Result<Option<u64>> {
+    let stated = durable::read_if_present(&folder.join(CURRENT))?;
+    Ok(stated.and_then(|stated| String::from_utf8_lossy(&stated).trim().parse().ok()))
+}
+
+/// The index in use in another data folder's `index/`, which is left as it is.
+pub fn current_in(folder: &Path) -> Result<Option<PathBuf>> {
+    Ok(stated_in(folder)?.map(|number| folder.join(number.to_string())))
 }
 
 pub fn remove(path: &Path) -> Result<()> {

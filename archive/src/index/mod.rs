@@ -4,6 +4,7 @@
 
 mod cursor;
 pub(crate) mod generations;
+mod joining;
 mod keys;
 mod ledger;
 mod names;
@@ -36,13 +37,13 @@ pub use shard::ShardSummary;
 pub(crate) use shard::{Original, Segment, Shard};
 pub(crate) use snapshot::{Snapshot, put_in_order};
 pub(crate) use spans::{Span, SpanTable, collection_key, spans_of};
-pub(crate) use terms::{Tag, link_key, link_term_start, link_term_target};
-pub(crate) use version::{StoredVersion, Version};
+pub(crate) use terms::{EDGE, Tag, link_key, link_term_start, link_term_target};
+pub(crate) use version::{StoredVersion, Version, words_by_place};
 pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-const LAYOUT: &str = "6\n";
+pub(crate) const LAYOUT: &str = "7\n";
 
 pub(crate) struct Index {
     folder: PathBuf,
@@ -56,7 +57,7 @@ pub(crate) struct Index {
 
 impl Index {
     pub fn open(folder: PathBuf) -> Result<Self> {
-        let is_fresh = !is_whole(&folder)?;
+        let is_fresh = !Self::is_whole(&folder)?;
         if is_fresh {
             start_afresh(&folder)?;
         }
@@ -76,6 +77,18 @@ impl Index {
             ledger,
             is_fresh: is_fresh.into(),
         })
+    }
+
+    /// Whether the index is of this layout and lacks no part, but for the end of its last shard.
+    pub fn is_whole(folder: &Path) -> Result<bool> {
+        let layout = durable::read_if_present(&folder.join("layout"))?;
+        if layout.as_deref() != Some(LAYOUT.as_bytes()) || !SpanTable::exists(folder) || !folder.join("shards").is_dir()
+        {
+            return Ok(false);
+        }
+        let shards = durable::entries(&folder.join("shards"))?;
+        let numbered = shards.iter().zip(1..).all(|(path, number)| *path == shard_path(folder, number));
+        Ok(numbered && shards.iter().rev().skip(1).all(|path| path.join("meta.json").exists()))
     }
 
     pub fn snapshot(&self) -> Arc<Snapshot> {
@@ -124,17 +137,6 @@ impl Index {
 
 fn shard_path(folder: &Path, number: usize) -> PathBuf {
     folder.join(format!("shards/{number:05}"))
-}
-
-/// Whether the index is of this layout and lacks no part, but for the end of its last shard.
-fn is_whole(folder: &Path) -> Result<bool> {
-    let layout = durable::read_if_present(&folder.join("layout"))?;
-    if layout.as_deref() != Some(LAYOUT.as_bytes()) || !SpanTable::exists(folder) || !folder.join("shards").is_dir() {
-        return Ok(false);
-    }
-    let shards = durable::entries(&folder.join("shards"))?;
-    let numbered = shards.iter().zip(1..).all(|(path, number)| *path == shard_path(folder, number));
-    Ok(numbered && shards.iter().rev().skip(1).all(|path| path.join("meta.json").exists()))
 }
 
 fn start_afresh(folder: &Path) -> Result<()> {

@@ -9,7 +9,7 @@ use tantivy::{IndexWriter, Term};
 
 use super::shard::Manifest;
 use super::writer::{commit_with, publish, tantivy_writer};
-use super::{FIELDS, Index, Shard, spans_of};
+use super::{FIELDS, Index, Shard, SpanTable, spans_of};
 use crate::Result;
 
 /// No writer may be open.
@@ -26,7 +26,13 @@ pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
     let spans = snapshot.spans.updated(&index.folder, &spans)?;
 
     // The texts go first, since only their captures tell which they are.
-    for shard in &snapshot.shards {
+    drop_versions(index, &dead, &spans)?;
+    expunge_all(index, warcs, &spans)
+}
+
+/// Marks them as deleted. Searches do not heed that, so [`expunge_all`] must follow.
+pub(super) fn drop_versions(index: &Index, dead: &HashSet<u64>, spans: &SpanTable) -> Result<()> {
+    for shard in &index.snapshot().shards {
         let mut terms = Vec::new();
         for term in dead.iter().map(|&id| Term::from_field_u64(FIELDS.id, id)) {
             for segment in &shard.segments {
@@ -42,6 +48,10 @@ pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
             publish(index, shard.number, spans.clone())?;
         }
     }
+    Ok(())
+}
+
+pub(super) fn expunge_all(index: &Index, warcs: &[&str], spans: &SpanTable) -> Result<()> {
     for shard in &index.snapshot().shards {
         let has_deletions = shard.segments.iter().any(|segment| segment.reader.has_deletes());
         if has_deletions || shard.manifest.warcs.iter().any(|part| warcs.contains(&&*part.warc)) {

@@ -23,7 +23,8 @@ pub struct Fields {
     pub key: Field,
     /// On captures that can be a revisit's original: [`original_key`] of each digest that the payload is known by.
     pub original: Field,
-    /// On revisits whose original had not arrived when they were indexed.
+    /// On revisits whose original had not arrived when they were indexed. It is false on the document
+    /// that stands for such a one once it has.
     pub orphan: Field,
     /// As `key`, on the records that are about a capture and stand apart from it.
     pub companion: Field,
@@ -136,10 +137,10 @@ impl Fields {
             link_text: schema.add_text_field("link_text", spaced(IndexRecordOption::Basic)),
             card: schema.add_text_field("card", STORED),
             words: Place::ALL.map(|place| {
-                let is_shown = matches!(place, Place::Body | Place::Asides);
+                let is_kept = matches!(place, Place::Headings | Place::Body | Place::Asides);
                 schema.add_text_field(
                     &format!("{place:?}"),
-                    if is_shown { words.clone().set_stored() } else { words.clone() },
+                    if is_kept { words.clone().set_stored() } else { words.clone() },
                 )
             }),
             stems: Place::ALL

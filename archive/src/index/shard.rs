@@ -174,6 +174,26 @@ impl Segment {
         Ok(())
     }
 
+    /// Gives each term of a field with each of some documents that has it. Those are in order.
+    pub fn each_term_of(&self, field: Field, documents: &[DocId], mut take: impl FnMut(&[u8], DocId)) -> Result<()> {
+        let index = self.reader.inverted_index(field)?;
+        let mut terms = index.terms().stream().map_err(TantivyError::from)?;
+        while let Some((term, info)) = terms.next() {
+            let mut postings =
+                index.read_postings_from_terminfo(info, IndexRecordOption::Basic).map_err(TantivyError::from)?;
+            let mut rest = documents;
+            loop {
+                rest = &rest[rest.partition_point(|&document| document < postings.doc())..];
+                let Some(&document) = rest.first() else { break };
+                if postings.seek(document) == document {
+                    take(term, document);
+                    rest = &rest[1..];
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The versions whose keys start with `prefix`.
     pub fn versions_under(&self, prefix: &str) -> Result<Vec<DocId>> {
         let mut versions = Vec::new();

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use tantivy::{DocId, TantivyError, Term};
 use url::Url;
 
@@ -17,6 +18,17 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn segments(&self) -> impl Iterator<Item = &Segment> {
         self.shards.iter().flat_map(|shard| &shard.segments)
+    }
+
+    pub fn newest_first(&self) -> Vec<&Segment> {
+        self.shards.iter().rev().flat_map(|shard| shard.segments.iter().rev()).collect()
+    }
+
+    /// The same for two snapshots that hold as much.
+    pub fn stamp(&self) -> u64 {
+        let bytes: u64 =
+            self.shards.iter().flat_map(|shard| &shard.manifest.warcs).map(|part| part.to - part.from).sum();
+        bytes ^ self.versions().reverse_bits()
     }
 
     /// The captures of exactly this URL, oldest first, whether or not they are taken down.
@@ -84,17 +96,24 @@ impl Snapshot {
         Ok(originals)
     }
 
-    /// The revisits that were indexed before their originals, oldest first, since one may name another. Some may have been resolved since.
+    /// The revisits that were indexed before their originals, oldest first, since one may name another. Some may have
+    /// been adopted since, but not all those of a file.
     pub fn orphans(&self) -> Result<Vec<Location>> {
-        let term = Term::from_field_bool(FIELDS.orphan, true);
-        let mut orphans = Vec::new();
+        let (mut waiting, mut orphans) = (HashMap::<Arc<str>, i64>::default(), Vec::new());
+        let marked = |is_orphan: bool| Term::from_field_bool(FIELDS.orphan, is_orphan);
         for segment in self.segments() {
-            orphans.extend(
-                segment
-                    .with_term(&term)?
-                    .into_iter()
-                    .map(|document| (segment.time(document), segment.location(document))),
-            );
+            for (is_orphan, step) in [(true, 1), (false, -1)] {
+                for document in segment.with_term(&marked(is_orphan))? {
+                    *waiting.entry(segment.location(document).warc).or_default() += step;
+                }
+            }
+        }
+        for segment in self.segments() {
+            let all = segment
+                .with_term(&marked(true))?
+                .into_iter()
+                .map(|document| (segment.time(document), segment.location(document)));
+            orphans.extend(all.filter(|(_, location)| waiting[&location.warc] > 0));
         }
         orphans.sort();
         Ok(orphans.into_iter().map(|(_, location)| location).collect())

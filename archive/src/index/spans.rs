@@ -8,6 +8,7 @@
 //! indexed again, and so the spans of the same URLs are computed again.
 
 use std::fs::File;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use foldhash::HashSet;
 use memmap2::Mmap;
 
 use crate::digest::fingerprint;
-use crate::{At, Capture, Period, Result, Timestamp, durable};
+use crate::{At, Capture, Month, Period, Result, Timestamp, durable};
 
 const BASE: &str = "spans.base";
 const RECENT: &str = "spans.recent";
@@ -43,6 +44,12 @@ impl Span {
     pub fn stood_during(&self, period: Period) -> bool {
         self.first.max(period.from) <= period.to
             && (period.from <= self.last || self.next_change.is_some_and(|change| period.to < change))
+    }
+
+    /// Those that it [stood during](Self::stood_during).
+    pub fn months(&self) -> RangeInclusive<Month> {
+        let before_the_change = self.next_change.map(|change| Month(Month::of(change).0 - 1));
+        Month::of(self.first)..=Month::of(self.last).max(before_the_change.unwrap_or(Month(0)))
     }
 
     /// Big-endian, so that rows sort as bytes. Times are clamped to the years 1970 to 2106.
@@ -133,6 +140,21 @@ impl SpanTable {
         let recent = rows_of(rows(&self.recent), version);
         let found = if recent.is_empty() { rows_of(rows(&self.base), version) } else { recent };
         found.iter().map(Span::from_row)
+    }
+
+    /// The version of each span, in order.
+    pub fn versions(&self) -> impl Iterator<Item = u64> {
+        overlay(rows(&self.recent), rows(&self.base)).map(|row| version_of(&row))
+    }
+
+    /// Writes the table without some versions, which are in order.
+    pub fn remove(&self, folder: &Path, versions: &[u64]) -> Result<()> {
+        [(BASE, &self.base), (RECENT, &self.recent)].into_iter().try_for_each(|(name, table)| {
+            write(
+                &folder.join(name),
+                rows(table).iter().copied().filter(|row| versions.binary_search(&version_of(row)).is_err()),
+            )
+        })
     }
 
     /// All spans of the versions in the end of a history, which starts with a conclusive capture that the table has.

@@ -10,6 +10,9 @@ use crate::{Type, surt};
 /// Six bytes tell the targets of links apart. The lowest bit is left for a flag.
 pub const KEY_MASK: u64 = (1 << 48) - 2;
 
+/// What the terms of [`Tag::Edge`] start with.
+pub const EDGE: &str = "edge:";
+
 /// What links know a URL by. It is the same for the spellings that usually lead to one page.
 pub fn link_key(url: &Url) -> u64 {
     let key = surt(url);
@@ -44,6 +47,8 @@ pub enum Tag<'a> {
     Language(&'a str),
     LinksToHost(&'a str),
     LinksTo(u64),
+    /// Its own host and another that it links to, as the link graph names them.
+    Edge(&'a str, &'a str),
 }
 
 impl Tag<'_> {
@@ -64,6 +69,7 @@ impl Tag<'_> {
             Self::Host(host) => format!("host:{host}"),
             Self::Language(code) => format!("lang:{code}"),
             Self::LinksToHost(host) => format!("links:{host}"),
+            Self::Edge(source, target) => format!("{EDGE}{source} {target}"),
             Self::LinksTo(key) => format!("to:{key:x}"),
         }
     }

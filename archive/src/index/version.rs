@@ -1,5 +1,6 @@
 //! A version as a document: its words by place, what it can be filtered by, and its columns.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
@@ -11,6 +12,7 @@ use url::{Position, Url};
 use super::schema::{FIELDS, Place};
 use super::terms::{Tag, link_key, link_term_ending};
 use crate::digest::fingerprint;
+use crate::research::node_name;
 use crate::search::{Vocabulary, fold, words};
 use crate::text::{Link, Prominence, Text};
 use crate::{Metadata, Sha1, surt};
@@ -56,25 +58,12 @@ impl Version {
 
     fn add_words(&self, url: &Url, vocabulary: &mut Vocabulary, document: &mut TantivyDocument) {
         let (fields, text) = (&*FIELDS, &self.text);
-        let Metadata { title, author, description, keywords, .. } = &text.metadata;
-        let address = percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy();
-        // A name stands in for a title that is missing.
-        let name_place = if title.is_empty() { Place::Title } else { Place::About };
-        let places: [(Place, &str); 9] = [
-            (Place::Title, title),
-            (name_place, &text.file_name),
-            (Place::Url, &address),
-            (Place::Headings, &text.headings),
-            (Place::About, author),
-            (Place::About, description),
-            (Place::About, keywords),
-            (Place::Body, &text.body),
-            (Place::Asides, &text.asides),
-        ];
-        for (place, words) in places.into_iter().filter(|(_, words)| !words.is_empty()) {
-            document.add_text(fields.words(place), words);
+        for (place, words) in
+            words_by_place(url, &text.metadata, &text.file_name, [&text.headings, &text.body, &text.asides])
+        {
+            document.add_text(fields.words(place), &words);
             if place != Place::Url {
-                document.add_text(fields.stems(place), vocabulary.terms(text.languages.stemmers, words));
+                document.add_text(fields.stems(place), vocabulary.terms(text.languages.stemmers, &words));
             }
         }
     }
@@ -92,6 +81,11 @@ impl Version {
                 tags.push(Tag::LinksTo(key));
                 if hosts.insert(link.target.host_str()) {
                     tags.extend(domains(&link.target).map(Tag::LinksToHost));
+                    let [source, target] = [url, &link.target].map(|end| node_name(end.host_str().unwrap_or_default()));
+                    tags.extend(
+                        (source != target && !source.is_empty() && !target.is_empty())
+                            .then_some(Tag::Edge(source, target)),
+                    );
                 }
             }
             let ending = link_term_ending(key);
@@ -143,6 +137,30 @@ impl Version {
     }
 }
 
+/// Those that are not empty. The last three are a version's headings, body and asides.
+pub fn words_by_place<'a>(
+    url: &'a Url,
+    metadata: &'a Metadata,
+    file_name: &'a str,
+    [headings, body, asides]: [&'a str; 3],
+) -> impl Iterator<Item = (Place, Cow<'a, str>)> {
+    let Metadata { title, author, description, keywords, .. } = metadata;
+    // A name stands in for a title that is missing.
+    let name_place = if title.is_empty() { Place::Title } else { Place::About };
+    let places: [(Place, Cow<'a, str>); 9] = [
+        (Place::Title, title.into()),
+        (name_place, file_name.into()),
+        (Place::Url, percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy()),
+        (Place::Headings, headings.into()),
+        (Place::About, author.into()),
+        (Place::About, description.into()),
+        (Place::About, keywords.into()),
+        (Place::Body, body.into()),
+        (Place::Asides, asides.into()),
+    ];
+    places.into_iter().filter(|(_, words)| !words.is_empty())
+}
+
 /// Session ids and the stamps that defeat caches change with every crawl, and lead to nothing new.
 fn without_tokens(url: &Url) -> String {
     let is_token = |parameter: &&str| {
@@ -166,6 +184,8 @@ pub struct StoredVersion {
     pub problem: Option<String>,
     /// Those that tell most about the page first.
     pub pictures: Vec<Picture>,
+    #[serde(skip)]
+    pub headings: String,
     #[serde(skip)]
     pub body: String,
     #[serde(skip)]

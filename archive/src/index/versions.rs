@@ -108,6 +108,7 @@ impl Versions {
         let text = |field| document.get_first(field).and_then(|value| value.as_str()).unwrap_or_default();
         let card = serde_json::from_str(text(FIELDS.card)).map_err(TantivyError::from)?;
         Ok(StoredVersion {
+            headings: text(FIELDS.words(Place::Headings)).into(),
             body: text(FIELDS.words(Place::Body)).into(),
             asides: text(FIELDS.words(Place::Asides)).into(),
             ..card

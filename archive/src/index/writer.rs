@@ -118,8 +118,21 @@ impl ShardWriter {
     }
 
     pub fn add_capture(&mut self, url: &Url, capture: Capture, original_keys: &[u64]) -> Result<()> {
+        self.add(url, capture, original_keys, false)
+    }
+
+    /// Adds a revisit again, now that its original has arrived.
+    pub fn adopt(&mut self, url: &Url, capture: Capture) -> Result<()> {
+        self.add(url, capture, &[], true)
+    }
+
+    fn add(&mut self, url: &Url, capture: Capture, original_keys: &[u64], was_orphan: bool) -> Result<()> {
         let warc = self.position_in_manifest(&capture.location.warc);
-        self.writer.add_document(FIELDS.capture(url, &capture, warc, original_keys))?;
+        let mut document = FIELDS.capture(url, &capture, warc, original_keys);
+        if was_orphan {
+            document.add_bool(FIELDS.orphan, false);
+        }
+        self.writer.add_document(document)?;
         for (&key, digest) in original_keys.iter().zip(capture.digest.iter().cycle()) {
             let original = Original {
                 location: capture.location.clone(),
@@ -220,7 +233,8 @@ impl ShardWriter {
             self.committed = self.index.snapshot();
             return Ok(Some(self));
         }
-        self.seal()?;
+        self.writer.wait_merging_threads()?;
+        seal(&self.index, self.number, self.manifest)?;
         Ok(None)
     }
 
@@ -232,19 +246,19 @@ impl ShardWriter {
         }
         Ok(())
     }
+}
 
-    fn seal(self) -> Result<()> {
-        self.writer.wait_merging_threads()?;
-        let mut writer = tantivy_writer(&self.index, self.number)?;
-        writer.set_merge_policy(Box::new(NoMergePolicy));
-        let segments = writer.index().searchable_segment_ids()?;
-        if segments.len() > 1 {
-            writer.merge(&segments).wait()?;
-        }
-        commit_with(&mut writer, &Manifest { sealed: true, ..self.manifest })?;
-        writer.wait_merging_threads()?;
-        publish(&self.index, self.number, self.index.snapshot().spans.clone()).map(drop)
+/// Merges a shard into one segment, and marks it as full. No writer may be open on it.
+pub(super) fn seal(index: &Index, number: usize, manifest: Manifest) -> Result<()> {
+    let mut writer = tantivy_writer(index, number)?;
+    writer.set_merge_policy(Box::new(NoMergePolicy));
+    let segments = writer.index().searchable_segment_ids()?;
+    if segments.len() > 1 {
+        writer.merge(&segments).wait()?;
     }
+    commit_with(&mut writer, &Manifest { sealed: true, ..manifest })?;
+    writer.wait_merging_threads()?;
+    publish(index, number, index.snapshot().spans.clone()).map(drop)
 }
 
 pub(super) fn tantivy_writer(index: &Index, number: usize) -> Result<IndexWriter> {

@@ -15,7 +15,7 @@ use crate::payload::Stored;
 use crate::restate::named_by;
 use crate::text::Text;
 use crate::warc::{Members, Record, field};
-use crate::{Capture, DataFolder, Error, Kind, Location, Result, Sha1, Type};
+use crate::{Attached, Capture, DataFolder, Error, Kind, Location, Result, Sha1, Type};
 
 pub struct Indexer {
     folder: DataFolder,
@@ -66,6 +66,25 @@ impl Indexer {
         self.backlog.lock().extend(new);
         self.settle_with(slot.take(), &mut |_| {})?;
         purge(&index, old)
+    }
+
+    /// Takes in the shards of another index, once `prepare` has left that with files of which this one has nothing.
+    /// Readers see it all at once.
+    pub fn attach(&self, other: &Index, prepare: impl FnOnce(&Index) -> Result<Attached>) -> Result<Attached> {
+        let (mut slot, index) = (self.writer.lock(), self.index());
+        slot.take().map_or(Ok(()), |writer| self.close(writer))?;
+        let (_unseen, attached) = (index.hold_back(), prepare(&index)?);
+        if attached.warcs > 0 {
+            let mut slot = None;
+            for url in index.join(other)? {
+                let mut writer = self.open_writer(slot)?;
+                let history = writer.history(&url)?;
+                self.resolve_anew(&mut writer, &url, history)?;
+                slot = self.commit_if_due(writer)?;
+            }
+            self.settle_with(slot, &mut |_| {})?;
+        }
+        Ok(attached)
     }
 
     /// Goes over to the index that `next` makes from the current one, which does not change meanwhile.
@@ -161,7 +180,10 @@ impl Indexer {
     }
 
     fn commit(&self, mut writer: ShardWriter) -> Result<Option<ShardWriter>> {
-        writer.uncommitted_urls().iter().try_for_each(|url| self.resolve_anew(&mut writer, url))?;
+        for url in writer.uncommitted_urls() {
+            let latest = writer.latest(&url)?.captures;
+            self.resolve_anew(&mut writer, &url, latest)?;
+        }
         writer.commit()
     }
 
@@ -170,9 +192,9 @@ impl Indexer {
     }
 
     /// A 304 that names no original repeats the capture before it, which may have arrived after it.
-    fn resolve_anew(&self, writer: &mut ShardWriter, url: &Url) -> Result<()> {
+    fn resolve_anew(&self, writer: &mut ShardWriter, url: &Url, history: Vec<Capture>) -> Result<()> {
         let mut served = None;
-        for known in writer.latest(url)?.captures.into_iter().filter(Capture::has_served) {
+        for known in history.into_iter().filter(Capture::has_served) {
             let differs = known.kind == Kind::Revisit && served.is_some() && known.digest != served;
             let Some(revisit) = differs.then(|| self.entry_at(&known.location)).flatten().filter(names_no_original)
             else {
@@ -242,7 +264,7 @@ impl Indexer {
             if let Some(mut capture) = writer.history(&revisit.url)?.into_iter().find(unresolved) {
                 self.resolve(&mut writer, &revisit, &mut capture)?;
                 if capture.digest.is_some() {
-                    writer.add_capture(&revisit.url, capture, &[])?;
+                    writer.adopt(&revisit.url, capture)?;
                 }
             }
             slot = self.commit_if_due(writer)?;

@@ -292,7 +292,7 @@ mod tests {
     fn a_crawl_waits_for_a_file_that_is_still_to_be_indexed_and_not_for_one_that_is_gone() {
         let folder = tempfile::tempdir().unwrap();
         let ownership = DataFolder::new(folder.path()).try_own().unwrap().unwrap();
-        let archive = Archive::open(ownership.into(), Limits::default(), |_, _| Ok(())).unwrap();
+        let archive = Archive::open(ownership.into(), Limits::default(), |_, _| Ok(()), &[]).unwrap();
         let arrival = |warc: &str| (Location { warc: warc.into(), offset: 0 }, (Sha256([0; 32]), 200));
         archive.writing.lock().arrivals.extend(["erased", "erased", "sealed"].map(arrival));
         archive.indexer.extend("sealed".into(), 1);

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+use crate::{Error, Result};
+
 /// These two bound its memory.
 pub const MAX_VERSIONS: usize = 8_000_000;
 pub const MAX_PAGES: usize = 2_000_000;
@@ -32,7 +34,12 @@ impl Budget {
     }
 
     pub fn for_suggesting() -> Self {
-        Self { deadline: Cell::new(Instant::now() + SUGGESTING), has_steps: false, ..Self::start() }
+        Self::lasting(SUGGESTING)
+    }
+
+    /// For all its steps together.
+    pub fn lasting(time: Duration) -> Self {
+        Self { deadline: Cell::new(Instant::now() + time), has_steps: false, ..Self::start() }
     }
 
     pub fn unlimited() -> Self {
@@ -63,6 +70,11 @@ impl Budget {
         let is_over = is_over && self.has_limits;
         self.is_overrun.set(self.is_overrun.get() || is_over);
         is_over
+    }
+
+    /// For an answer that is worthless unless it is whole.
+    pub fn check(&self) -> Result<()> {
+        if self.is_overrun() { Err(Error::TooBroad) } else { Ok(()) }
     }
 
     pub fn is_overrun(&self) -> bool {

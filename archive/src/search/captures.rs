@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::budget::Budget;
 use super::query::Query;
-use super::{Search, Sort, context, matches};
+use super::{Search, context, matches};
+use crate::cluster::Engine;
 use crate::{Capture, Error, Period, View, surt};
 
 /// By key, and then by time. Where the period falls between two captures, the earlier one is given.
@@ -14,17 +15,10 @@ pub fn each_matching<E: From<Error>>(
     period: Period,
     take: &mut dyn FnMut(Capture) -> Result<(), E>,
 ) -> Result<(), E> {
-    let search = Search {
-        query: String::new(),
-        period,
-        is_as_of: false,
-        edit: None,
-        sort: Sort::default(),
-        offset: 0,
-        limit: 0,
-    };
     let budget = Budget::unlimited();
-    let mut context = context(view, &search, query, &budget);
+    let mut context = context(view, &Search::during(period), query, &budget);
+    // The cluster may lack the latest.
+    context.engine.set(Engine::Tantivy);
     let matches = matches(&mut context, query)?;
     let mut pages = BTreeMap::<String, Vec<_>>::new();
     for versions in matches.chunk_by(|a, b| a.page == b.page) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Search;
 use super::query::{Filter, Query};
 use crate::index::{Span, collection_key};
-use crate::{Period, Timestamp};
+use crate::{Month, Period, Timestamp};
 
 /// Spans know no earlier one.
 pub const FIRST_YEAR: i32 = 1970;
@@ -68,8 +68,10 @@ pub fn join(stands: &mut [Stand]) {
 pub struct When<'a> {
     pub period: Period,
     pub edit: Option<Edit>,
-    is_as_of: bool,
-    conditions: Vec<&'a Query>,
+    pub is_as_of: bool,
+    /// Each month is asked about by itself. A span can stand in a month and not in its year, which has the next change.
+    pub is_monthly: bool,
+    pub conditions: Vec<&'a Query>,
 }
 
 impl<'a> When<'a> {
@@ -78,18 +80,34 @@ impl<'a> When<'a> {
             Query::Filter(Filter::Years(years)) => common(period, *years),
             _ => period,
         });
-        Self { period: narrowed, edit: search.edit, is_as_of: search.is_as_of, conditions }
+        Self { period: narrowed, edit: search.edit, is_as_of: search.is_as_of, is_monthly: false, conditions }
     }
 
     pub fn admits(&self, stand: &Stand) -> bool {
         let is_in_time =
-            if self.edit.is_some() { falls_in(stand, self.period, self.edit) } else { self.reaches(&stand.span) };
+            if self.edit.is_some() { self.falls_in(stand, self.period, self.edit) } else { self.reaches(&stand.span) };
         is_in_time && self.conditions.iter().all(|part| self.holds(part, stand, self.edit))
     }
 
     pub fn reaches(&self, span: &Span) -> bool {
         let stands_still = self.is_as_of && span.next_change.is_none();
-        span.stood_during(self.period) || (stands_still && span.first.max(self.period.from) <= self.period.to)
+        self.stood(span, self.period) || (stands_still && span.first.max(self.period.from) <= self.period.to)
+    }
+
+    fn falls_in(&self, stand: &Stand, period: Period, edit: Option<Edit>) -> bool {
+        match edit {
+            None => self.stood(&stand.span, period),
+            Some(Edit::Added) => stand.opens && period.contains(stand.span.first),
+            Some(Edit::Removed) => stand.closes && stand.span.next_change.is_some_and(|time| period.contains(time)),
+        }
+    }
+
+    fn stood(&self, span: &Span, period: Period) -> bool {
+        if !self.is_monthly {
+            return span.stood_during(period);
+        }
+        let months = span.months();
+        period.from <= period.to && Month::of(period.from) <= *months.end() && *months.start() <= Month::of(period.to)
     }
 
     /// Whether one capture of a span meets the conditions by itself.
@@ -104,7 +122,7 @@ impl<'a> When<'a> {
 
     fn holds(&self, query: &Query, stand: &Stand, edit: Option<Edit>) -> bool {
         match query {
-            Query::Filter(Filter::Years(years)) => falls_in(stand, common(self.period, *years), edit),
+            Query::Filter(Filter::Years(years)) => self.falls_in(stand, common(self.period, *years), edit),
             Query::Filter(Filter::Collection(name)) => stand.span.collection == collection_key(name),
             Query::All(parts) => parts.iter().all(|part| self.holds(part, stand, edit)),
             Query::Any(parts) => parts.iter().any(|part| self.holds(part, stand, edit)),
@@ -119,7 +137,7 @@ impl<'a> When<'a> {
         let years = calendar.0.iter().enumerate().skip(calendar.0.partition_point(|year| year.to < stand.span.first));
         let admitted = years
             .take_while(|(_, year)| year.from <= end)
-            .filter(|(_, year)| falls_in(stand, common(self.period, **year), self.edit));
+            .filter(|(_, year)| self.falls_in(stand, common(self.period, **year), self.edit));
         admitted.map(|(number, _)| 1 << number).sum()
     }
 }
@@ -138,15 +156,7 @@ impl Calendar {
     }
 }
 
-fn falls_in(stand: &Stand, period: Period, edit: Option<Edit>) -> bool {
-    match edit {
-        None => stand.span.stood_during(period),
-        Some(Edit::Added) => stand.opens && period.contains(stand.span.first),
-        Some(Edit::Removed) => stand.closes && stand.span.next_change.is_some_and(|time| period.contains(time)),
-    }
-}
-
 /// It ends before it starts if they have nothing in common.
-fn common(a: Period, b: Period) -> Period {
+pub fn common(a: Period, b: Period) -> Period {
     Period { from: a.from.max(b.from), to: a.to.min(b.to) }
 }

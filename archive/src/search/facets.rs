@@ -38,6 +38,10 @@ impl Collections {
         Self(names.take(64).map(|name| (collection_key(&name), name)).collect())
     }
 
+    pub fn name(&self, key: u32) -> Option<&str> {
+        self.0.iter().find(|(own, _)| *own == key).map(|(_, name)| &**name)
+    }
+
     pub fn bit(&self, key: u32) -> u64 {
         self.0.iter().position(|(own, _)| *own == key).map_or(0, |place| 1 << place)
     }
@@ -90,7 +94,7 @@ fn count_bits(mut bits: u128, counts: &mut [usize]) {
     }
 }
 
-fn commonest<'a>(counts: impl Iterator<Item = (&'a str, usize)>) -> Vec<Count> {
+pub fn commonest<'a>(counts: impl Iterator<Item = (&'a str, usize)>) -> Vec<Count> {
     let mut counts: Vec<_> = counts.filter(|(value, count)| !value.is_empty() && *count > 0).collect();
     counts.sort_unstable_by_key(|&(value, count)| (std::cmp::Reverse(count), value));
     counts.into_iter().take(MAX_VALUES).map(|(value, count)| Count { value: value.into(), count }).collect()

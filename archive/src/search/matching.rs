@@ -1,5 +1,6 @@
 //! The versions that match a query, and from them the pages that did so at the right time.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -13,6 +14,7 @@ use super::plan::Planner;
 use super::query::Query;
 use super::ranking::Sort;
 use super::scoring::{Scored, Scorer};
+use crate::cluster::Engine;
 use crate::index::{Segment, Span, Versions};
 use crate::{Result, Timestamp, View};
 
@@ -28,6 +30,8 @@ pub struct Context<'a> {
     pub collections: Collections,
     pub budget: &'a Budget,
     pub sort: Sort,
+    /// It falls back to the shards once the cluster has failed it.
+    pub engine: Cell<Engine>,
     /// In a search for pictures, the pages that lend them their words, by the pictures' keys.
     pub shown: HashMap<u64, Showing>,
 }
@@ -71,6 +75,18 @@ impl<'a> Context<'a> {
 
     /// Sorted by page.
     pub fn matches(&self, conditions: &[&Query]) -> Result<Vec<Match>> {
+        self.remotely(conditions, |remote| remote.matches())?.map_or_else(|| self.local_matches(conditions), Ok)
+    }
+
+    /// The version with an id, as a match.
+    pub fn located(&self, id: u64, score: f32) -> Result<Option<Match>> {
+        Ok(self.view.snapshot.version(id)?.and_then(|(found, document)| {
+            let segment = self.segments.iter().position(|own| std::ptr::eq(*own, found))? as u32;
+            Some(Match { page: found.versions.page(document), segment, document, score })
+        }))
+    }
+
+    pub fn local_matches(&self, conditions: &[&Query]) -> Result<Vec<Match>> {
         let plan = self.planner().all(conditions)?;
         self.gather(|scorer| scorer.matches(&plan, None))
     }

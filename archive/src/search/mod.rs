@@ -1,11 +1,12 @@
 //! Search by words, within a period, with one result for each page.
 //!
-//! What was typed is parsed (`syntax`), put in the index's terms (`plan`) and run over each segment (`scoring`). The
-//! versions that match are gathered by page and dated by their spans (`matching`, `dates`). The pages are then ranked,
+//! What was typed is parsed (`syntax`), put in the index's terms (`plan`) and run over each segment (`scoring`) or
+//! sent to a cluster (`remote`). The versions that match are gathered by page and dated by their spans (`matching`, `dates`). The pages are then ranked,
 //! their copies are folded (`ranking`), and the few that are shown are described (`hit`).
 
 mod budget;
 mod captures;
+mod counting;
 mod dates;
 mod facets;
 mod hit;
@@ -15,6 +16,7 @@ mod pictures;
 mod plan;
 mod query;
 mod ranking;
+mod remote;
 mod scoring;
 mod snippet;
 mod spelling;
@@ -24,9 +26,12 @@ mod words;
 
 use serde::Serialize;
 
+use crate::cluster::Engine;
 use crate::{Period, Result, View};
-use budget::{Budget, Step};
+pub(crate) use budget::Budget;
+use budget::Step;
 pub(crate) use captures::each_matching;
+pub(crate) use counting::{count_by_month, each_page};
 use dates::When;
 pub use dates::{Edit, Run};
 use facets::Collections;
@@ -34,12 +39,14 @@ pub use facets::{Count, Facets};
 use hit::Describer;
 pub use hit::{Hit, Memento};
 use matching::{Context, Match};
+pub(crate) use plan::{Planner, weighting};
 pub use query::{Filter, Query};
 pub use ranking::Sort;
+pub(crate) use scoring::SATURATION;
 pub use snippet::Snippet;
 pub(crate) use stems::{Stemmers, Vocabulary};
 pub use syntax::MAX_QUERY_CHARS;
-pub(crate) use words::{WordTokenizer, fold, folded_words, words};
+pub(crate) use words::{WordTokenizer, fold, folded, folded_words, words};
 
 #[derive(Clone, Debug)]
 pub struct Search {
@@ -55,9 +62,20 @@ pub struct Search {
     pub limit: usize,
 }
 
+impl Search {
+    /// For those who bring a parsed query, and want no results described.
+    fn during(period: Period) -> Self {
+        Self { query: String::new(), period, is_as_of: false, edit: None, sort: Sort::default(), offset: 0, limit: 0 }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Results {
     pub total: usize,
+    /// The total and the facets are a cluster's estimates.
+    #[serde(rename = "estimated", skip_serializing_if = "std::ops::Not::not")]
+    pub is_estimated: bool,
+    pub engine: Engine,
     pub results: Vec<Hit>,
     pub facets: Facets,
     /// When nothing is found, another spelling that finds something.
@@ -84,11 +102,11 @@ pub(crate) fn run(view: &View, search: &Search) -> Result<Results> {
 }
 
 fn context<'a>(view: &'a View, search: &Search, query: &'a Query, budget: &'a Budget) -> Context<'a> {
-    let mut segments: Vec<_> = view.snapshot.segments().collect();
-    segments.reverse();
+    let (segments, engine) =
+        (view.snapshot.newest_first(), view.cluster.as_ref().map_or(Engine::Tantivy, |_| Engine::OpenSearch).into());
     let of_captures = query.conditions().into_iter().filter(|part| part.is_about_captures()).collect();
     let (when, collections) = (When::of(search, of_captures), Collections::of(&view.snapshot));
-    Context { view, segments, when, collections, budget, sort: search.sort, shown: Default::default() }
+    Context { view, segments, when, collections, budget, sort: search.sort, engine, shown: Default::default() }
 }
 
 fn distinct_words(query: &Query) -> Vec<&str> {
@@ -99,7 +117,7 @@ fn distinct_words(query: &Query) -> Vec<&str> {
 }
 
 fn matches(context: &mut Context<'_>, query: &Query) -> Result<Vec<Match>> {
-    let conditions: Vec<_> = query.conditions().into_iter().filter(|part| !part.is_about_captures()).collect();
+    let conditions = query.about_texts();
     if !query.is_for_pictures() {
         return context.matches(&conditions);
     }
@@ -109,14 +127,30 @@ fn matches(context: &mut Context<'_>, query: &Query) -> Result<Vec<Match>> {
 }
 
 fn answer(view: &View, search: &Search, query: &Query, budget: &Budget) -> Result<Results> {
+    answer_from_best(view, search, query, budget, search.offset.saturating_add(search.limit))
+}
+
+/// A cluster need give only the matches of the first `wanted` results.
+fn answer_from_best(view: &View, search: &Search, query: &Query, budget: &Budget, wanted: usize) -> Result<Results> {
     let mut context = context(view, search, query, budget);
     budget.begin(Step::Matching);
-    let matches = matches(&mut context, query)?;
+    let best = (!query.is_for_pictures())
+        .then(|| context.remotely(&query.about_texts(), |remote| remote.best_matches(wanted)));
+    let (matches, estimate) = match best.transpose()?.flatten() {
+        Some(best) => best,
+        None => (matches(&mut context, query)?, None),
+    };
     budget.begin(Step::Dating);
     let mut pages = context.pages(&matches);
     budget.begin(Step::Ranking);
     let results = ranking::rank(&context, &mut pages, &distinct_words(query))?;
-    let mut found = Results { total: results.len(), facets: Facets::of(&context, &results), ..Results::default() };
+    let mut found = Results { engine: context.engine.get(), is_estimated: estimate.is_some(), ..Results::default() };
+    (found.total, found.facets) = match estimate {
+        // The best pages were mostly copies of each other.
+        Some(_) if results.len() < wanted => return answer_from_best(view, search, query, budget, usize::MAX),
+        Some(estimate) => (estimate.total.max(results.len()), estimate.facets),
+        None => (results.len(), Facets::of(&context, &results)),
+    };
 
     budget.begin(Step::Describing);
     let describer = Describer { context: &context, query, matches: &matches };

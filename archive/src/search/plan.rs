@@ -14,7 +14,7 @@ const OTHER_FORM: f32 = 0.6;
 const NEIGHBOURS: f32 = 0.5;
 
 /// What a word counts for in each place, and how much the length of that place takes away (BM25's `b`).
-fn weighting(place: Place) -> (f32, f32) {
+pub fn weighting(place: Place) -> (f32, f32) {
     match place {
         Place::Title => (2.0, 0.75),
         Place::Url => (1.0, 0.5),

@@ -69,6 +69,20 @@ impl Query {
         }
     }
 
+    /// Those of its [conditions](Self::conditions) that a version must meet.
+    pub(super) fn about_texts(&self) -> Vec<&Self> {
+        self.conditions().into_iter().filter(|part| !part.is_about_captures()).collect()
+    }
+
+    /// Whether any part of it [is about captures](Self::is_about_captures).
+    pub(super) fn mentions_captures(&self) -> bool {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::mentions_captures),
+            Self::Not(part) => part.mentions_captures(),
+            Self::Words(_) | Self::Filter(_) => self.is_about_captures(),
+        }
+    }
+
     pub fn is_for_pictures(&self) -> bool {
         self.conditions().contains(&&Self::Filter(Filter::Type(Type::Image)))
     }

@@ -14,7 +14,7 @@ use crate::index::{FIELDS, Segment, Tag};
 use crate::{Result, View};
 
 /// BM25's `k1`: how soon more of the same word stops counting.
-const SATURATION: f32 = 1.2;
+pub const SATURATION: f32 = 1.2;
 
 /// Documents in order, each with a score or a count.
 pub type Scored = Vec<(DocId, f32)>;

@@ -69,8 +69,16 @@ impl Stemmers {
         self.0 != 0
     }
 
+    pub fn with_own_scripts(self) -> Self {
+        Self(self.0 | OWN_SCRIPT)
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
-        (self.0 | OWN_SCRIPT) & other.0 != 0
+        self.with_own_scripts().0 & other.0 != 0
+    }
+
+    pub fn numbers(self) -> Vec<usize> {
+        (0..STEMMERS.len()).filter(|stemmer| self.0 >> stemmer & 1 == 1).collect()
     }
 
     /// Of a word as it is written. Stemmers need its accents, and people leave them out, so it is stemmed both ways.

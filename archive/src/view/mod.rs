@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use url::Url;
 
+use crate::cluster::Cluster;
 use crate::custody::InForce;
 use crate::http::Head;
 use crate::index::{Original, Snapshot, StoredVersion, original_key};
@@ -49,6 +50,8 @@ pub enum Reader {
 pub struct View {
     pub(crate) folder: DataFolder,
     pub(crate) snapshot: Arc<Snapshot>,
+    /// With the name of its index, if it can answer for this snapshot.
+    pub(crate) cluster: Option<(Arc<Cluster>, String)>,
     rules: Option<Arc<InForce>>,
     is_public: bool,
 }
@@ -56,14 +59,21 @@ pub struct View {
 impl Archive {
     pub fn view(&self, reader: Reader) -> View {
         let (rules, is_public) = (Some(self.rules()), reader == Reader::Public);
-        View { folder: self.folder.clone(), snapshot: self.index().for_readers(), rules, is_public }
+        let snapshot = self.index().for_readers();
+        View { folder: self.folder.clone(), cluster: self.answering(&snapshot), snapshot, rules, is_public }
     }
 }
 
 impl View {
     /// For the archive's own upkeep, and never for showing.
     pub(crate) fn of_everything(archive: &Archive) -> Self {
-        Self { folder: archive.folder.clone(), snapshot: archive.index().for_readers(), rules: None, is_public: false }
+        Self {
+            folder: archive.folder.clone(),
+            snapshot: archive.index().for_readers(),
+            cluster: None,
+            rules: None,
+            is_public: false,
+        }
     }
 
     pub fn is_public(&self) -> bool {

@@ -49,6 +49,24 @@ impl View {
         self.rules.as_ref().is_some_and(|rules| rules.hides(url, time))
     }
 
+    /// When all of a host is taken down, so that it is not to be named either.
+    pub(crate) fn periods_hidden(&self, host: &str) -> Vec<Period> {
+        let Some((rules, root)) = self.rules.as_ref().zip(Url::parse(&format!("http://{host}/")).ok()) else {
+            return Vec::new();
+        };
+        rules.about_key(&surt(&root)).into_iter().map(|rule| rule.period).collect()
+    }
+
+    /// What the keys start with that takedowns are about, each with whether it is hidden for all time.
+    pub(crate) fn hidden_prefixes(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.rules.iter().flat_map(|rules| rules.prefixes())
+    }
+
+    /// As [`Hosts`](crate::Hosts) are written.
+    pub(crate) fn released_hosts(&self) -> impl Iterator<Item = String> {
+        self.rules.iter().flat_map(|rules| &rules.rules.releases).map(|release| release.hosts.to_string())
+    }
+
     pub(crate) fn captures_with_keys(&self, keys: impl IntoIterator<Item = String>) -> Result<Vec<Capture>> {
         let mut captures = Vec::new();
         for key in keys {

@@ -1,0 +1,126 @@
+//! What the cluster has: a table of the spans that it has confirmed, and a file for all else.
+//!
+//! Before a version is sent, its rows give way to [stand-ins](in_doubt). So whatever a crash leaves in the cluster is
+//! known here, and can be sent again or deleted.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use crate::index::{LAYOUT, Snapshot, Span, SpanTable};
+use crate::{DataFolder, Result, Timestamp, durable};
+
+/// A cluster that lacks something older than this does not answer.
+const MAX_LAG_SECONDS: i64 = 300;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// The index that the table is about.
+    pub index: Option<String>,
+    /// Of the shards that it was filled from.
+    pub layout: String,
+    /// When it last had everything, and the [`Snapshot::stamp`] of that.
+    pub level: Option<(Timestamp, u64)>,
+    /// Texts have been deleted, and its segments may still hold them.
+    pub is_unswept: bool,
+    pub fault: Option<(String, Timestamp)>,
+}
+
+impl State {
+    pub fn can_answer(&self, snapshot: &Snapshot) -> bool {
+        let is_close = |time: Timestamp| self.fault.is_none() && Timestamp::now().0 - time.0 <= MAX_LAG_SECONDS;
+        self.layout == LAYOUT && self.level.is_some_and(|(time, stamp)| is_close(time) || stamp == snapshot.stamp())
+    }
+}
+
+pub struct Ledger {
+    folder: PathBuf,
+    state: Mutex<State>,
+    /// The last that was sent whole. It spares comparing the tables while nothing happens.
+    sent: Mutex<Weak<Snapshot>>,
+    /// Held to send, and so to change anything here.
+    pub sending: Mutex<()>,
+}
+
+impl Ledger {
+    /// One that cannot be read is as good as none, and the cluster is filled anew.
+    pub fn open(data: &DataFolder) -> Self {
+        let folder = data.index().join(crate::index::generations::CLUSTER);
+        let state = durable::read_json(&folder.join("state.json")).ok().filter(|_| SpanTable::exists(&folder));
+        Self {
+            folder,
+            state: state.unwrap_or(State::default()).into(),
+            sent: Mutex::default(),
+            sending: Mutex::default(),
+        }
+    }
+
+    pub fn state(&self) -> State {
+        self.state.lock().clone()
+    }
+
+    pub fn change(&self, change: impl FnOnce(&mut State)) -> Result<()> {
+        let mut state = self.state();
+        change(&mut state);
+        let old = std::mem::replace(&mut *self.state.lock(), state.clone());
+        if old == state {
+            Ok(())
+        } else {
+            self.spans().and_then(|_| durable::write_json(&self.folder.join("state.json"), &state))
+        }
+    }
+
+    pub fn spans(&self) -> Result<SpanTable> {
+        let _one_at_a_time = self.state.lock();
+        if !SpanTable::exists(&self.folder) {
+            durable::create_folder(&self.folder)?;
+            SpanTable::create(&self.folder)?;
+        }
+        SpanTable::open(&self.folder)
+    }
+
+    pub fn record(&self, spans: &[Span]) -> Result<()> {
+        self.spans()?.updated(&self.folder, spans).map(drop)
+    }
+
+    /// The versions are in order.
+    pub fn forget(&self, versions: &[u64]) -> Result<()> {
+        self.spans()?.remove(&self.folder, versions)
+    }
+
+    /// For when the cluster's index has turned out not to be what the table says.
+    pub fn forget_all(&self) -> Result<()> {
+        self.change(|state| (state.index, state.level) = (None, None))?;
+        *self.sent.lock() = Weak::new();
+        self.spans().and_then(|_| SpanTable::create(&self.folder))
+    }
+
+    pub fn is_level_with(&self, snapshot: &Arc<Snapshot>) -> bool {
+        self.sent.lock().ptr_eq(&Arc::downgrade(snapshot))
+    }
+
+    /// `time` is when the snapshot was the latest.
+    pub fn note_level_with(&self, snapshot: &Arc<Snapshot>, time: Timestamp) -> Result<()> {
+        let level = Some((time, snapshot.stamp()));
+        if self.is_level_with(snapshot) {
+            // An idle archive writes nothing.
+            self.state.lock().level = level;
+        }
+        self.change(|state| state.level = level).map(|()| *self.sent.lock() = Arc::downgrade(snapshot))
+    }
+}
+
+/// Stands for a span that the cluster may or may not have. It ends before it starts, so it equals no real one.
+pub fn in_doubt(version: u64) -> Span {
+    Span {
+        version,
+        first: Timestamp(2),
+        last: Timestamp(1),
+        next_change: None,
+        collection: 0,
+        hops: 0,
+        is_public: false,
+    }
+}

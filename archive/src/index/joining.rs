@@ -1,0 +1,80 @@
+//! Moves the shards of one index to the end of another.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Arc;
+
+use url::Url;
+
+use super::purge::{drop_versions, expunge_all};
+use super::writer::seal;
+use super::{Index, Shard, Snapshot, Tag, shard_path, spans_of, url_of_key};
+use crate::{At, Capture, Kind, Result, durable};
+
+/// So many spans are held in memory.
+const MAX_SPANS: usize = 2_000_000;
+
+impl Index {
+    /// All of it but the ledger, which is made again when it is opened.
+    pub fn copy(from: &Path, to: &Path) -> Result<()> {
+        for path in durable::entries(from)?.into_iter().filter(|path| !path.ends_with("ledger")) {
+            let copy = to.join(path.file_name().unwrap_or_default());
+            if path.is_dir() {
+                fs::create_dir(&copy).at(&copy)?;
+                Self::copy(&path, &copy)?;
+            } else {
+                // Not with its permissions: the source may be read-only.
+                let (mut source, mut file) = (File::open(&path).at(&path)?, File::create(&copy).at(&copy)?);
+                std::io::copy(&mut source, &mut file).and_then(|_| file.sync_all()).at(&copy)?;
+            }
+        }
+        File::open(to).and_then(|folder| folder.sync_all()).at(to)
+    }
+
+    /// No writer may be open on either, and they have no WARC in common. Gives the URLs that have a 304 which may mean
+    /// another capture now that both histories are one.
+    pub fn join(&self, other: &Self) -> Result<Vec<Url>> {
+        let (own, mut known) = (self.snapshot(), HashSet::new());
+        for segment in other.snapshot().segments() {
+            for id in segment.with_term(&Tag::Version.term())?.into_iter().map(|document| segment.versions.id(document))
+            {
+                known.extend(own.version(id)?.map(|_| id));
+            }
+        }
+        drop_versions(other, &known, &other.snapshot().spans)?;
+        expunge_all(other, &[], &other.snapshot().spans)?;
+        if let Some(last) = own.shards.last().filter(|last| !last.manifest.sealed) {
+            seal(self, last.number, last.manifest.clone())?;
+        }
+
+        let (own, added) = (self.snapshot(), other.snapshot());
+        let both = Snapshot { shards: [&own.shards[..], &added.shards].concat(), spans: own.spans.clone() };
+        let (mut table, mut spans, mut doubtful, mut keys) =
+            (own.spans.clone(), Vec::new(), Vec::new(), added.cursor("", "")?);
+        while let Some(key) = keys.key().map(String::from) {
+            let history = both.history_of_key(&key)?;
+            spans.extend(spans_of(&history));
+            let served: Vec<&Capture> = history.iter().filter(|capture| capture.has_served()).collect();
+            let differs =
+                served.windows(2).any(|pair| pair[1].kind == Kind::Revisit && pair[0].digest != pair[1].digest);
+            doubtful.extend(differs.then(|| Url::parse(&url_of_key(&key)).ok()).flatten());
+            keys.skip();
+            if spans.len() >= MAX_SPANS || keys.key().is_none() {
+                table = table.updated(&self.folder, &std::mem::take(&mut spans))?;
+            }
+        }
+
+        let mut shards = own.shards.clone();
+        for shard in added.shards.iter().filter(|shard| !shard.segments.is_empty() || !shard.manifest.warcs.is_empty())
+        {
+            let number = shards.len() + 1;
+            // One that was begun and never committed to.
+            super::generations::remove(&shard_path(&self.folder, number))?;
+            durable::rename(&shard_path(&other.folder, shard.number), &shard_path(&self.folder, number))?;
+            shards.push(Arc::new(Shard::open(&shard_path(&self.folder, number), number)?));
+            self.publish(Snapshot { shards: shards.clone(), spans: table.clone() })?;
+        }
+        Ok(doubtful)
+    }
+}

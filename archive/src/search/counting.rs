@@ -1,0 +1,103 @@
+//! Every page that matches, with no ranking and no folding of copies, for those who count.
+
+use std::collections::BTreeMap;
+
+use tantivy::DocId;
+
+use super::budget::Budget;
+use super::dates::Run;
+use super::matching::{Context, Match};
+use super::query::Query;
+use super::{Search, context};
+use crate::cluster::Engine;
+use crate::index::{Span, Versions};
+use crate::{Month, Period, Result, View};
+
+/// The last version of a page that matched in the period.
+pub struct Page<'a> {
+    pub versions: &'a Versions,
+    pub document: DocId,
+    pub span: Span,
+    pub run: Run,
+}
+
+pub fn each_page<'a>(
+    view: &'a View,
+    query: &Query,
+    period: Period,
+    budget: &Budget,
+    mut take: impl FnMut(Page<'a>),
+) -> Result<()> {
+    let context = context(view, &Search::during(period), query, budget);
+    let (segments, mut stands) = (view.snapshot.newest_first(), Vec::new());
+    for (step, versions) in context.local_matches(&query.about_texts())?.chunk_by(|a, b| a.page == b.page).enumerate() {
+        if budget.is_spent_at(step) {
+            break;
+        }
+        context.stands(versions, &mut stands);
+        if let Some(stand) = stands.iter().rfind(|stand| context.when.admits(stand)) {
+            let Match { segment, document, .. } = versions[stand.version];
+            take(Page { versions: &segments[segment as usize].versions, document, span: stand.span, run: stand.run });
+        }
+    }
+    Ok(())
+}
+
+/// How many pages a search of each month would match, for the months in which that is any. The period is of
+/// whole months. Also tells what counted them.
+pub fn count_by_month(
+    view: &View,
+    query: &Query,
+    period: Period,
+    budget: &Budget,
+) -> Result<(BTreeMap<Month, u64>, Engine)> {
+    let (first, last, mut counts) = (Month::of(period.from), Month::of(period.to), BTreeMap::new());
+    // Within one year, `year:` says the same of every month.
+    let of_year = |year| first.max(Month(year * 12)).through(last.min(Month(year * 12 + 11)));
+    let parts =
+        if query.mentions_captures() { (first.year()..=last.year()).map(of_year).collect() } else { vec![period] };
+    let mut engine = Engine::default();
+    for part in parts {
+        let (mut context, conditions) = (context(view, &Search::during(part), query, budget), query.about_texts());
+        context.when.is_monthly = true;
+        if context.when.period.from > context.when.period.to {
+            continue;
+        }
+        let (counted, uncounted) = match context.remotely(&conditions, |remote| remote.count_by_month())? {
+            Some(answer) => answer,
+            None => (Vec::new(), context.local_matches(&conditions)?),
+        };
+        engine = context.engine.get();
+        counts.extend(counted);
+        count(&context, &uncounted, &mut counts);
+    }
+    Ok((counts, engine))
+}
+
+fn count(context: &Context<'_>, matches: &[Match], counts: &mut BTreeMap<Month, u64>) {
+    let (first, last) = (Month::of(context.when.period.from).0, Month::of(context.when.period.to).0);
+    // By how much each month differs from the one before it.
+    let (mut steps, mut stands) = (vec![0i64; (last - first + 2) as usize], Vec::new());
+    for (step, versions) in matches.chunk_by(|a, b| a.page == b.page).enumerate() {
+        if context.budget.is_spent_at(step) {
+            break;
+        }
+        context.stands(versions, &mut stands);
+        let mut uncounted = first;
+        for months in stands.iter().filter(|stand| context.when.admits(stand)).map(|stand| stand.span.months()) {
+            let (from, to) = (months.start().0.max(uncounted), months.end().0.min(last));
+            if from <= to {
+                steps[(from - first) as usize] += 1;
+                steps[(to + 1 - first) as usize] -= 1;
+                uncounted = to + 1;
+            }
+        }
+    }
+    let mut pages = 0;
+    for (month, step) in (first..).zip(steps) {
+        pages += step;
+        if pages > 0 {
+            *counts.entry(Month(month)).or_default() += pages as u64;
+        }
+    }
+}

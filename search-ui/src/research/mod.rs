@@ -1,0 +1,95 @@
+//! The research tools. Each has a page, whose drawing is made here and repeated by a table, and a CSV.
+
+mod charts;
+pub mod graph;
+pub mod linked;
+mod question;
+mod rings;
+pub mod statistics;
+pub mod trends;
+pub mod words;
+
+use std::io::{self, Write};
+
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::Response;
+use tokio::sync::Semaphore;
+use yearbook_archive::Error;
+use yearbook_archive::export::{ExportError, Sheet};
+
+use crate::problem::Problem;
+use crate::replay::stream;
+use crate::visit::Visit;
+use question::Question;
+
+/// Each with its address.
+pub const TOOLS: [(&str, &str); 5] = [
+    ("/trends", "Trends"),
+    ("/words", "Word cloud"),
+    ("/links", "Link graph"),
+    ("/linked", "What linked here"),
+    ("/statistics", "Statistics"),
+];
+const CSV: &str = "text/csv; charset=utf-8";
+
+/// A question can take most of a minute, and searches must not wait behind it.
+async fn in_turn(
+    visit: Visit,
+    work: impl FnOnce(Visit) -> Result<Response, Problem> + Send + 'static,
+) -> Result<Response, Problem> {
+    static TURNS: Semaphore = Semaphore::const_new(2);
+    let turn = TURNS.acquire().await.map_err(Problem::internal)?;
+    visit.read(move |visit| (work(visit), turn).0).await
+}
+
+/// What is too broad comes back with its form, to be narrowed.
+fn answered<T>(
+    question: &mut Question,
+    ask: impl FnOnce(&Question) -> Option<Result<T, Error>>,
+) -> Result<Option<T>, Problem> {
+    match question.is_sound().then(|| ask(question)).flatten().transpose() {
+        Err(fault @ Error::TooBroad) => {
+            question.problem = Some(fault.to_string());
+            Ok(None)
+        }
+        answer => Ok(answer?),
+    }
+}
+
+/// Streams a file. What fails before its first byte gives a page, and what fails later breaks the connection.
+async fn download(
+    name: &'static str,
+    media_type: &'static str,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError> + Send + 'static,
+) -> Result<Response, Problem> {
+    static TURNS: Semaphore = Semaphore::const_new(4);
+    let turn = TURNS.acquire().await.map_err(Problem::internal)?;
+    stream::respond(move |responder| {
+        let _until_the_end = turn;
+        let headers = HeaderMap::from_iter([
+            (header::CONTENT_TYPE, HeaderValue::from_static(media_type)),
+            (
+                header::CONTENT_DISPOSITION,
+                format!("attachment; filename=\"{name}\"").parse().map_err(Problem::internal)?,
+            ),
+        ]);
+        match write(&mut responder.stream(StatusCode::OK, headers)) {
+            Err(ExportError::Reading(fault)) => Err(fault.into()),
+            Err(ExportError::Writing(fault)) if fault.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Problem::internal(fault))
+            }
+            _ => Ok(()),
+        }
+    })
+    .await
+}
+
+fn write_sheet(
+    out: &mut dyn Write,
+    columns: impl IntoIterator<Item = impl AsRef<str>>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Result<(), ExportError> {
+    let mut sheet = Sheet::new(out, columns)?;
+    rows.into_iter().try_for_each(|row| sheet.row(row))?;
+    Ok(sheet.finish()?)
+}

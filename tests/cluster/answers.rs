@@ -1,0 +1,58 @@
+//! What only the cluster's own spans and counts decide.
+
+use serde_json::Value;
+
+use super::{pages, settings, total, url};
+use crate::support::opensearch::OpenSearch;
+use crate::support::program::column;
+use crate::support::warcs::response;
+use crate::support::{Reply, Yearbook};
+
+#[track_caller]
+fn is_about(count: &Value, expected: u64) {
+    assert!(count.as_u64().unwrap().abs_diff(expected) <= expected / 200, "{count} is not about {expected}");
+}
+
+pub fn a_broad_search_is_counted_by_the_cluster_within_the_reader_s_sight(cluster: &OpenSearch) {
+    let yearbook = Yearbook::with(&settings(&[&cluster.urls[0]], "broad"));
+    let best = response("http://h0.campus.test/best", "2020-06-01", &Reply::html("<title>Campus</title>campus"));
+    let records = [pages(0..6000, "2019-06-01"), pages(0..3000, "2020-06-01"), vec![best]].concat();
+    yearbook.file("all.warc", records.concat());
+    assert!(yearbook.command(&["import", "all.warc"]).status().unwrap().success());
+
+    let found = yearbook.json(&["search", "campus"]);
+    assert_eq!((&found["engine"], &found["estimated"]), (&"opensearch".into(), &true.into()));
+    assert_eq!(found["results"][0]["url"], "http://h0.campus.test/best");
+    is_about(&found["total"], 6001);
+    assert_eq!(column(&found["facets"]["year"], "value"), ["2020", "2019"]);
+    is_about(&found["facets"]["year"][0]["count"], 3001);
+    assert_eq!(column(&found["facets"]["host"], "value").len(), 3);
+    is_about(&found["facets"]["host"][2]["count"], 2000);
+    is_about(&yearbook.json(&["search", "campus", "--from", "2020-02"])["total"], 3001);
+    assert_eq!(total(&yearbook, "opensearch", &["campus", "--sort", "newest"]), 6001);
+    let paged = [1, 2].map(|page| yearbook.found(&["campus", "--limit", "250", "--page", &page.to_string()])).concat();
+    assert_eq!(paged, yearbook.found(&["campus", "--limit", "500"]));
+
+    // The cluster is told of none of these.
+    yearbook.ok(&["hide", "h1.campus.test/*", "--reason", "asked"]);
+    yearbook.ok(&["hide", "h0.campus.test/best", "--reason", "asked"]);
+    yearbook.ok(&["hide", &url(0), "--from", "2020", "--reason", "asked"]);
+    let found = yearbook.json(&["search", "campus"]);
+    assert!(
+        found["estimated"] == true && !found.to_string().contains("h1.") && !found.to_string().contains("best"),
+        "{found}"
+    );
+    is_about(&found["total"], 4000);
+
+    yearbook.configure(&(settings(&[&cluster.urls[0]], "broad") + "[access]\nreaders = 'anyone'"));
+    let server = yearbook.serve(&[]);
+    let ask = || serde_json::from_slice::<Value>(&server.get("/api/search?q=campus").body).unwrap();
+    assert!(ask()["total"] == 0 && !ask().to_string().contains("campus.test"), "{}", ask());
+    yearbook.ok(&["release", "h2.campus.test", "--reason", "public"]);
+    assert_eq!(
+        (column(&ask()["facets"]["host"], "value"), &ask()["engine"]),
+        (vec!["h2.campus.test".into()], &"opensearch".into())
+    );
+    is_about(&ask()["total"], 2000);
+    server.get("/search?q=campus").says(&["About "]);
+}
