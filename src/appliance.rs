@@ -52,7 +52,7 @@ impl Appliance {
             },
         )?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
-        archive.use_cluster(crate::cluster::connect(settings, &runtime)?);
+        archive.use_cluster(crate::cluster::connect(settings, archive.folder(), &runtime)?);
         let bell = Arc::<Bell>::default();
         let crawls = Crawls::new(
             Crawler::new(
@@ -93,7 +93,7 @@ impl Appliance {
             Ok(settings) if settings.search == known.0.search && settings.authorities().eq(known.0.authorities()) => {
                 *known = (settings.into(), None)
             }
-            Ok(settings) => match crate::cluster::connect(&settings, &self.runtime) {
+            Ok(settings) => match crate::cluster::connect(&settings, self.folder(), &self.runtime) {
                 Ok(cluster) => {
                     self.archive.use_cluster(cluster);
                     *known = (settings.into(), None)

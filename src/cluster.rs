@@ -6,6 +6,7 @@ use std::time::Duration;
 use reqwest::header::CONTENT_TYPE;
 use tokio::runtime::Handle;
 use url::Url;
+use yearbook_archive::DataFolder;
 use yearbook_archive::cluster::{Cluster, Lag, Transport};
 
 use crate::appliance::Appliance;
@@ -21,11 +22,12 @@ struct Nodes {
     current: AtomicUsize,
 }
 
-pub fn connect(settings: &Settings, runtime: &Handle) -> anyhow::Result<Option<Cluster>> {
+pub fn connect(settings: &Settings, folder: &DataFolder, runtime: &Handle) -> anyhow::Result<Option<Cluster>> {
     let Some(search) = settings.search.clone() else { return Ok(None) };
     let (index, shards) = (search.index.clone(), search.shards);
-    let nodes = Nodes { search, client: settings.client()?, runtime: runtime.clone(), current: AtomicUsize::new(0) };
-    Ok(Some(Cluster::new(Box::new(nodes), index, shards)))
+    let nodes =
+        Nodes { search, client: settings.direct_client()?, runtime: runtime.clone(), current: AtomicUsize::new(0) };
+    Ok(Some(Cluster::new(Box::new(nodes), index, shards, folder)?))
 }
 
 impl Nodes {
@@ -51,6 +53,10 @@ impl Nodes {
 }
 
 impl Transport for Nodes {
+    fn place(&self) -> String {
+        self.search.nodes.iter().map(Url::as_str).collect::<Vec<_>>().join(" ")
+    }
+
     /// Every request can be repeated, so one that a node fails goes to the next.
     fn request(&self, method: &str, path: &str, body: &[u8], patience: Duration) -> Result<(u16, Vec<u8>), String> {
         let (nodes, first, mut outcome) =
@@ -85,16 +91,13 @@ pub fn catch_up(appliance: &Appliance, console: &mut dyn Console) -> bool {
 
 /// Before an erasure is reported as done. Tells whether no cluster holds what was erased.
 pub fn pass_on_erasures(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<bool> {
-    if let Some(index) = appliance.archive.abandoned_cluster_index() {
-        console.note(&format!(
-            "no cluster is set now, so no erasure reaches the index {index} that one was sent; delete it there"
-        ));
-    }
     if appliance.archive.cluster_lag()?.is_none() {
+        abandoned(appliance)?.iter().for_each(|line| console.note(line));
         return Ok(true);
     }
     console.note("erasing in the search cluster, which takes a minute or two");
     let is_done = catch_up(appliance, console) && appliance.archive.cluster_lag()?.is_none_or(|lag| !lag.holds_erased);
+    abandoned(appliance)?.iter().for_each(|line| console.note(line));
     if !is_done {
         console
             .note("error: the erasure is not finished in the search cluster; no search shows the captures meanwhile");
@@ -102,8 +105,19 @@ pub fn pass_on_erasures(appliance: &Appliance, console: &mut dyn Console) -> any
     Ok(is_done)
 }
 
+pub fn abandoned(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let line = |(index, note): (String, std::path::PathBuf)| {
+        format!(
+            "no erasure reaches the index {index}, which is no longer in use; delete it there, and then remove {}",
+            note.display()
+        )
+    };
+    Ok(appliance.archive.abandoned_cluster_indexes()?.into_iter().map(line).collect())
+}
+
 pub fn describe(lag: &Lag) -> String {
     let behind = match (lag.versions as u64, lag.level_at) {
+        (0, Some(_)) if !lag.answers => "nothing is left to send".into(),
         (0, Some(_)) => "up to date".into(),
         (left, Some(time)) => format!("{} behind, since {}", count(left, "version"), time.readable()),
         (left, None) => format!("not filled yet, with {} to send", count(left, "version")),

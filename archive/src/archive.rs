@@ -109,7 +109,7 @@ impl Archive {
     fn recover(&self) -> Result<()> {
         self.replace_as_journalled()?;
         self.take_up_unindexed()?;
-        if self.indexer.has_backlog() {
+        if self.indexer.has_backlog() || self.index().unsettled()?.is_some() {
             self.indexer.settle(&mut |warc| tracing::info!("indexing {warc}"))?;
         }
         self.finish_erasures()

@@ -1,7 +1,7 @@
 //! Takes in the shards that another data folder has built from a share of the WARCs, without reading the texts again.
 //!
 //! They are copied beside the index, checked, and cut down to what it lacks. Their WARCs are in place before they are,
-//! so whatever a crash leaves undone is indexed in the ordinary way.
+//! so those whose shards a crash leaves behind are indexed in the ordinary way.
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
@@ -12,15 +12,17 @@ use tempfile::TempDir;
 use crate::custody::{Act, checksums};
 use crate::index::{Index, generations, purge};
 use crate::ingest::Indexer;
-use crate::{Archive, At, DataFolder, Error, Result, Rules, Sealed, durable};
+use crate::{Archive, At, DataFolder, Effect, Error, Result, Rule, Rules, Sealed, durable};
 
 /// What came of one data folder.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Attached {
     pub warcs: usize,
     pub captures: u64,
     /// Its WARCs that were indexed here already or, in a rebuild, are not the archive's.
     pub passed_over: usize,
+    /// Its takedowns that now hold here.
+    pub hidden: Vec<Rule>,
 }
 
 /// A copy of another data folder's index.
@@ -48,10 +50,15 @@ impl Archive {
                 new.push((warc, length, checksum));
             }
         }
-        self.adopt_rules(&Rules { releases: Vec::new(), ..rules }, by, &name)?;
         // Drafts until all are here and sound, since a crawl may index a file as soon as it has its name.
         let drafts = new.iter().map(|(warc, length, checksum)| share.draft(&self.folder, warc, *length, checksum));
         let drafts = drafts.collect::<Result<Vec<_>>>()?;
+        let hidden = if new.is_empty() { Vec::new() } else { self.hide_as_in(rules, by, &name)? };
+        if !new.is_empty() {
+            self.custody.record(
+                Act::new(by, "import", &name).with_detail(format!("files: {}, with their shards", new.len())),
+            )?;
+        }
         let attached = {
             let _alone = (self.rebuilding.lock(), self.filing.lock());
             self.indexer.attach(&share.index, |index| {
@@ -63,11 +70,21 @@ impl Archive {
             })
         };
         let attached = attached.or_else(|fault| self.seal_open_warc().and(Err(fault)))?;
-        if attached.warcs > 0 {
-            let detail = format!("captures: {}, files: {}, with their shards", attached.captures, attached.warcs);
-            self.custody.record(Act::new(by, "import", &name).with_detail(detail))?;
+        self.finish_erasures().map(|()| Attached { hidden, ..attached })
+    }
+
+    /// What a share hides stays hidden. What it has erased is not in it, and nothing here is erased on its word.
+    fn hide_as_in(&self, mut rules: Rules, by: &str, source: &str) -> Result<Vec<Rule>> {
+        rules.takedowns.retain(|rule| rule.effect != Effect::Erased && !rule.effect.is_over(crate::Timestamp::now()));
+        rules.takedowns.iter_mut().filter(|rule| rule.effect.erases()).for_each(|rule| rule.effect = Effect::Hidden);
+        let new: Vec<Rule> = rules.beyond(&self.rules().rules).cloned().collect();
+        for rule in &new {
+            self.custody.change(|own| {
+                own.takedowns.push(rule.clone());
+                Some(Act::new(by, "hide", &rule.urls).because(&rule.reason).with_detail(format!("as in {source}")))
+            })?;
         }
-        self.finish_erasures().map(|()| attached)
+        Ok(new)
     }
 
     /// For an index that is being made anew. Only the shards are taken, and only for the files that are here.
@@ -76,6 +93,12 @@ impl Archive {
             let (share, sealed, mut held) = (Share::copy(source, &self.folder)?, self.sealed()?, Vec::new());
             for (warc, length) in share.warcs()? {
                 held.extend(self.holds(&share, &sealed, &warc, length)?.then_some(warc));
+            }
+            if held.is_empty() {
+                return Err(share.refusal(
+                    "none of its WARCs is in this archive; copy those to its warcs/ as they are, and rebuild there"
+                        .into(),
+                ));
             }
             let Attached { warcs, passed_over, .. } = indexer
                 .attach(&share.index, |index| share.cut_down(index, |warc| held.iter().any(|own| own == warc)))?;
@@ -123,7 +146,7 @@ impl Share {
         let damaged = || refusal("its index is damaged; run yearbook rebuild there");
         let index =
             Index::open(copy.path().into()).map_err(|fault| if fault.is_out_of_space() { fault } else { damaged() })?;
-        if !index.damaged_files()?.is_empty() {
+        if !index.damaged_files()?.is_empty() || index.unsettled()?.is_some() {
             return Err(damaged());
         }
         Ok(Self { recorded: checksums::all(&source)?, source, index, _copy: copy, _lock: lock })

@@ -2,6 +2,7 @@
 
 use chrono::Local;
 use yearbook_archive::Timestamp;
+use yearbook_archive::cluster::Fault;
 use yearbook_crawler::{State, WAITING_FOR_ROOM};
 
 use super::HOUR;
@@ -93,8 +94,8 @@ fn of_damage(appliance: &Appliance) -> Option<Trouble> {
 fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
     let Some(lag) = appliance.archive.cluster_lag()? else { return Ok(None) };
     let erased = if lag.holds_erased { " It may still hold what was erased." } else { "" };
-    Ok(lag.fault.map(|(fault, since)| {
-        let what = format!("Sending has failed since {}: {fault}.{erased}", since.readable());
+    Ok(lag.fault.map(|Fault { reason, since }| {
+        let what = format!("Sending has failed since {}: {reason}.{erased}", since.readable());
         Trouble::new(
             "cluster",
             "",

@@ -75,7 +75,7 @@ impl Import {
         for (path, done) in self.paths.iter().zip(0..) {
             let summary = format!("{done} of {} attached", count(total, "folder"));
             console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
-            let Attached { warcs, captures, passed_over } = appliance.archive.attach(path, &self.by.0)?;
+            let Attached { warcs, captures, passed_over, hidden } = appliance.archive.attach(path, &self.by.0)?;
             let rest = if passed_over > 0 {
                 format!("; the archive had {} already", count(passed_over as u64, "WARC"))
             } else {
@@ -88,6 +88,9 @@ impl Import {
                 count(captures, "capture"),
                 count(warcs as u64, "WARC")
             )?;
+            for rule in hidden {
+                writeln!(console, "  now {} here too, {}: {}", rule.effect, rule.period, rule.urls)?;
+            }
         }
         Ok(Exit::Done)
     }

@@ -260,6 +260,7 @@ pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
             .is_being_rebuilt()
             .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
     );
+    lines.extend(crate::cluster::abandoned(appliance)?);
     // Damage is above, and a pause or a crawl that is due is told with its collection.
     let others = alerts::troubles(appliance)
         .into_iter()

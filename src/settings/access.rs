@@ -77,7 +77,7 @@ impl Section {
             |Oidc { issuer, client_id, client_secret, scopes, groups_claim, reader_group, curator_group }| {
                 Ok(Provider {
                     roles: roles(&issuer, reader_group, curator_group, Vec::new())?,
-                    http: yearbook_crawler::service_client(policy)
+                    http: yearbook_crawler::service_client(policy, true)
                         .map_err(|fault| Fault::at(&issuer, fault.to_string()))?,
                     issuer: issuer.into_inner().0,
                     client_id,

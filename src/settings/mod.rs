@@ -83,7 +83,12 @@ impl Settings {
 
     /// For the institution's own services.
     pub fn client(&self) -> anyhow::Result<reqwest::Client> {
-        Ok(yearbook_crawler::service_client(&self.general.policy)?)
+        Ok(yearbook_crawler::service_client(&self.general.policy, true)?)
+    }
+
+    /// The same, heeding no proxy that the environment names.
+    pub fn direct_client(&self) -> anyhow::Result<reqwest::Client> {
+        Ok(yearbook_crawler::service_client(&self.general.policy, false)?)
     }
 
     /// Those of `ca_file`, in DER.

@@ -30,7 +30,11 @@ pub struct Section {
 
 impl Section {
     pub fn validated(self) -> Result<Option<Search>, Fault> {
-        let Some(stated) = self.opensearch else { return Ok(None) };
+        let Some(stated) = self.opensearch else {
+            return self.username.or(self.password).map_or(Ok(None), |alone| {
+                Err(Fault::at(&alone, "[search] also needs opensearch, the cluster's address"))
+            });
+        };
         let nodes = stated.as_ref().0.clone();
         if nodes.iter().any(|node| !node.username().is_empty() || node.password().is_some()) {
             return Err(Fault::at(

@@ -31,7 +31,8 @@ pub fn a_broad_search_is_counted_by_the_cluster_within_the_reader_s_sight(cluste
     is_about(&yearbook.json(&["search", "campus", "--from", "2020-02"])["total"], 3001);
     assert_eq!(total(&yearbook, "opensearch", &["campus", "--sort", "newest"]), 6001);
     let paged = [1, 2].map(|page| yearbook.found(&["campus", "--limit", "250", "--page", &page.to_string()])).concat();
-    assert_eq!(paged, yearbook.found(&["campus", "--limit", "500"]));
+    // The cluster picks the pages of the first, and names every match for the second.
+    assert_eq!(paged, yearbook.found(&["campus", "--limit", "600"])[..500]);
 
     // The cluster is told of none of these.
     yearbook.ok(&["hide", "h1.campus.test/*", "--reason", "asked"]);

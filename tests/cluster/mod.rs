@@ -14,7 +14,7 @@ fn settings(nodes: &[&str], index: &str) -> String {
 }
 
 fn url(number: u64) -> String {
-    format!("http://h{}.campus.test/{number}", number % 3)
+    format!("http://h{}.campus.test/{}{number}", number % 3, if number.is_multiple_of(20) { "" } else { "deep/down/" })
 }
 
 /// Each has the word `campus`, and every other one `even`.

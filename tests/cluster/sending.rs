@@ -124,6 +124,15 @@ pub fn a_lost_index_is_filled_again_and_another_archive_s_is_left_alone(cluster:
     yearbook.ok(&["rebuild"]);
     assert_eq!(total(&yearbook, "opensearch", &["campus"]), 11);
     assert_eq!(cluster.ask("GET", "/shared-*/_alias").as_object().unwrap().len(), 1);
+
+    std::fs::remove_dir_all(&other.data).unwrap();
+    assert!(std::process::Command::new("cp").arg("-a").args([&yearbook.data, &other.data]).status().unwrap().success());
+    other.fails(&["rebuild"], 0, "was not made from this data folder");
+    yearbook.configure(&settings(&[&cluster.urls[0]], "renamed"));
+    yearbook.ok(&["rebuild"]);
+    assert_eq!([count(cluster, "shared*", "version"), count(cluster, "renamed", "version")], [0, 11]);
+    yearbook.configure("");
+    yearbook.fails(&["erase", &url(0), "--reason", "asked", "--yes"], 0, "no erasure reaches the index renamed-");
 }
 
 pub fn killing_the_sender_and_then_a_node_loses_and_doubles_nothing(cluster: &mut OpenSearch) {

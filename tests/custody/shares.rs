@@ -95,13 +95,18 @@ fn the_takedowns_of_both_sides_hold() {
     share.import(&["erased", "hidden", "open"].map(|name| {
         response(&format!("http://campus.test/{name}"), "2019-06-01", &Reply::html(format!("amber {name}")))
     }));
+    own.import(&[response("http://own.test/", "2019-06-01", &Reply::html("beryl"))]);
+    share.ok(&["erase", "own.test/*", "--reason", "not its share", "--yes"]);
     own.ok(&["erase", "campus.test/erased", "--reason", "asked", "--yes"]);
     share.ok(&["hide", "campus.test/hidden", "--reason", "asked"]);
     for _ in 0..2 {
         own.ok(&["import", "--shards", folder(&share)]);
         assert_eq!(own.found(&["amber"]), ["http://campus.test/open"]);
-        assert!(own.captures_of("http://campus.test/erased").is_empty() && own.warcs().len() == 1);
+        assert!(own.captures_of("http://campus.test/erased").is_empty() && own.warcs().len() == 2);
     }
+    own.ok(&["unhide", "campus.test/hidden"]);
+    own.ok(&["import", "--shards", folder(&share)]);
+    assert_eq!(own.found(&["amber OR beryl"]).len(), 3);
 }
 
 #[test]
@@ -109,6 +114,7 @@ fn a_share_that_is_in_use_or_damaged_is_refused_and_nothing_comes_in() {
     let [own, share] = [(); 2].map(|()| Yearbook::new());
     share.import(&[response("http://campus.test/", "2019-06-01", &Reply::html("amber"))]);
     let refused = |saying: &str| own.fails(&["import", "--shards", folder(&share)], 1, saying);
+    own.fails(&["rebuild", "--shards", folder(&share)], 1, "none of its WARCs is in this archive");
     own.fails(&["import", "--shards", "."], 2, "is not another yearbook data folder");
     let server = share.serve(&[]);
     refused("a yearbook is using it");
@@ -123,4 +129,21 @@ fn a_share_that_is_in_use_or_damaged_is_refused_and_nothing_comes_in() {
     share.write("index/1/layout", "0\n");
     refused("no index that this version can use");
     assert!(own.warcs().is_empty() && own.found(&["amber"]).is_empty());
+}
+
+#[test]
+fn a_kill_just_after_a_shard_has_come_in_is_mended_at_the_next_start() {
+    let (whole, urls) = crawled();
+    let ([a, b], expected) = (halves(&whole), answers(&whole, &urls));
+    let joined = Yearbook::new();
+    joined.ok(&["import", "--shards", folder(&b)]);
+    let shards = || fs::read_dir(joined.data.join("index/1/shards")).unwrap().count();
+    let (all, attaching) = (
+        shards() + a.json(&["status"])["shards"].as_array().unwrap().len(),
+        joined.start(&["import", "--shards", folder(&a)]),
+    );
+    crate::support::until("the shards are in place", || shards() >= all);
+    drop(attaching);
+    assert_eq!(answers(&joined, &urls), expected);
+    assert_eq!(joined.ok(&["audit"]).matches("with their shards").count(), 2);
 }

@@ -22,6 +22,8 @@ fn the_graph_has_two_levels_round_a_host_for_any_period() {
     );
 
     assert_eq!(yearbook.ok(&["export", "--format", "links", "-o", "-"]), server.get("/links.csv").text());
+    yearbook.ok(&["hide", "*.press.test", "--to", "2019-06", "--reason", "asked"]);
+    assert!(!edges("to=2019-03").concat().contains("press") && edges("from=2020").concat().contains("press"));
     yearbook.fails(&["export", "tuition fees", "-o", "a.gexf"], 2, "is not a host");
 }
 

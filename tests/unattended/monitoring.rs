@@ -14,7 +14,11 @@ fn the_example_alerts_use_metrics_that_exist_and_only_staff_see_them() {
     yearbook.ok(&["crawl", &site.origin]);
     // A disk that fills within a century.
     let free = yearbook.json(&["status"])["disk"]["free_bytes"].as_u64().unwrap();
-    yearbook.configure(&format!("schedule = '0 2 1 * *'\nmin_free = '{}B'\n[backup]\nto = '../copy'", 2 * free));
+    yearbook.configure(&format!(
+        "schedule = '0 2 1 * *'\nmin_free = '{}B'\n[backup]\nto = '../copy'\n[search]\nopensearch = '{}'",
+        2 * free,
+        site.origin
+    ));
     let server = yearbook.serve(&[]);
     let metrics = server.get("/metrics");
     let rules = include_str!("../../deploy/prometheus-rules.yml");

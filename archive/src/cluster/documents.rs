@@ -23,12 +23,17 @@ pub fn token(folded: &str) -> String {
     folded.replace(char::is_whitespace, "_")
 }
 
+/// Signed, and in the same order, which breaks ties.
+fn page(versions: &Versions, document: DocId) -> i64 {
+    (versions.page(document) ^ 1 << 63) as i64
+}
+
 /// The settings and mappings of a new index.
 pub fn definition(alias: &str, shards: u32) -> Value {
     let mut fields = Map::from_iter([("relation".into(), json!({"type": "join", "relations": {"version": "span"}}))]);
     for (kind, names) in [
-        ("long", &["id", "page", "text", "first", "last", "next_change"][..]),
-        ("short", &["stemmers", "years"]),
+        ("long", &["id", "page", "link_key", "text", "first", "last", "next_change"][..]),
+        ("short", &["stemmers", "years", "hops"]),
         ("keyword", &["key", "tags", "host", "domains", "type", "language", "collection"]),
         ("boolean", &["public"]),
         ("integer_range", &["months"]),
@@ -76,7 +81,8 @@ pub fn version(versions: &Versions, document: DocId, tags: Vec<String>, vocabula
     let mut source = json!({
         "relation": "version",
         "id": id as i64,
-        "page": versions.page(document) as i64,
+        "page": page(versions, document),
+        "link_key": versions.key(document),
         "stemmers": stemmers.with_own_scripts().numbers(),
         "tags": tags,
     });
@@ -102,7 +108,8 @@ pub fn span(versions: &Versions, document: DocId, number: usize, span: Span) -> 
     let last_year = Month::of(span.last).year().max(span.next_change.map_or(0, |change| Month::of(change).year() - 1));
     let source = json!({
         "relation": {"name": "span", "parent": super::bulk::document_id(span.version, None)},
-        "page": versions.page(document) as i64,
+        "page": page(versions, document),
+        "hops": span.hops,
         "text": versions.text_hash(document) as i64,
         "key": Url::parse(&versions.url(document)?).map(|url| surt(&url) + " ").ok(),
         "host": host,

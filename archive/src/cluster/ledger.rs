@@ -9,6 +9,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::Fault;
 use crate::index::{LAYOUT, Snapshot, Span, SpanTable};
 use crate::{DataFolder, Result, Timestamp, durable};
 
@@ -19,24 +20,28 @@ const MAX_LAG_SECONDS: i64 = 300;
 pub struct State {
     /// The index that the table is about.
     pub index: Option<String>,
+    /// The addresses that it was last reached at.
+    pub place: String,
     /// Of the shards that it was filled from.
     pub layout: String,
     /// When it last had everything, and the [`Snapshot::stamp`] of that.
     pub level: Option<(Timestamp, u64)>,
     /// Texts have been deleted, and its segments may still hold them.
     pub is_unswept: bool,
-    pub fault: Option<(String, Timestamp)>,
+    pub fault: Option<Fault>,
 }
 
 impl State {
     pub fn can_answer(&self, snapshot: &Snapshot) -> bool {
-        let is_close = |time: Timestamp| self.fault.is_none() && Timestamp::now().0 - time.0 <= MAX_LAG_SECONDS;
-        self.layout == LAYOUT && self.level.is_some_and(|(time, stamp)| is_close(time) || stamp == snapshot.stamp())
+        let is_close = |time: Timestamp| Timestamp::now().0 - time.0 <= MAX_LAG_SECONDS;
+        self.fault.is_none()
+            && self.layout == LAYOUT
+            && self.level.is_some_and(|(time, stamp)| is_close(time) || stamp == snapshot.stamp())
     }
 }
 
 pub struct Ledger {
-    folder: PathBuf,
+    pub folder: PathBuf,
     state: Mutex<State>,
     /// The last that was sent whole. It spares comparing the tables while nothing happens.
     sent: Mutex<Weak<Snapshot>>,
@@ -95,6 +100,11 @@ impl Ledger {
         self.change(|state| (state.index, state.level) = (None, None))?;
         *self.sent.lock() = Weak::new();
         self.spans().and_then(|_| SpanTable::create(&self.folder))
+    }
+
+    /// It has a line for each index that was left in another cluster. Whoever deletes those removes it.
+    pub fn list_of_abandoned(&self) -> PathBuf {
+        self.folder.join("abandoned.txt")
     }
 
     pub fn is_level_with(&self, snapshot: &Arc<Snapshot>) -> bool {

@@ -10,15 +10,16 @@ mod ledger;
 mod sending;
 mod upkeep;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::index::Snapshot;
-use crate::{Archive, Error, Result, Timestamp};
+use crate::{Archive, DataFolder, Error, Result, Timestamp, durable};
 use backlog::Backlog;
 pub(crate) use documents::{field_of, token};
 pub(crate) use ledger::Ledger;
@@ -30,6 +31,9 @@ const REST: Duration = Duration::from_secs(10);
 
 /// Carries requests to some node of the cluster.
 pub trait Transport: Send + Sync {
+    /// The addresses of the nodes.
+    fn place(&self) -> String;
+
     /// Gives the status and the body of the answer, or why there was none. The body that is sent is JSON.
     fn request(&self, method: &str, path: &str, body: &[u8], patience: Duration) -> Result<(u16, Vec<u8>), String>;
 }
@@ -38,6 +42,8 @@ pub struct Cluster {
     transport: Box<dyn Transport>,
     /// What the archive's index is known by there.
     alias: String,
+    /// What the names of the indexes start with that this data folder has made under the alias.
+    own: String,
     /// For an index that is yet to be made.
     shards: u32,
     rests_until: Mutex<Option<Instant>>,
@@ -63,8 +69,14 @@ pub struct Lag {
     pub answers: bool,
     /// Whether its disks may still hold an erased text.
     pub holds_erased: bool,
-    /// Why sending fails, and since when.
-    pub fault: Option<(String, Timestamp)>,
+    /// Of the last sending.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fault {
+    pub reason: String,
+    pub since: Timestamp,
 }
 
 struct Answer {
@@ -73,8 +85,13 @@ struct Answer {
 }
 
 impl Cluster {
-    pub fn new(transport: Box<dyn Transport>, alias: String, shards: u32) -> Self {
-        Self { transport, alias, shards, rests_until: Mutex::default() }
+    pub fn new(transport: Box<dyn Transport>, alias: String, shards: u32, folder: &DataFolder) -> Result<Self> {
+        let own = format!("{alias}-{}-", upkeep::key(folder)?);
+        Ok(Self { transport, alias, own, shards, rests_until: Mutex::default() })
+    }
+
+    pub(crate) fn is_resting(&self) -> bool {
+        self.rests_until.lock().is_some_and(|until| Instant::now() < until)
     }
 
     fn request(&self, method: &str, path: &str, body: &[u8], patience: Duration) -> Result<Answer> {
@@ -96,7 +113,7 @@ impl Cluster {
         );
         let answer = self.request("POST", &path, request.to_string().as_bytes(), patience);
         // A query can be past the cluster's own limits, which says nothing of the next.
-        if !answer.as_ref().is_ok_and(|answer| [200, 400].contains(&answer.status)) {
+        if !answer.as_ref().is_ok_and(|answer| [200, 400, 500].contains(&answer.status)) {
             *self.rests_until.lock() = Some(Instant::now() + REST);
         }
         let found = answer?.success()?;
@@ -137,10 +154,9 @@ impl Archive {
     /// The cluster and the index in it, if that can answer for a snapshot.
     pub(crate) fn answering(&self, snapshot: &Snapshot) -> Option<(Arc<Cluster>, String)> {
         let cluster = self.cluster.read().clone()?;
-        let is_resting = cluster.rests_until.lock().is_some_and(|until| Instant::now() < until);
         let state = self.cluster_ledger.state();
-        let can = !is_resting && state.can_answer(snapshot);
-        Some(cluster).zip(state.index.filter(|_| can))
+        let can = !cluster.is_resting() && state.can_answer(snapshot);
+        state.index.filter(|index| can && index.starts_with(&cluster.own)).map(|index| (cluster, index))
     }
 
     /// `None` if no cluster is in use. It does not ask the cluster.
@@ -155,15 +171,22 @@ impl Archive {
         };
         Ok(Some(Lag {
             versions: backlog.len(),
-            answers: state.can_answer(&snapshot),
+            answers: self.answering(&snapshot).is_some(),
             holds_erased: state.is_unswept || !backlog.gone.is_empty(),
             level_at: state.level.map(|(time, _)| time),
             fault: state.fault,
         }))
     }
 
-    /// The name of an index that was filled in a cluster which is no longer in use, and that no erasure reaches.
-    pub fn abandoned_cluster_index(&self) -> Option<String> {
-        self.cluster_ledger.state().index.filter(|_| self.cluster.read().is_none())
+    /// The indexes that were filled in clusters no longer in use, which no erasure reaches. Each comes with what to
+    /// remove here once it is deleted there.
+    pub fn abandoned_cluster_indexes(&self) -> Result<Vec<(String, PathBuf)>> {
+        let (ledger, state) = (&self.cluster_ledger, self.cluster_ledger.state());
+        let listed = durable::read_if_present(&ledger.list_of_abandoned())?.unwrap_or_default();
+        let mut all: Vec<_> =
+            String::from_utf8_lossy(&listed).lines().map(|line| (line.into(), ledger.list_of_abandoned())).collect();
+        let last = state.index.filter(|_| self.cluster.read().is_none() && ledger.folder.exists());
+        all.extend(last.map(|index| (format!("{index} at {}", state.place), ledger.folder.clone())));
+        Ok(all)
     }
 }

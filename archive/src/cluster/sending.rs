@@ -7,7 +7,7 @@ use tantivy::DocId;
 use super::backlog::Backlog;
 use super::bulk::{Action, Bulk};
 use super::ledger::{Ledger, in_doubt};
-use super::{Cluster, documents};
+use super::{Cluster, Fault, documents};
 use crate::index::{Segment, Snapshot, Span};
 use crate::search::Vocabulary;
 use crate::{Archive, Result, Timestamp};
@@ -30,8 +30,8 @@ impl Archive {
             let alone = ledger.sending.lock();
             let passed = self.pass(&cluster, goes_on);
             ledger.change(|state| {
-                let since = state.fault.as_ref().map_or_else(Timestamp::now, |(_, since)| *since);
-                state.fault = passed.as_ref().err().map(|fault| (fault.to_string(), since));
+                let since = state.fault.as_ref().map_or_else(Timestamp::now, |fault| fault.since);
+                state.fault = passed.as_ref().err().map(|fault| Fault { reason: fault.to_string(), since });
             })?;
             parking_lot::MutexGuard::unlock_fair(alone);
             if passed? {
@@ -43,7 +43,7 @@ impl Archive {
     /// Tells whether there is no more to do for now.
     fn pass(&self, cluster: &Cluster, goes_on: Watcher<'_>) -> Result<bool> {
         let (ledger, began) = (&self.cluster_ledger, Instant::now());
-        let index = cluster.prepare(&self.folder, ledger)?;
+        let index = cluster.prepare(ledger)?;
         let (time, snapshot) = (Timestamp::now(), self.index().for_readers());
         let backlog = if ledger.is_level_with(&snapshot) {
             Backlog::default()

@@ -2,37 +2,51 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Cluster, Ledger, documents};
+use super::{Cluster, Ledger, PATIENCE, documents};
+use crate::digest::fingerprint;
 use crate::index::LAYOUT;
-use crate::{DataFolder, Error, Result, durable};
+use crate::{At, DataFolder, Error, Result, durable};
 
 /// A node lets go of what was deleted only once it knows that the others have heard of it, which they tell it twice a
 /// minute.
 const SWEEP: Duration = Duration::from_secs(150);
+/// A command waits for this request, so a cluster that hangs is soon given up.
+const FIRST_WORD: Duration = Duration::from_secs(10);
 const SWEEP_PAUSE: Duration = Duration::from_secs(3);
 
 impl Cluster {
     /// Gives the name of the index that the ledger is about. If the cluster has none such, an empty one takes the place
     /// of any that this archive made before.
-    pub(super) fn prepare(&self, folder: &DataFolder, ledger: &Ledger) -> Result<String> {
-        let (alias, state) = (&self.alias, ledger.state());
-        let found = self.ask("GET", &format!("/{alias}/_alias?ignore_unavailable=true"), None)?;
+    pub(super) fn prepare(&self, ledger: &Ledger) -> Result<String> {
+        let (Self { alias, own, .. }, state, place) = (self, ledger.state(), self.transport.place());
+        let found =
+            self.request("GET", &format!("/{alias}/_alias?ignore_unavailable=true"), b"", FIRST_WORD)?.success()?;
         let found: Vec<&String> = found.as_object().into_iter().flat_map(|indexes| indexes.keys()).collect();
-        if let Some(index) = state.index.filter(|index| found == [index] && state.layout == LAYOUT) {
-            return Ok(index);
+        if let Some(index) =
+            state.index.clone().filter(|index| found == [index] && index.starts_with(own) && state.layout == LAYOUT)
+        {
+            return ledger.change(|state| state.place = place).map(|()| index);
         }
-        let own = format!("{alias}-{}-", key(folder)?);
-        if let Some(other) = found.iter().find(|index| !index.starts_with(&own)) {
+        if let Some(other) = found.iter().find(|index| !index.starts_with(own)) {
             return Err(Error::Cluster(format!(
-                "its index {other:?} was not made from this data folder; set another index under [search], or delete that one"
+                "its index {other:?} was not made from this data folder, in this place; set another index under [search], or delete that one"
             )));
+        }
+        // Under another alias, or in another cluster.
+        if let Some(old) = state.index.filter(|old| old.contains(&own[alias.len()..]) && !found.contains(&old)) {
+            match self.request("DELETE", &format!("/{old}"), b"", PATIENCE)? {
+                answer if answer.status != 404 => drop(answer.success()?),
+                _ if state.place == place => {}
+                _ => durable::append_line(&ledger.list_of_abandoned(), &format!("{old} at {}", state.place))?,
+            }
         }
         ledger.forget_all()?;
         found.iter().try_for_each(|old| self.ask("DELETE", &format!("/{old}"), None).map(drop))?;
-        let index = own + &nonce();
+        let index = format!("{own}{}", nonce());
         self.ask("PUT", &format!("/{index}"), Some(&documents::definition(alias, self.shards)))?;
         ledger.change(|state| {
-            (state.index, state.layout, state.is_unswept) = (Some(index.clone()), LAYOUT.into(), false)
+            (state.index, state.place, state.layout, state.is_unswept) =
+                (Some(index.clone()), place, LAYOUT.into(), false)
         })?;
         Ok(index)
     }
@@ -80,14 +94,15 @@ impl Cluster {
     }
 }
 
-/// Tells this data folder's indexes from others'. No backup has it, so a restore on trial leaves the real index alone.
-fn key(folder: &DataFolder) -> Result<String> {
-    let path = folder.root().join("cluster-key");
-    if let Some(key) = durable::read_if_present(&path)? {
-        return Ok(key.into_iter().filter(u8::is_ascii_hexdigit).map(char::from).collect());
+/// Tells this data folder's indexes from others'. It is another in a copy or a restore of the folder, which would
+/// otherwise write to the real index.
+pub(super) fn key(folder: &DataFolder) -> Result<String> {
+    let (path, root) = (folder.root().join("cluster-key"), folder.root().canonicalize().at(folder.root())?);
+    if !path.exists() {
+        durable::replace(&path, |file| writeln!(file, "{}", nonce()))?;
     }
-    let key = nonce();
-    durable::replace(&path, |file| writeln!(file, "{key}")).map(|()| key)
+    let (own, machine) = (std::fs::read(&path).at(&path)?, std::fs::read("/etc/machine-id").unwrap_or_default());
+    Ok(format!("{:08x}", fingerprint(&[&own, root.as_os_str().as_encoded_bytes(), &machine]) as u32))
 }
 
 fn nonce() -> String {

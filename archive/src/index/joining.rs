@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use url::Url;
@@ -32,9 +32,8 @@ impl Index {
         File::open(to).and_then(|folder| folder.sync_all()).at(to)
     }
 
-    /// No writer may be open on either, and they have no WARC in common. Gives the URLs that have a 304 which may mean
-    /// another capture now that both histories are one.
-    pub fn join(&self, other: &Self) -> Result<Vec<Url>> {
+    /// No writer may be open on either, and they have no WARC in common. This one is [unsettled](Self::unsettled) afterwards.
+    pub fn join(&self, other: &Self) -> Result<()> {
         let (own, mut known) = (self.snapshot(), HashSet::new());
         for segment in other.snapshot().segments() {
             for id in segment.with_term(&Tag::Version.term())?.into_iter().map(|document| segment.versions.id(document))
@@ -65,6 +64,8 @@ impl Index {
             }
         }
 
+        doubtful.extend(self.unsettled()?.unwrap_or_default());
+        durable::write_json(&self.note_of_joining(), &doubtful)?;
         let mut shards = own.shards.clone();
         for shard in added.shards.iter().filter(|shard| !shard.segments.is_empty() || !shard.manifest.warcs.is_empty())
         {
@@ -75,6 +76,20 @@ impl Index {
             shards.push(Arc::new(Shard::open(&shard_path(&self.folder, number), number)?));
             self.publish(Snapshot { shards: shards.clone(), spans: table.clone() })?;
         }
-        Ok(doubtful)
+        Ok(())
+    }
+
+    /// Is set from before a join until its orphans are adopted. It has the URLs with a 304 that may mean another
+    /// capture now that two histories are one.
+    pub fn unsettled(&self) -> Result<Option<Vec<Url>>> {
+        self.note_of_joining().exists().then(|| durable::read_json(&self.note_of_joining())).transpose()
+    }
+
+    pub fn note_settled(&self) -> Result<()> {
+        super::generations::remove(&self.note_of_joining())
+    }
+
+    fn note_of_joining(&self) -> PathBuf {
+        self.folder.join("joined.json")
     }
 }

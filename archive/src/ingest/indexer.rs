@@ -55,7 +55,15 @@ impl Indexer {
     fn settle_with(&self, writer: Option<ShardWriter>, starting: &mut dyn FnMut(&str)) -> Result<()> {
         let writer = self.index_backlog(writer, starting)?;
         let writer = writer.map_or(Ok(None), |writer| self.commit(writer))?;
-        self.adopt_orphans(writer)?.map_or(Ok(()), |writer| self.close(writer))
+        let (mut slot, index) = (self.adopt_orphans(writer)?, self.index());
+        for url in index.unsettled()?.unwrap_or_default() {
+            let mut writer = self.open_writer(slot)?;
+            let history = writer.history(&url)?;
+            self.resolve_anew(&mut writer, &url, history)?;
+            slot = self.commit_if_due(writer)?;
+        }
+        slot.map_or(Ok(()), |writer| self.close(writer))?;
+        index.note_settled()
     }
 
     /// Indexes new files, with their lengths, in the place of old ones. Readers see it all at once.
@@ -75,14 +83,8 @@ impl Indexer {
         slot.take().map_or(Ok(()), |writer| self.close(writer))?;
         let (_unseen, attached) = (index.hold_back(), prepare(&index)?);
         if attached.warcs > 0 {
-            let mut slot = None;
-            for url in index.join(other)? {
-                let mut writer = self.open_writer(slot)?;
-                let history = writer.history(&url)?;
-                self.resolve_anew(&mut writer, &url, history)?;
-                slot = self.commit_if_due(writer)?;
-            }
-            self.settle_with(slot, &mut |_| {})?;
+            index.join(other)?;
+            self.settle_with(None, &mut |_| {})?;
         }
         Ok(attached)
     }

@@ -20,8 +20,9 @@ const MAX_CANDIDATES: usize = 2000;
 const TEMPLATE_PAGES: u32 = 3;
 
 /// What the list of English stop words lacks.
-const MORE_ENGLISH: [&str; 12] =
-    ["also", "cannot", "could", "may", "might", "must", "per", "shall", "upon", "via", "within", "would"];
+const MORE_ENGLISH: &str = "already also although always among another cannot could either else even ever every first \
+    five four get gets got however least less many may might much must neither never often one per rather several shall \
+    since still though three thus two upon via whether within without would yet";
 
 /// Chinese has no spaces, and most of its words have two characters. Hiragana is mostly grammar.
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
@@ -109,8 +110,9 @@ fn count_words(samples: &[Sample<'_>]) -> HashMap<String, Word> {
                 stop_words::lookup(language)
                     .unwrap_or_default()
                     .iter()
-                    .chain(&MORE_ENGLISH)
-                    .map(|word| folded(word))
+                    .copied()
+                    .chain(MORE_ENGLISH.split(' '))
+                    .map(folded)
                     .collect()
             };
             stop_words.entry(language).or_insert_with(listed);

@@ -48,7 +48,8 @@ impl View {
                 for (segment, index, terms) in streams.iter().filter(|(.., terms)| terms.key() == term) {
                     for document in segment.with_postings(index, terms.value())? {
                         for span in self.spans(segment, document).filter(|span| span.stood_during(period)) {
-                            if !hidden.iter().any(|hidden| hidden.contains(span.first) && hidden.contains(span.last)) {
+                            let ends = [span.first, span.last].map(|time| time.clamp(period.from, period.to));
+                            if !hidden.iter().any(|hidden| ends.iter().all(|&end| hidden.contains(end))) {
                                 pages.insert(segment.versions.page(document));
                                 (first_seen, last_seen) = (first_seen.min(span.first), last_seen.max(span.last));
                             }

@@ -52,6 +52,11 @@ impl Budget {
         }
     }
 
+    /// For whoever has another way to finish.
+    pub fn has_time(&self) -> bool {
+        Instant::now() <= self.deadline.get()
+    }
+
     /// Whoever is told so must stop, and the answer is then incomplete.
     pub fn is_spent(&self) -> bool {
         self.stops_if(Instant::now() > self.deadline.get())

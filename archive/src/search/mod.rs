@@ -72,12 +72,12 @@ impl Search {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Results {
     pub total: usize,
+    pub results: Vec<Hit>,
+    pub facets: Facets,
     /// The total and the facets are a cluster's estimates.
     #[serde(rename = "estimated", skip_serializing_if = "std::ops::Not::not")]
     pub is_estimated: bool,
     pub engine: Engine,
-    pub results: Vec<Hit>,
-    pub facets: Facets,
     /// When nothing is found, another spelling that finds something.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<String>,
@@ -135,7 +135,7 @@ fn answer_from_best(view: &View, search: &Search, query: &Query, budget: &Budget
     let mut context = context(view, search, query, budget);
     budget.begin(Step::Matching);
     let best = (!query.is_for_pictures())
-        .then(|| context.remotely(&query.about_texts(), |remote| remote.best_matches(wanted)));
+        .then(|| context.remotely(&query.about_texts(), |remote| remote.best_matches(&distinct_words(query), wanted)));
     let (matches, estimate) = match best.transpose()?.flatten() {
         Some(best) => best,
         None => (matches(&mut context, query)?, None),

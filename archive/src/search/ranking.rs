@@ -11,9 +11,9 @@ use crate::{Result, Type};
 
 const LINK_TEXT_WEIGHT: f32 = 1.0;
 /// What a seed gains over a page that is far from any.
-const NEARNESS_WEIGHT: f32 = 0.3;
+pub const NEARNESS_WEIGHT: f32 = 0.3;
 /// What a file counts for that has no words but its name.
-const NAME_ONLY: f32 = 0.5;
+pub const NAME_ONLY: f32 = 0.5;
 /// A picture with a side shorter than this is an icon or a line.
 pub const SMALL_PIXELS: u64 = 64;
 const SMALL_PICTURE: f32 = 0.3;

@@ -8,8 +8,10 @@ use crate::wording;
 
 const DOT_RADII: [f64; 3] = [13.0, 8.0, 5.0];
 /// Half the width and the height of each ring. Labels lie flat, so the rings are upright, which keeps those apart.
-const RINGS: [(f64, f64); 3] = [(0.0, 0.0), (150.0, 190.0), (330.0, 340.0)];
-const MAX_LABEL_CHARS: usize = 24;
+const RINGS: [(f64, f64); 3] = [(0.0, 0.0), (180.0, 190.0), (330.0, 340.0)];
+const LONE_RING: (f64, f64) = (320.0, 190.0);
+/// For each level. The outer labels must end within the drawing.
+const MAX_LABEL_CHARS: [usize; 3] = [40, 30, 24];
 const HALF_WIDTH: f64 = 515.0;
 
 pub struct Drawing<'a> {
@@ -45,7 +47,7 @@ impl<'a> Drawing<'a> {
             .iter()
             .flat_map(|&parent| of_level(2).filter(move |&own| found.nodes[own].parent == parent))
             .collect();
-        for (ring, places) in [(RINGS[1], &inner), (RINGS[2], &outer)] {
+        for (ring, places) in [(if outer.is_empty() { LONE_RING } else { RINGS[1] }, &inner), (RINGS[2], &outer)] {
             for (number, &place) in places.iter().enumerate() {
                 dots[place].put(ring, number, places.len());
             }
@@ -66,8 +68,9 @@ impl<'a> Drawing<'a> {
 
 impl<'a> Dot<'a> {
     fn new(host: &'a str, level: usize) -> Self {
-        let is_long = host.chars().count() > MAX_LABEL_CHARS;
-        let label = if is_long { host.chars().take(MAX_LABEL_CHARS - 1).chain(['…']).collect() } else { host.into() };
+        let is_long = host.chars().count() > MAX_LABEL_CHARS[level];
+        let label =
+            if is_long { host.chars().take(MAX_LABEL_CHARS[level] - 1).chain(['…']).collect() } else { host.into() };
         Self { host, level, x: 0.0, y: 0.0, radius: DOT_RADII[level], label, beside: (0.0, 31.0, "middle") }
     }
 

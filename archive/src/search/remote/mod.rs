@@ -12,12 +12,13 @@ use serde_json::{Value, json};
 
 use super::Facets;
 use super::budget::{MAX_VERSIONS, Step};
+use super::link_text;
 use super::matching::{Context, Match};
 use super::query::Query;
 use super::ranking::Sort;
 use crate::cluster::{Cluster, Engine};
 use crate::{Error, Result};
-use translation::{Translator, filtered, under};
+use translation::{Translator, any, filtered, under, weighted};
 
 /// So many versions are asked for at a time. A search that matches more is a broad one.
 const BATCH: usize = 5000;
@@ -25,7 +26,7 @@ const BATCH: usize = 5000;
 const BEST_PAGES: usize = 1000;
 /// The estimates of a broad search leave out the versions of pages that are hidden for a period, up to so many.
 const MAX_UNCOUNTED: usize = 100;
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(8);
 
 pub struct Remote<'a> {
     context: &'a Context<'a>,
@@ -50,9 +51,10 @@ impl Context<'_> {
             return Ok(None);
         };
         let translator = Translator { view: self.view, when: &self.when };
-        let answer = translator.versions(&self.planner().all(conditions)?).map(|versions| {
-            ask(&Remote { context: self, cluster, index, spans: translator.spans(&versions), versions })
-        });
+        let answer =
+            translator.versions(&self.planner().all(conditions)?).filter(|_| !cluster.is_resting()).map(|versions| {
+                ask(&Remote { context: self, cluster, index, spans: translator.spans(&versions), versions })
+            });
         match answer {
             Some(Err(fault @ Error::Cluster(_))) => tracing::warn!("answered from the shards here: {fault}"),
             Some(answer) => return answer.map(Some),
@@ -71,7 +73,7 @@ impl Remote<'_> {
     }
 
     /// The same, or only enough of them for the first so many results, with an estimate for the rest.
-    pub fn best_matches(&self, wanted: usize) -> Result<(Vec<Match>, Option<Estimate>)> {
+    pub fn best_matches(&self, words: &[&str], wanted: usize) -> Result<(Vec<Match>, Option<Estimate>)> {
         let Context { when, sort, budget, .. } = self.context;
         // When words came and went is known only from all of a page's versions.
         if *sort != Sort::Relevance || when.edit.is_some() || wanted > BEST_PAGES / 2 {
@@ -85,7 +87,7 @@ impl Remote<'_> {
             return Ok((self.matches()?, None));
         }
         let found = self.search(json!({
-            "query": self.spans,
+            "query": weighted(&self.spans),
             "size": BEST_PAGES,
             "collapse": {"field": "page"},
             "sort": ["_score", "page"],
@@ -93,9 +95,18 @@ impl Remote<'_> {
         }))?;
         let pages: Vec<&Value> = hits(&found).map(|hit| &hit["sort"][1]).collect();
         budget.begin(Step::Matching);
-        let (mut matches, _) = self.stream(&filtered(&self.versions, json!({"terms": {"page": pages}})), usize::MAX)?;
+        // The cluster does not know what links call a page.
+        let mut named = Vec::from_iter(link_text::of(self.context, words, |_| true)?);
+        named.sort_unstable_by(|a, b| b.1.score.total_cmp(&a.1.score).then(a.0.cmp(&b.0)));
+        let named = Vec::from_iter(named.into_iter().take(BEST_PAGES).map(|(key, _)| key));
+        budget.begin(Step::Matching);
+        let (mut matches, _) = self.stream(
+            &filtered(&self.versions, any([json!({"terms": {"page": pages}}), json!({"terms": {"link_key": named}})])),
+            usize::MAX,
+        )?;
         matches.extend(uncounted);
-        matches.sort_unstable_by_key(|found| found.page);
+        matches.sort_unstable_by_key(|found| (found.page, found.segment, found.document));
+        matches.dedup_by_key(|found| (found.segment, found.document));
         Ok((matches, (pages.len() == BEST_PAGES).then(|| counts::estimate(self.context, &found["aggregations"]))))
     }
 
@@ -121,8 +132,11 @@ impl Remote<'_> {
                 (request["search_after"], seen) = (hit["sort"].clone(), seen + 1);
             }
             let is_all = seen - before < BATCH;
-            if is_all || seen >= enough || budget.is_spent() || budget.exceeds(seen, MAX_VERSIONS) {
+            if is_all || seen >= enough || budget.exceeds(seen, MAX_VERSIONS) {
                 break is_all;
+            }
+            if !budget.has_time() {
+                return Err(Error::Cluster("it is too slow to name all the matches".into()));
             }
         };
         matches.sort_unstable_by_key(|found| found.page);

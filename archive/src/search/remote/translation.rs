@@ -7,8 +7,9 @@ use crate::index::collection_key;
 use crate::search::dates::{When, common};
 use crate::search::plan::{Leaf, Plan, Weighted};
 use crate::search::query::{Filter, Query};
+use crate::search::ranking::{NAME_ONLY, NEARNESS_WEIGHT};
 use crate::search::scoring::SATURATION;
-use crate::{Month, Period, View};
+use crate::{Month, Period, Type, View};
 
 /// What a word's other forms add to the one that scores best.
 const FURTHER_FORMS: f32 = 0.3;
@@ -28,6 +29,14 @@ pub fn not(part: Value) -> Value {
 /// With the scores of the first.
 pub fn filtered(scored: &Value, filter: Value) -> Value {
     json!({"bool": {"must": scored, "filter": filter}})
+}
+
+/// Scores spans as [`rank`](crate::search::ranking::rank) does pages, but for what links call them.
+pub fn weighted(spans: &Value) -> Value {
+    let nearness = format!("(_score + 1e-6) * (1 + {NEARNESS_WEIGHT} / (1 + doc['hops'].value))");
+    let near = json!({"script_score": {"query": spans, "script": {"source": nearness}}});
+    let names_only = [Type::Image, Type::Audio, Type::Video, Type::Other].map(Type::name);
+    json!({"boosting": {"positive": near, "negative": {"terms": {"type": names_only}}, "negative_boost": NAME_ONLY}})
 }
 
 /// The versions or spans whose keys start with one of some prefixes.
