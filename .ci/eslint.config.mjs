@@ -5,4 +5,10 @@ export default [
   js.configs.recommended,
   { languageOptions: { sourceType: "script", globals: globals.browser } },
   { files: ["**/*.mjs"], languageOptions: { sourceType: "module", globals: globals.node } },
+  {
+    files: ["tests/rendering/catalogue/*.{js,jsx}"],
+    languageOptions: { sourceType: "module", parserOptions: { ecmaFeatures: { jsx: true } } },
+    // It does not see a component's use in JSX.
+    rules: { "no-unused-vars": ["error", { varsIgnorePattern: "^[A-Z]" }] },
+  },
 ];

@@ -1,26 +1,28 @@
 #!/usr/bin/env bash
-# build-deb.sh [PROGRAM [FOLDER]]: makes the Debian package in FOLDER, or else in target/, and prints its path.
-# Without PROGRAM it builds one. Needs dpkg-dev and binutils.
+# build-deb.sh [PROGRAM HELPER [FOLDER]]: makes the Debian package in FOLDER, or else in target/, and prints its path.
+# Without PROGRAM and HELPER it builds yearbook and yearbook-browser. Needs dpkg-dev and binutils.
 set -euo pipefail
 umask 022
 project=$(realpath "$(dirname "$0")/..")
-(($#)) || cargo build --release --locked --manifest-path "$project/Cargo.toml"
+(($#)) || for folder in . browser; do cargo build --release --locked --manifest-path "$project/$folder/Cargo.toml"; done
 program=$(realpath "${1:-$project/target/release/yearbook}")
+helper=$(realpath "${2:-$project/browser/target/release/yearbook-browser}")
 version=$("$program" --version | cut -d' ' -f2)
 architecture=$(dpkg --print-architecture)
-package=$(realpath "${2:-$project/target}")/yearbook_${version}_$architecture.deb
+package=$(realpath "${3:-$project/target}")/yearbook_${version}_$architecture.deb
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$scratch/debian/yearbook/DEBIAN" && touch "$scratch/debian/control" && cd "$scratch/debian/yearbook"
 
 install -D -s "$program" usr/lib/yearbook/yearbook
+install -D -s "$helper" usr/lib/yearbook/yearbook-browser
 install -D "$project/deploy/debian/launcher" usr/bin/yearbook
 install -D -m 644 "$project/deploy/debian/default" etc/default/yearbook
 install -D -m 644 -t lib/systemd/system "$project/deploy/yearbook.service"
 install -D -m 644 "$project/LICENSE" usr/share/doc/yearbook/copyright
 install -D -m 644 -t usr/share/doc/yearbook "$project"/docs/*.md
-install -D -m 644 -t usr/share/doc/yearbook/examples "$project"/deploy/{nginx.conf,prometheus-rules.yml} "$project"/seeds/*.*
+install -D -m 644 -t usr/share/doc/yearbook/examples "$project"/deploy/{browser.conf,nginx.conf,prometheus-rules.yml} "$project"/seeds/*.*
 install -t DEBIAN "$project"/deploy/debian/{postinst,prerm,postrm}
 "$program" manual usr/share/man/man1
 gzip -9n usr/share/man/man1/*
@@ -28,7 +30,7 @@ for place in bash:bash-completion/completions/yearbook zsh:zsh/vendor-completion
   "$program" completions "${place%:*}" | install -D -m 644 /dev/stdin "usr/share/${place#*:}"
 done
 
-libraries=$(cd "$scratch" && dpkg-shlibdeps -O debian/yearbook/usr/lib/yearbook/yearbook 2>/dev/null)
+libraries=$(cd "$scratch" && dpkg-shlibdeps -O debian/yearbook/usr/lib/yearbook/* 2>/dev/null)
 echo /etc/default/yearbook >DEBIAN/conffiles
 find usr lib -type f -exec md5sum {} + >DEBIAN/md5sums
 cat >DEBIAN/control <<CONTROL
@@ -38,7 +40,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-yearbook} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk . | cut -f1)
 Depends: ${libraries#*=}, adduser, ca-certificates, init-system-helpers, procps
-Suggests: nginx
+Suggests: chromium, nginx
 Section: web
 Priority: optional
 Description: web archive that crawls your own domains each month

@@ -18,6 +18,7 @@ mod pages;
 mod protocols;
 mod reading;
 mod recovery;
+mod rendering;
 mod replay;
 mod research;
 mod search;

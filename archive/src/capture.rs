@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::markup::Format;
 use crate::{Sha1, Timestamp, Type};
 
 /// Where a record starts: the offset of its gzip member in a file of `warcs/`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub warc: Arc<str>,
     pub offset: u64,
@@ -65,6 +65,25 @@ pub struct Capture {
     pub(crate) charset: Arc<str>,
     #[serde(skip)]
     pub(crate) redirect: Option<Redirect>,
+    #[serde(skip)]
+    pub(crate) rendering: Rendering,
+}
+
+/// What a page showed in a browser. Where there is such a record, the capture's version is its text.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Rendering {
+    #[default]
+    None,
+    /// This row of the index is one. No history has it once that is [in order](crate::index::put_in_order).
+    Itself,
+    Applied(Box<Applied>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Applied {
+    pub location: Location,
+    /// The version of the capture's own markup, and then those of any earlier renderings.
+    pub displaced: Vec<Option<u64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +98,25 @@ impl Capture {
     /// Captures sort by time, and within a second by their place in the WARCs.
     pub(crate) fn order(&self) -> (Timestamp, &Location) {
         (self.time, &self.location)
+    }
+
+    pub(crate) fn is_a_rendering(&self) -> bool {
+        matches!(self.rendering, Rendering::Itself)
+    }
+
+    pub(crate) fn applied(&self) -> Option<&Applied> {
+        if let Rendering::Applied(applied) = &self.rendering { Some(applied) } else { None }
+    }
+
+    /// Whether its text is what a browser showed, and not that of its markup.
+    pub fn is_rendered(&self) -> bool {
+        self.applied().is_some()
+    }
+
+    pub(crate) fn apply(&mut self, rendering: &Self) {
+        let mut displaced = self.applied().map(|earlier| earlier.displaced.clone()).unwrap_or_default();
+        displaced.push(std::mem::replace(&mut self.version, rendering.version));
+        self.rendering = Rendering::Applied(Applied { location: rendering.location.clone(), displaced }.into());
     }
 
     pub fn is_success(&self) -> bool {
@@ -139,7 +177,9 @@ impl Capture {
     pub fn change_since(&self, earlier: &Self) -> Change {
         let same_text = self.url == earlier.url && self.text().is_some() && self.text() == earlier.text();
         let same_bytes = self.is_redirect() || (self.digest, &self.charset) == (earlier.digest, &earlier.charset);
-        match (self.status, self.redirect) == (earlier.status, earlier.redirect) && same_bytes {
+        // One shell can show anything.
+        let shows_the_same = !(self.is_rendered() || earlier.is_rendered()) || self.text() == earlier.text();
+        match (self.status, self.redirect) == (earlier.status, earlier.redirect) && same_bytes && shows_the_same {
             true => Change::Unchanged,
             false if same_text => Change::SameText,
             false => Change::Changed,

@@ -50,7 +50,7 @@ pub use error::{At, Error, Result};
 pub use fixity::{Finding, Rota, Verification};
 pub use folder::{DataFolder, Ownership};
 pub use index::{LedgerEntry, ShardSummary, Stretch};
-pub use ingest::{Exchange, Provenance, Recorded, Recorder, Spool, SpooledBody, Truncation};
+pub use ingest::{Exchange, Place, Provenance, Recorded, Recorder, Reopened, Spool, SpooledBody, Truncation};
 pub use month::Month;
 pub use payload::Message;
 pub use surt::{parse_typed_url, surt};

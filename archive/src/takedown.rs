@@ -190,7 +190,11 @@ impl Content {
                 .filter(|&document| texts.contains(&segment.versions.text_hash(document)));
             versions.extend(same.map(|document| segment.versions.id(document)));
         }
-        Ok(Self { digests: telling.filter_map(|capture| capture.digest).collect(), versions })
+        // All routes of an application have the same shell.
+        Ok(Self {
+            digests: telling.filter(|capture| !capture.is_rendered()).filter_map(|capture| capture.digest).collect(),
+            versions,
+        })
     }
 
     fn is_in(&self, digest: Option<Sha1>, version: Option<u64>) -> bool {

@@ -58,6 +58,8 @@ impl Need {
 pub struct Priority(pub i64);
 
 impl Priority {
+    /// A page that is open in the browser waits for it.
+    pub const AWAITED: Self = Self(i32::MIN as i64);
     pub const NORMAL: Self = Self(0);
     /// Its neighbours keep failing.
     pub const LAST: Self = Self(1);

@@ -1,5 +1,6 @@
 //! How the archive collects. [`crawl`] holds the whole pipeline; each other module answers one question in it.
 
+mod browser;
 mod candidate;
 mod crawl;
 mod crawler;

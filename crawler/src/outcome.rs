@@ -122,6 +122,9 @@ pub struct Reading {
     pub is_wall: bool,
     /// It is a file that may have been made for this very request, and so be new every time.
     pub is_generated: bool,
+    /// Of a page that has scripts: its [`outfit`](crate::discover::PageSigns::outfit).
+    pub scripts: Option<u64>,
+    pub is_a_shell: bool,
     pub note: Option<Note>,
     /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
     pub validators_lied: bool,

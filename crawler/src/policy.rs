@@ -57,6 +57,10 @@ impl Policy {
         matching.fold(self.hosts.clone(), |policy, (_, overrides)| overrides.applied_to(policy))
     }
 
+    pub(crate) fn uses_a_browser(&self) -> bool {
+        self.hosts.browser || self.overrides.iter().any(|(_, overrides)| overrides.browser == Some(true))
+    }
+
     pub fn user_agent(&self) -> String {
         let contact = self.contact.as_ref().map(|contact| format!("; +{contact}")).unwrap_or_default();
         format!("Mozilla/5.0 (compatible; {}{contact})", yearbook_archive::SOFTWARE)
@@ -82,6 +86,8 @@ pub struct HostPolicy {
     pub max_size: u64,
     pub robots: Robots,
     pub hours: Hours,
+    /// Its pages are also opened in Chromium.
+    pub browser: bool,
     pub proxy: Option<Url>,
     /// For this host alone.
     pub budget: Budget,
@@ -101,6 +107,7 @@ impl Default for HostPolicy {
             max_size: 4_000_000_000,
             robots: Robots::Obey,
             hours: Hours::default(),
+            browser: false,
             proxy: None,
             budget: Budget::default(),
             credentials: Credentials::default(),
@@ -178,6 +185,7 @@ pub struct HostOverrides {
     pub max_size: Option<u64>,
     pub robots: Option<Robots>,
     pub hours: Option<Hours>,
+    pub browser: Option<bool>,
     pub proxy: Option<Option<Url>>,
     pub budget: Budget,
     pub credentials: Option<Credentials>,
@@ -196,6 +204,7 @@ impl HostOverrides {
             max_size: self.max_size.unwrap_or(base.max_size),
             robots: self.robots.unwrap_or(base.robots),
             hours: self.hours.clone().unwrap_or(base.hours),
+            browser: self.browser.unwrap_or(base.browser),
             proxy: self.proxy.clone().unwrap_or(base.proxy),
             budget: self.budget.over(base.budget),
             credentials: self.credentials.clone().unwrap_or(base.credentials),

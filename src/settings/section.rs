@@ -9,7 +9,7 @@ use toml::Spanned;
 use yearbook_crawler::{Budget, Credentials, HostOverrides, HostPattern, Robots, read_certificates};
 
 use super::values::{
-    Allowed, Connections, Contact, Count, Factor, Network, NoBrowser, Pause, Proxy, Rate, Retries, Room, Size, Timeout,
+    Allowed, Connections, Contact, Count, Factor, Network, Pause, Proxy, Rate, Retries, Room, Size, Timeout,
     UrlPattern, When,
 };
 use super::{CrawlSettings, Fault};
@@ -47,8 +47,7 @@ pub struct Section {
     max_urls: Option<Count>,
     max_bytes: Option<Size>,
     max_time: Option<Timeout>,
-    #[serde(rename = "browser")]
-    _browser: Option<NoBrowser>,
+    browser: Option<bool>,
 
     // For one host.
     headers: Option<Spanned<BTreeMap<Spanned<String>, String>>>,
@@ -164,6 +163,7 @@ impl Section {
             fetch_timeout: self.fetch_timeout.as_ref().map(|timeout| timeout.0),
             max_size: self.max_size.as_ref().map(|size| size.0),
             robots: self.robots,
+            browser: self.browser,
             hours: self.hours.clone().map(|hours| hours.0),
             proxy: self.proxy.clone().map(|proxy| proxy.0),
             budget: Budget {

@@ -146,7 +146,6 @@ value!(Server((String, Option<u16>)), "a host, with any port, such as \"smtp.exa
     let host = url.host_str().filter(|host| !host.is_empty() && url.path().is_empty() && url.username().is_empty())?;
     Some((host.trim_matches(['[', ']']).into(), url.port()))
 });
-value!(NoBrowser(()), "false: this version does not crawl with a browser", |value| (!value.as_bool()?).then_some(()));
 value!(
     Admitted(Readers),
     "\"local\", \"staff\", \"anyone\", or a list of networks such as [\"10.0.0.0/8\"]",

@@ -25,7 +25,10 @@ fn the_package_installs_and_its_hardened_unit_s_command_crawls_as_its_own_user()
     site.page("/1", "<a href=fees.pdf>fees</a>")
         .put("/fees.pdf", Reply::new("application/pdf", pdf("Fees", "Annual dues")));
     let package = printed_by(
-        Command::new(project.join("deploy/build-deb.sh")).arg(env!("CARGO_BIN_EXE_yearbook")).arg(scratch.path()),
+        Command::new(project.join("deploy/build-deb.sh"))
+            .arg(env!("CARGO_BIN_EXE_yearbook"))
+            .arg(project.join("browser/target/debug/yearbook-browser"))
+            .arg(scratch.path()),
     );
     let said =
         printed_by(Command::new(project.join("tests/unattended/package.sh")).args([package.trim(), &site.origin]));

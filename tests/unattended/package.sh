@@ -17,6 +17,9 @@ dpkg --path-include='/usr/share/*' --install "$1"
 unit=/lib/systemd/system/yearbook.service
 [[ -L /etc/systemd/system/multi-user.target.wants/yearbook.service ]]
 [[ -z $(systemd-analyze verify --man=no $unit 2>&1) ]]
+cp /usr/share/doc/yearbook/examples/browser.conf /mnt
+cat $unit /mnt/browser.conf >/mnt/with-browser.service
+[[ -z $(systemd-analyze verify --man=no /mnt/with-browser.service 2>&1) ]]
 # In tenths.
 systemd-analyze security --offline=true --threshold=19 --no-pager $unit | tail -n 1
 zgrep -q 'yearbook\\-backup' /usr/share/man/man1/yearbook.1.gz
@@ -40,6 +43,7 @@ kill $server && wait $server
 
 # With the service stopped, root leaves nothing that it could not change.
 yearbook crawl
+[[ -x /usr/lib/yearbook/yearbook-browser ]]
 yearbook hide "$2/0" --reason asked
 [[ -z $(find /var/lib/yearbook /var/backups/yearbook ! -user yearbook ! -name yearbook.toml) ]]
 dpkg --install "$1"

@@ -74,7 +74,11 @@ impl Writer<'_> {
         let (length, location) =
             (io::copy(&mut record, self.out)?, Location { warc: FILE_NAME.into(), offset: self.length });
         self.length += length;
-        (self.watcher)(&capture, None)?;
+        let mut rendering = Vec::new();
+        let fault = capture.applied().and_then(|applied| self.copy(&applied.location, &mut rendering).err());
+        self.out.write_all(&rendering)?;
+        self.length += rendering.len() as u64;
+        (self.watcher)(&capture, fault.map(|fault| format!("what it showed in a browser: {fault}")))?;
         (self.written)(Written { capture: Capture { kind, location, length, ..capture }, digest, is_resource })
     }
 
@@ -91,7 +95,7 @@ impl Writer<'_> {
                 (restate::as_response(self.view, capture, record).map(|()| Kind::Response)?, digest_label(capture))
             }
             (kind, _) => {
-                self.copy(capture, record).map_err(io::Error::other)??;
+                self.copy(&capture.location, record).map_err(io::Error::other)??;
                 (kind, header.fields.get(field::PAYLOAD_DIGEST).map_or_else(|| digest_label(capture), String::from))
             }
         };
@@ -106,7 +110,7 @@ impl Writer<'_> {
     }
 
     /// Byte for byte, once it has proved sound.
-    fn copy(&self, Capture { location, .. }: &Capture, record: &mut impl Write) -> crate::Result<io::Result<u64>> {
+    fn copy(&self, location: &Location, record: &mut impl Write) -> crate::Result<io::Result<u64>> {
         let (mut file, path) = self.view.folder.read_warc(&location.warc)?;
         let mut members =
             Members::new(file.try_clone().at(&path)?, path.clone(), location.offset..location.offset + 1)?;

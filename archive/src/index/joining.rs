@@ -9,7 +9,7 @@ use url::Url;
 
 use super::purge::{drop_versions, expunge_all};
 use super::writer::seal;
-use super::{Index, Shard, Snapshot, Tag, shard_path, spans_of, url_of_key};
+use super::{Index, Shard, Snapshot, Tag, shard_path, spans_to_store, url_of_key};
 use crate::{At, Capture, Kind, Result, durable};
 
 /// So many spans are held in memory.
@@ -53,7 +53,7 @@ impl Index {
             (own.spans.clone(), Vec::new(), Vec::new(), added.cursor("", "")?);
         while let Some(key) = keys.key().map(String::from) {
             let history = both.history_of_key(&key)?;
-            spans.extend(spans_of(&history));
+            spans.extend(spans_to_store(&history));
             let served: Vec<&Capture> = history.iter().filter(|capture| capture.has_served()).collect();
             let differs =
                 served.windows(2).any(|pair| pair[1].kind == Kind::Revisit && pair[0].digest != pair[1].digest);

@@ -36,7 +36,7 @@ pub(crate) use schema::{FIELDS, Place, original_key};
 pub use shard::ShardSummary;
 pub(crate) use shard::{Original, Segment, Shard};
 pub(crate) use snapshot::{Snapshot, put_in_order};
-pub(crate) use spans::{Span, SpanTable, collection_key, spans_of};
+pub(crate) use spans::{Span, SpanTable, collection_key, spans_of, spans_to_store};
 pub(crate) use terms::{EDGE, Tag, link_key, link_term_start, link_term_target};
 pub(crate) use version::{StoredVersion, Version, words_by_place};
 pub(crate) use versions::Versions;

@@ -54,7 +54,7 @@ impl<'a> Postings<'a> {
     pub fn nearest(&self, period: Period) -> Option<Capture> {
         let &(time, segment, document) = self.rows.iter().rev().min_by_key(|(time, ..)| period.distance_to(*time))?;
         let is_alone = self.rows.iter().filter(|(own, ..)| *own == time).count() == 1;
-        is_alone.then(|| segment.capture(document, self.url.clone()))
+        is_alone.then(|| segment.capture(document, self.url.clone())).filter(|row| !row.is_a_rendering())
     }
 
     /// The time and version of each that has one, oldest first. `None` if two share a second.
@@ -64,9 +64,17 @@ impl<'a> Postings<'a> {
         self.rows.is_sorted_by(|a, b| a.0 < b.0).then(|| versions.collect())
     }
 
+    /// As they are indexed, before they are [put in order](put_in_order).
+    pub fn rows(&self) -> Vec<Capture> {
+        self.rows_from(0)
+    }
+
+    fn rows_from(&self, start: usize) -> Vec<Capture> {
+        self.rows[start..].iter().map(|&(_, segment, document)| segment.capture(document, self.url.clone())).collect()
+    }
+
     fn from(&self, start: usize) -> Vec<Capture> {
-        let read = |&(_, segment, document): &(_, &Segment, _)| segment.capture(document, self.url.clone());
-        let mut captures = self.rows[start..].iter().map(read).collect();
+        let mut captures = self.rows_from(start);
         put_in_order(&mut captures);
         captures
     }

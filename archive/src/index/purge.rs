@@ -9,7 +9,7 @@ use tantivy::{IndexWriter, Term};
 
 use super::shard::Manifest;
 use super::writer::{commit_with, publish, tantivy_writer};
-use super::{FIELDS, Index, Shard, SpanTable, spans_of};
+use super::{FIELDS, Index, Shard, SpanTable, put_in_order, spans_to_store};
 use crate::Result;
 
 /// No writer may be open.
@@ -17,11 +17,12 @@ pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
     let snapshot = index.snapshot();
     let (mut spans, mut dead) = (Vec::new(), HashSet::new());
     for key in snapshot.keys_in(warcs)? {
-        let (gone, kept): (Vec<_>, Vec<_>) =
-            snapshot.history_of_key(&key)?.into_iter().partition(|capture| warcs.contains(&&*capture.location.warc));
+        let (gone, mut kept): (Vec<_>, Vec<_>) =
+            snapshot.postings(&key)?.rows().into_iter().partition(|capture| warcs.contains(&&*capture.location.warc));
         let alive: HashSet<u64> = kept.iter().filter_map(|capture| capture.version).collect();
         dead.extend(gone.iter().filter_map(|capture| capture.version).filter(|id| !alive.contains(id)));
-        spans.extend(spans_of(&kept));
+        put_in_order(&mut kept);
+        spans.extend(spans_to_store(&kept));
     }
     let spans = snapshot.spans.updated(&index.folder, &spans)?;
 

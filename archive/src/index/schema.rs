@@ -87,6 +87,7 @@ pub mod flag {
     pub const LOOPS: u64 = 16;
     pub const HTML: u64 = 32;
     pub const PUBLIC: u64 = 64;
+    pub const RENDERING: u64 = 128;
 }
 
 impl Fields {
@@ -173,6 +174,7 @@ impl Fields {
             (capture.redirects_to_itself(), flag::LOOPS),
             (capture.reads_as_html, flag::HTML),
             (capture.is_public, flag::PUBLIC),
+            (capture.is_a_rendering(), flag::RENDERING),
         ];
         let numbers = [
             (self.warc, warc as u64),

@@ -16,7 +16,7 @@ use super::names::Names;
 use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
 use super::terms::Tag;
 use super::versions::Versions;
-use crate::capture::Redirect;
+use crate::capture::{Redirect, Rendering};
 use crate::search::WordTokenizer;
 use crate::view::Veiled;
 use crate::{At, Capture, Kind, Location, Result, Sha1, Timestamp};
@@ -236,6 +236,7 @@ impl Segment {
             hops: number(&self.hops) as u8,
             reads_as_html: flags & flag::HTML != 0,
             charset: name(&self.charset),
+            rendering: if flags & flag::RENDERING == 0 { Rendering::None } else { Rendering::Itself },
             redirect: self.redirect.first(document).map(|target| Redirect { target, loops: flags & flag::LOOPS != 0 }),
         }
     }

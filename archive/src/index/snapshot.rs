@@ -169,8 +169,10 @@ fn keys_among<'a>(
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
 /// shards; the resolved one is kept. A 304 that was resolved anew is kept as it agrees with the capture before it.
+/// A rendering is applied to its capture, and the last counts.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
     captures.sort_by(|a, b| (a.order(), a.digest.is_none()).cmp(&(b.order(), b.digest.is_none())));
+    let renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
     let mut served = None;
     for alike in captures.chunk_by_mut(|a, b| a.location == b.location) {
         let agreeing = alike.iter().position(|capture| served.is_some() && capture.digest == served);
@@ -180,4 +182,9 @@ pub fn put_in_order(captures: &mut Vec<Capture>) {
         }
     }
     captures.dedup_by(|later, earlier| later.location == earlier.location);
+    for rendering in renderings {
+        let start = captures.partition_point(|capture| capture.time < rendering.time);
+        let of_its_second = captures[start..].iter_mut().take_while(|capture| capture.time == rendering.time);
+        of_its_second.filter(|capture| capture.has_served()).for_each(|capture| capture.apply(&rendering));
+    }
 }

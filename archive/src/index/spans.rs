@@ -46,6 +46,19 @@ impl Span {
             && (period.from <= self.last || self.next_change.is_some_and(|change| period.to < change))
     }
 
+    /// Takes the place of a version's spans in the table when it no longer has any.
+    fn none(version: u64) -> Self {
+        Self {
+            version,
+            first: Timestamp(3),
+            last: Timestamp(1),
+            next_change: None,
+            collection: 0,
+            hops: 0,
+            is_public: false,
+        }
+    }
+
     /// Those that it [stood during](Self::stood_during).
     pub fn months(&self) -> RangeInclusive<Month> {
         let before_the_change = self.next_change.map(|change| Month(Month::of(change).0 - 1));
@@ -116,6 +129,15 @@ pub fn spans_of(history: &[Capture]) -> Vec<Span> {
     spans
 }
 
+/// The same for [`SpanTable::updated`], which must also be told of the versions that renderings have displaced.
+pub fn spans_to_store(history: &[Capture]) -> Vec<Span> {
+    let mut spans = spans_of(history);
+    for &version in history.iter().filter_map(Capture::applied).flat_map(|applied| &applied.displaced).flatten() {
+        spans.extend(spans.iter().all(|span| span.version != version).then(|| Span::none(version)));
+    }
+    spans
+}
+
 #[derive(Clone)]
 pub struct SpanTable {
     base: Arc<Mmap>,
@@ -139,7 +161,7 @@ impl SpanTable {
     pub fn of(&self, version: u64) -> impl DoubleEndedIterator<Item = Span> {
         let recent = rows_of(rows(&self.recent), version);
         let found = if recent.is_empty() { rows_of(rows(&self.base), version) } else { recent };
-        found.iter().map(Span::from_row)
+        found.iter().map(Span::from_row).filter(move |span| *span != Span::none(version))
     }
 
     /// The version of each span, in order.
@@ -285,6 +307,7 @@ mod tests {
             reads_as_html: false,
             charset: "".into(),
             redirect: None,
+            rendering: Default::default(),
         }
     }
 

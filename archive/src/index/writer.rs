@@ -16,7 +16,7 @@ use url::Url;
 
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
-use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, shard_path, spans_of};
+use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, shard_path, spans_to_store};
 use crate::search::Vocabulary;
 use crate::{At, Capture, Location, Period, Result, Timestamp, durable};
 
@@ -166,7 +166,7 @@ impl ShardWriter {
     }
 
     pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
-        let mut history = self.committed.history(url)?;
+        let mut history = self.committed.postings(&capture_key(url))?.rows();
         history.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
         put_in_order(&mut history);
         Ok(history)
@@ -187,7 +187,7 @@ impl ShardWriter {
         let mut captures = self.pending.captures.get(url).cloned().unwrap_or_default();
         let is_whole = match &self.pending.pasts[url] {
             Past::Nothing => true,
-            Past::Served(last) if captures.iter().all(|new| new.time > last.time) => {
+            Past::Served(last) if captures.iter().all(|new| new.time > last.time && !new.is_a_rendering()) => {
                 captures.push(last.clone());
                 false
             }
@@ -220,11 +220,11 @@ impl ShardWriter {
         for url in self.uncommitted_urls() {
             let Latest { captures, is_whole } = self.latest(&url)?;
             let known = if is_whole {
-                Some(spans_of(&captures))
+                Some(spans_to_store(&captures))
             } else {
                 self.committed.spans.carried_on(&captures, |id| self.pending.versions.contains(&id))
             };
-            spans.extend(known.map_or_else(|| self.history(&url).map(|history| spans_of(&history)), Ok)?);
+            spans.extend(known.map_or_else(|| self.history(&url).map(|history| spans_to_store(&history)), Ok)?);
         }
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
         commit_with(&mut self.writer, &self.manifest)?;

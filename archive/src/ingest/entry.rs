@@ -5,11 +5,12 @@ use std::io::{self, BufRead};
 use url::Url;
 
 use crate::address::{Class, class};
-use crate::capture::Redirect;
+use crate::capture::{Redirect, Rendering};
 use crate::digest::{Digesting, fingerprint};
 use crate::http::Head;
 use crate::index::original_key;
 use crate::payload::{payload_of, read_head};
+use crate::restate::named_by;
 use crate::text::Text;
 use crate::warc::{Header, Record, field};
 use crate::{Capture, Kind, Location, MAX_URL_BYTES, Sha1, Sha256, Timestamp, surt};
@@ -33,9 +34,11 @@ pub struct Payload {
 }
 
 impl Entry {
-    /// `None` for a record that is no capture of a web URL, such as a request, metadata or a DNS answer.
+    /// `None` for a record that is no capture of a web URL and no rendering of one, such as a request, metadata or a DNS answer.
     pub fn read(record: &mut Record<&mut dyn BufRead>) -> io::Result<Option<Self>> {
-        let Some((url, time)) = capture_of(&record.header) else { return Ok(None) };
+        let Some((url, time)) = capture_of(&record.header).or_else(|| rendering_of(&record.header)) else {
+            return Ok(None);
+        };
         let header = record.header.clone();
         let head = read_head(&header, record)?;
         let payload = match &head {
@@ -63,8 +66,8 @@ impl Entry {
             // Heritrix marks every revisit as truncated, since it leaves the payload out.
             truncated: self.payload.is_some() && self.header.is_truncated(),
             unverified: field(field::CERTIFICATE) == "unverified",
-            is_public: field(field::ADDRESS).parse().is_ok_and(|address| class(address) == Class::Public)
-                && field(field::CREDENTIALS).is_empty(),
+            is_public: is_public(&self.header),
+            rendering: if self.is_a_rendering() { Rendering::Itself } else { Rendering::None },
             collection: field(field::COLLECTION).into(),
             location,
             length,
@@ -81,11 +84,17 @@ impl Entry {
         }
     }
 
+    pub fn is_a_rendering(&self) -> bool {
+        self.header.record_type() == "conversion"
+    }
+
     /// The terms under which revisits may look for this payload: its digests, and the one that its writer stated.
     pub fn original_keys(&self) -> Vec<u64> {
         // A digest over chunk framing is not that of nothing, even where the payload is empty.
         let is_wanted = |payload: &&Payload| payload.size > 0 || self.head.as_ref().is_some_and(Head::is_chunked);
-        let Some(payload) = self.payload.as_ref().filter(is_wanted).filter(|_| !self.header.is_truncated()) else {
+        let Some(payload) =
+            self.payload.as_ref().filter(is_wanted).filter(|_| !self.header.is_truncated() && !self.is_a_rendering())
+        else {
             return Vec::new();
         };
         let mut keys = vec![original_key(&payload.digest.to_string())];
@@ -103,6 +112,18 @@ pub fn capture_of(header: &Header) -> Option<(Url, Timestamp)> {
     matches!(&*header.record_type(), "response" | "revisit" | "resource").then_some((url, header.date(field::DATE)?))
 }
 
+/// The URL and time of the capture that a record is a rendering of.
+fn rendering_of(header: &Header) -> Option<(Url, Timestamp)> {
+    header.fields.bytes(field::RENDERING).filter(|_| header.record_type() == "conversion")?;
+    named_by(header).filter(|(url, _)| url.as_str().len() <= MAX_URL_BYTES)
+}
+
+pub fn is_public(header: &Header) -> bool {
+    let field = |name| header.fields.get(name).unwrap_or_default();
+    field(field::ADDRESS).parse().is_ok_and(|address| class(address) == Class::Public)
+        && field(field::CREDENTIALS).is_empty()
+}
+
 /// The URL and time of the capture that any record is about. Browsertrix puts `urn:text:` and the like before a page's
 /// URL for the text and the screenshots that it takes.
 pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
@@ -110,7 +131,7 @@ pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
         let target = header.fields.get(field::TARGET_URI)?;
         Url::parse(&target[target.find(":http")? + 1..]).ok().filter(|url| url.as_str().len() <= MAX_URL_BYTES)
     };
-    Some((header.web_url(field::TARGET_URI).or_else(derived)?, header.date(field::DATE)?))
+    rendering_of(header).or_else(|| header.web_url(field::TARGET_URI).or_else(derived).zip(header.date(field::DATE)))
 }
 
 impl Payload {

@@ -9,7 +9,7 @@ use super::SpooledBody;
 use crate::digest::sha1_of;
 use crate::http::{Fields, Head};
 use crate::warc::{Header, field, new_record_id, write_member};
-use crate::{SOFTWARE, Sha1, Sha256, Timestamp};
+use crate::{Location, SOFTWARE, Sha1, Sha256, Timestamp};
 
 const VERSION: &[u8] = b"WARC/1.1";
 
@@ -62,6 +62,7 @@ pub struct Exchange {
 /// What a revisit says of its original.
 #[derive(Clone, Debug)]
 pub(super) struct Referent {
+    pub location: Location,
     pub record_id: String,
     pub url: String,
     pub date: String,
@@ -70,15 +71,16 @@ pub(super) struct Referent {
 }
 
 impl Referent {
-    pub fn of(header: &Header, sha1: Sha1, sha256: Sha256) -> Option<Self> {
+    pub fn of(location: Location, header: &Header, sha1: Sha1, sha256: Sha256) -> Option<Self> {
         let value = |name| header.fields.get(name).map(String::from);
         let url = value(field::TARGET_URI)?.trim_matches(['<', '>']).into();
-        Some(Self { record_id: value(field::RECORD_ID)?, url, date: value(field::DATE)?, sha1, sha256 })
+        Some(Self { location, record_id: value(field::RECORD_ID)?, url, date: value(field::DATE)?, sha1, sha256 })
     }
 }
 
 impl Exchange {
-    /// Writes the response record and then its request, and tells how a revisit would name the response.
+    /// Writes the response record and then its request, and tells how a revisit would name the response. Its
+    /// location is left for the caller to fill in.
     pub(super) fn write_in_full(&mut self, provenance: &Provenance, out: &mut impl Write) -> io::Result<Referent> {
         let (id, digests, head) = (new_record_id(), self.body.digests, self.stored_head());
         let mut fields = self.capture_fields("response", &id, provenance, digests.sha1, digests.sha256);
@@ -99,6 +101,7 @@ impl Exchange {
             &self.request.under(self.request_line.as_bytes()),
         )?;
         Ok(Referent {
+            location: Location::default(),
             record_id: id,
             url: self.url.to_string(),
             date: self.time.iso(),
@@ -163,6 +166,18 @@ impl Exchange {
     fn stored_head(&self) -> Vec<u8> {
         self.head.above_a_body_of(self.body.digests.length)
     }
+}
+
+pub(super) fn write_rendering(capture: &Header, html: &str, out: &mut impl Write) -> io::Result<()> {
+    let mut fields = opening_fields("conversion", &new_record_id(), Timestamp::now());
+    let same = [field::TARGET_URI, field::CRAWL, field::COLLECTION].map(|name| (name, name));
+    for (name, source) in
+        same.into_iter().chain([(field::REFERS_TO, field::RECORD_ID), (field::REFERS_TO_DATE, field::DATE)])
+    {
+        fields.push(name, capture.fields.bytes(source).unwrap_or_default());
+    }
+    fields.push(field::RENDERING, "dom");
+    write_small(out, fields, "text/html; charset=utf-8", html.as_bytes())
 }
 
 pub(crate) fn write_warcinfo(warc: &str, out: &mut impl Write) -> io::Result<()> {

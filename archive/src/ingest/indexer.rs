@@ -142,8 +142,13 @@ impl Indexer {
                 let (location, end) = (Location { warc: warc.clone(), offset }, members.position());
                 let (subject, credentials, entry) =
                     member.map(|(_, read)| Some(read)).or_else(pass_over_damage)?.unwrap_or_default();
-                let captures = entry.is_some().into();
+                let captures = entry.as_ref().is_some_and(|entry| !entry.is_a_rendering()).into();
                 match (entry, subject) {
+                    (Some(entry), _) if entry.is_a_rendering() => {
+                        writer.add_companion(&entry.url, entry.time, &location)?;
+                        let row = entry.capture(location, end - offset);
+                        self.add(&mut writer, entry, row)?;
+                    }
                     (Some(entry), _) => {
                         last_url = Some(entry.url.clone());
                         let mut capture = entry.capture(location, end - offset);
@@ -244,9 +249,10 @@ impl Indexer {
             earlier => earlier,
         };
         if let Some(earlier) = earlier {
+            let version = earlier.applied().map_or(earlier.version, |applied| applied.displaced[0]);
             (capture.status, capture.media_type) = (earlier.status, earlier.media_type);
             (capture.charset, capture.version, capture.reads_as_html) =
-                (earlier.charset, earlier.version, earlier.reads_as_html);
+                (earlier.charset, version, earlier.reads_as_html);
             return Ok(());
         }
 

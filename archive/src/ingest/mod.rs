@@ -10,6 +10,7 @@ mod exchange;
 mod indexer;
 mod open_warc;
 mod recorder;
+mod rendering;
 mod spool;
 
 pub(crate) use entry::{capture_of, subject_of};
@@ -19,4 +20,5 @@ pub(crate) use indexer::Indexer;
 pub(crate) use open_warc::seal_abandoned;
 pub(crate) use recorder::Writing;
 pub use recorder::{Recorded, Recorder};
+pub use rendering::{Place, Reopened};
 pub use spool::{Spool, SpooledBody};

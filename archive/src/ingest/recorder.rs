@@ -15,7 +15,7 @@ use url::Url;
 use super::exchange::Referent;
 use super::open_warc::OpenWarc;
 use super::spool::scratch;
-use super::{Exchange, Provenance, seal_abandoned};
+use super::{Exchange, Place, Provenance, seal_abandoned};
 use crate::index::original_key;
 use crate::payload::Stored;
 use crate::warc::field;
@@ -55,15 +55,17 @@ impl Writing {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Recorded {
     pub revisit: bool,
     /// Added to the WARC.
     pub bytes: u64,
+    /// `None` if an erasure kept it out.
+    pub place: Option<Place>,
 }
 
 pub struct Recorder {
-    archive: Arc<Archive>,
+    pub(super) archive: Arc<Archive>,
     provenance: Provenance,
     faults: u64,
     indexing: parking_lot::Mutex<Option<(mpsc::Sender<()>, JoinHandle<()>)>>,
@@ -172,10 +174,10 @@ impl Recorder {
         }
         let location = self.append(&mut writing, BufReader::with_capacity(bytes.min(256 << 10) as usize, records))?;
         if whole {
-            writing.uncommitted.insert((digests.sha256, status), referent);
-            writing.arrivals.push_back((location, (digests.sha256, status)));
+            writing.uncommitted.insert((digests.sha256, status), Referent { location: location.clone(), ..referent });
+            writing.arrivals.push_back((location.clone(), (digests.sha256, status)));
         }
-        Ok(Recorded { revisit: false, bytes })
+        Ok(Recorded { revisit: false, bytes, place: Some(Place { record: location.clone(), original: location }) })
     }
 
     /// Whether an erasure binds a URL at a time, so that nothing of it is to be kept.
@@ -233,11 +235,15 @@ impl Recorder {
     fn record_revisit(&self, exchange: &Exchange, original: &Referent) -> Result<Recorded> {
         let mut record = Vec::new();
         exchange.write_as_revisit(&self.provenance, original, &mut record).at(self.archive.folder.spool())?;
-        self.append(&mut self.archive.writing.lock(), record.as_slice())?;
-        Ok(Recorded { revisit: true, bytes: record.len() as u64 })
+        let location = self.append(&mut self.archive.writing.lock(), record.as_slice())?;
+        Ok(Recorded {
+            revisit: true,
+            bytes: record.len() as u64,
+            place: Some(Place { record: location, original: original.location.clone() }),
+        })
     }
 
-    fn append(&self, writing: &mut Writing, records: impl Read) -> Result<Location> {
+    pub(super) fn append(&self, writing: &mut Writing, records: impl Read) -> Result<Location> {
         self.with_open(writing, |open| {
             if open.as_ref().is_some_and(|warc| warc.is_full(self.archive.limits.warc_size)) {
                 self.archive.sync_and_seal_if(open, |_| true)?;
@@ -273,7 +279,7 @@ impl Recorder {
                 Some(stated) => io::copy(&mut payload, &mut io::sink()).ok().map(|_| stated),
                 None => Sha256::of(payload).ok(),
             };
-            (named && held? == sha256).then(|| Referent::of(&header, sha1, sha256))?
+            (named && held? == sha256).then(|| Referent::of(location.clone(), &header, sha1, sha256))?
         };
         let candidates = self.archive.index().snapshot().originals(original_key(&sha1.to_string()))?;
         Ok(candidates

@@ -3,6 +3,7 @@
 use url::Url;
 
 use super::View;
+use crate::payload::Stored;
 use crate::text::shown::EMPTY_CELL;
 use crate::text::{Line, Text};
 use crate::{Capture, Message, Metadata, Result};
@@ -56,7 +57,11 @@ impl View {
             let lines = stored.body.lines().map(|line| Line { text: text(line), is_heading: false }).collect();
             return Ok(Prose { metadata: stored.metadata, lines, problem: stored.problem });
         }
-        let (Message { head, payload }, Ok(url)) = (self.open(capture)?, Url::parse(&capture.url)) else {
+        let rendering = capture.applied().map(|applied| Stored::open(&self.folder, &applied.location)).transpose()?;
+        let shown = rendering.and_then(|Stored { head, payload, .. }| Some(Message { head: head?, payload }));
+        let (Message { head, payload }, Ok(url)) =
+            (shown.map_or_else(|| self.open(capture), Ok)?, Url::parse(&capture.url))
+        else {
             return Ok(Prose::default());
         };
         let prose = |text: Text| Prose { lines: text.lines(), metadata: text.metadata, problem: text.problem };

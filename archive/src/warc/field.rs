@@ -20,6 +20,7 @@ pub const COLLECTION: &str = "Yearbook-Collection";
 pub const STRONG_DIGEST: &str = "Yearbook-Payload-Digest";
 pub const CREDENTIALS: &str = "Yearbook-Credentials";
 pub const HOPS: &str = "Yearbook-Hops";
+pub const RENDERING: &str = "Yearbook-Rendering";
 pub const CERTIFICATE: &str = "Yearbook-Certificate";
 
 pub const IDENTICAL_PAYLOAD: &str = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest";

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::Crawl;
+use super::{Crawl, Event};
 use crate::Result;
 use crate::candidate::{Candidate, host_of};
 use crate::frontier::{Queued, Tally};
@@ -96,7 +96,7 @@ impl Crawl<'_> {
                 Report { job, prelude: Prelude::default(), outcome, took: Duration::ZERO }
             });
             // Nobody listens once the crawl has failed.
-            let _ = reporter.send(report);
+            let _ = reporter.send(Event::Visited(report.into()));
         });
         Ok(())
     }

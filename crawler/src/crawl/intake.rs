@@ -59,8 +59,9 @@ impl Crawl<'_> {
         }
         let judgement = self.weigh(job, Some((captured, &reading)))?;
         self.frontier.mark_captured(job.id, captured, judgement.awaits_credit)?;
+        self.note_scripts(job, captured, &reading)?;
         for link in std::mem::take(&mut reading.links) {
-            if let Some(child) = self.child(job, link, judgement.leads_on)? {
+            if let Some(child) = self.child(job.id, candidate, link, judgement.leads_on)? {
                 self.offer(child)?;
             }
         }
@@ -85,20 +86,35 @@ impl Crawl<'_> {
         }
     }
 
+    fn note_scripts(&self, Job { id, candidate, .. }: &Job, captured: &Captured, reading: &Reading) -> Result<()> {
+        if let Some(place) = captured.recorded.place.as_ref().filter(|_| self.uses_a_browser) {
+            self.frontier.note_place(*id, place)?;
+        }
+        let is_of_interest =
+            |_: &u64| (self.uses_a_browser || reading.is_a_shell) && self.visitor.scope.contains(&candidate.url);
+        match reading.scripts.filter(is_of_interest) {
+            Some(scripts) if self.host_policy(&candidate.url).browser => {
+                self.queue_rendering(*id, &candidate.url, scripts)
+            }
+            Some(_) if reading.is_a_shell && candidate.standing != Standing::Guess => self.frontier.mark_shell(*id),
+            _ => Ok(()),
+        }
+    }
+
     /// `leads_on` tells whether the page was good enough for its links to be firm.
-    fn child(&self, job: &Job, link: Link, leads_on: bool) -> Result<Option<Candidate>> {
-        let page = &job.candidate;
+    pub(super) fn child(&self, id: i64, page: &Candidate, link: Link, leads_on: bool) -> Result<Option<Candidate>> {
         let Some(child) = self.visitor.scope.follow(page, link.url, link.hop) else { return Ok(None) };
         let (standing, parent) = match link.hop {
             Hop::Redirect => (page.standing, page.parent),
-            Hop::Guess => (Standing::Guess, Some(job.id)),
-            _ if leads_on && !link.nofollow => (Standing::Firm, Some(job.id)),
-            _ if leads_on || page.standing == Standing::Firm => (Standing::Doubtful, Some(job.id)),
-            _ => (Standing::Remote, Some(job.id)),
+            Hop::Guess => (Standing::Guess, Some(id)),
+            _ if leads_on && !link.nofollow => (Standing::Firm, Some(id)),
+            _ if leads_on || page.standing == Standing::Firm => (Standing::Doubtful, Some(id)),
+            _ => (Standing::Remote, Some(id)),
         };
         // What the last crawl did not get to leads to more that it did not.
-        let unreached =
-            page.priority < Priority::NORMAL && self.frontier.last_answered(&child.url)? + 1 < self.summary.number;
+        let unreached = page.priority < Priority::NORMAL
+            && page.priority != Priority::AWAITED
+            && self.frontier.last_answered(&child.url)? + 1 < self.summary.number;
         Ok(Some(Candidate {
             standing,
             parent,

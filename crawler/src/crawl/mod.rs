@@ -2,7 +2,8 @@
 //!
 //! One thread owns the frontier. It starts a visit for each origin that has a URL queued ([`dispatch`]), and takes in
 //! each visit's report ([`intake`]). Visits run side by side on the async runtime, and wait their turn at the gate.
-//! So at most one URL for each origin is in memory, and reports cannot pile up.
+//! So at most one URL for each origin is in memory, and reports cannot pile up. Where a browser is set, captured pages
+//! are also opened in [`tabs`], whose requests go to the same frontier.
 //!
 //! Twice a second comes a checkpoint: the WARC is synced, which also hands it to the indexer, and only then does the
 //! frontier commit. To stop, it cancels the fetches, takes in what they had recorded, checkpoints, seals and indexes.
@@ -13,6 +14,8 @@ mod intake;
 mod log;
 mod outages;
 mod queues;
+mod sampling;
+mod tabs;
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -23,6 +26,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use yearbook_archive::Archive;
 
+use crate::browser::News;
 use crate::candidate::{Candidate, Hop, host_of};
 use crate::frontier::{Frontier, Offered, Tally};
 use crate::history::{CrawlSummary, State};
@@ -32,12 +36,19 @@ use crate::visit::{Report, Visitor};
 use crate::{Control, Plan, Result};
 use log::CrawlLog;
 use queues::Queues;
+use tabs::Tabs;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 /// How often retries, holds and orders are looked at.
 const TICK: Duration = Duration::from_millis(50);
 
 pub const WAITING_FOR_ROOM: &str = "waiting for disk space";
+
+enum Event {
+    Visited(Box<Report>),
+    /// From the tab with this number.
+    Browsed(u64, News),
+}
 
 pub struct Crawl<'a> {
     plan: &'a Plan,
@@ -48,9 +59,11 @@ pub struct Crawl<'a> {
     visitor: Arc<Visitor>,
     frontier: Frontier,
     queues: Queues,
+    tabs: Tabs,
+    uses_a_browser: bool,
     log: CrawlLog,
-    reporter: Sender<Report>,
-    reports: Receiver<Report>,
+    reporter: Sender<Event>,
+    reports: Receiver<Event>,
     /// Cancels the fetches under way.
     abandon: CancellationToken,
     /// Whether anything has changed since the last checkpoint.
@@ -80,6 +93,8 @@ impl<'a> Crawl<'a> {
             visitor,
             frontier,
             queues,
+            tabs: Tabs::default(),
+            uses_a_browser: plan.policy.uses_a_browser(),
             log,
             reporter,
             reports,
@@ -93,6 +108,7 @@ impl<'a> Crawl<'a> {
         let ran = self.work().and_then(|ending| self.wind_up().map(|()| ending));
         // After a fault nothing more is marked done, since its records may be lost.
         self.abandon.cancel();
+        self.tabs.close();
         let finished = self.visitor.recorder.finish();
         let ending = ran?;
         finished?;
@@ -125,20 +141,23 @@ impl<'a> Crawl<'a> {
                 totals.captured,
                 totals.fetched_bytes,
                 Duration::from_millis(totals.milliseconds),
-            ) && self.frontier.pending() > 0
+            ) && (self.frontier.pending() > 0 || self.has_renderings()?)
             {
                 self.summary.cut_by = Some(setting.into());
                 return Ok(State::Partial);
             }
             let has_more = hindrance.is_none() && self.start_visits()?;
-            if self.queues.is_idle() && self.frontier.next_retry()?.is_none() {
+            if self.uses_a_browser && hindrance.is_none() {
+                self.tend_tabs()?;
+            }
+            if self.queues.is_idle() && self.frontier.next_retry()?.is_none() && !self.has_renderings()? {
                 // Linked pages first, then those that only earlier crawls know of, then the hosts that were down.
-                if !self.carry_forward()? && !self.queues.grant_last_chance() {
+                if !self.frontier.release_renderings()? && !self.carry_forward()? && !self.queues.grant_last_chance() {
                     self.frontier.forget_parked()?;
                     return Ok(State::Finished);
                 }
             } else if let Ok(report) = self.reports.recv_timeout(if has_more { Duration::ZERO } else { TICK }) {
-                self.take_in(report)?;
+                self.attend_to(report)?;
             }
             if ticked.elapsed() >= TICK {
                 self.summary.totals.milliseconds +=
@@ -155,6 +174,13 @@ impl<'a> Crawl<'a> {
         }
     }
 
+    fn attend_to(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Visited(report) => self.take_in(*report),
+            Event::Browsed(tab, news) => self.hear(tab, news),
+        }
+    }
+
     /// Why nothing may be fetched just now. What is under way is then abandoned, to be fetched later.
     fn hindrance(&mut self) -> Result<Option<&'static str>> {
         if let Some(paused) = self.control.pause_order().filter(|&paused| paused != self.summary.paused) {
@@ -165,14 +191,16 @@ impl<'a> Crawl<'a> {
         let hindrance = self.summary.paused.then_some("paused").or(short_of_room.then_some(WAITING_FOR_ROOM));
         if hindrance.is_some() {
             std::mem::take(&mut self.abandon).cancel();
+            self.tabs.close();
         }
         Ok(hindrance)
     }
 
     fn wind_up(&mut self) -> Result<()> {
         self.abandon.cancel();
+        self.tabs.close();
         while self.queues.visiting() > 0 {
-            self.take_in(self.reports.recv().expect("the crawl holds a sender"))?;
+            self.attend_to(self.reports.recv().expect("the crawl holds a sender"))?;
         }
         self.control.progress.lock().activity = "sealing and indexing".into();
         self.unsaved = true;

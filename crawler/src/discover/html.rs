@@ -9,6 +9,7 @@ use super::{Discovery, guess, hop_for, script};
 use crate::candidate::{Hop, extension};
 use crate::endings;
 use crate::scope::actions;
+use crate::traps::hash;
 
 /// What a page's markup shows about its purpose.
 #[derive(Debug, Default)]
@@ -17,6 +18,13 @@ pub struct PageSigns {
     /// The title and the main headings.
     pub headings: Vec<String>,
     pub names_an_icon: bool,
+    pub has_scripts: bool,
+    /// The same for pages with the same scripts and styles, whatever their inline scripts say.
+    pub outfit: u64,
+    /// It has a script that is a file of its own, as an application is.
+    pub loads_a_program: bool,
+    /// It has a picture, a film, a frame or a form.
+    pub has_more_than_text: bool,
 }
 
 pub struct Page<'a> {
@@ -84,8 +92,25 @@ impl<'a> Page<'a> {
     }
 
     fn special_element<'v>(&mut self, tag: &str, value: impl Fn(&str) -> Cow<'v, str>, base: &Base) {
+        let signs = &mut self.found.signs;
+        signs.has_more_than_text |=
+            matches!(tag, "img" | "video" | "audio" | "iframe" | "frame" | "object" | "embed" | "form");
+        if tag == "script" || (tag == "link" && value("rel").eq_ignore_ascii_case("stylesheet")) {
+            let address = [value("src"), value("href")].concat();
+            // What has digits may be a time or a token.
+            let steady = address
+                .trim_start_matches(['.', '/'])
+                .split(['?', '&'])
+                .filter(|part| part.matches(char::is_numeric).count() < 4);
+            signs.outfit = hash((signs.outfit, steady.collect::<Vec<_>>()));
+        }
         match tag {
-            "script" => self.script_type = value("type").trim().to_ascii_lowercase(),
+            "script" => {
+                self.script_type = value("type").trim().to_ascii_lowercase();
+                let runs = matches!(&*self.script_type, "" | "module") || self.script_type.ends_with("script");
+                signs.has_scripts |= runs;
+                signs.loads_a_program |= runs && (!value("src").is_empty() || self.script_type == "module");
+            }
             "title" | "h1" => self.in_heading = true,
             "input" => self.found.signs.asks_for_password |= value("type").eq_ignore_ascii_case("password"),
             "link" => self.found.signs.names_an_icon |= value("rel").to_ascii_lowercase().contains("icon"),

@@ -29,6 +29,9 @@ pub use html::PageSigns;
 /// Further URLs in one answer are not followed. A sitemap may have 50,000.
 const MAX_LINKS: usize = 100_000;
 const MAX_LINK_BYTES: usize = 16 << 20;
+/// Enough for a title, and for a notice that scripts are needed.
+const MAX_SHELL_WORDS: usize = 30;
+const MAX_SHELL_LINKS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
@@ -131,6 +134,15 @@ impl Discovery {
             }
         }
         Ok(())
+    }
+
+    /// Whether it is a page that has next to nothing but its scripts.
+    pub fn is_a_shell(&self) -> bool {
+        let PageSigns { loads_a_program, has_more_than_text, .. } = self.signs;
+        loads_a_program
+            && !has_more_than_text
+            && self.prose.words() <= MAX_SHELL_WORDS
+            && self.links.iter().filter(|link| link.hop == Hop::Link).count() <= MAX_SHELL_LINKS
     }
 
     fn resolve(&mut self, base: &Base, reference: &str, hop: Hop) {

@@ -59,6 +59,10 @@ impl Frontier {
         self.shares(&is_lacking(), IS_EMBED)
     }
 
+    pub fn shells(&self) -> Result<Vec<Share>> {
+        self.shares("shell", "shell")
+    }
+
     fn shares(&self, part: &str, whole: &str) -> Result<Vec<Share>> {
         let mut query = self.database.prepare(&format!(
             "SELECT origin, count(*) FILTER (WHERE {part}) AS part, count(*), min(url) FILTER (WHERE {part}) FROM urls

@@ -6,6 +6,7 @@
 mod fates;
 mod memory;
 mod offers;
+mod renderings;
 mod tallies;
 
 use std::cell::Cell;
@@ -24,6 +25,7 @@ use crate::traps::Standing;
 pub use fates::{Fate, Group, Lack, Share};
 pub use memory::Previous;
 pub use offers::Offered;
+pub use renderings::Unrendered;
 pub use tallies::Tally;
 
 pub const FILE_NAME: &str = "frontier.sqlite";
@@ -91,7 +93,8 @@ impl Frontier {
         )?;
         gone.iter().try_for_each(|url| self.run("INSERT INTO gone VALUES (?)", [url]).map(drop))?;
         Ok(self.database.execute_batch(
-            "DELETE FROM urls WHERE url IN gone; DELETE FROM known WHERE url IN gone; UPDATE urls SET via = NULL WHERE via IN gone;
+            "DELETE FROM renderings WHERE page IN (SELECT id FROM urls WHERE url IN gone);
+             DELETE FROM urls WHERE url IN gone; DELETE FROM known WHERE url IN gone; UPDATE urls SET via = NULL WHERE via IN gone;
              UPDATE urls SET redirect = NULL WHERE redirect IN gone; COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)",
         )?)
     }

@@ -20,6 +20,8 @@ CREATE TABLE urls (
     status INTEGER, -- as in crawl.log
     redirect TEXT,
     stale INTEGER NOT NULL DEFAULT 0,
+    shell INTEGER NOT NULL DEFAULT 0, -- it has next to nothing but scripts, and no browser is set for it
+    place TEXT,     -- where its record stands, in a crawl that uses a browser
     -- What kept it out: a Cause, the report's heading for it, and a sentence.
     cause TEXT,
     subject TEXT,
@@ -29,6 +31,19 @@ CREATE INDEX queues ON urls (origin, priority, depth, id) WHERE state = 'queued'
 CREATE INDEX retries ON urls (due) WHERE state = 'waiting';
 CREATE INDEX doubts ON urls (parent) WHERE standing IN (1, 2);
 CREATE INDEX parked ON urls (subject) WHERE state = 'parked';
+
+-- The pages that have scripts, on hosts with browser = true.
+CREATE TABLE renderings (
+    page INTEGER PRIMARY KEY,
+    family TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    -- queued, passed (over, unless its family has a find), later (at the end of the crawl) or done
+    stage TEXT NOT NULL DEFAULT 'queued',
+    passes INTEGER NOT NULL DEFAULT 0,
+    fault TEXT
+);
+CREATE INDEX unrendered ON renderings (page) WHERE stage = 'queued';
+CREATE INDEX passed ON renderings (family) WHERE stage = 'passed';
 
 -- The evidence on traps, guesses, session ids and sign-in walls, and what each host has cost.
 CREATE TABLE tallies (

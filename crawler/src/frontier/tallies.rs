@@ -40,6 +40,15 @@ pub enum Tally {
     ServerErrors,
     /// By host: 1 if its validators have lied.
     Distrusted,
+    /// By family, as the browser's sampling has them: its pages, and those in which it found something.
+    Scripted,
+    Finds,
+    /// By that family and by shape: pages opened since the last find.
+    Barren,
+    /// By that family: pages in a row that the browser failed on.
+    FailedSamples,
+    /// By the hash of a URL without its noise: how often pages in the browser have asked for a new such one.
+    Asked,
 }
 
 impl Tally {

@@ -23,7 +23,7 @@ pub struct Finding {
 }
 
 /// Each kind with its heading and advice, in the order in which they are told.
-const KINDS: [(&str, &str, &str); 22] = [
+const KINDS: [(&str, &str, &str); 24] = [
     (
         "vanished",
         "Hosts that have vanished",
@@ -58,6 +58,16 @@ const KINDS: [(&str, &str, &str); 22] = [
         "stripped",
         "Hosts whose pictures, styles or scripts are missing",
         "Open a page in the archive to see what it lacks. Have the host or its robots.txt let the crawler have them, and crawl again.",
+    ),
+    (
+        "browser",
+        "Pages that the browser could not open",
+        "They are captured, without what their scripts load. If it is all of them, install chromium and yearbook-browser, and see the manual's browser.md. Then crawl again.",
+    ),
+    (
+        "shell",
+        "Hosts with pages that look empty without scripts",
+        "Open the example. If its content is missing, set browser = true under [host.\"NAME\"] in yearbook.toml, install chromium, and crawl again.",
     ),
     ("budget", "Budgets reached", "The next crawl takes these first. Raise the host's budget to get them all in one."),
     (
@@ -97,7 +107,9 @@ impl Finding {
 
     /// What `urls` counts.
     pub fn unit(&self) -> &'static str {
-        if ["vanished", "shrunk", "replaced", "alike", "new_host", "narrowed", "broken_link"].contains(&&*self.kind) {
+        if ["vanished", "shrunk", "replaced", "alike", "new_host", "narrowed", "broken_link", "browser", "shell"]
+            .contains(&&*self.kind)
+        {
             "page"
         } else {
             "URL"

@@ -82,6 +82,21 @@ fn findings(frontier: &Frontier, is_ours: impl Fn(&str) -> bool) -> Result<Vec<F
         let reason = "the server answered with an error of its own (5xx)".into();
         all.push(finding("unreachable", origin, count as u64, reason, Vec::new()));
     }
+    for Share { origin, count, example, .. } in frontier.shells()? {
+        all.push(finding(
+            "shell",
+            origin,
+            count,
+            "the crawler found next to nothing but scripts there".into(),
+            vec![example],
+        ));
+    }
+    for (Share { origin, count, whole, example }, fault) in frontier.failed_renderings()? {
+        all.push(Finding {
+            needs_attention: 2 * count >= whole,
+            ..finding("browser", origin, count, fault, vec![example])
+        });
+    }
     Ok(in_order(all))
 }
 

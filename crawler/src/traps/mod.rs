@@ -37,6 +37,6 @@ impl Standing {
 }
 
 /// The same within one build of the program. Nothing that outlives a crawl may depend on it.
-fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
 }

@@ -1,5 +1,7 @@
 //! A page's text, cut down to what can show that it is new: phrases of words, without numbers and dates.
 
+use foldhash::HashSet;
+
 /// Later words of a page are not looked at.
 const MAX_WORDS: usize = 100_000;
 /// Ends a phrase in the list of words.
@@ -59,6 +61,12 @@ impl Prose {
 
     pub fn words(&self) -> usize {
         self.words.iter().filter(|&&word| word != STOP).count()
+    }
+
+    /// How many of its words and numbers another lacks.
+    pub fn words_beyond(&self, other: &Self) -> usize {
+        let known: HashSet<&u64> = other.words.iter().chain(&other.numbers).chain([&STOP]).collect();
+        self.words.iter().chain(&self.numbers).filter(|word| !known.contains(word)).count()
     }
 
     pub(super) fn phrases(&self) -> impl Iterator<Item = &[u64]> {

@@ -96,7 +96,11 @@ impl Visitor {
         let note = oversize
             .map(Note::Oversize)
             .or(validators.filter(|_| !found.links.iter().any(is_followed)).map(Note::Validators));
+        let is_a_shell = found.is_a_shell();
+        let can_be_opened = exchange.head.status == 200 && is_page && !is_wall && exchange.truncation.is_none();
         Ok(Reading {
+            scripts: (can_be_opened && found.signs.has_scripts).then_some(found.signs.outfit ^ u64::from(is_a_shell)),
+            is_a_shell,
             links: found.links,
             substance: found.substance,
             freshness,

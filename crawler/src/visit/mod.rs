@@ -1,6 +1,7 @@
 //! A visit to one URL: its `robots.txt` if that is due, the guard, the gate and the fetch, and then [`keep`].
 
 mod keep;
+mod rendering;
 mod robots;
 mod validators;
 
@@ -25,6 +26,7 @@ use crate::policy::Policy;
 use crate::scope::Scope;
 use crate::traps::Novelty;
 use crate::{Error, Plan, Result};
+pub use rendering::Rendering;
 use robots::RobotsCache;
 pub use validators::{Note, Oversize, Validators, is_audited};
 

@@ -85,7 +85,9 @@ function siteStorage(real, prefix, prototype) {
   /** @type {Record<PropertyKey, any>} */
   const methods = {
     getItem: (/** @type {string} */ key) => real.getItem(prefix() + key),
-    setItem: (/** @type {string} */ key, /** @type {string} */ value) => real.setItem(prefix() + key, value),
+    // With modules in store, MediaWiki would ask for a bundle of the others, which no crawl has asked for.
+    setItem: (/** @type {string} */ key, /** @type {string} */ value) =>
+      String(key).startsWith("MediaWikiModuleStore:") ? undefined : real.setItem(prefix() + key, value),
     removeItem: (/** @type {string} */ key) => real.removeItem(prefix() + key),
     clear: () => keys().forEach(methods.removeItem),
     key: (/** @type {number} */ index) => keys()[index] ?? null,

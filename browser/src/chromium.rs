@@ -1,0 +1,83 @@
+//! Starts Chromium. Its web security stays on, and so does its sandbox, which it cannot have as root.
+
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
+
+use crate::isolation;
+
+const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
+const FLAGS: [&str; 15] = [
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--block-new-web-contents",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-crash-reporter",
+    "--disable-extensions",
+    "--disable-gpu",
+    "--mute-audio",
+    "--no-first-run",
+    "--js-flags=--max-old-space-size=512",
+];
+
+/// Dropping it kills it.
+pub struct Chromium {
+    child: Child,
+    last_words: JoinHandle<String>,
+}
+
+impl Chromium {
+    /// Also gives the way to its DevTools. That is no port, which any user of the machine could read files through.
+    pub fn start(profile: &Path) -> Result<(Self, tokio::net::UnixStream)> {
+        let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+        let program = NAMES
+            .iter()
+            .flat_map(|name| folders.iter().map(move |folder| folder.join(name)))
+            .find(|path| path.is_file());
+        let mut command = Command::new(program.context("Chromium is not installed")?);
+        command
+            .args(FLAGS)
+            .arg(format!("--user-data-dir={}", profile.display()))
+            .args(isolation::is_root().then_some("--no-sandbox"));
+        // It runs strangers' code, so it gets none of the service's secrets, and leaves files nowhere else.
+        command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", profile).env("TMPDIR", profile);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
+        let (ours, theirs) = UnixStream::pair()?;
+        isolation::tie(&mut command, theirs.as_raw_fd());
+        let mut child = command.spawn().context("Chromium cannot be started")?;
+
+        let (mut lines, mut last) =
+            (BufReader::new(child.stderr.take().context("it has no pipe")?).lines(), String::new());
+        let last_words = tokio::spawn(async move {
+            while let Ok(Some(line)) = lines.next_line().await {
+                // What follows that is a dump of its stack.
+                if !last.contains("FATAL") && !line.trim().is_empty() && !line.contains("dbus") {
+                    last = line;
+                }
+            }
+            last.split_once("] ").map_or(&*last, |(_, message)| message).into()
+        });
+        ours.set_nonblocking(true)?;
+        Ok((Self { child, last_words }, ours.try_into()?))
+    }
+
+    pub async fn last_words(mut self) -> String {
+        drop(self.child.kill().await);
+        tokio::time::timeout(std::time::Duration::from_secs(5), self.last_words)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_default()
+    }
+}

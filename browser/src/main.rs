@@ -1,0 +1,58 @@
+//! `yearbook-browser PROFILE`: yearbook's crawler starts this, and speaks the [`protocol`] on its standard input and output.
+//!
+//! It fetches nothing. Chromium has no network, and each request of a page is held until the crawler answers it.
+
+mod chromium;
+mod devtools;
+mod isolation;
+mod page;
+#[path = "../../crawler/src/browser/protocol.rs"]
+mod protocol;
+mod requests;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use chromium::Chromium;
+use devtools::DevTools;
+use protocol::FromBrowser;
+
+fn main() -> ExitCode {
+    let Some(profile) = std::env::args_os().nth(1).map(PathBuf::from).filter(|folder| folder.is_dir()) else {
+        eprintln!("yearbook starts this program by itself, for the hosts that have browser = true");
+        return ExitCode::from(2);
+    };
+    let outcome = isolation::leave_the_network().and_then(|()| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let served = runtime.block_on(serve(profile));
+        // A read of the standard input cannot be cancelled.
+        runtime.shutdown_background();
+        served
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(fault) => {
+            tell(&FromBrowser::Failed(format!("{fault:#}"))).map_or(ExitCode::from(3), |()| ExitCode::FAILURE)
+        }
+    }
+}
+
+/// Until something fails, or the crawler has gone.
+async fn serve(profile: PathBuf) -> Result<()> {
+    let (chromium, pipe) = Chromium::start(&profile)?;
+    let mut devtools = match DevTools::connect(pipe).await {
+        Ok(devtools) => devtools,
+        Err(_) => anyhow::bail!("Chromium did not start: {}", chromium.last_words().await),
+    };
+    loop {
+        let url = devtools.next_page().await?;
+        page::render(&mut devtools, &url).await?;
+    }
+}
+
+fn tell(message: &FromBrowser) -> Result<()> {
+    writeln!(std::io::stdout(), "{}", serde_json::to_string(message)?).context("the crawler has gone")
+}

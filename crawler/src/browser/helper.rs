@@ -1,0 +1,57 @@
+//! The `yearbook-browser` process. Threads of its own read and write, so that one which hangs holds up nobody.
+
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Sender};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tempfile::TempDir;
+
+use super::protocol::{FromBrowser, ToBrowser};
+
+const PROGRAM: &str = "yearbook-browser";
+
+pub struct Helper {
+    child: Child,
+    orders: Sender<ToBrowser>,
+    _profile: TempDir,
+}
+
+impl Helper {
+    /// It is looked for beside this program, and then on PATH. `hear` gets `None` at the end.
+    pub fn start(hear: impl Fn(Option<FromBrowser>) + Send + 'static) -> Result<Self, String> {
+        let beside = std::env::current_exe().ok().map(|own| own.with_file_name(PROGRAM)).filter(|path| path.exists());
+        let profile = TempDir::with_prefix("yearbook-")
+            .map_err(|cause| format!("the browser has no temporary folder: {cause}"))?;
+        let mut command = Command::new(beside.unwrap_or(PROGRAM.into()));
+        command.arg(profile.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);
+        let mut child = command.spawn().map_err(|cause| match cause.kind() {
+            ErrorKind::NotFound => format!("{PROGRAM} is not installed"),
+            _ => format!("{PROGRAM} cannot be started: {cause}"),
+        })?;
+        let ((mut input, output), (orders, queued)) =
+            (child.stdin.take().zip(child.stdout.take()).expect("both are piped"), mpsc::channel());
+        std::thread::spawn(move || {
+            let line = |order: ToBrowser| serde_json::to_string(&order).unwrap_or_default() + "\n";
+            queued.into_iter().try_for_each(|order| input.write_all(line(order).as_bytes()))
+        });
+        std::thread::spawn(move || {
+            let heard = BufReader::new(output).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+            heard.map(Some).chain([None]).for_each(hear);
+        });
+        Ok(Self { child, orders, _profile: profile })
+    }
+
+    pub fn send(&self, order: ToBrowser) {
+        drop(self.orders.send(order));
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        // Chromium and its children are in the group.
+        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        drop(self.child.wait());
+    }
+}

@@ -1,0 +1,188 @@
+//! A tab: a thread that has pages opened by a `yearbook-browser` of its own, and answers their requests from the WARCs.
+//!
+//! The crawl decides what is fetched. A tab asks it for each URL, and is told when that has been captured or refused.
+
+mod helper;
+mod protocol;
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use data_encoding::BASE64;
+use url::Url;
+use yearbook_archive::{Message, Place, Reopened, http};
+
+use crate::Result;
+use crate::candidate::{Candidate, Hop};
+use crate::visit::{Rendering, Visitor};
+use helper::Helper;
+use protocol::{FromBrowser, Response, ToBrowser};
+
+/// A helper that is silent for so long, and waits for no answer, is killed. Its own limits are shorter.
+const SILENCE: Duration = Duration::from_secs(150);
+/// Chromium takes hundreds of megabytes, and a crawl lasts days.
+const IDLE: Duration = Duration::from_secs(60);
+const PAGES_A_HELPER: u32 = 500;
+/// A larger answer is captured, and is not given to the page.
+const MAX_BODY_BYTES: u64 = 32 << 20;
+/// They would be untrue of the body that is given, or would have it ask for more.
+const DROPPED_HEADERS: [&str; 5] = ["content-encoding", "content-length", "transfer-encoding", "link", "alt-svc"];
+
+/// What a tab tells the crawl about its page.
+pub enum News {
+    /// The page waits for [`Tab::answer`] with this id.
+    Needs(String, Url),
+    Found(Url, Hop),
+    /// The inner error is the browser's, and the outer one that of storage.
+    Ended(Result<Result<Rendering, String>>),
+}
+
+pub struct Page {
+    pub candidate: Candidate,
+    pub place: Option<Place>,
+    /// Its last capture has a rendering, and without one it would seem to have changed.
+    pub was_rendered: bool,
+}
+
+/// With its place, if the frontier has that.
+type Fetched = (Url, Option<Place>);
+
+enum Mail {
+    Open(Box<Page>),
+    Answer(String, Option<Fetched>),
+    /// From the helper with this number. `None` when it has ended.
+    Heard(u64, Option<FromBrowser>),
+    Close,
+}
+
+/// Dropping it kills its browser. Nothing is recorded afterwards.
+pub struct Tab {
+    mail: Sender<Mail>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Tab {
+    pub fn start(visitor: Arc<Visitor>, tell: impl Fn(News) + Send + 'static) -> Self {
+        let (mail, inbox) = mpsc::channel();
+        let worker = Worker { visitor, mail: mail.clone(), inbox, tell: Box::new(tell), helper: None, pages: 0 };
+        Self { mail, thread: Some(std::thread::spawn(move || worker.run())) }
+    }
+
+    pub fn open(&self, page: Page) {
+        drop(self.mail.send(Mail::Open(page.into())));
+    }
+
+    pub fn answer(&self, id: String, fetched: Option<Fetched>) {
+        drop(self.mail.send(Mail::Answer(id, fetched)));
+    }
+
+    /// It can only have panicked.
+    pub fn has_ended(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+}
+
+impl Drop for Tab {
+    fn drop(&mut self) {
+        drop(self.mail.send(Mail::Close));
+        drop(self.thread.take().map(JoinHandle::join));
+    }
+}
+
+struct Worker {
+    visitor: Arc<Visitor>,
+    mail: Sender<Mail>,
+    inbox: Receiver<Mail>,
+    tell: Box<dyn Fn(News) + Send>,
+    /// With the number of the page that it was started for.
+    helper: Option<(Helper, u64)>,
+    pages: u64,
+}
+
+impl Worker {
+    fn run(mut self) {
+        loop {
+            match self.inbox.recv_timeout(IDLE) {
+                Ok(Mail::Open(page)) => {
+                    let Some(outcome) = self.render(&page) else { return };
+                    self.helper.take_if(|(_, since)| {
+                        !matches!(outcome, Ok(Ok(_))) || self.pages - *since >= PAGES_A_HELPER.into()
+                    });
+                    (self.tell)(News::Ended(outcome));
+                }
+                Ok(Mail::Close) => return,
+                Ok(Mail::Heard(number, None | Some(FromBrowser::Failed(_)))) => {
+                    drop(self.helper.take_if(|(_, own)| *own == number))
+                }
+                Ok(_) => {}
+                Err(_) => self.helper = None,
+            }
+        }
+    }
+
+    /// `None` if the tab was closed meanwhile.
+    fn render(&mut self, page: &Page) -> Option<Result<Result<Rendering, String>>> {
+        let (url, failed) = (&page.candidate.url, |reason: &str| Some(Ok(Err(reason.into()))));
+        let Some((capture, message)) = self.visitor.recorder.reopen(url, page.place.as_ref()) else {
+            return failed("its capture cannot be read");
+        };
+        self.pages += 1;
+        if self.helper.is_none() {
+            let (mail, number) = (self.mail.clone(), self.pages);
+            match Helper::start(move |heard| drop(mail.send(Mail::Heard(number, heard)))) {
+                Ok(helper) => self.helper = Some((helper, number)),
+                Err(reason) => return failed(&reason),
+            }
+        }
+        let ((helper, own), mut waiting) = (self.helper.as_ref()?, HashSet::new());
+        helper.send(ToBrowser::Open(url.to_string()));
+        loop {
+            let heard = match self.inbox.recv_timeout(SILENCE) {
+                Ok(Mail::Heard(number, heard)) if number == *own => heard,
+                Ok(Mail::Answer(id, fetched)) if waiting.remove(&id) => {
+                    helper.send(ToBrowser::Answer(id, fetched.and_then(|fetched| self.response(&capture, fetched))));
+                    continue;
+                }
+                Ok(Mail::Close) | Err(RecvTimeoutError::Disconnected) => return None,
+                Err(RecvTimeoutError::Timeout) if waiting.is_empty() => return failed("the browser hung"),
+                _ => continue,
+            };
+            let found = |url: &str, hop| url.parse().into_iter().for_each(|url| (self.tell)(News::Found(url, hop)));
+            match heard {
+                Some(FromBrowser::Needs(id, url)) => match url.parse() {
+                    Ok(url) if waiting.insert(id.clone()) => (self.tell)(News::Needs(id, url)),
+                    _ => helper.send(ToBrowser::Answer(id, None)),
+                },
+                Some(FromBrowser::Shows(url)) => found(&url, Hop::Embed),
+                Some(FromBrowser::GoesTo(url)) => found(&url, Hop::Link),
+                Some(FromBrowser::Rendered(html)) => {
+                    return Some(self.visitor.keep_rendering(page, &capture, message, &html).map(Ok));
+                }
+                Some(FromBrowser::Failed(reason)) => return failed(&reason),
+                None => return failed("the browser crashed"),
+            }
+        }
+    }
+
+    fn response(&self, page: &Reopened, (url, place): Fetched) -> Option<Response> {
+        let (capture, Message { head, payload }) = self.visitor.recorder.reopen(&url, place.as_ref())?;
+        let mut body = Vec::new();
+        http::decode(&head, payload).ok()?.take(MAX_BODY_BYTES + 1).read_to_end(&mut body).ok()?;
+        let is_kept = |name: &str| !DROPPED_HEADERS.iter().any(|dropped| name.eq_ignore_ascii_case(dropped));
+        let headers = head
+            .fields
+            .iter()
+            .filter(|(name, _)| is_kept(name))
+            .map(|(name, value)| (name.into(), String::from_utf8_lossy(value).into()));
+        (page.may_show(&capture) && body.len() as u64 <= MAX_BODY_BYTES).then(|| Response {
+            status: head.status,
+            headers: headers.collect(),
+            body: BASE64.encode(&body),
+            is_public: capture.is_public,
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! What is done with a page's final DOM: it is read as the page was, and recorded if it says more.
+
+use yearbook_archive::http::Head;
+use yearbook_archive::{Digester, Message, Reopened};
+
+use super::Visitor;
+use crate::Result;
+use crate::browser::Page;
+use crate::discover::{Discovery, Link};
+use crate::traps::Freshness;
+
+/// What scripts add is much if it is this part of the page's own words, or more.
+const MUCH: usize = 4;
+
+pub struct Rendering {
+    pub links: Vec<Link>,
+    pub freshness: Freshness,
+    /// It has words that the parser would have missed, and that are more than a menu or a notice on every page.
+    pub says_more: bool,
+    /// Added to the WARC.
+    pub bytes: u64,
+}
+
+impl Visitor {
+    pub fn keep_rendering(&self, page: &Page, capture: &Reopened, source: Message, html: &str) -> Result<Rendering> {
+        let (candidate, mut digester) = (&page.candidate, Digester::default());
+        let parsed = Discovery::of(candidate, &source.head, source.payload);
+        let shown = Discovery::of(candidate, &Head::implied(Some("text/html; charset=utf-8")), html.as_bytes());
+        digester.update(html.as_bytes());
+        // The page's own words have been judged already, so what is fresh now is the scripts'.
+        let (freshness, added) = (
+            self.novelty.judge(&candidate.url, &shown, digester.finish().sha1),
+            shown.prose.words_beyond(&parsed.prose),
+        );
+        let says_more =
+            added > 0 && (freshness == Freshness::Fresh || parsed.is_a_shell() || MUCH * added >= parsed.prose.words());
+        let bytes = if says_more || page.was_rendered { self.recorder.record_rendering(capture, html)? } else { 0 };
+        Ok(Rendering { links: shown.links, freshness, says_more, bytes })
+    }
+}

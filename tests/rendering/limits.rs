@@ -1,0 +1,120 @@
+//! What the browser may ask for, and where it is spent.
+
+use std::net::{TcpListener, UdpSocket};
+
+use super::{crawl, fetching};
+use crate::support::{Reply, Site, Yearbook, links, prose};
+
+#[test]
+#[ignore = "needs chromium and the helper"]
+fn every_request_is_the_crawler_s_and_none_changes_anything() {
+    let (site, elsewhere) = (Site::new(), Site::on(2));
+    let (socket, datagrams) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let [tcp, udp] = [socket.local_addr(), datagrams.local_addr()].map(Result::unwrap);
+    let script = format!(
+        "const at = name => ['', name].join('/');
+         for (const method of ['POST', 'PUT', 'DELETE']) fetch(at('sent'), {{method}});
+         navigator.sendBeacon(at('sent'));
+         ['forbidden', 'excluded', 'logout', 'moved'].forEach(name => fetch(at(name)));
+         fetch(['http:', '', '{}', 'guarded'].join('/'));
+         new WebSocket('ws://{tcp}/');
+         const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{udp}'}}]}});
+         peer.createDataChannel('a'); peer.setLocalDescription();
+         new Worker(at('worker')).onmessage = event => document.body.append(event.data);
+         document.body.append(Object.assign(document.createElement('iframe'), {{src: at('frame')}}));
+         open(at('popup')); alert('Hello');
+         setTimeout(() => document.forms[0].submit(), 300); setTimeout(() => location = at('onward'), 900)",
+        elsewhere.address
+    );
+    site.page("/", format!("<body><form method=post action=/sent></form><script>{script}</script>"))
+        .put("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /forbidden"))
+        .put("/moved", Reply::redirect("/there"))
+        .put(
+            "/worker",
+            Reply::new("text/javascript", "fetch(['', 'data', 'w'].join('/')).then(r => r.text()).then(postMessage)"),
+        )
+        .put("/data/w", Reply::new("text/plain", "amber"))
+        .page("/frame", fetching("framed"));
+    let yearbook =
+        Yearbook::with(&format!("browser = true\nmin_delay = '100ms'\nexclude = ['{}']", site.url("/excluded")));
+    crawl(&yearbook, &site);
+
+    let mut asked = site.asked();
+    asked.sort();
+    assert_eq!(
+        asked,
+        ["/", "/data/framed", "/data/w", "/frame", "/moved", "/onward", "/robots.txt", "/there", "/worker"]
+    );
+    assert!(site.hits().iter().all(|hit| hit.method == "GET") && elsewhere.hits().is_empty());
+    assert!(site.hits().windows(2).all(|pair| (pair[1].began - pair[0].answered).as_millis() >= 100));
+    socket.set_nonblocking(true).and(datagrams.set_nonblocking(true)).unwrap();
+    assert!(socket.accept().is_err() && datagrams.recv(&mut [0; 99]).is_err());
+    assert!(yearbook.found(&["amber"]).contains(&site.url("/")));
+}
+
+#[test]
+#[ignore = "needs chromium and the helper"]
+fn only_families_in_which_it_finds_something_are_opened_beyond_their_samples() {
+    let (site, yearbook) = (Site::new(), Yearbook::with("browser = true"));
+    let names = |folder: &'static str, count| (0..count).map(move |number| format!("/{folder}/{number}"));
+    site.page("/", links(names("plain", 30).chain(names("staff", 10))))
+        .route("/plain/*", |hit| {
+            let own = hit.numbers()[0];
+            // It tells that it ran, as a counter would, and adds the notice that every page has.
+            Reply::html(format!(
+                "<body>{} {}<script>fetch(['', 'ran?r={}'].join('/')); document.body.append('We use cookies')</script>",
+                prose(own),
+                prose(50 + own),
+                1_000_000 + own
+            ))
+        })
+        // The first have nothing to show.
+        .route("/staff/*", |hit| {
+            Reply::html(format!(
+                "{} {}",
+                prose(100 + hit.numbers()[0]),
+                if hit.numbers()[0] == 0 {
+                    "<script></script>".into()
+                } else {
+                    fetching(&hit.numbers()[0].to_string())
+                }
+            ))
+        })
+        .route("/data/*", |hit| Reply::new("text/x-part", format!("beryl {}", prose(200 + hit.numbers()[0]))));
+    crawl(&yearbook, &site);
+    assert!((2..=8).contains(&site.times_asked_under("/ran")), "{:?}", site.asked());
+    assert_eq!(yearbook.found(&["beryl type:html"]).len(), 9);
+}
+
+#[test]
+#[ignore = "needs chromium and the helper"]
+fn it_reads_late_data_shadow_trees_boxes_that_scroll_and_routes_after_a_hash() {
+    let (site, yearbook) = (Site::new(), Yearbook::with("browser = true"));
+    let load = "const load = name => fetch(['', 'data', name].join('/')).then(r => r.text());";
+    let pages = [
+        ("large", "document.head.append(Object.assign(document.createElement('script'), {src: ['', 'bundle'].join('/')}))"),
+        ("late", "setTimeout(async () => document.body.append(await load('late')), 1500)"),
+        ("shadow", "load('shadow').then(text => box.attachShadow({mode: 'closed'}).append(text))"),
+        ("box", "box.style = 'height: 300px; overflow: auto'; box.innerHTML = '<hr style=height:3000px>';
+                 box.addEventListener('scroll', async () => box.scrollTop > 2500 && !box.title && (box.title = 1, box.append(await load('box'))))"),
+        ("hash", "box.innerHTML = '<a href=#/hash>on</a>'; onhashchange = async () => box.innerText = await load(location.hash.slice(2))"),
+        ("clock", "setInterval(() => box.innerText = Date.now(), 20); load('clock').then(text => document.body.append(text))"),
+        ("blocking", "const x = new XMLHttpRequest; x.open('GET', ['', 'data', 'blocking'].join('/'), false); x.send(); box.append(x.responseText)"),
+    ];
+    site.page("/", links(pages.map(|(name, _)| format!("/{name}/page"))));
+    site.put(
+        "/bundle",
+        Reply::new(
+            "text/javascript",
+            format!("/*{}*/ load('large').then(text => box.append(text))", " ".repeat(8 << 20)),
+        ),
+    );
+    for (name, script) in pages {
+        site.page(&format!("/{name}/page"), format!("<div id=box></div><script>{load}{script}</script>"));
+        site.put(&format!("/data/{name}"), Reply::new("text/x-part", format!("shown{name}")));
+    }
+    crawl(&yearbook, &site);
+    for (name, _) in pages {
+        assert_eq!(yearbook.found(&[&format!("shown{name} type:html")]), [site.url(&format!("/{name}/page"))]);
+    }
+}

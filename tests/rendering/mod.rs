@@ -1,0 +1,100 @@
+//! Crawls with `browser = true`. Those that open pages need Chromium, and the helper that `cargo build` makes in `browser/`.
+
+mod application;
+mod faults;
+mod limits;
+mod mediawiki;
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::program::column;
+use crate::support::warcs::{record, response};
+use crate::support::{Reply, Site, Yearbook, links, prose};
+
+const HELPER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/browser/target/debug");
+
+/// With a folder before the others on PATH.
+fn crawling(yearbook: &Yearbook, site: &Site, first: &Path) -> Command {
+    let mut command = yearbook.command(&["crawl", &site.origin]);
+    command.env("PATH", format!("{}:{HELPER}:{}", first.display(), std::env::var("PATH").unwrap()));
+    command
+}
+
+#[track_caller]
+fn crawl(yearbook: &Yearbook, site: &Site) {
+    let output = crawling(yearbook, site, Path::new(HELPER)).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(column(&yearbook.findings("browser").into(), "reason"), [""; 0]);
+}
+
+/// A page that shows what is at an address which no parser can find.
+fn fetching(name: &str) -> String {
+    format!(
+        "<p id=to></p><script>fetch(['', 'data', '{name}'].join('/')).then(r => r.text()).then(text => to.innerHTML = text)</script>"
+    )
+}
+
+#[test]
+fn with_the_browser_off_the_report_names_shells_and_says_how_to_turn_it_on() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    let script = "<script src=/a.js></script>";
+    site.page("/", format!("{script}{} {}", links(["/app", "/photo", "/long"]), prose(1)))
+        .page("/app", format!("<title>Staff</title><noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>{script}"))
+        .page("/photo", format!("<img src=/a.png>{script}"))
+        .page("/long", format!("{} {} {script}", prose(2), prose(3)));
+    yearbook.ok(&["crawl", &site.origin]);
+    let shells = yearbook.findings("shell");
+    assert_eq!((&shells[0]["urls"], &shells[0]["examples"][0]), (&1.into(), &site.url("/app").into()));
+    assert!(yearbook.ok(&["report"]).contains("set browser = true"));
+}
+
+fn rendering(url: &str, day: &str, html: &str) -> Vec<u8> {
+    let fields = format!(
+        "WARC-Refers-To-Date: {day}T12:00:00Z\r\nYearbook-Rendering: dom\r\nContent-Type: text/html; charset=utf-8\r\n"
+    );
+    record("conversion", url, &format!("{day}T18:00:00Z"), &fields, html.as_bytes())
+}
+
+#[test]
+fn a_rendering_is_its_capture_s_text_in_whatever_order_they_come_and_goes_with_it() {
+    let (url, other, shell) = ("http://campus.test/app", "http://campus.test/other", Reply::html("Loading"));
+    let captures = [
+        response(url, "2019-06-01", &shell),
+        response(url, "2020-06-01", &shell),
+        response(other, "2020-06-01", &shell),
+    ];
+    let renderings = [
+        rendering(url, "2019-06-01", "amber"),
+        rendering(url, "2020-06-01", "beryl"),
+        rendering(other, "2020-06-01", "coral"),
+    ];
+    for files in [
+        vec![captures.concat(), renderings.concat()],
+        vec![renderings.concat(), captures.concat()],
+        vec![[captures.concat(), renderings.concat()].concat()],
+    ] {
+        let yearbook = Yearbook::new();
+        files.into_iter().for_each(|file| yearbook.import(&[file]));
+        let found = |yearbook: &Yearbook| {
+            ["amber year:2019", "amber year:2020", "beryl", "coral", "loading"]
+                .map(|query| yearbook.found(&[query]).len())
+        };
+        assert_eq!(found(&yearbook), [1, 0, 1, 1, 0]);
+        assert_eq!(column(&yearbook.json(&["captures", url]), "change"), ["first", "changed"]);
+        assert!(yearbook.ok(&["diff", url]).contains("[-amber-]") && yearbook.ok(&["get", url]) == "Loading");
+        assert_eq!(yearbook.json(&["status"])["captures"], 3);
+        yearbook.ok(&["verify"]);
+
+        let elsewhere = Yearbook::new();
+        yearbook.ok(&["export", "-o", "all.warc.gz"]);
+        elsewhere.ok(&["import", yearbook.path("all.warc.gz").to_str().unwrap()]);
+        assert_eq!(found(&elsewhere), found(&yearbook));
+
+        yearbook.ok(&["erase", url, "--to", "2019-06-01 12:00:00", "--copies", "--reason", "asked", "--yes"]);
+        assert!(yearbook.records().iter().all(|record| record.block != b"amber"));
+        assert_eq!(found(&yearbook), [0, 0, 1, 1, 0]);
+        yearbook.ok(&["rebuild"]);
+        assert_eq!(found(&yearbook), [0, 0, 1, 1, 0]);
+    }
+}
