@@ -40,7 +40,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-yearbook} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk . | cut -f1)
 Depends: ${libraries#*=}, adduser, ca-certificates, init-system-helpers, procps
-Suggests: chromium, nginx
+Suggests: chromium-headless-shell | chromium, nginx
 Section: web
 Priority: optional
 Description: web archive that crawls your own domains each month

@@ -12,8 +12,9 @@ use tokio::task::JoinHandle;
 
 use crate::isolation;
 
-const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
-const FLAGS: [&str; 15] = [
+/// The first takes a third less time for a page.
+const NAMES: [&str; 4] = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+const FLAGS: [&str; 18] = [
     "--headless",
     "--remote-debugging-pipe",
     "--no-startup-window",
@@ -26,6 +27,10 @@ const FLAGS: [&str; 15] = [
     "--disable-crash-reporter",
     "--disable-extensions",
     "--disable-gpu",
+    "--disable-gpu-rasterization",
+    "--disable-software-rasterizer",
+    // Each page has a window of its own, and these would start processes for its toolbar and for a next page.
+    "--disable-features=InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess",
     "--mute-audio",
     "--no-first-run",
     "--js-flags=--max-old-space-size=512",

@@ -118,13 +118,13 @@
   const value = {
     state: () => ({ changes, is_busy: document.readyState !== "complete" || timers.size > 0 }),
 
-    /** To the end, a screen at a time if the page could notice. Tells whether anything moved. */
+    /** To the end, a screen at a time, if the page could notice. Tells whether anything moved. */
     async scroll() {
-      const boxes = scrollers();
       const isWatched = isWatchingScrolls || !!onscroll || !!document.querySelector("[loading=lazy], [onscroll]");
+      const boxes = isWatched ? scrollers() : [];
       extent = heightOf(boxes);
       let step = 0;
-      for (; isWatched && step < MAX_STEPS; step++) {
+      for (; step < MAX_STEPS; step++) {
         const moved = boxes.filter((box) => {
           const from = box.scrollTop;
           box.scrollBy({

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Crawls the Python manual with no delays, without the browser and with it. Prints the times, how many pages were opened,
-# and how many URLs the server was asked for twice. Needs nginx, chromium, python3.11-doc and the helper's release build.
+# and how many URLs the server was asked for twice. Needs nginx, Chromium, python3.11-doc and the helper's release build.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/loopback.sh"
 PATH=$PATH:$(realpath "${HELPER_IN:-browser/target/release}")
