@@ -116,6 +116,7 @@ impl Capture {
     pub(crate) fn apply(&mut self, rendering: &Self) {
         let mut displaced = self.applied().map(|earlier| earlier.displaced.clone()).unwrap_or_default();
         displaced.push(std::mem::replace(&mut self.version, rendering.version));
+        self.truncated = rendering.truncated;
         self.rendering = Rendering::Applied(Applied { location: rendering.location.clone(), displaced }.into());
     }
 

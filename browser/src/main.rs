@@ -1,4 +1,4 @@
-//! `yearbook-browser PROFILE`: yearbook's crawler starts this, and speaks the [`protocol`] on its standard input and output.
+//! `yearbook-browser EMPTY_FOLDER`: yearbook's crawler starts this, and speaks the [`protocol`] on its standard input and output.
 //!
 //! It fetches nothing. Chromium has no network, and each request of a page is held until the crawler answers it.
 
@@ -11,7 +11,7 @@ mod protocol;
 mod requests;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -21,17 +21,20 @@ use devtools::DevTools;
 use protocol::FromBrowser;
 
 fn main() -> ExitCode {
-    let Some(profile) = std::env::args_os().nth(1).map(PathBuf::from).filter(|folder| folder.is_dir()) else {
+    let is_empty = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let Some(profile) = std::env::args_os().nth(1).map(PathBuf::from).filter(is_empty) else {
         eprintln!("yearbook starts this program by itself, for the hosts that have browser = true");
         return ExitCode::from(2);
     };
     let outcome = isolation::leave_the_network().and_then(|()| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let served = runtime.block_on(serve(profile));
+        let served = runtime.block_on(serve(&profile));
         // A read of the standard input cannot be cancelled.
         runtime.shutdown_background();
         served
     });
+    // A crawler that was killed cannot do this.
+    drop(std::fs::remove_dir_all(&profile));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(fault) => {
@@ -41,8 +44,8 @@ fn main() -> ExitCode {
 }
 
 /// Until something fails, or the crawler has gone.
-async fn serve(profile: PathBuf) -> Result<()> {
-    let (chromium, pipe) = Chromium::start(&profile)?;
+async fn serve(profile: &Path) -> Result<()> {
+    let (chromium, pipe) = Chromium::start(profile)?;
     let mut devtools = match DevTools::connect(pipe).await {
         Ok(devtools) => devtools,
         Err(_) => anyhow::bail!("Chromium did not start: {}", chromium.last_words().await),

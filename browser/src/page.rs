@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::devtools::DevTools;
 use crate::protocol::FromBrowser;
-use crate::requests::Requests;
+use crate::requests::{MAX_REQUESTS, Requests};
 use crate::tell;
 
 const POLL: Duration = Duration::from_millis(30);
@@ -23,7 +23,7 @@ const INSISTENT: Duration = Duration::from_secs(15);
 /// After this a page is read as it stands. Waiting for the crawler does not count towards these three.
 const MAX_TIME: Duration = Duration::from_secs(90);
 const MAX_SCROLLS: usize = 200;
-const MAX_ROUTES: usize = 100;
+const MAX_ROUTES: usize = 250;
 
 /// As `watch.js` tells it.
 #[derive(Deserialize)]
@@ -67,24 +67,39 @@ impl Page<'_> {
         if let Some(fault) = self.devtools.call(page::NavigateParams::new(url)).await?.error_text {
             bail!("Chromium cannot open its capture: {fault}");
         }
-        // Routes after a `#` are no URLs to a server, so they are all read as parts of this one.
-        for _ in 0..=MAX_ROUTES {
-            self.settle().await?;
-            for _ in 0..MAX_SCROLLS {
-                let asked = self.devtools.requests.count;
-                if self.spent > MAX_TIME || self.run("scroll").await? != true {
-                    break;
-                }
-                self.settle().await?;
-                if self.devtools.requests.count == asked && self.run("hasGrown").await? != true {
-                    break;
-                }
-            }
-            if self.run("keepAndGoOn").await? != true || self.spent > MAX_TIME {
-                break;
-            }
+        if !self.explore().await? || self.spent > MAX_TIME || self.devtools.requests.asked.len() >= MAX_REQUESTS {
+            tell(&FromBrowser::Stopped(
+                "it has more routes, scrolling or requests than are followed in one page".into(),
+            ))?;
         }
         Ok(self.run("kept").await?.as_str().context("its scripts keep it from being read")?.into())
+    }
+
+    /// Routes after a `#` are no URLs to a server, so they are all read as parts of this one. Tells whether it came to the end.
+    async fn explore(&mut self) -> Result<bool> {
+        let mut is_whole = true;
+        for _ in 0..MAX_ROUTES {
+            self.settle().await?;
+            is_whole &= self.scroll().await?;
+            if self.run("keepAndGoOn").await? != true || self.spent > MAX_TIME {
+                return Ok(is_whole);
+            }
+            self.devtools.requests.polls.clear();
+        }
+        Ok(false)
+    }
+
+    async fn scroll(&mut self) -> Result<bool> {
+        for _ in 0..MAX_SCROLLS {
+            let clock = Instant::now();
+            self.devtools.requests.polls.clear();
+            if self.spent > MAX_TIME || self.run("scroll").await? != true {
+                return Ok(true);
+            }
+            self.spent += clock.elapsed().min(RESTLESS);
+            self.settle().await?;
+        }
+        Ok(false)
     }
 
     /// Calls a function of `watch.js`.
@@ -106,7 +121,7 @@ impl Page<'_> {
             let state: State =
                 serde_json::from_value(self.run("state").await?).context("its scripts keep it from being read")?;
             // A slow machine is not a calm page.
-            let (now, step) = ((self.devtools.requests.count, state.changes), clock.elapsed().min(2 * POLL));
+            let (now, step) = ((self.devtools.requests.asked.len(), state.changes), clock.elapsed().min(2 * POLL));
             calm = if now == last && !state.is_busy { calm + step } else { Duration::ZERO };
             unasking = if now.0 == last.0 { unasking + step } else { Duration::ZERO };
             (last, self.spent) = (now, self.spent + clock.elapsed().min(RESTLESS));

@@ -1,6 +1,7 @@
 //! What becomes of each request that a page makes. None is ever let through.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 use chromiumoxide::cdp::browser_protocol::fetch::{FailRequestParams, FulfillRequestParams, HeaderEntry};
@@ -11,7 +12,10 @@ use crate::protocol::{FromBrowser, Response};
 use crate::tell;
 
 /// Later ones of a page fail.
-const MAX_REQUESTS: usize = 3000;
+pub const MAX_REQUESTS: usize = 3000;
+/// A page that polls asks for one thing under ever new numbers. So many of those are passed on between two scrolls.
+const MAX_POLLS: usize = 4;
+const PASSED_HEADERS: [&str; 3] = ["Accept", "Origin", "X-Requested-With"];
 /// A GIF of one pixel. A picture that failed would make pages ask for their stand-ins.
 const PIXEL: &str = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
 
@@ -27,8 +31,11 @@ pub struct Requests {
     has_document: bool,
     /// The origin that each was made from, by its id.
     waiting: HashMap<String, Option<String>>,
-    /// How many have been told to the crawler.
-    pub count: usize,
+    /// The URLs that have been told to the crawler.
+    pub asked: HashSet<String>,
+    /// How often each was asked for, by the URL without its times and random numbers.
+    pub polls: HashMap<String, usize>,
+    has_posted: bool,
 }
 
 impl Requests {
@@ -46,7 +53,11 @@ impl Requests {
         let (id, request, kind) = (text(&paused["requestId"]), &paused["request"], text(&paused["resourceType"]));
         let (url, origin) = (text(&request["url"]), request["headers"]["Origin"].as_str().map(String::from));
         let is_top = kind == "Document" && paused["frameId"].as_str() == self.frame.as_deref();
-        let is_wanted = self.frame.is_some() && self.count < MAX_REQUESTS && url.starts_with("http");
+        let polls = self.polls.entry(url.split(['?', '&']).filter(|part| !is_momentary(part)).collect()).or_default();
+        *polls += usize::from(!self.asked.contains(&url) && request["method"] == "GET");
+        let is_wanted =
+            self.frame.is_some() && self.asked.len() < MAX_REQUESTS && url.starts_with("http") && *polls <= MAX_POLLS;
+        let noted = url.clone();
         // Unlike a failure, this leaves the page where it is.
         let stay = || fulfilled(&id, 204, Vec::new(), "");
         let (message, reply) = match (&*text(&request["method"]), &*kind) {
@@ -70,24 +81,40 @@ impl Requests {
             ("GET", _) if is_wanted => {
                 self.has_document |= is_top;
                 self.waiting.insert(id.clone(), origin);
-                (FromBrowser::Needs(id, url), None)
+                let sent = request["headers"].as_object().into_iter().flatten();
+                let passed = sent.filter(|(name, _)| PASSED_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(name)));
+                (FromBrowser::Needs(id, url, passed.map(|(name, value)| (name.clone(), text(value))).collect()), None)
+            }
+            ("POST", "XHR" | "Fetch") if is_wanted && !std::mem::replace(&mut self.has_posted, true) => {
+                (FromBrowser::Posted, Some(failed(&id)))
             }
             _ => return Ok(Some(if is_top { stay() } else { failed(&id) })),
         };
-        self.count += 1;
+        self.asked.insert(noted);
         tell(&message).map(|()| reply)
     }
 
     pub fn answer(&mut self, id: &str, response: Option<Response>) -> Option<Reply> {
         let origin = self.waiting.remove(id)?;
         let Some(Response { status, mut headers, body, is_public }) = response else { return Some(failed(id)) };
-        // The crawler names no origin, so a server that echoes one has sent none.
+        // It may have been fetched for a page of another origin, or for none.
         if is_public {
             headers.retain(|(name, _)| !name.to_ascii_lowercase().starts_with("access-control-allow-"));
             headers.extend(readable_by(origin));
         }
         Some(fulfilled(id, status, headers, &body))
     }
+}
+
+/// Whether a parameter's value is `Math.random()`, or the time now in seconds or milliseconds.
+fn is_momentary(parameter: &str) -> bool {
+    let (value, now) =
+        (parameter.rsplit('=').next().unwrap_or_default(), UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64());
+    let is_now = |seconds: f64| (seconds - now).abs() < 3600.0;
+    value.len() >= 10
+        && value
+            .parse()
+            .is_ok_and(|number: f64| (0.0..1.0).contains(&number) || is_now(number) || is_now(number / 1000.0))
 }
 
 fn readable_by(origin: Option<String>) -> impl Iterator<Item = (String, String)> {

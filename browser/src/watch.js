@@ -23,9 +23,14 @@
   const shadows = new WeakMap();
   /** @type {Map<string, boolean>} Each route after a `#`, and whether it has been shown. */
   const routes = new Map();
-  let [changes, nesting, extent, isWatchingScrolls, kept] = [0, 0, 0, false, ""];
+  /** @type {Map<string, string>} The markup of what was in view while scrolling, by its text. */
+  const rows = new Map();
+  let [changes, removals, nesting, isWatchingScrolls, kept] = [0, 0, 0, false, ""];
 
-  const observer = new MutationObserver(() => changes++);
+  const observer = new MutationObserver((records) => {
+    changes++;
+    removals += records.filter(({ removedNodes, type }) => removedNodes.length || type === "characterData").length;
+  });
   const observe = (/** @type {Node} */ root) =>
     observer.observe(root, { subtree: true, childList: true, characterData: true });
   observe(document);
@@ -50,6 +55,13 @@
     }, delay);
     if (own <= MAX_NESTING) timers.add(id);
     return id;
+  });
+  // When these will have done their work cannot be known.
+  const allowFor = (/** @type {number} */ delay) => setTimeout(() => {}, Math.max(1000, delay + 50));
+  wrap(window, "setInterval", (start, _, args) => (allowFor(Number(args[1]) || 0), start.apply(window, args)));
+  wrap(Worker.prototype, "postMessage", (post, own, args) => (allowFor(0), post.apply(own, args)));
+  window.Worker = new Proxy(Worker, {
+    construct: (made, args, target) => (allowFor(0), Reflect.construct(made, args, target)),
   });
   wrap(window, "clearTimeout", (_, __, [id]) => (timers.delete(id), cancel(id)));
   wrap(Element.prototype, "attachShadow", (attach, host, args) => {
@@ -89,7 +101,6 @@
         element.scrollHeight > element.clientHeight &&
         (element === document.scrollingElement || /auto|scroll/.test(getComputedStyle(element).overflowY)),
     );
-  const heightOf = (/** @type {Element[]} */ boxes) => boxes.reduce((sum, box) => sum + box.scrollHeight, 0);
   const escaped = (/** @type {string} */ text) => text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
   /**
@@ -115,30 +126,53 @@
       : `${start}${children.map((child) => written(child, depth + 1)).join("")}</${node.localName}>`;
   }
 
+  const hasText = (/** @type {Element} */ own) =>
+    [...own.childNodes].some((child) => child instanceof Text && child.data.trim());
+
+  /** @param {Element} box */
+  function noteRows(box) {
+    for (const own of elements(box))
+      if (
+        !UNSEEN.has(own.localName) &&
+        (own.localName === "a" || hasText(own)) &&
+        own.childElementCount < 10 &&
+        !rows.has(own.textContent)
+      )
+        rows.set(own.textContent, written(own));
+  }
+
+  /** Those that scrolling has shown, and has taken away again. */
+  function pastRows() {
+    const present = new Set(rows.size ? elements(document).map((own) => own.textContent) : []);
+    const past = [...rows].filter(([text]) => !present.has(text)).map(([, html]) => `<div>${html}</div>`);
+    rows.clear();
+    return past.join("");
+  }
+
   const value = {
     state: () => ({ changes, is_busy: document.readyState !== "complete" || timers.size > 0 }),
 
-    /** To the end, a screen at a time, if the page could notice. Tells whether anything moved. */
+    /** Towards the end, if the page could notice. Tells whether anything moved. */
     async scroll() {
-      const isWatched = isWatchingScrolls || !!onscroll || !!document.querySelector("[loading=lazy], [onscroll]");
-      const boxes = isWatched ? scrollers() : [];
-      extent = heightOf(boxes);
+      isWatchingScrolls ||=
+        !!onscroll ||
+        elements(document).some((own) => own instanceof HTMLElement && (own.onscroll || own.matches("[loading=lazy]")));
+      const [boxes, before] = [isWatchingScrolls ? scrollers() : [], removals];
       let step = 0;
       for (; step < MAX_STEPS; step++) {
+        // A list that only has the rows in view must be read at each screen.
+        if (step === 0 || removals > before) boxes.forEach(noteRows);
         const moved = boxes.filter((box) => {
           const from = box.scrollTop;
-          box.scrollBy({
-            top: Math.max(box.clientHeight, (box.scrollHeight - from) / (MAX_STEPS - step)),
-            behavior: "instant",
-          });
+          const leap = step < 2 || removals > before ? 0 : (box.scrollHeight - from) / (MAX_STEPS - step);
+          box.scrollBy({ top: Math.max(0.9 * box.clientHeight, leap), behavior: "instant" });
           return box.scrollTop > from;
         });
         if (!moved.length) break;
-        await new Promise((done) => (nextFrame(done), later(done, 200)));
+        await new Promise((done) => (nextFrame(() => later(done)), later(done, 200)));
       }
       return step > 0;
     },
-    hasGrown: () => heightOf(scrollers()) > extent,
 
     /** Keeps what is shown, and goes to the next route if there is one. */
     keepAndGoOn() {
@@ -146,6 +180,7 @@
       kept += kept
         ? written(document.body)
         : `<!doctype html>${written(document.documentElement).replace(/<head[ >][^<]*/, (head) => `${head}<base href="${escaped(document.baseURI)}">`)}`;
+      kept += pastRows();
       routes.set(location.hash || "#/", true);
       for (const link of elements(document))
         if (

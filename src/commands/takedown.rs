@@ -100,6 +100,9 @@ impl Target {
             }
         }
         if self.json { print_json(console, &preview) } else { self.print(&preview, console) }?;
+        if preview.captures.iter().any(|capture| capture.is_rendered() || capture.media_type.ends_with("json")) {
+            console.note("scripts show one URL's data on another's page, and each keeps its own copy of the words; search for them, and list a page's data with: yearbook export URL --resources");
+        }
         if preview.captures.is_empty() {
             console.note(&format!(
                 "no capture matches {}, {}; check the spelling. A rule also covers captures that come later",

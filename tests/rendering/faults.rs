@@ -109,8 +109,8 @@ fn for_any_user_but_root_chromium_has_its_sandbox() {
             std::fs::read(process.path().join(name)).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
         };
         read("cmdline")
-            .filter(|line| line.contains("--type=renderer") && line.contains(yearbook.path("").to_str().unwrap()))
             .zip(read("status"))
+            .filter(|(line, status)| line.contains("--type=renderer") && status.contains("Uid:\t65534"))
     });
     let renderers: Vec<_> = renderers.collect();
     assert!(
@@ -119,4 +119,44 @@ fn for_any_user_but_root_chromium_has_its_sandbox() {
         "{renderers:?}"
     );
     assert_eq!((running.wait().code, yearbook.found(&["beryl type:html"]).len()), (0, 1));
+}
+
+#[test]
+#[ignore = "needs chromium and the helper"]
+fn a_month_without_a_page_s_data_or_the_browser_is_no_change() {
+    let (site, yearbook) = (site(), Yearbook::with("browser = true"));
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(1100));
+    crawl(&yearbook, &site);
+    yearbook.ok(&["export", &site.url("/"), "--resources", "-o", "page.warc"]);
+    assert!(
+        std::fs::read_to_string(yearbook.path("page.warc"))
+            .unwrap()
+            .contains(&format!("WARC-Target-URI: {}", site.url("/data/a")))
+    );
+    site.put("/data/a", Reply::html("No").status(403));
+    pause();
+    crawl(&yearbook, &site);
+    pause();
+    assert!(yearbook.command(&["crawl"]).env("PATH", "").status().unwrap().success());
+    site.put("/data/a", Reply::new("text/x-part", "beryl"));
+    pause();
+    crawl(&yearbook, &site);
+    assert_eq!(
+        column(&yearbook.json(&["captures", &site.url("/")]), "change"),
+        ["first", "inconclusive", "inconclusive", "unchanged"]
+    );
+    assert!(yearbook.found(&["beryl type:html", "--removed"]).is_empty());
+    yearbook.ok(&["verify"]);
+}
+
+#[test]
+#[ignore = "needs chromium and the helper"]
+fn an_application_that_gets_its_data_by_post_is_named() {
+    let (site, yearbook) = (Site::new(), Yearbook::with("browser = true"));
+    site.page(
+        "/",
+        "<div id=app></div><script type=module>app.append('Loading'); fetch('/graphql', {method: 'POST'})</script>",
+    );
+    assert!(crawling(&yearbook, &site, HELPER.as_ref()).output().unwrap().status.success());
+    assert!(reasons(&yearbook).contains("by POST") && site.hits().iter().all(|hit| hit.method == "GET"));
 }

@@ -93,6 +93,11 @@ fn it_reads_late_data_shadow_trees_boxes_that_scroll_and_routes_after_a_hash() {
     let load = "const load = name => fetch(['', 'data', name].join('/')).then(r => r.text());";
     let pages = [
         ("large", "document.head.append(Object.assign(document.createElement('script'), {src: ['', 'bundle'].join('/')}))"),
+        ("interval", "let n = 0; setInterval(async () => ++n == 5 && box.append(await load('interval')), 100)"),
+        ("polls", "setInterval(() => load('seats?_=' + Date.now()), 50); load('polls').then(text => box.append(text))"),
+        ("rows", "box.style = 'height: 300px; overflow: auto'; box.innerHTML = '<div style=height:30000px></div>';
+                  load('rows').then(text => box.onscroll = () => box.firstChild.innerHTML = `<p>${Math.abs(box.scrollTop - 21000) < 150 ? text : 'row'}</p>`)"),
+        ("accept", "fetch(['', 'data', 'accept'].join('/'), {headers: {Accept: 'text/x-part'}}).then(r => r.text()).then(text => box.append(text))"),
         ("late", "setTimeout(async () => document.body.append(await load('late')), 1500)"),
         ("shadow", "load('shadow').then(text => box.attachShadow({mode: 'closed'}).append(text))"),
         ("box", "box.style = 'height: 300px; overflow: auto'; box.innerHTML = '<hr style=height:3000px>';
@@ -114,6 +119,8 @@ fn it_reads_late_data_shadow_trees_boxes_that_scroll_and_routes_after_a_hash() {
         site.put(&format!("/data/{name}"), Reply::new("text/x-part", format!("shown{name}")));
     }
     crawl(&yearbook, &site);
+    assert!(site.times_asked_under("/data/seats") <= 8);
+    assert!(site.hits().iter().any(|hit| hit.target == "/data/accept" && hit.headers["accept"] == "text/x-part"));
     for (name, _) in pages {
         assert_eq!(yearbook.found(&[&format!("shown{name} type:html")]), [site.url(&format!("/{name}/page"))]);
     }

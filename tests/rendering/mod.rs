@@ -39,13 +39,14 @@ fn fetching(name: &str) -> String {
 fn with_the_browser_off_the_report_names_shells_and_says_how_to_turn_it_on() {
     let (site, yearbook) = (Site::new(), Yearbook::new());
     let script = "<script src=/a.js></script>";
-    site.page("/", format!("{script}{} {}", links(["/app", "/photo", "/long"]), prose(1)))
+    site.page("/", format!("{script}{} {}", links(["/app", "/photo", "/long", "/framed"]), prose(1)))
         .page("/app", format!("<title>Staff</title><noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>{script}"))
+        .page("/framed", format!("<img src=/logo.png>{}<div id=app><img src=/spinner.gif>Loading</div><footer>All rights are reserved by us</footer>{script}", links(["/", "/app", "/long"])))
         .page("/photo", format!("<img src=/a.png>{script}"))
         .page("/long", format!("{} {} {script}", prose(2), prose(3)));
     yearbook.ok(&["crawl", &site.origin]);
     let shells = yearbook.findings("shell");
-    assert_eq!((&shells[0]["urls"], &shells[0]["examples"][0]), (&1.into(), &site.url("/app").into()));
+    assert_eq!((&shells[0]["urls"], &shells[0]["examples"][0]), (&2.into(), &site.url("/app").into()));
     assert!(yearbook.ok(&["report"]).contains("set browser = true"));
 }
 

@@ -185,6 +185,8 @@ pub fn put_in_order(captures: &mut Vec<Capture>) {
     for rendering in renderings {
         let start = captures.partition_point(|capture| capture.time < rendering.time);
         let of_its_second = captures[start..].iter_mut().take_while(|capture| capture.time == rendering.time);
-        of_its_second.filter(|capture| capture.has_served()).for_each(|capture| capture.apply(&rendering));
+        of_its_second
+            .filter(|capture| capture.has_served() || capture.is_rendered())
+            .for_each(|capture| capture.apply(&rendering));
     }
 }

@@ -168,7 +168,8 @@ impl Exchange {
     }
 }
 
-pub(super) fn write_rendering(capture: &Header, html: &str, out: &mut impl Write) -> io::Result<()> {
+/// Without `html`, it tells that the page could not be read.
+pub(super) fn write_rendering(capture: &Header, html: Option<&str>, out: &mut impl Write) -> io::Result<()> {
     let mut fields = opening_fields("conversion", &new_record_id(), Timestamp::now());
     let same = [field::TARGET_URI, field::CRAWL, field::COLLECTION].map(|name| (name, name));
     for (name, source) in
@@ -177,7 +178,10 @@ pub(super) fn write_rendering(capture: &Header, html: &str, out: &mut impl Write
         fields.push(name, capture.fields.bytes(source).unwrap_or_default());
     }
     fields.push(field::RENDERING, "dom");
-    write_small(out, fields, "text/html; charset=utf-8", html.as_bytes())
+    if html.is_none() {
+        fields.push(field::TRUNCATED, "unspecified");
+    }
+    write_small(out, fields, "text/html; charset=utf-8", html.unwrap_or_default().as_bytes())
 }
 
 pub(crate) fn write_warcinfo(warc: &str, out: &mut impl Write) -> io::Result<()> {

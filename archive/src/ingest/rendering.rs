@@ -10,8 +10,9 @@ use super::Recorder;
 use super::entry::is_public;
 use super::exchange::write_rendering;
 use crate::payload::Stored;
+use crate::restate::digest_label;
 use crate::warc::{Header, field};
-use crate::{At, Location, Message, Result, Timestamp, View};
+use crate::{At, Capture, Location, Message, Result, Timestamp, View};
 
 /// Where a capture stands, by which it can be read before it is indexed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,21 +60,37 @@ impl Recorder {
 
     /// Whether the last page that a URL served before a time has a rendering.
     pub fn was_rendered(&self, url: &Url, before: Timestamp) -> Result<bool> {
+        Ok(self.last_rendered(url, before)?.is_some())
+    }
+
+    fn last_rendered(&self, url: &Url, before: Timestamp) -> Result<Option<Capture>> {
         let history = View::of_everything(&self.archive).history(url)?;
         Ok(history
-            .iter()
+            .into_iter()
             .rfind(|capture| capture.time < before && capture.has_served())
-            .is_some_and(|last| last.is_rendered()))
+            .filter(Capture::is_rendered))
     }
 
     /// `html` is what the page's DOM came to be. Tells how many bytes that added to the WARC.
-    pub fn record_rendering(&self, Reopened { header, .. }: &Reopened, html: &str) -> Result<u64> {
+    pub fn record_rendering(&self, capture: &Reopened, html: &str) -> Result<u64> {
+        self.write(&capture.header, Some(html))
+    }
+
+    /// Makes a capture inconclusive, if its bytes are those of the last one and only that one's rendering had words to tell.
+    pub fn record_failed_rendering(&self, Reopened { header, .. }: &Reopened) -> Result<()> {
+        let last = super::capture_of(header).map(|(url, time)| self.last_rendered(&url, time)).transpose()?.flatten();
+        let is_the_same = last
+            .is_some_and(|last| header.fields.get(field::PAYLOAD_DIGEST).is_some_and(|own| own == digest_label(&last)));
+        if is_the_same { self.write(header, None).map(drop) } else { Ok(()) }
+    }
+
+    fn write(&self, capture: &Header, html: Option<&str>) -> Result<u64> {
         let _under_way = self.archive.recording.read();
-        if super::capture_of(header).is_none_or(|(url, time)| self.refuses(&url, time)) {
+        if super::capture_of(capture).is_none_or(|(url, time)| self.refuses(&url, time)) {
             return Ok(0);
         }
         let mut record = Vec::new();
-        write_rendering(header, html, &mut record).at(self.archive.folder.spool())?;
+        write_rendering(capture, html, &mut record).at(self.archive.folder.spool())?;
         self.append(&mut self.archive.writing.lock(), record.as_slice()).map(|_| record.len() as u64)
     }
 }

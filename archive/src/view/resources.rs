@@ -7,6 +7,7 @@ use url::Url;
 
 use super::{Preference, View};
 use crate::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES, Role};
+use crate::payload::Stored;
 use crate::{Capture, Message, Period, Result};
 
 /// A frame's style sheet may import another, which names a font.
@@ -51,6 +52,12 @@ impl View {
             urls.extend((!matches!(role, Role::Link | Role::Form | Role::Base)).then_some(url));
             None
         };
+        if let Some(Ok(Stored { head: Some(head), payload, .. })) =
+            capture.applied().map(|applied| Stored::open(&self.folder, &applied.location))
+            && let (Ok(url), Ok(content)) = (capture.url.parse(), Content::open(&head, payload))
+        {
+            drop(markup::walk_html(content, &url, &mut note, &mut io::sink()));
+        }
         // What cannot be read needs nothing, and is told of where it is shown.
         if matches!(format, Some(Format::Html | Format::Svg | Format::Css))
             && let (Ok(url), Ok(Message { head, payload })) = (capture.url.parse(), self.open(capture))

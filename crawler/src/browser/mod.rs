@@ -14,11 +14,12 @@ use std::time::Duration;
 
 use data_encoding::BASE64;
 use url::Url;
+use yearbook_archive::http::Fields;
 use yearbook_archive::{Message, Place, Reopened, http};
 
 use crate::Result;
 use crate::candidate::{Candidate, Hop};
-use crate::visit::{Rendering, Visitor};
+use crate::visit::{Rendering, Shown, Visitor};
 use helper::Helper;
 use protocol::{FromBrowser, Response, ToBrowser};
 
@@ -34,8 +35,8 @@ const DROPPED_HEADERS: [&str; 5] = ["content-encoding", "content-length", "trans
 
 /// What a tab tells the crawl about its page.
 pub enum News {
-    /// The page waits for [`Tab::answer`] with this id.
-    Needs(String, Url),
+    /// The page waits for [`Tab::answer`] with this id. It asks with these headers.
+    Needs(String, Url, Fields),
     Found(Url, Hop),
     /// The inner error is the browser's, and the outer one that of storage.
     Ended(Result<Result<Rendering, String>>),
@@ -139,6 +140,7 @@ impl Worker {
             }
         }
         let ((helper, own), mut waiting) = (self.helper.as_ref()?, HashSet::new());
+        let mut shown = Shown::default();
         helper.send(ToBrowser::Open(url.to_string()));
         loop {
             let heard = match self.inbox.recv_timeout(SILENCE) {
@@ -153,14 +155,24 @@ impl Worker {
             };
             let found = |url: &str, hop| url.parse().into_iter().for_each(|url| (self.tell)(News::Found(url, hop)));
             match heard {
-                Some(FromBrowser::Needs(id, url)) => match url.parse() {
-                    Ok(url) if waiting.insert(id.clone()) => (self.tell)(News::Needs(id, url)),
+                Some(FromBrowser::Needs(id, url, headers)) => match url.parse::<Url>() {
+                    Ok(url) if waiting.insert(id.clone()) => {
+                        let mut fields = Fields::default();
+                        headers
+                            .iter()
+                            .filter(|(_, value)| !value.contains(char::is_control))
+                            .for_each(|(name, value)| fields.push(name, value));
+                        shown.needed.insert(url.clone());
+                        (self.tell)(News::Needs(id, url, fields))
+                    }
                     _ => helper.send(ToBrowser::Answer(id, None)),
                 },
+                Some(FromBrowser::Posted) => shown.has_posted = true,
+                Some(FromBrowser::Stopped(reason)) => shown.stopped = Some(reason),
                 Some(FromBrowser::Shows(url)) => found(&url, Hop::Embed),
                 Some(FromBrowser::GoesTo(url)) => found(&url, Hop::Link),
                 Some(FromBrowser::Rendered(html)) => {
-                    return Some(self.visitor.keep_rendering(page, &capture, message, &html).map(Ok));
+                    return Some(self.visitor.keep_rendering(page, &capture, message, Shown { html, ..shown }).map(Ok));
                 }
                 Some(FromBrowser::Failed(reason)) => return failed(&reason),
                 None => return failed("the browser crashed"),

@@ -24,8 +24,12 @@ pub struct Response {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FromBrowser {
-    /// An id and a URL. The page waits for the answer.
-    Needs(String, String),
+    /// An id, a URL, and the headers that choose among the forms of an answer. The page waits for that.
+    Needs(String, String, Vec<(String, String)>),
+    /// It has tried to send something.
+    Posted,
+    /// It is read before its end, for this reason.
+    Stopped(String),
     /// A picture, a film or a font, which it can do without.
     Shows(String),
     /// It tried to leave for this.

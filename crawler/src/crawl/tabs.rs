@@ -12,7 +12,7 @@ use crate::Result;
 use crate::browser::{News, Page, Tab};
 use crate::candidate::Hop;
 use crate::discover::Link;
-use crate::frontier::{Fate, Tally, Unrendered};
+use crate::frontier::{Tally, Unrendered};
 use crate::traps::{Families, Freshness};
 use crate::visit::Rendering;
 
@@ -51,6 +51,8 @@ struct Pass {
     /// Each request's id and URL, and when it was made.
     held: Vec<(String, Url, Instant)>,
     was_slow: bool,
+    /// Something that it needs, and that the last crawl got, could not be had for now.
+    was_starved: bool,
     has_found: bool,
 }
 
@@ -73,18 +75,21 @@ impl Crawl<'_> {
     /// Answers the requests whose URLs have had their turn, and gives each free tab a page.
     pub(super) fn tend_tabs(&mut self) -> Result<()> {
         for Slot { tab, pass, .. } in &mut self.tabs.slots {
-            let Some(Pass { held, began, was_slow, .. }) = pass else { continue };
+            let Some(Pass { held, began, was_slow, was_starved, .. }) = pass else { continue };
             for (id, url, since) in std::mem::take(held) {
                 *was_slow |= since.elapsed() > SLOW;
-                match self.frontier.fate(&url)? {
-                    Some(Fate { status: Some(100..), .. }) => {
-                        tab.answer(id, Some((url.clone(), self.frontier.place(&url)?)))
-                    }
-                    Some(Fate { status: None, .. }) if since.elapsed() < MAX_WAIT && began.elapsed() < MAX_OPEN => {
-                        held.push((id, url, since))
-                    }
-                    _ => tab.answer(id, None),
+                let fate = self.frontier.fate(&url)?.map(|fate| fate.status);
+                if fate == Some(None) && since.elapsed() < MAX_WAIT && began.elapsed() < MAX_OPEN {
+                    held.push((id, url, since));
+                    continue;
                 }
+                // A fault, and not a rule of ours or word that it has gone.
+                let is_lost = matches!(fate, Some(None | Some(-100..0 | 401 | 403 | 408 | 429 | 500..)));
+                *was_starved |=
+                    is_lost && self.summary.number > 1 && self.frontier.last_answered(&url)? + 1 == self.summary.number;
+                self.visitor.awaited.lock().remove(&url);
+                let place = self.frontier.place(&url)?;
+                tab.answer(id, matches!(fate, Some(Some(100..))).then_some((url, place)));
             }
         }
         if let Some(number) = self.tabs.slots.iter().find(|slot| slot.tab.has_ended()).map(|slot| slot.number) {
@@ -117,6 +122,7 @@ impl Crawl<'_> {
         if self.tabs.failures.0 >= FAILURES_IN_AN_OUTAGE && !self.tabs.failures.0.is_multiple_of(FAILURES_IN_AN_OUTAGE)
         {
             self.tabs.failures.0 += 1;
+            self.mark_unknown(url)?;
             return self.frontier.set_stage(id, "done", next.passes + 1, Some(&self.tabs.failures.1));
         }
         if self.tabs.slots.iter().all(|slot| slot.pass.is_some()) {
@@ -129,8 +135,14 @@ impl Crawl<'_> {
         let page = Page { candidate: next.page.candidate.clone(), place: self.frontier.place(url)?, was_rendered };
         if let Some(slot) = self.tabs.slots.iter_mut().find(|slot| slot.pass.is_none()) {
             slot.tab.open(page);
-            slot.pass =
-                Some(Pass { of: next, began: Instant::now(), held: Vec::new(), was_slow: false, has_found: false });
+            slot.pass = Some(Pass {
+                of: next,
+                began: Instant::now(),
+                held: Vec::new(),
+                was_slow: false,
+                was_starved: false,
+                has_found: false,
+            });
         }
         Ok(())
     }
@@ -144,7 +156,8 @@ impl Crawl<'_> {
         match news {
             News::Ended(outcome) => return self.end_pass(pass, outcome?),
             News::Found(url, hop) => self.follow(&mut pass, link(url, hop), true)?,
-            News::Needs(id, url) => {
+            News::Needs(id, url, headers) => {
+                self.visitor.awaited.lock().insert(url.clone(), headers);
                 self.follow(&mut pass, link(url.clone(), Hop::Embed), true)?;
                 self.frontier.hurry(&url)?;
                 pass.held.push((id, url, Instant::now()));
@@ -163,12 +176,23 @@ impl Crawl<'_> {
         Ok(())
     }
 
+    /// So that a pass which failed is not taken for a page that has lost its words.
+    fn mark_unknown(&self, url: &Url) -> Result<()> {
+        let Some((capture, _)) = self.visitor.recorder.reopen(url, self.frontier.place(url)?.as_ref()) else {
+            return Ok(());
+        };
+        Ok(self.visitor.recorder.record_failed_rendering(&capture)?)
+    }
+
     fn end_pass(&mut self, mut pass: Pass, outcome: Result<Rendering, String>) -> Result<()> {
         let (id, passes) = (pass.of.page.id, pass.of.passes + 1);
-        let Rendering { links, freshness, says_more, bytes } = match outcome {
+        let Rendering { shortfall, links, freshness, says_more, bytes } = match outcome {
             Ok(rendering) => rendering,
             Err(fault) => {
                 self.frontier.set_stage(id, "done", passes, Some(&fault))?;
+                if passes == 1 {
+                    self.mark_unknown(&pass.of.page.candidate.url)?;
+                }
                 self.tabs.failures = (self.tabs.failures.0 + 1, fault);
                 // It tells nothing of its family, so the next page stands in for it.
                 return self.note_failed_sample(&pass.of);
@@ -176,6 +200,9 @@ impl Crawl<'_> {
         };
         (self.tabs.failures.0, self.summary.totals.stored_bytes) = (0, self.summary.totals.stored_bytes + bytes);
         let candidate = pass.of.page.candidate.clone();
+        if pass.was_starved {
+            self.mark_unknown(&candidate.url)?;
+        }
         if freshness == Freshness::Fresh {
             // Its shell was judged stale, as was every other of its application.
             for family in Families::of(&candidate.url).0 {
@@ -190,7 +217,7 @@ impl Crawl<'_> {
             id,
             if pass.was_slow && passes < MAX_PASSES { "later" } else { "done" },
             passes,
-            None,
+            shortfall.as_deref(),
         )?;
         self.note_yield(&pass.of, pass.has_found || says_more)
     }

@@ -25,6 +25,8 @@ pub struct PageSigns {
     pub loads_a_program: bool,
     /// It has a picture, a film, a frame or a form.
     pub has_more_than_text: bool,
+    /// Its last element with an id has next to no words after it, as the one that an application is drawn in.
+    pub ends_in_a_mount: bool,
 }
 
 pub struct Page<'a> {
@@ -36,6 +38,8 @@ pub struct Page<'a> {
     /// The link whose text comes next.
     anchor: Option<usize>,
     in_heading: bool,
+    /// A footer or a script has come after such an element, so later words do not count against it.
+    is_past_the_mount: bool,
     script_type: String,
     /// The menu that is open goes to its chosen value.
     in_jump_menu: bool,
@@ -52,6 +56,7 @@ impl<'a> Page<'a> {
             hint,
             anchor: None,
             in_heading: false,
+            is_past_the_mount: false,
             script_type,
             in_jump_menu: false,
             own_path,
@@ -95,6 +100,15 @@ impl<'a> Page<'a> {
         let signs = &mut self.found.signs;
         signs.has_more_than_text |=
             matches!(tag, "img" | "video" | "audio" | "iframe" | "frame" | "object" | "embed" | "form");
+        match tag {
+            _ if self.is_past_the_mount => {}
+            "script" | "footer" | "noscript" => self.is_past_the_mount = signs.ends_in_a_mount,
+            "img" if ["spin", "load"].iter().any(|sign| value("src").contains(sign)) => {}
+            "a" | "img" | "video" | "iframe" | "form" | "canvas" => signs.ends_in_a_mount = false,
+            _ => {
+                signs.ends_in_a_mount |= (matches!(tag, "div" | "main") && !value("id").is_empty()) || tag.contains('-')
+            }
+        }
         if tag == "script" || (tag == "link" && value("rel").eq_ignore_ascii_case("stylesheet")) {
             let address = [value("src"), value("href")].concat();
             // What has digits may be a time or a token.
@@ -221,6 +235,9 @@ impl Visitor for Page<'_> {
             if link.url.query().is_some() && link.url.path() == self.own_path {
                 self.found.prose.add_label(text);
             }
+        }
+        if self.found.signs.ends_in_a_mount && !self.is_past_the_mount && text.split_whitespace().nth(3).is_some() {
+            self.found.signs.ends_in_a_mount = false;
         }
         self.found.prose.add(text);
     }

@@ -31,6 +31,8 @@ const MAX_LINKS: usize = 100_000;
 const MAX_LINK_BYTES: usize = 16 << 20;
 /// Enough for a title, and for a notice that scripts are needed.
 const MAX_SHELL_WORDS: usize = 30;
+/// Enough for a menu and a footer.
+const MAX_FRAME_WORDS: usize = 80;
 const MAX_SHELL_LINKS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -138,11 +140,14 @@ impl Discovery {
 
     /// Whether it is a page that has next to nothing but its scripts.
     pub fn is_a_shell(&self) -> bool {
-        let PageSigns { loads_a_program, has_more_than_text, .. } = self.signs;
-        loads_a_program
-            && !has_more_than_text
-            && self.prose.words() <= MAX_SHELL_WORDS
-            && self.links.iter().filter(|link| link.hop == Hop::Link).count() <= MAX_SHELL_LINKS
+        let (PageSigns { loads_a_program, has_more_than_text, ends_in_a_mount, .. }, words) =
+            (&self.signs, || self.prose.words());
+        let is_bare = || {
+            !has_more_than_text
+                && words() <= MAX_SHELL_WORDS
+                && self.links.iter().filter(|link| link.hop == Hop::Link).count() <= MAX_SHELL_LINKS
+        };
+        *loads_a_program && ((*ends_in_a_mount && words() <= MAX_FRAME_WORDS) || is_bare())
     }
 
     fn resolve(&mut self, base: &Base, reference: &str, hop: Hop) {

@@ -214,7 +214,7 @@ impl Fetcher {
         if plain || request.policy.min_delay >= MAX_IDLE_CONNECTION {
             fields.push("Connection", "close");
         }
-        request.fields.iter().for_each(|(name, value)| fields.push(name, value));
+        request.fields.iter().for_each(|(name, value)| fields.set(name, value));
         if verify && self.scope.may_confide_in(request.url) {
             request.policy.credentials.0.iter().for_each(|(name, value)| fields.push(name, value));
         }

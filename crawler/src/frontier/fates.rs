@@ -45,9 +45,13 @@ pub struct Share {
 
 const IS_EMBED: &str = "rtrim(hops, 'R') LIKE '%E'";
 
-/// What the curator has excluded is not missing, nor is an icon that no page names.
+/// What the curator has excluded is not missing, nor is an icon that no page names, nor what would act.
 fn is_lacking() -> String {
-    format!("(status >= 400 OR status < 0) AND status != {} AND url NOT LIKE '%/favicon.ico'", Cause::Excluded.code())
+    format!(
+        "(status >= 400 OR status < 0) AND status != {} AND url NOT LIKE '%/favicon.ico' AND cause IS NOT '{}'",
+        Cause::Excluded.code(),
+        serde_json::json!(Cause::Acts)
+    )
 }
 
 impl Frontier {

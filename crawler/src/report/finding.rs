@@ -61,13 +61,13 @@ const KINDS: [(&str, &str, &str); 24] = [
     ),
     (
         "browser",
-        "Pages that the browser could not open",
-        "They are captured, without what their scripts load. If it is all of them, install chromium and yearbook-browser, and see the manual's browser.md. Then crawl again.",
+        "Pages that the browser could not read, or not whole",
+        "They are captured, without what their scripts load. If a program is not installed, install chromium-headless-shell and yearbook-browser as browser.md in the manual tells, and crawl again.",
     ),
     (
         "shell",
         "Hosts with pages that look empty without scripts",
-        "Open the example. If its content is missing, set browser = true under [host.\"NAME\"] in yearbook.toml, install chromium, and crawl again.",
+        "Open the example. If its content is missing, set browser = true under [host.\"NAME\"] in yearbook.toml, install chromium-headless-shell, and crawl again.",
     ),
     ("budget", "Budgets reached", "The next crawl takes these first. Raise the host's budget to get them all in one."),
     (

@@ -5,7 +5,7 @@ mod rendering;
 mod robots;
 mod validators;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -26,7 +26,7 @@ use crate::policy::Policy;
 use crate::scope::Scope;
 use crate::traps::Novelty;
 use crate::{Error, Plan, Result};
-pub use rendering::Rendering;
+pub use rendering::{Rendering, Shown};
 use robots::RobotsCache;
 pub use validators::{Note, Oversize, Validators, is_audited};
 
@@ -78,6 +78,8 @@ pub struct Visitor {
     readings: Arc<Semaphore>,
     /// The origins whose `favicon.ico` has been suggested.
     icons: Mutex<HashSet<String>>,
+    /// The headers of the requests that pages in the browser are waiting on.
+    pub awaited: Mutex<HashMap<Url, Fields>>,
 }
 
 /// Why a visit ended without a capture.
@@ -125,6 +127,7 @@ impl Visitor {
             robots,
             readings: Semaphore::new(MAX_READINGS).into(),
             icons,
+            awaited: Mutex::default(),
         })
     }
 
@@ -162,7 +165,7 @@ impl Visitor {
             return Err(Failure::new(Cause::Robots, format!("robots.txt forbids it ({line})")).into());
         }
 
-        let mut fields = Fields::default();
+        let mut fields = self.awaited.lock().get(&candidate.url).cloned().unwrap_or_default();
         // Some servers keep their pictures from other sites' pages. As in a browser, only the origin is told.
         if let Some(page) = candidate.via.as_ref().filter(|_| candidate.need == Need::Embed) {
             fields.push("Referer", format!("{}/", origin_of(page)));

@@ -1,5 +1,9 @@
 //! What is done with a page's final DOM: it is read as the page was, and recorded if it says more.
 
+use std::collections::BTreeSet;
+
+use quick_xml::escape::escape;
+use url::Url;
 use yearbook_archive::http::Head;
 use yearbook_archive::{Digester, Message, Reopened};
 
@@ -12,7 +16,22 @@ use crate::traps::Freshness;
 /// What scripts add is much if it is this part of the page's own words, or more.
 const MUCH: usize = 4;
 
+/// An application that has drawn no more than this has only a frame, or a notice that it is loading.
+const FEW_WORDS: usize = 12;
+
+/// What a page did in the browser.
+#[derive(Default)]
+pub struct Shown {
+    pub html: String,
+    pub needed: BTreeSet<Url>,
+    pub has_posted: bool,
+    /// Why it was read before its end.
+    pub stopped: Option<String>,
+}
+
 pub struct Rendering {
+    /// Why some of its content is probably missing.
+    pub shortfall: Option<String>,
     pub links: Vec<Link>,
     pub freshness: Freshness,
     /// It has words that the parser would have missed, and that are more than a menu or a notice on every page.
@@ -22,7 +41,13 @@ pub struct Rendering {
 }
 
 impl Visitor {
-    pub fn keep_rendering(&self, page: &Page, capture: &Reopened, source: Message, html: &str) -> Result<Rendering> {
+    pub fn keep_rendering(
+        &self,
+        page: &Page,
+        capture: &Reopened,
+        source: Message,
+        Shown { html, needed, has_posted, stopped }: Shown,
+    ) -> Result<Rendering> {
         let (candidate, mut digester) = (&page.candidate, Digester::default());
         let parsed = Discovery::of(candidate, &source.head, source.payload);
         let shown = Discovery::of(candidate, &Head::implied(Some("text/html; charset=utf-8")), html.as_bytes());
@@ -34,7 +59,16 @@ impl Visitor {
         );
         let says_more =
             added > 0 && (freshness == Freshness::Fresh || parsed.is_a_shell() || MUCH * added >= parsed.prose.words());
-        let bytes = if says_more || page.was_rendered { self.recorder.record_rendering(capture, html)? } else { 0 };
-        Ok(Rendering { links: shown.links, freshness, says_more, bytes })
+        let is_starved = has_posted && parsed.is_a_shell() && added <= FEW_WORDS;
+        let shortfall =
+            stopped.or(is_starved.then(|| "it stays empty, and asks for data by POST, which is not sent".into()));
+        // So that an export can take along what the page needs.
+        let preloads = needed
+            .iter()
+            .filter(|url| **url != candidate.url)
+            .map(|url| format!("<link rel=preload as=fetch href=\"{}\">", escape(url.as_str())));
+        let html = html + &preloads.collect::<String>();
+        let bytes = if says_more || page.was_rendered { self.recorder.record_rendering(capture, &html)? } else { 0 };
+        Ok(Rendering { shortfall, links: shown.links, freshness, says_more, bytes })
     }
 }
