@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::http::Uri;
 use axum::response::Response;
+use tokio::sync::Semaphore;
 use yearbook_archive::export::GraphFormat;
 use yearbook_archive::research::{Edge, Neighbourhood, node_name};
 
@@ -59,7 +60,9 @@ async fn file(
 ) -> Result<Response, Problem> {
     let question = Question::sound(uri)?;
     let (host, period) = (question.host(), question.period);
-    download(name, media_type, move |out| {
+    // These can take as long as their readers do, and the other files must not wait behind them.
+    static TURNS: Semaphore = Semaphore::const_new(4);
+    download(&TURNS, name, media_type, move |out| {
         visit.view.export_graph(host.as_deref().map(node_name), period, format, out).map(drop)
     })
     .await

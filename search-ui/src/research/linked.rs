@@ -7,7 +7,7 @@ use yearbook_archive::export::Sheet;
 use yearbook_archive::research::Referrer;
 
 use super::question::Question;
-use super::{CSV, answered, download, in_turn};
+use super::{answered, download_csv, in_turn};
 use crate::frame::page;
 use crate::pages::asked::Paging;
 use crate::problem::Problem;
@@ -44,7 +44,7 @@ pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
 pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let question = Question::sound(&uri)?;
     let url = question.address().ok_or_else(|| Problem::bad_request("name an address, with url"))?;
-    download("linked.csv", CSV, move |out| {
+    download_csv("linked.csv", move |out| {
         let referrers = visit.view.referrers(&url, question.period)?;
         let mut sheet = Sheet::new(out, ["url", "title", "first_seen", "last_seen", "gone_by"])?;
         for referrer in referrers {

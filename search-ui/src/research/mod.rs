@@ -56,15 +56,22 @@ fn answered<T>(
     }
 }
 
+async fn download_csv(
+    name: &'static str,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError> + Send + 'static,
+) -> Result<Response, Problem> {
+    static TURNS: Semaphore = Semaphore::const_new(2);
+    download(&TURNS, name, CSV, write).await
+}
+
 /// Streams a file. What fails before its first byte gives a page, and what fails later breaks the connection.
 async fn download(
+    turns: &'static Semaphore,
     name: &'static str,
     media_type: &'static str,
     write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError> + Send + 'static,
 ) -> Result<Response, Problem> {
-    // The graph's files can take as long as their readers do, and the others must not wait behind them.
-    static TURNS: [Semaphore; 2] = [Semaphore::const_new(2), Semaphore::const_new(4)];
-    let turn = TURNS[usize::from(name.starts_with("links."))].acquire().await.map_err(Problem::internal)?;
+    let turn = turns.acquire().await.map_err(Problem::internal)?;
     stream::respond(move |responder| {
         let _until_the_end = turn;
         let headers = HeaderMap::from_iter([

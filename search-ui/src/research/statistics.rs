@@ -10,7 +10,7 @@ use yearbook_archive::{Month, Type};
 
 use super::charts::{Axes, percent};
 use super::question::Question;
-use super::{CSV, answered, download, in_turn, write_sheet};
+use super::{answered, download_csv, in_turn, write_sheet};
 use crate::frame::page;
 use crate::problem::Problem;
 use crate::visit::Visit;
@@ -147,7 +147,7 @@ pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
 pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let question = Question::sound(&uri)?;
     let host = question.host().ok_or_else(|| Problem::bad_request("name a host"))?;
-    download("statistics.csv", CSV, move |out| {
+    download_csv("statistics.csv", move |out| {
         let months = visit.view.statistics(&host, question.period)?;
         let charts = Chart::all(&months);
         let columns = charts.iter().flat_map(|chart| &chart.series).map(|series| &*series.column);

@@ -8,7 +8,7 @@ use yearbook_archive::research::{Point, Trends};
 
 use super::charts::{Axes, percent};
 use super::question::{MAX_QUERIES, Question};
-use super::{CSV, answered, download, in_turn, write_sheet};
+use super::{answered, download_csv, in_turn, write_sheet};
 use crate::frame::page;
 use crate::problem::Problem;
 use crate::visit::Visit;
@@ -99,7 +99,7 @@ pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     if question.queries.is_empty() {
         return Err(Problem::bad_request("name a query, with q"));
     }
-    download("trends.csv", CSV, move |out| {
+    download_csv("trends.csv", move |out| {
         let points = ask(&visit, &question)?.points;
         let row = |(point, number): (&Point, usize)| {
             let share = share(point, number).map(|share| format!("{:.8}", share / 100.0)).unwrap_or_default();

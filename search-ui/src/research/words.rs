@@ -6,7 +6,7 @@ use axum::response::Response;
 use yearbook_archive::research::{Cloud, Word};
 
 use super::question::Question;
-use super::{CSV, answered, download, in_turn, write_sheet};
+use super::{answered, download_csv, in_turn, write_sheet};
 use crate::frame::page;
 use crate::problem::Problem;
 use crate::visit::Visit;
@@ -63,7 +63,7 @@ pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     if question.queries.is_empty() && question.site.is_empty() {
         return Err(Problem::bad_request("name a host, or a query with q"));
     }
-    download("words.csv", CSV, move |out| {
+    download_csv("words.csv", move |out| {
         let cloud = ask(&visit, &question).transpose()?.unwrap_or_default();
         let row = |word: &Word| {
             let numbers = [size(&cloud, word), word.pages, word.occurrences].map(|number| number.to_string());
