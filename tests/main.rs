@@ -11,6 +11,7 @@ mod custody;
 mod faults;
 mod harm;
 mod institution;
+mod load;
 mod manners;
 mod months;
 mod odd_servers;

@@ -16,22 +16,19 @@ mod replay;
 mod research;
 mod routes;
 mod script;
+mod server;
 pub mod steering;
 mod takedown;
 mod visit;
 mod wording;
 
 use std::io;
-use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::extract::Request;
-use axum::handler::HandlerWithoutStateExt;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tower_service::Service as _;
 use url::Url;
 use yearbook_archive::Archive;
 
@@ -112,12 +109,9 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
     };
     let mut current = settings.borrow_and_update().clone();
     let routers = Arc::new(Mutex::new(routers_under(current.clone())));
-    let serve = |listener: TcpListener, side: Side| {
-        // A head and a body are written apart, and Nagle's algorithm would hold the body back.
-        let listener = axum::serve::ListenerExt::tap_io(listener, |connection| drop(connection.set_nodelay(true)));
+    let latest = {
         let routers = routers.clone();
-        let latest = move |request: Request| routers.lock()[side as usize].clone().call(request);
-        axum::serve(listener, latest.into_make_service_with_connect_info::<SocketAddr>()).into_future()
+        move |side: Side| routers.lock()[side as usize].clone()
     };
     let follow = async {
         while settings.changed().await.is_ok() {
@@ -129,7 +123,6 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
         }
         Ok(())
     };
-    let all =
-        async { tokio::try_join!(serve(listeners.pages, Side::Pages), serve(listeners.replay, Side::Replay), follow) };
+    let all = async { tokio::try_join!(server::run(listeners, latest), follow) };
     stop.run_until_cancelled(all).await.transpose().map(drop)
 }

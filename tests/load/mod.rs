@@ -1,0 +1,1 @@
+//! No reader can take the server from the others.
