@@ -11,10 +11,11 @@ use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use yearbook_archive::{Archive, DataFolder, Error, Ownership, Reader, Timestamp, View};
+use yearbook_archive::{Archive, DataFolder, Ownership, Reader, Timestamp, View};
 use yearbook_crawler::Crawler;
 use yearbook_search_ui::Accounts;
 
+use crate::backup::Identity;
 use crate::bell::Bell;
 use crate::crawls::Crawls;
 use crate::exit::Exit;
@@ -23,6 +24,8 @@ use crate::settings::Settings;
 pub struct Appliance {
     pub archive: Arc<Archive>,
     pub accounts: Arc<Accounts>,
+    /// Which data folder this is, to a backup.
+    pub identity: Mutex<Identity>,
     pub crawls: Arc<Crawls>,
     pub runtime: Handle,
     pub stop: CancellationToken,
@@ -44,13 +47,8 @@ impl Appliance {
         address: Option<String>,
         shares: &[PathBuf],
     ) -> anyhow::Result<Self> {
-        let archive = Archive::open(ownership, settings.limits, yearbook_crawler::clean_logs, shares).map_err(
-            |fault| match fault {
-                Error::Index(_) => anyhow::Error::from(fault)
-                    .context("the index cannot be used; to make it again, run: yearbook rebuild"),
-                fault => fault.into(),
-            },
-        )?;
+        let identity = crate::backup::identity(ownership.folder())?.into();
+        let archive = Archive::open(ownership, settings.limits, yearbook_crawler::clean_logs, shares)?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
         archive.use_cluster(crate::cluster::connect(settings, archive.folder(), &runtime)?);
         let bell = Arc::<Bell>::default();
@@ -70,6 +68,7 @@ impl Appliance {
             has_had_settings: archive.folder().settings().exists().into(),
             accounts: Accounts::open(archive.clone())?.into(),
             archive,
+            identity,
             crawls,
             runtime,
             stop,
@@ -115,7 +114,7 @@ impl Appliance {
     }
 
     /// Whoever can run a command on the data folder can read all of it that is not taken down.
-    pub fn view(&self) -> View {
+    pub fn view(&self) -> yearbook_archive::Result<View> {
         self.archive.view(Reader::Staff)
     }
 

@@ -47,6 +47,11 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// What was written to standard output.
+    pub fn output(&self) -> &[u8] {
+        &self.output
+    }
+
     pub fn play(self, console: &mut dyn Console) -> io::Result<()> {
         console.write_all(&self.output).and_then(|()| console.flush())?;
         self.notes.iter().for_each(|note| console.note(note));

@@ -85,7 +85,12 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
     }
     if let Some(to) = &appliance.settings().backup.to {
         let standing = backup::standings(folder).remove(&to.to_string()).unwrap_or_default();
-        gauges.set("backup_failing", "1 if the last backup failed", none, standing.fault.is_some());
+        gauges.set(
+            "backup_failing",
+            "1 if the last backup failed, or this data folder only reads it",
+            none,
+            standing.fault.is_some() || standing.is_only_read(appliance),
+        );
         gauges.set(
             "backup_success_timestamp_seconds",
             "When the last whole backup began, or 0",

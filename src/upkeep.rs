@@ -1,18 +1,31 @@
-//! What a server does by itself besides crawling: it watches the inbox, verifies a share of the archive each day, backs
+//! What a server does by itself besides crawling: it watches the inbox, mends the index, verifies a share of the archive each day, backs
 //! it up, feeds a search cluster, and sends alerts. Each has a thread, so that a backup of days holds back no alert.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
 use yearbook_archive::import::Inbox;
 
 use crate::alerts::Alerts;
 use crate::appliance::Appliance;
-use crate::backup;
+use crate::backup::{self, S3Access};
 use crate::console::{Console, Recording};
 use crate::wording::{count, finding, import_faults, import_outcome};
 
 const MINUTE: Duration = Duration::from_secs(60);
+
+/// A server waits so long for its index before it answers. After that it says that the index is being rebuilt.
+const START_PATIENCE: Duration = Duration::from_secs(10);
+/// The index is checked against its checksums for this part of the time, and at least once a day.
+const CHECKING_SHARE: u32 = 1000;
+
+/// Has the index take in what it lacks. That goes on in the background if it takes long.
+pub fn catch_up_at_the_start(appliance: &Appliance) {
+    let (archive, (done, ended)) = (appliance.archive.clone(), mpsc::channel());
+    // A failure is logged when it is tried again.
+    std::thread::spawn(move || done.send(archive.catch_up().is_ok()));
+    let _ = ended.recv_timeout(START_PATIENCE);
+}
 
 /// They are not waited for: a server that stops in the middle of any loses nothing.
 pub fn start(appliance: &Arc<Appliance>) {
@@ -24,10 +37,30 @@ pub fn start(appliance: &Arc<Appliance>) {
         }
         Ok(())
     });
+    let mut next_check = Instant::now();
+    repeat(appliance, MINUTE, move |Appliance { archive, crawls, stop, .. }| {
+        archive.keep_rules()?;
+        // A crawl has its own captures indexed.
+        if archive.index_lags() && (crawls.all().is_empty() || !archive.index_is_complete()) {
+            archive.catch_up()?;
+        }
+        let began = Instant::now();
+        if began >= next_check {
+            next_check = began + 10 * MINUTE;
+            let was_damaged = archive.mend_index(&|| !stop.is_cancelled())?;
+            next_check =
+                began + if was_damaged { MINUTE } else { (began.elapsed() * CHECKING_SHARE).min(24 * 60 * MINUTE) };
+        }
+        Ok(())
+    });
     repeat(appliance, 10 * MINUTE, |appliance| {
-        // One that a full disk stopped.
-        appliance.archive.finish_erasures()?;
-        let Some(cycle) = appliance.settings().verify_every else { return Ok(()) };
+        // One that a full disk or a damaged file stopped.
+        backup::finish_erasures(appliance, &S3Access::of_the_environment(), "yearbook").map(drop)
+    });
+    repeat(appliance, 10 * MINUTE, |appliance| {
+        let Some(cycle) = appliance.settings().verify_every.filter(|_| appliance.archive.index_is_complete()) else {
+            return Ok(());
+        };
         if let Some(verified) = appliance.archive.verify_a_share(cycle, &|| !appliance.stop.is_cancelled())? {
             verified.findings.iter().take(100).for_each(|found| tracing::error!("{}", finding(found)));
             tracing::info!(

@@ -1,5 +1,7 @@
 //! Phrases that several commands and the log share.
 
+use std::collections::BTreeSet;
+
 use bytesize::ByteSize;
 use chrono::{DateTime, Local};
 use yearbook_archive::Finding;
@@ -86,4 +88,16 @@ pub fn import_outcome(Imported { source, warc, outcome, tally }: &Imported) -> O
 pub fn finding(Finding { warc, offset, problem, remedy }: &Finding) -> String {
     let offset = offset.map(|offset| format!(", offset {offset}")).unwrap_or_default();
     format!("{warc}{offset}: {problem}\n  what to do: {remedy}")
+}
+
+/// Why erasures wait for some files, and what to do.
+pub fn waiting_erasure(warcs: &BTreeSet<String>) -> String {
+    let names: Vec<&str> = warcs.iter().take(5).map(String::as_str).collect();
+    format!(
+        "the erasure depends on {} damaged or missing ({}), and could destroy what other URLs have there. The captures \
+         are hidden, and it goes on by itself after a repair: yearbook verify --repair, or import the source again. If no \
+         repair is possible, give the order again with --despite-damage",
+        if warcs.len() == 1 { "a file that is".into() } else { format!("{} files that are", warcs.len()) },
+        names.join(", ")
+    )
 }

@@ -1,5 +1,6 @@
-//! The archive in a data folder, open and recovered.
+//! The archive in a data folder, open.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -9,8 +10,10 @@ use serde::Serialize;
 
 use crate::cluster::{self, Cluster};
 use crate::custody::{Act, Custody, InForce};
-use crate::index::{Generations, Index};
+use crate::index::{Generations, Index, generations};
 use crate::ingest::{Indexer, Writing};
+use crate::recovery::open_index;
+use crate::takedown::Covers;
 use crate::{DataFolder, LedgerEntry, LogCleaner, Ownership, Result, ShardSummary};
 
 /// The sizes, in bytes, at which a WARC and a shard are sealed.
@@ -30,6 +33,8 @@ pub struct Archive {
     pub(crate) folder: DataFolder,
     pub(crate) limits: Limits,
     pub(crate) custody: Custody,
+    pub(crate) covers: Arc<Covers>,
+    pub(crate) erasures_wait_for: Mutex<BTreeSet<String>>,
     pub(crate) clean_logs: LogCleaner,
     pub(crate) generations: Generations,
     pub(crate) indexer: Indexer,
@@ -63,9 +68,9 @@ pub struct WarcSummary {
 }
 
 impl Archive {
-    /// Opens the archive. What a crash left open is sealed, and whatever the index lacks is indexed, which is all of
-    /// it if `index/` was deleted. An index that is made anew starts from the shards in the data folders `shares`.
-    /// An erasure that was cut off is finished.
+    /// Opens the archive, and seals what a crash left open. It indexes nothing, which is left to
+    /// [`catch_up`](Self::catch_up), so neither a damaged index nor a full disk keeps it from opening. An index that is
+    /// made anew starts from the shards in the data folders `shares`.
     pub fn open(
         ownership: Arc<Ownership>,
         limits: Limits,
@@ -73,17 +78,23 @@ impl Archive {
         shares: &[PathBuf],
     ) -> Result<Arc<Self>> {
         let folder = ownership.folder().clone();
-        let (custody, generations) = (Custody::open(&folder)?, Generations::open(folder.index())?);
-        let indexer = Indexer::new(folder.clone(), Arc::new(Index::open(generations.current())?), limits.shard_size);
+        let generations = Generations::new(folder.index());
+        let index = open_index(&generations).or_else(|fault| {
+            tracing::warn!("the index cannot be made just now: {fault}");
+            Index::placeholder()
+        })?;
+        folder.fill_reserve();
         let archive = Self {
             cluster: RwLock::default(),
             cluster_ledger: cluster::Ledger::open(&folder),
+            custody: Custody::open(&folder),
+            covers: Arc::default(),
+            indexer: Indexer::new(folder.clone(), index.into(), limits.shard_size),
             folder,
             limits,
-            custody,
             clean_logs,
             generations,
-            indexer,
+            erasures_wait_for: Mutex::default(),
             writing: Mutex::default(),
             recording: RwLock::default(),
             filing: Mutex::default(),
@@ -92,34 +103,25 @@ impl Archive {
         };
         if archive.index().is_fresh.load(Ordering::Relaxed) {
             // Or the next try would find an index, and read every text before it came to the shares.
-            archive
-                .attach_to(&archive.indexer, shares)
-                .inspect_err(|_| drop(Self::discard_index(&archive._ownership)))?;
+            let discard = |_: &_| drop(generations::remove(&archive.generations.current()));
+            archive.attach_to(&archive.indexer, shares).inspect_err(discard)?;
         }
-        match archive.recover() {
-            // Reading goes on, and the next crawl or import finishes this.
-            Err(fault) if fault.is_out_of_space() => {
-                tracing::warn!("the latest captures cannot be found until the disk has room: {fault}")
-            }
-            recovered => recovered?,
+        let taken_up = archive.take_up_unindexed().and_then(|()| match archive.indexer.has_backlog() {
+            false if shares.is_empty() && archive.index().check_is_on_disk().is_ok() => archive.index().note_complete(),
+            _ => Ok(()),
+        });
+        if let Err(fault) = taken_up {
+            tracing::warn!("the latest captures cannot be found yet: {fault}");
         }
         Ok(Arc::new(archive))
-    }
-
-    fn recover(&self) -> Result<()> {
-        self.replace_as_journalled()?;
-        self.take_up_unindexed()?;
-        if self.indexer.has_backlog() || self.index().unsettled()?.is_some() {
-            self.indexer.settle(&mut |warc| tracing::info!("indexing {warc}"))?;
-        }
-        self.finish_erasures()
     }
 
     pub(crate) fn index(&self) -> Arc<Index> {
         self.indexer.index()
     }
 
-    pub fn rules(&self) -> Arc<InForce> {
+    /// The rules in force. It fails while they are lost.
+    pub fn rules(&self) -> Result<Arc<InForce>> {
         self.custody.in_force()
     }
 

@@ -3,13 +3,13 @@
 //! They are copied beside the index, checked, and cut down to what it lacks. Their WARCs are in place before they are,
 //! so those whose shards a crash leaves behind are indexed in the ordinary way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::custody::{Act, checksums};
+use crate::custody::{Act, checksums, rules_in};
 use crate::index::{Index, generations, purge};
 use crate::ingest::Indexer;
 use crate::{Archive, At, DataFolder, Effect, Error, Result, Rule, Rules, Sealed, durable};
@@ -37,15 +37,15 @@ struct Share {
 impl Archive {
     /// Copies in the WARCs of another data folder, with their shards and its takedowns. That folder is only read.
     pub fn attach(&self, source: &Path, by: &str) -> Result<Attached> {
+        self.catch_up()?;
         let (share, name) = (Share::copy(source, &self.folder)?, source.display().to_string());
-        let rules: Rules = durable::read_json(&share.source.custody().join("rules.json"))?;
+        let rules = rules_in(&share.source)?;
         let sealed = self.sealed()?;
-        let mut new = Vec::new();
+        let (mut new, held): (_, HashSet<_>) = (Vec::new(), sealed.warcs.values().flatten().collect());
         for (warc, length) in share.warcs()? {
             let checksum = share.checksum(&warc)?;
-            let is_known = sealed.warcs.contains_key(&warc)
-                || sealed.warcs.values().any(|own| own.as_ref() == Some(&checksum))
-                || sealed.has_superseded(&warc, None);
+            let is_known =
+                sealed.warcs.contains_key(&warc) || held.contains(&checksum) || sealed.has_superseded(&warc, None);
             if !self.holds(&share, &sealed, &warc, length)? && !is_known {
                 new.push((warc, length, checksum));
             }
@@ -66,7 +66,8 @@ impl Archive {
                     checksums::record(&self.folder, warc, checksum)?;
                     durable::rename(&draft.keep().at(self.folder.spool())?, &self.folder.sealed_path(warc))?;
                 }
-                share.cut_down(index, |warc| new.iter().any(|(own, ..)| own == warc))
+                let names: HashSet<&str> = new.iter().map(|(warc, ..)| &**warc).collect();
+                share.cut_down(index, |warc| names.contains(warc))
             })
         };
         let attached = attached.or_else(|fault| self.seal_open_warc().and(Err(fault)))?;
@@ -76,21 +77,21 @@ impl Archive {
     /// What a share hides stays hidden. What it has erased is not in it, and nothing here is erased on its word.
     fn hide_as_in(&self, mut rules: Rules, by: &str, source: &str) -> Result<Vec<Rule>> {
         rules.takedowns.retain(|rule| rule.effect != Effect::Erased && !rule.effect.is_over(crate::Timestamp::now()));
-        rules.takedowns.iter_mut().filter(|rule| rule.effect.erases()).for_each(|rule| rule.effect = Effect::Hidden);
-        let new: Vec<Rule> = rules.beyond(&self.rules().rules).cloned().collect();
-        for rule in &new {
-            self.custody.change(|own| {
-                own.takedowns.push(rule.clone());
-                Some(Act::new(by, "hide", &rule.urls).because(&rule.reason).with_detail(format!("as in {source}")))
-            })?;
-        }
+        rules.hide_in_place_of_erasing(|_| true);
+        let mut new = Vec::new();
+        self.custody.change(|own| {
+            new = rules.beyond(own).into_iter().cloned().collect();
+            own.add(new.clone());
+            (!new.is_empty())
+                .then(|| Act::new(by, "restore rules", source).with_detail(format!("takedowns: {}", new.len())))
+        })?;
         Ok(new)
     }
 
     /// For an index that is being made anew. Only the shards are taken, and only for the files that are here.
     pub(crate) fn attach_to(&self, indexer: &Indexer, sources: &[PathBuf]) -> Result<()> {
         for source in sources {
-            let (share, sealed, mut held) = (Share::copy(source, &self.folder)?, self.sealed()?, Vec::new());
+            let (share, sealed, mut held) = (Share::copy(source, &self.folder)?, self.sealed()?, HashSet::new());
             for (warc, length) in share.warcs()? {
                 held.extend(self.holds(&share, &sealed, &warc, length)?.then_some(warc));
             }
@@ -100,8 +101,8 @@ impl Archive {
                         .into(),
                 ));
             }
-            let Attached { warcs, passed_over, .. } = indexer
-                .attach(&share.index, |index| share.cut_down(index, |warc| held.iter().any(|own| own == warc)))?;
+            let Attached { warcs, passed_over, .. } =
+                indexer.attach(&share.index, |index| share.cut_down(index, |warc| held.contains(warc)))?;
             tracing::info!("{}: took the shards of {warcs} of its {} WARCs", source.display(), warcs + passed_over);
         }
         Ok(())
@@ -121,7 +122,7 @@ impl Archive {
         let own = recorded.clone().map_or_else(|| checksums::of_file(&path), Ok)?;
         let is_same = file.len() == length && own == share.checksum(warc)?;
         // An import is named after its source, and leaves out what its archive had already.
-        let is_explained = is_same || warc.starts_with("import-");
+        let is_explained = is_same || crate::import::is_imported(warc);
         is_explained
             .then_some(is_same)
             .ok_or_else(|| share.refusal(format!("its {warc} differs from the file of that name here")))
@@ -146,10 +147,10 @@ impl Share {
         let damaged = || refusal("its index is damaged; run yearbook rebuild there");
         let index =
             Index::open(copy.path().into()).map_err(|fault| if fault.is_out_of_space() { fault } else { damaged() })?;
-        if !index.damaged_files()?.is_empty() || index.unsettled()?.is_some() {
+        if !index.is_complete() || !index.damaged_files().is_empty() || index.unsettled()?.is_some() {
             return Err(damaged());
         }
-        Ok(Self { recorded: checksums::all(&source)?, source, index, _copy: copy, _lock: lock })
+        Ok(Self { recorded: checksums::all(&source)?.by_name.clone(), source, index, _copy: copy, _lock: lock })
     }
 
     fn refusal(&self, problem: String) -> Error {
@@ -167,7 +168,7 @@ impl Share {
             [self.source.sealed_warcs().unwrap_or_default(), self.source.open_warcs().unwrap_or_default()].concat();
         let is_indexed = |warc: &String| {
             let length = self.source.sealed_path(warc).metadata().map(|file| file.len());
-            length.is_ok_and(|length| warcs.contains(&(warc.clone(), length)))
+            length.is_ok_and(|length| warcs.binary_search(&(warc.clone(), length)).is_ok())
         };
         match present.iter().find(|warc| !is_indexed(warc)) {
             Some(warc) => Err(self.refusal(format!("its {warc} is not wholly indexed; run yearbook rebuild there"))),

@@ -42,6 +42,8 @@ pub struct Capture {
     /// Of the payload, in bytes.
     pub size: u64,
     pub truncated: bool,
+    /// Its record came in with digests that its bytes do not match.
+    pub corrupt: bool,
     /// The certificate of the https server could not be verified.
     pub unverified: bool,
     /// It is known to have been fetched from a public address, and without credentials.
@@ -60,6 +62,9 @@ pub struct Capture {
     pub(crate) hops: u8,
     #[serde(skip)]
     pub(crate) reads_as_html: bool,
+    /// Its markup is only the frame in which scripts draw a page.
+    #[serde(skip)]
+    pub(crate) is_a_shell: bool,
     /// The name of the charset that the head states, or nothing.
     #[serde(skip)]
     pub(crate) charset: Arc<str>,
@@ -100,6 +105,11 @@ impl Capture {
         (self.time, &self.location)
     }
 
+    /// Whether it is a revisit for which no sound original has arrived.
+    pub(crate) fn awaits_an_original(&self) -> bool {
+        self.digest.is_none() || (self.corrupt && self.kind == Kind::Revisit)
+    }
+
     pub(crate) fn is_a_rendering(&self) -> bool {
         matches!(self.rendering, Rendering::Itself)
     }
@@ -118,6 +128,18 @@ impl Capture {
         displaced.push(std::mem::replace(&mut self.version, rendering.version));
         self.truncated = rendering.truncated;
         self.rendering = Rendering::Applied(Applied { location: rendering.location.clone(), displaced }.into());
+    }
+
+    /// As if it had no rendering.
+    pub(crate) fn drop_rendering(&mut self) {
+        if self.is_rendered() {
+            (self.version, self.rendering, self.truncated) = (self.own_version(), Rendering::None, false);
+        }
+    }
+
+    /// The version of its own bytes, whatever a browser showed.
+    pub(crate) fn own_version(&self) -> Option<u64> {
+        self.applied().map_or(self.version, |applied| applied.displaced[0])
     }
 
     pub fn is_success(&self) -> bool {
@@ -159,10 +181,11 @@ impl Capture {
         self.reads_as_html && self.version.is_none()
     }
 
-    /// Whether the capture tells what stood at its URL. A busy or broken server, or part of a file, does not.
+    /// Whether the capture tells what stood at its URL. A busy or broken server, part of a file, or a corrupt
+    /// record does not.
     pub fn is_conclusive(&self) -> bool {
         let passing = matches!(self.status, ..200 | 206 | 304 | 408 | 429 | 500..);
-        !passing && !self.truncated && self.digest.is_some()
+        !passing && !self.truncated && !self.corrupt && self.digest.is_some()
     }
 
     /// Whether a later 304 can mean this capture's payload.

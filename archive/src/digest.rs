@@ -132,6 +132,36 @@ pub(crate) struct Digesting<R> {
     digester: Digester,
 }
 
+/// Tells whether what is read through it has the digest that a field states. It computes no other.
+pub(crate) struct Matching<R> {
+    source: R,
+    sha1: Option<(Sha1, sha1::Sha1)>,
+    sha256: Option<(Sha256, sha2::Sha256)>,
+}
+
+impl<R: Read> Matching<R> {
+    pub fn new(source: R, label: &str) -> Self {
+        let sha1 = Sha1::from_label(label).map(|stated| (stated, Default::default()));
+        Self { source, sha1, sha256: Sha256::from_label(label).map(|stated| (stated, Default::default())) }
+    }
+
+    /// Reads whatever is left. `None` if the field uses an algorithm that is not one of ours.
+    pub fn finish(mut self) -> io::Result<Option<bool>> {
+        io::copy(&mut self, &mut io::sink())?;
+        let by_sha1 = self.sha1.map(|(stated, own)| stated == Sha1(own.finalize().into()));
+        Ok(by_sha1.or(self.sha256.map(|(stated, own)| stated == Sha256(own.finalize().into()))))
+    }
+}
+
+impl<R: Read> Read for Matching<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.sha1.iter_mut().for_each(|(_, own)| own.update(&buffer[..count]));
+        self.sha256.iter_mut().for_each(|(_, own)| own.update(&buffer[..count]));
+        Ok(count)
+    }
+}
+
 impl<R: Read> Digesting<R> {
     pub fn new(source: R) -> Self {
         Self { source, digester: Digester::default() }

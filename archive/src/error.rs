@@ -15,6 +15,15 @@ pub enum Error {
     Format { path: PathBuf, found: String, known: u32 },
     #[error("{} is in use, and is not in a yearbook data folder; choose another folder with --data", path.display())]
     NotOurs { path: PathBuf },
+    #[error(
+        "{} {problem}, so nothing is shown: what was taken down could not be told apart. To bring the rules back, run: yearbook restore",
+        path.display()
+    )]
+    RulesLost { path: PathBuf, problem: String },
+    #[error(
+        "the index is being rebuilt, and nothing can be shown until that is done; yearbook status tells how far it is"
+    )]
+    Rebuilding,
     #[error("the capture of {url} repeats an earlier one, whose content is not in the archive")]
     MissingOriginal { url: String },
     #[error("the process that reads documents failed: {0}")]
@@ -46,11 +55,17 @@ impl Error {
         }
     }
 
-    /// Whether it is about the index, which is in this folder, and not for want of room.
-    pub fn is_within(&self, index: &Path) -> bool {
-        let is_about_it = matches!(self, Self::Index(_) | Self::Ledger(_))
-            || matches!(self, Self::Io { path, .. } if path.starts_with(index));
-        is_about_it && !self.is_out_of_space()
+    /// If the archive shows nothing for now, why that is, in words for any reader.
+    pub fn closure(&self) -> Option<&'static str> {
+        match self {
+            Self::RulesLost { .. } => Some(
+                "Its access rules are lost, so nothing is shown. Whoever runs it can bring them back with: yearbook restore",
+            ),
+            Self::Rebuilding => {
+                Some("Its index is being rebuilt, and it opens by itself when that is done. Try again later.")
+            }
+            _ => None,
+        }
     }
 
     /// A failure to read a record: the disk's fault if the system reported it, and otherwise the record's.

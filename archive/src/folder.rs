@@ -4,9 +4,11 @@ use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
+use crate::custody::checksums;
 use crate::{At, Error, Result, durable};
 
 /// The version of everything outside `index/`, as docs/format.md describes it.
@@ -17,6 +19,7 @@ const OPEN: &str = ".warc.gz.open";
 #[derive(Clone, Debug)]
 pub struct DataFolder {
     root: PathBuf,
+    pub(crate) checksums: Arc<checksums::Cache>,
 }
 
 /// Proof that this process alone may change the folder. The system lets go of it when the process ends.
@@ -33,7 +36,7 @@ impl Ownership {
 
 impl DataFolder {
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        Self { root: root.into(), checksums: Arc::default() }
     }
 
     pub fn root(&self) -> &Path {
@@ -58,6 +61,10 @@ impl DataFolder {
 
     pub fn custody(&self) -> PathBuf {
         self.root.join("custody")
+    }
+
+    pub(crate) fn rules(&self) -> PathBuf {
+        self.custody().join("rules.json")
     }
 
     pub fn index(&self) -> PathBuf {
@@ -107,9 +114,7 @@ impl DataFolder {
             locked => locked.at(&path)?,
         }
         self.check_format()?;
-        for folder in
-            [self.seeds(), self.crawls(), self.warcs(), self.custody(), self.index(), self.inbox(), self.spool()]
-        {
+        for folder in [self.seeds(), self.crawls(), self.warcs(), self.custody(), self.inbox(), self.spool()] {
             durable::create_folder(&folder)?;
         }
         for leftover in durable::entries(&self.spool())? {

@@ -4,16 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use crate::index::{Generations, Index, generations};
+use crate::index::{Index, generations};
 use crate::ingest::Indexer;
-use crate::{Archive, At, Ownership, Result};
+use crate::recovery::despite_panics;
+use crate::{Archive, At, Result};
 
 impl Archive {
-    /// For an index that cannot be opened. The next [`open`](Self::open) makes it anew.
-    pub fn discard_index(ownership: &Ownership) -> Result<()> {
-        generations::remove(&Generations::open(ownership.folder().index())?.current())
-    }
-
     /// Whether a rebuild has begun and not ended.
     pub fn is_being_rebuilt(&self) -> bool {
         self.generations.next().exists()
@@ -28,7 +24,7 @@ impl Archive {
     /// number of all, and can stop it. Tells whether the new index is in use.
     pub fn rebuild(&self, shares: &[PathBuf], goes_on: &mut dyn FnMut(&str, u64, u64) -> bool) -> Result<bool> {
         let _alone = self.rebuilding.lock();
-        let open = || Index::open(self.generations.next());
+        let open = || despite_panics(|| Index::open(self.generations.next()));
         let index = Arc::new(open().or_else(|_| self.generations.discard_next().and_then(|()| open()))?);
         index.is_fresh.store(false, Ordering::Relaxed);
         let next = Indexer::new(self.folder.clone(), index.clone(), self.limits.shard_size);
@@ -53,6 +49,7 @@ impl Archive {
                 next.extend(entry.warc.into(), entry.indexed);
             }
             next.settle(&mut |_| {})?;
+            index.note_complete()?;
             old = Some(self.generations.advance()?);
             Ok(index)
         })?;

@@ -49,6 +49,8 @@ impl From<yearbook_archive::Error> for Problem {
     fn from(fault: yearbook_archive::Error) -> Self {
         if matches!(fault, yearbook_archive::Error::TooBroad) {
             Self::bad_request(fault)
+        } else if let Some(why) = fault.closure() {
+            Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is closed for now", why)
         } else {
             Self::internal(fault)
         }

@@ -13,7 +13,7 @@ use yearbook_archive::markup::MAX_SOURCE_BYTES;
 
 use crate::access::guard::{self, Guard, Need};
 use crate::access::{TICKET_PATH, oidc};
-use crate::curating::{accounts, capture, collections, crawls, log, storage, takedowns};
+use crate::curating::{accounts, audit, capture, collections, crawls, log, storage, takedowns};
 use crate::pages::account;
 use crate::research::{graph, linked, statistics, trends, words};
 use crate::{Site, api, assets, pages, replay};
@@ -68,7 +68,7 @@ fn table(side: Side) -> Vec<Route> {
             ("/capture/missing", Need::Curator, post(capture::missing)),
             ("/accounts", Need::Curator, get(accounts::list).post(accounts::change)),
             ("/storage", Need::Curator, get(storage::storage)),
-            ("/audit", Need::Curator, get(takedowns::audit)),
+            ("/audit", Need::Curator, get(audit::audit)),
             ("/takedowns", Need::Curator, get(takedowns::list).post(takedowns::change)),
             ("/api/takedowns", Need::Curator, get(api::takedowns::list).post(api::takedowns::change)),
             ("/account", Need::Nobody, get(account::show).post(account::sign_in)),

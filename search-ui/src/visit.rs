@@ -93,7 +93,7 @@ impl FromRequestParts<Arc<Site>> for Visit {
         let curator_s_token = session.as_ref().filter(|_| is_curator).map(|(session, _)| session.form_token.clone());
         let ticket = session.map(|(session, _)| site.sessions.ticket(&session));
         Ok(Self {
-            view: site.archive.view(reader),
+            view: site.archive.view(reader)?,
             engine: site.engine.clone(),
             brand: site.brand.clone(),
             curator_s_token,

@@ -91,6 +91,7 @@ pub fn file_type(capture: &Capture) -> &str {
 pub fn answer(capture: &Capture) -> String {
     match (capture.standing(), capture.status) {
         _ if capture.digest.is_none() => "repeats a record that the archive lacks".into(),
+        _ if capture.corrupt => "is corrupt, since it does not match its digest".into(),
         _ if capture.truncated => "was captured only in part".into(),
         (_, status) if !capture.is_conclusive() => format!("gave no clear answer (status {status})"),
         (Standing::Content, _) => "was there".into(),

@@ -25,7 +25,7 @@ const MAX_WAITING: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Message {
-    /// `crawl`, `missed`, `paused`, `disk`, `damage`, `backup`, `settings` or `test`.
+    /// `crawl`, `missed`, `paused`, `disk`, `damage`, `rules`, `index`, `erasure`, `takedown`, `backup`, `cluster`, `settings` or `test`.
     pub event: String,
     /// The same if it is sent twice.
     pub id: String,

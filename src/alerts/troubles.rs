@@ -1,8 +1,8 @@
 //! What is wrong at present, apart from a crawl's own verdict.
 
 use chrono::Local;
-use yearbook_archive::Timestamp;
 use yearbook_archive::cluster::Fault;
+use yearbook_archive::{Error, Timestamp};
 use yearbook_crawler::{State, WAITING_FOR_ROOM};
 
 use super::HOUR;
@@ -11,7 +11,7 @@ use crate::backup;
 use crate::collection::{self, Name};
 use crate::report::Disk;
 use crate::scheduler::next_run;
-use crate::wording::{count, finding, local_time};
+use crate::wording::{count, finding, local_time, waiting_erasure};
 
 /// Long enough to order a disk.
 const DISK_WARNING_SECONDS: i64 = 90 * 24 * HOUR;
@@ -54,6 +54,7 @@ pub fn troubles(appliance: &Appliance) -> Vec<Trouble> {
     };
     let mut troubles = Vec::from_iter(of_the_disk(appliance).unwrap_or_else(unreadable));
     troubles.extend(of_damage(appliance));
+    troubles.extend(of_custody(appliance));
     troubles.extend(of_backups(appliance));
     troubles.extend(of_the_cluster(appliance).unwrap_or_else(unreadable));
     troubles.extend(appliance.fault_of_settings().map(|fault| {
@@ -91,6 +92,56 @@ fn of_damage(appliance: &Appliance) -> Option<Trouble> {
         .then(|| Trouble::new("damage", &files, 0, &format!("{files} damaged or missing"), &named.join("\n"), advice))
 }
 
+/// Lost rules, an index that is not whole, an erasure that waits, and a takedown's content at a new address.
+fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Trouble> {
+    let mut troubles = Vec::new();
+    if let Err(Error::RulesLost { path, problem }) = archive.rules() {
+        let what = format!(
+            "{} {problem}. Nothing is shown and nothing is backed up until the rules are back.",
+            path.display()
+        );
+        troubles.push(Trouble::new(
+            "rules",
+            "",
+            0,
+            "they are lost, so nothing is shown",
+            &what,
+            "run: yearbook restore",
+        ));
+    }
+    if !archive.index_is_complete() {
+        let warcs = archive.holdings().map(|holdings| holdings.warcs).unwrap_or_default();
+        let done = warcs.iter().filter(|warc| Some(warc.ledger.indexed) >= warc.bytes).count();
+        let what = format!(
+            "The index is being rebuilt, and has {done} of {}. Nothing is shown until it is done.",
+            count(warcs.len() as u64, "WARC")
+        );
+        let advice = "nothing, if that number grows. If it does not, look at the log and at the room on the disk.";
+        troubles.push(Trouble::new("index", "", HOUR, "it is being rebuilt", &what, advice));
+    }
+    let damaged = archive.erasures_wait_for();
+    if !damaged.is_empty() {
+        let what = "An erasure is not finished.";
+        troubles.push(Trouble::new("erasure", "", 0, "it waits for a repair", what, &waiting_erasure(&damaged)));
+    }
+    let matches = archive.later_matches().unwrap_or_default();
+    if !matches.is_empty() {
+        let (urls, named) = (count(matches.len() as u64, "URL"), matches.iter().take(MAX_FILES_NAMED));
+        let named: String = named.map(|found| format!("\n{found}")).collect();
+        let what = format!("What was taken down has turned up at {urls}, and is hidden there.{named}");
+        let advice = "see all with yearbook rules. To confirm them, give the original order again; to show one, run: yearbook unhide URL";
+        troubles.push(Trouble::new(
+            "takedown",
+            &urls,
+            0,
+            &format!("its content has turned up at {urls}"),
+            &what,
+            advice,
+        ));
+    }
+    troubles
+}
+
 fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
     let Some(lag) = appliance.archive.cluster_lag()? else { return Ok(None) };
     let erased = if lag.holds_erased { " It may still hold what was erased." } else { "" };
@@ -115,6 +166,14 @@ fn of_backups(appliance: &Appliance) -> Vec<Trouble> {
         });
         let advice = format!("mend that, and run: yearbook backup {place}");
         match &standing.fault {
+            _ if standing.is_only_read(appliance) => Some(Trouble::new(
+                "backup",
+                &format!("read-only {place}"),
+                0,
+                "this data folder only reads it",
+                &format!("Nothing from here is backed up to {place}."),
+                &format!("nothing, if this is a rehearsal. {}", backup::only_reads(&place)),
+            )),
             Some(fault) if set.as_ref() == Some(&place) => Some(Trouble::new(
                 "backup",
                 &place,
@@ -139,7 +198,9 @@ fn of_backups(appliance: &Appliance) -> Vec<Trouble> {
             _ => None,
         }
     };
-    backup::standings(appliance.folder()).into_iter().filter_map(trouble).collect()
+    let mut standings = backup::standings(appliance.folder());
+    set.iter().for_each(|place| _ = standings.entry(place.clone()).or_default());
+    standings.into_iter().filter_map(trouble).collect()
 }
 
 fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<Trouble>> {

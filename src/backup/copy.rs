@@ -11,11 +11,12 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use serde::Serialize;
-use yearbook_archive::{Digester, Sealed, Sha256, Timestamp};
+use yearbook_archive::{Digester, Effect, Sealed, Sha256, Timestamp};
 
 use super::manifest::{self, FILES, Manifest, Stored, WARCS};
-use super::sources;
 use super::store::Store;
+use super::writer::Writer;
+use super::{Occasion, sources};
 use crate::appliance::Appliance;
 use crate::console::{Console, Progress};
 use crate::wording::{count, size};
@@ -49,10 +50,48 @@ pub struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    /// Sends the rules, and no content.
-    pub fn begin(&self, old: &Manifest, sealed: &Sealed, files: &BTreeSet<String>) -> anyhow::Result<()> {
-        self.refuse_to_lose(old, sealed, files)?;
-        manifest::write_rules(self.store, &self.appliance.archive.rules().rules)
+    /// Makes sure that this data folder is the copy's writer, and sends the rules and no content.
+    pub fn begin(
+        &self,
+        old: Option<&Manifest>,
+        sealed: &Sealed,
+        files: &BTreeSet<String>,
+        occasion: Occasion,
+    ) -> anyhow::Result<()> {
+        let (store, place, identity) = (self.store, self.store.destination, self.appliance.identity.lock().clone());
+        let (rules, takes_over) =
+            (self.appliance.archive.rules()?, matches!(occasion, Occasion::Asked { takes_over: true, .. }));
+        let writer = Writer::read(store).or_else(|fault| if takes_over { Ok(None) } else { Err(fault) })?;
+        let lacking = self.lacking(old, sealed, files, takes_over)?;
+        let lacking = lacking.first().map(|first| {
+            format!("has {first} and {} that this archive lacks", count(lacking.len() as u64 - 1, "other thing"))
+        });
+        let is_its_own = writer.as_ref().is_some_and(|writer| writer.id == identity.id);
+        match (&writer, lacking) {
+            (Some(Writer { place: other, since, .. }), lacking) if !is_its_own && !takes_over => bail!(
+                "the backup in {place} has been written by another data folder, {other}, since {}{}, so it was left as it \
+                 is. If this folder is the real archive, run: yearbook backup --take-over {place}. If not, back up to \
+                 another place",
+                since.readable(),
+                lacking.map(|lacking| format!(", and {lacking}")).unwrap_or_default()
+            ),
+            (None, _)
+                if identity.is_inherited && !takes_over && (old.is_some() || occasion == Occasion::Unattended) =>
+            {
+                bail!("the backup in {place} was left as it is. {}", super::only_reads(&place.to_string()))
+            }
+            (_, Some(lacking)) => bail!(
+                "the copy in {place} {lacking}, so it was left as it is. If it is this archive's copy, run yearbook restore \
+                 {place}, which deletes nothing here, and then: yearbook backup --take-over {place}. If it is another's, \
+                 back up to another place"
+            ),
+            _ => {}
+        }
+        if !is_its_own {
+            Writer::write(store, &identity)?;
+        }
+        store.make_private(&[WARCS, FILES, manifest::NAME]);
+        manifest::write_rules(store, &rules.rules)
     }
 
     pub fn run(
@@ -94,6 +133,7 @@ impl Copier<'_> {
                 self.warc(warc, recorded.as_deref(), old.warcs.get(warc))?.map(|stored| (warc.clone(), stored)),
             );
         }
+        Writer::check(store, &self.appliance.identity.lock().clone())?;
         new.write(store)?;
 
         let kept: BTreeSet<String> = new.files.values().map(Stored::object).collect();
@@ -111,8 +151,16 @@ impl Copier<'_> {
         Ok(Copied { files: (new.warcs.len() + new.files.len()) as u64, bytes: new.bytes(), ..self.copied })
     }
 
-    /// An empty or half-restored archive, or another one, must not overwrite the only good copy.
-    fn refuse_to_lose(&self, old: &Manifest, sealed: &Sealed, files: &BTreeSet<String>) -> anyhow::Result<()> {
+    /// What the copy has and the archive lacks. An empty or half-restored archive must not overwrite the only good copy.
+    fn lacking(
+        &self,
+        old: Option<&Manifest>,
+        sealed: &Sealed,
+        files: &BTreeSet<String>,
+        takes_over: bool,
+    ) -> anyhow::Result<Vec<String>> {
+        let none = Manifest::default();
+        let old = old.unwrap_or(&none);
         let is_unknown = |(warc, stored): &(&String, &Stored)| {
             !sealed.warcs.contains_key(*warc) && !sealed.has_superseded(warc, Some(stored.checksum()))
         };
@@ -124,21 +172,18 @@ impl Copier<'_> {
         let trail = self.appliance.folder().root().join(AUDIT_TRAIL).metadata().ok().zip(old.files.get(AUDIT_TRAIL));
         let lost =
             lost.chain(trail.filter(|(own, old)| own.len() < old.bytes).map(|_| format!("lines of {AUDIT_TRAIL}")));
-        let (copied, own) = (manifest::read_rules(self.store)?.unwrap_or_default(), self.appliance.archive.rules());
-        let has_lost_its_rules = !self.appliance.folder().custody().join("rules.json").exists();
-        let rules = copied
-            .beyond(&own.rules)
-            .filter(|rule| rule.effect.erases() || has_lost_its_rules)
-            .map(|rule| format!("the rule for {}", rule.urls));
-        let lacking: Vec<String> = warcs.chain(lost).chain(rules).collect();
-        if let Some(first) = lacking.first() {
-            let (place, others) = (self.store.destination, count(lacking.len() as u64 - 1, "other thing"));
-            bail!(
-                "the copy in {place} has {first} and {others} that this archive lacks, so it was left as it is. If it is this \
-                 archive's copy, run: yearbook restore {place}. If it is another's, back up to another place"
-            );
-        }
-        Ok(())
+        let (mut copied, own) =
+            (manifest::read_rules(self.store)?.unwrap_or_default(), self.appliance.archive.rules()?);
+        // Takedowns are lifted, and erasures never are. Whoever takes over need only hide what another has erased.
+        let has_had_rules = self.appliance.folder().custody().join("rules.json").exists();
+        copied.takedowns.retain(|rule| rule.effect.erases() || !has_had_rules);
+        copied
+            .takedowns
+            .iter_mut()
+            .filter(|rule| takes_over && rule.effect.erases())
+            .for_each(|rule| rule.effect = Effect::Hidden);
+        let rules = copied.beyond(&own.rules).into_iter().map(|rule| format!("the rule for {}", rule.urls));
+        Ok(warcs.chain(lost).chain(rules).collect())
     }
 
     fn show(&mut self, done: usize, total: u64, name: &str) -> io::Result<()> {

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use anyhow::{Context, ensure};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{Rules, Timestamp};
 
 use super::store::Store;
 
 const FORMAT: u32 = 1;
-const NAME: &str = "manifest.json";
+pub const NAME: &str = "manifest.json";
 /// It is written first, so that a takedown reaches the copy though the rest of a backup fails.
 const RULES: &str = "rules.json";
 pub const WARCS: &str = "warcs";
@@ -56,7 +55,7 @@ impl Stored {
     }
 }
 
-fn read_json<T: DeserializeOwned>(store: &Store<'_>, name: &str) -> anyhow::Result<Option<T>> {
+fn read_with<T>(store: &Store<'_>, name: &str, parse: fn(&[u8]) -> serde_json::Result<T>) -> anyhow::Result<Option<T>> {
     let mut json = Vec::new();
     let damaged = || {
         format!(
@@ -64,11 +63,11 @@ fn read_json<T: DeserializeOwned>(store: &Store<'_>, name: &str) -> anyhow::Resu
             store.destination
         )
     };
-    store.read(name, &mut json)?.then(|| serde_json::from_slice(&json).with_context(damaged)).transpose()
+    store.read(name, &mut json)?.then(|| parse(&json).with_context(damaged)).transpose()
 }
 
 pub fn read_rules(store: &Store<'_>) -> anyhow::Result<Option<Rules>> {
-    read_json(store, RULES)
+    read_with(store, RULES, Rules::from_json)
 }
 
 pub fn write_rules(store: &Store<'_>, rules: &Rules) -> anyhow::Result<()> {
@@ -82,7 +81,11 @@ impl Manifest {
 
     /// `None` if the store holds no copy.
     pub fn read(store: &Store<'_>) -> anyhow::Result<Option<Self>> {
-        let Some(manifest) = read_json::<Self>(store, NAME)? else { return Ok(None) };
+        let Some(mut manifest) = read_with::<Self>(store, NAME, |json| serde_json::from_slice(json))? else {
+            return Ok(None);
+        };
+        // Backups of format 1 may list it. It is not restored, and the next backup deletes it.
+        manifest.files.remove("cluster-key");
         let place = store.destination;
         ensure!(
             manifest.format == FORMAT,

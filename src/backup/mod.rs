@@ -1,30 +1,36 @@
 //! Backups: a second copy of all that cannot be made again. docs/backup.md has its layout and its promises.
 
 mod copy;
+mod erasure;
+mod identity;
 mod manifest;
 mod restore;
 mod sources;
 mod store;
+mod writer;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{DataFolder, Digester, Preview, Timestamp, durable};
+use yearbook_archive::{DataFolder, Digester, Effect, Rules, Timestamp, durable};
 
 use crate::appliance::Appliance;
-use crate::console::{Console, Recording};
+use crate::console::Console;
 use crate::wording::{count, size};
 pub use copy::Copied;
 use copy::Copier;
+pub use erasure::{finish_erasures, pass_on_erasures};
+pub use identity::Identity;
 use manifest::Manifest;
 use restore::Restorer;
 pub use restore::{Extent, Restored};
 use store::Store;
 pub use store::{Destination, S3Access};
+use writer::Writer;
 
 const RETRY_SECONDS: i64 = 3600;
 /// A crawl can take weeks, and what it has by then cannot be had again.
@@ -46,14 +52,16 @@ pub struct Standing {
     is_begun: bool,
     /// Of the archive as it was copied.
     fingerprint: String,
-    /// How many erasures had been ordered by then.
+    /// How many [`erasures`] had been done by then.
     erasures: usize,
+    /// The id of the data folder that last wrote there from here. A copy of the folder has another.
+    writer: Option<String>,
 }
 
 /// Whether someone is there who has named the place.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
-    Asked { checks_all: bool },
+    Asked { checks_all: bool, takes_over: bool },
     Unattended,
 }
 
@@ -66,8 +74,39 @@ pub fn standings(folder: &DataFolder) -> BTreeMap<String, Standing> {
     durable::read_json(&standings_path(folder)).unwrap_or_default()
 }
 
-fn erasures(appliance: &Appliance) -> usize {
-    appliance.archive.rules().rules.takedowns.iter().filter(|rule| rule.effect.erases()).count()
+fn save(folder: &DataFolder, standings: &BTreeMap<String, Standing>) -> anyhow::Result<()> {
+    Ok(folder.with_reserve(|| durable::write_json(&standings_path(folder), standings))?)
+}
+
+/// A folder that had no identity yet was restored if it knows a backup, and has never tried to make one.
+pub fn identity(folder: &DataFolder) -> anyhow::Result<Identity> {
+    let was_restored = || {
+        let all = standings(folder);
+        all.values().any(|own| own.succeeded.is_some()) && all.values().all(|own| own.tried.is_none())
+    };
+    Ok(Identity::of(folder, was_restored)?)
+}
+
+fn set_inherited(appliance: &Appliance, is_inherited: bool) -> anyhow::Result<()> {
+    let mut identity = appliance.identity.lock();
+    identity.is_inherited = is_inherited;
+    Ok(identity.save(appliance.folder())?)
+}
+
+/// What a folder that was restored or copied says of a backup that is not its own.
+pub fn only_reads(place: &str) -> String {
+    format!(
+        "This data folder was restored or copied, so it only reads the backup in {place}. If it is now the real archive, run: yearbook backup --take-over {place}"
+    )
+}
+
+/// A number that grows with each erasure that is finished.
+fn erasures(rules: &Rules) -> usize {
+    rules.takedowns.iter().filter(|rule| rule.effect == Effect::Erased).map(|rule| 1 + rule.listed.len()).sum()
+}
+
+fn erasures_here(appliance: &Appliance) -> usize {
+    appliance.archive.rules().map_or(0, |rules| erasures(&rules.rules))
 }
 
 impl Standing {
@@ -76,7 +115,13 @@ impl Standing {
     }
 
     pub fn awaits_an_erasure(&self, appliance: &Appliance) -> bool {
-        self.is_begun && self.erasures < erasures(appliance)
+        self.is_begun && self.erasures < erasures_here(appliance)
+    }
+
+    /// Whether the place came with a data folder that was restored or copied, and has not been taken over.
+    pub fn is_only_read(&self, appliance: &Appliance) -> bool {
+        let identity = appliance.identity.lock();
+        identity.is_inherited && self.writer.as_ref() != Some(&identity.id)
     }
 }
 
@@ -104,7 +149,8 @@ pub fn back_up(
     console: &mut dyn Console,
 ) -> anyhow::Result<Copied> {
     let (_alone, folder, began) = (COPYING.lock(), appliance.folder(), Timestamp::now());
-    let mut all = standings(folder);
+    appliance.archive.keep_rules()?;
+    let (mut all, own) = (standings(folder), Some(appliance.identity.lock().id.clone()));
     let mut standing = all.get(&to.to_string()).cloned().unwrap_or_default();
     let may_be_new = occasion != Occasion::Unattended || !standing.is_begun;
     let mut attempt = |standing: &mut Standing| {
@@ -116,10 +162,12 @@ pub fn back_up(
         let store = Store::open(appliance, to, access, may_be_new);
         let store = if may_be_new { store? } else { store.with_context(gone)? };
         let is_first = may_be_new || (standing.succeeded.is_none() && manifest::read_rules(&store)?.is_some());
-        let old = Manifest::read(&store)?.or(is_first.then(|| Manifest::new(0))).with_context(gone)?;
-        let (files, state) = (sources::list(folder)?, (erasures(appliance), appliance.archive.seal_for_copying()?));
+        let old = Manifest::read(&store)?;
+        ensure!(old.is_some() || is_first, gone());
+        let (files, state) =
+            (sources::list(folder)?, (erasures_here(appliance), appliance.archive.seal_for_copying()?));
         let fingerprint = fingerprint(folder)?;
-        let checks_all = occasion == Occasion::Asked { checks_all: true };
+        let checks_all = matches!(occasion, Occasion::Asked { checks_all: true, .. });
         let copier = Copier {
             appliance,
             store: &store,
@@ -128,21 +176,25 @@ pub fn back_up(
             objects: BTreeMap::new(),
             copied: Copied::default(),
         };
-        copier.begin(&old, &state.1, &files)?;
+        copier.begin(old.as_ref(), &state.1, &files, occasion)?;
         // So that an erasure reaches it, however this ends.
-        if !standing.is_begun {
-            (standing.is_begun, standing.erasures) = (true, state.0);
+        if !standing.is_begun || standing.writer != own {
+            standing.erasures = if standing.is_begun { standing.erasures } else { state.0 };
+            (standing.is_begun, standing.writer) = (true, own.clone());
             all.insert(to.to_string(), standing.clone());
-            durable::write_json(&standings_path(folder), &all)?;
+            save(folder, &all)?;
         }
-        anyhow::Ok((copier.run(&old, &state.1, &files, state.0), state.0, fingerprint))
+        if matches!(occasion, Occasion::Asked { takes_over: true, .. }) {
+            set_inherited(appliance, false)?;
+        }
+        anyhow::Ok((copier.run(&old.unwrap_or_default(), &state.1, &files, state.0), state.0, fingerprint))
     };
     let outcome = loop {
         match attempt(&mut standing) {
             // An erasure has taken files from under it, or has made what it copied obsolete.
-            Ok((_, erased, _)) if erased != erasures(appliance) => {}
+            Ok((_, erased, _)) if erased != erasures_here(appliance) => {}
             Ok((Ok(copied), erased, fingerprint)) if copied.problems.is_empty() => {
-                standing = Standing { fingerprint, ..Standing::whole(began, erased) };
+                standing = Standing { fingerprint, writer: own.clone(), ..Standing::whole(began, erased) };
                 break Ok(copied);
             }
             outcome => break outcome.and_then(|(copied, ..)| copied),
@@ -155,7 +207,7 @@ pub fn back_up(
     let is_kept = standing.is_begun || appliance.settings().backup.to.as_ref() == Some(to);
     if is_kept && !(outcome.is_err() && appliance.stop.is_cancelled()) {
         all.insert(to.to_string(), standing);
-        durable::write_json(&standings_path(folder), &all)?;
+        save(folder, &all)?;
     }
     outcome
 }
@@ -167,47 +219,34 @@ pub fn if_due(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Resul
     let standing = standings(appliance.folder()).remove(&to.to_string()).unwrap_or_default();
     let within = |time: Option<Timestamp>, seconds| time.is_some_and(|time| (0..seconds).contains(&(now.0 - time.0)));
     let is_due = match standing.fault {
+        _ if standing.is_only_read(appliance) => false,
         Some(_) => !within(standing.tried, RETRY_SECONDS) || appliance.address.is_none(),
-        None if standing.awaits_an_erasure(appliance) => true,
+        None if standing.awaits_an_erasure(appliance) || standing.writer.is_none() => true,
         None if appliance.crawls.all().is_empty() => standing.fingerprint != fingerprint(appliance.folder())?,
         None => !within(standing.succeeded, DURING_A_CRAWL_SECONDS),
     };
     is_due.then(|| back_up(appliance, to, &S3Access::of_the_environment(), Occasion::Unattended, console)).transpose()
 }
 
-/// An erasure hands a shared payload on from one file to another, and can do so only between sound ones. A copy that
-/// is out of reach does not hold it up, and is told of afterwards.
-pub fn repair_before_erasing(appliance: &Appliance, preview: &Preview, access: &S3Access, by: &str) {
-    let Preview { captures, copies, outside_the_period, .. } = preview;
-    let warcs: BTreeSet<&str> =
-        captures.iter().chain(copies).chain(outside_the_period).map(|capture| &*capture.location.warc).collect();
-    for from in standings(appliance.folder()).keys().filter_map(|place| Destination::parse(place, "".as_ref()).ok()) {
-        drop(restore(appliance, &from, access, Extent::Among(&warcs), by, &mut Recording::default()));
+/// Brings lost rules back from their spare, or else from a backup, or else from the audit trail.
+pub fn recover_rules(
+    appliance: &Appliance,
+    from: Option<&Destination>,
+    access: &S3Access,
+    by: &str,
+    console: &mut dyn Console,
+) -> anyhow::Result<()> {
+    let from = from.filter(|_| !appliance.archive.has_spare_rules());
+    let copied = from.map(|from| manifest::read_rules(&Store::open(appliance, from, access, false)?)).transpose()?;
+    for urls in appliance.archive.recover_rules(copied.flatten(), by)? {
+        console.note(&format!(
+            "only the audit trail knew of {urls}, so it is now hidden for all dates, with its copies; hold that against: yearbook audit"
+        ));
     }
-}
-
-/// Brings every copy that was ever made up to date, and says of each whether the erasure has reached it. Tells whether
-/// it has reached all.
-pub fn pass_on_erasures(appliance: &Appliance, access: &S3Access, console: &mut dyn Console) -> bool {
-    let mut has_reached_all = true;
-    for (place, _) in
-        standings(appliance.folder()).into_iter().filter(|(_, standing)| standing.awaits_an_erasure(appliance))
-    {
-        let to = Destination::parse(&place, "".as_ref()).map_err(anyhow::Error::msg);
-        let copied = to.and_then(|to| {
-            // If that fails, the copy keeps what it has, and the backup says why.
-            drop(restore(appliance, &to, access, Extent::Owed, "yearbook", &mut Recording::default()));
-            back_up(appliance, &to, access, Occasion::Unattended, console)
-        });
-        match copied.map_or_else(|fault| Some(format!("{fault:#}")), |copied| copied.problems.into_iter().next()) {
-            None => console.note(&format!("the copy in {place} is up to date, and no longer has what was erased")),
-            Some(fault) => {
-                console.note(&format!("the copy in {place} may still have what was erased: {fault}. When that is mended, run: yearbook backup {place}"));
-                has_reached_all = false;
-            }
-        }
-    }
-    has_reached_all
+    let takedowns = appliance.archive.rules()?.rules.orders().len() as u64;
+    console.note(&format!("the rules are back, with {}, and the archive is open again", count(takedowns, "takedown")));
+    appliance.bell.ring();
+    Ok(appliance.archive.finish_erasures()?)
 }
 
 pub fn restore(
@@ -227,13 +266,20 @@ pub fn restore(
     if extent != Extent::Everything {
         return restorer.repair(&manifest, extent);
     }
+    // Before the settings come, which name the backup.
+    let mut all = standings(appliance.folder());
+    let is_its_own = match Writer::read(&store).ok().flatten() {
+        Some(writer) => writer.id == appliance.identity.lock().id,
+        None => all.get(&from.to_string()).is_some_and(|own| own.is_begun && own.tried.is_some()),
+    };
+    if !is_its_own {
+        set_inherited(appliance, true)?;
+    }
     let restored = restorer.everything(&manifest)?;
     // So that a later erasure reaches it.
-    let mut all = standings(appliance.folder());
-    let erasures =
-        manifest::read_rules(&store)?.unwrap_or_default().takedowns.iter().filter(|rule| rule.effect.erases()).count();
-    all.entry(from.to_string()).or_insert(Standing::whole(manifest.made, erasures));
-    durable::write_json(&standings_path(appliance.folder()), &all)?;
+    let standing = all.entry(from.to_string()).or_insert(Standing::whole(manifest.made, manifest.erasures));
+    standing.writer.take_if(|_| !is_its_own);
+    save(appliance.folder(), &all)?;
     Ok(restored)
 }
 

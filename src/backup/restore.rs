@@ -28,7 +28,7 @@ pub enum Extent<'a> {
     /// The WARCs that the archive has sealed, and that are now damaged or missing.
     Damaged,
     /// Those of them that have one of these names.
-    Among(&'a BTreeSet<&'a str>),
+    Among(&'a BTreeSet<String>),
     /// Those of them that can be told without reading any: all that may keep an erasure from the copy.
     Owed,
 }
@@ -62,8 +62,12 @@ impl Restorer<'_> {
         let rules = manifest::read_rules(self.store)?.with_context(unsafe_to_go_on)?;
         let had_warcs = !archive.sealed()?.warcs.is_empty();
         let adopted = archive.adopt_rules(&rules, self.by, &place)?;
-        self.restored.notes.extend((adopted > 0 && had_warcs).then(|| {
-            format!("{} came back from the copy; to see them, run: yearbook rules", count(adopted as u64, "takedown"))
+        self.restored.notes.extend((adopted.takedowns > 0 && had_warcs).then(|| {
+            let takedowns = count(adopted.takedowns as u64, "takedown");
+            format!("{takedowns} came back from the copy; to see them, run: yearbook rules")
+        }));
+        self.restored.notes.extend(adopted.only_hidden.iter().map(|urls| {
+            format!("{urls} is erased in the copy, and is only hidden here. To erase it here too, run yearbook erase; to show it, yearbook unhide")
         }));
         let (last, first): (Vec<_>, Vec<_>) =
             manifest.files.iter().partition(|(path, _)| !path.starts_with("crawls/") && !path.starts_with("custody/"));
@@ -126,7 +130,7 @@ impl Restorer<'_> {
             self.console.progress(&Progress { done, total, summary, activity: warc.clone() })?;
             let path = archive.path_of(warc);
             let is_wanted = match sealed.warcs.get(warc) {
-                _ if matches!(extent, Extent::Among(named) if !named.contains(&**warc)) => false,
+                _ if matches!(extent, Extent::Among(named) if !named.contains(warc)) => false,
                 None => extent == Extent::Everything && !sealed.has_superseded(warc, Some(stored.checksum())),
                 Some(recorded) if recorded.as_deref().is_some_and(|recorded| recorded != stored.checksum()) => false,
                 Some(_) if !path.exists() => true,

@@ -10,7 +10,7 @@ use crate::appliance::Appliance;
 use crate::collection;
 
 /// What is derived, is on its way in, belongs to this machine, or is copied in another way.
-const LEFT_OUT: [&str; 13] = [
+const LEFT_OUT: [&str; 17] = [
     "warcs",
     "index",
     "spool",
@@ -18,6 +18,10 @@ const LEFT_OUT: [&str; 13] = [
     "lock",
     "format",
     "control.sock",
+    "cluster-key",
+    super::identity::FILE,
+    "reserve",
+    "rules.spare.json",
     "lost+found",
     "custody/checksums.sha256",
     "custody/rules.json",
@@ -30,7 +34,9 @@ const MAX_DEPTH: usize = 5;
 
 pub fn is_copied(path: &str) -> bool {
     let is_passing = [".new", "-wal", "-shm"].iter().any(|ending| path.ends_with(ending));
-    !is_passing && !LEFT_OUT.iter().any(|left| Path::new(path).starts_with(left))
+    !is_passing
+        && !path.starts_with("custody/sessions")
+        && !LEFT_OUT.iter().any(|left| Path::new(path).starts_with(left))
 }
 
 fn collection_of(path: &str) -> Option<collection::Name> {

@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{Read, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +18,7 @@ use object_store::local::LocalFileSystem;
 use object_store::prefix::PrefixStore;
 use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, WriteMultipart};
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 use url::Url;
 use yearbook_archive::durable;
 
@@ -128,11 +130,8 @@ impl<'a> Store<'a> {
                     )));
                 }
                 // It has the passwords of the settings, and pages that may be private.
-                let made = if may_be_new {
-                    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
-                } else {
-                    Ok(())
-                };
+                let made =
+                    if may_be_new { fs::DirBuilder::new().recursive(true).mode(0o700).create(path) } else { Ok(()) };
                 made.and_then(|()| path.read_dir()).with_context(|| destination.to_string())?;
                 Arc::new(LocalFileSystem::new_with_prefix(path)?.with_fsync(true))
             }
@@ -205,6 +204,10 @@ impl<'a> Store<'a> {
     }
 
     pub fn write(&self, name: &str, mut content: impl Read) -> anyhow::Result<()> {
+        if let Destination::Folder(root) = self.destination {
+            let path = root.join(name);
+            return self.wait(name, async { write_privately(&path, content, &self.appliance.stop) });
+        }
         let mut next_part = || {
             let mut part = Vec::new();
             content.by_ref().take(PART_BYTES as u64).read_to_end(&mut part).map(|_| part)
@@ -231,12 +234,18 @@ impl<'a> Store<'a> {
 
     pub fn delete(&self, name: &str) -> anyhow::Result<()> {
         self.wait(name, async { Ok(self.objects.delete(&object_store::path::Path::parse(name)?).await?) })?;
-        ensure!(
-            !self.read(name, &mut std::io::sink())?,
-            "{}/{name} is still there after it was deleted",
-            self.destination
-        );
+        ensure!(!self.read(name, &mut io::sink())?, "{}/{name} is still there after it was deleted", self.destination);
         Ok(())
+    }
+
+    /// Closes to other users what an earlier backup left open to them. Some file systems have no permissions.
+    pub fn make_private(&self, names: &[&str]) {
+        let Destination::Folder(root) = self.destination else { return };
+        let within = |path: PathBuf| durable::entries(&path).unwrap_or_default().into_iter().chain([path]);
+        for path in names.iter().flat_map(|name| within(root.join(name))) {
+            let mode = path.metadata().map_or(0, |own| own.permissions().mode());
+            drop((mode & 0o077 != 0).then(|| fs::set_permissions(&path, Permissions::from_mode(mode & 0o700))));
+        }
     }
 
     /// A kill leaves half-written files in a folder, which no listing shows and which may hold what is erased since.
@@ -249,6 +258,24 @@ impl<'a> Store<'a> {
             .filter(|folder| folder.is_dir())
             .map(|folder| durable::entries(&folder))
             .transpose()?;
-        Ok(files.into_iter().flatten().filter(is_a_draft).try_for_each(std::fs::remove_file)?)
+        Ok(files.into_iter().flatten().filter(is_a_draft).try_for_each(fs::remove_file)?)
     }
+}
+
+/// The library would give the file to all who may enter its folder. The draft is named as its own are, which it does not list.
+fn write_privately(path: &Path, mut content: impl Read, stop: &CancellationToken) -> anyhow::Result<()> {
+    let (folder, draft) = (path.parent().unwrap_or(path), PathBuf::from(format!("{}#1", path.display())));
+    if !folder.exists() {
+        fs::DirBuilder::new().mode(0o700).create(folder)?;
+        durable::sync_parent(folder)?;
+    }
+    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+    let mut fill = || {
+        while io::copy(&mut content.by_ref().take(PART_BYTES as u64), &mut file)? > 0 {
+            ensure!(!stop.is_cancelled(), "it was stopped");
+        }
+        Ok(file.sync_all()?)
+    };
+    fill().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    Ok(durable::rename(&draft, path)?)
 }

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
+use yearbook_archive::Act;
 
 use super::{Operator, print_json};
 use crate::appliance::Appliance;
@@ -13,7 +14,7 @@ use crate::wording::{count, size};
 /// Bring a copy of the archive up to date, in a folder or on S3. It can run during a crawl
 #[derive(Args, Serialize, Deserialize)]
 #[command(
-    after_help = "Examples:\n  yearbook backup /mnt/second-disk/yearbook\n  yearbook backup s3://archive-copies/yearbook"
+    after_help = "Examples:\n  yearbook backup /mnt/second-disk/yearbook\n  yearbook backup s3://archive-copies/yearbook\n  yearbook backup --take-over"
 )]
 pub struct Backup {
     /// A folder, or s3://BUCKET/PREFIX. Without it, the place in the settings
@@ -22,14 +23,19 @@ pub struct Backup {
     /// Read the whole copy back, and send again whatever is damaged there
     #[arg(long)]
     check: bool,
+    /// Make this data folder the one that writes to the backup. The one that did is refused from then on
+    #[arg(long)]
+    take_over: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
     #[arg(skip = S3Access::of_the_environment())]
     access: S3Access,
+    #[arg(skip)]
+    by: Operator,
 }
 
-/// Bring back from a copy all that the data folder lacks. What it has is kept, and what is erased stays so
+/// Bring back from a copy all that the data folder lacks, and lost rules even without one. What it has is kept, and what is erased stays so
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook restore /mnt/second-disk/yearbook")]
 pub struct Restore {
@@ -50,7 +56,7 @@ pub fn destination(typed: &str) -> Result<Destination, &'static str> {
 }
 
 /// The one that was typed, or else the one in the settings, or else the last that was backed up to.
-pub fn place(appliance: &Appliance, typed: &Option<Destination>) -> anyhow::Result<Destination> {
+fn place(appliance: &Appliance, typed: &Option<Destination>) -> anyhow::Result<Destination> {
     let last = || {
         let (place, _) =
             backup::standings(appliance.folder()).into_iter().max_by_key(|(_, standing)| standing.succeeded)?;
@@ -60,11 +66,31 @@ pub fn place(appliance: &Appliance, typed: &Option<Destination>) -> anyhow::Resu
     place.ok_or_else(|| usage("no copy is known; name a folder or s3://BUCKET/PREFIX, or set to under [backup]"))
 }
 
+/// The [`place`] to restore or repair from, after any lost rules are brought back. `None` if that was all that can be done.
+pub(super) fn source(
+    appliance: &Appliance,
+    typed: &Option<Destination>,
+    access: &S3Access,
+    by: &Operator,
+    console: &mut dyn Console,
+) -> anyhow::Result<Option<Destination>> {
+    let place = place(appliance, typed);
+    if appliance.archive.rules().is_ok() {
+        return place.map(Some);
+    }
+    backup::recover_rules(appliance, place.as_ref().ok(), access, &by.0, console)?;
+    Ok(place.ok())
+}
+
 impl Backup {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let to = place(appliance, &self.to)?;
-        let copied =
-            backup::back_up(appliance, &to, &self.access, Occasion::Asked { checks_all: self.check }, console)?;
+        let occasion = Occasion::Asked { checks_all: self.check, takes_over: self.take_over };
+        let copied = backup::back_up(appliance, &to, &self.access, occasion, console)?;
+        if self.take_over {
+            appliance.archive.record_act(Act::new(&self.by.0, "take over the backup", &to))?;
+            console.note(&format!("this data folder now writes the backup in {to}, and any other is refused"));
+        }
         copied.problems.iter().for_each(|problem| console.note(problem));
         if self.json {
             print_json(console, &copied)?
@@ -77,26 +103,16 @@ impl Backup {
 
 impl Restore {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let restored = backup::restore(
-            appliance,
-            &place(appliance, &self.from)?,
-            &self.access,
-            Extent::Everything,
-            &self.by.0,
-            console,
-        )?;
+        let Some(from) = source(appliance, &self.from, &self.access, &self.by, console)? else { return Ok(Exit::Done) };
+        let restored = backup::restore(appliance, &from, &self.access, Extent::Everything, &self.by.0, console)?;
         let Restored { files, bytes, notes, problems } = &restored;
         notes.iter().chain(problems).for_each(|line| console.note(line));
         match self.json {
             true => print_json(console, &restored)?,
             false => writeln!(console, "{} of {} restored and checked", count(*files, "file"), size(*bytes))?,
         }
-        if *files > 0
-            && let Some(to) = &appliance.settings().backup.to
-        {
-            console.note(&format!(
-                "this archive backs up to {to}. If it is only a rehearsal, delete it now, or take that setting out"
-            ));
+        if backup::standings(appliance.folder()).get(&from.to_string()).is_some_and(|own| own.is_only_read(appliance)) {
+            console.note(&backup::only_reads(&from.to_string()));
         }
         appliance.bell.ring();
         Ok(if problems.is_empty() { Exit::Done } else { Exit::Failed })

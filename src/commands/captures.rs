@@ -42,7 +42,7 @@ impl Captures {
                 [
                     capture.time.iso(),
                     capture.status.to_string(),
-                    change.to_string(),
+                    if capture.corrupt { "corrupt".into() } else { change.to_string() },
                     size(capture.size),
                     capture.media_type.to_string(),
                     capture.url.to_string(),

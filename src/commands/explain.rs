@@ -3,7 +3,7 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Capture, Period, Rule, Timestamp};
+use yearbook_archive::{Capture, Match, Period, Rule, Timestamp};
 use yearbook_crawler::{Explanation, explain};
 
 use super::{print_json, web_address};
@@ -31,15 +31,18 @@ struct Answer<'a> {
     captures: usize,
     last_capture: Option<Capture>,
     takedowns: Vec<Rule>,
+    /// Its captures that are hidden with another URL's.
+    matches: Vec<Match>,
     collections: Vec<Explanation>,
 }
 
 impl Explain {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let (folder, view, url) = (appliance.folder(), appliance.view(), &self.url);
+        let (folder, view, url) = (appliance.folder(), appliance.view()?, &self.url);
         let last_capture = view.as_of(url, Period::ALWAYS.to)?.map(|statement| statement.capture);
         let of = |name| Ok(explain(folder, &view, &collection::plan(folder, name)?, url)?);
-        let takedowns: Vec<Rule> = appliance.archive.rules().about(url).into_iter().cloned().collect();
+        let takedowns: Vec<Rule> = appliance.archive.rules()?.about(url).into_iter().cloned().collect();
+        let matches = appliance.archive.matches_of(url)?;
         let names = if view.hides(url, Timestamp::now()) { Vec::new() } else { collection::names(folder)? };
         let collections = names.iter().map(of).collect::<anyhow::Result<_>>()?;
         let answer = Answer {
@@ -48,12 +51,14 @@ impl Explain {
             captures: view.captures(url)?.len(),
             last_capture,
             takedowns,
+            matches,
             collections,
         };
         if self.json {
             print_json(console, &answer)?;
             return Ok(Exit::Done);
         }
+        let is_taken_down = !answer.takedowns.is_empty() || !answer.matches.is_empty();
         match &answer.last_capture {
             Some(last) => writeln!(
                 console,
@@ -63,7 +68,7 @@ impl Explain {
                 last.time.readable(),
                 last.status
             ),
-            None if !answer.takedowns.is_empty() => writeln!(console, "{url} is taken down"),
+            None if is_taken_down => writeln!(console, "{url} is taken down"),
             None if answer.collections.is_empty() => {
                 writeln!(console, "{url} is not archived, and there are no seeds yet")
             }
@@ -72,6 +77,7 @@ impl Explain {
         for Rule { urls, period, effect, reason, .. } in &answer.takedowns {
             writeln!(console, "  {urls}, captures {period}: {effect}, because: {reason}")?;
         }
+        answer.matches.iter().try_for_each(|found| writeln!(console, "  {found}"))?;
         if answer.last_capture.as_ref().is_some_and(Capture::is_soft_error) {
             writeln!(
                 console,
@@ -86,9 +92,7 @@ impl Explain {
             )?;
             found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
         }
-        if !answer.archived
-            && answer.takedowns.is_empty()
-            && answer.collections.iter().all(|collection| collection.status.is_none())
+        if !answer.archived && !is_taken_down && answer.collections.iter().all(|collection| collection.status.is_none())
         {
             writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?;
         }

@@ -50,6 +50,9 @@ impl Get {
                 Err(cause) if cause.raw_os_error().is_none() => {
                     Err(anyhow!("the capture of {url} ends early: {cause}; to find any damage, run: yearbook verify"))
                 }
+                Ok(_) if capture.corrupt => Err(anyhow!(
+                    "this capture is corrupt: its bytes do not match the digest in its record; import a sound copy"
+                )),
                 copied => Ok(copied.map(|_| Exit::Done)?),
             };
         }

@@ -1,5 +1,6 @@
 //! `yearbook import`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -52,7 +53,7 @@ impl Import {
         if self.shards {
             return self.attach(appliance, console);
         }
-        let (mut is_whole, total) = (true, self.paths.len() as u64);
+        let (mut is_whole, total, known) = (true, self.paths.len() as u64, later_matches(appliance));
         for (path, done) in self.paths.iter().zip(0..) {
             let summary = format!("{done} of {} imported", count(total, "file"));
             console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
@@ -67,6 +68,8 @@ impl Import {
                 is_whole &= file.is_whole();
             }
         }
+        appliance.archive.finish_imports()?;
+        name_later_matches(appliance, known, console);
         Ok(if is_whole { Exit::Done } else { Exit::Failed })
     }
 
@@ -94,4 +97,13 @@ impl Import {
         }
         Ok(Exit::Done)
     }
+}
+
+fn later_matches(appliance: &Appliance) -> BTreeSet<String> {
+    appliance.archive.later_matches().unwrap_or_default().iter().map(ToString::to_string).collect()
+}
+
+/// Those that were not `known` before.
+fn name_later_matches(appliance: &Appliance, known: BTreeSet<String>, console: &mut dyn Console) {
+    later_matches(appliance).difference(&known).for_each(|line| console.note(line));
 }

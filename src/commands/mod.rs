@@ -25,6 +25,7 @@ mod unreadable;
 mod verify;
 
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -32,7 +33,7 @@ use clap::{CommandFactory, Subcommand};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 use url::Url;
-use yearbook_archive::{Archive, DataFolder, Error, Ownership, parse_typed_url};
+use yearbook_archive::{DataFolder, Error, Ownership, parse_typed_url};
 
 use crate::appliance::Appliance;
 use crate::console::{Console, Recording};
@@ -119,7 +120,7 @@ impl Command {
                 export.into_output(folder, console, |export, output| deliver(Request::Export(export), output))
             }
             Self::Request(Request::Erase(mut erase)) => {
-                match erase.confirm(|preview| deliver(Request::Erase(preview), console))? {
+                match erase.confirm(console, |preview, console| deliver(Request::Erase(preview), console))? {
                     true => deliver(Request::Erase(erase), console),
                     false => anyhow::bail!("nothing was erased"),
                 }
@@ -168,14 +169,14 @@ impl Request {
             Self::Cancel(steer) => steer.cancel(appliance, console),
             Self::Report(report) => report.run(appliance, console),
             Self::Explain(explain) => explain.run(appliance, console),
-            Self::Search(search) => search.run(&appliance.view(), console),
-            Self::Unreadable(unreadable) => unreadable.run(&appliance.view(), console),
-            Self::Captures(captures) => captures.run(&appliance.view(), console),
-            Self::Get(get) => get.run(&appliance.view(), console),
-            Self::Diff(diff) => diff.run(&appliance.view(), console),
+            Self::Search(search) => search.run(&appliance.view()?, console),
+            Self::Unreadable(unreadable) => unreadable.run(&appliance.view()?, console),
+            Self::Captures(captures) => captures.run(&appliance.view()?, console),
+            Self::Get(get) => get.run(&appliance.view()?, console),
+            Self::Diff(diff) => diff.run(&appliance.view()?, console),
             Self::Import(import) => import.run(appliance, console),
             Self::Verify(verify) => verify.run(appliance, console),
-            Self::Export(export) => export.run(&appliance.view(), console),
+            Self::Export(export) => export.run(&appliance.view()?, console),
             Self::Hide(hide) => hide.run(appliance, console),
             Self::Unhide(unhide) => unhide.run(appliance, console),
             Self::Erase(erase) => erase.run(appliance, console),
@@ -198,6 +199,20 @@ impl Request {
         Ok(exit)
     }
 
+    /// If it fails on a damaged index, that is made again and the command is run once more.
+    fn run_recorded(&self, appliance: &Appliance) -> (anyhow::Result<Exit>, Recording) {
+        let mut recording = Recording::default();
+        let result = catch_unwind(AssertUnwindSafe(|| self.run(appliance, &mut recording)));
+        let is_suspect = |result: &anyhow::Result<Exit>| {
+            result.as_ref().is_err_and(|fault| matches!(fault.downcast_ref(), Some(Error::Index(_))))
+        };
+        if result.as_ref().map_or(true, is_suspect) && appliance.archive.mend_index(&|| true).unwrap_or(false) {
+            let mut recording = Recording::default();
+            return (self.run(appliance, &mut recording), recording);
+        }
+        (result.unwrap_or_else(|panic| resume_unwind(panic)), recording)
+    }
+
     fn run_as_owner(
         &self,
         ownership: Ownership,
@@ -205,20 +220,14 @@ impl Request {
         console: &mut dyn Console,
     ) -> anyhow::Result<Exit> {
         with_runtime(|runtime| {
-            let ownership = Arc::new(ownership);
             let shares = if let Self::Rebuild(rebuild) = self { &rebuild.shards[..] } else { &[] };
-            let open = || Appliance::open(ownership.clone(), settings, runtime, None, shares);
-            let is_the_index_s = |fault: &anyhow::Error| {
-                fault.downcast_ref().is_some_and(|fault: &Error| fault.is_within(&ownership.folder().index()))
-            };
-            let appliance = Arc::new(match open() {
-                Err(fault) if matches!(self, Self::Rebuild(_)) && is_the_index_s(&fault) => {
-                    Archive::discard_index(&ownership)?;
-                    open()?
-                }
-                opened => opened?,
-            });
-            drop(ownership);
+            let appliance = Arc::new(Appliance::open(ownership.into(), settings, runtime, None, shares)?);
+            // A takedown or a backup does not wait the hours that a whole index can take.
+            if (appliance.archive.index_is_complete() || !matches!(self, Self::Hide(_) | Self::Backup(_)))
+                && let Err(fault) = appliance.archive.catch_up()
+            {
+                tracing::warn!("the index lacks the latest captures, or an erasure is not finished: {fault}");
+            }
             // A short command does not listen, or it could be kept for days by a crawl that it was handed. It lets go
             // of the folder before it prints, since whatever reads its output may be waiting for another command.
             match self {
@@ -231,13 +240,12 @@ impl Request {
                 | Self::Backup(_)
                 | Self::Restore(_) => {}
                 Self::Get(get) => {
-                    let view = appliance.view();
+                    let view = appliance.view()?;
                     drop(appliance);
                     return get.run(&view, console).and_then(|exit| Ok(console.flush().map(|()| exit)?));
                 }
                 _ => {
-                    let mut recording = Recording::default();
-                    let result = self.run(&appliance, &mut recording);
+                    let (result, recording) = self.run_recorded(&appliance);
                     drop(appliance);
                     return recording.play(console).map_err(Into::into).and(result);
                 }

@@ -3,18 +3,19 @@
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Act, Hosts, Period, Release, Rule, UrlPattern};
+use yearbook_archive::{Act, Hosts, Lift, Period, Release, Shown, UrlPattern};
 
 use super::{Operator, print_json, print_table, reason};
 use crate::appliance::Appliance;
 use crate::console::Console;
 use crate::exit::{Exit, usage};
+use crate::wording::count;
 
 /// Show again what `hide` took down, and its copies
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook unhide www.example.edu/results.pdf")]
 pub struct Unhide {
-    /// As it was hidden
+    /// As it was hidden. A URL that is hidden as a copy of another is shown again by itself
     url: UrlPattern,
     /// Why, for the audit trail
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
@@ -25,6 +26,9 @@ pub struct Unhide {
     /// The end of that period
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
+    /// Only the rule with this id, which `yearbook rules` gives
+    #[arg(long, value_name = "ID")]
+    rule: Option<String>,
     #[arg(skip)]
     by: Operator,
 }
@@ -47,27 +51,24 @@ pub struct Listing {
     json: bool,
 }
 
-fn described(rule: &Rule) -> String {
-    format!("{}, captures {}: {}", rule.urls, rule.period, rule.effect)
-}
-
 impl Unhide {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    pub fn run(&self, Appliance { archive, .. }: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let period = Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?;
-        let had_a_rule = appliance.archive.unhide(
-            &self.url,
-            Some(period).filter(|period| *period != Period::ALWAYS),
-            &self.by.0,
-            &self.reason,
-        )?;
-        let rules = appliance.archive.rules();
-        let others: String =
-            rules.about(&self.url.url).into_iter().map(|rule| format!("\n  {}", described(rule))).collect();
+        let urls = archive.meant_by(&self.url);
+        let lift = Lift {
+            urls: urls.clone(),
+            period: Some(period).filter(|own| *own != Period::ALWAYS),
+            id: self.rule.clone(),
+        };
+        let had_a_rule = archive.unhide(&lift, &self.by.0, &self.reason)?;
+        let Shown { readable, still_hidden } = archive.shown(&urls)?;
+        let others: String = still_hidden.iter().map(|rule| format!("\n  {rule}")).collect();
         let others = if others.is_empty() { others } else { format!("; these rules cover it:{others}") };
         if !had_a_rule {
-            bail!("no rule that can be lifted is for just {}, {period}{others}", self.url);
+            bail!("no rule that can be lifted is for just {urls}, {period}{others}");
         }
-        console.note(&format!("the rule for {} is lifted{others}", self.url));
+        let readable = readable.map(|captures| format!(", and {} can be read", count(captures as u64, "capture")));
+        console.note(&format!("the rule for {urls} is lifted{}{others}", readable.unwrap_or_default()));
         Ok(Exit::Done)
     }
 }
@@ -84,23 +85,32 @@ impl HostRule {
             bail!("there is no release of just {}; to see what there is, run: yearbook rules", self.hosts);
         }
         console.note(&format!("the release of {} is taken back", self.hosts));
+        for other in appliance.archive.rules()?.releases_of(&self.hosts) {
+            console.note(&format!("the release of {} still opens some or all of it", other.hosts));
+        }
         Ok(Exit::Done)
     }
 }
 
 impl Listing {
     pub fn rules(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let rules = &appliance.archive.rules().rules;
-        let takedowns =
-            rules.takedowns.iter().map(|rule| [rule.time.day(), rule.by.clone(), described(rule), rule.reason.clone()]);
-        let releases = rules.releases.iter().map(|Release { hosts, reason, by, time }| {
-            [time.day(), by.clone(), format!("{hosts}: released"), reason.clone()]
-        });
+        let rules = &appliance.archive.rules()?.rules;
         if self.json {
-            print_json(console, rules)
-        } else {
-            print_table(console, ["Since", "By", "Rule", "Reason"], takedowns.chain(releases).collect())
-        }?;
+            return print_json(console, rules).map(|()| Exit::Done);
+        }
+        let takedowns = rules.orders().into_iter().flatten().map(|rule| match rule.is_named() {
+            true => [rule.time.day(), rule.by.clone(), rule.id.clone(), rule.to_string(), rule.reason.clone()],
+            false => [String::new(), String::new(), String::new(), format!("  {rule}"), String::new()],
+        });
+        let releases = rules.releases.iter().map(|Release { hosts, reason, by, time }| {
+            [time.day(), by.clone(), String::new(), format!("{hosts}: released"), reason.clone()]
+        });
+        print_table(console, ["Since", "By", "Id", "Rule", "Reason"], takedowns.chain(releases).collect())?;
+        let matches = appliance.archive.later_matches().unwrap_or_default();
+        if !matches.is_empty() {
+            writeln!(console, "\nFound since, with the same content:")?;
+        }
+        matches.iter().try_for_each(|found| writeln!(console, "  {found}"))?;
         Ok(Exit::Done)
     }
 

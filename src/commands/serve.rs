@@ -61,6 +61,7 @@ impl Serve {
             let (listeners, address) = runtime.block_on(self.place.bind())?;
             let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
             appliance.stop_on_signal()?;
+            upkeep::catch_up_at_the_start(&appliance);
             let main = Name::default();
             let (seeds, grew) = collection::add_seeds(folder, &main, &self.urls)?;
             if grew && seeds.has_seeds() {

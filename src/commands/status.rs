@@ -70,6 +70,7 @@ struct Collection {
 
 impl Status {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        appliance.archive.keep_rules()?;
         let report = Report::of(appliance)?;
         if self.json { print_json(console, &report) } else { self.print(&report, console) }?;
         Ok(Exit::Done)
@@ -183,7 +184,7 @@ impl<'a> Report<'a> {
             .shards
             .iter()
             .fold((0, 0), |(captures, versions), shard| (captures + shard.captures, versions + shard.versions));
-        let unreadable = appliance.view().count_unreadable()?;
+        let unreadable = appliance.view().map_or(Ok(0), |view| view.count_unreadable())?;
         Ok(Self {
             server: appliance.address.as_deref(),
             captures,
@@ -253,8 +254,12 @@ pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
             .filter(|file| !file.is_whole())
             .flat_map(import_faults),
     );
-    let erasing = archive.rules().rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing);
-    lines.extend(erasing.then(|| "an erasure is not finished; its captures are hidden".into()));
+    let is_erasing =
+        archive.rules().is_ok_and(|own| own.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing));
+    lines.extend(
+        (is_erasing && archive.erasures_wait_for().is_empty())
+            .then(|| "an erasure is not finished; its captures are hidden".into()),
+    );
     lines.extend(
         archive
             .is_being_rebuilt()
@@ -264,7 +269,7 @@ pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
     // Damage is above, and a pause or a crawl that is due is told with its collection.
     let others = alerts::troubles(appliance)
         .into_iter()
-        .filter(|trouble| ["disk", "backup", "settings", "cluster"].contains(&trouble.event));
+        .filter(|trouble| !["damage", "paused", "missed"].contains(&trouble.event));
     lines.extend(others.map(|trouble| trouble.text.split_whitespace().collect::<Vec<_>>().join(" ")));
     let waiting = Alerts::load(appliance.folder()).waiting;
     for channel in [Channel::Mail, Channel::Webhook] {

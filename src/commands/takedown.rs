@@ -1,22 +1,24 @@
 //! `yearbook hide` and `yearbook erase`
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
+use anyhow::{anyhow, bail, ensure};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Capture, Effect, Order, Period, Preview, UrlPattern};
+use yearbook_archive::{Capture, Damage, Effect, Order, Period, Preview, Sha256, UrlPattern};
 
-use super::{Operator, print_json, reason};
+use super::{Operator, reason};
 use crate::appliance::Appliance;
 use crate::backup::{self, S3Access};
 use crate::cluster;
-use crate::console::Console;
+use crate::console::{Console, Recording};
 use crate::exit::{Exit, usage};
-use crate::wording::count;
+use crate::wording::waiting_erasure;
 
 #[derive(Args, Clone, Serialize, Deserialize)]
 pub struct Target {
-    /// In any spelling. One that ends in * is a prefix, and *.example.edu is a domain with all below it
+    /// In any spelling, or as the archive's own /web/ link. One that ends in * is a prefix, and *.example.edu is a domain
+    /// with all below it
     url: UrlPattern,
     /// Why, for the audit trail
     #[arg(long, value_name = "TEXT", value_parser = reason, required_unless_present = "dry_run")]
@@ -27,7 +29,7 @@ pub struct Target {
     /// Only the captures up to the end of this date
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
-    /// Also the captures of other URLs that have the same content
+    /// Also the same content at any other address, now and in later crawls and imports
     #[arg(long)]
     copies: bool,
     /// List the captures, and change nothing
@@ -62,105 +64,116 @@ pub struct Erase {
     /// Do not ask first
     #[arg(long)]
     yes: bool,
+    /// Do not wait for damaged files that cannot be repaired. The preview lists what that may cost
+    #[arg(long)]
+    despite_damage: bool,
+    /// The SHA-256 of the listing that was agreed to at the terminal.
+    #[arg(skip)]
+    agreed_to: Option<String>,
     #[arg(skip = S3Access::of_the_environment())]
     access: S3Access,
 }
 
+#[derive(Serialize)]
+struct Listing<'a> {
+    #[serde(flatten)]
+    preview: &'a Preview,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    damage: Option<Damage>,
+}
+
 impl Target {
-    pub fn order(&self) -> anyhow::Result<Order> {
-        let period = Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?;
-        Ok(Order { urls: self.url.clone(), period, with_copies: self.copies })
+    fn period(&self) -> anyhow::Result<Period> {
+        Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)
     }
 
-    /// Makes the rule, unless `effect` is `None`, and then lists the captures. Tells how many it covers.
-    fn apply(
-        &self,
-        effect: Option<Effect>,
-        access: &S3Access,
-        appliance: &Appliance,
-        console: &mut dyn Console,
-    ) -> anyhow::Result<String> {
-        let order = self.order()?;
+    fn preview(&self, appliance: &Appliance) -> anyhow::Result<(Order, Preview)> {
+        let order =
+            Order { urls: appliance.archive.meant_by(&self.url), period: self.period()?, with_copies: self.copies };
         let preview = appliance.archive.preview(&order)?;
-        if let Some(effect) = effect {
-            appliance.archive.take_down(
-                &order,
-                &preview,
-                effect,
-                &self.by.0,
-                self.reason.as_deref().unwrap_or_default(),
-            )?;
-            // Before anything is printed, since whatever reads that may leave.
-            if effect.erases() {
-                console.note("the captures are hidden; their files and the index are being written anew");
-                backup::repair_before_erasing(appliance, &preview, access, &self.by.0);
-                appliance.archive.finish_erasures().map_err(|fault| {
-                    anyhow::anyhow!("{fault}; the captures stay hidden, and the erasure goes on at the next start")
-                })?;
-            }
-        }
-        if self.json { print_json(console, &preview) } else { self.print(&preview, console) }?;
-        if preview.captures.iter().any(|capture| capture.is_rendered() || capture.media_type.ends_with("json")) {
-            console.note("scripts show one URL's data on another's page, and each keeps its own copy of the words; search for them, and list a page's data with: yearbook export URL --resources");
-        }
-        if preview.captures.is_empty() {
-            console.note(&format!(
-                "no capture matches {}, {}; check the spelling. A rule also covers captures that come later",
-                order.urls, order.period
-            ));
-        }
-        Ok(count(preview.count(&order) as u64, "capture"))
+        Ok((order, preview))
     }
 
-    fn print(
+    /// Gives the order's id.
+    fn take_down(
         &self,
-        Preview { captures, copies, outside_the_period, .. }: &Preview,
-        console: &mut dyn Console,
-    ) -> anyhow::Result<()> {
-        let copies_heading = if self.copies {
-            "The same content at other URLs, included, with later captures where it is still the last"
-        } else {
-            "The same content at other URLs, which --copies would include"
-        };
+        appliance: &Appliance,
+        order: &Order,
+        preview: &Preview,
+        effect: Effect,
+    ) -> anyhow::Result<String> {
+        let reason = self.reason.as_deref().unwrap_or_default();
+        Ok(appliance.archive.take_down(order, preview, effect, &self.by.0, reason)?)
+    }
+
+    /// What goes to standard output.
+    fn listing(&self, listing: &Listing<'_>) -> anyhow::Result<Vec<u8>> {
+        if self.json {
+            return Ok((serde_json::to_string_pretty(listing)? + "\n").into());
+        }
+        let (Listing { preview, damage }, mut out) = (listing, Vec::new());
+        let copies = if self.copies { "included" } else { "which --copies would include" };
         for (heading, rows) in [
-            ("Captures", captures),
-            (copies_heading, copies),
-            ("The same content outside the period, which stays", outside_the_period),
+            ("Captures", &preview.captures[..]),
+            ("The same content under the same path with another query, included", &preview.variants),
+            (&format!("The same content at other URLs, {copies}"), &preview.copies),
+            ("Data that only these pages were built from, included", &preview.data),
+            ("Pages that were built from it, whose renderings are included", &preview.renderings),
+            ("Data that other pages use too, which stays", &preview.shared_data),
+            ("The same content outside the period, which stays", &preview.outside_the_period),
+            ("Unreadable for damage, and may be lost for good", damage.as_ref().map_or(&[], |damage| &damage.captures)),
         ] {
             if !rows.is_empty() {
-                writeln!(console, "{heading}:")?;
+                writeln!(out, "{heading}:")?;
             }
-            rows.iter().try_for_each(|Capture { time, status, url, .. }| {
-                writeln!(console, "  {}  {status}  {url}", time.iso())
-            })?;
+            for Capture { time, status, url, .. } in rows {
+                writeln!(out, "  {}  {status}  {url}", time.iso())?;
+            }
         }
-        Ok(())
+        if !preview.rules.is_empty() {
+            writeln!(out, "Rules that are there already:")?;
+        }
+        for rule in &preview.rules {
+            writeln!(out, "  {}", format!("{rule}, because: {}", rule.reason).replace(char::is_control, " "))?;
+        }
+        Ok(out)
     }
 }
 
 impl Hide {
     pub fn effect(&self) -> anyhow::Result<Effect> {
-        self.target.order().and(Effect::hiding(self.until.as_deref()).map_err(usage))
+        self.target.period().and(Effect::hiding(self.until.as_deref()).map_err(usage))
     }
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let (effect, is_dry) = (self.effect()?, self.target.dry_run);
-        let captures = self.target.apply((!is_dry).then_some(effect), &S3Access::default(), appliance, console)?;
-        console.note(&format!("{captures}{} {effect}", if is_dry { " would be" } else { ":" }));
+        let (effect, (order, preview)) = (self.effect()?, self.target.preview(appliance)?);
+        // Before anything is printed, since whatever reads that may leave.
+        if !self.target.dry_run {
+            self.target.take_down(appliance, &order, &preview, effect)?;
+        }
+        console.write_all(&self.target.listing(&Listing { preview: &preview, damage: None })?)?;
+        preview.outcome(&order, effect, !self.target.dry_run).iter().for_each(|line| console.note(line));
         Ok(Exit::Done)
     }
 }
 
 impl Erase {
     /// At a terminal, has `preview` list the captures and then asks. Tells whether to go on.
-    pub fn confirm(&mut self, preview: impl FnOnce(Self) -> anyhow::Result<Exit>) -> anyhow::Result<bool> {
-        self.target.order()?;
+    pub fn confirm(
+        &mut self,
+        console: &mut dyn Console,
+        preview: impl FnOnce(Self, &mut dyn Console) -> anyhow::Result<Exit>,
+    ) -> anyhow::Result<bool> {
+        self.target.period()?;
         if self.yes || self.target.dry_run || !io::stdin().is_terminal() {
             return Ok(true);
         }
-        if preview(Self { target: Target { dry_run: true, ..self.target.clone() }, yes: false, ..self.clone() })?
-            == Exit::Done
-        {
+        let mut shown = Recording::default();
+        let exit =
+            preview(Self { target: Target { dry_run: true, ..self.target.clone() }, ..self.clone() }, &mut shown);
+        self.agreed_to = Some(Sha256::of(shown.output())?.hex());
+        shown.play(console)?;
+        if exit? == Exit::Done {
             eprint!("This cannot be undone. Type yes to erase them: ");
             self.yes =
                 io::stdin().lines().next().transpose()?.is_some_and(|answer| answer.trim().eq_ignore_ascii_case("yes"));
@@ -169,27 +182,63 @@ impl Erase {
     }
 
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let is_meant = self.yes && !self.target.dry_run;
-        let captures = self.target.apply(is_meant.then_some(Effect::Erasing), &self.access, appliance, console)?;
-        console.note(&match is_meant {
-            true => format!("{captures}: erased. Exports, the sources of imports, and copies that yearbook did not make are not touched"),
-            false => format!("{captures} would be erased"),
-        });
-        for path in appliance.archive.beyond_erasure()? {
-            console.note(&format!(
-                "{} is not wholly imported, so no erasure reaches it; delete it if it may hold them",
-                path.display()
-            ));
+        let archive = &appliance.archive;
+        archive.commit_for_a_preview();
+        let (order, preview) = self.target.preview(appliance)?;
+        if let Some(problem) = &preview.problem {
+            bail!(
+                "nothing was erased, since the captures cannot be listed: {problem}. Until they can, use: yearbook hide"
+            );
         }
-        if is_meant
-            && !(backup::pass_on_erasures(appliance, &self.access, console)
-                & cluster::pass_on_erasures(appliance, console)?)
-        {
-            Ok(Exit::Failed)
-        } else if is_meant || self.target.dry_run {
-            Ok(Exit::Done)
-        } else {
-            Err(usage("nothing was erased; to go on, add --yes"))
+        let damage = self.despite_damage.then(|| archive.damage_in_the_way(&order, &preview)).transpose()?;
+        let listing = self.target.listing(&Listing { preview: &preview, damage })?;
+        if !self.yes || self.target.dry_run {
+            console.write_all(&listing)?;
+            preview.outcome(&order, Effect::Erased, false).iter().for_each(|line| console.note(line));
+            name_what_is_beyond_it(appliance, console)?;
+            return if self.target.dry_run {
+                Ok(Exit::Done)
+            } else {
+                Err(usage("nothing was erased; to go on, add --yes"))
+            };
         }
+        let listed = Sha256::of(&listing[..])?.hex();
+        ensure!(
+            self.agreed_to.as_ref().is_none_or(|agreed_to| *agreed_to == listed),
+            "nothing was erased, since more has come in after the list was shown; run the command again"
+        );
+
+        // Before anything is printed, since whatever reads that may leave.
+        let id = self.target.take_down(appliance, &order, &preview, Effect::Erasing)?;
+        console.note("the captures are hidden; their files and the index are being written anew");
+        let unfinished =
+            |fault| anyhow!("{fault:#}; the captures stay hidden, and the erasure goes on at the next start");
+        let mut damaged = backup::finish_erasures(appliance, &self.access, &self.target.by.0).map_err(unfinished)?;
+        if self.despite_damage && !damaged.is_empty() {
+            archive.erase_despite_damage(&id).map_err(|fault| unfinished(fault.into()))?;
+            damaged = archive.erasures_wait_for();
+        }
+        console.write_all(&listing)?;
+        let waits = archive.rules()?.rules.takedowns.iter().any(|rule| rule.id == id && rule.effect == Effect::Erasing);
+        if waits {
+            preview.outcome(&order, Effect::Hidden, true).iter().for_each(|line| console.note(line));
+            bail!("nothing is erased yet: {}", waiting_erasure(&damaged));
+        }
+        preview.outcome(&order, Effect::Erased, true).iter().for_each(|line| console.note(line));
+        console.note("exports, the sources of imports, and copies that yearbook did not make are not touched");
+        name_what_is_beyond_it(appliance, console)?;
+        let has_reached_all =
+            backup::pass_on_erasures(appliance, &self.access, console) & cluster::pass_on_erasures(appliance, console)?;
+        Ok(if has_reached_all { Exit::Done } else { Exit::Failed })
     }
+}
+
+fn name_what_is_beyond_it(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<()> {
+    for path in appliance.archive.beyond_erasure()? {
+        console.note(&format!(
+            "{} is not wholly imported, so no erasure reaches it; delete it if it may hold them",
+            path.display()
+        ));
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::backup::{destination, place};
+use super::backup::{destination, source};
 use super::{Operator, print_json};
 use crate::appliance::Appliance;
 use crate::backup::{self, Destination, Extent, S3Access};
@@ -18,7 +18,7 @@ pub struct Verify {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// First replace each damaged or missing WARC from the backup
+    /// First replace each damaged or missing WARC from the backup, bring back lost rules, and mend the index
     #[arg(long = "repair")]
     repairs: bool,
     /// The backup to repair from, if it is not the usual one
@@ -33,15 +33,13 @@ pub struct Verify {
 impl Verify {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut has_reached_all = true;
-        if self.repairs {
-            let repaired = backup::restore(
-                appliance,
-                &place(appliance, &self.from)?,
-                &self.access,
-                Extent::Damaged,
-                &self.by.0,
-                console,
-            )?;
+        appliance.archive.keep_rules()?;
+        let has_mended_the_index = self.repairs && appliance.archive.mend_index(&|| true)?;
+        let from = self.repairs.then(|| source(appliance, &self.from, &self.access, &self.by, console));
+        if let Some(from) =
+            from.transpose().or_else(|fault| if has_mended_the_index { Ok(None) } else { Err(fault) })?.flatten()
+        {
+            let repaired = backup::restore(appliance, &from, &self.access, Extent::Damaged, &self.by.0, console)?;
             repaired.problems.iter().for_each(|problem| console.note(problem));
             console.note(&format!("{} replaced from the copy", count(repaired.files, "file")));
             has_reached_all = backup::pass_on_erasures(appliance, &self.access, console);
@@ -60,7 +58,7 @@ impl Verify {
                 let records = count(verification.misstated, "imported record");
                 writeln!(
                     console,
-                    "{records} came with a wrong digest; the files are as they came in, so nothing needs doing"
+                    "{records} came with a wrong digest; the files are as they came in. One whose payload fails is shown as corrupt, until a sound copy is imported"
                 )?;
             }
             let verdict =

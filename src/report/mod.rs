@@ -42,7 +42,8 @@ pub struct Past {
 impl Report {
     /// It names nothing that is taken down.
     pub fn of(appliance: &Appliance, mut crawl: CrawlSummary) -> anyhow::Result<Self> {
-        let (folder, view, run) = (appliance.folder(), appliance.view(), appliance.crawls.with_id(&crawl.id));
+        let (folder, rules, run) =
+            (appliance.folder(), appliance.archive.rules()?, appliance.crawls.with_id(&crawl.id));
         if crawl.state == State::Unfinished {
             // Wrong settings must not hide a crawl that runs on under the last right ones.
             let name: Name = crawl.collection.parse().map_err(anyhow::Error::msg)?;
@@ -50,7 +51,7 @@ impl Report {
                 run.as_ref().map_or_else(|| collection::plan(folder, &name).map(Into::into), |run| Ok(run.plan()))?;
             crawl.catch_up(folder, &plan)?;
         }
-        crawl.leave_out(|url, time| view.hides(url, time));
+        crawl.leave_out(|url, time| rules.hides(url, time));
         let mut earlier = if crawl.capture { Vec::new() } else { yearbook_crawler::crawls(folder, &crawl.collection)? };
         earlier.retain(|other| other.number <= crawl.number && other.state != State::Unfinished);
         let past = |crawl: &CrawlSummary| Past {

@@ -50,9 +50,8 @@ impl Helm {
         };
         let (totals, activity) =
             run.map(|run| run.progress()).map_or((crawl.totals, String::new()), |now| (now.totals, now.activity));
-        let view = self.0.view();
-        let names_what_is_hidden =
-            activity.split(' ').any(|word| word.parse().is_ok_and(|url| view.hides(&url, Timestamp::now())));
+        let may_be_hidden = |url| self.0.archive.rules().map_or(true, |rules| rules.hides(&url, Timestamp::now()));
+        let names_what_is_hidden = activity.split(' ').any(|word| word.parse().is_ok_and(may_be_hidden));
         Crawl {
             id: crawl.id.clone(),
             collection: crawl.collection.clone(),

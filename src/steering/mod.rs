@@ -50,9 +50,9 @@ impl Steering for Helm {
 
     fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
         answer(|| {
-            let (folder, view) = (self.0.folder(), self.0.view());
+            let (folder, view) = (self.0.folder(), self.0.view()?);
             let (plan, now) = (self.plan(&named(collection)?)?, yearbook_archive::Timestamp::now());
-            let (is_in_scope, rule) = match self.0.archive.rules().erases(url, now) {
+            let (is_in_scope, rule) = match self.0.archive.rules()?.erases(url, now) {
                 true => (false, "it has been erased, and the rule binds every crawl".into()),
                 false => yearbook_crawler::test_scope(&view, &plan, url),
             };
@@ -74,7 +74,7 @@ impl Steering for Helm {
     fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>> {
         answer(|| {
             let Some(crawl) = self.find(id)? else { return Ok(None) };
-            Ok(crawl.read_log((self.0.folder(), &self.0.view()), before, reach, |line| take(crawls::fetch(line)))?)
+            Ok(crawl.read_log((self.0.folder(), &self.0.view()?), before, reach, |line| take(crawls::fetch(line)))?)
         })
     }
 
@@ -88,7 +88,9 @@ impl Steering for Helm {
     }
 
     fn is_well(&self) -> bool {
-        self.0.last_look.lock().0.elapsed() < MAX_SILENCE && self.0.folder().warcs().read_dir().is_ok()
+        self.0.last_look.lock().0.elapsed() < MAX_SILENCE
+            && self.0.folder().warcs().read_dir().is_ok()
+            && self.0.archive.rules().is_ok()
     }
 
     fn metrics(&self) -> Answer<String> {

@@ -77,13 +77,13 @@ impl Ledger {
         }
     }
 
+    /// A table that is lost or damaged starts empty, so that all is sent again.
     pub fn spans(&self) -> Result<SpanTable> {
         let _one_at_a_time = self.state.lock();
-        if !SpanTable::exists(&self.folder) {
+        SpanTable::open(&self.folder).or_else(|_| {
             durable::create_folder(&self.folder)?;
-            SpanTable::create(&self.folder)?;
-        }
-        SpanTable::open(&self.folder)
+            SpanTable::create(&self.folder).and_then(|()| SpanTable::open(&self.folder))
+        })
     }
 
     pub fn record(&self, spans: &[Span]) -> Result<()> {

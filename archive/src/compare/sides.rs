@@ -70,6 +70,7 @@ impl View {
         let end = if asked.is_redirect() { self.followed(url, date.to)?.pop() } else { None };
         let capture = end.map_or_else(|| asked.clone(), |said| said.capture);
         let mut prose = if capture.standing() == Standing::Content { self.prose(&capture)? } else { Prose::default() };
+        prose.problem = capture.corrupt.then(|| "its record does not match its digest".into()).or(prose.problem);
         prose.problem = capture.truncated.then(|| "it was captured only in part".into()).or(prose.problem);
         Ok(Ok(Side { asked, capture, prose }))
     }

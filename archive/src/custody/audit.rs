@@ -37,6 +37,15 @@ impl Act {
         Self { reason: reason.into(), ..self }
     }
 
+    /// Whether it is an order to take something down.
+    pub(super) fn takes_down(&self) -> bool {
+        ["hide", "embargo", "erase"].contains(&&*self.action)
+    }
+
+    pub(super) fn makes_a_rule(&self) -> bool {
+        self.takes_down() || ["release", "restore rules"].contains(&&*self.action)
+    }
+
     pub fn with_detail(self, detail: String) -> Self {
         Self { detail, ..self }
     }

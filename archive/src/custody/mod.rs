@@ -1,63 +1,134 @@
 //! What `custody/` holds: the access rules, the audit trail and the checksums. All of it is text.
+//!
+//! The rules fail closed. They have a spare outside `custody/`, which tells that the archive has had rules, and from
+//! which they can be brought back.
 
 mod audit;
 pub mod checksums;
+mod in_force;
 mod pattern;
+mod recovery;
 mod rules;
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::{DataFolder, Result, Timestamp, durable};
+use crate::erase::is_replacement;
+use crate::{DataFolder, Error, Result, Timestamp, durable};
 pub use audit::Act;
+pub use in_force::InForce;
 pub use pattern::{Hosts, UrlPattern};
-pub use rules::{Effect, InForce, Release, Rule, Rules};
+pub use rules::{Effect, Relation, Release, Rule, Rules};
 
 pub(crate) struct Custody {
-    folder: PathBuf,
+    folder: DataFolder,
     /// Held while the rules are changed, so that no change is lost.
     changing: Mutex<()>,
     /// Held to write to the audit trail.
     pub recording: Mutex<()>,
-    in_force: Mutex<Arc<InForce>>,
+    /// Or what is wrong with their file.
+    in_force: Mutex<Result<Arc<InForce>, String>>,
 }
 
 impl Custody {
-    /// Rules that cannot be read are an error: without them, what was taken down would show.
-    pub fn open(folder: &DataFolder) -> Result<Self> {
-        let rules = durable::read_json(&folder.custody().join("rules.json"))?;
-        let in_force = Arc::new(InForce::new(rules, Timestamp::now())).into();
-        Ok(Self { folder: folder.custody(), changing: Mutex::default(), recording: Mutex::default(), in_force })
+    pub fn open(folder: &DataFolder) -> Self {
+        let rules = load(folder);
+        let stale = rules.as_ref().ok().filter(|rules| read(&spare(folder)).ok().flatten().as_ref() != Some(rules));
+        stale.into_iter().for_each(|rules| write_spare(folder, rules));
+        let in_force = rules.map(|rules| InForce::new(rules, Timestamp::now()).into()).into();
+        Self { folder: folder.clone(), changing: Mutex::default(), recording: Mutex::default(), in_force }
     }
 
-    /// As of now, so that an embargo ends by itself.
-    pub fn in_force(&self) -> Arc<InForce> {
-        let (mut in_force, now) = (self.in_force.lock(), Timestamp::now());
+    /// As of now, so that an embargo ends by itself. Lost rules are an error: what was taken down would show.
+    pub fn in_force(&self) -> Result<Arc<InForce>> {
+        let (mut known, now) = (self.in_force.lock(), Timestamp::now());
+        let lost = |problem: &mut String| Error::RulesLost { path: self.folder.rules(), problem: problem.clone() };
+        let in_force = known.as_mut().map_err(lost)?;
         if !in_force.holds_at(now) {
             *in_force = Arc::new(InForce::new(in_force.rules.clone(), now));
         }
-        in_force.clone()
+        Ok(in_force.clone())
     }
 
     /// Changes the rules, if `change` gives an act to record. The act is durable first, so no change goes unrecorded.
     pub fn change(&self, change: impl FnOnce(&mut Rules) -> Option<Act>) -> Result<bool> {
         let _one_at_a_time = self.changing.lock();
-        let mut rules = self.in_force().rules.clone();
+        let old = self.in_force()?;
+        let mut rules = old.rules.clone();
         let Some(act) = change(&mut rules) else { return Ok(false) };
+        // So that a crash before the first rule is written does not look like its loss.
+        if !spare(&self.folder).exists() {
+            write(&self.folder, &spare(&self.folder), &old.rules)?;
+        }
+        self.commit(act, rules).map(|()| true)
+    }
+
+    /// `changing` is held. At no moment is the file empty while the spare is not.
+    fn commit(&self, act: Act, rules: Rules) -> Result<()> {
         self.record(act)?;
-        durable::write_json(&self.folder.join("rules.json"), &rules)?;
-        *self.in_force.lock() = Arc::new(InForce::new(rules, Timestamp::now()));
-        Ok(true)
+        if rules.is_empty() {
+            write(&self.folder, &spare(&self.folder), &rules)?;
+        }
+        write(&self.folder, &self.folder.rules(), &rules)?;
+        let in_force = Arc::new(InForce::new(rules, Timestamp::now()));
+        *self.in_force.lock() = Ok(in_force.clone());
+        write_spare(&self.folder, &in_force.rules);
+        Ok(())
     }
 
     pub fn record(&self, act: Act) -> Result<()> {
         let _alone = self.recording.lock();
-        audit::append(&self.folder, &act)
+        self.folder.with_reserve(|| audit::append(&self.folder.custody(), &act))
     }
 
     pub fn trail(&self) -> Result<Vec<Act>> {
-        audit::read(&self.folder)
+        audit::read(&self.folder.custody())
+    }
+}
+
+/// The rules of another data folder, which is left as it is.
+pub(crate) fn rules_in(folder: &DataFolder) -> Result<Rules> {
+    load(folder).map_err(|problem| Error::RulesLost { path: folder.rules(), problem })
+}
+
+fn spare(folder: &DataFolder) -> PathBuf {
+    folder.root().join("rules.spare.json")
+}
+
+/// The error says what is wrong with the file.
+fn load(folder: &DataFolder) -> Result<Rules, String> {
+    let rules = read(&folder.rules()).map_err(|cause| format!("cannot be read ({cause})"))?;
+    let has_traces_of_rules = || {
+        audit::read(&folder.custody()).map_or(true, |trail| trail.iter().any(Act::makes_a_rule))
+            || folder.sealed_warcs().map_or(true, |warcs| warcs.iter().any(|warc| is_replacement(warc)))
+    };
+    match (rules, read(&spare(folder))) {
+        (Some(rules), Ok(Some(spare))) if rules.is_empty() && !spare.is_empty() => Err("has lost its rules".into()),
+        (Some(rules), _) => Ok(rules),
+        (None, Ok(Some(spare))) if spare.is_empty() => Ok(spare),
+        (None, Ok(None)) if !has_traces_of_rules() => Ok(Rules::default()),
+        (None, _) => Err("is missing".into()),
+    }
+}
+
+/// `None` if there is no such file.
+fn read(path: &Path) -> io::Result<Option<Rules>> {
+    match std::fs::read(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        json => Ok(Some(Rules::from_json(&json?)?)),
+    }
+}
+
+fn write(folder: &DataFolder, path: &Path, rules: &Rules) -> Result<()> {
+    folder.with_reserve(|| durable::write_json(path, rules))
+}
+
+/// One that stays behind is made up for by the audit trail, and is written again at the next start.
+fn write_spare(folder: &DataFolder, rules: &Rules) {
+    if let Err(fault) = write(folder, &spare(folder), rules) {
+        tracing::warn!("the spare of the rules is out of date: {fault}");
     }
 }

@@ -51,10 +51,35 @@ impl UrlPattern {
         self.reach.prefixes(&self.url)
     }
 
+    /// One URL in all its spellings.
+    pub(crate) fn exact(url: Url) -> Self {
+        Self { url, reach: Reach::Exact }
+    }
+
+    /// All that lies below it, if it is one URL that could be a folder's.
+    pub(crate) fn folder(&self) -> Option<Self> {
+        let mut url = Some(self.url.clone()).filter(|url| self.reach == Reach::Exact && url.query().is_none())?;
+        url.set_path(&format!("{}/", self.url.path().trim_end_matches('/')));
+        Some(Self { url, reach: Reach::Prefix })
+    }
+
+    /// What it would name as a link into a web archive, and whether that is written with its scheme.
+    pub(crate) fn archived(&self) -> Option<(Self, bool)> {
+        let typed = self.to_string();
+        let inner = archived_in(&typed)?;
+        Some((inner.parse().ok()?, inner.starts_with("http:") || inner.starts_with("https:")))
+    }
+
     pub fn contains(&self, url: &Url) -> bool {
         let key = surt(url) + " ";
         self.prefixes().iter().any(|prefix| key.starts_with(prefix))
     }
+}
+
+/// The URL in `/web/DATE/URL`.
+fn archived_in(link: &str) -> Option<&str> {
+    let (date, url) = link.split_once("/web/")?.1.split_once('/')?;
+    date.starts_with(|c: char| c.is_ascii_digit() || c == '*').then_some(url)
 }
 
 impl PartialEq for UrlPattern {
@@ -70,6 +95,7 @@ impl FromStr for UrlPattern {
         const EXPECTED: &str =
             "expected a URL, one that ends in * for all that start so, or a domain such as *.example.edu";
         let typed = typed.trim();
+        let typed = archived_in(typed).filter(|_| typed.starts_with("/web/")).unwrap_or(typed);
         let bare = typed.strip_prefix("https://").or(typed.strip_prefix("http://")).unwrap_or(typed);
         let (text, reach) = match (bare.strip_prefix("*."), typed.strip_suffix('*')) {
             (Some(domain), _) => (domain.trim_end_matches(['/', '*']), Reach::Domain),
@@ -104,6 +130,11 @@ impl Hosts {
     pub(crate) fn prefixes(&self) -> Vec<String> {
         let domain = parse_typed_url(self.0.trim_start_matches("*.")).filter(|_| self.0 != "*");
         domain.map_or(vec![String::new()], |url| Reach::Domain.prefixes(&url))
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let takes_in = |a: &Self, b: &Self| a.contains(b.0.trim_start_matches("*."));
+        takes_in(self, other) || takes_in(other, self)
     }
 
     pub(crate) fn contains(&self, host: &str) -> bool {

@@ -1,36 +1,74 @@
-//! The access rules: which captures are taken down, and which hosts are released to the public.
+//! The access rules as `rules.json` has them: which captures are taken down, and which hosts are released to the public.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{Hosts, UrlPattern};
-use crate::{BadDate, Period, Timestamp, surt};
+use crate::digest::fingerprint;
+use crate::{BadDate, Period, Timestamp};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// All access rules.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rules {
     pub takedowns: Vec<Rule>,
     pub releases: Vec<Release>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A takedown of some URLs. An order makes one for what was asked, and one for each URL that goes with that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
+    /// The same for all rules of one order.
+    #[serde(default)]
+    pub id: String,
     pub urls: UrlPattern,
     /// Of the captures.
     pub period: Period,
     pub effect: Effect,
-    /// What was asked for, if this rule is for a copy of that.
+    /// What was asked for, if this rule only goes with that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copy_of: Option<UrlPattern>,
+    #[serde(default)]
+    pub relation: Relation,
+    /// Whether it binds its content at any address, and not only under its own path.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub copies: bool,
+    /// The times of the captures that the preview listed. If there are any, an erasure erases just these, and
+    /// hides the rest of its period. A rule for renderings is about just these.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub listed: BTreeSet<Timestamp>,
+    /// The fingerprints of what it has erased, which can no longer be had from the captures.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub content: BTreeSet<String>,
+    /// The URLs that a curator has shown again, though they have its content or are its data.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub spared: BTreeSet<Url>,
     pub reason: String,
     pub by: String,
     pub time: Timestamp,
 }
 
+/// How captures are related to those that an order names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relation {
+    /// They are those captures.
+    #[default]
+    Named,
+    /// The same content under the same path, with another query.
+    Variant,
+    /// The same content at another address.
+    Copy,
+    /// What their renderings were built from.
+    Data,
+    /// Renderings that were built from them. The captures under those stay.
+    Rendering,
+}
+
+/// What a takedown does to its captures.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
@@ -39,6 +77,16 @@ pub enum Effect {
     /// Hidden, and its bytes are still to be removed.
     Erasing,
     Erased,
+}
+
+/// Hosts whose captures the public may see, though they were not fetched from a public address.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Release {
+    pub hosts: Hosts,
+    pub reason: String,
+    pub by: String,
+    pub time: Timestamp,
 }
 
 impl Effect {
@@ -56,6 +104,176 @@ impl Effect {
     pub fn is_over(self, now: Timestamp) -> bool {
         matches!(self, Self::HiddenUntil(end) if end <= now)
     }
+
+    /// Whether it keeps captures from readers for longer than another does.
+    pub fn outlasts(self, other: Self) -> bool {
+        self.end() > other.end()
+    }
+
+    fn end(self) -> Timestamp {
+        if let Self::HiddenUntil(end) = self { end } else { Timestamp(i64::MAX) }
+    }
+
+    /// As the audit trail calls the order. Orders of different kinds never replace each other.
+    pub fn action(self) -> &'static str {
+        match self {
+            Self::Hidden => "hide",
+            Self::HiddenUntil(_) => "embargo",
+            Self::Erasing | Self::Erased => "erase",
+        }
+    }
+}
+
+impl Rule {
+    /// The rule for what an order names.
+    pub(crate) fn new(urls: UrlPattern, period: Period, effect: Effect, by: &str, reason: &str) -> Self {
+        Self {
+            id: id_of(&urls, period, effect),
+            urls,
+            period,
+            effect,
+            copy_of: None,
+            relation: Relation::Named,
+            copies: false,
+            listed: BTreeSet::new(),
+            content: BTreeSet::new(),
+            spared: BTreeSet::new(),
+            reason: reason.into(),
+            by: by.into(),
+            time: Timestamp::now(),
+        }
+    }
+
+    /// A rule of the same order for other URLs.
+    pub(crate) fn dependent(&self, relation: Relation, urls: UrlPattern, period: Period) -> Self {
+        let (id, copy_of) = (self.id.clone(), Some(self.urls.clone()));
+        Self { id, copy_of, relation, time: self.time, ..Self::new(urls, period, self.effect, &self.by, &self.reason) }
+    }
+
+    /// Whether it is the rule for what its order named.
+    pub fn is_named(&self) -> bool {
+        self.relation == Relation::Named
+    }
+
+    /// How many seconds a time lies from the nearest one that it erases. `None` if it erases nothing.
+    pub(crate) fn distance_from_erased(&self, time: Timestamp) -> Option<u64> {
+        let (before, after) = (self.listed.range(..time).next_back(), self.listed.range(time..).next());
+        let nearest = before.into_iter().chain(after).map(|listed| listed.0.abs_diff(time.0)).min();
+        self.effect.erases().then(|| nearest.unwrap_or(self.period.distance_to(time)))
+    }
+
+    pub(crate) fn erases(&self, time: Timestamp) -> bool {
+        self.distance_from_erased(time) == Some(0)
+    }
+
+    /// An erasure cannot be, but for what it only hides after the last capture that was listed.
+    pub fn can_be_lifted(&self) -> bool {
+        !self.effect.erases() || self.listed.last().is_some_and(|last| *last < self.period.to)
+    }
+
+    /// The same for two rules that cover the same captures in the same way.
+    pub(crate) fn identity(&self) -> (String, Vec<String>, Timestamp, Timestamp, Relation) {
+        (self.id.clone(), self.urls.prefixes(), self.period.from, self.period.to, self.relation)
+    }
+}
+
+fn id_of(urls: &UrlPattern, period: Period, effect: Effect) -> String {
+    let parts = [urls.prefixes().concat(), period.from.to_string(), period.to.to_string(), effect.action().into()];
+    format!("{:012x}", fingerprint(&parts.each_ref().map(|part| part.as_bytes())) >> 16)
+}
+
+impl Rules {
+    /// Reads `rules.json`, which may have been edited by hand or written before orders had ids.
+    pub fn from_json(json: &[u8]) -> serde_json::Result<Self> {
+        let mut rules: Self = serde_json::from_str(&encoding_rs::UTF_8.decode(json).0)?;
+        let mut named = HashMap::<_, Vec<usize>>::new();
+        for (place, rule) in rules.takedowns.iter_mut().enumerate().filter(|(_, rule)| rule.copy_of.is_none()) {
+            (rule.id, rule.relation) = (id_of(&rule.urls, rule.period, rule.effect), Relation::Named);
+            named.entry((rule.urls.prefixes(), rule.effect.erases())).or_default().push(place);
+        }
+        for place in 0..rules.takedowns.len() {
+            let copy = &rules.takedowns[place];
+            let Some(original) = copy.copy_of.as_ref().filter(|_| copy.is_named()) else { continue };
+            let candidates = named.get(&(original.prefixes(), copy.effect.erases())).into_iter().flatten();
+            let parent = candidates.copied().min_by_key(|&own| rules.takedowns[own].time.0.abs_diff(copy.time.0));
+            let (id, effect) = match parent.map(|parent| &rules.takedowns[parent]) {
+                Some(parent) if parent.effect.outlasts(copy.effect) => (parent.id.clone(), parent.effect),
+                Some(parent) => (parent.id.clone(), copy.effect),
+                None => (id_of(&copy.urls, copy.period, copy.effect), copy.effect),
+            };
+            parent.into_iter().for_each(|parent| rules.takedowns[parent].copies = true);
+            let copy = &mut rules.takedowns[place];
+            (copy.id, copy.effect, copy.relation) = (id, effect, Relation::Copy);
+        }
+        Ok(rules)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.takedowns.is_empty() && self.releases.is_empty()
+    }
+
+    /// The takedowns by order, oldest first. The rule for what was named leads each.
+    pub fn orders(&self) -> Vec<Vec<&Rule>> {
+        let (mut places, mut orders) = (HashMap::new(), Vec::<Vec<&Rule>>::new());
+        let (named, others): (Vec<_>, Vec<_>) = self.takedowns.iter().partition(|rule| rule.is_named());
+        for rule in named.into_iter().chain(others) {
+            let place = *places.entry(&rule.id).or_insert(orders.len());
+            orders.resize_with(orders.len().max(place + 1), Vec::new);
+            orders[place].push(rule);
+        }
+        orders
+    }
+
+    /// Its takedowns that `other` has nothing as strong for.
+    pub fn beyond(&self, other: &Self) -> Vec<&Rule> {
+        let scope = |rule: &Rule| {
+            (rule.urls.prefixes(), rule.period.from, rule.period.to, rule.relation == Relation::Rendering)
+        };
+        let mut held = HashMap::<_, Vec<&Rule>>::new();
+        other.takedowns.iter().for_each(|own| held.entry(scope(own)).or_default().push(own));
+        let covers = |own: &Rule, rule: &Rule| {
+            (own.effect.erases() || !rule.effect.erases())
+                && (own.copies || !rule.copies)
+                && !rule.effect.outlasts(own.effect)
+        };
+        let is_new = |rule: &&Rule| !held.get(&scope(rule)).into_iter().flatten().any(|own| covers(own, rule));
+        self.takedowns.iter().filter(is_new).collect()
+    }
+
+    /// Adds takedowns. One that is there already gets the new terms, and keeps all that it has come to cover.
+    pub(crate) fn add(&mut self, mut new: Vec<Rule>) {
+        let places: HashMap<_, _> = new.iter().enumerate().map(|(place, rule)| (rule.identity(), place)).collect();
+        let effects: HashMap<_, _> =
+            new.iter().filter(|rule| rule.is_named()).map(|rule| (rule.id.clone(), rule.effect)).collect();
+        let ids: HashSet<String> = new.iter().map(|rule| rule.id.clone()).collect();
+        self.takedowns.retain_mut(|old| {
+            let Some(&place) = ids.contains(&old.id).then(|| places.get(&old.identity())).flatten() else {
+                old.effect = effects.get(&old.id).copied().unwrap_or(old.effect);
+                return true;
+            };
+            let rule = &mut new[place];
+            rule.copies |= old.copies;
+            rule.listed.append(&mut old.listed);
+            rule.content.append(&mut old.content);
+            rule.spared.append(&mut old.spared);
+            false
+        });
+        self.takedowns.extend(new);
+    }
+
+    /// Turns each erasure into a plain takedown, if one of its order's rules passes a test.
+    pub(crate) fn hide_in_place_of_erasing(&mut self, is_meant: impl Fn(&Rule) -> bool) {
+        let meant = self.orders().into_iter().filter(|order| order[0].effect.erases());
+        let ids: HashMap<String, String> = meant
+            .filter(|order| order.iter().any(|rule| is_meant(rule)))
+            .map(|order| (order[0].id.clone(), id_of(&order[0].urls, order[0].period, Effect::Hidden)))
+            .collect();
+        for rule in &mut self.takedowns {
+            if let Some(id) = ids.get(&rule.id) {
+                (rule.id, rule.effect) = (id.clone(), Effect::Hidden);
+            }
+        }
+    }
 }
 
 impl std::fmt::Display for Effect {
@@ -72,82 +290,25 @@ impl std::fmt::Display for Effect {
     }
 }
 
-/// Hosts whose captures the public may see, though they were not fetched from a public address.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Release {
-    pub hosts: Hosts,
-    pub reason: String,
-    pub by: String,
-    pub time: Timestamp,
+impl std::fmt::Display for Relation {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Named => "named",
+            Self::Variant => "same content with another query",
+            Self::Copy => "copy",
+            Self::Data => "data that it was built from",
+            Self::Rendering => "rendering that was built from it",
+        })
+    }
 }
 
-/// The rules as of one moment, arranged for looking up.
-pub struct InForce {
-    pub rules: Rules,
-    /// Places among the takedowns, by what the keys that they cover start with.
-    by_prefix: BTreeMap<String, Vec<usize>>,
-    prefix_lengths: BTreeSet<usize>,
-    /// From the end of the last embargo that is over to that of the next.
-    lasts: std::ops::Range<Timestamp>,
-    /// The same for the same takedowns.
-    pub(crate) fingerprint: u64,
-}
-
-impl InForce {
-    pub(super) fn new(rules: Rules, now: Timestamp) -> Self {
-        let (mut by_prefix, mut hasher) = (BTreeMap::<String, Vec<usize>>::new(), DefaultHasher::new());
-        let mut lasts = Timestamp(i64::MIN)..Timestamp(i64::MAX);
-        for (place, rule) in rules.takedowns.iter().enumerate() {
-            match rule.effect {
-                Effect::HiddenUntil(end) if end <= now => lasts.start = lasts.start.max(end),
-                Effect::HiddenUntil(end) => lasts.end = lasts.end.min(end),
-                _ => {}
-            }
-            for prefix in rule.urls.prefixes().into_iter().filter(|_| !rule.effect.is_over(now)) {
-                (&prefix, rule.period.from, rule.period.to).hash(&mut hasher);
-                by_prefix.entry(prefix).or_default().push(place);
-            }
+impl std::fmt::Display for Rule {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}, captures {}: {}", self.urls, self.period, self.effect)?;
+        match &self.copy_of {
+            Some(original) => write!(out, " with {original} ({})", self.relation),
+            None if self.copies => out.write_str(", with its copies"),
+            None => Ok(()),
         }
-        let prefix_lengths = by_prefix.keys().map(String::len).collect();
-        Self { rules, by_prefix, prefix_lengths, lasts, fingerprint: hasher.finish() }
-    }
-
-    pub(super) fn holds_at(&self, now: Timestamp) -> bool {
-        self.lasts.contains(&now)
-    }
-
-    pub(crate) fn hides_nothing(&self) -> bool {
-        self.by_prefix.is_empty()
-    }
-
-    /// Each with whether it is hidden for all time.
-    pub(crate) fn prefixes(&self) -> impl Iterator<Item = (&str, bool)> {
-        let is_for_always = |&place: &usize| self.rules.takedowns[place].period == Period::ALWAYS;
-        self.by_prefix.iter().map(move |(prefix, places)| (&**prefix, places.iter().any(is_for_always)))
-    }
-
-    /// The takedowns that cover some captures of a URL.
-    pub fn about(&self, url: &Url) -> Vec<&Rule> {
-        if self.hides_nothing() { Vec::new() } else { self.about_key(&(surt(url) + " ")) }
-    }
-
-    /// `key` starts with a SURT and a space.
-    pub(crate) fn about_key(&self, key: &str) -> Vec<&Rule> {
-        let places =
-            self.prefix_lengths.range(..=key.len()).filter_map(|&length| self.by_prefix.get(key.get(..length)?));
-        places.flatten().map(|&place| &self.rules.takedowns[place]).collect()
-    }
-
-    pub fn hides(&self, url: &Url, time: Timestamp) -> bool {
-        self.about(url).iter().any(|rule| rule.period.contains(time))
-    }
-
-    pub fn erases(&self, url: &Url, time: Timestamp) -> bool {
-        self.about(url).iter().any(|rule| rule.effect.erases() && rule.period.contains(time))
-    }
-
-    pub(crate) fn releases(&self, host: &str) -> bool {
-        self.rules.releases.iter().any(|release| release.hosts.contains(host))
     }
 }

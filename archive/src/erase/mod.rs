@@ -4,9 +4,11 @@
 //! drafts. Then the journal is written, and from there each step can be taken any number of times: the drafts get their
 //! checksums and names, the index follows, the logs are cleaned, and last the old files go.
 
+mod damage;
 mod plan;
 mod rewrite;
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,8 +16,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::custody::{Act, Effect, InForce, checksums};
-use crate::{Archive, At, DataFolder, Result, View, durable};
-use plan::Plan;
+use crate::{Archive, At, DataFolder, Result, Rule, View, durable};
+use damage::Checks;
+pub use damage::Damage;
+use plan::{Plan, is_due};
 
 const MARK: &str = ".erased-";
 const DRAFT: &str = "erasing";
@@ -50,54 +54,76 @@ impl Archive {
         self.folder.sealed_path(warc).with_added_extension(DRAFT)
     }
 
-    /// Removes whatever a rule erases and the archive still holds, or has been given again.
+    /// Removes whatever a rule erases and the archive still holds, or has been given again. An erasure waits while the
+    /// rules are lost, the index is incomplete, or a file that it depends on [is damaged](Self::erasures_wait_for).
     pub fn finish_erasures(&self) -> Result<()> {
-        let is_due = |rules: &InForce| {
-            let is_ordered = rules.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing);
-            Ok::<_, crate::Error>(
-                is_ordered || self.journal().exists() || !plan::doomed(&View::of_everything(self), rules)?.is_empty(),
-            )
-        };
-        if !is_due(&self.custody.in_force())? {
+        self.erase(None)
+    }
+
+    /// The same, but the order with this id does not wait for damaged files. That costs what its
+    /// [`damage_in_the_way`](Self::damage_in_the_way) lists.
+    pub fn erase_despite_damage(&self, id: &str) -> Result<()> {
+        self.erase(Some(id))
+    }
+
+    /// Takes the last steps of an erasure that was cut off after its journal was written.
+    pub(crate) fn finish_replacing(&self) -> Result<()> {
+        if !self.journal().exists() || self.rules().is_err() {
             return Ok(());
         }
         let _alone = (self.rebuilding.lock(), self.filing.lock());
-        if !is_due(&self.custody.in_force())? {
+        self.replace_as_journalled()
+    }
+
+    fn erase(&self, despite_damage: Option<&str>) -> Result<()> {
+        let Some(rules) = self.rules().ok().filter(|_| self.index_is_complete()) else { return Ok(()) };
+        self.finish_replacing()?;
+        if !is_due(&View::of_everything(self), &rules)? {
+            self.erasures_wait_for.lock().clear();
             return Ok(());
         }
+        let (_alone, mut checks) = ((self.rebuilding.lock(), self.filing.lock()), Checks::default());
         self.replace_as_journalled()?;
-        let rules = self.custody.in_force();
+        self.index_repaired_warcs()?;
+        // One that goes on waiting seals no file and stops no rebuild.
+        if self.rota().damaged().next().is_some() && self.ready_to_erase(&mut checks, despite_damage)?.is_none() {
+            return Ok(());
+        }
         // What a crawl wrote before it knew of the rule is all in sealed files after this.
+        let known = self.rules()?;
         self.seal_open_warc()?;
         self.indexer.settle(&mut |_| {})?;
+        let Some(rules) = self.ready_to_erase(&mut checks, despite_damage)? else { return Ok(()) };
         self.generations.discard_next()?;
         self.remove_drafts()?;
 
         let view = View::of_everything(self);
         let plan = Plan::new(&view, &rules)?;
-        let replacements =
-            plan.warcs().into_iter().map(|old| self.draft(&view, &plan, old)).collect::<Result<Vec<_>>>()?;
+        let drafts = plan.warcs().into_iter().map(|old| self.draft(&view, &plan, old, checks.found_sound(old)));
+        let replacements = drafts.collect::<Result<Vec<_>>>()?;
         durable::write_json(&self.journal(), &replacements)?;
         self.replace_as_journalled()?;
 
         let detail = format!("captures: {}, files written anew: {}", plan.captures, replacements.len());
+        let is_ordered = |rule: &&Rule| rule.effect == Effect::Erasing;
+        let before_the_seal: HashSet<_> = known.rules.takedowns.iter().filter(is_ordered).map(Rule::identity).collect();
+        let done = || {
+            rules.rules.takedowns.iter().filter(is_ordered).filter(|rule| before_the_seal.contains(&rule.identity()))
+        };
         let changed = self.custody.change(|now| {
-            let ordered = || rules.rules.takedowns.iter().filter(|rule| rule.effect == Effect::Erasing);
-            let is_done = |rule: &&mut crate::Rule| {
-                rule.effect == Effect::Erasing
-                    && ordered().any(|own| (&own.urls, own.period) == (&rule.urls, rule.period))
-            };
+            let identities: HashSet<_> = done().map(Rule::identity).collect();
+            let is_done = |rule: &&mut Rule| rule.effect == Effect::Erasing && identities.contains(&rule.identity());
             now.takedowns.iter_mut().filter(is_done).for_each(|rule| rule.effect = Effect::Erased);
             let subjects: Vec<String> =
-                ordered().filter(|rule| rule.copy_of.is_none()).map(|rule| rule.urls.to_string()).collect();
+                done().filter(|rule| rule.is_named()).map(|rule| rule.urls.to_string()).collect();
             let subject = if subjects.is_empty() { "what had come in again".into() } else { subjects.join(" ") };
             Some(Act::new("yearbook", "erased", subject).with_detail(detail))
         });
         changed.map(drop)
     }
 
-    fn draft(&self, view: &View, plan: &Plan<'_>, old: &str) -> Result<Replacement> {
-        let recorded = checksums::all(&self.folder)?;
+    fn draft(&self, view: &View, plan: &Plan<'_>, old: &str, is_known_sound: bool) -> Result<Replacement> {
+        let recorded = &checksums::all(&self.folder)?.by_name;
         let is_sound =
             |warc: &str| checksums::of_file(&self.folder.sealed_path(warc)).ok().as_ref() == recorded.get(warc);
         let is_lost = !self.folder.sealed_path(old).exists();
@@ -106,7 +132,7 @@ impl Archive {
             |other: &String| other != old && is_replacement(other) && lineage(other) == lineage(old) && is_sound(other);
         let is_obsolete = !recorded.contains_key(old) && recorded.keys().any(is_heir);
         // The checksum of a damaged file is handed on, so that the loss is not passed off as whole.
-        let handed_on = recorded.get(old).filter(|_| !is_lost && !is_sound(old));
+        let handed_on = recorded.get(old).filter(|_| !is_lost && !is_known_sound && !is_sound(old));
         let name = format!("{}{MARK}{:08x}.warc.gz", lineage(old), uuid::Uuid::new_v4().as_fields().0);
         let path = self.draft_path(&name);
         let is_kept = !is_obsolete && !is_lost && (rewrite::write(view, plan, old, &path)? || handed_on.is_some());
@@ -125,7 +151,7 @@ impl Archive {
     }
 
     /// Takes the steps after the journal, if there is one.
-    pub(crate) fn replace_as_journalled(&self) -> Result<()> {
+    fn replace_as_journalled(&self) -> Result<()> {
         if !self.journal().exists() {
             return Ok(());
         }
@@ -143,7 +169,7 @@ impl Archive {
             new.push((warc.as_str().into(), path.metadata().at(&path)?.len()));
         }
         self.indexer.replace(&old, new)?;
-        (self.clean_logs)(&self.folder, &self.custody.in_force())?;
+        (self.clean_logs)(&self.folder, &*self.rules()?)?;
         let replaced = replacements
             .iter()
             .filter(|replacement| replacement.new.is_some() || self.folder.sealed_path(&replacement.old).exists());

@@ -1,11 +1,12 @@
 //! Which records an erasure removes, and which revisits of other URLs must change so as to outlive their originals.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::io;
+use std::sync::Arc;
 
 use url::Url;
 
-use crate::custody::InForce;
+use crate::custody::{Effect, InForce, Relation};
 use crate::restate::{Pointer, digest_label, named_by};
 use crate::warc::field;
 use crate::{Capture, Kind, Location, Result, Timestamp, View};
@@ -25,15 +26,34 @@ pub struct Plan<'a> {
     /// How many are removed.
     pub captures: usize,
     pub changes: BTreeMap<Location, Change>,
+    /// The revisits that stay and repeat a payload that goes.
+    pub heirs: Vec<Capture>,
+    /// The files that must be sound besides those that change: they hold an heir that cannot be read, or the other
+    /// original that an heir is left with.
+    relied_on: BTreeSet<Arc<str>>,
+}
+
+/// Whether some rules have anything left to erase.
+pub fn is_due(view: &View, rules: &InForce) -> Result<bool> {
+    Ok(rules.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing) || !doomed(view, rules)?.is_empty())
 }
 
 /// The indexed records that the rules erase, each with its capture if it is one.
-pub fn doomed(view: &View, rules: &InForce) -> Result<BTreeMap<Location, Option<Capture>>> {
+fn doomed(view: &View, rules: &InForce) -> Result<BTreeMap<Location, Option<Capture>>> {
     let mut doomed = BTreeMap::new();
     for rule in rules.rules.takedowns.iter().filter(|rule| rule.effect.erases()) {
+        if rule.relation == Relation::Rendering {
+            for key in view.snapshot.keys(&rule.urls.prefixes().concat(), usize::MAX)? {
+                let rows = view.snapshot.postings(&key)?.rows().into_iter();
+                doomed.extend(
+                    rows.filter(|row| row.is_a_rendering() && rule.erases(row.time)).map(|row| (row.location, None)),
+                );
+            }
+            continue;
+        }
         for row in view.scan(&rule.urls.url, rule.urls.reach) {
             let (_, capture) = row?;
-            doomed.extend(rule.period.contains(capture.time).then(|| (capture.location.clone(), Some(capture))));
+            doomed.extend(rule.erases(capture.time).then(|| (capture.location.clone(), Some(capture))));
         }
         for prefix in rule.urls.prefixes() {
             for (url, time, location) in view.snapshot.companions(&prefix)? {
@@ -47,8 +67,7 @@ pub fn doomed(view: &View, rules: &InForce) -> Result<BTreeMap<Location, Option<
 /// A request, a screenshot or the like is dated a little before or after its capture. So one that is just outside an
 /// erased period goes too, unless a capture that stays is as near.
 pub fn erases_a_companion(view: &View, rules: &InForce, url: &Url, time: Timestamp) -> Result<bool> {
-    let distances =
-        rules.about(url).into_iter().filter(|rule| rule.effect.erases()).map(|rule| rule.period.distance_to(time));
+    let distances = rules.about(url).into_iter().filter_map(|rule| rule.distance_from_erased(time));
     let Some(distance) = distances.min().filter(|seconds| *seconds <= COMPANION_SECONDS) else { return Ok(false) };
     let is_its_own =
         |capture: &Capture| capture.time.0.abs_diff(time.0) <= distance && !rules.erases(url, capture.time);
@@ -79,25 +98,37 @@ impl<'a> Plan<'a> {
         }
         revisits.sort_by(|a, b| a.order().cmp(&b.order()));
 
-        let (mut changes, mut promoted) = (BTreeMap::new(), HashMap::new());
-        for revisit in revisits {
-            // One that cannot be read is lost already, and is left for `verify` to tell of.
-            let Ok(header) = view.header(&revisit) else { continue };
+        let (mut changes, mut promoted, mut relied_on) = (BTreeMap::new(), HashMap::new(), BTreeSet::new());
+        let mut holders = HashMap::new();
+        for revisit in revisits.iter().cloned() {
+            let Ok(header) = view.header(&revisit) else {
+                relied_on.insert(revisit.location.warc);
+                continue;
+            };
             let loses_its_original = revisit.digest.is_some_and(|digest| originals.contains(&digest));
             let depends = match named_by(&header) {
                 Some((url, time)) if rules.erases(&url, time) => true,
-                Some((url, time)) => loses_its_original && !holds_an_original(view, &url, time, &revisit)?,
+                Some(named) if loses_its_original => {
+                    let holder = match holders.entry((named, revisit.digest)) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => {
+                            let holder = holder_of_the_original(view, &new.key().0, &revisit)?;
+                            new.insert(holder)
+                        }
+                    };
+                    relied_on.extend(holder.clone());
+                    holder.is_none()
+                }
+                Some(_) => false,
                 None => loses_its_original,
             };
             if !depends {
                 continue;
             }
             let payload = (revisit.digest, header.fields.get(field::STRONG_DIGEST).map(String::from));
-            let is_readable =
-                || view.open(&revisit).is_ok_and(|mut message| io::copy(&mut message.payload, &mut io::sink()).is_ok());
             let change = match promoted.get(&payload) {
                 Some(pointer) => Change::Repoint(revisit.clone(), Option::clone(pointer)),
-                None if is_readable() => {
+                None if !revisit.corrupt && view.can_read(&revisit) => {
                     promoted.insert(payload, Some(Pointer::to(&header, &digest_label(&revisit))));
                     Change::Promote(revisit.clone())
                 }
@@ -107,18 +138,25 @@ impl<'a> Plan<'a> {
         }
         let captures = doomed.values().flatten().count();
         changes.extend(doomed.into_keys().map(|location| (location, Change::Remove)));
-        Ok(Self { rules, captures, changes })
+        Ok(Self { rules, captures, changes, heirs: revisits, relied_on })
     }
 
     pub fn warcs(&self) -> BTreeSet<&str> {
         self.changes.keys().map(|location| &*location.warc).collect()
     }
+
+    /// The files that must be sound, or something that it does not erase could be lost.
+    pub fn depends_on(&self) -> impl Iterator<Item = &str> {
+        self.warcs().into_iter().chain(self.relied_on.iter().map(|warc| &**warc))
+    }
+
+    pub fn removes(&self, capture: &Capture) -> bool {
+        matches!(self.changes.get(&capture.location), Some(Change::Remove))
+    }
 }
 
-/// Whether the capture that a revisit names is there, with the payload.
-fn holds_an_original(view: &View, url: &Url, time: Timestamp, revisit: &Capture) -> Result<bool> {
-    Ok(view
-        .history(url)?
-        .iter()
-        .any(|named| named.time == time && named.kind != Kind::Revisit && named.digest == revisit.digest))
+/// The file of the capture that a revisit names, if that is there with the payload.
+fn holder_of_the_original(view: &View, (url, time): &(Url, Timestamp), revisit: &Capture) -> Result<Option<Arc<str>>> {
+    let is_it = |named: &Capture| named.time == *time && named.kind != Kind::Revisit && named.digest == revisit.digest;
+    Ok(view.history(url)?.into_iter().find(is_it).map(|named| named.location.warc))
 }

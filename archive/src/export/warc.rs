@@ -84,6 +84,10 @@ impl Writer<'_> {
 
     /// Tells what kind of record it wrote, and the digest that it states.
     fn make(&mut self, capture: &Capture, record: &mut impl Write) -> io::Result<(Kind, String)> {
+        // Written anew, it would get digests that agree. A response keeps its own, which tell of it.
+        if capture.corrupt && capture.kind == Kind::Revisit {
+            return Err(io::Error::other("its original does not match its digest"));
+        }
         let header = self.view.header(capture).map_err(io::Error::other)?;
         let payload = capture.digest.map(|digest| (digest, header.strong_digest()));
         let (kind, digest) = match (capture.kind, payload.and_then(|payload| self.originals.get(&payload))) {
@@ -102,7 +106,7 @@ impl Writer<'_> {
         if self.originals.len() == MAX_REMEMBERED {
             self.originals.clear();
         }
-        let is_original = kind == Kind::Response && capture.size > 0 && !capture.truncated;
+        let is_original = kind == Kind::Response && capture.size > 0 && !capture.truncated && !capture.corrupt;
         self.originals.extend(
             payload.filter(|_| is_original).map(|payload| (payload, (Pointer::to(&header, &digest), digest.clone()))),
         );

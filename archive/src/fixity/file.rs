@@ -1,21 +1,42 @@
 //! Verifies one file: its checksum, its records' digests, its revisits' originals, and the index against it.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 
+use url::Url;
+
+use super::rows::{Places, Rows};
 use super::{Finding, Remedy, Verification};
 use crate::custody::checksums;
 use crate::digest::Digesting;
+use crate::import::is_imported;
 use crate::index::{Snapshot, original_key};
 use crate::payload::{payload_of, read_head};
 use crate::restate::named_by;
 use crate::warc::{Header, Members, Record, field};
-use crate::{Archive, At, Digests, Error, Kind, Location, Result, ingest};
+use crate::{Archive, At, Capture, Digests, Error, Kind, Location, Result, Sha1, Timestamp, ingest};
+
+/// So many payloads and captures are remembered.
+const MAX_REMEMBERED: usize = 100_000;
+
+/// What one file's check spares the next.
+#[derive(Default)]
+pub struct Memory {
+    pub places: Places,
+    /// The payloads whose originals are there.
+    held: HashSet<Sha1>,
+    /// Of each URL whose history had to be read, the captures whose texts are in the index.
+    histories: HashMap<Url, HashSet<Location>>,
+    remembered: usize,
+}
 
 pub struct FileCheck<'a> {
     pub archive: &'a Archive,
     pub snapshot: &'a Snapshot,
     pub warc: &'a str,
+    pub rows: Rows<'a>,
+    pub memory: &'a mut Memory,
     pub indexed: u64,
     /// How many captures the index has of it, less those that were met.
     pub unmet: u64,
@@ -63,7 +84,9 @@ impl FileCheck<'_> {
                 Ok((extent, (header, wrong_field))) => {
                     match wrong_field {
                         // The file is as it came in, so its writer stated the digest wrongly, as wget does for revisits.
-                        Some(_) if unchanged && header.strong_digest().is_none() => self.verification.misstated += 1,
+                        Some(_) if unchanged && (is_imported(self.warc) || header.strong_digest().is_none()) => {
+                            self.verification.misstated += 1
+                        }
                         Some(name) => self.find(
                             Some(extent.offset),
                             format!("the record does not match its {name}"),
@@ -87,35 +110,58 @@ impl FileCheck<'_> {
 
     fn check_index(&mut self, header: &Header, offset: u64) -> Result<()> {
         let Some((url, _)) = ingest::capture_of(header).filter(|_| offset < self.indexed) else { return Ok(()) };
-        let location = Location { warc: self.warc.into(), offset };
-        let Some(capture) = self.snapshot.history(&url)?.into_iter().find(|capture| capture.location == location)
-        else {
+        let Some(capture) = self.rows.capture(&url, offset)? else {
             self.find(Some(offset), format!("the capture of {url} is not in the index"), Remedy::Rebuild);
             return Ok(());
         };
         self.unmet = self.unmet.saturating_sub(1);
-        if let Some(id) = capture.version
-            && (self.snapshot.version(id)?.is_none()
-                || self
-                    .snapshot
-                    .spans
-                    .of(id)
-                    .all(|span| !(span.first..=span.last).contains(&capture.time.max(crate::Timestamp(1)))))
-        {
+        if self.memory.remembered > MAX_REMEMBERED {
+            (self.memory.held, self.memory.histories, self.memory.remembered) = Default::default();
+        }
+        if !self.has_its_text(capture.time, capture.version)? && !self.has_the_text_that_stood(&url, &capture)? {
             self.find(Some(offset), format!("the text of {url} is not in the index"), Remedy::Rebuild);
         }
-        if capture.kind == Kind::Revisit && (capture.digest.is_none() || capture.size > 0) {
-            let originals = capture
-                .digest
-                .map_or(Ok(Vec::new()), |digest| self.snapshot.originals(original_key(&digest.to_string())))?;
-            let is_erased = || named_by(header).is_some_and(|(url, time)| self.archive.rules().erases(&url, time));
-            if !is_erased()
-                && !originals.iter().any(|original| self.archive.folder.read_warc(&original.location.warc).is_ok())
-            {
-                self.find(Some(offset), format!("the revisit of {url} has no original"), Remedy::ImportOriginal);
-            }
+        let is_erased = || {
+            named_by(header).is_some_and(|(url, time)| self.archive.rules().is_ok_and(|rules| rules.erases(&url, time)))
+        };
+        if capture.kind == Kind::Revisit
+            && (capture.digest.is_none() || capture.size > 0)
+            && !is_erased()
+            && !self.has_an_original(&capture)?
+        {
+            self.find(Some(offset), format!("the revisit of {url} has no original"), Remedy::ImportOriginal);
         }
         Ok(())
+    }
+
+    fn has_its_text(&self, time: Timestamp, version: Option<u64>) -> Result<bool> {
+        let Some(id) = version else { return Ok(true) };
+        Ok(self.snapshot.version(id)?.is_some() && self.snapshot.spans.covers(id, time))
+    }
+
+    /// A rendering, or a 304 that was resolved anew, gives a capture another text than its own row has.
+    fn has_the_text_that_stood(&mut self, url: &Url, capture: &Capture) -> Result<bool> {
+        if !self.memory.histories.contains_key(url) {
+            let mut sound = HashSet::new();
+            for own in self.snapshot.history(url)? {
+                sound.extend(self.has_its_text(own.time, own.version)?.then_some(own.location));
+            }
+            self.memory.remembered += sound.len();
+            self.memory.histories.insert(url.clone(), sound);
+        }
+        Ok(self.memory.histories[url].contains(&capture.location))
+    }
+
+    fn has_an_original(&mut self, revisit: &Capture) -> Result<bool> {
+        let Some(digest) = revisit.digest else { return Ok(false) };
+        if !self.memory.held.contains(&digest) {
+            let originals = self.snapshot.originals(original_key(&digest.to_string()))?;
+            let is_there =
+                originals.iter().any(|original| self.archive.folder.read_warc(&original.location.warc).is_ok());
+            self.memory.held.extend(is_there.then_some(digest));
+            self.memory.remembered += 1;
+        }
+        Ok(self.memory.held.contains(&digest))
     }
 }
 

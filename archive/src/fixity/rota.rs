@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Verification};
+use super::file::Memory;
+use super::{Finding, Remedy, Verification};
 use crate::{Archive, Result, Timestamp, durable};
 
 const DAY_SECONDS: i64 = 24 * 3600;
+/// The list has every file, so it is not written after each.
+const SAVING_PAUSE: Duration = Duration::from_secs(10);
 /// Of one file.
 const MAX_FINDINGS_KEPT: usize = 10;
 
@@ -33,14 +36,23 @@ impl Archive {
     pub(crate) fn verify_the_troubled(&self) -> Result<()> {
         let mut rota = self.rota();
         let troubled: Vec<String> = rota.damaged().map(|finding| finding.warc.clone()).collect();
+        let mut memory = Memory::default();
         for warc in troubled {
             let mut found = Verification::default();
-            self.verify_file(&warc, &mut found)?;
+            self.verify_file(&warc, &mut memory, &mut found)?;
             found.findings.truncate(MAX_FINDINGS_KEPT);
             rota.files.insert(warc, (Timestamp::now(), found.findings));
             durable::write_json(&self.rota_path(), &rota)?;
         }
         Ok(())
+    }
+
+    /// For what an erasure has found of a file. If that cannot be noted, the file is only read again.
+    pub(crate) fn note_fixity(&self, warc: &str, is_sound: bool) {
+        let (mut rota, problem) = (self.rota(), "the file is damaged or missing".into());
+        let finding = Finding { warc: warc.into(), offset: None, problem, remedy: Remedy::Restore.text().into() };
+        rota.files.insert(warc.into(), (Timestamp::now(), Vec::from_iter((!is_sound).then_some(finding))));
+        drop(durable::write_json(&self.rota_path(), &rota));
     }
 
     fn rota_path(&self) -> PathBuf {
@@ -70,7 +82,7 @@ impl Archive {
         let share = (now.0 - last.0) as f64 / cycle.as_secs_f64();
         let mut allowance = share * warcs.iter().map(size).sum::<u64>() as f64;
 
-        let mut all = Verification::default();
+        let (mut all, mut memory, mut saved) = (Verification::default(), Memory::default(), Instant::now());
         for warc in &warcs {
             let is_troubled = size(warc) == 0
                 || rota.files.get(warc).is_some_and(|(_, findings)| findings.iter().any(Finding::is_damage));
@@ -82,10 +94,13 @@ impl Archive {
             }
             allowance -= if is_troubled { 0.0 } else { size(warc) as f64 };
             let before = all.findings.len();
-            self.verify_file(warc, &mut all)?;
+            self.verify_file(warc, &mut memory, &mut all)?;
             rota.files
                 .insert(warc.clone(), (now, all.findings[before..].iter().take(MAX_FINDINGS_KEPT).cloned().collect()));
-            durable::write_json(&self.rota_path(), &rota)?;
+            if all.findings.len() > before || saved.elapsed() > SAVING_PAUSE {
+                durable::write_json(&self.rota_path(), &rota)?;
+                saved = Instant::now();
+            }
         }
         durable::write_json(&self.rota_path(), &Rota { last_share: Some(now), ..rota })?;
         Ok(Some(all))

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -14,9 +14,9 @@ use url::Url;
 use super::records::{Found, Records, Sound};
 use super::stretches::{Stretch, Stretches};
 use crate::digest::fingerprint;
-use crate::ingest::capture_of;
+use crate::ingest::{Indexer, capture_of};
 use crate::warc::{Header, field, write_member};
-use crate::{At, Capture, DataFolder, InForce, Result, Sha1, Timestamp, View};
+use crate::{At, Capture, InForce, Result, Sha1, Timestamp, View};
 
 /// Of one file's faults, so many are told and the rest are counted.
 const MAX_FAULTS: usize = 1000;
@@ -63,18 +63,20 @@ pub struct Tally {
 }
 
 pub struct Converter<'a> {
-    pub folder: &'a DataFolder,
-    /// All that the archive holds.
+    /// For reading records.
     pub view: &'a View,
-    pub rules: &'a InForce,
+    /// It knows all that the archive holds, the files before this one too.
+    pub indexer: &'a Indexer,
+    pub rules: Option<&'a InForce>,
     /// The name that the new file is to have. What is indexed under it does not count as held.
     pub warc: &'a str,
 }
 
 impl Converter<'_> {
     pub fn convert(&self, source: &Path) -> Result<(NamedTempFile, Tally)> {
-        let (spool, mut draft, mut tally) = (self.folder.spool(), self.folder.draft()?, Tally::default());
-        let (mut stretches, mut out) = (Stretches::open(source, self.folder)?, BufWriter::new(draft.as_file_mut()));
+        let (spool, mut draft, mut tally) = (self.view.folder.spool(), self.view.folder.draft()?, Tally::default());
+        let (mut stretches, mut out) =
+            (Stretches::open(source, &self.view.folder)?, BufWriter::new(draft.as_file_mut()));
         let (mut dialect, mut held_url, mut known) = (None, None, Known::default());
         while let Some(Stretch { bytes, members, is_one_member, damage, doubtful_from }) = stretches.next()? {
             let place = |at| members.as_ref().map_or((at, 0), |members| (members.start, at));
@@ -105,7 +107,8 @@ impl Converter<'_> {
                     }
                     let holder = self.holder(&mut known, &header, (&url, time), payload.map(|(digest, _)| digest));
                     *if holder.is_some() { &mut tally.held } else { &mut tally.captures } += 1;
-                    tally.erased += u64::from(holder.is_none() && self.rules.erases(&url, time));
+                    tally.erased +=
+                        u64::from(holder.is_none() && self.rules.is_some_and(|rules| rules.erases(&url, time)));
                     held_url = holder.is_some().then_some(url);
                     tally.held_in.extend(holder);
                 } else if matches!(&*kind, "response" | "resource" | "conversion") {
@@ -150,13 +153,12 @@ impl Converter<'_> {
         if known.histories.len() > MAX_HISTORIES {
             known.histories.clear();
         }
-        let history = known.histories.entry(url.clone()).or_insert_with(|| self.view.history(url).unwrap_or_default());
+        let history =
+            known.histories.entry(url.clone()).or_insert_with(|| self.indexer.history(url).unwrap_or_default());
         let is_it = |capture: &&Capture| {
-            let is_whole =
-                || self.view.open(capture).is_ok_and(|mut held| io::copy(&mut held.payload, &mut io::sink()).is_ok());
             *capture.location.warc != *self.warc
                 && self.view.header(capture).is_ok_and(|held| held.fields.bytes(field::RECORD_ID) == Some(id))
-                && (payload.is_none() || (capture.digest == payload && is_whole()))
+                && (payload.is_none() || (capture.digest == payload && self.view.can_read(capture)))
         };
         let mut same_time = history[history.partition_point(|capture| capture.time < time)..]
             .iter()

@@ -20,6 +20,7 @@ use convert::Converter;
 pub use convert::{Fault, Tally};
 pub use inbox::{Inbox, Received};
 
+const NAME_START: &str = "import-";
 const MAX_STEM_CHARS: usize = 100;
 /// A WACZ stores its WARCs as they are, or at most deflates plain ones.
 const MAX_EXPANSION: u64 = 100;
@@ -57,6 +58,11 @@ impl Imported {
     }
 }
 
+/// Whether a file of `warcs/` came in by an import, or was made from one that did.
+pub(crate) fn is_imported(warc: &str) -> bool {
+    warc.starts_with(NAME_START)
+}
+
 /// The files that are named like archives, at any depth. Links to folders are not followed, since they can lead in a
 /// circle.
 pub fn archives_in(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -79,22 +85,18 @@ fn is_named_like_an_archive(path: &Path) -> bool {
 
 impl Archive {
     /// Brings in all that is sound in a file. An error is the machine's fault, and the same call may succeed later.
+    ///
+    /// The index is not committed for each file, so the last of a batch must be followed by
+    /// [`finish_imports`](Self::finish_imports).
     pub fn import(&self, source: &Path, by: &str) -> Result<Vec<Imported>> {
-        self.import_noting(source, by, |_| Ok(()))
-    }
-
-    /// `note` is called before any erasure can touch what came in.
-    fn import_noting(
-        &self,
-        source: &Path,
-        by: &str,
-        note: impl FnOnce(&[Imported]) -> Result<()>,
-    ) -> Result<Vec<Imported>> {
+        // It could not be told what the archive has already.
+        if !self.index_is_complete() {
+            self.catch_up()?;
+        }
         let mut imported = Vec::new();
         {
             let _one_at_a_time = self.filing.lock();
             self.import_file(source, source.display().to_string(), 0, &mut imported)?;
-            note(&imported)?;
         }
         for Imported { source, warc, tally, .. } in
             imported.iter().filter(|file| matches!(file.outcome, Outcome::Added | Outcome::Restored))
@@ -102,8 +104,13 @@ impl Archive {
             let detail = format!("captures: {}, as {}", tally.captures, warc.as_deref().unwrap_or_default());
             self.custody.record(Act::new(by, "import", source).with_detail(detail))?;
         }
-        self.finish_erasures()?;
         Ok(imported)
+    }
+
+    /// Lets readers find all that has come in, and erases whatever of it a rule erases.
+    pub fn finish_imports(&self) -> Result<()> {
+        self.indexer.settle(&mut |_| {})?;
+        self.take_in_repairs()
     }
 
     fn import_file(&self, path: &Path, source: String, depth: usize, imported: &mut Vec<Imported>) -> Result<()> {
@@ -154,9 +161,12 @@ impl Archive {
 
     fn import_records(&self, path: &Path, source: String) -> Result<Imported> {
         let checksum = checksums::of_file(path)?;
-        let prefix = format!("import-{}-", &checksum[..16]);
-        let mut held =
-            checksums::all(&self.folder)?.into_iter().find(|(warc, own)| warc.starts_with(&prefix) || *own == checksum);
+        let prefix = format!("{NAME_START}{}-", &checksum[..16]);
+        let mut held = {
+            let all = checksums::all(&self.folder)?;
+            let named = all.by_name.range(prefix.clone()..).next().filter(|(warc, _)| warc.starts_with(&prefix));
+            named.map(|(warc, _)| warc).or(all.name(&checksum)).map(|warc| (warc.clone(), all.by_name[warc].clone()))
+        };
         // What an erasure made of it cannot be made again, so it comes in anew and is erased anew.
         if let Some((lost, _)) =
             held.as_ref().filter(|(warc, _)| erase::is_replacement(warc) && !self.folder.sealed_path(warc).exists())
@@ -169,10 +179,10 @@ impl Archive {
         let mut file =
             Imported { source, warc: Some(warc.clone()), outcome: Outcome::Duplicate, tally: Tally::default() };
         if held.as_ref().is_none_or(|(_, recorded)| checksums::of_file(&sealed).ok().as_ref() != Some(recorded)) {
-            let view = View::of_everything(self);
+            let (view, rules) = (View::of_everything(self), self.rules().ok());
             let draft;
-            (draft, file.tally) =
-                Converter { folder: &self.folder, view: &view, rules: &self.rules(), warc: &warc }.convert(path)?;
+            let converter = Converter { view: &view, indexer: &self.indexer, rules: rules.as_deref(), warc: &warc };
+            (draft, file.tally) = converter.convert(path)?;
             let made = checksums::of_file(draft.path())?;
             file.outcome = match &held {
                 Some(_) if erase::is_replacement(&warc) => Outcome::Refused(format!(
@@ -200,7 +210,7 @@ impl Archive {
             durable::rename(&draft.into_temp_path().keep().at(self.folder.spool())?, &sealed)?;
         }
         self.indexer.extend(warc.as_str().into(), sealed.metadata().at(&sealed)?.len());
-        self.indexer.settle(&mut |_| {})?;
+        self.indexer.catch_up(false)?;
         Ok(file)
     }
 }

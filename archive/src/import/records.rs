@@ -6,11 +6,9 @@ use std::ops::Range;
 
 use super::dialect::{Dialect, MAX_LINE_BYTES};
 use super::stretches::Seekable;
-use crate::digest::Digesting;
 use crate::http::Head;
-use crate::payload::{payload_of, read_head};
 use crate::warc::{Header, field};
-use crate::{Digests, Sha1};
+use crate::{Digests, Sha1, integrity};
 
 /// How far a record's length may be off.
 const TOLERANCE: u64 = 4096;
@@ -177,18 +175,10 @@ impl Records {
         Ok(!is_page && Dialect::of(&self.window(payload..payload + 512)?).is_some())
     }
 
-    /// The SHA-1 of a response's payload, and whether that is as its header states, with or without chunk framing.
+    /// The SHA-1 of a response's payload, and whether that is as its header states.
     pub fn payload(&mut self, header: &Header, block: &Range<u64>) -> io::Result<(Sha1, bool)> {
-        let mut bytes = self.read(block)?;
-        let head = read_head(header, &mut bytes)?.unwrap_or_else(|| Head::implied(None));
-        let mut framed = BufReader::new(Digesting::new(bytes));
-        let plain = head.is_chunked().then(|| Digests::of(payload_of(&head, &mut framed))).transpose()?;
-        let framed = framed.into_inner().finish()?;
-        let (stated, plain) = (header.fields.get(field::PAYLOAD_DIGEST).unwrap_or_default(), plain.unwrap_or(framed));
-        Ok((
-            plain.sha1,
-            header.is_truncated() || [plain, framed].iter().any(|digests| digests.agree_with(&stated) != Some(false)),
-        ))
+        let (checked, ()) = integrity::check(header, self.read(block)?, |_, _| ())?;
+        Ok((checked.payload.sha1, !checked.corrupt))
     }
 
     fn is_as_long_as_its_head_says(&mut self, block: &Range<u64>) -> io::Result<bool> {

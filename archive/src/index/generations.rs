@@ -17,23 +17,24 @@ pub struct Generations {
 }
 
 impl Generations {
-    pub fn open(folder: PathBuf) -> Result<Self> {
-        let number = stated_in(&folder)?;
-        let generations = Self { folder, number: number.unwrap_or(1).into() };
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, number: 1.into() }
+    }
+
+    /// Finds the index in use, and removes all that belongs to none.
+    pub fn tidy(&self) -> Result<()> {
+        durable::create_folder(&self.folder)?;
+        let number = stated_in(&self.folder).unwrap_or_default();
+        *self.number.lock() = number.unwrap_or(1);
         // The folder itself stays: it may be a link to another disk, or a mount point.
-        let kept = [
-            generations.folder.join(CURRENT),
-            generations.folder.join(CLUSTER),
-            generations.current(),
-            generations.next(),
-        ];
+        let kept = [self.folder.join(CURRENT), self.folder.join(CLUSTER), self.current(), self.next()];
         let strays =
-            durable::entries(&generations.folder)?.into_iter().filter(|path| number.is_none() || !kept.contains(path));
+            durable::entries(&self.folder)?.into_iter().filter(|path| number.is_none() || !kept.contains(path));
         strays.into_iter().try_for_each(|path| remove(&path))?;
         if number.is_none() {
-            generations.name(1)?;
+            self.name(1)?;
         }
-        Ok(generations)
+        Ok(())
     }
 
     pub fn current(&self) -> PathBuf {

@@ -18,6 +18,9 @@ pub struct LedgerEntry {
     /// Every record before this offset is in a shard.
     pub indexed: u64,
     pub stretches: Vec<Stretch>,
+    /// It was damaged when it was indexed, so the index lacks some of its records.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_damaged: bool,
 }
 
 /// The bytes of a WARC that one shard holds the captures of.
@@ -33,10 +36,13 @@ pub struct Ledger(sled::Db);
 
 impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
-        let config = || sled::Config::new().cache_capacity(4 << 20).flush_every_ms(None);
         let anew = |_| fs::remove_dir_all(path).map_err(sled::Error::Io).and_then(|()| config().path(path).open());
         // On a full disk, one that lasts as long as the process does as well.
-        Ok(Self(config().path(path).open().or_else(anew).or_else(|_| config().temporary(true).open())?))
+        config().path(path).open().or_else(anew).map(Self).or_else(|_| Self::temporary())
+    }
+
+    pub fn temporary() -> Result<Self> {
+        Ok(Self(config().temporary(true).open()?))
     }
 
     pub fn reconcile(&self, snapshot: &Snapshot) -> Result<()> {
@@ -46,6 +52,7 @@ impl Ledger {
                 let entry = truth
                     .entry(&part.warc)
                     .or_insert_with(|| LedgerEntry { warc: part.warc.to_string(), ..Default::default() });
+                entry.was_damaged |= part.was_damaged;
                 entry.indexed = entry.indexed.max(part.to);
                 entry.stretches.push(Stretch {
                     shard: shard.number,
@@ -89,6 +96,10 @@ impl LedgerEntry {
     fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("names and numbers always serialise")
     }
+}
+
+fn config() -> sled::Config {
+    sled::Config::new().cache_capacity(4 << 20).flush_every_ms(None)
 }
 
 fn parse(stored: &[u8]) -> Option<LedgerEntry> {

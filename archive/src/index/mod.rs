@@ -8,6 +8,7 @@ mod joining;
 mod keys;
 mod ledger;
 mod names;
+pub(crate) mod needs;
 mod postings;
 mod purge;
 mod schema;
@@ -21,11 +22,11 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::RwLock;
 
-use crate::{Result, durable};
+use crate::{At, Error, Result, durable};
 pub(crate) use cursor::Cursor;
 pub(crate) use generations::Generations;
 pub(crate) use keys::{capture_key, url_of_key};
@@ -35,7 +36,7 @@ pub(crate) use purge::purge;
 pub(crate) use schema::{FIELDS, Place, original_key};
 pub use shard::ShardSummary;
 pub(crate) use shard::{Original, Segment, Shard};
-pub(crate) use snapshot::{Snapshot, put_in_order};
+pub(crate) use snapshot::{Snapshot, keys_among, put_in_order};
 pub(crate) use spans::{Span, SpanTable, collection_key, spans_of, spans_to_store};
 pub(crate) use terms::{EDGE, Tag, link_key, link_term_start, link_term_target};
 pub(crate) use version::{StoredVersion, Version, words_by_place};
@@ -43,9 +44,13 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "7\n";
+pub(crate) const LAYOUT: &str = "8\n";
+
+/// The file that marks an index as [complete](Index::is_complete).
+const COMPLETE: &str = "complete";
 
 pub(crate) struct Index {
+    /// Empty for one that is not on the disk.
     folder: PathBuf,
     snapshot: RwLock<Arc<Snapshot>>,
     /// What readers get in its place, while the index is between two states that make sense.
@@ -53,6 +58,8 @@ pub(crate) struct Index {
     pub ledger: Ledger,
     /// It was made when it was opened.
     pub is_fresh: AtomicBool,
+    /// It has had every WARC. Until then its answers would be untrue.
+    is_complete: AtomicBool,
 }
 
 impl Index {
@@ -70,13 +77,37 @@ impl Index {
         let ledger = Ledger::open(&folder.join("ledger"))?;
         let snapshot = Snapshot { shards, spans: SpanTable::open(&folder)? };
         ledger.reconcile(&snapshot)?;
-        Ok(Self {
-            folder,
-            snapshot: RwLock::new(Arc::new(snapshot)),
-            held: RwLock::default(),
-            ledger,
-            is_fresh: is_fresh.into(),
-        })
+        Ok(Self::new(folder, snapshot, ledger, is_fresh))
+    }
+
+    /// Stands in for an index that cannot be made just now. It is empty, and takes nothing.
+    pub fn placeholder() -> Result<Self> {
+        let snapshot = Snapshot { shards: Vec::new(), spans: SpanTable::empty().at("memory")? };
+        Ok(Self::new(PathBuf::new(), snapshot, Ledger::temporary()?, false))
+    }
+
+    fn new(folder: PathBuf, snapshot: Snapshot, ledger: Ledger, is_fresh: bool) -> Self {
+        let is_complete = (folder != Path::new("") && folder.join(COMPLETE).exists()).into();
+        let (snapshot, held) = (RwLock::new(Arc::new(snapshot)), RwLock::default());
+        Self { folder, snapshot, held, ledger, is_fresh: is_fresh.into(), is_complete }
+    }
+
+    /// Fails for a [placeholder](Self::placeholder).
+    pub fn check_is_on_disk(&self) -> Result<()> {
+        if self.folder == Path::new("") { Err(Error::Rebuilding) } else { Ok(()) }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.is_complete.load(Ordering::Acquire)
+    }
+
+    pub fn note_complete(&self) -> Result<()> {
+        if !self.is_complete() {
+            self.check_is_on_disk()?;
+            durable::replace(&self.folder.join(COMPLETE), |_| Ok(()))?;
+            self.is_complete.store(true, Ordering::Release);
+        }
+        Ok(())
     }
 
     /// Whether the index is of this layout and lacks no part, but for the end of its last shard.
@@ -113,10 +144,14 @@ impl Index {
         Held(self)
     }
 
-    /// The files of the shards that do not match their checksums.
-    pub fn damaged_files(&self) -> Result<Vec<PathBuf>> {
-        let mut damaged = Vec::new();
-        for shard in &self.snapshot().shards {
+    /// Its files that do not match their checksums.
+    pub fn damaged_files(&self) -> Vec<PathBuf> {
+        let snapshot = self.snapshot();
+        if self.check_is_on_disk().is_err() {
+            return Vec::new();
+        }
+        let mut damaged: Vec<PathBuf> = snapshot.spans.damaged_files().map(|name| self.folder.join(name)).collect();
+        for shard in &snapshot.shards {
             let (folder, check) =
                 (shard_path(&self.folder, shard.number), || shard.searcher.index().validate_checksum());
             // A merge may remove a file while it is being read.
@@ -125,7 +160,7 @@ impl Index {
                 Err(_) => damaged.push(folder),
             }
         }
-        Ok(damaged)
+        damaged
     }
 
     fn publish(&self, snapshot: Snapshot) -> Result<()> {

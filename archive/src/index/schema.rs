@@ -23,11 +23,13 @@ pub struct Fields {
     pub key: Field,
     /// On captures that can be a revisit's original: [`original_key`] of each digest that the payload is known by.
     pub original: Field,
-    /// On revisits whose original had not arrived when they were indexed. It is false on the document
+    /// On revisits for which no sound original had arrived when they were indexed. It is false on the document
     /// that stands for such a one once it has.
     pub orphan: Field,
     /// As `key`, on the records that are about a capture and stand apart from it.
     pub companion: Field,
+    /// On renderings: two [`needs`](super::needs) terms for each URL that the page loaded.
+    pub needs: Field,
     pub time: Field,
     /// The position of the file in the shard's own list.
     pub warc: Field,
@@ -88,6 +90,8 @@ pub mod flag {
     pub const HTML: u64 = 32;
     pub const PUBLIC: u64 = 64;
     pub const RENDERING: u64 = 128;
+    pub const CORRUPT: u64 = 256;
+    pub const SHELL: u64 = 512;
 }
 
 impl Fields {
@@ -109,6 +113,7 @@ impl Fields {
             original: schema.add_u64_field("original", lookup.clone()),
             orphan: schema.add_bool_field("orphan", lookup),
             companion: schema.add_text_field("companion", term.clone()),
+            needs: schema.add_text_field("needs", term.clone()),
             time: schema.add_i64_field("time", FAST),
             warc: schema.add_u64_field("warc", FAST),
             offset: schema.add_u64_field("offset", FAST),
@@ -125,7 +130,7 @@ impl Fields {
             hops: schema.add_u64_field("hops", FAST),
             id: schema.add_u64_field("id", INDEXED | FAST),
             page: schema.add_u64_field("page", FAST),
-            text_hash: schema.add_u64_field("text_hash", FAST),
+            text_hash: schema.add_u64_field("text_hash", INDEXED | FAST),
             link_key: schema.add_u64_field("link_key", FAST),
             kind: schema.add_u64_field("kind", FAST),
             stemmers: schema.add_u64_field("stemmers", FAST),
@@ -175,6 +180,8 @@ impl Fields {
             (capture.reads_as_html, flag::HTML),
             (capture.is_public, flag::PUBLIC),
             (capture.is_a_rendering(), flag::RENDERING),
+            (capture.corrupt, flag::CORRUPT),
+            (capture.is_a_shell, flag::SHELL),
         ];
         let numbers = [
             (self.warc, warc as u64),
@@ -192,7 +199,7 @@ impl Fields {
         for (field, number) in numbers.into_iter().chain(digest).chain(version).chain(redirect).chain(originals) {
             document.add_u64(field, number);
         }
-        if capture.digest.is_none() {
+        if capture.awaits_an_original() {
             document.add_bool(self.orphan, true);
         }
         document.add_text(self.media_type, &*capture.media_type);

@@ -36,6 +36,8 @@ pub struct Indexed {
     pub from: u64,
     pub to: u64,
     pub captures: u64,
+    /// The file did not match its checksum, and some of its records could not be read.
+    pub was_damaged: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -93,6 +95,7 @@ pub struct Original {
     pub digest: Sha1,
     pub size: u64,
     pub status: u16,
+    pub corrupt: bool,
 }
 
 /// A segment with its columns open, so that reading a capture costs no search and no decompression.
@@ -174,6 +177,29 @@ impl Segment {
         Ok(())
     }
 
+    /// Whether a field has a term that starts with `prefix`.
+    pub fn has_under(&self, field: Field, prefix: &str) -> Result<bool> {
+        let index = self.reader.inverted_index(field)?;
+        let mut terms = index.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
+        Ok(terms.advance() && terms.key().starts_with(prefix.as_bytes()))
+    }
+
+    /// The documents of a URL's captures, to be sought among.
+    pub fn with_key(&self, key: &str) -> Result<Option<SegmentPostings>> {
+        let term = Term::from_field_text(FIELDS.key, key);
+        Ok(self.keys.read_postings(&term, IndexRecordOption::Basic).map_err(TantivyError::from)?)
+    }
+
+    /// The file that a document was read from. A version has none.
+    pub fn warc_of(&self, document: DocId) -> Option<&Arc<str>> {
+        self.warcs.get(self.warc.first(document)? as usize)
+    }
+
+    /// Whether a document is a capture, or a rendering.
+    pub fn is_a_row(&self, document: DocId) -> bool {
+        self.flags.first(document).is_some()
+    }
+
     /// Gives each term of a field with each of some documents that has it. Those are in order.
     pub fn each_term_of(&self, field: Field, documents: &[DocId], mut take: impl FnMut(&[u8], DocId)) -> Result<()> {
         let index = self.reader.inverted_index(field)?;
@@ -227,6 +253,8 @@ impl Segment {
             digest: self.digest(document),
             size: number(&self.size),
             truncated: flags & flag::TRUNCATED != 0,
+            corrupt: flags & flag::CORRUPT != 0,
+            is_a_shell: flags & flag::SHELL != 0,
             unverified: flags & flag::UNVERIFIED != 0,
             is_public: flags & flag::PUBLIC != 0,
             collection: name(&self.collection),
@@ -243,12 +271,15 @@ impl Segment {
 
     pub fn original(&self, document: DocId) -> Option<Original> {
         let (size, status) = (self.size.first(document)?, self.status.first(document)? as u16);
-        Some(Original { location: self.location(document), digest: self.digest(document)?, size, status })
+        let corrupt = self.flags.first(document)? & flag::CORRUPT != 0;
+        Some(Original { location: self.location(document), digest: self.digest(document)?, size, status, corrupt })
     }
 
     pub fn location(&self, document: DocId) -> Location {
-        let warc = self.warc.first(document).and_then(|position| self.warcs.get(position as usize));
-        Location { warc: warc.cloned().unwrap_or_default(), offset: self.offset.first(document).unwrap_or_default() }
+        Location {
+            warc: self.warc_of(document).cloned().unwrap_or_default(),
+            offset: self.offset.first(document).unwrap_or_default(),
+        }
     }
 
     pub fn digest(&self, document: DocId) -> Option<Sha1> {

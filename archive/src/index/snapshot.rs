@@ -47,8 +47,9 @@ impl Snapshot {
 
     /// The keys that have a capture in one of some files.
     pub fn keys_in(&self, warcs: &[&str]) -> Result<BTreeSet<String>> {
-        let segments = self.segments().filter(|segment| segment.warcs.iter().any(|warc| warcs.contains(&&**warc)));
-        keys_among(segments, |segment, document| warcs.contains(&&*segment.location(document).warc))
+        let warcs: BTreeSet<&str> = warcs.iter().copied().collect();
+        let segments = self.segments().filter(|segment| segment.warcs.iter().any(|warc| warcs.contains(&**warc)));
+        keys_among(segments, |segment, document| segment.warc_of(document).is_some_and(|warc| warcs.contains(&**warc)))
     }
 
     /// The records that stand apart from the captures that they are about, for the keys that start with `prefix`.
@@ -85,14 +86,14 @@ impl Snapshot {
         Ok(keys.into_iter().take(limit).collect())
     }
 
-    /// The records that hold the payload with this [`original_key`](super::original_key), newest file first.
+    /// The records that hold the payload with this [`original_key`](super::original_key), sound ones first, and then by the newest file.
     pub fn originals(&self, key: u64) -> Result<Vec<Original>> {
         let term = Term::from_field_u64(FIELDS.original, key);
         let mut originals = Vec::new();
         for segment in self.segments() {
             originals.extend(segment.with_term(&term)?.into_iter().filter_map(|document| segment.original(document)));
         }
-        originals.sort_by(|a, b| b.location.cmp(&a.location));
+        originals.sort_by(|a, b| a.corrupt.cmp(&b.corrupt).then(b.location.cmp(&a.location)));
         Ok(originals)
     }
 
@@ -130,6 +131,15 @@ impl Snapshot {
         Ok(None)
     }
 
+    /// The documents of the versions that have a text, at any URL.
+    pub fn versions_with_text(&self, hash: u64) -> Result<Vec<(&Segment, DocId)>> {
+        let (term, mut found) = (Term::from_field_u64(FIELDS.text_hash, hash), Vec::new());
+        for segment in self.segments() {
+            found.extend(segment.with_term(&term)?.into_iter().map(|document| (segment, document)));
+        }
+        Ok(found)
+    }
+
     /// Statistics count versions only: captures have no words, and would make every word look rare.
     pub fn versions(&self) -> u64 {
         self.shards.iter().map(|shard| shard.manifest.versions).sum()
@@ -151,7 +161,7 @@ impl Snapshot {
     }
 }
 
-fn keys_among<'a>(
+pub fn keys_among<'a>(
     segments: impl Iterator<Item = &'a Segment>,
     test: impl Fn(&Segment, DocId) -> bool,
 ) -> Result<BTreeSet<String>> {
@@ -171,7 +181,8 @@ fn keys_among<'a>(
 /// shards; the resolved one is kept. A 304 that was resolved anew is kept as it agrees with the capture before it.
 /// A rendering is applied to its capture, and the last counts.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
-    captures.sort_by(|a, b| (a.order(), a.digest.is_none()).cmp(&(b.order(), b.digest.is_none())));
+    captures
+        .sort_by(|a, b| (a.order(), a.digest.is_none(), a.corrupt).cmp(&(b.order(), b.digest.is_none(), b.corrupt)));
     let renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
     let mut served = None;
     for alike in captures.chunk_by_mut(|a, b| a.location == b.location) {

@@ -4,6 +4,8 @@
 //! sorted by version, in two mapped files. `spans.recent` is small, is rewritten at each commit and overrides
 //! `spans.base`, into which it is folded when it has grown.
 //!
+//! Each file ends with the number of its rows and their CRC-32, which together are shorter than a row.
+//!
 //! The table is written before the commit that it belongs to. After a crash between the two, the same records are
 //! indexed again, and so the spans of the same URLs are computed again.
 
@@ -12,10 +14,12 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
+use flate2::Crc;
 use foldhash::HashSet;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 
 use crate::digest::fingerprint;
+use crate::error::malformed;
 use crate::{At, Capture, Month, Period, Result, Timestamp, durable};
 
 const BASE: &str = "spans.base";
@@ -132,9 +136,9 @@ pub fn spans_of(history: &[Capture]) -> Vec<Span> {
 /// The same for [`SpanTable::updated`], which must also be told of the versions that renderings have displaced.
 pub fn spans_to_store(history: &[Capture]) -> Vec<Span> {
     let mut spans = spans_of(history);
-    for &version in history.iter().filter_map(Capture::applied).flat_map(|applied| &applied.displaced).flatten() {
-        spans.extend(spans.iter().all(|span| span.version != version).then(|| Span::none(version)));
-    }
+    let mut known: HashSet<u64> = spans.iter().map(|span| span.version).collect();
+    let displaced = history.iter().filter_map(Capture::applied).flat_map(|applied| &applied.displaced).flatten();
+    spans.extend(displaced.filter(|&&version| known.insert(version)).map(|&version| Span::none(version)));
     spans
 }
 
@@ -157,11 +161,40 @@ impl SpanTable {
         Ok(Self { base: map(&folder.join(BASE))?, recent: map(&folder.join(RECENT))? })
     }
 
+    /// For an index that could not be made.
+    pub fn empty() -> std::io::Result<Self> {
+        let nothing = Arc::new(MmapMut::map_anon(1)?.make_read_only()?);
+        Ok(Self { base: nothing.clone(), recent: nothing })
+    }
+
+    /// The names of its files that do not match their checksums.
+    pub fn damaged_files(&self) -> impl Iterator<Item = &'static str> {
+        let is_damaged = |table: &[u8]| {
+            let mut crc = Crc::new();
+            crc.update(rows(table).as_flattened());
+            !table.ends_with(&crc.sum().to_be_bytes())
+        };
+        [(BASE, &self.base), (RECENT, &self.recent)]
+            .into_iter()
+            .filter(move |(_, table)| is_damaged(table))
+            .map(|(name, _)| name)
+    }
+
     /// The spans of a version, oldest first.
     pub fn of(&self, version: u64) -> impl DoubleEndedIterator<Item = Span> {
+        self.rows_of(version).iter().map(Span::from_row).filter(move |span| *span != Span::none(version))
+    }
+
+    /// Whether a span of a version has a capture of this time within it.
+    pub fn covers(&self, version: u64, time: Timestamp) -> bool {
+        let (rows, time) = (self.rows_of(version), time.max(Timestamp(1)));
+        let begun = rows.partition_point(|row| Span::from_row(row).first <= time);
+        rows[..begun].last().is_some_and(|row| time <= Span::from_row(row).last)
+    }
+
+    fn rows_of(&self, version: u64) -> &[Row] {
         let recent = rows_of(rows(&self.recent), version);
-        let found = if recent.is_empty() { rows_of(rows(&self.base), version) } else { recent };
-        found.iter().map(Span::from_row).filter(move |span| *span != Span::none(version))
+        if recent.is_empty() { rows_of(rows(&self.base), version) } else { recent }
     }
 
     /// The version of each span, in order.
@@ -226,7 +259,12 @@ fn rows_of(rows: &[Row], version: u64) -> &[Row] {
         (from, to, step) = (to, rows.len().min(to + step), step * 2);
     }
     let rows = &rows[from + rows[from..to].partition_point(|row| version_of(row) < version)..];
-    &rows[..rows.iter().take_while(|row| version_of(row) == version).count()]
+    // Most versions have one span, and a page that goes back and forth has thousands.
+    let is_its_own = |row: &Row| version_of(row) == version;
+    let bound =
+        std::iter::successors(Some(1), |step| Some(step * 2)).find(|&step| !rows.get(step).is_some_and(is_its_own));
+    let rows = &rows[..rows.len().min(bound.unwrap_or(0))];
+    &rows[..rows.partition_point(is_its_own)]
 }
 
 /// Merges two sorted tables. A version that is in both keeps its rows from `upper`.
@@ -239,15 +277,26 @@ fn overlay(upper: &[Row], lower: &[Row]) -> impl Iterator<Item = Row> {
     })
 }
 
-fn write(path: &Path, mut rows: impl Iterator<Item = Row>) -> Result<()> {
-    durable::replace(path, |file| rows.try_for_each(|row| file.write_all(&row)))
+fn write(path: &Path, rows: impl Iterator<Item = Row>) -> Result<()> {
+    durable::replace(path, |file| {
+        let (mut crc, mut count) = (Crc::new(), 0_u64);
+        for row in rows {
+            crc.update(&row);
+            count += 1;
+            file.write_all(&row)?;
+        }
+        file.write_all(&[&count.to_be_bytes()[..], &crc.sum().to_be_bytes()].concat())
+    })
 }
 
 #[allow(unsafe_code)]
 fn map(path: &Path) -> Result<Arc<Mmap>> {
     let file = File::open(path).at(path)?;
     // SAFETY: these files are replaced by renaming and are never changed in place.
-    unsafe { Mmap::map(&file) }.map(Arc::new).at(path)
+    let table = unsafe { Mmap::map(&file) }.at(path)?;
+    let (rows, ending) = table.as_chunks::<{ size_of::<Row>() }>();
+    let is_whole = ending.starts_with(&(rows.len() as u64).to_be_bytes());
+    is_whole.then(|| Arc::new(table)).ok_or_else(|| malformed("the file is cut short")).at(path)
 }
 
 #[cfg(test)]
@@ -297,6 +346,8 @@ mod tests {
             digest: Some(Sha1([0; 20])),
             size: 1,
             truncated: false,
+            corrupt: false,
+            is_a_shell: false,
             unverified: false,
             is_public,
             collection: "".into(),

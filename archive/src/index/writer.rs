@@ -8,15 +8,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
-use tantivy::IndexSettings;
-use tantivy::IndexWriter;
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::{Compressor, ZstdCompressor};
+use tantivy::{IndexSettings, IndexWriter, TantivyDocument};
 use url::Url;
 
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
-use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, shard_path, spans_to_store};
+use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, needs, shard_path, spans_to_store};
 use crate::search::Vocabulary;
 use crate::{At, Capture, Location, Period, Result, Timestamp, durable};
 
@@ -33,6 +32,8 @@ pub struct ShardWriter {
     number: usize,
     writer: IndexWriter,
     manifest: Manifest,
+    /// Of each file among the manifest's.
+    places: HashMap<Arc<str>, usize>,
     committed: Arc<Snapshot>,
     pending: Pending,
     vocabulary: Vocabulary,
@@ -42,6 +43,7 @@ pub struct ShardWriter {
 struct Pending {
     since: Option<Instant>,
     bytes: u64,
+    read_to: HashMap<Arc<str>, u64>,
     captures: HashMap<Url, Vec<Capture>>,
     originals: HashMap<u64, Vec<Original>>,
     versions: HashSet<u64>,
@@ -64,6 +66,7 @@ pub struct Latest {
 impl ShardWriter {
     pub fn open(index: Arc<Index>, shard_size: u64) -> Result<Self> {
         let committed = index.snapshot();
+        index.check_is_on_disk()?;
         index.ledger.reconcile(&committed)?;
         let (number, manifest) = match committed.shards.last().filter(|last| !last.manifest.sealed) {
             Some(last) => (last.number, last.manifest.clone()),
@@ -84,6 +87,7 @@ impl ShardWriter {
             shard_size,
             number,
             writer,
+            places: manifest.warcs.iter().enumerate().map(|(place, part)| (part.warc.clone(), place)).collect(),
             manifest,
             committed,
             pending: Pending::default(),
@@ -93,8 +97,13 @@ impl ShardWriter {
 
     /// How far a WARC is indexed.
     pub fn position(&self, warc: &str) -> Result<u64> {
-        let here = self.manifest.warcs.iter().rfind(|part| *part.warc == *warc).map_or(0, |part| part.to);
+        let here = self.places.get(warc).map_or(0, |&place| self.manifest.warcs[place].to);
         Ok(here.max(self.index.ledger.entry(warc)?.indexed))
+    }
+
+    /// Whether it has read so much of a WARC since the last commit.
+    pub fn has_uncommitted(&self, warc: &str, length: u64) -> bool {
+        self.pending.read_to.get(warc).is_some_and(|&end| end >= length)
     }
 
     /// Notes that the bytes `from..to` of a WARC, which held so many captures, are dealt with.
@@ -106,32 +115,51 @@ impl ShardWriter {
         }
         part.to = to;
         part.captures += captures;
+        self.pending.read_to.insert(warc.clone(), to);
         self.pending.since.get_or_insert_with(Instant::now);
+    }
+
+    /// Notes that some records of a WARC are lost to damage.
+    pub fn note_damage(&mut self, warc: &Arc<str>) {
+        let position = self.position_in_manifest(warc);
+        self.manifest.warcs[position].was_damaged = true;
     }
 
     fn position_in_manifest(&mut self, warc: &Arc<str>) -> usize {
         let warcs = &mut self.manifest.warcs;
-        warcs.iter().rposition(|part| part.warc == *warc).unwrap_or_else(|| {
-            warcs.push(Indexed { warc: warc.clone(), from: 0, to: 0, captures: 0 });
+        *self.places.entry(warc.clone()).or_insert_with(|| {
+            warcs.push(Indexed { warc: warc.clone(), ..Indexed::default() });
             warcs.len() - 1
         })
     }
 
     pub fn add_capture(&mut self, url: &Url, capture: Capture, original_keys: &[u64]) -> Result<()> {
-        self.add(url, capture, original_keys, false)
+        self.add(url, capture, original_keys, |_| {})
+    }
+
+    /// Adds the row of a rendering, with the URLs that the page loaded.
+    pub fn add_rendering(&mut self, url: &Url, row: Capture, loaded: &[Url]) -> Result<()> {
+        self.add_companion(url, row.time, &row.location)?;
+        self.add(url, row, &[], |document| {
+            needs::terms(url, loaded).for_each(|term| document.add_text(FIELDS.needs, term))
+        })
     }
 
     /// Adds a revisit again, now that its original has arrived.
     pub fn adopt(&mut self, url: &Url, capture: Capture) -> Result<()> {
-        self.add(url, capture, &[], true)
+        self.add(url, capture, &[], |document| document.add_bool(FIELDS.orphan, false))
     }
 
-    fn add(&mut self, url: &Url, capture: Capture, original_keys: &[u64], was_orphan: bool) -> Result<()> {
+    fn add(
+        &mut self,
+        url: &Url,
+        capture: Capture,
+        original_keys: &[u64],
+        complete: impl FnOnce(&mut TantivyDocument),
+    ) -> Result<()> {
         let warc = self.position_in_manifest(&capture.location.warc);
         let mut document = FIELDS.capture(url, &capture, warc, original_keys);
-        if was_orphan {
-            document.add_bool(FIELDS.orphan, false);
-        }
+        complete(&mut document);
         self.writer.add_document(document)?;
         for (&key, digest) in original_keys.iter().zip(capture.digest.iter().cycle()) {
             let original = Original {
@@ -139,6 +167,7 @@ impl ShardWriter {
                 digest: *digest,
                 size: capture.size,
                 status: capture.status,
+                corrupt: capture.corrupt,
             };
             self.pending.originals.entry(key).or_default().push(original);
         }
@@ -197,9 +226,12 @@ impl ShardWriter {
         Ok(Latest { captures, is_whole })
     }
 
+    /// Sound ones first.
     pub fn originals(&self, key: u64) -> Result<Vec<Original>> {
         let pending = self.pending.originals.get(&key).into_iter().flatten().rev().cloned();
-        Ok(pending.chain(self.committed.originals(key)?).collect())
+        let mut originals: Vec<Original> = pending.chain(self.committed.originals(key)?).collect();
+        originals.sort_by_key(|original| original.corrupt);
+        Ok(originals)
     }
 
     pub fn uncommitted_urls(&self) -> Vec<Url> {

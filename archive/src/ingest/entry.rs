@@ -1,15 +1,18 @@
 //! What one record says for the index, before anything is looked up.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 use url::Url;
 
+use super::rendering::loaded_by;
 use crate::address::{Class, class};
 use crate::capture::{Redirect, Rendering};
-use crate::digest::{Digesting, fingerprint};
+use crate::digest::fingerprint;
 use crate::http::Head;
 use crate::index::original_key;
-use crate::payload::{payload_of, read_head};
+use crate::integrity::{self, Checked};
+use crate::markup::MAX_MARKUP_BYTES;
+use crate::payload::read_head;
 use crate::restate::named_by;
 use crate::text::Text;
 use crate::warc::{Header, Record, field};
@@ -26,24 +29,28 @@ pub struct Entry {
 
 pub struct Payload {
     pub digest: Sha1,
-    /// Known only for another program's record.
+    /// Known only for an imported record.
     sha256: Option<Sha256>,
     pub size: u64,
+    /// It does not match the digests that its record states.
+    pub corrupt: bool,
+    /// For a rendering, the URLs that the page loaded.
+    pub loaded: Vec<Url>,
     /// An error is no fault of the record, which must be indexed later.
     pub text: crate::Result<Option<Text>>,
 }
 
 impl Entry {
     /// `None` for a record that is no capture of a web URL and no rendering of one, such as a request, metadata or a DNS answer.
-    pub fn read(record: &mut Record<&mut dyn BufRead>) -> io::Result<Option<Self>> {
+    /// The digests of one that `is_imported` are checked.
+    pub fn read(record: &mut Record<&mut dyn BufRead>, is_imported: bool) -> io::Result<Option<Self>> {
         let Some((url, time)) = capture_of(&record.header).or_else(|| rendering_of(&record.header)) else {
             return Ok(None);
         };
         let header = record.header.clone();
-        let head = read_head(&header, record)?;
-        let payload = match &head {
-            Some(head) if header.record_type() != "revisit" => Some(Payload::read(&url, head, record)?),
-            _ => None,
+        let (head, payload) = match &*header.record_type() {
+            "revisit" => (read_head(&header, record)?, None),
+            _ => Payload::read(&url, record, is_imported).map(|(head, payload)| (Some(head), Some(payload)))?,
         };
         Ok(Some(Self { url, time, header, head, payload }))
     }
@@ -65,6 +72,8 @@ impl Entry {
             size: self.payload.as_ref().map_or(0, |payload| payload.size),
             // Heritrix marks every revisit as truncated, since it leaves the payload out.
             truncated: self.payload.is_some() && self.header.is_truncated(),
+            corrupt: self.payload.as_ref().is_some_and(|payload| payload.corrupt),
+            is_a_shell: false,
             unverified: field(field::CERTIFICATE) == "unverified",
             is_public: is_public(&self.header),
             rendering: if self.is_a_rendering() { Rendering::Itself } else { Rendering::None },
@@ -135,23 +144,28 @@ pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
 }
 
 impl Payload {
-    fn read(url: &Url, head: &Head, record: &mut Record<impl BufRead>) -> io::Result<Self> {
-        let has_text = shows_content(head.status) && !record.header.is_truncated();
-        // Our own records state digests that can be taken at their word.
-        let own = record
-            .header
-            .strong_digest()
-            .and_then(|_| Sha1::from_label(&record.header.fields.get(field::PAYLOAD_DIGEST)?));
-        let text_of = |payload: &mut dyn io::Read| if has_text { Text::of(url, head, payload) } else { Ok(None) };
-        let (digest, sha256, size, text) = match own {
-            Some(digest) => (digest, None, record.remaining(), text_of(record)),
-            None => {
-                let mut payload = Digesting::new(payload_of(head, record));
-                let text = text_of(&mut payload);
-                payload.finish().map(|digests| (digests.sha1, Some(digests.sha256), digests.length, text))?
+    fn read(url: &Url, record: &mut Record<impl BufRead>, is_imported: bool) -> io::Result<(Head, Self)> {
+        let header = record.header.clone();
+        let text_of = |head: &Head, payload: &mut dyn Read| {
+            if !shows_content(head.status) || header.is_truncated() {
+                return (Ok(None), Vec::new());
             }
+            let mut dom = Vec::new();
+            if header.record_type() == "conversion" && payload.take(MAX_MARKUP_BYTES).read_to_end(&mut dom).is_ok() {
+                return (Text::of(url, head, &dom[..]), loaded_by(&dom));
+            }
+            (Text::of(url, head, payload), Vec::new())
         };
-        Ok(Self { digest, sha256, size, text })
+        // What a crawl here wrote states digests that can be taken at their word.
+        let own = header.strong_digest().and_then(|_| Sha1::from_label(&header.fields.get(field::PAYLOAD_DIGEST)?));
+        if let Some(digest) = own.filter(|_| !is_imported) {
+            let head = read_head(&header, record)?.unwrap_or_else(|| Head::implied(None));
+            let (size, (text, loaded)) = (record.remaining(), text_of(&head, record));
+            return Ok((head, Self { digest, sha256: None, size, corrupt: false, loaded, text }));
+        }
+        let (Checked { head, payload, corrupt }, (text, loaded)) = integrity::check(&header, record, text_of)?;
+        let (digest, sha256, size) = (payload.sha1, Some(payload.sha256), payload.length);
+        Ok((head, Self { digest, sha256, size, corrupt, loaded, text: if corrupt { Ok(None) } else { text } }))
     }
 }
 

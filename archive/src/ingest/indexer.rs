@@ -1,5 +1,6 @@
 //! Reads durable records back from the WARCs, and turns them into captures and versions.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::io::BufRead;
 use std::sync::Arc;
@@ -9,7 +10,9 @@ use url::Url;
 
 use super::credentials;
 use super::entry::{Entry, shows_content, subject_of};
+use crate::custody::checksums;
 use crate::digest::Digester;
+use crate::import::is_imported;
 use crate::index::{Index, Original, ShardWriter, Version, original_key, purge};
 use crate::payload::Stored;
 use crate::restate::named_by;
@@ -63,6 +66,8 @@ impl Indexer {
             slot = self.commit_if_due(writer)?;
         }
         slot.map_or(Ok(()), |writer| self.close(writer))?;
+        let is_committed = |warc: &str, length| index.ledger.entry(warc).is_ok_and(|entry| entry.indexed >= length);
+        self.backlog.lock().retain(|warc, length| !is_committed(warc, *length));
         index.note_settled()
     }
 
@@ -102,6 +107,11 @@ impl Indexer {
         self.index.read().clone()
     }
 
+    /// The captures of exactly this URL, with those that are not committed yet.
+    pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
+        self.writer.lock().as_ref().map_or_else(|| self.index().snapshot().history(url), |writer| writer.history(url))
+    }
+
     /// Whether some durable part of a file may not be committed yet.
     pub fn awaits(&self, warc: &str) -> bool {
         self.backlog.lock().contains_key(warc)
@@ -122,8 +132,14 @@ impl Indexer {
     ) -> Result<Option<ShardWriter>> {
         let backlog = self.backlog.lock().clone();
         for (warc, length) in backlog {
+            if slot.as_ref().is_some_and(|writer| writer.has_uncommitted(&warc, length)) {
+                continue;
+            }
             if self.index().ledger.entry(&warc)?.indexed >= length {
-                self.backlog.lock().retain(|other, &mut latest| *other != warc || latest > length);
+                self.backlog
+                    .lock()
+                    .extract_if(warc.clone()..=warc.clone(), |_, latest| *latest <= length)
+                    .for_each(drop);
                 continue;
             }
             starting(&warc);
@@ -132,20 +148,24 @@ impl Indexer {
             let mut members = Members::new(file, path, writer.position(&warc)?..length)?;
             slot = Some(writer);
             let (mut last_url, mut last_credentials) = (None, None);
+            // What a crash left in a file before it was sealed is no damage, and cannot be repaired.
+            let has_changed = LazyCell::new(|| checksums::has_changed(&self.folder, &warc));
             let read = |record: &mut Record<&mut dyn BufRead>| {
                 // A request stands beside its response, and is erased with it.
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
-                Ok((subject, credentials::sent_for(record)?, Entry::read(record)?))
+                Ok((subject, credentials::sent_for(record)?, Entry::read(record, is_imported(&warc))?))
             };
             while let (offset, Some(member)) = (members.position(), members.next(read)) {
                 let mut writer = self.open_writer(slot)?;
                 let (location, end) = (Location { warc: warc.clone(), offset }, members.position());
+                if member.is_err() && *has_changed {
+                    writer.note_damage(&warc);
+                }
                 let (subject, credentials, entry) =
                     member.map(|(_, read)| Some(read)).or_else(pass_over_damage)?.unwrap_or_default();
                 let captures = entry.as_ref().is_some_and(|entry| !entry.is_a_rendering()).into();
                 match (entry, subject) {
                     (Some(entry), _) if entry.is_a_rendering() => {
-                        writer.add_companion(&entry.url, entry.time, &location)?;
                         let row = entry.capture(location, end - offset);
                         self.add(&mut writer, entry, row)?;
                     }
@@ -176,7 +196,12 @@ impl Indexer {
     fn add(&self, writer: &mut ShardWriter, mut entry: Entry, mut capture: Capture) -> Result<()> {
         let original_keys = entry.original_keys();
         match entry.payload.take() {
-            Some(payload) => add_text(writer, &entry.url, payload.text?, &payload.digest, &mut capture)?,
+            Some(payload) => {
+                add_text(writer, &entry.url, payload.text?, &payload.digest, &mut capture)?;
+                if capture.is_a_rendering() {
+                    return writer.add_rendering(&entry.url, capture, &payload.loaded);
+                }
+            }
             None => self.resolve(writer, &entry, &mut capture)?,
         }
         writer.add_capture(&entry.url, capture, &original_keys)
@@ -219,7 +244,11 @@ impl Indexer {
 
     fn entry_at(&self, location: &Location) -> Option<Entry> {
         let (file, path) = self.folder.read_warc(&location.warc).ok()?;
-        Members::new(file, path, location.offset..location.offset + 1).ok()?.next(Entry::read)?.ok()?.1
+        Members::new(file, path, location.offset..location.offset + 1)
+            .ok()?
+            .next(|record| Entry::read(record, is_imported(&location.warc)))?
+            .ok()?
+            .1
     }
 
     /// Completes a revisit's capture from its original. Without one it stays an orphan, with no digest.
@@ -230,7 +259,7 @@ impl Indexer {
             return Ok(());
         }
         let Some(original) = find_original(writer, revisit, capture)? else { return Ok(()) };
-        (capture.digest, capture.size) = (Some(original.digest), original.size);
+        (capture.digest, capture.size, capture.corrupt) = (Some(original.digest), original.size, original.corrupt);
 
         // The usual case: the URL has had these bytes before, so their text need not be read again.
         let alike = |earlier: &Capture| {
@@ -239,9 +268,11 @@ impl Indexer {
                     == (capture.status, &capture.media_type, &capture.charset)
         };
         let repeated = |history: Vec<Capture>| {
-            history
-                .into_iter()
-                .rfind(|earlier| earlier.digest == capture.digest && !earlier.truncated && alike(earlier))
+            history.into_iter().rfind(|earlier| {
+                (earlier.digest, earlier.corrupt) == (capture.digest, capture.corrupt)
+                    && !earlier.truncated
+                    && alike(earlier)
+            })
         };
         let latest = writer.latest(&revisit.url)?;
         let earlier = match repeated(latest.captures) {
@@ -249,7 +280,8 @@ impl Indexer {
             earlier => earlier,
         };
         if let Some(earlier) = earlier {
-            let version = earlier.applied().map_or(earlier.version, |applied| applied.displaced[0]);
+            let version = earlier.own_version();
+            capture.is_a_shell = earlier.is_a_shell;
             (capture.status, capture.media_type) = (earlier.status, earlier.media_type);
             (capture.charset, capture.version, capture.reads_as_html) =
                 (earlier.charset, version, earlier.reads_as_html);
@@ -260,7 +292,8 @@ impl Indexer {
         let Some(Stored { head: Some(original_head), payload, .. }) = stored else { return Ok(()) };
         let head = revisit.head.as_ref().unwrap_or(&original_head);
         (capture.status, capture.media_type) = (head.status, head.media_type().into());
-        let text = if shows_content(head.status) { Text::of(&revisit.url, head, payload)? } else { None };
+        let text =
+            if shows_content(head.status) && !capture.corrupt { Text::of(&revisit.url, head, payload)? } else { None };
         add_text(writer, &revisit.url, text, &original.digest, capture)
     }
 
@@ -268,10 +301,11 @@ impl Indexer {
         for location in self.index().snapshot().orphans()? {
             let Some(revisit) = self.entry_at(&location) else { continue };
             let mut writer = self.open_writer(slot)?;
-            let unresolved = |capture: &Capture| capture.location == location && capture.digest.is_none();
+            let unresolved = |capture: &Capture| capture.location == location && capture.awaits_an_original();
             if let Some(mut capture) = writer.history(&revisit.url)?.into_iter().find(unresolved) {
+                let before = (capture.digest, capture.corrupt);
                 self.resolve(&mut writer, &revisit, &mut capture)?;
-                if capture.digest.is_some() {
+                if (capture.digest, capture.corrupt) != before {
                     writer.adopt(&revisit.url, capture)?;
                 }
             }
@@ -290,6 +324,7 @@ fn add_text(
     capture: &mut Capture,
 ) -> Result<()> {
     capture.reads_as_html = text.as_ref().is_some_and(|text| text.kind == Type::Html);
+    capture.is_a_shell = text.as_ref().is_some_and(|text| text.is_a_shell);
     let version = text.filter(|text| !text.is_soft_error()).map(|text| Version::new(url, text, payload));
     capture.version = version.as_ref().map(|version| version.id);
     version.map_or(Ok(()), |version| writer.add_version(url, &version))

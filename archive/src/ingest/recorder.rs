@@ -18,6 +18,7 @@ use super::spool::scratch;
 use super::{Exchange, Place, Provenance, seal_abandoned};
 use crate::index::original_key;
 use crate::payload::Stored;
+use crate::recovery::despite_panics;
 use crate::warc::field;
 use crate::{Archive, At, Location, Period, Result, Sha1, Sha256, Timestamp};
 
@@ -88,7 +89,7 @@ impl Archive {
             while dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = INDEXING_PAUSE;
                 let is_awaited = archive.writing.lock().arrivals.len() > MAX_UNCOMMITTED;
-                let indexed = archive.indexer.catch_up(is_awaited);
+                let indexed = despite_panics(|| archive.indexer.catch_up(is_awaited));
                 archive.writing.lock().is_stalled = indexed.is_err();
                 if let Err(fault) = indexed {
                     tracing::warn!("indexing failed, and will be tried again in a minute: {fault}");
@@ -102,9 +103,15 @@ impl Archive {
     /// Seals what was left open, and hands the indexer every file. No WARC may be open for writing.
     pub(crate) fn take_up_unindexed(&self) -> Result<()> {
         seal_abandoned(&self.folder, |warc| Ok(self.index().ledger.entry(warc)?.indexed))?;
+        self.queue_sealed_warcs()
+    }
+
+    /// Hands the indexer each sealed file that it has not read to its end.
+    pub(crate) fn queue_sealed_warcs(&self) -> Result<()> {
         for warc in self.folder.sealed_warcs()? {
             let path = self.folder.sealed_path(&warc);
-            let length = path.metadata().at(&path)?.len();
+            // An erasure may have just removed it.
+            let Ok(length) = path.metadata().map(|file| file.len()) else { continue };
             if self.index().ledger.entry(&warc)?.indexed < length {
                 self.indexer.extend(warc.into(), length);
             }
@@ -155,7 +162,7 @@ impl Recorder {
         }
         let (digests, status) = (exchange.body.digests, exchange.head.status);
         let whole = exchange.truncation.is_none() && digests.length > 0;
-        if whole && let Some(original) = self.original(digests.sha1, digests.sha256, status)? {
+        if whole && let Some(original) = self.original(digests.sha1, digests.sha256, status) {
             return self.record_revisit(exchange, &original);
         }
         let spool = self.archive.folder.spool();
@@ -180,9 +187,10 @@ impl Recorder {
         Ok(Recorded { revisit: false, bytes, place: Some(Place { record: location.clone(), original: location }) })
     }
 
-    /// Whether an erasure binds a URL at a time, so that nothing of it is to be kept.
+    /// Whether an erasure binds a URL at a time, so that nothing of it is to be kept. While the rules are lost a crawl
+    /// goes on, and what it should not have kept is erased when they are back.
     pub fn refuses(&self, url: &Url, time: Timestamp) -> bool {
-        self.archive.custody.in_force().erases(url, time)
+        self.archive.rules().is_ok_and(|rules| rules.erases(url, time))
     }
 
     /// Whether an original is not about to be erased.
@@ -193,14 +201,14 @@ impl Recorder {
 
     /// Whether a payload that was served with status 200 is held, whole and undamaged.
     pub fn holds(&self, sha1: Sha1, sha256: Sha256) -> Result<bool> {
-        Ok(self.original(sha1, sha256, 200)?.is_some())
+        Ok(self.original(sha1, sha256, 200).is_some())
     }
 
     /// Records a 304 to a request that was conditional on a payload which the archive [`holds`](Self::holds).
     /// `None` if it has been erased since.
     pub fn record_not_modified(&self, exchange: &Exchange, sha1: Sha1, sha256: Sha256) -> Result<Option<Recorded>> {
         let _under_way = self.archive.recording.read();
-        let original = self.original(sha1, sha256, 200)?.filter(|_| !self.refuses(&exchange.url, exchange.time));
+        let original = self.original(sha1, sha256, 200).filter(|_| !self.refuses(&exchange.url, exchange.time));
         original.map(|original| self.record_revisit(exchange, &original)).transpose()
     }
 
@@ -227,7 +235,8 @@ impl Recorder {
             drop(alive);
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
-        self.archive.indexer.settle(&mut |_| {})?;
+        // The second try mends an index that is damaged.
+        despite_panics(|| self.archive.indexer.settle(&mut |_| {})).or_else(|_| self.archive.catch_up())?;
         self.archive.forget_committed();
         Ok(())
     }
@@ -264,11 +273,11 @@ impl Recorder {
 
     /// A record that a revisit can safely point at. It is read to its end first, so that a payload whose only copy
     /// is damaged or lost gets stored again.
-    fn original(&self, sha1: Sha1, sha256: Sha256, status: u16) -> Result<Option<Referent>> {
+    fn original(&self, sha1: Sha1, sha256: Sha256, status: u16) -> Option<Referent> {
         if let Some(referent) =
             self.archive.writing.lock().uncommitted.get(&(sha256, status)).filter(|original| self.lasts(original))
         {
-            return Ok(Some(referent.clone()));
+            return Some(referent.clone());
         }
         let sound = |location: &Location| {
             let Stored { header, mut payload, .. } = Stored::open(&self.archive.folder, location).ok()?;
@@ -281,11 +290,13 @@ impl Recorder {
             };
             (named && held? == sha256).then(|| Referent::of(location.clone(), &header, sha1, sha256))?
         };
-        let candidates = self.archive.index().snapshot().originals(original_key(&sha1.to_string()))?;
-        Ok(candidates
+        // If the index is damaged, the payload is stored again.
+        let candidates = despite_panics(|| self.archive.index().snapshot().originals(original_key(&sha1.to_string())));
+        let candidates = candidates.unwrap_or_default();
+        candidates
             .iter()
-            .filter(|original| original.status == status)
-            .find_map(|original| sound(&original.location).filter(|original| self.lasts(original))))
+            .filter(|original| original.status == status && !original.corrupt)
+            .find_map(|original| sound(&original.location).filter(|original| self.lasts(original)))
     }
 }
 

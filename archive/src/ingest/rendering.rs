@@ -3,6 +3,10 @@
 //! A rendering is a `conversion` record that names its capture's URL and time. It comes later, and perhaps in another
 //! file, so it is indexed by itself and is joined to its capture when a history is read.
 
+use std::sync::LazyLock;
+
+use quick_xml::escape::{escape, unescape};
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -12,7 +16,17 @@ use super::exchange::write_rendering;
 use crate::payload::Stored;
 use crate::restate::digest_label;
 use crate::warc::{Header, field};
-use crate::{At, Capture, Location, Message, Result, Timestamp, View};
+use crate::{At, Capture, Location, Message, Reader, Result, Sha1, Timestamp, View};
+
+const PRELOAD: &str = "<link rel=preload as=fetch href=\"";
+
+/// The URLs that a rendering says that its page loaded.
+pub(super) fn loaded_by(rendering: &[u8]) -> Vec<Url> {
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!("{PRELOAD}([^\"]*)\">")).expect("the pattern is valid"));
+    let url = |link: regex::bytes::Captures<'_>| unescape(str::from_utf8(&link[1]).ok()?).ok()?.parse().ok();
+    LINK.captures_iter(rendering).filter_map(url).collect()
+}
 
 /// Where a capture stands, by which it can be read before it is indexed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,10 +66,15 @@ impl Recorder {
         };
         let (header, message) = at_its_place().or_else(in_the_index)?;
         let time = header.date(field::DATE).filter(|&time| !self.refuses(url, time))?;
-        Some((
-            Reopened { is_hidden: self.archive.rules().hides(url, time), is_public: is_public(&header), header },
-            message,
-        ))
+        let digest = header.fields.get(field::PAYLOAD_DIGEST).and_then(|label| Sha1::from_label(&label));
+        // While that cannot be told, nothing is shown, and a rendering of hidden data is hidden afterwards.
+        let is_hidden = self.archive.view(Reader::Staff).and_then(|view| view.would_hide(url, time, digest));
+        Some((Reopened { is_hidden: is_hidden.unwrap_or(false), is_public: is_public(&header), header }, message))
+    }
+
+    /// Whether a takedown names a URL now.
+    pub fn is_taken_down(&self, url: &Url) -> bool {
+        self.archive.rules().is_ok_and(|rules| rules.hides(url, Timestamp::now()))
     }
 
     /// Whether the last page that a URL served before a time has a rendering.
@@ -71,9 +90,16 @@ impl Recorder {
             .filter(Capture::is_rendered))
     }
 
-    /// `html` is what the page's DOM came to be. Tells how many bytes that added to the WARC.
-    pub fn record_rendering(&self, capture: &Reopened, html: &str) -> Result<u64> {
-        self.write(&capture.header, Some(html))
+    /// `html` is what the page's DOM came to be. The URLs that it `loaded` are noted after it, for exports and
+    /// takedowns. Tells how many bytes that added to the WARC.
+    pub fn record_rendering<'a>(
+        &self,
+        capture: &Reopened,
+        html: String,
+        loaded: impl Iterator<Item = &'a Url>,
+    ) -> Result<u64> {
+        let links: String = loaded.map(|url| format!("{PRELOAD}{}\">", escape(url.as_str()))).collect();
+        self.write(&capture.header, Some(&(html + &links)))
     }
 
     /// Makes a capture inconclusive, if its bytes are those of the last one and only that one's rendering had words to tell.

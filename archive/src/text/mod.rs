@@ -51,6 +51,8 @@ pub(crate) struct Text {
     pub asides: String,
     pub links: Vec<Link>,
     pub languages: Languages,
+    /// It is only the frame in which scripts draw a page.
+    pub is_a_shell: bool,
     /// Why some or all of its words are missing.
     pub problem: Option<String>,
     /// Of a page's words in the order in which they stand, so that it does not depend on what is an aside.
@@ -186,6 +188,8 @@ impl Text {
     }
 
     /// The same for the same words. A file that has none is told apart by its bytes.
+    ///
+    /// The rule of an erasure keeps it, so a text that gets another hash is no longer bound by that rule.
     pub fn hash(&self, payload: &Sha1) -> u64 {
         let order_hash = self.order_hash.map(u64::to_le_bytes);
         let words = match &order_hash {

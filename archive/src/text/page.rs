@@ -20,6 +20,9 @@ use crate::markup::{self, Base, Content, Element, TextKind, Token};
 /// A line with more letters than this outside links is prose, whatever its wrapper is called.
 const PROSE_LETTERS: usize = 200;
 
+/// A shell has at most so many words in all, and in the element that its application is drawn in.
+const SHELL_WORDS: (usize, usize) = (50, 8);
+
 pub fn read(url: &Url, content: Content<'_>, is_xml: bool) -> Text {
     let charset = content.charset;
     let (mut page, mut open) = (Page::new(Links::new(Base { url: url.clone(), charset })), OpenElements::default());
@@ -66,6 +69,17 @@ fn is_unseen(tag: &str) -> bool {
     matches!(tag, "template" | "script" | "style" | "rt" | "rp")
 }
 
+/// Whether it is an element in which the common frameworks draw an application.
+fn is_a_mount(element: &Element<'_>) -> bool {
+    let is_usual =
+        |id: &str| matches!(id.trim_start_matches('_'), "root" | "app" | "next" | "nuxt" | "gatsby" | "svelte");
+    element.name().ends_with("-root") || (element.name() == "div" && element.get("id").is_some_and(|id| is_usual(&id)))
+}
+
+fn has_at_most(text: &str, words: usize) -> bool {
+    crate::search::words(text).nth(words).is_none()
+}
+
 fn has_marks(line: &str) -> bool {
     !line.is_ascii() && line.contains(shown::is_a_mark)
 }
@@ -88,6 +102,8 @@ struct Opened {
     struck: bool,
     hidden: bool,
     raised: bool,
+    /// It is a mount, which began at this place in the body.
+    mount: Option<usize>,
     role: Option<Role>,
 }
 
@@ -119,6 +135,8 @@ struct Page {
     row: (bool, usize),
     /// What stands in for a title that is missing.
     first_heading: String,
+    has_a_script: bool,
+    has_a_bare_mount: bool,
 }
 
 impl Page {
@@ -138,6 +156,8 @@ impl Page {
             hidden: 0,
             row: (false, 0),
             first_heading: String::new(),
+            has_a_script: false,
+            has_a_bare_mount: false,
         }
     }
 
@@ -151,6 +171,8 @@ impl Page {
         if opened.block {
             self.end_line();
         }
+        self.has_a_script |= tag == "script";
+        opened.mount = is_a_mount(element).then_some(self.text.body.len());
         self.unseen += usize::from(opened.unseen);
         if self.unseen > 0 {
             return opened;
@@ -215,6 +237,7 @@ impl Page {
         if opened.block {
             self.end_line();
         }
+        self.has_a_bare_mount |= opened.mount.is_some_and(|start| has_at_most(&self.text.body[start..], SHELL_WORDS.1));
         if opened.link {
             self.links.close();
         }
@@ -339,6 +362,8 @@ impl Page {
         if text.metadata.title.trim().is_empty() {
             text.metadata.title = std::mem::take(&mut self.first_heading);
         }
+        text.is_a_shell =
+            self.has_a_script && has_at_most(&text.body, if self.has_a_bare_mount { SHELL_WORDS.0 } else { 1 });
         Text { links: self.links.take(), order_hash: Some(fingerprint(&[&self.hasher.finalize_reset()])), ..text }
     }
 }

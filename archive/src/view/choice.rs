@@ -61,13 +61,13 @@ impl View {
             && period.from == period.to
             && let Some(named) = self.history(url)?.into_iter().rfind(is_named)
         {
-            return Ok(Some(named));
+            return Ok(Some(self.soundest(named, &self.history(url)?)));
         }
         let mut captures = self.candidates(url)?;
         captures.retain(|capture| !capture.redirects_to_itself());
         while let Some(best) = best_of(&captures, period, preference).cloned() {
             if !self.leads_round(&best, &surt(url), period, preference)? {
-                return Ok(Some(best));
+                return Ok(Some(self.soundest(best, &captures)));
             }
             captures.retain(|other| other.redirect != best.redirect);
         }
@@ -93,6 +93,7 @@ impl View {
         let Some(capture) = before.iter().rfind(|capture| capture.is_conclusive()).or(before.last()).cloned() else {
             return Ok(None);
         };
+        let capture = self.soundest(capture, before);
         let next = after.iter().find(|next| next.is_conclusive()).cloned();
         let next_says_the_same = next.as_ref().map_or(Ok(false), |next| self.say_the_same(&capture, next))?;
         Ok(Some(Statement { capture, next, next_says_the_same }))
@@ -100,14 +101,22 @@ impl View {
 
     /// The capture of the very second that is named, whatever it holds, or else what the URL said at the date's end.
     pub fn at(&self, url: &Url, date: Period) -> Result<Option<Capture>> {
-        match self
-            .history(url)?
-            .into_iter()
-            .rfind(|capture| date == Period::at(capture.time) && capture.digest.is_some())
-        {
+        let history = self.history(url)?;
+        match history.iter().rfind(|capture| date == Period::at(capture.time) && capture.digest.is_some()) {
             None => Ok(self.as_of(url, date.to)?.map(|said| said.capture)),
-            named => Ok(named),
+            Some(named) => Ok(Some(self.soundest(named.clone(), &history))),
         }
+    }
+
+    /// A record that was damaged on the disk gives way to a copy of it that came in later.
+    fn soundest(&self, chosen: Capture, captures: &[Capture]) -> Capture {
+        let is_a_copy = |other: &&Capture| {
+            (other.time, &other.url, other.digest) == (chosen.time, &chosen.url, chosen.digest)
+                && other.location != chosen.location
+        };
+        let mut copies = captures.iter().filter(is_a_copy).peekable();
+        let is_damaged = copies.peek().is_some() && !self.can_read(&chosen);
+        copies.find(|copy| is_damaged && self.can_read(copy)).cloned().unwrap_or_else(|| chosen.clone())
     }
 
     /// What a URL said then, and what each URL that it redirected to said. Empty if it had not been captured.

@@ -51,7 +51,7 @@ impl View {
         let value = |header: Option<&Header>, name| header?.fields.get(name).map(String::from);
         let record = |location: Location, header: Option<&Header>| RecordEvidence {
             id: value(header, field::RECORD_ID),
-            checksum: checksums.get(&*location.warc).cloned(),
+            checksum: checksums.by_name.get(&*location.warc).cloned(),
             location,
         };
         let original = match &header {
@@ -65,6 +65,7 @@ impl View {
                 .map_err(|fault| fault.to_string())
         });
         let check = match &computed {
+            _ if capture.corrupt => Check::Fails("its record came with digests that its bytes do not match".into()),
             None => Check::TooLarge,
             Some(Ok(now)) if Some(now.sha1) == capture.digest && stated.is_none_or(|own| own == now.sha256) => {
                 Check::Agrees

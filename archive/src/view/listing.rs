@@ -91,6 +91,14 @@ impl View {
         self.summaries(Reach::Prefix.prefixes(prefix), limit)
     }
 
+    /// How many URLs lie below a folder, up to `limit`. Its own are not counted.
+    pub(crate) fn urls_below(&self, folder: &Url, limit: usize) -> Result<usize> {
+        let own = surt(folder);
+        let mut urls = self.summaries([format!("{}/", own.trim_end_matches('/'))], limit + MAX_NEAR_URLS)?;
+        urls.retain(|found| found.url.parse().is_ok_and(|url| surt(&url) != own));
+        Ok(urls.len().min(limit))
+    }
+
     /// What to offer for a URL that is not archived: the URLs that start most like it.
     pub fn near(&self, url: &Url) -> Result<Vec<UrlSummary>> {
         let name = url.path().rsplit('/').next().unwrap_or_default();

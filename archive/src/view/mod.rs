@@ -13,7 +13,7 @@ mod unreadable;
 mod walk;
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use url::Url;
 
@@ -23,6 +23,7 @@ use crate::http::Head;
 use crate::index::{Original, Snapshot, StoredVersion, original_key};
 use crate::payload::Stored;
 use crate::search::{self, Results, Search};
+use crate::takedown::{Cover, Covers};
 use crate::warc::Header;
 use crate::{Archive, Capture, DataFolder, Error, Kind, Location, Message, Result};
 pub use choice::{Preference, Statement};
@@ -35,6 +36,9 @@ pub use timeline::{Event, Run, Standing, Timeline};
 pub use tree::{Files, Folder, Listing, MAX_COUNTED, Part, Site, Subfolder};
 pub use unreadable::Unreadable;
 pub(crate) use walk::pages_of;
+
+/// A larger payload is not read twice in order to choose among its copies. Damage still ends it with an error.
+const MAX_PROBED_BYTES: u64 = 64 << 20;
 
 /// Who is reading. Nobody sees what is taken down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,14 +57,20 @@ pub struct View {
     /// With the name of its index, if it can answer for this snapshot.
     pub(crate) cluster: Option<(Arc<Cluster>, String)>,
     rules: Option<Arc<InForce>>,
+    covers: Arc<Covers>,
+    cover: OnceLock<Arc<Cover>>,
     is_public: bool,
 }
 
 impl Archive {
-    pub fn view(&self, reader: Reader) -> View {
-        let (rules, is_public) = (Some(self.rules()), reader == Reader::Public);
-        let snapshot = self.index().for_readers();
-        View { folder: self.folder.clone(), cluster: self.answering(&snapshot), snapshot, rules, is_public }
+    /// There is none while the rules are lost or the index is incomplete, since it could show what is taken down.
+    pub fn view(&self, reader: Reader) -> Result<View> {
+        let (rules, is_public) = (Some(self.rules()?), reader == Reader::Public);
+        if !self.index_is_complete() {
+            return Err(Error::Rebuilding);
+        }
+        let view = View::of_everything(self);
+        Ok(View { cluster: self.answering(&view.snapshot), rules, is_public, ..view })
     }
 }
 
@@ -72,8 +82,15 @@ impl View {
             snapshot: archive.index().for_readers(),
             cluster: None,
             rules: None,
+            covers: archive.covers.clone(),
+            cover: OnceLock::new(),
             is_public: false,
         }
+    }
+
+    /// The same, as of this view's commit.
+    pub(crate) fn unfiltered(&self) -> Self {
+        Self { cluster: None, rules: None, is_public: false, ..self.clone() }
     }
 
     pub fn is_public(&self) -> bool {
@@ -109,15 +126,24 @@ impl View {
         Ok(Message { head: head.ok_or_else(missing)?, payload })
     }
 
-    /// The record that holds a revisit's payload.
+    /// Whether its payload can be read to its end.
+    pub(crate) fn can_read(&self, capture: &Capture) -> bool {
+        self.open(capture).is_ok_and(|message| is_whole(message.payload))
+    }
+
+    /// The record that holds a revisit's payload. Of several, it is one that can be read to its end.
     fn original(&self, revisit: &Capture, header: &Header) -> Result<Option<(Location, Stored)>> {
         let Some(digest) = revisit.digest else { return Ok(None) };
         let agrees =
             |original: &Stored| header.strong_digest().zip(original.header.strong_digest()).is_none_or(|(a, b)| a == b);
-        let mut originals = self.snapshot.originals(original_key(&digest.to_string()))?.into_iter();
-        Ok(originals.find_map(|Original { location, .. }| {
-            Stored::open(&self.folder, &location).ok().filter(agrees).map(|stored| (location, stored))
-        }))
+        let open = |original: &Original| Stored::open(&self.folder, &original.location).ok().filter(agrees);
+        let mut originals = self.snapshot.originals(original_key(&digest.to_string()))?;
+        originals.retain(|original| original.digest == digest);
+        if originals.len() > 1 && revisit.size <= MAX_PROBED_BYTES {
+            let sound = originals.iter().position(|own| open(own).is_some_and(|stored| is_whole(stored.payload)));
+            originals.swap(0, sound.unwrap_or(0));
+        }
+        Ok(originals.iter().find_map(|original| Some((original.location.clone(), open(original)?))))
     }
 
     /// The head that the same URL last sent with the same payload. The original's may be another URL's.
@@ -129,6 +155,11 @@ impl View {
     }
 
     pub fn search(&self, search: &Search) -> Result<Results> {
+        self.cover()?;
         search::run(self, search)
     }
+}
+
+fn is_whole(mut payload: impl io::Read) -> bool {
+    io::copy(&mut payload, &mut io::sink()).is_ok()
 }

@@ -7,7 +7,8 @@ use url::Url;
 
 use super::View;
 use crate::index::{Segment, Span, capture_key, put_in_order, spans_of, url_of_key};
-use crate::{Capture, Period, Result, Timestamp, surt};
+use crate::takedown::Cover;
+use crate::{Capture, Period, Result, Sha1, Timestamp, surt};
 
 /// A segment's versions whose URLs some takedown is about, in order, each with whether it covers all time.
 pub type Veiled = Arc<Vec<(DocId, bool)>>;
@@ -15,7 +16,12 @@ pub type Veiled = Arc<Vec<(DocId, bool)>>;
 impl View {
     /// The captures of a URL in all its spellings, oldest first.
     pub fn captures(&self, url: &Url) -> Result<Vec<Capture>> {
-        self.captures_with_keys(self.snapshot.keys(&format!("{} ", surt(url)), usize::MAX)?)
+        self.captures_under(&format!("{} ", surt(url)))
+    }
+
+    /// The same by what their keys start with.
+    pub(crate) fn captures_under(&self, prefix: &str) -> Result<Vec<Capture>> {
+        self.captures_with_keys(self.snapshot.keys(prefix, usize::MAX)?)
     }
 
     /// The captures of exactly this URL, oldest first.
@@ -27,26 +33,38 @@ impl View {
     pub(crate) fn sightings(&self, url: &Url) -> Result<Vec<(Timestamp, u64)>> {
         let key = capture_key(url);
         let postings = self.snapshot.postings(&key)?;
-        let is_covered = self.rules.as_ref().is_some_and(|rules| !rules.about_key(&key).is_empty());
+        let is_covered = self.rules.as_ref().is_some_and(|rules| !rules.about_key(&key).is_empty())
+            || self.cover()?.is_some_and(|cover| cover.pages.contains(&(surt(url) + " ")));
         let sees_all = !is_covered && !self.withholds(url.host_str().unwrap_or_default());
-        Ok(sees_all.then(|| postings.versions()).flatten().unwrap_or_else(|| {
-            self.seen_of(&key, postings.all())
-                .iter()
-                .filter_map(|capture| Some((capture.time, capture.version?)))
-                .collect()
-        }))
+        if let Some(versions) = sees_all.then(|| postings.versions()).flatten() {
+            return Ok(versions);
+        }
+        let seen = self.seen_of(&key, postings.all())?;
+        Ok(seen.iter().filter_map(|capture| Some((capture.time, capture.version?))).collect())
     }
 
     /// The capture nearest to a period, if the URL has had one spelling and there is no doubt which that is.
     pub(super) fn only_nearest(&self, url: &Url, period: Period) -> Result<Option<Capture>> {
         let mut keys = self.snapshot.keys(&format!("{} ", surt(url)), 2)?;
         let Some(key) = keys.pop_first().filter(|_| keys.is_empty()) else { return Ok(None) };
-        Ok(self.seen_of(&key, Vec::from_iter(self.snapshot.postings(&key)?.nearest(period))).pop())
+        Ok(self.seen_of(&key, Vec::from_iter(self.snapshot.postings(&key)?.nearest(period)))?.pop())
     }
 
     /// Whether a takedown covers a URL at a time, so that it is not to be named either.
     pub fn hides(&self, url: &Url, time: Timestamp) -> bool {
         self.rules.as_ref().is_some_and(|rules| rules.hides(url, time))
+    }
+
+    /// Whether a capture that may not be indexed yet is hidden, by its address or by its bytes.
+    pub(crate) fn would_hide(&self, url: &Url, time: Timestamp, digest: Option<Sha1>) -> Result<bool> {
+        let is_bound = self.cover()?.zip(digest).is_some_and(|(cover, digest)| cover.binds(&capture_key(url), digest));
+        Ok(is_bound || self.hides(url, time))
+    }
+
+    /// Whether a takedown is about a URL, or it has captures that the reader may not see. No other URL stands in for it.
+    pub fn keeps_back(&self, url: &Url) -> Result<bool> {
+        let is_named = self.rules.as_ref().is_some_and(|rules| !rules.about(url).is_empty());
+        Ok(is_named || self.unfiltered().captures(url)?.iter().any(|capture| capture.digest.is_some()))
     }
 
     /// When all of a host is taken down, so that it is not to be named either.
@@ -58,8 +76,8 @@ impl View {
     }
 
     /// What the keys start with that takedowns are about, each with whether it is hidden for all time.
-    pub(crate) fn hidden_prefixes(&self) -> impl Iterator<Item = (&str, bool)> {
-        self.rules.iter().flat_map(|rules| rules.prefixes())
+    pub(crate) fn hidden_prefixes(&self) -> Result<Vec<(&str, bool)>> {
+        Ok(self.cover()?.into_iter().flat_map(Cover::prefixes).collect())
     }
 
     /// As [`Hosts`](crate::Hosts) are written.
@@ -67,24 +85,38 @@ impl View {
         self.rules.iter().flat_map(|rules| &rules.rules.releases).map(|release| release.hosts.to_string())
     }
 
+    /// What the takedowns imply. `None` if there are none. It is made when it is first needed.
+    pub(crate) fn cover(&self) -> Result<Option<&Cover>> {
+        let Some(rules) = self.rules.as_ref().filter(|rules| !rules.hides_nothing()) else { return Ok(None) };
+        if self.cover.get().is_none() {
+            drop(self.cover.set(self.covers.of(&self.unfiltered(), rules)?));
+        }
+        Ok(self.cover.get().map(|cover| &**cover))
+    }
+
     pub(crate) fn captures_with_keys(&self, keys: impl IntoIterator<Item = String>) -> Result<Vec<Capture>> {
         let mut captures = Vec::new();
         for key in keys {
-            captures.extend(self.seen_of(&key, self.snapshot.history_of_key(&key)?));
+            captures.extend(self.seen_of(&key, self.snapshot.history_of_key(&key)?)?);
         }
         put_in_order(&mut captures);
         Ok(captures)
     }
 
-    /// Those of an exact URL's captures that the reader may see.
-    pub(super) fn seen_of(&self, key: &str, mut history: Vec<Capture>) -> Vec<Capture> {
-        let takedowns = self.rules.as_ref().map(|rules| rules.about_key(key)).unwrap_or_default();
-        let url = || Url::parse(&url_of_key(key)).ok();
+    /// Those of an exact URL's captures that the reader may see. A corrupt one gives way to its sound copy.
+    pub(super) fn seen_of(&self, key: &str, mut history: Vec<Capture>) -> Result<Vec<Capture>> {
+        let Some(rules) = &self.rules else { return Ok(history) };
+        if history.iter().any(|capture| capture.corrupt) {
+            let sound: Vec<Timestamp> = history.iter().filter(|own| own.is_conclusive()).map(|own| own.time).collect();
+            history.retain(|capture| !capture.corrupt || sound.binary_search(&capture.time).is_err());
+        }
+        let (takedowns, url) = (rules.about_key(key), || Url::parse(&url_of_key(key)).ok());
         let withholds = self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
         history.retain(|capture| {
             (capture.is_public || !withholds) && !takedowns.iter().any(|rule| rule.period.contains(capture.time))
         });
-        history
+        self.cover()?.inspect(|cover| cover.apply(key, &mut history));
+        Ok(history)
     }
 
     /// Whether the reader is kept from what a host served that the world could not have fetched.
@@ -108,27 +140,31 @@ impl View {
 
     /// `None` if no takedown is about the version's URL.
     fn recomputed_spans(&self, segment: &Segment, document: DocId, id: u64) -> Result<Option<Vec<Span>>> {
-        let Some(veiled) = self.veiled(segment)? else { return Ok(None) };
+        let Some(cover) = self.cover()? else { return Ok(None) };
+        let veiled = veiled(cover, segment)?;
         let Ok(place) = veiled.binary_search_by_key(&document, |&(own, _)| own) else { return Ok(None) };
-        let history = match veiled[place] {
-            (_, true) => Vec::new(),
-            _ => Url::parse(&segment.versions.url(document)?).map_or(Ok(Vec::new()), |url| self.history(&url))?,
-        };
-        Ok(Some(spans_of(&history).into_iter().filter(|span| span.version == id).collect()))
-    }
-
-    fn veiled(&self, segment: &Segment) -> Result<Option<Veiled>> {
-        let Some(rules) = self.rules.as_ref().filter(|rules| !rules.hides_nothing()) else { return Ok(None) };
-        let mut known = segment.veiled.lock();
-        if known.as_ref().is_none_or(|(fingerprint, _)| *fingerprint != rules.fingerprint) {
-            let mut veiled = Vec::new();
-            for (prefix, is_for_always) in rules.prefixes() {
-                veiled.extend(segment.versions_under(prefix)?.into_iter().map(|document| (document, is_for_always)));
-            }
-            veiled.sort_unstable_by_key(|&(document, is_for_always)| (document, !is_for_always));
-            veiled.dedup_by_key(|&mut (document, _)| document);
-            *known = Some((rules.fingerprint, Arc::new(veiled)));
+        if veiled[place].1 {
+            return Ok(Some(Vec::new()));
         }
-        Ok(known.as_ref().map(|(_, veiled)| veiled.clone()))
+        let spans = cover.spans(segment.versions.page(document), || {
+            let (staff, url) = (Self { is_public: false, ..self.clone() }, segment.versions.url(document)?);
+            Ok(spans_of(&Url::parse(&url).map_or(Ok(Vec::new()), |url| staff.history(&url))?))
+        })?;
+        let own = spans[spans.partition_point(|span| span.version < id)..].iter().take_while(|span| span.version == id);
+        Ok(Some(own.copied().collect()))
     }
+}
+
+fn veiled(cover: &Cover, segment: &Segment) -> Result<Veiled> {
+    let mut known = segment.veiled.lock();
+    if let Some((_, veiled)) = known.as_ref().filter(|(fingerprint, _)| *fingerprint == cover.fingerprint) {
+        return Ok(veiled.clone());
+    }
+    let mut veiled = Vec::new();
+    for (prefix, is_for_always) in cover.prefixes() {
+        veiled.extend(segment.versions_under(prefix)?.into_iter().map(|document| (document, is_for_always)));
+    }
+    veiled.sort_unstable_by_key(|&(document, is_for_always)| (document, !is_for_always));
+    veiled.dedup_by_key(|&mut (document, _)| document);
+    Ok(known.insert((cover.fingerprint, Arc::new(veiled))).1.clone())
 }

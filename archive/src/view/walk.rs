@@ -58,12 +58,12 @@ impl Walk<'_> {
         {
             // A decade has a hundred times as many captures as a question about its last month needs.
             let (latest, are_all) = history.since(self.since, LOOKED_BACK);
-            let latest = self.view.seen_of(&exact, latest);
+            let latest = self.view.seen_of(&exact, latest)?;
             let suffice = are_all || latest.iter().any(|capture| capture.time < self.since && capture.is_conclusive());
             captures.extend(if suffice {
                 latest
             } else {
-                self.view.seen_of(&exact, history.since(self.since, usize::MAX).0)
+                self.view.seen_of(&exact, history.since(self.since, usize::MAX).0)?
             });
         }
         put_in_order(&mut captures);

@@ -5,7 +5,7 @@
 mod helper;
 mod protocol;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -139,14 +139,18 @@ impl Worker {
                 Err(reason) => return failed(&reason),
             }
         }
-        let ((helper, own), mut waiting) = (self.helper.as_ref()?, HashSet::new());
+        let ((helper, own), mut waiting) = (self.helper.as_ref()?, HashMap::new());
         let mut shown = Shown::default();
         helper.send(ToBrowser::Open(url.to_string()));
         loop {
             let heard = match self.inbox.recv_timeout(SILENCE) {
                 Ok(Mail::Heard(number, heard)) if number == *own => heard,
-                Ok(Mail::Answer(id, fetched)) if waiting.remove(&id) => {
-                    helper.send(ToBrowser::Answer(id, fetched.and_then(|fetched| self.response(&capture, fetched))));
+                Ok(Mail::Answer(id, fetched)) if waiting.contains_key(&id) => {
+                    let response = fetched.and_then(|fetched| self.response(&capture, fetched));
+                    // A rendering goes down with all that it names, so it does not name what a takedown kept from it.
+                    let is_named = |url: &Url| response.is_some() || !self.visitor.recorder.is_taken_down(url);
+                    shown.needed.extend(waiting.remove(&id).filter(is_named));
+                    helper.send(ToBrowser::Answer(id, response));
                     continue;
                 }
                 Ok(Mail::Close) | Err(RecvTimeoutError::Disconnected) => return None,
@@ -156,13 +160,13 @@ impl Worker {
             let found = |url: &str, hop| url.parse().into_iter().for_each(|url| (self.tell)(News::Found(url, hop)));
             match heard {
                 Some(FromBrowser::Needs(id, url, headers)) => match url.parse::<Url>() {
-                    Ok(url) if waiting.insert(id.clone()) => {
+                    Ok(url) if !waiting.contains_key(&id) => {
                         let mut fields = Fields::default();
                         headers
                             .iter()
                             .filter(|(_, value)| !value.contains(char::is_control))
                             .for_each(|(name, value)| fields.push(name, value));
-                        shown.needed.insert(url.clone());
+                        waiting.insert(id.clone(), url.clone());
                         (self.tell)(News::Needs(id, url, fields))
                     }
                     _ => helper.send(ToBrowser::Answer(id, None)),
@@ -172,6 +176,7 @@ impl Worker {
                 Some(FromBrowser::Shows(url)) => found(&url, Hop::Embed),
                 Some(FromBrowser::GoesTo(url)) => found(&url, Hop::Link),
                 Some(FromBrowser::Rendered(html)) => {
+                    shown.needed.extend(waiting.into_values().filter(|url| !self.visitor.recorder.is_taken_down(url)));
                     return Some(self.visitor.keep_rendering(page, &capture, message, Shown { html, ..shown }).map(Ok));
                 }
                 Some(FromBrowser::Failed(reason)) => return failed(&reason),

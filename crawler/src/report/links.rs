@@ -9,8 +9,9 @@ use crate::frontier::{Frontier, Lack};
 
 const MAX_PAGES_NAMED: usize = 5;
 
-/// Also gives how many there are of each, since only those nearest a seed are described.
-pub fn findings(frontier: &Frontier, view: &View, crawl: Period) -> Result<(Vec<Finding>, [u64; 2])> {
+/// Also gives how many there are of each, since only those nearest a seed are described. While the archive shows
+/// nothing there is no view, and only the first page that has a link is named.
+pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Result<(Vec<Finding>, [u64; 2])> {
     let (broken, missing) = (frontier.broken_links(MAX_OF_A_KIND)?, frontier.missing_embeds(MAX_OF_A_KIND)?);
     let mut findings = Vec::new();
     for Lack { url, why, via } in broken.0 {
@@ -24,12 +25,13 @@ pub fn findings(frontier: &Frontier, view: &View, crawl: Period) -> Result<(Vec<
             offset: 0,
             limit: MAX_PAGES_NAMED,
         };
-        let found = view.search(&search)?;
+        let found = view.map(|view| view.search(&search)).transpose()?;
+        let (total, hits) = found.map(|found| (found.total, found.results)).unwrap_or_default();
         let mut pages = vec![via];
-        for page in found.results.into_iter().flat_map(|hit| [hit.url].into_iter().chain(hit.copies)) {
+        for page in hits.into_iter().flat_map(|hit| [hit.url].into_iter().chain(hit.copies)) {
             pages.extend((!pages.contains(&page)).then_some(page));
         }
-        let count = found.total.max(pages.len()) as u64;
+        let count = total.max(pages.len()) as u64;
         pages.truncate(MAX_PAGES_NAMED);
         findings.push(Finding {
             examples: pages,

@@ -181,7 +181,7 @@ impl CrawlSummary {
         self.pages = self.hosts.iter().map(|totals| totals.pages).sum();
         let links;
         (links, [self.broken_links, self.missing_embeds]) =
-            links::findings(frontier, &archive.view(Reader::Staff), period)?;
+            links::findings(frontier, archive.view(Reader::Staff).ok().as_ref(), period)?;
         all.extend(links.into_iter().chain(shortfalls(frontier, scope)?).chain(trends::of_new_hosts(self, &earlier)));
         let last = earlier.iter().rfind(|crawl| crawl.state == State::Finished);
         trends::weigh(&mut all, self, last);

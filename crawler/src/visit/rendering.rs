@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use quick_xml::escape::escape;
 use url::Url;
 use yearbook_archive::http::Head;
 use yearbook_archive::{Digester, Message, Reopened};
@@ -62,13 +61,9 @@ impl Visitor {
         let is_starved = has_posted && parsed.is_a_shell() && added <= FEW_WORDS;
         let shortfall =
             stopped.or(is_starved.then(|| "it stays empty, and asks for data by POST, which is not sent".into()));
-        // So that an export can take along what the page needs.
-        let preloads = needed
-            .iter()
-            .filter(|url| **url != candidate.url)
-            .map(|url| format!("<link rel=preload as=fetch href=\"{}\">", escape(url.as_str())));
-        let html = html + &preloads.collect::<String>();
-        let bytes = if says_more || page.was_rendered { self.recorder.record_rendering(capture, &html)? } else { 0 };
+        let loaded = needed.iter().filter(|url| **url != candidate.url);
+        let bytes =
+            if says_more || page.was_rendered { self.recorder.record_rendering(capture, html, loaded)? } else { 0 };
         Ok(Rendering { shortfall, links: shown.links, freshness, says_more, bytes })
     }
 }

@@ -13,7 +13,7 @@ use crate::problem::Problem;
 use crate::takedown::Request;
 
 pub async fn list(State(site): State<Arc<Site>>) -> Response {
-    Json(&site.archive.rules().rules).into_response()
+    site.archive.rules().map_or_else(|fault| Problem::from(fault).as_json(), |own| Json(&own.rules).into_response())
 }
 
 pub async fn change(State(site): State<Arc<Site>>, Extension(caller): Extension<Caller>, body: Bytes) -> Response {
@@ -21,8 +21,7 @@ pub async fn change(State(site): State<Arc<Site>>, Extension(caller): Extension<
         serde_json::from_slice::<Request>(&body).map_err(Problem::bad_request)?.carry_out(&site.archive, caller.name())
     };
     match tokio::task::spawn_blocking(work).await.map_err(Problem::internal).flatten() {
-        Ok(Some(preview)) => Json(preview).into_response(),
-        Ok(None) => Json(serde_json::json!({})).into_response(),
+        Ok(done) => Json(done).into_response(),
         Err(problem) => problem.as_json(),
     }
 }

@@ -58,7 +58,7 @@ pub async fn missing(curator: Curator) -> Result<Response, Problem> {
 
 /// The browser's list comes from the archived page's scripts, so it is believed no more than the page's markup is.
 fn fetch_missing(curator: &Curator) -> Result<Response, Problem> {
-    let (view, date) = (curator.site.archive.view(Reader::Staff), Period::named(&curator.typed("time"))?);
+    let (view, date) = (curator.site.archive.view(Reader::Staff)?, Period::named(&curator.typed("time"))?);
     let page = parse_typed_url(&curator.typed("page")).map(|url| view.at(&url, date)).transpose()?.flatten();
     let page = page
         .filter(|page| page.standing() == Standing::Content)

@@ -1,6 +1,7 @@
 //! The pages on which a curator runs the archive.
 
 pub mod accounts;
+pub mod audit;
 pub mod capture;
 mod charts;
 pub mod collections;

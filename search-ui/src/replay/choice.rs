@@ -43,7 +43,7 @@ pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
     };
     let nearest = |url: &Url| view.nearest(url, wanted.period, preference);
     let exact = nearest(&wanted.url)?;
-    if exact.is_some() || wanted.modifier == Modifier::Identity {
+    if exact.is_some() || wanted.modifier == Modifier::Identity || view.keeps_back(&wanted.url)? {
         return Ok(exact.map(|capture| Choice { capture, note: None }));
     }
 

@@ -18,6 +18,8 @@ use crate::visit::Visit;
 /// The one header that a page can read for everything that it has loaded. It tells the banner each resource's date.
 pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
+const FIXITY: HeaderName = HeaderName::from_static("yearbook-fixity");
+
 /// Whatever rewriting misses, the browser loads nothing from beyond this origin.
 const CONFINED: &str =
     "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; base-uri 'self'";
@@ -103,10 +105,10 @@ pub fn replayed(
     set(&mut headers, header::ETAG, Some(tag(wanted, capture)));
     let date = if capture.status < 400 { capture.time.to_string() } else { "none".into() };
     set(&mut headers, SERVER_TIMING, Some(format!("capture;desc={date}")));
-    (
-        StatusCode::from_u16(capture.status).ok().filter(|status| !status.is_informational()).unwrap_or(StatusCode::OK),
-        headers,
-    )
+    // The body is still sent, so that a person can see it under the banner's warning, and no program takes it for sound.
+    set(&mut headers, FIXITY, capture.corrupt.then_some("failed; the record does not match its digest"));
+    let status = if capture.corrupt { Ok(StatusCode::BAD_GATEWAY) } else { StatusCode::from_u16(capture.status) };
+    (status.ok().filter(|status| !status.is_informational()).unwrap_or(StatusCode::OK), headers)
 }
 
 pub fn tag(wanted: &Wanted, capture: &Capture) -> String {

@@ -50,7 +50,7 @@ impl Context<'_> {
         else {
             return Ok(None);
         };
-        let translator = Translator { view: self.view, when: &self.when };
+        let translator = Translator { view: self.view, when: &self.when, hidden: self.view.hidden_prefixes()? };
         let answer =
             translator.versions(&self.planner().all(conditions)?).filter(|_| !cluster.is_resting()).map(|versions| {
                 ask(&Remote { context: self, cluster, index, spans: translator.spans(&versions), versions })
@@ -112,11 +112,12 @@ impl Remote<'_> {
 
     /// The matches whose spans are not those that the cluster has, since some of their captures are taken down.
     fn partly_hidden(&self, enough: usize) -> Result<(Vec<Match>, bool)> {
-        let prefixes = || self.context.view.hidden_prefixes().filter(|(_, is_for_always)| !is_for_always);
-        if prefixes().next().is_none() {
+        let mut prefixes = self.context.view.hidden_prefixes()?;
+        prefixes.retain(|(_, is_for_always)| !is_for_always);
+        if prefixes.is_empty() {
             return Ok((Vec::new(), true));
         }
-        self.stream(&filtered(&self.versions, under(prefixes().map(|(prefix, _)| prefix))), enough)
+        self.stream(&filtered(&self.versions, under(prefixes.into_iter().map(|(prefix, _)| prefix))), enough)
     }
 
     /// Stops once it has seen `enough`, and tells whether that was all. A version that is not in the shards is passed over.

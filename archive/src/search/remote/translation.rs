@@ -48,6 +48,8 @@ pub fn under<'a>(prefixes: impl Iterator<Item = &'a str>) -> Value {
 pub struct Translator<'a> {
     pub view: &'a View,
     pub when: &'a When<'a>,
+    /// The view's [`hidden_prefixes`](View::hidden_prefixes).
+    pub hidden: Vec<(&'a str, bool)>,
 }
 
 impl Translator<'_> {
@@ -59,7 +61,7 @@ impl Translator<'_> {
     /// Those that the search admits, of some versions. The spans of a URL that any takedown is about are left out.
     pub fn spans(&self, versions: &Value) -> Value {
         let conditions = self.when.conditions.iter().map(|part| self.holds(part));
-        let hidden = under(self.view.hidden_prefixes().map(|(prefix, _)| prefix));
+        let hidden = under(self.hidden.iter().map(|(prefix, _)| *prefix));
         let of_them = json!({"has_parent": {"parent_type": "version", "score": true, "query": versions}});
         filtered(&of_them, all(conditions.chain([self.reached(), not(hidden)])))
     }
@@ -70,7 +72,7 @@ impl Translator<'_> {
             Plan::Words(leaf) => any(leaf.places.iter().map(|place| words(leaf, place))),
             Plan::Tag(term) => all([json!({"term": {"tags": term.value().as_str()?}})]),
             // Its spans are those of all captures, the hidden ones too.
-            Plan::Captures(_) if self.view.hidden_prefixes().any(|(_, is_for_always)| !is_for_always) => return None,
+            Plan::Captures(_) if self.hidden.iter().any(|(_, is_for_always)| !is_for_always) => return None,
             Plan::Captures(query) => {
                 all([json!({"has_child": {"type": "span", "query": all([self.reached(), self.holds(query)])}})])
             }

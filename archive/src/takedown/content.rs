@@ -1,0 +1,87 @@
+//! What identifies the content of some captures at any address: the digests of their bytes, and the hashes of their texts.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::index::{FIELDS, Place, Snapshot};
+use crate::{Capture, Result, Sha1, Type};
+
+/// Notices such as "This page is under construction. Please come back later." are shorter, and stand on many pages.
+const TELLING_WORDS: u32 = 12;
+/// Spacer pictures and empty answers of an API are smaller.
+const TELLING_BYTES: u64 = 64;
+const TEXT_LABEL: &str = "text:";
+
+/// Which content counts. Errors, redirects, blank files and the shells of applications never do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Weight {
+    /// For what a curator is shown, and decides on.
+    Any,
+    /// Nothing trivial, for what is hidden without anyone looking.
+    Telling,
+}
+
+#[derive(Debug, Default)]
+pub struct Content {
+    pub digests: HashSet<Sha1>,
+    pub texts: HashSet<u64>,
+}
+
+impl Content {
+    pub fn of<'a>(snapshot: &Snapshot, captures: impl IntoIterator<Item = &'a Capture>, least: Weight) -> Result<Self> {
+        let (mut content, mut known) = (Self::default(), HashMap::default());
+        let mut text_of = |version: Option<u64>| match version.map(|id| (id, known.get(&id).copied())) {
+            None => Ok(None),
+            Some((_, Some(text))) => Ok(text),
+            Some((id, None)) => hash_and_words(snapshot, id).inspect(|text| _ = known.insert(id, *text)),
+        };
+        for capture in captures.into_iter().filter(|own| own.is_success() && own.size > 0 && !own.is_soft_error()) {
+            let (own, shown) =
+                (text_of(capture.own_version())?, text_of(capture.version.filter(|_| capture.is_rendered()))?);
+            let is_prose = own.is_some() && matches!(capture.file_type(), Type::Html | Type::Text);
+            // Scans that differ can have the same few words, such as the scanner's name.
+            let least_words = if least == Weight::Any && is_prose { 1 } else { TELLING_WORDS };
+            let telling =
+                |text: Option<(u64, u32)>| text.filter(|(_, words)| *words >= least_words).map(|(hash, _)| hash);
+            content.texts.extend(telling(shown));
+            let [own_words, shown_words] = [own, shown].map(|text| text.map_or(0, |(_, words)| words));
+            if capture.is_a_shell || (capture.is_rendered() && shown_words >= 2 * own_words) {
+                continue;
+            }
+            let are_telling = if is_prose { own_words >= TELLING_WORDS } else { capture.size >= TELLING_BYTES };
+            content.digests.extend(capture.digest.filter(|_| are_telling || least == Weight::Any));
+            content.texts.extend(telling(own));
+        }
+        Ok(content)
+    }
+
+    /// As a rule keeps them.
+    pub fn fingerprints(&self) -> BTreeSet<String> {
+        let texts = self.texts.iter().map(|hash| format!("{TEXT_LABEL}{hash:016x}"));
+        self.digests.iter().map(Sha1::to_string).chain(texts).collect()
+    }
+
+    pub fn add_fingerprints(&mut self, fingerprints: &BTreeSet<String>) {
+        self.digests.extend(fingerprints.iter().filter_map(|label| Sha1::from_label(label)));
+        let text = |label: &String| u64::from_str_radix(label.strip_prefix(TEXT_LABEL)?, 16).ok();
+        self.texts.extend(fingerprints.iter().filter_map(text));
+    }
+}
+
+/// Of a version: the hash of its text, and about how many words its body has.
+fn hash_and_words(snapshot: &Snapshot, version: u64) -> Result<Option<(u64, u32)>> {
+    let Some((segment, document)) = snapshot.version(version)? else { return Ok(None) };
+    let words = segment.reader.get_fieldnorms_reader(FIELDS.words(Place::Body))?.fieldnorm(document);
+    Ok(Some((segment.versions.text_hash(document), words)))
+}
+
+/// The versions that a capture has: that of its own bytes, and that of its rendering.
+pub fn versions_of(capture: &Capture) -> impl Iterator<Item = u64> {
+    capture.own_version().into_iter().chain(capture.version.filter(|_| capture.is_rendered()))
+}
+
+/// The start of a key, up to its query and its path parameters.
+pub fn path_of(key: &str) -> &str {
+    key.split([' ', '?', ';']).next().unwrap_or_default()
+}

@@ -1,0 +1,192 @@
+//! All that the rules imply for one snapshot. It is derived, so it binds what a crawl, an import or a restore brings
+//! from the moment that can be seen, and it needs no write.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Weak};
+
+use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
+use tantivy::index::SegmentId;
+
+use super::content::{path_of, versions_of};
+use super::implied::{Implied, up_to_its_space};
+use crate::custody::{InForce, Relation, Rule};
+use crate::index::{Snapshot, Span, keys_among};
+use crate::{Capture, Result, Sha1, Timestamp, View, surt};
+
+/// So many recomputed spans are kept, at 48 bytes each.
+const MAX_KEPT_SPANS: usize = 1_000_000;
+
+/// The last cover that was made. The next is made from it.
+#[derive(Default)]
+pub struct Covers(Mutex<Option<Arc<Cover>>>);
+
+pub struct Cover {
+    rules: Arc<InForce>,
+    snapshot: Weak<Snapshot>,
+    segments: HashSet<SegmentId>,
+    /// By place among the takedowns, as are the numbers in the maps below.
+    implied: HashMap<usize, Arc<Implied>>,
+    by_digest: HashMap<Sha1, Vec<usize>>,
+    by_version: HashMap<u64, Vec<usize>>,
+    related: HashMap<String, HashMap<Timestamp, Vec<(Relation, usize)>>>,
+    /// The ids of orders, each with a key that it spares.
+    spared: HashSet<(String, String)>,
+    /// The keys, up to their spaces, of which it may hide some versions.
+    pub pages: BTreeSet<String>,
+    /// The same for covers that veil the same keys.
+    pub fingerprint: u64,
+    spans: Mutex<KeptSpans>,
+}
+
+/// For some pages, the spans of what is not hidden, by version.
+#[derive(Default)]
+struct KeptSpans {
+    by_page: HashMap<u64, Arc<[Span]>>,
+    count: usize,
+}
+
+impl Covers {
+    /// `everything` is a view without rules.
+    pub fn of(&self, everything: &View, rules: &Arc<InForce>) -> Result<Arc<Cover>> {
+        let mut last = self.0.lock();
+        let earlier = last.clone().filter(|cover| Arc::ptr_eq(&cover.rules, rules));
+        match earlier {
+            Some(cover) if cover.snapshot.ptr_eq(&Arc::downgrade(&everything.snapshot)) => Ok(cover),
+            _ => Ok(last.insert(Cover::new(everything, rules, earlier.as_deref())?.into()).clone()),
+        }
+    }
+}
+
+impl Cover {
+    fn new(view: &View, rules: &Arc<InForce>, earlier: Option<&Self>) -> Result<Self> {
+        let mut cover = Self {
+            rules: rules.clone(),
+            snapshot: Arc::downgrade(&view.snapshot),
+            segments: view.snapshot.segments().map(|segment| segment.reader.segment_id()).collect(),
+            implied: HashMap::default(),
+            by_digest: HashMap::default(),
+            by_version: HashMap::default(),
+            related: HashMap::default(),
+            spared: HashSet::default(),
+            pages: BTreeSet::new(),
+            fingerprint: 0,
+            spans: Mutex::default(),
+        };
+        let is_new = |id| earlier.is_none_or(|earlier| !earlier.segments.contains(&id));
+        let new: Vec<_> = view.snapshot.segments().filter(|segment| is_new(segment.reader.segment_id())).collect();
+        for (place, rule) in rules.active() {
+            if rule.relation == Relation::Rendering {
+                let key = surt(&rule.urls.url) + " ";
+                rule.listed.iter().for_each(|&time| cover.relate(&key, time, Relation::Rendering, place));
+                continue;
+            }
+            let mut known = earlier.and_then(|earlier| earlier.implied.get(&place)).cloned();
+            for segment in &new {
+                known = known.map_or(Ok(None), |own| own.is_touched_by(segment).map(|is| (!is).then_some(own)))?;
+            }
+            let implied = known.map_or_else(|| Implied::of(view, rules, rule).map(Arc::new), Ok)?;
+            cover.add(place, rule, implied);
+        }
+        let mut hasher = DefaultHasher::new();
+        cover.prefixes().for_each(|prefix| prefix.hash(&mut hasher));
+        Ok(Self { fingerprint: hasher.finish(), ..cover })
+    }
+
+    fn add(&mut self, place: usize, rule: &Rule, implied: Arc<Implied>) {
+        implied.digests.iter().for_each(|&digest| self.by_digest.entry(digest).or_default().push(place));
+        implied.versions.iter().for_each(|&id| self.by_version.entry(id).or_default().push(place));
+        let own = rule.urls.prefixes();
+        self.pages.extend(implied.pages.iter().filter(|key| !own.iter().any(|own| key.starts_with(own))).cloned());
+        implied.related.iter().for_each(|(key, time, relation)| self.relate(key, *time, *relation, place));
+        self.spared.extend(rule.spared.iter().map(|url| (rule.id.clone(), surt(url) + " ")));
+        self.implied.insert(place, implied);
+    }
+
+    fn relate(&mut self, key: &str, time: Timestamp, relation: Relation, place: usize) {
+        self.related.entry(key.into()).or_default().entry(time).or_default().push((relation, place));
+        self.pages.insert(key.into());
+    }
+
+    /// What the keys start with of which anything is hidden, each with whether all of it is.
+    pub fn prefixes(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.rules.prefixes().chain(self.pages.iter().map(|key| (&**key, false)))
+    }
+
+    /// The rules that hide a capture, or only its rendering, though they do not name it.
+    pub fn reasons(&self, key: &str, capture: &Capture) -> Vec<(Relation, &Rule)> {
+        let by_digest = capture.digest.and_then(|digest| self.by_digest.get(&digest));
+        let by_text = versions_of(capture).filter_map(|id| self.by_version.get(&id));
+        let mut reasons =
+            self.binding(key, by_digest.into_iter().chain(by_text).flatten().filter(|_| capture.is_success()));
+        if !self.related.is_empty() {
+            let key = up_to_its_space(key);
+            let related = self.related.get(&key).and_then(|times| times.get(&capture.time)).into_iter().flatten();
+            let related = related.map(|&(relation, place)| (relation, &self.rules.rules.takedowns[place]));
+            reasons.extend(related.filter(|&(relation, rule)| {
+                (relation != Relation::Rendering || capture.is_rendered()) && !self.spares(rule, &key)
+            }));
+        }
+        reasons
+    }
+
+    /// Whether bytes with this digest would be hidden under a key.
+    pub fn binds(&self, key: &str, digest: Sha1) -> bool {
+        !self.binding(key, self.by_digest.get(&digest).into_iter().flatten()).is_empty()
+    }
+
+    /// Those of some rules whose content is bound under a key. At its own URLs a rule goes by its period alone.
+    fn binding<'a>(&self, key: &str, places: impl Iterator<Item = &'a usize>) -> Vec<(Relation, &Rule)> {
+        let binding = places.filter_map(|place| {
+            let (rule, path) = (&self.rules.rules.takedowns[*place], &self.implied[place].path);
+            let is_within_reach = path.as_ref().is_none_or(|path| path == path_of(key));
+            let is_named = || self.rules.about_key(key).iter().any(|own| std::ptr::eq(*own, rule));
+            let relation = if path.is_some() { Relation::Variant } else { Relation::Copy };
+            (is_within_reach && !is_named() && !self.spares(rule, &up_to_its_space(key))).then_some((relation, rule))
+        });
+        binding.collect()
+    }
+
+    fn spares(&self, rule: &Rule, key: &str) -> bool {
+        !self.spared.is_empty() && self.spared.contains(&(rule.id.clone(), key.into()))
+    }
+
+    /// Takes what it hides out of the captures of one exact URL.
+    pub fn apply(&self, key: &str, history: &mut Vec<Capture>) {
+        history.retain_mut(|capture| {
+            let reasons = self.reasons(key, capture);
+            if !reasons.is_empty() {
+                capture.drop_rendering();
+            }
+            reasons.iter().all(|(relation, _)| *relation == Relation::Rendering)
+        });
+    }
+
+    /// The keys, up to their spaces, of which it may hide some captures. Files without text have it read the whole index.
+    pub fn keys(&self, snapshot: &Snapshot) -> Result<BTreeSet<String>> {
+        let segments = snapshot.segments().filter(|_| self.implied.values().any(|implied| implied.has_bare_bytes));
+        let bare = keys_among(segments, |segment, document| {
+            segment.digest(document).is_some_and(|digest| self.by_digest.contains_key(&digest))
+        })?;
+        Ok(bare.iter().map(|key| up_to_its_space(key)).chain(self.pages.iter().cloned()).collect())
+    }
+
+    /// The spans of a page, by version. They are computed once, so that its versions together cost one reading of its history.
+    pub fn spans(&self, page: u64, compute: impl FnOnce() -> Result<Vec<Span>>) -> Result<Arc<[Span]>> {
+        if let Some(known) = self.spans.lock().by_page.get(&page) {
+            return Ok(known.clone());
+        }
+        let mut spans = compute()?;
+        spans.sort_by_key(|span| span.version);
+        let KeptSpans { by_page: kept, count } = &mut *self.spans.lock();
+        *count += spans.len() + 1;
+        // Some go, and not all, so that a search of more than fit still finds most.
+        while *count > MAX_KEPT_SPANS
+            && let Some((_, old)) = kept.extract_if(|_, _| true).next()
+        {
+            *count -= old.len() + 1;
+        }
+        Ok(kept.entry(page).insert_entry(spans.into()).get().clone())
+    }
+}

@@ -1,0 +1,253 @@
+//! Which captures an order would cover, which rules are there already, and what would stay readable.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::content::{Content, Weight, path_of, versions_of};
+use super::implied::{key_of, up_to_its_space};
+use super::renderings::{Scrutiny, built_from, data_of, is_plain_data, page_of};
+use crate::custody::{Effect, Relation, Rule, UrlPattern};
+use crate::{Archive, Capture, Period, Reader, Result, Timestamp, View, surt};
+
+/// Of the URLs below a folder, so many are counted.
+const MAX_COUNTED_BELOW: usize = 1000;
+
+/// What a curator asks to have taken down.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Order {
+    pub urls: UrlPattern,
+    pub period: Period,
+    /// Whether it takes in the same content at any address.
+    pub with_copies: bool,
+}
+
+/// The exact captures, whether or not they are hidden already.
+#[derive(Debug, Default, Serialize)]
+pub struct Preview {
+    pub captures: Vec<Capture>,
+    /// Those of the same paths under other queries that have the same bytes or the same text. They go too.
+    pub variants: Vec<Capture>,
+    /// Those at other addresses that have.
+    pub copies: Vec<Capture>,
+    /// What their renderings were built from, and no other page uses. It goes too.
+    pub data: Vec<Capture>,
+    /// The pages whose renderings were built from them. Those renderings go too, and the captures stay.
+    pub renderings: Vec<Capture>,
+    /// What their renderings were built from, and other pages use too.
+    pub shared_data: Vec<Capture>,
+    /// Other captures of the same URLs, outside the period, that have the same content.
+    pub outside_the_period: Vec<Capture>,
+    /// The takedowns that are in force for any of its URLs.
+    pub rules: Vec<Rule>,
+    /// What readers can still see afterwards, as phrases.
+    pub still_readable: Vec<String>,
+    /// All that lies below its URL, if readers can see any of that.
+    pub folder: Option<String>,
+    /// Why no capture is listed, if the index cannot tell. A rule holds all the same.
+    pub problem: Option<String>,
+    #[serde(skip)]
+    dependents: Vec<(Relation, UrlPattern, Period, BTreeSet<Timestamp>)>,
+    #[serde(skip)]
+    content: BTreeSet<String>,
+}
+
+/// `1 capture`, `2 captures`.
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Preview {
+    /// The captures that the order covers.
+    pub fn covered(&self, order: &Order) -> impl Iterator<Item = &Capture> {
+        let copies = if order.with_copies { &self.copies[..] } else { &[] };
+        self.captures.iter().chain(&self.variants).chain(copies).chain(&self.data)
+    }
+
+    /// What an order has done or, unless it `is_done`, would do: how much it covers, what other rules add, and what is
+    /// still readable. Each is a sentence without its capital and its full stop.
+    pub fn outcome(&self, order: &Order, effect: Effect, is_done: bool) -> Vec<String> {
+        let (Order { urls, period, .. }, captures) = (order, self.covered(order).count());
+        let (holds, covers) = if is_done { ("holds", "covers") } else { ("would hold", "would cover") };
+        let renderings = Some(self.renderings.len()).filter(|pages| *pages > 0);
+        let renderings = renderings.map(|pages| format!(" and {}", count(pages, "rendering"))).unwrap_or_default();
+        let mut lines = vec![match &self.problem {
+            Some(problem) => {
+                format!("the rule for {urls} {holds}, but its captures cannot be listed just now ({problem})")
+            }
+            None if captures == 0 => {
+                format!(
+                    "no capture matches {urls}, {period}; check the spelling. The rule {covers} any that come later"
+                )
+            }
+            None if is_done => format!("{}{renderings}: {effect}", count(captures, "capture")),
+            None => format!("{}{renderings} would be {effect}", count(captures, "capture")),
+        }];
+        let is_its_own = |rule: &Rule| {
+            rule.is_named() && (&rule.urls, rule.period) == (urls, *period) && rule.effect.action() == effect.action()
+        };
+        let longer = self.rules.iter().find(|rule| rule.effect.outlasts(effect) && !is_its_own(rule));
+        lines.extend(longer.map(|rule| format!("an earlier rule lasts longer, and stays in force: {rule}")));
+        lines.extend(
+            (!self.still_readable.is_empty()).then(|| format!("still readable: {}", self.still_readable.join("; "))),
+        );
+        lines
+    }
+
+    /// The rules that an order makes. The first is for what it names.
+    pub(crate) fn rules_for(&self, order: &Order, effect: Effect, by: &str, reason: &str) -> Vec<Rule> {
+        let content = if effect.erases() { self.content.clone() } else { BTreeSet::new() };
+        let named = Rule {
+            copies: order.with_copies,
+            content,
+            ..Rule::new(order.urls.clone(), order.period, effect, by, reason)
+        };
+        let dependents = self.dependents.iter().map(|(relation, urls, period, listed)| Rule {
+            listed: if effect.erases() || *relation == Relation::Rendering { listed.clone() } else { BTreeSet::new() },
+            ..named.dependent(*relation, urls.clone(), *period)
+        });
+        [named.clone()].into_iter().chain(dependents).collect()
+    }
+
+    /// Notes the rule that some captures of one URL need. They are in order.
+    fn depend(&mut self, relation: Relation, captures: &[Capture], is_open_ended: bool) {
+        let Some(((first, last), url)) =
+            captures.first().zip(captures.last()).and_then(|ends| Some((ends, ends.0.url.parse().ok()?)))
+        else {
+            return;
+        };
+        let period = Period { from: first.time, to: if is_open_ended { Period::ALWAYS.to } else { last.time } };
+        self.dependents.push((relation, UrlPattern::exact(url), period, captures.iter().map(|own| own.time).collect()));
+    }
+
+    fn find_the_same_content(&mut self, view: &View, order: &Order) -> Result<()> {
+        let (content, mut versions) = (Content::of(&view.snapshot, &self.captures, Weight::Any)?, HashSet::new());
+        for &hash in &content.texts {
+            let found = view.snapshot.versions_with_text(hash)?;
+            versions.extend(found.into_iter().map(|(segment, document)| segment.versions.id(document)));
+        }
+        let has_the_bytes = |digest: Option<_>| digest.is_some_and(|digest| content.digests.contains(&digest));
+        let keys = view.snapshot.keys_where(|segment, document| {
+            has_the_bytes(segment.digest(document))
+                || segment.version(document).is_some_and(|id| versions.contains(&id))
+        })?;
+        let is_the_same = |capture: &Capture| {
+            capture.is_success()
+                && (has_the_bytes(capture.digest) || versions_of(capture).any(|id| versions.contains(&id)))
+        };
+        let (named, path) = (order.urls.prefixes(), surt(&order.urls.url));
+        for key in keys.iter().map(|key| up_to_its_space(key)).collect::<BTreeSet<_>>() {
+            let history = view.captures_under(&key)?;
+            if named.iter().any(|prefix| key.starts_with(prefix)) {
+                let outside = history.into_iter().filter(|own| is_the_same(own) && !order.period.contains(own.time));
+                self.outside_the_period.extend(outside);
+                continue;
+            }
+            let relation = if path_of(&key) == path_of(&path) { Relation::Variant } else { Relation::Copy };
+            // A rule goes by seconds, so all that shares one with the content goes with it.
+            let times: HashSet<Timestamp> = history.iter().filter(|own| is_the_same(own)).map(|own| own.time).collect();
+            let runs: Vec<_> = history.chunk_by(|a, b| times.contains(&a.time) == times.contains(&b.time)).collect();
+            for (run, number) in runs.iter().zip(1..).filter(|(run, _)| times.contains(&run[0].time)) {
+                if relation == Relation::Variant { &mut self.variants } else { &mut self.copies }
+                    .extend_from_slice(run);
+                if relation == Relation::Variant || order.with_copies {
+                    // A mirror that had it when it was last captured will go on following it.
+                    self.depend(relation, run, order.with_copies && number == runs.len());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn find_renderings_and_data(&mut self, view: &View, order: &Order) -> Result<()> {
+        let covered: HashSet<(String, Timestamp)> =
+            self.covered(order).map(|own| (key_of(&own.url), own.time)).collect();
+        let is_down = |key: &str, time| covered.contains(&(up_to_its_space(key), time));
+        let others = self.dependents.iter().flat_map(|(_, urls, ..)| urls.prefixes());
+        let (mut needs, mut pages) = (Vec::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
+        for prefix in order.urls.prefixes().into_iter().chain(others).collect::<BTreeSet<_>>() {
+            needs.extend(view.snapshot.needs_of(&prefix)?.into_iter().filter(|need| is_down(&need.page, need.time)));
+            for need in built_from(view, &prefix, &is_down, false, Scrutiny::Words)? {
+                let page = page_of(view, &need)?.filter(|_| !is_down(&need.page, need.time));
+                pages.entry(up_to_its_space(&need.page)).or_default().extend(page.map(|page| (need.time, page)));
+            }
+        }
+        for captures in pages.into_values().map(|by_time| Vec::from_iter(by_time.into_values())) {
+            self.depend(Relation::Rendering, &captures, false);
+            self.renderings.extend(captures);
+        }
+        let data = data_of(view, needs, order.period, &is_down, Scrutiny::Words)?;
+        for captures in data.own.chunk_by(|a, b| key_of(&a.url) == key_of(&b.url)) {
+            self.depend(Relation::Data, captures, order.period.to == Period::ALWAYS.to && is_plain_data(&captures[0]));
+        }
+        (self.data, self.shared_data) = (data.own, data.shared);
+        Ok(())
+    }
+
+    /// `staff` sees all that is not taken down.
+    fn find_what_stays(&mut self, staff: &View, order: &Order) -> Result<()> {
+        for (captures, place) in [
+            (if order.with_copies { &[][..] } else { &self.copies }, "with the same content at other URLs"),
+            (&self.outside_the_period, "with the same content outside the period"),
+            (&self.shared_data, "of data that other pages use too"),
+        ] {
+            let mut seen = HashSet::new();
+            for key in captures.iter().map(|capture| key_of(&capture.url)).collect::<BTreeSet<_>>() {
+                seen.extend(staff.captures_under(&key)?.into_iter().map(|capture| capture.location));
+            }
+            let readable = captures.iter().filter(|capture| seen.contains(&capture.location)).count();
+            self.still_readable.extend((readable > 0).then(|| format!("{} {place}", count(readable, "capture"))));
+        }
+        if let Some(folder) = order.urls.folder() {
+            let below = staff.urls_below(&folder.url, MAX_COUNTED_BELOW)?;
+            let more = if below == MAX_COUNTED_BELOW { "at least " } else { "" };
+            self.still_readable.extend(
+                (below > 0).then(|| format!("{more}{} below it, which {folder} takes in", count(below, "URL"))),
+            );
+            self.folder = (below > 0).then(|| folder.to_string());
+        }
+        Ok(())
+    }
+}
+
+impl Archive {
+    /// What a typed pattern means. A link into a web archive, `…/web/DATE/URL`, stands for its URL, unless the archive
+    /// has captures or a rule of the link itself.
+    pub fn meant_by(&self, typed: &UrlPattern) -> UrlPattern {
+        let Some((inner, has_a_scheme)) = typed.archived() else { return typed.clone() };
+        let is_known = |urls: &UrlPattern| {
+            let snapshot = self.index().for_readers();
+            self.rules().is_ok_and(|rules| rules.rules.takedowns.iter().any(|rule| rule.urls == *urls))
+                || urls.prefixes().iter().any(|prefix| snapshot.keys(prefix, 1).is_ok_and(|keys| !keys.is_empty()))
+        };
+        if !is_known(typed) && (has_a_scheme || is_known(&inner)) { inner } else { typed.clone() }
+    }
+
+    /// Has what a running crawl has stored indexed now, so that the next preview lists it.
+    pub fn commit_for_a_preview(&self) {
+        // If that fails, the rule still names what the preview misses.
+        drop(self.index_is_complete().then(|| self.indexer.catch_up(true)));
+    }
+
+    /// Only lost rules are an error. What is wrong with the index is the preview's `problem`, so that it stops no takedown.
+    pub fn preview(&self, order: &Order) -> Result<Preview> {
+        let rules = self.rules()?.overlapping(&order.urls).cloned().collect();
+        let found = crate::recovery::despite_panics(|| self.find(order));
+        let preview = found.unwrap_or_else(|fault| Preview { problem: Some(fault.to_string()), ..Preview::default() });
+        Ok(Preview { rules, ..preview })
+    }
+
+    fn find(&self, order: &Order) -> Result<Preview> {
+        let (staff, mut preview) = (self.view(Reader::Staff)?, Preview::default());
+        let view = staff.unfiltered();
+        for row in view.scan(&order.urls.url, order.urls.reach) {
+            preview.captures.extend(Some(row?.1).filter(|capture| order.period.contains(capture.time)));
+        }
+        preview.find_the_same_content(&view, order)?;
+        preview.find_renderings_and_data(&view, order)?;
+        preview.find_what_stays(&staff, order)?;
+        let bound = preview.captures.iter().chain(&preview.data);
+        let content = Content::of(&view.snapshot, bound, Weight::Telling)?.fingerprints();
+        Ok(Preview { content, ..preview })
+    }
+}

@@ -1,0 +1,44 @@
+//! `writer.json`: the one data folder that may change a backup. Any other can only read it, until it takes over.
+
+use anyhow::{bail, ensure};
+use serde::{Deserialize, Serialize};
+use yearbook_archive::Timestamp;
+
+use super::identity::Identity;
+use super::store::Store;
+
+const NAME: &str = "writer.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Writer {
+    /// Its [`Identity`].
+    pub id: String,
+    /// Its host and path, for people.
+    pub place: String,
+    pub since: Timestamp,
+}
+
+impl Writer {
+    /// `None` for a new backup, and for one that was last written before backups had a writer.
+    pub fn read(store: &Store<'_>) -> anyhow::Result<Option<Self>> {
+        let (mut json, place) = (Vec::new(), store.destination);
+        match store.read(NAME, &mut json)?.then(|| serde_json::from_slice(&json)).transpose() {
+            Ok(writer) => Ok(writer),
+            Err(_) => bail!(
+                "{place}/{NAME} is damaged. If this is the archive's own backup, run: yearbook backup --take-over {place}"
+            ),
+        }
+    }
+
+    pub fn write(store: &Store<'_>, identity: &Identity) -> anyhow::Result<()> {
+        let writer = Self { id: identity.id.clone(), place: identity.place(), since: Timestamp::now() };
+        store.write(NAME, &*serde_json::to_vec_pretty(&writer)?)
+    }
+
+    /// A backup can take days, so this is asked again before the manifest is written and anything is deleted.
+    pub fn check(store: &Store<'_>, identity: &Identity) -> anyhow::Result<()> {
+        let is_its_own = Self::read(store)?.is_some_and(|writer| writer.id == identity.id);
+        ensure!(is_its_own, "another data folder has just taken over the backup in {}", store.destination);
+        Ok(())
+    }
+}
