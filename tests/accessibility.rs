@@ -11,7 +11,7 @@ use crate::support::{Reply, Yearbook, files, until};
 
 const FEES: &str = "www.aldermoor.example/study/fees";
 /// The routes that answer with no page of their own.
-const NOT_PAGES: [&str; 24] = [
+const NOT_PAGES: [&str; 25] = [
     "/metrics",
     "/crawls/{id}/report.txt",
     "/crawls/{id}/report.json",
@@ -30,6 +30,7 @@ const NOT_PAGES: [&str; 24] = [
     "/last/{*address}",
     "/capture/missing",
     "/account/sign-out",
+    "/account/password",
     "/account/provider",
     "/account/provider/return",
     "/healthz",
@@ -191,6 +192,16 @@ fn curators(audit: &mut Audit, origin: &str, password: &str) {
     audit.open(origin, &["/accounts"]);
     audit.browser.type_into("#add-token [name=name]", "feed\n");
     audit.check_when("#secret", "yb_");
+    audit.browser.click("#tokens a");
+    audit.check_when("h1", "Remove the token feed?");
+    audit.open(origin, &["/accounts?made=forgotten", "/capture"]);
+    audit.browser.type_into("[name=urls]", &format!("{FEES}\n").repeat(20));
+    audit.browser.devtools("Network.clearBrowserCookies", json!({}));
+    audit.browser.click("main button");
+    audit.check_when("main", "Your form is kept");
+    audit.browser.type_into("[name=name]", "curator");
+    audit.browser.type_into("[name=password]", &format!("{password}\n"));
+    audit.check_when("#kept", FEES);
     audit.open(origin, &["/web/9999/www.aldermoor.example/visit"]);
     audit.browser.click("#resources summary");
     audit.check_when("#resources", "Missing");

@@ -1,5 +1,5 @@
-// What scripts add to our own pages: copying, printing, and a crawl's page that keeps itself up to date.
-// Every page works without it.
+// What scripts add to our own pages: copying, printing, a crawl's page that keeps itself up to date, and a check of
+// the sign-in when Back restores a page. Every page works without it.
 (() => {
   "use strict";
 
@@ -14,6 +14,18 @@
   });
   const live = document.getElementById("live");
   if (live?.querySelector("input")) setTimeout(() => keepUp(live), PAUSE_MS);
+
+  // Browsers may keep a page in the back/forward cache in spite of no-store. It stays hidden until the server has
+  // said that its session goes on.
+  const root = document.documentElement;
+  if (root.dataset.session) {
+    addEventListener("pagehide", ({ persisted }) => (root.hidden = persisted));
+    addEventListener("pageshow", async ({ persisted }) => {
+      if (!persisted) return;
+      if ((await fetchPage("/account"))?.documentElement.dataset.session === root.dataset.session) root.hidden = false;
+      else location.reload();
+    });
+  }
 
   /**
    * @param {HTMLElement} copied
@@ -35,7 +47,7 @@
     const [box, status] = [control.querySelector("input"), control.querySelector("[role=status]")];
     const began = performance.now();
     if (box?.checked && !document.hidden && status) {
-      const latest = await fetchLatest();
+      const latest = await fetchPage(location.href);
       const state = (/** @type {Document} */ page) => page.getElementById("state")?.textContent ?? "";
       if (!latest) status.textContent = "The archive does not answer, or you are signed out. Load the page again.";
       else status.textContent = state(latest) === state(document) ? "" : `Now: ${state(latest)}`;
@@ -50,9 +62,12 @@
     setTimeout(() => keepUp(control), Math.max(PAUSE_MS, 5 * (performance.now() - began)));
   }
 
-  /** @returns {Promise<Document | undefined>} */
-  async function fetchLatest() {
-    const answer = await fetch(location.href).catch(() => undefined);
+  /**
+   * @param {string} address
+   * @returns {Promise<Document | undefined>}
+   */
+  async function fetchPage(address) {
+    const answer = await fetch(address).catch(() => undefined);
     return answer?.ok ? new DOMParser().parseFromString(await answer.text(), "text/html") : undefined;
   }
 

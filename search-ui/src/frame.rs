@@ -75,6 +75,11 @@ pub fn surround(mut response: Response, brand: &Brand, who: Option<&Caller>, pat
 }
 
 impl Frame<'_> {
+    /// By this, `pages.js` tells whether a page that Back restores is of a session that has ended.
+    fn session_id(&self) -> Option<&str> {
+        self.who?.session.as_ref().map(|(session, _)| session.id())
+    }
+
     fn is_under(&self, section: &str) -> bool {
         self.path.strip_prefix(section).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }

@@ -24,16 +24,20 @@ mod wording;
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 use yearbook_archive::Archive;
 
-pub use access::accounts::{Account, AccountError, Accounts, Kind};
+pub use access::accounts::{Account, AccountError, Accounts, Kind, new_password};
+use access::kept::KeptForms;
 pub use access::oidc::Provider;
+use access::receipts::Receipts;
 use access::sessions::Sessions;
 use access::throttle::Throttle;
 pub use access::{Access, HeaderSignIn, Readers, Role, Roles, new_secret};
@@ -41,6 +45,9 @@ pub use brand::{Brand, Colour, Logo};
 pub use routes::{Side, paths};
 pub use script::{CHILD_COMMAND, rewrite_for_parent};
 use steering::Steering;
+
+/// How often expired sessions and forms are forgotten, and a file of sessions that is behind is tried again.
+const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct Listeners {
     pub pages: TcpListener,
@@ -74,11 +81,14 @@ struct Site {
     accounts: Arc<Accounts>,
     steering: Arc<dyn Steering>,
     access: Access,
+    access_revision: String,
     brand: Arc<Brand>,
     readers: Readers,
     sessions: Arc<Sessions>,
     throttle: Arc<Throttle>,
-    first_key: Arc<Mutex<Option<String>>>,
+    kept_forms: Arc<KeptForms>,
+    receipts: Arc<Receipts>,
+    first_key: Option<String>,
     pages_port: u16,
     replay_port: u16,
     engine: Arc<str>,
@@ -88,18 +98,23 @@ struct Site {
 pub async fn serve(service: Service, listeners: Listeners, stop: CancellationToken) -> io::Result<()> {
     let Service { archive, accounts, steering, mut settings, first_key } = service;
     let (address, replay_port) = (listeners.pages.local_addr()?, listeners.replay.local_addr()?.port());
-    let (sessions, throttle, first_key) =
-        (Arc::new(Sessions::new(accounts.clone())), Arc::default(), Arc::new(Mutex::new(first_key)));
-    let routers_under = |SiteSettings { access, brand, engine, .. }: SiteSettings| {
+    let first_settings = settings.borrow_and_update().clone();
+    let sessions =
+        Arc::new(Sessions::open(&archive.folder().custody(), accounts.clone(), &first_settings.access_revision));
+    let (throttle, receipts, kept_forms) = (Arc::default(), Arc::default(), Arc::new(KeptForms::default()));
+    let routers_under = |SiteSettings { access, access_revision, brand, engine }: SiteSettings| {
         let site = Arc::new(Site {
             archive: archive.clone(),
             accounts: accounts.clone(),
             steering: steering.clone(),
             readers: access.readers(address.ip()),
             access,
+            access_revision,
             brand: brand.into(),
             sessions: sessions.clone(),
             throttle: Arc::clone(&throttle),
+            kept_forms: kept_forms.clone(),
+            receipts: Arc::clone(&receipts),
             first_key: first_key.clone(),
             pages_port: address.port(),
             replay_port,
@@ -107,22 +122,32 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
         });
         [Side::Pages, Side::Replay].map(|side| routes::router(&site, side))
     };
-    let mut current = settings.borrow_and_update().clone();
-    let routers = Arc::new(Mutex::new(routers_under(current.clone())));
+    let routers = Arc::new(Mutex::new(routers_under(first_settings)));
     let latest = {
         let routers = routers.clone();
         move |side: Side| routers.lock()[side as usize].clone()
     };
     let follow = async {
         while settings.changed().await.is_ok() {
-            let old = std::mem::replace(&mut current, settings.borrow_and_update().clone());
-            *routers.lock() = routers_under(current.clone());
-            if old.access_revision != current.access_revision {
-                sessions.end_those_vouched_for();
-            }
+            let current = settings.borrow_and_update().clone();
+            let (sessions, revision) = (sessions.clone(), current.access_revision.clone());
+            *routers.lock() = routers_under(current);
+            spawn_blocking(move || sessions.follow(&revision)).await?;
         }
         Ok(())
     };
-    let all = async { tokio::try_join!(server::run(listeners, latest), follow) };
-    stop.run_until_cancelled(all).await.transpose().map(drop)
+    let maintain = || {
+        let (sessions, kept_forms) = (sessions.clone(), kept_forms.clone());
+        spawn_blocking(move || (sessions.maintain(), kept_forms.maintain()))
+    };
+    let maintenance = async {
+        while maintain().await.is_ok() {
+            tokio::time::sleep(MAINTENANCE_INTERVAL).await;
+        }
+        Ok(())
+    };
+    let all = async { tokio::try_join!(server::run(listeners, latest), follow, maintenance) };
+    let served = stop.run_until_cancelled(all).await.transpose().map(drop);
+    maintain().await?;
+    served
 }

@@ -12,7 +12,7 @@ use yearbook_archive::ARCHIVE_HEADER;
 use yearbook_archive::markup::MAX_SOURCE_BYTES;
 
 use crate::access::guard::{self, Guard, Need};
-use crate::access::{TICKET_PATH, oidc};
+use crate::access::{TICKET_PATH, kept, oidc};
 use crate::curating::{accounts, capture, collections, crawls, log, storage, takedowns};
 use crate::pages::account;
 use crate::research::{graph, linked, statistics, trends, words};
@@ -73,7 +73,9 @@ fn table(side: Side) -> Vec<Route> {
             ("/api/takedowns", Need::Curator, get(api::takedowns::list).post(api::takedowns::change)),
             ("/account", Need::Nobody, get(account::show).post(account::sign_in)),
             ("/account/sign-out", Need::Nobody, post(account::sign_out)),
-            ("/account/first", Need::Nobody, get(account::ask_for_the_first).post(account::make_the_first)),
+            ("/account/first", Need::Nobody, get(account::first::show).post(account::first::make)),
+            ("/account/password", Need::Session, get(account::password::show).post(account::password::change)),
+            (kept::PATH, Need::Session, get(account::kept::show)),
             ("/account/provider", Need::Nobody, get(oidc::begin)),
             (oidc::RETURN_PATH, Need::Nobody, get(oidc::finish)),
             ("/healthz", Need::Nobody, get(api::monitoring::health)),
@@ -88,6 +90,7 @@ fn table(side: Side) -> Vec<Route> {
                 Need::Reader,
                 post(replay::made_code).layer(DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize)),
             ),
+            (account::SIGNED_OUT_PATH, Need::Nobody, get(account::signed_out)),
             ("", Need::Reader, get(replay::stray)),
         ],
     };

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use clap::{Args, Subcommand};
 use serde::{Deserialize, Serialize};
-use yearbook_search_ui::{Account, AccountError, Kind, Role, new_secret};
+use yearbook_search_ui::{Account, AccountError, Kind, Role, new_password};
 
 use super::{Operator, print_json, print_table};
 use crate::appliance::Appliance;
@@ -19,7 +19,7 @@ pub enum User {
     /// Give an account another password, in the same way. It is signed out everywhere
     #[command(after_help = "Example:\n  yearbook user password registrar")]
     Password(Named),
-    /// Remove an account. It is signed out everywhere
+    /// Remove an account, unless it is the last curator. It is signed out everywhere
     #[command(after_help = "Example:\n  yearbook user remove registrar")]
     Remove(Named),
     /// List the accounts
@@ -83,17 +83,18 @@ impl User {
         Ok(())
     }
 
-    pub fn run(&self, Appliance { accounts, .. }: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let accounts = &appliance.accounts;
         let (Named { name, password: given, by }, role) = match self {
             Self::Add(new) => (&new.named, Some(new.role())),
             Self::Password(named) => (named, None),
-            Self::Remove(named) => return done(accounts.remove(Kind::User, &named.name, &named.by.0)),
+            Self::Remove(named) => return named.remove(Kind::User, appliance),
             Self::List(list) => return list.print(accounts.list(Kind::User), console),
         };
-        let password = given.clone().unwrap_or_else(|| new_secret()[..20].into());
+        let password = given.clone().unwrap_or_else(new_password);
         match role {
             Some(role) => done(accounts.add_user(name, role, &password, &by.0).map(drop)),
-            None => done(accounts.set_password(name, &password, &by.0)),
+            None => done(accounts.set_password(name, &password, None, &by.0).map(drop)),
         }?;
         console.note(&format!("{name} can sign in{}", if given.is_none() { ", with this password:" } else { "" }));
         if given.is_none() {
@@ -104,15 +105,22 @@ impl User {
 }
 
 impl Token {
-    pub fn run(&self, Appliance { accounts, .. }: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let accounts = &appliance.accounts;
         match self {
             Self::Add(new) => {
-                let token = accounts.add_token(&new.named.name, new.role(), &new.named.by.0).map_err(explained)?;
+                let (_, token) = accounts.add_token(&new.named.name, new.role(), &new.named.by.0).map_err(explained)?;
                 Ok(writeln!(console, "{token}").map(|()| Exit::Done)?)
             }
-            Self::Remove(named) => done(accounts.remove(Kind::Token, &named.name, &named.by.0)),
+            Self::Remove(named) => named.remove(Kind::Token, appliance),
             Self::List(list) => list.print(accounts.list(Kind::Token), console),
         }
+    }
+}
+
+impl Named {
+    fn remove(&self, kind: Kind, appliance: &Appliance) -> anyhow::Result<Exit> {
+        done(appliance.accounts.remove(kind, &self.name, &appliance.settings().access, &self.by.0))
     }
 }
 

@@ -1,12 +1,8 @@
 //! Signing in, taking down and hostile archived scripts, in Chromium.
 
-use std::net::TcpListener;
-use std::process::Command;
-
-use super::{PASSWORD, archive};
+use super::{archive, free_port, provider, serve_at};
 use crate::support::browser::Browser;
 use crate::support::files::picture;
-use crate::support::program::Running;
 use crate::support::warcs::response;
 use crate::support::{Reply, until};
 
@@ -31,8 +27,7 @@ fn a_curator_signs_in_replays_and_takes_down_and_an_archived_script_gains_nothin
     ]);
     let browser = Browser::start();
     browser.open(&format!("{}/search?q=rogue", server.origin));
-    browser.type_into("[name=name]", "curator");
-    browser.type_into("[name=password]", &format!("{PASSWORD}\n"));
+    browser.sign_in("curator");
     browser.expect("document.querySelector('.thumbnail img').naturalWidth == 70");
     browser.click(".results h2 a");
     browser.replayed().expect("document.images[0].naturalWidth == 70 && !!window.got");
@@ -72,8 +67,7 @@ fn a_reader_saves_what_download_links_offer() {
     let (server, browser, saved) = (yearbook.serve(&[]), Browser::start(), tempfile::tempdir().unwrap());
     browser.download_into(saved.path());
     browser.open(&format!("{}/web/2019/campus.test/files", server.origin));
-    browser.type_into("[name=name]", "reader");
-    browser.type_into("[name=password]", &format!("{PASSWORD}\n"));
+    browser.sign_in("reader");
     for (link, name, content) in
         [("#named", "Fees.css", style), ("#bare", "fées+2.txt", "b"), ("#served", "served.txt", "c")]
     {
@@ -87,21 +81,10 @@ fn a_reader_saves_what_download_links_offer() {
 #[test]
 #[ignore = "needs chromium, chromedriver and npm's oidc-provider"]
 fn the_provider_s_groups_make_readers_and_curators() {
-    // The provider must know the address first. These ports are below those that the system hands out.
-    let is_free = |port: u16| TcpListener::bind(("127.0.0.1", port)).is_ok();
-    let address = format!("127.0.0.1:{}", (20_000..30_000).find(|&port| is_free(port) && is_free(port + 1)).unwrap());
-    let mut node = Command::new("node");
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/access/provider.mjs")).arg(format!("http://{address}"));
-    let provider = Running::start(node);
-    let issuer = || Some(provider.said().split_once("issuer http")?.1.split_once(';')?.0.to_string());
-    until("the provider listens", || issuer().is_some());
-    let yearbook = archive(&format!(
-        "readers = 'staff'\n[access.oidc]\nissuer = 'http{}'\nclient_id = 'yearbook'\nclient_secret = 'shared'\n\
-        reader_group = 'staff'\ncurator_group = 'archivists'",
-        issuer().unwrap()
-    ));
-    let server = yearbook.start(&["serve", "--listen", &address]);
-    until("the server listens", || server.said().contains("is serving"));
+    let port = free_port();
+    let (_provider, access) = provider(port);
+    let (yearbook, address) = (archive(&access), format!("127.0.0.1:{port}"));
+    let _server = serve_at(&yearbook, port);
 
     for (name, sees) in [
         ("students", "students is in neither"),
@@ -110,11 +93,7 @@ fn the_provider_s_groups_make_readers_and_curators() {
     ] {
         let browser = Browser::start();
         browser.open(&format!("http://{address}/takedowns"));
-        browser.click("#provider");
-        browser.type_into("[name=login]", name);
-        browser.type_into("[name=password]", "any\n");
-        browser.expect("!!document.querySelector('[value=consent]')");
-        browser.click("button[type=submit]");
+        browser.sign_in_at_the_provider(name);
         browser.expect(&format!("document.body.innerText.includes('{sees}')"));
         browser.open(&format!("http://{address}/web/2019/campus.test/"));
         match name {

@@ -2,7 +2,7 @@
 
 use yearbook_search_ui::{Side, paths};
 
-use super::{FORM, PASSWORD, archive, cookie_of, form_token, post, sign_in};
+use super::{FORM, PASSWORD, PROXY, archive, cookie_of, form_token, post, sign_in};
 use crate::support::client::request;
 use crate::support::program::column;
 use crate::support::warcs::response;
@@ -11,7 +11,7 @@ use crate::support::{Reply, Yearbook};
 const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
 
 /// Each route with an address of it, and the first of the callers who may ask it. A route that is not here fails.
-const EXPECTED: [(Side, &str, &str, &str); 56] = [
+const EXPECTED: [(Side, &str, &str, &str); 59] = [
     (Side::Pages, "/", "/", "reader"),
     (Side::Pages, "/search", "/search?q=quartz", "reader"),
     (Side::Pages, "/api/search", "/api/search?q=quartz", "reader"),
@@ -55,6 +55,8 @@ const EXPECTED: [(Side, &str, &str, &str); 56] = [
     (Side::Pages, "/account", "/account", "stranger"),
     (Side::Pages, "/account/sign-out", "/account/sign-out", "stranger"),
     (Side::Pages, "/account/first", "/account/first?key=", "stranger"),
+    (Side::Pages, "/account/password", "/account/password", "reader"),
+    (Side::Pages, "/account/form", "/account/form?id=x", "reader"),
     (Side::Pages, "/account/provider", "/account/provider", "stranger"),
     (Side::Pages, "/account/provider/return", "/account/provider/return", "stranger"),
     (Side::Pages, "/healthz", "/healthz", "stranger"),
@@ -65,6 +67,7 @@ const EXPECTED: [(Side, &str, &str, &str); 56] = [
     (Side::Replay, "/web/{*address}", "/web/2019id_/campus.test/", "reader"),
     (Side::Replay, "/_yearbook/ticket/{ticket}/{*address}", "/_yearbook/ticket/x/web/2019id_/campus.test/", "reader"),
     (Side::Replay, "/_yearbook/rewrite/{*address}", "/_yearbook/rewrite/2019/campus.test/", "reader"),
+    (Side::Replay, "/_yearbook/signed-out", "/_yearbook/signed-out", "stranger"),
     (Side::Replay, "", "/takedowns", "reader"),
     (Side::Replay, "/_yearbook/{name}", "/_yearbook/client.js", "stranger"),
     (Side::Replay, "/robots.txt", "/robots.txt", "stranger"),
@@ -226,6 +229,8 @@ fn the_link_for_the_first_curator_works_once() {
         .concat()),
         ["c", "curator"]
     );
+    assert_eq!([make("c", PASSWORD, &key), make("c", "another-password", &key)], [303, 403]);
+    yearbook.configure(PROXY);
     yearbook.ok(&["user", "remove", "c"]);
     assert_eq!(make("d", PASSWORD, &key), 403);
 }

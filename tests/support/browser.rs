@@ -28,7 +28,7 @@ impl Browser {
             "--disable-background-networking",
             "--disable-component-update",
             // Whatever a test page asks for, nothing but loopback can be reached.
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*",
+            "--host-resolver-rules=MAP replay.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.*",
         ];
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let sessions = format!("http://127.0.0.1:{}/session", port().unwrap());
@@ -44,6 +44,14 @@ impl Browser {
 
     pub fn open(&self, url: &str) {
         self.call("url", &json!({ "url": url })).unwrap();
+    }
+
+    pub fn back(&self) {
+        self.call("back", &json!({})).unwrap();
+    }
+
+    pub fn reload(&self) {
+        self.call("refresh", &json!({})).unwrap();
     }
 
     pub fn download_into(&self, folder: &Path) {

@@ -10,12 +10,17 @@ pub enum Cookie {
     Pass,
     /// For the length of a sign-in at the provider.
     Provider,
+    /// Binds the forms that are kept over a sign-in to this browser.
+    Forms,
+    /// It is never read, and gets a new value at each sign-out. Chromium keeps even `no-store` pages for Back until a
+    /// cookie of their host changes, and overlooks a change of those that were set on the way to the page.
+    SignedOut,
 }
 
 impl Cookie {
     /// Over https, the prefix keeps other hosts of the domain from setting it.
     fn name(self, origin: &Origin) -> String {
-        let name = ["session", "pass", "provider"][self as usize];
+        let name = ["session", "pass", "provider", "forms", "signed-out"][self as usize];
         // Cookies do not tell ports apart, and one machine may have two archives.
         format!("{}yearbook-{name}-{}", if origin.is_secure() { "__Host-" } else { "" }, origin.port())
     }

@@ -8,11 +8,14 @@ pub mod caller;
 pub mod cookies;
 pub mod fields;
 pub mod guard;
+pub mod hashing;
+pub mod kept;
 pub mod oidc;
+pub mod receipts;
 pub mod sessions;
 pub mod throttle;
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
@@ -113,6 +116,20 @@ pub fn new_secret() -> String {
     let mut bytes = [0; 20];
     getrandom::fill(&mut bytes).expect("the system gives random bytes");
     data_encoding::BASE32_NOPAD.encode(&bytes).to_ascii_lowercase()
+}
+
+/// A value like a secret, which follows from `source` and tells nothing of it. Each purpose gives another.
+fn derived(purpose: &str, source: &str) -> String {
+    let digest = <sha2::Sha256 as sha2::Digest>::digest(format!("{purpose}\0{source}"));
+    data_encoding::BASE32_NOPAD.encode(&digest[..20]).to_ascii_lowercase()
+}
+
+/// What a limit for each client counts by. One machine has a whole /64.
+fn network_of(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
 }
 
 /// Secrets are kept and compared as this, so that neither a file nor the time that a comparison takes tells them.

@@ -209,7 +209,10 @@ pub async fn finish(
     let role = role.ok_or_else(|| {
         refusal(format!("{name} is in neither the readers' nor the curators' group. Ask to be added."))
     })?;
+    if !site.sessions.follows(&site.access_revision) {
+        return Err(refusal("The archive's settings changed during this sign-in. Begin again.".into()));
+    }
     let identity = Identity { name: format!("{name} (provider's {subject})"), role, account: None };
     let ended = AppendHeaders([Cookie::Provider.set("", &caller.pages)]);
-    Ok((ended, signed_in(&site, &caller, identity, &attempt.next)).into_response())
+    Ok((ended, signed_in(&site, &caller, identity, &attempt.next).await?).into_response())
 }

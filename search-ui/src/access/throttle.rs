@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::hash_of;
+use super::{hash_of, network_of};
 
 /// So many tries at once, and then one for each pause.
 const FOR_A_NAME_AT_AN_ADDRESS: (u32, Duration) = (5, Duration::from_secs(60));
@@ -43,10 +43,6 @@ impl Throttle {
 }
 
 fn keys(name: &str, address: IpAddr) -> [(String, (u32, Duration)); 3] {
-    // One machine has a whole /64.
-    let network = match address.to_canonical() {
-        IpAddr::V6(address) => format!("{:x}/64", address.to_bits() >> 64),
-        address => address.to_string(),
-    };
+    let network = network_of(address).to_string();
     [(hash_of(name) + &network, FOR_A_NAME_AT_AN_ADDRESS), (hash_of(name), FOR_A_NAME), (network, FOR_AN_ADDRESS)]
 }

@@ -1,0 +1,58 @@
+//! The bounded queue for work that hashes a password. Each hash takes 19 MB and a core.
+
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::problem::Problem;
+
+/// It is more than the throttle allows one address, so that one address cannot keep the others out.
+const MAX_QUEUED: usize = 32;
+const RETRY_AFTER_SECONDS: u64 = 5;
+
+static QUEUE: Semaphore = Semaphore::const_new(MAX_QUEUED);
+static RUNNING: Semaphore = Semaphore::const_new(2);
+
+/// A place in the queue.
+pub struct Place(SemaphorePermit<'static>);
+
+/// Why a password was not accepted, in words for whoever typed it.
+pub struct Refusal {
+    pub status: StatusCode,
+    pub message: String,
+    retry_after: Option<u64>,
+}
+
+impl Refusal {
+    /// One that waiting does not mend.
+    pub fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self { status, message: message.to_string(), retry_after: None }
+    }
+
+    /// One that lasts so many seconds.
+    pub fn for_now(status: StatusCode, why: &str, seconds: u64) -> Self {
+        Self { status, message: format!("{why} Wait {seconds} seconds, and try again."), retry_after: Some(seconds) }
+    }
+
+    /// Answers with the page that tells of it.
+    pub fn answer(&self, page: impl IntoResponse) -> Response {
+        (self.status, self.retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)]), page).into_response()
+    }
+}
+
+/// Refuses at once if the queue is full.
+pub fn enqueue() -> Result<Place, Refusal> {
+    let why = "The server is checking too many passwords.";
+    QUEUE
+        .try_acquire()
+        .map(Place)
+        .map_err(|_| Refusal::for_now(StatusCode::SERVICE_UNAVAILABLE, why, RETRY_AFTER_SECONDS))
+}
+
+impl Place {
+    /// Runs the work off the async threads, in its turn. Once begun, it keeps its place though the client leaves.
+    pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
+        let turn = RUNNING.acquire().await.map_err(Problem::internal)?;
+        tokio::task::spawn_blocking(move || (work(), turn, self.0).0).await.map_err(Problem::internal)
+    }
+}

@@ -1,0 +1,72 @@
+//! Makes the forms that change accounts idempotent, so that a double click or a reload changes nothing more.
+//!
+//! The first sending leaves a receipt, which the same form from the same session gets again. A generated password or
+//! token is in the receipt, in memory only, for the page that the form leads to.
+
+use std::collections::VecDeque;
+
+use parking_lot::Mutex;
+
+use super::accounts::{Accounts, Kind};
+use super::derived;
+use super::fields::Fields;
+use super::sessions::Session;
+
+/// Past this, the oldest are forgotten.
+const MAX_RECEIPTS: usize = 1000;
+
+/// What a form has done to an account.
+#[derive(Clone)]
+pub struct Receipt {
+    pub kind: Kind,
+    pub name: String,
+    /// As the form left the account. `None` if it removed it.
+    pub revision: Option<String>,
+    /// The password or token that was generated.
+    pub secret: Option<String>,
+}
+
+struct Entry {
+    id: String,
+    session: String,
+    receipt: Receipt,
+}
+
+impl Entry {
+    /// A receipt counts only while it is true, so no password is shown that has been replaced.
+    fn is(&self, id: &str, session: &Session, accounts: &Accounts) -> bool {
+        let Receipt { kind, name, revision, .. } = &self.receipt;
+        self.id == id
+            && self.session == session.id()
+            && accounts.named(*kind, name).map(|account| account.revision()) == *revision
+    }
+}
+
+/// The latest receipts.
+#[derive(Default)]
+pub struct Receipts(Mutex<VecDeque<Entry>>);
+
+impl Receipts {
+    /// Makes the change, unless this form has made it already, and gives the id of its receipt. A second sending blocks
+    /// until the first is done.
+    pub fn once<E>(
+        &self,
+        accounts: &Accounts,
+        session: &Session,
+        form: &Fields,
+        change: impl FnOnce() -> Result<Receipt, E>,
+    ) -> Result<String, E> {
+        // The id stands in a URL. With the pass in it, it tells nothing of a password in the form.
+        let (id, mut all) = (derived(&form.digest(), &session.pass), self.0.lock());
+        if !all.iter().any(|entry| entry.is(&id, session, accounts)) {
+            all.push_front(Entry { receipt: change()?, id: id.clone(), session: session.id().into() });
+            all.truncate(MAX_RECEIPTS);
+        }
+        Ok(id)
+    }
+
+    /// Only the session that sent the form gets its receipt.
+    pub fn find(&self, accounts: &Accounts, session: &Session, id: &str) -> Option<Receipt> {
+        self.0.lock().iter().find(|entry| entry.is(id, session, accounts)).map(|entry| entry.receipt.clone())
+    }
+}

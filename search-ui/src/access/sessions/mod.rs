@@ -1,0 +1,278 @@
+//! Who has signed in. Sessions outlast a restart, and what is stored of them signs nobody in.
+//!
+//! The secrets form a one-way chain: the session's cookie gives the pass, and the pass gives the id. Only the id is
+//! stored, so the server knows a pass again when a browser has shown it one of the other two.
+
+mod store;
+mod ticket;
+
+use std::collections::{HashMap, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use yearbook_archive::Timestamp;
+
+use super::accounts::{Account, AccountError, Accounts, Kind};
+use super::{Role, derived, new_secret};
+use store::{Basis, Record, Store};
+use ticket::Ticket;
+
+const LIFETIME_SECONDS: u64 = 12 * 3600;
+/// Past this, the oldest end early.
+const MAX_SESSIONS: usize = 100_000;
+
+/// Who someone is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    /// As the audit trail gives it.
+    pub name: String,
+    pub role: Role,
+    /// Unless another system vouches for them.
+    pub account: Option<Account>,
+}
+
+impl From<Account> for Identity {
+    fn from(account: Account) -> Self {
+        let name = if account.kind == Kind::Token { format!("token {}", account.name) } else { account.name.clone() };
+        Self { name, role: account.role, account: Some(account) }
+    }
+}
+
+/// A sign-in, as a request has proved it.
+pub struct Session {
+    pub identity: Identity,
+    /// What a form must carry.
+    pub form_token: String,
+    /// The second origin's cookie.
+    pub pass: String,
+    record: Record,
+}
+
+impl Session {
+    /// Tells this sign-in from others, and is no secret.
+    pub fn id(&self) -> &str {
+        &self.record.id
+    }
+}
+
+/// What a secret is good for.
+#[derive(Clone, Copy)]
+pub enum Use {
+    /// The first origin's cookie.
+    Session,
+    Pass,
+    Ticket,
+}
+
+struct Entry {
+    record: Record,
+    account: Option<Account>,
+    /// `None` after a restart, until a request has shown the pass.
+    session: Option<Arc<Session>>,
+    /// Its account's password is being changed from this session, which must not end by that.
+    is_exempt: bool,
+}
+
+impl Entry {
+    fn identity(&self) -> Identity {
+        Identity { name: self.record.name.clone(), role: self.record.role, account: self.account.clone() }
+    }
+
+    fn session(&mut self, pass: String) -> Arc<Session> {
+        let known = self.session.take().unwrap_or_else(|| {
+            let form_token = derived("form token", &self.record.key);
+            Arc::new(Session { identity: self.identity(), form_token, pass, record: self.record.clone() })
+        });
+        self.session.insert(known).clone()
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    by_id: HashMap<String, Entry>,
+    /// Oldest first. It may still list some that have ended.
+    order: VecDeque<String>,
+    /// The id of the latest standing session of each name.
+    standing: HashMap<String, String>,
+    /// A digest of the `[access]` settings that are in force.
+    settings: String,
+}
+
+impl Table {
+    fn insert(&mut self, record: Record, account: Option<Account>) -> &mut Entry {
+        if record.is_standing {
+            self.standing.insert(record.name.clone(), record.id.clone());
+        }
+        self.order.push_back(record.id.clone());
+        let entry = Entry { record, account, session: None, is_exempt: false };
+        self.by_id.entry(entry.record.id.clone()).insert_entry(entry).into_mut()
+    }
+
+    /// The standing session of someone who has not changed since it began.
+    fn standing(&self, identity: &Identity) -> Option<&Entry> {
+        let entry = self.by_id.get(self.standing.get(&identity.name)?)?;
+        (is_current(&entry.record) && entry.identity() == *identity).then_some(entry)
+    }
+}
+
+/// All sessions. No method fails: what cannot be stored lasts until the next restart.
+pub struct Sessions {
+    accounts: Arc<Accounts>,
+    /// Whoever changes the table locks this first. A look-up needs only the table, so it never waits for this file.
+    store: Mutex<Store>,
+    table: Mutex<Table>,
+}
+
+impl Sessions {
+    /// Takes up the sessions that are stored in `custody`, if they still hold under this revision of `[access]`.
+    pub fn open(custody: &Path, accounts: Arc<Accounts>, access_revision: &str) -> Self {
+        let (store, records) = Store::open(custody);
+        let all = [Kind::User, Kind::Token].into_iter().flat_map(|kind| accounts.list(kind));
+        let by_revision: HashMap<String, Account> = all.map(|account| (account.revision(), account)).collect();
+        let mut table = Table::default();
+        for record in records.into_iter().filter(is_current) {
+            match &record.basis {
+                Basis::Settings(_) => _ = table.insert(record, None),
+                Basis::Account(revision) => {
+                    if let Some(account) = by_revision.get(revision) {
+                        table.insert(record, Some(account.clone()));
+                    }
+                }
+            }
+        }
+        let sessions = Self { accounts, store: store.into(), table: table.into() };
+        sessions.follow(access_revision);
+        sessions
+    }
+
+    /// Gives the secret for its cookie.
+    pub fn begin(&self, identity: Identity) -> String {
+        let secret = new_secret();
+        self.insert(&mut self.store.lock(), identity, derived("pass", &secret), new_secret(), false);
+        secret
+    }
+
+    /// For a proxy's user or a token, which show who they are with each request, and need a form token and a ticket
+    /// like anyone else.
+    pub fn standing(&self, identity: Identity) -> Arc<Session> {
+        let known = || self.table.lock().standing(&identity)?.session.clone();
+        known().unwrap_or_else(|| {
+            let mut store = self.store.lock();
+            known().unwrap_or_else(|| {
+                // No secret of theirs gives the old pass after a restart. The old key keeps their open forms valid.
+                let key = self.table.lock().standing(&identity).map(|entry| entry.record.key.clone());
+                self.insert(&mut store, identity.clone(), new_secret(), key.unwrap_or_else(new_secret), true)
+            })
+        })
+    }
+
+    fn insert(&self, store: &mut Store, who: Identity, pass: String, key: String, is_standing: bool) -> Arc<Session> {
+        let (mut table, Identity { name, role, account }) = (self.table.lock(), who);
+        let mut evicted = Vec::new();
+        while table.by_id.len() >= MAX_SESSIONS
+            && let Some(oldest) = table.order.pop_front()
+        {
+            table.by_id.remove(&oldest);
+            evicted.push(oldest);
+        }
+        let basis = match &account {
+            Some(account) => Basis::Account(account.revision()),
+            None => Basis::Settings(table.settings.clone()),
+        };
+        let record = Record { id: id_of(&pass), key, began: Timestamp::now(), name, role, basis, is_standing };
+        let session = table.insert(record, account).session(pass);
+        drop(table);
+        store.remove(&evicted);
+        store.add(&session.record);
+        session
+    }
+
+    /// A session ends when its account is removed or gets another password.
+    pub fn find(&self, purpose: Use, secret: &str) -> Option<Arc<Session>> {
+        let mut table = self.table.lock();
+        let pass = match purpose {
+            Use::Session => derived("pass", secret),
+            Use::Pass => secret.into(),
+            Use::Ticket => {
+                let ticket = Ticket::parse(secret)?;
+                ticket.pass(&table.by_id.get(ticket.id)?.record)?
+            }
+        };
+        let entry = table.by_id.get_mut(&id_of(&pass)).filter(|entry| is_current(&entry.record))?;
+        let is_valid = entry.is_exempt || entry.account.as_ref().is_none_or(|account| self.accounts.has(account));
+        is_valid.then(|| entry.session(pass))
+    }
+
+    /// What stands in a URL to hand the pass to the second origin.
+    pub fn ticket(&self, session: &Session) -> String {
+        ticket::issue(&session.record, &session.pass)
+    }
+
+    /// Runs a change of the session's own password. That ends all sessions of the account but this one.
+    pub fn outlast(
+        &self,
+        session: &Session,
+        change: impl FnOnce() -> Result<Account, AccountError>,
+    ) -> Result<Account, AccountError> {
+        self.table.lock().by_id.entry(session.id().into()).and_modify(|entry| entry.is_exempt = true);
+        let changed = change();
+        let (mut store, mut table) = (self.store.lock(), self.table.lock());
+        let Some(entry) = table.by_id.get_mut(session.id()) else { return changed };
+        entry.is_exempt = false;
+        let account = changed?;
+        (entry.record.basis, entry.account, entry.session) =
+            (Basis::Account(account.revision()), Some(account.clone()), None);
+        let record = entry.record.clone();
+        drop(table);
+        store.remove(std::slice::from_ref(&record.id));
+        store.add(&record);
+        Ok(account)
+    }
+
+    /// Puts a revision of `[access]` in force, and ends the sessions that another system vouched for under any other.
+    pub fn follow(&self, access_revision: &str) {
+        let (mut store, mut table) = (self.store.lock(), self.table.lock());
+        let settings = derived("settings", access_revision);
+        let is_outdated = |entry: &Entry| matches!(&entry.record.basis, Basis::Settings(own) if *own != settings);
+        let ended: Vec<String> = table.by_id.extract_if(|_, entry| is_outdated(entry)).map(|(id, _)| id).collect();
+        table.settings = settings;
+        drop(table);
+        store.remove(&ended);
+    }
+
+    /// Whether this revision of `[access]` is still in force.
+    pub fn follows(&self, access_revision: &str) -> bool {
+        self.table.lock().settings == derived("settings", access_revision)
+    }
+
+    /// With its pass and its tickets. It has ended on the disk too when this returns.
+    pub fn end(&self, session: &Session) {
+        let mut store = self.store.lock();
+        self.table.lock().by_id.remove(session.id());
+        store.remove(&[session.id().into()]);
+    }
+
+    /// Forgets the sessions that have expired, and writes the file anew if it lacks some or is mostly waste.
+    pub fn maintain(&self) {
+        let (mut store, mut table) = (self.store.lock(), self.table.lock());
+        let Table { by_id, order, standing, .. } = &mut *table;
+        by_id.retain(|_, entry| is_current(&entry.record));
+        order.retain(|id| by_id.contains_key(id));
+        standing.retain(|_, id| by_id.contains_key(id));
+        if store.needs_rewriting(by_id.len()) {
+            let records: Vec<Record> = order.iter().map(|id| by_id[id].record.clone()).collect();
+            drop(table);
+            store.rewrite(&records);
+        }
+    }
+}
+
+fn id_of(pass: &str) -> String {
+    derived("id", pass)
+}
+
+/// A session that began while the clock was far ahead does not last until that time comes.
+fn is_current(record: &Record) -> bool {
+    Timestamp::now().0.abs_diff(record.began.0) < LIFETIME_SECONDS
+}

@@ -1,0 +1,199 @@
+//! `custody/sessions.jsonl`: a line for each session.
+//!
+//! A session is ended by overwriting its line with spaces, which needs no free space on most file systems. Where that
+//! fails, the whole file is deleted. So damage, a kill or a full disk can lose a session, and never brings one back.
+
+use std::collections::HashMap;
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::Range;
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use yearbook_archive::{Timestamp, durable};
+
+use crate::access::Role;
+
+/// Several times what the most sessions take. Only a damaged file is larger.
+const MAX_BYTES: u64 = 128 << 20;
+
+/// What is stored of a session.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub id: String,
+    /// It gives the form token and masks the tickets. Neither is of use without the cookie or the pass.
+    pub key: String,
+    pub began: Timestamp,
+    pub name: String,
+    pub role: Role,
+    pub basis: Basis,
+    /// Of a proxy's user or a token.
+    pub is_standing: bool,
+}
+
+/// A digest of what a session rests on. The session ends when that changes, with no need to write here.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    Account(String),
+    /// The `[access]` settings under which another system's word was taken.
+    Settings(String),
+}
+
+/// The file, and where each session stands in it.
+pub struct Store {
+    path: PathBuf,
+    layout: Layout,
+    /// The file lacks some sessions, since a write has failed.
+    is_behind: bool,
+}
+
+#[derive(Default)]
+struct Layout {
+    by_id: HashMap<String, Range<u64>>,
+    /// With those that are blank or damaged.
+    lines: usize,
+    /// Of the last whole line. What a crash or a full disk has left after it is overwritten.
+    end: u64,
+}
+
+impl Layout {
+    /// Gives the range of a line that is added, without its line feed.
+    fn extend(&mut self, line: &[u8]) -> Range<u64> {
+        let start = self.end;
+        (self.lines, self.end) = (self.lines + 1, start + line.len() as u64);
+        start..self.end - 1
+    }
+
+    fn add(&mut self, record: &Record, line: &[u8]) {
+        let range = self.extend(line);
+        self.by_id.insert(record.id.clone(), range);
+    }
+}
+
+impl Store {
+    /// Also gives the sessions that can be read, oldest first.
+    pub fn open(custody: &Path) -> (Self, Vec<Record>) {
+        let mut store = Self { path: custody.join("sessions.jsonl"), layout: Layout::default(), is_behind: false };
+        match store.read() {
+            Ok(records) => (store, records),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => (store, Vec::new()),
+            Err(cause) => {
+                tracing::warn!("{}: {cause}; everyone must sign in again", store.path.display());
+                store.discard();
+                (store, Vec::new())
+            }
+        }
+    }
+
+    /// The file is opened for writing too: no session is taken from a file in which it could not be ended.
+    fn read(&mut self) -> io::Result<Vec<Record>> {
+        let file = File::options().read(true).write(true).open(&self.path)?;
+        file.set_permissions(Permissions::from_mode(0o600))?;
+        let (mut reader, mut line, mut records) = (BufReader::new(file.take(MAX_BYTES)), Vec::new(), Vec::new());
+        let mut damaged = 0;
+        while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+            match serde_json::from_slice::<Record>(&line) {
+                Ok(record) if self.layout.by_id.contains_key(&record.id) => {
+                    return Err(io::Error::other("a session is listed twice"));
+                }
+                Ok(record) => {
+                    self.layout.add(&record, &line);
+                    records.push(record);
+                }
+                Err(_) => {
+                    self.layout.extend(&line);
+                    damaged += usize::from(!line.trim_ascii().is_empty());
+                }
+            }
+            line.clear();
+        }
+        if damaged > 0 {
+            tracing::warn!("{} is damaged; some people may have to sign in again", self.path.display());
+            self.is_behind = true;
+        }
+        Ok(records)
+    }
+
+    /// It is not synced: a power cut costs only a new sign-in.
+    pub fn add(&mut self, record: &Record) {
+        let line = line_of(record);
+        match private(&self.path).and_then(|file| file.write_all_at(&line, self.layout.end)) {
+            Ok(()) => self.layout.add(record, &line),
+            Err(cause) => self.fall_behind(&cause),
+        }
+    }
+
+    /// When this returns, no restart finds these sessions.
+    pub fn remove(&mut self, ids: &[String]) {
+        let ranges: Vec<Range<u64>> = ids.iter().filter_map(|id| self.layout.by_id.remove(id)).collect();
+        let blank = || {
+            let file = private(&self.path)?;
+            for range in &ranges {
+                file.write_all_at(&vec![b' '; (range.end - range.start) as usize], range.start)?;
+            }
+            file.sync_data()
+        };
+        if !ranges.is_empty()
+            && let Err(cause) = blank()
+        {
+            self.fall_behind(&cause);
+            self.discard();
+        }
+    }
+
+    /// Whether it is worth writing anew, when there are so many sessions.
+    pub fn needs_rewriting(&self, sessions: usize) -> bool {
+        let length = self.path.metadata().map_or(0, |file| file.len());
+        self.is_behind || length != self.layout.end || self.layout.lines > 2 * sessions
+    }
+
+    /// If this fails, the file stays as it was.
+    pub fn rewrite(&mut self, records: &[Record]) {
+        let (draft, mut layout, mut text) = (self.path.with_added_extension("new"), Layout::default(), Vec::new());
+        for record in records {
+            let line = line_of(record);
+            layout.add(record, &line);
+            text.extend(line);
+        }
+        let replace = || {
+            let mut file = private(&draft)?;
+            file.set_len(0).and_then(|()| file.write_all(&text)).and_then(|()| file.sync_all())?;
+            fs::rename(&draft, &self.path)
+        };
+        match replace() {
+            Ok(()) => (self.layout, self.is_behind) = (layout, durable::sync_parent(&self.path).is_err()),
+            Err(cause) => {
+                drop(fs::remove_file(&draft));
+                self.fall_behind(&cause);
+            }
+        }
+    }
+
+    /// Deleting needs no right to the file, and emptying needs none to its folder.
+    fn discard(&mut self) {
+        let empty = || private(&self.path).and_then(|file| file.set_len(0).and_then(|()| file.sync_all()));
+        match fs::remove_file(&self.path).map(|()| drop(durable::sync_parent(&self.path))).or_else(|_| empty()) {
+            Ok(()) => self.layout = Layout::default(),
+            Err(cause) => tracing::error!("{}: {cause}; delete it before the next start", self.path.display()),
+        }
+        self.is_behind = true;
+    }
+
+    fn fall_behind(&mut self, cause: &io::Error) {
+        if !std::mem::replace(&mut self.is_behind, true) {
+            tracing::warn!("{}: {cause}; until it can be written, a restart may sign people out", self.path.display());
+        }
+    }
+}
+
+fn private(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).mode(0o600).open(path)
+}
+
+fn line_of(record: &Record) -> Vec<u8> {
+    let mut line = serde_json::to_vec(record).expect("strings always serialise");
+    line.push(b'\n');
+    line
+}

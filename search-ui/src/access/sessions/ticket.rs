@@ -1,0 +1,47 @@
+//! Tickets: a session's pass, masked with the session's key and a time of expiry.
+//!
+//! Nothing is stored for a ticket, so it outlasts a restart and ends with its session. A ticket that is altered in any
+//! part unmasks to no session's pass.
+
+use data_encoding::BASE64URL_NOPAD;
+use yearbook_archive::Timestamp;
+
+use super::store::Record;
+
+/// A ticket stands in a URL, and so in logs. It is handed out for half of this.
+const LIFETIME_SECONDS: i64 = 30 * 60;
+
+/// A ticket that has not been checked.
+pub struct Ticket<'a> {
+    /// Of the session that it claims to be of.
+    pub id: &'a str,
+    expires: i64,
+    masked: Vec<u8>,
+}
+
+impl<'a> Ticket<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (id, rest) = text.split_once('.')?;
+        let (expires, masked) = rest.split_once('.')?;
+        Some(Self { id, expires: expires.parse().ok()?, masked: BASE64URL_NOPAD.decode(masked.as_bytes()).ok()? })
+    }
+
+    /// `None` if it has expired.
+    pub fn pass(&self, record: &Record) -> Option<String> {
+        let pass = String::from_utf8(mask(&self.masked, record, self.expires)).ok()?;
+        (Timestamp::now().0 < self.expires).then_some(pass)
+    }
+}
+
+/// It stays the same for a while, so that browsers can revalidate the pictures behind it.
+pub fn issue(record: &Record, pass: &str) -> String {
+    let now = Timestamp::now().0;
+    let expires = now - (now - record.began.0).rem_euclid(LIFETIME_SECONDS / 2) + LIFETIME_SECONDS;
+    format!("{}.{expires}.{}", record.id, BASE64URL_NOPAD.encode(&mask(pass.as_bytes(), record, expires)))
+}
+
+/// Masks, and unmasks. A pass has as many bytes as the digest.
+fn mask(bytes: &[u8], record: &Record, expires: i64) -> Vec<u8> {
+    let pad = <sha2::Sha256 as sha2::Digest>::digest(format!("ticket {} {expires} {}", record.id, record.key));
+    bytes.iter().zip(pad).map(|(byte, pad)| byte ^ pad).collect()
+}
