@@ -51,6 +51,7 @@ fn a_form_waits_for_the_sign_in_and_for_its_sender_s_word() {
     for _click in 0..2 {
         assert_eq!(confirm("/accounts", &cookies, &confirmation(&page)).header("location"), Some("/accounts?done=add"));
     }
+    request("GET", &page.url, &[("Cookie", &cookies)], "").says(&["sent this form already", "!not carried out"]);
     assert_eq!(post(&server, "/account", "", "name=clerk&password=typed-by-hand").status, 303);
 }
 

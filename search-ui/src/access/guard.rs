@@ -1,6 +1,7 @@
 //! The check that stands before every route.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
@@ -142,6 +143,7 @@ impl Guard {
             if kept.target != target_of(head) {
                 return Err(refusal("The form was meant for another address."));
             }
+            kept.is_sent.store(true, Ordering::Relaxed);
             fields = kept.fields().await?;
         }
         head.extensions.insert(fields);

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes, HttpBody};
@@ -39,6 +40,8 @@ pub struct Form {
     pub target: String,
     /// Those of the page that it was on, if the browser said.
     pub page: Option<String>,
+    /// It has been confirmed.
+    pub is_sent: AtomicBool,
     need: Need,
     content_type: String,
     body: Bytes,
@@ -96,8 +99,10 @@ impl KeptForms {
             return Ok(([(header::RETRY_AFTER, "5")], busy).into_response());
         };
         let body = read.inspect_err(|_| drop(all.remove(place)))?;
-        all[place].form =
-            Some(Form { target: target.into(), page, need, content_type: content_type.into(), body }.into());
+        all[place].form = Some(
+            Form { target: target.into(), page, is_sent: false.into(), need, content_type: content_type.into(), body }
+                .into(),
+        );
         let next = if caller.session.is_some() { address_of(&id) } else { sign_in_address(&address_of(&id)) };
         Ok(([Cookie::Forms.set(&browser, &caller.pages)], Redirect::to(&next)).into_response())
     }

@@ -1,6 +1,7 @@
 //! `/account/form`: shows a form that was kept over a sign-in, and asks whether to send it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use askama::Template;
 use axum::Extension;
@@ -29,6 +30,7 @@ struct KeptFormPage<'a> {
     id: &'a str,
     target: &'a str,
     back: String,
+    is_sent: bool,
     /// Each field's label and value.
     rows: Vec<(String, String)>,
     /// How many fields are not listed.
@@ -52,7 +54,8 @@ pub async fn show(
     let mut typed = fields.iter().filter(|field| !field.value.is_empty() && !NOT_TYPED.contains(&&*field.name));
     let rows = typed.by_ref().take(MAX_SHOWN_FIELDS).map(row).collect();
     let back = next_of(form.page.as_deref().unwrap_or_default());
-    let page = KeptFormPage { who: &caller, id, target: &form.target, back, rows, more: typed.count() };
+    let is_sent = form.is_sent.load(Ordering::Relaxed);
+    let page = KeptFormPage { who: &caller, id, target: &form.target, back, is_sent, rows, more: typed.count() };
     frame::page(StatusCode::OK, "Send your form?", &page)
 }
 
