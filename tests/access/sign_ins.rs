@@ -180,6 +180,7 @@ fn a_signed_in_reader_s_pages_are_not_stored_and_what_a_capture_loads_is_revalid
     }
     let (loaded, url) = (get("/web/2019id_/campus.test/"), server.replay_origin() + "/web/2019id_/campus.test/");
     let (pass, tag) = (cookie_of(&loaded), loaded.header("etag").unwrap());
+    assert_eq!(loaded.header("vary"), Some("accept"));
     for (accepted, expected) in [("*/*", "private, no-cache"), ("text/html", "no-store")] {
         let answer = request("GET", &url, &[("Cookie", &pass), ("Accept", accepted), ("If-None-Match", tag)], "");
         assert_eq!((answer.status, answer.header("cache-control")), (304, Some(expected)));
