@@ -32,6 +32,7 @@ use crate::frontier::{Frontier, Offered, Tally};
 use crate::history::{CrawlSummary, State};
 use crate::outcome::{Cause, Failure};
 use crate::scope::Rule;
+use crate::seeds::Guesses;
 use crate::visit::{Report, Visitor};
 use crate::{Control, Plan, Result};
 use log::CrawlLog;
@@ -52,6 +53,7 @@ enum Event {
 
 pub struct Crawl<'a> {
     plan: &'a Plan,
+    guesses: Guesses<'a>,
     control: &'a Control,
     archive: &'a Archive,
     summary: &'a mut CrawlSummary,
@@ -86,6 +88,7 @@ impl<'a> Crawl<'a> {
             (CrawlLog::open(summary.log_path(archive.folder()), visitor.clone())?, mpsc::channel());
         Ok(Self {
             plan,
+            guesses: Guesses::of(plan.starts()),
             control,
             archive,
             summary,

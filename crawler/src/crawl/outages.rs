@@ -55,13 +55,13 @@ impl Crawl<'_> {
 
     /// For when the origin's `robots.txt` could not be had.
     pub(super) fn origin_down(&mut self, job: &Job, failure: Failure) -> Result<()> {
-        let (seeds, origin) = (self.plan.starts(), job.candidate.origin());
-        if seeds.answered_elsewhere(&job.candidate.url, &self.frontier)? {
+        let origin = job.candidate.origin();
+        if self.guesses.answered_elsewhere(&job.candidate.url, &self.frontier)? {
             self.queues.go_on(origin);
             return self.frontier.discard(job.id);
         }
         if failure.cause != Cause::RobotsUnavailable {
-            for address in seeds.next_addresses(origin, &self.frontier)? {
+            for address in self.guesses.next_addresses(origin, &self.frontier)? {
                 self.offer(Candidate::seed(address))?;
             }
         }

@@ -4,7 +4,7 @@ mod finding;
 mod links;
 mod trends;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 use url::Url;
@@ -155,7 +155,10 @@ impl CrawlSummary {
             })
         };
         // The index no longer knows of these.
-        let erased: Vec<_> = frontier.groups()?.into_iter().filter(|group| group.cause == Cause::Erased).collect();
+        let mut erased = HashMap::<String, u64>::new();
+        for group in frontier.groups()?.into_iter().filter(|group| group.cause == Cause::Erased) {
+            *erased.entry(host_in(&group.subject)).or_default() += group.count;
+        }
         let hosts = self.hosts.iter().map(|totals| totals.host.clone()).filter(|host| scope.has_host(host));
         for host in hosts.chain(baselines.keys().map(|host| host.to_string())).collect::<BTreeSet<_>>() {
             let baseline = baselines.get(&*host);
@@ -167,10 +170,11 @@ impl CrawlSummary {
                 is_left_out: &is_left_out,
             };
             let mut census = archive.census(&host, &counted)?;
-            let of_the_host = erased.iter().filter(|group| host_in(&group.subject) == host);
-            census.left_out += of_the_host.map(|group| group.count).sum::<u64>();
-            if let Some(totals) = self.hosts.iter_mut().find(|totals| totals.host == host && scope.has_host(&host)) {
-                totals.pages = census.pages;
+            census.left_out += erased.get(&host).copied().unwrap_or_default();
+            if let Ok(place) = self.hosts.binary_search_by_key(&&host, |totals| &totals.host)
+                && scope.has_host(&host)
+            {
+                self.hosts[place].pages = census.pages;
             }
             // One that was cut short says so itself, and has not seen enough to be compared.
             let baseline = baseline.filter(|_| matches!(self.state, State::Finished | State::Failed));

@@ -1,6 +1,7 @@
 //! A part of the web that a line of a seed list stands for.
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
@@ -16,7 +17,7 @@ pub struct Area {
     path: Path,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Reach {
     Host,
     HostAndWww,
@@ -81,26 +82,16 @@ impl Area {
         let reach = if path.is_some() { Reach::Host } else { Reach::Subdomains };
         Some(Self { host, reach, port, path: Path::Prefix(comparable(path.unwrap_or_default())) })
     }
+}
 
+impl Reach {
     /// `subdomain` is what stands before the area's host in the URL's, with its dot.
-    fn covers_host(&self, subdomain: &str) -> bool {
-        match self.reach {
-            Reach::Host => subdomain.is_empty(),
-            Reach::HostAndWww => matches!(subdomain, "" | "www."),
-            Reach::Subdomains => true,
+    fn covers(self, subdomain: &str) -> bool {
+        match self {
+            Self::Host => subdomain.is_empty(),
+            Self::HostAndWww => matches!(subdomain, "" | "www."),
+            Self::Subdomains => true,
         }
-    }
-
-    fn covers_rest(&self, url: &Url) -> bool {
-        let rest = || comparable(&url[Position::BeforePath..]);
-        self.port.is_none_or(|port| url.port_or_known_default() == Some(port))
-            && match &self.path {
-                Path::Folder(folder) | Path::Prefix(folder) if folder.is_empty() => true,
-                Path::Prefix(prefix) => rest().starts_with(prefix),
-                Path::Folder(folder) => rest()
-                    .strip_prefix(folder)
-                    .is_some_and(|below| below.is_empty() || below.starts_with(['/', '?', ';'])),
-            }
     }
 }
 
@@ -113,29 +104,79 @@ fn without_www(host: &str) -> &str {
     host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some()).unwrap_or(host)
 }
 
-/// Areas by host, each with the line that gave it, so that a list of any length is consulted at once.
+/// Areas, each with the line that gave it. Finding one takes the same time however many there are.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Areas(HashMap<String, Vec<(Area, String)>>);
+pub struct Areas {
+    hosts: HashMap<String, OnHost>,
+    lines: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct OnHost {
+    reaches: Vec<Reach>,
+    paths: HashMap<(Reach, Option<u16>), Paths>,
+}
+
+/// Paths, each with the place of the first line that gave it.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Paths {
+    folders: HashMap<String, usize>,
+    prefixes: HashMap<String, usize>,
+    /// Of both. Only these starts of a URL's path need be looked up.
+    lengths: BTreeSet<usize>,
+}
 
 impl Areas {
-    pub fn add(&mut self, area: Area, line: &str) {
-        self.0.entry(area.host.clone()).or_default().push((area, line.into()));
+    pub fn add(&mut self, Area { host, reach, port, path }: Area, line: &str) {
+        let on_host = self.hosts.entry(host).or_default();
+        if !on_host.reaches.contains(&reach) {
+            on_host.reaches.push(reach);
+        }
+        let paths = on_host.paths.entry((reach, port)).or_default();
+        let (kind, path) = match path {
+            Path::Folder(folder) if !folder.is_empty() => (&mut paths.folders, folder),
+            Path::Folder(prefix) | Path::Prefix(prefix) => (&mut paths.prefixes, prefix),
+        };
+        paths.lengths.insert(path.len());
+        kind.entry(path).or_insert(self.lines.len());
+        self.lines.push(line.into());
     }
 
-    /// The line of an area that the URL lies in.
+    /// The line of an area that the URL lies in: the first, of those for its nearest domain.
     pub fn find(&self, url: &Url) -> Option<&str> {
-        self.on_host(host_of(url)).find(|(area, _)| area.covers_rest(url)).map(|(_, line)| line.as_str())
+        let (rest, ports) =
+            (LazyCell::new(|| comparable(&url[Position::BeforePath..])), [None, url.port_or_known_default()]);
+        let first = self.domains(host_of(url)).find_map(|(on_host, reaches)| {
+            let paths = reaches.flat_map(|reach| ports.map(|port| on_host.paths.get(&(reach, port)))).flatten();
+            // Most seeds are whole sites, for which no path need be decoded.
+            paths
+                .filter_map(|paths| paths.first_covering(if paths.lengths.last() == Some(&0) { "" } else { &rest }))
+                .min()
+        });
+        first.map(|place| self.lines[place].as_str())
     }
 
     pub fn touch(&self, host: &str) -> bool {
-        self.on_host(host).next().is_some()
+        self.domains(host).any(|(_, mut reaches)| reaches.next().is_some())
     }
 
-    fn on_host<'a>(&'a self, host: &str) -> impl Iterator<Item = &'a (Area, String)> {
+    /// What is listed for a host and for each domain above it, with the reaches there that take in the host.
+    fn domains(&self, host: &str) -> impl Iterator<Item = (&OnHost, impl Iterator<Item = Reach>)> {
         let host = host.trim_end_matches('.');
-        std::iter::successors(Some(host), |domain| Some(domain.split_once('.')?.1)).flat_map(move |domain| {
-            let subdomain = &host[..host.len() - domain.len()];
-            self.0.get(domain).into_iter().flatten().filter(move |(area, _)| area.covers_host(subdomain))
+        std::iter::successors(Some(host), |domain| Some(domain.split_once('.')?.1)).filter_map(move |domain| {
+            let (on_host, subdomain) = (self.hosts.get(domain)?, &host[..host.len() - domain.len()]);
+            Some((on_host, on_host.reaches.iter().copied().filter(move |reach| reach.covers(subdomain))))
         })
+    }
+}
+
+impl Paths {
+    fn first_covering(&self, path: &str) -> Option<usize> {
+        let starts = self.lengths.range(..=path.len()).filter_map(|&length| path.split_at_checked(length));
+        let places = starts.flat_map(|(start, below)| {
+            let is_a_folder = below.is_empty() || below.starts_with(['/', '?', ';']);
+            [self.prefixes.get(start), self.folders.get(start).filter(|_| is_a_folder)]
+        });
+        places.flatten().copied().min()
     }
 }

@@ -9,6 +9,7 @@ use url::{Host, Url};
 use yearbook_archive::parse_typed_url;
 
 use crate::scope::Area;
+pub(crate) use outcome::Guesses;
 
 const MAX_LIST_BYTES: usize = 50_000_000;
 

@@ -1,5 +1,7 @@
 //! How the seeds fare in a crawl: which address to try next, and why one was not captured.
 
+use std::collections::HashMap;
+
 use url::Url;
 
 use super::SeedList;
@@ -10,13 +12,29 @@ use crate::history::SeedOutcome;
 use crate::outcome::Cause;
 use crate::scope::Scope;
 
-impl SeedList {
+/// The seeds that have no scheme, and so have several addresses to try.
+#[derive(Default)]
+pub(crate) struct Guesses<'a> {
+    /// Each address with the one to try after it.
+    by_origin: HashMap<&'a str, Vec<&'a [Url]>>,
+    /// All addresses of the seeds that have this one.
+    by_address: HashMap<&'a Url, Vec<&'a Url>>,
+}
+
+impl<'a> Guesses<'a> {
+    pub(crate) fn of(list: &'a SeedList) -> Self {
+        let mut guesses = Self::default();
+        for (_, addresses) in list.seeds().filter(|(_, addresses)| addresses.len() > 1) {
+            addresses.windows(2).for_each(|pair| guesses.by_origin.entry(origin_of(&pair[0])).or_default().push(pair));
+            addresses.iter().for_each(|address| guesses.by_address.entry(address).or_default().extend(addresses));
+        }
+        guesses
+    }
+
     /// The next address of each seed that has no scheme, and is still to be fetched from an origin that is down.
     pub(crate) fn next_addresses(&self, origin: &str, frontier: &Frontier) -> Result<Vec<Url>> {
         let mut next = Vec::new();
-        for pair in
-            self.seeds().flat_map(|(_, addresses)| addresses.windows(2)).filter(|pair| origin_of(&pair[0]) == origin)
-        {
+        for pair in self.by_origin.get(origin).into_iter().flatten() {
             if frontier.fate(&pair[0])?.is_some_and(|fate| fate.status.is_none()) {
                 next.push(pair[1].clone());
             }
@@ -27,9 +45,7 @@ impl SeedList {
     /// Whether a URL was only a guess at a seed's address, and another guess has answered without leading back to it.
     pub(crate) fn answered_elsewhere(&self, guess: &Url, frontier: &Frontier) -> Result<bool> {
         let mut answered = false;
-        for address in
-            self.seeds().map(|(_, addresses)| addresses).filter(|addresses| addresses.contains(guess)).flatten()
-        {
+        for address in self.by_address.get(guess).into_iter().flatten() {
             let Some(fate) = frontier.fate(address)? else { continue };
             if fate.redirect.as_ref() == Some(guess) {
                 return Ok(false);
@@ -38,7 +54,9 @@ impl SeedList {
         }
         Ok(answered)
     }
+}
 
+impl SeedList {
     pub(crate) fn outcomes(&self, frontier: &Frontier, scope: &Scope) -> Result<Vec<SeedOutcome>> {
         let outcome = |(line, addresses): (&str, &[Url])| {
             let mut problems = Vec::new();
