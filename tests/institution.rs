@@ -129,6 +129,22 @@ fn requests_go_through_the_proxy_and_the_guard_still_holds() {
 }
 
 #[test]
+#[ignore = "needs root, to give the program a hosts file of its own"]
+fn behind_a_proxy_no_name_is_exempt_from_the_address_filter_unless_the_settings_say_so() {
+    let (proxy, behind) = (Site::new(), Site::on(2));
+    proxy.page(&behind.url("/"), "<img src=http://inner.example/i><img src=http://listed.example/i>");
+    let yearbook = Yearbook::with(&format!("proxy = '{}'\n[host.'listed.example']\nproxy_dns = true", proxy.address));
+    let hosts = yearbook.file("hosts", "127.0.0.4 inner.example listed.example\n");
+    let (crawl, mut command) = (yearbook.command(&["crawl", &behind.origin]), std::process::Command::new("unshare"));
+    command.args(["--mount", "sh", "-c", "mount --bind \"$0\" /etc/hosts && exec \"$@\""]).arg(hosts);
+    assert!(command.arg(crawl.get_program()).args(crawl.get_args()).output().unwrap().status.success());
+    assert_eq!(
+        ["inner", "listed"].map(|name| proxy.times_asked_under(&format!("http://{name}.example/")) > 0),
+        [false, true]
+    );
+}
+
+#[test]
 fn credentials_go_to_their_host_alone_under_a_trusted_certificate_and_are_not_stored() {
     let ((intranet, authority), (untrusted, _), plain, other) =
         (Site::secure(1), Site::secure(2), Site::on(1), Site::on(3));

@@ -11,9 +11,12 @@ use std::time::{Duration, Instant};
 use ipnet::IpNet;
 use parking_lot::Mutex;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use url::Url;
 use yearbook_archive::address::{Class, class, destination};
 
+use crate::candidate::host_of;
 use crate::outcome::{Cause, Failure};
+use crate::policy::HostPolicy;
 use crate::scope::Scope;
 
 const LOOKUP_LIFETIME: Duration = Duration::from_secs(5 * 60);
@@ -27,6 +30,19 @@ pub struct Guard {
 impl Guard {
     pub fn new(scope: Arc<Scope>, allowed: Vec<IpNet>) -> Self {
         Self { scope, allowed, lookups: Mutex::default() }
+    }
+
+    /// The address that a fetch would go to, if it may. `None` for a name that only the proxy resolves.
+    pub async fn address(&self, url: &Url, policy: &HostPolicy) -> Result<Option<IpAddr>, Failure> {
+        let has_a_proxy = policy.proxy.is_some();
+        if has_a_proxy && policy.proxy_dns && url.domain().is_some() {
+            return Ok(None);
+        }
+        match self.addresses(host_of(url)).await {
+            // Behind a proxy, names outside often resolve only there.
+            Err(failure) if failure.cause == Cause::Dns && has_a_proxy => Ok(None),
+            addresses => Ok(Some(addresses?[0])),
+        }
     }
 
     /// The addresses of a host that may be contacted. There is at least one.

@@ -89,6 +89,8 @@ pub struct HostPolicy {
     /// Its pages are also opened in Chromium.
     pub browser: bool,
     pub proxy: Option<Url>,
+    /// The proxy alone resolves its name, and so alone filters its address.
+    pub proxy_dns: bool,
     /// For this host alone.
     pub budget: Budget,
     pub credentials: Credentials,
@@ -109,6 +111,7 @@ impl Default for HostPolicy {
             hours: Hours::default(),
             browser: false,
             proxy: None,
+            proxy_dns: false,
             budget: Budget::default(),
             credentials: Credentials::default(),
         }
@@ -187,6 +190,7 @@ pub struct HostOverrides {
     pub hours: Option<Hours>,
     pub browser: Option<bool>,
     pub proxy: Option<Option<Url>>,
+    pub proxy_dns: Option<bool>,
     pub budget: Budget,
     pub credentials: Option<Credentials>,
 }
@@ -206,6 +210,7 @@ impl HostOverrides {
             hours: self.hours.clone().unwrap_or(base.hours),
             browser: self.browser.unwrap_or(base.browser),
             proxy: self.proxy.clone().unwrap_or(base.proxy),
+            proxy_dns: self.proxy_dns.unwrap_or(base.proxy_dns),
             budget: self.budget.over(base.budget),
             credentials: self.credentials.clone().unwrap_or(base.credentials),
         }

@@ -33,6 +33,8 @@ impl Sample {
         let first_year = Utc::now().year() - YEARS;
         let campus = Arc::new(RwLock::new(Campus::at(first_year, When::Now)?));
         let settings = SETTINGS.replace("{proxy}", &format!("http://{}", server::start(campus.clone())?));
+        // The last section is for the campus's hosts, whose names no resolver knows.
+        let settings = settings + "proxy_dns = true\n";
         durable::create_folder(&folder.seeds())?;
         let seeds = collection::path(folder, &Name::default());
         for (path, text) in [(folder.settings(), &*settings), (folder.root().join("crest.svg"), CREST), (seeds, SEEDS)]

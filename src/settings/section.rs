@@ -44,6 +44,7 @@ pub struct Section {
     robots: Option<Robots>,
     hours: Option<Allowed>,
     proxy: Option<Proxy>,
+    proxy_dns: Option<bool>,
     max_urls: Option<Count>,
     max_bytes: Option<Size>,
     max_time: Option<Timeout>,
@@ -166,6 +167,7 @@ impl Section {
             browser: self.browser,
             hours: self.hours.clone().map(|hours| hours.0),
             proxy: self.proxy.clone().map(|proxy| proxy.0),
+            proxy_dns: self.proxy_dns,
             budget: Budget {
                 urls: self.max_urls.as_ref().map(|count| count.0),
                 bytes: self.max_bytes.as_ref().map(|size| size.0),

@@ -202,12 +202,7 @@ impl Visitor {
         };
         let polite_fetch = async {
             loop {
-                // Behind a proxy, names outside often resolve only there, and those kept for examples always do.
-                let is_the_proxy_s = policy.proxy.is_some() && host.ends_with(".example");
-                let address = match if is_the_proxy_s { None } else { Some(self.guard.addresses(host).await) } {
-                    Some(Err(failure)) if failure.cause == Cause::Dns && policy.proxy.is_some() => None,
-                    addresses => addresses.transpose()?.map(|addresses| addresses[0]),
-                };
+                let address = self.guard.address(url, &policy).await?;
                 let (mut turn, slot) = self
                     .gate
                     .enter(host, address, &policy, self.robots.crawl_delay(host), self.policy.address_connections)
