@@ -31,6 +31,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use yearbook_archive::DataFolder;
 
 use commands::Command;
@@ -62,10 +63,22 @@ fn main() -> ExitCode {
     if let Some(succeeded) = succeeded {
         return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
+    raise_the_limit_on_files();
     let Arguments { data, command } = Arguments::parse_from(with_negations_as_words(std::env::args_os()));
     let mut terminal = Terminal::start();
     let result = become_its_owner(&data).and_then(|()| command.run(&DataFolder::new(data), &mut terminal));
     ExitCode::from(exit::conclude(result, &mut terminal) as u8)
+}
+
+/// A shell's soft limit of 1,024 files is too few for a server's connections and a crawl together.
+fn raise_the_limit_on_files() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    // No more than is of use, since some programs that we start close every possible file one by one.
+    let wanted = maximum.unwrap_or(u64::MAX).min(1 << 16);
+    if current.is_some_and(|current| current < wanted) {
+        // The server fits its connections to whatever limit it finds.
+        _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+    }
 }
 
 /// What root wrote in a service's data folder could not be changed by the service afterwards. So root starts again as

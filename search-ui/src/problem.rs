@@ -3,11 +3,12 @@
 use std::fmt::Display;
 
 use askama::Template;
-use axum::http::{StatusCode, Uri};
+use axum::http::{HeaderName, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use yearbook_archive::BadDate;
 
 use crate::frame;
+use crate::server::limits::RETRY_AFTER;
 
 #[derive(Debug, Template)]
 #[template(path = "problem.html")]
@@ -26,8 +27,28 @@ impl Problem {
         Self::new(StatusCode::BAD_REQUEST, "That cannot be looked up", detail)
     }
 
+    /// A limit of the server has been reached, and the same request may succeed soon.
+    pub fn busy() -> Self {
+        let advice = "The archive has more requests of this kind than it can answer. Try again in a few seconds.";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is busy", advice)
+    }
+
+    /// Whether the client should try again.
+    pub fn is_temporary(&self) -> bool {
+        matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE)
+    }
+
+    fn retry_after(&self) -> Option<[(HeaderName, &'static str); 1]> {
+        self.is_temporary().then_some([(header::RETRY_AFTER, RETRY_AFTER)])
+    }
+
+    /// As a line of plain text.
+    pub fn as_text(&self) -> Response {
+        (self.status, self.retry_after(), format!("{}\n", self.detail)).into_response()
+    }
+
     pub fn as_json(&self) -> Response {
-        (self.status, axum::Json(serde_json::json!({ "error": self.detail }))).into_response()
+        (self.status, self.retry_after(), axum::Json(serde_json::json!({ "error": self.detail }))).into_response()
     }
 
     /// In the form that the address is answered in.
@@ -69,6 +90,7 @@ impl From<BadDate> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        frame::page(self.status, self.title, &self).unwrap_or_else(|_| self.status.into_response())
+        let page = frame::page(self.status, self.title, &self).unwrap_or_else(|_| self.status.into_response());
+        (self.retry_after(), page).into_response()
     }
 }

@@ -1,13 +1,10 @@
 //! A reader's request. A handler can reach the archive only through a [`Visit`].
 
-use std::io;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
-use tokio::runtime::{Builder, Runtime};
-use tokio::sync::Semaphore;
 use url::Url;
 use yearbook_archive::{Capture, View};
 
@@ -15,6 +12,8 @@ use crate::Site;
 use crate::access::caller::Caller;
 use crate::brand::Brand;
 use crate::problem::Problem;
+use crate::server::Client;
+use crate::server::queue::Queue;
 
 pub struct Visit {
     pub view: View,
@@ -25,6 +24,8 @@ pub struct Visit {
     pub brand: Arc<Brand>,
     /// What the forms of a curator must carry. Other readers have none.
     pub curator_s_token: Option<String>,
+    /// Whose share of the server its work counts against.
+    pub client: Client,
     /// For a reader who has signed in.
     ticket: Option<String>,
 }
@@ -88,7 +89,7 @@ impl FromRequestParts<Arc<Site>> for Visit {
 
     async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Problem> {
         let caller = request.extensions.get::<Caller>().and_then(|caller| Some((caller.reader?, caller.clone())));
-        let (reader, Caller { pages, replay, session, is_curator, .. }) =
+        let (reader, Caller { pages, replay, session, is_curator, address, .. }) =
             caller.ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, "Not open to you", "Sign in first."))?;
         let curator_s_token = session.as_ref().filter(|_| is_curator).map(|(session, _)| session.form_token.clone());
         let ticket = session.map(|(session, _)| site.sessions.ticket(&session));
@@ -97,6 +98,7 @@ impl FromRequestParts<Arc<Site>> for Visit {
             engine: site.engine.clone(),
             brand: site.brand.clone(),
             curator_s_token,
+            client: address.into(),
             pages,
             replay,
             ticket,
@@ -105,28 +107,13 @@ impl FromRequestParts<Arc<Site>> for Visit {
 }
 
 impl Visit {
-    /// Reads the archive off the async threads.
+    /// Reads the archive off the async threads, when the queue for that kind of work gives it a turn.
     pub async fn read<T: Send + 'static>(
         self,
+        queue: &'static Queue,
         work: impl FnOnce(Self) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
-        tokio::task::spawn_blocking(move || work(self)).await.map_err(Problem::internal)?
-    }
-
-    /// The same for work that can take seconds. Each piece has limits of its own, and this bounds their sum.
-    pub async fn read_in_turn<T: Send + 'static>(
-        self,
-        work: impl FnOnce(Self) -> Result<T, Problem> + Send + 'static,
-    ) -> Result<T, Problem> {
-        const AT_ONCE: usize = 4;
-        static TURNS: Semaphore = Semaphore::const_new(AT_ONCE);
-        // The allocator keeps megabytes for each thread that has done such work, and replay makes many threads.
-        static THREADS: LazyLock<io::Result<Runtime>> =
-            LazyLock::new(|| Builder::new_current_thread().max_blocking_threads(AT_ONCE).build());
-        // The turn ends with the work, which goes on when its reader has left.
-        let turn = TURNS.acquire().await.map_err(Problem::internal)?;
-        let threads = THREADS.as_ref().map_err(Problem::internal)?;
-        threads.spawn_blocking(move || (work(self), turn).0).await.map_err(Problem::internal)?
+        queue.run(self.client, move || work(self)).await?
     }
 
     /// To a capture under its banner, or in the engine that is set.

@@ -1,9 +1,15 @@
 //! Who reads without signing in, and what a proxy is believed about.
 
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::chown;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
 use super::{archive, sign_in};
 use crate::support::client::request;
+use crate::support::program::Running;
 use crate::support::warcs::record;
-use crate::support::{Reply, Yearbook};
+use crate::support::{Reply, Yearbook, until};
 
 #[test]
 fn the_public_sees_what_the_world_could_fetch_and_the_hosts_that_are_released() {
@@ -105,5 +111,56 @@ fn a_header_signs_someone_in_only_from_the_named_proxy() {
             is_believed
         );
         assert_eq!(ask("/healthz", &[("Host", "replay.test")]).status, 421);
+    }
+}
+
+/// The status that curl gets when this account runs it.
+fn status_for(uid: u32, url: &str) -> String {
+    let mut curl = Command::new("curl");
+    curl.args(["--silent", "--noproxy", "*", "--output", "/dev/null", "--write-out", "%{http_code}", url]);
+    String::from_utf8(curl.uid(uid).gid(uid).output().unwrap().stdout).unwrap()
+}
+
+#[test]
+#[ignore = "needs root and curl"]
+fn a_local_reader_is_the_archive_s_own_account_or_root() {
+    let (owner, stranger) = (54_321, 54_322);
+    for listen in ["127.0.0.1:0", "[::1]:0", "[::ffff:127.0.0.1]:0"] {
+        // Root starts the program again as the folder's owner.
+        let yearbook = Yearbook::new();
+        [yearbook.path(""), yearbook.data.clone()].iter().for_each(|path| chown(path, Some(owner), None).unwrap());
+        let server = Yearbook::served(yearbook.start(&["serve", "--listen", listen]));
+        let replay = server.replay_origin().replace("127.0.0.1", listen.trim_end_matches(":0"));
+        for (url, admitted) in [(format!("{}/", server.origin), "200"), (replay + "/web/2020id_/campus.test/", "404")] {
+            assert_eq!([owner, 0, stranger].map(|uid| status_for(uid, &url)), [admitted, admitted, "401"], "{url}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs root, curl and nginx"]
+fn a_proxy_on_the_same_machine_makes_nobody_a_local_reader() {
+    let yearbook = archive("");
+    let server = yearbook.serve(&[]);
+    let forwarding = "proxy_http_version 1.1; proxy_set_header X-Forwarded-For $remote_addr;";
+    for (place, (user, options)) in
+        [("daemon", "proxy_http_version 1.1;"), ("root", ""), ("root", forwarding)].iter().enumerate()
+    {
+        let (port, folder) = (TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap(), yearbook.path(""));
+        let (folder, origin) = (folder.display(), &server.origin);
+        let temporary =
+            ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {folder}/n;"));
+        let settings = format!(
+            "daemon off; user {user}; pid {folder}/{place}.pid; events {{}} http {{ access_log off; {}
+            server {{ listen {port}; location / {{ proxy_pass {origin}; {options} }} }} }}",
+            temporary.concat()
+        );
+        let mut nginx = Command::new("nginx");
+        nginx.args(["-e", "stderr", "-c"]).arg(yearbook.file("nginx.conf", settings));
+        let nginx = Running::start(nginx);
+        until("nginx listens", || TcpStream::connect(port).is_ok());
+        let status = status_for(0, &format!("http://{port}/"));
+        nginx.terminate();
+        assert_eq!(status, "401", "as {user} with {options:?}");
     }
 }

@@ -1,9 +1,8 @@
 //! Who a request is from.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::extract::ConnectInfo;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Version, header};
@@ -14,6 +13,7 @@ use super::sessions::{Identity, Session, Use};
 use super::{Access, Readers, Role};
 use crate::Site;
 use crate::routes::Side;
+use crate::server::Peer;
 use crate::visit::Origin;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,9 +44,12 @@ impl Caller {
         let authority = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         let host = authority.map(|authority| authority.host().to_ascii_lowercase()).unwrap_or_default();
         let (pages, replay) = Origin::both(site, &host);
-        let peer =
-            request.extensions.get::<ConnectInfo<SocketAddr>>().map_or([0; 4].into(), |peer| peer.ip().to_canonical());
+        let socket = request.extensions.get::<Arc<Peer>>();
+        let peer = socket.map_or([0; 4].into(), |socket| socket.address());
         let address = client_address(access, peer, headers);
+        if let Some(socket) = socket.filter(|_| access.trusts(peer)) {
+            socket.speaks_for(address.unwrap_or(peer));
+        }
 
         let by_cookie = |cookie: Cookie, origin, purpose| {
             let mut found: Vec<_> =
@@ -73,15 +76,9 @@ impl Caller {
         let by_proxy = || vouched_for(access, headers).filter(|_| side == Side::Pages && access.trusts(peer));
         let session = session.or_else(|| by_proxy().map(|identity| (site.sessions.standing(identity), Proof::Proxy)));
 
-        // The name matters too: any web page can have its own name resolve to 127.0.0.1.
-        let is_named_local = host == "localhost"
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|named: IpAddr| named.to_canonical().is_loopback());
-        // By default nginx adds no header that names it, and asks in a way that no browser does.
-        let is_from_nginx = request.version == Version::HTTP_10
-            && headers.get(header::CONNECTION).is_some_and(|value| value == "close");
         let reader = match &site.readers {
             _ if session.is_some() => Some(Reader::Staff),
-            Readers::Local => (peer.is_loopback() && is_named_local && !is_forwarded(headers) && !is_from_nginx)
+            Readers::Local => (is_direct(&host, request) && socket.is_some_and(|socket| socket.is_own_account()))
                 .then_some(Reader::Staff),
             Readers::Staff => None,
             Readers::Networks(networks) => address
@@ -133,6 +130,18 @@ fn vouched_for(access: &Access, headers: &HeaderMap) -> Option<Identity> {
     // Shibboleth parts values with semicolons, and a group's name in LDAP has commas in it.
     let groups: Vec<&str> = groups.split(if groups.contains([';', '=']) { ';' } else { ',' }).map(str::trim).collect();
     Some(Identity { name: format!("{name} (proxy)"), role: sign_in.roles.of(name, &groups)?, account: None })
+}
+
+/// Whether a request is the sender's own. The socket's owner cannot tell that: a program of the archive's own user or of
+/// root may be asking for someone else.
+fn is_direct(host: &str, request: &Parts) -> bool {
+    // A browser asks for any web page that has its own name resolve to 127.0.0.1.
+    let is_named_local = host == "localhost"
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|named: IpAddr| named.to_canonical().is_loopback());
+    // By default nginx adds no header that names it, and asks in a way that no browser does.
+    let is_from_nginx = request.version == Version::HTTP_10
+        && request.headers.get(header::CONNECTION).is_some_and(|value| value == "close");
+    is_named_local && !is_forwarded(&request.headers) && !is_from_nginx
 }
 
 fn is_forwarded(headers: &HeaderMap) -> bool {

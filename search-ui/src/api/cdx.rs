@@ -1,6 +1,8 @@
 //! pywb's CDX server API. In the order of the index it streams, so any number of captures can be listed.
 
+use std::collections::BinaryHeap;
 use std::io::{self, Write};
+use std::time::{Duration, Instant};
 
 use axum::extract::Query as Parameters;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
@@ -10,14 +12,24 @@ use url::Url;
 use yearbook_archive::{Capture, Kind, Period, Reach, Timestamp, parse_typed_url};
 
 use crate::problem::Problem;
-use crate::replay::stream::{self, Responder};
+use crate::replay::stream::{self, Chunks, Responder};
+use crate::server::limits::{CDX_SCANS, CDX_SORTS, LOOKUPS};
 use crate::visit::Visit;
 
 const FIELDS: [&str; 9] = ["urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename"];
 /// Another order needs the captures in memory, so at most this many are given.
 const MAX_SORTED: usize = 100_000;
+const MAX_SORTED_BYTES: usize = 48 << 20;
+/// A sort sends nothing until it has read all, and others wait for it.
+const MAX_SORT_TIME: Duration = Duration::from_secs(60);
+/// Of filters, and of the fields in `fl`.
+const MAX_TERMS: usize = 32;
+/// Of a compiled expression.
+const MAX_EXPRESSION_BYTES: usize = 1 << 20;
 
 type Row = [String; 9];
+/// A capture that was read: its time and row, or `None` if the query does not want it.
+type Scanned = yearbook_archive::Result<Option<(Timestamp, Row)>>;
 
 enum Test {
     Contains(String),
@@ -51,7 +63,8 @@ struct Query {
     period: Period,
     order: Order,
     limit: usize,
-    filters: Vec<Filter>,
+    /// As written. Compiling them is work, and waits for a turn.
+    filters: Vec<String>,
     fields: Option<Vec<usize>>,
     output: Output,
 }
@@ -62,7 +75,7 @@ pub async fn cdx(visit: Visit, Parameters(parameters): Parameters<Vec<(String, S
         return axum::Json(serde_json::json!({ "pages": 1, "pageSize": 1, "blocks": 1 })).into_response();
     }
     let answer = async { list(visit, Query::read(&parameters)?).await };
-    answer.await.unwrap_or_else(|problem| (problem.status, problem.detail + "\n").into_response())
+    answer.await.unwrap_or_else(|problem| problem.as_text())
 }
 
 /// `/web/timemap/json/URL` and `/web/timemap/cdxj/URL`.
@@ -71,7 +84,12 @@ pub async fn time_map(visit: Visit, url: &Url, output: &str) -> Result<Response,
 }
 
 async fn list(visit: Visit, query: Query) -> Result<Response, Problem> {
-    stream::respond(move |responder| query.answer(&visit, responder)).await
+    let queue = match (query.reach, &query.order) {
+        (Reach::Exact, _) => &LOOKUPS,
+        (_, Order::Index) => &CDX_SCANS,
+        _ => &CDX_SORTS,
+    };
+    stream::respond(queue, visit.client, move |responder| query.answer(&visit, responder)).await
 }
 
 fn field_named(name: &str) -> Result<usize, Problem> {
@@ -118,6 +136,10 @@ impl Query {
             (None, None) => Order::Index,
             (None, Some(other)) => return Err(wrong("sort", other, "reverse or closest")),
         };
+        let fields = get("fl").or(get("fields"));
+        if all("filter").count().max(fields.map_or(0, |names| names.split(',').count())) > MAX_TERMS {
+            return Err(Problem::bad_request(format!("a query can have {MAX_TERMS} filters, and as many fields")));
+        }
         Ok(Self {
             url: parse_typed_url(bare).ok_or_else(|| wrong("url", typed, "a web address"))?,
             reach,
@@ -125,8 +147,8 @@ impl Query {
             order,
             limit: get("limit")
                 .map_or(Ok(usize::MAX), |limit| limit.parse().map_err(|_| wrong("limit", limit, "a whole number")))?,
-            filters: all("filter").map(Filter::read).collect::<Result<_, _>>()?,
-            fields: get("fl").or(get("fields")).map(|names| names.split(',').map(field_named).collect()).transpose()?,
+            filters: all("filter").map(String::from).collect(),
+            fields: fields.map(|names| names.split(',').map(field_named).collect()).transpose()?,
             output: match get("output") {
                 None | Some("cdxj") => Output::Cdxj,
                 Some("json") => Output::Json,
@@ -137,35 +159,70 @@ impl Query {
     }
 
     fn answer(&self, visit: &Visit, responder: &mut Responder) -> Result<(), Problem> {
-        let wanted = |row: &Result<(Timestamp, Row), _>| {
-            row.as_ref().map_or(true, |(time, row)| {
-                self.period.contains(*time) && self.filters.iter().all(|filter| filter.passes(row))
-            })
-        };
-        let rows = visit
-            .view
-            .scan(&self.url, self.reach)
-            .map(|found| found.map(|(key, capture)| (capture.time, row(key, &capture))))
-            .filter(wanted);
-        let rows: Box<dyn Iterator<Item = _>> = match self.order {
-            Order::Index => Box::new(rows.take(self.limit)),
-            Order::Reverse => Box::new(best(rows, self.limit, |_, place| std::cmp::Reverse(place))?.map(Ok)),
-            Order::Closest(to) => {
-                Box::new(best(rows, self.limit, move |time, place| (time.0.abs_diff(to.0), place))?.map(Ok))
-            }
-        };
+        let filters = self.filters.iter().map(|filter| Filter::read(filter)).collect::<Result<Vec<_>, _>>()?;
+        let rows = visit.view.scan(&self.url, self.reach).map(|found| {
+            let (key, capture) = found?;
+            let row = self.period.contains(capture.time).then(|| row(key, &capture));
+            Ok(row.filter(|row| filters.iter().all(|filter| filter.passes(row))).map(|row| (capture.time, row)))
+        });
         let content_type = if self.output == Output::Json { "text/x-ndjson" } else { "text/plain; charset=utf-8" };
-        let mut body = responder.stream(
-            StatusCode::OK,
-            HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static(content_type))]),
-        );
+        let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static(content_type))]);
+        let lines = match self.order {
+            Order::Index => return self.in_order(rows, responder.stream(StatusCode::OK, headers)),
+            Order::Reverse => self.sorted(rows, |_, place| std::cmp::Reverse(place), responder)?,
+            Order::Closest(to) => self.sorted(rows, |time, place| (time.0.abs_diff(to.0), place), responder)?,
+        };
+        responder.whole((headers, lines).into_response());
+        Ok(())
+    }
+
+    fn in_order(&self, rows: impl Iterator<Item = Scanned>, mut body: Chunks<'_>) -> Result<(), Problem> {
+        let mut left = self.limit;
         for row in rows {
-            // The reader may have gone.
-            if self.write(&row?.1, &mut body).is_err() {
+            if left == 0 || body.is_abandoned() {
                 break;
+            }
+            if let Some((_, row)) = row? {
+                // The reader may have gone.
+                left = self.write(&row, &mut body).map_or(0, |()| left - 1);
             }
         }
         Ok(())
+    }
+
+    /// The first lines in the order of `rank`, which is given each one's time and place in the index.
+    fn sorted<Rank: Ord>(
+        &self,
+        rows: impl Iterator<Item = Scanned>,
+        rank: impl Fn(Timestamp, usize) -> Rank,
+        responder: &Responder,
+    ) -> Result<Vec<u8>, Problem> {
+        let (mut kept, mut bytes, mut most) = (BinaryHeap::<(Rank, Box<[u8]>)>::new(), 0, self.limit.min(MAX_SORTED));
+        let (mut line, began) = (Vec::new(), Instant::now());
+        for (place, row) in rows.enumerate() {
+            if responder.is_abandoned() || began.elapsed() > MAX_SORT_TIME {
+                return Err(Problem::bad_request(
+                    "there are too many captures to sort; narrow url, or ask for no order",
+                ));
+            }
+            let Some((time, row)) = row? else { continue };
+            let rank = rank(time, place);
+            if kept.len() == most && kept.peek().is_none_or(|(last, _)| *last < rank) {
+                continue;
+            }
+            line.clear();
+            self.write(&row, &mut line).map_err(Problem::internal)?;
+            bytes += line.len();
+            kept.push((rank, line[..].into()));
+            while kept.len() > most || bytes > MAX_SORTED_BYTES {
+                bytes -= kept.pop().map_or(0, |(_, line)| line.len());
+                // So that no later line takes a place behind one that was dropped.
+                most = kept.len();
+            }
+        }
+        let mut lines = Vec::with_capacity(bytes);
+        kept.into_sorted_vec().into_iter().for_each(|(_, line)| lines.extend_from_slice(&line));
+        Ok(lines)
     }
 
     fn write(&self, row: &Row, out: &mut impl Write) -> io::Result<()> {
@@ -193,23 +250,6 @@ impl Query {
             ),
         }
     }
-}
-
-/// The first rows in the order of `rank`, which is given each one's time and place in the index.
-fn best<Rank: Ord>(
-    rows: impl Iterator<Item = yearbook_archive::Result<(Timestamp, Row)>>,
-    limit: usize,
-    rank: impl Fn(Timestamp, usize) -> Rank,
-) -> Result<impl Iterator<Item = (Timestamp, Row)>, Problem> {
-    let mut kept = std::collections::BTreeMap::new();
-    for (place, row) in rows.enumerate() {
-        let row = row?;
-        kept.insert(rank(row.0, place), row);
-        if kept.len() > limit.min(MAX_SORTED) {
-            kept.pop_last();
-        }
-    }
-    Ok(kept.into_values())
 }
 
 fn row(key: String, capture: &Capture) -> Row {
@@ -245,7 +285,10 @@ impl Filter {
         let test = match filter.chars().next() {
             Some('=') => Test::Equals(text.into()),
             Some('~') => Test::Matches(
-                RegexBuilder::new(&format!("^(?:{text})")).size_limit(1 << 20).build().map_err(Problem::bad_request)?,
+                RegexBuilder::new(&format!("^(?:{text})"))
+                    .size_limit(MAX_EXPRESSION_BYTES)
+                    .build()
+                    .map_err(Problem::bad_request)?,
             ),
             _ => Test::Contains(text.into()),
         };

@@ -14,6 +14,7 @@ use crate::api::memento;
 use crate::frame::{Layout, laid_out};
 use crate::problem::Problem;
 use crate::replay::choice::{Choice, choose};
+use crate::server::limits::LOOKUPS;
 use crate::visit::Visit;
 use crate::{links, wording};
 
@@ -87,5 +88,5 @@ pub async fn alone(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let Address::Capture(wanted) = Address::after("/banner/", &uri)? else {
         return Err(Problem::bad_request("no capture is named"));
     };
-    visit.read(move |visit| Ok(Html(Banner::of(&visit, &wanted)?.render()?).into_response())).await
+    visit.read(&LOOKUPS, move |visit| Ok(Html(Banner::of(&visit, &wanted)?.render()?).into_response())).await
 }

@@ -12,6 +12,7 @@ use yearbook_archive::{Alteration, Difference, Files, Period, Timestamp};
 use super::asked::{self, DateBox, Paging};
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::CHANGES;
 use crate::visit::{Visit, parameter};
 use crate::wording::Badge;
 use crate::{links, wording};
@@ -70,7 +71,7 @@ struct Feed<'a> {
 
 pub async fn changes(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let Some(url) = asked::folder(&uri)? else { return Ok(Redirect::to("/site").into_response()) };
-    visit.read_in_turn(move |visit| show(&visit, url, &uri)).await
+    visit.read(&CHANGES, move |visit| show(&visit, url, &uri)).await
 }
 
 fn show(visit: &Visit, url: Url, uri: &Uri) -> Result<Response, Problem> {
@@ -145,7 +146,7 @@ pub async fn feed(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         )
             .into_response())
     };
-    visit.read_in_turn(write).await
+    visit.read(&CHANGES, write).await
 }
 
 fn entries(visit: &Visit, differences: Vec<Difference>) -> Result<Vec<Entry>, Problem> {

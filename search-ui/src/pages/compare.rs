@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use askama::Template;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
 use url::Url;
 use yearbook_archive::compare::{Block, Comparison, Mark, NoSide, Piece, Side, Verdict};
-use yearbook_archive::{Capture, Period, Standing, Timestamp};
+use yearbook_archive::{Capture, Period, Prose, Standing, Timestamp};
 
 use super::asked::{self, DateBox};
 use super::{POLICY, framed, history};
 use crate::frame::{Layout, laid_out};
 use crate::problem::Problem;
+use crate::server::limits::COMPARISONS;
 use crate::visit::{Visit, parameter};
 use crate::wording::Badge;
 use crate::{links, wording};
@@ -25,6 +27,13 @@ const MAX_SHOWN_BYTES: usize = 600_000;
 const PIECE_BYTES: usize = 40;
 /// With more captures than this, a list has only each run's first and last.
 const MAX_CHOICES: usize = 1200;
+/// Of each side. A comparison takes some 15 times the memory of its texts.
+const MAX_TEXT_BYTES: usize = 4 << 20;
+/// What a line costs, in bytes of text.
+const LINE_BYTES: usize = 24;
+/// Texts above this together are compared one pair at a time.
+const LARGE_TEXT_BYTES: usize = 2 << 20;
+static LARGE: Mutex<()> = Mutex::new(());
 
 #[derive(Template)]
 #[template(path = "compare.html")]
@@ -51,7 +60,7 @@ struct Shown<'a> {
 }
 
 pub async fn compare(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    visit.read_in_turn(move |visit| show(&visit, &uri)).await
+    visit.read(&COMPARISONS, move |visit| show(&visit, &uri)).await
 }
 
 fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
@@ -66,7 +75,7 @@ fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
     if with.is_none() && dates.iter().all(Option::is_some) {
         dates.sort_by_key(|date| date.map(|date: Period| date.to));
     }
-    let sides = match visit.view.sides(urls, dates)? {
+    let mut sides = match visit.view.sides(urls, dates)? {
         Ok(sides) => sides,
         Err(NoSide::Never(_)) if with.is_none() => return history::absent(visit, &url),
         Err(fault) => {
@@ -77,6 +86,7 @@ fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
             ));
         }
     };
+    let _alone = (fit(&mut sides) > LARGE_TEXT_BYTES).then(|| LARGE.lock());
     let comparison = Comparison::of(&sides[0].prose, &sides[1].prose);
     let verdict = Verdict::of(&visit.view, &sides, &comparison);
     let is_side_by_side = match &*parameter(uri, "view") {
@@ -101,6 +111,28 @@ fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
         (if is_side_by_side { Layout::Wide } else { Layout::Column }, format!("Changes to {}", wording::address(&url)));
     let policy = format!("{POLICY}; frame-src {}", visit.replay.as_source());
     Ok(([(header::CONTENT_SECURITY_POLICY, policy)], laid_out(layout, StatusCode::OK, title, &shown)?).into_response())
+}
+
+/// Cuts down texts that are too long to compare here, and gives the size of what remains. What both begin and end with
+/// goes first, which loses no change.
+fn fit(sides: &mut [Side; 2]) -> usize {
+    let size = |prose: &Prose| prose.lines.iter().map(|line| line.text.len() + LINE_BYTES).sum::<usize>();
+    let [old, new] = sides.each_mut().map(|side| &mut side.prose);
+    if size(old).max(size(new)) > MAX_TEXT_BYTES {
+        let start = old.lines.iter().zip(&new.lines).take_while(|(a, b)| a.text == b.text).count();
+        let ends = old.lines[start..].iter().rev().zip(new.lines[start..].iter().rev());
+        let end = ends.take_while(|(a, b)| a.text == b.text).count();
+        for prose in [&mut *old, &mut *new] {
+            prose.lines.truncate(prose.lines.len() - end.saturating_sub(CONTEXT));
+            prose.lines.drain(..start.saturating_sub(CONTEXT));
+            if size(prose) > MAX_TEXT_BYTES {
+                prose.lines.truncate(MAX_TEXT_BYTES / 2 / LINE_BYTES);
+                prose.shorten(MAX_TEXT_BYTES - prose.lines.len() * LINE_BYTES);
+                prose.problem = Some("it is too long for this page, but not for yearbook diff".into());
+            }
+        }
+    }
+    size(old) + size(new)
 }
 
 /// Also tells whether changes had to be left out.

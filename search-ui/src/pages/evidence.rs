@@ -15,6 +15,7 @@ use crate::address::Modifier;
 use crate::frame::page;
 use crate::problem::Problem;
 use crate::replay::stream;
+use crate::server::limits::{EVIDENCE, EXPORTS};
 use crate::visit::Visit;
 use crate::{links, wording};
 
@@ -44,7 +45,7 @@ struct EvidencePage<'a> {
 }
 
 pub async fn sheet(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    visit.read_in_turn(move |visit| show(&visit, &asked::url(&uri, "url")?, DateBox::of(&uri, "on"))).await
+    visit.read(&EVIDENCE, move |visit| show(&visit, &asked::url(&uri, "url")?, DateBox::of(&uri, "on"))).await
 }
 
 /// `None` if the URL has no capture at all.
@@ -107,7 +108,7 @@ fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> 
 
 pub async fn wacz(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let (url, on) = (asked::url(&uri, "url")?, DateBox::of(&uri, "on"));
-    stream::respond(move |responder| {
+    stream::respond(&EXPORTS, visit.client, move |responder| {
         let Some(capture) = chosen(&visit, &url, &on)? else {
             responder.whole(history::absent(&visit, &url)?);
             return Ok(());

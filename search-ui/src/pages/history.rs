@@ -11,6 +11,7 @@ use super::asked::{self, DateBox, Paging};
 use super::calendar::{Calendar, Strip};
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::LOOKUPS;
 use crate::visit::{Visit, parameter};
 use crate::wording::Badge;
 use crate::{links, wording};
@@ -69,7 +70,7 @@ struct PrefixPage<'a> {
 
 pub async fn history(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let (url, period) = (asked::url(&uri, "url")?, Form::of(&uri).period()?);
-    visit.read(move |visit| of_url(&visit, &url, period, &uri)).await
+    visit.read(&LOOKUPS, move |visit| of_url(&visit, &url, period, &uri)).await
 }
 
 /// `uri` has the query with any date, year and page.

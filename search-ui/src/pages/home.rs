@@ -9,6 +9,7 @@ use super::Form;
 use super::asked::DateBox;
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::LOOKUPS;
 use crate::visit::{Visit, parameter};
 use crate::{links, wording};
 
@@ -60,7 +61,7 @@ pub async fn home(visit: Visit) -> Result<Response, Problem> {
             &HomePage { visit: &visit, form: Form::default(), on: DateBox::default(), cards, has_more },
         )
     };
-    visit.read(show).await
+    visit.read(&LOOKUPS, show).await
 }
 
 pub fn sites(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {

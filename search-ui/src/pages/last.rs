@@ -9,11 +9,12 @@ use super::history;
 use crate::address::{Modifier, Wanted};
 use crate::problem::Problem;
 use crate::replay::choice::choose;
+use crate::server::limits::LOOKUPS;
 use crate::visit::Visit;
 
 pub async fn last(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let url = named(uri.path_and_query().and_then(|target| target.as_str().strip_prefix("/last/")))?;
-    visit.read(move |visit| send_on(&visit, url)).await
+    visit.read(&LOOKUPS, move |visit| send_on(&visit, url)).await
 }
 
 /// `/last/`: a page that is one file for all missing addresses cannot name its own, but the browser can. The name goes

@@ -21,6 +21,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use crate::address::{Address, Modifier};
 use crate::api::{cdx, memento};
 use crate::problem::Problem;
+use crate::server::limits::LOOKUPS;
 use crate::visit::Visit;
 use form::Form;
 pub use home::home;
@@ -36,20 +37,20 @@ pub async fn web(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response,
                 memento::time_gate(&visit, &wanted.url, &request)?
                     .map_or_else(|| history::absent(&visit, &wanted.url), Ok)
             };
-            visit.read(gate).await
+            visit.read(&LOOKUPS, gate).await
         }
         Address::TimeMap(format, url) if format == "link" => {
-            visit.read(move |visit| memento::time_map(&visit, &url)).await
+            visit.read(&LOOKUPS, move |visit| memento::time_map(&visit, &url)).await
         }
         Address::TimeMap(format, url) => cdx::time_map(visit, &url, &format).await,
         Address::Capture(wanted) if wanted.modifier == Modifier::Banner => {
-            visit.read(move |visit| banner::show(&visit, wanted, &request)).await
+            visit.read(&LOOKUPS, move |visit| banner::show(&visit, wanted, &request)).await
         }
         Address::Capture(wanted) => Ok(Redirect::temporary(&visit.to_replay(&wanted.path())).into_response()),
         Address::History(url, period) => {
-            visit.read(move |visit| history::of_url(&visit, &url, period, &Uri::default())).await
+            visit.read(&LOOKUPS, move |visit| history::of_url(&visit, &url, period, &Uri::default())).await
         }
-        Address::Prefix(prefix) => visit.read(move |visit| history::under_prefix(&visit, &prefix)).await,
+        Address::Prefix(prefix) => visit.read(&LOOKUPS, move |visit| history::under_prefix(&visit, &prefix)).await,
     }
 }
 

@@ -12,6 +12,7 @@ use super::{Form, POLICY, history};
 use crate::address::Modifier;
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::SEARCHES;
 use crate::visit::Visit;
 use crate::{links, wording};
 
@@ -118,11 +119,11 @@ pub async fn search(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     if form.q.trim().is_empty() {
         return Ok(Redirect::to(&links::site("", form.on + &form.to)).into_response());
     }
-    visit.read_in_turn(move |visit| results_page(&visit, form, &uri)).await
+    visit.read(&SEARCHES, move |visit| results_page(&visit, form, &uri)).await
 }
 
 pub async fn search_api(visit: Visit, uri: Uri) -> Response {
-    match visit.read_in_turn(move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
+    match visit.read(&SEARCHES, move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
         Ok(results) => Json(results).into_response(),
         Err(problem) => problem.as_json(),
     }

@@ -11,6 +11,7 @@ use super::asked::{self, DateBox};
 use super::home;
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::TREES;
 use crate::visit::{Visit, parameter};
 use crate::{links, wording};
 
@@ -72,8 +73,8 @@ struct Grower<'a> {
 
 pub async fn site(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     match asked::folder(&uri)? {
-        Some(folder) => visit.read_in_turn(move |visit| show(&visit, &folder, &uri)).await,
-        None => visit.read_in_turn(move |visit| home::sites(&visit, &uri)).await,
+        Some(folder) => visit.read(&TREES, move |visit| show(&visit, &folder, &uri)).await,
+        None => visit.read(&TREES, move |visit| home::sites(&visit, &uri)).await,
     }
 }
 

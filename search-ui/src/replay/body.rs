@@ -1,19 +1,28 @@
 //! The body of a replayed response: as it was captured, or rewritten in its own charset.
 
+use std::borrow::Cow;
 use std::io::{self, Read, Write};
+use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::IntoResponse;
 use url::Url;
+use yearbook_archive::http::Head;
 use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES};
 use yearbook_archive::{Capture, Message, http};
 
 use super::choice::renamed_callback;
 use super::headers::set;
-use super::range;
 use super::rewrite::Rewriter;
 use super::stream::Responder;
+use super::{download, range};
 use crate::address::{Modifier, Wanted};
+use crate::problem::Problem;
 use crate::script::{Kind, Script};
+
+/// What a rewriter may hold while it streams: one script or style sheet, as bytes, as text and rewritten.
+const REWRITER_BYTES: usize = 3 * MAX_SOURCE_BYTES as usize;
 
 pub struct Body<'a> {
     pub wanted: &'a Wanted,
@@ -54,7 +63,7 @@ impl Body<'_> {
         let (size, mut start) = (self.capture.size, Vec::new());
         payload.by_ref().take(http::SIGNATURE_BYTES).read_to_end(&mut start)?;
         let codings = http::codings(&head, &start).join(", ");
-        let mut payload = io::Cursor::new(start).chain(payload);
+        let payload = Box::new(io::Cursor::new(start).chain(payload));
         set(&mut self.headers, header::CONTENT_ENCODING, Some(codings).filter(|codings| !codings.is_empty()));
         let is_whole = self.status == StatusCode::OK;
         set(&mut self.headers, header::ACCEPT_RANGES, is_whole.then_some("bytes"));
@@ -75,24 +84,25 @@ impl Body<'_> {
         };
         set(&mut self.headers, header::CONTENT_RANGE, content_range);
         self.headers.insert(header::CONTENT_LENGTH, (part.end - part.start).into());
-        // A gzip member can be entered only at its start.
-        io::copy(&mut payload.by_ref().take(part.start), &mut io::sink())?;
-        io::copy(&mut payload.take(part.end - part.start), &mut self.responder.stream(status, self.headers)).map(drop)
+        let body = download::response(self.capture.url.clone(), payload, part)?;
+        self.responder.whole((status, self.headers, body).into_response());
+        Ok(())
     }
 
+    /// If a script cannot be rewritten just now, the rewriter is left with the problem.
     pub fn rewritten(
         mut self,
         format: Format,
-        Message { head, payload }: Message,
+        head: &Head,
+        mut content: Content<'_>,
         rewriter: &mut Rewriter<'_>,
     ) -> io::Result<()> {
-        let mut content = Content::open(&head, payload)?;
         let charset = content.charset;
         if matches!(format, Format::Html | Format::Svg) {
             let media_type =
                 if self.capture.media_type.contains("xml") { &self.capture.media_type } else { "text/html" };
             set(&mut self.headers, header::CONTENT_TYPE, Some(format!("{media_type}; charset={}", charset.name())));
-            let mut body = self.responder.stream(self.status, self.headers);
+            let mut body = self.responder.holding(REWRITER_BYTES).stream(self.status, self.headers);
             return match markup::walk_html(content, self.url, rewriter, &mut body) {
                 // What was sent is rewritten whole, so it is safe to show.
                 Err(fault) if fault.kind() == io::ErrorKind::FileTooLarge => {
@@ -112,20 +122,32 @@ impl Body<'_> {
         set(&mut self.headers, header::CONTENT_TYPE, Some(format!("{media_type}{parameter}")));
         let mut bytes = Vec::new();
         let fits = (content.by_ref().take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)? as u64) < MAX_SOURCE_BYTES;
+        if !fits {
+            let mut body = self.responder.holding(bytes.len()).stream(self.status, self.headers);
+            return io::copy(&mut bytes.chain(content), &mut body).map(drop);
+        }
         let source = charset.decode_without_bom_handling(&bytes).0;
         let new = match format {
-            _ if !fits => None,
-            Format::Css => markup::walk_css(&source, &Base::new(self.url), rewriter),
+            Format::Css => Ok(markup::walk_css(&source, &Base::new(self.url), rewriter).map(Arc::from)),
             _ => self.script(source.into_owned()),
         };
-        let mut body = self.responder.stream(self.status, self.headers);
-        match new {
-            Some(text) => body.write_all(&charset.encode(&text).0),
-            None => io::copy(&mut bytes.chain(content), &mut body).map(drop),
-        }
+        let body = match new {
+            // All readers of a script are sent the one copy that the cache has.
+            Ok(Some(text)) => match charset.encode(&text).0 {
+                Cow::Borrowed(_) => Bytes::from_owner(Arc::<[u8]>::from(text.clone())),
+                Cow::Owned(encoded) => encoded.into(),
+            },
+            Ok(None) => bytes.into(),
+            Err(problem) => {
+                rewriter.problem = Some(problem);
+                return Ok(());
+            }
+        };
+        self.responder.whole((self.status, self.headers, body).into_response());
+        Ok(())
     }
 
-    fn script(&self, source: String) -> Option<String> {
+    fn script(&self, source: String) -> Result<Option<Arc<str>>, Problem> {
         let kind = match self.wanted.modifier {
             Modifier::Worker => Kind::Worker,
             Modifier::ModuleWorker => Kind::ModuleWorker,
@@ -133,12 +155,34 @@ impl Body<'_> {
         };
         let renamed =
             renamed_callback(&self.wanted.url, self.url).map(|(asked, captured)| source.replace(&captured, &asked));
-        let script = Script {
-            url: self.url.clone(),
-            date: self.wanted.date.clone(),
-            kind,
-            source: renamed.clone().unwrap_or(source),
-        };
-        script.rewritten().or(renamed)
+        let (is_renamed, source) = (renamed.is_some(), renamed.unwrap_or(source));
+        let script = Script { url: self.url.clone(), date: self.wanted.date.clone(), kind, source };
+        Ok(script.rewritten()?.or_else(|| is_renamed.then(|| script.source.into())))
+    }
+}
+
+/// Opens a payload for rewriting. `None` if it has more than `limit` bytes once its content encoding is undone.
+pub fn open_within(
+    limit: usize,
+    head: &Head,
+    payload: Box<dyn Read + Send>,
+    size: u64,
+) -> io::Result<Option<Content<'static>>> {
+    if head.fields.bytes("Content-Encoding").is_none() {
+        return (size <= limit as u64).then(|| Content::open(head, payload)).transpose();
+    }
+    let mut decoded = Vec::new();
+    let error = http::decode(head, payload)?.take(limit as u64 + 1).read_to_end(&mut decoded).err();
+    let mut plain = head.clone();
+    plain.fields.remove("Content-Encoding");
+    (decoded.len() <= limit).then(|| Content::open(&plain, io::Cursor::new(decoded).chain(Ending(error)))).transpose()
+}
+
+/// Gives the error that ended a payload to whoever reads up to that place.
+struct Ending(Option<io::Error>);
+
+impl Read for Ending {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
     }
 }

@@ -2,20 +2,22 @@
 
 mod body;
 pub mod choice;
+mod download;
 mod headers;
 mod range;
 mod rewrite;
 pub mod stream;
 
 use std::io;
+use std::sync::Arc;
 
 use askama::Template;
 use axum::Extension;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::markup::Format;
-use yearbook_archive::{Capture, UrlSummary};
+use yearbook_archive::markup::{Content, Format};
+use yearbook_archive::{Capture, Message, UrlSummary};
 
 use crate::access::caller::Caller;
 use crate::access::cookies::Cookie;
@@ -23,6 +25,8 @@ use crate::address::{Address, Modifier, Wanted};
 use crate::frame;
 use crate::problem::Problem;
 use crate::script::{Kind, Script};
+use crate::server::limits::{LARGE_MARKUP, LARGE_SCRIPTS, LARGE_SOURCE_BYTES, MADE_CODE, REPLAY};
+use crate::server::queue::Queue;
 use crate::visit::{Visit, wants_a_page};
 use body::{Body, treatment};
 use choice::{Choice, choose};
@@ -41,6 +45,10 @@ struct StandIn<'a> {
     front: Option<String>,
 }
 
+/// In place of an answer, as an extension of an empty response: the capture is large, and belongs in this queue.
+#[derive(Clone)]
+struct Deferred(&'static Queue);
+
 pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
     let wanted = match Address::of(&uri)? {
         Address::Capture(wanted) if wanted.modifier != Modifier::Banner => wanted,
@@ -54,7 +62,19 @@ pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Respo
             "Archived service workers are never installed.",
         ));
     }
-    stream::respond(move |responder| replay(&visit, &wanted, &request, responder)).await
+    let asked = Arc::new((visit, wanted, request));
+    let attempt = |queue, may_be_large| {
+        let asked = asked.clone();
+        stream::respond(queue, asked.0.client, move |responder| {
+            let (visit, wanted, request) = &*asked;
+            replay(visit, wanted, request, may_be_large, responder)
+        })
+    };
+    let response = attempt(&REPLAY, false).await?;
+    match response.extensions().get() {
+        Some(&Deferred(queue)) => attempt(queue, true).await,
+        None => Ok(response),
+    }
 }
 
 /// The same behind a ticket. A document is sent on to its plain address with a pass, so that no archived script sees
@@ -103,7 +123,9 @@ pub async fn made_code(visit: Visit, uri: Uri, source: String) -> Result<Respons
         return Err(Problem::bad_request("no page is named"));
     };
     let script = Script { url: page.url, date: page.date, kind: Kind::Plain, source };
-    let code = visit.read(move |_| Ok(script.rewritten().unwrap_or(script.source))).await?;
+    let queue = if script.source.len() > LARGE_SOURCE_BYTES { &LARGE_SCRIPTS } else { &MADE_CODE };
+    let code =
+        visit.read(queue, move |_| Ok(script.rewritten()?.as_deref().map_or(script.source, String::from))).await?;
     Ok(([(header::X_CONTENT_TYPE_OPTIONS, "nosniff")], code).into_response())
 }
 
@@ -126,7 +148,13 @@ fn is_top_level(request: &HeaderMap) -> bool {
     request.get("sec-fetch-dest").is_some_and(|destination| destination == "document")
 }
 
-fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut Responder) -> Result<(), Problem> {
+fn replay(
+    visit: &Visit,
+    wanted: &Wanted,
+    request: &HeaderMap,
+    may_be_large: bool,
+    responder: &mut Responder,
+) -> Result<(), Problem> {
     let stand_in = |status, file: Option<&Capture>| {
         let near = if file.is_none() && is_navigation(request) { visit.view.near(&wanted.url)? } else { Vec::new() };
         let front = is_top_level(request).then(|| visit.pages.join(&Modifier::Banner.path(&wanted.date, &wanted.url)));
@@ -167,14 +195,28 @@ fn replay(visit: &Visit, wanted: &Wanted, request: &HeaderMap, responder: &mut R
     }
     let body = Body { wanted, capture: &capture, url: &url, status, headers, responder };
     let written = match format {
-        Some(format) => body.rewritten(format, message, &mut rewriter),
+        Some(format) => {
+            let Message { head, payload } = message;
+            let content = match may_be_large {
+                true => Content::open(&head, payload).map(Some),
+                false => body::open_within(LARGE_SOURCE_BYTES, &head, payload, capture.size),
+            };
+            content.and_then(|content| match content {
+                Some(content) => body.rewritten(format, &head, content, &mut rewriter),
+                None => {
+                    let queue = if format == Format::Script { &LARGE_SCRIPTS } else { &LARGE_MARKUP };
+                    body.responder.whole(Extension(Deferred(queue)).into_response());
+                    Ok(())
+                }
+            })
+        }
         None => body.unchanged(message, request, &tag),
     };
     match written {
         Err(fault) if fault.kind() != io::ErrorKind::BrokenPipe => {
             Err(Problem::internal(format!("the capture of {url} cannot be read to its end: {fault}")))
         }
-        _ => Ok(()),
+        _ => rewriter.problem.map_or(Ok(()), Err),
     }
 }
 

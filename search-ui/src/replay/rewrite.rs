@@ -9,6 +9,7 @@ use yearbook_archive::markup::{Base, Element, Role, Visitor};
 
 use crate::address::{Modifier, Wanted};
 use crate::assets::CLIENT_PATH;
+use crate::problem::Problem;
 use crate::script::{Kind, Script};
 
 #[derive(Template)]
@@ -27,6 +28,8 @@ pub struct Rewriter<'a> {
     has_client: bool,
     /// Of the `<script>` whose text comes next.
     script_type: String,
+    /// Why a script could not be rewritten just now. It has been left out, so the page must not pass for whole.
+    pub problem: Option<Problem>,
 }
 
 impl<'a> Rewriter<'a> {
@@ -42,13 +45,20 @@ impl<'a> Rewriter<'a> {
             client: has_client.then_some(Client { capture, cookies }),
             has_client,
             script_type: String::new(),
+            problem: None,
         }
     }
 
-    fn code(&self, source: &str, base: &Base) -> Option<String> {
+    fn code(&mut self, source: &str, base: &Base) -> Option<String> {
         let script =
             || Script { url: base.url.clone(), date: self.date.into(), kind: Kind::Plain, source: source.into() };
-        self.has_client.then(script)?.rewritten()
+        match self.has_client.then(script)?.rewritten() {
+            Ok(text) => text.as_deref().map(String::from),
+            Err(problem) => {
+                self.problem = Some(problem);
+                Some(String::new())
+            }
+        }
     }
 
     fn code_in_attributes(&mut self, element: &mut Element<'_>, base: &Base) {

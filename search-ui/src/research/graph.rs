@@ -3,15 +3,15 @@
 use askama::Template;
 use axum::http::Uri;
 use axum::response::Response;
-use tokio::sync::Semaphore;
 use yearbook_archive::export::GraphFormat;
 use yearbook_archive::research::{Edge, Neighbourhood, node_name};
 
 use super::question::Question;
 use super::rings::Drawing;
-use super::{CSV, answered, download, in_turn};
+use super::{CSV, answered, download};
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::{GRAPH_FILES, RESEARCH};
 use crate::visit::Visit;
 use crate::{links, wording};
 
@@ -40,7 +40,7 @@ pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         let offers = if found.is_none() { question.offers(&visit.view)? } else { Vec::new() };
         page(question.status(), "Link graph", &GraphPage { question, found, offers })
     };
-    in_turn(visit, show).await
+    visit.read(&RESEARCH, show).await
 }
 
 pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
@@ -60,9 +60,7 @@ async fn file(
 ) -> Result<Response, Problem> {
     let question = Question::sound(uri)?;
     let (host, period) = (question.host(), question.period);
-    // These can take as long as their readers do, and the other files must not wait behind them.
-    static TURNS: Semaphore = Semaphore::const_new(4);
-    download(&TURNS, name, media_type, move |out| {
+    download(&GRAPH_FILES, visit.client, name, media_type, move |out| {
         visit.view.export_graph(host.as_deref().map(node_name), period, format, out).map(drop)
     })
     .await

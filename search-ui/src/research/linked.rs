@@ -7,10 +7,11 @@ use yearbook_archive::export::Sheet;
 use yearbook_archive::research::Referrer;
 
 use super::question::Question;
-use super::{answered, download_csv, in_turn};
+use super::{answered, download_csv};
 use crate::frame::page;
 use crate::pages::asked::Paging;
 use crate::problem::Problem;
+use crate::server::limits::RESEARCH;
 use crate::visit::Visit;
 use crate::wording;
 
@@ -38,13 +39,13 @@ pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         let rows = titled.collect::<Result<_, _>>()?;
         page(question.status(), "What linked here", &LinkedPage { visit: &visit, question, total, rows, paging })
     };
-    in_turn(visit, show).await
+    visit.read(&RESEARCH, show).await
 }
 
 pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let question = Question::sound(&uri)?;
     let url = question.address().ok_or_else(|| Problem::bad_request("name an address, with url"))?;
-    download_csv("linked.csv", move |out| {
+    download_csv(visit.client, "linked.csv", move |out| {
         let referrers = visit.view.referrers(&url, question.period)?;
         let mut sheet = Sheet::new(out, ["url", "title", "first_seen", "last_seen", "gone_by"])?;
         for referrer in referrers {

@@ -13,13 +13,14 @@ use std::io::{self, Write};
 
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::Response;
-use tokio::sync::Semaphore;
 use yearbook_archive::Error;
 use yearbook_archive::export::{ExportError, Sheet};
 
 use crate::problem::Problem;
 use crate::replay::stream;
-use crate::visit::Visit;
+use crate::server::Client;
+use crate::server::limits::RESEARCH;
+use crate::server::queue::Queue;
 use question::Question;
 
 /// Each with its address.
@@ -31,16 +32,6 @@ pub const TOOLS: [(&str, &str); 5] = [
     ("/statistics", "Statistics"),
 ];
 const CSV: &str = "text/csv; charset=utf-8";
-
-/// A question can take most of a minute, and searches must not wait behind it.
-async fn in_turn(
-    visit: Visit,
-    work: impl FnOnce(Visit) -> Result<Response, Problem> + Send + 'static,
-) -> Result<Response, Problem> {
-    static TURNS: Semaphore = Semaphore::const_new(2);
-    let turn = TURNS.acquire().await.map_err(Problem::internal)?;
-    visit.read(move |visit| (work(visit), turn).0).await
-}
 
 /// What is too broad comes back with its form, to be narrowed.
 fn answered<T>(
@@ -57,23 +48,22 @@ fn answered<T>(
 }
 
 async fn download_csv(
+    client: Client,
     name: &'static str,
     write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError> + Send + 'static,
 ) -> Result<Response, Problem> {
-    static TURNS: Semaphore = Semaphore::const_new(2);
-    download(&TURNS, name, CSV, write).await
+    download(&RESEARCH, client, name, CSV, write).await
 }
 
 /// Streams a file. What fails before its first byte gives a page, and what fails later breaks the connection.
 async fn download(
-    turns: &'static Semaphore,
+    queue: &'static Queue,
+    client: Client,
     name: &'static str,
     media_type: &'static str,
     write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError> + Send + 'static,
 ) -> Result<Response, Problem> {
-    let turn = turns.acquire().await.map_err(Problem::internal)?;
-    stream::respond(move |responder| {
-        let _until_the_end = turn;
+    stream::respond(queue, client, move |responder| {
         let headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static(media_type)),
             (

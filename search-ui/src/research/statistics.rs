@@ -10,9 +10,10 @@ use yearbook_archive::{Month, Type};
 
 use super::charts::{Axes, percent};
 use super::question::Question;
-use super::{answered, download_csv, in_turn, write_sheet};
+use super::{answered, download_csv, write_sheet};
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::RESEARCH;
 use crate::visit::Visit;
 use crate::wording;
 
@@ -141,13 +142,13 @@ pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         let charts = months.map(|months| if months.is_empty() { Vec::new() } else { Chart::all(&months) });
         page(question.status(), "Statistics", &StatisticsPage { question, charts, offers })
     };
-    in_turn(visit, show).await
+    visit.read(&RESEARCH, show).await
 }
 
 pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     let question = Question::sound(&uri)?;
     let host = question.host().ok_or_else(|| Problem::bad_request("name a host"))?;
-    download_csv("statistics.csv", move |out| {
+    download_csv(visit.client, "statistics.csv", move |out| {
         let months = visit.view.statistics(&host, question.period)?;
         let charts = Chart::all(&months);
         let columns = charts.iter().flat_map(|chart| &chart.series).map(|series| &*series.column);

@@ -8,9 +8,10 @@ use yearbook_archive::research::{Point, Trends};
 
 use super::charts::{Axes, percent};
 use super::question::{MAX_QUERIES, Question};
-use super::{answered, download_csv, in_turn, write_sheet};
+use super::{answered, download_csv, write_sheet};
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::RESEARCH;
 use crate::visit::Visit;
 use crate::wording;
 
@@ -91,7 +92,7 @@ pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         let trends = answered(&mut question, |question| (!question.queries.is_empty()).then(|| ask(&visit, question)))?;
         page(question.status(), "Trends", &TrendsPage { question, trends })
     };
-    in_turn(visit, show).await
+    visit.read(&RESEARCH, show).await
 }
 
 pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
@@ -99,7 +100,7 @@ pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     if question.queries.is_empty() {
         return Err(Problem::bad_request("name a query, with q"));
     }
-    download_csv("trends.csv", move |out| {
+    download_csv(visit.client, "trends.csv", move |out| {
         let points = ask(&visit, &question)?.points;
         let row = |(point, number): (&Point, usize)| {
             let share = share(point, number).map(|share| format!("{:.8}", share / 100.0)).unwrap_or_default();

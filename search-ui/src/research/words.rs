@@ -6,9 +6,10 @@ use axum::response::Response;
 use yearbook_archive::research::{Cloud, Word};
 
 use super::question::Question;
-use super::{answered, download_csv, in_turn, write_sheet};
+use super::{answered, download_csv, write_sheet};
 use crate::frame::page;
 use crate::problem::Problem;
+use crate::server::limits::RESEARCH;
 use crate::visit::Visit;
 use crate::wording;
 
@@ -55,7 +56,7 @@ pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         let offers = if cloud.is_none() { question.offers(&visit.view)? } else { Vec::new() };
         page(question.status(), "Word cloud", &WordsPage { question, cloud, offers })
     };
-    in_turn(visit, show).await
+    visit.read(&RESEARCH, show).await
 }
 
 pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
@@ -63,7 +64,7 @@ pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     if question.queries.is_empty() && question.site.is_empty() {
         return Err(Problem::bad_request("name a host, or a query with q"));
     }
-    download_csv("words.csv", move |out| {
+    download_csv(visit.client, "words.csv", move |out| {
         let cloud = ask(&visit, &question).transpose()?.unwrap_or_default();
         let row = |word: &Word| {
             let numbers = [size(&cloud, word), word.pages, word.occurrences].map(|number| number.to_string());

@@ -229,6 +229,9 @@ mod tests {
     fn rewritten(kind: Kind, source: &str) -> Option<String> {
         Script { url: "http://c.test/js/a.js".parse().unwrap(), date: "2019".into(), kind, source: source.into() }
             .rewritten()
+            .unwrap()
+            .as_deref()
+            .map(String::from)
     }
 
     #[test]

@@ -2,25 +2,26 @@
 //!
 //! A recursive parser can be made to overflow its stack, which would end the whole server. So a short script is parsed
 //! on a stack that no text of its length can fill, and a long one in a process of its own. A script that cannot be
-//! rewritten is served as it is, where the Content-Security-Policy still confines it.
+//! rewritten is served as it is, where the Content-Security-Policy still confines it. That depends on the script
+//! alone, and never on how busy the server is.
 
+mod cache;
+mod child;
 mod edits;
 
-use std::io::{self, Read, Write};
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::io;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-/// The hidden command of the program that calls [`rewrite_for_parent`].
-pub const CHILD_COMMAND: &str = "rewrite-script";
+use crate::problem::Problem;
+pub use child::{CHILD_COMMAND, rewrite_for_parent};
 
 const MAX_INLINE_BYTES: usize = 128;
 const MAX_IN_PROCESS_BYTES: usize = 16 << 10;
 /// Far more than one level of nesting takes. It is only reserved, and is used as deep as a script really nests.
 const STACK_PER_BYTE: usize = 8 << 10;
-const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
@@ -36,67 +37,33 @@ pub struct Script {
     pub url: Url,
     pub date: String,
     pub kind: Kind,
+    #[serde(skip)]
     pub source: String,
 }
 
 impl Script {
-    /// `None` if it needs no change, or cannot be rewritten.
-    pub fn rewritten(&self) -> Option<String> {
+    /// `None` if it needs no change, or cannot be rewritten. It fails with 503 if it cannot be parsed just now.
+    pub fn rewritten(&self) -> Result<Option<Arc<str>>, Problem> {
         if self.kind == Kind::Plain
             && !["location", "top", "import", "export", "eval", "postMessage"]
                 .iter()
                 .any(|word| self.source.contains(word))
         {
-            return None;
+            return Ok(None);
         }
-        match self.source.len() {
-            bytes if bytes <= MAX_INLINE_BYTES => edits::rewrite(self),
-            bytes if bytes <= MAX_IN_PROCESS_BYTES => self.on_a_stack_for(bytes),
-            _ => self
-                .in_a_child()
-                .inspect_err(|fault| tracing::warn!("{} is replayed as it is: {fault}", self.url))
-                .ok()?,
-        }
+        let text = match self.source.len() {
+            bytes if bytes <= MAX_INLINE_BYTES => Ok(edits::rewrite(self).map(Arc::from)),
+            bytes if bytes <= MAX_IN_PROCESS_BYTES => self.on_a_stack_for(bytes).map(|text| text.map(Arc::from)),
+            _ => cache::get_or(self, child::rewrite),
+        };
+        text.map_err(|error| {
+            tracing::warn!("{} cannot be rewritten just now: {error}", self.url);
+            Problem::busy()
+        })
     }
 
-    fn on_a_stack_for(&self, bytes: usize) -> Option<String> {
+    fn on_a_stack_for(&self, bytes: usize) -> io::Result<Option<String>> {
         let builder = std::thread::Builder::new().stack_size((bytes + MAX_INLINE_BYTES) * STACK_PER_BYTE);
-        std::thread::scope(|threads| builder.spawn_scoped(threads, || edits::rewrite(self)).ok()?.join().ok()?)
+        std::thread::scope(|threads| Ok(builder.spawn_scoped(threads, || edits::rewrite(self))?.join().ok().flatten()))
     }
-
-    fn in_a_child(&self) -> io::Result<Option<String>> {
-        // Unlike the program's path, this still names it after an upgrade has replaced the file.
-        let mut child = Command::new("/proc/self/exe")
-            .arg(CHILD_COMMAND)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let (mut input, mut output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let (done, finished) = std::sync::mpsc::channel();
-        let answer = std::thread::scope(|threads| {
-            threads.spawn(move || {
-                let sent = input.write_all(&serde_json::to_vec(self)?);
-                drop(input);
-                done.send(sent.and_then(|()| io::read_to_string(&mut output))).map_err(io::Error::other)
-            });
-            let answer = finished.recv_timeout(TIME_LIMIT);
-            if answer.is_err() {
-                child.kill()?;
-            }
-            answer.map_err(|_| io::Error::other("parsing it takes too long"))?
-        });
-        match child.wait()?.success() {
-            true => answer.map(|text| Some(text).filter(|text| !text.is_empty())),
-            false => answer.and(Err(io::Error::other("it is nested too deeply"))),
-        }
-    }
-}
-
-/// Reads a script from standard input, and writes its new text, or nothing, to standard output.
-pub fn rewrite_for_parent() -> io::Result<()> {
-    let mut request = Vec::new();
-    io::stdin().read_to_end(&mut request)?;
-    let script: Script = serde_json::from_slice(&request)?;
-    io::stdout().write_all(script.on_a_stack_for(MAX_IN_PROCESS_BYTES).unwrap_or_default().as_bytes())
 }

@@ -1,0 +1,230 @@
+//! A bounded, fair queue for one kind of blocking work.
+//!
+//! A request waits here without a thread. Clients take turns in rotation, and none gets all of several turns, so that
+//! another's request can start at once.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use parking_lot::Mutex;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+
+use super::Client;
+use crate::problem::Problem;
+
+/// Between the niceness of searches and that of crawls.
+const BACKGROUND_NICENESS: i32 = 5;
+/// Answers that have given up their turn to wait for a slow reader. The memory for transfers admits no more.
+const MAX_SLOW_STREAMS: usize = 16;
+
+/// The turns for one kind of work, and those who wait for them.
+pub struct Queue {
+    at_once: usize,
+    max_waiting: usize,
+    patience: Duration,
+    /// `None` for work that runs on the server's common blocking threads.
+    niceness: Option<i32>,
+    max_threads: usize,
+    threads: OnceLock<std::io::Result<Runtime>>,
+    state: Mutex<State>,
+}
+
+struct State {
+    clients: BTreeMap<Client, Share>,
+    running: usize,
+    waiting: usize,
+    /// Counts requests and turns, to put them in order.
+    clock: u64,
+}
+
+#[derive(Default)]
+struct Share {
+    running: usize,
+    /// When it last had a turn, or else when it came.
+    last_turn: u64,
+    /// By their tickets. Each is sent a signal when its turn has come, and dropped if it loses its place.
+    waiting: VecDeque<(u64, oneshot::Sender<()>)>,
+}
+
+/// A place in a queue, and then the right to run. Dropping it gives up either.
+pub struct Turn {
+    queue: &'static Queue,
+    client: Client,
+    ticket: u64,
+    signal: oneshot::Receiver<()>,
+    has_come: bool,
+}
+
+impl Queue {
+    /// With the number that run at once, the number that may wait, and the seconds that they may wait.
+    pub const fn new(at_once: usize, max_waiting: usize, seconds: u64) -> Self {
+        Self {
+            at_once,
+            max_waiting,
+            patience: Duration::from_secs(seconds),
+            niceness: None,
+            max_threads: at_once,
+            threads: OnceLock::new(),
+            state: Mutex::new(State { clients: BTreeMap::new(), running: 0, waiting: 0, clock: 0 }),
+        }
+    }
+
+    /// For work that takes much memory: the allocator keeps megabytes for each thread that has done it.
+    pub const fn on_own_threads(mut self) -> Self {
+        self.niceness = Some(0);
+        self
+    }
+
+    /// On its own threads, which give way to those of searches and replay.
+    pub const fn in_the_background(mut self) -> Self {
+        self.niceness = Some(BACKGROUND_NICENESS);
+        self
+    }
+
+    /// For work that may give up its turn and keep its thread, to wait for a slow reader.
+    pub const fn streaming(mut self) -> Self {
+        self.max_threads += MAX_SLOW_STREAMS;
+        self
+    }
+
+    /// Runs `work` in its turn, off the async threads. The turn ends with the work, which goes on if its reader leaves.
+    pub async fn run<T: Send + 'static>(
+        &'static self,
+        client: Client,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Problem> {
+        self.start(client, move |turn| (work(), turn).0).await?.await.map_err(Problem::internal)
+    }
+
+    /// Waits for a turn, and starts `work` with it. Fails with 429 or 503 if the queue is full or the wait too long.
+    pub async fn start<T: Send + 'static>(
+        &'static self,
+        client: Client,
+        work: impl FnOnce(Turn) -> T + Send + 'static,
+    ) -> Result<JoinHandle<T>, Problem> {
+        let turn = self.join(client)?.come().await?;
+        let Some(niceness) = self.niceness else { return Ok(tokio::task::spawn_blocking(move || work(turn))) };
+        let threads = self.threads.get_or_init(|| {
+            // On Linux each thread has a priority of its own. Keeping the old one does no harm.
+            let give_way = move || _ = rustix::process::nice(niceness);
+            Builder::new_current_thread().max_blocking_threads(self.max_threads).on_thread_start(give_way).build()
+        });
+        Ok(threads.as_ref().map_err(Problem::internal)?.spawn_blocking(move || work(turn)))
+    }
+
+    fn join(&'static self, client: Client) -> Result<Turn, Problem> {
+        let mut state = self.state.lock();
+        if state.waiting >= self.max_waiting {
+            let own = state.clients.get(&client).map_or(0, |share| share.waiting.len());
+            let longest = state.clients.values_mut().max_by_key(|share| share.waiting.len());
+            match longest.filter(|longest| longest.waiting.len() > own + 1) {
+                Some(longest) => drop(longest.waiting.pop_back()),
+                None if own > self.max_waiting / 2 => return Err(too_many()),
+                None => return Err(Problem::busy()),
+            }
+            state.waiting -= 1;
+        }
+        state.clock += 1;
+        state.waiting += 1;
+        let (ticket, (sender, signal)) = (state.clock, oneshot::channel());
+        let share = state.clients.entry(client).or_insert_with(|| Share { last_turn: ticket, ..Share::default() });
+        share.waiting.push_back((ticket, sender));
+        self.hand_out(&mut state);
+        Ok(Turn { queue: self, client, ticket, signal, has_come: false })
+    }
+
+    fn hand_out(&self, state: &mut State) {
+        let for_one_client = (self.at_once * 3 / 4).max(1);
+        while state.running < self.at_once {
+            let able = state.clients.values_mut().filter(|share| share.running < for_one_client);
+            let next = able.filter(|share| !share.waiting.is_empty()).min_by_key(|share| share.last_turn);
+            let Some(share) = next else { return };
+            state.clock += 1;
+            (share.running, share.last_turn) = (share.running + 1, state.clock);
+            (state.running, state.waiting) = (state.running + 1, state.waiting - 1);
+            // A turn leaves the queue before it drops its end of the channel.
+            _ = share.waiting.pop_front().map(|(_, signal)| signal.send(()));
+        }
+    }
+}
+
+fn too_many() -> Problem {
+    let advice = "Your address has many requests of this kind waiting. Send fewer at a time, and try again soon.";
+    Problem::new(StatusCode::TOO_MANY_REQUESTS, "Too many requests", advice)
+}
+
+impl Turn {
+    async fn come(mut self) -> Result<Self, Problem> {
+        match tokio::time::timeout(self.queue.patience, &mut self.signal).await {
+            Ok(Ok(())) => {
+                self.has_come = true;
+                Ok(self)
+            }
+            Ok(Err(_)) => Err(too_many()),
+            Err(_) => Err(Problem::busy()),
+        }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let state = &mut *self.queue.state.lock();
+        let Some(share) = state.clients.get_mut(&self.client) else { return };
+        if self.has_come || self.signal.try_recv().is_ok() {
+            share.running -= 1;
+            state.running -= 1;
+        } else if let Ok(place) = share.waiting.binary_search_by_key(&self.ticket, |(ticket, _)| *ticket) {
+            share.waiting.remove(place);
+            state.waiting -= 1;
+        }
+        if share.running == 0 && share.waiting.is_empty() {
+            state.clients.remove(&self.client);
+        }
+        self.queue.hand_out(state);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::IpAddr;
+
+    use super::*;
+
+    fn join(queue: &'static Queue, client: u8) -> Result<Turn, StatusCode> {
+        queue.join(IpAddr::from([10, 0, 0, client]).into()).map_err(|problem| problem.status)
+    }
+
+    fn runs(turn: &Turn) -> bool {
+        !turn.signal.is_empty()
+    }
+
+    #[test]
+    fn one_client_leaves_a_turn_for_others_and_rotates_with_them() {
+        static QUEUE: Queue = Queue::new(2, 8, 1);
+        let [a1, a2, a3, b, c] = [1, 1, 1, 2, 3].map(|client| join(&QUEUE, client).unwrap());
+        assert_eq!([&a1, &a2, &b, &c].map(runs), [true, false, true, false]);
+        drop(a1);
+        assert_eq!([&a2, &c].map(runs), [true, false]);
+        drop(a2);
+        assert_eq!([&a3, &c].map(runs), [false, true]);
+        drop((a3, b, c));
+        let state = QUEUE.state.lock();
+        assert_eq!((state.running, state.waiting, state.clients.len()), (0, 0, 0));
+    }
+
+    #[tokio::test]
+    async fn a_full_queue_turns_away_the_client_that_fills_it() {
+        static QUEUE: Queue = Queue::new(1, 3, 0);
+        let [_running, _first, _second, last] = [1; 4].map(|client| join(&QUEUE, client).unwrap());
+        assert_eq!(join(&QUEUE, 1).err(), Some(StatusCode::TOO_MANY_REQUESTS));
+        let (other, _third_party) = (join(&QUEUE, 2).unwrap(), join(&QUEUE, 3).unwrap());
+        assert_eq!(last.come().await.err().map(|problem| problem.status), Some(StatusCode::TOO_MANY_REQUESTS));
+        assert_eq!(join(&QUEUE, 4).err(), Some(StatusCode::SERVICE_UNAVAILABLE));
+        assert_eq!(other.come().await.err().map(|problem| problem.status), Some(StatusCode::SERVICE_UNAVAILABLE));
+        assert!(join(&QUEUE, 4).is_ok());
+    }
+}
