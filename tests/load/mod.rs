@@ -9,13 +9,21 @@ use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use socket2::{Domain, Socket, Type};
 
 use crate::support::client::Answer;
 use crate::support::program::Server;
 
+/// A shell's soft limit on open files is too low for these crowds.
+fn allow_many_sockets() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: maximum.map(|most| most.min(1 << 16)), maximum }).unwrap();
+}
+
 /// A connection from `127.0.1.{client}`, which takes little of an answer until it is read.
 fn connect(origin: &str, client: u8) -> TcpStream {
+    allow_many_sockets();
     let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
     socket.set_recv_buffer_size(32 << 10).unwrap();
     socket.set_read_timeout(Some(Duration::from_secs(90))).unwrap();
@@ -44,6 +52,7 @@ fn head(socket: &mut TcpStream) -> String {
 
 /// Asks for all of these at once.
 fn together(server: &Server, targets: impl IntoIterator<Item = String>) -> Vec<Answer> {
+    allow_many_sockets();
     std::thread::scope(|threads| {
         let readers: Vec<_> = targets.into_iter().map(|target| threads.spawn(move || server.get(&target))).collect();
         readers.into_iter().map(|reader| reader.join().unwrap()).collect()

@@ -11,6 +11,7 @@ use yearbook_archive::Reader;
 use crate::Site;
 use crate::access::caller::Caller;
 use crate::problem::Problem;
+use crate::server::limits::METRICS;
 
 /// Anyone may ask, so it gives no detail.
 pub async fn health(State(site): State<Arc<Site>>) -> Response {
@@ -24,6 +25,6 @@ pub async fn metrics(State(site): State<Arc<Site>>, Extension(caller): Extension
     if caller.reader != Some(Reader::Staff) {
         return Err(Problem::new(StatusCode::FORBIDDEN, "Not open to you", "Sign in, or send an API token."));
     }
-    let text = tokio::task::spawn_blocking(move || site.steering.metrics()).await.map_err(Problem::internal)??;
+    let text = METRICS.run(caller.address.into(), move || site.steering.metrics()).await??;
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response())
 }

@@ -41,6 +41,8 @@ pub static LOOKUPS: Queue = Queue::new(8, 1024, 30);
 pub static SEARCHES: Queue = Queue::new(4, 256, 30).on_own_threads();
 /// Short code that a replayed script has made.
 pub static MADE_CODE: Queue = Queue::new(4, 256, 30);
+/// `/metrics`.
+pub static METRICS: Queue = Queue::new(2, 32, 20);
 /// Large pages and style sheets.
 pub static LARGE_MARKUP: Queue = Queue::new(2, 256, 60).in_the_background().streaming();
 /// Large scripts, captured or made.
