@@ -113,7 +113,14 @@ impl Queue {
             let give_way = move || _ = rustix::process::nice(niceness);
             Builder::new_current_thread().max_blocking_threads(self.max_threads).on_thread_start(give_way).build()
         });
-        Ok(threads.as_ref().map_err(Problem::internal)?.spawn_blocking(move || work(turn)))
+        Ok(threads.as_ref().map_err(Problem::internal)?.spawn_blocking(move || {
+            let done = work(turn);
+            // Or the server's memory would be the sum of each thread's largest piece of work.
+            if niceness > 0 {
+                mimalloc::collect(true);
+            }
+            done
+        }))
     }
 
     fn join(&'static self, client: Client) -> Result<Turn, Problem> {
