@@ -9,6 +9,7 @@ mod crawling;
 mod curating;
 mod custody;
 mod faults;
+mod formats;
 mod harm;
 mod institution;
 mod load;

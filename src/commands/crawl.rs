@@ -86,8 +86,8 @@ impl Crawl {
             ));
         }
         // That older seeds still answer must not hide that none of those just given did.
-        let given: Vec<_> =
-            crawl.seeds.iter().filter(|seed| self.urls.iter().any(|url| url.trim() == seed.seed)).collect();
+        let typed: std::collections::HashSet<&str> = self.urls.iter().map(|url| url.trim()).collect();
+        let given: Vec<_> = crawl.seeds.iter().filter(|seed| typed.contains(&*seed.seed)).collect();
         let all_given_failed = !given.is_empty() && given.iter().all(|seed| seed.problem.is_some());
         Ok(if crawl.state == State::Partial || (crawl.state == State::Finished && !all_given_failed) {
             Exit::Done

@@ -134,7 +134,7 @@ fn the_rule_binds_imports_and_files_that_are_put_back() {
 #[test]
 fn an_erasure_passes_no_loss_off_as_whole_and_the_source_mends_it() {
     let page = |name: &str| response(&format!("{DEAN}/{name}"), "2019-06-01", &Reply::html(format!("page of {name}")));
-    for is_missing in [false, true] {
+    for (is_missing, is_despite_damage) in [(false, false), (false, true), (true, false), (true, true)] {
         let yearbook = Yearbook::new();
         yearbook.import(&["zymurgy", "b", "c"].map(page));
         let (path, last) =
@@ -145,9 +145,14 @@ fn an_erasure_passes_no_loss_off_as_whole_and_the_source_mends_it() {
             fs::File::options().write(true).open(path).unwrap().set_len(last.unwrap())
         }
         .unwrap();
-        yearbook.ok(&["erase", &format!("{DEAN}/zymurgy"), "--reason", "asked", "--yes"]);
+        let erase = ["erase", &format!("{DEAN}/zymurgy"), "--reason", "asked", "--yes", "--despite-damage"];
+        yearbook.fails(&erase[..5], 1, "nothing is erased yet");
+        assert!(yearbook.found(&["zymurgy"]).is_empty() && yearbook.ok(&["status"]).contains("damaged"));
+        if is_despite_damage {
+            yearbook.ok(&erase);
+        }
         assert_eq!(yearbook.run(&["verify"]).code, 1);
-        if !is_missing {
+        if is_despite_damage && !is_missing {
             yearbook.fails(&["import", "import.warc"], 1, "delete it and import this again");
             fs::remove_file(yearbook.warcs().remove(0)).unwrap();
         }

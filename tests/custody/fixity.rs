@@ -62,7 +62,7 @@ fn rebuild_mends_an_index_that_verify_finds_damaged_or_that_does_not_open() {
     server.process.terminate();
 
     yearbook.write("index/2/shards/00001/meta.json", "rubbish");
-    yearbook.fails(&["search", "page"], 1, "run: yearbook rebuild");
+    assert_eq!(yearbook.found(&["page"]).len(), 2);
     assert!(yearbook.ok(&["rebuild"]).contains("with 2 captures"));
 }
 

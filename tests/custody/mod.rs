@@ -1,10 +1,13 @@
 //! What comes in, what goes out, what is taken down, and the proof that the rest is intact.
 
+mod binding;
+mod damage;
 mod erasure;
 mod exports;
 mod fixity;
 mod imports;
 mod peers;
+mod rules;
 mod shares;
 mod takedowns;
 

@@ -50,7 +50,7 @@ fn with_the_browser_off_the_report_names_shells_and_says_how_to_turn_it_on() {
     assert!(yearbook.ok(&["report"]).contains("set browser = true"));
 }
 
-fn rendering(url: &str, day: &str, html: &str) -> Vec<u8> {
+pub fn rendering(url: &str, day: &str, html: &str) -> Vec<u8> {
     let fields = format!(
         "WARC-Refers-To-Date: {day}T12:00:00Z\r\nYearbook-Rendering: dom\r\nContent-Type: text/html; charset=utf-8\r\n"
     );

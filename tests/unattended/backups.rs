@@ -58,7 +58,7 @@ fn a_lost_folder_comes_back_whole_and_a_second_backup_sends_only_what_is_new() {
     site.page("/", "no links").forget_hits();
     yearbook.ok(&["crawl"]);
     assert_eq!(site.times_asked("/3"), 1);
-    yearbook.ok(&["backup"]);
+    yearbook.ok(&["backup", "--take-over"]);
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn an_erasure_reaches_every_copy_and_no_restore_brings_it_back() {
     let other = Yearbook::new();
     other.ok(&["restore", away.to_str().unwrap()]);
     assert!(holds_the_marks(&warcs_in(&away)) && !holds_the_marks(&other.warcs()));
-    other.ok(&["backup"]);
+    other.ok(&["backup", "--take-over"]);
     assert!(!holds_the_marks(&warcs_in(&away)));
 }
 
@@ -201,12 +201,9 @@ fn erasing_from_a_damaged_file_never_costs_the_sound_copy() {
             yearbook.ok(&erase);
         } else {
             fs::rename(&copy, &away).unwrap();
-            yearbook.fails(&erase, 1, "may still have");
+            yearbook.fails(&erase, 1, "nothing is erased yet");
             fs::rename(&away, &copy).unwrap();
-            yearbook.fails(&["backup"], 1, "the copy keeps its sound");
-            let other = Yearbook::new();
-            other.run(&["restore", copy.to_str().unwrap()]);
-            assert!(other.ok(&["verify"]).contains("all is intact") && !holds_the_marks(&other.warcs()));
+            assert!(yearbook.found(&["marks"]).is_empty());
             yearbook.ok(&["verify", "--repair"]);
         }
         assert!(yearbook.ok(&["verify"]).contains("all is intact"));
@@ -232,7 +229,7 @@ fn an_erasure_reaches_a_copy_whose_first_backup_did_not_end_well() {
     let (site, yearbook, copy) = crawled();
     flip_a_bit(&yearbook.warcs()[1], 700);
     yearbook.fails(&["backup", "copy"], 1, "is damaged here");
-    yearbook.run(&["erase", &site.url("/0"), "--reason", "asked", "--yes"]);
+    yearbook.run(&["erase", &site.url("/0"), "--reason", "asked", "--yes", "--despite-damage"]);
     assert!(!holds_the_marks(&warcs_in(&copy)[..1]));
 }
 
@@ -295,4 +292,30 @@ fn a_payload_that_another_url_shares_outlives_an_erasure_among_damaged_files() {
         assert!(yearbook.run(&["get", &site.url("/twin")]).bytes == file, "{harmed} {offset:?}");
         assert!(yearbook.ok(&["verify"]).contains("all is intact") && yearbook.warcs().len() == 2);
     }
+}
+
+#[test]
+fn an_erasure_that_waits_for_a_repair_costs_no_shared_payload_and_holds_up_no_other() {
+    let (yearbook, file) = (Yearbook::new(), Reply::new("application/zip", noise(1, 60_000)));
+    let site = Site::new();
+    site.page("/", links(["first"])).put("/first", file.clone());
+    yearbook.ok(&["crawl", &site.origin]);
+    site.page("/", links(["twin"])).put("/twin", file).remove("/first");
+    yearbook.ok(&["crawl"]);
+    let warc = yearbook.warcs().remove(0);
+    let sound = fs::read(&warc).unwrap();
+    flip_a_bit(&warc, 20_000);
+    yearbook.fails(&["erase", &site.url("/first"), "--reason", "asked", "--yes"], 1, "nothing is erased yet");
+    yearbook.fails(&["get", &site.url("/first")], 1, "");
+
+    yearbook.import(&[response("http://campus.test/marks", "2019-06-01", &Reply::html("the marks of Jane Roe"))]);
+    let import = || yearbook.warcs().into_iter().filter(|own| *own != warc).collect::<Vec<_>>();
+    assert!(holds_the_marks(&import()));
+    yearbook.ok(&["erase", "campus.test/marks", "--reason", "asked", "--yes"]);
+    assert!(!holds_the_marks(&import()) && warc.exists());
+
+    fs::write(&warc, sound).unwrap();
+    yearbook.ok(&["erase"]);
+    assert!(yearbook.run(&["get", &site.url("/twin")]).bytes == noise(1, 60_000) && !warc.exists());
+    assert!(yearbook.ok(&["verify"]).contains("all is intact"));
 }

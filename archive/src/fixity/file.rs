@@ -15,7 +15,7 @@ use crate::index::{Snapshot, original_key};
 use crate::payload::{payload_of, read_head};
 use crate::restate::named_by;
 use crate::warc::{Header, Members, Record, field};
-use crate::{Archive, At, Capture, Digests, Error, Kind, Location, Result, Sha1, Timestamp, ingest};
+use crate::{Archive, At, Capture, Digests, Error, Kind, Location, Result, Sha1, ingest};
 
 /// So many payloads and captures are remembered.
 const MAX_REMEMBERED: usize = 100_000;
@@ -26,8 +26,8 @@ pub struct Memory {
     pub places: Places,
     /// The payloads whose originals are there.
     held: HashSet<Sha1>,
-    /// Of each URL whose history had to be read, the captures whose texts are in the index.
-    histories: HashMap<Url, HashSet<Location>>,
+    /// The histories that had to be read.
+    histories: HashMap<Url, HashMap<Location, Capture>>,
     remembered: usize,
 }
 
@@ -110,50 +110,50 @@ impl FileCheck<'_> {
 
     fn check_index(&mut self, header: &Header, offset: u64) -> Result<()> {
         let Some((url, _)) = ingest::capture_of(header).filter(|_| offset < self.indexed) else { return Ok(()) };
-        let Some(capture) = self.rows.capture(&url, offset)? else {
+        let Some(mut capture) = self.rows.capture(&url, offset)? else {
             self.find(Some(offset), format!("the capture of {url} is not in the index"), Remedy::Rebuild);
             return Ok(());
         };
         self.unmet = self.unmet.saturating_sub(1);
-        if self.memory.remembered > MAX_REMEMBERED {
+        if self.memory.remembered > MAX_REMEMBERED && !self.memory.histories.contains_key(&url) {
             (self.memory.held, self.memory.histories, self.memory.remembered) = Default::default();
         }
-        if !self.has_its_text(capture.time, capture.version)? && !self.has_the_text_that_stood(&url, &capture)? {
+        if !self.has_its_text(&capture)? || self.lacks_an_original(&capture)? {
+            capture = self.as_in_its_history(&url, capture)?;
+        }
+        if !self.has_its_text(&capture)? {
             self.find(Some(offset), format!("the text of {url} is not in the index"), Remedy::Rebuild);
         }
-        let is_erased = || {
-            named_by(header).is_some_and(|(url, time)| self.archive.rules().is_ok_and(|rules| rules.erases(&url, time)))
-        };
-        if capture.kind == Kind::Revisit
-            && (capture.digest.is_none() || capture.size > 0)
-            && !is_erased()
-            && !self.has_an_original(&capture)?
-        {
+        let archive = self.archive;
+        let is_erased =
+            || named_by(header).is_some_and(|(url, time)| archive.rules().is_ok_and(|rules| rules.erases(&url, time)));
+        if self.lacks_an_original(&capture)? && !is_erased() {
             self.find(Some(offset), format!("the revisit of {url} has no original"), Remedy::ImportOriginal);
         }
         Ok(())
     }
 
-    fn has_its_text(&self, time: Timestamp, version: Option<u64>) -> Result<bool> {
-        let Some(id) = version else { return Ok(true) };
-        Ok(self.snapshot.version(id)?.is_some() && self.snapshot.spans.covers(id, time))
+    fn has_its_text(&self, capture: &Capture) -> Result<bool> {
+        let Some(id) = capture.version else { return Ok(true) };
+        Ok(self.snapshot.version(id)?.is_some() && self.snapshot.spans.covers(id, capture.time))
     }
 
-    /// A rendering, or a 304 that was resolved anew, gives a capture another text than its own row has.
-    fn has_the_text_that_stood(&mut self, url: &Url, capture: &Capture) -> Result<bool> {
+    /// A rendering, or a revisit that was resolved late, makes a capture differ from the row beside its file's others.
+    fn as_in_its_history(&mut self, url: &Url, row: Capture) -> Result<Capture> {
         if !self.memory.histories.contains_key(url) {
-            let mut sound = HashSet::new();
-            for own in self.snapshot.history(url)? {
-                sound.extend(self.has_its_text(own.time, own.version)?.then_some(own.location));
-            }
-            self.memory.remembered += sound.len();
-            self.memory.histories.insert(url.clone(), sound);
+            let history = self.snapshot.history(url)?;
+            self.memory.remembered += history.len();
+            let by_location = history.into_iter().map(|capture| (capture.location.clone(), capture));
+            self.memory.histories.insert(url.clone(), by_location.collect());
         }
-        Ok(self.memory.histories[url].contains(&capture.location))
+        Ok(self.memory.histories[url].get(&row.location).cloned().unwrap_or(row))
     }
 
-    fn has_an_original(&mut self, revisit: &Capture) -> Result<bool> {
-        let Some(digest) = revisit.digest else { return Ok(false) };
+    fn lacks_an_original(&mut self, capture: &Capture) -> Result<bool> {
+        if capture.kind != Kind::Revisit || (capture.digest.is_some() && capture.size == 0) {
+            return Ok(false);
+        }
+        let Some(digest) = capture.digest else { return Ok(true) };
         if !self.memory.held.contains(&digest) {
             let originals = self.snapshot.originals(original_key(&digest.to_string()))?;
             let is_there =
@@ -161,7 +161,7 @@ impl FileCheck<'_> {
             self.memory.held.extend(is_there.then_some(digest));
             self.memory.remembered += 1;
         }
-        Ok(self.memory.held.contains(&digest))
+        Ok(!self.memory.held.contains(&digest))
     }
 }
 

@@ -200,8 +200,8 @@ impl Recorder {
     }
 
     /// Whether a payload that was served with status 200 is held, whole and undamaged.
-    pub fn holds(&self, sha1: Sha1, sha256: Sha256) -> Result<bool> {
-        Ok(self.original(sha1, sha256, 200).is_some())
+    pub fn holds(&self, sha1: Sha1, sha256: Sha256) -> bool {
+        self.original(sha1, sha256, 200).is_some()
     }
 
     /// Records a 304 to a request that was conditional on a payload which the archive [`holds`](Self::holds).

@@ -46,7 +46,9 @@ impl Content {
                 |text: Option<(u64, u32)>| text.filter(|(_, words)| *words >= least_words).map(|(hash, _)| hash);
             content.texts.extend(telling(shown));
             let [own_words, shown_words] = [own, shown].map(|text| text.map_or(0, |(_, words)| words));
-            if capture.is_a_shell || (capture.is_rendered() && shown_words >= 2 * own_words) {
+            let is_filled_by_script =
+                capture.is_rendered() && (own_words < TELLING_WORDS || shown_words >= 2 * own_words);
+            if capture.is_a_shell || is_filled_by_script {
                 continue;
             }
             let are_telling = if is_prose { own_words >= TELLING_WORDS } else { capture.size >= TELLING_BYTES };

@@ -189,7 +189,7 @@ impl Visitor {
     async fn condition(self: &Arc<Self>, job: &Job) -> Result<Option<Validators>, Halt> {
         let Some(Note::Validators(validators)) = job.note.clone().filter(|_| job.conditional) else { return Ok(None) };
         let Some((sha1, sha256)) = validators.payload() else { return Ok(None) };
-        self.blocking(move |visitor| Ok(visitor.recorder.holds(sha1, sha256)?.then_some(validators))).await
+        self.blocking(move |visitor| Ok(visitor.recorder.holds(sha1, sha256).then_some(validators))).await
     }
 
     /// The only way to the network: through the guard and the gate.
