@@ -169,13 +169,16 @@ impl Archive {
     }
 
     /// Adds to the audit trail, or to the list of replaced files, the lines of a copy's that it lacks. They come first,
-    /// since they are older.
+    /// since they are older. A file that is held here has not been replaced, whatever another folder did with its own.
     pub fn merge_lines(&self, name: &str, copied: &str) -> Result<()> {
+        let held = self.sealed()?.warcs;
+        let names_a_held_file = |line: &str| line.split_once("  ").is_some_and(|(_, warc)| held.contains_key(warc));
         let (_no_erasure, _no_act) = (self.filing.lock(), self.custody.recording.lock());
         let path = self.folder.custody().join(name);
         let own = String::from_utf8_lossy(&durable::read_if_present(&path)?.unwrap_or_default()).into_owned();
         let known: BTreeSet<&str> = own.lines().collect();
-        let mut lines = copied.lines().filter(|line| !known.contains(line)).chain(own.lines());
+        let mut lines =
+            copied.lines().filter(|line| !known.contains(line) && !names_a_held_file(line)).chain(own.lines());
         durable::replace(&path, |file| lines.try_for_each(|line| writeln!(file, "{line}")))
     }
 }

@@ -86,7 +86,10 @@ fn what_a_hidden_page_comes_to_say_later_is_bound_too() {
 fn the_fingerprints_of_what_was_erased_stay_the_same() {
     let yearbook = archive_of(&[("marks", "2019-06-01", Reply::html(marks()))]);
     yearbook.ok(&["erase", MARKS, "--copies", "--reason", "x", "--yes"]);
-    assert_eq!(yearbook.json(&["rules"])["takedowns"][0]["content"], serde_json::json!(["FINGERPRINTS"]));
+    assert_eq!(
+        yearbook.json(&["rules"])["takedowns"][0]["content"],
+        serde_json::json!(["sha1:HUORFI57HGGV5SRR2A6TR4XUFH7AHOYO", "text:41ed9e2f3e21c8fb"])
+    );
 }
 
 #[test]

@@ -315,7 +315,7 @@ fn an_erasure_that_waits_for_a_repair_costs_no_shared_payload_and_holds_up_no_ot
     assert!(!holds_the_marks(&import()) && warc.exists());
 
     fs::write(&warc, sound).unwrap();
-    yearbook.ok(&["erase"]);
+    yearbook.ok(&["verify"]);
     assert!(yearbook.run(&["get", &site.url("/twin")]).bytes == noise(1, 60_000) && !warc.exists());
     assert!(yearbook.ok(&["verify"]).contains("all is intact"));
 }

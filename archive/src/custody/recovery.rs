@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Act, Custody, Effect, Rule, Rules, UrlPattern, load, read, spare};
+use super::{Act, Custody, Effect, Relation, Rule, Rules, UrlPattern, load, read, spare};
 use crate::{Archive, Period, Result, Timestamp, durable};
 
 impl Archive {
@@ -61,12 +61,17 @@ fn follow(rules: &mut Rules, acts: &[Act]) -> Vec<UrlPattern> {
         let has_its_rule = [0, 1].iter().any(|lead| known.contains(&(urls.prefixes(), Timestamp(act.time.0 - lead))));
         if act.takes_down() && !has_its_rule {
             let rule = Rule::new(urls.clone(), Period::ALWAYS, Effect::Hidden, &act.by, &act.reason);
-            guessed.insert(urls.prefixes(), Rule { copies: true, ..rule });
+            // Content that binds nothing is hidden elsewhere only by the rules that the act names.
+            let others =
+                act.detail.split("; ").skip(1).filter(|part| !part.starts_with(&Relation::Rendering.to_string()));
+            let others = others.filter_map(|part| part.rsplit(' ').next()?.parse().ok());
+            let others: Vec<_> = others.map(|urls| rule.dependent(Relation::Copy, urls, Period::ALWAYS)).collect();
+            guessed.insert(urls.prefixes(), [vec![Rule { copies: true, ..rule }], others].concat());
         } else if act.action == "unhide" && act.detail == Period::ALWAYS.to_string() {
             guessed.remove(&urls.prefixes());
         }
     }
-    let urls = guessed.values().map(|rule| rule.urls.clone()).collect();
-    rules.add(guessed.into_values().collect());
+    let urls = guessed.values().map(|order| order[0].urls.clone()).collect();
+    rules.add(guessed.into_values().flatten().collect());
     urls
 }

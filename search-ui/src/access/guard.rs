@@ -13,7 +13,7 @@ use tokio_stream::StreamExt;
 
 use super::caller::{Caller, Proof, bearer};
 use super::fields::{Fields, content_type};
-use super::{is_same_secret, kept};
+use super::{Readers, is_same_secret, kept};
 use crate::problem::Problem;
 use crate::routes::Side;
 use crate::visit::wants_a_page;
@@ -111,6 +111,11 @@ impl Guard {
         }
         if caller.session.is_none() && bearer(&head.headers).is_some() && self.need != Need::Nobody {
             return Err(Problem::new(StatusCode::UNAUTHORIZED, "Sign in", "This API token is not known."));
+        }
+        if self.need == Need::Reader && caller.reader.is_none() && self.site.readers == Readers::Local {
+            let why = "Only the account that runs the archive, and root, read here without signing in, and not \
+                through a proxy. Sign in, or send an API token.";
+            return Err(Problem::new(StatusCode::UNAUTHORIZED, "Sign in", why));
         }
         if self.side == Side::Replay || head.method.is_safe() {
             return self.need.check(caller).map(|()| Admission::Granted(body));
