@@ -188,7 +188,7 @@ fn curators(audit: &mut Audit, origin: &str, password: &str) {
     let tested = format!("/collections/main?test={FEES}&schedule=@daily");
     audit.open(origin, &["/collections", "/capture", "/storage", "/audit", "/takedowns?release=*", "/takedowns"]);
     audit.browser.type_into("#order [name=url]", &format!("{FEES}\n"));
-    audit.check_when("main", "Nothing is hidden yet");
+    audit.check_when("main", "Nothing is changed yet");
     audit.open(origin, &["/takedowns?withhold=*", &format!("/takedowns?unhide={FEES}"), "/takedowns?q=nothing"]);
     audit.open(origin, &["/accounts"]);
     audit.browser.type_into("#add-token [name=name]", "feed\n");

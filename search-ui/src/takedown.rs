@@ -86,7 +86,7 @@ impl Request {
                 let order = Order { urls: urls()?, period, with_copies: self.copies };
                 let (preview, is_meant) = (archive.preview(&order)?, self.action == Action::Hide);
                 let rule = is_meant.then(|| archive.take_down(&order, &preview, effect, by, reason)).transpose()?;
-                let outcome = preview.outcome(&order, effect, is_meant);
+                let outcome = preview.outcome(&order, effect, reason, is_meant);
                 Ok(Done::Listed { rule, url: order.urls.to_string(), outcome, preview: preview.into() })
             }
         }

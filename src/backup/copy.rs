@@ -57,6 +57,7 @@ impl Copier<'_> {
         sealed: &Sealed,
         files: &BTreeSet<String>,
         occasion: Occasion,
+        is_only_read: bool,
     ) -> anyhow::Result<()> {
         let (store, place, identity) = (self.store, self.store.destination, self.appliance.identity.lock().clone());
         let (rules, takes_over) =
@@ -75,9 +76,7 @@ impl Copier<'_> {
                 since.readable(),
                 lacking.map(|lacking| format!(", and {lacking}")).unwrap_or_default()
             ),
-            (None, _)
-                if identity.is_inherited && !takes_over && (old.is_some() || occasion == Occasion::Unattended) =>
-            {
+            (None, _) if is_only_read && !takes_over && (old.is_some() || occasion == Occasion::Unattended) => {
                 bail!("the backup in {place} was left as it is. {}", super::only_reads(&place.to_string()))
             }
             (_, Some(lacking)) => bail!(

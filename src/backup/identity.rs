@@ -5,6 +5,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{At, DataFolder, Digester, Result, durable};
@@ -17,6 +18,9 @@ pub struct Identity {
     pub id: String,
     /// The folder was restored or copied, and has taken no backup over since.
     pub is_inherited: bool,
+    /// It was first met with files younger than its last backup, as a copy from before identities would have.
+    #[serde(default)]
+    pub may_be_a_copy: bool,
     /// Of the folder that the id was made for.
     fingerprint: String,
     path: String,
@@ -25,19 +29,27 @@ pub struct Identity {
 impl Identity {
     /// A folder that has none yet gets one, as inherited if it `was_restored`. One that cannot be written is the same
     /// the next time.
-    pub fn of(folder: &DataFolder, was_restored: impl FnOnce() -> bool) -> Result<Self> {
+    pub fn of(folder: &DataFolder, was_restored: bool, backed_up: Option<SystemTime>) -> Result<Self> {
         let root = folder.root().canonicalize().at(folder.root())?;
         let (path, fingerprint) = (root.display().to_string(), fingerprint_of(&root).at(&root)?);
         let known = durable::read_json::<Option<Self>>(&root.join(FILE));
         let identity = match &known {
-            Ok(None) => Self { id: fingerprint.clone(), is_inherited: was_restored(), fingerprint, path },
+            Ok(None) => {
+                let born = root.join("format").metadata().and_then(|file| file.created()).ok();
+                let may_be_a_copy = backed_up.is_some_and(|time| born > Some(time));
+                Self { id: fingerprint.clone(), is_inherited: was_restored, may_be_a_copy, fingerprint, path }
+            }
             Ok(Some(known)) if known.fingerprint == fingerprint && !known.has_a_snapshot_in(&root) => {
                 Self { path, ..known.clone() }
             }
-            Ok(Some(known)) => {
-                Self { id: digest(&[&fingerprint, &path, &known.id]), is_inherited: true, fingerprint, path }
-            }
-            Err(_) => Self { id: fingerprint.clone(), is_inherited: true, fingerprint, path },
+            Ok(Some(known)) => Self {
+                id: digest(&[&fingerprint, &path, &known.id]),
+                is_inherited: true,
+                may_be_a_copy: false,
+                fingerprint,
+                path,
+            },
+            Err(_) => Self { id: fingerprint.clone(), is_inherited: true, may_be_a_copy: false, fingerprint, path },
         };
         if known.ok().flatten().as_ref() != Some(&identity)
             && let Err(fault) = identity.save(folder)

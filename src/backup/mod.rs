@@ -12,6 +12,7 @@ mod writer;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, bail, ensure};
 use parking_lot::Mutex;
@@ -80,11 +81,23 @@ fn save(folder: &DataFolder, standings: &BTreeMap<String, Standing>) -> anyhow::
 
 /// A folder that had no identity yet was restored if it knows a backup, and has never tried to make one.
 pub fn identity(folder: &DataFolder) -> anyhow::Result<Identity> {
-    let was_restored = || {
-        let all = standings(folder);
-        all.values().any(|own| own.succeeded.is_some()) && all.values().all(|own| own.tried.is_none())
-    };
-    Ok(Identity::of(folder, was_restored)?)
+    let all = standings(folder);
+    let tried = all.values().filter_map(|own| own.tried).max();
+    let was_restored = all.values().any(|own| own.succeeded.is_some()) && tried.is_none();
+    // The file's own time is the finer, and a copy may not have kept it.
+    let noted = standings_path(folder).metadata().and_then(|file| file.modified()).ok();
+    let tried = tried.map(|time| UNIX_EPOCH + Duration::from_secs(time.0.unsigned_abs() + 1));
+    Ok(Identity::of(folder, was_restored, noted.min(tried))?)
+}
+
+/// Makes this the real archive. The backups that it only read stay so, until each is taken over.
+fn end_inheritance(appliance: &Appliance, all: &mut BTreeMap<String, Standing>) -> anyhow::Result<()> {
+    appliance.settings().backup.to.iter().for_each(|to| _ = all.entry(to.to_string()).or_default());
+    for standing in all.values_mut().filter(|standing| standing.is_only_read(appliance)) {
+        standing.writer.get_or_insert_with(|| "unknown".into());
+    }
+    save(appliance.folder(), all)?;
+    set_inherited(appliance, false)
 }
 
 fn set_inherited(appliance: &Appliance, is_inherited: bool) -> anyhow::Result<()> {
@@ -120,8 +133,14 @@ impl Standing {
 
     /// Whether the place came with a data folder that was restored or copied, and has not been taken over.
     pub fn is_only_read(&self, appliance: &Appliance) -> bool {
+        self.is_another_s(appliance)
+            || (appliance.identity.lock().may_be_a_copy && self.is_begun && self.writer.is_none())
+    }
+
+    /// The same beyond doubt. In doubt, someone who asks for a backup settles it.
+    fn is_another_s(&self, appliance: &Appliance) -> bool {
         let identity = appliance.identity.lock();
-        identity.is_inherited && self.writer.as_ref() != Some(&identity.id)
+        self.writer.as_ref().map_or(identity.is_inherited, |writer| *writer != identity.id)
     }
 }
 
@@ -176,7 +195,12 @@ pub fn back_up(
             objects: BTreeMap::new(),
             copied: Copied::default(),
         };
-        copier.begin(old.as_ref(), &state.1, &files, occasion)?;
+        let is_only_read = if occasion == Occasion::Unattended {
+            standing.is_only_read(appliance)
+        } else {
+            standing.is_another_s(appliance)
+        };
+        copier.begin(old.as_ref(), &state.1, &files, occasion, is_only_read)?;
         // So that an erasure reaches it, however this ends.
         if !standing.is_begun || standing.writer != own {
             standing.erasures = if standing.is_begun { standing.erasures } else { state.0 };
@@ -185,7 +209,7 @@ pub fn back_up(
             save(folder, &all)?;
         }
         if matches!(occasion, Occasion::Asked { takes_over: true, .. }) {
-            set_inherited(appliance, false)?;
+            end_inheritance(appliance, &mut all)?;
         }
         anyhow::Ok((copier.run(&old.unwrap_or_default(), &state.1, &files, state.0), state.0, fingerprint))
     };

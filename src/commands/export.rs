@@ -195,6 +195,13 @@ impl Export {
         let (console, mut written, mut lost) = (std::cell::RefCell::new(console), 0, 0);
         let exported = view.export(&selection, format, Shared(&console), &mut |capture, problem| {
             *if problem.is_some() { &mut lost } else { &mut written } += 1;
+            if capture.corrupt && problem.is_none() {
+                console.borrow_mut().note(&format!(
+                    "corrupt, and exported as it is: {} of {}",
+                    capture.url,
+                    capture.time.iso()
+                ));
+            }
             if let Some(problem) = problem.filter(|_| lost <= MAX_NAMED) {
                 console.borrow_mut().note(&format!("left out: {} of {}: {problem}", capture.url, capture.time.iso()));
             }

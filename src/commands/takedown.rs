@@ -152,7 +152,10 @@ impl Hide {
             self.target.take_down(appliance, &order, &preview, effect)?;
         }
         console.write_all(&self.target.listing(&Listing { preview: &preview, damage: None })?)?;
-        preview.outcome(&order, effect, !self.target.dry_run).iter().for_each(|line| console.note(line));
+        preview
+            .outcome(&order, effect, self.target.reason.as_deref().unwrap_or_default().trim(), !self.target.dry_run)
+            .iter()
+            .for_each(|line| console.note(line));
         Ok(Exit::Done)
     }
 }
@@ -194,7 +197,7 @@ impl Erase {
         let listing = self.target.listing(&Listing { preview: &preview, damage })?;
         if !self.yes || self.target.dry_run {
             console.write_all(&listing)?;
-            preview.outcome(&order, Effect::Erased, false).iter().for_each(|line| console.note(line));
+            preview.outcome(&order, Effect::Erased, "", false).iter().for_each(|line| console.note(line));
             name_what_is_beyond_it(appliance, console)?;
             return if self.target.dry_run {
                 Ok(Exit::Done)
@@ -221,10 +224,10 @@ impl Erase {
         console.write_all(&listing)?;
         let waits = archive.rules()?.rules.takedowns.iter().any(|rule| rule.id == id && rule.effect == Effect::Erasing);
         if waits {
-            preview.outcome(&order, Effect::Hidden, true).iter().for_each(|line| console.note(line));
+            preview.outcome(&order, Effect::Hidden, "", true).iter().for_each(|line| console.note(line));
             bail!("nothing is erased yet: {}", waiting_erasure(&damaged));
         }
-        preview.outcome(&order, Effect::Erased, true).iter().for_each(|line| console.note(line));
+        preview.outcome(&order, Effect::Erased, "", true).iter().for_each(|line| console.note(line));
         console.note("exports, the sources of imports, and copies that yearbook did not make are not touched");
         name_what_is_beyond_it(appliance, console)?;
         let has_reached_all =

@@ -37,7 +37,7 @@ fn a_release_and_an_embargo_are_previewed_first() {
     let curator = yearbook.curate();
     let is_public = |path: &str| curator.server.get(&format!("/web/2019/campus.test/{path}")).status == 200;
     let embargo = [("url", "campus.test/thesis"), ("until", "1 June 2999"), ("reason", "a patent")];
-    curator.send("/takedowns", &embargo).says(&["Nothing is hidden yet", "would hide 1 capture"]);
+    curator.send("/takedowns", &embargo).says(&["Nothing is changed yet", "would hide 1 capture"]);
     curator
         .send("/takedowns", &[&embargo[..], &[("action", "hide")]].concat())
         .says(&["hidden until 2999-06-01", "a patent"]);

@@ -81,6 +81,35 @@ fn what_a_hidden_page_comes_to_say_later_is_bound_too() {
     assert!(!server.get("/api/search?q=zymurgy").text().contains("mirror"));
 }
 
+#[test]
+fn an_erasure_ends_no_binding() {
+    let [original, mirror] = ["marks", "mirror"].map(|path| page(path, "2019-06-01", &marks()));
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["hide", MARKS, "--copies", "--reason", "x"]);
+    yearbook.import(&[original.clone(), mirror.clone()]);
+    yearbook.ok(&["erase", MARKS, "--reason", "x", "--yes"]);
+    assert!(readable(&yearbook).is_empty() && is_stored(&yearbook, "zymurgy"));
+
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["erase", MARKS, "--copies", "--reason", "x", "--yes"]);
+    yearbook.import(&[original, mirror]);
+    assert!(readable(&yearbook).is_empty() && yearbook.ok(&["status"]).contains("has turned up at 1 URL"));
+}
+
+#[test]
+fn a_page_that_a_server_gives_in_place_of_a_hidden_one_is_not_bound() {
+    let (yearbook, home, news) = (Yearbook::new(), prose(2), prose(3));
+    yearbook.import(&[page("marks", "2019-06-01", &marks()), page("news", "2019-06-01", &news)]);
+    yearbook.ok(&["hide", MARKS, "--copies", "--reason", "x"]);
+    yearbook.import(&[
+        page("", "2020-06-01", &home),
+        page("marks", "2020-06-01", &home),
+        page("marks", "2090-06-01", &news),
+    ]);
+    yearbook.import(&[response("http://campus.test/error", "2020-06-01", &Reply::html(marks()).status(404))]);
+    assert_eq!(readable(&yearbook), ["", "news"]);
+}
+
 /// Rules keep these, so another value would free what archives have erased.
 #[test]
 fn the_fingerprints_of_what_was_erased_stay_the_same() {
@@ -97,7 +126,7 @@ fn a_shell_or_a_trivial_text_binds_nothing() {
     let shell = format!("<footer-note>{}</footer-note><div id=root>Loading</div><script src=/a.js></script>", prose(3));
     for html in [&*shell, "<h1>Coming soon</h1><p>Please come back later."] {
         let yearbook = archive_of(&[("marks", "2019-06-01", Reply::html(html))]);
-        yearbook.ok(&["hide", MARKS, "--copies", "--reason", "x"]);
+        yearbook.fails(&["hide", MARKS, "--copies", "--reason", "x"], 0, "to be recognised in later crawls");
         yearbook.import(&[page("marks?other", "2020-06-01", html), page("staff", "2020-06-01", html)]);
         assert_eq!(readable(&yearbook), ["marks?other", "staff"], "{html}");
     }
@@ -204,4 +233,45 @@ fn taking_data_down_takes_its_words_out_of_renderings() {
     assert_eq!(["zymurgy", "beryl"].map(|word| yearbook.found(&[word]).len()), [0, 1]);
     yearbook.ok(&["unhide", "campus.test/marks.json"]);
     assert_eq!(yearbook.found(&["zymurgy"]).len(), 1);
+}
+
+/// A page that was built from one URL alone, and that URL.
+fn built(path: &str, data: &str, day: &str) -> Vec<Vec<u8>> {
+    let (url, data) = (format!("http://campus.test/{path}"), format!("http://campus.test/{data}"));
+    vec![
+        page(path, day, "<div id=app></div>"),
+        rendering(&url, day, &format!("{}<link rel=preload as=fetch href=\"{data}\">", marks())),
+        response(&data, day, &Reply::new("application/json", format!("[{:?}]", marks()))),
+    ]
+}
+
+#[test]
+fn renderings_and_data_go_with_a_later_match() {
+    for (order, path, data, left) in [
+        (&["hide", "campus.test/a.json"][..], "app", "a.json?_=2", &["app"][..]),
+        (&["hide", "campus.test/a.json", "--copies"], "app", "v2/a.json", &["app"]),
+        (&["hide", "campus.test/app", "--copies"], "moved", "v2/a.json", &[]),
+        (&["erase", "campus.test/app", "--yes"], "app", "b.json", &[]),
+    ] {
+        let yearbook = Yearbook::new();
+        yearbook.import(&built("app", "a.json", "2019-06-01"));
+        yearbook.ok(&[order, &["--reason", "x"]].concat());
+        let _server = yearbook.serve(&[]);
+        assert!(yearbook.found(&["zymurgy"]).is_empty());
+        yearbook.import(&built(path, data, "2020-06-01"));
+        assert_eq!(readable(&yearbook), left, "{order:?}");
+        assert!(
+            yearbook.found(&["zymurgy"]).is_empty()
+                && !yearbook.ok(&["export", "-o", "-", "--format", "csv", "--columns", "text"]).contains("zymurgy")
+        );
+    }
+}
+
+#[test]
+fn data_that_only_hidden_pages_share_is_not_said_to_stay() {
+    let yearbook = Yearbook::new();
+    yearbook.import(&application("2019-06-01"));
+    yearbook.fails(&["hide", MARKS, "--reason", "x"], 0, "of data that other pages use too");
+    assert!(!yearbook.run(&["hide", "campus.test/staff", "--reason", "x"]).err.contains("still readable"));
+    assert_eq!(readable(&yearbook), ["app.js", "chart.js"]);
 }

@@ -63,6 +63,28 @@ fn an_export_that_was_altered_is_not_taken_at_its_word() {
 }
 
 #[test]
+fn no_flipped_bit_is_read_as_sound() {
+    let yearbook = archive_of(&[("dean", "2019-06-01", Reply::html(prose(1)))]);
+    let warc = yearbook.warcs().remove(0);
+    let sound = fs::read(&warc).unwrap();
+    for offset in (20..300).step_by(7).map(|back| sound.len() - back) {
+        fs::write(&warc, [&sound[..offset], &[sound[offset] ^ 4], &sound[offset + 1..]].concat()).unwrap();
+        let got = yearbook.run(&["get", DEAN]);
+        assert!(got.code == 1 || got.out == prose(1), "at {offset}");
+    }
+}
+
+#[test]
+fn a_later_corrupt_capture_is_not_denied() {
+    let yearbook = archive_of(&[("dean", "2018-06-01", Reply::html("earlier"))]);
+    yearbook.import(&[dean("abd")]);
+    yearbook.fails(&["get", DEAN], 0, "No later capture gives a clear answer");
+    yearbook.fails(&["export", "-o", "all.warc"], 0, "corrupt, and exported as it is");
+    let sheet = yearbook.serve(&[]).get(&format!("/evidence?on=2030&url={DEAN}"));
+    sheet.says(&["leaves aside 1 later capture", "it is corrupt", "!There is no later capture"]);
+}
+
+#[test]
 fn a_record_that_rots_gives_way_to_a_copy_that_is_imported_later() {
     for seed in 0..4 {
         let (yearbook, file) = (Yearbook::new(), noise(seed, 5000));

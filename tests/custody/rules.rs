@@ -39,6 +39,36 @@ fn an_embargo_does_not_end_a_takedown_and_an_extension_holds_for_its_copies() {
 }
 
 #[test]
+fn an_embargo_is_shortened_only_by_the_same_order() {
+    let yearbook = campus();
+    let embargo = |until, reason, said| {
+        yearbook.fails(&["hide", MARKS, "--copies", "--until", until, "--reason", reason], 0, said)
+    };
+    embargo("2999", "legal", "hidden until 2999");
+    embargo("2998", "another party's", "lasts longer, and stays in force");
+    assert!(yearbook.ok(&["rules"]).contains("legal") && !yearbook.ok(&["rules"]).contains("2998"));
+    embargo("2997", "legal", "and so replaces that");
+    assert!(!yearbook.ok(&["rules"]).contains("2999"));
+}
+
+#[test]
+fn an_older_edition_of_the_rules_counts_as_their_loss() {
+    let yearbook = campus();
+    yearbook.ok(&["hide", "campus.test/open", "--reason", "x"]);
+    let older = yearbook.read("custody/rules.json");
+    yearbook.ok(&["hide", MARKS, "--reason", "x"]);
+    yearbook.write("custody/rules.json", older);
+    yearbook.fails(&["get", MARKS], 1, "lacks later rules");
+    yearbook.ok(&["restore"]);
+    yearbook.fails(&["get", MARKS], 1, "is not in the archive");
+
+    // With no spare, as an earlier release leaves it, rules that were all lifted are no loss.
+    [MARKS, "campus.test/open"].iter().for_each(|url| _ = yearbook.ok(&["unhide", url]));
+    fs::remove_file(yearbook.data.join("rules.spare.json")).unwrap();
+    assert_eq!(yearbook.ok(&["get", MARKS]), "zymurgy");
+}
+
+#[test]
 fn lifting_one_rule_leaves_the_others() {
     let yearbook = campus();
     yearbook.ok(&["hide", MARKS, "--copies", "--reason", "x"]);
@@ -126,6 +156,8 @@ fn the_page_searches_and_pages_its_rules_and_asks_before_it_lifts_one() {
     curator
         .send("/takedowns", &[&unhide[..], &[("reason", "agreed")]].concat())
         .says(&["1 capture can be read", "260 rules"]);
+    curator.send("/takedowns", &[&unhide[..], &[("reason", "agreed")]].concat()).says(&["The rule is lifted"]);
+    curator.get("/takedowns?q=localhost/web/2019/http://campus.test/p/259").says(&["1 of 260 rules"]);
     let withhold = [("action", "withhold"), ("url", "campus.test")];
     curator.send("/takedowns", &withhold).says(&["a reason is needed", "Other rules, which stay *: released"]);
     curator.send("/takedowns", &[&withhold[..], &[("reason", "x")]].concat()).says(&["The release of * still opens"]);
@@ -145,6 +177,7 @@ fn lost_rules_close_the_archive_and_the_backup_until_one_command_brings_them_bac
         (None, &[][..]),
         (Some(""), &[]),
         (Some("{\"takedowns\": [], \"releases\": []}"), &[]),
+        (Some("{\"takedowns\": [], \"releases\": []}"), &["data/rules.spare.json"]),
         (None, &["data/custody/audit.jsonl"]),
         (None, &["data/rules.spare.json"]),
         (Some("\0\0"), &["data/rules.spare.json", "data/custody/backups.json"]),

@@ -64,3 +64,17 @@ fn a_data_folder_of_format_1_that_has_lost_its_rules_shows_nothing() {
     yearbook.ok(&["restore"]);
     assert_same_answers(&yearbook, &yearbook);
 }
+
+#[test]
+fn no_erasure_in_a_copy_of_a_format_1_folder_or_in_a_rehearsal_claims_the_backup() {
+    // Unpacking it has made it a copy.
+    let (copied, rehearsal) = (format_1(), Yearbook::new());
+    let backup = copied.path("backup");
+    let before = crate::unattended::writers::contents(&backup);
+    rehearsal.ok(&["restore", backup.to_str().unwrap()]);
+    rehearsal.ok(&["backup", "--take-over", "elsewhere"]);
+    for yearbook in [&copied, &rehearsal] {
+        yearbook.fails(&["erase", "http://127.0.0.1:8000/*", "--reason", "trying it", "--yes"], 1, "is left as it is");
+    }
+    assert!(crate::unattended::writers::contents(&backup) == before);
+}

@@ -8,7 +8,7 @@ mod monitoring;
 mod reference;
 mod reports;
 mod s3;
-mod writers;
+pub mod writers;
 
 use crate::support::{Site, links, prose};
 

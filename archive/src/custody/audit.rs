@@ -1,9 +1,11 @@
 //! The audit trail: who did what and why, as a line of JSON for each act. It is only ever added to.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::UrlPattern;
 use crate::{Result, Timestamp, durable};
 
 const FILE: &str = "audit.jsonl";
@@ -42,6 +44,11 @@ impl Act {
         ["hide", "embargo", "erase"].contains(&&*self.action)
     }
 
+    /// Of the URLs that it is about.
+    pub(super) fn prefixes(&self) -> Option<Vec<String>> {
+        self.subject.parse::<UrlPattern>().ok().map(|urls| urls.prefixes())
+    }
+
     pub(super) fn makes_a_rule(&self) -> bool {
         self.takes_down() || ["release", "restore rules"].contains(&&*self.action)
     }
@@ -49,6 +56,12 @@ impl Act {
     pub fn with_detail(self, detail: String) -> Self {
         Self { detail, ..self }
     }
+}
+
+/// By the prefixes of some URLs, the place and the time of the last act that unhid them.
+pub fn last_lifted(trail: &[Act]) -> HashMap<Vec<String>, (usize, Timestamp)> {
+    let lifts = trail.iter().enumerate().filter(|(_, act)| act.action == "unhide");
+    lifts.filter_map(|(place, act)| Some((act.prefixes()?, (place, act.time)))).collect()
 }
 
 pub fn append(custody: &Path, act: &Act) -> Result<()> {

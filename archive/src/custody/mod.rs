@@ -10,6 +10,7 @@ mod pattern;
 mod recovery;
 mod rules;
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -107,11 +108,37 @@ fn load(folder: &DataFolder) -> Result<Rules, String> {
     };
     match (rules, read(&spare(folder))) {
         (Some(rules), Ok(Some(spare))) if rules.is_empty() && !spare.is_empty() => Err("has lost its rules".into()),
+        (Some(rules), Ok(Some(spare))) if is_an_older_edition(&rules, &spare, folder) => {
+            Err("lacks later rules".into())
+        }
+        (Some(rules), Ok(None) | Err(_)) if rules.is_empty() && has_standing_orders(folder) => {
+            Err("has lost its rules".into())
+        }
         (Some(rules), _) => Ok(rules),
         (None, Ok(Some(spare))) if spare.is_empty() => Ok(spare),
         (None, Ok(None)) if !has_traces_of_rules() => Ok(Rules::default()),
         (None, _) => Err("is missing".into()),
     }
+}
+
+/// Whether it has only some of the spare's orders, and lacks one that was never lifted.
+fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> bool {
+    let [own, all] = [rules, spare].map(|rules| rules.takedowns.iter().map(|rule| &rule.id).collect::<HashSet<_>>());
+    if own.len() == all.len() || !own.is_subset(&all) {
+        return false;
+    }
+    let lifted = audit::last_lifted(&audit::read(&folder.custody()).unwrap_or_default());
+    let stands = |rule: &Rule| lifted.get(&rule.urls.prefixes()).is_none_or(|(_, time)| *time < rule.time);
+    spare.takedowns.iter().any(|rule| rule.is_named() && !own.contains(&rule.id) && stands(rule))
+}
+
+/// Whether the audit trail has a takedown whose URLs were not unhidden afterwards.
+fn has_standing_orders(folder: &DataFolder) -> bool {
+    let trail = audit::read(&folder.custody()).unwrap_or_default();
+    let lifted = audit::last_lifted(&trail);
+    let mut orders = trail.iter().enumerate().filter(|(_, act)| act.takes_down());
+    orders
+        .any(|(place, act)| act.prefixes().is_some_and(|own| lifted.get(&own).is_none_or(|(later, _)| *later < place)))
 }
 
 /// `None` if there is no such file.

@@ -40,7 +40,7 @@ pub struct Rule {
     /// hides the rest of its period. A rule for renderings is about just these.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub listed: BTreeSet<Timestamp>,
-    /// The fingerprints of what it has erased, which can no longer be had from the captures.
+    /// Fingerprints of its content, which go on binding when the captures are erased or damaged.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub content: BTreeSet<String>,
     /// The URLs that a curator has shown again, though they have its content or are its data.
@@ -153,6 +153,11 @@ impl Rule {
     /// Whether it is the rule for what its order named.
     pub fn is_named(&self) -> bool {
         self.relation == Relation::Named
+    }
+
+    /// Whether it keeps its end against a new order of its kind. One with another reason is another party's.
+    pub(crate) fn withstands(&self, effect: Effect, reason: &str) -> bool {
+        self.is_named() && self.effect.outlasts(effect) && self.reason != reason
     }
 
     /// How many seconds a time lies from the nearest one that it erases. `None` if it erases nothing.

@@ -99,12 +99,13 @@ impl Archive {
 
         let view = View::of_everything(self);
         let plan = Plan::new(&view, &rules)?;
+        self.remember_before_erasing(&view, &plan.captures)?;
         let drafts = plan.warcs().into_iter().map(|old| self.draft(&view, &plan, old, checks.found_sound(old)));
         let replacements = drafts.collect::<Result<Vec<_>>>()?;
         durable::write_json(&self.journal(), &replacements)?;
         self.replace_as_journalled()?;
 
-        let detail = format!("captures: {}, files written anew: {}", plan.captures, replacements.len());
+        let detail = format!("captures: {}, files written anew: {}", plan.captures.len(), replacements.len());
         let is_ordered = |rule: &&Rule| rule.effect == Effect::Erasing;
         let before_the_seal: HashSet<_> = known.rules.takedowns.iter().filter(is_ordered).map(Rule::identity).collect();
         let done = || {

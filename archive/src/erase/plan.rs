@@ -23,8 +23,8 @@ pub enum Change {
 
 pub struct Plan<'a> {
     pub rules: &'a InForce,
-    /// How many are removed.
-    pub captures: usize,
+    /// Those that are removed.
+    pub captures: Vec<Capture>,
     pub changes: BTreeMap<Location, Change>,
     /// The revisits that stay and repeat a payload that goes.
     pub heirs: Vec<Capture>,
@@ -136,7 +136,8 @@ impl<'a> Plan<'a> {
             };
             changes.insert(revisit.location, change);
         }
-        let captures = doomed.values().flatten().count();
+        let mut captures: Vec<Capture> = doomed.values().flatten().cloned().collect();
+        captures.sort_by_key(|capture| capture.time);
         changes.extend(doomed.into_keys().map(|location| (location, Change::Remove)));
         Ok(Self { rules, captures, changes, heirs: revisits, relied_on })
     }

@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
+use super::implied::key_of;
+use crate::custody::Rule;
 use crate::index::{FIELDS, Place, Snapshot};
-use crate::{Capture, Result, Sha1, Type};
+use crate::{Capture, Result, Sha1, Type, View};
 
 /// Notices such as "This page is under construction. Please come back later." are shorter, and stand on many pages.
 const TELLING_WORDS: u32 = 12;
 /// Spacer pictures and empty answers of an API are smaller.
 const TELLING_BYTES: u64 = 64;
+const DAY_SECONDS: i64 = 24 * 3600;
 const TEXT_LABEL: &str = "text:";
 
 /// Which content counts. Errors, redirects, blank files and the shells of applications never do.
@@ -69,6 +72,44 @@ impl Content {
         let text = |label: &String| u64::from_str_radix(label.strip_prefix(TEXT_LABEL)?, 16).ok();
         self.texts.extend(fingerprints.iter().filter_map(text));
     }
+}
+
+/// Adds the content that a rule binds, of some captures that it names. Those of one URL are in order.
+pub fn bound_by<'a>(
+    view: &View,
+    rule: &Rule,
+    captures: impl IntoIterator<Item = &'a Capture>,
+    content: &mut Content,
+) -> Result<()> {
+    let (mut is_borrowed, mut own) = (HashMap::default(), Vec::new());
+    for capture in captures {
+        if rule.copies && !is_borrowed.contains_key(&capture.version) {
+            is_borrowed.insert(capture.version, stands_in_for_it(&view.snapshot, rule, capture)?);
+        }
+        own.extend((is_borrowed.get(&capture.version) != Some(&true)).then_some(capture));
+    }
+    let Content { digests, texts } = Content::of(&view.snapshot, own, Weight::Telling)?;
+    content.digests.extend(digests);
+    content.texts.extend(texts);
+    Ok(())
+}
+
+/// A server that has lost a page often answers with another. That is taken to be so of a home page's text, and of one
+/// that comes after the order and stood elsewhere a day before.
+fn stands_in_for_it(snapshot: &Snapshot, rule: &Rule, capture: &Capture) -> Result<bool> {
+    let Some((hash, _)) = capture.version.map_or(Ok(None), |id| hash_and_words(snapshot, id))? else {
+        return Ok(false);
+    };
+    let named = rule.urls.prefixes();
+    for (segment, document) in snapshot.versions_with_text(hash)? {
+        let key = key_of(&segment.versions.url(document)?);
+        let mut spans = snapshot.spans.of(segment.versions.id(document));
+        let is_older = capture.time > rule.time && spans.any(|span| span.first.0 + DAY_SECONDS <= capture.time.0);
+        if (is_older || key.ends_with(")/ ")) && !named.iter().any(|prefix| key.starts_with(prefix)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Of a version: the hash of its text, and about how many words its body has.

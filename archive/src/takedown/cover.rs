@@ -10,9 +10,10 @@ use parking_lot::Mutex;
 use tantivy::index::SegmentId;
 
 use super::content::{path_of, versions_of};
-use super::implied::{Implied, up_to_its_space};
+use super::implied::{Implied, key_of, up_to_its_space};
+use super::renderings::{Scrutiny, built_from, data_of};
 use crate::custody::{InForce, Relation, Rule};
-use crate::index::{Snapshot, Span, keys_among};
+use crate::index::{FIELDS, Segment, Snapshot, Span, keys_among};
 use crate::{Capture, Result, Sha1, Timestamp, View, surt};
 
 /// So many recomputed spans are kept, at 48 bytes each.
@@ -31,6 +32,8 @@ pub struct Cover {
     by_digest: HashMap<Sha1, Vec<usize>>,
     by_version: HashMap<u64, Vec<usize>>,
     related: HashMap<String, HashMap<Timestamp, Vec<(Relation, usize)>>>,
+    /// The keys, up to their spaces, that have its bytes and no text. Only an archive with renderings needs them.
+    bare: Option<BTreeSet<String>>,
     /// The ids of orders, each with a key that it spares.
     spared: HashSet<(String, String)>,
     /// The keys, up to their spaces, of which it may hide some versions.
@@ -69,6 +72,7 @@ impl Cover {
             by_digest: HashMap::default(),
             by_version: HashMap::default(),
             related: HashMap::default(),
+            bare: None,
             spared: HashSet::default(),
             pages: BTreeSet::new(),
             fingerprint: 0,
@@ -89,6 +93,18 @@ impl Cover {
             let implied = known.map_or_else(|| Implied::of(view, rules, rule).map(Arc::new), Ok)?;
             cover.add(place, rule, implied);
         }
+        if view.snapshot.segments().any(|segment| segment.has_under(FIELDS.needs, "").unwrap_or(true)) {
+            let has_the_same = |earlier: &&Self| {
+                cover.by_digest.keys().all(|digest| earlier.by_digest.contains_key(digest))
+                    && earlier.has_bare_bytes() == cover.has_bare_bytes()
+            };
+            let bare = match earlier.filter(has_the_same).and_then(|earlier| earlier.bare.as_ref()) {
+                Some(known) => known | &cover.bare_keys(new.into_iter())?,
+                None => cover.bare_keys(view.snapshot.segments())?,
+            };
+            cover.follow_matches(view, &bare | &cover.pages)?;
+            cover.bare = Some(bare);
+        }
         let mut hasher = DefaultHasher::new();
         cover.prefixes().for_each(|prefix| prefix.hash(&mut hasher));
         Ok(Self { fingerprint: hasher.finish(), ..cover })
@@ -104,6 +120,37 @@ impl Cover {
         self.implied.insert(place, implied);
     }
 
+    /// Renderings and data go with a capture that is hidden for its content, as with one that is named.
+    fn follow_matches(&mut self, view: &View, keys: BTreeSet<String>) -> Result<()> {
+        let mut matches = HashMap::<(String, usize), HashSet<Timestamp>>::default();
+        for key in keys {
+            if !view.snapshot.needs_for(&key)?.is_empty() || !view.snapshot.needs_of(&key)?.is_empty() {
+                for capture in view.captures_under(&key)? {
+                    for (_, place) in self.binding(&key, self.with_the_content_of(&capture)) {
+                        matches.entry((key.clone(), place)).or_default().insert(capture.time);
+                    }
+                }
+            }
+        }
+        let rules = self.rules.clone();
+        let all: HashSet<_> =
+            matches.iter().flat_map(|((key, _), times)| times.iter().map(move |time| (key, *time))).collect();
+        let is_down = |key: &str, time| {
+            all.contains(&(&up_to_its_space(key), time))
+                || rules.about_key(key).iter().any(|rule| rule.period.contains(time))
+        };
+        for ((key, place), times) in &matches {
+            for need in built_from(view, key, &|_, time| times.contains(&time), false, Scrutiny::Types)? {
+                self.relate(&up_to_its_space(&need.page), need.time, Relation::Rendering, *place);
+            }
+            let needs = view.snapshot.needs_of(key)?.into_iter().filter(|need| times.contains(&need.time));
+            for capture in data_of(view, needs.collect(), None, &is_down, Scrutiny::Types)?.own {
+                self.relate(&key_of(&capture.url), capture.time, Relation::Data, *place);
+            }
+        }
+        Ok(())
+    }
+
     fn relate(&mut self, key: &str, time: Timestamp, relation: Relation, place: usize) {
         self.related.entry(key.into()).or_default().entry(time).or_default().push((relation, place));
         self.pages.insert(key.into());
@@ -116,10 +163,9 @@ impl Cover {
 
     /// The rules that hide a capture, or only its rendering, though they do not name it.
     pub fn reasons(&self, key: &str, capture: &Capture) -> Vec<(Relation, &Rule)> {
-        let by_digest = capture.digest.and_then(|digest| self.by_digest.get(&digest));
-        let by_text = versions_of(capture).filter_map(|id| self.by_version.get(&id));
-        let mut reasons =
-            self.binding(key, by_digest.into_iter().chain(by_text).flatten().filter(|_| capture.is_success()));
+        let binding = self.binding(key, self.with_the_content_of(capture)).into_iter();
+        let mut reasons: Vec<_> =
+            binding.map(|(relation, place)| (relation, &self.rules.rules.takedowns[place])).collect();
         if !self.related.is_empty() {
             let key = up_to_its_space(key);
             let related = self.related.get(&key).and_then(|times| times.get(&capture.time)).into_iter().flatten();
@@ -131,19 +177,24 @@ impl Cover {
         reasons
     }
 
+    fn with_the_content_of(&self, capture: &Capture) -> impl Iterator<Item = &usize> {
+        let by_digest = capture.digest.and_then(|digest| self.by_digest.get(&digest));
+        by_digest.into_iter().chain(versions_of(capture).filter_map(|id| self.by_version.get(&id))).flatten()
+    }
+
     /// Whether bytes with this digest would be hidden under a key.
     pub fn binds(&self, key: &str, digest: Sha1) -> bool {
         !self.binding(key, self.by_digest.get(&digest).into_iter().flatten()).is_empty()
     }
 
     /// Those of some rules whose content is bound under a key. At its own URLs a rule goes by its period alone.
-    fn binding<'a>(&self, key: &str, places: impl Iterator<Item = &'a usize>) -> Vec<(Relation, &Rule)> {
+    fn binding<'a>(&self, key: &str, places: impl Iterator<Item = &'a usize>) -> Vec<(Relation, usize)> {
         let binding = places.filter_map(|place| {
             let (rule, path) = (&self.rules.rules.takedowns[*place], &self.implied[place].path);
             let is_within_reach = path.as_ref().is_none_or(|path| path == path_of(key));
             let is_named = || self.rules.about_key(key).iter().any(|own| std::ptr::eq(*own, rule));
             let relation = if path.is_some() { Relation::Variant } else { Relation::Copy };
-            (is_within_reach && !is_named() && !self.spares(rule, &up_to_its_space(key))).then_some((relation, rule))
+            (is_within_reach && !is_named() && !self.spares(rule, &up_to_its_space(key))).then_some((relation, *place))
         });
         binding.collect()
     }
@@ -165,11 +216,19 @@ impl Cover {
 
     /// The keys, up to their spaces, of which it may hide some captures. Files without text have it read the whole index.
     pub fn keys(&self, snapshot: &Snapshot) -> Result<BTreeSet<String>> {
-        let segments = snapshot.segments().filter(|_| self.implied.values().any(|implied| implied.has_bare_bytes));
-        let bare = keys_among(segments, |segment, document| {
+        Ok(&self.bare.clone().map_or_else(|| self.bare_keys(snapshot.segments()), Ok)? | &self.pages)
+    }
+
+    fn has_bare_bytes(&self) -> bool {
+        self.implied.values().any(|implied| implied.has_bare_bytes)
+    }
+
+    fn bare_keys<'a>(&self, segments: impl Iterator<Item = &'a Segment>) -> Result<BTreeSet<String>> {
+        let is_needed = self.has_bare_bytes();
+        let keys = keys_among(segments.filter(|_| is_needed), |segment, document| {
             segment.digest(document).is_some_and(|digest| self.by_digest.contains_key(&digest))
         })?;
-        Ok(bare.iter().map(|key| up_to_its_space(key)).chain(self.pages.iter().cloned()).collect())
+        Ok(keys.iter().map(|key| up_to_its_space(key)).collect())
     }
 
     /// The spans of a page, by version. They are computed once, so that its versions together cost one reading of its history.

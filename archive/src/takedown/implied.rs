@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use tantivy::Term;
 use tantivy::schema::Field;
 
-use super::content::{Content, Weight, path_of};
+use super::content::{Content, bound_by, path_of};
 use super::renderings::{Scrutiny, built_from, data_of};
 use crate::custody::{InForce, Relation, Rule};
 use crate::index::{FIELDS, Segment, needs, original_key};
@@ -73,9 +73,7 @@ impl Implied {
         for row in view.walk_all(rule.urls.prefixes(), rule.period.from) {
             let (_, captures) = row?;
             let named = captures.iter().filter(|capture| rule.period.contains(capture.time));
-            let own = Content::of(&view.snapshot, named, Weight::Telling)?;
-            content.digests.extend(own.digests);
-            content.texts.extend(own.texts);
+            bound_by(view, rule, named, &mut content)?;
         }
         self.locate(view, content)
     }
@@ -125,7 +123,7 @@ impl Implied {
             self.prefixes.extend([(FIELDS.needs, users), (FIELDS.key, loaded)]);
         }
         let is_down = |key: &str, time| rules.about_key(key).iter().any(|rule| rule.period.contains(time));
-        for capture in data_of(view, needs, rule.period, &is_down, Scrutiny::Types)?.own {
+        for capture in data_of(view, needs, Some(rule.period), &is_down, Scrutiny::Types)?.own {
             self.related.push((key_of(&capture.url), capture.time, Relation::Data));
         }
         Ok(())

@@ -5,6 +5,7 @@ mod cover;
 mod implied;
 mod matches;
 mod preview;
+mod remembering;
 mod renderings;
 
 use std::collections::HashSet;
@@ -43,7 +44,7 @@ impl Archive {
     /// From its return, no reader sees the captures. An erasure is then to be [finished](Self::finish_erasures).
     ///
     /// Rules add up. Only the same kind of order for the same URLs and period replaces one, and that keeps all that
-    /// the earlier had come to cover. Gives the order's id.
+    /// the earlier had come to cover. It shortens an embargo only if it has the same reason. Gives the order's id.
     pub fn take_down(
         &self,
         order: &Order,
@@ -52,7 +53,7 @@ impl Archive {
         by: &str,
         reason: &str,
     ) -> Result<String> {
-        let new = preview.rules_for(order, effect, by, reason);
+        let mut new = preview.rules_for(order, effect, by, reason);
         let until =
             if let Effect::HiddenUntil(end) = effect { format!(", until {}", end.readable()) } else { String::new() };
         let others: String =
@@ -61,6 +62,11 @@ impl Archive {
             preview.problem.as_ref().map_or(preview.covered(order).count().to_string(), |_| "unknown".into());
         let (id, detail) = (new[0].id.clone(), format!("captures: {captures}, {}{until}{others}", order.period));
         self.custody.change(|rules| {
+            if let Some(longer) = rules.takedowns.iter().find(|old| old.id == id && old.withstands(effect, reason)) {
+                for rule in &mut new {
+                    (rule.effect, rule.reason, rule.by) = (longer.effect, longer.reason.clone(), longer.by.clone());
+                }
+            }
             rules.add(new);
             Some(Act::new(by, effect.action(), &order.urls).because(reason).with_detail(detail))
         })?;

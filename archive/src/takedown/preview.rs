@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::content::{Content, Weight, path_of, versions_of};
 use super::implied::{key_of, up_to_its_space};
 use super::renderings::{Scrutiny, built_from, data_of, is_plain_data, page_of};
-use crate::custody::{Effect, Relation, Rule, UrlPattern};
+use crate::custody::{Effect, InForce, Relation, Rule, UrlPattern};
 use crate::{Archive, Capture, Period, Reader, Result, Timestamp, View, surt};
 
 /// Of the URLs below a folder, so many are counted.
 const MAX_COUNTED_BELOW: usize = 1000;
+/// A rule that only hides keeps no more. It can have them from its captures.
+const MAX_FINGERPRINTS: usize = 1000;
 
 /// What a curator asks to have taken down.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,7 +68,7 @@ impl Preview {
 
     /// What an order has done or, unless it `is_done`, would do: how much it covers, what other rules add, and what is
     /// still readable. Each is a sentence without its capital and its full stop.
-    pub fn outcome(&self, order: &Order, effect: Effect, is_done: bool) -> Vec<String> {
+    pub fn outcome(&self, order: &Order, effect: Effect, reason: &str, is_done: bool) -> Vec<String> {
         let (Order { urls, period, .. }, captures) = (order, self.covered(order).count());
         let (holds, covers) = if is_done { ("holds", "covers") } else { ("would hold", "would cover") };
         let renderings = Some(self.renderings.len()).filter(|pages| *pages > 0);
@@ -83,11 +85,18 @@ impl Preview {
             None if is_done => format!("{}{renderings}: {effect}", count(captures, "capture")),
             None => format!("{}{renderings} would be {effect}", count(captures, "capture")),
         }];
-        let is_its_own = |rule: &Rule| {
-            rule.is_named() && (&rule.urls, rule.period) == (urls, *period) && rule.effect.action() == effect.action()
-        };
-        let longer = self.rules.iter().find(|rule| rule.effect.outlasts(effect) && !is_its_own(rule));
-        lines.extend(longer.map(|rule| format!("an earlier rule lasts longer, and stays in force: {rule}")));
+        let id = Rule::new(urls.clone(), *period, effect, "", "").id;
+        let longer = || self.rules.iter().filter(|rule| rule.effect.outlasts(effect));
+        let stays = |rule: &&Rule| rule.id != id || rule.withstands(effect, reason);
+        let (stays, shortened) = (longer().find(stays), longer().find(|rule| rule.is_named() && !stays(rule)));
+        lines.extend(stays.map(|rule| format!("an earlier rule lasts longer, and stays in force: {rule}")));
+        lines.extend(
+            shortened.map(|rule| format!("it has the reason of a longer embargo, and so replaces that: {rule}")),
+        );
+        let binds_nothing = order.with_copies && captures > 0 && self.content.is_empty();
+        lines.extend(
+            binds_nothing.then(|| "the content is too short or too plain to be recognised in later crawls".into()),
+        );
         lines.extend(
             (!self.still_readable.is_empty()).then(|| format!("still readable: {}", self.still_readable.join("; "))),
         );
@@ -96,7 +105,8 @@ impl Preview {
 
     /// The rules that an order makes. The first is for what it names.
     pub(crate) fn rules_for(&self, order: &Order, effect: Effect, by: &str, reason: &str) -> Vec<Rule> {
-        let content = if effect.erases() { self.content.clone() } else { BTreeSet::new() };
+        let is_kept = effect.erases() || (order.with_copies && self.content.len() <= MAX_FINGERPRINTS);
+        let content = if is_kept { self.content.clone() } else { BTreeSet::new() };
         let named = Rule {
             copies: order.with_copies,
             content,
@@ -159,7 +169,7 @@ impl Preview {
         Ok(())
     }
 
-    fn find_renderings_and_data(&mut self, view: &View, order: &Order) -> Result<()> {
+    fn find_renderings_and_data(&mut self, view: &View, rules: &InForce, order: &Order) -> Result<()> {
         let covered: HashSet<(String, Timestamp)> =
             self.covered(order).map(|own| (key_of(&own.url), own.time)).collect();
         let is_down = |key: &str, time| covered.contains(&(up_to_its_space(key), time));
@@ -176,11 +186,14 @@ impl Preview {
             self.depend(Relation::Rendering, &captures, false);
             self.renderings.extend(captures);
         }
-        let data = data_of(view, needs, order.period, &is_down, Scrutiny::Words)?;
+        let data = data_of(view, needs.clone(), Some(order.period), &is_down, Scrutiny::Words)?;
         for captures in data.own.chunk_by(|a, b| key_of(&a.url) == key_of(&b.url)) {
             self.depend(Relation::Data, captures, order.period.to == Period::ALWAYS.to && is_plain_data(&captures[0]));
         }
-        (self.data, self.shared_data) = (data.own, data.shared);
+        // What only other hidden pages use is hidden as well, though this order does not take it in.
+        let is_hidden =
+            |key: &str, time| is_down(key, time) || rules.about_key(key).iter().any(|rule| rule.period.contains(time));
+        (self.data, self.shared_data) = (data.own, data_of(view, needs, None, &is_hidden, Scrutiny::Words)?.shared);
         Ok(())
     }
 
@@ -244,7 +257,7 @@ impl Archive {
             preview.captures.extend(Some(row?.1).filter(|capture| order.period.contains(capture.time)));
         }
         preview.find_the_same_content(&view, order)?;
-        preview.find_renderings_and_data(&view, order)?;
+        preview.find_renderings_and_data(&view, &*self.rules()?, order)?;
         preview.find_what_stays(&staff, order)?;
         let bound = preview.captures.iter().chain(&preview.data);
         let content = Content::of(&view.snapshot, bound, Weight::Telling)?.fingerprints();

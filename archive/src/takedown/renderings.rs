@@ -49,7 +49,7 @@ fn is_named_like_a_script(path: &str) -> bool {
 pub fn data_of(
     view: &View,
     needs: Vec<Need>,
-    period: Period,
+    period: Option<Period>,
     is_down: &dyn Fn(&str, Timestamp) -> bool,
     scrutiny: Scrutiny,
 ) -> Result<Data> {
@@ -77,7 +77,9 @@ pub fn data_of(
             let is_used = used.contains(&capture.location);
             match is_shared || kept.contains(&capture.location) {
                 true if is_used => data.shared.push(capture.clone()),
-                false if is_used || (is_alike && period.contains(capture.time)) => data.own.push(capture.clone()),
+                false if is_used || (is_alike && period.is_some_and(|own| own.contains(capture.time))) => {
+                    data.own.push(capture.clone())
+                }
                 _ => {}
             }
         }

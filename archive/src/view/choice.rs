@@ -33,12 +33,17 @@ pub struct Statement {
     /// The conclusive capture that came next.
     pub next: Option<Capture>,
     pub next_says_the_same: bool,
+    /// Whether any capture came later, if only one that is corrupt or otherwise inconclusive.
+    pub has_a_later: bool,
 }
 
 impl Statement {
     /// A sentence that tells whether the next capture differs.
     pub fn sequel(&self) -> String {
-        let Some(next) = &self.next else { return "It is the last capture.".into() };
+        let Some(next) = &self.next else {
+            return if self.has_a_later { "No later capture gives a clear answer." } else { "It is the last capture." }
+                .into();
+        };
         let comparison = match next.change_since(&self.capture) {
             _ if !self.next_says_the_same => "differs",
             Change::Changed | Change::SameText if next.standing() == Standing::Content => "has the same text",
@@ -96,7 +101,12 @@ impl View {
         let capture = self.soundest(capture, before);
         let next = after.iter().find(|next| next.is_conclusive()).cloned();
         let next_says_the_same = next.as_ref().map_or(Ok(false), |next| self.say_the_same(&capture, next))?;
-        Ok(Some(Statement { capture, next, next_says_the_same }))
+        Ok(Some(Statement {
+            has_a_later: captures.last().is_some_and(|last| last.time > capture.time),
+            capture,
+            next,
+            next_says_the_same,
+        }))
     }
 
     /// The capture of the very second that is named, whatever it holds, or else what the URL said at the date's end.

@@ -73,9 +73,7 @@ impl Members {
         let mut record =
             Record::read(&mut member as &mut dyn BufRead)?.ok_or_else(|| malformed("the gzip member is empty"))?;
         let answer = read(&mut record)?;
-        if !record.finish()?.fill_buf()?.is_empty() {
-            return Err(malformed("the gzip member does not end with its record"));
-        }
+        record.finish()?;
         self.position = self.file.stream_position()?;
         Ok(answer)
     }

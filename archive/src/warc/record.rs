@@ -48,7 +48,7 @@ impl Header {
     }
 }
 
-/// Reading a record gives its block. A block that ends early is an error, never a short read.
+/// Reading a record gives its block. Its source is one gzip member, so a block that ends early or late is an error.
 pub struct Record<R> {
     pub header: Header,
     block: Take<R>,
@@ -73,12 +73,9 @@ impl<R: BufRead> Record<R> {
         self.block.limit()
     }
 
-    /// Passes the rest of the record, and gives back the input at the start of the next.
-    pub fn finish(mut self) -> io::Result<R> {
-        io::copy(&mut self, &mut io::sink())?;
-        let mut source = self.block.into_inner();
-        skip_line_ends(&mut source)?;
-        Ok(source)
+    /// Passes the rest of the record, which proves it whole.
+    pub fn finish(mut self) -> io::Result<()> {
+        io::copy(&mut self, &mut io::sink()).map(drop)
     }
 }
 
@@ -95,6 +92,9 @@ impl<R: BufRead> BufRead for Record<R> {
         if !expected {
             // Looking past the block brings gzip to its checksum, so damage is never read as a clean end.
             skip_line_ends(self.block.get_mut())?;
+            if !self.block.get_mut().fill_buf()?.is_empty() {
+                return Err(malformed("the gzip member does not end with its record"));
+            }
         }
         match self.block.fill_buf()? {
             [] if expected => Err(malformed("the record is shorter than its Content-Length")),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::State;
+use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 
@@ -16,7 +17,15 @@ pub async fn list(State(site): State<Arc<Site>>) -> Response {
     site.archive.rules().map_or_else(|fault| Problem::from(fault).as_json(), |own| Json(&own.rules).into_response())
 }
 
-pub async fn change(State(site): State<Arc<Site>>, Extension(caller): Extension<Caller>, body: Bytes) -> Response {
+pub async fn change(
+    State(site): State<Arc<Site>>,
+    Extension(caller): Extension<Caller>,
+    uri: Uri,
+    body: Bytes,
+) -> Response {
+    if uri.query().is_some_and(|query| !query.is_empty()) {
+        return Problem::bad_request("the fields go in the JSON body, and not in the address").as_json();
+    }
     let work = move || {
         serde_json::from_slice::<Request>(&body).map_err(Problem::bad_request)?.carry_out(&site.archive, caller.name())
     };

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
-use yearbook_archive::{Act, Archive, Capture, Match, Order, Period, Preview, Release, Rule, Shown, UrlPattern};
+use yearbook_archive::{Act, Archive, Capture, Match, Order, Period, Preview, Release, Rule, Rules, Shown, UrlPattern};
 
 use super::{Curator, Outcome};
 use crate::frame::page;
@@ -112,6 +112,11 @@ fn carry_out(curator: &Curator) -> Result<Response, Problem> {
     if matches!(action, Action::Unhide | Action::Withhold) && request.reason.trim().is_empty() {
         return ask(curator, &request, true);
     }
+    // A double click has lifted it already.
+    let is_lifted = |rules: &Rules| rules.takedowns.iter().all(|rule| rule.id != request.rule);
+    if action == Action::Unhide && !request.rule.is_empty() && is_lifted(&curator.site.archive.rules()?.rules) {
+        return Ok(done(&name, &request.url));
+    }
     let about = match request.carry_out(&curator.site.archive, curator.who.name())? {
         Done::Listed { rule: Some(id), .. } => id,
         Done::Listed { url, preview, outcome, .. } => {
@@ -120,7 +125,11 @@ fn carry_out(curator: &Curator) -> Result<Response, Problem> {
         }
         _ => request.url,
     };
-    Ok(Redirect::to(&links::with_query("/takedowns", &[("done", &name), ("of", &about)])).into_response())
+    Ok(done(&name, &about))
+}
+
+fn done(action: &str, about: &str) -> Response {
+    Redirect::to(&links::with_query("/takedowns", &[("done", &action), ("of", &about)])).into_response()
 }
 
 fn refuse(curator: &Curator, problem: Problem) -> Result<Response, Problem> {
@@ -165,7 +174,7 @@ fn told(archive: &Archive, done: &str, about: &str) -> Result<Vec<String>, Probl
     Ok(match (done, rule, about.parse::<UrlPattern>(), about.parse()) {
         ("hide", Some(rule), ..) => {
             let order = Order { urls: rule.urls.clone(), period: rule.period, with_copies: rule.copies };
-            archive.preview(&order)?.outcome(&order, rule.effect, true)
+            archive.preview(&order)?.outcome(&order, rule.effect, &rule.reason, true)
         }
         ("unhide", _, Ok(urls), _) => {
             let Shown { readable, still_hidden } = archive.shown(&archive.meant_by(&urls))?;
@@ -192,7 +201,8 @@ fn show(curator: &Curator, outcome: Outcome) -> Result<Response, Problem> {
         matches.entry(found.rule.clone()).or_default().push(found);
     }
     // An address is found however its start is spelt.
-    let wanted = text.trim().to_lowercase();
+    let linked = text.parse::<UrlPattern>().ok().filter(|_| text.contains("/web/"));
+    let wanted = linked.map_or(text.trim().into(), |link| archive.meant_by(&link).to_string()).to_lowercase();
     let wanted = ["https://", "http://", "www."].iter().fold(&*wanted, |rest, start| rest.trim_start_matches(start));
     let has_it = |own: &str| own.to_lowercase().contains(wanted);
     let group = |order: Vec<_>| {

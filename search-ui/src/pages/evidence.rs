@@ -38,6 +38,8 @@ struct EvidencePage<'a> {
     earlier_that_day: Option<Capture>,
     /// The captures just before and just after, each with whether it says the same.
     neighbours: [Option<(Capture, bool)>; 2],
+    /// The inconclusive captures between it and the next.
+    passed_over: Vec<Capture>,
     /// The first and last captures of its run.
     stood: Option<(Timestamp, Timestamp)>,
     resources: Vec<(Url, Option<Capture>)>,
@@ -90,6 +92,12 @@ fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> 
             neighbour(telling().rfind(|other| place(other) < place(capture)))?,
             neighbour(telling().find(|other| place(other) > place(capture)))?,
         ],
+        passed_over: Vec::from_iter(
+            view.captures(&Url::parse(&capture.url).map_err(Problem::internal)?)?
+                .into_iter()
+                .filter(|other| other.url == capture.url && place(other) > place(capture))
+                .take_while(|other| !other.is_conclusive()),
+        ),
         stood: own_run.map(|run| (run.first().time, run.last().time)),
         resources: view.resources(capture)?.into_iter().collect(),
         target: view.named_target(capture),
