@@ -65,7 +65,7 @@ impl Appliance {
         let (settings, last_look) =
             (Mutex::new((Arc::new(settings.clone()), None)), (Instant::now(), Timestamp::now()).into());
         Ok(Self {
-            has_had_settings: archive.folder().settings().exists().into(),
+            has_had_settings: has_settings(archive.folder()).into(),
             accounts: Accounts::open(archive.clone())?.into(),
             archive,
             identity,
@@ -81,13 +81,13 @@ impl Appliance {
 
     /// As the file has them now, or else as it last had them right.
     pub fn settings(&self) -> Arc<Settings> {
-        let (read, mut known) = (Settings::load(self.folder()), self.settings.lock());
-        let is_there = self.folder().settings().exists();
+        let (had_some, read) = (has_settings(self.folder()), Settings::load(self.folder()));
+        let (is_there, mut known) = (had_some && has_settings(self.folder()), self.settings.lock());
         let was_there = self.has_had_settings.fetch_or(is_there, Ordering::Relaxed);
         match read {
             // The defaults would turn off the backups, and the alerts that tell of it.
             Ok(_) if was_there && !is_there => {
-                known.1 = Some(format!("{} has gone", self.folder().settings().display()))
+                known.1 = Some(format!("{} has gone, or is empty", self.folder().settings().display()))
             }
             Ok(settings) if settings.search == known.0.search && settings.authorities().eq(known.0.authorities()) => {
                 *known = (settings.into(), None)
@@ -154,4 +154,9 @@ impl Appliance {
         });
         Ok(())
     }
+}
+
+/// A file is empty while an editor saves it, and stays so if the disk is full.
+fn has_settings(folder: &DataFolder) -> bool {
+    folder.settings().metadata().is_ok_and(|file| file.len() > 0)
 }

@@ -237,7 +237,7 @@ fn an_erasure_reaches_a_copy_whose_first_backup_did_not_end_well() {
 fn a_list_report_or_setting_that_is_lost_or_spoilt_here_stays_in_the_copy() {
     let (_site, yearbook, copy) = crawled();
     yearbook.add_user(&["clerk"]).write("seeds/news.txt", "# none yet");
-    yearbook.configure(&format!("[backup]\nto = '{}'", copy.display()));
+    yearbook.configure(&format!("schedule = 'never'\n[backup]\nto = '{}'", copy.display()));
     yearbook.ok(&["backup"]);
     let kept = |own: &Yearbook| {
         let files = ["yearbook.toml", "seeds/main.txt", "seeds/news.txt"].map(|name| own.read(name));
@@ -248,6 +248,8 @@ fn a_list_report_or_setting_that_is_lost_or_spoilt_here_stays_in_the_copy() {
     fs::create_dir(yearbook.data.join("crawls")).unwrap();
     fs::remove_file(yearbook.data.join("seeds/main.txt")).unwrap();
     yearbook.write("seeds/news.txt", "htp://wrong");
+    yearbook.write("yearbook.toml", "");
+    assert!(yearbook.ok(&["status"]).contains("is empty"));
     yearbook.configure("oops = 1");
     server.process.reload();
     until("it is backed up", || server.process.said().contains("backed up"));
