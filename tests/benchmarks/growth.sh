@@ -4,6 +4,8 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/loopback.sh"
 
+TIMEFORMAT='  %3R s, of CPU %3U s + %3S s'
+
 # captures FIRST LAST PAGES: one capture a day, each with a text of its own, dealt among so many URLs.
 captures() {
   awk -v first="$1" -v last="$2" -v pages="$3" 'BEGIN { for (n = first; n <= last; n++) {
