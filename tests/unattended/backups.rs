@@ -237,22 +237,27 @@ fn an_erasure_reaches_a_copy_whose_first_backup_did_not_end_well() {
 fn a_list_report_or_setting_that_is_lost_or_spoilt_here_stays_in_the_copy() {
     let (_site, yearbook, copy) = crawled();
     yearbook.add_user(&["clerk"]).write("seeds/news.txt", "# none yet");
-    yearbook.configure(&format!("schedule = 'never'\n[backup]\nto = '{}'", copy.display()));
+    yearbook.configure(&format!("[backup]\nto = '{}'", copy.display()));
     yearbook.ok(&["backup"]);
     let kept = |own: &Yearbook| {
         let files = ["yearbook.toml", "seeds/main.txt", "seeds/news.txt"].map(|name| own.read(name));
         (files, own.json(&["report"])["history"].clone())
     };
-    let (before, server) = (kept(&yearbook), yearbook.serve(&[]));
+    let before = kept(&yearbook);
     fs::remove_dir_all(yearbook.data.join("crawls")).unwrap();
     fs::create_dir(yearbook.data.join("crawls")).unwrap();
     fs::remove_file(yearbook.data.join("seeds/main.txt")).unwrap();
-    yearbook.write("seeds/news.txt", "htp://wrong");
-    yearbook.write("yearbook.toml", "");
-    assert!(yearbook.ok(&["status"]).contains("is empty"));
-    yearbook.configure("oops = 1");
-    server.process.reload();
-    until("it is backed up", || server.process.said().contains("backed up"));
+    let server = yearbook.serve(&[]);
+    let backups = |count| until("it is backed up", || server.process.said().matches("backed up").count() >= count);
+    backups(1);
+    for (name, content, count) in
+        [("seeds/news.txt", "htp://wrong", 2), ("yearbook.toml", "", 3), ("yearbook.toml", "oops = 1", 4)]
+    {
+        yearbook.write("../draft", content);
+        fs::rename(yearbook.path("draft"), yearbook.data.join(name)).unwrap();
+        server.process.reload();
+        backups(count);
+    }
     drop(server);
     yearbook.configure("");
     yearbook.write("custody/audit.jsonl", "");
@@ -261,7 +266,8 @@ fn a_list_report_or_setting_that_is_lost_or_spoilt_here_stays_in_the_copy() {
     let other = Yearbook::new();
     fs::remove_file(other.data.join("yearbook.toml")).unwrap();
     other.ok(&["restore", copy.to_str().unwrap()]);
-    assert!(kept(&other) == before && other.ok(&["audit"]).contains("user add"));
+    assert_eq!(kept(&other), before);
+    assert!(other.ok(&["audit"]).contains("user add"));
 }
 
 #[test]
