@@ -45,7 +45,10 @@ fn a_curator_signs_in_replays_and_takes_down_and_an_archived_script_gains_nothin
     browser.type_into("#confirm [name=reason]", "hostile\n");
     browser.expect("document.querySelector('#rules').innerText.includes('hostile')");
     assert!(yearbook.found(&["title:rogue"]).is_empty());
-    browser.click("#rules button");
+    browser.click("#rules a.button");
+    browser.expect("document.body.innerText.includes('To be lifted')");
+    assert!(yearbook.found(&["title:rogue"]).is_empty());
+    browser.type_into("#confirm [name=reason]", "harmless\n");
     browser.expect("document.querySelector('#trail').innerText.includes('unhide')");
     assert_eq!(yearbook.found(&["title:rogue"]).len(), 1);
 }

@@ -57,7 +57,8 @@ fn every_request_is_the_crawler_s_and_none_changes_anything() {
 fn only_families_in_which_it_finds_something_are_opened_beyond_their_samples() {
     let (site, yearbook) = (Site::new(), Yearbook::with("browser = true"));
     let names = |folder: &'static str, count| (0..count).map(move |number| format!("/{folder}/{number}"));
-    site.page("/", links(names("plain", 30).chain(names("staff", 10))))
+    // The notice is known from here. Else two pages that are open together can each have a find, and earn more turns.
+    site.page("/", format!("<p>We use cookies</p>{}", links(names("plain", 30).chain(names("staff", 10)))))
         .route("/plain/*", |hit| {
             let own = hit.numbers()[0];
             // It tells that it ran, as a counter would, and adds the notice that every page has.

@@ -87,6 +87,7 @@ fn backed_up_during_a_crawl_and_restored_after_losing_the_folder_it_gives_the_sa
     std::fs::remove_file(&yearbook.warcs()[0]).unwrap();
     assert!(ok(&["verify", "--repair"]).contains("all is intact"));
 
+    ok(&["backup", "--take-over"]);
     site.page("/20", "quick");
     yearbook.configure(&format!(
         "[backup]\nto = 's3://copies/year book'\nendpoint = '{endpoint}'\naccess_key = 'key'\nsecret_key = 'secret'"
