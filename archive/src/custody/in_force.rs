@@ -39,6 +39,11 @@ impl InForce {
         self.lasts.contains(&now)
     }
 
+    /// Whether a takedown names the captures of a key at a time.
+    pub(crate) fn names(&self, key: &str, time: Timestamp) -> bool {
+        self.about_key(key).iter().any(|rule| rule.period.contains(time))
+    }
+
     pub(crate) fn hides_nothing(&self) -> bool {
         self.by_prefix.is_empty()
     }

@@ -135,10 +135,7 @@ impl Cover {
         let rules = self.rules.clone();
         let all: HashSet<_> =
             matches.iter().flat_map(|((key, _), times)| times.iter().map(move |time| (key, *time))).collect();
-        let is_down = |key: &str, time| {
-            all.contains(&(&up_to_its_space(key), time))
-                || rules.about_key(key).iter().any(|rule| rule.period.contains(time))
-        };
+        let is_down = |key: &str, time| all.contains(&(&up_to_its_space(key), time)) || rules.names(key, time);
         for ((key, place), times) in &matches {
             for need in built_from(view, key, &|_, time| times.contains(&time), false, Scrutiny::Types)? {
                 self.relate(&up_to_its_space(&need.page), need.time, Relation::Rendering, *place);

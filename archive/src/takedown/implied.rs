@@ -122,7 +122,7 @@ impl Implied {
             let [_, users] = needs::prefixes(&loaded);
             self.prefixes.extend([(FIELDS.needs, users), (FIELDS.key, loaded)]);
         }
-        let is_down = |key: &str, time| rules.about_key(key).iter().any(|rule| rule.period.contains(time));
+        let is_down = |key: &str, time| rules.names(key, time);
         for capture in data_of(view, needs, Some(rule.period), &is_down, Scrutiny::Types)?.own {
             self.related.push((key_of(&capture.url), capture.time, Relation::Data));
         }

@@ -191,8 +191,7 @@ impl Preview {
             self.depend(Relation::Data, captures, order.period.to == Period::ALWAYS.to && is_plain_data(&captures[0]));
         }
         // What only other hidden pages use is hidden as well, though this order does not take it in.
-        let is_hidden =
-            |key: &str, time| is_down(key, time) || rules.about_key(key).iter().any(|rule| rule.period.contains(time));
+        let is_hidden = |key: &str, time| is_down(key, time) || rules.names(key, time);
         (self.data, self.shared_data) = (data.own, data_of(view, needs, None, &is_hidden, Scrutiny::Words)?.shared);
         Ok(())
     }

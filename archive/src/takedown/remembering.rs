@@ -38,7 +38,7 @@ impl Archive {
             let own = view.snapshot.needs_of(key)?.into_iter();
             needs.extend(own.filter(|need| gone.contains(&(up_to_its_space(&need.page), need.time))));
         }
-        let is_down = |key: &str, time| rules.about_key(key).iter().any(|rule| rule.period.contains(time));
+        let is_down = |key: &str, time| rules.names(key, time);
         let hiding = |capture: &Capture| {
             let (urls, period) =
                 (UrlPattern::exact(capture.url.parse().ok()?), Period { from: capture.time, to: capture.time });
