@@ -1,28 +1,11 @@
 //! The `yearbook` program: its settings and commands, the scheduler and the control socket.
 //! Only this crate chooses exit codes and what goes to a terminal.
 
-mod alerts;
-mod appliance;
 mod backup;
-mod bell;
-mod cluster;
-mod collection;
-mod commands;
-mod console;
-mod control;
-mod crawls;
+mod cli;
+mod config;
 mod demo;
-mod exit;
-mod journal;
-mod metrics;
-mod priority;
-mod report;
-mod schedule;
-mod scheduler;
-mod settings;
-mod steering;
-mod upkeep;
-mod wording;
+mod service;
 
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
@@ -34,8 +17,11 @@ use clap::Parser;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use yearbook_archive::DataFolder;
 
-use commands::Command;
-use console::Terminal;
+use cli::commands::Command;
+use cli::console::Terminal;
+use cli::{console, exit};
+use config::collection;
+use service::{appliance, wording};
 
 /// Parsing is mostly small allocations, at which it is several times as fast as the C library's.
 #[global_allocator]

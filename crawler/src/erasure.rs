@@ -8,9 +8,8 @@ use std::path::Path;
 use url::Url;
 use yearbook_archive::{At, DataFolder, InForce, Period, Result, Timestamp, durable};
 
-use crate::CrawlSummary;
 use crate::frontier::{self, Frontier};
-use crate::history::summaries;
+use crate::report::summary::{CrawlSummary, summaries};
 
 const TAKEN_DOWN: &str = "(taken down)";
 

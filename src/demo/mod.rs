@@ -10,11 +10,11 @@ use anyhow::ensure;
 use chrono::{DateTime, Datelike, Local, Months, TimeZone, Utc};
 use parking_lot::RwLock;
 use yearbook_archive::{At, DataFolder, Effect, Order, Period, clock, durable};
-use yearbook_crawler::State;
+use yearbook_crawler::report::summary::State;
 
-use crate::appliance::Appliance;
-use crate::collection::{self, Name};
-use crate::console::{Console, Progress};
+use crate::cli::console::{Console, Progress};
+use crate::config::collection::{self, Name};
+use crate::service::appliance::Appliance;
 use campus::{CREST, Campus, When};
 
 const YEARS: i32 = 3;

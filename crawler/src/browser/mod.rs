@@ -14,12 +14,13 @@ use std::time::Duration;
 
 use data_encoding::BASE64;
 use url::Url;
-use yearbook_archive::http::Fields;
-use yearbook_archive::{Message, Place, Reopened, http};
+use yearbook_archive::http::{self, Fields};
+use yearbook_archive::{Message, Place, Reopened};
 
-use crate::Result;
-use crate::candidate::{Candidate, Hop};
-use crate::visit::{Rendering, Shown, Visitor};
+use crate::error::Result;
+use crate::model::candidate::{Candidate, Hop};
+use crate::visit::Visitor;
+use crate::visit::rendering::{Rendering, Shown};
 use helper::Helper;
 use protocol::{FromBrowser, Response, ToBrowser};
 

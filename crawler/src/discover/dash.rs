@@ -4,7 +4,7 @@ use yearbook_archive::markup::Base;
 
 use super::xml::{Open, walk};
 use super::{Discovery, MAX_LINKS};
-use crate::candidate::Hop;
+use crate::model::candidate::Hop;
 
 /// What an element passes on to the representations within it.
 #[derive(Clone)]

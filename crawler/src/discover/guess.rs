@@ -4,8 +4,8 @@ use url::Url;
 use yearbook_archive::markup::{self, Base, Role};
 
 use super::{Discovery, hop_for};
-use crate::candidate::{Hop, extension};
-use crate::endings;
+use crate::model::candidate::{Hop, extension};
+use crate::model::extensions;
 
 /// Notes a string as a guess if it looks like a URL, or the URLs in it if it is markup.
 pub fn consider(text: &str, base: &Base, found: &mut Discovery) {
@@ -27,7 +27,8 @@ pub fn likely_url(text: &str, base: &Base) -> Option<Url> {
     let url = base.resolve(text)?;
     let ending = extension(&url).unwrap_or_default();
     let named = !url.path().rsplit('/').next()?.starts_with('.');
-    let is_file = named && (endings::is_embed(&ending) || endings::is_document(&ending) || endings::is_page(&ending));
+    let is_file =
+        named && (extensions::is_embed(&ending) || extensions::is_document(&ending) || extensions::is_page(&ending));
     let plausible = if text.starts_with("http://") || text.starts_with("https://") {
         true
     } else if text.starts_with("//") {

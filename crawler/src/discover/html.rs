@@ -6,10 +6,10 @@ use url::Url;
 use yearbook_archive::markup::{self, Base, Element, Role, Visitor};
 
 use super::{Discovery, guess, hop_for, script};
-use crate::candidate::{Hop, extension};
-use crate::endings;
-use crate::scope::actions;
-use crate::traps::hash;
+use crate::model::candidate::{Hop, extension};
+use crate::model::extensions;
+use crate::scope::traps::hash;
+use crate::scope::unsafe_links;
 
 /// What a page's markup shows about its purpose.
 #[derive(Debug, Default)]
@@ -80,7 +80,7 @@ impl<'a> Page<'a> {
             "full",
         ]);
         let names_an_embed =
-            || base.resolve(value).and_then(|url| extension(&url)).is_some_and(|ending| endings::is_embed(&ending));
+            || base.resolve(value).and_then(|url| extension(&url)).is_some_and(|ending| extensions::is_embed(&ending));
         if name.starts_with("on") {
             script::read(value, base, base, self.found);
         } else if says(&["srcset", "bgset"]) {
@@ -177,7 +177,7 @@ impl Visitor for Page<'_> {
             self.own_path.replace_range(.., base.url.path());
         }
         self.nofollow = element.get("rel").is_some_and(|relations| relations.to_ascii_lowercase().contains("nofollow"));
-        self.acts = element.attributes().any(|(name, value)| actions::attribute_acts(name, || value().into()));
+        self.acts = element.attributes().any(|(name, value)| unsafe_links::attribute_acts(name, || value().into()));
         for (name, value) in element.attributes() {
             if !self.acts && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src")) {
                 self.other_attribute(tag, name, value().trim(), base);
@@ -192,7 +192,7 @@ impl Visitor for Page<'_> {
             }
         }
         if let Some(link) = self.anchor.filter(|_| tag == "img").map(|place| &mut self.found.links[place]) {
-            link.acts |= actions::label_acts(&value("alt"), &link.url);
+            link.acts |= unsafe_links::label_acts(&value("alt"), &link.url);
         }
         self.hint.clear();
         if tag == "a" {
@@ -205,7 +205,7 @@ impl Visitor for Page<'_> {
         let place = self.found.add(url, hop_for(role)?).filter(|_| role == Role::Link)?;
         let link = &mut self.found.links[place];
         link.nofollow |= self.nofollow;
-        link.acts |= self.acts || actions::label_acts(&self.hint, url);
+        link.acts |= self.acts || unsafe_links::label_acts(&self.hint, url);
         self.anchor = Some(place);
         None
     }
@@ -231,7 +231,7 @@ impl Visitor for Page<'_> {
         if let Some(link) =
             self.anchor.take_if(|_| text.contains(char::is_alphanumeric)).map(|place| &mut self.found.links[place])
         {
-            link.acts |= actions::label_acts(text, &link.url);
+            link.acts |= unsafe_links::label_acts(text, &link.url);
             if link.url.query().is_some() && link.url.path() == self.own_path {
                 self.found.prose.add_label(text);
             }

@@ -7,8 +7,10 @@ mod dash;
 mod guess;
 mod html;
 mod lexer;
+pub mod novelty;
 mod pdf;
 mod playlist;
+pub mod prose;
 mod script;
 mod xml;
 
@@ -21,10 +23,10 @@ use url::Url;
 use yearbook_archive::http::Head;
 use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES, Role, Visitor};
 
-use crate::candidate::{Candidate, Hop, Need, extension};
-use crate::endings;
-use crate::traps::Prose;
-pub use html::PageSigns;
+use crate::model::candidate::{Candidate, Hop, Need, extension};
+use crate::model::extensions;
+use html::PageSigns;
+use prose::Prose;
 
 /// Further URLs in one answer are not followed. A sitemap may have 50,000.
 const MAX_LINKS: usize = 100_000;
@@ -113,7 +115,7 @@ impl Discovery {
         match format {
             // A page that answers for a picture or a script is a soft 404, and no browser would load what it names.
             Reader::Html
-                if substance == Substance::Page && candidate.need == Need::Embed && endings::is_embed(&ending) => {}
+                if substance == Substance::Page && candidate.need == Need::Embed && extensions::is_embed(&ending) => {}
             Reader::Html => markup::walk_html(content, url, &mut html::Page::new(self), &mut io::sink())?,
             Reader::Pdf => pdf::read(content, &base, self)?,
             Reader::None => {}

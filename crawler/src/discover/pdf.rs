@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use yearbook_archive::markup::{Base, MAX_MARKUP_BYTES};
 
 use super::Discovery;
-use crate::candidate::Hop;
+use crate::model::candidate::Hop;
 
 const WINDOW_BYTES: u64 = 4 << 20;
 /// Each window is read again from this far before its end, so that nothing is cut in two.

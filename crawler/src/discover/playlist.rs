@@ -3,7 +3,7 @@
 use yearbook_archive::markup::Base;
 
 use super::Discovery;
-use crate::candidate::Hop;
+use crate::model::candidate::Hop;
 
 pub fn read(playlist: &str, base: &Base, found: &mut Discovery) {
     let is_pls = playlist.trim_start().starts_with("[playlist]");

@@ -7,7 +7,7 @@ use yearbook_archive::markup::Base;
 
 use super::lexer::{Lexer, Token};
 use super::{Discovery, guess};
-use crate::candidate::Hop;
+use crate::model::candidate::Hop;
 
 /// How many tokens are looked at on either side of a string.
 const BEFORE: usize = 6;

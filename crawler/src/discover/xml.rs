@@ -5,7 +5,7 @@ use url::Url;
 use yearbook_archive::markup::{self, Base, Role};
 
 use super::{Discovery, dash, hop_for};
-use crate::candidate::Hop;
+use crate::model::candidate::Hop;
 
 /// Elements that lie deeper end the reading.
 const MAX_DEPTH: usize = 256;

@@ -8,9 +8,9 @@ use tokio::time::{Instant, timeout_at};
 use yearbook_archive::http::Head;
 use yearbook_archive::{Spool, Truncation};
 
-use super::{FetchError, faults};
-use crate::gate::Gate;
-use crate::policy::HostPolicy;
+use super::politeness::Gate;
+use super::{FetchError, errors};
+use crate::model::policy::HostPolicy;
 
 pub enum Source {
     Client(reqwest::Response),
@@ -67,12 +67,12 @@ pub async fn receive(
         }
         match timeout_at(deadline.min(Instant::now() + limits.policy.idle_timeout), source.next(&mut piece)).await {
             Err(_) => break (Some(Truncation::Time), Instant::now() < deadline),
-            Ok(Err(fault)) if !is_plain && head.is_chunked() && faults::is_malformed_chunk(&*fault) => {
+            Ok(Err(fault)) if !is_plain && head.is_chunked() && errors::is_malformed_chunk(&*fault) => {
                 return Err(FetchError::Malformed);
             }
             // Such a body ends with the connection, and many servers do not close TLS first.
             Ok(Err(fault))
-                if stated.is_none() && (is_plain || !head.is_chunked()) && faults::is_unexpected_eof(&*fault) =>
+                if stated.is_none() && (is_plain || !head.is_chunked()) && errors::is_unexpected_eof(&*fault) =>
             {
                 break (None, false);
             }

@@ -1,10 +1,12 @@
 //! One HTTP exchange, with its body spooled.
 
+pub(crate) mod address_filter;
 mod body;
 mod cookies;
-mod faults;
+mod errors;
 mod plain;
-mod tls;
+pub(crate) mod politeness;
+pub mod tls;
 
 use std::collections::HashMap;
 use std::io;
@@ -20,19 +22,17 @@ use url::{Position, Url};
 use yearbook_archive::http::{Fields, Head};
 use yearbook_archive::{ARCHIVE_HEADER, Exchange, Spool, Timestamp};
 
-use crate::candidate::{host_of, origin_of};
-use crate::gate::Gate;
-use crate::guard::{Guard, GuardedResolver};
-use crate::outcome::{Cause, Failure};
-use crate::policy::{HostPolicy, Policy};
+use crate::error::{Error, Result};
+use crate::model::candidate::{host_of, origin_of};
+use crate::model::outcome::{Cause, Failure};
+use crate::model::policy::{HostPolicy, Policy};
+use crate::model::validators::Oversize;
 use crate::scope::Scope;
-use crate::visit::Oversize;
-use crate::{Error, Result};
-pub use body::Ending;
-use body::{Limits, Source};
+use address_filter::{Guard, GuardedResolver};
+use body::{Ending, Limits, Source};
 use cookies::Jar;
+use politeness::Gate;
 use tls::Trust;
-pub use tls::{read_certificates, service_client};
 
 /// A connection is kept only across a shorter rest. Many idle ones would tie up a small server's workers.
 const MAX_IDLE_CONNECTION: Duration = Duration::from_secs(1);
@@ -113,8 +113,8 @@ impl Fetcher {
         let refuse = |cause, detail: &str| FetchError::Remote(Failure::new(cause, detail));
         let (opened, verified) = match timeout(patience, self.open_trusting_what_we_can(request)).await {
             Err(_) => return Err(refuse(Cause::Timeout, &format!("no answer within {patience:?}"))),
-            Ok(Err(fault)) if faults::is_malformed_head(&*fault) => return Err(FetchError::Malformed),
-            Ok(opened) => opened.map_err(|fault| FetchError::Remote(faults::failure(&*fault)))?,
+            Ok(Err(fault)) if errors::is_malformed_head(&*fault) => return Err(FetchError::Malformed),
+            Ok(opened) => opened.map_err(|fault| FetchError::Remote(errors::failure(&*fault)))?,
         };
         let Opened { request_line, request: mut fields, mut head, address, source } = opened;
         if head.fields.bytes(ARCHIVE_HEADER).is_some() {
@@ -174,8 +174,8 @@ impl Fetcher {
             request.policy.proxy.is_none() && (request.plain || quirks.malformed_answers >= MALFORMED_AS_A_RULE);
         if !quirks.bad_certificate {
             match self.open(request, true, plain).await {
-                Err(fault) if faults::is_certificate_fault(&*fault) && self.scope.has_host(host_of(request.url)) => {
-                    tracing::warn!("{origin} is captured unverified: {}", faults::describe(&*fault));
+                Err(fault) if errors::is_certificate_fault(&*fault) && self.scope.has_host(host_of(request.url)) => {
+                    tracing::warn!("{origin} is captured unverified: {}", errors::describe(&*fault));
                     self.quirks.lock().entry(origin.into()).or_default().bad_certificate = true;
                 }
                 opened => return Ok((opened?, true)),

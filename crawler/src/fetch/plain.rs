@@ -12,7 +12,7 @@ use tokio::net::TcpStream;
 use url::Url;
 use yearbook_archive::http::Head;
 
-use crate::candidate::host_of;
+use crate::model::candidate::host_of;
 
 const MAX_HEAD_BYTES: usize = 256 << 10;
 

@@ -19,8 +19,11 @@ pub fn read_certificates(file: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
 }
 
 /// For a service that the settings name, which is trusted as a crawl would trust it. It follows no redirect.
-pub fn service_client(policy: &crate::Policy, heeds_proxies: bool) -> crate::Result<reqwest::Client> {
-    let unusable = |fault: &dyn std::fmt::Display| crate::Error::Client(fault.to_string());
+pub fn service_client(
+    policy: &crate::model::policy::Policy,
+    heeds_proxies: bool,
+) -> crate::error::Result<reqwest::Client> {
+    let unusable = |fault: &dyn std::fmt::Display| crate::error::Error::Client(fault.to_string());
     let tls = Trust::new(&policy.authorities).map_err(|fault| unusable(&fault))?.config(true);
     let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
     let builder = builder.connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300));

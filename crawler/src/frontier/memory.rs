@@ -7,11 +7,12 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, ErrorCode, params, params_from_iter};
 use url::Url;
 
-use super::{Frontier, Tally};
-use crate::Result;
-use crate::outcome::Cause;
-use crate::traps::Standing;
-use crate::visit::Note;
+use super::Frontier;
+use super::tallies::Tally;
+use crate::error::Result;
+use crate::model::outcome::Cause;
+use crate::model::validators::Note;
+use crate::scope::traps::Standing;
 
 /// A URL is forgotten when so many crawls in a row have found it gone.
 const GONE_FOR_GOOD: u32 = 2;

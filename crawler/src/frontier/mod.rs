@@ -3,11 +3,11 @@
 //! All changes stand in one transaction until the next checkpoint. A URL stays queued while it is being visited, and
 //! is marked done in the same transaction that adds its links, so a crash can repeat a visit and never lose one.
 
-mod fates;
-mod memory;
-mod offers;
-mod renderings;
-mod tallies;
+pub mod enqueue;
+pub mod memory;
+pub mod renderings;
+pub mod status;
+pub mod tallies;
 
 use std::cell::Cell;
 use std::path::Path;
@@ -17,16 +17,12 @@ use foldhash::quality::RandomState;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use url::Url;
 
-use crate::Result;
-use crate::candidate::{Candidate, Need, Priority};
-use crate::history::Totals;
-use crate::outcome::{Captured, Cause, Failure};
-use crate::traps::Standing;
-pub use fates::{Fate, Group, Lack, Share};
-pub use memory::Previous;
-pub use offers::Offered;
-pub use renderings::Unrendered;
-pub use tallies::Tally;
+use crate::error::Result;
+use crate::model::candidate::{Candidate, Need, Priority};
+use crate::model::outcome::{Captured, Cause, Failure};
+use crate::report::summary::Totals;
+use crate::scope::traps::Standing;
+use memory::Previous;
 
 pub const FILE_NAME: &str = "frontier.sqlite";
 /// The columns that [`queued_in`] reads.

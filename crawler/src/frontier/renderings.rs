@@ -4,8 +4,9 @@ use rusqlite::{OptionalExtension, Row, params};
 use url::Url;
 use yearbook_archive::Place;
 
-use super::{Frontier, QUEUED, Queued, Share, queued_in};
-use crate::Result;
+use super::status::Share;
+use super::{Frontier, QUEUED, Queued, queued_in};
+use crate::error::Result;
 
 pub struct Unrendered {
     pub page: Queued,
@@ -33,7 +34,7 @@ impl Frontier {
     /// Puts a URL at the head of its queue, since a page that is open waits for it.
     pub fn hurry(&self, url: &Url) -> Result<()> {
         let sql = "UPDATE urls SET priority = ? WHERE url = ? AND state IN ('queued', 'waiting')";
-        self.run(sql, params![crate::candidate::Priority::AWAITED.0, url.as_str()]).map(drop)
+        self.run(sql, params![crate::model::candidate::Priority::AWAITED.0, url.as_str()]).map(drop)
     }
 
     pub fn queue_rendering(&self, id: i64, family: &str, number: i64) -> Result<()> {

@@ -3,8 +3,8 @@
 use rusqlite::{OptionalExtension, params};
 
 use super::{Frontier, QUEUED, Queued, queued_in};
-use crate::Result;
-use crate::candidate::Candidate;
+use crate::error::Result;
+use crate::model::candidate::Candidate;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Tally {

@@ -4,8 +4,9 @@ use yearbook_archive::search::{Search, Sort};
 use yearbook_archive::{Period, View};
 
 use super::{Finding, MAX_OF_A_KIND};
-use crate::Result;
-use crate::frontier::{Frontier, Lack};
+use crate::error::Result;
+use crate::frontier::Frontier;
+use crate::frontier::status::Lack;
 
 const MAX_PAGES_NAMED: usize = 5;
 

@@ -1,7 +1,12 @@
 //! What a curator should know about a crawl: what kept URLs out and how it compares with earlier ones, with examples and what to do.
 
-mod finding;
+pub mod explain;
+pub mod finding;
+pub mod hosts;
 mod links;
+pub mod log;
+pub(crate) mod seeds;
+pub mod summary;
 mod trends;
 
 use std::collections::{BTreeSet, HashMap};
@@ -10,14 +15,15 @@ use serde::Serialize;
 use url::Url;
 use yearbook_archive::{Archive, Counted, Period, Reader, Timestamp};
 
-use crate::Result;
-use crate::candidate::{Candidate, host_of, origin_of};
-use crate::frontier::{Fate, Frontier, Group, Share, Tally};
-use crate::history::{CrawlSummary, State};
-use crate::outcome::Cause;
+use crate::error::Result;
+use crate::frontier::Frontier;
+use crate::frontier::status::{Fate, Group, Share};
+use crate::frontier::tallies::Tally;
+use crate::model::candidate::{Candidate, host_of, origin_of};
+use crate::model::outcome::Cause;
 use crate::scope::{Rule, Scope};
-pub use finding::Finding;
-use finding::{MAX_OF_A_KIND, in_order};
+use finding::{Finding, MAX_OF_A_KIND, in_order};
+use summary::{CrawlSummary, State};
 
 /// A reason names so many.
 const MAX_NAMED: usize = 3;
@@ -134,7 +140,7 @@ impl CrawlSummary {
     pub(crate) fn take_stock(&mut self, scope: &Scope, frontier: &Frontier) -> Result<()> {
         let is_ours = |origin: &str| scope.has_host(&host_in(origin));
         (self.totals, self.findings) = (frontier.totals()?, findings(frontier, is_ours)?);
-        self.hosts = crate::hosts::totals(frontier)?;
+        self.hosts = hosts::totals(frontier)?;
         Ok(())
     }
 
@@ -143,7 +149,7 @@ impl CrawlSummary {
         // The clock may have been set back meanwhile.
         let (now, mut all) = (Timestamp::now(), std::mem::take(&mut self.findings));
         let period = Period { from: self.started.min(now), to: self.started.max(now) };
-        let mut earlier = crate::crawls(archive.folder(), &self.collection)?;
+        let mut earlier = summary::crawls(archive.folder(), &self.collection)?;
         earlier.retain(|crawl| crawl.number < self.number);
         let baselines = trends::baselines(&earlier);
         let was_fetched = |url: &str| {

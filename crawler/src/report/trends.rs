@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use yearbook_archive::{Census, Timestamp};
 
+use super::hosts::HostTotals;
+use super::summary::{CrawlSummary, State};
 use super::{Finding, host_in};
-use crate::{CrawlSummary, HostTotals, State};
 
 /// A host is held against its largest in so many finished crawls, so that a slow loss is seen too, and one bad month
 /// does not become the measure.

@@ -1,8 +1,9 @@
 //! Which URLs a crawl fetches: an ordered list of small rules, of which the first to have a view decides.
 
-pub mod actions;
-mod area;
-mod patterns;
+pub mod robots;
+pub mod sign_in;
+pub mod traps;
+pub mod unsafe_links;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -10,13 +11,13 @@ use std::fmt;
 use url::Url;
 use yearbook_archive::MAX_URL_BYTES;
 
-use crate::candidate::{Candidate, Hop, Need, extension, host_of, origin_of};
-use crate::outcome::{Cause, Failure};
-use crate::seeds::{Entry, Meaning};
-use crate::{Plan, endings, sign_in};
-pub use area::Area;
-use area::Areas;
-pub use patterns::{Pattern, Patterns};
+use crate::model::area::{Area, Areas};
+use crate::model::candidate::{Candidate, Hop, Need, extension, host_of, origin_of};
+use crate::model::extensions;
+use crate::model::outcome::{Cause, Failure};
+use crate::model::patterns::Patterns;
+use crate::model::seeds::{Entry, Meaning};
+use crate::runner::Plan;
 
 /// Browsers stop here too.
 const MAX_REDIRECTS: usize = 20;
@@ -140,8 +141,8 @@ impl Scope {
         }
         let vouched_for = candidate.hops.ends_with("ML") || candidate.hops == "I";
         let by_markup =
-            || (candidate.acts && !actions::is_a_file(url)).then(|| "how the page marks the link".to_string());
-        let sign = by_markup().or_else(|| actions::url_acts(url, vouched_for));
+            || (candidate.acts && !unsafe_links::is_a_file(url)).then(|| "how the page marks the link".to_string());
+        let sign = by_markup().or_else(|| unsafe_links::url_acts(url, vouched_for));
         sign.map(Rule::Acts).or_else(|| sign_in::is_personal_sign_in(url).then_some(Rule::SignIn))
     }
 
@@ -154,7 +155,7 @@ impl Scope {
         let at_home = self.contains(&parent.url);
         let mut child = parent.child(url, hop);
         child.foreign = if at_home { 0 } else { parent.foreign + u32::from(hop != Hop::Redirect) };
-        let is_document = |url: &Url| extension(url).is_some_and(|ending| endings::is_document(&ending));
+        let is_document = |url: &Url| extension(url).is_some_and(|ending| extensions::is_document(&ending));
         if hop == Hop::Redirect && at_home && (is_document(&parent.url) || is_document(&child.url)) {
             child.need = child.need.max(Need::Document);
         }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use yearbook_archive::{At, Exchange};
 
-use super::{Answer, Halt, Job, LARGE_BYTES, Note, Oversize, Validators, Visitor, no_room};
-use crate::candidate::{Candidate, Hop};
+use super::{Answer, Halt, Job, LARGE_BYTES, Note, Validators, Visitor, no_room};
+use crate::discover::novelty::{Freshness, Novelty};
 use crate::discover::{Discovery, Link, Substance};
-use crate::outcome::{Captured, Cause, Failure, Outcome, Reading};
-use crate::sign_in;
-use crate::traps::{Freshness, Novelty, tokens};
+use crate::model::candidate::{Candidate, Hop};
+use crate::model::outcome::{Captured, Cause, Failure, Outcome, Reading};
+use crate::model::validators::Oversize;
+use crate::scope::sign_in;
+use crate::scope::traps::tokens::tokens;
 
 /// An answer with more keeps its turn until the frontier has taken them in, so that long lists cannot pile up.
 const FEW_LINKS: usize = 500;

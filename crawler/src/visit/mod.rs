@@ -1,9 +1,8 @@
 //! A visit to one URL: its `robots.txt` if that is due, the guard, the gate and the fetch, and then [`keep`].
 
 mod keep;
-mod rendering;
+pub mod rendering;
 mod robots;
-mod validators;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -17,18 +16,18 @@ use url::Url;
 use yearbook_archive::http::Fields;
 use yearbook_archive::{At, DataFolder, Exchange, Recorded, Recorder, Timestamp};
 
-use crate::candidate::{Candidate, Need, host_of, origin_of};
+use crate::discover::novelty::Novelty;
+use crate::error::{Error, Result};
+use crate::fetch::address_filter::Guard;
+use crate::fetch::politeness::{Gate, Slot};
 use crate::fetch::{FetchError, Fetcher, Request, retry_after};
-use crate::gate::{Gate, Slot};
-use crate::guard::Guard;
-use crate::outcome::{Captured, Cause, Failure, Outcome};
-use crate::policy::Policy;
+use crate::model::candidate::{Candidate, Need, host_of, origin_of};
+use crate::model::outcome::{Captured, Cause, Failure, Outcome};
+use crate::model::policy::Policy;
+use crate::model::validators::{Note, Validators};
+use crate::runner::Plan;
 use crate::scope::Scope;
-use crate::traps::Novelty;
-use crate::{Error, Plan, Result};
-pub use rendering::{Rendering, Shown};
 use robots::RobotsCache;
-pub use validators::{Note, Oversize, Validators, is_audited};
 
 /// How many answers are parsed and stored at once. Each can take tens of megabytes.
 const MAX_READINGS: usize = 4;

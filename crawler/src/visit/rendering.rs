@@ -7,10 +7,10 @@ use yearbook_archive::http::Head;
 use yearbook_archive::{Digester, Message, Reopened};
 
 use super::Visitor;
-use crate::Result;
 use crate::browser::Page;
+use crate::discover::novelty::Freshness;
 use crate::discover::{Discovery, Link};
-use crate::traps::Freshness;
+use crate::error::Result;
 
 /// What scripts add is much if it is this part of the page's own words, or more.
 const MUCH: usize = 4;

@@ -11,10 +11,10 @@ use yearbook_archive::http::Fields;
 use yearbook_archive::markup::{Base, Content};
 
 use super::{Halt, Job, Prelude, Visitor};
-use crate::candidate::{Candidate, Hop, host_of, origin_of};
-use crate::outcome::{Cause, Failure};
-use crate::policy::Robots;
-use crate::robots::{MAX_ROBOTS_BYTES, RobotsRules};
+use crate::model::candidate::{Candidate, Hop, host_of, origin_of};
+use crate::model::outcome::{Cause, Failure};
+use crate::model::policy::Robots;
+use crate::scope::robots::{MAX_ROBOTS_BYTES, RobotsRules};
 
 /// Both are RFC 9309's.
 const LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -111,7 +111,8 @@ impl Visitor {
                     .into())
             };
             let is_safe = |target: &Url| {
-                !crate::sign_in::is_personal_sign_in(target) && crate::scope::actions::url_acts(target, false).is_none()
+                !crate::scope::sign_in::is_personal_sign_in(target)
+                    && crate::scope::unsafe_links::url_acts(target, false).is_none()
             };
             match (status, redirect.filter(is_safe)) {
                 (429 | 500..600, _) => return unavailable(format!("answers {status}")),

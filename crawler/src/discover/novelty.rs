@@ -1,0 +1,195 @@
+//! Whether an answer brings anything that its host has not shown before in this crawl.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+use yearbook_archive::Sha1;
+
+use super::prose::{word_hash, words};
+use crate::discover::{Discovery, Substance};
+use crate::model::candidate::{Hop, host_of};
+use crate::scope::traps::family::path_shape;
+use crate::scope::traps::hash;
+use crate::scope::traps::tokens::{is_dated, numbers, tokens};
+
+/// 16 MB. What is forgotten for want of room seems new again, which errs towards crawling.
+const SLOTS: usize = 1 << 22;
+/// A shorter phrase is new only if one of its words is, since a few labels combine in many ways.
+const MIN_PHRASE_WORDS: usize = 4;
+const MIN_LISTED_ITEMS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// It has new words, or is a new file.
+    Fresh,
+    /// It says nothing new, and lists items that its kind of page has not listed before.
+    Listing,
+    /// New code. What it loads is needed, and it does no credit to the page that loads it.
+    Code,
+    /// Only its numbers may be new.
+    Stale,
+    /// Not even those are, but for dates.
+    Repeat,
+}
+
+impl Freshness {
+    pub fn is_stale(self) -> bool {
+        matches!(self, Self::Stale | Self::Repeat)
+    }
+}
+
+pub struct Novelty {
+    seen: Vec<AtomicU32>,
+}
+
+impl Default for Novelty {
+    fn default() -> Self {
+        Self { seen: std::iter::repeat_with(AtomicU32::default).take(SLOTS).collect() }
+    }
+}
+
+impl Novelty {
+    /// Judges a successful answer, and remembers what it had.
+    pub fn judge(&self, url: &Url, found: &Discovery, payload: Sha1) -> Freshness {
+        let site = hash(&url[..Position::BeforePath]);
+        let new_bytes = self.is_new((site, payload.0));
+        let new_figures = found.substance == Substance::Page && self.is_new((site, figures(url, found)));
+        match found.substance {
+            Substance::File if new_bytes => Freshness::Fresh,
+            Substance::Code if new_bytes => Freshness::Code,
+            Substance::File | Substance::Code => Freshness::Stale,
+            Substance::Page | Substance::Data => {
+                match (self.has_new_words(site, url, found), self.lists_new_items(site, url, found)) {
+                    (true, _) => Freshness::Fresh,
+                    (false, true) => Freshness::Listing,
+                    (false, false) if new_figures => Freshness::Stale,
+                    (false, false) => Freshness::Repeat,
+                }
+            }
+        }
+    }
+
+    /// The same for one page under two session ids, though a quotation in its margin changes.
+    pub fn signature(found: &Discovery) -> u64 {
+        let links = found.links.iter().filter(|link| link.hop == Hop::Link).take(200);
+        let mut uses = HashMap::<String, usize>::new();
+        links.flat_map(|link| tokens(&link.url)).for_each(|token| *uses.entry(token.value).or_default() += 1);
+        // A value that many links carry says nothing about the picture that carries it too.
+        let plain = |url: &Url| {
+            tokens(url)
+                .into_iter()
+                .find(|token| uses.get(&token.value) >= Some(&3))
+                .map_or_else(|| url.to_string(), |token| token.remainder)
+        };
+        let embeds: Vec<String> =
+            found.links.iter().filter(|link| link.hop == Hop::Embed).map(|link| plain(&link.url)).collect();
+        hash((&found.signs.headings, found.prose.phrases().max_by_key(|phrase| phrase.len()), embeds))
+    }
+
+    /// Whether some page of the host has had the very same words, numbers and pictures before.
+    pub fn repeats(&self, url: &Url, found: &Discovery) -> bool {
+        !self.is_new((host_of(url), Self::signature(found), &found.prose.words, &found.prose.numbers))
+    }
+
+    /// A page that only echoes its own URL, or the filters that were chosen, says nothing new.
+    fn has_new_words(&self, site: u64, url: &Url, found: &Discovery) -> bool {
+        let address = percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy();
+        let echoes: HashSet<u64> = words(&address).map(word_hash).collect();
+        let label = |word: u64| (site ^ word).rotate_left(17);
+        // One new word in a known phrase is as likely an id for the request as it is news.
+        let (mut new, mut odd_words) = (false, 0);
+        let (mut own, mut new_words) = (Vec::<u64>::new(), Vec::<u64>::new());
+        for phrase in found.prose.phrases() {
+            if !self.is_new((site, phrase)) {
+                continue;
+            }
+            own.clear();
+            own.extend(phrase.iter().filter(|&word| !echoes.contains(word) && !self.holds(label(*word))));
+            new_words.clear();
+            new_words.extend(own.iter().filter(|word| self.is_new((site, word))));
+            if let [word] = new_words[..]
+                && !self.is_new((site, "frame", own.iter().filter(|&&other| other != word).collect::<Vec<_>>()))
+            {
+                odd_words += 1;
+                continue;
+            }
+            new |= match own.len() {
+                ..MIN_PHRASE_WORDS => !new_words.is_empty(),
+                length => length == phrase.len() || self.is_new((site, &own[..])),
+            };
+        }
+        for &word in &found.prose.labels {
+            self.insert(label(word));
+        }
+        new || odd_words > 1
+    }
+
+    /// Whether the page links to several new things of one kind, which is neither its own nor the dates of a calendar.
+    /// So a catalogue is crawled though its entries differ only in their numbers, and so is a list of known posts.
+    fn lists_new_items(&self, site: u64, url: &Url, found: &Discovery) -> bool {
+        let own_shape = path_shape(url);
+        let own_tail = tail(url);
+        let own_numbers: Vec<&str> = numbers(&own_tail).collect();
+        let unqueried = url.join(url.path()).map(|bare| path_shape(&bare)).unwrap_or_default();
+        let kind_of_page: Vec<&str> = unqueried.split('/').take(3).collect();
+        let mut new_by_shape = HashMap::<String, usize>::new();
+        for link in
+            found.links.iter().filter(|link| link.hop == Hop::Link && !link.nofollow && link.url.path() != url.path())
+        {
+            let (shape, tail) = (path_shape(&link.url), tail(&link.url));
+            let derived = !own_numbers.is_empty()
+                && link.url.query().is_some()
+                && own_numbers.iter().all(|own| numbers(&tail).any(|number| number == *own));
+            let grows =
+                url.query().is_none() && link.url.path().starts_with(url.path()) && numbers(&tail).next().is_none();
+            if !grows
+                && shape != own_shape
+                && !derived
+                && !is_dated(&tail)
+                && tokens(&link.url).is_empty()
+                && self.is_new((site, &kind_of_page, tail))
+            {
+                *new_by_shape.entry(shape).or_default() += 1;
+            }
+        }
+        !found.prose.has_a_month_of_days() && new_by_shape.values().any(|&count| count >= MIN_LISTED_ITEMS)
+    }
+
+    fn is_new(&self, feature: impl std::hash::Hash) -> bool {
+        self.insert(hash(feature))
+    }
+
+    fn insert(&self, key: u64) -> bool {
+        // Not a swap, which would wait for memory at each word. One origin's pages are never judged at once.
+        let is_new = !self.holds(key);
+        self.seen[key as usize % SLOTS].store(mark(key), Relaxed);
+        is_new
+    }
+
+    fn holds(&self, key: u64) -> bool {
+        self.seen[key as usize % SLOTS].load(Relaxed) == mark(key)
+    }
+}
+
+/// A page's words, with those of its numbers that could name it: long ones that are no years, and those of its URL.
+fn figures(url: &Url, found: &Discovery) -> u64 {
+    let own: Vec<u64> = numbers(&url[Position::BeforePath..]).filter_map(|number| number.parse().ok()).collect();
+    let naming =
+        found.prose.numbers.iter().filter(|number| own.contains(number) || matches!(number, 100..1900 | 2200..));
+    hash((&found.prose.words, naming.collect::<Vec<_>>()))
+}
+
+fn mark(key: u64) -> u32 {
+    (key >> 32) as u32 | 1
+}
+
+/// What names an item, wherever a growing path has put it: the last segment, and the query unless that segment is
+/// numbered, when the query only tells how the reader came.
+fn tail(url: &Url) -> String {
+    let last = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let is_numbered = numbers(last).next().is_some() && !last.contains('.');
+    format!("{last}?{}", url.query().filter(|_| !is_numbered).unwrap_or_default())
+}

@@ -1,0 +1,143 @@
+//! Reading what came of URLs: of one, or of all that were kept out.
+
+use rusqlite::{OptionalExtension, Row};
+use url::Url;
+
+use super::{Frontier, url_in};
+use crate::error::Result;
+use crate::model::outcome::Cause;
+
+const EXAMPLES: usize = 3;
+
+pub struct Fate {
+    /// `None` while it is still to be fetched.
+    pub status: Option<i32>,
+    pub reason: Option<String>,
+    pub redirect: Option<Url>,
+    pub via: Option<Url>,
+}
+
+/// The URLs that one thing kept out.
+pub struct Group {
+    pub cause: Cause,
+    pub subject: String,
+    pub count: u64,
+    /// That of the first.
+    pub reason: String,
+    pub examples: Vec<String>,
+}
+
+/// A URL that a page names and the crawl did not get.
+pub struct Lack {
+    pub url: String,
+    pub why: String,
+    pub via: String,
+}
+
+/// The URLs of one origin that share a fate.
+pub struct Share {
+    pub origin: String,
+    pub count: u64,
+    /// Of how many.
+    pub whole: u64,
+    pub example: String,
+}
+
+const IS_EMBED: &str = "rtrim(hops, 'R') LIKE '%E'";
+
+/// What the curator has excluded is not missing, nor is an icon that no page names, nor what would act.
+fn is_lacking() -> String {
+    format!(
+        "(status >= 400 OR status < 0) AND status != {} AND url NOT LIKE '%/favicon.ico' AND cause IS NOT '{}'",
+        Cause::Excluded.code(),
+        serde_json::json!(Cause::Acts)
+    )
+}
+
+impl Frontier {
+    pub fn answered_with(&self, status: u16) -> Result<Vec<Share>> {
+        self.shares(&format!("status = {status}"), "status > 0")
+    }
+
+    pub fn missing_embeds_by_origin(&self) -> Result<Vec<Share>> {
+        self.shares(&is_lacking(), IS_EMBED)
+    }
+
+    pub fn shells(&self) -> Result<Vec<Share>> {
+        self.shares("shell", "shell")
+    }
+
+    fn shares(&self, part: &str, whole: &str) -> Result<Vec<Share>> {
+        let mut query = self.database.prepare(&format!(
+            "SELECT origin, count(*) FILTER (WHERE {part}) AS part, count(*), min(url) FILTER (WHERE {part}) FROM urls
+             WHERE {whole} GROUP BY origin HAVING part > 0"
+        ))?;
+        let share = |row: &Row<'_>| {
+            let [count, whole] = [row.get::<_, i64>(1)?, row.get(2)?].map(|number| number as u64);
+            Ok(Share { origin: row.get(0)?, count, whole, example: row.get(3)? })
+        };
+        Ok(query.query_map([], share)?.collect::<Result<_, _>>()?)
+    }
+
+    /// Those nearest a seed, and how many there are.
+    pub fn broken_links(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
+        self.lacks("status IN (404, 410) AND rtrim(hops, 'R') LIKE '%L'", most)
+    }
+
+    /// The same.
+    pub fn missing_embeds(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
+        self.lacks(&format!("{} AND {IS_EMBED}", is_lacking()), most)
+    }
+
+    fn lacks(&self, condition: &str, most: usize) -> Result<(Vec<Lack>, u64)> {
+        let mut query = self.database.prepare(&format!(
+            "SELECT url, iif(status > 0, 'it answers ' || status, reason), via, count(*) OVER () FROM urls
+             WHERE via IS NOT NULL AND {condition} ORDER BY depth, id LIMIT {most}"
+        ))?;
+        let row =
+            |row: &Row<'_>| Ok((Lack { url: row.get(0)?, why: row.get(1)?, via: row.get(2)? }, row.get::<_, i64>(3)?));
+        let (lacks, counts): (_, Vec<i64>) = query.query_map([], row)?.collect::<Result<_, _>>()?;
+        Ok((lacks, counts.first().map_or(0, |&count| count as u64)))
+    }
+
+    pub fn fate(&self, url: &Url) -> Result<Option<Fate>> {
+        let fate = |row: &Row<'_>| {
+            Ok(Fate {
+                status: row.get(0)?,
+                reason: row.get(1)?,
+                redirect: url_in(row, 2).ok(),
+                via: url_in(row, 3).ok(),
+            })
+        };
+        let mut query = self.database.prepare_cached("SELECT status, reason, redirect, via FROM urls WHERE url = ?")?;
+        Ok(query.query_row([url.as_str()], fate).optional()?)
+    }
+
+    pub fn has_parked(&self, subject: &str) -> Result<bool> {
+        Ok(self.number("SELECT 1 FROM urls WHERE state = 'parked' AND subject = ? LIMIT 1", [subject])? > 0)
+    }
+
+    /// All that was kept out, but for links to other sites.
+    pub fn groups(&self) -> Result<Vec<Group>> {
+        let mut query = self
+            .database
+            .prepare("SELECT cause, subject, reason, url FROM urls WHERE cause IS NOT NULL AND status != ?")?;
+        let (mut rows, mut groups) = (query.query([Cause::OutOfScope.code()])?, std::collections::BTreeMap::new());
+        while let Some(row) = rows.next()? {
+            let (name, subject, reason): (String, String, String) = (row.get(0)?, row.get(1)?, row.get(2)?);
+            let Ok(cause) = serde_json::from_str(&name) else { continue };
+            let group = groups.entry((name, subject.clone())).or_insert(Group {
+                cause,
+                subject,
+                count: 0,
+                reason,
+                examples: Vec::new(),
+            });
+            group.count += 1;
+            if group.examples.len() < EXAMPLES {
+                group.examples.push(row.get(3)?);
+            }
+        }
+        Ok(groups.into_values().collect())
+    }
+}

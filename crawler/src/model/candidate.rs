@@ -1,0 +1,170 @@
+//! A URL that a crawl has come upon, and how it got there.
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::model::extensions;
+use crate::scope::traps::Standing;
+
+/// A longer path is remembered by its end.
+const MAX_HOPS_KEPT: usize = 50;
+
+/// One step from a URL to another. Its letter is Heritrix's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hop {
+    Link,
+    Embed,
+    Redirect,
+    /// Something that only looks like a URL.
+    Guess,
+    /// To a sitemap.
+    Sitemap,
+    /// From a URL to its `robots.txt`.
+    Prerequisite,
+    /// Known from an earlier crawl.
+    Inferred,
+}
+
+impl Hop {
+    pub fn letter(self) -> char {
+        match self {
+            Self::Link => 'L',
+            Self::Embed => 'E',
+            Self::Redirect => 'R',
+            Self::Guess => 'X',
+            Self::Sitemap => 'M',
+            Self::Prerequisite => 'P',
+            Self::Inferred => 'I',
+        }
+    }
+}
+
+/// What a URL is wanted as. Any but the first can be fetched from outside the scope, and outlasts a redirect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    Page,
+    /// A URL in scope led here by redirects alone, and one of those on the way is named like a document.
+    Document,
+    Sitemap,
+    Embed,
+}
+
+impl Need {
+    pub const ALL: [Self; 4] = [Self::Page, Self::Document, Self::Sitemap, Self::Embed];
+}
+
+/// Where in its queue a URL stands, whatever its depth. Each crawl that does not get to it takes one off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+pub struct Priority(pub i64);
+
+impl Priority {
+    /// A page that is open in the browser waits for it.
+    pub const AWAITED: Self = Self(i32::MIN as i64);
+    pub const NORMAL: Self = Self(0);
+    /// Its neighbours keep failing.
+    pub const LAST: Self = Self(1);
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    pub url: Url,
+    pub via: Option<Url>,
+    /// A letter for each hop from the seed.
+    pub hops: String,
+    /// How many links lie between it and the seed. A page's embeds share its depth, and so come right after it.
+    pub depth: u32,
+    pub need: Need,
+    /// How many of the files that led here, one after the other, lie outside the scope.
+    pub foreign: u32,
+    pub standing: Standing,
+    pub priority: Priority,
+    /// The frontier's id of the page that it was found on, through any redirects.
+    pub parent: Option<i64>,
+    /// That page shows that following it would change something.
+    pub acts: bool,
+}
+
+impl Candidate {
+    pub fn seed(url: Url) -> Self {
+        Self {
+            url: normalised(url),
+            via: None,
+            hops: String::new(),
+            depth: 0,
+            need: Need::Page,
+            foreign: 0,
+            standing: Standing::Firm,
+            priority: Priority::NORMAL,
+            parent: None,
+            acts: false,
+        }
+    }
+
+    pub fn carried_forward(url: Url, standing: Standing) -> Self {
+        Self { hops: Hop::Inferred.letter().into(), standing, ..Self::seed(url) }
+    }
+
+    pub fn child(&self, url: Url, hop: Hop) -> Self {
+        let kept = &self.hops[self.hops.len().saturating_sub(MAX_HOPS_KEPT - 1)..];
+        let need = match hop {
+            Hop::Redirect => self.need,
+            Hop::Sitemap => Need::Sitemap,
+            Hop::Embed => Need::Embed,
+            Hop::Guess if extension(&url).is_some_and(|ending| extensions::is_embed(&ending)) => Need::Embed,
+            _ => Need::Page,
+        };
+        Self {
+            via: Some(self.url.clone()),
+            hops: [kept, hop.letter().encode_utf8(&mut [0; 4])].concat(),
+            depth: self.depth + u32::from(matches!(hop, Hop::Link | Hop::Guess | Hop::Sitemap)),
+            need,
+            ..Self::seed(url)
+        }
+    }
+
+    /// The key of the URL's queue and of its `robots.txt`.
+    pub fn origin(&self) -> &str {
+        origin_of(&self.url)
+    }
+
+    pub fn redirects(&self) -> usize {
+        self.hops.len() - self.hops.trim_end_matches('R').len()
+    }
+
+    /// Whether it is a seed, or where one redirects to.
+    pub fn is_seed(&self) -> bool {
+        self.redirects() == self.hops.len()
+    }
+
+    /// `None` if the crawl did not come to it from a seed by links. A sitemap lists near and far pages alike.
+    pub fn links_from_a_seed(&self) -> Option<u32> {
+        (!self.hops.contains([Hop::Inferred.letter(), Hop::Sitemap.letter()])).then_some(self.depth)
+    }
+
+    pub fn is_sitemap(&self) -> bool {
+        self.need == Need::Sitemap
+    }
+}
+
+pub fn origin_of(url: &Url) -> &str {
+    &url[..url::Position::BeforePath]
+}
+
+pub fn host_of(url: &Url) -> &str {
+    url.host_str().unwrap_or_default()
+}
+
+/// Drops only what is never sent to a server. Anything more could merge two different pages.
+fn normalised(mut url: Url) -> Url {
+    url.set_fragment(None);
+    if !url.username().is_empty() || url.password().is_some() {
+        url.set_username("").and(url.set_password(None)).expect("an http URL can have its user removed");
+    }
+    url
+}
+
+/// The ending of the file that a URL names, in lower case.
+pub fn extension(url: &Url) -> Option<String> {
+    let name = percent_decode_str(url.path().rsplit('/').next()?).decode_utf8_lossy();
+    Some(name.split(';').next()?.rsplit_once('.')?.1.to_ascii_lowercase())
+}

@@ -1,0 +1,144 @@
+//! What came of a URL.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_archive::{Recorded, Sha1, Truncation};
+
+use super::validators::Note;
+use crate::discover::novelty::Freshness;
+use crate::discover::{Link, Substance};
+
+/// Why a URL was not captured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Dns,
+    Connect,
+    Broken,
+    Timeout,
+    /// The server answers, and only to say that it cannot.
+    Overloaded,
+    Internal,
+    Unfetchable,
+    NoRoom,
+    RobotsUnavailable,
+    Trap,
+    SessionId,
+    WrongGuesses,
+    OutOfScope,
+    Excluded,
+    /// An erasure binds it, so it is named in no log.
+    Erased,
+    Acts,
+    SignIn,
+    /// By the address guard, or because the server is a yearbook archive.
+    Guarded,
+    Oversize,
+    Budget,
+    Robots,
+}
+
+impl Cause {
+    /// Heritrix's status code.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Dns => -1,
+            Self::Connect => -2,
+            Self::Broken => -3,
+            Self::Timeout => -4,
+            Self::Internal | Self::NoRoom => -5,
+            Self::Unfetchable => -7,
+            Self::Overloaded => -8,
+            Self::RobotsUnavailable => -61,
+            Self::Trap | Self::SessionId | Self::WrongGuesses => -4000,
+            Self::OutOfScope => -5000,
+            Self::Excluded | Self::Erased => -5001,
+            Self::Acts | Self::SignIn | Self::Guarded | Self::Oversize => -5002,
+            Self::Budget => -5003,
+            Self::Robots => -9998,
+        }
+    }
+
+    /// Whether a rule decided it, rather than a fault.
+    pub fn is_deliberate(self) -> bool {
+        self.code() <= -4000
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{detail}")]
+pub struct Failure {
+    pub cause: Cause,
+    pub detail: String,
+    /// What the report groups it under, if that is not its origin.
+    pub subject: Option<String>,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+        Self { cause, detail: detail.into(), subject: None }
+    }
+
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
+    }
+
+    /// Whether it is the host's fault, and may be gone at the next attempt.
+    pub fn is_outage(&self) -> bool {
+        matches!(
+            self.cause,
+            Cause::Dns | Cause::Connect | Cause::Broken | Cause::Timeout | Cause::Overloaded | Cause::RobotsUnavailable
+        )
+    }
+}
+
+/// An answer that is in the WARC.
+#[derive(Clone, Debug)]
+pub struct Captured {
+    pub status: u16,
+    pub media_type: String,
+    pub size: u64,
+    pub digest: Sha1,
+    pub began: chrono::DateTime<chrono::Utc>,
+    pub took: Duration,
+    pub recorded: Recorded,
+    pub truncation: Option<Truncation>,
+    pub unverified: bool,
+    pub redirect: Option<Url>,
+}
+
+/// What an answer means for the rest of the crawl.
+#[derive(Default)]
+pub struct Reading {
+    pub links: Vec<Link>,
+    pub substance: Substance,
+    /// `None` for a redirect or an error.
+    pub freshness: Option<Freshness>,
+    /// Of a page whose URL has what may be a session id.
+    pub signature: Option<u64>,
+    /// It is a sign-in page, at its own address.
+    pub is_wall: bool,
+    /// It is a file that may have been made for this very request, and so be new every time.
+    pub is_generated: bool,
+    /// Of a page that has scripts: its [`outfit`](crate::discover::html::PageSigns::outfit).
+    pub scripts: Option<u64>,
+    pub is_a_shell: bool,
+    pub note: Option<Note>,
+    /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
+    pub validators_lied: bool,
+    /// Its place among the few answers that may be read at once, if it still holds that.
+    pub turn: Option<tokio::sync::OwnedSemaphorePermit>,
+}
+
+pub enum Outcome {
+    Captured(Box<(Captured, Reading)>),
+    Failed(Failure),
+    /// The attempt failed in a way that may pass, and nothing was recorded. With the failure, if it is an outage.
+    Retry(Option<Failure>),
+    /// The origin's `robots.txt` could not be had, so nothing may be fetched from it yet.
+    OriginDown(Failure),
+    /// The crawl is pausing or stopping, and the URL stays queued.
+    Abandoned,
+}

@@ -1,0 +1,103 @@
+//! How far a crawl has come on each host, and how long the rest should take.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use yearbook_archive::Pages;
+
+use super::summary::CrawlSummary;
+use crate::error::Result;
+use crate::frontier::Frontier;
+use crate::frontier::tallies::Tally;
+use crate::model::candidate::host_of;
+
+/// A host's rate means little before this.
+const MIN_URLS_FOR_A_RATE: u64 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HostTotals {
+    pub host: String,
+    pub captured: u64,
+    pub failed: u64,
+    pub queued: u64,
+    pub fetched_bytes: u64,
+    /// Spent on its URLs, the rests between them included.
+    pub milliseconds: u64,
+    /// Counted when the crawl ends, and only for a host in scope.
+    pub pages: Pages,
+}
+
+impl HostTotals {
+    pub fn urls_a_minute(&self) -> Option<f64> {
+        let done = self.captured + self.failed;
+        (done >= MIN_URLS_FOR_A_RATE).then(|| done as f64 * 60_000.0 / self.milliseconds.max(1) as f64)
+    }
+
+    /// A queue shows only what has been found so far, so a host is taken to be as large as it was last time.
+    pub fn urls_left(&self, earlier: Option<&CrawlSummary>) -> u64 {
+        let before = earlier.and_then(|crawl| crawl.host(&self.host));
+        let unfound = before
+            .filter(|_| self.queued > 0)
+            .map_or(0, |before| before.captured.saturating_sub(self.captured + self.failed));
+        self.queued.max(unfound)
+    }
+
+    /// `None` while its rate is not known.
+    pub fn time_left(&self, earlier: Option<&CrawlSummary>) -> Option<Duration> {
+        Some(Duration::from_secs_f64(self.urls_left(earlier) as f64 * 60.0 / self.urls_a_minute()?))
+    }
+}
+
+impl CrawlSummary {
+    pub fn host(&self, name: &str) -> Option<&HostTotals> {
+        self.hosts.binary_search_by_key(&name, |own| &own.host).ok().map(|place| &self.hosts[place])
+    }
+}
+
+/// By name.
+pub(crate) fn totals(frontier: &Frontier) -> Result<Vec<HostTotals>> {
+    type Column = fn(&mut HostTotals) -> &mut u64;
+    let by_host = |counts: Vec<(String, i64)>| {
+        let of_its_host = |(origin, count): (String, i64)| Some((host_of(&origin.parse().ok()?).to_string(), count));
+        counts.into_iter().filter_map(of_its_host).collect()
+    };
+    let columns: [(Vec<(String, i64)>, Column); 5] = [
+        (frontier.tallies(Tally::Urls)?, |totals| &mut totals.captured),
+        (frontier.tallies(Tally::Failures)?, |totals| &mut totals.failed),
+        (by_host(frontier.pending_by_origin()?), |totals| &mut totals.queued),
+        (frontier.tallies(Tally::Bytes)?, |totals| &mut totals.fetched_bytes),
+        (frontier.tallies(Tally::Milliseconds)?, |totals| &mut totals.milliseconds),
+    ];
+    let mut hosts = BTreeMap::<String, HostTotals>::new();
+    for (counts, column) in columns {
+        for (host, count) in counts {
+            *column(hosts.entry(host.clone()).or_insert_with(|| HostTotals { host, ..HostTotals::default() })) +=
+                count as u64;
+        }
+    }
+    Ok(hosts.into_values().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_goes_by_the_rate_and_by_the_last_crawl() {
+        let host = |captured, queued| HostTotals {
+            host: "a".into(),
+            captured,
+            queued,
+            milliseconds: 20_000,
+            ..Default::default()
+        };
+        let earlier = CrawlSummary { hosts: vec![host(100, 0)], ..Default::default() };
+        let seconds = |now: HostTotals, earlier| now.time_left(earlier).map(|left| left.as_secs());
+        assert_eq!(seconds(host(10, 5), None), Some(10));
+        assert_eq!(seconds(host(10, 5), Some(&earlier)), Some(180));
+        assert_eq!(seconds(host(10, 0), Some(&earlier)), Some(0));
+        assert_eq!(seconds(host(1, 5), None), None);
+    }
+}

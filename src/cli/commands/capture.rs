@@ -1,0 +1,45 @@
+//! `yearbook capture`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_crawler::model::seeds::SeedList;
+use yearbook_crawler::report::summary::State;
+use yearbook_crawler::runner::{Plan, Wanted};
+
+use super::crawl::follow;
+use crate::cli::console::Console;
+use crate::cli::exit::{Exit, usage};
+use crate::config::collection::{self, Name};
+use crate::service::appliance::Appliance;
+
+/// Capture some pages now, with what they need in order to show. They do not become seeds
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook capture https://www.example.edu/fees")]
+pub struct Capture {
+    #[arg(value_name = "URL", required = true)]
+    urls: Vec<String>,
+    /// The collection whose settings and exclusions hold
+    #[arg(long, value_name = "NAME", default_value_t)]
+    collection: Name,
+}
+
+impl Capture {
+    pub fn pages(&self) -> anyhow::Result<SeedList> {
+        let mut pages = SeedList::default();
+        pages.add(collection::entries(&self.urls)?);
+        match pages.entries.iter().find(|entry| !entry.is_seed()) {
+            Some(rule) => Err(usage(format!("{:?} is a rule for a seed list, and not a page", rule.line))),
+            None => Ok(pages),
+        }
+    }
+
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let plan = collection::plan(appliance.folder(), &self.collection)?;
+        let capture = follow(
+            &appliance.crawls.start(Plan { capture: Some(Wanted { urls: self.pages()?, for_page: None }), ..plan }),
+            console,
+        )?;
+        let got_all = capture.state == State::Finished && capture.seeds.iter().all(|page| page.problem.is_none());
+        Ok(if got_all { Exit::Done } else { Exit::Failed })
+    }
+}

@@ -1,0 +1,140 @@
+//! `yearbook crawl`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::DataFolder;
+use yearbook_crawler::model::seeds::Entry;
+use yearbook_crawler::report::summary::{CrawlSummary, State};
+
+use crate::cli::console::{Console, Progress};
+use crate::cli::exit::{Exit, usage};
+use crate::config::Settings;
+use crate::config::collection::{self, Name};
+use crate::service::appliance::Appliance;
+use crate::service::crawls::Run;
+use crate::service::wording::{describe, headline, seed_problems};
+
+/// Crawl a collection now, or go on with its interrupted crawl
+#[derive(Args, Serialize, Deserialize)]
+#[command(
+    after_help = "Examples:\n  yearbook crawl https://www.example.edu/\n  yearbook crawl --seeds faculties.csv --collection faculties"
+)]
+pub struct Crawl {
+    /// Sites to add to the collection's seeds
+    #[arg(value_name = "URL")]
+    urls: Vec<String>,
+    /// A list or CSV sheet of more seeds to add
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    seeds: Option<PathBuf>,
+    /// The collection to crawl
+    #[arg(long, value_name = "NAME", default_value_t)]
+    collection: Name,
+}
+
+impl Crawl {
+    pub fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
+        if let Some(path) = &self.seeds {
+            let bytes = std::fs::read(path).map_err(|cause| usage(format!("{}: {cause}", path.display())))?;
+            let list = collection::parse(path, &bytes)?;
+            if list.entries.is_empty() {
+                return Err(usage(format!("{} has no web address in it", path.display())));
+            }
+            self.urls.extend(list.entries.into_iter().map(|entry| entry.line));
+        }
+        let given = collection::entries(&self.urls)?;
+        if !collection::seeds(folder, &self.collection)?.has_seeds() && !given.iter().any(Entry::is_seed) {
+            let others: Vec<String> = collection::names(folder)?
+                .iter()
+                .filter(|name| **name != self.collection)
+                .map(Name::to_string)
+                .collect();
+            let choice = if others.is_empty() {
+                String::new()
+            } else {
+                format!(", or name another with --collection ({})", others.join(", "))
+            };
+            let path = collection::path(folder, &self.collection);
+            return Err(usage(format!(
+                "the collection {} has no seeds; give a URL, or list some in {}{choice}",
+                self.collection,
+                path.display()
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        // A server may have started before the settings were last changed.
+        let (folder, settings) = (appliance.folder(), Settings::load(appliance.folder())?);
+        let (seeds, _) = collection::add_seeds(folder, &self.collection, &self.urls)?;
+        note_unused_sections(folder, &settings, console)?;
+        if let Some(address) = &appliance.address {
+            console.note(&format!("the server at {address} is doing this crawl, and goes on with it if you leave"));
+        }
+        let run = appliance.crawls.start(settings.plan(&self.collection, seeds));
+        run.control().set_paused(false);
+        let crawl = follow(&run, console)?;
+
+        if crawl.seeds.iter().any(|seed| seed.problem.is_some()) {
+            console.note(&format!(
+                "the seeds are in {}, where a wrong one can be mended or taken out",
+                collection::path(folder, &self.collection).display()
+            ));
+        }
+        // That older seeds still answer must not hide that none of those just given did.
+        let typed: std::collections::HashSet<&str> = self.urls.iter().map(|url| url.trim()).collect();
+        let given: Vec<_> = crawl.seeds.iter().filter(|seed| typed.contains(&*seed.seed)).collect();
+        let all_given_failed = !given.is_empty() && given.iter().all(|seed| seed.problem.is_some());
+        Ok(if crawl.state == State::Partial || (crawl.state == State::Finished && !all_given_failed) {
+            Exit::Done
+        } else {
+            Exit::Failed
+        })
+    }
+}
+
+/// Shows a crawl's progress until it ends, and then how it did.
+pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSummary> {
+    let crawl = loop {
+        match run.wait(Duration::from_millis(100)) {
+            Some(result) => {
+                break result.map_err(|fault| anyhow!("{fault}; when that is mended, run the command again"))?;
+            }
+            None => console.progress(&shown(run.progress()))?,
+        }
+    };
+    writeln!(console, "{}", headline(&crawl))?;
+    seed_problems(&crawl).for_each(|problem| console.note(&problem));
+    for finding in
+        crawl.findings.iter().filter(|finding| ["vanished", "shrunk", "alike"].contains(&&*finding.kind)).take(10)
+    {
+        console.note(&format!("attention: {}: {}", finding.subject, finding.reason));
+    }
+    if !crawl.findings.is_empty() {
+        console.note(&format!("to see what was not captured and why, run: yearbook report {}", crawl.id));
+    }
+    Ok(crawl)
+}
+
+/// A misspelt name would leave a collection under the general settings with no word said.
+pub fn note_unused_sections(folder: &DataFolder, settings: &Settings, console: &mut dyn Console) -> anyhow::Result<()> {
+    let names = collection::names(folder)?;
+    for name in settings.sections().filter(|name| !names.contains(name)) {
+        console.note(&format!(
+            "the settings for the collection {name} are not in use, since there is no {}",
+            collection::path(folder, name).display()
+        ));
+    }
+    Ok(())
+}
+
+pub fn shown(progress: yearbook_crawler::report::summary::Progress) -> Progress {
+    let totals = progress.totals;
+    let done = totals.captured + totals.failed + totals.left;
+    Progress { done, total: done + totals.queued, summary: describe(&totals), activity: progress.activity }
+}

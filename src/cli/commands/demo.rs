@@ -1,0 +1,49 @@
+//! `yearbook demo`
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use clap::Args;
+use yearbook_archive::DataFolder;
+use yearbook_search_ui::{Role, new_secret};
+
+use super::serve::Place;
+use super::with_runtime;
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::config::Settings;
+use crate::demo::Sample;
+use crate::service::appliance::Appliance;
+
+/// Serve a sample archive of a made-up campus, with three years of changes. It needs no network, and keeps nothing
+#[derive(Args)]
+#[command(after_help = "Example:\n  yearbook demo --listen 127.0.0.1:9000")]
+pub struct Demo {
+    #[command(flatten)]
+    place: Place,
+}
+
+impl Demo {
+    /// In a temporary folder, whatever `--data` says, so that sample pages never get into a real archive.
+    pub fn run(self, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let scratch =
+            tempfile::Builder::new().prefix("yearbook-demo-").tempdir().context("cannot make a temporary folder")?;
+        let folder = DataFolder::new(scratch.path());
+        let ownership = folder.try_own()?.context("the temporary folder is in use")?;
+        let sample = Sample::set_up(&folder)?;
+        let mut settings = Settings::load(&folder)?;
+        settings.brand.is_sample = true;
+        with_runtime(|runtime| {
+            let (listeners, address) = runtime.block_on(self.place.bind())?;
+            let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
+            appliance.stop_on_signal()?;
+            console.note("making the sample archive, which takes some seconds");
+            sample.make_history(&appliance, console)?;
+            let password = &new_secret()[..12];
+            appliance.accounts.add_user("curator", Role::Curator, password, "the demo")?;
+            console.note("this is sample data, in a folder that is deleted when you stop with Ctrl-C");
+            console.note(&format!("to curate it, sign in as curator with the password {password}"));
+            self.place.serve(&appliance, settings, listeners, console)
+        })
+    }
+}

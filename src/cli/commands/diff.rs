@@ -1,0 +1,103 @@
+//! `yearbook diff`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_archive::compare::{Block, Comparison, Mark, Piece, Side, Verdict};
+use yearbook_archive::{Capture, Period, View};
+
+use super::{print_json, web_address};
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::service::wording::count;
+
+/// Show how the text of a page or document differs between two dates, as [-deleted-] and {+inserted+} words
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Examples:
+  yearbook diff www.example.edu/fees
+  yearbook diff www.example.edu/fees 2027-03-20 2027-09")]
+pub struct Diff {
+    /// With or without its scheme. Redirects are followed within the archive
+    #[arg(value_parser = web_address)]
+    url: Url,
+    /// The last capture at or before this date is the old side. Without dates, the last change is shown
+    #[arg(value_name = "D1", value_parser = Period::named)]
+    old: Option<Period>,
+    /// The same for the new side. Without it, the last capture
+    #[arg(value_name = "D2", value_parser = Period::named)]
+    new: Option<Period>,
+    /// Take the new side from another URL
+    #[arg(long, value_name = "URL", value_parser = web_address)]
+    with: Option<Url>,
+    /// How many unchanged lines to show round each change
+    #[arg(long, value_name = "LINES", default_value_t = 2)]
+    context: u32,
+    /// Print JSON, with the changed lines
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    old: &'a Capture,
+    new: &'a Capture,
+    verdict: Verdict,
+    deleted: usize,
+    inserted: usize,
+    lines: Vec<&'a [Piece]>,
+}
+
+impl Diff {
+    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let sides = view.sides([&self.url, self.with.as_ref().unwrap_or(&self.url)], [self.old, self.new])??;
+        let [old, new] = &sides;
+        let comparison = Comparison::of(&old.prose, &new.prose);
+        let (verdict, Comparison { deleted, inserted, .. }) = (Verdict::of(view, &sides, &comparison), &comparison);
+        for Side { capture, prose, .. } in &sides {
+            if let Some(problem) = &prose.problem {
+                console
+                    .note(&format!("not all of the capture of {} could be read: {problem}", capture.time.readable()));
+            }
+        }
+        if self.json {
+            let lines =
+                comparison.blocks.iter().filter(|block| block.is_changed()).map(|block| &block.pieces[..]).collect();
+            let (old, new) = (&old.capture, &new.capture);
+            print_json(console, &Answer { old, new, verdict, deleted: *deleted, inserted: *inserted, lines })?;
+            return Ok(Exit::Done);
+        }
+
+        let mut text = format!("--- {}\n+++ {}\n{verdict}", heading(view, old)?, heading(view, new)?);
+        if comparison.differs() {
+            text += &format!(" {} deleted, {inserted} inserted.", count(*deleted as u64, "word"));
+        }
+        text.push('\n');
+        for passage in comparison.passages(self.context as usize).iter().filter(|passage| passage.is_near_a_change) {
+            text.push('\n');
+            text.extend(passage.blocks.iter().map(line));
+        }
+        console.write_all(text.as_bytes())?;
+        Ok(Exit::Done)
+    }
+}
+
+fn heading(view: &View, Side { asked, capture, .. }: &Side) -> anyhow::Result<String> {
+    let way =
+        if asked.location == capture.location { String::new() } else { format!("{}, which redirected to ", asked.url) };
+    let said =
+        view.as_of(&capture.url.parse()?, capture.time)?.filter(|said| said.capture.location == capture.location);
+    let sequel = said.map(|said| format!(" {}", said.sequel())).unwrap_or_default();
+    Ok(format!("{way}{}, captured {} with status {}.{sequel}", capture.url, capture.time.readable(), capture.status))
+}
+
+fn line(block: &Block) -> String {
+    let marked = |Piece { mark, text }: &Piece| {
+        let (gap, words) = text.split_at(text.len() - text.trim_start().len());
+        match mark {
+            Mark::Same => text.clone(),
+            Mark::Deleted => format!("{gap}[-{words}-]"),
+            Mark::Inserted => format!("{gap}{{+{words}+}}"),
+        }
+    };
+    block.pieces.iter().map(marked).collect::<String>() + "\n"
+}

@@ -1,0 +1,101 @@
+//! `yearbook explain`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_archive::{Capture, Match, Period, Rule, Timestamp};
+use yearbook_crawler::report::explain::{Explanation, explain};
+
+use super::{print_json, web_address};
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::config::collection;
+use crate::service::appliance::Appliance;
+use crate::service::wording::count;
+
+/// Tell whether a URL is archived, and otherwise the rule, trap, robots.txt line or error that kept it out
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook explain https://www.example.edu/private/grades.html")]
+pub struct Explain {
+    #[arg(value_parser = web_address)]
+    url: Url,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    url: &'a Url,
+    archived: bool,
+    captures: usize,
+    last_capture: Option<Capture>,
+    takedowns: Vec<Rule>,
+    /// Its captures that are hidden with another URL's.
+    matches: Vec<Match>,
+    collections: Vec<Explanation>,
+}
+
+impl Explain {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let (folder, view, url) = (appliance.folder(), appliance.view()?, &self.url);
+        let last_capture = view.as_of(url, Period::ALWAYS.to)?.map(|statement| statement.capture);
+        let of = |name| Ok(explain(folder, &view, &collection::plan(folder, name)?, url)?);
+        let takedowns: Vec<Rule> = appliance.archive.rules()?.about(url).into_iter().cloned().collect();
+        let matches = appliance.archive.matches_of(url)?;
+        let names = if view.hides(url, Timestamp::now()) { Vec::new() } else { collection::names(folder)? };
+        let collections = names.iter().map(of).collect::<anyhow::Result<_>>()?;
+        let answer = Answer {
+            url,
+            archived: last_capture.is_some(),
+            captures: view.captures(url)?.len(),
+            last_capture,
+            takedowns,
+            matches,
+            collections,
+        };
+        if self.json {
+            print_json(console, &answer)?;
+            return Ok(Exit::Done);
+        }
+        let is_taken_down = !answer.takedowns.is_empty() || !answer.matches.is_empty();
+        match &answer.last_capture {
+            Some(last) => writeln!(
+                console,
+                "{} is archived: {}, the last on {} with status {}",
+                last.url,
+                count(answer.captures as u64, "capture"),
+                last.time.readable(),
+                last.status
+            ),
+            None if is_taken_down => writeln!(console, "{url} is taken down"),
+            None if answer.collections.is_empty() => {
+                writeln!(console, "{url} is not archived, and there are no seeds yet")
+            }
+            None => writeln!(console, "{url} is not archived"),
+        }?;
+        for Rule { urls, period, effect, reason, .. } in &answer.takedowns {
+            writeln!(console, "  {urls}, captures {period}: {effect}, because: {reason}")?;
+        }
+        answer.matches.iter().try_for_each(|found| writeln!(console, "  {found}"))?;
+        if answer.last_capture.as_ref().is_some_and(Capture::is_soft_error) {
+            writeln!(
+                console,
+                "  that capture only reports an error, such as \"page not found\", so it is not searched"
+            )?;
+        }
+        for Explanation { collection, crawl, found_on, reason, .. } in &answer.collections {
+            writeln!(
+                console,
+                "  {}: {reason}",
+                crawl.as_ref().map_or_else(|| format!("collection {collection}"), |id| format!("crawl {id}"))
+            )?;
+            found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
+        }
+        if !answer.archived && !is_taken_down && answer.collections.iter().all(|collection| collection.status.is_none())
+        {
+            writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?;
+        }
+        Ok(Exit::Done)
+    }
+}

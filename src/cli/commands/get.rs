@@ -1,0 +1,75 @@
+//! `yearbook get`
+
+use std::io;
+
+use anyhow::{anyhow, bail};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_archive::{Message, Period, Statement, View, http};
+
+use super::web_address;
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+
+const MAX_REDIRECTS: usize = 20;
+
+/// Print what a URL said: the content of its last capture, or of the last at or before a date
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook get www.example.edu/prospectus.pdf --at 2027-03-15 > prospectus.pdf")]
+pub struct Get {
+    /// With or without its scheme. Redirects are followed within the archive
+    #[arg(value_parser = web_address)]
+    url: Url,
+    /// Such as 2027, 2027-03 or 2027-03-15; the end of that year, month or day is meant
+    #[arg(long, value_name = "DATE", value_parser = Period::named)]
+    at: Option<Period>,
+}
+
+impl Get {
+    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let mut url = self.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let statement = self.statement(view, &url)?;
+            let capture = &statement.capture;
+            if let Some(target) = capture.is_redirect().then(|| view.redirect_target(capture)).flatten() {
+                console.note(&format!("{} redirected to {target}", capture.url));
+                url = target;
+                continue;
+            }
+            let cut = if capture.truncated { ", and cut short" } else { "" };
+            console.note(&format!(
+                "{}, captured {} with status {}{cut}. {}",
+                capture.url,
+                capture.time.readable(),
+                capture.status,
+                statement.sequel()
+            ));
+            let Message { head, payload } = view.open(capture)?;
+            return match http::decode(&head, payload).and_then(|mut content| io::copy(&mut content, console)) {
+                Err(cause) if cause.raw_os_error().is_none() => {
+                    Err(anyhow!("the capture of {url} ends early: {cause}; to find any damage, run: yearbook verify"))
+                }
+                Ok(_) if capture.corrupt => Err(anyhow!(
+                    "this capture is corrupt: its bytes do not match the digest in its record; import a sound copy"
+                )),
+                copied => Ok(copied.map(|_| Exit::Done)?),
+            };
+        }
+        bail!("{} redirects without end", self.url)
+    }
+
+    fn statement(&self, view: &View, url: &Url) -> anyhow::Result<Statement> {
+        let time = self.at.unwrap_or(Period::ALWAYS).to;
+        match (view.as_of(url, time)?, view.captures(url)?.first()) {
+            (Some(statement), _) => Ok(statement),
+            (None, Some(first)) if first.time > time => {
+                bail!("{url} was first captured later, on {}", first.time.readable())
+            }
+            (None, Some(_)) => {
+                bail!("{url} has no capture with content by then; to see what there is, run: yearbook captures")
+            }
+            (None, None) => bail!("{url} is not in the archive"),
+        }
+    }
+}

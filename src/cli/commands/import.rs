@@ -1,0 +1,109 @@
+//! `yearbook import`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::import::archives_in;
+use yearbook_archive::{Attached, DataFolder};
+
+use super::Operator;
+use crate::cli::console::{Console, Progress};
+use crate::cli::exit::{Exit, usage};
+use crate::service::appliance::Appliance;
+use crate::service::wording::{count, import_faults, import_outcome};
+
+/// Copy in the WARC, ARC and WACZ files that other programs wrote
+#[derive(Args, Serialize, Deserialize)]
+#[command(
+    after_help = "Examples:\n  yearbook import /srv/heritrix/jobs/2019/warcs\n  yearbook import --shards /mnt/share-1"
+)]
+pub struct Import {
+    /// Files, plain or gzipped, or folders to search for them
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The paths are other yearbook data folders: take their WARCs with the shards that were built there
+    #[arg(long)]
+    shards: bool,
+    #[arg(skip)]
+    by: Operator,
+}
+
+impl Import {
+    /// Replaces folders with their files, and makes every path absolute.
+    pub fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
+        if self.shards {
+            return super::locate_shares(&mut self.paths, folder);
+        }
+        let mut files = Vec::new();
+        for path in &self.paths {
+            let found = path.canonicalize().map_err(|cause| usage(format!("{}: {cause}", path.display())))?;
+            let found = if found.is_dir() { archives_in(&found)? } else { vec![found] };
+            if found.is_empty() || !found[0].is_file() {
+                return Err(usage(format!("{} is no WARC, ARC or WACZ file, and has none in it", path.display())));
+            }
+            files.extend(found);
+        }
+        self.paths = files;
+        Ok(())
+    }
+
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        if self.shards {
+            return self.attach(appliance, console);
+        }
+        let (mut is_whole, total, known) = (true, self.paths.len() as u64, later_matches(appliance));
+        for (path, done) in self.paths.iter().zip(0..) {
+            let summary = format!("{done} of {} imported", count(total, "file"));
+            console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
+            let files = appliance
+                .archive
+                .import(path, &self.by.0)
+                .inspect_err(|fault| console.note(&format!("error: not imported: {fault}")));
+            is_whole &= files.is_ok();
+            for file in files.unwrap_or_default() {
+                import_faults(&file).for_each(|fault| console.note(&fault));
+                import_outcome(&file).iter().try_for_each(|outcome| writeln!(console, "{outcome}"))?;
+                is_whole &= file.is_whole();
+            }
+        }
+        appliance.archive.finish_imports()?;
+        name_later_matches(appliance, known, console);
+        Ok(if is_whole { Exit::Done } else { Exit::Failed })
+    }
+
+    fn attach(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let total = self.paths.len() as u64;
+        for (path, done) in self.paths.iter().zip(0..) {
+            let summary = format!("{done} of {} attached", count(total, "folder"));
+            console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
+            let Attached { warcs, captures, passed_over, hidden } = appliance.archive.attach(path, &self.by.0)?;
+            let rest = if passed_over > 0 {
+                format!("; the archive had {} already", count(passed_over as u64, "WARC"))
+            } else {
+                String::new()
+            };
+            writeln!(
+                console,
+                "{}: {} in {} attached{rest}",
+                path.display(),
+                count(captures, "capture"),
+                count(warcs as u64, "WARC")
+            )?;
+            for rule in hidden {
+                writeln!(console, "  now {} here too, {}: {}", rule.effect, rule.period, rule.urls)?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+fn later_matches(appliance: &Appliance) -> BTreeSet<String> {
+    appliance.archive.later_matches().unwrap_or_default().iter().map(ToString::to_string).collect()
+}
+
+/// Those that were not `known` before.
+fn name_later_matches(appliance: &Appliance, known: BTreeSet<String>, console: &mut dyn Console) {
+    later_matches(appliance).difference(&known).for_each(|line| console.note(line));
+}

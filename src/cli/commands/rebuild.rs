@@ -1,0 +1,47 @@
+//! `yearbook rebuild`
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use crate::cli::console::{Console, Progress};
+use crate::cli::exit::Exit;
+use crate::service::appliance::Appliance;
+use crate::service::wording::count;
+
+/// Make the index anew from the WARCs. The old one serves meanwhile, and a rebuild that was stopped goes on
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Examples:\n  yearbook rebuild\n  yearbook rebuild --shards /mnt/share-1 /mnt/share-2")]
+pub struct Rebuild {
+    /// Other data folders, each of which has indexed some of these WARCs. Their shards spare reading those again
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    pub shards: Vec<PathBuf>,
+}
+
+impl Rebuild {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let archive = &appliance.archive;
+        let is_done_already = archive.take_freshness() && appliance.address.is_none() && !archive.is_being_rebuilt();
+        if archive.is_being_rebuilt() {
+            console.note("going on from where the last rebuild stopped");
+        }
+        let mut goes_on = |warc: &str, done, total| {
+            let summary = format!("{done} of {} indexed", count(total, "file"));
+            console.progress(&Progress { done, total, summary, activity: warc.into() }).is_ok()
+                && !appliance.stop.is_cancelled()
+        };
+        if !is_done_already && !archive.rebuild(&self.shards, &mut goes_on)? {
+            bail!("the rebuild was stopped, and the old index is still in use; to go on, run it again");
+        }
+        archive.finish_erasures()?;
+        let shards = archive.holdings()?.shards;
+        writeln!(
+            console,
+            "the new index is in use, with {}",
+            count(shards.iter().map(|shard| shard.captures).sum(), "capture")
+        )?;
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,42 @@
+//! `yearbook report`
+
+use anyhow::anyhow;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_crawler::report::summary::find_crawl;
+
+use super::print_json;
+use crate::cli::console::Console;
+use crate::cli::exit::{Exit, usage};
+use crate::service::appliance::Appliance;
+
+/// Show a crawl's verdict and its reasons, how it compares with earlier ones, and what it kept out
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook report 2027-03-01-main-3")]
+pub struct Report {
+    /// A crawl's id, or a collection's name for its last crawl. Without this, the last crawl of all
+    crawl: Option<String>,
+    /// Print JSON, with every finding
+    #[arg(long)]
+    json: bool,
+}
+
+impl Report {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let folder = appliance.folder();
+        let crawl = match (find_crawl(folder, self.crawl.as_deref())?, &self.crawl) {
+            (Some(crawl), _) => crawl,
+            (None, Some(name)) => yearbook_crawler::report::summary::crawls(folder, name)?
+                .pop()
+                .ok_or_else(|| usage(format!("there is no crawl {name:?} in {}", folder.crawls().display())))?,
+            (None, None) => return Err(anyhow!("there has been no crawl yet")),
+        };
+        let report = crate::service::report::Report::of(appliance, crawl)?;
+        if self.json {
+            print_json(console, &report)?
+        } else {
+            console.write_all(report.text().as_bytes())?
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,286 @@
+//! `yearbook status`
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Local};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::cluster::Lag;
+use yearbook_archive::{Effect, Holdings, Timestamp, WarcSummary};
+use yearbook_crawler::report::summary::{CrawlSummary, Progress};
+
+use super::{print_json, print_table};
+use crate::backup::{self, Standing};
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::config::Settings;
+use crate::config::collection::{self, Name};
+use crate::service::alerts::{self, Alerts, Channel};
+use crate::service::appliance::Appliance;
+use crate::service::report::Disk;
+use crate::service::scheduler::next_run;
+use crate::service::wording::{count, describe, finding, headline, import_faults, seed_problems, size};
+
+const WARCS_LISTED: usize = 20;
+
+/// Show the collections, any running crawl, and which WARC is indexed in which shard
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook status --json")]
+pub struct Status {
+    /// List every WARC, not only the latest
+    #[arg(long)]
+    all: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    server: Option<&'a str>,
+    captures: u64,
+    versions: u64,
+    /// The versions whose words could not all be read.
+    unreadable: u64,
+    /// What is left for someone to do, apart from crawls.
+    attention: Vec<String>,
+    last_verified: Option<Timestamp>,
+    disk: Disk,
+    /// By place.
+    backups: BTreeMap<String, Standing>,
+    cluster: Option<Lag>,
+    #[serde(skip)]
+    outlook: Vec<String>,
+    collections: Vec<Collection>,
+    #[serde(flatten)]
+    holdings: Holdings,
+}
+
+#[derive(Serialize)]
+struct Collection {
+    name: Name,
+    seeds: usize,
+    /// What is wrong with the seed list.
+    problem: Option<String>,
+    schedule: String,
+    next_run: Option<Timestamp>,
+    running: Option<Progress>,
+    last_crawl: Option<CrawlSummary>,
+}
+
+impl Status {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        appliance.archive.keep_rules()?;
+        let report = Report::of(appliance)?;
+        if self.json { print_json(console, &report) } else { self.print(&report, console) }?;
+        Ok(Exit::Done)
+    }
+
+    fn print(&self, report: &Report<'_>, console: &mut dyn Console) -> anyhow::Result<()> {
+        let Holdings { warcs, shards } = &report.holdings;
+        let (captures, versions) = (count(report.captures, "capture"), count(report.versions, "version"));
+        let stored = size(warcs.iter().filter_map(|warc| warc.bytes).sum());
+        writeln!(
+            console,
+            "Archive: {captures} and {versions} of pages, in {} of {stored}",
+            count(warcs.len() as u64, "WARC")
+        )?;
+        if report.unreadable > 0 {
+            writeln!(
+                console,
+                "Not searchable in full: {}; for the reasons, run: yearbook unreadable",
+                count(report.unreadable, "file")
+            )?;
+        }
+        writeln!(console, "Server: {}", report.server.unwrap_or("not running, so no crawl starts by itself"))?;
+        report
+            .last_verified
+            .iter()
+            .try_for_each(|time| writeln!(console, "Last verified on schedule: {}", time.readable()))?;
+        report.outlook.iter().try_for_each(|line| writeln!(console, "{line}"))?;
+        report.attention.iter().try_for_each(|line| writeln!(console, "Attention: {line}"))?;
+        if report.collections.is_empty() {
+            writeln!(console, "\nThere are no seeds yet. To archive a site, run: yearbook crawl URL")?;
+        }
+        for collection in &report.collections {
+            writeln!(
+                console,
+                "\nCollection {}: {}, schedule {}",
+                collection.name,
+                count(collection.seeds as u64, "seed"),
+                collection.schedule
+            )?;
+            collection.lines().iter().try_for_each(|line| writeln!(console, "  {line}"))?;
+        }
+        if warcs.is_empty() {
+            return Ok(());
+        }
+
+        writeln!(console)?;
+        let state = |sealed| String::from(if sealed { "sealed" } else { "open" });
+        let rows = shards.iter().map(|shard| {
+            [
+                shard.number.to_string(),
+                state(shard.sealed),
+                size(shard.bytes),
+                shard.captures.to_string(),
+                shard.versions.to_string(),
+            ]
+        });
+        print_table(console, ["Shard", "State", "Size", "Captures", "Versions"], rows.collect())?;
+
+        writeln!(console)?;
+        let unlisted = if self.all { 0 } else { warcs.len().saturating_sub(WARCS_LISTED) };
+        let row = |WarcSummary { ledger, sealed, bytes }: &WarcSummary| {
+            let shards: Vec<String> = ledger.stretches.iter().map(|stretch| stretch.shard.to_string()).collect();
+            let captures: u64 = ledger.stretches.iter().map(|stretch| stretch.captures).sum();
+            let indexed = bytes
+                .map_or("-".into(), |bytes| format!("{}%", (ledger.indexed * 100).checked_div(bytes).unwrap_or(100)));
+            [
+                ledger.warc.clone(),
+                state(*sealed),
+                bytes.map_or("missing".into(), size),
+                indexed,
+                captures.to_string(),
+                shards.join(","),
+            ]
+        };
+        print_table(
+            console,
+            ["WARC", "State", "Size", "Indexed", "Captures", "Shards"],
+            warcs[unlisted..].iter().map(row).collect(),
+        )?;
+        if unlisted > 0 {
+            writeln!(console, "and {unlisted} more, which --all lists")?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Report<'a> {
+    fn of(appliance: &'a Appliance) -> anyhow::Result<Self> {
+        let (folder, holdings) = (appliance.folder(), appliance.archive.holdings()?);
+        let settings = Settings::load(folder)?;
+        let mut collections = Vec::new();
+        for name in collection::names_ever(folder)? {
+            let (running, schedule) =
+                (appliance.crawls.of(&name).map(|run| run.progress()), &settings.of(&name).schedule);
+            let mut crawls = yearbook_crawler::report::summary::crawls(folder, name.as_str())?;
+            let list = collection::seeds(folder, &name);
+            let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
+            let next_run = next_run(schedule, &crawls, &Local::now()).filter(|_| running.is_none() && seeds > 0);
+            crawls.pop_if(|last| running.as_ref().is_some_and(|running| running.crawl == last.id));
+            collections.push(Collection {
+                name,
+                seeds,
+                problem: list.err().map(|fault| fault.to_string()),
+                schedule: schedule.to_string(),
+                next_run: next_run.map(|due| Timestamp(due.timestamp())),
+                running,
+                last_crawl: crawls.pop().map(|crawl| CrawlSummary { findings: Vec::new(), ..crawl }),
+            });
+        }
+        let (captures, versions) = holdings
+            .shards
+            .iter()
+            .fold((0, 0), |(captures, versions), shard| (captures + shard.captures, versions + shard.versions));
+        let unreadable = appliance.view().map_or(Ok(0), |view| view.count_unreadable())?;
+        Ok(Self {
+            server: appliance.address.as_deref(),
+            captures,
+            versions,
+            unreadable,
+            attention: attention(appliance)?,
+            last_verified: appliance.archive.rota().files.values().map(|(time, _)| *time).max(),
+            disk: Disk::of(appliance)?,
+            backups: backup::standings(folder),
+            cluster: appliance.archive.cluster_lag()?,
+            outlook: outlook(appliance)?,
+            collections,
+            holdings,
+        })
+    }
+}
+
+impl Collection {
+    fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> =
+            self.problem.iter().map(|problem| format!("cannot be crawled: {problem}")).collect();
+        lines
+            .extend(self.last_crawl.iter().flat_map(|crawl| [headline(crawl)].into_iter().chain(seed_problems(crawl))));
+        if let Some(running) = &self.running {
+            lines.extend([
+                format!("crawl {} is running: {}", running.crawl, describe(&running.totals)),
+                format!("now: {}", running.activity),
+            ]);
+        }
+        lines.extend(self.next_run.map(|due| match due <= Timestamp::now() {
+            true => "the next crawl is due now".into(),
+            false => {
+                format!("the next crawl is due {}", DateTime::<Local>::from(due.utc()).format("%Y-%m-%d %H:%M %:z"))
+            }
+        }));
+        lines
+    }
+}
+
+pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let (mut copies, set) = (backup::standings(appliance.folder()), appliance.settings().backup.to.clone());
+    set.iter().for_each(|to| _ = copies.entry(to.to_string()).or_default());
+    let copy = |(place, standing): (String, Standing)| {
+        format!(
+            "Backup in {place}: {}.",
+            standing.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
+        )
+    };
+    let none = set.is_none().then(|| "No backup runs by itself; to have one, set to under [backup].".into());
+    Ok([format!("Disk: {}", Disk::of(appliance)?.sentence())]
+        .into_iter()
+        .chain(copies.into_iter().map(copy))
+        .chain(none)
+        .chain(appliance.archive.cluster_lag()?.as_ref().map(crate::service::cluster::describe))
+        .collect())
+}
+
+pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let archive = &appliance.archive;
+    let mut lines: Vec<String> =
+        archive.rota().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
+    lines.extend(
+        archive
+            .received()?
+            .values()
+            .flat_map(|received| &received.files)
+            .filter(|file| !file.is_whole())
+            .flat_map(import_faults),
+    );
+    let is_erasing =
+        archive.rules().is_ok_and(|own| own.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing));
+    lines.extend(
+        (is_erasing && archive.erasures_wait_for().is_empty())
+            .then(|| "an erasure is not finished; its captures are hidden".into()),
+    );
+    lines.extend(
+        archive
+            .is_being_rebuilt()
+            .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
+    );
+    lines.extend(crate::service::cluster::abandoned(appliance)?);
+    // Damage is above, and a pause or a crawl that is due is told with its collection.
+    let others = alerts::troubles(appliance)
+        .into_iter()
+        .filter(|trouble| !["damage", "paused", "missed"].contains(&trouble.event));
+    lines.extend(others.map(|trouble| trouble.text.split_whitespace().collect::<Vec<_>>().join(" ")));
+    let waiting = Alerts::load(appliance.folder()).waiting;
+    for channel in [Channel::Mail, Channel::Webhook] {
+        let own = || waiting.iter().filter(|waiting| waiting.channel == channel);
+        let unsent = |fault| {
+            format!(
+                "{} could not be sent by {channel}, and will be tried again: {fault}",
+                count(own().count() as u64, "message")
+            )
+        };
+        lines.extend(own().find_map(|waiting| waiting.fault.as_ref()).map(unsent));
+    }
+    Ok(lines)
+}

@@ -1,0 +1,39 @@
+//! `yearbook test-alert`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use crate::cli::console::Console;
+use crate::cli::exit::{Exit, usage};
+use crate::service::alerts::{Channel, Message};
+use crate::service::appliance::Appliance;
+
+/// Send a test message by e-mail and webhook, and tell what came of it
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook test-alert")]
+pub struct TestAlert {}
+
+impl TestAlert {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let channels = Channel::all_of(&appliance.settings());
+        if channels.is_empty() {
+            return Err(usage("nobody would be told; set to and server under [mail], or webhook under [alerts]"));
+        }
+        let message = Message::new(
+            "test",
+            "test: alerts reach you".into(),
+            "Someone ran yearbook test-alert. Nothing needs doing.\n".into(),
+        );
+        let mut exit = Exit::Done;
+        for channel in channels {
+            match channel.send(&message, appliance) {
+                Ok(()) => writeln!(console, "the {channel} was sent")?,
+                Err(fault) => {
+                    console.note(&format!("error: the {channel} was not sent: {fault:#}"));
+                    exit = Exit::Failed;
+                }
+            }
+        }
+        Ok(exit)
+    }
+}

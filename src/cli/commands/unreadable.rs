@@ -1,0 +1,37 @@
+//! `yearbook unreadable`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::View;
+
+use super::print_json;
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::service::wording::count;
+
+/// List the files whose words could not all be read, with the reasons
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook unreadable --json")]
+pub struct Unreadable {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Unreadable {
+    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let files = view.unreadable()?;
+        if self.json {
+            print_json(console, &files)?;
+        } else if files.is_empty() {
+            writeln!(console, "The words of every page and document could be read.")?;
+        } else {
+            for file in &files {
+                writeln!(console, "{}\n  captured {}: {}", file.url, file.timestamp.day(), file.reason)?;
+            }
+            let files = count(files.len() as u64, "file");
+            writeln!(console, "\n{files}. Each is archived as it was served, and is found by its URL and name.")?;
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,76 @@
+//! `yearbook verify`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use super::backup::{destination, source};
+use super::{Operator, print_json};
+use crate::backup::{self, Destination, Extent, S3Access};
+use crate::cli::console::{Console, Progress};
+use crate::cli::exit::Exit;
+use crate::service::appliance::Appliance;
+use crate::service::wording::{count, finding, size};
+
+/// Check every sealed WARC against its checksum, its records' digests and the index. Without --repair it changes nothing
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Examples:\n  yearbook verify\n  yearbook verify --repair")]
+pub struct Verify {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// First replace each damaged or missing WARC from the backup, bring back lost rules, and mend the index
+    #[arg(long = "repair")]
+    repairs: bool,
+    /// The backup to repair from, if it is not the usual one
+    #[arg(value_name = "DEST", value_parser = destination, requires = "repairs")]
+    from: Option<Destination>,
+    #[arg(skip = S3Access::of_the_environment())]
+    access: S3Access,
+    #[arg(skip)]
+    by: Operator,
+}
+
+impl Verify {
+    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let mut has_reached_all = true;
+        appliance.archive.keep_rules()?;
+        let has_mended_the_index = self.repairs && appliance.archive.mend_index(&|| true)?;
+        let from = self.repairs.then(|| source(appliance, &self.from, &self.access, &self.by, console));
+        if let Some(from) =
+            from.transpose().or_else(|fault| if has_mended_the_index { Ok(None) } else { Err(fault) })?.flatten()
+        {
+            let repaired = backup::restore(appliance, &from, &self.access, Extent::Damaged, &self.by.0, console)?;
+            repaired.problems.iter().for_each(|problem| console.note(problem));
+            console.note(&format!("{} replaced from the copy", count(repaired.files, "file")));
+            has_reached_all = backup::pass_on_erasures(appliance, &self.access, console);
+        }
+        let verification = appliance.archive.verify(&mut |warc, done, total| {
+            let summary = format!("{done} of {} verified", count(total, "file"));
+            // If nobody is watching any more, the next line that is printed ends the command.
+            let _ = console.progress(&Progress { done, total, summary, activity: warc.into() });
+        })?;
+        let findings = &verification.findings;
+        if self.json {
+            print_json(console, &verification)?;
+        } else {
+            findings.iter().try_for_each(|found| writeln!(console, "{}", finding(found)))?;
+            if verification.misstated > 0 {
+                let records = count(verification.misstated, "imported record");
+                writeln!(
+                    console,
+                    "{records} came with a wrong digest; the files are as they came in. One whose payload fails is shown as corrupt, until a sound copy is imported"
+                )?;
+            }
+            let verdict =
+                if findings.is_empty() { "all is intact".into() } else { count(findings.len() as u64, "finding") };
+            writeln!(
+                console,
+                "{}, {}, {}: {verdict}",
+                count(verification.files, "file"),
+                count(verification.records, "record"),
+                size(verification.bytes)
+            )?;
+        }
+        Ok(if findings.is_empty() && has_reached_all { Exit::Done } else { Exit::Failed })
+    }
+}

@@ -1,0 +1,153 @@
+//! Collections: each is a seed list in `seeds/`.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use yearbook_archive::{DataFolder, Sha256, Timestamp, durable};
+use yearbook_crawler::model::seeds::{Entry, SeedList};
+use yearbook_crawler::runner::Plan;
+
+use crate::cli::exit::usage;
+use crate::config::Settings;
+
+static EDITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+
+/// Safe as a file name and in a WARC header.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(String);
+
+impl Name {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Default for Name {
+    fn default() -> Self {
+        Self("main".into())
+    }
+}
+
+impl FromStr for Name {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let plain =
+            name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c));
+        match plain && name.len() <= 100 {
+            true => Ok(Self(name.into())),
+            false => {
+                Err(format!("{name:?} cannot be a collection's name; use up to 50 letters, digits, spaces and hyphens"))
+            }
+        }
+    }
+}
+
+impl TryFrom<String> for Name {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+pub fn path(folder: &DataFolder, name: &Name) -> PathBuf {
+    folder.seeds().join(format!("{name}.txt"))
+}
+
+/// A file whose name no collection can have, such as an editor's `.main.txt`, is not one.
+pub fn names(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
+    let paths = if folder.seeds().is_dir() { durable::entries(&folder.seeds())? } else { Vec::new() };
+    Ok(paths.iter().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".txt")?.parse().ok()).collect())
+}
+
+/// With those that have been crawled and whose lists are gone.
+pub fn names_ever(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
+    let mut names = names(folder)?;
+    for crawl in yearbook_crawler::report::summary::all_crawls(folder)? {
+        let name = Some(crawl?).filter(|crawl| !crawl.capture).and_then(|crawl| crawl.collection.parse().ok());
+        names.extend(name.filter(|name| !names.contains(name)));
+    }
+    Ok(names)
+}
+
+pub fn seeds(folder: &DataFolder, name: &Name) -> anyhow::Result<SeedList> {
+    let path = path(folder, name);
+    parse(&path, &durable::read_if_present(&path)?.unwrap_or_default())
+}
+
+/// From the settings and the seed list as they are now. A server may have started before they last changed.
+pub fn plan(folder: &DataFolder, name: &Name) -> anyhow::Result<Plan> {
+    Ok(Settings::load(folder)?.plan(name, seeds(folder, name)?))
+}
+
+pub fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<SeedList> {
+    SeedList::parse(bytes).map_err(|fault| usage(format!("{}, {fault}", path.display())))
+}
+
+pub fn entries(lines: &[String]) -> anyhow::Result<Vec<Entry>> {
+    lines.iter().map(|line| Entry::parse(line).map_err(|problem| usage(format!("the seed {problem}")))).collect()
+}
+
+/// Adds lines to a collection's list. Gives the whole list, and whether any was new.
+pub fn add_seeds(folder: &DataFolder, name: &Name, lines: &[String]) -> anyhow::Result<(SeedList, bool)> {
+    let entries = entries(lines)?;
+    grow(folder, name, |list| list.add(entries))
+}
+
+/// `add` tells whether it added anything.
+pub fn grow(
+    folder: &DataFolder,
+    name: &Name,
+    add: impl FnOnce(&mut SeedList) -> bool,
+) -> anyhow::Result<(SeedList, bool)> {
+    let _one_at_a_time = EDITING.lock();
+    let (path, mut list) = (path(folder, name), seeds(folder, name)?);
+    let old = list.text().to_string();
+    let grew = add(&mut list);
+    match list.text().strip_prefix(&old).filter(|_| old.contains(char::REPLACEMENT_CHARACTER)) {
+        _ if !grew => {}
+        // Its comments are not UTF-8, so their bytes are left as they are.
+        Some(added) => durable::replace_edited(&path, [std::fs::read(&path)?, added.into()].concat())?,
+        None => durable::replace_edited(&path, list.text())?,
+    }
+    Ok((list, grew))
+}
+
+/// The list as it is written, right or wrong, and a word that changes whenever it does.
+pub fn text(folder: &DataFolder, name: &Name) -> anyhow::Result<(String, String)> {
+    let bytes = durable::read_if_present(&path(folder, name))?.unwrap_or_default();
+    Ok((encoding_rs::UTF_8.decode(&bytes).0.into(), Sha256::of(&bytes[..])?.hex()))
+}
+
+/// Fails if someone else has changed the list since it had this revision.
+pub fn replace_seeds(folder: &DataFolder, name: &Name, list: &SeedList, revision: &str) -> anyhow::Result<()> {
+    let _one_at_a_time = EDITING.lock();
+    if text(folder, name)?.1 != revision {
+        return Err(usage(
+            "the list has been changed elsewhere meanwhile. Copy your changes, open the collection anew, and make them again",
+        ));
+    }
+    if let Some(line) = list.text().lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
+        return Err(usage(format!(
+            "line {}: the file is not UTF-8 text, so some letters show as \u{fffd}; type them again",
+            line + 1
+        )));
+    }
+    Ok(durable::replace_edited(&path(folder, name), list.text())?)
+}
+
+/// The list stays in its folder, under a name that makes it no collection.
+pub fn remove(folder: &DataFolder, name: &Name) -> anyhow::Result<()> {
+    let (_one_at_a_time, path) = (EDITING.lock(), path(folder, name));
+    Ok(durable::rename(&path, &path.with_added_extension(format!("removed-{}", Timestamp::now())))?)
+}

@@ -1,0 +1,159 @@
+//! Changes a collection's section of `yearbook.toml`, and leaves the rest of the file and all comments as they are.
+
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use yearbook_archive::{DataFolder, durable};
+
+use super::Settings;
+use crate::cli::exit::usage;
+use crate::config::collection::Name;
+
+pub fn set_schedule(folder: &DataFolder, name: &Name, schedule: &str) -> anyhow::Result<()> {
+    change(folder, name, |section| match section.get_mut("schedule").and_then(Item::as_value_mut) {
+        Some(old) => {
+            let comments = old.decor().clone();
+            *old = schedule.into();
+            *old.decor_mut() = comments;
+        }
+        None => drop(section.insert("schedule", toml_edit::value(schedule))),
+    })
+}
+
+pub fn set_excluded(folder: &DataFolder, name: &Name, pattern: &str, is_excluded: bool) -> anyhow::Result<()> {
+    change(folder, name, |section| {
+        let Some(patterns) = section.entry("exclude").or_insert(toml_edit::value(Array::new())).as_array_mut() else {
+            return;
+        };
+        let place = patterns.iter().position(|own| own.as_str() == Some(pattern));
+        match place {
+            None if is_excluded => add(patterns, pattern),
+            Some(place) if !is_excluded => remove(patterns, place),
+            _ => {}
+        }
+    })
+}
+
+/// Those of the collection's own section.
+pub fn exclusions(folder: &DataFolder, name: &Name) -> anyhow::Result<Vec<String>> {
+    let document: DocumentMut = read(folder)?.parse()?;
+    let patterns = document.get("collection").and_then(|all| all.get(name.as_str())?.get("exclude")?.as_array());
+    Ok(patterns.into_iter().flatten().filter_map(|pattern| Some(pattern.as_str()?.into())).collect())
+}
+
+fn text_of(raw: Option<&toml_edit::RawString>) -> String {
+    raw.and_then(|raw| raw.as_str()).unwrap_or_default().into()
+}
+
+/// A comment after the last pattern is held apart from it, and must not slip down to the new one.
+fn add(patterns: &mut Array, pattern: &str) {
+    let mut after = text_of(Some(patterns.trailing()));
+    if let Some(last) = patterns.iter_mut().last() {
+        after.insert_str(0, &text_of(last.decor().suffix()));
+        last.decor_mut().set_suffix("");
+    }
+    match after.rsplit_once('\n') {
+        Some((comments, indent)) => {
+            patterns.push_formatted(Value::from(pattern).decorated(format!("{comments}\n{indent}  "), ""));
+            patterns.set_trailing(format!("\n{indent}"));
+            patterns.set_trailing_comma(true);
+        }
+        None => patterns.push(pattern),
+    }
+}
+
+/// The comments round a pattern may be about its neighbours, so they stay.
+fn remove(patterns: &mut Array, place: usize) {
+    let decor = patterns.remove(place).decor().clone();
+    let comments: String =
+        [decor.prefix(), decor.suffix()].map(text_of).into_iter().filter(|text| text.contains('#')).collect();
+    let kept = |following: String| match following.trim_start_matches([' ', '\t']).starts_with('\n') {
+        true => format!("{}{following}", comments.trim_end()),
+        false => format!("{comments}{following}"),
+    };
+    match patterns.get_mut(place) {
+        Some(next) => {
+            let prefix = kept(text_of(next.decor().prefix()));
+            next.decor_mut().set_prefix(prefix);
+        }
+        None => patterns.set_trailing(kept(text_of(Some(patterns.trailing())))),
+    }
+}
+
+fn read(folder: &DataFolder) -> anyhow::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&durable::read_if_present(&folder.settings())?.unwrap_or_default()).0.into())
+}
+
+fn change(folder: &DataFolder, name: &Name, change: impl FnOnce(&mut dyn TableLike)) -> anyhow::Result<()> {
+    static EDITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let _one_at_a_time = EDITING.lock();
+    Settings::load(folder)?;
+    let old = read(folder)?;
+    if old.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(usage(format!(
+            "{} is not UTF-8 text, and its comments would be spoilt; save it as UTF-8",
+            folder.settings().display()
+        )));
+    }
+    let new = changed(&old, name, change)?;
+    Settings::parse(&new, folder.root()).map_err(|fault| usage(fault.problem))?;
+    Ok(durable::replace_edited(&folder.settings(), &new)?)
+}
+
+fn changed(old: &str, name: &Name, change: impl FnOnce(&mut dyn TableLike)) -> anyhow::Result<String> {
+    let mut document: DocumentMut = old.replace("\r\n", "\n").parse()?;
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let is_first = !document.contains_key("collection");
+    let mut own = Table::new();
+    // Comments at the end of the file are about what stands above them, so the new section comes after them.
+    if is_first {
+        let ending = text_of(Some(document.trailing()));
+        document.set_trailing("");
+        own.decor_mut().set_prefix(format!(
+            "{}\n",
+            if ending.is_empty() || ending.ends_with('\n') { ending } else { ending + "\n" }
+        ));
+    }
+    let all = document.entry("collection").or_insert(Item::Table(implicit));
+    let new = if all.is_inline_table() { toml_edit::value(InlineTable::new()) } else { Item::Table(own) };
+    let section = all.as_table_like_mut().and_then(|all| all.entry(name.as_str()).or_insert(new).as_table_like_mut());
+    change(section.ok_or_else(|| usage("the settings have no place for this collection"))?);
+    let new = document.to_string();
+    Ok(if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_comment_stays_where_it_was() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, main) = (DataFolder::new(folder.path()), Name::default());
+        type Edit<'a> = &'a dyn Fn() -> anyhow::Result<()>;
+        let schedule: Edit<'_> = &|| set_schedule(&folder, &main, "never");
+        let [add, remove] = [("c.test", true), ("b.test", false)].map(|(pattern, is_in)| {
+            let (folder, main) = (&folder, &main);
+            move || set_excluded(folder, main, pattern, is_in)
+        });
+        let list = "[collection.main]\nexclude = [\n  'a.test', # A\n  'b.test', # B\n]\n";
+        for (old, edit, new) in [
+            (
+                "# top\r\n[crawl]\r\n# retries = 1",
+                schedule,
+                "# top\r\n[crawl]\r\n# retries = 1\r\n\r\n[collection.main]\r\nschedule = \"never\"\r\n",
+            ),
+            (
+                "[collection.main]\n# why\nschedule = '@daily' # as agreed\n",
+                schedule,
+                "[collection.main]\n# why\nschedule = \"never\" # as agreed\n",
+            ),
+            ("collection = { a = {} }\n", schedule, "collection = { a = {} , main = { schedule = \"never\" } }\n"),
+            (list, &add, "[collection.main]\nexclude = [\n  'a.test', # A\n  'b.test', # B\n  \"c.test\",\n]\n"),
+            (list, &remove, "[collection.main]\nexclude = [\n  'a.test', # A\n   # B\n]\n"),
+        ] {
+            std::fs::write(folder.settings(), old).unwrap();
+            edit().unwrap();
+            assert_eq!(read(&folder).unwrap(), new);
+        }
+    }
+}

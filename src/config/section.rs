@@ -1,0 +1,180 @@
+//! `[crawl]`, and the sections that override it for a collection or a host.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+use yearbook_crawler::fetch::tls::read_certificates;
+use yearbook_crawler::model::policy::{Budget, Credentials, HostOverrides, HostPattern, Robots};
+
+use super::values::{
+    Allowed, Connections, Contact, Count, Factor, Network, Pause, Proxy, Rate, Retries, Room, Size, Timeout,
+    UrlPattern, When,
+};
+use super::{CrawlSettings, Fault};
+
+#[derive(Default, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a section of settings, such as [collection.NAME] or [host.\"www.example.edu\"]"
+)]
+pub struct Section {
+    // For a crawl as a whole.
+    contact: Option<Spanned<Contact>>,
+    schedule: Option<Spanned<When>>,
+    allow_networks: Option<Spanned<Vec<Network>>>,
+    address_connections: Option<Spanned<Connections>>,
+    min_free: Option<Spanned<Room>>,
+    bandwidth: Option<Spanned<Rate>>,
+    ca_file: Option<Spanned<PathBuf>>,
+    exclude: Option<Spanned<Vec<UrlPattern>>>,
+    not_traps: Option<Spanned<Vec<UrlPattern>>>,
+    not_actions: Option<Spanned<Vec<UrlPattern>>>,
+
+    // For either.
+    min_delay: Option<Pause>,
+    max_delay: Option<Spanned<Pause>>,
+    delay_factor: Option<Factor>,
+    retries: Option<Retries>,
+    retry_delay: Option<Pause>,
+    idle_timeout: Option<Timeout>,
+    fetch_timeout: Option<Timeout>,
+    max_size: Option<Size>,
+    robots: Option<Robots>,
+    hours: Option<Allowed>,
+    proxy: Option<Proxy>,
+    proxy_dns: Option<bool>,
+    max_urls: Option<Count>,
+    max_bytes: Option<Size>,
+    max_time: Option<Timeout>,
+    browser: Option<bool>,
+
+    // For one host.
+    headers: Option<Spanned<BTreeMap<Spanned<String>, String>>>,
+    username: Option<Spanned<String>>,
+    password: Option<Spanned<String>>,
+}
+
+fn stated<T: Clone>(value: &Option<Spanned<T>>) -> Option<T> {
+    value.clone().map(Spanned::into_inner)
+}
+
+fn place<T>(value: &Option<Spanned<T>>) -> Option<Range<usize>> {
+    value.as_ref().map(Spanned::span)
+}
+
+/// An error at the first of these that is stated.
+fn forbid<const N: usize>(places: [Option<Range<usize>>; N], problem: &str) -> Result<(), Fault> {
+    places.into_iter().flatten().next().map_or(Ok(()), |place| Err(Fault { place, problem: problem.into() }))
+}
+
+impl Section {
+    /// Lists of patterns and authorities add to those of `base`, and all else replaces.
+    pub fn applied_to(&self, base: CrawlSettings, folder: &Path) -> Result<CrawlSettings, Fault> {
+        self.forbid_credentials()?;
+        let CrawlSettings { schedule, mut policy } = base;
+        let networks =
+            stated(&self.allow_networks).map(|networks| networks.into_iter().map(|network| network.0).collect());
+        policy.contact = stated(&self.contact).map(|contact| contact.0).or(policy.contact);
+        policy.allow_networks = networks.unwrap_or(policy.allow_networks);
+        policy.address_connections =
+            stated(&self.address_connections).map_or(policy.address_connections, |count| count.0);
+        policy.min_free = stated(&self.min_free).map_or(policy.min_free, |room| room.0);
+        policy.bandwidth = stated(&self.bandwidth).map(|rate| rate.0).or(policy.bandwidth);
+        for (own, patterns) in [
+            (&self.exclude, &mut policy.exclude),
+            (&self.not_traps, &mut policy.not_traps),
+            (&self.not_actions, &mut policy.not_actions),
+        ] {
+            patterns.extend(stated(own).into_iter().flatten().map(|pattern| pattern.0));
+        }
+        if let Some(file) = &self.ca_file {
+            let path = folder.join(file.as_ref());
+            let bytes =
+                std::fs::read(&path).map_err(|cause| Fault::at(file, format!("{}: {cause}", path.display())))?;
+            let not_one = || Fault::at(file, format!("{} does not hold certificates in PEM or DER", path.display()));
+            policy.authorities.extend(read_certificates(&bytes).ok_or_else(not_one)?);
+        }
+        // Here a budget is the whole crawl's, and not each host's.
+        let mut overrides = self.host_overrides()?;
+        policy.budget = std::mem::take(&mut overrides.budget).over(policy.budget);
+        policy.hosts = overrides.applied_to(policy.hosts);
+        Ok(CrawlSettings { schedule: stated(&self.schedule).map_or(schedule, |when| when.0), policy })
+    }
+
+    pub fn for_a_host(&self, hosts: &HostPattern) -> Result<HostOverrides, Fault> {
+        let for_a_crawl = [
+            place(&self.contact),
+            place(&self.schedule),
+            place(&self.allow_networks),
+            place(&self.address_connections),
+            place(&self.min_free),
+            place(&self.bandwidth),
+            place(&self.ca_file),
+            place(&self.exclude),
+            place(&self.not_traps),
+            place(&self.not_actions),
+        ];
+        forbid(for_a_crawl, "this cannot be set for a host; move it to [crawl] or [collection.NAME]")?;
+        if !hosts.is_exact() {
+            self.forbid_credentials()?;
+        }
+        Ok(HostOverrides { credentials: Some(self.credentials()?), ..self.host_overrides()? })
+    }
+
+    fn forbid_credentials(&self) -> Result<(), Fault> {
+        let problem = "headers and passwords go to one host alone; move this to a section such as [host.\"intranet.example.edu\"]";
+        forbid([place(&self.headers), place(&self.username), place(&self.password)], problem)
+    }
+
+    fn credentials(&self) -> Result<Credentials, Fault> {
+        let mut credentials = Credentials::default();
+        for (name, value) in self.headers.iter().flat_map(Spanned::get_ref) {
+            if !credentials.add_header(name.as_ref(), value) {
+                return Err(Fault::at(
+                    name,
+                    format!("the header {:?} cannot be sent, or not with this value", name.as_ref()),
+                ));
+            }
+        }
+        match (&self.username, &self.password) {
+            (Some(username), Some(password)) => credentials.add_basic(username.as_ref(), password.as_ref()),
+            (Some(alone), None) | (None, Some(alone)) => {
+                return Err(Fault::at(alone, "username and password are needed together"));
+            }
+            (None, None) => {}
+        }
+        Ok(credentials)
+    }
+
+    fn host_overrides(&self) -> Result<HostOverrides, Fault> {
+        if let (Some(min), Some(max)) = (&self.min_delay, &self.max_delay)
+            && max.as_ref().0 < min.0
+        {
+            return Err(Fault::at(max, "max_delay is less than min_delay"));
+        }
+        Ok(HostOverrides {
+            min_delay: self.min_delay.as_ref().map(|pause| pause.0),
+            max_delay: self.max_delay.as_ref().map(|pause| pause.as_ref().0),
+            delay_factor: self.delay_factor.as_ref().map(|factor| factor.0),
+            retries: self.retries.as_ref().map(|retries| retries.0),
+            retry_delay: self.retry_delay.as_ref().map(|pause| pause.0),
+            idle_timeout: self.idle_timeout.as_ref().map(|timeout| timeout.0),
+            fetch_timeout: self.fetch_timeout.as_ref().map(|timeout| timeout.0),
+            max_size: self.max_size.as_ref().map(|size| size.0),
+            robots: self.robots,
+            browser: self.browser,
+            hours: self.hours.clone().map(|hours| hours.0),
+            proxy: self.proxy.clone().map(|proxy| proxy.0),
+            proxy_dns: self.proxy_dns,
+            budget: Budget {
+                urls: self.max_urls.as_ref().map(|count| count.0),
+                bytes: self.max_bytes.as_ref().map(|size| size.0),
+                time: self.max_time.as_ref().map(|time| time.0),
+            },
+            credentials: None,
+        })
+    }
+}

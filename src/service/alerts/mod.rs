@@ -1,0 +1,153 @@
+//! Tells the administrator of each crawl that ends, and of what is wrong, by e-mail and webhook.
+//!
+//! Nothing reports to this module. It looks at the data folder, so what happened just before a kill is told after it.
+//! One file holds what has been told and what is still to be sent, so a message is queued once, and sent at least once.
+
+mod channels;
+mod crawls;
+mod problems;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use yearbook_archive::{DataFolder, Timestamp, durable};
+
+use crate::service::appliance::Appliance;
+pub use channels::{Channel, Mail, Security};
+pub use problems::{Trouble, troubles};
+
+const HOUR: i64 = 3600;
+/// A trouble that lasts, or keeps coming back, is told no more often.
+const REMINDER_SECONDS: i64 = 7 * 24 * HOUR;
+/// Past this the oldest are dropped.
+const MAX_WAITING: usize = 200;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Message {
+    /// `crawl`, `missed`, `paused`, `disk`, `damage`, `rules`, `index`, `erasure`, `takedown`, `backup`, `cluster`, `settings` or `test`.
+    pub event: String,
+    /// The same if it is sent twice.
+    pub id: String,
+    pub time: Timestamp,
+    pub subject: String,
+    pub text: String,
+    /// What else a webhook is told.
+    #[serde(flatten)]
+    pub facts: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Waiting {
+    pub channel: Channel,
+    pub message: Message,
+    attempts: u32,
+    tried: Timestamp,
+    pub fault: Option<String>,
+}
+
+/// `custody/alerts.json`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Alerts {
+    /// By collection, the numbers of the last crawl whose end was told, and of the last whose start was looked at.
+    crawls: BTreeMap<String, (u64, u64)>,
+    /// By key: since when it has lasted, if it does, and when it was last told.
+    troubles: BTreeMap<String, (Option<Timestamp>, Option<Timestamp>)>,
+    pub waiting: Vec<Waiting>,
+}
+
+impl Message {
+    pub fn new(event: &str, subject: String, text: String) -> Self {
+        Self {
+            event: event.into(),
+            id: yearbook_search_ui::new_secret(),
+            time: Timestamp::now(),
+            subject,
+            text,
+            facts: Default::default(),
+        }
+    }
+}
+
+fn path(folder: &DataFolder) -> PathBuf {
+    folder.custody().join("alerts.json")
+}
+
+impl Alerts {
+    /// A file that is damaged costs a message twice.
+    pub fn load(folder: &DataFolder) -> Self {
+        durable::read_json(&path(folder)).unwrap_or_default()
+    }
+
+    /// Queues what is new, and sends what is due. A full disk stops neither, since that is when it matters most.
+    pub fn attend(&mut self, appliance: &Appliance) -> anyhow::Result<()> {
+        let (channels, before) = (Channel::all_of(&appliance.settings()), serde_json::to_vec(self)?);
+        if channels.is_empty() {
+            return Ok(());
+        }
+        let mut messages = Vec::new();
+        let looked = self.look_at_crawls(appliance, &mut messages);
+        messages.extend(self.new_troubles(troubles(appliance)));
+        for message in messages {
+            let waiting =
+                |&channel| Waiting { channel, message: message.clone(), attempts: 0, tried: message.time, fault: None };
+            self.waiting.extend(channels.iter().map(waiting));
+        }
+        self.waiting.retain(|waiting| channels.contains(&waiting.channel));
+        self.waiting.drain(..self.waiting.len().saturating_sub(MAX_WAITING));
+        let save = |alerts: &Self, before: &[u8]| {
+            let now = serde_json::to_vec(alerts)?;
+            let saved = if now == before { Ok(()) } else { durable::write_json(&path(appliance.folder()), alerts) };
+            anyhow::Ok((now, saved))
+        };
+        let (queued, first) = save(self, &before)?;
+        channels.into_iter().for_each(|channel| self.send(channel, appliance));
+        let (_, second) = save(self, &queued)?;
+        looked.and(Ok(first.and(second)?))
+    }
+
+    fn new_troubles(&mut self, troubles: Vec<Trouble>) -> Vec<Message> {
+        let now = Timestamp::now();
+        let is_recent =
+            |told: Option<Timestamp>| told.is_some_and(|told| (0..REMINDER_SECONDS).contains(&(now.0 - told.0)));
+        for (key, (since, _)) in &mut self.troubles {
+            since.take_if(|_| troubles.iter().all(|trouble| trouble.key != *key));
+        }
+        self.troubles.retain(|_, (since, told)| since.is_some() || is_recent(*told));
+        let is_to_be_told = |trouble: &Trouble| {
+            let (since, told) = self.troubles.entry(trouble.key.clone()).or_default();
+            let since = since.insert(since.map_or(now, |since| since.min(now)));
+            let is_due = now.0 - since.0 >= trouble.patience && !is_recent(*told);
+            *told = if is_due { Some(now) } else { *told };
+            is_due
+        };
+        troubles
+            .into_iter()
+            .filter(is_to_be_told)
+            .map(|trouble| Message::new(trouble.event, trouble.subject, trouble.text))
+            .collect()
+    }
+
+    /// A message that fails waits a minute, then two, and so on up to an hour. It holds back no other for long.
+    fn send(&mut self, channel: Channel, appliance: &Appliance) {
+        let (now, mut has_failed) = (Timestamp::now(), false);
+        self.waiting.retain_mut(|waiting| {
+            let pause = waiting.attempts.checked_sub(1).map_or(0, |earlier| (60 << earlier.min(6)).min(HOUR));
+            if waiting.channel != channel || has_failed || (0..pause).contains(&(now.0 - waiting.tried.0)) {
+                return true;
+            }
+            let fault = channel.send(&waiting.message, appliance).err().map(|fault| format!("{fault:#}"));
+            match &fault {
+                None => tracing::info!("sent by {channel}: {}", waiting.message.subject),
+                Some(fault) if waiting.fault.as_ref() != Some(fault) => {
+                    tracing::error!("the {channel} was not sent, and will be tried again: {fault}")
+                }
+                Some(_) => {}
+            }
+            has_failed = fault.is_some();
+            (waiting.attempts, waiting.tried, waiting.fault) = (waiting.attempts + 1, now, fault);
+            has_failed
+        });
+    }
+}

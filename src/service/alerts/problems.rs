@@ -1,0 +1,252 @@
+//! What is wrong at present, apart from a crawl's own verdict.
+
+use chrono::Local;
+use yearbook_archive::cluster::Fault;
+use yearbook_archive::{Error, Timestamp};
+use yearbook_crawler::engine::WAITING_FOR_ROOM;
+use yearbook_crawler::report::summary::State;
+
+use super::HOUR;
+use crate::backup;
+use crate::config::collection::{self, Name};
+use crate::service::appliance::Appliance;
+use crate::service::report::Disk;
+use crate::service::scheduler::next_run;
+use crate::service::wording::{count, finding, local_time, waiting_erasure};
+
+/// Long enough to order a disk.
+const DISK_WARNING_SECONDS: i64 = 90 * 24 * HOUR;
+const PAUSE_SECONDS: i64 = 3 * 24 * HOUR;
+const MAX_FILES_NAMED: usize = 5;
+
+pub struct Trouble {
+    pub event: &'static str,
+    /// The same for as long as it is the same trouble.
+    pub key: String,
+    /// For how many seconds it must have lasted before anyone is told.
+    pub patience: i64,
+    pub subject: String,
+    pub text: String,
+}
+
+impl Trouble {
+    fn new(event: &'static str, about: &str, patience: i64, subject: &str, what: &str, advice: &str) -> Self {
+        Self {
+            event,
+            key: format!("{event} {about}"),
+            patience,
+            subject: format!("{event}: {subject}"),
+            text: format!("{what}\n\nWhat to do: {advice}\n"),
+        }
+    }
+}
+
+/// What cannot be looked at is a trouble too.
+pub fn troubles(appliance: &Appliance) -> Vec<Trouble> {
+    let unreadable = |fault: anyhow::Error| {
+        Some(Trouble::new(
+            "disk",
+            "unreadable",
+            0,
+            "the data folder cannot be read",
+            &format!("{fault:#}"),
+            "check the disk, and that it is mounted.",
+        ))
+    };
+    let mut troubles = Vec::from_iter(of_the_disk(appliance).unwrap_or_else(unreadable));
+    troubles.extend(of_damage(appliance));
+    troubles.extend(of_custody(appliance));
+    troubles.extend(of_backups(appliance));
+    troubles.extend(of_the_cluster(appliance).unwrap_or_else(unreadable));
+    troubles.extend(appliance.fault_of_settings().map(|fault| {
+        let advice = "mend the file. The earlier settings stay in force, but yearbook will not start again with these.";
+        Trouble::new("settings", "", HOUR, "the settings are wrong", &fault, advice)
+    }));
+    for name in collection::names_ever(appliance.folder()).unwrap_or_default() {
+        troubles.extend(of_a_collection(appliance, &name).unwrap_or_else(unreadable));
+    }
+    troubles
+}
+
+fn of_the_disk(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
+    let disk = Disk::of(appliance)?;
+    let is_soon = !disk.is_rough && disk.full_on.is_some_and(|date| date.0 - Timestamp::now().0 < DISK_WARNING_SECONDS);
+    let (stage, subject) = match disk.free_bytes {
+        free if free <= disk.min_free => ("full", "it is full, and crawls wait"),
+        free if is_soon || free / 2 < disk.min_free => ("low", "it will soon be full"),
+        _ => return Ok(None),
+    };
+    let advice = format!(
+        "enlarge the disk of {}, or free some of it. Delete nothing in warcs/.",
+        appliance.folder().root().display()
+    );
+    Ok(Some(Trouble::new("disk", stage, 0, subject, &disk.sentence(), &advice)))
+}
+
+fn of_damage(appliance: &Appliance) -> Option<Trouble> {
+    let rota = appliance.archive.rota();
+    let damaged: Vec<_> = rota.damaged().collect();
+    let named: Vec<String> = damaged.iter().take(MAX_FILES_NAMED).map(|found| finding(found)).collect();
+    let files = count(damaged.len() as u64, "WARC");
+    let advice = "check the disk, and run: yearbook verify --repair";
+    (!damaged.is_empty())
+        .then(|| Trouble::new("damage", &files, 0, &format!("{files} damaged or missing"), &named.join("\n"), advice))
+}
+
+/// Lost rules, an index that is not whole, an erasure that waits, and a takedown's content at a new address.
+fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Trouble> {
+    let mut troubles = Vec::new();
+    if let Err(Error::RulesLost { path, problem }) = archive.rules() {
+        let what = format!(
+            "{} {problem}. Nothing is shown and nothing is backed up until the rules are back.",
+            path.display()
+        );
+        troubles.push(Trouble::new(
+            "rules",
+            "",
+            0,
+            "they are lost, so nothing is shown",
+            &what,
+            "run: yearbook restore",
+        ));
+    }
+    if !archive.index_is_complete() {
+        let warcs = archive.holdings().map(|holdings| holdings.warcs).unwrap_or_default();
+        let done = warcs.iter().filter(|warc| Some(warc.ledger.indexed) >= warc.bytes).count();
+        let what = format!(
+            "The index is being rebuilt, and has {done} of {}. Nothing is shown until it is done.",
+            count(warcs.len() as u64, "WARC")
+        );
+        let advice = "nothing, if that number grows. If it does not, look at the log and at the room on the disk.";
+        troubles.push(Trouble::new("index", "", HOUR, "it is being rebuilt", &what, advice));
+    }
+    let damaged = archive.erasures_wait_for();
+    if !damaged.is_empty() {
+        let what = "An erasure is not finished.";
+        troubles.push(Trouble::new("erasure", "", 0, "it waits for a repair", what, &waiting_erasure(&damaged)));
+    }
+    let matches = archive.later_matches().unwrap_or_default();
+    if !matches.is_empty() {
+        let (urls, named) = (count(matches.len() as u64, "URL"), matches.iter().take(MAX_FILES_NAMED));
+        let named: String = named.map(|found| format!("\n{found}")).collect();
+        let what = format!("What was taken down has turned up at {urls}, and is hidden there.{named}");
+        let advice = "see all with yearbook rules. To confirm them, give the original order again; to show one, run: yearbook unhide URL";
+        troubles.push(Trouble::new(
+            "takedown",
+            &urls,
+            0,
+            &format!("its content has turned up at {urls}"),
+            &what,
+            advice,
+        ));
+    }
+    troubles
+}
+
+fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
+    let Some(lag) = appliance.archive.cluster_lag()? else { return Ok(None) };
+    let erased = if lag.holds_erased { " It may still hold what was erased." } else { "" };
+    Ok(lag.fault.map(|Fault { reason, since }| {
+        let what = format!("Sending has failed since {}: {reason}.{erased}", since.readable());
+        Trouble::new(
+            "cluster",
+            "",
+            HOUR,
+            "the search cluster cannot be sent to",
+            &what,
+            "mend that. It then catches up by itself, and nothing is lost.",
+        )
+    }))
+}
+
+fn of_backups(appliance: &Appliance) -> Vec<Trouble> {
+    let set = appliance.settings().backup.to.as_ref().map(ToString::to_string);
+    let trouble = |(place, standing): (String, backup::Standing)| {
+        let last = standing.succeeded.map_or("There has been no whole backup yet.".into(), |time| {
+            format!("The last whole backup was on {}.", time.date())
+        });
+        let advice = format!("mend that, and run: yearbook backup {place}");
+        match &standing.fault {
+            _ if standing.is_only_read(appliance) => Some(Trouble::new(
+                "backup",
+                &format!("read-only {place}"),
+                0,
+                "this data folder only reads it",
+                &format!("Nothing from here is backed up to {place}."),
+                &format!("nothing, if this is a rehearsal. {}", backup::only_reads(&place)),
+            )),
+            Some(fault) if set.as_ref() == Some(&place) => Some(Trouble::new(
+                "backup",
+                &place,
+                0,
+                "it has failed",
+                &format!("The backup to {place} has failed: {fault}\n{last} It is tried again each hour."),
+                &advice,
+            )),
+            _ if standing.awaits_an_erasure(appliance) => {
+                let advice = format!(
+                    "run: yearbook backup {place}\nIf that copy no longer exists, take it out of custody/backups.json."
+                );
+                Some(Trouble::new(
+                    "backup",
+                    &place,
+                    24 * HOUR,
+                    "an erasure has not reached a copy",
+                    &format!("The copy in {place} may still hold what was erased. {last}"),
+                    &advice,
+                ))
+            }
+            _ => None,
+        }
+    };
+    let mut standings = backup::standings(appliance.folder());
+    set.iter().for_each(|place| _ = standings.entry(place.clone()).or_default());
+    standings.into_iter().filter_map(trouble).collect()
+}
+
+fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<Trouble>> {
+    let (folder, settings, run) = (appliance.folder(), appliance.settings(), appliance.crawls.of(name));
+    let crawls = yearbook_crawler::report::summary::crawls(folder, name.as_str())?;
+    if let Some(crawl) =
+        crawls.last().filter(|crawl| crawl.state == State::Unfinished && (crawl.paused || run.is_some()))
+    {
+        let (why, advice) = match run.is_some_and(|run| run.progress().activity == WAITING_FOR_ROOM) {
+            _ if crawl.paused => ("is paused", "resume it or cancel it, under Crawls or with yearbook resume."),
+            true => ("waits for disk space", "make room on the disk. It then goes on by itself."),
+            false => return Ok(None),
+        };
+        let what =
+            format!("The crawl {} {why}, and has been for days. What changes meanwhile is not archived.", crawl.id);
+        return Ok(Some(Trouble::new(
+            "paused",
+            &crawl.id,
+            PAUSE_SECONDS,
+            &format!("the crawl of {name} {why}"),
+            &what,
+            advice,
+        )));
+    }
+    let now = Local::now();
+    let due =
+        next_run(&settings.of(name).schedule, &crawls, &now).filter(|due| *due <= now && appliance.address.is_some());
+    let why = match collection::seeds(folder, name) {
+        Err(fault) => format!("{fault:#}"),
+        Ok(list) if !list.has_seeds() && crawls.is_empty() => return Ok(None),
+        Ok(list) if !list.has_seeds() => format!(
+            "seeds/{name}.txt is gone or has no seeds. If that is meant, set schedule = \"never\" under [collection.{name}]"
+        ),
+        Ok(_) => appliance.crawls.last_fault(name).unwrap_or("it has not started".into()),
+    };
+    Ok(due.map(|due| {
+        let what =
+            format!("The crawl of {name} is due (since {} or before), and is not running: {why}", local_time(&due));
+        Trouble::new(
+            "missed",
+            name.as_str(),
+            HOUR,
+            &format!("the crawl of {name} cannot run"),
+            &what,
+            "mend that. It then starts by itself.",
+        )
+    }))
+}

@@ -1,0 +1,152 @@
+//! Crawls, as the pages show them.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use url::Url;
+use yearbook_archive::{Period, Timestamp};
+use yearbook_crawler::report::Verdict;
+use yearbook_crawler::report::hosts::HostTotals;
+use yearbook_crawler::report::log::Logged;
+use yearbook_crawler::report::summary::{CrawlSummary, State};
+use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome, Past, Review};
+
+use super::Helm;
+use crate::config::collection;
+use crate::service::report::{self, Report};
+
+impl Helm {
+    pub(super) fn list(&self, skip: usize, limit: usize) -> anyhow::Result<Vec<Crawl>> {
+        let folder = self.0.folder();
+        let mut summaries = Vec::new();
+        for name in collection::names(folder)? {
+            summaries.extend(yearbook_crawler::report::summary::crawls(folder, name.as_str())?.pop());
+        }
+        for run in self.0.crawls.all() {
+            summaries.extend(self.find(&run.progress().crawl)?.filter(|crawl| crawl.capture));
+        }
+        let mut crawls: Vec<Crawl> = summaries.iter().map(|crawl| self.in_brief(crawl)).collect();
+        crawls.retain(|crawl| !crawl.state.has_ended());
+        let all = yearbook_crawler::report::summary::all_crawls(folder)?
+            .map(|crawl| crawl.map(|crawl| self.in_brief(&crawl)));
+        for crawl in
+            all.filter(|crawl| !crawl.as_ref().is_ok_and(|crawl| !crawl.state.has_ended())).skip(skip).take(limit)
+        {
+            crawls.push(crawl?);
+        }
+        Ok(crawls)
+    }
+
+    pub(super) fn in_brief(&self, crawl: &CrawlSummary) -> Crawl {
+        let run = self.0.crawls.with_id(&crawl.id).filter(|_| crawl.state == State::Unfinished);
+        let is_paused = run.as_ref().and_then(|run| run.control().pause_order()).unwrap_or(crawl.paused);
+        let state = match crawl.state {
+            // Nothing takes up a capture again.
+            State::Unfinished if run.is_none() && crawl.capture => CrawlState::Cancelled,
+            State::Unfinished if is_paused => CrawlState::Paused,
+            State::Unfinished if run.is_some() => CrawlState::Running,
+            State::Unfinished => CrawlState::Interrupted,
+            State::Finished if crawl.verdict() == Verdict::Good => CrawlState::Good,
+            State::Finished => CrawlState::Attention,
+            State::Partial => CrawlState::Partial,
+            State::Cancelled => CrawlState::Cancelled,
+            State::Failed => CrawlState::Failed,
+        };
+        let (totals, activity) =
+            run.map(|run| run.progress()).map_or((crawl.totals, String::new()), |now| (now.totals, now.activity));
+        let may_be_hidden = |url| self.0.archive.rules().map_or(true, |rules| rules.hides(&url, Timestamp::now()));
+        let names_what_is_hidden = activity.split(' ').any(|word| word.parse().is_ok_and(may_be_hidden));
+        Crawl {
+            id: crawl.id.clone(),
+            collection: crawl.collection.clone(),
+            is_capture: crawl.capture,
+            state,
+            period: Period { from: crawl.started, to: crawl.ended.unwrap_or_else(Timestamp::now) },
+            activity: if names_what_is_hidden { "a URL that is taken down".into() } else { activity },
+            captured: totals.captured,
+            unchanged: totals.unchanged,
+            failed: totals.failed,
+            left_out: totals.left,
+            queued: totals.queued,
+            fetched_bytes: totals.fetched_bytes,
+            stored_bytes: totals.stored_bytes,
+            took: Duration::from_millis(totals.milliseconds),
+            seeds: Vec::new(),
+            hosts: Vec::new(),
+            findings: Vec::new(),
+            review: None,
+        }
+    }
+
+    pub(super) fn in_full(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
+        let Report { verdict, reasons, crawl, history, disk, .. } = Report::of(&self.0, crawl)?;
+        let brief = self.in_brief(&crawl);
+        let others = if brief.state.has_ended() || crawl.capture {
+            Vec::new()
+        } else {
+            yearbook_crawler::report::summary::crawls(self.0.folder(), &crawl.collection)?
+        };
+        let earlier = others.into_iter().rfind(|other| other.state == State::Finished);
+        let past = |past: report::Past| Past {
+            bytes: [past.fetched_bytes, past.new_bytes, past.stored_bytes],
+            verdict: past.verdict.to_string(),
+            started: past.started,
+            pages: past.pages,
+            id: past.id,
+        };
+        let review = (crawl.state != State::Unfinished).then(|| Review {
+            verdict: verdict.to_string(),
+            reasons: reasons.into_iter().map(|reason| (reason.what, reason.advice)).collect(),
+            broken_links: crawl.broken_links,
+            missing_embeds: crawl.missing_embeds,
+            history: history.into_iter().map(past).collect(),
+            disk: disk.sentence(),
+        });
+        let outages =
+            self.0.crawls.with_id(&crawl.id).map(|run| run.control().outages.lock().clone()).unwrap_or_default();
+        let outages: HashMap<String, String> = outages
+            .into_iter()
+            .filter_map(|(origin, why)| Some((Url::parse(&origin).ok()?.host_str()?.into(), why)))
+            .collect();
+        let host = |totals: &HostTotals| HostProgress {
+            outage: outages.get(&totals.host).filter(|_| totals.queued > 0).cloned(),
+            host: totals.host.clone(),
+            pages: totals.pages.standing(),
+            captured: totals.captured,
+            failed: totals.failed,
+            left: totals.urls_left(earlier.as_ref()),
+            fetched_bytes: totals.fetched_bytes,
+            urls_a_minute: totals.urls_a_minute(),
+            time_left: totals.time_left(earlier.as_ref()),
+        };
+        let finding = |finding: yearbook_crawler::report::finding::Finding| Finding {
+            heading: finding.heading(),
+            unit: finding.unit(),
+            is_new: finding.is_new,
+            subject: finding.subject,
+            urls: finding.urls,
+            reason: finding.reason,
+            examples: finding.examples,
+            advice: finding.advice,
+            needs_attention: finding.needs_attention,
+        };
+        Ok(Crawl {
+            seeds: crawl.seeds.into_iter().map(|outcome| (outcome.seed, outcome.problem)).collect(),
+            hosts: crawl.hosts.iter().map(host).collect(),
+            findings: crawl.findings.into_iter().map(finding).collect(),
+            review,
+            ..brief
+        })
+    }
+}
+
+pub(super) fn fetch(line: Logged) -> Fetch {
+    let outcome = match line.is_unchanged {
+        _ if line.was_left_out() => Outcome::LeftOut,
+        _ if line.has_failed() => Outcome::Failed,
+        true => Outcome::Unchanged,
+        false => Outcome::Stored,
+    };
+    let Logged { time, status, size, url, found_on, note, is_a_guess, .. } = line;
+    Fetch { is_a_guess, time, status, size, url, found_on, outcome, note }
+}

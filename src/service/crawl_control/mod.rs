@@ -1,0 +1,155 @@
+//! What the pages ask about collections and crawls, answered from the data folder and the running crawls.
+
+mod crawls;
+mod orders;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Local;
+use url::Url;
+use yearbook_crawler::report::summary::{CrawlSummary, State};
+use yearbook_crawler::runner::Plan;
+use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Order, ScopeTest, Signal, Steering};
+
+use crate::cli::exit::{is_usage, usage};
+use crate::config::collection::{self, Name};
+use crate::config::schedule::Schedule;
+use crate::config::{Settings, edit};
+use crate::service::appliance::Appliance;
+use crate::service::report::Report;
+use crate::service::scheduler::next_run;
+use crate::service::wording::local_time;
+
+const NEXT_RUNS: usize = 5;
+/// The scheduler looks each minute, but may wait for a large crawl to be sealed.
+const MAX_SILENCE: Duration = Duration::from_secs(30 * 60);
+
+pub struct Helm(pub Arc<Appliance>);
+
+fn answer<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Answer<T> {
+    work().map_err(|fault| Fault { message: format!("{fault:#}"), is_of_input: is_usage(&fault) })
+}
+
+fn named(collection: &str) -> anyhow::Result<Name> {
+    collection.parse().map_err(usage)
+}
+
+impl Steering for Helm {
+    fn collections(&self) -> Answer<Vec<Collection>> {
+        answer(|| {
+            let settings = self.0.settings();
+            collection::names(self.0.folder())?.iter().map(|name| self.collection(name, &settings)).collect()
+        })
+    }
+
+    fn next_runs(&self, collection: &str, schedule: &str) -> Answer<Vec<String>> {
+        answer(|| {
+            Ok(next_runs(
+                &schedule.parse().map_err(usage)?,
+                &yearbook_crawler::report::summary::crawls(self.0.folder(), collection)?,
+            ))
+        })
+    }
+
+    fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
+        answer(|| {
+            let (folder, view) = (self.0.folder(), self.0.view()?);
+            let (plan, now) = (self.plan(&named(collection)?)?, yearbook_archive::Timestamp::now());
+            let (is_in_scope, rule) = match self.0.archive.rules()?.erases(url, now) {
+                true => (false, "it has been erased, and the rule binds every crawl".into()),
+                false => yearbook_crawler::report::explain::test_scope(&view, &plan, url),
+            };
+            let met = (!view.hides(url, now))
+                .then(|| yearbook_crawler::report::explain::explain(folder, &view, &plan, url))
+                .transpose()?;
+            let fate = met.filter(|met| met.status.is_some() && met.reason != rule).map(|met| met.reason);
+            Ok(ScopeTest { is_in_scope, rule, fate })
+        })
+    }
+
+    fn crawls(&self, skip: usize, limit: usize) -> Answer<Vec<Crawl>> {
+        answer(|| self.list(skip, limit))
+    }
+
+    fn crawl(&self, id: &str) -> Answer<Option<Crawl>> {
+        answer(|| self.find(id)?.map(|crawl| self.in_full(crawl)).transpose())
+    }
+
+    fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>> {
+        answer(|| {
+            let Some(crawl) = self.find(id)? else { return Ok(None) };
+            Ok(crawl.read_log((self.0.folder(), &self.0.view()?), before, reach, |line| take(crawls::fetch(line)))?)
+        })
+    }
+
+    fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>> {
+        let written = |report: Report| Ok(if as_json { serde_json::to_string_pretty(&report)? } else { report.text() });
+        answer(|| self.find(id)?.map(|crawl| written(Report::of(&self.0, crawl)?)).transpose())
+    }
+
+    fn outlook(&self) -> Answer<Vec<String>> {
+        answer(|| crate::cli::commands::status::outlook(&self.0))
+    }
+
+    fn is_well(&self) -> bool {
+        self.0.last_look.lock().0.elapsed() < MAX_SILENCE
+            && self.0.folder().warcs().read_dir().is_ok()
+            && self.0.archive.rules().is_ok()
+    }
+
+    fn metrics(&self) -> Answer<String> {
+        answer(|| crate::service::metrics::text(&self.0))
+    }
+
+    fn attention(&self) -> Answer<Vec<String>> {
+        answer(|| crate::cli::commands::status::attention(&self.0))
+    }
+
+    fn carry_out(&self, collection: &str, order: Order, by: &str) -> Answer<Option<String>> {
+        answer(|| self.obey(collection, order, by))
+    }
+
+    fn steer(&self, id: &str, signal: Signal, by: &str) -> Answer<()> {
+        answer(|| self.signal(id, signal, by))
+    }
+}
+
+impl Helm {
+    fn collection(&self, name: &Name, settings: &Settings) -> anyhow::Result<Collection> {
+        let (folder, schedule) = (self.0.folder(), &settings.of(name).schedule);
+        let ((text, revision), list) = (collection::text(folder, name)?, collection::seeds(folder, name));
+        let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
+        let mut crawls = yearbook_crawler::report::summary::crawls(folder, name.as_str())?;
+        Ok(Collection {
+            name: name.to_string(),
+            problem: list.err().map(|fault| fault.to_string()),
+            schedule: schedule.to_string(),
+            next_runs: if seeds > 0 { next_runs(schedule, &crawls) } else { Vec::new() },
+            exclusions: edit::exclusions(folder, name).unwrap_or_default(),
+            last_crawl: crawls.pop().map(|crawl| self.in_brief(&crawl)),
+            seeds,
+            text,
+            revision,
+        })
+    }
+
+    /// Under the last settings that were right, as on schedule.
+    fn plan(&self, name: &Name) -> anyhow::Result<Plan> {
+        Ok(self.0.settings().plan(name, collection::seeds(self.0.folder(), name)?))
+    }
+
+    fn find(&self, id: &str) -> anyhow::Result<Option<CrawlSummary>> {
+        Ok(yearbook_crawler::report::summary::find_crawl(self.0.folder(), Some(id))?)
+    }
+}
+
+fn next_runs(schedule: &Schedule, crawls: &[CrawlSummary]) -> Vec<String> {
+    let now = Local::now();
+    let first = match crawls.last().filter(|last| last.state == State::Unfinished) {
+        Some(unfinished) => schedule.next_after(&unfinished.started.utc().with_timezone(&Local)),
+        None => next_run(schedule, crawls, &now),
+    };
+    let in_words = |due| if due <= now { "Within a minute".into() } else { local_time(&due) };
+    std::iter::successors(first, |due| schedule.next_after(due.max(&now))).take(NEXT_RUNS).map(in_words).collect()
+}

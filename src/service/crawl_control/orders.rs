@@ -1,0 +1,189 @@
+//! Carries out a curator's orders. Each changes the files that an editor would, and a running crawl follows at once.
+
+use std::time::Duration;
+
+use anyhow::anyhow;
+use url::Url;
+use yearbook_archive::{Act, parse_typed_url};
+use yearbook_crawler::model::patterns::Pattern;
+use yearbook_crawler::model::seeds::SeedList;
+use yearbook_crawler::report::summary::State;
+use yearbook_crawler::runner::{Plan, Wanted};
+use yearbook_search_ui::steering::{Order, Signal};
+
+use super::{Helm, named};
+use crate::cli::exit::usage;
+use crate::config::collection::{self, Name};
+use crate::config::edit;
+use crate::config::schedule::Schedule;
+
+const MAX_PAGES: usize = 1000;
+/// The audit trail names so many of an act's lines.
+const MAX_NAMED: usize = 10;
+
+impl Helm {
+    pub(super) fn obey(&self, collection: &str, order: Order, by: &str) -> anyhow::Result<Option<String>> {
+        let folder = self.0.folder();
+        let covering = match &order {
+            Order::Capture { urls, for_page } if collection.is_empty() => self.covering(
+                for_page
+                    .iter()
+                    .cloned()
+                    .chain(urls.split_whitespace().filter_map(parse_typed_url).take(MAX_PAGES))
+                    .collect(),
+            )?,
+            _ => vec![named(collection)?],
+        };
+        let name = covering.first().cloned().unwrap_or_default();
+        if !matches!(order, Order::AddSeeds(_) | Order::Capture { .. }) && !collection::names(folder)?.contains(&name) {
+            return Err(usage(format!("there is no collection {name}")));
+        }
+        let mut started = None;
+        let (action, detail) = match order {
+            Order::AddSeeds(sources) => ("add seeds", self.add_seeds(&name, sources)?),
+            Order::ReplaceSeeds { text, revision } => ("edit seeds", self.replace_seeds(&name, &text, &revision)?),
+            Order::Schedule(typed) => {
+                let schedule = typed.parse::<Schedule>().map_err(usage)?.to_string();
+                edit::set_schedule(folder, &name, &schedule).map(|()| ("schedule", schedule))?
+            }
+            Order::Exclude(typed) => {
+                let pattern = pattern(&typed)?;
+                edit::set_excluded(folder, &name, pattern, true).map(|()| ("exclude", pattern.into()))?
+            }
+            Order::Include(pattern) => {
+                edit::set_excluded(folder, &name, &pattern, false).map(|()| ("lift exclusion", pattern))?
+            }
+            Order::Remove => {
+                if yearbook_crawler::report::summary::crawls(folder, name.as_str())?
+                    .last()
+                    .is_some_and(|last| last.state == State::Unfinished)
+                {
+                    return Err(usage("its crawl has not ended; cancel that first"));
+                }
+                collection::remove(folder, &name).map(|()| ("remove collection", String::new()))?
+            }
+            Order::Start => ("start crawl", started.insert(self.start(self.plan(&name)?)?).clone()),
+            Order::Capture { urls, for_page } => {
+                let plan = covering
+                    .iter()
+                    .skip(1)
+                    .try_fold(self.plan(&name)?, |plan, other| anyhow::Ok(plan.also_excluding(self.plan(other)?)))?;
+                let plan = Plan { capture: Some(wanted(&urls, for_page)?), ..plan };
+                ("capture", started.insert(self.start(plan)?).clone())
+            }
+        };
+        // A list that is wrong or has no seeds leaves a running crawl as it is, as it does on schedule.
+        if let Some((run, plan)) = self.0.crawls.of(&name).zip(self.plan(&name).ok())
+            && plan.seeds.has_seeds()
+        {
+            run.replan(plan);
+        }
+        self.0.archive.record_act(Act::new(by, action, &name).with_detail(detail))?;
+        Ok(started)
+    }
+
+    pub(super) fn signal(&self, id: &str, signal: Signal, by: &str) -> anyhow::Result<()> {
+        // An old page must not steer the collection's next crawl.
+        let (crawls, has_ended) = (&self.0.crawls, || usage("this crawl has ended meanwhile"));
+        let crawl = self.find(id)?.filter(|crawl| crawl.state == State::Unfinished).ok_or_else(has_ended)?;
+        let name = named(&crawl.collection)?;
+        let plan = || self.plan(&name);
+        match (crawls.with_id(id), signal) {
+            (Some(run), Signal::Cancel) => {
+                run.control().end_as(State::Cancelled);
+                run.outcome().map_err(anyhow::Error::msg)?;
+            }
+            (Some(run), signal) => run.control().set_paused(signal == Signal::Pause),
+            (None, _) if crawl.capture => return Err(has_ended()),
+            (None, Signal::Cancel) => drop(crawls.end(&name, State::Cancelled, &plan()?)?),
+            (None, Signal::Pause) => drop(crawls.set_paused(&name, true)?),
+            (None, Signal::Resume) => drop((crawls.set_paused(&name, false)?, self.start(plan()?)?)),
+        }
+        Ok(self.0.archive.record_act(Act::new(by, ["pause", "resume", "cancel"][signal as usize], id))?)
+    }
+
+    /// Gives the crawl's id. One that is paused stays so.
+    fn start(&self, plan: Plan) -> anyhow::Result<String> {
+        if plan.capture.is_none() && !plan.seeds.has_seeds() {
+            return Err(usage("the collection has no seeds; add some first"));
+        }
+        let run = self.0.crawls.start(plan);
+        loop {
+            match (run.wait(Duration::from_millis(10)), run.progress().crawl) {
+                (Some(ended), _) => return ended.map(|crawl| crawl.id).map_err(|fault| anyhow!(fault)),
+                (None, id) if !id.is_empty() => return Ok(id),
+                _ => {}
+            }
+        }
+    }
+
+    /// The collections whose seeds cover any of some URLs, those of the first URL first.
+    fn covering(&self, urls: Vec<Url>) -> anyhow::Result<Vec<Name>> {
+        let first_covered = |name: Name| Some((self.plan(&name).ok()?.first_covered(&urls)?, name));
+        let mut names: Vec<_> = collection::names(self.0.folder())?.into_iter().filter_map(first_covered).collect();
+        names.sort();
+        Ok(names.into_iter().map(|(_, name)| name).collect())
+    }
+
+    fn add_seeds(&self, name: &Name, sources: Vec<(&str, Vec<u8>)>) -> anyhow::Result<String> {
+        let parse = |(what, bytes): (&str, Vec<u8>)| {
+            SeedList::parse(&bytes).map_err(|fault| usage(format!("in {what}, {fault}")))
+        };
+        let lists = sources.into_iter().map(parse).collect::<anyhow::Result<Vec<_>>>()?;
+        if lists.iter().all(|list| list.entries.is_empty()) {
+            return Err(usage("no address was given; type one, or choose a file that has some"));
+        }
+        let detail = some_of(lists.iter().flat_map(|list| &list.entries).map(|entry| entry.line.clone()));
+        collection::grow(self.0.folder(), name, |own| {
+            lists.into_iter().fold(false, |grew, list| own.append(list) | grew)
+        })?;
+        Ok(detail)
+    }
+
+    fn replace_seeds(&self, name: &Name, text: &str, revision: &str) -> anyhow::Result<String> {
+        let (old, new) = (
+            collection::seeds(self.0.folder(), name).unwrap_or_default(),
+            SeedList::parse(text.as_bytes()).map_err(usage)?,
+        );
+        collection::replace_seeds(self.0.folder(), name, &new, revision)?;
+        let [old, new] = [&old, &new]
+            .map(|list| list.entries.iter().map(|entry| &entry.line).collect::<std::collections::BTreeSet<_>>());
+        let added = new.difference(&old).map(|line| format!("added {line}"));
+        Ok(some_of(added.chain(old.difference(&new).map(|line| format!("removed {line}")))))
+    }
+}
+
+/// In a seed list an exclusion starts with a minus, so people type one here too.
+fn pattern(typed: &str) -> anyhow::Result<&str> {
+    let pattern = typed.trim().trim_start_matches('-').trim_start();
+    if pattern == "regex:" {
+        return Err(usage("an empty expression would exclude everything"));
+    }
+    Pattern::parse(pattern).map(|_| pattern).map_err(usage)
+}
+
+fn wanted(typed: &str, for_page: Option<Url>) -> anyhow::Result<Wanted> {
+    let mut urls = SeedList::default();
+    match for_page {
+        // What a page names and no seed could be is passed over, since the curator cannot mend it.
+        Some(_) => {
+            drop(urls.add(typed.lines().filter_map(|line| yearbook_crawler::model::seeds::Entry::parse(line).ok())))
+        }
+        None => urls = SeedList::parse(typed.as_bytes()).map_err(usage)?,
+    }
+    match urls.entries.iter().find(|entry| !entry.is_seed()) {
+        Some(rule) => Err(usage(format!("{:?} is a rule for a seed list, and not a page", rule.line))),
+        None if !(1..=MAX_PAGES).contains(&urls.entries.len()) => {
+            Err(usage(format!("give 1 to {MAX_PAGES} addresses")))
+        }
+        None => Ok(Wanted { urls, for_page }),
+    }
+}
+
+fn some_of(mut lines: impl Iterator<Item = String>) -> String {
+    let named = lines.by_ref().take(MAX_NAMED).collect::<Vec<_>>().join(", ");
+    match lines.count() {
+        0 => named,
+        more => format!("{named}, and {more} more"),
+    }
+}

@@ -1,0 +1,256 @@
+//! The crawls that this process is running: at most one for each collection, and any number of captures.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use tokio_util::sync::CancellationToken;
+use yearbook_archive::DataFolder;
+use yearbook_crawler::report::summary::{CrawlSummary, Progress, State};
+use yearbook_crawler::runner::{Control, Crawler, Plan};
+
+use crate::config::collection::Name;
+use crate::service::notifier::Bell;
+use crate::service::wording::headline;
+
+pub struct Crawls {
+    crawler: Crawler,
+    folder: DataFolder,
+    stop: CancellationToken,
+    /// Rung when one ends.
+    bell: Arc<Bell>,
+    running: Mutex<Vec<Arc<Run>>>,
+    /// By collection, what stopped its last one, if a fault did.
+    faults: Mutex<HashMap<String, String>>,
+    /// Crawls are then logged, and give way to readers.
+    is_serving: bool,
+}
+
+/// A crawl on its thread.
+pub struct Run {
+    /// `None` for a capture.
+    collection: Option<String>,
+    state: Mutex<RunState>,
+    ended: Condvar,
+}
+
+struct RunState {
+    /// The latest. If it is not the one that the crawl has, the crawl has been told to stop and go on under it.
+    plan: Arc<Plan>,
+    control: Arc<Control>,
+    result: Option<Result<CrawlSummary, String>>,
+}
+
+/// A collection's crawl that has not ended.
+enum Unfinished<'a> {
+    Running(&'a Arc<Run>),
+    Interrupted(&'a mut CrawlSummary),
+}
+
+impl Crawls {
+    pub fn new(
+        crawler: Crawler,
+        folder: DataFolder,
+        stop: CancellationToken,
+        bell: Arc<Bell>,
+        is_serving: bool,
+    ) -> Arc<Self> {
+        Arc::new(Self { crawler, folder, stop, bell, running: Mutex::default(), faults: Mutex::default(), is_serving })
+    }
+
+    /// Starts a crawl. If the collection has one running, that one goes on under this plan.
+    pub fn start(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
+        self.begin(plan, self.is_serving)
+    }
+
+    /// The same with nothing in the log.
+    pub fn start_quietly(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
+        self.begin(plan, false)
+    }
+
+    fn begin(self: &Arc<Self>, plan: Plan, logged: bool) -> Arc<Run> {
+        let (mut running, collection) = (self.running.lock(), plan.capture.is_none().then(|| plan.collection.clone()));
+        if let Some(run) = running.iter().find(|run| collection.is_some() && run.collection == collection) {
+            run.replan(plan);
+            return run.clone();
+        }
+        let state = RunState { plan: Arc::new(plan), control: Arc::default(), result: None };
+        let run = Arc::new(Run { collection, state: Mutex::new(state), ended: Condvar::new() });
+        running.push(run.clone());
+        let (crawls, own) = (self.clone(), run.clone());
+        std::thread::spawn(move || {
+            if crawls.is_serving {
+                crate::service::priority::give_way();
+            }
+            crawls.drive(&own, logged)
+        });
+        run
+    }
+
+    pub fn of(&self, name: &Name) -> Option<Arc<Run>> {
+        self.running.lock().iter().find(|run| run.collection.as_deref() == Some(name.as_str())).cloned()
+    }
+
+    pub fn last_fault(&self, name: &Name) -> Option<String> {
+        self.faults.lock().get(name.as_str()).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Run>> {
+        self.running.lock().clone()
+    }
+
+    /// The crawl or capture with an id, if it is running.
+    pub fn with_id(&self, id: &str) -> Option<Arc<Run>> {
+        self.all().into_iter().find(|run| run.progress().crawl == id)
+    }
+
+    /// Acts on a collection's unfinished crawl, if it has one. Meanwhile none starts or ends.
+    fn with_unfinished<T>(
+        &self,
+        name: &Name,
+        act: impl FnOnce(Unfinished<'_>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<Option<T>> {
+        let running = self.running.lock();
+        if let Some(run) = running.iter().find(|run| run.collection.as_deref() == Some(name.as_str())) {
+            return act(Unfinished::Running(run)).map(Some);
+        }
+        let mut crawls = yearbook_crawler::report::summary::crawls(&self.folder, name.as_str())?;
+        crawls
+            .last_mut()
+            .filter(|last| last.state == State::Unfinished)
+            .map(Unfinished::Interrupted)
+            .map(act)
+            .transpose()
+    }
+
+    /// Tells whether there was a crawl to pause or resume.
+    pub fn set_paused(&self, name: &Name, paused: bool) -> anyhow::Result<bool> {
+        let set = self.with_unfinished(name, |unfinished| {
+            match unfinished {
+                Unfinished::Running(run) => run.control().set_paused(paused),
+                Unfinished::Interrupted(crawl) => CrawlSummary { paused, ..crawl.clone() }.save(&self.folder)?,
+            }
+            Ok(())
+        });
+        Ok(set?.is_some())
+    }
+
+    /// Ends a collection's unfinished crawl for good, and gives it when it has ended.
+    pub fn end(&self, name: &Name, state: State, plan: &Plan) -> anyhow::Result<Option<CrawlSummary>> {
+        let ordered = self.with_unfinished(name, |unfinished| match unfinished {
+            Unfinished::Running(run) => {
+                run.control().end_as(state);
+                Ok(Err(run.clone()))
+            }
+            Unfinished::Interrupted(crawl) => {
+                Ok(crawl.end_as(state, self.crawler.archive(), plan).map(|()| Ok(crawl.clone()))?)
+            }
+        })?;
+        ordered.map(|ended| ended.or_else(|run| run.outcome()).map_err(anyhow::Error::msg)).transpose()
+    }
+
+    /// For after the appliance has been told to stop.
+    pub fn interrupt_all(&self) {
+        self.all().iter().for_each(|run| run.control().end_as(State::Unfinished));
+    }
+
+    fn drive(&self, run: &Arc<Run>, logged: bool) {
+        loop {
+            let (plan, control) = {
+                let state = run.state.lock();
+                (state.plan.clone(), state.control.clone())
+            };
+            if self.stop.is_cancelled() {
+                control.end_as(State::Unfinished);
+            } else if logged {
+                tracing::info!("crawling the collection {}", plan.collection);
+            }
+            let result = catch_unwind(AssertUnwindSafe(|| {
+                self.crawler.crawl(&plan, &control).map_err(|fault| fault.to_string())
+            }));
+            let result = result.unwrap_or_else(|_| Err("an internal error".into()));
+
+            let (mut running, mut state) = (self.running.lock(), run.state.lock());
+            let ordered = control.ending().filter(|&ending| ending != State::Unfinished);
+            // An order that came just as the crawl was stopping for another reason is still to be carried out.
+            let unheeded = ordered.is_some() && result.as_ref().is_ok_and(|crawl| crawl.state == State::Unfinished);
+            let replanned = ordered.is_none() && !Arc::ptr_eq(&state.plan, &plan) && !self.stop.is_cancelled();
+            if replanned {
+                state.control = Arc::default();
+                *state.control.progress.lock() = control.progress.lock().clone();
+                control.pause_order().inspect(|&paused| state.control.set_paused(paused));
+            }
+            if replanned || unheeded {
+                continue;
+            }
+            if logged {
+                log(&plan.collection, &result);
+            }
+            if let Some(collection) = &run.collection {
+                let mut faults = self.faults.lock();
+                faults.remove(collection);
+                faults.extend(result.as_ref().err().map(|fault| (collection.clone(), fault.clone())));
+            }
+            state.result = Some(result);
+            running.retain(|other| !Arc::ptr_eq(other, run));
+            run.ended.notify_all();
+            self.bell.ring();
+            return;
+        }
+    }
+}
+
+fn log(collection: &str, result: &Result<CrawlSummary, String>) {
+    match result {
+        Ok(crawl) => {
+            tracing::info!("{}", headline(crawl));
+            if crawl.state != State::Unfinished {
+                crawl
+                    .reasons()
+                    .iter()
+                    .for_each(|reason| tracing::warn!("crawl {}: {} {}", crawl.id, reason.what, reason.advice));
+            }
+        }
+        Err(fault) => tracing::error!("the crawl of {collection} has stopped: {fault}"),
+    }
+}
+
+impl Run {
+    pub fn control(&self) -> Arc<Control> {
+        self.state.lock().control.clone()
+    }
+
+    pub fn plan(&self) -> Arc<Plan> {
+        self.state.lock().plan.clone()
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.control().progress.lock().clone()
+    }
+
+    /// Has the crawl go on under another plan, if this one differs from its own.
+    pub fn replan(&self, plan: Plan) {
+        let mut state = self.state.lock();
+        if *state.plan != plan {
+            state.plan = Arc::new(plan);
+            state.control.end_as(State::Unfinished);
+        }
+    }
+
+    /// How the crawl ended, if it does so within `patience`.
+    pub fn wait(&self, patience: Duration) -> Option<Result<CrawlSummary, String>> {
+        let mut state = self.state.lock();
+        self.ended.wait_while_for(&mut state, |state| state.result.is_none(), patience);
+        state.result.clone()
+    }
+
+    pub fn outcome(&self) -> Result<CrawlSummary, String> {
+        loop {
+            if let Some(result) = self.wait(Duration::from_secs(3600)) {
+                return result;
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! What a server does by itself besides crawling: it watches the inbox, mends the index, verifies a share of the archive each day, backs
+//! it up, feeds a search cluster, and sends alerts. Each has a thread, so that a backup of days holds back no alert.
+
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use yearbook_archive::import::Inbox;
+
+use crate::backup::{self, S3Access};
+use crate::cli::console::{Console, Recording};
+use crate::service::alerts::Alerts;
+use crate::service::appliance::Appliance;
+use crate::service::wording::{count, finding, import_faults, import_outcome};
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+/// A server waits so long for its index before it answers. After that it says that the index is being rebuilt.
+const START_PATIENCE: Duration = Duration::from_secs(10);
+/// The index is checked against its checksums for this part of the time, and at least once a day.
+const CHECKING_SHARE: u32 = 1000;
+
+/// Has the index take in what it lacks. That goes on in the background if it takes long.
+pub fn catch_up_at_the_start(appliance: &Appliance) {
+    let (archive, (done, ended)) = (appliance.archive.clone(), mpsc::channel());
+    // A failure is logged when it is tried again.
+    std::thread::spawn(move || done.send(archive.catch_up().is_ok()));
+    let _ = ended.recv_timeout(START_PATIENCE);
+}
+
+/// They are not waited for: a server that stops in the middle of any loses nothing.
+pub fn start(appliance: &Arc<Appliance>) {
+    let mut inbox = Inbox::default();
+    repeat(appliance, Duration::from_secs(1), move |appliance| {
+        while let Some(files) = inbox.take(&appliance.archive)? {
+            files.iter().flat_map(import_faults).for_each(|fault| tracing::warn!("{fault}"));
+            files.iter().filter_map(import_outcome).for_each(|outcome| tracing::info!("{outcome}"));
+        }
+        Ok(())
+    });
+    let mut next_check = Instant::now();
+    repeat(appliance, MINUTE, move |Appliance { archive, crawls, stop, .. }| {
+        archive.keep_rules()?;
+        // A crawl has its own captures indexed.
+        if archive.index_lags() && (crawls.all().is_empty() || !archive.index_is_complete()) {
+            archive.catch_up()?;
+        }
+        let began = Instant::now();
+        if began >= next_check {
+            next_check = began + 10 * MINUTE;
+            let was_damaged = archive.mend_index(&|| !stop.is_cancelled())?;
+            next_check =
+                began + if was_damaged { MINUTE } else { (began.elapsed() * CHECKING_SHARE).min(24 * 60 * MINUTE) };
+        }
+        Ok(())
+    });
+    repeat(appliance, 10 * MINUTE, |appliance| {
+        // One that a full disk or a damaged file stopped.
+        backup::finish_erasures(appliance, &S3Access::of_the_environment(), "yearbook").map(drop)
+    });
+    repeat(appliance, 10 * MINUTE, |appliance| {
+        let Some(cycle) = appliance.settings().verify_every.filter(|_| appliance.archive.index_is_complete()) else {
+            return Ok(());
+        };
+        if let Some(verified) = appliance.archive.verify_a_share(cycle, &|| !appliance.stop.is_cancelled())? {
+            verified.findings.iter().take(100).for_each(|found| tracing::error!("{}", finding(found)));
+            tracing::info!(
+                "verified {}, with {}",
+                count(verified.files, "file"),
+                count(verified.findings.len() as u64, "finding")
+            );
+            appliance.bell.ring();
+        }
+        Ok(())
+    });
+    repeat(appliance, MINUTE, |appliance| {
+        let copied = backup::if_due(appliance, &mut Recording::default()).transpose();
+        match copied.as_ref() {
+            None => return Ok(()),
+            Some(Ok(copied)) => {
+                copied.problems.iter().for_each(|problem| tracing::error!("{problem}"));
+                tracing::info!("backed up: {}", copied.headline());
+            }
+            Some(Err(fault)) => {
+                tracing::error!("the backup has failed, and will be tried again in an hour: {fault:#}");
+                // If even that could not be noted, it would be due again at once.
+                std::thread::sleep(Duration::from_secs(1));
+            }
+        }
+        appliance.bell.ring();
+        Ok(())
+    });
+    repeat(appliance, Duration::from_secs(10), |appliance| {
+        appliance.settings();
+        Ok(appliance.archive.send_to_cluster(&mut |_| !appliance.stop.is_cancelled())?)
+    });
+    let mut alerts = Alerts::load(appliance.folder());
+    repeat(appliance, MINUTE, move |appliance| alerts.attend(appliance));
+}
+
+/// The same once, for a crawl that was run from the shell or from cron. Tells whether all went well.
+pub fn after_a_crawl(appliance: &Appliance, console: &mut dyn Console) -> bool {
+    let problems = match backup::if_due(appliance, console) {
+        Ok(None) => Vec::new(),
+        Ok(Some(copied)) => {
+            console.note(&format!("backed up: {}", copied.headline()));
+            copied.problems
+        }
+        Err(fault) => vec![format!("the backup has failed: {fault:#}")],
+    };
+    problems.iter().for_each(|problem| console.note(&format!("error: {problem}")));
+    if let Err(fault) = Alerts::load(appliance.folder()).attend(appliance) {
+        console.note(&format!("error: {fault:#}"));
+    }
+    problems.is_empty()
+}
+
+/// A fault is logged when it first shows.
+fn repeat(
+    appliance: &Arc<Appliance>,
+    pause: Duration,
+    mut work: impl FnMut(&Appliance) -> anyhow::Result<()> + Send + 'static,
+) {
+    let (appliance, mut last_fault, mut heard) = (appliance.clone(), None, 0);
+    std::thread::spawn(move || {
+        while !appliance.stop.is_cancelled() {
+            // For ten years unattended, a panic must not end a duty in silence.
+            let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&appliance)));
+            let fault =
+                done.map_or(Some("an internal error".into()), |done| done.err().map(|fault| format!("{fault:#}")));
+            fault
+                .iter()
+                .filter(|_| fault != last_fault)
+                .for_each(|fault| tracing::error!("{fault}; it will be tried again"));
+            last_fault = fault;
+            appliance.bell.wait(&mut heard, pause);
+        }
+    });
+}

@@ -1,0 +1,14 @@
+//! What the process that owns the data folder does: it runs and schedules crawls, maintains the archive, and reports on both.
+
+pub mod alerts;
+pub mod appliance;
+pub mod cluster;
+pub mod crawl_control;
+pub mod crawls;
+pub mod maintenance;
+pub mod metrics;
+pub mod notifier;
+pub mod priority;
+pub mod report;
+pub mod scheduler;
+pub mod wording;

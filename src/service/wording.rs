@@ -1,0 +1,103 @@
+//! Phrases that several commands and the log share.
+
+use std::collections::BTreeSet;
+
+use bytesize::ByteSize;
+use chrono::{DateTime, Local};
+use yearbook_archive::Finding;
+use yearbook_archive::import::{Imported, Outcome};
+use yearbook_crawler::report::summary::{CrawlSummary, State, Totals};
+
+/// `1 file`, `2 files`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn size(bytes: u64) -> String {
+    ByteSize(bytes).display().si().to_string()
+}
+
+/// In the machine's time zone, as the schedule is.
+pub fn local_time(time: &DateTime<Local>) -> String {
+    let zone = if time.offset().local_minus_utc() == 0 { "UTC" } else { "(UTC%:z)" };
+    time.format(&format!("%a %-d %B %Y, %H:%M {zone}")).to_string()
+}
+
+/// `120 captured (100 unchanged), 2 failed; 3.1 MB fetched, 410 kB stored`
+pub fn describe(totals: &Totals) -> String {
+    let optional = [(totals.failed, "failed"), (totals.left, "left out"), (totals.queued, "queued")];
+    let rest: String =
+        optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
+    let (fetched, stored) = (size(totals.fetched_bytes), size(totals.stored_bytes));
+    format!("{} captured ({} unchanged){rest}; {fetched} fetched, {stored} stored", totals.captured, totals.unchanged)
+}
+
+/// How a crawl that is not running stands.
+pub fn headline(crawl: &CrawlSummary) -> String {
+    let state = match crawl.state {
+        State::Finished => "finished".into(),
+        State::Partial => format!(
+            "ended as partial{}",
+            crawl.cut_by.as_ref().map(|setting| format!(", at its {setting}")).unwrap_or_default()
+        ),
+        State::Cancelled => "was cancelled".into(),
+        State::Failed => format!("failed, with no {} captured", if crawl.capture { "page" } else { "seed" }),
+        State::Unfinished if crawl.capture => "was interrupted".into(),
+        State::Unfinished if crawl.paused => "is paused".into(),
+        State::Unfinished => "was interrupted, and will go on where it was".into(),
+    };
+    format!("crawl {} {state}: {}", crawl.id, describe(&crawl.totals))
+}
+
+pub fn seed_problems(crawl: &CrawlSummary) -> impl Iterator<Item = String> {
+    let noun = if crawl.capture { "page" } else { "seed" };
+    crawl
+        .seeds
+        .iter()
+        .filter_map(move |seed| Some(format!("{noun} {} was not captured: {}", seed.seed, seed.problem.as_ref()?)))
+}
+
+/// What was wrong with a file that was imported, a line for each fault.
+pub fn import_faults(Imported { source, outcome, tally, .. }: &Imported) -> impl Iterator<Item = String> {
+    let untold = tally.left_out - tally.faults.iter().filter(|fault| !fault.is_kept).count() as u64;
+    let refusal =
+        if let Outcome::Refused(reason) = outcome { Some(format!("error: {source}: {reason}")) } else { None };
+    let faults = tally.faults.iter().map(move |fault| format!("{source}, {fault}"));
+    faults.chain((untold > 0).then(|| format!("{source}: {untold} more left out"))).chain(refusal)
+}
+
+pub fn import_outcome(Imported { source, warc, outcome, tally }: &Imported) -> Option<String> {
+    let optional = [
+        (tally.erased, "erased at once, by an earlier rule"),
+        (tally.held, "more in the archive already"),
+        (tally.left_out, "bad, and left out"),
+    ];
+    let rest: String =
+        optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
+    let warc = warc.as_ref().map(|warc| format!(", as {warc}")).unwrap_or_default();
+    match outcome {
+        Outcome::Added => Some(format!("{source}: {}{warc}{rest}", count(tally.captures, "capture"))),
+        Outcome::Duplicate => Some(format!("{source}: already in the archive{warc}")),
+        Outcome::Restored => {
+            Some(format!("{source}: the archive's copy was damaged or missing, and is restored{warc}"))
+        }
+        Outcome::Refused(_) => None,
+    }
+}
+
+pub fn finding(Finding { warc, offset, problem, remedy }: &Finding) -> String {
+    let offset = offset.map(|offset| format!(", offset {offset}")).unwrap_or_default();
+    format!("{warc}{offset}: {problem}\n  what to do: {remedy}")
+}
+
+/// Why erasures wait for some files, and what to do.
+pub fn waiting_erasure(warcs: &BTreeSet<String>) -> String {
+    let names: Vec<&str> = warcs.iter().take(5).map(String::as_str).collect();
+    format!(
+        "the erasure depends on {} damaged or missing ({}), and could destroy what other URLs have there. The captures \
+         are hidden, and it goes on by itself after a repair: yearbook verify --repair, or import the source again. If no \
+         repair is possible, give the order again with --despite-damage",
+        if warcs.len() == 1 { "a file that is".into() } else { format!("{} files that are", warcs.len()) },
+        names.join(", ")
+    )
+}
