@@ -3,24 +3,17 @@
 //! Archived scripts run only on the second origin, where nothing can be changed and the first cannot be read.
 
 mod access;
-mod address;
+mod admin;
 mod api;
-mod assets;
-mod brand;
-mod curating;
-mod frame;
-mod links;
+mod app;
+mod context;
+mod http;
+mod layout;
 mod pages;
-mod problem;
 mod replay;
-mod research;
-mod routes;
-mod script;
 mod server;
+mod sign_in;
 pub mod steering;
-mod takedown;
-mod visit;
-mod wording;
 
 use std::io;
 use std::sync::Arc;
@@ -35,15 +28,16 @@ use url::Url;
 use yearbook_archive::Archive;
 
 pub use access::accounts::{Account, AccountError, Accounts, Kind, new_password};
-use access::kept::KeptForms;
-pub use access::oidc::Provider;
 use access::receipts::Receipts;
+use access::saved_forms::KeptForms;
 use access::sessions::Sessions;
 use access::throttle::Throttle;
 pub use access::{Access, HeaderSignIn, Readers, Role, Roles, new_secret};
-pub use brand::{Brand, Colour, Logo};
-pub use routes::{Side, paths};
-pub use script::{CHILD_COMMAND, rewrite_for_parent};
+use app::routes;
+pub use app::routes::{Side, paths};
+pub use layout::brand::{Brand, Colour, Logo};
+pub use replay::script::{CHILD_COMMAND, rewrite_for_parent};
+pub use sign_in::oidc::Provider;
 use steering::Steering;
 
 /// How often expired sessions and forms are forgotten, and a file of sessions that is behind is tried again.

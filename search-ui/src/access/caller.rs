@@ -12,9 +12,9 @@ use super::cookies::Cookie;
 use super::sessions::{Identity, Session, Use};
 use super::{Access, Readers, Role};
 use crate::Site;
-use crate::routes::Side;
+use crate::app::routes::Side;
+use crate::context::reader::Origin;
 use crate::server::Peer;
-use crate::visit::Origin;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Proof {

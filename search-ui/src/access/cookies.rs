@@ -2,7 +2,7 @@
 
 use axum::http::{HeaderMap, HeaderName, header};
 
-use crate::visit::Origin;
+use crate::context::reader::Origin;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cookie {

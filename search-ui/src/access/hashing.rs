@@ -4,7 +4,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::problem::Problem;
+use crate::http::error::Problem;
 
 /// It is more than the throttle allows one address, so that one address cannot keep the others out.
 const MAX_QUEUED: usize = 32;

@@ -4,14 +4,12 @@
 //! changes anything. The first origin knows the session, and takes a change only from its own pages.
 
 pub mod accounts;
+pub mod authorize;
 pub mod caller;
 pub mod cookies;
-pub mod fields;
-pub mod guard;
 pub mod hashing;
-pub mod kept;
-pub mod oidc;
 pub mod receipts;
+pub mod saved_forms;
 pub mod sessions;
 pub mod throttle;
 
@@ -56,7 +54,7 @@ pub struct Access {
     /// Their word is taken for a reader's address and name.
     pub trusted_proxies: Vec<IpNet>,
     pub header: Option<HeaderSignIn>,
-    pub provider: Option<oidc::Provider>,
+    pub provider: Option<crate::sign_in::oidc::Provider>,
 }
 
 /// The headers in which a trusted proxy says who has signed in there.
@@ -78,7 +76,7 @@ pub struct Roles {
 }
 
 impl Roles {
-    fn of(&self, name: &str, groups: &[&str]) -> Option<Role> {
+    pub(crate) fn of(&self, name: &str, groups: &[&str]) -> Option<Role> {
         let is_in = |group: &Option<String>| group.as_deref().is_some_and(|group| groups.contains(&group));
         if is_in(&self.curator_group) || self.curators.iter().any(|curator| curator == name) {
             return Some(Role::Curator);

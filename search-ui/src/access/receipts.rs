@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 
 use super::accounts::{Accounts, Kind};
 use super::derived;
-use super::fields::Fields;
 use super::sessions::Session;
+use crate::http::form::Fields;
 
 /// Past this, the oldest are forgotten.
 const MAX_RECEIPTS: usize = 1000;

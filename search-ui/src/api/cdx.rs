@@ -11,10 +11,10 @@ use regex::{Regex, RegexBuilder};
 use url::Url;
 use yearbook_archive::{Capture, Kind, Period, Reach, Timestamp, parse_typed_url};
 
-use crate::problem::Problem;
-use crate::replay::stream::{self, Chunks, Responder};
+use crate::context::reader::Visit;
+use crate::http::error::Problem;
 use crate::server::limits::{CDX_SCANS, CDX_SORTS, LOOKUPS};
-use crate::visit::Visit;
+use crate::server::stream::{self, Chunks, Responder};
 
 const FIELDS: [&str; 9] = ["urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename"];
 /// Another order needs the captures in memory, so at most this many are given.

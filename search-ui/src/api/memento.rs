@@ -5,9 +5,9 @@ use axum::response::{IntoResponse, Response};
 use url::Url;
 use yearbook_archive::{Capture, Period, Preference, Timestamp};
 
-use crate::address::Modifier;
-use crate::problem::Problem;
-use crate::visit::Visit;
+use crate::context::reader::Visit;
+use crate::http::error::Problem;
+use crate::http::wayback::Modifier;
 
 pub const DATETIME: HeaderName = HeaderName::from_static("memento-datetime");
 

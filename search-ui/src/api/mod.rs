@@ -3,4 +3,5 @@
 pub mod cdx;
 pub mod memento;
 pub mod monitoring;
+pub mod takedown_request;
 pub mod takedowns;

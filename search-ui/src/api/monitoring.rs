@@ -10,7 +10,7 @@ use yearbook_archive::Reader;
 
 use crate::Site;
 use crate::access::caller::Caller;
-use crate::problem::Problem;
+use crate::http::error::Problem;
 use crate::server::limits::METRICS;
 
 /// Anyone may ask, so it gives no detail.

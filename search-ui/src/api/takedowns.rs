@@ -10,8 +10,8 @@ use axum::{Extension, Json};
 
 use crate::Site;
 use crate::access::caller::Caller;
-use crate::problem::Problem;
-use crate::takedown::Request;
+use crate::api::takedown_request::Request;
+use crate::http::error::Problem;
 
 pub async fn list(State(site): State<Arc<Site>>) -> Response {
     site.archive.rules().map_or_else(|fault| Problem::from(fault).as_json(), |own| Json(&own.rules).into_response())

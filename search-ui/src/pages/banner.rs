@@ -6,23 +6,24 @@ use axum::response::{Html, IntoResponse, Response};
 use url::Url;
 use yearbook_archive::{Capture, Prose, Run};
 
-use super::asked::DateBox;
-use super::framed::{self, Source};
+use super::iframe::{self, Source};
 use super::{POLICY, history};
-use crate::address::{Address, Wanted};
 use crate::api::memento;
-use crate::frame::{Layout, laid_out};
-use crate::problem::Problem;
-use crate::replay::choice::{Choice, choose};
+use crate::context::reader::Visit;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::DateBox;
+use crate::http::wayback::{Address, Wanted};
+use crate::layout::shell::{Layout, laid_out};
+use crate::layout::wording;
+use crate::replay::lookup::{Choice, choose};
 use crate::server::limits::LOOKUPS;
-use crate::visit::Visit;
-use crate::{links, wording};
 
 /// Of a file that browsers do not show, so much text stands in for it.
 const MAX_PREVIEW_BYTES: usize = 100_000;
 
 #[derive(Template)]
-#[template(path = "banner.html")]
+#[template(path = "pages/banner.html")]
 struct Banner<'a> {
     visit: &'a Visit,
     url: Url,
@@ -35,7 +36,7 @@ struct Banner<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "framed.html")]
+#[template(path = "pages/replay_frame.html")]
 struct FramedPage<'a> {
     visit: &'a Visit,
     banner: &'a Banner<'a>,

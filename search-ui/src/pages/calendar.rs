@@ -6,9 +6,9 @@ use chrono::{Datelike, NaiveDate};
 use url::Url;
 use yearbook_archive::{Capture, Event, Period, Run, Timestamp};
 
-use crate::links;
-use crate::visit::Visit;
-use crate::wording::{Badge, count};
+use crate::context::reader::Visit;
+use crate::http::links;
+use crate::layout::wording::{Badge, count};
 
 const MAX_YEAR_LABELS: usize = 6;
 

@@ -9,13 +9,13 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::{Alteration, Difference, Files, Period, Timestamp};
 
-use super::asked::{self, DateBox, Paging};
-use crate::frame::page;
-use crate::problem::Problem;
+use crate::context::reader::{Visit, parameter};
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::{self, DateBox, Paging};
+use crate::layout::shell::page;
+use crate::layout::wording::{self, Badge};
 use crate::server::limits::CHANGES;
-use crate::visit::{Visit, parameter};
-use crate::wording::Badge;
-use crate::{links, wording};
 
 const KINDS: [(Alteration, &str); 3] =
     [(Alteration::Changed, "changed"), (Alteration::Added, "added"), (Alteration::Removed, "removed")];
@@ -26,7 +26,7 @@ const MAX_FOLDERS: usize = 12;
 const FEED_ENTRIES: usize = 100;
 
 #[derive(Template)]
-#[template(path = "changes.html")]
+#[template(path = "pages/changes.html")]
 struct ChangesPage<'a> {
     visit: &'a Visit,
     asked: &'a Asked,
@@ -60,7 +60,7 @@ struct Entry {
 }
 
 #[derive(Template)]
-#[template(path = "feed.xml")]
+#[template(path = "pages/feed.xml")]
 struct Feed<'a> {
     visit: &'a Visit,
     url: &'a Url,
@@ -70,7 +70,7 @@ struct Feed<'a> {
 }
 
 pub async fn changes(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let Some(url) = asked::folder(&uri)? else { return Ok(Redirect::to("/site").into_response()) };
+    let Some(url) = query::folder(&uri)? else { return Ok(Redirect::to("/site").into_response()) };
     visit.read(&CHANGES, move |visit| show(&visit, url, &uri)).await
 }
 
@@ -84,7 +84,7 @@ fn show(visit: &Visit, url: Url, uri: &Uri) -> Result<Response, Problem> {
     if from.period.is_some() && from.end() > to.end() {
         std::mem::swap(&mut from, &mut to);
     }
-    let asked = Asked { url, from, to, files: asked::files(uri), kind: parameter(uri, "kind") };
+    let asked = Asked { url, from, to, files: query::files(uri), kind: parameter(uri, "kind") };
     let earlier = asked.from.period.map_or(Period::ALWAYS.from, |from| {
         if asked.is_within_one_date() { Timestamp(from.from.0 - 1) } else { from.to }
     });
@@ -132,9 +132,9 @@ fn date_within(Period { from, to }: Period) -> String {
 }
 
 pub async fn feed(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let url = asked::folder(&uri)?.map_or_else(|| asked::url(&uri, "url"), Ok)?;
+    let url = query::folder(&uri)?.map_or_else(|| query::url(&uri, "url"), Ok)?;
     let write = move |visit: Visit| {
-        let files = asked::files(&uri);
+        let files = query::files(&uri);
         let entries = entries(&visit, visit.view.latest_differences(&url, files, FEED_ENTRIES)?)?;
         let updated = entries.first().map_or(Timestamp(0), |entry| entry.difference.after.time);
         let feed = Feed { own: visit.pages.join(&feed_link(&url, files)), visit: &visit, url: &url, updated, entries }

@@ -10,14 +10,14 @@ use url::Url;
 use yearbook_archive::compare::{Block, Comparison, Mark, NoSide, Piece, Side, Verdict};
 use yearbook_archive::{Capture, Period, Prose, Standing, Timestamp};
 
-use super::asked::{self, DateBox};
-use super::{POLICY, framed, history};
-use crate::frame::{Layout, laid_out};
-use crate::problem::Problem;
+use super::{POLICY, history, iframe};
+use crate::context::reader::{Visit, parameter};
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::{self, DateBox};
+use crate::layout::shell::{Layout, laid_out};
+use crate::layout::wording::{self, Badge};
 use crate::server::limits::COMPARISONS;
-use crate::visit::{Visit, parameter};
-use crate::wording::Badge;
-use crate::{links, wording};
 
 /// Unchanged blocks on either side of a change.
 const CONTEXT: usize = 2;
@@ -36,7 +36,7 @@ const LARGE_TEXT_BYTES: usize = 2 << 20;
 static LARGE: Mutex<()> = Mutex::new(());
 
 #[derive(Template)]
-#[template(path = "compare.html")]
+#[template(path = "pages/compare.html")]
 struct ComparePage<'a> {
     visit: &'a Visit,
     url: &'a Url,
@@ -49,7 +49,7 @@ struct ComparePage<'a> {
     passages: Vec<Shown<'a>>,
     is_cut: bool,
     /// If they are shown side by side.
-    frames: Option<[Option<framed::Source>; 2]>,
+    frames: Option<[Option<iframe::Source>; 2]>,
 }
 
 struct Shown<'a> {
@@ -64,8 +64,8 @@ pub async fn compare(visit: Visit, uri: Uri) -> Result<Response, Problem> {
 }
 
 fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
-    let url = asked::url(uri, "url")?;
-    let with = asked::optional_url(uri, "with")?.filter(|with| *with != url);
+    let url = query::url(uri, "url")?;
+    let with = query::optional_url(uri, "with")?.filter(|with| *with != url);
     let [from, to] = ["from", "to"].map(|name| DateBox::of(uri, name));
     if let Some(problem) = from.problem.or(to.problem) {
         return Err(Problem::bad_request(problem));
@@ -94,7 +94,7 @@ fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
         view => view == "sides",
     };
     let (passages, is_cut) = if is_side_by_side { (Vec::new(), false) } else { passages(&comparison) };
-    let source = |place: usize| framed::Source::of(visit, &sides[place].capture, None);
+    let source = |place: usize| iframe::Source::of(visit, &sides[place].capture, None);
     let shown = ComparePage {
         choices: [choices(visit, urls[0], &sides[0].asked)?, choices(visit, urls[1], &sides[1].asked)?],
         frames: if is_side_by_side { Some([source(0)?, source(1)?]) } else { None },

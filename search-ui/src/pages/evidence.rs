@@ -9,22 +9,23 @@ use url::Url;
 use yearbook_archive::export::{Format, Selection};
 use yearbook_archive::{Capture, Check, Evidence, Kind, Period, Prose, Reach, Standing, Timestamp, UrlPattern};
 
-use super::asked::{self, DateBox};
 use super::history;
-use crate::address::Modifier;
-use crate::frame::page;
-use crate::problem::Problem;
-use crate::replay::stream;
+use crate::context::reader::Visit;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::{self, DateBox};
+use crate::http::wayback::Modifier;
+use crate::layout::shell::page;
+use crate::layout::wording;
 use crate::server::limits::{EVIDENCE, EXPORTS};
-use crate::visit::Visit;
-use crate::{links, wording};
+use crate::server::stream;
 
 /// A sheet is for printing. The WACZ has all.
 const MAX_TEXT_BYTES: usize = 20_000;
 const MAX_RESOURCES: usize = 100;
 
 #[derive(Template)]
-#[template(path = "evidence.html")]
+#[template(path = "pages/evidence.html")]
 struct EvidencePage<'a> {
     visit: &'a Visit,
     url: &'a Url,
@@ -47,7 +48,7 @@ struct EvidencePage<'a> {
 }
 
 pub async fn sheet(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    visit.read(&EVIDENCE, move |visit| show(&visit, &asked::url(&uri, "url")?, DateBox::of(&uri, "on"))).await
+    visit.read(&EVIDENCE, move |visit| show(&visit, &query::url(&uri, "url")?, DateBox::of(&uri, "on"))).await
 }
 
 /// `None` if the URL has no capture at all.
@@ -115,7 +116,7 @@ fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> 
 }
 
 pub async fn wacz(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let (url, on) = (asked::url(&uri, "url")?, DateBox::of(&uri, "on"));
+    let (url, on) = (query::url(&uri, "url")?, DateBox::of(&uri, "on"));
     stream::respond(&EXPORTS, visit.client, move |responder| {
         let Some(capture) = chosen(&visit, &url, &on)? else {
             responder.whole(history::absent(&visit, &url)?);

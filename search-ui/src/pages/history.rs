@@ -6,15 +6,15 @@ use axum::response::Response;
 use url::Url;
 use yearbook_archive::{Capture, Event, Period, Run, Standing, Statement, Timeline, UrlSummary};
 
-use super::Form;
-use super::asked::{self, DateBox, Paging};
 use super::calendar::{Calendar, Strip};
-use crate::frame::page;
-use crate::problem::Problem;
+use crate::context::reader::{Visit, parameter};
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::{self, DateBox, Paging};
+use crate::http::search_form::Form;
+use crate::layout::shell::page;
+use crate::layout::wording::{self, Badge};
 use crate::server::limits::LOOKUPS;
-use crate::visit::{Visit, parameter};
-use crate::wording::Badge;
-use crate::{links, wording};
 
 const MAX_URLS: usize = 1000;
 const RUNS_A_PAGE: usize = 25;
@@ -22,7 +22,7 @@ const RUNS_A_PAGE: usize = 25;
 const MAX_CAPTURES: usize = 120;
 
 #[derive(Template)]
-#[template(path = "history.html")]
+#[template(path = "pages/history.html")]
 struct HistoryPage<'a> {
     visit: &'a Visit,
     url: &'a Url,
@@ -49,7 +49,7 @@ struct Row<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "absent.html")]
+#[template(path = "pages/not_archived.html")]
 struct AbsentPage<'a> {
     visit: &'a Visit,
     form: Form,
@@ -60,7 +60,7 @@ struct AbsentPage<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "prefix.html")]
+#[template(path = "pages/prefix.html")]
 struct PrefixPage<'a> {
     form: Form,
     prefix: &'a Url,
@@ -69,7 +69,7 @@ struct PrefixPage<'a> {
 }
 
 pub async fn history(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let (url, period) = (asked::url(&uri, "url")?, Form::of(&uri).period()?);
+    let (url, period) = (query::url(&uri, "url")?, Form::of(&uri).period()?);
     visit.read(&LOOKUPS, move |visit| of_url(&visit, &url, period, &uri)).await
 }
 

@@ -5,13 +5,14 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use yearbook_archive::{Period, Site, View};
 
-use super::Form;
-use super::asked::DateBox;
-use crate::frame::page;
-use crate::problem::Problem;
+use crate::context::reader::{Visit, parameter};
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::DateBox;
+use crate::http::search_form::Form;
+use crate::layout::shell::page;
+use crate::layout::wording;
 use crate::server::limits::LOOKUPS;
-use crate::visit::{Visit, parameter};
-use crate::{links, wording};
 
 const SITES_AT_HOME: usize = 12;
 /// Those at home are chosen from so many.
@@ -24,7 +25,7 @@ struct Card {
 }
 
 #[derive(Template)]
-#[template(path = "home.html")]
+#[template(path = "pages/home.html")]
 struct HomePage<'a> {
     visit: &'a Visit,
     form: Form,
@@ -34,7 +35,7 @@ struct HomePage<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "sites.html")]
+#[template(path = "pages/sites.html")]
 struct SitesPage<'a> {
     visit: &'a Visit,
     on: DateBox,

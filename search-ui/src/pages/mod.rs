@@ -1,29 +1,26 @@
 //! The first origin's pages, rendered on the server. Templates escape all that they are given.
 
-pub mod account;
-pub mod asked;
 pub mod banner;
 mod calendar;
 pub mod changes;
 pub mod compare;
 pub mod evidence;
-mod form;
-mod framed;
 pub mod history;
 mod home;
-pub mod last;
+mod iframe;
+pub mod last_capture;
+pub mod research;
 mod search;
-pub mod site;
+pub mod site_tree;
 
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
-use crate::address::{Address, Modifier};
 use crate::api::{cdx, memento};
-use crate::problem::Problem;
+use crate::context::reader::Visit;
+use crate::http::error::Problem;
+use crate::http::wayback::{Address, Modifier};
 use crate::server::limits::LOOKUPS;
-use crate::visit::Visit;
-use form::Form;
 pub use home::home;
 pub use search::{search, search_api};
 

@@ -7,21 +7,22 @@ use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::search::{Count, Facets, Hit, Query, Results, Run};
 use yearbook_archive::{Timestamp, Type, language_name, parse_typed_url};
 
-use super::form::PAGE_SIZE;
-use super::{Form, POLICY, history};
-use crate::address::Modifier;
-use crate::frame::page;
-use crate::problem::Problem;
+use super::{POLICY, history};
+use crate::context::reader::Visit;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::search_form::{self, Form, PAGE_SIZE};
+use crate::http::wayback::Modifier;
+use crate::layout::shell::page;
+use crate::layout::wording;
 use crate::server::limits::SEARCHES;
-use crate::visit::Visit;
-use crate::{links, wording};
 
 const PICTURES: &str = "type:image";
 /// A result tells of so many of its runs.
 const MAX_RUNS: usize = 4;
 
 #[derive(Template)]
-#[template(path = "search.html")]
+#[template(path = "pages/search.html")]
 struct SearchPage<'a> {
     visit: &'a Visit,
     form: Form,
@@ -49,7 +50,7 @@ impl SearchPage<'_> {
 
     /// A reader who asked about a date gets the sheet for that date, if the result is the capture that stood then.
     fn evidence(&self, hit: &Hit) -> String {
-        let on = super::asked::DateBox::new(&self.form.on);
+        let on = crate::http::query::DateBox::new(&self.form.on);
         let said = on.period.zip(hit.url.parse().ok()).and_then(|(date, url)| self.visit.view.at(&url, date).ok()?);
         match said.filter(|said| said.time == hit.timestamp) {
             Some(_) => links::evidence(&hit.url, on.typed),

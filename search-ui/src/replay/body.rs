@@ -8,18 +8,18 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use url::Url;
-use yearbook_archive::http::Head;
+use yearbook_archive::http::{self, Head};
 use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES};
-use yearbook_archive::{Capture, Message, http};
+use yearbook_archive::{Capture, Message};
 
-use super::choice::renamed_callback;
 use super::headers::set;
+use super::lookup::renamed_callback;
 use super::rewrite::Rewriter;
-use super::stream::Responder;
 use super::{download, range};
-use crate::address::{Modifier, Wanted};
-use crate::problem::Problem;
-use crate::script::{Kind, Script};
+use crate::http::error::Problem;
+use crate::http::wayback::{Modifier, Wanted};
+use crate::replay::script::{Kind, Script};
+use crate::server::stream::Responder;
 
 /// What a rewriter may hold while it streams: one script or style sheet, as bytes, as text and rewritten.
 const REWRITER_BYTES: usize = 3 * MAX_SOURCE_BYTES as usize;

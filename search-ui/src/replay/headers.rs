@@ -10,10 +10,10 @@ use yearbook_archive::http::Head;
 use yearbook_archive::markup::{self, Base};
 
 use super::rewrite::Rewriter;
-use crate::address::{Modifier, Wanted};
 use crate::api::memento;
-use crate::assets::EDITION;
-use crate::visit::Visit;
+use crate::context::reader::Visit;
+use crate::http::wayback::{Modifier, Wanted};
+use crate::layout::assets::EDITION;
 
 /// The one header that a page can read for everything that it has loaded. It tells the banner each resource's date.
 pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");

@@ -1,12 +1,12 @@
 //! The second origin: captures, as they were or with their URLs led back into the archive.
 
 mod body;
-pub mod choice;
 mod download;
 mod headers;
+pub mod lookup;
 mod range;
 mod rewrite;
-pub mod stream;
+pub mod script;
 
 use std::io;
 use std::sync::Arc;
@@ -21,21 +21,21 @@ use yearbook_archive::{Capture, Message, UrlSummary};
 
 use crate::access::caller::Caller;
 use crate::access::cookies::Cookie;
-use crate::address::{Address, Modifier, Wanted};
-use crate::frame;
-use crate::problem::Problem;
-use crate::script::{Kind, Script};
+use crate::context::reader::{Visit, wants_a_page};
+use crate::http::error::Problem;
+use crate::http::wayback::{Address, Modifier, Wanted};
+use crate::layout::shell;
+use crate::replay::script::{Kind, Script};
 use crate::server::limits::{LARGE_MARKUP, LARGE_SCRIPTS, LARGE_SOURCE_BYTES, MADE_CODE, REPLAY};
 use crate::server::queue::Queue;
-use crate::visit::{Visit, wants_a_page};
+use crate::server::stream::{self, Responder};
 use body::{Body, treatment};
-use choice::{Choice, choose};
+use lookup::{Choice, choose};
 use rewrite::Rewriter;
-use stream::Responder;
 
 /// Stands in the frame where there is no archived page to show.
 #[derive(Template)]
-#[template(path = "stand_in.html")]
+#[template(path = "replay/placeholder.html")]
 struct StandIn<'a> {
     wanted: &'a Wanted,
     /// The capture of a file that is not a page. `None` if the URL is not archived.
@@ -161,7 +161,7 @@ fn replay(
         let mut headers = headers::confining(visit, wanted);
         headers::set(&mut headers, headers::SERVER_TIMING, file.is_none().then_some("capture;desc=none"));
         let title = file.map_or("Not in the archive", |file| &file.url);
-        Ok::<_, Problem>((headers, frame::page(status, title, &StandIn { wanted, file, near, front })?).into_response())
+        Ok::<_, Problem>((headers, shell::page(status, title, &StandIn { wanted, file, near, front })?).into_response())
     };
     let Some(Choice { capture, .. }) = choose(&visit.view, wanted)? else {
         responder.whole(stand_in(StatusCode::NOT_FOUND, None)?);

@@ -7,13 +7,13 @@ use yearbook_archive::Capture;
 use yearbook_archive::http::Head;
 use yearbook_archive::markup::{Base, Element, Role, Visitor};
 
-use crate::address::{Modifier, Wanted};
-use crate::assets::CLIENT_PATH;
-use crate::problem::Problem;
-use crate::script::{Kind, Script};
+use crate::http::error::Problem;
+use crate::http::wayback::{Modifier, Wanted};
+use crate::layout::assets::CLIENT_PATH;
+use crate::replay::script::{Kind, Script};
 
 #[derive(Template)]
-#[template(path = "client_script.html")]
+#[template(path = "replay/client_script.html")]
 struct Client<'a> {
     capture: &'a Capture,
     /// Those that the page's scripts could read, a line for each.

@@ -18,7 +18,7 @@ use tower_service::Service as _;
 use super::Peer;
 use super::connections::{Connection, Memory};
 use super::limits::SMALL_TRANSFER_BYTES;
-use crate::problem::Problem;
+use crate::http::error::Problem;
 
 /// The bytes of memory that a streamed answer holds while it waits for its reader, as an extension of the response.
 #[derive(Clone, Copy)]

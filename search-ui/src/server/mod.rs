@@ -10,6 +10,7 @@ pub mod limits;
 mod peer;
 pub mod queue;
 mod socket;
+pub mod stream;
 
 use std::io;
 use std::net::SocketAddr;
@@ -25,7 +26,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
 use crate::Listeners;
-use crate::routes::Side;
+use crate::app::routes::Side;
 use connections::{Connection, Connections};
 pub use exchange::Footprint;
 pub use peer::{Client, Peer};

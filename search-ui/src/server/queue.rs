@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use super::Client;
-use crate::problem::Problem;
+use crate::http::error::Problem;
 
 /// Between the niceness of searches and that of crawls.
 const BACKGROUND_NICENESS: i32 = 5;

@@ -1,0 +1,146 @@
+//! Forms that came without a valid sign-in, kept until their sender has signed in and confirmed them.
+//!
+//! Anyone can send one, so they share a budget of memory, and are not parsed until someone who may send them asks.
+//! A cookie binds each to its browser, so nobody can be given a link to a form that someone else has written.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use parking_lot::Mutex;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::authorize::{Need, read_form, sign_in_address};
+use super::caller::Caller;
+use super::cookies::Cookie;
+use super::{hash_of, network_of, new_secret};
+use crate::http::error::Problem;
+use crate::http::form::{Fields, content_type};
+
+/// The page on which a kept form is confirmed.
+pub const PATH: &str = "/account/form";
+/// The field by which a confirmation names the form that it stands for.
+pub const FIELD: &str = "kept-form";
+
+const LIFETIME: Duration = Duration::from_secs(3600);
+/// With the forms that are still arriving.
+const MAX_BYTES: usize = 64 << 20;
+/// Each form counts as this much more, which bounds their number.
+const OVERHEAD_BYTES: usize = 64 << 10;
+
+/// A form as it was sent.
+pub struct Form {
+    /// The path and query that it was sent to.
+    pub target: String,
+    /// Those of the page that it was on, if the browser said.
+    pub page: Option<String>,
+    /// It has been confirmed.
+    pub is_sent: AtomicBool,
+    need: Need,
+    content_type: String,
+    body: Bytes,
+}
+
+impl Form {
+    /// Parses it.
+    pub async fn fields(&self) -> Result<Fields, Problem> {
+        Fields::of(&self.content_type, self.body.clone()).await
+    }
+}
+
+struct Entry {
+    id: String,
+    /// The hash of its cookie.
+    browser: String,
+    network: IpAddr,
+    cost: usize,
+    since: Instant,
+    /// `None` while it is arriving.
+    form: Option<Arc<Form>>,
+    /// Stops its upload when the entry is dropped.
+    _upload: DropGuard,
+}
+
+/// Oldest first.
+#[derive(Default)]
+pub struct KeptForms(Mutex<Vec<Entry>>);
+
+impl KeptForms {
+    /// Keeps the form, and sends the browser on to sign in or to confirm it. The caller has checked its origin.
+    pub async fn keep(&self, caller: &Caller, need: Need, head: &Parts, body: Body) -> Result<Response, Problem> {
+        let own = |name| head.headers.get(name)?.to_str().ok()?.strip_prefix(&caller.pages.join(""));
+        let (target, page) = (super::authorize::target_of(head), own(header::REFERER).map(String::from));
+        let (content_type, declared) = (content_type(&head.headers), body.size_hint().upper().unwrap_or(u64::MAX));
+        let head_bytes = target.len() + page.as_ref().map_or(0, String::len) + content_type.len();
+        let browser = Cookie::Forms.values(&head.headers, &caller.pages).find(|secret| !secret.is_empty());
+        let (id, browser, upload) =
+            (new_secret(), browser.map_or_else(new_secret, String::from), CancellationToken::new());
+        self.reserve(Entry {
+            id: id.clone(),
+            browser: hash_of(&browser),
+            network: network_of(caller.address),
+            cost: declared.min(need.max_form_bytes() as u64) as usize + head_bytes + OVERHEAD_BYTES,
+            since: Instant::now(),
+            form: None,
+            _upload: upload.clone().drop_guard(),
+        });
+        let read = upload.run_until_cancelled(read_form(need, body)).await;
+
+        let mut all = self.0.lock();
+        let (Some(read), Some(place)) = (read, all.iter().position(|entry| entry.id == id)) else {
+            let advice = "Sign in, in another tab. Then load this page again, to send the form once more.";
+            let busy = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "The form could not be kept", advice);
+            return Ok(([(header::RETRY_AFTER, "5")], busy).into_response());
+        };
+        let body = read.inspect_err(|_| drop(all.remove(place)))?;
+        all[place].form = Some(
+            Form { target: target.into(), page, is_sent: false.into(), need, content_type: content_type.into(), body }
+                .into(),
+        );
+        let next = if caller.session.is_some() { address_of(&id) } else { sign_in_address(&address_of(&id)) };
+        Ok(([Cookie::Forms.set(&browser, &caller.pages)], Redirect::to(&next)).into_response())
+    }
+
+    /// Room is made at the cost of the network that takes most, so a flood pushes out only its own forms.
+    fn reserve(&self, entry: Entry) {
+        let mut all = self.0.lock();
+        all.push(entry);
+        let mut costs = HashMap::<IpAddr, usize>::new();
+        all.iter().for_each(|entry| *costs.entry(entry.network).or_default() += entry.cost);
+        while costs.values().sum::<usize>() > MAX_BYTES
+            && let Some((network, cost)) = costs.iter_mut().max_by_key(|(_, cost)| **cost)
+            && let Some(oldest) = all.iter().position(|entry| entry.network == *network)
+        {
+            *cost -= all.remove(oldest).cost;
+        }
+    }
+
+    /// Only for the browser that sent it, and for someone who may send it. It stays kept, so that a double click on
+    /// the confirmation is like one on the form itself.
+    pub fn find(&self, id: &str, caller: &Caller, request: &HeaderMap) -> Result<Arc<Form>, Problem> {
+        let browsers: Vec<String> = Cookie::Forms.values(request, &caller.pages).map(hash_of).collect();
+        let is_it = |entry: &&Entry| entry.id == id && browsers.contains(&entry.browser);
+        let form = self.0.lock().iter().find(is_it).and_then(|entry| entry.form.clone()).ok_or_else(|| {
+            let advice = "A form is kept for an hour, in the browser that sent it, and until the server stops. \
+                Go back to its page, and send it again.";
+            Problem::new(StatusCode::GONE, "The form is no longer kept", advice)
+        })?;
+        form.need.check(caller).map(|()| form)
+    }
+
+    /// Forgets the forms that are too old.
+    pub fn maintain(&self) {
+        self.0.lock().retain(|entry| entry.since.elapsed() < LIFETIME);
+    }
+}
+
+/// Where a kept form is confirmed.
+pub fn address_of(id: &str) -> String {
+    crate::http::links::with_query(PATH, &[("id", &id)])
+}

@@ -1,0 +1,37 @@
+//! `/audit`: the trail of who did what.
+
+use askama::Template;
+use axum::http::StatusCode;
+use axum::response::Response;
+use yearbook_archive::Act;
+
+use super::Curator;
+use crate::context::reader::parameter;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::Paging;
+use crate::layout::shell::page;
+
+const ACTS_A_PAGE: usize = 100;
+
+#[derive(Template)]
+#[template(path = "admin/audit.html")]
+struct AuditPage {
+    text: String,
+    trail: Vec<Act>,
+    paging: Paging,
+}
+
+pub async fn audit(curator: Curator) -> Result<Response, Problem> {
+    let show = |curator: &Curator| {
+        let text = parameter(&curator.uri, "q");
+        let wanted = text.trim().to_lowercase();
+        let has_the_text = |Act { by, action, subject, reason, detail, .. }: &Act| {
+            [by, action, subject, reason, detail].iter().any(|own| own.to_lowercase().contains(&wanted))
+        };
+        let mut paging = Paging::new(&curator.uri, ACTS_A_PAGE, links::with_query("/audit", &[("q", &text)]));
+        let trail = paging.cut(curator.site.archive.audit_trail()?.into_iter().rev().filter(has_the_text));
+        page(StatusCode::OK, "Audit trail", &AuditPage { text, trail, paging })
+    };
+    curator.work(show).await
+}

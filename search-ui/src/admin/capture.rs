@@ -1,0 +1,90 @@
+//! `/capture`, some pages now, and `/capture/missing`, what a replayed page lacks.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use askama::Template;
+use axum::response::{IntoResponse, Redirect, Response};
+use url::Url;
+use yearbook_archive::{Period, Preference, Reader, Standing, parse_typed_url};
+
+use super::{Curator, Outcome};
+use crate::context::reader::parameter;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::wayback::Modifier;
+use crate::layout::shell::page;
+use crate::steering::{Collection, CrawlState, Fault, Order};
+
+const MAX_RESOURCES: usize = 1000;
+/// A fetch that ends within this leads straight back to the page, and a longer one to its progress.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Template)]
+#[template(path = "admin/capture.html")]
+struct CapturePage<'a> {
+    curator: &'a Curator,
+    outcome: Outcome,
+    urls: String,
+    collections: Vec<Collection>,
+}
+
+pub async fn form(curator: Curator) -> Result<Response, Problem> {
+    curator.work(|curator| show(curator, parameter(&curator.uri, "url"), Outcome::default())).await
+}
+
+pub async fn pages(curator: Curator) -> Result<Response, Problem> {
+    let work = |curator: &Curator| {
+        let urls = curator.typed("urls");
+        match curator.order(&curator.typed("collection"), Order::Capture { urls: urls.clone(), for_page: None }) {
+            Ok(crawl) => Ok(Redirect::to(&links::under("/crawls", crawl.unwrap_or_default())).into_response()),
+            Err(fault) => show(curator, urls, Outcome::failed(fault)),
+        }
+    };
+    curator.work(work).await
+}
+
+fn show(curator: &Curator, urls: String, outcome: Outcome) -> Result<Response, Problem> {
+    page(
+        outcome.status(),
+        "Capture now",
+        &CapturePage { curator, outcome, urls, collections: curator.steering().collections()? },
+    )
+}
+
+pub async fn missing(curator: Curator) -> Result<Response, Problem> {
+    curator.work(fetch_missing).await
+}
+
+/// The browser's list comes from the archived page's scripts, so it is believed no more than the page's markup is.
+fn fetch_missing(curator: &Curator) -> Result<Response, Problem> {
+    let (view, date) = (curator.site.archive.view(Reader::Staff)?, Period::named(&curator.typed("time"))?);
+    let page = parse_typed_url(&curator.typed("page")).map(|url| view.at(&url, date)).transpose()?.flatten();
+    let page = page
+        .filter(|page| page.standing() == Standing::Content)
+        .ok_or(Fault::of_input("that page is not in the archive"))?;
+    let reported = curator.fields.all("resource").filter_map(|url| parse_typed_url(str::from_utf8(url).ok()?));
+    let mut missing = BTreeSet::new();
+    for url in view.resources(&page)?.into_keys().chain(reported.take(MAX_RESOURCES)) {
+        let found = view.nearest(&url, Period::at(page.time), Preference::Success)?;
+        let is_hidden = view.hides(&url, page.time);
+        missing.extend(
+            (!is_hidden && found.is_none_or(|found| found.status >= 400 || !found.is_conclusive())).then_some(url),
+        );
+    }
+    let back = Modifier::Banner.path(page.time, &page.url);
+    if missing.is_empty() {
+        return Ok(Redirect::to(&back).into_response());
+    }
+    let order = Order::Capture {
+        urls: missing.iter().take(MAX_RESOURCES).map(|url| format!("{url}\n")).collect(),
+        for_page: Some(Url::parse(&page.url).map_err(Problem::internal)?),
+    };
+    let (id, deadline) = (curator.order("", order)?.unwrap_or_default(), Instant::now() + PATIENCE);
+    let state = || curator.steering().crawl(&id).map(|crawl| crawl.map_or(CrawlState::Failed, |crawl| crawl.state));
+    while state()? == CrawlState::Running && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    let progress = links::with_query(&links::under("/crawls", &id), &[("back", &back)]);
+    Ok(Redirect::to(if state()? == CrawlState::Good { &back } else { &progress }).into_response())
+}

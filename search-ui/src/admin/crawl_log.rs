@@ -1,0 +1,64 @@
+//! `/crawls/ID/log`: a crawl's log, the last line first.
+
+use askama::Template;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use axum::response::Response;
+
+use super::{Curator, crawls, no_such};
+use crate::context::reader::parameter;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::layout::shell::page;
+use crate::layout::wording;
+use crate::steering::{Crawl, Fetch, Outcome};
+
+const LINES_A_PAGE: usize = 100;
+/// One page looks so far back, and then offers to look on.
+const REACH_BYTES: u64 = 64 << 20;
+const OUTCOMES: [(Outcome, &str, &str); 4] = [
+    (Outcome::Stored, "stored", "Stored"),
+    (Outcome::Unchanged, "unchanged", "Unchanged"),
+    (Outcome::Failed, "failed", "Failed"),
+    (Outcome::LeftOut, "left", "Left out"),
+];
+
+#[derive(Template)]
+#[template(path = "admin/crawl_log.html")]
+struct LogPage {
+    crawl: Crawl,
+    text: String,
+    only: String,
+    lines: Vec<Fetch>,
+    older: Option<String>,
+}
+
+pub async fn log(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+    let show = move |curator: &Curator| {
+        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| no_such("crawl"))?;
+        let [text, only, before] = ["q", "only", "before"].map(|name| parameter(&curator.uri, name));
+        let (wanted, mut lines) = (text.trim().to_lowercase(), Vec::new());
+        let outcome = OUTCOMES.iter().find(|(_, name, _)| *name == only).map(|(outcome, ..)| *outcome);
+        let next = curator.steering().read_log(&id, before.parse().unwrap_or(u64::MAX), REACH_BYTES, &mut |fetch| {
+            let has_the_text = || {
+                [fetch.url.as_str(), &wording::address(&fetch.url), &fetch.note]
+                    .iter()
+                    .any(|own| own.to_lowercase().contains(&wanted))
+            };
+            if outcome.is_none_or(|outcome| outcome == fetch.outcome) && has_the_text() {
+                lines.push(fetch);
+            }
+            lines.len() < LINES_A_PAGE
+        })?;
+        let own = links::under("/crawls", &id) + "/log";
+        let older = next.map(|before| links::with_query(&own, &[("q", &text), ("only", &only), ("before", &before)]));
+        page(StatusCode::OK, format!("Log: {}", crawls::name(&crawl)), &LogPage { crawl, text, only, lines, older })
+    };
+    curator.work(show).await
+}
+
+impl Outcome {
+    pub(super) fn badge(self) -> wording::Badge {
+        wording::Badge(OUTCOMES[self as usize].2, ["added", "plain", "removed", "changed"][self as usize])
+    }
+}

@@ -1,0 +1,181 @@
+//! `/crawls` and `/crawls/ID`: what is running and what has run, and the buttons that steer it.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::extract::Path;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use yearbook_archive::{Timestamp, parse_typed_url};
+
+use super::charts::Chart;
+use super::{Curator, Outcome, no_such};
+use crate::context::reader::parameter;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::Paging;
+use crate::layout::shell::page;
+use crate::layout::wording::{self, Badge};
+use crate::sign_in::next_of;
+use crate::steering::{self, Collection, Crawl, CrawlState, Fault, Fetch, Finding, HostProgress, Order, Signal};
+
+const CRAWLS_A_PAGE: usize = 30;
+const HOSTS_A_PAGE: usize = 30;
+const MAX_FAILURES: usize = 10;
+/// Of each kind of finding, and of seeds.
+const MAX_LISTED: usize = 20;
+/// Failures are looked for so far back in the log.
+const RECENT_BYTES: u64 = 2 << 20;
+const MESSAGES: [(&str, &str); 1] =
+    [("exclude", "The pattern is excluded, from this crawl and from later ones. The collection's page lists it.")];
+
+#[derive(Template)]
+#[template(path = "admin/crawls.html")]
+struct CrawlsPage<'a> {
+    curator: &'a Curator,
+    attention: Vec<String>,
+    collections: Vec<Collection>,
+    unfinished: Vec<Crawl>,
+    past: Vec<Crawl>,
+    paging: Paging,
+}
+
+#[derive(Template)]
+#[template(path = "admin/crawl.html")]
+struct CrawlPage<'a> {
+    curator: &'a Curator,
+    outcome: Outcome,
+    crawl: &'a Crawl,
+    /// Those that are down first, and then those with most left.
+    hosts: Vec<&'a HostProgress>,
+    paging: Paging,
+    failures: Vec<Fetch>,
+    /// The replayed page that the curator came from.
+    back: Option<String>,
+    asks_to_cancel: bool,
+}
+
+pub async fn list(curator: Curator) -> Result<Response, Problem> {
+    let show = |curator: &Curator| {
+        let mut paging = Paging::new(&curator.uri, CRAWLS_A_PAGE, "/crawls".into());
+        let crawls = curator.steering().crawls(paging.skipped(), CRAWLS_A_PAGE + 1)?;
+        let (mut past, unfinished): (Vec<_>, _) = crawls.into_iter().partition(|crawl| crawl.state.has_ended());
+        paging.has_more = past.len() > CRAWLS_A_PAGE;
+        past.truncate(CRAWLS_A_PAGE);
+        let collections = curator.steering().collections()?;
+        page(
+            StatusCode::OK,
+            "Crawls",
+            &CrawlsPage { curator, attention: curator.steering().attention()?, collections, unfinished, past, paging },
+        )
+    };
+    curator.work(show).await
+}
+
+pub async fn one(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+    curator.work(move |curator| show(curator, &id, Outcome::told(curator, &MESSAGES))).await
+}
+
+pub async fn as_text(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+    curator.work(move |curator| written(curator, &id, "text/plain; charset=utf-8")).await
+}
+
+pub async fn as_json(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+    curator.work(move |curator| written(curator, &id, "application/json")).await
+}
+
+fn written(curator: &Curator, id: &str, media_type: &'static str) -> Result<Response, Problem> {
+    let report = curator.steering().report(id, media_type.ends_with("json"))?.ok_or_else(|| no_such("crawl"))?;
+    Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
+}
+
+pub async fn steer(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+    let work = move |curator: &Curator| {
+        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| no_such("crawl"))?;
+        let action = curator.typed("action");
+        let signal = |signal| curator.steering().steer(&id, signal, curator.who.name());
+        let done = match &*action {
+            "exclude" => curator.order(&crawl.collection, Order::Exclude(curator.typed("pattern"))).map(drop),
+            "pause" => signal(Signal::Pause),
+            "resume" => signal(Signal::Resume),
+            "cancel" => signal(Signal::Cancel),
+            _ => Err(Fault::of_input("the form names no action")),
+        };
+        match done {
+            Ok(()) => Ok(Redirect::to(&format!("{}?done={action}", links::under("/crawls", &id))).into_response()),
+            Err(fault) => show(curator, &id, Outcome::failed(fault)),
+        }
+    };
+    curator.work(work).await
+}
+
+fn show(curator: &Curator, id: &str, outcome: Outcome) -> Result<Response, Problem> {
+    let crawl = &curator.steering().crawl(id)?.ok_or_else(|| no_such("crawl"))?;
+    let mut hosts: Vec<&HostProgress> = crawl.hosts.iter().collect();
+    hosts.sort_by_key(|host| std::cmp::Reverse((host.outage.is_some(), host.left > 0, host.time_left, host.captured)));
+    let mut paging = Paging::new(&curator.uri, HOSTS_A_PAGE, links::under("/crawls", id));
+    let mut failures = Vec::new();
+    curator.steering().read_log(id, u64::MAX, RECENT_BYTES, &mut |fetch| {
+        failures.extend((fetch.outcome == steering::Outcome::Failed && !is_only_asked_for(&fetch)).then_some(fetch));
+        failures.len() < MAX_FAILURES
+    })?;
+    let back =
+        Some(parameter(&curator.uri, "back")).filter(|back| back.starts_with("/web/")).map(|back| next_of(&back));
+    let asks_to_cancel = !parameter(&curator.uri, "cancel").is_empty();
+    let shown = CrawlPage { curator, outcome, crawl, hosts: paging.cut(hosts), paging, failures, back, asks_to_cancel };
+    page(shown.outcome.status(), name(crawl), &shown)
+}
+
+/// The crawler asks for these on the off chance, so it is no failure not to have them.
+fn is_only_asked_for(fetch: &Fetch) -> bool {
+    fetch.status == 404
+        && (fetch.is_a_guess || ["/robots.txt", "/sitemap.xml", "/favicon.ico"].contains(&fetch.url.path()))
+}
+
+pub(super) fn name(crawl: &Crawl) -> String {
+    match crawl.is_capture {
+        true => format!("Capture of {}", crawl.period.from.date()),
+        false => format!("Crawl of {}, {}", crawl.collection, crawl.period.from.date()),
+    }
+}
+
+impl CrawlPage<'_> {
+    /// Hosts are crawled side by side, so the slowest decides.
+    fn time_left(&self) -> Option<(Duration, Timestamp)> {
+        let left = self.crawl.hosts.iter().filter(|host| host.left > 0).filter_map(|host| host.time_left).max();
+        left.filter(|_| self.crawl.state == CrawlState::Running)
+            .map(|left| (left, Timestamp(Timestamp::now().0 + left.as_secs() as i64)))
+    }
+
+    fn findings(&self) -> impl Iterator<Item = &[Finding]> {
+        self.crawl.findings.chunk_by(|a, b| a.heading == b.heading)
+    }
+
+    /// Those that were not captured first, each with a link to what was.
+    fn seeds(&self) -> Vec<(&str, &Option<String>, Option<String>)> {
+        let mut seeds: Vec<_> = self.crawl.seeds.iter().collect();
+        seeds.sort_by_key(|(_, problem)| problem.is_none());
+        let link = |seed: &str| Some(format!("/web/{}/{}", self.crawl.period.to, parse_typed_url(seed)?));
+        seeds
+            .into_iter()
+            .take(MAX_LISTED)
+            .map(|(seed, problem)| (&**seed, problem, link(seed).filter(|_| problem.is_none())))
+            .collect()
+    }
+}
+
+fn tone(verdict: &str) -> &'static str {
+    [("good", "added"), ("failed", "removed")]
+        .iter()
+        .find(|(own, _)| *own == verdict)
+        .map_or("changed", |(_, tone)| tone)
+}
+
+fn can_start(collection: &Collection) -> bool {
+    collection.seeds > 0 && collection.last_crawl.as_ref().is_none_or(|crawl| crawl.state.has_ended())
+}
+
+fn rate(host: &HostProgress) -> String {
+    host.urls_a_minute
+        .map_or("–".into(), |rate| if rate < 10.0 { format!("{rate:.1}") } else { wording::number(rate.round()) })
+}

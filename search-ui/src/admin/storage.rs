@@ -1,0 +1,81 @@
+//! `/storage`: the disk, and the ledger of WARCs and shards.
+
+use askama::Template;
+use axum::http::StatusCode;
+use axum::response::Response;
+use yearbook_archive::{Holdings, Rota, ShardSummary, Timestamp, WarcSummary};
+
+use super::Curator;
+use crate::http::error::Problem;
+use crate::http::query::Paging;
+use crate::layout::shell::page;
+use crate::layout::wording::{self, Badge};
+
+const WARCS_A_PAGE: usize = 50;
+
+#[derive(Template)]
+#[template(path = "admin/storage.html")]
+struct StoragePage<'a> {
+    attention: Vec<String>,
+    outlook: Vec<String>,
+    free_bytes: u64,
+    used_bytes: u64,
+    disk_bytes: u64,
+    holdings: &'a Holdings,
+    /// The latest first.
+    warcs: Vec<&'a WarcSummary>,
+    paging: Paging,
+    rota: Rota,
+}
+
+pub async fn storage(curator: Curator) -> Result<Response, Problem> {
+    let show = |curator: &Curator| {
+        let archive = &curator.site.archive;
+        let (holdings, mut paging) = (&archive.holdings()?, Paging::new(&curator.uri, WARCS_A_PAGE, "/storage".into()));
+        let (free_bytes, disk_bytes) = (archive.folder().free_bytes()?, archive.folder().disk_bytes()?);
+        let shown = StoragePage {
+            attention: curator.steering().attention()?,
+            outlook: curator.steering().outlook()?,
+            free_bytes,
+            disk_bytes,
+            used_bytes: disk_bytes.saturating_sub(free_bytes),
+            warcs: paging.cut(holdings.warcs.iter().rev()),
+            rota: archive.rota(),
+            holdings,
+            paging,
+        };
+        page(StatusCode::OK, "Storage", &shown)
+    };
+    curator.work(show).await
+}
+
+impl StoragePage<'_> {
+    fn warc_bytes(&self) -> u64 {
+        self.holdings.warcs.iter().filter_map(|warc| warc.bytes).sum()
+    }
+
+    /// Bytes, captures and versions.
+    fn index(&self) -> [u64; 3] {
+        let sum = |of: fn(&ShardSummary) -> u64| self.holdings.shards.iter().map(of).sum();
+        [sum(|shard| shard.bytes), sum(|shard| shard.captures), sum(|shard| shard.versions)]
+    }
+
+    fn state(&self, warc: &WarcSummary) -> Badge {
+        let has_findings = self.rota.files.get(&warc.ledger.warc).is_some_and(|(_, findings)| !findings.is_empty());
+        match warc.bytes {
+            None => Badge("Missing", "removed"),
+            _ if has_findings => Badge("Damaged", "removed"),
+            _ if !warc.sealed => Badge("Open", "moved"),
+            Some(bytes) if warc.ledger.indexed < bytes => Badge("Being indexed", "changed"),
+            _ => Badge("Sealed", "plain"),
+        }
+    }
+
+    fn verified(&self, warc: &WarcSummary) -> Option<Timestamp> {
+        self.rota.files.get(&warc.ledger.warc).map(|(time, _)| *time)
+    }
+}
+
+fn captures(warc: &WarcSummary) -> u64 {
+    warc.ledger.stretches.iter().map(|stretch| stretch.captures).sum()
+}

@@ -1,0 +1,3 @@
+//! The web application as a whole.
+
+pub mod routes;

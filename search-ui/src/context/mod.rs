@@ -1,0 +1,3 @@
+//! What a handler is given.
+
+pub mod reader;

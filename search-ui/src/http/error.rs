@@ -1,0 +1,98 @@
+//! A request that cannot be answered as asked, and the page that says why.
+
+use std::fmt::Display;
+
+use askama::Template;
+use axum::http::{HeaderName, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use yearbook_archive::BadDate;
+
+use crate::layout::shell;
+use crate::server::limits::RETRY_AFTER;
+
+#[derive(Debug, Template)]
+#[template(path = "layout/error.html")]
+pub struct Problem {
+    pub status: StatusCode,
+    title: &'static str,
+    pub detail: String,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, title: &'static str, detail: impl Display) -> Self {
+        Self { status, title, detail: detail.to_string() }
+    }
+
+    pub fn bad_request(detail: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "That cannot be looked up", detail)
+    }
+
+    /// A limit of the server has been reached, and the same request may succeed soon.
+    pub fn busy() -> Self {
+        let advice = "The archive has more requests of this kind than it can answer. Try again in a few seconds.";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is busy", advice)
+    }
+
+    /// Whether the client should try again.
+    pub fn is_temporary(&self) -> bool {
+        matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE)
+    }
+
+    fn retry_after(&self) -> Option<[(HeaderName, &'static str); 1]> {
+        self.is_temporary().then_some([(header::RETRY_AFTER, RETRY_AFTER)])
+    }
+
+    /// As a line of plain text.
+    pub fn as_text(&self) -> Response {
+        (self.status, self.retry_after(), format!("{}\n", self.detail)).into_response()
+    }
+
+    pub fn as_json(&self) -> Response {
+        (self.status, self.retry_after(), axum::Json(serde_json::json!({ "error": self.detail }))).into_response()
+    }
+
+    /// In the form that the address is answered in.
+    pub fn answer_to(self, uri: &Uri) -> Response {
+        if uri.path().starts_with("/api/") { self.as_json() } else { self.into_response() }
+    }
+
+    pub fn internal(fault: impl Display) -> Self {
+        tracing::error!("{fault}");
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "The archive could not be read",
+            format!("{fault}. To find any damage, run: yearbook verify"),
+        )
+    }
+}
+
+impl From<yearbook_archive::Error> for Problem {
+    fn from(fault: yearbook_archive::Error) -> Self {
+        if matches!(fault, yearbook_archive::Error::TooBroad) {
+            Self::bad_request(fault)
+        } else if let Some(why) = fault.closure() {
+            Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is closed for now", why)
+        } else {
+            Self::internal(fault)
+        }
+    }
+}
+
+impl From<askama::Error> for Problem {
+    fn from(fault: askama::Error) -> Self {
+        Self::internal(fault)
+    }
+}
+
+impl From<BadDate> for Problem {
+    fn from(fault: BadDate) -> Self {
+        Self::bad_request(fault)
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let page = shell::page(self.status, self.title, &self).unwrap_or_else(|_| self.status.into_response());
+        (self.retry_after(), page).into_response()
+    }
+}

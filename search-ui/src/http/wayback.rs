@@ -1,0 +1,147 @@
+//! Wayback addresses: `/web/DATE/URL`, with a modifier after the date, or `*` in its place.
+
+use std::fmt::Display;
+
+use axum::http::Uri;
+use url::Url;
+use yearbook_archive::markup::Role;
+use yearbook_archive::{Period, parse_typed_url};
+
+use crate::http::error::Problem;
+
+/// How a capture is to be served.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modifier {
+    /// In a frame, under the banner.
+    Banner,
+    /// As it was captured.
+    Identity,
+    Page,
+    Frame,
+    Image,
+    Script,
+    Style,
+    Object,
+    /// For `fetch` and its kin: as it was captured, from the capture that a page would get.
+    Data,
+    Worker,
+    ModuleWorker,
+}
+
+const SUFFIXES: [(Modifier, &str); 11] = [
+    (Modifier::Banner, ""),
+    (Modifier::Identity, "id_"),
+    (Modifier::Page, "mp_"),
+    (Modifier::Frame, "if_"),
+    (Modifier::Image, "im_"),
+    (Modifier::Script, "js_"),
+    (Modifier::Style, "cs_"),
+    (Modifier::Object, "oe_"),
+    (Modifier::Data, "xhr_"),
+    (Modifier::Worker, "wkr_"),
+    (Modifier::ModuleWorker, "wkm_"),
+];
+
+impl Modifier {
+    pub fn for_role(role: Role) -> Self {
+        match role {
+            Role::Link | Role::Form | Role::Base => Self::Page,
+            Role::Frame => Self::Frame,
+            Role::Image => Self::Image,
+            Role::Script => Self::Script,
+            Role::Style => Self::Style,
+            Role::Resource => Self::Object,
+        }
+    }
+
+    pub fn path(self, date: impl Display, url: impl Display) -> String {
+        let suffix = SUFFIXES.iter().find(|(modifier, _)| *modifier == self).map_or("", |(_, suffix)| suffix);
+        format!("/web/{date}{suffix}/{url}")
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Address {
+    Capture(Wanted),
+    History(Url, Period),
+    Prefix(Url),
+    /// With the name of its format.
+    TimeMap(String, Url),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wanted {
+    /// As it was written. Links keep it, so that a reader does not drift through time.
+    pub date: String,
+    pub period: Period,
+    pub modifier: Modifier,
+    pub url: Url,
+}
+
+impl Wanted {
+    pub fn path(&self) -> String {
+        self.modifier.path(&self.date, &self.url)
+    }
+}
+
+impl Address {
+    pub fn of(uri: &Uri) -> Result<Self, Problem> {
+        Self::after("/web/", uri)
+    }
+
+    pub fn after(route: &str, uri: &Uri) -> Result<Self, Problem> {
+        let rest = uri.path_and_query().and_then(|target| target.as_str().strip_prefix(route)).unwrap_or_default();
+        let url = |typed: &str| {
+            parse_typed_url(typed).ok_or_else(|| Problem::bad_request(format!("{typed:?} is not a web address")))
+        };
+        let (first, typed) = rest.split_once('/').unwrap_or(("", rest));
+        if let Some((format, typed)) = typed.split_once('/').filter(|_| first == "timemap") {
+            return Ok(Self::TimeMap(format.into(), url(typed)?));
+        }
+        if let Some(date) = first.strip_suffix('*') {
+            return Ok(match typed.strip_suffix('*') {
+                Some(prefix) => Self::Prefix(url(prefix)?),
+                None => Self::History(url(typed)?, Period::between(Some(date), Some(date))?),
+            });
+        }
+        let dated = |&(modifier, suffix): &(Modifier, &str)| {
+            let is_date = |date: &&str| {
+                date.bytes().all(|byte| byte.is_ascii_digit()) || (date.contains('-') && Period::named(date).is_ok())
+            };
+            Some((first.strip_suffix(suffix).filter(is_date)?, modifier, typed))
+        };
+        let (date, modifier, typed) = SUFFIXES.iter().find_map(dated).unwrap_or(("", Modifier::Banner, rest));
+        let period = Period::between(Some(date), Some(date))?;
+        Ok(Self::Capture(Wanted { date: date.into(), period, modifier, url: url(typed)? }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(target: &str) -> Result<Address, String> {
+        Address::of(&target.parse().unwrap()).map_err(|problem| problem.detail)
+    }
+
+    #[test]
+    fn each_form_is_read() {
+        for (target, canonical) in [
+            ("/web/2027id_/http://campus.test/a?b=/c", "/web/2027id_/http://campus.test/a?b=/c"),
+            ("/web/2027-03/campus.test", "/web/2027-03/https://campus.test/"),
+            ("/web/20270315im_/https:/campus.test//a", "/web/20270315im_/https://campus.test//a"),
+            ("/web/mp_/campus.test", "/web/mp_/https://campus.test/"),
+            ("/web/127.0.0.1:8000/a", "/web//https://127.0.0.1:8000/a"),
+            ("/web/http://campus.test/", "/web//http://campus.test/"),
+        ] {
+            let Ok(Address::Capture(wanted)) = parsed(target) else { panic!("{target}") };
+            assert_eq!(wanted.path(), canonical);
+        }
+        assert_eq!(parsed("/web/*/campus.test/a/*"), Ok(Address::Prefix("https://campus.test/a/".parse().unwrap())));
+        assert_eq!(
+            parsed("/web/*/campus.test"),
+            Ok(Address::History("https://campus.test/".parse().unwrap(), Period::ALWAYS))
+        );
+        assert!(parsed("/web/202713/campus.test").unwrap_err().contains("\"202713\" is not a date"));
+    }
+}

@@ -1,0 +1,65 @@
+//! The style sheet, icon and scripts, which are built into the program, and the institution's logo.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, LazyLock};
+
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+
+use crate::Site;
+
+pub const CLIENT_PATH: &str = "/_yearbook/client.js";
+const LOGO_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// One function, so that the page sees none of its names.
+const CLIENT: &str = concat!(
+    "(() => {\n\"use strict\";\n",
+    include_str!("../../assets/client/urls.js"),
+    include_str!("../../assets/client/patches.js"),
+    include_str!("../../assets/client/location.js"),
+    include_str!("../../assets/client/network.js"),
+    include_str!("../../assets/client/markup.js"),
+    include_str!("../../assets/client/dom.js"),
+    include_str!("../../assets/client/storage.js"),
+    include_str!("../../assets/client/navigation.js"),
+    include_str!("../../assets/client/report.js"),
+    include_str!("../../assets/client/start.js"),
+    "})();\n",
+);
+
+const STYLE: &str = concat!(
+    include_str!("../../assets/style/base.css"),
+    include_str!("../../assets/style/controls.css"),
+    include_str!("../../assets/style/search.css"),
+    include_str!("../../assets/style/time.css"),
+    include_str!("../../assets/style/sheets.css"),
+    include_str!("../../assets/style/research.css"),
+    include_str!("../../assets/style/banner.css"),
+);
+const BANNER: &str = include_str!("../../assets/banner.js");
+const PAGES: &str = concat!(include_str!("../../assets/pages.js"), include_str!("../../assets/graph.js"));
+
+/// Changes with the program, so that no browser keeps a page that an older one rewrote, or an older one's style.
+pub static EDITION: LazyLock<u64> = LazyLock::new(|| {
+    let mut hasher = DefaultHasher::new();
+    (yearbook_archive::SOFTWARE, CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);
+    hasher.finish()
+});
+
+pub async fn asset(State(site): State<Arc<Site>>, Path(name): Path<String>) -> Result<impl IntoResponse, StatusCode> {
+    let (content_type, body): (_, Bytes) = match (name.as_str(), &site.brand.logo) {
+        ("style.css", _) => ("text/css; charset=utf-8", (site.brand.style() + STYLE).into()),
+        ("icon.svg", _) => ("image/svg+xml", include_str!("../../assets/icon.svg").into()),
+        ("logo", Some(logo)) => (logo.media_type, logo.bytes.clone()),
+        ("banner.js", _) => (SCRIPT, BANNER.into()),
+        ("pages.js", _) => (SCRIPT, PAGES.into()),
+        ("client.js", _) => (SCRIPT, CLIENT.into()),
+        _ => return Err(StatusCode::NOT_FOUND),
+    };
+    // A logo in SVG may need its own styles and pictures, and must run no script if it is opened by itself.
+    let policy = (name == "logo").then_some([(header::CONTENT_SECURITY_POLICY, LOGO_POLICY)]);
+    Ok((policy, [(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "private, max-age=300")], body))
+}

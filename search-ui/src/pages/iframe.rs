@@ -1,0 +1,55 @@
+//! A capture in a frame of one of our pages.
+//!
+//! The frame is what keeps a replayed page in the archive. Its sandbox forbids pop-ups and steering the top window,
+//! and the page's `frame-src` forbids the frame itself to go anywhere else.
+
+use url::Url;
+use yearbook_archive::{Capture, Type};
+
+use crate::context::reader::Visit;
+use crate::http::error::Problem;
+use crate::http::wayback::Modifier;
+
+pub struct Source {
+    pub address: String,
+    pub is_sandboxed: bool,
+}
+
+impl Source {
+    /// `None` for a file that a browser would save and not show. `asked` is the URL whose query the page is to see.
+    pub fn of(visit: &Visit, capture: &Capture, asked: Option<&Url>) -> Result<Option<Self>, Problem> {
+        if capture.is_success() && !is_shown(visit, capture) {
+            return Ok(None);
+        }
+        let mut shown = Url::parse(&capture.url).map_err(Problem::internal)?;
+        asked.inspect(|asked| shown.set_query(asked.query()));
+        let modifier = if capture.is_success() && !capture.is_page() { Modifier::Frame } else { Modifier::Page };
+        // Browsers show no PDF in a sandbox. The viewer runs none of the archived site's scripts.
+        let is_sandboxed = !(capture.is_success() && &*capture.media_type == "application/pdf");
+        Ok(Some(Self { address: visit.to_replay(&modifier.path(capture.time, shown)), is_sandboxed }))
+    }
+}
+
+pub fn download(visit: &Visit, capture: &Capture) -> String {
+    visit.to_replay(&Modifier::Frame.path(capture.time, &capture.url))
+}
+
+fn is_shown(visit: &Visit, capture: &Capture) -> bool {
+    let media_type = &*capture.media_type;
+    let is_viewable = match Type::named(media_type).filter(|_| media_type.contains('/')) {
+        _ if capture.is_page() => true,
+        Some(Type::Pdf) => media_type == "application/pdf",
+        Some(Type::Image) => !media_type.contains("tiff"),
+        Some(Type::Audio | Type::Video) => true,
+        Some(Type::Text) => media_type == "text/plain",
+        Some(_) => false,
+        None => ["css", "javascript", "json", "xml"].iter().any(|ending| media_type.ends_with(ending)),
+    };
+    // One that cannot be opened is left to the frame, which tells why.
+    let disposition = visit
+        .view
+        .open(capture)
+        .ok()
+        .and_then(|message| message.head.fields.get("Content-Disposition").map(String::from));
+    is_viewable && !disposition.is_some_and(|value| value.trim().to_ascii_lowercase().starts_with("attachment"))
+}

@@ -1,0 +1,121 @@
+//! What stands in a research tool's form.
+
+use std::fmt::Display;
+
+use axum::http::{StatusCode, Uri};
+use url::{Url, form_urlencoded};
+use yearbook_archive::search::{MAX_QUERY_CHARS, Query};
+use yearbook_archive::{Period, View, parse_typed_url};
+
+use crate::context::reader::parameter;
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::DateBox;
+
+/// So many lines can be told apart in a chart.
+pub const MAX_QUERIES: usize = 6;
+const SITES_OFFERED: usize = 12;
+
+pub struct Question {
+    /// One from each line of each `q`.
+    pub queries: Vec<String>,
+    /// As it was typed. So is `url`.
+    pub site: String,
+    pub url: String,
+    pub from: DateBox,
+    pub to: DateBox,
+    pub period: Period,
+    /// Apart from those of the dates by themselves.
+    pub problem: Option<String>,
+}
+
+impl Question {
+    pub fn of(uri: &Uri) -> Self {
+        let mut queries = Vec::new();
+        for (_, lines) in
+            form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).filter(|(name, _)| name == "q")
+        {
+            queries.extend(lines.lines().map(str::trim).filter(|line| !line.is_empty()).map(String::from));
+        }
+        let [from, to] = ["from", "to"].map(|name| DateBox::of(uri, name));
+        let [site, url] = ["host", "url"].map(|name| parameter(uri, name).trim().to_string());
+        let period = Period::between(Some(&from.typed), Some(&to.typed));
+        let reversed =
+            period.as_ref().err().filter(|_| from.problem.is_none() && to.problem.is_none()).map(ToString::to_string);
+        let question = Self { queries, site, url, from, to, period: period.unwrap_or(Period::ALWAYS), problem: None };
+        Self { problem: reversed.or_else(|| question.fault()), ..question }
+    }
+
+    /// For a file, which has no form to come back in.
+    pub fn sound(uri: &Uri) -> Result<Self, Problem> {
+        let question = Self::of(uri);
+        let problem =
+            [&question.problem, &question.from.problem, &question.to.problem].into_iter().flatten().next().cloned();
+        problem.map_or(Ok(question), |problem| Err(Problem::bad_request(problem)))
+    }
+
+    fn fault(&self) -> Option<String> {
+        Some(if self.queries.len() > MAX_QUERIES {
+            format!("at most {MAX_QUERIES} queries can be compared at a time")
+        } else if self.queries.iter().map(|query| query.chars().count()).sum::<usize>() > MAX_QUERY_CHARS {
+            format!("the queries can have {MAX_QUERY_CHARS} characters in all")
+        } else if self.queries.iter().any(|query| Query::parse(query).is_for_pictures()) {
+            "only pages and documents are counted, so type:image would match nothing".into()
+        } else if !self.site.is_empty() && self.host().is_none() {
+            format!("{:?} is not a host; write one like www.example.edu, with no path", self.site)
+        } else if !self.url.is_empty() && self.address().is_none() {
+            format!("{:?} is not a web address; write one like www.example.edu/fees", self.url)
+        } else {
+            return None;
+        })
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.problem.is_none() && self.from.problem.is_none() && self.to.problem.is_none()
+    }
+
+    pub fn status(&self) -> StatusCode {
+        if self.is_sound() { StatusCode::OK } else { StatusCode::BAD_REQUEST }
+    }
+
+    /// People paste a home page's address, too.
+    pub fn host(&self) -> Option<String> {
+        let url = parse_typed_url(self.site.trim_start_matches("host:").trim_start_matches("*."))?;
+        Some(url.host_str().filter(|_| url.path() == "/")?.trim_end_matches('.').into())
+    }
+
+    pub fn address(&self) -> Option<Url> {
+        parse_typed_url(&self.url)
+    }
+
+    /// To the same question under another path.
+    pub fn link(&self, path: &str) -> String {
+        let (queries, Self { site, url, from, to, .. }) = (self.queries.join("\n"), self);
+        links::with_query(
+            path,
+            &[("q", &queries), ("host", site), ("url", url), ("from", &from.typed), ("to", &to.typed)],
+        )
+    }
+
+    /// To a tool for another host, or for none, in the same period.
+    pub fn link_for(&self, path: &str, host: impl Display) -> String {
+        links::with_query(path, &[("host", &host), ("from", &self.from.typed), ("to", &self.to.typed)])
+    }
+
+    /// To the results of a query on its host.
+    pub fn link_to_results(&self, query: &str, from: impl Display, to: impl Display) -> String {
+        // At the end, an open parenthesis or quotation mark would take the host in.
+        let query = self.host().map_or(query.into(), |host| format!("host:{host} {query}"));
+        links::with_query("/search", &[("q", &query.trim()), ("from", &from), ("to", &to)])
+    }
+
+    /// Hosts to start from, the seeds first.
+    pub fn offers(&self, view: &View) -> Result<Vec<String>, Problem> {
+        let mut sites = view.sites(Period::ALWAYS.to, "", 1000)?.rows;
+        sites.sort_by_key(|site| site.hops);
+        let mut hosts: Vec<String> = sites.iter().filter_map(|site| Some(site.url.host_str()?.into())).collect();
+        hosts.dedup();
+        hosts.truncate(SITES_OFFERED);
+        Ok(hosts)
+    }
+}

@@ -1,0 +1,163 @@
+//! `/site`: a site as it stood on a date, as a tree that is opened as far as one folder.
+
+use askama::Template;
+use axum::http::Uri;
+use axum::response::Response;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use url::Url;
+use yearbook_archive::{Capture, Files, Folder, Listing, MAX_COUNTED, Subfolder};
+
+use super::home;
+use crate::context::reader::{Visit, parameter};
+use crate::http::error::Problem;
+use crate::http::links;
+use crate::http::query::{self, DateBox};
+use crate::layout::shell::page;
+use crate::layout::wording;
+use crate::server::limits::TREES;
+
+/// Folders, and as many files.
+const ROWS_A_PAGE: usize = 100;
+/// A folder with no more files than this opens in place, while the page has room. If all have no more, they start open.
+const SMALL_FOLDER: usize = 40;
+const MAX_FILES_IN_PLACE: usize = 300;
+/// So few queries of a page are listed as files, and not as a folder.
+const FEW_QUERIES: usize = 3;
+
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ');
+
+#[derive(Template)]
+#[template(path = "pages/site_tree.html")]
+struct SitePage<'a> {
+    url: &'a Url,
+    on: &'a DateBox,
+    has_all_files: bool,
+    /// The folders above, with their links.
+    above: Vec<(Url, String)>,
+    index: Option<File>,
+    branch: Branch,
+    /// Links to the rest of a long folder.
+    more_folders: Option<String>,
+    more_files: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "pages/parts/tree_branch.html")]
+struct Branch {
+    folders: Vec<Node>,
+    files: Vec<File>,
+    is_open: bool,
+}
+
+struct Node {
+    name: String,
+    link: String,
+    files: String,
+    index: Option<File>,
+    /// If it opens in place.
+    branch: Option<String>,
+}
+
+struct File {
+    capture: Capture,
+    title: String,
+    link: String,
+}
+
+struct Grower<'a> {
+    visit: &'a Visit,
+    on: &'a DateBox,
+    listing: Listing,
+    room: usize,
+    is_open: bool,
+}
+
+pub async fn site(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+    match query::folder(&uri)? {
+        Some(folder) => visit.read(&TREES, move |visit| show(&visit, &folder, &uri)).await,
+        None => visit.read(&TREES, move |visit| home::sites(&visit, &uri)).await,
+    }
+}
+
+fn show(visit: &Visit, url: &Url, uri: &Uri) -> Result<Response, Problem> {
+    let on = DateBox::of(uri, "on");
+    // Keys are in lower case, and escaped.
+    let name = utf8_percent_encode(parameter(uri, "name").trim(), ESCAPED).to_string().to_ascii_lowercase();
+    let [folders_from, files_from] = ["folders", "files"].map(|part| parameter(uri, part).max(name.clone()));
+    let listing = Listing {
+        folder: url.clone(),
+        time: on.end(),
+        files: query::files(uri),
+        folders_from,
+        files_from,
+        limit: ROWS_A_PAGE,
+    };
+    let mut folder = visit.view.folder(&listing)?;
+    let is_open = folder.folders.rows.iter().map(|inner| inner.files).sum::<usize>() <= SMALL_FOLDER;
+    let mut grower = Grower { is_open, visit, on: &on, listing, room: MAX_FILES_IN_PLACE };
+    let Listing { folders_from, files_from, .. } = &grower.listing;
+    let shown = SitePage {
+        url,
+        on: &on,
+        has_all_files: grower.listing.files == Files::All,
+        above: links::folders_above(url)
+            .into_iter()
+            .filter(|above| above != url)
+            .map(|above| (above.clone(), grower.link(&above, "", "")))
+            .collect(),
+        more_folders: folder.folders.next.as_ref().map(|from| grower.link(url, from, files_from)),
+        more_files: folder.files.next.as_ref().map(|from| grower.link(url, folders_from, from)),
+        index: folder.index.take().map(|index| grower.file(index)).transpose()?,
+        branch: grower.branch(folder)?,
+    };
+    page(on.status(), format!("{} {}", wording::address(url), on.in_words()).trim(), &shown)
+}
+
+impl Grower<'_> {
+    fn link(&self, folder: &Url, folders_from: &str, files_from: &str) -> String {
+        let all = if self.listing.files == Files::All { "1" } else { "" };
+        let parameters: [(_, &dyn std::fmt::Display); 5] = [
+            ("url", folder),
+            ("on", &self.on.typed),
+            ("all", &all),
+            ("folders", &folders_from),
+            ("files", &files_from),
+        ];
+        links::with_query("/site", &parameters)
+    }
+
+    fn file(&self, capture: Capture) -> Result<File, Problem> {
+        Ok(File { title: self.visit.view.title(&capture)?, link: self.visit.link_to(&capture), capture })
+    }
+
+    fn branch(&mut self, Folder { folders, files, .. }: Folder) -> Result<Branch, Problem> {
+        let (mut nodes, mut files) = (Vec::new(), files.rows);
+        for Subfolder { url, index, files: count } in folders.rows {
+            let are_few_queries = url.query().is_some() && count <= FEW_QUERIES;
+            let fits = are_few_queries || count <= SMALL_FOLDER.min(self.room);
+            self.room = self.room.saturating_sub(if fits { count } else { 0 });
+            let listing =
+                Listing { folder: url.clone(), folders_from: String::new(), files_from: String::new(), ..self.listing };
+            match fits.then(|| self.visit.view.folder(&listing)).transpose()? {
+                Some(queries) if are_few_queries => files.extend(queries.files.rows),
+                inner => nodes.push(Node {
+                    name: wording::last_part(&url) + if url.query().is_some() { "…" } else { "" },
+                    link: self.link(&url, "", ""),
+                    files: if count < MAX_COUNTED {
+                        wording::count(count, "file")
+                    } else {
+                        format!("{MAX_COUNTED}+ files")
+                    },
+                    index: index.map(|index| self.file(index)).transpose()?,
+                    branch: inner.map(|inner| Ok::<_, Problem>(self.branch(inner)?.render()?)).transpose()?,
+                }),
+            }
+        }
+        files.sort_by_cached_key(|capture| wording::last_part(&capture.url).to_lowercase());
+        Ok(Branch {
+            is_open: self.is_open,
+            folders: nodes,
+            files: files.into_iter().map(|capture| self.file(capture)).collect::<Result<_, _>>()?,
+        })
+    }
+}

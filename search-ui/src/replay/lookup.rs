@@ -1,0 +1,119 @@
+//! Which capture answers a request, when the URL that is asked for need not be one that was captured.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+use yearbook_archive::{Capture, Preference, View};
+
+use crate::http::error::Problem;
+use crate::http::wayback::{Modifier, Wanted};
+
+/// How many other queries of a path are looked through.
+const MAX_SIBLINGS: usize = 2000;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// Parameters that never choose content: those of trackers, well-known sessions and cache-busting.
+static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "^(_+|utm_.*|(mtm|pk)_(campaign|kwd|keyword|source|medium|content|cid)|mc_[ce]id|_ga|_gl|_hs.*|(fb|g|d|ms|y|tw)cl(k)?id|\
+        [gw]braid|igshid|phpsessid|jsessionid|aspsessionid.*|cfid|cftoken|.*cache_?bust.*|.*no_?cache.*|bust|cb|_dc|_t|_ts|rand(om)?|rnd)$",
+    )
+});
+/// A name and value that look like a session's. A short `sid` is a story's or a student's, and a term is a session too.
+static SESSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern("^(.*sess.*|.*sid|s_id|s)=.*([0-9A-Za-z]{16}|[0-9a-f]{8}-[0-9a-f]{4}-)"));
+/// `Date.now()`, `Math.random()` and jQuery's names for its callbacks.
+static MOMENTARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(1\d{9}|1\d{12}|0\.\d{6,}|(jQuery|jsonp)[\d_]+)$"));
+
+pub struct Choice {
+    pub capture: Capture,
+    /// What the banner says, if the capture is not of the very URL that was asked for.
+    pub note: Option<&'static str>,
+}
+
+pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
+    let preference = match wanted.modifier {
+        Modifier::Identity => Preference::Nearest,
+        Modifier::Banner | Modifier::Page => Preference::Conclusive,
+        _ => Preference::Success,
+    };
+    let nearest = |url: &Url| view.nearest(url, wanted.period, preference);
+    let exact = nearest(&wanted.url)?;
+    if exact.is_some() || wanted.modifier == Modifier::Identity || view.keeps_back(&wanted.url)? {
+        return Ok(exact.map(|capture| Choice { capture, note: None }));
+    }
+
+    let mut bare = wanted.url.clone();
+    bare.set_query(None);
+    bare.set_path(wanted.url.path().split(';').next().unwrap_or_default());
+    let meaningful = |url: &Url| meaningful(url, preference == Preference::Success);
+    let (asked, siblings) = (meaningful(&wanted.url), view.siblings(&bare, MAX_SIBLINGS)?);
+    let distance = |capture: &Capture| (!capture.is_success(), wanted.period.distance_to(capture.time));
+    let alike = siblings
+        .iter()
+        .filter(|sibling| meaningful(sibling) == asked)
+        .filter_map(|sibling| nearest(sibling).transpose());
+    if let Some(capture) = alike.collect::<Result<Vec<_>, _>>()?.into_iter().min_by_key(distance) {
+        return Ok(Some(Choice { capture, note: Some("Captured under other tracking or session parameters") }));
+    }
+
+    // If the page was ever captured with one of these parameters and said something else, its server reads them.
+    let Some(capture) =
+        nearest(&bare)?.filter(|capture| capture.is_success() && (capture.is_page() || is_static(&bare)))
+    else {
+        return Ok(None);
+    };
+    let shares_a_name =
+        |sibling: &&Url| meaningful(sibling).iter().any(|(name, _)| asked.iter().any(|(own, _)| own == name));
+    for sibling in siblings.iter().filter(shares_a_name).take(8) {
+        if nearest(sibling)?.is_some_and(|other| other.digest != capture.digest) {
+            return Ok(None);
+        }
+    }
+    Ok(Some(Choice { capture, note: Some("Captured without the query") }))
+}
+
+/// Whether it is a part of a page that a server sends as a file, whatever the query.
+fn is_static(url: &Url) -> bool {
+    let ending = url.path().rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase()).unwrap_or_default();
+    ["js", "mjs", "css", "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "woff", "woff2", "ttf", "eot", "otf"]
+        .contains(&ending.as_str())
+}
+
+/// The parameters of the path and the query that may choose content, in order.
+/// A time in a page's URL may be a calendar's, so it is noise only in what a page loads.
+fn meaningful(url: &Url, is_loaded: bool) -> Vec<(String, String)> {
+    let is_noise = |name: &str, value: &str| {
+        let name = name.to_ascii_lowercase();
+        let stamps =
+            matches!(name.as_str(), "t" | "ts" | "r" | "v" | "x" | "time" | "timestamp" | "now" | "callback" | "jsonp");
+        let versions = matches!(name.as_str(), "v" | "ver" | "version" | "rev" | "hash") || value.is_empty();
+        let momentary = (stamps && MOMENTARY.is_match(value)) || (value.is_empty() && MOMENTARY.is_match(&name));
+        NOISE.is_match(&name)
+            || SESSION.is_match(&format!("{name}={value}"))
+            || (is_loaded && momentary)
+            || (versions && is_static(url))
+    };
+    let in_path = url.path().split(';').skip(1).flat_map(|part| url::form_urlencoded::parse(part.as_bytes()));
+    let mut pairs: Vec<_> = in_path
+        .chain(url.query_pairs())
+        .filter(|(name, value)| !is_noise(name, value))
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect();
+    pairs.sort();
+    pairs
+}
+
+/// The name that a JSONP request wants to be called by, and the one that the capture calls.
+pub fn renamed_callback(asked: &Url, captured: &Url) -> Option<(String, String)> {
+    let callback = |url: &Url| {
+        url.query_pairs()
+            .find(|(name, value)| matches!(&**name, "callback" | "jsonp") && MOMENTARY.is_match(value))
+            .map(|(_, value)| value.into_owned())
+    };
+    callback(asked).zip(callback(captured))
+}

@@ -1,0 +1,87 @@
+//! The rewritten texts of long scripts, so that each is parsed once however many readers ask for it.
+//!
+//! An entry is found by the hash of its source, which the caller has just read from the archive. So it is never stale,
+//! and cannot show what has been taken down.
+
+use std::io;
+use std::sync::{Arc, LazyLock};
+
+use lru::LruCache;
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+
+use super::Script;
+use crate::http::wayback::Modifier;
+
+const MAX_BYTES: usize = 48 << 20;
+const MAX_ENTRIES: usize = 4096;
+
+/// The hash of the source, the URL and the kind, and the date if the new text depends on it.
+type Key = ([u8; 32], Option<String>);
+/// `None` for a script that is served as it is.
+type Text = Option<Arc<str>>;
+
+struct Cache {
+    texts: LruCache<Key, Text>,
+    bytes: usize,
+}
+
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache { texts: LruCache::unbounded(), bytes: 0 }));
+/// By the first byte of a hash. Readers of a script that is being parsed wait here for the result.
+static PARSING: [Mutex<()>; 256] = [const { Mutex::new(()) }; 256];
+
+/// The text that `rewrite` gives, or gave before. An error is not kept.
+pub fn get_or(script: &Script, rewrite: impl FnOnce(&Script) -> io::Result<Option<String>>) -> io::Result<Text> {
+    let hasher = Sha256::new().chain_update(format!("{:?} {}\n", script.kind, script.url));
+    let hash: [u8; 32] = hasher.chain_update(&script.source).finalize().into();
+    let (undated, dated) = ((hash, None), (hash, Some(script.date.clone())));
+    let kept = || [&undated, &dated].into_iter().find_map(|key| CACHE.lock().texts.get(key).cloned());
+    if let Some(text) = kept() {
+        return Ok(text);
+    }
+    let _parsing = PARSING[usize::from(hash[0])].lock();
+    if let Some(text) = kept() {
+        return Ok(text);
+    }
+    let text: Text = rewrite(script)?.map(Arc::from);
+    // Only the addresses of imports have the date in them.
+    let is_dated = text.as_ref().is_some_and(|text| text.contains(&Modifier::Script.path(&script.date, "")));
+    CACHE.lock().insert(if is_dated { dated } else { undated }, text.clone());
+    Ok(text)
+}
+
+impl Cache {
+    fn insert(&mut self, key: Key, text: Text) {
+        let size = |text: &Text| text.as_deref().map_or(0, str::len);
+        self.bytes += size(&text);
+        self.bytes -= self.texts.put(key, text).as_ref().map_or(0, size);
+        while (self.bytes > MAX_BYTES || self.texts.len() > MAX_ENTRIES)
+            && let Some((_, oldest)) = self.texts.pop_lru()
+        {
+            self.bytes -= size(&oldest);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::replay::script::{Kind, edits};
+
+    #[test]
+    fn a_script_is_parsed_again_only_for_a_date_that_its_text_depends_on() {
+        let parses = |source: &str, date: &str| {
+            let url = "http://c.test/a.js".parse().unwrap();
+            let (script, mut was_parsed) =
+                (Script { url, date: date.into(), kind: Kind::Plain, source: source.into() }, false);
+            let text = get_or(&script, |script| {
+                was_parsed = true;
+                Ok(edits::rewrite(script))
+            });
+            assert_eq!(text.unwrap().as_deref(), edits::rewrite(&script).as_deref());
+            was_parsed
+        };
+        assert_eq!(["2019", "2019", "2020"].map(|date| parses("top.x", date)), [true, false, false]);
+        assert_eq!(["2019", "2019", "2020"].map(|date| parses("import './b.js'", date)), [true, false, true]);
+    }
+}

@@ -1,0 +1,69 @@
+//! Rewrites JavaScript, so that it sees the live `location` and `top` and imports from the archive.
+//!
+//! A recursive parser can be made to overflow its stack, which would end the whole server. So a short script is parsed
+//! on a stack that no text of its length can fill, and a long one in a process of its own. A script that cannot be
+//! rewritten is served as it is, where the Content-Security-Policy still confines it. That depends on the script
+//! alone, and never on how busy the server is.
+
+mod cache;
+mod child;
+mod edits;
+
+use std::io;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::http::error::Problem;
+pub use child::{CHILD_COMMAND, rewrite_for_parent};
+
+const MAX_INLINE_BYTES: usize = 128;
+const MAX_IN_PROCESS_BYTES: usize = 16 << 10;
+/// Far more than one level of nesting takes. It is only reserved, and is used as deep as a script really nests.
+const STACK_PER_BYTE: usize = 8 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    Plain,
+    /// These two must load the client themselves.
+    Worker,
+    ModuleWorker,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Script {
+    /// What its imports are relative to.
+    pub url: Url,
+    pub date: String,
+    pub kind: Kind,
+    #[serde(skip)]
+    pub source: String,
+}
+
+impl Script {
+    /// `None` if it needs no change, or cannot be rewritten. It fails with 503 if it cannot be parsed just now.
+    pub fn rewritten(&self) -> Result<Option<Arc<str>>, Problem> {
+        if self.kind == Kind::Plain
+            && !["location", "top", "import", "export", "eval", "postMessage"]
+                .iter()
+                .any(|word| self.source.contains(word))
+        {
+            return Ok(None);
+        }
+        let text = match self.source.len() {
+            bytes if bytes <= MAX_INLINE_BYTES => Ok(edits::rewrite(self).map(Arc::from)),
+            bytes if bytes <= MAX_IN_PROCESS_BYTES => self.on_a_stack_for(bytes).map(|text| text.map(Arc::from)),
+            _ => cache::get_or(self, child::rewrite),
+        };
+        text.map_err(|error| {
+            tracing::warn!("{} cannot be rewritten just now: {error}", self.url);
+            Problem::busy()
+        })
+    }
+
+    fn on_a_stack_for(&self, bytes: usize) -> io::Result<Option<String>> {
+        let builder = std::thread::Builder::new().stack_size((bytes + MAX_INLINE_BYTES) * STACK_PER_BYTE);
+        std::thread::scope(|threads| Ok(builder.spawn_scoped(threads, || edits::rewrite(self))?.join().ok().flatten()))
+    }
+}

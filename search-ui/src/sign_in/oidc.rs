@@ -1,0 +1,218 @@
+//! Sign-in with OpenID Connect: the code flow, with PKCE, a state and a nonce that a cookie binds to the browser.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Extension;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use data_encoding::BASE64URL_NOPAD;
+use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreProviderMetadata};
+use openidconnect::{
+    AdditionalClaims, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
+    EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier,
+    RedirectUrl, Scope, TokenResponse, UserInfoClaims,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Site;
+use crate::access::caller::Caller;
+use crate::access::cookies::Cookie;
+use crate::access::sessions::Identity;
+use crate::access::{Roles, is_same_secret, new_secret};
+use crate::context::reader::parameter;
+use crate::http::error::Problem;
+use crate::sign_in::{next_of, signed_in};
+
+pub const RETURN_PATH: &str = "/account/provider/return";
+const TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_ANSWER_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Provider {
+    pub issuer: String,
+    pub client_id: String,
+    pub client_secret: Option<String>,
+    /// Besides `openid`.
+    pub scopes: Vec<String>,
+    /// Dots lead into objects, as in `realm_access.roles`.
+    pub groups_claim: String,
+    pub roles: Roles,
+    pub http: reqwest::Client,
+}
+
+type Client =
+    CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
+
+/// What the cookie holds while the reader is at the provider.
+#[derive(Serialize, Deserialize)]
+struct Attempt {
+    state: String,
+    nonce: String,
+    verifier: String,
+    next: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct OtherClaims(HashMap<String, Value>);
+
+impl AdditionalClaims for OtherClaims {}
+
+fn failure(fault: impl std::error::Error) -> Problem {
+    let causes: Vec<String> = std::iter::successors(Some(&fault as &dyn std::error::Error), |fault| fault.source())
+        .map(ToString::to_string)
+        .collect();
+    tracing::warn!("a sign-in with the provider failed: {:?}", causes.join(": "));
+    Problem::new(
+        StatusCode::BAD_GATEWAY,
+        "The sign-in failed",
+        format!("{fault}. Try again; the server's log has the cause."),
+    )
+}
+
+impl Provider {
+    fn of(site: &Site) -> Result<&Self, Problem> {
+        site.access
+            .provider
+            .as_ref()
+            .ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "No such page", "No OpenID Connect provider is set."))
+    }
+
+    fn sender(
+        &self,
+    ) -> impl Fn(HttpRequest) -> std::pin::Pin<Box<dyn Future<Output = std::io::Result<HttpResponse>> + Send + Sync>> + use<>
+    {
+        let http = self.http.clone();
+        move |request| {
+            let answer = tokio::spawn(send(http.clone(), request));
+            Box::pin(async move { answer.await?.map_err(std::io::Error::other) })
+        }
+    }
+
+    /// Its keys are fetched for each sign-in, so that a change of them needs no restart.
+    async fn client(&self, caller: &Caller) -> Result<Client, Problem> {
+        let issuer = IssuerUrl::new(self.issuer.clone()).map_err(failure)?;
+        let metadata = CoreProviderMetadata::discover_async(issuer, &self.sender()).await.map_err(failure)?;
+        let (id, secret) = (ClientId::new(self.client_id.clone()), self.client_secret.clone().map(ClientSecret::new));
+        let back = RedirectUrl::new(caller.pages.join(RETURN_PATH)).map_err(failure)?;
+        Ok(CoreClient::from_provider_metadata(metadata, id, secret).set_redirect_uri(back))
+    }
+
+    /// All that the ID token says of the reader, and what the provider adds when it is asked.
+    async fn claims(&self, caller: &Caller, code: String, attempt: &Attempt) -> Result<Value, Problem> {
+        let (client, send) = (self.client(caller).await?, self.sender());
+        let exchange = client.exchange_code(AuthorizationCode::new(code)).map_err(failure)?;
+        let tokens = exchange
+            .set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier.clone()))
+            .request_async(&send)
+            .await
+            .map_err(failure)?;
+        let token = tokens.id_token().ok_or_else(|| failure(std::io::Error::other("the provider sent no ID token")))?;
+        let subject = token
+            .claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce.clone()))
+            .map_err(failure)?
+            .subject()
+            .clone();
+        let payload = BASE64URL_NOPAD
+            .decode(token.to_string().split('.').nth(1).unwrap_or_default().as_bytes())
+            .map_err(failure)?;
+        let mut claims: serde_json::Map<String, Value> = serde_json::from_slice(&payload).map_err(failure)?;
+        if self.groups(&claims.clone().into()).is_empty()
+            && let Ok(request) = client.user_info(tokens.access_token().clone(), Some(subject))
+        {
+            let more: UserInfoClaims<OtherClaims, CoreGenderClaim> =
+                request.request_async(&send).await.map_err(failure)?;
+            claims.extend(serde_json::to_value(more).map_err(failure)?.as_object().cloned().unwrap_or_default());
+        }
+        Ok(claims.into())
+    }
+
+    fn groups<'a>(&self, claims: &'a Value) -> Vec<&'a str> {
+        match claims
+            .get(&self.groups_claim)
+            .or_else(|| claims.pointer(&format!("/{}", self.groups_claim.replace('.', "/"))))
+        {
+            Some(Value::Array(groups)) => groups.iter().filter_map(Value::as_str).collect(),
+            other => other.and_then(Value::as_str).into_iter().collect(),
+        }
+    }
+}
+
+async fn send(
+    http: reqwest::Client,
+    request: HttpRequest,
+) -> Result<HttpResponse, Box<dyn std::error::Error + Send + Sync>> {
+    let (head, body) = request.into_parts();
+    let mut answer = http
+        .request(head.method, head.uri.to_string())
+        .headers(head.headers)
+        .body(body)
+        .timeout(TIMEOUT)
+        .send()
+        .await?;
+    let mut response = HttpResponse::default();
+    (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
+    while response.body().len() < MAX_ANSWER_BYTES
+        && let Some(chunk) = answer.chunk().await?
+    {
+        response.body_mut().extend(chunk);
+    }
+    Ok(response)
+}
+
+pub async fn begin(
+    State(site): State<Arc<Site>>,
+    Extension(caller): Extension<Caller>,
+    uri: Uri,
+) -> Result<Response, Problem> {
+    let provider = Provider::of(&site)?;
+    let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+    let next = Some(next_of(&parameter(&uri, "next"))).filter(|next| next.len() < 2000).unwrap_or_else(|| "/".into());
+    let attempt = Attempt { state: new_secret(), nonce: new_secret(), verifier: verifier.into_secret(), next };
+    let (state, nonce) = (CsrfToken::new(attempt.state.clone()), Nonce::new(attempt.nonce.clone()));
+    let client = provider.client(&caller).await?;
+    let request = client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, move || state, move || nonce);
+    let (url, ..) =
+        request.add_scopes(provider.scopes.iter().cloned().map(Scope::new)).set_pkce_challenge(challenge).url();
+    let cookie = BASE64URL_NOPAD.encode(&serde_json::to_vec(&attempt).map_err(Problem::internal)?);
+    Ok(([Cookie::Provider.set(&cookie, &caller.pages)], Redirect::to(url.as_str())).into_response())
+}
+
+pub async fn finish(
+    State(site): State<Arc<Site>>,
+    Extension(caller): Extension<Caller>,
+    uri: Uri,
+    request: HeaderMap,
+) -> Result<Response, Problem> {
+    let (provider, refusal) =
+        (Provider::of(&site)?, |why: String| Problem::new(StatusCode::FORBIDDEN, "Not signed in", why));
+    let attempt = Cookie::Provider
+        .values(&request, &caller.pages)
+        .filter_map(|cookie| serde_json::from_slice::<Attempt>(&BASE64URL_NOPAD.decode(cookie.as_bytes()).ok()?).ok())
+        .find(|attempt| is_same_secret(&attempt.state, &parameter(&uri, "state")))
+        .ok_or_else(|| {
+            refusal("This sign-in was not begun in this browser, or a later one was. Begin again.".into())
+        })?;
+    let code = Some(parameter(&uri, "code")).filter(|code| !code.is_empty());
+    let code = code.ok_or_else(|| {
+        refusal(format!("The provider answered: {} {}", parameter(&uri, "error"), parameter(&uri, "error_description")))
+    })?;
+
+    let claims = provider.claims(&caller, code, &attempt).await?;
+    // People can choose their own names at some providers, so the audit trail gets the subject too.
+    let subject = claims["sub"].as_str().unwrap_or_default();
+    let name = ["preferred_username", "email"].iter().find_map(|claim| claims[claim].as_str()).unwrap_or(subject);
+    let role = provider.roles.of(subject, &provider.groups(&claims));
+    let role = role.ok_or_else(|| {
+        refusal(format!("{name} is in neither the readers' nor the curators' group. Ask to be added."))
+    })?;
+    if !site.sessions.follows(&site.access_revision) {
+        return Err(refusal("The archive's settings changed during this sign-in. Begin again.".into()));
+    }
+    let identity = Identity { name: format!("{name} (provider's {subject})"), role, account: None };
+    let ended = AppendHeaders([Cookie::Provider.set("", &caller.pages)]);
+    Ok((ended, signed_in(&site, &caller, identity, &attempt.next).await?).into_response())
+}

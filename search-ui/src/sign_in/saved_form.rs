@@ -1,0 +1,74 @@
+//! `/account/form`: shows a form that was kept over a sign-in, and asks whether to send it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use askama::Template;
+use axum::Extension;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::next_of;
+use crate::Site;
+use crate::access::caller::Caller;
+use crate::access::saved_forms::{FIELD, address_of};
+use crate::context::reader::parameter;
+use crate::http::error::Problem;
+use crate::http::form::Field;
+use crate::layout::{shell, wording};
+
+const MAX_SHOWN_FIELDS: usize = 50;
+/// Of one field. Of an upload, only the name and the size are shown.
+const MAX_SHOWN_BYTES: usize = 200_000;
+/// Fields that our pages fill in for themselves.
+const NOT_TYPED: [&str; 2] = ["token", "revision"];
+
+#[derive(Template)]
+#[template(path = "sign_in/saved_form.html")]
+struct KeptFormPage<'a> {
+    who: &'a Caller,
+    id: &'a str,
+    target: &'a str,
+    back: String,
+    is_sent: bool,
+    /// Each field's label and value.
+    rows: Vec<(String, String)>,
+    /// How many fields are not listed.
+    more: usize,
+}
+
+/// Nothing is carried out here: the page's own form goes to the kept form's address, with the new form token.
+pub async fn show(
+    State(site): State<Arc<Site>>,
+    Extension(caller): Extension<Caller>,
+    uri: Uri,
+    request: HeaderMap,
+) -> Result<Response, Problem> {
+    let id = &parameter(&uri, "id");
+    let form = site.kept_forms.find(id, &caller, &request)?;
+    let fields = form.fields().await?;
+    // It is a confirmation, which was itself sent too late.
+    if let Some(original) = Some(fields.text(FIELD)).filter(|original| !original.is_empty()) {
+        return Ok(Redirect::to(&address_of(&original)).into_response());
+    }
+    let mut typed = fields.iter().filter(|field| !field.value.is_empty() && !NOT_TYPED.contains(&&*field.name));
+    let rows = typed.by_ref().take(MAX_SHOWN_FIELDS).map(row).collect();
+    let back = next_of(form.page.as_deref().unwrap_or_default());
+    let is_sent = form.is_sent.load(Ordering::Relaxed);
+    let page = KeptFormPage { who: &caller, id, target: &form.target, back, is_sent, rows, more: typed.count() };
+    shell::page(StatusCode::OK, "Send your form?", &page)
+}
+
+fn row(Field { name, file_name, value }: &Field) -> (String, String) {
+    let size = wording::size(&(value.len() as u64));
+    let shown = match file_name {
+        _ if name.contains("password") => "(kept, and not shown)".into(),
+        Some(file_name) => format!("{file_name}, {size}"),
+        None if value.len() > MAX_SHOWN_BYTES => {
+            format!("{}… ({size} in all)", String::from_utf8_lossy(&value[..MAX_SHOWN_BYTES]))
+        }
+        None => String::from_utf8_lossy(value).into(),
+    };
+    (name.replace(['-', '_'], " "), shown)
+}
