@@ -3,40 +3,21 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use yearbook_search_ui::{Side, paths};
+use yearbook_search_ui::app::routes::permissions;
+use yearbook_search_ui::http::origin::Side;
 
 use crate::support::browser::Browser;
 use crate::support::warcs::archive_of;
 use crate::support::{Reply, Yearbook, files, until};
 
 const FEES: &str = "www.aldermoor.example/study/fees";
-/// The routes that answer with no page of their own.
-const NOT_PAGES: [&str; 25] = [
-    "/metrics",
+/// The routes with a parameter in their path that respond with no page of their own.
+const NOT_PAGES: &[&str] = &[
     "/crawls/{id}/report.txt",
     "/crawls/{id}/report.json",
-    "/api/search",
-    "/api/takedowns",
     "/banner/{*address}",
-    "/cdx",
-    "/changes.atom",
-    "/evidence.wacz",
-    "/trends.csv",
-    "/words.csv",
-    "/links.csv",
-    "/links.gexf",
-    "/linked.csv",
-    "/statistics.csv",
     "/last/{*address}",
-    "/capture/missing",
-    "/account/sign-out",
-    "/account/password",
-    "/account/provider",
-    "/account/provider/return",
-    "/healthz",
     "/_yearbook/{name}",
-    "/robots.txt",
-    "",
 ];
 
 struct Audit {
@@ -83,6 +64,11 @@ impl Audit {
         self.visited.insert(browser.evaluate("location.pathname").as_str().unwrap().into());
     }
 
+    fn is_a_page(&self, path: &str) -> bool {
+        let is_html = "response => /^text.html/.test(response.headers.get('content-type'))";
+        self.browser.evaluate(&format!("fetch('{path}').then({is_html})")) == true
+    }
+
     fn check_when(&mut self, selector: &str, text: &str) {
         self.browser.sees(selector, text);
         self.check();
@@ -105,12 +91,19 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
         server.process.said().split_once("password ").unwrap().1.lines().next().unwrap(),
     );
 
-    assert_eq!(audit.violations, BTreeSet::new());
-    for route in paths(Side::Pages).into_iter().filter(|route| !NOT_PAGES.contains(route)) {
-        let (start, end) = route.split_once('{').map_or((route, None), |(start, rest)| (start, rest.split('}').nth(1)));
-        let is_of_it = |path: &String| end.map_or(path == start, |end| path.starts_with(start) && path.ends_with(end));
-        assert!(audit.visited.iter().any(is_of_it), "no page of {route} was audited");
+    for (route, _) in permissions(Side::Pages).into_iter().filter(|(route, _)| !NOT_PAGES.contains(route)) {
+        match route.split_once('{') {
+            Some((start, rest)) => {
+                let end = rest.split('}').nth(1).unwrap();
+                let is_of_it = |path: &String| path.starts_with(start) && path.ends_with(end);
+                assert!(audit.visited.iter().any(is_of_it), "no page of {route} was audited");
+            }
+            // A page that the steps above do not reach is audited as a curator first sees it.
+            None if !audit.visited.contains(route) && audit.is_a_page(route) => audit.open(&server.origin, &[route]),
+            None => {}
+        }
     }
+    assert_eq!(audit.violations, BTreeSet::new());
 }
 
 /// In a colour that is hard to read.

@@ -1,221 +1,307 @@
-//! How the pages watch and steer crawls. The program implements this, so that they need not know the crawler.
+//! Crawl control: how the admin pages watch and control crawls.
+//!
+//! The program implements the trait, so that this crate does not depend on the crawler.
 
 use std::time::Duration;
 
 use url::Url;
 use yearbook_archive::{Pages, Period, Timestamp};
 
-/// All of it may block. Nothing that it gives names what is taken down.
+/// The service behind the admin pages. Every method may block, and no result names a URL that is taken down.
 pub trait Steering: Send + Sync {
+    /// All collections, including those whose seed list is invalid.
     fn collections(&self) -> Answer<Vec<Collection>>;
-
-    /// The next crawls of a collection, in words, if it had this schedule.
+    /// When a collection's next crawls would start under this schedule, as text. Nothing is saved.
     fn next_runs(&self, collection: &str, schedule: &str) -> Answer<Vec<String>>;
-
+    /// Whether a crawl of the collection would fetch a URL, under the current seeds and settings.
     fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest>;
-
-    /// Those that have not ended, and so many of the others, the latest first. Hosts and findings are left out.
+    /// All unfinished crawls, then one page of the ended ones, latest first. Seeds, hosts and findings are omitted.
     fn crawls(&self, skip: usize, limit: usize) -> Answer<Vec<Crawl>>;
-
+    /// One crawl in full. `None` if no crawl has this id.
     fn crawl(&self, id: &str) -> Answer<Option<Crawl>>;
-
-    /// Gives `take` the lines of a crawl's log before an offset, last first, for as long as it asks for more and at
-    /// most `reach` bytes back. Gives the offset to go on from.
+    /// Reads a crawl's log backwards from the byte offset `before`, until `take` returns false or `reach` bytes are read.
+    ///
+    /// Returns the offset to continue from, or `None` at the start of the log.
     fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>>;
-
-    /// A crawl's whole report, as text or as JSON.
+    /// A crawl's whole report, as text or as JSON. `None` if no crawl has this id.
     fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>>;
-
-    /// When the disk will be full, and how each copy stands.
+    /// When the disk will be full, and the state of each backup, as sentences.
     fn outlook(&self) -> Answer<Vec<String>>;
-
-    /// Whether the schedule is being kept and the data folder is there.
+    /// The health check: whether the scheduler is alive, and the data folder and the access rules can be read.
     fn is_well(&self) -> bool;
-
-    /// In the OpenMetrics text format.
+    /// The metrics, in the OpenMetrics text format.
     fn metrics(&self) -> Answer<String>;
-
-    /// What is left for someone to do, apart from crawls.
+    /// What needs an administrator's attention, apart from crawls, as sentences.
     fn attention(&self) -> Answer<Vec<String>>;
-
-    /// Notes it in the audit trail too. Gives the id of the crawl that it started, if it started one.
+    /// Runs a command and records it in the audit trail under the name `by`. Returns the id of any crawl that it started.
     fn carry_out(&self, collection: &str, order: Order, by: &str) -> Answer<Option<String>>;
-
-    /// The same for a crawl or capture that is under way.
+    /// Pauses, resumes or cancels an unfinished crawl, and records that in the audit trail under the name `by`.
     fn steer(&self, id: &str, signal: Signal, by: &str) -> Answer<()>;
 }
 
+/// What can be done to an unfinished crawl.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Signal {
+    /// Stops fetching until the crawl is resumed.
     Pause,
+    /// Continues a paused or interrupted crawl.
     Resume,
+    /// Ends the crawl. What it has captured is kept.
     Cancel,
 }
 
+/// The result of a call to crawl control.
 pub type Answer<T> = Result<T, Fault>;
 
+/// Why a call to crawl control failed.
 #[derive(Debug)]
 pub struct Fault {
+    /// For the curator. It has no capital and no full stop, since pages put it into a sentence.
     pub message: String,
-    /// It lies in what was typed or set.
+    /// The cause is what was entered or set (status 400), and not the server (status 500).
     pub is_of_input: bool,
 }
 
+impl Fault {
+    /// An error in what the curator entered.
+    pub(crate) fn of_input(message: impl ToString) -> Self {
+        Self { message: message.to_string(), is_of_input: true }
+    }
+}
+
+/// A curator's command for a collection.
 pub enum Order {
-    /// Lists or sheets, each with what to call it in a message. The collection is made if it is new.
+    /// Adds seed lists or CSV sheets, each with what to call it in an error. A new collection is created.
     AddSeeds(Vec<(&'static str, Vec<u8>)>),
-    /// It fails if the list is no longer at that revision.
+    /// Replaces the whole seed list.
     ReplaceSeeds {
+        /// The new content of the file.
         text: String,
+        /// The [`Collection::revision`] that was edited. The command fails if the list has changed since.
         revision: String,
     },
+    /// Sets the schedule, written as in the settings.
     Schedule(String),
+    /// Excludes a URL pattern, from a running crawl too.
     Exclude(String),
+    /// Removes a pattern from [`Collection::exclusions`].
     Include(String),
-    /// Its captures stay.
+    /// Removes the collection. Its captures stay.
     Remove,
+    /// Starts a crawl now.
     Start,
-    /// Without a collection, it is the first whose scope has the first URL.
+    /// Captures single pages. With an empty collection name, it uses the first collection whose scope has the first URL.
     Capture {
+        /// One on each line.
         urls: String,
+        /// The archived page that lacks these URLs, if they are its resources.
         for_page: Option<Url>,
     },
 }
 
+/// A seed list with its schedule and exclusions.
 pub struct Collection {
+    /// Also the name of its file, `seeds/NAME.txt`.
     pub name: String,
+    /// The number of seeds. It is 0 if the list is invalid.
     pub seeds: usize,
-    /// The seed list as its file has it.
+    /// The content of the seed list's file.
     pub text: String,
+    /// It changes whenever `text` does.
     pub revision: String,
-    /// What is wrong with the list.
+    /// Why the seed list is invalid, if it is.
     pub problem: Option<String>,
+    /// As written in the settings.
     pub schedule: String,
+    /// When the next crawls start, as text. It is empty if none is scheduled.
     pub next_runs: Vec<String>,
-    /// The patterns of its own section of the settings.
+    /// The patterns in its own section of the settings.
     pub exclusions: Vec<String>,
+    /// Without seeds, hosts and findings. `None` if it has never been crawled.
     pub last_crawl: Option<Crawl>,
 }
 
+/// Whether a URL would be crawled, and why.
 pub struct ScopeTest {
+    /// Whether a crawl would fetch it, if a link or a seed led to it.
     pub is_in_scope: bool,
+    /// The rule that decides, as part of a sentence.
     pub rule: String,
-    /// What came of it in the last crawl, if that met it.
+    /// The URL's status in the last crawl, as part of a sentence. `None` if there is nothing to add to `rule`.
     pub fate: Option<String>,
 }
 
+/// The progress of a crawl, or how it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CrawlState {
+    /// It is fetching now.
     Running,
+    /// It waits for someone to resume it.
     Paused,
-    /// It is not running, and will go on.
+    /// Its process has stopped, and it will continue.
     Interrupted,
+    /// It finished with the verdict `good`.
     Good,
+    /// It finished with the verdict `attention`.
     Attention,
+    /// It ended before all its URLs were fetched.
     Partial,
+    /// Someone cancelled it, or it was a capture of single pages and was interrupted.
     Cancelled,
+    /// It ended with the verdict `failed`.
     Failed,
 }
 
+impl CrawlState {
+    /// Whether the crawl will never fetch anything again.
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Running | Self::Paused | Self::Interrupted)
+    }
+}
+
+/// A crawl as the pages show it. While it runs, the counts are those so far.
 pub struct Crawl {
+    /// Also the name of its folder under `crawls/`.
     pub id: String,
+    /// The name of its collection.
     pub collection: String,
-    /// It fetches single pages.
+    /// It fetches single pages and follows no links.
     pub is_capture: bool,
+    /// Its progress, or how it ended.
     pub state: CrawlState,
+    /// From its start to its end, or to now.
     pub period: Period,
-    /// The last URL, or what it waits for.
+    /// The last URL, or what it waits for. It is empty unless the crawl is running.
     pub activity: String,
+    /// URLs that were captured, including the unchanged ones.
     pub captured: u64,
+    /// Captures whose content the archive had already.
     pub unchanged: u64,
+    /// URLs that got no response.
     pub failed: u64,
+    /// URLs that were skipped.
     pub left_out: u64,
+    /// URLs that wait in the frontier.
     pub queued: u64,
+    /// Bytes received.
     pub fetched_bytes: u64,
+    /// Bytes written, after deduplication and compression.
     pub stored_bytes: u64,
-    /// Pauses aside.
+    /// Its running time, without pauses.
     pub took: Duration,
-    /// Each with why it was not captured, if it was not.
+    /// Each seed, with the reason if it was not captured.
     pub seeds: Vec<(String, Option<String>)>,
+    /// Statistics for each host.
     pub hosts: Vec<HostProgress>,
+    /// Findings with the same heading are adjacent.
     pub findings: Vec<Finding>,
-    /// Once it has ended.
+    /// `None` until it has ended.
     pub review: Option<Review>,
 }
 
+/// The part of a report that exists only once the crawl has ended.
 pub struct Review {
     /// `good`, `attention` or `failed`.
     pub verdict: String,
-    /// Each with what to do.
+    /// Each reason why the verdict is not `good`, with what to do.
     pub reasons: Vec<(String, String)>,
+    /// The number of broken links that it found.
     pub broken_links: u64,
+    /// The number of resources that pages need and that could not be captured.
     pub missing_embeds: u64,
-    /// The collection's crawls up to this one, oldest first.
+    /// The collection's crawls up to and including this one, oldest first.
     pub history: Vec<Past>,
+    /// A sentence on free space and growth.
     pub disk: String,
 }
 
+/// One crawl in a collection's history.
 pub struct Past {
+    /// As in [`Crawl::id`].
     pub id: String,
+    /// When it started.
     pub started: Timestamp,
+    /// As in [`Review::verdict`].
     pub verdict: String,
+    /// How many pages were new, changed, unchanged and removed.
     pub pages: Pages,
-    /// Fetched, new and stored.
+    /// Bytes fetched, bytes that were new, and bytes stored.
     pub bytes: [u64; 3],
 }
 
+/// The statistics of one host in a crawl.
 pub struct HostProgress {
+    /// The host's name.
     pub host: String,
+    /// The pages and documents that the crawl found there.
     pub pages: u64,
+    /// URLs that were captured.
     pub captured: u64,
+    /// URLs that got no response.
     pub failed: u64,
-    /// How many URLs are thought to be left.
+    /// An estimate of the URLs that remain.
     pub left: u64,
+    /// Bytes received.
     pub fetched_bytes: u64,
+    /// The rate of fetching. `None` until it can be measured.
     pub urls_a_minute: Option<f64>,
+    /// An estimate of the time that remains. `None` until one can be made.
     pub time_left: Option<Duration>,
-    /// Why it does not answer, while the crawl waits for it.
+    /// Why the host does not respond, while the crawl waits for it.
     pub outage: Option<String>,
 }
 
-/// What kept some URLs out.
+/// Something that kept URLs from being captured.
 pub struct Finding {
+    /// The title of its kind.
     pub heading: &'static str,
+    /// The host, pattern or rule that it is about.
     pub subject: String,
+    /// How many of `unit` it affects.
     pub urls: u64,
-    /// What those are.
+    /// What `urls` counts, as a singular noun.
     pub unit: &'static str,
+    /// The previous crawl did not have it.
     pub is_new: bool,
+    /// What happened, as part of a sentence.
     pub reason: String,
+    /// A few of the URLs.
     pub examples: Vec<String>,
+    /// What to do. The page shows the first of each heading.
     pub advice: String,
+    /// A curator should act on it.
     pub needs_attention: bool,
 }
 
 /// A line of a crawl's log.
 pub struct Fetch {
+    /// When the URL was fetched or skipped.
     pub time: Timestamp,
-    /// HTTP's, or Heritrix's below zero.
+    /// The HTTP status, or one of Heritrix's negative codes.
     pub status: i32,
+    /// In bytes. `None` if there was no response.
     pub size: Option<u64>,
+    /// The URL that the line is about.
     pub url: Url,
+    /// The page that led to it. `None` for a seed.
     pub found_on: Option<Url>,
+    /// What became of it.
     pub outcome: Outcome,
-    /// Nothing says that it exists.
+    /// The URL was speculative, so a 404 is no failure.
     pub is_a_guess: bool,
+    /// Why it failed or was skipped. It may be empty.
     pub note: String,
 }
 
+/// What became of a URL in a crawl's log.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
+    /// Its content was new, and was stored.
     Stored,
+    /// It was deduplicated, and stored as a revisit record.
     Unchanged,
+    /// It got no response, or an error.
     Failed,
+    /// It was skipped.
     LeftOut,
-}
-
-impl CrawlState {
-    pub fn has_ended(self) -> bool {
-        !matches!(self, Self::Running | Self::Paused | Self::Interrupted)
-    }
 }

@@ -1,6 +1,8 @@
 //! Every route against every kind of caller, and what a change takes.
 
-use yearbook_search_ui::{Side, paths};
+use yearbook_search_ui::access::permission::Need;
+use yearbook_search_ui::app::routes::permissions;
+use yearbook_search_ui::http::origin::Side;
 
 use super::{FORM, PASSWORD, PROXY, archive, cookie_of, form_token, post, sign_in};
 use crate::support::client::request;
@@ -10,8 +12,8 @@ use crate::support::{Reply, Yearbook};
 
 const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
 
-/// Each route with an address of it, and the first of the callers who may ask it. A route that is not here fails.
-const EXPECTED: [(Side, &str, &str, &str); 59] = [
+/// Routes whose permission must not change, each with an address of it and the first of the callers who may use it.
+const EXPECTED: &[(Side, &str, &str, &str)] = &[
     (Side::Pages, "/", "/", "reader"),
     (Side::Pages, "/search", "/search?q=quartz", "reader"),
     (Side::Pages, "/api/search", "/api/search?q=quartz", "reader"),
@@ -73,14 +75,27 @@ const EXPECTED: [(Side, &str, &str, &str); 59] = [
     (Side::Replay, "/robots.txt", "/robots.txt", "stranger"),
 ];
 
+/// Every route of the table, with an address and the first caller who may use it. One that is not in [`EXPECTED`] is
+/// held to the permission that it declares, which must keep strangers out.
+fn all_routes() -> Vec<(Side, String, &'static str)> {
+    let mut routes = Vec::new();
+    for side in [Side::Pages, Side::Replay] {
+        let (declared, expected) = (permissions(side), EXPECTED.iter().filter(|route| route.0 == side));
+        for (_, path, target, least) in expected.clone() {
+            assert!(declared.iter().any(|route| route.0 == *path), "there is no route {path}");
+            routes.push((side, target.to_string(), *least));
+        }
+        for (path, need) in declared.into_iter().filter(|(path, _)| expected.clone().all(|route| route.1 != *path)) {
+            assert_ne!(need, Need::Nobody, "{path} is open to strangers; if that is meant, add it to EXPECTED");
+            let least = if need == Need::Curator { "curator" } else { "reader" };
+            routes.push((side, path.replace(['{', '*', '}'], ""), least));
+        }
+    }
+    routes
+}
+
 #[test]
 fn every_route_checks_who_is_asking() {
-    for side in [Side::Pages, Side::Replay] {
-        assert_eq!(
-            paths(side),
-            EXPECTED.iter().filter(|route| route.0 == side).map(|route| route.1).collect::<Vec<_>>()
-        );
-    }
     let yearbook = archive("readers = 'staff'");
     let server = yearbook.serve(&[]);
     let entered = |cookie: &str| server.get_with("/web/2019id_/campus.test/", &[("Cookie", cookie)]);
@@ -95,8 +110,8 @@ fn every_route_checks_who_is_asking() {
             form_token(&server.get_with("/account", &[("Cookie", &cookies)]))
         };
         // Signing out comes last, since it works.
-        let (last, first): (Vec<_>, Vec<_>) = EXPECTED.into_iter().partition(|route| route.1.ends_with("sign-out"));
-        for (side, _, target, least) in first.into_iter().chain(last) {
+        let (last, first): (Vec<_>, Vec<_>) = all_routes().into_iter().partition(|route| route.1.ends_with("sign-out"));
+        for (side, target, least) in first.into_iter().chain(last) {
             for method in ["GET", "HEAD", "DELETE", "POST"] {
                 let url = format!("{}{target}", if side == Side::Pages { &server.origin } else { &replay });
                 let answer = request(

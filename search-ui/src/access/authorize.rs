@@ -3,65 +3,29 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use tokio_stream::StreamExt;
 
-use super::caller::{Caller, Proof, bearer};
-use super::{Readers, is_same_secret, saved_forms};
-use crate::Site;
-use crate::app::routes::Side;
-use crate::context::reader::wants_a_page;
+use super::caller::{Caller, Proof};
+use super::permission::Need;
+use super::saved_forms;
+use super::secrets::is_same_secret;
+use super::settings::Readers;
+use super::state::AccessState;
 use crate::http::error::Problem;
-use crate::http::form::{Fields, content_type};
-use crate::http::links;
-use crate::layout::shell;
-
-const MAX_FORM_BYTES: usize = 64 << 10;
-/// It may hold a seed list.
-const MAX_CURATOR_S_FORM_BYTES: usize = 10_000_000;
-
-/// Who may ask a route.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    /// Its forms do not act on a session's authority, so they need our origin and no form token.
-    Nobody,
-    Reader,
-    /// Anyone who has signed in.
-    Session,
-    Curator,
-}
-
-impl Need {
-    /// A 401 if signing in would help, and else a 403.
-    pub fn check(self, caller: &Caller) -> Result<(), Problem> {
-        let is_met = match self {
-            Self::Nobody => true,
-            Self::Reader => caller.reader.is_some(),
-            Self::Session => caller.session.is_some(),
-            Self::Curator => caller.is_curator,
-        };
-        match caller.session {
-            _ if is_met => Ok(()),
-            Some(_) => Err(refusal("This is for curators. Ask one of them to do it, or to make you one.")),
-            None => Err(Problem::new(StatusCode::UNAUTHORIZED, "Sign in", "Sign in, or send an API token.")),
-        }
-    }
-
-    /// The largest form that such a route takes.
-    pub fn max_form_bytes(self) -> usize {
-        if self == Self::Curator { MAX_CURATOR_S_FORM_BYTES } else { MAX_FORM_BYTES }
-    }
-}
+use crate::http::form::Fields;
+use crate::http::links::sign_in_address;
+use crate::http::origin::Side;
+use crate::http::request::{bearer, content_type, target_of, wants_a_page};
 
 /// What the check knows of its route.
 #[derive(Clone)]
 pub struct Guard {
-    pub site: Arc<Site>,
+    pub state: Arc<AccessState>,
     pub side: Side,
     pub need: Need,
 }
@@ -72,11 +36,13 @@ enum Admission {
     Deferred(Body),
 }
 
-/// Runs the route for a caller who may ask it, and answers in its place for any other.
+/// Runs the route for a caller who has its permission, and responds with an error or a redirect for any other.
+///
+/// The handler finds the [`Caller`] in the request's extensions. On the pages origin the response has it too, for the menus.
 pub async fn check(State(guard): State<Guard>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
-    let caller = Caller::of(&guard.site, guard.side, &head);
-    let (path, who) = (head.uri.path().to_string(), (guard.side == Side::Pages).then(|| caller.clone()));
+    let caller = Caller::of(&guard.state, guard.side, &head);
+    let shown_to = (guard.side == Side::Pages).then(|| caller.clone());
     let (is_signed_in, is_a_page) = (caller.session.is_some(), wants_a_page(&head.headers));
     let mut response = match guard.admit(&caller, &mut head, body).await {
         Ok(Admission::Granted(body)) => {
@@ -84,7 +50,7 @@ pub async fn check(State(guard): State<Guard>, request: Request, next: Next) -> 
             next.run(Request::from_parts(head, body)).await
         }
         Ok(Admission::Deferred(body)) => {
-            guard.site.kept_forms.keep(&caller, guard.need, &head, body).await.into_response()
+            guard.state.kept_forms.keep(&caller, guard.need, &head, body).await.into_response()
         }
         Err(problem) if problem.status == StatusCode::UNAUTHORIZED => guard.ask_to_sign_in(&caller, &head, problem),
         Err(problem) => problem.answer_to(&head.uri),
@@ -96,13 +62,17 @@ pub async fn check(State(guard): State<Guard>, request: Request, next: Next) -> 
     } else if is_signed_in {
         response.headers_mut().append(header::VARY, HeaderValue::from_static("accept"));
     }
-    shell::surround(response, &guard.site.brand, who.as_ref(), &path)
+    if let Some(caller) = shown_to {
+        response.extensions_mut().insert(caller);
+    }
+    response
 }
 
 impl Guard {
     async fn admit(&self, caller: &Caller, head: &mut Parts, body: Body) -> Result<Admission, Problem> {
         // A proxy that is set wrongly must not put archived scripts on the first origin.
-        let other = if self.side == Side::Pages { &self.site.access.replay_url } else { &self.site.access.public_url };
+        let other =
+            if self.side == Side::Pages { &self.state.settings.replay_url } else { &self.state.settings.public_url };
         if other.as_ref().is_some_and(|url| head.headers.get(header::HOST).is_some_and(|host| host == url.authority()))
         {
             return Err(Problem::new(
@@ -114,7 +84,7 @@ impl Guard {
         if caller.session.is_none() && bearer(&head.headers).is_some() && self.need != Need::Nobody {
             return Err(Problem::new(StatusCode::UNAUTHORIZED, "Sign in", "This API token is not known."));
         }
-        if self.need == Need::Reader && caller.reader.is_none() && self.site.readers == Readers::Local {
+        if self.need == Need::Reader && caller.reader.is_none() && self.state.readers == Readers::Local {
             let why = "Only the account that runs the archive, and root, read here without signing in, and not \
                 through a proxy. Sign in, or send an API token.";
             return Err(Problem::new(StatusCode::UNAUTHORIZED, "Sign in", why));
@@ -135,21 +105,21 @@ impl Guard {
             checked => checked?,
         }
         if !is_from_our_page {
-            return Err(refusal(&format!(
+            return Err(Problem::forbidden(format!(
                 "A change must come from a page of {own}. If that is not the address that you use, set public_url."
             )));
         }
-        let form = read_form(self.need, body).await?;
+        let form = self.need.read_form(body).await?;
         let mut fields = Fields::of(content_type(&head.headers), form.clone()).await?;
         if self.need != Need::Nobody && !has_token && !is_same_secret(&fields.text("token"), caller.form_token()) {
             let advice = "The form is out of date. Go back, load the page again, and send it once more.";
-            return if can_wait { Ok(Admission::Deferred(form.into())) } else { Err(refusal(advice)) };
+            return if can_wait { Ok(Admission::Deferred(form.into())) } else { Err(Problem::forbidden(advice)) };
         }
         if let Some(id) = Some(fields.text(saved_forms::FIELD)).filter(|id| !id.is_empty() && self.need != Need::Nobody)
         {
-            let kept = self.site.kept_forms.find(&id, caller, &head.headers)?;
+            let kept = self.state.kept_forms.find(&id, caller, &head.headers)?;
             if kept.target != target_of(head) {
-                return Err(refusal("The form was meant for another address."));
+                return Err(Problem::forbidden("The form was meant for another address."));
             }
             kept.is_sent.store(true, Ordering::Relaxed);
             fields = kept.fields().await?;
@@ -176,34 +146,4 @@ impl Guard {
 fn is_from_a_person(head: &Parts) -> bool {
     let is_framed = head.headers.get("sec-fetch-dest").is_some_and(|destination| destination != "document");
     wants_a_page(&head.headers) && !is_framed && bearer(&head.headers).is_none()
-}
-
-/// The path and the query.
-pub fn target_of(head: &Parts) -> &str {
-    head.uri.path_and_query().map_or("/", |target| target.as_str())
-}
-
-/// The sign-in form, which then leads to `next`.
-pub fn sign_in_address(next: &str) -> String {
-    links::with_query("/account", &[("next", &next)])
-}
-
-/// Reads a body into one buffer, so that it takes no more memory than its length, however it is cut up.
-pub async fn read_form(need: Need, body: Body) -> Result<Bytes, Problem> {
-    let most = need.max_form_bytes();
-    let mut form = Vec::with_capacity(body.size_hint().upper().map_or(most, |declared| most.min(declared as usize)));
-    let mut chunks = body.into_data_stream();
-    while let Some(chunk) = chunks.next().await.transpose().map_err(Problem::bad_request)? {
-        if form.len() + chunk.len() > most {
-            let said = if need == Need::Curator { "10 MB" } else { "64 kB" };
-            let advice = format!("A form can have {said}. Go back, and send less at a time.");
-            return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "Too large", advice));
-        }
-        form.extend_from_slice(&chunk);
-    }
-    Ok(form.into())
-}
-
-fn refusal(why: &str) -> Problem {
-    Problem::new(StatusCode::FORBIDDEN, "Not open to you", why)
 }

@@ -10,11 +10,12 @@ use yearbook_archive::Reader;
 
 use super::cookies::Cookie;
 use super::sessions::{Identity, Session, Use};
-use super::{Access, Readers, Role};
-use crate::Site;
-use crate::app::routes::Side;
-use crate::context::reader::Origin;
-use crate::server::Peer;
+use super::settings::Readers;
+use super::state::AccessState;
+use super::{Access, Role};
+use crate::http::origin::{Origin, Side};
+use crate::http::request::bearer;
+use crate::server::peer::Peer;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Proof {
@@ -39,11 +40,11 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn of(site: &Site, side: Side, request: &Parts) -> Self {
-        let (access, headers) = (&site.access, &request.headers);
+    pub fn of(state: &AccessState, side: Side, request: &Parts) -> Self {
+        let (access, headers) = (&state.settings, &request.headers);
         let authority = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         let host = authority.map(|authority| authority.host().to_ascii_lowercase()).unwrap_or_default();
-        let (pages, replay) = Origin::both(site, &host);
+        let (pages, replay) = state.origins(&host);
         let socket = request.extensions.get::<Arc<Peer>>();
         let peer = socket.map_or([0; 4].into(), |socket| socket.address());
         let address = client_address(access, peer, headers);
@@ -53,17 +54,17 @@ impl Caller {
 
         let by_cookie = |cookie: Cookie, origin, purpose| {
             let mut found: Vec<_> =
-                cookie.values(headers, origin).filter_map(|secret| site.sessions.find(purpose, secret)).collect();
+                cookie.values(headers, origin).filter_map(|secret| state.sessions.find(purpose, secret)).collect();
             found.dedup_by(|a, b| Arc::ptr_eq(a, b));
             // One of two was planted.
             found.pop().filter(|_| found.is_empty())
         };
         let by_ticket = || {
-            site.sessions.find(Use::Ticket, request.uri.path().strip_prefix("/_yearbook/ticket/")?.split('/').next()?)
+            state.sessions.find(Use::Ticket, request.uri.path().strip_prefix("/_yearbook/ticket/")?.split('/').next()?)
         };
         let session = match (bearer(headers), side) {
             (Some(token), _) => {
-                site.accounts.with_token(token).map(|account| (site.sessions.standing(account.into()), Proof::Token))
+                state.accounts.with_token(token).map(|account| (state.sessions.standing(account.into()), Proof::Token))
             }
             (None, Side::Pages) => {
                 by_cookie(Cookie::Session, &pages, Use::Session).map(|session| (session, Proof::Cookie))
@@ -74,9 +75,9 @@ impl Caller {
         };
         // An archived script can send any header to its own origin, and a proxy may not be set to take this one out there.
         let by_proxy = || vouched_for(access, headers).filter(|_| side == Side::Pages && access.trusts(peer));
-        let session = session.or_else(|| by_proxy().map(|identity| (site.sessions.standing(identity), Proof::Proxy)));
+        let session = session.or_else(|| by_proxy().map(|identity| (state.sessions.standing(identity), Proof::Proxy)));
 
-        let reader = match &site.readers {
+        let reader = match &state.readers {
             _ if session.is_some() => Some(Reader::Staff),
             Readers::Local => (is_direct(&host, request) && socket.is_some_and(|socket| socket.is_own_account()))
                 .then_some(Reader::Staff),
@@ -98,11 +99,6 @@ impl Caller {
     pub fn form_token(&self) -> &str {
         self.session.as_ref().map_or("", |(session, _)| &session.form_token)
     }
-}
-
-pub fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 /// `None` if the request has come through a proxy that is not trusted, or that does not say.

@@ -1,8 +1,10 @@
 //! Our own cookies. Scripts cannot read them.
 
 use axum::http::{HeaderMap, HeaderName, header};
+use cookie::SameSite;
+use cookie::time::Duration;
 
-use crate::context::reader::Origin;
+use crate::http::origin::Origin;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cookie {
@@ -20,7 +22,13 @@ pub enum Cookie {
 impl Cookie {
     /// Over https, the prefix keeps other hosts of the domain from setting it.
     fn name(self, origin: &Origin) -> String {
-        let name = ["session", "pass", "provider", "forms", "signed-out"][self as usize];
+        let name = match self {
+            Self::Session => "session",
+            Self::Pass => "pass",
+            Self::Provider => "provider",
+            Self::Forms => "forms",
+            Self::SignedOut => "signed-out",
+        };
         // Cookies do not tell ports apart, and one machine may have two archives.
         format!("{}yearbook-{name}-{}", if origin.is_secure() { "__Host-" } else { "" }, origin.port())
     }
@@ -28,19 +36,52 @@ impl Cookie {
     /// There are several if a script on another port has set one too.
     pub fn values<'a>(self, request: &'a HeaderMap, origin: &Origin) -> impl Iterator<Item = &'a str> + use<'a> {
         let name = self.name(origin);
+        // Each pair is decoded by itself, so that another program's cookie that is not UTF-8 hides none of ours.
         let pairs = request.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
-        pairs.filter_map(move |pair| str::from_utf8(pair).ok()?.trim().strip_prefix(&name)?.strip_prefix('='))
+        let cookies = pairs.filter_map(|pair| cookie::Cookie::parse(str::from_utf8(pair).ok()?).ok());
+        cookies.filter(move |cookie| cookie.name() == name).filter_map(|cookie| cookie.value_raw())
     }
 
     /// An empty value removes it.
     pub fn set(self, value: &str, origin: &Origin) -> (HeaderName, String) {
-        let reach = match (self, origin.is_secure()) {
-            // The second origin is a frame, and best on another site.
-            (Self::Pass, true) => "Secure; SameSite=None; Partitioned",
-            (_, true) => "Secure; SameSite=Lax",
-            (_, false) => "SameSite=Lax",
-        };
-        let age = if value.is_empty() { "; Max-Age=0" } else { "" };
-        (header::SET_COOKIE, format!("{}={value}; Path=/; HttpOnly; {reach}{age}", self.name(origin)))
+        // The replay origin is shown in a frame, and is best on another site.
+        let is_cross_site = self == Self::Pass && origin.is_secure();
+        let mut cookie = cookie::Cookie::build((self.name(origin), value))
+            .path("/")
+            .http_only(true)
+            .secure(origin.is_secure())
+            .same_site(if is_cross_site { SameSite::None } else { SameSite::Lax })
+            .partitioned(is_cross_site)
+            .build();
+        cookie.set_max_age(value.is_empty().then_some(Duration::ZERO));
+        (header::SET_COOKIE, cookie.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::http::HeaderValue;
+
+    use super::*;
+
+    #[test]
+    fn attributes_depend_on_the_scheme_and_on_the_cookie() {
+        let (plain, secure) = (Origin::http("a.test", 8080), Origin::of(&"https://a.test".parse().unwrap()));
+        assert_eq!(Cookie::Pass.set("x", &plain).1, "yearbook-pass-8080=x; HttpOnly; SameSite=Lax; Path=/");
+        assert_eq!(
+            Cookie::Pass.set("x", &secure).1,
+            "__Host-yearbook-pass-443=x; HttpOnly; SameSite=None; Partitioned; Secure; Path=/"
+        );
+        assert_eq!(
+            Cookie::Session.set("", &secure).1,
+            "__Host-yearbook-session-443=; HttpOnly; SameSite=Lax; Secure; Path=/; Max-Age=0"
+        );
+    }
+
+    #[test]
+    fn every_value_is_found_among_malformed_cookies() {
+        let line = b"other=\xff; yearbook-session-80=a%41; ; bare; yearbook-session-8080=b;yearbook-session-80=c=";
+        let request = HeaderMap::from_iter([(header::COOKIE, HeaderValue::from_bytes(line).unwrap())]);
+        assert_eq!(Vec::from_iter(Cookie::Session.values(&request, &Origin::http("a.test", 80))), ["a%41", "c="]);
     }
 }

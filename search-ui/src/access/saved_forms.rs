@@ -4,7 +4,6 @@
 //! A cookie binds each to its browser, so nobody can be given a link to a form that someone else has written.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -16,12 +15,15 @@ use axum::response::{IntoResponse, Redirect, Response};
 use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::authorize::{Need, read_form, sign_in_address};
 use super::caller::Caller;
 use super::cookies::Cookie;
-use super::{hash_of, network_of, new_secret};
+use super::permission::Need;
+use super::secrets::{hash_of, new_secret};
 use crate::http::error::Problem;
-use crate::http::form::{Fields, content_type};
+use crate::http::form::Fields;
+use crate::http::links::{self, sign_in_address};
+use crate::http::request::{content_type, target_of};
+use crate::server::peer::Client;
 
 /// The page on which a kept form is confirmed.
 pub const PATH: &str = "/account/form";
@@ -58,7 +60,7 @@ struct Entry {
     id: String,
     /// The hash of its cookie.
     browser: String,
-    network: IpAddr,
+    network: Client,
     cost: usize,
     since: Instant,
     /// `None` while it is arriving.
@@ -75,7 +77,7 @@ impl KeptForms {
     /// Keeps the form, and sends the browser on to sign in or to confirm it. The caller has checked its origin.
     pub async fn keep(&self, caller: &Caller, need: Need, head: &Parts, body: Body) -> Result<Response, Problem> {
         let own = |name| head.headers.get(name)?.to_str().ok()?.strip_prefix(&caller.pages.join(""));
-        let (target, page) = (super::authorize::target_of(head), own(header::REFERER).map(String::from));
+        let (target, page) = (target_of(head), own(header::REFERER).map(String::from));
         let (content_type, declared) = (content_type(&head.headers), body.size_hint().upper().unwrap_or(u64::MAX));
         let head_bytes = target.len() + page.as_ref().map_or(0, String::len) + content_type.len();
         let browser = Cookie::Forms.values(&head.headers, &caller.pages).find(|secret| !secret.is_empty());
@@ -84,13 +86,13 @@ impl KeptForms {
         self.reserve(Entry {
             id: id.clone(),
             browser: hash_of(&browser),
-            network: network_of(caller.address),
+            network: caller.address.into(),
             cost: declared.min(need.max_form_bytes() as u64) as usize + head_bytes + OVERHEAD_BYTES,
             since: Instant::now(),
             form: None,
             _upload: upload.clone().drop_guard(),
         });
-        let read = upload.run_until_cancelled(read_form(need, body)).await;
+        let read = upload.run_until_cancelled(need.read_form(body)).await;
 
         let mut all = self.0.lock();
         let (Some(read), Some(place)) = (read, all.iter().position(|entry| entry.id == id)) else {
@@ -111,7 +113,7 @@ impl KeptForms {
     fn reserve(&self, entry: Entry) {
         let mut all = self.0.lock();
         all.push(entry);
-        let mut costs = HashMap::<IpAddr, usize>::new();
+        let mut costs = HashMap::<Client, usize>::new();
         all.iter().for_each(|entry| *costs.entry(entry.network).or_default() += entry.cost);
         while costs.values().sum::<usize>() > MAX_BYTES
             && let Some((network, cost)) = costs.iter_mut().max_by_key(|(_, cost)| **cost)
@@ -142,5 +144,5 @@ impl KeptForms {
 
 /// Where a kept form is confirmed.
 pub fn address_of(id: &str) -> String {
-    crate::http::links::with_query(PATH, &[("id", &id)])
+    links::with_query(PATH, &[("id", &id)])
 }

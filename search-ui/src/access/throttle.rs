@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::{hash_of, network_of};
+use super::secrets::hash_of;
+use crate::server::peer::Client;
 
 /// So many tries at once, and then one for each pause.
 const FOR_A_NAME_AT_AN_ADDRESS: (u32, Duration) = (5, Duration::from_secs(60));
@@ -43,6 +44,6 @@ impl Throttle {
 }
 
 fn keys(name: &str, address: IpAddr) -> [(String, (u32, Duration)); 3] {
-    let network = network_of(address).to_string();
+    let network = Client::from(address).to_string();
     [(hash_of(name) + &network, FOR_A_NAME_AT_AN_ADDRESS), (hash_of(name), FOR_A_NAME), (network, FOR_AN_ADDRESS)]
 }

@@ -4,15 +4,16 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::{Curator, Outcome};
+use super::notice::Outcome;
 use crate::access::accounts::{Account, AccountError, Kind, MIN_PASSWORD_CHARS, new_password, plain};
 use crate::access::receipts::Receipt;
 use crate::access::sessions::Session;
 use crate::access::{Role, hashing};
-use crate::context::reader::parameter;
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
 use crate::http::links::with_query;
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::query::parameter;
 use crate::steering::Fault;
 
 const MESSAGES: [(&str, &str); 3] = [
@@ -44,7 +45,7 @@ struct RemovingPage<'a> {
 pub async fn list(curator: Curator) -> Result<Response, Problem> {
     let work = |curator: &Curator| {
         let (kind, name) = (kind_of(&parameter(&curator.uri, "kind")), parameter(&curator.uri, "remove"));
-        match curator.site.accounts.named(kind, &name) {
+        match curator.site.access.accounts.named(kind, &name) {
             Some(account) => {
                 page(StatusCode::OK, format!("Remove {}?", account.name), &RemovingPage { curator, account })
             }
@@ -58,14 +59,19 @@ pub async fn list(curator: Curator) -> Result<Response, Problem> {
 pub async fn change(curator: Curator) -> Result<Response, Problem> {
     let work = |curator: &Curator| {
         let (site, session) = (&curator.site, curator.session()?);
-        let id = match site.receipts.once(&site.accounts, session, &curator.fields, || carry_out(curator, session)) {
+        let id = match site
+            .access
+            .receipts
+            .once(&site.access.accounts, session, &curator.fields, || carry_out(curator, session))
+        {
             Ok(id) => id,
             Err(fault) => return show(curator, Outcome::failed(fault)),
         };
-        let location = match site.receipts.find(&site.accounts, session, &id).and_then(|receipt| receipt.secret) {
-            Some(_) => with_query("/accounts", &[("made", &id)]),
-            None => with_query("/accounts", &[("done", &curator.typed("action"))]),
-        };
+        let location =
+            match site.access.receipts.find(&site.access.accounts, session, &id).and_then(|receipt| receipt.secret) {
+                Some(_) => with_query("/accounts", &[("made", &id)]),
+                None => with_query("/accounts", &[("done", &curator.typed("action"))]),
+            };
         Ok(Redirect::to(&location).into_response())
     };
     // A flood of sign-ins must not hold up a removal.
@@ -82,7 +88,7 @@ pub async fn change(curator: Curator) -> Result<Response, Problem> {
 }
 
 fn carry_out(curator: &Curator, session: &Session) -> Result<Receipt, Fault> {
-    let (accounts, by, name) = (&curator.site.accounts, curator.who.name(), plain(&curator.typed("name")));
+    let (accounts, by, name) = (&curator.site.access.accounts, curator.who.name(), plain(&curator.typed("name")));
     let role = if curator.typed("role") == "curator" { Role::Curator } else { Role::Reader };
     let kind = kind_of(&curator.typed("kind"));
     let [typed, revision] =
@@ -97,13 +103,13 @@ fn carry_out(curator: &Curator, session: &Session) -> Result<Receipt, Fault> {
         ("add", Kind::User) => accounts.add_user(&name, role, &password, by).map(with_password),
         // Signed out, they would never see a generated password.
         ("password", Kind::User) if curator.is(kind, &name) => {
-            curator.site.sessions.outlast(session, set_password).map(with_password)
+            curator.site.access.sessions.outlast(session, set_password).map(with_password)
         }
         ("password", Kind::User) => set_password().map(with_password),
         ("remove", _) if curator.is(kind, &name) => {
             return Err(Fault::of_input("only another curator can remove your own account"));
         }
-        ("remove", _) => accounts.remove(kind, &name, &curator.site.access, by).map(|()| (None, None)),
+        ("remove", _) => accounts.remove(kind, &name, &curator.site.access.settings, by).map(|()| (None, None)),
         _ => return Err(Fault::of_input("the form names no action")),
     };
     let (account, secret) = done.map_err(|fault| Fault {
@@ -115,9 +121,9 @@ fn carry_out(curator: &Curator, session: &Session) -> Result<Receipt, Fault> {
 
 fn show(curator: &Curator, outcome: Outcome) -> Result<Response, Problem> {
     let (site, made) = (&curator.site, parameter(&curator.uri, "made"));
-    let [users, tokens] = [Kind::User, Kind::Token].map(|kind| site.accounts.list(kind));
+    let [users, tokens] = [Kind::User, Kind::Token].map(|kind| site.access.accounts.list(kind));
     let (session, asks_for_a_secret) = (curator.session()?, !made.is_empty());
-    let receipt = asks_for_a_secret.then(|| site.receipts.find(&site.accounts, session, &made)).flatten();
+    let receipt = asks_for_a_secret.then(|| site.access.receipts.find(&site.access.accounts, session, &made)).flatten();
     page(outcome.status(), "Accounts", &AccountsPage { curator, outcome, users, tokens, asks_for_a_secret, receipt })
 }
 

@@ -5,12 +5,12 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use yearbook_archive::Act;
 
-use super::Curator;
-use crate::context::reader::parameter;
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::Paging;
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::paging::Paging;
+use crate::http::query::parameter;
 
 const ACTS_A_PAGE: usize = 100;
 

@@ -8,12 +8,13 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::{Period, Preference, Reader, Standing, parse_typed_url};
 
-use super::{Curator, Outcome};
-use crate::context::reader::parameter;
+use super::notice::Outcome;
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
 use crate::http::links;
+use crate::http::page::page;
+use crate::http::query::parameter;
 use crate::http::wayback::Modifier;
-use crate::layout::shell::page;
 use crate::steering::{Collection, CrawlState, Fault, Order};
 
 const MAX_RESOURCES: usize = 1000;

@@ -6,11 +6,13 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::parse_typed_url;
 
-use super::{Curator, Outcome, no_such};
-use crate::context::reader::parameter;
+use super::no_such;
+use super::notice::Outcome;
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::query::parameter;
 use crate::layout::wording::{self, Badge};
 use crate::steering::{Answer, Collection, Fault, Order, ScopeTest};
 

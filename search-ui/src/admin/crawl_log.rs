@@ -5,11 +5,12 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::response::Response;
 
-use super::{Curator, crawls, no_such};
-use crate::context::reader::parameter;
+use super::{crawls, no_such};
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::query::parameter;
 use crate::layout::wording;
 use crate::steering::{Crawl, Fetch, Outcome};
 
@@ -59,6 +60,6 @@ pub async fn log(curator: Curator, Path(id): Path<String>) -> Result<Response, P
 
 impl Outcome {
     pub(super) fn badge(self) -> wording::Badge {
-        wording::Badge(OUTCOMES[self as usize].2, ["added", "plain", "removed", "changed"][self as usize])
+        wording::Badge::new(OUTCOMES[self as usize].2, ["added", "plain", "removed", "changed"][self as usize])
     }
 }

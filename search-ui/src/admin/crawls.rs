@@ -9,14 +9,15 @@ use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::{Timestamp, parse_typed_url};
 
 use super::charts::Chart;
-use super::{Curator, Outcome, no_such};
-use crate::context::reader::parameter;
+use super::no_such;
+use super::notice::Outcome;
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
-use crate::http::links;
-use crate::http::query::Paging;
-use crate::layout::shell::page;
+use crate::http::links::{self, next_of};
+use crate::http::page::page;
+use crate::http::paging::Paging;
+use crate::http::query::parameter;
 use crate::layout::wording::{self, Badge};
-use crate::sign_in::next_of;
 use crate::steering::{self, Collection, Crawl, CrawlState, Fault, Fetch, Finding, HostProgress, Order, Signal};
 
 const CRAWLS_A_PAGE: usize = 30;
@@ -77,19 +78,20 @@ pub async fn one(curator: Curator, Path(id): Path<String>) -> Result<Response, P
 }
 
 pub async fn as_text(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
-    curator.work(move |curator| written(curator, &id, "text/plain; charset=utf-8")).await
+    curator.work(move |curator| report(curator, &id, false)).await
 }
 
 pub async fn as_json(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
-    curator.work(move |curator| written(curator, &id, "application/json")).await
+    curator.work(move |curator| report(curator, &id, true)).await
 }
 
-fn written(curator: &Curator, id: &str, media_type: &'static str) -> Result<Response, Problem> {
-    let report = curator.steering().report(id, media_type.ends_with("json"))?.ok_or_else(|| no_such("crawl"))?;
+fn report(curator: &Curator, id: &str, as_json: bool) -> Result<Response, Problem> {
+    let media_type = if as_json { "application/json" } else { "text/plain; charset=utf-8" };
+    let report = curator.steering().report(id, as_json)?.ok_or_else(|| no_such("crawl"))?;
     Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
-pub async fn steer(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+pub async fn control(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
     let work = move |curator: &Curator| {
         let crawl = curator.steering().crawl(&id)?.ok_or_else(|| no_such("crawl"))?;
         let action = curator.typed("action");
@@ -178,4 +180,19 @@ fn can_start(collection: &Collection) -> bool {
 fn rate(host: &HostProgress) -> String {
     host.urls_a_minute
         .map_or("–".into(), |rate| if rate < 10.0 { format!("{rate:.1}") } else { wording::number(rate.round()) })
+}
+
+impl From<CrawlState> for Badge {
+    fn from(state: CrawlState) -> Self {
+        match state {
+            CrawlState::Running => Self::new("Running", "moved"),
+            CrawlState::Paused => Self::new("Paused", "changed"),
+            CrawlState::Interrupted => Self::new("Interrupted", "changed"),
+            CrawlState::Good => Self::new("Good", "added"),
+            CrawlState::Attention => Self::new("Needs attention", "changed"),
+            CrawlState::Partial => Self::new("Partial", "changed"),
+            CrawlState::Cancelled => Self::new("Cancelled", "plain"),
+            CrawlState::Failed => Self::new("Failed", "removed"),
+        }
+    }
 }

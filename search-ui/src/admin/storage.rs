@@ -5,10 +5,10 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use yearbook_archive::{Holdings, Rota, ShardSummary, Timestamp, WarcSummary};
 
-use super::Curator;
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
-use crate::http::query::Paging;
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::paging::Paging;
 use crate::layout::wording::{self, Badge};
 
 const WARCS_A_PAGE: usize = 50;
@@ -63,11 +63,11 @@ impl StoragePage<'_> {
     fn state(&self, warc: &WarcSummary) -> Badge {
         let has_findings = self.rota.files.get(&warc.ledger.warc).is_some_and(|(_, findings)| !findings.is_empty());
         match warc.bytes {
-            None => Badge("Missing", "removed"),
-            _ if has_findings => Badge("Damaged", "removed"),
-            _ if !warc.sealed => Badge("Open", "moved"),
-            Some(bytes) if warc.ledger.indexed < bytes => Badge("Being indexed", "changed"),
-            _ => Badge("Sealed", "plain"),
+            None => Badge::new("Missing", "removed"),
+            _ if has_findings => Badge::new("Damaged", "removed"),
+            _ if !warc.sealed => Badge::new("Open", "moved"),
+            Some(bytes) if warc.ledger.indexed < bytes => Badge::new("Being indexed", "changed"),
+            _ => Badge::new("Sealed", "plain"),
         }
     }
 

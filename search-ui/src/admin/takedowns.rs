@@ -7,13 +7,14 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::{Act, Archive, Capture, Match, Order, Period, Preview, Release, Rule, Rules, Shown, UrlPattern};
 
-use super::{Curator, Outcome};
+use super::notice::Outcome;
 use crate::api::takedown_request::{Action, Done, Request, still_released};
-use crate::context::reader::parameter;
+use crate::context::curator::Curator;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::Paging;
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::paging::Paging;
+use crate::http::query::parameter;
 use crate::layout::wording;
 use crate::steering::Fault;
 

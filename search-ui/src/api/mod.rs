@@ -1,7 +1,10 @@
-//! The protocols that other Wayback tools speak. They answer for the very URL that is asked, and substitute nothing.
+//! What programs read: the CDX server API, Memento, search as JSON, takedowns, health and metrics.
+//!
+//! CDX and Memento respond for exactly the URL that is requested, with no fuzzy matching.
 
 pub mod cdx;
 pub mod memento;
 pub mod monitoring;
+pub mod search;
 pub mod takedown_request;
 pub mod takedowns;

@@ -8,8 +8,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use yearbook_archive::Reader;
 
-use crate::Site;
 use crate::access::caller::Caller;
+use crate::context::state::Site;
 use crate::http::error::Problem;
 use crate::server::limits::METRICS;
 
@@ -23,7 +23,7 @@ pub async fn health(State(site): State<Arc<Site>>) -> Response {
 
 pub async fn metrics(State(site): State<Arc<Site>>, Extension(caller): Extension<Caller>) -> Result<Response, Problem> {
     if caller.reader != Some(Reader::Staff) {
-        return Err(Problem::new(StatusCode::FORBIDDEN, "Not open to you", "Sign in, or send an API token."));
+        return Err(Problem::forbidden("Sign in, or send an API token."));
     }
     let text = METRICS.run(caller.address.into(), move || site.steering.metrics()).await??;
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response())

@@ -8,9 +8,9 @@ use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 
-use crate::Site;
 use crate::access::caller::Caller;
 use crate::api::takedown_request::Request;
+use crate::context::state::Site;
 use crate::http::error::Problem;
 
 pub async fn list(State(site): State<Arc<Site>>) -> Response {

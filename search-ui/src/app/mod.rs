@@ -1,3 +1,116 @@
-//! The web application as a whole.
+//! Puts the web application together and runs it. [`routes`] lists every address.
 
 pub mod routes;
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+use yearbook_archive::Archive;
+
+use crate::access::accounts::Accounts;
+use crate::access::saved_forms::KeptForms;
+use crate::access::sessions::Sessions;
+use crate::access::settings::Access;
+use crate::access::state::AccessState;
+use crate::context::state::Site;
+use crate::http::origin::Side;
+use crate::layout::brand::Brand;
+use crate::server::{self, Listeners};
+use crate::steering::Steering;
+
+/// How often expired sessions and saved forms are dropped, and a failed write of the session file is retried.
+const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(30);
+
+/// What the program hands to the web application.
+pub struct Service {
+    /// What is served. Readers see it only with the access rules applied.
+    pub archive: Arc<Archive>,
+    /// The local accounts and API tokens.
+    pub accounts: Arc<Accounts>,
+    /// How the admin pages watch and control crawls.
+    pub steering: Arc<dyn Steering>,
+    /// A change applies from the next request on.
+    pub settings: watch::Receiver<SiteSettings>,
+    /// With this secret, `/account/first?key=` makes the first curator, once. `None` turns that page off.
+    pub first_key: Option<String>,
+}
+
+/// The settings that can change while the server runs.
+#[derive(Clone, Default)]
+pub struct SiteSettings {
+    /// Who may read and sign in.
+    pub access: Access,
+    /// It must change whenever `access` does. That ends the sessions that a proxy or a provider vouched for.
+    pub access_revision: String,
+    /// The institution's name, logo and colour.
+    pub brand: Brand,
+    /// Another replay engine, for links to captures. `None` for our own.
+    pub engine: Option<Url>,
+}
+
+/// Serves both origins until `stop` is cancelled.
+pub async fn serve(service: Service, listeners: Listeners, stop: CancellationToken) -> io::Result<()> {
+    let Service { archive, accounts, steering, mut settings, first_key } = service;
+    let (address, replay_port) = (listeners.pages.local_addr()?, listeners.replay.local_addr()?.port());
+    let first_settings = settings.borrow_and_update().clone();
+    let sessions =
+        Arc::new(Sessions::open(&archive.folder().custody(), accounts.clone(), &first_settings.access_revision));
+    let (throttle, receipts, kept_forms) = (Arc::default(), Arc::default(), Arc::new(KeptForms::default()));
+    let routers_under = |SiteSettings { access, access_revision, brand, engine }: SiteSettings| {
+        let access = AccessState {
+            readers: access.readers(address.ip()),
+            settings: access,
+            revision: access_revision,
+            first_key: first_key.clone(),
+            pages_port: address.port(),
+            replay_port,
+            accounts: accounts.clone(),
+            sessions: sessions.clone(),
+            throttle: Arc::clone(&throttle),
+            kept_forms: kept_forms.clone(),
+            receipts: Arc::clone(&receipts),
+        };
+        let site = Arc::new(Site {
+            archive: archive.clone(),
+            steering: steering.clone(),
+            access: access.into(),
+            brand: brand.into(),
+            engine: engine.as_ref().map_or("/web", |engine| engine.as_str().trim_end_matches('/')).into(),
+        });
+        [Side::Pages, Side::Replay].map(|side| routes::router(&site, side))
+    };
+    let routers = Arc::new(Mutex::new(routers_under(first_settings)));
+    let latest = {
+        let routers = routers.clone();
+        move |side: Side| routers.lock()[side as usize].clone()
+    };
+    let follow = async {
+        while settings.changed().await.is_ok() {
+            let current = settings.borrow_and_update().clone();
+            let (sessions, revision) = (sessions.clone(), current.access_revision.clone());
+            *routers.lock() = routers_under(current);
+            spawn_blocking(move || sessions.follow(&revision)).await?;
+        }
+        Ok(())
+    };
+    let maintain = || {
+        let (sessions, kept_forms) = (sessions.clone(), kept_forms.clone());
+        spawn_blocking(move || (sessions.maintain(), kept_forms.maintain()))
+    };
+    let maintenance = async {
+        while maintain().await.is_ok() {
+            tokio::time::sleep(MAINTENANCE_INTERVAL).await;
+        }
+        Ok(())
+    };
+    let all = async { tokio::try_join!(server::run(listeners, latest), follow, maintenance) };
+    let served = stop.run_until_cancelled(all).await.transpose().map(drop);
+    maintain().await?;
+    served
+}

@@ -1,129 +1,166 @@
-//! Every address of both origins, with who may ask it, and the headers that all their answers carry.
+//! The table of routes: every address of both origins, with its permission, its handler and its menu entry.
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
-use axum::http::{HeaderValue, header};
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::Response;
 use axum::routing::{MethodRouter, any, get, post};
 use yearbook_archive::ARCHIVE_HEADER;
 use yearbook_archive::markup::MAX_SOURCE_BYTES;
 
-use crate::access::authorize::{self, Guard, Need};
-use crate::access::{TICKET_PATH, saved_forms};
-use crate::admin::{accounts, audit, capture, collections, crawl_log, crawls, storage, takedowns};
+use crate::access::authorize::{self, Guard};
+use crate::access::permission::Need::{self, Curator, Nobody, Reader, Session};
+use crate::access::saved_forms;
+use crate::access::sessions::ticket::TICKET_PATH;
+use crate::context::state::Site;
+use crate::http::csp::Allow;
+use crate::http::error::Problem;
+use crate::http::origin::Side;
 use crate::layout::assets;
-use crate::pages::research::{graph, linked, statistics, trends, words};
-use crate::sign_in::{self, oidc};
-use crate::{Site, api, pages, replay};
+use crate::layout::menu::Menu::{self, Admin, Research};
+use crate::layout::menu::MenuEntry;
+use crate::layout::shell::{self, Shell};
+use crate::pages::{self, research};
+use crate::{admin, api, replay, sign_in};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Pages,
-    Replay,
+/// One row of the table.
+struct Route {
+    /// In axum's syntax. It is empty for the fallback, which gets every path that no other route matches.
+    path: &'static str,
+    need: Need,
+    handlers: MethodRouter<Arc<Site>>,
+    menu: Option<(Menu, &'static str)>,
 }
 
-/// Its path is empty for all addresses that no other route has.
-type Route = (&'static str, Need, MethodRouter<Arc<Site>>);
+/// The permission is an argument, so that no route can be added without one.
+fn route(path: &'static str, need: Need, handlers: MethodRouter<Arc<Site>>) -> Route {
+    Route { path, need, handlers, menu: None }
+}
 
-/// No route can be added without saying who may ask it.
+impl Route {
+    /// Lists the page in a menu. Entries are shown in the order of the table.
+    fn in_menu(self, menu: Menu, label: &'static str) -> Self {
+        Self { menu: Some((menu, label)), ..self }
+    }
+}
+
+fn pages_origin() -> Vec<Route> {
+    vec![
+        // Reading
+        route("/", Reader, get(pages::home::home)),
+        route("/search", Reader, get(pages::search::search)),
+        route("/web/{*address}", Reader, get(pages::wayback::dispatch)),
+        route("/banner/{*address}", Reader, get(pages::banner::alone)),
+        route("/history", Reader, get(pages::history::history)),
+        route("/compare", Reader, get(pages::compare::compare)),
+        route("/site", Reader, get(pages::site_tree::site)),
+        route("/changes", Reader, get(pages::changes::changes)),
+        route("/changes.atom", Reader, get(pages::changes::feed)),
+        route("/evidence", Reader, get(pages::evidence::sheet)),
+        route("/evidence.wacz", Reader, get(pages::evidence::wacz)),
+        route("/last/", Nobody, get(pages::last_capture::referred)),
+        route("/last/{*address}", Reader, get(pages::last_capture::last)),
+        // Research
+        route("/trends", Reader, get(research::trends::show)).in_menu(Research, "Trends"),
+        route("/trends.csv", Reader, get(research::trends::csv)),
+        route("/words", Reader, get(research::words::show)).in_menu(Research, "Word cloud"),
+        route("/words.csv", Reader, get(research::words::csv)),
+        route("/links", Reader, get(research::graph::show)).in_menu(Research, "Link graph"),
+        route("/links.csv", Reader, get(research::graph::csv)),
+        route("/links.gexf", Reader, get(research::graph::gexf)),
+        route("/linked", Reader, get(research::linked::show)).in_menu(Research, "What linked here"),
+        route("/linked.csv", Reader, get(research::linked::csv)),
+        route("/statistics", Reader, get(research::statistics::show)).in_menu(Research, "Statistics"),
+        route("/statistics.csv", Reader, get(research::statistics::csv)),
+        // Admin pages
+        route("/crawls", Curator, get(admin::crawls::list)).in_menu(Admin, "Crawls"),
+        route("/crawls/{id}", Curator, get(admin::crawls::one).post(admin::crawls::control)),
+        route("/crawls/{id}/log", Curator, get(admin::crawl_log::log)),
+        route("/crawls/{id}/report.txt", Curator, get(admin::crawls::as_text)),
+        route("/crawls/{id}/report.json", Curator, get(admin::crawls::as_json)),
+        route("/collections", Curator, get(admin::collections::list).post(admin::collections::add))
+            .in_menu(Admin, "Collections"),
+        route("/collections/{name}", Curator, get(admin::collections::one).post(admin::collections::edit)),
+        route("/capture", Curator, get(admin::capture::form).post(admin::capture::pages)).in_menu(Admin, "Capture now"),
+        route("/capture/missing", Curator, post(admin::capture::missing)),
+        route("/takedowns", Curator, get(admin::takedowns::list).post(admin::takedowns::change))
+            .in_menu(Admin, "Takedowns"),
+        route("/accounts", Curator, get(admin::accounts::list).post(admin::accounts::change))
+            .in_menu(Admin, "Accounts"),
+        route("/storage", Curator, get(admin::storage::storage)).in_menu(Admin, "Storage"),
+        route("/audit", Curator, get(admin::audit::audit)).in_menu(Admin, "Audit trail"),
+        // Sign-in
+        route("/account", Nobody, get(sign_in::account::show).post(sign_in::account::sign_in)),
+        route("/account/sign-out", Nobody, post(sign_in::sign_out::sign_out)),
+        route("/account/first", Nobody, get(sign_in::first_curator::show).post(sign_in::first_curator::make)),
+        route("/account/password", Session, get(sign_in::password::show).post(sign_in::password::change)),
+        route(saved_forms::PATH, Session, get(sign_in::saved_form::show)),
+        route("/account/provider", Nobody, get(sign_in::oidc::begin)),
+        route(sign_in::oidc::RETURN_PATH, Nobody, get(sign_in::oidc::finish)),
+        // APIs
+        route("/api/search", Reader, get(api::search::search)),
+        route("/api/takedowns", Curator, get(api::takedowns::list).post(api::takedowns::change)),
+        route("/cdx", Reader, get(api::cdx::cdx)),
+        route("/healthz", Nobody, get(api::monitoring::health)),
+        route("/metrics", Reader, get(api::monitoring::metrics)),
+        route("", Nobody, any(not_found)),
+    ]
+}
+
+/// Archived scripts can request these, so none may change anything.
+fn replay_origin() -> Vec<Route> {
+    let script_limit = DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize);
+    vec![
+        route("/web/{*address}", Reader, get(replay::capture).fallback(replay::sent_form)),
+        route(TICKET_PATH, Reader, get(replay::with_ticket)),
+        route("/_yearbook/rewrite/{*address}", Reader, post(replay::made_code).layer(script_limit)),
+        route(sign_in::sign_out::SIGNED_OUT_PATH, Nobody, get(sign_in::sign_out::signed_out)),
+        route("", Reader, get(replay::stray)),
+    ]
+}
+
 fn table(side: Side) -> Vec<Route> {
-    let mut routes: Vec<Route> = match side {
-        Side::Pages => vec![
-            ("/", Need::Reader, get(pages::home)),
-            ("/search", Need::Reader, get(pages::search)),
-            ("/api/search", Need::Reader, get(pages::search_api)),
-            ("/web/{*address}", Need::Reader, get(pages::web)),
-            ("/banner/{*address}", Need::Reader, get(pages::banner::alone)),
-            ("/cdx", Need::Reader, get(api::cdx::cdx)),
-            ("/history", Need::Reader, get(pages::history::history)),
-            ("/compare", Need::Reader, get(pages::compare::compare)),
-            ("/site", Need::Reader, get(pages::site_tree::site)),
-            ("/changes", Need::Reader, get(pages::changes::changes)),
-            ("/changes.atom", Need::Reader, get(pages::changes::feed)),
-            ("/evidence", Need::Reader, get(pages::evidence::sheet)),
-            ("/evidence.wacz", Need::Reader, get(pages::evidence::wacz)),
-            ("/trends", Need::Reader, get(trends::show)),
-            ("/trends.csv", Need::Reader, get(trends::csv)),
-            ("/words", Need::Reader, get(words::show)),
-            ("/words.csv", Need::Reader, get(words::csv)),
-            ("/links", Need::Reader, get(graph::show)),
-            ("/links.csv", Need::Reader, get(graph::csv)),
-            ("/links.gexf", Need::Reader, get(graph::gexf)),
-            ("/linked", Need::Reader, get(linked::show)),
-            ("/linked.csv", Need::Reader, get(linked::csv)),
-            ("/statistics", Need::Reader, get(statistics::show)),
-            ("/statistics.csv", Need::Reader, get(statistics::csv)),
-            ("/last/", Need::Nobody, get(pages::last_capture::referred)),
-            ("/last/{*address}", Need::Reader, get(pages::last_capture::last)),
-            ("/crawls", Need::Curator, get(crawls::list)),
-            ("/crawls/{id}", Need::Curator, get(crawls::one).post(crawls::steer)),
-            ("/crawls/{id}/log", Need::Curator, get(crawl_log::log)),
-            ("/crawls/{id}/report.txt", Need::Curator, get(crawls::as_text)),
-            ("/crawls/{id}/report.json", Need::Curator, get(crawls::as_json)),
-            ("/collections", Need::Curator, get(collections::list).post(collections::add)),
-            ("/collections/{name}", Need::Curator, get(collections::one).post(collections::edit)),
-            ("/capture", Need::Curator, get(capture::form).post(capture::pages)),
-            ("/capture/missing", Need::Curator, post(capture::missing)),
-            ("/accounts", Need::Curator, get(accounts::list).post(accounts::change)),
-            ("/storage", Need::Curator, get(storage::storage)),
-            ("/audit", Need::Curator, get(audit::audit)),
-            ("/takedowns", Need::Curator, get(takedowns::list).post(takedowns::change)),
-            ("/api/takedowns", Need::Curator, get(api::takedowns::list).post(api::takedowns::change)),
-            ("/account", Need::Nobody, get(sign_in::show).post(sign_in::sign_in)),
-            ("/account/sign-out", Need::Nobody, post(sign_in::sign_out)),
-            ("/account/first", Need::Nobody, get(sign_in::first_curator::show).post(sign_in::first_curator::make)),
-            ("/account/password", Need::Session, get(sign_in::password::show).post(sign_in::password::change)),
-            (saved_forms::PATH, Need::Session, get(sign_in::saved_form::show)),
-            ("/account/provider", Need::Nobody, get(oidc::begin)),
-            (oidc::RETURN_PATH, Need::Nobody, get(oidc::finish)),
-            ("/healthz", Need::Nobody, get(api::monitoring::health)),
-            ("/metrics", Need::Reader, get(api::monitoring::metrics)),
-            ("", Need::Nobody, any(pages::not_found)),
-        ],
-        Side::Replay => vec![
-            ("/web/{*address}", Need::Reader, get(replay::capture).fallback(replay::sent_form)),
-            (TICKET_PATH, Need::Reader, get(replay::with_ticket)),
-            (
-                "/_yearbook/rewrite/{*address}",
-                Need::Reader,
-                post(replay::made_code).layer(DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize)),
-            ),
-            (sign_in::SIGNED_OUT_PATH, Need::Nobody, get(sign_in::signed_out)),
-            ("", Need::Reader, get(replay::stray)),
-        ],
+    let mut routes = match side {
+        Side::Pages => pages_origin(),
+        Side::Replay => replay_origin(),
     };
-    routes.push(("/_yearbook/{name}", Need::Nobody, get(assets::asset)));
-    routes.push(("/robots.txt", Need::Nobody, get(async || "User-agent: *\nDisallow: /\n")));
+    routes.push(route("/_yearbook/{name}", Nobody, get(asset)));
+    routes.push(route("/robots.txt", Nobody, get(async || "User-agent: *\nDisallow: /\n")));
     routes
 }
 
-/// The paths of an origin's routes, as axum writes them.
-pub fn paths(side: Side) -> Vec<&'static str> {
-    table(side).into_iter().map(|(path, ..)| path).collect()
+/// The path and the permission of each route of an origin, so that tests can check them all.
+///
+/// Paths are in axum's syntax, and the fallback's is empty.
+pub fn permissions(side: Side) -> Vec<(&'static str, Need)> {
+    table(side).into_iter().map(|route| (route.path, route.need)).collect()
 }
 
-pub fn router(site: &Arc<Site>, side: Side) -> Router {
-    let add = |router: Router<Arc<Site>>, (path, need, handlers): Route| {
-        let guarded = handlers.layer(from_fn_with_state(Guard { site: site.clone(), side, need }, authorize::check));
-        if path.is_empty() { router.fallback(guarded) } else { router.route(path, guarded) }
-    };
-    table(side)
-        .into_iter()
-        .fold(Router::new(), add)
-        .layer(map_response(move |response| common_headers(side, response)))
+/// A request passes through the default headers, the shell and authorisation, in that order, to reach its handler.
+pub(super) fn router(site: &Arc<Site>, side: Side) -> Router {
+    let (mut router, mut menu_entries) = (Router::new(), Vec::new());
+    for Route { path, need, handlers, menu } in table(side) {
+        let guard = Guard { state: site.access.clone(), side, need };
+        let handlers = handlers.layer(from_fn_with_state(guard, authorize::check));
+        router = if path.is_empty() { router.fallback(handlers) } else { router.route(path, handlers) };
+        menu_entries.extend(menu.map(|(menu, label)| MenuEntry { menu, label, path }));
+    }
+    // The replay origin's error pages are shown in a frame.
+    let allow = if side == Side::Pages { Allow::Nothing } else { Allow::Embedding };
+    let policy = HeaderValue::try_from(allow.policy()).expect("a policy that names no origin is ASCII");
+    router
+        .layer(from_fn_with_state(Arc::new(Shell { brand: site.brand.clone(), menu_entries }), shell::wrap))
+        .layer(map_response(move |response| default_headers(policy.clone(), response)))
         .with_state(site.clone())
 }
 
-async fn common_headers(side: Side, mut response: Response) -> Response {
-    // The second origin's messages stand in a frame.
-    let policy =
-        if side == Side::Pages { pages::POLICY } else { pages::POLICY.trim_end_matches("; frame-ancestors 'none'") };
+async fn default_headers(policy: HeaderValue, mut response: Response) -> Response {
+    response.headers_mut().entry(header::CONTENT_SECURITY_POLICY).or_insert(policy);
     let defaults = [
         (ARCHIVE_HEADER, "1"),
-        (header::CONTENT_SECURITY_POLICY.as_str(), policy),
         (header::CACHE_CONTROL.as_str(), "private, no-cache"),
         (header::REFERRER_POLICY.as_str(), "same-origin"),
         (header::X_DNS_PREFETCH_CONTROL.as_str(), "off"),
@@ -134,4 +171,12 @@ async fn common_headers(side: Side, mut response: Response) -> Response {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
+}
+
+async fn asset(State(site): State<Arc<Site>>, Path(name): Path<String>) -> Response {
+    assets::respond(&site.brand, &name)
+}
+
+async fn not_found() -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, "No such page", "Start from the home page, and search for words or an address.")
 }

@@ -1,3 +1,5 @@
-//! What a handler is given.
+//! What a handler is given: the shared state, and the extractors for a reader's and a curator's request.
 
+pub mod curator;
 pub mod reader;
+pub mod state;

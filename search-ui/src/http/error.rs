@@ -7,8 +7,11 @@ use axum::http::{HeaderName, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use yearbook_archive::BadDate;
 
-use crate::layout::shell;
-use crate::server::limits::RETRY_AFTER;
+use super::page::page;
+use crate::steering::Fault;
+
+/// The seconds that a client is asked to wait when the server is busy.
+pub const RETRY_AFTER: &str = "5";
 
 #[derive(Debug, Template)]
 #[template(path = "layout/error.html")]
@@ -25,6 +28,11 @@ impl Problem {
 
     pub fn bad_request(detail: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "That cannot be looked up", detail)
+    }
+
+    /// A 403: the caller may not do this.
+    pub fn forbidden(detail: impl Display) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "Not open to you", detail)
     }
 
     /// A limit of the server has been reached, and the same request may succeed soon.
@@ -78,6 +86,18 @@ impl From<yearbook_archive::Error> for Problem {
     }
 }
 
+impl Fault {
+    pub(crate) fn status(&self) -> StatusCode {
+        if self.is_of_input { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR }
+    }
+}
+
+impl From<Fault> for Problem {
+    fn from(fault: Fault) -> Self {
+        Self::new(fault.status(), "That cannot be done", format!("{}. When that is mended, try again.", fault.message))
+    }
+}
+
 impl From<askama::Error> for Problem {
     fn from(fault: askama::Error) -> Self {
         Self::internal(fault)
@@ -92,7 +112,7 @@ impl From<BadDate> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let page = shell::page(self.status, self.title, &self).unwrap_or_else(|_| self.status.into_response());
+        let page = page(self.status, self.title, &self).unwrap_or_else(|_| self.status.into_response());
         (self.retry_after(), page).into_response()
     }
 }

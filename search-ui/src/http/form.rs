@@ -1,7 +1,6 @@
 //! The fields of a form that was sent, with or without files.
 
 use axum::body::Bytes;
-use axum::http::{HeaderMap, header};
 use sha2::{Digest, Sha256};
 use url::form_urlencoded;
 
@@ -22,11 +21,6 @@ pub struct Field {
 /// In the order in which they were sent.
 #[derive(Clone, Default)]
 pub struct Fields(Vec<Field>);
-
-/// Empty if the request names none.
-pub fn content_type(headers: &HeaderMap) -> &str {
-    headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
-}
 
 impl Fields {
     /// Reads a body that is URL-encoded or multipart.

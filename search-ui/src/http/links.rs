@@ -54,3 +54,16 @@ pub fn folders_above(url: &Url) -> Vec<Url> {
     folders.reverse();
     folders
 }
+
+/// A path of our own, so that no link can send a reader elsewhere after a sign-in.
+pub fn next_of(wanted: &str) -> String {
+    let is_ours = wanted.starts_with('/')
+        && !wanted[1..].starts_with(['/', '\\'])
+        && wanted.bytes().all(|byte| byte.is_ascii_graphic());
+    if is_ours { wanted } else { "/" }.into()
+}
+
+/// The sign-in form, which then leads to `next`.
+pub fn sign_in_address(next: &str) -> String {
+    with_query("/account", &[("next", &next)])
+}

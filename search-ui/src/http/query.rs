@@ -1,82 +1,15 @@
-//! What the pages read from a query: an address, a date, a page number.
+//! Reads the parameters that many pages share from a query string.
 
-use axum::http::{StatusCode, Uri};
-use chrono::Datelike;
+use axum::http::Uri;
 use url::Url;
-use yearbook_archive::{Capture, Files, Period, Run, Timestamp, parse_typed_url};
+use yearbook_archive::{Files, parse_typed_url};
 
-use crate::context::reader::parameter;
-use crate::http::error::Problem;
+use super::error::Problem;
 
-const DAY: i64 = 24 * 3600;
-
-/// A date as it was typed. One that cannot be read comes back in its box, with the reason.
-#[derive(Clone, Default)]
-pub struct DateBox {
-    pub typed: String,
-    pub period: Option<Period>,
-    pub problem: Option<String>,
-}
-
-impl DateBox {
-    pub fn new(typed: &str) -> Self {
-        let typed = completed(typed);
-        let read = Some(typed.trim()).filter(|typed| !typed.is_empty()).map(Period::named).transpose();
-        Self {
-            typed: typed.trim().into(),
-            problem: read.as_ref().err().map(ToString::to_string),
-            period: read.unwrap_or(None),
-        }
-    }
-
-    pub fn of(uri: &Uri, name: &str) -> Self {
-        Self::new(&parameter(uri, name))
-    }
-
-    /// The last moment that it names. Without a date, that is the end of time.
-    pub fn end(&self) -> Timestamp {
-        self.period.unwrap_or(Period::ALWAYS).to
-    }
-
-    /// `on 20 March 2027`, `at the end of 2027`. Empty without a date.
-    pub fn in_words(&self) -> String {
-        self.period.map_or(String::new(), |Period { from, to }| match to.0 + 1 - from.0 {
-            DAY => format!("on {}", to.date()),
-            ..DAY => format!("on {}", to.moment()),
-            length if length <= 31 * DAY => format!("at the end of {}", to.utc().format("%B %Y")),
-            _ => format!("at the end of {}", to.utc().format("%Y")),
-        })
-    }
-
-    /// A capture of the very day that said something else than the day's last did.
-    pub fn earlier_that_day<'a>(&self, runs: &'a [Run], last: &Capture) -> Option<&'a Capture> {
-        let day = self.period.filter(|date| date.to.0 + 1 - date.from.0 == DAY)?;
-        let own = runs.iter().position(|run| run.captures.iter().any(|capture| capture.location == last.location))?;
-        runs[..own].last().map(Run::last).filter(|capture| day.contains(capture.time))
-    }
-
-    pub fn status(&self) -> StatusCode {
-        if self.problem.is_some() { StatusCode::BAD_REQUEST } else { StatusCode::OK }
-    }
-}
-
-/// A day without its year is the last such day, and `20/03/2027` has only one reading. Either comes back in its box
-/// written out, so the reader sees how it was taken.
-pub fn completed(typed: &str) -> String {
-    let (now, typed) = (Timestamp::now(), typed.trim());
-    let day =
-        |date: String| Period::named(&date).ok().filter(|date| date.to.0 + 1 - date.from.0 == DAY).map(|day| day.from);
-    let mut readings: Vec<Timestamp> = match typed.split(['/', '.', '-']).map(str::trim).collect::<Vec<_>>()[..] {
-        _ if Period::named(typed).is_ok() => Vec::new(),
-        [a, b, year] if year.len() == 4 => {
-            [(a, b), (b, a)].into_iter().filter_map(|(month, own)| day(format!("{year}-{month}-{own}"))).collect()
-        }
-        _ => Vec::from_iter(
-            (0..=8).filter_map(|back| day(format!("{typed} {}", now.utc().year() - back))).find(|day| *day <= now),
-        ),
-    };
-    readings.dedup();
-    if let [only] = readings[..] { only.date() } else { typed.into() }
+/// Empty if the query lacks it.
+pub fn parameter(uri: &Uri, name: &str) -> String {
+    let mut parameters = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    parameters.find(|(own, _)| own == name).map(|(_, value)| value.into()).unwrap_or_default()
 }
 
 pub fn url(uri: &Uri, name: &str) -> Result<Url, Problem> {
@@ -103,42 +36,4 @@ pub fn folder(uri: &Uri) -> Result<Option<Url>, Problem> {
 
 pub fn files(uri: &Uri) -> Files {
     if parameter(uri, "all").is_empty() { Files::ForReading } else { Files::All }
-}
-
-/// Which part of a long list is shown.
-#[derive(Clone)]
-pub struct Paging {
-    /// From 1.
-    pub number: usize,
-    pub size: usize,
-    pub has_more: bool,
-    /// The page's address without the number, ending in `?` or `&`.
-    address: String,
-}
-
-impl Paging {
-    pub fn new(uri: &Uri, size: usize, address: String) -> Self {
-        let number = parameter(uri, "page").parse().unwrap_or(1).clamp(1, 1 << 30);
-        let joint = if address.contains('?') { "&" } else { "?" };
-        Self { number, size, has_more: false, address: address + joint }
-    }
-
-    pub fn skipped(&self) -> usize {
-        (self.number - 1) * self.size
-    }
-
-    pub fn cut<T>(&mut self, rows: impl IntoIterator<Item = T>) -> Vec<T> {
-        let mut rows: Vec<T> = rows.into_iter().skip(self.skipped()).take(self.size + 1).collect();
-        self.has_more = rows.len() > self.size;
-        rows.truncate(self.size);
-        rows
-    }
-
-    pub fn previous(&self) -> Option<String> {
-        (self.number > 1).then(|| format!("{}page={}", self.address, self.number - 1))
-    }
-
-    pub fn next(&self) -> Option<String> {
-        self.has_more.then(|| format!("{}page={}", self.address, self.number + 1))
-    }
 }

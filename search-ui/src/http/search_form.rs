@@ -51,7 +51,7 @@ impl Form {
             }
         }
         for date in [&mut form.on, &mut form.from, &mut form.to] {
-            *date = crate::http::query::completed(date);
+            *date = super::date_field::completed(date);
         }
         form
     }

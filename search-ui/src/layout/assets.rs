@@ -1,14 +1,13 @@
 //! The style sheet, icon and scripts, which are built into the program, and the institution's logo.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use axum::body::Bytes;
-use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 
-use crate::Site;
+use super::brand::Brand;
 
 pub const CLIENT_PATH: &str = "/_yearbook/client.js";
 const LOGO_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
@@ -49,17 +48,19 @@ pub static EDITION: LazyLock<u64> = LazyLock::new(|| {
     hasher.finish()
 });
 
-pub async fn asset(State(site): State<Arc<Site>>, Path(name): Path<String>) -> Result<impl IntoResponse, StatusCode> {
-    let (content_type, body): (_, Bytes) = match (name.as_str(), &site.brand.logo) {
-        ("style.css", _) => ("text/css; charset=utf-8", (site.brand.style() + STYLE).into()),
+/// The file `/_yearbook/NAME`, or a 404.
+pub fn respond(brand: &Brand, name: &str) -> Response {
+    let (content_type, body): (_, Bytes) = match (name, &brand.logo) {
+        ("style.css", _) => ("text/css; charset=utf-8", (brand.style() + STYLE).into()),
         ("icon.svg", _) => ("image/svg+xml", include_str!("../../assets/icon.svg").into()),
         ("logo", Some(logo)) => (logo.media_type, logo.bytes.clone()),
         ("banner.js", _) => (SCRIPT, BANNER.into()),
         ("pages.js", _) => (SCRIPT, PAGES.into()),
         ("client.js", _) => (SCRIPT, CLIENT.into()),
-        _ => return Err(StatusCode::NOT_FOUND),
+        _ => return StatusCode::NOT_FOUND.into_response(),
     };
     // A logo in SVG may need its own styles and pictures, and must run no script if it is opened by itself.
     let policy = (name == "logo").then_some([(header::CONTENT_SECURITY_POLICY, LOGO_POLICY)]);
-    Ok((policy, [(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "private, max-age=300")], body))
+    (policy, [(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "private, max-age=300")], body)
+        .into_response()
 }

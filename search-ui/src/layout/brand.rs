@@ -10,21 +10,29 @@ const DARK_GROUND: Colour = Colour([0x29, 0x2f, 0x37]);
 /// WCAG asks 4.5 of text. On a dark ground that looks dull.
 const MIN_CONTRAST: [f64; 2] = [4.8, 6.5];
 
+/// How the institution appears on every page.
 #[derive(Clone, Debug, Default)]
 pub struct Brand {
+    /// `None` shows the program's name.
     pub name: Option<String>,
+    /// It is the favicon too. `None` shows the program's icon.
     pub logo: Option<Logo>,
+    /// The accent colour. Text gets a darker or lighter shade of it where contrast requires.
     pub colour: Colour,
     /// The archive holds made-up pages, and every page says so.
     pub is_sample: bool,
 }
 
+/// An image file, held in memory.
 #[derive(Clone, Debug)]
 pub struct Logo {
+    /// It is served as this `Content-Type`.
     pub media_type: &'static str,
+    /// The whole file.
     pub bytes: Bytes,
 }
 
+/// An sRGB colour, parsed from and displayed in CSS's hexadecimal notation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Colour([u8; 3]);
 

@@ -1,6 +1,7 @@
-//! What all pages share.
+//! What all pages share: the HTML shell with its menus, the style sheet and scripts, branding and wording.
 
-pub mod assets;
+pub(crate) mod assets;
 pub mod brand;
-pub mod shell;
-pub mod wording;
+pub(crate) mod menu;
+pub(crate) mod shell;
+pub(crate) mod wording;

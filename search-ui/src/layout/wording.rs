@@ -8,18 +8,28 @@ use yearbook_archive::{Alteration, Capture, Event, Standing, Type};
 
 /// A label, and the class that colours it.
 #[derive(Clone, Copy)]
-pub struct Badge(pub &'static str, pub &'static str);
+pub struct Badge {
+    pub label: &'static str,
+    pub class: &'static str,
+}
+
+impl Badge {
+    /// `class` is one of `added`, `changed`, `moved`, `removed` and `plain`.
+    pub const fn new(label: &'static str, class: &'static str) -> Self {
+        Self { label, class }
+    }
+}
 
 impl From<Event> for Badge {
     fn from(event: Event) -> Self {
         match event {
-            Event::First => Self("First captured", "added"),
-            Event::Changed => Self("Changed", "changed"),
-            Event::Restored => Self("Back again", "added"),
-            Event::Redirected => Self("Redirected", "moved"),
-            Event::Refused => Self("Access refused", "removed"),
-            Event::Removed => Self("Removed", "removed"),
-            Event::Unknown => Self("No clear answer", "plain"),
+            Event::First => Self::new("First captured", "added"),
+            Event::Changed => Self::new("Changed", "changed"),
+            Event::Restored => Self::new("Back again", "added"),
+            Event::Redirected => Self::new("Redirected", "moved"),
+            Event::Refused => Self::new("Access refused", "removed"),
+            Event::Removed => Self::new("Removed", "removed"),
+            Event::Unknown => Self::new("No clear answer", "plain"),
         }
     }
 }
@@ -27,9 +37,9 @@ impl From<Event> for Badge {
 impl From<Alteration> for Badge {
     fn from(alteration: Alteration) -> Self {
         match alteration {
-            Alteration::Added => Self("Added", "added"),
-            Alteration::Changed => Self("Changed", "changed"),
-            Alteration::Removed => Self("Removed", "removed"),
+            Alteration::Added => Self::new("Added", "added"),
+            Alteration::Changed => Self::new("Changed", "changed"),
+            Alteration::Removed => Self::new("Removed", "removed"),
         }
     }
 }

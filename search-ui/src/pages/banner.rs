@@ -6,15 +6,16 @@ use axum::response::{Html, IntoResponse, Response};
 use url::Url;
 use yearbook_archive::{Capture, Prose, Run};
 
+use super::history;
 use super::iframe::{self, Source};
-use super::{POLICY, history};
 use crate::api::memento;
 use crate::context::reader::Visit;
+use crate::http::csp::Allow;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::DateBox;
+use crate::http::page::{Layout, laid_out};
 use crate::http::wayback::{Address, Wanted};
-use crate::layout::shell::{Layout, laid_out};
 use crate::layout::wording;
 use crate::replay::lookup::{Choice, choose};
 use crate::server::limits::LOOKUPS;
@@ -76,7 +77,7 @@ pub fn show(visit: &Visit, wanted: Wanted, request: &HeaderMap) -> Result<Respon
     let mut preview = if source.is_none() { visit.view.prose(capture)? } else { Prose::default() };
     preview.shorten(MAX_PREVIEW_BYTES);
     let headers = [
-        (header::CONTENT_SECURITY_POLICY, format!("{POLICY}; frame-src {}", visit.replay.as_source())),
+        Allow::Frames(&visit.replay).header(),
         (memento::DATETIME, memento::http_date(capture.time)),
         (header::LINK, memento::links(visit, &capture.url)),
     ];

@@ -84,8 +84,9 @@ impl Calendar {
             let captured = days.get(&date).map(|captures| {
                 let event = captures.iter().filter_map(|(_, event)| *event).max();
                 let is_clear = captures.iter().any(|(capture, _)| capture.is_conclusive());
-                let Badge(what, class) =
-                    event.or((!is_clear).then_some(Event::Unknown)).map_or(Badge("No change", "plain"), Badge::from);
+                let Badge { label, class } = event
+                    .or((!is_clear).then_some(Event::Unknown))
+                    .map_or(Badge::new("No change", "plain"), Badge::from);
                 let (link, number) = match captures[..] {
                     [(only, _)] => (visit.link_to(only), String::new()),
                     _ => (
@@ -93,7 +94,7 @@ impl Calendar {
                         format!(", {}", count(captures.len(), "capture")),
                     ),
                 };
-                (link, class, format!("{}: {what}{number}", date.format("%-d %B %Y")))
+                (link, class, format!("{}: {label}{number}", date.format("%-d %B %Y")))
             });
             Some(Day { number: date.day(), captured })
         };

@@ -9,11 +9,13 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::{Alteration, Difference, Files, Period, Timestamp};
 
-use crate::context::reader::{Visit, parameter};
+use crate::context::reader::Visit;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::{self, DateBox, Paging};
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::paging::Paging;
+use crate::http::query::{self, parameter};
 use crate::layout::wording::{self, Badge};
 use crate::server::limits::CHANGES;
 
@@ -156,6 +158,11 @@ fn entries(visit: &Visit, differences: Vec<Difference>) -> Result<Vec<Entry>, Pr
         Ok(Entry { title, target: visit.view.named_target(&difference.after), difference })
     };
     differences.into_iter().map(entry).collect()
+}
+
+/// The value of `kind` in a query, and of a category in the feed.
+fn kind_name(alteration: Alteration) -> &'static str {
+    KINDS.iter().find(|(kind, _)| *kind == alteration).map_or("", |(_, name)| name)
 }
 
 fn all(files: Files) -> &'static str {

@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 use url::Url;
 use yearbook_archive::compare::{Block, Comparison, Mark, NoSide, Piece, Side, Verdict};
 use yearbook_archive::{Capture, Period, Prose, Standing, Timestamp};
 
-use super::{POLICY, history, iframe};
-use crate::context::reader::{Visit, parameter};
+use super::{history, iframe};
+use crate::context::reader::Visit;
+use crate::http::csp::Allow;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::{self, DateBox};
-use crate::layout::shell::{Layout, laid_out};
+use crate::http::page::{Layout, laid_out};
+use crate::http::query::{self, parameter};
 use crate::layout::wording::{self, Badge};
 use crate::server::limits::COMPARISONS;
 
@@ -109,8 +111,7 @@ fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
     };
     let (layout, title) =
         (if is_side_by_side { Layout::Wide } else { Layout::Column }, format!("Changes to {}", wording::address(&url)));
-    let policy = format!("{POLICY}; frame-src {}", visit.replay.as_source());
-    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], laid_out(layout, StatusCode::OK, title, &shown)?).into_response())
+    Ok(([Allow::Frames(&visit.replay).header()], laid_out(layout, StatusCode::OK, title, &shown)?).into_response())
 }
 
 /// Cuts down texts that are too long to compare here, and gives the size of what remains. What both begin and end with
@@ -166,7 +167,7 @@ fn choices(visit: &Visit, url: &Url, chosen: &Capture) -> Result<Vec<(String, St
             listed
                 .map(|capture| (capture.time, if capture.is_conclusive() { "" } else { " · no clear answer" }.into())),
         );
-        choices.insert(run.first().time, format!(" · {}", Badge::from(run.event).0.to_lowercase()));
+        choices.insert(run.first().time, format!(" · {}", Badge::from(run.event).label.to_lowercase()));
     }
     let labelled = |(time, event): (Timestamp, String)| {
         (time.to_string(), format!("{}{event}", time.utc().format("%-d %b %Y, %H:%M:%S")))

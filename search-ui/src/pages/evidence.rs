@@ -11,11 +11,11 @@ use yearbook_archive::{Capture, Check, Evidence, Kind, Period, Prose, Reach, Sta
 
 use super::history;
 use crate::context::reader::Visit;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
-use crate::http::links;
-use crate::http::query::{self, DateBox};
+use crate::http::page::page;
 use crate::http::wayback::Modifier;
-use crate::layout::shell::page;
+use crate::http::{links, query};
 use crate::layout::wording;
 use crate::server::limits::{EVIDENCE, EXPORTS};
 use crate::server::stream;

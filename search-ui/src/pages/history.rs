@@ -7,12 +7,14 @@ use url::Url;
 use yearbook_archive::{Capture, Event, Period, Run, Standing, Statement, Timeline, UrlSummary};
 
 use super::calendar::{Calendar, Strip};
-use crate::context::reader::{Visit, parameter};
+use crate::context::reader::Visit;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::{self, DateBox, Paging};
+use crate::http::page::page;
+use crate::http::paging::Paging;
+use crate::http::query::{self, parameter};
 use crate::http::search_form::Form;
-use crate::layout::shell::page;
 use crate::layout::wording::{self, Badge};
 use crate::server::limits::LOOKUPS;
 

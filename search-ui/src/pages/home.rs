@@ -5,12 +5,13 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use yearbook_archive::{Period, Site, View};
 
-use crate::context::reader::{Visit, parameter};
+use crate::context::reader::Visit;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::DateBox;
+use crate::http::page::page;
+use crate::http::query::parameter;
 use crate::http::search_form::Form;
-use crate::layout::shell::page;
 use crate::layout::wording;
 use crate::server::limits::LOOKUPS;
 

@@ -1,19 +1,20 @@
-//! `/search` and `/api/search`.
+//! `/search`: the results of a full-text search, with facets.
 
 use askama::Template;
-use axum::Json;
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::search::{Count, Facets, Hit, Query, Results, Run};
 use yearbook_archive::{Timestamp, Type, language_name, parse_typed_url};
 
-use super::{POLICY, history};
+use super::history;
 use crate::context::reader::Visit;
+use crate::http::csp::Allow;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
+use crate::http::page::page;
 use crate::http::search_form::{self, Form, PAGE_SIZE};
 use crate::http::wayback::Modifier;
-use crate::layout::shell::page;
 use crate::layout::wording;
 use crate::server::limits::SEARCHES;
 
@@ -50,7 +51,7 @@ impl SearchPage<'_> {
 
     /// A reader who asked about a date gets the sheet for that date, if the result is the capture that stood then.
     fn evidence(&self, hit: &Hit) -> String {
-        let on = crate::http::query::DateBox::new(&self.form.on);
+        let on = DateBox::new(&self.form.on);
         let said = on.period.zip(hit.url.parse().ok()).and_then(|(date, url)| self.visit.view.at(&url, date).ok()?);
         match said.filter(|said| said.time == hit.timestamp) {
             Some(_) => links::evidence(&hit.url, on.typed),
@@ -123,13 +124,6 @@ pub async fn search(visit: Visit, uri: Uri) -> Result<Response, Problem> {
     visit.read(&SEARCHES, move |visit| results_page(&visit, form, &uri)).await
 }
 
-pub async fn search_api(visit: Visit, uri: Uri) -> Response {
-    match visit.read(&SEARCHES, move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
-        Ok(results) => Json(results).into_response(),
-        Err(problem) => problem.as_json(),
-    }
-}
-
 fn results_page(visit: &Visit, form: Form, uri: &Uri) -> Result<Response, Problem> {
     let search = match form.search() {
         Ok(search) => search,
@@ -160,7 +154,5 @@ fn results_page(visit: &Visit, form: Form, uri: &Uri) -> Result<Response, Proble
         form.q.clone(),
         &SearchPage { visit, form, found: Ok(visit.view.search(&search)?), of_pictures },
     )?;
-    let replay = visit.replay.as_source();
-    let policy = POLICY.replace("img-src 'self'", &format!("img-src 'self' {replay}; media-src {replay}"));
-    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], shown).into_response())
+    Ok(([Allow::Media(&visit.replay).header()], shown).into_response())
 }

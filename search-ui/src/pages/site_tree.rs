@@ -8,11 +8,12 @@ use url::Url;
 use yearbook_archive::{Capture, Files, Folder, Listing, MAX_COUNTED, Subfolder};
 
 use super::home;
-use crate::context::reader::{Visit, parameter};
+use crate::context::reader::Visit;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::{self, DateBox};
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::query::{self, parameter};
 use crate::layout::wording;
 use crate::server::limits::TREES;
 

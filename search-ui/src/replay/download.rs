@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use tokio::sync::Semaphore;
 
-use crate::server::Footprint;
+use crate::server::exchange::Footprint;
 
 /// Most payloads are smaller, and go out with their heads in one write.
 const CHUNK_BYTES: u64 = 128 << 10;

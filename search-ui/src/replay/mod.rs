@@ -3,7 +3,7 @@
 mod body;
 mod download;
 mod headers;
-pub mod lookup;
+pub(crate) mod lookup;
 mod range;
 mod rewrite;
 pub mod script;
@@ -21,10 +21,11 @@ use yearbook_archive::{Capture, Message, UrlSummary};
 
 use crate::access::caller::Caller;
 use crate::access::cookies::Cookie;
-use crate::context::reader::{Visit, wants_a_page};
+use crate::context::reader::Visit;
 use crate::http::error::Problem;
+use crate::http::page::page;
+use crate::http::request::wants_a_page;
 use crate::http::wayback::{Address, Modifier, Wanted};
-use crate::layout::shell;
 use crate::replay::script::{Kind, Script};
 use crate::server::limits::{LARGE_MARKUP, LARGE_SCRIPTS, LARGE_SOURCE_BYTES, MADE_CODE, REPLAY};
 use crate::server::queue::Queue;
@@ -49,7 +50,7 @@ struct StandIn<'a> {
 #[derive(Clone)]
 struct Deferred(&'static Queue);
 
-pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
+pub(crate) async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
     let wanted = match Address::of(&uri)? {
         Address::Capture(wanted) if wanted.modifier != Modifier::Banner => wanted,
         _ => return Ok(Redirect::temporary(&visit.pages.join(&uri.to_string())).into_response()),
@@ -79,7 +80,7 @@ pub async fn capture(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Respo
 
 /// The same behind a ticket. A document is sent on to its plain address with a pass, so that no archived script sees
 /// the ticket and all that it loads is admitted.
-pub async fn with_ticket(
+pub(crate) async fn with_ticket(
     visit: Visit,
     Extension(caller): Extension<Caller>,
     uri: Uri,
@@ -109,7 +110,7 @@ pub async fn with_ticket(
 }
 
 /// A crawl never sends a form, so nothing holds its answer.
-pub async fn sent_form(_: Visit) -> Problem {
+pub(crate) async fn sent_form(_: Visit) -> Problem {
     Problem::new(
         StatusCode::METHOD_NOT_ALLOWED,
         "Nothing was sent",
@@ -118,7 +119,7 @@ pub async fn sent_form(_: Visit) -> Problem {
 }
 
 /// Rewrites code that a replayed script has made. It reads and changes nothing.
-pub async fn made_code(visit: Visit, uri: Uri, source: String) -> Result<Response, Problem> {
+pub(crate) async fn made_code(visit: Visit, uri: Uri, source: String) -> Result<Response, Problem> {
     let Address::Capture(page) = Address::after("/_yearbook/rewrite/", &uri)? else {
         return Err(Problem::bad_request("no page is named"));
     };
@@ -130,7 +131,7 @@ pub async fn made_code(visit: Visit, uri: Uri, source: String) -> Result<Respons
 }
 
 /// A path from the root that rewriting never saw. The page that asked tells which site and date are meant.
-pub async fn stray(visit: Visit, uri: Uri, request: HeaderMap) -> Redirect {
+pub(crate) async fn stray(visit: Visit, uri: Uri, request: HeaderMap) -> Redirect {
     let meant = || {
         let referrer = request.get(header::REFERER)?.to_str().ok()?.parse().ok()?;
         let Ok(Address::Capture(page)) = Address::of(&referrer) else { return None };
@@ -161,7 +162,7 @@ fn replay(
         let mut headers = headers::confining(visit, wanted);
         headers::set(&mut headers, headers::SERVER_TIMING, file.is_none().then_some("capture;desc=none"));
         let title = file.map_or("Not in the archive", |file| &file.url);
-        Ok::<_, Problem>((headers, shell::page(status, title, &StandIn { wanted, file, near, front })?).into_response())
+        Ok::<_, Problem>((headers, page(status, title, &StandIn { wanted, file, near, front })?).into_response())
     };
     let Some(Choice { capture, .. }) = choose(&visit.view, wanted)? else {
         responder.whole(stand_in(StatusCode::NOT_FOUND, None)?);

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::Client;
 use super::limits::{BODY_BYTES_A_SECOND, REQUEST_TIMEOUT, SEND_TIMEOUT, STALLED_AFTER};
+use super::peer::Client;
 
 /// All connections of both origins.
 pub struct Connections {

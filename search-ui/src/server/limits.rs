@@ -28,8 +28,6 @@ pub const TRANSFER_BYTES: usize = 256 << 20;
 pub const SMALL_TRANSFER_BYTES: usize = 64 << 10;
 /// A page, style sheet or script above this is rewritten in a queue of its own.
 pub const LARGE_SOURCE_BYTES: usize = 512 << 10;
-/// What a refused client is asked to wait, in seconds.
-pub const RETRY_AFTER: &str = "5";
 
 // Each has the number that run at once, the number that may wait, and the seconds that they may wait.
 

@@ -5,12 +5,12 @@
 //! favour the client that has least when there is none. [`limits`] has the numbers.
 
 mod connections;
-mod exchange;
-pub mod limits;
-mod peer;
-pub mod queue;
+pub(crate) mod exchange;
+pub(crate) mod limits;
+pub(crate) mod peer;
+pub(crate) mod queue;
 mod socket;
-pub mod stream;
+pub(crate) mod stream;
 
 use std::io;
 use std::net::SocketAddr;
@@ -25,19 +25,25 @@ use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
-use crate::Listeners;
-use crate::app::routes::Side;
+use crate::http::origin::Side;
 use connections::{Connection, Connections};
-pub use exchange::Footprint;
-pub use peer::{Client, Peer};
+use peer::Peer;
 use socket::Socket;
 
 /// Connections that have lost their place and are not yet closed.
 const MAX_CLOSING: usize = 16;
 const PAUSE_AFTER_AN_ERROR: Duration = Duration::from_millis(50);
 
+/// The bound sockets of the two origins.
+pub struct Listeners {
+    /// For our own pages and APIs.
+    pub pages: TcpListener,
+    /// For archived content.
+    pub replay: TcpListener,
+}
+
 /// Answers each request with the router that `routers` gives for its origin at that moment.
-pub async fn run(
+pub(crate) async fn run(
     listeners: Listeners,
     routers: impl Fn(Side) -> Router + Clone + Send + Sync + 'static,
 ) -> io::Result<()> {

@@ -25,6 +25,12 @@ impl From<IpAddr> for Client {
     }
 }
 
+impl std::fmt::Display for Client {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
 /// The other end of a connection. Every request has it as an extension.
 pub struct Peer {
     remote: SocketAddr,

@@ -13,7 +13,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
-use super::Client;
+use super::peer::Client;
 use crate::http::error::Problem;
 
 /// Between the niceness of searches and that of crawls.

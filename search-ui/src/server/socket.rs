@@ -11,7 +11,8 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
 use super::connections::Connection;
-use super::limits::{RETRY_AFTER, SMALL_TRANSFER_BYTES};
+use super::limits::SMALL_TRANSFER_BYTES;
+use crate::http::error::RETRY_AFTER;
 
 /// A `TcpStream` whose waits are known to the table of connections.
 pub struct Socket {

@@ -14,9 +14,10 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
 
+use super::exchange::Footprint;
+use super::peer::Client;
 use crate::http::error::Problem;
 use crate::server::queue::{Queue, Turn};
-use crate::server::{Client, Footprint};
 
 /// An answer up to this size is made whole before any of it is sent.
 const WHOLE_BYTES: usize = 8 << 20;

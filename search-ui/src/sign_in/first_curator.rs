@@ -8,16 +8,16 @@ use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::{account_of, signed_in};
-use crate::Site;
+use super::account::{account_of, signed_in};
 use crate::access::accounts::{Account, AccountError, MIN_PASSWORD_CHARS};
 use crate::access::caller::Caller;
 use crate::access::hashing::{self, Refusal};
-use crate::access::is_same_secret;
-use crate::context::reader::parameter;
+use crate::access::secrets::is_same_secret;
+use crate::context::state::Site;
 use crate::http::error::Problem;
 use crate::http::form::Fields;
-use crate::layout::shell;
+use crate::http::page::page;
+use crate::http::query::parameter;
 
 const NEXT: &str = "/collections";
 
@@ -31,12 +31,12 @@ struct FirstCuratorPage<'a> {
 
 impl FirstCuratorPage<'_> {
     fn shown(&self) -> Result<Response, Problem> {
-        shell::page(StatusCode::OK, "The first curator", self)
+        page(StatusCode::OK, "The first curator", self)
     }
 }
 
 fn is_the_key(site: &Site, key: &str) -> bool {
-    site.first_key.as_ref().is_some_and(|own| is_same_secret(own, key))
+    site.access.first_key.as_ref().is_some_and(|own| is_same_secret(own, key))
 }
 
 fn dead_link() -> Problem {
@@ -52,7 +52,9 @@ pub async fn show(
 ) -> Result<Response, Problem> {
     match &parameter(&uri, "key") {
         key if !is_the_key(&site, key) => Err(dead_link()),
-        key if site.accounts.awaits_the_first_curator() => FirstCuratorPage { key, name: "", problem: None }.shown(),
+        key if site.access.accounts.awaits_the_first_curator() => {
+            FirstCuratorPage { key, name: "", problem: None }.shown()
+        }
         _ if caller.is_curator => Ok(Redirect::to(NEXT).into_response()),
         _ => Err(dead_link()),
     }
@@ -75,8 +77,8 @@ pub async fn make(
 }
 
 async fn curator_of(site: &Site, caller: &Caller, form: &Fields) -> Result<Result<Account, Refusal>, Problem> {
-    if site.accounts.awaits_the_first_curator() {
-        let (accounts, name, password) = (site.accounts.clone(), form.text("name"), form.text("password"));
+    if site.access.accounts.awaits_the_first_curator() {
+        let (accounts, name, password) = (site.access.accounts.clone(), form.text("name"), form.text("password"));
         let made = match hashing::enqueue() {
             Ok(place) => place.run(move || accounts.add_the_first_curator(&name, &password)).await?,
             Err(refusal) => return Ok(Err(refusal)),

@@ -18,31 +18,20 @@ use openidconnect::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Site;
+use super::account::signed_in;
 use crate::access::caller::Caller;
 use crate::access::cookies::Cookie;
+use crate::access::secrets::{is_same_secret, new_secret};
 use crate::access::sessions::Identity;
-use crate::access::{Roles, is_same_secret, new_secret};
-use crate::context::reader::parameter;
+use crate::access::settings::Provider;
+use crate::context::state::Site;
 use crate::http::error::Problem;
-use crate::sign_in::{next_of, signed_in};
+use crate::http::links::next_of;
+use crate::http::query::parameter;
 
 pub const RETURN_PATH: &str = "/account/provider/return";
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ANSWER_BYTES: usize = 1 << 20;
-
-#[derive(Clone, Debug)]
-pub struct Provider {
-    pub issuer: String,
-    pub client_id: String,
-    pub client_secret: Option<String>,
-    /// Besides `openid`.
-    pub scopes: Vec<String>,
-    /// Dots lead into objects, as in `realm_access.roles`.
-    pub groups_claim: String,
-    pub roles: Roles,
-    pub http: reqwest::Client,
-}
 
 type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
@@ -76,6 +65,7 @@ fn failure(fault: impl std::error::Error) -> Problem {
 impl Provider {
     fn of(site: &Site) -> Result<&Self, Problem> {
         site.access
+            .settings
             .provider
             .as_ref()
             .ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "No such page", "No OpenID Connect provider is set."))
@@ -209,7 +199,7 @@ pub async fn finish(
     let role = role.ok_or_else(|| {
         refusal(format!("{name} is in neither the readers' nor the curators' group. Ask to be added."))
     })?;
-    if !site.sessions.follows(&site.access_revision) {
+    if !site.access.sessions.follows(&site.access.revision) {
         return Err(refusal("The archive's settings changed during this sign-in. Begin again.".into()));
     }
     let identity = Identity { name: format!("{name} (provider's {subject})"), role, account: None };

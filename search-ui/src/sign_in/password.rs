@@ -7,13 +7,13 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::{AccountPage, take_a_try};
-use crate::Site;
+use super::account::{AccountPage, take_a_try};
 use crate::access::accounts::{AccountError, Kind};
 use crate::access::caller::{Caller, Proof};
 use crate::access::hashing::{self, Refusal};
 use crate::access::receipts::Receipt;
 use crate::access::sessions::Session;
+use crate::context::state::Site;
 use crate::http::error::Problem;
 use crate::http::form::Fields;
 
@@ -32,11 +32,15 @@ pub async fn change(
         let account = session.identity.account.as_ref().filter(|_| *proof == Proof::Cookie)?;
         Some((session.clone(), account.name.clone()))
     };
-    let (session, name) = caller.session.as_ref().and_then(own).ok_or_else(|| {
-        Problem::new(StatusCode::FORBIDDEN, "Not open to you", "The archive keeps no password of yours.")
-    })?;
+    let (session, name) = caller
+        .session
+        .as_ref()
+        .and_then(own)
+        .ok_or_else(|| Problem::forbidden("The archive keeps no password of yours."))?;
     let who = caller.clone();
-    let work = move || site.receipts.once(&site.accounts, &session, &form, || set(&site, &who, &session, name, &form));
+    let work = move || {
+        site.access.receipts.once(&site.access.accounts, &session, &form, || set(&site, &who, &session, name, &form))
+    };
     let changed = match hashing::enqueue() {
         Ok(place) => place.run(work).await?,
         Err(refusal) => Err(refusal),
@@ -56,14 +60,14 @@ fn set(site: &Site, caller: &Caller, session: &Session, name: String, form: &Fie
         return Err(Refusal::new(StatusCode::BAD_REQUEST, "The two new passwords differ."));
     }
     take_a_try(site, caller, &name)?;
-    let Some(account) = site.accounts.with_password(&name, &form.text("old-password")) else {
+    let Some(account) = site.access.accounts.with_password(&name, &form.text("old-password")) else {
         tracing::warn!("a change of password from {} has failed", caller.address);
         return Err(Refusal::new(StatusCode::FORBIDDEN, "The current password is wrong."));
     };
-    site.throttle.give_back(&name, caller.address);
+    site.access.throttle.give_back(&name, caller.address);
     // By the revision, a password that a curator has set meanwhile is not overwritten.
-    let change = || site.accounts.set_password(&name, &password, Some(&account.revision()), caller.name());
-    match site.sessions.outlast(session, change) {
+    let change = || site.access.accounts.set_password(&name, &password, Some(&account.revision()), caller.name());
+    match site.access.sessions.outlast(session, change) {
         Ok(account) => Ok(Receipt { kind: Kind::User, name, revision: Some(account.revision()), secret: None }),
         Err(AccountError::Storage(fault)) => {
             tracing::error!("{fault}");

@@ -9,14 +9,15 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::next_of;
-use crate::Site;
 use crate::access::caller::Caller;
 use crate::access::saved_forms::{FIELD, address_of};
-use crate::context::reader::parameter;
+use crate::context::state::Site;
 use crate::http::error::Problem;
 use crate::http::form::Field;
-use crate::layout::{shell, wording};
+use crate::http::links::next_of;
+use crate::http::page::page;
+use crate::http::query::parameter;
+use crate::layout::wording;
 
 const MAX_SHOWN_FIELDS: usize = 50;
 /// Of one field. Of an upload, only the name and the size are shown.
@@ -46,7 +47,7 @@ pub async fn show(
     request: HeaderMap,
 ) -> Result<Response, Problem> {
     let id = &parameter(&uri, "id");
-    let form = site.kept_forms.find(id, &caller, &request)?;
+    let form = site.access.kept_forms.find(id, &caller, &request)?;
     let fields = form.fields().await?;
     // It is a confirmation, which was itself sent too late.
     if let Some(original) = Some(fields.text(FIELD)).filter(|original| !original.is_empty()) {
@@ -56,8 +57,8 @@ pub async fn show(
     let rows = typed.by_ref().take(MAX_SHOWN_FIELDS).map(row).collect();
     let back = next_of(form.page.as_deref().unwrap_or_default());
     let is_sent = form.is_sent.load(Ordering::Relaxed);
-    let page = KeptFormPage { who: &caller, id, target: &form.target, back, is_sent, rows, more: typed.count() };
-    shell::page(StatusCode::OK, "Send your form?", &page)
+    let content = KeptFormPage { who: &caller, id, target: &form.target, back, is_sent, rows, more: typed.count() };
+    page(StatusCode::OK, "Send your form?", &content)
 }
 
 fn row(Field { name, file_name, value }: &Field) -> (String, String) {

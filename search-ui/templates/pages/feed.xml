@@ -10,10 +10,10 @@
   {%- let after = entry.difference.after.clone() %}{% let badge = Badge::from(entry.difference.alteration.clone()) %}
   <entry>
     <id>{{ visit.pages.join(&links::evidence(after.url.clone(), after.time.clone())) }}#{{ after.status }}{% if let Some(digest) = after.digest %}-{{ digest }}{% endif %}</id>
-    <title>{{ badge.0 }}: {{ entry.title }}</title>
+    <title>{{ badge.label }}: {{ entry.title }}</title>
     <updated>{{ after.time.iso() }}</updated>
     <link href="{{ entry.absolute_link(visit) }}"/>
-    <category term="{{ badge.0|lower }}"/>
+    <category term="{{ self::kind_name(entry.difference.alteration.clone()) }}"/>
     <summary>{{ after.url }}
       {%- if let Some(target) = entry.target %} redirected to {{ target }}
       {%- else if entry.difference.alteration == Alteration::Changed %} had changed

@@ -4,7 +4,7 @@
 //! stored, so the server knows a pass again when a browser has shown it one of the other two.
 
 mod store;
-mod ticket;
+pub mod ticket;
 
 use std::collections::{HashMap, VecDeque};
 use std::path::Path;

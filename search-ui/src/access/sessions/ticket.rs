@@ -8,6 +8,8 @@ use yearbook_archive::Timestamp;
 
 use super::store::Record;
 
+/// The route of a capture on the replay origin, behind a ticket that shows who sent the reader there.
+pub const TICKET_PATH: &str = "/_yearbook/ticket/{ticket}/{*address}";
 /// A ticket stands in a URL, and so in logs. It is handed out for half of this.
 const LIFETIME_SECONDS: i64 = 30 * 60;
 

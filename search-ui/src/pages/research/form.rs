@@ -7,10 +7,10 @@ use url::{Url, form_urlencoded};
 use yearbook_archive::search::{MAX_QUERY_CHARS, Query};
 use yearbook_archive::{Period, View, parse_typed_url};
 
-use crate::context::reader::parameter;
+use crate::http::date_field::DateBox;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::http::query::DateBox;
+use crate::http::query::parameter;
 
 /// So many lines can be told apart in a chart.
 pub const MAX_QUERIES: usize = 6;

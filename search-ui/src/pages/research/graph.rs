@@ -12,7 +12,7 @@ use super::{CSV, answered, download};
 use crate::context::reader::Visit;
 use crate::http::error::Problem;
 use crate::http::links;
-use crate::layout::shell::page;
+use crate::http::page::page;
 use crate::layout::wording;
 use crate::server::limits::{GRAPH_FILES, RESEARCH};
 

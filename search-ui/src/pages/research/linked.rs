@@ -10,8 +10,8 @@ use super::form::Question;
 use super::{answered, download_csv};
 use crate::context::reader::Visit;
 use crate::http::error::Problem;
-use crate::http::query::Paging;
-use crate::layout::shell::page;
+use crate::http::page::page;
+use crate::http::paging::Paging;
 use crate::layout::wording;
 use crate::server::limits::RESEARCH;
 

@@ -18,18 +18,11 @@ use yearbook_archive::export::{ExportError, Sheet};
 
 use crate::http::error::Problem;
 use crate::server::limits::RESEARCH;
+use crate::server::peer::Client;
 use crate::server::queue::Queue;
-use crate::server::{Client, stream};
+use crate::server::stream;
 use form::Question;
 
-/// Each with its address.
-pub const TOOLS: [(&str, &str); 5] = [
-    ("/trends", "Trends"),
-    ("/words", "Word cloud"),
-    ("/links", "Link graph"),
-    ("/linked", "What linked here"),
-    ("/statistics", "Statistics"),
-];
 const CSV: &str = "text/csv; charset=utf-8";
 
 /// What is too broad comes back with its form, to be narrowed.

@@ -11,7 +11,7 @@ use super::form::{MAX_QUERIES, Question};
 use super::{answered, download_csv, write_sheet};
 use crate::context::reader::Visit;
 use crate::http::error::Problem;
-use crate::layout::shell::page;
+use crate::http::page::page;
 use crate::layout::wording;
 use crate::server::limits::RESEARCH;
 

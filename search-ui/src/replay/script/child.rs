@@ -29,7 +29,7 @@ static SMALL: Semaphore = Semaphore::const_new(4);
 static LARGE: Semaphore = Semaphore::const_new(1);
 
 /// `None` if the script needs no change or is beyond the limits. An error says nothing about the script.
-pub fn rewrite(script: &Script) -> io::Result<Option<String>> {
+pub(super) fn rewrite(script: &Script) -> io::Result<Option<String>> {
     let children = if script.source.len() > LARGE_SOURCE_BYTES { &LARGE } else { &SMALL };
     let _turn = Handle::current().block_on(children.acquire()).map_err(io::Error::other)?;
     // Unlike the program's path, this still names it after an upgrade has replaced the file.

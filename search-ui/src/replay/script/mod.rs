@@ -6,7 +6,7 @@
 //! alone, and never on how busy the server is.
 
 mod cache;
-mod child;
+pub mod child;
 mod edits;
 
 use std::io;
@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::http::error::Problem;
-pub use child::{CHILD_COMMAND, rewrite_for_parent};
 
 const MAX_INLINE_BYTES: usize = 128;
 const MAX_IN_PROCESS_BYTES: usize = 16 << 10;
@@ -24,7 +23,7 @@ const MAX_IN_PROCESS_BYTES: usize = 16 << 10;
 const STACK_PER_BYTE: usize = 8 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Kind {
+pub(super) enum Kind {
     Plain,
     /// These two must load the client themselves.
     Worker,
@@ -32,7 +31,7 @@ pub enum Kind {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Script {
+pub(super) struct Script {
     /// What its imports are relative to.
     pub url: Url,
     pub date: String,

@@ -1,0 +1,19 @@
+//! The state that all handlers share.
+
+use std::sync::Arc;
+
+use yearbook_archive::Archive;
+
+use crate::access::state::AccessState;
+use crate::layout::brand::Brand;
+use crate::steering::Steering;
+
+/// It is built again when the settings change, so one request sees one revision of them.
+pub struct Site {
+    pub archive: Arc<Archive>,
+    pub steering: Arc<dyn Steering>,
+    pub access: Arc<AccessState>,
+    pub brand: Arc<Brand>,
+    /// What precedes `/DATE/URL` in a link to a capture: `/web`, or the URL of another replay engine.
+    pub engine: Arc<str>,
+}
