@@ -21,7 +21,8 @@ use cli::commands::Command;
 use cli::console::Terminal;
 use cli::{console, exit};
 use config::collection;
-use service::{appliance, wording};
+use service::appliance;
+use yearbook_crawler::report::wording;
 
 /// Parsing is mostly small allocations, at which it is several times as fast as the C library's.
 #[global_allocator]

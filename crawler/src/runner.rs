@@ -1,139 +1,62 @@
-//! Starting, steering and ending crawls.
+//! Runs a crawl from its plan to its report: it finds or begins the crawl, runs the engine, and saves the summary.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use url::Url;
 use yearbook_archive::{Archive, Provenance};
 
-use crate::engine::{Crawl, WAITING_FOR_ROOM};
+use crate::engine::control::Control;
+use crate::engine::{self, Setup, Stopped};
 use crate::error::Result;
-use crate::fetch::politeness::Gate;
+use crate::fetch::politeness::Politeness;
 use crate::frontier::Frontier;
 use crate::frontier::memory::Previous;
-use crate::model::policy::Policy;
-use crate::model::seeds::{Entry, SeedList};
-use crate::report::summary::{CrawlSummary, Progress, State, crawls};
-use crate::scope::Scope;
+use crate::model::plan::Plan;
+use crate::model::progress::{Activity, State};
+use crate::report::history::{self, crawls};
+use crate::report::summary::CrawlSummary;
 use crate::visit::Visitor;
 
-/// After the disk has filled, crawling goes on only with this much free, however low `min_free` is.
-const ROOM_TO_GO_ON: u64 = 16 << 20;
+/// After the disk has filled, crawling continues only with this many bytes free, however low `min_free` is.
+const MIN_FREE_AFTER_FULL: u64 = 16 << 20;
 
-/// What to crawl, and how.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Plan {
-    pub collection: String,
-    pub seeds: SeedList,
-    pub policy: Policy,
-    /// With this, no link is followed.
-    pub capture: Option<Wanted>,
-}
-
-/// Some URLs, which with what they need are all that is fetched.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Wanted {
-    pub urls: SeedList,
-    /// The page that lacks them. They are then its word and not the curator's, and have only the rights of its embeds.
-    pub for_page: Option<Url>,
-}
-
-impl Plan {
-    /// The place of the first of some URLs that lies within the seeds, excluded or not.
-    pub fn first_covered(&self, urls: &[Url]) -> Option<usize> {
-        let scope = Scope::new(self);
-        urls.iter().position(|url| scope.contains(url))
-    }
-
-    /// Takes on another plan's exclusions too.
-    pub fn also_excluding(mut self, other: Self) -> Self {
-        self.policy.exclude.add_all(&other.policy.exclude);
-        self.seeds.add(other.seeds.entries.into_iter().filter(Entry::excludes));
-        self
-    }
-
-    pub(crate) fn starts(&self) -> &SeedList {
-        self.capture.as_ref().map_or(&self.seeds, |wanted| &wanted.urls)
-    }
-
-    #[cfg(test)]
-    pub(crate) fn of(list: &str) -> Self {
-        Self {
-            collection: "main".into(),
-            seeds: SeedList::parse(list.as_bytes()).unwrap(),
-            policy: Policy::default(),
-            capture: None,
-        }
-    }
-}
-
-/// For watching and steering a crawl from another thread.
-#[derive(Default)]
-pub struct Control {
-    pub progress: Mutex<Progress>,
-    /// By origin, why each that is being waited for does not answer.
-    pub outages: Mutex<BTreeMap<String, String>>,
-    ending: Mutex<Option<State>>,
-    pause: Mutex<Option<bool>>,
-}
-
-impl Control {
-    /// Stops the crawl, and leaves it in this state. An order to end it for good outranks one to interrupt it.
-    pub fn end_as(&self, state: State) {
-        let mut ending = self.ending.lock();
-        *ending = ending.filter(|&ordered| ordered != State::Unfinished).or(Some(state));
-    }
-
-    pub fn ending(&self) -> Option<State> {
-        *self.ending.lock()
-    }
-
-    pub fn set_paused(&self, paused: bool) {
-        *self.pause.lock() = Some(paused);
-    }
-
-    pub fn pause_order(&self) -> Option<bool> {
-        *self.pause.lock()
-    }
-}
-
-/// Runs crawls. Those that run at the same time share their politeness.
+/// Runs crawls. Those that run at the same time share one set of politeness limits.
 pub struct Crawler {
     archive: Arc<Archive>,
     runtime: Handle,
-    gate: Arc<Gate>,
+    politeness: Arc<Politeness>,
 }
 
 impl Crawler {
+    /// Fetches run on `runtime`, which must have several threads.
     pub fn new(archive: Arc<Archive>, runtime: Handle) -> Self {
-        Self { archive, runtime, gate: Arc::default() }
+        Self { archive, runtime, politeness: Arc::default() }
     }
 
+    /// The archive that crawls are recorded in.
     pub fn archive(&self) -> &Archive {
         &self.archive
     }
 
-    /// Goes on with the collection's unfinished crawl, or starts a new one. It blocks until the crawl ends or is
-    /// stopped, and all that it captured is sealed and searchable. If the disk fills, it waits for room, and goes on
-    /// from its last checkpoint as it would after a crash.
+    /// Continues the collection's unfinished crawl, or starts a new one. It blocks until the crawl ends or is stopped,
+    /// and all that it captured is sealed and searchable. If the disk fills, it waits for free space, and then
+    /// continues from its last checkpoint as it would after a crash.
     pub fn crawl(&self, plan: &Plan, control: &Control) -> Result<CrawlSummary> {
         let (folder, mut begun) = (self.archive.folder(), None);
         loop {
-            let fault = match self.attempt(plan, control, &mut begun) {
-                Err(fault) if fault.is_out_of_space() || folder.is_full() => fault,
+            let error = match self.attempt(plan, control, &mut begun) {
+                Err(error) if error.is_out_of_space() || folder.is_full() => error,
                 ended => return ended,
             };
-            tracing::warn!("the disk is full, so the crawl waits for room: {fault}");
-            control.progress.lock().activity = WAITING_FOR_ROOM.into();
+            tracing::warn!("the disk is full, so the crawl waits for free space: {error}");
+            control.set_activity(Activity::WaitingForDiskSpace);
             for waited in 0.. {
-                if control.ending().is_some() {
-                    return Err(fault);
+                if control.stop_order().is_some() {
+                    return Err(error);
                 }
                 if waited % 10 == 9
-                    && folder.free_bytes()? >= plan.policy.min_free.max(ROOM_TO_GO_ON)
+                    && folder.free_bytes()? >= plan.policy.min_free.max(MIN_FREE_AFTER_FULL)
                     && !folder.is_full()
                 {
                     break;
@@ -148,9 +71,8 @@ impl Crawler {
         let mut earlier = if plan.capture.is_some() { Vec::new() } else { crawls(folder, &plan.collection)? };
         earlier.retain(|crawl| begun.as_ref().is_none_or(|begun| begun.id != crawl.id));
         let resumed = begun.clone().or_else(|| earlier.pop_if(|last| last.state == State::Unfinished));
-        let mut summary =
-            begun.insert(resumed.map_or_else(|| CrawlSummary::begin(folder, plan, &earlier), Ok)?).clone();
-        control.progress.lock().crawl = summary.id.clone();
+        let mut summary = begun.insert(resumed.map_or_else(|| history::begin(folder, plan, &earlier), Ok)?).clone();
+        control.update_progress(|progress| progress.crawl = summary.id.clone());
 
         let previous = earlier.iter().rev().find(|crawl| crawl.frontier(folder).exists()).map(|crawl| Previous {
             frontier: crawl.frontier(folder),
@@ -162,8 +84,29 @@ impl Crawler {
         earlier.iter().rev().skip(1).try_for_each(|crawl| crawl.discard_frontier(folder))?;
         let recorder =
             self.archive.recorder(Provenance { crawl: summary.id.clone(), collection: summary.collection.clone() })?;
-        let visitor = Visitor::new(plan, folder.clone(), self.gate.clone(), recorder)?;
-        Crawl::new(plan, control, &self.archive, &mut summary, &self.runtime, visitor, frontier)?.run()?;
+        let visitor = Arc::new(Visitor::new(plan, folder.clone(), self.politeness.clone(), recorder)?);
+        let Stopped { state, cut_by, totals } = engine::run(Setup {
+            plan,
+            control,
+            folder,
+            runtime: &self.runtime,
+            visitor: &visitor,
+            frontier: &frontier,
+            log_path: summary.log_path(folder),
+            number: summary.number,
+            started: summary.started,
+            is_paused: summary.paused,
+            save_pause: &mut |paused, totals| {
+                (summary.paused, summary.totals) = (paused, totals);
+                Ok(summary.save(folder)?)
+            },
+        })?;
+        summary.totals = totals;
+        summary.cut_by = cut_by.map(String::from).or(summary.cut_by);
+        if state != State::Unfinished {
+            summary.conclude(state, &self.archive, plan, Some(&frontier))?;
+        }
+        summary.save(folder)?;
         if plan.capture.is_some() {
             summary.discard_frontier(folder)?;
         }

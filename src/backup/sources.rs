@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use yearbook_archive::{DataFolder, durable};
-use yearbook_crawler::report::summary::State;
+use yearbook_crawler::model::progress::State;
 
 use crate::appliance::Appliance;
 use crate::collection;
@@ -66,7 +66,7 @@ pub fn list(folder: &DataFolder) -> anyhow::Result<BTreeSet<String>> {
     // The frontier of an unfinished crawl is being written, and would count URLs as done that the copied WARCs lack.
     // Without it the crawl starts again, and loses nothing.
     let mut unfinished = BTreeSet::new();
-    for crawl in yearbook_crawler::report::summary::all_crawls(folder)? {
+    for crawl in yearbook_crawler::report::history::all_crawls(folder)? {
         unfinished.extend(Some(crawl?).filter(|crawl| crawl.state == State::Unfinished).map(|crawl| crawl.id));
     }
     let (mut files, mut folders) = (BTreeSet::new(), vec![folder.root().to_path_buf()]);

@@ -6,8 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{DataFolder, Sha256, Timestamp, durable};
+use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
-use yearbook_crawler::runner::Plan;
+use yearbook_crawler::report::history;
 
 use crate::cli::exit::usage;
 use crate::config::Settings;
@@ -73,7 +74,7 @@ pub fn names(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
 /// With those that have been crawled and whose lists are gone.
 pub fn names_ever(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
     let mut names = names(folder)?;
-    for crawl in yearbook_crawler::report::summary::all_crawls(folder)? {
+    for crawl in history::all_crawls(folder)? {
         let name = Some(crawl?).filter(|crawl| !crawl.capture).and_then(|crawl| crawl.collection.parse().ok());
         names.extend(name.filter(|name| !names.contains(name)));
     }

@@ -19,9 +19,10 @@ use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
 use yearbook_archive::{DataFolder, Limits, durable};
-use yearbook_crawler::model::policy::{HostPattern, Policy};
+use yearbook_crawler::model::host_policy::HostPattern;
+use yearbook_crawler::model::plan::Plan;
+use yearbook_crawler::model::policy::Policy;
 use yearbook_crawler::model::seeds::SeedList;
-use yearbook_crawler::runner::Plan;
 use yearbook_search_ui::{Access, Brand, SiteSettings};
 
 use crate::cli::exit::usage;
@@ -233,7 +234,7 @@ mod tests {
         let athens = Settings::parse(&read(&examples.join("athens.toml")), &examples).unwrap().general;
         assert_eq!(athens.schedule.to_string(), "0 2 1 * *");
         assert_eq!(
-            [0, 1, 4, 60].map(|took| athens.policy.hosts.rest_after(Duration::from_secs(took)).as_secs()),
+            [0, 1, 4, 60].map(|took| athens.policy.hosts.delay_after(Duration::from_secs(took)).as_secs()),
             [10, 10, 40, 600]
         );
     }

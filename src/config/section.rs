@@ -7,55 +7,55 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 use yearbook_crawler::fetch::tls::read_certificates;
-use yearbook_crawler::model::policy::{Budget, Credentials, HostOverrides, HostPattern, Robots};
+use yearbook_crawler::model::budget::Budget;
+use yearbook_crawler::model::host_policy::HostOverrides;
+use yearbook_crawler::model::host_policy::{Credentials, HostPattern};
 
-use super::values::{
-    Allowed, Connections, Contact, Count, Factor, Network, Pause, Proxy, Rate, Retries, Room, Size, Timeout,
-    UrlPattern, When,
-};
+use super::values::{self, Connections, Contact, Count, Network, Rate, Size, SizeOrZero, Timeout, UrlPattern, When};
 use super::{CrawlSettings, Fault};
 
-#[derive(Default, Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a section of settings, such as [collection.NAME] or [host.\"www.example.edu\"]"
-)]
-pub struct Section {
-    // For a crawl as a whole.
-    contact: Option<Spanned<Contact>>,
-    schedule: Option<Spanned<When>>,
-    allow_networks: Option<Spanned<Vec<Network>>>,
-    address_connections: Option<Spanned<Connections>>,
-    min_free: Option<Spanned<Room>>,
-    bandwidth: Option<Spanned<Rate>>,
-    ca_file: Option<Spanned<PathBuf>>,
-    exclude: Option<Spanned<Vec<UrlPattern>>>,
-    not_traps: Option<Spanned<Vec<UrlPattern>>>,
-    not_actions: Option<Spanned<Vec<UrlPattern>>>,
+macro_rules! generate_section {
+    ($($(#[$doc:meta])* $key:ident: $kind:ty = $default:expr, read as $reader:ident;)*) => {
+        #[derive(Default, Deserialize)]
+        #[serde(
+            deny_unknown_fields,
+            expecting = "a section of settings, such as [collection.NAME] or [host.\"www.example.edu\"]"
+        )]
+        pub struct Section {
+            // For a crawl as a whole.
+            contact: Option<Spanned<Contact>>,
+            schedule: Option<Spanned<When>>,
+            allow_networks: Option<Spanned<Vec<Network>>>,
+            address_connections: Option<Spanned<Connections>>,
+            min_free: Option<Spanned<SizeOrZero>>,
+            bandwidth: Option<Spanned<Rate>>,
+            ca_file: Option<Spanned<PathBuf>>,
+            exclude: Option<Spanned<Vec<UrlPattern>>>,
+            not_traps: Option<Spanned<Vec<UrlPattern>>>,
+            not_actions: Option<Spanned<Vec<UrlPattern>>>,
 
-    // For either.
-    min_delay: Option<Pause>,
-    max_delay: Option<Spanned<Pause>>,
-    delay_factor: Option<Factor>,
-    retries: Option<Retries>,
-    retry_delay: Option<Pause>,
-    idle_timeout: Option<Timeout>,
-    fetch_timeout: Option<Timeout>,
-    max_size: Option<Size>,
-    robots: Option<Robots>,
-    hours: Option<Allowed>,
-    proxy: Option<Proxy>,
-    proxy_dns: Option<bool>,
-    max_urls: Option<Count>,
-    max_bytes: Option<Size>,
-    max_time: Option<Timeout>,
-    browser: Option<bool>,
+            // For either.
+            $($key: Option<Spanned<values::$reader>>,)*
+            max_urls: Option<Count>,
+            max_bytes: Option<Size>,
+            max_time: Option<Timeout>,
 
-    // For one host.
-    headers: Option<Spanned<BTreeMap<Spanned<String>, String>>>,
-    username: Option<Spanned<String>>,
-    password: Option<Spanned<String>>,
+            // For one host.
+            headers: Option<Spanned<BTreeMap<Spanned<String>, String>>>,
+            username: Option<Spanned<String>>,
+            password: Option<Spanned<String>>,
+        }
+
+        impl Section {
+            /// The settings from the crawler's table that this section states.
+            fn host_settings(&self) -> HostOverrides {
+                HostOverrides { $($key: self.$key.as_ref().map(|value| value.as_ref().0.clone()),)* ..Default::default() }
+            }
+        }
+    };
 }
+
+yearbook_crawler::with_host_settings!(generate_section);
 
 fn stated<T: Clone>(value: &Option<Spanned<T>>) -> Option<T> {
     value.clone().map(Spanned::into_inner)
@@ -151,30 +151,17 @@ impl Section {
 
     fn host_overrides(&self) -> Result<HostOverrides, Fault> {
         if let (Some(min), Some(max)) = (&self.min_delay, &self.max_delay)
-            && max.as_ref().0 < min.0
+            && max.as_ref().0 < min.as_ref().0
         {
             return Err(Fault::at(max, "max_delay is less than min_delay"));
         }
         Ok(HostOverrides {
-            min_delay: self.min_delay.as_ref().map(|pause| pause.0),
-            max_delay: self.max_delay.as_ref().map(|pause| pause.as_ref().0),
-            delay_factor: self.delay_factor.as_ref().map(|factor| factor.0),
-            retries: self.retries.as_ref().map(|retries| retries.0),
-            retry_delay: self.retry_delay.as_ref().map(|pause| pause.0),
-            idle_timeout: self.idle_timeout.as_ref().map(|timeout| timeout.0),
-            fetch_timeout: self.fetch_timeout.as_ref().map(|timeout| timeout.0),
-            max_size: self.max_size.as_ref().map(|size| size.0),
-            robots: self.robots,
-            browser: self.browser,
-            hours: self.hours.clone().map(|hours| hours.0),
-            proxy: self.proxy.clone().map(|proxy| proxy.0),
-            proxy_dns: self.proxy_dns,
             budget: Budget {
                 urls: self.max_urls.as_ref().map(|count| count.0),
                 bytes: self.max_bytes.as_ref().map(|size| size.0),
                 time: self.max_time.as_ref().map(|time| time.0),
             },
-            credentials: None,
+            ..self.host_settings()
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The kinds of value in the settings. Each is checked as it is read, so that an error points at its line.
 
 use std::time::Duration;
+use yearbook_crawler::model::host_policy::Robots;
 
 use bytesize::ByteSize;
 use ipnet::IpNet;
@@ -35,7 +36,7 @@ macro_rules! value {
 }
 
 value!(
-    Pause(Duration),
+    Delay(Duration),
     "a time of at most 30 days, in quotes and with its unit, such as \"500ms\", \"10s\" or \"1m\"",
     duration
 );
@@ -44,7 +45,7 @@ value!(
     "a time above zero and of at most 30 days, in quotes and with its unit, such as \"30s\" or \"1h\"",
     |value| { duration(value).filter(|time| !time.is_zero()) }
 );
-value!(Room(u64), "a size in quotes and with its unit, such as \"500MB\" or \"2GB\"", size);
+value!(SizeOrZero(u64), "a size in quotes and with its unit, such as \"500MB\" or \"2GB\"", size);
 value!(Size(u64), "a size above zero, in quotes and with its unit, such as \"500MB\" or \"4GB\"", |value| size(value)
     .filter(|&bytes| bytes > 0));
 value!(Factor(f64), "a number from 0 to 1000", |value| {
@@ -75,7 +76,7 @@ value!(Rate(u64), "a size for each second of at least 1kB, such as \"10MB/s\"", 
     // Networks are sold in bits, and taking those for bytes would be eight times too much.
     size(&text.into()).filter(|&bytes| bytes >= 1000 && text.ends_with('B'))
 });
-value!(Allowed(Hours), "times of day such as \"22:00-06:00\", or \"any\"", |value| Hours::parse(value.as_str()?));
+value!(AllowedHours(Hours), "times of day such as \"22:00-06:00\", or \"any\"", |value| Hours::parse(value.as_str()?));
 value!(Proxy(Option<Url>), "an address such as \"http://proxy.example.edu:3128\", or \"none\"", |value| match value
     .as_str()?
     .trim()
@@ -191,6 +192,14 @@ value!(Cycle(Option<Duration>), "a time of at least a day, such as \"30d\", or \
     "never" => Some(None),
     text => humantime::parse_duration(&text.to_lowercase()).ok().filter(|time| time.as_secs() >= 24 * 3600).map(Some),
 });
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Flag(pub bool);
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct RobotsChoice(pub Robots);
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]

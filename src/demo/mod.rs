@@ -10,7 +10,7 @@ use anyhow::ensure;
 use chrono::{DateTime, Datelike, Local, Months, TimeZone, Utc};
 use parking_lot::RwLock;
 use yearbook_archive::{At, DataFolder, Effect, Order, Period, clock, durable};
-use yearbook_crawler::report::summary::State;
+use yearbook_crawler::model::progress::State;
 
 use crate::cli::console::{Console, Progress};
 use crate::config::collection::{self, Name};

@@ -12,7 +12,7 @@ use yearbook_archive::cluster::{Cluster, Lag, Transport};
 use crate::cli::console::{Console, Progress};
 use crate::config::{Search, Settings};
 use crate::service::appliance::Appliance;
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 struct Nodes {
     search: Search,

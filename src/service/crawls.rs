@@ -8,12 +8,16 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
 use yearbook_archive::DataFolder;
-use yearbook_crawler::report::summary::{CrawlSummary, Progress, State};
-use yearbook_crawler::runner::{Control, Crawler, Plan};
+use yearbook_crawler::engine::control::Control;
+use yearbook_crawler::model::plan::Plan;
+use yearbook_crawler::model::progress::{Progress, State};
+use yearbook_crawler::report::history;
+use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::wording::headline;
+use yearbook_crawler::runner::Crawler;
 
 use crate::config::collection::Name;
 use crate::service::notifier::Bell;
-use crate::service::wording::headline;
 
 pub struct Crawls {
     crawler: Crawler,
@@ -116,7 +120,7 @@ impl Crawls {
         if let Some(run) = running.iter().find(|run| run.collection.as_deref() == Some(name.as_str())) {
             return act(Unfinished::Running(run)).map(Some);
         }
-        let mut crawls = yearbook_crawler::report::summary::crawls(&self.folder, name.as_str())?;
+        let mut crawls = history::crawls(&self.folder, name.as_str())?;
         crawls
             .last_mut()
             .filter(|last| last.state == State::Unfinished)
@@ -173,14 +177,12 @@ impl Crawls {
             let result = result.unwrap_or_else(|_| Err("an internal error".into()));
 
             let (mut running, mut state) = (self.running.lock(), run.state.lock());
-            let ordered = control.ending().filter(|&ending| ending != State::Unfinished);
+            let ordered = control.stop_order().filter(|&ending| ending != State::Unfinished);
             // An order that came just as the crawl was stopping for another reason is still to be carried out.
             let unheeded = ordered.is_some() && result.as_ref().is_ok_and(|crawl| crawl.state == State::Unfinished);
             let replanned = ordered.is_none() && !Arc::ptr_eq(&state.plan, &plan) && !self.stop.is_cancelled();
             if replanned {
-                state.control = Arc::default();
-                *state.control.progress.lock() = control.progress.lock().clone();
-                control.pause_order().inspect(|&paused| state.control.set_paused(paused));
+                state.control = Arc::new(control.for_restart());
             }
             if replanned || unheeded {
                 continue;
@@ -227,7 +229,7 @@ impl Run {
     }
 
     pub fn progress(&self) -> Progress {
-        self.control().progress.lock().clone()
+        self.control().progress()
     }
 
     /// Has the crawl go on under another plan, if this one differs from its own.

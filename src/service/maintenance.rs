@@ -10,7 +10,10 @@ use crate::backup::{self, S3Access};
 use crate::cli::console::{Console, Recording};
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
-use crate::service::wording::{count, finding, import_faults, import_outcome};
+use crate::service::wording::finding;
+use crate::service::wording::import_faults;
+use crate::service::wording::import_outcome;
+use yearbook_crawler::report::wording::count;
 
 const MINUTE: Duration = Duration::from_secs(60);
 

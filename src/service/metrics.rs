@@ -7,14 +7,15 @@ use chrono::Local;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
-use yearbook_crawler::report::Verdict;
-use yearbook_crawler::report::summary::State;
+use yearbook_crawler::model::progress::State;
+use yearbook_crawler::report::history;
+use yearbook_crawler::report::verdict::Verdict;
 
 use crate::backup;
 use crate::config::collection;
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
-use crate::service::report::Disk;
+use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
 
 /// Their values need no escaping: they are names of collections, or our own words.
@@ -46,7 +47,7 @@ pub fn text(appliance: &Appliance) -> anyhow::Result<String> {
 
 fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<()> {
     let (folder, holdings, disk, none) =
-        (appliance.folder(), appliance.archive.holdings()?, Disk::of(appliance)?, &Labels::new());
+        (appliance.folder(), appliance.archive.holdings()?, disk_forecast(appliance)?, &Labels::new());
     let shards = |of: fn(&yearbook_archive::ShardSummary) -> u64| holdings.shards.iter().map(of).sum::<u64>();
     gauges.set(
         "version",
@@ -106,10 +107,7 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
 fn of_the_collections(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<()> {
     let (folder, settings) = (appliance.folder(), appliance.settings());
     for name in collection::names_ever(folder)? {
-        let (own, crawls) = (
-            &vec![("collection", name.to_string())],
-            yearbook_crawler::report::summary::crawls(folder, name.as_str())?,
-        );
+        let (own, crawls) = (&vec![("collection", name.to_string())], history::crawls(folder, name.as_str())?);
         let with = |label, value: &str| [own.clone(), vec![(label, value.to_string())]].concat();
         let progress = appliance.crawls.of(&name).map(|run| run.progress());
         let totals = progress.as_ref().map(|progress| progress.totals).unwrap_or_default();

@@ -9,6 +9,6 @@ pub mod maintenance;
 pub mod metrics;
 pub mod notifier;
 pub mod priority;
-pub mod report;
+pub mod reports;
 pub mod scheduler;
 pub mod wording;

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Local, TimeDelta, TimeZone, Timelike};
 use yearbook_archive::Timestamp;
-use yearbook_crawler::report::summary::{CrawlSummary, State};
+use yearbook_crawler::model::progress::State;
+use yearbook_crawler::report::history;
+use yearbook_crawler::report::summary::CrawlSummary;
 
 use crate::config::Settings;
 use crate::config::collection::{self, Name};
@@ -87,8 +89,7 @@ impl<'a> Scheduler<'a> {
         if !plan.seeds.has_seeds() {
             return Ok(());
         }
-        let (schedule, history) =
-            (&settings.of(name).schedule, || yearbook_crawler::report::summary::crawls(folder, name.as_str()));
+        let (schedule, history) = (&settings.of(name).schedule, || history::crawls(folder, name.as_str()));
         let has_overrun = |last: &CrawlSummary| {
             last.state == State::Unfinished
                 && schedule.next_after(&last.started.utc().with_timezone(&Local)).is_some_and(|slot| slot <= now)

@@ -2,59 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use bytesize::ByteSize;
 use chrono::{DateTime, Local};
 use yearbook_archive::Finding;
 use yearbook_archive::import::{Imported, Outcome};
-use yearbook_crawler::report::summary::{CrawlSummary, State, Totals};
-
-/// `1 file`, `2 files`.
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-pub fn size(bytes: u64) -> String {
-    ByteSize(bytes).display().si().to_string()
-}
+use yearbook_crawler::report::wording::count;
 
 /// In the machine's time zone, as the schedule is.
 pub fn local_time(time: &DateTime<Local>) -> String {
     let zone = if time.offset().local_minus_utc() == 0 { "UTC" } else { "(UTC%:z)" };
     time.format(&format!("%a %-d %B %Y, %H:%M {zone}")).to_string()
-}
-
-/// `120 captured (100 unchanged), 2 failed; 3.1 MB fetched, 410 kB stored`
-pub fn describe(totals: &Totals) -> String {
-    let optional = [(totals.failed, "failed"), (totals.left, "left out"), (totals.queued, "queued")];
-    let rest: String =
-        optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
-    let (fetched, stored) = (size(totals.fetched_bytes), size(totals.stored_bytes));
-    format!("{} captured ({} unchanged){rest}; {fetched} fetched, {stored} stored", totals.captured, totals.unchanged)
-}
-
-/// How a crawl that is not running stands.
-pub fn headline(crawl: &CrawlSummary) -> String {
-    let state = match crawl.state {
-        State::Finished => "finished".into(),
-        State::Partial => format!(
-            "ended as partial{}",
-            crawl.cut_by.as_ref().map(|setting| format!(", at its {setting}")).unwrap_or_default()
-        ),
-        State::Cancelled => "was cancelled".into(),
-        State::Failed => format!("failed, with no {} captured", if crawl.capture { "page" } else { "seed" }),
-        State::Unfinished if crawl.capture => "was interrupted".into(),
-        State::Unfinished if crawl.paused => "is paused".into(),
-        State::Unfinished => "was interrupted, and will go on where it was".into(),
-    };
-    format!("crawl {} {state}: {}", crawl.id, describe(&crawl.totals))
-}
-
-pub fn seed_problems(crawl: &CrawlSummary) -> impl Iterator<Item = String> {
-    let noun = if crawl.capture { "page" } else { "seed" };
-    crawl
-        .seeds
-        .iter()
-        .filter_map(move |seed| Some(format!("{noun} {} was not captured: {}", seed.seed, seed.problem.as_ref()?)))
 }
 
 /// What was wrong with a file that was imported, a line for each fault.

@@ -5,6 +5,7 @@
 mod helper;
 mod protocol;
 
+use crate::visit::rendering::CapturedPage;
 use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use yearbook_archive::http::{self, Fields};
 use yearbook_archive::{Message, Place, Reopened};
 
 use crate::error::Result;
-use crate::model::candidate::{Candidate, Hop};
+use crate::model::candidate::Hop;
 use crate::visit::Visitor;
 use crate::visit::rendering::{Rendering, Shown};
 use helper::Helper;
@@ -35,27 +36,20 @@ const MAX_BODY_BYTES: u64 = 32 << 20;
 const DROPPED_HEADERS: [&str; 5] = ["content-encoding", "content-length", "transfer-encoding", "link", "alt-svc"];
 
 /// What a tab tells the crawl about its page.
-pub enum News {
-    /// The page waits for [`Tab::answer`] with this id. It asks with these headers.
+pub enum TabEvent {
+    /// The page waits for [`Tab::respond`] with this id. It asks with these headers.
     Needs(String, Url, Fields),
     Found(Url, Hop),
     /// The inner error is the browser's, and the outer one that of storage.
     Ended(Result<Result<Rendering, String>>),
 }
 
-pub struct Page {
-    pub candidate: Candidate,
-    pub place: Option<Place>,
-    /// Its last capture has a rendering, and without one it would seem to have changed.
-    pub was_rendered: bool,
-}
-
 /// With its place, if the frontier has that.
-type Fetched = (Url, Option<Place>);
+type CapturedUrl = (Url, Option<Place>);
 
-enum Mail {
-    Open(Box<Page>),
-    Answer(String, Option<Fetched>),
+enum TabMessage {
+    Open(Box<CapturedPage>),
+    Respond(String, Option<CapturedUrl>),
     /// From the helper with this number. `None` when it has ended.
     Heard(u64, Option<FromBrowser>),
     Close,
@@ -63,23 +57,24 @@ enum Mail {
 
 /// Dropping it kills its browser. Nothing is recorded afterwards.
 pub struct Tab {
-    mail: Sender<Mail>,
+    messages: Sender<TabMessage>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Tab {
-    pub fn start(visitor: Arc<Visitor>, tell: impl Fn(News) + Send + 'static) -> Self {
-        let (mail, inbox) = mpsc::channel();
-        let worker = Worker { visitor, mail: mail.clone(), inbox, tell: Box::new(tell), helper: None, pages: 0 };
-        Self { mail, thread: Some(std::thread::spawn(move || worker.run())) }
+    pub fn start(visitor: Arc<Visitor>, notify: impl Fn(TabEvent) + Send + 'static) -> Self {
+        let (messages, inbox) = mpsc::channel();
+        let worker =
+            Worker { visitor, messages: messages.clone(), inbox, notify: Box::new(notify), helper: None, pages: 0 };
+        Self { messages, thread: Some(std::thread::spawn(move || worker.run())) }
     }
 
-    pub fn open(&self, page: Page) {
-        drop(self.mail.send(Mail::Open(page.into())));
+    pub fn open(&self, page: CapturedPage) {
+        drop(self.messages.send(TabMessage::Open(page.into())));
     }
 
-    pub fn answer(&self, id: String, fetched: Option<Fetched>) {
-        drop(self.mail.send(Mail::Answer(id, fetched)));
+    pub fn respond(&self, id: String, fetched: Option<CapturedUrl>) {
+        drop(self.messages.send(TabMessage::Respond(id, fetched)));
     }
 
     /// It can only have panicked.
@@ -90,16 +85,16 @@ impl Tab {
 
 impl Drop for Tab {
     fn drop(&mut self) {
-        drop(self.mail.send(Mail::Close));
+        drop(self.messages.send(TabMessage::Close));
         drop(self.thread.take().map(JoinHandle::join));
     }
 }
 
 struct Worker {
     visitor: Arc<Visitor>,
-    mail: Sender<Mail>,
-    inbox: Receiver<Mail>,
-    tell: Box<dyn Fn(News) + Send>,
+    messages: Sender<TabMessage>,
+    inbox: Receiver<TabMessage>,
+    notify: Box<dyn Fn(TabEvent) + Send>,
     /// With the number of the page that it was started for.
     helper: Option<(Helper, u64)>,
     pages: u64,
@@ -109,15 +104,15 @@ impl Worker {
     fn run(mut self) {
         loop {
             match self.inbox.recv_timeout(IDLE) {
-                Ok(Mail::Open(page)) => {
+                Ok(TabMessage::Open(page)) => {
                     let Some(outcome) = self.render(&page) else { return };
                     self.helper.take_if(|(_, since)| {
                         !matches!(outcome, Ok(Ok(_))) || self.pages - *since >= PAGES_A_HELPER.into()
                     });
-                    (self.tell)(News::Ended(outcome));
+                    (self.notify)(TabEvent::Ended(outcome));
                 }
-                Ok(Mail::Close) => return,
-                Ok(Mail::Heard(number, None | Some(FromBrowser::Failed(_)))) => {
+                Ok(TabMessage::Close) => return,
+                Ok(TabMessage::Heard(number, None | Some(FromBrowser::Failed(_)))) => {
                     drop(self.helper.take_if(|(_, own)| *own == number))
                 }
                 Ok(_) => {}
@@ -127,15 +122,15 @@ impl Worker {
     }
 
     /// `None` if the tab was closed meanwhile.
-    fn render(&mut self, page: &Page) -> Option<Result<Result<Rendering, String>>> {
+    fn render(&mut self, page: &CapturedPage) -> Option<Result<Result<Rendering, String>>> {
         let (url, failed) = (&page.candidate.url, |reason: &str| Some(Ok(Err(reason.into()))));
         let Some((capture, message)) = self.visitor.recorder.reopen(url, page.place.as_ref()) else {
             return failed("its capture cannot be read");
         };
         self.pages += 1;
         if self.helper.is_none() {
-            let (mail, number) = (self.mail.clone(), self.pages);
-            match Helper::start(move |heard| drop(mail.send(Mail::Heard(number, heard)))) {
+            let (messages, number) = (self.messages.clone(), self.pages);
+            match Helper::start(move |heard| drop(messages.send(TabMessage::Heard(number, heard)))) {
                 Ok(helper) => self.helper = Some((helper, number)),
                 Err(reason) => return failed(&reason),
             }
@@ -145,8 +140,8 @@ impl Worker {
         helper.send(ToBrowser::Open(url.to_string()));
         loop {
             let heard = match self.inbox.recv_timeout(SILENCE) {
-                Ok(Mail::Heard(number, heard)) if number == *own => heard,
-                Ok(Mail::Answer(id, fetched)) if waiting.contains_key(&id) => {
+                Ok(TabMessage::Heard(number, heard)) if number == *own => heard,
+                Ok(TabMessage::Respond(id, fetched)) if waiting.contains_key(&id) => {
                     let response = fetched.and_then(|fetched| self.response(&capture, fetched));
                     // A rendering goes down with all that it names, so it does not name what a takedown kept from it.
                     let is_named = |url: &Url| response.is_some() || !self.visitor.recorder.is_taken_down(url);
@@ -154,11 +149,12 @@ impl Worker {
                     helper.send(ToBrowser::Answer(id, response));
                     continue;
                 }
-                Ok(Mail::Close) | Err(RecvTimeoutError::Disconnected) => return None,
+                Ok(TabMessage::Close) | Err(RecvTimeoutError::Disconnected) => return None,
                 Err(RecvTimeoutError::Timeout) if waiting.is_empty() => return failed("the browser hung"),
                 _ => continue,
             };
-            let found = |url: &str, hop| url.parse().into_iter().for_each(|url| (self.tell)(News::Found(url, hop)));
+            let found =
+                |url: &str, hop| url.parse().into_iter().for_each(|url| (self.notify)(TabEvent::Found(url, hop)));
             match heard {
                 Some(FromBrowser::Needs(id, url, headers)) => match url.parse::<Url>() {
                     Ok(url) if !waiting.contains_key(&id) => {
@@ -168,7 +164,7 @@ impl Worker {
                             .filter(|(_, value)| !value.contains(char::is_control))
                             .for_each(|(name, value)| fields.push(name, value));
                         waiting.insert(id.clone(), url.clone());
-                        (self.tell)(News::Needs(id, url, fields))
+                        (self.notify)(TabEvent::Needs(id, url, fields))
                     }
                     _ => helper.send(ToBrowser::Answer(id, None)),
                 },
@@ -186,7 +182,7 @@ impl Worker {
         }
     }
 
-    fn response(&self, page: &Reopened, (url, place): Fetched) -> Option<Response> {
+    fn response(&self, page: &Reopened, (url, place): CapturedUrl) -> Option<Response> {
         let (capture, Message { head, payload }) = self.visitor.recorder.reopen(&url, place.as_ref())?;
         let mut body = Vec::new();
         http::decode(&head, payload).ok()?.take(MAX_BODY_BYTES + 1).read_to_end(&mut body).ok()?;

@@ -2,7 +2,7 @@
 
 use yearbook_archive::markup::Base;
 
-use super::xml::{Open, walk};
+use super::xml_elements::{XmlElement, walk};
 use super::{Discovery, MAX_LINKS};
 use crate::model::candidate::Hop;
 
@@ -12,7 +12,7 @@ struct Inherited {
     /// Of the element that stated it.
     depth: usize,
     base: Base,
-    template: Option<Open>,
+    template: Option<XmlElement>,
     /// The start times of the segments, if a timeline lists them.
     times: Vec<u64>,
 }
@@ -21,7 +21,7 @@ pub fn read(xml: &str, base: &Base, found: &mut Discovery) {
     let mut levels = vec![Inherited { depth: 0, base: base.clone(), template: None, times: Vec::new() }];
     let (mut times, mut clock) = (Vec::new(), 0u64);
     // Bounds the work, however many segments the manifest claims.
-    let mut left = MAX_LINKS;
+    let mut remaining = MAX_LINKS;
     walk(xml, |around, element| {
         let depth = around.len();
         let current = &levels[levels.len() - 1];
@@ -29,10 +29,10 @@ pub fn read(xml: &str, base: &Base, found: &mut Discovery) {
         match element.name.as_str() {
             "s" => {
                 clock = number("t").unwrap_or(clock);
-                for _ in (0..=number("r").unwrap_or(0)).take(left) {
+                for _ in (0..=number("r").unwrap_or(0)).take(remaining) {
                     times.push(clock);
                     clock = clock.saturating_add(number("d").unwrap_or(0));
-                    left -= 1;
+                    remaining -= 1;
                 }
             }
             "segmenttemplate" => {
@@ -49,8 +49,12 @@ pub fn read(xml: &str, base: &Base, found: &mut Discovery) {
                     if !url.path().ends_with('/') {
                         found.add(&url, Hop::Embed);
                     }
-                    left = left.saturating_sub(current.times.len() / 64);
-                    levels.extend((left > 0).then(|| Inherited { depth, base: Base::new(&url), ..current.clone() }));
+                    remaining = remaining.saturating_sub(current.times.len() / 64);
+                    levels.extend((remaining > 0).then(|| Inherited {
+                        depth,
+                        base: Base::new(&url),
+                        ..current.clone()
+                    }));
                 }
             }
             "segmenturl" | "initialization" => found.resolve(
@@ -59,9 +63,9 @@ pub fn read(xml: &str, base: &Base, found: &mut Discovery) {
                 Hop::Embed,
             ),
             "representation" => {
-                for name in segment_names(current, element, around).take(left) {
+                for name in segment_names(current, element, around).take(remaining) {
                     found.resolve(&current.base, &name, Hop::Embed);
-                    left -= 1;
+                    remaining -= 1;
                 }
             }
             _ => {}
@@ -72,8 +76,8 @@ pub fn read(xml: &str, base: &Base, found: &mut Discovery) {
 
 fn segment_names<'a>(
     inherited: &'a Inherited,
-    representation: &'a Open,
-    around: &[Open],
+    representation: &'a XmlElement,
+    around: &[XmlElement],
 ) -> impl Iterator<Item = String> + use<'a> {
     let stated = |name| inherited.template.as_ref().and_then(|template| template.get(name));
     let number = |name, default: f64| stated(name).and_then(|value| value.parse().ok()).unwrap_or(default);

@@ -25,19 +25,18 @@ pub fn likely_url(text: &str, base: &Base) -> Option<Url> {
         return None;
     }
     let url = base.resolve(text)?;
-    let ending = extension(&url).unwrap_or_default();
+    let ext = extension(&url).unwrap_or_default();
     let named = !url.path().rsplit('/').next()?.starts_with('.');
-    let is_file =
-        named && (extensions::is_embed(&ending) || extensions::is_document(&ending) || extensions::is_page(&ending));
+    let is_file = named && (extensions::is_embed(&ext) || extensions::is_document(&ext) || extensions::is_page(&ext));
     let plausible = if text.starts_with("http://") || text.starts_with("https://") {
         true
     } else if text.starts_with("//") {
         url.domain().is_some_and(|name| name.contains('.')) || is_file
     } else if text.starts_with('/') {
-        is_file || (ending.is_empty() && text.chars().filter(|c| c.is_alphabetic()).count() >= 3)
+        is_file || (ext.is_empty() && text.chars().filter(|c| c.is_alphabetic()).count() >= 3)
     } else {
         // A bare `vue.js` or `app.json` is more often a name than an address.
-        is_file && (text.contains('/') || !matches!(ending.as_str(), "js" | "mjs" | "json" | "css"))
+        is_file && (text.contains('/') || !matches!(ext.as_str(), "js" | "mjs" | "json" | "css"))
     };
     plausible.then_some(url)
 }

@@ -20,7 +20,7 @@ pub struct PageSigns {
     pub names_an_icon: bool,
     pub has_scripts: bool,
     /// The same for pages with the same scripts and styles, whatever their inline scripts say.
-    pub outfit: u64,
+    pub script_signature: u64,
     /// It has a script that is a file of its own, as an application is.
     pub loads_a_program: bool,
     /// It has a picture, a film, a frame or a form.
@@ -29,11 +29,11 @@ pub struct PageSigns {
     pub ends_in_a_mount: bool,
 }
 
-pub struct Page<'a> {
+pub struct PageReader<'a> {
     found: &'a mut Discovery,
     /// What the start tag under way says of its link.
     nofollow: bool,
-    acts: bool,
+    is_unsafe: bool,
     hint: String,
     /// The link whose text comes next.
     anchor: Option<usize>,
@@ -46,13 +46,13 @@ pub struct Page<'a> {
     own_path: String,
 }
 
-impl<'a> Page<'a> {
+impl<'a> PageReader<'a> {
     pub fn new(found: &'a mut Discovery) -> Self {
         let (hint, script_type, own_path) = Default::default();
         Self {
             found,
             nofollow: false,
-            acts: false,
+            is_unsafe: false,
             hint,
             anchor: None,
             in_heading: false,
@@ -80,7 +80,7 @@ impl<'a> Page<'a> {
             "full",
         ]);
         let names_an_embed =
-            || base.resolve(value).and_then(|url| extension(&url)).is_some_and(|ending| extensions::is_embed(&ending));
+            || base.resolve(value).and_then(|url| extension(&url)).is_some_and(|ext| extensions::is_embed(&ext));
         if name.starts_with("on") {
             script::read(value, base, base, self.found);
         } else if says(&["srcset", "bgset"]) {
@@ -91,7 +91,7 @@ impl<'a> Page<'a> {
             script::read_json(value, base, base, self.found);
         } else if lazy && guess::is_whole(value) && ((is_media && name.ends_with("src")) || names_an_embed()) {
             self.found.resolve(base, value, Hop::Embed);
-        } else if !self.acts && !says(&["action", "post", "submit", "endpoint", "delete"]) {
+        } else if !self.is_unsafe && !says(&["action", "post", "submit", "endpoint", "delete"]) {
             guess::consider(value, base, self.found);
         }
     }
@@ -116,7 +116,7 @@ impl<'a> Page<'a> {
                 .trim_start_matches(['.', '/'])
                 .split(['?', '&'])
                 .filter(|part| part.matches(char::is_numeric).count() < 4);
-            signs.outfit = hash((signs.outfit, steady.collect::<Vec<_>>()));
+            signs.script_signature = hash((signs.script_signature, steady.collect::<Vec<_>>()));
         }
         match tag {
             "script" => {
@@ -144,8 +144,7 @@ impl<'a> Page<'a> {
             "meta" => {
                 let name = ["property", "name", "itemprop"].map(&value).concat().to_ascii_lowercase();
                 let kind = name.trim_end_matches(":url").trim_end_matches(":secure_url").trim_end_matches(":src");
-                if ["image", "thumbnail", "thumbnailurl", "logo", ":audio"].iter().any(|ending| kind.ends_with(ending))
-                {
+                if ["image", "thumbnail", "thumbnailurl", "logo", ":audio"].iter().any(|ext| kind.ends_with(ext)) {
                     guess::likely_url(&value("content"), base).and_then(|url| self.found.add(&url, Hop::Embed));
                 } else if name.ends_with("url") || kind.ends_with(":video") {
                     guess::consider(&value("content"), base, self.found);
@@ -169,7 +168,7 @@ impl<'a> Page<'a> {
     }
 }
 
-impl Visitor for Page<'_> {
+impl Visitor for PageReader<'_> {
     fn element(&mut self, element: &mut Element<'_>, base: &Base) {
         let (tag, value) = (element.name(), |name: &str| element.get(name).unwrap_or_default());
         if tag == "a" {
@@ -177,13 +176,14 @@ impl Visitor for Page<'_> {
             self.own_path.replace_range(.., base.url.path());
         }
         self.nofollow = element.get("rel").is_some_and(|relations| relations.to_ascii_lowercase().contains("nofollow"));
-        self.acts = element.attributes().any(|(name, value)| unsafe_links::attribute_acts(name, || value().into()));
+        self.is_unsafe =
+            element.attributes().any(|(name, value)| unsafe_links::is_unsafe_attribute(name, || value().into()));
         for (name, value) in element.attributes() {
-            if !self.acts && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src")) {
+            if !self.is_unsafe && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src")) {
                 self.other_attribute(tag, name, value().trim(), base);
             }
         }
-        if matches!(tag, "a" | "area") && !self.acts {
+        if matches!(tag, "a" | "area") && !self.is_unsafe {
             let href = value("href");
             if let Some((_, code)) =
                 href.split_once(':').filter(|(scheme, _)| scheme.trim().eq_ignore_ascii_case("javascript"))
@@ -192,7 +192,7 @@ impl Visitor for Page<'_> {
             }
         }
         if let Some(link) = self.anchor.filter(|_| tag == "img").map(|place| &mut self.found.links[place]) {
-            link.acts |= unsafe_links::label_acts(&value("alt"), &link.url);
+            link.is_unsafe |= unsafe_links::is_unsafe_label(&value("alt"), &link.url);
         }
         self.hint.clear();
         if tag == "a" {
@@ -205,7 +205,7 @@ impl Visitor for Page<'_> {
         let place = self.found.add(url, hop_for(role)?).filter(|_| role == Role::Link)?;
         let link = &mut self.found.links[place];
         link.nofollow |= self.nofollow;
-        link.acts |= self.acts || unsafe_links::label_acts(&self.hint, url);
+        link.is_unsafe |= self.is_unsafe || unsafe_links::is_unsafe_label(&self.hint, url);
         self.anchor = Some(place);
         None
     }
@@ -231,7 +231,7 @@ impl Visitor for Page<'_> {
         if let Some(link) =
             self.anchor.take_if(|_| text.contains(char::is_alphanumeric)).map(|place| &mut self.found.links[place])
         {
-            link.acts |= unsafe_links::label_acts(text, &link.url);
+            link.is_unsafe |= unsafe_links::is_unsafe_label(text, &link.url);
             if link.url.query().is_some() && link.url.path() == self.own_path {
                 self.found.prose.add_label(text);
             }

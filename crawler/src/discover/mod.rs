@@ -12,7 +12,9 @@ mod pdf;
 mod playlist;
 pub mod prose;
 mod script;
+pub mod sign_in;
 mod xml;
+mod xml_elements;
 
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -44,12 +46,12 @@ pub struct Link {
     /// The page asks robots not to follow it.
     pub nofollow: bool,
     /// The page shows that following it would change something.
-    pub acts: bool,
+    pub is_unsafe: bool,
 }
 
 /// What kind of thing an answer is, as far as its novelty goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Substance {
+pub enum ContentKind {
     Page,
     /// A feed, JSON or other text, which is judged by its words like a page.
     Data,
@@ -63,7 +65,7 @@ pub enum Substance {
 pub struct Discovery {
     /// In the order of the page, each once.
     pub links: Vec<Link>,
-    pub substance: Substance,
+    pub content_kind: ContentKind,
     pub prose: Prose,
     pub signs: PageSigns,
     places: HashMap<(Url, Hop), usize>,
@@ -76,7 +78,7 @@ impl Discovery {
         // What was found before a fault still counts.
         match catch_unwind(AssertUnwindSafe(|| found.read(candidate, head, payload))) {
             Ok(Ok(())) => {}
-            Ok(Err(fault)) => tracing::warn!("{url} was not searched for links to its end: {fault}"),
+            Ok(Err(error)) => tracing::warn!("{url} was not searched for links to its end: {error}"),
             Err(_) => tracing::warn!("{url} was not searched for links to its end: a parser failed"),
         }
         // Relative links on an error page lead to more error pages, without end. It still needs its styles.
@@ -103,27 +105,28 @@ impl Discovery {
         }
 
         let mut content = Content::open(head, payload)?;
-        let ending = extension(url).unwrap_or_default();
+        let ext = extension(url).unwrap_or_default();
         if content.start.starts_with(&[0x1f, 0x8b]) && (candidate.is_sitemap() || url.path().ends_with(".xml.gz")) {
             content = Content::open(&Head::implied(None), GzDecoder::new(content))?;
         }
         // A script's URLs are relative to the page that runs it, except for its imports.
         let page = Base::new(candidate.via.as_ref().filter(|_| candidate.need == Need::Embed).unwrap_or(url));
         let opening = String::from_utf8_lossy(&content.start).trim_start_matches('\u{feff}').trim_start().to_owned();
-        let (substance, format) = true_format(content.format, &opening, &ending, &head.media_type());
-        self.substance = substance;
+        let (content_kind, format) = true_format(content.format, &opening, &ext, &head.media_type());
+        self.content_kind = content_kind;
         match format {
             // A page that answers for a picture or a script is a soft 404, and no browser would load what it names.
             Reader::Html
-                if substance == Substance::Page && candidate.need == Need::Embed && extensions::is_embed(&ending) => {}
-            Reader::Html => markup::walk_html(content, url, &mut html::Page::new(self), &mut io::sink())?,
+                if content_kind == ContentKind::Page && candidate.need == Need::Embed && extensions::is_embed(&ext) => {
+            }
+            Reader::Html => markup::walk_html(content, url, &mut html::PageReader::new(self), &mut io::sink())?,
             Reader::Pdf => pdf::read(content, &base, self)?,
             Reader::None => {}
             Reader::Text(format) => {
                 // A sitemap may have 50 MB.
                 let text =
                     content.into_text(if candidate.is_sitemap() { markup::MAX_MARKUP_BYTES } else { MAX_SOURCE_BYTES });
-                if substance == Substance::Data && !candidate.is_sitemap() {
+                if content_kind == ContentKind::Data && !candidate.is_sitemap() {
                     self.prose.add(&text);
                 }
                 match format {
@@ -169,7 +172,7 @@ impl Discovery {
             return None;
         }
         self.link_bytes += key.0.as_str().len();
-        self.links.push(Link { url: key.0.clone(), hop, nofollow: false, acts: false });
+        self.links.push(Link { url: key.0.clone(), hop, nofollow: false, is_unsafe: false });
         Some(*self.places.entry(key).or_insert(self.links.len() - 1))
     }
 }
@@ -207,7 +210,7 @@ enum TextFormat {
 }
 
 /// Servers mislabel files, and browsers use many of them all the same. So signatures count, and then endings.
-fn true_format(stated: Format, opening: &str, ending: &str, media_type: &str) -> (Substance, Reader) {
+fn true_format(stated: Format, opening: &str, ext: &str, media_type: &str) -> (ContentKind, Reader) {
     let vague = matches!(media_type, "" | "text/plain" | "application/octet-stream");
     let is_xml = ["<?xml", "<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|start| opening.starts_with(start));
     let lists_xml = is_xml && ["<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|root| opening.contains(root));
@@ -215,22 +218,22 @@ fn true_format(stated: Format, opening: &str, ending: &str, media_type: &str) ->
         || opening.starts_with("[playlist]")
         || media_type.ends_with("mpegurl")
         || (media_type.ends_with("realaudio") && opening.starts_with("http"));
-    let text = |substance, format| (substance, Reader::Text(format));
-    match (stated, if vague { ending } else { "" }) {
-        _ if opening.starts_with("%PDF-") || media_type == "application/pdf" => (Substance::File, Reader::Pdf),
-        _ if is_playlist || (matches!(ending, "m3u" | "ram") && stated != Format::Html) => {
-            text(Substance::File, TextFormat::Playlist)
+    let text = |content_kind, format| (content_kind, Reader::Text(format));
+    match (stated, if vague { ext } else { "" }) {
+        _ if opening.starts_with("%PDF-") || media_type == "application/pdf" => (ContentKind::File, Reader::Pdf),
+        _ if is_playlist || (matches!(ext, "m3u" | "ram") && stated != Format::Html) => {
+            text(ContentKind::File, TextFormat::Playlist)
         }
-        _ if lists_xml => text(Substance::Data, TextFormat::Xml),
-        (Format::Html, _) => (Substance::Page, Reader::Html),
-        (Format::Svg, _) | (_, "svg") => (Substance::File, Reader::Html),
-        (Format::Css, _) | (_, "css") => text(Substance::Code, TextFormat::Css),
-        (Format::Script, _) | (_, "js" | "mjs") => text(Substance::Code, TextFormat::Script),
-        (Format::Json, _) | (_, "json" | "webmanifest") => text(Substance::Data, TextFormat::Json),
-        (Format::Xml, _) | (_, "xml" | "mpd") => text(Substance::Data, TextFormat::Xml),
-        _ if media_type == "text/calendar" || stated == Format::PlainText => text(Substance::Data, TextFormat::Plain),
-        _ if opening.starts_with("http") => text(Substance::File, TextFormat::Plain),
-        _ => (Substance::File, Reader::None),
+        _ if lists_xml => text(ContentKind::Data, TextFormat::Xml),
+        (Format::Html, _) => (ContentKind::Page, Reader::Html),
+        (Format::Svg, _) | (_, "svg") => (ContentKind::File, Reader::Html),
+        (Format::Css, _) | (_, "css") => text(ContentKind::Code, TextFormat::Css),
+        (Format::Script, _) | (_, "js" | "mjs") => text(ContentKind::Code, TextFormat::Script),
+        (Format::Json, _) | (_, "json" | "webmanifest") => text(ContentKind::Data, TextFormat::Json),
+        (Format::Xml, _) | (_, "xml" | "mpd") => text(ContentKind::Data, TextFormat::Xml),
+        _ if media_type == "text/calendar" || stated == Format::PlainText => text(ContentKind::Data, TextFormat::Plain),
+        _ if opening.starts_with("http") => text(ContentKind::File, TextFormat::Plain),
+        _ => (ContentKind::File, Reader::None),
     }
 }
 

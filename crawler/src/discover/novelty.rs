@@ -9,7 +9,7 @@ use url::{Position, Url};
 use yearbook_archive::Sha1;
 
 use super::prose::{word_hash, words};
-use crate::discover::{Discovery, Substance};
+use crate::discover::{ContentKind, Discovery};
 use crate::model::candidate::{Hop, host_of};
 use crate::scope::traps::family::path_shape;
 use crate::scope::traps::hash;
@@ -56,12 +56,12 @@ impl Novelty {
     pub fn judge(&self, url: &Url, found: &Discovery, payload: Sha1) -> Freshness {
         let site = hash(&url[..Position::BeforePath]);
         let new_bytes = self.is_new((site, payload.0));
-        let new_figures = found.substance == Substance::Page && self.is_new((site, figures(url, found)));
-        match found.substance {
-            Substance::File if new_bytes => Freshness::Fresh,
-            Substance::Code if new_bytes => Freshness::Code,
-            Substance::File | Substance::Code => Freshness::Stale,
-            Substance::Page | Substance::Data => {
+        let new_figures = found.content_kind == ContentKind::Page && self.is_new((site, figures(url, found)));
+        match found.content_kind {
+            ContentKind::File if new_bytes => Freshness::Fresh,
+            ContentKind::Code if new_bytes => Freshness::Code,
+            ContentKind::File | ContentKind::Code => Freshness::Stale,
+            ContentKind::Page | ContentKind::Data => {
                 match (self.has_new_words(site, url, found), self.lists_new_items(site, url, found)) {
                     (true, _) => Freshness::Fresh,
                     (false, true) => Freshness::Listing,

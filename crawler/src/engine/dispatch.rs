@@ -1,76 +1,114 @@
-//! Starts the visits. At the head of its queue a URL is judged once more, by all that the crawl has learnt meanwhile.
+//! Starts the visits. At the head of its queue a URL is checked again, against all that the crawl has learnt meanwhile.
 
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use super::{Crawl, Event};
-use crate::error::Result;
-use crate::frontier::Queued;
-use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Candidate, host_of};
-use crate::model::outcome::{Cause, Failure, Outcome};
-use crate::model::validators::is_audited;
-use crate::visit::{Job, Prelude, Report};
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 
+use super::event::Event;
+use super::origins::Origins;
+use super::outages::Outages;
+use super::statistics::Statistics;
+use super::traps::TrapDetector;
+use crate::error::Result;
+use crate::frontier::tallies::Tally;
+use crate::frontier::{Frontier, Queued};
+use crate::model::candidate::{Candidate, host_of};
+use crate::model::outcome::{Cause, Failure};
+use crate::model::policy::Policy;
+use crate::model::validators::is_audited;
+use crate::visit::Visitor;
+use crate::visit::job::{Job, Outcome, RobotsFetches, VisitResult};
+
+/// Bounds the tasks in memory. Most of them wait for their politeness delay.
 const MAX_VISITS: usize = 4096;
-/// How many URLs are judged before reports and orders are looked at again.
+/// How many URLs are checked before the loop looks at results and orders again.
 const MAX_BATCH: usize = 512;
 const HOURS_RECHECK: Duration = Duration::from_secs(5);
 
-impl Crawl<'_> {
-    /// Tells whether more could be started at once.
-    pub(super) fn start_visits(&mut self) -> Result<bool> {
+pub struct Dispatcher<'a> {
+    frontier: &'a Frontier,
+    policy: &'a Policy,
+    crawl_number: u64,
+    visitor: &'a Arc<Visitor>,
+    runtime: &'a Handle,
+    events: Sender<Event>,
+    /// Cancels the fetches under way.
+    abandon: CancellationToken,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub fn new(
+        frontier: &'a Frontier,
+        policy: &'a Policy,
+        crawl_number: u64,
+        visitor: &'a Arc<Visitor>,
+        runtime: &'a Handle,
+        events: Sender<Event>,
+    ) -> Self {
+        Self { frontier, policy, crawl_number, visitor, runtime, events, abandon: CancellationToken::new() }
+    }
+
+    /// Starts a visit for each origin that is ready. Returns whether more could be started at once.
+    pub fn start_visits(
+        &self,
+        origins: &mut Origins,
+        outages: &Outages<'_>,
+        traps: &TrapDetector<'_>,
+        statistics: &mut Statistics<'_>,
+    ) -> Result<bool> {
         if self.visitor.recorder.is_far_ahead() {
             return Ok(false);
         }
         for _ in 0..MAX_BATCH {
-            let room = self
-                .plan
-                .policy
-                .budget
-                .urls
-                .is_none_or(|most| self.summary.totals.captured + (self.queues.visiting() as u64) < most);
-            let Some(origin) = (room && self.queues.visiting() < MAX_VISITS).then(|| self.queues.take()).flatten()
-            else {
-                return Ok(false);
-            };
-            let probing = self.queues.health(&origin).is_probed();
-            let Some(queued) = (if probing { self.frontier.any_of(&origin) } else { self.frontier.head(&origin) })?
-            else {
-                self.queues.found_empty(&origin);
+            let spent = statistics.totals().captured + origins.visiting() as u64;
+            let has_room = origins.visiting() < MAX_VISITS && self.policy.budget.urls.is_none_or(|most| spent < most);
+            let Some(origin) = has_room.then(|| origins.take()).flatten() else { return Ok(false) };
+            let next =
+                if outages.is_probed(&origin) { self.frontier.any_of(&origin) } else { self.frontier.head(&origin) };
+            let Some(queued) = next? else {
+                origins.release_empty(&origin);
                 continue;
             };
-            if let Some(refusal) = self.refusal(&queued.candidate)? {
+            if let Some(refusal) = self.refusal(&queued.candidate, outages, traps)? {
                 self.frontier.mark_failed(queued.id, &refusal)?;
-                self.count_failure(&queued.candidate, &refusal, queued.attempts)?;
-                self.queues.go_on(&origin);
-            } else if self.is_among_failures(&queued.candidate)? {
+                statistics.count_failure(&queued.candidate, &refusal, queued.attempts)?;
+                origins.release(&origin);
+            } else if outages.is_in_a_failing_folder(&queued.candidate)? {
                 self.frontier.demote(queued.id)?;
-                self.queues.go_on(&origin);
-            } else if self.host_policy(&queued.candidate.url).hours.allow_now() {
+                origins.release(&origin);
+            } else if self.policy.for_host(host_of(&queued.candidate.url)).hours.allow_now() {
                 self.start(queued)?;
             } else {
-                self.queues.hold(&origin, Instant::now() + HOURS_RECHECK);
+                origins.hold(&origin, Instant::now() + HOURS_RECHECK);
             }
         }
         Ok(true)
     }
 
-    fn refusal(&mut self, candidate: &Candidate) -> Result<Option<Failure>> {
+    /// Cancels the fetches under way. Each still sends its result, and its URL stays queued.
+    pub fn abandon_fetches(&mut self) {
+        std::mem::take(&mut self.abandon).cancel();
+    }
+
+    fn refusal(
+        &self,
+        candidate: &Candidate,
+        outages: &Outages<'_>,
+        traps: &TrapDetector<'_>,
+    ) -> Result<Option<Failure>> {
         // The rules may have changed since it was queued.
-        let by_rule = self
-            .visitor
-            .scope
-            .decide(candidate)
-            .refusal()
-            .or_else(|| self.queues.health(candidate.origin()).given_up.clone());
+        let by_rule = self.visitor.scope.decide(candidate).refusal().or_else(|| outages.given_up(candidate.origin()));
         if by_rule.is_some() {
             return Ok(by_rule);
         }
-        self.refusal_on_evidence(candidate)?.map_or_else(|| self.over_budget(candidate), |refusal| Ok(Some(refusal)))
+        traps.refusal(candidate)?.map_or_else(|| self.over_budget(candidate), |refusal| Ok(Some(refusal)))
     }
 
     fn over_budget(&self, candidate: &Candidate) -> Result<Option<Failure>> {
-        let (host, budget) = (host_of(&candidate.url), self.host_policy(&candidate.url).budget);
+        let (host, budget) = (host_of(&candidate.url), self.policy.for_host(host_of(&candidate.url)).budget);
         if budget == Default::default() {
             return Ok(None);
         }
@@ -84,21 +122,21 @@ impl Crawl<'_> {
             .map(|setting| Failure::new(Cause::Budget, format!("its host has reached its {setting}")).about(host)))
     }
 
-    fn start(&mut self, Queued { id, candidate, attempts }: Queued) -> Result<()> {
+    fn start(&self, Queued { id, candidate, attempts }: Queued) -> Result<()> {
         let url = &candidate.url;
         let note = self.frontier.note(url)?;
         let conditional = note.is_some()
-            && !is_audited(url, self.summary.number)
+            && !is_audited(url, self.crawl_number)
             && self.frontier.tally(Tally::Distrusted, host_of(url))? == 0;
         let job = Job { id, candidate, attempts, note, conditional, abandon: self.abandon.clone() };
-        let (visitor, reporter) = (self.visitor.clone(), self.reporter.clone());
+        let (visitor, events) = (self.visitor.clone(), self.events.clone());
         self.runtime.spawn(async move {
-            let report = tokio::spawn(visitor.visit(job.clone())).await.unwrap_or_else(|panic| {
+            let result = tokio::spawn(visitor.visit(job.clone())).await.unwrap_or_else(|panic| {
                 let outcome = Ok(Outcome::Failed(Failure::new(Cause::Internal, panic.to_string())));
-                Report { job, prelude: Prelude::default(), outcome, took: Duration::ZERO }
+                VisitResult { job, robots_fetches: RobotsFetches::default(), outcome, took: Duration::ZERO }
             });
             // Nobody listens once the crawl has failed.
-            let _ = reporter.send(Event::Visited(report.into()));
+            let _ = events.send(Event::Visited(result.into()));
         });
         Ok(())
     }

@@ -1,177 +1,158 @@
-//! The pipeline of one crawl.
+//! The loop of one crawl, and the order in which it shuts down.
 //!
-//! One thread owns the frontier. It starts a visit for each origin that has a URL queued ([`dispatch`]), and takes in
-//! each visit's report ([`intake`]). Visits run side by side on the async runtime, and wait their turn at the gate.
-//! So at most one URL for each origin is in memory, and reports cannot pile up. Where a browser is set, captured pages
-//! are also opened in [`tabs`], whose requests go to the same frontier.
+//! ```text
+//! seeds ─▶ enqueuer ─▶ frontier ─▶ dispatch ─▶ visit (on tokio: robots.txt, fetch, links, WARC)
+//!             ▲                                  │
+//!             └───────── links ◀── intake ◀──────┘
+//!             └───────── requests ◀── tabs (pages in the browser)
+//! ```
 //!
-//! Twice a second comes a checkpoint: the WARC is synced, which also hands it to the indexer, and only then does the
-//! frontier commit. To stop, it cancels the fetches, takes in what they had recorded, checkpoints, seals and indexes.
+//! One thread runs the loop and owns the frontier. Each origin has at most one visit under way, so at most one URL for
+//! each origin is in memory, and results cannot pile up.
+//!
+//! Twice a second comes a checkpoint. The WARC is synced, which also hands it to the indexer, and only then does the
+//! frontier commit. So a crash can repeat a visit, and never loses one.
 
+pub mod control;
 mod dispatch;
+mod enqueuer;
+mod event;
+mod fallback;
 mod intake;
 mod log;
+mod origins;
 mod outages;
-mod queues;
 mod sampling;
+mod statistics;
 mod tabs;
 mod traps;
 
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use chrono::Utc;
 use tokio::runtime::Handle;
-use tokio_util::sync::CancellationToken;
-use yearbook_archive::Archive;
+use url::Url;
+use yearbook_archive::{DataFolder, Timestamp};
 
-use crate::browser::News;
 use crate::error::Result;
 use crate::frontier::Frontier;
-use crate::frontier::enqueue::Offered;
-use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Candidate, Hop, host_of};
-use crate::model::outcome::{Cause, Failure};
-use crate::report::seeds::Guesses;
-use crate::report::summary::{CrawlSummary, State};
-use crate::runner::{Control, Plan};
-use crate::scope::Rule;
-use crate::visit::{Report, Visitor};
+use crate::model::candidate::host_of;
+use crate::model::plan::Plan;
+use crate::model::progress::{Activity, State, Totals};
+use crate::visit::Visitor;
+use control::Control;
+use dispatch::Dispatcher;
+use enqueuer::Enqueuer;
+use event::Event;
+use intake::Intake;
 use log::CrawlLog;
-use queues::Queues;
-use tabs::Tabs;
+use origins::Origins;
+use outages::Outages;
+use sampling::Sampler;
+use statistics::Statistics;
+use tabs::{TabIntake, Tabs};
+use traps::TrapDetector;
 
+/// A crash repeats about this much work. Each checkpoint costs two syncs.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
-/// How often retries, holds and orders are looked at.
+/// How often the loop looks at retries, holds and orders.
 const TICK: Duration = Duration::from_millis(50);
 
-pub const WAITING_FOR_ROOM: &str = "waiting for disk space";
-
-enum Event {
-    Visited(Box<Report>),
-    /// From the tab with this number.
-    Browsed(u64, News),
+/// What a crawl runs on.
+pub(crate) struct Setup<'a> {
+    pub plan: &'a Plan,
+    pub control: &'a Control,
+    pub folder: &'a DataFolder,
+    pub runtime: &'a Handle,
+    pub visitor: &'a Arc<Visitor>,
+    pub frontier: &'a Frontier,
+    pub log_path: PathBuf,
+    /// Among the collection's crawls, from 1.
+    pub number: u64,
+    pub started: Timestamp,
+    pub is_paused: bool,
+    /// Stores that the crawl was paused or resumed, so that a restart keeps it so.
+    pub save_pause: &'a mut dyn FnMut(bool, Totals) -> Result<()>,
 }
 
-pub struct Crawl<'a> {
-    plan: &'a Plan,
-    guesses: Guesses<'a>,
-    control: &'a Control,
-    archive: &'a Archive,
-    summary: &'a mut CrawlSummary,
-    runtime: &'a Handle,
-    visitor: Arc<Visitor>,
-    frontier: Frontier,
-    queues: Queues,
-    tabs: Tabs,
-    uses_a_browser: bool,
-    log: CrawlLog,
-    reporter: Sender<Event>,
-    reports: Receiver<Event>,
-    /// Cancels the fetches under way.
-    abandon: CancellationToken,
-    /// Whether anything has changed since the last checkpoint.
-    unsaved: bool,
+/// How the loop ended.
+pub(crate) struct Stopped {
+    pub state: State,
+    /// The budget setting that was reached, if that is why.
+    pub cut_by: Option<&'static str>,
+    pub totals: Totals,
 }
 
-impl<'a> Crawl<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        control: &'a Control,
-        archive: &'a Archive,
-        summary: &'a mut CrawlSummary,
-        runtime: &'a Handle,
-        visitor: Visitor,
-        frontier: Frontier,
-    ) -> Result<Self> {
-        summary.totals = frontier.totals()?;
-        let (visitor, queues, abandon) = (Arc::new(visitor), Queues::default(), CancellationToken::new());
-        let (log, (reporter, reports)) =
-            (CrawlLog::open(summary.log_path(archive.folder()), visitor.clone())?, mpsc::channel());
+/// Crawls until the end, or until an order to stop. Afterwards all that was captured is sealed and indexed.
+pub(crate) fn run(setup: Setup<'_>) -> Result<Stopped> {
+    let mut engine = Engine::new(setup)?;
+    let ended = engine.crawl();
+    engine.shut_down(ended)
+}
+
+struct Engine<'a> {
+    setup: Setup<'a>,
+    events: Receiver<Event>,
+    origins: Origins,
+    enqueuer: Enqueuer<'a>,
+    dispatcher: Dispatcher<'a>,
+    outages: Outages<'a>,
+    traps: TrapDetector<'a>,
+    sampler: Sampler<'a>,
+    tabs: Tabs<'a>,
+    statistics: Statistics<'a>,
+}
+
+impl<'a> Engine<'a> {
+    fn new(setup: Setup<'a>) -> Result<Self> {
+        let Setup { plan, control, runtime, visitor, frontier, number, started, .. } = setup;
+        let (policy, scope, (sender, events)) = (&plan.policy, &*visitor.scope, mpsc::channel());
         Ok(Self {
-            plan,
-            guesses: Guesses::of(plan.starts()),
-            control,
-            archive,
-            summary,
-            runtime,
-            visitor,
-            frontier,
-            queues,
-            tabs: Tabs::default(),
-            uses_a_browser: plan.policy.uses_a_browser(),
-            log,
-            reporter,
-            reports,
-            abandon,
-            unsaved: true,
+            events,
+            origins: Origins::default(),
+            enqueuer: Enqueuer::new(frontier, scope, number),
+            dispatcher: Dispatcher::new(frontier, policy, number, visitor, runtime, sender.clone()),
+            outages: Outages::new(frontier, plan, visitor, control),
+            traps: TrapDetector::new(frontier, scope, &policy.not_traps),
+            sampler: Sampler::new(frontier, scope, policy),
+            tabs: Tabs::new(frontier, policy, visitor, sender, number, started),
+            statistics: Statistics::open(frontier, CrawlLog::open(setup.log_path.clone(), visitor.clone())?)?,
+            setup,
         })
     }
 
-    /// Crawls until the end or an order to stop, and brings the summary up to date.
-    pub fn run(mut self) -> Result<()> {
-        let ran = self.work().and_then(|ending| self.wind_up().map(|()| ending));
-        // After a fault nothing more is marked done, since its records may be lost.
-        self.abandon.cancel();
-        self.tabs.close();
-        let finished = self.visitor.recorder.finish();
-        let ending = ran?;
-        finished?;
-        if ending != State::Unfinished {
-            self.summary.conclude(ending, self.archive, self.plan, Some(&self.frontier))?;
-        }
-        Ok(self.summary.save(self.archive.folder())?)
-    }
-
-    fn work(&mut self) -> Result<State> {
-        let page = self.plan.capture.as_ref().and_then(|wanted| wanted.for_page.clone()).map(Candidate::seed);
-        for url in self.plan.starts().seeds().map(|(_, addresses)| addresses[0].clone()) {
-            let start = match &page {
-                Some(page) => self.visitor.scope.follow(page, url, Hop::Embed),
-                None => Some(Candidate::seed(url)),
-            };
-            start.map(|start| self.offer(start)).transpose()?;
-        }
-        self.frontier.reconsider(|candidate| self.visitor.scope.decide(candidate).refusal().is_none())?;
-        let origins = self.frontier.origins_with_work()?;
-        self.wake(origins);
+    /// The loop. Returns the state to stop in, and the budget setting that was reached, if any.
+    fn crawl(&mut self) -> Result<(State, Option<&'static str>)> {
+        let Setup { plan, control, frontier, .. } = self.setup;
+        self.enqueuer.enqueue_seeds(plan, &mut self.origins, &mut self.statistics)?;
         let (mut ticked, mut saved) = (Instant::now(), Instant::now());
-        let mut hindrance = self.hindrance()?;
+        let mut suspension = self.suspend_if_needed()?;
         loop {
-            if let Some(ending) = self.control.ending() {
-                return Ok(ending);
+            if let Some(state) = control.stop_order() {
+                return Ok((state, None));
             }
-            let totals = self.summary.totals;
-            if let Some(setting) = self.plan.policy.budget.reached(
-                totals.captured,
-                totals.fetched_bytes,
-                Duration::from_millis(totals.milliseconds),
-            ) && (self.frontier.pending() > 0 || self.has_renderings()?)
-            {
-                self.summary.cut_by = Some(setting.into());
-                return Ok(State::Partial);
+            if let Some(setting) = self.reached_budget()? {
+                return Ok((State::Partial, Some(setting)));
             }
-            let has_more = hindrance.is_none() && self.start_visits()?;
-            if self.uses_a_browser && hindrance.is_none() {
-                self.tend_tabs()?;
-            }
-            if self.queues.is_idle() && self.frontier.next_retry()?.is_none() && !self.has_renderings()? {
-                // Linked pages first, then those that only earlier crawls know of, then the hosts that were down.
-                if !self.frontier.release_renderings()? && !self.carry_forward()? && !self.queues.grant_last_chance() {
-                    self.frontier.forget_parked()?;
-                    return Ok(State::Finished);
+            let can_start_more = suspension.is_none() && self.start_work()?;
+            if self.origins.is_idle() && frontier.next_retry()?.is_none() && !self.tabs.have_work()? {
+                if !self.queue_deferred_work()? {
+                    frontier.forget_parked()?;
+                    return Ok((State::Finished, None));
                 }
-            } else if let Ok(report) = self.reports.recv_timeout(if has_more { Duration::ZERO } else { TICK }) {
-                self.attend_to(report)?;
+            } else if let Ok(event) = self.events.recv_timeout(if can_start_more { Duration::ZERO } else { TICK }) {
+                self.handle(event)?;
             }
             if ticked.elapsed() >= TICK {
-                self.summary.totals.milliseconds +=
-                    if hindrance.is_none() { ticked.elapsed().as_millis() as u64 } else { 0 };
-                (ticked, hindrance) = (Instant::now(), self.hindrance()?);
-                let origins = self.frontier.release(Utc::now().timestamp_millis())?;
-                self.wake(origins);
-                self.show_progress(hindrance)?;
+                if suspension.is_none() {
+                    self.statistics.add_running_time(ticked.elapsed());
+                }
+                (ticked, suspension) = (Instant::now(), self.suspend_if_needed()?);
+                self.origins.wake_all(frontier.release(Utc::now().timestamp_millis())?);
+                self.publish_progress(suspension.clone())?;
             }
             if saved.elapsed() >= CHECKPOINT_INTERVAL {
                 self.checkpoint()?;
@@ -180,138 +161,115 @@ impl<'a> Crawl<'a> {
         }
     }
 
-    fn attend_to(&mut self, event: Event) -> Result<()> {
-        match event {
-            Event::Visited(report) => self.take_in(*report),
-            Event::Browsed(tab, news) => self.hear(tab, news),
-        }
-    }
-
-    /// Why nothing may be fetched just now. What is under way is then abandoned, to be fetched later.
-    fn hindrance(&mut self) -> Result<Option<&'static str>> {
-        if let Some(paused) = self.control.pause_order().filter(|&paused| paused != self.summary.paused) {
-            self.summary.paused = paused;
-            self.summary.save(self.archive.folder())?;
-        }
-        let short_of_room = self.archive.folder().free_bytes()? < self.plan.policy.min_free;
-        let hindrance = self.summary.paused.then_some("paused").or(short_of_room.then_some(WAITING_FOR_ROOM));
-        if hindrance.is_some() {
-            std::mem::take(&mut self.abandon).cancel();
-            self.tabs.close();
-        }
-        Ok(hindrance)
-    }
-
-    fn wind_up(&mut self) -> Result<()> {
-        self.abandon.cancel();
-        self.tabs.close();
-        while self.queues.visiting() > 0 {
-            self.attend_to(self.reports.recv().expect("the crawl holds a sender"))?;
-        }
-        self.control.progress.lock().activity = "sealing and indexing".into();
-        self.unsaved = true;
-        self.checkpoint()
+    /// The shutdown order.
+    fn shut_down(mut self, ended: Result<(State, Option<&'static str>)>) -> Result<Stopped> {
+        // 1. Cancel the fetches and close the browsers.
+        self.stop_fetching();
+        // 2. Take in what the visits had recorded, and checkpoint. After an error nothing more is marked as done, since
+        //    its records may be lost.
+        let ended = ended.and_then(|ended| {
+            while self.origins.visiting() > 0 {
+                self.handle(self.events.recv().expect("the dispatcher holds a sender"))?;
+            }
+            self.setup.control.set_activity(Activity::Sealing);
+            self.statistics.mark_unsaved();
+            self.checkpoint().map(|()| ended)
+        });
+        // 3. Seal the WARC and wait for the index, even after an error.
+        let sealed = self.setup.visitor.recorder.finish();
+        let (state, cut_by) = ended?;
+        sealed?;
+        Ok(Stopped { state, cut_by, totals: self.statistics.totals() })
     }
 
     fn checkpoint(&mut self) -> Result<()> {
-        self.visitor.recorder.sync()?;
-        self.summary.totals.queued = self.frontier.pending();
-        if std::mem::take(&mut self.unsaved) {
-            self.log.flush()?;
-            self.frontier.checkpoint(&self.summary.totals)?;
+        self.setup.visitor.recorder.sync()?;
+        self.statistics.commit()
+    }
+
+    /// Starts visits and opens pages. Returns whether more visits could be started at once.
+    fn start_work(&mut self) -> Result<bool> {
+        let Self { origins, enqueuer, dispatcher, outages, traps, sampler, tabs, statistics, setup, .. } = self;
+        let can_start_more = dispatcher.start_visits(origins, outages, traps, statistics)?;
+        tabs.advance(&mut TabIntake { traps, sampler, enqueuer, origins, statistics }, setup.control)?;
+        Ok(can_start_more)
+    }
+
+    fn handle(&mut self, event: Event) -> Result<()> {
+        let Self { origins, enqueuer, outages, traps, sampler, tabs, statistics, setup, .. } = self;
+        match event {
+            Event::Visited(result) => {
+                setup.control.set_activity(Activity::Visited(result.job.candidate.url.clone()));
+                let (frontier, crawl_number) = (setup.frontier, setup.number);
+                Intake { frontier, crawl_number, traps, sampler, enqueuer, origins, outages, statistics }.take(*result)
+            }
+            Event::Browsed(tab, event) => {
+                tabs.handle(tab, event, &mut TabIntake { traps, sampler, enqueuer, origins, statistics })
+            }
         }
+    }
+
+    /// When the queues are empty: second passes in the browser come first, then the URLs that only earlier crawls know,
+    /// then the hosts that were down. Returns whether there was any such work.
+    fn queue_deferred_work(&mut self) -> Result<bool> {
+        Ok(self.setup.frontier.release_renderings()?
+            || self.enqueuer.carry_forward(&mut self.origins, &mut self.statistics)?
+            || self.outages.grant_last_chances(&mut self.origins))
+    }
+
+    /// The budget setting that the crawl has reached, if it still has work to do.
+    fn reached_budget(&self) -> Result<Option<&'static str>> {
+        let Totals { captured, fetched_bytes, milliseconds, queued, .. } = self.statistics.totals();
+        let reached =
+            self.setup.plan.policy.budget.reached(captured, fetched_bytes, Duration::from_millis(milliseconds));
+        Ok(if reached.is_some() && (queued > 0 || self.tabs.have_work()?) { reached } else { None })
+    }
+
+    /// Stops fetching while the crawl is paused or the disk is nearly full, and returns which of the two it is.
+    fn suspend_if_needed(&mut self) -> Result<Option<Activity>> {
+        let Setup { plan, control, folder, is_paused, save_pause, .. } = &mut self.setup;
+        if let Some(paused) = control.pause_order().filter(|paused| paused != is_paused) {
+            *is_paused = paused;
+            save_pause(paused, self.statistics.totals())?;
+        }
+        let lacks_space = folder.free_bytes()? < plan.policy.min_free;
+        let suspension = is_paused.then_some(Activity::Paused).or(lacks_space.then_some(Activity::WaitingForDiskSpace));
+        if suspension.is_some() {
+            self.stop_fetching();
+        }
+        Ok(suspension)
+    }
+
+    /// The abandoned URLs and pages stay queued.
+    fn stop_fetching(&mut self) {
+        self.dispatcher.abandon_fetches();
+        self.tabs.close();
+    }
+
+    fn publish_progress(&self, suspension: Option<Activity>) -> Result<()> {
+        let is_idle = self.origins.visiting() == 0;
+        let waiting = if is_idle && suspension.is_none() { self.next_wait()? } else { suspension };
+        self.setup.control.update_progress(|progress| {
+            (progress.totals, progress.paused) = (self.statistics.totals(), self.setup.is_paused && is_idle);
+            if let Some(waiting) = waiting {
+                progress.activity = waiting;
+            }
+        });
         Ok(())
     }
 
-    fn show_progress(&mut self, hindrance: Option<&str>) -> Result<()> {
-        self.summary.totals.queued = self.frontier.pending();
-        let idle = self.queues.visiting() == 0;
-        let waiting = if idle && hindrance.is_none() { self.awaited()? } else { hindrance.map(String::from) };
-        let mut progress = self.control.progress.lock();
-        (progress.totals, progress.paused) = (self.summary.totals, self.summary.paused && idle);
-        if let Some(waiting) = waiting {
-            progress.activity = waiting;
-        }
-        Ok(())
-    }
-
-    /// What a crawl with no visit under way is waiting for.
-    fn awaited(&self) -> Result<Option<String>> {
-        let retry = self
-            .frontier
-            .next_retry()?
-            .map(|(url, due)| ((due - Utc::now().timestamp_millis()).max(0) as u64 / 1000, url));
-        let hold = self
-            .queues
-            .next_release()
-            .map(|(until, origin)| (until.saturating_duration_since(Instant::now()).as_secs(), origin.clone()));
-        Ok(retry.into_iter().chain(hold).min().map(|(seconds, what)| {
-            match what.parse().is_ok_and(|url| !self.host_policy(&url).hours.allow_now()) {
-                true => format!("waiting for the allowed hours of {what}"),
-                false => format!("waiting {seconds} s to try {what} again"),
+    /// The retry or hold that ends first.
+    fn next_wait(&self) -> Result<Option<Activity>> {
+        let retry = self.setup.frontier.next_retry()?;
+        let retry = retry.map(|(url, due)| ((due - Utc::now().timestamp_millis()).max(0) as u64 / 1000, url));
+        let hold = self.origins.next_hold_end();
+        let hold = hold.map(|(end, origin)| (end.saturating_duration_since(Instant::now()).as_secs(), origin.clone()));
+        let is_outside_hours = |url: Url| !self.setup.plan.policy.for_host(host_of(&url)).hours.allow_now();
+        Ok(retry.into_iter().chain(hold).min().map(|(seconds, target)| {
+            match target.parse().is_ok_and(is_outside_hours) {
+                true => Activity::WaitingForHours(target),
+                false => Activity::WaitingToRetry { target, seconds },
             }
         }))
-    }
-
-    fn host_policy(&self, url: &url::Url) -> crate::model::policy::HostPolicy {
-        self.plan.policy.for_host(host_of(url))
-    }
-
-    fn wake(&mut self, origins: Vec<String>) {
-        origins.iter().for_each(|origin| self.queues.wake(origin));
-    }
-
-    /// Puts a URL that was found before the scope rules and the frontier. Tells whether it was queued.
-    fn offer(&mut self, candidate: Candidate) -> Result<bool> {
-        if self.frontier.was_just_offered(&candidate) {
-            return Ok(false);
-        }
-        let visitor = self.visitor.clone();
-        let rule = visitor.scope.decide(&candidate);
-        if rule == Rule::TooLong {
-            return Ok(false);
-        }
-        let refusal = rule.refusal();
-        match (self.frontier.offer(&candidate, refusal.as_ref())?, refusal) {
-            (Offered::Queued, _) => self.queues.wake(candidate.origin()),
-            (Offered::Redirects(target), _) => {
-                let inheriting = |child| Candidate { standing: candidate.standing, parent: candidate.parent, ..child };
-                return visitor
-                    .scope
-                    .follow(&candidate, target, Hop::Redirect)
-                    .map_or(Ok(false), |child| self.offer(inheriting(child)));
-            }
-            (Offered::Refused, Some(refusal)) if refusal.cause != Cause::OutOfScope => {
-                return self.count_failure(&candidate, &refusal, 0).map(|()| false);
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
-
-    fn count_failure(&mut self, candidate: &Candidate, failure: &Failure, attempts: u32) -> Result<()> {
-        let totals = &mut self.summary.totals;
-        *if failure.cause.is_deliberate() { &mut totals.left } else { &mut totals.failed } += 1;
-        if !failure.cause.is_deliberate() {
-            self.frontier.count(Tally::Failures, host_of(&candidate.url), 1)?;
-        }
-        self.unsaved = true;
-        Ok(self.log.failed(candidate, failure, attempts)?)
-    }
-
-    /// Queues the URLs that answered in earlier crawls and were not linked in this one. Tells whether there were any.
-    fn carry_forward(&mut self) -> Result<bool> {
-        let (mut any, mut after) = (false, String::new());
-        while let batch @ [.., (last, _)] = self.frontier.unvisited(&after)?.as_slice() {
-            after = last.to_string();
-            for (url, standing) in batch {
-                // What lies outside is only ever fetched for a page that needs it, and none did.
-                match self.visitor.scope.contains(url) {
-                    true => any |= self.offer(Candidate::carried_forward(url.clone(), *standing))?,
-                    false => self.frontier.forget(url)?,
-                }
-            }
-        }
-        Ok(any)
     }
 }

@@ -7,40 +7,71 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::{Crawl, Event};
-use crate::browser::{News, Page, Tab};
+use super::control::Control;
+use super::enqueuer::Enqueuer;
+use super::event::Event;
+use super::origins::Origins;
+use super::sampling::Sampler;
+use super::statistics::Statistics;
+use super::traps::TrapDetector;
+use crate::browser::{Tab, TabEvent};
 use crate::discover::Link;
 use crate::discover::novelty::Freshness;
 use crate::error::Result;
-use crate::frontier::renderings::Unrendered;
-use crate::frontier::tallies::Tally;
+use crate::frontier::Frontier;
+use crate::frontier::renderings::RenderJob;
+use crate::frontier::renderings::Stage;
 use crate::model::candidate::Hop;
-use crate::scope::traps::family::Families;
+use crate::model::candidate::host_of;
+use crate::model::policy::Policy;
+use crate::model::progress::Activity;
+use crate::visit::Visitor;
+use crate::visit::rendering::CapturedPage;
 use crate::visit::rendering::Rendering;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use yearbook_archive::Timestamp;
 
 /// Each has a Chromium of its own.
 const MAX_TABS: usize = 2;
+/// How many pages are considered before the loop looks at results and orders again.
 const MAX_BATCH: usize = 256;
 /// A page that waited longer for an answer may have given up, and gets a second pass at the end of the crawl.
 const SLOW: Duration = Duration::from_secs(5);
+/// A request fails after this, so that one slow host does not keep a tab from other pages.
 const MAX_WAIT: Duration = Duration::from_secs(120);
 /// After this, all that a page still asks for fails. Politeness can make it hours.
 const MAX_OPEN: Duration = Duration::from_secs(30 * 60);
+/// A second pass finds its files captured already, so a third would add nothing.
 const MAX_PASSES: u32 = 2;
-/// After so many failures in a row, only one page in as many is tried.
+/// After this many failures in a row the browser is probably broken, and only 1 page in as many is tried.
 const FAILURES_IN_AN_OUTAGE: u32 = 20;
-/// How many of its parked URLs a family gets back when one of its shells turns out to have content.
-const SECOND_CHANCES: u32 = 4;
 
-#[derive(Default)]
-pub struct Tabs {
-    slots: Vec<Slot>,
+pub struct Tabs<'a> {
+    frontier: &'a Frontier,
+    policy: &'a Policy,
+    visitor: &'a Arc<Visitor>,
+    events: Sender<Event>,
+    crawl_number: u64,
+    crawl_start: Timestamp,
+    uses_a_browser: bool,
+    open: Vec<OpenTab>,
+    /// How many tabs have been started. It numbers them.
     started: u64,
     /// How many pages in a row have failed, and why the last did.
     failures: (u32, String),
 }
 
-struct Slot {
+/// The parts that a tab's event changes, borrowed while it is handled.
+pub struct TabIntake<'i, 'a> {
+    pub traps: &'i TrapDetector<'a>,
+    pub sampler: &'i Sampler<'a>,
+    pub enqueuer: &'i mut Enqueuer<'a>,
+    pub origins: &'i mut Origins,
+    pub statistics: &'i mut Statistics<'a>,
+}
+
+struct OpenTab {
     number: u64,
     tab: Tab,
     pass: Option<Pass>,
@@ -48,7 +79,7 @@ struct Slot {
 
 /// One opening of a page.
 struct Pass {
-    of: Unrendered,
+    of: RenderJob,
     began: Instant,
     /// Each request's id and URL, and when it was made.
     held: Vec<(String, Url, Instant)>,
@@ -58,86 +89,121 @@ struct Pass {
     has_found: bool,
 }
 
-impl Tabs {
-    /// Their pages stay queued.
-    pub fn close(&mut self) {
-        self.slots.clear();
-    }
-
-    fn open_pages(&self) -> Vec<i64> {
-        self.slots.iter().filter_map(|slot| Some(slot.pass.as_ref()?.of.page.id)).collect()
+impl TabIntake<'_, '_> {
+    fn follow(&mut self, pass: &mut Pass, link: Link, has_firm_links: bool) -> Result<()> {
+        let (page, is_sure) = (&pass.of.page, link.hop != Hop::Guess);
+        if let Some(child) = self.enqueuer.candidate_for(page.id, &page.candidate, link, has_firm_links)? {
+            let url = child.url.clone();
+            let is_new = self.enqueuer.enqueue(child, self.origins, self.statistics)?;
+            pass.has_found |= is_new && is_sure && self.sampler.is_a_find(&url)?;
+        }
+        Ok(())
     }
 }
 
-impl Crawl<'_> {
-    pub(super) fn has_renderings(&self) -> Result<bool> {
+impl<'a> Tabs<'a> {
+    pub fn new(
+        frontier: &'a Frontier,
+        policy: &'a Policy,
+        visitor: &'a Arc<Visitor>,
+        events: Sender<Event>,
+        crawl_number: u64,
+        crawl_start: Timestamp,
+    ) -> Self {
+        let (uses_a_browser, open, failures) = (policy.uses_a_browser(), Vec::new(), Default::default());
+        Self {
+            frontier,
+            policy,
+            visitor,
+            events,
+            crawl_number,
+            crawl_start,
+            uses_a_browser,
+            open,
+            started: 0,
+            failures,
+        }
+    }
+
+    /// Kills the browsers. Their pages stay queued.
+    pub fn close(&mut self) {
+        self.open.clear();
+    }
+
+    /// Whether any page is open or waits to be.
+    pub fn have_work(&self) -> Result<bool> {
         Ok(self.uses_a_browser && self.frontier.next_rendering(&[])?.is_some())
     }
 
-    /// Answers the requests whose URLs have had their turn, and gives each free tab a page.
-    pub(super) fn tend_tabs(&mut self) -> Result<()> {
-        for Slot { tab, pass, .. } in &mut self.tabs.slots {
-            let Some(Pass { held, began, was_slow, was_starved, .. }) = pass else { continue };
-            for (id, url, since) in std::mem::take(held) {
-                *was_slow |= since.elapsed() > SLOW;
-                let fate = self.frontier.fate(&url)?.map(|fate| fate.status);
-                if fate == Some(None) && since.elapsed() < MAX_WAIT && began.elapsed() < MAX_OPEN {
-                    held.push((id, url, since));
-                    continue;
-                }
-                // A fault, and not a rule of ours or word that it has gone.
-                let is_lost = matches!(fate, Some(None | Some(-100..0 | 401 | 403 | 408 | 429 | 500..)));
-                *was_starved |=
-                    is_lost && self.summary.number > 1 && self.frontier.last_answered(&url)? + 1 == self.summary.number;
-                self.visitor.awaited.lock().remove(&url);
-                let place = self.frontier.place(&url)?;
-                tab.answer(id, matches!(fate, Some(Some(100..))).then_some((url, place)));
-            }
+    /// Responds to the requests whose URLs have been visited, and gives each free tab a page.
+    pub fn advance(&mut self, intake: &mut TabIntake<'_, 'a>, control: &Control) -> Result<()> {
+        if !self.uses_a_browser {
+            return Ok(());
         }
-        if let Some(number) = self.tabs.slots.iter().find(|slot| slot.tab.has_ended()).map(|slot| slot.number) {
-            self.hear(number, News::Ended(Ok(Err("an internal error".into()))))?;
-            self.tabs.slots.retain(|slot| slot.number != number);
+        self.respond_to_held_requests()?;
+        if let Some(number) = self.open.iter().find(|tab| tab.tab.has_ended()).map(|tab| tab.number) {
+            self.handle(number, TabEvent::Ended(Ok(Err("an internal error".into()))), intake)?;
+            self.open.retain(|tab| tab.number != number);
         }
         for _ in 0..MAX_BATCH {
-            let open = self.tabs.open_pages();
-            let Some(next) =
-                (open.len() < MAX_TABS).then(|| self.frontier.next_rendering(&open)).transpose()?.flatten()
-            else {
-                break;
-            };
-            self.consider(next)?;
+            let open: Vec<i64> = self.open.iter().filter_map(|tab| Some(tab.pass.as_ref()?.of.page.id)).collect();
+            let next = (open.len() < MAX_TABS).then(|| self.frontier.next_rendering(&open)).transpose()?;
+            let Some(next) = next.flatten() else { break };
+            self.consider(next, intake, control)?;
         }
         Ok(())
     }
 
-    fn consider(&mut self, next: Unrendered) -> Result<()> {
+    fn respond_to_held_requests(&mut self) -> Result<()> {
+        for OpenTab { tab, pass, .. } in &mut self.open {
+            let Some(Pass { held, began, was_slow, was_starved, .. }) = pass else { continue };
+            for (id, url, since) in std::mem::take(held) {
+                *was_slow |= since.elapsed() > SLOW;
+                let status = self.frontier.url_status(&url)?.map(|known| known.status);
+                if status == Some(None) && since.elapsed() < MAX_WAIT && began.elapsed() < MAX_OPEN {
+                    held.push((id, url, since));
+                    continue;
+                }
+                // An error, as opposed to a rule of ours or a 404.
+                let is_lost = matches!(status, Some(None | Some(-100..0 | 401 | 403 | 408 | 429 | 500..)));
+                *was_starved |=
+                    is_lost && self.crawl_number > 1 && self.frontier.last_answered(&url)? + 1 == self.crawl_number;
+                self.visitor.awaited.lock().remove(&url);
+                let place = self.frontier.place(&url)?;
+                tab.respond(id, matches!(status, Some(Some(100..))).then_some((url, place)));
+            }
+        }
+        Ok(())
+    }
+
+    fn consider(&mut self, next: RenderJob, intake: &mut TabIntake<'_, 'a>, control: &Control) -> Result<()> {
         let (id, url) = (next.page.id, &next.page.candidate.url);
         let (policy, was_rendered) =
-            (self.host_policy(url), self.visitor.recorder.was_rendered(url, self.summary.started)?);
-        self.unsaved = true;
-        if !policy.browser || !(was_rendered || self.is_worth_opening(&next)?) {
-            return self.frontier.set_stage(id, "passed", next.passes, None);
+            (self.policy.for_host(host_of(url)), self.visitor.recorder.was_rendered(url, self.crawl_start)?);
+        intake.statistics.mark_unsaved();
+        if !policy.browser || !(was_rendered || intake.sampler.is_worth_opening(&next)?) {
+            return self.frontier.set_stage(id, Stage::Skipped, next.passes, None);
         }
-        if !policy.hours.allow_now() && !self.queues.is_idle() {
-            return self.frontier.set_stage(id, "later", next.passes, None);
+        if !policy.hours.allow_now() && !intake.origins.is_idle() {
+            return self.frontier.set_stage(id, Stage::Later, next.passes, None);
         }
-        if self.tabs.failures.0 >= FAILURES_IN_AN_OUTAGE && !self.tabs.failures.0.is_multiple_of(FAILURES_IN_AN_OUTAGE)
-        {
-            self.tabs.failures.0 += 1;
+        if self.failures.0 >= FAILURES_IN_AN_OUTAGE && !self.failures.0.is_multiple_of(FAILURES_IN_AN_OUTAGE) {
+            self.failures.0 += 1;
             self.mark_unknown(url)?;
-            return self.frontier.set_stage(id, "done", next.passes + 1, Some(&self.tabs.failures.1));
+            return self.frontier.set_stage(id, Stage::Done, next.passes + 1, Some(&self.failures.1));
         }
-        if self.tabs.slots.iter().all(|slot| slot.pass.is_some()) {
-            self.tabs.started += 1;
-            let (number, reporter) = (self.tabs.started, self.reporter.clone());
-            let tab = Tab::start(self.visitor.clone(), move |news| drop(reporter.send(Event::Browsed(number, news))));
-            self.tabs.slots.push(Slot { number, tab, pass: None });
+        if self.open.iter().all(|tab| tab.pass.is_some()) {
+            self.started += 1;
+            let (number, events) = (self.started, self.events.clone());
+            let tab = Tab::start(self.visitor.clone(), move |event| drop(events.send(Event::Browsed(number, event))));
+            self.open.push(OpenTab { number, tab, pass: None });
         }
-        self.control.progress.lock().activity = format!("{url}, in the browser");
-        let page = Page { candidate: next.page.candidate.clone(), place: self.frontier.place(url)?, was_rendered };
-        if let Some(slot) = self.tabs.slots.iter_mut().find(|slot| slot.pass.is_none()) {
-            slot.tab.open(page);
-            slot.pass = Some(Pass {
+        control.set_activity(Activity::Rendering(url.clone()));
+        let page =
+            CapturedPage { candidate: next.page.candidate.clone(), place: self.frontier.place(url)?, was_rendered };
+        if let Some(tab) = self.open.iter_mut().find(|tab| tab.pass.is_none()) {
+            tab.tab.open(page);
+            tab.pass = Some(Pass {
                 of: next,
                 began: Instant::now(),
                 held: Vec::new(),
@@ -149,32 +215,23 @@ impl Crawl<'_> {
         Ok(())
     }
 
-    /// News from a tab that has been closed is dropped.
-    pub(super) fn hear(&mut self, tab: u64, news: News) -> Result<()> {
-        let Some(place) = self.tabs.slots.iter().position(|slot| slot.number == tab) else { return Ok(()) };
-        let Some(mut pass) = self.tabs.slots[place].pass.take() else { return Ok(()) };
-        let link = |url, hop| Link { url, hop, nofollow: false, acts: false };
-        self.unsaved = true;
-        match news {
-            News::Ended(outcome) => return self.end_pass(pass, outcome?),
-            News::Found(url, hop) => self.follow(&mut pass, link(url, hop), true)?,
-            News::Needs(id, url, headers) => {
+    /// An event from a tab that has been closed is dropped.
+    pub fn handle(&mut self, number: u64, event: TabEvent, intake: &mut TabIntake<'_, 'a>) -> Result<()> {
+        let Some(place) = self.open.iter().position(|tab| tab.number == number) else { return Ok(()) };
+        let Some(mut pass) = self.open[place].pass.take() else { return Ok(()) };
+        let link = |url, hop| Link { url, hop, nofollow: false, is_unsafe: false };
+        intake.statistics.mark_unsaved();
+        match event {
+            TabEvent::Ended(outcome) => return self.end_pass(pass, outcome?, intake),
+            TabEvent::Found(url, hop) => intake.follow(&mut pass, link(url, hop), true)?,
+            TabEvent::Needs(id, url, headers) => {
                 self.visitor.awaited.lock().insert(url.clone(), headers);
-                self.follow(&mut pass, link(url.clone(), Hop::Embed), true)?;
+                intake.follow(&mut pass, link(url.clone(), Hop::Embed), true)?;
                 self.frontier.hurry(&url)?;
                 pass.held.push((id, url, Instant::now()));
             }
         }
-        self.tabs.slots[place].pass = Some(pass);
-        Ok(())
-    }
-
-    fn follow(&mut self, pass: &mut Pass, link: Link, leads_on: bool) -> Result<()> {
-        let (page, is_sure) = (&pass.of.page, link.hop != Hop::Guess);
-        if let Some(child) = self.child(page.id, &page.candidate, link, leads_on)? {
-            let url = child.url.clone();
-            pass.has_found |= self.offer(child)? && is_sure && self.is_a_find(&url)?;
-        }
+        self.open[place].pass = Some(pass);
         Ok(())
     }
 
@@ -186,41 +243,42 @@ impl Crawl<'_> {
         Ok(self.visitor.recorder.record_failed_rendering(&capture)?)
     }
 
-    fn end_pass(&mut self, mut pass: Pass, outcome: Result<Rendering, String>) -> Result<()> {
+    fn end_pass(
+        &mut self,
+        mut pass: Pass,
+        outcome: Result<Rendering, String>,
+        intake: &mut TabIntake<'_, 'a>,
+    ) -> Result<()> {
         let (id, passes) = (pass.of.page.id, pass.of.passes + 1);
         let Rendering { shortfall, links, freshness, says_more, bytes } = match outcome {
             Ok(rendering) => rendering,
-            Err(fault) => {
-                self.frontier.set_stage(id, "done", passes, Some(&fault))?;
+            Err(error) => {
+                self.frontier.set_stage(id, Stage::Done, passes, Some(&error))?;
                 if passes == 1 {
                     self.mark_unknown(&pass.of.page.candidate.url)?;
                 }
-                self.tabs.failures = (self.tabs.failures.0 + 1, fault);
-                // It tells nothing of its family, so the next page stands in for it.
-                return self.note_failed_sample(&pass.of);
+                self.failures = (self.failures.0 + 1, error);
+                // It shows nothing about its family, so the next page is sampled in its place.
+                return intake.sampler.note_failed_sample(&pass.of);
             }
         };
-        (self.tabs.failures.0, self.summary.totals.stored_bytes) = (0, self.summary.totals.stored_bytes + bytes);
+        self.failures.0 = 0;
+        intake.statistics.add_stored_bytes(bytes);
         let candidate = pass.of.page.candidate.clone();
         if pass.was_starved {
             self.mark_unknown(&candidate.url)?;
         }
         if freshness == Freshness::Fresh {
-            // Its shell was judged stale, as was every other of its application.
-            for family in Families::of(&candidate.url).0 {
-                self.frontier.reset(Tally::StaleRun, &family.pattern)?;
-                let origins = self.frontier.unpark(&family.pattern, SECOND_CHANCES)?;
-                self.wake(origins);
-            }
+            intake.traps.credit_rendering(&candidate.url, intake.origins)?;
         }
-        let leads_on = candidate.is_seed() || !freshness.is_stale();
-        links.into_iter().try_for_each(|link| self.follow(&mut pass, link, leads_on))?;
+        let has_firm_links = candidate.is_seed() || !freshness.is_stale();
+        links.into_iter().try_for_each(|link| intake.follow(&mut pass, link, has_firm_links))?;
         self.frontier.set_stage(
             id,
-            if pass.was_slow && passes < MAX_PASSES { "later" } else { "done" },
+            if pass.was_slow && passes < MAX_PASSES { Stage::Later } else { Stage::Done },
             passes,
             shortfall.as_deref(),
         )?;
-        self.note_yield(&pass.of, pass.has_found || says_more)
+        intake.sampler.note_yield(&pass.of, pass.has_found || says_more)
     }
 }

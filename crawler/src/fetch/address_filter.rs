@@ -15,19 +15,19 @@ use url::Url;
 use yearbook_archive::address::{Class, class, destination};
 
 use crate::model::candidate::host_of;
+use crate::model::host_policy::HostPolicy;
 use crate::model::outcome::{Cause, Failure};
-use crate::model::policy::HostPolicy;
 use crate::scope::Scope;
 
 const LOOKUP_LIFETIME: Duration = Duration::from_secs(5 * 60);
 
-pub struct Guard {
+pub struct AddressFilter {
     scope: Arc<Scope>,
     allowed: Vec<IpNet>,
     lookups: Mutex<HashMap<String, (Instant, Vec<IpAddr>)>>,
 }
 
-impl Guard {
+impl AddressFilter {
     pub fn new(scope: Arc<Scope>, allowed: Vec<IpNet>) -> Self {
         Self { scope, allowed, lookups: Mutex::default() }
     }
@@ -53,7 +53,7 @@ impl Guard {
             let address = all.first().map(IpAddr::to_string).unwrap_or_default();
             let detail =
                 format!("{host} is at {address}, which is not a public address; list it in allow_networks to crawl it");
-            return Err(Failure::new(Cause::Guarded, detail).about(host));
+            return Err(Failure::new(Cause::Blocked, detail).about(host));
         }
         Ok(permitted)
     }
@@ -85,13 +85,13 @@ impl Guard {
 
 /// The guard, as the HTTP client's resolver.
 #[derive(Clone)]
-pub struct GuardedResolver(pub Arc<Guard>);
+pub struct FilteringResolver(pub Arc<AddressFilter>);
 
-impl Resolve for GuardedResolver {
+impl Resolve for FilteringResolver {
     fn resolve(&self, name: Name) -> Resolving {
-        let guard = self.0.clone();
+        let filter = self.0.clone();
         Box::pin(async move {
-            let addresses = guard.addresses(name.as_str()).await?;
+            let addresses = filter.addresses(name.as_str()).await?;
             Ok(Box::new(addresses.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
         })
     }
@@ -100,12 +100,12 @@ impl Resolve for GuardedResolver {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runner::Plan;
+    use crate::model::plan::Plan;
 
     #[test]
     fn the_less_public_an_address_the_closer_its_host_must_be_to_a_seed() {
         let scope = Scope::new(&Plan::of("https://www.campus.test/"));
-        let guard = Guard::new(Arc::new(scope), vec!["10.9.0.0/16".parse().unwrap()]);
+        let filter = AddressFilter::new(Arc::new(scope), vec!["10.9.0.0/16".parse().unwrap()]);
         for (addresses, expected) in [
             ("93.184.216.34 2a00:1450::1 64:ff9b::5db8:d822 10.9.0.1 ::ffff:10.9.0.1", [true, true, true]),
             ("10.1.2.3 172.31.0.1 100.64.0.1 fd12::1 ::ffff:192.168.0.1", [true, true, false]),
@@ -116,7 +116,7 @@ mod tests {
         ] {
             for address in addresses.split(' ') {
                 let permitted = ["www.campus.test", "news.campus.test", "cdn.test"]
-                    .map(|host| guard.permits(host, address.parse().unwrap()));
+                    .map(|host| filter.permits(host, address.parse().unwrap()));
                 assert_eq!(permitted, expected, "{address}");
             }
         }

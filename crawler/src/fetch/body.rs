@@ -8,9 +8,9 @@ use tokio::time::{Instant, timeout_at};
 use yearbook_archive::http::Head;
 use yearbook_archive::{Spool, Truncation};
 
-use super::politeness::Gate;
+use super::politeness::Politeness;
 use super::{FetchError, errors};
-use crate::model::policy::HostPolicy;
+use crate::model::host_policy::HostPolicy;
 
 pub enum Source {
     Client(reqwest::Response),
@@ -32,11 +32,11 @@ impl Source {
 pub struct Limits<'a> {
     pub policy: &'a HostPolicy,
     pub deadline: Instant,
-    pub bandwidth: Option<(&'a Gate, u64)>,
+    pub bandwidth: Option<(&'a Politeness, u64)>,
 }
 
 #[derive(Default)]
-pub struct Ending {
+pub struct BodyEnd {
     pub truncation: Option<Truncation>,
     /// The body ended early, and another attempt might get all of it.
     pub cut_short: bool,
@@ -49,7 +49,7 @@ pub async fn receive(
     head: &Head,
     limits: Limits<'_>,
     spool: &mut Spool,
-) -> Result<Ending, FetchError> {
+) -> Result<BodyEnd, FetchError> {
     let is_plain = matches!(source, Source::Plain(_));
     let stated: Option<u64> = match head.fields.list("Content-Length").as_slice() {
         [first, rest @ ..] if !head.is_chunked() && rest.iter().all(|other| other == first) => first.parse().ok(),
@@ -67,12 +67,12 @@ pub async fn receive(
         }
         match timeout_at(deadline.min(Instant::now() + limits.policy.idle_timeout), source.next(&mut piece)).await {
             Err(_) => break (Some(Truncation::Time), Instant::now() < deadline),
-            Ok(Err(fault)) if !is_plain && head.is_chunked() && errors::is_malformed_chunk(&*fault) => {
+            Ok(Err(error)) if !is_plain && head.is_chunked() && errors::is_malformed_chunk(&*error) => {
                 return Err(FetchError::Malformed);
             }
             // Such a body ends with the connection, and many servers do not close TLS first.
-            Ok(Err(fault))
-                if stated.is_none() && (is_plain || !head.is_chunked()) && errors::is_unexpected_eof(&*fault) =>
+            Ok(Err(error))
+                if stated.is_none() && (is_plain || !head.is_chunked()) && errors::is_unexpected_eof(&*error) =>
             {
                 break (None, false);
             }
@@ -88,13 +88,13 @@ pub async fn receive(
         if piece.len() > room {
             break (Some(Truncation::Length), false);
         }
-        if let Some((gate, cap)) = limits.bandwidth {
+        if let Some((politeness, cap)) = limits.bandwidth {
             let began = Instant::now();
-            gate.throttle(cap, piece.len()).await;
+            politeness.throttle(cap, piece.len()).await;
             throttled += began.elapsed();
         }
     };
-    Ok(Ending { truncation, cut_short, throttled })
+    Ok(BodyEnd { truncation, cut_short, throttled })
 }
 
 /// Takes any chunk framing off a body that came over a bare socket.

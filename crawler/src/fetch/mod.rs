@@ -24,14 +24,15 @@ use yearbook_archive::{ARCHIVE_HEADER, Exchange, Spool, Timestamp};
 
 use crate::error::{Error, Result};
 use crate::model::candidate::{host_of, origin_of};
+use crate::model::host_policy::HostPolicy;
 use crate::model::outcome::{Cause, Failure};
-use crate::model::policy::{HostPolicy, Policy};
+use crate::model::policy::Policy;
 use crate::model::validators::Oversize;
 use crate::scope::Scope;
-use address_filter::{Guard, GuardedResolver};
-use body::{Ending, Limits, Source};
+use address_filter::{AddressFilter, FilteringResolver};
+use body::{BodyEnd, Limits, Source};
 use cookies::Jar;
-use politeness::Gate;
+use politeness::Politeness;
 use tls::Trust;
 
 /// A connection is kept only across a shorter rest. Many idle ones would tie up a small server's workers.
@@ -40,15 +41,15 @@ const MAX_HEADER_FIELDS: usize = 500;
 /// After so many malformed answers, an origin is asked over a bare socket from the start.
 const MALFORMED_AS_A_RULE: u32 = 2;
 
-type Fault = Box<dyn std::error::Error + Send + Sync>;
+type DynError = Box<dyn std::error::Error + Send + Sync>;
 
-pub struct Fetcher {
+pub(crate) struct Fetcher {
     user_agent: String,
     bandwidth: Option<u64>,
     spool: PathBuf,
     scope: Arc<Scope>,
-    guard: Arc<Guard>,
-    gate: Arc<Gate>,
+    filter: Arc<AddressFilter>,
+    politeness: Arc<Politeness>,
     trust: Trust,
     jar: Jar,
     /// By proxy, and by whether they verify certificates.
@@ -60,10 +61,10 @@ pub struct Fetcher {
 #[derive(Clone, Copy, Default)]
 struct Quirks {
     bad_certificate: bool,
-    malformed_answers: u32,
+    malformed_responses: u32,
 }
 
-pub struct Request<'a> {
+pub(crate) struct Request<'a> {
     pub url: &'a Url,
     /// Beyond those that every request has.
     pub fields: &'a Fields,
@@ -73,7 +74,7 @@ pub struct Request<'a> {
     pub oversize: Option<&'a Oversize>,
 }
 
-pub enum FetchError {
+pub(crate) enum FetchError {
     Remote(Failure),
     /// The client cannot read the answer, and a `plain` request may.
     Malformed,
@@ -91,34 +92,40 @@ struct Opened {
 }
 
 impl Fetcher {
-    pub fn new(policy: &Policy, spool: PathBuf, scope: Arc<Scope>, guard: Arc<Guard>, gate: Arc<Gate>) -> Result<Self> {
-        let trust = Trust::new(&policy.authorities).map_err(|fault| Error::Client(fault.to_string()))?;
+    pub fn new(
+        policy: &Policy,
+        spool: PathBuf,
+        scope: Arc<Scope>,
+        filter: Arc<AddressFilter>,
+        politeness: Arc<Politeness>,
+    ) -> Result<Self> {
+        let trust = Trust::new(&policy.authorities).map_err(|error| Error::Client(error.to_string()))?;
         let (user_agent, bandwidth, (jar, clients, quirks)) =
             (policy.user_agent(), policy.bandwidth, Default::default());
-        Ok(Self { user_agent, bandwidth, spool, scope, guard, gate, trust, jar, clients, quirks })
+        Ok(Self { user_agent, bandwidth, spool, scope, filter, politeness, trust, jar, clients, quirks })
     }
 
-    pub async fn fetch(&self, request: Request<'_>) -> Result<(Exchange, Ending), FetchError> {
+    pub async fn fetch(&self, request: Request<'_>) -> Result<(Exchange, BodyEnd), FetchError> {
         let fetched = self.exchange(&request).await;
         if matches!(fetched, Err(FetchError::Malformed)) {
-            self.quirks.lock().entry(origin_of(request.url).into()).or_default().malformed_answers += 1;
+            self.quirks.lock().entry(origin_of(request.url).into()).or_default().malformed_responses += 1;
         }
         fetched
     }
 
-    async fn exchange(&self, request: &Request<'_>) -> Result<(Exchange, Ending), FetchError> {
+    async fn exchange(&self, request: &Request<'_>) -> Result<(Exchange, BodyEnd), FetchError> {
         let &Request { url, policy, .. } = request;
         let (time, deadline) = (Timestamp::now(), Instant::now() + policy.fetch_timeout);
         let patience = policy.idle_timeout.min(policy.fetch_timeout);
         let refuse = |cause, detail: &str| FetchError::Remote(Failure::new(cause, detail));
         let (opened, verified) = match timeout(patience, self.open_trusting_what_we_can(request)).await {
             Err(_) => return Err(refuse(Cause::Timeout, &format!("no answer within {patience:?}"))),
-            Ok(Err(fault)) if errors::is_malformed_head(&*fault) => return Err(FetchError::Malformed),
-            Ok(opened) => opened.map_err(|fault| FetchError::Remote(errors::failure(&*fault)))?,
+            Ok(Err(error)) if errors::is_malformed_head(&*error) => return Err(FetchError::Malformed),
+            Ok(opened) => opened.map_err(|error| FetchError::Remote(errors::failure(&*error)))?,
         };
         let Opened { request_line, request: mut fields, mut head, address, source } = opened;
         if head.fields.bytes(ARCHIVE_HEADER).is_some() {
-            return Err(refuse(Cause::Guarded, "it is a yearbook archive, which is never crawled"));
+            return Err(refuse(Cause::Blocked, "it is a yearbook archive, which is never crawled"));
         }
         if head.status == 407 && policy.proxy.is_some() {
             return Err(refuse(Cause::Connect, "the proxy wants a user name and password"));
@@ -131,9 +138,9 @@ impl Fetcher {
         }
 
         let may_be_framed = matches!(source, Source::Plain(_)) && head.is_chunked();
-        let limits = Limits { policy, deadline, bandwidth: self.bandwidth.map(|cap| (&*self.gate, cap)) };
+        let limits = Limits { policy, deadline, bandwidth: self.bandwidth.map(|cap| (&*self.politeness, cap)) };
         let mut spool = Spool::new(&self.spool);
-        let ending = body::receive(source, &head, limits, &mut spool).await?;
+        let end = body::receive(source, &head, limits, &mut spool).await?;
         if may_be_framed {
             let length = spool.length();
             spool = tokio::task::block_in_place(|| body::unchunked(spool, Spool::new(&self.spool)))
@@ -147,7 +154,7 @@ impl Fetcher {
             head.fields.withhold("Set-Cookie");
         }
         let (body, truncation, certificate_verified) =
-            (spool.finish(), ending.truncation, (url.scheme() == "https").then_some(verified));
+            (spool.finish(), end.truncation, (url.scheme() == "https").then_some(verified));
         Ok((
             Exchange {
                 url: url.clone(),
@@ -162,20 +169,20 @@ impl Fetcher {
                 hops: None,
                 with_credentials: !policy.credentials.0.is_empty(),
             },
-            ending,
+            end,
         ))
     }
 
     /// A bad certificate is no reason to lose one of the institution's own sites. Tells whether it was verified.
-    async fn open_trusting_what_we_can(&self, request: &Request<'_>) -> Result<(Opened, bool), Fault> {
+    async fn open_trusting_what_we_can(&self, request: &Request<'_>) -> Result<(Opened, bool), DynError> {
         let origin = origin_of(request.url);
         let quirks = self.quirks.lock().get(origin).copied().unwrap_or_default();
         let plain =
-            request.policy.proxy.is_none() && (request.plain || quirks.malformed_answers >= MALFORMED_AS_A_RULE);
+            request.policy.proxy.is_none() && (request.plain || quirks.malformed_responses >= MALFORMED_AS_A_RULE);
         if !quirks.bad_certificate {
             match self.open(request, true, plain).await {
-                Err(fault) if errors::is_certificate_fault(&*fault) && self.scope.has_host(host_of(request.url)) => {
-                    tracing::warn!("{origin} is captured unverified: {}", errors::describe(&*fault));
+                Err(error) if errors::is_certificate_error(&*error) && self.scope.has_host(host_of(request.url)) => {
+                    tracing::warn!("{origin} is captured unverified: {}", errors::describe(&*error));
                     self.quirks.lock().entry(origin.into()).or_default().bad_certificate = true;
                 }
                 opened => return Ok((opened?, true)),
@@ -184,16 +191,16 @@ impl Fetcher {
         Ok((self.open(request, false, plain).await?, false))
     }
 
-    async fn open(&self, request: &Request<'_>, verify: bool, plain: bool) -> Result<Opened, Fault> {
+    async fn open(&self, request: &Request<'_>, verify: bool, plain: bool) -> Result<Opened, DynError> {
         let (url, proxy) = (request.url, &request.policy.proxy);
         let fields = self.request_fields(request, verify, plain);
         let request_line =
             format!("GET {} HTTP/1.{}", &url[Position::BeforePath..Position::AfterQuery], u8::from(!plain));
         let (head, address, source) = if plain {
-            let addresses = self.guard.addresses(host_of(url)).await?;
-            let answer =
+            let addresses = self.filter.addresses(host_of(url)).await?;
+            let response =
                 plain::get(url, &addresses, self.trust.config(verify), &fields.under(request_line.as_bytes())).await?;
-            (answer.head, Some(answer.address), Source::Plain(answer.body))
+            (response.head, Some(response.address), Source::Plain(response.body))
         } else {
             let get = self.client(proxy, verify)?.get(url.clone());
             let response = fields.iter().fold(get, |get, (name, value)| get.header(name, value)).send().await?;
@@ -215,7 +222,7 @@ impl Fetcher {
             fields.push("Connection", "close");
         }
         request.fields.iter().for_each(|(name, value)| fields.set(name, value));
-        if verify && self.scope.may_confide_in(request.url) {
+        if verify && self.scope.may_send_credentials(request.url) {
             request.policy.credentials.0.iter().for_each(|(name, value)| fields.push(name, value));
         }
         if let Some(cookies) = self.jar.header_for(request.url).filter(|_| verify && fields.bytes("Cookie").is_none()) {
@@ -233,7 +240,7 @@ impl Fetcher {
         let builder = match proxy {
             // It connects to the proxy alone, which the curator named.
             Some(proxy) => Client::builder().proxy(reqwest::Proxy::all(proxy.clone())?),
-            None => Client::builder().no_proxy().dns_resolver(GuardedResolver(self.guard.clone())),
+            None => Client::builder().no_proxy().dns_resolver(FilteringResolver(self.filter.clone())),
         };
         let client = builder
             .tls_backend_preconfigured(self.trust.config(verify))
@@ -268,7 +275,7 @@ fn head_of(response: &Response) -> Head {
 }
 
 /// How long a busy server asked to be left alone.
-pub fn retry_after(head: &Head) -> Option<Duration> {
+pub(crate) fn retry_after(head: &Head) -> Option<Duration> {
     let value = head.fields.get("Retry-After").filter(|_| head.status >= 400)?;
     let until_date = || {
         let their_now = head.fields.get("Date").and_then(|date| httpdate::parse_http_date(&date).ok());

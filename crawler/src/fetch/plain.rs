@@ -16,14 +16,14 @@ use crate::model::candidate::host_of;
 
 const MAX_HEAD_BYTES: usize = 256 << 10;
 
-pub struct Answer {
+pub struct PlainResponse {
     pub head: Head,
     pub address: IpAddr,
     pub body: Box<dyn AsyncRead + Send + Unpin>,
 }
 
 /// Sends `request` to one of `addresses`, which the guard has passed.
-pub async fn get(url: &Url, addresses: &[IpAddr], tls: ClientConfig, request: &[u8]) -> io::Result<Answer> {
+pub async fn get(url: &Url, addresses: &[IpAddr], tls: ClientConfig, request: &[u8]) -> io::Result<PlainResponse> {
     let port = url.port_or_known_default().unwrap_or(80);
     let sockets: Vec<SocketAddr> = addresses.iter().map(|&address| SocketAddr::new(address, port)).collect();
     let mut socket = TcpStream::connect(sockets.as_slice()).await?;
@@ -51,7 +51,7 @@ pub async fn get(url: &Url, addresses: &[IpAddr], tls: ClientConfig, request: &[
         }
     }
     let (head, body_start) = split(&start)?;
-    Ok(Answer { head, address, body: Box::new(io::Cursor::new(body_start).chain(stream)) })
+    Ok(PlainResponse { head, address, body: Box::new(io::Cursor::new(body_start).chain(stream)) })
 }
 
 /// The head, with a status line that other tools can read, and what came of the body with it.

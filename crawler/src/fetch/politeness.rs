@@ -14,14 +14,14 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep_until};
 
-use crate::model::policy::HostPolicy;
+use crate::model::host_policy::HostPolicy;
 
 /// Bounds the sockets and spooled bodies of the whole process.
 const MAX_FETCHES: usize = 128;
 /// Each connection to an address may start this many requests in one `min_delay`.
 const STARTS_PER_CONNECTION: u32 = 10;
 const MAX_BACK_OFF: Duration = Duration::from_secs(5 * 60);
-const MAX_STRAIN: u32 = 5;
+const MAX_OVERLOAD: u32 = 5;
 /// Bandwidth is counted in these.
 const UNIT_BYTES: u64 = 1024;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
@@ -29,7 +29,7 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 /// An address, and how many connections to it are allowed.
 type AddressKey = (Option<IpAddr>, usize);
 
-pub struct Gate {
+pub struct Politeness {
     hosts: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Host>>>>,
     addresses: Mutex<HashMap<AddressKey, Arc<Address>>>,
     fetches: Arc<Semaphore>,
@@ -45,7 +45,7 @@ struct Host {
     /// What the host asked for with `Retry-After`.
     asked: Duration,
     /// Rises with each answer that says the server is overloaded, and falls with each other.
-    strain: u32,
+    overload: u32,
 }
 
 struct Address {
@@ -69,16 +69,16 @@ impl Pace {
 }
 
 /// Leave for one request. The host's rest begins when this is dropped.
-pub struct Turn {
+pub struct HostPermit {
     host: OwnedMutexGuard<Host>,
     began: Instant,
     _connection: OwnedSemaphorePermit,
 }
 
 /// Counts against the bound on fetches for as long as it is held.
-pub struct Slot(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
+pub struct FetchPermit(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
 
-impl Default for Gate {
+impl Default for Politeness {
     fn default() -> Self {
         Self {
             hosts: Mutex::default(),
@@ -89,7 +89,7 @@ impl Default for Gate {
     }
 }
 
-impl Gate {
+impl Politeness {
     /// Waits until so many more bytes fit under a cap, in bytes a second.
     pub async fn throttle(&self, cap: u64, bytes: usize) {
         // A twentieth of a second's worth may come at once, so that the timer's tick does not lower a high cap.
@@ -116,12 +116,12 @@ impl Gate {
         policy: &HostPolicy,
         crawl_delay: Duration,
         connections: usize,
-    ) -> (Turn, Slot) {
+    ) -> (HostPermit, FetchPermit) {
         let host = self.hosts.lock().entry(name.trim_end_matches('.').into()).or_default().clone();
         let mut host = host.lock_owned().await;
         if let Some((ended, took)) = host.last {
-            let back_off = policy.min_delay.max(policy.retry_delay / 32) * ((1 << host.strain) - 1);
-            let rest = (policy.rest_after(took) + back_off.min(MAX_BACK_OFF)).max(crawl_delay).max(host.asked);
+            let back_off = policy.min_delay.max(policy.retry_delay / 32) * ((1 << host.overload) - 1);
+            let rest = (policy.delay_after(took) + back_off.min(MAX_BACK_OFF)).max(crawl_delay).max(host.asked);
             // The timer's tick is a millisecond, which would be most of a fetch on a fast network.
             if ended.elapsed() < rest {
                 sleep_until(ended + rest).await;
@@ -139,19 +139,19 @@ impl Gate {
             .clone();
         let connection = address.connections.clone().acquire_owned().await.expect("the semaphore is never closed");
         address.pace.lock().await.wait(policy.min_delay / (STARTS_PER_CONNECTION * connections as u32)).await;
-        let slot = Slot(self.fetches.clone().acquire_owned().await.expect("the semaphore is never closed"));
+        let permit = FetchPermit(self.fetches.clone().acquire_owned().await.expect("the semaphore is never closed"));
         host.asked = Duration::ZERO;
-        (Turn { host, began: Instant::now(), _connection: connection }, slot)
+        (HostPermit { host, began: Instant::now(), _connection: connection }, permit)
     }
 }
 
-impl Turn {
+impl HostPermit {
     /// Takes note of the answer's status, and of any `Retry-After`. Both bear on the whole host.
     pub fn answered(&mut self, status: u16, retry_after: Option<Duration>) {
         self.host.asked = retry_after.unwrap_or_default().min(MAX_RETRY_AFTER);
         let overloaded = matches!(status, 429 | 502..=504);
-        self.host.strain =
-            if overloaded { (self.host.strain + 1).min(MAX_STRAIN) } else { self.host.strain.saturating_sub(1) };
+        self.host.overload =
+            if overloaded { (self.host.overload + 1).min(MAX_OVERLOAD) } else { self.host.overload.saturating_sub(1) };
     }
 
     /// Leaves time that the bandwidth cap took out of the fetch's length: the server was not slow.
@@ -160,7 +160,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for HostPermit {
     fn drop(&mut self) {
         self.host.last = Some((Instant::now(), self.began.elapsed()));
     }

@@ -1,4 +1,4 @@
-//! Whom the crawler trusts.
+//! TLS: which certificate authorities the crawler trusts.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,20 +18,21 @@ pub fn read_certificates(file: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
     (RootCertStore::empty().add_parsable_certificates(certificates.clone()).1 == 0).then_some(certificates)
 }
 
-/// For a service that the settings name, which is trusted as a crawl would trust it. It follows no redirect.
+/// An HTTP client for a service that the settings name. It trusts the same authorities as a crawl, and follows no
+/// redirect. With `heeds_proxies`, it uses the proxy that the environment names.
 pub fn service_client(
     policy: &crate::model::policy::Policy,
     heeds_proxies: bool,
 ) -> crate::error::Result<reqwest::Client> {
-    let unusable = |fault: &dyn std::fmt::Display| crate::error::Error::Client(fault.to_string());
-    let tls = Trust::new(&policy.authorities).map_err(|fault| unusable(&fault))?.config(true);
+    let unusable = |error: &dyn std::fmt::Display| crate::error::Error::Client(error.to_string());
+    let tls = Trust::new(&policy.authorities).map_err(|error| unusable(&error))?.config(true);
     let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
     let builder = builder.connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300));
     let builder = if heeds_proxies { builder } else { builder.no_proxy() };
-    builder.user_agent(yearbook_archive::SOFTWARE).build().map_err(|fault| unusable(&fault))
+    builder.user_agent(yearbook_archive::SOFTWARE).build().map_err(|error| unusable(&error))
 }
 
-pub struct Trust {
+pub(super) struct Trust {
     verifying: ClientConfig,
     unverifying: ClientConfig,
 }
@@ -59,8 +60,8 @@ impl Trust {
 /// The system's roots, and those of `SSL_CERT_FILE` as well as them rather than in their place.
 fn roots(authorities: &[CertificateDer<'static>]) -> RootCertStore {
     let named = rustls_native_certs::load_native_certs();
-    for fault in &named.errors {
-        tracing::warn!("some trusted certificates cannot be read: {fault}");
+    for error in &named.errors {
+        tracing::warn!("some trusted certificates cannot be read: {error}");
     }
     let folders = std::env::var_os("SSL_CERT_FILE").into_iter().flat_map(|_| openssl_probe::candidate_cert_dirs());
     let system = folders.flat_map(|folder| rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs);

@@ -1,19 +1,14 @@
 //! How a URL that was found enters the frontier. One that is found again keeps the best of the ways that led to it.
 
-use std::hash::BuildHasher;
-
 use rusqlite::{OptionalExtension, Row, params};
 use url::Url;
 
 use super::{Frontier, QUEUED, Queued, queued_in, url_in, variant_in};
 use crate::error::Result;
-use crate::model::candidate::{Candidate, Need};
+use crate::model::candidate::{Candidate, Confidence, Need};
 use crate::model::outcome::{Cause, Failure};
-use crate::scope::traps::Standing;
 
-const MAX_RECENT: usize = 1 << 20;
-
-pub enum Offered {
+pub enum Enqueued {
     Queued,
     /// It is refused, and had not been before.
     Refused,
@@ -23,64 +18,46 @@ pub enum Offered {
 }
 
 impl Frontier {
-    /// Whether the URL was lately found in just this way, so that offering it would change nothing.
-    pub fn was_just_offered(&mut self, candidate: &Candidate) -> bool {
-        if self.recent.len() == MAX_RECENT {
-            self.recent.clear();
-        }
-        let Candidate { url, need, foreign, standing, acts, hops, .. } = candidate;
-        // A sitemap's word for a URL counts for more than a page's.
-        !self.recent.insert(self.hasher.hash_one((
-            url.as_str(),
-            need,
-            foreign,
-            standing,
-            acts,
-            hops.ends_with("ML"),
-            hops == "I",
-        )))
-    }
-
-    pub fn offer(&self, candidate: &Candidate, refusal: Option<&Failure>) -> Result<Offered> {
+    pub fn enqueue(&self, candidate: &Candidate, refusal: Option<&Failure>) -> Result<Enqueued> {
         let known = |row: &Row<'_>| {
             Ok((
                 row.get(0)?,
                 row.get::<_, String>(1)?,
                 variant_in(row, 2, Need::ALL)?,
-                variant_in(row, 3, Standing::ALL)?,
+                variant_in(row, 3, Confidence::ALL)?,
                 url_in(row, 4).ok(),
             ))
         };
         let mut query =
             self.database.prepare_cached("SELECT id, state, need, standing, redirect FROM urls WHERE url = ?")?;
-        let Some((id, state, need, standing, redirect)) =
+        let Some((id, state, need, confidence, redirect)) =
             query.query_row([candidate.url.as_str()], known).optional()?
         else {
             let id = self.insert(candidate)?;
             return refusal
-                .map_or(Ok(Offered::Queued), |refusal| self.mark_failed(id, refusal).map(|()| Offered::Refused));
+                .map_or(Ok(Enqueued::Queued), |refusal| self.mark_failed(id, refusal).map(|()| Enqueued::Refused));
         };
         if let Some(refusal) = refusal {
             // One page's word that a link acts holds against all the pages that do not say so.
-            let binds = refusal.cause == Cause::Acts && candidate.acts && state != "done";
-            return if binds { self.mark_failed(id, refusal).map(|()| Offered::Refused) } else { Ok(Offered::Known) };
+            let binds = refusal.cause == Cause::UnsafeLink && candidate.is_unsafe && state != "done";
+            return if binds { self.mark_failed(id, refusal).map(|()| Enqueued::Refused) } else { Ok(Enqueued::Known) };
         }
-        let is_better = candidate.need > need || candidate.standing < standing;
+        let is_better = candidate.need > need || candidate.confidence < confidence;
         if !is_better && state != "rejected" {
-            return Ok(Offered::Known);
+            return Ok(Enqueued::Known);
         }
-        let (need, standing) = if state == "rejected" {
-            (candidate.need, candidate.standing)
+        let (need, confidence) = if state == "rejected" {
+            (candidate.need, candidate.confidence)
         } else {
-            (need.max(candidate.need), standing.min(candidate.standing))
+            (need.max(candidate.need), confidence.min(candidate.confidence))
         };
         self.run(
             "UPDATE urls SET via = ?, hops = ?, depth = min(depth, ?), need = ?, abroad = ?, standing = ?, parent = ? WHERE id = ?",
-            params![candidate.via.as_ref().map(Url::as_str), candidate.hops, candidate.depth, need as u8, candidate.foreign, standing as u8, candidate.parent, id],
+            params![candidate.via.as_ref().map(Url::as_str), candidate.hops, candidate.depth, need as u8, candidate.foreign, confidence as u8, candidate.parent, id],
         )?;
         Ok(match self.requeue("id = ? AND state IN ('rejected', 'parked')", [id])?.is_empty() {
-            true => redirect.map_or(Offered::Known, Offered::Redirects),
-            false => Offered::Queued,
+            true => redirect.map_or(Enqueued::Known, Enqueued::Redirects),
+            false => Enqueued::Queued,
         })
     }
 
@@ -96,10 +73,10 @@ impl Frontier {
     }
 
     fn insert(&self, candidate: &Candidate) -> Result<i64> {
-        let Candidate { url, via, hops, depth, need, foreign, standing, priority, parent, acts: _ } = candidate;
+        let Candidate { url, via, hops, depth, need, foreign, confidence, priority, parent, is_unsafe: _ } = candidate;
         self.run(
             "INSERT INTO urls (url, origin, via, hops, depth, need, abroad, standing, priority, parent, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
-            params![url.as_str(), candidate.origin(), via.as_ref().map(Url::as_str), hops, depth, *need as u8, foreign, *standing as u8, priority.0, parent],
+            params![url.as_str(), candidate.origin(), via.as_ref().map(Url::as_str), hops, depth, *need as u8, foreign, *confidence as u8, priority.0, parent],
         )?;
         self.pending.update(|pending| pending + 1);
         Ok(self.database.last_insert_rowid())

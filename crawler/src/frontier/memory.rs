@@ -10,9 +10,9 @@ use url::Url;
 use super::Frontier;
 use super::tallies::Tally;
 use crate::error::Result;
+use crate::model::candidate::Confidence;
 use crate::model::outcome::Cause;
 use crate::model::validators::Note;
-use crate::scope::traps::Standing;
 
 /// A URL is forgotten when so many crawls in a row have found it gone.
 const GONE_FOR_GOOD: u32 = 2;
@@ -29,7 +29,7 @@ pub struct Previous {
 /// A damaged earlier frontier costs what it knew, and never this crawl.
 pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> {
     let (learnt, distrusted) = (Tally::Learnt.name(), Tally::Distrusted.name());
-    let kept_lessons = if previous.finished { &distrusted } else { &learnt };
+    let kept_lessons = if previous.finished { distrusted } else { learnt };
     let mut copies = vec![
         ("known", "SELECT * FROM known".to_string()),
         ("tallies", format!("SELECT * FROM tallies WHERE kind IN ('{distrusted}', '{kept_lessons}')")),
@@ -60,14 +60,14 @@ pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> 
         Ok(())
     };
     match copies.iter().try_for_each(copy) {
-        Err(fault)
+        Err(error)
             if matches!(
-                fault.sqlite_error_code(),
+                error.sqlite_error_code(),
                 Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
             ) =>
         {
             tracing::warn!(
-                "{} is damaged, so pages that are no longer linked may be missed: {fault}",
+                "{} is damaged, so pages that are no longer linked may be missed: {error}",
                 previous.frontier.display()
             );
             Ok(())
@@ -103,11 +103,11 @@ impl Frontier {
     }
 
     /// The next of the known URLs that this crawl has not fetched or queued, in order and starting after `after`.
-    pub fn unvisited(&self, after: &str) -> Result<Vec<(Url, Standing)>> {
+    pub fn unvisited(&self, after: &str) -> Result<Vec<(Url, Confidence)>> {
         let sql = "SELECT url, doubtful FROM known WHERE url > ?
             AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.url = known.url AND state NOT IN ('rejected', 'parked')) ORDER BY url LIMIT ?";
         let known = |row: &rusqlite::Row<'_>| {
-            Ok((super::url_in(row, 0)?, if row.get(1)? { Standing::Remote } else { Standing::Firm }))
+            Ok((super::url_in(row, 0)?, if row.get(1)? { Confidence::Remote } else { Confidence::Firm }))
         };
         Ok(self.database.prepare_cached(sql)?.query_map(params![after, BATCH], known)?.collect::<Result<_, _>>()?)
     }

@@ -12,16 +12,13 @@ pub mod tallies;
 use std::cell::Cell;
 use std::path::Path;
 
-use foldhash::HashSet;
-use foldhash::quality::RandomState;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use url::Url;
 
 use crate::error::Result;
-use crate::model::candidate::{Candidate, Need, Priority};
+use crate::model::candidate::{Candidate, Confidence, Need, Priority};
 use crate::model::outcome::{Captured, Cause, Failure};
-use crate::report::summary::Totals;
-use crate::scope::traps::Standing;
+use crate::model::progress::Totals;
 use memory::Previous;
 
 pub const FILE_NAME: &str = "frontier.sqlite";
@@ -32,9 +29,6 @@ pub struct Frontier {
     database: Connection,
     /// How many URLs are queued or waiting.
     pending: Cell<u64>,
-    /// Fingerprints of the latest offers. Most links lead to URLs that were just seen, and those end here.
-    recent: HashSet<u64>,
-    hasher: RandomState,
 }
 
 pub struct Queued {
@@ -70,7 +64,7 @@ impl Frontier {
 
     fn of(database: Connection) -> Self {
         database.set_prepared_statement_cache_capacity(64);
-        Self { database, pending: Cell::new(0), recent: HashSet::default(), hasher: RandomState::default() }
+        Self { database, pending: Cell::new(0) }
     }
 
     /// Deletes some URLs from the file, for good.
@@ -125,13 +119,13 @@ impl Frontier {
     }
 
     pub fn mark_captured(&self, id: i64, captured: &Captured, stale: bool) -> Result<()> {
-        self.leave_queue(id)?;
+        self.remove_from_queue(id)?;
         let sql = "UPDATE urls SET state = 'done', status = ?, redirect = ?, stale = ?, cause = NULL, reason = NULL WHERE id = ?";
         self.run(sql, params![captured.status, captured.redirect.as_ref().map(Url::as_str), stale, id]).map(drop)
     }
 
     pub fn mark_failed(&self, id: i64, failure: &Failure) -> Result<()> {
-        self.leave_queue(id)?;
+        self.remove_from_queue(id)?;
         let state = match failure.cause {
             Cause::OutOfScope | Cause::Excluded => "rejected",
             Cause::Trap | Cause::SessionId | Cause::WrongGuesses => "parked",
@@ -146,11 +140,11 @@ impl Frontier {
 
     /// Takes a URL out of its queue with no outcome to its name.
     pub fn discard(&self, id: i64) -> Result<()> {
-        self.leave_queue(id)?;
+        self.remove_from_queue(id)?;
         self.run("DELETE FROM urls WHERE id = ?", [id]).map(drop)
     }
 
-    fn leave_queue(&self, id: i64) -> Result<()> {
+    fn remove_from_queue(&self, id: i64) -> Result<()> {
         let was_pending =
             self.number("SELECT count(*) FROM urls WHERE id = ? AND state IN ('queued', 'waiting')", [id])?;
         self.pending.update(|pending| pending - was_pending as u64);
@@ -224,10 +218,10 @@ fn queued_in(row: &Row<'_>) -> rusqlite::Result<Queued> {
         depth: row.get(4)?,
         need: variant_in(row, 5, Need::ALL)?,
         foreign: row.get(6)?,
-        standing: variant_in(row, 7, Standing::ALL)?,
+        confidence: variant_in(row, 7, Confidence::ALL)?,
         priority: Priority(row.get(8)?),
         parent: row.get(9)?,
-        acts: false,
+        is_unsafe: false,
     };
     Ok(Queued { id: row.get(0)?, candidate, attempts: row.get(10)? })
 }
@@ -238,8 +232,8 @@ fn variant_in<T: Copy, const N: usize>(row: &Row<'_>, column: usize, all: [T; N]
 }
 
 fn url_in(row: &Row<'_>, column: usize) -> rusqlite::Result<Url> {
-    let unreadable = |fault: url::ParseError| {
-        rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, fault.into())
+    let unreadable = |error: url::ParseError| {
+        rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
     };
     row.get::<_, String>(column)?.parse().map_err(unreadable)
 }

@@ -4,11 +4,11 @@ use rusqlite::{OptionalExtension, Row, params};
 use url::Url;
 use yearbook_archive::Place;
 
-use super::status::Share;
+use super::status::OriginCount;
 use super::{Frontier, QUEUED, Queued, queued_in};
 use crate::error::Result;
 
-pub struct Unrendered {
+pub struct RenderJob {
     pub page: Queued,
     /// Its shape, and the scripts that it has.
     pub family: String,
@@ -17,8 +17,28 @@ pub struct Unrendered {
     pub passes: u32,
 }
 
+/// Where a page stands after it has left the rendering queue.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    /// Not sampled. It is queued again if its family turns out to need the browser.
+    Skipped,
+    /// Queued again at the end of the crawl.
+    Later,
+    Done,
+}
+
+impl Stage {
+    fn stored_name(self) -> &'static str {
+        match self {
+            Self::Skipped => "passed",
+            Self::Later => "later",
+            Self::Done => "done",
+        }
+    }
+}
+
 impl Frontier {
-    pub fn note_place(&self, id: i64, place: &Place) -> Result<()> {
+    pub fn set_record_place(&self, id: i64, place: &Place) -> Result<()> {
         self.run("UPDATE urls SET place = ? WHERE id = ?", params![serde_json::to_string(place).ok(), id]).map(drop)
     }
 
@@ -42,27 +62,26 @@ impl Frontier {
             .map(drop)
     }
 
-    pub fn next_rendering(&self, open: &[i64]) -> Result<Option<Unrendered>> {
+    pub fn next_rendering(&self, open: &[i64]) -> Result<Option<RenderJob>> {
         let sql = format!(
             "SELECT {QUEUED}, family, number, passes FROM renderings JOIN urls ON id = page
              WHERE stage = 'queued' AND page NOT IN (SELECT value FROM json_each(?)) ORDER BY page LIMIT 1"
         );
         let read = |row: &Row<'_>| {
-            Ok(Unrendered {
+            Ok(RenderJob {
                 page: queued_in(row)?,
                 family: row.get("family")?,
                 number: row.get::<_, i64>("number")? as u64,
                 passes: row.get("passes")?,
             })
         };
-        Ok(self.database.prepare_cached(&sql)?.query_row([format!("{open:?}")], read).optional()?)
+        Ok(self.database.prepare_cached(&sql)?.query_row([serde_json::json!(open).to_string()], read).optional()?)
     }
 
-    /// schema.sql tells what the stages mean.
-    pub fn set_stage(&self, id: i64, stage: &str, passes: u32, fault: Option<&str>) -> Result<()> {
+    pub fn set_stage(&self, id: i64, stage: Stage, passes: u32, error: Option<&str>) -> Result<()> {
         self.run(
             "UPDATE renderings SET stage = ?, passes = ?, fault = ? WHERE page = ?",
-            params![stage, passes, fault, id],
+            params![stage.stored_name(), passes, error, id],
         )
         .map(drop)
     }
@@ -79,14 +98,14 @@ impl Frontier {
     }
 
     /// By origin and fault, of all the pages of that origin that were opened.
-    pub fn failed_renderings(&self) -> Result<Vec<(Share, String)>> {
+    pub fn failed_renderings(&self) -> Result<Vec<(OriginCount, String)>> {
         let mut query = self.database.prepare(
             "SELECT * FROM (SELECT origin, count(*), sum(count(*)) OVER (PARTITION BY origin), min(url), fault
              FROM renderings JOIN urls ON id = page WHERE passes > 0 GROUP BY origin, fault) WHERE fault NOT NULL",
         )?;
         let read = |row: &Row<'_>| {
             let [count, whole] = [row.get::<_, i64>(1)?, row.get(2)?].map(|number| number as u64);
-            Ok((Share { origin: row.get(0)?, count, whole, example: row.get(3)? }, row.get(4)?))
+            Ok((OriginCount { origin: row.get(0)?, count, whole, example: row.get(3)? }, row.get(4)?))
         };
         Ok(query.query_map([], read)?.collect::<Result<_, _>>()?)
     }

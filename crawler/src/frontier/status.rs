@@ -9,7 +9,7 @@ use crate::model::outcome::Cause;
 
 const EXAMPLES: usize = 3;
 
-pub struct Fate {
+pub struct UrlStatus {
     /// `None` while it is still to be fetched.
     pub status: Option<i32>,
     pub reason: Option<String>,
@@ -18,7 +18,7 @@ pub struct Fate {
 }
 
 /// The URLs that one thing kept out.
-pub struct Group {
+pub struct FailureGroup {
     pub cause: Cause,
     pub subject: String,
     pub count: u64,
@@ -28,14 +28,14 @@ pub struct Group {
 }
 
 /// A URL that a page names and the crawl did not get.
-pub struct Lack {
+pub struct MissingUrl {
     pub url: String,
     pub why: String,
     pub via: String,
 }
 
 /// The URLs of one origin that share a fate.
-pub struct Share {
+pub struct OriginCount {
     pub origin: String,
     pub count: u64,
     /// Of how many.
@@ -50,59 +50,60 @@ fn is_lacking() -> String {
     format!(
         "(status >= 400 OR status < 0) AND status != {} AND url NOT LIKE '%/favicon.ico' AND cause IS NOT '{}'",
         Cause::Excluded.code(),
-        serde_json::json!(Cause::Acts)
+        serde_json::json!(Cause::UnsafeLink)
     )
 }
 
 impl Frontier {
-    pub fn answered_with(&self, status: u16) -> Result<Vec<Share>> {
-        self.shares(&format!("status = {status}"), "status > 0")
+    pub fn answered_with(&self, status: u16) -> Result<Vec<OriginCount>> {
+        self.counts_by_origin(&format!("status = {status}"), "status > 0")
     }
 
-    pub fn missing_embeds_by_origin(&self) -> Result<Vec<Share>> {
-        self.shares(&is_lacking(), IS_EMBED)
+    pub fn missing_embeds_by_origin(&self) -> Result<Vec<OriginCount>> {
+        self.counts_by_origin(&is_lacking(), IS_EMBED)
     }
 
-    pub fn shells(&self) -> Result<Vec<Share>> {
-        self.shares("shell", "shell")
+    pub fn shells(&self) -> Result<Vec<OriginCount>> {
+        self.counts_by_origin("shell", "shell")
     }
 
-    fn shares(&self, part: &str, whole: &str) -> Result<Vec<Share>> {
+    fn counts_by_origin(&self, part: &str, whole: &str) -> Result<Vec<OriginCount>> {
         let mut query = self.database.prepare(&format!(
             "SELECT origin, count(*) FILTER (WHERE {part}) AS part, count(*), min(url) FILTER (WHERE {part}) FROM urls
              WHERE {whole} GROUP BY origin HAVING part > 0"
         ))?;
         let share = |row: &Row<'_>| {
             let [count, whole] = [row.get::<_, i64>(1)?, row.get(2)?].map(|number| number as u64);
-            Ok(Share { origin: row.get(0)?, count, whole, example: row.get(3)? })
+            Ok(OriginCount { origin: row.get(0)?, count, whole, example: row.get(3)? })
         };
         Ok(query.query_map([], share)?.collect::<Result<_, _>>()?)
     }
 
     /// Those nearest a seed, and how many there are.
-    pub fn broken_links(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
-        self.lacks("status IN (404, 410) AND rtrim(hops, 'R') LIKE '%L'", most)
+    pub fn broken_links(&self, most: usize) -> Result<(Vec<MissingUrl>, u64)> {
+        self.missing_urls("status IN (404, 410) AND rtrim(hops, 'R') LIKE '%L'", most)
     }
 
     /// The same.
-    pub fn missing_embeds(&self, most: usize) -> Result<(Vec<Lack>, u64)> {
-        self.lacks(&format!("{} AND {IS_EMBED}", is_lacking()), most)
+    pub fn missing_embeds(&self, most: usize) -> Result<(Vec<MissingUrl>, u64)> {
+        self.missing_urls(&format!("{} AND {IS_EMBED}", is_lacking()), most)
     }
 
-    fn lacks(&self, condition: &str, most: usize) -> Result<(Vec<Lack>, u64)> {
+    fn missing_urls(&self, condition: &str, most: usize) -> Result<(Vec<MissingUrl>, u64)> {
         let mut query = self.database.prepare(&format!(
             "SELECT url, iif(status > 0, 'it answers ' || status, reason), via, count(*) OVER () FROM urls
              WHERE via IS NOT NULL AND {condition} ORDER BY depth, id LIMIT {most}"
         ))?;
-        let row =
-            |row: &Row<'_>| Ok((Lack { url: row.get(0)?, why: row.get(1)?, via: row.get(2)? }, row.get::<_, i64>(3)?));
-        let (lacks, counts): (_, Vec<i64>) = query.query_map([], row)?.collect::<Result<_, _>>()?;
-        Ok((lacks, counts.first().map_or(0, |&count| count as u64)))
+        let row = |row: &Row<'_>| {
+            Ok((MissingUrl { url: row.get(0)?, why: row.get(1)?, via: row.get(2)? }, row.get::<_, i64>(3)?))
+        };
+        let (missing_urls, counts): (_, Vec<i64>) = query.query_map([], row)?.collect::<Result<_, _>>()?;
+        Ok((missing_urls, counts.first().map_or(0, |&count| count as u64)))
     }
 
-    pub fn fate(&self, url: &Url) -> Result<Option<Fate>> {
-        let fate = |row: &Row<'_>| {
-            Ok(Fate {
+    pub fn url_status(&self, url: &Url) -> Result<Option<UrlStatus>> {
+        let known = |row: &Row<'_>| {
+            Ok(UrlStatus {
                 status: row.get(0)?,
                 reason: row.get(1)?,
                 redirect: url_in(row, 2).ok(),
@@ -110,7 +111,7 @@ impl Frontier {
             })
         };
         let mut query = self.database.prepare_cached("SELECT status, reason, redirect, via FROM urls WHERE url = ?")?;
-        Ok(query.query_row([url.as_str()], fate).optional()?)
+        Ok(query.query_row([url.as_str()], known).optional()?)
     }
 
     pub fn has_parked(&self, subject: &str) -> Result<bool> {
@@ -118,7 +119,7 @@ impl Frontier {
     }
 
     /// All that was kept out, but for links to other sites.
-    pub fn groups(&self) -> Result<Vec<Group>> {
+    pub fn groups(&self) -> Result<Vec<FailureGroup>> {
         let mut query = self
             .database
             .prepare("SELECT cause, subject, reason, url FROM urls WHERE cause IS NOT NULL AND status != ?")?;
@@ -126,7 +127,7 @@ impl Frontier {
         while let Some(row) = rows.next()? {
             let (name, subject, reason): (String, String, String) = (row.get(0)?, row.get(1)?, row.get(2)?);
             let Ok(cause) = serde_json::from_str(&name) else { continue };
-            let group = groups.entry((name, subject.clone())).or_insert(Group {
+            let group = groups.entry((name, subject.clone())).or_insert(FailureGroup {
                 cause,
                 subject,
                 count: 0,

@@ -6,6 +6,7 @@ use super::{Frontier, QUEUED, Queued, queued_in};
 use crate::error::Result;
 use crate::model::candidate::Candidate;
 
+/// A kind of counter. Each kind has one count for each key.
 #[derive(Clone, Copy, Debug)]
 pub enum Tally {
     /// By family: doubtful fetches in a row that came to nothing.
@@ -27,7 +28,7 @@ pub enum Tally {
     /// By path and parameters: 1 if a sign-in page stands there.
     Wall,
     /// By first folder: faults in a row.
-    Faults,
+    FolderErrors,
     /// By host, for its budget.
     Urls,
     Bytes,
@@ -52,14 +53,40 @@ pub enum Tally {
 }
 
 impl Tally {
-    pub(super) fn name(self) -> String {
-        format!("{self:?}")
+    /// As the frontier's file has it, so it must never change.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::StaleRun => "StaleRun",
+            Self::WeakRun => "WeakRun",
+            Self::Learnt => "Learnt",
+            Self::WrongGuesses => "WrongGuesses",
+            Self::TokenPage => "TokenPage",
+            Self::TokenPageAgreed => "TokenPageAgreed",
+            Self::TokenAgreed => "TokenAgreed",
+            Self::TokenRepeats => "TokenRepeats",
+            Self::TokenDiffered => "TokenDiffered",
+            Self::TokenSkipped => "TokenSkipped",
+            Self::Wall => "Wall",
+            Self::FolderErrors => "Faults",
+            Self::Urls => "Urls",
+            Self::Bytes => "Bytes",
+            Self::Milliseconds => "Milliseconds",
+            Self::Failures => "Failures",
+            Self::Unverified => "Unverified",
+            Self::ServerErrors => "ServerErrors",
+            Self::Distrusted => "Distrusted",
+            Self::Scripted => "Scripted",
+            Self::Finds => "Finds",
+            Self::Barren => "Barren",
+            Self::FailedSamples => "FailedSamples",
+            Self::Asked => "Asked",
+        }
     }
 }
 
 impl Frontier {
     pub fn tally(&self, kind: Tally, key: &str) -> Result<i64> {
-        self.number("SELECT count FROM tallies WHERE kind = ? AND key = ?", [&kind.name(), key])
+        self.number("SELECT count FROM tallies WHERE kind = ? AND key = ?", [kind.name(), key])
     }
 
     pub fn count(&self, kind: Tally, key: &str, amount: i64) -> Result<()> {
@@ -73,7 +100,7 @@ impl Frontier {
     }
 
     pub fn reset(&self, kind: Tally, key: &str) -> Result<()> {
-        self.run("DELETE FROM tallies WHERE kind = ? AND key = ?", [&kind.name(), key]).map(drop)
+        self.run("DELETE FROM tallies WHERE kind = ? AND key = ?", [kind.name(), key]).map(drop)
     }
 
     pub fn tallies(&self, kind: Tally) -> Result<Vec<(String, i64)>> {

@@ -36,9 +36,9 @@ impl Area {
     /// The site, or the folder, that a seed lies in.
     pub fn around(seed: &Url) -> Self {
         let (folder, last) = seed.path().rsplit_once('/').unwrap_or_default();
-        let is_ending =
-            |ending: String| (2..=5).contains(&ending.len()) && ending.starts_with(|c: char| c.is_ascii_alphabetic());
-        let names_a_file = !last.starts_with('~') && extension(seed).is_some_and(is_ending);
+        let is_extension =
+            |ext: String| (2..=5).contains(&ext.len()) && ext.starts_with(|c: char| c.is_ascii_alphabetic());
+        let names_a_file = !last.starts_with('~') && extension(seed).is_some_and(is_extension);
         let folder = if names_a_file { folder } else { seed.path().trim_end_matches('/') };
         let is_front_page = !names_a_file
             || ["index.", "default.", "home."].iter().any(|name| last.to_ascii_lowercase().starts_with(name));

@@ -4,7 +4,6 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use crate::model::extensions;
-use crate::scope::traps::Standing;
 
 /// A longer path is remembered by its end.
 const MAX_HOPS_KEPT: usize = 50;
@@ -53,6 +52,25 @@ impl Need {
     pub const ALL: [Self; 4] = [Self::Page, Self::Document, Self::Sitemap, Self::Embed];
 }
 
+/// How sure the crawl is that a URL is worth fetching, from the surest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Confidence {
+    Firm,
+    /// Found on a stale page that was itself firm, or marked `nofollow`.
+    Doubtful,
+    /// Found on a stale page that was itself doubtful.
+    Remote,
+    Guess,
+}
+
+impl Confidence {
+    pub const ALL: [Self; 4] = [Self::Firm, Self::Doubtful, Self::Remote, Self::Guess];
+
+    pub fn is_doubtful(self) -> bool {
+        matches!(self, Self::Doubtful | Self::Remote)
+    }
+}
+
 /// Where in its queue a URL stands, whatever its depth. Each crawl that does not get to it takes one off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub struct Priority(pub i64);
@@ -76,12 +94,12 @@ pub struct Candidate {
     pub need: Need,
     /// How many of the files that led here, one after the other, lie outside the scope.
     pub foreign: u32,
-    pub standing: Standing,
+    pub confidence: Confidence,
     pub priority: Priority,
     /// The frontier's id of the page that it was found on, through any redirects.
     pub parent: Option<i64>,
     /// That page shows that following it would change something.
-    pub acts: bool,
+    pub is_unsafe: bool,
 }
 
 impl Candidate {
@@ -93,15 +111,15 @@ impl Candidate {
             depth: 0,
             need: Need::Page,
             foreign: 0,
-            standing: Standing::Firm,
+            confidence: Confidence::Firm,
             priority: Priority::NORMAL,
             parent: None,
-            acts: false,
+            is_unsafe: false,
         }
     }
 
-    pub fn carried_forward(url: Url, standing: Standing) -> Self {
-        Self { hops: Hop::Inferred.letter().into(), standing, ..Self::seed(url) }
+    pub fn carried_forward(url: Url, confidence: Confidence) -> Self {
+        Self { hops: Hop::Inferred.letter().into(), confidence, ..Self::seed(url) }
     }
 
     pub fn child(&self, url: Url, hop: Hop) -> Self {
@@ -110,7 +128,7 @@ impl Candidate {
             Hop::Redirect => self.need,
             Hop::Sitemap => Need::Sitemap,
             Hop::Embed => Need::Embed,
-            Hop::Guess if extension(&url).is_some_and(|ending| extensions::is_embed(&ending)) => Need::Embed,
+            Hop::Guess if extension(&url).is_some_and(|ext| extensions::is_embed(&ext)) => Need::Embed,
             _ => Need::Page,
         };
         Self {
@@ -152,6 +170,11 @@ pub fn origin_of(url: &Url) -> &str {
 
 pub fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or_default()
+}
+
+/// The host of an origin or URL that is given as text. Empty if it is neither.
+pub fn host_in(origin: &str) -> String {
+    Url::parse(origin).map(|url| host_of(&url).to_owned()).unwrap_or_default()
 }
 
 /// Drops only what is never sent to a server. Anything more could merge two different pages.

@@ -1,11 +1,15 @@
 //! The values that the stages of a crawl pass to each other. Nothing here uses the network or the disk.
 
 pub(crate) mod area;
+pub mod budget;
 pub(crate) mod candidate;
 pub(crate) mod extensions;
+pub mod host_policy;
 pub mod hours;
 pub(crate) mod outcome;
 pub mod patterns;
+pub mod plan;
 pub mod policy;
+pub mod progress;
 pub mod seeds;
 pub(crate) mod validators;

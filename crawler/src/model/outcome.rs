@@ -6,11 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::{Recorded, Sha1, Truncation};
 
-use super::validators::Note;
-use crate::discover::novelty::Freshness;
-use crate::discover::{Link, Substance};
-
-/// Why a URL was not captured.
+/// Why a URL was not captured. The frontier stores these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -31,10 +27,13 @@ pub enum Cause {
     Excluded,
     /// An erasure binds it, so it is named in no log.
     Erased,
-    Acts,
+    /// Following it could change state on the server.
+    #[serde(rename = "acts")]
+    UnsafeLink,
     SignIn,
     /// By the address guard, or because the server is a yearbook archive.
-    Guarded,
+    #[serde(rename = "guarded")]
+    Blocked,
     Oversize,
     Budget,
     Robots,
@@ -55,7 +54,7 @@ impl Cause {
             Self::Trap | Self::SessionId | Self::WrongGuesses => -4000,
             Self::OutOfScope => -5000,
             Self::Excluded | Self::Erased => -5001,
-            Self::Acts | Self::SignIn | Self::Guarded | Self::Oversize => -5002,
+            Self::UnsafeLink | Self::SignIn | Self::Blocked | Self::Oversize => -5002,
             Self::Budget => -5003,
             Self::Robots => -9998,
         }
@@ -107,38 +106,4 @@ pub struct Captured {
     pub truncation: Option<Truncation>,
     pub unverified: bool,
     pub redirect: Option<Url>,
-}
-
-/// What an answer means for the rest of the crawl.
-#[derive(Default)]
-pub struct Reading {
-    pub links: Vec<Link>,
-    pub substance: Substance,
-    /// `None` for a redirect or an error.
-    pub freshness: Option<Freshness>,
-    /// Of a page whose URL has what may be a session id.
-    pub signature: Option<u64>,
-    /// It is a sign-in page, at its own address.
-    pub is_wall: bool,
-    /// It is a file that may have been made for this very request, and so be new every time.
-    pub is_generated: bool,
-    /// Of a page that has scripts: its [`outfit`](crate::discover::html::PageSigns::outfit).
-    pub scripts: Option<u64>,
-    pub is_a_shell: bool,
-    pub note: Option<Note>,
-    /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
-    pub validators_lied: bool,
-    /// Its place among the few answers that may be read at once, if it still holds that.
-    pub turn: Option<tokio::sync::OwnedSemaphorePermit>,
-}
-
-pub enum Outcome {
-    Captured(Box<(Captured, Reading)>),
-    Failed(Failure),
-    /// The attempt failed in a way that may pass, and nothing was recorded. With the failure, if it is an outage.
-    Retry(Option<Failure>),
-    /// The origin's `robots.txt` could not be had, so nothing may be fetched from it yet.
-    OriginDown(Failure),
-    /// The crawl is pausing or stopping, and the URL stays queued.
-    Abandoned,
 }

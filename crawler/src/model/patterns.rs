@@ -6,6 +6,7 @@ use url::Url;
 use super::area::{Area, Areas};
 use super::seeds::{web_address, with_no_star_inside};
 
+/// One validated entry of `exclude`, `not_traps` or `not_actions`.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     written: String,
@@ -23,7 +24,7 @@ impl Pattern {
     pub fn parse(written: &str) -> Result<Self, String> {
         let kind = match written.strip_prefix("regex:") {
             Some(expression) => Kind::Regex(
-                RegexBuilder::new(expression).size_limit(1 << 20).build().map_err(|fault| fault.to_string())?,
+                RegexBuilder::new(expression).size_limit(1 << 20).build().map_err(|error| error.to_string())?,
             ),
             None => Kind::Below(Area::below(
                 &with_no_star_inside(written)
@@ -35,6 +36,7 @@ impl Pattern {
     }
 }
 
+/// A set of patterns. Two sets are equal if they were written the same.
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     written: Vec<String>,

@@ -7,6 +7,8 @@ use url::Url;
 use yearbook_archive::http::{Fields, Head};
 use yearbook_archive::{Exchange, Sha1, Sha256, Truncation};
 
+use super::outcome::{Cause, Failure};
+
 /// Smaller files are cheap enough to fetch whole.
 const MIN_BYTES: u64 = 100_000;
 /// Each file is fetched whole once in so many crawls, to catch a server whose validators lie.
@@ -67,6 +69,14 @@ pub struct Oversize {
 }
 
 impl Oversize {
+    /// The failure of a URL that is not fetched again for this reason.
+    pub fn refusal() -> Failure {
+        Failure::new(
+            Cause::Oversize,
+            "it is still over max_size or fetch_timeout, and its beginning is already archived",
+        )
+    }
+
     pub fn of(exchange: &Exchange) -> Option<Self> {
         let over = matches!(exchange.truncation, Some(Truncation::Length | Truncation::Time));
         over.then(|| Self { identity: identity(&exchange.head), kept: exchange.body.digests.length })

@@ -5,28 +5,35 @@ use url::Url;
 use yearbook_archive::markup::Content;
 use yearbook_archive::{DataFolder, Message, Period, Timestamp, View};
 
-use super::summary::{State, crawls};
+use super::history::crawls;
 use crate::error::Result;
 use crate::frontier::Frontier;
-use crate::frontier::status::Fate;
+use crate::frontier::status::UrlStatus;
 use crate::model::candidate::{Candidate, Hop, host_of};
-use crate::model::policy::Robots;
-use crate::runner::Plan;
+use crate::model::host_policy::Robots;
+use crate::model::plan::Plan;
+use crate::model::progress::State;
 use crate::scope::robots::{MAX_ROBOTS_BYTES, RobotsRules};
 use crate::scope::traps::family::Families;
-use crate::scope::{Rule, Scope};
+use crate::scope::{Scope, ScopeRule};
 
+/// What one collection did with a URL.
 #[derive(Debug, Serialize)]
 pub struct Explanation {
+    /// The collection's name.
     pub collection: String,
-    /// The last one, if there has been one.
+    /// The id of its last crawl. `None` if there has been none.
     pub crawl: Option<String>,
     /// As in crawl.log, if that crawl came upon the URL and is done with it.
     pub status: Option<i32>,
+    /// The page that led to the URL. `None` for a seed, or if that page is taken down.
     pub found_on: Option<Url>,
+    /// A clause in lower case, such as "it is queued".
     pub reason: String,
 }
 
+/// Looks the URL up in the last crawl, also under its other scheme and with or without `www`. If that crawl never came
+/// upon it, today's rules give the reason.
 pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Result<Explanation> {
     let last = crawls(folder, &plan.collection)?.pop();
     let frontier = last.as_ref().map(|crawl| Frontier::open_to_read(&crawl.frontier(folder))).transpose()?.flatten();
@@ -37,11 +44,12 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         found_on: None,
         reason: String::new(),
     };
-    let fates = spellings(url)
-        .filter_map(|spelling| frontier.as_ref()?.fate(&spelling).transpose())
-        .collect::<Result<Vec<Fate>>>()?;
+    let statuses = spellings(url)
+        .filter_map(|spelling| frontier.as_ref()?.url_status(&spelling).transpose())
+        .collect::<Result<Vec<UrlStatus>>>()?;
     // Where one spelling only leads to another, that one has more to say.
-    let Some(Fate { status, reason, redirect, via }) = fates.into_iter().min_by_key(|fate| fate.redirect.is_some())
+    let Some(UrlStatus { status, reason, redirect, via }) =
+        statuses.into_iter().min_by_key(|known| known.redirect.is_some())
     else {
         explanation.reason = by_the_rules(view, plan, url, frontier.as_ref())?;
         return Ok(explanation);
@@ -51,10 +59,10 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         (Some(status), Some(target), _) if !view.hides(&target, Timestamp::now()) => {
             let sequel = frontier
                 .as_ref()
-                .map(|frontier| frontier.fate(&target))
+                .map(|frontier| frontier.url_status(&target))
                 .transpose()?
                 .flatten()
-                .and_then(|fate| fate.reason);
+                .and_then(|known| known.reason);
             format!(
                 "it answered {status}, and redirects to {target}{}",
                 sequel.map(|reason| format!(", where {reason}")).unwrap_or_default()
@@ -62,8 +70,8 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         }
         (Some(status @ 0..), ..) => format!("it was fetched, and answered {status}"),
         (Some(_), _, reason) => reason.unwrap_or_default(),
-        (None, _, Some(fault)) if last.as_ref().is_some_and(|crawl| crawl.state == State::Unfinished) => {
-            format!("it is to be tried again: {fault}")
+        (None, _, Some(error)) if last.as_ref().is_some_and(|crawl| crawl.state == State::Unfinished) => {
+            format!("it is to be tried again: {error}")
         }
         _ if last.is_some_and(|crawl| crawl.state == State::Unfinished) => "it is queued".into(),
         _ => "the crawl ended before it got this far".into(),
@@ -78,7 +86,7 @@ pub fn test_scope(view: &View, plan: &Plan, url: &Url) -> (bool, String) {
     let is_a_seed = plan.seeds.seeds().any(|(_, addresses)| addresses.contains(url));
     let rule = scope.decide(&if is_a_seed { start } else { start.child(url.clone(), Hop::Link) });
     let obeys = plan.policy.for_host(host_of(url)).robots == Robots::Obey;
-    let is_in_scope = matches!(rule, Rule::InScope(_));
+    let is_in_scope = matches!(rule, ScopeRule::InScope(_));
     match (is_in_scope && obeys).then(|| archived_robots(view, url)?.forbids(url)).flatten() {
         Some(line) => (false, format!("robots.txt forbids it ({line})")),
         None => (is_in_scope, rule.to_string()),

@@ -6,53 +6,53 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::Pages;
 
-use super::summary::CrawlSummary;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::host_of;
 
-/// A host's rate means little before this.
+/// A rate from fewer URLs is mostly the time of `robots.txt`.
 const MIN_URLS_FOR_A_RATE: u64 = 3;
 
+/// One host's share of a crawl, over all of its schemes and ports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HostTotals {
+    /// In lower case and punycode.
     pub host: String,
+    /// Responses of any status that were recorded.
     pub captured: u64,
+    /// URLs that got no response.
     pub failed: u64,
+    /// URLs that wait for their first attempt or for a retry.
     pub queued: u64,
+    /// Payload bytes, without HTTP headers.
     pub fetched_bytes: u64,
-    /// Spent on its URLs, the rests between them included.
+    /// Time spent on its URLs, including politeness delays.
     pub milliseconds: u64,
     /// Counted when the crawl ends, and only for a host in scope.
     pub pages: Pages,
 }
 
 impl HostTotals {
+    /// `None` until enough URLs are done for a rate to mean something.
     pub fn urls_a_minute(&self) -> Option<f64> {
         let done = self.captured + self.failed;
         (done >= MIN_URLS_FOR_A_RATE).then(|| done as f64 * 60_000.0 / self.milliseconds.max(1) as f64)
     }
 
-    /// A queue shows only what has been found so far, so a host is taken to be as large as it was last time.
-    pub fn urls_left(&self, earlier: Option<&CrawlSummary>) -> u64 {
-        let before = earlier.and_then(|crawl| crawl.host(&self.host));
-        let unfound = before
+    /// An estimate. A queue shows only what has been found so far, so the host is assumed to be as large as it was in
+    /// the `earlier` crawl.
+    pub fn urls_remaining(&self, earlier: Option<&Self>) -> u64 {
+        let unfound = earlier
             .filter(|_| self.queued > 0)
             .map_or(0, |before| before.captured.saturating_sub(self.captured + self.failed));
         self.queued.max(unfound)
     }
 
     /// `None` while its rate is not known.
-    pub fn time_left(&self, earlier: Option<&CrawlSummary>) -> Option<Duration> {
-        Some(Duration::from_secs_f64(self.urls_left(earlier) as f64 * 60.0 / self.urls_a_minute()?))
-    }
-}
-
-impl CrawlSummary {
-    pub fn host(&self, name: &str) -> Option<&HostTotals> {
-        self.hosts.binary_search_by_key(&name, |own| &own.host).ok().map(|place| &self.hosts[place])
+    pub fn time_remaining(&self, earlier: Option<&Self>) -> Option<Duration> {
+        Some(Duration::from_secs_f64(self.urls_remaining(earlier) as f64 * 60.0 / self.urls_a_minute()?))
     }
 }
 
@@ -93,8 +93,8 @@ mod tests {
             milliseconds: 20_000,
             ..Default::default()
         };
-        let earlier = CrawlSummary { hosts: vec![host(100, 0)], ..Default::default() };
-        let seconds = |now: HostTotals, earlier| now.time_left(earlier).map(|left| left.as_secs());
+        let earlier = host(100, 0);
+        let seconds = |now: HostTotals, earlier| now.time_remaining(earlier).map(|time| time.as_secs());
         assert_eq!(seconds(host(10, 5), None), Some(10));
         assert_eq!(seconds(host(10, 5), Some(&earlier)), Some(180));
         assert_eq!(seconds(host(10, 0), Some(&earlier)), Some(0));

@@ -3,10 +3,10 @@
 use yearbook_archive::search::{Search, Sort};
 use yearbook_archive::{Period, View};
 
-use super::{Finding, MAX_OF_A_KIND};
+use super::finding::{Finding, FindingKind, MAX_OF_A_KIND};
 use crate::error::Result;
 use crate::frontier::Frontier;
-use crate::frontier::status::Lack;
+use crate::frontier::status::MissingUrl;
 
 const MAX_PAGES_NAMED: usize = 5;
 
@@ -15,7 +15,7 @@ const MAX_PAGES_NAMED: usize = 5;
 pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Result<(Vec<Finding>, [u64; 2])> {
     let (broken, missing) = (frontier.broken_links(MAX_OF_A_KIND)?, frontier.missing_embeds(MAX_OF_A_KIND)?);
     let mut findings = Vec::new();
-    for Lack { url, why, via } in broken.0 {
+    for MissingUrl { url, why, via } in broken.0 {
         // The frontier knows only the first page that led to a URL. The index knows them all.
         let search = Search {
             query: format!("links:{url}"),
@@ -36,12 +36,12 @@ pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Resu
         pages.truncate(MAX_PAGES_NAMED);
         findings.push(Finding {
             examples: pages,
-            ..Finding::new("broken_link", url, count, format!("{why}, and these pages link to it"))
+            ..Finding::new(FindingKind::BrokenLink, url, count, format!("{why}, and these pages link to it"))
         });
     }
-    findings.extend(missing.0.into_iter().map(|Lack { url, why, via }| Finding {
+    findings.extend(missing.0.into_iter().map(|MissingUrl { url, why, via }| Finding {
         examples: vec![via],
-        ..Finding::new("missing_embed", url, 1, format!("{why}, and this page needs it"))
+        ..Finding::new(FindingKind::MissingEmbed, url, 1, format!("{why}, and this page needs it"))
     }));
     Ok((findings, [broken.1, missing.1]))
 }

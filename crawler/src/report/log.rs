@@ -11,13 +11,19 @@ use super::summary::CrawlSummary;
 
 const CHUNK_BYTES: u64 = 256 << 10;
 
-pub struct Logged {
+/// One line of `crawl.log`.
+pub struct LogEntry {
+    /// When the line was written.
     pub time: Timestamp,
-    /// HTTP's, or Heritrix's below zero.
+    /// The HTTP status, or Heritrix's negative code if there was no response.
     pub status: i32,
+    /// Payload bytes. `None` if there was no response.
     pub size: Option<u64>,
+    /// Without its fragment.
     pub url: Url,
+    /// `None` for a seed, or if that page is taken down.
     pub found_on: Option<Url>,
+    /// It was deduplicated: recorded as a revisit.
     pub is_unchanged: bool,
     /// It only looked like a URL, in a script or the like.
     pub is_a_guess: bool,
@@ -25,7 +31,7 @@ pub struct Logged {
     pub note: String,
 }
 
-impl Logged {
+impl LogEntry {
     /// `None` for a line that is torn or erased.
     fn parse(line: &str) -> Option<Self> {
         let [time, status, size, url, hops, via, _, _, _, _, _, notes] =
@@ -51,14 +57,14 @@ impl Logged {
         })
     }
 
-    /// Whether a rule kept it out.
-    pub fn was_left_out(&self) -> bool {
+    /// Whether a rule skipped it.
+    pub fn was_skipped(&self) -> bool {
         self.status <= -4000
     }
 
-    /// Whether it had no answer, or an error for one.
+    /// Whether it got no response, or an error status.
     pub fn has_failed(&self) -> bool {
-        !self.was_left_out() && !(1..400).contains(&self.status)
+        !self.was_skipped() && !(1..400).contains(&self.status)
     }
 }
 
@@ -71,14 +77,15 @@ fn spaced(note: &str) -> String {
 }
 
 impl CrawlSummary {
-    /// Gives `take` the lines that end at or before an offset, last first, until it says that it has enough or `reach`
-    /// bytes have been read. Gives the offset to go on from, if lines are left. What is taken down is left out.
+    /// Passes `take` the lines that end at or before the offset `before`, last first, until it returns `false` or
+    /// `reach` bytes have been read. Returns the offset to continue from, if lines remain. URLs that are taken down are
+    /// omitted.
     pub fn read_log(
         &self,
         (folder, view): (&DataFolder, &View),
         before: u64,
         reach: u64,
-        mut take: impl FnMut(Logged) -> bool,
+        mut take: impl FnMut(LogEntry) -> bool,
     ) -> Result<Option<u64>> {
         let path = self.log_path(folder);
         let file = match File::open(&path) {
@@ -95,7 +102,7 @@ impl CrawlSummary {
             let torn = chunk.iter().position(|&byte| byte == b'\n').filter(|&at| start > 0 && at + 1 < chunk.len());
             for line in chunk[torn.map_or(0, |at| at + 1)..].split_inclusive(|&byte| byte == b'\n').rev() {
                 end -= line.len() as u64;
-                let Some(mut logged) = Logged::parse(&String::from_utf8_lossy(line)) else { continue };
+                let Some(mut logged) = LogEntry::parse(&String::from_utf8_lossy(line)) else { continue };
                 logged.found_on.take_if(|page| view.hides(page, logged.time));
                 if !view.hides(&logged.url, logged.time) && !take(logged) {
                     return Ok(Some(end).filter(|&end| end > 0));

@@ -1,31 +1,17 @@
-//! A crawl against those before it. A crawl can end in good order and still lack half of a site.
+//! Compares a crawl with those before it. A crawl can end without an error and still lack half of a site.
 
 use std::collections::{HashMap, HashSet};
 
 use yearbook_archive::{Census, Timestamp};
 
+use super::finding::{Finding, FindingKind};
 use super::hosts::HostTotals;
-use super::summary::{CrawlSummary, State};
-use super::{Finding, host_in};
+use super::summary::CrawlSummary;
+use super::thresholds::{CRAWLS_COMPARED, FEW, MIN_ALIKE_PAGES, is_much, is_notable};
+use crate::model::candidate::host_in;
+use crate::model::progress::State;
 
-/// A host is held against its largest in so many finished crawls, so that a slow loss is seen too, and one bad month
-/// does not become the measure.
-const CRAWLS_COMPARED: usize = 3;
-/// A loss counts from this share on, and from half if it is of few.
-const LOST_SHARE: f64 = 0.25;
-pub const FEW: u64 = 5;
-/// Every large site has some broken pages.
-const NOTABLE_SHARE: f64 = 0.05;
-
-pub fn is_much(part: u64, whole: u64) -> bool {
-    part > 0 && part as f64 >= whole as f64 * if part < FEW { 0.5 } else { LOST_SHARE }
-}
-
-pub fn is_notable(part: u64, whole: u64) -> bool {
-    part as f64 >= whole as f64 * NOTABLE_SHARE
-}
-
-/// What a host is held against.
+/// What a host is compared with.
 pub struct Baseline {
     pages: u64,
     pub started: Timestamp,
@@ -40,7 +26,13 @@ pub fn baselines(earlier: &[CrawlSummary]) -> HashMap<&str, Baseline> {
                 largest.insert(host, Baseline { pages: pages.standing(), started: crawl.started });
             }
         }
-        narrowed.extend(crawl.findings.iter().filter(|told| told.kind == "narrowed").map(|told| &told.subject));
+        narrowed.extend(
+            crawl
+                .findings
+                .iter()
+                .filter(|finding| finding.kind == FindingKind::Narrowed)
+                .map(|finding| &finding.subject),
+        );
     }
     largest
 }
@@ -48,11 +40,12 @@ pub fn baselines(earlier: &[CrawlSummary]) -> HashMap<&str, Baseline> {
 /// If the host has shrunk or vanished, or the curator has narrowed it.
 pub fn of_a_loss(host: &str, census: &Census, &Baseline { pages: before, started }: &Baseline) -> Option<Finding> {
     let (pages, lost) = (census.pages.standing(), before.saturating_sub(census.pages.standing()));
-    let (kind, has) = if pages == 0 { ("vanished", "none".into()) } else { ("shrunk", pages.to_string()) };
+    let (kind, has) =
+        if pages == 0 { (FindingKind::Vanished, "none".into()) } else { (FindingKind::Shrunk, pages.to_string()) };
     let plural = if before == 1 { "" } else { "s" };
     let reason = format!("it had {before} page{plural} on {}, and now has {has}", started.date());
     let needs_attention = is_much(lost.saturating_sub(census.left_out), before.saturating_sub(census.left_out));
-    let kind = if needs_attention { kind } else { "narrowed" };
+    let kind = if needs_attention { kind } else { FindingKind::Narrowed };
     (needs_attention || is_much(lost, before))
         .then(|| Finding { needs_attention, ..Finding::new(kind, host, lost, reason) })
 }
@@ -64,17 +57,17 @@ pub fn of_replaced_pages(host: &str, Census { pages, gone, .. }: &Census) -> Opt
     is_much(count, before).then(|| Finding {
         needs_attention: true,
         examples: vec![gone[0].to_string()],
-        ..Finding::new("replaced", host, count, reason)
+        ..Finding::new(FindingKind::Replaced, host, count, reason)
     })
 }
 
 /// A server that shows one page at every address answers 200 to all, and loses no page by the count.
 pub fn of_alike_pages(host: &str, Census { pages, alike, .. }: &Census) -> Option<Finding> {
-    let ((count, example), reason) = (alike.as_ref()?, "these pages have all changed to one and the same text");
-    (*count > 2 && is_much(*count, pages.changed + pages.unchanged)).then(|| Finding {
+    let ((count, example), reason) = (alike.as_ref()?, "these pages have all changed to the same text");
+    (*count >= MIN_ALIKE_PAGES && is_much(*count, pages.changed + pages.unchanged)).then(|| Finding {
         needs_attention: true,
         examples: vec![example.to_string()],
-        ..Finding::new("alike", host, *count, reason)
+        ..Finding::new(FindingKind::Alike, host, *count, reason)
     })
 }
 
@@ -84,15 +77,15 @@ pub fn of_new_hosts(now: &CrawlSummary, earlier: &[CrawlSummary]) -> Vec<Finding
         earlier.iter().flat_map(|crawl| &crawl.hosts).filter(has_pages).map(|own| &own.host).collect();
     let new = now.hosts.iter().filter(has_pages).filter(|totals| !known.is_empty() && !known.contains(&totals.host));
     new.map(|totals| {
-        Finding::new("new_host", &totals.host, totals.pages.standing(), "no earlier crawl had pages from it")
+        Finding::new(FindingKind::NewHost, &totals.host, totals.pages.standing(), "no earlier crawl had pages from it")
     })
     .collect()
 }
 
-/// Marks what is new, and keeps attention from what is so each month: a warning that always comes is not read.
+/// Marks what is new, and does not ask for attention for what is the same each month: a warning that always comes is not read.
 pub fn weigh(findings: &mut [Finding], now: &CrawlSummary, last: Option<&CrawlSummary>) {
     let counts = |findings: &[Finding]| {
-        let mut counts = HashMap::<(String, String), u64>::new();
+        let mut counts = HashMap::<(FindingKind, String), u64>::new();
         findings.iter().for_each(|own| *counts.entry((own.kind.clone(), own.subject.clone())).or_default() += own.urls);
         counts
     };
@@ -104,13 +97,13 @@ pub fn weigh(findings: &mut [Finding], now: &CrawlSummary, last: Option<&CrawlSu
         let growth = urls.saturating_sub(before.unwrap_or(0));
         let has_grown = growth >= FEW && last.is_some_and(|last| last.host(&host).is_some());
         finding.is_new = last.is_some() && before.is_none();
-        match &*finding.kind {
-            // A host that had pages and has none is told as vanished.
-            "unreachable" if captured == 0 => finding.needs_attention &= before.is_none(),
-            "unreachable" => finding.needs_attention &= is_notable(urls, captured + failed),
-            "replaced" => finding.needs_attention &= is_much(growth, urls),
-            "refused" => finding.needs_attention |= has_grown && is_notable(growth, captured),
-            "stripped" => finding.needs_attention |= has_grown && is_much(growth, urls),
+        match finding.kind {
+            // A host that had pages and has none is reported as vanished.
+            FindingKind::Unreachable if captured == 0 => finding.needs_attention &= before.is_none(),
+            FindingKind::Unreachable => finding.needs_attention &= is_notable(urls, captured + failed),
+            FindingKind::Replaced => finding.needs_attention &= is_much(growth, urls),
+            FindingKind::Refused => finding.needs_attention |= has_grown && is_notable(growth, captured),
+            FindingKind::Stripped => finding.needs_attention |= has_grown && is_much(growth, urls),
             _ => {}
         }
     }

@@ -1,9 +1,9 @@
-//! Which URLs a crawl fetches: an ordered list of small rules, of which the first to have a view decides.
+//! Which URLs a crawl fetches: an ordered list of small rules. The first rule that applies decides.
 
-pub mod robots;
-pub mod sign_in;
-pub mod traps;
-pub mod unsafe_links;
+pub(crate) mod robots;
+pub(crate) mod sign_in;
+pub(crate) mod traps;
+pub(crate) mod unsafe_links;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -16,8 +16,8 @@ use crate::model::candidate::{Candidate, Hop, Need, extension, host_of, origin_o
 use crate::model::extensions;
 use crate::model::outcome::{Cause, Failure};
 use crate::model::patterns::Patterns;
+use crate::model::plan::Plan;
 use crate::model::seeds::{Entry, Meaning};
-use crate::runner::Plan;
 
 /// Browsers stop here too.
 const MAX_REDIRECTS: usize = 20;
@@ -27,13 +27,13 @@ const MAX_SITEMAP_DEPTH: usize = 4;
 
 /// The rule that decided about a URL.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Rule<'a> {
+pub(crate) enum ScopeRule<'a> {
     TooLong,
     TooManyRedirects,
     /// With the line of the seed list, or the pattern in the settings.
     Excluded(&'a str),
     /// With what shows it.
-    Acts(String),
+    UnsafeLink(String),
     SignIn,
     /// It was named to `capture`.
     Asked,
@@ -44,27 +44,27 @@ pub enum Rule<'a> {
     OutOfScope,
 }
 
-impl Rule<'_> {
+impl ScopeRule<'_> {
     /// `None` if the rule lets the URL in.
-    pub fn refusal(&self) -> Option<Failure> {
+    pub(crate) fn refusal(&self) -> Option<Failure> {
         let cause = match self {
             Self::Asked | Self::InScope(_) | Self::Embed | Self::Sitemap | Self::RedirectedDocument => return None,
             Self::TooLong | Self::TooManyRedirects | Self::OutOfScope => Cause::OutOfScope,
             Self::Excluded(_) => Cause::Excluded,
-            Self::Acts(_) => Cause::Acts,
+            Self::UnsafeLink(_) => Cause::UnsafeLink,
             Self::SignIn => Cause::SignIn,
         };
         Some(Failure::new(cause, self.to_string()))
     }
 }
 
-impl fmt::Display for Rule<'_> {
+impl fmt::Display for ScopeRule<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLong => write!(out, "the URL is longer than {MAX_URL_BYTES} bytes"),
             Self::TooManyRedirects => write!(out, "it lies behind more than {MAX_REDIRECTS} redirects"),
             Self::Excluded(line) => write!(out, "it is excluded by {line}"),
-            Self::Acts(sign) => write!(out, "following it could change something, to judge by {sign}"),
+            Self::UnsafeLink(sign) => write!(out, "following it could change something, to judge by {sign}"),
             Self::SignIn => write!(out, "it is a sign-in page"),
             Self::Asked => write!(out, "it was asked for"),
             Self::InScope(line) => write!(out, "it is in the scope of {line}"),
@@ -76,6 +76,7 @@ impl fmt::Display for Rule<'_> {
     }
 }
 
+/// A plan's seeds and exclusions, indexed so that a look-up takes the same time however many there are.
 #[derive(Default)]
 pub struct Scope {
     included: Areas,
@@ -90,6 +91,7 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// The scope does not change afterwards. A changed plan needs a new one.
     pub fn new(plan: &Plan) -> Self {
         let (excluded_patterns, not_actions) = (plan.policy.exclude.clone(), plan.policy.not_actions.clone());
         let mut scope = Self { excluded_patterns, not_actions, capturing: plan.capture.is_some(), ..Self::default() };
@@ -111,51 +113,53 @@ impl Scope {
         scope
     }
 
-    pub fn decide(&self, candidate: &Candidate) -> Rule<'_> {
+    pub(crate) fn decide(&self, candidate: &Candidate) -> ScopeRule<'_> {
         let (url, need) = (&candidate.url, candidate.need);
         let near = candidate.foreign < MAX_FOREIGN_DEPTH;
         let limits: [&dyn Fn() -> _; 3] = [
-            &|| (url.as_str().len() > MAX_URL_BYTES).then_some(Rule::TooLong),
-            &|| (candidate.redirects() > MAX_REDIRECTS).then_some(Rule::TooManyRedirects),
-            &|| self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).map(Rule::Excluded),
+            &|| (url.as_str().len() > MAX_URL_BYTES).then_some(ScopeRule::TooLong),
+            &|| (candidate.redirects() > MAX_REDIRECTS).then_some(ScopeRule::TooManyRedirects),
+            &|| self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).map(ScopeRule::Excluded),
         ];
         let reasons: [&dyn Fn() -> _; 5] = [
-            &|| (self.capturing && candidate.is_seed()).then_some(Rule::Asked),
-            &|| self.included.find(url).filter(|_| !self.capturing).map(Rule::InScope),
-            &|| (need == Need::Embed && near).then_some(Rule::Embed),
+            &|| (self.capturing && candidate.is_seed()).then_some(ScopeRule::Asked),
+            &|| self.included.find(url).filter(|_| !self.capturing).map(ScopeRule::InScope),
+            &|| (need == Need::Embed && near).then_some(ScopeRule::Embed),
             &|| {
                 (need == Need::Sitemap && candidate.hops.matches('M').count() <= MAX_SITEMAP_DEPTH)
-                    .then_some(Rule::Sitemap)
+                    .then_some(ScopeRule::Sitemap)
             },
-            &|| (need == Need::Document).then_some(Rule::RedirectedDocument),
+            &|| (need == Need::Document).then_some(ScopeRule::RedirectedDocument),
         ];
         let wanted = || reasons.iter().find_map(|rule| rule()).map(|reason| self.harm(candidate).unwrap_or(reason));
-        limits.iter().find_map(|rule| rule()).or_else(wanted).unwrap_or(Rule::OutOfScope)
+        limits.iter().find_map(|rule| rule()).or_else(wanted).unwrap_or(ScopeRule::OutOfScope)
     }
 
     /// The rule against a URL that is otherwise wanted. What the curator names is content.
-    fn harm(&self, candidate: &Candidate) -> Option<Rule<'_>> {
+    fn harm(&self, candidate: &Candidate) -> Option<ScopeRule<'_>> {
         let url = &candidate.url;
         if candidate.hops.is_empty() || self.is_known_harmless(url) {
             return None;
         }
         let vouched_for = candidate.hops.ends_with("ML") || candidate.hops == "I";
-        let by_markup =
-            || (candidate.acts && !unsafe_links::is_a_file(url)).then(|| "how the page marks the link".to_string());
-        let sign = by_markup().or_else(|| unsafe_links::url_acts(url, vouched_for));
-        sign.map(Rule::Acts).or_else(|| sign_in::is_personal_sign_in(url).then_some(Rule::SignIn))
+        let by_markup = || {
+            (candidate.is_unsafe && !unsafe_links::is_a_file(url)).then(|| "how the page marks the link".to_string())
+        };
+        let sign = by_markup().or_else(|| unsafe_links::unsafe_part(url, vouched_for));
+        sign.map(ScopeRule::UnsafeLink)
+            .or_else(|| sign_in::is_sign_in_with_return_address(url).then_some(ScopeRule::SignIn))
     }
 
-    pub fn is_known_harmless(&self, url: &Url) -> bool {
+    pub(crate) fn is_known_harmless(&self, url: &Url) -> bool {
         self.not_actions.find(url).is_some()
     }
 
     /// The candidate that a hop from `parent` leads to. `None` for what only the institution's own files may suggest.
-    pub fn follow(&self, parent: &Candidate, url: Url, hop: Hop) -> Option<Candidate> {
+    pub(crate) fn follow(&self, parent: &Candidate, url: Url, hop: Hop) -> Option<Candidate> {
         let at_home = self.contains(&parent.url);
         let mut child = parent.child(url, hop);
         child.foreign = if at_home { 0 } else { parent.foreign + u32::from(hop != Hop::Redirect) };
-        let is_document = |url: &Url| extension(url).is_some_and(|ending| extensions::is_document(&ending));
+        let is_document = |url: &Url| extension(url).is_some_and(|ext| extensions::is_document(&ext));
         if hop == Hop::Redirect && at_home && (is_document(&parent.url) || is_document(&child.url)) {
             child.need = child.need.max(Need::Document);
         }
@@ -167,22 +171,23 @@ impl Scope {
         allowed.then_some(child)
     }
 
-    /// Whether the URL is one of the institution's own, as opposed to something that its pages merely need.
+    /// Whether the URL lies within the seeds, as opposed to being a file that their pages need. Exclusions are not
+    /// considered.
     pub fn contains(&self, url: &Url) -> bool {
         self.included.find(url).is_some()
     }
 
     /// Whether some part of the host is in scope.
-    pub fn has_host(&self, host: &str) -> bool {
+    pub(crate) fn has_host(&self, host: &str) -> bool {
         self.included.touch(host)
     }
 
-    pub fn seed_names(&self, host: &str) -> bool {
+    pub(crate) fn seed_names(&self, host: &str) -> bool {
         self.seed_hosts.contains(host)
     }
 
     /// Whether secrets may go to a URL: over https, or where the curator chose plain http in a seed.
-    pub fn may_confide_in(&self, url: &Url) -> bool {
+    pub(crate) fn may_send_credentials(&self, url: &Url) -> bool {
         url.scheme() == "https" || self.seed_origins.contains(origin_of(url))
     }
 }
@@ -253,14 +258,14 @@ mod tests {
             scope.decide(&end)
         };
         let (home, cdn) = ("https://campus.test/", "https://cdn.test/x");
-        assert_eq!(walk(home, &[(Hop::Link, cdn)]), Rule::OutOfScope);
-        assert_eq!(walk(home, &[(Hop::Redirect, cdn)]), Rule::OutOfScope);
-        assert_eq!(walk(home, &[(Hop::Embed, cdn), (Hop::Redirect, cdn), (Hop::Embed, cdn)]), Rule::Embed);
-        assert_eq!(walk(home, &[(Hop::Embed, cdn), (Hop::Link, cdn)]), Rule::OutOfScope);
-        assert_eq!(walk(home, &[(Hop::Embed, cdn); 6]), Rule::OutOfScope);
-        assert_eq!(walk(home, &[(Hop::Embed, "https://ads.test/")]), Rule::Excluded("-ads.test"));
-        assert_eq!(walk(home, &[(Hop::Redirect, "https://cdn.test/a.PDF")]), Rule::RedirectedDocument);
-        assert_eq!(walk("https://campus.test/a.pdf", &[(Hop::Redirect, cdn); 2]), Rule::RedirectedDocument);
-        assert_eq!(walk(home, &[(Hop::Redirect, home); 21]), Rule::TooManyRedirects);
+        assert_eq!(walk(home, &[(Hop::Link, cdn)]), ScopeRule::OutOfScope);
+        assert_eq!(walk(home, &[(Hop::Redirect, cdn)]), ScopeRule::OutOfScope);
+        assert_eq!(walk(home, &[(Hop::Embed, cdn), (Hop::Redirect, cdn), (Hop::Embed, cdn)]), ScopeRule::Embed);
+        assert_eq!(walk(home, &[(Hop::Embed, cdn), (Hop::Link, cdn)]), ScopeRule::OutOfScope);
+        assert_eq!(walk(home, &[(Hop::Embed, cdn); 6]), ScopeRule::OutOfScope);
+        assert_eq!(walk(home, &[(Hop::Embed, "https://ads.test/")]), ScopeRule::Excluded("-ads.test"));
+        assert_eq!(walk(home, &[(Hop::Redirect, "https://cdn.test/a.PDF")]), ScopeRule::RedirectedDocument);
+        assert_eq!(walk("https://campus.test/a.pdf", &[(Hop::Redirect, cdn); 2]), ScopeRule::RedirectedDocument);
+        assert_eq!(walk(home, &[(Hop::Redirect, home); 21]), ScopeRule::TooManyRedirects);
     }
 }

@@ -17,13 +17,13 @@ const MAX_LINE_BYTES: usize = 16_000;
 #[derive(Debug, Default)]
 pub struct RobotsRules {
     /// The one that takes precedence first.
-    rules: Vec<Rule>,
+    rules: Vec<Directive>,
     pub crawl_delay: Duration,
     pub sitemaps: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
-struct Rule {
+struct Directive {
     allow: bool,
     line: u32,
     written: String,
@@ -55,7 +55,7 @@ impl RobotsRules {
     }
 }
 
-impl Rule {
+impl Directive {
     fn new(allow: bool, line: u32, pattern: &str) -> Self {
         let (body, anchored) = pattern.strip_suffix('$').map_or((pattern, false), |body| (body, true));
         Self { allow, line, written: pattern.into(), parts: body.split('*').map(comparable).collect(), anchored }
@@ -111,7 +111,7 @@ impl Groups {
 
     fn add(&mut self, allow: bool, line: u32, pattern: &str) {
         for group in self.addressed().filter(|_| !pattern.is_empty()) {
-            group.rules.push(Rule::new(allow, line, pattern));
+            group.rules.push(Directive::new(allow, line, pattern));
         }
     }
 }

@@ -1,45 +1,8 @@
-//! Sign-in walls. What a wall shows is not the content of the URL behind it, and is not archived as that.
+//! Recognises the URLs of sign-in pages. `discover::sign_in` recognises their content.
 
 use url::Url;
 
-use crate::discover::Discovery;
 use crate::model::candidate::Candidate;
-
-/// A wall has little to say. With more words than this beyond its links, a page with a password field is an article.
-const MAX_WALL_WORDS: usize = 50;
-
-const HEADINGS: [&str; 30] = [
-    "log in",
-    "login",
-    "log on",
-    "logon",
-    "sign in",
-    "signin",
-    "sign on",
-    "authentication",
-    "password required",
-    "password protected",
-    "access denied",
-    "permission denied",
-    "restricted",
-    "anmelden",
-    "anmeldung",
-    "connexion",
-    "se connecter",
-    "iniciar sesión",
-    "acceso",
-    "accedi",
-    "entrar",
-    "inloggen",
-    "logga in",
-    "logowanie",
-    "σύνδεση",
-    "είσοδος",
-    "вход",
-    "登录",
-    "ログイン",
-    "로그인",
-];
 
 /// Whether a URL is named like a sign-in page or a sign-on service.
 pub fn is_sign_in_address(url: &Url) -> bool {
@@ -76,11 +39,11 @@ pub fn is_sign_in_address(url: &Url) -> bool {
 
 /// Whether a URL is a sign-in page made out for one visitor or one way back, of which a site has as many as pages.
 /// A passive check, which sends anyone straight back, is not.
-pub fn is_personal_sign_in(url: &Url) -> bool {
+pub fn is_sign_in_with_return_address(url: &Url) -> bool {
     let passive = url
         .query_pairs()
         .any(|(key, value)| matches!((&*key, &*value), ("gateway" | "isPassive", "true") | ("prompt", "none")));
-    let names_a_way_back = |(key, value): (std::borrow::Cow<'_, str>, std::borrow::Cow<'_, str>)| {
+    let names_a_return_address = |(key, value): (std::borrow::Cow<'_, str>, std::borrow::Cow<'_, str>)| {
         let key = key.to_ascii_lowercase();
         value.starts_with('/')
             || value.contains("://")
@@ -89,35 +52,16 @@ pub fn is_personal_sign_in(url: &Url) -> bool {
                 .any(|word| key.contains(word))
     };
     let is_command = url.query_pairs().any(|(key, _)| key == "do");
-    !passive && is_sign_in_address(url) && (is_command || url.query_pairs().any(names_a_way_back))
-}
-
-/// Whether a page asks for a password and has no other business. `repeated` tells whether other URLs showed the same.
-pub fn is_wall(page: &Discovery, repeated: impl FnOnce() -> bool) -> bool {
-    let says_so = |part: &str| {
-        let words: Vec<String> =
-            part.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
-        let spaced = format!(" {} ", words.join(" "));
-        words.len() <= 4 && HEADINGS.iter().any(|heading| spaced.contains(&format!(" {heading} ")))
-    };
-    // Only the title and the main headings: a sign-in box in the margin has a heading too.
-    let mut parts = page
-        .signs
-        .headings
-        .iter()
-        .flat_map(|heading| heading.split(['|', '–', '—', ':', '‹', '[', '·']).flat_map(|part| part.split(" - ")));
-    page.signs.asks_for_password
-        && page.prose.words() <= MAX_WALL_WORDS + 3 * page.links.len()
-        && (parts.any(says_so) || repeated())
+    !passive && is_sign_in_address(url) && (is_command || url.query_pairs().any(names_a_return_address))
 }
 
 /// Whether a wall stands at its own address: one named for it, or one that another URL sent the crawler to with a query.
-pub fn is_at_home(candidate: &Candidate) -> bool {
-    is_sign_in_address(&candidate.url) || (candidate.redirects() > 0 && way_back_key(&candidate.url).is_some())
+pub fn is_own_address(candidate: &Candidate) -> bool {
+    is_sign_in_address(&candidate.url) || (candidate.redirects() > 0 && return_address_key(&candidate.url).is_some())
 }
 
 /// A URL that has a way back in its query, without the values of that query.
-pub fn way_back_key(url: &Url) -> Option<String> {
+pub fn return_address_key(url: &Url) -> Option<String> {
     let keys: Vec<String> = url.query_pairs().map(|(key, _)| key.into_owned()).collect();
     url.query_pairs()
         .any(|(_, value)| value.contains('/'))
@@ -142,7 +86,11 @@ mod tests {
             ("/cas/login?gateway=true&service=https://campus.test/", false),
             ("/blog?next=/login", false),
         ] {
-            assert_eq!(is_personal_sign_in(&format!("http://campus.test{path}").parse().unwrap()), personal, "{path}");
+            assert_eq!(
+                is_sign_in_with_return_address(&format!("http://campus.test{path}").parse().unwrap()),
+                personal,
+                "{path}"
+            );
         }
     }
 }

@@ -137,7 +137,7 @@ fn is_route_key(key: &str) -> bool {
 }
 
 /// A link needs a guard against forgery only if it changes something.
-fn is_forgery_guard(key: &str) -> bool {
+fn is_csrf_token(key: &str) -> bool {
     key.contains("csrf") || matches!(key, "wpnonce" | "sectok" | "sesskey" | "authenticitytoken" | "formkey")
 }
 
@@ -156,9 +156,9 @@ fn is_command(text: &str) -> bool {
 
 /// A file on disk does nothing, whatever its name.
 pub fn is_a_file(url: &Url) -> bool {
-    extension(url).is_some_and(|ending| {
-        !extensions::is_program(&ending)
-            && (extensions::is_page(&ending) || extensions::is_embed(&ending) || extensions::is_document(&ending))
+    extension(url).is_some_and(|ext| {
+        !extensions::is_program(&ext)
+            && (extensions::is_page(&ext) || extensions::is_embed(&ext) || extensions::is_document(&ext))
     })
 }
 
@@ -170,8 +170,8 @@ fn parameters(url: &Url) -> impl Iterator<Item = (String, String)> {
 }
 
 /// The part of a URL that shows it to act, if one does. Where a sitemap has `listed` it, a verb in its path is a word.
-pub fn url_acts(url: &Url, listed: bool) -> Option<String> {
-    let acts = |(key, value): &(String, String)| {
+pub fn unsafe_part(url: &Url, listed: bool) -> Option<String> {
+    let is_unsafe = |(key, value): &(String, String)| {
         let (name, inner) = key.split_once('[').map_or((squeezed(key), ""), |(name, inner)| (squeezed(name), inner));
         let flags = is_command(&name)
             && !matches!(value.as_str(), "0" | "false")
@@ -184,19 +184,19 @@ pub fn url_acts(url: &Url, listed: bool) -> Option<String> {
             is_command_key(&name) || is_command_key(&squeezed(inner)) || key.to_lowercase().ends_with("_action");
         let routes = is_route_key(&name) || (name == "title" && value.contains(':'));
         flags
-            || is_forgery_guard(&name)
+            || is_csrf_token(&name)
             || (commands && (is_command(value) || is_command(inner) || starts_or_ends_with_a_verb()))
             || (name == "a" && is_command(value))
-            || (routes && route_acts(value, false, false).is_some())
+            || (routes && unsafe_segment(value, false, false).is_some())
     };
     let by_path = || {
-        let is_program = extension(url).is_some_and(|ending| extensions::is_program(&ending));
+        let is_program = extension(url).is_some_and(|ext| extensions::is_program(&ext));
         let has_an_id = parameters(url).any(|(key, value)| key.to_lowercase().ends_with("id") || is_an_id(&value));
-        let segment = route_acts(url.path(), is_program, has_an_id)
+        let segment = unsafe_segment(url.path(), is_program, has_an_id)
             .filter(|segment| !listed || is_plain_action(&squeezed(segment)));
         segment.filter(|_| !is_a_file(url)).map(|segment| format!("{segment} in its path"))
     };
-    parameters(url).find(acts).map(|(key, _)| format!("its parameter {key}")).or_else(by_path)
+    parameters(url).find(is_unsafe).map(|(key, _)| format!("its parameter {key}")).or_else(by_path)
 }
 
 /// A number that is not a year.
@@ -204,10 +204,10 @@ fn is_an_id(text: &str) -> bool {
     text.parse::<u64>().is_ok_and(|number| !(1900..2100).contains(&number))
 }
 
-fn route_acts(route: &str, ends_in_a_program: bool, has_an_id: bool) -> Option<&str> {
+fn unsafe_segment(route: &str, ends_in_a_program: bool, has_an_id: bool) -> Option<&str> {
     let segments: Vec<&str> = route.split('/').filter(|segment| !segment.is_empty()).collect();
     let id_at = |at: Option<usize>| at.and_then(|at| segments.get(at)).is_some_and(|segment| is_an_id(segment));
-    let acts = |&(at, segment): &(usize, &&str)| {
+    let is_unsafe = |&(at, segment): &(usize, &&str)| {
         let is_last = at + 1 == segments.len();
         let is_program = is_last && ends_in_a_program;
         let name = segment.rsplit_once('.').filter(|_| is_program).map_or(*segment, |(name, _)| name);
@@ -224,11 +224,11 @@ fn route_acts(route: &str, ends_in_a_program: bool, has_an_id: bool) -> Option<&
             word => is_plain_action(word) || ends_a_route || (is_command(word) && (has_an_object || is_program)),
         }
     };
-    segments.iter().enumerate().find(acts).map(|(_, segment)| *segment)
+    segments.iter().enumerate().find(is_unsafe).map(|(_, segment)| *segment)
 }
 
 /// Whether an attribute shows that its element's link acts: it is sent by another method, or asks first.
-pub fn attribute_acts(name: &str, value: impl Fn() -> String) -> bool {
+pub fn is_unsafe_attribute(name: &str, value: impl Fn() -> String) -> bool {
     match name {
         "data-method" | "data-turbo-method" => !value().eq_ignore_ascii_case("get"),
         "data-confirm" | "data-turbo-confirm" | "hx-post" | "hx-put" | "hx-patch" | "hx-delete" => true,
@@ -238,12 +238,12 @@ pub fn attribute_acts(name: &str, value: impl Fn() -> String) -> bool {
 }
 
 /// Whether a link's text shows that it acts. Only a program's URL can, and not if the text is the name of its subject.
-pub fn label_acts(label: &str, url: &Url) -> bool {
+pub fn is_unsafe_label(label: &str, url: &Url) -> bool {
     if label.len() > 40 || (url.query().is_none() && !url.path().ends_with(|c: char| c.is_ascii_digit())) {
         return false;
     }
     let label = squeezed(label);
-    let acts = is_plain_action(&label)
+    let is_unsafe = is_plain_action(&label)
         || matches!(
             label.as_str(),
             "edit"
@@ -267,7 +267,7 @@ pub fn label_acts(label: &str, url: &Url) -> bool {
     let names_its_subject = |(key, value): (String, String)| {
         ["id", "title", "name", "term", "word", "topic", "search"].contains(&key.as_str()) && squeezed(&value) == label
     };
-    acts && !parameters(url).any(names_its_subject)
+    is_unsafe && !parameters(url).any(names_its_subject)
 }
 
 #[cfg(test)]
@@ -285,11 +285,11 @@ mod tests {
             /doku.php?id=edit /x?action=history /x?do=export_raw /x?q=delete /watch?v=1 /credit?a=address /updates.php /2019/05/add-drop-week /save-the-date?x=1
             /research-update.php?id=4 /add-drop.php?term=fall /save-the-date.aspx?id=2 /watch.php?v=12 /elections/vote/2026 /update/2020/03/letter
             /library/renew?lang=en /it/email/unsubscribe/ /authors?a=Del+Rey /x?fraction=clear /x?page=edit";
-        for (paths, acts) in [(acting, true), (harmless, false)] {
+        for (paths, is_unsafe) in [(acting, true), (harmless, false)] {
             for path in paths.split_whitespace() {
                 assert_eq!(
-                    url_acts(&format!("http://campus.test{path}").parse().unwrap(), false).is_some(),
-                    acts,
+                    unsafe_part(&format!("http://campus.test{path}").parse().unwrap(), false).is_some(),
+                    is_unsafe,
                     "{path}"
                 );
             }

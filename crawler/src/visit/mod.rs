@@ -1,6 +1,7 @@
-//! A visit to one URL: its `robots.txt` if that is due, the guard, the gate and the fetch, and then [`keep`].
+//! A visit to one URL: its `robots.txt` if that is due, the guard, the gate and the fetch, and then [`record`].
 
-mod keep;
+pub mod job;
+mod record;
 pub mod rendering;
 mod robots;
 
@@ -11,57 +12,28 @@ use std::time::{Duration, Instant};
 use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
 use url::Url;
 use yearbook_archive::http::Fields;
 use yearbook_archive::{At, DataFolder, Exchange, Recorded, Recorder, Timestamp};
 
 use crate::discover::novelty::Novelty;
 use crate::error::{Error, Result};
-use crate::fetch::address_filter::Guard;
-use crate::fetch::politeness::{Gate, Slot};
+use crate::fetch::address_filter::AddressFilter;
+use crate::fetch::politeness::{FetchPermit, Politeness};
 use crate::fetch::{FetchError, Fetcher, Request, retry_after};
-use crate::model::candidate::{Candidate, Need, host_of, origin_of};
-use crate::model::outcome::{Captured, Cause, Failure, Outcome};
+use crate::model::candidate::{Need, host_of, origin_of};
+use crate::model::outcome::{Captured, Cause, Failure};
+use crate::model::plan::Plan;
 use crate::model::policy::Policy;
 use crate::model::validators::{Note, Validators};
-use crate::runner::Plan;
 use crate::scope::Scope;
+use job::{Job, Outcome, RobotsFetches, VisitResult};
 use robots::RobotsCache;
 
 /// How many answers are parsed and stored at once. Each can take tens of megabytes.
-const MAX_READINGS: usize = 4;
+const MAX_ANALYSES: usize = 4;
 /// A file so large that the disk has no room for it fails alone, and does not hold up the crawl.
 const LARGE_BYTES: u64 = 64 << 20;
-
-/// A URL that the frontier has handed out.
-#[derive(Clone, Debug)]
-pub struct Job {
-    pub id: i64,
-    pub candidate: Candidate,
-    /// How many have failed.
-    pub attempts: u32,
-    pub note: Option<Note>,
-    /// Whether the request may be conditional on the note's validators.
-    pub conditional: bool,
-    /// Cancels the fetch, and leaves the URL queued.
-    pub abandon: CancellationToken,
-}
-
-pub struct Report {
-    pub job: Job,
-    pub prelude: Prelude,
-    pub outcome: Result<Outcome>,
-    /// With the wait at the gate.
-    pub took: Duration,
-}
-
-/// What came of reading `robots.txt` first.
-#[derive(Default)]
-pub struct Prelude {
-    pub captures: Vec<(Candidate, Captured)>,
-    pub sitemaps: Vec<Candidate>,
-}
 
 /// What the visits of one crawl share.
 pub struct Visitor {
@@ -69,12 +41,12 @@ pub struct Visitor {
     pub recorder: Recorder,
     folder: DataFolder,
     policy: Policy,
-    guard: Arc<Guard>,
-    gate: Arc<Gate>,
+    filter: Arc<AddressFilter>,
+    politeness: Arc<Politeness>,
     fetcher: Fetcher,
     novelty: Novelty,
     robots: RobotsCache,
-    readings: Arc<Semaphore>,
+    analyses: Arc<Semaphore>,
     /// The origins whose `favicon.ico` has been suggested.
     icons: Mutex<HashSet<String>>,
     /// The headers of the requests that pages in the browser are waiting on.
@@ -82,82 +54,82 @@ pub struct Visitor {
 }
 
 /// Why a visit ended without a capture.
-enum Halt {
+enum VisitError {
     Abandoned,
     Failed(Failure),
     Storage(Error),
 }
 
-impl From<yearbook_archive::Error> for Halt {
-    fn from(fault: yearbook_archive::Error) -> Self {
-        Self::Storage(fault.into())
+impl From<yearbook_archive::Error> for VisitError {
+    fn from(error: yearbook_archive::Error) -> Self {
+        Self::Storage(error.into())
     }
 }
 
-impl From<Failure> for Halt {
+impl From<Failure> for VisitError {
     fn from(failure: Failure) -> Self {
         Self::Failed(failure)
     }
 }
 
-struct Answer {
+struct Fetched {
     exchange: Exchange,
     cut_short: bool,
     began: DateTime<Utc>,
     took: Duration,
-    _slot: Slot,
+    _fetch_permit: FetchPermit,
 }
 
 impl Visitor {
-    pub fn new(plan: &Plan, folder: DataFolder, gate: Arc<Gate>, recorder: Recorder) -> Result<Self> {
+    pub fn new(plan: &Plan, folder: DataFolder, politeness: Arc<Politeness>, recorder: Recorder) -> Result<Self> {
         let (policy, scope) = (plan.policy.clone(), Arc::new(Scope::new(plan)));
-        let guard = Arc::new(Guard::new(scope.clone(), policy.allow_networks.clone()));
-        let fetcher = Fetcher::new(&policy, folder.spool(), scope.clone(), guard.clone(), gate.clone())?;
+        let filter = Arc::new(AddressFilter::new(scope.clone(), policy.allow_networks.clone()));
+        let fetcher = Fetcher::new(&policy, folder.spool(), scope.clone(), filter.clone(), politeness.clone())?;
         let (novelty, robots, icons) = Default::default();
         Ok(Self {
             scope,
             recorder,
             folder,
             policy,
-            guard,
-            gate,
+            filter,
+            politeness,
             fetcher,
             novelty,
             robots,
-            readings: Semaphore::new(MAX_READINGS).into(),
+            analyses: Semaphore::new(MAX_ANALYSES).into(),
             icons,
             awaited: Mutex::default(),
         })
     }
 
-    pub async fn visit(self: Arc<Self>, job: Job) -> Report {
-        let (began, mut prelude) = (Instant::now(), Prelude::default());
-        let outcome = match self.attempt(&job, &mut prelude).await {
+    pub async fn visit(self: Arc<Self>, job: Job) -> VisitResult {
+        let (began, mut robots_fetches) = (Instant::now(), RobotsFetches::default());
+        let outcome = match self.attempt(&job, &mut robots_fetches).await {
             Ok(outcome) => Ok(outcome),
-            Err(Halt::Abandoned) => Ok(Outcome::Abandoned),
-            Err(Halt::Failed(failure)) if failure.is_outage() && !self.is_last(&job) => {
+            Err(VisitError::Abandoned) => Ok(Outcome::Abandoned),
+            Err(VisitError::Failed(failure)) if failure.is_outage() && !self.is_last(&job) => {
                 Ok(Outcome::Retry(Some(failure)))
             }
-            Err(Halt::Failed(failure)) if failure.cause == Cause::NoRoom && !self.is_last(&job) => {
+            Err(VisitError::Failed(failure)) if failure.cause == Cause::NoRoom && !self.is_last(&job) => {
                 Ok(Outcome::Retry(None))
             }
-            Err(Halt::Failed(failure)) => Ok(Outcome::Failed(failure)),
-            Err(Halt::Storage(fault)) => Err(fault),
+            Err(VisitError::Failed(failure)) => Ok(Outcome::Failed(failure)),
+            Err(VisitError::Storage(error)) => Err(error),
         };
-        Report { job, prelude, outcome, took: began.elapsed() }
+        VisitResult { job, robots_fetches, outcome, took: began.elapsed() }
     }
 
     fn is_last(&self, job: &Job) -> bool {
         job.attempts >= self.policy.for_host(host_of(&job.candidate.url)).retries
     }
 
-    async fn attempt(self: &Arc<Self>, job: &Job, prelude: &mut Prelude) -> Result<Outcome, Halt> {
+    async fn attempt(self: &Arc<Self>, job: &Job, robots_fetches: &mut RobotsFetches) -> Result<Outcome, VisitError> {
         let candidate = &job.candidate;
         if self.recorder.refuses(&candidate.url, Timestamp::now()) {
             return Err(Failure::new(Cause::Erased, "it was erased, which binds every later crawl").into());
         }
-        let robots = match self.robots_of(job, prelude).await {
-            Err(Halt::Failed(failure)) if failure.is_outage() => return Ok(Outcome::OriginDown(failure)),
+        let robots = match self.robots_of(job, robots_fetches).await {
+            Err(VisitError::Failed(failure)) if failure.is_outage() => return Ok(Outcome::OriginDown(failure)),
             robots => robots?,
         };
         if let Some(line) = robots.forbids(&candidate.url) {
@@ -173,26 +145,26 @@ impl Visitor {
         if let Some(validators) = &condition {
             validators.add_conditions(&mut fields);
         }
-        let answer = self.fetch(job, &candidate.url, &fields).await?;
-        let status = answer.exchange.head.status;
-        if (answer.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
+        let fetched = self.fetch(job, &candidate.url, &fields).await?;
+        let status = fetched.exchange.head.status;
+        if (fetched.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
             let overloaded = matches!(status, 429 | 502..=504)
                 .then(|| Failure::new(Cause::Overloaded, format!("the server keeps answering {status}")));
-            let stalled = answer.cut_short.then(|| Failure::new(Cause::Broken, "the server keeps breaking off"));
+            let stalled = fetched.cut_short.then(|| Failure::new(Cause::Broken, "the server keeps breaking off"));
             return Ok(Outcome::Retry(overloaded.or(stalled)));
         }
-        self.keep(job, answer, condition).await
+        self.keep(job, fetched, condition).await
     }
 
     /// The validators to ask with. A 304 is of use only while the archive holds the payload that it stands for.
-    async fn condition(self: &Arc<Self>, job: &Job) -> Result<Option<Validators>, Halt> {
+    async fn condition(self: &Arc<Self>, job: &Job) -> Result<Option<Validators>, VisitError> {
         let Some(Note::Validators(validators)) = job.note.clone().filter(|_| job.conditional) else { return Ok(None) };
         let Some((sha1, sha256)) = validators.payload() else { return Ok(None) };
         self.blocking(move |visitor| Ok(visitor.recorder.holds(sha1, sha256).then_some(validators))).await
     }
 
     /// The only way to the network: through the guard and the gate.
-    async fn fetch(&self, job: &Job, url: &Url, fields: &Fields) -> Result<Answer, Halt> {
+    async fn fetch(&self, job: &Job, url: &Url, fields: &Fields) -> Result<Fetched, VisitError> {
         let (host, mut plain) = (host_of(url), false);
         let policy = self.policy.for_host(host);
         let oversize = match &job.note {
@@ -201,22 +173,22 @@ impl Visitor {
         };
         let polite_fetch = async {
             loop {
-                let address = self.guard.address(url, &policy).await?;
-                let (mut turn, slot) = self
-                    .gate
+                let address = self.filter.address(url, &policy).await?;
+                let (mut permit, fetch_permit) = self
+                    .politeness
                     .enter(host, address, &policy, self.robots.crawl_delay(host), self.policy.address_connections)
                     .await;
                 let (began, clock) = (yearbook_archive::clock::now(), Instant::now());
                 match self.fetcher.fetch(Request { url, fields, policy: &policy, plain, oversize }).await {
-                    Ok((exchange, ending)) => {
-                        turn.answered(exchange.head.status, retry_after(&exchange.head));
-                        turn.discount(ending.throttled);
-                        return Ok(Answer {
+                    Ok((exchange, end)) => {
+                        permit.answered(exchange.head.status, retry_after(&exchange.head));
+                        permit.discount(end.throttled);
+                        return Ok(Fetched {
                             exchange,
-                            cut_short: ending.cut_short,
+                            cut_short: end.cut_short,
                             began,
                             took: clock.elapsed(),
-                            _slot: slot,
+                            _fetch_permit: fetch_permit,
                         });
                     }
                     Err(FetchError::Malformed) if !plain => plain = true,
@@ -231,17 +203,17 @@ impl Visitor {
                 }
             }
         };
-        job.abandon.run_until_cancelled(polite_fetch).await.unwrap_or(Err(Halt::Abandoned))
+        job.abandon.run_until_cancelled(polite_fetch).await.unwrap_or(Err(VisitError::Abandoned))
     }
 
     /// Runs compression and parsing off the async threads.
     async fn blocking<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> Result<T, Halt> + Send + 'static,
-    ) -> Result<T, Halt> {
+        work: impl FnOnce(&Self) -> Result<T, VisitError> + Send + 'static,
+    ) -> Result<T, VisitError> {
         let visitor = self.clone();
         let done = tokio::task::spawn_blocking(move || work(&visitor)).await;
-        done.unwrap_or_else(|fault| Err(Failure::new(Cause::Internal, fault.to_string()).into()))
+        done.unwrap_or_else(|error| Err(Failure::new(Cause::Internal, error.to_string()).into()))
     }
 }
 
@@ -249,7 +221,7 @@ fn no_room() -> Failure {
     Failure::new(Cause::NoRoom, "the disk has no room for so large a file")
 }
 
-impl Answer {
+impl Fetched {
     fn captured(&self, recorded: Recorded) -> Captured {
         let exchange = &self.exchange;
         Captured {

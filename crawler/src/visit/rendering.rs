@@ -7,16 +7,25 @@ use yearbook_archive::http::Head;
 use yearbook_archive::{Digester, Message, Reopened};
 
 use super::Visitor;
-use crate::browser::Page;
 use crate::discover::novelty::Freshness;
 use crate::discover::{Discovery, Link};
 use crate::error::Result;
+use crate::model::candidate::Candidate;
+use yearbook_archive::Place;
 
 /// What scripts add is much if it is this part of the page's own words, or more.
 const MUCH: usize = 4;
 
 /// An application that has drawn no more than this has only a frame, or a notice that it is loading.
 const FEW_WORDS: usize = 12;
+
+/// A page to open in the browser.
+pub struct CapturedPage {
+    pub candidate: Candidate,
+    pub place: Option<Place>,
+    /// Its last capture has a rendering, and without one it would seem to have changed.
+    pub was_rendered: bool,
+}
 
 /// What a page did in the browser.
 #[derive(Default)]
@@ -42,7 +51,7 @@ pub struct Rendering {
 impl Visitor {
     pub fn keep_rendering(
         &self,
-        page: &Page,
+        page: &CapturedPage,
         capture: &Reopened,
         source: Message,
         Shown { html, needed, has_posted, stopped }: Shown,

@@ -10,10 +10,10 @@ use yearbook_archive::Exchange;
 use yearbook_archive::http::Fields;
 use yearbook_archive::markup::{Base, Content};
 
-use super::{Halt, Job, Prelude, Visitor};
+use super::{Job, RobotsFetches, VisitError, Visitor};
 use crate::model::candidate::{Candidate, Hop, host_of, origin_of};
+use crate::model::host_policy::Robots;
 use crate::model::outcome::{Cause, Failure};
-use crate::model::policy::Robots;
 use crate::scope::robots::{MAX_ROBOTS_BYTES, RobotsRules};
 
 /// Both are RFC 9309's.
@@ -53,16 +53,18 @@ impl Visitor {
     pub(super) async fn robots_of(
         self: &Arc<Self>,
         job: &Job,
-        prelude: &mut Prelude,
-    ) -> Result<Arc<RobotsRules>, Halt> {
+        robots_fetches: &mut RobotsFetches,
+    ) -> Result<Arc<RobotsRules>, VisitError> {
         let (url, host) = (&job.candidate.url, host_of(&job.candidate.url));
         if let Some(rules) = self.robots.current(url) {
             return Ok(rules);
         }
         let file = job.candidate.child(url.join("/robots.txt").expect("a path joins any http URL"), Hop::Prerequisite);
         let ignored = self.policy.for_host(host).robots == Robots::Ignore && self.scope.has_host(host);
-        let rules = match self.fetch_robots(job, file.clone(), prelude).await {
-            Err(Halt::Failed(Failure { cause: Cause::RobotsUnavailable, .. })) if ignored => RobotsRules::default(),
+        let rules = match self.fetch_robots(job, file.clone(), robots_fetches).await {
+            Err(VisitError::Failed(Failure { cause: Cause::RobotsUnavailable, .. })) if ignored => {
+                RobotsRules::default()
+            }
             fetched => fetched?,
         };
         let usual = ["/sitemap.xml".to_string()];
@@ -70,7 +72,7 @@ impl Visitor {
         let sitemaps = named
             .iter()
             .filter_map(|sitemap| self.scope.follow(&file, Base::new(&file.url).resolve(sitemap)?, Hop::Sitemap));
-        prelude.sitemaps = sitemaps.map(|sitemap| Candidate { hops: "PM".into(), ..sitemap }).collect();
+        robots_fetches.sitemaps = sitemaps.map(|sitemap| Candidate { hops: "PM".into(), ..sitemap }).collect();
 
         let rules = Arc::new(if ignored { RobotsRules::default() } else { rules });
         self.robots
@@ -86,33 +88,33 @@ impl Visitor {
         self: &Arc<Self>,
         job: &Job,
         mut step: Candidate,
-        prelude: &mut Prelude,
-    ) -> Result<RobotsRules, Halt> {
+        robots_fetches: &mut RobotsFetches,
+    ) -> Result<RobotsRules, VisitError> {
         loop {
-            let mut answer = match self.fetch(job, &step.url, &Fields::default()).await {
+            let mut fetched = match self.fetch(job, &step.url, &Fields::default()).await {
                 // A redirect to where the crawler may not go leaves the file unavailable, which forbids nothing.
-                Err(Halt::Failed(failure)) if step.redirects() > 0 && !failure.is_outage() => {
+                Err(VisitError::Failed(failure)) if step.redirects() > 0 && !failure.is_outage() => {
                     return Ok(RobotsRules::default());
                 }
-                answer => answer?,
+                fetched => fetched?,
             };
-            let cut_short = answer.cut_short;
+            let cut_short = fetched.cut_short;
             let keep = move |visitor: &Self| {
-                let captured = visitor.record(&mut answer)?;
-                let Exchange { head, body, .. } = &mut answer.exchange;
+                let captured = visitor.record(&mut fetched)?;
+                let Exchange { head, body, .. } = &mut fetched.exchange;
                 let content = body.reader().and_then(|payload| Content::open(head, payload));
                 Ok((captured, content.map(|content| content.into_text(MAX_ROBOTS_BYTES)).unwrap_or_default()))
             };
             let (captured, text) = self.blocking(keep).await?;
             let (status, redirect) = (captured.status, captured.redirect.clone());
-            prelude.captures.push((step.clone(), captured));
+            robots_fetches.captures.push((step.clone(), captured));
             let unavailable = |how: String| {
                 Err(Failure::new(Cause::RobotsUnavailable, format!("robots.txt {how}, which forbids all crawling"))
                     .into())
             };
             let is_safe = |target: &Url| {
-                !crate::scope::sign_in::is_personal_sign_in(target)
-                    && crate::scope::unsafe_links::url_acts(target, false).is_none()
+                !crate::scope::sign_in::is_sign_in_with_return_address(target)
+                    && crate::scope::unsafe_links::unsafe_part(target, false).is_none()
             };
             match (status, redirect.filter(is_safe)) {
                 (429 | 500..600, _) => return unavailable(format!("answers {status}")),

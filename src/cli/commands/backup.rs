@@ -9,7 +9,8 @@ use crate::backup::{self, Destination, Extent, Occasion, Restored, S3Access};
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, usage};
 use crate::service::appliance::Appliance;
-use crate::service::wording::{count, size};
+use yearbook_crawler::report::wording::count;
+use yearbook_crawler::report::wording::size;
 
 /// Bring a copy of the archive up to date, in a folder or on S3. It can run during a crawl
 #[derive(Args, Serialize, Deserialize)]

@@ -2,9 +2,9 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
+use yearbook_crawler::model::plan::{CaptureRequest, Plan};
+use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::SeedList;
-use yearbook_crawler::report::summary::State;
-use yearbook_crawler::runner::{Plan, Wanted};
 
 use super::crawl::follow;
 use crate::cli::console::Console;
@@ -36,7 +36,9 @@ impl Capture {
     pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let plan = collection::plan(appliance.folder(), &self.collection)?;
         let capture = follow(
-            &appliance.crawls.start(Plan { capture: Some(Wanted { urls: self.pages()?, for_page: None }), ..plan }),
+            &appliance
+                .crawls
+                .start(Plan { capture: Some(CaptureRequest { urls: self.pages()?, for_page: None }), ..plan }),
             console,
         )?;
         let got_all = capture.state == State::Finished && capture.seeds.iter().all(|page| page.problem.is_none());

@@ -9,7 +9,7 @@ use yearbook_archive::{Capture, Change, View, changes};
 use super::{print_json, print_table, web_address};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::service::wording::size;
+use yearbook_crawler::report::wording::size;
 
 /// List the captures of a URL, oldest first
 #[derive(Args, Serialize, Deserialize)]

@@ -7,8 +7,10 @@ use anyhow::anyhow;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::DataFolder;
+use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::Entry;
-use yearbook_crawler::report::summary::{CrawlSummary, State};
+use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::wording::{describe, headline, seed_problems};
 
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::{Exit, usage};
@@ -16,7 +18,6 @@ use crate::config::Settings;
 use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
 use crate::service::crawls::Run;
-use crate::service::wording::{describe, headline, seed_problems};
 
 /// Crawl a collection now, or go on with its interrupted crawl
 #[derive(Args, Serialize, Deserialize)]
@@ -110,9 +111,7 @@ pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSumma
     };
     writeln!(console, "{}", headline(&crawl))?;
     seed_problems(&crawl).for_each(|problem| console.note(&problem));
-    for finding in
-        crawl.findings.iter().filter(|finding| ["vanished", "shrunk", "alike"].contains(&&*finding.kind)).take(10)
-    {
+    for finding in crawl.findings.iter().filter(|finding| finding.kind.is_a_host_loss()).take(10) {
         console.note(&format!("attention: {}: {}", finding.subject, finding.reason));
     }
     if !crawl.findings.is_empty() {
@@ -133,8 +132,8 @@ pub fn note_unused_sections(folder: &DataFolder, settings: &Settings, console: &
     Ok(())
 }
 
-pub fn shown(progress: yearbook_crawler::report::summary::Progress) -> Progress {
+pub fn shown(progress: yearbook_crawler::model::progress::Progress) -> Progress {
     let totals = progress.totals;
-    let done = totals.captured + totals.failed + totals.left;
-    Progress { done, total: done + totals.queued, summary: describe(&totals), activity: progress.activity }
+    let done = totals.captured + totals.failed + totals.skipped;
+    Progress { done, total: done + totals.queued, summary: describe(&totals), activity: progress.activity.to_string() }
 }

@@ -9,7 +9,7 @@ use yearbook_archive::{Capture, Period, View};
 use super::{print_json, web_address};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 /// Show how the text of a page or document differs between two dates, as [-deleted-] and {+inserted+} words
 #[derive(Args, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::config::collection;
 use crate::service::appliance::Appliance;
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 /// Tell whether a URL is archived, and otherwise the rule, trap, robots.txt line or error that kept it out
 #[derive(Args, Serialize, Deserialize)]

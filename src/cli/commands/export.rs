@@ -15,7 +15,7 @@ use yearbook_archive::{DataFolder, Period, UrlPattern, View, parse_typed_url};
 
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::{Exit, usage};
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 /// Of the captures that cannot be read, so many are named.
 const MAX_NAMED: u64 = 100;

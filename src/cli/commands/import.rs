@@ -12,7 +12,9 @@ use super::Operator;
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::{Exit, usage};
 use crate::service::appliance::Appliance;
-use crate::service::wording::{count, import_faults, import_outcome};
+use crate::service::wording::import_faults;
+use crate::service::wording::import_outcome;
+use yearbook_crawler::report::wording::count;
 
 /// Copy in the WARC, ARC and WACZ files that other programs wrote
 #[derive(Args, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::Exit;
 use crate::service::appliance::Appliance;
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 /// Make the index anew from the WARCs. The old one serves meanwhile, and a rebuild that was stopped goes on
 #[derive(Args, Serialize, Deserialize)]

@@ -3,12 +3,13 @@
 use anyhow::anyhow;
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_crawler::report::summary::find_crawl;
+use yearbook_crawler::report::history::{self, find_crawl};
 
 use super::print_json;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, usage};
 use crate::service::appliance::Appliance;
+use crate::service::reports;
 
 /// Show a crawl's verdict and its reasons, how it compares with earlier ones, and what it kept out
 #[derive(Args, Serialize, Deserialize)]
@@ -26,12 +27,12 @@ impl Report {
         let folder = appliance.folder();
         let crawl = match (find_crawl(folder, self.crawl.as_deref())?, &self.crawl) {
             (Some(crawl), _) => crawl,
-            (None, Some(name)) => yearbook_crawler::report::summary::crawls(folder, name)?
+            (None, Some(name)) => history::crawls(folder, name)?
                 .pop()
                 .ok_or_else(|| usage(format!("there is no crawl {name:?} in {}", folder.crawls().display())))?,
             (None, None) => return Err(anyhow!("there has been no crawl yet")),
         };
-        let report = crate::service::report::Report::of(appliance, crawl)?;
+        let report = reports::report(appliance, crawl)?;
         if self.json {
             print_json(console, &report)?
         } else {

@@ -9,7 +9,7 @@ use super::{Operator, print_json, print_table, reason};
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, usage};
 use crate::service::appliance::Appliance;
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 /// Show again what `hide` took down, and its copies
 #[derive(Args, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use yearbook_archive::{Period, Type, View};
 use super::print_json;
 use crate::cli::console::Console;
 use crate::cli::exit::{Exit, usage};
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 /// Find the pages and files that had some words
 #[derive(Args, Serialize, Deserialize)]

@@ -7,7 +7,11 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::cluster::Lag;
 use yearbook_archive::{Effect, Holdings, Timestamp, WarcSummary};
-use yearbook_crawler::report::summary::{CrawlSummary, Progress};
+use yearbook_crawler::model::progress::Progress;
+use yearbook_crawler::report::disk::DiskForecast;
+use yearbook_crawler::report::history;
+use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::wording::{count, describe, headline, seed_problems, size};
 
 use super::{print_json, print_table};
 use crate::backup::{self, Standing};
@@ -17,9 +21,9 @@ use crate::config::Settings;
 use crate::config::collection::{self, Name};
 use crate::service::alerts::{self, Alerts, Channel};
 use crate::service::appliance::Appliance;
-use crate::service::report::Disk;
+use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
-use crate::service::wording::{count, describe, finding, headline, import_faults, seed_problems, size};
+use crate::service::wording::{finding, import_faults};
 
 const WARCS_LISTED: usize = 20;
 
@@ -45,7 +49,7 @@ struct Report<'a> {
     /// What is left for someone to do, apart from crawls.
     attention: Vec<String>,
     last_verified: Option<Timestamp>,
-    disk: Disk,
+    disk: DiskForecast,
     /// By place.
     backups: BTreeMap<String, Standing>,
     cluster: Option<Lag>,
@@ -165,7 +169,7 @@ impl<'a> Report<'a> {
         for name in collection::names_ever(folder)? {
             let (running, schedule) =
                 (appliance.crawls.of(&name).map(|run| run.progress()), &settings.of(&name).schedule);
-            let mut crawls = yearbook_crawler::report::summary::crawls(folder, name.as_str())?;
+            let mut crawls = history::crawls(folder, name.as_str())?;
             let list = collection::seeds(folder, &name);
             let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
             let next_run = next_run(schedule, &crawls, &Local::now()).filter(|_| running.is_none() && seeds > 0);
@@ -192,7 +196,7 @@ impl<'a> Report<'a> {
             unreadable,
             attention: attention(appliance)?,
             last_verified: appliance.archive.rota().files.values().map(|(time, _)| *time).max(),
-            disk: Disk::of(appliance)?,
+            disk: disk_forecast(appliance)?,
             backups: backup::standings(folder),
             cluster: appliance.archive.cluster_lag()?,
             outlook: outlook(appliance)?,
@@ -234,7 +238,7 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
         )
     };
     let none = set.is_none().then(|| "No backup runs by itself; to have one, set to under [backup].".into());
-    Ok([format!("Disk: {}", Disk::of(appliance)?.sentence())]
+    Ok([format!("Disk: {}", disk_forecast(appliance)?.sentence())]
         .into_iter()
         .chain(copies.into_iter().map(copy))
         .chain(none)

@@ -5,14 +5,13 @@ use std::time::Duration;
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_crawler::engine::WAITING_FOR_ROOM;
-use yearbook_crawler::report::summary::{Progress, State};
+use yearbook_crawler::model::progress::{Activity, Progress, State};
+use yearbook_crawler::report::wording::headline;
 
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
-use crate::service::wording::headline;
 
 #[derive(Args, Serialize, Deserialize)]
 pub struct Steer {
@@ -27,7 +26,8 @@ impl Steer {
             let ordered = appliance.crawls.set_paused(name, true)?;
             // When this command returns, no request is under way.
             if let Some(run) = appliance.crawls.of(name) {
-                let is_still = |progress: Progress| progress.paused || progress.activity == WAITING_FOR_ROOM;
+                let is_still =
+                    |progress: Progress| progress.paused || progress.activity == Activity::WaitingForDiskSpace;
                 while !is_still(run.progress())
                     && run.control().pause_order() == Some(true)
                     && run.wait(Duration::from_millis(20)).is_none()

@@ -7,7 +7,7 @@ use yearbook_archive::View;
 use super::print_json;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::service::wording::count;
+use yearbook_crawler::report::wording::count;
 
 /// List the files whose words could not all be read, with the reasons
 #[derive(Args, Serialize, Deserialize)]

@@ -9,7 +9,9 @@ use crate::backup::{self, Destination, Extent, S3Access};
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::Exit;
 use crate::service::appliance::Appliance;
-use crate::service::wording::{count, finding, size};
+use crate::service::wording::finding;
+use yearbook_crawler::report::wording::count;
+use yearbook_crawler::report::wording::size;
 
 /// Check every sealed WARC against its checksum, its records' digests and the index. Without --repair it changes nothing
 #[derive(Args, Serialize, Deserialize)]

@@ -2,17 +2,21 @@
 
 use chrono::Local;
 use yearbook_archive::Timestamp;
-use yearbook_crawler::report::Verdict;
-use yearbook_crawler::report::summary::{CrawlSummary, State};
+use yearbook_crawler::model::progress::State;
+use yearbook_crawler::report::history;
+use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::verdict::Verdict;
 
 use super::{Alerts, HOUR, Message};
 use crate::backup;
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::service::appliance::Appliance;
-use crate::service::report::Report;
+use crate::service::reports;
 use crate::service::scheduler::next_run;
-use crate::service::wording::{count, local_time};
+use crate::service::wording::local_time;
+use yearbook_crawler::report::Report;
+use yearbook_crawler::report::wording::count;
 
 /// When alerts are first set up, or after they were off, older crawls are not told.
 const NEWS_SECONDS: i64 = 35 * 24 * HOUR;
@@ -24,7 +28,7 @@ impl Alerts {
     pub(super) fn look_at_crawls(&mut self, appliance: &Appliance, messages: &mut Vec<Message>) -> anyhow::Result<()> {
         let (settings, now) = (appliance.settings(), Timestamp::now());
         for name in collection::names(appliance.folder())? {
-            let crawls = yearbook_crawler::report::summary::crawls(appliance.folder(), name.as_str())?;
+            let crawls = history::crawls(appliance.folder(), name.as_str())?;
             let known = self.crawls.get(name.as_str()).copied();
             let (mut ended, mut started) = known.unwrap_or_default();
             for (place, crawl) in
@@ -79,7 +83,7 @@ fn late(crawl: &CrawlSummary, before: &CrawlSummary, schedule: &Schedule) -> Opt
 
 /// The crawl is the last of `crawls`.
 fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> anyhow::Result<Message> {
-    let (settings, report) = (appliance.settings(), Report::of(appliance, crawls[crawls.len() - 1].clone())?);
+    let (settings, report) = (appliance.settings(), reports::report(appliance, crawls[crawls.len() - 1].clone())?);
     let Report { verdict, reasons, crawl, .. } = &report;
     let standing = settings
         .backup

@@ -3,16 +3,19 @@
 use chrono::Local;
 use yearbook_archive::cluster::Fault;
 use yearbook_archive::{Error, Timestamp};
-use yearbook_crawler::engine::WAITING_FOR_ROOM;
-use yearbook_crawler::report::summary::State;
+use yearbook_crawler::model::progress::{Activity, State};
+use yearbook_crawler::report::history;
 
 use super::HOUR;
 use crate::backup;
 use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
-use crate::service::report::Disk;
+use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
-use crate::service::wording::{count, finding, local_time, waiting_erasure};
+use crate::service::wording::finding;
+use crate::service::wording::local_time;
+use crate::service::wording::waiting_erasure;
+use yearbook_crawler::report::wording::count;
 
 /// Long enough to order a disk.
 const DISK_WARNING_SECONDS: i64 = 90 * 24 * HOUR;
@@ -69,7 +72,7 @@ pub fn troubles(appliance: &Appliance) -> Vec<Trouble> {
 }
 
 fn of_the_disk(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
-    let disk = Disk::of(appliance)?;
+    let disk = disk_forecast(appliance)?;
     let is_soon = !disk.is_rough && disk.full_on.is_some_and(|date| date.0 - Timestamp::now().0 < DISK_WARNING_SECONDS);
     let (stage, subject) = match disk.free_bytes {
         free if free <= disk.min_free => ("full", "it is full, and crawls wait"),
@@ -206,11 +209,11 @@ fn of_backups(appliance: &Appliance) -> Vec<Trouble> {
 
 fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<Trouble>> {
     let (folder, settings, run) = (appliance.folder(), appliance.settings(), appliance.crawls.of(name));
-    let crawls = yearbook_crawler::report::summary::crawls(folder, name.as_str())?;
+    let crawls = history::crawls(folder, name.as_str())?;
     if let Some(crawl) =
         crawls.last().filter(|crawl| crawl.state == State::Unfinished && (crawl.paused || run.is_some()))
     {
-        let (why, advice) = match run.is_some_and(|run| run.progress().activity == WAITING_FOR_ROOM) {
+        let (why, advice) = match run.is_some_and(|run| run.progress().activity == Activity::WaitingForDiskSpace) {
             _ if crawl.paused => ("is paused", "resume it or cancel it, under Crawls or with yearbook resume."),
             true => ("waits for disk space", "make room on the disk. It then goes on by itself."),
             false => return Ok(None),

@@ -5,30 +5,31 @@ use std::time::Duration;
 
 use url::Url;
 use yearbook_archive::{Period, Timestamp};
-use yearbook_crawler::report::Verdict;
+use yearbook_crawler::model::progress::{Activity, State};
 use yearbook_crawler::report::hosts::HostTotals;
-use yearbook_crawler::report::log::Logged;
-use yearbook_crawler::report::summary::{CrawlSummary, State};
+use yearbook_crawler::report::log::LogEntry;
+use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::verdict::Verdict;
+use yearbook_crawler::report::{PastCrawl, Report, history};
 use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome, Past, Review};
 
 use super::Helm;
 use crate::config::collection;
-use crate::service::report::{self, Report};
+use crate::service::reports;
 
 impl Helm {
     pub(super) fn list(&self, skip: usize, limit: usize) -> anyhow::Result<Vec<Crawl>> {
         let folder = self.0.folder();
         let mut summaries = Vec::new();
         for name in collection::names(folder)? {
-            summaries.extend(yearbook_crawler::report::summary::crawls(folder, name.as_str())?.pop());
+            summaries.extend(history::crawls(folder, name.as_str())?.pop());
         }
         for run in self.0.crawls.all() {
             summaries.extend(self.find(&run.progress().crawl)?.filter(|crawl| crawl.capture));
         }
         let mut crawls: Vec<Crawl> = summaries.iter().map(|crawl| self.in_brief(crawl)).collect();
         crawls.retain(|crawl| !crawl.state.has_ended());
-        let all = yearbook_crawler::report::summary::all_crawls(folder)?
-            .map(|crawl| crawl.map(|crawl| self.in_brief(&crawl)));
+        let all = history::all_crawls(folder)?.map(|crawl| crawl.map(|crawl| self.in_brief(&crawl)));
         for crawl in
             all.filter(|crawl| !crawl.as_ref().is_ok_and(|crawl| !crawl.state.has_ended())).skip(skip).take(limit)
         {
@@ -53,20 +54,20 @@ impl Helm {
             State::Failed => CrawlState::Failed,
         };
         let (totals, activity) =
-            run.map(|run| run.progress()).map_or((crawl.totals, String::new()), |now| (now.totals, now.activity));
+            run.map(|run| run.progress()).map_or((crawl.totals, Activity::default()), |now| (now.totals, now.activity));
         let may_be_hidden = |url| self.0.archive.rules().map_or(true, |rules| rules.hides(&url, Timestamp::now()));
-        let names_what_is_hidden = activity.split(' ').any(|word| word.parse().is_ok_and(may_be_hidden));
+        let names_what_is_hidden = activity.url().is_some_and(may_be_hidden);
         Crawl {
             id: crawl.id.clone(),
             collection: crawl.collection.clone(),
             is_capture: crawl.capture,
             state,
             period: Period { from: crawl.started, to: crawl.ended.unwrap_or_else(Timestamp::now) },
-            activity: if names_what_is_hidden { "a URL that is taken down".into() } else { activity },
+            activity: if names_what_is_hidden { "a URL that is taken down".into() } else { activity.to_string() },
             captured: totals.captured,
             unchanged: totals.unchanged,
             failed: totals.failed,
-            left_out: totals.left,
+            left_out: totals.skipped,
             queued: totals.queued,
             fetched_bytes: totals.fetched_bytes,
             stored_bytes: totals.stored_bytes,
@@ -79,15 +80,15 @@ impl Helm {
     }
 
     pub(super) fn in_full(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
-        let Report { verdict, reasons, crawl, history, disk, .. } = Report::of(&self.0, crawl)?;
+        let Report { verdict, reasons, crawl, history, disk, .. } = reports::report(&self.0, crawl)?;
         let brief = self.in_brief(&crawl);
         let others = if brief.state.has_ended() || crawl.capture {
             Vec::new()
         } else {
-            yearbook_crawler::report::summary::crawls(self.0.folder(), &crawl.collection)?
+            history::crawls(self.0.folder(), &crawl.collection)?
         };
         let earlier = others.into_iter().rfind(|other| other.state == State::Finished);
-        let past = |past: report::Past| Past {
+        let past = |past: PastCrawl| Past {
             bytes: [past.fetched_bytes, past.new_bytes, past.stored_bytes],
             verdict: past.verdict.to_string(),
             started: past.started,
@@ -102,8 +103,7 @@ impl Helm {
             history: history.into_iter().map(past).collect(),
             disk: disk.sentence(),
         });
-        let outages =
-            self.0.crawls.with_id(&crawl.id).map(|run| run.control().outages.lock().clone()).unwrap_or_default();
+        let outages = self.0.crawls.with_id(&crawl.id).map(|run| run.control().outages()).unwrap_or_default();
         let outages: HashMap<String, String> = outages
             .into_iter()
             .filter_map(|(origin, why)| Some((Url::parse(&origin).ok()?.host_str()?.into(), why)))
@@ -114,14 +114,14 @@ impl Helm {
             pages: totals.pages.standing(),
             captured: totals.captured,
             failed: totals.failed,
-            left: totals.urls_left(earlier.as_ref()),
+            left: totals.urls_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
             fetched_bytes: totals.fetched_bytes,
             urls_a_minute: totals.urls_a_minute(),
-            time_left: totals.time_left(earlier.as_ref()),
+            time_left: totals.time_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
         };
         let finding = |finding: yearbook_crawler::report::finding::Finding| Finding {
-            heading: finding.heading(),
-            unit: finding.unit(),
+            heading: finding.kind.heading(),
+            unit: finding.kind.unit(),
             is_new: finding.is_new,
             subject: finding.subject,
             urls: finding.urls,
@@ -140,13 +140,13 @@ impl Helm {
     }
 }
 
-pub(super) fn fetch(line: Logged) -> Fetch {
+pub(super) fn fetch(line: LogEntry) -> Fetch {
     let outcome = match line.is_unchanged {
-        _ if line.was_left_out() => Outcome::LeftOut,
+        _ if line.was_skipped() => Outcome::LeftOut,
         _ if line.has_failed() => Outcome::Failed,
         true => Outcome::Unchanged,
         false => Outcome::Stored,
     };
-    let Logged { time, status, size, url, found_on, note, is_a_guess, .. } = line;
+    let LogEntry { time, status, size, url, found_on, note, is_a_guess, .. } = line;
     Fetch { is_a_guess, time, status, size, url, found_on, outcome, note }
 }

@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use chrono::Local;
 use url::Url;
-use yearbook_crawler::report::summary::{CrawlSummary, State};
-use yearbook_crawler::runner::Plan;
+use yearbook_crawler::model::plan::Plan;
+use yearbook_crawler::model::progress::State;
+use yearbook_crawler::report::history;
+use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Order, ScopeTest, Signal, Steering};
 
 use crate::cli::exit::{is_usage, usage};
@@ -17,9 +19,10 @@ use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::config::{Settings, edit};
 use crate::service::appliance::Appliance;
-use crate::service::report::Report;
+use crate::service::reports;
 use crate::service::scheduler::next_run;
 use crate::service::wording::local_time;
+use yearbook_crawler::report::Report;
 
 const NEXT_RUNS: usize = 5;
 /// The scheduler looks each minute, but may wait for a large crawl to be sealed.
@@ -44,12 +47,7 @@ impl Steering for Helm {
     }
 
     fn next_runs(&self, collection: &str, schedule: &str) -> Answer<Vec<String>> {
-        answer(|| {
-            Ok(next_runs(
-                &schedule.parse().map_err(usage)?,
-                &yearbook_crawler::report::summary::crawls(self.0.folder(), collection)?,
-            ))
-        })
+        answer(|| Ok(next_runs(&schedule.parse().map_err(usage)?, &history::crawls(self.0.folder(), collection)?)))
     }
 
     fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
@@ -85,7 +83,7 @@ impl Steering for Helm {
 
     fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>> {
         let written = |report: Report| Ok(if as_json { serde_json::to_string_pretty(&report)? } else { report.text() });
-        answer(|| self.find(id)?.map(|crawl| written(Report::of(&self.0, crawl)?)).transpose())
+        answer(|| self.find(id)?.map(|crawl| written(reports::report(&self.0, crawl)?)).transpose())
     }
 
     fn outlook(&self) -> Answer<Vec<String>> {
@@ -120,7 +118,7 @@ impl Helm {
         let (folder, schedule) = (self.0.folder(), &settings.of(name).schedule);
         let ((text, revision), list) = (collection::text(folder, name)?, collection::seeds(folder, name));
         let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
-        let mut crawls = yearbook_crawler::report::summary::crawls(folder, name.as_str())?;
+        let mut crawls = history::crawls(folder, name.as_str())?;
         Ok(Collection {
             name: name.to_string(),
             problem: list.err().map(|fault| fault.to_string()),
@@ -140,7 +138,7 @@ impl Helm {
     }
 
     fn find(&self, id: &str) -> anyhow::Result<Option<CrawlSummary>> {
-        Ok(yearbook_crawler::report::summary::find_crawl(self.0.folder(), Some(id))?)
+        Ok(history::find_crawl(self.0.folder(), Some(id))?)
     }
 }
 

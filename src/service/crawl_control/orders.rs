@@ -6,9 +6,11 @@ use anyhow::anyhow;
 use url::Url;
 use yearbook_archive::{Act, parse_typed_url};
 use yearbook_crawler::model::patterns::Pattern;
-use yearbook_crawler::model::seeds::SeedList;
-use yearbook_crawler::report::summary::State;
-use yearbook_crawler::runner::{Plan, Wanted};
+use yearbook_crawler::model::plan::{CaptureRequest, Plan};
+use yearbook_crawler::model::progress::State;
+use yearbook_crawler::model::seeds::{Entry, SeedList};
+use yearbook_crawler::report::history;
+use yearbook_crawler::scope::Scope;
 use yearbook_search_ui::steering::{Order, Signal};
 
 use super::{Helm, named};
@@ -54,10 +56,7 @@ impl Helm {
                 edit::set_excluded(folder, &name, &pattern, false).map(|()| ("lift exclusion", pattern))?
             }
             Order::Remove => {
-                if yearbook_crawler::report::summary::crawls(folder, name.as_str())?
-                    .last()
-                    .is_some_and(|last| last.state == State::Unfinished)
-                {
+                if history::crawls(folder, name.as_str())?.last().is_some_and(|last| last.state == State::Unfinished) {
                     return Err(usage("its crawl has not ended; cancel that first"));
                 }
                 collection::remove(folder, &name).map(|()| ("remove collection", String::new()))?
@@ -119,7 +118,10 @@ impl Helm {
 
     /// The collections whose seeds cover any of some URLs, those of the first URL first.
     fn covering(&self, urls: Vec<Url>) -> anyhow::Result<Vec<Name>> {
-        let first_covered = |name: Name| Some((self.plan(&name).ok()?.first_covered(&urls)?, name));
+        let first_covered = |name: Name| {
+            let scope = Scope::new(&self.plan(&name).ok()?);
+            Some((urls.iter().position(|url| scope.contains(url))?, name))
+        };
         let mut names: Vec<_> = collection::names(self.0.folder())?.into_iter().filter_map(first_covered).collect();
         names.sort();
         Ok(names.into_iter().map(|(_, name)| name).collect())
@@ -162,12 +164,12 @@ fn pattern(typed: &str) -> anyhow::Result<&str> {
     Pattern::parse(pattern).map(|_| pattern).map_err(usage)
 }
 
-fn wanted(typed: &str, for_page: Option<Url>) -> anyhow::Result<Wanted> {
+fn wanted(typed: &str, for_page: Option<Url>) -> anyhow::Result<CaptureRequest> {
     let mut urls = SeedList::default();
     match for_page {
         // What a page names and no seed could be is passed over, since the curator cannot mend it.
         Some(_) => {
-            drop(urls.add(typed.lines().filter_map(|line| yearbook_crawler::model::seeds::Entry::parse(line).ok())))
+            urls.add(typed.lines().filter_map(|line| Entry::parse(line).ok()));
         }
         None => urls = SeedList::parse(typed.as_bytes()).map_err(usage)?,
     }
@@ -176,7 +178,7 @@ fn wanted(typed: &str, for_page: Option<Url>) -> anyhow::Result<Wanted> {
         None if !(1..=MAX_PAGES).contains(&urls.entries.len()) => {
             Err(usage(format!("give 1 to {MAX_PAGES} addresses")))
         }
-        None => Ok(Wanted { urls, for_page }),
+        None => Ok(CaptureRequest { urls, for_page }),
     }
 }
 

@@ -11,13 +11,17 @@ use super::area::Area;
 
 const MAX_LIST_BYTES: usize = 50_000_000;
 
+/// The first line of a seed list that cannot be read.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("line {line}: {problem}")]
 pub struct BadSeed {
+    /// Counted from 1.
     pub line: usize,
+    /// What is wrong, and how to write it.
     pub problem: String,
 }
 
+/// One line of a seed list: a seed, a `+` line that widens the scope, or a `-` line that excludes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     /// As it stands in a plain list.
@@ -57,6 +61,7 @@ impl Entry {
         matches!(self.meaning, Meaning::Exclude(_))
     }
 
+    /// Whether a crawl starts there, as opposed to a `+` or `-` line.
     pub fn is_seed(&self) -> bool {
         matches!(self.meaning, Meaning::Seed(_))
     }
@@ -114,14 +119,17 @@ fn guesses(typed: &str, secure: Url) -> Vec<Url> {
     [secure].into_iter().chain(others).collect()
 }
 
+/// A collection's seeds and scope lines, with the comments that they were read with.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SeedList {
+    /// In the order of the list, without duplicates.
     pub entries: Vec<Entry>,
     /// The list in its plain form. The rows of a sheet stand in it as comments.
     text: String,
 }
 
 impl SeedList {
+    /// Reads plain text or CSV, in UTF-8 or, with a byte order mark, UTF-16.
     pub fn parse(bytes: &[u8]) -> Result<Self, BadSeed> {
         if bytes.len() > MAX_LIST_BYTES {
             return Err(BadSeed {
@@ -182,6 +190,7 @@ impl SeedList {
         &self.text
     }
 
+    /// `false` if it is empty, or has only `+` and `-` lines.
     pub fn has_seeds(&self) -> bool {
         self.entries.iter().any(Entry::is_seed)
     }

@@ -49,8 +49,8 @@ impl Families {
 pub fn path_shape(url: &Url) -> String {
     let path = url.path().split(';').next().unwrap_or_default().trim_end_matches('/');
     let segments: Vec<&str> = path.split('/').skip(1).collect();
-    let last_is_fixed = url.query().is_some() && segments.len() == 1
-        || extension(url).is_some_and(|ending| extensions::is_program(&ending));
+    let last_is_fixed =
+        url.query().is_some() && segments.len() == 1 || extension(url).is_some_and(|ext| extensions::is_program(&ext));
     let has_digits = |segment: &str| percent_encoding::percent_decode_str(segment).any(|byte| byte.is_ascii_digit());
     let shown = |(at, segment): (usize, &&str)| {
         let varies = has_digits(segment) || (at + 1 == segments.len() && !last_is_fixed);

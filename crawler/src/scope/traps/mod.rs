@@ -10,25 +10,6 @@ pub mod tokens;
 
 use std::hash::{BuildHasher, Hash};
 
-/// How sure the crawl is that a URL is worth fetching, from the surest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Standing {
-    Firm,
-    /// Found on a stale page that was itself firm, or marked `nofollow`.
-    Doubtful,
-    /// Found on a stale page that was itself doubtful.
-    Remote,
-    Guess,
-}
-
-impl Standing {
-    pub const ALL: [Self; 4] = [Self::Firm, Self::Doubtful, Self::Remote, Self::Guess];
-
-    pub fn is_doubtful(self) -> bool {
-        matches!(self, Self::Doubtful | Self::Remote)
-    }
-}
-
 /// The same within one build of the program. Nothing that outlives a crawl may depend on it.
 pub fn hash(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)

@@ -4,7 +4,7 @@
 
 use url::{Position, Url};
 
-pub struct Token {
+pub struct UrlToken {
     /// The host and the parameter's name, or the segment's place in the path.
     pub name: String,
     pub value: String,
@@ -12,7 +12,7 @@ pub struct Token {
     pub remainder: String,
 }
 
-pub fn tokens(url: &Url) -> Vec<Token> {
+pub fn tokens(url: &Url) -> Vec<UrlToken> {
     let (origin, rest) = (&url[..Position::BeforePath], &url[Position::BeforePath..Position::AfterQuery]);
     let (mut tokens, mut start) = (Vec::new(), 0);
     for (place, part) in rest.split(['/', '?', '&', ';']).enumerate() {
@@ -22,7 +22,7 @@ pub fn tokens(url: &Url) -> Vec<Token> {
             let name =
                 name.map_or_else(|| format!("segment {place} of the path"), |name| format!("the parameter {name}"));
             let remainder = format!("{origin}{}*{}", &rest[..end - value.len()], &rest[end..]);
-            tokens.push(Token {
+            tokens.push(UrlToken {
                 name: format!("{name} on {}", &url[Position::BeforeHost..Position::AfterPort]),
                 value: value.into(),
                 remainder,

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use yearbook_archive::{At, Exchange};
 
-use super::{Answer, Halt, Job, LARGE_BYTES, Note, Validators, Visitor, no_room};
+use super::job::{Analysis, Outcome};
+use super::{Fetched, Job, LARGE_BYTES, Note, Validators, VisitError, Visitor, no_room};
 use crate::discover::novelty::{Freshness, Novelty};
-use crate::discover::{Discovery, Link, Substance};
+use crate::discover::{ContentKind, Discovery, Link};
 use crate::model::candidate::{Candidate, Hop};
-use crate::model::outcome::{Captured, Cause, Failure, Outcome, Reading};
+use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::validators::Oversize;
-use crate::scope::sign_in;
 use crate::scope::traps::tokens::tokens;
 
 /// An answer with more keeps its turn until the frontier has taken them in, so that long lists cannot pile up.
@@ -22,61 +22,62 @@ impl Visitor {
     pub(super) async fn keep(
         self: &Arc<Self>,
         job: &Job,
-        mut answer: Answer,
+        mut fetched: Fetched,
         condition: Option<Validators>,
-    ) -> Result<Outcome, Halt> {
-        answer.exchange.hops = job.candidate.links_from_a_seed();
+    ) -> Result<Outcome, VisitError> {
+        fetched.exchange.hops = job.candidate.links_from_a_seed();
         let unchanged =
-            condition.filter(|_| answer.exchange.head.status == 304).and_then(|asked| Some((asked.payload()?, asked)));
+            condition.filter(|_| fetched.exchange.head.status == 304).and_then(|asked| Some((asked.payload()?, asked)));
         if let Some(((sha1, sha256), validators)) = unchanged {
             let record = move |visitor: &Self| {
-                let recorded = visitor.recorder.record_not_modified(&answer.exchange, sha1, sha256)?;
-                Ok(answer.captured(
+                let recorded = visitor.recorder.record_not_modified(&fetched.exchange, sha1, sha256)?;
+                Ok(fetched.captured(
                     recorded.ok_or_else(|| Failure::new(Cause::Broken, "its earlier content has just been erased"))?,
                 ))
             };
             let captured = Captured { digest: sha1, ..self.blocking(record).await? };
-            let reading = Reading {
+            let analysis = Analysis {
                 freshness: Some(Freshness::Fresh),
                 note: Some(Note::Validators(validators)),
-                ..Reading::default()
+                ..Analysis::default()
             };
-            return Ok(Outcome::Captured((captured, reading).into()));
+            return Ok(Outcome::Captured((captured, analysis).into()));
         }
-        let (mut turn, job) = (self.readings.clone().acquire_owned().await.ok(), job.clone());
+        let (mut permit, job) = (self.analyses.clone().acquire_owned().await.ok(), job.clone());
         self.blocking(move |visitor| {
-            let mut reading = visitor.read(&job, &mut answer.exchange)?;
-            reading.turn = turn.take_if(|_| reading.links.len() > FEW_LINKS);
-            drop(turn.take_if(|_| answer.exchange.body.digests.length > QUICK_BYTES));
-            Ok(Outcome::Captured((visitor.record(&mut answer)?, reading).into()))
+            let mut analysis = visitor.read(&job, &mut fetched.exchange)?;
+            analysis.permit = permit.take_if(|_| analysis.links.len() > FEW_LINKS);
+            drop(permit.take_if(|_| fetched.exchange.body.digests.length > QUICK_BYTES));
+            Ok(Outcome::Captured((visitor.record(&mut fetched)?, analysis).into()))
         })
         .await
     }
 
-    pub(super) fn record(&self, answer: &mut Answer) -> Result<Captured, Halt> {
+    pub(super) fn record(&self, fetched: &mut Fetched) -> Result<Captured, VisitError> {
         // It is compressed beside the spooled body, and then copied to the WARC.
-        let length = answer.exchange.body.digests.length;
+        let length = fetched.exchange.body.digests.length;
         if length >= LARGE_BYTES && self.folder.free_bytes()? < 2 * length + LARGE_BYTES {
             return Err(no_room().into());
         }
-        let recorded = self.recorder.record(&mut answer.exchange)?;
-        Ok(answer.captured(recorded))
+        let recorded = self.recorder.record(&mut fetched.exchange)?;
+        Ok(fetched.captured(recorded))
     }
 
-    fn read(&self, job: &Job, exchange: &mut Exchange) -> Result<Reading, Halt> {
+    fn read(&self, job: &Job, exchange: &mut Exchange) -> Result<Analysis, VisitError> {
         let (candidate, url) = (&job.candidate, &job.candidate.url);
         let (oversize, validators) = (Oversize::of(exchange), Validators::of(exchange));
         if matches!((&job.note, &oversize), (Some(Note::Oversize(earlier)), Some(now)) if earlier.covers(now)) {
             return Err(Oversize::refusal().into());
         }
         let mut found = Discovery::of(candidate, &exchange.head, exchange.body.reader().at(self.folder.spool())?);
-        let (succeeded, is_page) = ((200..300).contains(&exchange.head.status), found.substance == Substance::Page);
+        let (succeeded, is_page) =
+            ((200..300).contains(&exchange.head.status), found.content_kind == ContentKind::Page);
 
-        let is_wall = succeeded
+        let is_sign_in_page = succeeded
             && is_page
             && !self.scope.is_known_harmless(url)
-            && sign_in::is_wall(&found, || self.novelty.repeats(url, &found));
-        if is_wall && !sign_in::is_at_home(candidate) {
+            && crate::discover::sign_in::is_sign_in_page(&found, || self.novelty.repeats(url, &found));
+        if is_sign_in_page && !crate::scope::sign_in::is_own_address(candidate) {
             return Err(Failure::new(Cause::SignIn, "it shows a sign-in page in place of its content").into());
         }
         let freshness = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
@@ -86,7 +87,7 @@ impl Visitor {
         }
 
         let is_stored = ["ETag", "Last-Modified"].iter().any(|name| exchange.head.fields.bytes(name).is_some());
-        let is_generated = found.substance == Substance::File && url.query().is_some() && !is_stored;
+        let is_generated = found.content_kind == ContentKind::File && url.query().is_some() && !is_stored;
         let validators_lied =
             matches!((&job.note, &validators), (Some(Note::Validators(earlier)), Some(now)) if earlier.contradict(now));
         // A 304 has no links, so whatever leads on must be fetched whole.
@@ -99,19 +100,20 @@ impl Visitor {
             .map(Note::Oversize)
             .or(validators.filter(|_| !found.links.iter().any(is_followed)).map(Note::Validators));
         let is_a_shell = found.is_a_shell();
-        let can_be_opened = exchange.head.status == 200 && is_page && !is_wall && exchange.truncation.is_none();
-        Ok(Reading {
-            scripts: (can_be_opened && found.signs.has_scripts).then_some(found.signs.outfit ^ u64::from(is_a_shell)),
+        let can_be_opened = exchange.head.status == 200 && is_page && !is_sign_in_page && exchange.truncation.is_none();
+        Ok(Analysis {
+            scripts: (can_be_opened && found.signs.has_scripts)
+                .then_some(found.signs.script_signature ^ u64::from(is_a_shell)),
             is_a_shell,
             links: found.links,
-            substance: found.substance,
+            content_kind: found.content_kind,
             freshness,
             signature,
-            is_wall,
+            is_sign_in_page,
             is_generated,
             note,
             validators_lied,
-            turn: None,
+            permit: None,
         })
     }
 
@@ -119,15 +121,6 @@ impl Visitor {
     fn implied_icon(&self, page: &Candidate) -> Option<Link> {
         let url = page.url.join("/favicon.ico").ok()?;
         let wanted = self.scope.contains(&page.url) && self.icons.lock().insert(page.origin().into());
-        wanted.then_some(Link { url, hop: Hop::Embed, nofollow: false, acts: false })
-    }
-}
-
-impl Oversize {
-    pub fn refusal() -> Failure {
-        Failure::new(
-            Cause::Oversize,
-            "it is still over max_size or fetch_timeout, and its beginning is already archived",
-        )
+        wanted.then_some(Link { url, hop: Hop::Embed, nofollow: false, is_unsafe: false })
     }
 }

@@ -1,13 +1,13 @@
 //! A report in plain text.
 
 use yearbook_archive::Pages;
-use yearbook_crawler::report::Verdict;
-use yearbook_crawler::report::summary::State;
 
 use super::Report;
-use crate::service::wording::{count, describe, headline, seed_problems, size};
+use super::verdict::Verdict;
+use super::wording::{count, describe, headline, seed_problems, size};
+use crate::model::progress::State;
 
-/// Of each kind of finding, and of earlier crawls.
+/// How many findings of each kind, and how many earlier crawls, are listed. JSON has them all.
 const LISTED: usize = 10;
 const BAR_WIDTH: u64 = 20;
 
@@ -37,7 +37,7 @@ impl Report {
             let before = history
                 .iter()
                 .nth_back(1)
-                .map(|last| format!(" The crawl before had {}.", last.pages.standing()))
+                .map(|last| format!(" The previous crawl had {}.", last.pages.standing()))
                 .unwrap_or_default();
             lines.push(format!(
                 "Pages: {} ({new} new, {changed} changed, {unchanged} unchanged), and {removed} removed.{before}",
@@ -57,19 +57,20 @@ impl Report {
         lines.join("\n") + "\n"
     }
 
+    /// The summary, the findings with their examples, and a table of the latest crawls.
     pub fn text(&self) -> String {
         let mut lines: Vec<String> = seed_problems(&self.crawl).collect();
         if !lines.is_empty() {
             lines.insert(0, String::new());
         }
         for findings in self.crawl.findings.chunk_by(|a, b| a.kind == b.kind) {
-            lines.extend([String::new(), findings[0].heading().into()]);
+            lines.extend([String::new(), findings[0].kind.heading().into()]);
             for finding in findings.iter().take(LISTED) {
                 let new = if finding.is_new { " (new)" } else { "" };
                 lines.push(format!(
                     "  {}{new}: {}; {}",
                     finding.subject,
-                    count(finding.urls, finding.unit()),
+                    count(finding.urls, finding.kind.unit()),
                     finding.reason
                 ));
                 lines.extend(finding.examples.iter().map(|example| format!("    {example}")));

@@ -1,0 +1,58 @@
+//! Recognises a sign-in page by its content. It is not archived as the content of the URL that it protects.
+
+use super::Discovery;
+
+/// A wall has little to say. With more words than this beyond its links, a page with a password field is an article.
+const MAX_WALL_WORDS: usize = 50;
+
+const HEADINGS: [&str; 30] = [
+    "log in",
+    "login",
+    "log on",
+    "logon",
+    "sign in",
+    "signin",
+    "sign on",
+    "authentication",
+    "password required",
+    "password protected",
+    "access denied",
+    "permission denied",
+    "restricted",
+    "anmelden",
+    "anmeldung",
+    "connexion",
+    "se connecter",
+    "iniciar sesión",
+    "acceso",
+    "accedi",
+    "entrar",
+    "inloggen",
+    "logga in",
+    "logowanie",
+    "σύνδεση",
+    "είσοδος",
+    "вход",
+    "登录",
+    "ログイン",
+    "로그인",
+];
+
+/// Whether a page asks for a password and has no other business. `repeated` tells whether other URLs showed the same.
+pub fn is_sign_in_page(page: &Discovery, repeated: impl FnOnce() -> bool) -> bool {
+    let says_so = |part: &str| {
+        let words: Vec<String> =
+            part.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
+        let spaced = format!(" {} ", words.join(" "));
+        words.len() <= 4 && HEADINGS.iter().any(|heading| spaced.contains(&format!(" {heading} ")))
+    };
+    // Only the title and the main headings: a sign-in box in the margin has a heading too.
+    let mut parts = page
+        .signs
+        .headings
+        .iter()
+        .flat_map(|heading| heading.split(['|', '–', '—', ':', '‹', '[', '·']).flat_map(|part| part.split(" - ")));
+    page.signs.asks_for_password
+        && page.prose.words() <= MAX_WALL_WORDS + 3 * page.links.len()
+        && (parts.any(says_so) || repeated())
+}

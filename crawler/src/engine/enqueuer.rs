@@ -1,0 +1,143 @@
+//! The one way into the frontier: for seeds, for links, and for the URLs that only earlier crawls know.
+
+use std::hash::BuildHasher;
+
+use foldhash::HashSet;
+use foldhash::quality::RandomState;
+
+use super::origins::Origins;
+use super::statistics::Statistics;
+use crate::discover::Link;
+use crate::error::Result;
+use crate::frontier::Frontier;
+use crate::frontier::enqueue::Enqueued;
+use crate::model::candidate::{Candidate, Confidence, Hop, Priority};
+use crate::model::outcome::Cause;
+use crate::model::plan::Plan;
+use crate::scope::{Scope, ScopeRule};
+
+/// Bounds the memory of the fingerprints, at about 16 MB. Forgetting them costs only look-ups in the frontier.
+const MAX_RECENT: usize = 1 << 20;
+
+pub struct Enqueuer<'a> {
+    frontier: &'a Frontier,
+    scope: &'a Scope,
+    crawl_number: u64,
+    /// Fingerprints of the latest candidates. Most links lead to URLs that were just seen, and those end here.
+    recent: HashSet<u64>,
+    hasher: RandomState,
+}
+
+impl<'a> Enqueuer<'a> {
+    pub fn new(frontier: &'a Frontier, scope: &'a Scope, crawl_number: u64) -> Self {
+        Self { frontier, scope, crawl_number, recent: HashSet::default(), hasher: RandomState::default() }
+    }
+
+    /// Queues the plan's starting URLs. For a crawl that continues, it also queues what changed rules now allow.
+    pub fn enqueue_seeds(&mut self, plan: &Plan, origins: &mut Origins, statistics: &mut Statistics<'_>) -> Result<()> {
+        let page = plan.capture.as_ref().and_then(|request| request.for_page.clone()).map(Candidate::seed);
+        for url in plan.starts().seeds().map(|(_, addresses)| addresses[0].clone()) {
+            let start = match &page {
+                Some(page) => self.scope.follow(page, url, Hop::Embed),
+                None => Some(Candidate::seed(url)),
+            };
+            start.map(|start| self.enqueue(start, origins, statistics)).transpose()?;
+        }
+        self.frontier.reconsider(|candidate| self.scope.decide(candidate).refusal().is_none())?;
+        origins.wake_all(self.frontier.origins_with_work()?);
+        Ok(())
+    }
+
+    /// Applies the scope rules, and records the URL in the frontier. Returns whether it was queued.
+    pub fn enqueue(
+        &mut self,
+        candidate: Candidate,
+        origins: &mut Origins,
+        statistics: &mut Statistics<'_>,
+    ) -> Result<bool> {
+        if self.was_just_seen(&candidate) {
+            return Ok(false);
+        }
+        let rule = self.scope.decide(&candidate);
+        if rule == ScopeRule::TooLong {
+            return Ok(false);
+        }
+        let refusal = rule.refusal();
+        match (self.frontier.enqueue(&candidate, refusal.as_ref())?, refusal) {
+            (Enqueued::Queued, _) => {
+                origins.wake(candidate.origin());
+                Ok(true)
+            }
+            (Enqueued::Redirects(target), _) => {
+                let Some(child) = self.scope.follow(&candidate, target, Hop::Redirect) else { return Ok(false) };
+                let child = Candidate { confidence: candidate.confidence, parent: candidate.parent, ..child };
+                self.enqueue(child, origins, statistics)
+            }
+            (Enqueued::Refused, Some(refusal)) if refusal.cause != Cause::OutOfScope => {
+                statistics.count_failure(&candidate, &refusal, 0).map(|()| false)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Queues the URLs that responded in earlier crawls and were not linked in this one. Returns whether there were any.
+    pub fn carry_forward(&mut self, origins: &mut Origins, statistics: &mut Statistics<'_>) -> Result<bool> {
+        let (mut any, mut after) = (false, String::new());
+        while let batch @ [.., (last, _)] = self.frontier.unvisited(&after)?.as_slice() {
+            after = last.to_string();
+            for (url, confidence) in batch {
+                // A URL outside the scope is fetched only for a page that needs it, and none did.
+                match self.scope.contains(url) {
+                    true => {
+                        any |=
+                            self.enqueue(Candidate::carried_forward(url.clone(), *confidence), origins, statistics)?
+                    }
+                    false => self.frontier.forget(url)?,
+                }
+            }
+        }
+        Ok(any)
+    }
+
+    /// The candidate for a link on the page with this frontier id. `None` if the scope does not follow such a link.
+    ///
+    /// `has_firm_links` says whether the page had enough new content for its links to be trusted.
+    pub fn candidate_for(
+        &self,
+        id: i64,
+        page: &Candidate,
+        link: Link,
+        has_firm_links: bool,
+    ) -> Result<Option<Candidate>> {
+        let Some(child) = self.scope.follow(page, link.url, link.hop) else { return Ok(None) };
+        let (confidence, parent) = match link.hop {
+            Hop::Redirect => (page.confidence, page.parent),
+            Hop::Guess => (Confidence::Guess, Some(id)),
+            _ if has_firm_links && !link.nofollow => (Confidence::Firm, Some(id)),
+            _ if has_firm_links || page.confidence == Confidence::Firm => (Confidence::Doubtful, Some(id)),
+            _ => (Confidence::Remote, Some(id)),
+        };
+        // What the last crawl did not get to leads to more that it did not.
+        let unreached = page.priority < Priority::NORMAL
+            && page.priority != Priority::AWAITED
+            && self.frontier.last_answered(&child.url)? + 1 < self.crawl_number;
+        Ok(Some(Candidate {
+            confidence,
+            parent,
+            is_unsafe: link.is_unsafe,
+            priority: if unreached { page.priority } else { Priority::NORMAL },
+            ..child
+        }))
+    }
+
+    /// Whether the URL was recently found in the same way, so that enqueueing it would change nothing.
+    fn was_just_seen(&mut self, candidate: &Candidate) -> bool {
+        if self.recent.len() == MAX_RECENT {
+            self.recent.clear();
+        }
+        let Candidate { url, need, foreign, confidence, is_unsafe, hops, .. } = candidate;
+        // The rules on unsafe links trust a sitemap or an earlier crawl more than a page.
+        let way = (need, foreign, confidence, is_unsafe, hops.ends_with("ML"), hops == "I");
+        !self.recent.insert(self.hasher.hash_one((url.as_str(), way)))
+    }
+}

@@ -1,0 +1,78 @@
+//! The crawls that a data folder has had. Each has a folder in `crawls/`.
+
+use std::path::PathBuf;
+
+use yearbook_archive::{DataFolder, Result, Timestamp, durable};
+
+use super::summary::{CrawlSummary, SUMMARY};
+use crate::model::plan::Plan;
+
+/// The crawls of a collection, oldest first, without captures of single pages.
+pub fn crawls(folder: &DataFolder, collection: &str) -> Result<Vec<CrawlSummary>> {
+    let mut crawls = summaries(folder, |id| id.contains(&format!("-{collection}-")))?;
+    crawls.retain(|crawl| crawl.collection == collection && !crawl.capture);
+    crawls.sort_by_key(|crawl| crawl.number);
+    Ok(crawls)
+}
+
+/// Every crawl and capture, the last day's first. Each day's are read only when they are asked for.
+pub fn all_crawls(folder: &DataFolder) -> Result<impl Iterator<Item = Result<CrawlSummary>>> {
+    let ids = durable::entries(&folder.crawls())?
+        .into_iter()
+        .filter_map(|path| Some(path.file_name()?.to_str()?.to_string()));
+    let days: std::collections::BTreeSet<String> =
+        ids.filter_map(|id| Some(id.get(.."2027-03-15".len())?.into())).collect();
+    Ok(days.into_iter().rev().flat_map(|day| match summaries(folder, |id| id.starts_with(&day)) {
+        Ok(mut crawls) => {
+            crawls.sort_by_key(|crawl| std::cmp::Reverse((crawl.started, crawl.number)));
+            crawls.into_iter().map(Ok).collect()
+        }
+        Err(error) => vec![Err(error)],
+    }))
+}
+
+/// The crawl or capture with an id, or else the crawl that started last.
+pub fn find_crawl(folder: &DataFolder, id: Option<&str>) -> Result<Option<CrawlSummary>> {
+    let found = summaries(folder, |own| id.is_none_or(|id| id == own))?;
+    Ok(found.into_iter().max_by_key(|crawl| (!crawl.capture, crawl.started, crawl.number)))
+}
+
+/// One that is damaged is skipped, since it must not stop every later crawl.
+pub(crate) fn summaries(folder: &DataFolder, wanted: impl Fn(&str) -> bool) -> Result<Vec<CrawlSummary>> {
+    let mut summaries = Vec::new();
+    let is_wanted = |path: &&PathBuf| path.file_name().is_some_and(|id| wanted(&id.to_string_lossy())) && path.is_dir();
+    for path in durable::entries(&folder.crawls())?.iter().filter(is_wanted).map(|crawl| crawl.join(SUMMARY)) {
+        match durable::read_if_present(&path)?.map(|json| serde_json::from_slice(&json)).transpose() {
+            Ok(summary) => summaries.extend(summary),
+            Err(error) => tracing::warn!("{} is damaged; restore it, or delete its folder: {error}", path.display()),
+        }
+    }
+    Ok(summaries)
+}
+
+/// Starts the crawl that follows `earlier`.
+pub(crate) fn begin(folder: &DataFolder, plan: &Plan, earlier: &[CrawlSummary]) -> Result<CrawlSummary> {
+    static NUMBERING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let _one_at_a_time = NUMBERING.lock();
+    let (collection, capture) = (plan.collection.clone(), plan.capture.is_some());
+    let mut crawl = CrawlSummary {
+        collection,
+        capture,
+        started: Timestamp::now(),
+        number: earlier.last().map_or(0, |last| last.number),
+        ..CrawlSummary::default()
+    };
+    while crawl.id.is_empty() || crawl.folder(folder).join(SUMMARY).exists() {
+        crawl.number += 1;
+        crawl.id = format!(
+            "{}-{}-{}{}",
+            crawl.started.day(),
+            crawl.collection,
+            if capture { "capture-" } else { "" },
+            crawl.number
+        );
+    }
+    durable::create_folder(&crawl.folder(folder))?;
+    crawl.save(folder)?;
+    Ok(crawl)
+}

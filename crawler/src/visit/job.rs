@@ -1,0 +1,75 @@
+//! What a visit is given, and what it returns.
+
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::discover::novelty::Freshness;
+use crate::discover::{ContentKind, Link};
+use crate::error::Result;
+use crate::model::candidate::Candidate;
+use crate::model::outcome::{Captured, Failure};
+use crate::model::validators::Note;
+
+/// A URL that the frontier has handed out.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub id: i64,
+    pub candidate: Candidate,
+    /// How many have failed.
+    pub attempts: u32,
+    pub note: Option<Note>,
+    /// Whether the request may be conditional on the note's validators.
+    pub conditional: bool,
+    /// Cancels the fetch, and leaves the URL queued.
+    pub abandon: CancellationToken,
+}
+
+pub struct VisitResult {
+    pub job: Job,
+    pub robots_fetches: RobotsFetches,
+    pub outcome: Result<Outcome>,
+    /// With the wait at the gate.
+    pub took: Duration,
+}
+
+/// What came of reading `robots.txt` first.
+#[derive(Default)]
+pub struct RobotsFetches {
+    pub captures: Vec<(Candidate, Captured)>,
+    pub sitemaps: Vec<Candidate>,
+}
+
+/// What an answer means for the rest of the crawl.
+#[derive(Default)]
+pub struct Analysis {
+    pub links: Vec<Link>,
+    pub content_kind: ContentKind,
+    /// `None` for a redirect or an error.
+    pub freshness: Option<Freshness>,
+    /// Of a page whose URL has what may be a session id.
+    pub signature: Option<u64>,
+    /// It is a sign-in page, at its own address.
+    pub is_sign_in_page: bool,
+    /// It is a file that may have been made for this very request, and so be new every time.
+    pub is_generated: bool,
+    /// Of a page that has scripts: its `PageSigns::script_signature`.
+    pub scripts: Option<u64>,
+    pub is_a_shell: bool,
+    pub note: Option<Note>,
+    /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
+    pub validators_lied: bool,
+    /// Its place among the few answers that may be read at once, if it still holds that.
+    pub permit: Option<tokio::sync::OwnedSemaphorePermit>,
+}
+
+pub enum Outcome {
+    Captured(Box<(Captured, Analysis)>),
+    Failed(Failure),
+    /// The attempt failed in a way that may pass, and nothing was recorded. With the failure, if it is an outage.
+    Retry(Option<Failure>),
+    /// The origin's `robots.txt` could not be had, so nothing may be fetched from it yet.
+    OriginDown(Failure),
+    /// The crawl is pausing or stopping, and the URL stays queued.
+    Abandoned,
+}

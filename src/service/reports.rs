@@ -1,0 +1,50 @@
+//! Gives the crawler's reports what only the service knows: the schedules, and which crawls are running.
+
+use chrono::{Local, TimeDelta};
+use yearbook_crawler::model::progress::State;
+use yearbook_crawler::report::Report;
+use yearbook_crawler::report::disk::{DiskForecast, Workload, YEAR_SECONDS};
+use yearbook_crawler::report::summary::CrawlSummary;
+
+use super::appliance::Appliance;
+use crate::config::collection::{self, Name};
+use crate::config::schedule::Schedule;
+
+/// Slots are counted over this many years, so that leap days even out.
+const YEARS_COUNTED: i64 = 4;
+/// A sample is enough for a schedule that runs every few minutes.
+const MAX_SLOTS_COUNTED: usize = 400;
+
+pub fn report(appliance: &Appliance, mut crawl: CrawlSummary) -> anyhow::Result<Report> {
+    let (folder, run) = (appliance.folder(), appliance.crawls.with_id(&crawl.id));
+    if crawl.state == State::Unfinished {
+        // Invalid settings must not hide a crawl that continues under the last valid ones.
+        let name: Name = crawl.collection.parse().map_err(anyhow::Error::msg)?;
+        let plan =
+            run.as_ref().map_or_else(|| collection::plan(folder, &name).map(Into::into), |run| Ok(run.plan()))?;
+        crawl.catch_up(folder, &plan)?;
+    }
+    Ok(Report::of(&appliance.archive, crawl, run.is_some(), disk_forecast(appliance)?)?)
+}
+
+pub fn disk_forecast(appliance: &Appliance) -> anyhow::Result<DiskForecast> {
+    let (settings, names) = (appliance.settings(), collection::names(appliance.folder())?);
+    let workload = |name: &Name| Workload {
+        collection: name.to_string(),
+        crawls_a_year: crawls_a_year(&settings.of(name).schedule),
+    };
+    let min_free = |name: &Name| settings.of(name).policy.min_free;
+    let min_free = names.iter().map(min_free).fold(min_free(&Name::default()), u64::max);
+    Ok(DiskForecast::of(&appliance.archive, &names.iter().map(workload).collect::<Vec<_>>(), min_free)?)
+}
+
+fn crawls_a_year(schedule: &Schedule) -> f64 {
+    let now = Local::now();
+    let slots = std::iter::successors(schedule.next_after(&now), |slot| schedule.next_after(slot));
+    let end = now + TimeDelta::days(YEARS_COUNTED * 365 + 1);
+    let slots: Vec<_> = slots.take_while(|slot| *slot <= end).take(MAX_SLOTS_COUNTED).collect();
+    let years = slots
+        .get(MAX_SLOTS_COUNTED - 1)
+        .map_or(YEARS_COUNTED as f64, |last| (*last - now).as_seconds_f64() / YEAR_SECONDS);
+    slots.len() as f64 / years
+}
