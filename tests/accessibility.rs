@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 use yearbook_search_ui::app::routes::permissions;
-use yearbook_search_ui::http::origin::Side;
+use yearbook_search_ui::http::origin::OriginKind;
 
 use crate::support::browser::Browser;
 use crate::support::warcs::archive_of;
@@ -55,10 +55,14 @@ impl Audit {
                     ...violations.map(({ id, nodes }) => `${id} at ${nodes[0].target}`),
                     ...['color-contrast', 'target-size'].filter(rule => !passes.some(({ id }) => id == rule)).map(rule => `${rule} did not run`),
                     ...document.documentElement.scrollWidth > innerWidth ? ['it scrolls sideways'] : [],
-                ].map(fault => `${location.pathname}: ${fault}`))",
+                ].map(fault => `${location.pathname}: ${violation}`))",
             );
             self.violations.extend(
-                found.as_array().unwrap_or_else(|| panic!("{found}")).iter().map(|fault| format!("{fault}, {scheme}")),
+                found
+                    .as_array()
+                    .unwrap_or_else(|| panic!("{found}"))
+                    .iter()
+                    .map(|violation| format!("{violation}, {scheme}")),
             );
         }
         self.visited.insert(browser.evaluate("location.pathname").as_str().unwrap().into());
@@ -91,7 +95,7 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
         server.process.said().split_once("password ").unwrap().1.lines().next().unwrap(),
     );
 
-    for (route, _) in permissions(Side::Pages).into_iter().filter(|(route, _)| !NOT_PAGES.contains(route)) {
+    for (route, _) in permissions(OriginKind::Pages).into_iter().filter(|(route, _)| !NOT_PAGES.contains(route)) {
         match route.split_once('{') {
             Some((start, rest)) => {
                 let end = rest.split('}').nth(1).unwrap();

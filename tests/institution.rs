@@ -93,6 +93,7 @@ fn a_host_is_left_alone_outside_its_hours() {
     until("it says why it waits", || {
         yearbook.ok(&["status"]).contains(&format!("waiting for the allowed hours of {}", closed.origin))
     });
+    until("the open host is crawled", || open.times_asked("/2") > 0);
     assert_eq!((closed.hits().len(), open.times_asked("/2")), (0, 1));
 }
 

@@ -1,8 +1,8 @@
 //! Every route against every kind of caller, and what a change takes.
 
-use yearbook_search_ui::access::permission::Need;
+use yearbook_search_ui::access::permission::Permission;
 use yearbook_search_ui::app::routes::permissions;
-use yearbook_search_ui::http::origin::Side;
+use yearbook_search_ui::http::origin::OriginKind;
 
 use super::{FORM, PASSWORD, PROXY, archive, cookie_of, form_token, post, sign_in};
 use crate::support::client::request;
@@ -13,82 +13,93 @@ use crate::support::{Reply, Yearbook};
 const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
 
 /// Routes whose permission must not change, each with an address of it and the first of the callers who may use it.
-const EXPECTED: &[(Side, &str, &str, &str)] = &[
-    (Side::Pages, "/", "/", "reader"),
-    (Side::Pages, "/search", "/search?q=quartz", "reader"),
-    (Side::Pages, "/api/search", "/api/search?q=quartz", "reader"),
-    (Side::Pages, "/web/{*address}", "/web/2019/campus.test/", "reader"),
-    (Side::Pages, "/banner/{*address}", "/banner/2019/campus.test/", "reader"),
-    (Side::Pages, "/cdx", "/cdx?url=campus.test", "reader"),
-    (Side::Pages, "/history", "/history?url=campus.test", "reader"),
-    (Side::Pages, "/compare", "/compare?url=campus.test", "reader"),
-    (Side::Pages, "/site", "/site?url=campus.test", "reader"),
-    (Side::Pages, "/changes", "/changes?url=campus.test", "reader"),
-    (Side::Pages, "/changes.atom", "/changes.atom?url=campus.test", "reader"),
-    (Side::Pages, "/evidence", "/evidence?url=campus.test", "reader"),
-    (Side::Pages, "/evidence.wacz", "/evidence.wacz?url=campus.test", "reader"),
-    (Side::Pages, "/trends", "/trends?q=quartz", "reader"),
-    (Side::Pages, "/trends.csv", "/trends.csv?q=quartz", "reader"),
-    (Side::Pages, "/words", "/words?host=campus.test", "reader"),
-    (Side::Pages, "/words.csv", "/words.csv?host=campus.test", "reader"),
-    (Side::Pages, "/links", "/links?host=campus.test", "reader"),
-    (Side::Pages, "/links.csv", "/links.csv", "reader"),
-    (Side::Pages, "/links.gexf", "/links.gexf", "reader"),
-    (Side::Pages, "/linked", "/linked?url=campus.test", "reader"),
-    (Side::Pages, "/linked.csv", "/linked.csv?url=campus.test", "reader"),
-    (Side::Pages, "/statistics", "/statistics?host=campus.test", "reader"),
-    (Side::Pages, "/statistics.csv", "/statistics.csv?host=campus.test", "reader"),
-    (Side::Pages, "/last/", "/last/", "stranger"),
-    (Side::Pages, "/last/{*address}", "/last/campus.test/", "reader"),
-    (Side::Pages, "/crawls", "/crawls", "curator"),
-    (Side::Pages, "/crawls/{id}", "/crawls/x", "curator"),
-    (Side::Pages, "/crawls/{id}/log", "/crawls/x/log", "curator"),
-    (Side::Pages, "/crawls/{id}/report.txt", "/crawls/x/report.txt", "curator"),
-    (Side::Pages, "/crawls/{id}/report.json", "/crawls/x/report.json", "curator"),
-    (Side::Pages, "/collections", "/collections", "curator"),
-    (Side::Pages, "/collections/{name}", "/collections/x", "curator"),
-    (Side::Pages, "/capture", "/capture", "curator"),
-    (Side::Pages, "/capture/missing", "/capture/missing", "curator"),
-    (Side::Pages, "/accounts", "/accounts", "curator"),
-    (Side::Pages, "/storage", "/storage", "curator"),
-    (Side::Pages, "/audit", "/audit", "curator"),
-    (Side::Pages, "/takedowns", "/takedowns", "curator"),
-    (Side::Pages, "/api/takedowns", "/api/takedowns", "curator"),
-    (Side::Pages, "/account", "/account", "stranger"),
-    (Side::Pages, "/account/sign-out", "/account/sign-out", "stranger"),
-    (Side::Pages, "/account/first", "/account/first?key=", "stranger"),
-    (Side::Pages, "/account/password", "/account/password", "reader"),
-    (Side::Pages, "/account/form", "/account/form?id=x", "reader"),
-    (Side::Pages, "/account/provider", "/account/provider", "stranger"),
-    (Side::Pages, "/account/provider/return", "/account/provider/return", "stranger"),
-    (Side::Pages, "/healthz", "/healthz", "stranger"),
-    (Side::Pages, "/metrics", "/metrics", "reader"),
-    (Side::Pages, "", "/elsewhere", "stranger"),
-    (Side::Pages, "/_yearbook/{name}", "/_yearbook/style.css", "stranger"),
-    (Side::Pages, "/robots.txt", "/robots.txt", "stranger"),
-    (Side::Replay, "/web/{*address}", "/web/2019id_/campus.test/", "reader"),
-    (Side::Replay, "/_yearbook/ticket/{ticket}/{*address}", "/_yearbook/ticket/x/web/2019id_/campus.test/", "reader"),
-    (Side::Replay, "/_yearbook/rewrite/{*address}", "/_yearbook/rewrite/2019/campus.test/", "reader"),
-    (Side::Replay, "/_yearbook/signed-out", "/_yearbook/signed-out", "stranger"),
-    (Side::Replay, "", "/takedowns", "reader"),
-    (Side::Replay, "/_yearbook/{name}", "/_yearbook/client.js", "stranger"),
-    (Side::Replay, "/robots.txt", "/robots.txt", "stranger"),
+const EXPECTED: &[(OriginKind, &str, &str, &str)] = &[
+    (OriginKind::Pages, "/", "/", "reader"),
+    (OriginKind::Pages, "/search", "/search?q=quartz", "reader"),
+    (OriginKind::Pages, "/api/search", "/api/search?q=quartz", "reader"),
+    (OriginKind::Pages, "/web/{*address}", "/web/2019/campus.test/", "reader"),
+    (OriginKind::Pages, "/banner/{*address}", "/banner/2019/campus.test/", "reader"),
+    (OriginKind::Pages, "/cdx", "/cdx?url=campus.test", "reader"),
+    (OriginKind::Pages, "/history", "/history?url=campus.test", "reader"),
+    (OriginKind::Pages, "/compare", "/compare?url=campus.test", "reader"),
+    (OriginKind::Pages, "/site", "/site?url=campus.test", "reader"),
+    (OriginKind::Pages, "/changes", "/changes?url=campus.test", "reader"),
+    (OriginKind::Pages, "/changes.atom", "/changes.atom?url=campus.test", "reader"),
+    (OriginKind::Pages, "/evidence", "/evidence?url=campus.test", "reader"),
+    (OriginKind::Pages, "/evidence.wacz", "/evidence.wacz?url=campus.test", "reader"),
+    (OriginKind::Pages, "/trends", "/trends?q=quartz", "reader"),
+    (OriginKind::Pages, "/trends.csv", "/trends.csv?q=quartz", "reader"),
+    (OriginKind::Pages, "/words", "/words?host=campus.test", "reader"),
+    (OriginKind::Pages, "/words.csv", "/words.csv?host=campus.test", "reader"),
+    (OriginKind::Pages, "/links", "/links?host=campus.test", "reader"),
+    (OriginKind::Pages, "/links.csv", "/links.csv", "reader"),
+    (OriginKind::Pages, "/links.gexf", "/links.gexf", "reader"),
+    (OriginKind::Pages, "/linked", "/linked?url=campus.test", "reader"),
+    (OriginKind::Pages, "/linked.csv", "/linked.csv?url=campus.test", "reader"),
+    (OriginKind::Pages, "/statistics", "/statistics?host=campus.test", "reader"),
+    (OriginKind::Pages, "/statistics.csv", "/statistics.csv?host=campus.test", "reader"),
+    (OriginKind::Pages, "/last/", "/last/", "stranger"),
+    (OriginKind::Pages, "/last/{*address}", "/last/campus.test/", "reader"),
+    (OriginKind::Pages, "/crawls", "/crawls", "curator"),
+    (OriginKind::Pages, "/crawls/{id}", "/crawls/x", "curator"),
+    (OriginKind::Pages, "/crawls/{id}/log", "/crawls/x/log", "curator"),
+    (OriginKind::Pages, "/crawls/{id}/report.txt", "/crawls/x/report.txt", "curator"),
+    (OriginKind::Pages, "/crawls/{id}/report.json", "/crawls/x/report.json", "curator"),
+    (OriginKind::Pages, "/collections", "/collections", "curator"),
+    (OriginKind::Pages, "/collections/{name}", "/collections/x", "curator"),
+    (OriginKind::Pages, "/capture", "/capture", "curator"),
+    (OriginKind::Pages, "/capture/missing", "/capture/missing", "curator"),
+    (OriginKind::Pages, "/accounts", "/accounts", "curator"),
+    (OriginKind::Pages, "/storage", "/storage", "curator"),
+    (OriginKind::Pages, "/audit", "/audit", "curator"),
+    (OriginKind::Pages, "/takedowns", "/takedowns", "curator"),
+    (OriginKind::Pages, "/api/takedowns", "/api/takedowns", "curator"),
+    (OriginKind::Pages, "/account", "/account", "stranger"),
+    (OriginKind::Pages, "/account/sign-out", "/account/sign-out", "stranger"),
+    (OriginKind::Pages, "/account/first", "/account/first?key=", "stranger"),
+    (OriginKind::Pages, "/account/password", "/account/password", "reader"),
+    (OriginKind::Pages, "/account/form", "/account/form?id=x", "reader"),
+    (OriginKind::Pages, "/account/provider", "/account/provider", "stranger"),
+    (OriginKind::Pages, "/account/provider/return", "/account/provider/return", "stranger"),
+    (OriginKind::Pages, "/healthz", "/healthz", "stranger"),
+    (OriginKind::Pages, "/metrics", "/metrics", "reader"),
+    (OriginKind::Pages, "", "/elsewhere", "stranger"),
+    (OriginKind::Pages, "/_yearbook/{name}", "/_yearbook/style.css", "stranger"),
+    (OriginKind::Pages, "/robots.txt", "/robots.txt", "stranger"),
+    (OriginKind::Replay, "/web/{*address}", "/web/2019id_/campus.test/", "reader"),
+    (
+        OriginKind::Replay,
+        "/_yearbook/ticket/{ticket}/{*address}",
+        "/_yearbook/ticket/x/web/2019id_/campus.test/",
+        "reader",
+    ),
+    (OriginKind::Replay, "/_yearbook/rewrite/{*address}", "/_yearbook/rewrite/2019/campus.test/", "reader"),
+    (OriginKind::Replay, "/_yearbook/signed-out", "/_yearbook/signed-out", "stranger"),
+    (OriginKind::Replay, "", "/takedowns", "reader"),
+    (OriginKind::Replay, "/_yearbook/{name}", "/_yearbook/client.js", "stranger"),
+    (OriginKind::Replay, "/robots.txt", "/robots.txt", "stranger"),
 ];
 
 /// Every route of the table, with an address and the first caller who may use it. One that is not in [`EXPECTED`] is
 /// held to the permission that it declares, which must keep strangers out.
-fn all_routes() -> Vec<(Side, String, &'static str)> {
+fn all_routes() -> Vec<(OriginKind, String, &'static str)> {
     let mut routes = Vec::new();
-    for side in [Side::Pages, Side::Replay] {
-        let (declared, expected) = (permissions(side), EXPECTED.iter().filter(|route| route.0 == side));
+    for origin in [OriginKind::Pages, OriginKind::Replay] {
+        let (declared, expected) = (permissions(origin), EXPECTED.iter().filter(|route| route.0 == origin));
         for (_, path, target, least) in expected.clone() {
             assert!(declared.iter().any(|route| route.0 == *path), "there is no route {path}");
-            routes.push((side, target.to_string(), *least));
+            routes.push((origin, target.to_string(), *least));
         }
-        for (path, need) in declared.into_iter().filter(|(path, _)| expected.clone().all(|route| route.1 != *path)) {
-            assert_ne!(need, Need::Nobody, "{path} is open to strangers; if that is meant, add it to EXPECTED");
-            let least = if need == Need::Curator { "curator" } else { "reader" };
-            routes.push((side, path.replace(['{', '*', '}'], ""), least));
+        for (path, permission) in
+            declared.into_iter().filter(|(path, _)| expected.clone().all(|route| route.1 != *path))
+        {
+            assert_ne!(
+                permission,
+                Permission::Anyone,
+                "{path} is open to strangers; if that is meant, add it to EXPECTED"
+            );
+            let least = if permission == Permission::Curator { "curator" } else { "reader" };
+            routes.push((origin, path.replace(['{', '*', '}'], ""), least));
         }
     }
     routes
@@ -111,26 +122,26 @@ fn every_route_checks_who_is_asking() {
         };
         // Signing out comes last, since it works.
         let (last, first): (Vec<_>, Vec<_>) = all_routes().into_iter().partition(|route| route.1.ends_with("sign-out"));
-        for (side, target, least) in first.into_iter().chain(last) {
+        for (origin, target, least) in first.into_iter().chain(last) {
             for method in ["GET", "HEAD", "DELETE", "POST"] {
-                let url = format!("{}{target}", if side == Side::Pages { &server.origin } else { &replay });
-                let answer = request(
+                let url = format!("{}{target}", if origin == OriginKind::Pages { &server.origin } else { &replay });
+                let response = request(
                     method,
                     &url,
                     &[FORM, ("Cookie", &cookies), ("Origin", &server.origin)],
                     format!("token={token}"),
                 );
-                let is_refused = answer.status == 401
-                    || answer.text().contains("for curators")
-                    || (method == "HEAD" && answer.status == 403 && least == "curator");
+                let is_refused = response.status == 401
+                    || response.text().contains("for curators")
+                    || (method == "HEAD" && response.status == 403 && least == "curator");
                 assert_eq!(
                     is_refused,
                     CALLERS[rank + 1..].contains(&least),
                     "{caller}: {method} {url} gave {}",
-                    answer.status
+                    response.status
                 );
                 assert!(
-                    caller != "stranger" || !["quartz", "20190601"].iter().any(|sign| answer.text().contains(sign)),
+                    caller != "stranger" || !["quartz", "20190601"].iter().any(|sign| response.text().contains(sign)),
                     "{method} {url}"
                 );
             }

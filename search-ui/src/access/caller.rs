@@ -8,22 +8,22 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Version, header};
 use yearbook_archive::Reader;
 
-use super::cookies::Cookie;
-use super::sessions::{Identity, Session, Use};
+use super::cookies::CookieKind;
+use super::sessions::{Identity, SecretKind, Session};
 use super::settings::Readers;
 use super::state::AccessState;
 use super::{Access, Role};
-use crate::http::origin::{Origin, Side};
+use crate::http::origin::{Origin, OriginKind};
 use crate::http::request::bearer;
 use crate::server::peer::Peer;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Proof {
+pub enum AuthMethod {
     Cookie,
     Proxy,
     Token,
     /// Of the second origin.
-    Pass,
+    Replay,
 }
 
 #[derive(Clone)]
@@ -32,7 +32,7 @@ pub struct Caller {
     pub replay: Origin,
     /// As far as it can be known.
     pub address: IpAddr,
-    pub session: Option<(Arc<Session>, Proof)>,
+    pub session: Option<(Arc<Session>, AuthMethod)>,
     /// `None` for someone who may not read.
     pub reader: Option<Reader>,
     /// Always false on the second origin.
@@ -40,7 +40,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn of(state: &AccessState, side: Side, request: &Parts) -> Self {
+    pub fn of(state: &AccessState, origin_kind: OriginKind, request: &Parts) -> Self {
         let (access, headers) = (&state.settings, &request.headers);
         let authority = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         let host = authority.map(|authority| authority.host().to_ascii_lowercase()).unwrap_or_default();
@@ -49,10 +49,10 @@ impl Caller {
         let peer = socket.map_or([0; 4].into(), |socket| socket.address());
         let address = client_address(access, peer, headers);
         if let Some(socket) = socket.filter(|_| access.trusts(peer)) {
-            socket.speaks_for(address.unwrap_or(peer));
+            socket.assign_to(address.unwrap_or(peer));
         }
 
-        let by_cookie = |cookie: Cookie, origin, purpose| {
+        let by_cookie = |cookie: CookieKind, origin, purpose| {
             let mut found: Vec<_> =
                 cookie.values(headers, origin).filter_map(|secret| state.sessions.find(purpose, secret)).collect();
             found.dedup_by(|a, b| Arc::ptr_eq(a, b));
@@ -60,22 +60,27 @@ impl Caller {
             found.pop().filter(|_| found.is_empty())
         };
         let by_ticket = || {
-            state.sessions.find(Use::Ticket, request.uri.path().strip_prefix("/_yearbook/ticket/")?.split('/').next()?)
+            state
+                .sessions
+                .find(SecretKind::Ticket, request.uri.path().strip_prefix("/_yearbook/ticket/")?.split('/').next()?)
         };
-        let session = match (bearer(headers), side) {
-            (Some(token), _) => {
-                state.accounts.with_token(token).map(|account| (state.sessions.standing(account.into()), Proof::Token))
+        let session = match (bearer(headers), origin_kind) {
+            (Some(token), _) => state
+                .accounts
+                .with_token(token)
+                .map(|account| (state.sessions.implicit(account.into()), AuthMethod::Token)),
+            (None, OriginKind::Pages) => {
+                by_cookie(CookieKind::Session, &pages, SecretKind::Session).map(|session| (session, AuthMethod::Cookie))
             }
-            (None, Side::Pages) => {
-                by_cookie(Cookie::Session, &pages, Use::Session).map(|session| (session, Proof::Cookie))
-            }
-            (None, Side::Replay) => by_ticket()
-                .or_else(|| by_cookie(Cookie::Pass, &replay, Use::Pass))
-                .map(|session| (session, Proof::Pass)),
+            (None, OriginKind::Replay) => by_ticket()
+                .or_else(|| by_cookie(CookieKind::Replay, &replay, SecretKind::Replay))
+                .map(|session| (session, AuthMethod::Replay)),
         };
         // An archived script can send any header to its own origin, and a proxy may not be set to take this one out there.
-        let by_proxy = || vouched_for(access, headers).filter(|_| side == Side::Pages && access.trusts(peer));
-        let session = session.or_else(|| by_proxy().map(|identity| (state.sessions.standing(identity), Proof::Proxy)));
+        let by_proxy =
+            || vouched_for(access, headers).filter(|_| origin_kind == OriginKind::Pages && access.trusts(peer));
+        let session =
+            session.or_else(|| by_proxy().map(|identity| (state.sessions.implicit(identity), AuthMethod::Proxy)));
 
         let reader = match &state.readers {
             _ if session.is_some() => Some(Reader::Staff),
@@ -87,8 +92,8 @@ impl Caller {
                 .map(|_| Reader::Public),
             Readers::Anyone => Some(Reader::Public),
         };
-        let is_curator =
-            side == Side::Pages && session.as_ref().is_some_and(|(session, _)| session.identity.role == Role::Curator);
+        let is_curator = origin_kind == OriginKind::Pages
+            && session.as_ref().is_some_and(|(session, _)| session.identity.role == Role::Curator);
         Self { pages, replay, address: address.unwrap_or(peer), session, reader, is_curator }
     }
 
@@ -96,8 +101,8 @@ impl Caller {
         self.session.as_ref().map_or("", |(session, _)| &session.identity.name)
     }
 
-    pub fn form_token(&self) -> &str {
-        self.session.as_ref().map_or("", |(session, _)| &session.form_token)
+    pub fn csrf_token(&self) -> &str {
+        self.session.as_ref().map_or("", |(session, _)| &session.csrf_token)
     }
 }
 

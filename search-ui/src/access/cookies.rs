@@ -7,9 +7,9 @@ use cookie::time::Duration;
 use crate::http::origin::Origin;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cookie {
+pub enum CookieKind {
     Session,
-    Pass,
+    Replay,
     /// For the length of a sign-in at the provider.
     Provider,
     /// Binds the forms that are kept over a sign-in to this browser.
@@ -19,12 +19,12 @@ pub enum Cookie {
     SignedOut,
 }
 
-impl Cookie {
+impl CookieKind {
     /// Over https, the prefix keeps other hosts of the domain from setting it.
     fn name(self, origin: &Origin) -> String {
         let name = match self {
             Self::Session => "session",
-            Self::Pass => "pass",
+            Self::Replay => "pass",
             Self::Provider => "provider",
             Self::Forms => "forms",
             Self::SignedOut => "signed-out",
@@ -45,7 +45,7 @@ impl Cookie {
     /// An empty value removes it.
     pub fn set(self, value: &str, origin: &Origin) -> (HeaderName, String) {
         // The replay origin is shown in a frame, and is best on another site.
-        let is_cross_site = self == Self::Pass && origin.is_secure();
+        let is_cross_site = self == Self::Replay && origin.is_secure();
         let mut cookie = cookie::Cookie::build((self.name(origin), value))
             .path("/")
             .http_only(true)
@@ -67,13 +67,13 @@ mod tests {
     #[test]
     fn attributes_depend_on_the_scheme_and_on_the_cookie() {
         let (plain, secure) = (Origin::http("a.test", 8080), Origin::of(&"https://a.test".parse().unwrap()));
-        assert_eq!(Cookie::Pass.set("x", &plain).1, "yearbook-pass-8080=x; HttpOnly; SameSite=Lax; Path=/");
+        assert_eq!(CookieKind::Replay.set("x", &plain).1, "yearbook-pass-8080=x; HttpOnly; SameSite=Lax; Path=/");
         assert_eq!(
-            Cookie::Pass.set("x", &secure).1,
+            CookieKind::Replay.set("x", &secure).1,
             "__Host-yearbook-pass-443=x; HttpOnly; SameSite=None; Partitioned; Secure; Path=/"
         );
         assert_eq!(
-            Cookie::Session.set("", &secure).1,
+            CookieKind::Session.set("", &secure).1,
             "__Host-yearbook-session-443=; HttpOnly; SameSite=Lax; Secure; Path=/; Max-Age=0"
         );
     }
@@ -82,6 +82,6 @@ mod tests {
     fn every_value_is_found_among_malformed_cookies() {
         let line = b"other=\xff; yearbook-session-80=a%41; ; bare; yearbook-session-8080=b;yearbook-session-80=c=";
         let request = HeaderMap::from_iter([(header::COOKIE, HeaderValue::from_bytes(line).unwrap())]);
-        assert_eq!(Vec::from_iter(Cookie::Session.values(&request, &Origin::http("a.test", 80))), ["a%41", "c="]);
+        assert_eq!(Vec::from_iter(CookieKind::Session.values(&request, &Origin::http("a.test", 80))), ["a%41", "c="]);
     }
 }

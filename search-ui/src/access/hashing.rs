@@ -4,7 +4,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 /// It is more than the throttle allows one address, so that one address cannot keep the others out.
 const MAX_QUEUED: usize = 32;
@@ -51,8 +51,8 @@ pub fn enqueue() -> Result<Place, Refusal> {
 
 impl Place {
     /// Runs the work off the async threads, in its turn. Once begun, it keeps its place though the client leaves.
-    pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
-        let turn = RUNNING.acquire().await.map_err(Problem::internal)?;
-        tokio::task::spawn_blocking(move || (work(), turn, self.0).0).await.map_err(Problem::internal)
+    pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, HttpError> {
+        let turn = RUNNING.acquire().await.map_err(HttpError::internal)?;
+        tokio::task::spawn_blocking(move || (work(), turn, self.0).0).await.map_err(HttpError::internal)
     }
 }

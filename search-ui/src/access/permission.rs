@@ -5,57 +5,56 @@ use axum::http::StatusCode;
 use tokio_stream::StreamExt;
 
 use super::caller::Caller;
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 const MAX_FORM_BYTES: usize = 64 << 10;
 /// It may hold a seed list.
-const MAX_CURATOR_S_FORM_BYTES: usize = 10_000_000;
+const MAX_CURATOR_FORM_BYTES: usize = 10_000_000;
 
 /// Who may ask a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum Permission {
     /// Its forms do not act on a session's authority, so they need our origin and no form token.
-    Nobody,
+    Anyone,
     /// Anyone who has signed in, or whom the setting `readers` lets read without signing in.
     Reader,
     /// Anyone who has signed in.
-    Session,
+    SignedIn,
     /// Only a curator, and only on the pages origin.
     Curator,
 }
 
-impl Need {
+impl Permission {
     /// A 401 if signing in would help, and else a 403.
-    pub(crate) fn check(self, caller: &Caller) -> Result<(), Problem> {
+    pub(crate) fn check(self, caller: &Caller) -> Result<(), HttpError> {
         let is_met = match self {
-            Self::Nobody => true,
+            Self::Anyone => true,
             Self::Reader => caller.reader.is_some(),
-            Self::Session => caller.session.is_some(),
+            Self::SignedIn => caller.session.is_some(),
             Self::Curator => caller.is_curator,
         };
         match caller.session {
             _ if is_met => Ok(()),
-            Some(_) => Err(Problem::forbidden("This is for curators. Ask one of them to do it, or to make you one.")),
-            None => Err(Problem::new(StatusCode::UNAUTHORIZED, "Sign in", "Sign in, or send an API token.")),
+            Some(_) => Err(HttpError::forbidden("This is for curators. Ask one of them to do it, or to make you one.")),
+            None => Err(HttpError::new(StatusCode::UNAUTHORIZED, "Sign in", "Sign in, or send an API token.")),
         }
     }
 
     /// The largest form that such a route takes.
     pub(crate) fn max_form_bytes(self) -> usize {
-        if self == Self::Curator { MAX_CURATOR_S_FORM_BYTES } else { MAX_FORM_BYTES }
+        if self == Self::Curator { MAX_CURATOR_FORM_BYTES } else { MAX_FORM_BYTES }
     }
 
     /// Reads a body into one buffer, so that it takes no more memory than its length, however it is cut up.
-    pub(super) async fn read_form(self, body: Body) -> Result<Bytes, Problem> {
-        let most = self.max_form_bytes();
-        let mut form =
-            Vec::with_capacity(body.size_hint().upper().map_or(most, |declared| most.min(declared as usize)));
+    pub(super) async fn read_form(self, body: Body) -> Result<Bytes, HttpError> {
+        let max = self.max_form_bytes();
+        let mut form = Vec::with_capacity(body.size_hint().upper().map_or(max, |declared| max.min(declared as usize)));
         let mut chunks = body.into_data_stream();
-        while let Some(chunk) = chunks.next().await.transpose().map_err(Problem::bad_request)? {
-            if form.len() + chunk.len() > most {
-                let said = if self == Need::Curator { "10 MB" } else { "64 kB" };
-                let advice = format!("A form can have {said}. Go back, and send less at a time.");
-                return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "Too large", advice));
+        while let Some(chunk) = chunks.next().await.transpose().map_err(HttpError::bad_request)? {
+            if form.len() + chunk.len() > max {
+                let limit = if self == Permission::Curator { "10 MB" } else { "64 kB" };
+                let advice = format!("A form can have {limit}. Go back, and send less at a time.");
+                return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, "Too large", advice));
             }
             form.extend_from_slice(&chunk);
         }

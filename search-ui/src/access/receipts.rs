@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::accounts::{Accounts, Kind};
 use super::derived;
 use super::sessions::Session;
-use crate::http::form::Fields;
+use crate::http::form::FormFields;
 
 /// Past this, the oldest are forgotten.
 const MAX_RECEIPTS: usize = 1000;
@@ -53,11 +53,11 @@ impl Receipts {
         &self,
         accounts: &Accounts,
         session: &Session,
-        form: &Fields,
+        form: &FormFields,
         change: impl FnOnce() -> Result<Receipt, E>,
     ) -> Result<String, E> {
         // The id stands in a URL. With the pass in it, it tells nothing of a password in the form.
-        let (id, mut all) = (derived(&form.digest(), &session.pass), self.0.lock());
+        let (id, mut all) = (derived(&form.digest(), &session.replay_token), self.0.lock());
         if !all.iter().any(|entry| entry.is(&id, session, accounts)) {
             all.push_front(Entry { receipt: change()?, id: id.clone(), session: session.id().into() });
             all.truncate(MAX_RECEIPTS);

@@ -16,11 +16,11 @@ use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::caller::Caller;
-use super::cookies::Cookie;
-use super::permission::Need;
+use super::cookies::CookieKind;
+use super::permission::Permission;
 use super::secrets::{hash_of, new_secret};
-use crate::http::error::Problem;
-use crate::http::form::Fields;
+use crate::http::error::HttpError;
+use crate::http::form::FormFields;
 use crate::http::links::{self, sign_in_address};
 use crate::http::request::{content_type, target_of};
 use crate::server::peer::Client;
@@ -37,22 +37,22 @@ const MAX_BYTES: usize = 64 << 20;
 const OVERHEAD_BYTES: usize = 64 << 10;
 
 /// A form as it was sent.
-pub struct Form {
+pub struct SavedForm {
     /// The path and query that it was sent to.
     pub target: String,
     /// Those of the page that it was on, if the browser said.
     pub page: Option<String>,
     /// It has been confirmed.
     pub is_sent: AtomicBool,
-    need: Need,
+    permission: Permission,
     content_type: String,
     body: Bytes,
 }
 
-impl Form {
+impl SavedForm {
     /// Parses it.
-    pub async fn fields(&self) -> Result<Fields, Problem> {
-        Fields::of(&self.content_type, self.body.clone()).await
+    pub async fn fields(&self) -> Result<FormFields, HttpError> {
+        FormFields::of(&self.content_type, self.body.clone()).await
     }
 }
 
@@ -64,49 +64,62 @@ struct Entry {
     cost: usize,
     since: Instant,
     /// `None` while it is arriving.
-    form: Option<Arc<Form>>,
+    form: Option<Arc<SavedForm>>,
     /// Stops its upload when the entry is dropped.
     _upload: DropGuard,
 }
 
 /// Oldest first.
 #[derive(Default)]
-pub struct KeptForms(Mutex<Vec<Entry>>);
+pub struct SavedForms(Mutex<Vec<Entry>>);
 
-impl KeptForms {
+impl SavedForms {
     /// Keeps the form, and sends the browser on to sign in or to confirm it. The caller has checked its origin.
-    pub async fn keep(&self, caller: &Caller, need: Need, head: &Parts, body: Body) -> Result<Response, Problem> {
-        let own = |name| head.headers.get(name)?.to_str().ok()?.strip_prefix(&caller.pages.join(""));
-        let (target, page) = (target_of(head), own(header::REFERER).map(String::from));
+    pub async fn save(
+        &self,
+        caller: &Caller,
+        permission: Permission,
+        head: &Parts,
+        body: Body,
+    ) -> Result<Response, HttpError> {
+        let path_in = |name| head.headers.get(name)?.to_str().ok()?.strip_prefix(&caller.pages.join(""));
+        let (target, page) = (target_of(head), path_in(header::REFERER).map(String::from));
         let (content_type, declared) = (content_type(&head.headers), body.size_hint().upper().unwrap_or(u64::MAX));
         let head_bytes = target.len() + page.as_ref().map_or(0, String::len) + content_type.len();
-        let browser = Cookie::Forms.values(&head.headers, &caller.pages).find(|secret| !secret.is_empty());
+        let browser = CookieKind::Forms.values(&head.headers, &caller.pages).find(|secret| !secret.is_empty());
         let (id, browser, upload) =
             (new_secret(), browser.map_or_else(new_secret, String::from), CancellationToken::new());
         self.reserve(Entry {
             id: id.clone(),
             browser: hash_of(&browser),
             network: caller.address.into(),
-            cost: declared.min(need.max_form_bytes() as u64) as usize + head_bytes + OVERHEAD_BYTES,
+            cost: declared.min(permission.max_form_bytes() as u64) as usize + head_bytes + OVERHEAD_BYTES,
             since: Instant::now(),
             form: None,
             _upload: upload.clone().drop_guard(),
         });
-        let read = upload.run_until_cancelled(need.read_form(body)).await;
+        let read = upload.run_until_cancelled(permission.read_form(body)).await;
 
         let mut all = self.0.lock();
-        let (Some(read), Some(place)) = (read, all.iter().position(|entry| entry.id == id)) else {
+        let (Some(read), Some(index)) = (read, all.iter().position(|entry| entry.id == id)) else {
             let advice = "Sign in, in another tab. Then load this page again, to send the form once more.";
-            let busy = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "The form could not be kept", advice);
+            let busy = HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "The form could not be kept", advice);
             return Ok(([(header::RETRY_AFTER, "5")], busy).into_response());
         };
-        let body = read.inspect_err(|_| drop(all.remove(place)))?;
-        all[place].form = Some(
-            Form { target: target.into(), page, is_sent: false.into(), need, content_type: content_type.into(), body }
-                .into(),
+        let body = read.inspect_err(|_| drop(all.remove(index)))?;
+        all[index].form = Some(
+            SavedForm {
+                target: target.into(),
+                page,
+                is_sent: false.into(),
+                permission,
+                content_type: content_type.into(),
+                body,
+            }
+            .into(),
         );
         let next = if caller.session.is_some() { address_of(&id) } else { sign_in_address(&address_of(&id)) };
-        Ok(([Cookie::Forms.set(&browser, &caller.pages)], Redirect::to(&next)).into_response())
+        Ok(([CookieKind::Forms.set(&browser, &caller.pages)], Redirect::to(&next)).into_response())
     }
 
     /// Room is made at the cost of the network that takes most, so a flood pushes out only its own forms.
@@ -125,15 +138,15 @@ impl KeptForms {
 
     /// Only for the browser that sent it, and for someone who may send it. It stays kept, so that a double click on
     /// the confirmation is like one on the form itself.
-    pub fn find(&self, id: &str, caller: &Caller, request: &HeaderMap) -> Result<Arc<Form>, Problem> {
-        let browsers: Vec<String> = Cookie::Forms.values(request, &caller.pages).map(hash_of).collect();
+    pub fn find(&self, id: &str, caller: &Caller, request: &HeaderMap) -> Result<Arc<SavedForm>, HttpError> {
+        let browsers: Vec<String> = CookieKind::Forms.values(request, &caller.pages).map(hash_of).collect();
         let is_it = |entry: &&Entry| entry.id == id && browsers.contains(&entry.browser);
         let form = self.0.lock().iter().find(is_it).and_then(|entry| entry.form.clone()).ok_or_else(|| {
             let advice = "A form is kept for an hour, in the browser that sent it, and until the server stops. \
                 Go back to its page, and send it again.";
-            Problem::new(StatusCode::GONE, "The form is no longer kept", advice)
+            HttpError::new(StatusCode::GONE, "The form is no longer kept", advice)
         })?;
-        form.need.check(caller).map(|()| form)
+        form.permission.check(caller).map(|()| form)
     }
 
     /// Forgets the forms that are too old.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::accounts::Accounts;
 use super::receipts::Receipts;
-use super::saved_forms::KeptForms;
+use super::saved_forms::SavedForms;
 use super::sessions::Sessions;
 use super::settings::{Access, Readers};
 use super::throttle::Throttle;
@@ -24,7 +24,7 @@ pub struct AccessState {
     pub accounts: Arc<Accounts>,
     pub sessions: Arc<Sessions>,
     pub throttle: Arc<Throttle>,
-    pub kept_forms: Arc<KeptForms>,
+    pub saved_forms: Arc<SavedForms>,
     pub receipts: Arc<Receipts>,
 }
 

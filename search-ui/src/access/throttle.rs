@@ -21,12 +21,13 @@ pub struct Throttle(Mutex<HashMap<String, Instant>>);
 
 impl Throttle {
     /// Takes a try, or tells how long it is until the next.
-    pub fn take(&self, name: &str, address: IpAddr) -> Result<(), Duration> {
+    pub fn acquire(&self, name: &str, address: IpAddr) -> Result<(), Duration> {
         let (mut all, now) = (self.0.lock(), Instant::now());
-        all.retain(|_, whole| *whole > now);
+        all.retain(|_, refilled_at| *refilled_at > now);
         let limits = keys(name, address);
-        let wait = |(key, (tries, pause)): &(String, (u32, Duration))| {
-            all.get(key).map_or(Duration::ZERO, |whole| (*whole - now).saturating_sub(*pause * (tries - 1)))
+        let wait = |(key, (attempts, pause)): &(String, (u32, Duration))| {
+            all.get(key)
+                .map_or(Duration::ZERO, |refilled_at| (*refilled_at - now).saturating_sub(*pause * (attempts - 1)))
         };
         if let Some(wait) = limits.iter().map(wait).max().filter(|wait| !wait.is_zero()) {
             return Err(wait);
@@ -36,9 +37,9 @@ impl Throttle {
     }
 
     /// For a try that was right.
-    pub fn give_back(&self, name: &str, address: IpAddr) {
+    pub fn refund(&self, name: &str, address: IpAddr) {
         for (key, (_, pause)) in keys(name, address) {
-            self.0.lock().entry(key).and_modify(|whole| *whole -= pause);
+            self.0.lock().entry(key).and_modify(|refilled_at| *refilled_at -= pause);
         }
     }
 }

@@ -5,14 +5,14 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use yearbook_archive::Act;
 
-use crate::context::curator::Curator;
-use crate::http::error::Problem;
+use crate::context::curator::CuratorContext;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::paging::Paging;
 use crate::http::query::parameter;
 
-const ACTS_A_PAGE: usize = 100;
+const ENTRIES_PER_PAGE: usize = 100;
 
 #[derive(Template)]
 #[template(path = "admin/audit.html")]
@@ -22,15 +22,15 @@ struct AuditPage {
     paging: Paging,
 }
 
-pub async fn audit(curator: Curator) -> Result<Response, Problem> {
-    let show = |curator: &Curator| {
+pub async fn audit(curator: CuratorContext) -> Result<Response, HttpError> {
+    let show = |curator: &CuratorContext| {
         let text = parameter(&curator.uri, "q");
         let wanted = text.trim().to_lowercase();
         let has_the_text = |Act { by, action, subject, reason, detail, .. }: &Act| {
-            [by, action, subject, reason, detail].iter().any(|own| own.to_lowercase().contains(&wanted))
+            [by, action, subject, reason, detail].iter().any(|candidate| candidate.to_lowercase().contains(&wanted))
         };
-        let mut paging = Paging::new(&curator.uri, ACTS_A_PAGE, links::with_query("/audit", &[("q", &text)]));
-        let trail = paging.cut(curator.site.archive.audit_trail()?.into_iter().rev().filter(has_the_text));
+        let mut paging = Paging::new(&curator.uri, ENTRIES_PER_PAGE, links::with_query("/audit", &[("q", &text)]));
+        let trail = paging.cut(curator.app.archive.audit_trail()?.into_iter().rev().filter(has_the_text));
         page(StatusCode::OK, "Audit trail", &AuditPage { text, trail, paging })
     };
     curator.work(show).await

@@ -8,9 +8,9 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::{Period, Preference, Reader, Standing, parse_typed_url};
 
-use super::notice::Outcome;
-use crate::context::curator::Curator;
-use crate::http::error::Problem;
+use super::notice::Notice;
+use crate::context::curator::CuratorContext;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::parameter;
@@ -19,48 +19,48 @@ use crate::steering::{Collection, CrawlState, Fault, Order};
 
 const MAX_RESOURCES: usize = 1000;
 /// A fetch that ends within this leads straight back to the page, and a longer one to its progress.
-const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Template)]
 #[template(path = "admin/capture.html")]
 struct CapturePage<'a> {
-    curator: &'a Curator,
-    outcome: Outcome,
+    curator: &'a CuratorContext,
+    notice: Notice,
     urls: String,
     collections: Vec<Collection>,
 }
 
-pub async fn form(curator: Curator) -> Result<Response, Problem> {
-    curator.work(|curator| show(curator, parameter(&curator.uri, "url"), Outcome::default())).await
+pub async fn form(curator: CuratorContext) -> Result<Response, HttpError> {
+    curator.work(|curator| show(curator, parameter(&curator.uri, "url"), Notice::default())).await
 }
 
-pub async fn pages(curator: Curator) -> Result<Response, Problem> {
-    let work = |curator: &Curator| {
-        let urls = curator.typed("urls");
-        match curator.order(&curator.typed("collection"), Order::Capture { urls: urls.clone(), for_page: None }) {
+pub async fn pages(curator: CuratorContext) -> Result<Response, HttpError> {
+    let work = |curator: &CuratorContext| {
+        let urls = curator.field("urls");
+        match curator.order(&curator.field("collection"), Order::Capture { urls: urls.clone(), for_page: None }) {
             Ok(crawl) => Ok(Redirect::to(&links::under("/crawls", crawl.unwrap_or_default())).into_response()),
-            Err(fault) => show(curator, urls, Outcome::failed(fault)),
+            Err(error) => show(curator, urls, Notice::failed(error)),
         }
     };
     curator.work(work).await
 }
 
-fn show(curator: &Curator, urls: String, outcome: Outcome) -> Result<Response, Problem> {
+fn show(curator: &CuratorContext, urls: String, notice: Notice) -> Result<Response, HttpError> {
     page(
-        outcome.status(),
+        notice.status(),
         "Capture now",
-        &CapturePage { curator, outcome, urls, collections: curator.steering().collections()? },
+        &CapturePage { curator, notice, urls, collections: curator.steering().collections()? },
     )
 }
 
-pub async fn missing(curator: Curator) -> Result<Response, Problem> {
+pub async fn missing(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(fetch_missing).await
 }
 
 /// The browser's list comes from the archived page's scripts, so it is believed no more than the page's markup is.
-fn fetch_missing(curator: &Curator) -> Result<Response, Problem> {
-    let (view, date) = (curator.site.archive.view(Reader::Staff)?, Period::named(&curator.typed("time"))?);
-    let page = parse_typed_url(&curator.typed("page")).map(|url| view.at(&url, date)).transpose()?.flatten();
+fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
+    let (view, date) = (curator.app.archive.view(Reader::Staff)?, Period::named(&curator.field("time"))?);
+    let page = parse_typed_url(&curator.field("page")).map(|url| view.at(&url, date)).transpose()?.flatten();
     let page = page
         .filter(|page| page.standing() == Standing::Content)
         .ok_or(Fault::of_input("that page is not in the archive"))?;
@@ -79,9 +79,9 @@ fn fetch_missing(curator: &Curator) -> Result<Response, Problem> {
     }
     let order = Order::Capture {
         urls: missing.iter().take(MAX_RESOURCES).map(|url| format!("{url}\n")).collect(),
-        for_page: Some(Url::parse(&page.url).map_err(Problem::internal)?),
+        for_page: Some(Url::parse(&page.url).map_err(HttpError::internal)?),
     };
-    let (id, deadline) = (curator.order("", order)?.unwrap_or_default(), Instant::now() + PATIENCE);
+    let (id, deadline) = (curator.order("", order)?.unwrap_or_default(), Instant::now() + MAX_WAIT);
     let state = || curator.steering().crawl(&id).map(|crawl| crawl.map_or(CrawlState::Failed, |crawl| crawl.state));
     while state()? == CrawlState::Running && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(100));

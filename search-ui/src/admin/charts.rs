@@ -6,16 +6,16 @@ use crate::steering::Past;
 /// So that a few crawls do not make wide slabs.
 const MIN_SLOTS: usize = 12;
 
-pub struct Chart {
+pub struct CrawlChart {
     pub title: &'static str,
     /// What its full height stands for.
-    pub most: String,
+    pub max: String,
     /// The classes and names of its series.
     pub series: [(&'static str, &'static str); 3],
-    pub bars: Vec<Bar>,
+    pub bars: Vec<CrawlBar>,
 }
 
-pub struct Bar {
+pub struct CrawlBar {
     pub class: &'static str,
     pub x: String,
     pub y: String,
@@ -24,7 +24,7 @@ pub struct Bar {
     pub label: String,
 }
 
-impl Chart {
+impl CrawlChart {
     pub fn both(history: &[Past]) -> [Self; 2] {
         [Self::of_pages(history), Self::of_bytes(history)]
     }
@@ -47,29 +47,29 @@ impl Chart {
         history: &[Past],
         values: fn(&Past) -> [u64; 3],
         is_stacked: bool,
-        words: fn(&u64) -> String,
+        format: fn(&u64) -> String,
     ) -> Self {
         let top =
             |past| if is_stacked { values(past).iter().sum() } else { values(past).into_iter().max().unwrap_or(0) };
-        let (most, slot) =
+        let (max, slot) =
             (history.iter().map(top).max().unwrap_or(0).max(1), 100.0 / history.len().max(MIN_SLOTS) as f64);
-        let (share, percent) = (|value: u64| value as f64 * 100.0 / most as f64, |place: f64| format!("{place:.2}%"));
+        let (share, percent) = (|value: u64| value as f64 * 100.0 / max as f64, |value: f64| format!("{value:.2}%"));
         let mut bars = Vec::new();
-        for (place, past) in history.iter().enumerate() {
+        for (index, past) in history.iter().enumerate() {
             let mut below = 0;
             for (depth, ((class, name), value)) in series.into_iter().zip(values(past)).enumerate() {
                 let inset = if is_stacked { 0.1 } else { 0.1 + 0.12 * depth as f64 };
-                bars.push(Bar {
+                bars.push(CrawlBar {
                     class,
-                    x: percent((place as f64 + inset) * slot),
+                    x: percent((index as f64 + inset) * slot),
                     y: percent(100.0 - share(below + value)),
                     width: percent((1.0 - 2.0 * inset) * slot),
                     height: percent(share(value)),
-                    label: format!("{}: {} {name}", past.started.date(), words(&value)),
+                    label: format!("{}: {} {name}", past.started.date(), format(&value)),
                 });
                 below += if is_stacked { value } else { 0 };
             }
         }
-        Self { title, most: words(&most), series, bars }
+        Self { title, max: format(&max), series, bars }
     }
 }

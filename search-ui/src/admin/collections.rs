@@ -6,10 +6,10 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::parse_typed_url;
 
-use super::no_such;
-use super::notice::Outcome;
-use crate::context::curator::Curator;
-use crate::http::error::Problem;
+use super::not_found;
+use super::notice::Notice;
+use crate::context::curator::CuratorContext;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::parameter;
@@ -32,16 +32,16 @@ const MESSAGES: [(&str, &str); 6] = [
 #[derive(Template)]
 #[template(path = "admin/collections.html")]
 struct CollectionsPage<'a> {
-    curator: &'a Curator,
-    outcome: Outcome,
+    curator: &'a CuratorContext,
+    notice: Notice,
     collections: Vec<Collection>,
 }
 
 #[derive(Template)]
 #[template(path = "admin/collection.html")]
 struct CollectionPage<'a> {
-    curator: &'a Curator,
-    outcome: Outcome,
+    curator: &'a CuratorContext,
+    notice: Notice,
     collection: &'a Collection,
     /// The list and its revision. What was typed comes back with the revision that it was typed over.
     edited: (String, String),
@@ -51,43 +51,43 @@ struct CollectionPage<'a> {
     test: Option<Answer<(Url, ScopeTest)>>,
 }
 
-pub async fn list(curator: Curator) -> Result<Response, Problem> {
-    curator.work(|curator| show_all(curator, Outcome::told(curator, &MESSAGES))).await
+pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
+    curator.work(|curator| show_all(curator, Notice::from_query(curator, &MESSAGES))).await
 }
 
-pub async fn add(curator: Curator) -> Result<Response, Problem> {
-    let work = |curator: &Curator| {
-        let name = Some(curator.typed("collection").trim().to_string())
+pub async fn add(curator: CuratorContext) -> Result<Response, HttpError> {
+    let work = |curator: &CuratorContext| {
+        let name = Some(curator.field("collection").trim().to_string())
             .filter(|name| !name.is_empty())
             .unwrap_or("main".into());
-        change(curator, &name).map_or_else(|fault| show_all(curator, Outcome::failed(fault)), Ok)
+        change(curator, &name).map_or_else(|error| show_all(curator, Notice::failed(error)), Ok)
     };
     curator.work(work).await
 }
 
-pub async fn one(curator: Curator, Path(name): Path<String>) -> Result<Response, Problem> {
-    curator.work(move |curator| show(curator, &name, Outcome::told(curator, &MESSAGES))).await
+pub async fn one(curator: CuratorContext, Path(name): Path<String>) -> Result<Response, HttpError> {
+    curator.work(move |curator| show(curator, &name, Notice::from_query(curator, &MESSAGES))).await
 }
 
-pub async fn edit(curator: Curator, Path(name): Path<String>) -> Result<Response, Problem> {
-    let work = move |curator: &Curator| match &*curator.typed("action") {
-        "preview" => show(curator, &name, Outcome::default()),
-        _ => change(curator, &name).map_or_else(|fault| show(curator, &name, Outcome::failed(fault)), Ok),
+pub async fn edit(curator: CuratorContext, Path(name): Path<String>) -> Result<Response, HttpError> {
+    let work = move |curator: &CuratorContext| match &*curator.field("action") {
+        "preview" => show(curator, &name, Notice::default()),
+        _ => change(curator, &name).map_or_else(|error| show(curator, &name, Notice::failed(error)), Ok),
     };
     curator.work(work).await
 }
 
-fn change(curator: &Curator, name: &str) -> Answer<Response> {
-    let (action, own) = (curator.typed("action"), links::under("/collections", name));
+fn change(curator: &CuratorContext, name: &str) -> Answer<Response> {
+    let (action, page_url) = (curator.field("action"), links::under("/collections", name));
     let sent = |field| curator.fields.all(field).next().unwrap_or_default().to_vec();
     let order = match &*action {
         "add" | "add-and-start" => {
             Order::AddSeeds(vec![("what was typed", sent("addresses")), ("the file", sent("file"))])
         }
-        "seeds" => Order::ReplaceSeeds { text: curator.typed("list"), revision: curator.typed("revision") },
-        "schedule" => Order::Schedule(curator.typed("schedule")),
-        "exclude" => Order::Exclude(curator.typed("pattern")),
-        "include" => Order::Include(curator.typed("excluded")),
+        "seeds" => Order::ReplaceSeeds { text: curator.field("list"), revision: curator.field("revision") },
+        "schedule" => Order::Schedule(curator.field("schedule")),
+        "exclude" => Order::Exclude(curator.field("pattern")),
+        "include" => Order::Include(curator.field("excluded")),
         "remove" => Order::Remove,
         "start" => Order::Start,
         _ => return Err(Fault::of_input("the form names no action")),
@@ -98,29 +98,29 @@ fn change(curator: &Curator, name: &str) -> Answer<Response> {
     }
     let location = match started {
         Some(crawl) => links::under("/crawls", crawl),
-        None => format!("{}?done={action}", if action == "remove" { "/collections" } else { &own }),
+        None => format!("{}?done={action}", if action == "remove" { "/collections" } else { &page_url }),
     };
     Ok(Redirect::to(&location).into_response())
 }
 
-fn show_all(curator: &Curator, outcome: Outcome) -> Result<Response, Problem> {
+fn show_all(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError> {
     page(
-        outcome.status(),
+        notice.status(),
         "Collections",
-        &CollectionsPage { curator, collections: curator.steering().collections()?, outcome },
+        &CollectionsPage { curator, collections: curator.steering().collections()?, notice },
     )
 }
 
-fn show(curator: &Curator, name: &str, outcome: Outcome) -> Result<Response, Problem> {
+fn show(curator: &CuratorContext, name: &str, notice: Notice) -> Result<Response, HttpError> {
     let steering = curator.steering();
     let collections = steering.collections()?;
-    let collection = collections.iter().find(|own| own.name == name).ok_or_else(|| no_such("collection"))?;
-    let edited = match &*curator.typed("action") {
-        "seeds" => (curator.typed("list"), curator.typed("revision")),
+    let collection = collections.iter().find(|other| other.name == name).ok_or_else(|| not_found("collection"))?;
+    let edited = match &*curator.field("action") {
+        "seeds" => (curator.field("list"), curator.field("revision")),
         _ => (collection.text.clone(), collection.revision.clone()),
     };
     let schedule =
-        [curator.typed("schedule"), parameter(&curator.uri, "schedule")].into_iter().find(|typed| !typed.is_empty());
+        [curator.field("schedule"), parameter(&curator.uri, "schedule")].into_iter().find(|input| !input.is_empty());
     let tested = parameter(&curator.uri, "test");
     let test = (!tested.trim().is_empty()).then(|| {
         let url =
@@ -129,13 +129,13 @@ fn show(curator: &Curator, name: &str, outcome: Outcome) -> Result<Response, Pro
     });
     let preview = schedule.map(|schedule| (schedule.clone(), steering.next_runs(name, &schedule)));
     page(
-        outcome.status(),
+        notice.status(),
         format!("Collection {name}"),
-        &CollectionPage { curator, outcome, collection, edited, preview, tested, test },
+        &CollectionPage { curator, notice, collection, edited, preview, tested, test },
     )
 }
 
 /// `Monthly`, for a schedule that has a name.
 fn schedule_name(schedule: &str) -> &str {
-    PRESETS.iter().find(|(_, own)| *own == schedule).map_or(schedule, |(name, _)| name)
+    PRESETS.iter().find(|(_, other)| *other == schedule).map_or(schedule, |(name, _)| name)
 }

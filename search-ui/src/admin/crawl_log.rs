@@ -5,18 +5,18 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::response::Response;
 
-use super::{crawls, no_such};
-use crate::context::curator::Curator;
-use crate::http::error::Problem;
+use super::{crawls, not_found};
+use crate::context::curator::CuratorContext;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::parameter;
 use crate::layout::wording;
 use crate::steering::{Crawl, Fetch, Outcome};
 
-const LINES_A_PAGE: usize = 100;
+const LINES_PER_PAGE: usize = 100;
 /// One page looks so far back, and then offers to look on.
-const REACH_BYTES: u64 = 64 << 20;
+const MAX_SCAN_BYTES: u64 = 64 << 20;
 const OUTCOMES: [(Outcome, &str, &str); 4] = [
     (Outcome::Stored, "stored", "Stored"),
     (Outcome::Unchanged, "unchanged", "Unchanged"),
@@ -34,25 +34,27 @@ struct LogPage {
     older: Option<String>,
 }
 
-pub async fn log(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
-    let show = move |curator: &Curator| {
-        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| no_such("crawl"))?;
+pub async fn log(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
+    let show = move |curator: &CuratorContext| {
+        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
         let [text, only, before] = ["q", "only", "before"].map(|name| parameter(&curator.uri, name));
         let (wanted, mut lines) = (text.trim().to_lowercase(), Vec::new());
         let outcome = OUTCOMES.iter().find(|(_, name, _)| *name == only).map(|(outcome, ..)| *outcome);
-        let next = curator.steering().read_log(&id, before.parse().unwrap_or(u64::MAX), REACH_BYTES, &mut |fetch| {
-            let has_the_text = || {
-                [fetch.url.as_str(), &wording::address(&fetch.url), &fetch.note]
-                    .iter()
-                    .any(|own| own.to_lowercase().contains(&wanted))
-            };
-            if outcome.is_none_or(|outcome| outcome == fetch.outcome) && has_the_text() {
-                lines.push(fetch);
-            }
-            lines.len() < LINES_A_PAGE
-        })?;
-        let own = links::under("/crawls", &id) + "/log";
-        let older = next.map(|before| links::with_query(&own, &[("q", &text), ("only", &only), ("before", &before)]));
+        let next =
+            curator.steering().read_log(&id, before.parse().unwrap_or(u64::MAX), MAX_SCAN_BYTES, &mut |fetch| {
+                let has_the_text = || {
+                    [fetch.url.as_str(), &wording::address(&fetch.url), &fetch.note]
+                        .iter()
+                        .any(|text| text.to_lowercase().contains(&wanted))
+                };
+                if outcome.is_none_or(|outcome| outcome == fetch.outcome) && has_the_text() {
+                    lines.push(fetch);
+                }
+                lines.len() < LINES_PER_PAGE
+            })?;
+        let page_url = links::under("/crawls", &id) + "/log";
+        let older =
+            next.map(|before| links::with_query(&page_url, &[("q", &text), ("only", &only), ("before", &before)]));
         page(StatusCode::OK, format!("Log: {}", crawls::name(&crawl)), &LogPage { crawl, text, only, lines, older })
     };
     curator.work(show).await

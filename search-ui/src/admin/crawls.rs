@@ -8,20 +8,20 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::{Timestamp, parse_typed_url};
 
-use super::charts::Chart;
-use super::no_such;
-use super::notice::Outcome;
-use crate::context::curator::Curator;
-use crate::http::error::Problem;
-use crate::http::links::{self, next_of};
+use super::charts::CrawlChart;
+use super::not_found;
+use super::notice::Notice;
+use crate::context::curator::CuratorContext;
+use crate::http::error::HttpError;
+use crate::http::links::{self, local_path};
 use crate::http::page::page;
 use crate::http::paging::Paging;
 use crate::http::query::parameter;
 use crate::layout::wording::{self, Badge};
 use crate::steering::{self, Collection, Crawl, CrawlState, Fault, Fetch, Finding, HostProgress, Order, Signal};
 
-const CRAWLS_A_PAGE: usize = 30;
-const HOSTS_A_PAGE: usize = 30;
+const CRAWLS_PER_PAGE: usize = 30;
+const HOSTS_PER_PAGE: usize = 30;
 const MAX_FAILURES: usize = 10;
 /// Of each kind of finding, and of seeds.
 const MAX_LISTED: usize = 20;
@@ -33,7 +33,7 @@ const MESSAGES: [(&str, &str); 1] =
 #[derive(Template)]
 #[template(path = "admin/crawls.html")]
 struct CrawlsPage<'a> {
-    curator: &'a Curator,
+    curator: &'a CuratorContext,
     attention: Vec<String>,
     collections: Vec<Collection>,
     unfinished: Vec<Crawl>,
@@ -44,8 +44,8 @@ struct CrawlsPage<'a> {
 #[derive(Template)]
 #[template(path = "admin/crawl.html")]
 struct CrawlPage<'a> {
-    curator: &'a Curator,
-    outcome: Outcome,
+    curator: &'a CuratorContext,
+    notice: Notice,
     crawl: &'a Crawl,
     /// Those that are down first, and then those with most left.
     hosts: Vec<&'a HostProgress>,
@@ -56,13 +56,13 @@ struct CrawlPage<'a> {
     asks_to_cancel: bool,
 }
 
-pub async fn list(curator: Curator) -> Result<Response, Problem> {
-    let show = |curator: &Curator| {
-        let mut paging = Paging::new(&curator.uri, CRAWLS_A_PAGE, "/crawls".into());
-        let crawls = curator.steering().crawls(paging.skipped(), CRAWLS_A_PAGE + 1)?;
+pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
+    let show = |curator: &CuratorContext| {
+        let mut paging = Paging::new(&curator.uri, CRAWLS_PER_PAGE, "/crawls".into());
+        let crawls = curator.steering().crawls(paging.skipped(), CRAWLS_PER_PAGE + 1)?;
         let (mut past, unfinished): (Vec<_>, _) = crawls.into_iter().partition(|crawl| crawl.state.has_ended());
-        paging.has_more = past.len() > CRAWLS_A_PAGE;
-        past.truncate(CRAWLS_A_PAGE);
+        paging.has_more = past.len() > CRAWLS_PER_PAGE;
+        past.truncate(CRAWLS_PER_PAGE);
         let collections = curator.steering().collections()?;
         page(
             StatusCode::OK,
@@ -73,31 +73,31 @@ pub async fn list(curator: Curator) -> Result<Response, Problem> {
     curator.work(show).await
 }
 
-pub async fn one(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
-    curator.work(move |curator| show(curator, &id, Outcome::told(curator, &MESSAGES))).await
+pub async fn one(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
+    curator.work(move |curator| show(curator, &id, Notice::from_query(curator, &MESSAGES))).await
 }
 
-pub async fn as_text(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+pub async fn as_text(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     curator.work(move |curator| report(curator, &id, false)).await
 }
 
-pub async fn as_json(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
+pub async fn as_json(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     curator.work(move |curator| report(curator, &id, true)).await
 }
 
-fn report(curator: &Curator, id: &str, as_json: bool) -> Result<Response, Problem> {
+fn report(curator: &CuratorContext, id: &str, as_json: bool) -> Result<Response, HttpError> {
     let media_type = if as_json { "application/json" } else { "text/plain; charset=utf-8" };
-    let report = curator.steering().report(id, as_json)?.ok_or_else(|| no_such("crawl"))?;
+    let report = curator.steering().report(id, as_json)?.ok_or_else(|| not_found("crawl"))?;
     Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
-pub async fn control(curator: Curator, Path(id): Path<String>) -> Result<Response, Problem> {
-    let work = move |curator: &Curator| {
-        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| no_such("crawl"))?;
-        let action = curator.typed("action");
-        let signal = |signal| curator.steering().steer(&id, signal, curator.who.name());
+pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
+    let work = move |curator: &CuratorContext| {
+        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
+        let action = curator.field("action");
+        let signal = |signal| curator.steering().steer(&id, signal, curator.caller.name());
         let done = match &*action {
-            "exclude" => curator.order(&crawl.collection, Order::Exclude(curator.typed("pattern"))).map(drop),
+            "exclude" => curator.order(&crawl.collection, Order::Exclude(curator.field("pattern"))).map(drop),
             "pause" => signal(Signal::Pause),
             "resume" => signal(Signal::Resume),
             "cancel" => signal(Signal::Cancel),
@@ -105,31 +105,31 @@ pub async fn control(curator: Curator, Path(id): Path<String>) -> Result<Respons
         };
         match done {
             Ok(()) => Ok(Redirect::to(&format!("{}?done={action}", links::under("/crawls", &id))).into_response()),
-            Err(fault) => show(curator, &id, Outcome::failed(fault)),
+            Err(error) => show(curator, &id, Notice::failed(error)),
         }
     };
     curator.work(work).await
 }
 
-fn show(curator: &Curator, id: &str, outcome: Outcome) -> Result<Response, Problem> {
-    let crawl = &curator.steering().crawl(id)?.ok_or_else(|| no_such("crawl"))?;
+fn show(curator: &CuratorContext, id: &str, notice: Notice) -> Result<Response, HttpError> {
+    let crawl = &curator.steering().crawl(id)?.ok_or_else(|| not_found("crawl"))?;
     let mut hosts: Vec<&HostProgress> = crawl.hosts.iter().collect();
     hosts.sort_by_key(|host| std::cmp::Reverse((host.outage.is_some(), host.left > 0, host.time_left, host.captured)));
-    let mut paging = Paging::new(&curator.uri, HOSTS_A_PAGE, links::under("/crawls", id));
+    let mut paging = Paging::new(&curator.uri, HOSTS_PER_PAGE, links::under("/crawls", id));
     let mut failures = Vec::new();
     curator.steering().read_log(id, u64::MAX, RECENT_BYTES, &mut |fetch| {
-        failures.extend((fetch.outcome == steering::Outcome::Failed && !is_only_asked_for(&fetch)).then_some(fetch));
+        failures.extend((fetch.outcome == steering::Outcome::Failed && !is_speculative(&fetch)).then_some(fetch));
         failures.len() < MAX_FAILURES
     })?;
     let back =
-        Some(parameter(&curator.uri, "back")).filter(|back| back.starts_with("/web/")).map(|back| next_of(&back));
+        Some(parameter(&curator.uri, "back")).filter(|back| back.starts_with("/web/")).map(|back| local_path(&back));
     let asks_to_cancel = !parameter(&curator.uri, "cancel").is_empty();
-    let shown = CrawlPage { curator, outcome, crawl, hosts: paging.cut(hosts), paging, failures, back, asks_to_cancel };
-    page(shown.outcome.status(), name(crawl), &shown)
+    let shown = CrawlPage { curator, notice, crawl, hosts: paging.cut(hosts), paging, failures, back, asks_to_cancel };
+    page(shown.notice.status(), name(crawl), &shown)
 }
 
 /// The crawler asks for these on the off chance, so it is no failure not to have them.
-fn is_only_asked_for(fetch: &Fetch) -> bool {
+fn is_speculative(fetch: &Fetch) -> bool {
     fetch.status == 404
         && (fetch.is_a_guess || ["/robots.txt", "/sitemap.xml", "/favicon.ico"].contains(&fetch.url.path()))
 }
@@ -156,12 +156,12 @@ impl CrawlPage<'_> {
     /// Those that were not captured first, each with a link to what was.
     fn seeds(&self) -> Vec<(&str, &Option<String>, Option<String>)> {
         let mut seeds: Vec<_> = self.crawl.seeds.iter().collect();
-        seeds.sort_by_key(|(_, problem)| problem.is_none());
+        seeds.sort_by_key(|(_, error)| error.is_none());
         let link = |seed: &str| Some(format!("/web/{}/{}", self.crawl.period.to, parse_typed_url(seed)?));
         seeds
             .into_iter()
             .take(MAX_LISTED)
-            .map(|(seed, problem)| (&**seed, problem, link(seed).filter(|_| problem.is_none())))
+            .map(|(seed, error)| (&**seed, error, link(seed).filter(|_| error.is_none())))
             .collect()
     }
 }
@@ -169,7 +169,7 @@ impl CrawlPage<'_> {
 fn tone(verdict: &str) -> &'static str {
     [("good", "added"), ("failed", "removed")]
         .iter()
-        .find(|(own, _)| *own == verdict)
+        .find(|(candidate, _)| *candidate == verdict)
         .map_or("changed", |(_, tone)| tone)
 }
 

@@ -13,10 +13,10 @@ pub mod takedowns;
 
 use axum::http::StatusCode;
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
-fn no_such(what: &str) -> Problem {
-    Problem::new(
+fn not_found(what: &str) -> HttpError {
+    HttpError::new(
         StatusCode::NOT_FOUND,
         "No such page",
         format!("There is no such {what}. Choose one from the list in the menu above."),

@@ -5,13 +5,13 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use yearbook_archive::{Holdings, Rota, ShardSummary, Timestamp, WarcSummary};
 
-use crate::context::curator::Curator;
-use crate::http::error::Problem;
+use crate::context::curator::CuratorContext;
+use crate::http::error::HttpError;
 use crate::http::page::page;
 use crate::http::paging::Paging;
 use crate::layout::wording::{self, Badge};
 
-const WARCS_A_PAGE: usize = 50;
+const WARCS_PER_PAGE: usize = 50;
 
 #[derive(Template)]
 #[template(path = "admin/storage.html")]
@@ -25,13 +25,14 @@ struct StoragePage<'a> {
     /// The latest first.
     warcs: Vec<&'a WarcSummary>,
     paging: Paging,
-    rota: Rota,
+    fixity: Rota,
 }
 
-pub async fn storage(curator: Curator) -> Result<Response, Problem> {
-    let show = |curator: &Curator| {
-        let archive = &curator.site.archive;
-        let (holdings, mut paging) = (&archive.holdings()?, Paging::new(&curator.uri, WARCS_A_PAGE, "/storage".into()));
+pub async fn storage(curator: CuratorContext) -> Result<Response, HttpError> {
+    let show = |curator: &CuratorContext| {
+        let archive = &curator.app.archive;
+        let (holdings, mut paging) =
+            (&archive.holdings()?, Paging::new(&curator.uri, WARCS_PER_PAGE, "/storage".into()));
         let (free_bytes, disk_bytes) = (archive.folder().free_bytes()?, archive.folder().disk_bytes()?);
         let shown = StoragePage {
             attention: curator.steering().attention()?,
@@ -40,7 +41,7 @@ pub async fn storage(curator: Curator) -> Result<Response, Problem> {
             disk_bytes,
             used_bytes: disk_bytes.saturating_sub(free_bytes),
             warcs: paging.cut(holdings.warcs.iter().rev()),
-            rota: archive.rota(),
+            fixity: archive.rota(),
             holdings,
             paging,
         };
@@ -61,7 +62,7 @@ impl StoragePage<'_> {
     }
 
     fn state(&self, warc: &WarcSummary) -> Badge {
-        let has_findings = self.rota.files.get(&warc.ledger.warc).is_some_and(|(_, findings)| !findings.is_empty());
+        let has_findings = self.fixity.files.get(&warc.ledger.warc).is_some_and(|(_, findings)| !findings.is_empty());
         match warc.bytes {
             None => Badge::new("Missing", "removed"),
             _ if has_findings => Badge::new("Damaged", "removed"),
@@ -72,10 +73,10 @@ impl StoragePage<'_> {
     }
 
     fn verified(&self, warc: &WarcSummary) -> Option<Timestamp> {
-        self.rota.files.get(&warc.ledger.warc).map(|(time, _)| *time)
+        self.fixity.files.get(&warc.ledger.warc).map(|(time, _)| *time)
     }
 }
 
 fn captures(warc: &WarcSummary) -> u64 {
-    warc.ledger.stretches.iter().map(|stretch| stretch.captures).sum()
+    warc.ledger.stretches.iter().map(|range| range.captures).sum()
 }

@@ -11,8 +11,8 @@ use regex::{Regex, RegexBuilder};
 use url::Url;
 use yearbook_archive::{Capture, Kind, Period, Reach, Timestamp, parse_typed_url};
 
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
 use crate::server::limits::{CDX_SCANS, CDX_SORTS, LOOKUPS};
 use crate::server::stream::{self, Chunks, Responder};
 
@@ -31,7 +31,7 @@ type Row = [String; 9];
 /// A capture that was read: its time and row, or `None` if the query does not want it.
 type Scanned = yearbook_archive::Result<Option<(Timestamp, Row)>>;
 
-enum Test {
+enum Condition {
     Contains(String),
     Equals(String),
     Matches(Regex),
@@ -40,11 +40,11 @@ enum Test {
 struct Filter {
     /// `None` for the whole line.
     field: Option<usize>,
-    test: Test,
+    condition: Condition,
     wanted: bool,
 }
 
-enum Order {
+enum SortOrder {
     Index,
     Reverse,
     Closest(Timestamp),
@@ -57,11 +57,11 @@ enum Output {
     Text,
 }
 
-struct Query {
+struct CdxQuery {
     url: Url,
     reach: Reach,
     period: Period,
-    order: Order,
+    order: SortOrder,
     limit: usize,
     /// As written. Compiling them is work, and waits for a turn.
     filters: Vec<String>,
@@ -69,30 +69,30 @@ struct Query {
     output: Output,
 }
 
-pub async fn cdx(visit: Visit, Parameters(parameters): Parameters<Vec<(String, String)>>) -> Response {
+pub async fn cdx(reader: ReaderContext, Parameters(parameters): Parameters<Vec<(String, String)>>) -> Response {
     // All that matches comes as one page.
     if parameters.iter().any(|(name, value)| name == "showNumPages" && value == "true") {
         return axum::Json(serde_json::json!({ "pages": 1, "pageSize": 1, "blocks": 1 })).into_response();
     }
-    let answer = async { list(visit, Query::read(&parameters)?).await };
-    answer.await.unwrap_or_else(|problem| problem.as_text())
+    let response = async { list(reader, CdxQuery::read(&parameters)?).await };
+    response.await.unwrap_or_else(|error| error.as_text())
 }
 
 /// `/web/timemap/json/URL` and `/web/timemap/cdxj/URL`.
-pub async fn time_map(visit: Visit, url: &Url, output: &str) -> Result<Response, Problem> {
-    list(visit, Query::read(&[("url".into(), url.to_string()), ("output".into(), output.into())])?).await
+pub async fn time_map(reader: ReaderContext, url: &Url, output: &str) -> Result<Response, HttpError> {
+    list(reader, CdxQuery::read(&[("url".into(), url.to_string()), ("output".into(), output.into())])?).await
 }
 
-async fn list(visit: Visit, query: Query) -> Result<Response, Problem> {
+async fn list(reader: ReaderContext, query: CdxQuery) -> Result<Response, HttpError> {
     let queue = match (query.reach, &query.order) {
         (Reach::Exact, _) => &LOOKUPS,
-        (_, Order::Index) => &CDX_SCANS,
+        (_, SortOrder::Index) => &CDX_SCANS,
         _ => &CDX_SORTS,
     };
-    stream::respond(queue, visit.client, move |responder| query.answer(&visit, responder)).await
+    stream::respond(queue, reader.client, move |responder| query.respond(&reader, responder)).await
 }
 
-fn field_named(name: &str) -> Result<usize, Problem> {
+fn field_named(name: &str) -> Result<usize, HttpError> {
     let name = match name.trim() {
         "original" => "url",
         "mimetype" => "mime",
@@ -101,47 +101,47 @@ fn field_named(name: &str) -> Result<usize, Problem> {
     };
     FIELDS
         .iter()
-        .position(|own| *own == name)
-        .ok_or_else(|| Problem::bad_request(format!("{name:?} is not a field; the fields are {}", FIELDS.join(", "))))
+        .position(|candidate| *candidate == name)
+        .ok_or_else(|| HttpError::bad_request(format!("{name:?} is not a field; the fields are {}", FIELDS.join(", "))))
 }
 
-impl Query {
-    fn read(parameters: &[(String, String)]) -> Result<Self, Problem> {
+impl CdxQuery {
+    fn read(parameters: &[(String, String)]) -> Result<Self, HttpError> {
         let all = |name: &'static str| {
             parameters
                 .iter()
-                .filter(move |(own, value)| own == name && !value.is_empty())
+                .filter(move |(candidate, value)| candidate == name && !value.is_empty())
                 .map(|(_, value)| value.as_str())
         };
         let get = |name| all(name).next_back();
         let wrong = |name: &str, value: &str, choices: &str| {
-            Problem::bad_request(format!("{name} cannot be {value:?}; it must be {choices}"))
+            HttpError::bad_request(format!("{name} cannot be {value:?}; it must be {choices}"))
         };
 
-        let typed = get("url").ok_or_else(|| Problem::bad_request("the parameter url is needed"))?;
+        let input = get("url").ok_or_else(|| HttpError::bad_request("the parameter url is needed"))?;
         let reach = match get("matchType") {
-            None if typed.starts_with("*.") => Reach::Domain,
-            None if typed.ends_with('*') => Reach::Prefix,
+            None if input.starts_with("*.") => Reach::Domain,
+            None if input.ends_with('*') => Reach::Prefix,
             None | Some("exact") => Reach::Exact,
             Some("prefix") => Reach::Prefix,
             Some("host") => Reach::Host,
             Some("domain") => Reach::Domain,
             Some(other) => return Err(wrong("matchType", other, "exact, prefix, host or domain")),
         };
-        let bare = if reach == Reach::Exact { typed } else { typed.trim_start_matches("*.").trim_end_matches('*') };
+        let bare = if reach == Reach::Exact { input } else { input.trim_start_matches("*.").trim_end_matches('*') };
         let order = match (get("closest").filter(|date| *date != "now"), get("sort")) {
-            (Some(date), _) => Order::Closest(Period::named(date)?.from),
-            (None, Some("reverse" | "closest")) => Order::Reverse,
-            (None, None) if get("reverse").is_some() || get("closest").is_some() => Order::Reverse,
-            (None, None) => Order::Index,
+            (Some(date), _) => SortOrder::Closest(Period::named(date)?.from),
+            (None, Some("reverse" | "closest")) => SortOrder::Reverse,
+            (None, None) if get("reverse").is_some() || get("closest").is_some() => SortOrder::Reverse,
+            (None, None) => SortOrder::Index,
             (None, Some(other)) => return Err(wrong("sort", other, "reverse or closest")),
         };
         let fields = get("fl").or(get("fields"));
         if all("filter").count().max(fields.map_or(0, |names| names.split(',').count())) > MAX_TERMS {
-            return Err(Problem::bad_request(format!("a query can have {MAX_TERMS} filters, and as many fields")));
+            return Err(HttpError::bad_request(format!("a query can have {MAX_TERMS} filters, and as many fields")));
         }
         Ok(Self {
-            url: parse_typed_url(bare).ok_or_else(|| wrong("url", typed, "a web address"))?,
+            url: parse_typed_url(bare).ok_or_else(|| wrong("url", input, "a web address"))?,
             reach,
             period: Period::between(get("from"), get("to"))?,
             order,
@@ -158,9 +158,9 @@ impl Query {
         })
     }
 
-    fn answer(&self, visit: &Visit, responder: &mut Responder) -> Result<(), Problem> {
+    fn respond(&self, reader: &ReaderContext, responder: &mut Responder) -> Result<(), HttpError> {
         let filters = self.filters.iter().map(|filter| Filter::read(filter)).collect::<Result<Vec<_>, _>>()?;
-        let rows = visit.view.scan(&self.url, self.reach).map(|found| {
+        let rows = reader.view.scan(&self.url, self.reach).map(|found| {
             let (key, capture) = found?;
             let row = self.period.contains(capture.time).then(|| row(key, &capture));
             Ok(row.filter(|row| filters.iter().all(|filter| filter.passes(row))).map(|row| (capture.time, row)))
@@ -168,23 +168,23 @@ impl Query {
         let content_type = if self.output == Output::Json { "text/x-ndjson" } else { "text/plain; charset=utf-8" };
         let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static(content_type))]);
         let lines = match self.order {
-            Order::Index => return self.in_order(rows, responder.stream(StatusCode::OK, headers)),
-            Order::Reverse => self.sorted(rows, |_, place| std::cmp::Reverse(place), responder)?,
-            Order::Closest(to) => self.sorted(rows, |time, place| (time.0.abs_diff(to.0), place), responder)?,
+            SortOrder::Index => return self.in_order(rows, responder.stream(StatusCode::OK, headers)),
+            SortOrder::Reverse => self.sorted(rows, |_, index| std::cmp::Reverse(index), responder)?,
+            SortOrder::Closest(to) => self.sorted(rows, |time, index| (time.0.abs_diff(to.0), index), responder)?,
         };
         responder.whole((headers, lines).into_response());
         Ok(())
     }
 
-    fn in_order(&self, rows: impl Iterator<Item = Scanned>, mut body: Chunks<'_>) -> Result<(), Problem> {
-        let mut left = self.limit;
+    fn in_order(&self, rows: impl Iterator<Item = Scanned>, mut body: Chunks<'_>) -> Result<(), HttpError> {
+        let mut remaining = self.limit;
         for row in rows {
-            if left == 0 || body.is_abandoned() {
+            if remaining == 0 || body.is_abandoned() {
                 break;
             }
             if let Some((_, row)) = row? {
                 // The reader may have gone.
-                left = self.write(&row, &mut body).map_or(0, |()| left - 1);
+                remaining = self.write(&row, &mut body).map_or(0, |()| remaining - 1);
             }
         }
         Ok(())
@@ -196,32 +196,32 @@ impl Query {
         rows: impl Iterator<Item = Scanned>,
         rank: impl Fn(Timestamp, usize) -> Rank,
         responder: &Responder,
-    ) -> Result<Vec<u8>, Problem> {
-        let (mut kept, mut bytes, mut most) = (BinaryHeap::<(Rank, Box<[u8]>)>::new(), 0, self.limit.min(MAX_SORTED));
+    ) -> Result<Vec<u8>, HttpError> {
+        let (mut best, mut bytes, mut max) = (BinaryHeap::<(Rank, Box<[u8]>)>::new(), 0, self.limit.min(MAX_SORTED));
         let (mut line, began) = (Vec::new(), Instant::now());
-        for (place, row) in rows.enumerate() {
+        for (index, row) in rows.enumerate() {
             if responder.is_abandoned() || began.elapsed() > MAX_SORT_TIME {
-                return Err(Problem::bad_request(
+                return Err(HttpError::bad_request(
                     "there are too many captures to sort; narrow url, or ask for no order",
                 ));
             }
             let Some((time, row)) = row? else { continue };
-            let rank = rank(time, place);
-            if kept.len() == most && kept.peek().is_none_or(|(last, _)| *last < rank) {
+            let rank = rank(time, index);
+            if best.len() == max && best.peek().is_none_or(|(last, _)| *last < rank) {
                 continue;
             }
             line.clear();
-            self.write(&row, &mut line).map_err(Problem::internal)?;
+            self.write(&row, &mut line).map_err(HttpError::internal)?;
             bytes += line.len();
-            kept.push((rank, line[..].into()));
-            while kept.len() > most || bytes > MAX_SORTED_BYTES {
-                bytes -= kept.pop().map_or(0, |(_, line)| line.len());
+            best.push((rank, line[..].into()));
+            while best.len() > max || bytes > MAX_SORTED_BYTES {
+                bytes -= best.pop().map_or(0, |(_, line)| line.len());
                 // So that no later line takes a place behind one that was dropped.
-                most = kept.len();
+                max = best.len();
             }
         }
         let mut lines = Vec::with_capacity(bytes);
-        kept.into_sorted_vec().into_iter().for_each(|(_, line)| lines.extend_from_slice(&line));
+        best.into_sorted_vec().into_iter().for_each(|(_, line)| lines.extend_from_slice(&line));
         Ok(lines)
     }
 
@@ -275,33 +275,33 @@ fn row(key: String, capture: &Capture) -> Row {
 
 impl Filter {
     /// `[!][=|~]field:text`: the field contains the text, is it, or starts with a match of it.
-    fn read(filter: &str) -> Result<Self, Problem> {
+    fn read(filter: &str) -> Result<Self, HttpError> {
         let (wanted, filter) = filter.strip_prefix('!').map_or((true, filter), |rest| (false, rest));
         let rest = filter.trim_start_matches(['=', '~']);
         let (field, text) = match rest.split_once(':') {
             Some((name, text)) => (Some(field_named(name)?), text),
             None => (None, rest),
         };
-        let test = match filter.chars().next() {
-            Some('=') => Test::Equals(text.into()),
-            Some('~') => Test::Matches(
+        let condition = match filter.chars().next() {
+            Some('=') => Condition::Equals(text.into()),
+            Some('~') => Condition::Matches(
                 RegexBuilder::new(&format!("^(?:{text})"))
                     .size_limit(MAX_EXPRESSION_BYTES)
                     .build()
-                    .map_err(Problem::bad_request)?,
+                    .map_err(HttpError::bad_request)?,
             ),
-            _ => Test::Contains(text.into()),
+            _ => Condition::Contains(text.into()),
         };
-        Ok(Self { field, test, wanted })
+        Ok(Self { field, condition, wanted })
     }
 
     fn passes(&self, row: &Row) -> bool {
         let value = self.field.map_or_else(|| row.join(" "), |field| row[field].clone());
         self.wanted
-            == match &self.test {
-                Test::Contains(text) => value.contains(text),
-                Test::Equals(text) => value == *text,
-                Test::Matches(expression) => expression.is_match(&value),
+            == match &self.condition {
+                Condition::Contains(text) => value.contains(text),
+                Condition::Equals(text) => value == *text,
+                Condition::Matches(expression) => expression.is_match(&value),
             }
     }
 }

@@ -9,22 +9,25 @@ use axum::response::{IntoResponse, Response};
 use yearbook_archive::Reader;
 
 use crate::access::caller::Caller;
-use crate::context::state::Site;
-use crate::http::error::Problem;
+use crate::context::state::AppState;
+use crate::http::error::HttpError;
 use crate::server::limits::METRICS;
 
 /// Anyone may ask, so it gives no detail.
-pub async fn health(State(site): State<Arc<Site>>) -> Response {
-    match tokio::task::spawn_blocking(move || site.steering.is_well()).await {
+pub async fn health(State(app): State<Arc<AppState>>) -> Response {
+    match tokio::task::spawn_blocking(move || app.steering.is_well()).await {
         Ok(true) => "ok\n".into_response(),
         _ => (StatusCode::SERVICE_UNAVAILABLE, "failing; run: yearbook status\n").into_response(),
     }
 }
 
-pub async fn metrics(State(site): State<Arc<Site>>, Extension(caller): Extension<Caller>) -> Result<Response, Problem> {
+pub async fn metrics(
+    State(app): State<Arc<AppState>>,
+    Extension(caller): Extension<Caller>,
+) -> Result<Response, HttpError> {
     if caller.reader != Some(Reader::Staff) {
-        return Err(Problem::forbidden("Sign in, or send an API token."));
+        return Err(HttpError::forbidden("Sign in, or send an API token."));
     }
-    let text = METRICS.run(caller.address.into(), move || site.steering.metrics()).await??;
+    let text = METRICS.run(caller.address.into(), move || app.steering.metrics()).await??;
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response())
 }

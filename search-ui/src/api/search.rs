@@ -4,14 +4,14 @@ use axum::Json;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
 
-use crate::context::reader::Visit;
-use crate::http::search_form::Form;
+use crate::context::reader::ReaderContext;
+use crate::http::search_form::SearchForm;
 use crate::server::limits::SEARCHES;
 
 /// One page of results, or `{"error": …}`.
-pub async fn search(visit: Visit, uri: Uri) -> Response {
-    match visit.read(&SEARCHES, move |visit| Ok(visit.view.search(&Form::of(&uri).search()?)?)).await {
+pub async fn search(reader: ReaderContext, uri: Uri) -> Response {
+    match reader.run(&SEARCHES, move |reader| Ok(reader.view.search(&SearchForm::of(&uri).search()?)?)).await {
         Ok(results) => Json(results).into_response(),
-        Err(problem) => problem.as_json(),
+        Err(error) => error.as_json(),
     }
 }

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{Archive, Effect, Hosts, Lift, Order, Period, Preview, Shown, UrlPattern};
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 /// Erasure is left to the shell, where it takes the data folder's own permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum TakedownAction {
     Preview,
     Hide,
     Unhide,
@@ -19,8 +19,8 @@ pub enum Action {
 /// A field that is empty counts as not given.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Request {
-    pub action: Action,
+pub struct TakedownRequest {
+    pub action: TakedownAction,
     /// For a release, the hosts.
     pub url: String,
     #[serde(default)]
@@ -41,7 +41,7 @@ pub struct Request {
 /// What came of a request.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Done {
+pub enum TakedownResult {
     Listed {
         /// The id of the rule, if one was made.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,59 +61,61 @@ pub enum Done {
     },
 }
 
-impl Request {
-    pub fn carry_out(&self, archive: &Archive, by: &str) -> Result<Done, Problem> {
+impl TakedownRequest {
+    pub fn execute(&self, archive: &Archive, by: &str) -> Result<TakedownResult, HttpError> {
         self.check_fields()?;
         let (reason, period) = (self.reason.trim(), Period::between(Some(&self.from), Some(&self.to))?);
-        let hosts = || self.url.parse::<Hosts>().map_err(Problem::bad_request);
+        let hosts = || self.url.parse::<Hosts>().map_err(HttpError::bad_request);
         let urls =
-            || self.url.parse::<UrlPattern>().map(|typed| archive.meant_by(&typed)).map_err(Problem::bad_request);
-        let no_such_rule = || Problem::bad_request(format!("there is no such rule for {}", self.url));
+            || self.url.parse::<UrlPattern>().map(|input| archive.meant_by(&input)).map_err(HttpError::bad_request);
+        let no_such_rule = || HttpError::bad_request(format!("there is no such rule for {}", self.url));
         match self.action {
-            Action::Release => Ok(archive.release(&hosts()?, by, reason).map(|()| Done::Released {})?),
-            Action::Withhold => {
-                archive.withhold(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
-                Ok(Done::Withheld { still_released: still_released(archive, &hosts()?)? })
+            TakedownAction::Release => {
+                Ok(archive.release(&hosts()?, by, reason).map(|()| TakedownResult::Released {})?)
             }
-            Action::Unhide => {
+            TakedownAction::Withhold => {
+                archive.withhold(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
+                Ok(TakedownResult::Withheld { still_released: still_released(archive, &hosts()?)? })
+            }
+            TakedownAction::Unhide => {
                 let period = Some(period).filter(|_| !self.from.is_empty() || !self.to.is_empty());
                 let lift = Lift { urls: urls()?, period, id: Some(self.rule.clone()).filter(|id| !id.is_empty()) };
                 archive.unhide(&lift, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
-                Ok(Done::Lifted(archive.shown(&lift.urls)?))
+                Ok(TakedownResult::Lifted(archive.shown(&lift.urls)?))
             }
-            Action::Preview | Action::Hide => {
+            TakedownAction::Preview | TakedownAction::Hide => {
                 let effect = Effect::hiding(Some(self.until.trim()).filter(|date| !date.is_empty()))?;
                 let order = Order { urls: urls()?, period, with_copies: self.copies };
-                let (preview, is_meant) = (archive.preview(&order)?, self.action == Action::Hide);
+                let (preview, is_meant) = (archive.preview(&order)?, self.action == TakedownAction::Hide);
                 let rule = is_meant.then(|| archive.take_down(&order, &preview, effect, by, reason)).transpose()?;
                 let outcome = preview.outcome(&order, effect, reason, is_meant);
-                Ok(Done::Listed { rule, url: order.urls.to_string(), outcome, preview: preview.into() })
+                Ok(TakedownResult::Listed { rule, url: order.urls.to_string(), outcome, preview: preview.into() })
             }
         }
     }
 
     /// Whoever sends a field that would be ignored expects something that will not happen.
-    fn check_fields(&self) -> Result<(), Problem> {
+    fn check_fields(&self) -> Result<(), HttpError> {
         let (taken, action): (&[&str], _) = match self.action {
-            Action::Preview => (&["from", "to", "until", "copies"], "preview"),
-            Action::Hide => (&["from", "to", "until", "copies"], "hide"),
-            Action::Unhide => (&["from", "to", "rule"], "unhide"),
-            Action::Release => (&[], "release"),
-            Action::Withhold => (&[], "withhold"),
+            TakedownAction::Preview => (&["from", "to", "until", "copies"], "preview"),
+            TakedownAction::Hide => (&["from", "to", "until", "copies"], "hide"),
+            TakedownAction::Unhide => (&["from", "to", "rule"], "unhide"),
+            TakedownAction::Release => (&[], "release"),
+            TakedownAction::Withhold => (&[], "withhold"),
         };
         let texts = [("from", &self.from), ("to", &self.to), ("until", &self.until), ("rule", &self.rule)];
         let given = texts.into_iter().filter(|(_, value)| !value.trim().is_empty()).map(|(name, _)| name);
         if let Some(name) = given.chain(self.copies.then_some("copies")).find(|name| !taken.contains(name)) {
-            return Err(Problem::bad_request(format!("the action {action} takes no field {name}")));
+            return Err(HttpError::bad_request(format!("the action {action} takes no field {name}")));
         }
-        if self.reason.trim().is_empty() && matches!(self.action, Action::Hide | Action::Release) {
-            return Err(Problem::bad_request("a reason is needed, for the audit trail"));
+        if self.reason.trim().is_empty() && matches!(self.action, TakedownAction::Hide | TakedownAction::Release) {
+            return Err(HttpError::bad_request("a reason is needed, for the audit trail"));
         }
         Ok(())
     }
 }
 
 /// The releases that open any of some hosts.
-pub fn still_released(archive: &Archive, hosts: &Hosts) -> Result<Vec<String>, Problem> {
+pub fn still_released(archive: &Archive, hosts: &Hosts) -> Result<Vec<String>, HttpError> {
     Ok(archive.rules()?.releases_of(hosts).map(|release| release.hosts.to_string()).collect())
 }

@@ -14,12 +14,12 @@ use url::Url;
 use yearbook_archive::Archive;
 
 use crate::access::accounts::Accounts;
-use crate::access::saved_forms::KeptForms;
+use crate::access::saved_forms::SavedForms;
 use crate::access::sessions::Sessions;
 use crate::access::settings::Access;
 use crate::access::state::AccessState;
-use crate::context::state::Site;
-use crate::http::origin::Side;
+use crate::context::state::AppState;
+use crate::http::origin::OriginKind;
 use crate::layout::brand::Brand;
 use crate::server::{self, Listeners};
 use crate::steering::Steering;
@@ -61,7 +61,7 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
     let first_settings = settings.borrow_and_update().clone();
     let sessions =
         Arc::new(Sessions::open(&archive.folder().custody(), accounts.clone(), &first_settings.access_revision));
-    let (throttle, receipts, kept_forms) = (Arc::default(), Arc::default(), Arc::new(KeptForms::default()));
+    let (throttle, receipts, saved_forms) = (Arc::default(), Arc::default(), Arc::new(SavedForms::default()));
     let routers_under = |SiteSettings { access, access_revision, brand, engine }: SiteSettings| {
         let access = AccessState {
             readers: access.readers(address.ip()),
@@ -73,35 +73,35 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
             accounts: accounts.clone(),
             sessions: sessions.clone(),
             throttle: Arc::clone(&throttle),
-            kept_forms: kept_forms.clone(),
+            saved_forms: saved_forms.clone(),
             receipts: Arc::clone(&receipts),
         };
-        let site = Arc::new(Site {
+        let app = Arc::new(AppState {
             archive: archive.clone(),
             steering: steering.clone(),
             access: access.into(),
             brand: brand.into(),
             engine: engine.as_ref().map_or("/web", |engine| engine.as_str().trim_end_matches('/')).into(),
         });
-        [Side::Pages, Side::Replay].map(|side| routes::router(&site, side))
+        [OriginKind::Pages, OriginKind::Replay].map(|origin_kind| routes::router(&app, origin_kind))
     };
     let routers = Arc::new(Mutex::new(routers_under(first_settings)));
     let latest = {
         let routers = routers.clone();
-        move |side: Side| routers.lock()[side as usize].clone()
+        move |origin_kind: OriginKind| routers.lock()[origin_kind as usize].clone()
     };
-    let follow = async {
+    let apply_settings = async {
         while settings.changed().await.is_ok() {
             let current = settings.borrow_and_update().clone();
             let (sessions, revision) = (sessions.clone(), current.access_revision.clone());
             *routers.lock() = routers_under(current);
-            spawn_blocking(move || sessions.follow(&revision)).await?;
+            spawn_blocking(move || sessions.apply_settings(&revision)).await?;
         }
         Ok(())
     };
     let maintain = || {
-        let (sessions, kept_forms) = (sessions.clone(), kept_forms.clone());
-        spawn_blocking(move || (sessions.maintain(), kept_forms.maintain()))
+        let (sessions, saved_forms) = (sessions.clone(), saved_forms.clone());
+        spawn_blocking(move || (sessions.maintain(), saved_forms.maintain()))
     };
     let maintenance = async {
         while maintain().await.is_ok() {
@@ -109,7 +109,7 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
         }
         Ok(())
     };
-    let all = async { tokio::try_join!(server::run(listeners, latest), follow, maintenance) };
+    let all = async { tokio::try_join!(server::run(listeners, latest), apply_settings, maintenance) };
     let served = stop.run_until_cancelled(all).await.transpose().map(drop);
     maintain().await?;
     served

@@ -11,14 +11,14 @@ use axum::routing::{MethodRouter, any, get, post};
 use yearbook_archive::ARCHIVE_HEADER;
 use yearbook_archive::markup::MAX_SOURCE_BYTES;
 
-use crate::access::authorize::{self, Guard};
-use crate::access::permission::Need::{self, Curator, Nobody, Reader, Session};
+use crate::access::authorize::{self, Authorizer};
+use crate::access::permission::Permission::{self, Anyone, Curator, Reader, SignedIn};
 use crate::access::saved_forms;
 use crate::access::sessions::ticket::TICKET_PATH;
-use crate::context::state::Site;
+use crate::context::state::AppState;
 use crate::http::csp::Allow;
-use crate::http::error::Problem;
-use crate::http::origin::Side;
+use crate::http::error::HttpError;
+use crate::http::origin::OriginKind;
 use crate::layout::assets;
 use crate::layout::menu::Menu::{self, Admin, Research};
 use crate::layout::menu::MenuEntry;
@@ -30,14 +30,14 @@ use crate::{admin, api, replay, sign_in};
 struct Route {
     /// In axum's syntax. It is empty for the fallback, which gets every path that no other route matches.
     path: &'static str,
-    need: Need,
-    handlers: MethodRouter<Arc<Site>>,
+    permission: Permission,
+    handlers: MethodRouter<Arc<AppState>>,
     menu: Option<(Menu, &'static str)>,
 }
 
 /// The permission is an argument, so that no route can be added without one.
-fn route(path: &'static str, need: Need, handlers: MethodRouter<Arc<Site>>) -> Route {
-    Route { path, need, handlers, menu: None }
+fn route(path: &'static str, permission: Permission, handlers: MethodRouter<Arc<AppState>>) -> Route {
+    Route { path, permission, handlers, menu: None }
 }
 
 impl Route {
@@ -56,12 +56,12 @@ fn pages_origin() -> Vec<Route> {
         route("/banner/{*address}", Reader, get(pages::banner::alone)),
         route("/history", Reader, get(pages::history::history)),
         route("/compare", Reader, get(pages::compare::compare)),
-        route("/site", Reader, get(pages::site_tree::site)),
+        route("/site", Reader, get(pages::site_tree::show)),
         route("/changes", Reader, get(pages::changes::changes)),
         route("/changes.atom", Reader, get(pages::changes::feed)),
         route("/evidence", Reader, get(pages::evidence::sheet)),
         route("/evidence.wacz", Reader, get(pages::evidence::wacz)),
-        route("/last/", Nobody, get(pages::last_capture::referred)),
+        route("/last/", Anyone, get(pages::last_capture::referred)),
         route("/last/{*address}", Reader, get(pages::last_capture::last)),
         // Research
         route("/trends", Reader, get(research::trends::show)).in_menu(Research, "Trends"),
@@ -93,20 +93,20 @@ fn pages_origin() -> Vec<Route> {
         route("/storage", Curator, get(admin::storage::storage)).in_menu(Admin, "Storage"),
         route("/audit", Curator, get(admin::audit::audit)).in_menu(Admin, "Audit trail"),
         // Sign-in
-        route("/account", Nobody, get(sign_in::account::show).post(sign_in::account::sign_in)),
-        route("/account/sign-out", Nobody, post(sign_in::sign_out::sign_out)),
-        route("/account/first", Nobody, get(sign_in::first_curator::show).post(sign_in::first_curator::make)),
-        route("/account/password", Session, get(sign_in::password::show).post(sign_in::password::change)),
-        route(saved_forms::PATH, Session, get(sign_in::saved_form::show)),
-        route("/account/provider", Nobody, get(sign_in::oidc::begin)),
-        route(sign_in::oidc::RETURN_PATH, Nobody, get(sign_in::oidc::finish)),
+        route("/account", Anyone, get(sign_in::account::show).post(sign_in::account::sign_in)),
+        route("/account/sign-out", Anyone, post(sign_in::sign_out::sign_out)),
+        route("/account/first", Anyone, get(sign_in::first_curator::show).post(sign_in::first_curator::make)),
+        route("/account/password", SignedIn, get(sign_in::password::show).post(sign_in::password::change)),
+        route(saved_forms::PATH, SignedIn, get(sign_in::saved_form::show)),
+        route("/account/provider", Anyone, get(sign_in::oidc::begin)),
+        route(sign_in::oidc::RETURN_PATH, Anyone, get(sign_in::oidc::finish)),
         // APIs
         route("/api/search", Reader, get(api::search::search)),
         route("/api/takedowns", Curator, get(api::takedowns::list).post(api::takedowns::change)),
         route("/cdx", Reader, get(api::cdx::cdx)),
-        route("/healthz", Nobody, get(api::monitoring::health)),
+        route("/healthz", Anyone, get(api::monitoring::health)),
         route("/metrics", Reader, get(api::monitoring::metrics)),
-        route("", Nobody, any(not_found)),
+        route("", Anyone, any(not_found)),
     ]
 }
 
@@ -114,47 +114,47 @@ fn pages_origin() -> Vec<Route> {
 fn replay_origin() -> Vec<Route> {
     let script_limit = DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize);
     vec![
-        route("/web/{*address}", Reader, get(replay::capture).fallback(replay::sent_form)),
+        route("/web/{*address}", Reader, get(replay::capture).fallback(replay::reject_form)),
         route(TICKET_PATH, Reader, get(replay::with_ticket)),
-        route("/_yearbook/rewrite/{*address}", Reader, post(replay::made_code).layer(script_limit)),
-        route(sign_in::sign_out::SIGNED_OUT_PATH, Nobody, get(sign_in::sign_out::signed_out)),
-        route("", Reader, get(replay::stray)),
+        route("/_yearbook/rewrite/{*address}", Reader, post(replay::rewrite_generated_code).layer(script_limit)),
+        route(sign_in::sign_out::SIGNED_OUT_PATH, Anyone, get(sign_in::sign_out::signed_out)),
+        route("", Reader, get(replay::redirect_by_referrer)),
     ]
 }
 
-fn table(side: Side) -> Vec<Route> {
-    let mut routes = match side {
-        Side::Pages => pages_origin(),
-        Side::Replay => replay_origin(),
+fn table(origin_kind: OriginKind) -> Vec<Route> {
+    let mut routes = match origin_kind {
+        OriginKind::Pages => pages_origin(),
+        OriginKind::Replay => replay_origin(),
     };
-    routes.push(route("/_yearbook/{name}", Nobody, get(asset)));
-    routes.push(route("/robots.txt", Nobody, get(async || "User-agent: *\nDisallow: /\n")));
+    routes.push(route("/_yearbook/{name}", Anyone, get(asset)));
+    routes.push(route("/robots.txt", Anyone, get(async || "User-agent: *\nDisallow: /\n")));
     routes
 }
 
 /// The path and the permission of each route of an origin, so that tests can check them all.
 ///
 /// Paths are in axum's syntax, and the fallback's is empty.
-pub fn permissions(side: Side) -> Vec<(&'static str, Need)> {
-    table(side).into_iter().map(|route| (route.path, route.need)).collect()
+pub fn permissions(origin_kind: OriginKind) -> Vec<(&'static str, Permission)> {
+    table(origin_kind).into_iter().map(|route| (route.path, route.permission)).collect()
 }
 
 /// A request passes through the default headers, the shell and authorisation, in that order, to reach its handler.
-pub(super) fn router(site: &Arc<Site>, side: Side) -> Router {
+pub(super) fn router(app: &Arc<AppState>, origin_kind: OriginKind) -> Router {
     let (mut router, mut menu_entries) = (Router::new(), Vec::new());
-    for Route { path, need, handlers, menu } in table(side) {
-        let guard = Guard { state: site.access.clone(), side, need };
-        let handlers = handlers.layer(from_fn_with_state(guard, authorize::check));
+    for Route { path, permission, handlers, menu } in table(origin_kind) {
+        let authorizer = Authorizer { state: app.access.clone(), origin_kind, permission };
+        let handlers = handlers.layer(from_fn_with_state(authorizer, authorize::check));
         router = if path.is_empty() { router.fallback(handlers) } else { router.route(path, handlers) };
         menu_entries.extend(menu.map(|(menu, label)| MenuEntry { menu, label, path }));
     }
     // The replay origin's error pages are shown in a frame.
-    let allow = if side == Side::Pages { Allow::Nothing } else { Allow::Embedding };
+    let allow = if origin_kind == OriginKind::Pages { Allow::Nothing } else { Allow::Embedding };
     let policy = HeaderValue::try_from(allow.policy()).expect("a policy that names no origin is ASCII");
     router
-        .layer(from_fn_with_state(Arc::new(Shell { brand: site.brand.clone(), menu_entries }), shell::wrap))
+        .layer(from_fn_with_state(Arc::new(Shell { brand: app.brand.clone(), menu_entries }), shell::wrap))
         .layer(map_response(move |response| default_headers(policy.clone(), response)))
-        .with_state(site.clone())
+        .with_state(app.clone())
 }
 
 async fn default_headers(policy: HeaderValue, mut response: Response) -> Response {
@@ -173,10 +173,14 @@ async fn default_headers(policy: HeaderValue, mut response: Response) -> Respons
     response
 }
 
-async fn asset(State(site): State<Arc<Site>>, Path(name): Path<String>) -> Response {
-    assets::respond(&site.brand, &name)
+async fn asset(State(app): State<Arc<AppState>>, Path(name): Path<String>) -> Response {
+    assets::respond(&app.brand, &name)
 }
 
-async fn not_found() -> Problem {
-    Problem::new(StatusCode::NOT_FOUND, "No such page", "Start from the home page, and search for words or an address.")
+async fn not_found() -> HttpError {
+    HttpError::new(
+        StatusCode::NOT_FOUND,
+        "No such page",
+        "Start from the home page, and search for words or an address.",
+    )
 }

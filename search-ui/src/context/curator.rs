@@ -7,59 +7,59 @@ use axum::http::Uri;
 use axum::http::request::Parts;
 use axum::response::Response;
 
-use super::state::Site;
+use super::state::AppState;
 use crate::access::caller::Caller;
-use crate::http::error::Problem;
-use crate::http::form::Fields;
+use crate::http::error::HttpError;
+use crate::http::form::FormFields;
 use crate::steering::{Fault, Order, Steering};
 
 /// A curator's request.
-pub struct Curator {
-    pub site: Arc<Site>,
-    pub who: Caller,
+pub struct CuratorContext {
+    pub app: Arc<AppState>,
+    pub caller: Caller,
     pub uri: Uri,
     /// Empty unless a form was sent.
-    pub fields: Fields,
+    pub fields: FormFields,
 }
 
-impl FromRequestParts<Arc<Site>> for Curator {
-    type Rejection = Problem;
+impl FromRequestParts<Arc<AppState>> for CuratorContext {
+    type Rejection = HttpError;
 
-    async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Problem> {
-        let who = request.extensions.remove::<Caller>().filter(|caller| caller.is_curator);
-        let who = who.ok_or_else(|| Problem::forbidden("This is for curators."))?;
+    async fn from_request_parts(request: &mut Parts, app: &Arc<AppState>) -> Result<Self, HttpError> {
+        let caller = request.extensions.remove::<Caller>().filter(|caller| caller.is_curator);
+        let caller = caller.ok_or_else(|| HttpError::forbidden("This is for curators."))?;
         Ok(Self {
-            site: site.clone(),
-            who,
+            app: app.clone(),
+            caller,
             uri: request.uri.clone(),
             fields: request.extensions.remove().unwrap_or_default(),
         })
     }
 }
 
-impl Curator {
+impl CuratorContext {
     /// Off the async threads.
     pub async fn work(
         self,
-        work: impl FnOnce(&Self) -> Result<Response, Problem> + Send + 'static,
-    ) -> Result<Response, Problem> {
-        tokio::task::spawn_blocking(move || work(&self)).await.map_err(Problem::internal)?
+        work: impl FnOnce(&Self) -> Result<Response, HttpError> + Send + 'static,
+    ) -> Result<Response, HttpError> {
+        tokio::task::spawn_blocking(move || work(&self)).await.map_err(HttpError::internal)?
     }
 
     pub fn steering(&self) -> &dyn Steering {
-        &*self.site.steering
+        &*self.app.steering
     }
 
     pub fn order(&self, collection: &str, order: Order) -> Result<Option<String>, Fault> {
-        self.steering().carry_out(collection, order, self.who.name())
+        self.steering().carry_out(collection, order, self.caller.name())
     }
 
     pub fn token(&self) -> &str {
-        self.who.form_token()
+        self.caller.csrf_token()
     }
 
     /// What was typed into a field, for a form that comes back.
-    pub fn typed(&self, name: &str) -> String {
+    pub fn field(&self, name: &str) -> String {
         self.fields.text(name)
     }
 }

@@ -1,4 +1,4 @@
-//! A reader's request. A handler can reach the archive only through a [`Visit`].
+//! A reader's request. A handler can reach the archive only through a [`ReaderContext`].
 
 use std::sync::Arc;
 
@@ -7,14 +7,14 @@ use axum::http::request::Parts;
 use yearbook_archive::{Capture, View};
 
 use crate::access::caller::Caller;
-use crate::context::state::Site;
-use crate::http::error::Problem;
+use crate::context::state::AppState;
+use crate::http::error::HttpError;
 use crate::http::origin::Origin;
 use crate::layout::brand::Brand;
 use crate::server::peer::Client;
 use crate::server::queue::Queue;
 
-pub struct Visit {
+pub struct ReaderContext {
     pub view: View,
     pub pages: Origin,
     pub replay: Origin,
@@ -22,27 +22,27 @@ pub struct Visit {
     pub engine: Arc<str>,
     pub brand: Arc<Brand>,
     /// What the forms of a curator must carry. Other readers have none.
-    pub curator_s_token: Option<String>,
+    pub curator_csrf_token: Option<String>,
     /// Whose share of the server its work counts against.
     pub client: Client,
     /// For a reader who has signed in.
     ticket: Option<String>,
 }
 
-impl FromRequestParts<Arc<Site>> for Visit {
-    type Rejection = Problem;
+impl FromRequestParts<Arc<AppState>> for ReaderContext {
+    type Rejection = HttpError;
 
-    async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Problem> {
+    async fn from_request_parts(request: &mut Parts, app: &Arc<AppState>) -> Result<Self, HttpError> {
         let caller = request.extensions.get::<Caller>().and_then(|caller| Some((caller.reader?, caller.clone())));
         let (reader, Caller { pages, replay, session, is_curator, address, .. }) =
-            caller.ok_or_else(|| Problem::forbidden("Sign in first."))?;
-        let curator_s_token = session.as_ref().filter(|_| is_curator).map(|(session, _)| session.form_token.clone());
-        let ticket = session.map(|(session, _)| site.access.sessions.ticket(&session));
+            caller.ok_or_else(|| HttpError::forbidden("Sign in first."))?;
+        let curator_csrf_token = session.as_ref().filter(|_| is_curator).map(|(session, _)| session.csrf_token.clone());
+        let ticket = session.map(|(session, _)| app.access.sessions.ticket(&session));
         Ok(Self {
-            view: site.archive.view(reader)?,
-            engine: site.engine.clone(),
-            brand: site.brand.clone(),
-            curator_s_token,
+            view: app.archive.view(reader)?,
+            engine: app.engine.clone(),
+            brand: app.brand.clone(),
+            curator_csrf_token,
             client: address.into(),
             pages,
             replay,
@@ -51,13 +51,13 @@ impl FromRequestParts<Arc<Site>> for Visit {
     }
 }
 
-impl Visit {
+impl ReaderContext {
     /// Reads the archive off the async threads, when the queue for that kind of work gives it a turn.
-    pub async fn read<T: Send + 'static>(
+    pub async fn run<T: Send + 'static>(
         self,
         queue: &'static Queue,
-        work: impl FnOnce(Self) -> Result<T, Problem> + Send + 'static,
-    ) -> Result<T, Problem> {
+        work: impl FnOnce(Self) -> Result<T, HttpError> + Send + 'static,
+    ) -> Result<T, HttpError> {
         queue.run(self.client, move || work(self)).await?
     }
 

@@ -9,7 +9,7 @@ use crate::layout::brand::Brand;
 use crate::steering::Steering;
 
 /// It is built again when the settings change, so one request sees one revision of them.
-pub struct Site {
+pub struct AppState {
     pub archive: Arc<Archive>,
     pub steering: Arc<dyn Steering>,
     pub access: Arc<AccessState>,

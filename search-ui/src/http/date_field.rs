@@ -10,19 +10,19 @@ const DAY: i64 = 24 * 3600;
 
 /// A date as it was typed. One that cannot be read comes back in its box, with the reason.
 #[derive(Clone, Default)]
-pub struct DateBox {
-    pub typed: String,
+pub struct DateField {
+    pub input: String,
     pub period: Option<Period>,
-    pub problem: Option<String>,
+    pub error: Option<String>,
 }
 
-impl DateBox {
-    pub fn new(typed: &str) -> Self {
-        let typed = completed(typed);
-        let read = Some(typed.trim()).filter(|typed| !typed.is_empty()).map(Period::named).transpose();
+impl DateField {
+    pub fn new(input: &str) -> Self {
+        let input = completed(input);
+        let read = Some(input.trim()).filter(|input| !input.is_empty()).map(Period::named).transpose();
         Self {
-            typed: typed.trim().into(),
-            problem: read.as_ref().err().map(ToString::to_string),
+            input: input.trim().into(),
+            error: read.as_ref().err().map(ToString::to_string),
             period: read.unwrap_or(None),
         }
     }
@@ -37,7 +37,7 @@ impl DateBox {
     }
 
     /// `on 20 March 2027`, `at the end of 2027`. Empty without a date.
-    pub fn in_words(&self) -> String {
+    pub fn formatted(&self) -> String {
         self.period.map_or(String::new(), |Period { from, to }| match to.0 + 1 - from.0 {
             DAY => format!("on {}", to.date()),
             ..DAY => format!("on {}", to.moment()),
@@ -49,30 +49,31 @@ impl DateBox {
     /// A capture of the very day that said something else than the day's last did.
     pub fn earlier_that_day<'a>(&self, runs: &'a [Run], last: &Capture) -> Option<&'a Capture> {
         let day = self.period.filter(|date| date.to.0 + 1 - date.from.0 == DAY)?;
-        let own = runs.iter().position(|run| run.captures.iter().any(|capture| capture.location == last.location))?;
-        runs[..own].last().map(Run::last).filter(|capture| day.contains(capture.time))
+        let position =
+            runs.iter().position(|run| run.captures.iter().any(|capture| capture.location == last.location))?;
+        runs[..position].last().map(Run::last).filter(|capture| day.contains(capture.time))
     }
 
     pub fn status(&self) -> StatusCode {
-        if self.problem.is_some() { StatusCode::BAD_REQUEST } else { StatusCode::OK }
+        if self.error.is_some() { StatusCode::BAD_REQUEST } else { StatusCode::OK }
     }
 }
 
 /// A day without its year is the last such day, and `20/03/2027` has only one reading. Either comes back in its box
 /// written out, so the reader sees how it was taken.
-pub fn completed(typed: &str) -> String {
-    let (now, typed) = (Timestamp::now(), typed.trim());
+pub fn completed(input: &str) -> String {
+    let (now, input) = (Timestamp::now(), input.trim());
     let day =
         |date: String| Period::named(&date).ok().filter(|date| date.to.0 + 1 - date.from.0 == DAY).map(|day| day.from);
-    let mut readings: Vec<Timestamp> = match typed.split(['/', '.', '-']).map(str::trim).collect::<Vec<_>>()[..] {
-        _ if Period::named(typed).is_ok() => Vec::new(),
+    let mut readings: Vec<Timestamp> = match input.split(['/', '.', '-']).map(str::trim).collect::<Vec<_>>()[..] {
+        _ if Period::named(input).is_ok() => Vec::new(),
         [a, b, year] if year.len() == 4 => {
-            [(a, b), (b, a)].into_iter().filter_map(|(month, own)| day(format!("{year}-{month}-{own}"))).collect()
+            [(a, b), (b, a)].into_iter().filter_map(|(month, number)| day(format!("{year}-{month}-{number}"))).collect()
         }
         _ => Vec::from_iter(
-            (0..=8).filter_map(|back| day(format!("{typed} {}", now.utc().year() - back))).find(|day| *day <= now),
+            (0..=8).filter_map(|back| day(format!("{input} {}", now.utc().year() - back))).find(|day| *day <= now),
         ),
     };
     readings.dedup();
-    if let [only] = readings[..] { only.date() } else { typed.into() }
+    if let [only] = readings[..] { only.date() } else { input.into() }
 }

@@ -15,13 +15,13 @@ pub const RETRY_AFTER: &str = "5";
 
 #[derive(Debug, Template)]
 #[template(path = "layout/error.html")]
-pub struct Problem {
+pub struct HttpError {
     pub status: StatusCode,
     title: &'static str,
     pub detail: String,
 }
 
-impl Problem {
+impl HttpError {
     pub fn new(status: StatusCode, title: &'static str, detail: impl Display) -> Self {
         Self { status, title, detail: detail.to_string() }
     }
@@ -60,28 +60,28 @@ impl Problem {
     }
 
     /// In the form that the address is answered in.
-    pub fn answer_to(self, uri: &Uri) -> Response {
+    pub fn respond_to(self, uri: &Uri) -> Response {
         if uri.path().starts_with("/api/") { self.as_json() } else { self.into_response() }
     }
 
-    pub fn internal(fault: impl Display) -> Self {
-        tracing::error!("{fault}");
+    pub fn internal(error: impl Display) -> Self {
+        tracing::error!("{error}");
         Self::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             "The archive could not be read",
-            format!("{fault}. To find any damage, run: yearbook verify"),
+            format!("{error}. To find any damage, run: yearbook verify"),
         )
     }
 }
 
-impl From<yearbook_archive::Error> for Problem {
-    fn from(fault: yearbook_archive::Error) -> Self {
-        if matches!(fault, yearbook_archive::Error::TooBroad) {
-            Self::bad_request(fault)
-        } else if let Some(why) = fault.closure() {
+impl From<yearbook_archive::Error> for HttpError {
+    fn from(error: yearbook_archive::Error) -> Self {
+        if matches!(error, yearbook_archive::Error::TooBroad) {
+            Self::bad_request(error)
+        } else if let Some(why) = error.closure() {
             Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is closed for now", why)
         } else {
-            Self::internal(fault)
+            Self::internal(error)
         }
     }
 }
@@ -92,25 +92,25 @@ impl Fault {
     }
 }
 
-impl From<Fault> for Problem {
-    fn from(fault: Fault) -> Self {
-        Self::new(fault.status(), "That cannot be done", format!("{}. When that is mended, try again.", fault.message))
+impl From<Fault> for HttpError {
+    fn from(error: Fault) -> Self {
+        Self::new(error.status(), "That cannot be done", format!("{}. When that is mended, try again.", error.message))
     }
 }
 
-impl From<askama::Error> for Problem {
-    fn from(fault: askama::Error) -> Self {
-        Self::internal(fault)
+impl From<askama::Error> for HttpError {
+    fn from(error: askama::Error) -> Self {
+        Self::internal(error)
     }
 }
 
-impl From<BadDate> for Problem {
-    fn from(fault: BadDate) -> Self {
-        Self::bad_request(fault)
+impl From<BadDate> for HttpError {
+    fn from(error: BadDate) -> Self {
+        Self::bad_request(error)
     }
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         let page = page(self.status, self.title, &self).unwrap_or_else(|_| self.status.into_response());
         (self.retry_after(), page).into_response()

@@ -4,14 +4,14 @@ use axum::body::Bytes;
 use sha2::{Digest, Sha256};
 use url::form_urlencoded;
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 /// Ten times what any form of ours has. An empty field takes far more memory than it takes to send.
 const MAX_FIELDS: usize = 10_000;
 
 /// One field of a form.
 #[derive(Clone)]
-pub struct Field {
+pub struct FormField {
     pub name: String,
     /// If it is an upload.
     pub file_name: Option<String>,
@@ -20,36 +20,36 @@ pub struct Field {
 
 /// In the order in which they were sent.
 #[derive(Clone, Default)]
-pub struct Fields(Vec<Field>);
+pub struct FormFields(Vec<FormField>);
 
-impl Fields {
+impl FormFields {
     /// Reads a body that is URL-encoded or multipart.
-    pub async fn of(content_type: &str, body: Bytes) -> Result<Self, Problem> {
+    pub async fn of(content_type: &str, body: Bytes) -> Result<Self, HttpError> {
         let mut fields = Self::default();
         let Ok(boundary) = multer::parse_boundary(content_type) else {
             for (name, value) in form_urlencoded::parse(&body) {
-                fields.push(Field { name: name.into(), file_name: None, value: value.into_owned().into() })?;
+                fields.push(FormField { name: name.into(), file_name: None, value: value.into_owned().into() })?;
             }
             return Ok(fields);
         };
         let mut parts = multer::Multipart::new(tokio_stream::once(Ok::<_, std::convert::Infallible>(body)), boundary);
-        while let Some(part) = parts.next_field().await.map_err(Problem::bad_request)? {
+        while let Some(part) = parts.next_field().await.map_err(HttpError::bad_request)? {
             let (name, file_name) = (part.name().unwrap_or_default().into(), part.file_name().map(String::from));
-            fields.push(Field { name, file_name, value: part.bytes().await.map_err(Problem::bad_request)? })?;
+            fields.push(FormField { name, file_name, value: part.bytes().await.map_err(HttpError::bad_request)? })?;
         }
         Ok(fields)
     }
 
-    fn push(&mut self, field: Field) -> Result<(), Problem> {
+    fn push(&mut self, field: FormField) -> Result<(), HttpError> {
         if self.0.len() == MAX_FIELDS {
-            return Err(Problem::bad_request(format!("A form can have {MAX_FIELDS} fields.")));
+            return Err(HttpError::bad_request(format!("A form can have {MAX_FIELDS} fields.")));
         }
         self.0.push(field);
         Ok(())
     }
 
     /// Every field.
-    pub fn iter(&self) -> impl Iterator<Item = &Field> {
+    pub fn iter(&self) -> impl Iterator<Item = &FormField> {
         self.0.iter()
     }
 

@@ -56,7 +56,7 @@ pub fn folders_above(url: &Url) -> Vec<Url> {
 }
 
 /// A path of our own, so that no link can send a reader elsewhere after a sign-in.
-pub fn next_of(wanted: &str) -> String {
+pub fn local_path(wanted: &str) -> String {
     let is_ours = wanted.starts_with('/')
         && !wanted[1..].starts_with(['/', '\\'])
         && wanted.bytes().all(|byte| byte.is_ascii_graphic());

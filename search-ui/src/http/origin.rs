@@ -4,7 +4,7 @@ use url::Url;
 
 /// Which of the two origins is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
+pub enum OriginKind {
     /// Our own pages and APIs, at `public_url`. No archived script runs here.
     Pages,
     /// Archived content, at `replay_url`. No route changes anything here.

@@ -7,7 +7,7 @@ use askama::Template;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-use super::error::Problem;
+use super::error::HttpError;
 
 /// How the content is arranged in the window.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,17 +28,17 @@ pub struct Content {
 }
 
 /// Responds with a template as a page in one column.
-pub fn page(status: StatusCode, title: impl ToString, part: &impl Template) -> Result<Response, Problem> {
-    laid_out(Layout::Column, status, title, part)
+pub fn page(status: StatusCode, title: impl ToString, part: &impl Template) -> Result<Response, HttpError> {
+    page_in_layout(Layout::Column, status, title, part)
 }
 
 /// Responds with a template as a page in any layout.
-pub fn laid_out(
+pub fn page_in_layout(
     layout: Layout,
     status: StatusCode,
     title: impl ToString,
     part: &impl Template,
-) -> Result<Response, Problem> {
+) -> Result<Response, HttpError> {
     let mut response = (status, [(header::CONTENT_TYPE, "text/html; charset=utf-8")]).into_response();
     response.extensions_mut().insert(Content { title: title.to_string(), html: part.render()?, layout });
     Ok(response)

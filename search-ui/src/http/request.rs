@@ -4,7 +4,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 
 /// Whether a browser is going to show the answer as a document.
-pub fn wants_a_page(request: &HeaderMap) -> bool {
+pub fn accepts_html(request: &HeaderMap) -> bool {
     request
         .get(header::ACCEPT)
         .and_then(|accepted| accepted.to_str().ok())

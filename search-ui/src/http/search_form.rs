@@ -5,7 +5,7 @@ use url::form_urlencoded;
 use yearbook_archive::search::{Edit, Query, Search, Sort};
 use yearbook_archive::{BadDate, Period};
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 pub const PAGE_SIZE: usize = 20;
 
@@ -22,7 +22,7 @@ pub const SORTS: [(Sort, &str, &str); 3] = [
 ];
 
 #[derive(Clone, Debug, Default)]
-pub struct Form {
+pub struct SearchForm {
     pub q: String,
     /// The date on which the words must have stood. It takes the place of a period.
     pub on: String,
@@ -35,7 +35,7 @@ pub struct Form {
     pub has_a_period: bool,
 }
 
-impl Form {
+impl SearchForm {
     fn fields(&mut self) -> [(&'static str, &mut String); 7] {
         let Self { q, on, from, to, change, sort, page, .. } = self;
         [("q", q), ("on", on), ("from", from), ("to", to), ("change", change), ("sort", sort), ("page", page)]
@@ -46,7 +46,7 @@ impl Form {
         let mut form = Self::default();
         for (name, value) in form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()) {
             form.has_a_period |= name == "from" || name == "to";
-            if let Some((_, field)) = form.fields().into_iter().find(|(own, _)| *own == name) {
+            if let Some((_, field)) = form.fields().into_iter().find(|(other, _)| *other == name) {
                 *field = value.into();
             }
         }
@@ -64,10 +64,10 @@ impl Form {
         self.page.parse().unwrap_or(1).max(1)
     }
 
-    pub fn search(&self) -> Result<Search, Problem> {
+    pub fn search(&self) -> Result<Search, HttpError> {
         let is_as_of = !self.on.trim().is_empty();
         if is_as_of && self.period()? != Period::ALWAYS {
-            return Err(Problem::bad_request("give one date with on, or a period with from and to, and not both"));
+            return Err(HttpError::bad_request("give one date with on, or a period with from and to, and not both"));
         }
         Ok(Search {
             query: self.q.clone(),
@@ -90,22 +90,22 @@ impl Form {
 
     /// To the same search with boxes for a period if it has one for a date, and the other way round.
     pub fn link_switching_dates(&self) -> String {
-        let (none, own) = (String::new, Self { page: String::new(), ..self.clone() });
+        let (none, first_page) = (String::new, Self { page: String::new(), ..self.clone() });
         match self.has_a_period {
-            true => Self { on: self.to.clone(), from: none(), to: none(), ..own }.link(),
-            false if self.on.is_empty() => own.link() + "&from=",
-            false => Self { on: none(), from: self.on.clone(), to: self.on.clone(), ..own }.link(),
+            true => Self { on: self.to.clone(), from: none(), to: none(), ..first_page }.link(),
+            false if self.on.is_empty() => first_page.link() + "&from=",
+            false => Self { on: none(), from: self.on.clone(), to: self.on.clone(), ..first_page }.link(),
         }
     }
 
     /// Whether the query has a filter such as `type:pdf`.
     pub fn has(&self, filter: &str) -> bool {
-        self.q.split_whitespace().any(|own| own.eq_ignore_ascii_case(filter))
+        self.q.split_whitespace().any(|other| other.eq_ignore_ascii_case(filter))
     }
 
     /// To the same search with a filter, or without it if it has it.
     pub fn link_toggling(&self, filter: &str) -> String {
-        let others = self.q.split_whitespace().filter(|own| !own.eq_ignore_ascii_case(filter));
+        let others = self.q.split_whitespace().filter(|other| !other.eq_ignore_ascii_case(filter));
         let others = others.collect::<Vec<_>>().join(" ");
         // At the end, an open parenthesis or an `OR` could take it in.
         let appended = format!("{others} {filter}");
@@ -125,10 +125,10 @@ impl Form {
     }
 }
 
-fn chosen<T: Copy>(name: &str, value: &str, choices: &[(T, &str, &str)]) -> Result<T, Problem> {
-    let choice = choices.iter().find(|(_, own, _)| value.is_empty() || *own == value);
+fn chosen<T: Copy>(name: &str, value: &str, choices: &[(T, &str, &str)]) -> Result<T, HttpError> {
+    let choice = choices.iter().find(|(_, other, _)| value.is_empty() || *other == value);
     choice.map(|(meaning, ..)| *meaning).ok_or_else(|| {
-        let values: Vec<&str> = choices.iter().map(|(_, own, _)| *own).filter(|own| !own.is_empty()).collect();
-        Problem::bad_request(format!("{name} cannot be {value:?}; write {}", values.join(" or ")))
+        let values: Vec<&str> = choices.iter().map(|(_, other, _)| *other).filter(|other| !other.is_empty()).collect();
+        HttpError::bad_request(format!("{name} cannot be {value:?}; write {}", values.join(" or ")))
     })
 }

@@ -7,7 +7,7 @@ use url::Url;
 use yearbook_archive::markup::Role;
 use yearbook_archive::{Period, parse_typed_url};
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 /// How a capture is to be served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,8 +61,8 @@ impl Modifier {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Address {
-    Capture(Wanted),
+pub enum WaybackPath {
+    Capture(CaptureRequest),
     History(Url, Period),
     Prefix(Url),
     /// With the name of its format.
@@ -70,7 +70,7 @@ pub enum Address {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Wanted {
+pub struct CaptureRequest {
     /// As it was written. Links keep it, so that a reader does not drift through time.
     pub date: String,
     pub period: Period,
@@ -78,41 +78,41 @@ pub struct Wanted {
     pub url: Url,
 }
 
-impl Wanted {
+impl CaptureRequest {
     pub fn path(&self) -> String {
         self.modifier.path(&self.date, &self.url)
     }
 }
 
-impl Address {
-    pub fn of(uri: &Uri) -> Result<Self, Problem> {
+impl WaybackPath {
+    pub fn of(uri: &Uri) -> Result<Self, HttpError> {
         Self::after("/web/", uri)
     }
 
-    pub fn after(route: &str, uri: &Uri) -> Result<Self, Problem> {
+    pub fn after(route: &str, uri: &Uri) -> Result<Self, HttpError> {
         let rest = uri.path_and_query().and_then(|target| target.as_str().strip_prefix(route)).unwrap_or_default();
-        let url = |typed: &str| {
-            parse_typed_url(typed).ok_or_else(|| Problem::bad_request(format!("{typed:?} is not a web address")))
+        let url = |input: &str| {
+            parse_typed_url(input).ok_or_else(|| HttpError::bad_request(format!("{input:?} is not a web address")))
         };
-        let (first, typed) = rest.split_once('/').unwrap_or(("", rest));
-        if let Some((format, typed)) = typed.split_once('/').filter(|_| first == "timemap") {
-            return Ok(Self::TimeMap(format.into(), url(typed)?));
+        let (first, input) = rest.split_once('/').unwrap_or(("", rest));
+        if let Some((format, input)) = input.split_once('/').filter(|_| first == "timemap") {
+            return Ok(Self::TimeMap(format.into(), url(input)?));
         }
         if let Some(date) = first.strip_suffix('*') {
-            return Ok(match typed.strip_suffix('*') {
+            return Ok(match input.strip_suffix('*') {
                 Some(prefix) => Self::Prefix(url(prefix)?),
-                None => Self::History(url(typed)?, Period::between(Some(date), Some(date))?),
+                None => Self::History(url(input)?, Period::between(Some(date), Some(date))?),
             });
         }
         let dated = |&(modifier, suffix): &(Modifier, &str)| {
             let is_date = |date: &&str| {
                 date.bytes().all(|byte| byte.is_ascii_digit()) || (date.contains('-') && Period::named(date).is_ok())
             };
-            Some((first.strip_suffix(suffix).filter(is_date)?, modifier, typed))
+            Some((first.strip_suffix(suffix).filter(is_date)?, modifier, input))
         };
-        let (date, modifier, typed) = SUFFIXES.iter().find_map(dated).unwrap_or(("", Modifier::Banner, rest));
+        let (date, modifier, input) = SUFFIXES.iter().find_map(dated).unwrap_or(("", Modifier::Banner, rest));
         let period = Period::between(Some(date), Some(date))?;
-        Ok(Self::Capture(Wanted { date: date.into(), period, modifier, url: url(typed)? }))
+        Ok(Self::Capture(CaptureRequest { date: date.into(), period, modifier, url: url(input)? }))
     }
 }
 
@@ -120,13 +120,13 @@ impl Address {
 mod tests {
     use super::*;
 
-    fn parsed(target: &str) -> Result<Address, String> {
-        Address::of(&target.parse().unwrap()).map_err(|problem| problem.detail)
+    fn parsed(target: &str) -> Result<WaybackPath, String> {
+        WaybackPath::of(&target.parse().unwrap()).map_err(|error| error.detail)
     }
 
     #[test]
     fn each_form_is_read() {
-        for (target, canonical) in [
+        for (path, canonical) in [
             ("/web/2027id_/http://campus.test/a?b=/c", "/web/2027id_/http://campus.test/a?b=/c"),
             ("/web/2027-03/campus.test", "/web/2027-03/https://campus.test/"),
             ("/web/20270315im_/https:/campus.test//a", "/web/20270315im_/https://campus.test//a"),
@@ -134,13 +134,16 @@ mod tests {
             ("/web/127.0.0.1:8000/a", "/web//https://127.0.0.1:8000/a"),
             ("/web/http://campus.test/", "/web//http://campus.test/"),
         ] {
-            let Ok(Address::Capture(wanted)) = parsed(target) else { panic!("{target}") };
-            assert_eq!(wanted.path(), canonical);
+            let Ok(WaybackPath::Capture(target)) = parsed(path) else { panic!("{path}") };
+            assert_eq!(target.path(), canonical);
         }
-        assert_eq!(parsed("/web/*/campus.test/a/*"), Ok(Address::Prefix("https://campus.test/a/".parse().unwrap())));
+        assert_eq!(
+            parsed("/web/*/campus.test/a/*"),
+            Ok(WaybackPath::Prefix("https://campus.test/a/".parse().unwrap()))
+        );
         assert_eq!(
             parsed("/web/*/campus.test"),
-            Ok(Address::History("https://campus.test/".parse().unwrap(), Period::ALWAYS))
+            Ok(WaybackPath::History("https://campus.test/".parse().unwrap(), Period::ALWAYS))
         );
         assert!(parsed("/web/202713/campus.test").unwrap_err().contains("\"202713\" is not a date"));
     }

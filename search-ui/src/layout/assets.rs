@@ -42,7 +42,7 @@ const BANNER: &str = include_str!("../../assets/banner.js");
 const PAGES: &str = concat!(include_str!("../../assets/pages.js"), include_str!("../../assets/graph.js"));
 
 /// Changes with the program, so that no browser keeps a page that an older one rewrote, or an older one's style.
-pub static EDITION: LazyLock<u64> = LazyLock::new(|| {
+pub static ASSET_VERSION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
     (yearbook_archive::SOFTWARE, CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);
     hasher.finish()

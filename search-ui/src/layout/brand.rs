@@ -5,8 +5,8 @@ use std::str::FromStr;
 use axum::body::Bytes;
 
 /// The backgrounds in `base.css` against which the colour is hardest to read, by day and by night.
-const LIGHT_GROUND: Colour = Colour([0xee, 0xec, 0xe6]);
-const DARK_GROUND: Colour = Colour([0x29, 0x2f, 0x37]);
+const LIGHT_BACKGROUND: Colour = Colour([0xee, 0xec, 0xe6]);
+const DARK_BACKGROUND: Colour = Colour([0x29, 0x2f, 0x37]);
 /// WCAG asks 4.5 of text. On a dark ground that looks dull.
 const MIN_CONTRAST: [f64; 2] = [4.8, 6.5];
 
@@ -44,24 +44,25 @@ impl Brand {
 
     /// The colour is kept as it is for decoration, and made as much darker or lighter as text needs.
     pub(crate) fn style(&self) -> String {
-        let (light, dark) = (self.colour.readable_on(LIGHT_GROUND, 0), self.colour.readable_on(DARK_GROUND, 255));
+        let (light, dark) =
+            (self.colour.readable_on(LIGHT_BACKGROUND, 0), self.colour.readable_on(DARK_BACKGROUND, 255));
         format!(":root {{ --brand: {}; --accent: light-dark({light}, {dark}); }}\n", self.colour)
     }
 }
 
 impl Colour {
-    fn readable_on(self, ground: Self, toward: u8) -> Self {
+    fn readable_on(self, background: Self, toward: u8) -> Self {
         // Mixing with white alone would turn a dark colour grey, so it is brightened as it goes.
         let gain = if toward > 0 { 255.0 / f64::from(self.0.into_iter().max().unwrap_or(0).max(1)) } else { 1.0 };
         let mixed = |percent: u32| {
             let share = f64::from(percent) / 100.0;
-            Self(self.0.map(|own| {
-                (f64::from(own) * (1.0 + (gain - 1.0) * share) * (1.0 - share) + f64::from(toward) * share) as u8
+            Self(self.0.map(|channel| {
+                (f64::from(channel) * (1.0 + (gain - 1.0) * share) * (1.0 - share) + f64::from(toward) * share) as u8
             }))
         };
         (0..100)
             .map(mixed)
-            .find(|colour| colour.contrast(ground) >= MIN_CONTRAST[usize::from(toward > 0)])
+            .find(|colour| colour.contrast(background) >= MIN_CONTRAST[usize::from(toward > 0)])
             .unwrap_or(mixed(100))
     }
 
@@ -87,8 +88,8 @@ impl Default for Colour {
 impl FromStr for Colour {
     type Err = ();
 
-    fn from_str(typed: &str) -> Result<Self, ()> {
-        let digits = typed.trim().trim_start_matches('#');
+    fn from_str(input: &str) -> Result<Self, ()> {
+        let digits = input.trim().trim_start_matches('#');
         let digits: String = digits
             .chars()
             .flat_map(|digit| std::iter::repeat_n(digit, if digits.len() == 3 { 2 } else { 1 }))
@@ -109,13 +110,13 @@ mod tests {
 
     #[test]
     fn any_colour_becomes_readable_and_a_readable_one_stays() {
-        for typed in ["#ffd700", "FFF", "#000", "#0000ff", " #7A1F3D"] {
-            let colour: Colour = typed.parse().unwrap();
-            for (ground, toward) in [(LIGHT_GROUND, 0), (DARK_GROUND, 255)] {
-                assert!(colour.readable_on(ground, toward).contrast(ground) >= 4.5, "{typed}");
+        for input in ["#ffd700", "FFF", "#000", "#0000ff", " #7A1F3D"] {
+            let colour: Colour = input.parse().unwrap();
+            for (background, toward) in [(LIGHT_BACKGROUND, 0), (DARK_BACKGROUND, 255)] {
+                assert!(colour.readable_on(background, toward).contrast(background) >= 4.5, "{input}");
             }
         }
-        assert_eq!(Colour::default().readable_on(LIGHT_GROUND, 0).to_string(), "#1d5b79");
-        assert!(["red", "#12", "#1234567", "#12345g", "#fff;}"].iter().all(|typed| typed.parse::<Colour>().is_err()));
+        assert_eq!(Colour::default().readable_on(LIGHT_BACKGROUND, 0).to_string(), "#1d5b79");
+        assert!(["red", "#12", "#1234567", "#12345g", "#fff;}"].iter().all(|input| input.parse::<Colour>().is_err()));
     }
 }

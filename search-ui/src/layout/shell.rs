@@ -9,7 +9,7 @@ use axum::http::header;
 use axum::middleware::Next;
 use axum::response::Response;
 
-use super::assets::EDITION;
+use super::assets::ASSET_VERSION;
 use super::brand::Brand;
 use super::menu::{Menu, MenuEntry};
 use crate::access::caller::Caller;
@@ -29,7 +29,7 @@ struct Document<'a> {
     brand: &'a Brand,
     menu_entries: &'a [MenuEntry],
     /// `None` on the second origin, which has no menus.
-    who: Option<&'a Caller>,
+    user: Option<&'a Caller>,
     path: &'a str,
 }
 
@@ -37,10 +37,10 @@ struct Document<'a> {
 pub async fn wrap(State(shell): State<Arc<Shell>>, request: Request, next: Next) -> Response {
     let uri = request.uri().clone();
     let mut response = next.run(request).await;
-    let who = response.extensions_mut().remove::<Caller>();
+    let caller = response.extensions_mut().remove::<Caller>();
     if let Some(content) = response.extensions_mut().remove::<Content>() {
         let Shell { brand, menu_entries } = &*shell;
-        let document = Document { content, brand, menu_entries, who: who.as_ref(), path: uri.path() };
+        let document = Document { content, brand, menu_entries, user: caller.as_ref(), path: uri.path() };
         response.headers_mut().remove(header::CONTENT_LENGTH);
         *response.body_mut() = Body::from(document.to_string());
     }
@@ -50,7 +50,7 @@ pub async fn wrap(State(shell): State<Arc<Shell>>, request: Request, next: Next)
 impl Document<'_> {
     /// By this, `pages.js` tells whether a page that Back restores is of a session that has ended.
     fn session_id(&self) -> Option<&str> {
-        self.who?.session.as_ref().map(|(session, _)| session.id())
+        self.user?.session.as_ref().map(|(session, _)| session.id())
     }
 
     fn is_under(&self, section: &str) -> bool {

@@ -98,7 +98,7 @@ pub fn file_type(capture: &Capture) -> &str {
 }
 
 /// What the server said, as the end of a sentence that starts with "it".
-pub fn answer(capture: &Capture) -> String {
+pub fn describe_response(capture: &Capture) -> String {
     match (capture.standing(), capture.status) {
         _ if capture.digest.is_none() => "repeats a record that the archive lacks".into(),
         _ if capture.corrupt => "is corrupt, since it does not match its digest".into(),

@@ -7,17 +7,17 @@ use url::Url;
 use yearbook_archive::{Capture, Prose, Run};
 
 use super::history;
-use super::iframe::{self, Source};
+use super::iframe::{self, FrameSource};
 use crate::api::memento;
-use crate::context::reader::Visit;
+use crate::context::reader::ReaderContext;
 use crate::http::csp::Allow;
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::links;
-use crate::http::page::{Layout, laid_out};
-use crate::http::wayback::{Address, Wanted};
+use crate::http::page::{Layout, page_in_layout};
+use crate::http::wayback::{CaptureRequest, WaybackPath};
 use crate::layout::wording;
-use crate::replay::lookup::{Choice, choose};
+use crate::replay::lookup::{CaptureMatch, find_capture};
 use crate::server::limits::LOOKUPS;
 
 /// Of a file that browsers do not show, so much text stands in for it.
@@ -26,9 +26,9 @@ const MAX_PREVIEW_BYTES: usize = 100_000;
 #[derive(Template)]
 #[template(path = "pages/banner.html")]
 struct Banner<'a> {
-    visit: &'a Visit,
+    reader: &'a ReaderContext,
     url: Url,
-    choice: Option<Choice>,
+    matched: Option<CaptureMatch>,
     /// The nearest captures on either side that say something else.
     previous: Option<Capture>,
     next: Option<Capture>,
@@ -38,57 +38,58 @@ struct Banner<'a> {
 
 #[derive(Template)]
 #[template(path = "pages/replay_frame.html")]
-struct FramedPage<'a> {
-    visit: &'a Visit,
+struct ReplayFramePage<'a> {
+    reader: &'a ReaderContext,
     banner: &'a Banner<'a>,
     capture: &'a Capture,
-    source: Option<Source>,
+    source: Option<FrameSource>,
     preview: Prose,
 }
 
 impl<'a> Banner<'a> {
-    fn of(visit: &'a Visit, wanted: &Wanted) -> Result<Self, Problem> {
-        let choice = choose(&visit.view, wanted)?;
-        let mut banner = Self { visit, url: wanted.url.clone(), choice, previous: None, next: None, on: None };
-        if let Some(Choice { capture, .. }) = &banner.choice {
-            let runs = visit.view.timeline(&Url::parse(&capture.url).map_err(Problem::internal)?)?.runs;
-            if let Some(own) =
+    fn of(reader: &'a ReaderContext, target: &CaptureRequest) -> Result<Self, HttpError> {
+        let matched = find_capture(&reader.view, target)?;
+        let mut banner = Self { reader, url: target.url.clone(), matched, previous: None, next: None, on: None };
+        if let Some(CaptureMatch { capture, .. }) = &banner.matched {
+            let runs = reader.view.timeline(&Url::parse(&capture.url).map_err(HttpError::internal)?)?.runs;
+            if let Some(position) =
                 runs.iter().position(|run| run.captures.iter().any(|other| other.location == capture.location))
             {
-                banner.previous = runs[..own].last().map(Run::last).cloned();
-                banner.next = runs.get(own + 1).map(Run::first).cloned();
+                banner.previous = runs[..position].last().map(Run::last).cloned();
+                banner.next = runs.get(position + 1).map(Run::first).cloned();
             }
         }
         Ok(banner)
     }
 }
 
-pub fn show(visit: &Visit, wanted: Wanted, request: &HeaderMap) -> Result<Response, Problem> {
-    let mut banner = Banner::of(visit, &wanted)?;
+pub fn show(reader: &ReaderContext, target: CaptureRequest, request: &HeaderMap) -> Result<Response, HttpError> {
+    let mut banner = Banner::of(reader, &target)?;
     // All of a capture's address is its URL, so the date can come only from the page that led here.
     let referrer = request.get(header::REFERER).and_then(|referrer| referrer.to_str().ok()?.parse::<Uri>().ok());
-    let on = referrer.map(|referrer| DateBox::of(&referrer, "on")).unwrap_or_default();
-    let said = on.period.map(|date| visit.view.at(&wanted.url, date)).transpose()?.flatten();
-    let answers =
-        said.zip(banner.choice.as_ref()).is_some_and(|(said, choice)| said.location == choice.capture.location);
-    banner.on = answers.then_some(on.typed);
-    let Some(Choice { capture, .. }) = &banner.choice else { return history::absent(visit, &wanted.url) };
-    let source = Source::of(visit, capture, Some(&wanted.url))?;
-    let mut preview = if source.is_none() { visit.view.prose(capture)? } else { Prose::default() };
+    let on = referrer.map(|referrer| DateField::of(&referrer, "on")).unwrap_or_default();
+    let statement = on.period.map(|date| reader.view.at(&target.url, date)).transpose()?.flatten();
+    let is_for_that_date = statement
+        .zip(banner.matched.as_ref())
+        .is_some_and(|(statement, matched)| statement.location == matched.capture.location);
+    banner.on = is_for_that_date.then_some(on.input);
+    let Some(CaptureMatch { capture, .. }) = &banner.matched else { return history::not_archived(reader, &target.url) };
+    let source = FrameSource::of(reader, capture, Some(&target.url))?;
+    let mut preview = if source.is_none() { reader.view.prose(capture)? } else { Prose::default() };
     preview.shorten(MAX_PREVIEW_BYTES);
     let headers = [
-        Allow::Frames(&visit.replay).header(),
+        Allow::Frames(&reader.replay).header(),
         (memento::DATETIME, memento::http_date(capture.time)),
-        (header::LINK, memento::links(visit, &capture.url)),
+        (header::LINK, memento::links(reader, &capture.url)),
     ];
-    let page = FramedPage { visit, banner: &banner, capture, source, preview };
-    Ok((headers, laid_out(Layout::Replay, StatusCode::OK, &banner.url, &page)?).into_response())
+    let page = ReplayFramePage { reader, banner: &banner, capture, source, preview };
+    Ok((headers, page_in_layout(Layout::Replay, StatusCode::OK, &banner.url, &page)?).into_response())
 }
 
 /// `/banner/DATE/URL`: the banner alone, for when the frame has gone on to another page.
-pub async fn alone(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let Address::Capture(wanted) = Address::after("/banner/", &uri)? else {
-        return Err(Problem::bad_request("no capture is named"));
+pub async fn alone(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let WaybackPath::Capture(target) = WaybackPath::after("/banner/", &uri)? else {
+        return Err(HttpError::bad_request("no capture is named"));
     };
-    visit.read(&LOOKUPS, move |visit| Ok(Html(Banner::of(&visit, &wanted)?.render()?).into_response())).await
+    reader.run(&LOOKUPS, move |reader| Ok(Html(Banner::of(&reader, &target)?.render()?).into_response())).await
 }

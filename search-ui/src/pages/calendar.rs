@@ -6,7 +6,7 @@ use chrono::{Datelike, NaiveDate};
 use url::Url;
 use yearbook_archive::{Capture, Event, Period, Run, Timestamp};
 
-use crate::context::reader::Visit;
+use crate::context::reader::ReaderContext;
 use crate::http::links;
 use crate::layout::wording::{Badge, count};
 
@@ -48,27 +48,27 @@ impl Strip {
         let [first, last] = [times.first(), times.last()].map(|time| time.map_or(0, |time| time.utc().year()));
         let start_of = |year: i32| Period::named(&year.to_string()).unwrap_or(Period::ALWAYS);
         let (from, to) = (start_of(first).from, start_of(last).to);
-        let place = |time: Timestamp| (time.0 - from.0) as f64 * 100.0 / (to.0 - from.0) as f64;
-        let percent = |place: f64| format!("{place:.1}%");
+        let x = |time: Timestamp| (time.0 - from.0) as f64 * 100.0 / (to.0 - from.0) as f64;
+        let percent = |x: f64| format!("{x:.1}%");
         let ends = runs.iter().skip(1).map(|run| run.first().time).chain(times.last().copied());
         let drawn = |(run, end): (&Run, Timestamp)| {
-            let start = place(run.first().time);
-            (percent(start), percent((place(end) - start).max(0.4)), run.event.into())
+            let start = x(run.first().time);
+            (percent(start), percent((x(end) - start).max(0.4)), run.event.into())
         };
-        let mut captures: Vec<String> = times.iter().map(|&time| percent(place(time))).collect();
+        let mut captures: Vec<String> = times.iter().map(|&time| percent(x(time))).collect();
         captures.dedup();
         let years = (first..=last).step_by(((last - first + 1) as usize).div_ceil(MAX_YEAR_LABELS));
         Self {
             runs: runs.iter().zip(ends).map(drawn).collect(),
             captures,
-            years: years.map(|year| (percent(place(start_of(year).from)), year)).collect(),
+            years: years.map(|year| (percent(x(start_of(year).from)), year)).collect(),
         }
     }
 }
 
 impl Calendar {
     /// Without a year, it is the last that has captures and is not after `focus`.
-    pub fn of(visit: &Visit, url: &Url, runs: &[Run], year: Option<i32>, focus: Timestamp) -> Self {
+    pub fn of(reader: &ReaderContext, url: &Url, runs: &[Run], year: Option<i32>, focus: Timestamp) -> Self {
         let mut days = BTreeMap::<NaiveDate, Vec<(&Capture, Option<Event>)>>::new();
         for run in runs {
             let first = &run.first().location;
@@ -88,7 +88,7 @@ impl Calendar {
                     .or((!is_clear).then_some(Event::Unknown))
                     .map_or(Badge::new("No change", "plain"), Badge::from);
                 let (link, number) = match captures[..] {
-                    [(only, _)] => (visit.link_to(only), String::new()),
+                    [(only, _)] => (reader.link_to(only), String::new()),
                     _ => (
                         format!("/web/{}*/{url}", date.format("%Y%m%d")),
                         format!(", {}", count(captures.len(), "capture")),
@@ -99,9 +99,9 @@ impl Calendar {
             Some(Day { number: date.day(), captured })
         };
         let month = |first: NaiveDate| {
-            let own = first.iter_days().take_while(|date| date.month() == first.month()).map(day);
+            let days = first.iter_days().take_while(|date| date.month() == first.month()).map(day);
             let cells: Vec<_> =
-                std::iter::repeat_n(None, first.weekday().num_days_from_monday() as usize).chain(own).collect();
+                std::iter::repeat_n(None, first.weekday().num_days_from_monday() as usize).chain(days).collect();
             Month {
                 name: first.format("%B").to_string(),
                 has_captures: cells.iter().flatten().any(|day| day.captured.is_some()),

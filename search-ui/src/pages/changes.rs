@@ -9,9 +9,9 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::{Alteration, Difference, Files, Period, Timestamp};
 
-use crate::context::reader::Visit;
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::context::reader::ReaderContext;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::paging::Paging;
@@ -23,15 +23,15 @@ const KINDS: [(Alteration, &str); 3] =
     [(Alteration::Changed, "changed"), (Alteration::Added, "added"), (Alteration::Removed, "removed")];
 /// Of each kind, when all three are shown.
 const ROWS_OF_EACH: usize = 25;
-const ROWS_A_PAGE: usize = 100;
+const ROWS_PER_PAGE: usize = 100;
 const MAX_FOLDERS: usize = 12;
 const FEED_ENTRIES: usize = 100;
 
 #[derive(Template)]
 #[template(path = "pages/changes.html")]
 struct ChangesPage<'a> {
-    visit: &'a Visit,
-    asked: &'a Asked,
+    reader: &'a ReaderContext,
+    form: &'a ChangesQuery,
     sections: Vec<Section>,
     /// Where most of it happened, with a count and a link.
     folders: Vec<(String, usize, String)>,
@@ -39,10 +39,10 @@ struct ChangesPage<'a> {
     is_archived: bool,
 }
 
-struct Asked {
+struct ChangesQuery {
     url: Url,
-    from: DateBox,
-    to: DateBox,
+    from: DateField,
+    to: DateField,
     files: Files,
     kind: String,
 }
@@ -51,10 +51,10 @@ struct Section {
     badge: Badge,
     name: &'static str,
     count: usize,
-    rows: Vec<Entry>,
+    rows: Vec<ChangeRow>,
 }
 
-struct Entry {
+struct ChangeRow {
     difference: Difference,
     /// The address, where there is none.
     title: String,
@@ -64,41 +64,41 @@ struct Entry {
 #[derive(Template)]
 #[template(path = "pages/feed.xml")]
 struct Feed<'a> {
-    visit: &'a Visit,
+    reader: &'a ReaderContext,
     url: &'a Url,
-    own: String,
+    feed_url: String,
     updated: Timestamp,
-    entries: Vec<Entry>,
+    entries: Vec<ChangeRow>,
 }
 
-pub async fn changes(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+pub async fn changes(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let Some(url) = query::folder(&uri)? else { return Ok(Redirect::to("/site").into_response()) };
-    visit.read(&CHANGES, move |visit| show(&visit, url, &uri)).await
+    reader.run(&CHANGES, move |reader| show(&reader, url, &uri)).await
 }
 
-fn show(visit: &Visit, url: Url, uri: &Uri) -> Result<Response, Problem> {
-    let [mut from, mut to] = ["from", "to"].map(|name| DateBox::of(uri, name));
-    let is_archived = !visit.view.urls_under(&url, 1)?.is_empty();
-    if from.typed.is_empty() {
-        let gap = visit.view.before_the_last_crawl(&url, to.end())?;
-        from = gap.map_or_else(|| to.clone(), |gap| DateBox::new(&date_within(gap)));
+fn show(reader: &ReaderContext, url: Url, uri: &Uri) -> Result<Response, HttpError> {
+    let [mut from, mut to] = ["from", "to"].map(|name| DateField::of(uri, name));
+    let is_archived = !reader.view.urls_under(&url, 1)?.is_empty();
+    if from.input.is_empty() {
+        let gap = reader.view.before_the_last_crawl(&url, to.end())?;
+        from = gap.map_or_else(|| to.clone(), |gap| DateField::new(&date_within(gap)));
     }
     if from.period.is_some() && from.end() > to.end() {
         std::mem::swap(&mut from, &mut to);
     }
-    let asked = Asked { url, from, to, files: query::files(uri), kind: parameter(uri, "kind") };
-    let earlier = asked.from.period.map_or(Period::ALWAYS.from, |from| {
-        if asked.is_within_one_date() { Timestamp(from.from.0 - 1) } else { from.to }
+    let form = ChangesQuery { url, from, to, files: query::files(uri), kind: parameter(uri, "kind") };
+    let earlier = form.from.period.map_or(Period::ALWAYS.from, |from| {
+        if form.is_within_one_date() { Timestamp(from.from.0 - 1) } else { from.to }
     });
-    let is_of_one_kind = KINDS.iter().any(|(_, name)| *name == asked.kind);
+    let is_of_one_kind = KINDS.iter().any(|(_, name)| *name == form.kind);
     let mut paging =
-        Paging::new(uri, if is_of_one_kind { ROWS_A_PAGE } else { ROWS_OF_EACH }, asked.link(&asked.url, &asked.kind));
+        Paging::new(uri, if is_of_one_kind { ROWS_PER_PAGE } else { ROWS_OF_EACH }, form.link(&form.url, &form.kind));
 
     let (mut found, mut folders) = (KINDS.map(|_| (0, Vec::new())), HashMap::<String, usize>::new());
-    let status = asked.from.status().max(asked.to.status());
+    let status = form.from.status().max(form.to.status());
     if status == StatusCode::OK {
-        let (wanted, depth) = (paging.skipped()..paging.skipped() + paging.size, asked.url.path().matches('/').count());
-        visit.view.differences(&asked.url, [earlier, asked.to.end()], asked.files, |difference| {
+        let (wanted, depth) = (paging.skipped()..paging.skipped() + paging.size, form.url.path().matches('/').count());
+        reader.view.differences(&form.url, [earlier, form.to.end()], form.files, |difference| {
             let path = difference.after.url.split('?').next().unwrap_or_default();
             if let Some((end, _)) = path.match_indices('/').nth(2 + depth) {
                 *folders.entry(path[..=end].into()).or_default() += 1;
@@ -110,18 +110,18 @@ fn show(visit: &Visit, url: Url, uri: &Uri) -> Result<Response, Problem> {
     }
     let mut sections = Vec::new();
     for ((alteration, name), (count, mut rows)) in KINDS.into_iter().zip(found) {
-        rows.retain(|_| !is_of_one_kind || name == asked.kind);
-        paging.has_more |= name == asked.kind && count > paging.skipped() + paging.size;
-        sections.push(Section { badge: alteration.into(), name, count, rows: entries(visit, rows)? });
+        rows.retain(|_| !is_of_one_kind || name == form.kind);
+        paging.has_more |= name == form.kind && count > paging.skipped() + paging.size;
+        sections.push(Section { badge: alteration.into(), name, count, rows: entries(reader, rows)? });
     }
     let is_long = sections.iter().any(|section| section.count > ROWS_OF_EACH);
     let mut folders: Vec<_> = folders.into_iter().filter(|(_, count)| is_long && *count > 1).collect();
     folders.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
     let linked =
-        |(folder, count): (String, usize)| (wording::last_part(&folder), count, asked.link(&folder, &asked.kind));
+        |(folder, count): (String, usize)| (wording::last_part(&folder), count, form.link(&folder, &form.kind));
     let folders = folders.into_iter().take(MAX_FOLDERS).map(linked).collect();
-    let title = format!("Changes in {}", wording::address(&asked.url));
-    page(status, title, &ChangesPage { visit, asked: &asked, sections, folders, paging, is_archived })
+    let title = format!("Changes in {}", wording::address(&form.url));
+    page(status, title, &ChangesPage { reader, form: &form, sections, folders, paging, is_archived })
 }
 
 /// A whole day if there is room for one. A crawl may have begun some days before the sample tells.
@@ -133,14 +133,15 @@ fn date_within(Period { from, to }: Period) -> String {
     }
 }
 
-pub async fn feed(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+pub async fn feed(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let url = query::folder(&uri)?.map_or_else(|| query::url(&uri, "url"), Ok)?;
-    let write = move |visit: Visit| {
+    let write = move |reader: ReaderContext| {
         let files = query::files(&uri);
-        let entries = entries(&visit, visit.view.latest_differences(&url, files, FEED_ENTRIES)?)?;
+        let entries = entries(&reader, reader.view.latest_differences(&url, files, FEED_ENTRIES)?)?;
         let updated = entries.first().map_or(Timestamp(0), |entry| entry.difference.after.time);
-        let feed = Feed { own: visit.pages.join(&feed_link(&url, files)), visit: &visit, url: &url, updated, entries }
-            .render()?;
+        let feed =
+            Feed { feed_url: reader.pages.join(&feed_link(&url, files)), reader: &reader, url: &url, updated, entries }
+                .render()?;
         // XML cannot hold these two, even escaped, and an archived title can.
         Ok((
             [(header::CONTENT_TYPE, "application/atom+xml; charset=utf-8")],
@@ -148,14 +149,14 @@ pub async fn feed(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         )
             .into_response())
     };
-    visit.read(&CHANGES, write).await
+    reader.run(&CHANGES, write).await
 }
 
-fn entries(visit: &Visit, differences: Vec<Difference>) -> Result<Vec<Entry>, Problem> {
+fn entries(reader: &ReaderContext, differences: Vec<Difference>) -> Result<Vec<ChangeRow>, HttpError> {
     let entry = |difference: Difference| {
-        let title = Some(visit.view.title(difference.content())?).filter(|title| !title.is_empty());
+        let title = Some(reader.view.title(difference.content())?).filter(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| wording::last_part(&difference.after.url));
-        Ok(Entry { title, target: visit.view.named_target(&difference.after), difference })
+        Ok(ChangeRow { title, target: reader.view.named_target(&difference.after), difference })
     };
     differences.into_iter().map(entry).collect()
 }
@@ -179,7 +180,7 @@ impl ChangesPage<'_> {
     }
 }
 
-impl Asked {
+impl ChangesQuery {
     /// From March to March is what happened in March.
     fn is_within_one_date(&self) -> bool {
         self.from.period.is_some() && self.from.period == self.to.period
@@ -189,7 +190,7 @@ impl Asked {
         let Self { from, to, files, .. } = self;
         links::with_query(
             "/changes",
-            &[("url", url), ("from", &from.typed), ("to", &to.typed), ("all", &all(*files)), ("kind", &kind)],
+            &[("url", url), ("from", &from.input), ("to", &to.input), ("all", &all(*files)), ("kind", &kind)],
         )
     }
 
@@ -198,19 +199,19 @@ impl Asked {
     }
 }
 
-impl Entry {
+impl ChangeRow {
     /// To what tells most about it.
-    fn link(&self, visit: &Visit) -> String {
+    fn link(&self, reader: &ReaderContext) -> String {
         match &self.difference {
             Difference { alteration: Alteration::Changed, before: Some(before), after } => {
                 links::compare(before, after)
             }
-            difference => visit.link_to(difference.content()),
+            difference => reader.link_to(difference.content()),
         }
     }
 
-    fn absolute_link(&self, visit: &Visit) -> String {
-        let link = self.link(visit);
-        if link.starts_with('/') { visit.pages.join(&link) } else { link }
+    fn absolute_link(&self, reader: &ReaderContext) -> String {
+        let link = self.link(reader);
+        if link.starts_with('/') { reader.pages.join(&link) } else { link }
     }
 }

@@ -11,12 +11,12 @@ use yearbook_archive::compare::{Block, Comparison, Mark, NoSide, Piece, Side, Ve
 use yearbook_archive::{Capture, Period, Prose, Standing, Timestamp};
 
 use super::{history, iframe};
-use crate::context::reader::Visit;
+use crate::context::reader::ReaderContext;
 use crate::http::csp::Allow;
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::links;
-use crate::http::page::{Layout, laid_out};
+use crate::http::page::{Layout, page_in_layout};
 use crate::http::query::{self, parameter};
 use crate::layout::wording::{self, Badge};
 use crate::server::limits::COMPARISONS;
@@ -40,7 +40,7 @@ static LARGE: Mutex<()> = Mutex::new(());
 #[derive(Template)]
 #[template(path = "pages/compare.html")]
 struct ComparePage<'a> {
-    visit: &'a Visit,
+    reader: &'a ReaderContext,
     url: &'a Url,
     with: Option<&'a Url>,
     sides: &'a [Side; 2],
@@ -48,70 +48,71 @@ struct ComparePage<'a> {
     choices: [Vec<(String, String)>; 2],
     comparison: &'a Comparison,
     verdict: Verdict,
-    passages: Vec<Shown<'a>>,
+    passages: Vec<ShownPassage<'a>>,
     is_cut: bool,
     /// If they are shown side by side.
-    frames: Option<[Option<iframe::Source>; 2]>,
+    frames: Option<[Option<iframe::FrameSource>; 2]>,
 }
 
-struct Shown<'a> {
+struct ShownPassage<'a> {
     /// Empty for folded text that there is no room for.
     blocks: &'a [Block],
     /// How many blocks it folds, if it is far from any change.
     folded: Option<usize>,
 }
 
-pub async fn compare(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    visit.read(&COMPARISONS, move |visit| show(&visit, &uri)).await
+pub async fn compare(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    reader.run(&COMPARISONS, move |reader| show(&reader, &uri)).await
 }
 
-fn show(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
+fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
     let url = query::url(uri, "url")?;
     let with = query::optional_url(uri, "with")?.filter(|with| *with != url);
-    let [from, to] = ["from", "to"].map(|name| DateBox::of(uri, name));
-    if let Some(problem) = from.problem.or(to.problem) {
-        return Err(Problem::bad_request(problem));
+    let [from, to] = ["from", "to"].map(|name| DateField::of(uri, name));
+    if let Some(error) = from.error.or(to.error) {
+        return Err(HttpError::bad_request(error));
     }
     let urls = [&url, with.as_ref().unwrap_or(&url)];
     let mut dates = [from.period, to.period];
     if with.is_none() && dates.iter().all(Option::is_some) {
         dates.sort_by_key(|date| date.map(|date: Period| date.to));
     }
-    let mut sides = match visit.view.sides(urls, dates)? {
+    let mut sides = match reader.view.sides(urls, dates)? {
         Ok(sides) => sides,
-        Err(NoSide::Never(_)) if with.is_none() => return history::absent(visit, &url),
-        Err(fault) => {
-            return Err(Problem::new(
+        Err(NoSide::Never(_)) if with.is_none() => return history::not_archived(reader, &url),
+        Err(error) => {
+            return Err(HttpError::new(
                 StatusCode::NOT_FOUND,
                 "Nothing to compare",
-                format!("{fault}. Go back, and choose another date or address."),
+                format!("{error}. Go back, and choose another date or address."),
             ));
         }
     };
     let _alone = (fit(&mut sides) > LARGE_TEXT_BYTES).then(|| LARGE.lock());
     let comparison = Comparison::of(&sides[0].prose, &sides[1].prose);
-    let verdict = Verdict::of(&visit.view, &sides, &comparison);
+    let verdict = Verdict::of(&reader.view, &sides, &comparison);
     let is_side_by_side = match &*parameter(uri, "view") {
         "" => verdict == Verdict::OtherBytes,
         view => view == "sides",
     };
     let (passages, is_cut) = if is_side_by_side { (Vec::new(), false) } else { passages(&comparison) };
-    let source = |place: usize| iframe::Source::of(visit, &sides[place].capture, None);
+    let source = |index: usize| iframe::FrameSource::of(reader, &sides[index].capture, None);
     let shown = ComparePage {
-        choices: [choices(visit, urls[0], &sides[0].asked)?, choices(visit, urls[1], &sides[1].asked)?],
+        choices: [choices(reader, urls[0], &sides[0].asked)?, choices(reader, urls[1], &sides[1].asked)?],
         frames: if is_side_by_side { Some([source(0)?, source(1)?]) } else { None },
         url: &url,
         with: with.as_ref(),
         sides: &sides,
         comparison: &comparison,
-        visit,
+        reader,
         verdict,
         passages,
         is_cut,
     };
     let (layout, title) =
         (if is_side_by_side { Layout::Wide } else { Layout::Column }, format!("Changes to {}", wording::address(&url)));
-    Ok(([Allow::Frames(&visit.replay).header()], laid_out(layout, StatusCode::OK, title, &shown)?).into_response())
+    Ok(([Allow::Frames(&reader.replay).header()], page_in_layout(layout, StatusCode::OK, title, &shown)?)
+        .into_response())
 }
 
 /// Cuts down texts that are too long to compare here, and gives the size of what remains. What both begin and end with
@@ -137,7 +138,7 @@ fn fit(sides: &mut [Side; 2]) -> usize {
 }
 
 /// Also tells whether changes had to be left out.
-fn passages(comparison: &Comparison) -> (Vec<Shown<'_>>, bool) {
+fn passages(comparison: &Comparison) -> (Vec<ShownPassage<'_>>, bool) {
     let weight = |block: &Block| block.pieces.iter().map(|piece| piece.text.len() + PIECE_BYTES).sum::<usize>();
     let (mut shown, mut room, mut room_to_fold) = (Vec::new(), MAX_SHOWN_BYTES, MAX_SHOWN_BYTES);
     for passage in comparison.passages(CONTEXT) {
@@ -145,20 +146,20 @@ fn passages(comparison: &Comparison) -> (Vec<Shown<'_>>, bool) {
         if passage.is_near_a_change || (blocks.len() == 1 && weight(&blocks[0]) < 1000) {
             let fitting =
                 blocks.iter().map_while(|block| room.checked_sub(weight(block)).map(|left| room = left)).count();
-            shown.push(Shown { blocks: &blocks[..fitting], folded: None });
+            shown.push(ShownPassage { blocks: &blocks[..fitting], folded: None });
             if fitting < blocks.len() {
                 return (shown, true);
             }
         } else {
             let fits = room_to_fold.checked_sub(blocks.iter().map(weight).sum()).inspect(|&left| room_to_fold = left);
-            shown.push(Shown { blocks: fits.map_or(&[], |_| blocks), folded: Some(blocks.len()) });
+            shown.push(ShownPassage { blocks: fits.map_or(&[], |_| blocks), folded: Some(blocks.len()) });
         }
     }
     (shown, false)
 }
 
-fn choices(visit: &Visit, url: &Url, chosen: &Capture) -> Result<Vec<(String, String)>, Problem> {
-    let runs = visit.view.timeline(url)?.runs;
+fn choices(reader: &ReaderContext, url: &Url, chosen: &Capture) -> Result<Vec<(String, String)>, HttpError> {
+    let runs = reader.view.timeline(url)?.runs;
     let are_few = runs.iter().map(|run| run.captures.len()).sum::<usize>() <= MAX_CHOICES;
     let mut choices = BTreeMap::from([(chosen.time, String::new())]);
     for run in &runs {
@@ -191,8 +192,8 @@ fn frame_title(is_first: &bool, side: &Side) -> String {
 
 /// A piece's cells, each with the gap before it apart, so that no gap is marked.
 fn cells(piece: &Piece) -> impl Iterator<Item = (bool, &str, &str)> {
-    piece.text.split('\t').enumerate().map(|(place, cell)| {
+    piece.text.split('\t').enumerate().map(|(index, cell)| {
         let (gap, words) = cell.split_at(cell.len() - cell.trim_start().len());
-        (place > 0, gap, words)
+        (index > 0, gap, words)
     })
 }

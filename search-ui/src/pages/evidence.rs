@@ -10,9 +10,9 @@ use yearbook_archive::export::{Format, Selection};
 use yearbook_archive::{Capture, Check, Evidence, Kind, Period, Prose, Reach, Standing, Timestamp, UrlPattern};
 
 use super::history;
-use crate::context::reader::Visit;
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::context::reader::ReaderContext;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::page::page;
 use crate::http::wayback::Modifier;
 use crate::http::{links, query};
@@ -27,10 +27,10 @@ const MAX_RESOURCES: usize = 100;
 #[derive(Template)]
 #[template(path = "pages/evidence.html")]
 struct EvidencePage<'a> {
-    visit: &'a Visit,
+    reader: &'a ReaderContext,
     url: &'a Url,
     /// The date in question. It is empty if the capture was named by its own second.
-    on: DateBox,
+    on: DateField,
     capture: &'a Capture,
     evidence: Evidence,
     prose: Prose,
@@ -40,45 +40,45 @@ struct EvidencePage<'a> {
     /// The captures just before and just after, each with whether it says the same.
     neighbours: [Option<(Capture, bool)>; 2],
     /// The inconclusive captures between it and the next.
-    passed_over: Vec<Capture>,
+    inconclusive: Vec<Capture>,
     /// The first and last captures of its run.
-    stood: Option<(Timestamp, Timestamp)>,
+    unchanged_period: Option<(Timestamp, Timestamp)>,
     resources: Vec<(Url, Option<Capture>)>,
     now: Timestamp,
 }
 
-pub async fn sheet(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    visit.read(&EVIDENCE, move |visit| show(&visit, &query::url(&uri, "url")?, DateBox::of(&uri, "on"))).await
+pub async fn sheet(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    reader.run(&EVIDENCE, move |reader| show(&reader, &query::url(&uri, "url")?, DateField::of(&uri, "on"))).await
 }
 
 /// `None` if the URL has no capture at all.
-fn chosen(visit: &Visit, url: &Url, on: &DateBox) -> Result<Option<Capture>, Problem> {
-    if let Some(problem) = &on.problem {
-        return Err(Problem::bad_request(problem));
+fn chosen(reader: &ReaderContext, url: &Url, on: &DateField) -> Result<Option<Capture>, HttpError> {
+    if let Some(error) = &on.error {
+        return Err(HttpError::bad_request(error));
     }
-    match (visit.view.at(url, on.period.unwrap_or(Period::ALWAYS))?, visit.view.captures(url)?.first()) {
+    match (reader.view.at(url, on.period.unwrap_or(Period::ALWAYS))?, reader.view.captures(url)?.first()) {
         (None, Some(first)) if first.time > on.end() => {
             let advice = format!(
                 "{url} was first captured later, on {}. Go back, and choose a later date.",
                 first.time.moment()
             );
-            Err(Problem::new(StatusCode::NOT_FOUND, "No capture by then", advice))
+            Err(HttpError::new(StatusCode::NOT_FOUND, "No capture by then", advice))
         }
         (capture, _) => Ok(capture),
     }
 }
 
-fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> {
-    let view = &visit.view;
-    let Some(capture) = &chosen(visit, url, &on)? else { return history::absent(visit, url) };
+fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response, HttpError> {
+    let view = &reader.view;
+    let Some(capture) = &chosen(reader, url, &on)? else { return history::not_archived(reader, url) };
     if on.period == Some(Period::at(capture.time)) {
-        on = DateBox::default();
+        on = DateField::default();
     }
-    let runs = view.timeline(&Url::parse(&capture.url).map_err(Problem::internal)?)?.runs;
-    let telling = || runs.iter().flat_map(|run| &run.captures).filter(|other| other.is_conclusive());
-    let place = |other: &Capture| (other.time, other.location.clone());
+    let runs = view.timeline(&Url::parse(&capture.url).map_err(HttpError::internal)?)?.runs;
+    let conclusive = || runs.iter().flat_map(|run| &run.captures).filter(|other| other.is_conclusive());
+    let order_of = |other: &Capture| (other.time, other.location.clone());
     let neighbour = |other: Option<&Capture>| {
-        other.map(|other| Ok::<_, Problem>((other.clone(), view.say_the_same(other, capture)?))).transpose()
+        other.map(|other| Ok::<_, HttpError>((other.clone(), view.say_the_same(other, capture)?))).transpose()
     };
     let own_run = runs
         .iter()
@@ -90,21 +90,21 @@ fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> 
     let is_cut = prose.shorten(MAX_TEXT_BYTES);
     let shown = EvidencePage {
         neighbours: [
-            neighbour(telling().rfind(|other| place(other) < place(capture)))?,
-            neighbour(telling().find(|other| place(other) > place(capture)))?,
+            neighbour(conclusive().rfind(|other| order_of(other) < order_of(capture)))?,
+            neighbour(conclusive().find(|other| order_of(other) > order_of(capture)))?,
         ],
-        passed_over: Vec::from_iter(
-            view.captures(&Url::parse(&capture.url).map_err(Problem::internal)?)?
+        inconclusive: Vec::from_iter(
+            view.captures(&Url::parse(&capture.url).map_err(HttpError::internal)?)?
                 .into_iter()
-                .filter(|other| other.url == capture.url && place(other) > place(capture))
+                .filter(|other| other.url == capture.url && order_of(other) > order_of(capture))
                 .take_while(|other| !other.is_conclusive()),
         ),
-        stood: own_run.map(|run| (run.first().time, run.last().time)),
+        unchanged_period: own_run.map(|run| (run.first().time, run.last().time)),
         resources: view.resources(capture)?.into_iter().collect(),
         target: view.named_target(capture),
         earlier_that_day: on.earlier_that_day(&runs, capture).cloned(),
         now: Timestamp::now(),
-        visit,
+        reader,
         url,
         on,
         capture,
@@ -115,14 +115,14 @@ fn show(visit: &Visit, url: &Url, mut on: DateBox) -> Result<Response, Problem> 
     page(StatusCode::OK, format!("Evidence for {}, {}", wording::address(&capture.url), capture.time.date()), &shown)
 }
 
-pub async fn wacz(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let (url, on) = (query::url(&uri, "url")?, DateBox::of(&uri, "on"));
-    stream::respond(&EXPORTS, visit.client, move |responder| {
-        let Some(capture) = chosen(&visit, &url, &on)? else {
-            responder.whole(history::absent(&visit, &url)?);
+pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let (url, on) = (query::url(&uri, "url")?, DateField::of(&uri, "on"));
+    stream::respond(&EXPORTS, reader.client, move |responder| {
+        let Some(capture) = chosen(&reader, &url, &on)? else {
+            responder.whole(history::not_archived(&reader, &url)?);
             return Ok(());
         };
-        let url = Url::parse(&capture.url).map_err(Problem::internal)?;
+        let url = Url::parse(&capture.url).map_err(HttpError::internal)?;
         let name: String = wording::address(&url)
             .chars()
             .take(80)
@@ -131,7 +131,7 @@ pub async fn wacz(visit: Visit, uri: Uri) -> Result<Response, Problem> {
         let disposition = format!("attachment; filename=\"{}-{}.wacz\"", name.trim_matches(['-', '.']), capture.time);
         let headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static("application/wacz")),
-            (header::CONTENT_DISPOSITION, disposition.parse().map_err(Problem::internal)?),
+            (header::CONTENT_DISPOSITION, disposition.parse().map_err(HttpError::internal)?),
         ]);
         let selection = Selection {
             urls: Some(UrlPattern { url, reach: Reach::Exact }),
@@ -139,37 +139,40 @@ pub async fn wacz(visit: Visit, uri: Uri) -> Result<Response, Problem> {
             period: Period::at(capture.time),
         };
         // A package that lacks a record must not be taken for a whole one, so the download breaks off.
-        let mut watcher = |capture: &Capture, problem: Option<String>| {
-            problem.map_or(Ok(()), |problem| Err(io::Error::other(format!("{}: {problem}", capture.url))))
+        let mut watcher = |capture: &Capture, error: Option<String>| {
+            error.map_or(Ok(()), |error| Err(io::Error::other(format!("{}: {error}", capture.url))))
         };
         let out = responder.stream(StatusCode::OK, headers);
-        visit
+        reader
             .view
             .export(&selection, &Format::Wacz { with_resources: true }, out, &mut watcher)
-            .map_err(Problem::internal)
+            .map_err(HttpError::internal)
     })
     .await
 }
 
 impl EvidencePage<'_> {
     fn address(&self) -> String {
-        self.visit.pages.join(&Modifier::Banner.path(self.capture.time, &self.capture.url))
+        self.reader.pages.join(&Modifier::Banner.path(self.capture.time, &self.capture.url))
     }
 
     fn citation(&self) -> String {
         let (title, capture) = (self.prose.metadata.title.trim_end_matches('.'), self.capture);
         let title = if title.is_empty() { String::new() } else { format!("“{title}.” ") };
-        let archive = self.visit.brand.archive_name();
+        let archive = self.reader.brand.archive_name();
         format!("{title}{}, as captured on {}. {archive}, {}", capture.url, capture.time.moment(), self.address())
     }
 
     /// For where a redirect led.
     fn evidence_for(&self, target: &Url) -> String {
         let time = self.on.period.map_or(self.capture.time, |date| date.to);
-        let said = self.visit.view.followed(self.url, time).unwrap_or_default().into_iter().nth(1);
-        match said.map(|said| said.capture.time).filter(|own| self.on.period.is_none() || *own > time) {
-            Some(own) => links::evidence(target, own),
-            None => links::evidence(target, &self.on.typed),
+        let statement = self.reader.view.followed(self.url, time).unwrap_or_default().into_iter().nth(1);
+        match statement
+            .map(|statement| statement.capture.time)
+            .filter(|later| self.on.period.is_none() || *later > time)
+        {
+            Some(later) => links::evidence(target, later),
+            None => links::evidence(target, &self.on.input),
         }
     }
 

@@ -5,20 +5,20 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use yearbook_archive::{Period, Site, View};
 
-use crate::context::reader::Visit;
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::context::reader::ReaderContext;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::parameter;
-use crate::http::search_form::Form;
+use crate::http::search_form::SearchForm;
 use crate::layout::wording;
 use crate::server::limits::LOOKUPS;
 
 const SITES_AT_HOME: usize = 12;
 /// Those at home are chosen from so many.
 const MAX_CONSIDERED: usize = 1000;
-const SITES_A_PAGE: usize = 120;
+const SITES_PER_PAGE: usize = 120;
 
 struct Card {
     site: Site,
@@ -28,9 +28,9 @@ struct Card {
 #[derive(Template)]
 #[template(path = "pages/home.html")]
 struct HomePage<'a> {
-    visit: &'a Visit,
-    form: Form,
-    on: DateBox,
+    reader: &'a ReaderContext,
+    form: SearchForm,
+    on: DateField,
     cards: Vec<Card>,
     has_more: bool,
 }
@@ -38,37 +38,37 @@ struct HomePage<'a> {
 #[derive(Template)]
 #[template(path = "pages/sites.html")]
 struct SitesPage<'a> {
-    visit: &'a Visit,
-    on: DateBox,
+    reader: &'a ReaderContext,
+    on: DateField,
     cards: Vec<Card>,
     next: Option<String>,
 }
 
-fn cards(view: &View, sites: impl IntoIterator<Item = Site>) -> Result<Vec<Card>, Problem> {
+fn cards(view: &View, sites: impl IntoIterator<Item = Site>) -> Result<Vec<Card>, HttpError> {
     let card =
         |site: Site| Ok(Card { title: site.home.as_ref().map_or(Ok(String::new()), |home| view.title(home))?, site });
     sites.into_iter().map(card).collect()
 }
 
-pub async fn home(visit: Visit) -> Result<Response, Problem> {
-    let show = |visit: Visit| {
-        let mut sites = visit.view.sites(Period::ALWAYS.to, "", MAX_CONSIDERED)?.rows;
+pub async fn home(reader: ReaderContext) -> Result<Response, HttpError> {
+    let show = |reader: ReaderContext| {
+        let mut sites = reader.view.sites(Period::ALWAYS.to, "", MAX_CONSIDERED)?.rows;
         // Seeds come first, and last come the hosts that only lent a frame or a document.
         sites.sort_by_key(|site| (site.home.is_none() && site.hops > 0, site.hops));
         let (has_more, cards) =
-            (sites.len() > SITES_AT_HOME, cards(&visit.view, sites.into_iter().take(SITES_AT_HOME))?);
+            (sites.len() > SITES_AT_HOME, cards(&reader.view, sites.into_iter().take(SITES_AT_HOME))?);
         page(
             StatusCode::OK,
             "",
-            &HomePage { visit: &visit, form: Form::default(), on: DateBox::default(), cards, has_more },
+            &HomePage { reader: &reader, form: SearchForm::default(), on: DateField::default(), cards, has_more },
         )
     };
-    visit.read(&LOOKUPS, show).await
+    reader.run(&LOOKUPS, show).await
 }
 
-pub fn sites(visit: &Visit, uri: &Uri) -> Result<Response, Problem> {
-    let on = DateBox::of(uri, "on");
-    let found = visit.view.sites(on.end(), &parameter(uri, "hosts"), SITES_A_PAGE)?;
-    let next = found.next.map(|from| links::with_query("/site", &[("on", &on.typed), ("hosts", &from)]));
-    page(on.status(), "Sites", &SitesPage { visit, cards: cards(&visit.view, found.rows)?, on, next })
+pub fn sites(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
+    let on = DateField::of(uri, "on");
+    let found = reader.view.sites(on.end(), &parameter(uri, "hosts"), SITES_PER_PAGE)?;
+    let next = found.next.map(|from| links::with_query("/site", &[("on", &on.input), ("hosts", &from)]));
+    page(on.status(), "Sites", &SitesPage { reader, cards: cards(&reader.view, found.rows)?, on, next })
 }

@@ -6,35 +6,35 @@
 use url::Url;
 use yearbook_archive::{Capture, Type};
 
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
 use crate::http::wayback::Modifier;
 
-pub struct Source {
+pub struct FrameSource {
     pub address: String,
     pub is_sandboxed: bool,
 }
 
-impl Source {
+impl FrameSource {
     /// `None` for a file that a browser would save and not show. `asked` is the URL whose query the page is to see.
-    pub fn of(visit: &Visit, capture: &Capture, asked: Option<&Url>) -> Result<Option<Self>, Problem> {
-        if capture.is_success() && !is_shown(visit, capture) {
+    pub fn of(reader: &ReaderContext, capture: &Capture, requested: Option<&Url>) -> Result<Option<Self>, HttpError> {
+        if capture.is_success() && !is_shown(reader, capture) {
             return Ok(None);
         }
-        let mut shown = Url::parse(&capture.url).map_err(Problem::internal)?;
-        asked.inspect(|asked| shown.set_query(asked.query()));
+        let mut shown = Url::parse(&capture.url).map_err(HttpError::internal)?;
+        requested.inspect(|requested| shown.set_query(requested.query()));
         let modifier = if capture.is_success() && !capture.is_page() { Modifier::Frame } else { Modifier::Page };
         // Browsers show no PDF in a sandbox. The viewer runs none of the archived site's scripts.
         let is_sandboxed = !(capture.is_success() && &*capture.media_type == "application/pdf");
-        Ok(Some(Self { address: visit.to_replay(&modifier.path(capture.time, shown)), is_sandboxed }))
+        Ok(Some(Self { address: reader.to_replay(&modifier.path(capture.time, shown)), is_sandboxed }))
     }
 }
 
-pub fn download(visit: &Visit, capture: &Capture) -> String {
-    visit.to_replay(&Modifier::Frame.path(capture.time, &capture.url))
+pub fn download(reader: &ReaderContext, capture: &Capture) -> String {
+    reader.to_replay(&Modifier::Frame.path(capture.time, &capture.url))
 }
 
-fn is_shown(visit: &Visit, capture: &Capture) -> bool {
+fn is_shown(reader: &ReaderContext, capture: &Capture) -> bool {
     let media_type = &*capture.media_type;
     let is_viewable = match Type::named(media_type).filter(|_| media_type.contains('/')) {
         _ if capture.is_page() => true,
@@ -43,10 +43,10 @@ fn is_shown(visit: &Visit, capture: &Capture) -> bool {
         Some(Type::Audio | Type::Video) => true,
         Some(Type::Text) => media_type == "text/plain",
         Some(_) => false,
-        None => ["css", "javascript", "json", "xml"].iter().any(|ending| media_type.ends_with(ending)),
+        None => ["css", "javascript", "json", "xml"].iter().any(|extension| media_type.ends_with(extension)),
     };
     // One that cannot be opened is left to the frame, which tells why.
-    let disposition = visit
+    let disposition = reader
         .view
         .open(capture)
         .ok()

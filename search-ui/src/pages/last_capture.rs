@@ -6,37 +6,37 @@ use url::Url;
 use yearbook_archive::{Period, parse_typed_url};
 
 use super::history;
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
-use crate::http::wayback::{Modifier, Wanted};
-use crate::replay::lookup::choose;
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
+use crate::http::wayback::{CaptureRequest, Modifier};
+use crate::replay::lookup::find_capture;
 use crate::server::limits::LOOKUPS;
 
-pub async fn last(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+pub async fn last(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let url = named(uri.path_and_query().and_then(|target| target.as_str().strip_prefix("/last/")))?;
-    visit.read(&LOOKUPS, move |visit| send_on(&visit, url)).await
+    reader.run(&LOOKUPS, move |reader| send_on(&reader, url)).await
 }
 
 /// `/last/`: a page that is one file for all missing addresses cannot name its own, but the browser can. The name goes
 /// into the address first, where it outlasts a sign-in.
-pub async fn referred(request: HeaderMap) -> Result<Redirect, Problem> {
+pub async fn referred(request: HeaderMap) -> Result<Redirect, HttpError> {
     Ok(Redirect::to(&format!("/last/{}", named(request.get(header::REFERER).and_then(|url| url.to_str().ok()))?)))
 }
 
-fn named(url: Option<&str>) -> Result<Url, Problem> {
+fn named(url: Option<&str>) -> Result<Url, HttpError> {
     let advice = "This link does not say which page was missing. Search for its address from the home page.";
-    url.and_then(parse_typed_url).ok_or_else(|| Problem::bad_request(advice))
+    url.and_then(parse_typed_url).ok_or_else(|| HttpError::bad_request(advice))
 }
 
-fn send_on(visit: &Visit, url: Url) -> Result<Response, Problem> {
-    let view = &visit.view;
-    let wanted = Wanted { date: String::new(), period: Period::ALWAYS, modifier: Modifier::Banner, url };
+fn send_on(reader: &ReaderContext, url: Url) -> Result<Response, HttpError> {
+    let view = &reader.view;
+    let target = CaptureRequest { date: String::new(), period: Period::ALWAYS, modifier: Modifier::Banner, url };
     // As it was captured, without any tracker's parameters; and else where it last redirected to.
-    let captured = choose(view, &wanted)?.and_then(|choice| Url::parse(&choice.capture.url).ok());
-    for said in view.followed(captured.as_ref().unwrap_or(&wanted.url), Period::ALWAYS.to)? {
-        if let Some(good) = view.last_good(&Url::parse(&said.capture.url).map_err(Problem::internal)?)? {
-            return Ok((StatusCode::FOUND, [(header::LOCATION, visit.link_to(&good))]).into_response());
+    let captured = find_capture(view, &target)?.and_then(|matched| Url::parse(&matched.capture.url).ok());
+    for statement in view.followed(captured.as_ref().unwrap_or(&target.url), Period::ALWAYS.to)? {
+        if let Some(good) = view.last_good(&Url::parse(&statement.capture.url).map_err(HttpError::internal)?)? {
+            return Ok((StatusCode::FOUND, [(header::LOCATION, reader.link_to(&good))]).into_response());
         }
     }
-    history::absent(visit, &wanted.url)
+    history::not_archived(reader, &target.url)
 }

@@ -7,13 +7,13 @@ use yearbook_archive::search::{Count, Facets, Hit, Query, Results, Run};
 use yearbook_archive::{Timestamp, Type, language_name, parse_typed_url};
 
 use super::history;
-use crate::context::reader::Visit;
+use crate::context::reader::ReaderContext;
 use crate::http::csp::Allow;
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
-use crate::http::search_form::{self, Form, PAGE_SIZE};
+use crate::http::search_form::{self, PAGE_SIZE, SearchForm};
 use crate::http::wayback::Modifier;
 use crate::layout::wording;
 use crate::server::limits::SEARCHES;
@@ -25,19 +25,19 @@ const MAX_RUNS: usize = 4;
 #[derive(Template)]
 #[template(path = "pages/search.html")]
 struct SearchPage<'a> {
-    visit: &'a Visit,
-    form: Form,
+    reader: &'a ReaderContext,
+    form: SearchForm,
     found: Result<Results, String>,
     of_pictures: bool,
 }
 
 /// A facet as it is shown.
-struct Choices {
+struct Facet {
     heading: &'static str,
-    choices: Vec<Choice>,
+    choices: Vec<FacetValue>,
 }
 
-struct Choice {
+struct FacetValue {
     label: String,
     count: usize,
     link: String,
@@ -46,22 +46,23 @@ struct Choice {
 
 impl SearchPage<'_> {
     fn replay(&self, time: &Timestamp, url: &str) -> String {
-        format!("{}/{time}/{url}", self.visit.engine)
+        format!("{}/{time}/{url}", self.reader.engine)
     }
 
     /// A reader who asked about a date gets the sheet for that date, if the result is the capture that stood then.
     fn evidence(&self, hit: &Hit) -> String {
-        let on = DateBox::new(&self.form.on);
-        let said = on.period.zip(hit.url.parse().ok()).and_then(|(date, url)| self.visit.view.at(&url, date).ok()?);
-        match said.filter(|said| said.time == hit.timestamp) {
-            Some(_) => links::evidence(&hit.url, on.typed),
+        let on = DateField::new(&self.form.on);
+        let statement =
+            on.period.zip(hit.url.parse().ok()).and_then(|(date, url)| self.reader.view.at(&url, date).ok()?);
+        match statement.filter(|statement| statement.time == hit.timestamp) {
+            Some(_) => links::evidence(&hit.url, on.input),
             None => links::evidence(&hit.url, hit.timestamp),
         }
     }
 
     /// Where a picture or a player loads from.
     fn source(&self, time: &Timestamp, url: &str) -> String {
-        self.visit.to_replay(&Modifier::Image.path(time, url))
+        self.reader.to_replay(&Modifier::Image.path(time, url))
     }
 
     fn previous(&self, found: &Results) -> Option<String> {
@@ -75,7 +76,7 @@ impl SearchPage<'_> {
     }
 
     /// Of a facet that the query has chosen from, only the choice is shown.
-    fn facets(&self, found: &Results) -> Vec<Choices> {
+    fn facets(&self, found: &Results) -> Vec<Facet> {
         let Facets { host, kind, year, language, collection } = &found.facets;
         let facets = [
             ("Type", "type", kind),
@@ -92,67 +93,67 @@ impl SearchPage<'_> {
                     _ => value,
                 };
                 let filter = format!("{field}:{value}");
-                Choice {
+                FacetValue {
                     label: label.into(),
                     count: *count,
                     link: self.form.link_toggling(&filter),
                     is_chosen: self.form.has(&filter),
                 }
             };
-            let mut choices: Vec<Choice> = counts.iter().map(choice).collect();
+            let mut choices: Vec<FacetValue> = counts.iter().map(choice).collect();
             if choices.iter().any(|choice| choice.is_chosen) {
                 choices.retain(|choice| choice.is_chosen);
             }
-            (!choices.is_empty()).then_some(Choices { heading, choices })
+            (!choices.is_empty()).then_some(Facet { heading, choices })
         });
         shown.collect()
     }
 }
 
 /// The run that the capture lies in and those nearest it, and how many more there are.
-fn runs_told(hit: &Hit) -> (&[Run], usize) {
-    let own = hit.runs.iter().position(|run| *run == hit.run).unwrap_or_default();
-    let told = &hit.runs[own.min(hit.runs.len().saturating_sub(MAX_RUNS))..];
-    (&told[..told.len().min(MAX_RUNS)], hit.runs.len().saturating_sub(MAX_RUNS))
+fn runs_to_show(hit: &Hit) -> (&[Run], usize) {
+    let position = hit.runs.iter().position(|run| *run == hit.run).unwrap_or_default();
+    let shown = &hit.runs[position.min(hit.runs.len().saturating_sub(MAX_RUNS))..];
+    (&shown[..shown.len().min(MAX_RUNS)], hit.runs.len().saturating_sub(MAX_RUNS))
 }
 
-pub async fn search(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let form = Form::of(&uri);
+pub async fn search(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let form = SearchForm::of(&uri);
     if form.q.trim().is_empty() {
         return Ok(Redirect::to(&links::site("", form.on + &form.to)).into_response());
     }
-    visit.read(&SEARCHES, move |visit| results_page(&visit, form, &uri)).await
+    reader.run(&SEARCHES, move |reader| results_page(&reader, form, &uri)).await
 }
 
-fn results_page(visit: &Visit, form: Form, uri: &Uri) -> Result<Response, Problem> {
+fn results_page(reader: &ReaderContext, form: SearchForm, uri: &Uri) -> Result<Response, HttpError> {
     let search = match form.search() {
         Ok(search) => search,
         // The form comes back as it was typed, to be corrected.
-        Err(problem) => {
+        Err(error) => {
             return page(
-                problem.status,
+                error.status,
                 form.q.clone(),
-                &SearchPage { visit, form, found: Err(problem.detail), of_pictures: false },
+                &SearchPage { reader, form, found: Err(error.detail), of_pictures: false },
             );
         }
     };
-    let typed = form.q.trim();
-    if let Some(url) = parse_typed_url(typed.trim_end_matches('*')) {
+    let input = form.q.trim();
+    if let Some(url) = parse_typed_url(input.trim_end_matches('*')) {
         // `os.path` could be a host too, so what has no scheme is an address only if the archive knows its site.
-        let says_so = typed.contains("://") && !typed.contains(' ');
-        let site = url.join("/").ok().filter(|_| typed.contains('/') && !typed.contains(' '));
-        if says_so || !visit.view.urls_under(site.as_ref().unwrap_or(&url), 1)?.is_empty() {
-            return match typed.ends_with('*') {
-                true => history::under_prefix(visit, &url),
-                false => history::of_url(visit, &url, form.period()?, uri),
+        let says_so = input.contains("://") && !input.contains(' ');
+        let site = url.join("/").ok().filter(|_| input.contains('/') && !input.contains(' '));
+        if says_so || !reader.view.urls_under(site.as_ref().unwrap_or(&url), 1)?.is_empty() {
+            return match input.ends_with('*') {
+                true => history::under_prefix(reader, &url),
+                false => history::of_url(reader, &url, form.period()?, uri),
             };
         }
     }
-    let of_pictures = Query::parse(typed).is_for_pictures();
+    let of_pictures = Query::parse(input).is_for_pictures();
     let shown = page(
         StatusCode::OK,
         form.q.clone(),
-        &SearchPage { visit, form, found: Ok(visit.view.search(&search)?), of_pictures },
+        &SearchPage { reader, form, found: Ok(reader.view.search(&search)?), of_pictures },
     )?;
-    Ok(([Allow::Media(&visit.replay).header()], shown).into_response())
+    Ok(([Allow::Media(&reader.replay).header()], shown).into_response())
 }

@@ -8,9 +8,9 @@ use url::Url;
 use yearbook_archive::{Capture, Files, Folder, Listing, MAX_COUNTED, Subfolder};
 
 use super::home;
-use crate::context::reader::Visit;
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::context::reader::ReaderContext;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::{self, parameter};
@@ -18,10 +18,10 @@ use crate::layout::wording;
 use crate::server::limits::TREES;
 
 /// Folders, and as many files.
-const ROWS_A_PAGE: usize = 100;
+const ROWS_PER_PAGE: usize = 100;
 /// A folder with no more files than this opens in place, while the page has room. If all have no more, they start open.
 const SMALL_FOLDER: usize = 40;
-const MAX_FILES_IN_PLACE: usize = 300;
+const MAX_INLINE_FILES: usize = 300;
 /// So few queries of a page are listed as files, and not as a folder.
 const FEW_QUERIES: usize = 3;
 
@@ -31,7 +31,7 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ');
 #[template(path = "pages/site_tree.html")]
 struct SitePage<'a> {
     url: &'a Url,
-    on: &'a DateBox,
+    on: &'a DateField,
     has_all_files: bool,
     /// The folders above, with their links.
     above: Vec<(Url, String)>,
@@ -65,23 +65,23 @@ struct File {
     link: String,
 }
 
-struct Grower<'a> {
-    visit: &'a Visit,
-    on: &'a DateBox,
+struct TreeBuilder<'a> {
+    reader: &'a ReaderContext,
+    on: &'a DateField,
     listing: Listing,
     room: usize,
     is_open: bool,
 }
 
-pub async fn site(visit: Visit, uri: Uri) -> Result<Response, Problem> {
+pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     match query::folder(&uri)? {
-        Some(folder) => visit.read(&TREES, move |visit| show(&visit, &folder, &uri)).await,
-        None => visit.read(&TREES, move |visit| home::sites(&visit, &uri)).await,
+        Some(folder) => reader.run(&TREES, move |reader| render(&reader, &folder, &uri)).await,
+        None => reader.run(&TREES, move |reader| home::sites(&reader, &uri)).await,
     }
 }
 
-fn show(visit: &Visit, url: &Url, uri: &Uri) -> Result<Response, Problem> {
-    let on = DateBox::of(uri, "on");
+fn render(reader: &ReaderContext, url: &Url, uri: &Uri) -> Result<Response, HttpError> {
+    let on = DateField::of(uri, "on");
     // Keys are in lower case, and escaped.
     let name = utf8_percent_encode(parameter(uri, "name").trim(), ESCAPED).to_string().to_ascii_lowercase();
     let [folders_from, files_from] = ["folders", "files"].map(|part| parameter(uri, part).max(name.clone()));
@@ -91,35 +91,35 @@ fn show(visit: &Visit, url: &Url, uri: &Uri) -> Result<Response, Problem> {
         files: query::files(uri),
         folders_from,
         files_from,
-        limit: ROWS_A_PAGE,
+        limit: ROWS_PER_PAGE,
     };
-    let mut folder = visit.view.folder(&listing)?;
+    let mut folder = reader.view.folder(&listing)?;
     let is_open = folder.folders.rows.iter().map(|inner| inner.files).sum::<usize>() <= SMALL_FOLDER;
-    let mut grower = Grower { is_open, visit, on: &on, listing, room: MAX_FILES_IN_PLACE };
-    let Listing { folders_from, files_from, .. } = &grower.listing;
+    let mut builder = TreeBuilder { is_open, reader, on: &on, listing, room: MAX_INLINE_FILES };
+    let Listing { folders_from, files_from, .. } = &builder.listing;
     let shown = SitePage {
         url,
         on: &on,
-        has_all_files: grower.listing.files == Files::All,
+        has_all_files: builder.listing.files == Files::All,
         above: links::folders_above(url)
             .into_iter()
             .filter(|above| above != url)
-            .map(|above| (above.clone(), grower.link(&above, "", "")))
+            .map(|above| (above.clone(), builder.link(&above, "", "")))
             .collect(),
-        more_folders: folder.folders.next.as_ref().map(|from| grower.link(url, from, files_from)),
-        more_files: folder.files.next.as_ref().map(|from| grower.link(url, folders_from, from)),
-        index: folder.index.take().map(|index| grower.file(index)).transpose()?,
-        branch: grower.branch(folder)?,
+        more_folders: folder.folders.next.as_ref().map(|from| builder.link(url, from, files_from)),
+        more_files: folder.files.next.as_ref().map(|from| builder.link(url, folders_from, from)),
+        index: folder.index.take().map(|index| builder.file(index)).transpose()?,
+        branch: builder.branch(folder)?,
     };
-    page(on.status(), format!("{} {}", wording::address(url), on.in_words()).trim(), &shown)
+    page(on.status(), format!("{} {}", wording::address(url), on.formatted()).trim(), &shown)
 }
 
-impl Grower<'_> {
+impl TreeBuilder<'_> {
     fn link(&self, folder: &Url, folders_from: &str, files_from: &str) -> String {
         let all = if self.listing.files == Files::All { "1" } else { "" };
         let parameters: [(_, &dyn std::fmt::Display); 5] = [
             ("url", folder),
-            ("on", &self.on.typed),
+            ("on", &self.on.input),
             ("all", &all),
             ("folders", &folders_from),
             ("files", &files_from),
@@ -127,11 +127,11 @@ impl Grower<'_> {
         links::with_query("/site", &parameters)
     }
 
-    fn file(&self, capture: Capture) -> Result<File, Problem> {
-        Ok(File { title: self.visit.view.title(&capture)?, link: self.visit.link_to(&capture), capture })
+    fn file(&self, capture: Capture) -> Result<File, HttpError> {
+        Ok(File { title: self.reader.view.title(&capture)?, link: self.reader.link_to(&capture), capture })
     }
 
-    fn branch(&mut self, Folder { folders, files, .. }: Folder) -> Result<Branch, Problem> {
+    fn branch(&mut self, Folder { folders, files, .. }: Folder) -> Result<Branch, HttpError> {
         let (mut nodes, mut files) = (Vec::new(), files.rows);
         for Subfolder { url, index, files: count } in folders.rows {
             let are_few_queries = url.query().is_some() && count <= FEW_QUERIES;
@@ -139,7 +139,7 @@ impl Grower<'_> {
             self.room = self.room.saturating_sub(if fits { count } else { 0 });
             let listing =
                 Listing { folder: url.clone(), folders_from: String::new(), files_from: String::new(), ..self.listing };
-            match fits.then(|| self.visit.view.folder(&listing)).transpose()? {
+            match fits.then(|| self.reader.view.folder(&listing)).transpose()? {
                 Some(queries) if are_few_queries => files.extend(queries.files.rows),
                 inner => nodes.push(Node {
                     name: wording::last_part(&url) + if url.query().is_some() { "…" } else { "" },
@@ -150,7 +150,7 @@ impl Grower<'_> {
                         format!("{MAX_COUNTED}+ files")
                     },
                     index: index.map(|index| self.file(index)).transpose()?,
-                    branch: inner.map(|inner| Ok::<_, Problem>(self.branch(inner)?.render()?)).transpose()?,
+                    branch: inner.map(|inner| Ok::<_, HttpError>(self.branch(inner)?.render()?)).transpose()?,
                 }),
             }
         }

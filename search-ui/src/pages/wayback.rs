@@ -5,32 +5,34 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use super::{banner, history};
 use crate::api::{cdx, memento};
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
-use crate::http::wayback::{Address, Modifier};
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
+use crate::http::wayback::{Modifier, WaybackPath};
 use crate::server::limits::LOOKUPS;
 
 /// Dispatches on what follows `/web/`.
-pub async fn dispatch(visit: Visit, uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
-    match Address::of(&uri)? {
-        Address::Capture(wanted) if wanted.modifier == Modifier::Banner && wanted.date.is_empty() => {
-            let gate = move |visit| {
-                memento::time_gate(&visit, &wanted.url, &request)?
-                    .map_or_else(|| history::absent(&visit, &wanted.url), Ok)
+pub async fn dispatch(reader: ReaderContext, uri: Uri, request: HeaderMap) -> Result<Response, HttpError> {
+    match WaybackPath::of(&uri)? {
+        WaybackPath::Capture(target) if target.modifier == Modifier::Banner && target.date.is_empty() => {
+            let gate = move |reader| {
+                memento::time_gate(&reader, &target.url, &request)?
+                    .map_or_else(|| history::not_archived(&reader, &target.url), Ok)
             };
-            visit.read(&LOOKUPS, gate).await
+            reader.run(&LOOKUPS, gate).await
         }
-        Address::TimeMap(format, url) if format == "link" => {
-            visit.read(&LOOKUPS, move |visit| memento::time_map(&visit, &url)).await
+        WaybackPath::TimeMap(format, url) if format == "link" => {
+            reader.run(&LOOKUPS, move |reader| memento::time_map(&reader, &url)).await
         }
-        Address::TimeMap(format, url) => cdx::time_map(visit, &url, &format).await,
-        Address::Capture(wanted) if wanted.modifier == Modifier::Banner => {
-            visit.read(&LOOKUPS, move |visit| banner::show(&visit, wanted, &request)).await
+        WaybackPath::TimeMap(format, url) => cdx::time_map(reader, &url, &format).await,
+        WaybackPath::Capture(target) if target.modifier == Modifier::Banner => {
+            reader.run(&LOOKUPS, move |reader| banner::show(&reader, target, &request)).await
         }
-        Address::Capture(wanted) => Ok(Redirect::temporary(&visit.to_replay(&wanted.path())).into_response()),
-        Address::History(url, period) => {
-            visit.read(&LOOKUPS, move |visit| history::of_url(&visit, &url, period, &Uri::default())).await
+        WaybackPath::Capture(target) => Ok(Redirect::temporary(&reader.to_replay(&target.path())).into_response()),
+        WaybackPath::History(url, period) => {
+            reader.run(&LOOKUPS, move |reader| history::of_url(&reader, &url, period, &Uri::default())).await
         }
-        Address::Prefix(prefix) => visit.read(&LOOKUPS, move |visit| history::under_prefix(&visit, &prefix)).await,
+        WaybackPath::Prefix(prefix) => {
+            reader.run(&LOOKUPS, move |reader| history::under_prefix(&reader, &prefix)).await
+        }
     }
 }

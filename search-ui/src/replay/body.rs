@@ -16,16 +16,16 @@ use super::headers::set;
 use super::lookup::renamed_callback;
 use super::rewrite::Rewriter;
 use super::{download, range};
-use crate::http::error::Problem;
-use crate::http::wayback::{Modifier, Wanted};
-use crate::replay::script::{Kind, Script};
+use crate::http::error::HttpError;
+use crate::http::wayback::{CaptureRequest, Modifier};
+use crate::replay::script::{Script, ScriptKind};
 use crate::server::stream::Responder;
 
 /// What a rewriter may hold while it streams: one script or style sheet, as bytes, as text and rewritten.
 const REWRITER_BYTES: usize = 3 * MAX_SOURCE_BYTES as usize;
 
-pub struct Body<'a> {
-    pub wanted: &'a Wanted,
+pub struct ReplayBody<'a> {
+    pub target: &'a CaptureRequest,
     pub capture: &'a Capture,
     pub url: &'a Url,
     pub status: StatusCode,
@@ -34,9 +34,9 @@ pub struct Body<'a> {
 }
 
 /// What a capture is rewritten as, if it is.
-pub fn treatment(wanted: &Wanted, capture: &Capture) -> Option<Format> {
+pub fn rewrite_format(target: &CaptureRequest, capture: &Capture) -> Option<Format> {
     let stated = Format::named(&capture.media_type);
-    match (wanted.modifier, stated) {
+    match (target.modifier, stated) {
         // A script gets data as it was, and what it puts in the page is rewritten there.
         (Modifier::Identity | Modifier::Data, _) => None,
         // Servers mislabel scripts and styles, and browsers use them all the same.
@@ -53,7 +53,7 @@ pub fn treatment(wanted: &Wanted, capture: &Capture) -> Option<Format> {
     }
 }
 
-impl Body<'_> {
+impl ReplayBody<'_> {
     pub fn unchanged(
         mut self,
         Message { head, mut payload }: Message,
@@ -67,13 +67,13 @@ impl Body<'_> {
         set(&mut self.headers, header::CONTENT_ENCODING, Some(codings).filter(|codings| !codings.is_empty()));
         let is_whole = self.status == StatusCode::OK;
         set(&mut self.headers, header::ACCEPT_RANGES, is_whole.then_some("bytes"));
-        let (status, part, content_range) = match is_whole.then(|| range::wanted(request, size, tag)) {
-            Some(range::Wanted::Part(part)) => (
+        let (status, part, content_range) = match is_whole.then(|| range::requested(request, size, tag)) {
+            Some(range::ByteRange::Part(part)) => (
                 StatusCode::PARTIAL_CONTENT,
                 part.clone(),
                 Some(format!("bytes {}-{}/{size}", part.start, part.end - 1)),
             ),
-            Some(range::Wanted::Unsatisfiable) => {
+            Some(range::ByteRange::Unsatisfiable) => {
                 (StatusCode::RANGE_NOT_SATISFIABLE, 0..0, Some(format!("bytes */{size}")))
             }
             _ => (
@@ -105,8 +105,8 @@ impl Body<'_> {
             let mut body = self.responder.holding(REWRITER_BYTES).stream(self.status, self.headers);
             return match markup::walk_html(content, self.url, rewriter, &mut body) {
                 // What was sent is rewritten whole, so it is safe to show.
-                Err(fault) if fault.kind() == io::ErrorKind::FileTooLarge => {
-                    write!(body, "\"'--></script></style><hr><p>The archive shows no more of this page: {fault}.")
+                Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                    write!(body, "\"'--></script></style><hr><p>The archive shows no more of this page: {error}.")
                 }
                 walked => walked,
             };
@@ -138,8 +138,8 @@ impl Body<'_> {
                 Cow::Owned(encoded) => encoded.into(),
             },
             Ok(None) => bytes.into(),
-            Err(problem) => {
-                rewriter.problem = Some(problem);
+            Err(error) => {
+                rewriter.error = Some(error);
                 return Ok(());
             }
         };
@@ -147,16 +147,16 @@ impl Body<'_> {
         Ok(())
     }
 
-    fn script(&self, source: String) -> Result<Option<Arc<str>>, Problem> {
-        let kind = match self.wanted.modifier {
-            Modifier::Worker => Kind::Worker,
-            Modifier::ModuleWorker => Kind::ModuleWorker,
-            _ => Kind::Plain,
+    fn script(&self, source: String) -> Result<Option<Arc<str>>, HttpError> {
+        let kind = match self.target.modifier {
+            Modifier::Worker => ScriptKind::Worker,
+            Modifier::ModuleWorker => ScriptKind::ModuleWorker,
+            _ => ScriptKind::Plain,
         };
-        let renamed =
-            renamed_callback(&self.wanted.url, self.url).map(|(asked, captured)| source.replace(&captured, &asked));
+        let renamed = renamed_callback(&self.target.url, self.url)
+            .map(|(requested, captured)| source.replace(&captured, &requested));
         let (is_renamed, source) = (renamed.is_some(), renamed.unwrap_or(source));
-        let script = Script { url: self.url.clone(), date: self.wanted.date.clone(), kind, source };
+        let script = Script { url: self.url.clone(), date: self.target.date.clone(), kind, source };
         Ok(script.rewritten()?.or_else(|| is_renamed.then(|| script.source.into())))
     }
 }
@@ -175,13 +175,15 @@ pub fn open_within(
     let error = http::decode(head, payload)?.take(limit as u64 + 1).read_to_end(&mut decoded).err();
     let mut plain = head.clone();
     plain.fields.remove("Content-Encoding");
-    (decoded.len() <= limit).then(|| Content::open(&plain, io::Cursor::new(decoded).chain(Ending(error)))).transpose()
+    (decoded.len() <= limit)
+        .then(|| Content::open(&plain, io::Cursor::new(decoded).chain(DeferredError(error))))
+        .transpose()
 }
 
 /// Gives the error that ended a payload to whoever reads up to that place.
-struct Ending(Option<io::Error>);
+struct DeferredError(Option<io::Error>);
 
-impl Read for Ending {
+impl Read for DeferredError {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
         self.0.take().map_or(Ok(0), Err)
     }

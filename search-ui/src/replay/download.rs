@@ -55,19 +55,19 @@ impl Download {
             return Ok(None);
         }
         while self.to_skip > 0 {
-            ((), self) = self.in_turn(&SEEKING, Self::skip).await?;
+            ((), self) = self.with_permit(&SEEKING, Self::skip).await?;
         }
-        self.in_turn(&READING, Self::read).await.map(Some)
+        self.with_permit(&READING, Self::read).await.map(Some)
     }
 
-    async fn in_turn<T: Send + 'static>(
+    async fn with_permit<T: Send + 'static>(
         mut self,
-        turns: &'static Semaphore,
+        permits: &'static Semaphore,
         step: fn(&mut Self) -> io::Result<T>,
     ) -> io::Result<(T, Self)> {
-        let turn = turns.acquire().await.map_err(io::Error::other)?;
+        let permit = permits.acquire().await.map_err(io::Error::other)?;
         let work = move || {
-            let (done, _) = (step(&mut self), turn);
+            let (done, _) = (step(&mut self), permit);
             done.inspect_err(|error| tracing::error!("the capture of {} cannot be read to its end: {error}", self.url))
                 .map(|done| (done, self))
         };

@@ -11,9 +11,9 @@ use yearbook_archive::markup::{self, Base};
 
 use super::rewrite::Rewriter;
 use crate::api::memento;
-use crate::context::reader::Visit;
-use crate::http::wayback::{Modifier, Wanted};
-use crate::layout::assets::EDITION;
+use crate::context::reader::ReaderContext;
+use crate::http::wayback::{CaptureRequest, Modifier};
+use crate::layout::assets::ASSET_VERSION;
 
 /// The one header that a page can read for everything that it has loaded. It tells the banner each resource's date.
 pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
@@ -21,32 +21,32 @@ pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 const FIXITY: HeaderName = HeaderName::from_static("yearbook-fixity");
 
 /// Whatever rewriting misses, the browser loads nothing from beyond this origin.
-const CONFINED: &str =
+const BASE_POLICY: &str =
     "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; base-uri 'self'";
 
 /// The policy of anything that a browser might show as a document.
-pub fn confining(visit: &Visit, wanted: &Wanted) -> HeaderMap {
+pub fn sandbox_policy(reader: &ReaderContext, target: &CaptureRequest) -> HeaderMap {
     // Unrewritten markup has only live URLs in it, so it gets no scripts and no origin. No page may open a window.
-    let sandbox = match wanted.modifier {
+    let sandbox = match target.modifier {
         Modifier::Identity | Modifier::Data => "allow-downloads",
         _ => "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads",
     };
-    policy(visit, &format!("; sandbox {sandbox}"))
+    policy(reader, &format!("; sandbox {sandbox}"))
 }
 
-fn policy(visit: &Visit, more: &str) -> HeaderMap {
+fn policy(reader: &ReaderContext, more: &str) -> HeaderMap {
     let mut headers = HeaderMap::new();
     set(
         &mut headers,
         header::CONTENT_SECURITY_POLICY,
-        Some(format!("{CONFINED}; frame-ancestors 'self' {}{more}", visit.pages.as_source())),
+        Some(format!("{BASE_POLICY}; frame-ancestors 'self' {}{more}", reader.pages.as_source())),
     );
     headers
 }
 
 pub fn replayed(
-    visit: &Visit,
-    wanted: &Wanted,
+    reader: &ReaderContext,
+    target: &CaptureRequest,
     capture: &Capture,
     head: &Head,
     url: &Url,
@@ -54,10 +54,10 @@ pub fn replayed(
 ) -> (StatusCode, HeaderMap) {
     // Browsers show no PDF in a sandbox. The viewer runs none of the archived site's scripts.
     let is_viewed_pdf =
-        &*capture.media_type == "application/pdf" && !matches!(wanted.modifier, Modifier::Identity | Modifier::Data);
-    let mut headers = if is_viewed_pdf { policy(visit, "") } else { confining(visit, wanted) };
+        &*capture.media_type == "application/pdf" && !matches!(target.modifier, Modifier::Identity | Modifier::Data);
+    let mut headers = if is_viewed_pdf { policy(reader, "") } else { sandbox_policy(reader, target) };
     for name in [header::CONTENT_TYPE, header::CONTENT_LANGUAGE, header::CONTENT_DISPOSITION] {
-        let value = head.fields.iter().filter(|(own, _)| name == *own).last();
+        let value = head.fields.iter().filter(|(candidate, _)| name == *candidate).last();
         set(&mut headers, name, value.map(|(_, value)| value));
     }
     // Of a list of types browsers take the last, which might not be the one that was judged here.
@@ -65,7 +65,7 @@ pub fn replayed(
         set(&mut headers, header::CONTENT_TYPE, Some(&*capture.media_type));
     }
     // The results page shows pictures and players. It is another origin, and need not be of the same site.
-    let results_page = (wanted.modifier == Modifier::Image).then(|| visit.pages.join(""));
+    let results_page = (target.modifier == Modifier::Image).then(|| reader.pages.join(""));
     set(&mut headers, header::ACCESS_CONTROL_ALLOW_ORIGIN, results_page);
     let base = Base::new(url);
     let location = head
@@ -76,11 +76,11 @@ pub fn replayed(
     set(
         &mut headers,
         header::LOCATION,
-        head.redirect_target(url).map(|target| wanted.modifier.path(&wanted.date, target) + &location),
+        head.redirect_target(url).map(|to| target.modifier.path(&target.date, to) + &location),
     );
 
-    let mut links = vec![memento::links(visit, &capture.url)];
-    if wanted.modifier != Modifier::Identity {
+    let mut links = vec![memento::links(reader, &capture.url)];
+    if target.modifier != Modifier::Identity {
         set(
             &mut headers,
             header::REFRESH,
@@ -102,7 +102,7 @@ pub fn replayed(
     }
     set(&mut headers, header::LINK, Some(links.join(", ")));
     set(&mut headers, memento::DATETIME, Some(memento::http_date(capture.time)));
-    set(&mut headers, header::ETAG, Some(tag(wanted, capture)));
+    set(&mut headers, header::ETAG, Some(tag(target, capture)));
     let date = if capture.status < 400 { capture.time.to_string() } else { "none".into() };
     set(&mut headers, SERVER_TIMING, Some(format!("capture;desc={date}")));
     // The body is still sent, so that a person can see it under the banner's warning, and no program takes it for sound.
@@ -111,9 +111,9 @@ pub fn replayed(
     (status.ok().filter(|status| !status.is_informational()).unwrap_or(StatusCode::OK), headers)
 }
 
-pub fn tag(wanted: &Wanted, capture: &Capture) -> String {
+pub fn tag(target: &CaptureRequest, capture: &Capture) -> String {
     let mut hasher = DefaultHasher::new();
-    (&capture.location, capture.digest, wanted.modifier as u8, *EDITION).hash(&mut hasher);
+    (&capture.location, capture.digest, target.modifier as u8, *ASSET_VERSION).hash(&mut hasher);
     format!("\"{:x}\"", hasher.finish())
 }
 

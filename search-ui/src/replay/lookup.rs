@@ -6,8 +6,8 @@ use regex::Regex;
 use url::Url;
 use yearbook_archive::{Capture, Preference, View};
 
-use crate::http::error::Problem;
-use crate::http::wayback::{Modifier, Wanted};
+use crate::http::error::HttpError;
+use crate::http::wayback::{CaptureRequest, Modifier};
 
 /// How many other queries of a path are looked through.
 const MAX_SIBLINGS: usize = 2000;
@@ -27,38 +27,38 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
 static SESSION: LazyLock<Regex> =
     LazyLock::new(|| pattern("^(.*sess.*|.*sid|s_id|s)=.*([0-9A-Za-z]{16}|[0-9a-f]{8}-[0-9a-f]{4}-)"));
 /// `Date.now()`, `Math.random()` and jQuery's names for its callbacks.
-static MOMENTARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(1\d{9}|1\d{12}|0\.\d{6,}|(jQuery|jsonp)[\d_]+)$"));
+static VOLATILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(1\d{9}|1\d{12}|0\.\d{6,}|(jQuery|jsonp)[\d_]+)$"));
 
-pub struct Choice {
+pub struct CaptureMatch {
     pub capture: Capture,
     /// What the banner says, if the capture is not of the very URL that was asked for.
     pub note: Option<&'static str>,
 }
 
-pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
-    let preference = match wanted.modifier {
+pub fn find_capture(view: &View, target: &CaptureRequest) -> Result<Option<CaptureMatch>, HttpError> {
+    let preference = match target.modifier {
         Modifier::Identity => Preference::Nearest,
         Modifier::Banner | Modifier::Page => Preference::Conclusive,
         _ => Preference::Success,
     };
-    let nearest = |url: &Url| view.nearest(url, wanted.period, preference);
-    let exact = nearest(&wanted.url)?;
-    if exact.is_some() || wanted.modifier == Modifier::Identity || view.keeps_back(&wanted.url)? {
-        return Ok(exact.map(|capture| Choice { capture, note: None }));
+    let nearest = |url: &Url| view.nearest(url, target.period, preference);
+    let exact = nearest(&target.url)?;
+    if exact.is_some() || target.modifier == Modifier::Identity || view.keeps_back(&target.url)? {
+        return Ok(exact.map(|capture| CaptureMatch { capture, note: None }));
     }
 
-    let mut bare = wanted.url.clone();
+    let mut bare = target.url.clone();
     bare.set_query(None);
-    bare.set_path(wanted.url.path().split(';').next().unwrap_or_default());
+    bare.set_path(target.url.path().split(';').next().unwrap_or_default());
     let meaningful = |url: &Url| meaningful(url, preference == Preference::Success);
-    let (asked, siblings) = (meaningful(&wanted.url), view.siblings(&bare, MAX_SIBLINGS)?);
-    let distance = |capture: &Capture| (!capture.is_success(), wanted.period.distance_to(capture.time));
+    let (requested, siblings) = (meaningful(&target.url), view.siblings(&bare, MAX_SIBLINGS)?);
+    let distance = |capture: &Capture| (!capture.is_success(), target.period.distance_to(capture.time));
     let alike = siblings
         .iter()
-        .filter(|sibling| meaningful(sibling) == asked)
+        .filter(|sibling| meaningful(sibling) == requested)
         .filter_map(|sibling| nearest(sibling).transpose());
     if let Some(capture) = alike.collect::<Result<Vec<_>, _>>()?.into_iter().min_by_key(distance) {
-        return Ok(Some(Choice { capture, note: Some("Captured under other tracking or session parameters") }));
+        return Ok(Some(CaptureMatch { capture, note: Some("Captured under other tracking or session parameters") }));
     }
 
     // If the page was ever captured with one of these parameters and said something else, its server reads them.
@@ -67,21 +67,23 @@ pub fn choose(view: &View, wanted: &Wanted) -> Result<Option<Choice>, Problem> {
     else {
         return Ok(None);
     };
-    let shares_a_name =
-        |sibling: &&Url| meaningful(sibling).iter().any(|(name, _)| asked.iter().any(|(own, _)| own == name));
+    let shares_a_name = |sibling: &&Url| {
+        meaningful(sibling).iter().any(|(name, _)| requested.iter().any(|(candidate, _)| candidate == name))
+    };
     for sibling in siblings.iter().filter(shares_a_name).take(8) {
         if nearest(sibling)?.is_some_and(|other| other.digest != capture.digest) {
             return Ok(None);
         }
     }
-    Ok(Some(Choice { capture, note: Some("Captured without the query") }))
+    Ok(Some(CaptureMatch { capture, note: Some("Captured without the query") }))
 }
 
 /// Whether it is a part of a page that a server sends as a file, whatever the query.
 fn is_static(url: &Url) -> bool {
-    let ending = url.path().rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase()).unwrap_or_default();
+    let extension =
+        url.path().rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default();
     ["js", "mjs", "css", "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "woff", "woff2", "ttf", "eot", "otf"]
-        .contains(&ending.as_str())
+        .contains(&extension.as_str())
 }
 
 /// The parameters of the path and the query that may choose content, in order.
@@ -92,10 +94,10 @@ fn meaningful(url: &Url, is_loaded: bool) -> Vec<(String, String)> {
         let stamps =
             matches!(name.as_str(), "t" | "ts" | "r" | "v" | "x" | "time" | "timestamp" | "now" | "callback" | "jsonp");
         let versions = matches!(name.as_str(), "v" | "ver" | "version" | "rev" | "hash") || value.is_empty();
-        let momentary = (stamps && MOMENTARY.is_match(value)) || (value.is_empty() && MOMENTARY.is_match(&name));
+        let volatile = (stamps && VOLATILE.is_match(value)) || (value.is_empty() && VOLATILE.is_match(&name));
         NOISE.is_match(&name)
             || SESSION.is_match(&format!("{name}={value}"))
-            || (is_loaded && momentary)
+            || (is_loaded && volatile)
             || (versions && is_static(url))
     };
     let in_path = url.path().split(';').skip(1).flat_map(|part| url::form_urlencoded::parse(part.as_bytes()));
@@ -109,11 +111,11 @@ fn meaningful(url: &Url, is_loaded: bool) -> Vec<(String, String)> {
 }
 
 /// The name that a JSONP request wants to be called by, and the one that the capture calls.
-pub fn renamed_callback(asked: &Url, captured: &Url) -> Option<(String, String)> {
+pub fn renamed_callback(requested: &Url, captured: &Url) -> Option<(String, String)> {
     let callback = |url: &Url| {
         url.query_pairs()
-            .find(|(name, value)| matches!(&**name, "callback" | "jsonp") && MOMENTARY.is_match(value))
+            .find(|(name, value)| matches!(&**name, "callback" | "jsonp") && VOLATILE.is_match(value))
             .map(|(_, value)| value.into_owned())
     };
-    callback(asked).zip(callback(captured))
+    callback(requested).zip(callback(captured))
 }

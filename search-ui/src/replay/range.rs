@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use axum::http::{HeaderMap, header};
 
-pub enum Wanted {
+pub enum ByteRange {
     Whole,
     Part(Range<u64>),
     Unsatisfiable,
 }
 
-pub fn wanted(request: &HeaderMap, size: u64, tag: &str) -> Wanted {
+pub fn requested(request: &HeaderMap, size: u64, tag: &str) -> ByteRange {
     let is_current = request.get(header::IF_RANGE).is_none_or(|condition| condition == tag);
     let bounds = request
         .get(header::RANGE)
@@ -27,5 +27,5 @@ pub fn wanted(request: &HeaderMap, size: u64, tag: &str) -> Wanted {
             .map(|(first, last)| first..size.min(last.saturating_add(1))),
         None => None,
     };
-    part.map_or(Wanted::Whole, |part| if part.is_empty() { Wanted::Unsatisfiable } else { Wanted::Part(part) })
+    part.map_or(ByteRange::Whole, |part| if part.is_empty() { ByteRange::Unsatisfiable } else { ByteRange::Part(part) })
 }

@@ -7,10 +7,10 @@ use yearbook_archive::Capture;
 use yearbook_archive::http::Head;
 use yearbook_archive::markup::{Base, Element, Role, Visitor};
 
-use crate::http::error::Problem;
-use crate::http::wayback::{Modifier, Wanted};
+use crate::http::error::HttpError;
+use crate::http::wayback::{CaptureRequest, Modifier};
 use crate::layout::assets::CLIENT_PATH;
-use crate::replay::script::{Kind, Script};
+use crate::replay::script::{Script, ScriptKind};
 
 #[derive(Template)]
 #[template(path = "replay/client_script.html")]
@@ -29,11 +29,11 @@ pub struct Rewriter<'a> {
     /// Of the `<script>` whose text comes next.
     script_type: String,
     /// Why a script could not be rewritten just now. It has been left out, so the page must not pass for whole.
-    pub problem: Option<Problem>,
+    pub error: Option<HttpError>,
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(wanted: &'a Wanted, capture: &'a Capture, head: &Head, has_client: bool) -> Self {
+    pub fn new(target: &'a CaptureRequest, capture: &'a Capture, head: &Head, has_client: bool) -> Self {
         let cookies: Vec<_> = head
             .fields
             .all("Set-Cookie")
@@ -41,21 +41,21 @@ impl<'a> Rewriter<'a> {
             .collect();
         let cookies = cookies.join("\n");
         Self {
-            date: &wanted.date,
+            date: &target.date,
             client: has_client.then_some(Client { capture, cookies }),
             has_client,
             script_type: String::new(),
-            problem: None,
+            error: None,
         }
     }
 
     fn code(&mut self, source: &str, base: &Base) -> Option<String> {
         let script =
-            || Script { url: base.url.clone(), date: self.date.into(), kind: Kind::Plain, source: source.into() };
+            || Script { url: base.url.clone(), date: self.date.into(), kind: ScriptKind::Plain, source: source.into() };
         match self.has_client.then(script)?.rewritten() {
             Ok(text) => text.as_deref().map(String::from),
-            Err(problem) => {
-                self.problem = Some(problem);
+            Err(error) => {
+                self.error = Some(error);
                 Some(String::new())
             }
         }
@@ -96,7 +96,7 @@ impl<'a> Rewriter<'a> {
 }
 
 /// The attribute in which the client finds a live value.
-fn kept_name(name: &str) -> String {
+fn original_attribute(name: &str) -> String {
     ["data-yb-", &name.replace(':', "-")].concat()
 }
 
@@ -110,10 +110,10 @@ impl Visitor for Rewriter<'_> {
         if let Some(client) = self.client.take_if(|_| !matches!(tag, "html" | "head")) {
             element.put_before(&client.to_string());
         }
-        let has = |element: &Element<'_>, name: &str, wanted: &[&str]| {
+        let has = |element: &Element<'_>, name: &str, words: &[&str]| {
             element
                 .get(name)
-                .is_some_and(|value| value.to_ascii_lowercase().split_whitespace().any(|word| wanted.contains(&word)))
+                .is_some_and(|value| value.to_ascii_lowercase().split_whitespace().any(|word| words.contains(&word)))
         };
         match tag {
             // The page's own policies name live hosts, and could hide from the archive which page is asking.
@@ -149,13 +149,13 @@ impl Visitor for Rewriter<'_> {
         element.set(name, if is_a_document { format!("<script src=\"{CLIENT_PATH}\"></script>{new}") } else { new });
         // A style changes by other ways too, so a kept value would go stale.
         if name != "style" {
-            element.set(&kept_name(name), live.into());
+            element.set(&original_attribute(name), live.into());
         }
     }
 
     fn attribute_test(&mut self, name: &str, test: &str) -> Option<String> {
-        let kept = ["href", "src", "action"].contains(&name).then(|| kept_name(name))?;
-        Some(format!(":is([{kept}{test}],[{name}{test}]:where(:not([{kept}])))"))
+        let original = ["href", "src", "action"].contains(&name).then(|| original_attribute(name))?;
+        Some(format!(":is([{original}{test}],[{name}{test}]:where(:not([{original}])))"))
     }
 
     fn script(&mut self, text: &str, base: &Base) -> Option<String> {

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::limits::{BODY_BYTES_A_SECOND, REQUEST_TIMEOUT, SEND_TIMEOUT, STALLED_AFTER};
+use super::limits::{MIN_BODY_BYTES_PER_SECOND, REQUEST_TIMEOUT, SEND_TIMEOUT, STALLED_AFTER};
 use super::peer::Client;
 
 /// All connections of both origins.
@@ -46,7 +46,7 @@ enum Phase {
     Idle(Instant),
     /// It waits for a request's body, of which enough has come for the time until then.
     Receiving(Instant),
-    Answering,
+    Responding,
 }
 
 /// What a request or an answer keeps in memory while it is on its way.
@@ -76,10 +76,10 @@ impl Connections {
         let mut table = self.table.lock();
         if table.entries.len() >= self.capacity {
             let counts = table.by_client(|_| 1);
-            let own = counts.get(&client).copied().unwrap_or_default();
+            let its_own = counts.get(&client).copied().unwrap_or_default();
             let weak = table.entries.iter().filter(|(_, entry)| {
                 let is_spare = entry.client == client && entry.is_idle();
-                entry.is_stalled(now) || is_spare || counts[&entry.client] > own + 1
+                entry.is_stalled(now) || is_spare || counts[&entry.client] > its_own + 1
             });
             let (&weakest, _) = weak.max_by_key(|(_, entry)| {
                 (entry.is_stalled(now), counts[&entry.client], entry.is_idle(), entry.waited(now))
@@ -158,7 +158,7 @@ impl Entry {
     fn waited(&self, now: Instant) -> Duration {
         match (self.blocked, self.phase) {
             (Some(since), _) | (None, Phase::Idle(since) | Phase::Receiving(since)) => now - since,
-            (None, Phase::Answering) => Duration::ZERO,
+            (None, Phase::Responding) => Duration::ZERO,
         }
     }
 
@@ -187,13 +187,13 @@ impl Connection {
     }
 
     /// The server has all that it needs from the client, so no timeout runs.
-    pub fn note_answering(&self) {
-        self.update(|entry| entry.phase = Phase::Answering);
+    pub fn note_responding(&self) {
+        self.update(|entry| entry.phase = Phase::Responding);
     }
 
     /// The server waits for more of a request's body, having just had so many bytes.
     pub fn note_receiving(&self, bytes: usize, now: Instant) {
-        let earned = Duration::from_secs(bytes as u64) / BODY_BYTES_A_SECOND;
+        let earned = Duration::from_secs(bytes as u64) / MIN_BODY_BYTES_PER_SECOND;
         self.update(|entry| {
             let until = if let Phase::Receiving(until) = entry.phase { (until + earned).min(now) } else { now };
             entry.phase = Phase::Receiving(until);
@@ -201,7 +201,7 @@ impl Connection {
     }
 
     /// The last of an answer is in the connection's buffer.
-    pub fn note_answered(&self, now: Instant) {
+    pub fn note_responded(&self, now: Instant) {
         self.update(|entry| entry.phase = Phase::Idle(now));
     }
 
@@ -256,42 +256,42 @@ mod tests {
 
     use super::*;
 
-    fn answering(all: &Arc<Connections>, client: u8, now: Instant) -> Option<Connection> {
-        all.admit(IpAddr::from([10, 0, 0, client]).into(), now).inspect(Connection::note_answering)
+    fn responding(all: &Arc<Connections>, client: u8, now: Instant) -> Option<Connection> {
+        all.admit(IpAddr::from([10, 0, 0, client]).into(), now).inspect(Connection::note_responding)
     }
 
     fn closed(connections: &[Connection]) -> usize {
         connections.iter().filter(|connection| connection.closed().is_cancelled()).count()
     }
 
-    fn own(bytes: usize) -> Memory {
+    fn its_own(bytes: usize) -> Memory {
         Memory { bytes, address: None }
     }
 
     #[test]
     fn one_client_may_have_every_connection_until_another_needs_one() {
         let (all, now) = (Arc::new(Connections::new(4, 0)), Instant::now());
-        let first = [1; 4].map(|client| answering(&all, client, now).unwrap());
-        assert!(answering(&all, 1, now).is_none());
-        let second = [2; 2].map(|client| answering(&all, client, now).unwrap());
-        assert!(answering(&all, 2, now).is_none());
+        let first = [1; 4].map(|client| responding(&all, client, now).unwrap());
+        assert!(responding(&all, 1, now).is_none());
+        let second = [2; 2].map(|client| responding(&all, client, now).unwrap());
+        assert!(responding(&all, 2, now).is_none());
         assert_eq!((closed(&first), closed(&second)), (2, 0));
         second[0].note_blocked(true, now);
-        assert!(answering(&all, 1, now + STALLED_AFTER).is_some() && second[0].closed().is_cancelled());
+        assert!(responding(&all, 1, now + STALLED_AFTER).is_some() && second[0].closed().is_cancelled());
     }
 
     #[test]
     fn memory_is_counted_once_and_taken_from_the_stalled_and_the_greedy() {
         let (all, now) = (Arc::new(Connections::new(10, 100)), Instant::now());
-        let class = [1; 3].map(|client| answering(&all, client, now).unwrap());
+        let class = [1; 3].map(|client| responding(&all, client, now).unwrap());
         assert!(class.iter().all(|reader| reader.hold(Memory { bytes: 90, address: Some(1) }, now)));
         drop(class);
-        let [large, other, small] = [1, 2, 1].map(|client| answering(&all, client, now).unwrap());
-        assert!(large.hold(own(60), now) && !other.hold(own(60), now) && other.hold(own(40), now));
-        assert!(small.hold(own(10), now) && large.closed().is_cancelled() && !other.closed().is_cancelled());
+        let [large, other, small] = [1, 2, 1].map(|client| responding(&all, client, now).unwrap());
+        assert!(large.hold(its_own(60), now) && !other.hold(its_own(60), now) && other.hold(its_own(40), now));
+        assert!(small.hold(its_own(10), now) && large.closed().is_cancelled() && !other.closed().is_cancelled());
         other.note_blocked(true, now);
-        assert!(!small.hold(own(70), now) && small.hold(own(70), now + STALLED_AFTER));
-        small.note_answered(now);
+        assert!(!small.hold(its_own(70), now) && small.hold(its_own(70), now + STALLED_AFTER));
+        small.note_responded(now);
         small.note_flushed();
         assert_eq!(all.table.lock().bytes, 0);
     }
@@ -299,10 +299,10 @@ mod tests {
     #[test]
     fn only_a_client_s_own_delay_runs_a_timeout() {
         let (all, now) = (Arc::new(Connections::new(10, 0)), Instant::now());
-        let all_five = [1; 5].map(|client| answering(&all, client, now).unwrap());
+        let all_five = [1; 5].map(|client| responding(&all, client, now).unwrap());
         let [idle, dripping, sending, paused, _worked_for] = &all_five;
         let (later, second) = (now + REQUEST_TIMEOUT, Duration::from_secs(1));
-        idle.note_answered(now);
+        idle.note_responded(now);
         paused.note_blocked(true, now);
         for (connection, bytes) in [(dripping, 100), (sending, 1 << 20)] {
             connection.note_receiving(0, now);

@@ -18,26 +18,26 @@ use tower_service::Service as _;
 use super::Peer;
 use super::connections::{Connection, Memory};
 use super::limits::SMALL_TRANSFER_BYTES;
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 /// The bytes of memory that a streamed answer holds while it waits for its reader, as an extension of the response.
 #[derive(Clone, Copy)]
 pub struct Footprint(pub usize);
 
 /// Routes a request. Its answer is 503 if there is no memory to receive or to send it.
-pub async fn answer(
+pub async fn handle(
     mut request: Request<Incoming>,
     mut router: Router,
     peer: Arc<Peer>,
 ) -> Result<Response<Sending>, Infallible> {
     let (connection, refused) = (peer.connection.clone(), CancellationToken::new());
-    connection.note_answering();
+    connection.note_responding();
     request.extensions_mut().insert(peer);
     let receiving = |body| Receiving { body, connection: connection.clone(), bytes: 0, refused: refused.clone() };
     let (response, memory) = measured(router.call(request.map(receiving)).await?).await;
-    connection.note_answering();
+    connection.note_responding();
     let has_room = !refused.is_cancelled() && connection.hold(memory, Instant::now());
-    Ok(if has_room { response } else { Problem::busy().as_text() }.map(|body| Sending { body, connection }))
+    Ok(if has_room { response } else { HttpError::busy().as_text() }.map(|body| Sending { body, connection }))
 }
 
 async fn measured(response: Response) -> (Response, Memory) {
@@ -54,7 +54,7 @@ async fn measured(response: Response) -> (Response, Memory) {
             let memory = Memory { bytes: whole.len(), address: Some(whole.as_ptr().addr()) };
             (Response::from_parts(head, whole.into()), memory)
         }
-        Err(error) => (Problem::internal(error).as_text(), Memory::default()),
+        Err(error) => (HttpError::internal(error).as_text(), Memory::default()),
     }
 }
 
@@ -76,7 +76,7 @@ impl HttpBody for Receiving {
         self.connection.note_receiving(0, now);
         let Some(frame) = ready!(Pin::new(&mut self.body).poll_frame(task)).transpose().map_err(io::Error::other)?
         else {
-            self.connection.note_answering();
+            self.connection.note_responding();
             return Poll::Ready(None);
         };
         let length = frame.data_ref().map_or(0, Bytes::len);
@@ -124,6 +124,6 @@ impl HttpBody for Sending {
 
 impl Drop for Sending {
     fn drop(&mut self) {
-        self.connection.note_answered(Instant::now());
+        self.connection.note_responded(Instant::now());
     }
 }

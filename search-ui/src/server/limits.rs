@@ -13,10 +13,10 @@ const RESERVED_FILES: u64 = 2048;
 /// The longest head of a request.
 pub const HEAD_BYTES: usize = 64 << 10;
 
-/// For the whole head of the next request. A request's body may fall this far behind [`BODY_BYTES_A_SECOND`].
+/// For the whole head of the next request. A request's body may fall this far behind [`MIN_BODY_BYTES_PER_SECOND`].
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// The slowest that a request's body may come.
-pub const BODY_BYTES_A_SECOND: u32 = 4 << 10;
+pub const MIN_BODY_BYTES_PER_SECOND: u32 = 4 << 10;
 /// For a reader to take more of an answer.
 pub const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 /// A connection that has waited so long for its client is the first to be closed when there is no room.
@@ -38,7 +38,7 @@ pub static LOOKUPS: Queue = Queue::new(8, 1024, 30);
 /// Searches.
 pub static SEARCHES: Queue = Queue::new(4, 256, 30).on_own_threads();
 /// Short code that a replayed script has made.
-pub static MADE_CODE: Queue = Queue::new(4, 256, 30);
+pub static GENERATED_CODE: Queue = Queue::new(4, 256, 30);
 /// `/metrics`.
 pub static METRICS: Queue = Queue::new(2, 32, 20);
 /// Large pages and style sheets.

@@ -25,7 +25,7 @@ use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
-use crate::http::origin::Side;
+use crate::http::origin::OriginKind;
 use connections::{Connection, Connections};
 use peer::Peer;
 use socket::Socket;
@@ -45,23 +45,23 @@ pub struct Listeners {
 /// Answers each request with the router that `routers` gives for its origin at that moment.
 pub(crate) async fn run(
     listeners: Listeners,
-    routers: impl Fn(Side) -> Router + Clone + Send + Sync + 'static,
+    routers: impl Fn(OriginKind) -> Router + Clone + Send + Sync + 'static,
 ) -> io::Result<()> {
     let capacity = limits::connections();
     let connections = Arc::new(Connections::new(capacity, limits::TRANSFER_BYTES));
     let sockets = Arc::new(Semaphore::new(capacity + MAX_CLOSING));
-    let accept = async |listener: TcpListener, side: Side| -> io::Result<()> {
+    let accept = async |listener: TcpListener, origin_kind: OriginKind| -> io::Result<()> {
         SockRef::from(&listener).listen(limits::MAX_CONNECTIONS as i32)?;
         loop {
-            let place = sockets.clone().acquire_owned().await.map_err(io::Error::other)?;
+            let permit = sockets.clone().acquire_owned().await.map_err(io::Error::other)?;
             match listener.accept().await {
                 Ok((stream, address)) => match connections.admit(address.ip().into(), Instant::now()) {
                     Some(connection) => {
                         let routers = routers.clone();
                         tokio::spawn(async move {
                             // An error here is the client's: it has gone, or does not speak HTTP.
-                            drop(serve(stream, address, connection, move || routers(side)).await);
-                            drop(place);
+                            drop(serve(stream, address, connection, move || routers(origin_kind)).await);
+                            drop(permit);
                         });
                     }
                     None => socket::refuse(&stream),
@@ -80,8 +80,8 @@ pub(crate) async fn run(
         }
     };
     tokio::select! {
-        ended = accept(listeners.pages, Side::Pages) => ended,
-        ended = accept(listeners.replay, Side::Replay) => ended,
+        ended = accept(listeners.pages, OriginKind::Pages) => ended,
+        ended = accept(listeners.replay, OriginKind::Replay) => ended,
         ended = watch => ended,
     }
 }
@@ -96,7 +96,7 @@ async fn serve(
     let connection = Arc::new(connection);
     let peer = Arc::new(Peer::new(address, stream.local_addr()?, connection.clone()));
     let socket = TokioIo::new(Socket::new(stream, connection.clone())?);
-    let service = service_fn(|request| exchange::answer(request, router(), peer.clone()));
+    let service = service_fn(|request| exchange::handle(request, router(), peer.clone()));
     let served = http1::Builder::new().max_buf_size(limits::HEAD_BYTES).serve_connection(socket, service);
     connection.closed().run_until_cancelled(served).await.transpose().map(drop).map_err(io::Error::other)
 }

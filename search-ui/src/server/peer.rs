@@ -51,7 +51,7 @@ impl Peer {
     }
 
     /// Counts the connection against the share of the reader whom a trusted proxy names, and not against the proxy's.
-    pub fn speaks_for(&self, reader: IpAddr) {
+    pub fn assign_to(&self, reader: IpAddr) {
         self.connection.assign_to(reader.into());
     }
 
@@ -89,16 +89,16 @@ fn owner(source: SocketAddr, destination: SocketAddr) -> io::Result<Option<u32>>
     let mut message = NetlinkMessage::new(NetlinkHeader::default(), SockDiagMessage::InetRequest(request).into());
     message.header.flags = NLM_F_REQUEST;
     message.finalize();
-    let (mut question, mut answer) = (vec![0; message.buffer_len()], Vec::with_capacity(4096));
-    message.serialize(&mut question);
+    let (mut query, mut reply) = (vec![0; message.buffer_len()], Vec::with_capacity(4096));
+    message.serialize(&mut query);
 
     // The kernel has answered by the time that the question is sent, so this never waits.
     let (socket, kernel) = (netlink_sys::Socket::new(NETLINK_SOCK_DIAG)?, netlink_sys::SocketAddr::new(0, 0));
     socket.set_non_blocking(true)?;
     socket.connect(&kernel)?;
-    socket.send(&question, 0)?;
-    socket.recv(&mut answer, 0)?;
-    Ok(match NetlinkMessage::deserialize(&answer).map_err(io::Error::other)?.payload {
+    socket.send(&query, 0)?;
+    socket.recv(&mut reply, 0)?;
+    Ok(match NetlinkMessage::deserialize(&reply).map_err(io::Error::other)?.payload {
         // A socket that its process has closed has no inode, and reads as root's. And where the connection is gone,
         // the kernel gives any socket that listens on its port.
         NetlinkPayload::InnerMessage(SockDiagMessage::InetResponse(found)) => {

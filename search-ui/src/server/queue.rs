@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use super::peer::Client;
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 /// Between the niceness of searches and that of crawls.
 const BACKGROUND_NICENESS: i32 = 5;
@@ -25,7 +25,7 @@ const MAX_SLOW_STREAMS: usize = 16;
 pub struct Queue {
     at_once: usize,
     max_waiting: usize,
-    patience: Duration,
+    max_wait: Duration,
     /// `None` for work that runs on the server's common blocking threads.
     niceness: Option<i32>,
     max_threads: usize,
@@ -45,18 +45,18 @@ struct State {
 struct Share {
     running: usize,
     /// When it last had a turn, or else when it came.
-    last_turn: u64,
+    last_served: u64,
     /// By their tickets. Each is sent a signal when its turn has come, and dropped if it loses its place.
     waiting: VecDeque<(u64, oneshot::Sender<()>)>,
 }
 
 /// A place in a queue, and then the right to run. Dropping it gives up either.
-pub struct Turn {
+pub struct Permit {
     queue: &'static Queue,
     client: Client,
     ticket: u64,
     signal: oneshot::Receiver<()>,
-    has_come: bool,
+    is_granted: bool,
 }
 
 impl Queue {
@@ -65,7 +65,7 @@ impl Queue {
         Self {
             at_once,
             max_waiting,
-            patience: Duration::from_secs(seconds),
+            max_wait: Duration::from_secs(seconds),
             niceness: None,
             max_threads: at_once,
             threads: OnceLock::new(),
@@ -96,25 +96,25 @@ impl Queue {
         &'static self,
         client: Client,
         work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T, Problem> {
-        self.start(client, move |turn| (work(), turn).0).await?.await.map_err(Problem::internal)
+    ) -> Result<T, HttpError> {
+        self.start(client, move |permit| (work(), permit).0).await?.await.map_err(HttpError::internal)
     }
 
     /// Waits for a turn, and starts `work` with it. Fails with 429 or 503 if the queue is full or the wait too long.
     pub async fn start<T: Send + 'static>(
         &'static self,
         client: Client,
-        work: impl FnOnce(Turn) -> T + Send + 'static,
-    ) -> Result<JoinHandle<T>, Problem> {
-        let turn = self.join(client)?.come().await?;
-        let Some(niceness) = self.niceness else { return Ok(tokio::task::spawn_blocking(move || work(turn))) };
+        work: impl FnOnce(Permit) -> T + Send + 'static,
+    ) -> Result<JoinHandle<T>, HttpError> {
+        let permit = self.join(client)?.acquire().await?;
+        let Some(niceness) = self.niceness else { return Ok(tokio::task::spawn_blocking(move || work(permit))) };
         let threads = self.threads.get_or_init(|| {
             // On Linux each thread has a priority of its own. Keeping the old one does no harm.
             let give_way = move || _ = rustix::process::nice(niceness);
             Builder::new_current_thread().max_blocking_threads(self.max_threads).on_thread_start(give_way).build()
         });
-        Ok(threads.as_ref().map_err(Problem::internal)?.spawn_blocking(move || {
-            let done = work(turn);
+        Ok(threads.as_ref().map_err(HttpError::internal)?.spawn_blocking(move || {
+            let done = work(permit);
             // Or the server's memory would be the sum of each thread's largest piece of work.
             if niceness > 0 {
                 mimalloc::collect(true);
@@ -123,35 +123,35 @@ impl Queue {
         }))
     }
 
-    fn join(&'static self, client: Client) -> Result<Turn, Problem> {
+    fn join(&'static self, client: Client) -> Result<Permit, HttpError> {
         let mut state = self.state.lock();
         if state.waiting >= self.max_waiting {
-            let own = state.clients.get(&client).map_or(0, |share| share.waiting.len());
+            let its_waiting = state.clients.get(&client).map_or(0, |share| share.waiting.len());
             let longest = state.clients.values_mut().max_by_key(|share| share.waiting.len());
-            match longest.filter(|longest| longest.waiting.len() > own + 1) {
+            match longest.filter(|longest| longest.waiting.len() > its_waiting + 1) {
                 Some(longest) => drop(longest.waiting.pop_back()),
-                None if own > self.max_waiting / 2 => return Err(too_many()),
-                None => return Err(Problem::busy()),
+                None if its_waiting > self.max_waiting / 2 => return Err(too_many()),
+                None => return Err(HttpError::busy()),
             }
             state.waiting -= 1;
         }
         state.clock += 1;
         state.waiting += 1;
         let (ticket, (sender, signal)) = (state.clock, oneshot::channel());
-        let share = state.clients.entry(client).or_insert_with(|| Share { last_turn: ticket, ..Share::default() });
+        let share = state.clients.entry(client).or_insert_with(|| Share { last_served: ticket, ..Share::default() });
         share.waiting.push_back((ticket, sender));
         self.hand_out(&mut state);
-        Ok(Turn { queue: self, client, ticket, signal, has_come: false })
+        Ok(Permit { queue: self, client, ticket, signal, is_granted: false })
     }
 
     fn hand_out(&self, state: &mut State) {
         let for_one_client = (self.at_once * 3 / 4).max(1);
         while state.running < self.at_once {
             let able = state.clients.values_mut().filter(|share| share.running < for_one_client);
-            let next = able.filter(|share| !share.waiting.is_empty()).min_by_key(|share| share.last_turn);
+            let next = able.filter(|share| !share.waiting.is_empty()).min_by_key(|share| share.last_served);
             let Some(share) = next else { return };
             state.clock += 1;
-            (share.running, share.last_turn) = (share.running + 1, state.clock);
+            (share.running, share.last_served) = (share.running + 1, state.clock);
             (state.running, state.waiting) = (state.running + 1, state.waiting - 1);
             // A turn leaves the queue before it drops its end of the channel.
             _ = share.waiting.pop_front().map(|(_, signal)| signal.send(()));
@@ -159,33 +159,33 @@ impl Queue {
     }
 }
 
-fn too_many() -> Problem {
+fn too_many() -> HttpError {
     let advice = "Your address has many requests of this kind waiting. Send fewer at a time, and try again soon.";
-    Problem::new(StatusCode::TOO_MANY_REQUESTS, "Too many requests", advice)
+    HttpError::new(StatusCode::TOO_MANY_REQUESTS, "Too many requests", advice)
 }
 
-impl Turn {
-    async fn come(mut self) -> Result<Self, Problem> {
-        match tokio::time::timeout(self.queue.patience, &mut self.signal).await {
+impl Permit {
+    async fn acquire(mut self) -> Result<Self, HttpError> {
+        match tokio::time::timeout(self.queue.max_wait, &mut self.signal).await {
             Ok(Ok(())) => {
-                self.has_come = true;
+                self.is_granted = true;
                 Ok(self)
             }
             Ok(Err(_)) => Err(too_many()),
-            Err(_) => Err(Problem::busy()),
+            Err(_) => Err(HttpError::busy()),
         }
     }
 }
 
-impl Drop for Turn {
+impl Drop for Permit {
     fn drop(&mut self) {
         let state = &mut *self.queue.state.lock();
         let Some(share) = state.clients.get_mut(&self.client) else { return };
-        if self.has_come || self.signal.try_recv().is_ok() {
+        if self.is_granted || self.signal.try_recv().is_ok() {
             share.running -= 1;
             state.running -= 1;
-        } else if let Ok(place) = share.waiting.binary_search_by_key(&self.ticket, |(ticket, _)| *ticket) {
-            share.waiting.remove(place);
+        } else if let Ok(index) = share.waiting.binary_search_by_key(&self.ticket, |(ticket, _)| *ticket) {
+            share.waiting.remove(index);
             state.waiting -= 1;
         }
         if share.running == 0 && share.waiting.is_empty() {
@@ -201,12 +201,12 @@ mod tests {
 
     use super::*;
 
-    fn join(queue: &'static Queue, client: u8) -> Result<Turn, StatusCode> {
-        queue.join(IpAddr::from([10, 0, 0, client]).into()).map_err(|problem| problem.status)
+    fn join(queue: &'static Queue, client: u8) -> Result<Permit, StatusCode> {
+        queue.join(IpAddr::from([10, 0, 0, client]).into()).map_err(|error| error.status)
     }
 
-    fn runs(turn: &Turn) -> bool {
-        !turn.signal.is_empty()
+    fn runs(permit: &Permit) -> bool {
+        !permit.signal.is_empty()
     }
 
     #[test]
@@ -229,9 +229,9 @@ mod tests {
         let [_running, _first, _second, last] = [1; 4].map(|client| join(&QUEUE, client).unwrap());
         assert_eq!(join(&QUEUE, 1).err(), Some(StatusCode::TOO_MANY_REQUESTS));
         let (other, _third_party) = (join(&QUEUE, 2).unwrap(), join(&QUEUE, 3).unwrap());
-        assert_eq!(last.come().await.err().map(|problem| problem.status), Some(StatusCode::TOO_MANY_REQUESTS));
+        assert_eq!(last.acquire().await.err().map(|error| error.status), Some(StatusCode::TOO_MANY_REQUESTS));
         assert_eq!(join(&QUEUE, 4).err(), Some(StatusCode::SERVICE_UNAVAILABLE));
-        assert_eq!(other.come().await.err().map(|problem| problem.status), Some(StatusCode::SERVICE_UNAVAILABLE));
+        assert_eq!(other.acquire().await.err().map(|error| error.status), Some(StatusCode::SERVICE_UNAVAILABLE));
         assert!(join(&QUEUE, 4).is_ok());
     }
 }

@@ -16,8 +16,8 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use super::exchange::Footprint;
 use super::peer::Client;
-use crate::http::error::Problem;
-use crate::server::queue::{Queue, Turn};
+use crate::http::error::HttpError;
+use crate::server::queue::{Permit, Queue};
 
 /// An answer up to this size is made whole before any of it is sent.
 const WHOLE_BYTES: usize = 8 << 20;
@@ -25,17 +25,17 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// What a streaming thread is taken to hold, apart from the answer's first part.
 const THREAD_BYTES: usize = 8 << 20;
 /// How long in all a stream may wait for its reader and keep its turn.
-const PATIENCE: Duration = Duration::from_secs(1);
+const MAX_WAIT: Duration = Duration::from_secs(1);
 
 /// Takes an answer from blocking code.
 pub struct Responder {
-    response: Option<oneshot::Sender<Result<Response, Problem>>>,
+    response: Option<oneshot::Sender<Result<Response, HttpError>>>,
     /// Until the first chunk is full.
     head: Option<(StatusCode, HeaderMap)>,
     chunk: Vec<u8>,
     chunks: Option<mpsc::Sender<io::Result<Bytes>>>,
     footprint: usize,
-    turn: Option<Turn>,
+    permit: Option<Permit>,
     waited: Duration,
     runtime: Handle,
 }
@@ -45,17 +45,17 @@ pub struct Responder {
 pub async fn respond(
     queue: &'static Queue,
     client: Client,
-    work: impl FnOnce(&mut Responder) -> Result<(), Problem> + Send + 'static,
-) -> Result<Response, Problem> {
+    work: impl FnOnce(&mut Responder) -> Result<(), HttpError> + Send + 'static,
+) -> Result<Response, HttpError> {
     let ((sender, response), runtime) = (oneshot::channel(), Handle::current());
-    let respond = move |turn| {
+    let respond = move |permit| {
         let mut responder = Responder {
             response: Some(sender),
             head: None,
             chunk: Vec::new(),
             chunks: None,
             footprint: WHOLE_BYTES + THREAD_BYTES,
-            turn: Some(turn),
+            permit: Some(permit),
             waited: Duration::ZERO,
             runtime,
         };
@@ -63,13 +63,13 @@ pub async fn respond(
         responder.finish(outcome);
     };
     queue.start(client, respond).await?;
-    response.await.map_err(Problem::internal)?
+    response.await.map_err(HttpError::internal)?
 }
 
 impl Responder {
     /// Answers with a response that needs this thread no longer.
     pub fn whole(&mut self, response: Response) {
-        self.answer(Ok(response));
+        self.deliver(Ok(response));
     }
 
     /// Writing the body fails with `BrokenPipe` once the reader has gone.
@@ -90,14 +90,14 @@ impl Responder {
             || self.chunks.as_ref().is_some_and(mpsc::Sender::is_closed)
     }
 
-    fn answer(&mut self, answer: Result<Response, Problem>) {
+    fn deliver(&mut self, result: Result<Response, HttpError>) {
         // The reader may have gone.
-        drop(self.response.take().map(|sender| sender.send(answer)));
+        drop(self.response.take().map(|sender| sender.send(result)));
     }
 
-    fn finish(mut self, outcome: Result<(), Problem>) {
+    fn finish(mut self, outcome: Result<(), HttpError>) {
         // What came before damage is still worth seeing. What a busy server could not finish is asked for again.
-        if outcome.as_ref().is_err_and(|problem| !problem.is_temporary()) && !self.chunk.is_empty() {
+        if outcome.as_ref().is_err_and(|error| !error.is_temporary()) && !self.chunk.is_empty() {
             drop(self.send_chunk());
         }
         let rest = Bytes::from(std::mem::take(&mut self.chunk));
@@ -105,8 +105,8 @@ impl Responder {
             (Ok(()), true, _) => drop(self.send(Ok(rest))),
             (Ok(()), false, Some((status, headers))) => self.whole((status, headers, Body::from(rest)).into_response()),
             (Ok(()), false, None) => {}
-            (Err(problem), true, _) => drop(self.send(Err(io::Error::other(problem.detail)))),
-            (Err(problem), false, _) => self.answer(Err(problem)),
+            (Err(error), true, _) => drop(self.send(Err(io::Error::other(error.detail)))),
+            (Err(error), false, _) => self.deliver(Err(error)),
         }
     }
 
@@ -124,10 +124,10 @@ impl Responder {
 
     fn send(&mut self, chunk: io::Result<Bytes>) -> io::Result<()> {
         let (chunks, began) = (self.chunks.as_ref().ok_or(io::ErrorKind::BrokenPipe)?, Instant::now());
-        let (patience, turn) = (PATIENCE.saturating_sub(self.waited), &mut self.turn);
+        let (max_wait, permit) = (MAX_WAIT.saturating_sub(self.waited), &mut self.permit);
         let room = self.runtime.block_on(async {
-            if turn.is_some() && tokio::time::timeout(patience, chunks.reserve()).await.is_err() {
-                *turn = None;
+            if permit.is_some() && tokio::time::timeout(max_wait, chunks.reserve()).await.is_err() {
+                *permit = None;
             }
             chunks.reserve().await
         });

@@ -8,14 +8,14 @@ use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::account::{account_of, signed_in};
+use super::account::{start_session, verify_password};
 use crate::access::accounts::{Account, AccountError, MIN_PASSWORD_CHARS};
 use crate::access::caller::Caller;
 use crate::access::hashing::{self, Refusal};
 use crate::access::secrets::is_same_secret;
-use crate::context::state::Site;
-use crate::http::error::Problem;
-use crate::http::form::Fields;
+use crate::context::state::AppState;
+use crate::http::error::HttpError;
+use crate::http::form::FormFields;
 use crate::http::page::page;
 use crate::http::query::parameter;
 
@@ -26,73 +26,77 @@ const NEXT: &str = "/collections";
 struct FirstCuratorPage<'a> {
     key: &'a str,
     name: &'a str,
-    problem: Option<&'a str>,
+    error: Option<&'a str>,
 }
 
 impl FirstCuratorPage<'_> {
-    fn shown(&self) -> Result<Response, Problem> {
+    fn shown(&self) -> Result<Response, HttpError> {
         page(StatusCode::OK, "The first curator", self)
     }
 }
 
-fn is_the_key(site: &Site, key: &str) -> bool {
-    site.access.first_key.as_ref().is_some_and(|own| is_same_secret(own, key))
+fn is_the_key(app: &AppState, key: &str) -> bool {
+    app.access.first_key.as_ref().is_some_and(|expected| is_same_secret(expected, key))
 }
 
-fn dead_link() -> Problem {
+fn invalid_link() -> HttpError {
     let advice = "It works once, until the server stops, and only while there is no curator. Sign in, or run: yearbook user add NAME --curator";
-    Problem::new(StatusCode::FORBIDDEN, "This link does not work", advice)
+    HttpError::new(StatusCode::FORBIDDEN, "This link does not work", advice)
 }
 
 /// The form. A curator who comes back to it has nothing more to do here.
 pub async fn show(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
     uri: Uri,
-) -> Result<Response, Problem> {
+) -> Result<Response, HttpError> {
     match &parameter(&uri, "key") {
-        key if !is_the_key(&site, key) => Err(dead_link()),
-        key if site.access.accounts.awaits_the_first_curator() => {
-            FirstCuratorPage { key, name: "", problem: None }.shown()
+        key if !is_the_key(&app, key) => Err(invalid_link()),
+        key if app.access.accounts.awaits_the_first_curator() => {
+            FirstCuratorPage { key, name: "", error: None }.shown()
         }
         _ if caller.is_curator => Ok(Redirect::to(NEXT).into_response()),
-        _ => Err(dead_link()),
+        _ => Err(invalid_link()),
     }
 }
 
 /// Makes the account, and signs it in.
 pub async fn make(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
-    Extension(form): Extension<Fields>,
-) -> Result<Response, Problem> {
+    Extension(form): Extension<FormFields>,
+) -> Result<Response, HttpError> {
     let (key, name) = (&form.text("key"), &form.text("name"));
-    if !is_the_key(&site, key) {
-        return Err(dead_link());
+    if !is_the_key(&app, key) {
+        return Err(invalid_link());
     }
-    match curator_of(&site, &caller, &form).await? {
-        Ok(account) => signed_in(&site, &caller, account.into(), NEXT).await,
-        Err(refusal) => Ok(refusal.answer(FirstCuratorPage { key, name, problem: Some(&refusal.message) }.shown()?)),
+    match create_curator(&app, &caller, &form).await? {
+        Ok(account) => start_session(&app, &caller, account.into(), NEXT).await,
+        Err(refusal) => Ok(refusal.answer(FirstCuratorPage { key, name, error: Some(&refusal.message) }.shown()?)),
     }
 }
 
-async fn curator_of(site: &Site, caller: &Caller, form: &Fields) -> Result<Result<Account, Refusal>, Problem> {
-    if site.access.accounts.awaits_the_first_curator() {
-        let (accounts, name, password) = (site.access.accounts.clone(), form.text("name"), form.text("password"));
+async fn create_curator(
+    app: &AppState,
+    caller: &Caller,
+    form: &FormFields,
+) -> Result<Result<Account, Refusal>, HttpError> {
+    if app.access.accounts.awaits_the_first_curator() {
+        let (accounts, name, password) = (app.access.accounts.clone(), form.text("name"), form.text("password"));
         let made = match hashing::enqueue() {
-            Ok(place) => place.run(move || accounts.add_the_first_curator(&name, &password)).await?,
+            Ok(slot) => slot.run(move || accounts.add_the_first_curator(&name, &password)).await?,
             Err(refusal) => return Ok(Err(refusal)),
         };
         match made {
             Ok(account) => return Ok(Ok(account)),
             Err(AccountError::NotTheFirst) => {}
-            Err(AccountError::Storage(fault)) => return Err(fault.into()),
-            Err(fault) => return Ok(Err(Refusal::new(StatusCode::BAD_REQUEST, format!("That will not do: {fault}.")))),
+            Err(AccountError::Storage(error)) => return Err(error.into()),
+            Err(error) => return Ok(Err(Refusal::new(StatusCode::BAD_REQUEST, format!("That will not do: {error}.")))),
         }
     }
     // After a double click the account is there, and the form is a sign-in.
-    match account_of(site, caller, form).await? {
-        Err(refusal) if refusal.status == StatusCode::FORBIDDEN => Err(dead_link()),
+    match verify_password(app, caller, form).await? {
+        Err(refusal) if refusal.status == StatusCode::FORBIDDEN => Err(invalid_link()),
         checked => Ok(checked),
     }
 }

@@ -18,20 +18,20 @@ use openidconnect::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::account::signed_in;
+use super::account::start_session;
 use crate::access::caller::Caller;
-use crate::access::cookies::Cookie;
+use crate::access::cookies::CookieKind;
 use crate::access::secrets::{is_same_secret, new_secret};
 use crate::access::sessions::Identity;
 use crate::access::settings::Provider;
-use crate::context::state::Site;
-use crate::http::error::Problem;
-use crate::http::links::next_of;
+use crate::context::state::AppState;
+use crate::http::error::HttpError;
+use crate::http::links::local_path;
 use crate::http::query::parameter;
 
 pub const RETURN_PATH: &str = "/account/provider/return";
 const TIMEOUT: Duration = Duration::from_secs(15);
-const MAX_ANSWER_BYTES: usize = 1 << 20;
+const MAX_RESPONSE_BYTES: usize = 1 << 20;
 
 type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
@@ -50,25 +50,25 @@ struct OtherClaims(HashMap<String, Value>);
 
 impl AdditionalClaims for OtherClaims {}
 
-fn failure(fault: impl std::error::Error) -> Problem {
-    let causes: Vec<String> = std::iter::successors(Some(&fault as &dyn std::error::Error), |fault| fault.source())
+fn failure(error: impl std::error::Error) -> HttpError {
+    let causes: Vec<String> = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source())
         .map(ToString::to_string)
         .collect();
     tracing::warn!("a sign-in with the provider failed: {:?}", causes.join(": "));
-    Problem::new(
+    HttpError::new(
         StatusCode::BAD_GATEWAY,
         "The sign-in failed",
-        format!("{fault}. Try again; the server's log has the cause."),
+        format!("{error}. Try again; the server's log has the cause."),
     )
 }
 
 impl Provider {
-    fn of(site: &Site) -> Result<&Self, Problem> {
-        site.access
+    fn of(app: &AppState) -> Result<&Self, HttpError> {
+        app.access
             .settings
             .provider
             .as_ref()
-            .ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "No such page", "No OpenID Connect provider is set."))
+            .ok_or_else(|| HttpError::new(StatusCode::NOT_FOUND, "No such page", "No OpenID Connect provider is set."))
     }
 
     fn sender(
@@ -77,13 +77,13 @@ impl Provider {
     {
         let http = self.http.clone();
         move |request| {
-            let answer = tokio::spawn(send(http.clone(), request));
-            Box::pin(async move { answer.await?.map_err(std::io::Error::other) })
+            let response = tokio::spawn(send(http.clone(), request));
+            Box::pin(async move { response.await?.map_err(std::io::Error::other) })
         }
     }
 
     /// Its keys are fetched for each sign-in, so that a change of them needs no restart.
-    async fn client(&self, caller: &Caller) -> Result<Client, Problem> {
+    async fn client(&self, caller: &Caller) -> Result<Client, HttpError> {
         let issuer = IssuerUrl::new(self.issuer.clone()).map_err(failure)?;
         let metadata = CoreProviderMetadata::discover_async(issuer, &self.sender()).await.map_err(failure)?;
         let (id, secret) = (ClientId::new(self.client_id.clone()), self.client_secret.clone().map(ClientSecret::new));
@@ -92,7 +92,7 @@ impl Provider {
     }
 
     /// All that the ID token says of the reader, and what the provider adds when it is asked.
-    async fn claims(&self, caller: &Caller, code: String, attempt: &Attempt) -> Result<Value, Problem> {
+    async fn claims(&self, caller: &Caller, code: String, attempt: &Attempt) -> Result<Value, HttpError> {
         let (client, send) = (self.client(caller).await?, self.sender());
         let exchange = client.exchange_code(AuthorizationCode::new(code)).map_err(failure)?;
         let tokens = exchange
@@ -136,7 +136,7 @@ async fn send(
     request: HttpRequest,
 ) -> Result<HttpResponse, Box<dyn std::error::Error + Send + Sync>> {
     let (head, body) = request.into_parts();
-    let mut answer = http
+    let mut reply = http
         .request(head.method, head.uri.to_string())
         .headers(head.headers)
         .body(body)
@@ -144,9 +144,9 @@ async fn send(
         .send()
         .await?;
     let mut response = HttpResponse::default();
-    (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
-    while response.body().len() < MAX_ANSWER_BYTES
-        && let Some(chunk) = answer.chunk().await?
+    (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
+    while response.body().len() < MAX_RESPONSE_BYTES
+        && let Some(chunk) = reply.chunk().await?
     {
         response.body_mut().extend(chunk);
     }
@@ -154,32 +154,33 @@ async fn send(
 }
 
 pub async fn begin(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
     uri: Uri,
-) -> Result<Response, Problem> {
-    let provider = Provider::of(&site)?;
+) -> Result<Response, HttpError> {
+    let provider = Provider::of(&app)?;
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-    let next = Some(next_of(&parameter(&uri, "next"))).filter(|next| next.len() < 2000).unwrap_or_else(|| "/".into());
+    let next =
+        Some(local_path(&parameter(&uri, "next"))).filter(|next| next.len() < 2000).unwrap_or_else(|| "/".into());
     let attempt = Attempt { state: new_secret(), nonce: new_secret(), verifier: verifier.into_secret(), next };
     let (state, nonce) = (CsrfToken::new(attempt.state.clone()), Nonce::new(attempt.nonce.clone()));
     let client = provider.client(&caller).await?;
     let request = client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, move || state, move || nonce);
     let (url, ..) =
         request.add_scopes(provider.scopes.iter().cloned().map(Scope::new)).set_pkce_challenge(challenge).url();
-    let cookie = BASE64URL_NOPAD.encode(&serde_json::to_vec(&attempt).map_err(Problem::internal)?);
-    Ok(([Cookie::Provider.set(&cookie, &caller.pages)], Redirect::to(url.as_str())).into_response())
+    let cookie = BASE64URL_NOPAD.encode(&serde_json::to_vec(&attempt).map_err(HttpError::internal)?);
+    Ok(([CookieKind::Provider.set(&cookie, &caller.pages)], Redirect::to(url.as_str())).into_response())
 }
 
 pub async fn finish(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
     uri: Uri,
     request: HeaderMap,
-) -> Result<Response, Problem> {
+) -> Result<Response, HttpError> {
     let (provider, refusal) =
-        (Provider::of(&site)?, |why: String| Problem::new(StatusCode::FORBIDDEN, "Not signed in", why));
-    let attempt = Cookie::Provider
+        (Provider::of(&app)?, |why: String| HttpError::new(StatusCode::FORBIDDEN, "Not signed in", why));
+    let attempt = CookieKind::Provider
         .values(&request, &caller.pages)
         .filter_map(|cookie| serde_json::from_slice::<Attempt>(&BASE64URL_NOPAD.decode(cookie.as_bytes()).ok()?).ok())
         .find(|attempt| is_same_secret(&attempt.state, &parameter(&uri, "state")))
@@ -199,10 +200,10 @@ pub async fn finish(
     let role = role.ok_or_else(|| {
         refusal(format!("{name} is in neither the readers' nor the curators' group. Ask to be added."))
     })?;
-    if !site.access.sessions.follows(&site.access.revision) {
+    if !app.access.sessions.has_settings(&app.access.revision) {
         return Err(refusal("The archive's settings changed during this sign-in. Begin again.".into()));
     }
     let identity = Identity { name: format!("{name} (provider's {subject})"), role, account: None };
-    let ended = AppendHeaders([Cookie::Provider.set("", &caller.pages)]);
-    Ok((ended, signed_in(&site, &caller, identity, &attempt.next).await?).into_response())
+    let ended = AppendHeaders([CookieKind::Provider.set("", &caller.pages)]);
+    Ok((ended, start_session(&app, &caller, identity, &attempt.next).await?).into_response())
 }

@@ -11,10 +11,10 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::access::caller::Caller;
 use crate::access::saved_forms::{FIELD, address_of};
-use crate::context::state::Site;
-use crate::http::error::Problem;
-use crate::http::form::Field;
-use crate::http::links::next_of;
+use crate::context::state::AppState;
+use crate::http::error::HttpError;
+use crate::http::form::FormField;
+use crate::http::links::local_path;
 use crate::http::page::page;
 use crate::http::query::parameter;
 use crate::layout::wording;
@@ -23,12 +23,12 @@ const MAX_SHOWN_FIELDS: usize = 50;
 /// Of one field. Of an upload, only the name and the size are shown.
 const MAX_SHOWN_BYTES: usize = 200_000;
 /// Fields that our pages fill in for themselves.
-const NOT_TYPED: [&str; 2] = ["token", "revision"];
+const HIDDEN_FIELDS: [&str; 2] = ["token", "revision"];
 
 #[derive(Template)]
 #[template(path = "sign_in/saved_form.html")]
-struct KeptFormPage<'a> {
-    who: &'a Caller,
+struct SavedFormPage<'a> {
+    user: &'a Caller,
     id: &'a str,
     target: &'a str,
     back: String,
@@ -41,27 +41,27 @@ struct KeptFormPage<'a> {
 
 /// Nothing is carried out here: the page's own form goes to the kept form's address, with the new form token.
 pub async fn show(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
     uri: Uri,
     request: HeaderMap,
-) -> Result<Response, Problem> {
+) -> Result<Response, HttpError> {
     let id = &parameter(&uri, "id");
-    let form = site.access.kept_forms.find(id, &caller, &request)?;
+    let form = app.access.saved_forms.find(id, &caller, &request)?;
     let fields = form.fields().await?;
     // It is a confirmation, which was itself sent too late.
     if let Some(original) = Some(fields.text(FIELD)).filter(|original| !original.is_empty()) {
         return Ok(Redirect::to(&address_of(&original)).into_response());
     }
-    let mut typed = fields.iter().filter(|field| !field.value.is_empty() && !NOT_TYPED.contains(&&*field.name));
-    let rows = typed.by_ref().take(MAX_SHOWN_FIELDS).map(row).collect();
-    let back = next_of(form.page.as_deref().unwrap_or_default());
+    let mut entered = fields.iter().filter(|field| !field.value.is_empty() && !HIDDEN_FIELDS.contains(&&*field.name));
+    let rows = entered.by_ref().take(MAX_SHOWN_FIELDS).map(row).collect();
+    let back = local_path(form.page.as_deref().unwrap_or_default());
     let is_sent = form.is_sent.load(Ordering::Relaxed);
-    let content = KeptFormPage { who: &caller, id, target: &form.target, back, is_sent, rows, more: typed.count() };
+    let content = SavedFormPage { user: &caller, id, target: &form.target, back, is_sent, rows, more: entered.count() };
     page(StatusCode::OK, "Send your form?", &content)
 }
 
-fn row(Field { name, file_name, value }: &Field) -> (String, String) {
+fn row(FormField { name, file_name, value }: &FormField) -> (String, String) {
     let size = wording::size(&(value.len() as u64));
     let shown = match file_name {
         _ if name.contains("password") => "(kept, and not shown)".into(),

@@ -7,35 +7,35 @@ use axum::extract::State;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 
 use crate::access::caller::Caller;
-use crate::access::cookies::Cookie;
+use crate::access::cookies::CookieKind;
 use crate::access::secrets::new_secret;
-use crate::context::state::Site;
-use crate::http::error::Problem;
+use crate::context::state::AppState;
+use crate::http::error::HttpError;
 
 /// The route on the replay origin that a sign-out passes through.
 pub const SIGNED_OUT_PATH: &str = "/_yearbook/signed-out";
 
 /// Ends the session, on both origins.
 pub async fn sign_out(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
-) -> Result<Response, Problem> {
+) -> Result<Response, HttpError> {
     if let Some((session, _)) = caller.session {
-        let sessions = site.access.sessions.clone();
-        tokio::task::spawn_blocking(move || sessions.end(&session)).await.map_err(Problem::internal)?;
+        let sessions = app.access.sessions.clone();
+        tokio::task::spawn_blocking(move || sessions.end(&session)).await.map_err(HttpError::internal)?;
     }
     // The second origin may have a host of its own, which needs the mark too.
-    let next = site
+    let next = app
         .access
         .settings
         .replay_url
         .as_ref()
         .map_or_else(|| "/account".into(), |_| caller.replay.join(SIGNED_OUT_PATH));
-    let cookies = [Cookie::Session.set("", &caller.pages), Cookie::SignedOut.set(&new_secret(), &caller.pages)];
+    let cookies = [CookieKind::Session.set("", &caller.pages), CookieKind::SignedOut.set(&new_secret(), &caller.pages)];
     Ok((AppendHeaders(cookies), Redirect::to(&next)).into_response())
 }
 
 /// Marks a sign-out on the second origin, and leads back. It ends nothing, so an archived script gains nothing here.
 pub async fn signed_out(Extension(caller): Extension<Caller>) -> impl IntoResponse {
-    ([Cookie::SignedOut.set(&new_secret(), &caller.replay)], Redirect::to(&caller.pages.join("/account")))
+    ([CookieKind::SignedOut.set(&new_secret(), &caller.replay)], Redirect::to(&caller.pages.join("/account")))
 }

@@ -43,9 +43,9 @@ impl From<Account> for Identity {
 pub struct Session {
     pub identity: Identity,
     /// What a form must carry.
-    pub form_token: String,
+    pub csrf_token: String,
     /// The second origin's cookie.
-    pub pass: String,
+    pub replay_token: String,
     record: Record,
 }
 
@@ -58,10 +58,10 @@ impl Session {
 
 /// What a secret is good for.
 #[derive(Clone, Copy)]
-pub enum Use {
+pub enum SecretKind {
     /// The first origin's cookie.
     Session,
-    Pass,
+    Replay,
     Ticket,
 }
 
@@ -79,10 +79,10 @@ impl Entry {
         Identity { name: self.record.name.clone(), role: self.record.role, account: self.account.clone() }
     }
 
-    fn session(&mut self, pass: String) -> Arc<Session> {
+    fn session(&mut self, replay_token: String) -> Arc<Session> {
         let known = self.session.take().unwrap_or_else(|| {
-            let form_token = derived("form token", &self.record.key);
-            Arc::new(Session { identity: self.identity(), form_token, pass, record: self.record.clone() })
+            let csrf_token = derived("form token", &self.record.key);
+            Arc::new(Session { identity: self.identity(), csrf_token, replay_token, record: self.record.clone() })
         });
         self.session.insert(known).clone()
     }
@@ -94,15 +94,15 @@ struct Table {
     /// Oldest first. It may still list some that have ended.
     order: VecDeque<String>,
     /// The id of the latest standing session of each name.
-    standing: HashMap<String, String>,
+    implicit: HashMap<String, String>,
     /// A digest of the `[access]` settings that are in force.
     settings: String,
 }
 
 impl Table {
     fn insert(&mut self, record: Record, account: Option<Account>) -> &mut Entry {
-        if record.is_standing {
-            self.standing.insert(record.name.clone(), record.id.clone());
+        if record.is_implicit {
+            self.implicit.insert(record.name.clone(), record.id.clone());
         }
         self.order.push_back(record.id.clone());
         let entry = Entry { record, account, session: None, is_exempt: false };
@@ -110,8 +110,8 @@ impl Table {
     }
 
     /// The standing session of someone who has not changed since it began.
-    fn standing(&self, identity: &Identity) -> Option<&Entry> {
-        let entry = self.by_id.get(self.standing.get(&identity.name)?)?;
+    fn implicit(&self, identity: &Identity) -> Option<&Entry> {
+        let entry = self.by_id.get(self.implicit.get(&identity.name)?)?;
         (is_current(&entry.record) && entry.identity() == *identity).then_some(entry)
     }
 }
@@ -142,7 +142,7 @@ impl Sessions {
             }
         }
         let sessions = Self { accounts, store: store.into(), table: table.into() };
-        sessions.follow(access_revision);
+        sessions.apply_settings(access_revision);
         sessions
     }
 
@@ -155,20 +155,27 @@ impl Sessions {
 
     /// For a proxy's user or a token, which show who they are with each request, and need a form token and a ticket
     /// like anyone else.
-    pub fn standing(&self, identity: Identity) -> Arc<Session> {
-        let known = || self.table.lock().standing(&identity)?.session.clone();
+    pub fn implicit(&self, identity: Identity) -> Arc<Session> {
+        let known = || self.table.lock().implicit(&identity)?.session.clone();
         known().unwrap_or_else(|| {
             let mut store = self.store.lock();
             known().unwrap_or_else(|| {
                 // No secret of theirs gives the old pass after a restart. The old key keeps their open forms valid.
-                let key = self.table.lock().standing(&identity).map(|entry| entry.record.key.clone());
+                let key = self.table.lock().implicit(&identity).map(|entry| entry.record.key.clone());
                 self.insert(&mut store, identity.clone(), new_secret(), key.unwrap_or_else(new_secret), true)
             })
         })
     }
 
-    fn insert(&self, store: &mut Store, who: Identity, pass: String, key: String, is_standing: bool) -> Arc<Session> {
-        let (mut table, Identity { name, role, account }) = (self.table.lock(), who);
+    fn insert(
+        &self,
+        store: &mut Store,
+        identity: Identity,
+        replay_token: String,
+        key: String,
+        is_implicit: bool,
+    ) -> Arc<Session> {
+        let (mut table, Identity { name, role, account }) = (self.table.lock(), identity);
         let mut evicted = Vec::new();
         while table.by_id.len() >= MAX_SESSIONS
             && let Some(oldest) = table.order.pop_front()
@@ -180,8 +187,8 @@ impl Sessions {
             Some(account) => Basis::Account(account.revision()),
             None => Basis::Settings(table.settings.clone()),
         };
-        let record = Record { id: id_of(&pass), key, began: Timestamp::now(), name, role, basis, is_standing };
-        let session = table.insert(record, account).session(pass);
+        let record = Record { id: id_of(&replay_token), key, began: Timestamp::now(), name, role, basis, is_implicit };
+        let session = table.insert(record, account).session(replay_token);
         drop(table);
         store.remove(&evicted);
         store.add(&session.record);
@@ -189,28 +196,28 @@ impl Sessions {
     }
 
     /// A session ends when its account is removed or gets another password.
-    pub fn find(&self, purpose: Use, secret: &str) -> Option<Arc<Session>> {
+    pub fn find(&self, purpose: SecretKind, secret: &str) -> Option<Arc<Session>> {
         let mut table = self.table.lock();
-        let pass = match purpose {
-            Use::Session => derived("pass", secret),
-            Use::Pass => secret.into(),
-            Use::Ticket => {
+        let replay_token = match purpose {
+            SecretKind::Session => derived("pass", secret),
+            SecretKind::Replay => secret.into(),
+            SecretKind::Ticket => {
                 let ticket = Ticket::parse(secret)?;
-                ticket.pass(&table.by_id.get(ticket.id)?.record)?
+                ticket.replay_token(&table.by_id.get(ticket.id)?.record)?
             }
         };
-        let entry = table.by_id.get_mut(&id_of(&pass)).filter(|entry| is_current(&entry.record))?;
+        let entry = table.by_id.get_mut(&id_of(&replay_token)).filter(|entry| is_current(&entry.record))?;
         let is_valid = entry.is_exempt || entry.account.as_ref().is_none_or(|account| self.accounts.has(account));
-        is_valid.then(|| entry.session(pass))
+        is_valid.then(|| entry.session(replay_token))
     }
 
     /// What stands in a URL to hand the pass to the second origin.
     pub fn ticket(&self, session: &Session) -> String {
-        ticket::issue(&session.record, &session.pass)
+        ticket::issue(&session.record, &session.replay_token)
     }
 
     /// Runs a change of the session's own password. That ends all sessions of the account but this one.
-    pub fn outlast(
+    pub fn change_own_password(
         &self,
         session: &Session,
         change: impl FnOnce() -> Result<Account, AccountError>,
@@ -231,10 +238,11 @@ impl Sessions {
     }
 
     /// Puts a revision of `[access]` in force, and ends the sessions that another system vouched for under any other.
-    pub fn follow(&self, access_revision: &str) {
+    pub fn apply_settings(&self, access_revision: &str) {
         let (mut store, mut table) = (self.store.lock(), self.table.lock());
         let settings = derived("settings", access_revision);
-        let is_outdated = |entry: &Entry| matches!(&entry.record.basis, Basis::Settings(own) if *own != settings);
+        let is_outdated =
+            |entry: &Entry| matches!(&entry.record.basis, Basis::Settings(revision) if *revision != settings);
         let ended: Vec<String> = table.by_id.extract_if(|_, entry| is_outdated(entry)).map(|(id, _)| id).collect();
         table.settings = settings;
         drop(table);
@@ -242,7 +250,7 @@ impl Sessions {
     }
 
     /// Whether this revision of `[access]` is still in force.
-    pub fn follows(&self, access_revision: &str) -> bool {
+    pub fn has_settings(&self, access_revision: &str) -> bool {
         self.table.lock().settings == derived("settings", access_revision)
     }
 
@@ -256,10 +264,10 @@ impl Sessions {
     /// Forgets the sessions that have expired, and writes the file anew if it lacks some or is mostly waste.
     pub fn maintain(&self) {
         let (mut store, mut table) = (self.store.lock(), self.table.lock());
-        let Table { by_id, order, standing, .. } = &mut *table;
+        let Table { by_id, order, implicit, .. } = &mut *table;
         by_id.retain(|_, entry| is_current(&entry.record));
         order.retain(|id| by_id.contains_key(id));
-        standing.retain(|_, id| by_id.contains_key(id));
+        implicit.retain(|_, id| by_id.contains_key(id));
         if store.needs_rewriting(by_id.len()) {
             let records: Vec<Record> = order.iter().map(|id| by_id[id].record.clone()).collect();
             drop(table);
@@ -268,8 +276,8 @@ impl Sessions {
     }
 }
 
-fn id_of(pass: &str) -> String {
-    derived("id", pass)
+fn id_of(replay_token: &str) -> String {
+    derived("id", replay_token)
 }
 
 /// A session that began while the clock was far ahead does not last until that time comes.

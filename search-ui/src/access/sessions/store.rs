@@ -29,7 +29,8 @@ pub struct Record {
     pub role: Role,
     pub basis: Basis,
     /// Of a proxy's user or a token.
-    pub is_standing: bool,
+    #[serde(rename = "is_standing")]
+    pub is_implicit: bool,
 }
 
 /// A digest of what a session rests on. The session ends when that changes, with no need to write here.
@@ -44,13 +45,13 @@ pub enum Basis {
 /// The file, and where each session stands in it.
 pub struct Store {
     path: PathBuf,
-    layout: Layout,
+    line_index: LineIndex,
     /// The file lacks some sessions, since a write has failed.
-    is_behind: bool,
+    is_stale: bool,
 }
 
 #[derive(Default)]
-struct Layout {
+struct LineIndex {
     by_id: HashMap<String, Range<u64>>,
     /// With those that are blank or damaged.
     lines: usize,
@@ -58,7 +59,7 @@ struct Layout {
     end: u64,
 }
 
-impl Layout {
+impl LineIndex {
     /// Gives the range of a line that is added, without its line feed.
     fn extend(&mut self, line: &[u8]) -> Range<u64> {
         let start = self.end;
@@ -75,12 +76,13 @@ impl Layout {
 impl Store {
     /// Also gives the sessions that can be read, oldest first.
     pub fn open(custody: &Path) -> (Self, Vec<Record>) {
-        let mut store = Self { path: custody.join("sessions.jsonl"), layout: Layout::default(), is_behind: false };
+        let mut store =
+            Self { path: custody.join("sessions.jsonl"), line_index: LineIndex::default(), is_stale: false };
         match store.read() {
             Ok(records) => (store, records),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => (store, Vec::new()),
-            Err(cause) => {
-                tracing::warn!("{}: {cause}; everyone must sign in again", store.path.display());
+            Err(error) if error.kind() == io::ErrorKind::NotFound => (store, Vec::new()),
+            Err(error) => {
+                tracing::warn!("{}: {error}; everyone must sign in again", store.path.display());
                 store.discard();
                 (store, Vec::new())
             }
@@ -95,15 +97,15 @@ impl Store {
         let mut damaged = 0;
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             match serde_json::from_slice::<Record>(&line) {
-                Ok(record) if self.layout.by_id.contains_key(&record.id) => {
+                Ok(record) if self.line_index.by_id.contains_key(&record.id) => {
                     return Err(io::Error::other("a session is listed twice"));
                 }
                 Ok(record) => {
-                    self.layout.add(&record, &line);
+                    self.line_index.add(&record, &line);
                     records.push(record);
                 }
                 Err(_) => {
-                    self.layout.extend(&line);
+                    self.line_index.extend(&line);
                     damaged += usize::from(!line.trim_ascii().is_empty());
                 }
             }
@@ -111,7 +113,7 @@ impl Store {
         }
         if damaged > 0 {
             tracing::warn!("{} is damaged; some people may have to sign in again", self.path.display());
-            self.is_behind = true;
+            self.is_stale = true;
         }
         Ok(records)
     }
@@ -119,15 +121,15 @@ impl Store {
     /// It is not synced: a power cut costs only a new sign-in.
     pub fn add(&mut self, record: &Record) {
         let line = line_of(record);
-        match private(&self.path).and_then(|file| file.write_all_at(&line, self.layout.end)) {
-            Ok(()) => self.layout.add(record, &line),
-            Err(cause) => self.fall_behind(&cause),
+        match private(&self.path).and_then(|file| file.write_all_at(&line, self.line_index.end)) {
+            Ok(()) => self.line_index.add(record, &line),
+            Err(error) => self.mark_stale(&error),
         }
     }
 
     /// When this returns, no restart finds these sessions.
     pub fn remove(&mut self, ids: &[String]) {
-        let ranges: Vec<Range<u64>> = ids.iter().filter_map(|id| self.layout.by_id.remove(id)).collect();
+        let ranges: Vec<Range<u64>> = ids.iter().filter_map(|id| self.line_index.by_id.remove(id)).collect();
         let blank = || {
             let file = private(&self.path)?;
             for range in &ranges {
@@ -136,9 +138,9 @@ impl Store {
             file.sync_data()
         };
         if !ranges.is_empty()
-            && let Err(cause) = blank()
+            && let Err(error) = blank()
         {
-            self.fall_behind(&cause);
+            self.mark_stale(&error);
             self.discard();
         }
     }
@@ -146,15 +148,16 @@ impl Store {
     /// Whether it is worth writing anew, when there are so many sessions.
     pub fn needs_rewriting(&self, sessions: usize) -> bool {
         let length = self.path.metadata().map_or(0, |file| file.len());
-        self.is_behind || length != self.layout.end || self.layout.lines > 2 * sessions
+        self.is_stale || length != self.line_index.end || self.line_index.lines > 2 * sessions
     }
 
     /// If this fails, the file stays as it was.
     pub fn rewrite(&mut self, records: &[Record]) {
-        let (draft, mut layout, mut text) = (self.path.with_added_extension("new"), Layout::default(), Vec::new());
+        let (draft, mut line_index, mut text) =
+            (self.path.with_added_extension("new"), LineIndex::default(), Vec::new());
         for record in records {
             let line = line_of(record);
-            layout.add(record, &line);
+            line_index.add(record, &line);
             text.extend(line);
         }
         let replace = || {
@@ -163,10 +166,10 @@ impl Store {
             fs::rename(&draft, &self.path)
         };
         match replace() {
-            Ok(()) => (self.layout, self.is_behind) = (layout, durable::sync_parent(&self.path).is_err()),
-            Err(cause) => {
+            Ok(()) => (self.line_index, self.is_stale) = (line_index, durable::sync_parent(&self.path).is_err()),
+            Err(error) => {
                 drop(fs::remove_file(&draft));
-                self.fall_behind(&cause);
+                self.mark_stale(&error);
             }
         }
     }
@@ -175,15 +178,15 @@ impl Store {
     fn discard(&mut self) {
         let empty = || private(&self.path).and_then(|file| file.set_len(0).and_then(|()| file.sync_all()));
         match fs::remove_file(&self.path).map(|()| drop(durable::sync_parent(&self.path))).or_else(|_| empty()) {
-            Ok(()) => self.layout = Layout::default(),
-            Err(cause) => tracing::error!("{}: {cause}; delete it before the next start", self.path.display()),
+            Ok(()) => self.line_index = LineIndex::default(),
+            Err(error) => tracing::error!("{}: {error}; delete it before the next start", self.path.display()),
         }
-        self.is_behind = true;
+        self.is_stale = true;
     }
 
-    fn fall_behind(&mut self, cause: &io::Error) {
-        if !std::mem::replace(&mut self.is_behind, true) {
-            tracing::warn!("{}: {cause}; until it can be written, a restart may sign people out", self.path.display());
+    fn mark_stale(&mut self, error: &io::Error) {
+        if !std::mem::replace(&mut self.is_stale, true) {
+            tracing::warn!("{}: {error}; until it can be written, a restart may sign people out", self.path.display());
         }
     }
 }

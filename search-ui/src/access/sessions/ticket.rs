@@ -29,17 +29,17 @@ impl<'a> Ticket<'a> {
     }
 
     /// `None` if it has expired.
-    pub fn pass(&self, record: &Record) -> Option<String> {
-        let pass = String::from_utf8(mask(&self.masked, record, self.expires)).ok()?;
-        (Timestamp::now().0 < self.expires).then_some(pass)
+    pub fn replay_token(&self, record: &Record) -> Option<String> {
+        let replay_token = String::from_utf8(mask(&self.masked, record, self.expires)).ok()?;
+        (Timestamp::now().0 < self.expires).then_some(replay_token)
     }
 }
 
 /// It stays the same for a while, so that browsers can revalidate the pictures behind it.
-pub fn issue(record: &Record, pass: &str) -> String {
+pub fn issue(record: &Record, replay_token: &str) -> String {
     let now = Timestamp::now().0;
     let expires = now - (now - record.began.0).rem_euclid(LIFETIME_SECONDS / 2) + LIFETIME_SECONDS;
-    format!("{}.{expires}.{}", record.id, BASE64URL_NOPAD.encode(&mask(pass.as_bytes(), record, expires)))
+    format!("{}.{expires}.{}", record.id, BASE64URL_NOPAD.encode(&mask(replay_token.as_bytes(), record, expires)))
 }
 
 /// Masks, and unmasks. A pass has as many bytes as the digest.

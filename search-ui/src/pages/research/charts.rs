@@ -18,12 +18,12 @@ pub struct Axes {
 
 impl Axes {
     /// Levels are at least `finest` apart.
-    pub fn new(first: Month, last: Month, most: f64, finest: f64, label: impl Fn(f64) -> String) -> Self {
-        let rough = (most / 4.0).max(finest);
+    pub fn new(first: Month, last: Month, max: f64, finest: f64, label: impl Fn(f64) -> String) -> Self {
+        let rough = (max / 4.0).max(finest);
         let power = 10f64.powf(rough.log10().floor());
         let step =
             [1.0, 2.0, 5.0, 10.0].map(|factor| factor * power).into_iter().find(|step| *step >= rough).unwrap_or(rough);
-        let (steps, count) = ((most / step).ceil().max(1.0), last.0 - first.0 + 1);
+        let (steps, count) = ((max / step).ceil().max(1.0), last.0 - first.0 + 1);
         let mut axes =
             Self { first, slots: count.max(MIN_SLOTS), top: steps * step, levels: Vec::new(), months: Vec::new() };
         let levels = (0..=steps as u32).map(|number| f64::from(number) * step);
@@ -53,6 +53,6 @@ impl Axes {
     }
 }
 
-pub fn percent(place: f64) -> String {
-    format!("{place:.2}%")
+pub fn percent(value: f64) -> String {
+    format!("{value:.2}%")
 }

@@ -7,29 +7,29 @@ use url::{Url, form_urlencoded};
 use yearbook_archive::search::{MAX_QUERY_CHARS, Query};
 use yearbook_archive::{Period, View, parse_typed_url};
 
-use crate::http::date_field::DateBox;
-use crate::http::error::Problem;
+use crate::http::date_field::DateField;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::query::parameter;
 
 /// So many lines can be told apart in a chart.
 pub const MAX_QUERIES: usize = 6;
-const SITES_OFFERED: usize = 12;
+const SUGGESTED_HOSTS: usize = 12;
 
-pub struct Question {
+pub struct ResearchForm {
     /// One from each line of each `q`.
     pub queries: Vec<String>,
     /// As it was typed. So is `url`.
     pub site: String,
     pub url: String,
-    pub from: DateBox,
-    pub to: DateBox,
+    pub from: DateField,
+    pub to: DateField,
     pub period: Period,
     /// Apart from those of the dates by themselves.
-    pub problem: Option<String>,
+    pub error: Option<String>,
 }
 
-impl Question {
+impl ResearchForm {
     pub fn of(uri: &Uri) -> Self {
         let mut queries = Vec::new();
         for (_, lines) in
@@ -37,24 +37,23 @@ impl Question {
         {
             queries.extend(lines.lines().map(str::trim).filter(|line| !line.is_empty()).map(String::from));
         }
-        let [from, to] = ["from", "to"].map(|name| DateBox::of(uri, name));
+        let [from, to] = ["from", "to"].map(|name| DateField::of(uri, name));
         let [site, url] = ["host", "url"].map(|name| parameter(uri, name).trim().to_string());
-        let period = Period::between(Some(&from.typed), Some(&to.typed));
+        let period = Period::between(Some(&from.input), Some(&to.input));
         let reversed =
-            period.as_ref().err().filter(|_| from.problem.is_none() && to.problem.is_none()).map(ToString::to_string);
-        let question = Self { queries, site, url, from, to, period: period.unwrap_or(Period::ALWAYS), problem: None };
-        Self { problem: reversed.or_else(|| question.fault()), ..question }
+            period.as_ref().err().filter(|_| from.error.is_none() && to.error.is_none()).map(ToString::to_string);
+        let form = Self { queries, site, url, from, to, period: period.unwrap_or(Period::ALWAYS), error: None };
+        Self { error: reversed.or_else(|| form.find_error()), ..form }
     }
 
     /// For a file, which has no form to come back in.
-    pub fn sound(uri: &Uri) -> Result<Self, Problem> {
-        let question = Self::of(uri);
-        let problem =
-            [&question.problem, &question.from.problem, &question.to.problem].into_iter().flatten().next().cloned();
-        problem.map_or(Ok(question), |problem| Err(Problem::bad_request(problem)))
+    pub fn validated(uri: &Uri) -> Result<Self, HttpError> {
+        let form = Self::of(uri);
+        let error = [&form.error, &form.from.error, &form.to.error].into_iter().flatten().next().cloned();
+        error.map_or(Ok(form), |error| Err(HttpError::bad_request(error)))
     }
 
-    fn fault(&self) -> Option<String> {
+    fn find_error(&self) -> Option<String> {
         Some(if self.queries.len() > MAX_QUERIES {
             format!("at most {MAX_QUERIES} queries can be compared at a time")
         } else if self.queries.iter().map(|query| query.chars().count()).sum::<usize>() > MAX_QUERY_CHARS {
@@ -70,12 +69,12 @@ impl Question {
         })
     }
 
-    pub fn is_sound(&self) -> bool {
-        self.problem.is_none() && self.from.problem.is_none() && self.to.problem.is_none()
+    pub fn is_valid(&self) -> bool {
+        self.error.is_none() && self.from.error.is_none() && self.to.error.is_none()
     }
 
     pub fn status(&self) -> StatusCode {
-        if self.is_sound() { StatusCode::OK } else { StatusCode::BAD_REQUEST }
+        if self.is_valid() { StatusCode::OK } else { StatusCode::BAD_REQUEST }
     }
 
     /// People paste a home page's address, too.
@@ -93,13 +92,13 @@ impl Question {
         let (queries, Self { site, url, from, to, .. }) = (self.queries.join("\n"), self);
         links::with_query(
             path,
-            &[("q", &queries), ("host", site), ("url", url), ("from", &from.typed), ("to", &to.typed)],
+            &[("q", &queries), ("host", site), ("url", url), ("from", &from.input), ("to", &to.input)],
         )
     }
 
     /// To a tool for another host, or for none, in the same period.
     pub fn link_for(&self, path: &str, host: impl Display) -> String {
-        links::with_query(path, &[("host", &host), ("from", &self.from.typed), ("to", &self.to.typed)])
+        links::with_query(path, &[("host", &host), ("from", &self.from.input), ("to", &self.to.input)])
     }
 
     /// To the results of a query on its host.
@@ -110,12 +109,12 @@ impl Question {
     }
 
     /// Hosts to start from, the seeds first.
-    pub fn offers(&self, view: &View) -> Result<Vec<String>, Problem> {
+    pub fn suggested_hosts(&self, view: &View) -> Result<Vec<String>, HttpError> {
         let mut sites = view.sites(Period::ALWAYS.to, "", 1000)?.rows;
         sites.sort_by_key(|site| site.hops);
         let mut hosts: Vec<String> = sites.iter().filter_map(|site| Some(site.url.host_str()?.into())).collect();
         hosts.dedup();
-        hosts.truncate(SITES_OFFERED);
+        hosts.truncate(SUGGESTED_HOSTS);
         Ok(hosts)
     }
 }

@@ -6,11 +6,11 @@ use axum::response::Response;
 use yearbook_archive::export::GraphFormat;
 use yearbook_archive::research::{Edge, Neighbourhood, node_name};
 
-use super::form::Question;
+use super::form::ResearchForm;
 use super::graph_layout::Drawing;
-use super::{CSV, answered, download};
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
+use super::{CSV, download, run_query};
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::layout::wording;
@@ -19,50 +19,49 @@ use crate::server::limits::{GRAPH_FILES, RESEARCH};
 #[derive(Template)]
 #[template(path = "pages/research/graph.html")]
 struct GraphPage {
-    question: Question,
+    form: ResearchForm,
     found: Option<Neighbourhood>,
-    offers: Vec<String>,
+    suggested_hosts: Vec<String>,
 }
 
 impl GraphPage {
     fn link_to_pages(&self, edge: &Edge) -> String {
-        let (query, Question { from, to, .. }) =
-            (format!("host:{} links:{}", edge.source, edge.target), &self.question);
-        links::with_query("/search", &[("q", &query), ("from", &from.typed), ("to", &to.typed)])
+        let (query, ResearchForm { from, to, .. }) =
+            (format!("host:{} links:{}", edge.source, edge.target), &self.form);
+        links::with_query("/search", &[("q", &query), ("from", &from.input), ("to", &to.input)])
     }
 }
 
-pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let show = move |visit: Visit| {
-        let mut question = Question::of(&uri);
-        let found = answered(&mut question, |question| {
-            Some(visit.view.neighbourhood(node_name(&question.host()?), question.period))
-        })?;
-        let offers = if found.is_none() { question.offers(&visit.view)? } else { Vec::new() };
-        page(question.status(), "Link graph", &GraphPage { question, found, offers })
+pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let show = move |reader: ReaderContext| {
+        let mut form = ResearchForm::of(&uri);
+        let found =
+            run_query(&mut form, |form| Some(reader.view.neighbourhood(node_name(&form.host()?), form.period)))?;
+        let suggested_hosts = if found.is_none() { form.suggested_hosts(&reader.view)? } else { Vec::new() };
+        page(form.status(), "Link graph", &GraphPage { form, found, suggested_hosts })
     };
-    visit.read(&RESEARCH, show).await
+    reader.run(&RESEARCH, show).await
 }
 
-pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    file(visit, &uri, "links.csv", CSV, GraphFormat::Csv).await
+pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    file(reader, &uri, "links.csv", CSV, GraphFormat::Csv).await
 }
 
-pub async fn gexf(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    file(visit, &uri, "links.gexf", "application/gexf+xml", GraphFormat::Gexf).await
+pub async fn gexf(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    file(reader, &uri, "links.gexf", "application/gexf+xml", GraphFormat::Gexf).await
 }
 
 async fn file(
-    visit: Visit,
+    reader: ReaderContext,
     uri: &Uri,
     name: &'static str,
     media_type: &'static str,
     format: GraphFormat,
-) -> Result<Response, Problem> {
-    let question = Question::sound(uri)?;
-    let (host, period) = (question.host(), question.period);
-    download(&GRAPH_FILES, visit.client, name, media_type, move |out| {
-        visit.view.export_graph(host.as_deref().map(node_name), period, format, out).map(drop)
+) -> Result<Response, HttpError> {
+    let form = ResearchForm::validated(uri)?;
+    let (host, period) = (form.host(), form.period);
+    download(&GRAPH_FILES, reader.client, name, media_type, move |out| {
+        reader.view.export_graph(host.as_deref().map(node_name), period, format, out).map(drop)
     })
     .await
 }

@@ -41,15 +41,15 @@ pub struct Arrow<'a> {
 impl<'a> Drawing<'a> {
     pub fn of(found: &'a Neighbourhood) -> Self {
         let mut dots: Vec<Dot<'_>> = found.nodes.iter().map(|node| Dot::new(&node.host, node.level)).collect();
-        let of_level = |level| (0..found.nodes.len()).filter(move |&place| found.nodes[place].level == level);
+        let of_level = |level| (0..found.nodes.len()).filter(move |&index| found.nodes[index].level == level);
         let inner: Vec<usize> = of_level(1).collect();
         let outer: Vec<usize> = inner
             .iter()
-            .flat_map(|&parent| of_level(2).filter(move |&own| found.nodes[own].parent == parent))
+            .flat_map(|&parent| of_level(2).filter(move |&child| found.nodes[child].parent == parent))
             .collect();
-        for (ring, places) in [(if outer.is_empty() { LONE_RING } else { RINGS[1] }, &inner), (RINGS[2], &outer)] {
-            for (number, &place) in places.iter().enumerate() {
-                dots[place].put(ring, number, places.len());
+        for (ring, indexes) in [(if outer.is_empty() { LONE_RING } else { RINGS[1] }, &inner), (RINGS[2], &outer)] {
+            for (number, &index) in indexes.iter().enumerate() {
+                dots[index].put(ring, number, indexes.len());
             }
         }
         let arrow = |edge: &'a Edge| {
@@ -77,16 +77,16 @@ impl<'a> Dot<'a> {
     /// Down the right side and up the left, at even heights.
     fn put(&mut self, (width, height): (f64, f64), number: usize, count: usize) {
         let on_the_right = count.div_ceil(2);
-        let (side, row, rows) = if number < on_the_right {
+        let (origin_kind, row, rows) = if number < on_the_right {
             (1.0, number, on_the_right)
         } else {
             (-1.0, number - on_the_right, count - on_the_right)
         };
-        let down = side * (2.0 * (row as f64 + 0.5) / rows as f64 - 1.0);
-        (self.x, self.y) = ((side * width * (down * TAU / 6.0).cos()).round(), (height * down).round());
+        let down = origin_kind * (2.0 * (row as f64 + 0.5) / rows as f64 - 1.0);
+        (self.x, self.y) = ((origin_kind * width * (down * TAU / 6.0).cos()).round(), (height * down).round());
         self.beside = match self.level {
             1 => (0.0, if down < 0.0 { -15.0 } else { 24.0 }, "middle"),
-            _ => (side * 13.0, 4.0, if side > 0.0 { "start" } else { "end" }),
+            _ => (origin_kind * 13.0, 4.0, if origin_kind > 0.0 { "start" } else { "end" }),
         };
     }
 }

@@ -6,47 +6,46 @@ use axum::response::Response;
 use yearbook_archive::export::Sheet;
 use yearbook_archive::research::Referrer;
 
-use super::form::Question;
-use super::{answered, download_csv};
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
+use super::form::ResearchForm;
+use super::{download_csv, run_query};
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
 use crate::http::page::page;
 use crate::http::paging::Paging;
 use crate::layout::wording;
 use crate::server::limits::RESEARCH;
 
-const ROWS_A_PAGE: usize = 100;
+const ROWS_PER_PAGE: usize = 100;
 
 #[derive(Template)]
 #[template(path = "pages/research/linked.html")]
 struct LinkedPage<'a> {
-    visit: &'a Visit,
-    question: Question,
+    reader: &'a ReaderContext,
+    form: ResearchForm,
     total: Option<usize>,
     /// Each with its title.
     rows: Vec<(Referrer<'a>, String)>,
     paging: Paging,
 }
 
-pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let show = move |visit: Visit| {
-        let mut question = Question::of(&uri);
-        let found =
-            answered(&mut question, |question| Some(visit.view.referrers(&question.address()?, question.period)))?;
+pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let show = move |reader: ReaderContext| {
+        let mut form = ResearchForm::of(&uri);
+        let found = run_query(&mut form, |form| Some(reader.view.referrers(&form.address()?, form.period)))?;
         let (total, mut paging) =
-            (found.as_ref().map(Vec::len), Paging::new(&uri, ROWS_A_PAGE, question.link("/linked")));
+            (found.as_ref().map(Vec::len), Paging::new(&uri, ROWS_PER_PAGE, form.link("/linked")));
         let titled = paging.cut(found.unwrap_or_default()).into_iter().map(|row| row.title().map(|title| (row, title)));
         let rows = titled.collect::<Result<_, _>>()?;
-        page(question.status(), "What linked here", &LinkedPage { visit: &visit, question, total, rows, paging })
+        page(form.status(), "What linked here", &LinkedPage { reader: &reader, form, total, rows, paging })
     };
-    visit.read(&RESEARCH, show).await
+    reader.run(&RESEARCH, show).await
 }
 
-pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let question = Question::sound(&uri)?;
-    let url = question.address().ok_or_else(|| Problem::bad_request("name an address, with url"))?;
-    download_csv(visit.client, "linked.csv", move |out| {
-        let referrers = visit.view.referrers(&url, question.period)?;
+pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let form = ResearchForm::validated(&uri)?;
+    let url = form.address().ok_or_else(|| HttpError::bad_request("name an address, with url"))?;
+    download_csv(reader.client, "linked.csv", move |out| {
+        let referrers = reader.view.referrers(&url, form.period)?;
         let mut sheet = Sheet::new(out, ["url", "title", "first_seen", "last_seen", "gone_by"])?;
         for referrer in referrers {
             let (run, title) = (referrer.run, referrer.title()?);

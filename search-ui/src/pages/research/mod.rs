@@ -16,26 +16,26 @@ use axum::response::Response;
 use yearbook_archive::Error;
 use yearbook_archive::export::{ExportError, Sheet};
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 use crate::server::limits::RESEARCH;
 use crate::server::peer::Client;
 use crate::server::queue::Queue;
 use crate::server::stream;
-use form::Question;
+use form::ResearchForm;
 
 const CSV: &str = "text/csv; charset=utf-8";
 
 /// What is too broad comes back with its form, to be narrowed.
-fn answered<T>(
-    question: &mut Question,
-    ask: impl FnOnce(&Question) -> Option<Result<T, Error>>,
-) -> Result<Option<T>, Problem> {
-    match question.is_sound().then(|| ask(question)).flatten().transpose() {
-        Err(fault @ Error::TooBroad) => {
-            question.problem = Some(fault.to_string());
+fn run_query<T>(
+    form: &mut ResearchForm,
+    query_archive: impl FnOnce(&ResearchForm) -> Option<Result<T, Error>>,
+) -> Result<Option<T>, HttpError> {
+    match form.is_valid().then(|| query_archive(form)).flatten().transpose() {
+        Err(error @ Error::TooBroad) => {
+            form.error = Some(error.to_string());
             Ok(None)
         }
-        answer => Ok(answer?),
+        response => Ok(response?),
     }
 }
 
@@ -43,7 +43,7 @@ async fn download_csv(
     client: Client,
     name: &'static str,
     write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError> + Send + 'static,
-) -> Result<Response, Problem> {
+) -> Result<Response, HttpError> {
     download(&RESEARCH, client, name, CSV, write).await
 }
 
@@ -54,19 +54,19 @@ async fn download(
     name: &'static str,
     media_type: &'static str,
     write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError> + Send + 'static,
-) -> Result<Response, Problem> {
+) -> Result<Response, HttpError> {
     stream::respond(queue, client, move |responder| {
         let headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static(media_type)),
             (
                 header::CONTENT_DISPOSITION,
-                format!("attachment; filename=\"{name}\"").parse().map_err(Problem::internal)?,
+                format!("attachment; filename=\"{name}\"").parse().map_err(HttpError::internal)?,
             ),
         ]);
         match write(&mut responder.stream(StatusCode::OK, headers)) {
-            Err(ExportError::Reading(fault)) => Err(fault.into()),
-            Err(ExportError::Writing(fault)) if fault.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Problem::internal(fault))
+            Err(ExportError::Reading(error)) => Err(error.into()),
+            Err(ExportError::Writing(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(HttpError::internal(error))
             }
             _ => Ok(()),
         }

@@ -9,10 +9,10 @@ use yearbook_archive::research::Tally;
 use yearbook_archive::{Month, Type};
 
 use super::charts::{Axes, percent};
-use super::form::Question;
-use super::{answered, download_csv, write_sheet};
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
+use super::form::ResearchForm;
+use super::{download_csv, run_query, write_sheet};
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
 use crate::http::page::page;
 use crate::layout::wording;
 use crate::server::limits::RESEARCH;
@@ -22,15 +22,15 @@ type Months = BTreeMap<Month, Tally>;
 #[derive(Template)]
 #[template(path = "pages/research/statistics.html")]
 struct StatisticsPage {
-    question: Question,
-    charts: Option<Vec<Chart>>,
-    offers: Vec<String>,
+    form: ResearchForm,
+    charts: Option<Vec<MonthlyChart>>,
+    suggested_hosts: Vec<String>,
 }
 
-struct Chart {
+struct MonthlyChart {
     id: &'static str,
     title: &'static str,
-    in_words: fn(&u64) -> String,
+    formatted: fn(&u64) -> String,
     series: Vec<Series>,
     /// With a value for each series.
     rows: Vec<(Month, Vec<u64>)>,
@@ -43,14 +43,14 @@ struct Series {
     colour: usize,
 }
 
-struct Bar {
+struct MonthlyBar {
     colour: usize,
     /// Its x, y, width and height.
-    place: [String; 4],
+    rectangle: [String; 4],
     label: String,
 }
 
-impl Chart {
+impl MonthlyChart {
     fn all(months: &Months) -> Vec<Self> {
         let types: BTreeSet<Type> = months.values().flat_map(|tally| tally.types.keys().copied()).collect();
         let statuses: BTreeSet<u16> = months.values().flat_map(|tally| tally.statuses.keys().copied()).collect();
@@ -75,10 +75,10 @@ impl Chart {
             let colour = colours[statuses.range(status / 100 * 100..status).count() % colours.len()];
             Series { label: status.to_string(), column: format!("status_{status}"), colour }
         });
-        let chart = |id, title, in_words, series, values: &dyn Fn(&Tally) -> Vec<u64>| Self {
+        let chart = |id, title, formatted, series, values: &dyn Fn(&Tally) -> Vec<u64>| Self {
             id,
             title,
-            in_words,
+            formatted,
             series,
             rows: months.iter().map(|(month, tally)| (*month, values(tally))).collect(),
         };
@@ -92,10 +92,10 @@ impl Chart {
                 &|tally| vec![tally.pages],
             ),
             chart("bytes", "Bytes, by type", wording::size, by_type("bytes"), &|tally| {
-                of_types(tally).iter().map(|own| own.1).collect()
+                of_types(tally).iter().map(|totals| totals.1).collect()
             }),
             chart("types", "Files, by type", number, by_type("files"), &|tally| {
-                of_types(tally).iter().map(|own| own.0).collect()
+                of_types(tally).iter().map(|totals| totals.0).collect()
             }),
             chart("statuses", "Answers, by status", number, by_status.collect(), &|tally| {
                 statuses.iter().map(|status| tally.statuses.get(status).copied().unwrap_or_default()).collect()
@@ -103,27 +103,27 @@ impl Chart {
         ]
     }
 
-    fn told(&self, value: &u64) -> String {
-        (self.in_words)(value)
+    fn format_value(&self, value: &u64) -> String {
+        (self.formatted)(value)
     }
 
     fn axes(&self) -> Axes {
-        let most = self.rows.iter().map(|(_, values)| values.iter().sum::<u64>()).max().unwrap_or_default();
-        Axes::new(self.rows[0].0, self.rows[self.rows.len() - 1].0, most as f64, 1.0, |level| {
-            self.told(&(level as u64))
+        let max = self.rows.iter().map(|(_, values)| values.iter().sum::<u64>()).max().unwrap_or_default();
+        Axes::new(self.rows[0].0, self.rows[self.rows.len() - 1].0, max as f64, 1.0, |level| {
+            self.format_value(&(level as u64))
         })
     }
 
-    fn bars(&self, axes: &Axes) -> Vec<Bar> {
+    fn bars(&self, axes: &Axes) -> Vec<MonthlyBar> {
         let (mut bars, width) = (Vec::new(), axes.slot() * 0.8);
         for (month, values) in &self.rows {
             let mut below = 0;
             for (series, value) in self.series.iter().zip(values).filter(|(_, value)| **value > 0) {
                 let (bottom, top) = (axes.y(below as f64), axes.y((below + value) as f64));
-                let label = format!("{}, {}: {}", series.label, month.name(), self.told(value));
-                bars.push(Bar {
+                let label = format!("{}, {}: {}", series.label, month.name(), self.format_value(value));
+                bars.push(MonthlyBar {
                     colour: series.colour,
-                    place: [axes.x(*month) - width / 2.0, top, width, bottom - top].map(percent),
+                    rectangle: [axes.x(*month) - width / 2.0, top, width, bottom - top].map(percent),
                     label,
                 });
                 below += value;
@@ -133,24 +133,23 @@ impl Chart {
     }
 }
 
-pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let show = move |visit: Visit| {
-        let mut question = Question::of(&uri);
-        let months =
-            answered(&mut question, |question| Some(visit.view.statistics(&question.host()?, question.period)))?;
-        let offers = if months.is_none() { question.offers(&visit.view)? } else { Vec::new() };
-        let charts = months.map(|months| if months.is_empty() { Vec::new() } else { Chart::all(&months) });
-        page(question.status(), "Statistics", &StatisticsPage { question, charts, offers })
+pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let show = move |reader: ReaderContext| {
+        let mut form = ResearchForm::of(&uri);
+        let months = run_query(&mut form, |form| Some(reader.view.statistics(&form.host()?, form.period)))?;
+        let suggested_hosts = if months.is_none() { form.suggested_hosts(&reader.view)? } else { Vec::new() };
+        let charts = months.map(|months| if months.is_empty() { Vec::new() } else { MonthlyChart::all(&months) });
+        page(form.status(), "Statistics", &StatisticsPage { form, charts, suggested_hosts })
     };
-    visit.read(&RESEARCH, show).await
+    reader.run(&RESEARCH, show).await
 }
 
-pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let question = Question::sound(&uri)?;
-    let host = question.host().ok_or_else(|| Problem::bad_request("name a host"))?;
-    download_csv(visit.client, "statistics.csv", move |out| {
-        let months = visit.view.statistics(&host, question.period)?;
-        let charts = Chart::all(&months);
+pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let form = ResearchForm::validated(&uri)?;
+    let host = form.host().ok_or_else(|| HttpError::bad_request("name a host"))?;
+    download_csv(reader.client, "statistics.csv", move |out| {
+        let months = reader.view.statistics(&host, form.period)?;
+        let charts = MonthlyChart::all(&months);
         let columns = charts.iter().flat_map(|chart| &chart.series).map(|series| &*series.column);
         let row = |(number, month): (usize, &Month)| {
             let values = charts.iter().flat_map(|chart| &chart.rows[number].1).map(u64::to_string);

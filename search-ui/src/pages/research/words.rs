@@ -5,10 +5,10 @@ use axum::http::Uri;
 use axum::response::Response;
 use yearbook_archive::research::{Cloud, Word};
 
-use super::form::Question;
-use super::{answered, download_csv, write_sheet};
-use crate::context::reader::Visit;
-use crate::http::error::Problem;
+use super::form::ResearchForm;
+use super::{download_csv, run_query, write_sheet};
+use crate::context::reader::ReaderContext;
+use crate::http::error::HttpError;
 use crate::http::page::page;
 use crate::layout::wording;
 use crate::server::limits::RESEARCH;
@@ -18,16 +18,16 @@ const SIZES: f32 = 6.0;
 #[derive(Template)]
 #[template(path = "pages/research/words.html")]
 struct WordsPage {
-    question: Question,
+    form: ResearchForm,
     cloud: Option<Cloud>,
-    offers: Vec<String>,
+    suggested_hosts: Vec<String>,
 }
 
 /// From 1. The weight itself is not shown, since it tells how many texts have the word, the hidden ones too.
 fn size(cloud: &Cloud, word: &Word) -> u32 {
-    let [most, least] = [cloud.words.first(), cloud.words.last()].map(|end| end.unwrap_or(word).weight.sqrt());
-    let place = if most > least { (word.weight.sqrt() - least) / (most - least) } else { 0.4 };
-    1 + (place * (SIZES - 1.0)).round() as u32
+    let [max, least] = [cloud.words.first(), cloud.words.last()].map(|end| end.unwrap_or(word).weight.sqrt());
+    let scale = if max > least { (word.weight.sqrt() - least) / (max - least) } else { 0.4 };
+    1 + (scale * (SIZES - 1.0)).round() as u32
 }
 
 impl WordsPage {
@@ -38,34 +38,34 @@ impl WordsPage {
     }
 
     fn link(&self, word: &Word) -> String {
-        let Question { queries, from, to, .. } = &self.question;
-        self.question.link_to_results(&format!("\"{}\" {}", word.written, queries.join(" ")), &from.typed, &to.typed)
+        let ResearchForm { queries, from, to, .. } = &self.form;
+        self.form.link_to_results(&format!("\"{}\" {}", word.written, queries.join(" ")), &from.input, &to.input)
     }
 }
 
 /// `None` if it names no pages.
-fn ask(visit: &Visit, question: &Question) -> Option<yearbook_archive::Result<Cloud>> {
-    let (query, host) = (Some(question.queries.join(" ")).filter(|query| !query.is_empty()), question.host());
-    (query.is_some() || host.is_some()).then(|| visit.view.cloud(query.as_deref(), host.as_deref(), question.period))
+fn query_archive(reader: &ReaderContext, form: &ResearchForm) -> Option<yearbook_archive::Result<Cloud>> {
+    let (query, host) = (Some(form.queries.join(" ")).filter(|query| !query.is_empty()), form.host());
+    (query.is_some() || host.is_some()).then(|| reader.view.cloud(query.as_deref(), host.as_deref(), form.period))
 }
 
-pub async fn show(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let show = move |visit| {
-        let mut question = Question::of(&uri);
-        let cloud = answered(&mut question, |question| ask(&visit, question))?;
-        let offers = if cloud.is_none() { question.offers(&visit.view)? } else { Vec::new() };
-        page(question.status(), "Word cloud", &WordsPage { question, cloud, offers })
+pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let show = move |reader| {
+        let mut form = ResearchForm::of(&uri);
+        let cloud = run_query(&mut form, |form| query_archive(&reader, form))?;
+        let suggested_hosts = if cloud.is_none() { form.suggested_hosts(&reader.view)? } else { Vec::new() };
+        page(form.status(), "Word cloud", &WordsPage { form, cloud, suggested_hosts })
     };
-    visit.read(&RESEARCH, show).await
+    reader.run(&RESEARCH, show).await
 }
 
-pub async fn csv(visit: Visit, uri: Uri) -> Result<Response, Problem> {
-    let question = Question::sound(&uri)?;
-    if question.queries.is_empty() && question.site.is_empty() {
-        return Err(Problem::bad_request("name a host, or a query with q"));
+pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
+    let form = ResearchForm::validated(&uri)?;
+    if form.queries.is_empty() && form.site.is_empty() {
+        return Err(HttpError::bad_request("name a host, or a query with q"));
     }
-    download_csv(visit.client, "words.csv", move |out| {
-        let cloud = ask(&visit, &question).transpose()?.unwrap_or_default();
+    download_csv(reader.client, "words.csv", move |out| {
+        let cloud = query_archive(&reader, &form).transpose()?.unwrap_or_default();
         let row = |word: &Word| {
             let numbers = [size(&cloud, word), word.pages, word.occurrences].map(|number| number.to_string());
             [word.written.clone()].into_iter().chain(numbers).collect()

@@ -35,12 +35,12 @@ pub fn get_or(script: &Script, rewrite: impl FnOnce(&Script) -> io::Result<Optio
     let hasher = Sha256::new().chain_update(format!("{:?} {}\n", script.kind, script.url));
     let hash: [u8; 32] = hasher.chain_update(&script.source).finalize().into();
     let (undated, dated) = ((hash, None), (hash, Some(script.date.clone())));
-    let kept = || [&undated, &dated].into_iter().find_map(|key| CACHE.lock().texts.get(key).cloned());
-    if let Some(text) = kept() {
+    let cached = || [&undated, &dated].into_iter().find_map(|key| CACHE.lock().texts.get(key).cloned());
+    if let Some(text) = cached() {
         return Ok(text);
     }
     let _parsing = PARSING[usize::from(hash[0])].lock();
-    if let Some(text) = kept() {
+    if let Some(text) = cached() {
         return Ok(text);
     }
     let text: Text = rewrite(script)?.map(Arc::from);
@@ -66,14 +66,14 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replay::script::{Kind, edits};
+    use crate::replay::script::{ScriptKind, edits};
 
     #[test]
     fn a_script_is_parsed_again_only_for_a_date_that_its_text_depends_on() {
         let parses = |source: &str, date: &str| {
             let url = "http://c.test/a.js".parse().unwrap();
             let (script, mut was_parsed) =
-                (Script { url, date: date.into(), kind: Kind::Plain, source: source.into() }, false);
+                (Script { url, date: date.into(), kind: ScriptKind::Plain, source: source.into() }, false);
             let text = get_or(&script, |script| {
                 was_parsed = true;
                 Ok(edits::rewrite(script))

@@ -31,7 +31,7 @@ static LARGE: Semaphore = Semaphore::const_new(1);
 /// `None` if the script needs no change or is beyond the limits. An error says nothing about the script.
 pub(super) fn rewrite(script: &Script) -> io::Result<Option<String>> {
     let children = if script.source.len() > LARGE_SOURCE_BYTES { &LARGE } else { &SMALL };
-    let _turn = Handle::current().block_on(children.acquire()).map_err(io::Error::other)?;
+    let _permit = Handle::current().block_on(children.acquire()).map_err(io::Error::other)?;
     // Unlike the program's path, this still names it after an upgrade has replaced the file.
     let mut child = Command::new("/proc/self/exe")
         .arg(CHILD_COMMAND)
@@ -39,24 +39,24 @@ pub(super) fn rewrite(script: &Script) -> io::Result<Option<String>> {
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
-    let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let (input, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
     let (done, finished) = mpsc::channel();
-    let answer = std::thread::scope(|threads| {
-        let exchange = move || done.send(send(script, input).and_then(|()| io::read_to_string(output))).is_ok();
+    let output = std::thread::scope(|threads| {
+        let exchange = move || done.send(send(script, input).and_then(|()| io::read_to_string(stdout))).is_ok();
         let started = std::thread::Builder::new().spawn_scoped(threads, exchange);
-        let answer = started.and_then(|_| watch(child.id(), &finished));
-        if !matches!(answer, Ok(Some(_))) {
+        let output = started.and_then(|_| watch(child.id(), &finished));
+        if !matches!(output, Ok(Some(_))) {
             child.kill()?;
         }
-        answer
+        output
     });
     let status = child.wait()?;
-    let reason = match (answer, status.signal().and_then(Signal::from_named_raw)) {
+    let reason = match (output, status.signal().and_then(Signal::from_named_raw)) {
         (Ok(Some(text)), _) if status.success() => return Ok(Some(text).filter(|text| !text.is_empty())),
         (Ok(None), _) => "parsing it takes too much memory",
         (_, Some(Signal::XCPU)) => "parsing it takes too long",
         (_, Some(Signal::ABORT | Signal::SEGV)) => "it is nested too deeply",
-        (answer, _) => return answer.and(Err(io::Error::other(format!("its parser ended with {status}")))),
+        (output, _) => return output.and(Err(io::Error::other(format!("its parser ended with {status}")))),
     };
     tracing::warn!("{} is replayed as it is: {reason}", script.url);
     Ok(None)
@@ -68,7 +68,7 @@ fn watch(child: u32, finished: &Receiver<io::Result<String>>) -> io::Result<Opti
     loop {
         match finished.recv_timeout(WATCH_INTERVAL) {
             Err(RecvTimeoutError::Timeout) if began.elapsed() < LONGEST_WAIT => {}
-            answer => return answer.map_err(io::Error::other)?.map(Some),
+            output => return output.map_err(io::Error::other)?.map(Some),
         }
         let status = std::fs::read_to_string(format!("/proc/{child}/status"))?;
         let kilobytes =
@@ -87,9 +87,9 @@ fn send(script: &Script, mut input: impl Write) -> io::Result<()> {
 
 /// Reads a script from standard input, and writes its new text, or nothing, to standard output.
 pub fn rewrite_for_parent() -> io::Result<()> {
-    for (resource, most) in [(Resource::Core, 0), (Resource::Cpu, MAX_SECONDS)] {
+    for (resource, max) in [(Resource::Core, 0), (Resource::Cpu, MAX_SECONDS)] {
         let maximum = getrlimit(resource).maximum;
-        setrlimit(resource, Rlimit { current: Some(maximum.map_or(most, |own| own.min(most))), maximum })?;
+        setrlimit(resource, Rlimit { current: Some(maximum.map_or(max, |hard_limit| hard_limit.min(max))), maximum })?;
     }
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;

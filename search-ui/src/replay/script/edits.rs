@@ -15,7 +15,7 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
 
-use super::{Kind, Script};
+use super::{Script, ScriptKind};
 use crate::http::wayback::Modifier;
 use crate::layout::assets::CLIENT_PATH;
 
@@ -39,9 +39,9 @@ pub fn rewrite(script: &Script) -> Option<String> {
         .map_or(0, |span| span.end);
     let lead = if program.directives.is_empty() && program.hashbang.is_some() { "\n" } else { ";" };
     match script.kind {
-        Kind::Plain => {}
-        Kind::Worker => editor.insert(start, format!("{lead}importScripts(\"{CLIENT_PATH}\");")),
-        Kind::ModuleWorker => editor.insert(start, format!("{lead}import \"{CLIENT_PATH}\";")),
+        ScriptKind::Plain => {}
+        ScriptKind::Worker => editor.insert(start, format!("{lead}importScripts(\"{CLIENT_PATH}\");")),
+        ScriptKind::ModuleWorker => editor.insert(start, format!("{lead}import \"{CLIENT_PATH}\";")),
     }
     editor.visit_program(&program);
 
@@ -197,9 +197,9 @@ impl<'a> Visit<'a> for Editor<'_> {
             _ => None,
         };
         self.visit_expression(&call.callee);
-        for (place, argument) in call.arguments.iter().enumerate() {
-            match wrapped.filter(|(own, _)| *own == place) {
-                Some((_, opening)) => self.wrap(arguments[place], opening, ")"),
+        for (index, argument) in call.arguments.iter().enumerate() {
+            match wrapped.filter(|(position, _)| *position == index) {
+                Some((_, opening)) => self.wrap(arguments[index], opening, ")"),
                 None => self.visit_argument(argument),
             }
         }
@@ -226,7 +226,7 @@ impl<'a> Visit<'a> for Editor<'_> {
 mod tests {
     use super::*;
 
-    fn rewritten(kind: Kind, source: &str) -> Option<String> {
+    fn rewritten(kind: ScriptKind, source: &str) -> Option<String> {
         Script { url: "http://c.test/js/a.js".parse().unwrap(), date: "2019".into(), kind, source: source.into() }
             .rewritten()
             .unwrap()
@@ -263,7 +263,7 @@ mod tests {
             ),
             ("<!--\nwith (a) top.x = 010\n//-->", "<!--\nwith (a) __yb(top).x = 010\n//-->"),
         ] {
-            assert_eq!(rewritten(Kind::Plain, source).unwrap(), expected);
+            assert_eq!(rewritten(ScriptKind::Plain, source).unwrap(), expected);
         }
     }
 
@@ -275,14 +275,14 @@ mod tests {
             r#"{"top": 1}"#,
             "location = = 1",
         ] {
-            assert_eq!(rewritten(Kind::Plain, source), None, "{source}");
+            assert_eq!(rewritten(ScriptKind::Plain, source), None, "{source}");
         }
     }
 
     #[test]
     fn a_worker_loads_the_client_and_stays_strict() {
         assert_eq!(
-            rewritten(Kind::Worker, "'use strict'\nf()").unwrap(),
+            rewritten(ScriptKind::Worker, "'use strict'\nf()").unwrap(),
             "'use strict';importScripts(\"/_yearbook/client.js\");\nf()"
         );
     }
@@ -291,7 +291,10 @@ mod tests {
     fn no_short_script_overflows_the_stack() {
         for piece in ["(", "[", "{", "!", "a=>", "`${", "new ", "a.b(", "({a:"] {
             for bytes in [super::super::MAX_INLINE_BYTES, super::super::MAX_IN_PROCESS_BYTES] {
-                assert_eq!(rewritten(Kind::Plain, &format!("{}top,,", piece.repeat((bytes - 5) / piece.len()))), None);
+                assert_eq!(
+                    rewritten(ScriptKind::Plain, &format!("{}top,,", piece.repeat((bytes - 5) / piece.len()))),
+                    None
+                );
             }
         }
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::http::error::Problem;
+use crate::http::error::HttpError;
 
 const MAX_INLINE_BYTES: usize = 128;
 const MAX_IN_PROCESS_BYTES: usize = 16 << 10;
@@ -23,7 +23,7 @@ const MAX_IN_PROCESS_BYTES: usize = 16 << 10;
 const STACK_PER_BYTE: usize = 8 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Kind {
+pub(super) enum ScriptKind {
     Plain,
     /// These two must load the client themselves.
     Worker,
@@ -35,15 +35,15 @@ pub(super) struct Script {
     /// What its imports are relative to.
     pub url: Url,
     pub date: String,
-    pub kind: Kind,
+    pub kind: ScriptKind,
     #[serde(skip)]
     pub source: String,
 }
 
 impl Script {
     /// `None` if it needs no change, or cannot be rewritten. It fails with 503 if it cannot be parsed just now.
-    pub fn rewritten(&self) -> Result<Option<Arc<str>>, Problem> {
-        if self.kind == Kind::Plain
+    pub fn rewritten(&self) -> Result<Option<Arc<str>>, HttpError> {
+        if self.kind == ScriptKind::Plain
             && !["location", "top", "import", "export", "eval", "postMessage"]
                 .iter()
                 .any(|word| self.source.contains(word))
@@ -57,7 +57,7 @@ impl Script {
         };
         text.map_err(|error| {
             tracing::warn!("{} cannot be rewritten just now: {error}", self.url);
-            Problem::busy()
+            HttpError::busy()
         })
     }
 
