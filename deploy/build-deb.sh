@@ -21,8 +21,14 @@ install -D "$project/deploy/debian/launcher" usr/bin/yearbook
 install -D -m 644 "$project/deploy/debian/default" etc/default/yearbook
 install -D -m 644 -t lib/systemd/system "$project/deploy/yearbook.service"
 install -D -m 644 "$project/LICENSE" usr/share/doc/yearbook/copyright
-install -D -m 644 -t usr/share/doc/yearbook "$project"/docs/*.md
+install -m 644 -t usr/share/doc/yearbook "$project"/*.md
+# The manual keeps its folders, so that the links between its pages work.
+(cd "$project" && find docs -name '*.md' -o -name '*.png') | while read -r page; do
+  install -D -m 644 "$project/$page" "usr/share/doc/yearbook/$page"
+done
 install -D -m 644 -t usr/share/doc/yearbook/examples "$project"/deploy/{browser.conf,nginx.conf,prometheus-rules.yml} "$project"/seeds/*.*
+# The manual links to the examples by the folders that they have in the source.
+for folder in deploy seeds; do ln -s examples "usr/share/doc/yearbook/$folder"; done
 install -t DEBIAN "$project"/deploy/debian/{postinst,prerm,postrm}
 "$program" manual usr/share/man/man1
 gzip -9n usr/share/man/man1/*
@@ -44,7 +50,7 @@ Suggests: chromium-headless-shell | chromium, nginx
 Section: web
 Priority: optional
 Description: web archive that crawls your own domains each month
- It keeps what changed in standard WARC files, and lets staff see, compare and
+ It stores what changed in standard WARC files, and lets staff see, compare and
  search any page as it was.
 CONTROL
 dpkg-deb --root-owner-group -Zgzip -z6 --build . "$package" >/dev/null

@@ -1,4 +1,4 @@
-# Alerts for Prometheus. The first is the one that yearbook cannot send itself. Scrape it with a token from
+# Alerts for Prometheus. The first matters most, because yearbook cannot send it itself. Scrape with a token from
 # `yearbook token add prometheus`:
 #
 #   - job_name: yearbook
@@ -13,7 +13,7 @@ groups:
         expr: up{job="yearbook"} == 0 or time() - yearbook_scheduler_timestamp_seconds > 3600
         for: 30m
         labels: { severity: critical }
-        annotations: { summary: "yearbook does not answer or keep its schedule. See: journalctl -u yearbook" }
+        annotations: { summary: "yearbook is not responding, or its scheduler has stopped. See: journalctl -u yearbook" }
       - alert: YearbookCrawlMissed
         expr: yearbook_next_crawl_timestamp_seconds < time() + 60
         for: 6h
@@ -27,7 +27,7 @@ groups:
       - alert: YearbookCrawlNeedsAttention
         expr: yearbook_last_crawl_verdict{verdict="attention"} == 1
         labels: { severity: warning }
-        annotations: { summary: "The last crawl of {{ $labels.collection }} lacks something. See: yearbook report" }
+        annotations: { summary: "The last crawl of {{ $labels.collection }} needs attention. See: yearbook report" }
       - alert: YearbookCrawlPaused
         expr: yearbook_crawl_paused == 1
         for: 3d
@@ -51,9 +51,9 @@ groups:
         expr: yearbook_settings_valid == 0 or yearbook_unsent_messages > 0
         for: 3h
         labels: { severity: warning }
-        annotations: { summary: "The settings are wrong, or alerts cannot be sent. See: yearbook status" }
+        annotations: { summary: "The settings are invalid, or alerts cannot be sent. See: yearbook status" }
       - alert: YearbookClusterFailing
         expr: yearbook_cluster_failing == 1
         for: 3h
         labels: { severity: warning }
-        annotations: { summary: "The search cluster cannot be sent to. See: yearbook status" }
+        annotations: { summary: "Sending to the search cluster is failing. See: yearbook status" }

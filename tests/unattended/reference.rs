@@ -19,7 +19,8 @@ fn keys_of(section: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_reference_has_every_setting_and_no_other_and_its_defaults_are_the_example_s() {
-    let (reference, example) = (include_str!("../../docs/settings.md"), include_str!("../../seeds/defaults.toml"));
+    let (reference, example) =
+        (include_str!("../../docs/reference/settings.md"), include_str!("../../seeds/defaults.toml"));
     let (mut sections, example) = (BTreeSet::new(), example.parse::<toml::Table>().unwrap());
     for part in reference.split("\n## `[").skip(1) {
         let (name, rows) = (part.split(']').next().unwrap(), part.lines().filter(|line| line.starts_with("| `")));
@@ -51,7 +52,7 @@ fn the_reference_has_every_command() {
         .filter(|name| *name != "help")
         .map(String::from)
         .collect();
-    let rows = include_str!("../../docs/commands.md").lines().filter(|line| line.starts_with("| `"));
+    let rows = include_str!("../../docs/reference/commands.md").lines().filter(|line| line.starts_with("| `"));
     assert_eq!(
         rows.flat_map(|row| quoted(row.split(" | ").next().unwrap()))
             .filter(|name| !name.starts_with('-'))
