@@ -1,43 +1,32 @@
-//! The `yearbook` program: its settings and commands, the scheduler and the control socket.
-//! Only this crate chooses exit codes and what goes to a terminal.
+//! The `yearbook` program. Only this crate chooses exit codes and what goes to a terminal.
+//!
+//! Each module imports only from those after it: `cli`, `demo`, `service`, `config`, `error`.
 
 mod backup;
 mod cli;
 mod config;
 mod demo;
+mod error;
 mod service;
 
-use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use yearbook_archive::DataFolder;
 
-use cli::commands::Command;
+use cli::Arguments;
+use cli::console;
 use cli::console::Terminal;
-use cli::{console, exit};
 use config::collection;
+use error as exit;
 use service::appliance;
 use yearbook_crawler::report::wording;
 
 /// Parsing is mostly small allocations, at which it is several times as fast as the C library's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// A web archive: crawl your own domains each month, then see and search any page as it was.
-#[derive(Parser)]
-#[command(version, after_help = "Example:\n  yearbook serve https://www.example.edu/")]
-pub struct Arguments {
-    /// The data folder. It is made on first use
-    #[arg(long, global = true, value_name = "DIR", env = "YEARBOOK_DATA", default_value = "yearbook-data")]
-    data: PathBuf,
-    #[command(subcommand)]
-    command: Command,
-}
 
 fn main() -> ExitCode {
     // Before anything else: these run once for each large script that is replayed, and each document that is indexed.
@@ -51,10 +40,10 @@ fn main() -> ExitCode {
         return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
     raise_the_limit_on_files();
-    let Arguments { data, command } = Arguments::parse_from(with_negations_as_words(std::env::args_os()));
+    let arguments = Arguments::of_this_process();
     let mut terminal = Terminal::start();
-    let result = become_its_owner(&data).and_then(|()| command.run(&DataFolder::new(data), &mut terminal));
-    ExitCode::from(exit::conclude(result, &mut terminal) as u8)
+    let result = become_its_owner(&arguments.data).and_then(|()| arguments.run(&mut terminal));
+    ExitCode::from(cli::exit::conclude(result, &mut terminal) as u8)
 }
 
 /// A shell's soft limit of 1,024 files is too few for a server's connections and a crawl together.
@@ -82,19 +71,4 @@ fn become_its_owner(data: &Path) -> anyhow::Result<()> {
         owner.uid(),
         data.display()
     )))
-}
-
-/// No option has one dash and several letters, so in a search `-online` is a part of the query. A space before it
-/// keeps the parser off it.
-fn with_negations_as_words(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    let mut has_query = false;
-    arguments.map(move |argument| {
-        has_query |= argument == "search" || argument == "export";
-        match argument.to_str() {
-            Some(word) if has_query && word.len() > 2 && word.starts_with('-') && !word.starts_with("--") => {
-                format!(" {word}").into()
-            }
-            _ => argument,
-        }
-    })
 }

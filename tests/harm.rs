@@ -58,5 +58,5 @@ fn a_sign_in_page_is_archived_at_its_own_address_alone() {
         yearbook.ok(&["explain", &site.url("/inline/3")]).contains("it shows a sign-in page in place of its content")
     );
     assert!(yearbook.ok(&["explain", &site.url("/named/3")]).contains("where it is a sign-in page"));
-    assert!(yearbook.ok(&["report"]).contains("Sign-in walls"));
+    assert!(yearbook.ok(&["report"]).contains("Pages that require sign-in"));
 }

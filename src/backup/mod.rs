@@ -269,7 +269,7 @@ pub fn recover_rules(
     }
     let takedowns = appliance.archive.rules()?.rules.orders().len() as u64;
     console.note(&format!("the rules are back, with {}, and the archive is open again", count(takedowns, "takedown")));
-    appliance.bell.ring();
+    appliance.notifier.notify();
     Ok(appliance.archive.finish_erasures()?)
 }
 

@@ -57,7 +57,7 @@ pub fn is_spoilt(appliance: &Appliance, path: &str) -> bool {
         _ if whole.metadata().is_ok_and(|file| file.len() == 0) => true,
         Some(name) => collection::seeds(folder, &name).is_err(),
         None if path.ends_with(".json") => durable::read_json::<serde_json::Value>(&whole).is_err(),
-        None => path == "yearbook.toml" && appliance.fault_of_settings().is_some(),
+        None => path == "yearbook.toml" && appliance.settings_error().is_some(),
     }
 }
 

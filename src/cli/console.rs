@@ -23,6 +23,9 @@ pub trait Console: Write {
     /// A line for the user, on standard error.
     fn note(&mut self, line: &str);
 
+    /// The same for an error. It gets the prefix `error: `, and that priority in the journal.
+    fn error(&mut self, problem: &str);
+
     fn progress(&mut self, progress: &Progress) -> io::Result<()>;
 
     fn end_progress(&mut self) {}
@@ -43,7 +46,8 @@ pub struct Progress {
 #[derive(Default)]
 pub struct Recording {
     output: Vec<u8>,
-    notes: Vec<String>,
+    /// Each with whether it is an error.
+    notes: Vec<(String, bool)>,
 }
 
 impl Recording {
@@ -54,7 +58,9 @@ impl Recording {
 
     pub fn play(self, console: &mut dyn Console) -> io::Result<()> {
         console.write_all(&self.output).and_then(|()| console.flush())?;
-        self.notes.iter().for_each(|note| console.note(note));
+        for (line, is_error) in &self.notes {
+            if *is_error { console.error(line) } else { console.note(line) }
+        }
         Ok(())
     }
 }
@@ -71,7 +77,11 @@ impl Write for Recording {
 
 impl Console for Recording {
     fn note(&mut self, line: &str) {
-        self.notes.push(line.into());
+        self.notes.push((line.into(), false));
+    }
+
+    fn error(&mut self, problem: &str) {
+        self.notes.push((problem.into(), true));
     }
 
     fn progress(&mut self, _: &Progress) -> io::Result<()> {
@@ -130,11 +140,11 @@ impl Write for Terminal {
 
 impl Console for Terminal {
     fn note(&mut self, line: &str) {
-        // If standard error is closed there is nobody to tell.
-        let level = if line.starts_with("error: ") { Level::ERROR } else { Level::INFO };
-        let _ = Log.write_all(
-            if *journal::IS_LISTENING { journal::line(level, line) } else { format!("{line}\n") }.as_bytes(),
-        );
+        write_line(Level::INFO, line);
+    }
+
+    fn error(&mut self, problem: &str) {
+        write_line(Level::ERROR, &format!("error: {problem}"));
     }
 
     fn progress(&mut self, progress: &Progress) -> io::Result<()> {
@@ -157,6 +167,12 @@ impl Console for Terminal {
             BAR.finish_and_clear();
         }
     }
+}
+
+fn write_line(level: Level, line: &str) {
+    let line = if *journal::IS_LISTENING { journal::line(level, line) } else { format!("{line}\n") };
+    // If standard error is closed, nobody can be informed.
+    let _ = Log.write_all(line.as_bytes());
 }
 
 /// Standard error, above the progress bar.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use yearbook_search_ui::{Access, HeaderSignIn, Provider, Roles};
 
-use super::Fault;
+use super::SettingError;
 use super::values::{Admitted, HeaderName, Issuer, Network, Site};
 
 #[derive(Default, Deserialize)]
@@ -42,33 +42,36 @@ struct Oidc {
 }
 
 impl Section {
-    pub fn validated(self, policy: &yearbook_crawler::model::policy::Policy) -> Result<Access, Fault> {
+    pub fn validated(self, policy: &yearbook_crawler::model::policy::Policy) -> Result<Access, SettingError> {
         match (&self.public_url, &self.replay_url) {
             (Some(public), Some(replay)) if public.as_ref().0 == replay.as_ref().0 => {
-                return Err(Fault::at(
+                return Err(SettingError::at(
                     replay,
                     "replay_url must differ from public_url, since archived scripts run there",
                 ));
             }
             (Some(public), Some(replay)) if public.as_ref().0.scheme() != replay.as_ref().0.scheme() => {
-                return Err(Fault::at(replay, "replay_url and public_url must both be https, or both http"));
+                return Err(SettingError::at(replay, "replay_url and public_url must both be https, or both http"));
             }
-            (None, Some(replay)) => return Err(Fault::at(replay, "replay_url needs public_url too")),
+            (None, Some(replay)) => return Err(SettingError::at(replay, "replay_url needs public_url too")),
             _ => {}
         }
         if let Some(everyone) = self.trusted_proxies.iter().find(|network| network.as_ref().0.prefix_len() == 0) {
-            return Err(Fault::at(everyone, "anyone could then claim any name; list the proxy's own address"));
+            return Err(SettingError::at(everyone, "anyone could then claim any name; list the proxy's own address"));
         }
         let header = self.header.map(|Header { user, groups, reader_group, curator_group, curators }| {
             if self.trusted_proxies.is_empty() {
-                return Err(Fault::at(
+                return Err(SettingError::at(
                     &user,
                     "a header is believed only from a proxy; list its address in trusted_proxies",
                 ));
             }
             if groups.is_none() && (curator_group.is_some() || reader_group.as_ref().is_some_and(|group| group != "*"))
             {
-                return Err(Fault::at(&user, "a group is named, so groups must name the header that lists them"));
+                return Err(SettingError::at(
+                    &user,
+                    "a group is named, so groups must name the header that lists them",
+                ));
             }
             let roles = roles(&user, reader_group, curator_group, curators)?;
             Ok(HeaderSignIn { user: user.into_inner().0, groups: groups.map(|name| name.0), roles })
@@ -78,7 +81,7 @@ impl Section {
                 Ok(Provider {
                     roles: roles(&issuer, reader_group, curator_group, Vec::new())?,
                     http: yearbook_crawler::fetch::tls::service_client(policy, true)
-                        .map_err(|fault| Fault::at(&issuer, fault.to_string()))?,
+                        .map_err(|error| SettingError::at(&issuer, error.to_string()))?,
                     issuer: issuer.into_inner().0,
                     client_id,
                     client_secret,
@@ -103,14 +106,17 @@ fn roles<T>(
     reader_group: Option<String>,
     curator_group: Option<String>,
     curators: Vec<String>,
-) -> Result<Roles, Fault> {
+) -> Result<Roles, SettingError> {
     if reader_group.is_none() && curator_group.is_none() && curators.is_empty() {
-        return Err(Fault::at(place, "nobody would be let in; set reader_group (\"*\" is everyone) or curator_group"));
+        return Err(SettingError::at(
+            place,
+            "nobody would be let in; set reader_group (\"*\" is everyone) or curator_group",
+        ));
     }
     if [&reader_group, &curator_group].into_iter().flatten().any(|group| group.trim().is_empty())
         || curator_group.as_deref() == Some("*")
     {
-        return Err(Fault::at(place, "a group needs a name, and not everyone can be a curator"));
+        return Err(SettingError::at(place, "a group needs a name, and not everyone can be a curator"));
     }
     Ok(Roles { reader_group, curator_group, curators })
 }

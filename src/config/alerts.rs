@@ -1,4 +1,4 @@
-//! `[alerts]`, `[mail]` and `[backup]`: who is told, and where the second copy goes.
+//! `[alerts]`, `[mail]` and `[backup]`: who is notified, and where the backup goes.
 
 use std::path::Path;
 
@@ -8,16 +8,34 @@ use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
 
-use super::Fault;
+use super::SettingError;
 use super::values::{Engine, Hook, Recipients, Sender, Server};
 use crate::backup::{Destination, S3Access};
-use crate::service::alerts::{Mail, Security};
 
 #[derive(Clone, Debug)]
 pub struct Alerts {
     pub mail: Option<Mail>,
     pub webhook: Option<Url>,
     pub good_crawls: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mail {
+    pub to: Vec<Mailbox>,
+    pub from: Mailbox,
+    pub host: String,
+    pub port: u16,
+    pub security: Security,
+    pub credentials: Option<Credentials>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Security {
+    /// Nothing is sent to a server that does not offer it.
+    Starttls,
+    Tls,
+    None,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +73,7 @@ pub struct BackupSection {
 }
 
 impl AlertsSection {
-    pub fn validated(self, mail: Option<MailSection>) -> Result<Alerts, Fault> {
+    pub fn validated(self, mail: Option<MailSection>) -> Result<Alerts, SettingError> {
         Ok(Alerts {
             mail: mail.map(MailSection::validated).transpose()?,
             webhook: self.webhook.map(|hook| hook.0),
@@ -65,19 +83,19 @@ impl AlertsSection {
 }
 
 impl MailSection {
-    fn validated(self) -> Result<Mail, Fault> {
+    fn validated(self) -> Result<Mail, SettingError> {
         let (host, port) = self.server.0;
         let security = self.security.unwrap_or(if port == Some(465) { Security::Tls } else { Security::Starttls });
         let credentials = match (self.username, self.password) {
             (Some(_), Some(password)) if security == Security::None => {
-                return Err(Fault::at(
+                return Err(SettingError::at(
                     &password,
                     "a password is not sent unencrypted; set security to \"starttls\" or \"tls\"",
                 ));
             }
             (Some(username), Some(password)) => Some(Credentials::new(username.into_inner(), password.into_inner())),
             (Some(alone), None) | (None, Some(alone)) => {
-                return Err(Fault::at(&alone, "username and password are needed together"));
+                return Err(SettingError::at(&alone, "username and password are needed together"));
             }
             (None, None) => None,
         };
@@ -95,10 +113,10 @@ impl MailSection {
 }
 
 impl BackupSection {
-    pub fn validated(self, folder: &Path) -> Result<Backup, Fault> {
+    pub fn validated(self, folder: &Path) -> Result<Backup, SettingError> {
         let Self { to, endpoint, region, access_key, secret_key } = self;
         let to = to
-            .map(|to| Destination::parse(to.as_ref(), folder).map_err(|problem| Fault::at(&to, problem)))
+            .map(|to| Destination::parse(to.as_ref(), folder).map_err(|problem| SettingError::at(&to, problem)))
             .transpose()?;
         let endpoint = endpoint.map(|url| url.0.as_str().trim_end_matches('/').into());
         Ok(Backup { to, s3: S3Access { endpoint, region, access_key, secret_key } })

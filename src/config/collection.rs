@@ -10,8 +10,8 @@ use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_crawler::report::history;
 
-use crate::cli::exit::usage;
 use crate::config::Settings;
+use crate::error::usage;
 
 static EDITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
 
@@ -92,7 +92,7 @@ pub fn plan(folder: &DataFolder, name: &Name) -> anyhow::Result<Plan> {
 }
 
 pub fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<SeedList> {
-    SeedList::parse(bytes).map_err(|fault| usage(format!("{}, {fault}", path.display())))
+    SeedList::parse(bytes).map_err(|error| usage(format!("{}, {error}", path.display())))
 }
 
 pub fn entries(lines: &[String]) -> anyhow::Result<Vec<Entry>> {

@@ -4,8 +4,8 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 use yearbook_archive::{DataFolder, durable};
 
 use super::Settings;
-use crate::cli::exit::usage;
 use crate::config::collection::Name;
+use crate::error::usage;
 
 pub fn set_schedule(folder: &DataFolder, name: &Name, schedule: &str) -> anyhow::Result<()> {
     change(folder, name, |section| match section.get_mut("schedule").and_then(Item::as_value_mut) {
@@ -94,7 +94,7 @@ fn change(folder: &DataFolder, name: &Name, change: impl FnOnce(&mut dyn TableLi
         )));
     }
     let new = changed(&old, name, change)?;
-    Settings::parse(&new, folder.root()).map_err(|fault| usage(fault.problem))?;
+    Settings::parse(&new, folder.root()).map_err(|error| usage(error.problem))?;
     Ok(durable::replace_edited(&folder.settings(), &new)?)
 }
 
@@ -106,11 +106,11 @@ fn changed(old: &str, name: &Name, change: impl FnOnce(&mut dyn TableLike)) -> a
     let mut own = Table::new();
     // Comments at the end of the file are about what stands above them, so the new section comes after them.
     if is_first {
-        let ending = text_of(Some(document.trailing()));
+        let suffix = text_of(Some(document.trailing()));
         document.set_trailing("");
         own.decor_mut().set_prefix(format!(
             "{}\n",
-            if ending.is_empty() || ending.ends_with('\n') { ending } else { ending + "\n" }
+            if suffix.is_empty() || suffix.ends_with('\n') { suffix } else { suffix + "\n" }
         ));
     }
     let all = document.entry("collection").or_insert(Item::Table(implicit));

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use yearbook_search_ui::{Brand, Logo};
 
-use super::Fault;
+use super::SettingError;
 use super::values::Paint;
 
 const MAX_LOGO_BYTES: u64 = 1_000_000;
@@ -23,14 +23,14 @@ pub struct Section {
 }
 
 impl Section {
-    pub fn validated(self, folder: &Path) -> Result<Brand, Fault> {
+    pub fn validated(self, folder: &Path) -> Result<Brand, SettingError> {
         let is_unfit = |name: &str| name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control);
         if let Some(name) = self.name.as_ref().filter(|name| is_unfit(name.as_ref())) {
-            return Err(Fault::at(name, format!("a name is one line of at most {MAX_NAME_CHARS} characters")));
+            return Err(SettingError::at(name, format!("a name is one line of at most {MAX_NAME_CHARS} characters")));
         }
         let logo = self.logo.map(|file| {
             let path = folder.join(file.as_ref());
-            read_logo(&path).map_err(|problem| Fault::at(&file, format!("{}: {problem}", path.display())))
+            read_logo(&path).map_err(|problem| SettingError::at(&file, format!("{}: {problem}", path.display())))
         });
         Ok(Brand {
             name: self.name.map(|name| name.as_ref().trim().to_string()).filter(|name| !name.is_empty()),

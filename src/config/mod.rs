@@ -1,12 +1,13 @@
 //! `yearbook.toml`, read and validated once into the types that the rest of the program takes.
 
 mod access;
-mod alerts;
+pub mod alerts;
 pub mod collection;
 pub mod edit;
 mod institution;
+pub mod live;
 pub mod schedule;
-mod search;
+pub mod search;
 mod section;
 mod values;
 
@@ -25,10 +26,10 @@ use yearbook_crawler::model::policy::Policy;
 use yearbook_crawler::model::seeds::SeedList;
 use yearbook_search_ui::{Access, Brand, SiteSettings};
 
-use crate::cli::exit::usage;
 use crate::config::collection::Name;
 use crate::config::schedule::Schedule;
-pub use search::Search;
+use crate::error::usage;
+use search::Search;
 use section::Section;
 use values::{Cycle, Engine, Size};
 
@@ -63,7 +64,7 @@ impl Settings {
         let path = folder.settings();
         let bytes = durable::read_if_present(&path)?.unwrap_or_default();
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        Self::parse(&text, folder.root()).map_err(|Fault { place, problem }| {
+        Self::parse(&text, folder.root()).map_err(|SettingError { place, problem }| {
             let start = text.floor_char_boundary(place.start);
             let number = text[..start].matches('\n').count();
             let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(200).collect();
@@ -116,14 +117,16 @@ impl Settings {
     }
 
     /// Paths in the settings are relative to `folder`.
-    fn parse(text: &str, folder: &Path) -> Result<Self, Fault> {
-        let file: File = toml::from_str(text)
-            .map_err(|error| Fault { place: error.span().unwrap_or_default(), problem: error.message().into() })?;
+    fn parse(text: &str, folder: &Path) -> Result<Self, SettingError> {
+        let file: File = toml::from_str(text).map_err(|error| SettingError {
+            place: error.span().unwrap_or_default(),
+            problem: error.message().into(),
+        })?;
         let mut general = file.crawl.applied_to(CrawlSettings::default(), folder)?;
         for (pattern, section) in &file.host {
             let parsed = HostPattern::parse(pattern.as_ref());
             let parsed = parsed.ok_or_else(|| {
-                Fault::at(pattern, "expected a host name, such as \"www.example.edu\" or \"*.example.edu\"")
+                SettingError::at(pattern, "expected a host name, such as \"www.example.edu\" or \"*.example.edu\"")
             })?;
             let overrides = section.for_a_host(&parsed)?;
             general.policy.overrides.push((parsed, overrides));
@@ -132,7 +135,7 @@ impl Settings {
         let mut collections = BTreeMap::new();
         for (name, section) in &file.collection {
             collections.insert(
-                name.as_ref().parse().map_err(|problem| Fault::at(name, problem))?,
+                name.as_ref().parse().map_err(|problem| SettingError::at(name, problem))?,
                 section.applied_to(general.clone(), folder)?,
             );
         }
@@ -161,12 +164,12 @@ impl Settings {
 }
 
 #[derive(Debug)]
-struct Fault {
+struct SettingError {
     place: Range<usize>,
     problem: String,
 }
 
-impl Fault {
+impl SettingError {
     fn at<T>(value: &Spanned<T>, problem: impl Into<String>) -> Self {
         Self { place: value.span(), problem: problem.into() }
     }

@@ -69,7 +69,7 @@ impl FromStr for Schedule {
             day_fields.iter().map(|(days, weekdays)| format!("0 {minutes} {hours} {days} {months} {weekdays}").parse());
         let schedule = Self {
             written: written.trim().into(),
-            alternatives: alternatives.collect::<Result<_, cron::error::Error>>().map_err(|fault| fault.to_string())?,
+            alternatives: alternatives.collect::<Result<_, cron::error::Error>>().map_err(|error| error.to_string())?,
         };
         schedule.next_on_the_wall(NaiveDateTime::default()).map(|_| schedule).ok_or("there is no such day".into())
     }

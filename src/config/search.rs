@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
 
-use super::Fault;
+use super::SettingError;
 use super::values::{IndexName, Nodes, Shards};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,26 +29,29 @@ pub struct Section {
 }
 
 impl Section {
-    pub fn validated(self) -> Result<Option<Search>, Fault> {
+    pub fn validated(self) -> Result<Option<Search>, SettingError> {
         let Some(stated) = self.opensearch else {
             return self.username.or(self.password).map_or(Ok(None), |alone| {
-                Err(Fault::at(&alone, "[search] also needs opensearch, the cluster's address"))
+                Err(SettingError::at(&alone, "[search] also needs opensearch, the cluster's address"))
             });
         };
         let nodes = stated.as_ref().0.clone();
         if nodes.iter().any(|node| !node.username().is_empty() || node.password().is_some()) {
-            return Err(Fault::at(
+            return Err(SettingError::at(
                 &stated,
                 "put the username and the password in settings of their own, and not in the address",
             ));
         }
         let credentials = match (self.username, self.password) {
             (Some(_), Some(password)) if !nodes.iter().all(is_private) => {
-                return Err(Fault::at(&password, "a password is not sent unencrypted; use https for opensearch"));
+                return Err(SettingError::at(
+                    &password,
+                    "a password is not sent unencrypted; use https for opensearch",
+                ));
             }
             (Some(username), Some(password)) => Some((username.into_inner(), password.into_inner())),
             (Some(alone), None) | (None, Some(alone)) => {
-                return Err(Fault::at(&alone, "username and password are needed together"));
+                return Err(SettingError::at(&alone, "username and password are needed together"));
             }
             (None, None) => None,
         };

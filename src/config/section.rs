@@ -12,7 +12,7 @@ use yearbook_crawler::model::host_policy::HostOverrides;
 use yearbook_crawler::model::host_policy::{Credentials, HostPattern};
 
 use super::values::{self, Connections, Contact, Count, Network, Rate, Size, SizeOrZero, Timeout, UrlPattern, When};
-use super::{CrawlSettings, Fault};
+use super::{CrawlSettings, SettingError};
 
 macro_rules! generate_section {
     ($($(#[$doc:meta])* $key:ident: $kind:ty = $default:expr, read as $reader:ident;)*) => {
@@ -66,13 +66,13 @@ fn place<T>(value: &Option<Spanned<T>>) -> Option<Range<usize>> {
 }
 
 /// An error at the first of these that is stated.
-fn forbid<const N: usize>(places: [Option<Range<usize>>; N], problem: &str) -> Result<(), Fault> {
-    places.into_iter().flatten().next().map_or(Ok(()), |place| Err(Fault { place, problem: problem.into() }))
+fn forbid<const N: usize>(places: [Option<Range<usize>>; N], problem: &str) -> Result<(), SettingError> {
+    places.into_iter().flatten().next().map_or(Ok(()), |place| Err(SettingError { place, problem: problem.into() }))
 }
 
 impl Section {
     /// Lists of patterns and authorities add to those of `base`, and all else replaces.
-    pub fn applied_to(&self, base: CrawlSettings, folder: &Path) -> Result<CrawlSettings, Fault> {
+    pub fn applied_to(&self, base: CrawlSettings, folder: &Path) -> Result<CrawlSettings, SettingError> {
         self.forbid_credentials()?;
         let CrawlSettings { schedule, mut policy } = base;
         let networks =
@@ -93,8 +93,9 @@ impl Section {
         if let Some(file) = &self.ca_file {
             let path = folder.join(file.as_ref());
             let bytes =
-                std::fs::read(&path).map_err(|cause| Fault::at(file, format!("{}: {cause}", path.display())))?;
-            let not_one = || Fault::at(file, format!("{} does not hold certificates in PEM or DER", path.display()));
+                std::fs::read(&path).map_err(|cause| SettingError::at(file, format!("{}: {cause}", path.display())))?;
+            let not_one =
+                || SettingError::at(file, format!("{} does not hold certificates in PEM or DER", path.display()));
             policy.authorities.extend(read_certificates(&bytes).ok_or_else(not_one)?);
         }
         // Here a budget is the whole crawl's, and not each host's.
@@ -104,7 +105,7 @@ impl Section {
         Ok(CrawlSettings { schedule: stated(&self.schedule).map_or(schedule, |when| when.0), policy })
     }
 
-    pub fn for_a_host(&self, hosts: &HostPattern) -> Result<HostOverrides, Fault> {
+    pub fn for_a_host(&self, hosts: &HostPattern) -> Result<HostOverrides, SettingError> {
         let for_a_crawl = [
             place(&self.contact),
             place(&self.schedule),
@@ -124,16 +125,16 @@ impl Section {
         Ok(HostOverrides { credentials: Some(self.credentials()?), ..self.host_overrides()? })
     }
 
-    fn forbid_credentials(&self) -> Result<(), Fault> {
+    fn forbid_credentials(&self) -> Result<(), SettingError> {
         let problem = "headers and passwords go to one host alone; move this to a section such as [host.\"intranet.example.edu\"]";
         forbid([place(&self.headers), place(&self.username), place(&self.password)], problem)
     }
 
-    fn credentials(&self) -> Result<Credentials, Fault> {
+    fn credentials(&self) -> Result<Credentials, SettingError> {
         let mut credentials = Credentials::default();
         for (name, value) in self.headers.iter().flat_map(Spanned::get_ref) {
             if !credentials.add_header(name.as_ref(), value) {
-                return Err(Fault::at(
+                return Err(SettingError::at(
                     name,
                     format!("the header {:?} cannot be sent, or not with this value", name.as_ref()),
                 ));
@@ -142,18 +143,18 @@ impl Section {
         match (&self.username, &self.password) {
             (Some(username), Some(password)) => credentials.add_basic(username.as_ref(), password.as_ref()),
             (Some(alone), None) | (None, Some(alone)) => {
-                return Err(Fault::at(alone, "username and password are needed together"));
+                return Err(SettingError::at(alone, "username and password are needed together"));
             }
             (None, None) => {}
         }
         Ok(credentials)
     }
 
-    fn host_overrides(&self) -> Result<HostOverrides, Fault> {
+    fn host_overrides(&self) -> Result<HostOverrides, SettingError> {
         if let (Some(min), Some(max)) = (&self.min_delay, &self.max_delay)
             && max.as_ref().0 < min.as_ref().0
         {
-            return Err(Fault::at(max, "max_delay is less than min_delay"));
+            return Err(SettingError::at(max, "max_delay is less than min_delay"));
         }
         Ok(HostOverrides {
             budget: Budget {

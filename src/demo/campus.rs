@@ -68,7 +68,7 @@ impl Campus {
     }
 
     /// `url` has no scheme.
-    pub fn answer(&self, url: &str) -> Reply {
+    pub fn respond(&self, url: &str) -> Reply {
         let reply = |status, media_type: &str, body: String| Reply {
             status,
             fields: format!("Content-Type: {media_type}\r\n"),

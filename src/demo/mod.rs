@@ -12,7 +12,6 @@ use parking_lot::RwLock;
 use yearbook_archive::{At, DataFolder, Effect, Order, Period, clock, durable};
 use yearbook_crawler::model::progress::State;
 
-use crate::cli::console::{Console, Progress};
 use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
 use campus::{CREST, Campus, When};
@@ -21,6 +20,9 @@ const YEARS: i32 = 3;
 const SETTINGS: &str = include_str!("../../seeds/campus/yearbook.toml");
 const SEEDS: &str =
     "# The university's own sites. The seed takes in the library and the departments.\nhttp://www.aldermoor.example/\n";
+
+/// Gets the month that is being crawled, how many are done, and how many there are.
+type Progress<'a> = &'a mut dyn FnMut(&str, u64, u64) -> std::io::Result<()>;
 
 pub struct Sample {
     first_year: i32,
@@ -44,20 +46,18 @@ impl Sample {
         Ok(Self { first_year, campus })
     }
 
-    pub fn make_history(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<()> {
+    pub fn make_history(&self, appliance: &Appliance, progress: Progress<'_>) -> anyhow::Result<()> {
         let mut plan = collection::plan(appliance.folder(), &Name::default())?;
         plan.policy.overrides.iter_mut().for_each(|(_, host)| host.min_delay = Some(Duration::ZERO));
         let slots = self.slots();
         for (done, slot) in slots.iter().enumerate() {
-            let (summary, activity) = ("crawling the sample campus".into(), slot.format("%B %Y").to_string());
-            console.progress(&Progress { done: done as u64, total: slots.len() as u64, summary, activity })?;
+            progress(&slot.format("%B %Y").to_string(), done as u64, slots.len() as u64)?;
             *self.campus.write() =
                 Campus::at(self.first_year, When::Month(slot.year() - self.first_year, slot.month()))?;
             let crawl = clock::pretending(*slot, || appliance.crawls.start_quietly(plan.clone()).outcome());
             let state = crawl.map_err(anyhow::Error::msg)?.state;
             ensure!(state == State::Finished, "the sample was not finished");
         }
-        console.end_progress();
         *self.campus.write() = Campus::at(self.first_year, When::Now)?;
         self.take_down(appliance)
     }

@@ -16,18 +16,18 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub fn start(campus: Arc<RwLock<Campus>>) -> io::Result<SocketAddr> {
     let listener = TcpListener::bind(("127.0.0.1", 0))?;
     let address = listener.local_addr()?;
-    std::thread::spawn(move || listener.incoming().flatten().for_each(|socket| drop(answer(&socket, &campus))));
+    std::thread::spawn(move || listener.incoming().flatten().for_each(|socket| drop(respond(&socket, &campus))));
     Ok(address)
 }
 
-fn answer(mut socket: &TcpStream, campus: &RwLock<Campus>) -> io::Result<()> {
+fn respond(mut socket: &TcpStream, campus: &RwLock<Campus>) -> io::Result<()> {
     socket.set_read_timeout(Some(PATIENCE))?;
     let lines = BufReader::new(socket.take(MAX_REQUEST_BYTES)).lines().map_while(Result::ok);
     let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
     let url = head.first().and_then(|line| line.strip_prefix("GET http://")?.split(' ').next());
     // A tunnel for https is refused, so a seed with no scheme goes on to http.
     let Reply { status, fields, body } = match url {
-        Some(url) => campus.read().answer(url),
+        Some(url) => campus.read().respond(url),
         None => Reply { status: 501, fields: String::new(), body: String::new() },
     };
     socket.write_all(

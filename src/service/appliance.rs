@@ -1,9 +1,9 @@
 //! What the process that owns the data folder holds. Every command runs against one of these.
 
+use crate::config::live::LiveSettings;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::Context;
@@ -19,7 +19,7 @@ use crate::backup::Identity;
 use crate::cli::exit::Exit;
 use crate::config::Settings;
 use crate::service::crawls::Crawls;
-use crate::service::notifier::Bell;
+use crate::service::notifier::Notifier;
 
 pub struct Appliance {
     pub archive: Arc<Archive>,
@@ -31,12 +31,10 @@ pub struct Appliance {
     pub stop: CancellationToken,
     /// Where the pages are, if this process serves them.
     pub address: Option<String>,
-    pub bell: Arc<Bell>,
+    pub notifier: Arc<Notifier>,
     /// When the scheduler last looked at the collections, by a clock that is never set and by the wall.
     pub last_look: Mutex<(Instant, Timestamp)>,
-    /// The last that were valid, and what is wrong with the file if it no longer is.
-    settings: Mutex<(Arc<Settings>, Option<String>)>,
-    has_had_settings: AtomicBool,
+    settings: LiveSettings,
 }
 
 impl Appliance {
@@ -51,7 +49,7 @@ impl Appliance {
         let archive = Archive::open(ownership, settings.limits, yearbook_crawler::erasure::clean_logs, shares)?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
         archive.use_cluster(crate::service::cluster::connect(settings, archive.folder(), &runtime)?);
-        let bell = Arc::<Bell>::default();
+        let notifier = Arc::<Notifier>::default();
         let crawls = Crawls::new(
             Crawler::new(
                 archive.clone(),
@@ -59,13 +57,12 @@ impl Appliance {
             ),
             archive.folder().clone(),
             stop.clone(),
-            bell.clone(),
+            notifier.clone(),
             address.is_some(),
         );
-        let (settings, last_look) =
-            (Mutex::new((Arc::new(settings.clone()), None)), (Instant::now(), Timestamp::now()).into());
+        let last_look = (Instant::now(), Timestamp::now()).into();
         Ok(Self {
-            has_had_settings: has_settings(archive.folder()).into(),
+            settings: LiveSettings::new(archive.folder(), settings.clone()),
             accounts: Accounts::open(archive.clone())?.into(),
             archive,
             identity,
@@ -73,40 +70,30 @@ impl Appliance {
             runtime,
             stop,
             address,
-            bell,
+            notifier,
             last_look,
-            settings,
         })
     }
 
-    /// As the file has them now, or else as it last had them right.
-    pub fn settings(&self) -> Arc<Settings> {
-        let (had_some, read) = (has_settings(self.folder()), Settings::load(self.folder()));
-        let (is_there, mut known) = (had_some && has_settings(self.folder()), self.settings.lock());
-        let was_there = self.has_had_settings.fetch_or(is_there, Ordering::Relaxed);
-        match read {
-            // The defaults would turn off the backups, and the alerts that tell of it.
-            Ok(_) if was_there && !is_there => {
-                known.1 = Some(format!("{} has gone, or is empty", self.folder().settings().display()))
+    /// Reads `yearbook.toml` again, and reconnects to the search cluster if its settings have changed. Each command,
+    /// background task and curator's request that depends on the settings begins with this.
+    pub fn reload_settings(&self) {
+        self.settings.reload(|old, new| {
+            if new.search != old.search || !new.authorities().eq(old.authorities()) {
+                self.archive.use_cluster(super::cluster::connect(new, self.folder(), &self.runtime)?);
             }
-            Ok(settings) if settings.search == known.0.search && settings.authorities().eq(known.0.authorities()) => {
-                *known = (settings.into(), None)
-            }
-            Ok(settings) => match crate::service::cluster::connect(&settings, self.folder(), &self.runtime) {
-                Ok(cluster) => {
-                    self.archive.use_cluster(cluster);
-                    *known = (settings.into(), None)
-                }
-                Err(fault) => known.1 = Some(format!("{fault:#}")),
-            },
-            Err(fault) => known.1 = Some(format!("{fault:#}")),
-        }
-        known.0.clone()
+            Ok(())
+        });
     }
 
-    pub fn fault_of_settings(&self) -> Option<String> {
-        self.settings();
-        self.settings.lock().1.clone()
+    /// The last valid settings, as of the last [`reload_settings`](Self::reload_settings).
+    pub fn settings(&self) -> Arc<Settings> {
+        self.settings.current()
+    }
+
+    /// What was wrong with the file at the last reload.
+    pub fn settings_error(&self) -> Option<String> {
+        self.settings.error()
     }
 
     pub fn folder(&self) -> &DataFolder {
@@ -123,12 +110,12 @@ impl Appliance {
         if std::io::stderr().is_terminal() {
             return Ok(());
         }
-        let (_inside, bell) = (self.runtime.enter(), self.bell.clone());
+        let (_inside, notifier) = (self.runtime.enter(), self.notifier.clone());
         let mut hangup = signal(SignalKind::hangup()).context("cannot listen for signals")?;
         self.runtime.spawn(async move {
             while hangup.recv().await.is_some() {
                 tracing::info!("reading the settings and the seeds again");
-                bell.ring();
+                notifier.notify();
             }
         });
         Ok(())
@@ -140,7 +127,7 @@ impl Appliance {
         let listen = |kind| signal(kind).context("cannot listen for signals");
         let (mut interrupt, mut terminate, stop) =
             (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, self.stop.clone());
-        let (crawls, bell) = (self.crawls.clone(), self.bell.clone());
+        let (crawls, notifier) = (self.crawls.clone(), self.notifier.clone());
         self.runtime.spawn(async move {
             loop {
                 tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
@@ -148,15 +135,10 @@ impl Appliance {
                     std::process::exit(Exit::Failed as i32);
                 }
                 stop.cancel();
-                bell.ring();
+                notifier.notify();
                 crawls.interrupt_all();
             }
         });
         Ok(())
     }
-}
-
-/// A file is empty while an editor saves it, and stays so if the disk is full.
-fn has_settings(folder: &DataFolder) -> bool {
-    folder.settings().metadata().is_ok_and(|file| file.len() > 0)
 }

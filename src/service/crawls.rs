@@ -17,17 +17,17 @@ use yearbook_crawler::report::wording::headline;
 use yearbook_crawler::runner::Crawler;
 
 use crate::config::collection::Name;
-use crate::service::notifier::Bell;
+use crate::service::notifier::Notifier;
 
 pub struct Crawls {
     crawler: Crawler,
     folder: DataFolder,
     stop: CancellationToken,
     /// Rung when one ends.
-    bell: Arc<Bell>,
+    notifier: Arc<Notifier>,
     running: Mutex<Vec<Arc<Run>>>,
     /// By collection, what stopped its last one, if a fault did.
-    faults: Mutex<HashMap<String, String>>,
+    errors: Mutex<HashMap<String, String>>,
     /// Crawls are then logged, and give way to readers.
     is_serving: bool,
 }
@@ -58,10 +58,18 @@ impl Crawls {
         crawler: Crawler,
         folder: DataFolder,
         stop: CancellationToken,
-        bell: Arc<Bell>,
+        notifier: Arc<Notifier>,
         is_serving: bool,
     ) -> Arc<Self> {
-        Arc::new(Self { crawler, folder, stop, bell, running: Mutex::default(), faults: Mutex::default(), is_serving })
+        Arc::new(Self {
+            crawler,
+            folder,
+            stop,
+            notifier,
+            running: Mutex::default(),
+            errors: Mutex::default(),
+            is_serving,
+        })
     }
 
     /// Starts a crawl. If the collection has one running, that one goes on under this plan.
@@ -86,7 +94,7 @@ impl Crawls {
         let (crawls, own) = (self.clone(), run.clone());
         std::thread::spawn(move || {
             if crawls.is_serving {
-                crate::service::priority::give_way();
+                crate::service::priority::lower_priority();
             }
             crawls.drive(&own, logged)
         });
@@ -97,8 +105,8 @@ impl Crawls {
         self.running.lock().iter().find(|run| run.collection.as_deref() == Some(name.as_str())).cloned()
     }
 
-    pub fn last_fault(&self, name: &Name) -> Option<String> {
-        self.faults.lock().get(name.as_str()).cloned()
+    pub fn last_error(&self, name: &Name) -> Option<String> {
+        self.errors.lock().get(name.as_str()).cloned()
     }
 
     pub fn all(&self) -> Vec<Arc<Run>> {
@@ -172,12 +180,12 @@ impl Crawls {
                 tracing::info!("crawling the collection {}", plan.collection);
             }
             let result = catch_unwind(AssertUnwindSafe(|| {
-                self.crawler.crawl(&plan, &control).map_err(|fault| fault.to_string())
+                self.crawler.crawl(&plan, &control).map_err(|error| error.to_string())
             }));
             let result = result.unwrap_or_else(|_| Err("an internal error".into()));
 
             let (mut running, mut state) = (self.running.lock(), run.state.lock());
-            let ordered = control.stop_order().filter(|&ending| ending != State::Unfinished);
+            let ordered = control.stop_order().filter(|&state| state != State::Unfinished);
             // An order that came just as the crawl was stopping for another reason is still to be carried out.
             let unheeded = ordered.is_some() && result.as_ref().is_ok_and(|crawl| crawl.state == State::Unfinished);
             let replanned = ordered.is_none() && !Arc::ptr_eq(&state.plan, &plan) && !self.stop.is_cancelled();
@@ -191,14 +199,14 @@ impl Crawls {
                 log(&plan.collection, &result);
             }
             if let Some(collection) = &run.collection {
-                let mut faults = self.faults.lock();
-                faults.remove(collection);
-                faults.extend(result.as_ref().err().map(|fault| (collection.clone(), fault.clone())));
+                let mut errors = self.errors.lock();
+                errors.remove(collection);
+                errors.extend(result.as_ref().err().map(|error| (collection.clone(), error.clone())));
             }
             state.result = Some(result);
             running.retain(|other| !Arc::ptr_eq(other, run));
             run.ended.notify_all();
-            self.bell.ring();
+            self.notifier.notify();
             return;
         }
     }
@@ -215,7 +223,7 @@ fn log(collection: &str, result: &Result<CrawlSummary, String>) {
                     .for_each(|reason| tracing::warn!("crawl {}: {} {}", crawl.id, reason.what, reason.advice));
             }
         }
-        Err(fault) => tracing::error!("the crawl of {collection} has stopped: {fault}"),
+        Err(error) => tracing::error!("the crawl of {collection} has stopped: {error}"),
     }
 }
 

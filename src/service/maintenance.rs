@@ -5,15 +5,13 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use yearbook_archive::import::Inbox;
+use yearbook_crawler::report::wording::count;
 
 use crate::backup::{self, S3Access};
-use crate::cli::console::{Console, Recording};
+use crate::cli::console::Recording;
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
-use crate::service::wording::finding;
-use crate::service::wording::import_faults;
-use crate::service::wording::import_outcome;
-use yearbook_crawler::report::wording::count;
+use crate::service::wording::{finding, import_errors, import_outcome};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -35,7 +33,7 @@ pub fn start(appliance: &Arc<Appliance>) {
     let mut inbox = Inbox::default();
     repeat(appliance, Duration::from_secs(1), move |appliance| {
         while let Some(files) = inbox.take(&appliance.archive)? {
-            files.iter().flat_map(import_faults).for_each(|fault| tracing::warn!("{fault}"));
+            files.iter().flat_map(import_errors).for_each(|error| tracing::warn!("{error}"));
             files.iter().filter_map(import_outcome).for_each(|outcome| tracing::info!("{outcome}"));
         }
         Ok(())
@@ -57,10 +55,12 @@ pub fn start(appliance: &Arc<Appliance>) {
         Ok(())
     });
     repeat(appliance, 10 * MINUTE, |appliance| {
+        appliance.reload_settings();
         // One that a full disk or a damaged file stopped.
         backup::finish_erasures(appliance, &S3Access::of_the_environment(), "yearbook").map(drop)
     });
     repeat(appliance, 10 * MINUTE, |appliance| {
+        appliance.reload_settings();
         let Some(cycle) = appliance.settings().verify_every.filter(|_| appliance.archive.index_is_complete()) else {
             return Ok(());
         };
@@ -71,11 +71,12 @@ pub fn start(appliance: &Arc<Appliance>) {
                 count(verified.files, "file"),
                 count(verified.findings.len() as u64, "finding")
             );
-            appliance.bell.ring();
+            appliance.notifier.notify();
         }
         Ok(())
     });
     repeat(appliance, MINUTE, |appliance| {
+        appliance.reload_settings();
         let copied = backup::if_due(appliance, &mut Recording::default()).transpose();
         match copied.as_ref() {
             None => return Ok(()),
@@ -83,38 +84,24 @@ pub fn start(appliance: &Arc<Appliance>) {
                 copied.problems.iter().for_each(|problem| tracing::error!("{problem}"));
                 tracing::info!("backed up: {}", copied.headline());
             }
-            Some(Err(fault)) => {
-                tracing::error!("the backup has failed, and will be tried again in an hour: {fault:#}");
+            Some(Err(error)) => {
+                tracing::error!("the backup has failed, and will be tried again in an hour: {error:#}");
                 // If even that could not be noted, it would be due again at once.
                 std::thread::sleep(Duration::from_secs(1));
             }
         }
-        appliance.bell.ring();
+        appliance.notifier.notify();
         Ok(())
     });
     repeat(appliance, Duration::from_secs(10), |appliance| {
-        appliance.settings();
+        appliance.reload_settings();
         Ok(appliance.archive.send_to_cluster(&mut |_| !appliance.stop.is_cancelled())?)
     });
     let mut alerts = Alerts::load(appliance.folder());
-    repeat(appliance, MINUTE, move |appliance| alerts.attend(appliance));
-}
-
-/// The same once, for a crawl that was run from the shell or from cron. Tells whether all went well.
-pub fn after_a_crawl(appliance: &Appliance, console: &mut dyn Console) -> bool {
-    let problems = match backup::if_due(appliance, console) {
-        Ok(None) => Vec::new(),
-        Ok(Some(copied)) => {
-            console.note(&format!("backed up: {}", copied.headline()));
-            copied.problems
-        }
-        Err(fault) => vec![format!("the backup has failed: {fault:#}")],
-    };
-    problems.iter().for_each(|problem| console.note(&format!("error: {problem}")));
-    if let Err(fault) = Alerts::load(appliance.folder()).attend(appliance) {
-        console.note(&format!("error: {fault:#}"));
-    }
-    problems.is_empty()
+    repeat(appliance, MINUTE, move |appliance| {
+        appliance.reload_settings();
+        alerts.attend(appliance)
+    });
 }
 
 /// A fault is logged when it first shows.
@@ -123,19 +110,19 @@ fn repeat(
     pause: Duration,
     mut work: impl FnMut(&Appliance) -> anyhow::Result<()> + Send + 'static,
 ) {
-    let (appliance, mut last_fault, mut heard) = (appliance.clone(), None, 0);
+    let (appliance, mut last_error, mut seen) = (appliance.clone(), None, 0);
     std::thread::spawn(move || {
         while !appliance.stop.is_cancelled() {
             // For ten years unattended, a panic must not end a duty in silence.
             let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&appliance)));
-            let fault =
-                done.map_or(Some("an internal error".into()), |done| done.err().map(|fault| format!("{fault:#}")));
-            fault
+            let error =
+                done.map_or(Some("an internal error".into()), |done| done.err().map(|error| format!("{error:#}")));
+            error
                 .iter()
-                .filter(|_| fault != last_fault)
-                .for_each(|fault| tracing::error!("{fault}; it will be tried again"));
-            last_fault = fault;
-            appliance.bell.wait(&mut heard, pause);
+                .filter(|_| error != last_error)
+                .for_each(|error| tracing::error!("{error}; it will be tried again"));
+            last_error = error;
+            appliance.notifier.wait(&mut seen, pause);
         }
     });
 }

@@ -79,8 +79,8 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
         none,
         appliance.last_look.lock().1.0,
     );
-    gauges.set("settings_valid", "0 while yearbook.toml is wrong", none, appliance.fault_of_settings().is_none());
-    let unsent = Alerts::load(folder).waiting.into_iter().filter(|waiting| waiting.fault.is_some());
+    gauges.set("settings_valid", "0 while yearbook.toml is wrong", none, appliance.settings_error().is_none());
+    let unsent = Alerts::load(folder).waiting.into_iter().filter(|waiting| waiting.error.is_some());
     gauges.set("unsent_messages", "E-mails and webhooks that wait to be tried again", none, unsent.count());
     if let Some(lag) = appliance.archive.cluster_lag()? {
         gauges.set("cluster_lag_versions", "Versions that the search cluster has yet to be sent", none, lag.versions);

@@ -11,4 +11,5 @@ pub mod notifier;
 pub mod priority;
 pub mod reports;
 pub mod scheduler;
+pub mod status;
 pub mod wording;

@@ -5,21 +5,21 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 
 #[derive(Default)]
-pub struct Bell {
-    rings: Mutex<u64>,
-    rung: Condvar,
+pub struct Notifier {
+    count: Mutex<u64>,
+    changed: Condvar,
 }
 
-impl Bell {
-    pub fn ring(&self) {
-        *self.rings.lock() += 1;
-        self.rung.notify_all();
+impl Notifier {
+    pub fn notify(&self) {
+        *self.count.lock() += 1;
+        self.changed.notify_all();
     }
 
-    /// `heard` counts the rings that this listener knows of, so one that came while it was busy is not lost.
-    pub fn wait(&self, heard: &mut u64, patience: Duration) {
-        let mut rings = self.rings.lock();
-        self.rung.wait_while_for(&mut rings, |rings| *rings == *heard, patience);
-        *heard = *rings;
+    /// `seen` counts the rings that this listener knows of, so one that came while it was busy is not lost.
+    pub fn wait(&self, seen: &mut u64, patience: Duration) {
+        let mut count = self.count.lock();
+        self.changed.wait_while_for(&mut count, |count| *count == *seen, patience);
+        *seen = *count;
     }
 }

@@ -19,7 +19,7 @@ use crate::config::schedule::Schedule;
 use crate::service::appliance::Appliance;
 
 /// How long a crawl that storage or its settings stopped is left before the next attempt.
-const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(5 * 60);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5 * 60);
 /// A crawl that started so far ahead did so by a wrong clock, which must not hold back all later ones.
 const IMPLAUSIBLY_AHEAD: TimeDelta = TimeDelta::days(2);
 
@@ -48,39 +48,41 @@ pub struct Scheduler<'a> {
     /// When a collection's unfinished crawl was last started from here.
     attempts: HashMap<Name, Instant>,
     /// What is wrong at present. Each is logged when it first shows.
-    faults: Vec<String>,
+    errors: Vec<String>,
 }
 
 impl<'a> Scheduler<'a> {
     pub fn new(appliance: &'a Appliance) -> Self {
-        Self { appliance, attempts: HashMap::new(), faults: Vec::new() }
+        Self { appliance, attempts: HashMap::new(), errors: Vec::new() }
     }
 
     /// Looks at the start of each minute and whenever the bell rings, until the appliance stops. Settings and seeds are
     /// read anew each time, and `publish` is given the settings.
     pub fn run(mut self, publish: impl Fn(&Settings)) {
-        let mut heard = 0;
+        let mut seen = 0;
         while !self.appliance.stop.is_cancelled() {
-            let (began, settings) = (Timestamp::now(), self.appliance.settings());
+            let began = Timestamp::now();
+            self.appliance.reload_settings();
+            let settings = self.appliance.settings();
             publish(&settings);
-            let faults: Vec<String> = self.look(&settings).iter().map(|fault| format!("{fault:#}")).collect();
-            for fault in faults.iter().filter(|fault| !self.faults.contains(fault)) {
-                tracing::error!("{fault}");
+            let errors: Vec<String> = self.look(&settings).iter().map(|error| format!("{error:#}")).collect();
+            for error in errors.iter().filter(|error| !self.errors.contains(error)) {
+                tracing::error!("{error}");
             }
-            (self.faults, *self.appliance.last_look.lock()) = (faults, (Instant::now(), began));
-            self.appliance.bell.wait(&mut heard, Duration::from_secs((60 - Local::now().second()).into()));
+            (self.errors, *self.appliance.last_look.lock()) = (errors, (Instant::now(), began));
+            self.appliance.notifier.wait(&mut seen, Duration::from_secs((60 - Local::now().second()).into()));
         }
     }
 
     fn look(&mut self, settings: &Settings) -> Vec<anyhow::Error> {
-        let wrong = self.appliance.fault_of_settings();
-        let mut faults =
-            Vec::from_iter(wrong.map(|fault| anyhow::anyhow!("the earlier settings stay in force: {fault}")));
+        let wrong = self.appliance.settings_error();
+        let mut errors =
+            Vec::from_iter(wrong.map(|error| anyhow::anyhow!("the earlier settings stay in force: {error}")));
         match collection::names(self.appliance.folder()) {
-            Ok(names) => faults.extend(names.iter().filter_map(|name| self.attend(name, settings).err())),
-            Err(fault) => faults.push(fault),
+            Ok(names) => errors.extend(names.iter().filter_map(|name| self.attend(name, settings).err())),
+            Err(error) => errors.push(error),
         }
-        faults
+        errors
     }
 
     fn attend(&mut self, name: &Name, settings: &Settings) -> anyhow::Result<()> {
@@ -105,7 +107,7 @@ impl<'a> Scheduler<'a> {
         let history = history()?;
         let was_stopped = history.last().is_none_or(|last| last.state == State::Unfinished);
         let resting =
-            was_stopped && self.attempts.get(name).is_some_and(|attempt| attempt.elapsed() < PAUSE_AFTER_FAULT);
+            was_stopped && self.attempts.get(name).is_some_and(|attempt| attempt.elapsed() < PAUSE_AFTER_ERROR);
         if !resting && next_run(schedule, &history, &now).is_some_and(|due| due <= now) {
             self.attempts.insert(name.clone(), Instant::now());
             crawls.start(plan);

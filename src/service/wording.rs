@@ -13,13 +13,21 @@ pub fn local_time(time: &DateTime<Local>) -> String {
     time.format(&format!("%a %-d %B %Y, %H:%M {zone}")).to_string()
 }
 
-/// What was wrong with a file that was imported, a line for each fault.
-pub fn import_faults(Imported { source, outcome, tally, .. }: &Imported) -> impl Iterator<Item = String> {
-    let untold = tally.left_out - tally.faults.iter().filter(|fault| !fault.is_kept).count() as u64;
-    let refusal =
-        if let Outcome::Refused(reason) = outcome { Some(format!("error: {source}: {reason}")) } else { None };
-    let faults = tally.faults.iter().map(move |fault| format!("{source}, {fault}"));
-    faults.chain((untold > 0).then(|| format!("{source}: {untold} more left out"))).chain(refusal)
+/// One line for each bad record of an imported file.
+pub fn bad_records(Imported { source, tally, .. }: &Imported) -> impl Iterator<Item = String> {
+    let unlisted = tally.left_out - tally.faults.iter().filter(|record| !record.is_kept).count() as u64;
+    let listed = tally.faults.iter().map(move |record| format!("{source}, {record}"));
+    listed.chain((unlisted > 0).then(|| format!("{source}: {unlisted} more skipped")))
+}
+
+/// Why a file was not imported at all. `None` if it was.
+pub fn import_refusal(Imported { source, outcome, .. }: &Imported) -> Option<String> {
+    if let Outcome::Refused(reason) = outcome { Some(format!("{source}: {reason}")) } else { None }
+}
+
+/// Both of those, for the log and for the list of what needs attention.
+pub fn import_errors(file: &Imported) -> impl Iterator<Item = String> {
+    bad_records(file).chain(import_refusal(file).map(|refusal| format!("error: {refusal}")))
 }
 
 pub fn import_outcome(Imported { source, warc, outcome, tally }: &Imported) -> Option<String> {

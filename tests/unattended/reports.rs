@@ -215,7 +215,7 @@ fn the_report_counts_pages_bytes_and_links_as_text_json_and_a_page() {
     let text = curator.get(&format!("{crawl}/report.txt")).text();
     assert!(
         text.starts_with("verdict: good\n")
-            && text.contains("Pages: 21 (1 new, 2 changed, 18 unchanged), and 1 removed. The crawl before had 21."),
+            && text.contains("Pages: 21 (1 new, 2 changed, 18 unchanged), and 1 removed. The previous crawl had 21."),
         "{text}"
     );
     yearbook.ok(&["hide", &site.url("/1"), "--reason", "asked"]);

@@ -1,16 +1,17 @@
-//! `yearbook backup` and `yearbook restore`
+//! `yearbook backup`
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::Act;
 
-use super::{Operator, print_json};
-use crate::backup::{self, Destination, Extent, Occasion, Restored, S3Access};
+use super::common::backup::{destination, place};
+use crate::backup::{self, Destination, Occasion, S3Access};
+use crate::cli::arguments::Operator;
+use crate::cli::command::{Command, Mode};
 use crate::cli::console::Console;
-use crate::cli::exit::{Exit, usage};
+use crate::cli::exit::Exit;
+use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
-use yearbook_crawler::report::wording::count;
-use yearbook_crawler::report::wording::size;
 
 /// Bring a copy of the archive up to date, in a folder or on S3. It can run during a crawl
 #[derive(Args, Serialize, Deserialize)]
@@ -36,55 +37,8 @@ pub struct Backup {
     by: Operator,
 }
 
-/// Bring back from a copy all that the data folder lacks, and lost rules even without one. What it has is kept, and what is erased stays so
-#[derive(Args, Serialize, Deserialize)]
-#[command(after_help = "Example:\n  yearbook restore /mnt/second-disk/yearbook")]
-pub struct Restore {
-    /// A folder, or s3://BUCKET/PREFIX. Without it, the place in the settings
-    #[arg(value_name = "DEST", value_parser = destination)]
-    from: Option<Destination>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    #[arg(skip = S3Access::of_the_environment())]
-    access: S3Access,
-    #[arg(skip)]
-    by: Operator,
-}
-
-pub fn destination(typed: &str) -> Result<Destination, &'static str> {
-    Destination::parse(typed, "".as_ref())
-}
-
-/// The one that was typed, or else the one in the settings, or else the last that was backed up to.
-fn place(appliance: &Appliance, typed: &Option<Destination>) -> anyhow::Result<Destination> {
-    let last = || {
-        let (place, _) =
-            backup::standings(appliance.folder()).into_iter().max_by_key(|(_, standing)| standing.succeeded)?;
-        destination(&place).ok()
-    };
-    let place = typed.clone().or_else(|| appliance.settings().backup.to.clone()).or_else(last);
-    place.ok_or_else(|| usage("no copy is known; name a folder or s3://BUCKET/PREFIX, or set to under [backup]"))
-}
-
-/// The [`place`] to restore or repair from, after any lost rules are brought back. `None` if that was all that can be done.
-pub(super) fn source(
-    appliance: &Appliance,
-    typed: &Option<Destination>,
-    access: &S3Access,
-    by: &Operator,
-    console: &mut dyn Console,
-) -> anyhow::Result<Option<Destination>> {
-    let place = place(appliance, typed);
-    if appliance.archive.rules().is_ok() {
-        return place.map(Some);
-    }
-    backup::recover_rules(appliance, place.as_ref().ok(), access, &by.0, console)?;
-    Ok(place.ok())
-}
-
-impl Backup {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Backup {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let to = place(appliance, &self.to)?;
         let occasion = Occasion::Asked { checks_all: self.check, takes_over: self.take_over };
         let copied = backup::back_up(appliance, &to, &self.access, occasion, console)?;
@@ -100,22 +54,12 @@ impl Backup {
         }
         Ok(if copied.problems.is_empty() { Exit::Done } else { Exit::Failed })
     }
-}
 
-impl Restore {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let Some(from) = source(appliance, &self.from, &self.access, &self.by, console)? else { return Ok(Exit::Done) };
-        let restored = backup::restore(appliance, &from, &self.access, Extent::Everything, &self.by.0, console)?;
-        let Restored { files, bytes, notes, problems } = &restored;
-        notes.iter().chain(problems).for_each(|line| console.note(line));
-        match self.json {
-            true => print_json(console, &restored)?,
-            false => writeln!(console, "{} of {} restored and checked", count(*files, "file"), size(*bytes))?,
-        }
-        if backup::standings(appliance.folder()).get(&from.to_string()).is_some_and(|own| own.is_only_read(appliance)) {
-            console.note(&backup::only_reads(&from.to_string()));
-        }
-        appliance.bell.ring();
-        Ok(if problems.is_empty() { Exit::Done } else { Exit::Failed })
+    fn mode(&self) -> Mode<'_> {
+        Mode::Long
+    }
+
+    fn needs_a_complete_index(&self) -> bool {
+        false
     }
 }

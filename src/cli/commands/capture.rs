@@ -2,14 +2,17 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
+use yearbook_archive::DataFolder;
 use yearbook_crawler::model::plan::{CaptureRequest, Plan};
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::SeedList;
 
-use super::crawl::follow;
+use super::common::crawl::follow;
+use crate::cli::command::{Command, Mode};
 use crate::cli::console::Console;
-use crate::cli::exit::{Exit, usage};
+use crate::cli::exit::Exit;
 use crate::config::collection::{self, Name};
+use crate::error::usage;
 use crate::service::appliance::Appliance;
 
 /// Capture some pages now, with what they need in order to show. They do not become seeds
@@ -23,17 +26,12 @@ pub struct Capture {
     collection: Name,
 }
 
-impl Capture {
-    pub fn pages(&self) -> anyhow::Result<SeedList> {
-        let mut pages = SeedList::default();
-        pages.add(collection::entries(&self.urls)?);
-        match pages.entries.iter().find(|entry| !entry.is_seed()) {
-            Some(rule) => Err(usage(format!("{:?} is a rule for a seed list, and not a page", rule.line))),
-            None => Ok(pages),
-        }
+impl Command for Capture {
+    fn prepare(&mut self, _: &DataFolder) -> anyhow::Result<()> {
+        self.pages().map(drop)
     }
 
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let plan = collection::plan(appliance.folder(), &self.collection)?;
         let capture = follow(
             &appliance
@@ -43,5 +41,24 @@ impl Capture {
         )?;
         let got_all = capture.state == State::Finished && capture.seeds.iter().all(|page| page.problem.is_none());
         Ok(if got_all { Exit::Done } else { Exit::Failed })
+    }
+
+    fn mode(&self) -> Mode<'_> {
+        Mode::Crawl
+    }
+
+    fn changes_the_index(&self) -> bool {
+        true
+    }
+}
+
+impl Capture {
+    pub fn pages(&self) -> anyhow::Result<SeedList> {
+        let mut pages = SeedList::default();
+        pages.add(collection::entries(&self.urls)?);
+        match pages.entries.iter().find(|entry| !entry.is_seed()) {
+            Some(rule) => Err(usage(format!("{:?} is a rule for a seed list, and not a page", rule.line))),
+            None => Ok(pages),
+        }
     }
 }

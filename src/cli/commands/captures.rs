@@ -4,12 +4,15 @@ use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Capture, Change, View, changes};
+use yearbook_archive::{Capture, Change, changes};
+use yearbook_crawler::report::wording::size;
 
-use super::{print_json, print_table, web_address};
+use crate::cli::arguments::web_address;
+use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use yearbook_crawler::report::wording::size;
+use crate::cli::output::{print_json, print_table};
+use crate::service::appliance::Appliance;
 
 /// List the captures of a URL, oldest first
 #[derive(Args, Serialize, Deserialize)]
@@ -30,8 +33,9 @@ struct Row<'a> {
     change: Change,
 }
 
-impl Captures {
-    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Captures {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let view = &appliance.view()?;
         let captures = view.captures(&self.url)?;
         let rows: Vec<Row<'_>> =
             captures.iter().zip(changes(&captures)).map(|(capture, change)| Row { capture, change }).collect();

@@ -1,23 +1,21 @@
 //! `yearbook crawl`
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::anyhow;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::DataFolder;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::Entry;
-use yearbook_crawler::report::summary::CrawlSummary;
-use yearbook_crawler::report::wording::{describe, headline, seed_problems};
 
-use crate::cli::console::{Console, Progress};
-use crate::cli::exit::{Exit, usage};
+use super::common::crawl::{follow, note_unused_sections};
+use crate::cli::command::{Command, Mode};
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
 use crate::config::Settings;
 use crate::config::collection::{self, Name};
+use crate::error::usage;
 use crate::service::appliance::Appliance;
-use crate::service::crawls::Run;
 
 /// Crawl a collection now, or go on with its interrupted crawl
 #[derive(Args, Serialize, Deserialize)]
@@ -37,8 +35,8 @@ pub struct Crawl {
     collection: Name,
 }
 
-impl Crawl {
-    pub fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
+impl Command for Crawl {
+    fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
         if let Some(path) = &self.seeds {
             let bytes = std::fs::read(path).map_err(|cause| usage(format!("{}: {cause}", path.display())))?;
             let list = collection::parse(path, &bytes)?;
@@ -69,7 +67,7 @@ impl Crawl {
         Ok(())
     }
 
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         // A server may have started before the settings were last changed.
         let (folder, settings) = (appliance.folder(), Settings::load(appliance.folder())?);
         let (seeds, _) = collection::add_seeds(folder, &self.collection, &self.urls)?;
@@ -97,43 +95,12 @@ impl Crawl {
             Exit::Failed
         })
     }
-}
 
-/// Shows a crawl's progress until it ends, and then how it did.
-pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSummary> {
-    let crawl = loop {
-        match run.wait(Duration::from_millis(100)) {
-            Some(result) => {
-                break result.map_err(|fault| anyhow!("{fault}; when that is mended, run the command again"))?;
-            }
-            None => console.progress(&shown(run.progress()))?,
-        }
-    };
-    writeln!(console, "{}", headline(&crawl))?;
-    seed_problems(&crawl).for_each(|problem| console.note(&problem));
-    for finding in crawl.findings.iter().filter(|finding| finding.kind.is_a_host_loss()).take(10) {
-        console.note(&format!("attention: {}: {}", finding.subject, finding.reason));
+    fn mode(&self) -> Mode<'_> {
+        Mode::Crawl
     }
-    if !crawl.findings.is_empty() {
-        console.note(&format!("to see what was not captured and why, run: yearbook report {}", crawl.id));
-    }
-    Ok(crawl)
-}
 
-/// A misspelt name would leave a collection under the general settings with no word said.
-pub fn note_unused_sections(folder: &DataFolder, settings: &Settings, console: &mut dyn Console) -> anyhow::Result<()> {
-    let names = collection::names(folder)?;
-    for name in settings.sections().filter(|name| !names.contains(name)) {
-        console.note(&format!(
-            "the settings for the collection {name} are not in use, since there is no {}",
-            collection::path(folder, name).display()
-        ));
+    fn changes_the_index(&self) -> bool {
+        true
     }
-    Ok(())
-}
-
-pub fn shown(progress: yearbook_crawler::model::progress::Progress) -> Progress {
-    let totals = progress.totals;
-    let done = totals.captured + totals.failed + totals.skipped;
-    Progress { done, total: done + totals.queued, summary: describe(&totals), activity: progress.activity.to_string() }
 }

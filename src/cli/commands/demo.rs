@@ -7,9 +7,10 @@ use clap::Args;
 use yearbook_archive::DataFolder;
 use yearbook_search_ui::{Role, new_secret};
 
-use super::serve::Place;
-use super::with_runtime;
-use crate::cli::console::Console;
+use super::common::server::ServerOptions;
+use crate::cli::command::LocalCommand;
+use crate::cli::console::{Console, Progress};
+use crate::cli::execution::with_runtime;
 use crate::cli::exit::Exit;
 use crate::config::Settings;
 use crate::demo::Sample;
@@ -20,12 +21,12 @@ use crate::service::appliance::Appliance;
 #[command(after_help = "Example:\n  yearbook demo --listen 127.0.0.1:9000")]
 pub struct Demo {
     #[command(flatten)]
-    place: Place,
+    server: ServerOptions,
 }
 
-impl Demo {
+impl LocalCommand for Demo {
     /// In a temporary folder, whatever `--data` says, so that sample pages never get into a real archive.
-    pub fn run(self, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    fn run(self, _: &DataFolder, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let scratch =
             tempfile::Builder::new().prefix("yearbook-demo-").tempdir().context("cannot make a temporary folder")?;
         let folder = DataFolder::new(scratch.path());
@@ -34,16 +35,24 @@ impl Demo {
         let mut settings = Settings::load(&folder)?;
         settings.brand.is_sample = true;
         with_runtime(|runtime| {
-            let (listeners, address) = runtime.block_on(self.place.bind())?;
+            let (listeners, address) = runtime.block_on(self.server.bind())?;
             let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
             appliance.stop_on_signal()?;
             console.note("making the sample archive, which takes some seconds");
-            sample.make_history(&appliance, console)?;
+            sample.make_history(&appliance, &mut |month, done, total| {
+                console.progress(&Progress {
+                    done,
+                    total,
+                    summary: "crawling the sample campus".into(),
+                    activity: month.into(),
+                })
+            })?;
+            console.end_progress();
             let password = &new_secret()[..12];
             appliance.accounts.add_user("curator", Role::Curator, password, "the demo")?;
             console.note("this is sample data, in a folder that is deleted when you stop with Ctrl-C");
             console.note(&format!("to curate it, sign in as curator with the password {password}"));
-            self.place.serve(&appliance, settings, listeners, console)
+            self.server.serve(&appliance, settings, listeners, console)
         })
     }
 }

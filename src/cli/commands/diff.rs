@@ -5,11 +5,14 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::compare::{Block, Comparison, Mark, Piece, Side, Verdict};
 use yearbook_archive::{Capture, Period, View};
+use yearbook_crawler::report::wording::count;
 
-use super::{print_json, web_address};
+use crate::cli::arguments::web_address;
+use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use yearbook_crawler::report::wording::count;
+use crate::cli::output::print_json;
+use crate::service::appliance::Appliance;
 
 /// Show how the text of a page or document differs between two dates, as [-deleted-] and {+inserted+} words
 #[derive(Args, Serialize, Deserialize)]
@@ -38,7 +41,7 @@ pub struct Diff {
 }
 
 #[derive(Serialize)]
-struct Answer<'a> {
+struct DiffOutput<'a> {
     old: &'a Capture,
     new: &'a Capture,
     verdict: Verdict,
@@ -47,8 +50,9 @@ struct Answer<'a> {
     lines: Vec<&'a [Piece]>,
 }
 
-impl Diff {
-    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Diff {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let view = &appliance.view()?;
         let sides = view.sides([&self.url, self.with.as_ref().unwrap_or(&self.url)], [self.old, self.new])??;
         let [old, new] = &sides;
         let comparison = Comparison::of(&old.prose, &new.prose);
@@ -63,7 +67,7 @@ impl Diff {
             let lines =
                 comparison.blocks.iter().filter(|block| block.is_changed()).map(|block| &block.pieces[..]).collect();
             let (old, new) = (&old.capture, &new.capture);
-            print_json(console, &Answer { old, new, verdict, deleted: *deleted, inserted: *inserted, lines })?;
+            print_json(console, &DiffOutput { old, new, verdict, deleted: *deleted, inserted: *inserted, lines })?;
             return Ok(Exit::Done);
         }
 

@@ -5,13 +5,15 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::{Capture, Match, Period, Rule, Timestamp};
 use yearbook_crawler::report::explain::{Explanation, explain};
+use yearbook_crawler::report::wording::count;
 
-use super::{print_json, web_address};
+use crate::cli::arguments::web_address;
+use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::cli::output::print_json;
 use crate::config::collection;
 use crate::service::appliance::Appliance;
-use yearbook_crawler::report::wording::count;
 
 /// Tell whether a URL is archived, and otherwise the rule, trap, robots.txt line or error that kept it out
 #[derive(Args, Serialize, Deserialize)]
@@ -25,7 +27,7 @@ pub struct Explain {
 }
 
 #[derive(Serialize)]
-struct Answer<'a> {
+struct ExplainOutput<'a> {
     url: &'a Url,
     archived: bool,
     captures: usize,
@@ -36,8 +38,8 @@ struct Answer<'a> {
     collections: Vec<Explanation>,
 }
 
-impl Explain {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Explain {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let (folder, view, url) = (appliance.folder(), appliance.view()?, &self.url);
         let last_capture = view.as_of(url, Period::ALWAYS.to)?.map(|statement| statement.capture);
         let of = |name| Ok(explain(folder, &view, &collection::plan(folder, name)?, url)?);
@@ -45,7 +47,7 @@ impl Explain {
         let matches = appliance.archive.matches_of(url)?;
         let names = if view.hides(url, Timestamp::now()) { Vec::new() } else { collection::names(folder)? };
         let collections = names.iter().map(of).collect::<anyhow::Result<_>>()?;
-        let answer = Answer {
+        let output = ExplainOutput {
             url,
             archived: last_capture.is_some(),
             captures: view.captures(url)?.len(),
@@ -55,36 +57,36 @@ impl Explain {
             collections,
         };
         if self.json {
-            print_json(console, &answer)?;
+            print_json(console, &output)?;
             return Ok(Exit::Done);
         }
-        let is_taken_down = !answer.takedowns.is_empty() || !answer.matches.is_empty();
-        match &answer.last_capture {
+        let is_taken_down = !output.takedowns.is_empty() || !output.matches.is_empty();
+        match &output.last_capture {
             Some(last) => writeln!(
                 console,
                 "{} is archived: {}, the last on {} with status {}",
                 last.url,
-                count(answer.captures as u64, "capture"),
+                count(output.captures as u64, "capture"),
                 last.time.readable(),
                 last.status
             ),
             None if is_taken_down => writeln!(console, "{url} is taken down"),
-            None if answer.collections.is_empty() => {
+            None if output.collections.is_empty() => {
                 writeln!(console, "{url} is not archived, and there are no seeds yet")
             }
             None => writeln!(console, "{url} is not archived"),
         }?;
-        for Rule { urls, period, effect, reason, .. } in &answer.takedowns {
+        for Rule { urls, period, effect, reason, .. } in &output.takedowns {
             writeln!(console, "  {urls}, captures {period}: {effect}, because: {reason}")?;
         }
-        answer.matches.iter().try_for_each(|found| writeln!(console, "  {found}"))?;
-        if answer.last_capture.as_ref().is_some_and(Capture::is_soft_error) {
+        output.matches.iter().try_for_each(|found| writeln!(console, "  {found}"))?;
+        if output.last_capture.as_ref().is_some_and(Capture::is_soft_error) {
             writeln!(
                 console,
                 "  that capture only reports an error, such as \"page not found\", so it is not searched"
             )?;
         }
-        for Explanation { collection, crawl, found_on, reason, .. } in &answer.collections {
+        for Explanation { collection, crawl, found_on, reason, .. } in &output.collections {
             writeln!(
                 console,
                 "  {}: {reason}",
@@ -92,7 +94,7 @@ impl Explain {
             )?;
             found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
         }
-        if !answer.archived && !is_taken_down && answer.collections.iter().all(|collection| collection.status.is_none())
+        if !output.archived && !is_taken_down && output.collections.iter().all(|collection| collection.status.is_none())
         {
             writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?;
         }

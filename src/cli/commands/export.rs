@@ -12,10 +12,13 @@ use yearbook_archive::export::{self, COLUMNS, DEFAULT_COLUMNS, ExportError, Grap
 use yearbook_archive::research::node_name;
 use yearbook_archive::search::MAX_QUERY_CHARS;
 use yearbook_archive::{DataFolder, Period, UrlPattern, View, parse_typed_url};
-
-use crate::cli::console::{Console, Progress};
-use crate::cli::exit::{Exit, usage};
 use yearbook_crawler::report::wording::count;
+
+use crate::cli::command::{Command, Mode, Sender};
+use crate::cli::console::{Console, Progress};
+use crate::cli::exit::Exit;
+use crate::error::usage;
+use crate::service::appliance::Appliance;
 
 /// Of the captures that cannot be read, so many are named.
 const MAX_NAMED: u64 = 100;
@@ -73,6 +76,71 @@ fn column(typed: &str) -> Result<String, String> {
     COLUMNS.contains(&&*name).then_some(name).ok_or_else(|| format!("the columns are {}", COLUMNS.join(", ")))
 }
 
+impl Command for Export {
+    /// Redirects the output to a file, which gets its name only when it is complete.
+    fn submit(self, folder: &DataFolder, console: &mut dyn Console, send: Sender<'_, Self>) -> anyhow::Result<Exit> {
+        let (format, path) = (self.format()?, self.output.clone());
+        self.selection(|_| false)?;
+        if path == Path::new("-") {
+            return send(self, console);
+        }
+        let unwritable = |cause: io::Error| usage(format!("{}: {cause}", path.display()));
+        let parent = std::path::absolute(&path)
+            .and_then(|path| path.parent().unwrap_or(&path).canonicalize())
+            .map_err(unwritable)?;
+        let own = [folder.warcs(), folder.custody(), folder.index(), folder.seeds(), folder.spool()];
+        let is_beside_them = ["yearbook.toml", "format", "lock"]
+            .iter()
+            .any(|name| path.ends_with(name) && folder.root().canonicalize().is_ok_and(|root| root == parent));
+        if is_beside_them || own.iter().filter_map(|own| own.canonicalize().ok()).any(|own| parent.starts_with(own)) {
+            return Err(usage(format!("{} is among the archive's own files; choose another place", path.display())));
+        }
+        let is_warc = matches!(format, Product::Captures(export::Format::Warc { .. }));
+        let is_plain = is_warc && path.extension().is_some_and(|suffix| suffix == "warc");
+        if !is_warc && path.extension().is_some_and(|suffix| suffix == "gz") {
+            return Err(usage("only a WARC is gzipped; to compress another format, pipe --output - to gzip"));
+        }
+        let write = |file: &File| {
+            let mut sink: Box<dyn Write> =
+                if is_plain { Box::new(flate2::write::MultiGzDecoder::new(file)) } else { Box::new(file) };
+            let mut output = Output { sink: &mut sink, console, is_whole: false };
+            let exit = send(self, &mut output)?;
+            let is_whole = output.is_whole;
+            sink.flush().with_context(|| path.display().to_string()).map(|()| (exit, is_whole))
+        };
+        // A pipe or a device cannot be replaced.
+        if path.exists() && !path.is_file() {
+            return Ok(write(&File::options().write(true).open(&path).map_err(unwritable)?)?.0);
+        }
+        let draft = tempfile::Builder::new()
+            .prefix(".yearbook-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(parent)
+            .map_err(unwritable)?;
+        let (exit, is_whole) = write(draft.as_file())?;
+        if is_whole {
+            draft
+                .as_file()
+                .sync_all()
+                .and_then(|()| Ok(draft.persist(&path).map(drop)?))
+                .with_context(|| path.display().to_string())?;
+        }
+        Ok(exit)
+    }
+
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let view = &appliance.view()?;
+        match self.format()? {
+            Product::Captures(format) => self.captures(view, &format, console),
+            Product::Graph(format) => self.graph(view, format, console),
+        }
+    }
+
+    fn mode(&self) -> Mode<'_> {
+        Mode::Long
+    }
+}
+
 impl Export {
     fn format(&self) -> anyhow::Result<Product> {
         let name = self.output.to_string_lossy().to_lowercase();
@@ -105,73 +173,10 @@ impl Export {
         Ok(Selection { query: (urls.is_none() && !typed.is_empty()).then(|| typed.into()), urls, period })
     }
 
-    /// Has `run` print to the output. That gets its name only when it is whole.
-    pub fn into_output(
-        self,
-        folder: &DataFolder,
-        console: &mut dyn Console,
-        run: impl FnOnce(Self, &mut dyn Console) -> anyhow::Result<Exit>,
-    ) -> anyhow::Result<Exit> {
-        let (format, path) = (self.format()?, self.output.clone());
-        self.selection(|_| false)?;
-        if path == Path::new("-") {
-            return run(self, console);
-        }
-        let unwritable = |cause: io::Error| usage(format!("{}: {cause}", path.display()));
-        let parent = std::path::absolute(&path)
-            .and_then(|path| path.parent().unwrap_or(&path).canonicalize())
-            .map_err(unwritable)?;
-        let own = [folder.warcs(), folder.custody(), folder.index(), folder.seeds(), folder.spool()];
-        let is_beside_them = ["yearbook.toml", "format", "lock"]
-            .iter()
-            .any(|name| path.ends_with(name) && folder.root().canonicalize().is_ok_and(|root| root == parent));
-        if is_beside_them || own.iter().filter_map(|own| own.canonicalize().ok()).any(|own| parent.starts_with(own)) {
-            return Err(usage(format!("{} is among the archive's own files; choose another place", path.display())));
-        }
-        let is_warc = matches!(format, Product::Captures(export::Format::Warc { .. }));
-        let is_plain = is_warc && path.extension().is_some_and(|ending| ending == "warc");
-        if !is_warc && path.extension().is_some_and(|ending| ending == "gz") {
-            return Err(usage("only a WARC is gzipped; to compress another format, pipe --output - to gzip"));
-        }
-        let write = |file: &File| {
-            let mut sink: Box<dyn Write> =
-                if is_plain { Box::new(flate2::write::MultiGzDecoder::new(file)) } else { Box::new(file) };
-            let mut output = Output { sink: &mut sink, console, is_whole: false };
-            let exit = run(self, &mut output)?;
-            let is_whole = output.is_whole;
-            sink.flush().with_context(|| path.display().to_string()).map(|()| (exit, is_whole))
-        };
-        // A pipe or a device cannot be replaced.
-        if path.exists() && !path.is_file() {
-            return Ok(write(&File::options().write(true).open(&path).map_err(unwritable)?)?.0);
-        }
-        let draft = tempfile::Builder::new()
-            .prefix(".yearbook-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(parent)
-            .map_err(unwritable)?;
-        let (exit, is_whole) = write(draft.as_file())?;
-        if is_whole {
-            draft
-                .as_file()
-                .sync_all()
-                .and_then(|()| Ok(draft.persist(&path).map(drop)?))
-                .with_context(|| path.display().to_string())?;
-        }
-        Ok(exit)
-    }
-
-    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        match self.format()? {
-            Product::Captures(format) => self.captures(view, &format, console),
-            Product::Graph(format) => self.graph(view, format, console),
-        }
-    }
-
-    fn named(&self, fault: ExportError) -> anyhow::Error {
-        match fault {
+    fn named(&self, error: ExportError) -> anyhow::Error {
+        match error {
             ExportError::Writing(cause) => anyhow::Error::from(cause).context(self.output.display().to_string()),
-            fault => fault.into(),
+            error => error.into(),
         }
     }
 
@@ -184,7 +189,7 @@ impl Export {
                 "{typed:?} is not a host; the link graph is of one, such as www.example.edu, or of all"
             )));
         }
-        let edges = view.export_graph(centre, period, format, &mut *console).map_err(|fault| self.named(fault))?;
+        let edges = view.export_graph(centre, period, format, &mut *console).map_err(|error| self.named(error))?;
         console.output_is_whole();
         console.note(&format!("{} exported", count(edges, "edge")));
         Ok(Exit::Done)
@@ -213,7 +218,7 @@ impl Export {
             };
             if written % 100 == 99 { console.borrow_mut().progress(&progress()) } else { Ok(()) }
         });
-        exported.map_err(|fault| self.named(fault))?;
+        exported.map_err(|error| self.named(error))?;
         let console = console.into_inner();
         console.output_is_whole();
         let rest = if lost > 0 {
@@ -258,6 +263,10 @@ impl Write for Output<'_> {
 impl Console for Output<'_> {
     fn note(&mut self, line: &str) {
         self.console.note(line);
+    }
+
+    fn error(&mut self, problem: &str) {
+        self.console.error(problem);
     }
 
     fn progress(&mut self, progress: &Progress) -> io::Result<()> {

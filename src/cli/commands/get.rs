@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::{Message, Period, Statement, View, http};
 
-use super::web_address;
+use crate::cli::arguments::web_address;
+use crate::cli::command::{Command, Mode};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::service::appliance::Appliance;
 
 const MAX_REDIRECTS: usize = 20;
 
@@ -26,8 +28,18 @@ pub struct Get {
     at: Option<Period>,
 }
 
+impl Command for Get {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        self.print(&appliance.view()?, console)
+    }
+
+    fn mode(&self) -> Mode<'_> {
+        Mode::Streaming(Box::new(|view, console| self.print(view, console)))
+    }
+}
+
 impl Get {
-    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    fn print(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut url = self.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let statement = self.statement(view, &url)?;

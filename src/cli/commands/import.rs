@@ -7,14 +7,15 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::import::archives_in;
 use yearbook_archive::{Attached, DataFolder};
-
-use super::Operator;
-use crate::cli::console::{Console, Progress};
-use crate::cli::exit::{Exit, usage};
-use crate::service::appliance::Appliance;
-use crate::service::wording::import_faults;
-use crate::service::wording::import_outcome;
 use yearbook_crawler::report::wording::count;
+
+use crate::cli::arguments::{Operator, locate_shares};
+use crate::cli::command::{Command, Mode};
+use crate::cli::console::{Console, Progress};
+use crate::cli::exit::Exit;
+use crate::error::usage;
+use crate::service::appliance::Appliance;
+use crate::service::wording::{bad_records, import_outcome, import_refusal};
 
 /// Copy in the WARC, ARC and WACZ files that other programs wrote
 #[derive(Args, Serialize, Deserialize)]
@@ -32,11 +33,11 @@ pub struct Import {
     by: Operator,
 }
 
-impl Import {
+impl Command for Import {
     /// Replaces folders with their files, and makes every path absolute.
-    pub fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
+    fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
         if self.shards {
-            return super::locate_shares(&mut self.paths, folder);
+            return locate_shares(&mut self.paths, folder);
         }
         let mut files = Vec::new();
         for path in &self.paths {
@@ -51,7 +52,7 @@ impl Import {
         Ok(())
     }
 
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         if self.shards {
             return self.attach(appliance, console);
         }
@@ -62,10 +63,11 @@ impl Import {
             let files = appliance
                 .archive
                 .import(path, &self.by.0)
-                .inspect_err(|fault| console.note(&format!("error: not imported: {fault}")));
+                .inspect_err(|error| console.error(&format!("not imported: {error}")));
             is_whole &= files.is_ok();
             for file in files.unwrap_or_default() {
-                import_faults(&file).for_each(|fault| console.note(&fault));
+                bad_records(&file).for_each(|line| console.note(&line));
+                import_refusal(&file).inspect(|refusal| console.error(refusal));
                 import_outcome(&file).iter().try_for_each(|outcome| writeln!(console, "{outcome}"))?;
                 is_whole &= file.is_whole();
             }
@@ -75,6 +77,16 @@ impl Import {
         Ok(if is_whole { Exit::Done } else { Exit::Failed })
     }
 
+    fn mode(&self) -> Mode<'_> {
+        Mode::Long
+    }
+
+    fn changes_the_index(&self) -> bool {
+        true
+    }
+}
+
+impl Import {
     fn attach(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let total = self.paths.len() as u64;
         for (path, done) in self.paths.iter().zip(0..) {

@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
+use yearbook_archive::DataFolder;
+use yearbook_crawler::report::wording::count;
 
+use crate::cli::arguments::locate_shares;
+use crate::cli::command::{Command, Mode};
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::Exit;
 use crate::service::appliance::Appliance;
-use yearbook_crawler::report::wording::count;
 
 /// Make the index anew from the WARCs. The old one serves meanwhile, and a rebuild that was stopped goes on
 #[derive(Args, Serialize, Deserialize)]
@@ -17,11 +20,15 @@ use yearbook_crawler::report::wording::count;
 pub struct Rebuild {
     /// Other data folders, each of which has indexed some of these WARCs. Their shards spare reading those again
     #[arg(long, value_name = "DIR", num_args = 1..)]
-    pub shards: Vec<PathBuf>,
+    shards: Vec<PathBuf>,
 }
 
-impl Rebuild {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Rebuild {
+    fn prepare(&mut self, folder: &DataFolder) -> anyhow::Result<()> {
+        locate_shares(&mut self.shards, folder)
+    }
+
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let archive = &appliance.archive;
         let is_done_already = archive.take_freshness() && appliance.address.is_none() && !archive.is_being_rebuilt();
         if archive.is_being_rebuilt() {
@@ -43,5 +50,17 @@ impl Rebuild {
             count(shards.iter().map(|shard| shard.captures).sum(), "capture")
         )?;
         Ok(Exit::Done)
+    }
+
+    fn mode(&self) -> Mode<'_> {
+        Mode::Long
+    }
+
+    fn changes_the_index(&self) -> bool {
+        true
+    }
+
+    fn shard_sources(&self) -> &[PathBuf] {
+        &self.shards
     }
 }

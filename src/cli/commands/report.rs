@@ -5,9 +5,11 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_crawler::report::history::{self, find_crawl};
 
-use super::print_json;
+use crate::cli::command::Command;
 use crate::cli::console::Console;
-use crate::cli::exit::{Exit, usage};
+use crate::cli::exit::Exit;
+use crate::cli::output::print_json;
+use crate::error::usage;
 use crate::service::appliance::Appliance;
 use crate::service::reports;
 
@@ -22,8 +24,8 @@ pub struct Report {
     json: bool,
 }
 
-impl Report {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Report {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let folder = appliance.folder();
         let crawl = match (find_crawl(folder, self.crawl.as_deref())?, &self.crawl) {
             (Some(crawl), _) => crawl,

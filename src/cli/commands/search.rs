@@ -4,12 +4,15 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use serde::{Deserialize, Serialize};
 use yearbook_archive::search::{self, Edit, Hit, Run, Sort};
-use yearbook_archive::{Period, Type, View};
-
-use super::print_json;
-use crate::cli::console::Console;
-use crate::cli::exit::{Exit, usage};
+use yearbook_archive::{DataFolder, Period, Type};
 use yearbook_crawler::report::wording::count;
+
+use crate::cli::command::Command;
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::cli::output::print_json;
+use crate::error::usage;
+use crate::service::appliance::Appliance;
 
 /// Find the pages and files that had some words
 #[derive(Args, Serialize, Deserialize)]
@@ -52,20 +55,13 @@ fn sorts() -> impl TypedValueParser<Value = Sort> {
     PossibleValuesParser::new(["relevance", "newest", "oldest"]).try_map(|name| serde_json::from_value(name.into()))
 }
 
-impl Search {
-    pub fn search(&self) -> anyhow::Result<search::Search> {
-        Ok(search::Search {
-            is_as_of: false,
-            query: self.query.join(" "),
-            period: Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?,
-            edit: self.added.then_some(Edit::Added).or(self.removed.then_some(Edit::Removed)),
-            sort: self.sort,
-            offset: self.limit.saturating_mul(self.page as usize - 1),
-            limit: self.limit,
-        })
+impl Command for Search {
+    fn prepare(&mut self, _: &DataFolder) -> anyhow::Result<()> {
+        self.search().map(drop)
     }
 
-    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let view = &appliance.view()?;
         let found = view.search(&self.search()?)?;
         if self.json {
             print_json(console, &found)?;
@@ -87,6 +83,20 @@ impl Search {
             found.suggestion.map(|query| format!("Did you mean: {}", query.replace(char::is_control, " ")));
         suggestion.iter().chain(&found.incomplete).try_for_each(|note| writeln!(console, "{note}"))?;
         Ok(Exit::Done)
+    }
+}
+
+impl Search {
+    pub fn search(&self) -> anyhow::Result<search::Search> {
+        Ok(search::Search {
+            is_as_of: false,
+            query: self.query.join(" "),
+            period: Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?,
+            edit: self.added.then_some(Edit::Added).or(self.removed.then_some(Edit::Removed)),
+            sort: self.sort,
+            offset: self.limit.saturating_mul(self.page as usize - 1),
+            limit: self.limit,
+        })
     }
 }
 

@@ -6,24 +6,24 @@ use chrono::{DateTime, Local};
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::cluster::Lag;
-use yearbook_archive::{Effect, Holdings, Timestamp, WarcSummary};
+use yearbook_archive::{Holdings, Timestamp, WarcSummary};
 use yearbook_crawler::model::progress::Progress;
 use yearbook_crawler::report::disk::DiskForecast;
 use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::wording::{count, describe, headline, seed_problems, size};
 
-use super::{print_json, print_table};
 use crate::backup::{self, Standing};
+use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::cli::output::{print_json, print_table};
 use crate::config::Settings;
 use crate::config::collection::{self, Name};
-use crate::service::alerts::{self, Alerts, Channel};
 use crate::service::appliance::Appliance;
 use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
-use crate::service::wording::{finding, import_faults};
+use crate::service::status::{attention, outlook};
 
 const WARCS_LISTED: usize = 20;
 
@@ -40,7 +40,7 @@ pub struct Status {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct StatusOutput<'a> {
     server: Option<&'a str>,
     captures: u64,
     versions: u64,
@@ -55,13 +55,13 @@ struct Report<'a> {
     cluster: Option<Lag>,
     #[serde(skip)]
     outlook: Vec<String>,
-    collections: Vec<Collection>,
+    collections: Vec<CollectionStatus>,
     #[serde(flatten)]
     holdings: Holdings,
 }
 
 #[derive(Serialize)]
-struct Collection {
+struct CollectionStatus {
     name: Name,
     seeds: usize,
     /// What is wrong with the seed list.
@@ -72,15 +72,17 @@ struct Collection {
     last_crawl: Option<CrawlSummary>,
 }
 
-impl Status {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Status {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         appliance.archive.keep_rules()?;
-        let report = Report::of(appliance)?;
+        let report = StatusOutput::of(appliance)?;
         if self.json { print_json(console, &report) } else { self.print(&report, console) }?;
         Ok(Exit::Done)
     }
+}
 
-    fn print(&self, report: &Report<'_>, console: &mut dyn Console) -> anyhow::Result<()> {
+impl Status {
+    fn print(&self, report: &StatusOutput<'_>, console: &mut dyn Console) -> anyhow::Result<()> {
         let Holdings { warcs, shards } = &report.holdings;
         let (captures, versions) = (count(report.captures, "capture"), count(report.versions, "version"));
         let stored = size(warcs.iter().filter_map(|warc| warc.bytes).sum());
@@ -161,7 +163,7 @@ impl Status {
     }
 }
 
-impl<'a> Report<'a> {
+impl<'a> StatusOutput<'a> {
     fn of(appliance: &'a Appliance) -> anyhow::Result<Self> {
         let (folder, holdings) = (appliance.folder(), appliance.archive.holdings()?);
         let settings = Settings::load(folder)?;
@@ -174,10 +176,10 @@ impl<'a> Report<'a> {
             let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
             let next_run = next_run(schedule, &crawls, &Local::now()).filter(|_| running.is_none() && seeds > 0);
             crawls.pop_if(|last| running.as_ref().is_some_and(|running| running.crawl == last.id));
-            collections.push(Collection {
+            collections.push(CollectionStatus {
                 name,
                 seeds,
-                problem: list.err().map(|fault| fault.to_string()),
+                problem: list.err().map(|error| error.to_string()),
                 schedule: schedule.to_string(),
                 next_run: next_run.map(|due| Timestamp(due.timestamp())),
                 running,
@@ -206,7 +208,7 @@ impl<'a> Report<'a> {
     }
 }
 
-impl Collection {
+impl CollectionStatus {
     fn lines(&self) -> Vec<String> {
         let mut lines: Vec<String> =
             self.problem.iter().map(|problem| format!("cannot be crawled: {problem}")).collect();
@@ -226,65 +228,4 @@ impl Collection {
         }));
         lines
     }
-}
-
-pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
-    let (mut copies, set) = (backup::standings(appliance.folder()), appliance.settings().backup.to.clone());
-    set.iter().for_each(|to| _ = copies.entry(to.to_string()).or_default());
-    let copy = |(place, standing): (String, Standing)| {
-        format!(
-            "Backup in {place}: {}.",
-            standing.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
-        )
-    };
-    let none = set.is_none().then(|| "No backup runs by itself; to have one, set to under [backup].".into());
-    Ok([format!("Disk: {}", disk_forecast(appliance)?.sentence())]
-        .into_iter()
-        .chain(copies.into_iter().map(copy))
-        .chain(none)
-        .chain(appliance.archive.cluster_lag()?.as_ref().map(crate::service::cluster::describe))
-        .collect())
-}
-
-pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
-    let archive = &appliance.archive;
-    let mut lines: Vec<String> =
-        archive.rota().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
-    lines.extend(
-        archive
-            .received()?
-            .values()
-            .flat_map(|received| &received.files)
-            .filter(|file| !file.is_whole())
-            .flat_map(import_faults),
-    );
-    let is_erasing =
-        archive.rules().is_ok_and(|own| own.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing));
-    lines.extend(
-        (is_erasing && archive.erasures_wait_for().is_empty())
-            .then(|| "an erasure is not finished; its captures are hidden".into()),
-    );
-    lines.extend(
-        archive
-            .is_being_rebuilt()
-            .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
-    );
-    lines.extend(crate::service::cluster::abandoned(appliance)?);
-    // Damage is above, and a pause or a crawl that is due is told with its collection.
-    let others = alerts::troubles(appliance)
-        .into_iter()
-        .filter(|trouble| !["damage", "paused", "missed"].contains(&trouble.event));
-    lines.extend(others.map(|trouble| trouble.text.split_whitespace().collect::<Vec<_>>().join(" ")));
-    let waiting = Alerts::load(appliance.folder()).waiting;
-    for channel in [Channel::Mail, Channel::Webhook] {
-        let own = || waiting.iter().filter(|waiting| waiting.channel == channel);
-        let unsent = |fault| {
-            format!(
-                "{} could not be sent by {channel}, and will be tried again: {fault}",
-                count(own().count() as u64, "message")
-            )
-        };
-        lines.extend(own().find_map(|waiting| waiting.fault.as_ref()).map(unsent));
-    }
-    Ok(lines)
 }

@@ -3,9 +3,12 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
+use crate::cli::command::Command;
 use crate::cli::console::Console;
-use crate::cli::exit::{Exit, usage};
-use crate::service::alerts::{Channel, Message};
+use crate::cli::exit::Exit;
+use crate::error::usage;
+use crate::service::alerts::Message;
+use crate::service::alerts::channels::Channel;
 use crate::service::appliance::Appliance;
 
 /// Send a test message by e-mail and webhook, and tell what came of it
@@ -13,8 +16,8 @@ use crate::service::appliance::Appliance;
 #[command(after_help = "Example:\n  yearbook test-alert")]
 pub struct TestAlert {}
 
-impl TestAlert {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for TestAlert {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let channels = Channel::all_of(&appliance.settings());
         if channels.is_empty() {
             return Err(usage("nobody would be told; set to and server under [mail], or webhook under [alerts]"));
@@ -28,8 +31,8 @@ impl TestAlert {
         for channel in channels {
             match channel.send(&message, appliance) {
                 Ok(()) => writeln!(console, "the {channel} was sent")?,
-                Err(fault) => {
-                    console.note(&format!("error: the {channel} was not sent: {fault:#}"));
+                Err(error) => {
+                    console.error(&format!("the {channel} was not sent: {error:#}"));
                     exit = Exit::Failed;
                 }
             }

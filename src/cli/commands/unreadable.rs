@@ -2,12 +2,13 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::View;
+use yearbook_crawler::report::wording::count;
 
-use super::print_json;
+use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use yearbook_crawler::report::wording::count;
+use crate::cli::output::print_json;
+use crate::service::appliance::Appliance;
 
 /// List the files whose words could not all be read, with the reasons
 #[derive(Args, Serialize, Deserialize)]
@@ -18,8 +19,9 @@ pub struct Unreadable {
     json: bool,
 }
 
-impl Unreadable {
-    pub fn run(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Unreadable {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let view = &appliance.view()?;
         let files = view.unreadable()?;
         if self.json {
             print_json(console, &files)?;

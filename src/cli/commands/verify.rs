@@ -2,16 +2,17 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
+use yearbook_crawler::report::wording::{count, size};
 
-use super::backup::{destination, source};
-use super::{Operator, print_json};
+use super::common::backup::{destination, source};
 use crate::backup::{self, Destination, Extent, S3Access};
+use crate::cli::arguments::Operator;
+use crate::cli::command::{Command, Mode};
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::Exit;
+use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
 use crate::service::wording::finding;
-use yearbook_crawler::report::wording::count;
-use yearbook_crawler::report::wording::size;
 
 /// Check every sealed WARC against its checksum, its records' digests and the index. Without --repair it changes nothing
 #[derive(Args, Serialize, Deserialize)]
@@ -32,14 +33,14 @@ pub struct Verify {
     by: Operator,
 }
 
-impl Verify {
-    pub fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+impl Command for Verify {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut has_reached_all = true;
         appliance.archive.keep_rules()?;
         let has_mended_the_index = self.repairs && appliance.archive.mend_index(&|| true)?;
         let from = self.repairs.then(|| source(appliance, &self.from, &self.access, &self.by, console));
         if let Some(from) =
-            from.transpose().or_else(|fault| if has_mended_the_index { Ok(None) } else { Err(fault) })?.flatten()
+            from.transpose().or_else(|error| if has_mended_the_index { Ok(None) } else { Err(error) })?.flatten()
         {
             let repaired = backup::restore(appliance, &from, &self.access, Extent::Damaged, &self.by.0, console)?;
             repaired.problems.iter().for_each(|problem| console.note(problem));
@@ -74,5 +75,9 @@ impl Verify {
             )?;
         }
         Ok(if findings.is_empty() && has_reached_all { Exit::Done } else { Exit::Failed })
+    }
+
+    fn mode(&self) -> Mode<'_> {
+        Mode::Long
     }
 }

@@ -18,6 +18,7 @@ pub enum Reply {
     Output(u64),
     OutputIsWhole,
     Note(String),
+    Error(String),
     Progress(Progress),
     Exit(Exit),
 }

@@ -1,9 +1,9 @@
 //! One process owns the data folder. A command that finds it owned has the owner do the work, over a Unix socket in
 //! that folder, and shows what comes back as its own. Both ways run the same code.
 
-mod client;
+pub mod client;
 mod frame;
-mod server;
+pub mod server;
 
 use std::fs::File;
 use std::io;
@@ -16,8 +16,6 @@ use anyhow::Context;
 use yearbook_archive::{DataFolder, Ownership};
 
 use crate::cli::console::Console;
-pub use client::ask;
-pub use server::Server;
 
 const SOCKET: &str = "control.sock";
 /// The longest path that every system takes for a socket.

@@ -1,5 +1,7 @@
 //! The owner's side: a thread for each command that comes in.
 
+use crate::cli::exit::Exit;
+use serde::de::DeserializeOwned;
 use std::fs::{self, Permissions};
 use std::io::{self, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -13,10 +15,12 @@ use parking_lot::Mutex;
 
 use super::frame::{Reply, receive, send};
 use super::{POLL, socket_path, with_socket_path};
-use crate::cli::commands::Request;
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::conclude;
 use crate::service::appliance::Appliance;
+
+/// Runs one request.
+type Handler<R> = fn(&R, &Appliance, &mut dyn Console) -> anyhow::Result<Exit>;
 
 pub struct Server {
     appliance: Arc<Appliance>,
@@ -25,7 +29,10 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(appliance: Arc<Appliance>) -> anyhow::Result<Self> {
+    pub fn start<R: DeserializeOwned + 'static>(
+        appliance: Arc<Appliance>,
+        handler: Handler<R>,
+    ) -> anyhow::Result<Self> {
         let path = socket_path(appliance.folder());
         let bind = || {
             // The lock is ours, so a socket that is there was left by a crash.
@@ -43,7 +50,7 @@ impl Server {
                 let Some(commands) = &mut *commands.lock() else { return };
                 let appliance = appliance.clone();
                 commands.retain(|command| !command.is_finished());
-                commands.push(std::thread::spawn(move || drop(answer(&appliance, socket))));
+                commands.push(std::thread::spawn(move || drop(respond(&appliance, socket, handler))));
             }
         });
         Ok(server)
@@ -75,13 +82,13 @@ impl Server {
     }
 }
 
-fn answer(appliance: &Appliance, socket: UnixStream) -> io::Result<()> {
-    let Some(request) = receive::<Request>(&mut BufReader::new(&socket)).transpose() else { return Ok(()) };
+fn respond<R: DeserializeOwned>(appliance: &Appliance, socket: UnixStream, handler: Handler<R>) -> io::Result<()> {
+    let Some(request) = receive::<R>(&mut BufReader::new(&socket)).transpose() else { return Ok(()) };
     let mut console = Remote(socket);
     send(&console.0, &Reply::Accepted)?;
     let request =
         request.context("the running yearbook does not know this command; if it is an older version, restart it");
-    let exit = conclude(request.and_then(|request| request.run(appliance, &mut console)), &mut console);
+    let exit = conclude(request.and_then(|request| handler(&request, appliance, &mut console)), &mut console);
     send(&console.0, &Reply::Exit(exit))
 }
 
@@ -103,6 +110,10 @@ impl Console for Remote {
     fn note(&mut self, line: &str) {
         // If the other side has gone, there is nobody to tell.
         let _ = send(&self.0, &Reply::Note(line.into()));
+    }
+
+    fn error(&mut self, problem: &str) {
+        let _ = send(&self.0, &Reply::Error(problem.into()));
     }
 
     fn output_is_whole(&mut self) {

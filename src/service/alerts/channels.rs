@@ -1,12 +1,11 @@
 //! The two ways in which a message leaves.
 
+use crate::config::alerts::{Mail, Security};
 use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use lettre::message::Mailbox;
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
-use lettre::transport::smtp::authentication::Credentials;
 use lettre::transport::smtp::client::{Certificate, CertificateStore, Tls, TlsParameters};
 use lettre::{SmtpTransport, Transport};
 use serde::{Deserialize, Serialize};
@@ -22,25 +21,6 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub enum Channel {
     Mail,
     Webhook,
-}
-
-#[derive(Clone, Debug)]
-pub struct Mail {
-    pub to: Vec<Mailbox>,
-    pub from: Mailbox,
-    pub host: String,
-    pub port: u16,
-    pub security: Security,
-    pub credentials: Option<Credentials>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Security {
-    /// Nothing is sent to a server that does not offer it.
-    Starttls,
-    Tls,
-    None,
 }
 
 impl fmt::Display for Channel {
@@ -60,7 +40,7 @@ impl Channel {
         let subject = format!("[{}] {}", settings.brand.archive_name(), message.subject);
         match (self, &settings.alerts.mail, &settings.alerts.webhook) {
             (Self::Mail, Some(mail), _) => {
-                mail.send(&subject, message, &settings).with_context(|| format!("{}:{}", mail.host, mail.port))
+                send_mail(mail, &subject, message, &settings).with_context(|| format!("{}:{}", mail.host, mail.port))
             }
             (Self::Webhook, _, Some(url)) => {
                 // Chat programs show `text` alone, and take what stands in angle brackets for a command.
@@ -70,8 +50,8 @@ impl Channel {
                     settings.client()?.post(url.clone()).header("Content-Type", "application/json").body(body);
                 // The address is often the secret, so only its host is named.
                 let host = url.host_str().unwrap_or_default();
-                let answer = appliance.runtime.block_on(async { request.timeout(PATIENCE).send().await });
-                let status = answer.map_err(reqwest::Error::without_url).context(host.to_string())?.status();
+                let response = appliance.runtime.block_on(async { request.timeout(PATIENCE).send().await });
+                let status = response.map_err(reqwest::Error::without_url).context(host.to_string())?.status();
                 ensure!(status.is_success(), "{host} answers {status}");
                 Ok(())
             }
@@ -80,33 +60,29 @@ impl Channel {
     }
 }
 
-impl Mail {
-    fn send(&self, subject: &str, message: &Message, settings: &Settings) -> anyhow::Result<()> {
-        let letter = self.to.iter().fold(lettre::Message::builder(), |letter, to| letter.to(to.clone()));
-        let letter = letter
-            .from(self.from.clone())
-            .subject(subject)
-            .date(message.time.utc().into())
-            .message_id(Some(format!("<{}@{}>", message.id, self.from.email.domain())))
-            // So that no notice of absence answers it.
-            .raw_header(HeaderValue::new(HeaderName::new_from_ascii_str("Auto-Submitted"), "auto-generated".into()))
-            .header(ContentType::TEXT_PLAIN)
-            .body(message.text.clone())?;
-        let mut tls = TlsParameters::builder(self.host.clone()).certificate_store(CertificateStore::Default);
-        for authority in settings.authorities() {
-            tls = tls.add_root_certificate(Certificate::from_der(authority)?);
-        }
-        let tls = match self.security {
-            Security::Starttls => Tls::Required(tls.build()?),
-            Security::Tls => Tls::Wrapper(tls.build()?),
-            Security::None => Tls::None,
-        };
-        let transport = SmtpTransport::builder_dangerous(&self.host).port(self.port).tls(tls).timeout(Some(PATIENCE));
-        let transport = self
-            .credentials
-            .iter()
-            .fold(transport, |transport, credentials| transport.credentials(credentials.clone()));
-        // Its errors repeat their causes.
-        transport.build().send(&letter).map(drop).map_err(|fault| anyhow::anyhow!("{fault}"))
+fn send_mail(mail: &Mail, subject: &str, message: &Message, settings: &Settings) -> anyhow::Result<()> {
+    let letter = mail.to.iter().fold(lettre::Message::builder(), |letter, to| letter.to(to.clone()));
+    let letter = letter
+        .from(mail.from.clone())
+        .subject(subject)
+        .date(message.time.utc().into())
+        .message_id(Some(format!("<{}@{}>", message.id, mail.from.email.domain())))
+        // So that no notice of absence answers it.
+        .raw_header(HeaderValue::new(HeaderName::new_from_ascii_str("Auto-Submitted"), "auto-generated".into()))
+        .header(ContentType::TEXT_PLAIN)
+        .body(message.text.clone())?;
+    let mut tls = TlsParameters::builder(mail.host.clone()).certificate_store(CertificateStore::Default);
+    for authority in settings.authorities() {
+        tls = tls.add_root_certificate(Certificate::from_der(authority)?);
     }
+    let tls = match mail.security {
+        Security::Starttls => Tls::Required(tls.build()?),
+        Security::Tls => Tls::Wrapper(tls.build()?),
+        Security::None => Tls::None,
+    };
+    let transport = SmtpTransport::builder_dangerous(&mail.host).port(mail.port).tls(tls).timeout(Some(PATIENCE));
+    let transport =
+        mail.credentials.iter().fold(transport, |transport, credentials| transport.credentials(credentials.clone()));
+    // Its errors repeat their causes.
+    transport.build().send(&letter).map(drop).map_err(|error| anyhow::anyhow!("{error}"))
 }

@@ -20,7 +20,7 @@ use yearbook_crawler::report::wording::count;
 
 /// When alerts are first set up, or after they were off, older crawls are not told.
 const NEWS_SECONDS: i64 = 35 * 24 * HOUR;
-const MAX_TOLD_AT_ONCE: usize = 3;
+const MAX_REPORTED_AT_ONCE: usize = 3;
 /// A restart or an upgrade takes less.
 const LATE_SECONDS: i64 = 6 * HOUR;
 
@@ -32,7 +32,7 @@ impl Alerts {
             let known = self.crawls.get(name.as_str()).copied();
             let (mut ended, mut started) = known.unwrap_or_default();
             for (place, crawl) in
-                crawls.iter().enumerate().skip(crawls.len().saturating_sub(known.map_or(1, |_| MAX_TOLD_AT_ONCE)))
+                crawls.iter().enumerate().skip(crawls.len().saturating_sub(known.map_or(1, |_| MAX_REPORTED_AT_ONCE)))
             {
                 let is_news = now.0 - crawl.ended.unwrap_or(now).0 < NEWS_SECONDS;
                 // Only a server keeps the schedule.

@@ -3,9 +3,9 @@
 //! Nothing reports to this module. It looks at the data folder, so what happened just before a kill is told after it.
 //! One file holds what has been told and what is still to be sent, so a message is queued once, and sent at least once.
 
-mod channels;
+pub mod channels;
 mod crawls;
-mod problems;
+pub mod problems;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use yearbook_archive::{DataFolder, Timestamp, durable};
 
 use crate::service::appliance::Appliance;
-pub use channels::{Channel, Mail, Security};
-pub use problems::{Trouble, troubles};
+use channels::Channel;
+use problems::{Problem, problems};
 
 const HOUR: i64 = 3600;
 /// A trouble that lasts, or keeps coming back, is told no more often.
@@ -43,7 +43,8 @@ pub struct Waiting {
     pub message: Message,
     attempts: u32,
     tried: Timestamp,
-    pub fault: Option<String>,
+    #[serde(rename = "fault")]
+    pub error: Option<String>,
 }
 
 /// `custody/alerts.json`.
@@ -53,7 +54,8 @@ pub struct Alerts {
     /// By collection, the numbers of the last crawl whose end was told, and of the last whose start was looked at.
     crawls: BTreeMap<String, (u64, u64)>,
     /// By key: since when it has lasted, if it does, and when it was last told.
-    troubles: BTreeMap<String, (Option<Timestamp>, Option<Timestamp>)>,
+    #[serde(rename = "troubles")]
+    problems: BTreeMap<String, (Option<Timestamp>, Option<Timestamp>)>,
     pub waiting: Vec<Waiting>,
 }
 
@@ -88,10 +90,10 @@ impl Alerts {
         }
         let mut messages = Vec::new();
         let looked = self.look_at_crawls(appliance, &mut messages);
-        messages.extend(self.new_troubles(troubles(appliance)));
+        messages.extend(self.new_problems(problems(appliance)));
         for message in messages {
             let waiting =
-                |&channel| Waiting { channel, message: message.clone(), attempts: 0, tried: message.time, fault: None };
+                |&channel| Waiting { channel, message: message.clone(), attempts: 0, tried: message.time, error: None };
             self.waiting.extend(channels.iter().map(waiting));
         }
         self.waiting.retain(|waiting| channels.contains(&waiting.channel));
@@ -107,25 +109,26 @@ impl Alerts {
         looked.and(Ok(first.and(second)?))
     }
 
-    fn new_troubles(&mut self, troubles: Vec<Trouble>) -> Vec<Message> {
+    fn new_problems(&mut self, problems: Vec<Problem>) -> Vec<Message> {
         let now = Timestamp::now();
-        let is_recent =
-            |told: Option<Timestamp>| told.is_some_and(|told| (0..REMINDER_SECONDS).contains(&(now.0 - told.0)));
-        for (key, (since, _)) in &mut self.troubles {
-            since.take_if(|_| troubles.iter().all(|trouble| trouble.key != *key));
+        let is_recent = |notified: Option<Timestamp>| {
+            notified.is_some_and(|notified| (0..REMINDER_SECONDS).contains(&(now.0 - notified.0)))
+        };
+        for (key, (since, _)) in &mut self.problems {
+            since.take_if(|_| problems.iter().all(|problem| problem.key != *key));
         }
-        self.troubles.retain(|_, (since, told)| since.is_some() || is_recent(*told));
-        let is_to_be_told = |trouble: &Trouble| {
-            let (since, told) = self.troubles.entry(trouble.key.clone()).or_default();
+        self.problems.retain(|_, (since, notified)| since.is_some() || is_recent(*notified));
+        let is_to_be_notified = |problem: &Problem| {
+            let (since, notified) = self.problems.entry(problem.key.clone()).or_default();
             let since = since.insert(since.map_or(now, |since| since.min(now)));
-            let is_due = now.0 - since.0 >= trouble.patience && !is_recent(*told);
-            *told = if is_due { Some(now) } else { *told };
+            let is_due = now.0 - since.0 >= problem.patience && !is_recent(*notified);
+            *notified = if is_due { Some(now) } else { *notified };
             is_due
         };
-        troubles
+        problems
             .into_iter()
-            .filter(is_to_be_told)
-            .map(|trouble| Message::new(trouble.event, trouble.subject, trouble.text))
+            .filter(is_to_be_notified)
+            .map(|problem| Message::new(problem.event.name(), problem.subject, problem.text))
             .collect()
     }
 
@@ -137,16 +140,16 @@ impl Alerts {
             if waiting.channel != channel || has_failed || (0..pause).contains(&(now.0 - waiting.tried.0)) {
                 return true;
             }
-            let fault = channel.send(&waiting.message, appliance).err().map(|fault| format!("{fault:#}"));
-            match &fault {
+            let error = channel.send(&waiting.message, appliance).err().map(|error| format!("{error:#}"));
+            match &error {
                 None => tracing::info!("sent by {channel}: {}", waiting.message.subject),
-                Some(fault) if waiting.fault.as_ref() != Some(fault) => {
-                    tracing::error!("the {channel} was not sent, and will be tried again: {fault}")
+                Some(error) if waiting.error.as_ref() != Some(error) => {
+                    tracing::error!("the {channel} was not sent, and will be tried again: {error}")
                 }
                 Some(_) => {}
             }
-            has_failed = fault.is_some();
-            (waiting.attempts, waiting.tried, waiting.fault) = (waiting.attempts + 1, now, fault);
+            has_failed = error.is_some();
+            (waiting.attempts, waiting.tried, waiting.error) = (waiting.attempts + 1, now, error);
             has_failed
         });
     }

@@ -22,8 +22,42 @@ const DISK_WARNING_SECONDS: i64 = 90 * 24 * HOUR;
 const PAUSE_SECONDS: i64 = 3 * 24 * HOUR;
 const MAX_FILES_NAMED: usize = 5;
 
-pub struct Trouble {
-    pub event: &'static str,
+#[derive(Clone, Copy, PartialEq)]
+pub enum ProblemKind {
+    Disk,
+    Damage,
+    Rules,
+    Index,
+    Erasure,
+    Takedown,
+    Backup,
+    Cluster,
+    Settings,
+    Paused,
+    Missed,
+}
+
+impl ProblemKind {
+    /// The `event` that a webhook gets, and the first word of the subject.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Disk => "disk",
+            Self::Damage => "damage",
+            Self::Rules => "rules",
+            Self::Index => "index",
+            Self::Erasure => "erasure",
+            Self::Takedown => "takedown",
+            Self::Backup => "backup",
+            Self::Cluster => "cluster",
+            Self::Settings => "settings",
+            Self::Paused => "paused",
+            Self::Missed => "missed",
+        }
+    }
+}
+
+pub struct Problem {
+    pub event: ProblemKind,
     /// The same for as long as it is the same trouble.
     pub key: String,
     /// For how many seconds it must have lasted before anyone is told.
@@ -32,46 +66,46 @@ pub struct Trouble {
     pub text: String,
 }
 
-impl Trouble {
-    fn new(event: &'static str, about: &str, patience: i64, subject: &str, what: &str, advice: &str) -> Self {
+impl Problem {
+    fn new(event: ProblemKind, about: &str, patience: i64, subject: &str, what: &str, advice: &str) -> Self {
         Self {
             event,
-            key: format!("{event} {about}"),
+            key: format!("{} {about}", event.name()),
             patience,
-            subject: format!("{event}: {subject}"),
+            subject: format!("{}: {subject}", event.name()),
             text: format!("{what}\n\nWhat to do: {advice}\n"),
         }
     }
 }
 
 /// What cannot be looked at is a trouble too.
-pub fn troubles(appliance: &Appliance) -> Vec<Trouble> {
-    let unreadable = |fault: anyhow::Error| {
-        Some(Trouble::new(
-            "disk",
+pub fn problems(appliance: &Appliance) -> Vec<Problem> {
+    let unreadable = |error: anyhow::Error| {
+        Some(Problem::new(
+            ProblemKind::Disk,
             "unreadable",
             0,
             "the data folder cannot be read",
-            &format!("{fault:#}"),
+            &format!("{error:#}"),
             "check the disk, and that it is mounted.",
         ))
     };
-    let mut troubles = Vec::from_iter(of_the_disk(appliance).unwrap_or_else(unreadable));
-    troubles.extend(of_damage(appliance));
-    troubles.extend(of_custody(appliance));
-    troubles.extend(of_backups(appliance));
-    troubles.extend(of_the_cluster(appliance).unwrap_or_else(unreadable));
-    troubles.extend(appliance.fault_of_settings().map(|fault| {
+    let mut problems = Vec::from_iter(of_the_disk(appliance).unwrap_or_else(unreadable));
+    problems.extend(of_damage(appliance));
+    problems.extend(of_custody(appliance));
+    problems.extend(of_backups(appliance));
+    problems.extend(of_the_cluster(appliance).unwrap_or_else(unreadable));
+    problems.extend(appliance.settings_error().map(|error| {
         let advice = "mend the file. The earlier settings stay in force, but yearbook will not start again with these.";
-        Trouble::new("settings", "", HOUR, "the settings are wrong", &fault, advice)
+        Problem::new(ProblemKind::Settings, "", HOUR, "the settings are wrong", &error, advice)
     }));
     for name in collection::names_ever(appliance.folder()).unwrap_or_default() {
-        troubles.extend(of_a_collection(appliance, &name).unwrap_or_else(unreadable));
+        problems.extend(of_a_collection(appliance, &name).unwrap_or_else(unreadable));
     }
-    troubles
+    problems
 }
 
-fn of_the_disk(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
+fn of_the_disk(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
     let disk = disk_forecast(appliance)?;
     let is_soon = !disk.is_rough && disk.full_on.is_some_and(|date| date.0 - Timestamp::now().0 < DISK_WARNING_SECONDS);
     let (stage, subject) = match disk.free_bytes {
@@ -83,29 +117,30 @@ fn of_the_disk(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
         "enlarge the disk of {}, or free some of it. Delete nothing in warcs/.",
         appliance.folder().root().display()
     );
-    Ok(Some(Trouble::new("disk", stage, 0, subject, &disk.sentence(), &advice)))
+    Ok(Some(Problem::new(ProblemKind::Disk, stage, 0, subject, &disk.sentence(), &advice)))
 }
 
-fn of_damage(appliance: &Appliance) -> Option<Trouble> {
+fn of_damage(appliance: &Appliance) -> Option<Problem> {
     let rota = appliance.archive.rota();
     let damaged: Vec<_> = rota.damaged().collect();
     let named: Vec<String> = damaged.iter().take(MAX_FILES_NAMED).map(|found| finding(found)).collect();
     let files = count(damaged.len() as u64, "WARC");
     let advice = "check the disk, and run: yearbook verify --repair";
-    (!damaged.is_empty())
-        .then(|| Trouble::new("damage", &files, 0, &format!("{files} damaged or missing"), &named.join("\n"), advice))
+    (!damaged.is_empty()).then(|| {
+        Problem::new(ProblemKind::Damage, &files, 0, &format!("{files} damaged or missing"), &named.join("\n"), advice)
+    })
 }
 
 /// Lost rules, an index that is not whole, an erasure that waits, and a takedown's content at a new address.
-fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Trouble> {
-    let mut troubles = Vec::new();
+fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
+    let mut problems = Vec::new();
     if let Err(Error::RulesLost { path, problem }) = archive.rules() {
         let what = format!(
             "{} {problem}. Nothing is shown and nothing is backed up until the rules are back.",
             path.display()
         );
-        troubles.push(Trouble::new(
-            "rules",
+        problems.push(Problem::new(
+            ProblemKind::Rules,
             "",
             0,
             "they are lost, so nothing is shown",
@@ -121,12 +156,19 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Trouble> {
             count(warcs.len() as u64, "WARC")
         );
         let advice = "nothing, if that number grows. If it does not, look at the log and at the room on the disk.";
-        troubles.push(Trouble::new("index", "", HOUR, "it is being rebuilt", &what, advice));
+        problems.push(Problem::new(ProblemKind::Index, "", HOUR, "it is being rebuilt", &what, advice));
     }
     let damaged = archive.erasures_wait_for();
     if !damaged.is_empty() {
         let what = "An erasure is not finished.";
-        troubles.push(Trouble::new("erasure", "", 0, "it waits for a repair", what, &waiting_erasure(&damaged)));
+        problems.push(Problem::new(
+            ProblemKind::Erasure,
+            "",
+            0,
+            "it waits for a repair",
+            what,
+            &waiting_erasure(&damaged),
+        ));
     }
     let matches = archive.later_matches().unwrap_or_default();
     if !matches.is_empty() {
@@ -134,8 +176,8 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Trouble> {
         let named: String = named.map(|found| format!("\n{found}")).collect();
         let what = format!("What was taken down has turned up at {urls}, and is hidden there.{named}");
         let advice = "see all with yearbook rules. To confirm them, give the original order again; to show one, run: yearbook unhide URL";
-        troubles.push(Trouble::new(
-            "takedown",
+        problems.push(Problem::new(
+            ProblemKind::Takedown,
             &urls,
             0,
             &format!("its content has turned up at {urls}"),
@@ -143,16 +185,16 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Trouble> {
             advice,
         ));
     }
-    troubles
+    problems
 }
 
-fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
+fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
     let Some(lag) = appliance.archive.cluster_lag()? else { return Ok(None) };
     let erased = if lag.holds_erased { " It may still hold what was erased." } else { "" };
     Ok(lag.fault.map(|Fault { reason, since }| {
         let what = format!("Sending has failed since {}: {reason}.{erased}", since.readable());
-        Trouble::new(
-            "cluster",
+        Problem::new(
+            ProblemKind::Cluster,
             "",
             HOUR,
             "the search cluster cannot be sent to",
@@ -162,36 +204,36 @@ fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Trouble>> {
     }))
 }
 
-fn of_backups(appliance: &Appliance) -> Vec<Trouble> {
+fn of_backups(appliance: &Appliance) -> Vec<Problem> {
     let set = appliance.settings().backup.to.as_ref().map(ToString::to_string);
-    let trouble = |(place, standing): (String, backup::Standing)| {
+    let problem = |(place, standing): (String, backup::Standing)| {
         let last = standing.succeeded.map_or("There has been no whole backup yet.".into(), |time| {
             format!("The last whole backup was on {}.", time.date())
         });
         let advice = format!("mend that, and run: yearbook backup {place}");
         match &standing.fault {
-            _ if standing.is_only_read(appliance) => Some(Trouble::new(
-                "backup",
+            _ if standing.is_only_read(appliance) => Some(Problem::new(
+                ProblemKind::Backup,
                 &format!("read-only {place}"),
                 0,
                 "this data folder only reads it",
                 &format!("Nothing from here is backed up to {place}."),
                 &format!("nothing, if this is a rehearsal. {}", backup::only_reads(&place)),
             )),
-            Some(fault) if set.as_ref() == Some(&place) => Some(Trouble::new(
-                "backup",
+            Some(error) if set.as_ref() == Some(&place) => Some(Problem::new(
+                ProblemKind::Backup,
                 &place,
                 0,
                 "it has failed",
-                &format!("The backup to {place} has failed: {fault}\n{last} It is tried again each hour."),
+                &format!("The backup to {place} has failed: {error}\n{last} It is tried again each hour."),
                 &advice,
             )),
             _ if standing.awaits_an_erasure(appliance) => {
                 let advice = format!(
                     "run: yearbook backup {place}\nIf that copy no longer exists, take it out of custody/backups.json."
                 );
-                Some(Trouble::new(
-                    "backup",
+                Some(Problem::new(
+                    ProblemKind::Backup,
                     &place,
                     24 * HOUR,
                     "an erasure has not reached a copy",
@@ -204,10 +246,10 @@ fn of_backups(appliance: &Appliance) -> Vec<Trouble> {
     };
     let mut standings = backup::standings(appliance.folder());
     set.iter().for_each(|place| _ = standings.entry(place.clone()).or_default());
-    standings.into_iter().filter_map(trouble).collect()
+    standings.into_iter().filter_map(problem).collect()
 }
 
-fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<Trouble>> {
+fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<Problem>> {
     let (folder, settings, run) = (appliance.folder(), appliance.settings(), appliance.crawls.of(name));
     let crawls = history::crawls(folder, name.as_str())?;
     if let Some(crawl) =
@@ -220,8 +262,8 @@ fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<
         };
         let what =
             format!("The crawl {} {why}, and has been for days. What changes meanwhile is not archived.", crawl.id);
-        return Ok(Some(Trouble::new(
-            "paused",
+        return Ok(Some(Problem::new(
+            ProblemKind::Paused,
             &crawl.id,
             PAUSE_SECONDS,
             &format!("the crawl of {name} {why}"),
@@ -233,18 +275,18 @@ fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<
     let due =
         next_run(&settings.of(name).schedule, &crawls, &now).filter(|due| *due <= now && appliance.address.is_some());
     let why = match collection::seeds(folder, name) {
-        Err(fault) => format!("{fault:#}"),
+        Err(error) => format!("{error:#}"),
         Ok(list) if !list.has_seeds() && crawls.is_empty() => return Ok(None),
         Ok(list) if !list.has_seeds() => format!(
             "seeds/{name}.txt is gone or has no seeds. If that is meant, set schedule = \"never\" under [collection.{name}]"
         ),
-        Ok(_) => appliance.crawls.last_fault(name).unwrap_or("it has not started".into()),
+        Ok(_) => appliance.crawls.last_error(name).unwrap_or("it has not started".into()),
     };
     Ok(due.map(|due| {
         let what =
             format!("The crawl of {name} is due (since {} or before), and is not running: {why}", local_time(&due));
-        Trouble::new(
-            "missed",
+        Problem::new(
+            ProblemKind::Missed,
             name.as_str(),
             HOUR,
             &format!("the crawl of {name} cannot run"),

@@ -13,11 +13,11 @@ use yearbook_crawler::report::verdict::Verdict;
 use yearbook_crawler::report::{PastCrawl, Report, history};
 use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome, Past, Review};
 
-use super::Helm;
+use super::Controller;
 use crate::config::collection;
 use crate::service::reports;
 
-impl Helm {
+impl Controller {
     pub(super) fn list(&self, skip: usize, limit: usize) -> anyhow::Result<Vec<Crawl>> {
         let folder = self.0.folder();
         let mut summaries = Vec::new();
@@ -27,9 +27,9 @@ impl Helm {
         for run in self.0.crawls.all() {
             summaries.extend(self.find(&run.progress().crawl)?.filter(|crawl| crawl.capture));
         }
-        let mut crawls: Vec<Crawl> = summaries.iter().map(|crawl| self.in_brief(crawl)).collect();
+        let mut crawls: Vec<Crawl> = summaries.iter().map(|crawl| self.brief(crawl)).collect();
         crawls.retain(|crawl| !crawl.state.has_ended());
-        let all = history::all_crawls(folder)?.map(|crawl| crawl.map(|crawl| self.in_brief(&crawl)));
+        let all = history::all_crawls(folder)?.map(|crawl| crawl.map(|crawl| self.brief(&crawl)));
         for crawl in
             all.filter(|crawl| !crawl.as_ref().is_ok_and(|crawl| !crawl.state.has_ended())).skip(skip).take(limit)
         {
@@ -38,7 +38,7 @@ impl Helm {
         Ok(crawls)
     }
 
-    pub(super) fn in_brief(&self, crawl: &CrawlSummary) -> Crawl {
+    pub(super) fn brief(&self, crawl: &CrawlSummary) -> Crawl {
         let run = self.0.crawls.with_id(&crawl.id).filter(|_| crawl.state == State::Unfinished);
         let is_paused = run.as_ref().and_then(|run| run.control().pause_order()).unwrap_or(crawl.paused);
         let state = match crawl.state {
@@ -79,9 +79,9 @@ impl Helm {
         }
     }
 
-    pub(super) fn in_full(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
+    pub(super) fn detailed(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
         let Report { verdict, reasons, crawl, history, disk, .. } = reports::report(&self.0, crawl)?;
-        let brief = self.in_brief(&crawl);
+        let brief = self.brief(&crawl);
         let others = if brief.state.has_ended() || crawl.capture {
             Vec::new()
         } else {

@@ -14,10 +14,11 @@ use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Order, ScopeTest, Signal, Steering};
 
-use crate::cli::exit::{is_usage, usage};
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::config::{Settings, edit};
+use crate::error::is_usage;
+use crate::error::usage;
 use crate::service::appliance::Appliance;
 use crate::service::reports;
 use crate::service::scheduler::next_run;
@@ -28,18 +29,19 @@ const NEXT_RUNS: usize = 5;
 /// The scheduler looks each minute, but may wait for a large crawl to be sealed.
 const MAX_SILENCE: Duration = Duration::from_secs(30 * 60);
 
-pub struct Helm(pub Arc<Appliance>);
+pub struct Controller(pub Arc<Appliance>);
 
 fn answer<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Answer<T> {
-    work().map_err(|fault| Fault { message: format!("{fault:#}"), is_of_input: is_usage(&fault) })
+    work().map_err(|error| Fault { message: format!("{error:#}"), is_of_input: is_usage(&error) })
 }
 
 fn named(collection: &str) -> anyhow::Result<Name> {
     collection.parse().map_err(usage)
 }
 
-impl Steering for Helm {
+impl Steering for Controller {
     fn collections(&self) -> Answer<Vec<Collection>> {
+        self.0.reload_settings();
         answer(|| {
             let settings = self.0.settings();
             collection::names(self.0.folder())?.iter().map(|name| self.collection(name, &settings)).collect()
@@ -51,6 +53,7 @@ impl Steering for Helm {
     }
 
     fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
+        self.0.reload_settings();
         answer(|| {
             let (folder, view) = (self.0.folder(), self.0.view()?);
             let (plan, now) = (self.plan(&named(collection)?)?, yearbook_archive::Timestamp::now());
@@ -71,7 +74,8 @@ impl Steering for Helm {
     }
 
     fn crawl(&self, id: &str) -> Answer<Option<Crawl>> {
-        answer(|| self.find(id)?.map(|crawl| self.in_full(crawl)).transpose())
+        self.0.reload_settings();
+        answer(|| self.find(id)?.map(|crawl| self.detailed(crawl)).transpose())
     }
 
     fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>> {
@@ -82,12 +86,14 @@ impl Steering for Helm {
     }
 
     fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>> {
+        self.0.reload_settings();
         let written = |report: Report| Ok(if as_json { serde_json::to_string_pretty(&report)? } else { report.text() });
         answer(|| self.find(id)?.map(|crawl| written(reports::report(&self.0, crawl)?)).transpose())
     }
 
     fn outlook(&self) -> Answer<Vec<String>> {
-        answer(|| crate::cli::commands::status::outlook(&self.0))
+        self.0.reload_settings();
+        answer(|| crate::service::status::outlook(&self.0))
     }
 
     fn is_well(&self) -> bool {
@@ -97,23 +103,27 @@ impl Steering for Helm {
     }
 
     fn metrics(&self) -> Answer<String> {
+        self.0.reload_settings();
         answer(|| crate::service::metrics::text(&self.0))
     }
 
     fn attention(&self) -> Answer<Vec<String>> {
-        answer(|| crate::cli::commands::status::attention(&self.0))
+        self.0.reload_settings();
+        answer(|| crate::service::status::attention(&self.0))
     }
 
     fn carry_out(&self, collection: &str, order: Order, by: &str) -> Answer<Option<String>> {
-        answer(|| self.obey(collection, order, by))
+        self.0.reload_settings();
+        answer(|| self.apply_order(collection, order, by))
     }
 
     fn steer(&self, id: &str, signal: Signal, by: &str) -> Answer<()> {
+        self.0.reload_settings();
         answer(|| self.signal(id, signal, by))
     }
 }
 
-impl Helm {
+impl Controller {
     fn collection(&self, name: &Name, settings: &Settings) -> anyhow::Result<Collection> {
         let (folder, schedule) = (self.0.folder(), &settings.of(name).schedule);
         let ((text, revision), list) = (collection::text(folder, name)?, collection::seeds(folder, name));
@@ -121,11 +131,11 @@ impl Helm {
         let mut crawls = history::crawls(folder, name.as_str())?;
         Ok(Collection {
             name: name.to_string(),
-            problem: list.err().map(|fault| fault.to_string()),
+            problem: list.err().map(|error| error.to_string()),
             schedule: schedule.to_string(),
             next_runs: if seeds > 0 { next_runs(schedule, &crawls) } else { Vec::new() },
             exclusions: edit::exclusions(folder, name).unwrap_or_default(),
-            last_crawl: crawls.pop().map(|crawl| self.in_brief(&crawl)),
+            last_crawl: crawls.pop().map(|crawl| self.brief(&crawl)),
             seeds,
             text,
             revision,

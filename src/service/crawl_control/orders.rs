@@ -13,18 +13,18 @@ use yearbook_crawler::report::history;
 use yearbook_crawler::scope::Scope;
 use yearbook_search_ui::steering::{Order, Signal};
 
-use super::{Helm, named};
-use crate::cli::exit::usage;
+use super::{Controller, named};
 use crate::config::collection::{self, Name};
 use crate::config::edit;
 use crate::config::schedule::Schedule;
+use crate::error::usage;
 
 const MAX_PAGES: usize = 1000;
 /// The audit trail names so many of an act's lines.
 const MAX_NAMED: usize = 10;
 
-impl Helm {
-    pub(super) fn obey(&self, collection: &str, order: Order, by: &str) -> anyhow::Result<Option<String>> {
+impl Controller {
+    pub(super) fn apply_order(&self, collection: &str, order: Order, by: &str) -> anyhow::Result<Option<String>> {
         let folder = self.0.folder();
         let covering = match &order {
             Order::Capture { urls, for_page } if collection.is_empty() => self.covering(
@@ -71,6 +71,8 @@ impl Helm {
                 ("capture", started.insert(self.start(plan)?).clone())
             }
         };
+        // The order may have changed the settings.
+        self.0.reload_settings();
         // A list that is wrong or has no seeds leaves a running crawl as it is, as it does on schedule.
         if let Some((run, plan)) = self.0.crawls.of(&name).zip(self.plan(&name).ok())
             && plan.seeds.has_seeds()
@@ -109,7 +111,7 @@ impl Helm {
         let run = self.0.crawls.start(plan);
         loop {
             match (run.wait(Duration::from_millis(10)), run.progress().crawl) {
-                (Some(ended), _) => return ended.map(|crawl| crawl.id).map_err(|fault| anyhow!(fault)),
+                (Some(ended), _) => return ended.map(|crawl| crawl.id).map_err(|error| anyhow!(error)),
                 (None, id) if !id.is_empty() => return Ok(id),
                 _ => {}
             }
@@ -129,7 +131,7 @@ impl Helm {
 
     fn add_seeds(&self, name: &Name, sources: Vec<(&str, Vec<u8>)>) -> anyhow::Result<String> {
         let parse = |(what, bytes): (&str, Vec<u8>)| {
-            SeedList::parse(&bytes).map_err(|fault| usage(format!("in {what}, {fault}")))
+            SeedList::parse(&bytes).map_err(|error| usage(format!("in {what}, {error}")))
         };
         let lists = sources.into_iter().map(parse).collect::<anyhow::Result<Vec<_>>>()?;
         if lists.iter().all(|list| list.entries.is_empty()) {

@@ -1,0 +1,133 @@
+//! `yearbook erase`
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{anyhow, bail, ensure};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::{DataFolder, Effect, Sha256};
+
+use super::common::takedown::{Listing, Target};
+use crate::backup::{self, S3Access};
+use crate::cli::cluster;
+use crate::cli::command::{Command, Mode, Sender};
+use crate::cli::console::{Console, Recording};
+use crate::cli::exit::Exit;
+use crate::error::usage;
+use crate::service::appliance::Appliance;
+use crate::service::wording::waiting_erasure;
+
+/// Remove captures from the WARCs, the index, the logs and the backups, for good. Later crawls and imports leave them out too
+#[derive(Args, Clone, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook erase www.example.edu/results.pdf --reason 'request 2027-14'")]
+pub struct Erase {
+    #[command(flatten)]
+    target: Target,
+    /// Do not ask first
+    #[arg(long)]
+    yes: bool,
+    /// Do not wait for damaged files that cannot be repaired. The preview lists what that may cost
+    #[arg(long)]
+    despite_damage: bool,
+    /// The SHA-256 of the listing that was agreed to at the terminal.
+    #[arg(skip)]
+    agreed_to: Option<String>,
+    #[arg(skip = S3Access::of_the_environment())]
+    access: S3Access,
+}
+
+impl Command for Erase {
+    fn submit(mut self, _: &DataFolder, console: &mut dyn Console, send: Sender<'_, Self>) -> anyhow::Result<Exit> {
+        ensure!(self.confirm(console, send)?, "nothing was erased");
+        send(self, console)
+    }
+
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let archive = &appliance.archive;
+        archive.commit_for_a_preview();
+        let (order, preview) = self.target.preview(appliance)?;
+        if let Some(problem) = &preview.problem {
+            bail!(
+                "nothing was erased, since the captures cannot be listed: {problem}. Until they can, use: yearbook hide"
+            );
+        }
+        let damage = self.despite_damage.then(|| archive.damage_in_the_way(&order, &preview)).transpose()?;
+        let listing = self.target.listing(&Listing { preview: &preview, damage })?;
+        if !self.yes || self.target.dry_run {
+            console.write_all(&listing)?;
+            preview.outcome(&order, Effect::Erased, "", false).iter().for_each(|line| console.note(line));
+            name_what_is_beyond_it(appliance, console)?;
+            return if self.target.dry_run {
+                Ok(Exit::Done)
+            } else {
+                Err(usage("nothing was erased; to go on, add --yes"))
+            };
+        }
+        let listed = Sha256::of(&listing[..])?.hex();
+        ensure!(
+            self.agreed_to.as_ref().is_none_or(|agreed_to| *agreed_to == listed),
+            "nothing was erased, since more has come in after the list was shown; run the command again"
+        );
+
+        // Before anything is printed, since whatever reads that may leave.
+        let id = self.target.take_down(appliance, &order, &preview, Effect::Erasing)?;
+        console.note("the captures are hidden; their files and the index are being written anew");
+        let unfinished =
+            |error| anyhow!("{error:#}; the captures stay hidden, and the erasure goes on at the next start");
+        let mut damaged = backup::finish_erasures(appliance, &self.access, &self.target.by.0).map_err(unfinished)?;
+        if self.despite_damage && !damaged.is_empty() {
+            archive.erase_despite_damage(&id).map_err(|error| unfinished(error.into()))?;
+            damaged = archive.erasures_wait_for();
+        }
+        console.write_all(&listing)?;
+        let waits = archive.rules()?.rules.takedowns.iter().any(|rule| rule.id == id && rule.effect == Effect::Erasing);
+        if waits {
+            preview.outcome(&order, Effect::Hidden, "", true).iter().for_each(|line| console.note(line));
+            bail!("nothing is erased yet: {}", waiting_erasure(&damaged));
+        }
+        preview.outcome(&order, Effect::Erased, "", true).iter().for_each(|line| console.note(line));
+        console.note("exports, the sources of imports, and copies that yearbook did not make are not touched");
+        name_what_is_beyond_it(appliance, console)?;
+        let has_reached_all =
+            backup::pass_on_erasures(appliance, &self.access, console) & cluster::pass_on_erasures(appliance, console)?;
+        Ok(if has_reached_all { Exit::Done } else { Exit::Failed })
+    }
+
+    fn mode(&self) -> Mode<'_> {
+        Mode::Long
+    }
+}
+
+impl Erase {
+    /// At a terminal, has `preview` list the captures and then asks. Tells whether to go on.
+    pub fn confirm(
+        &mut self,
+        console: &mut dyn Console,
+        preview: impl FnOnce(Self, &mut dyn Console) -> anyhow::Result<Exit>,
+    ) -> anyhow::Result<bool> {
+        self.target.period()?;
+        if self.yes || self.target.dry_run || !io::stdin().is_terminal() {
+            return Ok(true);
+        }
+        let mut shown = Recording::default();
+        let exit = preview(Self { target: self.target.as_a_dry_run(), ..self.clone() }, &mut shown);
+        self.agreed_to = Some(Sha256::of(shown.output())?.hex());
+        shown.play(console)?;
+        if exit? == Exit::Done {
+            eprint!("This cannot be undone. Type yes to erase them: ");
+            self.yes =
+                io::stdin().lines().next().transpose()?.is_some_and(|answer| answer.trim().eq_ignore_ascii_case("yes"));
+        }
+        Ok(self.yes)
+    }
+}
+
+fn name_what_is_beyond_it(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<()> {
+    for path in appliance.archive.beyond_erasure()? {
+        console.note(&format!(
+            "{} is not wholly imported, so no erasure reaches it; delete it if it may hold them",
+            path.display()
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! `yearbook release`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::Hosts;
+
+use crate::cli::arguments::{Operator, reason};
+use crate::cli::command::Command;
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::service::appliance::Appliance;
+
+/// Show a host to readers who have not signed in, although it was not fetched from a public address
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook release www.example.edu --reason 'the public site'")]
+pub struct Release {
+    /// A host, *.example.edu for a domain with all below it, or * for every host
+    hosts: Hosts,
+    /// Why, for the audit trail
+    #[arg(long, value_name = "TEXT", value_parser = reason)]
+    reason: String,
+    #[arg(skip)]
+    by: Operator,
+}
+
+impl Command for Release {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        appliance.archive.release(&self.hosts, &self.by.0, &self.reason)?;
+        console.note(&format!("whoever reads without signing in now sees all of {}", self.hosts));
+        Ok(Exit::Done)
+    }
+}

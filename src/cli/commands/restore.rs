@@ -1,0 +1,56 @@
+//! `yearbook restore`
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_crawler::report::wording::{count, size};
+
+use super::common::backup::{destination, source};
+use crate::backup::{self, Destination, Extent, Restored, S3Access};
+use crate::cli::arguments::Operator;
+use crate::cli::command::{Command, Mode};
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::cli::output::print_json;
+use crate::service::appliance::Appliance;
+
+/// Bring back from a copy all that the data folder lacks, and lost rules even without one. What it has is kept, and what is erased stays so
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook restore /mnt/second-disk/yearbook")]
+pub struct Restore {
+    /// A folder, or s3://BUCKET/PREFIX. Without it, the place in the settings
+    #[arg(value_name = "DEST", value_parser = destination)]
+    from: Option<Destination>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[arg(skip = S3Access::of_the_environment())]
+    access: S3Access,
+    #[arg(skip)]
+    by: Operator,
+}
+
+impl Command for Restore {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let Some(from) = source(appliance, &self.from, &self.access, &self.by, console)? else { return Ok(Exit::Done) };
+        let restored = backup::restore(appliance, &from, &self.access, Extent::Everything, &self.by.0, console)?;
+        let Restored { files, bytes, notes, problems } = &restored;
+        notes.iter().chain(problems).for_each(|line| console.note(line));
+        match self.json {
+            true => print_json(console, &restored)?,
+            false => writeln!(console, "{} of {} restored and checked", count(*files, "file"), size(*bytes))?,
+        }
+        if backup::standings(appliance.folder()).get(&from.to_string()).is_some_and(|own| own.is_only_read(appliance)) {
+            console.note(&backup::only_reads(&from.to_string()));
+        }
+        appliance.notifier.notify();
+        Ok(if problems.is_empty() { Exit::Done } else { Exit::Failed })
+    }
+
+    fn mode(&self) -> Mode<'_> {
+        Mode::Long
+    }
+
+    fn changes_the_index(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,59 @@
+//! `yearbook unhide`
+
+use anyhow::bail;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use yearbook_archive::{Lift, Period, Shown, UrlPattern};
+use yearbook_crawler::report::wording::count;
+
+use crate::cli::arguments::Operator;
+use crate::cli::command::Command;
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::error::usage;
+use crate::service::appliance::Appliance;
+
+/// Show again what `hide` took down, and its copies
+#[derive(Args, Serialize, Deserialize)]
+#[command(after_help = "Example:\n  yearbook unhide www.example.edu/results.pdf")]
+pub struct Unhide {
+    /// As it was hidden. A URL that is hidden as a copy of another is shown again by itself
+    url: UrlPattern,
+    /// Why, for the audit trail
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    reason: String,
+    /// Only the rules that lie within the period from this date
+    #[arg(long, value_name = "DATE")]
+    from: Option<String>,
+    /// The end of that period
+    #[arg(long, value_name = "DATE")]
+    to: Option<String>,
+    /// Only the rule with this id, which `yearbook rules` gives
+    #[arg(long, value_name = "ID")]
+    rule: Option<String>,
+    #[arg(skip)]
+    by: Operator,
+}
+
+impl Command for Unhide {
+    fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let archive = &appliance.archive;
+        let period = Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?;
+        let urls = archive.meant_by(&self.url);
+        let lift = Lift {
+            urls: urls.clone(),
+            period: Some(period).filter(|own| *own != Period::ALWAYS),
+            id: self.rule.clone(),
+        };
+        let had_a_rule = archive.unhide(&lift, &self.by.0, &self.reason)?;
+        let Shown { readable, still_hidden } = archive.shown(&urls)?;
+        let others: String = still_hidden.iter().map(|rule| format!("\n  {rule}")).collect();
+        let others = if others.is_empty() { others } else { format!("; these rules cover it:{others}") };
+        if !had_a_rule {
+            bail!("no rule that can be lifted is for just {urls}, {period}{others}");
+        }
+        let readable = readable.map(|captures| format!(", and {} can be read", count(captures as u64, "capture")));
+        console.note(&format!("the rule for {urls} is lifted{}{others}", readable.unwrap_or_default()));
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,75 @@
+//! The state of the appliance in sentences, for `yearbook status` and the curator's pages.
+
+use yearbook_archive::Effect;
+use yearbook_crawler::report::wording::count;
+
+use super::alerts::channels::Channel;
+use super::alerts::problems::{ProblemKind, problems};
+use crate::backup::{self, Standing};
+use crate::service::alerts::Alerts;
+use crate::service::appliance::Appliance;
+use crate::service::reports::disk_forecast;
+use crate::service::wording::{finding, import_errors};
+
+/// The disk, the backups and the search cluster.
+pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let (mut copies, set) = (backup::standings(appliance.folder()), appliance.settings().backup.to.clone());
+    set.iter().for_each(|to| _ = copies.entry(to.to_string()).or_default());
+    let copy = |(place, standing): (String, Standing)| {
+        format!(
+            "Backup in {place}: {}.",
+            standing.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
+        )
+    };
+    let none = set.is_none().then(|| "No backup runs by itself; to have one, set to under [backup].".into());
+    Ok([format!("Disk: {}", disk_forecast(appliance)?.sentence())]
+        .into_iter()
+        .chain(copies.into_iter().map(copy))
+        .chain(none)
+        .chain(appliance.archive.cluster_lag()?.as_ref().map(crate::service::cluster::describe))
+        .collect())
+}
+
+/// What someone has to do, apart from what concerns crawls.
+pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let archive = &appliance.archive;
+    let mut lines: Vec<String> =
+        archive.rota().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
+    lines.extend(
+        archive
+            .received()?
+            .values()
+            .flat_map(|received| &received.files)
+            .filter(|file| !file.is_whole())
+            .flat_map(import_errors),
+    );
+    let is_erasing =
+        archive.rules().is_ok_and(|own| own.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing));
+    lines.extend(
+        (is_erasing && archive.erasures_wait_for().is_empty())
+            .then(|| "an erasure is not finished; its captures are hidden".into()),
+    );
+    lines.extend(
+        archive
+            .is_being_rebuilt()
+            .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
+    );
+    lines.extend(crate::service::cluster::abandoned(archive)?);
+    // Damage is above, and a pause or a crawl that is due is told with its collection.
+    let others = problems(appliance)
+        .into_iter()
+        .filter(|problem| ![ProblemKind::Damage, ProblemKind::Paused, ProblemKind::Missed].contains(&problem.event));
+    lines.extend(others.map(|problem| problem.text.split_whitespace().collect::<Vec<_>>().join(" ")));
+    let waiting = Alerts::load(appliance.folder()).waiting;
+    for channel in [Channel::Mail, Channel::Webhook] {
+        let own = || waiting.iter().filter(|waiting| waiting.channel == channel);
+        let unsent = |error| {
+            format!(
+                "{} could not be sent by {channel}, and will be tried again: {error}",
+                count(own().count() as u64, "message")
+            )
+        };
+        lines.extend(own().find_map(|waiting| waiting.error.as_ref()).map(unsent));
+    }
+    Ok(lines)
+}
