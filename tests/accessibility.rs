@@ -196,10 +196,10 @@ fn curators(audit: &mut Audit, origin: &str, password: &str) {
     audit.browser.type_into("[name=urls]", &format!("{FEES}\n").repeat(20));
     audit.browser.devtools("Network.clearBrowserCookies", json!({}));
     audit.browser.click("main button");
-    audit.check_when("main", "Your form is kept");
+    audit.check_when("main", "Your form is saved");
     audit.browser.type_into("[name=name]", "curator");
     audit.browser.type_into("[name=password]", &format!("{password}\n"));
-    audit.check_when("#kept", FEES);
+    audit.check_when("#saved-form", FEES);
     audit.open(origin, &["/web/9999/www.aldermoor.example/visit"]);
     audit.browser.click("#resources summary");
     audit.check_when("#resources", "Missing");
@@ -210,12 +210,12 @@ fn curators(audit: &mut Audit, origin: &str, password: &str) {
     audit.browser.click("#pause");
     audit.check_when("#state", "Paused");
     audit.browser.click("#ask-to-cancel");
-    audit.check_when("main", "Cancel it for good?");
+    audit.check_when("main", "Cancel this crawl?");
     audit.open(origin, &["/crawls"]);
     audit.browser.click("#running a");
     audit.browser.click("#resume");
     audit.check_when("#state", "Good");
-    audit.browser.sees("#troubles", "Traps");
+    audit.browser.sees("#findings", "Traps");
     audit.browser.click("#log");
     audit.check_when("h1", "Log");
 }

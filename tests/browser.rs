@@ -45,7 +45,7 @@ fn a_search_leads_to_a_styled_page_and_the_banner_follows_its_links() {
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
-fn a_replayed_script_reaches_neither_the_live_site_nor_the_first_origin() {
+fn a_replayed_script_reaches_neither_the_live_site_nor_the_pages_origin() {
     let site = Site::new();
     let script = format!(
         "const live = ['http:/', '{}', 'live'].join('/');

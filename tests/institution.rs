@@ -16,7 +16,7 @@ fn chain(number: u8, length: u64) -> Site {
 }
 
 #[test]
-fn explain_names_what_kept_each_url_out() {
+fn explain_says_why_each_url_was_skipped() {
     let site = Site::new();
     site.page("/", links(["kept", "private/a", "a?print=1", "closed/a", "broken", "http://other.test/"]))
         .page("/kept", "kept")
@@ -79,7 +79,7 @@ fn a_hosts_budget_of_time_spares_the_other_hosts() {
 }
 
 #[test]
-fn a_host_is_left_alone_outside_its_hours() {
+fn a_host_is_not_crawled_outside_its_hours() {
     let (closed, open) = (chain(1, 2), chain(2, 2));
     let from_now = |hours: u32| format!("{:02}:00", (Utc::now().hour() + hours) % 24);
     let yearbook = Yearbook::with(&format!(
@@ -113,7 +113,7 @@ fn the_bandwidth_cap_holds_across_hosts_and_is_not_taken_for_slowness() {
 }
 
 #[test]
-fn requests_go_through_the_proxy_and_the_guard_still_holds() {
+fn requests_go_through_the_proxy_and_the_address_filter_still_applies() {
     let (proxy, behind, direct, neighbour) = (Site::new(), Site::on(2), Site::on(3), Site::on(4));
     proxy.page(&behind.url("/"), format!("proxied <img src={}>", neighbour.url("/i")));
     direct.page("/", "direct");

@@ -1,11 +1,11 @@
-//! The second origin, over plain HTTP: which capture is served, and how.
+//! The replay origin, over plain HTTP: which capture is served, and how.
 
 use crate::support::client::request;
 use crate::support::warcs::{archive_of, flip_a_bit, gzip, record, response};
 use crate::support::{Reply, Yearbook, noise};
 
 #[test]
-fn replay_is_on_the_second_origin_with_urls_led_back_into_the_archive() {
+fn replay_is_on_the_replay_origin_with_urls_led_back_into_the_archive() {
     let page = b"<meta charset=windows-1253><link rel=stylesheet integrity=x href=//cdn.test/s.css><a href=/a>\xf3</a>";
     let packed = Reply::new("text/html", gzip(page))
         .header("Content-Encoding", "gzip")

@@ -100,7 +100,7 @@ fn a_curator_adds_a_site_watches_its_crawl_and_fixes_a_gap() {
     // With no reload.
     browser.sees("#times", "Expected to end in");
     browser.sees("#hosts", "127.0.0.1");
-    browser.sees("#troubles", "/broken");
+    browser.sees("#findings", "/broken");
     browser.click("#pause");
     browser.sees("#state", "Paused");
     browser.type_into("#exclude [name=pattern]", &format!("{}\n", site.url("/calendar/")));

@@ -39,11 +39,11 @@ const FLAGS: [&str; 18] = [
 /// Dropping it kills it.
 pub struct Chromium {
     child: Child,
-    last_words: JoinHandle<String>,
+    last_error: JoinHandle<String>,
 }
 
 impl Chromium {
-    /// Also gives the way to its DevTools. That is no port, which any user of the machine could read files through.
+    /// Also returns a socket to its DevTools. A port would let any user of the machine read files through it.
     pub fn start(profile: &Path) -> Result<(Self, tokio::net::UnixStream)> {
         let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
         let program = NAMES
@@ -55,16 +55,16 @@ impl Chromium {
             .args(FLAGS)
             .arg(format!("--user-data-dir={}", profile.display()))
             .args(isolation::is_root().then_some("--no-sandbox"));
-        // It runs strangers' code, so it gets none of the service's secrets, and leaves files nowhere else.
+        // It runs untrusted code, so it gets none of the service's secrets, and writes files only in its profile.
         command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", profile).env("TMPDIR", profile);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
         let (ours, theirs) = UnixStream::pair()?;
-        isolation::tie(&mut command, theirs.as_raw_fd());
+        isolation::attach(&mut command, theirs.as_raw_fd());
         let mut child = command.spawn().context("Chromium cannot be started")?;
 
         let (mut lines, mut last) =
             (BufReader::new(child.stderr.take().context("it has no pipe")?).lines(), String::new());
-        let last_words = tokio::spawn(async move {
+        let last_error = tokio::spawn(async move {
             while let Ok(Some(line)) = lines.next_line().await {
                 // What follows that is a dump of its stack.
                 if !last.contains("FATAL") && !line.trim().is_empty() && !line.contains("dbus") {
@@ -74,12 +74,13 @@ impl Chromium {
             last.split_once("] ").map_or(&*last, |(_, message)| message).into()
         });
         ours.set_nonblocking(true)?;
-        Ok((Self { child, last_words }, ours.try_into()?))
+        Ok((Self { child, last_error }, ours.try_into()?))
     }
 
-    pub async fn last_words(mut self) -> String {
+    /// Kills it, and returns its last error message, which may be empty.
+    pub async fn last_error(mut self) -> String {
         drop(self.child.kill().await);
-        tokio::time::timeout(std::time::Duration::from_secs(5), self.last_words)
+        tokio::time::timeout(std::time::Duration::from_secs(5), self.last_error)
             .await
             .ok()
             .and_then(Result::ok)

@@ -18,22 +18,24 @@ use tokio::time::{Instant, timeout};
 use crate::protocol::ToBrowser;
 use crate::requests::{Reply, Requests};
 
-/// For a call to a page that waits for no request, and for one to the browser, which may be starting.
-const PATIENCE: [Duration; 2] = [Duration::from_secs(20), Duration::from_secs(60)];
+/// The timeouts of a call to a page that waits for no request, and of one to the browser, which may be starting.
+const CALL_TIMEOUTS: [Duration; 2] = [Duration::from_secs(20), Duration::from_secs(60)];
 
+/// The DevTools connection, with the state of the page that is open.
 pub struct DevTools {
     to_chromium: UnboundedSender<Vec<u8>>,
     from_chromium: Split<BufReader<OwnedReadHalf>>,
     calls: usize,
     crawler: Lines<BufReader<Stdin>>,
-    /// The page that the crawler has asked for, and that is not open yet.
-    ordered: Option<String>,
+    /// The page that the crawler has requested, and that is not open yet.
+    next_url: Option<String>,
     /// Of the page that is open.
     pub session: Option<String>,
     pub requests: Requests,
 }
 
 impl DevTools {
+    /// Starts to intercept every request of the browser.
     pub async fn connect(pipe: UnixStream) -> Result<Self> {
         let ((reading, mut writing), (to_chromium, mut queued)) = (pipe.into_split(), unbounded_channel::<Vec<u8>>());
         tokio::spawn(async move {
@@ -47,7 +49,7 @@ impl DevTools {
             from_chromium,
             calls: 0,
             crawler,
-            ordered: None,
+            next_url: None,
             session: None,
             requests: Requests::default(),
         };
@@ -56,9 +58,10 @@ impl DevTools {
         Ok(devtools)
     }
 
+    /// Waits until the crawler sends a URL to render.
     pub async fn next_page(&mut self) -> Result<String> {
         loop {
-            match self.ordered.take() {
+            match self.next_url.take() {
                 Some(url) => return Ok(url),
                 None => drop(self.serve().await?),
             }
@@ -70,13 +73,13 @@ impl DevTools {
         let (id, mut since) = (self.send(&command, self.session.clone())?, Instant::now());
         loop {
             match timeout(Duration::from_secs(1), self.serve()).await.unwrap_or(Ok(None))? {
-                Some(Response { id: own, result, error }) if own == id => match error {
+                Some(Response { id: other, result, error }) if other == id => match error {
                     Some(error) => bail!("Chromium refused {}: {}", command.identifier(), error.message),
                     None => return Ok(serde_json::from_value(result.unwrap_or_default())?),
                 },
                 // A script may be waiting for it, and nothing else then runs.
                 _ if self.requests.are_waiting() => since = Instant::now(),
-                _ if since.elapsed() > PATIENCE[usize::from(self.session.is_none())] => {
+                _ if since.elapsed() > CALL_TIMEOUTS[usize::from(self.session.is_none())] => {
                     bail!("the page hung the browser")
                 }
                 _ => {}
@@ -84,6 +87,7 @@ impl DevTools {
         }
     }
 
+    /// Serves both connections for this long.
     pub async fn pause(&mut self, time: Duration) -> Result<()> {
         let serve = async {
             loop {
@@ -111,16 +115,16 @@ impl DevTools {
         let reply = tokio::select! {
             line = self.crawler.next_line() => match serde_json::from_str(&line?.context("the crawler has gone")?)? {
                 ToBrowser::Open(url) => {
-                    self.ordered = Some(url);
+                    self.next_url = Some(url);
                     None
                 }
-                ToBrowser::Answer(id, response) => self.requests.answer(&id, response),
+                ToBrowser::Answer(id, response) => self.requests.respond(&id, response),
             },
             message = self.from_chromium.next_segment() => {
-                // A page can put half a character into an event, which is then no JSON to us.
+                // A page can put half a character into an event, which is then invalid JSON.
                 match serde_json::from_slice(&message.ok().flatten().context("Chromium crashed")?) {
                     Ok(Message::Response(response)) => return Ok(Some(response)),
-                    Ok(Message::Event(event)) => self.heed(event)?,
+                    Ok(Message::Event(event)) => self.handle_event(event)?,
                     Err(_) => None,
                 }
             }
@@ -133,9 +137,9 @@ impl DevTools {
     }
 
     /// Events are not read by their types, since a later Chromium adds values that those lack.
-    fn heed(&mut self, event: CdpJsonEventMessage) -> Result<Option<Reply>> {
+    fn handle_event(&mut self, event: CdpJsonEventMessage) -> Result<Option<Reply>> {
         match &*event.method {
-            "Fetch.requestPaused" => self.requests.take(&event.params),
+            "Fetch.requestPaused" => self.requests.intercept(&event.params),
             "Inspector.targetCrashed" => bail!("the page crashed the browser, or took too much memory"),
             "Page.javascriptDialogOpening" => {
                 self.send(&page::HandleJavaScriptDialogParams::new(false), self.session.clone()).map(|_| None)

@@ -9,13 +9,14 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
+/// Whether the effective user is root.
 pub fn is_root() -> bool {
     // SAFETY: it takes nothing and cannot fail.
     unsafe { libc::geteuid() == 0 }
 }
 
-/// No other thread may have been started.
-pub fn leave_the_network() -> Result<()> {
+/// Moves this process into an empty network namespace. No other thread may have been started.
+pub fn unshare_network() -> Result<()> {
     // SAFETY: these take no pointers.
     let (user, group) = unsafe { (libc::geteuid(), libc::getegid()) };
     let unshare = |kinds| checked(unsafe { libc::unshare(kinds) });
@@ -39,12 +40,12 @@ pub fn leave_the_network() -> Result<()> {
 }
 
 /// Gives a program a socket as its descriptors 3 and 4, and has it killed however this process ends.
-pub fn tie(command: &mut tokio::process::Command, socket: RawFd) {
+pub fn attach(command: &mut tokio::process::Command, socket: RawFd) {
     // SAFETY: these calls are safe between fork and exec, and the socket stays open until then.
     unsafe {
         command.pre_exec(move || {
-            let apart = libc::fcntl(socket, libc::F_DUPFD_CLOEXEC, 5);
-            [libc::dup2(apart, 3), libc::dup2(apart, 4), libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)]
+            let duplicate = libc::fcntl(socket, libc::F_DUPFD_CLOEXEC, 5);
+            [libc::dup2(duplicate, 3), libc::dup2(duplicate, 4), libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)]
                 .into_iter()
                 .try_for_each(checked)
         })

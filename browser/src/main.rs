@@ -1,6 +1,7 @@
-//! `yearbook-browser EMPTY_FOLDER`: yearbook's crawler starts this, and speaks the [`protocol`] on its standard input and output.
+//! `yearbook-browser EMPTY_FOLDER`: yearbook's crawler starts this, and speaks the [`protocol`] on its standard input
+//! and output.
 //!
-//! It fetches nothing. Chromium has no network, and each request of a page is held until the crawler answers it.
+//! It fetches nothing. Chromium has no network, and each request of a page is held until the crawler responds to it.
 
 mod chromium;
 mod devtools;
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
         eprintln!("yearbook starts this program by itself, for the hosts that have browser = true");
         return ExitCode::from(2);
     };
-    let outcome = isolation::leave_the_network().and_then(|()| {
+    let outcome = isolation::unshare_network().and_then(|()| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = runtime.block_on(serve(&profile));
         // A read of the standard input cannot be cancelled.
@@ -37,9 +38,8 @@ fn main() -> ExitCode {
     drop(std::fs::remove_dir_all(&profile));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(fault) => {
-            tell(&FromBrowser::Failed(format!("{fault:#}"))).map_or(ExitCode::from(3), |()| ExitCode::FAILURE)
-        }
+        Err(error) => send_to_crawler(&FromBrowser::Failed(format!("{error:#}")))
+            .map_or(ExitCode::from(3), |()| ExitCode::FAILURE),
     }
 }
 
@@ -48,7 +48,7 @@ async fn serve(profile: &Path) -> Result<()> {
     let (chromium, pipe) = Chromium::start(profile)?;
     let mut devtools = match DevTools::connect(pipe).await {
         Ok(devtools) => devtools,
-        Err(_) => anyhow::bail!("Chromium did not start: {}", chromium.last_words().await),
+        Err(_) => anyhow::bail!("Chromium did not start: {}", chromium.last_error().await),
     };
     loop {
         let url = devtools.next_page().await?;
@@ -56,6 +56,6 @@ async fn serve(profile: &Path) -> Result<()> {
     }
 }
 
-fn tell(message: &FromBrowser) -> Result<()> {
+fn send_to_crawler(message: &FromBrowser) -> Result<()> {
     writeln!(std::io::stdout(), "{}", serde_json::to_string(message)?).context("the crawler has gone")
 }

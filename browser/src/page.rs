@@ -1,4 +1,4 @@
-//! One page: it is opened, left to settle, scrolled until it asks for nothing new, and read.
+//! Renders one page: opens it, waits until it settles, scrolls until it requests nothing new, and reads it.
 
 use std::time::{Duration, Instant};
 
@@ -11,21 +11,21 @@ use serde_json::Value;
 use crate::devtools::DevTools;
 use crate::protocol::FromBrowser;
 use crate::requests::{MAX_REQUESTS, Requests};
-use crate::tell;
+use crate::send_to_crawler;
 
 const POLL: Duration = Duration::from_millis(30);
-/// A page is settled when nothing has happened in it for so long.
-const CALM: Duration = Duration::from_millis(100);
-/// One with a clock or a carousel is, when it has asked for nothing for so long.
-const RESTLESS: Duration = Duration::from_secs(3);
-/// One that never stops asking is, after so long.
-const INSISTENT: Duration = Duration::from_secs(15);
-/// After this a page is read as it stands. Waiting for the crawler does not count towards these three.
+/// A page has settled when nothing has happened in it for this long.
+const IDLE_TIME: Duration = Duration::from_millis(100);
+/// A page with a clock or a carousel has settled when it has requested nothing for this long.
+const NETWORK_IDLE_TIME: Duration = Duration::from_secs(3);
+/// A page that never stops requesting counts as settled after this long.
+const MAX_SETTLE_TIME: Duration = Duration::from_secs(15);
+/// After this a page is read as it is. Time spent waiting for the crawler does not count towards any of these limits.
 const MAX_TIME: Duration = Duration::from_secs(90);
 const MAX_SCROLLS: usize = 200;
 const MAX_ROUTES: usize = 250;
 
-/// As `watch.js` tells it.
+/// As `watch.js` reports it.
 #[derive(Deserialize)]
 struct State {
     changes: u64,
@@ -37,6 +37,7 @@ struct Page<'a> {
     spent: Duration,
 }
 
+/// Renders a page in a new browser context, and sends its HTML to the crawler.
 pub async fn render(devtools: &mut DevTools, url: &str) -> Result<()> {
     let context = devtools.call(target::CreateBrowserContextParams::default()).await?.browser_context_id;
     let browser_context_id = Some(context.clone());
@@ -55,7 +56,7 @@ pub async fn render(devtools: &mut DevTools, url: &str) -> Result<()> {
     (devtools.session, devtools.requests) = (Some(session.into()), Requests::of(tab.as_ref()));
     let html = Page { devtools, spent: Duration::ZERO }.read(url).await?;
     (devtools.session, devtools.requests) = (None, Requests::default());
-    tell(&FromBrowser::Rendered(html))?;
+    send_to_crawler(&FromBrowser::Rendered(html))?;
     devtools.call(target::DisposeBrowserContextParams::new(context)).await.map(drop)
 }
 
@@ -64,25 +65,26 @@ impl Page<'_> {
         self.devtools.call(page::EnableParams::default()).await?;
         self.devtools.call(inspector::EnableParams::default()).await?;
         self.devtools.call(page::AddScriptToEvaluateOnNewDocumentParams::new(include_str!("watch.js"))).await?;
-        if let Some(fault) = self.devtools.call(page::NavigateParams::new(url)).await?.error_text {
-            bail!("Chromium cannot open its capture: {fault}");
+        if let Some(error) = self.devtools.call(page::NavigateParams::new(url)).await?.error_text {
+            bail!("Chromium cannot open its capture: {error}");
         }
-        if !self.explore().await? || self.spent > MAX_TIME || self.devtools.requests.asked.len() >= MAX_REQUESTS {
-            tell(&FromBrowser::Stopped(
+        if !self.explore().await? || self.spent > MAX_TIME || self.devtools.requests.requested.len() >= MAX_REQUESTS {
+            send_to_crawler(&FromBrowser::Stopped(
                 "it has more routes, scrolling or requests than are followed in one page".into(),
             ))?;
         }
-        Ok(self.run("kept").await?.as_str().context("its scripts keep it from being read")?.into())
+        Ok(self.run("html").await?.as_str().context("its scripts keep it from being read")?.into())
     }
 
-    /// Routes after a `#` are no URLs to a server, so they are all read as parts of this one. Tells whether it came to the end.
+    /// Routes after a `#` are no URLs to a server, so they are all read as parts of this one. Returns whether it came
+    /// to the end.
     async fn explore(&mut self) -> Result<bool> {
-        let mut is_whole = true;
+        let mut is_complete = true;
         for _ in 0..MAX_ROUTES {
             self.settle().await?;
-            is_whole &= self.scroll().await?;
-            if self.run("keepAndGoOn").await? != true || self.spent > MAX_TIME {
-                return Ok(is_whole);
+            is_complete &= self.scroll().await?;
+            if self.run("saveAndAdvance").await? != true || self.spent > MAX_TIME {
+                return Ok(is_complete);
             }
             self.devtools.requests.polls.clear();
         }
@@ -96,7 +98,7 @@ impl Page<'_> {
             if self.spent > MAX_TIME || self.run("scroll").await? != true {
                 return Ok(true);
             }
-            self.spent += clock.elapsed().min(RESTLESS);
+            self.spent += clock.elapsed().min(NETWORK_IDLE_TIME);
             self.settle().await?;
         }
         Ok(false)
@@ -110,21 +112,25 @@ impl Page<'_> {
     }
 
     async fn settle(&mut self) -> Result<()> {
-        let (began, mut calm, mut unasking, mut last) = (self.spent, Duration::ZERO, Duration::ZERO, (0, 0));
-        while calm < CALM && unasking < RESTLESS && self.spent - began < INSISTENT && self.spent <= MAX_TIME {
+        let (began, mut idle, mut network_idle, mut last) = (self.spent, Duration::ZERO, Duration::ZERO, (0, 0));
+        while idle < IDLE_TIME
+            && network_idle < NETWORK_IDLE_TIME
+            && self.spent - began < MAX_SETTLE_TIME
+            && self.spent <= MAX_TIME
+        {
             let clock = Instant::now();
             self.devtools.pause(POLL).await?;
             if self.devtools.requests.are_waiting() {
-                (calm, unasking) = (Duration::ZERO, Duration::ZERO);
+                (idle, network_idle) = (Duration::ZERO, Duration::ZERO);
                 continue;
             }
             let state: State =
                 serde_json::from_value(self.run("state").await?).context("its scripts keep it from being read")?;
-            // A slow machine is not a calm page.
-            let (now, step) = ((self.devtools.requests.asked.len(), state.changes), clock.elapsed().min(2 * POLL));
-            calm = if now == last && !state.is_busy { calm + step } else { Duration::ZERO };
-            unasking = if now.0 == last.0 { unasking + step } else { Duration::ZERO };
-            (last, self.spent) = (now, self.spent + clock.elapsed().min(RESTLESS));
+            // A slow machine must not make a page look idle.
+            let (now, step) = ((self.devtools.requests.requested.len(), state.changes), clock.elapsed().min(2 * POLL));
+            idle = if now == last && !state.is_busy { idle + step } else { Duration::ZERO };
+            network_idle = if now.0 == last.0 { network_idle + step } else { Duration::ZERO };
+            (last, self.spent) = (now, self.spent + clock.elapsed().min(NETWORK_IDLE_TIME));
         }
         Ok(())
     }

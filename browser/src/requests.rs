@@ -1,4 +1,4 @@
-//! What becomes of each request that a page makes. None is ever let through.
+//! Intercepts each request that a page makes. None ever reaches the network.
 
 use std::collections::{HashMap, HashSet};
 use std::time::UNIX_EPOCH;
@@ -9,21 +9,23 @@ use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use serde_json::Value;
 
 use crate::protocol::{FromBrowser, Response};
-use crate::tell;
+use crate::send_to_crawler;
 
-/// Later ones of a page fail.
+/// A page's later requests fail.
 pub const MAX_REQUESTS: usize = 3000;
-/// A page that polls asks for one thing under ever new numbers. So many of those are passed on between two scrolls.
+/// A page that polls requests one thing with ever new numbers. This many of those are passed on between two scrolls.
 const MAX_POLLS: usize = 4;
 const PASSED_HEADERS: [&str; 3] = ["Accept", "Origin", "X-Requested-With"];
-/// A GIF of one pixel. A picture that failed would make pages ask for their stand-ins.
+/// A GIF of one pixel. A picture that failed would make pages request their placeholders.
 const PIXEL: &str = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
 
+/// The DevTools command that completes an intercepted request.
 pub enum Reply {
     Fulfil(FulfillRequestParams),
     Fail(FailRequestParams),
 }
 
+/// The requests of the page that is open.
 #[derive(Default)]
 pub struct Requests {
     /// The id of the page's top frame. `None` between pages.
@@ -31,44 +33,48 @@ pub struct Requests {
     has_document: bool,
     /// The origin that each was made from, by its id.
     waiting: HashMap<String, Option<String>>,
-    /// The URLs that have been told to the crawler.
-    pub asked: HashSet<String>,
-    /// How often each was asked for, by the URL without its times and random numbers.
+    /// The URLs that have been reported to the crawler.
+    pub requested: HashSet<String>,
+    /// How often each was requested, by the URL without its times and random numbers.
     pub polls: HashMap<String, usize>,
     has_posted: bool,
 }
 
 impl Requests {
+    /// For the page whose top frame has this id.
     pub fn of(frame: &str) -> Self {
         Self { frame: Some(frame.into()), ..Self::default() }
     }
 
+    /// Whether any request waits for the crawler.
     pub fn are_waiting(&self) -> bool {
         !self.waiting.is_empty()
     }
 
-    /// `None` if the crawler is to answer it.
-    pub fn take(&mut self, paused: &Value) -> Result<Option<Reply>> {
+    /// Handles a `Fetch.requestPaused` event. `None` if the crawler is to respond.
+    pub fn intercept(&mut self, paused: &Value) -> Result<Option<Reply>> {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_string();
         let (id, request, kind) = (text(&paused["requestId"]), &paused["request"], text(&paused["resourceType"]));
         let (url, origin) = (text(&request["url"]), request["headers"]["Origin"].as_str().map(String::from));
         let is_top = kind == "Document" && paused["frameId"].as_str() == self.frame.as_deref();
-        let polls = self.polls.entry(url.split(['?', '&']).filter(|part| !is_momentary(part)).collect()).or_default();
-        *polls += usize::from(!self.asked.contains(&url) && request["method"] == "GET");
-        let is_wanted =
-            self.frame.is_some() && self.asked.len() < MAX_REQUESTS && url.starts_with("http") && *polls <= MAX_POLLS;
-        let noted = url.clone();
-        // Unlike a failure, this leaves the page where it is.
+        let polls = self.polls.entry(url.split(['?', '&']).filter(|part| !is_volatile(part)).collect()).or_default();
+        *polls += usize::from(!self.requested.contains(&url) && request["method"] == "GET");
+        let is_wanted = self.frame.is_some()
+            && self.requested.len() < MAX_REQUESTS
+            && url.starts_with("http")
+            && *polls <= MAX_POLLS;
+        let reported = url.clone();
+        // Unlike a failure, a 204 does not navigate away from the page.
         let stay = || fulfilled(&id, 204, Vec::new(), "");
         let (message, reply) = match (&*text(&request["method"]), &*kind) {
             ("OPTIONS", _) if is_wanted => {
-                let asked = (
+                let requested = (
                     "Access-Control-Allow-Headers".into(),
                     text(&request["headers"]["Access-Control-Request-Headers"]),
                 );
-                return Ok(Some(fulfilled(&id, 204, readable_by(origin).chain([asked]).collect(), "")));
+                return Ok(Some(fulfilled(&id, 204, readable_by(origin).chain([requested]).collect(), "")));
             }
-            // These only tell the server something, or never end.
+            // These only notify the server, or never end.
             ("GET", "Ping" | "CSPViolationReport" | "EventSource") => return Ok(Some(failed(&id))),
             ("GET", _) if is_wanted && is_top && self.has_document => (FromBrowser::GoesTo(url), Some(stay())),
             ("GET", "Image") if is_wanted => {
@@ -82,7 +88,8 @@ impl Requests {
                 self.has_document |= is_top;
                 self.waiting.insert(id.clone(), origin);
                 let sent = request["headers"].as_object().into_iter().flatten();
-                let passed = sent.filter(|(name, _)| PASSED_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(name)));
+                let passed =
+                    sent.filter(|(name, _)| PASSED_HEADERS.iter().any(|other| other.eq_ignore_ascii_case(name)));
                 (FromBrowser::Needs(id, url, passed.map(|(name, value)| (name.clone(), text(value))).collect()), None)
             }
             ("POST", "XHR" | "Fetch") if is_wanted && !std::mem::replace(&mut self.has_posted, true) => {
@@ -90,11 +97,12 @@ impl Requests {
             }
             _ => return Ok(Some(if is_top { stay() } else { failed(&id) })),
         };
-        self.asked.insert(noted);
-        tell(&message).map(|()| reply)
+        self.requested.insert(reported);
+        send_to_crawler(&message).map(|()| reply)
     }
 
-    pub fn answer(&mut self, id: &str, response: Option<Response>) -> Option<Reply> {
+    /// Completes a request with the crawler's response. `None` if no such request is waiting.
+    pub fn respond(&mut self, id: &str, response: Option<Response>) -> Option<Reply> {
         let origin = self.waiting.remove(id)?;
         let Some(Response { status, mut headers, body, is_public }) = response else { return Some(failed(id)) };
         // It may have been fetched for a page of another origin, or for none.
@@ -107,7 +115,7 @@ impl Requests {
 }
 
 /// Whether a parameter's value is `Math.random()`, or the time now in seconds or milliseconds.
-fn is_momentary(parameter: &str) -> bool {
+fn is_volatile(parameter: &str) -> bool {
     let (value, now) =
         (parameter.rsplit('=').next().unwrap_or_default(), UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64());
     let is_now = |seconds: f64| (seconds - now).abs() < 3600.0;

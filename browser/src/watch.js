@@ -1,4 +1,4 @@
-// Runs before a page's own scripts. It tells when the page has settled, scrolls it, and writes out what it shows.
+// Runs before a page's own scripts. It reports when the page has settled, scrolls it, and writes out what it shows.
 (() => {
   "use strict";
   if (window !== top) return;
@@ -9,7 +9,7 @@
   const MAX_STEPS = 40;
   const MAX_CHARS = 16_000_000;
   const MAX_DEPTH = 500;
-  const UNSEEN = new Set(["script", "style", "noscript", "template", "path"]);
+  const INVISIBLE = new Set(["script", "style", "noscript", "template", "path"]);
   const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
 
   const [later, cancel, nextFrame] = [
@@ -25,7 +25,7 @@
   const routes = new Map();
   /** @type {Map<string, string>} The markup of what was in view while scrolling, by its text. */
   const rows = new Map();
-  let [changes, removals, nesting, isWatchingScrolls, kept] = [0, 0, 0, false, ""];
+  let [changes, removals, nesting, isWatchingScrolls, savedHtml] = [0, 0, 0, false, ""];
 
   const observer = new MutationObserver((records) => {
     changes++;
@@ -104,17 +104,17 @@
   const escaped = (/** @type {string} */ text) => text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
   /**
-   * As it is shown: a shadow tree stands in for its host's children.
+   * As it is shown: a shadow tree replaces its host's children.
    * @param {Node} node
    * @returns {string}
    */
-  function written(node, depth = 0) {
-    // A comment keeps what a script has added apart from the text before it, and parts no word.
+  function serialise(node, depth = 0) {
+    // A comment keeps what a script has added apart from the text before it, and splits no word.
     if (node instanceof Text) return (node.previousSibling instanceof Text ? "<!---->" : "") + escaped(node.data);
     // Only its addresses are kept. Some are asked for only under the pointer, or in a window of another size.
     if (node instanceof HTMLStyleElement)
       return `<style>a{background:${node.textContent.match(/url\(["']?(?!["']?(data:|#))[^<)]*\)/g) ?? ""}}</style>`;
-    if (!(node instanceof Element) || UNSEEN.has(node.localName) || depth > MAX_DEPTH) return "<!---->";
+    if (!(node instanceof Element) || INVISIBLE.has(node.localName) || depth > MAX_DEPTH) return "<!---->";
     const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
     const children = assigned.length ? assigned : [...(shadows.get(node) ?? node.shadowRoot ?? node).childNodes];
     const attributes = [...node.attributes].filter(
@@ -123,7 +123,7 @@
     const start = `<${node.localName}${attributes.map(({ name, value }) => ` ${name}="${escaped(value)}"`).join("")}>`;
     return VOID.has(node.localName)
       ? start
-      : `${start}${children.map((child) => written(child, depth + 1)).join("")}</${node.localName}>`;
+      : `${start}${children.map((child) => serialise(child, depth + 1)).join("")}</${node.localName}>`;
   }
 
   const hasText = (/** @type {Element} */ own) =>
@@ -133,12 +133,12 @@
   function noteRows(box) {
     for (const own of elements(box))
       if (
-        !UNSEEN.has(own.localName) &&
+        !INVISIBLE.has(own.localName) &&
         (own.localName === "a" || hasText(own)) &&
         own.childElementCount < 10 &&
         !rows.has(own.textContent)
       )
-        rows.set(own.textContent, written(own));
+        rows.set(own.textContent, serialise(own));
   }
 
   /** Those that scrolling has shown, and has taken away again. */
@@ -152,7 +152,7 @@
   const value = {
     state: () => ({ changes, is_busy: document.readyState !== "complete" || timers.size > 0 }),
 
-    /** Towards the end, if the page could notice. Tells whether anything moved. */
+    /** Towards the end, if the page could notice. Returns whether anything moved. */
     async scroll() {
       isWatchingScrolls ||=
         !!onscroll ||
@@ -174,13 +174,13 @@
       return step > 0;
     },
 
-    /** Keeps what is shown, and goes to the next route if there is one. */
-    keepAndGoOn() {
+    /** Saves what is shown, and goes to the next route if there is one. */
+    saveAndAdvance() {
       // Relative links must still lead where they did, if a script has changed the address.
-      kept += kept
-        ? written(document.body)
-        : `<!doctype html>${written(document.documentElement).replace(/<head[ >][^<]*/, (head) => `${head}<base href="${escaped(document.baseURI)}">`)}`;
-      kept += pastRows();
+      savedHtml += savedHtml
+        ? serialise(document.body)
+        : `<!doctype html>${serialise(document.documentElement).replace(/<head[ >][^<]*/, (head) => `${head}<base href="${escaped(document.baseURI)}">`)}`;
+      savedHtml += pastRows();
       routes.set(location.hash || "#/", true);
       for (const link of elements(document))
         if (
@@ -190,13 +190,13 @@
         )
           routes.set(link.hash, routes.get(link.hash) ?? false);
       const [next] = [...routes].find(([, isShown]) => !isShown) ?? [];
-      if (!next || kept.length > MAX_CHARS) return false;
+      if (!next || savedHtml.length > MAX_CHARS) return false;
       routes.set(next, true);
       location.hash = next;
       scrollTo(0, 0);
       return true;
     },
-    kept: () => kept.slice(0, MAX_CHARS).toWellFormed(),
+    html: () => savedHtml.slice(0, MAX_CHARS).toWellFormed(),
   };
   Object.defineProperty(window, "__yearbook", { value });
 })();

@@ -1,4 +1,4 @@
-// Keeps the banner and the address bar true to the frame, as the reader follows links in it.
+// Keeps the banner and the address bar in step with the frame, as the reader follows links in it.
 // Archived scripts can send these messages too, so all that they hold is checked and shown only as text.
 (() => {
   "use strict";

@@ -13,7 +13,7 @@
     if (copied) copy(copied, target);
   });
   const live = document.getElementById("live");
-  if (live?.querySelector("input")) setTimeout(() => keepUp(live), PAUSE_MS);
+  if (live?.querySelector("input")) setTimeout(() => refresh(live), PAUSE_MS);
 
   // Browsers may keep a page in the back/forward cache in spite of no-store. It stays hidden until the server has
   // said that its session goes on.
@@ -43,13 +43,13 @@
   }
 
   /** @param {HTMLElement} control */
-  async function keepUp(control) {
+  async function refresh(control) {
     const [box, status] = [control.querySelector("input"), control.querySelector("[role=status]")];
     const began = performance.now();
     if (box?.checked && !document.hidden && status) {
       const latest = await fetchPage(location.href);
       const state = (/** @type {Document} */ page) => page.getElementById("state")?.textContent ?? "";
-      if (!latest) status.textContent = "The archive does not answer, or you are signed out. Load the page again.";
+      if (!latest) status.textContent = "The archive is not responding, or you are signed out. Reload the page.";
       else status.textContent = state(latest) === state(document) ? "" : `Now: ${state(latest)}`;
       if (latest)
         for (const part of document.querySelectorAll("[data-live]")) update(part, latest.getElementById(part.id));
@@ -59,7 +59,7 @@
       }
     }
     // A large crawl is slow to describe, and watching must not take the machine from it.
-    setTimeout(() => keepUp(control), Math.max(PAUSE_MS, 5 * (performance.now() - began)));
+    setTimeout(() => refresh(control), Math.max(PAUSE_MS, 5 * (performance.now() - began)));
   }
 
   /**
@@ -67,8 +67,8 @@
    * @returns {Promise<Document | undefined>}
    */
   async function fetchPage(address) {
-    const answer = await fetch(address).catch(() => undefined);
-    return answer?.ok ? new DOMParser().parseFromString(await answer.text(), "text/html") : undefined;
+    const response = await fetch(address).catch(() => undefined);
+    return response?.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : undefined;
   }
 
   /**
@@ -78,9 +78,9 @@
    */
   function update(shown, latest) {
     if (!latest || shown.isEqualNode(latest)) return;
-    const [own, others] = [[...shown.childNodes], [...latest.childNodes]];
+    const [children, latestChildren] = [[...shown.childNodes], [...latest.childNodes]];
     if (!shown.cloneNode().isEqualNode(latest.cloneNode())) return void shown.parentNode?.replaceChild(latest, shown);
-    own.forEach((child, place) => (others[place] ? update(child, others[place]) : child.remove()));
-    others.slice(own.length).forEach((child) => shown.appendChild(child));
+    children.forEach((child, index) => (latestChildren[index] ? update(child, latestChildren[index]) : child.remove()));
+    latestChildren.slice(children.length).forEach((child) => shown.appendChild(child));
   }
 })();

@@ -41,8 +41,8 @@ fn a_reader_changes_their_password_and_stays_signed_in_only_there() {
             &format!("old-password={old}&new-password={new}&new-password-again={again}"),
         )
     };
-    change(&server, PASSWORD, "a-new-password", "a-new-passwort").says(&["differ"]);
-    change(&server, PASSWORD, "short", "short").says(&["will not do: a password has at least 10"]);
+    change(&server, PASSWORD, "a-new-password", "a-new-passwort").says(&["are not the same"]);
+    change(&server, PASSWORD, "short", "short").says(&["Nothing was changed: a password has at least 10"]);
     let wrong = change(&server, "not-the-old-one", "a-new-password", "a-new-password");
     assert!(!wrong.says(&["current password is wrong"]).text().contains("a-new-password"));
     for answer in at_once(|_| change(&server, PASSWORD, "a-new-password", "a-new-password")) {
@@ -91,7 +91,7 @@ fn a_form_that_is_sent_twice_generates_one_secret_and_shows_it_both_times() {
     let own = send(&server, &cookie, "/accounts", "action=password&name=curator").all(SECRET);
     assert!(signs_in(&server, "curator", &own[0]));
     for answer in at_once(|_| send(&server, &cookie, "/accounts", "action=remove&name=clerk")) {
-        answer.says(&["It is removed"]);
+        answer.says(&["token was removed"]);
     }
 }
 
@@ -134,7 +134,7 @@ fn the_last_curator_stays_unless_another_system_supplies_curators() {
 }
 
 #[test]
-fn sign_ins_past_the_queue_are_told_to_try_again() {
+fn sign_ins_past_the_queue_are_asked_to_try_again() {
     let yearbook = archive("trusted_proxies = ['127.0.0.1']");
     let server = yearbook.serve(&[]);
     let (origin, host) = (&server.origin, server.origin.trim_start_matches("http://"));

@@ -104,6 +104,6 @@ fn the_provider_s_groups_make_readers_and_curators() {
             _ => browser.replayed().expect("document.body.innerText.includes('quartz')"),
         }
         browser.top().open(&format!("http://{address}/account/provider/return?code=a&state=forged"));
-        browser.expect("document.body.innerText.includes('was not begun in this browser')");
+        browser.expect("document.body.innerText.includes('was not started in this browser')");
     }
 }

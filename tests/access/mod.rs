@@ -2,10 +2,10 @@
 
 mod accounts;
 mod browsers;
-mod kept_forms;
 mod readers;
 mod restarts;
 mod routes;
+mod saved_forms;
 mod sign_ins;
 
 use std::net::TcpListener;

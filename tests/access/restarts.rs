@@ -1,4 +1,4 @@
-//! A sign-in outlasts a restart, and so does its end.
+//! A sign-in survives a restart, and so does its end.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -34,7 +34,7 @@ impl Held {
         Self::by(server, "Cookie", sign_in(server, name))
     }
 
-    /// Whether the ticket, the pass and the proof are admitted, in that order.
+    /// Whether the ticket, the replay cookie and the session are admitted, in that order.
     fn works(&self, server: &Server) -> [bool; 3] {
         [
             request("GET", &self.ticket, &[], ""),
@@ -51,7 +51,7 @@ impl Held {
 }
 
 #[test]
-fn a_sign_in_outlasts_a_kill_and_its_end_does_too() {
+fn a_sign_in_survives_a_kill_and_its_end_does_too() {
     let (yearbook, port) = (archive("readers = 'staff'"), free_port());
     let server = serve_at(yearbook.add_user(&["leaver"]), port);
     let [stays, signs_out, reader, leaver] =

@@ -43,11 +43,11 @@ fn a_curator_loses_no_upload_and_no_generated_password() {
     browser.type_into("[name=file]", yearbook.file("list.txt", "http://127.0.0.1:9/uploaded/\n").to_str().unwrap());
     browser.lose_the_session();
     browser.click("[value=add]");
-    browser.sees("main", "Your form is kept");
+    browser.sees("main", "Your form is saved");
     browser.sign_in("curator");
-    browser.sees("#kept", "list.txt");
+    browser.sees("#saved-form", "list.txt");
     assert!(!yearbook.data.join("seeds/main.txt").exists());
-    browser.click("#kept button");
+    browser.click("#saved-form button");
     browser.sees("main", "2 seeds");
 
     browser.open(&format!("{}/accounts", server.origin));
@@ -64,7 +64,7 @@ fn a_curator_loses_no_upload_and_no_generated_password() {
     browser.sees("h1", "Remove the account reader?");
     assert!(yearbook.ok(&["user", "list"]).contains("reader  "));
     browser.double_click("#confirm button");
-    browser.sees("main", "It is removed");
+    browser.sees("main", "token was removed");
 
     browser.lose_the_session();
     browser.open(&format!("{}/account?next=/account", server.origin));
@@ -81,7 +81,7 @@ fn a_curator_loses_no_upload_and_no_generated_password() {
 
 #[test]
 #[ignore = "needs chromium, chromedriver and npm's oidc-provider"]
-fn a_provider_s_sign_in_outlasts_a_restart_and_brings_a_form_back() {
+fn a_provider_s_sign_in_survives_a_restart_and_brings_a_form_back() {
     let port = free_port();
     let (_provider, access) = provider(port);
     let (yearbook, browser) = (archive(&access), Browser::start());
@@ -100,7 +100,7 @@ fn a_provider_s_sign_in_outlasts_a_restart_and_brings_a_form_back() {
     let _server = serve_at(&yearbook, port);
     browser.click("#add-token button");
     browser.click("#provider");
-    browser.click("#kept button");
+    browser.click("#saved-form button");
     browser.sees("main", "The token after is");
 }
 

@@ -33,7 +33,12 @@ fn seeds_are_pasted_uploaded_and_edited_and_comments_stay() {
         "{grown}"
     );
     add(&pasted, b"").says(&["3 seeds"]);
-    assert_eq!(add("\nphysics department", b"").says(&["in what was typed, line 2", "physics department"]).status, 400);
+    assert_eq!(
+        add("\nphysics department", b"")
+            .says(&["in the addresses that you entered, line 2", "physics department"])
+            .status,
+        400
+    );
     add("", b"").says(&["no address was given"]);
     assert_eq!(list(), grown);
 
@@ -80,7 +85,7 @@ fn a_schedule_shows_its_runs_and_is_saved_among_the_comments() {
     let curator = yearbook.curate();
     let send = |action, field, value| curator.send("/collections/main", &[("action", action), (field, value)]);
 
-    curator.get("/collections/main").says(&["No crawl starts by itself"]);
+    curator.get("/collections/main").says(&["No crawl is scheduled"]);
     assert_eq!(
         send("preview", "schedule", "30 4 29 2 *")
             .says(&["Not saved yet"])

@@ -1,4 +1,4 @@
-//! Watching and steering crawls, capturing pages, and fetching what a page lacks.
+//! Watching and controlling crawls, capturing pages, and fetching what a page lacks.
 
 use crate::support::files::picture;
 use crate::support::session::Curator;

@@ -1,5 +1,5 @@
 //! Running the archive through its pages.
 
+mod administration;
 mod collections;
 mod crawls;
-mod upkeep;

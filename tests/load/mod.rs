@@ -21,7 +21,7 @@ fn allow_many_sockets() {
     setrlimit(Resource::Nofile, Rlimit { current: maximum.map(|most| most.min(1 << 16)), maximum }).unwrap();
 }
 
-/// A connection from `127.0.1.{client}`, which takes little of an answer until it is read.
+/// A connection from `127.0.1.{client}`, which takes little of a response until it is read.
 fn connect(origin: &str, client: u8) -> TcpStream {
     allow_many_sockets();
     let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
@@ -36,12 +36,12 @@ fn connect(origin: &str, client: u8) -> TcpStream {
 fn ask(origin: &str, client: u8, target: &str) -> TcpStream {
     let mut socket = connect(origin, client);
     let request = format!("GET {target} HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n");
-    // It may have been refused already, which its head will tell.
+    // It may have been refused already, which its head will show.
     _ = socket.write_all(request.as_bytes());
     socket
 }
 
-/// Reads the head of an answer, in lower case, and none of the body.
+/// Reads the head of a response, in lower case, and none of the body.
 fn head(socket: &mut TcpStream) -> String {
     let (mut head, mut byte) = (String::new(), [0]);
     while !head.ends_with("\r\n\r\n") && socket.read_exact(&mut byte).is_ok() {

@@ -1,4 +1,4 @@
-//! Costly requests, and answers that are too long to be sent at once.
+//! Costly requests, and responses that are too long to be sent at once.
 
 use std::io::Read;
 
@@ -39,7 +39,7 @@ fn a_change_is_found_anywhere_in_a_text_that_is_too_long_to_compare_whole() {
 }
 
 #[test]
-fn paused_readers_of_long_lists_keep_no_turn_and_get_every_line() {
+fn paused_readers_of_long_lists_keep_no_permit_and_get_every_line() {
     let (yearbook, padding) = (Yearbook::new(), "x".repeat(3000));
     let capture = |number| {
         response(&format!("http://campus.test/{number}/{padding}"), "2020-01-01", &Reply::new("image/gif", "GIF89a"))

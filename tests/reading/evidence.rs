@@ -26,7 +26,7 @@ fn the_sheet_leads_to_the_very_bytes_and_notices_damage() {
         "the content agrees with its digests",
         "the same, byte for byte",
         "That record is a revisit",
-        "name 3 other files, and the archive lacks 1",
+        "refer to 3 other files, and the archive lacks 1",
         &format!("Campus &#60;U&#62; web archive, {}/web/", server.origin),
         "ten florins",
     ]);

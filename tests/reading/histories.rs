@@ -31,16 +31,7 @@ fn runs_fold_and_only_real_events_stand_out() {
     let days = server.get("/history?url=campus.test/fees&year=2019").all("aria-label=\"1 \\w+ 2019: ([^\"]*)");
     assert_eq!(
         days,
-        [
-            "First captured",
-            "No change",
-            "No clear answer",
-            "No change",
-            "Changed",
-            "Removed",
-            "No change",
-            "Back again"
-        ]
+        ["First captured", "No change", "Inconclusive", "No change", "Changed", "Removed", "No change", "Back again"]
     );
 
     for (date, says) in [
@@ -68,7 +59,7 @@ fn runs_fold_and_only_real_events_stand_out() {
 }
 
 #[test]
-fn a_change_within_the_day_in_question_is_told() {
+fn a_change_within_the_requested_day_is_shown() {
     let (yearbook, url) = (Yearbook::new(), "http://campus.test/fees");
     let at = |time: &str, text| {
         record("response", url, &format!("2019-03-20T{time}:00Z"), "", &Reply::html(text).to_bytes())

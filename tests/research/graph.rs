@@ -28,7 +28,7 @@ fn the_graph_has_two_levels_round_a_host_for_any_period() {
 }
 
 #[test]
-fn what_linked_to_a_url_is_told_with_when_it_did() {
+fn what_linked_to_a_url_is_listed_with_dates() {
     let yearbook = campus();
     let server = yearbook.serve(&[]);
     let library = "http://library.campus.test/,Books,2019-02-10,2020-01-10,";

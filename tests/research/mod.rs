@@ -60,7 +60,7 @@ fn statistics_count_each_url_once_in_a_month() {
     assert_eq!(cells(2, ["month", "pages", "html_files", "status_404"]), ["2019-04", "1", "1", "1"]);
     assert!(table[1].split(',').any(|cell| cell == "8"), "{table:?}");
     assert_eq!(rows(&server, "/statistics.csv?host=campus.test").len(), 5);
-    server.get("/statistics?host=campus.test").says(&["Bytes, by type", "Answers, by status", "2019-04"]);
+    server.get("/statistics?host=campus.test").says(&["Bytes, by type", "Responses, by status", "2019-04"]);
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn what_is_taken_down_or_not_public_is_in_no_tool_and_none_reads_a_warc() {
 }
 
 #[test]
-fn a_wrong_question_comes_back_with_the_reason_and_stays_text() {
+fn an_invalid_form_comes_back_with_the_reason_and_stays_text() {
     let yearbook = campus();
     let server = yearbook.serve(&[]);
     for (question, saying) in [

@@ -69,7 +69,7 @@ fn a_file_that_cannot_be_read_is_found_by_its_name_and_listed_with_the_reason() 
 }
 
 #[test]
-fn a_long_text_is_searched_to_the_limit_which_is_then_told() {
+fn a_long_text_is_searched_to_the_limit_which_is_then_reported() {
     // Long words keep the test quick.
     let megabyte = format!("{} ", "x".repeat(1023)).repeat(1024);
     let text = format!("{}zymurgy {}beyond", megabyte.repeat(15), megabyte.repeat(2));

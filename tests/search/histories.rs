@@ -101,7 +101,7 @@ struct Question {
 }
 
 impl Question {
-    /// The places of the captures by which a page matches.
+    /// The indexes of the captures by which a page matches.
     fn witnesses(&self, history: &[Capture]) -> Vec<usize> {
         let has = |place: usize| history.get(place).and_then(|capture| capture.text).is_some_and(self.test);
         let is_within = |place: usize| history.get(place).is_some_and(|capture| self.months.contains(&capture.month));

@@ -66,7 +66,7 @@ fn a_page_matches_the_periods_in_which_it_had_the_words() {
 }
 
 #[test]
-fn get_tells_what_a_page_said_then_and_whether_that_changed() {
+fn get_reports_what_a_page_said_then_and_whether_that_changed() {
     let yearbook = fees_history();
     for (date, says, next) in [
         ("2011", "florins", "2012-06-01 12:00:00 UTC, has the same text"),

@@ -1,5 +1,5 @@
 // Elements load from the archive, and their attributes read as they did live.
-/* global Markup, URL_PARTS, keptName, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
+/* global Markup, URL_PARTS, originalAttribute, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
 /* exported installDom, watchDocument */
 
 /** The properties that reflect an attribute, by the element's interface. */
@@ -55,33 +55,35 @@ function installAttributes(realm, markup) {
   const element = global.Element.prototype;
   const { getAttribute, setAttribute, removeAttribute } = element;
 
-  /** Keeps the live value, and gives the one to set. */
+  /** Saves the original value, and returns the one to set. */
   const keep = (/** @type {Element} */ owner, /** @type {string} */ name, /** @type {unknown} */ given) => {
     const value = String(given);
     const changed = markup.attribute(owner.localName, String(name).toLowerCase(), value);
-    if (changed !== value && name !== "style") setAttribute.call(owner, keptName(name), value);
-    else if (!String(name).startsWith("data-")) removeAttribute.call(owner, keptName(name));
+    if (changed !== value && name !== "style") setAttribute.call(owner, originalAttribute(name), value);
+    else if (!String(name).startsWith("data-")) removeAttribute.call(owner, originalAttribute(name));
     return changed;
   };
-  const kept = (/** @type {Element?} */ owner, /** @type {string} */ name, /** @type {string?} */ value) => {
+  const originalValue = (/** @type {Element?} */ owner, /** @type {string} */ name, /** @type {string?} */ value) => {
     if (value === null || !owner) return value;
-    return name === "style" ? realm.withoutPrefixes(value) : (getAttribute.call(owner, keptName(name)) ?? value);
+    return name === "style"
+      ? realm.withoutPrefixes(value)
+      : (getAttribute.call(owner, originalAttribute(name)) ?? value);
   };
 
   wrapMethod(element, "setAttribute", (set, owner, [name, value]) => set.call(owner, name, keep(owner, name, value)));
   wrapMethod(element, "setAttributeNS", (set, owner, [space, name, value]) =>
     set.call(owner, space, name, keep(owner, name, value)),
   );
-  wrapMethod(element, "getAttribute", (get, owner, [name]) => kept(owner, name, get.call(owner, name)));
+  wrapMethod(element, "getAttribute", (get, owner, [name]) => originalValue(owner, name, get.call(owner, name)));
   wrapMethod(element, "removeAttribute", (remove, owner, [name]) =>
-    [name, keptName(name)].forEach((own) => remove.call(owner, own)),
+    [name, originalAttribute(name)].forEach((each) => remove.call(owner, each)),
   );
   wrapArgument(element, "setAttributeNode", 0, (node, owner) =>
     Object.assign(node, { value: keep(owner, node.name, node.value) }),
   );
   wrapAccessor(global.Node.prototype, "nodeValue", (value, node) => (node.nodeType === 2 ? node.value : value));
   wrapAccessor(global.Attr.prototype, "value", (value, attribute) =>
-    kept(attribute.ownerElement, attribute.name, value),
+    originalValue(attribute.ownerElement, attribute.name, value),
   );
 
   for (const [kind, names] of Object.entries(REFLECTED)) {
@@ -90,7 +92,8 @@ function installAttributes(realm, markup) {
       wrapAccessor(
         global[`HTML${kind}Element`].prototype,
         name,
-        (value, owner) => (isText || value.startsWith("javascript:") ? kept(owner, name, value) : realm.live(value)),
+        (value, owner) =>
+          isText || value.startsWith("javascript:") ? originalValue(owner, name, value) : realm.live(value),
         (value, owner, set) => set(keep(owner, name.toLowerCase(), value)),
       );
     }
@@ -132,8 +135,8 @@ function installHtml(realm, markup) {
   );
   for (const name of ["text", "textContent", "innerText"]) {
     const owner = global.HTMLScriptElement.prototype;
-    const inherited = [owner, global.HTMLElement.prototype, global.Node.prototype].map((own) =>
-      Object.getOwnPropertyDescriptor(own, name),
+    const inherited = [owner, global.HTMLElement.prototype, global.Node.prototype].map((each) =>
+      Object.getOwnPropertyDescriptor(each, name),
     );
     Object.defineProperty(owner, name, inherited.find(Boolean) ?? {});
     wrapAccessor(owner, name, null, (text, script, set) => set(inside(text ?? "", script)));
@@ -150,9 +153,9 @@ function installHtml(realm, markup) {
   // A tag that one call leaves unfinished waits for the call that ends it.
   let unfinished = "";
   const write = global.Document.prototype.write;
-  for (const [name, ending] of [["write", ""], ["writeln", "\n"]] /* prettier-ignore */) {
+  for (const [name, suffix] of [["write", ""], ["writeln", "\n"]] /* prettier-ignore */) {
     wrapMethod(global.Document.prototype, name, (_, document, parts) => {
-      const text = unfinished + parts.join("") + ending;
+      const text = unfinished + parts.join("") + suffix;
       const cut = markup.finishedLength(text);
       unfinished = text.slice(cut);
       write.call(document, html(text.slice(0, cut)));
@@ -170,7 +173,7 @@ function installHtml(realm, markup) {
  * @returns {Root}
  */
 function watchDocument(realm, root, adopt) {
-  const mend = (/** @type {any} */ node) => {
+  const rewriteNode = (/** @type {any} */ node) => {
     const sheet = node.parentNode?.localName === "style" ? node : null;
     for (const text of node.localName === "style" ? node.childNodes : sheet ? [sheet] : []) {
       if (text.data && realm.css(text.data) !== text.data) text.data = realm.css(text.data);
@@ -181,10 +184,10 @@ function watchDocument(realm, root, adopt) {
   };
   const observer = new realm.global.MutationObserver((/** @type {MutationRecord[]} */ changes) => {
     for (const change of changes) {
-      if (change.type !== "childList") mend(change.target);
+      if (change.type !== "childList") rewriteNode(change.target);
       for (const node of /** @type {Iterable<any>} */ (change.addedNodes)) {
-        mend(node);
-        if (node.firstElementChild) node.querySelectorAll("style, iframe, [style*='url(']").forEach(mend);
+        rewriteNode(node);
+        if (node.firstElementChild) node.querySelectorAll("style, iframe, [style*='url(']").forEach(rewriteNode);
       }
     }
   });

@@ -23,13 +23,13 @@ function outermost(frame) {
   try {
     while (frame.frameElement) frame = frame.frameElement.ownerDocument.defaultView;
   } catch {
-    // Some browsers refuse to tell of a frame element on another origin.
+    // Some browsers refuse to reveal a frame element on another origin.
   }
   return frame;
 }
 
 /**
- * Stands in for a `Location`, and reads and takes live URLs.
+ * A proxy for a `Location`, which returns and accepts live URLs.
  * @param {Realm} realm
  * @param {Location} real
  * @returns {object}
@@ -58,7 +58,7 @@ function liveLocation(realm, real) {
 /** @param {Realm} realm */
 function installLocation(realm) {
   const global = realm.global;
-  const [standIns, Request] = [new WeakMap(), global.XMLHttpRequest];
+  const [proxies, Request] = [new WeakMap(), global.XMLHttpRequest];
   const { open, send } = Request.prototype;
 
   /** @type {(value: any) => boolean} */
@@ -74,18 +74,18 @@ function installLocation(realm) {
   const seen = (/** @type {any} */ value) => {
     if (typeof value !== "object" || value === null) return value;
     if (global.document && value === global.top) return outermost(global);
-    if (!standIns.has(value) && isLocation(value)) {
-      const standIn = liveLocation(realm, value);
-      standIns.set(value, standIn).set(standIn, standIn);
+    if (!proxies.has(value) && isLocation(value)) {
+      const proxy = liveLocation(realm, value);
+      proxies.set(value, proxy).set(proxy, proxy);
     }
-    return standIns.get(value) ?? value;
+    return proxies.get(value) ?? value;
   };
 
   /** What to assign to something called `location` that holds `current`. */
   const to = (/** @type {any} */ current, /** @type {any} */ value) =>
     current === global.location && typeof value !== "object" ? realm.archived(value, realm.address().modifier) : value;
 
-  /** The object to take `.location` or `.top` of. Only a window or a document needs a go-between. */
+  /** The object to take `.location` or `.top` of. Only a window or a document needs a proxy. */
   const on = (/** @type {any} */ object) => {
     if (object == null || !(object === global || object.window === object || object.nodeType === 9)) return object;
     return new Proxy(Object.create(null), {

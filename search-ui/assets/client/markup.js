@@ -1,6 +1,6 @@
 // Rewrites the attributes and HTML that scripts make. As on the server, a value that is changed is kept in an attribute
 // of its own, from which scripts read it back.
-/* exported Markup, keptName */
+/* exported Markup, originalAttribute */
 
 /** The modifier for each attribute that holds a URL, by element. */
 const URL_ATTRIBUTES = new Map(
@@ -10,7 +10,7 @@ const URL_ATTRIBUTES = new Map(
     js_: "script src",
     im_: "img src, input src, video poster, image href, image xlink:href, use href, use xlink:href, body background, table background, td background",
     oe_: "link href, audio src, video src, source src, track src, embed src, object data",
-  }).flatMap(([modifier, places]) => places.split(", ").map((place) => [place, modifier])),
+  }).flatMap(([modifier, pairs]) => pairs.split(", ").map((pair) => [pair, modifier])),
 );
 
 /**
@@ -25,7 +25,7 @@ const ATTRIBUTE = /([^\s=/]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/g;
  * @param {string} name
  * @returns {string}
  */
-function keptName(name) {
+function originalAttribute(name) {
   return `data-yb-${String(name).toLowerCase().replace(":", "-")}`;
 }
 
@@ -87,12 +87,18 @@ class Markup {
     return String(html).replace(TAG, (whole, name, attributes, _, text = "") => {
       if (!name) return whole;
       const tag = name.toLowerCase();
-      const rewrite = (/** @type {string} */ pair, /** @type {string} */ own, /** @type {string[]} */ ...quoted) => {
-        const [attribute, value] = [own.toLowerCase(), this.unescaped(quoted[0] ?? quoted[1] ?? quoted[2])];
-        const changed = attributes.includes(keptName(attribute)) ? value : this.attribute(tag, attribute, value);
+      const rewrite = (
+        /** @type {string} */ pair,
+        /** @type {string} */ written,
+        /** @type {string[]} */ ...quoted
+      ) => {
+        const [attribute, value] = [written.toLowerCase(), this.unescaped(quoted[0] ?? quoted[1] ?? quoted[2])];
+        const changed = attributes.includes(originalAttribute(attribute))
+          ? value
+          : this.attribute(tag, attribute, value);
         const escaped = (/** @type {string} */ raw) => raw.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
-        const kept = attribute === "style" ? "" : ` ${keptName(attribute)}="${escaped(value)}"`;
-        return changed === value ? pair : `${own}="${escaped(changed)}"${kept}`;
+        const original = attribute === "style" ? "" : ` ${originalAttribute(attribute)}="${escaped(value)}"`;
+        return changed === value ? pair : `${written}="${escaped(changed)}"${original}`;
       };
       const type = /\btype\s*=\s*["']?([^\s"'>]*)/i.exec(attributes)?.[1] ?? "";
       return `<${name}${attributes.replace(ATTRIBUTE, rewrite)}>${this.content(tag, text, type)}`;
@@ -122,9 +128,9 @@ class Markup {
    */
   liveHtml(html) {
     const restore = (/** @type {string} */ tag) => {
-      for (const [kept, name, value] of tag.matchAll(/ data-yb-([a-z-]+)="([^"]*)"/g)) {
+      for (const [original, name, value] of tag.matchAll(/ data-yb-([a-z-]+)="([^"]*)"/g)) {
         tag = tag
-          .replace(kept, "")
+          .replace(original, "")
           .replace(new RegExp(`( ${name.replace("-", ":")}=")[^"]*`), (_, lead) => lead + value);
       }
       return tag;
@@ -144,7 +150,8 @@ class Markup {
       /\[\s*(href|src|action|srcset|poster|data|onclick)\s*([~|^$*]?=\s*(?:"[^"]*"|'[^']*'|[a-z_][\w-]*)\s*[is]?)\]/gi;
     return String(selector).replace(
       tests,
-      (test, name, rest) => `:is([${keptName(name)}${rest}],${test}:where(:not([${keptName(name)}])))`,
+      (test, name, rest) =>
+        `:is([${originalAttribute(name)}${rest}],${test}:where(:not([${originalAttribute(name)}])))`,
     );
   }
 

@@ -34,8 +34,8 @@ function installNavigation(realm) {
     const own =
       { _self: global, _parent: global.parent, _top: outermost(global) }[String(name)] ??
       frameNamed(outermost(global), name);
-    const asked = () => (url && url !== "about:blank" ? outermost(global) : popUp(global.document));
-    const target = own ?? (global.navigator.userActivation?.isActive ? asked() : null);
+    const requested = () => (url && url !== "about:blank" ? outermost(global) : popUp(global.document));
+    const target = own ?? (global.navigator.userActivation?.isActive ? requested() : null);
     if (url && url !== "about:blank") target?.location.assign(realm.archived(url, "mp_"));
     return target;
   });
@@ -81,29 +81,29 @@ function watchNavigation(realm) {
 }
 
 /**
- * A browser's own download leaves the reader's pass behind if the frame is of another site, so the page fetches the file.
+ * A browser's own download does not send the replay cookie if the frame is of another site, so the page fetches the file.
  * @param {Realm} realm
  * @param {string} url
  * @param {string} name
  */
 async function save(realm, url, name) {
   const global = realm.global;
-  const answer = await global.fetch(url);
-  // Going there tells why the file is missing, or saves it under the name that its server gave.
-  if (!answer.ok || /^attachment/i.test(answer.headers.get("Content-Disposition") ?? "")) {
-    await answer.body?.cancel();
-    return global.location.assign(realm.archived(url, answer.ok ? "xhr_" : "mp_"));
+  const response = await global.fetch(url);
+  // Navigating there shows why the file is missing, or saves it under the name that its server gave.
+  if (!response.ok || /^attachment/i.test(response.headers.get("Content-Disposition") ?? "")) {
+    await response.body?.cancel();
+    return global.location.assign(realm.archived(url, response.ok ? "xhr_" : "mp_"));
   }
   const link = global.document.createElement("a");
-  link.href = URL.createObjectURL(await answer.blob());
-  const own = new URL(answer.url).pathname.replace(/.*\//, "");
+  link.href = URL.createObjectURL(await response.blob());
+  const own = new URL(response.url).pathname.replace(/.*\//, "");
   // Unlike decodeURIComponent, this takes escapes that are not UTF-8.
   link.download = name || new URLSearchParams(`name=${own.replace(/[+&]/g, encodeURIComponent)}`).get("name");
   link.click();
 }
 
 /**
- * Points a link or form that would open a window, or steer one above the page, at the page's own frame.
+ * Points a link or form that would open a window, or navigate one above the page, at the page's own frame.
  * @param {any} global
  * @param {Element | undefined} link
  */

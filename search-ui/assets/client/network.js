@@ -19,7 +19,7 @@ function installNetwork(realm) {
     const blob = (/** @type {string} */ text) => URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
     const client = `${realm.origin}/_yearbook/client.js`;
     const parts = [
-      blob(`self.__ybCreator = ${JSON.stringify(realm.own())}`),
+      blob(`self.__ybCreator = ${JSON.stringify(realm.archiveUrl())}`),
       client,
       blob(global.__yb.code(request.responseText)),
     ];
@@ -31,7 +31,7 @@ function installNetwork(realm) {
     const { method, headers, signal, redirect } = input;
     return fetch.call(global, data(input.url), { method, headers, signal, redirect, ...options });
   });
-  // An archived file may have been rewritten, and so no longer has its hash. A reader's pass must go along.
+  // An archived file may have been rewritten, and so no longer has its hash. The replay cookie must be sent with it.
   wrapArgument(global, "fetch", 1, (options) => ({ ...options, integrity: "", credentials: "same-origin" }));
   wrapConstructor(global, "Request", ([input, ...rest]) => [
     input instanceof Request ? input : (URL.parse(input, realm.base())?.href ?? input),

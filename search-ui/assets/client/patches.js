@@ -1,4 +1,4 @@
-// Ways to wrap the browser's own methods, accessors and constructors. What a browser lacks is passed over.
+// Ways to wrap the browser's own methods, accessors and constructors. What a browser lacks is skipped.
 /* exported wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
 
 /**

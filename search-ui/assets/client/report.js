@@ -1,4 +1,4 @@
-// Tells the banner which capture the frame is showing, where it has moved to, and what it has loaded.
+// Reports to the banner which capture the frame is showing, where it has moved to, and what it has loaded.
 /* global outermost, wrapMethod */
 /* exported reportToBanner */
 
@@ -8,7 +8,7 @@
  */
 function reportToBanner(realm, { timestamp, file }) {
   const global = realm.global;
-  const tell = (/** @type {object} */ message) =>
+  const notify = (/** @type {object} */ message) =>
     global.top !== outermost(global) && global.top.postMessage(message, "*");
 
   new global.PerformanceObserver((/** @type {PerformanceObserverEntryList} */ list) => {
@@ -17,13 +17,13 @@ function reportToBanner(realm, { timestamp, file }) {
       const date = serverTiming.find((timing) => timing.name === "capture")?.description;
       return date ? [{ url: realm.live(name), date }] : [];
     });
-    tell({ resources });
+    notify({ resources });
   }).observe({ type: "resource", buffered: true });
 
   const loaded = realm.address().url.href;
   if (global.top !== global && outermost(global) === global) {
     const describe = () =>
-      tell({
+      notify({
         loaded,
         timestamp,
         file: file !== undefined,

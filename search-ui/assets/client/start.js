@@ -12,10 +12,10 @@ function install(global, creator) {
   /** @type {Realm} */
   const realm = global.__yb?.realm ?? new Realm(global, creator);
 
-  /** Takes in a frame that a script has made, which no server has put the client into. */
+  /** Installs the client in a frame that a script has made, which no server has put the client into. */
   const adopt = (/** @type {any} */ frame) => {
     try {
-      if (frame && !frame.__yb) install(frame, () => realm.own());
+      if (frame && !frame.__yb) install(frame, () => realm.archiveUrl());
     } catch {
       // It is sandboxed away from this page, and the Content-Security-Policy confines it all the same.
     }
@@ -34,7 +34,7 @@ function install(global, creator) {
 {
   const global = /** @type {any} */ (globalThis);
   const script = global.document?.currentScript;
-  const realm = install(global, () => global.__ybCreator ?? global.parent.__yb.realm.own());
+  const realm = install(global, () => global.__ybCreator ?? global.parent.__yb.realm.archiveUrl());
   script?.remove();
   // They were set when the page was captured, so their dates of expiry do not count.
   for (const cookie of script?.dataset.cookies?.split("\n") ?? [])

@@ -1,5 +1,5 @@
 // Each archived site has cookies and storage of its own. Its cookies are never real ones: those would be sent to the
-// archive's first origin too, since cookies do not tell ports apart.
+// archive's pages origin too, since cookies are shared between ports.
 /* global wrapAccessor, wrapArgument */
 /* exported installStorage */
 
@@ -23,8 +23,8 @@ function installStorage(realm) {
     }
   } catch {
     // The reader's browser forbids storage, so cookies last as long as the page.
-    const kept = new Map();
-    jar = { getItem: (key) => kept.get(key), setItem: (key, value) => kept.set(key, value) };
+    const inMemory = new Map();
+    jar = { getItem: (key) => inMemory.get(key), setItem: (key, value) => inMemory.set(key, value) };
   }
 
   /** @type {() => Cookie[]} */

@@ -6,32 +6,33 @@ const ARCHIVED = /^\/web\/([\d-]*)([a-z]{2,3}_)?\/(https?:\/\/.*)$/s;
 class Realm {
   /**
    * @param {any} global the window or worker scope
-   * @param {() => string} creator the archive URL that stands for one with none of its own, such as about:blank
+   * @param {() => string} creator the archive URL to use for a document with none of its own, such as about:blank
    */
   constructor(global, creator) {
     this.global = global;
     this.creator = creator;
     /** The replay origin. */
-    this.origin = new URL(this.own()).origin;
+    this.origin = new URL(this.archiveUrl()).origin;
     this.baseURI = Object.getOwnPropertyDescriptor(global.Node?.prototype ?? {}, "baseURI")?.get;
   }
 
   /** @returns {string} the archive URL that is showing */
-  own() {
+  archiveUrl() {
     const href = this.global.location.href;
     return href.startsWith("http") ? href : this.creator();
   }
 
   /** @returns {{date: string, modifier: string, url: URL}} */
   address() {
-    const [, date = "", modifier = "mp_", url = this.own()] = ARCHIVED.exec(this.own().slice(this.origin.length)) ?? [];
+    const [, date = "", modifier = "mp_", url = this.archiveUrl()] =
+      ARCHIVED.exec(this.archiveUrl().slice(this.origin.length)) ?? [];
     return { date, modifier, url: new URL(url) };
   }
 
   /** @returns {string} the live URL that relative ones are resolved against */
   base() {
     const base = this.baseURI?.call(this.global.document) ?? "";
-    return this.live(base.startsWith("http") ? base : this.own());
+    return this.live(base.startsWith("http") ? base : this.archiveUrl());
   }
 
   /**

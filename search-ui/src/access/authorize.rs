@@ -1,4 +1,4 @@
-//! The check that stands before every route.
+//! The middleware that runs before every handler: it checks the permission, the origin and the CSRF token.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -22,7 +22,7 @@ use crate::http::links::sign_in_address;
 use crate::http::origin::OriginKind;
 use crate::http::request::{accepts_html, bearer, content_type, target_of};
 
-/// What the check knows of its route.
+/// The middleware's state for one route.
 #[derive(Clone)]
 pub struct Authorizer {
     pub state: Arc<AccessState>,
@@ -32,7 +32,7 @@ pub struct Authorizer {
 
 enum Decision {
     Granted(Body),
-    /// A person's form, from one of our pages, whose sign-in has ended. It is kept for them to confirm.
+    /// A form from one of our pages, sent after its session ended. It is saved for the user to confirm.
     Deferred(Body),
 }
 
@@ -55,8 +55,8 @@ pub async fn check(State(authorizer): State<Authorizer>, request: Request, next:
         Err(error) if error.status == StatusCode::UNAUTHORIZED => authorizer.request_sign_in(&caller, &head, error),
         Err(error) => error.respond_to(&head.uri),
     };
-    // Back shows a stored page without asking the server. What an archived page loads may be stored and revalidated,
-    // as long as the stored copy never answers for a page.
+    // The Back button shows a cached page without contacting the server. An archived page's resources may be cached and
+    // revalidated, as long as the cached copy is never used as a page.
     if is_signed_in && (authorizer.origin_kind == OriginKind::Pages || is_a_page) {
         response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     } else if is_signed_in {
@@ -70,7 +70,7 @@ pub async fn check(State(authorizer): State<Authorizer>, request: Request, next:
 
 impl Authorizer {
     async fn decide(&self, caller: &Caller, head: &mut Parts, body: Body) -> Result<Decision, HttpError> {
-        // A proxy that is set wrongly must not put archived scripts on the first origin.
+        // A misconfigured proxy must not put archived scripts on the pages origin.
         let other = if self.origin_kind == OriginKind::Pages {
             &self.state.settings.replay_url
         } else {
@@ -81,7 +81,7 @@ impl Authorizer {
             return Err(HttpError::new(
                 StatusCode::MISDIRECTED_REQUEST,
                 "Wrong address",
-                "The proxy sends public_url and replay_url to the wrong ports.",
+                "The reverse proxy sends public_url and replay_url to the wrong ports. An administrator must correct its configuration.",
             ));
         }
         if caller.session.is_none() && bearer(&head.headers).is_some() && self.permission != Permission::Anyone {
@@ -99,7 +99,7 @@ impl Authorizer {
     }
 
     async fn decide_on_a_change(&self, caller: &Caller, head: &mut Parts, body: Body) -> Result<Decision, HttpError> {
-        // No browser adds an API token by itself, so a script that has one need not say where it runs.
+        // No browser adds an API token by itself, so a script that has one needs no `Origin` header.
         let (has_token, our_origin) = (matches!(caller.session, Some((_, AuthMethod::Token))), caller.pages.join(""));
         let is_from_our_page = head.headers.get(header::ORIGIN).map_or(has_token, |origin| *origin == our_origin);
         let can_wait = is_from_our_page && is_from_a_person(head) && !head.uri.path().starts_with("/api/");
@@ -109,7 +109,7 @@ impl Authorizer {
         }
         if !is_from_our_page {
             return Err(HttpError::forbidden(format!(
-                "A change must come from a page of {our_origin}. If that is not the address that you use, set public_url."
+                "A change must come from a page of {our_origin}. If you use another address, an administrator must set public_url to it."
             )));
         }
         let form = self.permission.read_form(body).await?;
@@ -118,7 +118,7 @@ impl Authorizer {
             && !has_token
             && !is_same_secret(&fields.text("token"), caller.csrf_token())
         {
-            let advice = "The form is out of date. Go back, load the page again, and send it once more.";
+            let advice = "The form is out of date. Go back, reload the page, and send the form again.";
             return if can_wait { Ok(Decision::Deferred(form.into())) } else { Err(HttpError::forbidden(advice)) };
         }
         if let Some(id) =
@@ -135,7 +135,7 @@ impl Authorizer {
         Ok(Decision::Granted(form.into()))
     }
 
-    /// A person is sent to sign in, and comes back afterwards.
+    /// Redirects a person to the sign-in form and back. A program gets a 401.
     fn request_sign_in(&self, caller: &Caller, head: &Parts, error: HttpError) -> Response {
         if !is_from_a_person(head) || !head.method.is_safe() {
             return ([(header::WWW_AUTHENTICATE, "Bearer")], error.respond_to(&head.uri)).into_response();
@@ -149,7 +149,7 @@ impl Authorizer {
     }
 }
 
-/// Whether the answer will fill a browser's window.
+/// Whether the response will fill a browser's window.
 fn is_from_a_person(head: &Parts) -> bool {
     let is_framed = head.headers.get("sec-fetch-dest").is_some_and(|destination| destination != "document");
     accepts_html(&head.headers) && !is_framed && bearer(&head.headers).is_none()

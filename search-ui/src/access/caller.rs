@@ -1,4 +1,4 @@
-//! Who a request is from.
+//! Authentication: who a request is from.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -17,29 +17,32 @@ use crate::http::origin::{Origin, OriginKind};
 use crate::http::request::bearer;
 use crate::server::peer::Peer;
 
+/// How a request proved its session.
 #[derive(Clone, Copy, PartialEq)]
 pub enum AuthMethod {
     Cookie,
     Proxy,
     Token,
-    /// Of the second origin.
+    /// The replay origin's cookie, or a ticket.
     Replay,
 }
 
+/// Who sent a request, and under which origins they reach the server.
 #[derive(Clone)]
 pub struct Caller {
     pub pages: Origin,
     pub replay: Origin,
-    /// As far as it can be known.
+    /// The client's address, or the proxy's if that is not trusted or does not name the client.
     pub address: IpAddr,
     pub session: Option<(Arc<Session>, AuthMethod)>,
     /// `None` for someone who may not read.
     pub reader: Option<Reader>,
-    /// Always false on the second origin.
+    /// Always false on the replay origin.
     pub is_curator: bool,
 }
 
 impl Caller {
+    /// Authenticates a request. An API token takes precedence over a cookie, and a cookie over a proxy's headers.
     pub fn of(state: &AccessState, origin_kind: OriginKind, request: &Parts) -> Self {
         let (access, headers) = (&state.settings, &request.headers);
         let authority = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
@@ -56,7 +59,7 @@ impl Caller {
             let mut found: Vec<_> =
                 cookie.values(headers, origin).filter_map(|secret| state.sessions.find(purpose, secret)).collect();
             found.dedup_by(|a, b| Arc::ptr_eq(a, b));
-            // One of two was planted.
+            // Of two different sessions, one was planted by someone else, so neither counts.
             found.pop().filter(|_| found.is_empty())
         };
         let by_ticket = || {
@@ -76,7 +79,7 @@ impl Caller {
                 .or_else(|| by_cookie(CookieKind::Replay, &replay, SecretKind::Replay))
                 .map(|session| (session, AuthMethod::Replay)),
         };
-        // An archived script can send any header to its own origin, and a proxy may not be set to take this one out there.
+        // An archived script can send any header to its own origin, and the proxy may not strip this one there.
         let by_proxy =
             || vouched_for(access, headers).filter(|_| origin_kind == OriginKind::Pages && access.trusts(peer));
         let session =
@@ -97,10 +100,12 @@ impl Caller {
         Self { pages, replay, address: address.unwrap_or(peer), session, reader, is_curator }
     }
 
+    /// The name for the audit trail. It is empty for someone who has not signed in.
     pub fn name(&self) -> &str {
         self.session.as_ref().map_or("", |(session, _)| &session.identity.name)
     }
 
+    /// What this caller's forms must carry. It is empty for someone who has not signed in.
     pub fn csrf_token(&self) -> &str {
         self.session.as_ref().map_or("", |(session, _)| &session.csrf_token)
     }
@@ -111,7 +116,7 @@ fn client_address(access: &Access, peer: IpAddr, headers: &HeaderMap) -> Option<
     if !access.trusts(peer) {
         return (!is_forwarded(headers)).then_some(peer);
     }
-    // Each proxy adds the address that it saw, so all before the last stranger's is that stranger's own word.
+    // Each proxy appends the address that it saw, so everything before the last untrusted hop may be forged.
     let lines = headers.get_all("x-forwarded-for").iter().map(|line| line.to_str().unwrap_or_default());
     let hops: Vec<Option<IpAddr>> = lines.flat_map(|line| line.split(',')).map(|hop| hop.trim().parse().ok()).collect();
     let client = hops.iter().rev().find(|hop| hop.is_none_or(|hop| !access.trusts(hop))).or(hops.first());
@@ -120,7 +125,7 @@ fn client_address(access: &Access, peer: IpAddr, headers: &HeaderMap) -> Option<
 
 fn vouched_for(access: &Access, headers: &HeaderMap) -> Option<Identity> {
     let sign_in = access.header.as_ref()?;
-    // If a header is there twice, the reader's own has got through.
+    // If a header is there twice, the proxy has let the client's own through.
     let value = |name: &str| match headers.get_all(name).iter().collect::<Vec<_>>()[..] {
         [value] => str::from_utf8(value.as_bytes()).ok().map(str::trim),
         _ => None,
@@ -128,18 +133,18 @@ fn vouched_for(access: &Access, headers: &HeaderMap) -> Option<Identity> {
     // Apache writes this for a variable that is not set.
     let name = value(&sign_in.user).filter(|name| !name.is_empty() && *name != "(null)")?;
     let groups = sign_in.groups.as_deref().and_then(value).unwrap_or_default();
-    // Shibboleth parts values with semicolons, and a group's name in LDAP has commas in it.
+    // Shibboleth separates values with semicolons, and a group's name in LDAP has commas in it.
     let groups: Vec<&str> = groups.split(if groups.contains([';', '=']) { ';' } else { ',' }).map(str::trim).collect();
     Some(Identity { name: format!("{name} (proxy)"), role: sign_in.roles.of(name, &groups)?, account: None })
 }
 
-/// Whether a request is the sender's own. The socket's owner cannot tell that: a program of the archive's own user or of
-/// root may be asking for someone else.
+/// Whether a request is the sender's own. The socket's owner does not show that: a proxy may run as the archive's user
+/// or as root.
 fn is_direct(host: &str, request: &Parts) -> bool {
-    // A browser asks for any web page that has its own name resolve to 127.0.0.1.
+    // DNS rebinding: any web page can make its own name resolve to 127.0.0.1.
     let is_named_local = host == "localhost"
         || host.trim_matches(['[', ']']).parse().is_ok_and(|named: IpAddr| named.to_canonical().is_loopback());
-    // By default nginx adds no header that names it, and asks in a way that no browser does.
+    // By default nginx adds no header that names it, but sends requests in a way that no browser does.
     let is_from_nginx = request.version == Version::HTTP_10
         && request.headers.get(header::CONNECTION).is_some_and(|value| value == "close");
     is_named_local && !is_forwarded(&request.headers) && !is_from_nginx

@@ -6,13 +6,14 @@ use cookie::time::Duration;
 
 use crate::http::origin::Origin;
 
+/// Which of our cookies is meant.
 #[derive(Clone, Copy, PartialEq)]
 pub enum CookieKind {
     Session,
     Replay,
-    /// For the length of a sign-in at the provider.
+    /// Holds the state of an OpenID Connect sign-in while the reader is at the provider.
     Provider,
-    /// Binds the forms that are kept over a sign-in to this browser.
+    /// Binds saved forms to this browser.
     Forms,
     /// It is never read, and gets a new value at each sign-out. Chromium keeps even `no-store` pages for Back until a
     /// cookie of their host changes, and overlooks a change of those that were set on the way to the page.
@@ -29,11 +30,11 @@ impl CookieKind {
             Self::Forms => "forms",
             Self::SignedOut => "signed-out",
         };
-        // Cookies do not tell ports apart, and one machine may have two archives.
+        // Cookies are shared between ports, and one machine may have two archives.
         format!("{}yearbook-{name}-{}", if origin.is_secure() { "__Host-" } else { "" }, origin.port())
     }
 
-    /// There are several if a script on another port has set one too.
+    /// The cookie's values in a request. There are several if a script on another port has set one too.
     pub fn values<'a>(self, request: &'a HeaderMap, origin: &Origin) -> impl Iterator<Item = &'a str> + use<'a> {
         let name = self.name(origin);
         // Each pair is decoded by itself, so that another program's cookie that is not UTF-8 hides none of ours.
@@ -42,7 +43,7 @@ impl CookieKind {
         cookies.filter(move |cookie| cookie.name() == name).filter_map(|cookie| cookie.value_raw())
     }
 
-    /// An empty value removes it.
+    /// A `Set-Cookie` header. An empty value removes the cookie.
     pub fn set(self, value: &str, origin: &Origin) -> (HeaderName, String) {
         // The replay origin is shown in a frame, and is best on another site.
         let is_cross_site = self == Self::Replay && origin.is_secure();

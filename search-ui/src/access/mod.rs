@@ -1,7 +1,7 @@
-//! Who is asking, and what they may do.
+//! Authentication and authorisation: who the caller is, and what they may do.
 //!
-//! Archived scripts run on the second origin. It knows a reader by a pass that can only read, and it has no route that
-//! changes anything. The first origin knows the session, and takes a change only from its own pages.
+//! Archived scripts run on the replay origin. It knows a reader by a replay token that can only read, and it has no
+//! route that changes anything. The pages origin knows the session, and accepts a change only from its own pages.
 
 #[allow(missing_docs)]
 pub mod accounts;

@@ -8,13 +8,14 @@ use super::caller::Caller;
 use crate::http::error::HttpError;
 
 const MAX_FORM_BYTES: usize = 64 << 10;
-/// It may hold a seed list.
+/// A curator's form may hold a seed list.
 const MAX_CURATOR_FORM_BYTES: usize = 10_000_000;
 
-/// Who may ask a route.
+/// What a route requires of its caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permission {
-    /// Its forms do not act on a session's authority, so they need our origin and no form token.
+    /// No sign-in is needed. Its forms do not act with a session's authority, so they need our origin but no CSRF
+    /// token.
     Anyone,
     /// Anyone who has signed in, or whom the setting `readers` lets read without signing in.
     Reader,
@@ -25,7 +26,7 @@ pub enum Permission {
 }
 
 impl Permission {
-    /// A 401 if signing in would help, and else a 403.
+    /// Fails with 401 if signing in would help, and with 403 otherwise.
     pub(crate) fn check(self, caller: &Caller) -> Result<(), HttpError> {
         let is_met = match self {
             Self::Anyone => true,
@@ -35,7 +36,9 @@ impl Permission {
         };
         match caller.session {
             _ if is_met => Ok(()),
-            Some(_) => Err(HttpError::forbidden("This is for curators. Ask one of them to do it, or to make you one.")),
+            Some(_) => Err(HttpError::forbidden(
+                "This is for curators. Ask a curator to do it, or to give you the curator role.",
+            )),
             None => Err(HttpError::new(StatusCode::UNAUTHORIZED, "Sign in", "Sign in, or send an API token.")),
         }
     }
@@ -45,7 +48,7 @@ impl Permission {
         if self == Self::Curator { MAX_CURATOR_FORM_BYTES } else { MAX_FORM_BYTES }
     }
 
-    /// Reads a body into one buffer, so that it takes no more memory than its length, however it is cut up.
+    /// Reads a body into one buffer, so that it takes no more memory than its length, however it is chunked.
     pub(super) async fn read_form(self, body: Body) -> Result<Bytes, HttpError> {
         let max = self.max_form_bytes();
         let mut form = Vec::with_capacity(body.size_hint().upper().map_or(max, |declared| max.min(declared as usize)));
@@ -53,7 +56,7 @@ impl Permission {
         while let Some(chunk) = chunks.next().await.transpose().map_err(HttpError::bad_request)? {
             if form.len() + chunk.len() > max {
                 let limit = if self == Permission::Curator { "10 MB" } else { "64 kB" };
-                let advice = format!("A form can have {limit}. Go back, and send less at a time.");
+                let advice = format!("The form is larger than the limit of {limit}. Go back, and send less at a time.");
                 return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, "Too large", advice));
             }
             form.extend_from_slice(&chunk);

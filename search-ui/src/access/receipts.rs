@@ -1,7 +1,7 @@
 //! Makes the forms that change accounts idempotent, so that a double click or a reload changes nothing more.
 //!
-//! The first sending leaves a receipt, which the same form from the same session gets again. A generated password or
-//! token is in the receipt, in memory only, for the page that the form leads to.
+//! The first submission creates a receipt, which the same form from the same session gets again. A generated password
+//! or token is in the receipt, in memory only, for the page that the form redirects to.
 
 use std::collections::VecDeque;
 
@@ -20,7 +20,7 @@ const MAX_RECEIPTS: usize = 1000;
 pub struct Receipt {
     pub kind: Kind,
     pub name: String,
-    /// As the form left the account. `None` if it removed it.
+    /// The account's revision after the change. `None` if the form removed it.
     pub revision: Option<String>,
     /// The password or token that was generated.
     pub secret: Option<String>,
@@ -47,8 +47,8 @@ impl Entry {
 pub struct Receipts(Mutex<VecDeque<Entry>>);
 
 impl Receipts {
-    /// Makes the change, unless this form has made it already, and gives the id of its receipt. A second sending blocks
-    /// until the first is done.
+    /// Makes the change, unless this form has made it already, and returns the id of its receipt. A second submission
+    /// blocks until the first is done.
     pub fn once<E>(
         &self,
         accounts: &Accounts,
@@ -56,7 +56,7 @@ impl Receipts {
         form: &FormFields,
         change: impl FnOnce() -> Result<Receipt, E>,
     ) -> Result<String, E> {
-        // The id stands in a URL. With the pass in it, it tells nothing of a password in the form.
+        // The id appears in a URL. With the replay token hashed in, it reveals nothing about a password in the form.
         let (id, mut all) = (derived(&form.digest(), &session.replay_token), self.0.lock());
         if !all.iter().any(|entry| entry.is(&id, session, accounts)) {
             all.push_front(Entry { receipt: change()?, id: id.clone(), session: session.id().into() });

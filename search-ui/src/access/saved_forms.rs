@@ -1,7 +1,8 @@
-//! Forms that came without a valid sign-in, kept until their sender has signed in and confirmed them.
+//! Forms that were sent without a valid session, saved until their sender has signed in and confirmed them.
 //!
-//! Anyone can send one, so they share a budget of memory, and are not parsed until someone who may send them asks.
-//! A cookie binds each to its browser, so nobody can be given a link to a form that someone else has written.
+//! Anyone can send one, so they share a memory budget, and are not parsed until someone with the route's permission
+//! opens them. A cookie binds each to its browser, so nobody can be given a link to a form that someone else has
+//! written.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -25,13 +26,13 @@ use crate::http::links::{self, sign_in_address};
 use crate::http::request::{content_type, target_of};
 use crate::server::peer::Client;
 
-/// The page on which a kept form is confirmed.
+/// The page on which a saved form is confirmed.
 pub const PATH: &str = "/account/form";
-/// The field by which a confirmation names the form that it stands for.
+/// The field of a confirmation that holds the id of its saved form.
 pub const FIELD: &str = "kept-form";
 
 const LIFETIME: Duration = Duration::from_secs(3600);
-/// With the forms that are still arriving.
+/// For all forms together, including those that are still arriving.
 const MAX_BYTES: usize = 64 << 20;
 /// Each form counts as this much more, which bounds their number.
 const OVERHEAD_BYTES: usize = 64 << 10;
@@ -40,7 +41,7 @@ const OVERHEAD_BYTES: usize = 64 << 10;
 pub struct SavedForm {
     /// The path and query that it was sent to.
     pub target: String,
-    /// Those of the page that it was on, if the browser said.
+    /// The path and query of the page that it was on, if the browser sent a `Referer`.
     pub page: Option<String>,
     /// It has been confirmed.
     pub is_sent: AtomicBool,
@@ -69,12 +70,12 @@ struct Entry {
     _upload: DropGuard,
 }
 
-/// Oldest first.
+/// All saved forms, oldest first.
 #[derive(Default)]
 pub struct SavedForms(Mutex<Vec<Entry>>);
 
 impl SavedForms {
-    /// Keeps the form, and sends the browser on to sign in or to confirm it. The caller has checked its origin.
+    /// Saves the form, and redirects the browser to sign in or to confirm it. The form's origin must have been checked.
     pub async fn save(
         &self,
         caller: &Caller,
@@ -102,8 +103,8 @@ impl SavedForms {
 
         let mut all = self.0.lock();
         let (Some(read), Some(index)) = (read, all.iter().position(|entry| entry.id == id)) else {
-            let advice = "Sign in, in another tab. Then load this page again, to send the form once more.";
-            let busy = HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "The form could not be kept", advice);
+            let advice = "Sign in from another tab. Then reload this page to send the form again.";
+            let busy = HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "The form could not be saved", advice);
             return Ok(([(header::RETRY_AFTER, "5")], busy).into_response());
         };
         let body = read.inspect_err(|_| drop(all.remove(index)))?;
@@ -122,7 +123,7 @@ impl SavedForms {
         Ok(([CookieKind::Forms.set(&browser, &caller.pages)], Redirect::to(&next)).into_response())
     }
 
-    /// Room is made at the cost of the network that takes most, so a flood pushes out only its own forms.
+    /// Evicts from the network that uses most memory, so a flood pushes out only its own forms.
     fn reserve(&self, entry: Entry) {
         let mut all = self.0.lock();
         all.push(entry);
@@ -136,15 +137,15 @@ impl SavedForms {
         }
     }
 
-    /// Only for the browser that sent it, and for someone who may send it. It stays kept, so that a double click on
+    /// Only for the browser that sent it, and for someone who may send it. It stays saved, so that a double click on
     /// the confirmation is like one on the form itself.
     pub fn find(&self, id: &str, caller: &Caller, request: &HeaderMap) -> Result<Arc<SavedForm>, HttpError> {
         let browsers: Vec<String> = CookieKind::Forms.values(request, &caller.pages).map(hash_of).collect();
         let is_it = |entry: &&Entry| entry.id == id && browsers.contains(&entry.browser);
         let form = self.0.lock().iter().find(is_it).and_then(|entry| entry.form.clone()).ok_or_else(|| {
-            let advice = "A form is kept for an hour, in the browser that sent it, and until the server stops. \
+            let advice = "A form is saved for 1 hour, or until the server restarts, and only for the browser that sent it. \
                 Go back to its page, and send it again.";
-            HttpError::new(StatusCode::GONE, "The form is no longer kept", advice)
+            HttpError::new(StatusCode::GONE, "The form is no longer saved", advice)
         })?;
         form.permission.check(caller).map(|()| form)
     }
@@ -155,7 +156,7 @@ impl SavedForms {
     }
 }
 
-/// Where a kept form is confirmed.
+/// Where a saved form is confirmed.
 pub fn address_of(id: &str) -> String {
     links::with_query(PATH, &[("id", &id)])
 }

@@ -1,4 +1,4 @@
-//! Slows the guessing of passwords, for each name and for each address.
+//! Rate limits on password attempts, for each account name and for each client address.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -9,18 +9,18 @@ use parking_lot::Mutex;
 use super::secrets::hash_of;
 use crate::server::peer::Client;
 
-/// So many tries at once, and then one for each pause.
+/// The burst of attempts that is allowed, and the interval at which one more is allowed after that.
 const FOR_A_NAME_AT_AN_ADDRESS: (u32, Duration) = (5, Duration::from_secs(60));
-/// These are more than one address can use up, so that it cannot keep someone else out.
+/// These are more than one address can use up, so that it cannot lock someone else out.
 const FOR_A_NAME: (u32, Duration) = (30, Duration::from_secs(20));
 const FOR_AN_ADDRESS: (u32, Duration) = (30, Duration::from_secs(10));
 
-/// For each, when all its tries will be back.
+/// For each key, when its burst will be fully available again.
 #[derive(Default)]
 pub struct Throttle(Mutex<HashMap<String, Instant>>);
 
 impl Throttle {
-    /// Takes a try, or tells how long it is until the next.
+    /// Counts an attempt, or returns how long it is until the next is allowed.
     pub fn acquire(&self, name: &str, address: IpAddr) -> Result<(), Duration> {
         let (mut all, now) = (self.0.lock(), Instant::now());
         all.retain(|_, refilled_at| *refilled_at > now);
@@ -36,7 +36,7 @@ impl Throttle {
         Ok(())
     }
 
-    /// For a try that was right.
+    /// Uncounts an attempt that had the right password.
     pub fn refund(&self, name: &str, address: IpAddr) {
         for (key, (_, pause)) in keys(name, address) {
             self.0.lock().entry(key).and_modify(|refilled_at| *refilled_at -= pause);

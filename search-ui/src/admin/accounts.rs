@@ -17,9 +17,9 @@ use crate::http::query::parameter;
 use crate::steering::Fault;
 
 const MESSAGES: [(&str, &str); 3] = [
-    ("add", "The account is made."),
+    ("add", "The account was created."),
     ("password", "The password is changed, and the account is signed out everywhere else."),
-    ("remove", "It is removed, and works nowhere any more."),
+    ("remove", "The account or token was removed. It no longer works."),
 ];
 
 #[derive(Template)]
@@ -41,7 +41,7 @@ struct ConfirmRemovePage<'a> {
     account: Account,
 }
 
-/// The list, or with `remove` the question whether to remove that account.
+/// The list, or with `remove` the page that confirms the removal of that account.
 pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let (kind, name) = (kind_of(&parameter(&curator.uri, "kind")), parameter(&curator.uri, "remove"));
@@ -55,7 +55,7 @@ pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(work).await
 }
 
-/// Carries out a form once, however often it is sent, and leads to a page that can be reloaded.
+/// Executes a form once, however often it is sent, and redirects to a page that can be reloaded.
 pub async fn change(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let (app, session) = (&curator.app, curator.session()?);
@@ -81,7 +81,8 @@ pub async fn change(curator: CuratorContext) -> Result<Response, HttpError> {
     match hashing::enqueue() {
         Ok(slot) => slot.run(move || work(&curator)).await?,
         Err(refusal) => {
-            let error = Fault::of_input("the server is checking too many passwords; load this page again in a moment");
+            let error =
+                Fault::of_input("the server is checking too many passwords; wait a few seconds, then reload this page");
             Ok(refusal.answer(curator.work(|curator| show(curator, Notice::failed(error))).await?))
         }
     }

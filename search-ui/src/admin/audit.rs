@@ -1,4 +1,4 @@
-//! `/audit`: the trail of who did what.
+//! `/audit`: the audit trail of who did what.
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -22,6 +22,7 @@ struct AuditPage {
     paging: Paging,
 }
 
+/// The entries that contain `q`, latest first.
 pub async fn audit(curator: CuratorContext) -> Result<Response, HttpError> {
     let show = |curator: &CuratorContext| {
         let text = parameter(&curator.uri, "q");

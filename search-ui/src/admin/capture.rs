@@ -1,4 +1,5 @@
-//! `/capture`, some pages now, and `/capture/missing`, what a replayed page lacks.
+//! `/capture`, which captures single pages now, and `/capture/missing`, which captures a replayed page's missing
+//! resources.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -30,10 +31,12 @@ struct CapturePage<'a> {
     collections: Vec<Collection>,
 }
 
+/// The form, filled in from the parameter `url`.
 pub async fn form(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(|curator| show(curator, parameter(&curator.uri, "url"), Notice::default())).await
 }
 
+/// Starts the capture, and redirects to its progress.
 pub async fn pages(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let urls = curator.field("urls");
@@ -53,11 +56,12 @@ fn show(curator: &CuratorContext, urls: String, notice: Notice) -> Result<Respon
     )
 }
 
+/// The banner's button "Fetch what is missing".
 pub async fn missing(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(fetch_missing).await
 }
 
-/// The browser's list comes from the archived page's scripts, so it is believed no more than the page's markup is.
+/// The browser's list comes from the archived page's scripts, so it is trusted no more than the page's markup is.
 fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
     let (view, date) = (curator.app.archive.view(Reader::Staff)?, Period::named(&curator.field("time"))?);
     let page = parse_typed_url(&curator.field("page")).map(|url| view.at(&url, date)).transpose()?.flatten();

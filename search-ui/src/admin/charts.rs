@@ -1,20 +1,22 @@
-//! Bar charts of a collection's crawls. Places are in hundredths of the drawing.
+//! Bar charts of a collection's crawls. Coordinates are percentages of the drawing.
 
 use crate::layout::wording;
 use crate::steering::Past;
 
-/// So that a few crawls do not make wide slabs.
+/// So that a few crawls do not make very wide bars.
 const MIN_SLOTS: usize = 12;
 
+/// A bar chart with 3 series, and one slot for each crawl.
 pub struct CrawlChart {
     pub title: &'static str,
-    /// What its full height stands for.
+    /// The value at its full height, formatted.
     pub max: String,
     /// The classes and names of its series.
     pub series: [(&'static str, &'static str); 3],
     pub bars: Vec<CrawlBar>,
 }
 
+/// The attributes of an SVG rectangle.
 pub struct CrawlBar {
     pub class: &'static str,
     pub x: String,
@@ -25,6 +27,7 @@ pub struct CrawlBar {
 }
 
 impl CrawlChart {
+    /// The chart of pages and the chart of bytes.
     pub fn both(history: &[Past]) -> [Self; 2] {
         [Self::of_pages(history), Self::of_bytes(history)]
     }
@@ -35,7 +38,7 @@ impl CrawlChart {
         Self::of("Pages in each crawl", series, history, heights, true, |count| wording::number(count))
     }
 
-    /// Each is a part of the one before, so they stand in front of each other.
+    /// Each series is a part of the one before, so their bars overlap.
     fn of_bytes(history: &[Past]) -> Self {
         let series = [("plain", "fetched"), ("changed", "new"), ("moved", "stored")];
         Self::of("Bytes in each crawl", series, history, |past| past.bytes, false, wording::size)

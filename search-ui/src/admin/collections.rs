@@ -21,10 +21,13 @@ const MAX_EDITED_BYTES: usize = 2_000_000;
 const PRESETS: [(&str, &str); 4] =
     [("Monthly", "0 2 1 * *"), ("Weekly", "0 2 * * sun"), ("Nightly", "0 2 * * *"), ("Never", "never")];
 const MESSAGES: [(&str, &str); 6] = [
-    ("add", "The seeds are in the list. A collection that has never been crawled starts within a minute."),
+    (
+        "add",
+        "The seeds are in the list. If the collection has never been crawled, its first crawl starts within 1 minute.",
+    ),
     ("seeds", "The seed list is saved."),
     ("schedule", "The schedule is saved."),
-    ("exclude", "The pattern is excluded, from a running crawl too."),
+    ("exclude", "The pattern is excluded. This also applies to a crawl that is running."),
     ("include", "The pattern is no longer excluded."),
     ("remove", "The collection is removed. Its captures stay in the archive."),
 ];
@@ -43,7 +46,7 @@ struct CollectionPage<'a> {
     curator: &'a CuratorContext,
     notice: Notice,
     collection: &'a Collection,
-    /// The list and its revision. What was typed comes back with the revision that it was typed over.
+    /// The list and its revision. What was entered comes back with the revision that it was entered over.
     edited: (String, String),
     /// A schedule that is not saved, and its runs.
     preview: Option<(String, Answer<Vec<String>>)>,
@@ -51,10 +54,12 @@ struct CollectionPage<'a> {
     test: Option<Answer<(Url, ScopeTest)>>,
 }
 
+/// All collections, with the form that adds a site.
 pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(|curator| show_all(curator, Notice::from_query(curator, &MESSAGES))).await
 }
 
+/// Adds seeds to the collection that the form names, or to `main`.
 pub async fn add(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let name = Some(curator.field("collection").trim().to_string())
@@ -65,10 +70,12 @@ pub async fn add(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(work).await
 }
 
+/// One collection's page.
 pub async fn one(curator: CuratorContext, Path(name): Path<String>) -> Result<Response, HttpError> {
     curator.work(move |curator| show(curator, &name, Notice::from_query(curator, &MESSAGES))).await
 }
 
+/// Executes any form of a collection's page.
 pub async fn edit(curator: CuratorContext, Path(name): Path<String>) -> Result<Response, HttpError> {
     let work = move |curator: &CuratorContext| match &*curator.field("action") {
         "preview" => show(curator, &name, Notice::default()),
@@ -82,7 +89,7 @@ fn change(curator: &CuratorContext, name: &str) -> Answer<Response> {
     let sent = |field| curator.fields.all(field).next().unwrap_or_default().to_vec();
     let order = match &*action {
         "add" | "add-and-start" => {
-            Order::AddSeeds(vec![("what was typed", sent("addresses")), ("the file", sent("file"))])
+            Order::AddSeeds(vec![("the addresses that you entered", sent("addresses")), ("the file", sent("file"))])
         }
         "seeds" => Order::ReplaceSeeds { text: curator.field("list"), revision: curator.field("revision") },
         "schedule" => Order::Schedule(curator.field("schedule")),

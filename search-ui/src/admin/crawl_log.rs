@@ -15,13 +15,13 @@ use crate::layout::wording;
 use crate::steering::{Crawl, Fetch, Outcome};
 
 const LINES_PER_PAGE: usize = 100;
-/// One page looks so far back, and then offers to look on.
+/// One page scans this far back, and then links to older lines.
 const MAX_SCAN_BYTES: u64 = 64 << 20;
 const OUTCOMES: [(Outcome, &str, &str); 4] = [
     (Outcome::Stored, "stored", "Stored"),
     (Outcome::Unchanged, "unchanged", "Unchanged"),
     (Outcome::Failed, "failed", "Failed"),
-    (Outcome::LeftOut, "left", "Left out"),
+    (Outcome::LeftOut, "left", "Skipped"),
 ];
 
 #[derive(Template)]
@@ -34,6 +34,7 @@ struct LogPage {
     older: Option<String>,
 }
 
+/// The lines that match the parameters `q` and `only`.
 pub async fn log(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     let show = move |curator: &CuratorContext| {
         let crawl = curator.steering().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
@@ -61,6 +62,7 @@ pub async fn log(curator: CuratorContext, Path(id): Path<String>) -> Result<Resp
 }
 
 impl Outcome {
+    /// Its label and colour in the log.
     pub(super) fn badge(self) -> wording::Badge {
         wording::Badge::new(OUTCOMES[self as usize].2, ["added", "plain", "removed", "changed"][self as usize])
     }

@@ -1,4 +1,4 @@
-//! `/crawls` and `/crawls/ID`: what is running and what has run, and the buttons that steer it.
+//! `/crawls` and `/crawls/ID`: running and past crawls, and the buttons that control them.
 
 use std::time::Duration;
 
@@ -25,10 +25,10 @@ const HOSTS_PER_PAGE: usize = 30;
 const MAX_FAILURES: usize = 10;
 /// Of each kind of finding, and of seeds.
 const MAX_LISTED: usize = 20;
-/// Failures are looked for so far back in the log.
+/// How far back in the log failures are looked for.
 const RECENT_BYTES: u64 = 2 << 20;
 const MESSAGES: [(&str, &str); 1] =
-    [("exclude", "The pattern is excluded, from this crawl and from later ones. The collection's page lists it.")];
+    [("exclude", "The pattern is excluded from this crawl and from later crawls. The collection's page lists it.")];
 
 #[derive(Template)]
 #[template(path = "admin/crawls.html")]
@@ -47,7 +47,7 @@ struct CrawlPage<'a> {
     curator: &'a CuratorContext,
     notice: Notice,
     crawl: &'a Crawl,
-    /// Those that are down first, and then those with most left.
+    /// Those that are down first, and then those with most remaining.
     hosts: Vec<&'a HostProgress>,
     paging: Paging,
     failures: Vec<Fetch>,
@@ -56,6 +56,7 @@ struct CrawlPage<'a> {
     asks_to_cancel: bool,
 }
 
+/// All unfinished crawls, and one page of past ones.
 pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     let show = |curator: &CuratorContext| {
         let mut paging = Paging::new(&curator.uri, CRAWLS_PER_PAGE, "/crawls".into());
@@ -73,14 +74,17 @@ pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(show).await
 }
 
+/// One crawl's progress or report.
 pub async fn one(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     curator.work(move |curator| show(curator, &id, Notice::from_query(curator, &MESSAGES))).await
 }
 
+/// The report as `yearbook report` prints it.
 pub async fn as_text(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     curator.work(move |curator| report(curator, &id, false)).await
 }
 
+/// The report as `yearbook report --json` prints it.
 pub async fn as_json(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     curator.work(move |curator| report(curator, &id, true)).await
 }
@@ -91,6 +95,7 @@ fn report(curator: &CuratorContext, id: &str, as_json: bool) -> Result<Response,
     Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
+/// Pauses, resumes or cancels the crawl, or excludes a pattern from it.
 pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     let work = move |curator: &CuratorContext| {
         let crawl = curator.steering().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
@@ -128,12 +133,13 @@ fn show(curator: &CuratorContext, id: &str, notice: Notice) -> Result<Response, 
     page(shown.notice.status(), name(crawl), &shown)
 }
 
-/// The crawler asks for these on the off chance, so it is no failure not to have them.
+/// The crawler requests these speculatively, so a 404 is not a failure.
 fn is_speculative(fetch: &Fetch) -> bool {
     fetch.status == 404
         && (fetch.is_a_guess || ["/robots.txt", "/sitemap.xml", "/favicon.ico"].contains(&fetch.url.path()))
 }
 
+/// The crawl's title on the pages.
 pub(super) fn name(crawl: &Crawl) -> String {
     match crawl.is_capture {
         true => format!("Capture of {}", crawl.period.from.date()),
@@ -142,7 +148,7 @@ pub(super) fn name(crawl: &Crawl) -> String {
 }
 
 impl CrawlPage<'_> {
-    /// Hosts are crawled side by side, so the slowest decides.
+    /// Hosts are crawled in parallel, so the slowest decides.
     fn time_left(&self) -> Option<(Duration, Timestamp)> {
         let left = self.crawl.hosts.iter().filter(|host| host.left > 0).filter_map(|host| host.time_left).max();
         left.filter(|_| self.crawl.state == CrawlState::Running)
@@ -153,7 +159,7 @@ impl CrawlPage<'_> {
         self.crawl.findings.chunk_by(|a, b| a.heading == b.heading)
     }
 
-    /// Those that were not captured first, each with a link to what was.
+    /// The seeds, with those that were not captured first. A captured one has a link to its capture.
     fn seeds(&self) -> Vec<(&str, &Option<String>, Option<String>)> {
         let mut seeds: Vec<_> = self.crawl.seeds.iter().collect();
         seeds.sort_by_key(|(_, error)| error.is_none());

@@ -18,7 +18,7 @@ use crate::http::error::HttpError;
 fn not_found(what: &str) -> HttpError {
     HttpError::new(
         StatusCode::NOT_FOUND,
-        "No such page",
-        format!("There is no such {what}. Choose one from the list in the menu above."),
+        "Page not found",
+        format!("This {what} does not exist. Use the menu above to see the list."),
     )
 }

@@ -6,7 +6,7 @@ use crate::context::curator::CuratorContext;
 use crate::http::query::parameter;
 use crate::steering::Fault;
 
-/// What stands at the top of a page after a form was sent.
+/// A confirmation, an error or neither.
 #[derive(Default)]
 pub struct Notice {
     pub done: Option<&'static str>,
@@ -14,16 +14,18 @@ pub struct Notice {
 }
 
 impl Notice {
-    /// A redirect names one of a page's messages, so that no link can put words of its own there.
+    /// The message that the parameter `done` names. It is looked up, so that no link can put its own words on the page.
     pub fn from_query(curator: &CuratorContext, messages: &[(&str, &'static str)]) -> Self {
         let named = parameter(&curator.uri, "done");
         Self { done: messages.iter().find(|(name, _)| *name == named).map(|(_, message)| *message), error: None }
     }
 
+    /// For a form that was not executed.
     pub fn failed(error: Fault) -> Self {
         Self { done: None, error: Some(error) }
     }
 
+    /// The status of the page that shows it.
     pub fn status(&self) -> StatusCode {
         self.error.as_ref().map_or(StatusCode::OK, Fault::status)
     }

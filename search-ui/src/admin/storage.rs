@@ -28,6 +28,7 @@ struct StoragePage<'a> {
     fixity: Rota,
 }
 
+/// Disk use, the shards, and one page of WARCs with their last fixity check.
 pub async fn storage(curator: CuratorContext) -> Result<Response, HttpError> {
     let show = |curator: &CuratorContext| {
         let archive = &curator.app.archive;

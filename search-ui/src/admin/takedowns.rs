@@ -34,7 +34,7 @@ struct TakedownsPage<'a> {
     /// What the rules are searched for.
     text: String,
     groups: Vec<Group<'a>>,
-    /// How many orders there are, and how many of them have the text.
+    /// How many takedowns there are, and how many of them match the search.
     all: usize,
     found: usize,
     paging: Paging,
@@ -42,11 +42,11 @@ struct TakedownsPage<'a> {
     trail: Vec<Act>,
 }
 
-/// An order's rule, with the URLs that go with it.
+/// A takedown's rule, with the URLs that go with it.
 struct Group<'a> {
     rule: &'a Rule,
     dependents: Vec<&'a Rule>,
-    /// Those that have turned up since.
+    /// The URLs that have matched it since it was made.
     matches: Vec<Match>,
     /// The search found it by one of those.
     is_open: bool,
@@ -83,6 +83,7 @@ struct ConfirmLiftPage<'a> {
     lacks_a_reason: bool,
 }
 
+/// The rules, or the confirmation page that the query selects.
 pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let query = |name| parameter(&curator.uri, name);
@@ -98,6 +99,7 @@ pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(work).await
 }
 
+/// Previews or executes a change of the rules.
 pub async fn change(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(|curator| execute(curator).or_else(|error| show_error(curator, error))).await
 }
@@ -174,7 +176,7 @@ fn confirm_lift(
     page(status, title, &ConfirmLiftPage { curator, request, rules, lacks_a_reason })
 }
 
-/// A redirect names what was done and to what. The words are made from how that stands now.
+/// A redirect names what was done and to what. The text is built from the current rules, and not from the link.
 fn describe_result(archive: &Archive, done: &str, about: &str) -> Result<Vec<String>, HttpError> {
     let rules = archive.rules()?;
     let rule = rules.rules.takedowns.iter().find(|rule| rule.is_named() && rule.id == about);
@@ -207,7 +209,7 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
     for found in archive.later_matches().unwrap_or_default() {
         matches.entry(found.rule.clone()).or_default().push(found);
     }
-    // An address is found however its start is spelt.
+    // A URL is found with or without its scheme and `www.`.
     let linked = text.parse::<UrlPattern>().ok().filter(|_| text.contains("/web/"));
     let wanted = linked.map_or(text.trim().into(), |link| archive.meant_by(&link).to_string()).to_lowercase();
     let wanted = ["https://", "http://", "www."].iter().fold(&*wanted, |rest, start| rest.trim_start_matches(start));
@@ -247,7 +249,7 @@ fn lift_link(urls: impl ToString, id: &str) -> String {
     links::with_query("/takedowns", &[("unhide", &urls.to_string()), ("rule", &id)])
 }
 
-/// With its capital and its full stop.
+/// Adds a capital and a full stop.
 fn sentence(phrase: &str) -> String {
     let mut letters = phrase.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()

@@ -1,4 +1,4 @@
-//! pywb's CDX server API. In the order of the index it streams, so any number of captures can be listed.
+//! pywb's CDX server API. Results in index order are streamed, so any number of captures can be listed.
 
 use std::collections::BinaryHeap;
 use std::io::{self, Write};
@@ -17,7 +17,7 @@ use crate::server::limits::{CDX_SCANS, CDX_SORTS, LOOKUPS};
 use crate::server::stream::{self, Chunks, Responder};
 
 const FIELDS: [&str; 9] = ["urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename"];
-/// Another order needs the captures in memory, so at most this many are given.
+/// Any other order needs the captures in memory, so at most this many are returned.
 const MAX_SORTED: usize = 100_000;
 const MAX_SORTED_BYTES: usize = 48 << 20;
 /// A sort sends nothing until it has read all, and others wait for it.
@@ -63,12 +63,13 @@ struct CdxQuery {
     period: Period,
     order: SortOrder,
     limit: usize,
-    /// As written. Compiling them is work, and waits for a turn.
+    /// As written. Compiling them is work, and waits for a permit.
     filters: Vec<String>,
     fields: Option<Vec<usize>>,
     output: Output,
 }
 
+/// `/cdx`. Errors are plain text.
 pub async fn cdx(reader: ReaderContext, Parameters(parameters): Parameters<Vec<(String, String)>>) -> Response {
     // All that matches comes as one page.
     if parameters.iter().any(|(name, value)| name == "showNumPages" && value == "true") {
@@ -190,7 +191,7 @@ impl CdxQuery {
         Ok(())
     }
 
-    /// The first lines in the order of `rank`, which is given each one's time and place in the index.
+    /// The first lines in the order of `rank`, which is given each one's time and position in the index.
     fn sorted<Rank: Ord>(
         &self,
         rows: impl Iterator<Item = Scanned>,
@@ -216,7 +217,7 @@ impl CdxQuery {
             best.push((rank, line[..].into()));
             while best.len() > max || bytes > MAX_SORTED_BYTES {
                 bytes -= best.pop().map_or(0, |(_, line)| line.len());
-                // So that no later line takes a place behind one that was dropped.
+                // So that no later line is listed after one that was dropped.
                 max = best.len();
             }
         }

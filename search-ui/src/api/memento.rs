@@ -9,13 +9,15 @@ use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
 use crate::http::wayback::Modifier;
 
+/// The header that gives the time of a capture.
 pub const DATETIME: HeaderName = HeaderName::from_static("memento-datetime");
 
+/// A time in the format of HTTP headers.
 pub fn http_date(time: Timestamp) -> String {
     time.utc().format("%a, %d %b %Y %H:%M:%S GMT").to_string()
 }
 
-/// To the original, its TimeGate and its TimeMap.
+/// The value of a `Link` header that names the original URL, its TimeGate and its TimeMap.
 pub fn links(reader: &ReaderContext, url: &str) -> String {
     let (time_gate, map) =
         (reader.pages.join(&format!("/web/{url}")), reader.pages.join(&format!("/web/timemap/link/{url}")));
@@ -28,7 +30,7 @@ fn address(reader: &ReaderContext, capture: &Capture) -> String {
     reader.pages.join(&Modifier::Banner.path(capture.time, &capture.url))
 }
 
-/// `None` if the URL has no capture.
+/// Redirects to the capture nearest `Accept-Datetime`. `None` if the URL has no capture.
 pub fn time_gate(reader: &ReaderContext, url: &Url, request: &HeaderMap) -> Result<Option<Response>, HttpError> {
     let period = match request
         .get("accept-datetime")
@@ -50,6 +52,7 @@ pub fn time_gate(reader: &ReaderContext, url: &Url, request: &HeaderMap) -> Resu
     }))
 }
 
+/// All captures of a URL, in link format.
 pub fn time_map(reader: &ReaderContext, url: &Url) -> Result<Response, HttpError> {
     let captures = reader.view.captures(url)?;
     let Some((first, last)) = captures.first().zip(captures.last()) else {

@@ -13,7 +13,7 @@ use crate::context::state::AppState;
 use crate::http::error::HttpError;
 use crate::server::limits::METRICS;
 
-/// Anyone may ask, so it gives no detail.
+/// `/healthz`. It needs no sign-in, so it gives no detail.
 pub async fn health(State(app): State<Arc<AppState>>) -> Response {
     match tokio::task::spawn_blocking(move || app.steering.is_well()).await {
         Ok(true) => "ok\n".into_response(),
@@ -21,6 +21,7 @@ pub async fn health(State(app): State<Arc<AppState>>) -> Response {
     }
 }
 
+/// `/metrics`, for staff only.
 pub async fn metrics(
     State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,

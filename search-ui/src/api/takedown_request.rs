@@ -1,11 +1,11 @@
-//! What a curator can ask about takedowns, on the page and through the API.
+//! A curator's request about takedowns. The admin page and the API share it.
 
 use serde::{Deserialize, Serialize};
 use yearbook_archive::{Archive, Effect, Hosts, Lift, Order, Period, Preview, Shown, UrlPattern};
 
 use crate::http::error::HttpError;
 
-/// Erasure is left to the shell, where it takes the data folder's own permissions.
+/// Erasure is not here: it is only a command, which needs the data folder's own permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TakedownAction {
@@ -38,7 +38,7 @@ pub struct TakedownRequest {
     pub reason: String,
 }
 
-/// What came of a request.
+/// The result of a request, as the API returns it.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum TakedownResult {
@@ -62,6 +62,7 @@ pub enum TakedownResult {
 }
 
 impl TakedownRequest {
+    /// Validates and executes the request. `by` is the name for the audit trail.
     pub fn execute(&self, archive: &Archive, by: &str) -> Result<TakedownResult, HttpError> {
         self.check_fields()?;
         let (reason, period) = (self.reason.trim(), Period::between(Some(&self.from), Some(&self.to))?);
@@ -94,7 +95,7 @@ impl TakedownRequest {
         }
     }
 
-    /// Whoever sends a field that would be ignored expects something that will not happen.
+    /// Rejects a field that the action would ignore, since its sender expects something that will not happen.
     fn check_fields(&self) -> Result<(), HttpError> {
         let (taken, action): (&[&str], _) = match self.action {
             TakedownAction::Preview => (&["from", "to", "until", "copies"], "preview"),

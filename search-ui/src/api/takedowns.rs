@@ -13,12 +13,14 @@ use crate::api::takedown_request::TakedownRequest;
 use crate::context::state::AppState;
 use crate::http::error::HttpError;
 
+/// The takedowns and releases that are in force, as JSON.
 pub async fn list(State(app): State<Arc<AppState>>) -> Response {
     app.archive
         .rules()
         .map_or_else(|error| HttpError::from(error).as_json(), |in_force| Json(&in_force.rules).into_response())
 }
 
+/// Executes the request in the JSON body.
 pub async fn change(
     State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,

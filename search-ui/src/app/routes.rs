@@ -180,7 +180,7 @@ async fn asset(State(app): State<Arc<AppState>>, Path(name): Path<String>) -> Re
 async fn not_found() -> HttpError {
     HttpError::new(
         StatusCode::NOT_FOUND,
-        "No such page",
+        "Page not found",
         "Start from the home page, and search for words or an address.",
     )
 }

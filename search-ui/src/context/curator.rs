@@ -13,7 +13,7 @@ use crate::http::error::HttpError;
 use crate::http::form::FormFields;
 use crate::steering::{Fault, Order, Steering};
 
-/// A curator's request.
+/// A request from a curator. Extracting it fails with 403 for anyone else.
 pub struct CuratorContext {
     pub app: Arc<AppState>,
     pub caller: Caller,
@@ -38,7 +38,7 @@ impl FromRequestParts<Arc<AppState>> for CuratorContext {
 }
 
 impl CuratorContext {
-    /// Off the async threads.
+    /// Runs blocking work off the async threads.
     pub async fn work(
         self,
         work: impl FnOnce(&Self) -> Result<Response, HttpError> + Send + 'static,
@@ -46,19 +46,22 @@ impl CuratorContext {
         tokio::task::spawn_blocking(move || work(&self)).await.map_err(HttpError::internal)?
     }
 
+    /// Crawl control.
     pub fn steering(&self) -> &dyn Steering {
         &*self.app.steering
     }
 
+    /// Runs a command for a collection in this curator's name, and returns the id of any crawl that it started.
     pub fn order(&self, collection: &str, order: Order) -> Result<Option<String>, Fault> {
         self.steering().carry_out(collection, order, self.caller.name())
     }
 
+    /// The CSRF token that each form on the page must carry.
     pub fn token(&self) -> &str {
         self.caller.csrf_token()
     }
 
-    /// What was typed into a field, for a form that comes back.
+    /// A field of the form that was sent. It is empty if there is none.
     pub fn field(&self, name: &str) -> String {
         self.fields.text(name)
     }

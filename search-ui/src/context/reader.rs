@@ -1,4 +1,4 @@
-//! A reader's request. A handler can reach the archive only through a [`ReaderContext`].
+//! The extractor for the readers' pages. They reach the archive only through it, with the access rules applied.
 
 use std::sync::Arc;
 
@@ -14,14 +14,15 @@ use crate::layout::brand::Brand;
 use crate::server::peer::Client;
 use crate::server::queue::Queue;
 
+/// A request from someone who may read. Extracting it fails with 403 for anyone else.
 pub struct ReaderContext {
     pub view: View,
     pub pages: Origin,
     pub replay: Origin,
-    /// What stands before `/DATE/URL` in a link to a capture.
+    /// What precedes `/DATE/URL` in a link to a capture.
     pub engine: Arc<str>,
     pub brand: Arc<Brand>,
-    /// What the forms of a curator must carry. Other readers have none.
+    /// What the forms of a curator must carry. `None` for any other reader.
     pub curator_csrf_token: Option<String>,
     /// Whose share of the server its work counts against.
     pub client: Client,
@@ -52,7 +53,7 @@ impl FromRequestParts<Arc<AppState>> for ReaderContext {
 }
 
 impl ReaderContext {
-    /// Reads the archive off the async threads, when the queue for that kind of work gives it a turn.
+    /// Reads the archive off the async threads, when the queue for that kind of work gives it a permit.
     pub async fn run<T: Send + 'static>(
         self,
         queue: &'static Queue,
@@ -61,12 +62,12 @@ impl ReaderContext {
         queue.run(self.client, move || work(self)).await?
     }
 
-    /// To a capture under its banner, or in the engine that is set.
+    /// The link to a capture under its banner, or in the replay engine that is set.
     pub fn link_to(&self, capture: &Capture) -> String {
         format!("{}/{}/{}", self.engine, capture.time, capture.url)
     }
 
-    /// The link that takes this reader to a `/web/` path on the second origin.
+    /// The link that takes this reader to a `/web/` path on the replay origin.
     pub fn to_replay(&self, path: &str) -> String {
         self.replay.join(
             &self.ticket.as_ref().map_or_else(|| path.into(), |ticket| format!("/_yearbook/ticket/{ticket}{path}")),

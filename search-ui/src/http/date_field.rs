@@ -8,7 +8,7 @@ use super::query::parameter;
 
 const DAY: i64 = 24 * 3600;
 
-/// A date as it was typed. One that cannot be read comes back in its box, with the reason.
+/// A date as it was entered. An invalid one is shown in its field again, with the error.
 #[derive(Clone, Default)]
 pub struct DateField {
     pub input: String,
@@ -17,6 +17,7 @@ pub struct DateField {
 }
 
 impl DateField {
+    /// Parses the input. Empty input is no date, and no error.
     pub fn new(input: &str) -> Self {
         let input = completed(input);
         let read = Some(input.trim()).filter(|input| !input.is_empty()).map(Period::named).transpose();
@@ -27,6 +28,7 @@ impl DateField {
         }
     }
 
+    /// Parses a query parameter.
     pub fn of(uri: &Uri, name: &str) -> Self {
         Self::new(&parameter(uri, name))
     }
@@ -46,7 +48,7 @@ impl DateField {
         })
     }
 
-    /// A capture of the very day that said something else than the day's last did.
+    /// If the date is one day: an earlier capture of that day whose content differs from the day's last.
     pub fn earlier_that_day<'a>(&self, runs: &'a [Run], last: &Capture) -> Option<&'a Capture> {
         let day = self.period.filter(|date| date.to.0 + 1 - date.from.0 == DAY)?;
         let position =
@@ -54,13 +56,14 @@ impl DateField {
         runs[..position].last().map(Run::last).filter(|capture| day.contains(capture.time))
     }
 
+    /// 400 if the input is invalid, and 200 otherwise.
     pub fn status(&self) -> StatusCode {
         if self.error.is_some() { StatusCode::BAD_REQUEST } else { StatusCode::OK }
     }
 }
 
-/// A day without its year is the last such day, and `20/03/2027` has only one reading. Either comes back in its box
-/// written out, so the reader sees how it was taken.
+/// Completes a date that has only one sensible reading: a day without its year is the last such day, and `20/03/2027`
+/// is 20 March. The result is written out, so the reader sees how it was understood.
 pub fn completed(input: &str) -> String {
     let (now, input) = (Timestamp::now(), input.trim());
     let day =

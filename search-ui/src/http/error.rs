@@ -1,4 +1,4 @@
-//! A request that cannot be answered as asked, and the page that says why.
+//! The error type of all handlers, and its forms as a page, as JSON and as text.
 
 use std::fmt::Display;
 
@@ -13,6 +13,7 @@ use crate::steering::Fault;
 /// The seconds that a client is asked to wait when the server is busy.
 pub const RETRY_AFTER: &str = "5";
 
+/// A status with a message for the user. As a response, it is an HTML page.
 #[derive(Debug, Template)]
 #[template(path = "layout/error.html")]
 pub struct HttpError {
@@ -22,22 +23,24 @@ pub struct HttpError {
 }
 
 impl HttpError {
+    /// `title` is the page's heading. JSON and text have only `detail`.
     pub fn new(status: StatusCode, title: &'static str, detail: impl Display) -> Self {
         Self { status, title, detail: detail.to_string() }
     }
 
+    /// A 400: something in the request is invalid.
     pub fn bad_request(detail: impl Display) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, "That cannot be looked up", detail)
+        Self::new(StatusCode::BAD_REQUEST, "The request is not valid", detail)
     }
 
     /// A 403: the caller may not do this.
     pub fn forbidden(detail: impl Display) -> Self {
-        Self::new(StatusCode::FORBIDDEN, "Not open to you", detail)
+        Self::new(StatusCode::FORBIDDEN, "Access denied", detail)
     }
 
     /// A limit of the server has been reached, and the same request may succeed soon.
     pub fn busy() -> Self {
-        let advice = "The archive has more requests of this kind than it can answer. Try again in a few seconds.";
+        let advice = "The archive has too many requests of this kind at the moment. Try again in a few seconds.";
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is busy", advice)
     }
 
@@ -55,21 +58,23 @@ impl HttpError {
         (self.status, self.retry_after(), format!("{}\n", self.detail)).into_response()
     }
 
+    /// As `{"error": …}`.
     pub fn as_json(&self) -> Response {
         (self.status, self.retry_after(), axum::Json(serde_json::json!({ "error": self.detail }))).into_response()
     }
 
-    /// In the form that the address is answered in.
+    /// As JSON for a path under `/api/`, and as a page for any other.
     pub fn respond_to(self, uri: &Uri) -> Response {
         if uri.path().starts_with("/api/") { self.as_json() } else { self.into_response() }
     }
 
+    /// A 500. The cause is logged too.
     pub fn internal(error: impl Display) -> Self {
         tracing::error!("{error}");
         Self::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             "The archive could not be read",
-            format!("{error}. To find any damage, run: yearbook verify"),
+            format!("{error}. To check the archive for damage, an administrator can run: yearbook verify"),
         )
     }
 }
@@ -79,7 +84,7 @@ impl From<yearbook_archive::Error> for HttpError {
         if matches!(error, yearbook_archive::Error::TooBroad) {
             Self::bad_request(error)
         } else if let Some(why) = error.closure() {
-            Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is closed for now", why)
+            Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is temporarily unavailable", why)
         } else {
             Self::internal(error)
         }
@@ -87,6 +92,7 @@ impl From<yearbook_archive::Error> for HttpError {
 }
 
 impl Fault {
+    /// 400 if the curator's input caused it, and 500 otherwise.
     pub(crate) fn status(&self) -> StatusCode {
         if self.is_of_input { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR }
     }
@@ -94,7 +100,7 @@ impl Fault {
 
 impl From<Fault> for HttpError {
     fn from(error: Fault) -> Self {
-        Self::new(error.status(), "That cannot be done", format!("{}. When that is mended, try again.", error.message))
+        Self::new(error.status(), "The action failed", format!("{}. Fix this, then try again.", error.message))
     }
 }
 

@@ -6,19 +6,19 @@ use url::form_urlencoded;
 
 use crate::http::error::HttpError;
 
-/// Ten times what any form of ours has. An empty field takes far more memory than it takes to send.
+/// 10 times what any form of ours has. An empty field takes far more memory than it takes to send.
 const MAX_FIELDS: usize = 10_000;
 
 /// One field of a form.
 #[derive(Clone)]
 pub struct FormField {
     pub name: String,
-    /// If it is an upload.
+    /// `Some` for an upload.
     pub file_name: Option<String>,
     pub value: Bytes,
 }
 
-/// In the order in which they were sent.
+/// All fields of a form, in the order in which they were sent.
 #[derive(Clone, Default)]
 pub struct FormFields(Vec<FormField>);
 
@@ -42,7 +42,7 @@ impl FormFields {
 
     fn push(&mut self, field: FormField) -> Result<(), HttpError> {
         if self.0.len() == MAX_FIELDS {
-            return Err(HttpError::bad_request(format!("A form can have {MAX_FIELDS} fields.")));
+            return Err(HttpError::bad_request(format!("The form has more than the limit of {MAX_FIELDS} fields.")));
         }
         self.0.push(field);
         Ok(())

@@ -1,11 +1,11 @@
-//! The addresses of our own pages.
+//! Builds links to our own pages.
 
 use std::fmt::Display;
 
 use url::{Url, form_urlencoded};
 use yearbook_archive::Capture;
 
-/// Parameters that are empty are left out.
+/// Appends a query string, without the parameters that are empty.
 pub fn with_query(path: &str, parameters: &[(&str, &dyn Display)]) -> String {
     let filled =
         parameters.iter().map(|(name, value)| (name, value.to_string())).filter(|(_, value)| !value.is_empty());
@@ -15,32 +15,37 @@ pub fn with_query(path: &str, parameters: &[(&str, &dyn Display)]) -> String {
     }
 }
 
+/// The history of a URL.
 pub fn history(url: impl Display) -> String {
-    // There, a last star would make it a prefix.
+    // Under `/web/*/`, a final star would make it a prefix.
     match url.to_string() {
         url if url.ends_with('*') => with_query("/history", &[("url", &url)]),
         url => format!("/web/*/{url}"),
     }
 }
 
+/// The comparison of two captures, which may be of different URLs.
 pub fn compare(old: &Capture, new: &Capture) -> String {
     let with = if old.url == new.url { "" } else { &new.url };
     with_query("/compare", &[("url", &old.url), ("with", &with), ("from", &old.time), ("to", &new.time)])
 }
 
+/// The evidence sheet of a URL on a date.
 pub fn evidence(url: impl Display, on: impl Display) -> String {
     with_query("/evidence", &[("url", &url), ("on", &on)])
 }
 
+/// The tree of a host or folder on a date. With an empty folder, the list of sites.
 pub fn site(folder: impl Display, on: impl Display) -> String {
     with_query("/site", &[("url", &folder), ("on", &on)])
 }
 
+/// The changes in a host or folder.
 pub fn changes(prefix: impl Display) -> String {
     with_query("/changes", &[("url", &prefix)])
 }
 
-/// `name` is a crawl's or a collection's.
+/// `SECTION/NAME`, with the name of a crawl or a collection escaped.
 pub fn under(section: &str, name: impl AsRef<str>) -> String {
     const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_');
     format!("{section}/{}", percent_encoding::utf8_percent_encode(name.as_ref(), ESCAPED))
@@ -55,7 +60,7 @@ pub fn folders_above(url: &Url) -> Vec<Url> {
     folders
 }
 
-/// A path of our own, so that no link can send a reader elsewhere after a sign-in.
+/// The path if it is local, and `/` otherwise, so that no link can make an open redirect of a sign-in.
 pub fn local_path(wanted: &str) -> String {
     let is_ours = wanted.starts_with('/')
         && !wanted[1..].starts_with(['/', '\\'])

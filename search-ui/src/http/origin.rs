@@ -1,4 +1,4 @@
-//! The two origins that the server answers on. Keeping them apart is what confines archived scripts.
+//! The two origins that the server listens on. Keeping them apart is what confines archived scripts.
 
 use url::Url;
 
@@ -59,10 +59,12 @@ impl Origin {
         }
     }
 
+    /// Whether the scheme is `https`.
     pub fn is_secure(&self) -> bool {
         self.is_secure
     }
 
+    /// The port, even if it is the scheme's default.
     pub fn port(&self) -> u16 {
         self.port
     }

@@ -19,7 +19,7 @@ pub enum Layout {
     Replay,
 }
 
-/// What a handler has rendered. It travels as an extension of the response until the shell is put round it.
+/// What a handler has rendered. It travels as an extension of the response until the shell is put around it.
 #[derive(Clone)]
 pub struct Content {
     pub title: String,

@@ -3,7 +3,7 @@
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 
-/// Whether a browser is going to show the answer as a document.
+/// Whether a browser is going to show the response as a document.
 pub fn accepts_html(request: &HeaderMap) -> bool {
     request
         .get(header::ACCEPT)

@@ -1,4 +1,4 @@
-//! What stands in the search form, and in the query of `/search` and `/api/search`.
+//! The fields of the search form, which are the query parameters of `/search` and `/api/search`.
 
 use axum::http::Uri;
 use url::form_urlencoded;
@@ -7,31 +7,34 @@ use yearbook_archive::{BadDate, Period};
 
 use crate::http::error::HttpError;
 
+/// Results on a page.
 pub const PAGE_SIZE: usize = 20;
 
-/// The choices of each list, the default first: what it means, its value and its label.
+/// The values of `change`, the default first, each with its meaning and its label.
 pub const CHANGES: [(Option<Edit>, &str, &str); 3] = [
     (None, "", "were there"),
     (Some(Edit::Added), "added", "were added"),
     (Some(Edit::Removed), "removed", "were removed"),
 ];
+/// The values of `sort`, in the same form.
 pub const SORTS: [(Sort, &str, &str); 3] = [
     (Sort::Relevance, "relevance", "Best first"),
     (Sort::Newest, "newest", "Newest first"),
     (Sort::Oldest, "oldest", "Oldest first"),
 ];
 
+/// The fields as they were entered, so that an invalid form can be shown again.
 #[derive(Clone, Debug, Default)]
 pub struct SearchForm {
     pub q: String,
-    /// The date on which the words must have stood. It takes the place of a period.
+    /// The date on which a page must have had the words. It replaces a period.
     pub on: String,
     pub from: String,
     pub to: String,
     pub change: String,
     pub sort: String,
     pub page: String,
-    /// Whether it has boxes for a period, though they may be empty, and not one for a date.
+    /// Whether the form shows fields for a period, which may be empty, instead of one for a date.
     pub has_a_period: bool,
 }
 
@@ -56,14 +59,17 @@ impl SearchForm {
         form
     }
 
+    /// The period between `from` and `to`. An empty field leaves that end open.
     pub fn period(&self) -> Result<Period, BadDate> {
         Period::between(Some(&self.from), Some(&self.to))
     }
 
+    /// From 1.
     pub fn page_number(&self) -> usize {
         self.page.parse().unwrap_or(1).max(1)
     }
 
+    /// Validates the fields. It fails with 400.
     pub fn search(&self) -> Result<Search, HttpError> {
         let is_as_of = !self.on.trim().is_empty();
         if is_as_of && self.period()? != Period::ALWAYS {
@@ -80,15 +86,17 @@ impl SearchForm {
         })
     }
 
+    /// The link to another page of the same results.
     pub fn link_to_page(&self, number: usize) -> String {
         Self { page: number.to_string(), ..self.clone() }.link()
     }
 
+    /// The link to another query, with the same dates and order.
     pub fn link_to_query(&self, query: &str) -> String {
         Self { q: query.into(), page: String::new(), ..self.clone() }.link()
     }
 
-    /// To the same search with boxes for a period if it has one for a date, and the other way round.
+    /// The link to the same search with fields for a period if it has one for a date, and the reverse.
     pub fn link_switching_dates(&self) -> String {
         let (none, first_page) = (String::new, Self { page: String::new(), ..self.clone() });
         match self.has_a_period {
@@ -109,10 +117,10 @@ impl SearchForm {
         let others = others.collect::<Vec<_>>().join(" ");
         // At the end, an open parenthesis or an `OR` could take it in.
         let appended = format!("{others} {filter}");
-        let stands = Query::parse(&appended).conditions().contains(&&Query::parse(filter));
+        let is_top_level = Query::parse(&appended).conditions().contains(&&Query::parse(filter));
         self.link_to_query(&if self.has(filter) {
             others
-        } else if stands {
+        } else if is_top_level {
             appended
         } else {
             format!("{filter} {others}")

@@ -1,4 +1,4 @@
-//! Wayback addresses: `/web/DATE/URL`, with a modifier after the date, or `*` in its place.
+//! Wayback URLs: `/web/DATE/URL`, with a modifier after the date, or `*` in its place.
 
 use std::fmt::Display;
 
@@ -22,7 +22,7 @@ pub enum Modifier {
     Script,
     Style,
     Object,
-    /// For `fetch` and its kin: as it was captured, from the capture that a page would get.
+    /// For `fetch` and `XMLHttpRequest`: not rewritten, but chosen as a page's resource is.
     Data,
     Worker,
     ModuleWorker,
@@ -43,6 +43,7 @@ const SUFFIXES: [(Modifier, &str); 11] = [
 ];
 
 impl Modifier {
+    /// The modifier for a URL that has this role in a page.
     pub fn for_role(role: Role) -> Self {
         match role {
             Role::Link | Role::Form | Role::Base => Self::Page,
@@ -54,12 +55,14 @@ impl Modifier {
         }
     }
 
+    /// The Wayback path of a URL on a date, with this modifier.
     pub fn path(self, date: impl Display, url: impl Display) -> String {
         let suffix = SUFFIXES.iter().find(|(modifier, _)| *modifier == self).map_or("", |(_, suffix)| suffix);
         format!("/web/{date}{suffix}/{url}")
     }
 }
 
+/// What a path under `/web/` names.
 #[derive(Debug, PartialEq)]
 pub enum WaybackPath {
     Capture(CaptureRequest),
@@ -69,6 +72,7 @@ pub enum WaybackPath {
     TimeMap(String, Url),
 }
 
+/// A URL, a date and a way of serving the capture. The URL need not have been captured.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CaptureRequest {
     /// As it was written. Links keep it, so that a reader does not drift through time.
@@ -79,16 +83,19 @@ pub struct CaptureRequest {
 }
 
 impl CaptureRequest {
+    /// Its canonical Wayback path.
     pub fn path(&self) -> String {
         self.modifier.path(&self.date, &self.url)
     }
 }
 
 impl WaybackPath {
+    /// Parses a path under `/web/`. It fails with 400 for an invalid URL or date.
     pub fn of(uri: &Uri) -> Result<Self, HttpError> {
         Self::after("/web/", uri)
     }
 
+    /// Parses a Wayback path that has another prefix than `/web/`.
     pub fn after(route: &str, uri: &Uri) -> Result<Self, HttpError> {
         let rest = uri.path_and_query().and_then(|target| target.as_str().strip_prefix(route)).unwrap_or_default();
         let url = |input: &str| {

@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::brand::Brand;
 
+/// The script that runs first in every replayed page and worker.
 pub const CLIENT_PATH: &str = "/_yearbook/client.js";
 const LOGO_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
@@ -41,7 +42,7 @@ const STYLE: &str = concat!(
 const BANNER: &str = include_str!("../../assets/banner.js");
 const PAGES: &str = concat!(include_str!("../../assets/pages.js"), include_str!("../../assets/graph.js"));
 
-/// Changes with the program, so that no browser keeps a page that an older one rewrote, or an older one's style.
+/// Changes with the program, so that no browser reuses a page that an older version rewrote, or its style sheet.
 pub static ASSET_VERSION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
     (yearbook_archive::SOFTWARE, CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);

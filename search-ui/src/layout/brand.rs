@@ -4,10 +4,10 @@ use std::str::FromStr;
 
 use axum::body::Bytes;
 
-/// The backgrounds in `base.css` against which the colour is hardest to read, by day and by night.
+/// The backgrounds in `base.css` against which the colour is hardest to read, in the light and the dark theme.
 const LIGHT_BACKGROUND: Colour = Colour([0xee, 0xec, 0xe6]);
 const DARK_BACKGROUND: Colour = Colour([0x29, 0x2f, 0x37]);
-/// WCAG asks 4.5 of text. On a dark ground that looks dull.
+/// For the light and the dark theme. WCAG requires 4.5 for text, which looks dull on a dark background.
 const MIN_CONTRAST: [f64; 2] = [4.8, 6.5];
 
 /// How the institution appears on every page.
@@ -37,7 +37,7 @@ pub struct Logo {
 pub struct Colour([u8; 3]);
 
 impl Brand {
-    /// As a citation names it.
+    /// The archive's name in titles and citations.
     pub fn archive_name(&self) -> String {
         self.name.as_ref().map_or("Web archive".into(), |name| format!("{name} web archive"))
     }

@@ -1,4 +1,4 @@
-//! The HTML round every page's content: the head, the institution's name and the menus.
+//! The HTML around every page's content: the head, the institution's name and the menus.
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ struct Document<'a> {
     content: Content,
     brand: &'a Brand,
     menu_entries: &'a [MenuEntry],
-    /// `None` on the second origin, which has no menus.
+    /// `None` on the replay origin, which has no menus.
     user: Option<&'a Caller>,
     path: &'a str,
 }
@@ -48,7 +48,7 @@ pub async fn wrap(State(shell): State<Arc<Shell>>, request: Request, next: Next)
 }
 
 impl Document<'_> {
-    /// By this, `pages.js` tells whether a page that Back restores is of a session that has ended.
+    /// `pages.js` uses this to detect that a page which Back restores belongs to a session that has ended.
     fn session_id(&self) -> Option<&str> {
         self.user?.session.as_ref().map(|(session, _)| session.id())
     }

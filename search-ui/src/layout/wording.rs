@@ -1,4 +1,4 @@
-//! How numbers, addresses and answers are put into words.
+//! Formats numbers, URLs and HTTP responses for people.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -29,7 +29,7 @@ impl From<Event> for Badge {
             Event::Redirected => Self::new("Redirected", "moved"),
             Event::Refused => Self::new("Access refused", "removed"),
             Event::Removed => Self::new("Removed", "removed"),
-            Event::Unknown => Self::new("No clear answer", "plain"),
+            Event::Unknown => Self::new("Inconclusive", "plain"),
         }
     }
 }
@@ -57,6 +57,7 @@ pub fn count(value: impl Display, noun: &str) -> String {
     format!("{value} {noun}{}", if value == "1" { "" } else { "s" })
 }
 
+/// `1.2 MB`, in decimal units.
 pub fn size(bytes: &u64) -> String {
     bytesize::ByteSize(*bytes).display().si().to_string()
 }
@@ -97,13 +98,13 @@ pub fn file_type(capture: &Capture) -> &str {
     }
 }
 
-/// What the server said, as the end of a sentence that starts with "it".
+/// What the server responded, as the end of a sentence that starts with "it".
 pub fn describe_response(capture: &Capture) -> String {
     match (capture.standing(), capture.status) {
-        _ if capture.digest.is_none() => "repeats a record that the archive lacks".into(),
-        _ if capture.corrupt => "is corrupt, since it does not match its digest".into(),
+        _ if capture.digest.is_none() => "was deduplicated against a record that is missing from the archive".into(),
+        _ if capture.corrupt => "is corrupt, because it does not match its digest".into(),
         _ if capture.truncated => "was captured only in part".into(),
-        (_, status) if !capture.is_conclusive() => format!("gave no clear answer (status {status})"),
+        (_, status) if !capture.is_conclusive() => format!("gave an inconclusive response (status {status})"),
         (Standing::Content, _) => "was there".into(),
         (Standing::Redirect, status) => format!("redirected (status {status})"),
         (Standing::Gone, 200..300) => "only showed an error message".into(),

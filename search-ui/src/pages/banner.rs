@@ -1,4 +1,4 @@
-//! `/web/DATE/URL`: the banner, above a frame in which the second origin shows the capture.
+//! `/web/DATE/URL`: the banner, above a frame in which the replay origin shows the capture.
 
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
@@ -20,7 +20,7 @@ use crate::layout::wording;
 use crate::replay::lookup::{CaptureMatch, find_capture};
 use crate::server::limits::LOOKUPS;
 
-/// Of a file that browsers do not show, so much text stands in for it.
+/// How much text is shown of a file that browsers cannot display.
 const MAX_PREVIEW_BYTES: usize = 100_000;
 
 #[derive(Template)]
@@ -29,10 +29,10 @@ struct Banner<'a> {
     reader: &'a ReaderContext,
     url: Url,
     matched: Option<CaptureMatch>,
-    /// The nearest captures on either side that say something else.
+    /// The nearest captures on either side whose content differs.
     previous: Option<Capture>,
     next: Option<Capture>,
-    /// The date that the reader asked about, if this capture answers for it.
+    /// The date that the reader entered, if this is the capture for that date.
     on: Option<String>,
 }
 
@@ -63,6 +63,7 @@ impl<'a> Banner<'a> {
     }
 }
 
+/// The whole page. For a URL without captures, it is a 404 that lists nearby URLs.
 pub fn show(reader: &ReaderContext, target: CaptureRequest, request: &HeaderMap) -> Result<Response, HttpError> {
     let mut banner = Banner::of(reader, &target)?;
     // All of a capture's address is its URL, so the date can come only from the page that led here.

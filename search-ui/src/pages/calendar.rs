@@ -1,4 +1,4 @@
-//! Two pictures of a URL's runs: a strip for all its time, and a calendar for one year.
+//! Two views of a URL's runs of equal captures: a timeline strip for all years, and a calendar for one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ use crate::layout::wording::{Badge, count};
 
 const MAX_YEAR_LABELS: usize = 6;
 
-/// Places are in hundredths of its width.
+/// The timeline strip. Coordinates are percentages of its width.
 pub struct Strip {
     /// Where each run starts, how wide it is, and its event.
     pub runs: Vec<(String, String, Badge)>,
@@ -21,6 +21,7 @@ pub struct Strip {
     pub years: Vec<(String, i32)>,
 }
 
+/// One year of a URL's captures.
 pub struct Calendar {
     pub year: i32,
     /// Those that have captures, with their links.
@@ -28,6 +29,7 @@ pub struct Calendar {
     pub months: Vec<Month>,
 }
 
+/// One table of the calendar.
 pub struct Month {
     pub name: String,
     /// From Monday. A day of another month is `None`.
@@ -35,6 +37,7 @@ pub struct Month {
     pub has_captures: bool,
 }
 
+/// One cell of a month.
 #[derive(Clone)]
 pub struct Day {
     pub number: u32,
@@ -43,6 +46,7 @@ pub struct Day {
 }
 
 impl Strip {
+    /// The strip from the start of the first capture's year to the end of the last one's.
     pub fn of(runs: &[Run]) -> Self {
         let times: Vec<Timestamp> = runs.iter().flat_map(|run| &run.captures).map(|capture| capture.time).collect();
         let [first, last] = [times.first(), times.last()].map(|time| time.map_or(0, |time| time.utc().year()));

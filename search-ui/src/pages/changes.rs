@@ -56,7 +56,7 @@ struct Section {
 
 struct ChangeRow {
     difference: Difference,
-    /// The address, where there is none.
+    /// The page's title, or its URL if it has none.
     title: String,
     target: Option<Url>,
 }
@@ -71,6 +71,7 @@ struct Feed<'a> {
     entries: Vec<ChangeRow>,
 }
 
+/// Without `from`, it shows what the last crawl changed.
 pub async fn changes(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let Some(url) = query::folder(&uri)? else { return Ok(Redirect::to("/site").into_response()) };
     reader.run(&CHANGES, move |reader| show(&reader, url, &uri)).await
@@ -124,7 +125,8 @@ fn show(reader: &ReaderContext, url: Url, uri: &Uri) -> Result<Response, HttpErr
     page(status, title, &ChangesPage { reader, form: &form, sections, folders, paging, is_archived })
 }
 
-/// A whole day if there is room for one. A crawl may have begun some days before the sample tells.
+/// A date within the gap between two crawls: a whole day if one fits. The gap comes from a sample, so the later crawl
+/// may have begun some days before its end.
 fn date_within(Period { from, to }: Period) -> String {
     const DAY: i64 = 24 * 3600;
     match (to.0 - from.0).min(30 * DAY) / 2 {
@@ -133,6 +135,7 @@ fn date_within(Period { from, to }: Period) -> String {
     }
 }
 
+/// The latest changes as Atom.
 pub async fn feed(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let url = query::folder(&uri)?.map_or_else(|| query::url(&uri, "url"), Ok)?;
     let write = move |reader: ReaderContext| {
@@ -200,7 +203,7 @@ impl ChangesQuery {
 }
 
 impl ChangeRow {
-    /// To what tells most about it.
+    /// The link to the comparison for a changed page, and to the capture for any other.
     fn link(&self, reader: &ReaderContext) -> String {
         match &self.difference {
             Difference { alteration: Alteration::Changed, before: Some(before), after } => {

@@ -23,9 +23,9 @@ use crate::server::limits::COMPARISONS;
 
 /// Unchanged blocks on either side of a change.
 const CONTEXT: usize = 2;
-/// Of changed text, and apart from that of folded text. A browser is slow with more.
+/// The limit for changed text, and separately for folded text. A browser is slow with more.
 const MAX_SHOWN_BYTES: usize = 600_000;
-/// What the markup round a piece weighs.
+/// An estimate of the markup around a piece.
 const PIECE_BYTES: usize = 40;
 /// With more captures than this, a list has only each run's first and last.
 const MAX_CHOICES: usize = 1200;
@@ -61,6 +61,7 @@ struct ShownPassage<'a> {
     folded: Option<usize>,
 }
 
+/// Without dates, it compares the latest change.
 pub async fn compare(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     reader.run(&COMPARISONS, move |reader| show(&reader, &uri)).await
 }
@@ -115,8 +116,8 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
         .into_response())
 }
 
-/// Cuts down texts that are too long to compare here, and gives the size of what remains. What both begin and end with
-/// goes first, which loses no change.
+/// Truncates texts that are too long to compare here, and returns the size of what remains. Their common start and end
+/// are removed first, which loses no change.
 fn fit(sides: &mut [Side; 2]) -> usize {
     let size = |prose: &Prose| prose.lines.iter().map(|line| line.text.len() + LINE_BYTES).sum::<usize>();
     let [old, new] = sides.each_mut().map(|side| &mut side.prose);
@@ -130,14 +131,15 @@ fn fit(sides: &mut [Side; 2]) -> usize {
             if size(prose) > MAX_TEXT_BYTES {
                 prose.lines.truncate(MAX_TEXT_BYTES / 2 / LINE_BYTES);
                 prose.shorten(MAX_TEXT_BYTES - prose.lines.len() * LINE_BYTES);
-                prose.problem = Some("it is too long for this page, but not for yearbook diff".into());
+                prose.problem =
+                    Some("it is too long for this page; the command yearbook diff compares all of it".into());
             }
         }
     }
     size(old) + size(new)
 }
 
-/// Also tells whether changes had to be left out.
+/// Also returns whether changes had to be omitted.
 fn passages(comparison: &Comparison) -> (Vec<ShownPassage<'_>>, bool) {
     let weight = |block: &Block| block.pieces.iter().map(|piece| piece.text.len() + PIECE_BYTES).sum::<usize>();
     let (mut shown, mut room, mut room_to_fold) = (Vec::new(), MAX_SHOWN_BYTES, MAX_SHOWN_BYTES);
@@ -165,8 +167,7 @@ fn choices(reader: &ReaderContext, url: &Url, chosen: &Capture) -> Result<Vec<(S
     for run in &runs {
         let listed = run.captures.iter().filter(|_| are_few).chain([run.last()]);
         choices.extend(
-            listed
-                .map(|capture| (capture.time, if capture.is_conclusive() { "" } else { " · no clear answer" }.into())),
+            listed.map(|capture| (capture.time, if capture.is_conclusive() { "" } else { " · inconclusive" }.into())),
         );
         choices.insert(run.first().time, format!(" · {}", Badge::from(run.event).label.to_lowercase()));
     }

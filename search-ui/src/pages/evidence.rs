@@ -37,7 +37,7 @@ struct EvidencePage<'a> {
     is_cut: bool,
     target: Option<Url>,
     earlier_that_day: Option<Capture>,
-    /// The captures just before and just after, each with whether it says the same.
+    /// The captures just before and just after, each with whether its content is the same.
     neighbours: [Option<(Capture, bool)>; 2],
     /// The inconclusive captures between it and the next.
     inconclusive: Vec<Capture>,
@@ -47,6 +47,7 @@ struct EvidencePage<'a> {
     now: Timestamp,
 }
 
+/// The printable sheet for the parameters `url` and `on`.
 pub async fn sheet(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     reader.run(&EVIDENCE, move |reader| show(&reader, &query::url(&uri, "url")?, DateField::of(&uri, "on"))).await
 }
@@ -62,7 +63,7 @@ fn chosen(reader: &ReaderContext, url: &Url, on: &DateField) -> Result<Option<Ca
                 "{url} was first captured later, on {}. Go back, and choose a later date.",
                 first.time.moment()
             );
-            Err(HttpError::new(StatusCode::NOT_FOUND, "No capture by then", advice))
+            Err(HttpError::new(StatusCode::NOT_FOUND, "No capture on or before that date", advice))
         }
         (capture, _) => Ok(capture),
     }
@@ -115,6 +116,7 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
     page(StatusCode::OK, format!("Evidence for {}, {}", wording::address(&capture.url), capture.time.date()), &shown)
 }
 
+/// The same capture and its resources, as a download.
 pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let (url, on) = (query::url(&uri, "url")?, DateField::of(&uri, "on"));
     stream::respond(&EXPORTS, reader.client, move |responder| {
@@ -138,7 +140,7 @@ pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
             query: None,
             period: Period::at(capture.time),
         };
-        // A package that lacks a record must not be taken for a whole one, so the download breaks off.
+        // A package that lacks a record must not look complete, so the download is aborted.
         let mut watcher = |capture: &Capture, error: Option<String>| {
             error.map_or(Ok(()), |error| Err(io::Error::other(format!("{}: {error}", capture.url))))
         };

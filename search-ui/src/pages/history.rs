@@ -20,7 +20,7 @@ use crate::server::limits::LOOKUPS;
 
 const MAX_URLS: usize = 1000;
 const RUNS_PER_PAGE: usize = 25;
-/// Of a run, so many are listed. The calendar leads to the others.
+/// The most captures that are listed for one run. The calendar links to the others.
 const MAX_CAPTURES: usize = 120;
 
 #[derive(Template)]
@@ -31,7 +31,7 @@ struct HistoryPage<'a> {
     title: String,
     timeline: &'a Timeline,
     on: DateField,
-    /// What it said on that date, through any redirects.
+    /// Its capture on that date, and those of the URLs that it redirected to.
     redirect_chain: Vec<Statement>,
     period: Period,
     /// Those of the period, newest first.
@@ -56,7 +56,7 @@ struct NotArchivedPage<'a> {
     reader: &'a ReaderContext,
     form: SearchForm,
     url: &'a Url,
-    /// Whether it has captures, of which none will do.
+    /// Whether it has captures, though none can be shown.
     is_known: bool,
     urls: Vec<UrlSummary>,
 }
@@ -70,6 +70,7 @@ struct PrefixPage<'a> {
     more: bool,
 }
 
+/// `/history?url=`.
 pub async fn history(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let (url, period) = (query::url(&uri, "url")?, SearchForm::of(&uri).period()?);
     reader.run(&LOOKUPS, move |reader| of_url(&reader, &url, period, &uri)).await
@@ -79,7 +80,7 @@ pub async fn history(reader: ReaderContext, uri: Uri) -> Result<Response, HttpEr
 pub fn of_url(reader: &ReaderContext, url: &Url, period: Period, uri: &Uri) -> Result<Response, HttpError> {
     let timeline = reader.view.timeline(url)?;
     let Some(last_run) = timeline.runs.last() else { return not_archived(reader, url) };
-    // Links and forms go on with the address as it was captured, and not as it was typed.
+    // Links and forms go on with the address as it was captured, and not as it was entered.
     let url = &Url::parse(&last_run.last().url).unwrap_or_else(|_| url.clone());
     let form = SearchForm::of(uri);
     let on = DateField::new(if form.on.trim().is_empty() { &form.to } else { &form.on });
@@ -128,6 +129,7 @@ pub fn not_archived(reader: &ReaderContext, url: &Url) -> Result<Response, HttpE
     )
 }
 
+/// The archived URLs that start with a prefix.
 pub fn under_prefix(reader: &ReaderContext, prefix: &Url) -> Result<Response, HttpError> {
     let mut urls = reader.view.urls_under(prefix, MAX_URLS + 1)?;
     let more = urls.len() > MAX_URLS;
@@ -138,7 +140,7 @@ pub fn under_prefix(reader: &ReaderContext, prefix: &Url) -> Result<Response, Ht
 }
 
 impl NotArchivedPage<'_> {
-    /// For the words of its last part, since a page that has moved often keeps its name.
+    /// A search for the words in the URL's last part, since a page that has moved often keeps its name.
     fn search(&self) -> Option<(String, String)> {
         let name = wording::last_part(self.url.join(self.url.path()).ok().filter(|url| url.path() != "/")?);
         let words = name

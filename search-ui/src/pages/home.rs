@@ -16,7 +16,7 @@ use crate::layout::wording;
 use crate::server::limits::LOOKUPS;
 
 const SITES_AT_HOME: usize = 12;
-/// Those at home are chosen from so many.
+/// The sites on the home page are chosen from this many.
 const MAX_CONSIDERED: usize = 1000;
 const SITES_PER_PAGE: usize = 120;
 
@@ -50,10 +50,11 @@ fn cards(view: &View, sites: impl IntoIterator<Item = Site>) -> Result<Vec<Card>
     sites.into_iter().map(card).collect()
 }
 
+/// The home page.
 pub async fn home(reader: ReaderContext) -> Result<Response, HttpError> {
     let show = |reader: ReaderContext| {
         let mut sites = reader.view.sites(Period::ALWAYS.to, "", MAX_CONSIDERED)?.rows;
-        // Seeds come first, and last come the hosts that only lent a frame or a document.
+        // Seeds come first. Last come the hosts that only supplied a frame or a document.
         sites.sort_by_key(|site| (site.home.is_none() && site.hops > 0, site.hops));
         let (has_more, cards) =
             (sites.len() > SITES_AT_HOME, cards(&reader.view, sites.into_iter().take(SITES_AT_HOME))?);
@@ -66,6 +67,7 @@ pub async fn home(reader: ReaderContext) -> Result<Response, HttpError> {
     reader.run(&LOOKUPS, show).await
 }
 
+/// One page of all sites, as they were on the date `on`.
 pub fn sites(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
     let on = DateField::of(uri, "on");
     let found = reader.view.sites(on.end(), &parameter(uri, "hosts"), SITES_PER_PAGE)?;

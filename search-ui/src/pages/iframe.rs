@@ -1,6 +1,6 @@
-//! A capture in a frame of one of our pages.
+//! A capture in an iframe of one of our pages.
 //!
-//! The frame is what keeps a replayed page in the archive. Its sandbox forbids pop-ups and steering the top window,
+//! The frame is what keeps a replayed page in the archive. Its sandbox forbids pop-ups and navigating the top window,
 //! and the page's `frame-src` forbids the frame itself to go anywhere else.
 
 use url::Url;
@@ -10,13 +10,14 @@ use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
 use crate::http::wayback::Modifier;
 
+/// The attributes of the iframe.
 pub struct FrameSource {
     pub address: String,
     pub is_sandboxed: bool,
 }
 
 impl FrameSource {
-    /// `None` for a file that a browser would save and not show. `asked` is the URL whose query the page is to see.
+    /// `None` for a file that a browser would download. `requested` is the URL whose query the page is to see.
     pub fn of(reader: &ReaderContext, capture: &Capture, requested: Option<&Url>) -> Result<Option<Self>, HttpError> {
         if capture.is_success() && !is_shown(reader, capture) {
             return Ok(None);
@@ -30,6 +31,7 @@ impl FrameSource {
     }
 }
 
+/// The link that downloads a capture from the replay origin.
 pub fn download(reader: &ReaderContext, capture: &Capture) -> String {
     reader.to_replay(&Modifier::Frame.path(capture.time, &capture.url))
 }
@@ -45,7 +47,7 @@ fn is_shown(reader: &ReaderContext, capture: &Capture) -> bool {
         Some(_) => false,
         None => ["css", "javascript", "json", "xml"].iter().any(|extension| media_type.ends_with(extension)),
     };
-    // One that cannot be opened is left to the frame, which tells why.
+    // A capture that cannot be opened gets a frame, which shows the error.
     let disposition = reader
         .view
         .open(capture)

@@ -12,13 +12,14 @@ use crate::http::wayback::{CaptureRequest, Modifier};
 use crate::replay::lookup::find_capture;
 use crate::server::limits::LOOKUPS;
 
+/// Redirects to the capture, or responds with 404.
 pub async fn last(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let url = named(uri.path_and_query().and_then(|target| target.as_str().strip_prefix("/last/")))?;
     reader.run(&LOOKUPS, move |reader| send_on(&reader, url)).await
 }
 
-/// `/last/`: a page that is one file for all missing addresses cannot name its own, but the browser can. The name goes
-/// into the address first, where it outlasts a sign-in.
+/// `/last/`: a static 404 page cannot name the missing URL, but the browser's `Referer` does. The URL is first put into
+/// the path, where it survives a sign-in.
 pub async fn referred(request: HeaderMap) -> Result<Redirect, HttpError> {
     Ok(Redirect::to(&format!("/last/{}", named(request.get(header::REFERER).and_then(|url| url.to_str().ok()))?)))
 }

@@ -19,7 +19,7 @@ use crate::layout::wording;
 use crate::server::limits::SEARCHES;
 
 const PICTURES: &str = "type:image";
-/// A result tells of so many of its runs.
+/// The most runs that a result lists.
 const MAX_RUNS: usize = 4;
 
 #[derive(Template)]
@@ -49,7 +49,7 @@ impl SearchPage<'_> {
         format!("{}/{time}/{url}", self.reader.engine)
     }
 
-    /// A reader who asked about a date gets the sheet for that date, if the result is the capture that stood then.
+    /// A reader who entered a date gets the sheet for that date, if the result is the capture for that date.
     fn evidence(&self, hit: &Hit) -> String {
         let on = DateField::new(&self.form.on);
         let statement =
@@ -117,6 +117,7 @@ fn runs_to_show(hit: &Hit) -> (&[Run], usize) {
     (&shown[..shown.len().min(MAX_RUNS)], hit.runs.len().saturating_sub(MAX_RUNS))
 }
 
+/// A query that is a URL gets that URL's history, and an empty one is redirected to the list of sites.
 pub async fn search(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let form = SearchForm::of(&uri);
     if form.q.trim().is_empty() {
@@ -128,7 +129,7 @@ pub async fn search(reader: ReaderContext, uri: Uri) -> Result<Response, HttpErr
 fn results_page(reader: &ReaderContext, form: SearchForm, uri: &Uri) -> Result<Response, HttpError> {
     let search = match form.search() {
         Ok(search) => search,
-        // The form comes back as it was typed, to be corrected.
+        // The form comes back as it was entered, to be corrected.
         Err(error) => {
             return page(
                 error.status,

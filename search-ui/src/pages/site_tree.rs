@@ -1,4 +1,4 @@
-//! `/site`: a site as it stood on a date, as a tree that is opened as far as one folder.
+//! `/site`: a site as it was on a date, as a tree that is expanded down to one folder.
 
 use askama::Template;
 use axum::http::Uri;
@@ -19,10 +19,11 @@ use crate::server::limits::TREES;
 
 /// Folders, and as many files.
 const ROWS_PER_PAGE: usize = 100;
-/// A folder with no more files than this opens in place, while the page has room. If all have no more, they start open.
+/// A folder with no more files than this expands inline, while the page has room. If all together have no more, they
+/// start expanded.
 const SMALL_FOLDER: usize = 40;
 const MAX_INLINE_FILES: usize = 300;
-/// So few queries of a page are listed as files, and not as a folder.
+/// A page with no more query variants than this has them listed as files, and not as a folder.
 const FEW_QUERIES: usize = 3;
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ');
@@ -55,7 +56,7 @@ struct Node {
     link: String,
     files: String,
     index: Option<File>,
-    /// If it opens in place.
+    /// Its HTML, if it expands inline.
     branch: Option<String>,
 }
 
@@ -73,6 +74,7 @@ struct TreeBuilder<'a> {
     is_open: bool,
 }
 
+/// Without the parameter `url`, it lists all sites.
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     match query::folder(&uri)? {
         Some(folder) => reader.run(&TREES, move |reader| render(&reader, &folder, &uri)).await,

@@ -24,6 +24,7 @@ use crate::server::stream::Responder;
 /// What a rewriter may hold while it streams: one script or style sheet, as bytes, as text and rewritten.
 const REWRITER_BYTES: usize = 3 * MAX_SOURCE_BYTES as usize;
 
+/// A response whose head is decided, and whose body is still to be sent.
 pub struct ReplayBody<'a> {
     pub target: &'a CaptureRequest,
     pub capture: &'a Capture,
@@ -54,6 +55,7 @@ pub fn rewrite_format(target: &CaptureRequest, capture: &Capture) -> Option<Form
 }
 
 impl ReplayBody<'_> {
+    /// Sends the payload as it was captured, or the byte range that was requested. `tag` is its ETag.
     pub fn unchanged(
         mut self,
         Message { head, mut payload }: Message,
@@ -89,7 +91,8 @@ impl ReplayBody<'_> {
         Ok(())
     }
 
-    /// If a script cannot be rewritten just now, the rewriter is left with the problem.
+    /// Sends the payload rewritten. If a script cannot be rewritten at the moment, the rewriter holds the error
+    /// afterwards.
     pub fn rewritten(
         mut self,
         format: Format,
@@ -180,7 +183,7 @@ pub fn open_within(
         .transpose()
 }
 
-/// Gives the error that ended a payload to whoever reads up to that place.
+/// Returns the error that ended a payload, once reading reaches that point.
 struct DeferredError(Option<io::Error>);
 
 impl Read for DeferredError {

@@ -17,12 +17,13 @@ use crate::server::exchange::Footprint;
 const CHUNK_BYTES: u64 = 128 << 10;
 /// A chunk, the rest of the one before, and the buffers of the WARC's reader.
 const FOOTPRINT: usize = 320 << 10;
-/// A gzip member can be entered only at its start. The way to a range is read in steps, so that it can be abandoned.
+/// A gzip member can be entered only at its start. The bytes before a range are skipped in steps, so that this can be
+/// cancelled.
 const SEEK_STEP_BYTES: u64 = 4 << 20;
 
 /// Downloads take these in rotation, a chunk at a time.
 static READING: Semaphore = Semaphore::const_new(8);
-/// Apart from those, so that seeks in long films slow no other download.
+/// Separate permits, so that seeks in long videos slow no other download.
 static SEEKING: Semaphore = Semaphore::const_new(2);
 
 struct Download {

@@ -15,7 +15,7 @@ use crate::context::reader::ReaderContext;
 use crate::http::wayback::{CaptureRequest, Modifier};
 use crate::layout::assets::ASSET_VERSION;
 
-/// The one header that a page can read for everything that it has loaded. It tells the banner each resource's date.
+/// The one header that a page can read for everything that it has loaded. It gives the banner each resource's date.
 pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
 const FIXITY: HeaderName = HeaderName::from_static("yearbook-fixity");
@@ -44,6 +44,7 @@ fn policy(reader: &ReaderContext, more: &str) -> HeaderMap {
     headers
 }
 
+/// The status and headers for a capture. One that fails its fixity check gets 502.
 pub fn replayed(
     reader: &ReaderContext,
     target: &CaptureRequest,
@@ -105,24 +106,27 @@ pub fn replayed(
     set(&mut headers, header::ETAG, Some(tag(target, capture)));
     let date = if capture.status < 400 { capture.time.to_string() } else { "none".into() };
     set(&mut headers, SERVER_TIMING, Some(format!("capture;desc={date}")));
-    // The body is still sent, so that a person can see it under the banner's warning, and no program takes it for sound.
+    // The body is still sent, so that a person can see it under the banner's warning. The status stops a program from
+    // treating it as intact.
     set(&mut headers, FIXITY, capture.corrupt.then_some("failed; the record does not match its digest"));
     let status = if capture.corrupt { Ok(StatusCode::BAD_GATEWAY) } else { StatusCode::from_u16(capture.status) };
     (status.ok().filter(|status| !status.is_informational()).unwrap_or(StatusCode::OK), headers)
 }
 
+/// The ETag. It changes with the capture, the modifier and the program's version.
 pub fn tag(target: &CaptureRequest, capture: &Capture) -> String {
     let mut hasher = DefaultHasher::new();
     (&capture.location, capture.digest, target.modifier as u8, *ASSET_VERSION).hash(&mut hasher);
     format!("\"{:x}\"", hasher.finish())
 }
 
-/// A 304 replaces the fields that the browser has kept, and the kept type is the one that fits the kept body.
+/// A 304 replaces the cached headers, but only the cached `Content-Type` fits the cached body.
 pub fn for_not_modified(mut headers: HeaderMap) -> HeaderMap {
     headers.remove(header::CONTENT_TYPE);
     headers
 }
 
+/// Sets a header, unless the value is `None` or invalid.
 pub fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<impl AsRef<[u8]>>) {
     if let Some(value) = value.and_then(|value| HeaderValue::from_bytes(value.as_ref()).ok()) {
         headers.insert(name, value);

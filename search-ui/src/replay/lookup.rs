@@ -1,4 +1,4 @@
-//! Which capture answers a request, when the URL that is asked for need not be one that was captured.
+//! Finds the capture for a request, with fuzzy matching when the exact URL was not captured.
 
 use std::sync::LazyLock;
 
@@ -29,12 +29,14 @@ static SESSION: LazyLock<Regex> =
 /// `Date.now()`, `Math.random()` and jQuery's names for its callbacks.
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(1\d{9}|1\d{12}|0\.\d{6,}|(jQuery|jsonp)[\d_]+)$"));
 
+/// The capture that is replayed for a request.
 pub struct CaptureMatch {
     pub capture: Capture,
-    /// What the banner says, if the capture is not of the very URL that was asked for.
+    /// What the banner says, if the capture is not of exactly the URL that was requested.
     pub note: Option<&'static str>,
 }
 
+/// `None` if nothing matches. `id_` requests and URLs that are withheld get no fuzzy match.
 pub fn find_capture(view: &View, target: &CaptureRequest) -> Result<Option<CaptureMatch>, HttpError> {
     let preference = match target.modifier {
         Modifier::Identity => Preference::Nearest,
@@ -61,7 +63,7 @@ pub fn find_capture(view: &View, target: &CaptureRequest) -> Result<Option<Captu
         return Ok(Some(CaptureMatch { capture, note: Some("Captured under other tracking or session parameters") }));
     }
 
-    // If the page was ever captured with one of these parameters and said something else, its server reads them.
+    // If the page was ever captured with one of these parameters and had other content, its server reads them.
     let Some(capture) =
         nearest(&bare)?.filter(|capture| capture.is_success() && (capture.is_page() || is_static(&bare)))
     else {

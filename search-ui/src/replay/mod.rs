@@ -1,4 +1,4 @@
-//! The second origin: captures, as they were or with their URLs led back into the archive.
+//! The replay origin: captures, either unchanged or with their URLs rewritten to point into the archive.
 
 mod body;
 mod download;
@@ -34,7 +34,7 @@ use body::{ReplayBody, rewrite_format};
 use lookup::{CaptureMatch, find_capture};
 use rewrite::Rewriter;
 
-/// Stands in the frame where there is no archived page to show.
+/// Shown in the frame when there is no archived page to show.
 #[derive(Template)]
 #[template(path = "replay/placeholder.html")]
 struct Placeholder<'a> {
@@ -42,20 +42,21 @@ struct Placeholder<'a> {
     /// The capture of a file that is not a page. `None` if the URL is not archived.
     file: Option<&'a Capture>,
     near: Vec<UrlSummary>,
-    /// The same address on the first origin. A new tab on another site has lost the reader's pass.
+    /// The same address on the pages origin. A new tab on another site has lost the reader's replay token.
     pages_url: Option<String>,
 }
 
-/// In place of an answer, as an extension of an empty response: the capture is large, and belongs in this queue.
+/// An extension of an empty response, which means: the capture is large, so retry it in this queue.
 #[derive(Clone)]
 struct Deferred(&'static Queue);
 
+/// Replays a capture. Any other Wayback path is redirected to the pages origin.
 pub(crate) async fn capture(reader: ReaderContext, uri: Uri, request: HeaderMap) -> Result<Response, HttpError> {
     let target = match WaybackPath::of(&uri)? {
         WaybackPath::Capture(target) if target.modifier != Modifier::Banner => target,
         _ => return Ok(Redirect::temporary(&reader.pages.join(&uri.to_string())).into_response()),
     };
-    // It would outlive the page, and answer for the archive from then on.
+    // It would outlive the page, and intercept the archive's requests from then on.
     if request.contains_key("service-worker") {
         return Err(HttpError::new(
             StatusCode::FORBIDDEN,
@@ -78,8 +79,8 @@ pub(crate) async fn capture(reader: ReaderContext, uri: Uri, request: HeaderMap)
     }
 }
 
-/// The same behind a ticket. A document is sent on to its plain address with a pass, so that no archived script sees
-/// the ticket and all that it loads is admitted.
+/// Replays a capture behind a ticket. A document is redirected to its plain URL with the replay cookie set, so that no
+/// archived script sees the ticket and all its resources are authorised.
 pub(crate) async fn with_ticket(
     reader: ReaderContext,
     Extension(caller): Extension<Caller>,
@@ -103,7 +104,7 @@ pub(crate) async fn with_ticket(
     }
     let behind_the_ticket = reader.to_replay("");
     let mut response = capture(reader, inner, request).await?;
-    // So must an archived redirect be followed.
+    // An archived redirect must be followed behind the ticket too.
     let onward =
         response.headers().get(header::LOCATION).and_then(|to| to.to_str().ok()).filter(|to| to.starts_with("/web/"));
     let onward = onward.map(|to| behind_the_ticket + to);
@@ -111,16 +112,16 @@ pub(crate) async fn with_ticket(
     Ok((replay_token, response).into_response())
 }
 
-/// A crawl never sends a form, so nothing holds its answer.
+/// Responds with 405. A crawl never submits a form, so the archive holds no response to one.
 pub(crate) async fn reject_form(_: ReaderContext) -> HttpError {
     HttpError::new(
         StatusCode::METHOD_NOT_ALLOWED,
         "Nothing was sent",
-        "An archived page cannot send anything, and the archive holds no answer to this form.",
+        "Forms on archived pages do not work. The archive has no response to this form.",
     )
 }
 
-/// Rewrites code that a replayed script has made. It reads and changes nothing.
+/// Rewrites code that a replayed script has generated, as for `eval`. It reads and changes nothing in the archive.
 pub(crate) async fn rewrite_generated_code(
     reader: ReaderContext,
     uri: Uri,
@@ -136,7 +137,7 @@ pub(crate) async fn rewrite_generated_code(
     Ok(([(header::X_CONTENT_TYPE_OPTIONS, "nosniff")], code).into_response())
 }
 
-/// A path from the root that rewriting never saw. The page that asked tells which site and date are meant.
+/// The fallback, for a root-relative URL that rewriting missed. The `Referer` shows which site and date are meant.
 pub(crate) async fn redirect_by_referrer(reader: ReaderContext, uri: Uri, request: HeaderMap) -> Redirect {
     let meant = || {
         let referrer = request.get(header::REFERER)?.to_str().ok()?.parse().ok()?;
@@ -177,7 +178,7 @@ fn replay(
         responder.whole(placeholder(StatusCode::NOT_FOUND, None)?);
         return Ok(());
     };
-    // A file cannot tell the banner that a link has led to it, so a small page does that in its place.
+    // A file cannot notify the banner that a link has led to it, so a placeholder page does.
     let in_frame = request.get("sec-fetch-dest").is_some_and(|destination| destination == "iframe");
     let is_linked = in_frame && target.modifier == Modifier::Page && !capture.is_page();
     // Browsers show no PDF within a sandboxed page, so there it becomes a link.
@@ -197,7 +198,7 @@ fn replay(
     let (message, format) = (reader.view.open(&capture)?, rewrite_format(target, &capture));
     let mut rewriter = Rewriter::new(target, &capture, &message.head, format == Some(Format::Html));
     let (status, headers) = headers::replayed(reader, target, &capture, &message.head, &url, &mut rewriter);
-    // A browser must ask each time, so that what is taken down is gone. Only the body need not be sent again.
+    // A browser must revalidate each time, so that a takedown applies at once. Only the body need not be sent again.
     let tag = headers::tag(target, &capture);
     if status.is_success() && request.get_all(header::IF_NONE_MATCH).iter().any(|candidate| candidate == &tag) {
         responder.whole((StatusCode::NOT_MODIFIED, headers::for_not_modified(headers)).into_response());

@@ -1,15 +1,17 @@
-//! `Range` requests. A player asks for one range at a time, and anything else is answered with the whole.
+//! `Range` requests. A player requests one range at a time, and any other request gets the whole payload.
 
 use std::ops::Range;
 
 use axum::http::{HeaderMap, header};
 
+/// What a request selects of a payload.
 pub enum ByteRange {
     Whole,
     Part(Range<u64>),
     Unsatisfiable,
 }
 
+/// Reads `Range` and `If-Range`, for a payload with this size and ETag.
 pub fn requested(request: &HeaderMap, size: u64, tag: &str) -> ByteRange {
     let is_current = request.get(header::IF_RANGE).is_none_or(|condition| condition == tag);
     let bounds = request

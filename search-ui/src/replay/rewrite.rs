@@ -16,23 +16,25 @@ use crate::replay::script::{Script, ScriptKind};
 #[template(path = "replay/client_script.html")]
 struct Client<'a> {
     capture: &'a Capture,
-    /// Those that the page's scripts could read, a line for each.
+    /// The cookies that the page's scripts could read, one on each line.
     cookies: String,
 }
 
+/// The markup visitor that rewrites one response.
 pub struct Rewriter<'a> {
     date: &'a str,
-    /// Until it has been put in.
+    /// The tag of the client script, until it has been inserted.
     client: Option<Client<'a>>,
-    /// Rewritten scripts call the client, so without it they are left as they are.
+    /// Rewritten scripts call the client, so without it they are not rewritten.
     has_client: bool,
     /// Of the `<script>` whose text comes next.
     script_type: String,
-    /// Why a script could not be rewritten just now. It has been left out, so the page must not pass for whole.
+    /// Why a script could not be rewritten at the moment. It was omitted, so the page must not look complete.
     pub error: Option<HttpError>,
 }
 
 impl<'a> Rewriter<'a> {
+    /// With `has_client`, the client script is inserted and scripts are rewritten.
     pub fn new(target: &'a CaptureRequest, capture: &'a Capture, head: &Head, has_client: bool) -> Self {
         let cookies: Vec<_> = head
             .fields
@@ -95,7 +97,7 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-/// The attribute in which the client finds a live value.
+/// The name of the attribute in which the client finds the original value.
 fn original_attribute(name: &str) -> String {
     ["data-yb-", &name.replace(':', "-")].concat()
 }
@@ -116,7 +118,7 @@ impl Visitor for Rewriter<'_> {
                 .is_some_and(|value| value.to_ascii_lowercase().split_whitespace().any(|word| words.contains(&word)))
         };
         match tag {
-            // The page's own policies name live hosts, and could hide from the archive which page is asking.
+            // The page's own policies name live hosts, and could suppress the `Referer` that the archive needs.
             "meta" if has(element, "http-equiv", &["content-security-policy", "x-dns-prefetch-control"]) => {
                 element.remove()
             }
@@ -147,7 +149,7 @@ impl Visitor for Rewriter<'_> {
     fn change(&mut self, element: &mut Element<'_>, name: &str, live: &str, new: String) {
         let is_a_document = name == "srcdoc" && self.has_client;
         element.set(name, if is_a_document { format!("<script src=\"{CLIENT_PATH}\"></script>{new}") } else { new });
-        // A style changes by other ways too, so a kept value would go stale.
+        // A style can change in other ways too, so a saved original would go stale.
         if name != "style" {
             element.set(&original_attribute(name), live.into());
         }

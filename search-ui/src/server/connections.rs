@@ -34,7 +34,7 @@ struct Table {
 struct Entry {
     client: Client,
     phase: Phase,
-    /// Since when the socket has taken no more of an answer.
+    /// Since when the socket has taken no more of a response.
     blocked: Option<Instant>,
     held: Memory,
     closed: CancellationToken,
@@ -44,12 +44,12 @@ struct Entry {
 enum Phase {
     /// It has waited since then for the whole head of a request.
     Idle(Instant),
-    /// It waits for a request's body, of which enough has come for the time until then.
+    /// It waits for a request's body. The bytes so far cover the minimum rate up to that time.
     Receiving(Instant),
     Responding,
 }
 
-/// What a request or an answer keeps in memory while it is on its way.
+/// What a request or a response keeps in memory while it is on its way.
 #[derive(Clone, Copy, Default)]
 pub struct Memory {
     /// Its size.
@@ -66,7 +66,7 @@ pub struct Connection {
 }
 
 impl Connections {
-    /// For so many connections, which hold so much memory between them.
+    /// With the most connections, and the most memory that they may hold together.
     pub fn new(capacity: usize, max_bytes: usize) -> Self {
         Self { capacity, max_bytes, table: Mutex::default() }
     }
@@ -133,7 +133,7 @@ impl Table {
         let weight = |entry: &Entry| entry.held.bytes / entry.held.address.map_or(1, |address| self.sharers[&address]);
         let sums = self.by_client(weight);
         let is_weak = |entry: &Entry| {
-            // Those behind one address can be told apart only by what they ask for.
+            // Readers behind one address can be distinguished only by the size of what they request.
             let is_greedy = entry.client == client && weight(entry) > 2 * wanted;
             entry.is_stalled(now) || is_greedy || sums[&entry.client] > sums[&client] + wanted
         };
@@ -200,7 +200,7 @@ impl Connection {
         });
     }
 
-    /// The last of an answer is in the connection's buffer.
+    /// The last of a response is in the connection's buffer.
     pub fn note_responded(&self, now: Instant) {
         self.update(|entry| entry.phase = Phase::Idle(now));
     }
@@ -215,7 +215,7 @@ impl Connection {
         });
     }
 
-    /// The connection's buffer is empty. If that was the end of an answer, its memory is free.
+    /// The connection's buffer is empty. If that was the end of a response, its memory is free.
     pub fn note_flushed(&self) {
         let mut table = self.all.table.lock();
         if table.entries.get(&self.id).is_some_and(Entry::is_idle) {
@@ -223,7 +223,7 @@ impl Connection {
         }
     }
 
-    /// Counts this memory in place of what it held before, closing other connections if need be. Tells whether there
+    /// Counts this memory in place of what it held before, closing other connections if need be. Returns whether there
     /// was room.
     pub fn hold(&self, memory: Memory, now: Instant) -> bool {
         let mut table = self.all.table.lock();

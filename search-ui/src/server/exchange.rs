@@ -1,4 +1,4 @@
-//! One request and its answer, with the time and memory of both bodies counted against the connection.
+//! One request and its response, with the time and memory of both bodies counted against the connection.
 
 use std::convert::Infallible;
 use std::io;
@@ -20,11 +20,11 @@ use super::connections::{Connection, Memory};
 use super::limits::SMALL_TRANSFER_BYTES;
 use crate::http::error::HttpError;
 
-/// The bytes of memory that a streamed answer holds while it waits for its reader, as an extension of the response.
+/// The bytes of memory that a streamed response holds while it waits for its reader, as an extension of the response.
 #[derive(Clone, Copy)]
 pub struct Footprint(pub usize);
 
-/// Routes a request. Its answer is 503 if there is no memory to receive or to send it.
+/// Routes a request. The response is 503 if there is no memory to receive the request or to send the response.
 pub async fn handle(
     mut request: Request<Incoming>,
     mut router: Router,
@@ -99,7 +99,7 @@ impl HttpBody for Receiving {
     }
 }
 
-/// The body of an answer. hyper drops it when it has taken the last of it.
+/// The body of a response. hyper drops it when it has taken the last of it.
 pub struct Sending {
     body: Body,
     connection: Arc<Connection>,

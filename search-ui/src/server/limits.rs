@@ -8,7 +8,7 @@ use super::queue::Queue;
 
 /// For both origins together.
 pub const MAX_CONNECTIONS: usize = 4096;
-/// Left for the crawler, the index and backups, unless that is more than half of the limit on open files.
+/// Reserved for the crawler, the index and backups, unless that is more than half of the limit on open files.
 const RESERVED_FILES: u64 = 2048;
 /// The longest head of a request.
 pub const HEAD_BYTES: usize = 64 << 10;
@@ -17,14 +17,14 @@ pub const HEAD_BYTES: usize = 64 << 10;
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// The slowest that a request's body may come.
 pub const MIN_BODY_BYTES_PER_SECOND: u32 = 4 << 10;
-/// For a reader to take more of an answer.
+/// For a reader to take more of a response.
 pub const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 /// A connection that has waited so long for its client is the first to be closed when there is no room.
 pub const STALLED_AFTER: Duration = Duration::from_secs(4);
 
-/// The memory of all requests and answers that are on their way.
+/// The memory of all requests and responses that are on their way.
 pub const TRANSFER_BYTES: usize = 256 << 20;
-/// The kernel takes so much of an answer at once, so it is not counted.
+/// The kernel takes so much of a response at once, so it is not counted.
 pub const SMALL_TRANSFER_BYTES: usize = 64 << 10;
 /// A page, style sheet or script above this is rewritten in a queue of its own.
 pub const LARGE_SOURCE_BYTES: usize = 512 << 10;
@@ -37,13 +37,13 @@ pub static REPLAY: Queue = Queue::new(16, MAX_CONNECTIONS, 60);
 pub static LOOKUPS: Queue = Queue::new(8, 1024, 30);
 /// Searches.
 pub static SEARCHES: Queue = Queue::new(4, 256, 30).on_own_threads();
-/// Short code that a replayed script has made.
+/// Short code that a replayed script has generated.
 pub static GENERATED_CODE: Queue = Queue::new(4, 256, 30);
 /// `/metrics`.
 pub static METRICS: Queue = Queue::new(2, 32, 20);
 /// Large pages and style sheets.
 pub static LARGE_MARKUP: Queue = Queue::new(2, 256, 60).in_the_background().streaming();
-/// Large scripts, captured or made.
+/// Large scripts, captured or generated.
 pub static LARGE_SCRIPTS: Queue = Queue::new(2, 256, 120).in_the_background().streaming();
 /// The tree of a site.
 pub static TREES: Queue = Queue::new(2, 64, 20).in_the_background();

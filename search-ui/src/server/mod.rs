@@ -1,6 +1,6 @@
 //! The connections of both origins, and the limits that keep one reader from taking the server from the others.
 //!
-//! [`connections`] shares out sockets and the memory of unsent answers, and [`queue`] shares out threads. Neither has
+//! [`connections`] shares out sockets and the memory of unsent responses, and [`queue`] shares out threads. Neither has
 //! a quota for each client, since one address may be a whole campus. They refuse nothing while there is room, and
 //! favour the client that has least when there is none. [`limits`] has the numbers.
 
@@ -30,7 +30,7 @@ use connections::{Connection, Connections};
 use peer::Peer;
 use socket::Socket;
 
-/// Connections that have lost their place and are not yet closed.
+/// Connections that have been evicted and are not yet closed.
 const MAX_CLOSING: usize = 16;
 const PAUSE_AFTER_AN_ERROR: Duration = Duration::from_millis(50);
 
@@ -42,7 +42,7 @@ pub struct Listeners {
     pub replay: TcpListener,
 }
 
-/// Answers each request with the router that `routers` gives for its origin at that moment.
+/// Serves each request with the router that `routers` returns for its origin at that moment.
 pub(crate) async fn run(
     listeners: Listeners,
     routers: impl Fn(OriginKind) -> Router + Clone + Send + Sync + 'static,

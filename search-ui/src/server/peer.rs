@@ -12,7 +12,7 @@ use netlink_sys::protocols::NETLINK_SOCK_DIAG;
 
 use super::connections::Connection;
 
-/// Whom a fair share is for: an IPv4 address, or an IPv6 /64, since one machine has a whole one.
+/// The key for rate limits and fair shares: an IPv4 address, or an IPv6 /64, since one machine has a whole one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Client(IpAddr);
 
@@ -40,6 +40,7 @@ pub struct Peer {
 }
 
 impl Peer {
+    /// IPv4-mapped addresses become plain IPv4.
     pub(super) fn new(remote: SocketAddr, local: SocketAddr, connection: Arc<Connection>) -> Self {
         let canonical = |address: SocketAddr| SocketAddr::new(address.ip().to_canonical(), address.port());
         Self { remote: canonical(remote), local: canonical(local), is_own_account: OnceLock::new(), connection }
@@ -92,7 +93,7 @@ fn owner(source: SocketAddr, destination: SocketAddr) -> io::Result<Option<u32>>
     let (mut query, mut reply) = (vec![0; message.buffer_len()], Vec::with_capacity(4096));
     message.serialize(&mut query);
 
-    // The kernel has answered by the time that the question is sent, so this never waits.
+    // The kernel has replied by the time that `send` returns, so this never waits.
     let (socket, kernel) = (netlink_sys::Socket::new(NETLINK_SOCK_DIAG)?, netlink_sys::SocketAddr::new(0, 0));
     socket.set_non_blocking(true)?;
     socket.connect(&kernel)?;

@@ -1,7 +1,7 @@
 //! A bounded, fair queue for one kind of blocking work.
 //!
-//! A request waits here without a thread. Clients take turns in rotation, and none gets all of several turns, so that
-//! another's request can start at once.
+//! A request waits here without a thread. Clients are served round-robin, and none gets all permits if there are
+//! several, so that another client's request can start at once.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::OnceLock;
@@ -18,10 +18,10 @@ use crate::http::error::HttpError;
 
 /// Between the niceness of searches and that of crawls.
 const BACKGROUND_NICENESS: i32 = 5;
-/// Answers that have given up their turn to wait for a slow reader. The memory for transfers admits no more.
+/// Responses that have given up their permit to wait for a slow reader. The memory for transfers admits no more.
 const MAX_SLOW_STREAMS: usize = 16;
 
-/// The turns for one kind of work, and those who wait for them.
+/// The permits for one kind of work, and the requests that wait for them.
 pub struct Queue {
     at_once: usize,
     max_waiting: usize,
@@ -37,20 +37,20 @@ struct State {
     clients: BTreeMap<Client, Share>,
     running: usize,
     waiting: usize,
-    /// Counts requests and turns, to put them in order.
+    /// Counts requests and permits, to put them in order.
     clock: u64,
 }
 
 #[derive(Default)]
 struct Share {
     running: usize,
-    /// When it last had a turn, or else when it came.
+    /// When it last got a permit, or else when it arrived.
     last_served: u64,
-    /// By their tickets. Each is sent a signal when its turn has come, and dropped if it loses its place.
+    /// By their tickets. Each is signalled when its permit is granted, and dropped if it is evicted.
     waiting: VecDeque<(u64, oneshot::Sender<()>)>,
 }
 
-/// A place in a queue, and then the right to run. Dropping it gives up either.
+/// A position in a queue, and then the right to run. Dropping it gives up either.
 pub struct Permit {
     queue: &'static Queue,
     client: Client,
@@ -85,13 +85,14 @@ impl Queue {
         self
     }
 
-    /// For work that may give up its turn and keep its thread, to wait for a slow reader.
+    /// For work that may give up its permit and keep its thread, to wait for a slow reader.
     pub const fn streaming(mut self) -> Self {
         self.max_threads += MAX_SLOW_STREAMS;
         self
     }
 
-    /// Runs `work` in its turn, off the async threads. The turn ends with the work, which goes on if its reader leaves.
+    /// Waits for a permit, and runs `work` off the async threads. The work holds the permit until it ends, even if its
+    /// reader disconnects.
     pub async fn run<T: Send + 'static>(
         &'static self,
         client: Client,
@@ -100,7 +101,7 @@ impl Queue {
         self.start(client, move |permit| (work(), permit).0).await?.await.map_err(HttpError::internal)
     }
 
-    /// Waits for a turn, and starts `work` with it. Fails with 429 or 503 if the queue is full or the wait too long.
+    /// Waits for a permit, and starts `work` with it. Fails with 429 or 503 if the queue is full or the wait too long.
     pub async fn start<T: Send + 'static>(
         &'static self,
         client: Client,
@@ -153,14 +154,14 @@ impl Queue {
             state.clock += 1;
             (share.running, share.last_served) = (share.running + 1, state.clock);
             (state.running, state.waiting) = (state.running + 1, state.waiting - 1);
-            // A turn leaves the queue before it drops its end of the channel.
+            // A permit removes itself from the queue before it drops its end of the channel.
             _ = share.waiting.pop_front().map(|(_, signal)| signal.send(()));
         }
     }
 }
 
 fn too_many() -> HttpError {
-    let advice = "Your address has many requests of this kind waiting. Send fewer at a time, and try again soon.";
+    let advice = "Too many requests of this kind from your network address are waiting. Send fewer at a time, and try again soon.";
     HttpError::new(StatusCode::TOO_MANY_REQUESTS, "Too many requests", advice)
 }
 

@@ -33,7 +33,7 @@ impl Socket {
 }
 
 impl Drop for Socket {
-    /// An answer that is cut off ends in a reset. That frees the kernel's copy, and no client takes it for whole.
+    /// A response that is cut off ends in a reset. That frees the kernel's copy, and no client takes it for whole.
     fn drop(&mut self) {
         if self.is_blocked {
             _ = SockRef::from(&self.stream).set_linger(Some(Duration::ZERO));
@@ -41,10 +41,10 @@ impl Drop for Socket {
     }
 }
 
-/// Answers 503 on a connection that there is no room for, without waiting for its client.
+/// Responds with 503 on a connection that there is no room for, without waiting for its client.
 pub fn refuse(stream: &TcpStream) {
     let (socket, mut request) = (SockRef::from(stream), [0; 8 << 10]);
-    // Closing with a request unread would reset the connection, and the answer might be lost.
+    // Closing with a request unread would reset the connection, and the response might be lost.
     _ = (&*socket).read(&mut request);
     let head = format!("HTTP/1.1 503 Service Unavailable\r\nRetry-After: {RETRY_AFTER}\r\nConnection: close\r\n");
     _ = socket.send(format!("{head}Content-Length: 0\r\n\r\n").as_bytes());

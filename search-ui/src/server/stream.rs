@@ -1,7 +1,8 @@
-//! Lets blocking code write an answer of any length, without a slow reader keeping its turn.
+//! Lets blocking code write a response of any length, without a slow reader keeping its permit.
 //!
-//! Most answers are made whole, and then wait for their readers with no thread. A longer one is streamed by its thread,
-//! which gives up its turn once the reader has kept it waiting. The memory for transfers bounds how many do that.
+//! Most responses are made whole, and then wait for their readers with no thread. A longer one is streamed by its
+//! thread, which gives up its permit once the reader has kept it waiting. The memory for transfers bounds how many do
+//! that.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -19,15 +20,15 @@ use super::peer::Client;
 use crate::http::error::HttpError;
 use crate::server::queue::{Permit, Queue};
 
-/// An answer up to this size is made whole before any of it is sent.
+/// A response up to this size is made whole before any of it is sent.
 const WHOLE_BYTES: usize = 8 << 20;
 const CHUNK_BYTES: usize = 256 << 10;
-/// What a streaming thread is taken to hold, apart from the answer's first part.
+/// What a streaming thread is taken to hold, apart from the response's first part.
 const THREAD_BYTES: usize = 8 << 20;
-/// How long in all a stream may wait for its reader and keep its turn.
+/// How long in all a stream may wait for its reader and keep its permit.
 const MAX_WAIT: Duration = Duration::from_secs(1);
 
-/// Takes an answer from blocking code.
+/// Takes a response from blocking code.
 pub struct Responder {
     response: Option<oneshot::Sender<Result<Response, HttpError>>>,
     /// Until the first chunk is full.
@@ -40,8 +41,8 @@ pub struct Responder {
     runtime: Handle,
 }
 
-/// Runs `work` in its turn, and gives the response as soon as it is whole or must be streamed. A problem within the
-/// body breaks the connection, so that a damaged capture is never taken for a whole one.
+/// Waits for a permit, runs `work`, and returns the response as soon as it is complete or must be streamed. An error
+/// within the body aborts the connection, so that a damaged capture never looks complete.
 pub async fn respond(
     queue: &'static Queue,
     client: Client,
@@ -67,7 +68,7 @@ pub async fn respond(
 }
 
 impl Responder {
-    /// Answers with a response that needs this thread no longer.
+    /// Sends a response that no longer needs this thread.
     pub fn whole(&mut self, response: Response) {
         self.deliver(Ok(response));
     }
@@ -96,7 +97,7 @@ impl Responder {
     }
 
     fn finish(mut self, outcome: Result<(), HttpError>) {
-        // What came before damage is still worth seeing. What a busy server could not finish is asked for again.
+        // What came before damage is still worth seeing. What a busy server could not finish is requested again.
         if outcome.as_ref().is_err_and(|error| !error.is_temporary()) && !self.chunk.is_empty() {
             drop(self.send_chunk());
         }
@@ -136,7 +137,7 @@ impl Responder {
     }
 }
 
-/// The body of an answer, as it is written.
+/// The body of a response, as it is written.
 pub struct Chunks<'a>(&'a mut Responder);
 
 impl Chunks<'_> {

@@ -22,6 +22,7 @@ use crate::http::links::local_path;
 use crate::http::page::page;
 use crate::http::query::parameter;
 
+/// The page of whoever has signed in.
 #[derive(Template)]
 #[template(path = "sign_in/account.html")]
 pub(super) struct AccountPage<'a> {
@@ -41,6 +42,7 @@ struct SignInPage<'a> {
 }
 
 impl AccountPage<'_> {
+    /// Renders it with status 200.
     pub fn shown(&self) -> Result<Response, HttpError> {
         render_with_redirects(self.user, "Account", self)
     }
@@ -52,12 +54,13 @@ impl SignInPage<'_> {
     }
 }
 
-/// Signing in or out may lead on to the second origin, and browsers hold a form to its policy through redirects.
+/// Signing in or out may redirect to the replay origin, so the page's policy must allow that.
 fn render_with_redirects(caller: &Caller, title: &str, content: &impl Template) -> Result<Response, HttpError> {
     Ok(([Allow::FormRedirects(&caller.replay).header()], page(StatusCode::OK, title, content)?).into_response())
 }
 
-/// Begins a session, and leads on to `next`. A session that the browser had ends, since it could not sign out of it.
+/// Starts a session, and redirects to `next`. Any session that the browser had is ended, since it could no longer sign
+/// out of it.
 pub(super) async fn start_session(
     app: &AppState,
     caller: &Caller,
@@ -78,14 +81,14 @@ pub(super) async fn start_session(
     Ok((AppendHeaders([cookie]), Redirect::to(&local_path(next))).into_response())
 }
 
-/// Takes one of the throttle's tries. Whoever finds the password right gives it back.
+/// Counts a password attempt. The caller refunds it if the password is right.
 pub(super) fn throttle_attempt(app: &AppState, caller: &Caller, name: &str) -> Result<(), Refusal> {
     app.access.throttle.acquire(name, caller.address).map_err(|wait| {
-        Refusal::for_now(StatusCode::TOO_MANY_REQUESTS, "There have been too many tries.", wait.as_secs() + 1)
+        Refusal::for_now(StatusCode::TOO_MANY_REQUESTS, "There have been too many attempts.", wait.as_secs() + 1)
     })
 }
 
-/// The account that a form's `name` and `password` are of.
+/// The account whose `name` and `password` a form has. The inner error is for the person who entered them.
 pub(super) async fn verify_password(
     app: &AppState,
     caller: &Caller,

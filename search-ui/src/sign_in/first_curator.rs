@@ -40,7 +40,8 @@ fn is_the_key(app: &AppState, key: &str) -> bool {
 }
 
 fn invalid_link() -> HttpError {
-    let advice = "It works once, until the server stops, and only while there is no curator. Sign in, or run: yearbook user add NAME --curator";
+    let advice = "The link works only once, only while there is no curator, and only until the server restarts. \
+                  Sign in, or create a curator with: yearbook user add NAME --curator";
     HttpError::new(StatusCode::FORBIDDEN, "This link does not work", advice)
 }
 
@@ -91,7 +92,9 @@ async fn create_curator(
             Ok(account) => return Ok(Ok(account)),
             Err(AccountError::NotTheFirst) => {}
             Err(AccountError::Storage(error)) => return Err(error.into()),
-            Err(error) => return Ok(Err(Refusal::new(StatusCode::BAD_REQUEST, format!("That will not do: {error}.")))),
+            Err(error) => {
+                return Ok(Err(Refusal::new(StatusCode::BAD_REQUEST, format!("Nothing was changed: {error}."))));
+            }
         }
     }
     // After a double click the account is there, and the form is a sign-in.

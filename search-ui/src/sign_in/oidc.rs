@@ -29,6 +29,7 @@ use crate::http::error::HttpError;
 use crate::http::links::local_path;
 use crate::http::query::parameter;
 
+/// The redirect URI that is registered with the provider.
 pub const RETURN_PATH: &str = "/account/provider/return";
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_RESPONSE_BYTES: usize = 1 << 20;
@@ -58,17 +59,15 @@ fn failure(error: impl std::error::Error) -> HttpError {
     HttpError::new(
         StatusCode::BAD_GATEWAY,
         "The sign-in failed",
-        format!("{error}. Try again; the server's log has the cause."),
+        format!("{error}. Try again. The administrator can find the cause in the server's log."),
     )
 }
 
 impl Provider {
     fn of(app: &AppState) -> Result<&Self, HttpError> {
-        app.access
-            .settings
-            .provider
-            .as_ref()
-            .ok_or_else(|| HttpError::new(StatusCode::NOT_FOUND, "No such page", "No OpenID Connect provider is set."))
+        app.access.settings.provider.as_ref().ok_or_else(|| {
+            HttpError::new(StatusCode::NOT_FOUND, "Page not found", "No OpenID Connect provider is set.")
+        })
     }
 
     fn sender(
@@ -91,7 +90,7 @@ impl Provider {
         Ok(CoreClient::from_provider_metadata(metadata, id, secret).set_redirect_uri(back))
     }
 
-    /// All that the ID token says of the reader, and what the provider adds when it is asked.
+    /// The claims of the ID token. If they name no groups, those of the UserInfo endpoint are added.
     async fn claims(&self, caller: &Caller, code: String, attempt: &Attempt) -> Result<Value, HttpError> {
         let (client, send) = (self.client(caller).await?, self.sender());
         let exchange = client.exchange_code(AuthorizationCode::new(code)).map_err(failure)?;
@@ -153,6 +152,7 @@ async fn send(
     Ok(response)
 }
 
+/// Redirects to the provider.
 pub async fn begin(
     State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
@@ -172,6 +172,7 @@ pub async fn begin(
     Ok(([CookieKind::Provider.set(&cookie, &caller.pages)], Redirect::to(url.as_str())).into_response())
 }
 
+/// Checks the provider's response, and starts a session for someone who has a role.
 pub async fn finish(
     State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
@@ -185,11 +186,17 @@ pub async fn finish(
         .filter_map(|cookie| serde_json::from_slice::<Attempt>(&BASE64URL_NOPAD.decode(cookie.as_bytes()).ok()?).ok())
         .find(|attempt| is_same_secret(&attempt.state, &parameter(&uri, "state")))
         .ok_or_else(|| {
-            refusal("This sign-in was not begun in this browser, or a later one was. Begin again.".into())
+            refusal(
+                "This sign-in was not started in this browser, or a newer one has replaced it. Sign in again.".into(),
+            )
         })?;
     let code = Some(parameter(&uri, "code")).filter(|code| !code.is_empty());
     let code = code.ok_or_else(|| {
-        refusal(format!("The provider answered: {} {}", parameter(&uri, "error"), parameter(&uri, "error_description")))
+        refusal(format!(
+            "The sign-in provider reported an error: {} {}",
+            parameter(&uri, "error"),
+            parameter(&uri, "error_description")
+        ))
     })?;
 
     let claims = provider.claims(&caller, code, &attempt).await?;
@@ -198,10 +205,12 @@ pub async fn finish(
     let name = ["preferred_username", "email"].iter().find_map(|claim| claims[claim].as_str()).unwrap_or(subject);
     let role = provider.roles.of(subject, &provider.groups(&claims));
     let role = role.ok_or_else(|| {
-        refusal(format!("{name} is in neither the readers' nor the curators' group. Ask to be added."))
+        refusal(format!(
+            "{name} is not in the readers' group or the curators' group. Ask the administrator to add you."
+        ))
     })?;
     if !app.access.sessions.has_settings(&app.access.revision) {
-        return Err(refusal("The archive's settings changed during this sign-in. Begin again.".into()));
+        return Err(refusal("The archive's settings changed during this sign-in. Sign in again.".into()));
     }
     let identity = Identity { name: format!("{name} (provider's {subject})"), role, account: None };
     let ended = AppendHeaders([CookieKind::Provider.set("", &caller.pages)]);

@@ -17,7 +17,7 @@ use crate::context::state::AppState;
 use crate::http::error::HttpError;
 use crate::http::form::FormFields;
 
-/// The form is on the account's page. This address is left in the address bar only by a refusal.
+/// The form is on the account's page. The address bar shows this path only after an error.
 pub async fn show() -> Redirect {
     Redirect::to("/account")
 }
@@ -32,11 +32,9 @@ pub async fn change(
         let account = session.identity.account.as_ref().filter(|_| *method == AuthMethod::Cookie)?;
         Some((session.clone(), account.name.clone()))
     };
-    let (session, name) = caller
-        .session
-        .as_ref()
-        .and_then(local_account)
-        .ok_or_else(|| HttpError::forbidden("The archive keeps no password of yours."))?;
+    let (session, name) = caller.session.as_ref().and_then(local_account).ok_or_else(|| {
+        HttpError::forbidden("You did not sign in with a password of this archive, so you cannot change one here.")
+    })?;
     let sender = caller.clone();
     let work = move || {
         app.access.receipts.once(&app.access.accounts, &session, &form, || set(&app, &sender, &session, name, &form))
@@ -63,7 +61,7 @@ fn set(
 ) -> Result<Receipt, Refusal> {
     let password = form.text("new-password");
     if password != form.text("new-password-again") {
-        return Err(Refusal::new(StatusCode::BAD_REQUEST, "The two new passwords differ."));
+        return Err(Refusal::new(StatusCode::BAD_REQUEST, "The two new passwords are not the same."));
     }
     throttle_attempt(app, caller, &name)?;
     let Some(account) = app.access.accounts.with_password(&name, &form.text("old-password")) else {
@@ -78,9 +76,9 @@ fn set(
         Err(AccountError::Storage(error)) => {
             tracing::error!("{error}");
             let advice =
-                "The password is not changed, since the server could not save it. Tell whoever runs the archive.";
+                "The password was not changed, because the server could not save it. Report this to the administrator.";
             Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, advice))
         }
-        Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("That will not do: {error}."))),
+        Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("Nothing was changed: {error}."))),
     }
 }

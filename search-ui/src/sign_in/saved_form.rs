@@ -1,4 +1,4 @@
-//! `/account/form`: shows a form that was kept over a sign-in, and asks whether to send it.
+//! `/account/form`: shows a form that was saved during a sign-in, and asks whether to send it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -39,7 +39,7 @@ struct SavedFormPage<'a> {
     more: usize,
 }
 
-/// Nothing is carried out here: the page's own form goes to the kept form's address, with the new form token.
+/// Nothing is executed here: the page's own form goes to the saved form's URL, with the new CSRF token.
 pub async fn show(
     State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
@@ -64,10 +64,10 @@ pub async fn show(
 fn row(FormField { name, file_name, value }: &FormField) -> (String, String) {
     let size = wording::size(&(value.len() as u64));
     let shown = match file_name {
-        _ if name.contains("password") => "(kept, and not shown)".into(),
+        _ if name.contains("password") => "(saved, but not shown)".into(),
         Some(file_name) => format!("{file_name}, {size}"),
         None if value.len() > MAX_SHOWN_BYTES => {
-            format!("{}… ({size} in all)", String::from_utf8_lossy(&value[..MAX_SHOWN_BYTES]))
+            format!("{}… ({size} in total)", String::from_utf8_lossy(&value[..MAX_SHOWN_BYTES]))
         }
         None => String::from_utf8_lossy(value).into(),
     };

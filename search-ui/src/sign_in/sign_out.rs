@@ -24,7 +24,7 @@ pub async fn sign_out(
         let sessions = app.access.sessions.clone();
         tokio::task::spawn_blocking(move || sessions.end(&session)).await.map_err(HttpError::internal)?;
     }
-    // The second origin may have a host of its own, which needs the mark too.
+    // The replay origin may have a host of its own, which needs the mark too.
     let next = app
         .access
         .settings
@@ -35,7 +35,7 @@ pub async fn sign_out(
     Ok((AppendHeaders(cookies), Redirect::to(&next)).into_response())
 }
 
-/// Marks a sign-out on the second origin, and leads back. It ends nothing, so an archived script gains nothing here.
+/// Marks a sign-out on the replay origin, and leads back. It ends nothing, so an archived script gains nothing here.
 pub async fn signed_out(Extension(caller): Extension<Caller>) -> impl IntoResponse {
     ([CookieKind::SignedOut.set(&new_secret(), &caller.replay)], Redirect::to(&caller.pages.join("/account")))
 }

@@ -1,7 +1,8 @@
-//! Who has signed in. Sessions outlast a restart, and what is stored of them signs nobody in.
+//! Who has signed in. Sessions survive a restart, and the stored data cannot be used to sign in.
 //!
-//! The secrets form a one-way chain: the session's cookie gives the pass, and the pass gives the id. Only the id is
-//! stored, so the server knows a pass again when a browser has shown it one of the other two.
+//! The secrets form a one-way chain: the replay token is derived from the session cookie, and the id from the replay
+//! token. Only the id is stored, so after a restart the server learns a replay token again when a browser sends it or
+//! the session cookie.
 
 mod store;
 pub mod ticket;
@@ -25,10 +26,10 @@ const MAX_SESSIONS: usize = 100_000;
 /// Who someone is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Identity {
-    /// As the audit trail gives it.
+    /// As the audit trail records it.
     pub name: String,
     pub role: Role,
-    /// Unless another system vouches for them.
+    /// `None` if a proxy or a provider vouches for them.
     pub account: Option<Account>,
 }
 
@@ -39,27 +40,27 @@ impl From<Account> for Identity {
     }
 }
 
-/// A sign-in, as a request has proved it.
+/// A session that a request has proved.
 pub struct Session {
     pub identity: Identity,
     /// What a form must carry.
     pub csrf_token: String,
-    /// The second origin's cookie.
+    /// The replay origin's cookie.
     pub replay_token: String,
     record: Record,
 }
 
 impl Session {
-    /// Tells this sign-in from others, and is no secret.
+    /// Identifies the session. It is not a secret.
     pub fn id(&self) -> &str {
         &self.record.id
     }
 }
 
-/// What a secret is good for.
+/// How a secret was presented.
 #[derive(Clone, Copy)]
 pub enum SecretKind {
-    /// The first origin's cookie.
+    /// The pages origin's cookie.
     Session,
     Replay,
     Ticket,
@@ -68,9 +69,9 @@ pub enum SecretKind {
 struct Entry {
     record: Record,
     account: Option<Account>,
-    /// `None` after a restart, until a request has shown the pass.
+    /// `None` after a restart, until a request has shown the replay token.
     session: Option<Arc<Session>>,
-    /// Its account's password is being changed from this session, which must not end by that.
+    /// This session is changing its account's password, and must survive that.
     is_exempt: bool,
 }
 
@@ -93,7 +94,7 @@ struct Table {
     by_id: HashMap<String, Entry>,
     /// Oldest first. It may still list some that have ended.
     order: VecDeque<String>,
-    /// The id of the latest standing session of each name.
+    /// The id of the latest implicit session of each name.
     implicit: HashMap<String, String>,
     /// A digest of the `[access]` settings that are in force.
     settings: String,
@@ -109,14 +110,14 @@ impl Table {
         self.by_id.entry(entry.record.id.clone()).insert_entry(entry).into_mut()
     }
 
-    /// The standing session of someone who has not changed since it began.
+    /// The implicit session of someone who has not changed since it began.
     fn implicit(&self, identity: &Identity) -> Option<&Entry> {
         let entry = self.by_id.get(self.implicit.get(&identity.name)?)?;
         (is_current(&entry.record) && entry.identity() == *identity).then_some(entry)
     }
 }
 
-/// All sessions. No method fails: what cannot be stored lasts until the next restart.
+/// All sessions. No method fails: a session that cannot be stored lasts until the next restart.
 pub struct Sessions {
     accounts: Arc<Accounts>,
     /// Whoever changes the table locks this first. A look-up needs only the table, so it never waits for this file.
@@ -125,7 +126,7 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    /// Takes up the sessions that are stored in `custody`, if they still hold under this revision of `[access]`.
+    /// Loads the sessions that are stored in `custody`, if they are still valid under this revision of `[access]`.
     pub fn open(custody: &Path, accounts: Arc<Accounts>, access_revision: &str) -> Self {
         let (store, records) = Store::open(custody);
         let all = [Kind::User, Kind::Token].into_iter().flat_map(|kind| accounts.list(kind));
@@ -146,21 +147,22 @@ impl Sessions {
         sessions
     }
 
-    /// Gives the secret for its cookie.
+    /// Starts a session, and returns the secret for its cookie.
     pub fn begin(&self, identity: Identity) -> String {
         let secret = new_secret();
         self.insert(&mut self.store.lock(), identity, derived("pass", &secret), new_secret(), false);
         secret
     }
 
-    /// For a proxy's user or a token, which show who they are with each request, and need a form token and a ticket
-    /// like anyone else.
+    /// The session of a proxy's user or an API token. They authenticate with each request, but need a CSRF token and a
+    /// ticket like anyone else.
     pub fn implicit(&self, identity: Identity) -> Arc<Session> {
         let known = || self.table.lock().implicit(&identity)?.session.clone();
         known().unwrap_or_else(|| {
             let mut store = self.store.lock();
             known().unwrap_or_else(|| {
-                // No secret of theirs gives the old pass after a restart. The old key keeps their open forms valid.
+                // No secret of theirs gives the old replay token after a restart. The old key keeps their open forms
+                // valid.
                 let key = self.table.lock().implicit(&identity).map(|entry| entry.record.key.clone());
                 self.insert(&mut store, identity.clone(), new_secret(), key.unwrap_or_else(new_secret), true)
             })
@@ -195,7 +197,7 @@ impl Sessions {
         session
     }
 
-    /// A session ends when its account is removed or gets another password.
+    /// `None` if the session has expired or ended. It ends when its account is removed or gets another password.
     pub fn find(&self, purpose: SecretKind, secret: &str) -> Option<Arc<Session>> {
         let mut table = self.table.lock();
         let replay_token = match purpose {
@@ -211,7 +213,7 @@ impl Sessions {
         is_valid.then(|| entry.session(replay_token))
     }
 
-    /// What stands in a URL to hand the pass to the second origin.
+    /// A short-lived value for a URL, which hands the replay token to the replay origin.
     pub fn ticket(&self, session: &Session) -> String {
         ticket::issue(&session.record, &session.replay_token)
     }
@@ -254,14 +256,14 @@ impl Sessions {
         self.table.lock().settings == derived("settings", access_revision)
     }
 
-    /// With its pass and its tickets. It has ended on the disk too when this returns.
+    /// Ends a session, with its replay token and its tickets. The file has been updated when this returns.
     pub fn end(&self, session: &Session) {
         let mut store = self.store.lock();
         self.table.lock().by_id.remove(session.id());
         store.remove(&[session.id().into()]);
     }
 
-    /// Forgets the sessions that have expired, and writes the file anew if it lacks some or is mostly waste.
+    /// Drops expired sessions, and rewrites the file if it lacks some or is mostly blank lines.
     pub fn maintain(&self) {
         let (mut store, mut table) = (self.store.lock(), self.table.lock());
         let Table { by_id, order, implicit, .. } = &mut *table;

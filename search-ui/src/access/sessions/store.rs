@@ -15,34 +15,34 @@ use yearbook_archive::{Timestamp, durable};
 
 use crate::access::Role;
 
-/// Several times what the most sessions take. Only a damaged file is larger.
+/// Several times the size of the largest valid file.
 const MAX_BYTES: u64 = 128 << 20;
 
 /// What is stored of a session.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub id: String,
-    /// It gives the form token and masks the tickets. Neither is of use without the cookie or the pass.
+    /// The CSRF token is derived from it, and it masks the tickets. Neither is of use without a cookie.
     pub key: String,
     pub began: Timestamp,
     pub name: String,
     pub role: Role,
     pub basis: Basis,
-    /// Of a proxy's user or a token.
+    /// Whether it belongs to a proxy's user or an API token.
     #[serde(rename = "is_standing")]
     pub is_implicit: bool,
 }
 
-/// A digest of what a session rests on. The session ends when that changes, with no need to write here.
+/// A digest of what a session depends on. The session ends when that changes, with no need to write to the file.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
     Account(String),
-    /// The `[access]` settings under which another system's word was taken.
+    /// The `[access]` settings under which a proxy or a provider was trusted.
     Settings(String),
 }
 
-/// The file, and where each session stands in it.
+/// The file, and the byte range of each session in it.
 pub struct Store {
     path: PathBuf,
     line_index: LineIndex,
@@ -53,14 +53,14 @@ pub struct Store {
 #[derive(Default)]
 struct LineIndex {
     by_id: HashMap<String, Range<u64>>,
-    /// With those that are blank or damaged.
+    /// Including those that are blank or damaged.
     lines: usize,
-    /// Of the last whole line. What a crash or a full disk has left after it is overwritten.
+    /// The end of the last whole line. Anything after it, from a crash or a full disk, is overwritten.
     end: u64,
 }
 
 impl LineIndex {
-    /// Gives the range of a line that is added, without its line feed.
+    /// Returns the range of a line that is added, without its line feed.
     fn extend(&mut self, line: &[u8]) -> Range<u64> {
         let start = self.end;
         (self.lines, self.end) = (self.lines + 1, start + line.len() as u64);
@@ -74,7 +74,7 @@ impl LineIndex {
 }
 
 impl Store {
-    /// Also gives the sessions that can be read, oldest first.
+    /// Also returns the sessions that can be read, oldest first.
     pub fn open(custody: &Path) -> (Self, Vec<Record>) {
         let mut store =
             Self { path: custody.join("sessions.jsonl"), line_index: LineIndex::default(), is_stale: false };
@@ -145,7 +145,7 @@ impl Store {
         }
     }
 
-    /// Whether it is worth writing anew, when there are so many sessions.
+    /// Whether the file should be compacted or repaired, given the number of live sessions.
     pub fn needs_rewriting(&self, sessions: usize) -> bool {
         let length = self.path.metadata().map_or(0, |file| file.len());
         self.is_stale || length != self.line_index.end || self.line_index.lines > 2 * sessions
@@ -174,7 +174,8 @@ impl Store {
         }
     }
 
-    /// Deleting needs no right to the file, and emptying needs none to its folder.
+    /// Deletes the file, or else empties it: the first needs no permission on the file, and the second none on its
+    /// folder.
     fn discard(&mut self) {
         let empty = || private(&self.path).and_then(|file| file.set_len(0).and_then(|()| file.sync_all()));
         match fs::remove_file(&self.path).map(|()| drop(durable::sync_parent(&self.path))).or_else(|_| empty()) {

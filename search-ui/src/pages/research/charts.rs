@@ -1,17 +1,18 @@
-//! The axes of a chart over months. Places are in hundredths of the drawing, from its top left.
+//! The axes of a chart over months. Coordinates are percentages of the drawing, from its top left.
 
 use yearbook_archive::Month;
 
 const MAX_LABELS: i32 = 6;
-/// So that a few months do not make wide slabs.
+/// So that a few months do not make very wide bars.
 const MIN_SLOTS: i32 = 3;
 
+/// The scales and labels of a chart.
 pub struct Axes {
     first: Month,
     slots: i32,
-    /// What its full height stands for.
+    /// The value at its full height.
     top: f64,
-    /// Each with its place and its label.
+    /// The horizontal grid lines, each with its position and its label.
     pub levels: Vec<(String, String)>,
     pub months: Vec<(String, String)>,
 }
@@ -38,11 +39,12 @@ impl Axes {
         axes
     }
 
-    /// Of its middle.
+    /// The position of the middle of a month.
     pub fn x(&self, month: Month) -> f64 {
         (f64::from(month.0 - self.first.0) + 0.5) * self.slot()
     }
 
+    /// The position of a value.
     pub fn y(&self, value: f64) -> f64 {
         100.0 - 100.0 * value / self.top
     }
@@ -53,6 +55,7 @@ impl Axes {
     }
 }
 
+/// A position as an SVG attribute.
 pub fn percent(value: f64) -> String {
     format!("{value:.2}%")
 }

@@ -1,4 +1,4 @@
-//! What stands in a research tool's form.
+//! The form that all research tools share.
 
 use std::fmt::Display;
 
@@ -12,24 +12,26 @@ use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::query::parameter;
 
-/// So many lines can be told apart in a chart.
+/// The most lines that can be distinguished in a chart.
 pub const MAX_QUERIES: usize = 6;
 const SUGGESTED_HOSTS: usize = 12;
 
+/// The fields as they were entered, so that an invalid form can be shown again.
 pub struct ResearchForm {
     /// One from each line of each `q`.
     pub queries: Vec<String>,
-    /// As it was typed. So is `url`.
+    /// As it was entered. So is `url`.
     pub site: String,
     pub url: String,
     pub from: DateField,
     pub to: DateField,
     pub period: Period,
-    /// Apart from those of the dates by themselves.
+    /// Any error other than an invalid date, which its own field holds.
     pub error: Option<String>,
 }
 
 impl ResearchForm {
+    /// Reads the query. An error is recorded in the form, and not returned.
     pub fn of(uri: &Uri) -> Self {
         let mut queries = Vec::new();
         for (_, lines) in
@@ -46,7 +48,7 @@ impl ResearchForm {
         Self { error: reversed.or_else(|| form.find_error()), ..form }
     }
 
-    /// For a file, which has no form to come back in.
+    /// Fails with 400 on any error. It is for downloads, which cannot show the form again.
     pub fn validated(uri: &Uri) -> Result<Self, HttpError> {
         let form = Self::of(uri);
         let error = [&form.error, &form.from.error, &form.to.error].into_iter().flatten().next().cloned();
@@ -69,25 +71,28 @@ impl ResearchForm {
         })
     }
 
+    /// Whether no field has an error.
     pub fn is_valid(&self) -> bool {
         self.error.is_none() && self.from.error.is_none() && self.to.error.is_none()
     }
 
+    /// 400 if a field has an error, and 200 otherwise.
     pub fn status(&self) -> StatusCode {
         if self.is_valid() { StatusCode::OK } else { StatusCode::BAD_REQUEST }
     }
 
-    /// People paste a home page's address, too.
+    /// `None` if the field is empty or invalid. The URL of a home page is accepted too.
     pub fn host(&self) -> Option<String> {
         let url = parse_typed_url(self.site.trim_start_matches("host:").trim_start_matches("*."))?;
         Some(url.host_str().filter(|_| url.path() == "/")?.trim_end_matches('.').into())
     }
 
+    /// The field `url`. `None` if it is empty or invalid.
     pub fn address(&self) -> Option<Url> {
         parse_typed_url(&self.url)
     }
 
-    /// To the same question under another path.
+    /// The link to another path with the same fields.
     pub fn link(&self, path: &str) -> String {
         let (queries, Self { site, url, from, to, .. }) = (self.queries.join("\n"), self);
         links::with_query(

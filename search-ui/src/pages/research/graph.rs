@@ -32,6 +32,7 @@ impl GraphPage {
     }
 }
 
+/// The drawing and its table.
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader: ReaderContext| {
         let mut form = ResearchForm::of(&uri);
@@ -43,10 +44,12 @@ pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
     reader.run(&RESEARCH, show).await
 }
 
+/// The edges as CSV: around one host, or of the whole graph.
 pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     file(reader, &uri, "links.csv", CSV, GraphFormat::Csv).await
 }
 
+/// The same as GEXF, for Gephi.
 pub async fn gexf(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     file(reader, &uri, "links.gexf", "application/gexf+xml", GraphFormat::Gexf).await
 }

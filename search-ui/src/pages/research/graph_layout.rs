@@ -1,4 +1,4 @@
-//! Lays out a neighbourhood in two rings round its centre, with each outer host near the inner one that it came by.
+//! Lays out a neighbourhood in two rings around its centre, with each outer host near the inner one that it came by.
 
 use std::f64::consts::TAU;
 
@@ -14,12 +14,14 @@ const LONE_RING: (f64, f64) = (320.0, 190.0);
 const MAX_LABEL_CHARS: [usize; 3] = [40, 30, 24];
 const HALF_WIDTH: f64 = 515.0;
 
+/// The SVG of a neighbourhood. Its centre is at 0, 0.
 pub struct Drawing<'a> {
     pub view_box: String,
     pub dots: Vec<Dot<'a>>,
     pub arrows: Vec<Arrow<'a>>,
 }
 
+/// A host.
 pub struct Dot<'a> {
     pub host: &'a str,
     pub level: usize,
@@ -27,10 +29,11 @@ pub struct Dot<'a> {
     pub y: f64,
     pub radius: f64,
     pub label: String,
-    /// Where the label stands from the dot, and by which of its ends.
+    /// The label's offset from the dot, and its `text-anchor`.
     pub beside: (f64, f64, &'static str),
 }
 
+/// The links from one host to another.
 pub struct Arrow<'a> {
     pub edge: &'a Edge,
     pub path: String,
@@ -39,6 +42,7 @@ pub struct Arrow<'a> {
 }
 
 impl<'a> Drawing<'a> {
+    /// Lays out all nodes and edges.
     pub fn of(found: &'a Neighbourhood) -> Self {
         let mut dots: Vec<Dot<'_>> = found.nodes.iter().map(|node| Dot::new(&node.host, node.level)).collect();
         let of_level = |level| (0..found.nodes.len()).filter(move |&index| found.nodes[index].level == level);

@@ -28,6 +28,7 @@ struct LinkedPage<'a> {
     paging: Paging,
 }
 
+/// One page of the referring pages.
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader: ReaderContext| {
         let mut form = ResearchForm::of(&uri);
@@ -41,6 +42,7 @@ pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
     reader.run(&RESEARCH, show).await
 }
 
+/// All referring pages.
 pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let form = ResearchForm::validated(&uri)?;
     let url = form.address().ok_or_else(|| HttpError::bad_request("name an address, with url"))?;

@@ -25,7 +25,7 @@ use form::ResearchForm;
 
 const CSV: &str = "text/csv; charset=utf-8";
 
-/// What is too broad comes back with its form, to be narrowed.
+/// Runs the query if the form is valid. One that is too broad becomes an error in the form.
 fn run_query<T>(
     form: &mut ResearchForm,
     query_archive: impl FnOnce(&ResearchForm) -> Option<Result<T, Error>>,

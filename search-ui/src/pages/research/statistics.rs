@@ -97,7 +97,7 @@ impl MonthlyChart {
             chart("types", "Files, by type", number, by_type("files"), &|tally| {
                 of_types(tally).iter().map(|totals| totals.0).collect()
             }),
-            chart("statuses", "Answers, by status", number, by_status.collect(), &|tally| {
+            chart("statuses", "Responses, by status", number, by_status.collect(), &|tally| {
                 statuses.iter().map(|status| tally.statuses.get(status).copied().unwrap_or_default()).collect()
             }),
         ]
@@ -133,6 +133,7 @@ impl MonthlyChart {
     }
 }
 
+/// The charts and their tables.
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader: ReaderContext| {
         let mut form = ResearchForm::of(&uri);
@@ -144,6 +145,7 @@ pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
     reader.run(&RESEARCH, show).await
 }
 
+/// One row for each month, with the columns of all charts.
 pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let form = ResearchForm::validated(&uri)?;
     let host = form.host().ok_or_else(|| HttpError::bad_request("name a host"))?;

@@ -24,7 +24,7 @@ struct TrendsPage {
 
 struct Line<'a> {
     query: &'a str,
-    /// As SVG writes a path. It has a gap where no page stood.
+    /// An SVG path. It has a gap for each month without pages.
     path: String,
     dots: Vec<DataPoint>,
 }
@@ -89,6 +89,7 @@ fn query_archive(reader: &ReaderContext, form: &ResearchForm) -> yearbook_archiv
     reader.view.trends(&form.queries, form.host().as_deref(), form.period)
 }
 
+/// The chart and its table.
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader| {
         let mut form = ResearchForm::of(&uri);
@@ -98,6 +99,7 @@ pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
     reader.run(&RESEARCH, show).await
 }
 
+/// One row for each month and query.
 pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let form = ResearchForm::validated(&uri)?;
     if form.queries.is_empty() {

@@ -23,7 +23,7 @@ struct WordsPage {
     suggested_hosts: Vec<String>,
 }
 
-/// From 1. The weight itself is not shown, since it tells how many texts have the word, the hidden ones too.
+/// From 1. The weight itself is not shown, since it reveals how many texts have the word, including hidden ones.
 fn size(cloud: &Cloud, word: &Word) -> u32 {
     let [max, least] = [cloud.words.first(), cloud.words.last()].map(|end| end.unwrap_or(word).weight.sqrt());
     let scale = if max > least { (word.weight.sqrt() - least) / (max - least) } else { 0.4 };
@@ -49,6 +49,7 @@ fn query_archive(reader: &ReaderContext, form: &ResearchForm) -> Option<yearbook
     (query.is_some() || host.is_some()).then(|| reader.view.cloud(query.as_deref(), host.as_deref(), form.period))
 }
 
+/// The cloud and its table.
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader| {
         let mut form = ResearchForm::of(&uri);
@@ -59,6 +60,7 @@ pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
     reader.run(&RESEARCH, show).await
 }
 
+/// One row for each word, by weight.
 pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let form = ResearchForm::validated(&uri)?;
     if form.queries.is_empty() && form.site.is_empty() {

@@ -30,7 +30,7 @@ static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache { texts
 /// By the first byte of a hash. Readers of a script that is being parsed wait here for the result.
 static PARSING: [Mutex<()>; 256] = [const { Mutex::new(()) }; 256];
 
-/// The text that `rewrite` gives, or gave before. An error is not kept.
+/// The cached text, or else the result of `rewrite`. An error is not cached.
 pub fn get_or(script: &Script, rewrite: impl FnOnce(&Script) -> io::Result<Option<String>>) -> io::Result<Text> {
     let hasher = Sha256::new().chain_update(format!("{:?} {}\n", script.kind, script.url));
     let hash: [u8; 32] = hasher.chain_update(&script.source).finalize().into();

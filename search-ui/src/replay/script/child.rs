@@ -16,7 +16,7 @@ use crate::server::limits::LARGE_SOURCE_BYTES;
 /// The hidden command of the program that calls [`rewrite_for_parent`].
 pub const CHILD_COMMAND: &str = "rewrite-script";
 
-/// Of the processor, so that whether a script is rewritten does not depend on how busy the machine is.
+/// CPU time, so that whether a script is rewritten does not depend on how busy the machine is.
 const MAX_SECONDS: u64 = 10;
 /// Resident, and watched by the parent: a resource limit would count the gigabyte that the allocator only reserves.
 const MAX_MEMORY_BYTES: u64 = 400 << 20;
@@ -62,7 +62,7 @@ pub(super) fn rewrite(script: &Script) -> io::Result<Option<String>> {
     Ok(None)
 }
 
-/// Waits for a child's answer. `None` if it takes too much memory.
+/// Waits for a child's output. `None` if it takes too much memory.
 fn watch(child: u32, finished: &Receiver<io::Result<String>>) -> io::Result<Option<String>> {
     let began = Instant::now();
     loop {

@@ -19,6 +19,7 @@ use super::{Script, ScriptKind};
 use crate::http::wayback::Modifier;
 use crate::layout::assets::CLIENT_PATH;
 
+/// `None` if the script needs no change or has a syntax error. The caller must provide a stack that is large enough.
 pub fn rewrite(script: &Script) -> Option<String> {
     let allocator = Allocator::default();
     // An event handler's text is the body of a function.
@@ -45,7 +46,7 @@ pub fn rewrite(script: &Script) -> Option<String> {
     }
     editor.visit_program(&program);
 
-    // Edits at one place were made in the order in which they must stand.
+    // Edits at one position were made in the order in which they must appear.
     editor.edits.sort_by_key(|(span, _)| span.start);
     let (mut text, mut copied) = (String::with_capacity(script.source.len() + 64), 0);
     for (span, new) in &editor.edits {

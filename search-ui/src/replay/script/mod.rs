@@ -22,6 +22,7 @@ const MAX_IN_PROCESS_BYTES: usize = 16 << 10;
 /// Far more than one level of nesting takes. It is only reserved, and is used as deep as a script really nests.
 const STACK_PER_BYTE: usize = 8 << 10;
 
+/// Where a script runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum ScriptKind {
     Plain,
@@ -30,6 +31,7 @@ pub(super) enum ScriptKind {
     ModuleWorker,
 }
 
+/// A script to rewrite. Without its source, it is the line of JSON that a child process reads.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Script {
     /// What its imports are relative to.
@@ -41,7 +43,7 @@ pub(super) struct Script {
 }
 
 impl Script {
-    /// `None` if it needs no change, or cannot be rewritten. It fails with 503 if it cannot be parsed just now.
+    /// `None` if it needs no change, or cannot be rewritten. It fails with 503 if it cannot be parsed at the moment.
     pub fn rewritten(&self) -> Result<Option<Arc<str>>, HttpError> {
         if self.kind == ScriptKind::Plain
             && !["location", "top", "import", "export", "eval", "postMessage"]

@@ -1,4 +1,4 @@
-//! A form that is sent after its sign-in has ended is kept, and carried out only when its sender confirms it.
+//! A form that is sent after its session has ended is saved, and executed only when its sender confirms it.
 
 use super::{FORM, PASSWORD, archive, cookie_of, form_token, post, sign_in};
 use crate::support::client::{Answer, request};
@@ -12,12 +12,12 @@ fn submit(server: &Server, path: &str, headers: &[(&str, &str)], form: impl AsRe
     request("POST", &format!("{}{path}", server.origin), &[headers, &[PAGE, ("Origin", &server.origin)]].concat(), form)
 }
 
-/// Signs in where the answer to a form leads, and gives the cookies and the page that follows.
-fn come_back(server: &Server, kept: &Answer, name: &str) -> (String, Answer) {
-    let asked = server.get(kept.header("location").unwrap());
-    let next = &asked.says(&["Your form is kept"]).all("name=\"next\" value=\"([^\"]*)")[0];
+/// Signs in where the response to a form leads, and returns the cookies and the page that follows.
+fn come_back(server: &Server, saved: &Answer, name: &str) -> (String, Answer) {
+    let asked = server.get(saved.header("location").unwrap());
+    let next = &asked.says(&["Your form is saved"]).all("name=\"next\" value=\"([^\"]*)")[0];
     let entered = post(server, "/account", "", &format!("name={name}&password={PASSWORD}&next={next}"));
-    let cookies = format!("{}; {}", cookie_of(&entered), cookie_of(kept));
+    let cookies = format!("{}; {}", cookie_of(&entered), cookie_of(saved));
     let page = server.get_with(entered.header("location").unwrap(), &[("Cookie", &cookies)]);
     (cookies, page)
 }
@@ -32,19 +32,19 @@ fn a_form_waits_for_the_sign_in_and_for_its_sender_s_word() {
     let server = yearbook.serve(&[]);
     let marked_up = submit(&server, "/accounts", &[FORM], ADD);
     let (_, page) = come_back(&server, &marked_up, "curator");
-    page.says(&["clerk", "kept, and not shown"]);
+    page.says(&["clerk", "saved, but not shown"]);
     assert!(!page.text().contains("typed-by-hand") && !page.text().contains("<i>"));
 
-    let kept = submit(&server, "/accounts", &[FORM], ADD.replace("%3Ci%3E", ""));
-    come_back(&server, &kept, "reader").1.says(&["for curators", "!clerk"]);
-    let (cookies, page) = come_back(&server, &kept, "curator");
+    let saved = submit(&server, "/accounts", &[FORM], ADD.replace("%3Ci%3E", ""));
+    come_back(&server, &saved, "reader").1.says(&["for curators", "!clerk"]);
+    let (cookies, page) = come_back(&server, &saved, "curator");
     let elsewhere = sign_in(&server, "curator");
     assert_eq!(request("GET", &page.url, &[("Cookie", &elsewhere)], "").status, 410);
     let confirm = |path, cookies: &str, form: &str| submit(&server, path, &[FORM, ("Cookie", cookies)], form);
     assert_eq!(confirm("/takedowns", &cookies, &confirmation(&page)).status, 403);
 
     // The confirmation itself comes too late, and another tab has signed in meanwhile.
-    let cookies = format!("{elsewhere}; {}", cookie_of(&kept));
+    let cookies = format!("{elsewhere}; {}", cookie_of(&saved));
     let again = confirm("/accounts", &cookies, &confirmation(&page));
     let page = server.get_with(again.header("location").unwrap(), &[("Cookie", &cookies)]);
     assert!(!yearbook.ok(&["user", "list"]).contains("clerk"));
@@ -56,7 +56,7 @@ fn a_form_waits_for_the_sign_in_and_for_its_sender_s_word() {
 }
 
 #[test]
-fn only_a_person_s_form_from_our_own_page_is_kept() {
+fn only_a_person_s_form_from_our_own_page_is_saved() {
     let yearbook = archive("");
     let server = yearbook.serve(&[]);
     let (own, replay) = (("Origin", &*server.origin), server.replay_origin());
@@ -82,8 +82,8 @@ fn a_flood_of_forms_pushes_out_only_its_own() {
     let honest = from("192.0.2.1", "urls=campus.test/fees");
     let large = format!("urls={}", "a".repeat(9_000_000));
     let flood: Vec<Answer> = (0..10).map(|_| from("192.0.2.2", &large)).collect();
-    come_back(&server, &flood[0], "curator").1.says(&["no longer kept"]);
-    come_back(&server, &flood[9], "curator").1.says(&["in all"]);
+    come_back(&server, &flood[0], "curator").1.says(&["no longer saved"]);
+    come_back(&server, &flood[9], "curator").1.says(&["in total"]);
     come_back(&server, &honest, "curator").1.says(&["campus.test/fees"]);
-    come_back(&server, &from("192.0.2.2", &"a&".repeat(20_000)), "curator").1.says(&["can have 10000 fields"]);
+    come_back(&server, &from("192.0.2.2", &"a&".repeat(20_000)), "curator").1.says(&["limit of 10000 fields"]);
 }

@@ -21,7 +21,7 @@ fn accounts_and_tokens_are_made_changed_and_removed() {
     send("password", "user", "clerk", "typed-by-hand").says(&["The password is changed", "!typed-by-hand"]);
     assert!(signs_in("typed-by-hand") && !signs_in(made_up));
     send("remove", "user", "Curator", "").says(&["only another curator"]);
-    send("remove", "user", "clerk", "").says(&["It is removed", "!clerk"]);
+    send("remove", "user", "clerk", "").says(&["token was removed", "!clerk"]);
 
     let token = format!("Bearer {}", send("add", "token", "feed", "").all("id=\"secret\">([^<]*)")[0]);
     let status = |target| curator.server.get_with(target, &[("Authorization", &token)]).status;
