@@ -44,7 +44,7 @@ fn wrong_input_is_named_before_any_request() {
         ("[access]\nreaders = 'all'", "line 4: expected \"local\""),
         ("[access]\npublic_url = 'https://a.test/archive'", "line 4: expected an address with no path"),
         ("[access]\npublic_url = 'https://a.test'\nreplay_url = 'https://A.test/'", "line 5: replay_url must differ"),
-        ("[access.header]\nuser = 'Remote-User'\nreader_group = '*'", "line 4: a header is believed only from a proxy"),
+        ("[access.header]\nuser = 'Remote-User'\nreader_group = '*'", "line 4: a header is trusted only from a proxy"),
         ("[access.oidc]\nissuer = 'https://a.test'\nclient_id = 'a'", "line 4: nobody would be let in"),
     ] {
         yearbook.write("yearbook.toml", format!("\u{feff}# ours\r\n[crawl]\r\n{setting}\r\n"));

@@ -111,7 +111,7 @@ fn a_folder_seed_and_exclusions_bound_the_crawl() {
 }
 
 #[test]
-fn passing_faults_are_tried_again_and_only_the_last_answer_is_kept() {
+fn temporary_errors_are_tried_again_and_only_the_last_response_is_kept() {
     let site = Site::new();
     let failing = |times: usize, fault: Reply| {
         move |hit: &crate::support::site::Hit| {
@@ -166,7 +166,7 @@ fn a_body_past_a_limit_is_cut_marked_and_never_an_original() {
 }
 
 #[test]
-fn a_record_tells_whether_its_certificate_was_verified() {
+fn a_record_shows_whether_its_certificate_was_verified() {
     let ((trusted, certificate), (untrusted, _), (foreign, _)) = (Site::secure(1), Site::secure(2), Site::secure(3));
     // This body ends with the connection, and with no TLS close.
     trusted.put("/", Reply::raw(|out| out.write_all(b"HTTP/1.0 200 OK\r\n\r\nwhole")));
@@ -206,7 +206,7 @@ fn a_seed_that_is_not_captured_is_reported_with_its_cause() {
     let yearbook = Yearbook::new();
     yearbook.fails(&["crawl", &other.url("/"), &down.url("/")], 0, &format!("seed {} was not captured", down.url("/")));
     assert_eq!(yearbook.json(&["report"])["verdict"], "attention");
-    yearbook.fails(&["crawl", &site.url("/typo/")], 1, "main.txt, where a wrong one can be mended");
+    yearbook.fails(&["crawl", &site.url("/typo/")], 1, "main.txt, where you can fix or remove a wrong one");
 }
 
 #[test]

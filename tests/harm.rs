@@ -5,7 +5,7 @@ use crate::support::{Reply, Site, Yearbook, links, prose};
 const FORM: &str = "<form method=post><input name=user><input type=password name=pass></form>";
 
 #[test]
-fn forms_and_links_that_act_are_left_alone_unless_a_curator_says_otherwise() {
+fn forms_and_unsafe_links_are_skipped_unless_a_curator_says_otherwise() {
     let site = Site::new();
     let marked = "<a href=/x/1 data-method=delete>x</a><a href=/x/1><img src=/icon></a><a href=/x?m=7>Log out</a><form action=/find><input name=q></form>";
     site.page(
@@ -21,7 +21,7 @@ fn forms_and_links_that_act_are_left_alone_unless_a_curator_says_otherwise() {
     assert!(
         yearbook
             .ok(&["explain", &site.url("/doku.php?id=a&do=edit")])
-            .contains("could change something, to judge by its parameter do")
+            .contains("could change something on the server, judging by its parameter do")
     );
 }
 

@@ -47,7 +47,7 @@ fn sigterm_seals_and_repeats_at_most_the_fetch_under_way() {
     let crawl = yearbook.start(&["crawl", &site.origin]);
     until("it is under way", || site.hits().len() >= 20);
     let stopped = crawl.terminate();
-    assert!(stopped.code == 1 && stopped.out.contains("will go on where it was"), "{}", stopped.out);
+    assert!(stopped.code == 1 && stopped.out.contains("will continue where it stopped"), "{}", stopped.out);
     assert_eq!(yearbook.warcs()[0].extension().unwrap(), "gz");
 
     // A server takes an interrupted crawl up by itself.

@@ -16,7 +16,7 @@ fn wide_site() -> Site {
 }
 
 #[test]
-fn a_pause_outlasts_a_restart_and_resume_goes_on() {
+fn a_pause_outlasts_a_restart_and_resume_continues() {
     let (site, yearbook) = (wide_site(), Yearbook::with("min_delay = '20ms'"));
     yearbook.fails(&["pause"], 1, "no crawl is running");
     let server = yearbook.serve(&[&site.origin]);
@@ -35,7 +35,7 @@ fn a_pause_outlasts_a_restart_and_resume_goes_on() {
 }
 
 #[test]
-fn a_cancelled_crawl_keeps_what_it_had_and_is_not_gone_on_with() {
+fn a_cancelled_crawl_keeps_what_it_had_and_is_not_continued() {
     let (site, yearbook) = (wide_site(), Yearbook::with("min_delay = '50ms'"));
     for (number, running) in [(1, true), (2, false)] {
         site.forget_hits();

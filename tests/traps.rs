@@ -70,7 +70,7 @@ fn calendar() -> Site {
 }
 
 #[test]
-fn a_calendar_is_left_after_its_events_and_sooner_next_month() {
+fn a_calendar_is_skipped_after_its_events_and_sooner_next_month() {
     let site = calendar();
     let yearbook = crawl_within_budget(&site);
     assert_eq!(site.times_asked_under("/item/"), 7);
@@ -105,7 +105,7 @@ fn a_curator_can_overrule_a_trap() {
 }
 
 #[test]
-fn facets_are_left_though_their_labels_combine_without_end() {
+fn facets_are_skipped_though_their_labels_combine_without_end() {
     let site = site_with("/t/find", |hit, visit| {
         let label = |value: u64| prose(value)[..6].to_string();
         let chosen = hit.numbers();
@@ -151,7 +151,7 @@ fn a_session_id_is_learnt_under_any_name_and_in_any_place() {
 }
 
 #[test]
-fn growing_paths_and_queries_soft_404s_and_endless_paging_are_left() {
+fn growing_paths_and_queries_soft_404s_and_endless_paging_are_skipped() {
     let pages: [fn(&Hit, u64) -> String; 5] = [
         |_, _| links(["people/", "papers/", "news/", "about/", "jobs/"]),
         |hit, _| links(["a", "b"].map(|sort| format!("{}&sort={sort}", hit.target))),
@@ -236,7 +236,7 @@ fn a_request_id_or_a_recurring_event_keeps_no_calendar_alive() {
 }
 
 #[test]
-fn facets_in_the_path_and_a_catch_all_page_with_relative_embeds_are_left() {
+fn facets_in_the_path_and_a_catch_all_page_with_relative_embeds_are_skipped() {
     let shop = site_with("/t/shop", |hit, visit| {
         let colours = ["red", "green", "blue", "pink", "grey", "black", "white"]
             .into_iter()

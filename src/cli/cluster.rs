@@ -6,7 +6,7 @@ use super::console::{Console, Progress};
 use crate::service::appliance::Appliance;
 use crate::service::cluster::abandoned;
 
-/// After a command that has changed the index. Tells whether the cluster, if there is one, has it all.
+/// After a command that has changed the index. Returns whether the cluster, if there is one, has it all.
 pub fn catch_up(appliance: &Appliance, console: &mut dyn Console) -> bool {
     // A first filling takes hours, and a server does that by itself.
     let is_awaited = appliance.address.is_none()
@@ -23,13 +23,13 @@ pub fn catch_up(appliance: &Appliance, console: &mut dyn Console) -> bool {
         .is_ok()
 }
 
-/// Before an erasure is reported as done. Tells whether no cluster holds what was erased.
+/// Before an erasure is reported as done. Returns whether no cluster holds what was erased.
 pub fn pass_on_erasures(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<bool> {
     if appliance.archive.cluster_lag()?.is_none() {
         abandoned(&appliance.archive)?.iter().for_each(|line| console.note(line));
         return Ok(true);
     }
-    console.note("erasing in the search cluster, which takes a minute or two");
+    console.note("erasing in the search cluster, which takes 1 or 2 minutes");
     let is_done = catch_up(appliance, console) && appliance.archive.cluster_lag()?.is_none_or(|lag| !lag.holds_erased);
     abandoned(&appliance.archive)?.iter().for_each(|line| console.note(line));
     if !is_done {

@@ -42,7 +42,7 @@ pub struct Progress {
     pub activity: String,
 }
 
-/// A console that keeps what it is told, to be shown later.
+/// A console that keeps its output, to be shown later.
 #[derive(Default)]
 pub struct Recording {
     output: Vec<u8>,
@@ -103,7 +103,7 @@ impl Terminal {
     /// Also sends the log to standard error.
     pub fn start() -> Self {
         BAR.finish_and_clear();
-        // The S3 library tells of each retry.
+        // The S3 library logs each retry.
         let ours = Targets::new().with_default(Level::INFO).with_target("object_store", Level::ERROR);
         let log = tracing_subscriber::fmt().with_target(false).with_writer(|| Log);
         if *journal::IS_LISTENING {
@@ -189,8 +189,8 @@ impl Write for Log {
     }
 }
 
-/// Text from a server or a file must not steer the terminal.
+/// Text from a server or a file must not send control sequences to the terminal.
 fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    if text.contains(steers) { text.replace('\r', "").replace(steers, "?").into() } else { text.into() }
+    let is_control = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    if text.contains(is_control) { text.replace('\r', "").replace(is_control, "?").into() } else { text.into() }
 }

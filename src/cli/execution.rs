@@ -110,7 +110,8 @@ fn run_recorded(command: &dyn Command, appliance: &Appliance) -> (anyhow::Result
     (result.unwrap_or_else(|panic| resume_unwind(panic)), recording)
 }
 
-/// The backup and the alerts that a server would run, for a crawl from the shell or cron. Returns whether all went well.
+/// The backup and the alerts that a server would run, for a crawl from the shell or cron. Returns whether all went
+/// well.
 fn after_a_crawl(appliance: &Appliance, console: &mut dyn Console) -> bool {
     appliance.reload_settings();
     let problems = match backup::if_due(appliance, console) {

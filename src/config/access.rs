@@ -63,7 +63,7 @@ impl Section {
             if self.trusted_proxies.is_empty() {
                 return Err(SettingError::at(
                     &user,
-                    "a header is believed only from a proxy; list its address in trusted_proxies",
+                    "a header is trusted only from a proxy; list its address in trusted_proxies",
                 ));
             }
             if groups.is_none() && (curator_group.is_some() || reader_group.as_ref().is_some_and(|group| group != "*"))

@@ -73,7 +73,7 @@ pub struct BackupSection {
 }
 
 impl AlertsSection {
-    pub fn validated(self, mail: Option<MailSection>) -> Result<Alerts, SettingError> {
+    pub(super) fn validated(self, mail: Option<MailSection>) -> Result<Alerts, SettingError> {
         Ok(Alerts {
             mail: mail.map(MailSection::validated).transpose()?,
             webhook: self.webhook.map(|hook| hook.0),
@@ -113,7 +113,7 @@ impl MailSection {
 }
 
 impl BackupSection {
-    pub fn validated(self, folder: &Path) -> Result<Backup, SettingError> {
+    pub(super) fn validated(self, folder: &Path) -> Result<Backup, SettingError> {
         let Self { to, endpoint, region, access_key, secret_key } = self;
         let to = to
             .map(|to| Destination::parse(to.as_ref(), folder).map_err(|problem| SettingError::at(&to, problem)))

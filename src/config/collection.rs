@@ -99,13 +99,13 @@ pub fn entries(lines: &[String]) -> anyhow::Result<Vec<Entry>> {
     lines.iter().map(|line| Entry::parse(line).map_err(|problem| usage(format!("the seed {problem}")))).collect()
 }
 
-/// Adds lines to a collection's list. Gives the whole list, and whether any was new.
+/// Adds lines to a collection's list. Returns the whole list, and whether any was new.
 pub fn add_seeds(folder: &DataFolder, name: &Name, lines: &[String]) -> anyhow::Result<(SeedList, bool)> {
     let entries = entries(lines)?;
     grow(folder, name, |list| list.add(entries))
 }
 
-/// `add` tells whether it added anything.
+/// `add` returns whether it added anything.
 pub fn grow(
     folder: &DataFolder,
     name: &Name,
@@ -135,7 +135,7 @@ pub fn replace_seeds(folder: &DataFolder, name: &Name, list: &SeedList, revision
     let _one_at_a_time = EDITING.lock();
     if text(folder, name)?.1 != revision {
         return Err(usage(
-            "the list has been changed elsewhere meanwhile. Copy your changes, open the collection anew, and make them again",
+            "the list has been changed elsewhere meanwhile. Copy your changes, open the collection again, and repeat them",
         ));
     }
     if let Some(line) = list.text().lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {

@@ -89,7 +89,7 @@ fn change(folder: &DataFolder, name: &Name, change: impl FnOnce(&mut dyn TableLi
     let old = read(folder)?;
     if old.contains(char::REPLACEMENT_CHARACTER) {
         return Err(usage(format!(
-            "{} is not UTF-8 text, and its comments would be spoilt; save it as UTF-8",
+            "{} is not UTF-8 text, and its comments would be damaged; save it as UTF-8",
             folder.settings().display()
         )));
     }

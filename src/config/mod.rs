@@ -41,7 +41,7 @@ pub struct Settings {
     /// Within this time, each file is verified on schedule.
     pub verify_every: Option<Duration>,
     pub access: Access,
-    /// `[access]` as it is written, to tell when it has changed.
+    /// `[access]` as it is written, to detect when it has changed.
     access_revision: String,
     pub brand: Brand,
     pub alerts: alerts::Alerts,
@@ -73,7 +73,7 @@ impl Settings {
                 .iter()
                 .any(|key| line.contains(key) || problem.contains(key));
             let is_unquoted = secret && problem.starts_with("invalid type") && problem.ends_with("a string");
-            let problem = if is_unquoted { "this value must stand in quotes".into() } else { problem };
+            let problem = if is_unquoted { "this value must be in quotes".into() } else { problem };
             usage(format!(
                 "{}, line {}: {problem}{}",
                 path.display(),
@@ -92,7 +92,7 @@ impl Settings {
         Ok(yearbook_crawler::fetch::tls::service_client(&self.general.policy, true)?)
     }
 
-    /// The same, heeding no proxy that the environment names.
+    /// The same, ignoring any proxy that the environment names.
     pub fn direct_client(&self) -> anyhow::Result<reqwest::Client> {
         Ok(yearbook_crawler::fetch::tls::service_client(&self.general.policy, false)?)
     }

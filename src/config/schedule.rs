@@ -56,7 +56,7 @@ impl FromStr for Schedule {
             fields => fields,
         };
         let fields: [&str; 5] = fields.split_whitespace().collect::<Vec<_>>().try_into().map_err(|_| {
-            "expected crontab's five fields (minute, hour, day, month, weekday) such as \"0 2 1 * *\", or \"@monthly\", or \"never\""
+            "expected crontab's 5 fields (minute, hour, day, month, weekday) such as \"0 2 1 * *\", or \"@monthly\", or \"never\""
         })?;
         let [minutes, hours, days, months, weekdays] = std::array::from_fn(|at| listed(fields[at], FIELDS[at]));
         let (minutes, hours, days, months, weekdays) = (minutes?, hours?, days?, months?, weekdays?);
@@ -71,7 +71,7 @@ impl FromStr for Schedule {
             written: written.trim().into(),
             alternatives: alternatives.collect::<Result<_, cron::error::Error>>().map_err(|error| error.to_string())?,
         };
-        schedule.next_on_the_wall(NaiveDateTime::default()).map(|_| schedule).ok_or("there is no such day".into())
+        schedule.next_local_time(NaiveDateTime::default()).map(|_| schedule).ok_or("there is no such day".into())
     }
 }
 
@@ -113,8 +113,8 @@ impl Schedule {
     /// The first slot after a moment. A slot that a clock change skips comes when the clock has jumped, and one that
     /// it repeats comes the first time only.
     pub fn next_after<Zone: TimeZone>(&self, moment: &DateTime<Zone>) -> Option<DateTime<Zone>> {
-        let on_the_wall =
-            std::iter::successors(self.next_on_the_wall(moment.naive_local()), |&slot| self.next_on_the_wall(slot));
+        let local_times =
+            std::iter::successors(self.next_local_time(moment.naive_local()), |&slot| self.next_local_time(slot));
         let placed = |slot: NaiveDateTime| {
             (0..=24 * 60).find_map(|minutes| {
                 let readings = moment.timezone().from_local_datetime(&(slot + TimeDelta::minutes(minutes)));
@@ -122,10 +122,10 @@ impl Schedule {
                 readings.clone().earliest().into_iter().chain(readings.latest()).min()
             })
         };
-        on_the_wall.filter_map(placed).find(|slot| slot > moment)
+        local_times.filter_map(placed).find(|slot| slot > moment)
     }
 
-    fn next_on_the_wall(&self, after: NaiveDateTime) -> Option<NaiveDateTime> {
+    fn next_local_time(&self, after: NaiveDateTime) -> Option<NaiveDateTime> {
         self.alternatives
             .iter()
             .filter_map(|alternative| alternative.after(&after.and_utc()).next())
@@ -175,8 +175,8 @@ mod tests {
     #[test]
     fn a_wrong_schedule_says_which_field() {
         for (schedule, says) in [
-            ("0 0 2 1 * *", "five fields"),
-            ("monthly", "five fields"),
+            ("0 0 2 1 * *", "5 fields"),
+            ("monthly", "5 fields"),
             ("0 24 1 * *", "\"24\" is wrong for the hour"),
             ("*/0 2 1 * *", "minute"),
             ("0 2 9-3 * *", "day of the month"),

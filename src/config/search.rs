@@ -29,7 +29,7 @@ pub struct Section {
 }
 
 impl Section {
-    pub fn validated(self) -> Result<Option<Search>, SettingError> {
+    pub(super) fn validated(self) -> Result<Option<Search>, SettingError> {
         let Some(stated) = self.opensearch else {
             return self.username.or(self.password).map_or(Ok(None), |alone| {
                 Err(SettingError::at(&alone, "[search] also needs opensearch, the cluster's address"))

@@ -98,7 +98,7 @@ value!(Nodes(Vec<Url>), "an address such as \"https://search.example.edu:9200\",
         .collect::<Option<Vec<_>>>()
         .filter(|all| !all.is_empty())
 });
-value!(IndexName(String), "a name of small letters, digits, - and _, such as \"yearbook\"", |value| {
+value!(IndexName(String), "a name of lower-case letters, digits, - and _, such as \"yearbook\"", |value| {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
     let name = value.as_str().filter(|name| name.len() <= 100 && name.chars().all(is_plain))?;
     name.starts_with(char::is_alphanumeric).then(|| name.into())
@@ -185,7 +185,7 @@ value!(HeaderName(String), "the name of a header, such as \"X-Remote-User\"", |v
     (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)))
         .then(|| name.to_lowercase())
 });
-value!(Cycle(Option<Duration>), "a time of at least a day, such as \"30d\", or \"never\"", |value| match value
+value!(Cycle(Option<Duration>), "a time of at least 1 day, such as \"30d\", or \"never\"", |value| match value
     .as_str()?
     .trim()
 {

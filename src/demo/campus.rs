@@ -32,7 +32,7 @@ struct Page {
 
 pub struct Reply {
     pub status: u16,
-    /// Each line with its ending.
+    /// Each line with its line break.
     pub fields: String,
     pub body: String,
 }
@@ -77,7 +77,7 @@ impl Campus {
         let html = |status, title, body: &str| {
             reply(status, "text/html; charset=utf-8", FRAME.replace("{title}", title).replace("{body}", body))
         };
-        // An endless calendar, for a live crawl to leave as a trap.
+        // An endless calendar, for a live crawl to detect as a trap.
         let week = url.strip_prefix("www.aldermoor.example/events/").and_then(|week| week.parse::<u32>().ok());
         if let Some(week) = week.filter(|_| self.when == When::Now) {
             return html(

@@ -10,7 +10,7 @@ use parking_lot::RwLock;
 use super::campus::{Campus, Reply};
 
 const MAX_REQUEST_BYTES: u64 = 16 << 10;
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// It serves until the process ends.
 pub fn start(campus: Arc<RwLock<Campus>>) -> io::Result<SocketAddr> {
@@ -21,7 +21,7 @@ pub fn start(campus: Arc<RwLock<Campus>>) -> io::Result<SocketAddr> {
 }
 
 fn respond(mut socket: &TcpStream, campus: &RwLock<Campus>) -> io::Result<()> {
-    socket.set_read_timeout(Some(PATIENCE))?;
+    socket.set_read_timeout(Some(TIMEOUT))?;
     let lines = BufReader::new(socket.take(MAX_REQUEST_BYTES)).lines().map_while(Result::ok);
     let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
     let url = head.first().and_then(|line| line.strip_prefix("GET http://")?.split(' ').next());

@@ -32,7 +32,7 @@ pub struct Appliance {
     /// Where the pages are, if this process serves them.
     pub address: Option<String>,
     pub notifier: Arc<Notifier>,
-    /// When the scheduler last looked at the collections, by a clock that is never set and by the wall.
+    /// When the scheduler last looked at the collections, by a clock that is never set and by the wall clock.
     pub last_look: Mutex<(Instant, Timestamp)>,
     settings: LiveSettings,
 }
@@ -105,7 +105,8 @@ impl Appliance {
         self.archive.view(Reader::Staff)
     }
 
-    /// Makes SIGHUP have the settings read at once, and not within a minute. At a terminal it still means that has closed.
+    /// Makes SIGHUP have the settings read at once, and not within a minute. At a terminal it still means that has
+    /// closed.
     pub fn reload_on_signal(&self) -> anyhow::Result<()> {
         if std::io::stderr().is_terminal() {
             return Ok(());

@@ -36,7 +36,7 @@ impl Nodes {
         method: &str,
         path: &str,
         body: &[u8],
-        patience: Duration,
+        timeout: Duration,
     ) -> anyhow::Result<(u16, Vec<u8>)> {
         let mut request =
             self.client.request(method.parse()?, format!("{}{path}", node.as_str().trim_end_matches('/')));
@@ -46,7 +46,7 @@ impl Nodes {
         if !body.is_empty() {
             request = request.header(CONTENT_TYPE, "application/json").body(body.to_vec());
         }
-        let response = request.timeout(patience).send().await?;
+        let response = request.timeout(timeout).send().await?;
         Ok((response.status().as_u16(), response.bytes().await?.into()))
     }
 }
@@ -57,11 +57,11 @@ impl Transport for Nodes {
     }
 
     /// Every request can be repeated, so one that a node fails goes to the next.
-    fn request(&self, method: &str, path: &str, body: &[u8], patience: Duration) -> Result<(u16, Vec<u8>), String> {
+    fn request(&self, method: &str, path: &str, body: &[u8], timeout: Duration) -> Result<(u16, Vec<u8>), String> {
         let (nodes, first, mut outcome) =
             (&self.search.nodes, self.current.load(Ordering::Relaxed), Err(String::new()));
         for place in (first..first + nodes.len()).map(|place| place % nodes.len()) {
-            let response = self.runtime.block_on(self.ask(&nodes[place], method, path, body, patience));
+            let response = self.runtime.block_on(self.ask(&nodes[place], method, path, body, timeout));
             outcome = response.map_err(|error| format!("{} does not answer: {}", nodes[place], error.root_cause()));
             if outcome.as_ref().is_ok_and(|(status, _)| !(502..=504).contains(status)) {
                 self.current.store(place, Ordering::Relaxed);
@@ -84,7 +84,7 @@ pub fn abandoned(archive: &Archive) -> anyhow::Result<Vec<String>> {
 
 pub fn describe(lag: &Lag) -> String {
     let behind = match (lag.versions as u64, lag.level_at) {
-        (0, Some(_)) if !lag.answers => "nothing is left to send".into(),
+        (0, Some(_)) if !lag.answers => "nothing remains to be sent".into(),
         (0, Some(_)) => "up to date".into(),
         (remaining, Some(time)) => format!("{} behind, since {}", count(remaining, "version"), time.readable()),
         (remaining, None) => format!("not filled yet, with {} to send", count(remaining, "version")),

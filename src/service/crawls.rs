@@ -23,12 +23,12 @@ pub struct Crawls {
     crawler: Crawler,
     folder: DataFolder,
     stop: CancellationToken,
-    /// Rung when one ends.
+    /// Notified when one ends.
     notifier: Arc<Notifier>,
     running: Mutex<Vec<Arc<Run>>>,
-    /// By collection, what stopped its last one, if a fault did.
+    /// By collection, what stopped its last one, if an error did.
     errors: Mutex<HashMap<String, String>>,
-    /// Crawls are then logged, and give way to readers.
+    /// Crawls are then logged, and have a lower priority than readers.
     is_serving: bool,
 }
 
@@ -41,7 +41,7 @@ pub struct Run {
 }
 
 struct RunState {
-    /// The latest. If it is not the one that the crawl has, the crawl has been told to stop and go on under it.
+    /// The latest. If it is not the one that the crawl has, the crawl has been asked to stop and continue under it.
     plan: Arc<Plan>,
     control: Arc<Control>,
     result: Option<Result<CrawlSummary, String>>,
@@ -72,7 +72,7 @@ impl Crawls {
         })
     }
 
-    /// Starts a crawl. If the collection has one running, that one goes on under this plan.
+    /// Starts a crawl. If the collection has one running, that one continues under this plan.
     pub fn start(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
         self.begin(plan, self.is_serving)
     }
@@ -122,22 +122,22 @@ impl Crawls {
     fn with_unfinished<T>(
         &self,
         name: &Name,
-        act: impl FnOnce(Unfinished<'_>) -> anyhow::Result<T>,
+        action: impl FnOnce(Unfinished<'_>) -> anyhow::Result<T>,
     ) -> anyhow::Result<Option<T>> {
         let running = self.running.lock();
         if let Some(run) = running.iter().find(|run| run.collection.as_deref() == Some(name.as_str())) {
-            return act(Unfinished::Running(run)).map(Some);
+            return action(Unfinished::Running(run)).map(Some);
         }
         let mut crawls = history::crawls(&self.folder, name.as_str())?;
         crawls
             .last_mut()
             .filter(|last| last.state == State::Unfinished)
             .map(Unfinished::Interrupted)
-            .map(act)
+            .map(action)
             .transpose()
     }
 
-    /// Tells whether there was a crawl to pause or resume.
+    /// Returns whether there was a crawl to pause or resume.
     pub fn set_paused(&self, name: &Name, paused: bool) -> anyhow::Result<bool> {
         let set = self.with_unfinished(name, |unfinished| {
             match unfinished {
@@ -149,7 +149,7 @@ impl Crawls {
         Ok(set?.is_some())
     }
 
-    /// Ends a collection's unfinished crawl for good, and gives it when it has ended.
+    /// Ends a collection's unfinished crawl permanently, and returns it when it has ended.
     pub fn end(&self, name: &Name, state: State, plan: &Plan) -> anyhow::Result<Option<CrawlSummary>> {
         let ordered = self.with_unfinished(name, |unfinished| match unfinished {
             Unfinished::Running(run) => {
@@ -163,7 +163,7 @@ impl Crawls {
         ordered.map(|ended| ended.or_else(|run| run.outcome()).map_err(anyhow::Error::msg)).transpose()
     }
 
-    /// For after the appliance has been told to stop.
+    /// For after the appliance has been asked to stop.
     pub fn interrupt_all(&self) {
         self.all().iter().for_each(|run| run.control().end_as(State::Unfinished));
     }
@@ -187,12 +187,13 @@ impl Crawls {
             let (mut running, mut state) = (self.running.lock(), run.state.lock());
             let ordered = control.stop_order().filter(|&state| state != State::Unfinished);
             // An order that came just as the crawl was stopping for another reason is still to be carried out.
-            let unheeded = ordered.is_some() && result.as_ref().is_ok_and(|crawl| crawl.state == State::Unfinished);
+            let is_order_pending =
+                ordered.is_some() && result.as_ref().is_ok_and(|crawl| crawl.state == State::Unfinished);
             let replanned = ordered.is_none() && !Arc::ptr_eq(&state.plan, &plan) && !self.stop.is_cancelled();
             if replanned {
                 state.control = Arc::new(control.for_restart());
             }
-            if replanned || unheeded {
+            if replanned || is_order_pending {
                 continue;
             }
             if logged {
@@ -240,7 +241,7 @@ impl Run {
         self.control().progress()
     }
 
-    /// Has the crawl go on under another plan, if this one differs from its own.
+    /// Has the crawl continue under another plan, if this one differs from its own.
     pub fn replan(&self, plan: Plan) {
         let mut state = self.state.lock();
         if *state.plan != plan {
@@ -249,10 +250,10 @@ impl Run {
         }
     }
 
-    /// How the crawl ended, if it does so within `patience`.
-    pub fn wait(&self, patience: Duration) -> Option<Result<CrawlSummary, String>> {
+    /// How the crawl ended, if it does so within `timeout`.
+    pub fn wait(&self, timeout: Duration) -> Option<Result<CrawlSummary, String>> {
         let mut state = self.state.lock();
-        self.ended.wait_while_for(&mut state, |state| state.result.is_none(), patience);
+        self.ended.wait_while_for(&mut state, |state| state.result.is_none(), timeout);
         state.result.clone()
     }
 

@@ -1,5 +1,7 @@
-//! What a server does by itself besides crawling: it watches the inbox, mends the index, verifies a share of the archive each day, backs
-//! it up, feeds a search cluster, and sends alerts. Each has a thread, so that a backup of days holds back no alert.
+//! What a server does by itself besides crawling: it imports from the inbox, repairs the index, checks the fixity of a
+//! share of the WARCs each day, backs up, updates a search cluster, and sends alerts.
+//!
+//! Each task has a thread, so that a backup that takes days delays no alert.
 
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -15,17 +17,17 @@ use crate::service::wording::{finding, import_errors, import_outcome};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
-/// A server waits so long for its index before it answers. After that it says that the index is being rebuilt.
-const START_PATIENCE: Duration = Duration::from_secs(10);
+/// A server waits this long for its index before it answers. After that it says that the index is being rebuilt.
+const START_TIMEOUT: Duration = Duration::from_secs(10);
 /// The index is checked against its checksums for this part of the time, and at least once a day.
 const CHECKING_SHARE: u32 = 1000;
 
-/// Has the index take in what it lacks. That goes on in the background if it takes long.
+/// Has the index take in what it lacks. That continues in the background if it takes long.
 pub fn catch_up_at_the_start(appliance: &Appliance) {
     let (archive, (done, ended)) = (appliance.archive.clone(), mpsc::channel());
     // A failure is logged when it is tried again.
     std::thread::spawn(move || done.send(archive.catch_up().is_ok()));
-    let _ = ended.recv_timeout(START_PATIENCE);
+    let _ = ended.recv_timeout(START_TIMEOUT);
 }
 
 /// They are not waited for: a server that stops in the middle of any loses nothing.
@@ -104,7 +106,7 @@ pub fn start(appliance: &Arc<Appliance>) {
     });
 }
 
-/// A fault is logged when it first shows.
+/// An error is logged when it first shows.
 fn repeat(
     appliance: &Arc<Appliance>,
     pause: Duration,

@@ -96,7 +96,7 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
         );
         gauges.set(
             "backup_success_timestamp_seconds",
-            "When the last whole backup began, or 0",
+            "When the last complete backup began, or 0",
             none,
             standing.succeeded.unwrap_or_default().0,
         );

@@ -1,4 +1,5 @@
-//! What the process that owns the data folder does: it runs and schedules crawls, maintains the archive, and reports on both.
+//! What the process that owns the data folder does: it runs and schedules crawls, maintains the archive, and reports on
+//! both.
 
 pub mod alerts;
 pub mod appliance;

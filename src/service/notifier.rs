@@ -16,10 +16,10 @@ impl Notifier {
         self.changed.notify_all();
     }
 
-    /// `seen` counts the rings that this listener knows of, so one that came while it was busy is not lost.
-    pub fn wait(&self, seen: &mut u64, patience: Duration) {
+    /// `seen` counts the notifications that this listener knows of, so one that came while it was busy is not lost.
+    pub fn wait(&self, seen: &mut u64, timeout: Duration) {
         let mut count = self.count.lock();
-        self.changed.wait_while_for(&mut count, |count| *count == *seen, patience);
+        self.changed.wait_while_for(&mut count, |count| *count == *seen, timeout);
         *seen = *count;
     }
 }

@@ -1,4 +1,5 @@
-//! Readers come before crawls: in a server, the threads that fetch and index give way to those that answer.
+//! Readers come before crawls: in a server, the threads that fetch and index have a lower priority than those that
+//! serve pages.
 
 use std::sync::LazyLock;
 
@@ -15,7 +16,7 @@ pub fn lower_priority() {
     }
 }
 
-/// A runtime whose threads all give way. It lasts as long as the process.
+/// A runtime whose threads all have a low priority. It lasts as long as the process.
 pub fn background() -> anyhow::Result<Handle> {
     static RUNTIME: LazyLock<std::io::Result<Runtime>> =
         LazyLock::new(|| Builder::new_multi_thread().enable_all().on_thread_start(lower_priority).build());

@@ -1,4 +1,4 @@
-//! Gives the crawler's reports what only the service knows: the schedules, and which crawls are running.
+//! Returns the crawler's reports what only the service knows: the schedules, and which crawls are running.
 
 use chrono::{Local, TimeDelta};
 use yearbook_crawler::model::progress::State;

@@ -18,10 +18,12 @@ use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::service::appliance::Appliance;
 
-/// How long a crawl that storage or its settings stopped is left before the next attempt.
+/// The wait before a crawl that an error stopped is started again.
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5 * 60);
 /// A crawl that started so far ahead did so by a wrong clock, which must not hold back all later ones.
 const IMPLAUSIBLY_AHEAD: TimeDelta = TimeDelta::days(2);
+/// The wait after a failed crawl doubles from 1 hour to 32, so a long outage costs about one attempt a day.
+const MAX_RETRY_DOUBLINGS: usize = 5;
 
 /// When a collection with these crawls is next due. It may be in the past.
 pub fn next_run<Zone: TimeZone>(
@@ -37,9 +39,9 @@ pub fn next_run<Zone: TimeZone>(
     let slot = schedule.next_after(&started)?;
     // A month cannot be crawled again, so one that an outage took is tried after an hour, then two, and so on.
     let failures = crawls.iter().rev().take_while(|crawl| crawl.state == State::Failed).count();
-    let retry = failures
-        .checked_sub(1)
-        .map(|earlier| last.ended.unwrap_or(last.started).utc() + TimeDelta::hours(1 << earlier.min(5)));
+    let retry = failures.checked_sub(1).map(|earlier| {
+        last.ended.unwrap_or(last.started).utc() + TimeDelta::hours(1 << earlier.min(MAX_RETRY_DOUBLINGS))
+    });
     Some(retry.map_or(slot.clone(), |retry| slot.min(retry.with_timezone(&now.timezone()))))
 }
 
@@ -56,8 +58,8 @@ impl<'a> Scheduler<'a> {
         Self { appliance, attempts: HashMap::new(), errors: Vec::new() }
     }
 
-    /// Looks at the start of each minute and whenever the bell rings, until the appliance stops. Settings and seeds are
-    /// read anew each time, and `publish` is given the settings.
+    /// Looks at the start of each minute and whenever the notifier wakes it, until the appliance stops. Settings and
+    /// seeds are read again each time, and `publish` is given the settings.
     pub fn run(mut self, publish: impl Fn(&Settings)) {
         let mut seen = 0;
         while !self.appliance.stop.is_cancelled() {

@@ -21,7 +21,7 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
             standing.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
         )
     };
-    let none = set.is_none().then(|| "No backup runs by itself; to have one, set to under [backup].".into());
+    let none = set.is_none().then(|| "No backup runs automatically; to have one, set `to` under [backup].".into());
     Ok([format!("Disk: {}", disk_forecast(appliance)?.sentence())]
         .into_iter()
         .chain(copies.into_iter().map(copy))
@@ -55,7 +55,7 @@ pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
             .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
     );
     lines.extend(crate::service::cluster::abandoned(archive)?);
-    // Damage is above, and a pause or a crawl that is due is told with its collection.
+    // Damage is above, and a pause or a crawl that is due is reported with its collection.
     let others = problems(appliance)
         .into_iter()
         .filter(|problem| ![ProblemKind::Damage, ProblemKind::Paused, ProblemKind::Missed].contains(&problem.event));

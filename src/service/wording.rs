@@ -34,7 +34,7 @@ pub fn import_outcome(Imported { source, warc, outcome, tally }: &Imported) -> O
     let optional = [
         (tally.erased, "erased at once, by an earlier rule"),
         (tally.held, "more in the archive already"),
-        (tally.left_out, "bad, and left out"),
+        (tally.left_out, "bad, and skipped"),
     ];
     let rest: String =
         optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
@@ -59,8 +59,8 @@ pub fn waiting_erasure(warcs: &BTreeSet<String>) -> String {
     let names: Vec<&str> = warcs.iter().take(5).map(String::as_str).collect();
     format!(
         "the erasure depends on {} damaged or missing ({}), and could destroy what other URLs have there. The captures \
-         are hidden, and it goes on by itself after a repair: yearbook verify --repair, or import the source again. If no \
-         repair is possible, give the order again with --despite-damage",
+         are hidden, and the erasure continues automatically after a repair: yearbook verify --repair, or import the source again. If no \
+         repair is possible, run the command again with --despite-damage",
         if warcs.len() == 1 { "a file that is".into() } else { format!("{} files that are", warcs.len()) },
         names.join(", ")
     )

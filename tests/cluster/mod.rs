@@ -72,7 +72,7 @@ fn wrong_settings_are_refused_without_showing_a_password() {
         ("opensearch = 'https://admin:hunter2@search.campus.test'", "not in the address"),
         ("opensearch = 'http://search.campus.test'\nusername = 'a'\npassword = 'hunter2'", "not sent unencrypted"),
         ("opensearch = 'https://search.campus.test'\npassword = 'hunter2'", "needed together"),
-        ("opensearch = 'https://search.campus.test'\nindex = '*'", "small letters"),
+        ("opensearch = 'https://search.campus.test'\nindex = '*'", "lower-case letters"),
     ] {
         let output = Yearbook::with(&format!("[search]\n{section}")).run(&["status"]);
         assert!(output.code == 2 && output.err.contains(saying) && !output.err.contains("hunter2"), "{}", output.err);

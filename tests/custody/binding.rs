@@ -58,7 +58,7 @@ fn copies_are_bound_by_bytes_and_by_text_in_later_imports_and_crawls() {
         assert_eq!(server.get("/web/2015id_/campus.test/older").status, 404);
         assert!(is_stored(&yearbook, "zymurgy"), "later matches are not erased");
 
-        assert!(yearbook.ok(&["status"]).contains("has turned up at 5 URLs"));
+        assert!(yearbook.ok(&["status"]).contains("has appeared at 5 URLs"));
         assert!(yearbook.ok(&["rules"]).contains("http://campus.test/moved/a.json: 1 capture hidden"));
         assert!(yearbook.ok(&["explain", "campus.test/older"]).contains("is taken down"));
         assert!(hook.await_text("takedown", 1).contains("is hidden there"));
@@ -93,7 +93,7 @@ fn an_erasure_ends_no_binding() {
     let yearbook = Yearbook::new();
     yearbook.ok(&["erase", MARKS, "--copies", "--reason", "x", "--yes"]);
     yearbook.import(&[original, mirror]);
-    assert!(readable(&yearbook).is_empty() && yearbook.ok(&["status"]).contains("has turned up at 1 URL"));
+    assert!(readable(&yearbook).is_empty() && yearbook.ok(&["status"]).contains("has appeared at 1 URL"));
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn index_file(yearbook: &Yearbook, ending: &str) -> PathBuf {
 }
 
 #[test]
-fn damage_to_any_file_of_the_index_stops_nothing_and_is_mended_by_itself() {
+fn damage_to_any_file_of_the_index_stops_nothing_and_is_repaired_by_itself() {
     for (ending, is_emptied) in [
         (".idx", true),
         (".term", true),

@@ -132,7 +132,7 @@ fn the_rule_binds_imports_and_files_that_are_put_back() {
 }
 
 #[test]
-fn an_erasure_passes_no_loss_off_as_whole_and_the_source_mends_it() {
+fn an_erasure_passes_no_loss_off_as_whole_and_the_source_repairs_it() {
     let page = |name: &str| response(&format!("{DEAN}/{name}"), "2019-06-01", &Reply::html(format!("page of {name}")));
     for (is_missing, is_despite_damage) in [(false, false), (false, true), (true, false), (true, true)] {
         let yearbook = Yearbook::new();

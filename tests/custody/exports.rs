@@ -111,6 +111,6 @@ fn a_damaged_capture_is_named_and_the_rest_is_written() {
         &yearbook.warcs()[0],
         yearbook.json(&["captures", "campus.test/news/1"])[0]["offset"].as_u64().unwrap() + 150,
     );
-    yearbook.fails(&["export", "--output", "out.warc.gz"], 1, "left out: http://campus.test/news/1");
+    yearbook.fails(&["export", "--output", "out.warc.gz"], 1, "skipped: http://campus.test/news/1");
     assert_eq!(warcs::read(&yearbook.path("out.warc.gz")).len(), 8);
 }

@@ -41,14 +41,14 @@ fn files(yearbook: &Yearbook, count: u64) {
 }
 
 #[test]
-fn a_digest_that_came_in_wrong_is_told_and_is_no_damage() {
+fn a_digest_that_came_in_wrong_is_reported_and_is_no_damage() {
     let yearbook = Yearbook::new();
     yearbook.import(&[record("response", DEAN, "2021-06-01T00:00:00Z", DIGEST, &Reply::html("not abc").to_bytes())]);
     assert!(yearbook.ok(&["verify"]).contains("1 imported record came with a wrong digest"));
 }
 
 #[test]
-fn rebuild_mends_an_index_that_verify_finds_damaged_or_that_does_not_open() {
+fn rebuild_repairs_an_index_that_verify_finds_damaged_or_that_does_not_open() {
     let yearbook = Yearbook::new();
     files(&yearbook, 2);
     let store =
@@ -67,7 +67,7 @@ fn rebuild_mends_an_index_that_verify_finds_damaged_or_that_does_not_open() {
 }
 
 #[test]
-fn a_rebuild_that_is_cut_off_leaves_the_old_index_serving_and_goes_on() {
+fn a_rebuild_that_is_cut_off_leaves_the_old_index_serving_and_continues() {
     let yearbook = Yearbook::with("[storage]\nshard_size = '1kB'");
     files(&yearbook, 4);
     assert_eq!(crate::faults::with_fault(&yearbook, &["rebuild"], "power", 250).0.wait().code, 99);
@@ -77,13 +77,13 @@ fn a_rebuild_that_is_cut_off_leaves_the_old_index_serving_and_goes_on() {
     assert!(yearbook.found(&["page"]).len() == 4 && yearbook.ok(&["status"]).contains("a rebuild is not finished"));
 
     yearbook.import(&[response(DEAN, "2020-06-01", &Reply::html("a later page"))]);
-    assert!(yearbook.run(&["rebuild"]).err.contains("going on from where"));
+    assert!(yearbook.run(&["rebuild"]).err.contains("continuing the interrupted rebuild"));
     assert_eq!((made(), yearbook.found(&["page"]).len(), yearbook.data.join("index/1").exists()), (before, 5, false));
     yearbook.ok(&["verify"]);
 }
 
 #[test]
-fn a_server_verifies_a_share_each_day_and_status_tells_what_it_found() {
+fn a_server_verifies_a_share_each_day_and_status_shows_what_it_found() {
     let yearbook = Yearbook::with("[storage]\nverify_every = '4d'");
     files(&yearbook, 6);
     flip_a_bit(&yearbook.warcs()[3], 100);

@@ -170,7 +170,7 @@ fn a_bad_record_is_named_by_its_offset_and_costs_no_other() {
 }
 
 #[test]
-fn a_length_that_is_a_little_off_is_mended() {
+fn a_length_that_is_a_little_off_is_repaired() {
     let good = pages(3);
     let length = Reply::html("page 0").to_bytes().len() as i64;
     for off in [-20, -2, -1, 1, 2, 4, 5, 30] {

@@ -132,7 +132,7 @@ fn a_share_that_is_in_use_or_damaged_is_refused_and_nothing_comes_in() {
 }
 
 #[test]
-fn a_kill_just_after_a_shard_has_come_in_is_mended_at_the_next_start() {
+fn a_kill_just_after_a_shard_has_come_in_is_repaired_at_the_next_start() {
     let (whole, urls) = crawled();
     let ([a, b], expected) = (halves(&whole), answers(&whole, &urls));
     let joined = Yearbook::new();

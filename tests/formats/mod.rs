@@ -28,7 +28,7 @@ fn assert_same_answers(yearbook: &Yearbook, released: &Yearbook) {
 }
 
 #[test]
-fn a_data_folder_of_format_1_gives_the_same_answers_and_goes_on_with_its_backup() {
+fn a_data_folder_of_format_1_gives_the_same_answers_and_continues_with_its_backup() {
     let yearbook = format_1();
     assert_same_answers(&yearbook, &yearbook);
     yearbook.ok(&["backup"]);

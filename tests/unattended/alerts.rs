@@ -92,11 +92,11 @@ fn no_password_goes_to_a_server_without_starttls() {
         2,
         "a password is not sent unencrypted",
     );
-    Yearbook::new().fails(&["test-alert"], 2, "nobody would be told");
+    Yearbook::new().fails(&["test-alert"], 2, "no alert channel is set");
 }
 
 #[test]
-fn a_crawl_from_the_shell_is_told_and_a_refused_webhook_is_sent_again() {
+fn a_crawl_from_the_shell_is_reported_and_a_refused_webhook_is_sent_again() {
     let (site, hook) = (site_of(1, 3), Hook::new());
     let yearbook = Yearbook::with(&format!("[alerts]\nwebhook = '{}'", hook.url));
     hook.refusals.store(1, Ordering::SeqCst);
@@ -119,7 +119,7 @@ fn a_crawl_from_the_shell_is_told_and_a_refused_webhook_is_sent_again() {
 }
 
 #[test]
-fn each_trouble_is_told_once_it_has_lasted_and_again_after_a_week() {
+fn each_problem_is_reported_once_it_has_lasted_and_again_after_a_week() {
     let (site, hook) = (site_of(1, 3), Hook::new());
     let yearbook = Yearbook::new();
     let configure = |more: &str| {

@@ -78,9 +78,9 @@ fn an_empty_or_other_archive_never_overwrites_a_copy() {
 }
 
 #[test]
-fn each_side_mends_the_other_and_damage_never_spreads() {
+fn each_side_repairs_the_other_and_damage_never_spreads() {
     let (site, yearbook, copy) = crawled();
-    yearbook.fails(&["verify", "--repair"], 2, "no copy is known");
+    yearbook.fails(&["verify", "--repair"], 2, "no backup is known");
     yearbook.ok(&["backup", "copy"]);
     let (before, warcs) = (answers(&yearbook, &site), yearbook.warcs());
     flip_a_bit(&warcs[0], 700);
@@ -234,7 +234,7 @@ fn an_erasure_reaches_a_copy_whose_first_backup_did_not_end_well() {
 }
 
 #[test]
-fn a_list_report_or_setting_that_is_lost_or_spoilt_here_stays_in_the_copy() {
+fn a_list_report_or_setting_that_is_lost_or_damaged_here_stays_in_the_backup() {
     let (_site, yearbook, copy) = crawled();
     yearbook.add_user(&["clerk"]).write("seeds/news.txt", "# none yet");
     yearbook.configure(&format!("[backup]\nto = '{}'", copy.display()));

@@ -101,6 +101,6 @@ fn under_journald_each_event_is_a_line_with_its_priority() {
 #[test]
 fn a_password_of_digits_without_quotes_is_not_repeated() {
     let yearbook = Yearbook::with("[mail]\npassword = 80412277");
-    yearbook.fails(&["status"], 2, "this value must stand in quotes");
+    yearbook.fails(&["status"], 2, "this value must be in quotes");
     assert!(!yearbook.run(&["status"]).err.contains("80412277"));
 }

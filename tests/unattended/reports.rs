@@ -61,7 +61,7 @@ fn a_crawl_that_ends_in_good_order_with_pages_missing_is_not_good() {
 }
 
 #[test]
-fn a_slow_loss_is_seen_and_what_the_curator_leaves_out_is_no_loss() {
+fn a_slow_loss_is_seen_and_what_the_curator_excludes_is_no_loss() {
     let (site, other, yearbook) = (site_of(1, 30), site_of(2, 3), Yearbook::new());
     yearbook.write("seeds/main.txt", format!("{}\n{}", site.origin, other.origin));
     let lose = |pages: std::ops::Range<u32>| {
@@ -92,7 +92,7 @@ fn what_was_always_excluded_hides_no_loss() {
 }
 
 #[test]
-fn pictures_that_are_newly_kept_from_the_crawler_are_told_once() {
+fn pictures_that_are_newly_kept_from_the_crawler_are_reported_once() {
     let (site, yearbook) = (site_of(1, 3), Yearbook::new());
     site.page("/0", (0..8).map(|picture| format!("<img src=/art/{picture}>")).collect::<String>());
     (0..8).for_each(|picture| _ = site.put(&format!("/art/{picture}"), Reply::new("image/png", [picture; 9].to_vec())));
@@ -105,7 +105,7 @@ fn pictures_that_are_newly_kept_from_the_crawler_are_told_once() {
 }
 
 #[test]
-fn steady_turnover_is_told_once_and_hides_no_greater_loss() {
+fn steady_turnover_is_reported_once_and_hides_no_greater_loss() {
     let (site, yearbook) = (site_of(1, 20), Yearbook::new());
     yearbook.write("seeds/main.txt", &site.origin);
     let replace = |pages: std::ops::Range<u64>| {

@@ -19,8 +19,8 @@ pub struct Helper {
 }
 
 impl Helper {
-    /// It is looked for beside this program, and then on PATH. `hear` gets `None` at the end.
-    pub fn start(hear: impl Fn(Option<FromBrowser>) + Send + 'static) -> Result<Self, String> {
+    /// It is looked for beside this program, and then on PATH. `receive` gets `None` at the end.
+    pub fn start(receive: impl Fn(Option<FromBrowser>) + Send + 'static) -> Result<Self, String> {
         let beside = std::env::current_exe().ok().map(|own| own.with_file_name(PROGRAM)).filter(|path| path.exists());
         let profile = TempDir::with_prefix("yearbook-")
             .map_err(|cause| format!("the browser has no temporary folder: {cause}"))?;
@@ -37,8 +37,8 @@ impl Helper {
             queued.into_iter().try_for_each(|order| input.write_all(line(order).as_bytes()))
         });
         std::thread::spawn(move || {
-            let heard = BufReader::new(output).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
-            heard.map(Some).chain([None]).for_each(hear);
+            let received = BufReader::new(output).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+            received.map(Some).chain([None]).for_each(receive);
         });
         Ok(Self { child, orders, _profile: profile })
     }

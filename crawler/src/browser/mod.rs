@@ -1,6 +1,6 @@
 //! A tab: a thread that has pages opened by a `yearbook-browser` of its own, and answers their requests from the WARCs.
 //!
-//! The crawl decides what is fetched. A tab asks it for each URL, and is told when that has been captured or refused.
+//! The crawl decides what is fetched. A tab asks it for each URL, and learns when that has been captured or refused.
 
 mod helper;
 mod protocol;
@@ -25,17 +25,17 @@ use crate::visit::rendering::{Rendering, Shown};
 use helper::Helper;
 use protocol::{FromBrowser, Response, ToBrowser};
 
-/// A helper that is silent for so long, and waits for no answer, is killed. Its own limits are shorter.
+/// A helper that is silent for this long, and waits for no response, is killed. Its own limits are shorter.
 const SILENCE: Duration = Duration::from_secs(150);
 /// Chromium takes hundreds of megabytes, and a crawl lasts days.
 const IDLE: Duration = Duration::from_secs(60);
 const PAGES_A_HELPER: u32 = 500;
-/// A larger answer is captured, and is not given to the page.
+/// A larger response is captured, and is not given to the page.
 const MAX_BODY_BYTES: u64 = 32 << 20;
 /// They would be untrue of the body that is given, or would have it ask for more.
 const DROPPED_HEADERS: [&str; 5] = ["content-encoding", "content-length", "transfer-encoding", "link", "alt-svc"];
 
-/// What a tab tells the crawl about its page.
+/// What a tab reports to the crawl about its page.
 pub enum TabEvent {
     /// The page waits for [`Tab::respond`] with this id. It asks with these headers.
     Needs(String, Url, Fields),
@@ -51,7 +51,7 @@ enum TabMessage {
     Open(Box<CapturedPage>),
     Respond(String, Option<CapturedUrl>),
     /// From the helper with this number. `None` when it has ended.
-    Heard(u64, Option<FromBrowser>),
+    Received(u64, Option<FromBrowser>),
     Close,
 }
 
@@ -112,7 +112,7 @@ impl Worker {
                     (self.notify)(TabEvent::Ended(outcome));
                 }
                 Ok(TabMessage::Close) => return,
-                Ok(TabMessage::Heard(number, None | Some(FromBrowser::Failed(_)))) => {
+                Ok(TabMessage::Received(number, None | Some(FromBrowser::Failed(_)))) => {
                     drop(self.helper.take_if(|(_, own)| *own == number))
                 }
                 Ok(_) => {}
@@ -130,7 +130,7 @@ impl Worker {
         self.pages += 1;
         if self.helper.is_none() {
             let (messages, number) = (self.messages.clone(), self.pages);
-            match Helper::start(move |heard| drop(messages.send(TabMessage::Heard(number, heard)))) {
+            match Helper::start(move |received| drop(messages.send(TabMessage::Received(number, received)))) {
                 Ok(helper) => self.helper = Some((helper, number)),
                 Err(reason) => return failed(&reason),
             }
@@ -139,8 +139,8 @@ impl Worker {
         let mut shown = Shown::default();
         helper.send(ToBrowser::Open(url.to_string()));
         loop {
-            let heard = match self.inbox.recv_timeout(SILENCE) {
-                Ok(TabMessage::Heard(number, heard)) if number == *own => heard,
+            let received = match self.inbox.recv_timeout(SILENCE) {
+                Ok(TabMessage::Received(number, received)) if number == *own => received,
                 Ok(TabMessage::Respond(id, fetched)) if waiting.contains_key(&id) => {
                     let response = fetched.and_then(|fetched| self.response(&capture, fetched));
                     // A rendering goes down with all that it names, so it does not name what a takedown kept from it.
@@ -150,12 +150,14 @@ impl Worker {
                     continue;
                 }
                 Ok(TabMessage::Close) | Err(RecvTimeoutError::Disconnected) => return None,
-                Err(RecvTimeoutError::Timeout) if waiting.is_empty() => return failed("the browser hung"),
+                Err(RecvTimeoutError::Timeout) if waiting.is_empty() => {
+                    return failed("the browser stopped responding");
+                }
                 _ => continue,
             };
             let found =
                 |url: &str, hop| url.parse().into_iter().for_each(|url| (self.notify)(TabEvent::Found(url, hop)));
-            match heard {
+            match received {
                 Some(FromBrowser::Needs(id, url, headers)) => match url.parse::<Url>() {
                     Ok(url) if !waiting.contains_key(&id) => {
                         let mut fields = Fields::default();

@@ -1,4 +1,4 @@
-//! The URLs that an answer leads to, and what it says for the rules on traps and sign-in walls.
+//! The URLs that a response leads to, and what it says for the rules on traps and sign-in pages.
 //!
 //! What a browser would load or a reader could reach is a link or an embed. What merely looks like a URL is a guess,
 //! and guesses are followed only for as long as they keep being right.
@@ -30,13 +30,14 @@ use crate::model::extensions;
 use html::PageSigns;
 use prose::Prose;
 
-/// Further URLs in one answer are not followed. A sitemap may have 50,000.
+/// Further URLs in one response are not followed. A sitemap may have 50,000.
 const MAX_LINKS: usize = 100_000;
 const MAX_LINK_BYTES: usize = 16 << 20;
 /// Enough for a title, and for a notice that scripts are needed.
 const MAX_SHELL_WORDS: usize = 30;
 /// Enough for a menu and a footer.
 const MAX_FRAME_WORDS: usize = 80;
+/// Enough for links such as "enable JavaScript" and "home".
 const MAX_SHELL_LINKS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,7 +50,7 @@ pub struct Link {
     pub is_unsafe: bool,
 }
 
-/// What kind of thing an answer is, as far as its novelty goes.
+/// What kind of thing a response is, as far as its novelty goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ContentKind {
     Page,
@@ -75,7 +76,7 @@ pub struct Discovery {
 impl Discovery {
     pub fn of(candidate: &Candidate, head: &Head, payload: impl Read) -> Self {
         let (mut found, url) = (Self::default(), &candidate.url);
-        // What was found before a fault still counts.
+        // What was found before an error still counts.
         match catch_unwind(AssertUnwindSafe(|| found.read(candidate, head, payload))) {
             Ok(Ok(())) => {}
             Ok(Err(error)) => tracing::warn!("{url} was not searched for links to its end: {error}"),
@@ -161,7 +162,7 @@ impl Discovery {
         }
     }
 
-    /// Gives the link's place in the list, if it has one.
+    /// Returns the link's place in the list, if it has one.
     fn add(&mut self, url: &Url, hop: Hop) -> Option<usize> {
         let mut key = (url.clone(), hop);
         key.0.set_fragment(None);
@@ -209,7 +210,7 @@ enum TextFormat {
     Plain,
 }
 
-/// Servers mislabel files, and browsers use many of them all the same. So signatures count, and then endings.
+/// Servers mislabel files, and browsers use many of them all the same. So signatures count, and then file extensions.
 fn true_format(stated: Format, opening: &str, ext: &str, media_type: &str) -> (ContentKind, Reader) {
     let vague = matches!(media_type, "" | "text/plain" | "application/octet-stream");
     let is_xml = ["<?xml", "<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|start| opening.starts_with(start));

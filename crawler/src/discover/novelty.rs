@@ -1,4 +1,4 @@
-//! Whether an answer brings anything that its host has not shown before in this crawl.
+//! Whether a response brings anything that its host has not shown before in this crawl.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,7 +19,12 @@ use crate::scope::traps::tokens::{is_dated, numbers, tokens};
 const SLOTS: usize = 1 << 22;
 /// A shorter phrase is new only if one of its words is, since a few labels combine in many ways.
 const MIN_PHRASE_WORDS: usize = 4;
+/// A page is a listing with this many new items of one kind. "Previous" and "next" make only 2.
 const MIN_LISTED_ITEMS: usize = 3;
+/// A session id shows in the first links already, so a signature reads no more than these.
+const SIGNATURE_LINKS: usize = 200;
+/// A value that this many links carry belongs to the session, and not to one target.
+const MIN_LINKS_SHARING_A_TOKEN: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freshness {
@@ -52,7 +57,7 @@ impl Default for Novelty {
 }
 
 impl Novelty {
-    /// Judges a successful answer, and remembers what it had.
+    /// Judges a successful response, and remembers what it had.
     pub fn judge(&self, url: &Url, found: &Discovery, payload: Sha1) -> Freshness {
         let site = hash(&url[..Position::BeforePath]);
         let new_bytes = self.is_new((site, payload.0));
@@ -74,14 +79,14 @@ impl Novelty {
 
     /// The same for one page under two session ids, though a quotation in its margin changes.
     pub fn signature(found: &Discovery) -> u64 {
-        let links = found.links.iter().filter(|link| link.hop == Hop::Link).take(200);
+        let links = found.links.iter().filter(|link| link.hop == Hop::Link).take(SIGNATURE_LINKS);
         let mut uses = HashMap::<String, usize>::new();
         links.flat_map(|link| tokens(&link.url)).for_each(|token| *uses.entry(token.value).or_default() += 1);
         // A value that many links carry says nothing about the picture that carries it too.
         let plain = |url: &Url| {
             tokens(url)
                 .into_iter()
-                .find(|token| uses.get(&token.value) >= Some(&3))
+                .find(|token| uses.get(&token.value) >= Some(&MIN_LINKS_SHARING_A_TOKEN))
                 .map_or_else(|| url.to_string(), |token| token.remainder)
         };
         let embeds: Vec<String> =
@@ -187,7 +192,7 @@ fn mark(key: u64) -> u32 {
 }
 
 /// What names an item, wherever a growing path has put it: the last segment, and the query unless that segment is
-/// numbered, when the query only tells how the reader came.
+/// numbered, when the query only says how the reader came.
 fn tail(url: &Url) -> String {
     let last = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let is_numbered = numbers(last).next().is_some() && !last.contains('.');

@@ -31,7 +31,7 @@ pub fn read(pdf: impl Read, base: &Base, found: &mut Discovery) -> io::Result<()
         actions(&window, base, found);
         for stream in OBJECT_STREAM.find_iter(&window) {
             let mut objects = Vec::new();
-            // What was inflated before a fault is still searched.
+            // What was inflated before an error is still searched.
             let _ =
                 ZlibDecoder::new(&window[stream.end()..]).take(WINDOW_BYTES.min(inflatable)).read_to_end(&mut objects);
             inflatable = inflatable.saturating_sub(objects.len().max(4096) as u64);

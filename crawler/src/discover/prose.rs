@@ -4,6 +4,8 @@ use foldhash::HashSet;
 
 /// Later words of a page are not looked at.
 const MAX_WORDS: usize = 100_000;
+/// The name of a filter is short. A longer link text is content.
+const MAX_LABEL_WORDS: usize = 4;
 /// Ends a phrase in the list of words.
 const STOP: u64 = 0;
 
@@ -54,7 +56,7 @@ impl Prose {
     }
 
     pub fn add_label(&mut self, text: &str) {
-        if words(text).count() <= 4 && self.labels.len() < MAX_WORDS {
+        if words(text).count() <= MAX_LABEL_WORDS && self.labels.len() < MAX_WORDS {
             self.labels.extend(words(text).map(word_hash));
         }
     }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-/// Each URL found in a file that `/page/` led to, as its hop's letter and its path, with a mark if it acts.
+/// Each URL found in a file that `/page/` led to, as its hop's letter and its path, with a mark if it is unsafe.
 fn found_at(path: &str, hop: Hop, content_type: &str, body: &[u8]) -> String {
     let page = Candidate::seed("http://campus.test/page/".parse().unwrap());
     let candidate = page.child(page.url.join(path).unwrap(), hop);

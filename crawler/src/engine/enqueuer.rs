@@ -80,7 +80,8 @@ impl<'a> Enqueuer<'a> {
         }
     }
 
-    /// Queues the URLs that responded in earlier crawls and were not linked in this one. Returns whether there were any.
+    /// Queues the URLs that responded in earlier crawls and were not linked in this one. Returns whether there were
+    /// any.
     pub fn carry_forward(&mut self, origins: &mut Origins, statistics: &mut Statistics<'_>) -> Result<bool> {
         let (mut any, mut after) = (false, String::new());
         while let batch @ [.., (last, _)] = self.frontier.unvisited(&after)?.as_slice() {
@@ -120,7 +121,7 @@ impl<'a> Enqueuer<'a> {
         // What the last crawl did not get to leads to more that it did not.
         let unreached = page.priority < Priority::NORMAL
             && page.priority != Priority::AWAITED
-            && self.frontier.last_answered(&child.url)? + 1 < self.crawl_number;
+            && self.frontier.last_crawl_with_response(&child.url)? + 1 < self.crawl_number;
         Ok(Some(Candidate {
             confidence,
             parent,

@@ -42,15 +42,15 @@ impl<'a> FallbackAddresses<'a> {
     }
 
     /// Whether a URL was only a guess at a seed's address, and another guess has answered without leading back to it.
-    pub fn answered_elsewhere(&self, guess: &Url, frontier: &Frontier) -> Result<bool> {
-        let mut answered = false;
+    pub fn responded_elsewhere(&self, guess: &Url, frontier: &Frontier) -> Result<bool> {
+        let mut responded = false;
         for address in self.by_address.get(guess).into_iter().flatten() {
             let Some(known) = frontier.url_status(address)? else { continue };
             if known.redirect.as_ref() == Some(guess) {
                 return Ok(false);
             }
-            answered |= known.status > Some(0);
+            responded |= known.status > Some(0);
         }
-        Ok(answered)
+        Ok(responded)
     }
 }

@@ -40,11 +40,11 @@ impl CrawlLog {
         ];
         let media_type = if captured.media_type.is_empty() { "no-type" } else { &captured.media_type };
         let fetch = format!("{}+{}", captured.began.format("%Y%m%d%H%M%S%3f"), captured.took.as_millis());
-        let answer = [&captured.size.to_string(), media_type, &fetch, &captured.digest.to_string()];
+        let columns = [&captured.size.to_string(), media_type, &fetch, &captured.digest.to_string()];
         self.line(
             candidate,
             captured.status.into(),
-            answer,
+            columns,
             notes.into_iter().flatten().map(String::from).collect(),
             attempts,
         )
@@ -60,7 +60,7 @@ impl CrawlLog {
         &mut self,
         candidate: &Candidate,
         status: i32,
-        answer: [&str; 4],
+        columns: [&str; 4],
         mut notes: Vec<String>,
         attempts: u32,
     ) -> Result<()> {
@@ -68,7 +68,7 @@ impl CrawlLog {
         if is_erased(&&candidate.url) {
             return Ok(());
         }
-        let [size, media_type, fetch, digest] = answer;
+        let [size, media_type, fetch, digest] = columns;
         notes.extend((attempts > 0).then(|| format!("{}t", attempts + 1)));
         let or_dash = |text: &str| if text.is_empty() { "-".into() } else { text.to_string() };
         let line = format!(

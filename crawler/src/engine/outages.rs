@@ -117,7 +117,7 @@ impl<'a> Outages<'a> {
         origins: &mut Origins,
     ) -> Result<Vec<Candidate>> {
         let origin = job.candidate.origin();
-        if self.fallbacks.answered_elsewhere(&job.candidate.url, self.frontier)? {
+        if self.fallbacks.responded_elsewhere(&job.candidate.url, self.frontier)? {
             origins.release(origin);
             return self.frontier.discard(job.id).map(|()| Vec::new());
         }
@@ -129,7 +129,7 @@ impl<'a> Outages<'a> {
         Ok(next.into_iter().map(Candidate::seed).collect())
     }
 
-    /// Gives the origins that were set aside their last attempts. Returns whether there were any.
+    /// Returns the origins that were set aside their last attempts. Returns whether there were any.
     pub fn grant_last_chances(&mut self, origins: &mut Origins) -> bool {
         let released = origins.release_set_aside();
         released.iter().for_each(|origin| self.health_of(origin).last_chances = Some(LAST_CHANCES));

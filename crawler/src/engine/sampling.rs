@@ -1,7 +1,7 @@
 //! Which pages are worth a browser.
 //!
 //! Here a family is the pages of one shape that have the same scripts and styles. Its 1st, 8th, 64th and so on are
-//! opened. Where one shows something that the parser missed, so are its neighbours, for as long as that goes on.
+//! opened. Where one shows something that the parser missed, so are its neighbours, for as long as that continues.
 
 use url::Url;
 
@@ -20,16 +20,16 @@ use crate::visit::job::{Analysis, Job};
 const SAMPLE_STRIDE: u64 = 8;
 /// A find is a URL or text that the parser missed. Each page with one earns its family this many pages in a row without
 /// one.
-const PATIENCE_A_FIND: i64 = 3;
+const PAGES_FOR_A_FIND: i64 = 3;
 /// The upper limit of that, so that a family whose finds have ended stops costing browser time.
-const MAX_PATIENCE: i64 = 50;
-/// Where each page names its scripts differently, each is a family. After so many of one shape have shown nothing,
+const MAX_PAGES_WITHOUT_A_FIND: i64 = 50;
+/// Where each page names its scripts differently, each is a family. After this many of one shape have shown nothing,
 /// ever fewer are opened.
 const BARREN_SAMPLES: i64 = 32;
 /// A sample that fails is replaced by the next page, up to this many in a row. After that the family itself probably
 /// breaks the browser.
 const MAX_FAILED_SAMPLES: i64 = 3;
-/// A value with so many digits is a time or a random number.
+/// A value with this many digits is a time or a random number.
 const NOISE_DIGITS: usize = 6;
 
 /// Its evidence is in the frontier's tallies, and so survives a restart.
@@ -76,8 +76,8 @@ impl<'a> Sampler<'a> {
 
     pub fn is_worth_opening(&self, RenderJob { page, family, number, passes }: &RenderJob) -> Result<bool> {
         let tally = |kind| self.frontier.tally(kind, family);
-        let patience = (PATIENCE_A_FIND * tally(Tally::Finds)?).min(MAX_PATIENCE);
-        if *passes > 0 || page.candidate.is_seed() || tally(Tally::Barren)? < patience {
+        let limit = (PAGES_FOR_A_FIND * tally(Tally::Finds)?).min(MAX_PAGES_WITHOUT_A_FIND);
+        if *passes > 0 || page.candidate.is_seed() || tally(Tally::Barren)? < limit {
             return Ok(true);
         }
         let families = Families::of(&page.candidate.url);
@@ -99,7 +99,7 @@ impl<'a> Sampler<'a> {
         self.frontier.count(Tally::Finds, family, 1)?;
         self.frontier.reset(Tally::Barren, family)?;
         self.frontier.reset(Tally::Barren, Families::of(&page.candidate.url).shape())?;
-        self.frontier.reconsider_renderings(family, MAX_PATIENCE)
+        self.frontier.reconsider_renderings(family, MAX_PAGES_WITHOUT_A_FIND)
     }
 
     pub fn note_failed_sample(&self, RenderJob { family, .. }: &RenderJob) -> Result<()> {

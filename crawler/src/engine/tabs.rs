@@ -36,7 +36,7 @@ use yearbook_archive::Timestamp;
 const MAX_TABS: usize = 2;
 /// How many pages are considered before the loop looks at results and orders again.
 const MAX_BATCH: usize = 256;
-/// A page that waited longer for an answer may have given up, and gets a second pass at the end of the crawl.
+/// A page that waited longer for a response may have given up, and gets a second pass at the end of the crawl.
 const SLOW: Duration = Duration::from_secs(5);
 /// A request fails after this, so that one slow host does not keep a tab from other pages.
 const MAX_WAIT: Duration = Duration::from_secs(120);
@@ -84,7 +84,7 @@ struct Pass {
     /// Each request's id and URL, and when it was made.
     held: Vec<(String, Url, Instant)>,
     was_slow: bool,
-    /// Something that it needs, and that the last crawl got, could not be had for now.
+    /// Something that it needs, and that the last crawl got, is unavailable for now.
     was_starved: bool,
     has_found: bool,
 }
@@ -166,8 +166,9 @@ impl<'a> Tabs<'a> {
                 }
                 // An error, as opposed to a rule of ours or a 404.
                 let is_lost = matches!(status, Some(None | Some(-100..0 | 401 | 403 | 408 | 429 | 500..)));
-                *was_starved |=
-                    is_lost && self.crawl_number > 1 && self.frontier.last_answered(&url)? + 1 == self.crawl_number;
+                *was_starved |= is_lost
+                    && self.crawl_number > 1
+                    && self.frontier.last_crawl_with_response(&url)? + 1 == self.crawl_number;
                 self.visitor.awaited.lock().remove(&url);
                 let place = self.frontier.place(&url)?;
                 tab.respond(id, matches!(status, Some(Some(100..))).then_some((url, place)));

@@ -78,7 +78,7 @@ impl<'a> TrapDetector<'a> {
         }
         if let Some(key) =
             return_address_key(url).filter(|_| candidate.redirects() > 0 && !self.scope.is_known_harmless(url))
-            && self.frontier.tally(Tally::Wall, &key)? > 0
+            && self.frontier.tally(Tally::SignInPage, &key)? > 0
         {
             return Ok(Some(Failure::new(Cause::SignIn, "it is a sign-in page")));
         }
@@ -107,7 +107,7 @@ impl<'a> TrapDetector<'a> {
             let learnt = if self.frontier.tally(Tally::Learnt, &family.pattern)? > 0 { LEARNT_SHARE } else { 1.0 };
             let share = learnt * if is_probe { PROBE_SHARE } else { 1.0 };
             let run = self.frontier.tally(Tally::StaleRun, &family.pattern)?;
-            if run as f64 >= f64::from(family.patience) * share {
+            if run as f64 >= f64::from(family.limit) * share {
                 let detail =
                     format!("it lies in a trap: {run} pages in a row at {} brought nothing new", family.pattern);
                 return Ok(Some(Failure::new(Cause::Trap, detail).about(&family.pattern)));
@@ -139,7 +139,7 @@ impl<'a> TrapDetector<'a> {
         Ok(None)
     }
 
-    /// Notes what an answer shows. `None` stands for one that was not the URL's own.
+    /// Notes what a response shows. `None` stands for one that was not the URL's own.
     pub fn weigh(
         &self,
         candidate: &Candidate,
@@ -189,7 +189,7 @@ impl<'a> TrapDetector<'a> {
                     .try_for_each(|key| self.frontier.count(Tally::WrongGuesses, key, if wrong { 1 } else { -1 }))?;
             }
             if let Some(key) = return_address_key(&candidate.url).filter(|_| analysis.is_sign_in_page) {
-                self.frontier.count(Tally::Wall, &key, 1)?;
+                self.frontier.count(Tally::SignInPage, &key, 1)?;
             }
             analysis
                 .signature

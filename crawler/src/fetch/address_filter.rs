@@ -1,4 +1,4 @@
-//! The address guard: a page on campus must not be able to steer the crawler at this machine or its neighbours.
+//! The address filter, against SSRF: a page must not be able to send the crawler to this machine or its neighbours.
 //!
 //! The HTTP client gets its addresses from here alone, so the address that is checked is the one connected to.
 //! It asks no resolver for an IP literal, which is why each fetch also asks here first.
@@ -83,7 +83,7 @@ impl AddressFilter {
     }
 }
 
-/// The guard, as the HTTP client's resolver.
+/// The address filter, as the HTTP client's resolver.
 #[derive(Clone)]
 pub struct FilteringResolver(pub Arc<AddressFilter>);
 

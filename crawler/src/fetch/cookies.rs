@@ -1,6 +1,7 @@
 //! The cookies of one crawl, kept as a browser keeps them.
 
-use cookie_store::{CookieStore, RawCookie};
+use cookie::Cookie;
+use cookie_store::CookieStore;
 use parking_lot::Mutex;
 use url::Url;
 use yearbook_archive::http::Head;
@@ -8,7 +9,7 @@ use yearbook_archive::http::Head;
 const MAX_COOKIE_BYTES: usize = 4096;
 /// What is sent in one request. Servers refuse more.
 const MAX_HEADER_BYTES: usize = 6000;
-/// The jar is emptied after so many new cookies, since a site can make up names without end.
+/// The jar is emptied after this many new cookies, since a site can make up names without end.
 const MAX_COOKIES: usize = 20_000;
 
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub struct Jar(Mutex<(CookieStore, usize)>);
 impl Jar {
     pub fn header_for(&self, url: &Url) -> Option<String> {
         let mut pairs: Vec<String> =
-            self.0.lock().0.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
+            self.0.lock().0.get_request_values(url).map(|(name, value)| Cookie::new(name, value).to_string()).collect();
         pairs.sort();
         let mut length = 0;
         pairs.retain(|pair| {
@@ -31,7 +32,7 @@ impl Jar {
         let sensible =
             |line: &std::borrow::Cow<'_, str>| line.len() <= MAX_COOKIE_BYTES && !line.contains(char::is_control);
         for cookie in
-            head.fields.all("Set-Cookie").filter(sensible).filter_map(|line| RawCookie::parse(line.into_owned()).ok())
+            head.fields.all("Set-Cookie").filter(sensible).filter_map(|line| Cookie::parse(line.into_owned()).ok())
         {
             let for_a_suffix = cookie
                 .domain()

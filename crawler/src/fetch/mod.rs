@@ -35,10 +35,10 @@ use cookies::Jar;
 use politeness::Politeness;
 use tls::Trust;
 
-/// A connection is kept only across a shorter rest. Many idle ones would tie up a small server's workers.
+/// A connection is kept only across a shorter delay. Many idle ones would tie up a small server's workers.
 const MAX_IDLE_CONNECTION: Duration = Duration::from_secs(1);
 const MAX_HEADER_FIELDS: usize = 500;
-/// After so many malformed answers, an origin is asked over a bare socket from the start.
+/// After this many malformed responses, an origin is asked over a bare socket from the start.
 const MALFORMED_AS_A_RULE: u32 = 2;
 
 type DynError = Box<dyn std::error::Error + Send + Sync>;
@@ -76,13 +76,13 @@ pub(crate) struct Request<'a> {
 
 pub(crate) enum FetchError {
     Remote(Failure),
-    /// The client cannot read the answer, and a `plain` request may.
+    /// The client cannot read the response, and a `plain` request may.
     Malformed,
     /// With how many bytes had come.
     Spool(io::Error, u64),
 }
 
-/// An answer whose body is still to come.
+/// A response whose body is still to come.
 struct Opened {
     request_line: String,
     request: Fields,
@@ -116,10 +116,10 @@ impl Fetcher {
     async fn exchange(&self, request: &Request<'_>) -> Result<(Exchange, BodyEnd), FetchError> {
         let &Request { url, policy, .. } = request;
         let (time, deadline) = (Timestamp::now(), Instant::now() + policy.fetch_timeout);
-        let patience = policy.idle_timeout.min(policy.fetch_timeout);
+        let head_timeout = policy.idle_timeout.min(policy.fetch_timeout);
         let refuse = |cause, detail: &str| FetchError::Remote(Failure::new(cause, detail));
-        let (opened, verified) = match timeout(patience, self.open_trusting_what_we_can(request)).await {
-            Err(_) => return Err(refuse(Cause::Timeout, &format!("no answer within {patience:?}"))),
+        let (opened, verified) = match timeout(head_timeout, self.open_trusting_what_we_can(request)).await {
+            Err(_) => return Err(refuse(Cause::Timeout, &format!("no response within {head_timeout:?}"))),
             Ok(Err(error)) if errors::is_malformed_head(&*error) => return Err(FetchError::Malformed),
             Ok(opened) => opened.map_err(|error| FetchError::Remote(errors::failure(&*error)))?,
         };
@@ -173,7 +173,7 @@ impl Fetcher {
         ))
     }
 
-    /// A bad certificate is no reason to lose one of the institution's own sites. Tells whether it was verified.
+    /// A bad certificate is no reason to lose one of the institution's own sites. Returns whether it was verified.
     async fn open_trusting_what_we_can(&self, request: &Request<'_>) -> Result<(Opened, bool), DynError> {
         let origin = origin_of(request.url);
         let quirks = self.quirks.lock().get(origin).copied().unwrap_or_default();
@@ -274,7 +274,7 @@ fn head_of(response: &Response) -> Head {
     }
 }
 
-/// How long a busy server asked to be left alone.
+/// How long a busy server asked to wait.
 pub(crate) fn retry_after(head: &Head) -> Option<Duration> {
     let value = head.fields.get("Retry-After").filter(|_| head.status >= 400)?;
     let until_date = || {

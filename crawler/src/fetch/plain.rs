@@ -1,4 +1,4 @@
-//! HTTP/1.0 over a bare socket, for the servers whose answers the HTTP client refuses to read: a status line of their
+//! HTTP/1.0 over a bare socket, for the servers whose responses the HTTP client refuses to read: a status line of their
 //! own design, a length that is no number, chunks that are not chunks, or no head at all.
 
 use std::io;
@@ -22,7 +22,7 @@ pub struct PlainResponse {
     pub body: Box<dyn AsyncRead + Send + Unpin>,
 }
 
-/// Sends `request` to one of `addresses`, which the guard has passed.
+/// Sends `request` to one of `addresses`, which the address filter has passed.
 pub async fn get(url: &Url, addresses: &[IpAddr], tls: ClientConfig, request: &[u8]) -> io::Result<PlainResponse> {
     let port = url.port_or_known_default().unwrap_or(80);
     let sockets: Vec<SocketAddr> = addresses.iter().map(|&address| SocketAddr::new(address, port)).collect();

@@ -1,7 +1,7 @@
-//! Politeness: the gate that every request of every crawl passes.
+//! Politeness: the limits that every request of every crawl waits for.
 //!
-//! A host has one request at a time, and rests after each. A server address has a few at a time, however many hosts
-//! it carries. governor spaces the starts for both.
+//! A host has one request at a time, with a delay after each. A server address has a few at a time, however many hosts
+//! it carries. The governor crate spaces the starts for both.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -20,10 +20,13 @@ use crate::model::host_policy::HostPolicy;
 const MAX_FETCHES: usize = 128;
 /// Each connection to an address may start this many requests in one `min_delay`.
 const STARTS_PER_CONNECTION: u32 = 10;
+/// The most that overload adds to a delay. Beyond it, retries and outages take over.
 const MAX_BACK_OFF: Duration = Duration::from_secs(5 * 60);
+/// Each step about doubles the back-off. The limit lets a host recover within 5 good responses.
 const MAX_OVERLOAD: u32 = 5;
 /// Bandwidth is counted in these.
 const UNIT_BYTES: u64 = 1024;
+/// A longer `Retry-After` is cut to this, so that one response cannot stop a host for the whole crawl.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
 /// An address, and how many connections to it are allowed.
@@ -43,8 +46,8 @@ struct Host {
     /// When the last fetch ended, and how long it took.
     last: Option<(Instant, Duration)>,
     /// What the host asked for with `Retry-After`.
-    asked: Duration,
-    /// Rises with each answer that says the server is overloaded, and falls with each other.
+    retry_after: Duration,
+    /// Rises with each response that says the server is overloaded, and falls with each other.
     overload: u32,
 }
 
@@ -68,7 +71,7 @@ impl Pace {
     }
 }
 
-/// Leave for one request. The host's rest begins when this is dropped.
+/// Permission for one request. The host's delay begins when this is dropped.
 pub struct HostPermit {
     host: OwnedMutexGuard<Host>,
     began: Instant,
@@ -90,7 +93,7 @@ impl Default for Politeness {
 }
 
 impl Politeness {
-    /// Waits until so many more bytes fit under a cap, in bytes a second.
+    /// Waits until this many more bytes fit under a cap, in bytes a second.
     pub async fn throttle(&self, cap: u64, bytes: usize) {
         // A twentieth of a second's worth may come at once, so that the timer's tick does not lower a high cap.
         let burst = NonZeroU32::new((cap / UNIT_BYTES / 20).min(1 << 20) as u32).unwrap_or(NonZeroU32::MIN);
@@ -121,10 +124,10 @@ impl Politeness {
         let mut host = host.lock_owned().await;
         if let Some((ended, took)) = host.last {
             let back_off = policy.min_delay.max(policy.retry_delay / 32) * ((1 << host.overload) - 1);
-            let rest = (policy.delay_after(took) + back_off.min(MAX_BACK_OFF)).max(crawl_delay).max(host.asked);
+            let delay = (policy.delay_after(took) + back_off.min(MAX_BACK_OFF)).max(crawl_delay).max(host.retry_after);
             // The timer's tick is a millisecond, which would be most of a fetch on a fast network.
-            if ended.elapsed() < rest {
-                sleep_until(ended + rest).await;
+            if ended.elapsed() < delay {
+                sleep_until(ended + delay).await;
             }
         }
         host.pace.wait(policy.min_delay).await;
@@ -140,21 +143,21 @@ impl Politeness {
         let connection = address.connections.clone().acquire_owned().await.expect("the semaphore is never closed");
         address.pace.lock().await.wait(policy.min_delay / (STARTS_PER_CONNECTION * connections as u32)).await;
         let permit = FetchPermit(self.fetches.clone().acquire_owned().await.expect("the semaphore is never closed"));
-        host.asked = Duration::ZERO;
+        host.retry_after = Duration::ZERO;
         (HostPermit { host, began: Instant::now(), _connection: connection }, permit)
     }
 }
 
 impl HostPermit {
-    /// Takes note of the answer's status, and of any `Retry-After`. Both bear on the whole host.
-    pub fn answered(&mut self, status: u16, retry_after: Option<Duration>) {
-        self.host.asked = retry_after.unwrap_or_default().min(MAX_RETRY_AFTER);
+    /// Takes note of the response's status, and of any `Retry-After`. Both bear on the whole host.
+    pub fn responded(&mut self, status: u16, retry_after: Option<Duration>) {
+        self.host.retry_after = retry_after.unwrap_or_default().min(MAX_RETRY_AFTER);
         let overloaded = matches!(status, 429 | 502..=504);
         self.host.overload =
             if overloaded { (self.host.overload + 1).min(MAX_OVERLOAD) } else { self.host.overload.saturating_sub(1) };
     }
 
-    /// Leaves time that the bandwidth cap took out of the fetch's length: the server was not slow.
+    /// Subtracts the time that the bandwidth limit added from the length of the fetch. The server was not slow.
     pub fn discount(&mut self, throttled: Duration) {
         self.began += throttled;
     }

@@ -19,16 +19,16 @@ pub fn read_certificates(file: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
 }
 
 /// An HTTP client for a service that the settings name. It trusts the same authorities as a crawl, and follows no
-/// redirect. With `heeds_proxies`, it uses the proxy that the environment names.
+/// redirect. With `uses_environment_proxy`, it uses the proxy that the environment names.
 pub fn service_client(
     policy: &crate::model::policy::Policy,
-    heeds_proxies: bool,
+    uses_environment_proxy: bool,
 ) -> crate::error::Result<reqwest::Client> {
     let unusable = |error: &dyn std::fmt::Display| crate::error::Error::Client(error.to_string());
     let tls = Trust::new(&policy.authorities).map_err(|error| unusable(&error))?.config(true);
     let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
     let builder = builder.connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300));
-    let builder = if heeds_proxies { builder } else { builder.no_proxy() };
+    let builder = if uses_environment_proxy { builder } else { builder.no_proxy() };
     builder.user_agent(yearbook_archive::SOFTWARE).build().map_err(|error| unusable(&error))
 }
 

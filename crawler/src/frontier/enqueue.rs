@@ -12,7 +12,7 @@ pub enum Enqueued {
     Queued,
     /// It is refused, and had not been before.
     Refused,
-    /// It has been fetched, and redirected to a URL that should now be offered in this better way too.
+    /// It has been fetched, and redirected to a URL that should now be enqueued in this better way too.
     Redirects(Url),
     Known,
 }
@@ -38,7 +38,7 @@ impl Frontier {
                 .map_or(Ok(Enqueued::Queued), |refusal| self.mark_failed(id, refusal).map(|()| Enqueued::Refused));
         };
         if let Some(refusal) = refusal {
-            // One page's word that a link acts holds against all the pages that do not say so.
+            // One page's word that a link is unsafe holds against all the pages that do not say so.
             let binds = refusal.cause == Cause::UnsafeLink && candidate.is_unsafe && state != "done";
             return if binds { self.mark_failed(id, refusal).map(|()| Enqueued::Refused) } else { Ok(Enqueued::Known) };
         }
@@ -61,7 +61,7 @@ impl Frontier {
         })
     }
 
-    /// Queues the rejected URLs that `accepts` now lets in, for a crawl that goes on under other rules.
+    /// Queues the rejected URLs that `accepts` now lets in, for a crawl that continues under other rules.
     pub fn reconsider(&self, accepts: impl Fn(&Candidate) -> bool) -> Result<()> {
         let mut query = self.database.prepare(&format!("SELECT {QUEUED} FROM urls WHERE state = 'rejected'"))?;
         let mut accepted = Vec::new();

@@ -14,8 +14,8 @@ use crate::model::candidate::Confidence;
 use crate::model::outcome::Cause;
 use crate::model::validators::Note;
 
-/// A URL is forgotten when so many crawls in a row have found it gone.
-const GONE_FOR_GOOD: u32 = 2;
+/// A URL is forgotten when this many crawls in a row have got a 404 or 410. One can be a mistake of the server.
+const CRAWLS_UNTIL_FORGOTTEN: u32 = 2;
 const BATCH: u32 = 10_000;
 
 pub struct Previous {
@@ -85,7 +85,8 @@ impl Frontier {
 
     pub fn note_gone(&self, url: &Url) -> Result<()> {
         self.run("UPDATE known SET gone = gone + 1, note = NULL WHERE url = ?", [url.as_str()])?;
-        self.run("DELETE FROM known WHERE url = ? AND gone >= ?", params![url.as_str(), GONE_FOR_GOOD]).map(drop)
+        self.run("DELETE FROM known WHERE url = ? AND gone >= ?", params![url.as_str(), CRAWLS_UNTIL_FORGOTTEN])
+            .map(drop)
     }
 
     pub fn forget(&self, url: &Url) -> Result<()> {
@@ -98,7 +99,7 @@ impl Frontier {
     }
 
     /// The number of the last crawl that a URL answered in, or zero.
-    pub fn last_answered(&self, url: &Url) -> Result<u64> {
+    pub fn last_crawl_with_response(&self, url: &Url) -> Result<u64> {
         Ok(self.number("SELECT crawl FROM known WHERE url = ?", [url.as_str()])? as u64)
     }
 

@@ -67,7 +67,7 @@ impl Frontier {
         Self { database, pending: Cell::new(0) }
     }
 
-    /// Deletes some URLs from the file, for good.
+    /// Deletes some URLs from the file permanently.
     pub fn erase(&self, is_gone: impl Fn(&Url) -> bool) -> Result<()> {
         let mut gone = self.strings(
             "SELECT url FROM urls UNION SELECT url FROM known UNION SELECT redirect FROM urls WHERE redirect NOT NULL",
@@ -151,7 +151,7 @@ impl Frontier {
         Ok(())
     }
 
-    /// Queues the URLs that a condition selects, which must be neither queued nor waiting. Gives their origins.
+    /// Queues the URLs that a condition selects, which must be neither queued nor waiting. Returns their origins.
     fn requeue(&self, condition: &str, parameters: impl rusqlite::Params) -> Result<Vec<String>> {
         let sql = format!(
             "UPDATE urls SET state = 'queued', status = NULL, cause = NULL, subject = NULL, reason = NULL WHERE {condition} RETURNING origin"
@@ -161,7 +161,7 @@ impl Frontier {
         Ok(origins)
     }
 
-    /// Queues a URL that has redirected once more, unless that was done before. Tells whether it did.
+    /// Queues a URL that has redirected once more, unless that was done before. Returns whether it did.
     pub fn try_again(&self, url: &Url) -> Result<bool> {
         let queued = !self
             .requeue("url = ? AND state = 'done' AND redirect IS NOT NULL AND due IS NOT 0", [url.as_str()])?
@@ -180,7 +180,7 @@ impl Frontier {
         self.run(sql, params![due, reason, id]).map(drop)
     }
 
-    /// Puts the retries that are due back in their queues, and gives the origins of those.
+    /// Puts the retries that are due back in their queues, and returns the origins of those.
     pub fn release(&self, now: i64) -> Result<Vec<String>> {
         self.strings("UPDATE urls SET state = 'queued' WHERE state = 'waiting' AND due <= ? RETURNING origin", [now])
     }

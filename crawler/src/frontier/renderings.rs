@@ -17,7 +17,7 @@ pub struct RenderJob {
     pub passes: u32,
 }
 
-/// Where a page stands after it has left the rendering queue.
+/// Where a page stands once it is out of the rendering queue.
 #[derive(Clone, Copy)]
 pub enum Stage {
     /// Not sampled. It is queued again if its family turns out to need the browser.
@@ -86,18 +86,18 @@ impl Frontier {
         .map(drop)
     }
 
-    /// Queues again so many of the pages of a family that were passed over.
+    /// Queues again this many of the pages of a family that were skipped.
     pub fn reconsider_renderings(&self, family: &str, most: i64) -> Result<()> {
         let sql = "UPDATE renderings SET stage = 'queued' WHERE page IN (SELECT page FROM renderings WHERE stage = 'passed' AND family = ? LIMIT ?)";
         self.run(sql, params![family, most]).map(drop)
     }
 
-    /// Queues those that were left for the end, and tells whether there were any.
+    /// Queues those that were deferred to the end, and returns whether there were any.
     pub fn release_renderings(&self) -> Result<bool> {
         Ok(self.run("UPDATE renderings SET stage = 'queued' WHERE stage = 'later'", [])? > 0)
     }
 
-    /// By origin and fault, of all the pages of that origin that were opened.
+    /// By origin and error, of all the pages of that origin that were opened.
     pub fn failed_renderings(&self) -> Result<Vec<(OriginCount, String)>> {
         let mut query = self.database.prepare(
             "SELECT * FROM (SELECT origin, count(*), sum(count(*)) OVER (PARTITION BY origin), min(url), fault

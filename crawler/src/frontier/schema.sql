@@ -9,10 +9,10 @@ CREATE TABLE urls (
     depth INTEGER NOT NULL,
     need INTEGER NOT NULL,
     abroad INTEGER NOT NULL,
-    standing INTEGER NOT NULL,
+    standing INTEGER NOT NULL, -- a Confidence
     priority INTEGER NOT NULL,
     parent INTEGER,
-    -- queued, waiting (for a retry), rejected (as it was found), parked (until found with better standing),
+    -- queued, waiting (for a retry), rejected (as it was found), parked (until found with more confidence),
     -- unreached (for the next crawl) or done
     state TEXT NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0,
@@ -40,12 +40,12 @@ CREATE TABLE renderings (
     -- queued, passed (over, unless its family has a find), later (at the end of the crawl) or done
     stage TEXT NOT NULL DEFAULT 'queued',
     passes INTEGER NOT NULL DEFAULT 0,
-    fault TEXT
+    fault TEXT -- why the last pass failed, or was incomplete
 );
 CREATE INDEX unrendered ON renderings (page) WHERE stage = 'queued';
 CREATE INDEX passed ON renderings (family) WHERE stage = 'passed';
 
--- The evidence on traps, guesses, session ids and sign-in walls, and what each host has cost.
+-- The evidence on traps, guesses, session ids and sign-in pages, and what each host has cost.
 CREATE TABLE tallies (
     kind TEXT NOT NULL,
     key TEXT NOT NULL,

@@ -1,4 +1,4 @@
-//! Reading what came of URLs: of one, or of all that were kept out.
+//! Reading what came of URLs: of one, or of all that were skipped or failed.
 
 use rusqlite::{OptionalExtension, Row};
 use url::Url;
@@ -17,7 +17,7 @@ pub struct UrlStatus {
     pub via: Option<Url>,
 }
 
-/// The URLs that one thing kept out.
+/// The URLs that were skipped or failed for one cause.
 pub struct FailureGroup {
     pub cause: Cause,
     pub subject: String,
@@ -34,7 +34,7 @@ pub struct MissingUrl {
     pub via: String,
 }
 
-/// The URLs of one origin that share a fate.
+/// The URLs of one origin that have the same status.
 pub struct OriginCount {
     pub origin: String,
     pub count: u64,
@@ -45,7 +45,7 @@ pub struct OriginCount {
 
 const IS_EMBED: &str = "rtrim(hops, 'R') LIKE '%E'";
 
-/// What the curator has excluded is not missing, nor is an icon that no page names, nor what would act.
+/// What the curator has excluded is not missing, nor is an icon that no page names, nor an unsafe link.
 fn is_lacking() -> String {
     format!(
         "(status >= 400 OR status < 0) AND status != {} AND url NOT LIKE '%/favicon.ico' AND cause IS NOT '{}'",
@@ -55,7 +55,7 @@ fn is_lacking() -> String {
 }
 
 impl Frontier {
-    pub fn answered_with(&self, status: u16) -> Result<Vec<OriginCount>> {
+    pub fn with_status(&self, status: u16) -> Result<Vec<OriginCount>> {
         self.counts_by_origin(&format!("status = {status}"), "status > 0")
     }
 
@@ -118,7 +118,7 @@ impl Frontier {
         Ok(self.number("SELECT 1 FROM urls WHERE state = 'parked' AND subject = ? LIMIT 1", [subject])? > 0)
     }
 
-    /// All that was kept out, but for links to other sites.
+    /// All that was skipped or failed, except links to other sites.
     pub fn groups(&self) -> Result<Vec<FailureGroup>> {
         let mut query = self
             .database

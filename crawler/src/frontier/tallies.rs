@@ -13,7 +13,7 @@ pub enum Tally {
     StaleRun,
     /// By kind of page: how much it has been given in a row on weak evidence alone.
     WeakRun,
-    /// By family: 1 if the last crawl left it as a trap.
+    /// By family: 1 if the last crawl found it to be a trap.
     Learnt,
     /// By host, and by the id of the file that they were found in: wrong guesses less right ones.
     WrongGuesses,
@@ -26,18 +26,18 @@ pub enum Tally {
     TokenDiffered,
     TokenSkipped,
     /// By path and parameters: 1 if a sign-in page stands there.
-    Wall,
-    /// By first folder: faults in a row.
+    SignInPage,
+    /// By first folder: errors in a row.
     FolderErrors,
     /// By host, for its budget.
     Urls,
     Bytes,
     Milliseconds,
-    /// By host: URLs with no answer.
+    /// By host: URLs with no response.
     Failures,
     /// By origin: captures under a certificate that failed.
     Unverified,
-    /// By origin: URLs whose last answer was a 5xx.
+    /// By origin: URLs whose last response was a 5xx.
     ServerErrors,
     /// By host: 1 if its validators have lied.
     Distrusted,
@@ -66,7 +66,7 @@ impl Tally {
             Self::TokenRepeats => "TokenRepeats",
             Self::TokenDiffered => "TokenDiffered",
             Self::TokenSkipped => "TokenSkipped",
-            Self::Wall => "Wall",
+            Self::SignInPage => "Wall",
             Self::FolderErrors => "Faults",
             Self::Urls => "Urls",
             Self::Bytes => "Bytes",
@@ -94,7 +94,7 @@ impl Frontier {
         self.run(sql, params![kind.name(), key, amount]).map(drop)
     }
 
-    /// The same, and gives the new count.
+    /// The same, and returns the new count.
     pub fn add(&self, kind: Tally, key: &str, amount: i64) -> Result<i64> {
         self.count(kind, key, amount).and_then(|()| self.tally(kind, key))
     }
@@ -123,7 +123,7 @@ impl Frontier {
         Ok(self.database.prepare_cached(&sql)?.query_row([id], queued_in).optional()?)
     }
 
-    /// Makes those of a stale page's links firm that `deserves` picks. Gives the origins of any that had been parked.
+    /// Makes those of a stale page's links firm that `deserves` picks. Returns the origins of any that had been parked.
     pub fn credit(&self, page: &Queued, deserves: impl Fn(&Candidate) -> bool) -> Result<Vec<String>> {
         self.run("UPDATE urls SET stale = 0 WHERE id = ?", [page.id])?;
         self.run("UPDATE known SET doubtful = 0 WHERE url = ?", [page.candidate.url.as_str()])?;
@@ -140,7 +140,7 @@ impl Frontier {
         Ok(origins)
     }
 
-    /// Queues again the last so many URLs that were parked under a subject. Gives their origins.
+    /// Queues again the last this many URLs that were parked under a subject. Returns their origins.
     pub fn unpark(&self, subject: &str, count: u32) -> Result<Vec<String>> {
         self.requeue(
             "id IN (SELECT id FROM urls WHERE state = 'parked' AND subject = ? ORDER BY id DESC LIMIT ?)",

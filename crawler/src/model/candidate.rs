@@ -186,7 +186,7 @@ fn normalised(mut url: Url) -> Url {
     url
 }
 
-/// The ending of the file that a URL names, in lower case.
+/// The extension of the file that a URL names, in lower case.
 pub fn extension(url: &Url) -> Option<String> {
     let name = percent_decode_str(url.path().rsplit('/').next()?).decode_utf8_lossy();
     Some(name.split(';').next()?.rsplit_once('.')?.1.to_ascii_lowercase())

@@ -1,4 +1,5 @@
-//! The settings that can differ from host to host. [`with_host_settings!`](crate::with_host_settings) declares each once.
+//! The settings that can differ from host to host. [`with_host_settings!`](crate::with_host_settings) declares each
+//! once.
 
 use std::time::Duration;
 

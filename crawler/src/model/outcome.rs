@@ -31,7 +31,7 @@ pub enum Cause {
     #[serde(rename = "acts")]
     UnsafeLink,
     SignIn,
-    /// By the address guard, or because the server is a yearbook archive.
+    /// By the address filter, or because the server is a yearbook archive.
     #[serde(rename = "guarded")]
     Blocked,
     Oversize,
@@ -60,7 +60,7 @@ impl Cause {
         }
     }
 
-    /// Whether a rule decided it, rather than a fault.
+    /// Whether a rule decided it, rather than an error.
     pub fn is_deliberate(self) -> bool {
         self.code() <= -4000
     }
@@ -84,7 +84,7 @@ impl Failure {
         Self { subject: Some(subject.into()), ..self }
     }
 
-    /// Whether it is the host's fault, and may be gone at the next attempt.
+    /// Whether the host is the cause, and it may work at the next attempt.
     pub fn is_outage(&self) -> bool {
         matches!(
             self.cause,
@@ -93,7 +93,7 @@ impl Failure {
     }
 }
 
-/// An answer that is in the WARC.
+/// A response that is in the WARC.
 #[derive(Clone, Debug)]
 pub struct Captured {
     pub status: u16,

@@ -11,7 +11,8 @@ use super::outcome::{Cause, Failure};
 
 /// Smaller files are cheap enough to fetch whole.
 const MIN_BYTES: u64 = 100_000;
-/// Each file is fetched whole once in so many crawls, to catch a server whose validators lie.
+/// Each file is fetched unconditionally once in this many crawls, a year of monthly ones, to catch a server whose
+/// validators are wrong.
 const ROTATION: u64 = 12;
 
 /// How a server named the payload that it last sent for a URL.

@@ -80,8 +80,7 @@ pub fn shortfalls(frontier: &Frontier, scope: &Scope) -> Result<Vec<Finding>> {
     };
     let mut all = Vec::new();
     for (status, meaning) in [(403, "forbidden"), (429, "too many requests")] {
-        for share in frontier.answered_with(status)?.into_iter().filter(|share| scope.has_host(&host_in(&share.origin)))
-        {
+        for share in frontier.with_status(status)?.into_iter().filter(|share| scope.has_host(&host_in(&share.origin))) {
             // A server that is busy has shown nothing of its pages, however often it has been so.
             let needs_attention = status == 429 && is_notable(share.count, share.whole);
             all.push(Finding {

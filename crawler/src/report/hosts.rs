@@ -85,7 +85,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_time_left_goes_by_the_rate_and_by_the_last_crawl() {
+    fn the_remaining_time_follows_from_the_rate_and_the_last_crawl() {
         let host = |captured, queued| HostTotals {
             host: "a".into(),
             captured,

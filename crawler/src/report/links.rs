@@ -10,7 +10,7 @@ use crate::frontier::status::MissingUrl;
 
 const MAX_PAGES_NAMED: usize = 5;
 
-/// Also gives how many there are of each, since only those nearest a seed are described. While the archive shows
+/// Also returns how many there are of each, since only those nearest a seed are described. While the archive shows
 /// nothing there is no view, and only the first page that has a link is named.
 pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Result<(Vec<Finding>, [u64; 2])> {
     let (broken, missing) = (frontier.broken_links(MAX_OF_A_KIND)?, frontier.missing_embeds(MAX_OF_A_KIND)?);

@@ -29,7 +29,7 @@ impl SeedList {
                 }
             }
             // Of the addresses that a bare host was tried at, one that answered has the most to say.
-            let significant = problems.into_iter().min_by_key(|(answered, problem)| (problem.is_some(), !answered));
+            let significant = problems.into_iter().min_by_key(|(responded, problem)| (problem.is_some(), !responded));
             Ok(SeedOutcome {
                 seed: line.into(),
                 problem: significant.map_or(Some("it was not reached".into()), |(_, problem)| problem),
@@ -49,7 +49,7 @@ fn problem(seed: &Url, frontier: &Frontier, scope: &Scope) -> Result<Option<Stri
             return Ok(Some(format!("{lead}that was not reached")));
         };
         return Ok(match (status, redirect) {
-            (_, Some(target)) if path.contains(&target) => Some("it redirects in a circle".into()),
+            (_, Some(target)) if path.contains(&target) => Some("it redirects in a loop".into()),
             (_, Some(target)) => {
                 path.push(target);
                 continue;

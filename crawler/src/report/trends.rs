@@ -82,7 +82,8 @@ pub fn of_new_hosts(now: &CrawlSummary, earlier: &[CrawlSummary]) -> Vec<Finding
     .collect()
 }
 
-/// Marks what is new, and does not ask for attention for what is the same each month: a warning that always comes is not read.
+/// Marks what is new, and does not ask for attention for what is the same each month: a warning that always comes is
+/// not read.
 pub fn weigh(findings: &mut [Finding], now: &CrawlSummary, last: Option<&CrawlSummary>) {
     let counts = |findings: &[Finding]| {
         let mut counts = HashMap::<(FindingKind, String), u64>::new();

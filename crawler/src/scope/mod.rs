@@ -23,6 +23,7 @@ use crate::model::seeds::{Entry, Meaning};
 const MAX_REDIRECTS: usize = 20;
 /// Enough for a frame with a style sheet that imports another, which has a font.
 const MAX_FOREIGN_DEPTH: u32 = 5;
+/// The protocol allows one index above a sitemap. Some sites nest a little deeper, and a loop must end.
 const MAX_SITEMAP_DEPTH: usize = 4;
 
 /// The rule that decided about a URL.
@@ -64,11 +65,13 @@ impl fmt::Display for ScopeRule<'_> {
             Self::TooLong => write!(out, "the URL is longer than {MAX_URL_BYTES} bytes"),
             Self::TooManyRedirects => write!(out, "it lies behind more than {MAX_REDIRECTS} redirects"),
             Self::Excluded(line) => write!(out, "it is excluded by {line}"),
-            Self::UnsafeLink(sign) => write!(out, "following it could change something, to judge by {sign}"),
+            Self::UnsafeLink(sign) => {
+                write!(out, "following it could change something on the server, judging by {sign}")
+            }
             Self::SignIn => write!(out, "it is a sign-in page"),
             Self::Asked => write!(out, "it was asked for"),
             Self::InScope(line) => write!(out, "it is in the scope of {line}"),
-            Self::Embed => write!(out, "a page needs it in order to show"),
+            Self::Embed => write!(out, "a page needs it in order to display"),
             Self::Sitemap => write!(out, "it is a sitemap of a host in scope"),
             Self::RedirectedDocument => write!(out, "a URL in scope redirects to this document"),
             Self::OutOfScope => write!(out, "it is outside the scope of every seed"),

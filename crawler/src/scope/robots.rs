@@ -9,6 +9,7 @@ use url::{Position, Url};
 /// The least that the RFC lets a crawler read.
 pub const MAX_ROBOTS_BYTES: u64 = 512 << 10;
 const PRODUCT_TOKEN: &str = "yearbook";
+/// A longer `Crawl-delay` is cut to this. Even so, a host gets under 9,000 requests a month.
 const MAX_CRAWL_DELAY: Duration = Duration::from_secs(5 * 60);
 /// Longer lines can match no URL that is crawled, and they make the parser panic.
 const MAX_LINE_BYTES: usize = 16_000;

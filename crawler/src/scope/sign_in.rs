@@ -37,7 +37,7 @@ pub fn is_sign_in_address(url: &Url) -> bool {
         || url.query_pairs().any(by_query)
 }
 
-/// Whether a URL is a sign-in page made out for one visitor or one way back, of which a site has as many as pages.
+/// Whether a URL is a sign-in page for one visitor or one return address, of which a site has as many as pages.
 /// A passive check, which sends anyone straight back, is not.
 pub fn is_sign_in_with_return_address(url: &Url) -> bool {
     let passive = url
@@ -55,12 +55,13 @@ pub fn is_sign_in_with_return_address(url: &Url) -> bool {
     !passive && is_sign_in_address(url) && (is_command || url.query_pairs().any(names_a_return_address))
 }
 
-/// Whether a wall stands at its own address: one named for it, or one that another URL sent the crawler to with a query.
+/// Whether a sign-in page is at its own address: one named for it, or one that another URL sent the crawler to with a
+/// query.
 pub fn is_own_address(candidate: &Candidate) -> bool {
     is_sign_in_address(&candidate.url) || (candidate.redirects() > 0 && return_address_key(&candidate.url).is_some())
 }
 
-/// A URL that has a way back in its query, without the values of that query.
+/// A URL that has a return address in its query, without the values of that query.
 pub fn return_address_key(url: &Url) -> Option<String> {
     let keys: Vec<String> = url.query_pairs().map(|(key, _)| key.into_owned()).collect();
     url.query_pairs()

@@ -1,13 +1,17 @@
-//! Links that act. Following one can lock a wiki page, fill a cart or delete a record, so this cannot wait for evidence.
+//! Unsafe links: those that change state. Following one can lock a wiki page, fill a cart or delete a record, so this
+//! rule cannot wait for evidence.
 //!
-//! A word counts only where programs put their verbs: an article about editing is not an action.
+//! A word counts only where programs put their verbs. A link to an article about editing is safe.
 
 use url::Url;
 
 use crate::model::candidate::extension;
 use crate::model::extensions;
 
-/// They act wherever they stand.
+/// The label of a command is short. This also spares the work for most links.
+const MAX_LABEL_BYTES: usize = 40;
+
+/// Words that make a link unsafe wherever they appear.
 fn is_plain_action(word: &str) -> bool {
     matches!(
         word,
@@ -31,7 +35,7 @@ fn is_plain_action(word: &str) -> bool {
     )
 }
 
-/// They act as a command, and are also ordinary words.
+/// Words that are unsafe as a command, and are also ordinary words.
 fn is_verb(word: &str) -> bool {
     matches!(
         word,
@@ -136,7 +140,7 @@ fn is_route_key(key: &str) -> bool {
     matches!(key, "q" | "r" | "route" | "page" | "p" | "path" | "module" | "controller" | "view" | "go")
 }
 
-/// A link needs a guard against forgery only if it changes something.
+/// A link needs a CSRF token only if it changes something.
 fn is_csrf_token(key: &str) -> bool {
     key.contains("csrf") || matches!(key, "wpnonce" | "sectok" | "sesskey" | "authenticitytoken" | "formkey")
 }
@@ -169,7 +173,8 @@ fn parameters(url: &Url) -> impl Iterator<Item = (String, String)> {
         .flat_map(|part| url::form_urlencoded::parse(part.as_bytes()).into_owned())
 }
 
-/// The part of a URL that shows it to act, if one does. Where a sitemap has `listed` it, a verb in its path is a word.
+/// The part of a URL that shows it to be unsafe, if one does. Where a sitemap has `listed` it, a verb in its path is a
+/// word.
 pub fn unsafe_part(url: &Url, listed: bool) -> Option<String> {
     let is_unsafe = |(key, value): &(String, String)| {
         let (name, inner) = key.split_once('[').map_or((squeezed(key), ""), |(name, inner)| (squeezed(name), inner));
@@ -227,7 +232,7 @@ fn unsafe_segment(route: &str, ends_in_a_program: bool, has_an_id: bool) -> Opti
     segments.iter().enumerate().find(is_unsafe).map(|(_, segment)| *segment)
 }
 
-/// Whether an attribute shows that its element's link acts: it is sent by another method, or asks first.
+/// Whether an attribute shows that its element's link is unsafe: it is sent by another method, or asks first.
 pub fn is_unsafe_attribute(name: &str, value: impl Fn() -> String) -> bool {
     match name {
         "data-method" | "data-turbo-method" => !value().eq_ignore_ascii_case("get"),
@@ -237,9 +242,10 @@ pub fn is_unsafe_attribute(name: &str, value: impl Fn() -> String) -> bool {
     }
 }
 
-/// Whether a link's text shows that it acts. Only a program's URL can, and not if the text is the name of its subject.
+/// Whether a link's text shows that it is unsafe. Only a program's URL can, and not if the text is the name of its
+/// subject.
 pub fn is_unsafe_label(label: &str, url: &Url) -> bool {
-    if label.len() > 40 || (url.query().is_none() && !url.path().ends_with(|c: char| c.is_ascii_digit())) {
+    if label.len() > MAX_LABEL_BYTES || (url.query().is_none() && !url.path().ends_with(|c: char| c.is_ascii_digit())) {
         return false;
     }
     let label = squeezed(label);
@@ -276,7 +282,7 @@ mod tests {
 
     #[test]
     fn verbs_count_only_where_programs_put_them() {
-        let acting = "/doku.php?id=a&do=edit /w/index.php?title=A&action=delete /?veaction=edit /wiki/Special:UserLogout /user/logout /log-out/
+        let unsafe_paths = "/doku.php?id=a&do=edit /w/index.php?title=A&action=delete /?veaction=edit /wiki/Special:UserLogout /user/logout /log-out/
             /index.php?title=Special:UserLogout /shop/?add-to-cart=7 /cart/add/blue /node/5/edit /Items/Delete/5 /post/3/delete/ /events/gala/edit
             /delete.php /deleteItem.asp?i=1 /x?task=cart.add /x?cmd=removeUser /x?delete=4 /x?p=1&_wpnonce=ab /comment/reply/9 /signout.aspx /vote?id=1
             /?q=user/logout /?q=node/5/delete /?route=checkout/cart/add&product_id=4 /pages/editpage.action?pageId=5 /bin/edit/Main/WebHome /?page=logout
@@ -285,7 +291,7 @@ mod tests {
             /doku.php?id=edit /x?action=history /x?do=export_raw /x?q=delete /watch?v=1 /credit?a=address /updates.php /2019/05/add-drop-week /save-the-date?x=1
             /research-update.php?id=4 /add-drop.php?term=fall /save-the-date.aspx?id=2 /watch.php?v=12 /elections/vote/2026 /update/2020/03/letter
             /library/renew?lang=en /it/email/unsubscribe/ /authors?a=Del+Rey /x?fraction=clear /x?page=edit";
-        for (paths, is_unsafe) in [(acting, true), (harmless, false)] {
+        for (paths, is_unsafe) in [(unsafe_paths, true), (harmless, false)] {
             for path in paths.split_whitespace() {
                 assert_eq!(
                     unsafe_part(&format!("http://campus.test{path}").parse().unwrap(), false).is_some(),

@@ -29,7 +29,7 @@ pub struct VisitResult {
     pub job: Job,
     pub robots_fetches: RobotsFetches,
     pub outcome: Result<Outcome>,
-    /// With the wait at the gate.
+    /// With the politeness delay.
     pub took: Duration,
 }
 
@@ -40,7 +40,7 @@ pub struct RobotsFetches {
     pub sitemaps: Vec<Candidate>,
 }
 
-/// What an answer means for the rest of the crawl.
+/// What a response means for the rest of the crawl.
 #[derive(Default)]
 pub struct Analysis {
     pub links: Vec<Link>,
@@ -59,7 +59,7 @@ pub struct Analysis {
     pub note: Option<Note>,
     /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
     pub validators_lied: bool,
-    /// Its place among the few answers that may be read at once, if it still holds that.
+    /// Its permit as one of the few responses that may be analysed at once, if it still holds that.
     pub permit: Option<tokio::sync::OwnedSemaphorePermit>,
 }
 
@@ -68,7 +68,7 @@ pub enum Outcome {
     Failed(Failure),
     /// The attempt failed in a way that may pass, and nothing was recorded. With the failure, if it is an outage.
     Retry(Option<Failure>),
-    /// The origin's `robots.txt` could not be had, so nothing may be fetched from it yet.
+    /// The origin's `robots.txt` could not be fetched, so nothing may be fetched from it yet.
     OriginDown(Failure),
     /// The crawl is pausing or stopping, and the URL stays queued.
     Abandoned,

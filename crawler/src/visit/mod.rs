@@ -1,4 +1,5 @@
-//! A visit to one URL: its `robots.txt` if that is due, the guard, the gate and the fetch, and then [`record`].
+//! A visit to one URL: its `robots.txt` if that is due, the address filter, politeness and the fetch, and then
+//! [`record`].
 
 pub mod job;
 mod record;
@@ -30,7 +31,7 @@ use crate::scope::Scope;
 use job::{Job, Outcome, RobotsFetches, VisitResult};
 use robots::RobotsCache;
 
-/// How many answers are parsed and stored at once. Each can take tens of megabytes.
+/// How many responses are parsed and stored at once. Each can take tens of megabytes.
 const MAX_ANALYSES: usize = 4;
 /// A file so large that the disk has no room for it fails alone, and does not hold up the crawl.
 const LARGE_BYTES: u64 = 64 << 20;
@@ -126,7 +127,7 @@ impl Visitor {
     async fn attempt(self: &Arc<Self>, job: &Job, robots_fetches: &mut RobotsFetches) -> Result<Outcome, VisitError> {
         let candidate = &job.candidate;
         if self.recorder.refuses(&candidate.url, Timestamp::now()) {
-            return Err(Failure::new(Cause::Erased, "it was erased, which binds every later crawl").into());
+            return Err(Failure::new(Cause::Erased, "it was erased, so every later crawl skips it").into());
         }
         let robots = match self.robots_of(job, robots_fetches).await {
             Err(VisitError::Failed(failure)) if failure.is_outage() => return Ok(Outcome::OriginDown(failure)),
@@ -137,7 +138,7 @@ impl Visitor {
         }
 
         let mut fields = self.awaited.lock().get(&candidate.url).cloned().unwrap_or_default();
-        // Some servers keep their pictures from other sites' pages. As in a browser, only the origin is told.
+        // Some servers keep their pictures from other sites' pages. As in a browser, only the origin is sent.
         if let Some(page) = candidate.via.as_ref().filter(|_| candidate.need == Need::Embed) {
             fields.push("Referer", format!("{}/", origin_of(page)));
         }
@@ -150,7 +151,8 @@ impl Visitor {
         if (fetched.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
             let overloaded = matches!(status, 429 | 502..=504)
                 .then(|| Failure::new(Cause::Overloaded, format!("the server keeps answering {status}")));
-            let stalled = fetched.cut_short.then(|| Failure::new(Cause::Broken, "the server keeps breaking off"));
+            let stalled =
+                fetched.cut_short.then(|| Failure::new(Cause::Broken, "the server keeps closing the connection early"));
             return Ok(Outcome::Retry(overloaded.or(stalled)));
         }
         self.keep(job, fetched, condition).await
@@ -163,7 +165,7 @@ impl Visitor {
         self.blocking(move |visitor| Ok(visitor.recorder.holds(sha1, sha256).then_some(validators))).await
     }
 
-    /// The only way to the network: through the guard and the gate.
+    /// The only way to the network: through the address filter and politeness.
     async fn fetch(&self, job: &Job, url: &Url, fields: &Fields) -> Result<Fetched, VisitError> {
         let (host, mut plain) = (host_of(url), false);
         let policy = self.policy.for_host(host);
@@ -181,7 +183,7 @@ impl Visitor {
                 let (began, clock) = (yearbook_archive::clock::now(), Instant::now());
                 match self.fetcher.fetch(Request { url, fields, policy: &policy, plain, oversize }).await {
                     Ok((exchange, end)) => {
-                        permit.answered(exchange.head.status, retry_after(&exchange.head));
+                        permit.responded(exchange.head.status, retry_after(&exchange.head));
                         permit.discount(end.throttled);
                         return Ok(Fetched {
                             exchange,
@@ -193,7 +195,7 @@ impl Visitor {
                     }
                     Err(FetchError::Malformed) if !plain => plain = true,
                     Err(FetchError::Malformed) => {
-                        return Err(Failure::new(Cause::Unfetchable, "the answer is not HTTP").into());
+                        return Err(Failure::new(Cause::Unfetchable, "the response is not HTTP").into());
                     }
                     Err(FetchError::Remote(failure)) => return Err(failure.into()),
                     Err(FetchError::Spool(cause, LARGE_BYTES..)) if cause.kind() == std::io::ErrorKind::StorageFull => {
@@ -218,7 +220,7 @@ impl Visitor {
 }
 
 fn no_room() -> Failure {
-    Failure::new(Cause::NoRoom, "the disk has no room for so large a file")
+    Failure::new(Cause::NoRoom, "the disk has no room for a file this large")
 }
 
 impl Fetched {

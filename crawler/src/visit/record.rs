@@ -1,4 +1,4 @@
-//! What is done with an answer: it is read, judged, and recorded unless it is not the URL's own content.
+//! What is done with a response: it is read, judged, and recorded unless it is not the URL's own content.
 
 use std::sync::Arc;
 
@@ -13,9 +13,9 @@ use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::validators::Oversize;
 use crate::scope::traps::tokens::tokens;
 
-/// An answer with more keeps its turn until the frontier has taken them in, so that long lists cannot pile up.
+/// A response with more keeps its permit until the frontier has taken them in, so that long lists cannot pile up.
 const FEW_LINKS: usize = 500;
-/// A larger one gives up its turn before it is compressed, so that pages do not wait for films.
+/// A larger one releases its permit before it is compressed, so that pages do not wait for films.
 const QUICK_BYTES: u64 = 4 << 20;
 
 impl Visitor {

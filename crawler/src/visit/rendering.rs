@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::model::candidate::Candidate;
 use yearbook_archive::Place;
 
-/// What scripts add is much if it is this part of the page's own words, or more.
-const MUCH: usize = 4;
+/// Words that scripts add count as content from 25% of the page's own. Less is usually a menu or a cookie notice.
+const OWN_WORDS_FOR_ONE_ADDED: usize = 4;
 
 /// An application that has drawn no more than this has only a frame, or a notice that it is loading.
 const FEW_WORDS: usize = 12;
@@ -65,8 +65,10 @@ impl Visitor {
             self.novelty.judge(&candidate.url, &shown, digester.finish().sha1),
             shown.prose.words_beyond(&parsed.prose),
         );
-        let says_more =
-            added > 0 && (freshness == Freshness::Fresh || parsed.is_a_shell() || MUCH * added >= parsed.prose.words());
+        let says_more = added > 0
+            && (freshness == Freshness::Fresh
+                || parsed.is_a_shell()
+                || OWN_WORDS_FOR_ONE_ADDED * added >= parsed.prose.words());
         let is_starved = has_posted && parsed.is_a_shell() && added <= FEW_WORDS;
         let shortfall =
             stopped.or(is_starved.then(|| "it stays empty, and asks for data by POST, which is not sent".into()));

@@ -118,7 +118,7 @@ impl Visitor {
             };
             match (status, redirect.filter(is_safe)) {
                 (429 | 500..600, _) => return unavailable(format!("answers {status}")),
-                (200..300, _) if cut_short => return unavailable("breaks off".into()),
+                (200..300, _) if cut_short => return unavailable("ends early".into()),
                 (200..300, _) => return Ok(RobotsRules::parse(&text)),
                 (_, Some(target)) if step.redirects() < MAX_REDIRECTS => step = step.child(target, Hop::Redirect),
                 _ => return Ok(RobotsRules::default()),

@@ -28,7 +28,7 @@ impl Command for Audit {
         for Act { time, by, action, subject, reason, detail } in trail {
             let detail = if detail.is_empty() { detail } else { format!(" ({detail})") };
             let reason = if reason.is_empty() { reason } else { format!(", because: {reason}") };
-            // No reason can pass for an act of its own.
+            // No reason can pass for an entry of its own.
             writeln!(
                 console,
                 "{}",

@@ -18,14 +18,15 @@ use crate::service::appliance::Appliance;
 #[command(
     after_help = "Examples:\n  yearbook backup /mnt/second-disk/yearbook\n  yearbook backup s3://archive-copies/yearbook\n  yearbook backup --take-over"
 )]
+/// Update the backup, in a folder or on S3. This can run during a crawl
 pub struct Backup {
-    /// A folder, or s3://BUCKET/PREFIX. Without it, the place in the settings
+    /// A folder, or s3://BUCKET/PREFIX. The default is the backup in the settings
     #[arg(value_name = "DEST", value_parser = destination)]
     to: Option<Destination>,
-    /// Read the whole copy back, and send again whatever is damaged there
+    /// Read the whole backup back, and send every damaged file again
     #[arg(long)]
     check: bool,
-    /// Make this data folder the one that writes to the backup. The one that did is refused from then on
+    /// Make this data folder the one that writes to the backup. The previous one can no longer write to it
     #[arg(long)]
     take_over: bool,
     /// Print JSON

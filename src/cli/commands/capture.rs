@@ -15,13 +15,14 @@ use crate::config::collection::{self, Name};
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
-/// Capture some pages now, with what they need in order to show. They do not become seeds
+/// Capture single pages now, with their pictures, styles and scripts. They do not become seeds
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook capture https://www.example.edu/fees")]
 pub struct Capture {
+    /// The pages to capture
     #[arg(value_name = "URL", required = true)]
     urls: Vec<String>,
-    /// The collection whose settings and exclusions hold
+    /// The collection whose settings and exclusions apply
     #[arg(long, value_name = "NAME", default_value_t)]
     collection: Name,
 }

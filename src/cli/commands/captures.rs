@@ -18,7 +18,7 @@ use crate::service::appliance::Appliance;
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook captures www.example.edu/fees")]
 pub struct Captures {
-    /// With or without its scheme. Other spellings of it are listed too
+    /// The URL, with or without its scheme. Other spellings of it are listed too
     #[arg(value_parser = web_address)]
     url: Url,
     /// Print JSON, with each capture's digest, file and offset

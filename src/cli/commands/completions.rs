@@ -13,6 +13,7 @@ use crate::cli::exit::Exit;
 #[derive(Args)]
 #[command(after_help = "Example:\n  yearbook completions bash > ~/.local/share/bash-completion/completions/yearbook")]
 pub struct Completions {
+    /// The shell to print it for
     shell: Shell,
 }
 

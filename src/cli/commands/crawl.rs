@@ -17,16 +17,17 @@ use crate::config::collection::{self, Name};
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
-/// Crawl a collection now, or go on with its interrupted crawl
+/// Crawl a collection now, or continue with its interrupted crawl
 #[derive(Args, Serialize, Deserialize)]
 #[command(
     after_help = "Examples:\n  yearbook crawl https://www.example.edu/\n  yearbook crawl --seeds faculties.csv --collection faculties"
 )]
+/// Crawl a collection now, or continue its interrupted crawl
 pub struct Crawl {
     /// Sites to add to the collection's seeds
     #[arg(value_name = "URL")]
     urls: Vec<String>,
-    /// A list or CSV sheet of more seeds to add
+    /// A text or CSV file with more seeds to add
     #[arg(long, value_name = "FILE")]
     #[serde(skip)]
     seeds: Option<PathBuf>,
@@ -73,7 +74,9 @@ impl Command for Crawl {
         let (seeds, _) = collection::add_seeds(folder, &self.collection, &self.urls)?;
         note_unused_sections(folder, &settings, console)?;
         if let Some(address) = &appliance.address {
-            console.note(&format!("the server at {address} is doing this crawl, and goes on with it if you leave"));
+            console.note(&format!(
+                "the server at {address} is running this crawl, and continues it if you close this command"
+            ));
         }
         let run = appliance.crawls.start(settings.plan(&self.collection, seeds));
         run.control().set_paused(false);
@@ -81,7 +84,7 @@ impl Command for Crawl {
 
         if crawl.seeds.iter().any(|seed| seed.problem.is_some()) {
             console.note(&format!(
-                "the seeds are in {}, where a wrong one can be mended or taken out",
+                "the seeds are in {}, where you can fix or remove a wrong one",
                 collection::path(folder, &self.collection).display()
             ));
         }

@@ -16,7 +16,7 @@ use crate::config::Settings;
 use crate::demo::Sample;
 use crate::service::appliance::Appliance;
 
-/// Serve a sample archive of a made-up campus, with three years of changes. It needs no network, and keeps nothing
+/// Serve a sample archive of a fictional campus, with 3 years of changes. It needs no network, and keeps nothing
 #[derive(Args)]
 #[command(after_help = "Example:\n  yearbook demo --listen 127.0.0.1:9000")]
 pub struct Demo {
@@ -38,7 +38,7 @@ impl LocalCommand for Demo {
             let (listeners, address) = runtime.block_on(self.server.bind())?;
             let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
             appliance.stop_on_signal()?;
-            console.note("making the sample archive, which takes some seconds");
+            console.note("making the sample archive, which takes a few seconds");
             sample.make_history(&appliance, &mut |month, done, total| {
                 console.progress(&Progress {
                     done,

@@ -19,20 +19,21 @@ use crate::service::appliance::Appliance;
 #[command(after_help = "Examples:
   yearbook diff www.example.edu/fees
   yearbook diff www.example.edu/fees 2027-03-20 2027-09")]
+/// Show how the text of a page or document differs between 2 dates, as [-deleted-] and {+inserted+} words
 pub struct Diff {
-    /// With or without its scheme. Redirects are followed within the archive
+    /// The URL, with or without its scheme. Redirects are followed within the archive
     #[arg(value_parser = web_address)]
     url: Url,
-    /// The last capture at or before this date is the old side. Without dates, the last change is shown
+    /// The old version is the last capture at or before this date. Without dates, the last change is shown
     #[arg(value_name = "D1", value_parser = Period::named)]
     old: Option<Period>,
-    /// The same for the new side. Without it, the last capture
+    /// The new version is the last capture at or before this date. The default is the last capture
     #[arg(value_name = "D2", value_parser = Period::named)]
     new: Option<Period>,
-    /// Take the new side from another URL
+    /// Take the new version from another URL
     #[arg(long, value_name = "URL", value_parser = web_address)]
     with: Option<Url>,
-    /// How many unchanged lines to show round each change
+    /// How many unchanged lines to show around each change
     #[arg(long, value_name = "LINES", default_value_t = 2)]
     context: u32,
     /// Print JSON, with the changed lines

@@ -17,16 +17,17 @@ use crate::error::usage;
 use crate::service::appliance::Appliance;
 use crate::service::wording::waiting_erasure;
 
-/// Remove captures from the WARCs, the index, the logs and the backups, for good. Later crawls and imports leave them out too
+/// Permanently remove captures from the WARCs, the index, the logs and the backups. Later crawls and imports skip them
+/// too
 #[derive(Args, Clone, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook erase www.example.edu/results.pdf --reason 'request 2027-14'")]
 pub struct Erase {
     #[command(flatten)]
     target: Target,
-    /// Do not ask first
+    /// Do not ask for confirmation
     #[arg(long)]
     yes: bool,
-    /// Do not wait for damaged files that cannot be repaired. The preview lists what that may cost
+    /// Erase even if some files are damaged and cannot be repaired. The preview lists the captures that may be lost
     #[arg(long)]
     despite_damage: bool,
     /// The SHA-256 of the listing that was agreed to at the terminal.
@@ -60,20 +61,20 @@ impl Command for Erase {
             return if self.target.dry_run {
                 Ok(Exit::Done)
             } else {
-                Err(usage("nothing was erased; to go on, add --yes"))
+                Err(usage("nothing was erased; to erase the captures, add --yes"))
             };
         }
         let listed = Sha256::of(&listing[..])?.hex();
         ensure!(
             self.agreed_to.as_ref().is_none_or(|agreed_to| *agreed_to == listed),
-            "nothing was erased, since more has come in after the list was shown; run the command again"
+            "nothing was erased, because more captures arrived after the list was shown; run the command again"
         );
 
-        // Before anything is printed, since whatever reads that may leave.
+        // Before anything is printed, since the reader of the output may exit.
         let id = self.target.take_down(appliance, &order, &preview, Effect::Erasing)?;
-        console.note("the captures are hidden; their files and the index are being written anew");
+        console.note("the captures are hidden; their files and the index are being rewritten");
         let unfinished =
-            |error| anyhow!("{error:#}; the captures stay hidden, and the erasure goes on at the next start");
+            |error| anyhow!("{error:#}; the captures stay hidden, and the erasure continues at the next start");
         let mut damaged = backup::finish_erasures(appliance, &self.access, &self.target.by.0).map_err(unfinished)?;
         if self.despite_damage && !damaged.is_empty() {
             archive.erase_despite_damage(&id).map_err(|error| unfinished(error.into()))?;
@@ -99,7 +100,7 @@ impl Command for Erase {
 }
 
 impl Erase {
-    /// At a terminal, has `preview` list the captures and then asks. Tells whether to go on.
+    /// At a terminal, has `preview` list the captures and then asks. Returns whether to continue.
     pub fn confirm(
         &mut self,
         console: &mut dyn Console,
@@ -125,7 +126,7 @@ impl Erase {
 fn name_what_is_beyond_it(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<()> {
     for path in appliance.archive.beyond_erasure()? {
         console.note(&format!(
-            "{} is not wholly imported, so no erasure reaches it; delete it if it may hold them",
+            "{} is not completely imported, so no erasure reaches it; delete it if it may hold them",
             path.display()
         ));
     }

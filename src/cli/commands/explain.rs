@@ -15,10 +15,11 @@ use crate::cli::output::print_json;
 use crate::config::collection;
 use crate::service::appliance::Appliance;
 
-/// Tell whether a URL is archived, and otherwise the rule, trap, robots.txt line or error that kept it out
+/// Show whether a URL is archived. If it is not, show the rule, trap, robots.txt line or error that is the cause
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook explain https://www.example.edu/private/grades.html")]
 pub struct Explain {
+    /// The URL, with or without its scheme
     #[arg(value_parser = web_address)]
     url: Url,
     /// Print JSON

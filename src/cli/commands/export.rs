@@ -20,7 +20,7 @@ use crate::cli::exit::Exit;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
-/// Of the captures that cannot be read, so many are named.
+/// Of the captures that cannot be read, this many are named.
 const MAX_NAMED: u64 = 100;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ enum Format {
     Csv,
     /// The link graph of hosts, as CSV
     Links,
-    /// The same for Gephi
+    /// The link graph of hosts, for Gephi
     Gexf,
 }
 
@@ -47,11 +47,12 @@ enum Product {
   yearbook export tuition fees --resources --output fees.warc.gz
   yearbook export host:news.example.edu --columns date,url,title --output news.csv
   yearbook export --from 2027 --output hosts.gexf")]
+/// Export the captures that match a query, a URL or a period. Hidden captures are not exported
 pub struct Export {
-    /// As for search; or a URL, one that ends in * for a prefix, or *.example.edu. For the link graph, a host. Without
-    /// it, everything
+    /// A search query, a URL, a URL prefix that ends in *, or a domain such as *.example.edu. For the link graph, a
+    /// host. The default is everything
     query: Vec<String>,
-    /// Without this, it goes by the ending of the output's name
+    /// The format to write. The default follows from the file extension of the output
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// The file to write, or - for standard output. A WARC is gzipped unless the name ends in .warc
@@ -60,13 +61,13 @@ pub struct Export {
     /// The start of the period, such as 2027, 2027-03 or 2027-03-15
     #[arg(long, value_name = "DATE")]
     from: Option<String>,
-    /// The end of the period, which takes in all of the date
+    /// The end of the period. The whole year, month or day is included
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
-    /// For WARC and WACZ: also the pictures, styles, scripts and frames that each page needs
+    /// For WARC and WACZ: include the pictures, styles, scripts and frames that each page needs
     #[arg(long)]
     resources: bool,
-    /// For CSV
+    /// For CSV: the columns, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',', default_value = DEFAULT_COLUMNS, value_parser = column, long_help = format!("For CSV, any of: {}", COLUMNS.join(",")))]
     columns: Vec<String>,
 }
@@ -208,7 +209,7 @@ impl Export {
                 ));
             }
             if let Some(problem) = problem.filter(|_| lost <= MAX_NAMED) {
-                console.borrow_mut().note(&format!("left out: {} of {}: {problem}", capture.url, capture.time.iso()));
+                console.borrow_mut().note(&format!("skipped: {} of {}: {problem}", capture.url, capture.time.iso()));
             }
             let progress = || Progress {
                 done: 0,

@@ -16,14 +16,14 @@ use crate::service::appliance::Appliance;
 
 const MAX_REDIRECTS: usize = 20;
 
-/// Print what a URL said: the content of its last capture, or of the last at or before a date
+/// Print the content of a URL: its last capture, or the last one at or before a date
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook get www.example.edu/prospectus.pdf --at 2027-03-15 > prospectus.pdf")]
 pub struct Get {
-    /// With or without its scheme. Redirects are followed within the archive
+    /// The URL, with or without its scheme. Redirects are followed within the archive
     #[arg(value_parser = web_address)]
     url: Url,
-    /// Such as 2027, 2027-03 or 2027-03-15; the end of that year, month or day is meant
+    /// A date such as 2027, 2027-03 or 2027-03-15. It means the end of that year, month or day
     #[arg(long, value_name = "DATE", value_parser = Period::named)]
     at: Option<Period>,
 }
@@ -63,7 +63,7 @@ impl Get {
                     Err(anyhow!("the capture of {url} ends early: {cause}; to find any damage, run: yearbook verify"))
                 }
                 Ok(_) if capture.corrupt => Err(anyhow!(
-                    "this capture is corrupt: its bytes do not match the digest in its record; import a sound copy"
+                    "this capture is corrupt: its bytes do not match the digest in its record; import an intact copy"
                 )),
                 copied => Ok(copied.map(|_| Exit::Done)?),
             };

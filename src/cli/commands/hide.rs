@@ -16,10 +16,11 @@ use crate::service::appliance::Appliance;
 #[command(after_help = "Examples:
   yearbook hide www.example.edu/results.pdf --reason 'names students' --copies
   yearbook hide 'www.example.edu/theses/2027/*' --until 2029-10-01 --reason embargo")]
+/// Hide captures from replay, search, every API and exports. They stay in the WARCs
 pub struct Hide {
     #[command(flatten)]
     target: Target,
-    /// An embargo: they show again by themselves from the start of this date
+    /// Set an embargo: the captures are shown again automatically from the start of this date
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
 }
@@ -31,7 +32,7 @@ impl Command for Hide {
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let (effect, (order, preview)) = (self.effect()?, self.target.preview(appliance)?);
-        // Before anything is printed, since whatever reads that may leave.
+        // Before anything is printed, since the reader of the output may exit.
         if !self.target.dry_run {
             self.target.take_down(appliance, &order, &preview, effect)?;
         }

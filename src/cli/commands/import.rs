@@ -22,11 +22,12 @@ use crate::service::wording::{bad_records, import_outcome, import_refusal};
 #[command(
     after_help = "Examples:\n  yearbook import /srv/heritrix/jobs/2019/warcs\n  yearbook import --shards /mnt/share-1"
 )]
+/// Import WARC, ARC and WACZ files that other programs wrote
 pub struct Import {
     /// Files, plain or gzipped, or folders to search for them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// The paths are other yearbook data folders: take their WARCs with the shards that were built there
+    /// The paths are other yearbook data folders. Import their WARCs together with their index shards
     #[arg(long)]
     shards: bool,
     #[arg(skip)]

@@ -15,6 +15,7 @@ use crate::cli::exit::Exit;
 #[derive(Args)]
 #[command(after_help = "Example:\n  yearbook manual ~/.local/share/man/man1")]
 pub struct Manual {
+    /// The folder to write them to
     folder: PathBuf,
 }
 

@@ -14,11 +14,12 @@ use crate::cli::console::{Console, Progress};
 use crate::cli::exit::Exit;
 use crate::service::appliance::Appliance;
 
-/// Make the index anew from the WARCs. The old one serves meanwhile, and a rebuild that was stopped goes on
+/// Rebuild the index from the WARCs. The old index stays in use meanwhile, and an interrupted rebuild continues
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Examples:\n  yearbook rebuild\n  yearbook rebuild --shards /mnt/share-1 /mnt/share-2")]
 pub struct Rebuild {
-    /// Other data folders, each of which has indexed some of these WARCs. Their shards spare reading those again
+    /// Other data folders that have indexed some of these WARCs. Their shards are reused, which saves reading those
+    /// WARCs
     #[arg(long, value_name = "DIR", num_args = 1..)]
     shards: Vec<PathBuf>,
 }
@@ -32,7 +33,7 @@ impl Command for Rebuild {
         let archive = &appliance.archive;
         let is_done_already = archive.take_freshness() && appliance.address.is_none() && !archive.is_being_rebuilt();
         if archive.is_being_rebuilt() {
-            console.note("going on from where the last rebuild stopped");
+            console.note("continuing the interrupted rebuild");
         }
         let mut goes_on = |warc: &str, done, total| {
             let summary = format!("{done} of {} indexed", count(total, "file"));
@@ -40,7 +41,7 @@ impl Command for Rebuild {
                 && !appliance.stop.is_cancelled()
         };
         if !is_done_already && !archive.rebuild(&self.shards, &mut goes_on)? {
-            bail!("the rebuild was stopped, and the old index is still in use; to go on, run it again");
+            bail!("the rebuild was stopped, and the old index is still in use; to continue, run it again");
         }
         archive.finish_erasures()?;
         let shards = archive.holdings()?.shards;

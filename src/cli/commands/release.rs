@@ -14,9 +14,9 @@ use crate::service::appliance::Appliance;
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook release www.example.edu --reason 'the public site'")]
 pub struct Release {
-    /// A host, *.example.edu for a domain with all below it, or * for every host
+    /// A host, *.example.edu for a domain and its subdomains, or * for every host
     hosts: Hosts,
-    /// Why, for the audit trail
+    /// The reason, for the audit trail
     #[arg(long, value_name = "TEXT", value_parser = reason)]
     reason: String,
     #[arg(skip)]
@@ -26,7 +26,7 @@ pub struct Release {
 impl Command for Release {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         appliance.archive.release(&self.hosts, &self.by.0, &self.reason)?;
-        console.note(&format!("whoever reads without signing in now sees all of {}", self.hosts));
+        console.note(&format!("readers who have not signed in now see all of {}", self.hosts));
         Ok(Exit::Done)
     }
 }

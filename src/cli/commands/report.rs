@@ -13,11 +13,11 @@ use crate::error::usage;
 use crate::service::appliance::Appliance;
 use crate::service::reports;
 
-/// Show a crawl's verdict and its reasons, how it compares with earlier ones, and what it kept out
+/// Show a crawl's verdict and its reasons, how it compares with earlier crawls, and what it did not capture
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook report 2027-03-01-main-3")]
 pub struct Report {
-    /// A crawl's id, or a collection's name for its last crawl. Without this, the last crawl of all
+    /// A crawl's id, or a collection's name for its last crawl. The default is the last crawl of any collection
     crawl: Option<String>,
     /// Print JSON, with every finding
     #[arg(long)]

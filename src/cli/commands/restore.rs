@@ -13,11 +13,12 @@ use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
 
-/// Bring back from a copy all that the data folder lacks, and lost rules even without one. What it has is kept, and what is erased stays so
+/// Restore from the backup everything that the data folder lacks. Existing files are kept, and erased captures stay
+/// erased. Lost takedown rules can be restored even without a backup
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook restore /mnt/second-disk/yearbook")]
 pub struct Restore {
-    /// A folder, or s3://BUCKET/PREFIX. Without it, the place in the settings
+    /// A folder, or s3://BUCKET/PREFIX. The default is the backup in the settings
     #[arg(value_name = "DEST", value_parser = destination)]
     from: Option<Destination>,
     /// Print JSON

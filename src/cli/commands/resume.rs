@@ -27,9 +27,9 @@ impl Command for Resume {
                 appliance.crawls.start(collection::plan(appliance.folder(), name)?);
             }
             let when = if appliance.crawls.of(name).is_some() {
-                "goes on"
+                "continues"
             } else {
-                "will go on with the next yearbook crawl or serve"
+                "will continue with the next yearbook crawl or serve"
             };
             Ok(ordered.then(|| format!("the crawl of {name} {when}")))
         })

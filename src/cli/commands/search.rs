@@ -20,15 +20,16 @@ use crate::service::appliance::Appliance;
   yearbook search tuition fees --from 2027 --to 2027-06
   yearbook search '\"open day\" -online host:physics.example.edu'
   yearbook search asbestos --removed --from 2027")]
+/// Search the archived pages and documents
 pub struct Search {
-    /// Words that must all match; also "a phrase", OR, -word, parentheses, prefix*, and the fields host: url: title:
-    /// type: lang: year: links: collection:
+    /// Words that must all match. You can also use "a phrase", OR, -word, parentheses, prefix*, and the fields host:
+    /// url: title: type: lang: year: links: collection:
     #[arg(required = true)]
     query: Vec<String>,
     /// The start of the period, such as 2027, 2027-03 or 2027-03-15
     #[arg(long, value_name = "DATE")]
     from: Option<String>,
-    /// The end of the period, which takes in all of the date
+    /// The end of the period. The whole year, month or day is included
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
     /// Only pages that gained the words within the period
@@ -37,13 +38,13 @@ pub struct Search {
     /// Only pages that lost the words within the period
     #[arg(long)]
     removed: bool,
-    /// The order: the best first, or by when the words appeared
+    /// The order of the results: by relevance, or by when the words appeared
     #[arg(long, default_value = "relevance", value_parser = sorts())]
     sort: Sort,
     /// How many results to list
     #[arg(long, value_name = "N", default_value_t = 20)]
     limit: usize,
-    /// Which page of so many results to list
+    /// Which page of results to list
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     page: u32,
     /// Print JSON, with the facets

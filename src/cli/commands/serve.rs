@@ -24,7 +24,7 @@ use crate::service::maintenance;
 #[derive(Args)]
 #[command(after_help = "Example:\n  yearbook serve https://www.example.edu/")]
 pub struct Serve {
-    /// Sites to add to the seeds of the collection "main", and to crawl at once if they are new
+    /// Sites to add to the seeds of the collection "main". If any is new, a crawl starts at once
     #[arg(value_name = "URL")]
     urls: Vec<String>,
     #[command(flatten)]

@@ -46,7 +46,7 @@ struct StatusOutput<'a> {
     versions: u64,
     /// The versions whose words could not all be read.
     unreadable: u64,
-    /// What is left for someone to do, apart from crawls.
+    /// What someone has to do, apart from crawls.
     attention: Vec<String>,
     last_verified: Option<Timestamp>,
     disk: DiskForecast,
@@ -98,7 +98,7 @@ impl Status {
                 count(report.unreadable, "file")
             )?;
         }
-        writeln!(console, "Server: {}", report.server.unwrap_or("not running, so no crawl starts by itself"))?;
+        writeln!(console, "Server: {}", report.server.unwrap_or("not running, so no crawl starts automatically"))?;
         report
             .last_verified
             .iter()

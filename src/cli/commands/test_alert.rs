@@ -11,7 +11,7 @@ use crate::service::alerts::Message;
 use crate::service::alerts::channels::Channel;
 use crate::service::appliance::Appliance;
 
-/// Send a test message by e-mail and webhook, and tell what came of it
+/// Send a test message by e-mail and webhook, and show the result
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook test-alert")]
 pub struct TestAlert {}
@@ -20,12 +20,14 @@ impl Command for TestAlert {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let channels = Channel::all_of(&appliance.settings());
         if channels.is_empty() {
-            return Err(usage("nobody would be told; set to and server under [mail], or webhook under [alerts]"));
+            return Err(usage(
+                "no alert channel is set; set `to` and `server` under [mail], or `webhook` under [alerts]",
+            ));
         }
         let message = Message::new(
             "test",
             "test: alerts reach you".into(),
-            "Someone ran yearbook test-alert. Nothing needs doing.\n".into(),
+            "Someone ran yearbook test-alert. No action is needed.\n".into(),
         );
         let mut exit = Exit::Done;
         for channel in channels {

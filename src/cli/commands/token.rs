@@ -21,10 +21,10 @@ pub struct Token {
 
 #[derive(Subcommand, Serialize, Deserialize)]
 enum Action {
-    /// Make a token and print it, this once. A script sends it as "Authorization: Bearer TOKEN"
+    /// Create a token and print it. It cannot be shown again. A script sends it as "Authorization: Bearer TOKEN"
     #[command(after_help = "Example:\n  yearbook token add catalogue")]
     Add(New),
-    /// Make a token worthless
+    /// Revoke a token
     #[command(after_help = "Example:\n  yearbook token remove catalogue")]
     Remove(Named),
     /// List the tokens' names

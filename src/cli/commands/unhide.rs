@@ -13,22 +13,22 @@ use crate::cli::exit::Exit;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
-/// Show again what `hide` took down, and its copies
+/// Show captures again that `hide` took down, and their copies
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook unhide www.example.edu/results.pdf")]
 pub struct Unhide {
-    /// As it was hidden. A URL that is hidden as a copy of another is shown again by itself
+    /// The URL as it was given to hide. For a URL that is hidden as a copy of another, only that URL is shown again
     url: UrlPattern,
-    /// Why, for the audit trail
+    /// The reason, for the audit trail
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     reason: String,
-    /// Only the rules that lie within the period from this date
+    /// Lift only the rules within the period that starts on this date
     #[arg(long, value_name = "DATE")]
     from: Option<String>,
     /// The end of that period
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
-    /// Only the rule with this id, which `yearbook rules` gives
+    /// Lift only the rule with this id. `yearbook rules` lists the ids
     #[arg(long, value_name = "ID")]
     rule: Option<String>,
     #[arg(skip)]

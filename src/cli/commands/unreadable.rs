@@ -10,7 +10,7 @@ use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
 
-/// List the files whose words could not all be read, with the reasons
+/// List the files whose text could not be fully extracted for search, with the reasons
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook unreadable --json")]
 pub struct Unreadable {

@@ -25,10 +25,11 @@ pub struct User {
 
 #[derive(Subcommand, Serialize, Deserialize)]
 enum Action {
-    /// Make an account. The password is asked for, or read from standard input, or else made up and printed
+    /// Create an account. The password is asked for or read from standard input. If it is empty, one is generated and
+    /// printed
     #[command(after_help = "Example:\n  yearbook user add registrar --curator")]
     Add(New),
-    /// Give an account another password, in the same way. It is signed out everywhere
+    /// Change an account's password, in the same way as for add. The account is signed out everywhere
     #[command(after_help = "Example:\n  yearbook user password registrar")]
     Password(Named),
     /// Remove an account, unless it is the last curator. It is signed out everywhere
@@ -44,8 +45,8 @@ impl Command for User {
         let (Action::Add(New { named, .. }) | Action::Password(named)) = &mut self.action else { return Ok(()) };
         let typed = match io::stdin().is_terminal() {
             true => {
-                let password = rpassword::prompt_password("Password (or none, to have one made up): ")?;
-                if !password.is_empty() && rpassword::prompt_password("Once more: ")? != password {
+                let password = rpassword::prompt_password("Password (or empty, to generate one): ")?;
+                if !password.is_empty() && rpassword::prompt_password("Repeat the password: ")? != password {
                     return Err(usage("the two passwords differ"));
                 }
                 password

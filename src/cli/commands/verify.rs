@@ -14,14 +14,15 @@ use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
 use crate::service::wording::finding;
 
-/// Check every sealed WARC against its checksum, its records' digests and the index. Without --repair it changes nothing
+/// Check fixity: compare every sealed WARC with its checksum, the digests of its records and the index. Nothing is
+/// changed without --repair
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Examples:\n  yearbook verify\n  yearbook verify --repair")]
 pub struct Verify {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// First replace each damaged or missing WARC from the backup, bring back lost rules, and mend the index
+    /// First replace each damaged or missing WARC from the backup, restore lost rules, and repair the index
     #[arg(long = "repair")]
     repairs: bool,
     /// The backup to repair from, if it is not the usual one
@@ -37,14 +38,14 @@ impl Command for Verify {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut has_reached_all = true;
         appliance.archive.keep_rules()?;
-        let has_mended_the_index = self.repairs && appliance.archive.mend_index(&|| true)?;
+        let has_repaired_the_index = self.repairs && appliance.archive.mend_index(&|| true)?;
         let from = self.repairs.then(|| source(appliance, &self.from, &self.access, &self.by, console));
         if let Some(from) =
-            from.transpose().or_else(|error| if has_mended_the_index { Ok(None) } else { Err(error) })?.flatten()
+            from.transpose().or_else(|error| if has_repaired_the_index { Ok(None) } else { Err(error) })?.flatten()
         {
             let repaired = backup::restore(appliance, &from, &self.access, Extent::Damaged, &self.by.0, console)?;
             repaired.problems.iter().for_each(|problem| console.note(problem));
-            console.note(&format!("{} replaced from the copy", count(repaired.files, "file")));
+            console.note(&format!("{} replaced from the backup", count(repaired.files, "file")));
             has_reached_all = backup::pass_on_erasures(appliance, &self.access, console);
         }
         let verification = appliance.archive.verify(&mut |warc, done, total| {
@@ -61,7 +62,7 @@ impl Command for Verify {
                 let records = count(verification.misstated, "imported record");
                 writeln!(
                     console,
-                    "{records} came with a wrong digest; the files are as they came in. One whose payload fails is shown as corrupt, until a sound copy is imported"
+                    "{records} came with a wrong digest; the files are as they came in. One whose payload fails is shown as corrupt, until an intact copy is imported"
                 )?;
             }
             let verdict =

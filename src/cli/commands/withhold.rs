@@ -15,9 +15,9 @@ use crate::service::appliance::Appliance;
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook withhold www.example.edu --reason 'released by mistake'")]
 pub struct Withhold {
-    /// A host, *.example.edu for a domain with all below it, or * for every host
+    /// A host, *.example.edu for a domain and its subdomains, or * for every host
     hosts: Hosts,
-    /// Why, for the audit trail
+    /// The reason, for the audit trail
     #[arg(long, value_name = "TEXT", value_parser = reason)]
     reason: String,
     #[arg(skip)]
@@ -29,7 +29,7 @@ impl Command for Withhold {
         if !appliance.archive.withhold(&self.hosts, &self.by.0, &self.reason)? {
             bail!("there is no release of just {}; to see what there is, run: yearbook rules", self.hosts);
         }
-        console.note(&format!("the release of {} is taken back", self.hosts));
+        console.note(&format!("the release of {} is withdrawn", self.hosts));
         for other in appliance.archive.rules()?.releases_of(&self.hosts) {
             console.note(&format!("the release of {} still opens some or all of it", other.hosts));
         }

@@ -10,7 +10,7 @@ use super::frame::{Reply, receive, send};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 
-/// Has the owner run a request. `None` means that it was leaving, and did not take the request up.
+/// Has the owner run a request. `None` means that it was exiting, and did not take the request up.
 pub fn ask(socket: UnixStream, request: &impl Serialize, console: &mut dyn Console) -> anyhow::Result<Option<Exit>> {
     let mut replies = BufReader::new(&socket);
     match send(&socket, request) {

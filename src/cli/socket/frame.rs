@@ -1,4 +1,5 @@
-//! What passes over the control socket: a line of JSON for each message, and after an `Output` the bytes that it counts.
+//! What passes over the control socket: a line of JSON for each message, and after an `Output` the bytes that it
+//! counts.
 
 use std::io::{self, BufRead, Read, Write};
 

@@ -52,12 +52,12 @@ fn socket_path(folder: &DataFolder) -> PathBuf {
     folder.root().join(SOCKET)
 }
 
-/// Calls `act` with a path to the socket that is short enough, however deep the folder lies.
-fn with_socket_path<T>(folder: &DataFolder, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+/// Calls `action` with a path to the socket that is short enough, however deep the folder lies.
+fn with_socket_path<T>(folder: &DataFolder, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
     let path = socket_path(folder);
     if path.as_os_str().len() <= MAX_SOCKET_PATH {
-        return act(&path);
+        return action(&path);
     }
     let root = File::open(folder.root())?;
-    act(Path::new(&format!("/proc/self/fd/{}/{SOCKET}", root.as_raw_fd())))
+    action(Path::new(&format!("/proc/self/fd/{}/{SOCKET}", root.as_raw_fd())))
 }

@@ -56,7 +56,7 @@ impl Server {
         Ok(server)
     }
 
-    /// Serves until no command or crawl is under way. If the appliance is told to stop, only crawls are waited for.
+    /// Serves until no command or crawl is under way. If the appliance is asked to stop, only crawls are waited for.
     pub fn close(self, console: &mut dyn Console) {
         let is_busy = |commands: &mut Vec<JoinHandle<()>>| {
             commands.iter().any(|command| !command.is_finished()) || !self.appliance.crawls.all().is_empty()
@@ -71,7 +71,7 @@ impl Server {
                 break;
             }
             if POLL * waited == Duration::from_secs(1) {
-                console.note("staying until the commands that other terminals have given are done");
+                console.note("waiting for the commands from other terminals to finish");
             }
             std::thread::sleep(POLL);
         }
@@ -108,7 +108,7 @@ impl Write for Remote {
 
 impl Console for Remote {
     fn note(&mut self, line: &str) {
-        // If the other side has gone, there is nobody to tell.
+        // If the other side has gone, there is nobody to inform.
         let _ = send(&self.0, &Reply::Note(line.into()));
     }
 

@@ -14,7 +14,7 @@ use super::Message;
 use crate::config::Settings;
 use crate::service::appliance::Appliance;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,7 +50,7 @@ impl Channel {
                     settings.client()?.post(url.clone()).header("Content-Type", "application/json").body(body);
                 // The address is often the secret, so only its host is named.
                 let host = url.host_str().unwrap_or_default();
-                let response = appliance.runtime.block_on(async { request.timeout(PATIENCE).send().await });
+                let response = appliance.runtime.block_on(async { request.timeout(TIMEOUT).send().await });
                 let status = response.map_err(reqwest::Error::without_url).context(host.to_string())?.status();
                 ensure!(status.is_success(), "{host} answers {status}");
                 Ok(())
@@ -80,7 +80,7 @@ fn send_mail(mail: &Mail, subject: &str, message: &Message, settings: &Settings)
         Security::Tls => Tls::Wrapper(tls.build()?),
         Security::None => Tls::None,
     };
-    let transport = SmtpTransport::builder_dangerous(&mail.host).port(mail.port).tls(tls).timeout(Some(PATIENCE));
+    let transport = SmtpTransport::builder_dangerous(&mail.host).port(mail.port).tls(tls).timeout(Some(TIMEOUT));
     let transport =
         mail.credentials.iter().fold(transport, |transport, credentials| transport.credentials(credentials.clone()));
     // Its errors repeat their causes.

@@ -18,7 +18,7 @@ use crate::service::wording::local_time;
 use yearbook_crawler::report::Report;
 use yearbook_crawler::report::wording::count;
 
-/// When alerts are first set up, or after they were off, older crawls are not told.
+/// When alerts are first set up, or after they were off, older crawls are not reported.
 const NEWS_SECONDS: i64 = 35 * 24 * HOUR;
 const MAX_REPORTED_AT_ONCE: usize = 3;
 /// A restart or an upgrade takes less.
@@ -69,7 +69,7 @@ fn late(crawl: &CrawlSummary, before: &CrawlSummary, schedule: &Schedule) -> Opt
     let due = slots.first().filter(|due| crawl.started.0 - due.timestamp() > LATE_SECONDS)?;
     let lost = Some(slots.len() as u64 - 1)
         .filter(|lost| *lost > 0)
-        .map(|lost| format!(" It stands in for {} too.", count(lost, "later crawl")));
+        .map(|lost| format!(" It also replaces {}.", count(lost, "later crawl")));
     let text = format!(
         "The crawl of {} was due on {}, and started only on {}.{}\n\nWhat to do: unless its schedule was just changed, find out why yearbook \
          was not running. What the sites showed only in between is not archived.\n",
@@ -91,10 +91,12 @@ fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> an
         .as_ref()
         .map(|to| backup::standings(appliance.folder()).remove(&to.to_string()).unwrap_or_default());
     let backup = match standing.map(|standing| (standing.fault, standing.succeeded)) {
-        None => "none is set, so the archive has one copy. Set to under [backup].".into(),
+        None => "none is set, so the archive has one copy. Set `to` under [backup].".into(),
         Some((Some(_), _)) => "it is failing; run: yearbook status".into(),
-        Some((None, Some(time))) => format!("the last was on {}. If the next fails, you will be told.", time.date()),
-        Some((None, None)) => "the first is under way. If it fails, you will be told.".into(),
+        Some((None, Some(time))) => {
+            format!("the last was on {}. If the next fails, you will be notified.", time.date())
+        }
+        Some((None, None)) => "the first is under way. If it fails, you will be notified.".into(),
     };
     let damage = match appliance.archive.rota().damaged().count() {
         0 => String::new(),
@@ -105,7 +107,7 @@ fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> an
     let base = settings.access.public_url.as_ref().map(|url| url.to_string()).or_else(|| appliance.address.clone());
     let link = base.and_then(|base| base.parse::<url::Url>().ok()?.join(&format!("/crawls/{}", crawl.id)).ok());
     let whole = link.as_ref().map_or_else(|| format!("run: yearbook report '{}'", crawl.id), ToString::to_string);
-    let text = format!("{}Backup: {backup}\n{damage}{next}\nThe whole report: {whole}\n", report.summary());
+    let text = format!("{}Backup: {backup}\n{damage}{next}\nThe full report: {whole}\n", report.summary());
     let facts = serde_json::json!({ "verdict": verdict, "reasons": reasons, "crawl": crawl.id, "collection": name, "pages": crawl.pages, "totals": crawl.totals, "url": link });
     let message = Message::new("crawl", format!("{verdict}: the crawl of {name}, {}", crawl.started.date()), text);
     Ok(Message { facts: serde_json::from_value(facts)?, ..message })

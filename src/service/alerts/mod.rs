@@ -1,7 +1,8 @@
-//! Tells the administrator of each crawl that ends, and of what is wrong, by e-mail and webhook.
+//! Notifies the administrator of each crawl that ends, and of each problem, by e-mail and webhook.
 //!
-//! Nothing reports to this module. It looks at the data folder, so what happened just before a kill is told after it.
-//! One file holds what has been told and what is still to be sent, so a message is queued once, and sent at least once.
+//! Nothing calls into this module to report. It looks at the data folder, so what happened just before a kill is
+//! reported after it. One file holds what has been reported and what is still to be sent. So a message is queued once,
+//! and sent at least once.
 
 pub mod channels;
 mod crawls;
@@ -18,21 +19,22 @@ use channels::Channel;
 use problems::{Problem, problems};
 
 const HOUR: i64 = 3600;
-/// A trouble that lasts, or keeps coming back, is told no more often.
+/// A problem that lasts, or keeps coming back, is reported no more often.
 const REMINDER_SECONDS: i64 = 7 * 24 * HOUR;
 /// Past this the oldest are dropped.
 const MAX_WAITING: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Message {
-    /// `crawl`, `missed`, `paused`, `disk`, `damage`, `rules`, `index`, `erasure`, `takedown`, `backup`, `cluster`, `settings` or `test`.
+    /// `crawl`, `missed`, `paused`, `disk`, `damage`, `rules`, `index`, `erasure`, `takedown`, `backup`, `cluster`,
+    /// `settings` or `test`.
     pub event: String,
     /// The same if it is sent twice.
     pub id: String,
     pub time: Timestamp,
     pub subject: String,
     pub text: String,
-    /// What else a webhook is told.
+    /// What else a webhook gets.
     #[serde(flatten)]
     pub facts: serde_json::Map<String, serde_json::Value>,
 }
@@ -51,9 +53,9 @@ pub struct Waiting {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Alerts {
-    /// By collection, the numbers of the last crawl whose end was told, and of the last whose start was looked at.
+    /// By collection, the numbers of the last crawl whose end was reported, and of the last whose start was looked at.
     crawls: BTreeMap<String, (u64, u64)>,
-    /// By key: since when it has lasted, if it does, and when it was last told.
+    /// By key: since when it has lasted, if it does, and when it was last reported.
     #[serde(rename = "troubles")]
     problems: BTreeMap<String, (Option<Timestamp>, Option<Timestamp>)>,
     pub waiting: Vec<Waiting>,
@@ -121,7 +123,7 @@ impl Alerts {
         let is_to_be_notified = |problem: &Problem| {
             let (since, notified) = self.problems.entry(problem.key.clone()).or_default();
             let since = since.insert(since.map_or(now, |since| since.min(now)));
-            let is_due = now.0 - since.0 >= problem.patience && !is_recent(*notified);
+            let is_due = now.0 - since.0 >= problem.delay_seconds && !is_recent(*notified);
             *notified = if is_due { Some(now) } else { *notified };
             is_due
         };

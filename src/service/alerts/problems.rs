@@ -19,7 +19,10 @@ use yearbook_crawler::report::wording::count;
 
 /// Long enough to order a disk.
 const DISK_WARNING_SECONDS: i64 = 90 * 24 * HOUR;
+/// A pause over a weekend is deliberate. A longer one has probably been forgotten.
 const PAUSE_SECONDS: i64 = 3 * 24 * HOUR;
+/// The disk is low under this multiple of `min_free`, even if no forecast says so.
+const LOW_DISK_FACTOR: u64 = 2;
 const MAX_FILES_NAMED: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,27 +61,27 @@ impl ProblemKind {
 
 pub struct Problem {
     pub event: ProblemKind,
-    /// The same for as long as it is the same trouble.
+    /// The same for as long as it is the same problem.
     pub key: String,
-    /// For how many seconds it must have lasted before anyone is told.
-    pub patience: i64,
+    /// For how many seconds it must have lasted before anyone is notified.
+    pub delay_seconds: i64,
     pub subject: String,
     pub text: String,
 }
 
 impl Problem {
-    fn new(event: ProblemKind, about: &str, patience: i64, subject: &str, what: &str, advice: &str) -> Self {
+    fn new(event: ProblemKind, about: &str, delay_seconds: i64, subject: &str, what: &str, advice: &str) -> Self {
         Self {
             event,
             key: format!("{} {about}", event.name()),
-            patience,
+            delay_seconds,
             subject: format!("{}: {subject}", event.name()),
             text: format!("{what}\n\nWhat to do: {advice}\n"),
         }
     }
 }
 
-/// What cannot be looked at is a trouble too.
+/// What cannot be looked at is a problem too.
 pub fn problems(appliance: &Appliance) -> Vec<Problem> {
     let unreadable = |error: anyhow::Error| {
         Some(Problem::new(
@@ -96,7 +99,7 @@ pub fn problems(appliance: &Appliance) -> Vec<Problem> {
     problems.extend(of_backups(appliance));
     problems.extend(of_the_cluster(appliance).unwrap_or_else(unreadable));
     problems.extend(appliance.settings_error().map(|error| {
-        let advice = "mend the file. The earlier settings stay in force, but yearbook will not start again with these.";
+        let advice = "fix the file. The earlier settings stay in force, but yearbook cannot restart until it is fixed.";
         Problem::new(ProblemKind::Settings, "", HOUR, "the settings are wrong", &error, advice)
     }));
     for name in collection::names_ever(appliance.folder()).unwrap_or_default() {
@@ -110,7 +113,7 @@ fn of_the_disk(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
     let is_soon = !disk.is_rough && disk.full_on.is_some_and(|date| date.0 - Timestamp::now().0 < DISK_WARNING_SECONDS);
     let (stage, subject) = match disk.free_bytes {
         free if free <= disk.min_free => ("full", "it is full, and crawls wait"),
-        free if is_soon || free / 2 < disk.min_free => ("low", "it will soon be full"),
+        free if is_soon || free / LOW_DISK_FACTOR < disk.min_free => ("low", "it will soon be full"),
         _ => return Ok(None),
     };
     let advice = format!(
@@ -155,7 +158,7 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
             "The index is being rebuilt, and has {done} of {}. Nothing is shown until it is done.",
             count(warcs.len() as u64, "WARC")
         );
-        let advice = "nothing, if that number grows. If it does not, look at the log and at the room on the disk.";
+        let advice = "nothing, if that number grows. If it does not, look at the log and at the free disk space.";
         problems.push(Problem::new(ProblemKind::Index, "", HOUR, "it is being rebuilt", &what, advice));
     }
     let damaged = archive.erasures_wait_for();
@@ -174,13 +177,13 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
     if !matches.is_empty() {
         let (urls, named) = (count(matches.len() as u64, "URL"), matches.iter().take(MAX_FILES_NAMED));
         let named: String = named.map(|found| format!("\n{found}")).collect();
-        let what = format!("What was taken down has turned up at {urls}, and is hidden there.{named}");
-        let advice = "see all with yearbook rules. To confirm them, give the original order again; to show one, run: yearbook unhide URL";
+        let what = format!("What was taken down has appeared at {urls}, and is hidden there.{named}");
+        let advice = "see all with yearbook rules. To confirm them, run the original command again; to show one, run: yearbook unhide URL";
         problems.push(Problem::new(
             ProblemKind::Takedown,
             &urls,
             0,
-            &format!("its content has turned up at {urls}"),
+            &format!("its content has appeared at {urls}"),
             &what,
             advice,
         ));
@@ -197,9 +200,9 @@ fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
             ProblemKind::Cluster,
             "",
             HOUR,
-            "the search cluster cannot be sent to",
+            "the search cluster cannot be updated",
             &what,
-            "mend that. It then catches up by itself, and nothing is lost.",
+            "fix the cause. The cluster then catches up automatically, and nothing is lost.",
         )
     }))
 }
@@ -207,10 +210,10 @@ fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
 fn of_backups(appliance: &Appliance) -> Vec<Problem> {
     let set = appliance.settings().backup.to.as_ref().map(ToString::to_string);
     let problem = |(place, standing): (String, backup::Standing)| {
-        let last = standing.succeeded.map_or("There has been no whole backup yet.".into(), |time| {
-            format!("The last whole backup was on {}.", time.date())
+        let last = standing.succeeded.map_or("There has been no complete backup yet.".into(), |time| {
+            format!("The last complete backup was on {}.", time.date())
         });
-        let advice = format!("mend that, and run: yearbook backup {place}");
+        let advice = format!("fix the cause, and run: yearbook backup {place}");
         match &standing.fault {
             _ if standing.is_only_read(appliance) => Some(Problem::new(
                 ProblemKind::Backup,
@@ -230,14 +233,14 @@ fn of_backups(appliance: &Appliance) -> Vec<Problem> {
             )),
             _ if standing.awaits_an_erasure(appliance) => {
                 let advice = format!(
-                    "run: yearbook backup {place}\nIf that copy no longer exists, take it out of custody/backups.json."
+                    "run: yearbook backup {place}\nIf that backup no longer exists, remove it from custody/backups.json."
                 );
                 Some(Problem::new(
                     ProblemKind::Backup,
                     &place,
                     24 * HOUR,
-                    "an erasure has not reached a copy",
-                    &format!("The copy in {place} may still hold what was erased. {last}"),
+                    "an erasure has not reached a backup",
+                    &format!("The backup in {place} may still hold what was erased. {last}"),
                     &advice,
                 ))
             }
@@ -257,7 +260,7 @@ fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<
     {
         let (why, advice) = match run.is_some_and(|run| run.progress().activity == Activity::WaitingForDiskSpace) {
             _ if crawl.paused => ("is paused", "resume it or cancel it, under Crawls or with yearbook resume."),
-            true => ("waits for disk space", "make room on the disk. It then goes on by itself."),
+            true => ("waits for disk space", "free some disk space. The crawl then continues automatically."),
             false => return Ok(None),
         };
         let what =
@@ -291,7 +294,7 @@ fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<
             HOUR,
             &format!("the crawl of {name} cannot run"),
             &what,
-            "mend that. It then starts by itself.",
+            "fix the cause. The crawl then starts automatically.",
         )
     }))
 }

@@ -31,7 +31,7 @@ const MAX_SILENCE: Duration = Duration::from_secs(30 * 60);
 
 pub struct Controller(pub Arc<Appliance>);
 
-fn answer<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Answer<T> {
+fn for_the_pages<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Answer<T> {
     work().map_err(|error| Fault { message: format!("{error:#}"), is_of_input: is_usage(&error) })
 }
 
@@ -42,44 +42,48 @@ fn named(collection: &str) -> anyhow::Result<Name> {
 impl Steering for Controller {
     fn collections(&self) -> Answer<Vec<Collection>> {
         self.0.reload_settings();
-        answer(|| {
+        for_the_pages(|| {
             let settings = self.0.settings();
             collection::names(self.0.folder())?.iter().map(|name| self.collection(name, &settings)).collect()
         })
     }
 
     fn next_runs(&self, collection: &str, schedule: &str) -> Answer<Vec<String>> {
-        answer(|| Ok(next_runs(&schedule.parse().map_err(usage)?, &history::crawls(self.0.folder(), collection)?)))
+        for_the_pages(|| {
+            Ok(next_runs(&schedule.parse().map_err(usage)?, &history::crawls(self.0.folder(), collection)?))
+        })
     }
 
     fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
         self.0.reload_settings();
-        answer(|| {
+        for_the_pages(|| {
             let (folder, view) = (self.0.folder(), self.0.view()?);
             let (plan, now) = (self.plan(&named(collection)?)?, yearbook_archive::Timestamp::now());
             let (is_in_scope, rule) = match self.0.archive.rules()?.erases(url, now) {
-                true => (false, "it has been erased, and the rule binds every crawl".into()),
+                true => (false, "it has been erased, so every crawl skips it".into()),
                 false => yearbook_crawler::report::explain::test_scope(&view, &plan, url),
             };
-            let met = (!view.hides(url, now))
+            let explanation = (!view.hides(url, now))
                 .then(|| yearbook_crawler::report::explain::explain(folder, &view, &plan, url))
                 .transpose()?;
-            let fate = met.filter(|met| met.status.is_some() && met.reason != rule).map(|met| met.reason);
+            let fate = explanation
+                .filter(|explanation| explanation.status.is_some() && explanation.reason != rule)
+                .map(|explanation| explanation.reason);
             Ok(ScopeTest { is_in_scope, rule, fate })
         })
     }
 
     fn crawls(&self, skip: usize, limit: usize) -> Answer<Vec<Crawl>> {
-        answer(|| self.list(skip, limit))
+        for_the_pages(|| self.list(skip, limit))
     }
 
     fn crawl(&self, id: &str) -> Answer<Option<Crawl>> {
         self.0.reload_settings();
-        answer(|| self.find(id)?.map(|crawl| self.detailed(crawl)).transpose())
+        for_the_pages(|| self.find(id)?.map(|crawl| self.detailed(crawl)).transpose())
     }
 
     fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>> {
-        answer(|| {
+        for_the_pages(|| {
             let Some(crawl) = self.find(id)? else { return Ok(None) };
             Ok(crawl.read_log((self.0.folder(), &self.0.view()?), before, reach, |line| take(crawls::fetch(line)))?)
         })
@@ -88,12 +92,12 @@ impl Steering for Controller {
     fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>> {
         self.0.reload_settings();
         let written = |report: Report| Ok(if as_json { serde_json::to_string_pretty(&report)? } else { report.text() });
-        answer(|| self.find(id)?.map(|crawl| written(reports::report(&self.0, crawl)?)).transpose())
+        for_the_pages(|| self.find(id)?.map(|crawl| written(reports::report(&self.0, crawl)?)).transpose())
     }
 
     fn outlook(&self) -> Answer<Vec<String>> {
         self.0.reload_settings();
-        answer(|| crate::service::status::outlook(&self.0))
+        for_the_pages(|| crate::service::status::outlook(&self.0))
     }
 
     fn is_well(&self) -> bool {
@@ -104,22 +108,22 @@ impl Steering for Controller {
 
     fn metrics(&self) -> Answer<String> {
         self.0.reload_settings();
-        answer(|| crate::service::metrics::text(&self.0))
+        for_the_pages(|| crate::service::metrics::text(&self.0))
     }
 
     fn attention(&self) -> Answer<Vec<String>> {
         self.0.reload_settings();
-        answer(|| crate::service::status::attention(&self.0))
+        for_the_pages(|| crate::service::status::attention(&self.0))
     }
 
     fn carry_out(&self, collection: &str, order: Order, by: &str) -> Answer<Option<String>> {
         self.0.reload_settings();
-        answer(|| self.apply_order(collection, order, by))
+        for_the_pages(|| self.apply_order(collection, order, by))
     }
 
     fn steer(&self, id: &str, signal: Signal, by: &str) -> Answer<()> {
         self.0.reload_settings();
-        answer(|| self.signal(id, signal, by))
+        for_the_pages(|| self.signal(id, signal, by))
     }
 }
 

@@ -20,7 +20,7 @@ use crate::config::schedule::Schedule;
 use crate::error::usage;
 
 const MAX_PAGES: usize = 1000;
-/// The audit trail names so many of an act's lines.
+/// The audit trail names this many of the lines of one entry.
 const MAX_NAMED: usize = 10;
 
 impl Controller {
@@ -84,7 +84,7 @@ impl Controller {
     }
 
     pub(super) fn signal(&self, id: &str, signal: Signal, by: &str) -> anyhow::Result<()> {
-        // An old page must not steer the collection's next crawl.
+        // An old page must not control the collection's next crawl.
         let (crawls, has_ended) = (&self.0.crawls, || usage("this crawl has ended meanwhile"));
         let crawl = self.find(id)?.filter(|crawl| crawl.state == State::Unfinished).ok_or_else(has_ended)?;
         let name = named(&crawl.collection)?;
@@ -103,7 +103,7 @@ impl Controller {
         Ok(self.0.archive.record_act(Act::new(by, ["pause", "resume", "cancel"][signal as usize], id))?)
     }
 
-    /// Gives the crawl's id. One that is paused stays so.
+    /// Returns the crawl's id. One that is paused stays so.
     fn start(&self, plan: Plan) -> anyhow::Result<String> {
         if plan.capture.is_none() && !plan.seeds.has_seeds() {
             return Err(usage("the collection has no seeds; add some first"));
@@ -169,7 +169,7 @@ fn pattern(typed: &str) -> anyhow::Result<&str> {
 fn wanted(typed: &str, for_page: Option<Url>) -> anyhow::Result<CaptureRequest> {
     let mut urls = SeedList::default();
     match for_page {
-        // What a page names and no seed could be is passed over, since the curator cannot mend it.
+        // What a page names and no seed could be is skipped, since the curator cannot fix it.
         Some(_) => {
             urls.add(typed.lines().filter_map(|line| Entry::parse(line).ok()));
         }

@@ -91,7 +91,7 @@ pub(crate) fn web_address(text: &str) -> Result<Url, &'static str> {
         );
     }
     if Url::parse(text).is_ok_and(|typed| !typed.username().is_empty()) {
-        return Err("has a user name in it, which would never be sent; take it out");
+        return Err("has a user name in it, which would never be sent; remove it");
     }
     let plausible = match url.host() {
         Some(Host::Domain(name)) => {
@@ -155,7 +155,7 @@ impl SeedList {
         Ok(list)
     }
 
-    /// Adds the entries that the list lacks, and tells whether there were any.
+    /// Adds the entries that the list lacks, and returns whether there were any.
     pub fn add(&mut self, entries: impl IntoIterator<Item = Entry>) -> bool {
         let identity = |entry: &Entry| match &entry.meaning {
             Meaning::Seed(addresses) => addresses[0].to_string(),
@@ -171,7 +171,7 @@ impl SeedList {
         self.entries.len() > before
     }
 
-    /// The same for a whole list, whose comments come along. Tells whether any line was new.
+    /// The same for a whole list, whose comments come along. Returns whether any line was new.
     pub fn append(&mut self, other: Self) -> bool {
         let (mut merged, known) = (self.clone(), self.text.lines().map(str::trim).collect::<HashSet<_>>());
         let new: Vec<&str> =

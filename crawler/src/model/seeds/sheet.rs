@@ -122,7 +122,7 @@ fn address_column(rows: &[(usize, Vec<String>)]) -> Result<usize, BadSeed> {
     chosen.map(|columns| columns[0]).ok_or_else(|| {
         let numbers: Vec<String> = columns.iter().map(|column| (column + 1).to_string()).collect();
         let problem = format!(
-            "columns {} all hold web addresses; head the right one \"Seed\", or put each address on a line of its own",
+            "columns {} all hold web addresses; give the right one the heading \"Seed\", or put each address on a line of its own",
             numbers.join(" and ")
         );
         BadSeed { line: rows.get(headings.count()).map_or(1, |(line, _)| *line), problem }

@@ -5,14 +5,21 @@ use url::{Position, Url};
 use crate::model::candidate::extension;
 use crate::model::extensions;
 
-/// A path is told by so many of its segments.
+/// A shape has at most this many segments and parameters, so that an ever-growing path stays in one family.
 const MAX_SEGMENTS: usize = 8;
+
+/// One shape is a trap after this many stale pages in a row. For a calendar that is over 3 years of empty months.
+const SHAPE_LIMIT: u32 = 40;
+/// The same for a first folder: 3 shapes, since a calendar usually has views by day, week and month.
+const FOLDER_LIMIT: u32 = 120;
+/// The same for a whole host: 10 shapes, so that one or two traps do not stop the rest of it.
+const HOST_LIMIT: u32 = 400;
 
 pub struct Family {
     /// As the report shows it, such as `events.campus.test/calendar.php?month&year`.
     pub pattern: String,
-    /// How many doubtful fetches in a row may come to nothing.
-    pub patience: u32,
+    /// How many doubtful fetches in a row may be stale.
+    pub limit: u32,
 }
 
 /// From the narrowest. A trap that keeps changing its shape, as growing paths and facets do, runs out in a wider one.
@@ -29,9 +36,9 @@ impl Families {
         let query = if keys.is_empty() { String::new() } else { format!("?{}", keys.join("&")) };
         let first = path.split('/').nth(1).unwrap_or_default();
         Self([
-            Family { pattern: format!("{host}{path}{query}"), patience: 40 },
-            Family { pattern: format!("{host}/{first}…"), patience: 120 },
-            Family { pattern: format!("{host}…"), patience: 400 },
+            Family { pattern: format!("{host}{path}{query}"), limit: SHAPE_LIMIT },
+            Family { pattern: format!("{host}/{first}…"), limit: FOLDER_LIMIT },
+            Family { pattern: format!("{host}…"), limit: HOST_LIMIT },
         ])
     }
 

@@ -1,9 +1,9 @@
-//! Traps: families of URLs that keep bringing nothing new. docs/crawling.md gives the rules as a curator meets them.
+//! Traps: families of URLs that keep bringing nothing new, such as calendars, facets and growing paths.
 //!
-//! [`novelty`] judges each answer fresh or stale. A link from a fresh page is firm, and is always fetched. A link
-//! from a stale page is doubtful, and is fetched only while its [`family`] has not had too many such fetches in a row
-//! come to nothing. A stale page that leads to something fresh, as a gallery page leads to its picture, is credited
-//! with it afterwards. The tallies are kept in the frontier.
+//! `discover::novelty` judges each response fresh or stale. A link from a fresh page is firm, and is always fetched. A
+//! link from a stale page is doubtful. It is fetched only until too many such fetches in a row have been stale in its
+//! [`family`]. A stale page that leads to something fresh, as a gallery page leads to its picture, is credited with it
+//! afterwards. `engine::traps` weighs this evidence, and keeps it in the frontier.
 
 pub mod family;
 pub mod tokens;

@@ -4,6 +4,17 @@
 
 use url::{Position, Url};
 
+/// Bounds the tallies for one URL. A real one has 1 or 2.
+const MAX_TOKENS: usize = 4;
+/// A shorter number is more likely the id of an article.
+const MIN_RANDOM_DIGITS: usize = 6;
+/// As in `20270315`.
+const DATE_DIGITS: usize = 8;
+/// A shorter run is more likely a course code or a name. A session id that short could be guessed.
+const MIN_RANDOM_LENGTH: usize = 8;
+/// A run of this length counts as random whatever its characters, since hardly any word is that long.
+const LONGER_THAN_A_WORD: usize = 24;
+
 pub struct UrlToken {
     /// The host and the parameter's name, or the segment's place in the path.
     pub name: String,
@@ -17,7 +28,7 @@ pub fn tokens(url: &Url) -> Vec<UrlToken> {
     let (mut tokens, mut start) = (Vec::new(), 0);
     for (place, part) in rest.split(['/', '?', '&', ';']).enumerate() {
         let (name, value) = part.split_once('=').map_or((None, part), |(name, value)| (Some(name), value));
-        if looks_random(value) && tokens.len() < 4 {
+        if looks_random(value) && tokens.len() < MAX_TOKENS {
             let end = start + part.len();
             let name =
                 name.map_or_else(|| format!("segment {place} of the path"), |name| format!("the parameter {name}"));
@@ -43,13 +54,13 @@ fn looks_random(value: &str) -> bool {
         let digits = run.bytes().filter(u8::is_ascii_digit).count();
         if digits == run.len() {
             // A date, or a round time in seconds, names a page of a calendar.
-            return digits >= 6 && !(digits <= 8 && is_dated(run)) && !run.ends_with("00");
+            return digits >= MIN_RANDOM_DIGITS && !(digits <= DATE_DIGITS && is_dated(run)) && !run.ends_with("00");
         }
-        run.len() >= 8
-            && (digits >= 8
+        run.len() >= MIN_RANDOM_LENGTH
+            && (digits >= MIN_RANDOM_LENGTH
                 || changes(u8::is_ascii_digit) >= 2
                 || changes(u8::is_ascii_uppercase) * 3 > run.len()
-                || run.len() >= 24)
+                || run.len() >= LONGER_THAN_A_WORD)
     })
 }
 

@@ -13,6 +13,7 @@ use crate::service::appliance::Appliance;
 
 #[derive(Args, Serialize, Deserialize)]
 pub struct Named {
+    /// The name of the account or token
     pub name: String,
     /// `None` if one is to be made up.
     #[arg(skip)]
@@ -25,7 +26,7 @@ pub struct Named {
 pub struct New {
     #[command(flatten)]
     pub named: Named,
-    /// Let it change things, and not only read
+    /// Give it the curator role, which can make changes. Without this, it can only read
     #[arg(long)]
     curator: bool,
 }

@@ -18,10 +18,11 @@ pub fn place(appliance: &Appliance, typed: &Option<Destination>) -> anyhow::Resu
         destination(&place).ok()
     };
     let place = typed.clone().or_else(|| appliance.settings().backup.to.clone()).or_else(last);
-    place.ok_or_else(|| usage("no copy is known; name a folder or s3://BUCKET/PREFIX, or set to under [backup]"))
+    place.ok_or_else(|| usage("no backup is known; name a folder or s3://BUCKET/PREFIX, or set `to` under [backup]"))
 }
 
-/// The [`place`] to restore or repair from, after any lost rules are brought back. `None` if that was all that can be done.
+/// The [`place`] to restore or repair from, after any lost rules are brought back. `None` if that was all that can be
+/// done.
 pub fn source(
     appliance: &Appliance,
     typed: &Option<Destination>,

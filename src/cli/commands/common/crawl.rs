@@ -16,7 +16,7 @@ pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSumma
     let crawl = loop {
         match run.wait(Duration::from_millis(100)) {
             Some(result) => {
-                break result.map_err(|error| anyhow!("{error}; when that is mended, run the command again"))?;
+                break result.map_err(|error| anyhow!("{error}; when that is fixed, run the command again"))?;
             }
             None => console.progress(&shown(run.progress()))?,
         }
@@ -32,7 +32,7 @@ pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSumma
     Ok(crawl)
 }
 
-/// A misspelt name would leave a collection under the general settings with no word said.
+/// A misspelt name would leave a collection under the general settings without any warning.
 pub fn note_unused_sections(folder: &DataFolder, settings: &Settings, console: &mut dyn Console) -> anyhow::Result<()> {
     let names = collection::names(folder)?;
     for name in settings.sections().filter(|name| !names.contains(name)) {

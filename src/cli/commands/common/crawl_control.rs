@@ -17,16 +17,17 @@ pub struct WhichCrawls {
 }
 
 impl WhichCrawls {
-    /// `act` gives a line to print, if the collection had a crawl to act on.
+    /// `action` gives a line to print, if the collection had a crawl to act on.
     pub fn for_each(
         &self,
         appliance: &Appliance,
         console: &mut dyn Console,
-        act: impl Fn(&Name) -> anyhow::Result<Option<String>>,
+        action: impl Fn(&Name) -> anyhow::Result<Option<String>>,
     ) -> anyhow::Result<Exit> {
         let names =
             self.collection.clone().map_or_else(|| collection::names(appliance.folder()), |name| Ok(vec![name]))?;
-        let lines = names.iter().filter_map(|name| act(name).transpose()).collect::<anyhow::Result<Vec<String>>>()?;
+        let lines =
+            names.iter().filter_map(|name| action(name).transpose()).collect::<anyhow::Result<Vec<String>>>()?;
         if lines.is_empty() {
             bail!(
                 "no crawl{} is running or interrupted",

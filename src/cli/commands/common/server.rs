@@ -23,10 +23,10 @@ use crate::service::scheduler::Scheduler;
 
 #[derive(Args)]
 pub struct ServerOptions {
-    /// Where to serve the pages. Archived content is served from the next port
+    /// The address and port for the pages. Archived content is served from the next port
     #[arg(long, env = "YEARBOOK_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = socket_address)]
     listen: SocketAddr,
-    /// Have readers sign in on a loopback address too, unless the settings name other readers. For a shared machine
+    /// Require sign-in on a loopback address too, unless the settings name other readers. Use this on a shared machine
     #[arg(long)]
     staff_only: bool,
 }
@@ -38,7 +38,7 @@ fn socket_address(typed: &str) -> Result<SocketAddr, &'static str> {
 }
 
 impl ServerOptions {
-    /// Until the appliance is told to stop.
+    /// Until the appliance is asked to stop.
     pub fn serve(
         &self,
         appliance: &Arc<Appliance>,
@@ -77,7 +77,7 @@ impl ServerOptions {
         Ok(Exit::Done)
     }
 
-    /// Also tells who will be let in.
+    /// Also prints who will be let in.
     fn service(
         &self,
         appliance: &Arc<Appliance>,
@@ -92,7 +92,8 @@ impl ServerOptions {
             _ => console.note("without signing in, readers see what was fetched from a public address; yearbook release opens other hosts to them"),
         }
         if access.public_url.is_none() && !self.listen.ip().is_loopback() {
-            console.note("passwords travel unencrypted here; put an https proxy before it, and set public_url");
+            console
+                .note("passwords travel unencrypted here; put an https proxy in front of yearbook, and set public_url");
         }
         let first_key = (!appliance.accounts.has_a_curator() && !access.has_curators()).then(new_secret);
         if let Some(key) = &first_key {
@@ -105,7 +106,7 @@ impl ServerOptions {
         Service { archive, accounts, steering: Arc::new(Controller(appliance.clone())), settings, first_key }
     }
 
-    /// Also gives the address of the pages.
+    /// Also returns the address of the pages.
     pub async fn bind(&self) -> anyhow::Result<(Listeners, String)> {
         let bind = async |address: SocketAddr, what: &str| {
             TcpListener::bind(address)
@@ -128,10 +129,10 @@ impl ServerOptions {
     }
 }
 
-/// Shows the progress of the crawl with most left to do, and waits a moment.
+/// Shows the progress of the crawl with the longest queue, and waits a moment.
 fn show_crawls(appliance: &Appliance, console: &mut dyn Console) {
     match appliance.crawls.all().iter().map(|run| run.progress()).max_by_key(|progress| progress.totals.queued) {
-        // Serving goes on though nobody can be shown.
+        // Serving continues though nobody can be shown.
         Some(progress) => drop(console.progress(&shown(progress))),
         None => console.end_progress(),
     }

@@ -12,10 +12,10 @@ use crate::service::appliance::Appliance;
 
 #[derive(Args, Clone, Serialize, Deserialize)]
 pub struct Target {
-    /// In any spelling, or as the archive's own /web/ link. One that ends in * is a prefix, and *.example.edu is a domain
-    /// with all below it
+    /// A URL in any spelling, or the archive's own /web/ link. A URL that ends in * is a prefix, and *.example.edu is a
+    /// domain with its subdomains
     url: UrlPattern,
-    /// Why, for the audit trail
+    /// The reason, for the audit trail
     #[arg(long, value_name = "TEXT", value_parser = reason, required_unless_present = "dry_run")]
     pub reason: Option<String>,
     /// Only the captures from this date on
@@ -24,7 +24,7 @@ pub struct Target {
     /// Only the captures up to the end of this date
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
-    /// Also the same content at any other address, now and in later crawls and imports
+    /// Include the same content at any other address, now and in later crawls and imports
     #[arg(long)]
     copies: bool,
     /// List the captures, and change nothing
@@ -57,7 +57,7 @@ impl Target {
         Ok((order, preview))
     }
 
-    /// Gives the order's id.
+    /// Returns the order's id.
     pub fn take_down(
         &self,
         appliance: &Appliance,
@@ -89,7 +89,10 @@ impl Target {
             ("Pages that were built from it, whose renderings are included", &preview.renderings),
             ("Data that other pages use too, which stays", &preview.shared_data),
             ("The same content outside the period, which stays", &preview.outside_the_period),
-            ("Unreadable for damage, and may be lost for good", damage.as_ref().map_or(&[], |damage| &damage.captures)),
+            (
+                "Unreadable because of damage, and may be lost permanently",
+                damage.as_ref().map_or(&[], |damage| &damage.captures),
+            ),
         ] {
             if !rows.is_empty() {
                 writeln!(out, "{heading}:")?;
