@@ -13,7 +13,7 @@ use super::values::{Engine, Hook, Recipients, Sender, Server};
 use crate::backup::{Destination, S3Access};
 
 #[derive(Clone, Debug)]
-pub struct Alerts {
+pub struct AlertSettings {
     pub mail: Option<Mail>,
     pub webhook: Option<Url>,
     pub good_crawls: bool,
@@ -39,7 +39,7 @@ pub enum Security {
 }
 
 #[derive(Clone, Debug)]
-pub struct Backup {
+pub struct BackupSettings {
     pub to: Option<Destination>,
     pub s3: S3Access,
 }
@@ -73,8 +73,8 @@ pub struct BackupSection {
 }
 
 impl AlertsSection {
-    pub(super) fn validated(self, mail: Option<MailSection>) -> Result<Alerts, SettingError> {
-        Ok(Alerts {
+    pub(super) fn validated(self, mail: Option<MailSection>) -> Result<AlertSettings, SettingError> {
+        Ok(AlertSettings {
             mail: mail.map(MailSection::validated).transpose()?,
             webhook: self.webhook.map(|hook| hook.0),
             good_crawls: self.good_crawls.unwrap_or(true),
@@ -113,12 +113,12 @@ impl MailSection {
 }
 
 impl BackupSection {
-    pub(super) fn validated(self, folder: &Path) -> Result<Backup, SettingError> {
+    pub(super) fn validated(self, folder: &Path) -> Result<BackupSettings, SettingError> {
         let Self { to, endpoint, region, access_key, secret_key } = self;
         let to = to
             .map(|to| Destination::parse(to.as_ref(), folder).map_err(|problem| SettingError::at(&to, problem)))
             .transpose()?;
         let endpoint = endpoint.map(|url| url.0.as_str().trim_end_matches('/').into());
-        Ok(Backup { to, s3: S3Access { endpoint, region, access_key, secret_key } })
+        Ok(BackupSettings { to, s3: S3Access { endpoint, region, access_key, secret_key } })
     }
 }

@@ -9,10 +9,10 @@ use super::Settings;
 
 pub struct LiveSettings {
     folder: DataFolder,
-    state: Mutex<State>,
+    state: Mutex<Loaded>,
 }
 
-struct State {
+struct Loaded {
     current: Arc<Settings>,
     error: Option<String>,
     has_had_a_file: bool,
@@ -20,7 +20,7 @@ struct State {
 
 impl LiveSettings {
     pub fn new(folder: &DataFolder, settings: Settings) -> Self {
-        let state = State { current: settings.into(), error: None, has_had_a_file: has_a_file(folder) };
+        let state = Loaded { current: settings.into(), error: None, has_had_a_file: has_a_file(folder) };
         Self { folder: folder.clone(), state: state.into() }
     }
 

@@ -29,7 +29,7 @@ use yearbook_search_ui::{Access, Brand, SiteSettings};
 use crate::config::collection::Name;
 use crate::config::schedule::Schedule;
 use crate::error::usage;
-use search::Search;
+use search::ClusterSettings;
 use section::Section;
 use values::{Cycle, Engine, Size};
 
@@ -44,11 +44,11 @@ pub struct Settings {
     /// `[access]` as it is written, to detect when it has changed.
     access_revision: String,
     pub brand: Brand,
-    pub alerts: alerts::Alerts,
-    pub backup: alerts::Backup,
+    pub alerts: alerts::AlertSettings,
+    pub backup: alerts::BackupSettings,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
-    pub search: Option<Search>,
+    pub search: Option<ClusterSettings>,
     general: CrawlSettings,
     collections: BTreeMap<Name, CrawlSettings>,
 }

@@ -10,7 +10,7 @@ use super::SettingError;
 use super::values::{IndexName, Nodes, Shards};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Search {
+pub struct ClusterSettings {
     pub nodes: Vec<Url>,
     pub index: String,
     pub shards: u32,
@@ -29,7 +29,7 @@ pub struct Section {
 }
 
 impl Section {
-    pub(super) fn validated(self) -> Result<Option<Search>, SettingError> {
+    pub(super) fn validated(self) -> Result<Option<ClusterSettings>, SettingError> {
         let Some(stated) = self.opensearch else {
             return self.username.or(self.password).map_or(Ok(None), |alone| {
                 Err(SettingError::at(&alone, "[search] also needs opensearch, the cluster's address"))
@@ -57,7 +57,7 @@ impl Section {
         };
         let (index, shards) =
             (self.index.map_or("yearbook".into(), |name| name.0), self.shards.map_or(4, |count| count.0));
-        Ok(Some(Search { nodes, index, shards, credentials }))
+        Ok(Some(ClusterSettings { nodes, index, shards, credentials }))
     }
 }
 

@@ -11,7 +11,9 @@ use yearbook_crawler::model::budget::Budget;
 use yearbook_crawler::model::host_policy::HostOverrides;
 use yearbook_crawler::model::host_policy::{Credentials, HostPattern};
 
-use super::values::{self, Connections, Contact, Count, Network, Rate, Size, SizeOrZero, Timeout, UrlPattern, When};
+use super::values::{
+    self, Connections, Contact, Count, CronSchedule, Network, Rate, Size, SizeOrZero, Timeout, UrlPattern,
+};
 use super::{CrawlSettings, SettingError};
 
 macro_rules! generate_section {
@@ -24,7 +26,7 @@ macro_rules! generate_section {
         pub struct Section {
             // For a crawl as a whole.
             contact: Option<Spanned<Contact>>,
-            schedule: Option<Spanned<When>>,
+            schedule: Option<Spanned<CronSchedule>>,
             allow_networks: Option<Spanned<Vec<Network>>>,
             address_connections: Option<Spanned<Connections>>,
             min_free: Option<Spanned<SizeOrZero>>,

@@ -203,9 +203,9 @@ pub struct RobotsChoice(pub Robots);
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct When(pub Schedule);
+pub struct CronSchedule(pub Schedule);
 
-impl TryFrom<String> for When {
+impl TryFrom<String> for CronSchedule {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {

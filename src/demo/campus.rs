@@ -30,7 +30,7 @@ struct Page {
     status: Option<u16>,
 }
 
-pub struct Reply {
+pub struct SampleResponse {
     pub status: u16,
     /// Each line with its line break.
     pub fields: String,
@@ -68,8 +68,8 @@ impl Campus {
     }
 
     /// `url` has no scheme.
-    pub fn respond(&self, url: &str) -> Reply {
-        let reply = |status, media_type: &str, body: String| Reply {
+    pub fn respond(&self, url: &str) -> SampleResponse {
+        let reply = |status, media_type: &str, body: String| SampleResponse {
             status,
             fields: format!("Content-Type: {media_type}\r\n"),
             body,
@@ -88,7 +88,7 @@ impl Campus {
         }
         match self.pages.get(url) {
             Some(Page { redirect: Some(target), .. }) => {
-                Reply { status: 301, fields: format!("Location: {target}\r\n"), body: String::new() }
+                SampleResponse { status: 301, fields: format!("Location: {target}\r\n"), body: String::new() }
             }
             Some(Page { status: Some(503), .. }) => html(503, "Back soon", "<p>The site is being mended.</p>"),
             Some(Page { status: None, title, body, lists, .. }) => match url.rsplit('.').next() {

@@ -22,7 +22,7 @@ const SEEDS: &str =
     "# The university's own sites. The seed takes in the library and the departments.\nhttp://www.aldermoor.example/\n";
 
 /// Gets the month that is being crawled, how many are done, and how many there are.
-type Progress<'a> = &'a mut dyn FnMut(&str, u64, u64) -> std::io::Result<()>;
+type OnProgress<'a> = &'a mut dyn FnMut(&str, u64, u64) -> std::io::Result<()>;
 
 pub struct Sample {
     first_year: i32,
@@ -46,7 +46,7 @@ impl Sample {
         Ok(Self { first_year, campus })
     }
 
-    pub fn make_history(&self, appliance: &Appliance, progress: Progress<'_>) -> anyhow::Result<()> {
+    pub fn make_history(&self, appliance: &Appliance, progress: OnProgress<'_>) -> anyhow::Result<()> {
         let mut plan = collection::plan(appliance.folder(), &Name::default())?;
         plan.policy.overrides.iter_mut().for_each(|(_, host)| host.min_delay = Some(Duration::ZERO));
         let slots = self.slots();

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::RwLock;
 
-use super::campus::{Campus, Reply};
+use super::campus::{Campus, SampleResponse};
 
 const MAX_REQUEST_BYTES: u64 = 16 << 10;
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -26,9 +26,9 @@ fn respond(mut socket: &TcpStream, campus: &RwLock<Campus>) -> io::Result<()> {
     let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
     let url = head.first().and_then(|line| line.strip_prefix("GET http://")?.split(' ').next());
     // A tunnel for https is refused, so a seed with no scheme goes on to http.
-    let Reply { status, fields, body } = match url {
+    let SampleResponse { status, fields, body } = match url {
         Some(url) => campus.read().respond(url),
-        None => Reply { status: 501, fields: String::new(), body: String::new() },
+        None => SampleResponse { status: 501, fields: String::new(), body: String::new() },
     };
     socket.write_all(
         format!("HTTP/1.1 {status} \r\n{fields}Content-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len())

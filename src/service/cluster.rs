@@ -11,10 +11,10 @@ use yearbook_archive::{Archive, DataFolder};
 use yearbook_crawler::report::wording::count;
 
 use crate::config::Settings;
-use crate::config::search::Search;
+use crate::config::search::ClusterSettings;
 
 struct Nodes {
-    search: Search,
+    search: ClusterSettings,
     client: reqwest::Client,
     runtime: Handle,
     /// The place of the one to ask first.

@@ -13,12 +13,11 @@ use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
 
-/// Bring a copy of the archive up to date, in a folder or on S3. It can run during a crawl
+/// Update the backup, in a folder or on S3. This can run during a crawl
 #[derive(Args, Serialize, Deserialize)]
 #[command(
     after_help = "Examples:\n  yearbook backup /mnt/second-disk/yearbook\n  yearbook backup s3://archive-copies/yearbook\n  yearbook backup --take-over"
 )]
-/// Update the backup, in a folder or on S3. This can run during a crawl
 pub struct Backup {
     /// A folder, or s3://BUCKET/PREFIX. The default is the backup in the settings
     #[arg(value_name = "DEST", value_parser = destination)]

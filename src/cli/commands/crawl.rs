@@ -17,12 +17,11 @@ use crate::config::collection::{self, Name};
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
-/// Crawl a collection now, or continue with its interrupted crawl
+/// Crawl a collection now, or continue its interrupted crawl
 #[derive(Args, Serialize, Deserialize)]
 #[command(
     after_help = "Examples:\n  yearbook crawl https://www.example.edu/\n  yearbook crawl --seeds faculties.csv --collection faculties"
 )]
-/// Crawl a collection now, or continue its interrupted crawl
 pub struct Crawl {
     /// Sites to add to the collection's seeds
     #[arg(value_name = "URL")]

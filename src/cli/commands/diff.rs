@@ -14,12 +14,11 @@ use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
 
-/// Show how the text of a page or document differs between two dates, as [-deleted-] and {+inserted+} words
+/// Show how the text of a page or document differs between 2 dates, as [-deleted-] and {+inserted+} words
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Examples:
   yearbook diff www.example.edu/fees
   yearbook diff www.example.edu/fees 2027-03-20 2027-09")]
-/// Show how the text of a page or document differs between 2 dates, as [-deleted-] and {+inserted+} words
 pub struct Diff {
     /// The URL, with or without its scheme. Redirects are followed within the archive
     #[arg(value_parser = web_address)]

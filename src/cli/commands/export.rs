@@ -40,14 +40,13 @@ enum Product {
     Graph(GraphFormat),
 }
 
-/// Write out the captures that match a query, a URL or a period. What is hidden is left out
+/// Export the captures that match a query, a URL or a period. Hidden captures are not exported
 #[derive(Args, Clone, Serialize, Deserialize)]
 #[command(after_help = "Examples:
   yearbook export 'www.example.edu/physics/*' --from 2027 --to 2027 --output physics.wacz
   yearbook export tuition fees --resources --output fees.warc.gz
   yearbook export host:news.example.edu --columns date,url,title --output news.csv
   yearbook export --from 2027 --output hosts.gexf")]
-/// Export the captures that match a query, a URL or a period. Hidden captures are not exported
 pub struct Export {
     /// A search query, a URL, a URL prefix that ends in *, or a domain such as *.example.edu. For the link graph, a
     /// host. The default is everything

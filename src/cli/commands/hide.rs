@@ -11,12 +11,11 @@ use crate::cli::exit::Exit;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
-/// Take captures out of replay, search, every API and exports. They stay in the WARCs
+/// Hide captures from replay, search, every API and exports. They stay in the WARCs
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Examples:
   yearbook hide www.example.edu/results.pdf --reason 'names students' --copies
   yearbook hide 'www.example.edu/theses/2027/*' --until 2029-10-01 --reason embargo")]
-/// Hide captures from replay, search, every API and exports. They stay in the WARCs
 pub struct Hide {
     #[command(flatten)]
     target: Target,

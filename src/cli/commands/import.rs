@@ -17,12 +17,11 @@ use crate::error::usage;
 use crate::service::appliance::Appliance;
 use crate::service::wording::{bad_records, import_outcome, import_refusal};
 
-/// Copy in the WARC, ARC and WACZ files that other programs wrote
+/// Import WARC, ARC and WACZ files that other programs wrote
 #[derive(Args, Serialize, Deserialize)]
 #[command(
     after_help = "Examples:\n  yearbook import /srv/heritrix/jobs/2019/warcs\n  yearbook import --shards /mnt/share-1"
 )]
-/// Import WARC, ARC and WACZ files that other programs wrote
 pub struct Import {
     /// Files, plain or gzipped, or folders to search for them
     #[arg(value_name = "PATH", required = true)]

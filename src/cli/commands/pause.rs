@@ -34,7 +34,7 @@ impl Command for Pause {
                     && run.wait(Duration::from_millis(20)).is_none()
                 {}
             }
-            Ok(ordered.then(|| format!("the crawl of {name} is paused until: yearbook resume")))
+            Ok(ordered.then(|| format!("the crawl of {name} is paused; to continue it, run: yearbook resume")))
         })
     }
 }

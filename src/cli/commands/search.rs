@@ -14,13 +14,12 @@ use crate::cli::output::print_json;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
-/// Find the pages and files that had some words
+/// Search the archived pages and documents
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Examples:
   yearbook search tuition fees --from 2027 --to 2027-06
   yearbook search '\"open day\" -online host:physics.example.edu'
   yearbook search asbestos --removed --from 2027")]
-/// Search the archived pages and documents
 pub struct Search {
     /// Words that must all match. You can also use "a phrase", OR, -word, parentheses, prefix*, and the fields host:
     /// url: title: type: lang: year: links: collection:
