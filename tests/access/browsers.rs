@@ -90,7 +90,7 @@ fn the_provider_s_groups_make_readers_and_curators() {
     let _server = serve_at(&yearbook, port);
 
     for (name, sees) in [
-        ("students", "students is in neither"),
+        ("students", "students is not in the"),
         ("staff", "This is for curators"),
         ("archivists", "Nothing is taken down"),
     ] {
