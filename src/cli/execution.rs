@@ -12,6 +12,7 @@ use super::cluster;
 use super::command::{Command, Mode};
 use super::console::{Console, Recording};
 use super::exit::{Exit, conclude};
+use super::signals;
 use super::socket::client::ask;
 use super::socket::server::Server;
 use super::socket::{Access, reach};
@@ -85,7 +86,7 @@ fn run_as_owner<R: AnyCommand>(
                 return print(&view, console).and_then(|exit| Ok(console.flush().map(|()| exit)?));
             }
             Mode::Long => false,
-            Mode::Crawl => appliance.stop_on_signal().map(|()| true)?,
+            Mode::Crawl => signals::stop_on_signal(&appliance).map(|()| true)?,
         };
         let server = listen::<R>(&appliance)?;
         let exit = conclude(run(command, &appliance, console), console);

@@ -9,6 +9,7 @@ mod execution;
 pub mod exit;
 mod journal;
 mod output;
+mod signals;
 mod socket;
 
 use std::ffi::OsString;

@@ -1,22 +1,18 @@
 //! What the process that owns the data folder holds. Every command runs against one of these.
 
 use crate::config::live::LiveSettings;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Context;
 use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use yearbook_archive::{Archive, DataFolder, Ownership, Reader, Timestamp, View};
 use yearbook_crawler::runner::Crawler;
 use yearbook_search_ui::Accounts;
 
 use crate::backup::Identity;
-use crate::cli::exit::Exit;
 use crate::config::Settings;
 use crate::service::crawls::Crawls;
 use crate::service::notifier::Notifier;
@@ -103,43 +99,5 @@ impl Appliance {
     /// Whoever can run a command on the data folder can read all of it that is not taken down.
     pub fn view(&self) -> yearbook_archive::Result<View> {
         self.archive.view(Reader::Staff)
-    }
-
-    /// Makes SIGHUP have the settings read at once, and not within a minute. At a terminal it still means that has
-    /// closed.
-    pub fn reload_on_signal(&self) -> anyhow::Result<()> {
-        if std::io::stderr().is_terminal() {
-            return Ok(());
-        }
-        let (_inside, notifier) = (self.runtime.enter(), self.notifier.clone());
-        let mut hangup = signal(SignalKind::hangup()).context("cannot listen for signals")?;
-        self.runtime.spawn(async move {
-            while hangup.recv().await.is_some() {
-                tracing::info!("reading the settings and the seeds again");
-                notifier.notify();
-            }
-        });
-        Ok(())
-    }
-
-    /// Makes SIGINT and SIGTERM stop the work in good order. A second one ends the process, which loses nothing either.
-    pub fn stop_on_signal(&self) -> anyhow::Result<()> {
-        let _inside = self.runtime.enter();
-        let listen = |kind| signal(kind).context("cannot listen for signals");
-        let (mut interrupt, mut terminate, stop) =
-            (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, self.stop.clone());
-        let (crawls, notifier) = (self.crawls.clone(), self.notifier.clone());
-        self.runtime.spawn(async move {
-            loop {
-                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-                if stop.is_cancelled() {
-                    std::process::exit(Exit::Failed as i32);
-                }
-                stop.cancel();
-                notifier.notify();
-                crawls.interrupt_all();
-            }
-        });
-        Ok(())
     }
 }

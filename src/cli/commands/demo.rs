@@ -12,6 +12,7 @@ use crate::cli::command::LocalCommand;
 use crate::cli::console::{Console, Progress};
 use crate::cli::execution::with_runtime;
 use crate::cli::exit::Exit;
+use crate::cli::signals;
 use crate::config::Settings;
 use crate::demo::Sample;
 use crate::service::appliance::Appliance;
@@ -37,7 +38,7 @@ impl LocalCommand for Demo {
         with_runtime(|runtime| {
             let (listeners, address) = runtime.block_on(self.server.bind())?;
             let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
-            appliance.stop_on_signal()?;
+            signals::stop_on_signal(&appliance)?;
             console.note("making the sample archive, which takes a few seconds");
             sample.make_history(&appliance, &mut |month, done, total| {
                 console.progress(&Progress {

@@ -13,6 +13,7 @@ use crate::cli::command::{Command, LocalCommand};
 use crate::cli::console::Console;
 use crate::cli::execution::with_runtime;
 use crate::cli::exit::Exit;
+use crate::cli::signals;
 use crate::cli::socket::client::ask;
 use crate::cli::socket::{Access, reach};
 use crate::config::Settings;
@@ -42,7 +43,7 @@ impl LocalCommand for Serve {
         with_runtime(|runtime| {
             let (listeners, address) = runtime.block_on(self.server.bind())?;
             let appliance = Arc::new(Appliance::open(ownership.into(), &settings, runtime, Some(address), &[])?);
-            appliance.stop_on_signal()?;
+            signals::stop_on_signal(&appliance)?;
             maintenance::catch_up_at_the_start(&appliance);
             let main = Name::default();
             let (seeds, grew) = collection::add_seeds(folder, &main, &self.urls)?;

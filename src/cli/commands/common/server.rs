@@ -15,6 +15,7 @@ use super::crawl::{note_unused_sections, shown};
 use crate::cli::console::Console;
 use crate::cli::execution::listen;
 use crate::cli::exit::Exit;
+use crate::cli::signals;
 use crate::config::Settings;
 use crate::service::appliance::Appliance;
 use crate::service::crawl_control::Controller;
@@ -47,7 +48,7 @@ impl ServerOptions {
         console: &mut dyn Console,
     ) -> anyhow::Result<Exit> {
         let (folder, address) = (appliance.folder(), appliance.address.as_deref().unwrap_or_default());
-        appliance.reload_on_signal()?;
+        signals::reload_on_signal(appliance)?;
         let server = listen::<OwnerCommand>(appliance)?;
         console.note(&format!("yearbook is serving {} at {address}", folder.root().display()));
         let is_sample = settings.brand.is_sample;
