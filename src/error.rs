@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use yearbook_archive::preserve::backup::UnusableDestination;
+
 /// An error in what the user typed or set, found before any work was done.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -12,5 +14,5 @@ pub fn usage(problem: impl Display) -> anyhow::Error {
 }
 
 pub fn is_usage(error: &anyhow::Error) -> bool {
-    error.is::<Usage>()
+    error.is::<Usage>() || error.is::<UnusableDestination>()
 }

@@ -2,7 +2,6 @@
 //!
 //! Each module imports only from those after it: `cli`, `demo`, `service`, `config`, `error`.
 
-mod backup;
 mod cli;
 mod config;
 mod demo;
@@ -17,12 +16,7 @@ use std::process::ExitCode;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use cli::Arguments;
-use cli::console;
 use cli::console::Terminal;
-use config::collection;
-use error as exit;
-use service::appliance;
-use yearbook_crawler::report::wording;
 
 /// Parsing is mostly small allocations, at which it is several times as fast as the C library's.
 #[global_allocator]
@@ -32,8 +26,12 @@ fn main() -> ExitCode {
     // Before anything else: these run once for each large script that is replayed, and each document that is indexed.
     let word = |place| std::env::args_os().nth(place).unwrap_or_default().to_string_lossy().into_owned();
     let succeeded = match &*word(1) {
-        yearbook_search_ui::CHILD_COMMAND => Some(yearbook_search_ui::rewrite_for_parent().is_ok()),
-        yearbook_archive::READER_COMMAND => Some(yearbook_archive::read_for_parent(&word(2)).is_ok()),
+        yearbook_search_ui::replay::script::child::CHILD_COMMAND => {
+            Some(yearbook_search_ui::replay::script::child::rewrite_for_parent().is_ok())
+        }
+        yearbook_extract::documents::READER_COMMAND => {
+            Some(yearbook_extract::documents::read_for_parent(&word(2)).is_ok())
+        }
         _ => None,
     };
     if let Some(succeeded) = succeeded {

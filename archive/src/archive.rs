@@ -1,25 +1,36 @@
-//! The archive in a data folder, open.
+//! Opens the archive in a data folder, and connects its parts. Each part owns its state and its locks.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 
-use crate::cluster::{self, Cluster};
-use crate::custody::{Act, Custody, InForce};
-use crate::index::{Generations, Index, generations};
-use crate::ingest::{Indexer, Writing};
-use crate::recovery::open_index;
-use crate::takedown::Covers;
-use crate::{DataFolder, LedgerEntry, LogCleaner, Ownership, Result, ShardSummary};
+use crate::access::accounts::Accounts;
+use crate::access::audit::AuditTrail;
+use crate::access::rules::RuleBook;
+use crate::access::takedown::Takedowns;
+use crate::access::view::{Reader, View, Views};
+use crate::error::Result;
+use crate::index::cluster::Replica;
+use crate::index::indexer::Indexer;
+use crate::index::{Generations, Index, LedgerEntry, ShardSummary};
+use crate::preserve::backup::{Backups, LocalFiles};
+use crate::preserve::erasure::{Cleaners, Erasure, LogCleaner};
+use crate::preserve::fixity::Fixity;
+use crate::preserve::rebuild::IndexMaintenance;
+use crate::recording::Recording;
+use crate::recording::host_statistics::{self, CrawlToCount, HostStatistics};
+use crate::store::Store;
+use crate::store::exchange::Provenance;
+use crate::store::folder::{DataFolder, Ownership};
+use crate::transfer::import::{Importer, inbox};
 
 /// The sizes, in bytes, at which a WARC and a shard are sealed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
+    /// A file may pass it by one record.
     pub warc_size: u64,
+    /// A shard may pass it by one commit.
     pub shard_size: u64,
 }
 
@@ -29,39 +40,50 @@ impl Default for Limits {
     }
 }
 
+/// An open archive.
 pub struct Archive {
-    pub(crate) folder: DataFolder,
-    pub(crate) limits: Limits,
-    pub(crate) custody: Custody,
-    pub(crate) covers: Arc<Covers>,
-    pub(crate) erasures_wait_for: Mutex<BTreeSet<String>>,
-    pub(crate) clean_logs: LogCleaner,
-    pub(crate) generations: Generations,
-    pub(crate) indexer: Indexer,
-    pub(crate) cluster: RwLock<Option<Arc<Cluster>>>,
-    pub(crate) cluster_ledger: cluster::Ledger,
-    pub(crate) writing: Mutex<Writing>,
-    /// Shared by the records that are being written. An erasure waits for those.
-    pub(crate) recording: RwLock<()>,
-    /// Held to add, replace or verify a sealed file.
-    pub(crate) filing: Mutex<()>,
-    /// Taken before `filing`, by whoever needs both.
-    pub(crate) rebuilding: Mutex<()>,
-    /// Last, so that the folder is let go only when everything in it is closed.
-    _ownership: Arc<Ownership>,
+    /// Who did what, and why.
+    pub audit: Arc<AuditTrail>,
+    /// The local accounts and API tokens.
+    pub accounts: Arc<Accounts>,
+    /// The takedowns and releases that are stored.
+    pub rules: Arc<RuleBook>,
+    /// Previews and changes those.
+    pub takedowns: Takedowns,
+    /// Removes what they erase.
+    pub erasure: Arc<Erasure>,
+    /// Verifies the files.
+    pub fixity: Arc<Fixity>,
+    /// Keeps the index level with the files.
+    pub indexing: Arc<IndexMaintenance>,
+    /// The copy of the index in an OpenSearch cluster.
+    pub replica: Arc<Replica>,
+    /// Imports the files of other programs.
+    pub importer: Importer,
+    /// Copies the archive elsewhere, and restores it.
+    pub backups: Backups,
+    views: Arc<Views>,
+    indexer: Arc<Indexer>,
+    /// Last, since it releases the data folder.
+    store: Arc<Store>,
 }
 
 /// The files and shards of an archive.
 #[derive(Clone, Debug, Serialize)]
 pub struct Holdings {
+    /// By name.
     pub warcs: Vec<WarcSummary>,
+    /// Oldest first.
     pub shards: Vec<ShardSummary>,
 }
 
+/// One file of `warcs/`.
 #[derive(Clone, Debug, Serialize)]
 pub struct WarcSummary {
+    /// Its name, and how far it is indexed.
     #[serde(flatten)]
     pub ledger: LedgerEntry,
+    /// It is no longer being written.
     pub sealed: bool,
     /// `None` if the file is missing.
     pub bytes: Option<u64>,
@@ -69,7 +91,7 @@ pub struct WarcSummary {
 
 impl Archive {
     /// Opens the archive, and seals what a crash left open. It indexes nothing, which is left to
-    /// [`catch_up`](Self::catch_up), so neither a damaged index nor a full disk keeps it from opening. An index that is
+    /// [`catch_up`](IndexMaintenance::catch_up), so neither a damaged index nor a full disk keeps it from opening. An index that is
     /// made anew starts from the shards in the data folders `shares`.
     pub fn open(
         ownership: Arc<Ownership>,
@@ -78,79 +100,110 @@ impl Archive {
         shares: &[PathBuf],
     ) -> Result<Arc<Self>> {
         let folder = ownership.folder().clone();
-        let generations = Generations::new(folder.index());
-        let index = open_index(&generations).or_else(|fault| {
-            tracing::warn!("the index cannot be made just now: {fault}");
+        let generations = Arc::new(Generations::new(folder.index()));
+        let index = generations.open_current().or_else(|error| {
+            tracing::warn!("the index cannot be made just now: {error}");
             Index::placeholder()
         })?;
-        folder.fill_reserve();
-        let archive = Self {
-            cluster: RwLock::default(),
-            cluster_ledger: cluster::Ledger::open(&folder),
-            custody: Custody::open(&folder),
-            covers: Arc::default(),
-            indexer: Indexer::new(folder.clone(), index.into(), limits.shard_size),
-            folder,
-            limits,
-            clean_logs,
-            generations,
-            erasures_wait_for: Mutex::default(),
-            writing: Mutex::default(),
-            recording: RwLock::default(),
-            filing: Mutex::default(),
-            rebuilding: Mutex::default(),
-            _ownership: ownership,
+        let indexer = Arc::new(Indexer::new(folder.clone(), index.into(), limits.shard_size));
+        let store = Arc::new(Store::new(ownership, indexer.clone(), limits.warc_size));
+        let replica = Arc::new(Replica::open(&folder, indexer.clone()));
+
+        let audit = Arc::new(AuditTrail::new(folder.clone()));
+        let accounts = Arc::new(Accounts::open(&folder, audit.clone())?);
+        let rules = Arc::new(RuleBook::open(&folder, audit.clone()));
+        let views = Arc::new(Views::new(indexer.clone(), rules.clone(), replica.clone()));
+        let takedowns = Takedowns::new(views.clone(), rules.clone(), indexer.clone());
+
+        let fixity = Arc::new(Fixity::new(store.clone(), indexer.clone(), rules.clone()));
+        let cleaners = Cleaners { logs: clean_logs, inbox: inbox::remove_from_inbox };
+        let erasure = Arc::new(Erasure::new(
+            store.clone(),
+            indexer.clone(),
+            generations.clone(),
+            rules.clone(),
+            fixity.clone(),
+            cleaners,
+        ));
+        let indexing = Arc::new(IndexMaintenance::new(
+            indexer.clone(),
+            generations.clone(),
+            erasure.clone(),
+            limits.shard_size,
+            store.clone(),
+        ));
+        let local = LocalFiles {
+            indexer: indexer.clone(),
+            audit: audit.clone(),
+            rules: rules.clone(),
+            fixity: fixity.clone(),
+            erasure: erasure.clone(),
+            store: store.clone(),
         };
-        if archive.index().is_fresh.load(Ordering::Relaxed) {
-            // Or the next try would find an index, and read every text before it came to the shares.
-            let discard = |_: &_| drop(generations::remove(&archive.generations.current()));
-            archive.attach_to(&archive.indexer, shares).inspect_err(discard)?;
-        }
-        let taken_up = archive.take_up_unindexed().and_then(|()| match archive.indexer.has_backlog() {
-            false if shares.is_empty() && archive.index().check_is_on_disk().is_ok() => archive.index().note_complete(),
-            _ => Ok(()),
-        });
-        if let Err(fault) = taken_up {
-            tracing::warn!("the latest captures cannot be found yet: {fault}");
-        }
-        Ok(Arc::new(archive))
+        let backups = Backups::open(local, accounts.clone())?;
+        let importer = Importer::new(
+            indexer.clone(),
+            generations,
+            audit.clone(),
+            rules.clone(),
+            erasure.clone(),
+            indexing.clone(),
+            store.clone(),
+        );
+
+        indexing.start(shares)?;
+        Ok(Arc::new(Self {
+            audit,
+            rules,
+            takedowns,
+            erasure,
+            fixity,
+            indexing,
+            replica,
+            importer,
+            backups,
+            accounts,
+            views,
+            indexer,
+            store,
+        }))
     }
 
-    pub(crate) fn index(&self) -> Arc<Index> {
-        self.indexer.index()
-    }
-
-    /// The rules in force. It fails while they are lost.
-    pub fn rules(&self) -> Result<Arc<InForce>> {
-        self.custody.in_force()
-    }
-
-    /// Adds to the audit trail.
-    pub fn record_act(&self, act: Act) -> Result<()> {
-        self.custody.record(act)
-    }
-
-    /// Oldest first.
-    pub fn audit_trail(&self) -> Result<Vec<Act>> {
-        self.custody.trail()
-    }
-
+    /// Where its files are.
     pub fn folder(&self) -> &DataFolder {
-        &self.folder
+        &self.store.folder
     }
 
+    /// What a reader may see now. There is no view while the rules are lost or the index is incomplete, since it could
+    /// show what is taken down.
+    pub fn view(&self, reader: Reader) -> Result<View> {
+        self.views.of(reader)
+    }
+
+    /// Starts to record one crawl.
+    pub fn recording(&self, provenance: Provenance) -> Result<Recording> {
+        let Self { store, indexer, rules, views, indexing, .. } = self;
+        Recording::start(provenance, store.clone(), indexer.clone(), rules.clone(), views.clone(), indexing.clone())
+    }
+
+    /// What a crawl found on a host. It counts what is hidden too, or a takedown would look like a loss.
+    pub fn host_statistics(&self, host: &str, crawl: &CrawlToCount<'_>) -> Result<HostStatistics> {
+        host_statistics::count(&self.indexer.unfiltered(), host, crawl)
+    }
+
+    /// Every file that is there or should be, and every shard.
     pub fn holdings(&self) -> Result<Holdings> {
-        let open = self.folder.open_warcs()?;
-        let mut names = [self.folder.sealed_warcs()?, open.clone()].concat();
-        names.extend(self.index().ledger.entries()?.into_iter().map(|entry| entry.warc));
+        let open = self.folder().open_warcs()?;
+        let mut names = [self.folder().sealed_warcs()?, open.clone()].concat();
+        names.extend(self.indexer.index().ledger.entries()?.into_iter().map(|entry| entry.warc));
         names.sort();
         names.dedup();
         let summary = |warc: &String| {
             let bytes =
-                self.folder.read_warc(warc).ok().and_then(|(file, _)| file.metadata().ok()).map(|file| file.len());
-            Ok(WarcSummary { ledger: self.index().ledger.entry(warc)?, sealed: !open.contains(warc), bytes })
+                self.folder().read_warc(warc).ok().and_then(|(file, _)| file.metadata().ok()).map(|file| file.len());
+            Ok(WarcSummary { ledger: self.indexer.index().ledger.entry(warc)?, sealed: !open.contains(warc), bytes })
         };
-        let shards = self.index().snapshot().shards.iter().map(|shard| shard.summary()).collect();
+        let shards = self.indexer.index().snapshot().shards.iter().map(|shard| shard.summary()).collect();
         Ok(Holdings { warcs: names.iter().map(summary).collect::<Result<_>>()?, shards })
     }
 }

@@ -1,62 +1,125 @@
 //! What can go wrong with the data folder. Every error names the file.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use tantivy::TantivyError;
+use tantivy::directory::error::{LockError, OpenDirectoryError, OpenReadError, OpenWriteError};
+use yearbook_extract::documents::ReaderError;
+use yearbook_formats::error::ReadError;
+
+/// A result with the archive's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// What can go wrong with an archive.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// The system failed to read or write a file.
     #[error("{}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system reported.
+        cause: io::Error,
+    },
+    /// A WARC record is damaged.
     #[error("{}, offset {offset}: {problem}", path.display())]
-    Record { path: PathBuf, offset: u64, problem: String },
+    Record {
+        /// The file or folder.
+        path: PathBuf,
+        /// Where the record starts.
+        offset: u64,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The data folder is of a format that this program does not know.
     #[error("{}: the data has format {found}, and this program reads format {known}; run a newer yearbook", path.display())]
-    Format { path: PathBuf, found: String, known: u32 },
+    Format {
+        /// The file or folder.
+        path: PathBuf,
+        /// The format that it states.
+        found: String,
+        /// The format that this program reads.
+        known: u32,
+    },
+    /// A folder that would be emptied belongs to something else.
     #[error("{} is in use, and is not in a yearbook data folder; choose another folder with --data", path.display())]
-    NotOurs { path: PathBuf },
+    NotOurs {
+        /// The file or folder.
+        path: PathBuf,
+    },
+    /// The access rules cannot be read, so nothing may be shown.
     #[error(
-        "{} {problem}, so nothing is shown: what was taken down could not be told apart. To bring the rules back, run: yearbook restore",
+        "{} {problem}, so nothing is shown, because content that was taken down cannot be identified. To bring the rules back, run: yearbook restore",
         path.display()
     )]
-    RulesLost { path: PathBuf, problem: String },
+    RulesLost {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The index is incomplete, so nothing may be shown.
     #[error(
-        "the index is being rebuilt, and nothing can be shown until that is done; yearbook status tells how far it is"
+        "the index is being rebuilt, and nothing can be shown until that is done; yearbook status shows the progress"
     )]
     Rebuilding,
+    /// A revisit's original is not in the archive.
     #[error("the capture of {url} repeats an earlier one, whose content is not in the archive")]
-    MissingOriginal { url: String },
-    #[error("the process that reads documents failed: {0}")]
-    Reader(io::Error),
+    MissingOriginal {
+        /// The revisit's.
+        url: String,
+    },
+    /// A document's text could not be extracted just now.
+    #[error(transparent)]
+    Reader(#[from] ReaderError),
+    /// Another data folder cannot be attached.
     #[error("{}: its shards cannot be attached: {problem}", path.display())]
-    Share { path: PathBuf, problem: String },
+    Share {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// OpenSearch refused a request, or could not be reached.
     #[error("the search cluster: {0}")]
     Cluster(String),
+    /// A research question ran out of time.
     #[error("this is too broad to count in time; name a host, a shorter period or a rarer word")]
     TooBroad,
+    /// tantivy failed.
     #[error("index: {0}")]
-    Index(tantivy::TantivyError),
+    Index(TantivyError),
+    /// sled failed.
     #[error("index ledger: {0}")]
     Ledger(sled::Error),
 }
 
 impl Error {
-    /// Whether the disk is full, which passes without anything being mended here.
+    /// Whether the disk is full, which passes without anything being repaired here.
     pub fn is_out_of_space(&self) -> bool {
-        let full =
-            |cause: &io::Error| matches!(cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        self.io_cause()
+            .is_some_and(|cause| matches!(cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
+    }
+
+    /// What the system reported, if that is the cause.
+    pub(crate) fn io_cause(&self) -> Option<&io::Error> {
         match self {
-            Self::Io { cause, .. } | Self::Ledger(sled::Error::Io(cause)) => full(cause),
-            // tantivy passes some errors between its threads as text.
-            Self::Index(fault) => {
-                ["No space left", "StorageFull", "uota"].iter().any(|sign| format!("{fault:?}").contains(sign))
-            }
-            _ => false,
+            Self::Io { cause, .. } | Self::Ledger(sled::Error::Io(cause)) => Some(cause),
+            Self::Index(
+                TantivyError::IoError(cause)
+                | TantivyError::LockFailure(LockError::IoError(cause), _)
+                | TantivyError::OpenReadError(OpenReadError::IoError { io_error: cause, .. })
+                | TantivyError::OpenWriteError(OpenWriteError::IoError { io_error: cause, .. })
+                | TantivyError::OpenDirectoryError(OpenDirectoryError::IoError { io_error: cause, .. }),
+            ) => Some(cause),
+            _ => None,
         }
     }
 
     /// If the archive shows nothing for now, why that is, in words for any reader.
-    pub fn closure(&self) -> Option<&'static str> {
+    pub fn reason_for_closing(&self) -> Option<&'static str> {
         match self {
             Self::RulesLost { .. } => Some(
                 "Its access rules are lost, so nothing is shown. Whoever runs it can bring them back with: yearbook restore",
@@ -68,17 +131,23 @@ impl Error {
         }
     }
 
-    /// A failure to read a record: the disk's fault if the system reported it, and otherwise the record's.
+    /// A failure to read a record: caused by the disk if the system reported it, and otherwise the record's.
     pub(crate) fn reading(path: &Path, offset: u64, cause: io::Error) -> Self {
-        match cause.raw_os_error() {
-            Some(_) => Self::Io { path: path.into(), cause },
-            None => Self::Record { path: path.into(), offset, problem: cause.to_string() },
+        ReadError::at(path, offset, cause).into()
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Io { path, cause } => Self::Io { path, cause },
+            ReadError::Record { path, offset, problem } => Self::Record { path, offset, problem },
         }
     }
 }
 
-impl From<tantivy::TantivyError> for Error {
-    fn from(cause: tantivy::TantivyError) -> Self {
+impl From<TantivyError> for Error {
+    fn from(cause: TantivyError) -> Self {
         Self::Index(cause)
     }
 }
@@ -91,6 +160,7 @@ impl From<sled::Error> for Error {
 
 /// Adds the path to an I/O error.
 pub trait At<T> {
+    /// Names the file that the error is about.
     fn at(self, path: impl AsRef<Path>) -> Result<T>;
 }
 
@@ -100,6 +170,8 @@ impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
     }
 }
 
-pub(crate) fn malformed(problem: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, problem.into())
+/// The index's library may panic on a file that is damaged.
+pub(crate) fn catch_index_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let damaged = || Error::Index(TantivyError::InternalError("it is damaged".into()));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(damaged()))
 }

@@ -5,7 +5,11 @@ use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use yearbook_archive::{At, DataFolder, InForce, Period, Result, Timestamp, durable};
+use yearbook_archive::access::rules::InForce;
+use yearbook_archive::error::{At, Result};
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::time::{Period, Timestamp};
 
 use crate::frontier::{self, Frontier};
 use crate::report::history::summaries;

@@ -8,7 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// Writing or reading the data folder failed.
     #[error(transparent)]
-    Archive(#[from] yearbook_archive::Error),
+    Archive(#[from] yearbook_archive::error::Error),
     /// SQLite failed on the crawl's frontier.
     #[error("the crawl's frontier.sqlite: {0}")]
     Frontier(rusqlite::Error),

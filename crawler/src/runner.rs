@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::runtime::Handle;
-use yearbook_archive::{Archive, Provenance};
+use yearbook_archive::archive::Archive;
+use yearbook_archive::store::exchange::Provenance;
 
 use crate::engine::control::Control;
 use crate::engine::{self, Setup, Stopped};
@@ -82,8 +83,11 @@ impl Crawler {
         let frontier = Frontier::open(&summary.frontier(folder), previous)?;
         // The frontier now has all that the earlier ones knew.
         earlier.iter().rev().skip(1).try_for_each(|crawl| crawl.discard_frontier(folder))?;
-        let recorder =
-            self.archive.recorder(Provenance { crawl: summary.id.clone(), collection: summary.collection.clone() })?;
+        let recorder = self.archive.recording(Provenance {
+            crawl: summary.id.clone(),
+            collection: summary.collection.clone(),
+            clock: plan.clock,
+        })?;
         let visitor = Arc::new(Visitor::new(plan, folder.clone(), self.politeness.clone(), recorder)?);
         let Stopped { state, cut_by, totals } = engine::run(Setup {
             plan,

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{DataFolder, parse_typed_url};
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::surt::parse_typed_url;
 
 use crate::error::usage;
 

@@ -1,6 +1,6 @@
 //! Brings the search cluster up to date after a command, with progress on the console.
 
-use yearbook_crawler::report::wording::count;
+use yearbook_formats::quantity::count;
 
 use super::console::{Console, Progress};
 use crate::service::appliance::Appliance;
@@ -10,8 +10,8 @@ use crate::service::cluster::abandoned;
 pub fn catch_up(appliance: &Appliance, console: &mut dyn Console) -> bool {
     // A first filling takes hours, and a server does that by itself.
     let is_awaited = appliance.address.is_none()
-        || appliance.archive.cluster_lag().is_ok_and(|lag| lag.is_some_and(|lag| lag.level_at.is_some()));
-    let sent = appliance.archive.send_to_cluster(&mut |remaining| {
+        || appliance.archive.replica.lag().is_ok_and(|lag| lag.is_some_and(|lag| lag.level_at.is_some()));
+    let sent = appliance.archive.replica.sync(&mut |remaining| {
         let (summary, activity) =
             (format!("{} to send", count(remaining as u64, "version")), "the search cluster".into());
         is_awaited
@@ -25,12 +25,12 @@ pub fn catch_up(appliance: &Appliance, console: &mut dyn Console) -> bool {
 
 /// Before an erasure is reported as done. Returns whether no cluster holds what was erased.
 pub fn pass_on_erasures(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<bool> {
-    if appliance.archive.cluster_lag()?.is_none() {
+    if appliance.archive.replica.lag()?.is_none() {
         abandoned(&appliance.archive)?.iter().for_each(|line| console.note(line));
         return Ok(true);
     }
     console.note("erasing in the search cluster, which takes 1 or 2 minutes");
-    let is_done = catch_up(appliance, console) && appliance.archive.cluster_lag()?.is_none_or(|lag| !lag.holds_erased);
+    let is_done = catch_up(appliance, console) && appliance.archive.replica.lag()?.is_none_or(|lag| !lag.holds_erased);
     abandoned(&appliance.archive)?.iter().for_each(|line| console.note(line));
     if !is_done {
         console.error("the erasure is not finished in the search cluster; no search shows the captures meanwhile");

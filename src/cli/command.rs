@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use yearbook_archive::{DataFolder, View};
+use yearbook_archive::access::view::View;
+use yearbook_archive::store::folder::DataFolder;
 
 use super::console::Console;
 use super::exit::Exit;

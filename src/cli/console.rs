@@ -11,6 +11,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use yearbook_archive::preserve::backup::{Observer, Step};
+
 use crate::cli::journal;
 
 /// How often progress is written where it cannot be redrawn.
@@ -40,6 +42,24 @@ pub struct Progress {
     pub total: u64,
     pub summary: String,
     pub activity: String,
+}
+
+/// Shows on a console what a backup or a restore reports.
+pub struct BackupConsole<'a>(pub &'a mut dyn Console);
+
+impl Observer for BackupConsole<'_> {
+    fn note(&mut self, line: &str) {
+        self.0.note(line);
+    }
+
+    fn progress(&mut self, step: Step, file: &str) -> std::io::Result<()> {
+        self.0.progress(&Progress {
+            done: step.done,
+            total: step.total,
+            summary: step.to_string(),
+            activity: file.into(),
+        })
+    }
 }
 
 /// A console that keeps its output, to be shown later.

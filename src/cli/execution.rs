@@ -6,20 +6,20 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
-use yearbook_archive::{DataFolder, Error, Ownership};
+use yearbook_archive::error::Error;
+use yearbook_archive::store::folder::{DataFolder, Ownership};
 
-use super::cluster;
 use super::command::{Command, Mode};
-use super::console::{Console, Recording};
+use super::console::{BackupConsole, Console, Recording};
 use super::exit::{Exit, conclude};
-use super::signals;
 use super::socket::client::ask;
 use super::socket::server::Server;
 use super::socket::{Access, reach};
-use crate::backup;
+use super::{cluster, signals};
 use crate::config::Settings;
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
+use crate::service::backups;
 
 /// Any one of the [`Command`]s, in the form that crosses the control socket.
 pub trait AnyCommand: Serialize + DeserializeOwned + 'static {
@@ -69,8 +69,8 @@ fn run_as_owner<R: AnyCommand>(
     let command = request.command();
     with_runtime(|runtime| {
         let appliance = Arc::new(Appliance::open(ownership.into(), settings, runtime, None, command.shard_sources())?);
-        if (appliance.archive.index_is_complete() || command.needs_a_complete_index())
-            && let Err(error) = appliance.archive.catch_up()
+        if (appliance.archive.indexing.is_complete() || command.needs_a_complete_index())
+            && let Err(error) = appliance.archive.indexing.catch_up()
         {
             tracing::warn!("the index lacks the latest captures, or an erasure is not finished: {error}");
         }
@@ -104,7 +104,7 @@ fn run_recorded(command: &dyn Command, appliance: &Appliance) -> (anyhow::Result
     let is_suspect = |result: &anyhow::Result<Exit>| {
         result.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Error::Index(_))))
     };
-    if result.as_ref().map_or(true, is_suspect) && appliance.archive.mend_index(&|| true).unwrap_or(false) {
+    if result.as_ref().map_or(true, is_suspect) && appliance.archive.indexing.repair(&|| true).unwrap_or(false) {
         let mut recording = Recording::default();
         return (run(command, appliance, &mut recording), recording);
     }
@@ -115,7 +115,7 @@ fn run_recorded(command: &dyn Command, appliance: &Appliance) -> (anyhow::Result
 /// well.
 fn after_a_crawl(appliance: &Appliance, console: &mut dyn Console) -> bool {
     appliance.reload_settings();
-    let problems = match backup::if_due(appliance, console) {
+    let problems = match backups::run_if_due(appliance, &mut BackupConsole(console)) {
         Ok(None) => Vec::new(),
         Ok(Some(copied)) => {
             console.note(&format!("backed up: {}", copied.headline()));

@@ -16,7 +16,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 
 use commands::Invocation;
 use console::Console;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use toml::Spanned;
-use yearbook_search_ui::{Access, HeaderSignIn, Provider, Roles};
+use yearbook_search_ui::access::settings::{Access, HeaderSignIn, Provider, Roles};
 
 use super::SettingError;
 use super::values::{Admitted, HeaderName, Issuer, Network, Site};

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::SettingError;
 use super::values::{Engine, Hook, Recipients, Sender, Server};
-use crate::backup::{Destination, S3Access};
+use yearbook_archive::preserve::backup::{Destination, S3Access};
 
 #[derive(Clone, Debug)]
 pub struct AlertSettings {

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{DataFolder, Sha256, Timestamp, durable};
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_crawler::report::history;
+use yearbook_formats::digest::Sha256;
+use yearbook_formats::time::Timestamp;
 
 use crate::config::Settings;
 use crate::error::usage;

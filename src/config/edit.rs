@@ -1,7 +1,8 @@
 //! Changes a collection's section of `yearbook.toml`, and leaves the rest of the file and all comments as they are.
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
-use yearbook_archive::{DataFolder, durable};
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
 
 use super::Settings;
 use crate::config::collection::Name;

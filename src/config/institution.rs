@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
-use yearbook_search_ui::{Brand, Logo};
+use yearbook_formats::media::image_media_type;
+use yearbook_search_ui::layout::brand::{Brand, Logo};
 
 use super::SettingError;
 use super::values::Paint;
@@ -42,14 +43,8 @@ impl Section {
 }
 
 fn read_logo(path: &Path) -> Result<Logo, String> {
-    let media_type = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
-        "svg" => "image/svg+xml",
-        "png" => "image/png",
-        "jpg" | "jpeg" => "image/jpeg",
-        "webp" => "image/webp",
-        "gif" => "image/gif",
-        _ => return Err("a logo's name must end in .svg, .png, .jpg, .webp or .gif".into()),
-    };
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let media_type = image_media_type(&extension).ok_or("a logo's name must end in .svg, .png, .jpg, .webp or .gif")?;
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_LOGO_BYTES + 1).read_to_end(&mut bytes))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 
 use super::Settings;
 

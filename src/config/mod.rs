@@ -19,12 +19,17 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
-use yearbook_archive::{DataFolder, Limits, durable};
+use yearbook_archive::archive::Limits;
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::host_policy::HostPattern;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::policy::Policy;
 use yearbook_crawler::model::seeds::SeedList;
-use yearbook_search_ui::{Access, Brand, SiteSettings};
+use yearbook_formats::time::Clock;
+use yearbook_search_ui::access::settings::Access;
+use yearbook_search_ui::app::WebSettings;
+use yearbook_search_ui::layout::brand::Brand;
 
 use crate::config::collection::Name;
 use crate::config::schedule::Schedule;
@@ -102,13 +107,19 @@ impl Settings {
         self.general.policy.authorities.iter().map(|certificate| certificate.to_vec())
     }
 
-    pub fn of_the_site(&self) -> SiteSettings {
+    pub fn of_the_site(&self) -> WebSettings {
         let Self { access, access_revision, brand, engine, .. } = self.clone();
-        SiteSettings { access, access_revision, brand, engine }
+        WebSettings { access, access_revision, brand, engine }
     }
 
     pub fn plan(&self, collection: &Name, seeds: SeedList) -> Plan {
-        Plan { collection: collection.to_string(), seeds, policy: self.of(collection).policy.clone(), capture: None }
+        Plan {
+            collection: collection.to_string(),
+            seeds,
+            policy: self.of(collection).policy.clone(),
+            capture: None,
+            clock: Clock::SYSTEM,
+        }
     }
 
     /// The collections that have a section of their own.

@@ -1,7 +1,6 @@
 //! The kinds of value in the settings. Each is checked as it is read, so that an error points at its line.
 
 use std::time::Duration;
-use yearbook_crawler::model::host_policy::Robots;
 
 use bytesize::ByteSize;
 use ipnet::IpNet;
@@ -9,9 +8,11 @@ use lettre::message::{Mailbox, Mailboxes};
 use serde::Deserialize;
 use toml::Value;
 use url::Url;
+use yearbook_crawler::model::host_policy::Robots;
 use yearbook_crawler::model::hours::Hours;
 use yearbook_crawler::model::patterns::Pattern;
-use yearbook_search_ui::{Colour, Readers};
+use yearbook_search_ui::access::settings::Readers;
+use yearbook_search_ui::layout::brand::Colour;
 
 use crate::config::schedule::Schedule;
 

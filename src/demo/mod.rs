@@ -9,8 +9,14 @@ use std::time::Duration;
 use anyhow::ensure;
 use chrono::{DateTime, Datelike, Local, Months, TimeZone, Utc};
 use parking_lot::RwLock;
-use yearbook_archive::{At, DataFolder, Effect, Order, Period, clock, durable};
+use yearbook_archive::access::rules::Effect;
+use yearbook_archive::access::takedown::TakedownOrder;
+use yearbook_archive::error::At;
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::State;
+use yearbook_formats::time::{Clock, Period};
 
 use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
@@ -54,7 +60,8 @@ impl Sample {
             progress(&slot.format("%B %Y").to_string(), done as u64, slots.len() as u64)?;
             *self.campus.write() =
                 Campus::at(self.first_year, When::Month(slot.year() - self.first_year, slot.month()))?;
-            let crawl = clock::pretending(*slot, || appliance.crawls.start_quietly(plan.clone()).outcome());
+            let crawl =
+                appliance.crawls.start_quietly(Plan { clock: Clock::starting_at(*slot), ..plan.clone() }).outcome();
             let state = crawl.map_err(anyhow::Error::msg)?.state;
             ensure!(state == State::Finished, "the sample was not finished");
         }
@@ -82,9 +89,12 @@ impl Sample {
             ),
             ("http://library.aldermoor.example/theses/*".into(), Effect::HiddenUntil(next_year), "A patent is pending"),
         ] {
-            let order =
-                Order { urls: urls.parse().map_err(anyhow::Error::msg)?, period: Period::ALWAYS, with_copies: false };
-            archive.take_down(&order, &archive.preview(&order)?, effect, "the demo", reason)?;
+            let order = TakedownOrder {
+                urls: urls.parse().map_err(anyhow::Error::msg)?,
+                period: Period::ALWAYS,
+                with_copies: false,
+            };
+            archive.takedowns.take_down(&order, &archive.takedowns.preview(&order)?, effect, "the demo", reason)?;
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! What the process that owns the data folder holds. Every command runs against one of these.
 
-use crate::config::live::LiveSettings;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,20 +7,19 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
 use tokio_util::sync::CancellationToken;
-use yearbook_archive::{Archive, DataFolder, Ownership, Reader, Timestamp, View};
+use yearbook_archive::access::view::{Reader, View};
+use yearbook_archive::archive::Archive;
+use yearbook_archive::store::folder::{DataFolder, Ownership};
 use yearbook_crawler::runner::Crawler;
-use yearbook_search_ui::Accounts;
+use yearbook_formats::time::Timestamp;
 
-use crate::backup::Identity;
 use crate::config::Settings;
+use crate::config::live::LiveSettings;
 use crate::service::crawls::Crawls;
 use crate::service::notifier::Notifier;
 
 pub struct Appliance {
     pub archive: Arc<Archive>,
-    pub accounts: Arc<Accounts>,
-    /// Which data folder this is, to a backup.
-    pub identity: Mutex<Identity>,
     pub crawls: Arc<Crawls>,
     pub runtime: Handle,
     pub stop: CancellationToken,
@@ -41,10 +39,9 @@ impl Appliance {
         address: Option<String>,
         shares: &[PathBuf],
     ) -> anyhow::Result<Self> {
-        let identity = crate::backup::identity(ownership.folder())?.into();
         let archive = Archive::open(ownership, settings.limits, yearbook_crawler::erasure::clean_logs, shares)?;
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
-        archive.use_cluster(crate::service::cluster::connect(settings, archive.folder(), &runtime)?);
+        archive.replica.use_cluster(crate::service::cluster::connect(settings, archive.folder(), &runtime)?);
         let notifier = Arc::<Notifier>::default();
         let crawls = Crawls::new(
             Crawler::new(
@@ -59,9 +56,7 @@ impl Appliance {
         let last_look = (Instant::now(), Timestamp::now()).into();
         Ok(Self {
             settings: LiveSettings::new(archive.folder(), settings.clone()),
-            accounts: Accounts::open(archive.clone())?.into(),
             archive,
-            identity,
             crawls,
             runtime,
             stop,
@@ -76,7 +71,7 @@ impl Appliance {
     pub fn reload_settings(&self) {
         self.settings.reload(|old, new| {
             if new.search != old.search || !new.authorities().eq(old.authorities()) {
-                self.archive.use_cluster(super::cluster::connect(new, self.folder(), &self.runtime)?);
+                self.archive.replica.use_cluster(super::cluster::connect(new, self.folder(), &self.runtime)?);
             }
             Ok(())
         });
@@ -97,7 +92,7 @@ impl Appliance {
     }
 
     /// Whoever can run a command on the data folder can read all of it that is not taken down.
-    pub fn view(&self) -> yearbook_archive::Result<View> {
+    pub fn view(&self) -> yearbook_archive::error::Result<View> {
         self.archive.view(Reader::Staff)
     }
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 use reqwest::header::CONTENT_TYPE;
 use tokio::runtime::Handle;
 use url::Url;
-use yearbook_archive::cluster::{Cluster, Lag, Transport};
-use yearbook_archive::{Archive, DataFolder};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::archive::Archive;
+use yearbook_archive::index::cluster::{Cluster, Lag, Transport};
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::quantity::count;
 
 use crate::config::Settings;
 use crate::config::search::ClusterSettings;
@@ -52,7 +53,7 @@ impl Nodes {
 }
 
 impl Transport for Nodes {
-    fn place(&self) -> String {
+    fn addresses(&self) -> String {
         self.search.nodes.iter().map(Url::as_str).collect::<Vec<_>>().join(" ")
     }
 
@@ -79,7 +80,7 @@ pub fn abandoned(archive: &Archive) -> anyhow::Result<Vec<String>> {
             note.display()
         )
     };
-    Ok(archive.abandoned_cluster_indexes()?.into_iter().map(line).collect())
+    Ok(archive.replica.abandoned_indexes()?.into_iter().map(line).collect())
 }
 
 pub fn describe(lag: &Lag) -> String {

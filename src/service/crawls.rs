@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::engine::control::Control;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::{Progress, State};

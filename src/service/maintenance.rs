@@ -6,11 +6,11 @@
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use yearbook_archive::import::Inbox;
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::preserve::backup::{S3Access, Unobserved};
+use yearbook_archive::transfer::import::inbox::Inbox;
+use yearbook_formats::quantity::count;
 
-use crate::backup::{self, S3Access};
-use crate::cli::console::Recording;
+use super::backups;
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
 use crate::service::wording::{finding, import_errors, import_outcome};
@@ -26,7 +26,7 @@ const CHECKING_SHARE: u32 = 1000;
 pub fn catch_up_at_the_start(appliance: &Appliance) {
     let (archive, (done, ended)) = (appliance.archive.clone(), mpsc::channel());
     // A failure is logged when it is tried again.
-    std::thread::spawn(move || done.send(archive.catch_up().is_ok()));
+    std::thread::spawn(move || done.send(archive.indexing.catch_up().is_ok()));
     let _ = ended.recv_timeout(START_TIMEOUT);
 }
 
@@ -34,7 +34,7 @@ pub fn catch_up_at_the_start(appliance: &Appliance) {
 pub fn start(appliance: &Arc<Appliance>) {
     let mut inbox = Inbox::default();
     repeat(appliance, Duration::from_secs(1), move |appliance| {
-        while let Some(files) = inbox.take(&appliance.archive)? {
+        while let Some(files) = inbox.take(&appliance.archive.importer)? {
             files.iter().flat_map(import_errors).for_each(|error| tracing::warn!("{error}"));
             files.iter().filter_map(import_outcome).for_each(|outcome| tracing::info!("{outcome}"));
         }
@@ -42,15 +42,15 @@ pub fn start(appliance: &Arc<Appliance>) {
     });
     let mut next_check = Instant::now();
     repeat(appliance, MINUTE, move |Appliance { archive, crawls, stop, .. }| {
-        archive.keep_rules()?;
+        archive.rules.rewrite_if_lost()?;
         // A crawl has its own captures indexed.
-        if archive.index_lags() && (crawls.all().is_empty() || !archive.index_is_complete()) {
-            archive.catch_up()?;
+        if archive.indexing.lags() && (crawls.all().is_empty() || !archive.indexing.is_complete()) {
+            archive.indexing.catch_up()?;
         }
         let began = Instant::now();
         if began >= next_check {
             next_check = began + 10 * MINUTE;
-            let was_damaged = archive.mend_index(&|| !stop.is_cancelled())?;
+            let was_damaged = archive.indexing.repair(&|| !stop.is_cancelled())?;
             next_check =
                 began + if was_damaged { MINUTE } else { (began.elapsed() * CHECKING_SHARE).min(24 * 60 * MINUTE) };
         }
@@ -59,14 +59,14 @@ pub fn start(appliance: &Arc<Appliance>) {
     repeat(appliance, 10 * MINUTE, |appliance| {
         appliance.reload_settings();
         // One that a full disk or a damaged file stopped.
-        backup::finish_erasures(appliance, &S3Access::of_the_environment(), "yearbook").map(drop)
+        appliance.archive.backups.finish_erasures(appliance, &S3Access::of_the_environment(), "yearbook").map(drop)
     });
     repeat(appliance, 10 * MINUTE, |appliance| {
         appliance.reload_settings();
-        let Some(cycle) = appliance.settings().verify_every.filter(|_| appliance.archive.index_is_complete()) else {
+        let Some(cycle) = appliance.settings().verify_every.filter(|_| appliance.archive.indexing.is_complete()) else {
             return Ok(());
         };
-        if let Some(verified) = appliance.archive.verify_a_share(cycle, &|| !appliance.stop.is_cancelled())? {
+        if let Some(verified) = appliance.archive.fixity.verify_due(cycle, &|| !appliance.stop.is_cancelled())? {
             verified.findings.iter().take(100).for_each(|found| tracing::error!("{}", finding(found)));
             tracing::info!(
                 "verified {}, with {}",
@@ -79,12 +79,12 @@ pub fn start(appliance: &Arc<Appliance>) {
     });
     repeat(appliance, MINUTE, |appliance| {
         appliance.reload_settings();
-        let copied = backup::if_due(appliance, &mut Recording::default()).transpose();
-        match copied.as_ref() {
+        let summary = backups::run_if_due(appliance, &mut Unobserved).transpose();
+        match summary.as_ref() {
             None => return Ok(()),
-            Some(Ok(copied)) => {
-                copied.problems.iter().for_each(|problem| tracing::error!("{problem}"));
-                tracing::info!("backed up: {}", copied.headline());
+            Some(Ok(summary)) => {
+                summary.problems.iter().for_each(|problem| tracing::error!("{problem}"));
+                tracing::info!("backed up: {}", summary.headline());
             }
             Some(Err(error)) => {
                 tracing::error!("the backup has failed, and will be tried again in an hour: {error:#}");
@@ -97,7 +97,7 @@ pub fn start(appliance: &Arc<Appliance>) {
     });
     repeat(appliance, Duration::from_secs(10), |appliance| {
         appliance.reload_settings();
-        Ok(appliance.archive.send_to_cluster(&mut |_| !appliance.stop.is_cancelled())?)
+        Ok(appliance.archive.replica.sync(&mut |_| !appliance.stop.is_cancelled())?)
     });
     let mut alerts = Alerts::load(appliance.folder());
     repeat(appliance, MINUTE, move |appliance| {

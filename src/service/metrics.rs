@@ -7,11 +7,11 @@ use chrono::Local;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
+use yearbook_archive::preserve::backup;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::history;
 use yearbook_crawler::report::verdict::Verdict;
 
-use crate::backup;
 use crate::config::collection;
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
@@ -48,7 +48,7 @@ pub fn text(appliance: &Appliance) -> anyhow::Result<String> {
 fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<()> {
     let (folder, holdings, disk, none) =
         (appliance.folder(), appliance.archive.holdings()?, disk_forecast(appliance)?, &Labels::new());
-    let shards = |of: fn(&yearbook_archive::ShardSummary) -> u64| holdings.shards.iter().map(of).sum::<u64>();
+    let shards = |of: fn(&yearbook_archive::index::ShardSummary) -> u64| holdings.shards.iter().map(of).sum::<u64>();
     gauges.set(
         "version",
         "Always 1, with the version as a label",
@@ -71,7 +71,7 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
         "damaged_warcs",
         "WARCs that verification found damaged or missing",
         none,
-        appliance.archive.rota().damaged().count(),
+        appliance.archive.fixity.schedule().damaged().count(),
     );
     gauges.set(
         "scheduler_timestamp_seconds",
@@ -82,23 +82,23 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
     gauges.set("settings_valid", "0 while yearbook.toml is wrong", none, appliance.settings_error().is_none());
     let unsent = Alerts::load(folder).waiting.into_iter().filter(|waiting| waiting.error.is_some());
     gauges.set("unsent_messages", "E-mails and webhooks that wait to be tried again", none, unsent.count());
-    if let Some(lag) = appliance.archive.cluster_lag()? {
+    if let Some(lag) = appliance.archive.replica.lag()? {
         gauges.set("cluster_lag_versions", "Versions that the search cluster has yet to be sent", none, lag.versions);
-        gauges.set("cluster_failing", "1 if the last sending to the search cluster failed", none, lag.fault.is_some());
+        gauges.set("cluster_failing", "1 if the last sending to the search cluster failed", none, lag.error.is_some());
     }
     if let Some(to) = &appliance.settings().backup.to {
-        let standing = backup::standings(folder).remove(&to.to_string()).unwrap_or_default();
+        let status = backup::statuses(folder).remove(&to.to_string()).unwrap_or_default();
         gauges.set(
             "backup_failing",
             "1 if the last backup failed, or this data folder only reads it",
             none,
-            standing.fault.is_some() || standing.is_only_read(appliance),
+            status.error.is_some() || appliance.archive.backups.is_read_only(&status),
         );
         gauges.set(
             "backup_success_timestamp_seconds",
             "When the last complete backup began, or 0",
             none,
-            standing.succeeded.unwrap_or_default().0,
+            status.succeeded.unwrap_or_default().0,
         );
     }
     Ok(())

@@ -3,6 +3,7 @@
 
 pub mod alerts;
 pub mod appliance;
+pub mod backups;
 pub mod cluster;
 pub mod crawl_control;
 pub mod crawls;

@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Local, TimeDelta, TimeZone, Timelike};
-use yearbook_archive::Timestamp;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_formats::time::Timestamp;
 
 use crate::config::Settings;
 use crate::config::collection::{self, Name};

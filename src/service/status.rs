@@ -1,11 +1,12 @@
 //! The state of the appliance in sentences, for `yearbook status` and the curator's pages.
 
-use yearbook_archive::Effect;
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::access::rules::Effect;
+use yearbook_archive::preserve::backup::{self, BackupStatus};
+use yearbook_archive::transfer::import::inbox;
+use yearbook_formats::quantity::count;
 
 use super::alerts::channels::Channel;
 use super::alerts::problems::{ProblemKind, problems};
-use crate::backup::{self, Standing};
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
 use crate::service::reports::disk_forecast;
@@ -13,12 +14,12 @@ use crate::service::wording::{finding, import_errors};
 
 /// The disk, the backups and the search cluster.
 pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
-    let (mut copies, set) = (backup::standings(appliance.folder()), appliance.settings().backup.to.clone());
+    let (mut copies, set) = (backup::statuses(appliance.folder()), appliance.settings().backup.to.clone());
     set.iter().for_each(|to| _ = copies.entry(to.to_string()).or_default());
-    let copy = |(place, standing): (String, Standing)| {
+    let copy = |(place, status): (String, BackupStatus)| {
         format!(
             "Backup in {place}: {}.",
-            standing.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
+            status.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
         )
     };
     let none = set.is_none().then(|| "No backup runs automatically; to have one, set `to` under [backup].".into());
@@ -26,7 +27,7 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
         .into_iter()
         .chain(copies.into_iter().map(copy))
         .chain(none)
-        .chain(appliance.archive.cluster_lag()?.as_ref().map(crate::service::cluster::describe))
+        .chain(appliance.archive.replica.lag()?.as_ref().map(crate::service::cluster::describe))
         .collect())
 }
 
@@ -34,23 +35,23 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
 pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
     let archive = &appliance.archive;
     let mut lines: Vec<String> =
-        archive.rota().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
+        archive.fixity.schedule().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
     lines.extend(
-        archive
-            .received()?
+        inbox::received(archive.folder())?
             .values()
             .flat_map(|received| &received.files)
             .filter(|file| !file.is_whole())
             .flat_map(import_errors),
     );
     let is_erasing =
-        archive.rules().is_ok_and(|own| own.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing));
+        archive.rules.in_force().is_ok_and(|own| own.rules.takedowns.iter().any(|rule| rule.effect == Effect::Erasing));
     lines.extend(
-        (is_erasing && archive.erasures_wait_for().is_empty())
+        (is_erasing && archive.erasure.blocked_by().is_empty())
             .then(|| "an erasure is not finished; its captures are hidden".into()),
     );
     lines.extend(
         archive
+            .indexing
             .is_being_rebuilt()
             .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
     );

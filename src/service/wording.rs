@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Local};
-use yearbook_archive::Finding;
-use yearbook_archive::import::{Imported, Outcome};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::preserve::fixity::FixityFinding;
+use yearbook_archive::transfer::import::{ImportOutcome, Imported};
+use yearbook_formats::quantity::count;
 
 /// In the machine's time zone, as the schedule is.
 pub fn local_time(time: &DateTime<Local>) -> String {
@@ -14,15 +14,15 @@ pub fn local_time(time: &DateTime<Local>) -> String {
 }
 
 /// One line for each bad record of an imported file.
-pub fn bad_records(Imported { source, tally, .. }: &Imported) -> impl Iterator<Item = String> {
-    let unlisted = tally.left_out - tally.faults.iter().filter(|record| !record.is_kept).count() as u64;
-    let listed = tally.faults.iter().map(move |record| format!("{source}, {record}"));
+pub fn bad_records(Imported { source, counts, .. }: &Imported) -> impl Iterator<Item = String> {
+    let unlisted = counts.skipped - counts.errors.iter().filter(|record| !record.is_kept).count() as u64;
+    let listed = counts.errors.iter().map(move |record| format!("{source}, {record}"));
     listed.chain((unlisted > 0).then(|| format!("{source}: {unlisted} more skipped")))
 }
 
 /// Why a file was not imported at all. `None` if it was.
 pub fn import_refusal(Imported { source, outcome, .. }: &Imported) -> Option<String> {
-    if let Outcome::Refused(reason) = outcome { Some(format!("{source}: {reason}")) } else { None }
+    if let ImportOutcome::Refused(reason) = outcome { Some(format!("{source}: {reason}")) } else { None }
 }
 
 /// Both of those, for the log and for the list of what needs attention.
@@ -30,26 +30,26 @@ pub fn import_errors(file: &Imported) -> impl Iterator<Item = String> {
     bad_records(file).chain(import_refusal(file).map(|refusal| format!("error: {refusal}")))
 }
 
-pub fn import_outcome(Imported { source, warc, outcome, tally }: &Imported) -> Option<String> {
+pub fn import_outcome(Imported { source, warc, outcome, counts }: &Imported) -> Option<String> {
     let optional = [
-        (tally.erased, "erased at once, by an earlier rule"),
-        (tally.held, "more in the archive already"),
-        (tally.left_out, "bad, and skipped"),
+        (counts.erased, "erased at once, by an earlier rule"),
+        (counts.held, "more in the archive already"),
+        (counts.skipped, "bad, and skipped"),
     ];
     let rest: String =
         optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
     let warc = warc.as_ref().map(|warc| format!(", as {warc}")).unwrap_or_default();
     match outcome {
-        Outcome::Added => Some(format!("{source}: {}{warc}{rest}", count(tally.captures, "capture"))),
-        Outcome::Duplicate => Some(format!("{source}: already in the archive{warc}")),
-        Outcome::Restored => {
+        ImportOutcome::Added => Some(format!("{source}: {}{warc}{rest}", count(counts.captures, "capture"))),
+        ImportOutcome::Duplicate => Some(format!("{source}: already in the archive{warc}")),
+        ImportOutcome::Restored => {
             Some(format!("{source}: the archive's copy was damaged or missing, and is restored{warc}"))
         }
-        Outcome::Refused(_) => None,
+        ImportOutcome::Refused(_) => None,
     }
 }
 
-pub fn finding(Finding { warc, offset, problem, remedy }: &Finding) -> String {
+pub fn finding(FixityFinding { warc, offset, problem, remedy }: &FixityFinding) -> String {
     let offset = offset.map(|offset| format!(", offset {offset}")).unwrap_or_default();
     format!("{warc}{offset}: {problem}\n  what to do: {remedy}")
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
 use super::{FORM, PASSWORD, PROXY, archive, cookie_of, form_token, free_port, post, serve_at, sign_in};
-use crate::support::client::{Answer, request};
+use crate::support::client::{Response, request};
 use crate::support::program::{Server, column};
 use crate::support::{Yearbook, until};
 
@@ -18,7 +18,7 @@ fn at_once<T: Send>(send: impl Fn(usize) -> T + Sync) -> [T; 2] {
 }
 
 /// Sends a form with the session's token, and follows its redirect.
-fn send(server: &Server, cookie: &str, path: &str, form: &str) -> Answer {
+fn send(server: &Server, cookie: &str, path: &str, form: &str) -> Response {
     let get = |target: &str| server.get_with(target, &[("Cookie", cookie)]);
     let answer = post(server, path, cookie, &format!("{form}&token={}", form_token(&get("/account"))));
     answer.header("location").map(get).unwrap_or(answer)

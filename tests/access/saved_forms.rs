@@ -1,19 +1,19 @@
 //! A form that is sent after its session has ended is saved, and executed only when its sender confirms it.
 
 use super::{FORM, PASSWORD, archive, cookie_of, form_token, post, sign_in};
-use crate::support::client::{Answer, request};
+use crate::support::client::{Response, request};
 use crate::support::program::Server;
 
 const PAGE: (&str, &str) = ("Accept", "text/html");
 const ADD: &str = "action=add&name=%3Ci%3Eclerk&password=typed-by-hand&token=old";
 
 /// As a browser sends it from one of our pages.
-fn submit(server: &Server, path: &str, headers: &[(&str, &str)], form: impl AsRef<[u8]>) -> Answer {
+fn submit(server: &Server, path: &str, headers: &[(&str, &str)], form: impl AsRef<[u8]>) -> Response {
     request("POST", &format!("{}{path}", server.origin), &[headers, &[PAGE, ("Origin", &server.origin)]].concat(), form)
 }
 
 /// Signs in where the response to a form leads, and returns the cookies and the page that follows.
-fn come_back(server: &Server, saved: &Answer, name: &str) -> (String, Answer) {
+fn come_back(server: &Server, saved: &Response, name: &str) -> (String, Response) {
     let asked = server.get(saved.header("location").unwrap());
     let next = &asked.says(&["Your form is saved"]).all("name=\"next\" value=\"([^\"]*)")[0];
     let entered = post(server, "/account", "", &format!("name={name}&password={PASSWORD}&next={next}"));
@@ -22,7 +22,7 @@ fn come_back(server: &Server, saved: &Answer, name: &str) -> (String, Answer) {
     (cookies, page)
 }
 
-fn confirmation(page: &Answer) -> String {
+fn confirmation(page: &Response) -> String {
     format!("token={}&kept-form={}", form_token(page), page.all("name=\"kept-form\" value=\"([^\"]*)")[0])
 }
 
@@ -81,7 +81,7 @@ fn a_flood_of_forms_pushes_out_only_its_own() {
     let from = |address, form: &str| submit(&server, "/capture", &[FORM, ("X-Forwarded-For", address)], form);
     let honest = from("192.0.2.1", "urls=campus.test/fees");
     let large = format!("urls={}", "a".repeat(9_000_000));
-    let flood: Vec<Answer> = (0..10).map(|_| from("192.0.2.2", &large)).collect();
+    let flood: Vec<Response> = (0..10).map(|_| from("192.0.2.2", &large)).collect();
     come_back(&server, &flood[0], "curator").1.says(&["no longer saved"]);
     come_back(&server, &flood[9], "curator").1.says(&["in total"]);
     come_back(&server, &honest, "curator").1.says(&["campus.test/fees"]);

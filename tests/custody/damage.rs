@@ -81,7 +81,7 @@ fn a_later_corrupt_capture_is_not_denied() {
     yearbook.fails(&["get", DEAN], 0, "No later capture gives a clear answer");
     yearbook.fails(&["export", "-o", "all.warc"], 0, "corrupt, and exported as it is");
     let sheet = yearbook.serve(&[]).get(&format!("/evidence?on=2030&url={DEAN}"));
-    sheet.says(&["leaves aside 1 later capture", "it is corrupt", "!There is no later capture"]);
+    sheet.says(&["ignores 1 later capture", "it is corrupt", "!There is no later capture"]);
 }
 
 #[test]

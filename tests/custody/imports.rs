@@ -184,7 +184,7 @@ fn a_length_that_is_a_little_off_is_repaired() {
             let yearbook = Yearbook::new();
             yearbook.file("off.warc", bytes);
             let output = yearbook.run(&["import", "off.warc"]);
-            assert!(output.code == 0 && output.err.matches("mended").count() == 2, "{off}: {}", output.err);
+            assert!(output.code == 0 && output.err.matches("was corrected").count() == 2, "{off}: {}", output.err);
             assert_eq!(held(&yearbook, 3), [0, 1, 2], "{off}");
         }
     }

@@ -117,7 +117,7 @@ fn a_share_that_is_in_use_or_damaged_is_refused_and_nothing_comes_in() {
     own.fails(&["rebuild", "--shards", folder(&share)], 1, "none of its WARCs is in this archive");
     own.fails(&["import", "--shards", "."], 2, "is not another yearbook data folder");
     let server = share.serve(&[]);
-    refused("a yearbook is using it");
+    refused("another yearbook process is using it");
     drop(server);
     let store =
         share.files().into_iter().find(|path| path.extension().is_some_and(|ending| ending == "store")).unwrap();

@@ -12,7 +12,7 @@ use std::time::Duration;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use socket2::{Domain, Socket, Type};
 
-use crate::support::client::Answer;
+use crate::support::client::Response;
 use crate::support::program::Server;
 
 /// A shell's soft limit on open files is too low for these crowds.
@@ -51,7 +51,7 @@ fn head(socket: &mut TcpStream) -> String {
 }
 
 /// Asks for all of these at once.
-fn together(server: &Server, targets: impl IntoIterator<Item = String>) -> Vec<Answer> {
+fn together(server: &Server, targets: impl IntoIterator<Item = String>) -> Vec<Response> {
     allow_many_sockets();
     std::thread::scope(|threads| {
         let readers: Vec<_> = targets.into_iter().map(|target| threads.spawn(move || server.get(&target))).collect();

@@ -30,13 +30,16 @@ fn the_sheet_leads_to_the_very_bytes_and_notices_damage() {
         &format!("Campus &#60;U&#62; web archive, {}/web/", server.origin),
         "ten florins",
     ]);
-    assert_eq!(sheet.all("id=\"sha256\">(\\w+)"), [yearbook_archive::Sha256::of(page.as_bytes()).unwrap().hex()]);
+    assert_eq!(
+        sheet.all("id=\"sha256\">(\\w+)"),
+        [yearbook_formats::digest::Sha256::of(page.as_bytes()).unwrap().hex()]
+    );
     let [files, offsets, checksums] =
         ["WARC file", "Offset", "SHA-256 of the file"].map(|name| sheet.all(&format!("{name}</dt><dd><code>([^<]*)")));
     for (place, kind) in ["revisit", "response"].into_iter().enumerate() {
         let (mut file, mut record) =
             (std::fs::File::open(yearbook.data.join("warcs").join(&files[place])).unwrap(), String::new());
-        assert_eq!(yearbook_archive::Sha256::of(&file).unwrap().hex(), checksums[place]);
+        assert_eq!(yearbook_formats::digest::Sha256::of(&file).unwrap().hex(), checksums[place]);
         file.seek(SeekFrom::Start(offsets[place].parse().unwrap())).unwrap();
         GzDecoder::new(file).read_to_string(&mut record).unwrap();
         assert!(

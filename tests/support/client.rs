@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use url::{Position, Url};
 
-pub struct Answer {
+pub struct Response {
     pub url: String,
     pub status: u16,
     headers: Vec<(String, String)>,
@@ -14,7 +14,7 @@ pub struct Answer {
     pub whole: bool,
 }
 
-impl Answer {
+impl Response {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
@@ -58,7 +58,7 @@ impl Answer {
     }
 }
 
-pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Answer {
+pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Response {
     let body = body.as_ref();
     let parsed = Url::parse(url).unwrap();
     assert_eq!(parsed.host_str(), Some("127.0.0.1"), "tests stay on loopback");
@@ -81,7 +81,7 @@ pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: impl AsR
         .filter_map(|line| line.split_once(':'))
         .map(|(name, value)| (name.into(), value.trim().into()))
         .collect();
-    let mut answer = Answer { url: url.into(), status, headers, body: Vec::new(), whole: false };
+    let mut answer = Response { url: url.into(), status, headers, body: Vec::new(), whole: false };
     if method == "HEAD" {
         answer.whole = status != 0;
     } else if let Some(length) = answer.header("content-length").map(|length| length.parse().unwrap()) {

@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
-use super::client::{self, Answer};
+use super::client::{self, Response};
 use super::warcs::{self, Record};
 use super::{opensearch, until};
 
@@ -280,11 +280,11 @@ impl Server {
     }
 
     /// Follows redirects, which must stay on loopback.
-    pub fn get(&self, target: &str) -> Answer {
+    pub fn get(&self, target: &str) -> Response {
         self.get_with(target, &[])
     }
 
-    pub fn get_with(&self, target: &str, headers: &[(&str, &str)]) -> Answer {
+    pub fn get_with(&self, target: &str, headers: &[(&str, &str)]) -> Response {
         let mut url = url::Url::parse(&format!("{}{target}", self.origin)).unwrap();
         for _ in 0..10 {
             let answer = client::request("GET", url.as_str(), headers, "");

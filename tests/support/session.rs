@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::Stdio;
 
 use super::Yearbook;
-use super::client::{Answer, request};
+use super::client::{Response, request};
 use super::program::Server;
 
 pub const PASSWORD: &str = "correct-horse";
@@ -38,12 +38,12 @@ pub struct Curator {
 }
 
 impl Curator {
-    pub fn get(&self, target: &str) -> Answer {
+    pub fn get(&self, target: &str) -> Response {
         self.server.get_with(target, &[("Cookie", &self.cookie)])
     }
 
     /// Follows the redirect that answers it.
-    pub fn send(&self, target: &str, fields: &[(&str, &str)]) -> Answer {
+    pub fn send(&self, target: &str, fields: &[(&str, &str)]) -> Response {
         let form = url::form_urlencoded::Serializer::new(String::new())
             .extend_pairs(fields)
             .append_pair("token", &self.token)
@@ -52,7 +52,7 @@ impl Curator {
     }
 
     /// The same, as a form with files.
-    pub fn upload(&self, target: &str, fields: &[(&str, &[u8])]) -> Answer {
+    pub fn upload(&self, target: &str, fields: &[(&str, &[u8])]) -> Response {
         let part = |(name, bytes): &(&str, &[u8])| {
             [format!("--cut\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n").as_bytes(), bytes, b"\r\n"]
                 .concat()
@@ -67,16 +67,16 @@ impl Curator {
         self.followed(request("POST", &format!("{}{target}", self.server.origin), &headers, body))
     }
 
-    fn followed(&self, answer: Answer) -> Answer {
+    fn followed(&self, answer: Response) -> Response {
         answer.header("location").map(|location| self.get(location)).unwrap_or(answer)
     }
 }
 
-pub fn post(server: &Server, path: &str, cookie: &str, form: &str) -> Answer {
+pub fn post(server: &Server, path: &str, cookie: &str, form: &str) -> Response {
     request("POST", &format!("{}{path}", server.origin), &[FORM, ("Origin", &server.origin), ("Cookie", cookie)], form)
 }
 
-pub fn cookie_of(answer: &Answer) -> String {
+pub fn cookie_of(answer: &Response) -> String {
     answer.header("set-cookie").unwrap().split(';').next().unwrap().into()
 }
 
@@ -85,6 +85,6 @@ pub fn sign_in(server: &Server, name: &str) -> String {
     cookie_of(&post(server, "/account", "", &format!("name={name}&password={PASSWORD}")))
 }
 
-pub fn form_token(page: &Answer) -> String {
+pub fn form_token(page: &Response) -> String {
     page.text().split_once("name=\"token\" value=\"").unwrap().1.split('"').next().unwrap().into()
 }

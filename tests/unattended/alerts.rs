@@ -153,7 +153,9 @@ fn each_problem_is_reported_once_it_has_lasted_and_again_after_a_week() {
     let times: Vec<_> = hook
         .all("damage")
         .iter()
-        .map(|message| yearbook_archive::Timestamp::try_from(message["time"].as_str().unwrap().to_string()).unwrap().0)
+        .map(|message| {
+            yearbook_formats::time::Timestamp::try_from(message["time"].as_str().unwrap().to_string()).unwrap().0
+        })
         .collect();
     assert!(times[1] - times[0] >= 7 * 24 * 3600);
 

@@ -25,7 +25,7 @@ fn crawled() -> (Site, Yearbook, PathBuf) {
 }
 
 fn warcs_in(copy: &Path) -> Vec<PathBuf> {
-    yearbook_archive::durable::entries(&copy.join("warcs")).unwrap()
+    yearbook_archive::store::durable::entries(&copy.join("warcs")).unwrap()
 }
 
 fn holds_the_marks(warcs: &[PathBuf]) -> bool {
@@ -85,7 +85,7 @@ fn each_side_repairs_the_other_and_damage_never_spreads() {
     let (before, warcs) = (answers(&yearbook, &site), yearbook.warcs());
     flip_a_bit(&warcs[0], 700);
     fs::remove_file(&warcs[1]).unwrap();
-    yearbook.fails(&["backup", "--check"], 1, "is missing here, and the copy keeps it");
+    yearbook.fails(&["backup", "--check"], 1, "is missing here, and the backup keeps it");
     assert!(yearbook.run(&["verify"]).code == 1 && yearbook.ok(&["verify", "--repair"]).contains("all is intact"));
     assert_eq!(answers(&yearbook, &site), before);
 
@@ -120,7 +120,7 @@ fn an_erasure_reaches_every_copy_and_no_restore_brings_it_back() {
             && !stale.exists()
             && yearbook.ok(&["status"]).contains("may still hold what was erased")
     );
-    let logs = yearbook_archive::durable::entries(&copy.join("files"))
+    let logs = yearbook_archive::store::durable::entries(&copy.join("files"))
         .unwrap()
         .into_iter()
         .map(|file| fs::read(file).unwrap());

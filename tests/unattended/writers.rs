@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use yearbook_archive::durable::entries;
+use yearbook_archive::store::durable::entries;
 
 use crate::support::hook::Hook;
 use crate::support::warcs::{archive_of, response};
@@ -74,7 +74,7 @@ fn a_take_over_refuses_the_former_writer_and_no_advice_costs_that_a_page() {
     real.fails(&["backup"], 1, "has been written by another data folder");
     assert!(real.ok(&["status"]).contains("another data folder"));
     real.fails(&["backup", "--take-over"], 1, "run yearbook restore");
-    real.fails(&["restore"], 0, "is erased in the copy, and is only hidden here");
+    real.fails(&["restore"], 0, "is erased in the backup, and is only hidden here");
     real.ok(&["backup", "--take-over"]);
     real.ok(&["unhide", FEES]);
     real.ok(&["backup"]);

@@ -5,7 +5,7 @@ use tantivy::termdict::TermStreamer;
 
 use super::postings::Postings;
 use super::{Segment, Snapshot};
-use crate::Result;
+use crate::error::Result;
 
 pub struct Cursor<'a> {
     prefix: String,

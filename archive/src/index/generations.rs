@@ -4,8 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
+use rustix::io::Errno;
 
-use crate::{At, Result, durable};
+use super::Index;
+use crate::error::{At, Result, catch_index_panic};
+use crate::store::durable;
 
 const CURRENT: &str = "current";
 /// The ledger of a search cluster, which outlasts a rebuild.
@@ -14,15 +17,41 @@ pub const CLUSTER: &str = "cluster";
 pub struct Generations {
     folder: PathBuf,
     number: Mutex<u64>,
+    changing: Mutex<()>,
 }
 
 impl Generations {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, number: 1.into() }
+        Self { folder, number: 1.into(), changing: Mutex::default() }
+    }
+
+    /// Held for a rebuild, and for any change that a rebuild would miss. It is taken before the store's lock on files.
+    pub fn lock(&self) -> impl Drop {
+        self.changing.lock()
+    }
+
+    pub fn try_lock(&self) -> Option<impl Drop> {
+        self.changing.try_lock()
+    }
+
+    /// The index in use, or an empty one in the place of one that is damaged.
+    pub fn open_current(&self) -> Result<Index> {
+        self.tidy()?;
+        catch_index_panic(|| Index::open(self.current())).or_else(|error| {
+            // A sound index takes hours to make, so it is not given up for what the machine lacks at the moment.
+            if let Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::ACCESS) =
+                error.io_cause().and_then(Errno::from_io_error)
+            {
+                return Err(error);
+            }
+            tracing::warn!("the index is damaged, and is made again from the WARCs: {error}");
+            remove(&self.current())?;
+            Index::open(self.current())
+        })
     }
 
     /// Finds the index in use, and removes all that belongs to none.
-    pub fn tidy(&self) -> Result<()> {
+    fn tidy(&self) -> Result<()> {
         durable::create_folder(&self.folder)?;
         let number = stated_in(&self.folder).unwrap_or_default();
         *self.number.lock() = number.unwrap_or(1);
@@ -45,7 +74,7 @@ impl Generations {
         self.folder.join((*self.number.lock() + 1).to_string())
     }
 
-    /// Makes the next index the current one. Gives the folder of the old one, which is to be removed.
+    /// Makes the next index the current one. Returns the folder of the old one, which is to be removed.
     pub fn advance(&self) -> Result<PathBuf> {
         let (old, number) = (self.current(), *self.number.lock() + 1);
         self.name(number)?;

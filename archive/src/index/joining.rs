@@ -10,7 +10,9 @@ use url::Url;
 use super::purge::{drop_versions, expunge_all};
 use super::writer::seal;
 use super::{Index, Shard, Snapshot, Tag, shard_path, spans_to_store, url_of_key};
-use crate::{At, Capture, Kind, Result, durable};
+use crate::error::{At, Result};
+use crate::store::capture::{Capture, RecordType};
+use crate::store::durable;
 
 /// So many spans are held in memory.
 const MAX_SPANS: usize = 2_000_000;
@@ -56,7 +58,7 @@ impl Index {
             spans.extend(spans_to_store(&history));
             let served: Vec<&Capture> = history.iter().filter(|capture| capture.has_served()).collect();
             let differs =
-                served.windows(2).any(|pair| pair[1].kind == Kind::Revisit && pair[0].digest != pair[1].digest);
+                served.windows(2).any(|pair| pair[1].kind == RecordType::Revisit && pair[0].digest != pair[1].digest);
             doubtful.extend(differs.then(|| Url::parse(&url_of_key(&key)).ok()).flatten());
             keys.skip();
             if spans.len() >= MAX_SPANS || keys.key().is_none() {

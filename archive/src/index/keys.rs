@@ -6,8 +6,7 @@
 use std::borrow::Cow;
 
 use url::Url;
-
-use crate::surt;
+use yearbook_formats::surt::surt;
 
 const LAST_SLASH: u8 = 1;
 const WWW: u8 = 2;

@@ -10,14 +10,18 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
-use crate::Result;
+use crate::error::Result;
 
+/// How far one WARC is indexed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LedgerEntry {
+    /// Its name in `warcs/`.
     pub warc: String,
     /// Every record before this offset is in a shard.
     pub indexed: u64,
-    pub stretches: Vec<Stretch>,
+    /// In order.
+    #[serde(rename = "stretches")]
+    pub byte_ranges: Vec<ByteRange>,
     /// It was damaged when it was indexed, so the index lacks some of its records.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_damaged: bool,
@@ -25,10 +29,14 @@ pub struct LedgerEntry {
 
 /// The bytes of a WARC that one shard holds the captures of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stretch {
+pub struct ByteRange {
+    /// Its number, from 1.
     pub shard: usize,
+    /// The first offset.
     pub from: u64,
+    /// The offset after the last.
     pub to: u64,
+    /// How many start there.
     pub captures: u64,
 }
 
@@ -54,7 +62,7 @@ impl Ledger {
                     .or_insert_with(|| LedgerEntry { warc: part.warc.to_string(), ..Default::default() });
                 entry.was_damaged |= part.was_damaged;
                 entry.indexed = entry.indexed.max(part.to);
-                entry.stretches.push(Stretch {
+                entry.byte_ranges.push(ByteRange {
                     shard: shard.number,
                     from: part.from,
                     to: part.to,
@@ -74,8 +82,8 @@ impl Ledger {
         for (name, entry) in truth {
             self.0.insert(name, entry.to_json())?;
         }
-        if let Err(fault) = self.0.flush() {
-            tracing::debug!("the ledger will be reconciled at the next start: {fault}");
+        if let Err(error) = self.0.flush() {
+            tracing::debug!("the ledger will be reconciled at the next start: {error}");
         }
         Ok(())
     }

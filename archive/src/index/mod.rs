@@ -2,20 +2,27 @@
 //!
 //! Readers take a [`Snapshot`], which never changes. The one [`ShardWriter`] publishes a new one at each commit.
 
+pub mod captures;
+pub mod cluster;
 mod cursor;
 pub(crate) mod generations;
+pub(crate) mod indexer;
 mod joining;
 mod keys;
 mod ledger;
+pub(crate) mod materialise;
 mod names;
 pub(crate) mod needs;
 mod postings;
 mod purge;
+pub mod records;
 mod schema;
 mod shard;
 mod snapshot;
 mod spans;
 mod terms;
+mod tokenizer;
+pub(crate) mod unfiltered;
 mod version;
 mod versions;
 mod writer;
@@ -26,20 +33,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::RwLock;
 
-use crate::{At, Error, Result, durable};
-pub(crate) use cursor::Cursor;
+use crate::error::{At, Error, Result};
+use crate::store::durable;
 pub(crate) use generations::Generations;
 pub(crate) use keys::{capture_key, url_of_key};
 use ledger::Ledger;
-pub use ledger::{LedgerEntry, Stretch};
+pub use ledger::{ByteRange, LedgerEntry};
 pub(crate) use purge::purge;
-pub(crate) use schema::{FIELDS, Place, original_key};
+pub(crate) use schema::{FIELDS, SATURATION, TextField, original_key, weighting};
 pub use shard::ShardSummary;
-pub(crate) use shard::{Original, Segment, Shard};
+pub(crate) use shard::{HiddenVersions, Original, Segment, Shard};
 pub(crate) use snapshot::{Snapshot, keys_among, put_in_order};
 pub(crate) use spans::{Span, SpanTable, collection_key, spans_of, spans_to_store};
+pub use terms::node_name;
 pub(crate) use terms::{EDGE, Tag, link_key, link_term_start, link_term_target};
-pub(crate) use version::{StoredVersion, Version, words_by_place};
+pub(crate) use version::{StoredVersion, Version, words_by_field};
 pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 

@@ -1,9 +1,12 @@
 //! Which URLs each rendering's page loaded, so that a page and its data can be taken down together.
 
 use url::Url;
+use yearbook_formats::media::{FileType, Purpose};
+use yearbook_formats::surt::surt;
+use yearbook_formats::time::Timestamp;
 
 use super::{FIELDS, Snapshot, capture_key};
-use crate::{Result, Timestamp, Type, surt};
+use crate::error::Result;
 
 /// What a term starts with that leads from a page to what it loaded, and one that leads back.
 const FORWARD: char = '>';
@@ -23,10 +26,9 @@ pub struct Need {
 /// Whether a file of this type only dresses a page, and gives it no words.
 pub fn is_decoration(media_type: &str, path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    matches!(Type::claimed(media_type, path), Type::Image | Type::Audio | Type::Video)
-        || media_type == "text/css"
-        || media_type.contains("font")
-        || (media_type.is_empty() && ["css", "woff", "woff2", "ttf", "otf", "eot", "ico"].contains(&extension))
+    matches!(FileType::claimed(media_type, path), FileType::Image | FileType::Audio | FileType::Video)
+        || Purpose::of_media_type(media_type).any(|purpose| purpose == Purpose::Style)
+        || (media_type.is_empty() && Purpose::of_extension(extension) == Some(Purpose::Style))
 }
 
 pub(super) fn terms<'a>(page: &Url, loaded: &'a [Url]) -> impl Iterator<Item = String> + use<'a> {

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use tantivy::{DocId, Term};
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::{FIELDS, Segment, Snapshot, put_in_order, url_of_key};
-use crate::{Capture, Period, Result, Timestamp};
+use crate::error::Result;
+use crate::store::capture::Capture;
 
 pub struct Postings<'a> {
     url: Arc<str>,
@@ -41,7 +43,7 @@ impl<'a> Postings<'a> {
         self.from(0)
     }
 
-    /// Those from a time on, and the last so many before it, oldest first. Also tells whether that is all.
+    /// Those from a time on, and the last so many before it, oldest first. Also returns whether that is all.
     pub fn since(&self, time: Timestamp, before: usize) -> (Vec<Capture>, bool) {
         let start = self.rows.partition_point(|(own, ..)| *own < time).saturating_sub(before);
         // The captures of one second are put in order together.

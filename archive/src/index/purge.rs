@@ -10,7 +10,7 @@ use tantivy::{IndexWriter, Term};
 use super::shard::Manifest;
 use super::writer::{commit_with, publish, tantivy_writer};
 use super::{FIELDS, Index, Shard, SpanTable, put_in_order, spans_to_store};
-use crate::Result;
+use crate::error::Result;
 
 /// No writer may be open.
 pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {

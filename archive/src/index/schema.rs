@@ -8,10 +8,11 @@ use std::sync::LazyLock;
 use tantivy::TantivyDocument;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
 use url::Url;
+use yearbook_formats::digest::{Sha1, Sha256, fingerprint};
+use yearbook_formats::time::Timestamp;
 
 use super::capture_key;
-use crate::digest::fingerprint;
-use crate::{Capture, Kind, Sha1, Sha256, Timestamp};
+use crate::store::capture::{Capture, RecordType};
 
 pub const WORDS: &str = "words";
 
@@ -67,7 +68,7 @@ pub struct Fields {
 
 /// Where in a version words can stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum TextField {
     Title,
     Url,
     Headings,
@@ -77,7 +78,7 @@ pub enum Place {
     Asides,
 }
 
-impl Place {
+impl TextField {
     pub const ALL: [Self; 6] = [Self::Title, Self::Url, Self::Headings, Self::About, Self::Body, Self::Asides];
 }
 
@@ -142,25 +143,25 @@ impl Fields {
             tags: schema.add_text_field("tags", term),
             link_text: schema.add_text_field("link_text", spaced(IndexRecordOption::Basic)),
             card: schema.add_text_field("card", STORED),
-            words: Place::ALL.map(|place| {
-                let is_kept = matches!(place, Place::Headings | Place::Body | Place::Asides);
+            words: TextField::ALL.map(|field| {
+                let is_kept = matches!(field, TextField::Headings | TextField::Body | TextField::Asides);
                 schema.add_text_field(
-                    &format!("{place:?}"),
+                    &format!("{field:?}"),
                     if is_kept { words.clone().set_stored() } else { words.clone() },
                 )
             }),
-            stems: Place::ALL
-                .map(|place| schema.add_text_field(&format!("{place:?}_stems"), spaced(IndexRecordOption::WithFreqs))),
+            stems: TextField::ALL
+                .map(|field| schema.add_text_field(&format!("{field:?}_stems"), spaced(IndexRecordOption::WithFreqs))),
             schema: schema.build(),
         }
     }
 
-    pub fn words(&self, place: Place) -> Field {
-        self.words[place as usize]
+    pub fn words(&self, field: TextField) -> Field {
+        self.words[field as usize]
     }
 
-    pub fn stems(&self, place: Place) -> Field {
-        self.stems[place as usize]
+    pub fn stems(&self, field: TextField) -> Field {
+        self.stems[field as usize]
     }
 
     pub fn companion(&self, url: &Url, time: Timestamp, warc: usize, offset: u64) -> TantivyDocument {
@@ -172,8 +173,8 @@ impl Fields {
         document.add_text(self.key, capture_key(url));
         document.add_i64(self.time, capture.time.0);
         let flags = [
-            (capture.kind == Kind::Revisit, flag::REVISIT),
-            (capture.kind == Kind::Resource, flag::RESOURCE),
+            (capture.kind == RecordType::Revisit, flag::REVISIT),
+            (capture.kind == RecordType::Resource, flag::RESOURCE),
             (capture.truncated, flag::TRUNCATED),
             (capture.unverified, flag::UNVERIFIED),
             (capture.redirects_to_itself(), flag::LOOPS),
@@ -226,4 +227,19 @@ pub fn digest_from_columns([first, second, third]: [u64; 3]) -> Sha1 {
     bytes[8..16].copy_from_slice(&second.to_be_bytes());
     bytes[16..].copy_from_slice(&third.to_be_bytes()[4..]);
     Sha1(bytes)
+}
+
+/// BM25's `k1`: how soon more of the same word stops counting.
+pub const SATURATION: f32 = 1.2;
+
+/// What a word counts for in each field, and how much the length of that field takes away (BM25's `b`).
+pub fn weighting(field: TextField) -> (f32, f32) {
+    match field {
+        TextField::Title => (2.0, 0.75),
+        TextField::Url => (1.0, 0.5),
+        TextField::Headings => (0.5, 0.5),
+        TextField::About => (0.5, 0.5),
+        TextField::Body => (1.0, 0.5),
+        TextField::Asides => (0.1, 0.75),
+    }
 }

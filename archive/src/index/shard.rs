@@ -11,15 +11,16 @@ use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{
     DocId, DocSet, InvertedIndexReader, ReloadPolicy, Searcher, SegmentReader, TERMINATED, TantivyError, Term,
 };
+use yearbook_formats::digest::Sha1;
+use yearbook_formats::time::Timestamp;
 
 use super::names::Names;
 use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
 use super::terms::Tag;
-use super::versions::Versions;
-use crate::capture::{Redirect, Rendering};
-use crate::search::WordTokenizer;
-use crate::view::Veiled;
-use crate::{At, Capture, Kind, Location, Result, Sha1, Timestamp};
+use super::tokenizer::WordTokenizer;
+use super::versions::{Contents, Versions};
+use crate::error::{At, Result};
+use crate::store::capture::{Capture, Location, RecordType, Redirect, Rendering};
 
 /// The payload of each commit. Being part of the commit, it is the truth that the ledger is reconciled from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,14 +41,23 @@ pub struct Indexed {
     pub was_damaged: bool,
 }
 
+/// The size of one shard.
 #[derive(Clone, Debug, Serialize)]
 pub struct ShardSummary {
+    /// From 1, oldest first.
     pub number: usize,
+    /// It is full, and no longer grows.
     pub sealed: bool,
+    /// On the disk.
     pub bytes: u64,
+    /// How many it indexes.
     pub captures: u64,
+    /// How many distinct texts it holds.
     pub versions: u64,
 }
+
+/// A segment's versions whose URLs some takedown is about, in order, each with whether it covers all time.
+pub type HiddenVersions = Arc<Vec<(DocId, bool)>>;
 
 pub struct Shard {
     pub number: usize,
@@ -103,8 +113,9 @@ pub struct Segment {
     pub reader: SegmentReader,
     pub keys: Arc<InvertedIndexReader>,
     pub versions: Versions,
+    pub contents: Contents,
     /// For the takedowns with this fingerprint.
-    pub veiled: Mutex<Option<(u64, Veiled)>>,
+    pub hidden_versions: Mutex<Option<(u64, HiddenVersions)>>,
     pub warcs: Arc<[Arc<str>]>,
     time: Column<i64>,
     warc: Column<u64>,
@@ -130,7 +141,8 @@ impl Segment {
             reader: reader.clone(),
             keys: reader.inverted_index(fields.key)?,
             versions: Versions::open(reader)?,
-            veiled: Mutex::default(),
+            contents: Contents::open(reader)?,
+            hidden_versions: Mutex::default(),
             warcs,
             time: reader.fast_fields().i64(fields.schema.get_field_name(fields.time))?,
             warc: column(fields.warc)?,
@@ -167,7 +179,7 @@ impl Segment {
             .collect()
     }
 
-    /// Gives each term of a field that starts with `prefix`, with its documents.
+    /// Returns each term of a field that starts with `prefix`, with its documents.
     pub fn each_under(&self, field: Field, prefix: &str, mut take: impl FnMut(&[u8], Vec<DocId>)) -> Result<()> {
         let index = self.reader.inverted_index(field)?;
         let mut terms = index.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
@@ -200,7 +212,7 @@ impl Segment {
         self.flags.first(document).is_some()
     }
 
-    /// Gives each term of a field with each of some documents that has it. Those are in order.
+    /// Returns each term of a field with each of some documents that has it. Those are in order.
     pub fn each_term_of(&self, field: Field, documents: &[DocId], mut take: impl FnMut(&[u8], DocId)) -> Result<()> {
         let index = self.reader.inverted_index(field)?;
         let mut terms = index.terms().stream().map_err(TantivyError::from)?;
@@ -246,9 +258,9 @@ impl Segment {
             status: number(&self.status) as u16,
             media_type: name(&self.media_type),
             kind: match flags & (flag::REVISIT | flag::RESOURCE) {
-                flag::REVISIT => Kind::Revisit,
-                flag::RESOURCE => Kind::Resource,
-                _ => Kind::Response,
+                flag::REVISIT => RecordType::Revisit,
+                flag::RESOURCE => RecordType::Resource,
+                _ => RecordType::Response,
             },
             digest: self.digest(document),
             size: number(&self.size),

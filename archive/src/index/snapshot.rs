@@ -6,9 +6,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tantivy::{DocId, TantivyError, Term};
 use url::Url;
+use yearbook_formats::time::Timestamp;
 
-use super::{FIELDS, Original, Place, Segment, Shard, SpanTable, capture_key, url_of_key};
-use crate::{Capture, Location, Result, Timestamp};
+use super::{FIELDS, Original, Segment, Shard, SpanTable, TextField, capture_key, url_of_key};
+use crate::error::Result;
+use crate::store::capture::{Capture, Location};
 
 pub struct Snapshot {
     pub shards: Vec<Arc<Shard>>,
@@ -150,9 +152,9 @@ impl Snapshot {
     }
 
     /// In words.
-    pub fn mean_length(&self, place: Place) -> Result<f32> {
+    pub fn mean_length(&self, field: TextField) -> Result<f32> {
         let words =
-            self.segments().map(|segment| Ok(segment.reader.inverted_index(FIELDS.words(place))?.total_num_tokens()));
+            self.segments().map(|segment| Ok(segment.reader.inverted_index(FIELDS.words(field))?.total_num_tokens()));
         Ok((words.sum::<Result<u64>>()? as f32 / self.versions().max(1) as f32).max(1.0))
     }
 

@@ -17,10 +17,13 @@ use std::sync::Arc;
 use flate2::Crc;
 use foldhash::HashSet;
 use memmap2::{Mmap, MmapMut};
+use yearbook_formats::digest::fingerprint;
+use yearbook_formats::error::malformed;
+use yearbook_formats::time::{Month, Period, Timestamp};
 
-use crate::digest::fingerprint;
-use crate::error::malformed;
-use crate::{At, Capture, Month, Period, Result, Timestamp, durable};
+use crate::error::{At, Result};
+use crate::store::capture::Capture;
+use crate::store::durable;
 
 const BASE: &str = "spans.base";
 const RECENT: &str = "spans.recent";
@@ -133,7 +136,7 @@ pub fn spans_of(history: &[Capture]) -> Vec<Span> {
     spans
 }
 
-/// The same for [`SpanTable::updated`], which must also be told of the versions that renderings have displaced.
+/// The same for [`SpanTable::updated`], which also needs the versions that renderings have displaced.
 pub fn spans_to_store(history: &[Capture]) -> Vec<Span> {
     let mut spans = spans_of(history);
     let mut known: HashSet<u64> = spans.iter().map(|span| span.version).collect();
@@ -186,7 +189,7 @@ impl SpanTable {
     }
 
     /// Whether a span of a version has a capture of this time within it.
-    pub fn covers(&self, version: u64, time: Timestamp) -> bool {
+    pub fn coverages(&self, version: u64, time: Timestamp) -> bool {
         let (rows, time) = (self.rows_of(version), time.max(Timestamp(1)));
         let begun = rows.partition_point(|row| Span::from_row(row).first <= time);
         rows[..begun].last().is_some_and(|row| time <= Span::from_row(row).last)
@@ -248,9 +251,9 @@ fn rows(bytes: &[u8]) -> &[Row] {
 
 fn rows_of(rows: &[Row], version: u64) -> &[Row] {
     // Ids are hashes, so one tells about where it stands. That spares most of a search's reads from memory.
-    let place = |id: u64| ((u128::from(id) * rows.len() as u128) >> 64) as usize;
-    let guess = place(version);
-    let guess = rows.get(guess).map_or(0, |there| (guess + guess).saturating_sub(place(version_of(there))));
+    let position = |id: u64| ((u128::from(id) * rows.len() as u128) >> 64) as usize;
+    let guess = position(version);
+    let guess = rows.get(guess).map_or(0, |there| (guess + guess).saturating_sub(position(version_of(there))));
     let (mut from, mut to, mut step) = (guess.min(rows.len()), guess.min(rows.len()), 16);
     while from > 0 && version_of(&rows[from - 1]) >= version {
         (to, from, step) = (from, from.saturating_sub(step), step * 2);
@@ -294,17 +297,18 @@ fn map(path: &Path) -> Result<Arc<Mmap>> {
     let file = File::open(path).at(path)?;
     // SAFETY: these files are replaced by renaming and are never changed in place.
     let table = unsafe { Mmap::map(&file) }.at(path)?;
-    let (rows, ending) = table.as_chunks::<{ size_of::<Row>() }>();
-    let is_whole = ending.starts_with(&(rows.len() as u64).to_be_bytes());
+    let (rows, suffix) = table.as_chunks::<{ size_of::<Row>() }>();
+    let is_whole = suffix.starts_with(&(rows.len() as u64).to_be_bytes());
     is_whole.then(|| Arc::new(table)).ok_or_else(|| malformed("the file is cut short")).at(path)
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use yearbook_formats::digest::Sha1;
 
     use super::*;
-    use crate::{Kind, Location, Sha1};
+    use crate::store::capture::{Location, RecordType};
 
     fn span(version: u64, first: i64, next_change: Option<i64>) -> Span {
         Span {
@@ -342,7 +346,7 @@ mod tests {
             time: Timestamp(time as i64 + 1),
             status,
             media_type: "".into(),
-            kind: Kind::Response,
+            kind: RecordType::Response,
             digest: Some(Sha1([0; 20])),
             size: 1,
             truncated: false,

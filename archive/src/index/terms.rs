@@ -2,10 +2,11 @@
 
 use tantivy::Term;
 use url::Url;
+use yearbook_formats::digest::fingerprint;
+use yearbook_formats::media::FileType;
+use yearbook_formats::surt::surt;
 
 use super::schema::FIELDS;
-use crate::digest::fingerprint;
-use crate::{Type, surt};
 
 /// Six bytes tell the targets of links apart. The lowest bit is left for a flag.
 pub const KEY_MASK: u64 = (1 << 48) - 2;
@@ -27,7 +28,7 @@ pub fn link_term_start(word: &str) -> String {
 }
 
 /// What follows the word.
-pub fn link_term_ending(target: u64) -> String {
+pub fn link_term_suffix(target: u64) -> String {
     format!("{}{target:012x}", link_term_start(""))
 }
 
@@ -42,7 +43,7 @@ pub enum Tag<'a> {
     Unreadable,
     /// Its SURT and a space.
     Key(&'a str),
-    Type(Type),
+    Type(FileType),
     Host(&'a str),
     Language(&'a str),
     LinksToHost(&'a str),
@@ -73,4 +74,10 @@ impl Tag<'_> {
             Self::LinksTo(key) => format!("to:{key:x}"),
         }
     }
+}
+
+/// A host is one node with and without `www`.
+pub fn node_name(host: &str) -> &str {
+    let host = host.trim_end_matches('.');
+    host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host)
 }

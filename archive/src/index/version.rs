@@ -1,4 +1,4 @@
-//! A version as a document: its words by place, what it can be filtered by, and its columns.
+//! A version as a document: its words by field, what it can be filtered by, and its columns.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -8,14 +8,15 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use tantivy::TantivyDocument;
 use url::{Position, Url};
+use yearbook_extract::stems::Vocabulary;
+use yearbook_extract::text::{Link, Metadata, Prominence, Text};
+use yearbook_extract::tokens::fold;
+use yearbook_formats::digest::{Sha1, fingerprint};
+use yearbook_formats::surt::surt;
 
-use super::schema::{FIELDS, Place};
-use super::terms::{Tag, link_key, link_term_ending};
-use crate::digest::fingerprint;
-use crate::research::node_name;
-use crate::search::{Vocabulary, fold, words};
-use crate::text::{Link, Prominence, Text};
-use crate::{Metadata, Sha1, surt};
+use super::schema::{FIELDS, TextField};
+use super::terms::{Tag, link_key, link_term_suffix, node_name};
+use yearbook_extract::tokens::words;
 
 /// Of a page's pictures, so many can be found by its words.
 const MAX_PICTURES: usize = 1000;
@@ -43,11 +44,6 @@ impl Version {
         Self { id: own ^ (links >> 32), text_hash, text }
     }
 
-    /// The same for the ids of one URL's versions that have the same text.
-    pub fn text_of(id: u64) -> u32 {
-        (id >> 32) as u32
-    }
-
     pub fn document(&self, url: &Url, vocabulary: &mut Vocabulary) -> TantivyDocument {
         let mut document = TantivyDocument::new();
         self.add_words(url, vocabulary, &mut document);
@@ -58,12 +54,12 @@ impl Version {
 
     fn add_words(&self, url: &Url, vocabulary: &mut Vocabulary, document: &mut TantivyDocument) {
         let (fields, text) = (&*FIELDS, &self.text);
-        for (place, words) in
-            words_by_place(url, &text.metadata, &text.file_name, [&text.headings, &text.body, &text.asides])
+        for (field, words) in
+            words_by_field(url, &text.metadata, &text.file_name, [&text.headings, &text.body, &text.asides])
         {
-            document.add_text(fields.words(place), &words);
-            if place != Place::Url {
-                document.add_text(fields.stems(place), vocabulary.terms(text.languages.stemmers, &words));
+            document.add_text(fields.words(field), &words);
+            if field != TextField::Url {
+                document.add_text(fields.stems(field), vocabulary.terms(text.languages.stemmers, &words));
             }
         }
     }
@@ -88,10 +84,10 @@ impl Version {
                     );
                 }
             }
-            let ending = link_term_ending(key);
-            for place in words(&link.words) {
-                fold(&link.words[place], &mut word);
-                link_text.extend([&word, &ending, " "]);
+            let suffix = link_term_suffix(key);
+            for range in words(&link.words) {
+                fold(&link.words[range], &mut word);
+                link_text.extend([&word, &suffix, " "]);
             }
         }
         // These fields keep no counts, so a term that is repeated changes nothing.
@@ -138,27 +134,27 @@ impl Version {
 }
 
 /// Those that are not empty. The last three are a version's headings, body and asides.
-pub fn words_by_place<'a>(
+pub fn words_by_field<'a>(
     url: &'a Url,
     metadata: &'a Metadata,
     file_name: &'a str,
     [headings, body, asides]: [&'a str; 3],
-) -> impl Iterator<Item = (Place, Cow<'a, str>)> {
+) -> impl Iterator<Item = (TextField, Cow<'a, str>)> {
     let Metadata { title, author, description, keywords, .. } = metadata;
     // A name stands in for a title that is missing.
-    let name_place = if title.is_empty() { Place::Title } else { Place::About };
-    let places: [(Place, Cow<'a, str>); 9] = [
-        (Place::Title, title.into()),
-        (name_place, file_name.into()),
-        (Place::Url, percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy()),
-        (Place::Headings, headings.into()),
-        (Place::About, author.into()),
-        (Place::About, description.into()),
-        (Place::About, keywords.into()),
-        (Place::Body, body.into()),
-        (Place::Asides, asides.into()),
+    let name_field = if title.is_empty() { TextField::Title } else { TextField::About };
+    let all: [(TextField, Cow<'a, str>); 9] = [
+        (TextField::Title, title.into()),
+        (name_field, file_name.into()),
+        (TextField::Url, percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy()),
+        (TextField::Headings, headings.into()),
+        (TextField::About, author.into()),
+        (TextField::About, description.into()),
+        (TextField::About, keywords.into()),
+        (TextField::Body, body.into()),
+        (TextField::Asides, asides.into()),
     ];
-    places.into_iter().filter(|(_, words)| !words.is_empty())
+    all.into_iter().filter(|(_, words)| !words.is_empty())
 }
 
 /// Session ids and the stamps that defeat caches change with every crawl, and lead to nothing new.

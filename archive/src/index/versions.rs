@@ -4,14 +4,16 @@ use tantivy::columnar::{Column, StrColumn};
 use tantivy::schema::{Field, Value};
 use tantivy::store::StoreReader;
 use tantivy::{DocId, SegmentReader, TantivyDocument, TantivyError};
+use yearbook_extract::stems::Stemmers;
+use yearbook_formats::media::FileType;
 
 use super::names::Names;
-use super::schema::{FIELDS, Place};
+use super::schema::{FIELDS, TextField};
 use super::terms::KEY_MASK;
 use super::version::StoredVersion;
-use crate::search::Stemmers;
-use crate::{Result, Type};
+use crate::error::Result;
 
+/// What versions are ranked and counted by. None of it is a page's address or words.
 pub struct Versions {
     id: Column<u64>,
     page: Column<u64>,
@@ -23,8 +25,6 @@ pub struct Versions {
     pictures: Column<u64>,
     host: Names,
     language: Names,
-    url: Option<StrColumn>,
-    store: StoreReader,
 }
 
 impl Versions {
@@ -42,9 +42,6 @@ impl Versions {
             pictures: column(fields.pictures)?,
             host: Names::open(reader, fields.host)?,
             language: Names::open(reader, fields.language)?,
-            url: reader.fast_fields().str(name(fields.url))?,
-            // No cache: a block can hold a whole book.
-            store: reader.get_store_reader(0)?,
         })
     }
 
@@ -66,8 +63,8 @@ impl Versions {
         self.text_hash.first(document).unwrap_or_default()
     }
 
-    pub fn kind(&self, document: DocId) -> Type {
-        self.kind.first(document).map(Type::numbered).unwrap_or_default()
+    pub fn kind(&self, document: DocId) -> FileType {
+        self.kind.first(document).map(FileType::numbered).unwrap_or_default()
     }
 
     pub fn stemmers(&self, document: DocId) -> Stemmers {
@@ -92,6 +89,20 @@ impl Versions {
     pub fn language(&self, document: DocId) -> &str {
         self.language.of(document).map_or("", |name| name)
     }
+}
+
+/// The addresses and the words of versions.
+pub struct Contents {
+    url: Option<StrColumn>,
+    store: StoreReader,
+}
+
+impl Contents {
+    pub fn open(reader: &SegmentReader) -> tantivy::Result<Self> {
+        let url = reader.fast_fields().str(FIELDS.schema.get_field_name(FIELDS.url))?;
+        // No cache: a block can hold a whole book.
+        Ok(Self { url, store: reader.get_store_reader(0)? })
+    }
 
     pub fn url(&self, document: DocId) -> Result<String> {
         let mut url = String::new();
@@ -108,9 +119,9 @@ impl Versions {
         let text = |field| document.get_first(field).and_then(|value| value.as_str()).unwrap_or_default();
         let card = serde_json::from_str(text(FIELDS.card)).map_err(TantivyError::from)?;
         Ok(StoredVersion {
-            headings: text(FIELDS.words(Place::Headings)).into(),
-            body: text(FIELDS.words(Place::Body)).into(),
-            asides: text(FIELDS.words(Place::Asides)).into(),
+            headings: text(FIELDS.words(TextField::Headings)).into(),
+            body: text(FIELDS.words(TextField::Body)).into(),
+            asides: text(FIELDS.words(TextField::Asides)).into(),
             ..card
         })
     }

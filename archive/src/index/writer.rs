@@ -12,12 +12,15 @@ use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::{Compressor, ZstdCompressor};
 use tantivy::{IndexSettings, IndexWriter, TantivyDocument};
 use url::Url;
+use yearbook_extract::stems::Vocabulary;
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
 use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, needs, shard_path, spans_to_store};
-use crate::search::Vocabulary;
-use crate::{At, Capture, Location, Period, Result, Timestamp, durable};
+use crate::error::{At, Result};
+use crate::store::capture::{Capture, Location};
+use crate::store::durable;
 
 const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
@@ -243,7 +246,7 @@ impl ShardWriter {
         waited || self.pending.bytes >= self.shard_size.min(MAX_UNCOMMITTED_BYTES)
     }
 
-    /// Makes what was added durable and visible. Gives the writer back unless that filled the shard.
+    /// Makes what was added durable and visible. Returns the writer back unless that filled the shard.
     pub fn commit(mut self) -> Result<Option<Self>> {
         if self.pending.since.is_none() {
             return Ok(Some(self));
@@ -307,7 +310,7 @@ pub(super) fn commit_with(writer: &mut IndexWriter, manifest: &Manifest) -> tant
     commit.commit().map(drop)
 }
 
-/// Shows readers the last commit of a shard, and tells the shard's size.
+/// Shows readers the last commit of a shard, and returns the shard's size.
 pub(super) fn publish(index: &Index, number: usize, spans: super::SpanTable) -> Result<u64> {
     let shard = Shard::open(&shard_path(&index.folder, number), number)?;
     let bytes = shard.bytes;

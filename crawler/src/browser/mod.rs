@@ -5,7 +5,6 @@
 mod helper;
 mod protocol;
 
-use crate::visit::rendering::CapturedPage;
 use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
@@ -15,13 +14,15 @@ use std::time::Duration;
 
 use data_encoding::BASE64;
 use url::Url;
-use yearbook_archive::http::{self, Fields};
-use yearbook_archive::{Message, Place, Reopened};
+use yearbook_archive::recording::Reopened;
+use yearbook_archive::store::payload::Message;
+use yearbook_archive::store::recorder::RecordLocations;
+use yearbook_formats::http::{self, Fields};
 
 use crate::error::Result;
 use crate::model::candidate::Hop;
 use crate::visit::Visitor;
-use crate::visit::rendering::{Rendering, Shown};
+use crate::visit::rendering::{CapturedPage, Rendering, Shown};
 use helper::Helper;
 use protocol::{FromBrowser, Response, ToBrowser};
 
@@ -45,7 +46,7 @@ pub enum TabEvent {
 }
 
 /// With its place, if the frontier has that.
-type CapturedUrl = (Url, Option<Place>);
+type CapturedUrl = (Url, Option<RecordLocations>);
 
 enum TabMessage {
     Open(Box<CapturedPage>),

@@ -1,6 +1,6 @@
 //! The segments of a video in an MPEG-DASH manifest.
 
-use yearbook_archive::markup::Base;
+use yearbook_extract::markup::Base;
 
 use super::xml_elements::{XmlElement, walk};
 use super::{Discovery, MAX_LINKS};

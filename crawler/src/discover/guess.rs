@@ -1,11 +1,11 @@
 //! Whether a string from a script or a `data-` attribute is likely to be a URL.
 
 use url::Url;
-use yearbook_archive::markup::{self, Base, Role};
+use yearbook_extract::markup::{self, Base, Role};
+use yearbook_formats::media::Purpose;
 
 use super::{Discovery, hop_for};
 use crate::model::candidate::{Hop, extension};
-use crate::model::extensions;
 
 /// Notes a string as a guess if it looks like a URL, or the URLs in it if it is markup.
 pub fn consider(text: &str, base: &Base, found: &mut Discovery) {
@@ -27,7 +27,8 @@ pub fn likely_url(text: &str, base: &Base) -> Option<Url> {
     let url = base.resolve(text)?;
     let ext = extension(&url).unwrap_or_default();
     let named = !url.path().rsplit('/').next()?.starts_with('.');
-    let is_file = named && (extensions::is_embed(&ext) || extensions::is_document(&ext) || extensions::is_page(&ext));
+    let purpose = Purpose::of_extension(&ext);
+    let is_file = named && purpose.is_some_and(|own| own.is_embed() || own.is_document() || own.is_page());
     let plausible = if text.starts_with("http://") || text.starts_with("https://") {
         true
     } else if text.starts_with("//") {

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use url::Url;
-use yearbook_archive::markup::{self, Base, Element, Role, Visitor};
+use yearbook_extract::markup::{self, Base, Element, Role, Visitor};
+use yearbook_formats::media::Purpose;
 
 use super::{Discovery, guess, hop_for, script};
-use crate::model::candidate::{Hop, extension};
-use crate::model::extensions;
+use crate::model::candidate::{Hop, purpose};
 use crate::scope::traps::hash;
 use crate::scope::unsafe_links;
 
@@ -79,8 +79,7 @@ impl<'a> PageReader<'a> {
             "thumb",
             "full",
         ]);
-        let names_an_embed =
-            || base.resolve(value).and_then(|url| extension(&url)).is_some_and(|ext| extensions::is_embed(&ext));
+        let names_an_embed = || base.resolve(value).and_then(|url| purpose(&url)).is_some_and(Purpose::is_embed);
         if name.starts_with("on") {
             script::read(value, base, base, self.found);
         } else if says(&["srcset", "bgset"]) {

@@ -22,11 +22,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use flate2::read::GzDecoder;
 use foldhash::HashMap;
 use url::Url;
-use yearbook_archive::http::Head;
-use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES, Role, Visitor};
+use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES, Role, Visitor};
+use yearbook_formats::http::Head;
+use yearbook_formats::media::{Format, Purpose};
 
 use crate::model::candidate::{Candidate, Hop, Need, extension};
-use crate::model::extensions;
 use html::PageSigns;
 use prose::Prose;
 
@@ -118,8 +118,9 @@ impl Discovery {
         match format {
             // A page that answers for a picture or a script is a soft 404, and no browser would load what it names.
             Reader::Html
-                if content_kind == ContentKind::Page && candidate.need == Need::Embed && extensions::is_embed(&ext) => {
-            }
+                if content_kind == ContentKind::Page
+                    && candidate.need == Need::Embed
+                    && Purpose::of_extension(&ext).is_some_and(Purpose::is_embed) => {}
             Reader::Html => markup::walk_html(content, url, &mut html::PageReader::new(self), &mut io::sink())?,
             Reader::Pdf => pdf::read(content, &base, self)?,
             Reader::None => {}

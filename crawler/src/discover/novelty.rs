@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use foldhash::{HashMap, HashMapExt, HashSet};
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
-use yearbook_archive::Sha1;
+use yearbook_formats::digest::Sha1;
 
 use super::prose::{word_hash, words};
 use crate::discover::{ContentKind, Discovery};

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use flate2::read::ZlibDecoder;
 use regex::bytes::Regex;
-use yearbook_archive::markup::{Base, MAX_MARKUP_BYTES};
+use yearbook_extract::markup::{Base, MAX_MARKUP_BYTES};
 
 use super::Discovery;
 use crate::model::candidate::Hop;

@@ -1,6 +1,6 @@
 //! The files in an HLS, M3U, PLS or RealAudio playlist.
 
-use yearbook_archive::markup::Base;
+use yearbook_extract::markup::Base;
 
 use super::Discovery;
 use crate::model::candidate::Hop;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use serde_json::Value;
-use yearbook_archive::markup::Base;
+use yearbook_extract::markup::Base;
 
 use super::lexer::{Lexer, Token};
 use super::{Discovery, guess};

@@ -1,9 +1,9 @@
 //! URLs in sitemaps, feeds and other XML.
 
-use super::xml_elements::walk;
 use url::Url;
-use yearbook_archive::markup::{self, Base, Role};
+use yearbook_extract::markup::{self, Base, Role};
 
+use super::xml_elements::walk;
 use super::{Discovery, dash, hop_for};
 use crate::model::candidate::Hop;
 

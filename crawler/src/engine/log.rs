@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use url::Url;
-use yearbook_archive::{At, Result, Timestamp, Truncation, clock};
+use yearbook_archive::error::{At, Result};
+use yearbook_archive::store::exchange::Truncation;
 
 use crate::model::candidate::Candidate;
 use crate::model::outcome::{Captured, Failure};
@@ -64,7 +65,7 @@ impl CrawlLog {
         mut notes: Vec<String>,
         attempts: u32,
     ) -> Result<()> {
-        let is_erased = |url: &&Url| self.visitor.recorder.refuses(url, Timestamp::now());
+        let is_erased = |url: &&Url| self.visitor.recorder.refuses(url, self.visitor.clock.timestamp());
         if is_erased(&&candidate.url) {
             return Ok(());
         }
@@ -73,7 +74,7 @@ impl CrawlLog {
         let or_dash = |text: &str| if text.is_empty() { "-".into() } else { text.to_string() };
         let line = format!(
             "{} {status:>5} {size:>10} {} {} {} {media_type} #000 {fetch} {digest} - {}\n",
-            clock::now().format("%Y-%m-%dT%H:%M:%S%.3fZ"),
+            self.visitor.clock.now().format("%Y-%m-%dT%H:%M:%S%.3fZ"),
             candidate.url,
             or_dash(&candidate.hops),
             candidate.via.as_ref().filter(|via| !is_erased(via)).map_or("-", |via| via.as_str()),

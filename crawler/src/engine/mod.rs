@@ -35,7 +35,8 @@ use std::time::{Duration, Instant};
 use chrono::Utc;
 use tokio::runtime::Handle;
 use url::Url;
-use yearbook_archive::{DataFolder, Timestamp};
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::time::Timestamp;
 
 use crate::error::Result;
 use crate::frontier::Frontier;

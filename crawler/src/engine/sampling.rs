@@ -52,7 +52,7 @@ impl<'a> Sampler<'a> {
         captured: &Captured,
         analysis: &Analysis,
     ) -> Result<()> {
-        if let Some(place) = captured.recorded.place.as_ref().filter(|_| self.uses_a_browser) {
+        if let Some(place) = captured.recorded.locations.as_ref().filter(|_| self.uses_a_browser) {
             self.frontier.set_record_place(*id, place)?;
         }
         let is_of_interest =

@@ -3,9 +3,12 @@
 //! A page's request is held until its URL has had its turn like any other, so a URL is fetched once in a crawl however
 //! many pages ask for it. [`sampling`](super::sampling) chooses the pages.
 
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use url::Url;
+use yearbook_formats::time::Timestamp;
 
 use super::control::Control;
 use super::enqueuer::Enqueuer;
@@ -19,18 +22,12 @@ use crate::discover::Link;
 use crate::discover::novelty::Freshness;
 use crate::error::Result;
 use crate::frontier::Frontier;
-use crate::frontier::renderings::RenderJob;
-use crate::frontier::renderings::Stage;
-use crate::model::candidate::Hop;
-use crate::model::candidate::host_of;
+use crate::frontier::renderings::{RenderJob, Stage};
+use crate::model::candidate::{Hop, host_of};
 use crate::model::policy::Policy;
 use crate::model::progress::Activity;
 use crate::visit::Visitor;
-use crate::visit::rendering::CapturedPage;
-use crate::visit::rendering::Rendering;
-use std::sync::Arc;
-use std::sync::mpsc::Sender;
-use yearbook_archive::Timestamp;
+use crate::visit::rendering::{CapturedPage, Rendering};
 
 /// Each has a Chromium of its own.
 const MAX_TABS: usize = 2;

@@ -12,7 +12,7 @@ use ipnet::IpNet;
 use parking_lot::Mutex;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::Url;
-use yearbook_archive::address::{Class, class, destination};
+use yearbook_formats::address::{AddressClass, class, destination};
 
 use crate::model::candidate::host_of;
 use crate::model::host_policy::HostPolicy;
@@ -61,9 +61,9 @@ impl AddressFilter {
     fn permits(&self, host: &str, address: IpAddr) -> bool {
         self.allowed.iter().any(|network| network.contains(&destination(address)))
             || match class(address) {
-                Class::Public => true,
-                Class::Private => self.scope.has_host(host),
-                Class::Special => self.scope.seed_names(host),
+                AddressClass::Public => true,
+                AddressClass::Private => self.scope.has_host(host),
+                AddressClass::Special => self.scope.seed_names(host),
             }
     }
 

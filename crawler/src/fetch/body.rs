@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::{Instant, timeout_at};
-use yearbook_archive::http::Head;
-use yearbook_archive::{Spool, Truncation};
+use yearbook_archive::store::exchange::Truncation;
+use yearbook_archive::store::spool::Spool;
+use yearbook_formats::http::Head;
 
 use super::politeness::Politeness;
 use super::{FetchError, errors};
@@ -100,6 +101,6 @@ pub async fn receive(
 /// Takes any chunk framing off a body that came over a bare socket.
 pub fn unchunked(framed: Spool, mut plain: Spool) -> io::Result<Spool> {
     let mut framed = framed.finish();
-    io::copy(&mut yearbook_archive::http::unchunk(io::BufReader::new(framed.reader()?)), &mut plain)?;
+    io::copy(&mut yearbook_formats::http::unchunk(io::BufReader::new(framed.reader()?)), &mut plain)?;
     Ok(plain)
 }

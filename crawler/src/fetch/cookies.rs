@@ -4,7 +4,7 @@ use cookie::Cookie;
 use cookie_store::CookieStore;
 use parking_lot::Mutex;
 use url::Url;
-use yearbook_archive::http::Head;
+use yearbook_formats::http::Head;
 
 const MAX_COOKIE_BYTES: usize = 4096;
 /// What is sent in one request. Servers refuse more.

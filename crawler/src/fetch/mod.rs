@@ -19,8 +19,11 @@ use parking_lot::Mutex;
 use reqwest::{Client, Response};
 use tokio::time::{Instant, timeout};
 use url::{Position, Url};
-use yearbook_archive::http::{Fields, Head};
-use yearbook_archive::{ARCHIVE_HEADER, Exchange, Spool, Timestamp};
+use yearbook_archive::store::exchange::Exchange;
+use yearbook_archive::store::spool::Spool;
+use yearbook_formats::http::{Fields, Head};
+use yearbook_formats::product::ARCHIVE_HEADER;
+use yearbook_formats::time::Clock;
 
 use crate::error::{Error, Result};
 use crate::model::candidate::{host_of, origin_of};
@@ -65,6 +68,8 @@ struct Quirks {
 }
 
 pub(crate) struct Request<'a> {
+    /// It dates the exchange.
+    pub clock: Clock,
     pub url: &'a Url,
     /// Beyond those that every request has.
     pub fields: &'a Fields,
@@ -114,8 +119,8 @@ impl Fetcher {
     }
 
     async fn exchange(&self, request: &Request<'_>) -> Result<(Exchange, BodyEnd), FetchError> {
-        let &Request { url, policy, .. } = request;
-        let (time, deadline) = (Timestamp::now(), Instant::now() + policy.fetch_timeout);
+        let &Request { url, policy, clock, .. } = request;
+        let (time, deadline) = (clock.timestamp(), Instant::now() + policy.fetch_timeout);
         let head_timeout = policy.idle_timeout.min(policy.fetch_timeout);
         let refuse = |cause, detail: &str| FetchError::Remote(Failure::new(cause, detail));
         let (opened, verified) = match timeout(head_timeout, self.open_trusting_what_we_can(request)).await {

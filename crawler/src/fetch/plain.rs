@@ -10,7 +10,7 @@ use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use url::Url;
-use yearbook_archive::http::Head;
+use yearbook_formats::http::Head;
 
 use crate::model::candidate::host_of;
 

@@ -29,7 +29,7 @@ pub fn service_client(
     let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
     let builder = builder.connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300));
     let builder = if uses_environment_proxy { builder } else { builder.no_proxy() };
-    builder.user_agent(yearbook_archive::SOFTWARE).build().map_err(|error| unusable(&error))
+    builder.user_agent(yearbook_formats::product::SOFTWARE).build().map_err(|error| unusable(&error))
 }
 
 pub(super) struct Trust {

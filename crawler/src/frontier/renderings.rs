@@ -2,7 +2,7 @@
 
 use rusqlite::{OptionalExtension, Row, params};
 use url::Url;
-use yearbook_archive::Place;
+use yearbook_archive::store::recorder::RecordLocations;
 
 use super::status::OriginCount;
 use super::{Frontier, QUEUED, Queued, queued_in};
@@ -38,11 +38,11 @@ impl Stage {
 }
 
 impl Frontier {
-    pub fn set_record_place(&self, id: i64, place: &Place) -> Result<()> {
+    pub fn set_record_place(&self, id: i64, place: &RecordLocations) -> Result<()> {
         self.run("UPDATE urls SET place = ? WHERE id = ?", params![serde_json::to_string(place).ok(), id]).map(drop)
     }
 
-    pub fn place(&self, url: &Url) -> Result<Option<Place>> {
+    pub fn place(&self, url: &Url) -> Result<Option<RecordLocations>> {
         let stored = self.strings("SELECT place FROM urls WHERE url = ? AND place NOT NULL", [url.as_str()])?;
         Ok(stored.first().and_then(|json| serde_json::from_str(json).ok()))
     }

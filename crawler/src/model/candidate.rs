@@ -2,8 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 use url::Url;
-
-use crate::model::extensions;
+use yearbook_formats::media::Purpose;
 
 /// A longer path is remembered by its end.
 const MAX_HOPS_KEPT: usize = 50;
@@ -128,7 +127,7 @@ impl Candidate {
             Hop::Redirect => self.need,
             Hop::Sitemap => Need::Sitemap,
             Hop::Embed => Need::Embed,
-            Hop::Guess if extension(&url).is_some_and(|ext| extensions::is_embed(&ext)) => Need::Embed,
+            Hop::Guess if purpose(&url).is_some_and(Purpose::is_embed) => Need::Embed,
             _ => Need::Page,
         };
         Self {
@@ -190,4 +189,9 @@ fn normalised(mut url: Url) -> Url {
 pub fn extension(url: &Url) -> Option<String> {
     let name = percent_decode_str(url.path().rsplit('/').next()?).decode_utf8_lossy();
     Some(name.split(';').next()?.rsplit_once('.')?.1.to_ascii_lowercase())
+}
+
+/// What its file extension says that it is for.
+pub(crate) fn purpose(url: &Url) -> Option<Purpose> {
+    Purpose::of_extension(&extension(url)?)
 }

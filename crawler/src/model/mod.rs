@@ -3,7 +3,6 @@
 pub(crate) mod area;
 pub mod budget;
 pub(crate) mod candidate;
-pub(crate) mod extensions;
 pub mod host_policy;
 pub mod hours;
 pub(crate) mod outcome;

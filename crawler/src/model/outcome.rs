@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Recorded, Sha1, Truncation};
+use yearbook_archive::store::exchange::Truncation;
+use yearbook_archive::store::recorder::Recorded;
+use yearbook_formats::digest::Sha1;
 
 /// Why a URL was not captured. The frontier stores these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! What one crawl is asked to do.
 
 use url::Url;
+use yearbook_formats::time::Clock;
 
 use super::policy::Policy;
 use super::seeds::{Entry, SeedList};
@@ -16,6 +17,8 @@ pub struct Plan {
     pub policy: Policy,
     /// If set, only these URLs and their embeds are fetched, and no link is followed.
     pub capture: Option<CaptureRequest>,
+    /// It dates the crawl, its captures and its log.
+    pub clock: Clock,
 }
 
 /// Single URLs to capture, with the files that they need in order to display.
@@ -48,6 +51,7 @@ impl Plan {
             seeds: SeedList::parse(list.as_bytes()).unwrap(),
             policy: Policy::default(),
             capture: None,
+            clock: Clock::SYSTEM,
         }
     }
 }

@@ -68,6 +68,6 @@ impl Policy {
 
     pub(crate) fn user_agent(&self) -> String {
         let contact = self.contact.as_ref().map(|contact| format!("; +{contact}")).unwrap_or_default();
-        format!("Mozilla/5.0 (compatible; {}{contact})", yearbook_archive::SOFTWARE)
+        format!("Mozilla/5.0 (compatible; {}{contact})", yearbook_formats::product::SOFTWARE)
     }
 }

@@ -4,8 +4,9 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::http::{Fields, Head};
-use yearbook_archive::{Exchange, Sha1, Sha256, Truncation};
+use yearbook_archive::store::exchange::{Exchange, Truncation};
+use yearbook_formats::digest::{Sha1, Sha256};
+use yearbook_formats::http::{Fields, Head};
 
 use super::outcome::{Cause, Failure};
 

@@ -1,11 +1,12 @@
 //! Forecasts when the disk will be full.
 
 use serde::Serialize;
-use yearbook_archive::{Archive, Timestamp};
+use yearbook_archive::archive::Archive;
+use yearbook_formats::quantity::size;
+use yearbook_formats::time::Timestamp;
 
 use super::history::crawls;
 use super::summary::CrawlSummary;
-use super::wording::size;
 use crate::error::Result;
 use crate::model::progress::State;
 

@@ -2,8 +2,12 @@
 
 use serde::Serialize;
 use url::Url;
-use yearbook_archive::markup::Content;
-use yearbook_archive::{DataFolder, Message, Period, Timestamp, View};
+use yearbook_archive::access::view::View;
+use yearbook_archive::query::history;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_archive::store::payload::Message;
+use yearbook_extract::markup::Content;
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::history::crawls;
 use crate::error::Result;
@@ -129,7 +133,7 @@ fn by_the_rules(view: &View, plan: &Plan, url: &Url, frontier: Option<&Frontier>
 }
 
 fn archived_robots(view: &View, url: &Url) -> Option<RobotsRules> {
-    let capture = view.as_of(&url.join("/robots.txt").ok()?, Period::ALWAYS.to).ok()??.capture;
-    let Message { head, payload } = view.open(&capture).ok().filter(|_| capture.is_success())?;
+    let capture = history::as_of(view, &url.join("/robots.txt").ok()?, Period::ALWAYS.to).ok()??.capture;
+    let Message { head, payload } = view.records().open(&capture).ok().filter(|_| capture.is_success())?;
     Some(RobotsRules::parse(&Content::open(&head, payload).ok()?.into_text(MAX_ROBOTS_BYTES)))
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use yearbook_archive::{DataFolder, Result, Timestamp, durable};
+use yearbook_archive::error::Result;
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
 
 use super::summary::{CrawlSummary, SUMMARY};
 use crate::model::plan::Plan;
@@ -58,7 +60,7 @@ pub(crate) fn begin(folder: &DataFolder, plan: &Plan, earlier: &[CrawlSummary]) 
     let mut crawl = CrawlSummary {
         collection,
         capture,
-        started: Timestamp::now(),
+        started: plan.clock.timestamp(),
         number: earlier.last().map_or(0, |last| last.number),
         ..CrawlSummary::default()
     };

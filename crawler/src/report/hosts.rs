@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::Pages;
+use yearbook_archive::recording::host_statistics::PageCounts;
 
 use crate::error::Result;
 use crate::frontier::Frontier;
@@ -31,12 +31,12 @@ pub struct HostTotals {
     /// Time spent on its URLs, including politeness delays.
     pub milliseconds: u64,
     /// Counted when the crawl ends, and only for a host in scope.
-    pub pages: Pages,
+    pub pages: PageCounts,
 }
 
 impl HostTotals {
     /// `None` until enough URLs are done for a rate to mean something.
-    pub fn urls_a_minute(&self) -> Option<f64> {
+    pub fn urls_per_minute(&self) -> Option<f64> {
         let done = self.captured + self.failed;
         (done >= MIN_URLS_FOR_A_RATE).then(|| done as f64 * 60_000.0 / self.milliseconds.max(1) as f64)
     }
@@ -52,7 +52,7 @@ impl HostTotals {
 
     /// `None` while its rate is not known.
     pub fn time_remaining(&self, earlier: Option<&Self>) -> Option<Duration> {
-        Some(Duration::from_secs_f64(self.urls_remaining(earlier) as f64 * 60.0 / self.urls_a_minute()?))
+        Some(Duration::from_secs_f64(self.urls_remaining(earlier) as f64 * 60.0 / self.urls_per_minute()?))
     }
 }
 

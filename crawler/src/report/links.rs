@@ -1,7 +1,8 @@
 //! Links that lead nowhere, with the pages that carry them, and what pages need and the crawl could not get.
 
-use yearbook_archive::search::{Search, Sort};
-use yearbook_archive::{Period, View};
+use yearbook_archive::access::view::View;
+use yearbook_archive::query::search::{self, Search, Sort};
+use yearbook_formats::time::Period;
 
 use super::finding::{Finding, FindingKind, MAX_OF_A_KIND};
 use crate::error::Result;
@@ -26,7 +27,7 @@ pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Resu
             offset: 0,
             limit: MAX_PAGES_NAMED,
         };
-        let found = view.map(|view| view.search(&search)).transpose()?;
+        let found = view.map(|view| search::run(view, &search)).transpose()?;
         let (total, hits) = found.map(|found| (found.total, found.results)).unwrap_or_default();
         let mut pages = vec![via];
         for page in hits.into_iter().flat_map(|hit| [hit.url].into_iter().chain(hit.copies)) {

@@ -5,7 +5,10 @@ use std::io;
 use std::os::unix::fs::FileExt;
 
 use url::Url;
-use yearbook_archive::{At, DataFolder, Period, Result, Timestamp, View};
+use yearbook_archive::access::view::View;
+use yearbook_archive::error::{At, Result};
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::summary::CrawlSummary;
 
@@ -26,7 +29,7 @@ pub struct LogEntry {
     /// It was deduplicated: recorded as a revisit.
     pub is_unchanged: bool,
     /// It only looked like a URL, in a script or the like.
-    pub is_a_guess: bool,
+    pub is_speculative: bool,
     /// Why it was not captured, or what is odd about the capture.
     pub note: String,
 }
@@ -51,7 +54,7 @@ impl LogEntry {
             size: size.parse().ok(),
             url: url.parse().ok()?,
             found_on: via.parse().ok(),
-            is_a_guess: hops.ends_with('X'),
+            is_speculative: hops.ends_with('X'),
             is_unchanged: !repeats.is_empty(),
             note: notes.into_iter().filter(|note| *note != "-").map(in_words).collect::<Vec<_>>().join("; "),
         })

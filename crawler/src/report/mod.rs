@@ -22,7 +22,9 @@ pub mod verdict;
 pub mod wording;
 
 use serde::Serialize;
-use yearbook_archive::{Archive, Pages, Timestamp};
+use yearbook_archive::archive::Archive;
+use yearbook_archive::recording::host_statistics::PageCounts;
+use yearbook_formats::time::Timestamp;
 
 use crate::error::Result;
 use crate::model::progress::State;
@@ -62,7 +64,7 @@ pub struct PastCrawl {
     /// By the rules of this version.
     pub verdict: Verdict,
     /// The sum over its hosts.
-    pub pages: Pages,
+    pub pages: PageCounts,
     /// Payload bytes, without HTTP headers.
     pub fetched_bytes: u64,
     /// Of those, the bytes that the archive did not hold yet.
@@ -74,7 +76,7 @@ pub struct PastCrawl {
 impl Report {
     /// The report names nothing that is taken down. `is_active` says whether this process has the crawl under way.
     pub fn of(archive: &Archive, mut crawl: CrawlSummary, is_active: bool, disk: DiskForecast) -> Result<Self> {
-        let (folder, rules) = (archive.folder(), archive.rules()?);
+        let (folder, rules) = (archive.folder(), archive.rules.in_force()?);
         crawl.redact(|url, time| rules.hides(url, time));
         let mut earlier = if crawl.capture { Vec::new() } else { history::crawls(folder, &crawl.collection)? };
         earlier.retain(|other| other.number <= crawl.number && other.state != State::Unfinished);

@@ -1,7 +1,7 @@
 //! Removes the URLs that are taken down from a summary.
 
 use url::Url;
-use yearbook_archive::Timestamp;
+use yearbook_formats::time::Timestamp;
 
 use super::summary::CrawlSummary;
 

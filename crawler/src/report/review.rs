@@ -2,7 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use yearbook_archive::{Archive, Counted, DataFolder, Period, Reader, Timestamp};
+use yearbook_archive::access::view::Reader;
+use yearbook_archive::archive::Archive;
+use yearbook_archive::recording::host_statistics::CrawlToCount;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::finding::{FindingKind, in_order};
 use super::summary::CrawlSummary;
@@ -51,8 +55,9 @@ impl CrawlSummary {
             State::Finished if self.seeds.iter().all(|seed| seed.problem.is_some()) => State::Failed,
             state => state,
         };
-        (self.ended, self.paused) = (Some(Timestamp::now()), false);
-        frontier.filter(|_| !self.capture).map_or(Ok(()), |frontier| self.review(archive, &scope, frontier))
+        let now = plan.clock.timestamp();
+        (self.ended, self.paused) = (Some(now), false);
+        frontier.filter(|_| !self.capture).map_or(Ok(()), |frontier| self.review(archive, &scope, frontier, now))
     }
 
     fn read_frontier(&mut self, scope: &Scope, frontier: &Frontier) -> Result<()> {
@@ -63,9 +68,9 @@ impl CrawlSummary {
     }
 
     /// Adds what is known only at the end, from the index and the earlier crawls.
-    fn review(&mut self, archive: &Archive, scope: &Scope, frontier: &Frontier) -> Result<()> {
+    fn review(&mut self, archive: &Archive, scope: &Scope, frontier: &Frontier, now: Timestamp) -> Result<()> {
+        let mut all = std::mem::take(&mut self.findings);
         // The clock may have been set back meanwhile.
-        let (now, mut all) = (Timestamp::now(), std::mem::take(&mut self.findings));
         let period = Period { from: self.started.min(now), to: self.started.max(now) };
         let mut earlier = history::crawls(archive.folder(), &self.collection)?;
         earlier.retain(|crawl| crawl.number < self.number);
@@ -75,7 +80,7 @@ impl CrawlSummary {
                 matches!(frontier.url_status(&url), Ok(Some(UrlStatus { status: Some(200..500), .. })))
             })
         };
-        let is_left_out = |url: &str| {
+        let is_excluded = |url: &str| {
             url.parse().is_ok_and(|url| {
                 !scope.contains(&url) || matches!(scope.decide(&Candidate::seed(url)), ScopeRule::Excluded(_))
             })
@@ -88,25 +93,25 @@ impl CrawlSummary {
         let hosts = self.hosts.iter().map(|totals| totals.host.clone()).filter(|host| scope.has_host(host));
         for host in hosts.chain(baselines.keys().map(|host| host.to_string())).collect::<BTreeSet<_>>() {
             let baseline = baselines.get(&*host);
-            let counted = Counted {
+            let counted = CrawlToCount {
                 collection: &self.collection,
                 period,
                 baseline: baseline.map_or(period.from, |baseline| baseline.started),
                 was_fetched: &was_fetched,
-                is_left_out: &is_left_out,
+                is_excluded: &is_excluded,
             };
-            let mut census = archive.census(&host, &counted)?;
-            census.left_out += erased.get(&host).copied().unwrap_or_default();
+            let mut statistics = archive.host_statistics(&host, &counted)?;
+            statistics.excluded += erased.get(&host).copied().unwrap_or_default();
             if let Ok(place) = self.hosts.binary_search_by_key(&&host, |totals| &totals.host)
                 && scope.has_host(&host)
             {
-                self.hosts[place].pages = census.pages;
+                self.hosts[place].pages = statistics.pages;
             }
             // One that was cut short says so itself, and has not seen enough to be compared.
             let baseline = baseline.filter(|_| matches!(self.state, State::Finished | State::Failed));
-            let loss = baseline.and_then(|baseline| trends::of_a_loss(&host, &census, baseline));
-            all.extend(loss.or_else(|| trends::of_replaced_pages(&host, &census)));
-            all.extend(trends::of_alike_pages(&host, &census));
+            let loss = baseline.and_then(|baseline| trends::of_a_loss(&host, &statistics, baseline));
+            all.extend(loss.or_else(|| trends::of_replaced_pages(&host, &statistics)));
+            all.extend(trends::of_alike_pages(&host, &statistics));
         }
         self.pages = self.hosts.iter().map(|totals| totals.pages).sum();
         let links;

@@ -4,7 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{At, DataFolder, Pages, Result, Timestamp, durable};
+use yearbook_archive::error::{At, Result};
+use yearbook_archive::recording::host_statistics::PageCounts;
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::time::Timestamp;
 
 use super::finding::Finding;
 use super::hosts::HostTotals;
@@ -38,7 +42,7 @@ pub struct CrawlSummary {
     /// For all hosts, in scope or not.
     pub totals: Totals,
     /// The sum over its hosts, counted at the end.
-    pub pages: Pages,
+    pub pages: PageCounts,
     /// All of them. `findings` describes only those nearest a seed.
     pub broken_links: u64,
     /// Pictures, styles and scripts that pages need and that were not captured.

@@ -1,10 +1,11 @@
 //! A report in plain text.
 
-use yearbook_archive::Pages;
+use yearbook_archive::recording::host_statistics::PageCounts;
+use yearbook_formats::quantity::{count, size};
 
 use super::Report;
 use super::verdict::Verdict;
-use super::wording::{count, describe, headline, seed_problems, size};
+use super::wording::{describe, headline, seed_problems};
 use crate::model::progress::State;
 
 /// How many findings of each kind, and how many earlier crawls, are listed. JSON has them all.
@@ -33,15 +34,15 @@ impl Report {
             headline(crawl)
         });
         if crawl.state != State::Unfinished && !crawl.capture {
-            let Pages { new, changed, unchanged, removed } = crawl.pages;
+            let PageCounts { new, changed, unchanged, removed } = crawl.pages;
             let before = history
                 .iter()
                 .nth_back(1)
-                .map(|last| format!(" The previous crawl had {}.", last.pages.standing()))
+                .map(|last| format!(" The previous crawl had {}.", last.pages.with_content()))
                 .unwrap_or_default();
             lines.push(format!(
                 "Pages: {} ({new} new, {changed} changed, {unchanged} unchanged), and {removed} removed.{before}",
-                crawl.pages.standing()
+                crawl.pages.with_content()
             ));
             lines.push(format!(
                 "Broken links: {}. Missing pictures, styles and scripts: {}.",
@@ -83,7 +84,7 @@ impl Report {
         }
         let latest = &self.history[self.history.len().saturating_sub(LISTED)..];
         if latest.len() > 1 {
-            let most = latest.iter().map(|past| past.pages.standing()).max().unwrap_or(0).max(1);
+            let most = latest.iter().map(|past| past.pages.with_content()).max().unwrap_or(0).max(1);
             lines.extend([
                 String::new(),
                 format!(
@@ -93,7 +94,7 @@ impl Report {
             ]);
             for past in latest {
                 let ([fetched, new, stored], pages) =
-                    ([past.fetched_bytes, past.new_bytes, past.stored_bytes].map(size), past.pages.standing());
+                    ([past.fetched_bytes, past.new_bytes, past.stored_bytes].map(size), past.pages.with_content());
                 let bar = "#".repeat((pages * BAR_WIDTH).div_ceil(most) as usize);
                 lines.push(format!(
                     "{}  {:9}  {fetched:>9}  {new:>9}  {stored:>9}  {pages:>8}  {bar}",

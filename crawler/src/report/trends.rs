@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use yearbook_archive::{Census, Timestamp};
+use yearbook_archive::recording::host_statistics::HostStatistics;
+use yearbook_formats::time::Timestamp;
 
 use super::finding::{Finding, FindingKind};
 use super::hosts::HostTotals;
@@ -22,8 +23,8 @@ pub fn baselines(earlier: &[CrawlSummary]) -> HashMap<&str, Baseline> {
     let (mut largest, mut narrowed) = (HashMap::<&str, Baseline>::new(), HashSet::new());
     for crawl in earlier.iter().rev().filter(|crawl| crawl.state == State::Finished).take(CRAWLS_COMPARED) {
         for HostTotals { host, pages, .. } in crawl.hosts.iter().filter(|totals| !narrowed.contains(&totals.host)) {
-            if pages.standing() > largest.get(&**host).map_or(0, |most| most.pages) {
-                largest.insert(host, Baseline { pages: pages.standing(), started: crawl.started });
+            if pages.with_content() > largest.get(&**host).map_or(0, |most| most.pages) {
+                largest.insert(host, Baseline { pages: pages.with_content(), started: crawl.started });
             }
         }
         narrowed.extend(
@@ -38,20 +39,24 @@ pub fn baselines(earlier: &[CrawlSummary]) -> HashMap<&str, Baseline> {
 }
 
 /// If the host has shrunk or vanished, or the curator has narrowed it.
-pub fn of_a_loss(host: &str, census: &Census, &Baseline { pages: before, started }: &Baseline) -> Option<Finding> {
-    let (pages, lost) = (census.pages.standing(), before.saturating_sub(census.pages.standing()));
+pub fn of_a_loss(
+    host: &str,
+    statistics: &HostStatistics,
+    &Baseline { pages: before, started }: &Baseline,
+) -> Option<Finding> {
+    let (pages, lost) = (statistics.pages.with_content(), before.saturating_sub(statistics.pages.with_content()));
     let (kind, has) =
         if pages == 0 { (FindingKind::Vanished, "none".into()) } else { (FindingKind::Shrunk, pages.to_string()) };
     let plural = if before == 1 { "" } else { "s" };
     let reason = format!("it had {before} page{plural} on {}, and now has {has}", started.date());
-    let needs_attention = is_much(lost.saturating_sub(census.left_out), before.saturating_sub(census.left_out));
+    let needs_attention = is_much(lost.saturating_sub(statistics.excluded), before.saturating_sub(statistics.excluded));
     let kind = if needs_attention { kind } else { FindingKind::Narrowed };
     (needs_attention || is_much(lost, before))
         .then(|| Finding { needs_attention, ..Finding::new(kind, host, lost, reason) })
 }
 
 /// New pages, which may be so many error pages, must not make up for lost ones.
-pub fn of_replaced_pages(host: &str, Census { pages, gone, .. }: &Census) -> Option<Finding> {
+pub fn of_replaced_pages(host: &str, HostStatistics { pages, gone, .. }: &HostStatistics) -> Option<Finding> {
     let (count, before) = (gone.len() as u64, pages.changed + pages.unchanged + pages.removed);
     let reason = format!("{count} of its {before} pages are gone, and {} others have come", pages.new);
     is_much(count, before).then(|| Finding {
@@ -62,7 +67,7 @@ pub fn of_replaced_pages(host: &str, Census { pages, gone, .. }: &Census) -> Opt
 }
 
 /// A server that shows one page at every address answers 200 to all, and loses no page by the count.
-pub fn of_alike_pages(host: &str, Census { pages, alike, .. }: &Census) -> Option<Finding> {
+pub fn of_alike_pages(host: &str, HostStatistics { pages, alike, .. }: &HostStatistics) -> Option<Finding> {
     let ((count, example), reason) = (alike.as_ref()?, "these pages have all changed to the same text");
     (*count >= MIN_ALIKE_PAGES && is_much(*count, pages.changed + pages.unchanged)).then(|| Finding {
         needs_attention: true,
@@ -72,12 +77,17 @@ pub fn of_alike_pages(host: &str, Census { pages, alike, .. }: &Census) -> Optio
 }
 
 pub fn of_new_hosts(now: &CrawlSummary, earlier: &[CrawlSummary]) -> Vec<Finding> {
-    let has_pages = |totals: &&HostTotals| totals.pages.standing() > 0;
+    let has_pages = |totals: &&HostTotals| totals.pages.with_content() > 0;
     let known: HashSet<_> =
         earlier.iter().flat_map(|crawl| &crawl.hosts).filter(has_pages).map(|own| &own.host).collect();
     let new = now.hosts.iter().filter(has_pages).filter(|totals| !known.is_empty() && !known.contains(&totals.host));
     new.map(|totals| {
-        Finding::new(FindingKind::NewHost, &totals.host, totals.pages.standing(), "no earlier crawl had pages from it")
+        Finding::new(
+            FindingKind::NewHost,
+            &totals.host,
+            totals.pages.with_content(),
+            "no earlier crawl had pages from it",
+        )
     })
     .collect()
 }

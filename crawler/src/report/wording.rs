@@ -1,19 +1,9 @@
 //! The phrases that reports, commands and the log share.
 
-use bytesize::ByteSize;
+use yearbook_formats::quantity::size;
 
 use super::summary::CrawlSummary;
 use crate::model::progress::{State, Totals};
-
-/// `1 file`, `2 files`.
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// In SI units, such as `3.1 MB`.
-pub fn size(bytes: u64) -> String {
-    ByteSize(bytes).display().si().to_string()
-}
 
 /// `120 captured (100 unchanged), 2 failed; 3.1 MB fetched, 410 kB stored`
 pub fn describe(totals: &Totals) -> String {

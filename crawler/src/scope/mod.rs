@@ -9,11 +9,11 @@ use std::collections::HashSet;
 use std::fmt;
 
 use url::Url;
-use yearbook_archive::MAX_URL_BYTES;
+use yearbook_formats::media::Purpose;
+use yearbook_formats::surt::MAX_URL_BYTES;
 
 use crate::model::area::{Area, Areas};
-use crate::model::candidate::{Candidate, Hop, Need, extension, host_of, origin_of};
-use crate::model::extensions;
+use crate::model::candidate::{Candidate, Hop, Need, host_of, origin_of, purpose};
 use crate::model::outcome::{Cause, Failure};
 use crate::model::patterns::Patterns;
 use crate::model::plan::Plan;
@@ -162,7 +162,7 @@ impl Scope {
         let at_home = self.contains(&parent.url);
         let mut child = parent.child(url, hop);
         child.foreign = if at_home { 0 } else { parent.foreign + u32::from(hop != Hop::Redirect) };
-        let is_document = |url: &Url| extension(url).is_some_and(|ext| extensions::is_document(&ext));
+        let is_document = |url: &Url| purpose(url).is_some_and(Purpose::is_document);
         if hop == Hop::Redirect && at_home && (is_document(&parent.url) || is_document(&child.url)) {
             child.need = child.need.max(Need::Document);
         }

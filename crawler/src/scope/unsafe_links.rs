@@ -4,9 +4,9 @@
 //! A word counts only where programs put their verbs. A link to an article about editing is safe.
 
 use url::Url;
+use yearbook_formats::media::Purpose;
 
-use crate::model::candidate::extension;
-use crate::model::extensions;
+use crate::model::candidate::{extension, purpose};
 
 /// The label of a command is short. This also spares the work for most links.
 const MAX_LABEL_BYTES: usize = 40;
@@ -161,8 +161,8 @@ fn is_command(text: &str) -> bool {
 /// A file on disk does nothing, whatever its name.
 pub fn is_a_file(url: &Url) -> bool {
     extension(url).is_some_and(|ext| {
-        !extensions::is_program(&ext)
-            && (extensions::is_page(&ext) || extensions::is_embed(&ext) || extensions::is_document(&ext))
+        Purpose::of_extension(&ext)
+            .is_some_and(|own| !own.is_server_program() && (own.is_page() || own.is_embed() || own.is_document()))
     })
 }
 
@@ -195,7 +195,7 @@ pub fn unsafe_part(url: &Url, listed: bool) -> Option<String> {
             || (routes && unsafe_segment(value, false, false).is_some())
     };
     let by_path = || {
-        let is_program = extension(url).is_some_and(|ext| extensions::is_program(&ext));
+        let is_program = purpose(url).is_some_and(Purpose::is_server_program);
         let has_an_id = parameters(url).any(|(key, value)| key.to_lowercase().ends_with("id") || is_an_id(&value));
         let segment = unsafe_segment(url.path(), is_program, has_an_id)
             .filter(|segment| !listed || is_plain_action(&squeezed(segment)));

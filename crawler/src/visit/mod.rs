@@ -14,8 +14,13 @@ use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use url::Url;
-use yearbook_archive::http::Fields;
-use yearbook_archive::{At, DataFolder, Exchange, Recorded, Recorder, Timestamp};
+use yearbook_archive::error::At;
+use yearbook_archive::recording::Recording;
+use yearbook_archive::store::exchange::Exchange;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_archive::store::recorder::Recorded;
+use yearbook_formats::http::Fields;
+use yearbook_formats::time::Clock;
 
 use crate::discover::novelty::Novelty;
 use crate::error::{Error, Result};
@@ -38,8 +43,9 @@ const LARGE_BYTES: u64 = 64 << 20;
 
 /// What the visits of one crawl share.
 pub struct Visitor {
+    pub clock: Clock,
     pub scope: Arc<Scope>,
-    pub recorder: Recorder,
+    pub recorder: Recording,
     folder: DataFolder,
     policy: Policy,
     filter: Arc<AddressFilter>,
@@ -61,8 +67,8 @@ enum VisitError {
     Storage(Error),
 }
 
-impl From<yearbook_archive::Error> for VisitError {
-    fn from(error: yearbook_archive::Error) -> Self {
+impl From<yearbook_archive::error::Error> for VisitError {
+    fn from(error: yearbook_archive::error::Error) -> Self {
         Self::Storage(error.into())
     }
 }
@@ -82,12 +88,13 @@ struct Fetched {
 }
 
 impl Visitor {
-    pub fn new(plan: &Plan, folder: DataFolder, politeness: Arc<Politeness>, recorder: Recorder) -> Result<Self> {
+    pub fn new(plan: &Plan, folder: DataFolder, politeness: Arc<Politeness>, recorder: Recording) -> Result<Self> {
         let (policy, scope) = (plan.policy.clone(), Arc::new(Scope::new(plan)));
         let filter = Arc::new(AddressFilter::new(scope.clone(), policy.allow_networks.clone()));
         let fetcher = Fetcher::new(&policy, folder.spool(), scope.clone(), filter.clone(), politeness.clone())?;
         let (novelty, robots, icons) = Default::default();
         Ok(Self {
+            clock: plan.clock,
             scope,
             recorder,
             folder,
@@ -126,7 +133,7 @@ impl Visitor {
 
     async fn attempt(self: &Arc<Self>, job: &Job, robots_fetches: &mut RobotsFetches) -> Result<Outcome, VisitError> {
         let candidate = &job.candidate;
-        if self.recorder.refuses(&candidate.url, Timestamp::now()) {
+        if self.recorder.refuses(&candidate.url, self.clock.timestamp()) {
             return Err(Failure::new(Cause::Erased, "it was erased, so every later crawl skips it").into());
         }
         let robots = match self.robots_of(job, robots_fetches).await {
@@ -180,8 +187,12 @@ impl Visitor {
                     .politeness
                     .enter(host, address, &policy, self.robots.crawl_delay(host), self.policy.address_connections)
                     .await;
-                let (began, clock) = (yearbook_archive::clock::now(), Instant::now());
-                match self.fetcher.fetch(Request { url, fields, policy: &policy, plain, oversize }).await {
+                let (began, stopwatch) = (self.clock.now(), Instant::now());
+                match self
+                    .fetcher
+                    .fetch(Request { clock: self.clock, url, fields, policy: &policy, plain, oversize })
+                    .await
+                {
                     Ok((exchange, end)) => {
                         permit.responded(exchange.head.status, retry_after(&exchange.head));
                         permit.discount(end.throttled);
@@ -189,7 +200,7 @@ impl Visitor {
                             exchange,
                             cut_short: end.cut_short,
                             began,
-                            took: clock.elapsed(),
+                            took: stopwatch.elapsed(),
                             _fetch_permit: fetch_permit,
                         });
                     }

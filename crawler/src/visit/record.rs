@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use yearbook_archive::{At, Exchange};
+use yearbook_archive::error::At;
+use yearbook_archive::store::exchange::Exchange;
 
 use super::job::{Analysis, Outcome};
 use super::{Fetched, Job, LARGE_BYTES, Note, Validators, VisitError, Visitor, no_room};

@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 
 use url::Url;
-use yearbook_archive::http::Head;
-use yearbook_archive::{Digester, Message, Reopened};
+use yearbook_archive::recording::Reopened;
+use yearbook_archive::store::payload::Message;
+use yearbook_archive::store::recorder::RecordLocations;
+use yearbook_formats::digest::Digester;
+use yearbook_formats::http::Head;
 
 use super::Visitor;
 use crate::discover::novelty::Freshness;
 use crate::discover::{Discovery, Link};
 use crate::error::Result;
 use crate::model::candidate::Candidate;
-use yearbook_archive::Place;
 
 /// Words that scripts add count as content from 25% of the page's own. Less is usually a menu or a cookie notice.
 const OWN_WORDS_FOR_ONE_ADDED: usize = 4;
@@ -22,7 +24,7 @@ const FEW_WORDS: usize = 12;
 /// A page to open in the browser.
 pub struct CapturedPage {
     pub candidate: Candidate,
-    pub place: Option<Place>,
+    pub place: Option<RecordLocations>,
     /// Its last capture has a rendering, and without one it would seem to have changed.
     pub was_rendered: bool,
 }

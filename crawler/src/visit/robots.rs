@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use url::Url;
-use yearbook_archive::Exchange;
-use yearbook_archive::http::Fields;
-use yearbook_archive::markup::{Base, Content};
+use yearbook_archive::store::exchange::Exchange;
+use yearbook_extract::markup::{Base, Content};
+use yearbook_formats::http::Fields;
 
 use super::{Job, RobotsFetches, VisitError, Visitor};
 use crate::model::candidate::{Candidate, Hop, host_of, origin_of};

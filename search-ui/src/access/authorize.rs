@@ -9,11 +9,11 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use yearbook_archive::access::secrets::is_same_secret;
 
 use super::caller::{AuthMethod, Caller};
 use super::permission::Permission;
 use super::saved_forms;
-use super::secrets::is_same_secret;
 use super::settings::Readers;
 use super::state::AccessState;
 use crate::http::error::HttpError;

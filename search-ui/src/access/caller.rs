@@ -6,13 +6,13 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Version, header};
-use yearbook_archive::Reader;
+use yearbook_archive::access::accounts::Role;
+use yearbook_archive::access::view::Reader;
 
 use super::cookies::CookieKind;
 use super::sessions::{Identity, SecretKind, Session};
-use super::settings::Readers;
+use super::settings::{Access, Readers};
 use super::state::AccessState;
-use super::{Access, Role};
 use crate::http::origin::{Origin, OriginKind};
 use crate::http::request::bearer;
 use crate::server::peer::Peer;

@@ -13,8 +13,8 @@ const RETRY_AFTER_SECONDS: u64 = 5;
 static QUEUE: Semaphore = Semaphore::const_new(MAX_QUEUED);
 static RUNNING: Semaphore = Semaphore::const_new(2);
 
-/// A place in the queue.
-pub struct Place(SemaphorePermit<'static>);
+/// A slot in the queue.
+pub struct Slot(SemaphorePermit<'static>);
 
 /// Why a password was not accepted, in words for whoever typed it.
 pub struct Refusal {
@@ -24,7 +24,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// One that waiting does not mend.
+    /// One that waiting does not cure.
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
         Self { status, message: message.to_string(), retry_after: None }
     }
@@ -34,23 +34,23 @@ impl Refusal {
         Self { status, message: format!("{why} Wait {seconds} seconds, and try again."), retry_after: Some(seconds) }
     }
 
-    /// Answers with the page that tells of it.
-    pub fn answer(&self, page: impl IntoResponse) -> Response {
+    /// Responds with a page that shows it.
+    pub fn respond(&self, page: impl IntoResponse) -> Response {
         (self.status, self.retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)]), page).into_response()
     }
 }
 
 /// Refuses at once if the queue is full.
-pub fn enqueue() -> Result<Place, Refusal> {
+pub fn enqueue() -> Result<Slot, Refusal> {
     let why = "The server is checking too many passwords.";
     QUEUE
         .try_acquire()
-        .map(Place)
+        .map(Slot)
         .map_err(|_| Refusal::for_now(StatusCode::SERVICE_UNAVAILABLE, why, RETRY_AFTER_SECONDS))
 }
 
-impl Place {
-    /// Runs the work off the async threads, in its turn. Once begun, it keeps its place though the client leaves.
+impl Slot {
+    /// Runs the work off the async threads, in its turn. Once begun, it keeps its slot though the client leaves.
     pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, HttpError> {
         let turn = RUNNING.acquire().await.map_err(HttpError::internal)?;
         tokio::task::spawn_blocking(move || (work(), turn, self.0).0).await.map_err(HttpError::internal)

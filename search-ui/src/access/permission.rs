@@ -2,7 +2,7 @@
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::http::StatusCode;
-use tokio_stream::StreamExt;
+use futures_util::StreamExt;
 
 use super::caller::Caller;
 use crate::http::error::HttpError;

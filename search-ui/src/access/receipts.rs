@@ -6,9 +6,9 @@
 use std::collections::VecDeque;
 
 use parking_lot::Mutex;
+use yearbook_archive::access::accounts::{AccountKind, Accounts};
+use yearbook_archive::access::secrets::derived;
 
-use super::accounts::{Accounts, Kind};
-use super::derived;
 use super::sessions::Session;
 use crate::http::form::FormFields;
 
@@ -18,7 +18,7 @@ const MAX_RECEIPTS: usize = 1000;
 /// What a form has done to an account.
 #[derive(Clone)]
 pub struct Receipt {
-    pub kind: Kind,
+    pub kind: AccountKind,
     pub name: String,
     /// The account's revision after the change. `None` if the form removed it.
     pub revision: Option<String>,

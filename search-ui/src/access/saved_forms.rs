@@ -15,11 +15,11 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use yearbook_archive::access::secrets::{hash_of, new_secret};
 
 use super::caller::Caller;
 use super::cookies::CookieKind;
 use super::permission::Permission;
-use super::secrets::{hash_of, new_secret};
 use crate::http::error::HttpError;
 use crate::http::form::FormFields;
 use crate::http::links::{self, sign_in_address};

@@ -4,8 +4,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 use url::Url;
-
-use super::Role;
+use yearbook_archive::access::accounts::Role;
 
 /// Who may read without signing in.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::accounts::Accounts;
+use yearbook_archive::access::accounts::Accounts;
+
 use super::receipts::Receipts;
 use super::saved_forms::SavedForms;
 use super::sessions::Sessions;

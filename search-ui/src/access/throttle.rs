@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use yearbook_archive::access::secrets::hash_of;
 
-use super::secrets::hash_of;
 use crate::server::peer::Client;
 
 /// The burst of attempts that is allowed, and the interval at which one more is allowed after that.

@@ -3,18 +3,20 @@
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
+use yearbook_archive::access::accounts::{
+    Account, AccountError, AccountKind, MIN_PASSWORD_CHARS, Role, new_password, plain,
+};
 
 use super::notice::Notice;
-use crate::access::accounts::{Account, AccountError, Kind, MIN_PASSWORD_CHARS, new_password, plain};
+use crate::access::hashing;
 use crate::access::receipts::Receipt;
 use crate::access::sessions::Session;
-use crate::access::{Role, hashing};
 use crate::context::curator::CuratorContext;
+use crate::crawl_control::ControlError;
 use crate::http::error::HttpError;
 use crate::http::links::with_query;
 use crate::http::page::page;
 use crate::http::query::parameter;
-use crate::steering::Fault;
 
 const MESSAGES: [(&str, &str); 3] = [
     ("add", "The account was created."),
@@ -81,14 +83,15 @@ pub async fn change(curator: CuratorContext) -> Result<Response, HttpError> {
     match hashing::enqueue() {
         Ok(slot) => slot.run(move || work(&curator)).await?,
         Err(refusal) => {
-            let error =
-                Fault::of_input("the server is checking too many passwords; wait a few seconds, then reload this page");
-            Ok(refusal.answer(curator.work(|curator| show(curator, Notice::failed(error))).await?))
+            let error = ControlError::input(
+                "the server is checking too many passwords; wait a few seconds, then reload this page",
+            );
+            Ok(refusal.respond(curator.work(|curator| show(curator, Notice::failed(error))).await?))
         }
     }
 }
 
-fn execute(curator: &CuratorContext, session: &Session) -> Result<Receipt, Fault> {
+fn execute(curator: &CuratorContext, session: &Session) -> Result<Receipt, ControlError> {
     let (accounts, by, name) = (&curator.app.access.accounts, curator.caller.name(), plain(&curator.field("name")));
     let role = if curator.field("role") == "curator" { Role::Curator } else { Role::Reader };
     let kind = kind_of(&curator.field("kind"));
@@ -98,23 +101,25 @@ fn execute(curator: &CuratorContext, session: &Session) -> Result<Receipt, Fault
     let with_password = |account| (Some(account), input.is_none().then(|| password.clone()));
     let set_password = || accounts.set_password(&name, &password, revision.as_deref(), by);
     let done = match (&*curator.field("action"), kind) {
-        ("add", Kind::Token) => {
+        ("add", AccountKind::Token) => {
             accounts.add_token(&name, role, by).map(|(account, token)| (Some(account), Some(token)))
         }
-        ("add", Kind::User) => accounts.add_user(&name, role, &password, by).map(with_password),
+        ("add", AccountKind::User) => accounts.add_user(&name, role, &password, by).map(with_password),
         // Signed out, they would never see a generated password.
-        ("password", Kind::User) if curator.is(kind, &name) => {
+        ("password", AccountKind::User) if curator.is(kind, &name) => {
             curator.app.access.sessions.change_own_password(session, set_password).map(with_password)
         }
-        ("password", Kind::User) => set_password().map(with_password),
+        ("password", AccountKind::User) => set_password().map(with_password),
         ("remove", _) if curator.is(kind, &name) => {
-            return Err(Fault::of_input("only another curator can remove your own account"));
+            return Err(ControlError::input("only another curator can remove your own account"));
         }
-        ("remove", _) => accounts.remove(kind, &name, &curator.app.access.settings, by).map(|()| (None, None)),
-        _ => return Err(Fault::of_input("the form names no action")),
+        ("remove", _) => {
+            accounts.remove(kind, &name, curator.app.access.settings.has_curators(), by).map(|()| (None, None))
+        }
+        _ => return Err(ControlError::input("the form names no action")),
     };
-    let (account, secret) = done.map_err(|error| Fault {
-        is_of_input: !matches!(error, AccountError::Storage(_)),
+    let (account, secret) = done.map_err(|error| ControlError {
+        is_input_error: !matches!(error, AccountError::Storage(_)),
         message: error.to_string(),
     })?;
     Ok(Receipt { kind, name, revision: account.map(|account| account.revision()), secret })
@@ -122,14 +127,14 @@ fn execute(curator: &CuratorContext, session: &Session) -> Result<Receipt, Fault
 
 fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError> {
     let (app, made) = (&curator.app, parameter(&curator.uri, "made"));
-    let [users, tokens] = [Kind::User, Kind::Token].map(|kind| app.access.accounts.list(kind));
+    let [users, tokens] = [AccountKind::User, AccountKind::Token].map(|kind| app.access.accounts.list(kind));
     let (session, asks_for_a_secret) = (curator.session()?, !made.is_empty());
     let receipt = asks_for_a_secret.then(|| app.access.receipts.find(&app.access.accounts, session, &made)).flatten();
     page(notice.status(), "Accounts", &AccountsPage { curator, notice, users, tokens, asks_for_a_secret, receipt })
 }
 
-fn kind_of(input: &str) -> Kind {
-    if input == "token" { Kind::Token } else { Kind::User }
+fn kind_of(input: &str) -> AccountKind {
+    if input == "token" { AccountKind::Token } else { AccountKind::User }
 }
 
 impl CuratorContext {
@@ -141,7 +146,7 @@ impl CuratorContext {
             .ok_or_else(|| HttpError::internal("nobody is signed in"))
     }
 
-    fn is(&self, kind: Kind, name: &str) -> bool {
+    fn is(&self, kind: AccountKind, name: &str) -> bool {
         let signed_in = self.caller.session.as_ref().and_then(|(session, _)| session.identity.account.as_ref());
         signed_in.is_some_and(|signed_in| signed_in.kind == kind && signed_in.name == name)
     }

@@ -7,16 +7,21 @@ use std::time::{Duration, Instant};
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::{Period, Preference, Reader, Standing, parse_typed_url};
+use yearbook_archive::access::view::Reader;
+use yearbook_archive::query::history::{self, Preference};
+use yearbook_archive::query::resources::resources;
+use yearbook_archive::store::capture::CaptureClass;
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::time::Period;
 
 use super::notice::Notice;
 use crate::context::curator::CuratorContext;
+use crate::crawl_control::{Collection, CollectionCommand, ControlError, CrawlState};
 use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::parameter;
 use crate::http::wayback::Modifier;
-use crate::steering::{Collection, CrawlState, Fault, Order};
 
 const MAX_RESOURCES: usize = 1000;
 /// A fetch that ends within this leads straight back to the page, and a longer one to its progress.
@@ -40,7 +45,9 @@ pub async fn form(curator: CuratorContext) -> Result<Response, HttpError> {
 pub async fn pages(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let urls = curator.field("urls");
-        match curator.order(&curator.field("collection"), Order::Capture { urls: urls.clone(), for_page: None }) {
+        match curator
+            .order(&curator.field("collection"), CollectionCommand::Capture { urls: urls.clone(), for_page: None })
+        {
             Ok(crawl) => Ok(Redirect::to(&links::under("/crawls", crawl.unwrap_or_default())).into_response()),
             Err(error) => show(curator, urls, Notice::failed(error)),
         }
@@ -52,7 +59,7 @@ fn show(curator: &CuratorContext, urls: String, notice: Notice) -> Result<Respon
     page(
         notice.status(),
         "Capture now",
-        &CapturePage { curator, notice, urls, collections: curator.steering().collections()? },
+        &CapturePage { curator, notice, urls, collections: curator.crawl_control().collections()? },
     )
 }
 
@@ -64,14 +71,17 @@ pub async fn missing(curator: CuratorContext) -> Result<Response, HttpError> {
 /// The browser's list comes from the archived page's scripts, so it is trusted no more than the page's markup is.
 fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
     let (view, date) = (curator.app.archive.view(Reader::Staff)?, Period::named(&curator.field("time"))?);
-    let page = parse_typed_url(&curator.field("page")).map(|url| view.at(&url, date)).transpose()?.flatten();
+    let page = parse_typed_url(&curator.field("page"))
+        .map(|url| history::capture_at(&view, &url, date))
+        .transpose()?
+        .flatten();
     let page = page
-        .filter(|page| page.standing() == Standing::Content)
-        .ok_or(Fault::of_input("that page is not in the archive"))?;
+        .filter(|page| page.class() == CaptureClass::Content)
+        .ok_or(ControlError::input("that page is not in the archive"))?;
     let reported = curator.fields.all("resource").filter_map(|url| parse_typed_url(str::from_utf8(url).ok()?));
     let mut missing = BTreeSet::new();
-    for url in view.resources(&page)?.into_keys().chain(reported.take(MAX_RESOURCES)) {
-        let found = view.nearest(&url, Period::at(page.time), Preference::Success)?;
+    for url in resources(&view, &page)?.into_keys().chain(reported.take(MAX_RESOURCES)) {
+        let found = history::nearest(&view, &url, Period::at(page.time), Preference::Success)?;
         let is_hidden = view.hides(&url, page.time);
         missing.extend(
             (!is_hidden && found.is_none_or(|found| found.status >= 400 || !found.is_conclusive())).then_some(url),
@@ -81,12 +91,13 @@ fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
     if missing.is_empty() {
         return Ok(Redirect::to(&back).into_response());
     }
-    let order = Order::Capture {
+    let order = CollectionCommand::Capture {
         urls: missing.iter().take(MAX_RESOURCES).map(|url| format!("{url}\n")).collect(),
         for_page: Some(Url::parse(&page.url).map_err(HttpError::internal)?),
     };
     let (id, deadline) = (curator.order("", order)?.unwrap_or_default(), Instant::now() + MAX_WAIT);
-    let state = || curator.steering().crawl(&id).map(|crawl| crawl.map_or(CrawlState::Failed, |crawl| crawl.state));
+    let state =
+        || curator.crawl_control().crawl(&id).map(|crawl| crawl.map_or(CrawlState::Failed, |crawl| crawl.state));
     while state()? == CrawlState::Running && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(100));
     }

@@ -1,7 +1,7 @@
 //! Bar charts of a collection's crawls. Coordinates are percentages of the drawing.
 
+use crate::crawl_control::PastCrawl;
 use crate::layout::wording;
-use crate::steering::Past;
 
 /// So that a few crawls do not make very wide bars.
 const MIN_SLOTS: usize = 12;
@@ -28,18 +28,18 @@ pub struct CrawlBar {
 
 impl CrawlChart {
     /// The chart of pages and the chart of bytes.
-    pub fn both(history: &[Past]) -> [Self; 2] {
+    pub fn both(history: &[PastCrawl]) -> [Self; 2] {
         [Self::of_pages(history), Self::of_bytes(history)]
     }
 
-    fn of_pages(history: &[Past]) -> Self {
+    fn of_pages(history: &[PastCrawl]) -> Self {
         let series = [("plain", "unchanged"), ("changed", "changed"), ("added", "new")];
-        let heights = |past: &Past| [past.pages.unchanged, past.pages.changed, past.pages.new];
+        let heights = |past: &PastCrawl| [past.pages.unchanged, past.pages.changed, past.pages.new];
         Self::of("Pages in each crawl", series, history, heights, true, |count| wording::number(count))
     }
 
     /// Each series is a part of the one before, so their bars overlap.
-    fn of_bytes(history: &[Past]) -> Self {
+    fn of_bytes(history: &[PastCrawl]) -> Self {
         let series = [("plain", "fetched"), ("changed", "new"), ("moved", "stored")];
         Self::of("Bytes in each crawl", series, history, |past| past.bytes, false, wording::size)
     }
@@ -47,8 +47,8 @@ impl CrawlChart {
     fn of(
         title: &'static str,
         series: [(&'static str, &'static str); 3],
-        history: &[Past],
-        values: fn(&Past) -> [u64; 3],
+        history: &[PastCrawl],
+        values: fn(&PastCrawl) -> [u64; 3],
         is_stacked: bool,
         format: fn(&u64) -> String,
     ) -> Self {

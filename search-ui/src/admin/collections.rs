@@ -4,17 +4,17 @@ use askama::Template;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::parse_typed_url;
+use yearbook_formats::surt::parse_typed_url;
 
 use super::not_found;
 use super::notice::Notice;
 use crate::context::curator::CuratorContext;
+use crate::crawl_control::{Collection, CollectionCommand, ControlError, ControlResult, ScopeTest};
 use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::parameter;
 use crate::layout::wording::{self, Badge};
-use crate::steering::{Answer, Collection, Fault, Order, ScopeTest};
 
 /// A longer list is edited in its file.
 const MAX_EDITED_BYTES: usize = 2_000_000;
@@ -49,9 +49,9 @@ struct CollectionPage<'a> {
     /// The list and its revision. What was entered comes back with the revision that it was entered over.
     edited: (String, String),
     /// A schedule that is not saved, and its runs.
-    preview: Option<(String, Answer<Vec<String>>)>,
+    preview: Option<(String, ControlResult<Vec<String>>)>,
     tested: String,
-    test: Option<Answer<(Url, ScopeTest)>>,
+    test: Option<ControlResult<(Url, ScopeTest)>>,
 }
 
 /// All collections, with the form that adds a site.
@@ -84,24 +84,25 @@ pub async fn edit(curator: CuratorContext, Path(name): Path<String>) -> Result<R
     curator.work(work).await
 }
 
-fn change(curator: &CuratorContext, name: &str) -> Answer<Response> {
+fn change(curator: &CuratorContext, name: &str) -> ControlResult<Response> {
     let (action, page_url) = (curator.field("action"), links::under("/collections", name));
     let sent = |field| curator.fields.all(field).next().unwrap_or_default().to_vec();
     let order = match &*action {
-        "add" | "add-and-start" => {
-            Order::AddSeeds(vec![("the addresses that you entered", sent("addresses")), ("the file", sent("file"))])
-        }
-        "seeds" => Order::ReplaceSeeds { text: curator.field("list"), revision: curator.field("revision") },
-        "schedule" => Order::Schedule(curator.field("schedule")),
-        "exclude" => Order::Exclude(curator.field("pattern")),
-        "include" => Order::Include(curator.field("excluded")),
-        "remove" => Order::Remove,
-        "start" => Order::Start,
-        _ => return Err(Fault::of_input("the form names no action")),
+        "add" | "add-and-start" => CollectionCommand::AddSeeds(vec![
+            ("the addresses that you entered", sent("addresses")),
+            ("the file", sent("file")),
+        ]),
+        "seeds" => CollectionCommand::ReplaceSeeds { text: curator.field("list"), revision: curator.field("revision") },
+        "schedule" => CollectionCommand::Schedule(curator.field("schedule")),
+        "exclude" => CollectionCommand::Exclude(curator.field("pattern")),
+        "include" => CollectionCommand::Include(curator.field("excluded")),
+        "remove" => CollectionCommand::Remove,
+        "start" => CollectionCommand::Start,
+        _ => return Err(ControlError::input("the form names no action")),
     };
     let mut started = curator.order(name, order)?;
     if action == "add-and-start" {
-        started = curator.order(name, Order::Start)?;
+        started = curator.order(name, CollectionCommand::Start)?;
     }
     let location = match started {
         Some(crawl) => links::under("/crawls", crawl),
@@ -114,13 +115,13 @@ fn show_all(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpEr
     page(
         notice.status(),
         "Collections",
-        &CollectionsPage { curator, collections: curator.steering().collections()?, notice },
+        &CollectionsPage { curator, collections: curator.crawl_control().collections()?, notice },
     )
 }
 
 fn show(curator: &CuratorContext, name: &str, notice: Notice) -> Result<Response, HttpError> {
-    let steering = curator.steering();
-    let collections = steering.collections()?;
+    let crawl_control = curator.crawl_control();
+    let collections = crawl_control.collections()?;
     let collection = collections.iter().find(|other| other.name == name).ok_or_else(|| not_found("collection"))?;
     let edited = match &*curator.field("action") {
         "seeds" => (curator.field("list"), curator.field("revision")),
@@ -131,10 +132,10 @@ fn show(curator: &CuratorContext, name: &str, notice: Notice) -> Result<Response
     let tested = parameter(&curator.uri, "test");
     let test = (!tested.trim().is_empty()).then(|| {
         let url =
-            parse_typed_url(&tested).ok_or_else(|| Fault::of_input(format!("{tested:?} is not a web address")))?;
-        Ok((url.clone(), steering.test_scope(name, &url)?))
+            parse_typed_url(&tested).ok_or_else(|| ControlError::input(format!("{tested:?} is not a web address")))?;
+        Ok((url.clone(), crawl_control.test_scope(name, &url)?))
     });
-    let preview = schedule.map(|schedule| (schedule.clone(), steering.next_runs(name, &schedule)));
+    let preview = schedule.map(|schedule| (schedule.clone(), crawl_control.next_runs(name, &schedule)));
     page(
         notice.status(),
         format!("Collection {name}"),

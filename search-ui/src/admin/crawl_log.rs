@@ -7,21 +7,21 @@ use axum::response::Response;
 
 use super::{crawls, not_found};
 use crate::context::curator::CuratorContext;
+use crate::crawl_control::{Crawl, FetchOutcome, LogEntry};
 use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::query::parameter;
 use crate::layout::wording;
-use crate::steering::{Crawl, Fetch, Outcome};
 
 const LINES_PER_PAGE: usize = 100;
 /// One page scans this far back, and then links to older lines.
 const MAX_SCAN_BYTES: u64 = 64 << 20;
-const OUTCOMES: [(Outcome, &str, &str); 4] = [
-    (Outcome::Stored, "stored", "Stored"),
-    (Outcome::Unchanged, "unchanged", "Unchanged"),
-    (Outcome::Failed, "failed", "Failed"),
-    (Outcome::LeftOut, "left", "Skipped"),
+const OUTCOMES: [(FetchOutcome, &str, &str); 4] = [
+    (FetchOutcome::Stored, "stored", "Stored"),
+    (FetchOutcome::Unchanged, "unchanged", "Unchanged"),
+    (FetchOutcome::Failed, "failed", "Failed"),
+    (FetchOutcome::Skipped, "left", "Skipped"),
 ];
 
 #[derive(Template)]
@@ -30,19 +30,22 @@ struct LogPage {
     crawl: Crawl,
     text: String,
     only: String,
-    lines: Vec<Fetch>,
+    lines: Vec<LogEntry>,
     older: Option<String>,
 }
 
 /// The lines that match the parameters `q` and `only`.
 pub async fn log(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     let show = move |curator: &CuratorContext| {
-        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
+        let crawl = curator.crawl_control().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
         let [text, only, before] = ["q", "only", "before"].map(|name| parameter(&curator.uri, name));
         let (wanted, mut lines) = (text.trim().to_lowercase(), Vec::new());
         let outcome = OUTCOMES.iter().find(|(_, name, _)| *name == only).map(|(outcome, ..)| *outcome);
-        let next =
-            curator.steering().read_log(&id, before.parse().unwrap_or(u64::MAX), MAX_SCAN_BYTES, &mut |fetch| {
+        let next = curator.crawl_control().read_log(
+            &id,
+            before.parse().unwrap_or(u64::MAX),
+            MAX_SCAN_BYTES,
+            &mut |fetch| {
                 let has_the_text = || {
                     [fetch.url.as_str(), &wording::address(&fetch.url), &fetch.note]
                         .iter()
@@ -52,7 +55,8 @@ pub async fn log(curator: CuratorContext, Path(id): Path<String>) -> Result<Resp
                     lines.push(fetch);
                 }
                 lines.len() < LINES_PER_PAGE
-            })?;
+            },
+        )?;
         let page_url = links::under("/crawls", &id) + "/log";
         let older =
             next.map(|before| links::with_query(&page_url, &[("q", &text), ("only", &only), ("before", &before)]));
@@ -61,7 +65,7 @@ pub async fn log(curator: CuratorContext, Path(id): Path<String>) -> Result<Resp
     curator.work(show).await
 }
 
-impl Outcome {
+impl FetchOutcome {
     /// Its label and colour in the log.
     pub(super) fn badge(self) -> wording::Badge {
         wording::Badge::new(OUTCOMES[self as usize].2, ["added", "plain", "removed", "changed"][self as usize])

@@ -6,19 +6,23 @@ use askama::Template;
 use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use yearbook_archive::{Timestamp, parse_typed_url};
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::time::Timestamp;
 
 use super::charts::CrawlChart;
 use super::not_found;
 use super::notice::Notice;
 use crate::context::curator::CuratorContext;
+use crate::crawl_control::{
+    self, Collection, CollectionCommand, ControlError, Crawl, CrawlSignal, CrawlState, CrawlVerdict, Finding,
+    HostProgress, LogEntry,
+};
 use crate::http::error::HttpError;
 use crate::http::links::{self, local_path};
 use crate::http::page::page;
 use crate::http::paging::Paging;
 use crate::http::query::parameter;
 use crate::layout::wording::{self, Badge};
-use crate::steering::{self, Collection, Crawl, CrawlState, Fault, Fetch, Finding, HostProgress, Order, Signal};
 
 const CRAWLS_PER_PAGE: usize = 30;
 const HOSTS_PER_PAGE: usize = 30;
@@ -50,7 +54,7 @@ struct CrawlPage<'a> {
     /// Those that are down first, and then those with most remaining.
     hosts: Vec<&'a HostProgress>,
     paging: Paging,
-    failures: Vec<Fetch>,
+    failures: Vec<LogEntry>,
     /// The replayed page that the curator came from.
     back: Option<String>,
     asks_to_cancel: bool,
@@ -60,15 +64,22 @@ struct CrawlPage<'a> {
 pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     let show = |curator: &CuratorContext| {
         let mut paging = Paging::new(&curator.uri, CRAWLS_PER_PAGE, "/crawls".into());
-        let crawls = curator.steering().crawls(paging.skipped(), CRAWLS_PER_PAGE + 1)?;
+        let crawls = curator.crawl_control().crawls(paging.skipped(), CRAWLS_PER_PAGE + 1)?;
         let (mut past, unfinished): (Vec<_>, _) = crawls.into_iter().partition(|crawl| crawl.state.has_ended());
         paging.has_more = past.len() > CRAWLS_PER_PAGE;
         past.truncate(CRAWLS_PER_PAGE);
-        let collections = curator.steering().collections()?;
+        let collections = curator.crawl_control().collections()?;
         page(
             StatusCode::OK,
             "Crawls",
-            &CrawlsPage { curator, attention: curator.steering().attention()?, collections, unfinished, past, paging },
+            &CrawlsPage {
+                curator,
+                attention: curator.crawl_control().attention()?,
+                collections,
+                unfinished,
+                past,
+                paging,
+            },
         )
     };
     curator.work(show).await
@@ -91,22 +102,24 @@ pub async fn as_json(curator: CuratorContext, Path(id): Path<String>) -> Result<
 
 fn report(curator: &CuratorContext, id: &str, as_json: bool) -> Result<Response, HttpError> {
     let media_type = if as_json { "application/json" } else { "text/plain; charset=utf-8" };
-    let report = curator.steering().report(id, as_json)?.ok_or_else(|| not_found("crawl"))?;
+    let report = curator.crawl_control().report(id, as_json)?.ok_or_else(|| not_found("crawl"))?;
     Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
 /// Pauses, resumes or cancels the crawl, or excludes a pattern from it.
 pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     let work = move |curator: &CuratorContext| {
-        let crawl = curator.steering().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
+        let crawl = curator.crawl_control().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
         let action = curator.field("action");
-        let signal = |signal| curator.steering().steer(&id, signal, curator.caller.name());
+        let signal = |signal| curator.crawl_control().signal(&id, signal, curator.caller.name());
         let done = match &*action {
-            "exclude" => curator.order(&crawl.collection, Order::Exclude(curator.field("pattern"))).map(drop),
-            "pause" => signal(Signal::Pause),
-            "resume" => signal(Signal::Resume),
-            "cancel" => signal(Signal::Cancel),
-            _ => Err(Fault::of_input("the form names no action")),
+            "exclude" => {
+                curator.order(&crawl.collection, CollectionCommand::Exclude(curator.field("pattern"))).map(drop)
+            }
+            "pause" => signal(CrawlSignal::Pause),
+            "resume" => signal(CrawlSignal::Resume),
+            "cancel" => signal(CrawlSignal::Cancel),
+            _ => Err(ControlError::input("the form names no action")),
         };
         match done {
             Ok(()) => Ok(Redirect::to(&format!("{}?done={action}", links::under("/crawls", &id))).into_response()),
@@ -117,13 +130,16 @@ pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<
 }
 
 fn show(curator: &CuratorContext, id: &str, notice: Notice) -> Result<Response, HttpError> {
-    let crawl = &curator.steering().crawl(id)?.ok_or_else(|| not_found("crawl"))?;
+    let crawl = &curator.crawl_control().crawl(id)?.ok_or_else(|| not_found("crawl"))?;
     let mut hosts: Vec<&HostProgress> = crawl.hosts.iter().collect();
-    hosts.sort_by_key(|host| std::cmp::Reverse((host.outage.is_some(), host.left > 0, host.time_left, host.captured)));
+    hosts.sort_by_key(|host| {
+        std::cmp::Reverse((host.outage.is_some(), host.remaining > 0, host.time_remaining, host.captured))
+    });
     let mut paging = Paging::new(&curator.uri, HOSTS_PER_PAGE, links::under("/crawls", id));
     let mut failures = Vec::new();
-    curator.steering().read_log(id, u64::MAX, RECENT_BYTES, &mut |fetch| {
-        failures.extend((fetch.outcome == steering::Outcome::Failed && !is_speculative(&fetch)).then_some(fetch));
+    curator.crawl_control().read_log(id, u64::MAX, RECENT_BYTES, &mut |fetch| {
+        failures
+            .extend((fetch.outcome == crawl_control::FetchOutcome::Failed && !is_speculative(&fetch)).then_some(fetch));
         failures.len() < MAX_FAILURES
     })?;
     let back =
@@ -134,9 +150,9 @@ fn show(curator: &CuratorContext, id: &str, notice: Notice) -> Result<Response, 
 }
 
 /// The crawler requests these speculatively, so a 404 is not a failure.
-fn is_speculative(fetch: &Fetch) -> bool {
+fn is_speculative(fetch: &LogEntry) -> bool {
     fetch.status == 404
-        && (fetch.is_a_guess || ["/robots.txt", "/sitemap.xml", "/favicon.ico"].contains(&fetch.url.path()))
+        && (fetch.is_speculative || ["/robots.txt", "/sitemap.xml", "/favicon.ico"].contains(&fetch.url.path()))
 }
 
 /// The crawl's title on the pages.
@@ -149,8 +165,9 @@ pub(super) fn name(crawl: &Crawl) -> String {
 
 impl CrawlPage<'_> {
     /// Hosts are crawled in parallel, so the slowest decides.
-    fn time_left(&self) -> Option<(Duration, Timestamp)> {
-        let left = self.crawl.hosts.iter().filter(|host| host.left > 0).filter_map(|host| host.time_left).max();
+    fn time_remaining(&self) -> Option<(Duration, Timestamp)> {
+        let left =
+            self.crawl.hosts.iter().filter(|host| host.remaining > 0).filter_map(|host| host.time_remaining).max();
         left.filter(|_| self.crawl.state == CrawlState::Running)
             .map(|left| (left, Timestamp(Timestamp::now().0 + left.as_secs() as i64)))
     }
@@ -172,11 +189,12 @@ impl CrawlPage<'_> {
     }
 }
 
-fn tone(verdict: &str) -> &'static str {
-    [("good", "added"), ("failed", "removed")]
-        .iter()
-        .find(|(candidate, _)| *candidate == verdict)
-        .map_or("changed", |(_, tone)| tone)
+fn tone(verdict: &CrawlVerdict) -> &'static str {
+    match verdict {
+        CrawlVerdict::Good => "added",
+        CrawlVerdict::Attention => "changed",
+        CrawlVerdict::Failed => "removed",
+    }
 }
 
 fn can_start(collection: &Collection) -> bool {
@@ -184,7 +202,7 @@ fn can_start(collection: &Collection) -> bool {
 }
 
 fn rate(host: &HostProgress) -> String {
-    host.urls_a_minute
+    host.urls_per_minute
         .map_or("–".into(), |rate| if rate < 10.0 { format!("{rate:.1}") } else { wording::number(rate.round()) })
 }
 

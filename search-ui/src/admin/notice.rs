@@ -3,14 +3,14 @@
 use axum::http::StatusCode;
 
 use crate::context::curator::CuratorContext;
+use crate::crawl_control::ControlError;
 use crate::http::query::parameter;
-use crate::steering::Fault;
 
 /// A confirmation, an error or neither.
 #[derive(Default)]
 pub struct Notice {
     pub done: Option<&'static str>,
-    pub error: Option<Fault>,
+    pub error: Option<ControlError>,
 }
 
 impl Notice {
@@ -21,12 +21,12 @@ impl Notice {
     }
 
     /// For a form that was not executed.
-    pub fn failed(error: Fault) -> Self {
+    pub fn failed(error: ControlError) -> Self {
         Self { done: None, error: Some(error) }
     }
 
     /// The status of the page that shows it.
     pub fn status(&self) -> StatusCode {
-        self.error.as_ref().map_or(StatusCode::OK, Fault::status)
+        self.error.as_ref().map_or(StatusCode::OK, ControlError::status)
     }
 }

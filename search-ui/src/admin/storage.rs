@@ -3,7 +3,10 @@
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::Response;
-use yearbook_archive::{Holdings, Rota, ShardSummary, Timestamp, WarcSummary};
+use yearbook_archive::archive::{Holdings, WarcSummary};
+use yearbook_archive::index::ShardSummary;
+use yearbook_archive::preserve::fixity::FixitySchedule;
+use yearbook_formats::time::Timestamp;
 
 use crate::context::curator::CuratorContext;
 use crate::http::error::HttpError;
@@ -25,7 +28,7 @@ struct StoragePage<'a> {
     /// The latest first.
     warcs: Vec<&'a WarcSummary>,
     paging: Paging,
-    fixity: Rota,
+    fixity: FixitySchedule,
 }
 
 /// Disk use, the shards, and one page of WARCs with their last fixity check.
@@ -36,13 +39,13 @@ pub async fn storage(curator: CuratorContext) -> Result<Response, HttpError> {
             (&archive.holdings()?, Paging::new(&curator.uri, WARCS_PER_PAGE, "/storage".into()));
         let (free_bytes, disk_bytes) = (archive.folder().free_bytes()?, archive.folder().disk_bytes()?);
         let shown = StoragePage {
-            attention: curator.steering().attention()?,
-            outlook: curator.steering().outlook()?,
+            attention: curator.crawl_control().attention()?,
+            outlook: curator.crawl_control().storage_forecast()?,
             free_bytes,
             disk_bytes,
             used_bytes: disk_bytes.saturating_sub(free_bytes),
             warcs: paging.cut(holdings.warcs.iter().rev()),
-            fixity: archive.rota(),
+            fixity: archive.fixity.schedule(),
             holdings,
             paging,
         };
@@ -79,5 +82,5 @@ impl StoragePage<'_> {
 }
 
 fn captures(warc: &WarcSummary) -> u64 {
-    warc.ledger.stretches.iter().map(|range| range.captures).sum()
+    warc.ledger.byte_ranges.iter().map(|range| range.captures).sum()
 }

@@ -5,18 +5,23 @@ use std::collections::HashMap;
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
-use yearbook_archive::{Act, Archive, Capture, Match, Order, Period, Preview, Release, Rule, Rules, Shown, UrlPattern};
+use yearbook_archive::access::audit::AuditEntry;
+use yearbook_archive::access::rules::{Release, Rule, Rules, UrlPattern};
+use yearbook_archive::access::takedown::{ImpliedMatch, Preview, TakedownOrder, UnhideOutcome};
+use yearbook_archive::archive::Archive;
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::time::Period;
 
 use super::notice::Notice;
 use crate::api::takedown_request::{TakedownAction, TakedownRequest, TakedownResult, still_released};
 use crate::context::curator::CuratorContext;
+use crate::crawl_control::ControlError;
 use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
 use crate::http::paging::Paging;
 use crate::http::query::parameter;
 use crate::layout::wording;
-use crate::steering::Fault;
 
 /// Of each list of captures, and of the URLs that go with one rule.
 const MAX_ROWS: usize = 200;
@@ -39,7 +44,7 @@ struct TakedownsPage<'a> {
     found: usize,
     paging: Paging,
     releases: &'a [Release],
-    trail: Vec<Act>,
+    trail: Vec<AuditEntry>,
 }
 
 /// A takedown's rule, with the URLs that go with it.
@@ -47,7 +52,7 @@ struct Group<'a> {
     rule: &'a Rule,
     dependents: Vec<&'a Rule>,
     /// The URLs that have matched it since it was made.
-    matches: Vec<Match>,
+    matches: Vec<ImpliedMatch>,
     /// The search found it by one of those.
     is_open: bool,
 }
@@ -118,7 +123,10 @@ fn execute(curator: &CuratorContext) -> Result<Response, HttpError> {
     }
     // A double click has lifted it already.
     let is_lifted = |rules: &Rules| rules.takedowns.iter().all(|rule| rule.id != request.rule);
-    if action == TakedownAction::Unhide && !request.rule.is_empty() && is_lifted(&curator.app.archive.rules()?.rules) {
+    if action == TakedownAction::Unhide
+        && !request.rule.is_empty()
+        && is_lifted(&curator.app.archive.rules.in_force()?.rules)
+    {
         return Ok(done(&name, &request.url));
     }
     let about = match request.execute(&curator.app.archive, curator.caller.name())? {
@@ -138,11 +146,14 @@ fn done(action: &str, about: &str) -> Response {
 }
 
 fn show_error(curator: &CuratorContext, error: HttpError) -> Result<Response, HttpError> {
-    show(curator, Notice::failed(Fault { is_of_input: error.status.is_client_error(), message: error.detail }))
+    show(
+        curator,
+        Notice::failed(ControlError { is_input_error: error.status.is_client_error(), message: error.detail }),
+    )
 }
 
 fn preview_a_release(curator: &CuratorContext, hosts: &str) -> Result<Response, HttpError> {
-    let opened = curator.app.archive.preview_release(&hosts.parse().map_err(HttpError::bad_request)?)?;
+    let opened = curator.app.archive.takedowns.preview_release(&hosts.parse().map_err(HttpError::bad_request)?)?;
     page(StatusCode::OK, "Release", &ConfirmReleasePage { curator, hosts, opened })
 }
 
@@ -151,7 +162,7 @@ fn confirm_lift(
     request: &TakedownRequest,
     lacks_a_reason: bool,
 ) -> Result<Response, HttpError> {
-    let (in_force, mut rules) = (curator.app.archive.rules()?, [Vec::new(), Vec::new()]);
+    let (in_force, mut rules) = (curator.app.archive.rules.in_force()?, [Vec::new(), Vec::new()]);
     let title = if request.action == TakedownAction::Unhide {
         let urls: UrlPattern = request.url.parse().map_err(HttpError::bad_request)?;
         let is_meant = |id: &str| request.rule.is_empty() || request.rule == id;
@@ -159,7 +170,7 @@ fn confirm_lift(
             let is_lifted = rule.urls == urls && is_meant(&rule.id);
             rules[usize::from(!is_lifted)].push(format!("{rule}, because: {}", rule.reason));
         }
-        for found in curator.app.archive.matches_of(&urls.url).unwrap_or_default() {
+        for found in curator.app.archive.takedowns.matches_of(&urls.url).unwrap_or_default() {
             let is_listed = in_force.overlapping(&urls).any(|rule| rule.id == found.rule);
             rules[usize::from(!is_meant(&found.rule))].extend((!is_listed).then(|| found.to_string()));
         }
@@ -178,15 +189,16 @@ fn confirm_lift(
 
 /// A redirect names what was done and to what. The text is built from the current rules, and not from the link.
 fn describe_result(archive: &Archive, done: &str, about: &str) -> Result<Vec<String>, HttpError> {
-    let rules = archive.rules()?;
+    let rules = archive.rules.in_force()?;
     let rule = rules.rules.takedowns.iter().find(|rule| rule.is_named() && rule.id == about);
     Ok(match (done, rule, about.parse::<UrlPattern>(), about.parse()) {
         ("hide", Some(rule), ..) => {
-            let order = Order { urls: rule.urls.clone(), period: rule.period, with_copies: rule.copies };
-            archive.preview(&order)?.outcome(&order, rule.effect, &rule.reason, true)
+            let order = TakedownOrder { urls: rule.urls.clone(), period: rule.period, with_copies: rule.copies };
+            archive.takedowns.preview(&order)?.outcome(&order, rule.effect, &rule.reason, true)
         }
         ("unhide", _, Ok(urls), _) => {
-            let Shown { readable, still_hidden } = archive.shown(&archive.meant_by(&urls))?;
+            let UnhideOutcome { readable, still_hidden } =
+                archive.takedowns.shown(&archive.takedowns.meant_by(&urls))?;
             let readable =
                 readable.map(|captures| format!(", and {} can be read", wording::count(captures, "capture")));
             let others = still_hidden.into_iter().take(MAX_ROWS).map(|rule| format!("still in force: {rule}"));
@@ -204,14 +216,14 @@ fn describe_result(archive: &Archive, done: &str, about: &str) -> Result<Vec<Str
 
 fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError> {
     let (archive, query) = (&curator.app.archive, |name| parameter(&curator.uri, name));
-    let (in_force, text) = (archive.rules()?, query("q"));
-    let mut matches = HashMap::<String, Vec<Match>>::new();
-    for found in archive.later_matches().unwrap_or_default() {
+    let (in_force, text) = (archive.rules.in_force()?, query("q"));
+    let mut matches = HashMap::<String, Vec<ImpliedMatch>>::new();
+    for found in archive.takedowns.later_matches().unwrap_or_default() {
         matches.entry(found.rule.clone()).or_default().push(found);
     }
     // A URL is found with or without its scheme and `www.`.
     let linked = text.parse::<UrlPattern>().ok().filter(|_| text.contains("/web/"));
-    let wanted = linked.map_or(text.trim().into(), |link| archive.meant_by(&link).to_string()).to_lowercase();
+    let wanted = linked.map_or(text.trim().into(), |link| archive.takedowns.meant_by(&link).to_string()).to_lowercase();
     let wanted = ["https://", "http://", "www."].iter().fold(&*wanted, |rest, start| rest.trim_start_matches(start));
     let has_it = |candidate: &str| candidate.to_lowercase().contains(wanted);
     let group = |order: Vec<_>| {
@@ -227,7 +239,7 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
     let (all, found) = (orders.len(), Vec::from_iter(orders.into_iter().rev().filter_map(group)));
     let mut paging = Paging::new(&curator.uri, RULES_PER_PAGE, links::with_query("/takedowns", &[("q", &text)]));
     let is_about_access =
-        |act: &Act| ["hide", "embargo", "unhide", "erase", "release", "withhold"].contains(&&*act.action);
+        |act: &AuditEntry| ["hide", "embargo", "unhide", "erase", "release", "withhold"].contains(&&*act.action);
     let shown = TakedownsPage {
         curator,
         results: describe_result(archive, &query("done"), &query("of"))?,
@@ -239,7 +251,7 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
         paging,
         text,
         releases: &in_force.rules.releases,
-        trail: archive.audit_trail()?.into_iter().rev().filter(is_about_access).take(LATEST_AUDIT_ENTRIES).collect(),
+        trail: archive.audit.entries()?.into_iter().rev().filter(is_about_access).take(LATEST_AUDIT_ENTRIES).collect(),
     };
     page(shown.notice.status(), "Takedowns", &shown)
 }

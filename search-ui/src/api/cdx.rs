@@ -9,7 +9,9 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use regex::{Regex, RegexBuilder};
 use url::Url;
-use yearbook_archive::{Capture, Kind, Period, Reach, Timestamp, parse_typed_url};
+use yearbook_archive::store::capture::{Capture, RecordType};
+use yearbook_formats::surt::{MatchType, parse_typed_url};
+use yearbook_formats::time::{Period, Timestamp};
 
 use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
@@ -29,7 +31,7 @@ const MAX_EXPRESSION_BYTES: usize = 1 << 20;
 
 type Row = [String; 9];
 /// A capture that was read: its time and row, or `None` if the query does not want it.
-type Scanned = yearbook_archive::Result<Option<(Timestamp, Row)>>;
+type Scanned = yearbook_archive::error::Result<Option<(Timestamp, Row)>>;
 
 enum Condition {
     Contains(String),
@@ -59,7 +61,7 @@ enum Output {
 
 struct CdxQuery {
     url: Url,
-    reach: Reach,
+    reach: MatchType,
     period: Period,
     order: SortOrder,
     limit: usize,
@@ -86,7 +88,7 @@ pub async fn time_map(reader: ReaderContext, url: &Url, output: &str) -> Result<
 
 async fn list(reader: ReaderContext, query: CdxQuery) -> Result<Response, HttpError> {
     let queue = match (query.reach, &query.order) {
-        (Reach::Exact, _) => &LOOKUPS,
+        (MatchType::Exact, _) => &LOOKUPS,
         (_, SortOrder::Index) => &CDX_SCANS,
         _ => &CDX_SORTS,
     };
@@ -121,15 +123,15 @@ impl CdxQuery {
 
         let input = get("url").ok_or_else(|| HttpError::bad_request("the parameter url is needed"))?;
         let reach = match get("matchType") {
-            None if input.starts_with("*.") => Reach::Domain,
-            None if input.ends_with('*') => Reach::Prefix,
-            None | Some("exact") => Reach::Exact,
-            Some("prefix") => Reach::Prefix,
-            Some("host") => Reach::Host,
-            Some("domain") => Reach::Domain,
+            None if input.starts_with("*.") => MatchType::Domain,
+            None if input.ends_with('*') => MatchType::Prefix,
+            None | Some("exact") => MatchType::Exact,
+            Some("prefix") => MatchType::Prefix,
+            Some("host") => MatchType::Host,
+            Some("domain") => MatchType::Domain,
             Some(other) => return Err(wrong("matchType", other, "exact, prefix, host or domain")),
         };
-        let bare = if reach == Reach::Exact { input } else { input.trim_start_matches("*.").trim_end_matches('*') };
+        let bare = if reach == MatchType::Exact { input } else { input.trim_start_matches("*.").trim_end_matches('*') };
         let order = match (get("closest").filter(|date| *date != "now"), get("sort")) {
             (Some(date), _) => SortOrder::Closest(Period::named(date)?.from),
             (None, Some("reverse" | "closest")) => SortOrder::Reverse,
@@ -255,7 +257,7 @@ impl CdxQuery {
 
 fn row(key: String, capture: &Capture) -> Row {
     let mime = match (capture.kind, &*capture.media_type) {
-        (Kind::Revisit, _) => "warc/revisit",
+        (RecordType::Revisit, _) => "warc/revisit",
         (_, "") => "unk",
         (_, stated) => stated,
     };

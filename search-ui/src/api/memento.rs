@@ -3,7 +3,9 @@
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use url::Url;
-use yearbook_archive::{Capture, Period, Preference, Timestamp};
+use yearbook_archive::query::history::{self, Preference};
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::time::{Period, Timestamp};
 
 use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
@@ -42,7 +44,7 @@ pub fn time_gate(reader: &ReaderContext, url: &Url, request: &HeaderMap) -> Resu
             return Err(HttpError::bad_request("Accept-Datetime must be a date such as Mon, 15 Mar 2027 09:30:00 GMT"));
         }
     };
-    Ok(reader.view.nearest(url, period, Preference::Nearest)?.map(|capture| {
+    Ok(history::nearest(&reader.view, url, period, Preference::Nearest)?.map(|capture| {
         let headers = [
             (header::LOCATION, address(reader, &capture)),
             (header::VARY, "accept-datetime".into()),

@@ -6,7 +6,7 @@ use axum::Extension;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use yearbook_archive::Reader;
+use yearbook_archive::access::view::Reader;
 
 use crate::access::caller::Caller;
 use crate::context::state::AppState;
@@ -15,7 +15,7 @@ use crate::server::limits::METRICS;
 
 /// `/healthz`. It needs no sign-in, so it gives no detail.
 pub async fn health(State(app): State<Arc<AppState>>) -> Response {
-    match tokio::task::spawn_blocking(move || app.steering.is_well()).await {
+    match tokio::task::spawn_blocking(move || app.crawl_control.is_healthy()).await {
         Ok(true) => "ok\n".into_response(),
         _ => (StatusCode::SERVICE_UNAVAILABLE, "failing; run: yearbook status\n").into_response(),
     }
@@ -29,6 +29,6 @@ pub async fn metrics(
     if caller.reader != Some(Reader::Staff) {
         return Err(HttpError::forbidden("Sign in, or send an API token."));
     }
-    let text = METRICS.run(caller.address.into(), move || app.steering.metrics()).await??;
+    let text = METRICS.run(caller.address.into(), move || app.crawl_control.metrics()).await??;
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response())
 }

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
+use yearbook_archive::query::search;
 
 use crate::context::reader::ReaderContext;
 use crate::http::search_form::SearchForm;
@@ -10,7 +11,7 @@ use crate::server::limits::SEARCHES;
 
 /// One page of results, or `{"error": …}`.
 pub async fn search(reader: ReaderContext, uri: Uri) -> Response {
-    match reader.run(&SEARCHES, move |reader| Ok(reader.view.search(&SearchForm::of(&uri).search()?)?)).await {
+    match reader.run(&SEARCHES, move |reader| Ok(search::run(&reader.view, &SearchForm::of(&uri).search()?)?)).await {
         Ok(results) => Json(results).into_response(),
         Err(error) => error.as_json(),
     }

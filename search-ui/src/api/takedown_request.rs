@@ -1,7 +1,10 @@
 //! A curator's request about takedowns. The admin page and the API share it.
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Archive, Effect, Hosts, Lift, Order, Period, Preview, Shown, UrlPattern};
+use yearbook_archive::access::rules::{Effect, Hosts, UrlPattern};
+use yearbook_archive::access::takedown::{Preview, TakedownOrder, UnhideOrder, UnhideOutcome};
+use yearbook_archive::archive::Archive;
+use yearbook_formats::time::Period;
 
 use crate::http::error::HttpError;
 
@@ -53,7 +56,7 @@ pub enum TakedownResult {
         #[serde(flatten)]
         preview: Box<Preview>,
     },
-    Lifted(Shown),
+    Lifted(UnhideOutcome),
     Released {},
     Withheld {
         /// The other releases that open some or all of the hosts.
@@ -67,28 +70,34 @@ impl TakedownRequest {
         self.check_fields()?;
         let (reason, period) = (self.reason.trim(), Period::between(Some(&self.from), Some(&self.to))?);
         let hosts = || self.url.parse::<Hosts>().map_err(HttpError::bad_request);
-        let urls =
-            || self.url.parse::<UrlPattern>().map(|input| archive.meant_by(&input)).map_err(HttpError::bad_request);
+        let urls = || {
+            self.url
+                .parse::<UrlPattern>()
+                .map(|input| archive.takedowns.meant_by(&input))
+                .map_err(HttpError::bad_request)
+        };
         let no_such_rule = || HttpError::bad_request(format!("there is no such rule for {}", self.url));
         match self.action {
             TakedownAction::Release => {
-                Ok(archive.release(&hosts()?, by, reason).map(|()| TakedownResult::Released {})?)
+                Ok(archive.takedowns.release(&hosts()?, by, reason).map(|()| TakedownResult::Released {})?)
             }
             TakedownAction::Withhold => {
-                archive.withhold(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
+                archive.takedowns.withhold(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
                 Ok(TakedownResult::Withheld { still_released: still_released(archive, &hosts()?)? })
             }
             TakedownAction::Unhide => {
                 let period = Some(period).filter(|_| !self.from.is_empty() || !self.to.is_empty());
-                let lift = Lift { urls: urls()?, period, id: Some(self.rule.clone()).filter(|id| !id.is_empty()) };
-                archive.unhide(&lift, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
-                Ok(TakedownResult::Lifted(archive.shown(&lift.urls)?))
+                let lift =
+                    UnhideOrder { urls: urls()?, period, id: Some(self.rule.clone()).filter(|id| !id.is_empty()) };
+                archive.takedowns.unhide(&lift, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
+                Ok(TakedownResult::Lifted(archive.takedowns.shown(&lift.urls)?))
             }
             TakedownAction::Preview | TakedownAction::Hide => {
                 let effect = Effect::hiding(Some(self.until.trim()).filter(|date| !date.is_empty()))?;
-                let order = Order { urls: urls()?, period, with_copies: self.copies };
-                let (preview, is_meant) = (archive.preview(&order)?, self.action == TakedownAction::Hide);
-                let rule = is_meant.then(|| archive.take_down(&order, &preview, effect, by, reason)).transpose()?;
+                let order = TakedownOrder { urls: urls()?, period, with_copies: self.copies };
+                let (preview, is_meant) = (archive.takedowns.preview(&order)?, self.action == TakedownAction::Hide);
+                let rule =
+                    is_meant.then(|| archive.takedowns.take_down(&order, &preview, effect, by, reason)).transpose()?;
                 let outcome = preview.outcome(&order, effect, reason, is_meant);
                 Ok(TakedownResult::Listed { rule, url: order.urls.to_string(), outcome, preview: preview.into() })
             }
@@ -118,5 +127,5 @@ impl TakedownRequest {
 
 /// The releases that open any of some hosts.
 pub fn still_released(archive: &Archive, hosts: &Hosts) -> Result<Vec<String>, HttpError> {
-    Ok(archive.rules()?.releases_of(hosts).map(|release| release.hosts.to_string()).collect())
+    Ok(archive.rules.in_force()?.releases_of(hosts).map(|release| release.hosts.to_string()).collect())
 }

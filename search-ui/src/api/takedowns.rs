@@ -16,7 +16,8 @@ use crate::http::error::HttpError;
 /// The takedowns and releases that are in force, as JSON.
 pub async fn list(State(app): State<Arc<AppState>>) -> Response {
     app.archive
-        .rules()
+        .rules
+        .in_force()
         .map_or_else(|error| HttpError::from(error).as_json(), |in_force| Json(&in_force.rules).into_response())
 }
 

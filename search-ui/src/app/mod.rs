@@ -11,18 +11,18 @@ use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 use url::Url;
-use yearbook_archive::Archive;
+use yearbook_archive::access::accounts::Accounts;
+use yearbook_archive::archive::Archive;
 
-use crate::access::accounts::Accounts;
 use crate::access::saved_forms::SavedForms;
 use crate::access::sessions::Sessions;
 use crate::access::settings::Access;
 use crate::access::state::AccessState;
 use crate::context::state::AppState;
+use crate::crawl_control::CrawlControl;
 use crate::http::origin::OriginKind;
 use crate::layout::brand::Brand;
 use crate::server::{self, Listeners};
-use crate::steering::Steering;
 
 /// How often expired sessions and saved forms are dropped, and a failed write of the session file is retried.
 const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(30);
@@ -34,16 +34,16 @@ pub struct Service {
     /// The local accounts and API tokens.
     pub accounts: Arc<Accounts>,
     /// How the admin pages watch and control crawls.
-    pub steering: Arc<dyn Steering>,
+    pub crawl_control: Arc<dyn CrawlControl>,
     /// A change applies from the next request on.
-    pub settings: watch::Receiver<SiteSettings>,
+    pub settings: watch::Receiver<WebSettings>,
     /// With this secret, `/account/first?key=` makes the first curator, once. `None` turns that page off.
     pub first_key: Option<String>,
 }
 
 /// The settings that can change while the server runs.
 #[derive(Clone, Default)]
-pub struct SiteSettings {
+pub struct WebSettings {
     /// Who may read and sign in.
     pub access: Access,
     /// It must change whenever `access` does. That ends the sessions that a proxy or a provider vouched for.
@@ -56,13 +56,13 @@ pub struct SiteSettings {
 
 /// Serves both origins until `stop` is cancelled.
 pub async fn serve(service: Service, listeners: Listeners, stop: CancellationToken) -> io::Result<()> {
-    let Service { archive, accounts, steering, mut settings, first_key } = service;
+    let Service { archive, accounts, crawl_control, mut settings, first_key } = service;
     let (address, replay_port) = (listeners.pages.local_addr()?, listeners.replay.local_addr()?.port());
     let first_settings = settings.borrow_and_update().clone();
     let sessions =
         Arc::new(Sessions::open(&archive.folder().custody(), accounts.clone(), &first_settings.access_revision));
     let (throttle, receipts, saved_forms) = (Arc::default(), Arc::default(), Arc::new(SavedForms::default()));
-    let routers_under = |SiteSettings { access, access_revision, brand, engine }: SiteSettings| {
+    let routers_under = |WebSettings { access, access_revision, brand, engine }: WebSettings| {
         let access = AccessState {
             readers: access.readers(address.ip()),
             settings: access,
@@ -78,7 +78,7 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
         };
         let app = Arc::new(AppState {
             archive: archive.clone(),
-            steering: steering.clone(),
+            crawl_control: crawl_control.clone(),
             access: access.into(),
             brand: brand.into(),
             engine: engine.as_ref().map_or("/web", |engine| engine.as_str().trim_end_matches('/')).into(),

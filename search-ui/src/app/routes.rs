@@ -8,8 +8,8 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::Response;
 use axum::routing::{MethodRouter, any, get, post};
-use yearbook_archive::ARCHIVE_HEADER;
-use yearbook_archive::markup::MAX_SOURCE_BYTES;
+use yearbook_extract::markup::MAX_SOURCE_BYTES;
+use yearbook_formats::product::ARCHIVE_HEADER;
 
 use crate::access::authorize::{self, Authorizer};
 use crate::access::permission::Permission::{self, Anyone, Curator, Reader, SignedIn};

@@ -9,9 +9,9 @@ use axum::response::Response;
 
 use super::state::AppState;
 use crate::access::caller::Caller;
+use crate::crawl_control::{CollectionCommand, ControlError, CrawlControl};
 use crate::http::error::HttpError;
 use crate::http::form::FormFields;
-use crate::steering::{Fault, Order, Steering};
 
 /// A request from a curator. Extracting it fails with 403 for anyone else.
 pub struct CuratorContext {
@@ -47,13 +47,13 @@ impl CuratorContext {
     }
 
     /// Crawl control.
-    pub fn steering(&self) -> &dyn Steering {
-        &*self.app.steering
+    pub fn crawl_control(&self) -> &dyn CrawlControl {
+        &*self.app.crawl_control
     }
 
     /// Runs a command for a collection in this curator's name, and returns the id of any crawl that it started.
-    pub fn order(&self, collection: &str, order: Order) -> Result<Option<String>, Fault> {
-        self.steering().carry_out(collection, order, self.caller.name())
+    pub fn order(&self, collection: &str, order: CollectionCommand) -> Result<Option<String>, ControlError> {
+        self.crawl_control().execute(collection, order, self.caller.name())
     }
 
     /// The CSRF token that each form on the page must carry.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use yearbook_archive::{Capture, View};
+use yearbook_archive::access::view::View;
+use yearbook_archive::store::capture::Capture;
 
 use crate::access::caller::Caller;
 use crate::context::state::AppState;

@@ -2,7 +2,9 @@
 
 use axum::http::{StatusCode, Uri};
 use chrono::Datelike;
-use yearbook_archive::{Capture, Period, Run, Timestamp};
+use yearbook_archive::query::history::Run;
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::query::parameter;
 

@@ -5,10 +5,10 @@ use std::fmt::Display;
 use askama::Template;
 use axum::http::{HeaderName, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use yearbook_archive::BadDate;
+use yearbook_formats::time::BadDate;
 
 use super::page::page;
-use crate::steering::Fault;
+use crate::crawl_control::ControlError;
 
 /// The seconds that a client is asked to wait when the server is busy.
 pub const RETRY_AFTER: &str = "5";
@@ -79,11 +79,11 @@ impl HttpError {
     }
 }
 
-impl From<yearbook_archive::Error> for HttpError {
-    fn from(error: yearbook_archive::Error) -> Self {
-        if matches!(error, yearbook_archive::Error::TooBroad) {
+impl From<yearbook_archive::error::Error> for HttpError {
+    fn from(error: yearbook_archive::error::Error) -> Self {
+        if matches!(error, yearbook_archive::error::Error::TooBroad) {
             Self::bad_request(error)
-        } else if let Some(why) = error.closure() {
+        } else if let Some(why) = error.reason_for_closing() {
             Self::new(StatusCode::SERVICE_UNAVAILABLE, "The archive is temporarily unavailable", why)
         } else {
             Self::internal(error)
@@ -91,15 +91,15 @@ impl From<yearbook_archive::Error> for HttpError {
     }
 }
 
-impl Fault {
+impl ControlError {
     /// 400 if the curator's input caused it, and 500 otherwise.
     pub(crate) fn status(&self) -> StatusCode {
-        if self.is_of_input { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR }
+        if self.is_input_error { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR }
     }
 }
 
-impl From<Fault> for HttpError {
-    fn from(error: Fault) -> Self {
+impl From<ControlError> for HttpError {
+    fn from(error: ControlError) -> Self {
         Self::new(error.status(), "The action failed", format!("{}. Fix this, then try again.", error.message))
     }
 }

@@ -32,7 +32,8 @@ impl FormFields {
             }
             return Ok(fields);
         };
-        let mut parts = multer::Multipart::new(tokio_stream::once(Ok::<_, std::convert::Infallible>(body)), boundary);
+        let mut parts =
+            multer::Multipart::new(futures_util::stream::iter([Ok::<_, std::convert::Infallible>(body)]), boundary);
         while let Some(part) = parts.next_field().await.map_err(HttpError::bad_request)? {
             let (name, file_name) = (part.name().unwrap_or_default().into(), part.file_name().map(String::from));
             fields.push(FormField { name, file_name, value: part.bytes().await.map_err(HttpError::bad_request)? })?;

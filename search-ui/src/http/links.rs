@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use url::{Url, form_urlencoded};
-use yearbook_archive::Capture;
+use yearbook_archive::store::capture::Capture;
 
 /// Appends a query string, without the parameters that are empty.
 pub fn with_query(path: &str, parameters: &[(&str, &dyn Display)]) -> String {

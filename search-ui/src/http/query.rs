@@ -2,7 +2,8 @@
 
 use axum::http::Uri;
 use url::Url;
-use yearbook_archive::{Files, parse_typed_url};
+use yearbook_archive::query::site_tree::FileFilter;
+use yearbook_formats::surt::parse_typed_url;
 
 use super::error::HttpError;
 
@@ -38,6 +39,6 @@ pub fn folder(uri: &Uri) -> Result<Option<Url>, HttpError> {
 }
 
 /// Which files a list includes, by the parameter `all`.
-pub fn files(uri: &Uri) -> Files {
-    if parameter(uri, "all").is_empty() { Files::ForReading } else { Files::All }
+pub fn files(uri: &Uri) -> FileFilter {
+    if parameter(uri, "all").is_empty() { FileFilter::ForReading } else { FileFilter::All }
 }

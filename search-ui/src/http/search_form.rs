@@ -2,8 +2,8 @@
 
 use axum::http::Uri;
 use url::form_urlencoded;
-use yearbook_archive::search::{Edit, Query, Search, Sort};
-use yearbook_archive::{BadDate, Period};
+use yearbook_archive::query::search::{Edit, Query, Search, Sort};
+use yearbook_formats::time::{BadDate, Period};
 
 use crate::http::error::HttpError;
 

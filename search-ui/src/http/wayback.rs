@@ -4,8 +4,9 @@ use std::fmt::Display;
 
 use axum::http::Uri;
 use url::Url;
-use yearbook_archive::markup::Role;
-use yearbook_archive::{Period, parse_typed_url};
+use yearbook_extract::markup::Role;
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::time::Period;
 
 use crate::http::error::HttpError;
 

@@ -45,7 +45,7 @@ const PAGES: &str = concat!(include_str!("../../assets/pages.js"), include_str!(
 /// Changes with the program, so that no browser reuses a page that an older version rewrote, or its style sheet.
 pub static ASSET_VERSION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
-    (yearbook_archive::SOFTWARE, CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);
+    (yearbook_formats::product::SOFTWARE, CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);
     hasher.finish()
 });
 

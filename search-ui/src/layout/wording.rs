@@ -4,7 +4,10 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
-use yearbook_archive::{Alteration, Capture, Event, Standing, Type};
+use yearbook_archive::query::changes::ChangeKind;
+use yearbook_archive::query::history::Event;
+use yearbook_archive::store::capture::{Capture, CaptureClass};
+use yearbook_formats::media::FileType;
 
 /// A label, and the class that colours it.
 #[derive(Clone, Copy)]
@@ -34,12 +37,12 @@ impl From<Event> for Badge {
     }
 }
 
-impl From<Alteration> for Badge {
-    fn from(alteration: Alteration) -> Self {
+impl From<ChangeKind> for Badge {
+    fn from(alteration: ChangeKind) -> Self {
         match alteration {
-            Alteration::Added => Self::new("Added", "added"),
-            Alteration::Changed => Self::new("Changed", "changed"),
-            Alteration::Removed => Self::new("Removed", "removed"),
+            ChangeKind::Added => Self::new("Added", "added"),
+            ChangeKind::Changed => Self::new("Changed", "changed"),
+            ChangeKind::Removed => Self::new("Removed", "removed"),
         }
     }
 }
@@ -59,7 +62,7 @@ pub fn count(value: impl Display, noun: &str) -> String {
 
 /// `1.2 MB`, in decimal units.
 pub fn size(bytes: &u64) -> String {
-    bytesize::ByteSize(*bytes).display().si().to_string()
+    yearbook_formats::quantity::size(*bytes)
 }
 
 /// In its two largest units.
@@ -92,24 +95,24 @@ pub fn last_part(url: impl Display) -> String {
 /// Empty for a page.
 pub fn file_type(capture: &Capture) -> &str {
     match capture.file_type() {
-        Type::Html => "",
-        Type::Other if !capture.media_type.is_empty() => capture.media_type.rsplit('/').next().unwrap_or_default(),
+        FileType::Html => "",
+        FileType::Other if !capture.media_type.is_empty() => capture.media_type.rsplit('/').next().unwrap_or_default(),
         kind => kind.label(),
     }
 }
 
 /// What the server responded, as the end of a sentence that starts with "it".
 pub fn describe_response(capture: &Capture) -> String {
-    match (capture.standing(), capture.status) {
+    match (capture.class(), capture.status) {
         _ if capture.digest.is_none() => "was deduplicated against a record that is missing from the archive".into(),
         _ if capture.corrupt => "is corrupt, because it does not match its digest".into(),
         _ if capture.truncated => "was captured only in part".into(),
         (_, status) if !capture.is_conclusive() => format!("gave an inconclusive response (status {status})"),
-        (Standing::Content, _) => "was there".into(),
-        (Standing::Redirect, status) => format!("redirected (status {status})"),
-        (Standing::Gone, 200..300) => "only showed an error message".into(),
-        (Standing::Gone, status) => format!("was not found (status {status})"),
-        (Standing::Refused, status) => format!("was not shown to the crawler (status {status})"),
+        (CaptureClass::Content, _) => "was there".into(),
+        (CaptureClass::Redirect, status) => format!("redirected (status {status})"),
+        (CaptureClass::Gone, 200..300) => "only showed an error message".into(),
+        (CaptureClass::Gone, status) => format!("was not found (status {status})"),
+        (CaptureClass::Refused, status) => format!("was not shown to the crawler (status {status})"),
     }
 }
 

@@ -4,7 +4,10 @@ use askama::Template;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use url::Url;
-use yearbook_archive::{Capture, Prose, Run};
+use yearbook_archive::query::history::Run;
+use yearbook_archive::query::history::{capture_at, timeline};
+use yearbook_archive::query::plain_text::{PlainText, plain_text};
+use yearbook_archive::store::capture::Capture;
 
 use super::history;
 use super::iframe::{self, FrameSource};
@@ -43,7 +46,7 @@ struct ReplayFramePage<'a> {
     banner: &'a Banner<'a>,
     capture: &'a Capture,
     source: Option<FrameSource>,
-    preview: Prose,
+    preview: PlainText,
 }
 
 impl<'a> Banner<'a> {
@@ -51,7 +54,7 @@ impl<'a> Banner<'a> {
         let matched = find_capture(&reader.view, target)?;
         let mut banner = Self { reader, url: target.url.clone(), matched, previous: None, next: None, on: None };
         if let Some(CaptureMatch { capture, .. }) = &banner.matched {
-            let runs = reader.view.timeline(&Url::parse(&capture.url).map_err(HttpError::internal)?)?.runs;
+            let runs = timeline(&reader.view, &Url::parse(&capture.url).map_err(HttpError::internal)?)?.runs;
             if let Some(position) =
                 runs.iter().position(|run| run.captures.iter().any(|other| other.location == capture.location))
             {
@@ -69,14 +72,14 @@ pub fn show(reader: &ReaderContext, target: CaptureRequest, request: &HeaderMap)
     // All of a capture's address is its URL, so the date can come only from the page that led here.
     let referrer = request.get(header::REFERER).and_then(|referrer| referrer.to_str().ok()?.parse::<Uri>().ok());
     let on = referrer.map(|referrer| DateField::of(&referrer, "on")).unwrap_or_default();
-    let statement = on.period.map(|date| reader.view.at(&target.url, date)).transpose()?.flatten();
+    let statement = on.period.map(|date| capture_at(&reader.view, &target.url, date)).transpose()?.flatten();
     let is_for_that_date = statement
         .zip(banner.matched.as_ref())
         .is_some_and(|(statement, matched)| statement.location == matched.capture.location);
     banner.on = is_for_that_date.then_some(on.input);
     let Some(CaptureMatch { capture, .. }) = &banner.matched else { return history::not_archived(reader, &target.url) };
     let source = FrameSource::of(reader, capture, Some(&target.url))?;
-    let mut preview = if source.is_none() { reader.view.prose(capture)? } else { Prose::default() };
+    let mut preview = if source.is_none() { plain_text(&reader.view, capture)? } else { PlainText::default() };
     preview.shorten(MAX_PREVIEW_BYTES);
     let headers = [
         Allow::Frames(&reader.replay).header(),

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{Datelike, NaiveDate};
 use url::Url;
-use yearbook_archive::{Capture, Event, Period, Run, Timestamp};
+use yearbook_archive::query::history::{Event, Run};
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::time::{Period, Timestamp};
 
 use crate::context::reader::ReaderContext;
 use crate::http::links;

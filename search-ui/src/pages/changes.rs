@@ -7,7 +7,10 @@ use askama::Template;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::{Alteration, Difference, Files, Period, Timestamp};
+use yearbook_archive::query::changes::{self, ChangeKind, PageChange};
+use yearbook_archive::query::site_tree::FileFilter;
+use yearbook_archive::query::{history, listing};
+use yearbook_formats::time::{Period, Timestamp};
 
 use crate::context::reader::ReaderContext;
 use crate::http::date_field::DateField;
@@ -19,8 +22,8 @@ use crate::http::query::{self, parameter};
 use crate::layout::wording::{self, Badge};
 use crate::server::limits::CHANGES;
 
-const KINDS: [(Alteration, &str); 3] =
-    [(Alteration::Changed, "changed"), (Alteration::Added, "added"), (Alteration::Removed, "removed")];
+const KINDS: [(ChangeKind, &str); 3] =
+    [(ChangeKind::Changed, "changed"), (ChangeKind::Added, "added"), (ChangeKind::Removed, "removed")];
 /// Of each kind, when all three are shown.
 const ROWS_OF_EACH: usize = 25;
 const ROWS_PER_PAGE: usize = 100;
@@ -43,7 +46,7 @@ struct ChangesQuery {
     url: Url,
     from: DateField,
     to: DateField,
-    files: Files,
+    files: FileFilter,
     kind: String,
 }
 
@@ -55,7 +58,7 @@ struct Section {
 }
 
 struct ChangeRow {
-    difference: Difference,
+    difference: PageChange,
     /// The page's title, or its URL if it has none.
     title: String,
     target: Option<Url>,
@@ -79,9 +82,9 @@ pub async fn changes(reader: ReaderContext, uri: Uri) -> Result<Response, HttpEr
 
 fn show(reader: &ReaderContext, url: Url, uri: &Uri) -> Result<Response, HttpError> {
     let [mut from, mut to] = ["from", "to"].map(|name| DateField::of(uri, name));
-    let is_archived = !reader.view.urls_under(&url, 1)?.is_empty();
+    let is_archived = !listing::urls_under(&reader.view, &url, 1)?.is_empty();
     if from.input.is_empty() {
-        let gap = reader.view.before_the_last_crawl(&url, to.end())?;
+        let gap = changes::before_the_last_crawl(&reader.view, &url, to.end())?;
         from = gap.map_or_else(|| to.clone(), |gap| DateField::new(&date_within(gap)));
     }
     if from.period.is_some() && from.end() > to.end() {
@@ -99,12 +102,12 @@ fn show(reader: &ReaderContext, url: Url, uri: &Uri) -> Result<Response, HttpErr
     let status = form.from.status().max(form.to.status());
     if status == StatusCode::OK {
         let (wanted, depth) = (paging.skipped()..paging.skipped() + paging.size, form.url.path().matches('/').count());
-        reader.view.differences(&form.url, [earlier, form.to.end()], form.files, |difference| {
+        changes::between(&reader.view, &form.url, [earlier, form.to.end()], form.files, |difference| {
             let path = difference.after.url.split('?').next().unwrap_or_default();
             if let Some((end, _)) = path.match_indices('/').nth(2 + depth) {
                 *folders.entry(path[..=end].into()).or_default() += 1;
             }
-            let (count, rows) = &mut found[difference.alteration as usize];
+            let (count, rows) = &mut found[difference.kind as usize];
             rows.extend(wanted.contains(count).then_some(difference));
             *count += 1;
         })?;
@@ -140,7 +143,7 @@ pub async fn feed(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
     let url = query::folder(&uri)?.map_or_else(|| query::url(&uri, "url"), Ok)?;
     let write = move |reader: ReaderContext| {
         let files = query::files(&uri);
-        let entries = entries(&reader, reader.view.latest_differences(&url, files, FEED_ENTRIES)?)?;
+        let entries = entries(&reader, changes::latest(&reader.view, &url, files, FEED_ENTRIES)?)?;
         let updated = entries.first().map_or(Timestamp(0), |entry| entry.difference.after.time);
         let feed =
             Feed { feed_url: reader.pages.join(&feed_link(&url, files)), reader: &reader, url: &url, updated, entries }
@@ -155,25 +158,25 @@ pub async fn feed(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
     reader.run(&CHANGES, write).await
 }
 
-fn entries(reader: &ReaderContext, differences: Vec<Difference>) -> Result<Vec<ChangeRow>, HttpError> {
-    let entry = |difference: Difference| {
-        let title = Some(reader.view.title(difference.content())?).filter(|title| !title.is_empty());
+fn entries(reader: &ReaderContext, differences: Vec<PageChange>) -> Result<Vec<ChangeRow>, HttpError> {
+    let entry = |difference: PageChange| {
+        let title = Some(reader.view.records().title(difference.content())?).filter(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| wording::last_part(&difference.after.url));
-        Ok(ChangeRow { title, target: reader.view.named_target(&difference.after), difference })
+        Ok(ChangeRow { title, target: history::named_target(&reader.view, &difference.after), difference })
     };
     differences.into_iter().map(entry).collect()
 }
 
 /// The value of `kind` in a query, and of a category in the feed.
-fn kind_name(alteration: Alteration) -> &'static str {
+fn kind_name(alteration: ChangeKind) -> &'static str {
     KINDS.iter().find(|(kind, _)| *kind == alteration).map_or("", |(_, name)| name)
 }
 
-fn all(files: Files) -> &'static str {
-    if files == Files::All { "1" } else { "" }
+fn all(files: FileFilter) -> &'static str {
+    if files == FileFilter::All { "1" } else { "" }
 }
 
-fn feed_link(url: &Url, files: Files) -> String {
+fn feed_link(url: &Url, files: FileFilter) -> String {
     links::with_query("/changes.atom", &[("url", url), ("all", &all(files))])
 }
 
@@ -206,9 +209,7 @@ impl ChangeRow {
     /// The link to the comparison for a changed page, and to the capture for any other.
     fn link(&self, reader: &ReaderContext) -> String {
         match &self.difference {
-            Difference { alteration: Alteration::Changed, before: Some(before), after } => {
-                links::compare(before, after)
-            }
+            PageChange { kind: ChangeKind::Changed, before: Some(before), after } => links::compare(before, after),
             difference => reader.link_to(difference.content()),
         }
     }

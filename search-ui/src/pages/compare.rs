@@ -7,8 +7,11 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 use url::Url;
-use yearbook_archive::compare::{Block, Comparison, Mark, NoSide, Piece, Side, Verdict};
-use yearbook_archive::{Capture, Period, Prose, Standing, Timestamp};
+use yearbook_archive::query::compare::{self, Block, Comparison, ComparisonOutcome, Mark, MissingSide, Piece, Side};
+use yearbook_archive::query::history::timeline;
+use yearbook_archive::query::plain_text::PlainText;
+use yearbook_archive::store::capture::{Capture, CaptureClass};
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::{history, iframe};
 use crate::context::reader::ReaderContext;
@@ -47,7 +50,7 @@ struct ComparePage<'a> {
     /// For each side, the values and labels of its list, newest first.
     choices: [Vec<(String, String)>; 2],
     comparison: &'a Comparison,
-    verdict: Verdict,
+    verdict: ComparisonOutcome,
     passages: Vec<ShownPassage<'a>>,
     is_cut: bool,
     /// If they are shown side by side.
@@ -78,9 +81,9 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
     if with.is_none() && dates.iter().all(Option::is_some) {
         dates.sort_by_key(|date| date.map(|date: Period| date.to));
     }
-    let mut sides = match reader.view.sides(urls, dates)? {
+    let mut sides = match compare::sides(&reader.view, urls, dates)? {
         Ok(sides) => sides,
-        Err(NoSide::Never(_)) if with.is_none() => return history::not_archived(reader, &url),
+        Err(MissingSide::Never(_)) if with.is_none() => return history::not_archived(reader, &url),
         Err(error) => {
             return Err(HttpError::new(
                 StatusCode::NOT_FOUND,
@@ -90,10 +93,10 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
         }
     };
     let _alone = (fit(&mut sides) > LARGE_TEXT_BYTES).then(|| LARGE.lock());
-    let comparison = Comparison::of(&sides[0].prose, &sides[1].prose);
-    let verdict = Verdict::of(&reader.view, &sides, &comparison);
+    let comparison = Comparison::of(&sides[0].text, &sides[1].text);
+    let verdict = ComparisonOutcome::of(&reader.view, &sides, &comparison);
     let is_side_by_side = match &*parameter(uri, "view") {
-        "" => verdict == Verdict::OtherBytes,
+        "" => verdict == ComparisonOutcome::OtherBytes,
         view => view == "sides",
     };
     let (passages, is_cut) = if is_side_by_side { (Vec::new(), false) } else { passages(&comparison) };
@@ -119,8 +122,8 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
 /// Truncates texts that are too long to compare here, and returns the size of what remains. Their common start and end
 /// are removed first, which loses no change.
 fn fit(sides: &mut [Side; 2]) -> usize {
-    let size = |prose: &Prose| prose.lines.iter().map(|line| line.text.len() + LINE_BYTES).sum::<usize>();
-    let [old, new] = sides.each_mut().map(|side| &mut side.prose);
+    let size = |prose: &PlainText| prose.lines.iter().map(|line| line.text.len() + LINE_BYTES).sum::<usize>();
+    let [old, new] = sides.each_mut().map(|side| &mut side.text);
     if size(old).max(size(new)) > MAX_TEXT_BYTES {
         let start = old.lines.iter().zip(&new.lines).take_while(|(a, b)| a.text == b.text).count();
         let ends = old.lines[start..].iter().rev().zip(new.lines[start..].iter().rev());
@@ -161,7 +164,7 @@ fn passages(comparison: &Comparison) -> (Vec<ShownPassage<'_>>, bool) {
 }
 
 fn choices(reader: &ReaderContext, url: &Url, chosen: &Capture) -> Result<Vec<(String, String)>, HttpError> {
-    let runs = reader.view.timeline(url)?.runs;
+    let runs = timeline(&reader.view, url)?.runs;
     let are_few = runs.iter().map(|run| run.captures.len()).sum::<usize>() <= MAX_CHOICES;
     let mut choices = BTreeMap::from([(chosen.time, String::new())]);
     for run in &runs {

@@ -6,8 +6,15 @@ use askama::Template;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::Response;
 use url::Url;
-use yearbook_archive::export::{Format, Selection};
-use yearbook_archive::{Capture, Check, Evidence, Kind, Period, Prose, Reach, Standing, Timestamp, UrlPattern};
+use yearbook_archive::access::rules::UrlPattern;
+use yearbook_archive::query::evidence::{self, Check, Evidence};
+use yearbook_archive::query::history::{capture_at, followed, have_same_content, named_target, timeline};
+use yearbook_archive::query::plain_text::{PlainText, plain_text};
+use yearbook_archive::query::resources::resources;
+use yearbook_archive::store::capture::{Capture, CaptureClass, RecordType};
+use yearbook_archive::transfer::export::{ExportFormat, Selection, export};
+use yearbook_formats::surt::MatchType;
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::history;
 use crate::context::reader::ReaderContext;
@@ -33,7 +40,7 @@ struct EvidencePage<'a> {
     on: DateField,
     capture: &'a Capture,
     evidence: Evidence,
-    prose: Prose,
+    text: PlainText,
     is_cut: bool,
     target: Option<Url>,
     earlier_that_day: Option<Capture>,
@@ -57,7 +64,7 @@ fn chosen(reader: &ReaderContext, url: &Url, on: &DateField) -> Result<Option<Ca
     if let Some(error) = &on.error {
         return Err(HttpError::bad_request(error));
     }
-    match (reader.view.at(url, on.period.unwrap_or(Period::ALWAYS))?, reader.view.captures(url)?.first()) {
+    match (capture_at(&reader.view, url, on.period.unwrap_or(Period::ALWAYS))?, reader.view.captures(url)?.first()) {
         (None, Some(first)) if first.time > on.end() => {
             let advice = format!(
                 "{url} was first captured later, on {}. Go back, and choose a later date.",
@@ -75,20 +82,22 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
     if on.period == Some(Period::at(capture.time)) {
         on = DateField::default();
     }
-    let runs = view.timeline(&Url::parse(&capture.url).map_err(HttpError::internal)?)?.runs;
+    let runs = timeline(view, &Url::parse(&capture.url).map_err(HttpError::internal)?)?.runs;
     let conclusive = || runs.iter().flat_map(|run| &run.captures).filter(|other| other.is_conclusive());
     let order_of = |other: &Capture| (other.time, other.location.clone());
     let neighbour = |other: Option<&Capture>| {
-        other.map(|other| Ok::<_, HttpError>((other.clone(), view.say_the_same(other, capture)?))).transpose()
+        other
+            .map(|other| Ok::<_, HttpError>((other.clone(), have_same_content(view.records(), other, capture)?)))
+            .transpose()
     };
     let own_run = runs
         .iter()
         .find(|run| run.captures.iter().any(|other| other.location == capture.location && other.is_conclusive()));
 
-    let evidence = view.evidence(capture)?;
-    let is_readable = !matches!(evidence.check, Check::Fails(_)) && capture.standing() == Standing::Content;
-    let mut prose = if is_readable { view.prose(capture)? } else { Prose::default() };
-    let is_cut = prose.shorten(MAX_TEXT_BYTES);
+    let evidence = evidence::evidence(view, capture)?;
+    let is_readable = !matches!(evidence.check, Check::Fails(_)) && capture.class() == CaptureClass::Content;
+    let mut text = if is_readable { plain_text(view, capture)? } else { PlainText::default() };
+    let is_cut = text.shorten(MAX_TEXT_BYTES);
     let shown = EvidencePage {
         neighbours: [
             neighbour(conclusive().rfind(|other| order_of(other) < order_of(capture)))?,
@@ -101,8 +110,8 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
                 .take_while(|other| !other.is_conclusive()),
         ),
         unchanged_period: own_run.map(|run| (run.first().time, run.last().time)),
-        resources: view.resources(capture)?.into_iter().collect(),
-        target: view.named_target(capture),
+        resources: resources(view, capture)?.into_iter().collect(),
+        target: named_target(view, capture),
         earlier_that_day: on.earlier_that_day(&runs, capture).cloned(),
         now: Timestamp::now(),
         reader,
@@ -110,7 +119,7 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
         on,
         capture,
         evidence,
-        prose,
+        text,
         is_cut,
     };
     page(StatusCode::OK, format!("Evidence for {}, {}", wording::address(&capture.url), capture.time.date()), &shown)
@@ -136,7 +145,7 @@ pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
             (header::CONTENT_DISPOSITION, disposition.parse().map_err(HttpError::internal)?),
         ]);
         let selection = Selection {
-            urls: Some(UrlPattern { url, reach: Reach::Exact }),
+            urls: Some(UrlPattern { url, match_type: MatchType::Exact }),
             query: None,
             period: Period::at(capture.time),
         };
@@ -145,9 +154,7 @@ pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
             error.map_or(Ok(()), |error| Err(io::Error::other(format!("{}: {error}", capture.url))))
         };
         let out = responder.stream(StatusCode::OK, headers);
-        reader
-            .view
-            .export(&selection, &Format::Wacz { with_resources: true }, out, &mut watcher)
+        export(&reader.view, &selection, &ExportFormat::Wacz { with_resources: true }, out, &mut watcher)
             .map_err(HttpError::internal)
     })
     .await
@@ -159,7 +166,7 @@ impl EvidencePage<'_> {
     }
 
     fn citation(&self) -> String {
-        let (title, capture) = (self.prose.metadata.title.trim_end_matches('.'), self.capture);
+        let (title, capture) = (self.text.metadata.title.trim_end_matches('.'), self.capture);
         let title = if title.is_empty() { String::new() } else { format!("“{title}.” ") };
         let archive = self.reader.brand.archive_name();
         format!("{title}{}, as captured on {}. {archive}, {}", capture.url, capture.time.moment(), self.address())
@@ -168,7 +175,7 @@ impl EvidencePage<'_> {
     /// For where a redirect led.
     fn evidence_for(&self, target: &Url) -> String {
         let time = self.on.period.map_or(self.capture.time, |date| date.to);
-        let statement = self.reader.view.followed(self.url, time).unwrap_or_default().into_iter().nth(1);
+        let statement = followed(&self.reader.view, self.url, time).unwrap_or_default().into_iter().nth(1);
         match statement
             .map(|statement| statement.capture.time)
             .filter(|later| self.on.period.is_none() || *later > time)

@@ -4,7 +4,11 @@ use askama::Template;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use url::Url;
-use yearbook_archive::{Capture, Event, Period, Run, Standing, Statement, Timeline, UrlSummary};
+use yearbook_archive::index::captures::UrlSummary;
+use yearbook_archive::query::history::{self, Event, Run, StateAt, Timeline};
+use yearbook_archive::query::listing;
+use yearbook_archive::store::capture::{Capture, CaptureClass};
+use yearbook_formats::time::Period;
 
 use super::calendar::{Calendar, Strip};
 use crate::context::reader::ReaderContext;
@@ -32,7 +36,7 @@ struct HistoryPage<'a> {
     timeline: &'a Timeline,
     on: DateField,
     /// Its capture on that date, and those of the URLs that it redirected to.
-    redirect_chain: Vec<Statement>,
+    redirect_chain: Vec<StateAt>,
     period: Period,
     /// Those of the period, newest first.
     rows: Vec<Row<'a>>,
@@ -78,13 +82,13 @@ pub async fn history(reader: ReaderContext, uri: Uri) -> Result<Response, HttpEr
 
 /// `uri` has the query with any date, year and page.
 pub fn of_url(reader: &ReaderContext, url: &Url, period: Period, uri: &Uri) -> Result<Response, HttpError> {
-    let timeline = reader.view.timeline(url)?;
+    let timeline = history::timeline(&reader.view, url)?;
     let Some(last_run) = timeline.runs.last() else { return not_archived(reader, url) };
     // Links and forms go on with the address as it was captured, and not as it was entered.
     let url = &Url::parse(&last_run.last().url).unwrap_or_else(|_| url.clone());
     let form = SearchForm::of(uri);
     let on = DateField::new(if form.on.trim().is_empty() { &form.to } else { &form.on });
-    let redirect_chain = on.period.map_or(Ok(Vec::new()), |date| reader.view.followed(url, date.to))?;
+    let redirect_chain = on.period.map_or(Ok(Vec::new()), |date| history::followed(&reader.view, url, date.to))?;
 
     let bounds = [(period.from, Period::ALWAYS.from), (period.to, Period::ALWAYS.to)];
     let [from, to] = bounds.map(|(bound, open)| if bound == open { String::new() } else { bound.to_string() });
@@ -93,14 +97,15 @@ pub fn of_url(reader: &ReaderContext, url: &Url, period: Period, uri: &Uri) -> R
     let is_in_the_period = |(_, run): &(usize, &Run)| run.captures.iter().any(|capture| period.contains(capture.time));
     let runs = paging.cut(timeline.runs.iter().enumerate().rev().filter(is_in_the_period));
     let content_among =
-        |runs| <[Run]>::iter(runs).map(Run::last).rfind(|capture| capture.standing() == Standing::Content);
+        |runs| <[Run]>::iter(runs).map(Run::last).rfind(|capture| capture.class() == CaptureClass::Content);
     let rows = runs.into_iter().map(|(index, run)| Row {
         run,
         before: content_among(&timeline.runs[..index]),
-        target: reader.view.named_target(run.first()),
+        target: history::named_target(&reader.view, run.first()),
         captures: run.captures.iter().rev().filter(|capture| period.contains(capture.time)).collect(),
     });
-    let title = content_among(&timeline.runs).map_or(Ok(String::new()), |capture| reader.view.title(capture))?;
+    let title =
+        content_among(&timeline.runs).map_or(Ok(String::new()), |capture| reader.view.records().title(capture))?;
     let focus = on.end().min(period.to);
     let shown = HistoryPage {
         strip: Strip::of(&timeline.runs),
@@ -125,13 +130,13 @@ pub fn not_archived(reader: &ReaderContext, url: &Url) -> Result<Response, HttpE
     page(
         StatusCode::NOT_FOUND,
         "Not in the archive",
-        &NotArchivedPage { reader, form, url, is_known, urls: reader.view.near(url)? },
+        &NotArchivedPage { reader, form, url, is_known, urls: listing::near(&reader.view, url)? },
     )
 }
 
 /// The archived URLs that start with a prefix.
 pub fn under_prefix(reader: &ReaderContext, prefix: &Url) -> Result<Response, HttpError> {
-    let mut urls = reader.view.urls_under(prefix, MAX_URLS + 1)?;
+    let mut urls = listing::urls_under(&reader.view, prefix, MAX_URLS + 1)?;
     let more = urls.len() > MAX_URLS;
     urls.truncate(MAX_URLS);
     let status = if urls.is_empty() { StatusCode::NOT_FOUND } else { StatusCode::OK };

@@ -3,7 +3,9 @@
 use askama::Template;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
-use yearbook_archive::{Period, Site, View};
+use yearbook_archive::access::view::View;
+use yearbook_archive::query::site_tree::{self, Site};
+use yearbook_formats::time::Period;
 
 use crate::context::reader::ReaderContext;
 use crate::http::date_field::DateField;
@@ -45,15 +47,16 @@ struct SitesPage<'a> {
 }
 
 fn cards(view: &View, sites: impl IntoIterator<Item = Site>) -> Result<Vec<Card>, HttpError> {
-    let card =
-        |site: Site| Ok(Card { title: site.home.as_ref().map_or(Ok(String::new()), |home| view.title(home))?, site });
+    let card = |site: Site| {
+        Ok(Card { title: site.home.as_ref().map_or(Ok(String::new()), |home| view.records().title(home))?, site })
+    };
     sites.into_iter().map(card).collect()
 }
 
 /// The home page.
 pub async fn home(reader: ReaderContext) -> Result<Response, HttpError> {
     let show = |reader: ReaderContext| {
-        let mut sites = reader.view.sites(Period::ALWAYS.to, "", MAX_CONSIDERED)?.rows;
+        let mut sites = site_tree::sites(&reader.view, Period::ALWAYS.to, "", MAX_CONSIDERED)?.rows;
         // Seeds come first. Last come the hosts that only supplied a frame or a document.
         sites.sort_by_key(|site| (site.home.is_none() && site.hops > 0, site.hops));
         let (has_more, cards) =
@@ -70,7 +73,7 @@ pub async fn home(reader: ReaderContext) -> Result<Response, HttpError> {
 /// One page of all sites, as they were on the date `on`.
 pub fn sites(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
     let on = DateField::of(uri, "on");
-    let found = reader.view.sites(on.end(), &parameter(uri, "hosts"), SITES_PER_PAGE)?;
+    let found = site_tree::sites(&reader.view, on.end(), &parameter(uri, "hosts"), SITES_PER_PAGE)?;
     let next = found.next.map(|from| links::with_query("/site", &[("on", &on.input), ("hosts", &from)]));
     page(on.status(), "Sites", &SitesPage { reader, cards: cards(&reader.view, found.rows)?, on, next })
 }

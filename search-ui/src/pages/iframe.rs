@@ -4,7 +4,8 @@
 //! and the page's `frame-src` forbids the frame itself to go anywhere else.
 
 use url::Url;
-use yearbook_archive::{Capture, Type};
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::media::FileType;
 
 use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
@@ -38,18 +39,19 @@ pub fn download(reader: &ReaderContext, capture: &Capture) -> String {
 
 fn is_shown(reader: &ReaderContext, capture: &Capture) -> bool {
     let media_type = &*capture.media_type;
-    let is_viewable = match Type::named(media_type).filter(|_| media_type.contains('/')) {
+    let is_viewable = match FileType::named(media_type).filter(|_| media_type.contains('/')) {
         _ if capture.is_page() => true,
-        Some(Type::Pdf) => media_type == "application/pdf",
-        Some(Type::Image) => !media_type.contains("tiff"),
-        Some(Type::Audio | Type::Video) => true,
-        Some(Type::Text) => media_type == "text/plain",
+        Some(FileType::Pdf) => media_type == "application/pdf",
+        Some(FileType::Image) => !media_type.contains("tiff"),
+        Some(FileType::Audio | FileType::Video) => true,
+        Some(FileType::Text) => media_type == "text/plain",
         Some(_) => false,
         None => ["css", "javascript", "json", "xml"].iter().any(|extension| media_type.ends_with(extension)),
     };
     // A capture that cannot be opened gets a frame, which shows the error.
     let disposition = reader
         .view
+        .records()
         .open(capture)
         .ok()
         .and_then(|message| message.head.fields.get("Content-Disposition").map(String::from));

@@ -3,7 +3,9 @@
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::{Period, parse_typed_url};
+use yearbook_archive::query::history::{followed, last_good};
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::time::Period;
 
 use super::history;
 use crate::context::reader::ReaderContext;
@@ -34,8 +36,8 @@ fn send_on(reader: &ReaderContext, url: Url) -> Result<Response, HttpError> {
     let target = CaptureRequest { date: String::new(), period: Period::ALWAYS, modifier: Modifier::Banner, url };
     // As it was captured, without any tracker's parameters; and else where it last redirected to.
     let captured = find_capture(view, &target)?.and_then(|matched| Url::parse(&matched.capture.url).ok());
-    for statement in view.followed(captured.as_ref().unwrap_or(&target.url), Period::ALWAYS.to)? {
-        if let Some(good) = view.last_good(&Url::parse(&statement.capture.url).map_err(HttpError::internal)?)? {
+    for statement in followed(view, captured.as_ref().unwrap_or(&target.url), Period::ALWAYS.to)? {
+        if let Some(good) = last_good(view, &Url::parse(&statement.capture.url).map_err(HttpError::internal)?)? {
             return Ok((StatusCode::FOUND, [(header::LOCATION, reader.link_to(&good))]).into_response());
         }
     }

@@ -3,8 +3,13 @@
 use askama::Template;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
-use yearbook_archive::search::{Count, Facets, Hit, Query, Results, Run};
-use yearbook_archive::{Timestamp, Type, language_name, parse_typed_url};
+use yearbook_archive::query::history::capture_at;
+use yearbook_archive::query::listing;
+use yearbook_archive::query::search::{self, Count, Facets, Hit, MatchRun, Query, Results};
+use yearbook_extract::language::language_name;
+use yearbook_formats::media::FileType;
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::time::Timestamp;
 
 use super::history;
 use crate::context::reader::ReaderContext;
@@ -52,8 +57,10 @@ impl SearchPage<'_> {
     /// A reader who entered a date gets the sheet for that date, if the result is the capture for that date.
     fn evidence(&self, hit: &Hit) -> String {
         let on = DateField::new(&self.form.on);
-        let statement =
-            on.period.zip(hit.url.parse().ok()).and_then(|(date, url)| self.reader.view.at(&url, date).ok()?);
+        let statement = on
+            .period
+            .zip(hit.url.parse().ok())
+            .and_then(|(date, url)| capture_at(&self.reader.view, &url, date).ok()?);
         match statement.filter(|statement| statement.time == hit.timestamp) {
             Some(_) => links::evidence(&hit.url, on.input),
             None => links::evidence(&hit.url, hit.timestamp),
@@ -88,7 +95,7 @@ impl SearchPage<'_> {
         let shown = facets.into_iter().filter_map(|(heading, field, counts)| {
             let choice = |Count { value, count }: &Count| {
                 let label = match field {
-                    "type" => Type::named(value).map_or("", Type::label),
+                    "type" => FileType::named(value).map_or("", FileType::label),
                     "lang" => language_name(value),
                     _ => value,
                 };
@@ -111,7 +118,7 @@ impl SearchPage<'_> {
 }
 
 /// The run that the capture lies in and those nearest it, and how many more there are.
-fn runs_to_show(hit: &Hit) -> (&[Run], usize) {
+fn runs_to_show(hit: &Hit) -> (&[MatchRun], usize) {
     let position = hit.runs.iter().position(|run| *run == hit.run).unwrap_or_default();
     let shown = &hit.runs[position.min(hit.runs.len().saturating_sub(MAX_RUNS))..];
     (&shown[..shown.len().min(MAX_RUNS)], hit.runs.len().saturating_sub(MAX_RUNS))
@@ -143,7 +150,7 @@ fn results_page(reader: &ReaderContext, form: SearchForm, uri: &Uri) -> Result<R
         // `os.path` could be a host too, so what has no scheme is an address only if the archive knows its site.
         let says_so = input.contains("://") && !input.contains(' ');
         let site = url.join("/").ok().filter(|_| input.contains('/') && !input.contains(' '));
-        if says_so || !reader.view.urls_under(site.as_ref().unwrap_or(&url), 1)?.is_empty() {
+        if says_so || !listing::urls_under(&reader.view, site.as_ref().unwrap_or(&url), 1)?.is_empty() {
             return match input.ends_with('*') {
                 true => history::under_prefix(reader, &url),
                 false => history::of_url(reader, &url, form.period()?, uri),
@@ -154,7 +161,7 @@ fn results_page(reader: &ReaderContext, form: SearchForm, uri: &Uri) -> Result<R
     let shown = page(
         StatusCode::OK,
         form.q.clone(),
-        &SearchPage { reader, form, found: Ok(reader.view.search(&search)?), of_pictures },
+        &SearchPage { reader, form, found: Ok(search::run(&reader.view, &search)?), of_pictures },
     )?;
     Ok(([Allow::Media(&reader.replay).header()], shown).into_response())
 }

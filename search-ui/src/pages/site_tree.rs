@@ -5,7 +5,8 @@ use axum::http::Uri;
 use axum::response::Response;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use url::Url;
-use yearbook_archive::{Capture, Files, Folder, Listing, MAX_COUNTED, Subfolder};
+use yearbook_archive::query::site_tree::{self, FileFilter, Folder, FolderQuery, MAX_COUNTED, Subfolder};
+use yearbook_archive::store::capture::Capture;
 
 use super::home;
 use crate::context::reader::ReaderContext;
@@ -69,7 +70,7 @@ struct File {
 struct TreeBuilder<'a> {
     reader: &'a ReaderContext,
     on: &'a DateField,
-    listing: Listing,
+    listing: FolderQuery,
     room: usize,
     is_open: bool,
 }
@@ -87,7 +88,7 @@ fn render(reader: &ReaderContext, url: &Url, uri: &Uri) -> Result<Response, Http
     // Keys are in lower case, and escaped.
     let name = utf8_percent_encode(parameter(uri, "name").trim(), ESCAPED).to_string().to_ascii_lowercase();
     let [folders_from, files_from] = ["folders", "files"].map(|part| parameter(uri, part).max(name.clone()));
-    let listing = Listing {
+    let listing = FolderQuery {
         folder: url.clone(),
         time: on.end(),
         files: query::files(uri),
@@ -95,14 +96,14 @@ fn render(reader: &ReaderContext, url: &Url, uri: &Uri) -> Result<Response, Http
         files_from,
         limit: ROWS_PER_PAGE,
     };
-    let mut folder = reader.view.folder(&listing)?;
+    let mut folder = site_tree::folder(&reader.view, &listing)?;
     let is_open = folder.folders.rows.iter().map(|inner| inner.files).sum::<usize>() <= SMALL_FOLDER;
     let mut builder = TreeBuilder { is_open, reader, on: &on, listing, room: MAX_INLINE_FILES };
-    let Listing { folders_from, files_from, .. } = &builder.listing;
+    let FolderQuery { folders_from, files_from, .. } = &builder.listing;
     let shown = SitePage {
         url,
         on: &on,
-        has_all_files: builder.listing.files == Files::All,
+        has_all_files: builder.listing.files == FileFilter::All,
         above: links::folders_above(url)
             .into_iter()
             .filter(|above| above != url)
@@ -118,7 +119,7 @@ fn render(reader: &ReaderContext, url: &Url, uri: &Uri) -> Result<Response, Http
 
 impl TreeBuilder<'_> {
     fn link(&self, folder: &Url, folders_from: &str, files_from: &str) -> String {
-        let all = if self.listing.files == Files::All { "1" } else { "" };
+        let all = if self.listing.files == FileFilter::All { "1" } else { "" };
         let parameters: [(_, &dyn std::fmt::Display); 5] = [
             ("url", folder),
             ("on", &self.on.input),
@@ -130,7 +131,7 @@ impl TreeBuilder<'_> {
     }
 
     fn file(&self, capture: Capture) -> Result<File, HttpError> {
-        Ok(File { title: self.reader.view.title(&capture)?, link: self.reader.link_to(&capture), capture })
+        Ok(File { title: self.reader.view.records().title(&capture)?, link: self.reader.link_to(&capture), capture })
     }
 
     fn branch(&mut self, Folder { folders, files, .. }: Folder) -> Result<Branch, HttpError> {
@@ -139,9 +140,13 @@ impl TreeBuilder<'_> {
             let are_few_queries = url.query().is_some() && count <= FEW_QUERIES;
             let fits = are_few_queries || count <= SMALL_FOLDER.min(self.room);
             self.room = self.room.saturating_sub(if fits { count } else { 0 });
-            let listing =
-                Listing { folder: url.clone(), folders_from: String::new(), files_from: String::new(), ..self.listing };
-            match fits.then(|| self.reader.view.folder(&listing)).transpose()? {
+            let listing = FolderQuery {
+                folder: url.clone(),
+                folders_from: String::new(),
+                files_from: String::new(),
+                ..self.listing
+            };
+            match fits.then(|| site_tree::folder(&self.reader.view, &listing)).transpose()? {
                 Some(queries) if are_few_queries => files.extend(queries.files.rows),
                 inner => nodes.push(Node {
                     name: wording::last_part(&url) + if url.query().is_some() { "…" } else { "" },

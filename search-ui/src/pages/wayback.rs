@@ -14,11 +14,11 @@ use crate::server::limits::LOOKUPS;
 pub async fn dispatch(reader: ReaderContext, uri: Uri, request: HeaderMap) -> Result<Response, HttpError> {
     match WaybackPath::of(&uri)? {
         WaybackPath::Capture(target) if target.modifier == Modifier::Banner && target.date.is_empty() => {
-            let gate = move |reader| {
+            let time_gate = move |reader| {
                 memento::time_gate(&reader, &target.url, &request)?
                     .map_or_else(|| history::not_archived(&reader, &target.url), Ok)
             };
-            reader.run(&LOOKUPS, gate).await
+            reader.run(&LOOKUPS, time_gate).await
         }
         WaybackPath::TimeMap(format, url) if format == "link" => {
             reader.run(&LOOKUPS, move |reader| memento::time_map(&reader, &url)).await

@@ -8,9 +8,11 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use url::Url;
-use yearbook_archive::http::{self, Head};
-use yearbook_archive::markup::{self, Base, Content, Format, MAX_SOURCE_BYTES};
-use yearbook_archive::{Capture, Message};
+use yearbook_archive::store::capture::Capture;
+use yearbook_archive::store::payload::Message;
+use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES};
+use yearbook_formats::http::{self, Head};
+use yearbook_formats::media::Format;
 
 use super::headers::set;
 use super::lookup::renamed_callback;

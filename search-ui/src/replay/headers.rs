@@ -5,9 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use url::Url;
-use yearbook_archive::Capture;
-use yearbook_archive::http::Head;
-use yearbook_archive::markup::{self, Base};
+use yearbook_archive::store::capture::Capture;
+use yearbook_extract::markup::{self, Base};
+use yearbook_formats::http::Head;
 
 use super::rewrite::Rewriter;
 use crate::api::memento;

@@ -4,7 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use url::Url;
-use yearbook_archive::{Capture, Preference, View};
+use yearbook_archive::access::view::View;
+use yearbook_archive::query::history::{self, Preference};
+use yearbook_archive::query::listing;
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::media::{Purpose, image_media_type};
 
 use crate::http::error::HttpError;
 use crate::http::wayback::{CaptureRequest, Modifier};
@@ -43,9 +47,9 @@ pub fn find_capture(view: &View, target: &CaptureRequest) -> Result<Option<Captu
         Modifier::Banner | Modifier::Page => Preference::Conclusive,
         _ => Preference::Success,
     };
-    let nearest = |url: &Url| view.nearest(url, target.period, preference);
+    let nearest = |url: &Url| history::nearest(view, url, target.period, preference);
     let exact = nearest(&target.url)?;
-    if exact.is_some() || target.modifier == Modifier::Identity || view.keeps_back(&target.url)? {
+    if exact.is_some() || target.modifier == Modifier::Identity || view.withholds(&target.url)? {
         return Ok(exact.map(|capture| CaptureMatch { capture, note: None }));
     }
 
@@ -53,7 +57,7 @@ pub fn find_capture(view: &View, target: &CaptureRequest) -> Result<Option<Captu
     bare.set_query(None);
     bare.set_path(target.url.path().split(';').next().unwrap_or_default());
     let meaningful = |url: &Url| meaningful(url, preference == Preference::Success);
-    let (requested, siblings) = (meaningful(&target.url), view.siblings(&bare, MAX_SIBLINGS)?);
+    let (requested, siblings) = (meaningful(&target.url), listing::siblings(view, &bare, MAX_SIBLINGS)?);
     let distance = |capture: &Capture| (!capture.is_success(), target.period.distance_to(capture.time));
     let alike = siblings
         .iter()
@@ -84,8 +88,8 @@ pub fn find_capture(view: &View, target: &CaptureRequest) -> Result<Option<Captu
 fn is_static(url: &Url) -> bool {
     let extension =
         url.path().rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default();
-    ["js", "mjs", "css", "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "woff", "woff2", "ttf", "eot", "otf"]
-        .contains(&extension.as_str())
+    matches!(Purpose::of_extension(&extension), Some(Purpose::Script | Purpose::Style))
+        || image_media_type(&extension).is_some()
 }
 
 /// The parameters of the path and the query that may choose content, in order.

@@ -16,8 +16,12 @@ use axum::Extension;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::markup::{Content, Format};
-use yearbook_archive::{Capture, Message, UrlSummary};
+use yearbook_archive::index::captures::UrlSummary;
+use yearbook_archive::query::listing;
+use yearbook_archive::store::capture::Capture;
+use yearbook_archive::store::payload::Message;
+use yearbook_extract::markup::Content;
+use yearbook_formats::media::Format;
 
 use crate::access::caller::Caller;
 use crate::access::cookies::CookieKind;
@@ -164,7 +168,11 @@ fn replay(
     responder: &mut Responder,
 ) -> Result<(), HttpError> {
     let placeholder = |status, file: Option<&Capture>| {
-        let near = if file.is_none() && is_navigation(request) { reader.view.near(&target.url)? } else { Vec::new() };
+        let near = if file.is_none() && is_navigation(request) {
+            listing::near(&reader.view, &target.url)?
+        } else {
+            Vec::new()
+        };
         let pages_url =
             is_top_level(request).then(|| reader.pages.join(&Modifier::Banner.path(&target.date, &target.url)));
         let mut headers = headers::sandbox_policy(reader, target);
@@ -195,7 +203,7 @@ fn replay(
         return Ok(());
     }
 
-    let (message, format) = (reader.view.open(&capture)?, rewrite_format(target, &capture));
+    let (message, format) = (reader.view.records().open(&capture)?, rewrite_format(target, &capture));
     let mut rewriter = Rewriter::new(target, &capture, &message.head, format == Some(Format::Html));
     let (status, headers) = headers::replayed(reader, target, &capture, &message.head, &url, &mut rewriter);
     // A browser must revalidate each time, so that a takedown applies at once. Only the body need not be sent again.

@@ -3,9 +3,9 @@
 use askama::Template;
 use serde_json::Value;
 use url::Url;
-use yearbook_archive::Capture;
-use yearbook_archive::http::Head;
-use yearbook_archive::markup::{Base, Element, Role, Visitor};
+use yearbook_archive::store::capture::Capture;
+use yearbook_extract::markup::{Base, Element, Role, Visitor};
+use yearbook_formats::http::Head;
 
 use crate::http::error::HttpError;
 use crate::http::wayback::{CaptureRequest, Modifier};

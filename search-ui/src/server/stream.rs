@@ -13,7 +13,6 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
-use tokio_stream::wrappers::ReceiverStream;
 
 use super::exchange::Footprint;
 use super::peer::Client;
@@ -113,9 +112,11 @@ impl Responder {
 
     fn send_chunk(&mut self) -> io::Result<()> {
         if let Some((status, headers)) = self.head.take() {
-            let (chunks, body) = mpsc::channel(1);
-            let (footprint, body) =
-                (Extension(Footprint(self.footprint)), Body::from_stream(ReceiverStream::new(body)));
+            let (chunks, mut body) = mpsc::channel(1);
+            let (footprint, body) = (
+                Extension(Footprint(self.footprint)),
+                Body::from_stream(futures_util::stream::poll_fn(move |context| body.poll_recv(context))),
+            );
             self.whole((status, headers, footprint, body).into_response());
             self.chunks = Some(chunks);
         }

@@ -7,8 +7,8 @@ use axum::Extension;
 use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use yearbook_archive::access::accounts::{Account, MIN_PASSWORD_CHARS, plain};
 
-use crate::access::accounts::{Account, MIN_PASSWORD_CHARS, plain};
 use crate::access::caller::{AuthMethod, Caller};
 use crate::access::cookies::CookieKind;
 use crate::access::hashing::{self, Refusal};
@@ -140,7 +140,7 @@ pub async fn sign_in(
         Ok(account) => start_session(&app, &caller, account.into(), next).await,
         Err(refusal) => {
             let page = SignInPage { name, next, has_a_provider, error: Some(&refusal.message) };
-            Ok(refusal.answer(render_with_redirects(&caller, "Sign in", &page)?))
+            Ok(refusal.respond(render_with_redirects(&caller, "Sign in", &page)?))
         }
     }
 }

@@ -7,12 +7,12 @@ use axum::Extension;
 use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
+use yearbook_archive::access::accounts::{Account, AccountError, MIN_PASSWORD_CHARS};
+use yearbook_archive::access::secrets::is_same_secret;
 
 use super::account::{start_session, verify_password};
-use crate::access::accounts::{Account, AccountError, MIN_PASSWORD_CHARS};
 use crate::access::caller::Caller;
 use crate::access::hashing::{self, Refusal};
-use crate::access::secrets::is_same_secret;
 use crate::context::state::AppState;
 use crate::http::error::HttpError;
 use crate::http::form::FormFields;
@@ -73,7 +73,7 @@ pub async fn make(
     }
     match create_curator(&app, &caller, &form).await? {
         Ok(account) => start_session(&app, &caller, account.into(), NEXT).await,
-        Err(refusal) => Ok(refusal.answer(FirstCuratorPage { key, name, error: Some(&refusal.message) }.shown()?)),
+        Err(refusal) => Ok(refusal.respond(FirstCuratorPage { key, name, error: Some(&refusal.message) }.shown()?)),
     }
 }
 

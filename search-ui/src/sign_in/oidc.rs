@@ -17,11 +17,11 @@ use openidconnect::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use yearbook_archive::access::secrets::{is_same_secret, new_secret};
 
 use super::account::start_session;
 use crate::access::caller::Caller;
 use crate::access::cookies::CookieKind;
-use crate::access::secrets::{is_same_secret, new_secret};
 use crate::access::sessions::Identity;
 use crate::access::settings::Provider;
 use crate::context::state::AppState;

@@ -6,9 +6,9 @@ use axum::Extension;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
+use yearbook_archive::access::accounts::{AccountError, AccountKind};
 
 use super::account::{AccountPage, throttle_attempt};
-use crate::access::accounts::{AccountError, Kind};
 use crate::access::caller::{AuthMethod, Caller};
 use crate::access::hashing::{self, Refusal};
 use crate::access::receipts::Receipt;
@@ -47,7 +47,7 @@ pub async fn change(
         Ok(_) => Ok(Redirect::to("/account?done=password").into_response()),
         Err(refusal) => {
             let page = AccountPage { user: &caller, error: Some(&refusal.message), has_a_new_password: false };
-            Ok(refusal.answer(page.shown()?))
+            Ok(refusal.respond(page.shown()?))
         }
     }
 }
@@ -72,7 +72,7 @@ fn set(
     // By the revision, a password that a curator has set meanwhile is not overwritten.
     let change = || app.access.accounts.set_password(&name, &password, Some(&account.revision()), caller.name());
     match app.access.sessions.change_own_password(session, change) {
-        Ok(account) => Ok(Receipt { kind: Kind::User, name, revision: Some(account.revision()), secret: None }),
+        Ok(account) => Ok(Receipt { kind: AccountKind::User, name, revision: Some(account.revision()), secret: None }),
         Err(AccountError::Storage(error)) => {
             tracing::error!("{error}");
             let advice =

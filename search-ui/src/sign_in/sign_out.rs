@@ -5,10 +5,10 @@ use std::sync::Arc;
 use axum::Extension;
 use axum::extract::State;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use yearbook_archive::access::secrets::new_secret;
 
 use crate::access::caller::Caller;
 use crate::access::cookies::CookieKind;
-use crate::access::secrets::new_secret;
 use crate::context::state::AppState;
 use crate::http::error::HttpError;
 

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::Act;
+use yearbook_archive::access::audit::AuditEntry;
 
 use crate::cli::command::Command;
 use crate::cli::console::Console;
@@ -21,11 +21,11 @@ pub struct Audit {
 
 impl Command for Audit {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let trail = appliance.archive.audit_trail()?;
+        let trail = appliance.archive.audit.entries()?;
         if self.json {
             return print_json(console, &trail).map(|()| Exit::Done);
         }
-        for Act { time, by, action, subject, reason, detail } in trail {
+        for AuditEntry { time, by, action, subject, reason, detail } in trail {
             let detail = if detail.is_empty() { detail } else { format!(" ({detail})") };
             let reason = if reason.is_empty() { reason } else { format!(", because: {reason}") };
             // No reason can pass for an entry of its own.

@@ -2,13 +2,13 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::Act;
+use yearbook_archive::access::audit::AuditEntry;
+use yearbook_archive::preserve::backup::{Destination, Occasion, S3Access};
 
 use super::common::backup::{destination, place};
-use crate::backup::{self, Destination, Occasion, S3Access};
 use crate::cli::arguments::Operator;
 use crate::cli::command::{Command, Mode};
-use crate::cli::console::Console;
+use crate::cli::console::{BackupConsole, Console};
 use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
@@ -41,9 +41,10 @@ impl Command for Backup {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let to = place(appliance, &self.to)?;
         let occasion = Occasion::Asked { checks_all: self.check, takes_over: self.take_over };
-        let copied = backup::back_up(appliance, &to, &self.access, occasion, console)?;
+        let copied =
+            appliance.archive.backups.back_up(appliance, &to, &self.access, occasion, &mut BackupConsole(console))?;
         if self.take_over {
-            appliance.archive.record_act(Act::new(&self.by.0, "take over the backup", &to))?;
+            appliance.archive.audit.record(AuditEntry::new(&self.by.0, "take over the backup", &to))?;
             console.note(&format!("this data folder now writes the backup in {to}, and any other is refused"));
         }
         copied.problems.iter().for_each(|problem| console.note(problem));

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::plan::{CaptureRequest, Plan};
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::SeedList;

@@ -4,8 +4,9 @@ use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Capture, Change, changes};
-use yearbook_crawler::report::wording::size;
+use yearbook_archive::store::capture::changes;
+use yearbook_archive::store::capture::{Capture, Change};
+use yearbook_formats::quantity::size;
 
 use crate::cli::arguments::web_address;
 use crate::cli::command::Command;

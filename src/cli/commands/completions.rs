@@ -2,7 +2,7 @@
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 
 use crate::cli::Arguments;
 use crate::cli::command::LocalCommand;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::Entry;
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use clap::Args;
-use yearbook_archive::DataFolder;
-use yearbook_search_ui::{Role, new_secret};
+use yearbook_archive::access::accounts::Role;
+use yearbook_archive::access::secrets::new_secret;
+use yearbook_archive::store::folder::DataFolder;
 
 use super::common::server::ServerOptions;
 use crate::cli::command::LocalCommand;
@@ -50,7 +51,7 @@ impl LocalCommand for Demo {
             })?;
             console.end_progress();
             let password = &new_secret()[..12];
-            appliance.accounts.add_user("curator", Role::Curator, password, "the demo")?;
+            appliance.archive.accounts.add_user("curator", Role::Curator, password, "the demo")?;
             console.note("this is sample data, in a folder that is deleted when you stop with Ctrl-C");
             console.note(&format!("to curate it, sign in as curator with the password {password}"));
             self.server.serve(&appliance, settings, listeners, console)

@@ -3,9 +3,12 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::compare::{Block, Comparison, Mark, Piece, Side, Verdict};
-use yearbook_archive::{Capture, Period, View};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::access::view::View;
+use yearbook_archive::query::compare::{self, Block, Comparison, ComparisonOutcome, Mark, Piece, Side};
+use yearbook_archive::query::history;
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::quantity::count;
+use yearbook_formats::time::Period;
 
 use crate::cli::arguments::web_address;
 use crate::cli::command::Command;
@@ -44,7 +47,7 @@ pub struct Diff {
 struct DiffOutput<'a> {
     old: &'a Capture,
     new: &'a Capture,
-    verdict: Verdict,
+    verdict: ComparisonOutcome,
     deleted: usize,
     inserted: usize,
     lines: Vec<&'a [Piece]>,
@@ -53,12 +56,13 @@ struct DiffOutput<'a> {
 impl Command for Diff {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let view = &appliance.view()?;
-        let sides = view.sides([&self.url, self.with.as_ref().unwrap_or(&self.url)], [self.old, self.new])??;
+        let sides = compare::sides(view, [&self.url, self.with.as_ref().unwrap_or(&self.url)], [self.old, self.new])??;
         let [old, new] = &sides;
-        let comparison = Comparison::of(&old.prose, &new.prose);
-        let (verdict, Comparison { deleted, inserted, .. }) = (Verdict::of(view, &sides, &comparison), &comparison);
-        for Side { capture, prose, .. } in &sides {
-            if let Some(problem) = &prose.problem {
+        let comparison = Comparison::of(&old.text, &new.text);
+        let (verdict, Comparison { deleted, inserted, .. }) =
+            (ComparisonOutcome::of(view, &sides, &comparison), &comparison);
+        for Side { capture, text, .. } in &sides {
+            if let Some(problem) = &text.problem {
                 console
                     .note(&format!("not all of the capture of {} could be read: {problem}", capture.time.readable()));
             }
@@ -88,8 +92,8 @@ impl Command for Diff {
 fn heading(view: &View, Side { asked, capture, .. }: &Side) -> anyhow::Result<String> {
     let way =
         if asked.location == capture.location { String::new() } else { format!("{}, which redirected to ", asked.url) };
-    let said =
-        view.as_of(&capture.url.parse()?, capture.time)?.filter(|said| said.capture.location == capture.location);
+    let said = history::as_of(view, &capture.url.parse()?, capture.time)?
+        .filter(|said| said.capture.location == capture.location);
     let sequel = said.map(|said| format!(" {}", said.sequel())).unwrap_or_default();
     Ok(format!("{way}{}, captured {} with status {}.{sequel}", capture.url, capture.time.readable(), capture.status))
 }

@@ -5,13 +5,16 @@ use std::io::{self, IsTerminal};
 use anyhow::{anyhow, bail, ensure};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{DataFolder, Effect, Sha256};
+use yearbook_archive::access::rules::Effect;
+use yearbook_archive::preserve::backup::S3Access;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_archive::transfer::import::inbox;
+use yearbook_formats::digest::Sha256;
 
 use super::common::takedown::{Listing, Target};
-use crate::backup::{self, S3Access};
 use crate::cli::cluster;
 use crate::cli::command::{Command, Mode, Sender};
-use crate::cli::console::{Console, Recording};
+use crate::cli::console::{BackupConsole, Console, Recording};
 use crate::cli::exit::Exit;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
@@ -45,14 +48,14 @@ impl Command for Erase {
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let archive = &appliance.archive;
-        archive.commit_for_a_preview();
+        archive.takedowns.commit_for_a_preview();
         let (order, preview) = self.target.preview(appliance)?;
         if let Some(problem) = &preview.problem {
             bail!(
                 "nothing was erased, since the captures cannot be listed: {problem}. Until they can, use: yearbook hide"
             );
         }
-        let damage = self.despite_damage.then(|| archive.damage_in_the_way(&order, &preview)).transpose()?;
+        let damage = self.despite_damage.then(|| archive.erasure.blocking_damage(&order, &preview)).transpose()?;
         let listing = self.target.listing(&Listing { preview: &preview, damage })?;
         if !self.yes || self.target.dry_run {
             console.write_all(&listing)?;
@@ -75,13 +78,23 @@ impl Command for Erase {
         console.note("the captures are hidden; their files and the index are being rewritten");
         let unfinished =
             |error| anyhow!("{error:#}; the captures stay hidden, and the erasure continues at the next start");
-        let mut damaged = backup::finish_erasures(appliance, &self.access, &self.target.by.0).map_err(unfinished)?;
+        let mut damaged = appliance
+            .archive
+            .backups
+            .finish_erasures(appliance, &self.access, &self.target.by.0)
+            .map_err(unfinished)?;
         if self.despite_damage && !damaged.is_empty() {
-            archive.erase_despite_damage(&id).map_err(|error| unfinished(error.into()))?;
-            damaged = archive.erasures_wait_for();
+            archive.erasure.finish_despite_damage(&id).map_err(|error| unfinished(error.into()))?;
+            damaged = archive.erasure.blocked_by();
         }
         console.write_all(&listing)?;
-        let waits = archive.rules()?.rules.takedowns.iter().any(|rule| rule.id == id && rule.effect == Effect::Erasing);
+        let waits = archive
+            .rules
+            .in_force()?
+            .rules
+            .takedowns
+            .iter()
+            .any(|rule| rule.id == id && rule.effect == Effect::Erasing);
         if waits {
             preview.outcome(&order, Effect::Hidden, "", true).iter().for_each(|line| console.note(line));
             bail!("nothing is erased yet: {}", waiting_erasure(&damaged));
@@ -90,7 +103,8 @@ impl Command for Erase {
         console.note("exports, the sources of imports, and copies that yearbook did not make are not touched");
         name_what_is_beyond_it(appliance, console)?;
         let has_reached_all =
-            backup::pass_on_erasures(appliance, &self.access, console) & cluster::pass_on_erasures(appliance, console)?;
+            appliance.archive.backups.pass_on_erasures(appliance, &self.access, &mut BackupConsole(console))
+                & cluster::pass_on_erasures(appliance, console)?;
         Ok(if has_reached_all { Exit::Done } else { Exit::Failed })
     }
 
@@ -124,7 +138,7 @@ impl Erase {
 }
 
 fn name_what_is_beyond_it(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<()> {
-    for path in appliance.archive.beyond_erasure()? {
+    for path in inbox::beyond_erasure(appliance.archive.folder())? {
         console.note(&format!(
             "{} is not completely imported, so no erasure reaches it; delete it if it may hold them",
             path.display()

@@ -3,9 +3,13 @@
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Capture, Match, Period, Rule, Timestamp};
+use yearbook_archive::access::rules::Rule;
+use yearbook_archive::access::takedown::ImpliedMatch;
+use yearbook_archive::query::history;
+use yearbook_archive::store::capture::Capture;
 use yearbook_crawler::report::explain::{Explanation, explain};
-use yearbook_crawler::report::wording::count;
+use yearbook_formats::quantity::count;
+use yearbook_formats::time::{Period, Timestamp};
 
 use crate::cli::arguments::web_address;
 use crate::cli::command::Command;
@@ -35,17 +39,17 @@ struct ExplainOutput<'a> {
     last_capture: Option<Capture>,
     takedowns: Vec<Rule>,
     /// Its captures that are hidden with another URL's.
-    matches: Vec<Match>,
+    matches: Vec<ImpliedMatch>,
     collections: Vec<Explanation>,
 }
 
 impl Command for Explain {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let (folder, view, url) = (appliance.folder(), appliance.view()?, &self.url);
-        let last_capture = view.as_of(url, Period::ALWAYS.to)?.map(|statement| statement.capture);
+        let last_capture = history::as_of(&view, url, Period::ALWAYS.to)?.map(|statement| statement.capture);
         let of = |name| Ok(explain(folder, &view, &collection::plan(folder, name)?, url)?);
-        let takedowns: Vec<Rule> = appliance.archive.rules()?.about(url).into_iter().cloned().collect();
-        let matches = appliance.archive.matches_of(url)?;
+        let takedowns: Vec<Rule> = appliance.archive.rules.in_force()?.about(url).into_iter().cloned().collect();
+        let matches = appliance.archive.takedowns.matches_of(url)?;
         let names = if view.hides(url, Timestamp::now()) { Vec::new() } else { collection::names(folder)? };
         let collections = names.iter().map(of).collect::<anyhow::Result<_>>()?;
         let output = ExplainOutput {

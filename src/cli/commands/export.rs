@@ -8,11 +8,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
-use yearbook_archive::export::{self, COLUMNS, DEFAULT_COLUMNS, ExportError, GraphFormat, Selection};
-use yearbook_archive::research::node_name;
-use yearbook_archive::search::MAX_QUERY_CHARS;
-use yearbook_archive::{DataFolder, Period, UrlPattern, View, parse_typed_url};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::access::rules::UrlPattern;
+use yearbook_archive::access::view::View;
+use yearbook_archive::index::node_name;
+use yearbook_archive::query::search::MAX_QUERY_CHARS;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_archive::transfer::export::{self, COLUMNS, DEFAULT_COLUMNS, ExportError, GraphFormat, Selection, export};
+use yearbook_formats::quantity::count;
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::time::Period;
 
 use crate::cli::command::{Command, Mode, Sender};
 use crate::cli::console::{Console, Progress};
@@ -36,7 +40,7 @@ enum Format {
 }
 
 enum Product {
-    Captures(export::Format),
+    Captures(export::ExportFormat),
     Graph(GraphFormat),
 }
 
@@ -95,7 +99,7 @@ impl Command for Export {
         if is_beside_them || own.iter().filter_map(|own| own.canonicalize().ok()).any(|own| parent.starts_with(own)) {
             return Err(usage(format!("{} is among the archive's own files; choose another place", path.display())));
         }
-        let is_warc = matches!(format, Product::Captures(export::Format::Warc { .. }));
+        let is_warc = matches!(format, Product::Captures(export::ExportFormat::Warc { .. }));
         let is_plain = is_warc && path.extension().is_some_and(|suffix| suffix == "warc");
         if !is_warc && path.extension().is_some_and(|suffix| suffix == "gz") {
             return Err(usage("only a WARC is gzipped; to compress another format, pipe --output - to gzip"));
@@ -150,11 +154,11 @@ impl Export {
             .or_else(by_name)
             .ok_or_else(|| usage("name the format, with --format warc, wacz, cdxj, csv, links or gexf"))?;
         Ok(match (format, self.resources) {
-            (Format::Warc, with_resources) => Product::Captures(export::Format::Warc { with_resources }),
-            (Format::Wacz, with_resources) => Product::Captures(export::Format::Wacz { with_resources }),
+            (Format::Warc, with_resources) => Product::Captures(export::ExportFormat::Warc { with_resources }),
+            (Format::Wacz, with_resources) => Product::Captures(export::ExportFormat::Wacz { with_resources }),
             (_, true) => return Err(usage("--resources is for WARC and WACZ")),
-            (Format::Cdxj, _) => Product::Captures(export::Format::Cdxj),
-            (Format::Csv, _) => Product::Captures(export::Format::Csv(self.columns.clone())),
+            (Format::Cdxj, _) => Product::Captures(export::ExportFormat::Cdxj),
+            (Format::Csv, _) => Product::Captures(export::ExportFormat::Csv(self.columns.clone())),
             (Format::Links, _) => Product::Graph(GraphFormat::Csv),
             (Format::Gexf, _) => Product::Graph(GraphFormat::Gexf),
         })
@@ -189,16 +193,17 @@ impl Export {
                 "{typed:?} is not a host; the link graph is of one, such as www.example.edu, or of all"
             )));
         }
-        let edges = view.export_graph(centre, period, format, &mut *console).map_err(|error| self.named(error))?;
+        let edges =
+            export::export_graph(view, centre, period, format, &mut *console).map_err(|error| self.named(error))?;
         console.output_is_whole();
         console.note(&format!("{} exported", count(edges, "edge")));
         Ok(Exit::Done)
     }
 
-    fn captures(&self, view: &View, format: &export::Format, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let selection = self.selection(|urls| view.scan(&urls.url, urls.reach).next().is_some())?;
+    fn captures(&self, view: &View, format: &export::ExportFormat, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let selection = self.selection(|urls| view.scan(&urls.url, urls.match_type).next().is_some())?;
         let (console, mut written, mut lost) = (std::cell::RefCell::new(console), 0, 0);
-        let exported = view.export(&selection, format, Shared(&console), &mut |capture, problem| {
+        let exported = export(view, &selection, format, Shared(&console), &mut |capture, problem| {
             *if problem.is_some() { &mut lost } else { &mut written } += 1;
             if capture.corrupt && problem.is_none() {
                 console.borrow_mut().note(&format!(

@@ -6,7 +6,11 @@ use anyhow::{anyhow, bail};
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::{Message, Period, Statement, View, http};
+use yearbook_archive::access::view::View;
+use yearbook_archive::query::history::{self, StateAt};
+use yearbook_archive::store::payload::Message;
+use yearbook_formats::http;
+use yearbook_formats::time::Period;
 
 use crate::cli::arguments::web_address;
 use crate::cli::command::{Command, Mode};
@@ -44,7 +48,7 @@ impl Get {
         for _ in 0..=MAX_REDIRECTS {
             let statement = self.statement(view, &url)?;
             let capture = &statement.capture;
-            if let Some(target) = capture.is_redirect().then(|| view.redirect_target(capture)).flatten() {
+            if let Some(target) = capture.is_redirect().then(|| history::redirect_target(view, capture)).flatten() {
                 console.note(&format!("{} redirected to {target}", capture.url));
                 url = target;
                 continue;
@@ -57,7 +61,7 @@ impl Get {
                 capture.status,
                 statement.sequel()
             ));
-            let Message { head, payload } = view.open(capture)?;
+            let Message { head, payload } = view.records().open(capture)?;
             return match http::decode(&head, payload).and_then(|mut content| io::copy(&mut content, console)) {
                 Err(cause) if cause.raw_os_error().is_none() => {
                     Err(anyhow!("the capture of {url} ends early: {cause}; to find any damage, run: yearbook verify"))
@@ -71,9 +75,9 @@ impl Get {
         bail!("{} redirects without end", self.url)
     }
 
-    fn statement(&self, view: &View, url: &Url) -> anyhow::Result<Statement> {
+    fn statement(&self, view: &View, url: &Url) -> anyhow::Result<StateAt> {
         let time = self.at.unwrap_or(Period::ALWAYS).to;
-        match (view.as_of(url, time)?, view.captures(url)?.first()) {
+        match (history::as_of(view, url, time)?, view.captures(url)?.first()) {
             (Some(statement), _) => Ok(statement),
             (None, Some(first)) if first.time > time => {
                 bail!("{url} was first captured later, on {}", first.time.readable())

@@ -2,7 +2,8 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{DataFolder, Effect};
+use yearbook_archive::access::rules::Effect;
+use yearbook_archive::store::folder::DataFolder;
 
 use super::common::takedown::{Listing, Target};
 use crate::cli::command::Command;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::import::archives_in;
-use yearbook_archive::{Attached, DataFolder};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_archive::transfer::import::{Attached, archives_in};
+use yearbook_formats::quantity::count;
 
 use crate::cli::arguments::{Operator, locate_shares};
 use crate::cli::command::{Command, Mode};
@@ -62,6 +62,7 @@ impl Command for Import {
             console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
             let files = appliance
                 .archive
+                .importer
                 .import(path, &self.by.0)
                 .inspect_err(|error| console.error(&format!("not imported: {error}")));
             is_whole &= files.is_ok();
@@ -72,7 +73,7 @@ impl Command for Import {
                 is_whole &= file.is_whole();
             }
         }
-        appliance.archive.finish_imports()?;
+        appliance.archive.importer.finish()?;
         name_later_matches(appliance, known, console);
         Ok(if is_whole { Exit::Done } else { Exit::Failed })
     }
@@ -92,7 +93,8 @@ impl Import {
         for (path, done) in self.paths.iter().zip(0..) {
             let summary = format!("{done} of {} attached", count(total, "folder"));
             console.progress(&Progress { done, total, summary, activity: path.display().to_string() })?;
-            let Attached { warcs, captures, passed_over, hidden } = appliance.archive.attach(path, &self.by.0)?;
+            let Attached { warcs, captures, passed_over, hidden } =
+                appliance.archive.importer.attach(path, &self.by.0)?;
             let rest = if passed_over > 0 {
                 format!("; the archive had {} already", count(passed_over as u64, "WARC"))
             } else {
@@ -114,7 +116,7 @@ impl Import {
 }
 
 fn later_matches(appliance: &Appliance) -> BTreeSet<String> {
-    appliance.archive.later_matches().unwrap_or_default().iter().map(ToString::to_string).collect()
+    appliance.archive.takedowns.later_matches().unwrap_or_default().iter().map(ToString::to_string).collect()
 }
 
 /// Those that were not `known` before.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{Args, CommandFactory};
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 
 use crate::cli::Arguments;
 use crate::cli::command::LocalCommand;

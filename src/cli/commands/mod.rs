@@ -37,7 +37,7 @@ mod withhold;
 
 use clap::Subcommand;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 
 use super::command::{Command, LocalCommand};
 use super::console::Console;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::DataFolder;
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::quantity::count;
 
 use crate::cli::arguments::locate_shares;
 use crate::cli::command::{Command, Mode};
@@ -31,8 +31,9 @@ impl Command for Rebuild {
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let archive = &appliance.archive;
-        let is_done_already = archive.take_freshness() && appliance.address.is_none() && !archive.is_being_rebuilt();
-        if archive.is_being_rebuilt() {
+        let is_done_already =
+            archive.indexing.take_freshness() && appliance.address.is_none() && !archive.indexing.is_being_rebuilt();
+        if archive.indexing.is_being_rebuilt() {
             console.note("continuing the interrupted rebuild");
         }
         let mut goes_on = |warc: &str, done, total| {
@@ -40,10 +41,10 @@ impl Command for Rebuild {
             console.progress(&Progress { done, total, summary, activity: warc.into() }).is_ok()
                 && !appliance.stop.is_cancelled()
         };
-        if !is_done_already && !archive.rebuild(&self.shards, &mut goes_on)? {
+        if !is_done_already && !archive.indexing.rebuild(&self.shards, &mut goes_on)? {
             bail!("the rebuild was stopped, and the old index is still in use; to continue, run it again");
         }
-        archive.finish_erasures()?;
+        archive.erasure.finish()?;
         let shards = archive.holdings()?.shards;
         writeln!(
             console,

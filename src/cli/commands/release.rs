@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::Hosts;
+use yearbook_archive::access::rules::Hosts;
 
 use crate::cli::arguments::{Operator, reason};
 use crate::cli::command::Command;
@@ -25,7 +25,7 @@ pub struct Release {
 
 impl Command for Release {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        appliance.archive.release(&self.hosts, &self.by.0, &self.reason)?;
+        appliance.archive.takedowns.release(&self.hosts, &self.by.0, &self.reason)?;
         console.note(&format!("readers who have not signed in now see all of {}", self.hosts));
         Ok(Exit::Done)
     }

@@ -2,13 +2,13 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_crawler::report::wording::{count, size};
+use yearbook_archive::preserve::backup::{self, Destination, RestoreScope, RestoreSummary, S3Access};
+use yearbook_formats::quantity::{count, size};
 
 use super::common::backup::{destination, source};
-use crate::backup::{self, Destination, Extent, Restored, S3Access};
 use crate::cli::arguments::Operator;
 use crate::cli::command::{Command, Mode};
-use crate::cli::console::Console;
+use crate::cli::console::{BackupConsole, Console};
 use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
@@ -33,15 +33,25 @@ pub struct Restore {
 impl Command for Restore {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let Some(from) = source(appliance, &self.from, &self.access, &self.by, console)? else { return Ok(Exit::Done) };
-        let restored = backup::restore(appliance, &from, &self.access, Extent::Everything, &self.by.0, console)?;
-        let Restored { files, bytes, notes, problems } = &restored;
+        let restored = appliance.archive.backups.restore(
+            appliance,
+            &from,
+            &self.access,
+            RestoreScope::Everything,
+            &self.by.0,
+            &mut BackupConsole(console),
+        )?;
+        let RestoreSummary { files, bytes, notes, problems } = &restored;
         notes.iter().chain(problems).for_each(|line| console.note(line));
         match self.json {
             true => print_json(console, &restored)?,
             false => writeln!(console, "{} of {} restored and checked", count(*files, "file"), size(*bytes))?,
         }
-        if backup::standings(appliance.folder()).get(&from.to_string()).is_some_and(|own| own.is_only_read(appliance)) {
-            console.note(&backup::only_reads(&from.to_string()));
+        if backup::statuses(appliance.folder())
+            .get(&from.to_string())
+            .is_some_and(|own| appliance.archive.backups.is_read_only(own))
+        {
+            console.note(&backup::read_only_notice(&from.to_string()));
         }
         appliance.notifier.notify();
         Ok(if problems.is_empty() { Exit::Done } else { Exit::Failed })

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::Release;
+use yearbook_archive::access::rules::Release;
 
 use crate::cli::command::Command;
 use crate::cli::console::Console;
@@ -21,7 +21,7 @@ pub struct Rules {
 
 impl Command for Rules {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let rules = &appliance.archive.rules()?.rules;
+        let rules = &appliance.archive.rules.in_force()?.rules;
         if self.json {
             return print_json(console, rules).map(|()| Exit::Done);
         }
@@ -33,7 +33,7 @@ impl Command for Rules {
             [time.day(), by.clone(), String::new(), format!("{hosts}: released"), reason.clone()]
         });
         print_table(console, ["Since", "By", "Id", "Rule", "Reason"], takedowns.chain(releases).collect())?;
-        let matches = appliance.archive.later_matches().unwrap_or_default();
+        let matches = appliance.archive.takedowns.later_matches().unwrap_or_default();
         if !matches.is_empty() {
             writeln!(console, "\nFound since, with the same content:")?;
         }

@@ -3,9 +3,11 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use serde::{Deserialize, Serialize};
-use yearbook_archive::search::{self, Edit, Hit, Run, Sort};
-use yearbook_archive::{DataFolder, Period, Type};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::query::search::{self, Edit, Hit, MatchRun, Sort};
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::media::FileType;
+use yearbook_formats::quantity::count;
+use yearbook_formats::time::Period;
 
 use crate::cli::command::Command;
 use crate::cli::console::Console;
@@ -62,7 +64,7 @@ impl Command for Search {
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let view = &appliance.view()?;
-        let found = view.search(&self.search()?)?;
+        let found = search::run(view, &self.search()?)?;
         if self.json {
             print_json(console, &found)?;
             return Ok(Exit::Done);
@@ -103,11 +105,11 @@ impl Search {
 fn lines(hit: &Hit) -> Vec<String> {
     let title = if hit.metadata.title.is_empty() { "(no title)" } else { &hit.metadata.title };
     let mut lines = vec![
-        if hit.kind == Type::Html { title.into() } else { format!("[{}] {title}", hit.kind.label()) },
+        if hit.kind == FileType::Html { title.into() } else { format!("[{}] {title}", hit.kind.label()) },
         hit.url.clone(),
         format!("captured {}, {}", hit.timestamp.readable(), count(hit.versions as u64, "version")),
     ];
-    lines.extend(hit.runs.iter().map(|Run { appeared, last_seen, went }| match went {
+    lines.extend(hit.runs.iter().map(|MatchRun { appeared, last_seen, went }| match went {
         Some(went) => format!("first seen {}, gone by {}", appeared.day(), went.day()),
         None => format!("first seen {}, still there on {}", appeared.day(), last_seen.day()),
     }));

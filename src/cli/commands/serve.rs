@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::OwnerCommand;
 use anyhow::bail;
 use clap::Args;
-use yearbook_archive::{DataFolder, Ownership};
+use yearbook_archive::store::folder::{DataFolder, Ownership};
 
+use super::OwnerCommand;
 use super::common::server::ServerOptions;
 use crate::cli::command::{Command, LocalCommand};
 use crate::cli::console::Console;

@@ -5,15 +5,18 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Local};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::cluster::Lag;
-use yearbook_archive::{Holdings, Timestamp, WarcSummary};
+use yearbook_archive::archive::{Holdings, WarcSummary};
+use yearbook_archive::index::cluster::Lag;
+use yearbook_archive::preserve::backup::{self, BackupStatus};
+use yearbook_archive::query::unreadable;
 use yearbook_crawler::model::progress::Progress;
 use yearbook_crawler::report::disk::DiskForecast;
 use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
-use yearbook_crawler::report::wording::{count, describe, headline, seed_problems, size};
+use yearbook_crawler::report::wording::{describe, headline, seed_problems};
+use yearbook_formats::quantity::{count, size};
+use yearbook_formats::time::Timestamp;
 
-use crate::backup::{self, Standing};
 use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
@@ -51,7 +54,7 @@ struct StatusOutput<'a> {
     last_verified: Option<Timestamp>,
     disk: DiskForecast,
     /// By place.
-    backups: BTreeMap<String, Standing>,
+    backups: BTreeMap<String, BackupStatus>,
     cluster: Option<Lag>,
     #[serde(skip)]
     outlook: Vec<String>,
@@ -74,7 +77,7 @@ struct CollectionStatus {
 
 impl Command for Status {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        appliance.archive.keep_rules()?;
+        appliance.archive.rules.rewrite_if_lost()?;
         let report = StatusOutput::of(appliance)?;
         if self.json { print_json(console, &report) } else { self.print(&report, console) }?;
         Ok(Exit::Done)
@@ -138,8 +141,8 @@ impl Status {
         writeln!(console)?;
         let unlisted = if self.all { 0 } else { warcs.len().saturating_sub(WARCS_LISTED) };
         let row = |WarcSummary { ledger, sealed, bytes }: &WarcSummary| {
-            let shards: Vec<String> = ledger.stretches.iter().map(|stretch| stretch.shard.to_string()).collect();
-            let captures: u64 = ledger.stretches.iter().map(|stretch| stretch.captures).sum();
+            let shards: Vec<String> = ledger.byte_ranges.iter().map(|range| range.shard.to_string()).collect();
+            let captures: u64 = ledger.byte_ranges.iter().map(|range| range.captures).sum();
             let indexed = bytes
                 .map_or("-".into(), |bytes| format!("{}%", (ledger.indexed * 100).checked_div(bytes).unwrap_or(100)));
             [
@@ -190,17 +193,17 @@ impl<'a> StatusOutput<'a> {
             .shards
             .iter()
             .fold((0, 0), |(captures, versions), shard| (captures + shard.captures, versions + shard.versions));
-        let unreadable = appliance.view().map_or(Ok(0), |view| view.count_unreadable())?;
+        let unreadable = appliance.view().map_or(Ok(0), |view| unreadable::count_unreadable(&view))?;
         Ok(Self {
             server: appliance.address.as_deref(),
             captures,
             versions,
             unreadable,
             attention: attention(appliance)?,
-            last_verified: appliance.archive.rota().files.values().map(|(time, _)| *time).max(),
+            last_verified: appliance.archive.fixity.schedule().files.values().map(|(time, _)| *time).max(),
             disk: disk_forecast(appliance)?,
-            backups: backup::standings(folder),
-            cluster: appliance.archive.cluster_lag()?,
+            backups: backup::statuses(folder),
+            cluster: appliance.archive.replica.lag()?,
             outlook: outlook(appliance)?,
             collections,
             holdings,

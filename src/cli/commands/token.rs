@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 use serde::{Deserialize, Serialize};
-use yearbook_search_ui::Kind;
+use yearbook_archive::access::accounts::AccountKind;
 
 use super::common::accounts::{List, Named, New, explained};
 use crate::cli::command::Command;
@@ -34,14 +34,14 @@ enum Action {
 
 impl Command for Token {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let accounts = &appliance.accounts;
+        let accounts = &appliance.archive.accounts;
         match &self.action {
             Action::Add(new) => {
                 let (_, token) = accounts.add_token(&new.named.name, new.role(), &new.named.by.0).map_err(explained)?;
                 Ok(writeln!(console, "{token}").map(|()| Exit::Done)?)
             }
-            Action::Remove(named) => named.remove(Kind::Token, appliance),
-            Action::List(list) => list.print(accounts.list(Kind::Token), console),
+            Action::Remove(named) => named.remove(AccountKind::Token, appliance),
+            Action::List(list) => list.print(accounts.list(AccountKind::Token), console),
         }
     }
 }

@@ -3,8 +3,10 @@
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Lift, Period, Shown, UrlPattern};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::access::rules::UrlPattern;
+use yearbook_archive::access::takedown::{UnhideOrder, UnhideOutcome};
+use yearbook_formats::quantity::count;
+use yearbook_formats::time::Period;
 
 use crate::cli::arguments::Operator;
 use crate::cli::command::Command;
@@ -39,14 +41,14 @@ impl Command for Unhide {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let archive = &appliance.archive;
         let period = Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?;
-        let urls = archive.meant_by(&self.url);
-        let lift = Lift {
+        let urls = archive.takedowns.meant_by(&self.url);
+        let lift = UnhideOrder {
             urls: urls.clone(),
             period: Some(period).filter(|own| *own != Period::ALWAYS),
             id: self.rule.clone(),
         };
-        let had_a_rule = archive.unhide(&lift, &self.by.0, &self.reason)?;
-        let Shown { readable, still_hidden } = archive.shown(&urls)?;
+        let had_a_rule = archive.takedowns.unhide(&lift, &self.by.0, &self.reason)?;
+        let UnhideOutcome { readable, still_hidden } = archive.takedowns.shown(&urls)?;
         let others: String = still_hidden.iter().map(|rule| format!("\n  {rule}")).collect();
         let others = if others.is_empty() { others } else { format!("; these rules cover it:{others}") };
         if !had_a_rule {

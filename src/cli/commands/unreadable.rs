@@ -2,7 +2,8 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_crawler::report::wording::count;
+use yearbook_archive::query::unreadable::unreadable;
+use yearbook_formats::quantity::count;
 
 use crate::cli::command::Command;
 use crate::cli::console::Console;
@@ -22,7 +23,7 @@ pub struct Unreadable {
 impl Command for Unreadable {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let view = &appliance.view()?;
-        let files = view.unreadable()?;
+        let files = unreadable(view)?;
         if self.json {
             print_json(console, &files)?;
         } else if files.is_empty() {

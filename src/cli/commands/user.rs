@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 
 use clap::{Args, Subcommand};
 use serde::{Deserialize, Serialize};
-use yearbook_archive::DataFolder;
-use yearbook_search_ui::{Kind, new_password};
+use yearbook_archive::access::accounts::{AccountKind, new_password};
+use yearbook_archive::store::folder::DataFolder;
 
 use super::common::accounts::{List, Named, New, done};
 use crate::cli::command::Command;
@@ -58,12 +58,12 @@ impl Command for User {
     }
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let accounts = &appliance.accounts;
+        let accounts = &appliance.archive.accounts;
         let (Named { name, password: given, by }, role) = match &self.action {
             Action::Add(new) => (&new.named, Some(new.role())),
             Action::Password(named) => (named, None),
-            Action::Remove(named) => return named.remove(Kind::User, appliance),
-            Action::List(list) => return list.print(accounts.list(Kind::User), console),
+            Action::Remove(named) => return named.remove(AccountKind::User, appliance),
+            Action::List(list) => return list.print(accounts.list(AccountKind::User), console),
         };
         let password = given.clone().unwrap_or_else(new_password);
         match role {

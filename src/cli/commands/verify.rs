@@ -2,13 +2,13 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_crawler::report::wording::{count, size};
+use yearbook_archive::preserve::backup::{Destination, RestoreScope, S3Access};
+use yearbook_formats::quantity::{count, size};
 
 use super::common::backup::{destination, source};
-use crate::backup::{self, Destination, Extent, S3Access};
 use crate::cli::arguments::Operator;
 use crate::cli::command::{Command, Mode};
-use crate::cli::console::{Console, Progress};
+use crate::cli::console::{BackupConsole, Console, Progress};
 use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
@@ -37,18 +37,26 @@ pub struct Verify {
 impl Command for Verify {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut has_reached_all = true;
-        appliance.archive.keep_rules()?;
-        let has_repaired_the_index = self.repairs && appliance.archive.mend_index(&|| true)?;
+        appliance.archive.rules.rewrite_if_lost()?;
+        let has_repaired_the_index = self.repairs && appliance.archive.indexing.repair(&|| true)?;
         let from = self.repairs.then(|| source(appliance, &self.from, &self.access, &self.by, console));
         if let Some(from) =
             from.transpose().or_else(|error| if has_repaired_the_index { Ok(None) } else { Err(error) })?.flatten()
         {
-            let repaired = backup::restore(appliance, &from, &self.access, Extent::Damaged, &self.by.0, console)?;
+            let repaired = appliance.archive.backups.restore(
+                appliance,
+                &from,
+                &self.access,
+                RestoreScope::Damaged,
+                &self.by.0,
+                &mut BackupConsole(console),
+            )?;
             repaired.problems.iter().for_each(|problem| console.note(problem));
             console.note(&format!("{} replaced from the backup", count(repaired.files, "file")));
-            has_reached_all = backup::pass_on_erasures(appliance, &self.access, console);
+            has_reached_all =
+                appliance.archive.backups.pass_on_erasures(appliance, &self.access, &mut BackupConsole(console));
         }
-        let verification = appliance.archive.verify(&mut |warc, done, total| {
+        let verification = appliance.archive.fixity.verify(&mut |warc, done, total| {
             let summary = format!("{done} of {} verified", count(total, "file"));
             // If nobody is watching any more, the next line that is printed ends the command.
             let _ = console.progress(&Progress { done, total, summary, activity: warc.into() });

@@ -3,7 +3,7 @@
 use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::Hosts;
+use yearbook_archive::access::rules::Hosts;
 
 use crate::cli::arguments::{Operator, reason};
 use crate::cli::command::Command;
@@ -26,11 +26,11 @@ pub struct Withhold {
 
 impl Command for Withhold {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        if !appliance.archive.withhold(&self.hosts, &self.by.0, &self.reason)? {
+        if !appliance.archive.takedowns.withhold(&self.hosts, &self.by.0, &self.reason)? {
             bail!("there is no release of just {}; to see what there is, run: yearbook rules", self.hosts);
         }
         console.note(&format!("the release of {} is withdrawn", self.hosts));
-        for other in appliance.archive.rules()?.releases_of(&self.hosts) {
+        for other in appliance.archive.rules.in_force()?.releases_of(&self.hosts) {
             console.note(&format!("the release of {} still opens some or all of it", other.hosts));
         }
         Ok(Exit::Done)

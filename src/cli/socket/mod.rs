@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use yearbook_archive::{DataFolder, Ownership};
+use yearbook_archive::store::folder::{DataFolder, Ownership};
 
 use crate::cli::console::Console;
 

@@ -1,22 +1,21 @@
 //! The messages about a crawl: that it started late, and how it ended.
 
 use chrono::Local;
-use yearbook_archive::Timestamp;
+use yearbook_archive::preserve::backup;
 use yearbook_crawler::model::progress::State;
-use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::verdict::Verdict;
+use yearbook_crawler::report::{Report, history};
+use yearbook_formats::quantity::count;
+use yearbook_formats::time::Timestamp;
 
 use super::{Alerts, HOUR, Message};
-use crate::backup;
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::service::appliance::Appliance;
 use crate::service::reports;
 use crate::service::scheduler::next_run;
 use crate::service::wording::local_time;
-use yearbook_crawler::report::Report;
-use yearbook_crawler::report::wording::count;
 
 /// When alerts are first set up, or after they were off, older crawls are not reported.
 const NEWS_SECONDS: i64 = 35 * 24 * HOUR;
@@ -85,12 +84,12 @@ fn late(crawl: &CrawlSummary, before: &CrawlSummary, schedule: &Schedule) -> Opt
 fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> anyhow::Result<Message> {
     let (settings, report) = (appliance.settings(), reports::report(appliance, crawls[crawls.len() - 1].clone())?);
     let Report { verdict, reasons, crawl, .. } = &report;
-    let standing = settings
+    let status = settings
         .backup
         .to
         .as_ref()
-        .map(|to| backup::standings(appliance.folder()).remove(&to.to_string()).unwrap_or_default());
-    let backup = match standing.map(|standing| (standing.fault, standing.succeeded)) {
+        .map(|to| backup::statuses(appliance.folder()).remove(&to.to_string()).unwrap_or_default());
+    let backup = match status.map(|status| (status.error, status.succeeded)) {
         None => "none is set, so the archive has one copy. Set `to` under [backup].".into(),
         Some((Some(_), _)) => "it is failing; run: yearbook status".into(),
         Some((None, Some(time))) => {
@@ -98,7 +97,7 @@ fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> an
         }
         Some((None, None)) => "the first is under way. If it fails, you will be notified.".into(),
     };
-    let damage = match appliance.archive.rota().damaged().count() {
+    let damage = match appliance.archive.fixity.schedule().damaged().count() {
         0 => String::new(),
         files => format!("Damage: {}; run: yearbook verify --repair\n", count(files as u64, "WARC")),
     };

@@ -12,7 +12,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{DataFolder, Timestamp, durable};
+use yearbook_archive::store::durable;
+use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::time::Timestamp;
 
 use crate::service::appliance::Appliance;
 use channels::Channel;
@@ -65,7 +67,7 @@ impl Message {
     pub fn new(event: &str, subject: String, text: String) -> Self {
         Self {
             event: event.into(),
-            id: yearbook_search_ui::new_secret(),
+            id: yearbook_archive::access::secrets::new_secret(),
             time: Timestamp::now(),
             subject,
             text,

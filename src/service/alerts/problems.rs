@@ -1,21 +1,20 @@
 //! What is wrong at present, apart from a crawl's own verdict.
 
 use chrono::Local;
-use yearbook_archive::cluster::Fault;
-use yearbook_archive::{Error, Timestamp};
+use yearbook_archive::error::Error;
+use yearbook_archive::index::cluster::SyncError;
+use yearbook_archive::preserve::backup;
 use yearbook_crawler::model::progress::{Activity, State};
 use yearbook_crawler::report::history;
+use yearbook_formats::quantity::count;
+use yearbook_formats::time::Timestamp;
 
 use super::HOUR;
-use crate::backup;
 use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
 use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
-use crate::service::wording::finding;
-use crate::service::wording::local_time;
-use crate::service::wording::waiting_erasure;
-use yearbook_crawler::report::wording::count;
+use crate::service::wording::{finding, local_time, waiting_erasure};
 
 /// Long enough to order a disk.
 const DISK_WARNING_SECONDS: i64 = 90 * 24 * HOUR;
@@ -124,8 +123,8 @@ fn of_the_disk(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
 }
 
 fn of_damage(appliance: &Appliance) -> Option<Problem> {
-    let rota = appliance.archive.rota();
-    let damaged: Vec<_> = rota.damaged().collect();
+    let schedule = appliance.archive.fixity.schedule();
+    let damaged: Vec<_> = schedule.damaged().collect();
     let named: Vec<String> = damaged.iter().take(MAX_FILES_NAMED).map(|found| finding(found)).collect();
     let files = count(damaged.len() as u64, "WARC");
     let advice = "check the disk, and run: yearbook verify --repair";
@@ -137,7 +136,7 @@ fn of_damage(appliance: &Appliance) -> Option<Problem> {
 /// Lost rules, an index that is not whole, an erasure that waits, and a takedown's content at a new address.
 fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
     let mut problems = Vec::new();
-    if let Err(Error::RulesLost { path, problem }) = archive.rules() {
+    if let Err(Error::RulesLost { path, problem }) = archive.rules.in_force() {
         let what = format!(
             "{} {problem}. Nothing is shown and nothing is backed up until the rules are back.",
             path.display()
@@ -151,7 +150,7 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
             "run: yearbook restore",
         ));
     }
-    if !archive.index_is_complete() {
+    if !archive.indexing.is_complete() {
         let warcs = archive.holdings().map(|holdings| holdings.warcs).unwrap_or_default();
         let done = warcs.iter().filter(|warc| Some(warc.ledger.indexed) >= warc.bytes).count();
         let what = format!(
@@ -161,7 +160,7 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
         let advice = "nothing, if that number grows. If it does not, look at the log and at the free disk space.";
         problems.push(Problem::new(ProblemKind::Index, "", HOUR, "it is being rebuilt", &what, advice));
     }
-    let damaged = archive.erasures_wait_for();
+    let damaged = archive.erasure.blocked_by();
     if !damaged.is_empty() {
         let what = "An erasure is not finished.";
         problems.push(Problem::new(
@@ -173,7 +172,7 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
             &waiting_erasure(&damaged),
         ));
     }
-    let matches = archive.later_matches().unwrap_or_default();
+    let matches = archive.takedowns.later_matches().unwrap_or_default();
     if !matches.is_empty() {
         let (urls, named) = (count(matches.len() as u64, "URL"), matches.iter().take(MAX_FILES_NAMED));
         let named: String = named.map(|found| format!("\n{found}")).collect();
@@ -192,9 +191,9 @@ fn of_custody(Appliance { archive, .. }: &Appliance) -> Vec<Problem> {
 }
 
 fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
-    let Some(lag) = appliance.archive.cluster_lag()? else { return Ok(None) };
+    let Some(lag) = appliance.archive.replica.lag()? else { return Ok(None) };
     let erased = if lag.holds_erased { " It may still hold what was erased." } else { "" };
-    Ok(lag.fault.map(|Fault { reason, since }| {
+    Ok(lag.error.map(|SyncError { reason, since }| {
         let what = format!("Sending has failed since {}: {reason}.{erased}", since.readable());
         Problem::new(
             ProblemKind::Cluster,
@@ -209,19 +208,19 @@ fn of_the_cluster(appliance: &Appliance) -> anyhow::Result<Option<Problem>> {
 
 fn of_backups(appliance: &Appliance) -> Vec<Problem> {
     let set = appliance.settings().backup.to.as_ref().map(ToString::to_string);
-    let problem = |(place, standing): (String, backup::Standing)| {
-        let last = standing.succeeded.map_or("There has been no complete backup yet.".into(), |time| {
+    let problem = |(place, status): (String, backup::BackupStatus)| {
+        let last = status.succeeded.map_or("There has been no complete backup yet.".into(), |time| {
             format!("The last complete backup was on {}.", time.date())
         });
         let advice = format!("fix the cause, and run: yearbook backup {place}");
-        match &standing.fault {
-            _ if standing.is_only_read(appliance) => Some(Problem::new(
+        match &status.error {
+            _ if appliance.archive.backups.is_read_only(&status) => Some(Problem::new(
                 ProblemKind::Backup,
                 &format!("read-only {place}"),
                 0,
                 "this data folder only reads it",
                 &format!("Nothing from here is backed up to {place}."),
-                &format!("nothing, if this is a rehearsal. {}", backup::only_reads(&place)),
+                &format!("nothing, if this is a rehearsal. {}", backup::read_only_notice(&place)),
             )),
             Some(error) if set.as_ref() == Some(&place) => Some(Problem::new(
                 ProblemKind::Backup,
@@ -231,7 +230,7 @@ fn of_backups(appliance: &Appliance) -> Vec<Problem> {
                 &format!("The backup to {place} has failed: {error}\n{last} It is tried again each hour."),
                 &advice,
             )),
-            _ if standing.awaits_an_erasure(appliance) => {
+            _ if appliance.archive.backups.awaits_an_erasure(&status) => {
                 let advice = format!(
                     "run: yearbook backup {place}\nIf that backup no longer exists, remove it from custody/backups.json."
                 );
@@ -247,9 +246,9 @@ fn of_backups(appliance: &Appliance) -> Vec<Problem> {
             _ => None,
         }
     };
-    let mut standings = backup::standings(appliance.folder());
-    set.iter().for_each(|place| _ = standings.entry(place.clone()).or_default());
-    standings.into_iter().filter_map(problem).collect()
+    let mut statuses = backup::statuses(appliance.folder());
+    set.iter().for_each(|place| _ = statuses.entry(place.clone()).or_default());
+    statuses.into_iter().filter_map(problem).collect()
 }
 
 fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<Problem>> {

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use url::Url;
-use yearbook_archive::{Period, Timestamp};
 use yearbook_crawler::model::progress::{Activity, State};
 use yearbook_crawler::report::hosts::HostTotals;
-use yearbook_crawler::report::log::LogEntry;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::verdict::Verdict;
-use yearbook_crawler::report::{PastCrawl, Report, history};
-use yearbook_search_ui::steering::{Crawl, CrawlState, Fetch, Finding, HostProgress, Outcome, Past, Review};
+use yearbook_crawler::report::{self, Report, history, log};
+use yearbook_formats::time::{Period, Timestamp};
+use yearbook_search_ui::crawl_control::{
+    Crawl, CrawlResult, CrawlState, CrawlVerdict, FetchOutcome, Finding, HostProgress, LogEntry, PastCrawl,
+};
 
 use super::Controller;
 use crate::config::collection;
@@ -55,7 +56,8 @@ impl Controller {
         };
         let (totals, activity) =
             run.map(|run| run.progress()).map_or((crawl.totals, Activity::default()), |now| (now.totals, now.activity));
-        let may_be_hidden = |url| self.0.archive.rules().map_or(true, |rules| rules.hides(&url, Timestamp::now()));
+        let may_be_hidden =
+            |url| self.0.archive.rules.in_force().map_or(true, |rules| rules.hides(&url, Timestamp::now()));
         let names_what_is_hidden = activity.url().is_some_and(may_be_hidden);
         Crawl {
             id: crawl.id.clone(),
@@ -67,7 +69,7 @@ impl Controller {
             captured: totals.captured,
             unchanged: totals.unchanged,
             failed: totals.failed,
-            left_out: totals.skipped,
+            skipped: totals.skipped,
             queued: totals.queued,
             fetched_bytes: totals.fetched_bytes,
             stored_bytes: totals.stored_bytes,
@@ -88,15 +90,15 @@ impl Controller {
             history::crawls(self.0.folder(), &crawl.collection)?
         };
         let earlier = others.into_iter().rfind(|other| other.state == State::Finished);
-        let past = |past: PastCrawl| Past {
+        let past = |past: report::PastCrawl| PastCrawl {
             bytes: [past.fetched_bytes, past.new_bytes, past.stored_bytes],
-            verdict: past.verdict.to_string(),
+            verdict: verdict_for_pages(past.verdict),
             started: past.started,
             pages: past.pages,
             id: past.id,
         };
-        let review = (crawl.state != State::Unfinished).then(|| Review {
-            verdict: verdict.to_string(),
+        let review = (crawl.state != State::Unfinished).then(|| CrawlResult {
+            verdict: verdict_for_pages(verdict),
             reasons: reasons.into_iter().map(|reason| (reason.what, reason.advice)).collect(),
             broken_links: crawl.broken_links,
             missing_embeds: crawl.missing_embeds,
@@ -111,13 +113,13 @@ impl Controller {
         let host = |totals: &HostTotals| HostProgress {
             outage: outages.get(&totals.host).filter(|_| totals.queued > 0).cloned(),
             host: totals.host.clone(),
-            pages: totals.pages.standing(),
+            pages: totals.pages.with_content(),
             captured: totals.captured,
             failed: totals.failed,
-            left: totals.urls_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
+            remaining: totals.urls_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
             fetched_bytes: totals.fetched_bytes,
-            urls_a_minute: totals.urls_a_minute(),
-            time_left: totals.time_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
+            urls_per_minute: totals.urls_per_minute(),
+            time_remaining: totals.time_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
         };
         let finding = |finding: yearbook_crawler::report::finding::Finding| Finding {
             heading: finding.kind.heading(),
@@ -140,13 +142,21 @@ impl Controller {
     }
 }
 
-pub(super) fn fetch(line: LogEntry) -> Fetch {
+pub(super) fn fetch(line: log::LogEntry) -> LogEntry {
     let outcome = match line.is_unchanged {
-        _ if line.was_skipped() => Outcome::LeftOut,
-        _ if line.has_failed() => Outcome::Failed,
-        true => Outcome::Unchanged,
-        false => Outcome::Stored,
+        _ if line.was_skipped() => FetchOutcome::Skipped,
+        _ if line.has_failed() => FetchOutcome::Failed,
+        true => FetchOutcome::Unchanged,
+        false => FetchOutcome::Stored,
     };
-    let LogEntry { time, status, size, url, found_on, note, is_a_guess, .. } = line;
-    Fetch { is_a_guess, time, status, size, url, found_on, outcome, note }
+    let log::LogEntry { time, status, size, url, found_on, note, is_speculative, .. } = line;
+    LogEntry { is_speculative, time, status, size, url, found_on, outcome, note }
+}
+
+fn verdict_for_pages(verdict: Verdict) -> CrawlVerdict {
+    match verdict {
+        Verdict::Good => CrawlVerdict::Good,
+        Verdict::Attention => CrawlVerdict::Attention,
+        Verdict::Failed => CrawlVerdict::Failed,
+    }
 }

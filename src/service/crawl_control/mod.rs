@@ -10,20 +10,20 @@ use chrono::Local;
 use url::Url;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::State;
-use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
-use yearbook_search_ui::steering::{Answer, Collection, Crawl, Fault, Fetch, Order, ScopeTest, Signal, Steering};
+use yearbook_crawler::report::{Report, history};
+use yearbook_search_ui::crawl_control::{
+    Collection, CollectionCommand, ControlError, ControlResult, Crawl, CrawlControl, CrawlSignal, LogEntry, ScopeTest,
+};
 
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::config::{Settings, edit};
-use crate::error::is_usage;
-use crate::error::usage;
+use crate::error::{is_usage, usage};
 use crate::service::appliance::Appliance;
 use crate::service::reports;
 use crate::service::scheduler::next_run;
 use crate::service::wording::local_time;
-use yearbook_crawler::report::Report;
 
 const NEXT_RUNS: usize = 5;
 /// The scheduler looks each minute, but may wait for a large crawl to be sealed.
@@ -31,16 +31,16 @@ const MAX_SILENCE: Duration = Duration::from_secs(30 * 60);
 
 pub struct Controller(pub Arc<Appliance>);
 
-fn for_the_pages<T>(work: impl FnOnce() -> anyhow::Result<T>) -> Answer<T> {
-    work().map_err(|error| Fault { message: format!("{error:#}"), is_of_input: is_usage(&error) })
+fn for_the_pages<T>(work: impl FnOnce() -> anyhow::Result<T>) -> ControlResult<T> {
+    work().map_err(|error| ControlError { message: format!("{error:#}"), is_input_error: is_usage(&error) })
 }
 
 fn named(collection: &str) -> anyhow::Result<Name> {
     collection.parse().map_err(usage)
 }
 
-impl Steering for Controller {
-    fn collections(&self) -> Answer<Vec<Collection>> {
+impl CrawlControl for Controller {
+    fn collections(&self) -> ControlResult<Vec<Collection>> {
         self.0.reload_settings();
         for_the_pages(|| {
             let settings = self.0.settings();
@@ -48,80 +48,87 @@ impl Steering for Controller {
         })
     }
 
-    fn next_runs(&self, collection: &str, schedule: &str) -> Answer<Vec<String>> {
+    fn next_runs(&self, collection: &str, schedule: &str) -> ControlResult<Vec<String>> {
         for_the_pages(|| {
             Ok(next_runs(&schedule.parse().map_err(usage)?, &history::crawls(self.0.folder(), collection)?))
         })
     }
 
-    fn test_scope(&self, collection: &str, url: &Url) -> Answer<ScopeTest> {
+    fn test_scope(&self, collection: &str, url: &Url) -> ControlResult<ScopeTest> {
         self.0.reload_settings();
         for_the_pages(|| {
             let (folder, view) = (self.0.folder(), self.0.view()?);
-            let (plan, now) = (self.plan(&named(collection)?)?, yearbook_archive::Timestamp::now());
-            let (is_in_scope, rule) = match self.0.archive.rules()?.erases(url, now) {
+            let (plan, now) = (self.plan(&named(collection)?)?, yearbook_formats::time::Timestamp::now());
+            let (is_in_scope, rule) = match self.0.archive.rules.in_force()?.erases(url, now) {
                 true => (false, "it has been erased, so every crawl skips it".into()),
                 false => yearbook_crawler::report::explain::test_scope(&view, &plan, url),
             };
             let explanation = (!view.hides(url, now))
                 .then(|| yearbook_crawler::report::explain::explain(folder, &view, &plan, url))
                 .transpose()?;
-            let fate = explanation
+            let last_status = explanation
                 .filter(|explanation| explanation.status.is_some() && explanation.reason != rule)
                 .map(|explanation| explanation.reason);
-            Ok(ScopeTest { is_in_scope, rule, fate })
+            Ok(ScopeTest { is_in_scope, rule, last_status })
         })
     }
 
-    fn crawls(&self, skip: usize, limit: usize) -> Answer<Vec<Crawl>> {
+    fn crawls(&self, skip: usize, limit: usize) -> ControlResult<Vec<Crawl>> {
         for_the_pages(|| self.list(skip, limit))
     }
 
-    fn crawl(&self, id: &str) -> Answer<Option<Crawl>> {
+    fn crawl(&self, id: &str) -> ControlResult<Option<Crawl>> {
         self.0.reload_settings();
         for_the_pages(|| self.find(id)?.map(|crawl| self.detailed(crawl)).transpose())
     }
 
-    fn read_log(&self, id: &str, before: u64, reach: u64, take: &mut dyn FnMut(Fetch) -> bool) -> Answer<Option<u64>> {
+    fn read_log(
+        &self,
+        id: &str,
+        before: u64,
+        max_bytes: u64,
+        take: &mut dyn FnMut(LogEntry) -> bool,
+    ) -> ControlResult<Option<u64>> {
         for_the_pages(|| {
             let Some(crawl) = self.find(id)? else { return Ok(None) };
-            Ok(crawl.read_log((self.0.folder(), &self.0.view()?), before, reach, |line| take(crawls::fetch(line)))?)
+            Ok(crawl
+                .read_log((self.0.folder(), &self.0.view()?), before, max_bytes, |line| take(crawls::fetch(line)))?)
         })
     }
 
-    fn report(&self, id: &str, as_json: bool) -> Answer<Option<String>> {
+    fn report(&self, id: &str, as_json: bool) -> ControlResult<Option<String>> {
         self.0.reload_settings();
         let written = |report: Report| Ok(if as_json { serde_json::to_string_pretty(&report)? } else { report.text() });
         for_the_pages(|| self.find(id)?.map(|crawl| written(reports::report(&self.0, crawl)?)).transpose())
     }
 
-    fn outlook(&self) -> Answer<Vec<String>> {
+    fn storage_forecast(&self) -> ControlResult<Vec<String>> {
         self.0.reload_settings();
         for_the_pages(|| crate::service::status::outlook(&self.0))
     }
 
-    fn is_well(&self) -> bool {
+    fn is_healthy(&self) -> bool {
         self.0.last_look.lock().0.elapsed() < MAX_SILENCE
             && self.0.folder().warcs().read_dir().is_ok()
-            && self.0.archive.rules().is_ok()
+            && self.0.archive.rules.in_force().is_ok()
     }
 
-    fn metrics(&self) -> Answer<String> {
+    fn metrics(&self) -> ControlResult<String> {
         self.0.reload_settings();
         for_the_pages(|| crate::service::metrics::text(&self.0))
     }
 
-    fn attention(&self) -> Answer<Vec<String>> {
+    fn attention(&self) -> ControlResult<Vec<String>> {
         self.0.reload_settings();
         for_the_pages(|| crate::service::status::attention(&self.0))
     }
 
-    fn carry_out(&self, collection: &str, order: Order, by: &str) -> Answer<Option<String>> {
+    fn execute(&self, collection: &str, order: CollectionCommand, by: &str) -> ControlResult<Option<String>> {
         self.0.reload_settings();
         for_the_pages(|| self.apply_order(collection, order, by))
     }
 
-    fn steer(&self, id: &str, signal: Signal, by: &str) -> Answer<()> {
+    fn signal(&self, id: &str, signal: CrawlSignal, by: &str) -> ControlResult<()> {
         self.0.reload_settings();
         for_the_pages(|| self.signal(id, signal, by))
     }

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use url::Url;
-use yearbook_archive::{Act, parse_typed_url};
+use yearbook_archive::access::audit::AuditEntry;
 use yearbook_crawler::model::patterns::Pattern;
 use yearbook_crawler::model::plan::{CaptureRequest, Plan};
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_crawler::report::history;
 use yearbook_crawler::scope::Scope;
-use yearbook_search_ui::steering::{Order, Signal};
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_search_ui::crawl_control::{CollectionCommand, CrawlSignal};
 
 use super::{Controller, named};
 use crate::config::collection::{self, Name};
@@ -24,10 +25,15 @@ const MAX_PAGES: usize = 1000;
 const MAX_NAMED: usize = 10;
 
 impl Controller {
-    pub(super) fn apply_order(&self, collection: &str, order: Order, by: &str) -> anyhow::Result<Option<String>> {
+    pub(super) fn apply_order(
+        &self,
+        collection: &str,
+        order: CollectionCommand,
+        by: &str,
+    ) -> anyhow::Result<Option<String>> {
         let folder = self.0.folder();
         let covering = match &order {
-            Order::Capture { urls, for_page } if collection.is_empty() => self.covering(
+            CollectionCommand::Capture { urls, for_page } if collection.is_empty() => self.covering(
                 for_page
                     .iter()
                     .cloned()
@@ -37,32 +43,36 @@ impl Controller {
             _ => vec![named(collection)?],
         };
         let name = covering.first().cloned().unwrap_or_default();
-        if !matches!(order, Order::AddSeeds(_) | Order::Capture { .. }) && !collection::names(folder)?.contains(&name) {
+        if !matches!(order, CollectionCommand::AddSeeds(_) | CollectionCommand::Capture { .. })
+            && !collection::names(folder)?.contains(&name)
+        {
             return Err(usage(format!("there is no collection {name}")));
         }
         let mut started = None;
         let (action, detail) = match order {
-            Order::AddSeeds(sources) => ("add seeds", self.add_seeds(&name, sources)?),
-            Order::ReplaceSeeds { text, revision } => ("edit seeds", self.replace_seeds(&name, &text, &revision)?),
-            Order::Schedule(typed) => {
+            CollectionCommand::AddSeeds(sources) => ("add seeds", self.add_seeds(&name, sources)?),
+            CollectionCommand::ReplaceSeeds { text, revision } => {
+                ("edit seeds", self.replace_seeds(&name, &text, &revision)?)
+            }
+            CollectionCommand::Schedule(typed) => {
                 let schedule = typed.parse::<Schedule>().map_err(usage)?.to_string();
                 edit::set_schedule(folder, &name, &schedule).map(|()| ("schedule", schedule))?
             }
-            Order::Exclude(typed) => {
+            CollectionCommand::Exclude(typed) => {
                 let pattern = pattern(&typed)?;
                 edit::set_excluded(folder, &name, pattern, true).map(|()| ("exclude", pattern.into()))?
             }
-            Order::Include(pattern) => {
+            CollectionCommand::Include(pattern) => {
                 edit::set_excluded(folder, &name, &pattern, false).map(|()| ("lift exclusion", pattern))?
             }
-            Order::Remove => {
+            CollectionCommand::Remove => {
                 if history::crawls(folder, name.as_str())?.last().is_some_and(|last| last.state == State::Unfinished) {
                     return Err(usage("its crawl has not ended; cancel that first"));
                 }
                 collection::remove(folder, &name).map(|()| ("remove collection", String::new()))?
             }
-            Order::Start => ("start crawl", started.insert(self.start(self.plan(&name)?)?).clone()),
-            Order::Capture { urls, for_page } => {
+            CollectionCommand::Start => ("start crawl", started.insert(self.start(self.plan(&name)?)?).clone()),
+            CollectionCommand::Capture { urls, for_page } => {
                 let plan = covering
                     .iter()
                     .skip(1)
@@ -79,28 +89,28 @@ impl Controller {
         {
             run.replan(plan);
         }
-        self.0.archive.record_act(Act::new(by, action, &name).with_detail(detail))?;
+        self.0.archive.audit.record(AuditEntry::new(by, action, &name).with_detail(detail))?;
         Ok(started)
     }
 
-    pub(super) fn signal(&self, id: &str, signal: Signal, by: &str) -> anyhow::Result<()> {
+    pub(super) fn signal(&self, id: &str, signal: CrawlSignal, by: &str) -> anyhow::Result<()> {
         // An old page must not control the collection's next crawl.
         let (crawls, has_ended) = (&self.0.crawls, || usage("this crawl has ended meanwhile"));
         let crawl = self.find(id)?.filter(|crawl| crawl.state == State::Unfinished).ok_or_else(has_ended)?;
         let name = named(&crawl.collection)?;
         let plan = || self.plan(&name);
         match (crawls.with_id(id), signal) {
-            (Some(run), Signal::Cancel) => {
+            (Some(run), CrawlSignal::Cancel) => {
                 run.control().end_as(State::Cancelled);
                 run.outcome().map_err(anyhow::Error::msg)?;
             }
-            (Some(run), signal) => run.control().set_paused(signal == Signal::Pause),
+            (Some(run), signal) => run.control().set_paused(signal == CrawlSignal::Pause),
             (None, _) if crawl.capture => return Err(has_ended()),
-            (None, Signal::Cancel) => drop(crawls.end(&name, State::Cancelled, &plan()?)?),
-            (None, Signal::Pause) => drop(crawls.set_paused(&name, true)?),
-            (None, Signal::Resume) => drop((crawls.set_paused(&name, false)?, self.start(plan()?)?)),
+            (None, CrawlSignal::Cancel) => drop(crawls.end(&name, State::Cancelled, &plan()?)?),
+            (None, CrawlSignal::Pause) => drop(crawls.set_paused(&name, true)?),
+            (None, CrawlSignal::Resume) => drop((crawls.set_paused(&name, false)?, self.start(plan()?)?)),
         }
-        Ok(self.0.archive.record_act(Act::new(by, ["pause", "resume", "cancel"][signal as usize], id))?)
+        Ok(self.0.archive.audit.record(AuditEntry::new(by, ["pause", "resume", "cancel"][signal as usize], id))?)
     }
 
     /// Returns the crawl's id. One that is paused stays so.

@@ -5,7 +5,7 @@ mod sheet;
 use std::collections::HashSet;
 
 use url::{Host, Url};
-use yearbook_archive::parse_typed_url;
+use yearbook_formats::surt::parse_typed_url;
 
 use super::area::Area;
 
@@ -106,7 +106,7 @@ pub(crate) fn web_address(text: &str) -> Result<Url, &'static str> {
         Some(Host::Ipv4(address)) => text.contains(&address.to_string()),
         _ => true,
     };
-    if plausible && url.as_str().len() <= yearbook_archive::MAX_URL_BYTES { Ok(url) } else { Err(NOT_ONE) }
+    if plausible && url.as_str().len() <= yearbook_formats::surt::MAX_URL_BYTES { Ok(url) } else { Err(NOT_ONE) }
 }
 
 /// https before http, and the name itself before its `www`.

@@ -1,9 +1,9 @@
 //! The families that a URL belongs to: its shape, its first folder and its host.
 
 use url::{Position, Url};
+use yearbook_formats::media::Purpose;
 
-use crate::model::candidate::extension;
-use crate::model::extensions;
+use crate::model::candidate::purpose;
 
 /// A shape has at most this many segments and parameters, so that an ever-growing path stays in one family.
 const MAX_SEGMENTS: usize = 8;
@@ -57,7 +57,7 @@ pub fn path_shape(url: &Url) -> String {
     let path = url.path().split(';').next().unwrap_or_default().trim_end_matches('/');
     let segments: Vec<&str> = path.split('/').skip(1).collect();
     let last_is_fixed =
-        url.query().is_some() && segments.len() == 1 || extension(url).is_some_and(|ext| extensions::is_program(&ext));
+        url.query().is_some() && segments.len() == 1 || purpose(url).is_some_and(Purpose::is_server_program);
     let has_digits = |segment: &str| percent_encoding::percent_decode_str(segment).any(|byte| byte.is_ascii_digit());
     let shown = |(at, segment): (usize, &&str)| {
         let varies = has_digits(segment) || (at + 1 == segments.len() && !last_is_fixed);

@@ -12,10 +12,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use yearbook_archive::Timestamp;
+use yearbook_archive::access::accounts::{Account, AccountError, AccountKind, Accounts, Role};
+use yearbook_archive::access::secrets::{derived, new_secret};
+use yearbook_formats::time::Timestamp;
 
-use super::accounts::{Account, AccountError, Accounts, Kind};
-use super::{Role, derived, new_secret};
 use store::{Basis, Record, Store};
 use ticket::Ticket;
 
@@ -35,7 +35,8 @@ pub struct Identity {
 
 impl From<Account> for Identity {
     fn from(account: Account) -> Self {
-        let name = if account.kind == Kind::Token { format!("token {}", account.name) } else { account.name.clone() };
+        let name =
+            if account.kind == AccountKind::Token { format!("token {}", account.name) } else { account.name.clone() };
         Self { name, role: account.role, account: Some(account) }
     }
 }
@@ -129,7 +130,7 @@ impl Sessions {
     /// Loads the sessions that are stored in `custody`, if they are still valid under this revision of `[access]`.
     pub fn open(custody: &Path, accounts: Arc<Accounts>, access_revision: &str) -> Self {
         let (store, records) = Store::open(custody);
-        let all = [Kind::User, Kind::Token].into_iter().flat_map(|kind| accounts.list(kind));
+        let all = [AccountKind::User, AccountKind::Token].into_iter().flat_map(|kind| accounts.list(kind));
         let by_revision: HashMap<String, Account> = all.map(|account| (account.revision(), account)).collect();
         let mut table = Table::default();
         for record in records.into_iter().filter(is_current) {

@@ -11,9 +11,9 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Timestamp, durable};
-
-use crate::access::Role;
+use yearbook_archive::access::accounts::Role;
+use yearbook_archive::store::durable;
+use yearbook_formats::time::Timestamp;
 
 /// Several times the size of the largest valid file.
 const MAX_BYTES: u64 = 128 << 20;

@@ -4,7 +4,7 @@
 //! part unmasks to no session's replay token.
 
 use data_encoding::BASE64URL_NOPAD;
-use yearbook_archive::Timestamp;
+use yearbook_formats::time::Timestamp;
 
 use super::store::Record;
 

@@ -1,6 +1,6 @@
 //! The axes of a chart over months. Coordinates are percentages of the drawing, from its top left.
 
-use yearbook_archive::Month;
+use yearbook_formats::time::Month;
 
 const MAX_LABELS: i32 = 6;
 /// So that a few months do not make very wide bars.

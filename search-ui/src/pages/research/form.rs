@@ -4,8 +4,11 @@ use std::fmt::Display;
 
 use axum::http::{StatusCode, Uri};
 use url::{Url, form_urlencoded};
-use yearbook_archive::search::{MAX_QUERY_CHARS, Query};
-use yearbook_archive::{Period, View, parse_typed_url};
+use yearbook_archive::access::view::View;
+use yearbook_archive::query::search::{MAX_QUERY_CHARS, Query};
+use yearbook_archive::query::site_tree;
+use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::time::Period;
 
 use crate::http::date_field::DateField;
 use crate::http::error::HttpError;
@@ -115,7 +118,7 @@ impl ResearchForm {
 
     /// Hosts to start from, the seeds first.
     pub fn suggested_hosts(&self, view: &View) -> Result<Vec<String>, HttpError> {
-        let mut sites = view.sites(Period::ALWAYS.to, "", 1000)?.rows;
+        let mut sites = site_tree::sites(view, Period::ALWAYS.to, "", 1000)?.rows;
         sites.sort_by_key(|site| site.hops);
         let mut hosts: Vec<String> = sites.iter().filter_map(|site| Some(site.url.host_str()?.into())).collect();
         hosts.dedup();

@@ -3,8 +3,9 @@
 use askama::Template;
 use axum::http::Uri;
 use axum::response::Response;
-use yearbook_archive::export::GraphFormat;
-use yearbook_archive::research::{Edge, Neighbourhood, node_name};
+use yearbook_archive::index::node_name;
+use yearbook_archive::query::research::{self, Edge, Neighbourhood};
+use yearbook_archive::transfer::export::{self, GraphFormat};
 
 use super::form::ResearchForm;
 use super::graph_layout::Drawing;
@@ -36,8 +37,9 @@ impl GraphPage {
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader: ReaderContext| {
         let mut form = ResearchForm::of(&uri);
-        let found =
-            run_query(&mut form, |form| Some(reader.view.neighbourhood(node_name(&form.host()?), form.period)))?;
+        let found = run_query(&mut form, |form| {
+            Some(research::neighbourhood(&reader.view, node_name(&form.host()?), form.period))
+        })?;
         let suggested_hosts = if found.is_none() { form.suggested_hosts(&reader.view)? } else { Vec::new() };
         page(form.status(), "Link graph", &GraphPage { form, found, suggested_hosts })
     };
@@ -64,7 +66,7 @@ async fn file(
     let form = ResearchForm::validated(uri)?;
     let (host, period) = (form.host(), form.period);
     download(&GRAPH_FILES, reader.client, name, media_type, move |out| {
-        reader.view.export_graph(host.as_deref().map(node_name), period, format, out).map(drop)
+        export::export_graph(&reader.view, host.as_deref().map(node_name), period, format, out).map(drop)
     })
     .await
 }

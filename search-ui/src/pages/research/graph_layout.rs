@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use yearbook_archive::research::{Edge, Neighbourhood};
+use yearbook_archive::query::research::{Edge, Neighbourhood};
 
 use crate::layout::wording;
 

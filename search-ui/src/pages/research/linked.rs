@@ -3,8 +3,8 @@
 use askama::Template;
 use axum::http::Uri;
 use axum::response::Response;
-use yearbook_archive::export::Sheet;
-use yearbook_archive::research::Referrer;
+use yearbook_archive::query::research::{self, Referrer};
+use yearbook_archive::transfer::export::Sheet;
 
 use super::form::ResearchForm;
 use super::{download_csv, run_query};
@@ -32,7 +32,8 @@ struct LinkedPage<'a> {
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader: ReaderContext| {
         let mut form = ResearchForm::of(&uri);
-        let found = run_query(&mut form, |form| Some(reader.view.referrers(&form.address()?, form.period)))?;
+        let found =
+            run_query(&mut form, |form| Some(research::referrers(&reader.view, &form.address()?, form.period)))?;
         let (total, mut paging) =
             (found.as_ref().map(Vec::len), Paging::new(&uri, ROWS_PER_PAGE, form.link("/linked")));
         let titled = paging.cut(found.unwrap_or_default()).into_iter().map(|row| row.title().map(|title| (row, title)));
@@ -47,7 +48,7 @@ pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError>
     let form = ResearchForm::validated(&uri)?;
     let url = form.address().ok_or_else(|| HttpError::bad_request("name an address, with url"))?;
     download_csv(reader.client, "linked.csv", move |out| {
-        let referrers = reader.view.referrers(&url, form.period)?;
+        let referrers = research::referrers(&reader.view, &url, form.period)?;
         let mut sheet = Sheet::new(out, ["url", "title", "first_seen", "last_seen", "gone_by"])?;
         for referrer in referrers {
             let (run, title) = (referrer.run, referrer.title()?);

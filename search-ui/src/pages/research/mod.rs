@@ -13,8 +13,8 @@ use std::io::{self, Write};
 
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::Response;
-use yearbook_archive::Error;
-use yearbook_archive::export::{ExportError, Sheet};
+use yearbook_archive::error::Error;
+use yearbook_archive::transfer::export::{ExportError, Sheet};
 
 use crate::http::error::HttpError;
 use crate::server::limits::RESEARCH;

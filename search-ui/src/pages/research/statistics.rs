@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use askama::Template;
 use axum::http::Uri;
 use axum::response::Response;
-use yearbook_archive::research::Tally;
-use yearbook_archive::{Month, Type};
+use yearbook_archive::query::research::{self, MonthStatistics};
+use yearbook_formats::media::FileType;
+use yearbook_formats::time::Month;
 
 use super::charts::{Axes, percent};
 use super::form::ResearchForm;
@@ -17,7 +18,7 @@ use crate::http::page::page;
 use crate::layout::wording;
 use crate::server::limits::RESEARCH;
 
-type Months = BTreeMap<Month, Tally>;
+type Months = BTreeMap<Month, MonthStatistics>;
 
 #[derive(Template)]
 #[template(path = "pages/research/statistics.html")]
@@ -52,18 +53,19 @@ struct MonthlyBar {
 
 impl MonthlyChart {
     fn all(months: &Months) -> Vec<Self> {
-        let types: BTreeSet<Type> = months.values().flat_map(|tally| tally.types.keys().copied()).collect();
+        let types: BTreeSet<FileType> = months.values().flat_map(|tally| tally.types.keys().copied()).collect();
         let statuses: BTreeSet<u16> = months.values().flat_map(|tally| tally.statuses.keys().copied()).collect();
         let by_type = |unit: &str| {
-            let series = |&kind: &Type| Series {
+            let series = |&kind: &FileType| Series {
                 label: kind.label().into(),
                 column: format!("{}_{unit}", kind.name()),
                 colour: kind as usize,
             };
             types.iter().map(series).collect()
         };
-        let of_types =
-            |tally: &Tally| Vec::from_iter(types.iter().map(|kind| tally.types.get(kind).copied().unwrap_or_default()));
+        let of_types = |tally: &MonthStatistics| {
+            Vec::from_iter(types.iter().map(|kind| tally.types.get(kind).copied().unwrap_or_default()))
+        };
         // Cool colours for what went well, and warm ones for errors.
         let by_status = statuses.iter().map(|&status| {
             let colours: &[usize] = match status {
@@ -75,7 +77,7 @@ impl MonthlyChart {
             let colour = colours[statuses.range(status / 100 * 100..status).count() % colours.len()];
             Series { label: status.to_string(), column: format!("status_{status}"), colour }
         });
-        let chart = |id, title, formatted, series, values: &dyn Fn(&Tally) -> Vec<u64>| Self {
+        let chart = |id, title, formatted, series, values: &dyn Fn(&MonthStatistics) -> Vec<u64>| Self {
             id,
             title,
             formatted,
@@ -137,7 +139,7 @@ impl MonthlyChart {
 pub async fn show(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let show = move |reader: ReaderContext| {
         let mut form = ResearchForm::of(&uri);
-        let months = run_query(&mut form, |form| Some(reader.view.statistics(&form.host()?, form.period)))?;
+        let months = run_query(&mut form, |form| Some(research::statistics(&reader.view, &form.host()?, form.period)))?;
         let suggested_hosts = if months.is_none() { form.suggested_hosts(&reader.view)? } else { Vec::new() };
         let charts = months.map(|months| if months.is_empty() { Vec::new() } else { MonthlyChart::all(&months) });
         page(form.status(), "Statistics", &StatisticsPage { form, charts, suggested_hosts })
@@ -150,7 +152,7 @@ pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError>
     let form = ResearchForm::validated(&uri)?;
     let host = form.host().ok_or_else(|| HttpError::bad_request("name a host"))?;
     download_csv(reader.client, "statistics.csv", move |out| {
-        let months = reader.view.statistics(&host, form.period)?;
+        let months = research::statistics(&reader.view, &host, form.period)?;
         let charts = MonthlyChart::all(&months);
         let columns = charts.iter().flat_map(|chart| &chart.series).map(|series| &*series.column);
         let row = |(number, month): (usize, &Month)| {

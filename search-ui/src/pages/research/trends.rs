@@ -3,8 +3,8 @@
 use askama::Template;
 use axum::http::Uri;
 use axum::response::Response;
-use yearbook_archive::cluster::Engine;
-use yearbook_archive::research::{Point, Trends};
+use yearbook_archive::index::cluster::Engine;
+use yearbook_archive::query::research::{self, Point, Trends};
 
 use super::charts::{Axes, percent};
 use super::form::{MAX_QUERIES, ResearchForm};
@@ -85,8 +85,8 @@ impl TrendsPage {
     }
 }
 
-fn query_archive(reader: &ReaderContext, form: &ResearchForm) -> yearbook_archive::Result<Trends> {
-    reader.view.trends(&form.queries, form.host().as_deref(), form.period)
+fn query_archive(reader: &ReaderContext, form: &ResearchForm) -> yearbook_archive::error::Result<Trends> {
+    research::trends(&reader.view, &form.queries, form.host().as_deref(), form.period)
 }
 
 /// The chart and its table.

@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::http::Uri;
 use axum::response::Response;
-use yearbook_archive::research::{Cloud, Word};
+use yearbook_archive::query::research::{self, Cloud, Word};
 
 use super::form::ResearchForm;
 use super::{download_csv, run_query, write_sheet};
@@ -44,9 +44,10 @@ impl WordsPage {
 }
 
 /// `None` if it names no pages.
-fn query_archive(reader: &ReaderContext, form: &ResearchForm) -> Option<yearbook_archive::Result<Cloud>> {
+fn query_archive(reader: &ReaderContext, form: &ResearchForm) -> Option<yearbook_archive::error::Result<Cloud>> {
     let (query, host) = (Some(form.queries.join(" ")).filter(|query| !query.is_empty()), form.host());
-    (query.is_some() || host.is_some()).then(|| reader.view.cloud(query.as_deref(), host.as_deref(), form.period))
+    (query.is_some() || host.is_some())
+        .then(|| research::cloud(&reader.view, query.as_deref(), host.as_deref(), form.period))
 }
 
 /// The cloud and its table.

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_search_ui::{Account, AccountError, Kind, Role};
+use yearbook_archive::access::accounts::{Account, AccountError, AccountKind, Role};
 
 use crate::cli::arguments::Operator;
 use crate::cli::console::Console;
@@ -39,8 +39,13 @@ pub struct List {
 }
 
 impl Named {
-    pub fn remove(&self, kind: Kind, appliance: &Appliance) -> anyhow::Result<Exit> {
-        done(appliance.accounts.remove(kind, &self.name, &appliance.settings().access, &self.by.0))
+    pub fn remove(&self, kind: AccountKind, appliance: &Appliance) -> anyhow::Result<Exit> {
+        done(appliance.archive.accounts.remove(
+            kind,
+            &self.name,
+            appliance.settings().access.has_curators(),
+            &self.by.0,
+        ))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Which backup `backup`, `restore` and `verify --repair` use.
 
-use crate::backup::{self, Destination, S3Access};
+use yearbook_archive::preserve::backup::{self, Destination, S3Access};
+
 use crate::cli::arguments::Operator;
-use crate::cli::console::Console;
+use crate::cli::console::{BackupConsole, Console};
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
@@ -13,8 +14,7 @@ pub fn destination(typed: &str) -> Result<Destination, &'static str> {
 /// The one that was typed, or else the one in the settings, or else the last that was backed up to.
 pub fn place(appliance: &Appliance, typed: &Option<Destination>) -> anyhow::Result<Destination> {
     let last = || {
-        let (place, _) =
-            backup::standings(appliance.folder()).into_iter().max_by_key(|(_, standing)| standing.succeeded)?;
+        let (place, _) = backup::statuses(appliance.folder()).into_iter().max_by_key(|(_, status)| status.succeeded)?;
         destination(&place).ok()
     };
     let place = typed.clone().or_else(|| appliance.settings().backup.to.clone()).or_else(last);
@@ -31,9 +31,16 @@ pub fn source(
     console: &mut dyn Console,
 ) -> anyhow::Result<Option<Destination>> {
     let place = place(appliance, typed);
-    if appliance.archive.rules().is_ok() {
+    if appliance.archive.rules.in_force().is_ok() {
         return place.map(Some);
     }
-    backup::recover_rules(appliance, place.as_ref().ok(), access, &by.0, console)?;
+    appliance.archive.backups.recover_rules(
+        appliance,
+        place.as_ref().ok(),
+        access,
+        &by.0,
+        &mut BackupConsole(console),
+    )?;
+    appliance.notifier.notify();
     Ok(place.ok())
 }

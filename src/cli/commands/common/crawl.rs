@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
-use yearbook_archive::DataFolder;
+use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::wording::{describe, headline, seed_problems};
 

@@ -4,14 +4,17 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::cli::commands::OwnerCommand;
 use anyhow::Context;
 use clap::Args;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
-use yearbook_search_ui::{Listeners, Readers, Service, SiteSettings, new_secret};
+use yearbook_archive::access::secrets::new_secret;
+use yearbook_search_ui::access::settings::Readers;
+use yearbook_search_ui::app::{Service, WebSettings};
+use yearbook_search_ui::server::Listeners;
 
 use super::crawl::{note_unused_sections, shown};
+use crate::cli::commands::OwnerCommand;
 use crate::cli::console::Console;
 use crate::cli::execution::listen;
 use crate::cli::exit::Exit;
@@ -65,7 +68,8 @@ impl ServerOptions {
         note_unused_sections(folder, &settings, console)?;
         let served = std::thread::scope(|threads| {
             threads.spawn(|| Scheduler::new(appliance).run(|settings| drop(publisher.send(of_the_site(settings)))));
-            let pages = appliance.runtime.spawn(yearbook_search_ui::serve(service, listeners, appliance.stop.clone()));
+            let pages =
+                appliance.runtime.spawn(yearbook_search_ui::app::serve(service, listeners, appliance.stop.clone()));
             while !pages.is_finished() {
                 show_crawls(appliance, console);
             }
@@ -82,7 +86,7 @@ impl ServerOptions {
     fn service(
         &self,
         appliance: &Arc<Appliance>,
-        settings: watch::Receiver<SiteSettings>,
+        settings: watch::Receiver<WebSettings>,
         address: &str,
         console: &mut dyn Console,
     ) -> Service {
@@ -96,15 +100,15 @@ impl ServerOptions {
             console
                 .note("passwords travel unencrypted here; put an https proxy in front of yearbook, and set public_url");
         }
-        let first_key = (!appliance.accounts.has_a_curator() && !access.has_curators()).then(new_secret);
+        let first_key = (!appliance.archive.accounts.has_a_curator() && !access.has_curators()).then(new_secret);
         if let Some(key) = &first_key {
             let address = access.public_url.as_ref().map_or(address, |url| url.as_str());
             console.note(&format!(
                 "to make the first curator, open this link, which works once: {address}account/first?key={key}"
             ));
         }
-        let (archive, accounts) = (appliance.archive.clone(), appliance.accounts.clone());
-        Service { archive, accounts, steering: Arc::new(Controller(appliance.clone())), settings, first_key }
+        let (archive, accounts) = (appliance.archive.clone(), appliance.archive.accounts.clone());
+        Service { archive, accounts, crawl_control: Arc::new(Controller(appliance.clone())), settings, first_key }
     }
 
     /// Also returns the address of the pages.

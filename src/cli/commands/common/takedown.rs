@@ -4,7 +4,11 @@ use std::io::Write;
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::{Capture, Damage, Effect, Order, Period, Preview, UrlPattern};
+use yearbook_archive::access::rules::{Effect, UrlPattern};
+use yearbook_archive::access::takedown::{Preview, TakedownOrder};
+use yearbook_archive::preserve::erasure::Damage;
+use yearbook_archive::store::capture::Capture;
+use yearbook_formats::time::Period;
 
 use crate::cli::arguments::{Operator, reason};
 use crate::error::usage;
@@ -50,10 +54,13 @@ impl Target {
         Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)
     }
 
-    pub fn preview(&self, appliance: &Appliance) -> anyhow::Result<(Order, Preview)> {
-        let order =
-            Order { urls: appliance.archive.meant_by(&self.url), period: self.period()?, with_copies: self.copies };
-        let preview = appliance.archive.preview(&order)?;
+    pub fn preview(&self, appliance: &Appliance) -> anyhow::Result<(TakedownOrder, Preview)> {
+        let order = TakedownOrder {
+            urls: appliance.archive.takedowns.meant_by(&self.url),
+            period: self.period()?,
+            with_copies: self.copies,
+        };
+        let preview = appliance.archive.takedowns.preview(&order)?;
         Ok((order, preview))
     }
 
@@ -61,12 +68,12 @@ impl Target {
     pub fn take_down(
         &self,
         appliance: &Appliance,
-        order: &Order,
+        order: &TakedownOrder,
         preview: &Preview,
         effect: Effect,
     ) -> anyhow::Result<String> {
         let reason = self.reason.as_deref().unwrap_or_default();
-        Ok(appliance.archive.take_down(order, preview, effect, &self.by.0, reason)?)
+        Ok(appliance.archive.takedowns.take_down(order, preview, effect, &self.by.0, reason)?)
     }
 
     /// The same captures, only to be listed.

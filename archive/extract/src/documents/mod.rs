@@ -1,0 +1,79 @@
+//! Has a document read by a child process, since parsers hang, panic and exhaust memory on real files.
+//!
+//! Each document gets a process of its own. Starting one takes a few milliseconds, and nothing that one file does can
+//! then touch the next.
+
+mod child;
+mod office;
+mod open_document;
+mod pdf;
+mod rtf;
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
+
+use rustix::process::Signal;
+use yearbook_formats::media::FileType;
+
+use crate::text::tidy::tidy;
+use crate::text::{MAX_TEXT_BYTES, Text};
+pub(crate) use child::Container;
+pub use child::read_for_parent;
+use child::{MAX_FILE_BYTES, MAX_MEMORY_BYTES, Part};
+
+/// The hidden command of the program that calls [`read_for_parent`](read_for_parent).
+pub const READER_COMMAND: &str = "read-document";
+
+/// JSON can take six bytes for one.
+const MAX_OUTPUT_BYTES: u64 = 8 * MAX_TEXT_BYTES as u64;
+
+/// The child process could not be run, or was stopped. The document may be sound, so it must be read again later.
+#[derive(Debug, thiserror::Error)]
+#[error("the process that reads documents failed: {0}")]
+pub struct ReaderError(io::Error);
+
+pub(crate) fn read(claimed: FileType, document: impl Read) -> Result<Text, ReaderError> {
+    // Unlike the program's path, this still names it after an upgrade has replaced the file.
+    let mut child = Command::new("/proc/self/exe")
+        .args([READER_COMMAND, claimed.name()])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        // Ctrl-C is for the parent, which ends in good order.
+        .process_group(0)
+        .spawn()
+        .map_err(ReaderError)?;
+    // The child answers only when it has all of its input. If it ends sooner, its answer or its status tells why.
+    let sent = child
+        .stdin
+        .take()
+        .map(|mut input| io::copy(&mut document.take(MAX_FILE_BYTES + 1), &mut input).and(input.flush()));
+    let kind = if claimed.is_document() { claimed } else { FileType::Other };
+    let (mut text, mut is_whole) = (Text { kind, ..Text::default() }, false);
+    let lines =
+        child.stdout.take().into_iter().flat_map(|output| BufReader::new(output.take(MAX_OUTPUT_BYTES)).lines());
+    for part in lines.map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
+        match part {
+            Part::Type(kind) => text.kind = kind,
+            Part::Metadata(metadata) => text.metadata = metadata,
+            Part::Language(tag) => text.languages.declare(&tag),
+            Part::Words(words) => text.body.extend([&words, "\n"]),
+            Part::Problem(problem) => text.problem = text.problem.or(Some(problem)),
+            Part::End => is_whole = true,
+        }
+    }
+    text.body = tidy(&text.body);
+    let status = child.wait().map_err(ReaderError)?;
+    let problem = match status.signal().and_then(Signal::from_named_raw) {
+        _ if is_whole => sent.and_then(io::Result::err).map(|error| format!("it cannot be read to its end: {error}")),
+        Some(Signal::TERM | Signal::INT | Signal::HUP) => {
+            return Err(ReaderError(io::Error::other("it was stopped")));
+        }
+        Some(Signal::XCPU) => Some("reading it takes too long".into()),
+        _ => Some(format!("it is malformed, or reading it takes more than {} MB of memory", MAX_MEMORY_BYTES >> 20)),
+    };
+    let is_blank = text.body.is_empty() && text.kind.is_document();
+    text.problem = text.problem.or(problem).or_else(|| is_blank.then(|| "it holds no text, and may be a scan".into()));
+    Ok(text)
+}

@@ -1,0 +1,377 @@
+//! The text of an HTML page, gathered a line at a time as the parser streams past.
+
+mod links;
+mod open_elements;
+mod regions;
+
+use std::io::{self, Read};
+use std::sync::LazyLock;
+
+use encoding_rs::Encoding;
+use regex::bytes::Regex;
+use sha2::{Digest, Sha256};
+use url::Url;
+use yearbook_formats::digest::fingerprint;
+use yearbook_formats::media::FileType;
+
+use crate::markup::{self, Base, Content, Element, TextKind, Token};
+use crate::text::display::{self, END, HIDDEN, LOWERED_AGAIN, RAISED, STRUCK};
+use crate::text::tidy::push_line;
+use crate::text::{MAX_TEXT_BYTES, Placing, Prominence, Text};
+use links::Links;
+use open_elements::OpenElements;
+use regions::Region;
+
+/// A line with more letters than this outside links is prose, whatever its wrapper is called.
+const PROSE_LETTERS: usize = 200;
+
+/// A shell has at most so many words in all, and in the element that its application is drawn in.
+const SHELL_WORDS: (usize, usize) = (50, 8);
+
+pub fn read(url: &Url, content: Content<'_>, is_xml: bool) -> Text {
+    let charset = content.charset;
+    let (mut page, mut open) = (Page::new(Links::new(Base { url: url.clone(), charset })), OpenElements::default());
+    let source: Box<dyn Read> =
+        if is_xml { Box::new(io::Cursor::new(with_end_tags(content))) } else { Box::new(content) };
+    let take = |token: Token<'_>| {
+        match token {
+            Token::Start(element) => match page.open(&element) {
+                opened if element.can_have_content() => open.push(element.name(), opened)?,
+                opened => page.close(opened),
+            },
+            Token::End { name, .. } => open.close(name).for_each(|opened| page.close(opened)),
+            Token::Text { source, kind, is_last } => page.read(source, kind, is_last, charset),
+            Token::Other(_) => {}
+        }
+        Ok(())
+    };
+    let error = markup::tokenize(source, charset, take).err();
+    let mut text = page.finish();
+    text.problem = error.map(|error| format!("its text ends early: {error}"));
+    text
+}
+
+/// In XHTML `<script/>` is whole, where an HTML parser would take the rest of the page for its text.
+fn with_end_tags(page: Content<'_>) -> Vec<u8> {
+    static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)<(script|style|title|textarea|iframe)\b[^<>]*/>").expect("the pattern is valid")
+    });
+    let mut bytes = Vec::new();
+    drop(page.take(markup::MAX_MARKUP_BYTES).read_to_end(&mut bytes));
+    EMPTY.replace_all(&bytes, b"$0</$1>").into_owned()
+}
+
+/// Whether an element can stand inside a block. All others start a new line.
+#[rustfmt::skip]
+fn is_inline(tag: &str) -> bool {
+    matches!(tag, "br" | "a" | "span" | "code" | "em" | "strong" | "b" | "i" | "abbr" | "acronym" | "bdi" | "bdo" | "big"
+        | "cite" | "data" | "del" | "dfn" | "font" | "ins" | "kbd" | "mark" | "s" | "samp" | "small" | "time" | "tt" | "u"
+        | "var" | "wbr" | "sub" | "ruby" | "rb" | "rt" | "rp" | "sup" | "strike")
+}
+
+/// What a reader does not see, and the readings that stand above Chinese characters.
+fn is_unseen(tag: &str) -> bool {
+    matches!(tag, "template" | "script" | "style" | "rt" | "rp")
+}
+
+/// Whether it is an element in which the common frameworks draw an application.
+fn is_a_mount(element: &Element<'_>) -> bool {
+    let is_usual =
+        |id: &str| matches!(id.trim_start_matches('_'), "root" | "app" | "next" | "nuxt" | "gatsby" | "svelte");
+    element.name().ends_with("-root") || (element.name() == "div" && element.get("id").is_some_and(|id| is_usual(&id)))
+}
+
+fn has_at_most(text: &str, words: usize) -> bool {
+    crate::tokens::words(text).nth(words).is_none()
+}
+
+fn has_marks(line: &str) -> bool {
+    !line.is_ascii() && line.contains(display::is_a_mark)
+}
+
+/// As far as the element itself says. A style sheet can hide more.
+fn is_hidden(element: &Element<'_>) -> bool {
+    let hides = |style: &str| {
+        style.to_ascii_lowercase().replace(' ', "").split(';').any(|rule| rule.starts_with("display:none"))
+    };
+    element.attributes().any(|(name, value)| name == "hidden" || (name == "style" && hides(&value())))
+}
+
+/// What a start tag began, and its end tag must end.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Opened {
+    block: bool,
+    unseen: bool,
+    region: bool,
+    link: bool,
+    struck: bool,
+    hidden: bool,
+    raised: bool,
+    /// It is a mount, which began at this place in the body.
+    mount: Option<usize>,
+    role: Option<Role>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Title,
+    MainHeading,
+    Heading,
+    Caption,
+}
+
+struct Page {
+    text: Text,
+    links: Links,
+    /// Of all lines, in order.
+    hasher: Sha256,
+    /// The text node so far. A character may be split between its pieces.
+    node: Vec<u8>,
+    line: String,
+    /// How many letters and digits the line has outside links, and within them.
+    letters: [usize; 2],
+    follows_a_link: bool,
+    regions: Vec<Region>,
+    role: Option<Role>,
+    unseen: usize,
+    struck: usize,
+    hidden: usize,
+    /// Whether the table's row has had a line, and how many cells have begun since the last.
+    row: (bool, usize),
+    /// What stands in for a title that is missing.
+    first_heading: String,
+    has_a_script: bool,
+    has_a_bare_mount: bool,
+}
+
+impl Page {
+    fn new(links: Links) -> Self {
+        Self {
+            text: Text { kind: FileType::Html, ..Text::default() },
+            links,
+            hasher: Sha256::new(),
+            node: Vec::new(),
+            line: String::new(),
+            letters: [0; 2],
+            follows_a_link: false,
+            regions: Vec::new(),
+            role: None,
+            unseen: 0,
+            struck: 0,
+            hidden: 0,
+            row: (false, 0),
+            first_heading: String::new(),
+            has_a_script: false,
+            has_a_bare_mount: false,
+        }
+    }
+
+    fn region(&self) -> Region {
+        self.regions.last().copied().unwrap_or_default()
+    }
+
+    fn open(&mut self, element: &Element<'_>) -> Opened {
+        let tag = element.name();
+        let mut opened = Opened { block: !is_inline(tag), unseen: is_unseen(tag), ..Opened::default() };
+        if opened.block {
+            self.end_line();
+        }
+        self.has_a_script |= tag == "script";
+        opened.mount = is_a_mount(element).then_some(self.text.body.len());
+        self.unseen += usize::from(opened.unseen);
+        if self.unseen > 0 {
+            return opened;
+        }
+        match element.get("lang") {
+            Some(language) if tag == "html" || tag == "body" => self.text.languages.declare(&language),
+            Some(language) => self.text.languages.declare_for_a_part(&language),
+            None => {}
+        }
+        if let Some(region) = opened.block.then(|| self.region().started_by(element)).flatten() {
+            self.regions.push(region);
+            opened.region = true;
+        }
+        let prominence = if self.region().is_aside() { Prominence::Aside } else { Prominence::Content };
+        match tag {
+            "title" => opened.role = Some(Role::Title),
+            "h1" => {
+                opened.role = Some(Role::MainHeading);
+                self.regions
+                    .iter_mut()
+                    .rev()
+                    .take_while(|own| **own == Region::Named)
+                    .for_each(|own| *own = Region::Unmarked);
+            }
+            "h2" | "h3" => opened.role = Some(Role::Heading),
+            "tr" | "table" => self.row = (false, 0),
+            "td" | "th" => self.row.1 += 1,
+            "s" | "strike" | "del" => opened.struck = true,
+            "sup" => {
+                opened.raised = true;
+                self.line.push(RAISED);
+            }
+            "figcaption" => opened.role = Some(Role::Caption),
+            "br" => {
+                self.line.push(' ');
+                self.links.part_words();
+            }
+            "meta" => self.meta(element),
+            "base" => self.links.set_base(element),
+            "a" | "area" => {
+                opened.link = self.links.open(element, prominence);
+                // Style sheets part the items of a menu, where the markup does not.
+                if opened.link && self.follows_a_link {
+                    self.line.push(' ');
+                }
+            }
+            "img" => {
+                let alt = element.get("alt").unwrap_or_default();
+                self.links.show(element, &alt, prominence);
+                self.add_line(&alt, true);
+            }
+            _ => {}
+        }
+        opened.hidden = !matches!(tag, "html" | "body") && is_hidden(element);
+        (self.struck, self.hidden) =
+            (self.struck + usize::from(opened.struck), self.hidden + usize::from(opened.hidden));
+        self.role = opened.role.or(self.role);
+        opened
+    }
+
+    fn close(&mut self, opened: Opened) {
+        if opened.block {
+            self.end_line();
+        }
+        self.has_a_bare_mount |= opened.mount.is_some_and(|start| has_at_most(&self.text.body[start..], SHELL_WORDS.1));
+        if opened.link {
+            self.links.close();
+        }
+        if opened.region {
+            self.regions.pop();
+        }
+        self.role = self.role.filter(|_| opened.role.is_none());
+        self.unseen -= usize::from(opened.unseen);
+        (self.struck, self.hidden) =
+            (self.struck - usize::from(opened.struck), self.hidden - usize::from(opened.hidden));
+        self.line.extend(opened.raised.then_some(LOWERED_AGAIN));
+    }
+
+    fn meta(&mut self, element: &Element<'_>) {
+        let name = ["name", "property", "http-equiv"].into_iter().find_map(|name| element.get(name));
+        let Some((name, content)) = name.zip(element.get("content")) else { return };
+        let (name, metadata) = (name.to_ascii_lowercase(), &mut self.text.metadata);
+        // Dublin Core, Open Graph and Google Scholar put a prefix before the same words.
+        let bare =
+            ["dc.", "dcterms.", "og:", "article:", "citation_"].iter().find_map(|prefix| name.strip_prefix(prefix));
+        let value = match bare.unwrap_or(&name) {
+            "title" => &mut self.first_heading,
+            "author" | "creator" => &mut metadata.author,
+            "description" => &mut metadata.description,
+            "keywords" => &mut metadata.keywords,
+            "date" | "created" | "issued" | "published_time" | "publication_date" => &mut metadata.created,
+            "modified" | "modified_time" | "updated_time" | "last-modified" => &mut metadata.modified,
+            "language" | "content-language" => return self.text.languages.declare(&content),
+            "image" => return self.links.coverage(&content),
+            _ => return,
+        };
+        if value.trim().is_empty() {
+            *value = content.into();
+        }
+    }
+
+    fn read(&mut self, piece: &[u8], kind: TextKind, is_last: bool, charset: &'static Encoding) {
+        let shown = self.unseen == 0 && !matches!(kind, TextKind::Script | TextKind::Raw);
+        if shown && !self.is_full(self.line.len() + self.node.len()) {
+            self.node.extend_from_slice(piece);
+        }
+        if !is_last || self.node.is_empty() {
+            return;
+        }
+        let words = htmlize::unescape(charset.decode_without_bom_handling(&self.node).0);
+        if self.role == Some(Role::Title) {
+            // Within SVG it is a tooltip, and is parsed as other text is.
+            if kind == TextKind::Escapable && self.text.metadata.title.is_empty() {
+                self.text.metadata.title = words.into();
+            }
+        } else {
+            self.follows_a_link = self.links.read(&words);
+            self.letters[usize::from(self.follows_a_link)] += match words.is_ascii() {
+                true => words.bytes().filter(u8::is_ascii_alphanumeric).count(),
+                false => words.chars().filter(|c| c.is_alphanumeric()).count(),
+            };
+            let mark = (self.hidden > 0).then_some(HIDDEN).or((self.struck > 0).then_some(STRUCK));
+            self.line.extend(mark);
+            self.line.push_str(&words);
+            self.line.extend(mark.map(|_| END));
+        }
+        self.node.clear();
+    }
+
+    /// `untidied` bytes may be mostly spaces.
+    fn is_full(&self, untidied: usize) -> bool {
+        self.text.body.len() + self.text.asides.len() >= MAX_TEXT_BYTES || untidied >= 4 * MAX_TEXT_BYTES
+    }
+
+    fn end_line(&mut self) {
+        self.links.part_words();
+        if self.line.is_empty() {
+            return;
+        }
+        let (mut line, [plain, linked]) = (std::mem::take(&mut self.line), std::mem::take(&mut self.letters));
+        let is_heading =
+            self.role == Some(Role::MainHeading) || (self.role == Some(Role::Heading) && !self.region().is_aside());
+        // Old pages do not mark their menus, but a menu's lines are all links.
+        let is_prose = self.region() == Region::Named && plain > PROSE_LETTERS;
+        self.add_line(&line, !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain));
+        if has_marks(&line) {
+            line = display::bare(&line);
+        }
+        if is_heading && self.text.headings.len() < MAX_TEXT_BYTES / 16 {
+            push_line(&mut self.text.headings, &line);
+        }
+        match self.role {
+            Some(Role::MainHeading) if self.first_heading.is_empty() => push_line(&mut self.first_heading, &line),
+            Some(Role::Caption) => self.links.caption(&line),
+            _ => {}
+        }
+        line.clear();
+        (self.line, self.follows_a_link) = (line, false);
+    }
+
+    fn add_line(&mut self, line: &str, is_aside: bool) {
+        if self.is_full(0) {
+            return;
+        }
+        let part = if is_aside { &mut self.text.asides } else { &mut self.text.body };
+        let start = part.len();
+        if has_marks(line) {
+            push_line(part, &display::bare(line))
+        } else {
+            push_line(part, line)
+        }
+        if part.len() > start {
+            let (had_a_line, cells) = std::mem::replace(&mut self.row, (true, 0));
+            let (shown, empty_cells) = (display::shown(line, is_aside), cells.saturating_sub(1));
+            (0..empty_cells).for_each(|_| self.hasher.update([display::EMPTY_CELL, " "].concat()));
+            self.hasher.update(shown.as_deref().unwrap_or(part[start..].trim_start()));
+            self.hasher.update(" ");
+            let is_heading = !is_aside && matches!(self.role, Some(Role::MainHeading | Role::Heading));
+            let (follows_a_cell, shown) = (had_a_line && cells > 0, shown.map(Into::into));
+            self.text.layout.push(Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown });
+        }
+    }
+
+    fn finish(&mut self) -> Text {
+        self.end_line();
+        let mut text = std::mem::take(&mut self.text);
+        if text.metadata.title.trim().is_empty() {
+            text.metadata.title = std::mem::take(&mut self.first_heading);
+        }
+        text.is_a_shell =
+            self.has_a_script && has_at_most(&text.body, if self.has_a_bare_mount { SHELL_WORDS.0 } else { 1 });
+        Text { links: self.links.take(), order_hash: Some(fingerprint(&[&self.hasher.finalize_reset()])), ..text }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,80 @@
+use yearbook_formats::digest::Sha1;
+
+use crate::payload::text_of;
+
+#[test]
+fn a_page_gives_what_a_reader_sees() {
+    let page = "<title>Fees &amp;\n dues</title><style>p{}</style><script>var x</script><svg><title>icon</title></svg>\
+            <p><b>H</b>erbarium\n fac&#x327;ade\x1b</p>after<table><tr><td>a<td>b</table><template><p>later</p></template>\
+            <ruby>図<rt>と</rt>書<rt>しょ</ruby>";
+    let text = text_of("text/html", page);
+    assert_eq!((&*text.metadata.title, &*text.body), ("Fees & dues", "Herbarium façade\nafter\na\nb\n図書"));
+}
+
+#[test]
+fn menus_are_known_by_their_tags_their_names_or_their_links() {
+    let page = "<header><h1>Fees</h1>Apply now</header><div class='wrap has-sidebar'><div id=leftnav><h2>More</h2></div>\
+            <a href=/a>Home</a><a href=/b>News</a> |<p>See <a href=/c>the rules</a> first.<img alt=Crest></div>\
+            <div class=menu><h1>Lunch</h1>Soup</div><div role=contentinfo>1 College Road</div>";
+    let text = text_of("text/html", page);
+    assert_eq!((&*text.metadata.title, &*text.headings), ("Fees", "Fees\nLunch"));
+    assert_eq!(text.body, "Fees\nSee the rules first.\nLunch\nSoup");
+    assert_eq!(text.asides, "Apply now\nMore\nHome News |\nCrest\n1 College Road");
+}
+
+#[test]
+fn lines_come_in_their_order_with_a_row_as_one() {
+    let text = text_of(
+        "text/html",
+        "<nav>Home</nav><h1>Fees</h1><table><tr><th>BA<td><a href=/a>1</a><tr><td>MA<td>2</table>End",
+    );
+    let lines: Vec<_> = text.lines().into_iter().map(|line| (line.text, line.is_heading)).collect();
+    assert_eq!(lines, ["Home", "Fees", "BA\t1", "MA\t2", "End"].map(|text| (text.to_string(), text == "Fees")));
+}
+
+#[test]
+fn what_changes_the_meaning_of_words_is_shown_and_is_a_change() {
+    let hash = |page: &str| text_of("text/html", page).hash(&Sha1([0; 20]));
+    for (page, shown, plain, is_the_same) in [
+        (
+            "<table><tr><td>MBA<td>&nbsp;<td>9000<td></table>",
+            "MBA\t(empty)\t9000",
+            "<table><tr><td>MBA<td>9000<td><td></table>",
+            false,
+        ),
+        ("By <s>1 <b>March</b></s> 9 May", "By [struck out: 1 March] 9 May", "By 1 March 9 May", false),
+        (
+            "Fee 100 <span style='color: red; Display : none'>999</span>",
+            "Fee 100 [hidden at first: 999]",
+            "Fee 100 999",
+            false,
+        ),
+        ("<div hidden><p>Closed</div>", "[hidden at first: Closed]", "Closed", false),
+        ("<nav hidden>Home</nav>", "Home", "<nav>Home</nav>", true),
+        ("10<sup>2</sup> m", "10^2 m", "102 m", false),
+        ("Stu&shy;dien&#x200b;geld", "Studiengeld", "Studiengeld", true),
+        ("学費は\n  五万円", "学費は五万円", "学費は五万円", true),
+    ] {
+        assert_eq!(text_of("text/html", page).lines()[0].text, shown);
+        assert_eq!(hash(page) == hash(plain), is_the_same, "{page}");
+    }
+    assert_eq!(text_of("text/html", "<h1><s>Old</s> fees<sup>1</sup></h1>").metadata.title, "Old fees 1");
+}
+
+#[test]
+fn omitted_end_tags_and_broken_lines_lose_nothing() {
+    assert_eq!(
+        text_of("application/xhtml+xml", "<script src='a'/><p>See<br/>the <br/><a href='b'>rules</a></p>").body,
+        "See the rules"
+    );
+    assert!(text_of("text/html", &format!("{}end", "<tr><td>a<td>b".repeat(60_000))).body.ends_with("bend"));
+}
+
+#[test]
+fn only_words_make_a_text_differ() {
+    let hash = |page| text_of("text/html", page).hash(&Sha1([page.len() as u8; 20]));
+    let plain = hash("<p>one</p><p>two three");
+    assert_eq!(plain, hash("<meta name=date content=2027-01-01><nav>one two</nav><!-- 7 --> <a href=?t=1>three</a>"));
+    assert_ne!(plain, hash("<p>one three two"));
+    assert_eq!(hash("<script>1</script>"), hash("<script>22</script>"));
+}

@@ -1,0 +1,168 @@
+//! What a capture says to a reader: its words, what it tells about itself, and where it links.
+
+pub mod display;
+mod soft_error;
+pub(crate) mod tidy;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_formats::digest::{Sha1, fingerprint};
+use yearbook_formats::media::FileType;
+use yearbook_formats::time::Period;
+
+use crate::language::Languages;
+use tidy::tidy_line;
+
+/// Text beyond this is not searchable.
+pub(crate) const MAX_TEXT_BYTES: usize = 16 << 20;
+
+/// The strings have a line for each block, and single spaces between words.
+#[derive(Debug, Default)]
+pub struct Text {
+    /// What its content turned out to be.
+    pub kind: FileType,
+    /// Its title, author and so on.
+    pub metadata: Metadata,
+    /// Of a file that is not a page.
+    pub file_name: String,
+    /// The main content.
+    pub body: String,
+    /// Lines that are also in the body.
+    pub headings: String,
+    /// Menus, footers, bare links, and the alt text of pictures.
+    pub asides: String,
+    /// Each target once.
+    pub links: Vec<Link>,
+    /// They decide how it is stemmed.
+    pub languages: Languages,
+    /// It is only the frame in which scripts draw a page.
+    pub is_a_shell: bool,
+    /// Why some or all of its words are missing.
+    pub problem: Option<String>,
+    /// Of a page's words in the order in which they stand, so that it does not depend on what is an aside.
+    pub(crate) order_hash: Option<u64>,
+    /// Of each line of a page, in that order.
+    pub(crate) layout: Vec<Placing>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Placing {
+    pub(crate) is_aside: bool,
+    pub(crate) is_heading: bool,
+    /// It starts a table's cell, and another line stands before it in its row.
+    pub(crate) follows_a_cell: bool,
+    /// How many cells of its row lie empty just before it. They decide under which heading it stands.
+    pub(crate) empty_cells: usize,
+    /// If that is not just its words.
+    pub(crate) shown: Option<Box<str>>,
+}
+
+/// A block of text. A table's row is one, with a tab between its cells.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    /// With single spaces between words.
+    pub text: String,
+    /// It is marked up as a heading.
+    pub is_heading: bool,
+}
+
+/// What a page or file tells about itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Metadata {
+    /// Empty if it has none.
+    pub title: String,
+    /// As it is stated, which may be several names.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub author: String,
+    /// A page's `meta` description, or a document's subject.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    /// As they are stated, in one string.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub keywords: String,
+    /// A day, as `2027-03-15`. So is `modified`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub created: String,
+    /// The day of the last change that it states.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub modified: String,
+    /// A picture's width and height.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pixels: Option<(u32, u32)>,
+}
+
+/// A URL that a page links to or shows, with all the words that it does so with.
+#[derive(Debug)]
+pub struct Link {
+    /// Absolute.
+    pub target: Url,
+    /// The text of the links, and the alt text of the pictures.
+    pub words: String,
+    /// A reader can go there, as opposed to its only being shown.
+    pub is_followed: bool,
+    /// Set if the page shows it as a picture.
+    pub picture: Option<Prominence>,
+}
+
+/// How much a picture has to do with its page, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Prominence {
+    /// It is in a menu or a footer.
+    Aside,
+    /// The page names it as its picture, as many templates do with the site's logo.
+    Cover,
+    /// It is in the main content.
+    Content,
+}
+
+impl Text {
+    /// The body and the asides together, in the order in which they stand.
+    pub fn lines(&self) -> Vec<Line> {
+        let (mut body, mut asides, mut lines) = (self.body.lines(), self.asides.lines(), Vec::<Line>::new());
+        for Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown } in &self.layout {
+            let Some(words) = (if *is_aside { asides.next() } else { body.next() }) else { continue };
+            let text = format!("{}\t", display::EMPTY_CELL).repeat(*empty_cells) + shown.as_deref().unwrap_or(words);
+            match lines.last_mut().filter(|_| *follows_a_cell) {
+                Some(row) => row.text.extend(["\t", &text]),
+                None => lines.push(Line { text, is_heading: *is_heading }),
+            }
+        }
+        lines.extend(body.map(|text| Line { text: text.into(), is_heading: false }));
+        lines
+    }
+
+    /// Whether it only says that there is no such page, or that the server has failed.
+    pub fn is_soft_error(&self) -> bool {
+        matches!(self.kind, FileType::Html | FileType::Text) && soft_error::is_one(self)
+    }
+
+    /// The same for the same words. A file that has none is identified by its bytes.
+    ///
+    /// The rule of an erasure keeps it, so a text that gets another hash is no longer bound by that rule.
+    pub fn hash(&self, payload: &Sha1) -> u64 {
+        let order_hash = self.order_hash.map(u64::to_le_bytes);
+        let words = match &order_hash {
+            Some(hash) => hash,
+            None if self.body.is_empty() => &payload.0[..],
+            None => self.body.as_bytes(),
+        };
+        let Metadata { title, author, description, keywords, .. } = &self.metadata;
+        fingerprint(&[words, title.as_bytes(), author.as_bytes(), description.as_bytes(), keywords.as_bytes()])
+    }
+}
+
+impl Metadata {
+    pub(crate) fn tidy(&mut self) {
+        for (value, most) in
+            [(&mut self.title, 300), (&mut self.author, 300), (&mut self.description, 1000), (&mut self.keywords, 1000)]
+        {
+            *value = tidy_line(value, most);
+        }
+        for date in [&mut self.created, &mut self.modified] {
+            let day = date.trim().get(..10).and_then(|day| Period::named(day).ok());
+            // Programs write the start of their calendar where they know no date.
+            *date = day.filter(|day| day.from.0 > 0).map(|day| day.from.day()).unwrap_or_default();
+        }
+    }
+}

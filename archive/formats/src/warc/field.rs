@@ -1,0 +1,50 @@
+//! The names of the WARC fields that are both written and read, and the revisit profiles.
+
+/// Such as `response` or `revisit`.
+pub const TYPE: &str = "WARC-Type";
+/// A URI in angle brackets.
+pub const RECORD_ID: &str = "WARC-Record-ID";
+/// When the request began.
+pub const DATE: &str = "WARC-Date";
+/// The URL that was captured.
+pub const TARGET_URI: &str = "WARC-Target-URI";
+/// Of all that follows the WARC header.
+pub const BLOCK_DIGEST: &str = "WARC-Block-Digest";
+/// Of the HTTP body. On a revisit, of its original's.
+pub const PAYLOAD_DIGEST: &str = "WARC-Payload-Digest";
+/// The server's.
+pub const ADDRESS: &str = "WARC-IP-Address";
+/// Why the payload is not whole.
+pub const TRUNCATED: &str = "WARC-Truncated";
+/// Which kind of revisit it is.
+pub const PROFILE: &str = "WARC-Profile";
+/// The id of the original record.
+pub const REFERS_TO: &str = "WARC-Refers-To";
+/// The original's URL.
+pub const REFERS_TO_TARGET_URI: &str = "WARC-Refers-To-Target-URI";
+/// The original's date.
+pub const REFERS_TO_DATE: &str = "WARC-Refers-To-Date";
+/// Of the block.
+pub const CONTENT_TYPE: &str = "Content-Type";
+/// Of the block, in bytes.
+pub const CONTENT_LENGTH: &str = "Content-Length";
+
+/// The id of the crawl that wrote the record.
+pub const CRAWL: &str = "Yearbook-Crawl";
+/// The collection of that crawl.
+pub const COLLECTION: &str = "Yearbook-Collection";
+/// The SHA-256 of the payload.
+pub const STRONG_DIGEST: &str = "Yearbook-Payload-Digest";
+/// Present if the request carried a password or a secret header.
+pub const CREDENTIALS: &str = "Yearbook-Credentials";
+/// How many links lie between the URL and a seed.
+pub const HOPS: &str = "Yearbook-Hops";
+/// Marks a conversion record as what a page showed in a browser.
+pub const RENDERING: &str = "Yearbook-Rendering";
+/// `verified` or `unverified`.
+pub const CERTIFICATE: &str = "Yearbook-Certificate";
+
+/// The profile of a revisit whose payload was fetched, and found to be held already.
+pub const IDENTICAL_PAYLOAD: &str = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest";
+/// The profile of a revisit for which the server answered 304.
+pub const NOT_MODIFIED: &str = "http://netpreserve.org/warc/1.1/revisits/server-not-modified";

@@ -1,0 +1,127 @@
+//! The access filter: takes out of histories and spans whatever one reader may not see.
+
+use std::sync::{Arc, OnceLock};
+
+use tantivy::DocId;
+use url::Url;
+use yearbook_formats::surt::surt;
+use yearbook_formats::time::Timestamp;
+
+use super::coverage::{Coverage, CoverageCache};
+use super::rules::InForce;
+use crate::error::Result;
+use crate::index::captures::{CaptureFilter, CaptureIndex};
+use crate::index::unfiltered::Unfiltered;
+use crate::index::{HiddenVersions, Segment, Span, capture_key, spans_of, url_of_key};
+use crate::store::capture::Capture;
+
+/// The rules as they apply to one reader and one snapshot.
+#[derive(Clone)]
+pub(super) struct AccessFilter {
+    pub all: Unfiltered,
+    pub rules: Arc<InForce>,
+    pub is_public: bool,
+    coverages: Arc<CoverageCache>,
+    coverage: OnceLock<Arc<Coverage>>,
+}
+
+impl AccessFilter {
+    pub fn new(all: Unfiltered, rules: Arc<InForce>, coverages: Arc<CoverageCache>, is_public: bool) -> Self {
+        Self { all, rules, is_public, coverages, coverage: OnceLock::new() }
+    }
+
+    pub fn index(&self) -> CaptureIndex<'_> {
+        CaptureIndex::new(&self.all.snapshot, self)
+    }
+
+    /// The time and version of those that have one. It is quicker than their whole history.
+    pub fn capture_versions(&self, url: &Url) -> Result<Vec<(Timestamp, u64)>> {
+        let key = capture_key(url);
+        let postings = self.all.snapshot.postings(&key)?;
+        let is_covered = !self.rules.about_key(&key).is_empty()
+            || self.coverage()?.is_some_and(|coverage| coverage.pages.contains(&(surt(url) + " ")));
+        let sees_all = !is_covered && !self.withholds(url.host_str().unwrap_or_default());
+        if let Some(versions) = sees_all.then(|| postings.versions()).flatten() {
+            return Ok(versions);
+        }
+        let seen = self.visible(&key, postings.all())?;
+        Ok(seen.iter().filter_map(|capture| Some((capture.time, capture.version?))).collect())
+    }
+
+    /// What the takedowns imply. `None` if there are none. It is made when it is first needed.
+    pub fn coverage(&self) -> Result<Option<&Coverage>> {
+        if self.rules.hides_nothing() {
+            return Ok(None);
+        }
+        if self.coverage.get().is_none() {
+            drop(self.coverage.set(self.coverages.of(&self.all, &self.rules)?));
+        }
+        Ok(self.coverage.get().map(|coverage| &**coverage))
+    }
+
+    /// Whether the reader is kept from what a host served that the world could not have fetched.
+    fn withholds(&self, host: &str) -> bool {
+        self.is_public && !self.rules.releases(host)
+    }
+
+    /// When a version stood, as if the captures that are taken down had never been made. A version with no span is
+    /// not to be shown in any way, so that is also the answer if the index cannot be read.
+    pub fn spans(&self, segment: &Segment, document: DocId) -> impl DoubleEndedIterator<Item = Span> {
+        let id = segment.versions.id(document);
+        let recomputed = self.recomputed_spans(segment, document, id).unwrap_or(Some(Vec::new()));
+        let stored = recomputed.is_none().then(|| self.all.snapshot.spans.of(id));
+        let withholds = self.is_public && self.withholds(segment.versions.host(document));
+        stored
+            .into_iter()
+            .flatten()
+            .chain(recomputed.into_iter().flatten())
+            .filter(move |span| span.is_public || !withholds)
+    }
+
+    /// `None` if no takedown is about the version's URL.
+    fn recomputed_spans(&self, segment: &Segment, document: DocId, id: u64) -> Result<Option<Vec<Span>>> {
+        let Some(coverage) = self.coverage()? else { return Ok(None) };
+        let hidden_versions = hidden_versions(coverage, segment)?;
+        let Ok(position) = hidden_versions.binary_search_by_key(&document, |&(own, _)| own) else { return Ok(None) };
+        if hidden_versions[position].1 {
+            return Ok(Some(Vec::new()));
+        }
+        let spans = coverage.spans(segment.versions.page(document), || {
+            let (staff, url) = (Self { is_public: false, ..self.clone() }, segment.contents.url(document)?);
+            Ok(spans_of(&Url::parse(&url).map_or(Ok(Vec::new()), |url| staff.index().history(&url))?))
+        })?;
+        let own = spans[spans.partition_point(|span| span.version < id)..].iter().take_while(|span| span.version == id);
+        Ok(Some(own.copied().collect()))
+    }
+}
+
+impl CaptureFilter for AccessFilter {
+    /// Those of an exact URL's captures that the reader may see. A corrupt one gives way to its sound copy.
+    fn visible(&self, key: &str, mut history: Vec<Capture>) -> Result<Vec<Capture>> {
+        if history.iter().any(|capture| capture.corrupt) {
+            let sound: Vec<Timestamp> = history.iter().filter(|own| own.is_conclusive()).map(|own| own.time).collect();
+            history.retain(|capture| !capture.corrupt || sound.binary_search(&capture.time).is_err());
+        }
+        let (takedowns, url) = (self.rules.about_key(key), || Url::parse(&url_of_key(key)).ok());
+        let withholds = self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
+        history.retain(|capture| {
+            (capture.is_public || !withholds) && !takedowns.iter().any(|rule| rule.period.contains(capture.time))
+        });
+        self.coverage()?.inspect(|coverage| coverage.apply(key, &mut history));
+        Ok(history)
+    }
+}
+
+fn hidden_versions(coverage: &Coverage, segment: &Segment) -> Result<HiddenVersions> {
+    let mut known = segment.hidden_versions.lock();
+    if let Some((_, hidden_versions)) = known.as_ref().filter(|(fingerprint, _)| *fingerprint == coverage.fingerprint) {
+        return Ok(hidden_versions.clone());
+    }
+    let mut hidden_versions = Vec::new();
+    for (prefix, is_for_always) in coverage.prefixes() {
+        hidden_versions.extend(segment.versions_under(prefix)?.into_iter().map(|document| (document, is_for_always)));
+    }
+    hidden_versions.sort_unstable_by_key(|&(document, is_for_always)| (document, !is_for_always));
+    hidden_versions.dedup_by_key(|&mut (document, _)| document);
+    Ok(known.insert((coverage.fingerprint, Arc::new(hidden_versions))).1.clone())
+}

@@ -1,0 +1,104 @@
+//! The rules as of one moment, arranged for looking up by address.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use url::Url;
+use yearbook_formats::surt::surt;
+use yearbook_formats::time::{Period, Timestamp};
+
+use super::rule::Effect;
+use super::{Hosts, Relation, Release, Rule, Rules, UrlPattern};
+
+/// The rules as of one moment. It knows what they name; what they imply is in a `Coverage`.
+pub struct InForce {
+    /// All of them, including embargoes that are over.
+    pub rules: Rules,
+    /// Positions among the takedowns, by what the keys that they cover start with.
+    by_prefix: BTreeMap<String, Vec<usize>>,
+    prefix_lengths: BTreeSet<usize>,
+    /// From the end of the last embargo that is over to that of the next.
+    lasts: std::ops::Range<Timestamp>,
+}
+
+impl InForce {
+    pub(crate) fn new(rules: Rules, now: Timestamp) -> Self {
+        let mut by_prefix = BTreeMap::<String, Vec<usize>>::new();
+        let mut lasts = Timestamp(i64::MIN)..Timestamp(i64::MAX);
+        for (position, rule) in rules.takedowns.iter().enumerate() {
+            match rule.effect {
+                Effect::HiddenUntil(end) if end <= now => lasts.start = lasts.start.max(end),
+                Effect::HiddenUntil(end) => lasts.end = lasts.end.min(end),
+                _ => {}
+            }
+            if !rule.effect.is_over(now) && rule.relation != Relation::Rendering {
+                rule.urls.prefixes().into_iter().for_each(|prefix| by_prefix.entry(prefix).or_default().push(position));
+            }
+        }
+        let prefix_lengths = by_prefix.keys().map(String::len).collect();
+        Self { rules, by_prefix, prefix_lengths, lasts }
+    }
+
+    pub(super) fn holds_at(&self, now: Timestamp) -> bool {
+        self.lasts.contains(&now)
+    }
+
+    /// Whether a takedown names the captures of a key at a time.
+    pub(crate) fn names(&self, key: &str, time: Timestamp) -> bool {
+        self.about_key(key).iter().any(|rule| rule.period.contains(time))
+    }
+
+    pub(crate) fn hides_nothing(&self) -> bool {
+        self.by_prefix.is_empty()
+    }
+
+    /// The takedowns that are not over, with their places.
+    pub(crate) fn active(&self) -> impl Iterator<Item = (usize, &Rule)> {
+        self.rules.takedowns.iter().enumerate().filter(|(_, rule)| !rule.effect.is_over(self.lasts.start))
+    }
+
+    /// Those of them that are about any of some URLs.
+    pub fn overlapping(&self, urls: &UrlPattern) -> impl Iterator<Item = &Rule> {
+        let named = urls.prefixes();
+        let overlaps =
+            move |own: &String| named.iter().any(|prefix| own.starts_with(prefix) || prefix.starts_with(own));
+        self.active().map(|(_, rule)| rule).filter(move |rule| rule.urls.prefixes().iter().any(&overlaps))
+    }
+
+    /// The releases that open any of some hosts.
+    pub fn releases_of(&self, hosts: &Hosts) -> impl Iterator<Item = &Release> {
+        self.rules.releases.iter().filter(move |release| release.hosts.overlaps(hosts))
+    }
+
+    /// Each with whether it is hidden for all time.
+    pub(crate) fn prefixes(&self) -> impl Iterator<Item = (&str, bool)> {
+        let is_for_always = |&position: &usize| self.rules.takedowns[position].period == Period::ALWAYS;
+        self.by_prefix.iter().map(move |(prefix, positions)| (&**prefix, positions.iter().any(is_for_always)))
+    }
+
+    /// The takedowns that cover some captures of a URL.
+    pub fn about(&self, url: &Url) -> Vec<&Rule> {
+        if self.hides_nothing() { Vec::new() } else { self.about_key(&(surt(url) + " ")) }
+    }
+
+    /// `key` starts with a SURT and a space.
+    pub(crate) fn about_key(&self, key: &str) -> Vec<&Rule> {
+        let positions =
+            self.prefix_lengths.range(..=key.len()).filter_map(|&length| self.by_prefix.get(key.get(..length)?));
+        positions.flatten().map(|&position| &self.rules.takedowns[position]).collect()
+    }
+
+    /// Whether a takedown names a URL at a time.
+    pub fn hides(&self, url: &Url, time: Timestamp) -> bool {
+        self.about(url).iter().any(|rule| rule.period.contains(time))
+    }
+
+    /// Whether nothing of a URL at a time is to be kept.
+    pub fn erases(&self, url: &Url, time: Timestamp) -> bool {
+        self.about(url).iter().any(|rule| rule.erases(time))
+    }
+
+    /// Whether the public sees all of a host.
+    pub fn releases(&self, host: &str) -> bool {
+        self.rules.releases.iter().any(|release| release.hosts.contains(host))
+    }
+}

@@ -1,0 +1,299 @@
+//! Reads durable records back from the WARCs, and turns them into captures and versions.
+//!
+//! This is the one way into the index. A crawl appends to the open WARC, and an import copies a file into `warcs/`. Either
+//! then reports how many bytes of which file are durable. So the index never points at bytes that a crash could take
+//! away, and recovery and rebuilding are the same work as a crawl's indexing.
+
+mod credentials;
+mod entry;
+pub mod loaded;
+mod revisits;
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::io::BufRead;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use url::Url;
+use yearbook_extract::text::Text;
+use yearbook_formats::digest::Sha1;
+use yearbook_formats::media::FileType;
+use yearbook_formats::warc::{Members, Record};
+
+use super::unfiltered::Unfiltered;
+use crate::error::{Error, Result, catch_index_panic};
+use crate::index::{Index, ShardWriter, Version, original_key, purge};
+use crate::store::capture::{Capture, Location};
+use crate::store::checksums;
+use crate::store::folder::DataFolder;
+use crate::store::names::is_imported;
+use crate::store::recorder::Catalogue;
+use crate::store::subject::subject_of;
+use entry::Entry;
+
+pub struct Indexer {
+    folder: DataFolder,
+    index: RwLock<Arc<Index>>,
+    shard_size: u64,
+    /// For each file that is not wholly committed, how many of its bytes are durable.
+    backlog: Mutex<BTreeMap<Arc<str>, u64>>,
+    /// Kept only while there is work, since it takes memory. After a failure it is gone, with what it had not committed.
+    writer: Mutex<Option<ShardWriter>>,
+}
+
+impl Catalogue for Indexer {
+    fn enqueue(&self, warc: Arc<str>, durable_length: u64) {
+        self.backlog.lock().insert(warc, durable_length);
+    }
+
+    fn awaits(&self, warc: &str) -> bool {
+        self.backlog.lock().contains_key(warc)
+    }
+
+    fn indexed_length(&self, warc: &str) -> Result<u64> {
+        Ok(self.index().ledger.entry(warc)?.indexed)
+    }
+
+    fn originals(&self, sha1: Sha1, status: u16) -> Vec<Location> {
+        let all = catch_index_panic(|| self.index().snapshot().originals(original_key(&sha1.to_string())));
+        let usable = all.into_iter().flatten().filter(|original| original.status == status && !original.corrupt);
+        usable.map(|original| original.location).collect()
+    }
+}
+
+impl Indexer {
+    pub fn new(folder: DataFolder, index: Arc<Index>, shard_size: u64) -> Self {
+        Self { folder, index: index.into(), shard_size, backlog: Mutex::default(), writer: Mutex::default() }
+    }
+
+    /// Indexes the backlog, and commits when a commit is due or `is_awaited`.
+    pub fn catch_up(&self, is_awaited: bool) -> Result<()> {
+        let mut slot = self.writer.lock();
+        let writer = self.index_backlog(slot.take(), &mut |_| {})?;
+        let commit = if is_awaited { Self::commit } else { Self::commit_if_due };
+        *slot = writer.map_or(Ok(None), |writer| commit(self, writer))?;
+        Ok(())
+    }
+
+    /// Indexes and commits the backlog, and then resolves the revisits whose originals have arrived.
+    /// `starting` is notified of each file.
+    pub fn settle(&self, starting: &mut dyn FnMut(&str)) -> Result<()> {
+        let mut slot = self.writer.lock();
+        self.settle_with(slot.take(), starting)
+    }
+
+    fn settle_with(&self, writer: Option<ShardWriter>, starting: &mut dyn FnMut(&str)) -> Result<()> {
+        let writer = self.index_backlog(writer, starting)?;
+        let writer = writer.map_or(Ok(None), |writer| self.commit(writer))?;
+        let (mut slot, index) = (self.adopt_orphans(writer)?, self.index());
+        for url in index.unsettled()?.unwrap_or_default() {
+            let mut writer = self.open_writer(slot)?;
+            let history = writer.history(&url)?;
+            revisits::resolve_anew(&self.folder, &mut writer, &url, history)?;
+            slot = self.commit_if_due(writer)?;
+        }
+        slot.map_or(Ok(()), |writer| self.close(writer))?;
+        let is_committed = |warc: &str, length| index.ledger.entry(warc).is_ok_and(|entry| entry.indexed >= length);
+        self.backlog.lock().retain(|warc, length| !is_committed(warc, *length));
+        index.note_settled()
+    }
+
+    /// Indexes new files, with their lengths, in the place of old ones. Readers see it all at once.
+    pub fn replace(&self, old: &[&str], new: Vec<(Arc<str>, u64)>) -> Result<()> {
+        let (mut slot, index) = (self.writer.lock(), self.index());
+        let _unseen = index.hold_back();
+        self.backlog.lock().retain(|warc, _| !old.contains(&&**warc));
+        self.backlog.lock().extend(new);
+        self.settle_with(slot.take(), &mut |_| {})?;
+        purge(&index, old)
+    }
+
+    /// Takes in the shards of another index, once `prepare` has left that with files of which this one has nothing.
+    /// It also returns whether any file is left. Readers see it all at once.
+    pub fn attach<T>(&self, other: &Index, prepare: impl FnOnce(&Index) -> Result<(T, bool)>) -> Result<T> {
+        let (mut slot, index) = (self.writer.lock(), self.index());
+        slot.take().map_or(Ok(()), |writer| self.close(writer))?;
+        let (_unseen, (outcome, has_files)) = (index.hold_back(), prepare(&index)?);
+        if has_files {
+            index.join(other)?;
+            self.settle_with(None, &mut |_| {})?;
+        }
+        Ok(outcome)
+    }
+
+    /// Goes over to the index that `next` makes from the current one, which does not change meanwhile.
+    pub fn switch(&self, next: impl FnOnce(&Index) -> Result<Arc<Index>>) -> Result<()> {
+        let mut slot = self.writer.lock();
+        slot.take().map_or(Ok(()), |writer| self.close(writer))?;
+        let next = next(&self.index())?;
+        *self.index.write() = next;
+        Ok(())
+    }
+
+    pub fn index(&self) -> Arc<Index> {
+        self.index.read().clone()
+    }
+
+    /// The captures of exactly this URL, with those that are not committed yet.
+    pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
+        self.writer.lock().as_ref().map_or_else(|| self.index().snapshot().history(url), |writer| writer.history(url))
+    }
+
+    /// What is committed, with nothing taken out.
+    pub fn unfiltered(&self) -> Unfiltered {
+        Unfiltered::new(self.folder.clone(), self.index().for_readers())
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        !self.backlog.lock().is_empty()
+    }
+
+    fn open_writer(&self, writer: Option<ShardWriter>) -> Result<ShardWriter> {
+        writer.map_or_else(|| ShardWriter::open(self.index(), self.shard_size), Ok)
+    }
+
+    fn index_backlog(
+        &self,
+        mut slot: Option<ShardWriter>,
+        starting: &mut dyn FnMut(&str),
+    ) -> Result<Option<ShardWriter>> {
+        let backlog = self.backlog.lock().clone();
+        for (warc, length) in backlog {
+            if slot.as_ref().is_some_and(|writer| writer.has_uncommitted(&warc, length)) {
+                continue;
+            }
+            if self.index().ledger.entry(&warc)?.indexed >= length {
+                self.backlog
+                    .lock()
+                    .extract_if(warc.clone()..=warc.clone(), |_, latest| *latest <= length)
+                    .for_each(drop);
+                continue;
+            }
+            starting(&warc);
+            let writer = self.open_writer(slot)?;
+            let (file, path) = self.folder.read_warc(&warc)?;
+            let mut members = Members::new(file, path, writer.position(&warc)?..length)?;
+            slot = Some(writer);
+            let (mut last_url, mut last_credentials) = (None, None);
+            // What a crash left in a file before it was sealed is no damage, and cannot be repaired.
+            let has_changed = LazyCell::new(|| checksums::has_changed(&self.folder, &warc));
+            let read = |record: &mut Record<&mut dyn BufRead>| {
+                // A request stands beside its response, and is erased with it.
+                let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
+                Ok((subject, credentials::sent_for(record)?, Entry::read(record, is_imported(&warc))?))
+            };
+            while let (offset, Some(member)) = (members.position(), members.next(read)) {
+                let mut writer = self.open_writer(slot)?;
+                let (location, end) = (Location { warc: warc.clone(), offset }, members.position());
+                if member.is_err() && *has_changed {
+                    writer.note_damage(&warc);
+                }
+                let (subject, credentials, entry) = member
+                    .map(|(_, read)| Some(read))
+                    .map_err(Error::from)
+                    .or_else(pass_over_damage)?
+                    .unwrap_or_default();
+                let captures = entry.as_ref().is_some_and(|entry| !entry.is_a_rendering()).into();
+                match (entry, subject) {
+                    (Some(entry), _) if entry.is_a_rendering() => {
+                        let row = entry.capture(location, end - offset);
+                        self.add(&mut writer, entry, row)?;
+                    }
+                    (Some(entry), _) => {
+                        last_url = Some(entry.url.clone());
+                        let mut capture = entry.capture(location, end - offset);
+                        // Writers put the request before its response or after it.
+                        let after =
+                            || credentials::sent_at(&self.folder, &Location { warc: warc.clone(), offset: end });
+                        let is_foreign = entry.header.strong_digest().is_none();
+                        capture.is_public =
+                            capture.is_public && !(is_foreign && (last_credentials == last_url || after() == last_url));
+                        self.add(&mut writer, entry, capture)?;
+                    }
+                    (None, Some((url, time))) if last_url.as_ref() != Some(&url) => {
+                        writer.add_companion(&url, time, &location)?
+                    }
+                    _ => {}
+                }
+                last_credentials = credentials;
+                writer.advance(&warc, offset, end, captures);
+                slot = self.commit_if_due(writer)?;
+            }
+        }
+        Ok(slot)
+    }
+
+    fn add(&self, writer: &mut ShardWriter, mut entry: Entry, mut capture: Capture) -> Result<()> {
+        let original_keys = entry.original_keys();
+        match entry.payload.take() {
+            Some(payload) => {
+                add_text(writer, &entry.url, payload.text?, &payload.digest, &mut capture)?;
+                if capture.is_a_rendering() {
+                    return writer.add_rendering(&entry.url, capture, &payload.loaded);
+                }
+            }
+            None => revisits::resolve(&self.folder, writer, &entry, &mut capture)?,
+        }
+        writer.add_capture(&entry.url, capture, &original_keys)
+    }
+
+    fn commit_if_due(&self, writer: ShardWriter) -> Result<Option<ShardWriter>> {
+        if writer.commit_is_due() { self.commit(writer) } else { Ok(Some(writer)) }
+    }
+
+    fn commit(&self, mut writer: ShardWriter) -> Result<Option<ShardWriter>> {
+        for url in writer.uncommitted_urls() {
+            let latest = writer.latest(&url)?.captures;
+            revisits::resolve_anew(&self.folder, &mut writer, &url, latest)?;
+        }
+        writer.commit()
+    }
+
+    fn close(&self, writer: ShardWriter) -> Result<()> {
+        self.commit(writer)?.map_or(Ok(()), ShardWriter::close)
+    }
+
+    fn adopt_orphans(&self, mut slot: Option<ShardWriter>) -> Result<Option<ShardWriter>> {
+        for location in self.index().snapshot().orphans()? {
+            let Some(revisit) = revisits::entry_at(&self.folder, &location) else { continue };
+            let mut writer = self.open_writer(slot)?;
+            let unresolved = |capture: &Capture| capture.location == location && capture.awaits_an_original();
+            if let Some(mut capture) = writer.history(&revisit.url)?.into_iter().find(unresolved) {
+                let before = (capture.digest, capture.corrupt);
+                revisits::resolve(&self.folder, &mut writer, &revisit, &mut capture)?;
+                if (capture.digest, capture.corrupt) != before {
+                    writer.adopt(&revisit.url, capture)?;
+                }
+            }
+            slot = self.commit_if_due(writer)?;
+        }
+        Ok(slot)
+    }
+}
+
+/// Returns a capture its version. One that only reports an error has none, as if its status had said so.
+fn add_text(
+    writer: &mut ShardWriter,
+    url: &Url,
+    text: Option<Text>,
+    payload: &Sha1,
+    capture: &mut Capture,
+) -> Result<()> {
+    capture.reads_as_html = text.as_ref().is_some_and(|text| text.kind == FileType::Html);
+    capture.is_a_shell = text.as_ref().is_some_and(|text| text.is_a_shell);
+    let version = text.filter(|text| !text.is_soft_error()).map(|text| Version::new(url, text, payload));
+    capture.version = version.as_ref().map(|version| version.id);
+    version.map_or(Ok(()), |version| writer.add_version(url, &version))
+}
+
+/// A damaged or lost record must not keep the others out of the index. `verify` reports it.
+fn pass_over_damage<T>(error: Error) -> Result<Option<T>> {
+    match &error {
+        Error::Record { .. } => {}
+        Error::Io { cause, .. } if cause.kind() == std::io::ErrorKind::NotFound => {}
+        _ => return Err(error),
+    }
+    tracing::warn!("not indexed: {error}");
+    Ok(None)
+}

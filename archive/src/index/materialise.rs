@@ -1,0 +1,91 @@
+//! Materialises revisits: writes one again, for a file that will not hold its original: as a response, or pointing at another record.
+
+use std::io::{self, Read, Write};
+
+use yearbook_formats::digest::sha1_of;
+use yearbook_formats::http::Fields;
+use yearbook_formats::warc::{Header, field, write_member};
+
+use super::records::Records;
+use crate::store::capture::Capture;
+use crate::store::payload::{Message, Stored};
+
+/// All that a revisit says of its original and of its own block.
+const REPLACED_FIELDS: [&str; 9] = [
+    field::PROFILE,
+    field::REFERS_TO,
+    field::REFERS_TO_TARGET_URI,
+    field::REFERS_TO_DATE,
+    "WARC-Refers-To-Filename",
+    "WARC-Refers-To-File-Offset",
+    field::TRUNCATED,
+    field::BLOCK_DIGEST,
+    field::PAYLOAD_DIGEST,
+];
+
+/// How a revisit names a response.
+#[derive(Clone, Debug)]
+pub struct Pointer(Fields);
+
+impl Pointer {
+    /// Other programs find the response by `digest`, so it must be as the response states it.
+    pub fn to(response: &Header, digest: &str) -> Self {
+        let mut fields = Fields::default();
+        fields.push(field::PAYLOAD_DIGEST, digest);
+        fields.push(field::REFERS_TO, response.fields.bytes(field::RECORD_ID).unwrap_or_default());
+        fields.push(
+            field::REFERS_TO_TARGET_URI,
+            response.fields.get(field::TARGET_URI).unwrap_or_default().trim_matches(['<', '>']),
+        );
+        fields.push(field::REFERS_TO_DATE, response.fields.bytes(field::DATE).unwrap_or_default());
+        Self(fields)
+    }
+}
+
+pub fn digest_label(capture: &Capture) -> String {
+    capture.digest.map(|digest| digest.to_string()).unwrap_or_default()
+}
+
+/// Under its own id and its own head, with its original's payload. That is read whole before anything is written.
+pub fn as_response(records: &Records, revisit: &Capture, out: impl Write) -> io::Result<()> {
+    let open = || {
+        let Message { head, payload } = records.open(revisit).map_err(io::Error::other)?;
+        let head = head.above_a_body_of(revisit.size);
+        io::Result::Ok((head.len() as u64 + revisit.size, io::Cursor::new(head).chain(payload)))
+    };
+    let mut header = bare(records.header(revisit).map_err(io::Error::other)?);
+    header.fields.set(field::TYPE, "response");
+    header.fields.push(field::PAYLOAD_DIGEST, digest_label(revisit));
+    header.fields.push(field::BLOCK_DIGEST, sha1_of(open()?.1)?.to_string());
+    let (length, block) = open()?;
+    write(header, length, block, out)
+}
+
+/// With no pointer, it keeps only its digest.
+pub fn pointing_at(
+    records: &Records,
+    revisit: &Capture,
+    original: Option<&Pointer>,
+    out: impl Write,
+) -> io::Result<()> {
+    let Stored { header, head, .. } = records.stored(&revisit.location).map_err(io::Error::other)?;
+    let (mut header, block) = (bare(header), head.as_ref().map(|head| head.to_bytes()).unwrap_or_default());
+    header.fields.push(field::PROFILE, if head.is_some() { field::IDENTICAL_PAYLOAD } else { field::NOT_MODIFIED });
+    match original {
+        Some(Pointer(fields)) => fields.iter().for_each(|(name, value)| header.fields.push(name, value)),
+        None => header.fields.push(field::PAYLOAD_DIGEST, digest_label(revisit)),
+    }
+    header.fields.push(field::BLOCK_DIGEST, sha1_of(&block[..])?.to_string());
+    write(header, block.len() as u64, &block[..], out)
+}
+
+fn bare(mut header: Header) -> Header {
+    REPLACED_FIELDS.iter().for_each(|name| header.fields.remove(name));
+    header
+}
+
+fn write(mut header: Header, length: u64, block: impl Read, out: impl Write) -> io::Result<()> {
+    header.fields.set(field::CONTENT_TYPE, "application/http; msgtype=response");
+    header.fields.set(field::CONTENT_LENGTH, length.to_string());
+    write_member(out, &header.to_bytes(), block)
+}

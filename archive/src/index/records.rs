@@ -1,0 +1,133 @@
+//! Reads what a capture holds: its record, its payload and its text.
+
+use std::io::{self, Seek, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use url::Url;
+use yearbook_formats::http::Head;
+use yearbook_formats::warc::{Header, Members};
+
+use super::schema::original_key;
+use super::shard::Original;
+use super::snapshot::Snapshot;
+use super::version::StoredVersion;
+use crate::error::{At, Error, Result};
+use crate::store::capture::{Capture, Location, RecordType};
+use crate::store::checksums;
+use crate::store::folder::DataFolder;
+use crate::store::payload::{Message, Stored};
+
+/// A larger payload is not read twice in order to choose among its copies. Damage still ends it with an error.
+const MAX_PROBED_BYTES: u64 = 64 << 20;
+
+/// Reads the records of captures, as of one commit. It cannot list or find any, so whoever has it needs a capture too.
+#[derive(Clone)]
+pub struct Records {
+    folder: DataFolder,
+    snapshot: Arc<Snapshot>,
+}
+
+impl Records {
+    pub(super) fn new(folder: DataFolder, snapshot: Arc<Snapshot>) -> Self {
+        Self { folder, snapshot }
+    }
+
+    pub(crate) fn stored(&self, location: &Location) -> Result<Stored> {
+        Stored::open(&self.folder, location)
+    }
+
+    /// The recorded SHA-256 of a file, once it is sealed.
+    pub(crate) fn checksum(&self, warc: &str) -> Result<Option<String>> {
+        Ok(checksums::all(&self.folder)?.by_name.get(warc).cloned())
+    }
+
+    /// Where temporary files may be written.
+    pub(crate) fn spool(&self) -> PathBuf {
+        self.folder.spool()
+    }
+
+    pub(crate) fn header(&self, capture: &Capture) -> Result<Header> {
+        Stored::open(&self.folder, &capture.location).map(|stored| stored.header)
+    }
+
+    pub(crate) fn stored_version(&self, capture: &Capture) -> Result<Option<StoredVersion>> {
+        let found = capture.version.map(|id| self.snapshot.version(id)).transpose()?.flatten();
+        found.map(|(segment, document)| segment.contents.stored(document)).transpose()
+    }
+
+    /// The head and payload of a capture. A revisit gives its own head, if it has one, and its original's payload.
+    pub fn open(&self, capture: &Capture) -> Result<Message> {
+        let missing = || Error::MissingOriginal { url: capture.url.to_string() };
+        let own = Stored::open(&self.folder, &capture.location)?;
+        let (head, payload) = match (capture.kind, capture.digest) {
+            (RecordType::Response | RecordType::Resource, _) => (own.head, own.payload),
+            (RecordType::Revisit, None) => return Err(missing()),
+            (RecordType::Revisit, Some(_)) if capture.size == 0 => (own.head, Box::new(io::empty()) as _),
+            (RecordType::Revisit, Some(_)) => {
+                let (_, original) = self.original(capture, &own.header)?.ok_or_else(missing)?;
+                (own.head.or_else(|| self.last_own_head(capture)).or(original.head), original.payload)
+            }
+        };
+        Ok(Message { head: head.ok_or_else(missing)?, payload })
+    }
+
+    /// Whether its payload can be read to its end.
+    pub(crate) fn can_read(&self, capture: &Capture) -> bool {
+        self.open(capture).is_ok_and(|message| is_whole(message.payload))
+    }
+
+    /// The record that holds a revisit's payload. Of several, it is one that can be read to its end.
+    pub(crate) fn original(&self, revisit: &Capture, header: &Header) -> Result<Option<(Location, Stored)>> {
+        let Some(digest) = revisit.digest else { return Ok(None) };
+        let agrees =
+            |original: &Stored| header.strong_digest().zip(original.header.strong_digest()).is_none_or(|(a, b)| a == b);
+        let open = |original: &Original| Stored::open(&self.folder, &original.location).ok().filter(agrees);
+        let mut originals = self.snapshot.originals(original_key(&digest.to_string()))?;
+        originals.retain(|original| original.digest == digest);
+        if originals.len() > 1 && revisit.size <= MAX_PROBED_BYTES {
+            let sound = originals.iter().position(|own| open(own).is_some_and(|stored| is_whole(stored.payload)));
+            originals.swap(0, sound.unwrap_or(0));
+        }
+        Ok(originals.iter().find_map(|original| Some((original.location.clone(), open(original)?))))
+    }
+
+    /// The head that the same URL last sent with the same payload. The original's may be another URL's.
+    fn last_own_head(&self, revisit: &Capture) -> Option<Head> {
+        let history = self.snapshot.history(&Url::parse(&revisit.url).ok()?).ok()?;
+        let mut earlier =
+            history.iter().rev().filter(|other| other.digest == revisit.digest && other.order() < revisit.order());
+        earlier.find_map(|other| Stored::open(&self.folder, &other.location).ok()?.head)
+    }
+
+    /// The same for the same text, at any URL.
+    pub(crate) fn text_hash(&self, capture: &Capture) -> Result<Option<u64>> {
+        let version = capture.version.map(|id| self.snapshot.version(id)).transpose()?.flatten();
+        Ok(version.map(|(segment, document)| segment.versions.text_hash(document)))
+    }
+
+    /// SHA-1 can collide, so where both records state a SHA-256, that must agree too.
+    pub fn have_the_same_bytes(&self, a: &Capture, b: &Capture) -> bool {
+        let strong = |capture| self.header(capture).ok()?.strong_digest();
+        a.digest.is_some() && a.digest == b.digest && strong(a).zip(strong(b)).is_none_or(|(a, b)| a == b)
+    }
+
+    /// Empty if it has none.
+    pub fn title(&self, capture: &Capture) -> Result<String> {
+        Ok(self.stored_version(capture)?.map(|stored| stored.metadata.title).unwrap_or_default())
+    }
+
+    /// Byte for byte, once it has proved sound.
+    pub(crate) fn copy(&self, location: &Location, record: &mut impl Write) -> Result<io::Result<u64>> {
+        let (mut file, path) = self.folder.read_warc(&location.warc)?;
+        let mut members =
+            Members::new(file.try_clone().at(&path)?, path.clone(), location.offset..location.offset + 1)?;
+        members.next(|_| Ok(())).transpose()?;
+        file.seek(io::SeekFrom::Start(location.offset)).at(&path)?;
+        Ok(io::copy(&mut io::Read::take(file, members.position() - location.offset), record))
+    }
+}
+
+fn is_whole(mut payload: impl io::Read) -> bool {
+    io::copy(&mut payload, &mut io::sink()).is_ok()
+}

@@ -1,0 +1,129 @@
+//! What was added, changed and removed under a prefix: between two times, or most lately.
+
+use std::collections::BTreeMap;
+
+use url::Url;
+use yearbook_formats::surt::MatchType;
+use yearbook_formats::time::{Period, Timestamp};
+
+use super::history::{have_same_content, pages_of};
+use super::site_tree::FileFilter;
+use crate::access::view::View;
+use crate::error::Result;
+use crate::store::capture::{Capture, CaptureClass};
+
+/// What happened to a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChangeKind {
+    /// It has other content.
+    Changed,
+    /// It has content, and had none.
+    Added,
+    /// It is gone, is refused, or redirects.
+    Removed,
+}
+
+/// A page that differs between two captures.
+#[derive(Clone, Debug)]
+pub struct PageChange {
+    /// How it differs.
+    pub kind: ChangeKind,
+    /// `None` if the URL had not been captured.
+    pub before: Option<Capture>,
+    /// The capture that showed the change.
+    pub after: Capture,
+}
+
+impl PageChange {
+    /// The side that has content; the later, if both have.
+    pub fn content(&self) -> &Capture {
+        self.before.as_ref().filter(|_| self.kind == ChangeKind::Removed).unwrap_or(&self.after)
+    }
+}
+
+/// Returns each page under a prefix that did not say at the later time what it said at the earlier, by key.
+pub fn between(
+    view: &View,
+    prefix: &Url,
+    [earlier, later]: [Timestamp; 2],
+    files: FileFilter,
+    mut take: impl FnMut(PageChange),
+) -> Result<()> {
+    each_page(view, prefix, earlier, |history| {
+        let said = |time| history.iter().rfind(|capture| capture.time <= time && capture.is_conclusive());
+        let found = said(later).map(|after| difference(view, said(earlier), after, files)).transpose()?;
+        found.flatten().into_iter().for_each(&mut take);
+        Ok(())
+    })
+}
+
+/// The last so many alterations under a prefix, newest first.
+pub fn latest(view: &View, prefix: &Url, files: FileFilter, limit: usize) -> Result<Vec<PageChange>> {
+    let mut latest = BTreeMap::new();
+    each_page(view, prefix, Period::ALWAYS.from, |mut history| {
+        history.retain(Capture::is_conclusive);
+        for (position, after) in history.iter().enumerate().rev() {
+            if latest.len() == limit && latest.first_key_value().is_some_and(|((time, _), _)| after.time < *time) {
+                break;
+            }
+            if let Some(difference) = difference(view, history[..position].last(), after, files)? {
+                latest.insert((after.time, after.location.clone()), difference);
+                if latest.len() > limit {
+                    latest.pop_first();
+                }
+            }
+        }
+        Ok(())
+    })?;
+    Ok(latest.into_values().rev().collect())
+}
+
+/// The gap before the last crawl by some time, to judge by the first pages under a prefix. It starts with all time
+/// if there was no crawl before. `None` if nothing had been captured.
+pub fn before_the_last_crawl(view: &View, prefix: &Url, by: Timestamp) -> Result<Option<Period>> {
+    const SAMPLE: usize = 200;
+    let mut histories: Vec<Vec<Timestamp>> = Vec::new();
+    for row in view.index().walk_all(MatchType::Prefix.prefixes(prefix), Period::ALWAYS.from) {
+        let times = |page: Vec<Capture>| page.iter().map(|own| own.time).filter(|time| *time <= by).collect::<Vec<_>>();
+        histories.extend(pages_of(row?.1).into_iter().map(times).filter(|times| !times.is_empty()));
+        if histories.len() >= SAMPLE {
+            break;
+        }
+    }
+    // Medians, since some pages are new, some are long gone, and some were captured by themselves since.
+    let median = |back: usize| {
+        let mut times: Vec<Timestamp> =
+            histories.iter().filter_map(|times| times.iter().nth_back(back).copied()).collect();
+        times.sort_unstable();
+        times.get(times.len() / 2).copied()
+    };
+    let Some(last) = median(0) else { return Ok(None) };
+    let earlier = median(1).filter(|earlier| *earlier < last).unwrap_or(Period::ALWAYS.from);
+    let mut between: Vec<Timestamp> =
+        histories.concat().into_iter().filter(|time| (earlier..=last).contains(time)).collect();
+    between.push(earlier);
+    between.sort_unstable();
+    Ok(between.windows(2).map(|pair| Period { from: pair[0], to: pair[1] }).max_by_key(|gap| gap.to.0 - gap.from.0))
+}
+
+fn each_page(
+    view: &View,
+    prefix: &Url,
+    since: Timestamp,
+    mut take: impl FnMut(Vec<Capture>) -> Result<()>,
+) -> Result<()> {
+    view.index()
+        .walk_all(MatchType::Prefix.prefixes(prefix), since)
+        .try_for_each(|row| pages_of(row?.1).into_iter().try_for_each(&mut take))
+}
+
+fn difference(view: &View, before: Option<&Capture>, after: &Capture, files: FileFilter) -> Result<Option<PageChange>> {
+    let has_content = |capture: &Capture| capture.class() == CaptureClass::Content;
+    let (kind, content) = match (before.filter(|before| has_content(before)), has_content(after)) {
+        (None, true) => (ChangeKind::Added, after),
+        (Some(before), false) => (ChangeKind::Removed, before),
+        (Some(before), true) if !have_same_content(view.records(), before, after)? => (ChangeKind::Changed, after),
+        _ => return Ok(None),
+    };
+    Ok(files.include(content).then(|| PageChange { kind, before: before.cloned(), after: after.clone() }))
+}

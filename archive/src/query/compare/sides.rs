@@ -1,0 +1,121 @@
+//! Which two captures are compared, and what is to be said of them as a whole.
+
+use std::fmt;
+
+use url::Url;
+use yearbook_formats::time::{Period, Timestamp};
+
+use super::Comparison;
+use crate::access::view::View;
+use crate::error::Result;
+use crate::query::history;
+use crate::query::plain_text::{PlainText, plain_text};
+use crate::store::capture::{Capture, CaptureClass};
+
+/// One of the two things that are compared.
+pub struct Side {
+    /// What the URL itself answered. If that is a redirect, `capture` is where it led.
+    pub asked: Capture,
+    /// The capture whose content is compared.
+    pub capture: Capture,
+    /// Empty unless there was content.
+    pub text: PlainText,
+}
+
+/// Why a URL has nothing to compare at a date.
+#[derive(Debug, thiserror::Error)]
+pub enum MissingSide {
+    /// It was never captured.
+    #[error("{0} is not in the archive")]
+    Never(String),
+    /// It was first captured at this later time.
+    #[error("{0} was first captured later, on {first}", first = .1.readable())]
+    Later(String, Timestamp),
+}
+
+/// What two sides come to as a whole. It displays as a sentence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ComparisonOutcome {
+    /// They are one capture.
+    SameCapture,
+    /// Their payloads are identical.
+    SameBytes,
+    /// Only their markup differs.
+    SameText,
+    /// The bytes differ, and there are no words to tell how.
+    OtherBytes,
+    /// Their words differ.
+    OtherText,
+    /// One has content and the other has none.
+    OtherAnswer,
+    /// Both are errors or redirects.
+    NoContent,
+}
+
+/// What two URLs, which may be one, said at two dates. Without dates it is the last change, and without the second
+/// it is the last capture.
+pub fn sides(view: &View, urls: [&Url; 2], dates: [Option<Period>; 2]) -> Result<Result<[Side; 2], MissingSide>> {
+    let dates = match dates {
+        [None, later] if urls[0] == urls[1] => last_change(view, urls[0], later.unwrap_or(Period::ALWAYS))?,
+        [earlier, later] => [earlier.or(later), later].map(|date| date.unwrap_or(Period::ALWAYS)),
+    };
+    let (old, new) = (side(view, urls[0], dates[0])?, side(view, urls[1], dates[1])?);
+    Ok(old.and_then(|old| Ok([old, new?])))
+}
+
+fn last_change(view: &View, url: &Url, by: Period) -> Result<[Period; 2]> {
+    let mut runs = history::timeline(view, url)?.runs;
+    runs.retain(|run| run.first().time <= by.to);
+    let times = match &runs[..] {
+        [] => return Ok([by; 2]),
+        [only] => [only.first().time, only.last().time.min(by.to)],
+        [.., before, last] => [before.last().time, last.first().time],
+    };
+    Ok(times.map(Period::at))
+}
+
+fn side(view: &View, url: &Url, date: Period) -> Result<Result<Side, MissingSide>> {
+    let Some(asked) = history::capture_at(view, url, date)? else {
+        let first = view.captures(url)?.into_iter().find(|capture| capture.time > date.to);
+        return Ok(Err(
+            first.map_or(MissingSide::Never(url.to_string()), |first| MissingSide::Later(url.to_string(), first.time))
+        ));
+    };
+    let end = if asked.is_redirect() { history::followed(view, url, date.to)?.pop() } else { None };
+    let capture = end.map_or_else(|| asked.clone(), |said| said.capture);
+    let mut text =
+        if capture.class() == CaptureClass::Content { plain_text(view, &capture)? } else { PlainText::default() };
+    text.problem = capture.corrupt.then(|| "its record does not match its digest".into()).or(text.problem);
+    text.problem = capture.truncated.then(|| "it was captured only in part".into()).or(text.problem);
+    Ok(Ok(Side { asked, capture, text }))
+}
+
+impl ComparisonOutcome {
+    /// `comparison` is that of the two sides' texts.
+    pub fn of(view: &View, [old, new]: &[Side; 2], comparison: &Comparison) -> Self {
+        match [old, new].map(|side| side.capture.class() == CaptureClass::Content) {
+            _ if old.asked.location == new.asked.location => Self::SameCapture,
+            [false, false] => Self::NoContent,
+            [true, false] | [false, true] => Self::OtherAnswer,
+            _ if comparison.differs() => Self::OtherText,
+            _ if view.records().have_the_same_bytes(&old.capture, &new.capture) => Self::SameBytes,
+            _ if comparison.blocks.is_empty() => Self::OtherBytes,
+            _ => Self::SameText,
+        }
+    }
+}
+
+impl fmt::Display for ComparisonOutcome {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::SameCapture => "Both dates lead to the same capture.",
+            Self::SameBytes => "Nothing differs: the two are the same, byte for byte.",
+            Self::SameText => "The text is the same. Only the markup differs.",
+            Self::OtherBytes => "The two differ, and have no text to compare.",
+            Self::OtherText => "The text differs.",
+            Self::OtherAnswer => "Only one of the two has content.",
+            Self::NoContent => "Neither has content.",
+        })
+    }
+}

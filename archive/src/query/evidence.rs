@@ -1,0 +1,88 @@
+//! What proves a capture: where its bytes lie, what its record says, and whether the two still agree.
+
+use yearbook_formats::digest::{Digests, Sha256};
+use yearbook_formats::warc::{Header, field};
+
+use crate::access::view::View;
+use crate::error::Result;
+use crate::store::capture::{Capture, Location, RecordType};
+use crate::store::payload::Stored;
+
+/// A larger payload is not read for the sake of one page view.
+const MAX_CHECKED_BYTES: u64 = 256_000_000;
+
+/// What proves a capture.
+pub struct Evidence {
+    /// The capture's own.
+    pub record: RecordEvidence,
+    /// For a revisit, the record that holds the payload. It may be another URL's, which is therefore not named.
+    pub original: Option<RecordEvidence>,
+    /// Of the payload: as its record states it, or else as it was just computed.
+    pub sha256: Option<Sha256>,
+    /// Whether the payload still has its digests.
+    pub check: Check,
+    /// The server's. The public sees it only where it is a public one.
+    pub address: Option<String>,
+    /// The id of the crawl, if it was made here.
+    pub crawl: Option<String>,
+    /// `verified` or `unverified`.
+    pub certificate: Option<String>,
+}
+
+/// Where a record is, and what identifies it.
+pub struct RecordEvidence {
+    /// Its file and offset.
+    pub location: Location,
+    /// `None` if the record cannot be read.
+    pub id: Option<String>,
+    /// The SHA-256 of the whole file, once it is sealed.
+    pub checksum: Option<String>,
+}
+
+/// What came of reading the payload again.
+#[derive(Debug, PartialEq)]
+pub enum Check {
+    /// It has the digests that were recorded.
+    Agrees,
+    /// It was not read.
+    TooLarge,
+    /// It does not, for this reason.
+    Fails(String),
+}
+
+/// Reads the capture's payload again, unless that is very large.
+pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
+    let header = view.records().header(capture).ok();
+    let value = |header: Option<&Header>, name| header?.fields.get(name).map(String::from);
+    let record = |location: Location, header: Option<&Header>| {
+        let checksum = view.records().checksum(&location.warc)?;
+        Result::<_>::Ok(RecordEvidence { id: value(header, field::RECORD_ID), checksum, location })
+    };
+    let original = match &header {
+        Some(header) if capture.kind == RecordType::Revisit => view.records().original(capture, header)?,
+        _ => None,
+    };
+    let stated = header.iter().chain(original.iter().map(|(_, stored)| &stored.header)).find_map(Header::strong_digest);
+    let computed = (capture.size <= MAX_CHECKED_BYTES).then(|| {
+        Digests::of(view.records().open(capture).map_err(|error| error.to_string())?.payload)
+            .map_err(|error| error.to_string())
+    });
+    let check = match &computed {
+        _ if capture.corrupt => Check::Fails("its record came with digests that its bytes do not match".into()),
+        None => Check::TooLarge,
+        Some(Ok(now)) if Some(now.sha1) == capture.digest && stated.is_none_or(|own| own == now.sha256) => {
+            Check::Agrees
+        }
+        Some(Ok(_)) => Check::Fails("its bytes have other digests than were recorded".into()),
+        Some(Err(_)) => Check::Fails("its record is damaged or missing".into()),
+    };
+    Ok(Evidence {
+        record: record(capture.location.clone(), header.as_ref())?,
+        original: original.map(|(location, Stored { header, .. })| record(location, Some(&header))).transpose()?,
+        sha256: stated.or_else(|| Some(computed?.ok().filter(|_| check == Check::Agrees)?.sha256)),
+        check,
+        address: value(header.as_ref(), field::ADDRESS).filter(|_| capture.is_public || !view.is_public()),
+        crawl: value(header.as_ref(), field::CRAWL),
+        certificate: value(header.as_ref(), field::CERTIFICATE),
+    })
+}

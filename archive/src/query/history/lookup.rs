@@ -1,0 +1,185 @@
+//! Which of its captures answers for a URL at a date.
+
+use url::Url;
+use yearbook_formats::surt::surt;
+use yearbook_formats::time::{Period, Timestamp};
+
+use super::spellings::answering;
+use super::timeline::have_same_content;
+use crate::access::view::View;
+use crate::error::Result;
+use crate::store::capture::{Capture, CaptureClass, Change};
+
+/// Longer than a crawl takes to follow a redirect, as a rule.
+const SAME_VISIT_SECONDS: u64 = 3600;
+
+/// A longer way round is left for the browser to notice.
+const MAX_LOOP: usize = 8;
+
+/// Which captures are better than a nearer one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preference {
+    /// None but a whole answer. The capture of a URL's very second is given even if it leads nowhere.
+    Nearest,
+    /// For a page: those that tell what stood there, unless another is of the very second that was asked for.
+    Conclusive,
+    /// For what a page loads: those that are no error.
+    Success,
+}
+
+/// What a URL said at some time.
+#[derive(Clone, Debug)]
+pub struct StateAt {
+    /// The last at or before that time.
+    pub capture: Capture,
+    /// The conclusive capture that came next.
+    pub next: Option<Capture>,
+    /// A reader would find no difference in the next.
+    pub next_is_the_same: bool,
+    /// Whether any capture came later, if only one that is corrupt or otherwise inconclusive.
+    pub has_a_later: bool,
+}
+
+impl StateAt {
+    /// A sentence that tells whether the next capture differs.
+    pub fn sequel(&self) -> String {
+        let Some(next) = &self.next else {
+            return if self.has_a_later { "No later capture gives a clear answer." } else { "It is the last capture." }
+                .into();
+        };
+        let comparison = match next.change_since(&self.capture) {
+            _ if !self.next_is_the_same => "differs",
+            Change::Changed | Change::SameText if next.class() == CaptureClass::Content => "has the same text",
+            _ => "is the same",
+        };
+        format!("The next, of {}, {comparison}.", next.time.readable())
+    }
+}
+
+/// The capture to replay for a URL and a date: the last one within the date's period, or else the nearest to it.
+/// A redirect that leads back round to the URL, as a check for cookies does, is never the one.
+pub fn nearest(view: &View, url: &Url, period: Period, preference: Preference) -> Result<Option<Capture>> {
+    // No rule below prefers another to this one, so the rest of a long history need not be read.
+    if let Some(good) = view.index().only_nearest(url, period)?.filter(Capture::has_served) {
+        return Ok(Some(good));
+    }
+    let is_named = |capture: &Capture| period == Period::at(capture.time) && capture.digest.is_some();
+    if preference == Preference::Nearest
+        && period.from == period.to
+        && let Some(named) = view.history(url)?.into_iter().rfind(is_named)
+    {
+        return Ok(Some(soundest(view, named, &view.history(url)?)));
+    }
+    let mut captures = candidates(view, url)?;
+    captures.retain(|capture| !capture.redirects_to_itself());
+    while let Some(best) = best_of(&captures, period, preference).cloned() {
+        if !leads_round(view, &best, &surt(url), period, preference)? {
+            return Ok(Some(soundest(view, best, &captures)));
+        }
+        captures.retain(|other| other.redirect != best.redirect);
+    }
+    Ok(None)
+}
+
+fn leads_round(view: &View, start: &Capture, key: &str, period: Period, preference: Preference) -> Result<bool> {
+    let mut at = Some(start.clone());
+    for _ in 0..MAX_LOOP {
+        let Some(target) = at.and_then(|capture| redirect_target(view, &capture)) else { break };
+        if surt(&target) == key {
+            return Ok(true);
+        }
+        at = best_of(&candidates(view, &target)?, period, preference).cloned();
+    }
+    Ok(false)
+}
+
+/// What a URL said then: its last capture at or before `time`, and a conclusive one if there is any.
+pub fn as_of(view: &View, url: &Url, time: Timestamp) -> Result<Option<StateAt>> {
+    let captures = candidates(view, url)?;
+    let (before, after) = captures.split_at(captures.partition_point(|capture| capture.time <= time));
+    let Some(capture) = before.iter().rfind(|capture| capture.is_conclusive()).or(before.last()).cloned() else {
+        return Ok(None);
+    };
+    let capture = soundest(view, capture, before);
+    let next = after.iter().find(|next| next.is_conclusive()).cloned();
+    let next_is_the_same = next.as_ref().map_or(Ok(false), |next| have_same_content(view.records(), &capture, next))?;
+    Ok(Some(StateAt {
+        has_a_later: captures.last().is_some_and(|last| last.time > capture.time),
+        capture,
+        next,
+        next_is_the_same,
+    }))
+}
+
+/// The capture of the very second that is named, whatever it holds, or else what the URL said at the date's end.
+pub fn capture_at(view: &View, url: &Url, date: Period) -> Result<Option<Capture>> {
+    let history = view.history(url)?;
+    match history.iter().rfind(|capture| date == Period::at(capture.time) && capture.digest.is_some()) {
+        None => Ok(as_of(view, url, date.to)?.map(|said| said.capture)),
+        Some(named) => Ok(Some(soundest(view, named.clone(), &history))),
+    }
+}
+
+/// A record that was damaged on the disk gives way to a copy of it that came in later.
+fn soundest(view: &View, chosen: Capture, captures: &[Capture]) -> Capture {
+    let is_a_copy = |other: &&Capture| {
+        (other.time, &other.url, other.digest) == (chosen.time, &chosen.url, chosen.digest)
+            && other.location != chosen.location
+    };
+    let mut copies = captures.iter().filter(is_a_copy).peekable();
+    let is_damaged = copies.peek().is_some() && !view.records().can_read(&chosen);
+    copies.find(|copy| is_damaged && view.records().can_read(copy)).cloned().unwrap_or_else(|| chosen.clone())
+}
+
+/// What a URL said then, and what each URL that it redirected to said. Empty if it had not been captured.
+pub fn followed(view: &View, url: &Url, time: Timestamp) -> Result<Vec<StateAt>> {
+    let mut way = Vec::from_iter(as_of(view, url, time)?);
+    while way.len() <= MAX_LOOP
+        && let Some((redirect, target)) =
+            way.last().and_then(|last| Some((last.capture.time, redirect_target(view, &last.capture)?)))
+    {
+        // A crawl comes to the target a little after the redirect, which may be a little after `time`.
+        let is_of_the_same_crawl = |next: &Capture| {
+            next.time.0.abs_diff(redirect.0) <= SAME_VISIT_SECONDS && time.0.abs_diff(redirect.0) <= SAME_VISIT_SECONDS
+        };
+        let then = nearest(view, &target, Period::at(redirect), Preference::Conclusive)?.filter(is_of_the_same_crawl);
+        match as_of(view, &target, then.map_or(time, |then| then.time.max(time)))? {
+            Some(said) if way.iter().all(|earlier| earlier.capture.location != said.capture.location) => way.push(said),
+            _ => break,
+        }
+    }
+    Ok(way)
+}
+
+/// The last capture that had content, and was whole.
+pub fn last_good(view: &View, url: &Url) -> Result<Option<Capture>> {
+    let is_good = |capture: &Capture| capture.is_conclusive() && capture.class() == CaptureClass::Content;
+    Ok(candidates(view, url)?.into_iter().rfind(is_good))
+}
+
+fn candidates(view: &View, url: &Url) -> Result<Vec<Capture>> {
+    Ok(answering(url, view.captures(url)?))
+}
+
+/// Where a redirect leads.
+pub fn redirect_target(view: &View, capture: &Capture) -> Option<Url> {
+    capture
+        .is_redirect()
+        .then(|| view.records().open(capture).ok())??
+        .head
+        .redirect_target(&Url::parse(&capture.url).ok()?)
+}
+
+/// The same for showing. A takedown covers the name of a URL too.
+pub fn named_target(view: &View, capture: &Capture) -> Option<Url> {
+    redirect_target(view, capture).filter(|target| !view.hides(target, capture.time))
+}
+
+fn best_of(captures: &[Capture], period: Period, preference: Preference) -> Option<&Capture> {
+    let is_worse = |capture: &Capture| match preference {
+        Preference::Nearest => matches!(capture.status, 206 | 304),
+        Preference::Conclusive => !capture.is_conclusive() && period != Period::at(capture.time),
+        Preference::Success => !capture.is_conclusive() || capture.status >= 400,
+    };
+    captures.iter().rev().min_by_key(|capture| (is_worse(capture), period.distance_to(capture.time)))
+}

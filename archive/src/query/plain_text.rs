@@ -1,0 +1,73 @@
+//! A capture's words in the order in which a reader meets them.
+
+use url::Url;
+use yearbook_extract::payload::extract;
+use yearbook_extract::text::display::EMPTY_CELL;
+use yearbook_extract::text::{Line, Metadata, Text};
+
+use crate::access::view::View;
+use crate::error::Result;
+use crate::store::capture::Capture;
+use crate::store::payload::{Message, Stored};
+
+/// A capture's text, for comparing and quoting.
+#[derive(Clone, Debug, Default)]
+pub struct PlainText {
+    /// Its title, author and so on.
+    pub metadata: Metadata,
+    /// Empty for a file that has no words, such as a picture.
+    pub lines: Vec<Line>,
+    /// Why some or all of its words are missing.
+    pub problem: Option<String>,
+}
+
+impl PlainText {
+    /// Keeps about so much of its start. Returns whether there was more.
+    pub fn shorten(&mut self, mut bytes: usize) -> bool {
+        let whole =
+            self.lines.iter().map_while(|line| bytes.checked_sub(line.text.len() + 1).map(|left| bytes = left)).count();
+        let is_cut = whole < self.lines.len();
+        self.lines.truncate(whole + 1);
+        if let Some(Line { text, .. }) = self.lines.get_mut(whole) {
+            text.truncate(text.floor_char_boundary(bytes));
+            text.push('…');
+        }
+        is_cut
+    }
+}
+
+/// For a page that was rendered, it is what the browser showed.
+pub fn plain_text(view: &View, capture: &Capture) -> Result<PlainText> {
+    // The index keeps a page's menus apart from its body, so a page is read again. A document would be slow to.
+    if let Some(stored) = (!capture.is_page()).then(|| view.records().stored_version(capture)).transpose()?.flatten() {
+        let cells = |row: &str| {
+            let mut rows = csv::ReaderBuilder::new()
+                .has_headers(false)
+                .buffer_capacity(row.len() + 1)
+                .from_reader(row.as_bytes())
+                .into_records();
+            Some(
+                rows.next()?
+                    .ok()?
+                    .iter()
+                    .map(|cell| if cell.trim().is_empty() { EMPTY_CELL } else { cell.trim() })
+                    .collect::<Vec<_>>()
+                    .join("\t"),
+            )
+        };
+        let text = |line: &str| {
+            (&*capture.media_type == "text/csv").then(|| cells(line)).flatten().unwrap_or_else(|| line.into())
+        };
+        let lines = stored.body.lines().map(|line| Line { text: text(line), is_heading: false }).collect();
+        return Ok(PlainText { metadata: stored.metadata, lines, problem: stored.problem });
+    }
+    let rendering = capture.applied().map(|applied| view.records().stored(&applied.location)).transpose()?;
+    let shown = rendering.and_then(|Stored { head, payload, .. }| Some(Message { head: head?, payload }));
+    let (Message { head, payload }, Ok(url)) =
+        (shown.map_or_else(|| view.records().open(capture), Ok)?, Url::parse(&capture.url))
+    else {
+        return Ok(PlainText::default());
+    };
+    let plain_text = |text: Text| PlainText { lines: text.lines(), metadata: text.metadata, problem: text.problem };
+    Ok(extract(&url, &head, payload)?.map(plain_text).unwrap_or_default())
+}

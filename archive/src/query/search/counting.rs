@@ -1,0 +1,106 @@
+//! Every page that matches, with no ranking and no folding of copies, for those who count.
+
+use std::collections::BTreeMap;
+
+use tantivy::DocId;
+use yearbook_formats::time::{Month, Period};
+
+use super::budget::Budget;
+use super::dates::MatchRun;
+use super::matching::{Context, Match};
+use super::query::Query;
+use super::{Search, context};
+use crate::access::text_index::FilteredSegment;
+use crate::access::view::View;
+use crate::error::Result;
+use crate::index::Span;
+use crate::index::cluster::Engine;
+
+/// The last version of a page that matched in the period.
+pub struct Page<'a> {
+    pub segment: FilteredSegment<'a>,
+    pub document: DocId,
+    pub span: Span,
+    pub run: MatchRun,
+}
+
+pub fn each_page<'a>(
+    view: &'a View,
+    query: &Query,
+    period: Period,
+    budget: &Budget,
+    mut take: impl FnMut(Page<'a>),
+) -> Result<()> {
+    let context = context(view, &Search::during(period), query, budget);
+    let (segments, mut spans) = (view.texts().segments(), Vec::new());
+    for (step, versions) in context.local_matches(&query.about_texts())?.chunk_by(|a, b| a.page == b.page).enumerate() {
+        if budget.is_spent_at(step) {
+            break;
+        }
+        context.matched_spans(versions, &mut spans);
+        if let Some(matched) = spans.iter().rfind(|matched| context.when.admits(matched)) {
+            let Match { segment, document, .. } = versions[matched.version];
+            take(Page { segment: segments[segment as usize], document, span: matched.span, run: matched.run });
+        }
+    }
+    Ok(())
+}
+
+/// How many pages a search of each month would match, for the months in which that is any. The period is of
+/// whole months. Also tells what counted them.
+pub fn count_by_month(
+    view: &View,
+    query: &Query,
+    period: Period,
+    budget: &Budget,
+) -> Result<(BTreeMap<Month, u64>, Engine)> {
+    let (first, last, mut counts) = (Month::of(period.from), Month::of(period.to), BTreeMap::new());
+    // Within one year, `year:` says the same of every month.
+    let of_year = |year| first.max(Month(year * 12)).through(last.min(Month(year * 12 + 11)));
+    let parts =
+        if query.mentions_captures() { (first.year()..=last.year()).map(of_year).collect() } else { vec![period] };
+    let mut engine = Engine::default();
+    for part in parts {
+        let (mut context, conditions) = (context(view, &Search::during(part), query, budget), query.about_texts());
+        context.when.is_monthly = true;
+        if context.when.period.from > context.when.period.to {
+            continue;
+        }
+        let (counted, uncounted) = match context.remotely(&conditions, |remote| remote.count_by_month())? {
+            Some(answer) => answer,
+            None => (Vec::new(), context.local_matches(&conditions)?),
+        };
+        engine = context.engine.get();
+        counts.extend(counted);
+        count(&context, &uncounted, &mut counts);
+    }
+    Ok((counts, engine))
+}
+
+fn count(context: &Context<'_>, matches: &[Match], counts: &mut BTreeMap<Month, u64>) {
+    let (first, last) = (Month::of(context.when.period.from).0, Month::of(context.when.period.to).0);
+    // By how much each month differs from the one before it.
+    let (mut steps, mut spans) = (vec![0i64; (last - first + 2) as usize], Vec::new());
+    for (step, versions) in matches.chunk_by(|a, b| a.page == b.page).enumerate() {
+        if context.budget.is_spent_at(step) {
+            break;
+        }
+        context.matched_spans(versions, &mut spans);
+        let mut uncounted = first;
+        for months in spans.iter().filter(|matched| context.when.admits(matched)).map(|matched| matched.span.months()) {
+            let (from, to) = (months.start().0.max(uncounted), months.end().0.min(last));
+            if from <= to {
+                steps[(from - first) as usize] += 1;
+                steps[(to + 1 - first) as usize] -= 1;
+                uncounted = to + 1;
+            }
+        }
+    }
+    let mut pages = 0;
+    for (month, step) in (first..).zip(steps) {
+        pages += step;
+        if pages > 0 {
+            *counts.entry(Month(month)).or_default() += pages as u64;
+        }
+    }
+}

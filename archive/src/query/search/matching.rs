@@ -1,0 +1,175 @@
+//! The versions that match a query, and from them the pages that did so at the right time.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use tantivy::DocId;
+use yearbook_formats::time::Timestamp;
+
+use super::budget::{Budget, MAX_PAGES, MAX_VERSIONS};
+use super::dates::{Calendar, Edit, MatchedSpan, When, join};
+use super::facets::Collections;
+use super::pictures::Showing;
+use super::plan::Planner;
+use super::query::Query;
+use super::ranking::Sort;
+use super::scoring::{Scored, Scorer};
+use crate::access::text_index::FilteredSegment;
+use crate::access::view::View;
+use crate::error::Result;
+use crate::index::cluster::Engine;
+use crate::index::{Span, Versions};
+
+/// The last version that matches speaks for its page, unless it scores less than this share of an earlier one.
+const NEARLY_AS_GOOD: f32 = 0.7;
+
+/// What all steps of one search share.
+pub struct Context<'a> {
+    pub view: &'a View,
+    /// Newest first, so that a search which is cut short has those.
+    pub segments: Vec<FilteredSegment<'a>>,
+    pub when: When<'a>,
+    pub collections: Collections,
+    pub budget: &'a Budget,
+    pub sort: Sort,
+    /// It falls back to the shards once the cluster has failed it.
+    pub engine: Cell<Engine>,
+    /// In a search for pictures, the pages that lend them their words, by the pictures' keys.
+    pub shown: HashMap<u64, Showing>,
+}
+
+/// A version that has the words, at whatever time.
+#[derive(Clone, Copy)]
+pub struct Match {
+    pub page: u64,
+    pub segment: u32,
+    pub document: DocId,
+    pub score: f32,
+}
+
+/// A page that matches.
+pub struct Found {
+    /// The version that speaks for it.
+    pub version: Match,
+    pub text_hash: u64,
+    /// Where all its versions stand among the matches.
+    pub versions: Range<u32>,
+    pub hops: u8,
+    /// When the words appeared or, if that is what is asked, when they went: the first time or the last, by the order.
+    pub date: Timestamp,
+    /// As bits, for the facets.
+    pub years: u128,
+    pub collections: u64,
+}
+
+impl<'a> Context<'a> {
+    pub fn planner(&self) -> Planner<'_> {
+        Planner { texts: self.view.texts(), budget: self.budget }
+    }
+
+    pub fn versions(&self, found: Match) -> &'a Versions {
+        self.segment(found).versions
+    }
+
+    pub fn segment(&self, found: Match) -> FilteredSegment<'a> {
+        self.segments[found.segment as usize]
+    }
+
+    pub fn spans(&self, found: Match) -> impl Iterator<Item = Span> {
+        self.segment(found).spans(found.document)
+    }
+
+    /// Sorted by page.
+    pub fn matches(&self, conditions: &[&Query]) -> Result<Vec<Match>> {
+        self.remotely(conditions, |remote| remote.matches())?.map_or_else(|| self.local_matches(conditions), Ok)
+    }
+
+    /// The version with an id, as a match.
+    pub fn located(&self, id: u64, score: f32) -> Result<Option<Match>> {
+        Ok(self.view.texts().version(id)?.and_then(|(found, document)| {
+            let segment = self.segments.iter().position(|own| own.id() == found.id())? as u32;
+            Some(Match { page: found.versions.page(document), segment, document, score })
+        }))
+    }
+
+    pub fn local_matches(&self, conditions: &[&Query]) -> Result<Vec<Match>> {
+        let plan = self.planner().all(conditions)?;
+        self.gather(|scorer| scorer.matches(&plan, None))
+    }
+
+    /// Asks each segment in turn for its matches.
+    pub fn gather(&self, mut ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
+        let mut matches = Vec::new();
+        for (segment, number) in self.segments.iter().zip(0..) {
+            let scored = ask(&Scorer { segment: *segment, when: &self.when, budget: self.budget })?;
+            if self.budget.is_spent() || self.budget.exceeds(matches.len() + scored.len(), MAX_VERSIONS) {
+                break;
+            }
+            let page = |document| segment.versions.page(document);
+            matches.extend(scored.into_iter().map(|(document, score)| Match {
+                page: page(document),
+                segment: number,
+                document,
+                score,
+            }));
+        }
+        matches.sort_unstable_by_key(|found| found.page);
+        Ok(matches)
+    }
+
+    /// Replaces `spans` with those of one page's matches, in order.
+    pub fn matched_spans(&self, versions: &[Match], spans: &mut Vec<MatchedSpan>) {
+        spans.clear();
+        for (position, &version) in versions.iter().enumerate() {
+            let own = self.spans(version);
+            let key = || self.versions(version).key(version.document);
+            match (!self.shown.is_empty()).then(|| self.shown.get(&key())).flatten().filter(|showing| !showing.is_named)
+            {
+                Some(showing) => spans
+                    .extend(own.flat_map(|span| showing.during(span)).map(|span| MatchedSpan::alone(span, position))),
+                None => spans.extend(own.map(|span| MatchedSpan::alone(span, position))),
+            }
+        }
+        join(spans);
+    }
+
+    /// The one that a result shows.
+    pub fn leading<'s>(&self, versions: &[Match], spans: &'s [MatchedSpan]) -> Option<&'s MatchedSpan> {
+        let mut admitted = spans.iter().filter(|matched| self.when.admits(matched));
+        let best = admitted.clone().map(|matched| versions[matched.version].score).fold(0.0, f32::max);
+        admitted.rfind(|matched| versions[matched.version].score >= NEARLY_AS_GOOD * best)
+    }
+
+    pub fn pages(&self, matches: &[Match]) -> Vec<Found> {
+        let (mut pages, mut spans, mut start, calendar) = (Vec::new(), Vec::new(), 0, Calendar::new());
+        for (step, versions) in matches.chunk_by(|a, b| a.page == b.page).enumerate() {
+            if self.budget.is_spent_at(step) || self.budget.exceeds(pages.len(), MAX_PAGES) {
+                break;
+            }
+            let positions = start..start + versions.len() as u32;
+            start = positions.end;
+            self.matched_spans(versions, &mut spans);
+            let Some(&MatchedSpan { span, version, .. }) = self.leading(versions, &spans) else { continue };
+            let (mut years, mut collections, mut date) = (0, 0, None);
+            for matched in spans.iter().filter(|matched| self.when.admits(matched)) {
+                let own =
+                    matched.run.went.filter(|_| self.when.edit == Some(Edit::Removed)).unwrap_or(matched.run.appeared);
+                date = date.filter(|_| self.sort == Sort::Oldest).or(Some(own));
+                years |= self.when.years(matched, &calendar);
+                collections |= self.collections.bit(matched.span.collection);
+            }
+            let version = versions[version];
+            pages.push(Found {
+                version,
+                text_hash: self.versions(version).text_hash(version.document),
+                versions: positions,
+                hops: span.hops,
+                date: date.unwrap_or(span.first),
+                years,
+                collections,
+            });
+        }
+        pages
+    }
+}

@@ -1,0 +1,190 @@
+//! Search by words, within a period, with one result for each page.
+//!
+//! What was typed is parsed (`syntax`), put in the index's terms (`plan`) and run over each segment (`scoring`) or
+//! sent to a cluster (`remote`). The versions that match are gathered by page and dated by their spans (`matching`, `dates`). The pages are then ranked,
+//! their copies are folded (`ranking`), and the few that are shown are described (`hit`).
+
+mod budget;
+mod captures;
+mod counting;
+mod dates;
+mod facets;
+mod hit;
+mod link_text;
+mod matching;
+mod pictures;
+mod plan;
+mod query;
+mod ranking;
+mod remote;
+mod scoring;
+mod snippet;
+mod spelling;
+mod syntax;
+
+use serde::Serialize;
+use yearbook_formats::time::Period;
+
+use crate::access::view::View;
+use crate::error::{Error, Result};
+use crate::index::cluster::Engine;
+pub(crate) use budget::Budget;
+use budget::Step;
+pub(crate) use captures::each_matching;
+pub(crate) use counting::{count_by_month, each_page};
+use dates::When;
+pub use dates::{Edit, MatchRun};
+use facets::Collections;
+pub use facets::{Count, Facets};
+use hit::Describer;
+pub use hit::{Hit, Memento};
+use matching::{Context, Match};
+pub(crate) use plan::Planner;
+pub use query::{Filter, Query};
+pub use ranking::Sort;
+pub use snippet::Snippet;
+pub use syntax::MAX_QUERY_CHARS;
+
+/// What a reader asks for.
+#[derive(Clone, Debug)]
+pub struct Search {
+    /// As it was typed.
+    pub query: String,
+    /// When the pages must have had the words.
+    pub period: Period,
+    /// It asks what pages said then, so a page's last capture speaks for all later times.
+    pub is_as_of: bool,
+    /// Set to find where the words were added or removed.
+    pub edit: Option<Edit>,
+    /// The order of the results.
+    pub sort: Sort,
+    /// How many of the first results to pass over.
+    pub offset: usize,
+    /// The most results to describe.
+    pub limit: usize,
+}
+
+impl Search {
+    /// For those who bring a parsed query, and want no results described.
+    fn during(period: Period) -> Self {
+        Self { query: String::new(), period, is_as_of: false, edit: None, sort: Sort::default(), offset: 0, limit: 0 }
+    }
+}
+
+/// One page of results, and counts for all of them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Results {
+    /// How many there are in all.
+    pub total: usize,
+    /// Those that were asked for, in order.
+    pub results: Vec<Hit>,
+    /// Of all of them.
+    pub facets: Facets,
+    /// The total and the facets are a cluster's estimates.
+    #[serde(rename = "estimated", skip_serializing_if = "std::ops::Not::not")]
+    pub is_estimated: bool,
+    /// What matched the words.
+    pub engine: Engine,
+    /// When nothing is found, another spelling that finds something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<String>,
+    /// Which limit was reached, if the answer is not all that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incomplete: Option<String>,
+}
+
+/// Answers a search. Past its limits of time and memory it returns what it has, marked as incomplete.
+pub fn run(view: &View, search: &Search) -> Result<Results> {
+    view.texts().prepare()?;
+    let (typed, budget) = (search.query.trim(), Budget::start());
+    let read = typed.char_indices().nth(MAX_QUERY_CHARS).map_or(typed, |(end, _)| &typed[..end]);
+    let query = Query::parse(read);
+    let mut found = answer(view, search, &query, &budget)?;
+    if budget.is_overrun() {
+        found.incomplete = Some("This search is too broad to finish, so results are missing. Add a rarer word.".into());
+    } else if read.len() < typed.len() {
+        found.incomplete = Some(format!("Only the first {MAX_QUERY_CHARS} characters of the query were read."));
+    } else if found.total == 0 {
+        found.suggestion = suggest(view, search, read, &query)?;
+    }
+    Ok(found)
+}
+
+fn context<'a>(view: &'a View, search: &Search, query: &'a Query, budget: &'a Budget) -> Context<'a> {
+    let (segments, engine) =
+        (view.texts().segments(), view.cluster().map_or(Engine::Tantivy, |_| Engine::OpenSearch).into());
+    let of_captures = query.conditions().into_iter().filter(|part| part.is_about_captures()).collect();
+    let (when, collections) = (When::of(search, of_captures), Collections::of(view.texts()));
+    Context { view, segments, when, collections, budget, sort: search.sort, engine, shown: Default::default() }
+}
+
+fn distinct_words(query: &Query) -> Vec<&str> {
+    let mut words: Vec<&str> = query.wanted().into_iter().flat_map(|words| &words.folded).map(String::as_str).collect();
+    words.sort_unstable();
+    words.dedup();
+    words
+}
+
+fn matches(context: &mut Context<'_>, query: &Query) -> Result<Vec<Match>> {
+    let conditions = query.about_texts();
+    if !query.is_for_pictures() {
+        return context.matches(&conditions);
+    }
+    let matches;
+    (matches, context.shown) = pictures::matches(context, &conditions, &distinct_words(query))?;
+    Ok(matches)
+}
+
+fn answer(view: &View, search: &Search, query: &Query, budget: &Budget) -> Result<Results> {
+    answer_from_best(view, search, query, budget, search.offset.saturating_add(search.limit))
+}
+
+/// A cluster need give only the matches of the first `wanted` results.
+fn answer_from_best(view: &View, search: &Search, query: &Query, budget: &Budget, wanted: usize) -> Result<Results> {
+    let mut context = context(view, search, query, budget);
+    budget.begin(Step::Matching);
+    let best = (!query.is_for_pictures())
+        .then(|| context.remotely(&query.about_texts(), |remote| remote.best_matches(&distinct_words(query), wanted)));
+    let (matches, estimate) = match best.transpose()?.flatten() {
+        Some(best) => best,
+        None => (matches(&mut context, query)?, None),
+    };
+    budget.begin(Step::Dating);
+    let mut pages = context.pages(&matches);
+    budget.begin(Step::Ranking);
+    let results = ranking::rank(&context, &mut pages, &distinct_words(query))?;
+    let mut found = Results { engine: context.engine.get(), is_estimated: estimate.is_some(), ..Results::default() };
+    (found.total, found.facets) = match estimate {
+        // The best pages were mostly copies of each other.
+        Some(_) if results.len() < wanted => return answer_from_best(view, search, query, budget, usize::MAX),
+        Some(estimate) => (estimate.total.max(results.len()), estimate.facets),
+        None => (results.len(), Facets::of(&context, &results)),
+    };
+
+    budget.begin(Step::Describing);
+    let describer = Describer { context: &context, query, matches: &matches };
+    for copies in results.iter().skip(search.offset).take(search.limit).take_while(|_| !budget.is_spent()) {
+        found.results.extend(describer.hit(copies)?);
+    }
+    Ok(found)
+}
+
+/// A correction is tried before it is offered, and so is each word in it, so that no word of a hidden page is named.
+fn suggest(view: &View, search: &Search, typed: &str, query: &Query) -> Result<Option<String>> {
+    let (budget, search) = (Budget::for_suggesting(), &Search { offset: 0, limit: 1, ..search.clone() });
+    let best = |typed: &str| Ok::<_, Error>(answer(view, search, &Query::parse(typed), &budget)?.results.pop());
+    for correction in spelling::corrections(&context(view, search, query, &budget), typed, query)? {
+        let Some(hit) = best(&spelling::corrected(typed, &correction, ""))? else { continue };
+        let alone =
+            correction.iter().map(|(_, word)| best(&format!("\"{word}\""))).collect::<Result<Option<Vec<_>>>>()?;
+        if let Some(hits) = alone {
+            let sample: String = [&hit]
+                .into_iter()
+                .chain(&hits)
+                .map(|hit| format!("{} {} ", hit.snippet.text, hit.metadata.title))
+                .collect();
+            return Ok(Some(spelling::corrected(typed, &correction, &sample)));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,116 @@
+//! A query as a small tree that any engine could answer.
+
+use url::Url;
+use yearbook_formats::media::FileType;
+use yearbook_formats::time::Period;
+
+/// What was typed, as a tree.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Query {
+    /// A word or a phrase.
+    Words(Words),
+    /// A condition such as `host:`.
+    Filter(Filter),
+    /// With no parts, this matches nothing.
+    All(Vec<Query>),
+    /// At least one of these must hold.
+    Any(Vec<Query>),
+    /// This must not hold.
+    Not(Box<Query>),
+}
+
+/// Words that must stand next to each other.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Words {
+    pub scope: Scope,
+    pub folded: Vec<String>,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Anywhere,
+    Title,
+    Url,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Form {
+    Exact,
+    /// The last word may go on.
+    Prefix,
+    /// One word, as it was typed, which stands for its other forms too.
+    Inflected(String),
+}
+
+/// A condition that is not about words.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Filter {
+    /// A host or any of its subdomains.
+    Host(String),
+    /// `type:`
+    Type(FileType),
+    /// `lang:`, as an ISO 639 code.
+    Language(&'static str),
+    /// `links:` with a host.
+    LinksToHost(String),
+    /// `links:` with a URL.
+    LinksTo(Url),
+    /// `year:`
+    Years(Period),
+    /// In lower case.
+    Collection(String),
+}
+
+impl Query {
+    /// What a match is asked to have.
+    pub fn wanted(&self) -> Vec<&Words> {
+        match self {
+            Self::Words(words) => vec![words],
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::wanted).collect(),
+            Self::Filter(_) | Self::Not(_) => Vec::new(),
+        }
+    }
+
+    /// The parts that must all hold.
+    pub fn conditions(&self) -> Vec<&Self> {
+        match self {
+            Self::All(parts) if !parts.is_empty() => parts.iter().flat_map(Self::conditions).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// Those of its [conditions](Self::conditions) that a version must meet.
+    pub(super) fn about_texts(&self) -> Vec<&Self> {
+        self.conditions().into_iter().filter(|part| !part.is_about_captures()).collect()
+    }
+
+    /// Whether any part of it [is about captures](Self::is_about_captures).
+    pub(super) fn mentions_captures(&self) -> bool {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::mentions_captures),
+            Self::Not(part) => part.mentions_captures(),
+            Self::Words(_) | Self::Filter(_) => self.is_about_captures(),
+        }
+    }
+
+    /// Whether it asks for pictures, which borrow the words of their pages.
+    pub fn is_for_pictures(&self) -> bool {
+        self.conditions().contains(&&Self::Filter(Filter::Type(FileType::Image)))
+    }
+
+    /// Whether it asks only when a page was captured, or for which collection. No text can tell that.
+    pub(super) fn is_about_captures(&self) -> bool {
+        self.has_only(&|filter| matches!(filter, Filter::Years(_) | Filter::Collection(_)))
+    }
+
+    /// Whether it has no words, and all its filters pass a test.
+    pub(crate) fn has_only(&self, test: &impl Fn(&Filter) -> bool) -> bool {
+        match self {
+            Self::Words(_) => false,
+            Self::Filter(filter) => test(filter),
+            Self::All(parts) | Self::Any(parts) => !parts.is_empty() && parts.iter().all(|part| part.has_only(test)),
+            Self::Not(part) => part.has_only(test),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! From the pages that match to the results in order: what is known of a page besides its words, and its copies.
+
+use std::cmp::Ordering;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+use yearbook_formats::media::FileType;
+
+use super::link_text;
+use super::matching::{Context, Found};
+use crate::error::Result;
+
+const LINK_TEXT_WEIGHT: f32 = 1.0;
+/// What a seed gains over a page that is far from any.
+pub const NEARNESS_WEIGHT: f32 = 0.3;
+/// What a file counts for that has no words but its name.
+pub const NAME_ONLY: f32 = 0.5;
+/// A picture with a side shorter than this is an icon or a line.
+pub const SMALL_PIXELS: u64 = 64;
+const SMALL_PICTURE: f32 = 0.3;
+
+/// The order of results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sort {
+    /// Best first.
+    #[default]
+    Relevance,
+    /// By when the words appeared or, in a search for removed words, when they went.
+    Newest,
+    /// The reverse of `Newest`.
+    Oldest,
+}
+
+impl Sort {
+    /// It is total, and does not depend on the shard that anything is in, so that paging skips nothing.
+    fn order(self, a: &Found, b: &Found) -> Ordering {
+        let by_date = match self {
+            Self::Relevance => Ordering::Equal,
+            Self::Newest => b.date.cmp(&a.date),
+            Self::Oldest => a.date.cmp(&b.date),
+        };
+        by_date.then(b.version.score.total_cmp(&a.version.score)).then(a.version.page.cmp(&b.version.page))
+    }
+}
+
+/// Returns each result, best first, as the pages that have its text, best first.
+pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -> Result<Vec<&'p [Found]>> {
+    let key = |page: &Found| context.versions(page.version).key(page.version.document);
+    let keys: HashSet<u64> = pages.iter().map(key).collect();
+    let link_texts = link_text::of(context, words, |target| keys.contains(&target))?;
+    for page in pages.iter_mut() {
+        let (versions, document) = (context.versions(page.version), page.version.document);
+        let links = link_texts.get(&key(page)).map_or(0.0, |text| text.score);
+        let substance = match versions.kind(document) {
+            FileType::Image if versions.shorter_side(document).is_some_and(|side| side < SMALL_PIXELS) => {
+                NAME_ONLY * SMALL_PICTURE
+            }
+            FileType::Image | FileType::Audio | FileType::Video | FileType::Other => NAME_ONLY,
+            _ => 1.0,
+        };
+        // A query of filters alone gives no score, and the rest must still tell.
+        let words = page.version.score + LINK_TEXT_WEIGHT * links + 1e-6;
+        page.version.score = words * substance * (1.0 + NEARNESS_WEIGHT / (1.0 + f32::from(page.hops)));
+    }
+    let sort = context.sort;
+    pages.sort_unstable_by(|a, b| a.text_hash.cmp(&b.text_hash).then_with(|| sort.order(a, b)));
+    let mut results: Vec<&[Found]> = pages.chunk_by(|a, b| a.text_hash == b.text_hash).collect();
+    results.sort_unstable_by(|a, b| sort.order(&a[0], &b[0]));
+    Ok(results)
+}

@@ -1,0 +1,154 @@
+//! What one crawl found on a host, counted against what stood there before it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use yearbook_formats::digest::fingerprint;
+use yearbook_formats::surt::surt;
+use yearbook_formats::time::{Period, Timestamp};
+
+use crate::error::Result;
+use crate::index::unfiltered::Unfiltered;
+use crate::query::history::{self, pages_of};
+use crate::store::capture::{Capture, CaptureClass};
+
+/// Of pages and documents. A page whose markup alone differs is unchanged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PageCounts {
+    /// They have content, and had none.
+    pub new: u64,
+    /// They have other content.
+    pub changed: u64,
+    /// They have the same content.
+    pub unchanged: u64,
+    /// They had content, and have none.
+    pub removed: u64,
+}
+
+/// What one crawl found on one host.
+#[derive(Debug, Default)]
+pub struct HostStatistics {
+    /// Against what stood there before.
+    pub pages: PageCounts,
+    /// The most pages that have changed to one and the same text, and one of them.
+    pub alike: Option<(u64, Arc<str>)>,
+    /// The removed pages whose text no new page has.
+    pub gone: Vec<Arc<str>>,
+    /// Pages that stood since the baseline, and that the curator's rules have kept from this crawl.
+    pub excluded: u64,
+}
+
+/// The crawl to be counted.
+pub struct CrawlToCount<'a> {
+    /// Its name.
+    pub collection: &'a str,
+    /// From its start to its end.
+    pub period: Period,
+    /// When the crawl began that it is held against.
+    pub baseline: Timestamp,
+    /// The crawl before may have ended within this one's first second, and this tells their captures apart.
+    pub was_fetched: &'a dyn Fn(&str) -> bool,
+    /// Whether the curator's rules keep a URL from it.
+    pub is_excluded: &'a dyn Fn(&str) -> bool,
+}
+
+/// Changed pages by what they now say.
+#[derive(Default)]
+struct Likeness {
+    groups: HashMap<u64, (u64, Arc<str>)>,
+    /// From one wording to another. Pages that differed only by numbers before have not become alike.
+    shifts: HashSet<[u64; 2]>,
+}
+
+impl Likeness {
+    fn add(&mut self, view: &Unfiltered, before: &Capture, now: &Capture) -> Result<()> {
+        let shift = wording(view, before)?.zip(wording(view, now)?);
+        let wording = shift.filter(|&(old, new)| old != new && self.shifts.insert([old, new])).map(|(_, new)| new);
+        for key in view.records.text_hash(now)?.into_iter().chain(wording) {
+            self.groups.entry(key).or_insert((0, now.url.clone())).0 += 1;
+        }
+        Ok(())
+    }
+}
+
+/// A hash of a page's words, less those that a notice varies: any with a digit, as a request's id has, or with a slash.
+fn wording(view: &Unfiltered, capture: &Capture) -> Result<Option<u64>> {
+    let Some((segment, document)) = capture.version.map(|id| view.snapshot.version(id)).transpose()?.flatten() else {
+        return Ok(None);
+    };
+    let stored = segment.contents.stored(document)?;
+    let words = stored.body.split_whitespace().chain(stored.asides.split_whitespace());
+    let steady = words.filter(|word| !word.contains(|letter: char| letter.is_ascii_digit() || letter == '/'));
+    let steady: String = steady.collect();
+    Ok((!steady.is_empty()).then(|| fingerprint(&[steady.as_bytes()])))
+}
+
+impl PageCounts {
+    /// Those that had content.
+    pub fn with_content(&self) -> u64 {
+        self.new + self.changed + self.unchanged
+    }
+}
+
+impl std::iter::Sum for PageCounts {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self {
+            new: a.new + b.new,
+            changed: a.changed + b.changed,
+            unchanged: a.unchanged + b.unchanged,
+            removed: a.removed + b.removed,
+        })
+    }
+}
+
+/// It counts what is hidden too, or a takedown would look like a loss.
+pub(crate) fn count(view: &Unfiltered, host: &str, crawl: &CrawlToCount<'_>) -> Result<HostStatistics> {
+    let (mut statistics, mut likeness) = (HostStatistics::default(), Likeness::default());
+    let (mut removed, mut new_texts) = (Vec::new(), HashSet::new());
+    let key = Url::parse(&format!("http://{host}/")).map(|url| surt(&url)).unwrap_or_default();
+    let tells = |capture: &Capture| *capture.collection == *crawl.collection && capture.is_conclusive();
+    let is_its_own = |capture: &Capture| {
+        crawl.period.contains(capture.time)
+            && tells(capture)
+            && (capture.time > crawl.period.from || (crawl.was_fetched)(&capture.url))
+    };
+    let is_of_the_host = |capture: &&Capture| {
+        Url::parse(&capture.url).is_ok_and(|url| url.host_str() == Some(host) && url.path() != "/robots.txt")
+    };
+    let has_content = |capture: &&Capture| capture.class() == CaptureClass::Content && capture.is_for_reading();
+    let prefixes = [")", ":"].map(|suffix| key.replace(")/", suffix));
+    for row in view.index().walk_all(prefixes.into(), crawl.baseline.min(crawl.period.from)) {
+        for history in pages_of(row?.1) {
+            let Some(position) = history.iter().rposition(is_its_own) else {
+                let last = history.iter().rfind(|capture| tells(capture)).filter(has_content).filter(is_of_the_host);
+                statistics.excluded +=
+                    u64::from(last.is_some_and(|last| last.time >= crawl.baseline && (crawl.is_excluded)(&last.url)));
+                continue;
+            };
+            let Some(now) = Some(&history[position]).filter(is_of_the_host) else { continue };
+            let before = history[..position].iter().rfind(|capture| capture.is_conclusive()).filter(has_content);
+            let pages = &mut statistics.pages;
+            match (before, has_content(&now)) {
+                (None, false) => {}
+                (None, true) => {
+                    pages.new += 1;
+                    new_texts.insert(view.records.text_hash(now)?);
+                }
+                (Some(before), false) => {
+                    pages.removed += 1;
+                    removed.push((view.records.text_hash(before)?, now.url.clone()));
+                }
+                (Some(before), true) if history::have_same_content(&view.records, before, now)? => pages.unchanged += 1,
+                (Some(before), true) => {
+                    pages.changed += 1;
+                    likeness.add(view, before, now)?;
+                }
+            }
+        }
+    }
+    let gone = removed.into_iter().filter(|(text, _)| !new_texts.contains(text)).map(|(_, url)| url).collect();
+    Ok(HostStatistics { alike: likeness.groups.into_values().max(), gone, ..statistics })
+}

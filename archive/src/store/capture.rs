@@ -1,0 +1,295 @@
+//! A capture: a URL at a time.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use yearbook_formats::digest::Sha1;
+use yearbook_formats::media::FileType;
+use yearbook_formats::time::Timestamp;
+
+use yearbook_formats::media::Format;
+
+/// Where a record starts: the offset of its gzip member in a file of `warcs/`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    /// The file's name, as it is once sealed.
+    pub warc: Arc<str>,
+    /// In bytes.
+    pub offset: u64,
+}
+
+/// The type of the capture's WARC record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RecordType {
+    /// An HTTP response with its payload.
+    Response,
+    /// The payload is that of an earlier record, its original.
+    Revisit,
+    /// A payload with no HTTP message round it.
+    Resource,
+}
+
+/// What a URL answered at one time.
+#[derive(Clone, Debug, Serialize)]
+pub struct Capture {
+    /// Exactly as it was requested.
+    pub url: Arc<str>,
+    /// When the request began.
+    #[serde(rename = "timestamp")]
+    pub time: Timestamp,
+    /// The HTTP status.
+    pub status: u16,
+    /// In lower case, without parameters; empty if none was given.
+    #[serde(rename = "mime")]
+    pub media_type: Arc<str>,
+    /// How it is stored.
+    pub kind: RecordType,
+    /// Of the payload. `None` for a revisit whose original has not arrived.
+    pub digest: Option<Sha1>,
+    /// Of the payload, in bytes.
+    pub size: u64,
+    /// Only the start of the payload was stored.
+    pub truncated: bool,
+    /// Its record came in with digests that its bytes do not match.
+    pub corrupt: bool,
+    /// The certificate of the https server could not be verified.
+    pub unverified: bool,
+    /// It is known to have been fetched from a public address, and without credentials.
+    #[serde(rename = "public")]
+    pub is_public: bool,
+    /// Empty for what another program captured.
+    pub collection: Arc<str>,
+    /// Where its record is.
+    #[serde(flatten)]
+    pub location: Location,
+    /// Of the record in its file, in bytes.
+    pub length: u64,
+    #[serde(skip)]
+    pub(crate) version: Option<u64>,
+    /// How many links lie between it and a seed.
+    #[serde(skip)]
+    pub(crate) hops: u8,
+    #[serde(skip)]
+    pub(crate) reads_as_html: bool,
+    /// Its markup is only the frame in which scripts draw a page.
+    #[serde(skip)]
+    pub(crate) is_a_shell: bool,
+    /// The name of the charset that the head states, or nothing.
+    #[serde(skip)]
+    pub(crate) charset: Arc<str>,
+    #[serde(skip)]
+    pub(crate) redirect: Option<Redirect>,
+    #[serde(skip)]
+    pub(crate) rendering: Rendering,
+}
+
+/// What a page showed in a browser. Where there is such a record, the capture's version is its text.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Rendering {
+    #[default]
+    None,
+    /// This row of the index is one. No history has it once that is put in order.
+    Itself,
+    Applied(Box<Applied>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Applied {
+    pub location: Location,
+    /// The version of the capture's own markup, and then those of any earlier renderings.
+    pub displaced: Vec<Option<u64>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Redirect {
+    /// The fingerprint of the URL that it leads to.
+    pub target: u64,
+    /// That URL has the same key.
+    pub loops: bool,
+}
+
+impl Capture {
+    /// What it found at its URL, if it [is conclusive](Self::is_conclusive).
+    pub fn class(&self) -> CaptureClass {
+        match self.status {
+            _ if self.is_redirect() => CaptureClass::Redirect,
+            404 | 410 => CaptureClass::Gone,
+            _ if self.is_soft_error() && self.is_success() => CaptureClass::Gone,
+            200..300 => CaptureClass::Content,
+            _ => CaptureClass::Refused,
+        }
+    }
+
+    /// Captures sort by time, and within a second by their place in the WARCs.
+    pub(crate) fn order(&self) -> (Timestamp, &Location) {
+        (self.time, &self.location)
+    }
+
+    /// Whether it is a revisit for which no sound original has arrived.
+    pub(crate) fn awaits_an_original(&self) -> bool {
+        self.digest.is_none() || (self.corrupt && self.kind == RecordType::Revisit)
+    }
+
+    pub(crate) fn is_a_rendering(&self) -> bool {
+        matches!(self.rendering, Rendering::Itself)
+    }
+
+    pub(crate) fn applied(&self) -> Option<&Applied> {
+        if let Rendering::Applied(applied) = &self.rendering { Some(applied) } else { None }
+    }
+
+    /// Whether its text is what a browser showed, and not that of its markup.
+    pub fn is_rendered(&self) -> bool {
+        self.applied().is_some()
+    }
+
+    pub(crate) fn apply(&mut self, rendering: &Self) {
+        let mut displaced = self.applied().map(|earlier| earlier.displaced.clone()).unwrap_or_default();
+        displaced.push(std::mem::replace(&mut self.version, rendering.version));
+        self.truncated = rendering.truncated;
+        self.rendering = Rendering::Applied(Applied { location: rendering.location.clone(), displaced }.into());
+    }
+
+    /// As if it had no rendering.
+    pub(crate) fn drop_rendering(&mut self) {
+        if self.is_rendered() {
+            (self.version, self.rendering, self.truncated) = (self.own_version(), Rendering::None, false);
+        }
+    }
+
+    /// The version of its own bytes, whatever a browser showed.
+    pub(crate) fn own_version(&self) -> Option<u64> {
+        self.applied().map_or(self.version, |applied| applied.displaced[0])
+    }
+
+    /// Whether its status is 2xx.
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// Whether it leads to another URL.
+    pub fn is_redirect(&self) -> bool {
+        self.redirect.is_some()
+    }
+
+    /// Whether it redirects to another spelling of its own URL, which replay cannot tell from it.
+    pub fn redirects_to_itself(&self) -> bool {
+        self.redirect.is_some_and(|redirect| redirect.loops)
+    }
+
+    /// Whether it is HTML. One with no stated type is if its content is.
+    pub fn is_page(&self) -> bool {
+        Format::named(&self.media_type).map_or(self.reads_as_html, |format| format == Format::Html)
+    }
+
+    /// What it is said to be, by its media type or else by its name.
+    pub fn file_type(&self) -> FileType {
+        let name = self.url.split('?').next().unwrap_or_default().splitn(4, '/').nth(3).unwrap_or_default();
+        match FileType::claimed(&self.media_type, name) {
+            _ if self.is_page() => FileType::Html,
+            FileType::Html => FileType::Other,
+            claimed => claimed,
+        }
+    }
+
+    /// Whether it is a page or a document, as opposed to something that a page loads.
+    pub fn is_for_reading(&self) -> bool {
+        let kind = self.file_type();
+        kind == FileType::Html || kind.is_document() || (kind == FileType::Text && self.version.is_some())
+    }
+
+    /// Whether it is a page with status 200 that only reports an error, and is therefore not searched.
+    pub fn is_soft_error(&self) -> bool {
+        self.reads_as_html && self.version.is_none()
+    }
+
+    /// Whether the capture tells what stood at its URL. A busy or broken server, part of a file, or a corrupt
+    /// record does not.
+    pub fn is_conclusive(&self) -> bool {
+        let passing = matches!(self.status, ..200 | 206 | 304 | 408 | 429 | 500..);
+        !passing && !self.truncated && !self.corrupt && self.digest.is_some()
+    }
+
+    /// Whether a later 304 can mean this capture's payload.
+    pub(crate) fn has_served(&self) -> bool {
+        self.is_conclusive() && self.is_success()
+    }
+
+    /// The same for captures of one URL that have the same text.
+    pub(crate) fn text(&self) -> Option<u32> {
+        self.version.map(text_of_version)
+    }
+
+    /// How it differs from an earlier capture. Both must be conclusive.
+    pub fn change_since(&self, earlier: &Self) -> Change {
+        let same_text = self.url == earlier.url && self.text().is_some() && self.text() == earlier.text();
+        let same_bytes = self.is_redirect() || (self.digest, &self.charset) == (earlier.digest, &earlier.charset);
+        // One shell can show anything.
+        let shows_the_same = !(self.is_rendered() || earlier.is_rendered()) || self.text() == earlier.text();
+        match (self.status, self.redirect) == (earlier.status, earlier.redirect) && same_bytes && shows_the_same {
+            true => Change::Unchanged,
+            false if same_text => Change::SameText,
+            false => Change::Changed,
+        }
+    }
+}
+
+/// How a capture compares with the last conclusive one of the same exact URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// There is none before it.
+    First,
+    /// Its content differs.
+    Changed,
+    /// The bytes differ and the text does not.
+    SameText,
+    /// Its status and its bytes are the same.
+    Unchanged,
+    /// It says nothing about the page.
+    Inconclusive,
+}
+
+/// The change that each of some captures shows. They must be in order.
+pub fn changes(captures: &[Capture]) -> Vec<Change> {
+    let mut last = HashMap::new();
+    let change = |capture| match Capture::is_conclusive(capture).then(|| last.insert(&capture.url, capture)) {
+        None => Change::Inconclusive,
+        Some(None) => Change::First,
+        Some(Some(earlier)) => capture.change_since(earlier),
+    };
+    captures.iter().map(change).collect()
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::First => "first",
+            Self::Changed => "changed",
+            Self::SameText => "same text",
+            Self::Unchanged => "unchanged",
+            Self::Inconclusive => "incomplete",
+        })
+    }
+}
+
+/// What a conclusive capture found at its URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CaptureClass {
+    /// A page or a file.
+    Content,
+    /// It leads to another URL.
+    Redirect,
+    /// A 404, a 410, or a page that only reports an error.
+    Gone,
+    /// The server would not show it.
+    Refused,
+}
+
+/// The same for the ids of one URL's versions that have the same text.
+pub(crate) fn text_of_version(id: u64) -> u32 {
+    (id >> 32) as u32
+}

@@ -1,0 +1,91 @@
+//! Writes out a selection of captures, as a stream. It reads through a [`View`], so nothing that is hidden gets out.
+
+mod graph;
+mod selection;
+mod sheet;
+mod table;
+mod wacz;
+mod warc;
+
+use std::io::{self, BufWriter, Write};
+
+use serde::{Deserialize, Serialize};
+use yearbook_formats::surt::surt;
+
+use crate::access::view::View;
+use crate::error::Result;
+use crate::store::capture::{Capture, RecordType};
+pub use graph::{GraphFormat, export_graph};
+pub use selection::Selection;
+pub use sheet::Sheet;
+pub use table::{COLUMNS, DEFAULT_COLUMNS};
+
+/// How captures are written.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ExportFormat {
+    /// One gzipped WARC that stands alone.
+    Warc {
+        /// Also what the pages need in order to show.
+        with_resources: bool,
+    },
+    /// The same in a package, with an index and a list of pages.
+    Wacz {
+        /// Also what the pages need in order to show.
+        with_resources: bool,
+    },
+    /// An index of the archive's own files.
+    Cdxj,
+    /// With these of the [`COLUMNS`].
+    Csv(Vec<String>),
+}
+
+/// Why an export stopped.
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    /// The archive could not be read.
+    #[error(transparent)]
+    Reading(#[from] crate::error::Error),
+    /// The output could not be written.
+    #[error(transparent)]
+    Writing(#[from] io::Error),
+}
+
+/// Is notified of each capture that was written, and of each that could not be read, with the reason.
+pub type Watcher<'a> = &'a mut dyn FnMut(&Capture, Option<String>) -> io::Result<()>;
+
+/// Writes the captures that are selected and that the view has. One that is damaged is skipped and reported.
+pub fn export(
+    view: &View,
+    selection: &Selection,
+    format: &ExportFormat,
+    out: impl Write,
+    watcher: Watcher<'_>,
+) -> Result<(), ExportError> {
+    let mut out = BufWriter::with_capacity(256 << 10, out);
+    match format {
+        &ExportFormat::Warc { with_resources } => {
+            warc::write(view, selection, with_resources, &mut out, watcher, &mut |_| Ok(()))?
+        }
+        &ExportFormat::Wacz { with_resources } => wacz::write(view, selection, with_resources, &mut out, watcher)?,
+        ExportFormat::Csv(columns) => table::write(view, selection, columns, &mut out, watcher)?,
+        ExportFormat::Cdxj => selection.each(view, &mut |capture| {
+            out.write_all(cdxj_line(&capture, capture.digest.map(|digest| digest.to_string())).as_bytes())?;
+            Ok(watcher(&capture, None)?)
+        })?,
+    }
+    Ok(out.flush()?)
+}
+
+fn cdxj_line(capture: &Capture, digest: Option<String>) -> String {
+    let key = capture.url.parse().map(|url| surt(&url)).unwrap_or_default();
+    let fields = serde_json::json!({
+        "url": capture.url,
+        "mime": if capture.kind == RecordType::Revisit { "warc/revisit" } else { &capture.media_type },
+        "status": capture.status.to_string(),
+        "digest": digest.as_deref().map_or("-", |digest| digest.trim_start_matches("sha1:")),
+        "length": capture.length.to_string(),
+        "offset": capture.location.offset.to_string(),
+        "filename": capture.location.warc,
+    });
+    format!("{key} {} {fields}\n", capture.time)
+}

@@ -1,0 +1,121 @@
+//! A WARC that stands alone: a revisit stays one only if its payload is in the file before it.
+
+use std::collections::HashMap;
+use std::io::{self, Seek, Write};
+
+use url::Url;
+use yearbook_formats::digest::{Sha1, Sha256};
+use yearbook_formats::time::{Period, Timestamp};
+use yearbook_formats::warc::field;
+
+use super::{ExportError, Selection, Watcher};
+use crate::access::view::View;
+use crate::index::materialise::{self, Pointer, digest_label};
+use crate::query::resources::gather_resources;
+use crate::store::capture::{Capture, Location, RecordType};
+use crate::store::exchange::write_warcinfo;
+
+/// So many payloads are remembered. One that comes again after that is only written again.
+const MAX_REMEMBERED: usize = 100_000;
+pub const FILE_NAME: &str = "data.warc.gz";
+
+/// A capture as it stands in the new file.
+pub struct Written {
+    pub capture: Capture,
+    /// As its record states it.
+    pub digest: String,
+    /// It is there for a page's sake, and so does not come in the order of keys.
+    pub is_resource: bool,
+}
+
+struct Writer<'a> {
+    view: &'a View,
+    out: &'a mut dyn Write,
+    length: u64,
+    originals: HashMap<(Sha1, Option<Sha256>), (Pointer, String)>,
+    watcher: Watcher<'a>,
+    written: &'a mut dyn FnMut(Written) -> Result<(), ExportError>,
+}
+
+pub fn write(
+    view: &View,
+    selection: &Selection,
+    with_resources: bool,
+    out: &mut dyn Write,
+    watcher: Watcher<'_>,
+    written: &mut dyn FnMut(Written) -> Result<(), ExportError>,
+) -> Result<(), ExportError> {
+    let mut opening = Vec::new();
+    write_warcinfo(FILE_NAME, Timestamp::now(), &mut opening)?;
+    out.write_all(&opening)?;
+    let mut writer = Writer { view, out, length: opening.len() as u64, originals: HashMap::new(), watcher, written };
+    let mut resources = HashMap::new();
+    if with_resources {
+        let mut note = |_: &Url, found: Option<&Capture>| {
+            found.is_some_and(|found| resources.insert(found.location.clone(), found.clone()).is_none())
+        };
+        selection.each(view, &mut |page| Ok(gather_resources(view, &page, Period::at(page.time), 0, &mut note)?))?;
+    }
+    selection.each(view, &mut |capture| {
+        resources.remove(&capture.location);
+        writer.add(capture, false)
+    })?;
+    let mut resources: Vec<Capture> = resources.into_values().collect();
+    resources.sort_by(|a, b| a.order().cmp(&b.order()));
+    resources.into_iter().try_for_each(|capture| writer.add(capture, true))
+}
+
+impl Writer<'_> {
+    fn add(&mut self, capture: Capture, is_resource: bool) -> Result<(), ExportError> {
+        // A record is made apart, so that one which proves damaged leaves nothing behind.
+        let mut record = tempfile::SpooledTempFile::new_in(1 << 20, self.view.records().spool());
+        let (kind, digest) = match self.make(&capture, &mut record) {
+            Ok(made) => made,
+            Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error.into()),
+            Err(error) => return Ok((self.watcher)(&capture, Some(error.to_string()))?),
+        };
+        record.rewind()?;
+        let (length, location) =
+            (io::copy(&mut record, self.out)?, Location { warc: FILE_NAME.into(), offset: self.length });
+        self.length += length;
+        let mut rendering = Vec::new();
+        let error =
+            capture.applied().and_then(|applied| self.view.records().copy(&applied.location, &mut rendering).err());
+        self.out.write_all(&rendering)?;
+        self.length += rendering.len() as u64;
+        (self.watcher)(&capture, error.map(|error| format!("what it showed in a browser: {error}")))?;
+        (self.written)(Written { capture: Capture { kind, location, length, ..capture }, digest, is_resource })
+    }
+
+    /// Returns what kind of record it wrote, and the digest that it states.
+    fn make(&mut self, capture: &Capture, record: &mut impl Write) -> io::Result<(RecordType, String)> {
+        // Written anew, it would get digests that agree. A response keeps its own, which tell of it.
+        if capture.corrupt && capture.kind == RecordType::Revisit {
+            return Err(io::Error::other("its original does not match its digest"));
+        }
+        let header = self.view.records().header(capture).map_err(io::Error::other)?;
+        let payload = capture.digest.map(|digest| (digest, header.strong_digest()));
+        let (kind, digest) = match (capture.kind, payload.and_then(|payload| self.originals.get(&payload))) {
+            (RecordType::Revisit, Some((original, digest))) => {
+                return materialise::pointing_at(self.view.records(), capture, Some(original), record)
+                    .map(|()| (RecordType::Revisit, digest.clone()));
+            }
+            (RecordType::Revisit, None) => (
+                materialise::as_response(self.view.records(), capture, record).map(|()| RecordType::Response)?,
+                digest_label(capture),
+            ),
+            (kind, _) => {
+                self.view.records().copy(&capture.location, record).map_err(io::Error::other)??;
+                (kind, header.fields.get(field::PAYLOAD_DIGEST).map_or_else(|| digest_label(capture), String::from))
+            }
+        };
+        if self.originals.len() == MAX_REMEMBERED {
+            self.originals.clear();
+        }
+        let is_original = kind == RecordType::Response && capture.size > 0 && !capture.truncated && !capture.corrupt;
+        self.originals.extend(
+            payload.filter(|_| is_original).map(|payload| (payload, (Pointer::to(&header, &digest), digest.clone()))),
+        );
+        Ok((kind, digest))
+    }
+}

@@ -1,0 +1,4 @@
+//! Moves captures between this archive and other programs or data folders.
+
+pub mod export;
+pub mod import;
