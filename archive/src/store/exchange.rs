@@ -1,4 +1,4 @@
-//! The records that one request and its answer become. docs/format.md lists their fields.
+//! The records that one request and its answer become. docs/reference/formats.md lists their fields.
 
 use std::io::{self, Read, Write};
 use std::net::IpAddr;

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::{checksums, durable};
 use crate::error::{At, Error, Result};
 
-/// The version of everything outside `index/`, as docs/format.md describes it.
+/// The version of everything outside `index/`, as docs/reference/formats.md describes it.
 const FORMAT: u32 = 1;
 const SEALED: &str = ".warc.gz";
 const OPEN: &str = ".warc.gz.open";

@@ -1,4 +1,4 @@
-//! Every limit on readers, in one table. `docs/limits.md` repeats it.
+//! Every limit on readers, in one table. `docs/reference/limits.md` repeats it.
 
 use std::time::Duration;
 

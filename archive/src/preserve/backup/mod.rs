@@ -1,4 +1,4 @@
-//! Backups: a second copy of all that cannot be made again. docs/backup.md has its layout and its promises.
+//! Backups: a second copy of all that cannot be made again. docs/reference/formats.md has their layout.
 
 mod destination;
 mod environment;
