@@ -189,7 +189,7 @@ impl SpanTable {
     }
 
     /// Whether a span of a version has a capture of this time within it.
-    pub fn coverages(&self, version: u64, time: Timestamp) -> bool {
+    pub fn covers(&self, version: u64, time: Timestamp) -> bool {
         let (rows, time) = (self.rows_of(version), time.max(Timestamp(1)));
         let begun = rows.partition_point(|row| Span::from_row(row).first <= time);
         rows[..begun].last().is_some_and(|row| time <= Span::from_row(row).last)

@@ -253,12 +253,12 @@ impl Rules {
         };
         let mut held = HashMap::<_, Vec<&Rule>>::new();
         other.takedowns.iter().for_each(|own| held.entry(scope(own)).or_default().push(own));
-        let coverages = |own: &Rule, rule: &Rule| {
+        let covers = |own: &Rule, rule: &Rule| {
             (own.effect.erases() || !rule.effect.erases())
                 && (own.copies || !rule.copies)
                 && !rule.effect.outlasts(own.effect)
         };
-        let is_new = |rule: &&Rule| !held.get(&scope(rule)).into_iter().flatten().any(|own| coverages(own, rule));
+        let is_new = |rule: &&Rule| !held.get(&scope(rule)).into_iter().flatten().any(|own| covers(own, rule));
         self.takedowns.iter().filter(is_new).collect()
     }
 

@@ -92,7 +92,7 @@ impl Preview {
     /// still readable. Each is a sentence without its capital and its full stop.
     pub fn outcome(&self, order: &TakedownOrder, effect: Effect, reason: &str, is_done: bool) -> Vec<String> {
         let (TakedownOrder { urls, period, .. }, captures) = (order, self.covered(order).count());
-        let (holds, coverages) = if is_done { ("holds", "covers") } else { ("would hold", "would cover") };
+        let (holds, covers) = if is_done { ("holds", "covers") } else { ("would hold", "would cover") };
         let renderings = Some(self.renderings.len()).filter(|pages| *pages > 0);
         let renderings =
             renderings.map(|pages| format!(" and {}", count(pages as u64, "rendering"))).unwrap_or_default();
@@ -102,7 +102,7 @@ impl Preview {
             }
             None if captures == 0 => {
                 format!(
-                    "no capture matches {urls}, {period}; check the spelling. The rule {coverages} any that come later"
+                    "no capture matches {urls}, {period}; check the spelling. The rule {covers} any that come later"
                 )
             }
             None if is_done => format!("{}{renderings}: {effect}", count(captures as u64, "capture")),

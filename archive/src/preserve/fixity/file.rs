@@ -140,7 +140,7 @@ impl FileCheck<'_> {
 
     fn has_its_text(&self, capture: &Capture) -> Result<bool> {
         let Some(id) = capture.version else { return Ok(true) };
-        Ok(self.snapshot.version(id)?.is_some() && self.snapshot.spans.coverages(id, capture.time))
+        Ok(self.snapshot.version(id)?.is_some() && self.snapshot.spans.covers(id, capture.time))
     }
 
     /// A rendering, or a revisit that was resolved late, makes a capture differ from the row beside its file's others.
