@@ -5,6 +5,7 @@
 #![deny(missing_docs)]
 
 pub mod documents;
+pub mod interception;
 pub mod language;
 pub mod markup;
 mod page;

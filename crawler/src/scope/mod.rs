@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use url::Url;
+use yearbook_extract::interception::sign_in::is_sign_in_with_return_address;
 use yearbook_formats::media::Purpose;
 use yearbook_formats::surt::MAX_URL_BYTES;
 
@@ -149,8 +150,7 @@ impl Scope {
             (candidate.is_unsafe && !unsafe_links::is_a_file(url)).then(|| "how the page marks the link".to_string())
         };
         let sign = by_markup().or_else(|| unsafe_links::unsafe_part(url, vouched_for));
-        sign.map(ScopeRule::UnsafeLink)
-            .or_else(|| sign_in::is_sign_in_with_return_address(url).then_some(ScopeRule::SignIn))
+        sign.map(ScopeRule::UnsafeLink).or_else(|| is_sign_in_with_return_address(url).then_some(ScopeRule::SignIn))
     }
 
     pub(crate) fn is_known_harmless(&self, url: &Url) -> bool {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use url::Url;
 use yearbook_archive::store::exchange::Exchange;
+use yearbook_extract::interception::sign_in::is_sign_in_with_return_address;
 use yearbook_extract::markup::{Base, Content};
 use yearbook_formats::http::Fields;
 
@@ -113,7 +114,7 @@ impl Visitor {
                     .into())
             };
             let is_safe = |target: &Url| {
-                !crate::scope::sign_in::is_sign_in_with_return_address(target)
+                !is_sign_in_with_return_address(target)
                     && crate::scope::unsafe_links::unsafe_part(target, false).is_none()
             };
             match (status, redirect.filter(is_safe)) {
