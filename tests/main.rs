@@ -29,4 +29,5 @@ mod search;
 mod support;
 mod tasks;
 mod traps;
+mod tutorial;
 mod unattended;

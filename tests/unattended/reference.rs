@@ -1,6 +1,8 @@
-//! The reference, held against the program.
+//! The manual's reference pages compared with the program, and the links between all Markdown files.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
@@ -59,4 +61,48 @@ fn the_reference_has_every_command() {
             .collect::<BTreeSet<_>>(),
         commands
     );
+}
+
+/// The Markdown files in a folder and below it.
+fn pages_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| if path.is_dir() { pages_under(&path) } else { vec![path] })
+        .filter(|path| is_page(path))
+        .collect()
+}
+
+fn is_page(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "md")
+}
+
+/// The text of a page without its code blocks.
+fn prose_of(page: &Path) -> String {
+    fs::read_to_string(page).unwrap().split("```").step_by(2).collect()
+}
+
+/// The anchors that GitHub gives to the headings of a page.
+fn anchors_of(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    Regex::new("(?m)^#+ (.+)").unwrap().captures_iter(&prose_of(page)).map(|heading| anchor(&heading[1])).collect()
+}
+
+#[test]
+fn every_relative_link_and_anchor_resolves() {
+    let project = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let at_the_root = fs::read_dir(project).unwrap().map(|entry| entry.unwrap().path()).filter(|path| is_page(path));
+    let (relative_link, mut broken) = (Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap(), Vec::new());
+    for page in at_the_root.chain(pages_under(&project.join("docs"))) {
+        for link in relative_link.captures_iter(&prose_of(&page)) {
+            let target = if link[1].is_empty() { page.clone() } else { page.with_file_name(&link[1]) };
+            if !target.exists()
+                || link.get(2).is_some_and(|anchor| !anchors_of(&target).contains(&anchor.as_str().into()))
+            {
+                broken.push(format!("{}: {}", page.display(), &link[0]));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
