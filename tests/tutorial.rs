@@ -99,18 +99,17 @@ impl Reader {
         }
     }
 
-    /// Runs the commands of a block, and returns the block with any stale output replaced.
+    /// Runs the commands of a block, and returns the block with what they printed.
     fn transcript(&mut self, page: &str, block: &str) -> String {
         let mut current = String::new();
         for step in Regex::new(r"(?m)^\$ ").unwrap().split(block).skip(1) {
             let (line, shown) = step.split_once('\n').unwrap();
             let printed =
                 if line.starts_with("yearbook serve") { self.serve(page, line) } else { self.run(line, shown) };
-            let is_stale = masked(shown) != masked(&printed);
-            if is_stale {
+            if masked(shown) != masked(&printed) {
                 self.stale.push(format!("`{line}` is shown to print:\n{shown}\nbut it prints:\n{printed}"));
             }
-            current += &format!("$ {line}\n{}", if is_stale { &printed } else { shown });
+            current += &format!("$ {line}\n{printed}");
         }
         current
     }
