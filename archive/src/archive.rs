@@ -92,7 +92,7 @@ pub struct WarcSummary {
 impl Archive {
     /// Opens the archive, and seals what a crash left open. It indexes nothing, which is left to
     /// [`catch_up`](IndexMaintenance::catch_up), so neither a damaged index nor a full disk keeps it from opening. An index that is
-    /// made anew starts from the shards in the data folders `shares`.
+    /// made again starts from the shards in the data folders `shares`.
     pub fn open(
         ownership: Arc<Ownership>,
         limits: Limits,
@@ -102,8 +102,8 @@ impl Archive {
         let folder = ownership.folder().clone();
         let generations = Arc::new(Generations::new(folder.index()));
         let index = generations.open_current().or_else(|error| {
-            tracing::warn!("the index cannot be made just now: {error}");
-            Index::placeholder()
+            tracing::warn!("the index cannot be opened: {error}");
+            Index::placeholder(&error)
         })?;
         let indexer = Arc::new(Indexer::new(folder.clone(), index.into(), limits.shard_size));
         let store = Arc::new(Store::new(ownership, indexer.clone(), limits.warc_size));

@@ -65,6 +65,9 @@ pub enum Error {
         "the index is being rebuilt, and nothing can be shown until that is done; yearbook status shows the progress"
     )]
     Rebuilding,
+    /// The index could be neither opened nor made again, so nothing may be shown.
+    #[error("the index cannot be opened: {0}")]
+    IndexUnavailable(String),
     /// A revisit's original is not in the archive.
     #[error("the capture of {url} repeats an earlier one, whose content is not in the archive")]
     MissingOriginal {
@@ -126,6 +129,9 @@ impl Error {
             ),
             Self::Rebuilding => {
                 Some("Its index is being rebuilt, and it opens by itself when that is done. Try again later.")
+            }
+            Self::IndexUnavailable(_) => {
+                Some("Its index cannot be opened. Whoever runs it will find the cause in its log.")
             }
             _ => None,
         }

@@ -64,13 +64,13 @@ impl Observer for BackupConsole<'_> {
 
 /// A console that keeps its output, to be shown later.
 #[derive(Default)]
-pub struct Recording {
+pub struct BufferedOutput {
     output: Vec<u8>,
     /// Each with whether it is an error.
     notes: Vec<(String, bool)>,
 }
 
-impl Recording {
+impl BufferedOutput {
     /// What was written to standard output.
     pub fn output(&self) -> &[u8] {
         &self.output
@@ -85,7 +85,7 @@ impl Recording {
     }
 }
 
-impl Write for Recording {
+impl Write for BufferedOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.output.write(bytes)
     }
@@ -95,7 +95,7 @@ impl Write for Recording {
     }
 }
 
-impl Console for Recording {
+impl Console for BufferedOutput {
     fn note(&mut self, line: &str) {
         self.notes.push((line.into(), false));
     }

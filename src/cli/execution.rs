@@ -10,7 +10,7 @@ use yearbook_archive::error::Error;
 use yearbook_archive::store::folder::{DataFolder, Ownership};
 
 use super::command::{Command, Mode};
-use super::console::{BackupConsole, Console, Recording};
+use super::console::{BackupConsole, BufferedOutput, Console};
 use super::exit::{Exit, conclude};
 use super::socket::client::ask;
 use super::socket::server::Server;
@@ -76,9 +76,9 @@ fn run_as_owner<R: AnyCommand>(
         }
         let is_a_crawl = match command.mode() {
             Mode::Short => {
-                let (result, recording) = run_recorded(command, &appliance);
+                let (result, buffered) = run_recorded(command, &appliance);
                 drop(appliance);
-                return recording.play(console).map_err(Into::into).and(result);
+                return buffered.play(console).map_err(Into::into).and(result);
             }
             Mode::Streaming(print) => {
                 let view = appliance.view()?;
@@ -98,17 +98,17 @@ fn run_as_owner<R: AnyCommand>(
 }
 
 /// If it fails on a damaged index, the index is rebuilt and the command runs once more.
-fn run_recorded(command: &dyn Command, appliance: &Appliance) -> (anyhow::Result<Exit>, Recording) {
-    let mut recording = Recording::default();
-    let result = catch_unwind(AssertUnwindSafe(|| run(command, appliance, &mut recording)));
+fn run_recorded(command: &dyn Command, appliance: &Appliance) -> (anyhow::Result<Exit>, BufferedOutput) {
+    let mut buffered = BufferedOutput::default();
+    let result = catch_unwind(AssertUnwindSafe(|| run(command, appliance, &mut buffered)));
     let is_suspect = |result: &anyhow::Result<Exit>| {
         result.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Error::Index(_))))
     };
     if result.as_ref().map_or(true, is_suspect) && appliance.archive.indexing.repair(&|| true).unwrap_or(false) {
-        let mut recording = Recording::default();
-        return (run(command, appliance, &mut recording), recording);
+        let mut buffered = BufferedOutput::default();
+        return (run(command, appliance, &mut buffered), buffered);
     }
-    (result.unwrap_or_else(|panic| resume_unwind(panic)), recording)
+    (result.unwrap_or_else(|panic| resume_unwind(panic)), buffered)
 }
 
 /// The backup and the alerts that a server would run, for a crawl from the shell or cron. Returns whether all went

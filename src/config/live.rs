@@ -36,20 +36,25 @@ impl LiveSettings {
 
     /// Reads the file again. `apply` gets the old and the new settings, and the new ones hold only if it succeeds.
     pub fn reload(&self, apply: impl FnOnce(&Settings, &Settings) -> anyhow::Result<()>) {
-        // Looked at before and after, since an editor may empty the file while it is being read.
-        let (had_a_file, read) = (has_a_file(&self.folder), Settings::load(&self.folder));
-        let (is_there, mut state) = (had_a_file && has_a_file(&self.folder), self.state.lock());
-        let accepted = read.and_then(|settings| {
-            // The defaults would turn off the backups, and also the alerts that would report it.
-            let is_lost = state.has_had_a_file && !is_there;
-            anyhow::ensure!(!is_lost, "{} has gone, or is empty", self.folder.settings().display());
-            apply(&state.current, &settings).map(|()| settings)
-        });
-        state.has_had_a_file |= is_there;
+        let (read, mut state) = (self.read(), self.state.lock());
+        let accepted = read.and_then(|settings| apply(&state.current, &settings).map(|()| settings));
         match accepted {
             Ok(settings) => (state.current, state.error) = (settings.into(), None),
             Err(error) => state.error = Some(format!("{error:#}")),
         }
+    }
+
+    /// The file as it is now.
+    pub fn read(&self) -> anyhow::Result<Settings> {
+        // Looked at before and after, since an editor may empty the file while it is being read.
+        let (had_a_file, read) = (has_a_file(&self.folder), Settings::load(&self.folder));
+        let (is_there, mut state) = (had_a_file && has_a_file(&self.folder), self.state.lock());
+        // The defaults would turn off the backups, and also the alerts that would report it.
+        let is_lost = state.has_had_a_file && !is_there;
+        state.has_had_a_file |= is_there;
+        let settings = read?;
+        anyhow::ensure!(!is_lost, "{} has gone, or is empty", self.folder.settings().display());
+        Ok(settings)
     }
 }
 

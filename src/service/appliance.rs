@@ -82,6 +82,11 @@ impl Appliance {
         self.settings.current()
     }
 
+    /// Reads the file as it is now, and applies nothing.
+    pub fn settings_file_is_valid(&self) -> bool {
+        self.settings.read().is_ok()
+    }
+
     /// What was wrong with the file at the last reload.
     pub fn settings_error(&self) -> Option<String> {
         self.settings.error()

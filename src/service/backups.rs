@@ -48,10 +48,7 @@ impl Environment for Appliance {
         match collection_of(path) {
             Some(name) => collection::seeds(self.folder(), &name).is_ok(),
             // A backup can take days, so the last reload says nothing of the file as it is now.
-            None => {
-                self.reload_settings();
-                self.settings_error().is_none()
-            }
+            None => self.settings_file_is_valid(),
         }
     }
 }

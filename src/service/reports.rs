@@ -1,4 +1,4 @@
-//! Returns the crawler's reports what only the service knows: the schedules, and which crawls are running.
+//! Supplies the crawler's reports with what only the service knows: the schedules, and which crawls are running.
 
 use chrono::{Local, TimeDelta};
 use yearbook_crawler::model::progress::State;

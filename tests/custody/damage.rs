@@ -135,7 +135,7 @@ fn a_server_without_a_place_for_its_index_says_so_and_makes_it_when_there_is_one
     fs::remove_dir_all(&index).unwrap();
     std::os::unix::fs::symlink(&disk, &index).unwrap();
     let server = yearbook.serve(&[]);
-    assert_eq!(server.get("/search?q=common").says(&["being rebuilt"]).status, 503);
+    assert_eq!(server.get("/search?q=common").says(&["cannot be opened"]).status, 503);
     yearbook.fails(&["hide", "campus.test/b", "--reason", "x"], 0, "cannot be listed just now");
     yearbook.fails(&["erase", "campus.test/a", "--reason", "x", "--yes"], 1, "nothing was erased");
     yearbook.ok(&["backup", "copy"]);

@@ -9,7 +9,7 @@ const SAMPLES: usize = 3;
 const SAMPLE_BYTES: usize = 600;
 /// Shorter lines are labels and code more often than prose.
 const PROSE_BYTES: usize = 60;
-/// How many languages a text is stemmed in when nothing tells which it is.
+/// How many languages a text is stemmed in when nothing shows which it is.
 const GUESSES: usize = 3;
 const MIN_COMPARED_WORDS: usize = 30;
 
@@ -73,7 +73,7 @@ impl Languages {
     }
 }
 
-/// Whether a third of a passage's words stand in another, which is far quicker to tell than its language. It shows
+/// Whether a third of a passage's words stand in another, which is far quicker to check than its language. It shows
 /// that only for English: Spanish shares its commonest words with French and Portuguese.
 fn has_the_words_of(passage: &str, other: &str) -> bool {
     let known: HashSet<&str> = other.split(' ').collect();

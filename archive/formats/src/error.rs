@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// A failure to read a WARC file.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    /// The system could not read the file. Its content may be sound.
+    /// The system could not read the file. Its content may be intact.
     #[error("{}: {cause}", path.display())]
     Io {
         /// The file.
@@ -14,7 +14,7 @@ pub enum ReadError {
         /// What the system reported.
         cause: io::Error,
     },
-    /// The bytes were read, and are not a sound record.
+    /// The bytes were read, and are not an intact record.
     #[error("{}, offset {offset}: {problem}", path.display())]
     Record {
         /// The file.

@@ -46,6 +46,8 @@ pub enum Purpose {
     AmbiguousServerProgram,
     /// A file that a reader saves.
     Download,
+    /// The same, with an extension that also ends names in scripts, such as `spacing.md`.
+    AmbiguousDownload,
     /// A picture, sound or video, which a page shows and a reader may save.
     Media,
     /// Subtitles, and files for plug-ins.
@@ -66,12 +68,16 @@ pub enum Purpose {
 /// type, the first row that matches counts.
 const TABLE: &[(&str, &str, FileType, Purpose)] = &[
     ("html htm shtml xhtml", "text/html /xhtml", FileType::Html, Purpose::Page),
-    ("txt csv tsv md", "text/plain text/csv", FileType::Text, Purpose::Download),
+    ("txt csv tsv", "text/plain text/csv", FileType::Text, Purpose::Download),
     ("pdf", "/pdf /x-pdf", FileType::Pdf, Purpose::Download),
-    ("doc docx docm dot dotx", "/msword wordprocessingml ms-word", FileType::Word, Purpose::Download),
-    ("odt ott rtf", "opendocument.text /rtf", FileType::Word, Purpose::Download),
-    ("xls xlsx xlsm xlsb xltx ods ots", "excel spreadsheet", FileType::Excel, Purpose::Download),
-    ("ppt pptx pptm pps ppsx potx odp otp", "powerpoint presentation", FileType::Powerpoint, Purpose::Download),
+    ("doc docx docm dotx", "/msword wordprocessingml ms-word", FileType::Word, Purpose::Download),
+    ("odt rtf", "opendocument.text /rtf", FileType::Word, Purpose::Download),
+    ("xls xlsx xlsm xlsb xltx ods", "excel spreadsheet", FileType::Excel, Purpose::Download),
+    ("ppt pptx pptm pps ppsx potx odp", "powerpoint presentation", FileType::Powerpoint, Purpose::Download),
+    ("md", "", FileType::Text, Purpose::AmbiguousDownload),
+    ("dot ott", "", FileType::Word, Purpose::AmbiguousDownload),
+    ("ots", "", FileType::Excel, Purpose::AmbiguousDownload),
+    ("otp", "", FileType::Powerpoint, Purpose::AmbiguousDownload),
     ("jpg jpeg", "image/jpeg", FileType::Image, Purpose::Media),
     ("png", "image/png", FileType::Image, Purpose::Media),
     ("gif", "image/gif", FileType::Image, Purpose::Media),
@@ -120,7 +126,7 @@ impl Purpose {
         rows_of_media_type(media_type).map(|row| row.3)
     }
 
-    /// Whether a reader would save it.
+    /// Whether a name with such an extension is most likely that of a file which a reader would save.
     pub fn is_document(self) -> bool {
         matches!(self, Self::Download | Self::Media)
     }
@@ -217,7 +223,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// The format that a media type stands for, or `None` if only the bytes can tell.
+    /// The format that a media type stands for, or `None` if only the bytes can show it.
     pub fn named(media_type: &str) -> Option<Self> {
         match media_type {
             "text/html" | "application/xhtml+xml" => Some(Self::Html),
@@ -275,6 +281,15 @@ mod tests {
         {
             assert_eq!(FileType::claimed("application/octet-stream", &format!("a.{extension}")), kind);
             assert!(Purpose::of_extension(extension).is_some_and(Purpose::is_document), "{extension}");
+        }
+    }
+
+    #[test]
+    fn an_extension_that_ends_names_in_scripts_is_searched_but_is_no_sign_of_a_file() {
+        for (extension, kind) in [("md", FileType::Text), ("dot", FileType::Word), ("otp", FileType::Powerpoint)] {
+            assert_eq!(FileType::named(extension), Some(kind));
+            let purpose = Purpose::of_extension(extension).unwrap();
+            assert!(!purpose.is_document() && !purpose.is_embed() && !purpose.is_for_programs(), "{extension}");
         }
     }
 

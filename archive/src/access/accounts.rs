@@ -70,7 +70,7 @@ pub struct Account {
 }
 
 impl Account {
-    /// It changes with the password or the role, and tells nothing of the password.
+    /// It changes with the password or the role, and reveals nothing of the password.
     pub fn revision(&self) -> String {
         derived("account", &format!("{} {} {} {}", self.kind, self.name, self.role, self.hash))
     }

@@ -96,11 +96,11 @@ impl AccessFilter {
 }
 
 impl CaptureFilter for AccessFilter {
-    /// Those of an exact URL's captures that the reader may see. A corrupt one gives way to its sound copy.
+    /// Those of an exact URL's captures that the reader may see. A corrupt one gives way to its intact copy.
     fn visible(&self, key: &str, mut history: Vec<Capture>) -> Result<Vec<Capture>> {
         if history.iter().any(|capture| capture.corrupt) {
-            let sound: Vec<Timestamp> = history.iter().filter(|own| own.is_conclusive()).map(|own| own.time).collect();
-            history.retain(|capture| !capture.corrupt || sound.binary_search(&capture.time).is_err());
+            let intact: Vec<Timestamp> = history.iter().filter(|own| own.is_conclusive()).map(|own| own.time).collect();
+            history.retain(|capture| !capture.corrupt || intact.binary_search(&capture.time).is_err());
         }
         let (takedowns, url) = (self.rules.about_key(key), || Url::parse(&url_of_key(key)).ok());
         let withholds = self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());

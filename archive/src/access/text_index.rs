@@ -92,7 +92,7 @@ impl<'a> TextIndex<'a> {
         self.filter.rules.about_key(&surt(&root)).into_iter().map(|rule| rule.period).collect()
     }
 
-    /// Returns each pair of hosts of which one links to the other, by source and then by target, with the page and the
+    /// Visits each pair of hosts of which one links to the other, by source and then by target, with the page and the
     /// visible spans of each version that has such a link. A pair that has no such span is not given.
     pub fn each_host_link<E: From<Error>>(
         self,

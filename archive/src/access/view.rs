@@ -1,7 +1,7 @@
 //! The one way out. Whatever shows archived content or its traces does so through a [`View`].
 //!
-//! A view keeps its snapshot private, and each part that it lends out has the access rules applied. `query` is given
-//! nothing else, so code there that could show a hidden capture does not compile.
+//! A view keeps its snapshot private, and each capture that it returns has passed the access rules. `query` is given
+//! nothing else, so it cannot find a hidden capture. It reads records by the captures that it has found.
 
 use std::sync::Arc;
 
@@ -47,6 +47,7 @@ impl Views {
     /// There is none while the rules are lost or the index is incomplete, since it could show what is taken down.
     pub fn of(&self, reader: Reader) -> Result<View> {
         let rules = self.rules.in_force()?;
+        self.indexer.index().check_is_on_disk()?;
         if !self.indexer.index().is_complete() {
             return Err(Error::Rebuilding);
         }

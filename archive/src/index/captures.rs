@@ -148,11 +148,11 @@ impl<'a> CaptureIndex<'a> {
 /// A 304 is read by the capture before it, so one is too few.
 const LOOKED_BACK: usize = 2;
 
-/// Returns each key with the captures of all its spellings that the reader may see, oldest first.
+/// Visits each key with the captures of all its spellings that the reader may see, oldest first.
 pub(crate) struct Walk<'a> {
     index: CaptureIndex<'a>,
     cursor: Cursor<'a>,
-    /// Of the captures before this, it need give only those that tell what then stood there.
+    /// Of the captures before this, it need give only those that show what then stood there.
     since: Timestamp,
 }
 

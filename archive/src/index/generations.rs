@@ -38,7 +38,7 @@ impl Generations {
     pub fn open_current(&self) -> Result<Index> {
         self.tidy()?;
         catch_index_panic(|| Index::open(self.current())).or_else(|error| {
-            // A sound index takes hours to make, so it is not given up for what the machine lacks at the moment.
+            // An intact index takes hours to make, so it is not given up for what the machine lacks at the moment.
             if let Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::ACCESS) =
                 error.io_cause().and_then(Errno::from_io_error)
             {

@@ -1,7 +1,7 @@
 //! The ledger: for each WARC, how far it is indexed and in which shards.
 //!
 //! sled does not fsync, so the ledger is brought into line with the shards' manifests at start-up and after each
-//! commit, and is made anew if it does not open.
+//! commit, and is made again if it does not open.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -44,9 +44,9 @@ pub struct Ledger(sled::Db);
 
 impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
-        let anew = |_| fs::remove_dir_all(path).map_err(sled::Error::Io).and_then(|()| config().path(path).open());
+        let again = |_| fs::remove_dir_all(path).map_err(sled::Error::Io).and_then(|()| config().path(path).open());
         // On a full disk, one that lasts as long as the process does as well.
-        config().path(path).open().or_else(anew).map(Self).or_else(|_| Self::temporary())
+        config().path(path).open().or_else(again).map(Self).or_else(|_| Self::temporary())
     }
 
     pub fn temporary() -> Result<Self> {

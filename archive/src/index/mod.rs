@@ -60,6 +60,8 @@ const COMPLETE: &str = "complete";
 pub(crate) struct Index {
     /// Empty for one that is not on the disk.
     folder: PathBuf,
+    /// Why it is not on the disk.
+    failure: Option<String>,
     snapshot: RwLock<Arc<Snapshot>>,
     /// What readers get in its place, while the index is between two states that make sense.
     held: RwLock<Option<Arc<Snapshot>>>,
@@ -89,20 +91,23 @@ impl Index {
     }
 
     /// Stands in for an index that cannot be made just now. It is empty, and takes nothing.
-    pub fn placeholder() -> Result<Self> {
+    pub fn placeholder(cause: &Error) -> Result<Self> {
         let snapshot = Snapshot { shards: Vec::new(), spans: SpanTable::empty().at("memory")? };
-        Ok(Self::new(PathBuf::new(), snapshot, Ledger::temporary()?, false))
+        Ok(Self {
+            failure: Some(cause.to_string()),
+            ..Self::new(PathBuf::new(), snapshot, Ledger::temporary()?, false)
+        })
     }
 
     fn new(folder: PathBuf, snapshot: Snapshot, ledger: Ledger, is_fresh: bool) -> Self {
         let is_complete = (folder != Path::new("") && folder.join(COMPLETE).exists()).into();
         let (snapshot, held) = (RwLock::new(Arc::new(snapshot)), RwLock::default());
-        Self { folder, snapshot, held, ledger, is_fresh: is_fresh.into(), is_complete }
+        Self { folder, failure: None, snapshot, held, ledger, is_fresh: is_fresh.into(), is_complete }
     }
 
     /// Fails for a [placeholder](Self::placeholder).
     pub fn check_is_on_disk(&self) -> Result<()> {
-        if self.folder == Path::new("") { Err(Error::Rebuilding) } else { Ok(()) }
+        self.failure.clone().map_or(Ok(()), |cause| Err(Error::IndexUnavailable(cause)))
     }
 
     pub fn is_complete(&self) -> bool {

@@ -26,7 +26,7 @@ pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
     }
     let spans = snapshot.spans.updated(&index.folder, &spans)?;
 
-    // The texts go first, since only their captures tell which they are.
+    // The texts go first, since only their captures show which they are.
     drop_versions(index, &dead, &spans)?;
     expunge_all(index, warcs, &spans)
 }
@@ -73,7 +73,7 @@ fn tidy_writer(index: &Index, shard: &Shard) -> Result<IndexWriter> {
     Ok(writer.garbage_collect_files().wait().map(|_| writer)?)
 }
 
-/// Deletes the files' documents, and writes anew each segment that holds anything deleted.
+/// Deletes the files' documents, and rewrites each segment that holds anything deleted.
 fn expunge(index: &Index, shard: &Shard, warcs: &[&str]) -> Result<()> {
     let (mut writer, mut manifest) = (tidy_writer(index, shard)?, shard.manifest.clone());
     for (part, position) in manifest.warcs.iter_mut().zip(0..).filter(|(part, _)| warcs.contains(&&*part.warc)) {

@@ -86,8 +86,8 @@ impl Records {
         let mut originals = self.snapshot.originals(original_key(&digest.to_string()))?;
         originals.retain(|original| original.digest == digest);
         if originals.len() > 1 && revisit.size <= MAX_PROBED_BYTES {
-            let sound = originals.iter().position(|own| open(own).is_some_and(|stored| is_whole(stored.payload)));
-            originals.swap(0, sound.unwrap_or(0));
+            let intact = originals.iter().position(|own| open(own).is_some_and(|stored| is_whole(stored.payload)));
+            originals.swap(0, intact.unwrap_or(0));
         }
         Ok(originals.iter().find_map(|original| Some((original.location.clone(), open(original)?))))
     }
@@ -117,7 +117,7 @@ impl Records {
         Ok(self.stored_version(capture)?.map(|stored| stored.metadata.title).unwrap_or_default())
     }
 
-    /// Byte for byte, once it has proved sound.
+    /// Byte for byte, once it has proved intact.
     pub(crate) fn copy(&self, location: &Location, record: &mut impl Write) -> Result<io::Result<u64>> {
         let (mut file, path) = self.folder.read_warc(&location.warc)?;
         let mut members =

@@ -24,7 +24,7 @@ pub struct Fields {
     pub key: Field,
     /// On captures that can be a revisit's original: [`original_key`] of each digest that the payload is known by.
     pub original: Field,
-    /// On revisits for which no sound original had arrived when they were indexed. It is false on the document
+    /// On revisits for which no intact original had arrived when they were indexed. It is false on the document
     /// that stands for such a one once it has.
     pub orphan: Field,
     /// As `key`, on the records that are about a capture and stand apart from it.

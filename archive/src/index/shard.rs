@@ -179,7 +179,7 @@ impl Segment {
             .collect()
     }
 
-    /// Returns each term of a field that starts with `prefix`, with its documents.
+    /// Visits each term of a field that starts with `prefix`, with its documents.
     pub fn each_under(&self, field: Field, prefix: &str, mut take: impl FnMut(&[u8], Vec<DocId>)) -> Result<()> {
         let index = self.reader.inverted_index(field)?;
         let mut terms = index.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
@@ -212,7 +212,7 @@ impl Segment {
         self.flags.first(document).is_some()
     }
 
-    /// Returns each term of a field with each of some documents that has it. Those are in order.
+    /// Visits each term of a field with each of some documents that has it. Those are in order.
     pub fn each_term_of(&self, field: Field, documents: &[DocId], mut take: impl FnMut(&[u8], DocId)) -> Result<()> {
         let index = self.reader.inverted_index(field)?;
         let mut terms = index.terms().stream().map_err(TantivyError::from)?;

@@ -88,7 +88,7 @@ impl Snapshot {
         Ok(keys.into_iter().take(limit).collect())
     }
 
-    /// The records that hold the payload with this [`original_key`](super::original_key), sound ones first, and then by the newest file.
+    /// The records that hold the payload with this [`original_key`](super::original_key), intact ones first, and then by the newest file.
     pub fn originals(&self, key: u64) -> Result<Vec<Original>> {
         let term = Term::from_field_u64(FIELDS.original, key);
         let mut originals = Vec::new();
@@ -180,7 +180,7 @@ pub fn keys_among<'a>(
 }
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
-/// shards; the resolved one is kept. A 304 that was resolved anew is kept as it agrees with the capture before it.
+/// shards; the resolved one is kept. A 304 that was resolved again is kept as it agrees with the capture before it.
 /// A rendering is applied to its capture, and the last counts.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
     captures

@@ -250,7 +250,7 @@ fn rows(bytes: &[u8]) -> &[Row] {
 }
 
 fn rows_of(rows: &[Row], version: u64) -> &[Row] {
-    // Ids are hashes, so one tells about where it stands. That spares most of a search's reads from memory.
+    // Ids are hashes, so one shows roughly where it stands. That spares most of a search's reads from memory.
     let position = |id: u64| ((u128::from(id) * rows.len() as u128) >> 64) as usize;
     let guess = position(version);
     let guess = rows.get(guess).map_or(0, |there| (guess + guess).saturating_sub(position(version_of(there))));

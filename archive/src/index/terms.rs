@@ -8,7 +8,7 @@ use yearbook_formats::surt::surt;
 
 use super::schema::FIELDS;
 
-/// Six bytes tell the targets of links apart. The lowest bit is left for a flag.
+/// Six bytes distinguish the targets of links. The lowest bit is left for a flag.
 pub const KEY_MASK: u64 = (1 << 48) - 2;
 
 /// What the terms of [`Tag::Edge`] start with.

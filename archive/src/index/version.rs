@@ -178,7 +178,7 @@ pub struct StoredVersion {
     pub metadata: Metadata,
     pub file_name: String,
     pub problem: Option<String>,
-    /// Those that tell most about the page first.
+    /// Those that say most about the page first.
     pub pictures: Vec<Picture>,
     #[serde(skip)]
     pub headings: String,

@@ -229,7 +229,7 @@ impl ShardWriter {
         Ok(Latest { captures, is_whole })
     }
 
-    /// Sound ones first.
+    /// Intact ones first.
     pub fn originals(&self, key: u64) -> Result<Vec<Original>> {
         let pending = self.pending.originals.get(&key).into_iter().flatten().rev().cloned();
         let mut originals: Vec<Original> = pending.chain(self.committed.originals(key)?).collect();
@@ -273,7 +273,7 @@ impl ShardWriter {
         Ok(None)
     }
 
-    /// Commits, and lets merges end, so that nothing goes on in the background.
+    /// Commits, and lets merges end, so that nothing runs in the background.
     pub fn close(self) -> Result<()> {
         if let Some(last) = self.commit()? {
             last.writer.wait_merging_threads()?;

@@ -64,10 +64,12 @@ impl IndexMaintenance {
     }
 
     /// Indexes whatever the index lacks, which is all of it if that was lost, and finishes an erasure that was cut
-    /// off. After an error, reading goes on with what the index has, and this can be tried again.
+    /// off. After an error, reading continues with what the index has, and this can be tried again.
     pub fn catch_up(&self) -> Result<()> {
         match catch_index_panic(|| self.index_the_rest()) {
-            Err(error) if error.is_out_of_space() || !self.repair(&|| true)? => return Err(error),
+            Err(error) if error.is_out_of_space() || self.store.folder.is_full() || !self.repair(&|| true)? => {
+                return Err(error);
+            }
             _ => {}
         }
         self.erasure.finish()
@@ -91,10 +93,10 @@ impl IndexMaintenance {
         self.indexer.index().note_complete()
     }
 
-    /// Reads the whole index, and makes it anew if a file does not match its checksum. The old one serves meanwhile.
+    /// Reads the whole index, and rebuilds it if a file does not match its checksum. The old one serves meanwhile.
     /// Returns whether a new one is in use.
     pub fn repair(&self, should_continue: &dyn Fn() -> bool) -> Result<bool> {
-        // Looking twice tells damage from a file that a merge was just removing.
+        // Looking twice distinguishes damage from a file that a merge was just removing.
         let look = || self.indexer.index().damaged_files().pop();
         let Some(damaged) = look().and_then(|_| look()) else { return Ok(false) };
         tracing::warn!("{} is damaged, so the index is made again from the WARCs", damaged.display());
@@ -111,7 +113,7 @@ impl IndexMaintenance {
         self.generations.next().exists()
     }
 
-    /// Whether opening the archive has just made its whole index. It tells so only once.
+    /// Whether opening the archive has just made its whole index. It says so only once.
     pub fn take_freshness(&self) -> bool {
         self.indexer.index().is_fresh.swap(false, Ordering::Relaxed)
     }

@@ -34,7 +34,7 @@ pub struct Share {
     _lock: File,
 }
 
-/// For an index that is being made anew. Only the shards are taken, and only for the files that are here.
+/// For an index that is being rebuilt. Only the shards are taken, and only for the files that are here.
 pub fn attach_to(store: &Store, indexer: &Indexer, sources: &[PathBuf]) -> Result<()> {
     for source in sources {
         let (share, sealed, mut held) = (Share::copy(source, &store.folder)?, store.sealed()?, HashSet::new());

@@ -41,7 +41,7 @@ impl PageChange {
     }
 }
 
-/// Returns each page under a prefix that did not say at the later time what it said at the earlier, by key.
+/// Visits each page under a prefix that did not say at the later time what it said at the earlier, by key.
 pub fn between(
     view: &View,
     prefix: &Url,

@@ -1,4 +1,4 @@
-//! What a page needs in order to show, as far as its markup and style sheets tell.
+//! What a page needs in order to show, as far as its markup and style sheets say.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -26,7 +26,7 @@ pub fn resources(view: &View, page: &Capture) -> Result<BTreeMap<Url, Option<Cap
     Ok(found)
 }
 
-/// `note` tells whether the resource is new to it, and so is to be looked into.
+/// `note` says whether the resource is new to it, and so is to be looked into.
 pub(crate) fn gather_resources(
     view: &View,
     capture: &Capture,

@@ -62,7 +62,7 @@ pub struct Folder {
 pub struct Part<T> {
     /// In the order of their keys.
     pub rows: Vec<T>,
-    /// Where to go on from, if there are more.
+    /// Where to continue from, if there are more.
     pub next: Option<String>,
 }
 

@@ -49,7 +49,7 @@ pub struct CrawlToCount<'a> {
     pub period: Period,
     /// When the crawl began that it is held against.
     pub baseline: Timestamp,
-    /// The crawl before may have ended within this one's first second, and this tells their captures apart.
+    /// The crawl before may have ended within this one's first second, and this distinguishes their captures.
     pub was_fetched: &'a dyn Fn(&str) -> bool,
     /// Whether the curator's rules keep a URL from it.
     pub is_excluded: &'a dyn Fn(&str) -> bool,
@@ -109,10 +109,10 @@ pub(crate) fn count(view: &Unfiltered, host: &str, crawl: &CrawlToCount<'_>) -> 
     let (mut statistics, mut likeness) = (HostStatistics::default(), Likeness::default());
     let (mut removed, mut new_texts) = (Vec::new(), HashSet::new());
     let key = Url::parse(&format!("http://{host}/")).map(|url| surt(&url)).unwrap_or_default();
-    let tells = |capture: &Capture| *capture.collection == *crawl.collection && capture.is_conclusive();
+    let counts = |capture: &Capture| *capture.collection == *crawl.collection && capture.is_conclusive();
     let is_its_own = |capture: &Capture| {
         crawl.period.contains(capture.time)
-            && tells(capture)
+            && counts(capture)
             && (capture.time > crawl.period.from || (crawl.was_fetched)(&capture.url))
     };
     let is_of_the_host = |capture: &&Capture| {
@@ -123,7 +123,7 @@ pub(crate) fn count(view: &Unfiltered, host: &str, crawl: &CrawlToCount<'_>) -> 
     for row in view.index().walk_all(prefixes.into(), crawl.baseline.min(crawl.period.from)) {
         for history in pages_of(row?.1) {
             let Some(position) = history.iter().rposition(is_its_own) else {
-                let last = history.iter().rfind(|capture| tells(capture)).filter(has_content).filter(is_of_the_host);
+                let last = history.iter().rfind(|capture| counts(capture)).filter(has_content).filter(is_of_the_host);
                 statistics.excluded +=
                     u64::from(last.is_some_and(|last| last.time >= crawl.baseline && (crawl.is_excluded)(&last.url)));
                 continue;

@@ -77,7 +77,7 @@ impl Recording {
     }
 
     /// Whether an erasure binds a URL at a time, so that nothing of it is to be kept. While the rules are lost a crawl
-    /// goes on, and what it should not have kept is erased when they are back.
+    /// continues, and what it should not have kept is erased when they are back.
     pub fn refuses(&self, url: &Url, time: Timestamp) -> bool {
         self.session.is_erased(url, time)
     }

@@ -84,7 +84,7 @@ impl Recording {
         self.store.recorder.record_rendering(&self.session, &capture.header, Some(&(html + &list_of_loaded(loaded))))
     }
 
-    /// Makes a capture inconclusive, if its bytes are those of the last one and only that one's rendering had words to tell.
+    /// Makes a capture inconclusive, if its bytes are those of the last one and only that one's rendering had words that showed it.
     pub fn record_failed_rendering(&self, Reopened { header, .. }: &Reopened) -> Result<()> {
         let last = capture_of(header).map(|(url, time)| self.last_rendered(&url, time)).transpose()?.flatten();
         let is_the_same = last

@@ -128,7 +128,7 @@ impl Capture {
         (self.time, &self.location)
     }
 
-    /// Whether it is a revisit for which no sound original has arrived.
+    /// Whether it is a revisit for which no intact original has arrived.
     pub(crate) fn awaits_an_original(&self) -> bool {
         self.digest.is_none() || (self.corrupt && self.kind == RecordType::Revisit)
     }
@@ -175,7 +175,7 @@ impl Capture {
         self.redirect.is_some()
     }
 
-    /// Whether it redirects to another spelling of its own URL, which replay cannot tell from it.
+    /// Whether it redirects to another spelling of its own URL, which replay cannot distinguish from it.
     pub fn redirects_to_itself(&self) -> bool {
         self.redirect.is_some_and(|redirect| redirect.loops)
     }
@@ -206,7 +206,7 @@ impl Capture {
         self.reads_as_html && self.version.is_none()
     }
 
-    /// Whether the capture tells what stood at its URL. A busy or broken server, part of a file, or a corrupt
+    /// Whether the capture shows what stood at its URL. A busy or broken server, part of a file, or a corrupt
     /// record does not.
     pub fn is_conclusive(&self) -> bool {
         let passing = matches!(self.status, ..200 | 206 | 304 | 408 | 429 | 500..);

@@ -183,7 +183,7 @@ impl Exchange {
     }
 }
 
-/// Without `html`, it tells that the page could not be read.
+/// Without `html`, it records that the page could not be read.
 pub(super) fn write_rendering(
     capture: &Header,
     html: Option<&str>,

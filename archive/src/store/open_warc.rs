@@ -64,7 +64,7 @@ impl OpenWarc {
         seal(&self.folder, &self.name)
     }
 
-    /// Returns up what was not synced: after a failed sync, those bytes may read well and yet not be on the disk.
+    /// Discards what was not synced: after a failed sync, those bytes may read well and yet not be on the disk.
     pub fn abandon(self) {
         if let Err(cause) = self.file.set_len(self.synced) {
             tracing::warn!("{} could not be cut to its last sync: {cause}", self.name);
@@ -80,7 +80,7 @@ fn seal(folder: &DataFolder, warc: &str) -> Result<()> {
 }
 
 /// Cuts each file that a crash or an error left open to its last whole record, and seals it.
-/// No writer may be open. `indexed` tells how much of a file is known to have been synced.
+/// No writer may be open. `indexed` says how much of a file is known to have been synced.
 pub fn seal_abandoned(folder: &DataFolder, indexed: impl Fn(&str) -> Result<u64>) -> Result<()> {
     for warc in folder.open_warcs()? {
         let path = folder.open_path(&warc);
@@ -88,7 +88,7 @@ pub fn seal_abandoned(folder: &DataFolder, indexed: impl Fn(&str) -> Result<u64>
         let length = file.metadata().at(&path)?.len();
         let mut whole = indexed(&warc)?.min(length);
         let mut members = Members::new(file.try_clone().at(&path)?, path.clone(), whole..length)?;
-        // Damage with sound records after it is left in place: cutting there could lose what had been synced.
+        // Damage with intact records after it is left in place: cutting there could lose what had been synced.
         while let Some(member) = members.next(|_| Ok(())) {
             match member {
                 Ok((extent, ())) => whole = extent.end,

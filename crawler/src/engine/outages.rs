@@ -129,7 +129,7 @@ impl<'a> Outages<'a> {
         Ok(next.into_iter().map(Candidate::seed).collect())
     }
 
-    /// Returns the origins that were set aside their last attempts. Returns whether there were any.
+    /// Grants the last attempts to the origins that were set aside. Returns whether there were any.
     pub fn grant_last_chances(&mut self, origins: &mut Origins) -> bool {
         let released = origins.release_set_aside();
         released.iter().for_each(|origin| self.health_of(origin).last_chances = Some(LAST_CHANCES));

@@ -14,7 +14,7 @@ use yearbook_formats::digest::Sha256;
 use super::common::takedown::{Listing, Target};
 use crate::cli::cluster;
 use crate::cli::command::{Command, Mode, Sender};
-use crate::cli::console::{BackupConsole, Console, Recording};
+use crate::cli::console::{BackupConsole, BufferedOutput, Console};
 use crate::cli::exit::Exit;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
@@ -124,7 +124,7 @@ impl Erase {
         if self.yes || self.target.dry_run || !io::stdin().is_terminal() {
             return Ok(true);
         }
-        let mut shown = Recording::default();
+        let mut shown = BufferedOutput::default();
         let exit = preview(Self { target: self.target.as_a_dry_run(), ..self.clone() }, &mut shown);
         self.agreed_to = Some(Sha256::of(shown.output())?.hex());
         shown.play(console)?;

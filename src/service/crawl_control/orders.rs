@@ -110,7 +110,12 @@ impl Controller {
             (None, CrawlSignal::Pause) => drop(crawls.set_paused(&name, true)?),
             (None, CrawlSignal::Resume) => drop((crawls.set_paused(&name, false)?, self.start(plan()?)?)),
         }
-        Ok(self.0.archive.audit.record(AuditEntry::new(by, ["pause", "resume", "cancel"][signal as usize], id))?)
+        let action = match signal {
+            CrawlSignal::Pause => "pause",
+            CrawlSignal::Resume => "resume",
+            CrawlSignal::Cancel => "cancel",
+        };
+        Ok(self.0.archive.audit.record(AuditEntry::new(by, action, id))?)
     }
 
     /// Returns the crawl's id. One that is paused stays so.

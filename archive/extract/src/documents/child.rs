@@ -1,4 +1,4 @@
-//! The child process that reads one document. It tells what it finds as it goes, so that what came before an error
+//! The child process that reads one document. It reports what it finds as it goes, so that what came before an error
 //! is kept.
 
 use super::{office, open_document, pdf, rtf};
@@ -90,7 +90,7 @@ impl Output {
     }
 
     pub fn metadata(&self, mut metadata: Metadata) -> Outcome {
-        // What programs put there unasked tells less than the file's name.
+        // What programs put there unasked says less than the file's name.
         let title = metadata.title.trim().to_lowercase();
         if ["untitled", "powerpoint presentation", "slide 1", "document"].contains(&&*title)
             || title.starts_with("microsoft word - ")

@@ -28,7 +28,7 @@ pub const READER_COMMAND: &str = "read-document";
 /// JSON can take six bytes for one.
 const MAX_OUTPUT_BYTES: u64 = 8 * MAX_TEXT_BYTES as u64;
 
-/// The child process could not be run, or was stopped. The document may be sound, so it must be read again later.
+/// The child process could not be run, or was stopped. The document may be intact, so it must be read again later.
 #[derive(Debug, thiserror::Error)]
 #[error("the process that reads documents failed: {0}")]
 pub struct ReaderError(io::Error);
@@ -44,7 +44,7 @@ pub(crate) fn read(claimed: FileType, document: impl Read) -> Result<Text, Reade
         .process_group(0)
         .spawn()
         .map_err(ReaderError)?;
-    // The child answers only when it has all of its input. If it ends sooner, its answer or its status tells why.
+    // The child answers only when it has all of its input. If it ends sooner, its answer or its status shows why.
     let sent = child
         .stdin
         .take()

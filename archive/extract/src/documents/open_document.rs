@@ -103,7 +103,7 @@ fn read_words(xml: impl BufRead, output: &mut Output) -> Outcome {
     output.words(&words).and(walked)
 }
 
-/// Names come without their prefixes. `take` tells whether to go on.
+/// Names come without their prefixes. `take` says whether to continue.
 fn walk(xml: impl BufRead, mut take: impl FnMut(Step<'_>) -> Result<bool, Box<dyn std::error::Error>>) -> Outcome {
     let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(xml), Vec::new());
     reader.config_mut().expand_empty_elements = true;

@@ -14,7 +14,7 @@ use super::{Token, tokenize};
 pub const MAX_MARKUP_BYTES: u64 = 64 << 20;
 /// How much is read of what must be parsed in one piece: a style sheet or a script.
 pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
-/// How much is looked at to tell format and charset.
+/// How much is looked at to decide format and charset.
 const SNIFFED_BYTES: u64 = 32 << 10;
 
 /// A payload that is being read, without its content encoding.

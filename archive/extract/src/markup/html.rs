@@ -20,7 +20,7 @@ pub fn walk_html(page: Content<'_>, url: &Url, visitor: &mut dyn Visitor, out: &
     Walk::new(Base { url: url.clone(), charset }, visitor, 0).run(page, charset, out)
 }
 
-/// Walks HTML that stands inside something else, such as a feed or a script's string. Gives it anew if it changed.
+/// Walks HTML that stands inside something else, such as a feed or a script's string. Gives it again if it changed.
 pub fn walk_fragment(html: &str, base: &Base, visitor: &mut dyn Visitor) -> Option<String> {
     Walk::new(base.clone(), visitor, 0).nested(html)
 }

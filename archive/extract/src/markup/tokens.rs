@@ -164,7 +164,7 @@ impl<F: FnMut(Token<'_>) -> io::Result<()>> Cutter<'_, F> {
         (self.given, window.is_needed_from) = (end, end);
     }
 
-    /// Returns the markup that has just ended, and the text before it.
+    /// Emits the markup that has just ended, and the text before it.
     #[inline]
     fn cut_markup(&mut self, cut: Cut) {
         self.cut(self.opening, Cut::Text { is_last: true });
@@ -298,7 +298,7 @@ impl<F: FnMut(Token<'_>) -> io::Result<()>> Emitter for Cutter<'_, F> {
         if std::mem::take(&mut self.in_cdata) {
             self.opening = self.position - CDATA_END.len();
         }
-        // Of that, and of `</>`, the tokenizer tells nothing else.
+        // Of that, and of `</>`, the tokenizer reports nothing else.
         if (self.given..self.position).contains(&self.opening) {
             self.cut_markup(Cut::Other);
         }

@@ -109,11 +109,11 @@ struct Opened {
     raised: bool,
     /// It is a mount, which began at this place in the body.
     mount: Option<usize>,
-    role: Option<Role>,
+    role: Option<TextRole>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum TextRole {
     Title,
     MainHeading,
     Heading,
@@ -132,7 +132,7 @@ struct Page {
     letters: [usize; 2],
     follows_a_link: bool,
     regions: Vec<Region>,
-    role: Option<Role>,
+    role: Option<TextRole>,
     unseen: usize,
     struck: usize,
     hidden: usize,
@@ -193,16 +193,16 @@ impl Page {
         }
         let prominence = if self.region().is_aside() { Prominence::Aside } else { Prominence::Content };
         match tag {
-            "title" => opened.role = Some(Role::Title),
+            "title" => opened.role = Some(TextRole::Title),
             "h1" => {
-                opened.role = Some(Role::MainHeading);
+                opened.role = Some(TextRole::MainHeading);
                 self.regions
                     .iter_mut()
                     .rev()
                     .take_while(|own| **own == Region::Named)
                     .for_each(|own| *own = Region::Unmarked);
             }
-            "h2" | "h3" => opened.role = Some(Role::Heading),
+            "h2" | "h3" => opened.role = Some(TextRole::Heading),
             "tr" | "table" => self.row = (false, 0),
             "td" | "th" => self.row.1 += 1,
             "s" | "strike" | "del" => opened.struck = true,
@@ -210,7 +210,7 @@ impl Page {
                 opened.raised = true;
                 self.line.push(RAISED);
             }
-            "figcaption" => opened.role = Some(Role::Caption),
+            "figcaption" => opened.role = Some(TextRole::Caption),
             "br" => {
                 self.line.push(' ');
                 self.links.part_words();
@@ -288,7 +288,7 @@ impl Page {
             return;
         }
         let words = htmlize::unescape(charset.decode_without_bom_handling(&self.node).0);
-        if self.role == Some(Role::Title) {
+        if self.role == Some(TextRole::Title) {
             // Within SVG it is a tooltip, and is parsed as other text is.
             if kind == TextKind::Escapable && self.text.metadata.title.is_empty() {
                 self.text.metadata.title = words.into();
@@ -318,8 +318,8 @@ impl Page {
             return;
         }
         let (mut line, [plain, linked]) = (std::mem::take(&mut self.line), std::mem::take(&mut self.letters));
-        let is_heading =
-            self.role == Some(Role::MainHeading) || (self.role == Some(Role::Heading) && !self.region().is_aside());
+        let is_heading = self.role == Some(TextRole::MainHeading)
+            || (self.role == Some(TextRole::Heading) && !self.region().is_aside());
         // Old pages do not mark their menus, but a menu's lines are all links.
         let is_prose = self.region() == Region::Named && plain > PROSE_LETTERS;
         self.add_line(&line, !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain));
@@ -330,8 +330,8 @@ impl Page {
             push_line(&mut self.text.headings, &line);
         }
         match self.role {
-            Some(Role::MainHeading) if self.first_heading.is_empty() => push_line(&mut self.first_heading, &line),
-            Some(Role::Caption) => self.links.caption(&line),
+            Some(TextRole::MainHeading) if self.first_heading.is_empty() => push_line(&mut self.first_heading, &line),
+            Some(TextRole::Caption) => self.links.caption(&line),
             _ => {}
         }
         line.clear();
@@ -355,7 +355,7 @@ impl Page {
             (0..empty_cells).for_each(|_| self.hasher.update([display::EMPTY_CELL, " "].concat()));
             self.hasher.update(shown.as_deref().unwrap_or(part[start..].trim_start()));
             self.hasher.update(" ");
-            let is_heading = !is_aside && matches!(self.role, Some(Role::MainHeading | Role::Heading));
+            let is_heading = !is_aside && matches!(self.role, Some(TextRole::MainHeading | TextRole::Heading));
             let (follows_a_cell, shown) = (had_a_line && cells > 0, shown.map(Into::into));
             self.text.layout.push(Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown });
         }

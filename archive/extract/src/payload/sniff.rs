@@ -46,7 +46,7 @@ impl Reading {
             _ if is_machinery => Self::Nothing,
             Some(MatcherType::Font) => Self::Nothing,
             Some(MatcherType::Image) => Self::Name(FileType::Image),
-            // One container holds either, and its first bytes need not tell.
+            // One container holds either, and its first bytes need not show which.
             Some(MatcherType::Audio | MatcherType::Video) if matches!(claimed, FileType::Audio | FileType::Video) => {
                 Self::Name(claimed)
             }

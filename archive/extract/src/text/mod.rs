@@ -1,4 +1,4 @@
-//! What a capture says to a reader: its words, what it tells about itself, and where it links.
+//! What a capture says to a reader: its words, what it says about itself, and where it links.
 
 pub mod display;
 mod soft_error;
@@ -66,7 +66,7 @@ pub struct Line {
     pub is_heading: bool,
 }
 
-/// What a page or file tells about itself.
+/// What a page or file says about itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Metadata {

@@ -67,7 +67,7 @@ impl Fields {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_slice()))
     }
 
-    /// Returns a field this value alone, in the place that it had.
+    /// Sets a field to this value alone, in the place that it had.
     pub fn set(&mut self, name: &str, value: impl AsRef<[u8]>) {
         let position = self.0.iter().position(|(own, _)| own.eq_ignore_ascii_case(name));
         self.remove(name);

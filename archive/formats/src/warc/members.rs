@@ -54,8 +54,8 @@ impl Members {
         self.position
     }
 
-    /// Lets `read` look at the next record, and gives its answer only if the whole record proves sound.
-    /// After an [`ReadError::Record`], the call that follows goes on with the next sound record.
+    /// Lets `read` look at the next record, and gives its answer only if the whole record proves intact.
+    /// After an [`ReadError::Record`], the call that follows continues with the next intact record.
     pub fn next<T>(
         &mut self,
         read: impl FnOnce(&mut Record<&mut dyn BufRead>) -> io::Result<T>,

@@ -49,7 +49,7 @@ impl Header {
         Sha256::from_label(&self.fields.get(field::STRONG_DIGEST)?)
     }
 
-    /// A record that goes on in other segments is, since those are not joined to it.
+    /// A record that continues in other segments is, since those are not joined to it.
     pub fn is_truncated(&self) -> bool {
         self.fields.bytes(field::TRUNCATED).or(self.fields.bytes("WARC-Segment-Number")).is_some()
     }

@@ -21,7 +21,7 @@ const DISTINCTIVE_LINE_BYTES: usize = 24;
 /// A browser is given no larger answer.
 const MAX_SOURCE_BYTES: u64 = 32 << 20;
 
-/// How closely a file is looked at, to tell whether it gave a page its words.
+/// How closely a file is looked at, to decide whether it gave a page its words.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scrutiny {
     /// By its type alone, which needs only the index.
@@ -50,7 +50,7 @@ fn is_named_like_a_script(path: &str) -> bool {
     path.rsplit_once('.').and_then(|(_, extension)| Purpose::of_extension(extension)) == Some(Purpose::Script)
 }
 
-/// `needs` are those of renderings that go down, as `is_down` tells of a key at a time. The data's captures that no
+/// `needs` are those of renderings that go down, as `is_down` says of a key at a time. The data's captures that no
 /// rendering used go too, if they are of `period`.
 pub fn data_of(
     view: &Unfiltered,

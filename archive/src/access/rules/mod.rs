@@ -1,6 +1,6 @@
 //! The access rules, as `custody/rules.json` keeps them.
 //!
-//! The rules fail closed. They have a spare outside `custody/`, which tells that the archive has had rules, and from
+//! The rules fail closed. They have a spare outside `custody/`, which shows that the archive has had rules, and from
 //! which they can be brought back.
 
 mod in_force;

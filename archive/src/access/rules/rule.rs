@@ -45,7 +45,7 @@ pub struct Rule {
     /// hides the rest of its period. A rule for renderings is about just these.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub listed: BTreeSet<Timestamp>,
-    /// Fingerprints of its content, which go on binding when the captures are erased or damaged.
+    /// Fingerprints of its content, which still apply when the captures are erased or damaged.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub content: BTreeSet<String>,
     /// The URLs that a curator has shown again, though they have its content or are its data.

@@ -38,7 +38,7 @@ pub struct UnhideOrder {
 /// How some URLs stand after their takedown was lifted.
 #[derive(Debug, Serialize)]
 pub struct UnhideOutcome {
-    /// How many of their captures readers can see. `None` if the index cannot tell.
+    /// How many of their captures readers can see. `None` if the index cannot say.
     pub readable: Option<usize>,
     /// What still hides some of them, a line for each rule.
     pub still_hidden: Vec<String>,

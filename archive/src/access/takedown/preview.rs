@@ -55,7 +55,7 @@ pub struct Preview {
     pub still_readable: Vec<String>,
     /// All that lies below its URL, if readers can see any of that.
     pub folder: Option<String>,
-    /// Why no capture is listed, if the index cannot tell. A rule holds all the same.
+    /// Why no capture is listed, if the index cannot say. A rule holds all the same.
     pub problem: Option<String>,
     #[serde(skip)]
     dependents: Vec<(Relation, UrlPattern, Period, BTreeSet<Timestamp>)>,
@@ -184,7 +184,7 @@ impl Preview {
                 if relation == Relation::Variant { &mut self.variants } else { &mut self.copies }
                     .extend_from_slice(run);
                 if relation == Relation::Variant || order.with_copies {
-                    // A mirror that had it when it was last captured will go on following it.
+                    // A mirror that had it when it was last captured will keep following it.
                     self.depend(relation, run, order.with_copies && number == runs.len());
                 }
             }

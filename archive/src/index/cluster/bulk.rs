@@ -83,7 +83,7 @@ impl<'a> Bulk<'a> {
             }
             (body, count) = (body + lines, count + 1);
         }
-        // Without `require_alias`, an index that was deleted would be made anew, with no mappings.
+        // Without `require_alias`, an index that was deleted would be made again, with no mappings.
         let path =
             format!("/{}/_bulk?require_alias=true&filter_path=error,items.*.status,items.*.error", self.cluster.alias);
         let answer = match self.cluster.request("POST", &path, body.as_bytes(), PATIENCE) {

@@ -69,7 +69,7 @@ pub fn definition(alias: &str, shards: u32) -> Value {
     })
 }
 
-/// What some versions can be filtered by, which only the postings tell. The documents are in order.
+/// What some versions can be filtered by, which only the postings hold. The documents are in order.
 pub fn tags(segment: &Segment, documents: &[DocId]) -> Result<HashMap<DocId, Vec<String>>> {
     let mut tags = HashMap::<DocId, Vec<String>>::default();
     if !documents.is_empty() {

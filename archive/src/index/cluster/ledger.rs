@@ -55,7 +55,7 @@ pub struct ClusterLedger {
 }
 
 impl ClusterLedger {
-    /// One that cannot be read is as good as none, and the cluster is filled anew.
+    /// One that cannot be read is as good as none, and the cluster is filled again.
     pub fn open(data: &DataFolder) -> Self {
         let folder = data.index().join(crate::index::generations::CLUSTER);
         let state = durable::read_json(&folder.join("state.json")).ok().filter(|_| SpanTable::exists(&folder));

@@ -10,7 +10,7 @@ use crate::index::LAYOUT;
 use crate::store::durable;
 use crate::store::folder::DataFolder;
 
-/// A node lets go of what was deleted only once it knows that the others have heard of it, which they tell it twice a
+/// A node lets go of what was deleted only once it knows that the others have heard of it, which they report twice a
 /// minute.
 const SWEEP: Duration = Duration::from_secs(150);
 /// A command waits for this request, so a cluster that hangs is soon given up.
@@ -74,7 +74,7 @@ impl Cluster {
         Ok(())
     }
 
-    /// Has the segments written anew that hold anything deleted, until none does.
+    /// Has the segments rewritten that hold anything deleted, until none does.
     pub(super) fn sweep(&self, index: &str, ledger: &ClusterLedger) -> Result<()> {
         let began = Instant::now();
         while ledger.state().is_unswept {

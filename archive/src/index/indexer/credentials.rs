@@ -1,4 +1,4 @@
-//! Whether another program fetched a capture as someone who had signed in. Only its request record tells.
+//! Whether another program fetched a capture as someone who had signed in. Only its request record shows that.
 
 use std::io::{self, BufRead};
 

@@ -19,7 +19,7 @@ use crate::index::original_key;
 use crate::store::capture::{Capture, Location, RecordType, Redirect, Rendering};
 use crate::store::subject::{capture_of, is_public, rendering_of};
 
-pub struct Entry {
+pub struct IndexEntry {
     pub url: Url,
     pub time: Timestamp,
     pub header: Header,
@@ -41,7 +41,7 @@ pub struct Payload {
     pub text: Result<Option<Text>, ReaderError>,
 }
 
-impl Entry {
+impl IndexEntry {
     /// `None` for a record that is no capture of a web URL and no rendering of one, such as a request, metadata or a DNS answer.
     /// The digests of one that `is_imported` are checked.
     pub fn read(record: &mut Record<&mut dyn BufRead>, is_imported: bool) -> io::Result<Option<Self>> {
@@ -142,7 +142,7 @@ impl Payload {
     }
 }
 
-/// Where the record does not tell, the depth of the URL's path stands in.
+/// Where the record does not say, the depth of the URL's path stands in.
 fn guessed_hops(url: &Url) -> u8 {
     let segments = url.path().split('/').filter(|segment| !segment.is_empty() && !segment.starts_with("index."));
     (segments.take(254).count() + usize::from(url.query().is_some())) as u8

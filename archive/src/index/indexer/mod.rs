@@ -30,7 +30,7 @@ use crate::store::folder::DataFolder;
 use crate::store::names::is_imported;
 use crate::store::recorder::Catalogue;
 use crate::store::subject::subject_of;
-use entry::Entry;
+use entry::IndexEntry;
 
 pub struct Indexer {
     folder: DataFolder,
@@ -181,7 +181,7 @@ impl Indexer {
             let read = |record: &mut Record<&mut dyn BufRead>| {
                 // A request stands beside its response, and is erased with it.
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
-                Ok((subject, credentials::sent_for(record)?, Entry::read(record, is_imported(&warc))?))
+                Ok((subject, credentials::sent_for(record)?, IndexEntry::read(record, is_imported(&warc))?))
             };
             while let (offset, Some(member)) = (members.position(), members.next(read)) {
                 let mut writer = self.open_writer(slot)?;
@@ -224,7 +224,7 @@ impl Indexer {
         Ok(slot)
     }
 
-    fn add(&self, writer: &mut ShardWriter, mut entry: Entry, mut capture: Capture) -> Result<()> {
+    fn add(&self, writer: &mut ShardWriter, mut entry: IndexEntry, mut capture: Capture) -> Result<()> {
         let original_keys = entry.original_keys();
         match entry.payload.take() {
             Some(payload) => {
@@ -272,7 +272,7 @@ impl Indexer {
     }
 }
 
-/// Returns a capture its version. One that only reports an error has none, as if its status had said so.
+/// Assigns a version to a capture. One that only reports an error has none, as if its status had said so.
 fn add_text(
     writer: &mut ShardWriter,
     url: &Url,

@@ -5,7 +5,7 @@ use yearbook_extract::payload::extract;
 use yearbook_formats::digest::Digester;
 use yearbook_formats::warc::{Members, field};
 
-use super::entry::{Entry, shows_content};
+use super::entry::{IndexEntry, shows_content};
 use super::{add_text, pass_over_damage};
 use crate::error::Result;
 use crate::index::schema::original_key;
@@ -40,11 +40,11 @@ pub(super) fn resolve_anew(
     Ok(())
 }
 
-pub(super) fn entry_at(folder: &DataFolder, location: &Location) -> Option<Entry> {
+pub(super) fn entry_at(folder: &DataFolder, location: &Location) -> Option<IndexEntry> {
     let (file, path) = folder.read_warc(&location.warc).ok()?;
     Members::new(file, path, location.offset..location.offset + 1)
         .ok()?
-        .next(|record| Entry::read(record, is_imported(&location.warc)))?
+        .next(|record| IndexEntry::read(record, is_imported(&location.warc)))?
         .ok()?
         .1
 }
@@ -53,7 +53,7 @@ pub(super) fn entry_at(folder: &DataFolder, location: &Location) -> Option<Entry
 pub(super) fn resolve(
     folder: &DataFolder,
     writer: &mut ShardWriter,
-    revisit: &Entry,
+    revisit: &IndexEntry,
     capture: &mut Capture,
 ) -> Result<()> {
     // Other programs also write revisits of the empty payload, which needs no original.
@@ -103,23 +103,23 @@ fn is_of_nothing(digest: &str) -> bool {
     Digester::default().finish().agree_with(digest) == Some(true)
 }
 
-fn is_not_modified(revisit: &Entry) -> bool {
+fn is_not_modified(revisit: &IndexEntry) -> bool {
     revisit.header.fields.get(field::PROFILE).is_some_and(|profile| profile.ends_with("not-modified"))
 }
 
-fn names_no_original(revisit: &Entry) -> bool {
+fn names_no_original(revisit: &IndexEntry) -> bool {
     is_not_modified(revisit) && stated_digest(revisit).is_none() && revisit.header.refers_to().is_none()
 }
 
 /// Of the original's payload. For a 304, Heritrix states that of the 304's own empty body.
-fn stated_digest(revisit: &Entry) -> Option<String> {
+fn stated_digest(revisit: &IndexEntry) -> Option<String> {
     let stated = revisit.header.fields.get(field::PAYLOAD_DIGEST)?;
     (!is_not_modified(revisit) || !is_of_nothing(&stated)).then(|| stated.into())
 }
 
 /// By the revisit's digest or, if it states none, by the URL and date that it refers to. A 304 that says neither is
 /// of what its URL last served.
-fn find_original(writer: &ShardWriter, revisit: &Entry, own: &Capture) -> Result<Option<Original>> {
+fn find_original(writer: &ShardWriter, revisit: &IndexEntry, own: &Capture) -> Result<Option<Original>> {
     let known = match (stated_digest(revisit), revisit.header.refers_to()) {
         (Some(stated), _) => return Ok(writer.originals(original_key(&stated))?.into_iter().next()),
         (None, Some((url, time))) => {

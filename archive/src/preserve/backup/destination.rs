@@ -186,7 +186,7 @@ impl<'a> Objects<'a> {
         Ok(Self { objects, environment, destination })
     }
 
-    /// Returns up when the program is asked to stop.
+    /// Stops trying when the program is asked to stop.
     fn wait<T>(&self, name: &str, work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
         let (runtime, stop) = (self.environment.runtime(), self.environment.stop());
         let done = runtime.block_on(stop.run_until_cancelled(work)).context("it was stopped")?;

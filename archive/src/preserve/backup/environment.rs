@@ -26,7 +26,7 @@ pub trait Environment {
     /// For requests to S3.
     fn http_client(&self) -> anyhow::Result<reqwest::Client>;
 
-    /// The ids of the crawls that are running or will go on.
+    /// The ids of the crawls that are running or will continue.
     fn unfinished_crawls(&self) -> anyhow::Result<BTreeSet<String>>;
 
     /// Whether a path in the data folder is that of a collection's seed list.

@@ -38,7 +38,7 @@ pub(crate) struct LocalFiles {
 }
 
 impl LocalFiles {
-    /// Finishes any erasure and seals the open file, so that all that is captured so far can be copied. A crawl goes on
+    /// Finishes any erasure and seals the open file, so that all that is captured so far can be copied. A crawl continues
     /// in a new file.
     pub fn seal_for_copying(&self) -> Result<SealedFiles> {
         // One that cannot be finished stays ordered, and is passed on to the backup later.
@@ -53,7 +53,7 @@ impl LocalFiles {
         self.store.folder.sealed_path(warc)
     }
 
-    /// Returns a draft its place as a sealed file, in the stead of any damaged one. Readers find it after
+    /// Moves a draft into place as a sealed file, replacing any damaged one. Readers find it after
     /// [`index_restored_files`](Self::index_restored_files).
     pub fn restore_file(&self, warc: &str, checksum: &str, draft: NamedTempFile) -> Result<()> {
         let _one_at_a_time = self.store.lock_files();
@@ -76,7 +76,7 @@ impl LocalFiles {
         self.fixity.verify_damaged()
     }
 
-    /// Does away with a [damaged heir](SealedFiles::damaged_heir), once the sound file has been taken in. If the erasure left
+    /// Does away with a [damaged heir](SealedFiles::damaged_heir), once the intact file has been taken in. If the erasure left
     /// it the only copy of a payload, it stays as it is, and is no longer an heir.
     pub fn retire(&self, heir: &str) -> Result<()> {
         let _one_at_a_time = self.store.lock_files();

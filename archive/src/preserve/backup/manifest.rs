@@ -64,7 +64,7 @@ fn read_with<T>(
     let mut json = Vec::new();
     let damaged = || {
         format!(
-            "{}/{name} is damaged. If the archive is sound, delete that file and back up again. If it is lost, see the manual on restoring",
+            "{}/{name} is damaged. If the archive is intact, delete that file and back up again. If it is lost, see the manual on restoring",
             store.destination
         )
     };

@@ -1,4 +1,4 @@
-//! Brings back from a backup what the data folder lacks. It can be run again, and goes on where it stopped.
+//! Brings back from a backup what the data folder lacks. It can be run again, and continues where it stopped.
 //!
 //! The rules come first, so nothing that is taken down shows at any moment. The seeds come last, so no crawl starts in
 //! half an archive.
@@ -220,7 +220,7 @@ impl Restore<'_> {
         if !is_there || !has_checksum(draft.path(), &stored.sha256) {
             let error = if is_there { "damaged" } else { "missing" };
             self.restored.problems.push(format!(
-                "the copy of {name} is {error} ({}/{object}), and was not restored",
+                "the backup of {name} is {error} ({}/{object}), and was not restored",
                 self.store.destination
             ));
             return Ok(None);

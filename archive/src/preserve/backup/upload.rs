@@ -1,6 +1,6 @@
 //! Brings a backup up to date. Only what it lacks is sent, and all that is sent is read back.
 //!
-//! A backup must outlive mistakes here, so it gives up a WARC, a list or a log only for an erasure, and never a sound file
+//! A backup must outlive mistakes here, so it gives up a WARC, a list or a log only for an erasure, and never an intact file
 //! for a damaged one.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -211,13 +211,13 @@ impl Upload<'_> {
     ) -> anyhow::Result<Option<ManifestEntry>> {
         let (object, path) = (format!("{WARCS}/{warc}"), self.backups.local.path_of(warc));
         let old = old.map(|old| self.still_held(&object, old)).transpose()?.flatten();
-        if let Some(sound) = old.as_ref().filter(|old| Some(&*old.sha256) == recorded) {
+        if let Some(intact) = old.as_ref().filter(|old| Some(&*old.sha256) == recorded) {
             if !path.exists() {
                 self.summary
                     .problems
                     .push(format!("{warc} is missing here, and the backup keeps it; run: yearbook verify --repair"));
             }
-            return Ok(Some(sound.clone()));
+            return Ok(Some(intact.clone()));
         }
         let (file, mut stored) = match measure(&path) {
             Ok(measured) => measured,
@@ -233,14 +233,14 @@ impl Upload<'_> {
             self.summary
                 .problems
                 .push(format!("{warc} is damaged here, and the backup has no intact copy; run: yearbook verify"));
-            // One that is there may be sound, though no manifest says so.
-            let sound = ManifestEntry {
+            // One that is there may be intact, though no manifest says so.
+            let intact = ManifestEntry {
                 sha256: stored.checksum().into(),
                 sealed_as: None,
                 bytes: self.objects.get(&object).copied().unwrap_or(0),
                 ..stored
             };
-            if let Some(held) = old.or(self.still_held(&object, &sound)?) {
+            if let Some(held) = old.or(self.still_held(&object, &intact)?) {
                 return Ok(Some(held));
             }
         }

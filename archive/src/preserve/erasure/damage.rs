@@ -1,4 +1,4 @@
-//! An erasure writes files anew and hands shared payloads on, and can do both without loss only among sound files. So
+//! An erasure rewrites files and hands shared payloads on, and can do both without loss only among intact files. So
 //! an order that depends on a damaged one waits, with its captures hidden, while the others go ahead.
 
 use std::collections::{BTreeSet, HashMap};
@@ -24,7 +24,7 @@ pub struct Damage {
     pub captures: Vec<Capture>,
 }
 
-/// Which files have been found sound, during one erasure.
+/// Which files have been found intact, during one erasure.
 #[derive(Default)]
 pub(super) struct Checks(HashMap<String, bool>);
 
@@ -115,7 +115,7 @@ impl Erasure {
         Ok(unread)
     }
 
-    /// Indexes anew the files that were damaged when they were indexed, and have been repaired since.
+    /// Reindexes the files that were damaged when they were indexed, and have been repaired since.
     pub(crate) fn index_repaired_warcs(&self) -> Result<()> {
         for entry in self.indexer.index().ledger.entries()?.into_iter().filter(|entry| entry.was_damaged) {
             if self.is_sound(&entry.warc)? {

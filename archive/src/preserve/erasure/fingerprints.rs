@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::index::unfiltered::Unfiltered;
 use crate::store::capture::Capture;
 
-/// Returns each rule that names some of the `to_erase` their fingerprints, and hides the data that only they were built
+/// Adds the fingerprints of the `to_erase` to each rule that names them, and hides the data that only they were built
 /// from, if no rule names that.
 pub(super) fn remember(book: &RuleBook, view: &Unfiltered, to_erase: &[Capture]) -> Result<()> {
     let (rules, mut named) = (book.in_force()?, BTreeMap::<_, (&Rule, Vec<&Capture>)>::new());

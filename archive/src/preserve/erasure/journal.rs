@@ -29,7 +29,7 @@ pub(super) struct Replacement {
     pub old: String,
     /// Its name and checksum, unless nothing is left of the old one.
     pub new: Option<(String, String)>,
-    /// The old one is missing. It keeps its checksum, so that `verify` goes on asking for it.
+    /// The old one is missing. It keeps its checksum, so that `verify` keeps asking for it.
     pub is_lost: bool,
 }
 

@@ -1,6 +1,6 @@
 //! Erasure: the one time that a sealed file changes.
 //!
-//! The rule is written first, and hides the captures from then on. The files that hold them are written anew as
+//! The rule is written first, and hides the captures from then on. The files that hold them are rewritten as
 //! drafts. Then the journal is written, and from there each step can be taken any number of times: the drafts get their
 //! checksums and names, the index follows, the logs are cleaned, and last the old files go.
 
@@ -57,7 +57,7 @@ impl Erasure {
         Self { indexer, generations, rules, fixity, journal, blocked_by: Mutex::default(), store }
     }
 
-    /// Indexes what a repair has made readable, and then lets the erasures go on.
+    /// Indexes what a repair has made readable, and then lets the erasures continue.
     pub(crate) fn finish_after_repairs(&self) -> Result<()> {
         if self.indexer.index().ledger.entries()?.iter().any(|entry| entry.was_damaged) {
             let _alone = (self.generations.lock(), self.store.lock_files());
@@ -99,7 +99,7 @@ impl Erasure {
         let (_alone, mut checks) = ((self.generations.lock(), self.store.lock_files()), Checks::default());
         self.journal.apply()?;
         self.index_repaired_warcs()?;
-        // One that goes on waiting seals no file and stops no rebuild.
+        // One that is still waiting seals no file and stops no rebuild.
         if self.fixity.schedule().damaged().next().is_some()
             && self.ready_to_erase(&mut checks, despite_damage)?.is_none()
         {
@@ -120,7 +120,7 @@ impl Erasure {
         let replacements = drafts.collect::<Result<Vec<_>>>()?;
         self.journal.replace(&replacements)?;
 
-        let detail = format!("captures: {}, files written anew: {}", plan.captures.len(), replacements.len());
+        let detail = format!("captures: {}, files rewritten: {}", plan.captures.len(), replacements.len());
         let is_ordered = |rule: &&Rule| rule.effect == Effect::Erasing;
         let before_the_seal: HashSet<_> = known.rules.takedowns.iter().filter(is_ordered).map(Rule::identity).collect();
         let done = || {
@@ -156,7 +156,7 @@ impl Erasure {
         Ok(Replacement { old: old.into(), new: checksum.map(|checksum| (name, checksum)), is_lost })
     }
 
-    /// Returns up a missing file that an erasure had written, since its source is coming in again. The store's lock on files is held.
+    /// Abandons a missing file that an erasure had written, since its source is coming in again. The store's lock on files is held.
     /// Returns whether that could be done now.
     pub(crate) fn give_up(&self, warc: &str) -> Result<bool> {
         let Some(_no_rebuild) = self.generations.try_lock() else { return Ok(false) };

@@ -31,7 +31,7 @@ pub struct ErasurePlan<'a> {
     pub changes: BTreeMap<Location, RecordChange>,
     /// The revisits that stay and repeat a payload that goes.
     pub heirs: Vec<Capture>,
-    /// The files that must be sound besides those that change: they hold an heir that cannot be read, or the other
+    /// The files that must be intact besides those that change: they hold an heir that cannot be read, or the other
     /// original that an heir is left with.
     relied_on: BTreeSet<Arc<str>>,
 }
@@ -152,7 +152,7 @@ impl<'a> ErasurePlan<'a> {
         self.changes.keys().map(|location| &*location.warc).collect()
     }
 
-    /// The files that must be sound, or something that it does not erase could be lost.
+    /// The files that must be intact, or something that it does not erase could be lost.
     pub fn depends_on(&self) -> impl Iterator<Item = &str> {
         self.warcs().into_iter().chain(self.relied_on.iter().map(|warc| &**warc))
     }

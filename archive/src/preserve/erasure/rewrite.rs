@@ -1,4 +1,4 @@
-//! Writes a file anew without what is erased. Every other record keeps its bytes.
+//! Rewrites a file without what is erased. Every other record keeps its bytes.
 
 use std::collections::HashSet;
 use std::fs::File;

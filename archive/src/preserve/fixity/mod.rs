@@ -30,7 +30,8 @@ pub struct FixityFinding {
     pub remedy: Remedy,
 }
 
-/// What to do about a finding. It is shown and stored as its instruction.
+/// What to do about a finding. Data folder format 1 stores it as its instruction, so a test pins the one that
+/// decides whether a stored finding is damage.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub enum Remedy {
@@ -184,5 +185,18 @@ impl Fixity {
             verification,
         }
         .run(checksum.as_ref())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_original_as_format_1_stores_it_is_not_damage() {
+        assert_eq!(
+            Remedy::from("import or restore the file that holds the original".to_owned()),
+            Remedy::ImportOriginal
+        );
     }
 }

@@ -11,7 +11,7 @@ type Pair<'a> = [&'a [Word<'a>]; 2];
 #[derive(Default)]
 pub struct Layout {
     comparison: Comparison,
-    /// The next word goes on a line that the words before it have begun, whatever the newer text has there.
+    /// The next word is placed on a line that the words before it have begun, whatever the newer text has there.
     gap: Option<Gap>,
 }
 

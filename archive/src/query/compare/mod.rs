@@ -146,7 +146,7 @@ fn compare_words(old: &[Line], new: &[Line], deadline: Option<Instant>, layout: 
     let mut groups: Vec<(usize, usize, bool)> = Vec::new();
     for step in capture_diff_slices_deadline(Algorithm::Myers, &old_texts, &new_texts, deadline) {
         let mut group = (step.old_range().len(), step.new_range().len(), step.tag() == DiffTag::Equal);
-        // What begins a line or fills a cell tells which row a change belongs to.
+        // What begins a line or fills a cell shows which row a change belongs to.
         let leads_a_row = |island: usize| {
             let end = step.new_range().start;
             new[end.saturating_sub(island)..end].iter().any(|word| word.gap >= words::Gap::Cell)

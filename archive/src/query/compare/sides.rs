@@ -43,7 +43,7 @@ pub enum ComparisonOutcome {
     SameBytes,
     /// Only their markup differs.
     SameText,
-    /// The bytes differ, and there are no words to tell how.
+    /// The bytes differ, and there are no words to show how.
     OtherBytes,
     /// Their words differ.
     OtherText,

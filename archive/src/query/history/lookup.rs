@@ -21,7 +21,7 @@ const MAX_LOOP: usize = 8;
 pub enum Preference {
     /// None but a whole answer. The capture of a URL's very second is given even if it leads nowhere.
     Nearest,
-    /// For a page: those that tell what stood there, unless another is of the very second that was asked for.
+    /// For a page: those that show what stood there, unless another is of the very second that was asked for.
     Conclusive,
     /// For what a page loads: those that are no error.
     Success,
@@ -41,7 +41,7 @@ pub struct StateAt {
 }
 
 impl StateAt {
-    /// A sentence that tells whether the next capture differs.
+    /// A sentence that says whether the next capture differs.
     pub fn sequel(&self) -> String {
         let Some(next) = &self.next else {
             return if self.has_a_later { "No later capture gives a clear answer." } else { "It is the last capture." }

@@ -21,6 +21,8 @@ const MAX_WORDS: usize = 100;
 const MAX_CANDIDATES: usize = 2000;
 /// A line on this many pages, if they are also a quarter of their host's, belongs to a template.
 const TEMPLATE_PAGES: u32 = 3;
+/// A template's line is also on at least one in this many of a host's pages.
+const TEMPLATE_SHARE: u32 = 4;
 
 /// What the list of English stop words lacks.
 const MORE_ENGLISH: &str = "already also although always among another cannot could either else even ever every first \
@@ -127,7 +129,7 @@ fn count_words(samples: &[Sample<'_>]) -> HashMap<String, Word> {
     }
     let mut words = HashMap::<String, Word>::default();
     for sample in samples {
-        let is_template = |pages: u32| pages >= TEMPLATE_PAGES && 4 * pages >= hosts[sample.host];
+        let is_template = |pages: u32| pages >= TEMPLATE_PAGES && TEMPLATE_SHARE * pages >= hosts[sample.host];
         let own = sample.body.lines().filter(|line| lines.remove(&key(sample, line)).is_some_and(|n| !is_template(n)));
         let mut counts = HashMap::<String, (&str, u32)>::default();
         for written in own.flat_map(|line| WORD.find_iter(line)).map(|found| found.as_str()) {

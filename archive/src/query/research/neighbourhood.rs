@@ -10,7 +10,7 @@ use super::{Edge, budget};
 use crate::access::view::View;
 use crate::error::{Error, Result};
 
-/// So many hosts of each level can be told apart in a drawing.
+/// So many hosts of each level can be distinguished in a drawing.
 const MAX_DRAWN: [usize; 2] = [14, 36];
 
 /// The hosts within two links of one.

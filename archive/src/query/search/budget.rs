@@ -11,7 +11,7 @@ pub const MAX_PAGES: usize = 2_000_000;
 
 /// Each step may take so many seconds, so that one which runs out leaves the next its part.
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum Stage {
     Matching = 4,
     Dating = 2,
     Ranking = 1,
@@ -46,7 +46,7 @@ impl Budget {
         Self { has_limits: false, ..Self::start() }
     }
 
-    pub fn begin(&self, step: Step) {
+    pub fn begin(&self, step: Stage) {
         if self.has_steps {
             self.deadline.set(Instant::now() + Duration::from_secs(step as u64));
         }

@@ -47,7 +47,7 @@ pub fn each_page<'a>(
 }
 
 /// How many pages a search of each month would match, for the months in which that is any. The period is of
-/// whole months. Also tells what counted them.
+/// whole months. Also returns what counted them.
 pub fn count_by_month(
     view: &View,
     query: &Query,

@@ -29,7 +29,7 @@ use crate::access::view::View;
 use crate::error::{Error, Result};
 use crate::index::cluster::Engine;
 pub(crate) use budget::Budget;
-use budget::Step;
+use budget::Stage;
 pub(crate) use captures::each_matching;
 pub(crate) use counting::{count_by_month, each_page};
 use dates::When;
@@ -142,16 +142,16 @@ fn answer(view: &View, search: &Search, query: &Query, budget: &Budget) -> Resul
 /// A cluster need give only the matches of the first `wanted` results.
 fn answer_from_best(view: &View, search: &Search, query: &Query, budget: &Budget, wanted: usize) -> Result<Results> {
     let mut context = context(view, search, query, budget);
-    budget.begin(Step::Matching);
+    budget.begin(Stage::Matching);
     let best = (!query.is_for_pictures())
         .then(|| context.remotely(&query.about_texts(), |remote| remote.best_matches(&distinct_words(query), wanted)));
     let (matches, estimate) = match best.transpose()?.flatten() {
         Some(best) => best,
         None => (matches(&mut context, query)?, None),
     };
-    budget.begin(Step::Dating);
+    budget.begin(Stage::Dating);
     let mut pages = context.pages(&matches);
-    budget.begin(Step::Ranking);
+    budget.begin(Stage::Ranking);
     let results = ranking::rank(&context, &mut pages, &distinct_words(query))?;
     let mut found = Results { engine: context.engine.get(), is_estimated: estimate.is_some(), ..Results::default() };
     (found.total, found.facets) = match estimate {
@@ -161,7 +161,7 @@ fn answer_from_best(view: &View, search: &Search, query: &Query, budget: &Budget
         None => (results.len(), Facets::of(&context, &results)),
     };
 
-    budget.begin(Step::Describing);
+    budget.begin(Stage::Describing);
     let describer = Describer { context: &context, query, matches: &matches };
     for copies in results.iter().skip(search.offset).take(search.limit).take_while(|_| !budget.is_spent()) {
         found.results.extend(describer.hit(copies)?);

@@ -105,7 +105,7 @@ fn shown_by(context: &Context<'_>, pages: &[Match]) -> HashMap<u64, Showing> {
         let versions = context.versions(page);
         let spans: Vec<Span> = context.spans(page).collect();
         let count = versions.pictures(page.document).filter(|(_, is_aside)| !is_aside).count().max(1);
-        // A page of another time still tells when the words came and went, and gives no score.
+        // A page of another time still shows when the words came and went, and gives no score.
         let stood = spans.iter().any(|span| context.when.reaches(span));
         let page =
             Match { score: if stood { page.score * PAGE_WEIGHT / (1.0 + (count as f32).ln()) } else { 0.0 }, ..page };

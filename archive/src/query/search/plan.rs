@@ -138,7 +138,7 @@ impl Planner<'_> {
         Ok(Leaf { folded, is_prefix: *form == Form::Prefix, fields: weighted, idf: idf.min(most) })
     }
 
-    /// Menus are left out: a word that is in every page's menu still tells the pages apart.
+    /// Menus are excluded: a word that is in every page's menu still distinguishes the pages.
     pub fn versions_with_word(&self, word: &str) -> Result<u64> {
         let counts = [TextField::Body, TextField::Title]
             .map(|field| self.versions_with(&Term::from_field_text(FIELDS.words(field), word)));

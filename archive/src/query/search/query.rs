@@ -37,7 +37,7 @@ pub enum Scope {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Form {
     Exact,
-    /// The last word may go on.
+    /// The last word may continue.
     Prefix,
     /// One word, as it was typed, which stands for its other forms too.
     Inflected(String),
@@ -99,7 +99,7 @@ impl Query {
         self.conditions().contains(&&Self::Filter(Filter::Type(FileType::Image)))
     }
 
-    /// Whether it asks only when a page was captured, or for which collection. No text can tell that.
+    /// Whether it asks only when a page was captured, or for which collection. No text can show that.
     pub(super) fn is_about_captures(&self) -> bool {
         self.has_only(&|filter| matches!(filter, Filter::Years(_) | Filter::Collection(_)))
     }

@@ -44,7 +44,7 @@ impl Sort {
     }
 }
 
-/// Returns each result, best first, as the pages that have its text, best first.
+/// Visits each result, best first, as the pages that have its text, best first.
 pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -> Result<Vec<&'p [Found]>> {
     let key = |page: &Found| context.versions(page.version).key(page.version.document);
     let keys: HashSet<u64> = pages.iter().map(key).collect();
@@ -59,7 +59,7 @@ pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -
             FileType::Image | FileType::Audio | FileType::Video | FileType::Other => NAME_ONLY,
             _ => 1.0,
         };
-        // A query of filters alone gives no score, and the rest must still tell.
+        // A query of filters alone gives no score, and the rest must still order the results.
         let words = page.version.score + LINK_TEXT_WEIGHT * links + 1e-6;
         page.version.score = words * substance * (1.0 + NEARNESS_WEIGHT / (1.0 + f32::from(page.hops)));
     }

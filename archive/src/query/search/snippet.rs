@@ -191,12 +191,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::query::search::budget::Step;
+    use crate::query::search::budget::Stage;
     use crate::query::search::query::Query;
 
     fn marked(query: &str, text: &str) -> String {
         let (query, budget) = (Query::parse(query), Budget::start());
-        budget.begin(Step::Matching);
+        budget.begin(Stage::Matching);
         let snippet = Highlighter::new(&query.wanted(), Stemmers::ALL, &budget).snippet(&[text]);
         snippet
             .pieces()

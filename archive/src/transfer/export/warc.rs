@@ -89,7 +89,7 @@ impl Writer<'_> {
 
     /// Returns what kind of record it wrote, and the digest that it states.
     fn make(&mut self, capture: &Capture, record: &mut impl Write) -> io::Result<(RecordType, String)> {
-        // Written anew, it would get digests that agree. A response keeps its own, which tell of it.
+        // If rewritten, it would get digests that agree. A response keeps its own, which reveal the damage.
         if capture.corrupt && capture.kind == RecordType::Revisit {
             return Err(io::Error::other("its original does not match its digest"));
         }

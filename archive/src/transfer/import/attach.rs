@@ -41,7 +41,7 @@ impl Importer {
                 new.push((warc, length, checksum));
             }
         }
-        // Drafts until all are here and sound, since a crawl may index a file as soon as it has its name.
+        // Drafts until all are here and intact, since a crawl may index a file as soon as it has its name.
         let drafts =
             new.iter().map(|(warc, length, checksum)| share.draft(&self.store.folder, warc, *length, checksum));
         let drafts = drafts.collect::<Result<Vec<_>>>()?;

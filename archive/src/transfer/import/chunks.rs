@@ -109,7 +109,7 @@ impl<'a> Chunks<'a> {
         self.file.stream_position().at(self.path)
     }
 
-    /// Decompresses one member, and tells of any damage in it.
+    /// Decompresses one member, and reports any damage in it.
     fn expand(&mut self, out: &mut SpooledTempFile) -> Result<Option<io::Error>> {
         let (offset, mut buffer) = (self.position()?, vec![0; 32 << 10]);
         let mut member = GzDecoder::new(&mut self.file);
@@ -134,7 +134,7 @@ impl<'a> Chunks<'a> {
         Ok(self.peek()?.is_some_and(|start| Dialect::of(&start).is_none()))
     }
 
-    /// The first bytes of the member that comes next, if one does and is sound so far.
+    /// The first bytes of the member that comes next, if one does and is intact so far.
     fn peek(&mut self) -> Result<Option<Vec<u8>>> {
         let (position, mut start) = (self.position()?, Vec::new());
         let mut member = GzDecoder::new(&mut self.file);

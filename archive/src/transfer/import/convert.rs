@@ -1,4 +1,4 @@
-//! Copies the sound records of one WARC or ARC into a new file, with one gzip member for each.
+//! Copies the intact records of one WARC or ARC into a new file, with one gzip member for each.
 //!
 //! A member that is such a record already is copied as it is, so a well-formed file is kept byte for byte.
 
@@ -15,7 +15,7 @@ use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field, write_member};
 
 use super::chunks::{Chunk, Chunks};
-use super::records::{ChunkRecords, FoundRecord, Sound};
+use super::records::{ChunkRecords, FoundRecord, IntactRecord};
 use crate::access::rules::InForce;
 use crate::error::{At, Result};
 use crate::index::indexer::Indexer;
@@ -48,7 +48,7 @@ impl fmt::Display for RecordError {
             "offset {}{within}: {}; {}",
             self.offset,
             self.problem,
-            if self.is_kept { "kept" } else { "left out" }
+            if self.is_kept { "kept" } else { "skipped" }
         )
     }
 }
@@ -96,8 +96,8 @@ impl Converter<'_> {
             let position = |at| members.as_ref().map_or((at, 0), |members| (members.start, at));
             let (mut records, errors_before) = (ChunkRecords::new(bytes, doubtful_from).at(source)?, counts.skipped);
             while let Some(FoundRecord { offset, record }) = records.next(&mut dialect).at(source)? {
-                let Sound { header, block, corrected, is_the_whole } = match record {
-                    Ok(sound) => sound,
+                let IntactRecord { header, block, corrected, is_the_whole } = match record {
+                    Ok(intact) => intact,
                     Err(problem) => {
                         counts.note(position(offset), problem, false);
                         continue;

@@ -1,6 +1,6 @@
 //! `inbox/`: the files that other programs write there are imported once they are complete, and are left in place.
 //!
-//! No sign tells that every writer has finished, so a file is taken when it has stood still for a while. If it grows
+//! No sign shows that every writer has finished, so a file is taken when it has stood still for a while. If it grows
 //! after that it is taken again, and only its new records are added.
 
 use std::collections::{BTreeMap, BTreeSet};

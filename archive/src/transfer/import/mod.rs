@@ -122,7 +122,7 @@ impl Importer {
         Self { indexer, generations, audit, rules, erasure, indexing, store }
     }
 
-    /// Brings in all that is sound in a file. An error is caused by the machine, and the same call may succeed later.
+    /// Brings in all that is intact in a file. An error is caused by the machine, and the same call may succeed later.
     ///
     /// The index is not committed for each file, so the last of a batch must be followed by
     /// [`finish`](Self::finish).
@@ -186,7 +186,7 @@ impl Importer {
                     ))));
                 }
                 Ok(_) => {}
-                // Its records have checksums of their own, by which the sound ones are known.
+                // Its records have checksums of their own, by which the intact ones are known.
                 Err(Error::Record { problem, .. }) => {
                     imported.push(Imported::refused(source.clone(), format!("part of it is damaged ({problem})")))
                 }
@@ -205,7 +205,7 @@ impl Importer {
             let named = all.by_name.range(prefix.clone()..).next().filter(|(warc, _)| warc.starts_with(&prefix));
             named.map(|(warc, _)| warc).or(all.name(&checksum)).map(|warc| (warc.clone(), all.by_name[warc].clone()))
         };
-        // What an erasure made of it cannot be made again, so it comes in anew and is erased anew.
+        // What an erasure made of it cannot be made again, so it comes in again and is erased again.
         if let Some((lost, _)) =
             held.as_ref().filter(|(warc, _)| is_replacement(warc) && !self.store.folder.sealed_path(warc).exists())
             && self.erasure.give_up(lost)?

@@ -17,10 +17,10 @@ const WINDOW_BYTES: u64 = 4 * MAX_LINE_BYTES as u64;
 
 pub struct FoundRecord {
     pub offset: u64,
-    pub record: Result<Sound, String>,
+    pub record: Result<IntactRecord, String>,
 }
 
-pub struct Sound {
+pub struct IntactRecord {
     pub header: Header,
     pub block: Range<u64>,
     /// The length that it stated, if that was wrong.
@@ -99,7 +99,7 @@ impl ChunkRecords {
         Ok(None)
     }
 
-    fn record(&mut self, dialect: Dialect, offset: u64) -> io::Result<Sound> {
+    fn record(&mut self, dialect: Dialect, offset: u64) -> io::Result<IntactRecord> {
         let (mut header, stated) = dialect.read_header(&mut self.read(&(offset..u64::MAX))?)?;
         let start = self.bytes.stream_position()?;
         let (block, next) = match self.block(dialect, &header, start..start.saturating_add(stated)) {
@@ -123,7 +123,7 @@ impl ChunkRecords {
             && corrected.is_none()
             && offset == 0
             && self.window(block.end..block.end + 5)? == dialect.suffix();
-        Ok(Sound { header, block, corrected, is_the_whole })
+        Ok(IntactRecord { header, block, corrected, is_the_whole })
     }
 
     /// Where a block really ends, and where the next record starts.
@@ -160,7 +160,7 @@ impl ChunkRecords {
             return Ok(as_stated);
         }
         match corrected {
-            // A block that has lost its end looks like one whose length is too great. Its digest or its head tells.
+            // A block that has lost its end looks like one whose length is too great. Its digest or its head shows which.
             Some((block, next)) if self.digest_agrees(header, &block)?.unwrap_or(!is_vouched_for) => Ok((block, next)),
             _ if is_set_off => Ok(as_stated),
             _ if !is_there => Err(cut_short()),

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::budget::{MAX_VERSIONS, Step};
+use super::budget::{MAX_VERSIONS, Stage};
 use super::matching::{Context, Match};
 use super::query::Query;
 use super::ranking::Sort;
@@ -59,7 +59,7 @@ impl Context<'_> {
             None => {}
         }
         self.engine.set(Engine::Tantivy);
-        self.budget.begin(Step::Matching);
+        self.budget.begin(Stage::Matching);
         Ok(None)
     }
 }
@@ -92,12 +92,12 @@ impl Remote<'_> {
             "aggs": counts::of_facets(),
         }))?;
         let pages: Vec<&Value> = hits(&found).map(|hit| &hit["sort"][1]).collect();
-        budget.begin(Step::Matching);
+        budget.begin(Stage::Matching);
         // The cluster does not know what links call a page.
         let mut named = Vec::from_iter(link_text::of(self.context, words, |_| true)?);
         named.sort_unstable_by(|a, b| b.1.score.total_cmp(&a.1.score).then(a.0.cmp(&b.0)));
         let named = Vec::from_iter(named.into_iter().take(BEST_PAGES).map(|(key, _)| key));
-        budget.begin(Step::Matching);
+        budget.begin(Stage::Matching);
         let (mut matches, _) = self.stream(
             &filtered(&self.versions, any([json!({"terms": {"page": pages}}), json!({"terms": {"link_key": named}})])),
             usize::MAX,

@@ -54,12 +54,12 @@ pub struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    /// `None` if the cluster's spans cannot tell which versions match.
+    /// `None` if the cluster's spans cannot say which versions match.
     pub fn versions(&self, plan: &Plan<'_>) -> Option<Value> {
         Some(filtered(&self.plan(plan)?, json!({"term": {"relation": "version"}})))
     }
 
-    /// Those that the search admits, of some versions. The spans of a URL that any takedown is about are left out.
+    /// Those that the search admits, of some versions. The spans of a URL that any takedown is about are excluded.
     pub fn spans(&self, versions: &Value) -> Value {
         let conditions = self.when.conditions.iter().map(|part| self.holds(part));
         let hidden = under(self.hidden.iter().map(|(prefix, _)| *prefix));
