@@ -1,4 +1,4 @@
-//! Lends the archive's backups what they need from the appliance, and runs the one that the settings ask for.
+//! Implements the backup's environment for the appliance, and runs the one that the settings ask for.
 
 use std::collections::BTreeSet;
 

@@ -19,7 +19,7 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
     let copy = |(place, status): (String, BackupStatus)| {
         format!(
             "Backup in {place}: {}.",
-            status.succeeded.map_or("none yet".into(), |time| format!("of {}", time.readable()))
+            status.succeeded.map_or("none yet".into(), |time| format!("last made on {}", time.readable()))
         )
     };
     let none = set.is_none().then(|| "No backup runs automatically; to have one, set `to` under [backup].".into());

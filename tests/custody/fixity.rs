@@ -87,18 +87,18 @@ fn a_server_verifies_a_share_each_day_and_status_shows_what_it_found() {
     let yearbook = Yearbook::with("[storage]\nverify_every = '4d'");
     files(&yearbook, 6);
     flip_a_bit(&yearbook.warcs()[3], 100);
-    let rota = || serde_json::from_str::<serde_json::Value>(&yearbook.read("custody/verified.json")).unwrap();
+    let schedule = || serde_json::from_str::<serde_json::Value>(&yearbook.read("custody/verified.json")).unwrap();
     let yesterday = (chrono::Utc::now() - chrono::TimeDelta::hours(25)).format("%Y%m%d%H%M%S").to_string();
     yearbook.write("custody/verified.json", r#"{"files": {}}"#);
     for (verified, is_found) in [(2, false), (4, true)] {
         yearbook.write(
             "custody/verified.json",
-            serde_json::json!({ "last_share": yesterday, "files": rota()["files"] }).to_string(),
+            serde_json::json!({ "last_share": yesterday, "files": schedule()["files"] }).to_string(),
         );
         let server = yearbook.serve(&[]);
         until("the share is verified", || server.process.said().contains("verified 2 files"));
         assert_eq!(
-            (rota()["files"].as_object().unwrap().len(), yearbook.ok(&["status"]).contains("has changed since")),
+            (schedule()["files"].as_object().unwrap().len(), yearbook.ok(&["status"]).contains("has changed since")),
             (verified, is_found)
         );
     }

@@ -33,8 +33,13 @@ impl Records {
         Self { folder, snapshot }
     }
 
-    pub(crate) fn stored(&self, location: &Location) -> Result<Stored> {
+    pub(super) fn stored(&self, location: &Location) -> Result<Stored> {
         Stored::open(&self.folder, location)
+    }
+
+    /// The record of the rendering that a capture is shown by, if there is one.
+    pub(crate) fn rendering(&self, capture: &Capture) -> Result<Option<Stored>> {
+        capture.applied().map(|applied| self.stored(&applied.location)).transpose()
     }
 
     /// The recorded SHA-256 of a file, once it is sealed.
@@ -117,8 +122,17 @@ impl Records {
         Ok(self.stored_version(capture)?.map(|stored| stored.metadata.title).unwrap_or_default())
     }
 
-    /// Byte for byte, once it has proved intact.
-    pub(crate) fn copy(&self, location: &Location, record: &mut impl Write) -> Result<io::Result<u64>> {
+    /// Copies a capture's record byte for byte, once it has proved intact.
+    pub(crate) fn copy(&self, capture: &Capture, record: &mut impl Write) -> Result<io::Result<u64>> {
+        self.copy_from(&capture.location, record)
+    }
+
+    /// The same for its rendering. Without one, nothing is written.
+    pub(crate) fn copy_rendering(&self, capture: &Capture, record: &mut impl Write) -> Result<io::Result<u64>> {
+        capture.applied().map_or(Ok(Ok(0)), |applied| self.copy_from(&applied.location, record))
+    }
+
+    fn copy_from(&self, location: &Location, record: &mut impl Write) -> Result<io::Result<u64>> {
         let (mut file, path) = self.folder.read_warc(&location.warc)?;
         let mut members =
             Members::new(file.try_clone().at(&path)?, path.clone(), location.offset..location.offset + 1)?;

@@ -1,4 +1,4 @@
-//! When each version stood.
+//! The spans of time during which each version was current.
 //!
 //! That changes with every crawl, and documents in a shard cannot, so it is a table of its own: rows of 26 bytes
 //! sorted by version, in two mapped files. `spans.recent` is small, is rewritten at each commit and overrides

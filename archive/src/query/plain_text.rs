@@ -61,7 +61,7 @@ pub fn plain_text(view: &View, capture: &Capture) -> Result<PlainText> {
         let lines = stored.body.lines().map(|line| Line { text: text(line), is_heading: false }).collect();
         return Ok(PlainText { metadata: stored.metadata, lines, problem: stored.problem });
     }
-    let rendering = capture.applied().map(|applied| view.records().stored(&applied.location)).transpose()?;
+    let rendering = view.records().rendering(capture)?;
     let shown = rendering.and_then(|Stored { head, payload, .. }| Some(Message { head: head?, payload }));
     let (Message { head, payload }, Ok(url)) =
         (shown.map_or_else(|| view.records().open(capture), Ok)?, Url::parse(&capture.url))

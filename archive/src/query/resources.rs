@@ -55,8 +55,7 @@ fn needs(view: &View, capture: &Capture, is_resource: bool) -> BTreeSet<Url> {
         urls.extend((!matches!(role, Role::Link | Role::Form | Role::Base)).then_some(url));
         None
     };
-    if let Some(Ok(Stored { head: Some(head), payload, .. })) =
-        capture.applied().map(|applied| view.records().stored(&applied.location))
+    if let Ok(Some(Stored { head: Some(head), payload, .. })) = view.records().rendering(capture)
         && let (Ok(url), Ok(content)) = (capture.url.parse(), Content::open(&head, payload))
     {
         drop(markup::walk_html(content, &url, &mut note, &mut io::sink()));

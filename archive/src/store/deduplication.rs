@@ -1,4 +1,5 @@
 //! Deduplication: finds the original record of a payload, so that the payload can be stored as a revisit.
+//! `exchange.rs` writes the revisit.
 //!
 //! An original must have the same SHA-256 and the same HTTP status. The index knows the originals that it has committed,
 //! and [`PendingOriginals`] has the rest.

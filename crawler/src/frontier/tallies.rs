@@ -1,4 +1,4 @@
-//! Counts that a crawl keeps as evidence, and the changes of mind that they lead to.
+//! Counts that a crawl keeps as evidence, and the decisions that they revise.
 
 use rusqlite::{OptionalExtension, params};
 

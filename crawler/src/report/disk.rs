@@ -74,7 +74,7 @@ impl DiskForecast {
             Some(date) => {
                 format!("{free} is free. At {growth} a year, the disk will be full on about {}.{rough}", date.date())
             }
-            None if self.bytes_a_year == 0 => format!("{free} is free, and no scheduled crawl adds to it."),
+            None if self.bytes_a_year == 0 => format!("{free} is free. There is no estimate of its growth yet."),
             None => format!("{free} is free. At {growth} a year, that lasts for more than 100 years."),
         }
     }

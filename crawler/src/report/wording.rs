@@ -5,13 +5,16 @@ use yearbook_formats::quantity::size;
 use super::summary::CrawlSummary;
 use crate::model::progress::{State, Totals};
 
-/// `120 captured (100 unchanged), 2 failed; 3.1 MB fetched, 410 kB stored`
+/// `120 captured (100 already stored), 2 failed; 3.1 MB fetched, 410 kB stored`
 pub fn describe(totals: &Totals) -> String {
     let optional = [(totals.failed, "failed"), (totals.skipped, "skipped"), (totals.queued, "queued")];
     let rest: String =
         optional.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
     let (fetched, stored) = (size(totals.fetched_bytes), size(totals.stored_bytes));
-    format!("{} captured ({} unchanged){rest}; {fetched} fetched, {stored} stored", totals.captured, totals.unchanged)
+    format!(
+        "{} captured ({} already stored){rest}; {fetched} fetched, {stored} stored",
+        totals.captured, totals.unchanged
+    )
 }
 
 /// One line on a crawl that is not running: its id, its state and its totals.

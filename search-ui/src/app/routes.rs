@@ -96,7 +96,11 @@ fn pages_origin() -> Vec<Route> {
         route("/account", Anyone, get(sign_in::account::show).post(sign_in::account::sign_in)),
         route("/account/sign-out", Anyone, post(sign_in::sign_out::sign_out)),
         route("/account/first", Anyone, get(sign_in::first_curator::show).post(sign_in::first_curator::make)),
-        route("/account/password", SignedIn, get(sign_in::password::show).post(sign_in::password::change)),
+        route(
+            "/account/password",
+            SignedIn,
+            get(sign_in::change_password::show).post(sign_in::change_password::change),
+        ),
         route(saved_forms::PATH, SignedIn, get(sign_in::saved_form::show)),
         route("/account/provider", Anyone, get(sign_in::oidc::begin)),
         route(sign_in::oidc::RETURN_PATH, Anyone, get(sign_in::oidc::finish)),

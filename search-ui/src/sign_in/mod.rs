@@ -3,8 +3,8 @@
 //! The sessions and the checks that they lead to are in `access`.
 
 pub mod account;
+pub mod change_password;
 pub mod first_curator;
 pub mod oidc;
-pub mod password;
 pub mod saved_form;
 pub mod sign_out;

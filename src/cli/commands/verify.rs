@@ -73,8 +73,11 @@ impl Command for Verify {
                     "{records} came with a wrong digest; the files are as they came in. One whose payload fails is shown as corrupt, until an intact copy is imported"
                 )?;
             }
-            let verdict =
-                if findings.is_empty() { "all is intact".into() } else { count(findings.len() as u64, "finding") };
+            let verdict = match findings.len() {
+                0 if verification.files == 0 => "there is nothing to verify in this data folder".into(),
+                0 => "all is intact".into(),
+                found => count(found as u64, "finding"),
+            };
             writeln!(
                 console,
                 "{}, {}, {}: {verdict}",

@@ -219,8 +219,8 @@ fn of_backups(appliance: &Appliance) -> Vec<Problem> {
                 &format!("read-only {place}"),
                 0,
                 "this data folder only reads it",
-                &format!("Nothing from here is backed up to {place}."),
-                &format!("nothing, if this is a rehearsal. {}", backup::read_only_notice(&place)),
+                &format!("This data folder does not write to the backup in {place}."),
+                &format!("for a rehearsal, that is expected. {}", backup::read_only_notice(&place)),
             )),
             Some(error) if set.as_ref() == Some(&place) => Some(Problem::new(
                 ProblemKind::Backup,

@@ -1,7 +1,7 @@
 //! What the pages ask about collections and crawls, answered from the data folder and the running crawls.
 
+mod actions;
 mod crawls;
-mod orders;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -3,8 +3,8 @@
 //! The rules fail closed. They have a spare outside `custody/`, which shows that the archive has had rules, and from
 //! which they can be brought back.
 
+mod audit_entries;
 mod in_force;
-mod orders;
 mod pattern;
 mod recovery;
 mod rule;
@@ -120,7 +120,7 @@ fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> boo
     if own.len() == all.len() || !own.is_subset(&all) {
         return false;
     }
-    let lifted = orders::last_lifted(&audit::read(folder).unwrap_or_default());
+    let lifted = audit_entries::last_lifted(&audit::read(folder).unwrap_or_default());
     let stands = |rule: &Rule| lifted.get(&rule.urls.prefixes()).is_none_or(|(_, time)| *time < rule.time);
     spare.takedowns.iter().any(|rule| rule.is_named() && !own.contains(&rule.id) && stands(rule))
 }
@@ -128,7 +128,7 @@ fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> boo
 /// Whether the audit trail has a takedown whose URLs were not unhidden afterwards.
 fn has_standing_orders(folder: &DataFolder) -> bool {
     let trail = audit::read(folder).unwrap_or_default();
-    let lifted = orders::last_lifted(&trail);
+    let lifted = audit_entries::last_lifted(&trail);
     let mut orders = trail.iter().enumerate().filter(|(_, entry)| entry.takes_down());
     orders.any(|(position, entry)| {
         entry.prefixes().is_some_and(|own| lifted.get(&own).is_none_or(|(later, _)| *later < position))

@@ -1,4 +1,4 @@
-//! What is hidden for having the content of a takedown, and has not been before a curator's eyes.
+//! Captures that are hidden for having the content of a takedown, and that no curator has reviewed yet.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Takedowns and releases: the orders that make and lift them, and what they come to cover.
+//! Makes and lifts takedowns and releases, and lists what they cover.
 
 mod matches;
 mod preview;

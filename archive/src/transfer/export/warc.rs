@@ -79,8 +79,7 @@ impl Writer<'_> {
             (io::copy(&mut record, self.out)?, Location { warc: FILE_NAME.into(), offset: self.length });
         self.length += length;
         let mut rendering = Vec::new();
-        let error =
-            capture.applied().and_then(|applied| self.view.records().copy(&applied.location, &mut rendering).err());
+        let error = self.view.records().copy_rendering(&capture, &mut rendering).err();
         self.out.write_all(&rendering)?;
         self.length += rendering.len() as u64;
         (self.watcher)(&capture, error.map(|error| format!("what it showed in a browser: {error}")))?;
@@ -105,7 +104,7 @@ impl Writer<'_> {
                 digest_label(capture),
             ),
             (kind, _) => {
-                self.view.records().copy(&capture.location, record).map_err(io::Error::other)??;
+                self.view.records().copy(capture, record).map_err(io::Error::other)??;
                 (kind, header.fields.get(field::PAYLOAD_DIGEST).map_or_else(|| digest_label(capture), String::from))
             }
         };

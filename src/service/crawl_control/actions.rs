@@ -1,4 +1,4 @@
-//! Carries out a curator's orders. Each changes the files that an editor would, and a running crawl follows at once.
+//! What a curator can do to collections and crawls. Each changes the files that an editor would, and a running crawl follows at once.
 
 use std::time::Duration;
 
