@@ -1,4 +1,4 @@
-//! Lends the archive's backups what they need from the appliance, and runs the one that the settings ask for.
+//! Implements the backup's environment for the appliance, and runs the one that the settings ask for.
 
 use std::collections::BTreeSet;
 
@@ -48,10 +48,7 @@ impl Environment for Appliance {
         match collection_of(path) {
             Some(name) => collection::seeds(self.folder(), &name).is_ok(),
             // A backup can take days, so the last reload says nothing of the file as it is now.
-            None => {
-                self.reload_settings();
-                self.settings_error().is_none()
-            }
+            None => self.settings_file_is_valid(),
         }
     }
 }

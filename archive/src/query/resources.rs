@@ -1,4 +1,4 @@
-//! What a page needs in order to show, as far as its markup and style sheets tell.
+//! What a page needs in order to show, as far as its markup and style sheets say.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -26,7 +26,7 @@ pub fn resources(view: &View, page: &Capture) -> Result<BTreeMap<Url, Option<Cap
     Ok(found)
 }
 
-/// `note` tells whether the resource is new to it, and so is to be looked into.
+/// `note` says whether the resource is new to it, and so is to be looked into.
 pub(crate) fn gather_resources(
     view: &View,
     capture: &Capture,
@@ -55,8 +55,7 @@ fn needs(view: &View, capture: &Capture, is_resource: bool) -> BTreeSet<Url> {
         urls.extend((!matches!(role, Role::Link | Role::Form | Role::Base)).then_some(url));
         None
     };
-    if let Some(Ok(Stored { head: Some(head), payload, .. })) =
-        capture.applied().map(|applied| view.records().stored(&applied.location))
+    if let Ok(Some(Stored { head: Some(head), payload, .. })) = view.records().rendering(capture)
         && let (Ok(url), Ok(content)) = (capture.url.parse(), Content::open(&head, payload))
     {
         drop(markup::walk_html(content, &url, &mut note, &mut io::sink()));

@@ -1,4 +1,4 @@
-//! Takedowns and releases: the orders that make and lift them, and what they come to cover.
+//! Makes and lifts takedowns and releases, and lists what they cover.
 
 mod matches;
 mod preview;
@@ -38,7 +38,7 @@ pub struct UnhideOrder {
 /// How some URLs stand after their takedown was lifted.
 #[derive(Debug, Serialize)]
 pub struct UnhideOutcome {
-    /// How many of their captures readers can see. `None` if the index cannot tell.
+    /// How many of their captures readers can see. `None` if the index cannot say.
     pub readable: Option<usize>,
     /// What still hides some of them, a line for each rule.
     pub still_hidden: Vec<String>,

@@ -79,8 +79,7 @@ impl Writer<'_> {
             (io::copy(&mut record, self.out)?, Location { warc: FILE_NAME.into(), offset: self.length });
         self.length += length;
         let mut rendering = Vec::new();
-        let error =
-            capture.applied().and_then(|applied| self.view.records().copy(&applied.location, &mut rendering).err());
+        let error = self.view.records().copy_rendering(&capture, &mut rendering).err();
         self.out.write_all(&rendering)?;
         self.length += rendering.len() as u64;
         (self.watcher)(&capture, error.map(|error| format!("what it showed in a browser: {error}")))?;
@@ -89,7 +88,7 @@ impl Writer<'_> {
 
     /// Returns what kind of record it wrote, and the digest that it states.
     fn make(&mut self, capture: &Capture, record: &mut impl Write) -> io::Result<(RecordType, String)> {
-        // Written anew, it would get digests that agree. A response keeps its own, which tell of it.
+        // If rewritten, it would get digests that agree. A response keeps its own, which reveal the damage.
         if capture.corrupt && capture.kind == RecordType::Revisit {
             return Err(io::Error::other("its original does not match its digest"));
         }
@@ -105,7 +104,7 @@ impl Writer<'_> {
                 digest_label(capture),
             ),
             (kind, _) => {
-                self.view.records().copy(&capture.location, record).map_err(io::Error::other)??;
+                self.view.records().copy(capture, record).map_err(io::Error::other)??;
                 (kind, header.fields.get(field::PAYLOAD_DIGEST).map_or_else(|| digest_label(capture), String::from))
             }
         };
