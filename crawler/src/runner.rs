@@ -107,10 +107,10 @@ impl Crawler {
         })?;
         summary.totals = totals;
         summary.cut_by = cut_by.map(String::from).or(summary.cut_by);
-        if state != State::Unfinished {
-            summary.conclude(state, &self.archive, plan, Some(&frontier))?;
+        match state {
+            State::Unfinished => summary.save(folder)?,
+            ended => summary.conclude(ended, &self.archive, plan, Some(&frontier))?,
         }
-        summary.save(folder)?;
         if plan.capture.is_some() {
             summary.discard_frontier(folder)?;
         }

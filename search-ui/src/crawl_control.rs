@@ -44,6 +44,8 @@ pub trait CrawlControl: Send + Sync {
     fn execute(&self, collection: &str, order: CollectionCommand, by: &str) -> ControlResult<Option<String>>;
     /// Pauses, resumes or cancels an unfinished crawl, and records that in the audit trail under the name `by`.
     fn signal(&self, id: &str, signal: CrawlSignal, by: &str) -> ControlResult<()>;
+    /// Accepts the open finding with this id, and records that in the audit trail under the name `by`.
+    fn accept(&self, finding: &str, reason: &str, by: &str) -> ControlResult<()>;
 }
 
 /// What can be done to an unfinished crawl.
@@ -184,7 +186,7 @@ pub struct Crawl {
     pub captured: u64,
     /// Captures whose content the archive had already.
     pub unchanged: u64,
-    /// URLs that got no response.
+    /// URLs that got no response, or an inconclusive one.
     pub failed: u64,
     /// URLs that were skipped.
     pub skipped: u64,
@@ -231,8 +233,12 @@ impl std::fmt::Display for CrawlVerdict {
 pub struct CrawlResult {
     /// How it went.
     pub verdict: CrawlVerdict,
-    /// Each reason why the verdict is not `good`, with what to do.
-    pub reasons: Vec<(String, String)>,
+    /// What a `good` verdict means for this crawl, in a sentence.
+    pub all_clear: Option<String>,
+    /// The id of the collection's last ended crawl, if that is a later one.
+    pub superseded_by: Option<String>,
+    /// Why the verdict is not `good`.
+    pub reasons: Vec<Reason>,
     /// The number of broken links that it found.
     pub broken_links: u64,
     /// The number of resources that pages need and that could not be captured.
@@ -241,6 +247,22 @@ pub struct CrawlResult {
     pub history: Vec<PastCrawl>,
     /// A sentence on free space and growth.
     pub disk: String,
+}
+
+/// An open finding, or the fact that the crawl failed.
+pub struct Reason {
+    /// What [`CrawlControl::accept`] takes.
+    pub id: String,
+    /// What happened, in a sentence.
+    pub what: String,
+    /// What to do about it.
+    pub advice: String,
+    /// When the finding opened. `None` if it is not followed from crawl to crawl.
+    pub since: Option<Timestamp>,
+    /// A few of the URLs.
+    pub examples: Vec<String>,
+    /// Only the findings of a collection's last ended crawl can be.
+    pub can_be_accepted: bool,
 }
 
 /// One crawl in a collection's history.
@@ -265,7 +287,7 @@ pub struct HostProgress {
     pub pages: u64,
     /// URLs that were captured.
     pub captured: u64,
-    /// URLs that got no response.
+    /// URLs that got no response, or an inconclusive one.
     pub failed: u64,
     /// An estimate of the URLs that remain.
     pub remaining: u64,
@@ -295,7 +317,11 @@ pub struct Finding {
     pub reason: String,
     /// A few of the URLs.
     pub examples: Vec<String>,
-    /// What to do. The page shows the first of each heading.
+    /// Opening an example on the live site could change something there.
+    pub has_unsafe_examples: bool,
+    /// Who accepted it and why, or when it closed by itself, in a sentence.
+    pub settlement: Option<String>,
+    /// What to do. Neighbours with the same advice share it on the page.
     pub advice: String,
     /// A curator should act on it.
     pub needs_attention: bool,

@@ -219,7 +219,7 @@ fn log(collection: &str, result: &Result<CrawlSummary, String>) {
             tracing::info!("{}", headline(crawl));
             if crawl.state != State::Unfinished {
                 crawl
-                    .reasons()
+                    .reasons(true)
                     .iter()
                     .for_each(|reason| tracing::warn!("crawl {}: {} {}", crawl.id, reason.what, reason.advice));
             }

@@ -2,13 +2,15 @@
 
 use chrono::{Local, TimeDelta};
 use yearbook_crawler::model::progress::State;
-use yearbook_crawler::report::Report;
 use yearbook_crawler::report::disk::{DiskForecast, Workload, YEAR_SECONDS};
 use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::tracking::{self, Accepted};
+use yearbook_crawler::report::{Report, history};
 
 use super::appliance::Appliance;
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
+use crate::error::usage;
 
 /// Slots are counted over this many years, so that leap days even out.
 const YEARS_COUNTED: i64 = 4;
@@ -25,6 +27,25 @@ pub fn report(appliance: &Appliance, mut crawl: CrawlSummary) -> anyhow::Result<
         crawl.catch_up(folder, &plan)?;
     }
     Ok(Report::of(&appliance.archive, crawl, run.is_some(), disk_forecast(appliance)?)?)
+}
+
+/// Accepts a finding, and returns a line that says so. Accepting it twice is no error.
+pub fn accept(appliance: &Appliance, id: &str, by: &str, reason: &str) -> anyhow::Result<String> {
+    if reason.trim().is_empty() {
+        return Err(usage("a reason is needed, for the audit trail"));
+    }
+    let names = collection::names(appliance.folder())?;
+    let names: Vec<&str> = names.iter().map(Name::as_str).collect();
+    match tracking::accept(&appliance.archive, &names, id, by, reason.trim())? {
+        Accepted::Now => Ok(format!("accepted {id}; it opens again if it gets worse")),
+        Accepted::NotOpen => Ok(format!("{id} is not open, so nothing was changed")),
+        Accepted::Unknown if history::find_crawl(appliance.folder(), Some(id))?.is_some() => Err(usage(format!(
+            "{id} is a crawl, and only its findings can be accepted; to stop crawling a collection, set its schedule to \"never\""
+        ))),
+        Accepted::Unknown => Err(usage(format!(
+            "no collection's last crawl has a finding {id:?}; to list the open ones, run: yearbook report"
+        ))),
+    }
 }
 
 pub fn disk_forecast(appliance: &Appliance) -> anyhow::Result<DiskForecast> {

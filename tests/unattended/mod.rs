@@ -4,6 +4,8 @@ mod alerts;
 mod backups;
 mod decade;
 mod deploy;
+mod findings;
+mod interceptions;
 mod monitoring;
 mod reference;
 mod reports;

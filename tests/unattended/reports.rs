@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
+use super::findings::accept_all;
 use super::site_of;
 use crate::support::program::column;
 use crate::support::{Reply, Site, Yearbook, links, prose};
 
-fn verdict_of_a_crawl(yearbook: &Yearbook) -> (String, String) {
+pub(super) fn verdict_of_a_crawl(yearbook: &Yearbook) -> (String, String) {
     yearbook.run(&["crawl"]);
     let report = yearbook.json(&["report"]);
     (report["verdict"].as_str().unwrap().into(), column(&report["reasons"], "what").join(" "))
@@ -34,7 +35,7 @@ fn a_crawl_that_ends_in_good_order_with_pages_missing_is_not_good() {
                     .put(path, Reply::redirect(&format!("/sorry{path}")))
                     .page(&format!("/sorry{path}"), "We regret this.")
             },
-            "6 of its 13 pages are gone, and 6 others have come",
+            "6 of its 13 pages were gone, and 6 others had come",
         ),
         (|site, path| _ = site.put(path, Reply::html("Forbidden").status(403)), "(6 URLs): it answers 403"),
         (|site, path| _ = site.put(path, Reply::html("Slow down").status(429)), "(6 URLs): it answers 429"),
@@ -70,8 +71,10 @@ fn a_slow_loss_is_seen_and_what_the_curator_excludes_is_no_loss() {
     };
     assert_eq!(
         [lose(0..0), lose(0..4), lose(4..8), lose(0..0), lose(0..0), lose(0..0)],
-        ["good", "good", "attention", "attention", "good", "good"]
+        ["good", "good", "attention", "attention", "attention", "attention"]
     );
+    accept_all(&yearbook);
+    assert_eq!(lose(0..0), "good");
 
     // Captures are dated to the second.
     std::thread::sleep(std::time::Duration::from_secs(1));
@@ -92,7 +95,7 @@ fn what_was_always_excluded_hides_no_loss() {
 }
 
 #[test]
-fn pictures_that_are_newly_kept_from_the_crawler_are_reported_once() {
+fn pictures_that_are_newly_kept_from_the_crawler_stay_open_until_they_are_back() {
     let (site, yearbook) = (site_of(1, 3), Yearbook::new());
     site.page("/0", (0..8).map(|picture| format!("<img src=/art/{picture}>")).collect::<String>());
     (0..8).for_each(|picture| _ = site.put(&format!("/art/{picture}"), Reply::new("image/png", [picture; 9].to_vec())));
@@ -101,11 +104,13 @@ fn pictures_that_are_newly_kept_from_the_crawler_are_reported_once() {
     site.put("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /art/"));
     let (_, reasons) = verdict_of_a_crawl(&yearbook);
     assert!(reasons.contains("(8 URLs): pages need"), "{reasons}");
+    assert_eq!(verdict_of_a_crawl(&yearbook).1, reasons);
+    site.remove("/robots.txt");
     assert_eq!(verdict_of_a_crawl(&yearbook).0, "good");
 }
 
 #[test]
-fn steady_turnover_is_reported_once_and_hides_no_greater_loss() {
+fn replaced_pages_stay_open_and_accepting_them_hides_no_later_loss() {
     let (site, yearbook) = (site_of(1, 20), Yearbook::new());
     yearbook.write("seeds/main.txt", &site.origin);
     let replace = |pages: std::ops::Range<u64>| {
@@ -115,7 +120,11 @@ fn steady_turnover_is_reported_once_and_hides_no_greater_loss() {
         }
         verdict_of_a_crawl(&yearbook).0
     };
-    assert_eq!([0..0, 0..6, 6..12, 12..30].map(replace), ["good", "attention", "good", "attention"]);
+    assert_eq!([0..0, 0..6, 0..0].map(&replace), ["good", "attention", "attention"]);
+    accept_all(&yearbook);
+    assert_eq!([6..12, 0..0].map(&replace), ["attention", "attention"]);
+    accept_all(&yearbook);
+    assert_eq!(replace(0..0), "good");
 }
 
 #[test]
@@ -132,6 +141,7 @@ fn an_ordinary_month_is_good() {
     };
     let (_, reasons) = month(1);
     assert!(reasons.starts_with(&format!("Failures: {}: ", dead.origin)), "{reasons}");
+    accept_all(&yearbook);
     assert_eq!(month(2), ("good".into(), "".into()));
     for page in 22..40 {
         site.put(&format!("/{page}"), Reply::redirect(&format!("/moved/{page}")));

@@ -211,6 +211,8 @@ impl Visitor for PageReader<'_> {
 
     fn script(&mut self, text: &str, base: &Base) -> Option<String> {
         match self.script_type.as_str() {
+            // Bot protections hide a link there, and block whoever follows it.
+            "ignore" => {}
             "importmap" => script::read_import_map(text, base, self.found),
             kind if kind.contains("template") || kind.contains("html") => guess::consider(text, base, self.found),
             _ => script::read(text, base, base, self.found),

@@ -63,7 +63,7 @@ impl<'a> Dispatcher<'a> {
             return Ok(false);
         }
         for _ in 0..MAX_BATCH {
-            let spent = statistics.totals().captured + origins.visiting() as u64;
+            let spent = statistics.totals().responses() + origins.visiting() as u64;
             let has_room = origins.visiting() < MAX_VISITS && self.policy.budget.urls.is_none_or(|most| spent < most);
             let Some(origin) = has_room.then(|| origins.take()).flatten() else { return Ok(false) };
             let next =

@@ -7,12 +7,12 @@ use super::origins::Origins;
 use super::outages::Outages;
 use super::sampling::Sampler;
 use super::statistics::Statistics;
-use super::traps::TrapDetector;
+use super::traps::{Judgement, TrapDetector};
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::{Confidence, host_of, origin_of};
-use crate::model::outcome::{Captured, Cause};
+use crate::model::outcome::Captured;
 use crate::visit::job::{Analysis, Job, Outcome, VisitResult};
 
 /// A longer loop of redirects is not a check for cookies.
@@ -38,15 +38,13 @@ impl Intake<'_, '_> {
         for (robots, captured) in &robots_fetches.captures {
             self.statistics.count_capture(robots, captured, 0)?;
         }
-        let has_captures = self.statistics.totals().captured > 0;
+        let has_captures = self.statistics.totals().responses() > 0;
         match outcome? {
             Outcome::Captured(outcome) => self.take_capture(&job, &outcome.0, outcome.1)?,
             Outcome::Failed(failure) => {
                 self.frontier.mark_failed(job.id, &failure)?;
                 self.statistics.count_failure(candidate, &failure, job.attempts)?;
-                if failure.cause == Cause::SignIn {
-                    self.traps.weigh(candidate, None, self.origins)?;
-                } else if failure.is_outage() {
+                if failure.is_outage() {
                     return self.outages.count_error(&job, failure, has_captures, self.origins);
                 }
             }
@@ -78,7 +76,10 @@ impl Intake<'_, '_> {
         if !matches!(captured.status, 429 | 502..=504) {
             self.outages.count_success(candidate)?;
         }
-        let judgement = self.traps.weigh(candidate, Some((captured, &analysis)), self.origins)?;
+        let judgement = match captured.interception {
+            Some(_) => Judgement { has_firm_links: false, awaits_credit: false },
+            None => self.traps.weigh(candidate, captured, &analysis, self.origins)?,
+        };
         self.frontier.mark_captured(job.id, captured, judgement.awaits_credit)?;
         self.sampler.note_capture(job, captured, &analysis)?;
         for link in std::mem::take(&mut analysis.links) {
@@ -99,6 +100,7 @@ impl Intake<'_, '_> {
         // Any other status says nothing about the URL. A redirect that a redirect led to is found again if it matters.
         let dubious = candidate.confidence != Confidence::Firm && !judgement.has_firm_links;
         match captured.status {
+            _ if captured.interception.is_some() => Ok(()),
             _ if captured.redirect.is_some() && candidate.redirects() > 0 => self.frontier.forget(url),
             200..400 if dubious && candidate.confidence == Confidence::Guess => Ok(()),
             200..400 => self.frontier.remember(url, self.crawl_number, dubious, analysis.note.as_ref()),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use url::Url;
 use yearbook_archive::error::{At, Result};
 use yearbook_archive::store::exchange::Truncation;
+use yearbook_extract::interception::Interception;
 
 use crate::model::candidate::Candidate;
 use crate::model::outcome::{Captured, Failure};
@@ -38,6 +39,11 @@ impl CrawlLog {
                 Truncation::Disconnect => "disconnectTrunc",
             }),
             captured.unverified.then_some("unverified"),
+            captured.interception.map(|interception| match interception {
+                Interception::Challenge(_) => "challenge",
+                Interception::SignIn => "signInRequired",
+                Interception::ProxyError => "proxyError",
+            }),
         ];
         let media_type = if captured.media_type.is_empty() { "no-type" } else { &captured.media_type };
         let fetch = format!("{}+{}", captured.began.format("%Y%m%d%H%M%S%3f"), captured.took.as_millis());

@@ -220,9 +220,12 @@ impl<'a> Engine<'a> {
 
     /// The budget setting that the crawl has reached, if it still has work to do.
     fn reached_budget(&self) -> Result<Option<&'static str>> {
-        let Totals { captured, fetched_bytes, milliseconds, queued, .. } = self.statistics.totals();
-        let reached =
-            self.setup.plan.policy.budget.reached(captured, fetched_bytes, Duration::from_millis(milliseconds));
+        let totals @ Totals { fetched_bytes, milliseconds, queued, .. } = self.statistics.totals();
+        let reached = self.setup.plan.policy.budget.reached(
+            totals.responses(),
+            fetched_bytes,
+            Duration::from_millis(milliseconds),
+        );
         Ok(if reached.is_some() && (queued > 0 || self.tabs.have_work()?) { reached } else { None })
     }
 

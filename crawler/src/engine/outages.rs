@@ -122,7 +122,7 @@ impl<'a> Outages<'a> {
             return self.frontier.discard(job.id).map(|()| Vec::new());
         }
         let next = match failure.cause {
-            Cause::RobotsUnavailable => Vec::new(),
+            Cause::RobotsUnavailable | Cause::Challenge => Vec::new(),
             _ => self.fallbacks.next_addresses(origin, self.frontier)?,
         };
         self.hold(&job.candidate, failure, has_captures, origins);

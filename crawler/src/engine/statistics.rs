@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::{Candidate, host_of};
-use crate::model::outcome::{Captured, Failure};
+use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::progress::Totals;
 
 pub struct Statistics<'a> {
@@ -44,15 +44,21 @@ impl<'a> Statistics<'a> {
 
     pub fn count_capture(&mut self, candidate: &Candidate, captured: &Captured, attempts: u32) -> Result<()> {
         let totals = &mut self.totals;
-        totals.captured += 1;
-        totals.unchanged += u64::from(captured.recorded.revisit);
         totals.fetched_bytes += captured.size;
         totals.new_bytes += if captured.recorded.revisit { 0 } else { captured.size };
         totals.stored_bytes += captured.recorded.bytes;
         self.frontier.count(Tally::Urls, host_of(&candidate.url), 1)?;
         self.frontier.count(Tally::Bytes, host_of(&candidate.url), captured.size as i64)?;
-        if captured.status >= 500 {
-            self.frontier.count(Tally::ServerErrors, candidate.origin(), 1)?;
+        match captured.failure() {
+            None => {
+                totals.captured += 1;
+                totals.unchanged += u64::from(captured.recorded.revisit);
+            }
+            Some(failure) => {
+                totals.inconclusive += 1;
+                self.frontier.count(Tally::Inconclusive, host_of(&candidate.url), 1)?;
+                self.count_cause(candidate, failure.cause)?;
+            }
         }
         if captured.unverified {
             self.frontier.count(Tally::Unverified, candidate.origin(), 1)?;
@@ -61,14 +67,19 @@ impl<'a> Statistics<'a> {
     }
 
     pub fn count_failure(&mut self, candidate: &Candidate, failure: &Failure, attempts: u32) -> Result<()> {
-        if failure.cause.is_deliberate() {
+        self.count_cause(candidate, failure.cause)?;
+        self.is_unsaved = true;
+        Ok(self.log.failed(candidate, failure, attempts)?)
+    }
+
+    fn count_cause(&mut self, candidate: &Candidate, cause: Cause) -> Result<()> {
+        if cause.is_deliberate() {
             self.totals.skipped += 1;
         } else {
             self.totals.failed += 1;
             self.frontier.count(Tally::Failures, host_of(&candidate.url), 1)?;
         }
-        self.is_unsaved = true;
-        Ok(self.log.failed(candidate, failure, attempts)?)
+        Ok(())
     }
 
     /// For a change to the frontier that none of the counting methods saw.

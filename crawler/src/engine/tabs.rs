@@ -24,6 +24,7 @@ use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::renderings::{RenderJob, Stage};
 use crate::model::candidate::{Hop, host_of};
+use crate::model::outcome::Cause;
 use crate::model::policy::Policy;
 use crate::model::progress::Activity;
 use crate::visit::Visitor;
@@ -168,7 +169,11 @@ impl<'a> Tabs<'a> {
                     && self.frontier.last_crawl_with_response(&url)? + 1 == self.crawl_number;
                 self.visitor.awaited.lock().remove(&url);
                 let place = self.frontier.place(&url)?;
-                tab.respond(id, matches!(status, Some(Some(100..))).then_some((url, place)));
+                // The browser would run a challenge's script, and so solve it.
+                let is_challenge =
+                    self.frontier.url_status(&url)?.is_some_and(|known| known.cause == Some(Cause::Challenge));
+                *was_starved |= is_challenge && self.frontier.last_crawl_with_response(&url)? > 0;
+                tab.respond(id, (matches!(status, Some(Some(100..))) && !is_challenge).then_some((url, place)));
             }
         }
         Ok(())

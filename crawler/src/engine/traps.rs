@@ -80,7 +80,7 @@ impl<'a> TrapDetector<'a> {
             return_address_key(url).filter(|_| candidate.redirects() > 0 && !self.scope.is_known_harmless(url))
             && self.frontier.tally(Tally::SignInPage, &key)? > 0
         {
-            return Ok(Some(Failure::new(Cause::SignIn, "it is a sign-in page")));
+            return Ok(Some(Failure::new(Cause::SignInRequired, "it is a sign-in page")));
         }
         if let Some(refusal) = self.repeats_a_session(url)? {
             return Ok(Some(refusal));
@@ -139,15 +139,16 @@ impl<'a> TrapDetector<'a> {
         Ok(None)
     }
 
-    /// Notes what a response shows. `None` stands for one that was not the URL's own.
+    /// Notes what a response shows.
     pub fn weigh(
         &self,
         candidate: &Candidate,
-        response: Option<(&Captured, &Analysis)>,
+        captured: &Captured,
+        analysis: &Analysis,
         origins: &mut Origins,
     ) -> Result<Judgement> {
         let families = Families::of(&candidate.url);
-        let mut freshness = response.and_then(|(_, analysis)| analysis.freshness);
+        let mut freshness = analysis.freshness;
         match freshness {
             Some(Freshness::Fresh) => self.frontier.reset(Tally::WeakRun, &families.kind())?,
             Some(Freshness::Listing) if self.frontier.add(Tally::WeakRun, &families.kind(), 1)? > MAX_WEAK_RUN => {
@@ -172,37 +173,28 @@ impl<'a> TrapDetector<'a> {
             }
         }
         match freshness {
-            Some(Freshness::Fresh) => {
-                self.credit(candidate, response.is_some_and(|(_, analysis)| analysis.is_generated), origins)?
-            }
+            Some(Freshness::Fresh) => self.credit(candidate, analysis.is_generated, origins)?,
             Some(Freshness::Repeat) if candidate.confidence == Confidence::Firm && candidate.need == Need::Page => {
                 self.blame(candidate, &families)?
             }
             _ => {}
         }
-        if let Some((captured, analysis)) = response {
-            if candidate.confidence == Confidence::Guess && captured.redirect.is_none() {
-                // A catch-all page is as much a miss as a 404.
-                let wrong = freshness.is_none() || (!has_firm_links && analysis.content_kind == ContentKind::Page);
-                guess_keys(candidate)
-                    .iter()
-                    .try_for_each(|key| self.frontier.count(Tally::WrongGuesses, key, if wrong { 1 } else { -1 }))?;
-            }
-            if let Some(key) = return_address_key(&candidate.url).filter(|_| analysis.is_sign_in_page) {
-                self.frontier.count(Tally::SignInPage, &key, 1)?;
-            }
-            analysis
-                .signature
-                .map(|signature| {
-                    self.compare_tokens(
-                        &candidate.url,
-                        signature as i64 | 1,
-                        freshness == Some(Freshness::Fresh),
-                        origins,
-                    )
-                })
-                .transpose()?;
+        if candidate.confidence == Confidence::Guess && captured.redirect.is_none() {
+            // A catch-all page is as much a miss as a 404.
+            let wrong = freshness.is_none() || (!has_firm_links && analysis.content_kind == ContentKind::Page);
+            guess_keys(candidate)
+                .iter()
+                .try_for_each(|key| self.frontier.count(Tally::WrongGuesses, key, if wrong { 1 } else { -1 }))?;
         }
+        if let Some(key) = return_address_key(&candidate.url).filter(|_| analysis.is_sign_in_page) {
+            self.frontier.count(Tally::SignInPage, &key, 1)?;
+        }
+        analysis
+            .signature
+            .map(|signature| {
+                self.compare_tokens(&candidate.url, signature as i64 | 1, freshness == Some(Freshness::Fresh), origins)
+            })
+            .transpose()?;
         Ok(Judgement { has_firm_links, awaits_credit: freshness != Some(Freshness::Fresh) })
     }
 

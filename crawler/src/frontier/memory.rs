@@ -37,7 +37,7 @@ pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> 
             "tallies",
             format!(
                 "SELECT DISTINCT '{learnt}', subject, 1 FROM urls WHERE state = 'parked' AND cause = '{}'",
-                serde_json::json!(Cause::Trap)
+                Cause::Trap.stored_name()
             ),
         ),
     ];

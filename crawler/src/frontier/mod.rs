@@ -120,8 +120,11 @@ impl Frontier {
 
     pub fn mark_captured(&self, id: i64, captured: &Captured, stale: bool) -> Result<()> {
         self.remove_from_queue(id)?;
-        let sql = "UPDATE urls SET state = 'done', status = ?, redirect = ?, stale = ?, cause = NULL, reason = NULL WHERE id = ?";
-        self.run(sql, params![captured.status, captured.redirect.as_ref().map(Url::as_str), stale, id]).map(drop)
+        let (cause, reason) = captured.failure().map(|failure| (failure.cause.stored_name(), failure.detail)).unzip();
+        let sql = "UPDATE urls SET state = 'done', status = ?, redirect = ?, stale = ?, cause = ?, subject = origin,
+            reason = ? WHERE id = ?";
+        let redirect = captured.redirect.as_ref().map(Url::as_str);
+        self.run(sql, params![captured.status, redirect, stale, cause, reason, id]).map(drop)
     }
 
     pub fn mark_failed(&self, id: i64, failure: &Failure) -> Result<()> {
@@ -132,7 +135,7 @@ impl Frontier {
             Cause::Budget => "unreached",
             _ => "done",
         };
-        let cause = serde_json::to_string(&failure.cause).expect("a name always serialises");
+        let cause = failure.cause.stored_name();
         let sql =
             "UPDATE urls SET state = ?, status = ?, cause = ?, subject = coalesce(?, origin), reason = ? WHERE id = ?";
         self.run(sql, params![state, failure.cause.code(), cause, failure.subject, failure.detail, id]).map(drop)

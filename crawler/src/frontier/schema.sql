@@ -22,7 +22,7 @@ CREATE TABLE urls (
     stale INTEGER NOT NULL DEFAULT 0,
     shell INTEGER NOT NULL DEFAULT 0, -- it has next to nothing but scripts, and no browser is set for it
     place TEXT,     -- where its record stands, in a crawl that uses a browser
-    -- What kept it out: a Cause, the report's heading for it, and a sentence.
+    -- What kept it out, or made its response inconclusive: a Cause, the report's heading for it, and a sentence.
     cause TEXT,
     subject TEXT,
     reason TEXT

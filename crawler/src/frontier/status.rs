@@ -5,6 +5,7 @@ use url::Url;
 
 use super::{Frontier, url_in};
 use crate::error::Result;
+use crate::model::candidate::host_of;
 use crate::model::outcome::Cause;
 
 const EXAMPLES: usize = 3;
@@ -12,6 +13,8 @@ const EXAMPLES: usize = 3;
 pub struct UrlStatus {
     /// `None` while it is still to be fetched.
     pub status: Option<i32>,
+    /// Why it was not captured. With an HTTP status, why the response was inconclusive.
+    pub cause: Option<Cause>,
     pub reason: Option<String>,
     pub redirect: Option<Url>,
     pub via: Option<Url>,
@@ -45,18 +48,38 @@ pub struct OriginCount {
 
 const IS_EMBED: &str = "rtrim(hops, 'R') LIKE '%E'";
 
+/// Reached as a reader would reach it. Servers also answer 403 for guesses and sitemaps that do not exist.
+const IS_PAGE: &str = "(rtrim(hops, 'R') IN ('', 'I') OR rtrim(hops, 'R') LIKE '%L')";
+
 /// What the curator has excluded is not missing, nor is an icon that no page names, nor an unsafe link.
 fn is_lacking() -> String {
     format!(
-        "(status >= 400 OR status < 0) AND status != {} AND url NOT LIKE '%/favicon.ico' AND cause IS NOT '{}'",
+        "(status >= 400 OR status < 0 OR cause = '{}') AND status != {} AND url NOT LIKE '%/favicon.ico'
+         AND cause IS NOT '{}'",
+        Cause::Challenge.stored_name(),
         Cause::Excluded.code(),
-        serde_json::json!(Cause::UnsafeLink)
+        Cause::UnsafeLink.stored_name()
     )
 }
 
 impl Frontier {
-    pub fn with_status(&self, status: u16) -> Result<Vec<OriginCount>> {
-        self.counts_by_origin(&format!("status = {status}"), "status > 0")
+    /// The pages that the site itself answered with a status, among all that got a response.
+    pub fn pages_with_status(&self, status: u16) -> Result<Vec<OriginCount>> {
+        self.counts_by_origin(&format!("status = {status} AND cause IS NULL"), &format!("{IS_PAGE} AND status > 0"))
+    }
+
+    /// The pages that require sign-in, among all that got a response.
+    pub fn pages_behind_sign_in(&self) -> Result<Vec<OriginCount>> {
+        let part = format!("cause = '{}'", Cause::SignInRequired.stored_name());
+        self.counts_by_origin(&part, &format!("{IS_PAGE} AND (status > 0 OR {part})"))
+    }
+
+    /// The URLs of a host that answered 200 with content of their own, and that a reader could reach.
+    pub fn captured_pages(&self, host: &str) -> Result<Vec<Url>> {
+        let sql =
+            format!("SELECT url FROM urls WHERE status = 200 AND cause IS NULL AND {IS_PAGE} AND instr(origin, ?)");
+        let urls = self.strings(&sql, [host])?.into_iter().filter_map(|url| url.parse().ok());
+        Ok(urls.filter(|url| host_of(url) == host).collect())
     }
 
     pub fn missing_embeds_by_origin(&self) -> Result<Vec<OriginCount>> {
@@ -91,7 +114,7 @@ impl Frontier {
 
     fn missing_urls(&self, condition: &str, most: usize) -> Result<(Vec<MissingUrl>, u64)> {
         let mut query = self.database.prepare(&format!(
-            "SELECT url, iif(status > 0, 'it answers ' || status, reason), via, count(*) OVER () FROM urls
+            "SELECT url, iif(status >= 400, 'it answers ' || status, reason), via, count(*) OVER () FROM urls
              WHERE via IS NOT NULL AND {condition} ORDER BY depth, id LIMIT {most}"
         ))?;
         let row = |row: &Row<'_>| {
@@ -105,12 +128,14 @@ impl Frontier {
         let known = |row: &Row<'_>| {
             Ok(UrlStatus {
                 status: row.get(0)?,
+                cause: row.get::<_, Option<String>>(4)?.and_then(|name| serde_json::from_str(&name).ok()),
                 reason: row.get(1)?,
                 redirect: url_in(row, 2).ok(),
                 via: url_in(row, 3).ok(),
             })
         };
-        let mut query = self.database.prepare_cached("SELECT status, reason, redirect, via FROM urls WHERE url = ?")?;
+        let mut query =
+            self.database.prepare_cached("SELECT status, reason, redirect, via, cause FROM urls WHERE url = ?")?;
         Ok(query.query_row([url.as_str()], known).optional()?)
     }
 

@@ -33,12 +33,12 @@ pub enum Tally {
     Urls,
     Bytes,
     Milliseconds,
-    /// By host: URLs with no response.
+    /// By host: URLs that failed.
     Failures,
     /// By origin: captures under a certificate that failed.
     Unverified,
-    /// By origin: URLs whose last response was a 5xx.
-    ServerErrors,
+    /// By host: those of its `Urls` whose response was inconclusive.
+    Inconclusive,
     /// By host: 1 if its validators have lied.
     Distrusted,
     /// By family, as the browser's sampling has them: its pages, and those in which it found something.
@@ -73,7 +73,7 @@ impl Tally {
             Self::Milliseconds => "Milliseconds",
             Self::Failures => "Failures",
             Self::Unverified => "Unverified",
-            Self::ServerErrors => "ServerErrors",
+            Self::Inconclusive => "Inconclusive",
             Self::Distrusted => "Distrusted",
             Self::Scripted => "Scripted",
             Self::Finds => "Finds",

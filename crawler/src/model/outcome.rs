@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::store::exchange::Truncation;
 use yearbook_archive::store::recorder::Recorded;
+use yearbook_extract::interception::{Interception, how_to_allow};
 use yearbook_formats::digest::Sha1;
+
+/// Follows the vendor's name in the reason of a [`Cause::Challenge`].
+const CHALLENGED: &str = " answers with a bot challenge or a block page";
 
 /// Why a URL was not captured. The frontier stores these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +22,12 @@ pub enum Cause {
     Timeout,
     /// The server answers, and only to say that it cannot.
     Overloaded,
+    /// Its last response had a 5xx status.
+    ServerError,
+    /// A bot protection answered in place of the site.
+    Challenge,
+    /// A proxy answered with an error of its own.
+    ProxyError,
     Internal,
     Unfetchable,
     NoRoom,
@@ -32,7 +42,10 @@ pub enum Cause {
     /// Following it could change state on the server.
     #[serde(rename = "acts")]
     UnsafeLink,
+    /// It is the URL of a sign-in page, with a return address.
     SignIn,
+    /// It showed a sign-in page, or redirected to one.
+    SignInRequired,
     /// By the address filter, or because the server is a yearbook archive.
     #[serde(rename = "guarded")]
     Blocked,
@@ -51,15 +64,20 @@ impl Cause {
             Self::Timeout => -4,
             Self::Internal | Self::NoRoom => -5,
             Self::Unfetchable => -7,
-            Self::Overloaded => -8,
+            Self::Overloaded | Self::ServerError | Self::Challenge | Self::ProxyError => -8,
             Self::RobotsUnavailable => -61,
             Self::Trap | Self::SessionId | Self::WrongGuesses => -4000,
             Self::OutOfScope => -5000,
             Self::Excluded | Self::Erased => -5001,
-            Self::UnsafeLink | Self::SignIn | Self::Blocked | Self::Oversize => -5002,
+            Self::UnsafeLink | Self::SignIn | Self::SignInRequired | Self::Blocked | Self::Oversize => -5002,
             Self::Budget => -5003,
             Self::Robots => -9998,
         }
+    }
+
+    /// As the frontier stores it: in JSON, with its quotes.
+    pub fn stored_name(self) -> String {
+        serde_json::json!(self).to_string()
     }
 
     /// Whether a rule decided it, rather than an error.
@@ -90,9 +108,31 @@ impl Failure {
     pub fn is_outage(&self) -> bool {
         matches!(
             self.cause,
-            Cause::Dns | Cause::Connect | Cause::Broken | Cause::Timeout | Cause::Overloaded | Cause::RobotsUnavailable
+            Cause::Dns
+                | Cause::Connect
+                | Cause::Broken
+                | Cause::Timeout
+                | Cause::Overloaded
+                | Cause::RobotsUnavailable
+                | Cause::Challenge
+                | Cause::ProxyError
         )
     }
+}
+
+impl From<Interception> for Failure {
+    fn from(interception: Interception) -> Self {
+        match interception {
+            Interception::Challenge(vendor) => Self::new(Cause::Challenge, format!("{vendor}{CHALLENGED}")),
+            Interception::SignIn => Self::new(Cause::SignInRequired, "it sends the crawler to a sign-in page"),
+            Interception::ProxyError => Self::new(Cause::ProxyError, "a proxy answers with an error of its own"),
+        }
+    }
+}
+
+/// How to let the crawler through the bot protection that the reason of a [`Cause::Challenge`] names.
+pub fn remedy_for_challenge(reason: &str) -> Option<&'static str> {
+    how_to_allow(reason.strip_suffix(CHALLENGED)?)
 }
 
 /// A response that is in the WARC.
@@ -108,4 +148,14 @@ pub struct Captured {
     pub truncation: Option<Truncation>,
     pub unverified: bool,
     pub redirect: Option<Url>,
+    pub interception: Option<Interception>,
+}
+
+impl Captured {
+    /// Why it says nothing about its URL, if it is inconclusive. Such a response is stored, and is not counted as
+    /// captured.
+    pub fn failure(&self) -> Option<Failure> {
+        let server_error = || Failure::new(Cause::ServerError, "the server answers with an error of its own (5xx)");
+        self.interception.map(Failure::from).or_else(|| (self.status >= 500).then(server_error))
+    }
 }

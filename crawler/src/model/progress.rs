@@ -26,13 +26,15 @@ pub enum State {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Totals {
-    /// Responses of any status that were recorded.
+    /// Responses that were recorded, except the inconclusive ones.
     pub captured: u64,
     /// Of those, the ones that were deduplicated: recorded as revisits.
     pub unchanged: u64,
-    /// URLs that got no response.
+    /// URLs that got no response, a 5xx, a bot challenge or a proxy's error.
     pub failed: u64,
-    /// URLs that a rule skipped, not counting links to other sites.
+    /// Of the failed and the skipped, those whose response was recorded.
+    pub inconclusive: u64,
+    /// URLs that a rule skipped or that require sign-in, not counting links to other sites.
     #[serde(rename = "left")]
     pub skipped: u64,
     /// URLs that wait for their first attempt or for a retry.
@@ -45,6 +47,13 @@ pub struct Totals {
     pub stored_bytes: u64,
     /// Running time, without pauses and interruptions.
     pub milliseconds: u64,
+}
+
+impl Totals {
+    /// All responses that were recorded. Budgets count these.
+    pub fn responses(&self) -> u64 {
+        self.captured + self.inconclusive
+    }
 }
 
 /// A running crawl, at one moment.

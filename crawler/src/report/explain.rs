@@ -52,7 +52,7 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         .filter_map(|spelling| frontier.as_ref()?.url_status(&spelling).transpose())
         .collect::<Result<Vec<UrlStatus>>>()?;
     // Where one spelling only leads to another, that one has more to say.
-    let Some(UrlStatus { status, reason, redirect, via }) =
+    let Some(UrlStatus { status, reason, redirect, via, .. }) =
         statuses.into_iter().min_by_key(|known| known.redirect.is_some())
     else {
         explanation.reason = by_the_rules(view, plan, url, frontier.as_ref())?;
@@ -72,6 +72,7 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
                 sequel.map(|reason| format!(", where {reason}")).unwrap_or_default()
             )
         }
+        (Some(status @ 0..), _, Some(reason)) => format!("it was fetched with status {status}, but {reason}"),
         (Some(status @ 0..), ..) => format!("it was fetched, and answered {status}"),
         (Some(_), _, reason) => reason.unwrap_or_default(),
         (None, _, Some(error)) if last.as_ref().is_some_and(|crawl| crawl.state == State::Unfinished) => {

@@ -1,24 +1,31 @@
 //! The findings that the frontier shows: what failed, what a rule skipped, and what servers refused.
 
-use super::finding::{Finding, FindingKind, in_order};
+use super::finding::{Finding, FindingKind};
+use super::summary::CrawlSummary;
 use super::thresholds::{FEW, is_much, is_notable};
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::{FailureGroup, OriginCount};
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::host_in;
-use crate::model::outcome::Cause;
+use crate::model::outcome::{Cause, remedy_for_challenge};
+use crate::model::policy::Policy;
 use crate::scope::Scope;
 
 /// Browser failures need attention from this share of a host's opened pages. Below it, single pages are the cause.
 const BROWSER_FAILURE_SHARE: f64 = 0.5;
+
+/// The variant of a `SignIn` finding that counts pages, and not links to the sign-in page.
+pub const REQUIRED: &str = "required";
 
 fn kind_of(cause: Cause) -> FindingKind {
     match cause {
         Cause::Budget => FindingKind::Budget,
         Cause::Trap => FindingKind::Trap,
         Cause::SessionId => FindingKind::SessionId,
-        Cause::SignIn => FindingKind::SignIn,
+        Cause::Challenge => FindingKind::Challenge,
+        Cause::ProxyError => FindingKind::ProxyError,
+        Cause::SignIn | Cause::SignInRequired => FindingKind::SignIn,
         Cause::UnsafeLink => FindingKind::UnsafeLink,
         Cause::Oversize => FindingKind::Oversize,
         Cause::Blocked => FindingKind::Blocked,
@@ -29,39 +36,86 @@ fn kind_of(cause: Cause) -> FindingKind {
     }
 }
 
-/// `is_ours` says whether an origin is the institution's own.
-pub fn findings(frontier: &Frontier, is_ours: impl Fn(&str) -> bool) -> Result<Vec<Finding>> {
-    let finding = |kind: FindingKind, subject: String, urls, reason: String, examples| Finding {
-        needs_attention: matches!(kind, FindingKind::Budget | FindingKind::Certificate)
-            || (kind == FindingKind::Unreachable && is_ours(&subject)),
-        examples,
-        ..Finding::new(kind, subject, urls, reason)
+/// What to do about a cause, where the advice of its kind of finding would not fit.
+pub fn advice_for(cause: Cause, reason: &str) -> Option<String> {
+    let advice = match cause {
+        Cause::Challenge => {
+            let remedy = remedy_for_challenge(reason)?;
+            return Some(format!(
+                "The crawler never solves a challenge. Ask the owner of the site to {remedy}. Then crawl again."
+            ));
+        }
+        Cause::Dns => {
+            "Check the spelling of the host's name, and whether this server can resolve it. If the host is gone permanently, accept this finding or exclude the host."
+        }
+        Cause::ServerError => {
+            "Send the examples to the administrator of the site, whose error log has the cause. Then crawl again."
+        }
+        Cause::Overloaded => {
+            "Check whether the site is down or overloaded. If it limits the rate of requests, raise the host's min_delay. Then crawl again."
+        }
+        Cause::Timeout => {
+            "Check whether the server is overloaded, or a firewall drops the crawler's requests. Then crawl again."
+        }
+        Cause::RobotsUnavailable => {
+            "Have the administrator of the host fix /robots.txt, so that it answers 200 or 404. Then crawl again."
+        }
+        Cause::NoRoom => "Free some disk space on this server, and crawl again.",
+        Cause::SignIn => "No action is needed. These URLs are the sign-in page, each with another return address.",
+        _ => return None,
+    };
+    Some(advice.into())
+}
+
+/// Joins the failures of one origin into one finding, which keeps its id when the error changes.
+fn merged(mut groups: Vec<FailureGroup>) -> Vec<FailureGroup> {
+    groups.sort_by(|a, b| (&a.subject, b.count).cmp(&(&b.subject, a.count)));
+    let (mut failures, rest): (Vec<_>, Vec<_>) =
+        groups.into_iter().partition(|group| kind_of(group.cause) == FindingKind::Unreachable);
+    failures.dedup_by(|other, largest| {
+        let is_same = other.subject == largest.subject;
+        if is_same {
+            largest.count += other.count;
+            largest.reason += &format!("; for {}, {}", other.count, other.reason);
+        }
+        is_same
+    });
+    failures.into_iter().chain(rest).collect()
+}
+
+/// `crawl` must have its hosts' totals.
+pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Result<Vec<Finding>> {
+    let finding = |kind: FindingKind, subject: String, urls, reason: String, examples| {
+        let host = host_in(&subject);
+        let tried = crawl.host(&host).map_or(0, |totals| totals.captured + totals.failed);
+        let needs_attention = match kind {
+            FindingKind::Budget | FindingKind::Certificate => true,
+            FindingKind::Unreachable | FindingKind::ProxyError => scope.has_host(&host) && is_notable(urls, tried),
+            FindingKind::Challenge => scope.has_host(&host) && (urls >= FEW || is_notable(urls, tried)),
+            _ => false,
+        };
+        Finding { needs_attention, examples, ..Finding::new(kind, subject, urls, reason) }
     };
     let of_group = |FailureGroup { cause, subject, count, reason, examples }| {
-        finding(kind_of(cause), subject, count, reason, if cause == Cause::Erased { Vec::new() } else { examples })
+        let advice = advice_for(cause, &reason);
+        let variant = match cause {
+            Cause::SignInRequired => REQUIRED,
+            Cause::Erased => "erased",
+            _ => "",
+        };
+        let usual =
+            finding(kind_of(cause), subject, count, reason, if cause == Cause::Erased { Vec::new() } else { examples });
+        Finding { advice: advice.unwrap_or(usual.advice), variant: variant.into(), ..usual }
     };
-    let mut all: Vec<Finding> = frontier.groups()?.into_iter().map(of_group).collect();
+    let mut all: Vec<Finding> = merged(frontier.groups()?).into_iter().map(of_group).collect();
     for (origin, count) in frontier.tallies(Tally::Unverified)? {
-        all.push(finding(
-            FindingKind::Certificate,
-            origin,
-            count as u64,
-            "its certificate is not valid, so its captures are marked as unverified".into(),
-            Vec::new(),
-        ));
-    }
-    for (origin, count) in frontier.tallies(Tally::ServerErrors)? {
-        let reason = "the server answered with an error of its own (5xx)".into();
-        all.push(finding(FindingKind::Unreachable, origin, count as u64, reason, Vec::new()));
+        let (reason, examples) =
+            ("its certificate is not valid, so its captures are marked as unverified", vec![format!("{origin}/")]);
+        all.push(finding(FindingKind::Certificate, origin, count as u64, reason.into(), examples));
     }
     for OriginCount { origin, count, example, .. } in frontier.shells()? {
-        all.push(finding(
-            FindingKind::Shell,
-            origin,
-            count,
-            "the crawler found almost nothing but scripts there".into(),
-            vec![example],
-        ));
+        let reason = "the crawler found almost nothing but scripts there";
+        all.push(finding(FindingKind::Shell, origin, count, reason.into(), vec![example]));
     }
     for (OriginCount { origin, count, whole, example }, error) in frontier.failed_renderings()? {
         all.push(Finding {
@@ -69,7 +123,26 @@ pub fn findings(frontier: &Frontier, is_ours: impl Fn(&str) -> bool) -> Result<V
             ..finding(FindingKind::Browser, origin, count, error, vec![example])
         });
     }
-    Ok(in_order(all))
+    Ok(all)
+}
+
+/// Opens the findings of hosts that hid many pages behind a sign-in. With credentials, a few are too many.
+pub fn weigh_sign_ins(all: &mut [Finding], frontier: &Frontier, scope: &Scope, policy: &Policy) -> Result<()> {
+    for OriginCount { origin, count, whole, .. } in frontier.pages_behind_sign_in()? {
+        let host = host_in(&origin);
+        let Some(finding) = all.iter_mut().find(|own| own.variant == REQUIRED && own.subject == origin) else {
+            continue;
+        };
+        if policy.for_host(&host).credentials == Default::default() {
+            finding.needs_attention = scope.has_host(&host) && count > 1 && is_much(count, whole);
+            finding.advice +=
+                " If they should be public, ask the administrator of the site why it asks the crawler to sign in.";
+        } else {
+            finding.needs_attention = is_notable(count, whole);
+            finding.advice = "The host's credentials in the settings were refused, or their session ended. Renew them, and crawl again.".into();
+        }
+    }
+    Ok(())
 }
 
 /// What was refused, and where much of what pages need is missing.
@@ -79,14 +152,27 @@ pub fn shortfalls(frontier: &Frontier, scope: &Scope) -> Result<Vec<Finding>> {
         ..Finding::new(kind, origin, count, reason)
     };
     let mut all = Vec::new();
-    for (status, meaning) in [(403, "forbidden"), (429, "too many requests")] {
-        for share in frontier.with_status(status)?.into_iter().filter(|share| scope.has_host(&host_in(&share.origin))) {
-            // A server that is busy has shown nothing of its pages, however often it has been so.
-            let needs_attention = status == 429 && is_notable(share.count, share.whole);
-            all.push(Finding {
-                needs_attention,
-                ..finding(FindingKind::Refused, share, format!("it answers {status}, {meaning}"))
-            });
+    for (status, meaning, advice) in [
+        (
+            401,
+            "unauthorized",
+            Some("To archive these pages, add or correct the username and password of their host in the settings."),
+        ),
+        (403, "forbidden", None),
+        (
+            429,
+            "too many requests",
+            Some("Raise the host's min_delay, or have the crawler exempted from its rate limit. Then crawl again."),
+        ),
+    ] {
+        for share in
+            frontier.pages_with_status(status)?.into_iter().filter(|share| scope.has_host(&host_in(&share.origin)))
+        {
+            // Every large site has some closed pages, but none is meant to be busy.
+            let needs_attention = if status == 429 { is_notable } else { is_much }(share.count, share.whole);
+            let usual = finding(FindingKind::Refused, share, format!("it answers {status}, {meaning}"));
+            let advice = advice.map_or(usual.advice, String::from);
+            all.push(Finding { needs_attention, advice, variant: status.to_string(), ..usual });
         }
     }
     let embeds = frontier.missing_embeds_by_origin()?.into_iter();

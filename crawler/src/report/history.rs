@@ -5,16 +5,35 @@ use std::path::PathBuf;
 use yearbook_archive::error::Result;
 use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
+use yearbook_formats::time::Timestamp;
 
 use super::summary::{CrawlSummary, SUMMARY};
 use crate::model::plan::Plan;
+use crate::model::progress::State;
 
 /// The crawls of a collection, oldest first, without captures of single pages.
 pub fn crawls(folder: &DataFolder, collection: &str) -> Result<Vec<CrawlSummary>> {
     let mut crawls = summaries(folder, |id| id.contains(&format!("-{collection}-")))?;
     crawls.retain(|crawl| crawl.collection == collection && !crawl.capture);
     crawls.sort_by_key(|crawl| crawl.number);
+    // The last one has the collection's present state. The others keep the verdict that they had.
+    if let Some(last) = crawls.iter_mut().rfind(|crawl| crawl.state != State::Unfinished) {
+        last.close_due_findings(Timestamp::now());
+    }
     Ok(crawls)
+}
+
+/// The crawl whose findings are the collection's present ones.
+pub fn last_ended(folder: &DataFolder, collection: &str) -> Result<Option<CrawlSummary>> {
+    Ok(crawls(folder, collection)?.into_iter().rfind(|crawl| crawl.state != State::Unfinished))
+}
+
+/// A crawl as [`crawls`] gives it, if time may have closed one of its findings.
+fn as_it_stands(folder: &DataFolder, crawl: CrawlSummary) -> Result<CrawlSummary> {
+    if !crawl.findings.iter().any(|own| own.needs_attention && own.is_settled(Timestamp::now())) {
+        return Ok(crawl);
+    }
+    Ok(last_ended(folder, &crawl.collection)?.filter(|last| last.id == crawl.id).unwrap_or(crawl))
 }
 
 /// Every crawl and capture, the last day's first. Each day's are read only when they are asked for.
@@ -27,7 +46,7 @@ pub fn all_crawls(folder: &DataFolder) -> Result<impl Iterator<Item = Result<Cra
     Ok(days.into_iter().rev().flat_map(|day| match summaries(folder, |id| id.starts_with(&day)) {
         Ok(mut crawls) => {
             crawls.sort_by_key(|crawl| std::cmp::Reverse((crawl.started, crawl.number)));
-            crawls.into_iter().map(Ok).collect()
+            crawls.into_iter().map(|crawl| as_it_stands(folder, crawl)).collect()
         }
         Err(error) => vec![Err(error)],
     }))
@@ -36,7 +55,8 @@ pub fn all_crawls(folder: &DataFolder) -> Result<impl Iterator<Item = Result<Cra
 /// The crawl or capture with an id, or else the crawl that started last.
 pub fn find_crawl(folder: &DataFolder, id: Option<&str>) -> Result<Option<CrawlSummary>> {
     let found = summaries(folder, |own| id.is_none_or(|id| id == own))?;
-    Ok(found.into_iter().max_by_key(|crawl| (!crawl.capture, crawl.started, crawl.number)))
+    let last = found.into_iter().max_by_key(|crawl| (!crawl.capture, crawl.started, crawl.number));
+    last.map(|crawl| as_it_stands(folder, crawl)).transpose()
 }
 
 /// One that is damaged is skipped, since it must not stop every later crawl.
@@ -49,6 +69,7 @@ pub(crate) fn summaries(folder: &DataFolder, wanted: impl Fn(&str) -> bool) -> R
             Err(error) => tracing::warn!("{} is damaged; restore it, or delete its folder: {error}", path.display()),
         }
     }
+    summaries.iter_mut().for_each(CrawlSummary::complete_findings);
     Ok(summaries)
 }
 

@@ -20,9 +20,9 @@ const MIN_URLS_FOR_A_RATE: u64 = 3;
 pub struct HostTotals {
     /// In lower case and punycode.
     pub host: String,
-    /// Responses of any status that were recorded.
+    /// Responses that were recorded, except the inconclusive ones.
     pub captured: u64,
-    /// URLs that got no response.
+    /// URLs that got no response, a 5xx, a bot challenge or a proxy's error.
     pub failed: u64,
     /// URLs that wait for their first attempt or for a retry.
     pub queued: u64,
@@ -32,6 +32,8 @@ pub struct HostTotals {
     pub milliseconds: u64,
     /// Counted when the crawl ends, and only for a host in scope.
     pub pages: PageCounts,
+    /// Of the removed pages, those that answered 404 or 410.
+    pub not_found: u64,
 }
 
 impl HostTotals {
@@ -76,6 +78,9 @@ pub(crate) fn totals(frontier: &Frontier) -> Result<Vec<HostTotals>> {
             *column(hosts.entry(host.clone()).or_insert_with(|| HostTotals { host, ..HostTotals::default() })) +=
                 count as u64;
         }
+    }
+    for (host, count) in frontier.tallies(Tally::Inconclusive)? {
+        hosts.entry(host).and_modify(|totals| totals.captured -= count as u64);
     }
     Ok(hosts.into_values().collect())
 }

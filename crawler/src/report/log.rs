@@ -28,6 +28,8 @@ pub struct LogEntry {
     pub found_on: Option<Url>,
     /// It was deduplicated: recorded as a revisit.
     pub is_unchanged: bool,
+    /// A bot protection answered in place of the site, whatever the status says.
+    pub is_challenge: bool,
     /// It only looked like a URL, in a script or the like.
     pub is_speculative: bool,
     /// Why it was not captured, or what is odd about the capture.
@@ -46,6 +48,9 @@ impl LogEntry {
         let in_words = |note: &str| match (note, note.strip_suffix('t').and_then(|tries| tries.parse::<u32>().ok())) {
             (_, Some(tries)) => format!("{tries} tries"),
             ("lenTrunc" | "timeTrunc" | "disconnectTrunc", _) => "cut short".into(),
+            ("challenge", _) => "a bot challenge".into(),
+            ("signInRequired", _) => "it requires sign-in".into(),
+            ("proxyError", _) => "a proxy's error".into(),
             _ => spaced(note),
         };
         Some(Self {
@@ -55,6 +60,7 @@ impl LogEntry {
             url: url.parse().ok()?,
             found_on: via.parse().ok(),
             is_speculative: hops.ends_with('X'),
+            is_challenge: notes.contains(&"challenge"),
             is_unchanged: !repeats.is_empty(),
             note: notes.into_iter().filter(|note| *note != "-").map(in_words).collect::<Vec<_>>().join("; "),
         })
@@ -65,9 +71,9 @@ impl LogEntry {
         self.status <= -4000
     }
 
-    /// Whether it got no response, or an error status.
+    /// Whether it got no response, an error status or a bot challenge.
     pub fn has_failed(&self) -> bool {
-        !self.was_skipped() && !(1..400).contains(&self.status)
+        self.is_challenge || (!self.was_skipped() && !(1..400).contains(&self.status))
     }
 }
 

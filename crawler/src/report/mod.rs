@@ -1,8 +1,9 @@
 //! A crawl's report: its statistics, its findings and its verdict, beside those of earlier crawls.
 //!
 //! [`summary`] is what `crawl.json` stores, and [`history`] finds those files. A [`Report`] adds what is computed each
-//! time that it is read.
+//! time that it is read. [`tracking`] keeps findings open from one crawl to the next.
 
+mod alike;
 pub mod disk;
 pub mod explain;
 mod failures;
@@ -11,13 +12,14 @@ pub mod history;
 pub mod hosts;
 mod links;
 pub mod log;
+mod losses;
 mod redaction;
 mod review;
 pub mod seeds;
 pub mod summary;
 mod text;
 mod thresholds;
-mod trends;
+pub mod tracking;
 pub mod verdict;
 pub mod wording;
 
@@ -42,6 +44,8 @@ pub struct Report {
     pub verdict: Verdict,
     /// Empty if the verdict is `good`.
     pub reasons: Vec<Reason>,
+    /// The id of the collection's last ended crawl, if that is a later one. It has the findings that are open today.
+    pub superseded_by: Option<String>,
     /// Without the URLs that are taken down.
     #[serde(flatten)]
     pub crawl: CrawlSummary,
@@ -79,7 +83,9 @@ impl Report {
         let (folder, rules) = (archive.folder(), archive.rules.in_force()?);
         crawl.redact(|url, time| rules.hides(url, time));
         let mut earlier = if crawl.capture { Vec::new() } else { history::crawls(folder, &crawl.collection)? };
-        earlier.retain(|other| other.number <= crawl.number && other.state != State::Unfinished);
+        earlier.retain(|other| other.state != State::Unfinished);
+        let superseded_by = earlier.last().filter(|last| last.number > crawl.number).map(|last| last.id.clone());
+        earlier.retain(|other| other.number <= crawl.number);
         let past = |crawl: &CrawlSummary| PastCrawl {
             id: crawl.id.clone(),
             started: crawl.started,
@@ -91,7 +97,8 @@ impl Report {
         };
         Ok(Self {
             verdict: crawl.verdict(),
-            reasons: crawl.reasons(),
+            reasons: crawl.reasons(superseded_by.is_none()),
+            superseded_by,
             is_running: is_active && !crawl.paused,
             history: earlier[earlier.len().saturating_sub(MAX_EARLIER)..].iter().map(past).collect(),
             disk,

@@ -30,6 +30,7 @@ impl CrawlSummary {
             }
             finding.examples.retain(|example| !names_one(example));
             [&mut finding.subject, &mut finding.reason].into_iter().for_each(blank);
+            finding.accepted.iter_mut().map(|acceptance| &mut acceptance.reason).for_each(blank);
         }
         self.seeds.iter_mut().flat_map(|seed| seed.problem.iter_mut().chain([&mut seed.seed])).for_each(blank);
         self.hosts.retain(|totals| !is_a_gone_host(&totals.host));

@@ -10,7 +10,7 @@ use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::time::Timestamp;
 
-use super::finding::Finding;
+use super::finding::{Finding, FindingKind};
 use super::hosts::HostTotals;
 use super::seeds::SeedOutcome;
 use crate::frontier;
@@ -59,6 +59,27 @@ impl CrawlSummary {
     /// The statistics of one host. `None` if the crawl did not come upon it.
     pub fn host(&self, name: &str) -> Option<&HostTotals> {
         self.hosts.binary_search_by_key(&name, |own| &own.host).ok().map(|place| &self.hosts[place])
+    }
+
+    pub(super) fn finding(&self, kind: &FindingKind, subject: &str) -> Option<&Finding> {
+        self.findings.iter().find(|own| own.kind == *kind && own.subject == subject)
+    }
+
+    /// The finding that a host has vanished, shrunk or been narrowed.
+    pub(super) fn loss_of(&self, host: &str) -> Option<&Finding> {
+        let kinds = [FindingKind::Vanished, FindingKind::Shrunk, FindingKind::Narrowed];
+        kinds.iter().find_map(|kind| self.finding(kind, host))
+    }
+
+    /// Whether it tried every URL that it knew of a host, so that what it lacks there is really missing.
+    pub(super) fn has_seen_all_of(&self, host: &str) -> bool {
+        match self.state {
+            State::Finished | State::Failed => true,
+            State::Partial => {
+                self.cut_by.is_none() && self.totals.queued == 0 && self.finding(&FindingKind::Budget, host).is_none()
+            }
+            State::Unfinished | State::Cancelled => false,
+        }
     }
 
     /// The crawl's own folder in `crawls/`.

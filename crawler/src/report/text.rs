@@ -4,8 +4,9 @@ use yearbook_archive::recording::host_statistics::PageCounts;
 use yearbook_formats::quantity::{count, size};
 
 use super::Report;
+use super::finding::advice_after;
 use super::verdict::Verdict;
-use super::wording::{describe, headline, seed_problems};
+use super::wording::{describe, headline};
 use crate::model::progress::State;
 
 /// How many findings of each kind, and how many earlier crawls, are listed. JSON has them all.
@@ -13,20 +14,44 @@ const LISTED: usize = 10;
 const BAR_WIDTH: u64 = 20;
 
 impl Report {
+    /// What a `good` verdict means for this crawl. `None` for any other verdict.
+    pub fn all_clear(&self) -> Option<String> {
+        let findings = &self.crawl.findings;
+        let settled = findings.iter().filter(|finding| finding.settlement().is_some()).count() as u64;
+        let sentence = if settled > 0 {
+            format!("No finding is open. The report lists {} as accepted or closed.", count(settled, "finding"))
+        } else if self.crawl.capture {
+            "Every page was captured.".into()
+        } else if findings.iter().any(|finding| finding.kind.is_an_error()) {
+            "Every seed was captured. Some other URLs failed, but too few of yours to need attention.".into()
+        } else {
+            "Every seed was captured, and none of your hosts failed.".into()
+        };
+        (self.verdict == Verdict::Good).then_some(sentence)
+    }
+
     /// What fits in a short e-mail: the verdict, its reasons and the main figures.
     pub fn summary(&self) -> String {
         let Self { verdict, reasons, crawl, history, disk, .. } = self;
         let mut lines = vec![format!("verdict: {verdict}")];
-        for reason in reasons {
+        lines.extend(self.all_clear().map(|sentence| format!("  {sentence}")));
+        for reason in reasons.iter().take(LISTED) {
             lines.extend([format!("  {}", reason.what), format!("    What to do: {}", reason.advice)]);
+            if reason.id != crawl.id && !crawl.capture {
+                lines.push(format!("    Finding {}, open since {}.", reason.id, reason.since.date()));
+            }
         }
-        if *verdict == Verdict::Good {
-            let compared = if history.len() > 1 { " No host has shrunk or vanished." } else { "" };
-            lines.push(format!(
-                "  Every {} was captured, and none of your hosts failed.{compared}",
-                if crawl.capture { "page" } else { "seed" }
-            ));
+        lines.extend(
+            (reasons.len() > LISTED).then(|| format!("  and {} more, which --json lists", reasons.len() - LISTED)),
+        );
+        if reasons.iter().any(|reason| reason.can_be_accepted) {
+            lines.push("  To close a finding that is as intended, run: yearbook accept FINDING --reason TEXT".into());
         }
+        lines.extend(
+            self.superseded_by
+                .iter()
+                .map(|last| format!("  This is how it stood then. For today, run: yearbook report {last}")),
+        );
         lines.push(String::new());
         lines.push(if self.is_running {
             format!("crawl {} is running: {}", crawl.id, describe(&crawl.totals))
@@ -60,13 +85,11 @@ impl Report {
 
     /// The summary, the findings with their examples, and a table of the latest crawls.
     pub fn text(&self) -> String {
-        let mut lines: Vec<String> = seed_problems(&self.crawl).collect();
-        if !lines.is_empty() {
-            lines.insert(0, String::new());
-        }
+        let mut lines: Vec<String> = Vec::new();
         for findings in self.crawl.findings.chunk_by(|a, b| a.kind == b.kind) {
             lines.extend([String::new(), findings[0].kind.heading().into()]);
-            for finding in findings.iter().take(LISTED) {
+            let listed = &findings[..findings.len().min(LISTED)];
+            for (place, finding) in listed.iter().enumerate() {
                 let new = if finding.is_new { " (new)" } else { "" };
                 lines.push(format!(
                     "  {}{new}: {}; {}",
@@ -75,12 +98,13 @@ impl Report {
                     finding.reason
                 ));
                 lines.extend(finding.examples.iter().map(|example| format!("    {example}")));
+                lines.extend(finding.settlement().map(|sentence| format!("    {sentence}")));
+                lines.extend(advice_after(listed, place).map(|advice| format!("  What to do: {advice}")));
             }
             lines.extend(
                 (findings.len() > LISTED)
                     .then(|| format!("  and {} more, which --json lists", findings.len() - LISTED)),
             );
-            lines.push(format!("  What to do: {}", findings[0].advice));
         }
         let latest = &self.history[self.history.len().saturating_sub(LISTED)..];
         if latest.len() > 1 {

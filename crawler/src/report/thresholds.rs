@@ -1,7 +1,7 @@
 //! When a difference is large enough to need attention. A warning that comes every month is not read.
 
-/// A host is compared with its largest size in this many finished crawls. So a slow loss is seen too, and one bad month
-/// does not become the new baseline. It also means that a loss is reported up to this many times.
+/// A host is compared with its largest size in this many crawls, so that a slow loss is seen too. Once a loss is open,
+/// it keeps the size that it was compared with.
 pub const CRAWLS_COMPARED: usize = 3;
 /// A loss counts from 25% of a host's pages. Ordinary editing removes less than that in a month.
 const LARGE_SHARE: f64 = 0.25;
@@ -13,6 +13,8 @@ pub const FEW: u64 = 5;
 const NOTABLE_SHARE: f64 = 0.05;
 /// This many pages must have changed to the same text. 2 can be one page under two URLs.
 pub const MIN_ALIKE_PAGES: u64 = 3;
+/// Pages that answer 404 may have been removed on purpose. If nobody has restored them in a term's time, they were.
+pub const REMOVAL_DAYS: i64 = 90;
 
 /// Whether `part` is a large share of `whole`.
 pub fn is_much(part: u64, whole: u64) -> bool {
@@ -22,4 +24,10 @@ pub fn is_much(part: u64, whole: u64) -> bool {
 /// Whether `part` is more than the errors that every site has.
 pub fn is_notable(part: u64, whole: u64) -> bool {
     part as f64 >= whole as f64 * NOTABLE_SHARE
+}
+
+/// Whether a count has grown by more than it varies from crawl to crawl.
+pub fn is_worse(count: u64, before: u64) -> bool {
+    let growth = count.saturating_sub(before);
+    is_much(growth, before) || (growth >= FEW && is_notable(growth, before))
 }

@@ -7,6 +7,7 @@ pub mod rendering;
 mod robots;
 
 use std::collections::{HashMap, HashSet};
+use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -19,7 +20,9 @@ use yearbook_archive::recording::Recording;
 use yearbook_archive::store::exchange::Exchange;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_archive::store::recorder::Recorded;
-use yearbook_formats::http::Fields;
+use yearbook_extract::interception::sign_in::is_passive_check;
+use yearbook_extract::interception::{self, Interception, START_BYTES};
+use yearbook_formats::http::{self, Fields};
 use yearbook_formats::time::Clock;
 
 use crate::discover::novelty::Novelty;
@@ -82,6 +85,8 @@ impl From<Failure> for VisitError {
 struct Fetched {
     exchange: Exchange,
     cut_short: bool,
+    /// `None` until [`Visitor::inspect`] has seen it.
+    interception: Option<Interception>,
     began: DateTime<Utc>,
     took: Duration,
     _fetch_permit: FetchPermit,
@@ -153,16 +158,34 @@ impl Visitor {
         if let Some(validators) = &condition {
             validators.add_conditions(&mut fields);
         }
-        let fetched = self.fetch(job, &candidate.url, &fields).await?;
+        let fetched = self.inspect(self.fetch(job, &candidate.url, &fields).await?).await?;
         let status = fetched.exchange.head.status;
         if (fetched.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
-            let overloaded = matches!(status, 429 | 502..=504)
-                .then(|| Failure::new(Cause::Overloaded, format!("the server keeps answering {status}")));
+            let overloaded = matches!(status, 429 | 502..=504).then(|| {
+                let busy = || Failure::new(Cause::Overloaded, format!("the server keeps answering {status}"));
+                fetched.interception.map_or_else(busy, Failure::from)
+            });
             let stalled =
                 fetched.cut_short.then(|| Failure::new(Cause::Broken, "the server keeps closing the connection early"));
             return Ok(Outcome::Retry(overloaded.or(stalled)));
         }
         self.keep(job, fetched, condition).await
+    }
+
+    /// Finds out whether something answered in place of the page. A passive check for a session is an ordinary
+    /// redirect here, since following it leads to the page.
+    async fn inspect(self: &Arc<Self>, mut fetched: Fetched) -> Result<Fetched, VisitError> {
+        self.blocking(move |visitor| {
+            let (Exchange { url, head, body, .. }, mut start) = (&mut fetched.exchange, Vec::new());
+            let payload = body.reader().at(visitor.folder.spool())?;
+            // A payload that cannot be decoded is judged by what came before the error.
+            _ = http::decode(head, payload)
+                .and_then(|payload| payload.take(START_BYTES as u64).read_to_end(&mut start));
+            let is_passive = head.redirect_target(url).is_some_and(|target| is_passive_check(&target));
+            fetched.interception = interception::detect(url, head, &start).filter(|_| !is_passive);
+            Ok(fetched)
+        })
+        .await
     }
 
     /// The validators to ask with. A 304 is of use only while the archive holds the payload that it stands for.
@@ -199,6 +222,7 @@ impl Visitor {
                         return Ok(Fetched {
                             exchange,
                             cut_short: end.cut_short,
+                            interception: None,
                             began,
                             took: stopwatch.elapsed(),
                             _fetch_permit: fetch_permit,
@@ -248,6 +272,7 @@ impl Fetched {
             truncation: exchange.truncation,
             unverified: exchange.certificate_verified == Some(false),
             redirect: exchange.head.redirect_target(&exchange.url),
+            interception: self.interception,
         }
     }
 }

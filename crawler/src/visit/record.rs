@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use yearbook_archive::error::At;
 use yearbook_archive::store::exchange::Exchange;
+use yearbook_extract::interception::Interception;
 
 use super::job::{Analysis, Outcome};
 use super::{Fetched, Job, LARGE_BYTES, Note, Validators, VisitError, Visitor, no_room};
@@ -44,6 +45,14 @@ impl Visitor {
             };
             return Ok(Outcome::Captured((captured, analysis).into()));
         }
+        if let Some(interception) = fetched.interception {
+            // Only the way to sign in is followed, since credentials in the settings may lead through it.
+            let target = fetched.exchange.head.redirect_target(&job.candidate.url);
+            let link = |url| Link { url, hop: Hop::Redirect, nofollow: false, is_unsafe: false };
+            let links = target.filter(|_| interception == Interception::SignIn).map(link).into_iter().collect();
+            let captured = self.blocking(move |visitor| visitor.record(&mut fetched)).await?;
+            return Ok(Outcome::Captured((captured, Analysis { links, ..Analysis::default() }).into()));
+        }
         let (mut permit, job) = (self.analyses.clone().acquire_owned().await.ok(), job.clone());
         self.blocking(move |visitor| {
             let mut analysis = visitor.read(&job, &mut fetched.exchange)?;
@@ -79,7 +88,7 @@ impl Visitor {
             && !self.scope.is_known_harmless(url)
             && crate::discover::sign_in::is_sign_in_page(&found, || self.novelty.repeats(url, &found));
         if is_sign_in_page && !crate::scope::sign_in::is_own_address(candidate) {
-            return Err(Failure::new(Cause::SignIn, "it shows a sign-in page in place of its content").into());
+            return Err(Failure::new(Cause::SignInRequired, "it shows a sign-in page in place of its content").into());
         }
         let freshness = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
         let signature = (succeeded && is_page && !tokens(url).is_empty()).then(|| Novelty::signature(&found));

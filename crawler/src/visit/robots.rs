@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use url::Url;
 use yearbook_archive::store::exchange::Exchange;
+use yearbook_extract::interception::Interception;
 use yearbook_extract::interception::sign_in::is_sign_in_with_return_address;
 use yearbook_extract::markup::{Base, Content};
 use yearbook_formats::http::Fields;
@@ -63,7 +64,7 @@ impl Visitor {
         let file = job.candidate.child(url.join("/robots.txt").expect("a path joins any http URL"), Hop::Prerequisite);
         let ignored = self.policy.for_host(host).robots == Robots::Ignore && self.scope.has_host(host);
         let rules = match self.fetch_robots(job, file.clone(), robots_fetches).await {
-            Err(VisitError::Failed(Failure { cause: Cause::RobotsUnavailable, .. })) if ignored => {
+            Err(VisitError::Failed(Failure { cause: Cause::RobotsUnavailable | Cause::Challenge, .. })) if ignored => {
                 RobotsRules::default()
             }
             fetched => fetched?,
@@ -97,9 +98,9 @@ impl Visitor {
                 Err(VisitError::Failed(failure)) if step.redirects() > 0 && !failure.is_outage() => {
                     return Ok(RobotsRules::default());
                 }
-                fetched => fetched?,
+                fetched => self.inspect(fetched?).await?,
             };
-            let cut_short = fetched.cut_short;
+            let (cut_short, interception) = (fetched.cut_short, fetched.interception);
             let keep = move |visitor: &Self| {
                 let captured = visitor.record(&mut fetched)?;
                 let Exchange { head, body, .. } = &mut fetched.exchange;
@@ -117,6 +118,11 @@ impl Visitor {
                 !is_sign_in_with_return_address(target)
                     && crate::scope::unsafe_links::unsafe_part(target, false).is_none()
             };
+            if let Some(challenge @ Interception::Challenge(_)) = interception {
+                // Its text is no robots.txt, and what it redirects to is part of it.
+                let is_unavailable = matches!(status, 429 | 500..600);
+                return if is_unavailable { Err(Failure::from(challenge).into()) } else { Ok(RobotsRules::default()) };
+            }
             match (status, redirect.filter(is_safe)) {
                 (429 | 500..600, _) => return unavailable(format!("answers {status}")),
                 (200..300, _) if cut_short => return unavailable("ends early".into()),

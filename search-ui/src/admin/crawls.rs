@@ -31,8 +31,10 @@ const MAX_FAILURES: usize = 10;
 const MAX_LISTED: usize = 20;
 /// How far back in the log failures are looked for.
 const RECENT_BYTES: u64 = 2 << 20;
-const MESSAGES: [(&str, &str); 1] =
-    [("exclude", "The pattern is excluded from this crawl and from later crawls. The collection's page lists it.")];
+const MESSAGES: [(&str, &str); 2] = [
+    ("accept", "The finding is accepted. It opens again if it gets worse."),
+    ("exclude", "The pattern is excluded from this crawl and from later crawls. The collection's page lists it."),
+];
 
 #[derive(Template)]
 #[template(path = "admin/crawls.html")]
@@ -106,7 +108,7 @@ fn report(curator: &CuratorContext, id: &str, as_json: bool) -> Result<Response,
     Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
-/// Pauses, resumes or cancels the crawl, or excludes a pattern from it.
+/// Pauses, resumes or cancels the crawl, excludes a pattern from it, or accepts one of its findings.
 pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     let work = move |curator: &CuratorContext| {
         let crawl = curator.crawl_control().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
@@ -115,6 +117,10 @@ pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<
         let done = match &*action {
             "exclude" => {
                 curator.order(&crawl.collection, CollectionCommand::Exclude(curator.field("pattern"))).map(drop)
+            }
+            "accept" => {
+                let (finding, reason) = (curator.field("finding"), curator.field("reason"));
+                curator.crawl_control().accept(&finding, &reason, curator.caller.name())
             }
             "pause" => signal(CrawlSignal::Pause),
             "resume" => signal(CrawlSignal::Resume),
@@ -187,6 +193,13 @@ impl CrawlPage<'_> {
             .map(|(seed, error)| (&**seed, error, link(seed).filter(|_| error.is_none())))
             .collect()
     }
+}
+
+/// The advice to show after one finding of a list. Neighbours with the same advice share it, and a settled one has none.
+fn advice_after<'f>(alike: &'f [Finding], place: &usize) -> Option<&'f str> {
+    let listed = &alike[..alike.len().min(MAX_LISTED)];
+    let advice = |place| listed.get(place).filter(|own: &&Finding| own.settlement.is_none()).map(|own| &*own.advice);
+    advice(*place).filter(|own| advice(place + 1) != Some(own))
 }
 
 fn tone(verdict: &CrawlVerdict) -> &'static str {

@@ -1,5 +1,6 @@
 //! The commands. Each has a file, and one row in the table at the end of this one.
 
+mod accept;
 mod audit;
 mod backup;
 mod cancel;
@@ -114,6 +115,7 @@ commands! {
         cancel::Cancel,
         status::Status,
         report::Report,
+        accept::Accept,
         explain::Explain,
         search::Search,
         unreadable::Unreadable,

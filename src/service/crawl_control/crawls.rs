@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use url::Url;
 use yearbook_crawler::model::progress::{Activity, State};
+use yearbook_crawler::report::finding::FindingKind;
 use yearbook_crawler::report::hosts::HostTotals;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::verdict::Verdict;
 use yearbook_crawler::report::{self, Report, history, log};
 use yearbook_formats::time::{Period, Timestamp};
 use yearbook_search_ui::crawl_control::{
-    Crawl, CrawlResult, CrawlState, CrawlVerdict, FetchOutcome, Finding, HostProgress, LogEntry, PastCrawl,
+    Crawl, CrawlResult, CrawlState, CrawlVerdict, FetchOutcome, Finding, HostProgress, LogEntry, PastCrawl, Reason,
 };
 
 use super::Controller;
@@ -82,7 +83,9 @@ impl Controller {
     }
 
     pub(super) fn detailed(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
-        let Report { verdict, reasons, crawl, history, disk, .. } = reports::report(&self.0, crawl)?;
+        let report = reports::report(&self.0, crawl)?;
+        let all_clear = report.all_clear();
+        let Report { verdict, reasons, superseded_by, crawl, history, disk, .. } = report;
         let brief = self.brief(&crawl);
         let others = if brief.state.has_ended() || crawl.capture {
             Vec::new()
@@ -97,9 +100,19 @@ impl Controller {
             pages: past.pages,
             id: past.id,
         };
+        let reason = |own: report::verdict::Reason| Reason {
+            since: (own.id != crawl.id && !crawl.capture).then_some(own.since),
+            id: own.id,
+            what: own.what,
+            advice: own.advice,
+            examples: own.examples,
+            can_be_accepted: own.can_be_accepted,
+        };
         let review = (crawl.state != State::Unfinished).then(|| CrawlResult {
             verdict: verdict_for_pages(verdict),
-            reasons: reasons.into_iter().map(|reason| (reason.what, reason.advice)).collect(),
+            all_clear,
+            superseded_by,
+            reasons: reasons.into_iter().map(reason).collect(),
             broken_links: crawl.broken_links,
             missing_embeds: crawl.missing_embeds,
             history: history.into_iter().map(past).collect(),
@@ -122,6 +135,8 @@ impl Controller {
             time_remaining: totals.time_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
         };
         let finding = |finding: yearbook_crawler::report::finding::Finding| Finding {
+            settlement: finding.settlement(),
+            has_unsafe_examples: finding.kind == FindingKind::UnsafeLink,
             heading: finding.kind.heading(),
             unit: finding.kind.unit(),
             is_new: finding.is_new,

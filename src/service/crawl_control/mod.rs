@@ -132,6 +132,10 @@ impl CrawlControl for Controller {
         self.0.reload_settings();
         for_the_pages(|| self.signal(id, signal, by))
     }
+
+    fn accept(&self, finding: &str, reason: &str, by: &str) -> ControlResult<()> {
+        for_the_pages(|| reports::accept(&self.0, finding, by, reason).map(drop))
+    }
 }
 
 impl Controller {

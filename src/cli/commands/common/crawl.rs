@@ -23,7 +23,9 @@ pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSumma
     };
     writeln!(console, "{}", headline(&crawl))?;
     seed_problems(&crawl).for_each(|problem| console.note(&problem));
-    for finding in crawl.findings.iter().filter(|finding| finding.kind.is_a_host_loss()).take(10) {
+    for finding in
+        crawl.findings.iter().filter(|finding| finding.needs_attention && finding.kind.is_a_host_loss()).take(10)
+    {
         console.note(&format!("attention: {}: {}", finding.subject, finding.reason));
     }
     if !crawl.findings.is_empty() {
