@@ -39,7 +39,7 @@ pub(super) const VENDORS: [Vendor; 10] = [
     Vendor {
         name: "Anubis",
         markers: &[Id("anubis_challenge"), Loads("/.within.website/x/cmd/anubis/"), SendsTo("/.within.website/")],
-        how_to_allow: "add a rule with `action: ALLOW` and this server's address in `remote_addresses` to the top of \
+        how_to_allow: "add a rule with the action ALLOW and this server's address in remote_addresses to the top of \
             Anubis's policy file",
     },
     Vendor {
