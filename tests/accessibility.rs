@@ -148,7 +148,9 @@ fn readers(audit: &mut Audit, origin: &str) {
         format!("/history?url={FEES}&on=soon"),
         format!("/compare?url={FEES}"),
         format!("/compare?url={FEES}&view=sides"),
-        format!("/evidence?url={FEES}&on=9999"),
+        format!("/evidence?url={FEES}&on=today"),
+        format!("/web/1999-asof/{FEES}"),
+        "/search?q=fees&from=9000".into(),
     ];
     audit.open(origin, &of_fees.each_ref().map(String::as_str));
     audit.open(

@@ -44,7 +44,7 @@ fn one_box_takes_words_or_an_address_with_dates() {
         ("/search?q=http://campus.test/news/x", 404, "/web/*/http://campus.test/news/1\"", "/fees"),
         ("/web/*/campus.test/news/*", 200, "/web/*/http://campus.test/news/24\"", "/fees"),
         ("/web/2019/campus.test/absent", 404, "Not in the archive", "<iframe"),
-        ("/web/2020-12/campus.test/fees", 200, "/web/20210601120000mp_/http://campus.test/fees", "guilders"),
+        ("/web/2020-12/campus.test/fees", 200, "-20210601120000mp_/http://campus.test/fees", "guilders"),
         (
             "/api/search?q=guilders",
             200,

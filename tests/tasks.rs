@@ -44,7 +44,7 @@ fn a_clerk_finds_what_the_fees_page_said_on_20_march_and_proves_it() {
     browser.devtools("Emulation.setEmulatedMedia", json!({ "media": "" }));
 
     // Then what changed afterwards.
-    browser.click(".buttons a[href^='/web/*/']");
+    browser.click(".buttons a[href^='/history?']");
     browser.click(".timeline .compare");
     browser.sees("#text del", "€4,200");
     browser.sees("#text ins", "€4,450");

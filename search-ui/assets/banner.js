@@ -4,6 +4,8 @@
   "use strict";
 
   const MAX_RESOURCES = 1000;
+  /** The date in an address: that of a capture, or the date or crawl that the reader keeps to. */
+  const STAMP = /^([\d-]|asof|crawl)+$/;
   const frame = /** @type {HTMLIFrameElement | null} */ (document.getElementById("capture"));
   /** Each one's timestamp, or "none". @type {Map<string, string>} */
   const resources = new Map();
@@ -18,7 +20,7 @@
   addEventListener("message", ({ origin, data }) => {
     if (!frame || origin !== new URL(frame.src).origin) return;
     if (Array.isArray(data?.resources)) return list(data.resources);
-    const date = /^\d{14}$/.test(data?.timestamp) ? data.timestamp : location.pathname.split("/")[2];
+    const date = STAMP.test(data?.stamp) ? data.stamp : location.pathname.split("/")[2];
     const [loaded, current] = [addressOf(date, data?.loaded), addressOf(date, data?.url)];
     if (!loaded || !current) return;
     if (data.file) return location.replace(loaded);
@@ -35,7 +37,7 @@
   function addressOf(date, url) {
     const parsed = typeof url === "string" ? URL.parse(url) : null;
     return parsed && /^https?:$/.test(parsed.protocol)
-      ? `/web/${/^[\d-]+$/.test(date) ? date : "9999"}/${parsed.href}`
+      ? `/web/${STAMP.test(date) ? date : "9999"}/${parsed.href}`
       : undefined;
   }
 

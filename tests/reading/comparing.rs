@@ -41,7 +41,7 @@ fn words_that_changed_are_marked_and_markup_is_no_change() {
         .all("src=\"[^\"]*(/web/[^\"]*)\" allow=\"fullscreen\" sandbox=");
     assert_eq!(
         frames,
-        ["20200101120000", "20210101120000"].map(|time| format!("/web/{time}mp_/http://campus.test/fees"))
+        ["20200101120000", "20210101120000"].map(|time| format!("/web/{time}-crawl-{time}mp_/http://campus.test/fees"))
     );
 }
 
@@ -82,4 +82,25 @@ fn documents_pictures_removals_and_moves_are_compared_too() {
         .says(&["one two"])
         .all("id=\"download\" class=\"button\" href=\"[^\"]*(/web/[^\"]*)")[0];
     assert_eq!(server.get(download).body, odt("<text:p>one two</text:p>"));
+}
+
+#[test]
+fn two_documents_are_shown_as_files_too() {
+    use crate::support::files::{odt, pdf};
+    let office = |text| Reply::new("application/vnd.oasis.opendocument.text", odt(&format!("<text:p>{text}</text:p>")));
+    let yearbook = crate::support::warcs::archive_of(&[
+        ("a.pdf", "2021-01-01", Reply::new("application/pdf", pdf("Rents", "Rent 100"))),
+        ("a.pdf", "2021-02-01", Reply::new("application/pdf", pdf("Rents", "Rent 120"))),
+        ("a.odt", "2021-01-01", office("Rent 100")),
+        ("a.odt", "2021-02-01", office("Rent 120")),
+    ]);
+    let server = yearbook.serve(&[]);
+    for (name, frames) in [("a.pdf", 2), ("a.odt", 0)] {
+        let page = server.get(&format!("/compare?url=campus.test/{name}"));
+        page.says(&["The text differs", "Check the two files"]);
+        assert_eq!(page.all("<ins>(120)").len(), 1);
+        assert_eq!(page.all("(<iframe)").len(), frames);
+        assert_eq!(page.all("download\" href=\"[^\"]*/web/(\\d{8})"), ["20210101", "20210201"]);
+    }
+    server.get("/compare?url=campus.test/a.odt&view=sides").says(&["Rent 100", "Rent 120"]);
 }

@@ -4,7 +4,7 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 
 use flate2::read::GzDecoder;
 
-use crate::support::warcs::flip_a_bit;
+use crate::support::warcs::{archive_of, flip_a_bit};
 use crate::support::{Reply, Site, Yearbook};
 
 #[test]
@@ -18,10 +18,10 @@ fn the_sheet_leads_to_the_very_bytes_and_notices_damage() {
     yearbook.ok(&["crawl", &site.origin]);
     yearbook.ok(&["crawl"]);
     let server = yearbook.serve(&[]);
-    let target = format!("/evidence?url={}&on=2999-03-20", site.url("/"));
+    let target = format!("/evidence?url={}&on=today", site.url("/"));
     let sheet = server.get(&target);
     sheet.says(&[
-        "what this address said on 20 March 2999",
+        "what this address said on ",
         "There is no later capture",
         "the content agrees with its digests",
         "the same, byte for byte",
@@ -69,4 +69,32 @@ fn the_sheet_leads_to_the_very_bytes_and_notices_damage() {
     flip_a_bit(&yearbook.data.join("warcs").join(&files[1]), offsets[1].parse::<u64>().unwrap() + 400);
     server.get(&target).says(&["Do not rely on this capture", "!agrees with its digests", "!ten florins"]);
     assert!(!server.get(wacz).whole);
+}
+
+#[test]
+fn the_sheet_lists_what_was_inconclusive_and_speaks_only_of_the_past() {
+    let (page, busy) = (|| Reply::html("<p>Rent 100 <img src=/map.png?v=2>"), || Reply::html("Busy").status(503));
+    let yearbook = archive_of(&[
+        ("", "2021-01-01", page()),
+        ("map.png?v=1", "2021-01-01", crate::support::files::picture(8, 0)),
+        ("", "2021-02-01", busy()),
+        ("", "2021-03-01", page()),
+        ("", "2021-04-01", busy()),
+        ("", "2021-05-01", Reply::html("<p>Rent 120")),
+        ("", "2021-06-01", busy()),
+    ]);
+    let server = yearbook.serve(&[]);
+    server.get("/evidence?url=campus.test&on=2021-04-20").says(&[
+        "ignores 1 later capture",
+        "1 February 2021, 12:00:00 UTC: it gave an inconclusive response",
+        "1 April 2021, 12:00:00 UTC: it gave an inconclusive response",
+        "!June",
+        "Captured as http://campus.test/map.png?v=1",
+        "!Missing",
+    ]);
+    for address in ["/evidence", "/evidence.wacz"] {
+        assert_eq!(server.get(&format!("{address}?url=campus.test&on=2999")).says(&["in the future"]).status, 400);
+    }
+    let this_year = &yearbook_formats::time::Timestamp::now().day()[..4];
+    server.get(&format!("/evidence?url=campus.test&on={this_year}")).says(&["so far in", "!at the end of"]);
 }

@@ -1,6 +1,7 @@
 //! What readers do besides searching: histories, comparisons, sites on a date, and evidence.
 
 mod comparing;
+mod dates;
 mod evidence;
 mod histories;
 mod look;

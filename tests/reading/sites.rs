@@ -14,7 +14,7 @@ fn walk(server: &Server, year: usize) -> BTreeSet<String> {
         (BTreeSet::new(), BTreeSet::new(), vec![format!("/site?url=campus.test&on={year}")]);
     while let Some(target) = left.pop() {
         let page = server.get(&target);
-        found.extend(page.all("href=\"/web/(\\d{14}/[^\"]*)"));
+        found.extend(page.all(&format!("href=\"/web/{year}-asof/([^\"]*)")));
         left.extend(page.all("href=\"(/site\\?url=[^\"]*)").into_iter().filter(|link| seen.insert(link.clone())));
     }
     found
@@ -52,11 +52,10 @@ fn the_tree_and_the_changes_agree_with_a_model() {
     }
     let server = yearbook.serve(&[]);
     for (year, pages) in (2018..).zip(&stood).step_by(2) {
-        assert_eq!(
-            walk(&server, year),
-            pages.iter().map(|(url, (_, year))| format!("{year}0601120000/{url}")).collect(),
-            "{year}"
-        );
+        assert_eq!(walk(&server, year), pages.keys().cloned().collect(), "{year}");
+        for (url, (_, captured)) in pages.iter().step_by(10) {
+            server.get(&format!("/web/{year}-asof/{url}")).says(&[&format!("Captured 1 June {captured}")]);
+        }
     }
     for (from, to, folder) in [(0, 1, ""), (1, 4, ""), (2, 3, "a/"), (3, 4, "flat/")] {
         let within = |url: &&String| {
@@ -77,8 +76,9 @@ fn the_tree_and_the_changes_agree_with_a_model() {
                 .map(|url| url.to_string())
                 .collect();
             let target = format!("/changes?url=campus.test/{folder}&from={}&to={}&kind={kind}", 2018 + from, 2018 + to);
-            let listed =
-                (1..=4).flat_map(|page| server.get(&format!("{target}&page={page}")).all("href=\"/web/\\*/([^\"]*)"));
+            let listed = (1..=4)
+                .flat_map(|page| server.get(&format!("{target}&page={page}")).all("href=\"/history\\?([^\"]*)"))
+                .filter_map(|query| Some(url::form_urlencoded::parse(query.as_bytes()).next()?.1.into_owned()));
             assert_eq!(listed.collect::<BTreeSet<_>>(), expected, "{target}");
             server.get(&target).says(&[&format!("{} {kind}", expected.len())]);
         }

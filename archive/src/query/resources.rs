@@ -7,7 +7,7 @@ use url::Url;
 use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES, Role};
 use yearbook_formats::time::Period;
 
-use super::history::{self, Preference};
+use super::history::{self, Preference, When};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::store::capture::Capture;
@@ -35,7 +35,8 @@ pub(crate) fn gather_resources(
     note: &mut dyn FnMut(&Url, Option<&Capture>) -> bool,
 ) -> Result<()> {
     for url in needs(view, capture, depth > 0).into_iter().filter(|_| depth < MAX_DEPTH) {
-        let resource = history::nearest(view, &url, time, Preference::Success)?;
+        let resource =
+            history::find(view, &url, When::Nearest(time), Preference::Success, &[])?.map(|found| found.capture);
         if note(&url, resource.as_ref())
             && let Some(resource) = resource
         {

@@ -208,7 +208,7 @@ impl FolderQuery {
 
 /// Of the captures of one key, that of each page which had content at a time.
 fn stood_at(captures: Vec<Capture>, time: Timestamp) -> impl Iterator<Item = Capture> {
-    let said = move |history: Vec<Capture>| history.into_iter().rfind(|own| own.time <= time && own.is_conclusive());
+    let said = move |history: Vec<Capture>| history::last_conclusive(&history, time).cloned();
     pages_of(captures).into_iter().filter_map(said).filter(|capture| capture.class() == CaptureClass::Content)
 }
 

@@ -4,9 +4,10 @@
 
 /**
  * @param {Realm} realm
- * @param {DOMStringMap} capture what the server says of the page: its `timestamp`, and the type of any `file` that it stands in for
+ * @param {DOMStringMap} capture what the server says of the page: its `timestamp`, the `stamp` for the address bar,
+ *   and the type of any `file` that it stands in for
  */
-function reportToBanner(realm, { timestamp, file }) {
+function reportToBanner(realm, { timestamp, stamp, file }) {
   const global = realm.global;
   const notify = (/** @type {object} */ message) =>
     global.top !== outermost(global) && global.top.postMessage(message, "*");
@@ -25,7 +26,7 @@ function reportToBanner(realm, { timestamp, file }) {
     const describe = () =>
       notify({
         loaded,
-        timestamp,
+        stamp,
         file: file !== undefined,
         url: realm.address().url.href,
         title: global.document.title,

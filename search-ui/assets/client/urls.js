@@ -1,7 +1,7 @@
 // Turns live URLs into the archive's and back, for one window or worker.
 /* exported Realm */
 
-const ARCHIVED = /^\/web\/([\d-]*)([a-z]{2,3}_)?\/(https?:\/\/.*)$/s;
+const ARCHIVED = /^\/web\/((?:[\d-]|asof|crawl)*)([a-z]{2,3}_)?\/(https?:\/\/.*)$/s;
 
 class Realm {
   /**
@@ -90,6 +90,8 @@ class Realm {
    * @returns {string}
    */
   withoutPrefixes(text) {
-    return text.replaceAll(`${this.origin}/web/`, "/web/").replace(/\/web\/[\d-]*[a-z]{2,3}_\/(?=https?:)/g, "");
+    return text
+      .replaceAll(`${this.origin}/web/`, "/web/")
+      .replace(/\/web\/(?:[\d-]|asof|crawl)*[a-z]{2,3}_\/(?=https?:)/g, "");
   }
 }

@@ -5,12 +5,18 @@ use std::sync::Arc;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use yearbook_archive::access::view::View;
+use yearbook_archive::query::history::{When, stands_on};
 use yearbook_archive::store::capture::Capture;
+use yearbook_formats::time::Period;
 
 use crate::access::caller::Caller;
 use crate::context::state::AppState;
+use crate::http::date_field::DateField;
 use crate::http::error::HttpError;
+use crate::http::links;
 use crate::http::origin::Origin;
+use crate::http::stamp::Stamp;
+use crate::http::wayback::Modifier;
 use crate::layout::brand::Brand;
 use crate::server::peer::Client;
 use crate::server::queue::Queue;
@@ -66,6 +72,27 @@ impl ReaderContext {
     /// The link to a capture under its banner, or in the replay engine that is set.
     pub fn link_to(&self, capture: &Capture) -> String {
         format!("{}/{}/{}", self.engine, capture.time, capture.url)
+    }
+
+    /// The same for a capture that was found for a date. From there on the reader keeps that date, if they asked for one.
+    pub fn link_on(&self, capture: &Capture, on: &DateField) -> String {
+        match self.date_of(capture, on).filter(|_| self.engine.starts_with('/')) {
+            Some(date) => Modifier::Banner.path(Stamp::of(When::On(date)), &capture.url),
+            None => self.link_to(capture),
+        }
+    }
+
+    /// The link to a capture's evidence sheet, which is for the reader's date if it can be.
+    pub fn evidence_on(&self, capture: &Capture, on: &DateField) -> String {
+        match self.date_of(capture, on).filter(|_| !on.is_in_the_future()) {
+            Some(_) => links::evidence(&capture.url, &on.input),
+            None => links::evidence(&capture.url, capture.time),
+        }
+    }
+
+    /// The date, if it leads to this very capture.
+    fn date_of(&self, capture: &Capture, on: &DateField) -> Option<Period> {
+        on.period.filter(|date| stands_on(&self.view, capture, *date).unwrap_or(false))
     }
 
     /// The link that takes this reader to a `/web/` path on the replay origin.

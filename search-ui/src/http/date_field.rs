@@ -2,7 +2,7 @@
 
 use axum::http::{StatusCode, Uri};
 use chrono::Datelike;
-use yearbook_archive::query::history::Run;
+use yearbook_archive::query::history::{Run, When};
 use yearbook_archive::store::capture::Capture;
 use yearbook_formats::time::{Period, Timestamp};
 
@@ -30,6 +30,14 @@ impl DateField {
         }
     }
 
+    /// The date that a reader has asked for, if they have.
+    pub fn asked(when: When) -> Self {
+        match when {
+            When::On(date) => Self { input: date.name(), period: Some(date), error: None },
+            _ => Self::default(),
+        }
+    }
+
     /// Parses a query parameter.
     pub fn of(uri: &Uri, name: &str) -> Self {
         Self::new(&parameter(uri, name))
@@ -45,9 +53,15 @@ impl DateField {
         self.period.map_or(String::new(), |Period { from, to }| match to.0 + 1 - from.0 {
             DAY => format!("on {}", to.date()),
             ..DAY => format!("on {}", to.moment()),
+            _ if (from..=to).contains(&Timestamp::now()) => format!("so far in {}", Period { from, to }.name()),
             length if length <= 31 * DAY => format!("at the end of {}", to.utc().format("%B %Y")),
             _ => format!("at the end of {}", to.utc().format("%Y")),
         })
+    }
+
+    /// Whether it has not begun yet.
+    pub fn is_in_the_future(&self) -> bool {
+        self.period.is_some_and(|date| date.from > Timestamp::now())
     }
 
     /// If the date is one day: an earlier capture of that day whose content differs from the day's last.
@@ -65,12 +79,14 @@ impl DateField {
 }
 
 /// Completes a date that has only one sensible reading: a day without its year is the last such day, and `20/03/2027`
-/// is 20 March. The result is written out, so the reader sees how it was understood.
+/// is 20 March. The result is written out, as is `today`, so that links keep their meaning and the reader sees
+/// how it was understood.
 pub fn completed(input: &str) -> String {
     let (now, input) = (Timestamp::now(), input.trim());
     let day =
         |date: String| Period::named(&date).ok().filter(|date| date.to.0 + 1 - date.from.0 == DAY).map(|day| day.from);
     let mut readings: Vec<Timestamp> = match input.split(['/', '.', '-']).map(str::trim).collect::<Vec<_>>()[..] {
+        _ if input.chars().all(char::is_alphabetic) => Vec::from_iter(day(input.into())),
         _ if Period::named(input).is_ok() => Vec::new(),
         [a, b, year] if year.len() == 4 => {
             [(a, b), (b, a)].into_iter().filter_map(|(month, number)| day(format!("{year}-{month}-{number}"))).collect()

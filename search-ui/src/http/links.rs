@@ -24,6 +24,11 @@ pub fn history(url: impl Display) -> String {
     }
 }
 
+/// The history of a URL, with what it said on a date if that is not empty.
+pub fn history_on(url: impl Display, on: impl Display) -> String {
+    if on.to_string().is_empty() { history(url) } else { with_query("/history", &[("url", &url), ("on", &on)]) }
+}
+
 /// The comparison of two captures, which may be of different URLs.
 pub fn compare(old: &Capture, new: &Capture) -> String {
     let with = if old.url == new.url { "" } else { &new.url };
@@ -42,7 +47,12 @@ pub fn site(folder: impl Display, on: impl Display) -> String {
 
 /// The changes in a host or folder.
 pub fn changes(prefix: impl Display) -> String {
-    with_query("/changes", &[("url", &prefix)])
+    changes_by(prefix, "")
+}
+
+/// The changes that the last crawl by a date found.
+pub fn changes_by(prefix: impl Display, to: impl Display) -> String {
+    with_query("/changes", &[("url", &prefix), ("to", &to)])
 }
 
 /// `SECTION/NAME`, with the name of a crawl or a collection escaped.

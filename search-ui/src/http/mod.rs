@@ -13,4 +13,5 @@ pub(crate) mod paging;
 pub(crate) mod query;
 pub(crate) mod request;
 pub(crate) mod search_form;
+pub(crate) mod stamp;
 pub(crate) mod wayback;

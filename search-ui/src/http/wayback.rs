@@ -4,11 +4,13 @@ use std::fmt::Display;
 
 use axum::http::Uri;
 use url::Url;
+use yearbook_archive::query::history::When;
 use yearbook_extract::markup::Role;
 use yearbook_formats::surt::parse_typed_url;
 use yearbook_formats::time::Period;
 
 use crate::http::error::HttpError;
+use crate::http::stamp::Stamp;
 
 /// How a capture is to be served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,9 +78,8 @@ pub enum WaybackPath {
 /// A URL, a date and a way of serving the capture. The URL need not have been captured.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CaptureRequest {
-    /// As it was written. Links keep it, so that a reader does not drift through time.
-    pub date: String,
-    pub period: Period,
+    /// Links keep it, so that a reader does not drift through time.
+    pub stamp: Stamp,
     pub modifier: Modifier,
     pub url: Url,
 }
@@ -86,7 +87,7 @@ pub struct CaptureRequest {
 impl CaptureRequest {
     /// Its canonical Wayback path.
     pub fn path(&self) -> String {
-        self.modifier.path(&self.date, &self.url)
+        self.modifier.path(&self.stamp, &self.url)
     }
 }
 
@@ -113,14 +114,11 @@ impl WaybackPath {
             });
         }
         let dated = |&(modifier, suffix): &(Modifier, &str)| {
-            let is_date = |date: &&str| {
-                date.bytes().all(|byte| byte.is_ascii_digit()) || (date.contains('-') && Period::named(date).is_ok())
-            };
-            Some((first.strip_suffix(suffix).filter(is_date)?, modifier, input))
+            Some((Stamp::parse(first.strip_suffix(suffix)?)?, modifier, input))
         };
-        let (date, modifier, input) = SUFFIXES.iter().find_map(dated).unwrap_or(("", Modifier::Banner, rest));
-        let period = Period::between(Some(date), Some(date))?;
-        Ok(Self::Capture(CaptureRequest { date: date.into(), period, modifier, url: url(input)? }))
+        let undated = || (Ok(Stamp::of(When::Nearest(Period::ALWAYS))), Modifier::Banner, rest);
+        let (stamp, modifier, input) = SUFFIXES.iter().find_map(dated).unwrap_or_else(undated);
+        Ok(Self::Capture(CaptureRequest { stamp: stamp?, modifier, url: url(input)? }))
     }
 }
 

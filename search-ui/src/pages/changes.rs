@@ -87,12 +87,12 @@ fn show(reader: &ReaderContext, url: Url, uri: &Uri) -> Result<Response, HttpErr
         let gap = changes::before_the_last_crawl(&reader.view, &url, to.end())?;
         from = gap.map_or_else(|| to.clone(), |gap| DateField::new(&date_within(gap)));
     }
-    if from.period.is_some() && from.end() > to.end() {
+    if from.period.is_some_and(|from| from.from > to.end()) {
         std::mem::swap(&mut from, &mut to);
     }
     let form = ChangesQuery { url, from, to, files: query::files(uri), kind: parameter(uri, "kind") };
     let earlier = form.from.period.map_or(Period::ALWAYS.from, |from| {
-        if form.is_within_one_date() { Timestamp(from.from.0 - 1) } else { from.to }
+        if form.is_from_the_start() { Timestamp(from.from.0 - 1) } else { from.to }
     });
     let is_of_one_kind = KINDS.iter().any(|(_, name)| *name == form.kind);
     let mut paging =
@@ -192,6 +192,11 @@ impl ChangesQuery {
         self.from.period.is_some() && self.from.period == self.to.period
     }
 
+    /// From 2027 to March 2027 is what happened from the start of that year.
+    fn is_from_the_start(&self) -> bool {
+        self.is_within_one_date() || self.from.period.zip(self.to.period).is_some_and(|(from, to)| from.outlasts(to))
+    }
+
     fn link(&self, url: &dyn Display, kind: &str) -> String {
         let Self { from, to, files, .. } = self;
         links::with_query(
@@ -207,15 +212,15 @@ impl ChangesQuery {
 
 impl ChangeRow {
     /// The link to the comparison for a changed page, and to the capture for any other.
-    fn link(&self, reader: &ReaderContext) -> String {
+    fn link(&self, reader: &ReaderContext, on: &DateField) -> String {
         match &self.difference {
             PageChange { kind: ChangeKind::Changed, before: Some(before), after } => links::compare(before, after),
-            difference => reader.link_to(difference.content()),
+            difference => reader.link_on(difference.content(), on),
         }
     }
 
     fn absolute_link(&self, reader: &ReaderContext) -> String {
-        let link = self.link(reader);
+        let link = self.link(reader, &DateField::default());
         if link.starts_with('/') { reader.pages.join(&link) } else { link }
     }
 }

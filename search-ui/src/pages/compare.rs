@@ -11,7 +11,7 @@ use yearbook_archive::query::compare::{self, Block, Comparison, ComparisonOutcom
 use yearbook_archive::query::history::timeline;
 use yearbook_archive::query::plain_text::PlainText;
 use yearbook_archive::store::capture::{Capture, CaptureClass};
-use yearbook_formats::time::{Period, Timestamp};
+use yearbook_formats::time::Timestamp;
 
 use super::{history, iframe};
 use crate::context::reader::ReaderContext;
@@ -28,6 +28,8 @@ use crate::server::limits::COMPARISONS;
 const CONTEXT: usize = 2;
 /// The limit for changed text, and separately for folded text. A browser is slow with more.
 const MAX_SHOWN_BYTES: usize = 600_000;
+/// Of each file that is shown as its text.
+const MAX_PREVIEW_BYTES: usize = 100_000;
 /// An estimate of the markup around a piece.
 const PIECE_BYTES: usize = 40;
 /// With more captures than this, a list has only each run's first and last.
@@ -53,7 +55,10 @@ struct ComparePage<'a> {
     verdict: ComparisonOutcome,
     passages: Vec<ShownPassage<'a>>,
     is_cut: bool,
-    /// If they are shown side by side.
+    /// Whether only the captures are shown, and no marked text.
+    is_side_by_side: bool,
+    are_documents: bool,
+    /// If the captures are shown.
     frames: Option<[Option<iframe::FrameSource>; 2]>,
 }
 
@@ -73,17 +78,17 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
     let url = query::url(uri, "url")?;
     let with = query::optional_url(uri, "with")?.filter(|with| *with != url);
     let [from, to] = ["from", "to"].map(|name| DateField::of(uri, name));
-    if let Some(error) = from.error.or(to.error) {
+    if let Some(error) = from.error.as_ref().or(to.error.as_ref()) {
         return Err(HttpError::bad_request(error));
     }
     let urls = [&url, with.as_ref().unwrap_or(&url)];
     let mut dates = [from.period, to.period];
-    if with.is_none() && dates.iter().all(Option::is_some) {
-        dates.sort_by_key(|date| date.map(|date: Period| date.to));
+    if with.is_none() && from.period.is_some_and(|from| from.from > to.end()) {
+        dates.reverse();
     }
     let mut sides = match compare::sides(&reader.view, urls, dates)? {
         Ok(sides) => sides,
-        Err(MissingSide::Never(_)) if with.is_none() => return history::not_archived(reader, &url),
+        Err(MissingSide::Never(_)) if with.is_none() => return history::not_archived(reader, &url, &to),
         Err(error) => {
             return Err(HttpError::new(
                 StatusCode::NOT_FOUND,
@@ -95,15 +100,19 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
     let _alone = (fit(&mut sides) > LARGE_TEXT_BYTES).then(|| LARGE.lock());
     let comparison = Comparison::of(&sides[0].text, &sides[1].text);
     let verdict = ComparisonOutcome::of(&reader.view, &sides, &comparison);
+    // A document's words leave out its pictures and its layout, so the files are shown in either view.
+    let are_documents = sides.iter().all(|side| side.capture.is_success() && side.capture.file_type().is_document());
     let is_side_by_side = match &*parameter(uri, "view") {
-        "" => verdict == ComparisonOutcome::OtherBytes,
+        "" => verdict == ComparisonOutcome::OtherBytes || (are_documents && !comparison.differs()),
         view => view == "sides",
     };
     let (passages, is_cut) = if is_side_by_side { (Vec::new(), false) } else { passages(&comparison) };
-    let source = |index: usize| iframe::FrameSource::of(reader, &sides[index].capture, None);
+    let source = |index: usize| iframe::FrameSource::of(reader, &sides[index].capture);
     let shown = ComparePage {
         choices: [choices(reader, urls[0], &sides[0].asked)?, choices(reader, urls[1], &sides[1].asked)?],
-        frames: if is_side_by_side { Some([source(0)?, source(1)?]) } else { None },
+        is_side_by_side,
+        are_documents,
+        frames: if is_side_by_side || are_documents { Some([source(0)?, source(1)?]) } else { None },
         url: &url,
         with: with.as_ref(),
         sides: &sides,
@@ -113,8 +122,10 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
         passages,
         is_cut,
     };
-    let (layout, title) =
-        (if is_side_by_side { Layout::Wide } else { Layout::Column }, format!("Changes to {}", wording::address(&url)));
+    let (layout, title) = (
+        if shown.frames.is_some() { Layout::Wide } else { Layout::Column },
+        format!("Changes to {}", wording::address(&url)),
+    );
     Ok(([Allow::Frames(&reader.replay).header()], page_in_layout(layout, StatusCode::OK, title, &shown)?)
         .into_response())
 }
@@ -181,6 +192,13 @@ fn choices(reader: &ReaderContext, url: &Url, chosen: &Capture) -> Result<Vec<(S
 }
 
 impl ComparePage<'_> {
+    /// What stands beside the other side, for a file that a browser cannot display.
+    fn preview(&self, side: &Side) -> PlainText {
+        let mut text = side.text.clone();
+        text.shorten(MAX_PREVIEW_BYTES);
+        text
+    }
+
     fn link_to_view(&self, view: &str) -> String {
         let [old, new] = self.sides;
         let with = self.with.map(Url::as_str).unwrap_or_default();

@@ -8,7 +8,7 @@ use axum::response::Response;
 use url::Url;
 use yearbook_archive::access::rules::UrlPattern;
 use yearbook_archive::query::evidence::{self, Check, Evidence};
-use yearbook_archive::query::history::{capture_at, followed, have_same_content, named_target, timeline};
+use yearbook_archive::query::history::{Timeline, capture_at, followed, have_same_content, named_target, timeline};
 use yearbook_archive::query::plain_text::{PlainText, plain_text};
 use yearbook_archive::query::resources::resources;
 use yearbook_archive::store::capture::{Capture, CaptureClass, RecordType};
@@ -30,6 +30,7 @@ use crate::server::stream;
 /// A sheet is for printing. The WACZ has all.
 const MAX_TEXT_BYTES: usize = 20_000;
 const MAX_RESOURCES: usize = 100;
+const MAX_INCONCLUSIVE: usize = 50;
 
 #[derive(Template)]
 #[template(path = "pages/evidence.html")]
@@ -46,7 +47,7 @@ struct EvidencePage<'a> {
     earlier_that_day: Option<Capture>,
     /// The captures just before and just after, each with whether its content is the same.
     neighbours: [Option<(Capture, bool)>; 2],
-    /// The inconclusive captures between it and the next.
+    /// The other inconclusive captures in the time that the sheet speaks of: its run, and up to its neighbours.
     inconclusive: Vec<Capture>,
     /// The first and last captures of its run.
     unchanged_period: Option<(Timestamp, Timestamp)>,
@@ -57,6 +58,14 @@ struct EvidencePage<'a> {
 /// The printable sheet for the parameters `url` and `on`.
 pub async fn sheet(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     reader.run(&EVIDENCE, move |reader| show(&reader, &query::url(&uri, "url")?, DateField::of(&uri, "on"))).await
+}
+
+/// Why there can be no sheet for a date that is yet to come. A capture from then on shows that it has come, whatever
+/// this machine's clock says.
+fn future_error(reader: &ReaderContext, url: &Url, on: &DateField) -> Result<Option<String>, HttpError> {
+    let Some(date) = on.period.filter(|_| on.is_in_the_future()) else { return Ok(None) };
+    let has_come = reader.view.captures(url)?.last().is_some_and(|last| last.time >= date.from);
+    Ok((!has_come).then(|| "That date is in the future. Choose today or an earlier date".into()))
 }
 
 /// `None` if the URL has no capture at all.
@@ -78,11 +87,15 @@ fn chosen(reader: &ReaderContext, url: &Url, on: &DateField) -> Result<Option<Ca
 
 fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response, HttpError> {
     let view = &reader.view;
-    let Some(capture) = &chosen(reader, url, &on)? else { return history::not_archived(reader, url) };
+    let Some(capture) = &chosen(reader, url, &on)? else { return history::not_archived(reader, url, &on) };
     if on.period == Some(Period::at(capture.time)) {
         on = DateField::default();
     }
-    let runs = timeline(view, &Url::parse(&capture.url).map_err(HttpError::internal)?)?.runs;
+    // The sheet then claims nothing about the date, and its form has the error.
+    if let Some(error) = future_error(reader, url, &on)? {
+        on = DateField { period: None, error: Some(error), ..on };
+    }
+    let Timeline { runs, others } = timeline(view, &Url::parse(&capture.url).map_err(HttpError::internal)?)?;
     let conclusive = || runs.iter().flat_map(|run| &run.captures).filter(|other| other.is_conclusive());
     let order_of = |other: &Capture| (other.time, other.location.clone());
     let neighbour = |other: Option<&Capture>| {
@@ -98,18 +111,24 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
     let is_readable = !matches!(evidence.check, Check::Fails(_)) && capture.class() == CaptureClass::Content;
     let mut text = if is_readable { plain_text(view, capture)? } else { PlainText::default() };
     let is_cut = text.shorten(MAX_TEXT_BYTES);
+    let before = conclusive().rfind(|other| order_of(other) < order_of(capture));
+    let after = conclusive().find(|other| order_of(other) > order_of(capture));
+    let unchanged_period = own_run.map(|run| (run.first().time, run.last().time));
+    let (first, last) = unchanged_period.unwrap_or((capture.time, capture.time));
+    let covered = Period {
+        from: before.map_or(Period::ALWAYS.from, |before| before.time.min(first)),
+        to: after.map_or(Period::ALWAYS.to, |after| after.time.max(last)),
+    };
+    let own = runs.iter().flat_map(|run| &run.captures).chain(others.iter().filter(|other| other.url == capture.url));
+    let mut inconclusive: Vec<Capture> = own
+        .filter(|other| !other.is_conclusive() && covered.contains(other.time) && other.location != capture.location)
+        .cloned()
+        .collect();
+    inconclusive.sort_by_key(order_of);
     let shown = EvidencePage {
-        neighbours: [
-            neighbour(conclusive().rfind(|other| order_of(other) < order_of(capture)))?,
-            neighbour(conclusive().find(|other| order_of(other) > order_of(capture)))?,
-        ],
-        inconclusive: Vec::from_iter(
-            view.captures(&Url::parse(&capture.url).map_err(HttpError::internal)?)?
-                .into_iter()
-                .filter(|other| other.url == capture.url && order_of(other) > order_of(capture))
-                .take_while(|other| !other.is_conclusive()),
-        ),
-        unchanged_period: own_run.map(|run| (run.first().time, run.last().time)),
+        neighbours: [neighbour(before)?, neighbour(after)?],
+        inconclusive,
+        unchanged_period,
         resources: resources(view, capture)?.into_iter().collect(),
         target: named_target(view, capture),
         earlier_that_day: on.earlier_that_day(&runs, capture).cloned(),
@@ -122,15 +141,16 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
         text,
         is_cut,
     };
-    page(StatusCode::OK, format!("Evidence for {}, {}", wording::address(&capture.url), capture.time.date()), &shown)
+    page(shown.on.status(), format!("Evidence for {}, {}", wording::address(&capture.url), capture.time.date()), &shown)
 }
 
 /// The same capture and its resources, as a download.
 pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError> {
     let (url, on) = (query::url(&uri, "url")?, DateField::of(&uri, "on"));
     stream::respond(&EXPORTS, reader.client, move |responder| {
+        future_error(&reader, &url, &on)?.map_or(Ok(()), |error| Err(HttpError::bad_request(error)))?;
         let Some(capture) = chosen(&reader, &url, &on)? else {
-            responder.whole(history::not_archived(&reader, &url)?);
+            responder.whole(history::not_archived(&reader, &url, &on)?);
             return Ok(());
         };
         let url = Url::parse(&capture.url).map_err(HttpError::internal)?;
@@ -181,8 +201,14 @@ impl EvidencePage<'_> {
             .filter(|later| self.on.period.is_none() || *later > time)
         {
             Some(later) => links::evidence(target, later),
-            None => links::evidence(target, &self.on.input),
+            None => links::evidence(target, self.on.period.map_or("", |_| &self.on.input)),
         }
+    }
+
+    /// The inconclusive captures between it and the next conclusive one.
+    fn passed_over(&self) -> Vec<&Capture> {
+        let end = self.neighbours[1].as_ref().map_or(Period::ALWAYS.to, |(next, _)| next.time);
+        self.inconclusive.iter().filter(|other| (self.capture.time..=end).contains(&other.time)).collect()
     }
 
     fn wacz(&self) -> String {

@@ -82,12 +82,12 @@ pub async fn history(reader: ReaderContext, uri: Uri) -> Result<Response, HttpEr
 
 /// `uri` has the query with any date, year and page.
 pub fn of_url(reader: &ReaderContext, url: &Url, period: Period, uri: &Uri) -> Result<Response, HttpError> {
-    let timeline = history::timeline(&reader.view, url)?;
-    let Some(last_run) = timeline.runs.last() else { return not_archived(reader, url) };
-    // Links and forms go on with the address as it was captured, and not as it was entered.
-    let url = &Url::parse(&last_run.last().url).unwrap_or_else(|_| url.clone());
     let form = SearchForm::of(uri);
     let on = DateField::new(if form.on.trim().is_empty() { &form.to } else { &form.on });
+    let timeline = history::timeline(&reader.view, url)?;
+    let Some(last_run) = timeline.runs.last() else { return not_archived(reader, url, &on) };
+    // Links and forms go on with the address as it was captured, and not as it was entered.
+    let url = &Url::parse(&last_run.last().url).unwrap_or_else(|_| url.clone());
     let redirect_chain = on.period.map_or(Ok(Vec::new()), |date| history::followed(&reader.view, url, date.to))?;
 
     let bounds = [(period.from, Period::ALWAYS.from), (period.to, Period::ALWAYS.to)];
@@ -123,10 +123,12 @@ pub fn of_url(reader: &ReaderContext, url: &Url, period: Period, uri: &Uri) -> R
     page(shown.on.status(), format!("History of {}", wording::address(url)), &shown)
 }
 
-/// For a URL that has no capture to show.
-pub fn not_archived(reader: &ReaderContext, url: &Url) -> Result<Response, HttpError> {
-    let (form, is_known) =
-        (SearchForm { q: url.to_string(), ..SearchForm::default() }, !reader.view.captures(url)?.is_empty());
+/// For a URL that has no capture to show. Its form and links keep the reader's date.
+pub fn not_archived(reader: &ReaderContext, url: &Url, on: &DateField) -> Result<Response, HttpError> {
+    let (form, is_known) = (
+        SearchForm { q: url.to_string(), on: on.input.clone(), ..SearchForm::default() },
+        !reader.view.captures(url)?.is_empty(),
+    );
     page(
         StatusCode::NOT_FOUND,
         "Not in the archive",
@@ -135,12 +137,12 @@ pub fn not_archived(reader: &ReaderContext, url: &Url) -> Result<Response, HttpE
 }
 
 /// The archived URLs that start with a prefix.
-pub fn under_prefix(reader: &ReaderContext, prefix: &Url) -> Result<Response, HttpError> {
+pub fn under_prefix(reader: &ReaderContext, prefix: &Url, on: &DateField) -> Result<Response, HttpError> {
     let mut urls = listing::urls_under(&reader.view, prefix, MAX_URLS + 1)?;
     let more = urls.len() > MAX_URLS;
     urls.truncate(MAX_URLS);
     let status = if urls.is_empty() { StatusCode::NOT_FOUND } else { StatusCode::OK };
-    let form = SearchForm { q: format!("{prefix}*"), ..SearchForm::default() };
+    let form = SearchForm { q: format!("{prefix}*"), on: on.input.clone(), ..SearchForm::default() };
     page(status, format!("{prefix}*"), &PrefixPage { form, prefix, urls, more })
 }
 
@@ -157,7 +159,7 @@ impl NotArchivedPage<'_> {
             .trim()
             .to_string();
         let query = format!("{words} host:{}", self.url.host_str()?.trim_start_matches("www."));
-        (!words.is_empty()).then(|| (words, links::with_query("/search", &[("q", &query)])))
+        (!words.is_empty()).then(|| (words, links::with_query("/search", &[("q", &query), ("on", &self.form.on)])))
     }
 }
 

@@ -4,12 +4,14 @@
 //! and the page's `frame-src` forbids the frame itself to go anywhere else.
 
 use url::Url;
+use yearbook_archive::query::history::{Crawl, When};
 use yearbook_archive::store::capture::Capture;
 use yearbook_formats::media::FileType;
 
 use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
-use crate::http::wayback::Modifier;
+use crate::http::stamp::Stamp;
+use crate::http::wayback::{CaptureRequest, Modifier};
 
 /// The attributes of the iframe.
 pub struct FrameSource {
@@ -18,17 +20,40 @@ pub struct FrameSource {
 }
 
 impl FrameSource {
-    /// `None` for a file that a browser would download. `requested` is the URL whose query the page is to see.
-    pub fn of(reader: &ReaderContext, capture: &Capture, requested: Option<&Url>) -> Result<Option<Self>, HttpError> {
+    /// For a URL that is not archived, which the replay origin says in the frame.
+    pub fn missing(reader: &ReaderContext, target: &CaptureRequest) -> Self {
+        Self { address: reader.to_replay(&Modifier::Page.path(&target.stamp, &target.url)), is_sandboxed: true }
+    }
+
+    /// A capture whose links stay within its crawl. `None` for a file that a browser would download.
+    pub fn of(reader: &ReaderContext, capture: &Capture) -> Result<Option<Self>, HttpError> {
+        Self::keeping(reader, capture, Stamp::at(capture.time).when, None)
+    }
+
+    /// The same for a capture that was chosen by `when`, which its links keep to. `requested` is the URL whose query the
+    /// page is to see.
+    pub fn keeping(
+        reader: &ReaderContext,
+        capture: &Capture,
+        when: When,
+        requested: Option<&Url>,
+    ) -> Result<Option<Self>, HttpError> {
         if capture.is_success() && !is_shown(reader, capture) {
             return Ok(None);
         }
         let mut shown = Url::parse(&capture.url).map_err(HttpError::internal)?;
         requested.inspect(|requested| shown.set_query(requested.query()));
         let modifier = if capture.is_success() && !capture.is_page() { Modifier::Frame } else { Modifier::Page };
+        let stamp = match when {
+            _ if modifier == Modifier::Frame => Stamp::at(capture.time),
+            // Only its own second leads to an inconclusive capture.
+            When::Nearest(_) if !capture.is_conclusive() => Stamp::at(capture.time),
+            When::Nearest(_) => Stamp::of(When::In(Crawl::of(&reader.view, capture))).within(capture.time),
+            _ => Stamp::of(when).within(capture.time),
+        };
         // Browsers show no PDF in a sandbox. The viewer runs none of the archived site's scripts.
         let is_sandboxed = !(capture.is_success() && &*capture.media_type == "application/pdf");
-        Ok(Some(Self { address: reader.to_replay(&modifier.path(capture.time, shown)), is_sandboxed }))
+        Ok(Some(Self { address: reader.to_replay(&modifier.path(stamp, shown)), is_sandboxed }))
     }
 }
 

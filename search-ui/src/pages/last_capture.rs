@@ -3,13 +3,15 @@
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::query::history::{followed, last_good};
+use yearbook_archive::query::history::{When, last_content};
 use yearbook_formats::surt::parse_typed_url;
 use yearbook_formats::time::Period;
 
 use super::history;
 use crate::context::reader::ReaderContext;
+use crate::http::date_field::DateField;
 use crate::http::error::HttpError;
+use crate::http::stamp::Stamp;
 use crate::http::wayback::{CaptureRequest, Modifier};
 use crate::replay::lookup::find_capture;
 use crate::server::limits::LOOKUPS;
@@ -32,14 +34,11 @@ fn named(url: Option<&str>) -> Result<Url, HttpError> {
 }
 
 fn send_on(reader: &ReaderContext, url: Url) -> Result<Response, HttpError> {
-    let view = &reader.view;
-    let target = CaptureRequest { date: String::new(), period: Period::ALWAYS, modifier: Modifier::Banner, url };
-    // As it was captured, without any tracker's parameters; and else where it last redirected to.
-    let captured = find_capture(view, &target)?.and_then(|matched| Url::parse(&matched.capture.url).ok());
-    for statement in followed(view, captured.as_ref().unwrap_or(&target.url), Period::ALWAYS.to)? {
-        if let Some(good) = last_good(view, &Url::parse(&statement.capture.url).map_err(HttpError::internal)?)? {
-            return Ok((StatusCode::FOUND, [(header::LOCATION, reader.link_to(&good))]).into_response());
-        }
+    let target = CaptureRequest { stamp: Stamp::of(When::Nearest(Period::ALWAYS)), modifier: Modifier::Banner, url };
+    // As it was captured, without any tracker's parameters.
+    let captured = find_capture(reader, &target)?.and_then(|matched| Url::parse(&matched.capture.url).ok());
+    match last_content(&reader.view, captured.as_ref().unwrap_or(&target.url))? {
+        Some(content) => Ok((StatusCode::FOUND, [(header::LOCATION, reader.link_to(&content))]).into_response()),
+        None => history::not_archived(reader, &target.url, &DateField::default()),
     }
-    history::not_archived(reader, &target.url)
 }

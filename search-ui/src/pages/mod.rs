@@ -11,5 +11,6 @@ mod iframe;
 pub mod last_capture;
 pub mod research;
 pub mod search;
+mod search_hints;
 pub mod site_tree;
 pub mod wayback;

@@ -9,9 +9,10 @@ use yearbook_archive::query::search::{self, Count, Facets, Hit, MatchRun, Query,
 use yearbook_extract::language::language_name;
 use yearbook_formats::media::FileType;
 use yearbook_formats::surt::parse_typed_url;
-use yearbook_formats::time::Timestamp;
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::history;
+use super::search_hints::{self, Hint};
 use crate::context::reader::ReaderContext;
 use crate::http::csp::Allow;
 use crate::http::date_field::DateField;
@@ -34,6 +35,8 @@ struct SearchPage<'a> {
     form: SearchForm,
     found: Result<Results, String>,
     of_pictures: bool,
+    /// Why nothing was found, where the dates are the reason.
+    hints: Vec<Hint>,
 }
 
 /// A facet as it is shown.
@@ -54,16 +57,14 @@ impl SearchPage<'_> {
         format!("{}/{time}/{url}", self.reader.engine)
     }
 
-    /// A reader who entered a date gets the sheet for that date, if the result is the capture for that date.
-    fn evidence(&self, hit: &Hit) -> String {
+    /// The links that open a result and its evidence sheet. They keep the reader's date, if it leads to that capture.
+    fn links(&self, hit: &Hit) -> (String, String) {
         let on = DateField::new(&self.form.on);
-        let statement = on
-            .period
-            .zip(hit.url.parse().ok())
-            .and_then(|(date, url)| capture_at(&self.reader.view, &url, date).ok()?);
-        match statement.filter(|statement| statement.time == hit.timestamp) {
-            Some(_) => links::evidence(&hit.url, on.input),
-            None => links::evidence(&hit.url, hit.timestamp),
+        let url = hit.url.parse().ok().filter(|_| on.period.is_some());
+        let capture = url.and_then(|url| capture_at(&self.reader.view, &url, Period::at(hit.timestamp)).ok()?);
+        match capture.filter(|capture| capture.time == hit.timestamp) {
+            Some(capture) => (self.reader.link_on(&capture, &on), self.reader.evidence_on(&capture, &on)),
+            None => (self.replay(&hit.timestamp, &hit.url), links::evidence(&hit.url, hit.timestamp)),
         }
     }
 
@@ -141,7 +142,7 @@ fn results_page(reader: &ReaderContext, form: SearchForm, uri: &Uri) -> Result<R
             return page(
                 error.status,
                 form.q.clone(),
-                &SearchPage { reader, form, found: Err(error.detail), of_pictures: false },
+                &SearchPage { reader, form, found: Err(error.detail), of_pictures: false, hints: Vec::new() },
             );
         }
     };
@@ -152,16 +153,15 @@ fn results_page(reader: &ReaderContext, form: SearchForm, uri: &Uri) -> Result<R
         let site = url.join("/").ok().filter(|_| input.contains('/') && !input.contains(' '));
         if says_so || !listing::urls_under(&reader.view, site.as_ref().unwrap_or(&url), 1)?.is_empty() {
             return match input.ends_with('*') {
-                true => history::under_prefix(reader, &url),
+                true => history::under_prefix(reader, &url, &DateField::new(&form.on)),
                 false => history::of_url(reader, &url, form.period()?, uri),
             };
         }
     }
     let of_pictures = Query::parse(input).is_for_pictures();
-    let shown = page(
-        StatusCode::OK,
-        form.q.clone(),
-        &SearchPage { reader, form, found: Ok(search::run(&reader.view, &search)?), of_pictures },
-    )?;
+    let found = search::run(&reader.view, &search)?;
+    let hints = if found.total == 0 { search_hints::of(&reader.view, &form, &search)? } else { Vec::new() };
+    let shown =
+        page(StatusCode::OK, form.q.clone(), &SearchPage { reader, form, found: Ok(found), of_pictures, hints })?;
     Ok(([Allow::Media(&reader.replay).header()], shown).into_response())
 }

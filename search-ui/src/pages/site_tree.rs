@@ -65,6 +65,7 @@ struct File {
     capture: Capture,
     title: String,
     link: String,
+    history: String,
 }
 
 struct TreeBuilder<'a> {
@@ -117,6 +118,13 @@ fn render(reader: &ReaderContext, url: &Url, uri: &Uri) -> Result<Response, Http
     page(on.status(), format!("{} {}", wording::address(url), on.formatted()).trim(), &shown)
 }
 
+impl SitePage<'_> {
+    /// To all URLs that were ever captured in the folder.
+    fn prefix_link(&self) -> String {
+        links::with_query("/search", &[("q", &format!("{}*", self.url)), ("on", &self.on.input)])
+    }
+}
+
 impl TreeBuilder<'_> {
     fn link(&self, folder: &Url, folders_from: &str, files_from: &str) -> String {
         let all = if self.listing.files == FileFilter::All { "1" } else { "" };
@@ -131,7 +139,12 @@ impl TreeBuilder<'_> {
     }
 
     fn file(&self, capture: Capture) -> Result<File, HttpError> {
-        Ok(File { title: self.reader.view.records().title(&capture)?, link: self.reader.link_to(&capture), capture })
+        Ok(File {
+            title: self.reader.view.records().title(&capture)?,
+            link: self.reader.link_on(&capture, self.on),
+            history: links::history_on(&capture.url, &self.on.input),
+            capture,
+        })
     }
 
     fn branch(&mut self, Folder { folders, files, .. }: Folder) -> Result<Branch, HttpError> {

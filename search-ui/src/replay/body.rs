@@ -8,6 +8,7 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use url::Url;
+use yearbook_archive::query::history::renamed_callback;
 use yearbook_archive::store::capture::Capture;
 use yearbook_archive::store::payload::Message;
 use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES};
@@ -15,7 +16,6 @@ use yearbook_formats::http::{self, Head};
 use yearbook_formats::media::Format;
 
 use super::headers::set;
-use super::lookup::renamed_callback;
 use super::rewrite::Rewriter;
 use super::{download, range};
 use crate::http::error::HttpError;
@@ -113,7 +113,9 @@ impl ReplayBody<'_> {
                 Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
                     write!(body, "\"'--></script></style><hr><p>The archive shows no more of this page: {error}.")
                 }
-                walked => walked,
+                // A page may be empty, or bare text. The banner must still hear of it.
+                Ok(()) => body.write_all(rewriter.unplaced_client().unwrap_or_default().as_bytes()),
+                failed => failed,
             };
         }
 
@@ -161,7 +163,7 @@ impl ReplayBody<'_> {
         let renamed = renamed_callback(&self.target.url, self.url)
             .map(|(requested, captured)| source.replace(&captured, &requested));
         let (is_renamed, source) = (renamed.is_some(), renamed.unwrap_or(source));
-        let script = Script { url: self.url.clone(), date: self.target.date.clone(), kind, source };
+        let script = Script { url: self.url.clone(), date: self.target.stamp.to_string(), kind, source };
         Ok(script.rewritten()?.or_else(|| is_renamed.then(|| script.source.into())))
     }
 }

@@ -77,7 +77,7 @@ pub fn replayed(
     set(
         &mut headers,
         header::LOCATION,
-        head.redirect_target(url).map(|to| target.modifier.path(&target.date, to) + &location),
+        head.redirect_target(url).map(|to| target.modifier.path(&target.stamp, to) + &location),
     );
 
     let mut links = vec![memento::links(reader, &capture.url)];

@@ -4,6 +4,7 @@ mod body;
 mod download;
 mod headers;
 pub(crate) mod lookup;
+mod placeholder;
 mod range;
 mod rewrite;
 pub mod script;
@@ -11,12 +12,11 @@ pub mod script;
 use std::io;
 use std::sync::Arc;
 
-use askama::Template;
 use axum::Extension;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::index::captures::UrlSummary;
+use yearbook_archive::query::history::{Match, When};
 use yearbook_archive::query::listing;
 use yearbook_archive::store::capture::Capture;
 use yearbook_archive::store::payload::Message;
@@ -27,28 +27,17 @@ use crate::access::caller::Caller;
 use crate::access::cookies::CookieKind;
 use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
-use crate::http::page::page;
 use crate::http::request::accepts_html;
+use crate::http::stamp::Stamp;
 use crate::http::wayback::{CaptureRequest, Modifier, WaybackPath};
 use crate::replay::script::{Script, ScriptKind};
 use crate::server::limits::{GENERATED_CODE, LARGE_MARKUP, LARGE_SCRIPTS, LARGE_SOURCE_BYTES, REPLAY};
 use crate::server::queue::Queue;
 use crate::server::stream::{self, Responder};
 use body::{ReplayBody, rewrite_format};
-use lookup::{CaptureMatch, find_capture};
+use lookup::find_capture;
+use placeholder::{Placeholder, Subject};
 use rewrite::Rewriter;
-
-/// Shown in the frame when there is no archived page to show.
-#[derive(Template)]
-#[template(path = "replay/placeholder.html")]
-struct Placeholder<'a> {
-    target: &'a CaptureRequest,
-    /// The capture of a file that is not a page. `None` if the URL is not archived.
-    file: Option<&'a Capture>,
-    near: Vec<UrlSummary>,
-    /// The same address on the pages origin. A new tab on another site has lost the reader's replay token.
-    pages_url: Option<String>,
-}
 
 /// An extension of an empty response, which means: the capture is large, so retry it in this queue.
 #[derive(Clone)]
@@ -134,7 +123,7 @@ pub(crate) async fn rewrite_generated_code(
     let WaybackPath::Capture(page) = WaybackPath::after("/_yearbook/rewrite/", &uri)? else {
         return Err(HttpError::bad_request("no page is named"));
     };
-    let script = Script { url: page.url, date: page.date, kind: ScriptKind::Plain, source };
+    let script = Script { url: page.url, date: page.stamp.to_string(), kind: ScriptKind::Plain, source };
     let queue = if script.source.len() > LARGE_SOURCE_BYTES { &LARGE_SCRIPTS } else { &GENERATED_CODE };
     let code =
         reader.run(queue, move |_| Ok(script.rewritten()?.as_deref().map_or(script.source, String::from))).await?;
@@ -147,7 +136,7 @@ pub(crate) async fn redirect_by_referrer(reader: ReaderContext, uri: Uri, reques
         let referrer = request.get(header::REFERER)?.to_str().ok()?.parse().ok()?;
         let Ok(WaybackPath::Capture(page)) = WaybackPath::of(&referrer) else { return None };
         let modifier = if is_navigation(&request) { Modifier::Page } else { Modifier::Object };
-        Some(modifier.path(&page.date, page.url.join(&uri.to_string()).ok()?))
+        Some(modifier.path(&page.stamp, page.url.join(&uri.to_string()).ok()?))
     };
     Redirect::temporary(&meant().unwrap_or_else(|| reader.pages.join("/")))
 }
@@ -167,25 +156,22 @@ fn replay(
     may_be_large: bool,
     responder: &mut Responder,
 ) -> Result<(), HttpError> {
-    let placeholder = |status, file: Option<&Capture>| {
-        let near = if file.is_none() && is_navigation(request) {
-            listing::near(&reader.view, &target.url)?
-        } else {
-            Vec::new()
-        };
-        let pages_url =
-            is_top_level(request).then(|| reader.pages.join(&Modifier::Banner.path(&target.date, &target.url)));
-        let mut headers = headers::sandbox_policy(reader, target);
-        headers::set(&mut headers, headers::SERVER_TIMING, file.is_none().then_some("capture;desc=none"));
-        let title = file.map_or("Not in the archive", |file| &file.url);
-        Ok::<_, HttpError>(
-            (headers, page(status, title, &Placeholder { target, file, near, pages_url })?).into_response(),
-        )
-    };
-    let Some(CaptureMatch { capture, .. }) = find_capture(&reader.view, target)? else {
-        responder.whole(placeholder(StatusCode::NOT_FOUND, None)?);
+    // A link that is opened in a new tab gets its banner, which tells whether the page is of the reader's time.
+    let keeps_time = target.modifier == Modifier::Page && !matches!(target.stamp.when, When::Nearest(_));
+    let under_banner = || reader.pages.join(&Modifier::Banner.path(Stamp::of(target.stamp.when), &target.url));
+    if keeps_time && is_top_level(request) {
+        responder.whole(Redirect::temporary(&under_banner()).into_response());
+        return Ok(());
+    }
+    let Some(Match { capture, .. }) = find_capture(reader, target)? else {
+        let near = if is_navigation(request) { listing::near(&reader.view, &target.url)? } else { Vec::new() };
+        let subject = Subject::Missing { near, pages_url: is_top_level(request).then(under_banner) };
+        responder.whole(Placeholder { target, stamp: target.stamp.linked(), subject }.response(reader)?);
         return Ok(());
     };
+    let shown_as = || address_bar_stamp(reader, target.stamp.when, &capture);
+    let placeholder = |subject| Placeholder { target, stamp: shown_as(), subject }.response(reader);
+    let format = rewrite_format(target, &capture);
     // A file cannot notify the banner that a link has led to it, so a placeholder page does.
     let in_frame = request.get("sec-fetch-dest").is_some_and(|destination| destination == "iframe");
     let is_linked = in_frame && target.modifier == Modifier::Page && !capture.is_page();
@@ -194,7 +180,17 @@ fn replay(
         && !is_top_level(request)
         && request.get("sec-fetch-site").is_some_and(|site| site == "same-origin");
     if capture.is_success() && (is_linked || (is_within_a_page && &*capture.media_type == "application/pdf")) {
-        responder.whole(placeholder(StatusCode::OK, Some(&capture))?);
+        responder.whole(placeholder(Subject::File(&capture))?);
+        return Ok(());
+    }
+    if is_linked && capture.status >= 400 && format != Some(Format::Html) {
+        responder.whole(placeholder(Subject::error(reader, &capture)?)?);
+        return Ok(());
+    }
+    // The page's resources are chosen by its time, which must therefore be in its address.
+    if keeps_time && !capture.is_redirect() && target.stamp.page != Some(capture.time) {
+        let path = target.modifier.path(target.stamp.within(capture.time), &target.url);
+        responder.whole(Redirect::temporary(&path).into_response());
         return Ok(());
     }
     let url = Url::parse(&capture.url).map_err(HttpError::internal)?;
@@ -203,8 +199,8 @@ fn replay(
         return Ok(());
     }
 
-    let (message, format) = (reader.view.records().open(&capture)?, rewrite_format(target, &capture));
-    let mut rewriter = Rewriter::new(target, &capture, &message.head, format == Some(Format::Html));
+    let message = reader.view.records().open(&capture)?;
+    let mut rewriter = Rewriter::new(target, &capture, &message.head, (format == Some(Format::Html)).then(shown_as));
     let (status, headers) = headers::replayed(reader, target, &capture, &message.head, &url, &mut rewriter);
     // A browser must revalidate each time, so that a takedown applies at once. Only the body need not be sent again.
     let tag = headers::tag(target, &capture);
@@ -239,6 +235,14 @@ fn replay(
     }
 }
 
+/// The stamp that shows a capture again and keeps the reader's time. A capture's own second implies its crawl.
+fn address_bar_stamp(reader: &ReaderContext, when: When, capture: &Capture) -> Stamp {
+    match when {
+        When::Nearest(_) | When::In(_) if when.includes(&reader.view, capture) => Stamp::at(capture.time),
+        _ => Stamp::of(when),
+    }
+}
+
 /// A page's scripts take its URL from the address, so that must be spelt as the capture's is, if it can be.
 fn respelled(
     reader: &ReaderContext,
@@ -250,7 +254,7 @@ fn respelled(
     url.set_query(target.url.query());
     let respelled = Some(CaptureRequest { url, ..target.clone() })
         .filter(|respelled| respelled != target && target.modifier != Modifier::Identity)?;
-    find_capture(&reader.view, &respelled)
+    find_capture(reader, &respelled)
         .ok()?
         .filter(|matched| matched.capture.location == capture.location)
         .map(|_| respelled)

@@ -8,6 +8,7 @@ use yearbook_extract::markup::{Base, Element, Role, Visitor};
 use yearbook_formats::http::Head;
 
 use crate::http::error::HttpError;
+use crate::http::stamp::Stamp;
 use crate::http::wayback::{CaptureRequest, Modifier};
 use crate::layout::assets::CLIENT_PATH;
 use crate::replay::script::{Script, ScriptKind};
@@ -16,13 +17,15 @@ use crate::replay::script::{Script, ScriptKind};
 #[template(path = "replay/client_script.html")]
 struct Client<'a> {
     capture: &'a Capture,
+    /// For the address bar.
+    stamp: Stamp,
     /// The cookies that the page's scripts could read, one on each line.
     cookies: String,
 }
 
 /// The markup visitor that rewrites one response.
 pub struct Rewriter<'a> {
-    date: &'a str,
+    date: String,
     /// The tag of the client script, until it has been inserted.
     client: Option<Client<'a>>,
     /// Rewritten scripts call the client, so without it they are not rewritten.
@@ -34,8 +37,8 @@ pub struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    /// With `has_client`, the client script is inserted and scripts are rewritten.
-    pub fn new(target: &'a CaptureRequest, capture: &'a Capture, head: &Head, has_client: bool) -> Self {
+    /// With `shown_as`, the stamp for the address bar, the client script is inserted and scripts are rewritten.
+    pub fn new(target: &CaptureRequest, capture: &'a Capture, head: &Head, shown_as: Option<Stamp>) -> Self {
         let cookies: Vec<_> = head
             .fields
             .all("Set-Cookie")
@@ -43,17 +46,26 @@ impl<'a> Rewriter<'a> {
             .collect();
         let cookies = cookies.join("\n");
         Self {
-            date: &target.date,
-            client: has_client.then_some(Client { capture, cookies }),
-            has_client,
+            date: target.stamp.to_string(),
+            has_client: shown_as.is_some(),
+            client: shown_as.map(|stamp| Client { capture, stamp, cookies }),
             script_type: String::new(),
             error: None,
         }
     }
 
+    /// The tag of the client script, if the page had no element to put it before.
+    pub fn unplaced_client(&mut self) -> Option<String> {
+        self.client.take().map(|client| client.to_string())
+    }
+
     fn code(&mut self, source: &str, base: &Base) -> Option<String> {
-        let script =
-            || Script { url: base.url.clone(), date: self.date.into(), kind: ScriptKind::Plain, source: source.into() };
+        let script = || Script {
+            url: base.url.clone(),
+            date: self.date.clone(),
+            kind: ScriptKind::Plain,
+            source: source.into(),
+        };
         match self.has_client.then(script)?.rewritten() {
             Ok(text) => text.as_deref().map(String::from),
             Err(error) => {
@@ -83,7 +95,7 @@ impl<'a> Rewriter<'a> {
     fn import_map(&self, map: Value, base: &Base) -> Value {
         let archived = |text: String| {
             let is_url = ["/", "./", "../", "http:", "https:"].iter().any(|start| text.starts_with(start));
-            base.resolve(&text).filter(|_| is_url).map_or(text, |url| Modifier::Script.path(self.date, url))
+            base.resolve(&text).filter(|_| is_url).map_or(text, |url| Modifier::Script.path(&self.date, url))
         };
         match map {
             Value::String(text) => archived(text).into(),
@@ -104,7 +116,7 @@ fn original_attribute(name: &str) -> String {
 
 impl Visitor for Rewriter<'_> {
     fn url(&mut self, url: &Url, role: Role) -> Option<String> {
-        Some(Modifier::for_role(role).path(self.date, url))
+        Some(Modifier::for_role(role).path(&self.date, url))
     }
 
     fn element(&mut self, element: &mut Element<'_>, base: &Base) {

@@ -114,13 +114,14 @@ impl Period {
     /// The years 1000 to 9999: all that four digits can name.
     pub const ALWAYS: Self = Self { from: Timestamp(-30_610_224_000), to: Timestamp(253_402_300_799) };
 
-    /// The whole unit that a date names: all of 2027 for `2027`, one second for a full time.
+    /// The whole unit that a date names: all of 2027 for `2027`, one second for a full time. `today` and `yesterday`
+    /// are days in UTC.
     pub fn named(date: &str) -> Result<Self, BadDate> {
         let date = date.trim();
         let period = match DateTime::parse_from_rfc3339(date) {
             Ok(moment) => Some(Self { from: Timestamp(moment.timestamp()), to: Timestamp(moment.timestamp()) }),
             Err(_) if date.bytes().all(|byte| byte.is_ascii_digit()) => from_digits(date),
-            Err(_) => from_punctuated(date).or_else(|| from_words(date)),
+            Err(_) => from_punctuated(date).or_else(|| from_words(date)).or_else(|| from_relative(date)),
         };
         let nameable = |period: &Self| Self::ALWAYS.contains(period.from) && Self::ALWAYS.contains(period.to);
         period.filter(nameable).ok_or_else(|| BadDate::Unreadable(date.into()))
@@ -140,6 +141,31 @@ impl Period {
     /// One second.
     pub fn at(time: Timestamp) -> Self {
         Self { from: time, to: time }
+    }
+
+    /// The fewest digits that name it, such as `202703`. A period that no date names gives its last second.
+    pub fn digits(&self) -> String {
+        let first = self.from.to_string();
+        let mut dates = (4..=14).step_by(2).filter_map(|length| first.get(..length));
+        dates.find(|date| from_digits(date) == Some(*self)).map_or_else(|| self.to.to_string(), String::from)
+    }
+
+    /// For people, and for [`named`](Self::named): `2027`, `March 2027`, `15 March 2027` or `15 March 2027, 09:30 UTC`.
+    pub fn name(&self) -> String {
+        let format = match self.digits().len() {
+            4 => "%Y",
+            6 => "%B %Y",
+            8 => "%-d %B %Y",
+            12 => "%-d %B %Y, %H:%M UTC",
+            _ => return self.to.moment(),
+        };
+        self.to.utc().format(format).to_string()
+    }
+
+    /// Whether it has begun by the end of `other` and ends after it, as 2027 does with March 2027. As the first of two
+    /// dates, it then means its start, although a date otherwise means its end.
+    pub fn outlasts(&self, other: Self) -> bool {
+        self.from <= other.to && other.to < self.to
     }
 
     /// In seconds. Zero for a time within the period.
@@ -180,23 +206,35 @@ fn from_punctuated(date: &str) -> Option<Period> {
     unit(&parts.iter().map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()?)
 }
 
-/// `15 March 2027`, `Mar. 15th, 2027`, `March 2027`: the month has its name, so nothing is ambiguous.
+/// `15 March 2027`, `Mar. 15th, 2027`, `March 2027`: the month has its name, so nothing is ambiguous. A day may have
+/// its weekday and a time, as in a citation or an HTTP header.
 fn from_words(date: &str) -> Option<Period> {
     let lower = date.to_lowercase();
-    let words = lower.split([' ', '\u{a0}', ',', '.', '-', '/']).filter(|word| !matches!(*word, "" | "of"));
-    let (names, mut numbers): (Vec<&str>, Vec<&str>) = words.partition(|word| word.starts_with(char::is_alphabetic));
+    let is_filler = |word: &str| {
+        matches!(word, "" | "of" | "on" | "at" | "utc" | "gmt" | "captured") || word.parse::<chrono::Weekday>().is_ok()
+    };
+    let words = lower.split([' ', '\u{a0}', ',', '.', '-', '/']).filter(|word| !is_filler(word));
+    let (times, words): (Vec<&str>, Vec<&str>) = words.partition(|word| word.contains(':'));
+    let (names, mut numbers): (Vec<&str>, Vec<&str>) =
+        words.into_iter().partition(|word| word.starts_with(char::is_alphabetic));
     let [name] = names[..] else { return None };
     let month = name.replace("sept", "sep").parse::<chrono::Month>().or(name.parse()).ok()?.number_from_month();
     let year =
         numbers.remove(numbers.iter().position(|word| word.len() == 4 && word.parse::<u32>().is_ok())?).parse().ok()?;
-    match numbers[..] {
-        [] => unit(&[year, month]),
-        [day] => {
-            let digits = ["st", "nd", "rd", "th"].iter().find_map(|suffix| day.strip_suffix(suffix)).unwrap_or(day);
-            unit(&[year, month, digits.parse().ok()?])
-        }
+    let day = |day: &str| {
+        ["st", "nd", "rd", "th"].iter().find_map(|suffix| day.strip_suffix(suffix)).unwrap_or(day).parse::<u32>().ok()
+    };
+    match (&numbers[..], &times[..]) {
+        ([], []) => unit(&[year, month]),
+        ([number], []) => unit(&[year, month, day(number)?]),
+        ([number], [time]) => from_punctuated(&format!("{year}-{month}-{} {time}", day(number)?)),
         _ => None,
     }
+}
+
+fn from_relative(date: &str) -> Option<Period> {
+    let days_ago = ["today", "yesterday"].iter().position(|word| word.eq_ignore_ascii_case(date))?;
+    from_punctuated(&Timestamp(Timestamp::now().0 - days_ago as i64 * 24 * 3600).day())
 }
 
 /// 4 to 14 digits. An odd last digit covers every value that begins with it: `20271` is October to December.
@@ -245,6 +283,9 @@ mod tests {
             ("15 March 2027", "20270315000000", "20270315235959"),
             ("Sept. 2nd, 2027", "20270902000000", "20270902235959"),
             ("september 2027", "20270901000000", "20270930235959"),
+            ("Captured 15 March 2027, 09:30:07 UTC", "20270315093007", "20270315093007"),
+            ("Mon, 15 Mar 2027 09:30:07 GMT", "20270315093007", "20270315093007"),
+            ("15 March 2027 at 9:30", "20270315093000", "20270315093059"),
             ("2027031509", "20270315090000", "20270315095959"),
             ("20271", "20271001000000", "20271231235959"),
             ("9999", "99990101000000", "99991231235959"),
@@ -268,12 +309,25 @@ mod tests {
             "20 March 27",
             "31 June 2027",
             "2027 03",
+            "March 2027, 09:30",
+            "15 March 2027, 25:00",
+            "15 March 2027, 09:30 CET",
             "202713",
             "２０２７",
         ] {
             assert_eq!(Period::named(date), Err(BadDate::Unreadable(date.into())));
         }
         assert!(matches!(Period::between(Some("2028"), Some("2027")), Err(BadDate::Reversed { .. })));
+    }
+
+    #[test]
+    fn a_date_is_read_as_it_is_written() {
+        for digits in ["2027", "202701", "20270101", "202701010000", "20270101000000"] {
+            let period = Period::named(digits).unwrap();
+            assert_eq!((period.digits(), Period::named(&period.name())), (digits.into(), Ok(period)));
+        }
+        let [yesterday, today] = ["yesterday", "Today"].map(|date| Period::named(date).unwrap());
+        assert!(yesterday.to < today.from && today.distance_to(Timestamp::now()) < 60);
     }
 
     #[test]

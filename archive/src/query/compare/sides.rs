@@ -58,10 +58,29 @@ pub enum ComparisonOutcome {
 pub fn sides(view: &View, urls: [&Url; 2], dates: [Option<Period>; 2]) -> Result<Result<[Side; 2], MissingSide>> {
     let dates = match dates {
         [None, later] if urls[0] == urls[1] => last_change(view, urls[0], later.unwrap_or(Period::ALWAYS))?,
+        [Some(earlier), Some(later)] if urls[0] == urls[1] && earlier.outlasts(later) => {
+            [start_of(view, urls[0], earlier)?, later]
+        }
         [earlier, later] => [earlier.or(later), later].map(|date| date.unwrap_or(Period::ALWAYS)),
     };
-    let (old, new) = (side(view, urls[0], dates[0])?, side(view, urls[1], dates[1])?);
+    let second = if urls[0] == urls[1] { dates[1] } else { counterpart(view, urls, dates[1])? };
+    let (old, new) = (side(view, urls[0], dates[0])?, side(view, urls[1], second)?);
     Ok(old.and_then(|old| Ok([old, new?])))
+}
+
+/// The start of a period, or the URL's first capture if that came within it.
+fn start_of(view: &View, url: &Url, period: Period) -> Result<Period> {
+    let first = history::timeline(view, url)?.runs.first().map(|run| run.first().time);
+    Ok(Period::at(first.filter(|first| period.contains(*first)).unwrap_or(period.from)))
+}
+
+/// The date for the second of two URLs. The time of a capture of the first means its crawl, which may have come to the
+/// second a little later.
+fn counterpart(view: &View, [first, second]: [&Url; 2], date: Period) -> Result<Period> {
+    if date.from != date.to || view.captures(second)?.iter().any(|capture| capture.time == date.to) {
+        return Ok(date);
+    }
+    Ok(history::in_the_same_crawl(view, second, first, date.to)?.map_or(date, Period::at))
 }
 
 fn last_change(view: &View, url: &Url, by: Period) -> Result<[Period; 2]> {

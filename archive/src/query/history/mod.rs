@@ -1,9 +1,17 @@
 //! The history of one page: which captures are its own, which stood on a date, and when it changed.
 
+mod forwarding;
 mod lookup;
 mod spellings;
+mod substitutes;
 mod timeline;
 
-pub use lookup::{Preference, StateAt, as_of, capture_at, followed, last_good, named_target, nearest, redirect_target};
+pub use forwarding::last_content;
+pub(crate) use lookup::last_conclusive;
+pub use lookup::{
+    Crawl, Preference, StateAt, When, as_of, capture_at, followed, in_the_same_crawl, named_target, nearest,
+    redirect_target, stands_on,
+};
 pub(crate) use spellings::pages_of;
+pub use substitutes::{Match, Substitution, find, renamed_callback};
 pub use timeline::{Event, Run, Timeline, have_same_content, timeline};

@@ -16,13 +16,20 @@ use crate::http::wayback::Modifier;
 const MAX_BYTES: usize = 48 << 20;
 const MAX_ENTRIES: usize = 4096;
 
-/// The hash of the source, the URL and the kind, and the date if the new text depends on it.
-type Key = ([u8; 32], Option<String>);
+/// The hash of the source, the URL and the kind.
+type Key = [u8; 32];
 /// `None` for a script that is served as it is.
 type Text = Option<Arc<str>>;
 
+#[derive(Clone)]
+struct Entry {
+    text: Text,
+    /// How the addresses of its imports start, if it has any. Only they have the date in them.
+    prefix: Option<String>,
+}
+
 struct Cache {
-    texts: LruCache<Key, Text>,
+    texts: LruCache<Key, Entry>,
     bytes: usize,
 }
 
@@ -34,8 +41,15 @@ static PARSING: [Mutex<()>; 256] = [const { Mutex::new(()) }; 256];
 pub fn get_or(script: &Script, rewrite: impl FnOnce(&Script) -> io::Result<Option<String>>) -> io::Result<Text> {
     let hasher = Sha256::new().chain_update(format!("{:?} {}\n", script.kind, script.url));
     let hash: [u8; 32] = hasher.chain_update(&script.source).finalize().into();
-    let (undated, dated) = ((hash, None), (hash, Some(script.date.clone())));
-    let cached = || [&undated, &dated].into_iter().find_map(|key| CACHE.lock().texts.get(key).cloned());
+    let prefix = Modifier::Script.path(&script.date, "");
+    // Each page has a date of its own, and a site's pages share their scripts.
+    let cached = || {
+        let entry = CACHE.lock().texts.get(&hash).cloned()?;
+        Some(match entry.prefix.filter(|old| *old != prefix) {
+            Some(old) => entry.text.map(|text| text.replace(&old, &prefix).into()),
+            None => entry.text,
+        })
+    };
     if let Some(text) = cached() {
         return Ok(text);
     }
@@ -44,17 +58,19 @@ pub fn get_or(script: &Script, rewrite: impl FnOnce(&Script) -> io::Result<Optio
         return Ok(text);
     }
     let text: Text = rewrite(script)?.map(Arc::from);
-    // Only the addresses of imports have the date in them.
-    let is_dated = text.as_ref().is_some_and(|text| text.contains(&Modifier::Script.path(&script.date, "")));
-    CACHE.lock().insert(if is_dated { dated } else { undated }, text.clone());
+    // If the source had such an address already, it could not be told from ours.
+    if !script.source.contains(&prefix) {
+        let is_dated = text.as_ref().is_some_and(|text| text.contains(&prefix));
+        CACHE.lock().insert(hash, Entry { text: text.clone(), prefix: is_dated.then_some(prefix) });
+    }
     Ok(text)
 }
 
 impl Cache {
-    fn insert(&mut self, key: Key, text: Text) {
-        let size = |text: &Text| text.as_deref().map_or(0, str::len);
-        self.bytes += size(&text);
-        self.bytes -= self.texts.put(key, text).as_ref().map_or(0, size);
+    fn insert(&mut self, key: Key, entry: Entry) {
+        let size = |entry: &Entry| entry.text.as_deref().map_or(0, str::len);
+        self.bytes += size(&entry);
+        self.bytes -= self.texts.put(key, entry).as_ref().map_or(0, size);
         while (self.bytes > MAX_BYTES || self.texts.len() > MAX_ENTRIES)
             && let Some((_, oldest)) = self.texts.pop_lru()
         {
@@ -69,7 +85,7 @@ mod tests {
     use crate::replay::script::{ScriptKind, edits};
 
     #[test]
-    fn a_script_is_parsed_again_only_for_a_date_that_its_text_depends_on() {
+    fn a_script_is_parsed_once_for_all_dates() {
         let parses = |source: &str, date: &str| {
             let url = "http://c.test/a.js".parse().unwrap();
             let (script, mut was_parsed) =
@@ -82,6 +98,6 @@ mod tests {
             was_parsed
         };
         assert_eq!(["2019", "2019", "2020"].map(|date| parses("top.x", date)), [true, false, false]);
-        assert_eq!(["2019", "2019", "2020"].map(|date| parses("import './b.js'", date)), [true, false, true]);
+        assert_eq!(["2019", "2019", "2020"].map(|date| parses("import './b.js'", date)), [true, false, false]);
     }
 }
