@@ -107,7 +107,9 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
         view => view == "sides",
     };
     let (passages, is_cut) = if is_side_by_side { (Vec::new(), false) } else { passages(&comparison) };
-    let source = |index: usize| iframe::FrameSource::of(reader, &sides[index].capture);
+    let source = |index: usize| {
+        Ok::<_, HttpError>(iframe::FrameSource::of(reader, &sides[index].capture)?.map(iframe::FrameSource::narrow))
+    };
     let shown = ComparePage {
         choices: [choices(reader, urls[0], &sides[0].asked)?, choices(reader, urls[1], &sides[1].asked)?],
         is_side_by_side,

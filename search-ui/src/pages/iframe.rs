@@ -25,6 +25,12 @@ impl FrameSource {
         Self { address: reader.to_replay(&Modifier::Page.path(&target.stamp, &target.url)), is_sandboxed: true }
     }
 
+    /// For a frame of half the window, where a PDF viewer's thumbnails would leave no room for the page.
+    pub fn narrow(self) -> Self {
+        let fragment = if self.is_sandboxed { "" } else { "#navpanes=0&view=FitH" };
+        Self { address: self.address + fragment, ..self }
+    }
+
     /// A capture whose links stay within its crawl. `None` for a file that a browser would download.
     pub fn of(reader: &ReaderContext, capture: &Capture) -> Result<Option<Self>, HttpError> {
         Self::keeping(reader, capture, Stamp::at(capture.time).when, None)
