@@ -115,7 +115,7 @@ pub fn a_lost_index_is_filled_again_and_another_archive_s_is_left_alone(cluster:
 
     let address = format!("{}/shared/_delete_by_query?refresh=true", cluster.urls[0]);
     request("POST", &address, &[("Content-Type", "application/json")], r#"{"query": {"match": {"body": "odd"}}}"#);
-    yearbook.fails(&["rebuild"], 0, "will be filled anew");
+    yearbook.fails(&["rebuild"], 0, "will be filled again");
     assert_eq!(total(&yearbook, "tantivy", &["odd"]), 5);
     yearbook.ok(&["rebuild"]);
     assert_eq!(total(&yearbook, "opensearch", &["odd"]), 5);
