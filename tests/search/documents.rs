@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::{at, found_by};
-use crate::support::files::{odt, pdf};
+use crate::support::files::{odt, pdf, zip};
 use crate::support::program::column;
 use crate::support::warcs::{gzip, response};
 use crate::support::{Reply, Yearbook, noise};
@@ -144,4 +144,61 @@ fn real_books_are_found_by_words_near_their_ends() {
         assert_eq!(found_by(&server, query), [language], "{query}");
     }
     assert_eq!(yearbook.json(&["unreadable"]), serde_json::json!([]));
+}
+
+#[test]
+fn a_document_with_the_same_words_has_changed_and_its_empty_cells_show() {
+    let sheet = |row: &str| {
+        let xml = format!(
+            "<worksheet xmlns='http://schemas.openxmlformats.org/spreadsheetml/2006/main'><sheetData><row r='1'><c r='A1'><v>1</v></c>{row}</row></sheetData></worksheet>"
+        );
+        let relation = |kind: &str, target: &str| {
+            format!(
+                "<Relationships xmlns='http://schemas.openxmlformats.org/package/2006/relationships'><Relationship Id='r' Type='http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}' Target='{target}'/></Relationships>"
+            )
+        };
+        zip(&[
+            ("[Content_Types].xml", b"<Types xmlns='http://schemas.openxmlformats.org/package/2006/content-types'/>"),
+            ("_rels/.rels", relation("officeDocument", "xl/workbook.xml").as_bytes()),
+            ("xl/_rels/workbook.xml.rels", relation("worksheet", "sheet.xml").as_bytes()),
+            ("xl/workbook.xml", b"<workbook xmlns='http://schemas.openxmlformats.org/spreadsheetml/2006/main' xmlns:r='http://schemas.openxmlformats.org/officeDocument/2006/relationships'><sheets><sheet name='Fees' sheetId='1' r:id='r'/></sheets></workbook>"),
+            ("xl/sheet.xml", xml.as_bytes()),
+        ])
+    };
+    let table = |cells: [&str; 2]| {
+        let row = |cells: &[&str]| {
+            cells.iter().map(|cell| format!("<t:table-cell><t:p>{cell}</t:p></t:table-cell>")).collect::<String>()
+        };
+        odt(&[row(&["Course", "Home", "Overseas"]), row(&["1", cells[0], cells[1]])]
+            .map(|row| format!("<t:table-row>{row}</t:table-row>"))
+            .concat())
+    };
+    let files = [
+        ("fees.xlsx", ["B1", "C1"].map(|cell| sheet(&format!("<c r='{cell}'><v>9250</v></c>")))),
+        ("fees.odt", [["9250", ""], ["", "9250"]].map(table)),
+        ("rents.pdf", ["%120\n", "%185\n"].map(|picture| [pdf("Rents", "See the picture"), picture.into()].concat())),
+    ];
+    let yearbook = Yearbook::new();
+    for (name, editions) in files {
+        let captures = editions.into_iter().zip(["2025-01-01", "2025-02-01"]);
+        yearbook.import(&Vec::from_iter(
+            captures.map(|(bytes, day)| response(&at(name), day, &Reply::new("application/octet-stream", bytes))),
+        ));
+        assert_eq!(column(&yearbook.json(&["captures", &at(name)]), "change"), ["first", "changed"], "{name}");
+    }
+    let server = yearbook.serve(&[]);
+    server.get(&format!("/changes?url={}&from=2025-01&to=2025-02", at(""))).says(&[
+        "fees.xlsx",
+        "fees.odt",
+        "rents.pdf",
+    ]);
+    let difference = |name| {
+        let output = yearbook.run(&["diff", &at(name), "2025-01", "2025-02"]);
+        output.out + &output.err
+    };
+    assert!(difference("rents.pdf").contains("The files differ, though their words are the same"));
+    for name in ["fees.xlsx", "fees.odt"] {
+        assert!(difference(name).contains("(empty)"), "{}", difference(name));
+        server.get(&format!("/evidence?url={}&on=2025-02", at(name))).says(&["1 (empty) 9250"]);
+    }
 }

@@ -3,6 +3,9 @@
 mod documents;
 mod histories;
 mod languages;
+mod moves;
+mod obstacles;
+mod one_history;
 mod ranking;
 mod results;
 

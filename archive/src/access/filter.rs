@@ -12,8 +12,8 @@ use super::rules::InForce;
 use crate::error::Result;
 use crate::index::captures::{CaptureFilter, CaptureIndex};
 use crate::index::unfiltered::Unfiltered;
-use crate::index::{HiddenVersions, Segment, Span, capture_key, spans_of, url_of_key};
-use crate::store::capture::Capture;
+use crate::index::{HiddenVersions, Segment, Span, capture_key, spans_of_key, url_of_key};
+use crate::store::capture::{Capture, Obstacle};
 
 /// The rules as they apply to one reader and one snapshot.
 #[derive(Clone)]
@@ -88,7 +88,7 @@ impl AccessFilter {
         }
         let spans = coverage.spans(segment.versions.page(document), || {
             let (staff, url) = (Self { is_public: false, ..self.clone() }, segment.contents.url(document)?);
-            Ok(spans_of(&Url::parse(&url).map_or(Ok(Vec::new()), |url| staff.index().history(&url))?))
+            Ok(spans_of_key(&Url::parse(&url).map_or(Ok(Vec::new()), |url| staff.index().captures(&url))?))
         })?;
         let own = spans[spans.partition_point(|span| span.version < id)..].iter().take_while(|span| span.version == id);
         Ok(Some(own.copied().collect()))
@@ -96,8 +96,10 @@ impl AccessFilter {
 }
 
 impl CaptureFilter for AccessFilter {
-    /// Those of an exact URL's captures that the reader may see. A corrupt one gives way to its intact copy.
+    /// Those of an exact URL's captures that the reader may see. A corrupt one gives way to its intact copy, and
+    /// the response to a POST or the like is no capture of the URL.
     fn visible(&self, key: &str, mut history: Vec<Capture>) -> Result<Vec<Capture>> {
+        history.retain(|capture| capture.obstacle != Some(Obstacle::OtherMethod));
         if history.iter().any(|capture| capture.corrupt) {
             let intact: Vec<Timestamp> = history.iter().filter(|own| own.is_conclusive()).map(|own| own.time).collect();
             history.retain(|capture| !capture.corrupt || intact.binary_search(&capture.time).is_err());

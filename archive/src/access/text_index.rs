@@ -115,7 +115,7 @@ impl<'a> TextIndex<'a> {
                     linking.extend(segment.with_postings(index, terms.value())?.into_iter().map(|own| (*segment, own)));
                 }
                 let spans = linking.into_iter().flat_map(|(segment, document)| {
-                    self.filter.spans(segment, document).map(move |span| (segment.versions.page(document), span))
+                    self.filter.spans(segment, document).map(move |span| (segment.versions.family(document), span))
                 });
                 let mut spans = spans.peekable();
                 if spans.peek().is_some() {

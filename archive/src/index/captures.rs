@@ -137,6 +137,11 @@ impl<'a> CaptureIndex<'a> {
         Ok(urls.len().min(limit))
     }
 
+    /// Whether more than one exact URL has the same key. It counts those that are hidden, and is only for saving work.
+    pub fn has_several_spellings(self, url: &Url) -> Result<bool> {
+        Ok(self.snapshot.keys(&format!("{} ", surt(url)), 2)?.len() > 1)
+    }
+
     /// The capture nearest to a period, if the URL has had one spelling and there is no doubt which that is.
     pub fn only_nearest(self, url: &Url, period: Period) -> Result<Option<Capture>> {
         let mut keys = self.snapshot.keys(&format!("{} ", surt(url)), 2)?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use url::Url;
 
+use super::keys::surt_of_key;
 use super::purge::{drop_versions, expunge_all};
 use super::writer::seal;
 use super::{Index, Shard, Snapshot, Tag, shard_path, spans_to_store, url_of_key};
@@ -53,14 +54,18 @@ impl Index {
         let both = Snapshot { shards: [&own.shards[..], &added.shards].concat(), spans: own.spans.clone() };
         let (mut table, mut spans, mut doubtful, mut keys) =
             (own.spans.clone(), Vec::new(), Vec::new(), added.cursor("", "")?);
+        let mut last_key = String::new();
         while let Some(key) = keys.key().map(String::from) {
             let history = both.history_of_key(&key)?;
-            spans.extend(spans_to_store(&history));
+            if surt_of_key(&key) != surt_of_key(&last_key) {
+                spans.extend(spans_to_store(&both.captures_of_spellings(surt_of_key(&key), |_| true)?));
+            }
             let served: Vec<&Capture> = history.iter().filter(|capture| capture.has_served()).collect();
             let differs =
                 served.windows(2).any(|pair| pair[1].kind == RecordType::Revisit && pair[0].digest != pair[1].digest);
             doubtful.extend(differs.then(|| Url::parse(&url_of_key(&key)).ok()).flatten());
             keys.skip();
+            last_key = key;
             if spans.len() >= MAX_SPANS || keys.key().is_none() {
                 table = table.updated(&self.folder, &std::mem::take(&mut spans))?;
             }

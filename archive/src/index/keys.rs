@@ -6,11 +6,13 @@
 use std::borrow::Cow;
 
 use url::Url;
+use yearbook_formats::digest::fingerprint;
 use yearbook_formats::surt::surt;
 
 const LAST_SLASH: u8 = 1;
 const WWW: u8 = 2;
 const HTTPS: u8 = 4;
+const SPELLING_BITS: u32 = 12;
 
 pub fn capture_key(url: &Url) -> String {
     let facts = [
@@ -28,6 +30,26 @@ pub fn capture_key(url: &Url) -> String {
         key.push_str(url.as_str())
     }
     key
+}
+
+/// What all spellings of a key have in common.
+pub fn surt_of_key(key: &str) -> &str {
+    key.split(' ').next().unwrap_or_default()
+}
+
+/// Identifies an exact URL. Its high bits are its [`page_family`], so the spellings of a key sort together.
+pub fn page_id(url: &Url) -> u64 {
+    let key = capture_key(url);
+    let spelling = match key.as_bytes() {
+        [.., b' ', digit] => u64::from(digit - b'0'),
+        _ => fingerprint(&[key.as_bytes()]) | 8,
+    };
+    fingerprint(&[surt_of_key(&key).as_bytes()]) << SPELLING_BITS | spelling & ((1 << SPELLING_BITS) - 1)
+}
+
+/// The same for the [`page_id`]s of all spellings of a key.
+pub fn page_family(page: u64) -> u64 {
+    page >> SPELLING_BITS << SPELLING_BITS
 }
 
 pub fn url_of_key(key: &str) -> Cow<'_, str> {

@@ -13,6 +13,8 @@ mod ledger;
 pub(crate) mod materialise;
 mod names;
 pub(crate) mod needs;
+pub(crate) mod page_history;
+mod pieces;
 mod postings;
 mod purge;
 pub mod records;
@@ -36,7 +38,7 @@ use parking_lot::RwLock;
 use crate::error::{At, Error, Result};
 use crate::store::durable;
 pub(crate) use generations::Generations;
-pub(crate) use keys::{capture_key, url_of_key};
+pub(crate) use keys::{capture_key, page_family, url_of_key};
 use ledger::Ledger;
 pub use ledger::{ByteRange, LedgerEntry};
 pub(crate) use purge::purge;
@@ -44,7 +46,7 @@ pub(crate) use schema::{FIELDS, SATURATION, TextField, original_key, weighting};
 pub use shard::ShardSummary;
 pub(crate) use shard::{HiddenVersions, Original, Segment, Shard};
 pub(crate) use snapshot::{Snapshot, keys_among, put_in_order};
-pub(crate) use spans::{Span, SpanTable, collection_key, spans_of, spans_to_store};
+pub(crate) use spans::{Span, SpanTable, collection_key, spans_of_key, spans_to_store};
 pub use terms::node_name;
 pub(crate) use terms::{EDGE, Tag, link_key, link_term_start, link_term_target};
 pub(crate) use version::{StoredVersion, Version, words_by_field};
@@ -52,7 +54,7 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "8\n";
+pub(crate) const LAYOUT: &str = "9\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

@@ -7,22 +7,26 @@ use tantivy::indexer::NoMergePolicy;
 use tantivy::query::RangeQuery;
 use tantivy::{IndexWriter, Term};
 
+use super::keys::surt_of_key;
 use super::shard::Manifest;
 use super::writer::{commit_with, publish, tantivy_writer};
-use super::{FIELDS, Index, Shard, SpanTable, put_in_order, spans_to_store};
+use super::{FIELDS, Index, Shard, SpanTable, spans_to_store};
 use crate::error::Result;
+use crate::store::capture::Capture;
 
 /// No writer may be open.
 pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
     let snapshot = index.snapshot();
     let (mut spans, mut dead) = (Vec::new(), HashSet::new());
-    for key in snapshot.keys_in(warcs)? {
-        let (gone, mut kept): (Vec<_>, Vec<_>) =
-            snapshot.postings(&key)?.rows().into_iter().partition(|capture| warcs.contains(&&*capture.location.warc));
+    let is_kept = |capture: &Capture| !warcs.contains(&&*capture.location.warc);
+    let keys = snapshot.keys_in(warcs)?;
+    for key in &keys {
+        let (kept, gone): (Vec<_>, Vec<_>) = snapshot.postings(key)?.rows().into_iter().partition(is_kept);
         let alive: HashSet<u64> = kept.iter().filter_map(|capture| capture.version).collect();
         dead.extend(gone.iter().filter_map(|capture| capture.version).filter(|id| !alive.contains(id)));
-        put_in_order(&mut kept);
-        spans.extend(spans_to_store(&kept));
+    }
+    for surt in keys.iter().map(|key| surt_of_key(key)).collect::<HashSet<_>>() {
+        spans.extend(spans_to_store(&snapshot.captures_of_spellings(surt, is_kept)?));
     }
     let spans = snapshot.spans.updated(&index.folder, &spans)?;
 

@@ -20,7 +20,7 @@ use super::terms::Tag;
 use super::tokenizer::WordTokenizer;
 use super::versions::{Contents, Versions};
 use crate::error::{At, Result};
-use crate::store::capture::{Capture, Location, RecordType, Redirect, Rendering};
+use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering};
 
 /// The payload of each commit. Being part of the commit, it is the truth that the ledger is reconciled from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -266,6 +266,8 @@ impl Segment {
             size: number(&self.size),
             truncated: flags & flag::TRUNCATED != 0,
             corrupt: flags & flag::CORRUPT != 0,
+            obstacle: (flags / flag::OBSTACLE).checked_sub(1).and_then(|own| Obstacle::ALL.get(own as usize).copied()),
+            is_joined: flags & flag::JOINED != 0,
             is_a_shell: flags & flag::SHELL != 0,
             unverified: flags & flag::UNVERIFIED != 0,
             is_public: flags & flag::PUBLIC != 0,

@@ -42,6 +42,24 @@ impl Snapshot {
         Ok(self.postings(key)?.all())
     }
 
+    /// The keys of all spellings that share a SURT.
+    pub fn spellings(&self, surt: &str) -> Result<BTreeSet<String>> {
+        self.keys(&format!("{surt} "), usize::MAX)
+    }
+
+    /// The captures of all of them whose rows pass a test, oldest first.
+    pub fn captures_of_spellings(&self, surt: &str, is_kept: impl Fn(&Capture) -> bool) -> Result<Vec<Capture>> {
+        let mut captures = Vec::new();
+        for key in self.spellings(surt)? {
+            let mut rows = self.postings(&key)?.rows();
+            rows.retain(&is_kept);
+            put_in_order(&mut rows);
+            captures.append(&mut rows);
+        }
+        put_in_order(&mut captures);
+        Ok(captures)
+    }
+
     /// The keys that have a capture which passes a test. It reads the whole index.
     pub fn keys_where(&self, test: impl Fn(&Segment, DocId) -> bool) -> Result<BTreeSet<String>> {
         keys_among(self.segments(), test)
@@ -181,10 +199,13 @@ pub fn keys_among<'a>(
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
 /// shards; the resolved one is kept. A 304 that was resolved again is kept as it agrees with the capture before it.
+/// A file that is joined from pieces takes the place of its last piece.
 /// A rendering is applied to its capture, and the last counts.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
-    captures
-        .sort_by(|a, b| (a.order(), a.digest.is_none(), a.corrupt).cmp(&(b.order(), b.digest.is_none(), b.corrupt)));
+    fn rank(row: &Capture) -> impl Ord {
+        (row.order(), row.digest.is_none(), row.corrupt, !row.is_joined)
+    }
+    captures.sort_by(|a, b| rank(a).cmp(&rank(b)));
     let renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
     let mut served = None;
     for alike in captures.chunk_by_mut(|a, b| a.location == b.location) {

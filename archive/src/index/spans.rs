@@ -9,6 +9,7 @@
 //! The table is written before the commit that it belongs to. After a crash between the two, the same records are
 //! indexed again, and so the spans of the same URLs are computed again.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -21,6 +22,7 @@ use yearbook_formats::digest::fingerprint;
 use yearbook_formats::error::malformed;
 use yearbook_formats::time::{Month, Period, Timestamp};
 
+use super::page_history::history_of;
 use crate::error::{At, Result};
 use crate::store::capture::Capture;
 use crate::store::durable;
@@ -109,10 +111,26 @@ pub fn collection_key(name: &str) -> u32 {
     fingerprint(&[name.to_lowercase().as_bytes()]) as u32
 }
 
-/// The spans of one URL, from all its captures in order.
-pub fn spans_of(history: &[Capture]) -> Vec<Span> {
+/// The spans of all spellings of a key, from all their captures in order. A span also ends where its page goes on
+/// under another spelling.
+pub fn spans_of_key(captures: &[Capture]) -> Vec<Span> {
+    if captures.iter().all(|capture| capture.url == captures[0].url) {
+        return spans_of(captures);
+    }
+    let mut versions = BTreeMap::<&str, HashSet<u64>>::new();
+    for (url, version) in captures.iter().filter_map(|capture| Some((&capture.url, capture.version?))) {
+        versions.entry(url).or_default().insert(version);
+    }
+    let own_spans = |(url, own): (&str, HashSet<u64>)| {
+        spans_of(&history_of(url, captures.to_vec())).into_iter().filter(move |span| own.contains(&span.version))
+    };
+    versions.into_iter().flat_map(own_spans).collect()
+}
+
+/// The spans of one page's history.
+fn spans_of(history: &[Capture]) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
-    for capture in history.iter().filter(|capture| capture.is_conclusive()) {
+    for capture in history.iter().filter(|capture| capture.is_conclusive() && !capture.redirects_to_itself()) {
         let collection = collection_key(&capture.collection);
         if let Some(standing) = spans.last_mut().filter(|span| span.next_change.is_none()) {
             if capture.version == Some(standing.version)
@@ -136,9 +154,9 @@ pub fn spans_of(history: &[Capture]) -> Vec<Span> {
     spans
 }
 
-/// The same for [`SpanTable::updated`], which also needs the versions that renderings have displaced.
+/// The spans of a key for [`SpanTable::updated`], which also needs the versions that renderings have displaced.
 pub fn spans_to_store(history: &[Capture]) -> Vec<Span> {
-    let mut spans = spans_of(history);
+    let mut spans = spans_of_key(history);
     let mut known: HashSet<u64> = spans.iter().map(|span| span.version).collect();
     let displaced = history.iter().filter_map(Capture::applied).flat_map(|applied| &applied.displaced).flatten();
     spans.extend(displaced.filter(|&&version| known.insert(version)).map(|&version| Span::none(version)));
@@ -362,6 +380,8 @@ mod tests {
             reads_as_html: false,
             charset: "".into(),
             redirect: None,
+            obstacle: None,
+            is_joined: false,
             rendering: Default::default(),
         }
     }

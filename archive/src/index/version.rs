@@ -10,13 +10,13 @@ use tantivy::TantivyDocument;
 use url::{Position, Url};
 use yearbook_extract::stems::Vocabulary;
 use yearbook_extract::text::{Link, Metadata, Prominence, Text};
-use yearbook_extract::tokens::fold;
+use yearbook_extract::tokens::{fold, words};
 use yearbook_formats::digest::{Sha1, fingerprint};
 use yearbook_formats::surt::surt;
 
+use super::keys::page_id;
 use super::schema::{FIELDS, TextField};
 use super::terms::{Tag, link_key, link_term_suffix, node_name};
-use yearbook_extract::tokens::words;
 
 /// Of a page's pictures, so many can be found by its words.
 const MAX_PICTURES: usize = 1000;
@@ -102,7 +102,7 @@ impl Version {
         pictures.truncate(MAX_PICTURES);
         let numbers = [
             (fields.id, self.id),
-            (fields.page, fingerprint(&[url.as_str().as_bytes()])),
+            (fields.page, page_id(url)),
             (fields.link_key, link_key(url)),
             (fields.text_hash, self.text_hash),
             (fields.kind, text.kind as u64),

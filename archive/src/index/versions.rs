@@ -7,6 +7,7 @@ use tantivy::{DocId, SegmentReader, TantivyDocument, TantivyError};
 use yearbook_extract::stems::Stemmers;
 use yearbook_formats::media::FileType;
 
+use super::keys::page_family;
 use super::names::Names;
 use super::schema::{FIELDS, TextField};
 use super::terms::KEY_MASK;
@@ -52,6 +53,11 @@ impl Versions {
     /// The same for all versions of an exact URL.
     pub fn page(&self, document: DocId) -> u64 {
         self.page.first(document).unwrap_or_default()
+    }
+
+    /// The same for all versions of all spellings of a URL.
+    pub fn family(&self, document: DocId) -> u64 {
+        page_family(self.page(document))
     }
 
     /// Its [`link_key`](super::link_key).

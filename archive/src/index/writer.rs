@@ -13,10 +13,13 @@ use tantivy::store::{Compressor, ZstdCompressor};
 use tantivy::{IndexSettings, IndexWriter, TantivyDocument};
 use url::Url;
 use yearbook_extract::stems::Vocabulary;
+use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
+use super::keys::url_of_key;
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
+use super::spans::Span;
 use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, needs, shard_path, spans_to_store};
 use crate::error::{At, Result};
 use crate::store::capture::{Capture, Location};
@@ -36,7 +39,7 @@ pub struct ShardWriter {
     writer: IndexWriter,
     manifest: Manifest,
     /// Of each file among the manifest's.
-    places: HashMap<Arc<str>, usize>,
+    positions: HashMap<Arc<str>, usize>,
     committed: Arc<Snapshot>,
     pending: Pending,
     vocabulary: Vocabulary,
@@ -90,7 +93,7 @@ impl ShardWriter {
             shard_size,
             number,
             writer,
-            places: manifest.warcs.iter().enumerate().map(|(place, part)| (part.warc.clone(), place)).collect(),
+            positions: manifest.warcs.iter().enumerate().map(|(at, part)| (part.warc.clone(), at)).collect(),
             manifest,
             committed,
             pending: Pending::default(),
@@ -100,7 +103,7 @@ impl ShardWriter {
 
     /// How far a WARC is indexed.
     pub fn position(&self, warc: &str) -> Result<u64> {
-        let here = self.places.get(warc).map_or(0, |&place| self.manifest.warcs[place].to);
+        let here = self.positions.get(warc).map_or(0, |&at| self.manifest.warcs[at].to);
         Ok(here.max(self.index.ledger.entry(warc)?.indexed))
     }
 
@@ -130,7 +133,7 @@ impl ShardWriter {
 
     fn position_in_manifest(&mut self, warc: &Arc<str>) -> usize {
         let warcs = &mut self.manifest.warcs;
-        *self.places.entry(warc.clone()).or_insert_with(|| {
+        *self.positions.entry(warc.clone()).or_insert_with(|| {
             warcs.push(Indexed { warc: warc.clone(), ..Indexed::default() });
             warcs.len() - 1
         })
@@ -197,9 +200,21 @@ impl ShardWriter {
         Ok(())
     }
 
+    /// As they are indexed, and in no order.
+    pub fn rows(&self, url: &Url) -> Result<Vec<Capture>> {
+        let mut rows = self.committed.postings(&capture_key(url))?.rows();
+        rows.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
+        Ok(rows)
+    }
+
+    /// The files in which a URL has a 206 that is not committed yet.
+    pub fn warcs_with_new_pieces(&self, url: &Url) -> HashSet<Arc<str>> {
+        let pieces = self.pending.captures.get(url).into_iter().flatten().filter(|row| row.status == 206);
+        pieces.map(|row| row.location.warc.clone()).collect()
+    }
+
     pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
-        let mut history = self.committed.postings(&capture_key(url))?.rows();
-        history.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
+        let mut history = self.rows(url)?;
         put_in_order(&mut history);
         Ok(history)
     }
@@ -251,15 +266,10 @@ impl ShardWriter {
         if self.pending.since.is_none() {
             return Ok(Some(self));
         }
-        let mut spans = Vec::new();
-        for url in self.uncommitted_urls() {
-            let Latest { captures, is_whole } = self.latest(&url)?;
-            let known = if is_whole {
-                Some(spans_to_store(&captures))
-            } else {
-                self.committed.spans.carried_on(&captures, |id| self.pending.versions.contains(&id))
-            };
-            spans.extend(known.map_or_else(|| self.history(&url).map(|history| spans_to_store(&history)), Ok)?);
+        let (mut spans, mut by_surt) = (Vec::new(), HashMap::<_, Vec<_>>::default());
+        self.uncommitted_urls().into_iter().for_each(|url| by_surt.entry(surt(&url)).or_default().push(url));
+        for (surt, urls) in by_surt {
+            spans.extend(self.spans_with(&surt, urls)?);
         }
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
         commit_with(&mut self.writer, &self.manifest)?;
@@ -271,6 +281,31 @@ impl ShardWriter {
         self.writer.wait_merging_threads()?;
         seal(&self.index, self.number, self.manifest)?;
         Ok(None)
+    }
+
+    /// The spans that change with the uncommitted captures of `urls`, which share a SURT.
+    fn spans_with(&mut self, surt: &str, mut urls: Vec<Url>) -> Result<Vec<Span>> {
+        for key in self.committed.spellings(surt)? {
+            let url = url_of_key(&key);
+            if urls.iter().all(|known| known.as_str() != url) {
+                urls.extend(Url::parse(&url));
+            }
+        }
+        if let [url] = &urls[..] {
+            let Latest { captures, is_whole } = self.latest(url)?;
+            let is_new = |id| self.pending.versions.contains(&id);
+            let known = if is_whole {
+                Some(spans_to_store(&captures))
+            } else {
+                self.committed.spans.carried_on(&captures, is_new)
+            };
+            if let Some(spans) = known {
+                return Ok(spans);
+            }
+        }
+        let mut captures = urls.iter().map(|url| self.history(url)).collect::<Result<Vec<_>>>()?.concat();
+        put_in_order(&mut captures);
+        Ok(spans_to_store(&captures))
     }
 
     /// Commits, and lets merges end, so that nothing runs in the background.

@@ -6,10 +6,11 @@ use url::Url;
 use yearbook_formats::surt::MatchType;
 use yearbook_formats::time::{Period, Timestamp};
 
-use super::history::{have_same_content, pages_of};
+use super::history::have_same_content;
 use super::site_tree::FileFilter;
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::page_history::pages_of;
 use crate::store::capture::{Capture, CaptureClass};
 
 /// What happened to a page.

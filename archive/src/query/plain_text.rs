@@ -4,6 +4,7 @@ use url::Url;
 use yearbook_extract::payload::extract;
 use yearbook_extract::text::display::EMPTY_CELL;
 use yearbook_extract::text::{Line, Metadata, Text};
+use yearbook_formats::media::FileType;
 
 use crate::access::view::View;
 use crate::error::Result;
@@ -38,8 +39,11 @@ impl PlainText {
 
 /// For a page that was rendered, it is what the browser showed.
 pub fn plain_text(view: &View, capture: &Capture) -> Result<PlainText> {
-    // The index keeps a page's menus apart from its body, so a page is read again. A document would be slow to.
-    if let Some(stored) = (!capture.is_page()).then(|| view.records().stored_version(capture)).transpose()?.flatten() {
+    // The index keeps a page's menus apart from its body, and has no cells of tables, so those files are read again. A
+    // PDF would be slow to, and would give no more.
+    let has_a_layout =
+        matches!(capture.file_type(), FileType::Html | FileType::Word | FileType::Excel | FileType::Powerpoint);
+    if let Some(stored) = (!has_a_layout).then(|| view.records().stored_version(capture)).transpose()?.flatten() {
         let cells = |row: &str| {
             let mut rows = csv::ReaderBuilder::new()
                 .has_headers(false)

@@ -5,9 +5,10 @@ use url::Url;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::Timestamp;
 
-use super::history::{self, pages_of};
+use super::history;
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::page_history::pages_of;
 use crate::store::capture::{Capture, CaptureClass};
 
 /// A subfolder's files are counted up to this.

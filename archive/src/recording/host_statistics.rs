@@ -10,8 +10,9 @@ use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
 use crate::error::Result;
+use crate::index::page_history::pages_of;
 use crate::index::unfiltered::Unfiltered;
-use crate::query::history::{self, pages_of};
+use crate::query::history;
 use crate::store::capture::{Capture, CaptureClass};
 
 /// Of pages and documents. A page whose markup alone differs is unchanged.

@@ -5,11 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use yearbook_extract::interception::Interception;
 use yearbook_formats::digest::Sha1;
-use yearbook_formats::media::FileType;
+use yearbook_formats::media::{FileType, Format};
 use yearbook_formats::time::Timestamp;
-
-use yearbook_formats::media::Format;
 
 /// Where a record starts: the offset of its gzip member in a file of `warcs/`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -55,6 +54,12 @@ pub struct Capture {
     pub truncated: bool,
     /// Its record came in with digests that its bytes do not match.
     pub corrupt: bool,
+    /// What stood between the request and the page, if the response is not the page's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Obstacle>,
+    /// Its payload is joined from several 206 responses, of which its record is the last.
+    #[serde(rename = "joined", skip_serializing_if = "std::ops::Not::not")]
+    pub is_joined: bool,
     /// The certificate of the https server could not be verified.
     pub unverified: bool,
     /// It is known to have been fetched from a public address, and without credentials.
@@ -84,6 +89,45 @@ pub struct Capture {
     pub(crate) redirect: Option<Redirect>,
     #[serde(skip)]
     pub(crate) rendering: Rendering,
+}
+
+/// Why a response says nothing about its page, whatever its status. The index stores it by its position here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    /// A firewall asked for proof that the visitor is a person.
+    BotChallenge,
+    /// It is a redirect to a sign-in page or an identity provider.
+    SignIn,
+    /// A proxy answered with an error page of its own.
+    ProxyError,
+    /// Another program recorded it as the response to a POST, a HEAD or the like.
+    OtherMethod,
+}
+
+impl Obstacle {
+    pub(crate) const ALL: [Self; 4] = [Self::BotChallenge, Self::SignIn, Self::ProxyError, Self::OtherMethod];
+}
+
+impl From<Interception> for Obstacle {
+    fn from(interception: Interception) -> Self {
+        match interception {
+            Interception::Challenge(_) => Self::BotChallenge,
+            Interception::SignIn => Self::SignIn,
+            Interception::ProxyError => Self::ProxyError,
+        }
+    }
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::BotChallenge => "a bot challenge",
+            Self::SignIn => "a redirect to a sign-in page",
+            Self::ProxyError => "a proxy's error page",
+            Self::OtherMethod => "the response to a request other than GET",
+        })
+    }
 }
 
 /// What a page showed in a browser. Where there is such a record, the capture's version is its text.
@@ -201,16 +245,21 @@ impl Capture {
         kind == FileType::Html || kind.is_document() || (kind == FileType::Text && self.version.is_some())
     }
 
+    /// Whether its words are all that it says. A document can also differ in its pictures and its layout.
+    pub fn is_all_text(&self) -> bool {
+        self.is_page() || self.file_type() == FileType::Text
+    }
+
     /// Whether it is a page with status 200 that only reports an error, and is therefore not searched.
     pub fn is_soft_error(&self) -> bool {
         self.reads_as_html && self.version.is_none()
     }
 
-    /// Whether the capture shows what stood at its URL. A busy or broken server, part of a file, or a corrupt
-    /// record does not.
+    /// Whether the capture shows what stood at its URL. A busy or broken server, an obstacle, part of a file, or
+    /// a corrupt record does not.
     pub fn is_conclusive(&self) -> bool {
         let passing = matches!(self.status, ..200 | 206 | 304 | 408 | 429 | 500..);
-        !passing && !self.truncated && !self.corrupt && self.digest.is_some()
+        !passing && self.obstacle.is_none() && !self.truncated && !self.corrupt && self.digest.is_some()
     }
 
     /// Whether a later 304 can mean this capture's payload.
@@ -225,7 +274,8 @@ impl Capture {
 
     /// How it differs from an earlier capture. Both must be conclusive.
     pub fn change_since(&self, earlier: &Self) -> Change {
-        let same_text = self.url == earlier.url && self.text().is_some() && self.text() == earlier.text();
+        let same_text =
+            self.url == earlier.url && self.is_all_text() && self.text().is_some() && self.text() == earlier.text();
         let same_bytes = self.is_redirect() || (self.digest, &self.charset) == (earlier.digest, &earlier.charset);
         // One shell can show anything.
         let shows_the_same = !(self.is_rendered() || earlier.is_rendered()) || self.text() == earlier.text();
@@ -245,7 +295,7 @@ pub enum Change {
     First,
     /// Its content differs.
     Changed,
-    /// The bytes differ and the text does not.
+    /// The bytes of a page differ and its text does not.
     SameText,
     /// Its status and its bytes are the same.
     Unchanged,

@@ -78,7 +78,11 @@ impl Output {
     }
 
     pub fn words(&mut self, words: &str) -> Outcome {
-        let mut words = tidy(words);
+        self.words_with_cells(tidy(words))
+    }
+
+    /// The same, but its tabs are kept, since they may separate the cells of a table.
+    pub fn words_with_cells(&mut self, mut words: String) -> Outcome {
         words.truncate(words.ceil_char_boundary(MAX_TEXT_BYTES.saturating_sub(self.bytes)));
         self.bytes += words.len();
         limit(Resource::Cpu, SECONDS + SECONDS_FOR_EACH_MB * (self.bytes as u64 >> 20))?;

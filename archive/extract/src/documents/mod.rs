@@ -8,6 +8,7 @@ mod office;
 mod open_document;
 mod pdf;
 mod rtf;
+mod tables;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -17,7 +18,7 @@ use rustix::process::Signal;
 use yearbook_formats::media::FileType;
 
 use crate::text::tidy::tidy;
-use crate::text::{MAX_TEXT_BYTES, Text};
+use crate::text::{MAX_TEXT_BYTES, Placing, Text};
 pub(crate) use child::Container;
 pub use child::read_for_parent;
 use child::{MAX_FILE_BYTES, MAX_MEMORY_BYTES, Part};
@@ -62,6 +63,10 @@ pub(crate) fn read(claimed: FileType, document: impl Read) -> Result<Text, Reade
             Part::Problem(problem) => text.problem = text.problem.or(Some(problem)),
             Part::End => is_whole = true,
         }
+    }
+    if text.body.contains('\t') {
+        text.layout =
+            tables::rows(&text.body, text.kind == FileType::Excel).into_iter().map(Placing::in_the_body).collect();
     }
     text.body = tidy(&text.body);
     let status = child.wait().map_err(ReaderError)?;

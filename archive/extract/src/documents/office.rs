@@ -79,6 +79,6 @@ fn read_words(file: File, kind: FileType, format: DocumentFormat, output: &mut O
         error => damaged(error),
     };
     let document = Document::from_reader(file, format).map_err(explained)?;
-    output.words(&document.plain_text())?;
+    output.words_with_cells(document.plain_text())?;
     document.damage().into_iter().find(|damage| damage.is_loss()).map_or(Ok(()), |loss| Err(damaged(loss).into()))
 }

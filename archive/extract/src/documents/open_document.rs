@@ -7,18 +7,30 @@ use yearbook_formats::media::FileType;
 use zip::ZipArchive;
 
 use super::child::{LOCKED, Outcome, Output, Part, damaged};
+use super::tables::MAX_EMPTY_CELLS;
 use crate::text::Metadata;
 
 /// Elements that part words. Others, such as `span`, can stand inside one.
-const BREAKS: [(&str, char); 6] =
-    [("p", '\n'), ("h", '\n'), ("line-break", '\n'), ("note-citation", ' '), ("s", ' '), ("tab", ' ')];
+const BREAKS: [(&str, char); 7] = [
+    ("table-row", '\n'),
+    ("p", '\n'),
+    ("h", '\n'),
+    ("line-break", '\n'),
+    ("note-citation", ' '),
+    ("s", ' '),
+    ("tab", ' '),
+];
 /// Words are passed on in pieces of about this size.
 const PIECE_BYTES: usize = 64 << 10;
+/// A longer cell that stands for several columns is given once, so that a small file cannot grow without bound.
+const MAX_REPEATED_BYTES: usize = 1000;
 
 enum Step<'a> {
     Start(&'a str),
     End(&'a str),
     Text(&'a str),
+    /// The start of a table's cell, which stands for so many columns.
+    Cell(usize),
     /// Of a table or a sheet.
     Name(&'a str),
 }
@@ -54,7 +66,7 @@ pub fn read_properties(xml: impl BufRead, output: &Output) -> Outcome {
     let take = |step: Step<'_>| {
         match step {
             Step::Start("body") => return Ok(false),
-            Step::Start(_) | Step::Name(_) => value.clear(),
+            Step::Start(_) | Step::Name(_) | Step::Cell(_) => value.clear(),
             Step::Text(text) => value.push_str(text),
             Step::End(name) => match name {
                 "title" => metadata.title.clone_from(&value),
@@ -78,8 +90,23 @@ pub fn read_properties(xml: impl BufRead, output: &Output) -> Outcome {
 
 fn read_words(xml: impl BufRead, output: &mut Output) -> Outcome {
     let (mut words, mut paragraphs, mut unseen, mut has_sheets) = (String::new(), 0usize, 0usize, false);
+    // How deep it is in cells, and for how many columns the last one stands and where its words start.
+    let (mut cells, mut columns, mut start) = (0usize, 1, 0);
     let walked = walk(xml, |step| {
         match step {
+            Step::Cell(repeated) => (cells, columns, start) = (cells + 1, repeated, words.len()),
+            Step::End("table-cell" | "covered-table-cell") => {
+                words.push('\t');
+                let cell = words.get(start..).filter(|cell| cell.len() <= MAX_REPEATED_BYTES).unwrap_or_default();
+                words += &cell.repeat(columns.clamp(1, MAX_EMPTY_CELLS) - 1);
+                (cells, columns) = (cells.saturating_sub(1), 1);
+            }
+            Step::End("table-row") => {
+                // A sheet's rows go on to its last column, and a table's have a tab after their last cell.
+                let end =
+                    if has_sheets { words.trim_end_matches('\t') } else { words.strip_suffix('\t').unwrap_or(&words) };
+                words.truncate(end.len());
+            }
             Step::Start("p" | "h") => paragraphs += 1,
             Step::End("p" | "h") => paragraphs = paragraphs.saturating_sub(1),
             // Deleted words and embedded files.
@@ -93,14 +120,16 @@ fn read_words(xml: impl BufRead, output: &mut Output) -> Outcome {
         if let Step::Start(name) | Step::End(name) = step
             && let Some((_, gap)) = BREAKS.iter().find(|(own, _)| *own == name)
         {
-            words.push(*gap);
-            if words.len() > PIECE_BYTES {
-                output.words(&std::mem::take(&mut words))?;
+            // A row is one line, however many paragraphs its cells have. Only a table within a table is left in lines.
+            let gap = if cells == 1 { ' ' } else { *gap };
+            words.push(gap);
+            if words.len() > PIECE_BYTES && (cells == 0 || words.len() > 16 * PIECE_BYTES) {
+                output.words_with_cells(std::mem::take(&mut words))?;
             }
         }
         Ok(!output.is_full())
     });
-    output.words(&words).and(walked)
+    output.words_with_cells(words).and(walked)
 }
 
 /// Names come without their prefixes. `take` says whether to continue.
@@ -113,6 +142,10 @@ fn walk(xml: impl BufRead, mut take: impl FnMut(Step<'_>) -> Result<bool, Box<dy
             Event::Start(tag) if tag.name().as_ref() == "table:table" => {
                 let name = tag.try_get_attribute("table:name").ok().flatten();
                 take(Step::Name(&htmlize::unescape(name.map(|name| name.value).unwrap_or_default())))?
+            }
+            Event::Start(tag) if matches!(tag.local_name().as_ref(), "table-cell" | "covered-table-cell") => {
+                let repeated = tag.try_get_attribute("table:number-columns-repeated").ok().flatten();
+                take(Step::Cell(repeated.and_then(|count| count.value.parse().ok()).unwrap_or(1)))?
             }
             Event::Start(tag) => take(Step::Start(tag.local_name().as_ref()))?,
             Event::End(tag) => take(Step::End(tag.local_name().as_ref()))?,

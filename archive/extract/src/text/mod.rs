@@ -57,6 +57,13 @@ pub(crate) struct Placing {
     pub(crate) shown: Option<Box<str>>,
 }
 
+impl Placing {
+    /// For a line of a document.
+    pub(crate) fn in_the_body(shown: Option<Box<str>>) -> Self {
+        Self { is_aside: false, is_heading: false, follows_a_cell: false, empty_cells: 0, shown }
+    }
+}
+
 /// A block of text. A table's row is one, with a tab between its cells.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Line {

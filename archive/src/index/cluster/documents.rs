@@ -29,7 +29,7 @@ pub fn token(folded: &str) -> String {
 
 /// Signed, and in the same order, which breaks ties.
 fn page(versions: &Versions, document: DocId) -> i64 {
-    (versions.page(document) ^ 1 << 63) as i64
+    (versions.family(document) ^ 1 << 63) as i64
 }
 
 /// The settings and mappings of a new index.

@@ -4,20 +4,26 @@ use std::io::{self, BufRead, Read};
 
 use url::Url;
 use yearbook_extract::documents::ReaderError;
+use yearbook_extract::interception;
 use yearbook_extract::markup::MAX_MARKUP_BYTES;
 use yearbook_extract::payload::extract;
 use yearbook_extract::text::Text;
 use yearbook_formats::digest::{Sha1, Sha256, fingerprint};
-use yearbook_formats::http::Head;
+use yearbook_formats::http::{self, Head};
+use yearbook_formats::media::Format;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::integrity::{self, Checked};
 use yearbook_formats::warc::{Header, Record, field, read_head};
 
 use super::loaded::loaded_by;
+use super::request::{Request, had_another_method};
 use crate::index::original_key;
-use crate::store::capture::{Capture, Location, RecordType, Redirect, Rendering};
+use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering};
 use crate::store::subject::{capture_of, is_public, rendering_of};
+
+/// So much of a page is searched for the markers of a bot challenge.
+const EXAMINED_BYTES: u64 = 32 << 10;
 
 pub struct IndexEntry {
     pub url: Url,
@@ -35,6 +41,7 @@ pub struct Payload {
     pub size: u64,
     /// It does not match the digests that its record states.
     pub corrupt: bool,
+    obstacle: Option<Obstacle>,
     /// For a rendering, the URLs that the page loaded.
     pub loaded: Vec<Url>,
     /// An error is no error of the record, which must be indexed later.
@@ -75,6 +82,8 @@ impl IndexEntry {
             truncated: self.payload.is_some() && self.header.is_truncated(),
             corrupt: self.payload.as_ref().is_some_and(|payload| payload.corrupt),
             is_a_shell: false,
+            is_joined: false,
+            obstacle: self.obstacle(),
             unverified: field(field::CERTIFICATE) == "unverified",
             is_public: is_public(&self.header),
             rendering: if self.is_a_rendering() { Rendering::Itself } else { Rendering::None },
@@ -91,6 +100,22 @@ impl IndexEntry {
                 target: fingerprint(&[target.as_str().as_bytes()]),
                 loops: surt(&target) == surt(&self.url),
             }),
+        }
+    }
+
+    /// For a revisit, only what its own head shows.
+    fn obstacle(&self) -> Option<Obstacle> {
+        match &self.payload {
+            Some(payload) => payload.obstacle,
+            None => interception::detect(&self.url, self.head.as_ref()?, &[]).map(Obstacle::from),
+        }
+    }
+
+    /// Completes a capture that another program made, from the requests for its URL that stand beside it.
+    pub fn apply_requests(&self, capture: &mut Capture, beside: &[Request]) {
+        capture.is_public &= !beside.iter().any(|request| request.has_credentials);
+        if had_another_method(&self.header, beside) {
+            capture.obstacle = Some(Obstacle::OtherMethod);
         }
     }
 
@@ -120,25 +145,50 @@ impl Payload {
     fn read(url: &Url, record: &mut Record<impl BufRead>, is_imported: bool) -> io::Result<(Head, Self)> {
         let header = record.header.clone();
         let text_of = |head: &Head, payload: &mut dyn Read| {
-            if !shows_content(head.status) || header.is_truncated() {
-                return (Ok(None), Vec::new());
-            }
             let mut dom = Vec::new();
-            if header.record_type() == "conversion" && payload.take(MAX_MARKUP_BYTES).read_to_end(&mut dom).is_ok() {
-                return (extract(url, head, &dom[..]), loaded_by(&dom));
+            if header.is_truncated() {
+                (Ok(None), None, Vec::new())
+            } else if header.record_type() == "conversion"
+                && payload.take(MAX_MARKUP_BYTES).read_to_end(&mut dom).is_ok()
+            {
+                (extract(url, head, &dom[..]), None, loaded_by(&dom))
+            } else {
+                let (text, obstacle) = examine(url, head, payload);
+                (text, obstacle, Vec::new())
             }
-            (extract(url, head, payload), Vec::new())
         };
         // What a crawl here wrote states digests that can be taken at their word.
         let own = header.strong_digest().and_then(|_| Sha1::from_label(&header.fields.get(field::PAYLOAD_DIGEST)?));
         if let Some(digest) = own.filter(|_| !is_imported) {
             let head = read_head(&header, record)?.unwrap_or_else(|| Head::implied(None));
-            let (size, (text, loaded)) = (record.remaining(), text_of(&head, record));
-            return Ok((head, Self { digest, sha256: None, size, corrupt: false, loaded, text }));
+            let (size, (text, obstacle, loaded)) = (record.remaining(), text_of(&head, record));
+            return Ok((head, Self { digest, sha256: None, size, corrupt: false, obstacle, loaded, text }));
         }
-        let (Checked { head, payload, corrupt }, (text, loaded)) = integrity::check(&header, record, text_of)?;
+        let (Checked { head, payload, corrupt }, (text, obstacle, loaded)) =
+            integrity::check(&header, record, text_of)?;
         let (digest, sha256, size) = (payload.sha1, Some(payload.sha256), payload.length);
-        Ok((head, Self { digest, sha256, size, corrupt, loaded, text: if corrupt { Ok(None) } else { text } }))
+        Ok((
+            head,
+            Self { digest, sha256, size, corrupt, obstacle, loaded, text: if corrupt { Ok(None) } else { text } },
+        ))
+    }
+}
+
+/// The text of a payload, unless the response is an error or is not the page's own.
+pub fn examine(
+    url: &Url,
+    head: &Head,
+    mut payload: impl Read,
+) -> (Result<Option<Text>, ReaderError>, Option<Obstacle>) {
+    let (mut raw, mut start) = (Vec::new(), Vec::new());
+    // Damage ends each of these early, and is reported by whoever reads the record to its end.
+    if matches!(Format::named(&head.media_type()), None | Some(Format::Html)) {
+        drop(payload.by_ref().take(EXAMINED_BYTES).read_to_end(&mut raw));
+        drop(http::decode(head, &raw[..]).and_then(|content| content.take(EXAMINED_BYTES).read_to_end(&mut start)));
+    }
+    match interception::detect(url, head, &start) {
+        None if shows_content(head.status) => (extract(url, head, raw.chain(payload)), None),
+        found => (Ok(None), found.map(Obstacle::from)),
     }
 }
 
@@ -149,6 +199,6 @@ fn guessed_hops(url: &Url) -> u8 {
 }
 
 /// Error pages and redirects have words too, but they are not what stood at the URL.
-pub fn shows_content(status: u16) -> bool {
+fn shows_content(status: u16) -> bool {
     matches!(status, 200 | 203)
 }

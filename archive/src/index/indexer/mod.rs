@@ -4,10 +4,11 @@
 //! then reports how many bytes of which file are durable. So the index never points at bytes that a crash could take
 //! away, and recovery and rebuilding are the same work as a crawl's indexing.
 
-mod credentials;
 mod entry;
 pub mod loaded;
+mod request;
 mod revisits;
+mod whole_files;
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -31,6 +32,7 @@ use crate::store::names::is_imported;
 use crate::store::recorder::Catalogue;
 use crate::store::subject::subject_of;
 use entry::IndexEntry;
+use request::Request;
 
 pub struct Indexer {
     folder: DataFolder,
@@ -175,13 +177,13 @@ impl Indexer {
             let (file, path) = self.folder.read_warc(&warc)?;
             let mut members = Members::new(file, path, writer.position(&warc)?..length)?;
             slot = Some(writer);
-            let (mut last_url, mut last_credentials) = (None, None);
+            let (mut last_url, mut last_request) = (None, None);
             // What a crash left in a file before it was sealed is no damage, and cannot be repaired.
             let has_changed = LazyCell::new(|| checksums::has_changed(&self.folder, &warc));
             let read = |record: &mut Record<&mut dyn BufRead>| {
                 // A request stands beside its response, and is erased with it.
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
-                Ok((subject, credentials::sent_for(record)?, IndexEntry::read(record, is_imported(&warc))?))
+                Ok((subject, Request::read(record)?, IndexEntry::read(record, is_imported(&warc))?))
             };
             while let (offset, Some(member)) = (members.position(), members.next(read)) {
                 let mut writer = self.open_writer(slot)?;
@@ -189,7 +191,7 @@ impl Indexer {
                 if member.is_err() && *has_changed {
                     writer.note_damage(&warc);
                 }
-                let (subject, credentials, entry) = member
+                let (subject, request, entry) = member
                     .map(|(_, read)| Some(read))
                     .map_err(Error::from)
                     .or_else(pass_over_damage)?
@@ -203,12 +205,15 @@ impl Indexer {
                     (Some(entry), _) => {
                         last_url = Some(entry.url.clone());
                         let mut capture = entry.capture(location, end - offset);
-                        // Writers put the request before its response or after it.
-                        let after =
-                            || credentials::sent_at(&self.folder, &Location { warc: warc.clone(), offset: end });
-                        let is_foreign = entry.header.strong_digest().is_none();
-                        capture.is_public =
-                            capture.is_public && !(is_foreign && (last_credentials == last_url || after() == last_url));
+                        if entry.header.strong_digest().is_none() {
+                            // Writers put the request before its response or after it.
+                            let after = Request::at(&self.folder, &Location { warc: warc.clone(), offset: end });
+                            let beside = last_request.take().into_iter().chain(after);
+                            entry.apply_requests(
+                                &mut capture,
+                                &Vec::from_iter(beside.filter(|own| own.is_for(&entry.url))),
+                            );
+                        }
                         self.add(&mut writer, entry, capture)?;
                     }
                     (None, Some((url, time))) if last_url.as_ref() != Some(&url) => {
@@ -216,7 +221,7 @@ impl Indexer {
                     }
                     _ => {}
                 }
-                last_credentials = credentials;
+                last_request = request;
                 writer.advance(&warc, offset, end, captures);
                 slot = self.commit_if_due(writer)?;
             }
@@ -244,6 +249,7 @@ impl Indexer {
 
     fn commit(&self, mut writer: ShardWriter) -> Result<Option<ShardWriter>> {
         for url in writer.uncommitted_urls() {
+            whole_files::join_pieces(&self.folder, &mut writer, &url)?;
             let latest = writer.latest(&url)?.captures;
             revisits::resolve_anew(&self.folder, &mut writer, &url, latest)?;
         }
@@ -272,7 +278,8 @@ impl Indexer {
     }
 }
 
-/// Assigns a version to a capture. One that only reports an error has none, as if its status had said so.
+/// Assigns a version to a capture. One that only reports an error has none, as if its status had said so, and
+/// nor has one that met an obstacle.
 fn add_text(
     writer: &mut ShardWriter,
     url: &Url,
@@ -280,6 +287,7 @@ fn add_text(
     payload: &Sha1,
     capture: &mut Capture,
 ) -> Result<()> {
+    let text = text.filter(|_| capture.obstacle.is_none());
     capture.reads_as_html = text.as_ref().is_some_and(|text| text.kind == FileType::Html);
     capture.is_a_shell = text.as_ref().is_some_and(|text| text.is_a_shell);
     let version = text.filter(|text| !text.is_soft_error()).map(|text| Version::new(url, text, payload));

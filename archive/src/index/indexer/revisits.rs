@@ -1,11 +1,10 @@
 //! Finds the original of each revisit, whichever program wrote it and in whatever order the files arrive.
 
 use url::Url;
-use yearbook_extract::payload::extract;
 use yearbook_formats::digest::Digester;
 use yearbook_formats::warc::{Members, field};
 
-use super::entry::{IndexEntry, shows_content};
+use super::entry::{IndexEntry, examine};
 use super::{add_text, pass_over_damage};
 use crate::error::Result;
 use crate::index::schema::original_key;
@@ -64,6 +63,10 @@ pub(super) fn resolve(
     let Some(original) = find_original(writer, revisit, capture)? else { return Ok(()) };
     (capture.digest, capture.size, capture.corrupt) = (Some(original.digest), original.size, original.corrupt);
 
+    if capture.obstacle.is_some() {
+        return Ok(());
+    }
+
     // The usual case: the URL has had these bytes before, so their text need not be read again.
     let alike = |earlier: &Capture| {
         revisit.head.is_none()
@@ -74,6 +77,7 @@ pub(super) fn resolve(
         history.into_iter().rfind(|earlier| {
             (earlier.digest, earlier.corrupt) == (capture.digest, capture.corrupt)
                 && !earlier.truncated
+                && earlier.obstacle.is_none()
                 && alike(earlier)
         })
     };
@@ -94,9 +98,12 @@ pub(super) fn resolve(
     let Some(Stored { head: Some(original_head), payload, .. }) = stored else { return Ok(()) };
     let head = revisit.head.as_ref().unwrap_or(&original_head);
     (capture.status, capture.media_type) = (head.status, head.media_type().into());
-    let text =
-        if shows_content(head.status) && !capture.corrupt { extract(&revisit.url, head, payload)? } else { None };
-    add_text(writer, &revisit.url, text, &original.digest, capture)
+    if capture.corrupt {
+        return Ok(());
+    }
+    let (text, obstacle) = examine(&revisit.url, head, payload);
+    capture.obstacle = obstacle;
+    add_text(writer, &revisit.url, text?, &original.digest, capture)
 }
 
 fn is_of_nothing(digest: &str) -> bool {

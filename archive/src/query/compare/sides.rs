@@ -43,6 +43,8 @@ pub enum ComparisonOutcome {
     SameBytes,
     /// Only their markup differs.
     SameText,
+    /// Two documents have the same words, and differ in something else.
+    SameWords,
     /// The bytes differ, and there are no words to show how.
     OtherBytes,
     /// Their words differ.
@@ -120,7 +122,8 @@ impl ComparisonOutcome {
             _ if comparison.differs() => Self::OtherText,
             _ if view.records().have_the_same_bytes(&old.capture, &new.capture) => Self::SameBytes,
             _ if comparison.blocks.is_empty() => Self::OtherBytes,
-            _ => Self::SameText,
+            _ if old.capture.is_all_text() && new.capture.is_all_text() => Self::SameText,
+            _ => Self::SameWords,
         }
     }
 }
@@ -131,6 +134,7 @@ impl fmt::Display for ComparisonOutcome {
             Self::SameCapture => "Both dates lead to the same capture.",
             Self::SameBytes => "Nothing differs: the two are the same, byte for byte.",
             Self::SameText => "The text is the same. Only the markup differs.",
+            Self::SameWords => "The files differ, though their words are the same. Compare their pictures and layout.",
             Self::OtherBytes => "The two differ, and have no text to compare.",
             Self::OtherText => "The text differs.",
             Self::OtherAnswer => "Only one of the two has content.",

@@ -6,10 +6,10 @@ use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 use yearbook_formats::warc::field;
 
-use super::spellings::answering;
 use super::timeline::have_same_content;
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::page_history::history_of;
 use crate::store::capture::{Capture, CaptureClass, Change};
 
 /// Longer than a crawl takes to follow a redirect, as a rule.
@@ -266,7 +266,7 @@ pub fn stands_on(view: &View, capture: &Capture, date: Period) -> Result<bool> {
 }
 
 pub(super) fn candidates(view: &View, url: &Url) -> Result<Vec<Capture>> {
-    Ok(answering(url, view.captures(url)?))
+    Ok(history_of(url.as_str(), view.captures(url)?))
 }
 
 /// Where a redirect leads.

@@ -2,7 +2,6 @@
 
 mod forwarding;
 mod lookup;
-mod spellings;
 mod substitutes;
 mod timeline;
 
@@ -12,6 +11,5 @@ pub use lookup::{
     Crawl, Preference, StateAt, When, as_of, capture_at, followed, in_the_same_crawl, named_target, nearest,
     redirect_target, stands_on,
 };
-pub(crate) use spellings::pages_of;
 pub use substitutes::{Match, Substitution, find, renamed_callback};
 pub use timeline::{Event, Run, Timeline, have_same_content, timeline};

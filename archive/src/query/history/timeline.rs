@@ -2,9 +2,9 @@
 
 use url::Url;
 
-use super::spellings::answering;
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::page_history::history_of;
 use crate::index::records::Records;
 use crate::store::capture::{Capture, CaptureClass, Change};
 
@@ -59,7 +59,7 @@ impl Run {
 /// It reads only the index.
 pub fn timeline(view: &View, url: &Url) -> Result<Timeline> {
     let mut others = view.captures(url)?;
-    let own = answering(url, others.clone());
+    let own = history_of(url.as_str(), others.clone());
     others.retain(|other| own.binary_search_by(|capture| capture.order().cmp(&other.order())).is_err());
     Ok(Timeline { runs: runs(view, own)?, others })
 }
@@ -94,7 +94,7 @@ pub fn have_same_content(records: &Records, a: &Capture, b: &Capture) -> Result<
         CaptureClass::Content if b.change_since(a) != Change::Changed => true,
         // The id of a version is its own URL's.
         CaptureClass::Content => {
-            a.url != b.url && a.version.is_some() && records.text_hash(a)? == records.text_hash(b)?
+            a.url != b.url && a.is_all_text() && a.version.is_some() && records.text_hash(a)? == records.text_hash(b)?
         }
     })
 }

@@ -33,7 +33,7 @@ pub fn each_page<'a>(
 ) -> Result<()> {
     let context = context(view, &Search::during(period), query, budget);
     let (segments, mut spans) = (view.texts().segments(), Vec::new());
-    for (step, versions) in context.local_matches(&query.about_texts())?.chunk_by(|a, b| a.page == b.page).enumerate() {
+    for (step, versions) in context.by_page(&context.local_matches(&query.about_texts())?).enumerate() {
         if budget.is_spent_at(step) {
             break;
         }
@@ -81,7 +81,7 @@ fn count(context: &Context<'_>, matches: &[Match], counts: &mut BTreeMap<Month, 
     let (first, last) = (Month::of(context.when.period.from).0, Month::of(context.when.period.to).0);
     // By how much each month differs from the one before it.
     let (mut steps, mut spans) = (vec![0i64; (last - first + 2) as usize], Vec::new());
-    for (step, versions) in matches.chunk_by(|a, b| a.page == b.page).enumerate() {
+    for (step, versions) in context.by_page(matches).enumerate() {
         if context.budget.is_spent_at(step) {
             break;
         }

@@ -51,14 +51,24 @@ impl MatchedSpan {
     }
 }
 
-/// Puts the spans of one page in order, and joins those that follow each other into runs.
+/// Puts the spans of one page in order, and joins those that follow each other or overlap into runs.
 pub fn join(spans: &mut [MatchedSpan]) {
     spans.sort_unstable_by_key(|MatchedSpan { span, .. }| {
         (span.first, span.last, span.next_change.is_none(), span.next_change)
     });
-    for joined in spans.chunk_by_mut(|earlier, later| earlier.span.next_change == Some(later.span.first)) {
-        let last = joined.len() - 1;
-        let run = MatchRun { appeared: joined[0].span.first, ..joined[last].run };
+    let end = |span: &Span| span.next_change.unwrap_or(Period::ALWAYS.to);
+    let mut rest = spans;
+    while let Some(MatchedSpan { span: first, .. }) = rest.first().copied() {
+        // Two spellings of a page can overlap, so the span that ends last need not be the last to begin.
+        let (mut last, mut length) = (0, 1);
+        while let Some(next) = rest.get(length).filter(|next| next.span.first <= end(&rest[last].span)) {
+            last = if end(&next.span) >= end(&rest[last].span) { length } else { last };
+            length += 1;
+        }
+        let joined;
+        (joined, rest) = rest.split_at_mut(length);
+        let last_seen = joined.iter().map(|matched| matched.span.last).max().unwrap_or(first.last);
+        let run = MatchRun { appeared: first.first, last_seen, went: joined[last].span.next_change };
         for (position, matched) in joined.iter_mut().enumerate() {
             *matched = MatchedSpan { run, opens: position == 0, closes: position == last, ..*matched };
         }

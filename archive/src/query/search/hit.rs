@@ -14,6 +14,7 @@ use super::query::Query;
 use super::ranking::SMALL_PIXELS;
 use super::snippet::{Highlighter, Snippet};
 use crate::error::Result;
+use crate::index::page_history::history_of;
 use crate::index::{StoredVersion, link_key};
 use crate::store::capture::text_of_version;
 
@@ -103,6 +104,7 @@ impl Describer<'_> {
         let mut runs: Vec<MatchRun> = spans.iter().map(|matched| matched.run).collect();
         runs.dedup();
         let history = self.history(&url)?;
+        let versions = self.count_versions(&url, &history)?;
         let timestamp = self.capture_in(matched, &history);
 
         let (columns, document) = (context.versions(page.version), page.version.document);
@@ -112,7 +114,7 @@ impl Describer<'_> {
             url,
             timestamp,
             snippet: highlighter.snippet(&[&stored.body, &stored.metadata.description, &stored.asides]),
-            versions: history.iter().map(|(_, version)| text_of_version(*version)).collect::<HashSet<_>>().len(),
+            versions,
             copies: copies.into_iter().map(|(url, _)| url).collect(),
             more_copies,
             run: matched.run,
@@ -131,6 +133,19 @@ impl Describer<'_> {
             hit.metadata.title = stored.file_name;
         }
         Ok(Some(hit))
+    }
+
+    /// `own` is the history of exactly this URL, which is the page's unless that has had other spellings.
+    fn count_versions(&self, url: &str, own: &[(Timestamp, u64)]) -> Result<usize> {
+        let (view, parsed) = (self.context.view, Url::parse(url).ok());
+        match parsed.map_or(Ok(None), |url| view.index().has_several_spellings(&url).map(|has| has.then_some(url)))? {
+            None => Ok(own.iter().map(|(_, version)| text_of_version(*version)).collect::<HashSet<_>>().len()),
+            Some(parsed) => {
+                let history = history_of(url, view.captures(&parsed)?);
+                let texts = history.iter().filter_map(|capture| view.records().text_hash(capture).transpose());
+                Ok(texts.collect::<Result<HashSet<_>>>()?.len())
+            }
+        }
     }
 
     fn history(&self, url: &str) -> Result<Vec<(Timestamp, u64)>> {

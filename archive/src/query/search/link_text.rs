@@ -64,7 +64,7 @@ fn sources(context: &Context<'_>, word: &str, is_wanted: impl Fn(u64) -> bool) -
                 if !has_time() {
                     return Ok(sources);
                 }
-                let page = segment.versions.page(postings.doc());
+                let page = segment.versions.family(postings.doc());
                 let spans = || segment.spans(postings.doc());
                 if !pages.contains(&page) && spans().any(|span| context.when.reaches(&span)) {
                     pages.push(page);

@@ -19,7 +19,7 @@ use crate::access::text_index::FilteredSegment;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::cluster::Engine;
-use crate::index::{Span, Versions};
+use crate::index::{Span, Versions, page_family};
 
 /// The last version that matches speaks for its page, unless it scores less than this share of an earlier one.
 const NEARLY_AS_GOOD: f32 = 0.7;
@@ -118,6 +118,28 @@ impl<'a> Context<'a> {
         Ok(matches)
     }
 
+    /// Groups matches that are sorted by page. The spellings of a page that has moved come together.
+    pub fn by_page<'m>(&self, matches: &'m [Match]) -> impl Iterator<Item = &'m [Match]> {
+        matches.chunk_by(|a, b| page_family(a.page) == page_family(b.page)).flat_map(|family| {
+            let is_one = family[0].page == family[family.len() - 1].page || !self.are_separate_pages(family);
+            family.chunk_by(move |a, b| is_one || a.page == b.page)
+        })
+    }
+
+    /// Whether two spellings among some matches are both online still, or had different texts side by side.
+    fn are_separate_pages(&self, family: &[Match]) -> bool {
+        let own_spans = |&found: &Match| self.spans(found).map(move |span| (span, found));
+        let mut spans: Vec<(Span, Match)> = family.iter().flat_map(own_spans).collect();
+        spans.sort_unstable_by_key(|(span, _)| span.first);
+        let text = |found: Match| self.versions(found).text_hash(found.document);
+        let differs_from_a_concurrent_one = |(position, &(span, own)): (usize, &(Span, Match))| {
+            let mut concurrent = spans[position + 1..].iter().take_while(|(later, _)| later.first <= span.last);
+            concurrent.any(|&(_, other)| other.page != own.page && text(other) != text(own))
+        };
+        spans.iter().filter(|(span, _)| span.next_change.is_none()).count() > 1
+            || spans.iter().enumerate().any(differs_from_a_concurrent_one)
+    }
+
     /// Replaces `spans` with those of one page's matches, in order.
     pub fn matched_spans(&self, versions: &[Match], spans: &mut Vec<MatchedSpan>) {
         spans.clear();
@@ -143,7 +165,7 @@ impl<'a> Context<'a> {
 
     pub fn pages(&self, matches: &[Match]) -> Vec<Found> {
         let (mut pages, mut spans, mut start, calendar) = (Vec::new(), Vec::new(), 0, Calendar::new());
-        for (step, versions) in matches.chunk_by(|a, b| a.page == b.page).enumerate() {
+        for (step, versions) in self.by_page(matches).enumerate() {
             if self.budget.is_spent_at(step) || self.budget.exceeds(pages.len(), MAX_PAGES) {
                 break;
             }
