@@ -199,6 +199,6 @@ fn a_document_with_the_same_words_has_changed_and_its_empty_cells_show() {
     assert!(difference("rents.pdf").contains("The files differ, though their words are the same"));
     for name in ["fees.xlsx", "fees.odt"] {
         assert!(difference(name).contains("(empty)"), "{}", difference(name));
-        server.get(&format!("/evidence?url={}&on=2025-02", at(name))).says(&["1 (empty) 9250"]);
+        server.get(&format!("/evidence?url={}&on=2025-02", at(name))).says(&["1 | (empty) | 9250"]);
     }
 }

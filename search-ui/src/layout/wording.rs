@@ -6,7 +6,7 @@ use std::time::Duration;
 use percent_encoding::percent_decode_str;
 use yearbook_archive::query::changes::ChangeKind;
 use yearbook_archive::query::history::Event;
-use yearbook_archive::store::capture::{Capture, CaptureClass};
+use yearbook_archive::store::capture::{Capture, CaptureClass, Obstacle};
 use yearbook_formats::media::FileType;
 
 /// A label, and the class that colours it.
@@ -107,7 +107,12 @@ pub fn describe_response(capture: &Capture) -> String {
         _ if capture.digest.is_none() => "was deduplicated against a record that is missing from the archive".into(),
         _ if capture.corrupt => "is corrupt, because it does not match its digest".into(),
         _ if capture.truncated => "was captured only in part".into(),
-        (_, status) if !capture.is_conclusive() => format!("gave an inconclusive response (status {status})"),
+        (_, status) if !capture.is_conclusive() => match capture.obstacle {
+            Some(Obstacle::BotChallenge) => format!("showed the crawler a bot challenge (status {status})"),
+            Some(Obstacle::SignIn) => format!("sent the crawler to a sign-in page (status {status})"),
+            Some(Obstacle::ProxyError) => format!("gave a proxy's error page (status {status})"),
+            Some(Obstacle::OtherMethod) | None => format!("gave an inconclusive response (status {status})"),
+        },
         (CaptureClass::Content, _) => "was there".into(),
         (CaptureClass::Redirect, status) => format!("redirected (status {status})"),
         (CaptureClass::Gone, 200..300) => "only showed an error message".into(),

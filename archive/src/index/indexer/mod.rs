@@ -92,7 +92,7 @@ impl Indexer {
         for url in index.unsettled()?.unwrap_or_default() {
             let mut writer = self.open_writer(slot)?;
             let history = writer.history(&url)?;
-            revisits::resolve_anew(&self.folder, &mut writer, &url, history)?;
+            revisits::resolve_again(&self.folder, &mut writer, &url, history)?;
             slot = self.commit_if_due(writer)?;
         }
         slot.map_or(Ok(()), |writer| self.close(writer))?;
@@ -251,7 +251,7 @@ impl Indexer {
         for url in writer.uncommitted_urls() {
             whole_files::join_pieces(&self.folder, &mut writer, &url)?;
             let latest = writer.latest(&url)?.captures;
-            revisits::resolve_anew(&self.folder, &mut writer, &url, latest)?;
+            revisits::resolve_again(&self.folder, &mut writer, &url, latest)?;
         }
         writer.commit()
     }

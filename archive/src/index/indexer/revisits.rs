@@ -16,7 +16,7 @@ use crate::store::names::is_imported;
 use crate::store::payload::Stored;
 
 /// A 304 that names no original repeats the capture before it, which may have arrived after it.
-pub(super) fn resolve_anew(
+pub(super) fn resolve_again(
     folder: &DataFolder,
     writer: &mut ShardWriter,
     url: &Url,
@@ -138,6 +138,10 @@ fn find_original(writer: &ShardWriter, revisit: &IndexEntry, own: &Capture) -> R
             .rfind(|capture| capture.order() < own.order() && capture.has_served()),
         (None, None) => None,
     };
-    let Some(digest) = known.and_then(|capture| capture.digest) else { return Ok(None) };
+    let Some(Capture { digest: Some(digest), location, size, status, corrupt, .. }) = known else { return Ok(None) };
+    // An empty payload is not listed among the originals.
+    if size == 0 {
+        return Ok(Some(Original { location, digest, size, status, corrupt }));
+    }
     Ok(writer.originals(original_key(&digest.to_string()))?.into_iter().next())
 }
