@@ -71,46 +71,14 @@ fn the_response_to_another_method_is_no_capture_in_any_order_of_records() {
 }
 
 #[test]
-fn pieces_are_joined_when_they_have_every_byte_of_one_edition() {
+fn a_206_is_the_file_only_if_it_has_every_byte() {
     let (yearbook, book) = (Yearbook::new(), pdf("Book", "palimpsest"));
-    let piece = |name: &str, second: u32, from: usize, to: usize, edition: &str| {
-        let range = format!("bytes {from}-{}/{}", to - 1, book.len());
-        let reply = Reply::new("application/pdf", &book[from..to])
-            .status(206)
-            .header("Content-Range", &range)
-            .header("ETag", edition);
-        record("response", &at(name), &format!("2025-01-01T12:00:0{second}Z"), "", &reply.to_bytes())
+    let first = |name: &str, length: usize| {
+        let range = format!("bytes 0-{}/{}", length - 1, book.len());
+        let reply = Reply::new("application/pdf", &book[..length]).status(206).header("Content-Range", &range);
+        response(&at(name), "2025-01-01", &reply)
     };
-    let end = book.len();
-    yearbook.import(&[
-        piece("joined", 1, 0, 100, "a"),
-        piece("joined", 2, 300, end, "a"),
-        piece("joined", 3, 50, 320, "a"),
-        piece("single", 1, 0, end, "a"),
-        piece("gap", 1, 0, 200, "a"),
-        piece("gap", 2, 0, 200, "a"),
-        piece("gap", 3, 201, end, "a"),
-        piece("mixed", 1, 0, 200, "a"),
-        piece("mixed", 2, 200, end, "b"),
-    ]);
-    yearbook.ok(&["export", "host:campus.test", "--format", "warc", "--output", "out.warc.gz"]);
-    let exported = Yearbook::new();
-    exported.ok(&["import", yearbook.file("beside", "").with_file_name("out.warc.gz").to_str().unwrap()]);
-    for yearbook in [&yearbook, &exported] {
-        let server = yearbook.serve(&[]);
-        for name in ["joined", "single"] {
-            let replayed = server.get(&format!("/web/2026id_/{}", at(name)));
-            assert_eq!((replayed.status, &replayed.body), (200, &book), "{name}");
-        }
-        let found = &yearbook.json(&["search", "palimpsest"])["results"];
-        assert_eq!((found.as_array().unwrap().len(), found[0]["copies"].as_array().unwrap().len()), (1, 1));
-        for name in ["gap", "mixed"] {
-            assert!(
-                column(&yearbook.json(&["captures", &at(name)]), "change")
-                    .iter()
-                    .all(|change| change == "inconclusive")
-            );
-        }
-        yearbook.ok(&["verify"]);
-    }
+    yearbook.import(&[first("whole", book.len()), first("part", book.len() - 1)]);
+    let change = |name| column(&yearbook.json(&["captures", &at(name)]), "change");
+    assert_eq!(["whole", "part"].map(change), [["first"], ["inconclusive"]]);
 }

@@ -14,7 +14,6 @@ pub(crate) mod materialise;
 mod names;
 pub(crate) mod needs;
 pub(crate) mod page_history;
-mod pieces;
 mod postings;
 mod purge;
 pub mod records;

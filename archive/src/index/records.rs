@@ -8,8 +8,6 @@ use url::Url;
 use yearbook_formats::http::Head;
 use yearbook_formats::warc::{Header, Members};
 
-use super::keys::capture_key;
-use super::pieces::Pieces;
 use super::schema::original_key;
 use super::shard::Original;
 use super::snapshot::Snapshot;
@@ -67,11 +65,6 @@ impl Records {
     pub fn open(&self, capture: &Capture) -> Result<Message> {
         let missing = || Error::MissingOriginal { url: capture.url.to_string() };
         let own = Stored::open(&self.folder, &capture.location)?;
-        if capture.is_joined {
-            let head = own.head.ok_or_else(missing)?.for_the_whole_file(capture.size);
-            let (pieces, records) = (self.pieces_of(capture)?.ok_or_else(missing)?, self.clone());
-            return Ok(Message { head, payload: Box::new(pieces.read(move |piece| records.open(piece))) });
-        }
         let (head, payload) = match (capture.kind, capture.digest) {
             (RecordType::Response | RecordType::Resource, _) => (own.head, own.payload),
             (RecordType::Revisit, None) => return Err(missing()),
@@ -82,14 +75,6 @@ impl Records {
             }
         };
         Ok(Message { head: head.ok_or_else(missing)?, payload })
-    }
-
-    fn pieces_of(&self, joined: &Capture) -> Result<Option<Pieces>> {
-        let Ok(url) = Url::parse(&joined.url) else { return Ok(None) };
-        let mut rows = self.snapshot.postings(&capture_key(&url))?.rows();
-        rows.retain(|row| row.location.warc == joined.location.warc && row.order() <= joined.order());
-        let files = Pieces::among(rows, |row| self.stored(&row.location).ok()?.head);
-        Ok(files.into_iter().rfind(|file| file.last().location == joined.location))
     }
 
     /// Whether its payload can be read to its end.

@@ -93,9 +93,8 @@ pub mod flag {
     pub const RENDERING: u64 = 128;
     pub const CORRUPT: u64 = 256;
     pub const SHELL: u64 = 512;
-    pub const JOINED: u64 = 1024;
     /// The bits from this one up hold an [`Obstacle`](crate::store::capture::Obstacle), counted from 1.
-    pub const OBSTACLE: u64 = 2048;
+    pub const OBSTACLE: u64 = 1024;
 }
 
 impl Fields {
@@ -186,7 +185,6 @@ impl Fields {
             (capture.is_a_rendering(), flag::RENDERING),
             (capture.corrupt, flag::CORRUPT),
             (capture.is_a_shell, flag::SHELL),
-            (capture.is_joined, flag::JOINED),
             (true, capture.obstacle.map_or(0, |obstacle| (obstacle as u64 + 1) * flag::OBSTACLE)),
         ];
         let numbers = [

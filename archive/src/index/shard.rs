@@ -267,7 +267,6 @@ impl Segment {
             truncated: flags & flag::TRUNCATED != 0,
             corrupt: flags & flag::CORRUPT != 0,
             obstacle: (flags / flag::OBSTACLE).checked_sub(1).and_then(|own| Obstacle::ALL.get(own as usize).copied()),
-            is_joined: flags & flag::JOINED != 0,
             is_a_shell: flags & flag::SHELL != 0,
             unverified: flags & flag::UNVERIFIED != 0,
             is_public: flags & flag::PUBLIC != 0,

@@ -199,13 +199,10 @@ pub fn keys_among<'a>(
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
 /// shards; the resolved one is kept. A 304 that was resolved again is kept as it agrees with the capture before it.
-/// A file that is joined from pieces takes the place of its last piece.
 /// A rendering is applied to its capture, and the last counts.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
-    fn rank(row: &Capture) -> impl Ord {
-        (row.order(), row.digest.is_none(), row.corrupt, !row.is_joined)
-    }
-    captures.sort_by(|a, b| rank(a).cmp(&rank(b)));
+    captures
+        .sort_by(|a, b| (a.order(), a.digest.is_none(), a.corrupt).cmp(&(b.order(), b.digest.is_none(), b.corrupt)));
     let renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
     let mut served = None;
     for alike in captures.chunk_by_mut(|a, b| a.location == b.location) {

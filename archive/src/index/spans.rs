@@ -381,7 +381,6 @@ mod tests {
             charset: "".into(),
             redirect: None,
             obstacle: None,
-            is_joined: false,
             rendering: Default::default(),
         }
     }

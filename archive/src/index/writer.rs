@@ -200,21 +200,9 @@ impl ShardWriter {
         Ok(())
     }
 
-    /// As they are indexed, and in no order.
-    pub fn rows(&self, url: &Url) -> Result<Vec<Capture>> {
-        let mut rows = self.committed.postings(&capture_key(url))?.rows();
-        rows.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
-        Ok(rows)
-    }
-
-    /// The files in which a URL has a 206 that is not committed yet.
-    pub fn warcs_with_new_pieces(&self, url: &Url) -> HashSet<Arc<str>> {
-        let pieces = self.pending.captures.get(url).into_iter().flatten().filter(|row| row.status == 206);
-        pieces.map(|row| row.location.warc.clone()).collect()
-    }
-
     pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
-        let mut history = self.rows(url)?;
+        let mut history = self.committed.postings(&capture_key(url))?.rows();
+        history.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
         put_in_order(&mut history);
         Ok(history)
     }

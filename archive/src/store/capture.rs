@@ -57,9 +57,6 @@ pub struct Capture {
     /// What stood between the request and the page, if the response is not the page's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,
-    /// Its payload is joined from several 206 responses, of which its record is the last.
-    #[serde(rename = "joined", skip_serializing_if = "std::ops::Not::not")]
-    pub is_joined: bool,
     /// The certificate of the https server could not be verified.
     pub unverified: bool,
     /// It is known to have been fetched from a public address, and without credentials.

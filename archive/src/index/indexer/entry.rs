@@ -82,7 +82,6 @@ impl IndexEntry {
             truncated: self.payload.is_some() && self.header.is_truncated(),
             corrupt: self.payload.as_ref().is_some_and(|payload| payload.corrupt),
             is_a_shell: false,
-            is_joined: false,
             obstacle: self.obstacle(),
             unverified: field(field::CERTIFICATE) == "unverified",
             is_public: is_public(&self.header),

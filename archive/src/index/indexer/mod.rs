@@ -8,7 +8,6 @@ mod entry;
 pub mod loaded;
 mod request;
 mod revisits;
-mod whole_files;
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -249,7 +248,6 @@ impl Indexer {
 
     fn commit(&self, mut writer: ShardWriter) -> Result<Option<ShardWriter>> {
         for url in writer.uncommitted_urls() {
-            whole_files::join_pieces(&self.folder, &mut writer, &url)?;
             let latest = writer.latest(&url)?.captures;
             revisits::resolve_again(&self.folder, &mut writer, &url, latest)?;
         }

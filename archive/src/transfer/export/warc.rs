@@ -99,10 +99,6 @@ impl Writer<'_> {
                 return materialise::pointing_at(self.view.records(), capture, Some(original), record)
                     .map(|()| (RecordType::Revisit, digest.clone()));
             }
-            _ if capture.is_joined => (
-                materialise::as_response(self.view.records(), capture, record).map(|()| RecordType::Response)?,
-                digest_label(capture),
-            ),
             (RecordType::Revisit, None) => (
                 materialise::as_response(self.view.records(), capture, record).map(|()| RecordType::Response)?,
                 digest_label(capture),
