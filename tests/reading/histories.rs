@@ -46,6 +46,8 @@ fn runs_fold_and_only_real_events_stand_out() {
     ] {
         server.get(&format!("/search?q=campus.test/fees&on={date}")).says(&[says]);
     }
+    let permalink = server.get("/history?url=campus.test/fees&on=2019-03-20").all("permalink\" href=\"([^\"]*)");
+    assert_eq!(permalink, ["/web/20190201120000/http://campus.test/fees"]);
     server.get("/search?q=campus.test/old/Fees.html").says(&["Not in the archive", "search this site for “Fees”"]);
     yearbook.ok(&["hide", "campus.test/costs", "--reason", "its name tells too much"]);
     for target in [
