@@ -109,6 +109,7 @@ fn a_url_gets_its_own_captures_before_those_of_other_spellings() {
     assert_eq!(yearbook.ok(&["get", "https://campus.test/moved", "--at", "2015"]), "before https");
     assert_eq!(yearbook.ok(&["get", &at("doc"), "--at", "2019"]), "while it was a file");
     assert_eq!(yearbook.ok(&["get", &at("doc")]), "now a folder");
+    assert_eq!(yearbook.found(&["file", "--removed", "--from", "2020"]), [at("doc")]);
     assert_eq!(column(&yearbook.json(&["captures", &at("old")]), "change"), ["first", "changed"]);
 }
 

@@ -19,8 +19,8 @@ struct Spelling<'a> {
     url: &'a str,
     /// Without its redirects to other spellings.
     responses: Vec<OwnResponse<'a>>,
-    /// The fingerprints of the spellings that it has redirected to.
-    targets: Vec<u64>,
+    /// The fingerprints of the spellings that it has redirected to, each with when it began to.
+    targets: BTreeMap<u64, Timestamp>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,10 +41,10 @@ impl<'a> Spelling<'a> {
 
     fn new(url: &'a str, captures: &[&'a Capture]) -> Self {
         let first = captures.iter().find(|capture| capture.is_conclusive() && !capture.redirects_to_itself());
-        let (mut responses, mut targets, mut has_moved) = (Vec::new(), Vec::new(), false);
+        let (mut responses, mut targets, mut has_moved) = (Vec::new(), BTreeMap::new(), false);
         for &capture in captures.iter().rev() {
             if let Some(redirect) = capture.redirect.filter(|redirect| redirect.loops) {
-                targets.push(redirect.target);
+                targets.insert(redirect.target, capture.time);
                 has_moved = true;
                 continue;
             }
@@ -55,12 +55,15 @@ impl<'a> Spelling<'a> {
             });
             has_moved &= !capture.is_conclusive();
         }
-        targets.dedup();
         Self { url, responses, targets }
     }
 
     fn leads_to(&self, other: &Self) -> bool {
-        self.targets.contains(&fingerprint(&[other.url.as_bytes()]))
+        self.leads_since(other).is_some()
+    }
+
+    fn leads_since(&self, other: &Self) -> Option<Timestamp> {
+        self.targets.get(&fingerprint(&[other.url.as_bytes()])).copied()
     }
 }
 
@@ -94,10 +97,12 @@ pub fn history_of(url: &str, mut all: Vec<Capture>) -> Vec<Capture> {
     if related.iter().all(|own| own.responses.is_empty()) {
         related = spellings.iter().collect();
     }
-    let is_a_target = |own: &Spelling<'_>| related.iter().any(|other| other.url != own.url && other.leads_to(own));
+    let target_since = |own: &Spelling<'_>| {
+        related.iter().filter(|other| other.url != own.url).filter_map(|other| other.leads_since(own)).min()
+    };
     let mut ranked = related.clone();
     ranked.sort_by_cached_key(|own| {
-        (own.url != url, !is_a_target(own), path(own.url) != path(url), !own.url.starts_with("https:"))
+        (own.url != url, target_since(own).is_none(), path(own.url) != path(url), !own.url.starts_with("https:"))
     });
 
     let mut history: Vec<OwnResponse<'_>> = Vec::new();
@@ -113,8 +118,10 @@ pub fn history_of(url: &str, mut all: Vec<Capture>) -> Vec<Capture> {
             let before = &history[..history.partition_point(|other| other.capture.order() < response.capture.order())];
             before.iter().rfind(|other| other.has_content()).is_none_or(|last| *last.capture.url == *spelling.url)
         };
-        let rest =
-            rest.into_iter().filter(|response| rank == 0 || is_a_target(spelling) || is_in_use(response)).collect();
+        let moved_at = target_since(spelling);
+        let is_moved_to =
+            |own: &OwnResponse<'_>| moved_at.is_some_and(|time| time.0 <= own.capture.time.0 + SAME_CRAWL_SECONDS);
+        let rest = rest.into_iter().filter(|own| rank == 0 || is_moved_to(own) || is_in_use(own)).collect();
         insert(&mut history, rest);
     }
     if history.is_empty() { all } else { history.into_iter().map(|response| response.capture.clone()).collect() }
