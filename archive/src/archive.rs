@@ -20,6 +20,7 @@ use crate::preserve::fixity::Fixity;
 use crate::preserve::rebuild::IndexMaintenance;
 use crate::recording::Recording;
 use crate::recording::host_statistics::{self, CrawlToCount, HostStatistics};
+use crate::recording::outages::Outages;
 use crate::store::Store;
 use crate::store::exchange::Provenance;
 use crate::store::folder::{DataFolder, Ownership};
@@ -46,9 +47,11 @@ pub struct Archive {
     pub audit: Arc<AuditTrail>,
     /// The local accounts and API tokens.
     pub accounts: Arc<Accounts>,
-    /// The takedowns and releases that are stored.
+    /// The takedowns, releases and outages that are stored.
     pub rules: Arc<RuleBook>,
-    /// Previews and changes those.
+    /// Previews and changes the outages.
+    pub outages: Outages,
+    /// Previews and changes the takedowns and releases.
     pub takedowns: Takedowns,
     /// Removes what they erase.
     pub erasure: Arc<Erasure>,
@@ -114,6 +117,7 @@ impl Archive {
         let rules = Arc::new(RuleBook::open(&folder, audit.clone()));
         let views = Arc::new(Views::new(indexer.clone(), rules.clone(), replica.clone()));
         let takedowns = Takedowns::new(views.clone(), rules.clone(), indexer.clone());
+        let outages = Outages::new(views.clone(), rules.clone(), indexer.clone());
 
         let fixity = Arc::new(Fixity::new(store.clone(), indexer.clone(), rules.clone()));
         let cleaners = Cleaners { logs: clean_logs, inbox: inbox::remove_from_inbox };
@@ -155,6 +159,7 @@ impl Archive {
         Ok(Arc::new(Self {
             audit,
             rules,
+            outages,
             takedowns,
             erasure,
             fixity,
@@ -188,7 +193,7 @@ impl Archive {
 
     /// What a crawl found on a host. It counts what is hidden too, or a takedown would look like a loss.
     pub fn host_statistics(&self, host: &str, crawl: &CrawlToCount<'_>) -> Result<HostStatistics> {
-        host_statistics::count(&self.indexer.unfiltered(), host, crawl)
+        host_statistics::count(&self.indexer.unfiltered(), self.rules.in_force().ok().as_deref(), host, crawl)
     }
 
     /// Every file that is there or should be, and every shard.

@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use url::Url;
+use yearbook_archive::access::rules::Outage;
 use yearbook_archive::recording::host_statistics::PageCounts;
 use yearbook_formats::time::{Period, Timestamp};
 
@@ -46,6 +47,10 @@ pub trait CrawlControl: Send + Sync {
     fn signal(&self, id: &str, signal: CrawlSignal, by: &str) -> ControlResult<()>;
     /// Accepts the open finding with this id, and records that in the audit trail under the name `by`.
     fn accept(&self, finding: &str, reason: &str, by: &str) -> ControlResult<()>;
+    /// Marks the notice that a finding of a crawl reports as an outage, under the name `by`.
+    fn mark_outage(&self, crawl: &str, finding: &str, reason: &str, by: &str) -> ControlResult<()>;
+    /// Undoes the mark with this id, under the name `by`.
+    fn unmark_outage(&self, id: &str, reason: &str, by: &str) -> ControlResult<()>;
 }
 
 /// What can be done to an unfinished crawl.
@@ -263,6 +268,10 @@ pub struct Reason {
     pub examples: Vec<String>,
     /// Only the findings of a collection's last ended crawl can be.
     pub can_be_accepted: bool,
+    /// Whether [`CrawlControl::mark_outage`] takes it.
+    pub may_be_an_outage: bool,
+    /// The mark that it has.
+    pub outage: Option<Outage>,
 }
 
 /// One crawl in a collection's history.

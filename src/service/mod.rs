@@ -10,6 +10,7 @@ pub mod crawls;
 pub mod maintenance;
 pub mod metrics;
 pub mod notifier;
+pub mod outages;
 pub mod priority;
 pub mod reports;
 pub mod scheduler;

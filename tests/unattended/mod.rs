@@ -7,6 +7,7 @@ mod deploy;
 mod findings;
 mod interceptions;
 mod monitoring;
+mod outages;
 mod reference;
 mod reports;
 mod s3;

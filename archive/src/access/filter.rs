@@ -39,18 +39,19 @@ impl AccessFilter {
         let key = capture_key(url);
         let postings = self.all.snapshot.postings(&key)?;
         let is_covered = !self.rules.about_key(&key).is_empty()
+            || self.rules.outages_about(&key).next().is_some()
             || self.coverage()?.is_some_and(|coverage| coverage.pages.contains(&(surt(url) + " ")));
         let sees_all = !is_covered && !self.withholds(url.host_str().unwrap_or_default());
         if let Some(versions) = sees_all.then(|| postings.versions()).flatten() {
             return Ok(versions);
         }
-        let seen = self.visible(&key, postings.all())?;
-        Ok(seen.iter().filter_map(|capture| Some((capture.time, capture.version?))).collect())
+        let seen = self.visible(&key, postings.all())?.into_iter().filter(|capture| capture.obstacle.is_none());
+        Ok(seen.filter_map(|capture| Some((capture.time, capture.version?))).collect())
     }
 
-    /// What the takedowns imply. `None` if there are none. It is made when it is first needed.
+    /// What the takedowns and outages imply. `None` if there are none. It is made when it is first needed.
     pub fn coverage(&self) -> Result<Option<&Coverage>> {
-        if self.rules.hides_nothing() {
+        if self.rules.hides_nothing() && self.rules.rules.outages.is_empty() {
             return Ok(None);
         }
         if self.coverage.get().is_none() {
@@ -78,7 +79,7 @@ impl AccessFilter {
             .filter(move |span| span.is_public || !withholds)
     }
 
-    /// `None` if no takedown is about the version's URL.
+    /// `None` if no takedown or outage is about the version's URL.
     fn recomputed_spans(&self, segment: &Segment, document: DocId, id: u64) -> Result<Option<Vec<Span>>> {
         let Some(coverage) = self.coverage()? else { return Ok(None) };
         let hidden_versions = hidden_versions(coverage, segment)?;
@@ -110,6 +111,7 @@ impl CaptureFilter for AccessFilter {
             (capture.is_public || !withholds) && !takedowns.iter().any(|rule| rule.period.contains(capture.time))
         });
         self.coverage()?.inspect(|coverage| coverage.apply(key, &mut history));
+        self.rules.mark_outages(key, &mut history);
         Ok(history)
     }
 }

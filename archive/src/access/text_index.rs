@@ -76,7 +76,7 @@ impl<'a> TextIndex<'a> {
         self.snapshot.collections()
     }
 
-    /// What the keys start with that takedowns are about, each with whether it is hidden for all time.
+    /// What the keys start with that takedowns and outages are about, each with whether it is hidden for all time.
     pub fn hidden_prefixes(self) -> Result<Vec<(&'a str, bool)>> {
         Ok(self.filter.coverage()?.into_iter().flat_map(Coverage::prefixes).collect())
     }

@@ -9,7 +9,9 @@ use yearbook_formats::digest::fingerprint;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
+use crate::access::rules::InForce;
 use crate::error::Result;
+use crate::index::captures::{CaptureFilter, CaptureIndex};
 use crate::index::page_history::pages_of;
 use crate::index::unfiltered::Unfiltered;
 use crate::query::history;
@@ -76,7 +78,7 @@ impl Likeness {
 }
 
 /// A hash of a page's words, less those that a notice varies: any with a digit, as a request's id has, or with a slash.
-fn wording(view: &Unfiltered, capture: &Capture) -> Result<Option<u64>> {
+pub(super) fn wording(view: &Unfiltered, capture: &Capture) -> Result<Option<u64>> {
     let Some((segment, document)) = capture.version.map(|id| view.snapshot.version(id)).transpose()?.flatten() else {
         return Ok(None);
     };
@@ -105,8 +107,23 @@ impl std::iter::Sum for PageCounts {
     }
 }
 
+/// Applies the outages, and no other rule. A crawl goes on while the rules are lost, and is then counted without them.
+struct OutageFilter<'a>(Option<&'a InForce>);
+
+impl CaptureFilter for OutageFilter<'_> {
+    fn visible(&self, key: &str, mut history: Vec<Capture>) -> Result<Vec<Capture>> {
+        self.0.inspect(|rules| rules.mark_outages(key, &mut history));
+        Ok(history)
+    }
+}
+
 /// It counts what is hidden too, or a takedown would look like a loss.
-pub(crate) fn count(view: &Unfiltered, host: &str, crawl: &CrawlToCount<'_>) -> Result<HostStatistics> {
+pub(crate) fn count(
+    view: &Unfiltered,
+    rules: Option<&InForce>,
+    host: &str,
+    crawl: &CrawlToCount<'_>,
+) -> Result<HostStatistics> {
     let (mut statistics, mut likeness) = (HostStatistics::default(), Likeness::default());
     let (mut removed, mut new_texts) = (Vec::new(), HashSet::new());
     let key = Url::parse(&format!("http://{host}/")).map(|url| surt(&url)).unwrap_or_default();
@@ -121,7 +138,10 @@ pub(crate) fn count(view: &Unfiltered, host: &str, crawl: &CrawlToCount<'_>) -> 
     };
     let has_content = |capture: &&Capture| capture.class() == CaptureClass::Content && capture.is_for_reading();
     let prefixes = [")", ":"].map(|suffix| key.replace(")/", suffix));
-    for row in view.index().walk_all(prefixes.into(), crawl.baseline.min(crawl.period.from)) {
+    let filter = OutageFilter(rules);
+    for row in
+        CaptureIndex::new(&view.snapshot, &filter).walk_all(prefixes.into(), crawl.baseline.min(crawl.period.from))
+    {
         for history in pages_of(row?.1) {
             let Some(position) = history.iter().rposition(is_its_own) else {
                 let last = history.iter().rfind(|capture| counts(capture)).filter(has_content).filter(is_of_the_host);

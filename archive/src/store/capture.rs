@@ -100,6 +100,8 @@ pub enum Obstacle {
     ProxyError,
     /// Another program recorded it as the response to a POST, a HEAD or the like.
     OtherMethod,
+    /// A curator has marked it as the notice of an outage. The rules say so, and the index never does.
+    Outage,
 }
 
 impl Obstacle {
@@ -123,6 +125,7 @@ impl fmt::Display for Obstacle {
             Self::SignIn => "a redirect to a sign-in page",
             Self::ProxyError => "a proxy's error page",
             Self::OtherMethod => "the response to a request other than GET",
+            Self::Outage => "the notice of an outage",
         })
     }
 }

@@ -2,9 +2,10 @@
 
 use url::Url;
 use yearbook_archive::access::view::{Reader, View};
-use yearbook_archive::query::history::as_of;
+use yearbook_archive::query::history::timeline;
 use yearbook_archive::query::plain_text::plain_text;
 use yearbook_archive::recording::host_statistics::HostStatistics;
+use yearbook_archive::store::capture::Obstacle;
 use yearbook_formats::time::Timestamp;
 
 use super::finding::{Finding, FindingKind};
@@ -24,9 +25,12 @@ fn finding(host: &str, count: u64, example: String, whole: u64) -> Option<Findin
 }
 
 /// A page's words at some time, except those that a notice varies: any with a digit, such as a request's id, or with a
-/// slash. `None` if they cannot be read.
+/// slash. `None` if they cannot be read. A notice that is marked as an outage counts, since a mark mends nothing.
 fn wording(view: &View, url: &Url, time: Timestamp) -> Option<String> {
-    let text = plain_text(view, &as_of(view, url, time).ok()??.capture).ok()?;
+    let mut captures = timeline(view, url).ok()?.runs.into_iter().flat_map(|run| run.captures);
+    let last =
+        captures.rfind(|own| own.time <= time && (own.is_conclusive() || own.obstacle == Some(Obstacle::Outage)))?;
+    let text = plain_text(view, &last).ok()?;
     let words = text.lines.iter().flat_map(|line| line.text.split_whitespace());
     Some(words.filter(|word| !word.contains(|letter: char| letter.is_ascii_digit() || letter == '/')).collect())
 }

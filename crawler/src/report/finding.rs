@@ -140,7 +140,7 @@ finding_kinds! {
     Replaced = "replaced", counts "page", "Hosts that have lost many pages and gained others",
         "Open the example. If the site was rebuilt, accept this finding. If it now shows an error or a refusal, have that fixed and crawl again.";
     Alike = "alike", counts "page", "Pages that all say the same",
-        "Open the example. If it is a maintenance notice or a block, have it removed and crawl again.";
+        "Open the example. If it is a maintenance notice or a block, have it removed and crawl again. To keep the notice from replacing the pages in the archive, mark it as an outage: yearbook outage add FINDING --reason TEXT";
     Unreachable = "unreachable", counts "URL", "Failures",
         "Check the server, and crawl again when it is back. If it is gone permanently, accept this finding or exclude the host.";
     ProxyError = "proxy_error", counts "URL", "Proxy errors",

@@ -31,7 +31,9 @@ const MAX_FAILURES: usize = 10;
 const MAX_LISTED: usize = 20;
 /// How far back in the log failures are looked for.
 const RECENT_BYTES: u64 = 2 << 20;
-const MESSAGES: [(&str, &str); 2] = [
+const MESSAGES: [(&str, &str); 4] = [
+    ("mark-outage", "The outage is marked. Its finding stays open until a crawl finds the pages again."),
+    ("unmark-outage", "The mark is removed, and its captures count again."),
     ("accept", "The finding is accepted. It opens again if it gets worse."),
     ("exclude", "The pattern is excluded from this crawl and from later crawls. The collection's page lists it."),
 ];
@@ -108,20 +110,20 @@ fn report(curator: &CuratorContext, id: &str, as_json: bool) -> Result<Response,
     Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
-/// Pauses, resumes or cancels the crawl, excludes a pattern from it, or accepts one of its findings.
+/// Pauses, resumes or cancels the crawl, excludes a pattern from it, accepts one of its findings, or marks one as an outage.
 pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     let work = move |curator: &CuratorContext| {
         let crawl = curator.crawl_control().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
         let action = curator.field("action");
         let signal = |signal| curator.crawl_control().signal(&id, signal, curator.caller.name());
+        let (finding, reason, by) = (curator.field("finding"), curator.field("reason"), curator.caller.name());
         let done = match &*action {
             "exclude" => {
                 curator.order(&crawl.collection, CollectionCommand::Exclude(curator.field("pattern"))).map(drop)
             }
-            "accept" => {
-                let (finding, reason) = (curator.field("finding"), curator.field("reason"));
-                curator.crawl_control().accept(&finding, &reason, curator.caller.name())
-            }
+            "accept" => curator.crawl_control().accept(&finding, &reason, by),
+            "mark-outage" => curator.crawl_control().mark_outage(&id, &finding, &reason, by),
+            "unmark-outage" => curator.crawl_control().unmark_outage(&curator.field("outage"), &reason, by),
             "pause" => signal(CrawlSignal::Pause),
             "resume" => signal(CrawlSignal::Resume),
             "cancel" => signal(CrawlSignal::Cancel),

@@ -111,6 +111,7 @@ pub fn describe_response(capture: &Capture) -> String {
             Some(Obstacle::BotChallenge) => format!("showed the crawler a bot challenge (status {status})"),
             Some(Obstacle::SignIn) => format!("sent the crawler to a sign-in page (status {status})"),
             Some(Obstacle::ProxyError) => format!("gave a proxy's error page (status {status})"),
+            Some(Obstacle::Outage) => "showed a notice that a curator has marked as an outage".into(),
             Some(Obstacle::OtherMethod) | None => format!("gave an inconclusive response (status {status})"),
         },
         (CaptureClass::Content, _) => "was there".into(),

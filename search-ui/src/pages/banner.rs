@@ -6,7 +6,7 @@ use axum::response::{Html, IntoResponse, Response};
 use url::Url;
 use yearbook_archive::query::history::{Match, Run, Substitution, When, timeline};
 use yearbook_archive::query::plain_text::{PlainText, plain_text};
-use yearbook_archive::store::capture::Capture;
+use yearbook_archive::store::capture::{Capture, Obstacle};
 use yearbook_formats::time::Period;
 
 use super::history;

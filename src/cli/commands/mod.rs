@@ -18,6 +18,7 @@ mod get;
 mod hide;
 mod import;
 mod manual;
+mod outage;
 mod pause;
 mod rebuild;
 mod release;
@@ -116,6 +117,7 @@ commands! {
         status::Status,
         report::Report,
         accept::Accept,
+        outage::Outage,
         explain::Explain,
         search::Search,
         unreadable::Unreadable,

@@ -17,6 +17,7 @@ use yearbook_search_ui::crawl_control::{
 
 use super::Controller;
 use crate::config::collection;
+use crate::service::outages;
 use crate::service::reports;
 
 impl Controller {
@@ -100,7 +101,11 @@ impl Controller {
             pages: past.pages,
             id: past.id,
         };
+        let rules = self.0.archive.rules.in_force()?;
+        let alike = |id: &str| crawl.findings.iter().find(|own| own.id == id && own.kind == FindingKind::Alike);
         let reason = |own: report::verdict::Reason| Reason {
+            may_be_an_outage: alike(&own.id).is_some(),
+            outage: alike(&own.id).and_then(|own| outages::marked_for(&rules.rules.outages, &crawl, own)).cloned(),
             since: (own.id != crawl.id && !crawl.capture).then_some(own.since),
             id: own.id,
             what: own.what,

@@ -21,9 +21,9 @@ use crate::config::schedule::Schedule;
 use crate::config::{Settings, edit};
 use crate::error::{is_usage, usage};
 use crate::service::appliance::Appliance;
-use crate::service::reports;
 use crate::service::scheduler::next_run;
 use crate::service::wording::local_time;
+use crate::service::{outages, reports};
 
 const NEXT_RUNS: usize = 5;
 /// The scheduler looks each minute, but may wait for a large crawl to be sealed.
@@ -135,6 +135,17 @@ impl CrawlControl for Controller {
 
     fn accept(&self, finding: &str, reason: &str, by: &str) -> ControlResult<()> {
         for_the_pages(|| reports::accept(&self.0, finding, by, reason).map(drop))
+    }
+
+    fn mark_outage(&self, crawl: &str, finding: &str, reason: &str, by: &str) -> ControlResult<()> {
+        for_the_pages(|| {
+            let order = outages::of_a_finding(&self.0, finding, Some(crawl))?;
+            outages::add(&self.0, &order.ok_or_else(|| usage("there is no such finding"))?, by, reason).map(drop)
+        })
+    }
+
+    fn unmark_outage(&self, id: &str, reason: &str, by: &str) -> ControlResult<()> {
+        for_the_pages(|| outages::remove(&self.0, id, by, reason).map(drop))
     }
 }
 

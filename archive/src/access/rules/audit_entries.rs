@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use yearbook_formats::time::Timestamp;
 
+use super::outage::Outage;
 use super::pattern::UrlPattern;
 use crate::access::audit::AuditEntry;
 
@@ -19,7 +20,7 @@ impl AuditEntry {
     }
 
     pub(super) fn makes_a_rule(&self) -> bool {
-        self.takes_down() || ["release", "restore rules"].contains(&&*self.action)
+        self.takes_down() || ["release", "restore rules", Outage::ADD].contains(&&*self.action)
     }
 }
 

@@ -7,7 +7,8 @@ use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::rule::Effect;
-use super::{Hosts, Relation, Release, Rule, Rules, UrlPattern};
+use super::{Hosts, Outage, Relation, Release, Rule, Rules, UrlPattern};
+use crate::store::capture::{Capture, Obstacle};
 
 /// The rules as of one moment. It knows what they name; what they imply is in a `Coverage`.
 pub struct InForce {
@@ -16,6 +17,8 @@ pub struct InForce {
     /// Positions among the takedowns, by what the keys that they cover start with.
     by_prefix: BTreeMap<String, Vec<usize>>,
     prefix_lengths: BTreeSet<usize>,
+    /// What the keys start with that outages are about, each with its position among the outages.
+    outage_prefixes: Vec<(String, usize)>,
     /// From the end of the last embargo that is over to that of the next.
     lasts: std::ops::Range<Timestamp>,
 }
@@ -35,7 +38,11 @@ impl InForce {
             }
         }
         let prefix_lengths = by_prefix.keys().map(String::len).collect();
-        Self { rules, by_prefix, prefix_lengths, lasts }
+        let outages = rules.outages.iter().enumerate();
+        let outage_prefixes = outages
+            .flat_map(|(position, outage)| outage.site.prefixes().into_iter().map(move |prefix| (prefix, position)))
+            .collect();
+        Self { rules, by_prefix, prefix_lengths, outage_prefixes, lasts }
     }
 
     pub(super) fn holds_at(&self, now: Timestamp) -> bool {
@@ -69,10 +76,27 @@ impl InForce {
         self.rules.releases.iter().filter(move |release| release.hosts.overlaps(hosts))
     }
 
-    /// Each with whether it is hidden for all time.
+    /// What the keys start with that takedowns and outages are about, each with whether it is hidden for all time.
     pub(crate) fn prefixes(&self) -> impl Iterator<Item = (&str, bool)> {
         let is_for_always = |&position: &usize| self.rules.takedowns[position].period == Period::ALWAYS;
-        self.by_prefix.iter().map(move |(prefix, positions)| (&**prefix, positions.iter().any(is_for_always)))
+        let hidden =
+            self.by_prefix.iter().map(move |(prefix, positions)| (&**prefix, positions.iter().any(is_for_always)));
+        hidden.chain(self.outage_prefixes.iter().map(|(prefix, _)| (&**prefix, false)))
+    }
+
+    /// The outages that may cover some captures of a key.
+    pub(crate) fn outages_about(&self, key: &str) -> impl Iterator<Item = &Outage> {
+        let about = self.outage_prefixes.iter().filter(move |(prefix, _)| key.starts_with(prefix));
+        about.map(|&(_, position)| &self.rules.outages[position])
+    }
+
+    /// Makes those of a key's captures inconclusive that an outage covers.
+    pub(crate) fn mark_outages(&self, key: &str, history: &mut [Capture]) {
+        for outage in self.outages_about(key) {
+            for capture in history.iter_mut().filter(|capture| outage.covers(capture)) {
+                capture.obstacle.get_or_insert(Obstacle::Outage);
+            }
+        }
     }
 
     /// The takedowns that cover some captures of a URL.

@@ -5,6 +5,7 @@
 
 mod audit_entries;
 mod in_force;
+mod outage;
 mod pattern;
 mod recovery;
 mod rule;
@@ -23,6 +24,7 @@ use crate::store::durable;
 use crate::store::folder::DataFolder;
 use crate::store::names::is_replacement;
 pub use in_force::InForce;
+pub use outage::{Outage, Site};
 pub use pattern::{Hosts, UrlPattern};
 pub use rule::{Effect, Relation, Release, Rule, Rules};
 

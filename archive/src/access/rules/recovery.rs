@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use yearbook_formats::time::{Period, Timestamp};
 
-use super::{Effect, Relation, Rule, RuleBook, Rules, UrlPattern, load, read, spare};
+use super::{Effect, Outage, Relation, Rule, RuleBook, Rules, UrlPattern, load, read, spare};
 use crate::access::audit::AuditEntry;
 use crate::error::Result;
 use crate::store::durable;
@@ -62,6 +62,7 @@ fn follow(rules: &mut Rules, entries: &[AuditEntry]) -> Vec<UrlPattern> {
         rules.releases.retain(|own| {
             entry.action != "withhold" || own.time > entry.time || own.hosts.to_string() != entry.subject
         });
+        rules.outages.retain(|own| entry.action != Outage::REMOVE || own.time > entry.time || own.id != entry.subject);
         let Ok(urls) = entry.subject.parse::<UrlPattern>() else { continue };
         // A rule is stamped just before its act is.
         let has_its_rule = [0, 1].iter().any(|lead| known.contains(&(urls.prefixes(), Timestamp(entry.time.0 - lead))));

@@ -1,4 +1,4 @@
-//! The access rules as `rules.json` has them: which captures are taken down, and which hosts are released to the public.
+//! The access rules as `rules.json` has them: takedowns, hosts that are released to the public, and outages.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -7,7 +7,7 @@ use url::Url;
 use yearbook_formats::digest::fingerprint;
 use yearbook_formats::time::{BadDate, Period, Timestamp};
 
-use super::{Hosts, UrlPattern};
+use super::{Hosts, Outage, UrlPattern};
 
 /// All access rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Rules {
     pub takedowns: Vec<Rule>,
     /// Oldest first.
     pub releases: Vec<Release>,
+    /// Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outages: Vec<Outage>,
 }
 
 /// A takedown of some URLs. An order makes one for what was asked, and one for each URL that goes with that.
@@ -231,7 +234,7 @@ impl Rules {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.takedowns.is_empty() && self.releases.is_empty()
+        self.takedowns.is_empty() && self.releases.is_empty() && self.outages.is_empty()
     }
 
     /// The takedowns by order, oldest first. The rule for what was named leads each.

@@ -101,7 +101,7 @@ impl LocalFiles {
         Ok(false)
     }
 
-    /// Adds a backup's takedowns to the archive's own. Releases open things up, so they come back only to an archive that
+    /// Adds a backup's takedowns and outages to the archive's own. Releases open things up, so they come back only to an archive that
     /// has never had a rule.
     ///
     /// An erasure that was ordered elsewhere has had no preview here. So if the archive holds what it covers, that is
@@ -118,8 +118,7 @@ impl LocalFiles {
         };
         let mut adopted = AdoptedRules::default();
         self.rules.change(|own| {
-            let mut new =
-                Rules { takedowns: backed_up.beyond(own).into_iter().cloned().collect(), releases: Vec::new() };
+            let mut new = Rules { takedowns: backed_up.beyond(own).into_iter().cloned().collect(), ..Rules::default() };
             let ordered = new.clone();
             new.hide_in_place_of_erasing(holds_any);
             let is_softened = |(old, new): &(&Rule, &Rule)| old.is_named() && old.effect != new.effect;
@@ -134,7 +133,11 @@ impl LocalFiles {
             adopted.takedowns = new.len();
             own.add(new);
             own.releases.extend(backed_up.releases.iter().filter(|_| !has_had_rules).cloned());
-            (adopted.takedowns > 0 || !has_had_rules && !backed_up.releases.is_empty()).then(|| {
+            let mut outages = backed_up.outages.clone();
+            outages.retain(|outage| own.outages.iter().all(|known| known.id != outage.id));
+            let has_outages = !outages.is_empty();
+            own.outages.append(&mut outages);
+            (adopted.takedowns > 0 || has_outages || !has_had_rules && !backed_up.releases.is_empty()).then(|| {
                 AuditEntry::new(by, "restore rules", source).with_detail(format!("takedowns: {}", adopted.takedowns))
             })
         })?;

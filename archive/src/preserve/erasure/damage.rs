@@ -35,7 +35,7 @@ impl Checks {
 }
 
 fn in_force(takedowns: Vec<Rule>) -> InForce {
-    InForce::new(Rules { takedowns, releases: Vec::new() }, Timestamp::now())
+    InForce::new(Rules { takedowns, ..Rules::default() }, Timestamp::now())
 }
 
 impl Erasure {

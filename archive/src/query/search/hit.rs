@@ -142,7 +142,8 @@ impl Describer<'_> {
             None => Ok(own.iter().map(|(_, version)| text_of_version(*version)).collect::<HashSet<_>>().len()),
             Some(parsed) => {
                 let history = history_of(url, view.captures(&parsed)?);
-                let texts = history.iter().filter_map(|capture| view.records().text_hash(capture).transpose());
+                let own = history.iter().filter(|capture| capture.obstacle.is_none());
+                let texts = own.filter_map(|capture| view.records().text_hash(capture).transpose());
                 Ok(texts.collect::<Result<HashSet<_>>>()?.len())
             }
         }
