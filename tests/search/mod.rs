@@ -6,6 +6,7 @@ mod languages;
 mod moves;
 mod obstacles;
 mod one_history;
+mod pieces;
 mod ranking;
 mod results;
 

@@ -1,4 +1,4 @@
-//! Responses that are not the page: challenges, other methods, and pieces of a file.
+//! Responses that are not the page: challenges, other methods, and part of a file.
 
 use super::at;
 use crate::support::files::pdf;
@@ -71,7 +71,7 @@ fn the_response_to_another_method_is_no_capture_in_any_order_of_records() {
 }
 
 #[test]
-fn a_206_is_the_file_only_if_it_has_every_byte() {
+fn a_lone_206_is_the_file_only_if_it_has_every_byte() {
     let (yearbook, book) = (Yearbook::new(), pdf("Book", "palimpsest"));
     let first = |name: &str, length: usize| {
         let range = format!("bytes 0-{}/{}", length - 1, book.len());

@@ -8,6 +8,7 @@ use yearbook_formats::surt::surt;
 use yearbook_formats::time::Timestamp;
 
 use super::coverage::{Coverage, CoverageCache};
+use super::pieces;
 use super::rules::InForce;
 use crate::error::Result;
 use crate::index::captures::{CaptureFilter, CaptureIndex};
@@ -107,10 +108,19 @@ impl CaptureFilter for AccessFilter {
         }
         let (takedowns, url) = (self.rules.about_key(key), || Url::parse(&url_of_key(key)).ok());
         let withholds = self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
-        history.retain(|capture| {
-            (capture.is_public || !withholds) && !takedowns.iter().any(|rule| rule.period.contains(capture.time))
-        });
-        self.coverage()?.inspect(|coverage| coverage.apply(key, &mut history));
+        let coverage = self.coverage()?;
+        let permit = |captures: &mut Vec<Capture>| {
+            captures.retain(|capture| !takedowns.iter().any(|rule| rule.period.contains(capture.time)));
+            coverage.inspect(|coverage| coverage.apply(key, captures));
+        };
+        history.retain(|capture| capture.is_public || !withholds);
+        permit(&mut history);
+        if history.iter().any(|capture| !capture.assembly.is_none()) {
+            // `history` may be only a part, and a file's pieces may lie outside it.
+            let whole = self.all.snapshot.history_of_key(key)?;
+            let withheld = pieces::withheld(&whole, permit);
+            history.retain(|capture| !withheld.contains(&capture.location));
+        }
         self.rules.mark_outages(key, &mut history);
         Ok(history)
     }

@@ -63,7 +63,8 @@ impl Index {
             let served: Vec<&Capture> = history.iter().filter(|capture| capture.has_served()).collect();
             let differs =
                 served.windows(2).any(|pair| pair[1].kind == RecordType::Revisit && pair[0].digest != pair[1].digest);
-            doubtful.extend(differs.then(|| Url::parse(&url_of_key(&key)).ok()).flatten());
+            let has_pieces = history.iter().any(|capture| !capture.assembly.is_none());
+            doubtful.extend((differs || has_pieces).then(|| Url::parse(&url_of_key(&key)).ok()).flatten());
             keys.skip();
             last_key = key;
             if spans.len() >= MAX_SPANS || keys.key().is_none() {
@@ -87,7 +88,7 @@ impl Index {
     }
 
     /// Is set from before a join until its orphans are adopted. It has the URLs with a 304 that may mean another
-    /// capture now that two histories are one.
+    /// capture now that two histories are one, and those with pieces of a file.
     pub fn unsettled(&self) -> Result<Option<Vec<Url>>> {
         self.note_of_joining().exists().then(|| durable::read_json(&self.note_of_joining())).transpose()
     }

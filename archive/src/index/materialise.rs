@@ -46,6 +46,22 @@ pub fn digest_label(capture: &Capture) -> String {
     capture.digest.map(|digest| digest.to_string()).unwrap_or_default()
 }
 
+/// The header under which a capture is written again. A joined file is a new record, so it gets an id of its own.
+pub fn header_of(records: &Records, capture: &Capture) -> io::Result<Header> {
+    let mut header = records.header(capture).map_err(io::Error::other)?;
+    if capture.is_joined() {
+        let name = header.fields.get(field::RECORD_ID).unwrap_or_default().into_owned() + &digest_label(capture);
+        let hash = sha1_of(name.as_bytes())?.0;
+        let id = uuid::Builder::from_sha1_bytes(std::array::from_fn(|byte| hash[byte])).into_uuid();
+        header.fields.set(field::RECORD_ID, format!("<{}>", id.urn()));
+        // The address of one piece would make all of them public.
+        if !capture.is_public {
+            header.fields.remove(field::ADDRESS);
+        }
+    }
+    Ok(header)
+}
+
 /// Under its own id and its own head, with its original's payload. That is read whole before anything is written.
 pub fn as_response(records: &Records, revisit: &Capture, out: impl Write) -> io::Result<()> {
     let open = || {
@@ -53,7 +69,7 @@ pub fn as_response(records: &Records, revisit: &Capture, out: impl Write) -> io:
         let head = head.above_a_body_of(revisit.size);
         io::Result::Ok((head.len() as u64 + revisit.size, io::Cursor::new(head).chain(payload)))
     };
-    let mut header = bare(records.header(revisit).map_err(io::Error::other)?);
+    let mut header = bare(header_of(records, revisit)?);
     header.fields.set(field::TYPE, "response");
     header.fields.push(field::PAYLOAD_DIGEST, digest_label(revisit));
     header.fields.push(field::BLOCK_DIGEST, sha1_of(open()?.1)?.to_string());

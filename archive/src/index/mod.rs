@@ -14,6 +14,7 @@ pub(crate) mod materialise;
 mod names;
 pub(crate) mod needs;
 pub(crate) mod page_history;
+pub(crate) mod pieces;
 mod postings;
 mod purge;
 pub mod records;

@@ -5,9 +5,11 @@ use std::ops::Bound;
 
 use tantivy::indexer::NoMergePolicy;
 use tantivy::query::RangeQuery;
+use tantivy::schema::Field;
 use tantivy::{IndexWriter, Term};
 
 use super::keys::surt_of_key;
+use super::pieces::rows;
 use super::shard::Manifest;
 use super::writer::{commit_with, publish, tantivy_writer};
 use super::{FIELDS, Index, Shard, SpanTable, spans_to_store};
@@ -17,11 +19,14 @@ use crate::store::capture::Capture;
 /// No writer may be open.
 pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
     let snapshot = index.snapshot();
-    let (mut spans, mut dead) = (Vec::new(), HashSet::new());
+    let (mut spans, mut dead, mut obsolete) = (Vec::new(), HashSet::new(), HashSet::new());
     let is_kept = |capture: &Capture| !warcs.contains(&&*capture.location.warc);
     let keys = snapshot.keys_in(warcs)?;
     for key in &keys {
-        let (kept, gone): (Vec<_>, Vec<_>) = snapshot.postings(key)?.rows().into_iter().partition(is_kept);
+        let (mut kept, mut gone): (Vec<_>, Vec<_>) = snapshot.postings(key)?.rows().into_iter().partition(is_kept);
+        // A file that was joined from a piece that goes may have its rows in a WARC that stays.
+        gone.extend(rows::extract_obsolete(&mut kept));
+        obsolete.extend(gone.iter().filter_map(|row| Some(rows::id(&row.location, row.join_row()?))));
         let alive: HashSet<u64> = kept.iter().filter_map(|capture| capture.version).collect();
         dead.extend(gone.iter().filter_map(|capture| capture.version).filter(|id| !alive.contains(id)));
     }
@@ -32,21 +37,28 @@ pub fn purge(index: &Index, warcs: &[&str]) -> Result<()> {
 
     // The texts go first, since only their captures show which they are.
     drop_versions(index, &dead, &spans)?;
+    drop_documents(index, FIELDS.joined, &obsolete, &spans)?;
     expunge_all(index, warcs, &spans)
 }
 
 /// Marks them as deleted. Searches do not heed that, so [`expunge_all`] must follow.
 pub(super) fn drop_versions(index: &Index, dead: &HashSet<u64>, spans: &SpanTable) -> Result<()> {
+    drop_documents(index, FIELDS.id, dead, spans)
+}
+
+/// The oldest shard comes first, so a row that overrides another never goes before it.
+fn drop_documents(index: &Index, field: Field, ids: &HashSet<u64>, spans: &SpanTable) -> Result<()> {
     for shard in &index.snapshot().shards {
         let mut terms = Vec::new();
-        for term in dead.iter().map(|&id| Term::from_field_u64(FIELDS.id, id)) {
+        for term in ids.iter().map(|&id| Term::from_field_u64(field, id)) {
             for segment in &shard.segments {
                 terms.extend(segment.with_term(&term)?.first().map(|_| term.clone()));
             }
         }
         if !terms.is_empty() {
             let mut writer = tidy_writer(index, shard)?;
-            let versions = shard.manifest.versions.saturating_sub(terms.len() as u64);
+            let versions =
+                shard.manifest.versions.saturating_sub(if field == FIELDS.id { terms.len() as u64 } else { 0 });
             terms.into_iter().for_each(|term| _ = writer.delete_term(term));
             commit_with(&mut writer, &Manifest { versions, ..shard.manifest.clone() })?;
             writer.wait_merging_threads()?;

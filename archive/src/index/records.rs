@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use url::Url;
 use yearbook_formats::http::Head;
-use yearbook_formats::warc::{Header, Members};
+use yearbook_formats::warc::{Header, Members, field};
 
+use super::pieces::reader::JoinedPayload;
 use super::schema::original_key;
 use super::shard::Original;
 use super::snapshot::Snapshot;
@@ -17,6 +18,7 @@ use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::checksums;
 use crate::store::folder::DataFolder;
 use crate::store::payload::{Message, Stored};
+use crate::store::pieces::Assembly;
 
 /// A larger payload is not read twice in order to choose among its copies. Damage still ends it with an error.
 const MAX_PROBED_BYTES: u64 = 64 << 20;
@@ -52,8 +54,13 @@ impl Records {
         self.folder.spool()
     }
 
+    /// A joined file has that of its first piece, without the SHA-256.
     pub(crate) fn header(&self, capture: &Capture) -> Result<Header> {
-        Stored::open(&self.folder, &capture.location).map(|stored| stored.header)
+        let mut header = Stored::open(&self.folder, &capture.location)?.header;
+        if capture.is_joined() {
+            header.fields.remove(field::STRONG_DIGEST);
+        }
+        Ok(header)
     }
 
     pub(crate) fn stored_version(&self, capture: &Capture) -> Result<Option<StoredVersion>> {
@@ -65,6 +72,12 @@ impl Records {
     pub fn open(&self, capture: &Capture) -> Result<Message> {
         let missing = || Error::MissingOriginal { url: capture.url.to_string() };
         let own = Stored::open(&self.folder, &capture.location)?;
+        if let Assembly::Joined(join, _) = &capture.assembly {
+            let (head, snapshot) = (own.head.ok_or_else(missing)?, self.snapshot.clone());
+            let originals = move |key| snapshot.originals(key);
+            let payload = Box::new(JoinedPayload::new(&self.folder, &capture.location, join.clone(), originals));
+            return Ok(Message { head: head.for_the_whole_file(capture.size), payload });
+        }
         let (head, payload) = match (capture.kind, capture.digest) {
             (RecordType::Response | RecordType::Resource, _) => (own.head, own.payload),
             (RecordType::Revisit, None) => return Err(missing()),

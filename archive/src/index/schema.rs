@@ -12,6 +12,7 @@ use yearbook_formats::digest::{Sha1, Sha256, fingerprint};
 use yearbook_formats::time::Timestamp;
 
 use super::capture_key;
+use super::pieces::rows;
 use crate::store::capture::{Capture, RecordType};
 
 pub const WORDS: &str = "words";
@@ -31,6 +32,10 @@ pub struct Fields {
     pub companion: Field,
     /// On renderings: two [`needs`](super::needs) terms for each URL that the page loaded.
     pub needs: Field,
+    /// On the rows of joined files: the row's [id](rows::id), and [`original_key`] of the file and of each piece.
+    pub joined: Field,
+    /// On pieces and the rows of joined files: what [`rows::encode`] gives.
+    pub assembly: Field,
     pub time: Field,
     /// The position of the file in the shard's own list.
     pub warc: Field,
@@ -114,6 +119,8 @@ impl Fields {
         Self {
             key: schema.add_text_field("key", term.clone()),
             original: schema.add_u64_field("original", lookup.clone()),
+            joined: schema.add_u64_field("joined", lookup.clone()),
+            assembly: schema.add_u64_field("assembly", FAST),
             orphan: schema.add_bool_field("orphan", lookup),
             companion: schema.add_text_field("companion", term.clone()),
             needs: schema.add_text_field("needs", term.clone()),
@@ -203,6 +210,7 @@ impl Fields {
         for (field, number) in numbers.into_iter().chain(digest).chain(version).chain(redirect).chain(originals) {
             document.add_u64(field, number);
         }
+        rows::encode(&capture.assembly).into_iter().for_each(|number| document.add_u64(self.assembly, number));
         if capture.awaits_an_original() {
             document.add_bool(self.orphan, true);
         }
@@ -220,7 +228,7 @@ pub fn original_key(label: &str) -> u64 {
     fingerprint(&[plain.as_deref().unwrap_or(label).as_bytes()])
 }
 
-fn digest_columns(digest: Sha1) -> [u64; 3] {
+pub fn digest_columns(digest: Sha1) -> [u64; 3] {
     [0..8, 8..16, 16..20].map(|part| digest.0[part].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
 }
 

@@ -15,6 +15,7 @@ use yearbook_formats::digest::Sha1;
 use yearbook_formats::time::Timestamp;
 
 use super::names::Names;
+use super::pieces::rows;
 use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
 use super::terms::Tag;
 use super::tokenizer::WordTokenizer;
@@ -125,6 +126,7 @@ pub struct Segment {
     status: Column<u64>,
     flags: Column<u64>,
     digest: [Column<u64>; 3],
+    assembly: Column<u64>,
     version: Column<u64>,
     media_type: Names,
     charset: Names,
@@ -151,6 +153,7 @@ impl Segment {
             size: column(fields.size)?,
             status: column(fields.status)?,
             flags: column(fields.flags)?,
+            assembly: column(fields.assembly)?,
             digest: [column(fields.digest[0])?, column(fields.digest[1])?, column(fields.digest[2])?],
             version: column(fields.version)?,
             media_type: Names::open(reader, fields.media_type)?,
@@ -264,6 +267,7 @@ impl Segment {
             },
             digest: self.digest(document),
             size: number(&self.size),
+            assembly: rows::decode(self.assembly.values_for_doc(document)),
             truncated: flags & flag::TRUNCATED != 0,
             corrupt: flags & flag::CORRUPT != 0,
             obstacle: (flags / flag::OBSTACLE).checked_sub(1).and_then(|own| Obstacle::ALL.get(own as usize).copied()),

@@ -8,6 +8,7 @@ use tantivy::{DocId, TantivyError, Term};
 use url::Url;
 use yearbook_formats::time::Timestamp;
 
+use super::pieces::rows;
 use super::{FIELDS, Original, Segment, Shard, SpanTable, TextField, capture_key, url_of_key};
 use crate::error::Result;
 use crate::store::capture::{Capture, Location};
@@ -199,8 +200,9 @@ pub fn keys_among<'a>(
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
 /// shards; the resolved one is kept. A 304 that was resolved again is kept as it agrees with the capture before it.
-/// A rendering is applied to its capture, and the last counts.
+/// A rendering is applied to its capture, and the last counts. A joined file takes the place of its first piece.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
+    let joins: Vec<Capture> = captures.extract_if(.., |row| row.join_row().is_some()).collect();
     captures
         .sort_by(|a, b| (a.order(), a.digest.is_none(), a.corrupt).cmp(&(b.order(), b.digest.is_none(), b.corrupt)));
     let renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
@@ -213,6 +215,7 @@ pub fn put_in_order(captures: &mut Vec<Capture>) {
         }
     }
     captures.dedup_by(|later, earlier| later.location == earlier.location);
+    rows::apply(&joins, captures);
     for rendering in renderings {
         let start = captures.partition_point(|capture| capture.time < rendering.time);
         let of_its_second = captures[start..].iter_mut().take_while(|capture| capture.time == rendering.time);

@@ -56,7 +56,7 @@ impl Span {
     }
 
     /// Takes the place of a version's spans in the table when it no longer has any.
-    fn none(version: u64) -> Self {
+    pub(super) fn none(version: u64) -> Self {
         Self {
             version,
             first: Timestamp(3),
@@ -381,6 +381,7 @@ mod tests {
             charset: "".into(),
             redirect: None,
             obstacle: None,
+            assembly: Default::default(),
             rendering: Default::default(),
         }
     }

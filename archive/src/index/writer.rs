@@ -13,10 +13,13 @@ use tantivy::store::{Compressor, ZstdCompressor};
 use tantivy::{IndexSettings, IndexWriter, TantivyDocument};
 use url::Url;
 use yearbook_extract::stems::Vocabulary;
+use yearbook_formats::digest::Sha1;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::keys::url_of_key;
+use super::pieces::rows;
+use super::schema::original_key;
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
 use super::spans::Span;
@@ -53,6 +56,8 @@ struct Pending {
     captures: HashMap<Url, Vec<Capture>>,
     originals: HashMap<u64, Vec<Original>>,
     versions: HashSet<u64>,
+    /// The versions of joined files whose rows are overridden. They may be left with no span.
+    displaced: HashSet<u64>,
     /// How the committed histories end, of the URLs that were asked about.
     pasts: HashMap<Url, Past>,
 }
@@ -60,7 +65,7 @@ struct Pending {
 enum Past {
     Nothing,
     /// It ends with a capture that [has served](Capture::has_served), and is the only one of its second.
-    Served(Capture),
+    Served(Box<Capture>),
     Other,
 }
 
@@ -151,6 +156,14 @@ impl ShardWriter {
         })
     }
 
+    /// Adds a row about a joined file, with the digests of its pieces and the version of the row that it overrides.
+    pub fn add_join(&mut self, url: &Url, row: Capture, pieces: &[Sha1], displaced: Option<u64>) -> Result<()> {
+        let keys = pieces.iter().chain(&row.digest).map(|digest| original_key(&digest.to_string()));
+        let terms: Vec<u64> = keys.chain(row.join_row().map(|join| rows::id(&row.location, join))).collect();
+        self.pending.displaced.extend(displaced);
+        self.add(url, row, &[], |document| terms.into_iter().for_each(|term| document.add_u64(FIELDS.joined, term)))
+    }
+
     /// Adds a revisit again, now that its original has arrived.
     pub fn adopt(&mut self, url: &Url, capture: Capture) -> Result<()> {
         self.add(url, capture, &[], |document| document.add_bool(FIELDS.orphan, false))
@@ -200,9 +213,19 @@ impl ShardWriter {
         Ok(())
     }
 
+    /// As they are indexed, before they are [put in order](put_in_order).
+    pub fn rows(&self, url: &Url) -> Result<Vec<Capture>> {
+        let mut rows = self.committed.postings(&capture_key(url))?.rows();
+        rows.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
+        Ok(rows)
+    }
+
+    pub fn has_uncommitted_pieces(&self, url: &Url) -> bool {
+        self.pending.captures.get(url).into_iter().flatten().any(|row| row.piece().is_some())
+    }
+
     pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
-        let mut history = self.committed.postings(&capture_key(url))?.rows();
-        history.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
+        let mut history = self.rows(url)?;
         put_in_order(&mut history);
         Ok(history)
     }
@@ -213,7 +236,7 @@ impl ShardWriter {
         if !self.pending.pasts.contains_key(url) {
             let committed = self.committed.postings(&capture_key(url))?;
             let past = match committed.nearest(Period::ALWAYS).filter(Capture::has_served) {
-                Some(last) => Past::Served(last),
+                Some(last) => Past::Served(last.into()),
                 None if committed.is_empty() => Past::Nothing,
                 None => Past::Other,
             };
@@ -223,7 +246,7 @@ impl ShardWriter {
         let is_whole = match &self.pending.pasts[url] {
             Past::Nothing => true,
             Past::Served(last) if captures.iter().all(|new| new.time > last.time && !new.is_a_rendering()) => {
-                captures.push(last.clone());
+                captures.push(Capture::clone(last));
                 false
             }
             _ => return Ok(Latest { captures: self.history(url)?, is_whole: true }),
@@ -259,6 +282,8 @@ impl ShardWriter {
         for (surt, urls) in by_surt {
             spans.extend(self.spans_with(&surt, urls)?);
         }
+        spans.iter().for_each(|span| _ = self.pending.displaced.remove(&span.version));
+        spans.extend(self.pending.displaced.drain().map(Span::none));
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
         commit_with(&mut self.writer, &self.manifest)?;
         self.pending = Pending::default();

@@ -10,6 +10,8 @@ use yearbook_formats::digest::Sha1;
 use yearbook_formats::media::{FileType, Format};
 use yearbook_formats::time::Timestamp;
 
+use super::pieces::Assembly;
+
 /// Where a record starts: the offset of its gzip member in a file of `warcs/`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
@@ -57,6 +59,8 @@ pub struct Capture {
     /// What stood between the request and the page, if the response is not the page's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,
+    #[serde(rename = "joined", skip_serializing_if = "Assembly::is_not_joined")]
+    pub(crate) assembly: Assembly,
     /// The certificate of the https server could not be verified.
     pub unverified: bool,
     /// It is known to have been fetched from a public address, and without credentials.

@@ -9,6 +9,7 @@ pub mod folder;
 pub(crate) mod names;
 mod open_warc;
 pub mod payload;
+pub(crate) mod pieces;
 pub mod recorder;
 mod reserve;
 pub mod sealed;

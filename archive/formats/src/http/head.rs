@@ -1,6 +1,7 @@
 //! The status line and header of an HTTP response.
 
 use std::io::{self, BufRead};
+use std::ops::Range;
 
 use encoding_rs::Encoding;
 use url::Url;
@@ -79,6 +80,22 @@ impl Head {
         self.fields.all("Content-Type").filter_map(|value| super::charset_parameter(&value)).last()
     }
 
+    /// For a 206, the bytes that its payload has, and the length of the whole file.
+    pub fn content_range(&self) -> Option<(Range<u64>, u64)> {
+        content_range(&self.fields).filter(|_| self.status == 206)
+    }
+
+    /// The head of a 206 as it would have been sent with the whole file.
+    pub fn for_the_whole_file(mut self, length: u64) -> Self {
+        (self.status, self.status_line) = (200, b"HTTP/1.1 200 OK".into());
+        // These describe the piece alone.
+        ["Content-Range", "Content-MD5", "Content-Digest"].iter().for_each(|name| self.fields.remove(name));
+        if !self.is_chunked() {
+            self.fields.set("Content-Length", length.to_string());
+        }
+        self
+    }
+
     /// Whether the body has chunk framing.
     pub fn is_chunked(&self) -> bool {
         self.fields.list("Transfer-Encoding").iter().any(|coding| coding == "chunked")
@@ -97,11 +114,15 @@ impl Head {
 
 /// A browser asks for media by range, so crawlers that drive one record whole files under `bytes 0-9/10`.
 fn is_the_whole(fields: &Fields) -> bool {
-    let range = fields.get("Content-Range").unwrap_or_default();
-    let bounds = range.strip_prefix("bytes 0-").and_then(|rest| rest.split_once('/'));
-    bounds
-        .and_then(|(last, size)| last.parse::<u64>().ok().zip(size.parse::<u64>().ok()))
-        .is_some_and(|(last, size)| size.checked_sub(1) == Some(last))
+    content_range(fields).is_some_and(|(range, length)| range == (0..length))
+}
+
+fn content_range(fields: &Fields) -> Option<(Range<u64>, u64)> {
+    let value = fields.get("Content-Range")?.to_ascii_lowercase();
+    let (range, length) = value.strip_prefix("bytes")?.trim_start_matches([' ', '=']).split_once('/')?;
+    let (first, last) = range.split_once('-')?;
+    let [first, last, length] = [first, last, length].map(|number| number.trim().parse::<u64>().ok());
+    Some((first?..last?.checked_add(1)?, length?)).filter(|(range, length)| !range.is_empty() && range.end <= *length)
 }
 
 /// Decides on as much as there is to see, since a buffer may end anywhere.

@@ -43,7 +43,10 @@ impl ContentKeys {
             Some((_, Some(text))) => Ok(text),
             Some((id, None)) => hash_and_words(snapshot, id).inspect(|text| _ = known.insert(id, *text)),
         };
-        for capture in captures.into_iter().filter(|own| own.is_success() && own.size > 0 && !own.is_soft_error()) {
+        // Players probe a file by its first bytes, which all files of its format share.
+        let is_a_probe = |own: &Capture| own.piece().is_some() && own.size < DISTINCTIVE_BYTES;
+        let captures = captures.into_iter().flat_map(Capture::with_its_first_piece).filter(|own| !is_a_probe(own));
+        for capture in captures.filter(|own| own.is_success() && own.size > 0 && !own.is_soft_error()) {
             let (own, shown) =
                 (text_of(capture.own_version())?, text_of(capture.version.filter(|_| capture.is_rendered()))?);
             let is_prose = own.is_some() && matches!(capture.file_type(), FileType::Html | FileType::Text);

@@ -85,8 +85,8 @@ impl Implied {
     fn locate(&mut self, view: &Unfiltered, ContentKeys { digests, texts }: ContentKeys) -> Result<()> {
         // The same bytes have the same text wherever they are served in the same way, so that text leads to their URLs.
         let (mut leads, mut versions) = (texts.clone(), HashSet::default());
-        for digest in &digests {
-            let term = Term::from_field_u64(FIELDS.original, original_key(&digest.to_string()));
+        for (digest, field) in digests.iter().flat_map(|own| [(own, FIELDS.original), (own, FIELDS.joined)]) {
+            let term = Term::from_field_u64(field, original_key(&digest.to_string()));
             for segment in view.snapshot.segments() {
                 versions.extend(segment.with_term(&term)?.into_iter().map(|document| segment.version(document)));
             }

@@ -183,8 +183,8 @@ impl Coverage {
     }
 
     fn with_the_content_of(&self, capture: &Capture) -> impl Iterator<Item = &usize> {
-        let by_digest = capture.digest.and_then(|digest| self.by_digest.get(&digest));
-        by_digest.into_iter().chain(versions_of(capture).filter_map(|id| self.by_version.get(&id))).flatten()
+        let by_digest = capture.with_its_first_piece().filter_map(|own| self.by_digest.get(&own.digest?));
+        by_digest.chain(versions_of(capture).filter_map(|id| self.by_version.get(&id))).flatten()
     }
 
     /// Whether bytes with this digest would be hidden under a key.

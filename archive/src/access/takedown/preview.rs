@@ -10,6 +10,7 @@ use yearbook_formats::time::{Period, Timestamp};
 use crate::access::coverage::content::{ContentKeys, Weight, path_of, versions_of};
 use crate::access::coverage::implied::{key_of, up_to_its_space};
 use crate::access::coverage::renderings::{Scrutiny, built_from, data_of, is_plain_data, page_of};
+use crate::access::pieces::{later_pieces, with_whole_files};
 use crate::access::rules::{Effect, InForce, Relation, Rule, UrlPattern};
 use crate::access::view::View;
 use crate::error::{Result, catch_index_panic};
@@ -35,7 +36,7 @@ pub struct TakedownOrder {
 /// The exact captures, whether or not they are hidden already.
 #[derive(Debug, Default, Serialize)]
 pub struct Preview {
-    /// Those that the order names.
+    /// Those that the order names, with all pieces of a joined file if it names any.
     pub captures: Vec<Capture>,
     /// Those of the same paths under other queries that have the same bytes or the same text. They go too.
     pub variants: Vec<Capture>,
@@ -71,8 +72,8 @@ impl Preview {
 
     fn find(staff: &View, order: &TakedownOrder) -> Result<Preview> {
         let (view, mut preview) = (&staff.filter.all, Self::default());
-        for row in view.index().scan(&order.urls.url, order.urls.match_type) {
-            preview.captures.extend(Some(row?.1).filter(|capture| order.period.contains(capture.time)));
+        for row in view.index().walk_all(order.urls.prefixes(), Period::ALWAYS.from) {
+            preview.find_the_named(&row?.1, order.period);
         }
         preview.find_the_same_content(view, order)?;
         preview.find_renderings_and_data(view, &staff.filter.rules, order)?;
@@ -153,6 +154,19 @@ impl Preview {
         self.dependents.push((relation, UrlPattern::exact(url), period, captures.iter().map(|own| own.time).collect()));
     }
 
+    /// `history` is that of one key. Pieces outside the period need rules of their own.
+    fn find_the_named(&mut self, history: &[Capture], period: Period) {
+        let times = history.iter().map(|own| own.time).filter(|&time| period.contains(time));
+        let times = with_whole_files(history, times.collect());
+        let standing = |own: &Capture| (times.contains(&own.time), period.contains(own.time));
+        for run in history.chunk_by(|a, b| standing(a) == standing(b)).filter(|run| times.contains(&run[0].time)) {
+            self.captures.extend_from_slice(run);
+            if !period.contains(run[0].time) {
+                self.depend(Relation::Data, run, false);
+            }
+        }
+    }
+
     fn find_the_same_content(&mut self, view: &Unfiltered, order: &TakedownOrder) -> Result<()> {
         let (content, mut versions) = (ContentKeys::of(&view.snapshot, &self.captures, Weight::Any)?, HashSet::new());
         for &hash in &content.texts {
@@ -169,16 +183,19 @@ impl Preview {
                 && (has_the_bytes(capture.digest) || versions_of(capture).any(|id| versions.contains(&id)))
         };
         let (named, path) = (order.urls.prefixes(), surt(&order.urls.url));
+        let listed: HashSet<_> = self.captures.iter().map(|capture| capture.location.clone()).collect();
         for key in keys.iter().map(|key| up_to_its_space(key)).collect::<BTreeSet<_>>() {
             let history = view.index().captures_under(&key)?;
+            // A joined file is compared as a whole. Another that only shares a piece with it must not be erased.
+            let pieces = later_pieces(&history);
+            let same = history.iter().filter(|own| is_the_same(own) && !pieces.contains(&own.location));
             if named.iter().any(|prefix| key.starts_with(prefix)) {
-                let outside = history.into_iter().filter(|own| is_the_same(own) && !order.period.contains(own.time));
-                self.outside_the_period.extend(outside);
+                self.outside_the_period.extend(same.filter(|own| !listed.contains(&own.location)).cloned());
                 continue;
             }
             let relation = if path_of(&key) == path_of(&path) { Relation::Variant } else { Relation::Copy };
             // A rule goes by seconds, so all that shares one with the content goes with it.
-            let times: HashSet<Timestamp> = history.iter().filter(|own| is_the_same(own)).map(|own| own.time).collect();
+            let times = with_whole_files(&history, same.map(|own| own.time).collect());
             let runs: Vec<_> = history.chunk_by(|a, b| times.contains(&a.time) == times.contains(&b.time)).collect();
             for (run, number) in runs.iter().zip(1..).filter(|(run, _)| times.contains(&run[0].time)) {
                 if relation == Relation::Variant { &mut self.variants } else { &mut self.copies }

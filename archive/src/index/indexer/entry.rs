@@ -20,6 +20,7 @@ use super::loaded::loaded_by;
 use super::request::{Request, had_another_method};
 use crate::index::original_key;
 use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering};
+use crate::store::pieces::Assembly;
 use crate::store::subject::{capture_of, is_public, rendering_of};
 
 /// So much of a page is searched for the markers of a bot challenge.
@@ -83,6 +84,7 @@ impl IndexEntry {
             corrupt: self.payload.as_ref().is_some_and(|payload| payload.corrupt),
             is_a_shell: false,
             obstacle: self.obstacle(),
+            assembly: self.head.as_ref().map(Assembly::of).unwrap_or_default(),
             unverified: field(field::CERTIFICATE) == "unverified",
             is_public: is_public(&self.header),
             rendering: if self.is_a_rendering() { Rendering::Itself } else { Rendering::None },

@@ -8,6 +8,7 @@ mod entry;
 pub mod loaded;
 mod request;
 mod revisits;
+mod whole_files;
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -90,6 +91,7 @@ impl Indexer {
         let (mut slot, index) = (self.adopt_orphans(writer)?, self.index());
         for url in index.unsettled()?.unwrap_or_default() {
             let mut writer = self.open_writer(slot)?;
+            whole_files::join(&self.folder, &mut writer, &url, &[])?;
             let history = writer.history(&url)?;
             revisits::resolve_again(&self.folder, &mut writer, &url, history)?;
             slot = self.commit_if_due(writer)?;
@@ -107,6 +109,7 @@ impl Indexer {
         self.backlog.lock().retain(|warc, _| !old.contains(&&**warc));
         self.backlog.lock().extend(new);
         self.settle_with(slot.take(), &mut |_| {})?;
+        self.join_again_without(old)?;
         purge(&index, old)
     }
 
@@ -248,6 +251,9 @@ impl Indexer {
 
     fn commit(&self, mut writer: ShardWriter) -> Result<Option<ShardWriter>> {
         for url in writer.uncommitted_urls() {
+            if writer.has_uncommitted_pieces(&url) {
+                whole_files::join(&self.folder, &mut writer, &url, &[])?;
+            }
             let latest = writer.latest(&url)?.captures;
             revisits::resolve_again(&self.folder, &mut writer, &url, latest)?;
         }

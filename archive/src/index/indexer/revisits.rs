@@ -63,7 +63,8 @@ pub(super) fn resolve(
     let Some(original) = find_original(writer, revisit, capture)? else { return Ok(()) };
     (capture.digest, capture.size, capture.corrupt) = (Some(original.digest), original.size, original.corrupt);
 
-    if capture.obstacle.is_some() {
+    // Neither has a text.
+    if capture.obstacle.is_some() || capture.piece().is_some() {
         return Ok(());
     }
 
@@ -130,7 +131,8 @@ fn find_original(writer: &ShardWriter, revisit: &IndexEntry, own: &Capture) -> R
     let known = match (stated_digest(revisit), revisit.header.refers_to()) {
         (Some(stated), _) => return Ok(writer.originals(original_key(&stated))?.into_iter().next()),
         (None, Some((url, time))) => {
-            writer.history(&url)?.into_iter().find(|capture| capture.time == time && capture.digest.is_some())
+            let history = writer.history(&url)?;
+            history.iter().map(Capture::as_recorded).find(|own| own.time == time && own.digest.is_some()).cloned()
         }
         (None, None) if is_not_modified(revisit) => writer
             .history(&revisit.url)?

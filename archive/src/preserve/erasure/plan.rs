@@ -80,7 +80,8 @@ pub fn erases_a_companion(view: &Unfiltered, rules: &InForce, url: &Url, time: T
 impl<'a> ErasurePlan<'a> {
     pub fn new(view: &Unfiltered, rules: &'a InForce) -> Result<Self> {
         let to_erase = to_erase(view, rules)?;
-        let captures = || to_erase.values().flatten().filter(|capture| capture.size > 0);
+        let captures =
+            || to_erase.values().flatten().flat_map(Capture::with_its_first_piece).filter(|capture| capture.size > 0);
         let digests: HashSet<_> = captures().filter_map(|capture| capture.digest).collect();
         let originals: HashSet<_> = captures()
             .filter(|capture| capture.kind != RecordType::Revisit)
@@ -98,8 +99,10 @@ impl<'a> ErasurePlan<'a> {
             revisits.extend(
                 view.index()
                     .captures_with_keys([key])?
-                    .into_iter()
-                    .filter(|capture| repeats(capture) && !to_erase.contains_key(&capture.location)),
+                    .iter()
+                    .map(Capture::as_recorded)
+                    .filter(|capture| repeats(capture) && !to_erase.contains_key(&capture.location))
+                    .cloned(),
             );
         }
         revisits.sort_by(|a, b| a.order().cmp(&b.order()));
@@ -169,6 +172,6 @@ fn holder_of_the_original(
     revisit: &Capture,
 ) -> Result<Option<Arc<str>>> {
     let is_it =
-        |named: &Capture| named.time == *time && named.kind != RecordType::Revisit && named.digest == revisit.digest;
-    Ok(view.index().history(url)?.into_iter().find(is_it).map(|named| named.location.warc))
+        |named: &&Capture| named.time == *time && named.kind != RecordType::Revisit && named.digest == revisit.digest;
+    Ok(view.index().history(url)?.iter().map(Capture::as_recorded).find(is_it).map(|named| named.location.warc.clone()))
 }

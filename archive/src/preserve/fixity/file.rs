@@ -155,6 +155,7 @@ impl FileCheck<'_> {
     }
 
     fn lacks_an_original(&mut self, capture: &Capture) -> Result<bool> {
+        let capture = capture.as_recorded();
         if capture.kind != RecordType::Revisit || (capture.digest.is_some() && capture.size == 0) {
             return Ok(false);
         }

@@ -92,14 +92,14 @@ impl Writer<'_> {
         if capture.corrupt && capture.kind == RecordType::Revisit {
             return Err(io::Error::other("its original does not match its digest"));
         }
-        let header = self.view.records().header(capture).map_err(io::Error::other)?;
+        let header = materialise::header_of(self.view.records(), capture)?;
         let payload = capture.digest.map(|digest| (digest, header.strong_digest()));
         let (kind, digest) = match (capture.kind, payload.and_then(|payload| self.originals.get(&payload))) {
             (RecordType::Revisit, Some((original, digest))) => {
                 return materialise::pointing_at(self.view.records(), capture, Some(original), record)
                     .map(|()| (RecordType::Revisit, digest.clone()));
             }
-            (RecordType::Revisit, None) => (
+            (kind, _) if kind == RecordType::Revisit || capture.is_joined() => (
                 materialise::as_response(self.view.records(), capture, record).map(|()| RecordType::Response)?,
                 digest_label(capture),
             ),

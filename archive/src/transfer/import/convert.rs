@@ -174,10 +174,10 @@ impl Converter<'_> {
                 && self.view.records.header(capture).is_ok_and(|held| held.fields.bytes(field::RECORD_ID) == Some(id))
                 && (payload.is_none() || (capture.digest == payload && self.view.records.can_read(capture)))
         };
-        let mut same_time = history[history.partition_point(|capture| capture.time < time)..]
+        let same_time = history[history.partition_point(|capture| capture.time < time)..]
             .iter()
             .take_while(|capture| capture.time == time);
-        same_time.find(is_it).map(|capture| capture.location.warc.to_string())
+        same_time.map(Capture::as_recorded).find(is_it).map(|capture| capture.location.warc.to_string())
     }
 }
 
