@@ -138,9 +138,13 @@ fn of_the_collections(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Res
             );
         }
         let pages = last.pages;
-        for (change, count) in
-            [("new", pages.new), ("changed", pages.changed), ("unchanged", pages.unchanged), ("removed", pages.removed)]
-        {
+        for (change, count) in [
+            ("new", pages.new),
+            ("changed", pages.changed),
+            ("template_only", pages.template_only),
+            ("unchanged", pages.unchanged),
+            ("removed", pages.removed),
+        ] {
             gauges.set("last_crawl_pages", "The pages and documents of the last crawl", &with("change", change), count);
         }
     }

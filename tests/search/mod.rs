@@ -9,6 +9,7 @@ mod one_history;
 mod pieces;
 mod ranking;
 mod results;
+mod templates;
 
 use crate::support::program::{Server, column};
 use crate::support::warcs::{record, response};

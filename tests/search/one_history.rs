@@ -1,12 +1,12 @@
-//! Search, `get`, the list of changes and the evidence sheet against one brute-force model, over random histories
-//! with moves, outages and challenges that arrive in random order.
+//! Search, histories, replay, the list of changes, the evidence sheet and the report against one brute-force model,
+//! over random histories with moves, outages, challenges and changes to the site's template.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::obstacles::challenges;
 use crate::support::program::column;
 use crate::support::warcs::{record, response};
-use crate::support::{Reply, Yearbook, random};
+use crate::support::{Reply, Site, Yearbook, links, random};
 
 const WORDS: [&str; 3] = ["amber", "basalt", "cobalt"];
 const PAGES: usize = 12;
@@ -19,7 +19,20 @@ fn spelling(page: usize, number: u64) -> String {
     format!("http{}://{}campus.test/p{page}x{}", part(1, "s"), part(2, "www."), part(4, "/"))
 }
 
-fn history(page: usize, random: &mut impl FnMut() -> u64, records: &mut Vec<Vec<u8>>) -> Model {
+/// For each month, the word that every page's menu has.
+fn menus(random: &mut impl FnMut() -> u64) -> [&'static str; 12] {
+    let mut word = WORDS[0];
+    std::array::from_fn(|_| {
+        word = if random().is_multiple_of(2) { WORDS[random() as usize % 3] } else { word };
+        word
+    })
+}
+
+fn page_with(word: &str, page: usize, menu: &str, token: u64) -> Reply {
+    Reply::html(format!("<nav><a href=/>All {menu}ish news</a></nav><input value={token}><p>{word} of page{page}"))
+}
+
+fn history(page: usize, menus: [&str; 12], random: &mut impl FnMut() -> u64, records: &mut Vec<Vec<u8>>) -> Model {
     let (mut url, mut word, mut known) = (spelling(page, random() % 8), WORDS[0], None);
     std::array::from_fn(|month| {
         let day = format!("2020-{:02}-10", month + 1);
@@ -49,7 +62,7 @@ fn history(page: usize, random: &mut impl FnMut() -> u64, records: &mut Vec<Vec<
             _ => {
                 word = if random().is_multiple_of(3) { WORDS[random() as usize % 3] } else { word };
                 known = Some(Some(word));
-                Reply::html(format!("<input value={}><p>{word} of page{page}", random()))
+                page_with(word, page, menus[month], random())
             }
         };
         records.push(response(&url, &day, &reply));
@@ -65,7 +78,8 @@ fn page_of(url: &str) -> usize {
 fn every_part_gives_the_history_of_the_model() {
     for seed in 1..=3 {
         let (mut random, mut records) = (random(seed), Vec::new());
-        let models: Vec<Model> = (0..PAGES).map(|page| history(page, &mut random, &mut records)).collect();
+        let menus = menus(&mut random);
+        let models: Vec<Model> = (0..PAGES).map(|page| history(page, menus, &mut random, &mut records)).collect();
         records.sort_by_cached_key(|_| random());
         let yearbook = Yearbook::with("[storage]\nshard_size = '12kB'");
         records.chunks(records.len() / 4).for_each(|part| yearbook.import(part));
@@ -100,6 +114,7 @@ fn every_part_gives_the_history_of_the_model() {
                 );
             }
             let listed = server.get(&format!("/changes?url=http://campus.test/&from={before}-20&to={date}-20")).text();
+            let listed = listed.split("id=\"template\"").next().unwrap();
             let changed: Vec<usize> = (0..PAGES).filter(|page| listed.contains(&format!("p{page}x"))).collect();
             assert_eq!(changed, pages_where(&|own| own[month] != own[month - 1]), "{seed} changes in {date}");
 
@@ -107,13 +122,61 @@ fn every_part_gives_the_history_of_the_model() {
             let (url, said) = (spelling(page, random() % 8), models[page][month].flatten());
             let got = yearbook.run(&["get", &url, "--at", &format!("{date}-20")]).out;
             let sheet = server.get(&format!("/evidence?url={url}&on={date}-20")).text();
-            for shown in [got, sheet] {
+            let replayed = server.get(&format!("/web/2020{:02}20-asofmp_/{url}", month + 1)).text();
+            let answer =
+                server.get(&format!("/history?url={url}&on={date}-20")).all("permalink\" href=\"[^\"]*/web/(\\d+)");
+            let cited = server.get(&format!("/web/{}id_/{url}", answer[0])).text();
+            for shown in [got, sheet, replayed, cited] {
                 assert_eq!(
                     WORDS.into_iter().find(|word| shown.contains(&format!("{word} of page"))),
                     said,
                     "{seed} {url} in {date}"
                 );
             }
+        }
+    }
+}
+
+#[test]
+fn each_report_counts_what_the_model_does() {
+    const PAGES: usize = 30;
+    for seed in 1..=2 {
+        let (mut random, site, yearbook) = (random(seed), Site::new(), Yearbook::new());
+        site.page("/", links((0..PAGES).map(|page| format!("/p{page}x"))));
+        // What each page was last seen to say, in which menu, and whether it has gained a last slash.
+        let (mut known, mut has_moved) = ([None::<(&str, &str)>; PAGES], [false; PAGES]);
+        for (month, menu) in menus(&mut random).into_iter().take(6).enumerate() {
+            let mut expected = json!({"new": 0, "changed": 0, "template_only": 0, "unchanged": 0, "removed": 0});
+            let mut count = |name: &str| expected[name] = (expected[name].as_u64().unwrap() + 1).into();
+            count(if month == 0 { "new" } else { "unchanged" });
+            for (page, known) in known.iter_mut().enumerate() {
+                let (path, choice) = (format!("/p{page}x"), if month == 0 { 9 } else { random() % 24 });
+                if choice == 4 {
+                    has_moved[page] = true;
+                    site.put(&path, Reply::redirect(&format!("{path}/")));
+                }
+                let reply = match choice {
+                    0 => Reply::html("Busy").status(503),
+                    1 => challenges()[random() as usize % 4].clone(),
+                    2 => {
+                        known.take().inspect(|_| count("removed"));
+                        Reply::html("Gone").status(404)
+                    }
+                    _ => {
+                        let word = known.filter(|_| choice > 8).map_or(WORDS[random() as usize % 3], |(word, _)| word);
+                        count(match known.replace((word, menu)) {
+                            None => "new",
+                            Some((before, _)) if before != word => "changed",
+                            Some((_, before)) if before != menu => "template_only",
+                            Some(_) => "unchanged",
+                        });
+                        page_with(word, page, menu, random())
+                    }
+                };
+                site.put(&format!("{path}{}", if has_moved[page] { "/" } else { "" }), reply);
+            }
+            yearbook.run(&["crawl", &site.url("/")]);
+            assert_eq!(yearbook.json(&["report"])["pages"], expected, "{seed} in month {month}");
         }
     }
 }

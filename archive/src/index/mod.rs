@@ -22,6 +22,7 @@ mod schema;
 mod shard;
 mod snapshot;
 mod spans;
+mod templates;
 mod terms;
 mod tokenizer;
 pub(crate) mod unfiltered;
@@ -45,16 +46,18 @@ pub(crate) use purge::purge;
 pub(crate) use schema::{FIELDS, SATURATION, TextField, original_key, weighting};
 pub use shard::ShardSummary;
 pub(crate) use shard::{HiddenVersions, Original, Segment, Shard};
-pub(crate) use snapshot::{Snapshot, keys_among, put_in_order};
+pub(crate) use snapshot::{Snapshot, keys_among, put_in_order, text_terms};
 pub(crate) use spans::{Span, SpanTable, collection_key, spans_of_key, spans_to_store};
+pub use templates::BlockChange;
+pub(crate) use templates::block_id;
 pub use terms::node_name;
-pub(crate) use terms::{EDGE, Tag, link_key, link_term_start, link_term_target};
-pub(crate) use version::{StoredVersion, Version, words_by_field};
+pub(crate) use terms::{EDGE, KEY_MASK, Tag, link_key, link_term_start, link_term_target};
+pub(crate) use version::{StoredVersion, words_by_field};
 pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "9\n";
+pub(crate) const LAYOUT: &str = "10\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

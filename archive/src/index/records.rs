@@ -4,6 +4,7 @@ use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use url::Url;
 use yearbook_formats::http::Head;
 use yearbook_formats::warc::{Header, Members, field};
@@ -12,6 +13,7 @@ use super::pieces::reader::JoinedPayload;
 use super::schema::original_key;
 use super::shard::Original;
 use super::snapshot::Snapshot;
+use super::templates::{BlockChange, Neighbours};
 use super::version::StoredVersion;
 use crate::error::{At, Error, Result};
 use crate::store::capture::{Capture, Location, RecordType};
@@ -28,11 +30,12 @@ const MAX_PROBED_BYTES: u64 = 64 << 20;
 pub struct Records {
     folder: DataFolder,
     snapshot: Arc<Snapshot>,
+    neighbours: Arc<Mutex<Neighbours>>,
 }
 
 impl Records {
     pub(super) fn new(folder: DataFolder, snapshot: Arc<Snapshot>) -> Self {
-        Self { folder, snapshot }
+        Self { folder, snapshot, neighbours: Arc::default() }
     }
 
     pub(super) fn stored(&self, location: &Location) -> Result<Stored> {
@@ -118,10 +121,20 @@ impl Records {
         earlier.find_map(|other| Stored::open(&self.folder, &other.location).ok()?.head)
     }
 
-    /// The same for the same text, at any URL.
+    /// The same for the same main content, at any URL.
     pub(crate) fn text_hash(&self, capture: &Capture) -> Result<Option<u64>> {
         let version = capture.version.map(|id| self.snapshot.version(id)).transpose()?.flatten();
         Ok(version.map(|(segment, document)| segment.versions.text_hash(document)))
+    }
+
+    /// The ids of the blocks that a capture shares with its site, sorted.
+    pub(crate) fn shared_blocks(&self, capture: &Capture) -> Result<Arc<[u64]>> {
+        self.neighbours.lock().blocks(&self.snapshot, capture)
+    }
+
+    /// The shared blocks that only one of two captures of a page has.
+    pub(crate) fn template_changes(&self, a: &Capture, b: &Capture) -> Result<Vec<BlockChange>> {
+        self.neighbours.lock().changes(&self.snapshot, a, b)
     }
 
     /// SHA-1 can collide, so where both records state a SHA-256, that must agree too.

@@ -1,7 +1,8 @@
-//! The two kinds of document in a shard.
+//! The kinds of document in a shard.
 //!
 //! A capture is one term, its key, and a row of numeric columns, so that an unchanged page costs a few dozen bytes.
-//! A [version](super::Version) holds a text, once for each exact URL.
+//! A [version](super::version::Version) holds a text, once for each exact URL. A [template](super::templates) lists the
+//! blocks that some pages share.
 
 use std::sync::LazyLock;
 
@@ -51,11 +52,21 @@ pub struct Fields {
     pub redirect: Field,
     pub version: Field,
     pub hops: Field,
+    /// The two parts of a [`Template`](crate::store::capture::Template).
+    pub template: [Field; 2],
+
+    pub template_id: Field,
+    pub shared_blocks: Field,
 
     pub id: Field,
     pub page: Field,
     pub link_key: Field,
     pub text_hash: Field,
+    /// Of the text with its template, as it was first captured.
+    pub whole_hash: Field,
+    pub core_hash: Field,
+    pub own_blocks: Field,
+    pub carried_blocks: Field,
     pub kind: Field,
     pub stemmers: Field,
     pub shorter_side: Field,
@@ -67,8 +78,8 @@ pub struct Fields {
     pub link_text: Field,
     /// A [`StoredVersion`](super::StoredVersion), as JSON.
     pub card: Field,
-    words: [Field; 6],
-    stems: [Field; 6],
+    words: [Field; TextField::ALL.len()],
+    stems: [Field; TextField::ALL.len()],
 }
 
 /// Where in a version words can stand.
@@ -81,10 +92,13 @@ pub enum TextField {
     About,
     Body,
     Asides,
+    /// The shared blocks that the page carries for its site.
+    Template,
 }
 
 impl TextField {
-    pub const ALL: [Self; 6] = [Self::Title, Self::Url, Self::Headings, Self::About, Self::Body, Self::Asides];
+    pub const ALL: [Self; 7] =
+        [Self::Title, Self::Url, Self::Headings, Self::About, Self::Body, Self::Asides, Self::Template];
 }
 
 pub mod flag {
@@ -121,7 +135,7 @@ impl Fields {
             original: schema.add_u64_field("original", lookup.clone()),
             joined: schema.add_u64_field("joined", lookup.clone()),
             assembly: schema.add_u64_field("assembly", FAST),
-            orphan: schema.add_bool_field("orphan", lookup),
+            orphan: schema.add_bool_field("orphan", lookup.clone()),
             companion: schema.add_text_field("companion", term.clone()),
             needs: schema.add_text_field("needs", term.clone()),
             time: schema.add_i64_field("time", FAST),
@@ -138,6 +152,13 @@ impl Fields {
             collection: schema.add_text_field("collection", FAST),
             version: schema.add_u64_field("version", FAST),
             hops: schema.add_u64_field("hops", FAST),
+            template: ["template", "template_hash"].map(|name| schema.add_u64_field(name, FAST)),
+            template_id: schema.add_u64_field("template_id", lookup.clone()),
+            shared_blocks: schema.add_u64_field("shared_blocks", lookup.clone().set_fast()),
+            whole_hash: schema.add_u64_field("whole_hash", lookup.clone().set_fast()),
+            core_hash: schema.add_u64_field("core_hash", lookup.clone().set_fast()),
+            own_blocks: schema.add_u64_field("own_blocks", lookup.clone()),
+            carried_blocks: schema.add_u64_field("carried_blocks", lookup),
             id: schema.add_u64_field("id", INDEXED | FAST),
             page: schema.add_u64_field("page", FAST),
             text_hash: schema.add_u64_field("text_hash", INDEXED | FAST),
@@ -153,7 +174,7 @@ impl Fields {
             link_text: schema.add_text_field("link_text", spaced(IndexRecordOption::Basic)),
             card: schema.add_text_field("card", STORED),
             words: TextField::ALL.map(|field| {
-                let is_kept = matches!(field, TextField::Headings | TextField::Body | TextField::Asides);
+                let is_kept = !matches!(field, TextField::Title | TextField::Url | TextField::About);
                 schema.add_text_field(
                     &format!("{field:?}"),
                     if is_kept { words.clone().set_stored() } else { words.clone() },
@@ -211,6 +232,10 @@ impl Fields {
             document.add_u64(field, number);
         }
         rows::encode(&capture.assembly).into_iter().for_each(|number| document.add_u64(self.assembly, number));
+        if let Some(template) = capture.template {
+            document.add_u64(self.template[0], template.id);
+            document.add_u64(self.template[1], template.whole_hash);
+        }
         if capture.awaits_an_original() {
             document.add_bool(self.orphan, true);
         }
@@ -252,5 +277,7 @@ pub fn weighting(field: TextField) -> (f32, f32) {
         TextField::About => (0.5, 0.5),
         TextField::Body => (1.0, 0.5),
         TextField::Asides => (0.1, 0.75),
+        // So few versions have it that its mean length says nothing.
+        TextField::Template => (0.1, 0.0),
     }
 }

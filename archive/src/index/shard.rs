@@ -21,7 +21,7 @@ use super::terms::Tag;
 use super::tokenizer::WordTokenizer;
 use super::versions::{Contents, Versions};
 use crate::error::{At, Result};
-use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering};
+use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering, Template};
 
 /// The payload of each commit. Being part of the commit, it is the truth that the ledger is reconciled from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -128,6 +128,8 @@ pub struct Segment {
     digest: [Column<u64>; 3],
     assembly: Column<u64>,
     version: Column<u64>,
+    template: [Column<u64>; 2],
+    pub shared_blocks: Column<u64>,
     media_type: Names,
     charset: Names,
     pub collection: Names,
@@ -156,6 +158,8 @@ impl Segment {
             assembly: column(fields.assembly)?,
             digest: [column(fields.digest[0])?, column(fields.digest[1])?, column(fields.digest[2])?],
             version: column(fields.version)?,
+            template: [column(fields.template[0])?, column(fields.template[1])?],
+            shared_blocks: column(fields.shared_blocks)?,
             media_type: Names::open(reader, fields.media_type)?,
             charset: Names::open(reader, fields.charset)?,
             hops: column(fields.hops)?,
@@ -278,6 +282,7 @@ impl Segment {
             location: self.location(document),
             length: number(&self.length),
             version: self.version.first(document),
+            template: self.template[0].first(document).map(|id| Template { id, whole_hash: number(&self.template[1]) }),
             hops: number(&self.hops) as u8,
             reads_as_html: flags & flag::HTML != 0,
             charset: name(&self.charset),

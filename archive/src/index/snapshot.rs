@@ -1,5 +1,6 @@
 //! All shards and the spans as of one commit, and the lookups by URL and by digest that they answer.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -143,20 +144,29 @@ impl Snapshot {
 
     /// The document of the version with an id.
     pub fn version(&self, id: u64) -> Result<Option<(&Segment, DocId)>> {
-        let term = Term::from_field_u64(FIELDS.id, id);
+        self.first_with(&Term::from_field_u64(FIELDS.id, id))
+    }
+
+    /// The documents of the versions that have a text, with or without their templates, at any URL.
+    pub fn versions_with_text(&self, hash: u64) -> Result<Vec<(&Segment, DocId)>> {
+        let [content, whole] = text_terms(hash);
+        Ok([self.all_with(&content)?, self.all_with(&whole)?].concat())
+    }
+
+    /// One of the documents that have a term.
+    pub fn first_with(&self, term: &Term) -> Result<Option<(&Segment, DocId)>> {
         for segment in self.segments() {
-            if let Some(&document) = segment.with_term(&term)?.first() {
+            if let Some(&document) = segment.with_term(term)?.first() {
                 return Ok(Some((segment, document)));
             }
         }
         Ok(None)
     }
 
-    /// The documents of the versions that have a text, at any URL.
-    pub fn versions_with_text(&self, hash: u64) -> Result<Vec<(&Segment, DocId)>> {
-        let (term, mut found) = (Term::from_field_u64(FIELDS.text_hash, hash), Vec::new());
+    pub fn all_with(&self, term: &Term) -> Result<Vec<(&Segment, DocId)>> {
+        let mut found = Vec::new();
         for segment in self.segments() {
-            found.extend(segment.with_term(&term)?.into_iter().map(|document| (segment, document)));
+            found.extend(segment.with_term(term)?.into_iter().map(|document| (segment, document)));
         }
         Ok(found)
     }
@@ -182,6 +192,11 @@ impl Snapshot {
     }
 }
 
+/// The terms of the versions that have a text: as their content, and together with their templates.
+pub fn text_terms(hash: u64) -> [Term; 2] {
+    [FIELDS.text_hash, FIELDS.whole_hash].map(|field| Term::from_field_u64(field, hash))
+}
+
 pub fn keys_among<'a>(
     segments: impl Iterator<Item = &'a Segment>,
     test: impl Fn(&Segment, DocId) -> bool,
@@ -200,12 +215,14 @@ pub fn keys_among<'a>(
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
 /// shards; the resolved one is kept. A 304 that was resolved again is kept as it agrees with the capture before it.
-/// A rendering is applied to its capture, and the last counts. A joined file takes the place of its first piece.
+/// Of a page that was indexed again, the row with more shared blocks is kept. A rendering is applied to its capture,
+/// and the last counts. A joined file takes the place of its first piece.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
     let joins: Vec<Capture> = captures.extract_if(.., |row| row.join_row().is_some()).collect();
-    captures
-        .sort_by(|a, b| (a.order(), a.digest.is_none(), a.corrupt).cmp(&(b.order(), b.digest.is_none(), b.corrupt)));
-    let renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
+    let rank = |row: &Capture| (row.digest.is_none(), row.corrupt, Reverse(row.shared_blocks()));
+    captures.sort_by(|a, b| a.order().cmp(&b.order()).then_with(|| rank(a).cmp(&rank(b))));
+    let mut renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
+    renderings.dedup_by(|later, earlier| later.location == earlier.location);
     let mut served = None;
     for alike in captures.chunk_by_mut(|a, b| a.location == b.location) {
         let agreeing = alike.iter().position(|capture| served.is_some() && capture.digest == served);

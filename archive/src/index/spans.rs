@@ -376,6 +376,7 @@ mod tests {
             location: Location { warc: "".into(), offset: 0 },
             length: 1,
             version: Some(version.wrapping_mul(u64::MAX / 3)).filter(|&id| id != 0),
+            template: None,
             hops,
             reads_as_html: false,
             charset: "".into(),

@@ -12,36 +12,65 @@ use yearbook_extract::stems::Vocabulary;
 use yearbook_extract::text::{Link, Metadata, Prominence, Text};
 use yearbook_extract::tokens::{fold, words};
 use yearbook_formats::digest::{Sha1, fingerprint};
+use yearbook_formats::media::FileType;
 use yearbook_formats::surt::surt;
 
 use super::keys::page_id;
 use super::schema::{FIELDS, TextField};
+use super::templates::{BlockRole, HOME, is_a_home_page};
 use super::terms::{Tag, link_key, link_term_suffix, node_name};
+use crate::store::capture::Template;
 
 /// Of a page's pictures, so many can be found by its words.
 const MAX_PICTURES: usize = 1000;
 const TOKEN_CHARS: usize = 10;
 const MAX_ALT_CHARS: usize = 200;
 
-/// One of the distinct texts that a URL has had.
+/// One of the distinct texts that a URL has had, without the blocks that it shares with its site.
 ///
 /// The high half of its id stands for the text. The low half also stands for where the page's links lead, tokens
-/// aside, so that `links:` is true of each capture: a text whose links have moved is indexed again, and is still
-/// counted as one.
+/// aside, and for the shared blocks that it carries, so that searches are true of each capture: a text whose links
+/// have moved is indexed again, and is still counted as one.
 pub struct Version {
     pub id: u64,
     text_hash: u64,
+    whole_hash: u64,
+    core_hash: Option<u64>,
     pub text: Text,
+    /// The id and the role of each of the text's blocks.
+    pub blocks: Vec<(u64, BlockRole)>,
+    /// The words of those that it carries.
+    carried: String,
 }
 
 impl Version {
-    pub fn new(url: &Url, text: Text, payload: &Sha1) -> Self {
+    pub fn new(url: &Url, mut text: Text, payload: &Sha1, blocks: Vec<(u64, BlockRole)>) -> Self {
+        let (whole_hash, core_hash) = (text.hash(payload), text.core_hash());
+        let carried = text.words_of(|block| blocks[block].1 == BlockRole::Carried);
+        text.remove_blocks(|block| blocks[block].1 != BlockRole::Own);
+        text.links.retain(|link| role_of(link, &blocks) != BlockRole::Shared || !is_navigation(url, link));
+
         let text_hash = text.hash(payload);
         let own = fingerprint(&[url.as_str().as_bytes(), &text_hash.to_le_bytes()]);
         let lasting = text.links.iter().filter(|link| link.is_followed || link.picture == Some(Prominence::Content));
         let targets: BTreeSet<String> = lasting.map(|link| without_tokens(&link.target)).collect();
-        let links = fingerprint(&targets.iter().map(String::as_bytes).collect::<Vec<_>>());
-        Self { id: own ^ (links >> 32), text_hash, text }
+        let ids = blocks.iter().filter(|(_, role)| *role != BlockRole::Shared).map(|&(id, role)| id ^ role as u64);
+        let outline: Vec<u8> = ids.chain(core_hash).flat_map(u64::to_le_bytes).collect();
+        let rest = fingerprint(&targets.iter().map(String::as_bytes).chain([&outline[..]]).collect::<Vec<_>>());
+        Self { id: own ^ (rest >> 32), text_hash, whole_hash, core_hash, text, blocks, carried }
+    }
+
+    /// The ids of the blocks that are not its own, in order.
+    pub fn shared_blocks(&self) -> Vec<u64> {
+        self.blocks.iter().filter(|(_, role)| *role != BlockRole::Own).map(|(id, _)| *id).collect()
+    }
+
+    /// That of the capture that it was made from.
+    pub fn template(&self) -> Option<Template> {
+        let blocks = Some(self.shared_blocks()).filter(|blocks| !blocks.is_empty())?;
+        let mut id = fingerprint(&[&Vec::from_iter(blocks.iter().flat_map(|id| id.to_le_bytes()))]).to_be_bytes();
+        id[0] = blocks.len().try_into().unwrap_or(u8::MAX);
+        Some(Template { id: u64::from_be_bytes(id), whole_hash: self.whole_hash })
     }
 
     pub fn document(&self, url: &Url, vocabulary: &mut Vocabulary) -> TantivyDocument {
@@ -54,9 +83,12 @@ impl Version {
 
     fn add_words(&self, url: &Url, vocabulary: &mut Vocabulary, document: &mut TantivyDocument) {
         let (fields, text) = (&*FIELDS, &self.text);
-        for (field, words) in
-            words_by_field(url, &text.metadata, &text.file_name, [&text.headings, &text.body, &text.asides])
-        {
+        for (field, words) in words_by_field(
+            url,
+            &text.metadata,
+            &text.file_name,
+            [&text.headings, &text.body, &text.asides, &self.carried],
+        ) {
             document.add_text(fields.words(field), &words);
             if field != TextField::Url {
                 document.add_text(fields.stems(field), vocabulary.terms(text.languages.stemmers, &words));
@@ -84,7 +116,8 @@ impl Version {
                     );
                 }
             }
-            let suffix = link_term_suffix(key);
+            let is_site_wide = role_of(link, &self.blocks) == BlockRole::Carried && is_navigation(url, link);
+            let suffix = link_term_suffix(key | u64::from(is_site_wide));
             for range in words(&link.words) {
                 fold(&link.words[range], &mut word);
                 link_text.extend([&word, &suffix, " "]);
@@ -93,6 +126,16 @@ impl Version {
         // These fields keep no counts, so a term that is repeated changes nothing.
         tags.into_iter().for_each(|tag| document.add_text(fields.tags, tag.text()));
         document.add_text(fields.link_text, link_text);
+        for &(id, role) in &self.blocks {
+            match role {
+                BlockRole::Own if is_a_home_page(url) => {
+                    [id, id | HOME].into_iter().for_each(|id| document.add_u64(fields.own_blocks, id));
+                }
+                BlockRole::Own => document.add_u64(fields.own_blocks, id),
+                BlockRole::Carried => document.add_u64(fields.carried_blocks, id),
+                BlockRole::Shared => {}
+            }
+        }
     }
 
     fn add_columns(&self, url: &Url, document: &mut TantivyDocument) {
@@ -112,7 +155,9 @@ impl Version {
         let keys = pictures.iter().map(|link| {
             (fields.pictures, link_key(&link.target) | u64::from(link.picture != Some(Prominence::Content)))
         });
-        numbers.into_iter().chain(side).chain(keys).for_each(|(field, number)| document.add_u64(field, number));
+        let whole = (self.whole_hash != self.text_hash).then_some((fields.whole_hash, self.whole_hash));
+        let optional = [side, whole, self.core_hash.map(|hash| (fields.core_hash, hash))].into_iter().flatten();
+        numbers.into_iter().chain(optional).chain(keys).for_each(|(field, number)| document.add_u64(field, number));
         document.add_text(fields.url, url);
         document.add_text(fields.host, url.host_str().unwrap_or_default());
         document.add_text(fields.language, text.languages.main.unwrap_or_default());
@@ -133,17 +178,17 @@ impl Version {
     }
 }
 
-/// Those that are not empty. The last three are a version's headings, body and asides.
+/// Those that are not empty. The last four are a version's headings, body, asides and template.
 pub fn words_by_field<'a>(
     url: &'a Url,
     metadata: &'a Metadata,
     file_name: &'a str,
-    [headings, body, asides]: [&'a str; 3],
+    [headings, body, asides, template]: [&'a str; 4],
 ) -> impl Iterator<Item = (TextField, Cow<'a, str>)> {
     let Metadata { title, author, description, keywords, .. } = metadata;
     // A name stands in for a title that is missing.
     let name_field = if title.is_empty() { TextField::Title } else { TextField::About };
-    let all: [(TextField, Cow<'a, str>); 9] = [
+    let all: [(TextField, Cow<'a, str>); 10] = [
         (TextField::Title, title.into()),
         (name_field, file_name.into()),
         (TextField::Url, percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy()),
@@ -153,8 +198,22 @@ pub fn words_by_field<'a>(
         (TextField::About, keywords.into()),
         (TextField::Body, body.into()),
         (TextField::Asides, asides.into()),
+        (TextField::Template, template.into()),
     ];
     all.into_iter().filter(|(_, words)| !words.is_empty())
+}
+
+/// A link is the page's own if it is so in any place.
+fn role_of(link: &Link, blocks: &[(u64, BlockRole)]) -> BlockRole {
+    let roles = link.blocks.iter().map(|block| block.map_or(BlockRole::Own, |block| blocks[block].1));
+    roles.min().unwrap_or(BlockRole::Own)
+}
+
+/// Whether it leads to another page of the same site. Links to documents and to other hosts stay with every page: those
+/// seldom change, and people ask who links to them.
+fn is_navigation(url: &Url, link: &Link) -> bool {
+    let [own, other] = [url, &link.target].map(|end| node_name(end.host_str().unwrap_or_default()));
+    own == other && link.picture.is_none() && !FileType::claimed("", link.target.path()).is_document()
 }
 
 /// Session ids and the stamps that defeat caches change with every crawl, and lead to nothing new.
@@ -186,6 +245,9 @@ pub struct StoredVersion {
     pub body: String,
     #[serde(skip)]
     pub asides: String,
+    /// The shared blocks that it carries.
+    #[serde(skip)]
+    pub template: String,
 }
 
 #[derive(Serialize, Deserialize)]

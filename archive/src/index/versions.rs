@@ -3,7 +3,7 @@
 use tantivy::columnar::{Column, StrColumn};
 use tantivy::schema::{Field, Value};
 use tantivy::store::StoreReader;
-use tantivy::{DocId, SegmentReader, TantivyDocument, TantivyError};
+use tantivy::{DocId, SegmentReader, TantivyDocument, TantivyError, Term};
 use yearbook_extract::stems::Stemmers;
 use yearbook_formats::media::FileType;
 
@@ -20,6 +20,8 @@ pub struct Versions {
     page: Column<u64>,
     key: Column<u64>,
     text_hash: Column<u64>,
+    whole_hash: Column<u64>,
+    core_hash: Column<u64>,
     kind: Column<u64>,
     stemmers: Column<u64>,
     shorter_side: Column<u64>,
@@ -37,6 +39,8 @@ impl Versions {
             page: column(fields.page)?,
             key: column(fields.link_key)?,
             text_hash: column(fields.text_hash)?,
+            whole_hash: column(fields.whole_hash)?,
+            core_hash: column(fields.core_hash)?,
             kind: column(fields.kind)?,
             stemmers: column(fields.stemmers)?,
             shorter_side: column(fields.shorter_side)?,
@@ -67,6 +71,19 @@ impl Versions {
 
     pub fn text_hash(&self, document: DocId) -> u64 {
         self.text_hash.first(document).unwrap_or_default()
+    }
+
+    /// Of its text with the template that it was first captured in.
+    pub fn whole_hash(&self, document: DocId) -> u64 {
+        self.whole_hash.first(document).unwrap_or_else(|| self.text_hash(document))
+    }
+
+    /// A term that every version made from the same bytes has, on whatever site.
+    pub fn kin(&self, document: DocId) -> Term {
+        match self.core_hash.first(document) {
+            Some(hash) => Term::from_field_u64(FIELDS.core_hash, hash),
+            None => Term::from_field_u64(FIELDS.text_hash, self.text_hash(document)),
+        }
     }
 
     pub fn kind(&self, document: DocId) -> FileType {
@@ -128,6 +145,7 @@ impl Contents {
             headings: text(FIELDS.words(TextField::Headings)).into(),
             body: text(FIELDS.words(TextField::Body)).into(),
             asides: text(FIELDS.words(TextField::Asides)).into(),
+            template: text(FIELDS.words(TextField::Template)).into(),
             ..card
         })
     }

@@ -13,6 +13,7 @@ use tantivy::store::{Compressor, ZstdCompressor};
 use tantivy::{IndexSettings, IndexWriter, TantivyDocument};
 use url::Url;
 use yearbook_extract::stems::Vocabulary;
+use yearbook_extract::text::Text;
 use yearbook_formats::digest::Sha1;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
@@ -23,9 +24,11 @@ use super::schema::original_key;
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
 use super::spans::Span;
-use super::{FIELDS, Index, Original, Shard, Snapshot, Version, capture_key, needs, shard_path, spans_to_store};
+use super::templates::{self, Learner};
+use super::version::Version;
+use super::{FIELDS, Index, Original, Shard, Snapshot, capture_key, needs, shard_path, spans_to_store};
 use crate::error::{At, Result};
-use crate::store::capture::{Capture, Location};
+use crate::store::capture::{Capture, Location, Template};
 use crate::store::durable;
 
 const MEMORY_BUDGET: usize = 64 << 20;
@@ -56,8 +59,10 @@ struct Pending {
     captures: HashMap<Url, Vec<Capture>>,
     originals: HashMap<u64, Vec<Original>>,
     versions: HashSet<u64>,
-    /// The versions of joined files whose rows are overridden. They may be left with no span.
-    displaced: HashSet<u64>,
+    /// Those that some captures no longer have.
+    superseded: HashSet<u64>,
+    templates: HashSet<u64>,
+    learner: Learner,
     /// How the committed histories end, of the URLs that were asked about.
     pasts: HashMap<Url, Past>,
 }
@@ -160,7 +165,7 @@ impl ShardWriter {
     pub fn add_join(&mut self, url: &Url, row: Capture, pieces: &[Sha1], displaced: Option<u64>) -> Result<()> {
         let keys = pieces.iter().chain(&row.digest).map(|digest| original_key(&digest.to_string()));
         let terms: Vec<u64> = keys.chain(row.join_row().map(|join| rows::id(&row.location, join))).collect();
-        self.pending.displaced.extend(displaced);
+        self.pending.superseded.extend(displaced);
         self.add(url, row, &[], |document| terms.into_iter().for_each(|term| document.add_u64(FIELDS.joined, term)))
     }
 
@@ -203,21 +208,36 @@ impl ShardWriter {
         Ok(self.writer.add_document(FIELDS.companion(url, time, warc, location.offset)).map(drop)?)
     }
 
-    /// Indexes a version's text, unless some shard has it already.
-    pub fn add_version(&mut self, url: &Url, version: &Version) -> Result<()> {
+    /// Indexes a text and its template, unless some shard has them already. Returns the id of its version.
+    pub fn add_text(&mut self, url: &Url, text: Text, payload: &Sha1) -> Result<(u64, Option<Template>)> {
+        let whole_hash = text.hash(payload);
+        let blocks = self.pending.learner.meet(&self.committed, url, whole_hash, &text.blocks)?;
+        let version = Version::new(url, text, payload, blocks);
         if self.committed.version(version.id)?.is_none() && self.pending.versions.insert(version.id) {
             self.writer.add_document(version.document(url, &mut self.vocabulary))?;
             self.manifest.versions += 1;
             self.pending.bytes += (version.text.body.len() + version.text.asides.len()) as u64;
+            self.pending.learner.note_version(url, version.id, &version.blocks);
         }
-        Ok(())
+        let template = version.template();
+        if let Some(Template { id, .. }) = template
+            && self.pending.templates.insert(id)
+            && self.committed.blocks_of(id)?.is_none()
+        {
+            self.writer.add_document(templates::document(id, &version.shared_blocks()))?;
+        }
+        Ok((version.id, template))
     }
 
-    /// As they are indexed, before they are [put in order](put_in_order).
-    pub fn rows(&self, url: &Url) -> Result<Vec<Capture>> {
-        let mut rows = self.committed.postings(&capture_key(url))?.rows();
-        rows.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
-        Ok(rows)
+    /// The versions that hold as their own a block that has proved to be shared, by URL.
+    pub fn take_outdated(&mut self) -> Vec<(Arc<Url>, u64)> {
+        self.pending.learner.take_outdated()
+    }
+
+    /// Adds a row again, with the version and the template of `new`.
+    pub fn supersede(&mut self, url: &Url, old: &Capture, new: &Capture) -> Result<()> {
+        self.pending.superseded.extend(old.version);
+        self.add_capture(url, Capture { version: new.version, template: new.template, ..old.clone() }, &[])
     }
 
     pub fn has_uncommitted_pieces(&self, url: &Url) -> bool {
@@ -228,6 +248,13 @@ impl ShardWriter {
         let mut history = self.rows(url)?;
         put_in_order(&mut history);
         Ok(history)
+    }
+
+    /// As they are indexed, before they are [put in order](put_in_order).
+    pub fn rows(&self, url: &Url) -> Result<Vec<Capture>> {
+        let mut rows = self.committed.postings(&capture_key(url))?.rows();
+        rows.extend(self.pending.captures.get(url).into_iter().flatten().cloned());
+        Ok(rows)
     }
 
     /// As much of the end of a URL's history as bears on its uncommitted captures. Where those only carry on from a
@@ -282,8 +309,8 @@ impl ShardWriter {
         for (surt, urls) in by_surt {
             spans.extend(self.spans_with(&surt, urls)?);
         }
-        spans.iter().for_each(|span| _ = self.pending.displaced.remove(&span.version));
-        spans.extend(self.pending.displaced.drain().map(Span::none));
+        spans.iter().for_each(|span| _ = self.pending.superseded.remove(&span.version));
+        spans.extend(self.pending.superseded.iter().map(|&version| Span::none(version)));
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
         commit_with(&mut self.writer, &self.manifest)?;
         self.pending = Pending::default();

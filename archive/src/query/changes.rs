@@ -1,15 +1,17 @@
 //! What was added, changed and removed under a prefix: between two times, or most lately.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
 use url::Url;
 use yearbook_formats::surt::MatchType;
-use yearbook_formats::time::{Period, Timestamp};
+use yearbook_formats::time::{Month, Period, Timestamp};
 
-use super::history::have_same_content;
+use super::history::{Difference, difference};
 use super::site_tree::FileFilter;
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::BlockChange;
 use crate::index::page_history::pages_of;
 use crate::store::capture::{Capture, CaptureClass};
 
@@ -22,6 +24,8 @@ pub enum ChangeKind {
     Added,
     /// It is gone, is refused, or redirects.
     Removed,
+    /// A menu, sidebar or footer changed across the site. The page is an example.
+    Template,
 }
 
 /// A page that differs between two captures.
@@ -33,6 +37,29 @@ pub struct PageChange {
     pub before: Option<Capture>,
     /// The capture that showed the change.
     pub after: Capture,
+    /// For a change to a template, on how many pages it was the only change. Otherwise it is 1.
+    pub pages: usize,
+}
+
+/// Keeps one example of each change to a template.
+#[derive(Default)]
+struct TemplateChanges {
+    examples: Vec<PageChange>,
+    /// The position of each change's example. A notice can come back, so they are told apart by their months.
+    shown: HashMap<(BlockChange, Option<Month>), usize>,
+}
+
+impl TemplateChanges {
+    fn add(&mut self, page: PageChange, blocks: &[BlockChange], month: Option<Month>) {
+        let next = self.examples.len();
+        let positions = blocks.iter().map(|&block| *self.shown.entry((block, month)).or_insert(next));
+        for position in positions.collect::<BTreeSet<usize>>() {
+            match self.examples.get_mut(position) {
+                Some(example) => example.pages += 1,
+                None => self.examples.push(page.clone()),
+            }
+        }
+    }
 }
 
 impl PageChange {
@@ -42,7 +69,8 @@ impl PageChange {
     }
 }
 
-/// Visits each page under a prefix that did not say at the later time what it said at the earlier, by key.
+/// Visits each page under a prefix that did not say at the later time what it said at the earlier, by key, and then
+/// each change to a template.
 pub fn between(
     view: &View,
     prefix: &Url,
@@ -50,33 +78,46 @@ pub fn between(
     files: FileFilter,
     mut take: impl FnMut(PageChange),
 ) -> Result<()> {
+    let mut templates = TemplateChanges::default();
     each_page(view, prefix, earlier, |history| {
         let said = |time| history.iter().rfind(|capture| capture.time <= time && capture.is_conclusive());
-        let found = said(later).map(|after| difference(view, said(earlier), after, files)).transpose()?;
-        found.flatten().into_iter().for_each(&mut take);
+        match said(later).map(|after| page_change(view, said(earlier), after, files)).transpose()?.flatten() {
+            Some((page, blocks)) if page.kind == ChangeKind::Template => templates.add(page, &blocks, None),
+            Some((page, _)) => take(page),
+            None => {}
+        }
         Ok(())
-    })
+    })?;
+    templates.examples.sort_by_key(|example| std::cmp::Reverse(example.pages));
+    templates.examples.into_iter().for_each(take);
+    Ok(())
 }
 
-/// The last so many alterations under a prefix, newest first.
+/// The last so many changes under a prefix, newest first.
 pub fn latest(view: &View, prefix: &Url, files: FileFilter, limit: usize) -> Result<Vec<PageChange>> {
-    let mut latest = BTreeMap::new();
+    let (mut latest, mut templates) = (BTreeMap::new(), TemplateChanges::default());
+    let order = |page: &PageChange| (page.after.time, page.after.location.clone());
     each_page(view, prefix, Period::ALWAYS.from, |mut history| {
         history.retain(Capture::is_conclusive);
         for (position, after) in history.iter().enumerate().rev() {
             if latest.len() == limit && latest.first_key_value().is_some_and(|((time, _), _)| after.time < *time) {
                 break;
             }
-            if let Some(difference) = difference(view, history[..position].last(), after, files)? {
-                latest.insert((after.time, after.location.clone()), difference);
-                if latest.len() > limit {
-                    latest.pop_first();
+            match page_change(view, history[..position].last(), after, files)? {
+                Some((page, blocks)) if page.kind == ChangeKind::Template => {
+                    templates.add(page, &blocks, Some(Month::of(after.time)));
                 }
+                Some((page, _)) => _ = latest.insert(order(&page), page),
+                None => {}
+            }
+            if latest.len() > limit {
+                latest.pop_first();
             }
         }
         Ok(())
     })?;
-    Ok(latest.into_values().rev().collect())
+    latest.extend(templates.examples.into_iter().map(|page| (order(&page), page)));
+    Ok(latest.into_values().rev().take(limit).collect())
 }
 
 /// The gap before the last crawl by some time, to judge by the first pages under a prefix. It starts with all time
@@ -118,13 +159,24 @@ fn each_page(
         .try_for_each(|row| pages_of(row?.1).into_iter().try_for_each(&mut take))
 }
 
-fn difference(view: &View, before: Option<&Capture>, after: &Capture, files: FileFilter) -> Result<Option<PageChange>> {
+/// With the blocks that changed, if only a template did.
+fn page_change(
+    view: &View,
+    before: Option<&Capture>,
+    after: &Capture,
+    files: FileFilter,
+) -> Result<Option<(PageChange, Vec<BlockChange>)>> {
     let has_content = |capture: &Capture| capture.class() == CaptureClass::Content;
-    let (kind, content) = match (before.filter(|before| has_content(before)), has_content(after)) {
-        (None, true) => (ChangeKind::Added, after),
-        (Some(before), false) => (ChangeKind::Removed, before),
-        (Some(before), true) if !have_same_content(view.records(), before, after)? => (ChangeKind::Changed, after),
-        _ => return Ok(None),
+    let (kind, content, blocks) = match (before.filter(|before| has_content(before)), has_content(after)) {
+        (None, true) => (ChangeKind::Added, after, Vec::new()),
+        (Some(before), false) => (ChangeKind::Removed, before, Vec::new()),
+        (Some(before), true) => match difference(view.records(), before, after)? {
+            Difference::Content => (ChangeKind::Changed, after, Vec::new()),
+            Difference::Template(blocks) => (ChangeKind::Template, after, blocks),
+            Difference::None => return Ok(None),
+        },
+        (None, false) => return Ok(None),
     };
-    Ok(files.include(content).then(|| PageChange { kind, before: before.cloned(), after: after.clone() }))
+    let page = PageChange { kind, before: before.cloned(), after: after.clone(), pages: 1 };
+    Ok(files.include(content).then_some((page, blocks)))
 }

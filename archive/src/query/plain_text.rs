@@ -8,6 +8,7 @@ use yearbook_formats::media::FileType;
 
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::block_id;
 use crate::store::capture::Capture;
 use crate::store::payload::{Message, Stored};
 
@@ -18,27 +19,42 @@ pub struct PlainText {
     pub metadata: Metadata,
     /// Empty for a file that has no words, such as a picture.
     pub lines: Vec<Line>,
+    /// The lines of its site's template, where they were asked for apart from the others.
+    pub template: Vec<Line>,
     /// Why some or all of its words are missing.
     pub problem: Option<String>,
 }
 
 impl PlainText {
-    /// Keeps about so much of its start. Returns whether there was more.
-    pub fn shorten(&mut self, mut bytes: usize) -> bool {
-        let whole =
-            self.lines.iter().map_while(|line| bytes.checked_sub(line.text.len() + 1).map(|left| bytes = left)).count();
-        let is_cut = whole < self.lines.len();
-        self.lines.truncate(whole + 1);
-        if let Some(Line { text, .. }) = self.lines.get_mut(whole) {
-            text.truncate(text.floor_char_boundary(bytes));
-            text.push('…');
-        }
-        is_cut
+    /// Keeps about so much of the start of its lines, and of its template's. Returns whether there was more.
+    pub fn shorten(&mut self, bytes: usize) -> bool {
+        shorten(&mut self.lines, bytes) | shorten(&mut self.template, bytes)
     }
+}
+
+fn shorten(lines: &mut Vec<Line>, mut bytes: usize) -> bool {
+    let whole = lines.iter().map_while(|line| bytes.checked_sub(line.text.len() + 1).map(|left| bytes = left)).count();
+    let is_cut = whole < lines.len();
+    lines.truncate(whole + 1);
+    if let Some(Line { text, .. }) = lines.get_mut(whole) {
+        text.truncate(text.floor_char_boundary(bytes));
+        text.push('…');
+    }
+    is_cut
 }
 
 /// For a page that was rendered, it is what the browser showed.
 pub fn plain_text(view: &View, capture: &Capture) -> Result<PlainText> {
+    apart_from(view, capture, &[])
+}
+
+/// The same, with the lines of its site's template apart from its main content.
+pub fn main_content(view: &View, capture: &Capture) -> Result<PlainText> {
+    apart_from(view, capture, &view.records().shared_blocks(capture)?)
+}
+
+/// The same for only some shared blocks, which are given by their ids.
+pub(super) fn apart_from(view: &View, capture: &Capture, blocks: &[u64]) -> Result<PlainText> {
     // The index keeps a page's menus apart from its body, and has no cells of tables, so those files are read again. A
     // PDF would be slow to, and would give no more.
     let has_a_layout =
@@ -63,7 +79,7 @@ pub fn plain_text(view: &View, capture: &Capture) -> Result<PlainText> {
             (&*capture.media_type == "text/csv").then(|| cells(line)).flatten().unwrap_or_else(|| line.into())
         };
         let lines = stored.body.lines().map(|line| Line { text: text(line), is_heading: false }).collect();
-        return Ok(PlainText { metadata: stored.metadata, lines, problem: stored.problem });
+        return Ok(PlainText { metadata: stored.metadata, lines, template: Vec::new(), problem: stored.problem });
     }
     let rendering = view.records().rendering(capture)?;
     let shown = rendering.and_then(|Stored { head, payload, .. }| Some(Message { head: head?, payload }));
@@ -72,6 +88,10 @@ pub fn plain_text(view: &View, capture: &Capture) -> Result<PlainText> {
     else {
         return Ok(PlainText::default());
     };
-    let plain_text = |text: Text| PlainText { lines: text.lines(), metadata: text.metadata, problem: text.problem };
+    let plain_text = |text: Text| {
+        let are_apart: Vec<bool> = text.blocks.iter().map(|block| blocks.contains(&block_id(&url, block))).collect();
+        let part = |is_apart| text.lines_where(|block| block.is_some_and(|block| are_apart[block]) == is_apart);
+        PlainText { lines: part(false), template: part(true), metadata: text.metadata, problem: text.problem }
+    };
     Ok(extract(&url, &head, payload)?.map(plain_text).unwrap_or_default())
 }

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::index::captures::{CaptureFilter, CaptureIndex};
 use crate::index::page_history::pages_of;
 use crate::index::unfiltered::Unfiltered;
-use crate::query::history;
+use crate::query::history::{Difference, difference};
 use crate::store::capture::{Capture, CaptureClass};
 
 /// Of pages and documents. A page whose markup alone differs is unchanged.
@@ -23,8 +23,10 @@ use crate::store::capture::{Capture, CaptureClass};
 pub struct PageCounts {
     /// They have content, and had none.
     pub new: u64,
-    /// They have other content.
+    /// They have other main content.
     pub changed: u64,
+    /// They differ only in a menu, sidebar or footer that changed across the site.
+    pub template_only: u64,
     /// They have the same content.
     pub unchanged: u64,
     /// They had content, and have none.
@@ -92,7 +94,12 @@ pub(super) fn wording(view: &Unfiltered, capture: &Capture) -> Result<Option<u64
 impl PageCounts {
     /// Those that had content.
     pub fn with_content(&self) -> u64 {
-        self.new + self.changed + self.unchanged
+        self.new + self.kept()
+    }
+
+    /// Those that had content before, too.
+    pub fn kept(&self) -> u64 {
+        self.changed + self.template_only + self.unchanged
     }
 }
 
@@ -101,6 +108,7 @@ impl std::iter::Sum for PageCounts {
         all.fold(Self::default(), |a, b| Self {
             new: a.new + b.new,
             changed: a.changed + b.changed,
+            template_only: a.template_only + b.template_only,
             unchanged: a.unchanged + b.unchanged,
             removed: a.removed + b.removed,
         })
@@ -128,10 +136,11 @@ pub(crate) fn count(
     let (mut removed, mut new_texts) = (Vec::new(), HashSet::new());
     let key = Url::parse(&format!("http://{host}/")).map(|url| surt(&url)).unwrap_or_default();
     let counts = |capture: &Capture| *capture.collection == *crawl.collection && capture.is_conclusive();
-    let is_its_own = |capture: &Capture| {
+    let is_its_own = |capture: &Capture, later: &[Capture]| {
+        let is_the_last = || later.iter().all(|other| other.url != capture.url || !crawl.period.contains(other.time));
         crawl.period.contains(capture.time)
             && counts(capture)
-            && (capture.time > crawl.period.from || (crawl.was_fetched)(&capture.url))
+            && (capture.time > crawl.period.from || (is_the_last() && (crawl.was_fetched)(&capture.url)))
     };
     let is_of_the_host = |capture: &&Capture| {
         Url::parse(&capture.url).is_ok_and(|url| url.host_str() == Some(host) && url.path() != "/robots.txt")
@@ -143,7 +152,7 @@ pub(crate) fn count(
         CaptureIndex::new(&view.snapshot, &filter).walk_all(prefixes.into(), crawl.baseline.min(crawl.period.from))
     {
         for history in pages_of(row?.1) {
-            let Some(position) = history.iter().rposition(is_its_own) else {
+            let Some(position) = (0..history.len()).rfind(|&at| is_its_own(&history[at], &history[at + 1..])) else {
                 let last = history.iter().rfind(|capture| counts(capture)).filter(has_content).filter(is_of_the_host);
                 statistics.excluded +=
                     u64::from(last.is_some_and(|last| last.time >= crawl.baseline && (crawl.is_excluded)(&last.url)));
@@ -162,11 +171,14 @@ pub(crate) fn count(
                     pages.removed += 1;
                     removed.push((view.records.text_hash(before)?, now.url.clone()));
                 }
-                (Some(before), true) if history::have_same_content(&view.records, before, now)? => pages.unchanged += 1,
-                (Some(before), true) => {
-                    pages.changed += 1;
-                    likeness.add(view, before, now)?;
-                }
+                (Some(before), true) => match difference(&view.records, before, now)? {
+                    Difference::None => pages.unchanged += 1,
+                    Difference::Template(_) => pages.template_only += 1,
+                    Difference::Content => {
+                        pages.changed += 1;
+                        likeness.add(view, before, now)?;
+                    }
+                },
             }
         }
     }

@@ -1,6 +1,5 @@
 //! A capture: a URL at a time.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -75,6 +74,8 @@ pub struct Capture {
     pub length: u64,
     #[serde(skip)]
     pub(crate) version: Option<u64>,
+    #[serde(skip)]
+    pub(crate) template: Option<Template>,
     /// How many links lie between it and a seed.
     #[serde(skip)]
     pub(crate) hops: u8,
@@ -149,6 +150,17 @@ pub(crate) struct Applied {
     pub location: Location,
     /// The version of the capture's own markup, and then those of any earlier renderings.
     pub displaced: Vec<Option<u64>>,
+    /// That of the capture's own markup.
+    pub template: Option<Template>,
+}
+
+/// The blocks that a page shares with its site, and that are therefore no part of its version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Template {
+    /// Its first byte is how many blocks it has.
+    pub id: u64,
+    /// The hash of the page's text with those blocks, by which a takedown knows a copy on another site.
+    pub whole_hash: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,13 +209,15 @@ impl Capture {
     pub(crate) fn apply(&mut self, rendering: &Self) {
         let mut displaced = self.applied().map(|earlier| earlier.displaced.clone()).unwrap_or_default();
         displaced.push(std::mem::replace(&mut self.version, rendering.version));
-        self.truncated = rendering.truncated;
-        self.rendering = Rendering::Applied(Applied { location: rendering.location.clone(), displaced }.into());
+        let applied = Applied { location: rendering.location.clone(), displaced, template: self.own_template() };
+        (self.truncated, self.template) = (rendering.truncated, rendering.template);
+        self.rendering = Rendering::Applied(applied.into());
     }
 
     /// As if it had no rendering.
     pub(crate) fn drop_rendering(&mut self) {
         if self.is_rendered() {
+            self.template = self.own_template();
             (self.version, self.rendering, self.truncated) = (self.own_version(), Rendering::None, false);
         }
     }
@@ -211,6 +225,16 @@ impl Capture {
     /// The version of its own bytes, whatever a browser showed.
     pub(crate) fn own_version(&self) -> Option<u64> {
         self.applied().map_or(self.version, |applied| applied.displaced[0])
+    }
+
+    /// The template of its own bytes.
+    pub(crate) fn own_template(&self) -> Option<Template> {
+        self.applied().map_or(self.template, |applied| applied.template)
+    }
+
+    /// How many blocks its template has.
+    pub(crate) fn shared_blocks(&self) -> u8 {
+        self.template.map_or(0, |template| template.id.to_be_bytes()[0])
     }
 
     /// Whether its status is 2xx.
@@ -276,13 +300,14 @@ impl Capture {
         self.version.map(text_of_version)
     }
 
-    /// How it differs from an earlier capture. Both must be conclusive.
-    pub fn change_since(&self, earlier: &Self) -> Change {
+    /// How its bytes and its version differ from an earlier capture's. Both must be conclusive.
+    pub(crate) fn change_since(&self, earlier: &Self) -> Change {
         let same_text =
             self.url == earlier.url && self.is_all_text() && self.text().is_some() && self.text() == earlier.text();
         let same_bytes = self.is_redirect() || (self.digest, &self.charset) == (earlier.digest, &earlier.charset);
         // One shell can show anything.
-        let shows_the_same = !(self.is_rendered() || earlier.is_rendered()) || self.text() == earlier.text();
+        let shown = |capture: &Self| (capture.text(), capture.template);
+        let shows_the_same = !(self.is_rendered() || earlier.is_rendered()) || shown(self) == shown(earlier);
         match (self.status, self.redirect) == (earlier.status, earlier.redirect) && same_bytes && shows_the_same {
             true => Change::Unchanged,
             false if same_text => Change::SameText,
@@ -299,6 +324,8 @@ pub enum Change {
     First,
     /// Its content differs.
     Changed,
+    /// Only a menu, sidebar or footer differs, which changed across the site.
+    TemplateOnly,
     /// The bytes of a page differ and its text does not.
     SameText,
     /// Its status and its bytes are the same.
@@ -307,22 +334,12 @@ pub enum Change {
     Inconclusive,
 }
 
-/// The change that each of some captures shows. They must be in order.
-pub fn changes(captures: &[Capture]) -> Vec<Change> {
-    let mut last = HashMap::new();
-    let change = |capture| match Capture::is_conclusive(capture).then(|| last.insert(&capture.url, capture)) {
-        None => Change::Inconclusive,
-        Some(None) => Change::First,
-        Some(Some(earlier)) => capture.change_since(earlier),
-    };
-    captures.iter().map(change).collect()
-}
-
 impl fmt::Display for Change {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(match self {
             Self::First => "first",
             Self::Changed => "changed",
+            Self::TemplateOnly => "template only",
             Self::SameText => "same text",
             Self::Unchanged => "unchanged",
             Self::Inconclusive => "incomplete",

@@ -42,9 +42,7 @@ impl Evidence<'_> {
         host: &str,
         HostStatistics { pages, alike, .. }: &HostStatistics,
     ) -> Result<Option<Finding>> {
-        let fresh = alike
-            .as_ref()
-            .and_then(|(count, url)| finding(host, *count, url.to_string(), pages.changed + pages.unchanged));
+        let fresh = alike.as_ref().and_then(|(count, url)| finding(host, *count, url.to_string(), pages.kept()));
         let lasting = self.still_alike(host, pages.with_content())?;
         Ok(match (fresh, lasting) {
             (Some(fresh), lasting) if lasting.as_ref().is_none_or(|own| own.urls < fresh.urls) => {

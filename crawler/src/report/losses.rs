@@ -200,7 +200,7 @@ impl Evidence<'_> {
     /// examples are back.
     pub fn replacement(&self, host: &str, statistics: &HostStatistics) -> Option<Finding> {
         let HostStatistics { pages, gone, .. } = statistics;
-        let (lost, before) = (gone.len() as u64, pages.changed + pages.unchanged + pages.removed);
+        let (lost, before) = (gone.len() as u64, pages.kept() + pages.removed);
         (pages.new > 0 && is_much(lost, before)).then(|| {
             let date = self.period.from.date();
             let reason =

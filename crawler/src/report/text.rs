@@ -59,14 +59,19 @@ impl Report {
             headline(crawl)
         });
         if crawl.state != State::Unfinished && !crawl.capture {
-            let PageCounts { new, changed, unchanged, removed } = crawl.pages;
+            let PageCounts { new, changed, template_only, unchanged, removed } = crawl.pages;
+            let templates = if template_only == 0 {
+                String::new()
+            } else {
+                format!(" {template_only} changed only in menus, sidebars or footers,")
+            };
             let before = history
                 .iter()
                 .nth_back(1)
                 .map(|last| format!(" The previous crawl had {}.", last.pages.with_content()))
                 .unwrap_or_default();
             lines.push(format!(
-                "Pages: {} ({new} new, {changed} changed, {unchanged} unchanged), and {removed} removed.{before}",
+                "Pages: {} ({new} new, {changed} changed,{templates} {unchanged} unchanged), and {removed} removed.{before}",
                 crawl.pages.with_content()
             ));
             lines.push(format!(

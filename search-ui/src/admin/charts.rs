@@ -34,7 +34,8 @@ impl CrawlChart {
 
     fn of_pages(history: &[PastCrawl]) -> Self {
         let series = [("plain", "unchanged"), ("changed", "changed"), ("added", "new")];
-        let heights = |past: &PastCrawl| [past.pages.unchanged, past.pages.changed, past.pages.new];
+        let heights =
+            |past: &PastCrawl| [past.pages.unchanged + past.pages.template_only, past.pages.changed, past.pages.new];
         Self::of("Pages in each crawl", series, history, heights, true, |count| wording::number(count))
     }
 

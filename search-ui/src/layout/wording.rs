@@ -43,6 +43,7 @@ impl From<ChangeKind> for Badge {
             ChangeKind::Added => Self::new("Added", "added"),
             ChangeKind::Changed => Self::new("Changed", "changed"),
             ChangeKind::Removed => Self::new("Removed", "removed"),
+            ChangeKind::Template => Self::new("Changed across the site", "plain"),
         }
     }
 }

@@ -22,9 +22,13 @@ use crate::http::query::{self, parameter};
 use crate::layout::wording::{self, Badge};
 use crate::server::limits::CHANGES;
 
-const KINDS: [(ChangeKind, &str); 3] =
-    [(ChangeKind::Changed, "changed"), (ChangeKind::Added, "added"), (ChangeKind::Removed, "removed")];
-/// Of each kind, when all three are shown.
+const KINDS: [(ChangeKind, &str); 4] = [
+    (ChangeKind::Changed, "changed"),
+    (ChangeKind::Added, "added"),
+    (ChangeKind::Removed, "removed"),
+    (ChangeKind::Template, "template"),
+];
+/// Of each kind, when all are shown.
 const ROWS_OF_EACH: usize = 25;
 const ROWS_PER_PAGE: usize = 100;
 const MAX_FOLDERS: usize = 12;
@@ -104,7 +108,8 @@ fn show(reader: &ReaderContext, url: Url, uri: &Uri) -> Result<Response, HttpErr
         let (wanted, depth) = (paging.skipped()..paging.skipped() + paging.size, form.url.path().matches('/').count());
         changes::between(&reader.view, &form.url, [earlier, form.to.end()], form.files, |difference| {
             let path = difference.after.url.split('?').next().unwrap_or_default();
-            if let Some((end, _)) = path.match_indices('/').nth(2 + depth) {
+            let folder_end = path.match_indices('/').nth(2 + depth).filter(|_| difference.kind != ChangeKind::Template);
+            if let Some((end, _)) = folder_end {
                 *folders.entry(path[..=end].into()).or_default() += 1;
             }
             let (count, rows) = &mut found[difference.kind as usize];
@@ -114,6 +119,9 @@ fn show(reader: &ReaderContext, url: Url, uri: &Uri) -> Result<Response, HttpErr
     }
     let mut sections = Vec::new();
     for ((alteration, name), (count, mut rows)) in KINDS.into_iter().zip(found) {
+        if alteration == ChangeKind::Template && count == 0 {
+            continue;
+        }
         rows.retain(|_| !is_of_one_kind || name == form.kind);
         paging.has_more |= name == form.kind && count > paging.skipped() + paging.size;
         sections.push(Section { badge: alteration.into(), name, count, rows: entries(reader, rows)? });
@@ -161,7 +169,12 @@ pub async fn feed(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
 fn entries(reader: &ReaderContext, differences: Vec<PageChange>) -> Result<Vec<ChangeRow>, HttpError> {
     let entry = |difference: PageChange| {
         let title = Some(reader.view.records().title(difference.content())?).filter(|title| !title.is_empty());
-        let title = title.unwrap_or_else(|| wording::last_part(&difference.after.url));
+        let title = match difference.kind {
+            ChangeKind::Template => {
+                format!("A menu, sidebar or footer of {}", wording::count(difference.pages, "page"))
+            }
+            _ => title.unwrap_or_else(|| wording::last_part(&difference.after.url)),
+        };
         Ok(ChangeRow { title, target: history::named_target(&reader.view, &difference.after), difference })
     };
     differences.into_iter().map(entry).collect()
@@ -183,6 +196,13 @@ fn feed_link(url: &Url, files: FileFilter) -> String {
 impl ChangesPage<'_> {
     fn lists_nothing(&self) -> bool {
         self.sections.iter().all(|section| section.rows.is_empty())
+    }
+}
+
+impl Section {
+    /// What follows its count.
+    fn label(&self) -> &str {
+        if self.name == kind_name(ChangeKind::Template) { "site-wide" } else { self.name }
     }
 }
 
@@ -214,7 +234,9 @@ impl ChangeRow {
     /// The link to the comparison for a changed page, and to the capture for any other.
     fn link(&self, reader: &ReaderContext, on: &DateField) -> String {
         match &self.difference {
-            PageChange { kind: ChangeKind::Changed, before: Some(before), after } => links::compare(before, after),
+            PageChange { kind: ChangeKind::Changed | ChangeKind::Template, before: Some(before), after, .. } => {
+                links::compare(before, after)
+            }
             difference => reader.link_on(difference.content(), on),
         }
     }

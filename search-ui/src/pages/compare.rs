@@ -54,6 +54,8 @@ struct ComparePage<'a> {
     comparison: &'a Comparison,
     verdict: ComparisonOutcome,
     passages: Vec<ShownPassage<'a>>,
+    /// Of the menus, sidebars and footers that changed across the site.
+    template_passages: Vec<ShownPassage<'a>>,
     is_cut: bool,
     /// Whether only the captures are shown, and no marked text.
     is_side_by_side: bool,
@@ -106,7 +108,9 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
         "" => verdict == ComparisonOutcome::OtherBytes || (are_documents && !comparison.differs()),
         view => view == "sides",
     };
-    let (passages, is_cut) = if is_side_by_side { (Vec::new(), false) } else { passages(&comparison) };
+    let of_templates = Comparison::of_templates(&sides[0].text, &sides[1].text);
+    let [(passages, is_cut), (template_passages, is_template_cut)] =
+        [&comparison, &of_templates].map(|own| if is_side_by_side { (Vec::new(), false) } else { passages(own) });
     let source = |index: usize| {
         Ok::<_, HttpError>(iframe::FrameSource::of(reader, &sides[index].capture)?.map(iframe::FrameSource::narrow))
     };
@@ -122,7 +126,8 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
         reader,
         verdict,
         passages,
-        is_cut,
+        template_passages,
+        is_cut: is_cut || is_template_cut,
     };
     let (layout, title) = (
         if shown.frames.is_some() { Layout::Wide } else { Layout::Column },

@@ -8,8 +8,10 @@ use axum::response::Response;
 use url::Url;
 use yearbook_archive::access::rules::UrlPattern;
 use yearbook_archive::query::evidence::{self, Check, Evidence};
-use yearbook_archive::query::history::{Timeline, capture_at, followed, have_same_content, named_target, timeline};
-use yearbook_archive::query::plain_text::{PlainText, plain_text};
+use yearbook_archive::query::history::{
+    Difference, Timeline, capture_at, difference, followed, named_target, timeline,
+};
+use yearbook_archive::query::plain_text::{PlainText, main_content};
 use yearbook_archive::query::resources::resources;
 use yearbook_archive::store::capture::{Capture, CaptureClass, RecordType};
 use yearbook_archive::transfer::export::{ExportFormat, Selection, export};
@@ -45,12 +47,14 @@ struct EvidencePage<'a> {
     is_cut: bool,
     target: Option<Url>,
     earlier_that_day: Option<Capture>,
-    /// The captures just before and just after, each with whether its content is the same.
-    neighbours: [Option<(Capture, bool)>; 2],
+    /// The captures just before and just after, each with how it differs.
+    neighbours: [Option<(Capture, Difference)>; 2],
     /// The other inconclusive captures in the time that the sheet speaks of: its run, and up to its neighbours.
     inconclusive: Vec<Capture>,
     /// The first and last captures of its run.
     unchanged_period: Option<(Timestamp, Timestamp)>,
+    /// How often the site's template changed within its run.
+    template_changes: usize,
     resources: Vec<(Url, Option<Capture>)>,
     now: Timestamp,
 }
@@ -99,9 +103,7 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
     let conclusive = || runs.iter().flat_map(|run| &run.captures).filter(|other| other.is_conclusive());
     let order_of = |other: &Capture| (other.time, other.location.clone());
     let neighbour = |other: Option<&Capture>| {
-        other
-            .map(|other| Ok::<_, HttpError>((other.clone(), have_same_content(view.records(), other, capture)?)))
-            .transpose()
+        other.map(|other| Ok::<_, HttpError>((other.clone(), difference(view.records(), other, capture)?))).transpose()
     };
     let own_run = runs
         .iter()
@@ -109,7 +111,7 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
 
     let evidence = evidence::evidence(view, capture)?;
     let is_readable = !matches!(evidence.check, Check::Fails(_)) && capture.class() == CaptureClass::Content;
-    let mut text = if is_readable { plain_text(view, capture)? } else { PlainText::default() };
+    let mut text = if is_readable { main_content(view, capture)? } else { PlainText::default() };
     let is_cut = text.shorten(MAX_TEXT_BYTES);
     let before = conclusive().rfind(|other| order_of(other) < order_of(capture));
     let after = conclusive().find(|other| order_of(other) > order_of(capture));
@@ -129,6 +131,7 @@ fn show(reader: &ReaderContext, url: &Url, mut on: DateField) -> Result<Response
         neighbours: [neighbour(before)?, neighbour(after)?],
         inconclusive,
         unchanged_period,
+        template_changes: own_run.map_or(0, |run| run.template_changes.len()),
         resources: resources(view, capture)?.into_iter().collect(),
         target: named_target(view, capture),
         earlier_that_day: on.earlier_that_day(&runs, capture).cloned(),

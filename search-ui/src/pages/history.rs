@@ -5,7 +5,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use url::Url;
 use yearbook_archive::index::captures::UrlSummary;
-use yearbook_archive::query::history::{self, Event, Run, StateAt, Timeline};
+use yearbook_archive::query::history::{self, Difference, Event, Run, StateAt, Timeline};
 use yearbook_archive::query::listing;
 use yearbook_archive::store::capture::{Capture, CaptureClass};
 use yearbook_formats::time::Period;
@@ -170,6 +170,11 @@ impl HistoryPage<'_> {
 
     fn changes(&self) -> usize {
         self.timeline.runs.iter().filter(|run| run.event != Event::Unknown).count().saturating_sub(1)
+    }
+
+    fn shows_a_new_template(&self, capture: &Capture) -> bool {
+        let mut changes = self.rows.iter().flat_map(|row| &row.run.template_changes);
+        changes.any(|[_, later]| later.location == capture.location)
     }
 
     fn shares_its_day(&self, first: &Capture) -> bool {

@@ -17,6 +17,7 @@
     <summary>{{ after.url }}
       {%- if let Some(target) = entry.target %} redirected to {{ target }}
       {%- else if entry.difference.kind == ChangeKind::Changed %} had changed
+      {%- else if entry.difference.kind == ChangeKind::Template %} showed this change
       {%- else %} {{ wording::describe_response(after) }}{% endif %} on {{ after.time.date() }}.</summary>
   </entry>
   {%- endfor %}

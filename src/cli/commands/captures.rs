@@ -4,7 +4,7 @@ use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_archive::store::capture::changes;
+use yearbook_archive::query::history::changes;
 use yearbook_archive::store::capture::{Capture, Change};
 use yearbook_formats::quantity::size;
 
@@ -38,8 +38,11 @@ impl Command for Captures {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let view = &appliance.view()?;
         let captures = view.captures(&self.url)?;
-        let rows: Vec<Row<'_>> =
-            captures.iter().zip(changes(&captures)).map(|(capture, change)| Row { capture, change }).collect();
+        let rows: Vec<Row<'_>> = captures
+            .iter()
+            .zip(changes(view.records(), &captures)?)
+            .map(|(capture, change)| Row { capture, change })
+            .collect();
         if self.json {
             print_json(console, &rows)?;
         } else if !rows.is_empty() {

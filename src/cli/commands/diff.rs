@@ -51,6 +51,8 @@ struct DiffOutput<'a> {
     deleted: usize,
     inserted: usize,
     lines: Vec<&'a [Piece]>,
+    /// The lines that changed across the site.
+    template: Vec<&'a [Piece]>,
 }
 
 impl Command for Diff {
@@ -59,6 +61,7 @@ impl Command for Diff {
         let sides = compare::sides(view, [&self.url, self.with.as_ref().unwrap_or(&self.url)], [self.old, self.new])??;
         let [old, new] = &sides;
         let comparison = Comparison::of(&old.text, &new.text);
+        let of_templates = Comparison::of_templates(&old.text, &new.text);
         let (verdict, Comparison { deleted, inserted, .. }) =
             (ComparisonOutcome::of(view, &sides, &comparison), &comparison);
         for Side { capture, text, .. } in &sides {
@@ -68,10 +71,11 @@ impl Command for Diff {
             }
         }
         if self.json {
-            let lines =
-                comparison.blocks.iter().filter(|block| block.is_changed()).map(|block| &block.pieces[..]).collect();
-            let (old, new) = (&old.capture, &new.capture);
-            print_json(console, &DiffOutput { old, new, verdict, deleted: *deleted, inserted: *inserted, lines })?;
+            let [lines, template] = [&comparison, &of_templates].map(|own| {
+                own.blocks.iter().filter(|block| block.is_changed()).map(|block| &block.pieces[..]).collect()
+            });
+            let (old, new, deleted, inserted) = (&old.capture, &new.capture, *deleted, *inserted);
+            print_json(console, &DiffOutput { old, new, verdict, deleted, inserted, lines, template })?;
             return Ok(Exit::Done);
         }
 
@@ -80,12 +84,21 @@ impl Command for Diff {
             text += &format!(" {} deleted, {inserted} inserted.", count(*deleted as u64, "word"));
         }
         text.push('\n');
-        for passage in comparison.passages(self.context as usize).iter().filter(|passage| passage.is_near_a_change) {
-            text.push('\n');
-            text.extend(passage.blocks.iter().map(line));
+        text += &self.changed_passages(&comparison);
+        if of_templates.differs() {
+            text += "\nIn the site's menus, sidebars or footer:\n";
+            text += &self.changed_passages(&of_templates);
         }
         console.write_all(text.as_bytes())?;
         Ok(Exit::Done)
+    }
+}
+
+impl Diff {
+    /// Each after an empty line.
+    fn changed_passages(&self, comparison: &Comparison) -> String {
+        let passages = comparison.passages(self.context as usize).into_iter().filter(|own| own.is_near_a_change);
+        passages.flat_map(|passage| ["\n".into()].into_iter().chain(passage.blocks.iter().map(line))).collect()
     }
 }
 

@@ -47,12 +47,13 @@ impl Links {
     }
 
     /// Starts a link, if the element is one.
-    pub fn open(&mut self, anchor: &Element<'_>, prominence: Prominence) -> bool {
+    pub fn open(&mut self, anchor: &Element<'_>, prominence: Prominence, container: usize) -> bool {
         self.close();
         let Some(reference) = anchor.get("href") else { return false };
         let position = self.position_of(&reference);
         if let Some(link) = position.map(|position| &mut self.links[position]) {
             link.is_followed = true;
+            link.blocks.push(Some(container));
             // A gallery links each thumbnail to its picture.
             if link
                 .target
@@ -109,8 +110,12 @@ impl Links {
         self.mark_picture(position, Prominence::Cover);
     }
 
-    pub fn take(&mut self) -> Vec<Link> {
-        self.links.iter_mut().for_each(|link| link.words = tidy_line(&link.words, MAX_WORDS_BYTES));
+    /// `blocks` has the block of each container.
+    pub fn take(&mut self, blocks: &[Option<usize>]) -> Vec<Link> {
+        for link in &mut self.links {
+            link.words = tidy_line(&link.words, MAX_WORDS_BYTES);
+            link.blocks.iter_mut().for_each(|place| *place = place.and_then(|container| blocks[container]));
+        }
         std::mem::take(&mut self.links)
     }
 
@@ -143,6 +148,7 @@ impl Links {
                     words: String::new(),
                     is_followed: false,
                     picture: None,
+                    blocks: Vec::new(),
                 });
                 self.links.len() - 1
             })

@@ -2,6 +2,7 @@
 
 mod links;
 mod open_elements;
+mod outline;
 mod regions;
 
 use std::io::{self, Read};
@@ -11,16 +12,16 @@ use encoding_rs::Encoding;
 use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 use url::Url;
-use yearbook_formats::digest::fingerprint;
 use yearbook_formats::media::FileType;
 
 use crate::markup::{self, Base, Content, Element, TextKind, Token};
 use crate::text::display::{self, END, HIDDEN, LOWERED_AGAIN, RAISED, STRUCK};
 use crate::text::tidy::push_line;
-use crate::text::{MAX_TEXT_BYTES, Placing, Prominence, Text};
+use crate::text::{MAX_TEXT_BYTES, Placing, Prominence, Text, blocks};
 use links::Links;
 use open_elements::OpenElements;
-use regions::Region;
+use outline::Outline;
+use regions::{Landmark, Region};
 
 /// A line with more letters than this outside links is prose, whatever its wrapper is called.
 const PROSE_LETTERS: usize = 200;
@@ -103,6 +104,7 @@ struct Opened {
     block: bool,
     unseen: bool,
     region: bool,
+    container: bool,
     link: bool,
     struck: bool,
     hidden: bool,
@@ -132,6 +134,7 @@ struct Page {
     letters: [usize; 2],
     follows_a_link: bool,
     regions: Vec<Region>,
+    outline: Outline,
     role: Option<TextRole>,
     unseen: usize,
     struck: usize,
@@ -155,6 +158,7 @@ impl Page {
             letters: [0; 2],
             follows_a_link: false,
             regions: Vec::new(),
+            outline: Outline::new(),
             role: None,
             unseen: 0,
             struck: 0,
@@ -187,7 +191,9 @@ impl Page {
             Some(language) => self.text.languages.declare_for_a_part(&language),
             None => {}
         }
-        if let Some(region) = opened.block.then(|| self.region().started_by(element)).flatten() {
+        let landmark = opened.block.then(|| Landmark::of(element)).flatten();
+        opened.container = opened.block && self.outline.open(tag, landmark);
+        if let Some(region) = landmark.and_then(|landmark| self.region().started_by(landmark)) {
             self.regions.push(region);
             opened.region = true;
         }
@@ -196,6 +202,7 @@ impl Page {
             "title" => opened.role = Some(TextRole::Title),
             "h1" => {
                 opened.role = Some(TextRole::MainHeading);
+                self.outline.note_the_main_heading();
                 self.regions
                     .iter_mut()
                     .rev()
@@ -218,7 +225,10 @@ impl Page {
             "meta" => self.meta(element),
             "base" => self.links.set_base(element),
             "a" | "area" => {
-                opened.link = self.links.open(element, prominence);
+                opened.link = self.links.open(element, prominence, self.outline.current());
+                if opened.link {
+                    self.outline.add_link();
+                }
                 // Style sheets part the items of a menu, where the markup does not.
                 if opened.link && self.follows_a_link {
                     self.line.push(' ');
@@ -227,7 +237,7 @@ impl Page {
             "img" => {
                 let alt = element.get("alt").unwrap_or_default();
                 self.links.show(element, &alt, prominence);
-                self.add_line(&alt, true);
+                self.add_line(&alt, true, [0; 2]);
             }
             _ => {}
         }
@@ -248,6 +258,9 @@ impl Page {
         }
         if opened.region {
             self.regions.pop();
+        }
+        if opened.container {
+            self.outline.close();
         }
         self.role = self.role.filter(|_| opened.role.is_none());
         self.unseen -= usize::from(opened.unseen);
@@ -322,7 +335,8 @@ impl Page {
             || (self.role == Some(TextRole::Heading) && !self.region().is_aside());
         // Old pages do not mark their menus, but a menu's lines are all links.
         let is_prose = self.region() == Region::Named && plain > PROSE_LETTERS;
-        self.add_line(&line, !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain));
+        let is_aside = !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain);
+        self.add_line(&line, is_aside, [plain, linked]);
         if has_marks(&line) {
             line = display::bare(&line);
         }
@@ -338,7 +352,7 @@ impl Page {
         (self.line, self.follows_a_link) = (line, false);
     }
 
-    fn add_line(&mut self, line: &str, is_aside: bool) {
+    fn add_line(&mut self, line: &str, is_aside: bool, letters: [usize; 2]) {
         if self.is_full(0) {
             return;
         }
@@ -352,12 +366,12 @@ impl Page {
         if part.len() > start {
             let (had_a_line, cells) = std::mem::replace(&mut self.row, (true, 0));
             let (shown, empty_cells) = (display::shown(line, is_aside), cells.saturating_sub(1));
-            (0..empty_cells).for_each(|_| self.hasher.update([display::EMPTY_CELL, " "].concat()));
-            self.hasher.update(shown.as_deref().unwrap_or(part[start..].trim_start()));
-            self.hasher.update(" ");
             let is_heading = !is_aside && matches!(self.role, Some(TextRole::MainHeading | TextRole::Heading));
             let (follows_a_cell, shown) = (had_a_line && cells > 0, shown.map(Into::into));
-            self.text.layout.push(Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown });
+            let placing = Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown, block: None };
+            placing.hash(part[start..].trim_start(), &mut self.hasher);
+            self.text.layout.push(placing);
+            self.outline.add_line(letters, self.role == Some(TextRole::MainHeading));
         }
     }
 
@@ -369,7 +383,10 @@ impl Page {
         }
         text.is_a_shell =
             self.has_a_script && has_at_most(&text.body, if self.has_a_bare_mount { SHELL_WORDS.0 } else { 1 });
-        Text { links: self.links.take(), order_hash: Some(fingerprint(&[&self.hasher.finalize_reset()])), ..text }
+        let grouping = self.outline.finish();
+        text.set_blocks(&grouping.blocks, &grouping.by_line);
+        let order_hash = Some(blocks::finish(std::mem::take(&mut self.hasher)));
+        Text { links: self.links.take(&grouping.by_container), order_hash, ..text }
     }
 }
 

@@ -2,56 +2,104 @@
 
 use crate::markup::Element;
 
-const ROLES: [&str; 7] = ["navigation", "contentinfo", "banner", "complementary", "search", "menu", "menubar"];
-/// A class or id names an aside if a part of it ends in one of these, and none is among `QUALIFIERS`.
-const NAMES: [&str; 8] = ["nav", "navbar", "navigation", "menu", "footer", "sidebar", "breadcrumb", "breadcrumbs"];
+/// A class or id names a menu if a part of it ends in one of these, and none is among `QUALIFIERS`.
+const MENUS: [&str; 6] = ["nav", "navbar", "navigation", "menu", "breadcrumb", "breadcrumbs"];
 /// Any other header is that of an article or a box.
 const HEADERS: [&str; 5] = ["header", "page-header", "site-header", "masthead", "logo"];
 /// `has-sidebar` is what stands beside one.
 const QUALIFIERS: [&str; 10] = ["has", "with", "without", "no", "for", "content", "layout", "open", "one", "two"];
+/// What themes without landmarks call their main content.
+const CONTENTS: [&str; 7] = ["content", "main", "main-content", "maincontent", "page-content", "entry-content", "post"];
 
+/// What an element says that it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Landmark {
+    pub kind: LandmarkKind,
+    /// Only its class or id says so, and it could be a wrapper round everything.
+    pub is_only_named: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LandmarkKind {
+    Main,
+    Article,
+    /// Of the site, or of an article.
+    Header,
+    Footer,
+    Menu,
+    Sidebar,
+}
+
+impl Landmark {
+    pub fn of(element: &Element<'_>) -> Option<Self> {
+        use LandmarkKind::{Article, Footer, Header, Main, Menu, Sidebar};
+        let value = |name| element.get(name).unwrap_or_default().to_ascii_lowercase();
+        let kind = match element.name() {
+            "main" => Main,
+            "article" => Article,
+            "header" => Header,
+            "footer" => Footer,
+            "nav" | "select" => Menu,
+            "aside" => Sidebar,
+            "div" | "section" | "ul" | "ol" | "table" | "td" | "form" if element.attributes().next().is_some() => {
+                match value("role").trim() {
+                    "main" => Main,
+                    "contentinfo" => Footer,
+                    "navigation" | "banner" | "search" | "menu" | "menubar" => Menu,
+                    "complementary" => Sidebar,
+                    _ => return Self::named(&["id", "class"].map(value)),
+                }
+            }
+            _ => return None,
+        };
+        Some(Self { kind, is_only_named: false })
+    }
+
+    fn named(values: &[String]) -> Option<Self> {
+        let names = || values.iter().flat_map(|names| names.split_whitespace());
+        let has = |endings: &[&str]| {
+            names().any(|name| {
+                let mut parts = name.split(['-', '_']);
+                parts.clone().any(|part| endings.iter().any(|own| part.ends_with(own)))
+                    && !parts.any(|part| QUALIFIERS.contains(&part))
+            })
+        };
+        let kind = match () {
+            () if has(&["sidebar"]) => LandmarkKind::Sidebar,
+            () if has(&MENUS) => LandmarkKind::Menu,
+            () if has(&["footer"]) => LandmarkKind::Footer,
+            () if names().any(|name| HEADERS.contains(&name)) => LandmarkKind::Header,
+            () if names().any(|name| CONTENTS.contains(&name)) => LandmarkKind::Main,
+            () => return None,
+        };
+        Some(Self { kind, is_only_named: true })
+    }
+}
+
+/// Decides how much a line's words count in a search.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Region {
     #[default]
     Unmarked,
     Content,
     Aside,
-    /// An aside by its class or id alone, which could be a wrapper round everything.
+    /// An aside by its class or id alone.
     Named,
 }
 
 impl Region {
-    /// The region that an element starts within this one, if it starts any.
-    pub fn started_by(self, element: &Element<'_>) -> Option<Self> {
-        match element.name() {
-            "main" => return Some(Self::Content),
-            "article" if self == Self::Unmarked => return Some(Self::Content),
-            "nav" | "footer" | "aside" | "select" => return Some(Self::Aside),
-            "header" if self != Self::Content => return Some(Self::Aside),
-            "div" | "section" | "ul" | "ol" | "table" | "td" | "form" if element.attributes().next().is_some() => {}
-            _ => return None,
-        }
-        let value = |name| element.get(name).unwrap_or_default().to_ascii_lowercase();
-        match value("role").trim() {
-            "main" => Some(Self::Content),
-            role if ROLES.contains(&role) => Some(Self::Aside),
-            _ if self == Self::Aside => None,
-            _ => ["id", "class"]
-                .map(value)
-                .iter()
-                .flat_map(|names| names.split_whitespace())
-                .any(|name| names_an_aside(name) || (self != Self::Content && HEADERS.contains(&name)))
-                .then_some(Self::Named),
+    /// The region that a landmark starts within this one, if it starts any.
+    pub fn started_by(self, Landmark { kind, is_only_named }: Landmark) -> Option<Self> {
+        match kind {
+            LandmarkKind::Main => (!is_only_named).then_some(Self::Content),
+            LandmarkKind::Article => (self == Self::Unmarked).then_some(Self::Content),
+            LandmarkKind::Header if self == Self::Content => None,
+            _ if is_only_named => (self != Self::Aside).then_some(Self::Named),
+            _ => Some(Self::Aside),
         }
     }
 
     pub fn is_aside(self) -> bool {
         matches!(self, Self::Aside | Self::Named)
     }
-}
-
-fn names_an_aside(name: &str) -> bool {
-    let mut parts = name.split(['-', '_']);
-    parts.clone().any(|part| NAMES.iter().any(|own| part.ends_with(own)))
-        && !parts.any(|part| QUALIFIERS.contains(&part))
 }

@@ -78,3 +78,41 @@ fn only_words_make_a_text_differ() {
     assert_ne!(plain, hash("<p>one three two"));
     assert_eq!(hash("<script>1</script>"), hash("<script>22</script>"));
 }
+
+#[test]
+fn blocks_are_rated_by_their_labels_their_place_and_their_links() {
+    use crate::text::blocks::Likelihood::{Evident, Possible, Probable};
+    let list = "<ul><li><a href=/a>Regatta</a> 3 May<li><div><a href=/b>Bursary</a></div></ul>";
+    let items = "Regatta 3 May\nBursary";
+    for (page, expected) in [
+        (format!("<main><p>Fee 90</p>{list}<footer>By us</footer></main>"), vec![(items, Possible)]),
+        (format!("<main><aside>Fee 90{list}</aside></main>"), vec![("Fee 90", Possible), (items, Probable)]),
+        (
+            format!("<aside><div>Mode</div>{list}<div>Full-time</div></aside><footer><p>2027<p>Edited today</footer>"),
+            vec![("Mode\nFull-time", Probable), (items, Evident), ("2027", Probable), ("Edited today", Probable)],
+        ),
+        (
+            format!("<div><h1>Fees</h1><p>Fee 90</div><div>{list}</div><div>2027<p>Campus</div>"),
+            vec![(items, Probable), ("2027\nCampus", Possible)],
+        ),
+        ("<table><tr><td class=menu>Go<td id=content><div>Fee 90</div></table>".into(), vec![("Go", Probable)]),
+        ("<div class=menu><h1>Lunch</h1>Soup</div>".into(), vec![]),
+    ] {
+        let text = text_of("text/html", &page);
+        let words: Vec<String> = (0..text.blocks.len()).map(|block| text.words_of(|own| own == block)).collect();
+        let found: Vec<_> = words.iter().zip(&text.blocks).map(|(words, block)| (&**words, block.likelihood)).collect();
+        assert_eq!(found, expected, "{page}");
+    }
+}
+
+#[test]
+fn a_text_without_its_blocks_is_that_of_a_page_that_never_had_them() {
+    let content = "<main><h1>Fees</h1><table><tr><td>BA<td><td>90</table></main>";
+    let (mut themed, bare) = (
+        text_of("text/html", &format!("<div><h2>News</h2></div>{content}<footer>Us</footer>")),
+        text_of("text/html", content),
+    );
+    themed.remove_blocks(|_| true);
+    assert_eq!((&themed.headings, &themed.asides, themed.lines()), (&bare.headings, &bare.asides, bare.lines()));
+    assert_eq!(themed.hash(&Sha1([0; 20])), bare.hash(&Sha1([1; 20])));
+}

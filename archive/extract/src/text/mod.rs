@@ -1,5 +1,6 @@
 //! What a capture says to a reader: its words, what it says about itself, and where it links.
 
+pub mod blocks;
 pub mod display;
 mod soft_error;
 pub(crate) mod tidy;
@@ -11,6 +12,7 @@ use yearbook_formats::media::FileType;
 use yearbook_formats::time::Period;
 
 use crate::language::Languages;
+use blocks::Block;
 use tidy::tidy_line;
 
 /// Text beyond this is not searchable.
@@ -33,6 +35,8 @@ pub struct Text {
     pub asides: String,
     /// Each target once.
     pub links: Vec<Link>,
+    /// The parts of a page that could be its site's template, in order.
+    pub blocks: Vec<Block>,
     /// They decide how it is stemmed.
     pub languages: Languages,
     /// It is only the frame in which scripts draw a page.
@@ -55,12 +59,14 @@ pub(crate) struct Placing {
     pub(crate) empty_cells: usize,
     /// If that is not just its words.
     pub(crate) shown: Option<Box<str>>,
+    /// Its position among the blocks.
+    pub(crate) block: Option<usize>,
 }
 
 impl Placing {
     /// For a line of a document.
     pub(crate) fn in_the_body(shown: Option<Box<str>>) -> Self {
-        Self { is_aside: false, is_heading: false, follows_a_cell: false, empty_cells: 0, shown }
+        Self { is_aside: false, is_heading: false, follows_a_cell: false, empty_cells: 0, shown, block: None }
     }
 }
 
@@ -110,6 +116,8 @@ pub struct Link {
     pub is_followed: bool,
     /// Set if the page shows it as a picture.
     pub picture: Option<Prominence>,
+    /// The block of each place where a reader can follow it.
+    pub blocks: Vec<Option<usize>>,
 }
 
 /// How much a picture has to do with its page, from least to most.
@@ -126,17 +134,33 @@ pub enum Prominence {
 impl Text {
     /// The body and the asides together, in the order in which they stand.
     pub fn lines(&self) -> Vec<Line> {
-        let (mut body, mut asides, mut lines) = (self.body.lines(), self.asides.lines(), Vec::<Line>::new());
-        for Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown } in &self.layout {
-            let Some(words) = (if *is_aside { asides.next() } else { body.next() }) else { continue };
+        self.lines_where(|_| true)
+    }
+
+    /// Only those whose block, or lack of one, is wanted.
+    pub fn lines_where(&self, is_wanted: impl Fn(Option<usize>) -> bool) -> Vec<Line> {
+        let mut lines = Vec::<Line>::new();
+        for (placing, words) in self.placed_lines().filter(|(placing, _)| is_wanted(placing.block)) {
+            let Placing { is_heading, follows_a_cell, empty_cells, shown, .. } = placing;
             let text = format!("{}\t", display::EMPTY_CELL).repeat(*empty_cells) + shown.as_deref().unwrap_or(words);
             match lines.last_mut().filter(|_| *follows_a_cell) {
                 Some(row) => row.text.extend(["\t", &text]),
                 None => lines.push(Line { text, is_heading: *is_heading }),
             }
         }
-        lines.extend(body.map(|text| Line { text: text.into(), is_heading: false }));
+        let placed = self.layout.iter().filter(|placing| !placing.is_aside).count();
+        let rest = self.body.lines().skip(placed).filter(|_| is_wanted(None));
+        lines.extend(rest.map(|text| Line { text: text.into(), is_heading: false }));
         lines
+    }
+
+    fn placed_lines(&self) -> impl Iterator<Item = (&Placing, &str)> {
+        let (mut body, mut asides) = (self.body.lines(), self.asides.lines());
+        let with_words = move |placing| {
+            let &Placing { is_aside, .. } = placing;
+            Some((placing, if is_aside { asides.next() } else { body.next() }?))
+        };
+        self.layout.iter().filter_map(with_words)
     }
 
     /// Whether it only says that there is no such page, or that the server has failed.

@@ -11,7 +11,7 @@ use crate::access::rules::Rule;
 use crate::error::Result;
 use crate::index::unfiltered::Unfiltered;
 use crate::index::{FIELDS, Snapshot, TextField};
-use crate::store::capture::Capture;
+use crate::store::capture::{Capture, Template};
 
 /// Notices such as "This page is under construction. Please come back later." are shorter, and stand on many pages.
 const DISTINCTIVE_WORDS: u32 = 12;
@@ -52,9 +52,11 @@ impl ContentKeys {
             let is_prose = own.is_some() && matches!(capture.file_type(), FileType::Html | FileType::Text);
             // Scans that differ can have the same few words, such as the scanner's name.
             let least_words = if least == Weight::Any && is_prose { 1 } else { DISTINCTIVE_WORDS };
-            let distinctive =
-                |text: Option<(u64, u32)>| text.filter(|(_, words)| *words >= least_words).map(|(hash, _)| hash);
-            content.texts.extend(distinctive(shown));
+            let distinctive = |text: Option<(u64, u32)>, template: Option<Template>| {
+                let hashes = text.filter(|(_, words)| *words >= least_words).into_iter();
+                hashes.flat_map(move |(hash, _)| [hash, template.map_or(hash, |template| template.whole_hash)])
+            };
+            content.texts.extend(distinctive(shown, capture.template));
             let [own_words, shown_words] = [own, shown].map(|text| text.map_or(0, |(_, words)| words));
             let is_filled_by_script =
                 capture.is_rendered() && (own_words < DISTINCTIVE_WORDS || shown_words >= 2 * own_words);
@@ -64,7 +66,7 @@ impl ContentKeys {
             let are_distinctive =
                 if is_prose { own_words >= DISTINCTIVE_WORDS } else { capture.size >= DISTINCTIVE_BYTES };
             content.digests.extend(capture.digest.filter(|_| are_distinctive || least == Weight::Any));
-            content.texts.extend(distinctive(own));
+            content.texts.extend(distinctive(own, capture.own_template()));
         }
         Ok(content)
     }

@@ -1,6 +1,6 @@
 //! What one rule hides beyond the URLs that it names: its content elsewhere, its pages' data, and its data's renderings.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use tantivy::Term;
 use tantivy::schema::Field;
 use yearbook_formats::digest::Sha1;
@@ -12,7 +12,7 @@ use super::renderings::{Scrutiny, built_from, data_of};
 use crate::access::rules::{Effect, InForce, Relation, Rule};
 use crate::error::Result;
 use crate::index::unfiltered::Unfiltered;
-use crate::index::{FIELDS, Segment, needs, original_key};
+use crate::index::{FIELDS, Segment, needs, original_key, text_terms};
 
 #[derive(Default)]
 pub struct Implied {
@@ -83,8 +83,7 @@ impl Implied {
 
     /// Finds the versions that have some content.
     fn locate(&mut self, view: &Unfiltered, ContentKeys { digests, texts }: ContentKeys) -> Result<()> {
-        // The same bytes have the same text wherever they are served in the same way, so that text leads to their URLs.
-        let (mut leads, mut versions) = (texts.clone(), HashSet::default());
+        let (mut leads, mut versions) = (HashMap::default(), HashSet::default());
         for (digest, field) in digests.iter().flat_map(|own| [(own, FIELDS.original), (own, FIELDS.joined)]) {
             let term = Term::from_field_u64(field, original_key(&digest.to_string()));
             for segment in view.snapshot.segments() {
@@ -94,17 +93,19 @@ impl Implied {
         }
         self.has_bare_bytes = versions.contains(&None);
         for id in versions.into_iter().flatten() {
-            leads.extend(view.snapshot.version(id)?.map(|(segment, document)| segment.versions.text_hash(document)));
+            // The same bytes have the same text wherever they are served in the same way, so that leads to their URLs.
+            leads.extend(view.snapshot.version(id)?.map(|(segment, document)| (segment.versions.kin(document), false)));
         }
-        for hash in leads {
-            for (segment, document) in view.snapshot.versions_with_text(hash)? {
+        leads.extend(texts.into_iter().flat_map(text_terms).map(|term| (term, true)));
+        for (term, is_its_text) in leads {
+            for (segment, document) in view.snapshot.all_with(&term)? {
                 let key = key_of(&segment.contents.url(document)?);
                 if self.path.as_ref().is_none_or(|path| path == path_of(&key)) {
-                    self.versions.extend(texts.contains(&hash).then(|| segment.versions.id(document)));
+                    self.versions.extend(is_its_text.then(|| segment.versions.id(document)));
                     self.pages.insert(key);
                 }
             }
-            self.terms.extend(self.path.is_none().then(|| Term::from_field_u64(FIELDS.text_hash, hash)));
+            self.terms.extend(self.path.is_none().then_some(term));
         }
         self.digests = digests;
         Ok(())

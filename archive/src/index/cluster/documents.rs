@@ -19,7 +19,7 @@ use crate::index::schema::{SATURATION, weighting};
 use crate::index::{FIELDS, Segment, Span, TextField, Versions, words_by_field};
 
 pub fn field_of(field: TextField) -> &'static str {
-    ["title", "url", "headings", "about", "body", "asides"][field as usize]
+    ["title", "url", "headings", "about", "body", "asides", "template"][field as usize]
 }
 
 /// A few signs fold into several words, and the cluster would part those.
@@ -94,10 +94,13 @@ pub fn version(segment: &Segment, document: DocId, tags: Vec<String>, vocabulary
     });
     if let Ok(url) = Url::parse(&segment.contents.url(document)?) {
         source["key"] = (surt(&url) + " ").into();
-        let mut texts_by_field = <[Vec<String>; 6]>::default();
-        for (field, text) in
-            words_by_field(&url, &stored.metadata, &stored.file_name, [&stored.headings, &stored.body, &stored.asides])
-        {
+        let mut texts_by_field = <[Vec<String>; TextField::ALL.len()]>::default();
+        for (field, text) in words_by_field(
+            &url,
+            &stored.metadata,
+            &stored.file_name,
+            [&stored.headings, &stored.body, &stored.asides, &stored.template],
+        ) {
             texts_by_field[field as usize]
                 .push(folded_words(&text).iter().map(|word| token(word)).collect::<Vec<_>>().join(" "));
             // A stem's term starts with a capital or a dash, so it is never taken for a word.

@@ -92,6 +92,7 @@ impl IndexEntry {
             location,
             length,
             version: None,
+            template: None,
             hops: field(field::HOPS)
                 .parse::<u32>()
                 .map_or_else(|_| guessed_hops(&self.url), |hops| hops.min(255) as u8),

@@ -6,6 +6,7 @@
 
 mod entry;
 pub mod loaded;
+mod outdated;
 mod request;
 mod revisits;
 mod whole_files;
@@ -24,7 +25,7 @@ use yearbook_formats::warc::{Members, Record};
 
 use super::unfiltered::Unfiltered;
 use crate::error::{Error, Result, catch_index_panic};
-use crate::index::{Index, ShardWriter, Version, original_key, purge};
+use crate::index::{Index, ShardWriter, original_key, purge};
 use crate::store::capture::{Capture, Location};
 use crate::store::checksums;
 use crate::store::folder::DataFolder;
@@ -257,6 +258,7 @@ impl Indexer {
             let latest = writer.latest(&url)?.captures;
             revisits::resolve_again(&self.folder, &mut writer, &url, latest)?;
         }
+        outdated::index_again(&self.folder, &mut writer)?;
         writer.commit()
     }
 
@@ -294,9 +296,10 @@ fn add_text(
     let text = text.filter(|_| capture.obstacle.is_none());
     capture.reads_as_html = text.as_ref().is_some_and(|text| text.kind == FileType::Html);
     capture.is_a_shell = text.as_ref().is_some_and(|text| text.is_a_shell);
-    let version = text.filter(|text| !text.is_soft_error()).map(|text| Version::new(url, text, payload));
-    capture.version = version.as_ref().map(|version| version.id);
-    version.map_or(Ok(()), |version| writer.add_version(url, &version))
+    let added =
+        text.filter(|text| !text.is_soft_error()).map(|text| writer.add_text(url, text, payload)).transpose()?;
+    (capture.version, capture.template) = added.map_or((None, None), |(version, template)| (Some(version), template));
+    Ok(())
 }
 
 /// A damaged or lost record must not keep the others out of the index. `verify` reports it.

@@ -89,7 +89,7 @@ pub(super) fn resolve(
     };
     if let Some(earlier) = earlier {
         let version = earlier.own_version();
-        capture.is_a_shell = earlier.is_a_shell;
+        (capture.is_a_shell, capture.template) = (earlier.is_a_shell, earlier.own_template());
         (capture.status, capture.media_type) = (earlier.status, earlier.media_type);
         (capture.charset, capture.version, capture.reads_as_html) = (earlier.charset, version, earlier.reads_as_html);
         return Ok(());

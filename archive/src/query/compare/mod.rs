@@ -109,6 +109,12 @@ impl Comparison {
         layout.finish()
     }
 
+    /// Compares the lines that two texts have apart, as their templates.
+    pub fn of_templates(old: &PlainText, new: &PlainText) -> Self {
+        let [old, new] = [old, new].map(|text| PlainText { lines: text.template.clone(), ..PlainText::default() });
+        Self::of(&old, &new)
+    }
+
     /// Whether any word differs.
     pub fn differs(&self) -> bool {
         self.deleted + self.inserted > 0

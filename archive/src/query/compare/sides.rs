@@ -9,7 +9,7 @@ use super::Comparison;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::query::history;
-use crate::query::plain_text::{PlainText, plain_text};
+use crate::query::plain_text::{PlainText, apart_from};
 use crate::store::capture::{Capture, CaptureClass};
 
 /// One of the two things that are compared.
@@ -18,7 +18,7 @@ pub struct Side {
     pub asked: Capture,
     /// The capture whose content is compared.
     pub capture: Capture,
-    /// Empty unless there was content.
+    /// Empty unless there was content. What changed across the site between the two sides is set apart as its template.
     pub text: PlainText,
 }
 
@@ -43,6 +43,8 @@ pub enum ComparisonOutcome {
     SameBytes,
     /// Only their markup differs.
     SameText,
+    /// Only menus, sidebars or footers differ, which changed across the site.
+    TemplateOnly,
     /// Two documents have the same words, and differ in something else.
     SameWords,
     /// The bytes differ, and there are no words to show how.
@@ -66,8 +68,14 @@ pub fn sides(view: &View, urls: [&Url; 2], dates: [Option<Period>; 2]) -> Result
         [earlier, later] => [earlier.or(later), later].map(|date| date.unwrap_or(Period::ALWAYS)),
     };
     let second = if urls[0] == urls[1] { dates[1] } else { counterpart(view, urls, dates[1])? };
-    let (old, new) = (side(view, urls[0], dates[0])?, side(view, urls[1], second)?);
-    Ok(old.and_then(|old| Ok([old, new?])))
+    let [old, new] = match (answer(view, urls[0], dates[0])?, answer(view, urls[1], second)?) {
+        (Ok(old), Ok(new)) => [old, new],
+        (Err(missing), _) | (_, Err(missing)) => return Ok(Err(missing)),
+    };
+    let mut changes = view.records().template_changes(&old[1], &new[1])?;
+    changes.retain(|change| change.is_site_wide && [&old, &new].iter().all(|[_, own]| own.version.is_some()));
+    let site_wide: Vec<u64> = changes.iter().map(|change| change.block).collect();
+    Ok(Ok([side(view, old, &site_wide)?, side(view, new, &site_wide)?]))
 }
 
 /// The start of a period, or the URL's first capture if that came within it.
@@ -96,7 +104,8 @@ fn last_change(view: &View, url: &Url, by: Period) -> Result<[Period; 2]> {
     Ok(times.map(Period::at))
 }
 
-fn side(view: &View, url: &Url, date: Period) -> Result<Result<Side, MissingSide>> {
+/// What a URL answered, and where that led.
+fn answer(view: &View, url: &Url, date: Period) -> Result<Result<[Capture; 2], MissingSide>> {
     let Some(asked) = history::capture_at(view, url, date)? else {
         let first = view.captures(url)?.into_iter().find(|capture| capture.time > date.to);
         return Ok(Err(
@@ -105,11 +114,18 @@ fn side(view: &View, url: &Url, date: Period) -> Result<Result<Side, MissingSide
     };
     let end = if asked.is_redirect() { history::followed(view, url, date.to)?.pop() } else { None };
     let capture = end.map_or_else(|| asked.clone(), |said| said.capture);
-    let mut text =
-        if capture.class() == CaptureClass::Content { plain_text(view, &capture)? } else { PlainText::default() };
+    Ok(Ok([asked, capture]))
+}
+
+fn side(view: &View, [asked, capture]: [Capture; 2], site_wide: &[u64]) -> Result<Side> {
+    let mut text = if capture.class() == CaptureClass::Content {
+        apart_from(view, &capture, site_wide)?
+    } else {
+        PlainText::default()
+    };
     text.problem = capture.corrupt.then(|| "its record does not match its digest".into()).or(text.problem);
     text.problem = capture.truncated.then(|| "it was captured only in part".into()).or(text.problem);
-    Ok(Ok(Side { asked, capture, text }))
+    Ok(Side { asked, capture, text })
 }
 
 impl ComparisonOutcome {
@@ -120,6 +136,7 @@ impl ComparisonOutcome {
             [false, false] => Self::NoContent,
             [true, false] | [false, true] => Self::OtherAnswer,
             _ if comparison.differs() => Self::OtherText,
+            _ if old.text.template != new.text.template => Self::TemplateOnly,
             _ if view.records().have_the_same_bytes(&old.capture, &new.capture) => Self::SameBytes,
             _ if comparison.blocks.is_empty() => Self::OtherBytes,
             _ if old.capture.is_all_text() && new.capture.is_all_text() => Self::SameText,
@@ -134,6 +151,7 @@ impl fmt::Display for ComparisonOutcome {
             Self::SameCapture => "Both dates lead to the same capture.",
             Self::SameBytes => "Nothing differs: the two are the same, byte for byte.",
             Self::SameText => "The text is the same. Only the markup differs.",
+            Self::TemplateOnly => "The main content is the same. A menu, sidebar or footer changed across the site.",
             Self::SameWords => "The files differ, though their words are the same. Compare their pictures and layout.",
             Self::OtherBytes => "The two differ, and have no text to compare.",
             Self::OtherText => "The text differs.",

@@ -6,7 +6,7 @@ use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 use yearbook_formats::warc::field;
 
-use super::timeline::have_same_content;
+use super::difference::{Difference, difference};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::page_history::history_of;
@@ -114,8 +114,8 @@ pub struct StateAt {
     pub capture: Capture,
     /// The conclusive capture that came next.
     pub next: Option<Capture>,
-    /// A reader would find no difference in the next.
-    pub next_is_the_same: bool,
+    /// What a reader would find to differ in the next, if there is one.
+    pub next_difference: Difference,
     /// Whether any capture came later, if only one that is corrupt or otherwise inconclusive.
     pub has_a_later: bool,
 }
@@ -128,7 +128,8 @@ impl StateAt {
                 .into();
         };
         let comparison = match next.change_since(&self.capture) {
-            _ if !self.next_is_the_same => "differs",
+            _ if self.next_difference == Difference::Content => "differs",
+            _ if self.next_difference != Difference::None => "has the same main content",
             Change::Changed | Change::SameText if next.class() == CaptureClass::Content => "has the same text",
             _ => "is the same",
         };
@@ -199,12 +200,13 @@ pub fn as_of(view: &View, url: &Url, time: Timestamp) -> Result<Option<StateAt>>
     };
     let capture = soundest(view, capture, before);
     let next = after.iter().find(|next| next.is_conclusive()).cloned();
-    let next_is_the_same = next.as_ref().map_or(Ok(false), |next| have_same_content(view.records(), &capture, next))?;
+    let next_difference =
+        next.as_ref().map_or(Ok(Difference::None), |next| difference(view.records(), &capture, next))?;
     Ok(Some(StateAt {
         has_a_later: captures.last().is_some_and(|last| last.time > capture.time),
         capture,
         next,
-        next_is_the_same,
+        next_difference,
     }))
 }
 

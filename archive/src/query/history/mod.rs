@@ -1,10 +1,12 @@
 //! The history of one page: which captures are its own, which stood on a date, and when it changed.
 
+mod difference;
 mod forwarding;
 mod lookup;
 mod substitutes;
 mod timeline;
 
+pub use difference::{Difference, changes, difference, have_same_content};
 pub use forwarding::last_content;
 pub(crate) use lookup::last_conclusive;
 pub use lookup::{
@@ -12,4 +14,4 @@ pub use lookup::{
     redirect_target, stands_on,
 };
 pub use substitutes::{Match, Substitution, find, renamed_callback};
-pub use timeline::{Event, Run, Timeline, have_same_content, timeline};
+pub use timeline::{Event, Run, Timeline, timeline};

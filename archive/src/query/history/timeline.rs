@@ -2,11 +2,11 @@
 
 use url::Url;
 
+use super::difference::{Difference, difference};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::page_history::history_of;
-use crate::index::records::Records;
-use crate::store::capture::{Capture, CaptureClass, Change};
+use crate::store::capture::{Capture, CaptureClass};
 
 /// How a run differs from the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,13 +27,15 @@ pub enum Event {
     Unknown,
 }
 
-/// Captures in a row that have the same content.
+/// Captures in a row that have the same main content.
 #[derive(Clone, Debug)]
 pub struct Run {
     /// What began it.
     pub event: Event,
     /// Oldest first, and never empty. Inconclusive captures stand in the run that they interrupted.
     pub captures: Vec<Capture>,
+    /// The captures before and after each change to the site's template, oldest first.
+    pub template_changes: Vec<[Capture; 2]>,
 }
 
 /// A page's history, folded into runs.
@@ -67,10 +69,18 @@ pub fn timeline(view: &View, url: &Url) -> Result<Timeline> {
 fn runs(view: &View, history: Vec<Capture>) -> Result<Vec<Run>> {
     let mut runs: Vec<Run> = Vec::new();
     for capture in history {
+        if let Some(run) = runs.last_mut().filter(|run| run.event != Event::Unknown && capture.is_conclusive())
+            && let found @ (Difference::None | Difference::Template(_)) =
+                difference(view.records(), run.last(), &capture)?
+        {
+            let change = (found != Difference::None).then(|| [run.last().clone(), capture.clone()]);
+            run.template_changes.extend(change);
+            run.captures.push(capture);
+            continue;
+        }
         let has_had_content = || runs.iter().any(|run| run.event == Event::First);
         let event = match (runs.last().filter(|run| run.event != Event::Unknown), capture.class()) {
             _ if !capture.is_conclusive() => None,
-            (Some(run), _) if have_same_content(view.records(), run.last(), &capture)? => None,
             (Some(run), CaptureClass::Content) if run.last().class() == CaptureClass::Content => Some(Event::Changed),
             (_, CaptureClass::Content) => Some(if has_had_content() { Event::Restored } else { Event::First }),
             (_, CaptureClass::Redirect) => Some(Event::Redirected),
@@ -79,22 +89,12 @@ fn runs(view: &View, history: Vec<Capture>) -> Result<Vec<Run>> {
         };
         match (event, runs.last_mut()) {
             (None, Some(run)) => run.captures.push(capture),
-            (event, _) => runs.push(Run { event: event.unwrap_or(Event::Unknown), captures: vec![capture] }),
+            (event, _) => runs.push(Run {
+                event: event.unwrap_or(Event::Unknown),
+                captures: vec![capture],
+                template_changes: Vec::new(),
+            }),
         }
     }
     Ok(runs)
-}
-
-/// Whether a reader would find the same in two captures. Other markup round the same words is no difference.
-pub fn have_same_content(records: &Records, a: &Capture, b: &Capture) -> Result<bool> {
-    Ok(match a.class() {
-        class if class != b.class() => false,
-        CaptureClass::Gone | CaptureClass::Refused => true,
-        CaptureClass::Redirect => a.redirect == b.redirect,
-        CaptureClass::Content if b.change_since(a) != Change::Changed => true,
-        // The id of a version is its own URL's.
-        CaptureClass::Content => {
-            a.url != b.url && a.is_all_text() && a.version.is_some() && records.text_hash(a)? == records.text_hash(b)?
-        }
-    })
 }

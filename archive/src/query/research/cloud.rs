@@ -87,7 +87,7 @@ pub fn cloud(view: &View, query: Option<&str>, host: Option<&str>, period: Perio
     query.wanted().into_iter().flat_map(|asked| &asked.folded).for_each(|asked| _ = words.remove(asked));
     let mut words: Vec<Word> = words.into_values().collect();
     keep_weightiest(&mut words, MAX_CANDIDATES);
-    let planner = Planner { texts: view.texts(), budget: &budget };
+    let planner = Planner { texts: view.texts(), budget: &budget, is_for_main_content: true };
     for word in &mut words {
         let counts = folded_words(&word.written).into_iter().map(|part| planner.versions_with_word(&part));
         word.weight *= planner.idf(counts.collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or_default());

@@ -113,7 +113,12 @@ impl Describer<'_> {
         let mut hit = Hit {
             url,
             timestamp,
-            snippet: highlighter.snippet(&[&stored.body, &stored.metadata.description, &stored.asides]),
+            snippet: highlighter.snippet(&[
+                &stored.body,
+                &stored.metadata.description,
+                &stored.asides,
+                &stored.template,
+            ]),
             versions,
             copies: copies.into_iter().map(|(url, _)| url).collect(),
             more_copies,

@@ -2,6 +2,7 @@
 //!
 //! A version is indexed with a term for each word of each of its links: the word, and then the key of the target.
 //! So the words leave the index with the page that wrote them, and count only for the time in which that page stood.
+//! A link in a site's template is indexed with one page, and the lowest bit of its key is set.
 
 use foldhash::{HashMap, HashMapExt};
 use tantivy::schema::IndexRecordOption;
@@ -9,7 +10,7 @@ use tantivy::{DocSet, TERMINATED, TantivyError};
 
 use super::matching::Context;
 use crate::error::Result;
-use crate::index::{link_term_start, link_term_target};
+use crate::index::{KEY_MASK, link_term_start, link_term_target};
 
 /// More pages than this say no more.
 const ENOUGH_PAGES: usize = 30;
@@ -30,9 +31,15 @@ pub fn of(context: &Context<'_>, words: &[&str], is_wanted: impl Fn(u64) -> bool
     let words = &words[..words.len().min(MAX_WORDS)];
     for word in words {
         let idf = context.planner().idf(context.planner().versions_with_word(word)?);
-        for (target, pages) in sources(context, word, &is_wanted)? {
+        let mut counts = HashMap::<u64, usize>::new();
+        for (flagged, pages) in sources(context, word, |target| is_wanted(target & KEY_MASK))? {
+            let is_site_wide = flagged != flagged & KEY_MASK;
+            *counts.entry(flagged & KEY_MASK).or_default() += if is_site_wide { ENOUGH_PAGES } else { pages.len() };
+        }
+        for (target, pages) in counts {
+            let pages = pages.min(ENOUGH_PAGES) as f32;
             let (score, words) = targets.entry(target).or_default();
-            *score += idf * pages.len() as f32 / (pages.len() as f32 + HALF);
+            *score += idf * pages / (pages + HALF);
             *words += 1;
         }
     }

@@ -65,7 +65,7 @@ pub struct Found {
 
 impl<'a> Context<'a> {
     pub fn planner(&self) -> Planner<'_> {
-        Planner { texts: self.view.texts(), budget: self.budget }
+        Planner { texts: self.view.texts(), budget: self.budget, is_for_main_content: self.when.edit.is_some() }
     }
 
     pub fn versions(&self, found: Match) -> &'a Versions {

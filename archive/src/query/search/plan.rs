@@ -52,6 +52,8 @@ pub struct OtherForm {
 pub struct Planner<'a> {
     pub texts: TextIndex<'a>,
     pub budget: &'a Budget,
+    /// Whether the words of site templates are left out.
+    pub is_for_main_content: bool,
 }
 
 impl Planner<'_> {
@@ -100,7 +102,7 @@ impl Planner<'_> {
         };
         let stems = if let Form::Inflected(typed) = form { Stemmers::ALL.stems(typed) } else { Vec::new() };
         let (mut weighted, mut commonest_form) = (Vec::new(), 0);
-        for &field in fields {
+        for &field in fields.iter().filter(|&&field| field != TextField::Template || !self.is_for_main_content) {
             let mut other_forms: Vec<OtherForm> = Vec::new();
             if matches!(form, Form::Inflected(_)) {
                 let term = Term::from_field_text(FIELDS.stems(field), &compound_term(folded[0]));

@@ -51,7 +51,7 @@ pub fn corrections(context: &Context<'_>, typed: &str, query: &Query) -> Result<
 fn neighbours(context: &Context<'_>, word: &str, count: u64) -> Result<Vec<String>> {
     let mut found = HashMap::<String, (u8, u64)>::default();
     for distance in 1..=1 + u8::from(word.chars().count() >= LONG_WORD_CHARS) {
-        for field in [TextField::Body, TextField::Title, TextField::Asides] {
+        for field in [TextField::Body, TextField::Title, TextField::Asides, TextField::Template] {
             let automaton =
                 FuzzyTermQuery::new(Term::from_field_text(FIELDS.words(field), word), distance, true).automaton()?;
             for segment in context.segments.iter().take_while(|_| !context.budget.is_spent()) {
