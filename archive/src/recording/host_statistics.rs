@@ -137,7 +137,7 @@ pub(crate) fn count(
     let key = Url::parse(&format!("http://{host}/")).map(|url| surt(&url)).unwrap_or_default();
     let counts = |capture: &Capture| *capture.collection == *crawl.collection && capture.is_conclusive();
     let is_its_own = |capture: &Capture, later: &[Capture]| {
-        let is_the_last = || later.iter().all(|other| other.url != capture.url || !crawl.period.contains(other.time));
+        let is_the_last = || later.iter().all(|other| !crawl.period.contains(other.time));
         crawl.period.contains(capture.time)
             && counts(capture)
             && (capture.time > crawl.period.from || (is_the_last() && (crawl.was_fetched)(&capture.url)))

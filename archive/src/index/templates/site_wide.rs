@@ -27,6 +27,8 @@ const MIN_PAGES: usize = 8;
 const CHANGED_SHARE: usize = 5;
 /// At most one page may keep a block for every so many that changed it. Caches serve some pages late.
 const KEPT_SHARE: usize = 4;
+/// Two captures that are further apart are not of one crawl of a host.
+const MAX_CRAWL_SECONDS: u64 = 10 * 24 * 3600;
 /// Of folders and of templates, before they are read again.
 const MAX_CACHED: usize = 4096;
 
@@ -154,6 +156,7 @@ fn spanning(history: &History, [from, to]: [Timestamp; 2]) -> Option<&[(Timestam
 
 /// A page that one of the crawls missed may have lost a block and regained it unseen.
 fn was_in_both_crawls(captures: &[(Timestamp, Blocks)], [from, to]: [Timestamp; 2]) -> bool {
-    let is_near = |end: Timestamp| captures.iter().any(|(time, _)| 2 * time.0.abs_diff(end.0) <= to.0.abs_diff(from.0));
+    let reach = MAX_CRAWL_SECONDS.min(to.0.abs_diff(from.0) / 2);
+    let is_near = |end: Timestamp| captures.iter().any(|(time, _)| time.0.abs_diff(end.0) <= reach);
     is_near(from) && is_near(to)
 }
