@@ -12,7 +12,7 @@ mod revisits;
 mod whole_files;
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::BufRead;
 use std::sync::Arc;
 
@@ -267,11 +267,16 @@ impl Indexer {
     }
 
     fn adopt_orphans(&self, mut slot: Option<ShardWriter>) -> Result<Option<ShardWriter>> {
+        // A file's pieces can be thousands of revisits of one URL, so each history is read once.
+        let (mut urls, mut unresolved) = (HashSet::new(), HashMap::new());
         for location in self.index().snapshot().orphans()? {
             let Some(revisit) = revisits::entry_at(&self.folder, &location) else { continue };
             let mut writer = self.open_writer(slot)?;
-            let unresolved = |capture: &Capture| capture.location == location && capture.awaits_an_original();
-            if let Some(mut capture) = writer.history(&revisit.url)?.into_iter().find(unresolved) {
+            if urls.insert(revisit.url.clone()) {
+                let own = writer.history(&revisit.url)?.into_iter().filter(Capture::awaits_an_original);
+                unresolved.extend(own.map(|capture| (capture.location.clone(), capture)));
+            }
+            if let Some(mut capture) = unresolved.remove(&location) {
                 let before = (capture.digest, capture.corrupt);
                 revisits::resolve(&self.folder, &mut writer, &revisit, &mut capture)?;
                 if (capture.digest, capture.corrupt) != before {

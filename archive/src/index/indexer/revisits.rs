@@ -137,7 +137,7 @@ fn find_original(writer: &ShardWriter, revisit: &IndexEntry, own: &Capture) -> R
         (None, None) if is_not_modified(revisit) => writer
             .history(&revisit.url)?
             .into_iter()
-            .rfind(|capture| capture.order() < own.order() && capture.has_served()),
+            .rfind(|capture| capture.order() < own.order() && capture.as_recorded().has_served()),
         (None, None) => None,
     };
     let Some(Capture { digest: Some(digest), location, size, status, corrupt, .. }) = known else { return Ok(None) };
