@@ -5,7 +5,10 @@ use yearbook_formats::http::Head;
 
 use crate::markup::Element;
 
-use Marker::{Frames, Header, Id, Loads, Opening, Script, SendsTo, Titled};
+use Marker::{Assigns, Frames, Header, Id, Loads, Opening, SendsTo, Stub, Title, Titled};
+
+/// Imperva's stub has about 210 bytes. Even the frame of an application is longer.
+const MAX_STUB_BYTES: usize = 300;
 
 /// A product that turns crawlers away.
 pub(super) struct Vendor {
@@ -27,11 +30,15 @@ enum Marker {
     Frames(&'static str),
     /// Part of the path that a redirect or a refresh leads to.
     SendsTo(&'static str),
-    /// Part of an inline script.
-    Script(&'static str),
+    /// A variable to which an inline script assigns an object. Ordinary scripts may test for it.
+    Assigns(&'static str),
     /// How the page's text begins, title included.
     Opening(&'static str),
-    /// The page's title, and a path in its source that ordinary pages may load too.
+    /// The whole source is no more than a tag that loads this, and a `noindex`.
+    Stub(&'static str),
+    /// The page's whole title.
+    Title(&'static str),
+    /// The same, and a path in its source that ordinary pages may load too.
     Titled(&'static str, &'static str),
 }
 
@@ -44,7 +51,7 @@ pub(super) const VENDORS: [Vendor; 10] = [
     },
     Vendor {
         name: "AWS WAF",
-        markers: &[Header("x-amzn-waf-action", &["challenge", "captcha"]), Script("window.gokuProps")],
+        markers: &[Header("x-amzn-waf-action", &["challenge", "captcha"]), Assigns("window.gokuProps")],
         how_to_allow: "add a rule with the action Allow for an IP set with this server's address, ahead of the \
             Challenge and CAPTCHA rules of the web ACL",
     },
@@ -52,8 +59,8 @@ pub(super) const VENDORS: [Vendor; 10] = [
         name: "Cloudflare",
         markers: &[
             Header("cf-mitigated", &["challenge"]),
-            Script("window._cf_chl_opt"),
-            Opening("Attention Required! | Cloudflare"),
+            Assigns("window._cf_chl_opt"),
+            Title("Attention Required! | Cloudflare"),
         ],
         how_to_allow: "add an IP Access rule with the action Allow, or a WAF custom rule with the action Skip, for \
             this server's address",
@@ -80,7 +87,7 @@ pub(super) const VENDORS: [Vendor; 10] = [
     },
     Vendor {
         name: "Imperva",
-        markers: &[Frames("/_Incapsula_Resource?")],
+        markers: &[Frames("/_Incapsula_Resource?"), Stub("/_Incapsula_Resource?")],
         how_to_allow: "add this server's address to the site's allowlist",
     },
     Vendor {
@@ -103,7 +110,14 @@ fn vendor_with(matches: impl Fn(&Marker) -> bool) -> Option<&'static str> {
 pub(super) fn markup_texts() -> impl Iterator<Item = &'static str> {
     VENDORS.iter().flat_map(|vendor| vendor.markers).filter_map(|marker| match *marker {
         Header(..) => None,
-        Id(text) | Loads(text) | Frames(text) | SendsTo(text) | Script(text) | Titled(_, text) => Some(text),
+        Id(text)
+        | Loads(text)
+        | Frames(text)
+        | SendsTo(text)
+        | Assigns(text)
+        | Stub(text)
+        | Title(text)
+        | Titled(_, text) => Some(text),
         // Tags may stand between the title and the rest.
         Opening(text) => text.match_indices(' ').nth(1).map(|(end, _)| &text[..end]),
     })
@@ -135,14 +149,21 @@ pub(super) fn by_element(url: &Url, element: &Element<'_>) -> Option<&'static st
 }
 
 pub(super) fn by_script(script: &str) -> Option<&'static str> {
-    vendor_with(|marker| matches!(marker, Script(part) if script.contains(part)))
+    let is_an_object =
+        |rest: &str| rest.trim_start().strip_prefix('=').is_some_and(|own| own.trim_start().starts_with('{'));
+    vendor_with(|marker| matches!(marker, Assigns(name) if script.split(name).skip(1).any(is_an_object)))
 }
 
 /// `text` has one space after each word.
 pub(super) fn by_text(text: &str, source: &str) -> Option<&'static str> {
+    let has_title = |title: &str| text.starts_with(title) && source.contains(&format!("<title>{title}</title>"));
     vendor_with(|marker| match *marker {
+        Stub(path) => {
+            text.is_empty() && source.len() <= MAX_STUB_BYTES && source.contains(path) && source.contains("noindex")
+        }
+        Title(title) => has_title(title),
         Opening(words) => text.starts_with(words),
-        Titled(title, path) => text.starts_with(title) && source.contains(path),
+        Titled(title, path) => has_title(title) && source.contains(path),
         _ => false,
     })
 }
