@@ -99,6 +99,55 @@ fn links_to_sign_in_a_few_staff_pages_and_a_passive_check_are_good() {
     assert_eq!(verdict_of_a_crawl(&yearbook), ("good".into(), "".into()));
 }
 
+/// A site that sends each visitor without its cookie to `check`, once for each crawl.
+fn site_with_a_passive_check(check: impl Fn(&str) -> String + Send + Sync + 'static) -> Site {
+    let site = Site::new();
+    let origin = site.origin.clone();
+    site.put("/robots.txt", Reply::html("").status(404)).route("/*", move |hit| match hit.headers.get("cookie") {
+        None => Reply::redirect(&check(&format!("{origin}{}", hit.target)))
+            .status(302)
+            .header("Set-Cookie", "seen=1; Path=/"),
+        Some(_) => Reply::html(format!("florins {}{}", prose(hit.target.len() as u64), links(["/a", "/bb"]))),
+    });
+    site
+}
+
+#[test]
+fn a_site_behind_a_passive_check_on_another_host_is_captured_and_shown() {
+    for check in ["/cas/login?gateway=true&service=", "/authorize?client_id=1&response_type=code&prompt=none&state="] {
+        let (provider, yearbook) = (Site::on(2), Yearbook::with("allow_networks = ['127.0.0.2/32']"));
+        let address = provider.url(check);
+        let site = site_with_a_passive_check(move |page| format!("{address}{page}"));
+        let back = Reply::redirect(&site.url("/")).status(302);
+        provider.put("/cas/*", back.clone()).put("/authorize*", back);
+        yearbook.write("seeds/main.txt", &site.origin);
+        for _ in 0..2 {
+            assert_eq!(verdict_of_a_crawl(&yearbook), ("good".into(), "".into()), "{check}");
+        }
+        assert_eq!((provider.asked().iter().filter(|own| own.starts_with(check)).count()), 2);
+        assert!(yearbook.ok(&["get", &site.url("/")]).starts_with("florins"));
+        assert!(yearbook.found(&["florins"]).contains(&site.url("/")));
+        assert_eq!(yearbook.found(&["florins", "--removed"]), [""; 0]);
+        let server = yearbook.serve(&[]);
+        let shown = server.get(&format!("/web/2099mp_/{}", site.url("/")));
+        assert!(shown.text().contains("florins"), "{}", shown.text());
+    }
+}
+
+#[test]
+fn a_passive_check_that_does_not_lead_back_is_not_good() {
+    let form = Reply::html("<title>Sign in</title><form><input type=password></form>");
+    let robots = Reply::new("text/plain", "User-agent: *\nDisallow: /");
+    for (path, reply, says) in [("/cas/*", form, "sign-in page"), ("/robots.txt", robots, "robots.txt forbids")] {
+        let (provider, yearbook) = (Site::on(2), Yearbook::with("allow_networks = ['127.0.0.2/32']"));
+        let address = provider.put(path, reply).url("/cas/login?gateway=true&service=");
+        let site = site_with_a_passive_check(move |page| format!("{address}{page}"));
+        yearbook.write("seeds/main.txt", &site.origin);
+        let (verdict, reasons) = verdict_of_a_crawl(&yearbook);
+        assert!(verdict != "good" && reasons.contains(says), "{path}: {verdict}: {reasons}");
+    }
+}
+
 #[test]
 fn with_credentials_a_session_that_ends_near_the_end_is_not_good() {
     let site = site_of(1, 20);

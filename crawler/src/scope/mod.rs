@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use url::Url;
-use yearbook_extract::interception::sign_in::is_sign_in_with_return_address;
+use yearbook_extract::interception::sign_in::{is_passive_check, is_sign_in_with_return_address};
 use yearbook_formats::media::Purpose;
 use yearbook_formats::surt::MAX_URL_BYTES;
 
@@ -43,6 +43,8 @@ pub(crate) enum ScopeRule<'a> {
     Embed,
     Sitemap,
     RedirectedDocument,
+    /// A site has its identity provider look for a session, and shows the page when the visitor comes back.
+    PassiveCheck,
     OutOfScope,
 }
 
@@ -50,7 +52,12 @@ impl ScopeRule<'_> {
     /// `None` if the rule lets the URL in.
     pub(crate) fn refusal(&self) -> Option<Failure> {
         let cause = match self {
-            Self::Asked | Self::InScope(_) | Self::Embed | Self::Sitemap | Self::RedirectedDocument => return None,
+            Self::Asked
+            | Self::InScope(_)
+            | Self::Embed
+            | Self::Sitemap
+            | Self::RedirectedDocument
+            | Self::PassiveCheck => return None,
             Self::TooLong | Self::TooManyRedirects | Self::OutOfScope => Cause::OutOfScope,
             Self::Excluded(_) => Cause::Excluded,
             Self::UnsafeLink(_) => Cause::UnsafeLink,
@@ -75,6 +82,7 @@ impl fmt::Display for ScopeRule<'_> {
             Self::Embed => write!(out, "a page needs it in order to display"),
             Self::Sitemap => write!(out, "it is a sitemap of a host in scope"),
             Self::RedirectedDocument => write!(out, "a URL in scope redirects to this document"),
+            Self::PassiveCheck => write!(out, "a URL in scope redirects to this check for a session"),
             Self::OutOfScope => write!(out, "it is outside the scope of every seed"),
         }
     }
@@ -125,7 +133,7 @@ impl Scope {
             &|| (candidate.redirects() > MAX_REDIRECTS).then_some(ScopeRule::TooManyRedirects),
             &|| self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).map(ScopeRule::Excluded),
         ];
-        let reasons: [&dyn Fn() -> _; 5] = [
+        let reasons: [&dyn Fn() -> _; 6] = [
             &|| (self.capturing && candidate.is_seed()).then_some(ScopeRule::Asked),
             &|| self.included.find(url).filter(|_| !self.capturing).map(ScopeRule::InScope),
             &|| (need == Need::Embed && near).then_some(ScopeRule::Embed),
@@ -134,6 +142,10 @@ impl Scope {
                     .then_some(ScopeRule::Sitemap)
             },
             &|| (need == Need::Document).then_some(ScopeRule::RedirectedDocument),
+            &|| {
+                (candidate.foreign == 0 && candidate.redirects() > 0 && is_passive_check(url))
+                    .then_some(ScopeRule::PassiveCheck)
+            },
         ];
         let wanted = || reasons.iter().find_map(|rule| rule()).map(|reason| self.harm(candidate).unwrap_or(reason));
         limits.iter().find_map(|rule| rule()).or_else(wanted).unwrap_or(ScopeRule::OutOfScope)

@@ -59,8 +59,10 @@ pub fn is_sign_in_address(url: &Url) -> bool {
 
 /// Whether a URL only checks for a session, and sends any visitor straight back.
 pub fn is_passive_check(url: &Url) -> bool {
-    url.query_pairs()
-        .any(|(key, value)| matches!((&*key, &*value), ("gateway" | "isPassive", "true") | ("prompt", "none")))
+    is_sign_in_address(url)
+        && url
+            .query_pairs()
+            .any(|(key, value)| matches!((&*key, &*value), ("gateway" | "isPassive", "true") | ("prompt", "none")))
 }
 
 /// Whether a URL is a sign-in page for one visitor or one return address, of which a site has as many as pages.
