@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use url::Url;
 use yearbook_archive::access::view::View;
 use yearbook_archive::store::folder::DataFolder;
 
@@ -52,13 +53,14 @@ pub trait Command {
 /// Has the owner run a command.
 pub type Sender<'a, C> = &'a dyn Fn(C, &mut dyn Console) -> anyhow::Result<Exit>;
 
-type Stream<'a> = Box<dyn Fn(&View, &mut dyn Console) -> anyhow::Result<Exit> + 'a>;
+type Stream<'a> = Box<dyn Fn(&View, &[Url], &mut dyn Console) -> anyhow::Result<Exit> + 'a>;
 
 pub enum Mode<'a> {
     /// It does not listen on the control socket, or a crawl that it was handed could keep it for days. It releases the
     /// folder before it prints, since the reader of its output may be waiting for another command.
     Short,
-    /// The same for output that is too large to hold: this prints it from a view, after the folder is released.
+    /// The same for output that is too large to hold: this prints it from a view and the archive's
+    /// [origins](Appliance::origins), after the folder is released.
     Streaming(Stream<'a>),
     /// It runs other terminals' commands meanwhile.
     Long,

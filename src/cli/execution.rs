@@ -81,9 +81,9 @@ fn run_as_owner<R: AnyCommand>(
                 return buffered.play(console).map_err(Into::into).and(result);
             }
             Mode::Streaming(print) => {
-                let view = appliance.view()?;
+                let (view, origins) = (appliance.view()?, appliance.origins());
                 drop(appliance);
-                return print(&view, console).and_then(|exit| Ok(console.flush().map(|()| exit)?));
+                return print(&view, &origins, console).and_then(|exit| Ok(console.flush().map(|()| exit)?));
             }
             Mode::Long => false,
             Mode::Crawl => signals::stop_on_signal(&appliance).map(|()| true)?,

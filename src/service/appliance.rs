@@ -7,6 +7,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
 use tokio_util::sync::CancellationToken;
+use url::Url;
 use yearbook_archive::access::view::{Reader, View};
 use yearbook_archive::archive::Archive;
 use yearbook_archive::store::folder::{DataFolder, Ownership};
@@ -90,6 +91,12 @@ impl Appliance {
     /// What was wrong with the file at the last reload.
     pub fn settings_error(&self) -> Option<String> {
         self.settings.error()
+    }
+
+    /// The addresses at which readers are known to reach this archive.
+    pub fn origins(&self) -> Vec<Url> {
+        let (settings, served) = (self.settings(), self.address.as_ref().and_then(|address| address.parse().ok()));
+        [settings.access.public_url.clone(), settings.access.replay_url.clone(), served].into_iter().flatten().collect()
     }
 
     pub fn folder(&self) -> &DataFolder {

@@ -157,8 +157,11 @@ fn a_page_that_forwards_to_the_archive_shows_its_last_content() {
         let address = format!("/web/{stamp}/http://campus.test/{name}");
         server.get(&address).says(&["Captured 1 May 2021", "before it redirected to the archive", "!Later"]);
         framed(&server, &address).says(&[&format!("Old {name}")]);
+        let got = yearbook.run(&["get", &format!("campus.test/{name}")]);
+        assert!(got.out.contains(&format!("Old {name}")) && got.err.contains("It is the last content"), "{}", got.err);
     }
     framed(&server, "/web/2022/http://campus.test/g").says(&["New d"]);
+    assert!(yearbook.ok(&["get", "campus.test/g"]).contains("New d"));
     let original = request("GET", &format!("{}/web/2022id_/http://campus.test/a", server.replay_origin()), &[], "");
     assert!(original.header("location").unwrap().contains("archive.test"));
     for (name, last) in [("c", "20210501120000/http://campus.test/c"), ("e", "20210601120000/http://campus.test/d")] {
@@ -231,4 +234,13 @@ fn the_date_and_the_banner_outlast_links_reloads_new_tabs_and_errors() {
     browser.open(&format!("{}{link}", server.replay_origin()));
     is_at("term");
     browser.replayed().sees("p", "Term in May");
+}
+
+#[test]
+fn get_knows_the_archive_by_its_public_url_when_nothing_is_served() {
+    let home = Reply::redirect("https://archive.test/");
+    let yearbook = archive_of(&[("a", "2021-05-01", page("Old a")), ("a", "2021-06-01", home)]);
+    yearbook.fails(&["get", "campus.test/a"], 1, "https://archive.test/ is not in the archive");
+    yearbook.configure("[access]\npublic_url = 'https://archive.test'\nreplay_url = 'https://replay.archive.test'");
+    assert!(yearbook.ok(&["get", "campus.test/a"]).contains("Old a"));
 }

@@ -34,32 +34,39 @@ pub struct Get {
 
 impl Command for Get {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        self.print(&appliance.view()?, console)
+        self.print(&appliance.view()?, &appliance.origins(), console)
     }
 
     fn mode(&self) -> Mode<'_> {
-        Mode::Streaming(Box::new(|view, console| self.print(view, console)))
+        Mode::Streaming(Box::new(|view, origins, console| self.print(view, origins, console)))
     }
 }
 
 impl Get {
-    fn print(&self, view: &View, console: &mut dyn Console) -> anyhow::Result<Exit> {
+    fn print(&self, view: &View, origins: &[Url], console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut url = self.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let statement = self.statement(view, &url)?;
-            let capture = &statement.capture;
+            let retired = history::retired_content(view, &statement.capture, origins)?;
+            let capture = retired.as_ref().unwrap_or(&statement.capture);
             if let Some(target) = capture.is_redirect().then(|| history::redirect_target(view, capture)).flatten() {
                 console.note(&format!("{} redirected to {target}", capture.url));
                 url = target;
                 continue;
             }
             let cut = if capture.truncated { ", and cut short" } else { "" };
+            let sequel = match retired {
+                Some(_) => format!(
+                    "It is the last content: on {}, the page redirected to the archive.",
+                    statement.capture.time.readable()
+                ),
+                None => statement.sequel(),
+            };
             console.note(&format!(
-                "{}, captured {} with status {}{cut}. {}",
+                "{}, captured {} with status {}{cut}. {sequel}",
                 capture.url,
                 capture.time.readable(),
-                capture.status,
-                statement.sequel()
+                capture.status
             ));
             let Message { head, payload } = view.records().open(capture)?;
             return match http::decode(&head, payload).and_then(|mut content| io::copy(&mut content, console)) {

@@ -41,8 +41,16 @@ pub fn last_content(view: &View, url: &Url) -> Result<Option<Capture>> {
     Ok(None)
 }
 
+/// If a capture forwards to this archive, which is at `origins`, the last content that its page had before.
+pub fn retired_content(view: &View, capture: &Capture, origins: &[Url]) -> Result<Option<Capture>> {
+    match Url::parse(&capture.url) {
+        Ok(url) if leads_to_the_archive(view, capture, origins) => content_by(view, &url, capture.time),
+        _ => Ok(None),
+    }
+}
+
 /// The last capture at or before `time` that is whole, has content, and is no stub that forwards the reader.
-pub(super) fn content_by(view: &View, url: &Url, time: Timestamp) -> Result<Option<Capture>> {
+fn content_by(view: &View, url: &Url, time: Timestamp) -> Result<Option<Capture>> {
     // A stub may have been captured for years, and is read once.
     let mut seen = HashSet::new();
     Ok(candidates(view, url)?.into_iter().rfind(|capture| {
@@ -53,7 +61,7 @@ pub(super) fn content_by(view: &View, url: &Url, time: Timestamp) -> Result<Opti
 
 /// Whether a capture forwards to one of `origins`, or to its own URL in an archive. The second finds this archive under
 /// a name that it no longer has.
-pub(super) fn leads_to_the_archive(view: &View, capture: &Capture, origins: &[Url]) -> bool {
+fn leads_to_the_archive(view: &View, capture: &Capture, origins: &[Url]) -> bool {
     let (Some(target), Ok(own)) = (forward_target(view, capture), Url::parse(&capture.url)) else { return false };
     let authority = |url: &Url| url[Position::BeforeHost..Position::AfterPort].to_owned();
     let path = &target[Position::BeforePath..Position::AfterQuery];

@@ -7,7 +7,7 @@ mod substitutes;
 mod timeline;
 
 pub use difference::{Difference, changes, difference, have_same_content};
-pub use forwarding::last_content;
+pub use forwarding::{last_content, retired_content};
 pub(crate) use lookup::last_conclusive;
 pub use lookup::{
     Crawl, Preference, StateAt, When, as_of, capture_at, followed, in_the_same_crawl, named_target, nearest,

@@ -7,7 +7,7 @@ use url::Url;
 use yearbook_formats::media::{Purpose, image_media_type};
 use yearbook_formats::time::Timestamp;
 
-use super::forwarding::{content_by, leads_to_the_archive};
+use super::forwarding::retired_content;
 use super::lookup::{Preference, When, choose};
 use crate::access::view::View;
 use crate::error::Result;
@@ -63,9 +63,7 @@ pub fn find(view: &View, url: &Url, when: When, preference: Preference, origins:
     };
     if let Some(Match { capture, .. }) = &found
         && preference != Preference::Nearest
-        && leads_to_the_archive(view, capture, origins)
-        && let Ok(captured) = Url::parse(&capture.url)
-        && let Some(content) = content_by(view, &captured, capture.time)?
+        && let Some(content) = retired_content(view, capture, origins)?
     {
         return Ok(Some(Match { capture: content, substitution: Some(Substitution::LastContent(capture.time)) }));
     }
