@@ -30,7 +30,7 @@ fn main() -> ExitCode {
             Some(yearbook_search_ui::replay::script::child::rewrite_for_parent().is_ok())
         }
         yearbook_extract::documents::READER_COMMAND => {
-            Some(yearbook_extract::documents::read_for_parent(&word(2)).is_ok())
+            Some(yearbook_extract::documents::read_for_parent(&word(2), &word(3)).is_ok())
         }
         _ => None,
     };

@@ -6,6 +6,7 @@ mod evidence;
 mod histories;
 mod look;
 mod sites;
+mod tables;
 
 use crate::support::Reply;
 

@@ -5,11 +5,15 @@ use std::io::{Cursor, Write};
 use super::Reply;
 
 pub fn pdf(title: &str, line: &str) -> Vec<u8> {
-    let drawn = format!("BT /F1 12 Tf 72 720 Td ({line}) Tj ET");
+    pdf_drawing(title, &format!("BT /F1 12 Tf 72 720 Td ({line}) Tj ET"))
+}
+
+/// One page with a content stream, which has the fonts `F1` (Times) and `F2` (Courier).
+pub fn pdf_drawing(title: &str, drawn: &str) -> Vec<u8> {
     let objects = [
         "<< /Type /Catalog /Pages 2 0 R >>".into(),
         "<< /Type /Pages /Count 1 /Kids [3 0 R] >>".into(),
-        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Resources << /Font << /F1 4 0 R >> >> /Contents 5 0 R >>".into(),
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Resources << /Font << /F1 4 0 R /F2 << /Type /Font /Subtype /Type1 /BaseFont /Courier >> >> >> /Contents 5 0 R >>".into(),
         "<< /Type /Font /Subtype /Type1 /BaseFont /Times-Roman >>".into(),
         format!("<< /Length {} >>\nstream\n{drawn}\nendstream", drawn.len()),
         format!("<< /Title ({title}) /Author (Registry) /CreationDate (D:20190304100000Z) >>"),

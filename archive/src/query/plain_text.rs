@@ -1,7 +1,8 @@
 //! A capture's words in the order in which a reader meets them.
 
 use url::Url;
-use yearbook_extract::payload::extract;
+use yearbook_extract::documents::Purpose;
+use yearbook_extract::payload::extract_for;
 use yearbook_extract::text::display::EMPTY_CELL;
 use yearbook_extract::text::{Line, Metadata, Text};
 use yearbook_formats::media::FileType;
@@ -11,6 +12,9 @@ use crate::error::Result;
 use crate::index::block_id;
 use crate::store::capture::Capture;
 use crate::store::payload::{Message, Stored};
+
+/// About 150 pages. A longer PDF would keep a reader waiting for many seconds, so its text is taken from the index.
+const MAX_PDF_TEXT_BYTES: usize = 500_000;
 
 /// A capture's text, for comparing and quoting.
 #[derive(Clone, Debug, Default)]
@@ -55,10 +59,14 @@ pub fn main_content(view: &View, capture: &Capture) -> Result<PlainText> {
 
 /// The same for only some shared blocks, which are given by their ids.
 pub(super) fn apart_from(view: &View, capture: &Capture, blocks: &[u64]) -> Result<PlainText> {
-    // The index keeps a page's menus apart from its body, and has no cells of tables, so those files are read again. A
-    // PDF would be slow to, and would give no more.
-    let has_a_layout =
-        matches!(capture.file_type(), FileType::Html | FileType::Word | FileType::Excel | FileType::Powerpoint);
+    // The index keeps a page's menus apart from its body, and has no cells of tables, so those files are read again.
+    let has_a_layout = match capture.file_type() {
+        FileType::Html | FileType::Word | FileType::Excel | FileType::Powerpoint => true,
+        FileType::Pdf => {
+            view.records().stored_version(capture)?.is_some_and(|own| own.body.len() <= MAX_PDF_TEXT_BYTES)
+        }
+        _ => false,
+    };
     if let Some(stored) = (!has_a_layout).then(|| view.records().stored_version(capture)).transpose()?.flatten() {
         let cells = |row: &str| {
             let mut rows = csv::ReaderBuilder::new()
@@ -93,5 +101,5 @@ pub(super) fn apart_from(view: &View, capture: &Capture, blocks: &[u64]) -> Resu
         let part = |is_apart| text.lines_where(|block| block.is_some_and(|block| are_apart[block]) == is_apart);
         PlainText { lines: part(false), template: part(true), metadata: text.metadata, problem: text.problem }
     };
-    Ok(extract(&url, &head, payload)?.map(plain_text).unwrap_or_default())
+    Ok(extract_for(Purpose::Display, &url, &head, payload)?.map(plain_text).unwrap_or_default())
 }

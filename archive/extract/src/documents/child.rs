@@ -1,7 +1,7 @@
 //! The child process that reads one document. It reports what it finds as it goes, so that what came before an error
 //! is kept.
 
-use super::{office, open_document, pdf, rtf};
+use super::{Purpose, office, open_document, pdf, rtf};
 use std::error::Error;
 use std::io::{self, Read, Write};
 use std::time::Duration;
@@ -107,8 +107,8 @@ impl Output {
 }
 
 /// Reads a document from standard input, and writes a [`Part`] on each line of standard output.
-/// `claimed` is the name of the type that it is said to be.
-pub fn read_for_parent(claimed: &str) -> Outcome {
+/// `claimed` is the name of the type that it is said to be, and `purpose` that of a [`Purpose`].
+pub fn read_for_parent(claimed: &str, purpose: &str) -> Outcome {
     limit_this_process()?;
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
@@ -117,7 +117,8 @@ pub fn read_for_parent(claimed: &str) -> Outcome {
         kill_process(getpid(), Signal::XCPU)
     });
     let mut output = Output::default();
-    if let Err(error) = read(bytes, FileType::named(claimed).unwrap_or_default(), &mut output) {
+    let purpose = if purpose == Purpose::Display.name() { Purpose::Display } else { Purpose::Index };
+    if let Err(error) = read(bytes, FileType::named(claimed).unwrap_or_default(), purpose, &mut output) {
         output.send(&Part::Problem(error.to_string()))?;
     }
     output.send(&Part::End)
@@ -135,13 +136,13 @@ fn limit_this_process() -> io::Result<()> {
     Ok(())
 }
 
-fn read(bytes: Vec<u8>, claimed: FileType, output: &mut Output) -> Outcome {
+fn read(bytes: Vec<u8>, claimed: FileType, purpose: Purpose, output: &mut Output) -> Outcome {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20).into());
     }
     match Container::of(&bytes, claimed).ok_or("its content is not of a format that can be read")? {
-        Container::Pdf => pdf::read(bytes, output),
-        Container::Rtf => rtf::read(&bytes, output),
+        Container::Pdf => pdf::read(bytes, purpose, output),
+        Container::Rtf => rtf::read(&bytes, purpose, output),
         Container::Compound => office::read_compound(bytes, output),
         Container::Zip => office::read_package(bytes, output),
         Container::FlatOpenDocument => open_document::read_flat(&bytes, output),

@@ -26,6 +26,25 @@ use child::{MAX_FILE_BYTES, MAX_MEMORY_BYTES, Part};
 /// The hidden command of the program that calls [`read_for_parent`](read_for_parent).
 pub const READER_COMMAND: &str = "read-document";
 
+/// What a document is read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Its words, in the form that is hashed and searched.
+    Index,
+    /// Comparing and quoting. The tables of PDF and RTF are laid out in rows, which is slower and can reorder words.
+    Display,
+}
+
+impl Purpose {
+    /// As the child process is told it.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Index => "index",
+            Self::Display => "display",
+        }
+    }
+}
+
 /// JSON can take six bytes for one.
 const MAX_OUTPUT_BYTES: u64 = 8 * MAX_TEXT_BYTES as u64;
 
@@ -34,10 +53,10 @@ const MAX_OUTPUT_BYTES: u64 = 8 * MAX_TEXT_BYTES as u64;
 #[error("the process that reads documents failed: {0}")]
 pub struct ReaderError(io::Error);
 
-pub(crate) fn read(claimed: FileType, document: impl Read) -> Result<Text, ReaderError> {
+pub(crate) fn read(claimed: FileType, purpose: Purpose, document: impl Read) -> Result<Text, ReaderError> {
     // Unlike the program's path, this still names it after an upgrade has replaced the file.
     let mut child = Command::new("/proc/self/exe")
-        .args([READER_COMMAND, claimed.name()])
+        .args([READER_COMMAND, claimed.name(), purpose.name()])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

@@ -1,6 +1,6 @@
 //! The rows of tables in a document's text. The readers separate cells by tabs, and so do some paragraphs their words.
 
-use crate::text::display::EMPTY_CELL;
+use crate::text::display::{EMPTY_CELL, MERGED_CELL};
 use crate::text::tidy::tidy_line;
 
 /// A sheet's empty cells beyond this many in a row are not shown. They are margins, and no table is so wide.
@@ -21,8 +21,9 @@ pub fn rows(text: &str, is_a_spreadsheet: bool) -> Vec<Option<Box<str>>> {
     rows
 }
 
-fn row(cells: &[String]) -> Box<str> {
-    let end = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+/// The cells with tabs between them, up to the last that has text.
+pub fn row(cells: &[String]) -> Box<str> {
+    let end = cells.iter().rposition(|cell| !cell.is_empty() && cell != MERGED_CELL).map_or(0, |last| last + 1);
     let runs = cells[..end].chunk_by(|a, b| a.is_empty() && b.is_empty());
     let shown = runs
         .flat_map(|run| run.iter().take(MAX_EMPTY_CELLS))

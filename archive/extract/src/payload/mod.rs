@@ -10,7 +10,7 @@ use url::Url;
 use yearbook_formats::http::Head;
 use yearbook_formats::media::FileType;
 
-use crate::documents::{self, ReaderError};
+use crate::documents::{self, Purpose, ReaderError};
 use crate::markup::Content;
 use crate::page;
 use crate::text::tidy::{tidy, tidy_line};
@@ -23,11 +23,16 @@ const MAX_PICTURE_HEAD_BYTES: u64 = 1 << 20;
 /// `None` for what nobody searches for, such as styles and scripts. Of a file that cannot be read to its end, this
 /// is the part before the error. An error is never caused by the file, so it must be read again later.
 pub fn extract(url: &Url, head: &Head, payload: impl Read) -> Result<Option<Text>, ReaderError> {
-    // A file that trips a parser would otherwise stop the indexer at the same record after every restart.
-    catch_unwind(AssertUnwindSafe(|| read(url, head, payload))).unwrap_or(Ok(None))
+    extract_for(Purpose::Index, url, head, payload)
 }
 
-fn read(url: &Url, head: &Head, payload: impl Read) -> Result<Option<Text>, ReaderError> {
+/// The same for any purpose.
+pub fn extract_for(purpose: Purpose, url: &Url, head: &Head, payload: impl Read) -> Result<Option<Text>, ReaderError> {
+    // A file that trips a parser would otherwise stop the indexer at the same record after every restart.
+    catch_unwind(AssertUnwindSafe(|| read(purpose, url, head, payload))).unwrap_or(Ok(None))
+}
+
+fn read(purpose: Purpose, url: &Url, head: &Head, payload: impl Read) -> Result<Option<Text>, ReaderError> {
     let (media_type, file_name) = (head.media_type(), file_name(url, head));
     let claimed = FileType::claimed(&media_type, &file_name);
     let mut reading = Reading::Name(claimed);
@@ -45,7 +50,7 @@ fn read(url: &Url, head: &Head, payload: impl Read) -> Result<Option<Text>, Read
             // No charset takes more than four bytes for a character.
             Text { body: tidy(&content.into_text(4 * MAX_TEXT_BYTES as u64)), ..named(FileType::Text) }
         }
-        (Reading::Document, Ok(content)) => documents::read(claimed, content)?,
+        (Reading::Document, Ok(content)) => documents::read(claimed, purpose, content)?,
         (Reading::Name(FileType::Image), Ok(content)) => {
             Text { metadata: Metadata { pixels: pixels(content), ..Metadata::default() }, ..named(FileType::Image) }
         }

@@ -19,6 +19,8 @@ pub(crate) const LOWERED_AGAIN: char = '\u{fdd4}';
 
 /// What is shown for a table's cell that has no text.
 pub const EMPTY_CELL: &str = "(empty)";
+/// What is shown in the place of a cell that another extends over.
+pub(crate) const MERGED_CELL: &str = "(merged)";
 
 /// Whether it is one of the marks above.
 pub(crate) fn is_a_mark(c: char) -> bool {

@@ -1,13 +1,17 @@
 //! Rich Text Format. Its bytes are in the code page of the font that they are set in.
 
+mod rows;
+
 use std::collections::HashMap;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 use rtf_grimoire::tokenizer::{Token, read_token};
 use yearbook_formats::media::FileType;
 
+use super::Purpose;
 use super::child::{Outcome, Output, Part, damaged};
 use crate::text::Metadata;
+use rows::Rows;
 
 /// Groups that hold no words for a reader. So do most that start with `\*`.
 const UNSEEN: [&str; 9] =
@@ -57,11 +61,12 @@ struct Reader {
     bytes: Vec<u8>,
     to_skip: usize,
     texts: HashMap<Destination, Vec<u16>>,
+    rows: Rows,
 }
 
-pub fn read(rtf: &[u8], output: &mut Output) -> Outcome {
+pub fn read(rtf: &[u8], purpose: Purpose, output: &mut Output) -> Outcome {
     output.send(&Part::Type(FileType::Word))?;
-    let (text, error) = parse(rtf);
+    let (text, error) = parse(rtf, purpose);
     let [title, author, subject, comment, keywords, created, modified] =
         PROPERTIES.map(|name| text(Destination::Property(name)));
     output.metadata(Metadata {
@@ -73,12 +78,15 @@ pub fn read(rtf: &[u8], output: &mut Output) -> Outcome {
         modified,
         pixels: None,
     })?;
-    output.words(&text(Destination::Body))?;
+    match purpose {
+        Purpose::Index => output.words(&text(Destination::Body))?,
+        Purpose::Display => output.words_with_cells(text(Destination::Body))?,
+    }
     error.map_or(Ok(()), |offset| Err(damaged(format!("byte {offset} is not RTF")).into()))
 }
 
 /// The text of each destination, and where reading stopped if that was early.
-fn parse(rtf: &[u8]) -> (impl Fn(Destination) -> String + use<>, Option<usize>) {
+fn parse(rtf: &[u8], purpose: Purpose) -> (impl Fn(Destination) -> String + use<>, Option<usize>) {
     let mut reader = Reader {
         group: Group { destination: Destination::Body, font: 0, fallback: 1 },
         outer: Vec::new(),
@@ -88,6 +96,7 @@ fn parse(rtf: &[u8]) -> (impl Fn(Destination) -> String + use<>, Option<usize>) 
         bytes: Vec::new(),
         to_skip: 0,
         texts: HashMap::new(),
+        rows: Rows::default(),
     };
     let mut rest = &rtf[rtf.iter().position(|&byte| byte == b'{').unwrap_or_default()..];
     while let Ok((after, token)) = read_token(rest) {
@@ -96,7 +105,11 @@ fn parse(rtf: &[u8]) -> (impl Fn(Destination) -> String + use<>, Option<usize>) 
     }
     reader.write("");
     let text = move |destination| {
-        reader.texts.get(&destination).map(|units| String::from_utf16_lossy(units)).unwrap_or_default()
+        let units = reader.texts.get(&destination).map_or(&[][..], Vec::as_slice);
+        match (destination, purpose) {
+            (Destination::Body, Purpose::Display) => reader.rows.lay_out(units),
+            _ => String::from_utf16_lossy(units),
+        }
     };
     (text, (!rest.is_empty()).then(|| rtf.len() - rest.len()))
 }
@@ -163,6 +176,9 @@ impl Reader {
                 }
             }
         }
+        if self.group.destination == Destination::Body {
+            self.rows.control(name, self.texts.get(&Destination::Body).map_or(0, Vec::len));
+        }
     }
 
     fn go_to(&mut self, destination: Destination) {
@@ -202,7 +218,7 @@ mod tests {
             br"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 Arial;}{\f1\fcharset161 Arial Greek;}{\f2\fcharset128 Mincho;}}
             {\info{\title R\'e8gles}{\creatim\yr2019\mo3\dy4\hr9}}{\*\generator Writer}{\pict ffd8}";
         let body = br"caf\'e9 {\f1 \'ed\'e1\'e9}\par{\f2 \'91\'e5}\u-10179?\u-8704?{\uc2\u1076\'3f\'3f}a\{\cell sab{\b batical}{\*\footnote note}}";
-        let (text, error) = parse(&[&rtf[..], body].concat());
+        let (text, error) = parse(&[&rtf[..], body].concat(), Purpose::Index);
         assert_eq!((text(Destination::Body).trim(), error), ("café ναι\n大😀дa{\nsabbatical\nnote", None));
         assert_eq!(["title", "creatim"].map(|name| text(Destination::Property(name))), ["Règles", "2019-03-04"]);
     }

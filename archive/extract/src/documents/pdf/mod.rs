@@ -1,5 +1,11 @@
 //! PDF, a page at a time.
 
+mod aligned;
+mod borders;
+mod fragments;
+mod ruled;
+mod table;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pdf_oxide::PdfDocument;
@@ -8,10 +14,16 @@ use pdf_oxide::object::Object;
 use pdf_oxide::optional_content::decode_pdf_text_string;
 use yearbook_formats::media::FileType;
 
+use super::Purpose;
 use super::child::{LOCKED, Outcome, Output, Part, damaged};
 use crate::text::Metadata;
+use crate::text::tidy::tidy;
+use borders::Borders;
 
-pub fn read(bytes: Vec<u8>, output: &mut Output) -> Outcome {
+/// A page with more pieces of text is a map or a chart, and is not searched for tables.
+const MAX_FRAGMENTS: usize = 5000;
+
+pub fn read(bytes: Vec<u8>, purpose: Purpose, output: &mut Output) -> Outcome {
     output.send(&Part::Type(FileType::Pdf))?;
     let document = PdfDocument::from_bytes(bytes).map_err(damaged)?;
     if document.is_encrypted() && !document.is_authenticated() {
@@ -36,10 +48,14 @@ pub fn read(bytes: Vec<u8>, output: &mut Output) -> Outcome {
     output.metadata(Metadata { title, author, description, keywords, created, modified, pixels: None })?;
     output.send(&Part::Language(string("Root", "Lang")))?;
 
-    // Looking for tables takes a fifth of the time, and parts more rows than it joins.
+    // The library's search for tables takes a fifth of the time, and parts more rows than it joins.
     let options = ConversionOptions { extract_tables: false, ..ConversionOptions::default() };
     for page in 0..document.page_count().map_err(damaged)? {
         match catch_unwind(AssertUnwindSafe(|| document.extract_text_with_options(page, &options))) {
+            Ok(Ok(words)) if purpose == Purpose::Display => {
+                let shown = catch_unwind(AssertUnwindSafe(|| with_tables(&document, page, &words)));
+                output.words_with_cells(shown.ok().flatten().unwrap_or_else(|| tidy(&words)))?;
+            }
             Ok(Ok(words)) => output.words(&words)?,
             _ => output.send(&Part::Problem(format!("page {} cannot be read", page + 1)))?,
         }
@@ -48,4 +64,14 @@ pub fn read(bytes: Vec<u8>, output: &mut Output) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// A page's words, with a line for each row of its tables. `None` if its layout cannot be read.
+fn with_tables(document: &PdfDocument, page: usize, words: &str) -> Option<String> {
+    let borders = Borders::of(&document.extract_paths(page).ok()?);
+    let mut fragments = fragments::of_page(document, page, &borders).ok().filter(|all| all.len() <= MAX_FRAGMENTS)?;
+    let mut lines: Vec<String> = tidy(words).lines().map(String::from).collect();
+    let ruled = ruled::tables(&borders, &mut fragments);
+    ruled.iter().chain(&aligned::tables(fragments)).for_each(|table| table.replace_in(&mut lines));
+    Some(lines.join("\n"))
 }
