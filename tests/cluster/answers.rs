@@ -57,3 +57,15 @@ pub fn a_broad_search_is_counted_by_the_cluster_within_the_reader_s_sight(cluste
     is_about(&ask()["total"], 2000);
     server.get("/search?q=campus").says(&["About "]);
 }
+
+pub fn a_marked_outage_is_not_found_and_ends_no_page(cluster: &OpenSearch) {
+    let yearbook = Yearbook::with(&settings(&[&cluster.urls[0]], "outage"));
+    let notices = (0..9).map(|number| response(&url(number), "2020-06-01", &Reply::html("We are upgrading")));
+    yearbook.import(&[pages(0..9, "2019-06-01"), notices.collect()].concat());
+    let searches = [&["upgrading"][..], &["even", "--removed"]];
+    let totals = || searches.map(|words| total(&yearbook, "opensearch", words).min(1));
+    assert_eq!(totals(), [1, 1]);
+    yearbook.ok(&["outage", "add", "*.campus.test", "--from", "2020", "--reason", "upgrade"]);
+    assert_eq!(totals(), [0, 0]);
+    assert_eq!(total(&yearbook, "opensearch", &["even"]), 5);
+}
