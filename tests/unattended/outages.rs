@@ -135,7 +135,7 @@ fn a_marked_host_is_not_good_until_it_is_back_and_then_nothing_has_changed() {
     (0..8).for_each(|page| _ = site.page(&format!("/{page}"), prose(1000 + page)));
     assert_eq!(verdict_of_a_crawl(&yearbook), ("good".into(), "".into()));
     let pages = yearbook.json(&["report"])["pages"].take();
-    assert_eq!(pages, serde_json::json!({"new": 0, "changed": 0, "unchanged": 13, "removed": 0}));
+    assert_eq!(pages, serde_json::json!({"new": 0, "changed": 0, "template_only": 0, "unchanged": 13, "removed": 0}));
 }
 
 #[test]
