@@ -1,12 +1,14 @@
 //! Search, histories, replay, the list of changes, the evidence sheet and the report against one brute-force model,
 //! over random histories with moves, outages, challenges and changes to the site's template.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use serde_json::{Value, json};
 
 use super::obstacles::challenges;
 use crate::support::program::column;
 use crate::support::warcs::{record, response};
-use crate::support::{Reply, Site, Yearbook, links, random};
+use crate::support::{Reply, Site, Yearbook, links, random, until};
 
 const WORDS: [&str; 3] = ["amber", "basalt", "cobalt"];
 const PAGES: usize = 12;
@@ -175,6 +177,9 @@ fn each_report_counts_what_the_model_does() {
                 };
                 site.put(&format!("{path}{}", if has_moved[page] { "/" } else { "" }), reply);
             }
+            let second = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
+            let last = second();
+            until("the last crawl's second is over", || second() > last);
             yearbook.run(&["crawl", &site.url("/")]);
             assert_eq!(yearbook.json(&["report"])["pages"], expected, "{seed} in month {month}");
         }

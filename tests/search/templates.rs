@@ -122,6 +122,15 @@ fn no_edit_hides_behind_a_change_to_the_template() {
 }
 
 #[test]
+fn breadcrumbs_that_follow_the_visitor_are_no_change_and_are_still_found() {
+    let trail = |page, month| format!("<div class=breadcrumbs>Trace: <a href=/a>stop{page}in{month}</a></div>");
+    let yearbook = two_months(|page, month| trail(page, month) + &themed(page, 0, "", ""));
+    assert_eq!(changed(&yearbook), [0; 0]);
+    assert_eq!(yearbook.found(&["stop7in1"]), [at("p7x")]);
+    assert_eq!(yearbook.json(&["diff", &at("p7x")])["verdict"], "template_only");
+}
+
+#[test]
 fn the_variants_of_one_page_do_not_make_its_sidebar_a_template() {
     let yearbook = two_months(|_, month| themed(0, month, "", ""));
     assert_eq!(changed(&yearbook), Vec::from_iter(0..PAGES));

@@ -182,7 +182,7 @@ fn the_report_counts_pages_bytes_and_links_as_text_json_and_a_page() {
     yearbook.ok(&["crawl"]);
 
     let report = yearbook.json(&["report"]);
-    assert_eq!(report["pages"], json!({ "new": 1, "changed": 2, "unchanged": 18, "removed": 1 }));
+    assert_eq!(report["pages"], json!({ "new": 1, "changed": 2, "template_only": 0, "unchanged": 18, "removed": 1 }));
     assert_eq!(report["totals"]["new_bytes"], carrier(1).len() * 2 + 2 * 120 + 13);
     assert_eq!(
         (&report["verdict"], &report["broken_links"], &report["missing_embeds"]),

@@ -92,7 +92,7 @@ pub enum TextField {
     About,
     Body,
     Asides,
-    /// The shared blocks that the page carries for its site.
+    /// The shared blocks that the page carries for its site, and its breadcrumbs.
     Template,
 }
 

@@ -39,14 +39,14 @@ pub struct Version {
     pub text: Text,
     /// The id and the role of each of the text's blocks.
     pub blocks: Vec<(u64, BlockRole)>,
-    /// The words of those that it carries.
+    /// The words of those that it carries, and of its breadcrumbs.
     carried: String,
 }
 
 impl Version {
     pub fn new(url: &Url, mut text: Text, payload: &Sha1, blocks: Vec<(u64, BlockRole)>) -> Self {
         let (whole_hash, core_hash) = (text.hash(payload), text.core_hash());
-        let carried = text.words_of(|block| blocks[block].1 == BlockRole::Carried);
+        let carried = text.words_of(|block| matches!(blocks[block].1, BlockRole::Carried | BlockRole::Breadcrumbs));
         text.remove_blocks(|block| blocks[block].1 != BlockRole::Own);
         text.links.retain(|link| role_of(link, &blocks) != BlockRole::Shared || !is_navigation(url, link));
 
@@ -60,9 +60,10 @@ impl Version {
         Self { id: own ^ (rest >> 32), text_hash, whole_hash, core_hash, text, blocks, carried }
     }
 
-    /// The ids of the blocks that are not its own, in order.
+    /// The ids of the blocks that other pages have too, in order.
     pub fn shared_blocks(&self) -> Vec<u64> {
-        self.blocks.iter().filter(|(_, role)| *role != BlockRole::Own).map(|(id, _)| *id).collect()
+        let shared = self.blocks.iter().filter(|(_, role)| matches!(role, BlockRole::Carried | BlockRole::Shared));
+        shared.map(|(id, _)| *id).collect()
     }
 
     /// That of the capture that it was made from.
@@ -133,7 +134,7 @@ impl Version {
                 }
                 BlockRole::Own => document.add_u64(fields.own_blocks, id),
                 BlockRole::Carried => document.add_u64(fields.carried_blocks, id),
-                BlockRole::Shared => {}
+                BlockRole::Breadcrumbs | BlockRole::Shared => {}
             }
         }
     }

@@ -3,6 +3,7 @@
 use url::Url;
 use yearbook_extract::documents::Purpose;
 use yearbook_extract::payload::extract_for;
+use yearbook_extract::text::blocks::{Block, Likelihood};
 use yearbook_extract::text::display::EMPTY_CELL;
 use yearbook_extract::text::{Line, Metadata, Text};
 use yearbook_formats::media::FileType;
@@ -49,7 +50,7 @@ fn shorten(lines: &mut Vec<Line>, mut bytes: usize) -> bool {
 
 /// For a page that was rendered, it is what the browser showed.
 pub fn plain_text(view: &View, capture: &Capture) -> Result<PlainText> {
-    apart_from(view, capture, &[])
+    read(view, capture, |_, _| false)
 }
 
 /// The same, with the lines of its site's template apart from its main content.
@@ -57,8 +58,14 @@ pub fn main_content(view: &View, capture: &Capture) -> Result<PlainText> {
     apart_from(view, capture, &view.records().shared_blocks(capture)?)
 }
 
-/// The same for only some shared blocks, which are given by their ids.
+/// The same for only its breadcrumbs and some shared blocks, which are given by their ids.
 pub(super) fn apart_from(view: &View, capture: &Capture, blocks: &[u64]) -> Result<PlainText> {
+    read(view, capture, |url, block| {
+        block.likelihood == Likelihood::Breadcrumbs || blocks.contains(&block_id(url, block))
+    })
+}
+
+fn read(view: &View, capture: &Capture, is_apart: impl Fn(&Url, &Block) -> bool) -> Result<PlainText> {
     // The index keeps a page's menus apart from its body, and has no cells of tables, so those files are read again.
     let has_a_layout = match capture.file_type() {
         FileType::Html | FileType::Word | FileType::Excel | FileType::Powerpoint => true,
@@ -97,8 +104,8 @@ pub(super) fn apart_from(view: &View, capture: &Capture, blocks: &[u64]) -> Resu
         return Ok(PlainText::default());
     };
     let plain_text = |text: Text| {
-        let are_apart: Vec<bool> = text.blocks.iter().map(|block| blocks.contains(&block_id(&url, block))).collect();
-        let part = |is_apart| text.lines_where(|block| block.is_some_and(|block| are_apart[block]) == is_apart);
+        let are_apart: Vec<bool> = text.blocks.iter().map(|block| is_apart(&url, block)).collect();
+        let part = |wanted| text.lines_where(|block| block.is_some_and(|block| are_apart[block]) == wanted);
         PlainText { lines: part(false), template: part(true), metadata: text.metadata, problem: text.problem }
     };
     Ok(extract_for(Purpose::Display, &url, &head, payload)?.map(plain_text).unwrap_or_default())

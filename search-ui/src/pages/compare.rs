@@ -111,6 +111,7 @@ fn show(reader: &ReaderContext, uri: &Uri) -> Result<Response, HttpError> {
     let of_templates = Comparison::of_templates(&sides[0].text, &sides[1].text);
     let [(passages, is_cut), (template_passages, is_template_cut)] =
         [&comparison, &of_templates].map(|own| if is_side_by_side { (Vec::new(), false) } else { passages(own) });
+    let template_passages = if of_templates.differs() { template_passages } else { Vec::new() };
     let source = |index: usize| {
         Ok::<_, HttpError>(iframe::FrameSource::of(reader, &sides[index].capture)?.map(iframe::FrameSource::narrow))
     };

@@ -91,8 +91,10 @@ impl Container {
         let (Position { content, label, .. }, letters) = (self.position, self.letters.iter().sum::<usize>());
         let is_the_article = letters >= ARTICLE_LETTERS && 2 * letters > page_letters && !self.is_a_list_of_links();
         let signs = [label.is_some(), content.is_none(), self.is_a_list_of_links()];
+        let are_breadcrumbs = label.is_some_and(|label| label.kind == LandmarkKind::Breadcrumbs);
         match signs.iter().filter(|&&sign| sign).count() {
             _ if label.is_none() && (self.has_the_main_heading || is_the_article) => None,
+            _ if are_breadcrumbs && self.is_a_list_of_links() => Some(Likelihood::Breadcrumbs),
             0 => None,
             1 => Some(Likelihood::Possible),
             2 => Some(Likelihood::Probable),

@@ -3,7 +3,7 @@
 use crate::markup::Element;
 
 /// A class or id names a menu if a part of it ends in one of these, and none is among `QUALIFIERS`.
-const MENUS: [&str; 6] = ["nav", "navbar", "navigation", "menu", "breadcrumb", "breadcrumbs"];
+const MENUS: [&str; 4] = ["nav", "navbar", "navigation", "menu"];
 /// Any other header is that of an article or a box.
 const HEADERS: [&str; 5] = ["header", "page-header", "site-header", "masthead", "logo"];
 /// `has-sidebar` is what stands beside one.
@@ -27,18 +27,20 @@ pub enum LandmarkKind {
     Header,
     Footer,
     Menu,
+    Breadcrumbs,
     Sidebar,
 }
 
 impl Landmark {
     pub fn of(element: &Element<'_>) -> Option<Self> {
-        use LandmarkKind::{Article, Footer, Header, Main, Menu, Sidebar};
+        use LandmarkKind::{Article, Breadcrumbs, Footer, Header, Main, Menu, Sidebar};
         let value = |name| element.get(name).unwrap_or_default().to_ascii_lowercase();
         let kind = match element.name() {
             "main" => Main,
             "article" => Article,
             "header" => Header,
             "footer" => Footer,
+            "nav" if ["aria-label", "class", "id"].iter().any(|name| value(name).contains("breadcrumb")) => Breadcrumbs,
             "nav" | "select" => Menu,
             "aside" => Sidebar,
             "div" | "section" | "ul" | "ol" | "table" | "td" | "form" if element.attributes().next().is_some() => {
@@ -66,6 +68,7 @@ impl Landmark {
         };
         let kind = match () {
             () if has(&["sidebar"]) => LandmarkKind::Sidebar,
+            () if has(&["breadcrumb", "breadcrumbs"]) => LandmarkKind::Breadcrumbs,
             () if has(&MENUS) => LandmarkKind::Menu,
             () if has(&["footer"]) => LandmarkKind::Footer,
             () if names().any(|name| HEADERS.contains(&name)) => LandmarkKind::Header,

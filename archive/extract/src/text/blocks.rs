@@ -28,6 +28,8 @@ pub enum Likelihood {
     Probable,
     /// It has all three.
     Evident,
+    /// A trail of links is made from other pages' titles, or from the visitor's way there. It is never content.
+    Breadcrumbs,
 }
 
 impl Placing {

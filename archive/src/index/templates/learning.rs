@@ -26,6 +26,8 @@ const MANY_PAGES: usize = 10;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BlockRole {
     Own,
+    /// It is the page's alone, and is no part of its content.
+    Breadcrumbs,
     /// It is shared, and this page holds its words in the index.
     Carried,
     Shared,
@@ -68,6 +70,7 @@ impl Holders {
     fn suffice_for(&self, likelihood: Likelihood) -> bool {
         let (are_few, are_many) = (self.distinct >= FEW_PAGES, self.distinct >= MANY_PAGES);
         match likelihood {
+            Likelihood::Breadcrumbs => false,
             Likelihood::Evident => are_few,
             Likelihood::Probable => are_many || (are_few && self.has_a_home_page),
             Likelihood::Possible => are_many && self.has_a_home_page,
@@ -87,6 +90,10 @@ impl Learner {
         let (page, is_home, mut roles) = (page_family(page_id(url)), is_a_home_page(url), Vec::new());
         for block in blocks {
             let id = block_id(url, block);
+            if block.likelihood == Likelihood::Breadcrumbs {
+                roles.push((id, BlockRole::Breadcrumbs));
+                continue;
+            }
             let known = match self.blocks.entry(id) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => place.insert(Known::load(committed, id)?),

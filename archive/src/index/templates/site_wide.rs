@@ -67,16 +67,16 @@ impl Neighbours {
 
         let sample = self.sample_around(snapshot, &url)?;
         let times = [a.time.min(b.time), a.time.max(b.time)];
-        let witnesses: Vec<_> = sample.iter().filter_map(|history| spanning(history, times)).collect();
+        let around: Vec<_> = sample.iter().map(|history| spanning(history, times)).collect();
+        let witnesses = around.iter().filter(|captures| lie_on_both_sides(captures, times)).count();
         let judged = |(block, is_gained)| {
             let (mut changed, mut kept) = (0, 0);
-            for captures in &witnesses {
+            for captures in &around {
                 let lacking = captures.iter().filter(|(_, blocks)| lacks(blocks, &block)).count();
                 kept += usize::from(lacking == 0 && was_in_both_crawls(captures, times));
                 changed += usize::from(lacking > 0 && lacking < captures.len());
             }
-            let is_site_wide =
-                changed >= 2 && CHANGED_SHARE * changed >= witnesses.len() && KEPT_SHARE * kept <= changed;
+            let is_site_wide = changed >= 2 && CHANGED_SHARE * changed >= witnesses && KEPT_SHARE * kept <= changed;
             BlockChange { block, is_gained, is_site_wide }
         };
         Ok(changed.into_iter().map(judged).collect())
@@ -142,21 +142,20 @@ impl Neighbours {
 }
 
 /// A page's captures between two times, and the one on either side. A crawl takes a while, so that covers the page's
-/// own captures in the two crawls. `None` if they all lie on one side of the middle.
-fn spanning(history: &History, [from, to]: [Timestamp; 2]) -> Option<&[(Timestamp, Blocks)]> {
+/// own captures in the two crawls.
+fn spanning(history: &History, [from, to]: [Timestamp; 2]) -> &[(Timestamp, Blocks)] {
     let start = history.partition_point(|(time, _)| *time < from).saturating_sub(1);
-    let end = history.len().min(history.partition_point(|(time, _)| *time <= to) + 1);
-    match &history[start..end] {
-        captures @ [(first, _), .., (last, _)] if (2 * first.0..=2 * last.0).contains(&(from.0 + to.0)) => {
-            Some(captures)
-        }
-        _ => None,
-    }
+    &history[start..history.len().min(history.partition_point(|(time, _)| *time <= to) + 1)]
+}
+
+/// Of the middle between two times. A page that is new or gone could not have shown a change.
+fn lie_on_both_sides(captures: &[(Timestamp, Blocks)], [from, to]: [Timestamp; 2]) -> bool {
+    matches!(captures, [(first, _), .., (last, _)] if (2 * first.0..=2 * last.0).contains(&(from.0 + to.0)))
 }
 
 /// A page that one of the crawls missed may have lost a block and regained it unseen.
 fn was_in_both_crawls(captures: &[(Timestamp, Blocks)], [from, to]: [Timestamp; 2]) -> bool {
     let reach = MAX_CRAWL_SECONDS.min(to.0.abs_diff(from.0) / 2);
     let is_near = |end: Timestamp| captures.iter().any(|(time, _)| time.0.abs_diff(end.0) <= reach);
-    is_near(from) && is_near(to)
+    captures.len() > 1 && is_near(from) && is_near(to)
 }

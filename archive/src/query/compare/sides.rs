@@ -43,7 +43,7 @@ pub enum ComparisonOutcome {
     SameBytes,
     /// Only their markup differs.
     SameText,
-    /// Only menus, sidebars or footers differ, which changed across the site.
+    /// Only menus, sidebars or footers differ, which changed across the site, or breadcrumbs.
     TemplateOnly,
     /// Two documents have the same words, and differ in something else.
     SameWords,
@@ -151,7 +151,7 @@ impl fmt::Display for ComparisonOutcome {
             Self::SameCapture => "Both dates lead to the same capture.",
             Self::SameBytes => "Nothing differs: the two are the same, byte for byte.",
             Self::SameText => "The text is the same. Only the markup differs.",
-            Self::TemplateOnly => "The main content is the same. A menu, sidebar or footer changed across the site.",
+            Self::TemplateOnly => "The main content is the same. Only a menu, sidebar or footer differs.",
             Self::SameWords => "The files differ, though their words are the same. Compare their pictures and layout.",
             Self::OtherBytes => "The two differ, and have no text to compare.",
             Self::OtherText => "The text differs.",
