@@ -1,14 +1,17 @@
 #!/usr/bin/env bash
 # Crawls WordPress in a classic and a block theme, DokuWiki and MediaWiki: once, again after no edit, and again after one
 # edit, one new page and a change to every page's sidebar or footer. Prints each report's counts, and the changed pages.
+# Arguments choose among twentytwentyone, twentytwentythree, dokuwiki and mediawiki.
 # Needs wordpress, its themes twentytwentyone and twentytwentythree, mariadb-server, php-mysql, curl, jq, and what
 # wiki-servers.sh does.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/loopback.sh"
 source "$(dirname "$0")/wiki-servers.sh"
 
+chosen=$*
 # trial NAME HOME COMMAND...: the command makes the edits, of which the new page has the word "zymurgy".
 trial() {
+  [[ -z $chosen || $chosen == *$1* ]] || return 0
   for round in first 'no edit' edited; do
     [[ $round != edited ]] || { since=$(date -u +%Y%m%d%H%M%S) && sleep 1 && "${@:3}"; }
     archive "$1" crawl "$2" >/dev/null 2>&1 || true
@@ -21,7 +24,7 @@ trial() {
   kill $! && wait $! || true
 }
 
-mariadb-install-db --no-defaults --user=root --datadir="$scratch/mariadb" >>"$scratch/servers.log"
+mariadb-install-db --no-defaults --user=root --datadir="$scratch/mariadb" >>"$scratch/servers.log" 2>&1
 background mariadbd --no-defaults --user=root --datadir="$scratch/mariadb" --socket="$scratch/sql" --skip-networking
 until mariadb --socket="$scratch/sql" -e 'CREATE DATABASE press' 2>/dev/null; do sleep 1; done
 press=$scratch/press
