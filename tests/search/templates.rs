@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::at;
 use crate::support::program::column;
-use crate::support::warcs::response;
+use crate::support::warcs::{record, response};
 use crate::support::{Reply, Site, Yearbook, links, prose};
 
 const PAGES: u64 = 24;
@@ -119,6 +119,49 @@ fn no_edit_hides_behind_a_change_to_the_template() {
     let dropped =
         two_months(|page, month| themed(page, month, "", if (page, month) == (7, 1) { "" } else { "Accredited" }));
     assert_eq!(changed(&dropped), [7], "a shared block that one page loses");
+}
+
+#[test]
+fn a_notice_on_some_pages_and_values_that_swap_places_are_edits() {
+    let notice =
+        two_months(|page, month| themed(page, month, "", if page % 2 < month as u64 { "Cancelled" } else { "" }));
+    assert_eq!(changed(&notice), Vec::from_iter((0..PAGES).step_by(2)));
+    assert_eq!(notice.found(&["cancelled", "--limit", "50"]).len(), 12);
+    let facts = [
+        "Grants</aside><aside>Yes</aside><aside>Exam</aside><aside>No",
+        "Grants</aside><aside>No</aside><aside>Exam</aside><aside>Yes",
+    ];
+    let swapped = two_months(|page, month| themed(page, month, "", facts[usize::from((page, month) == (5, 1))]));
+    assert_eq!(changed(&swapped), [5]);
+}
+
+#[test]
+fn a_page_that_changes_a_month_before_the_others_has_changed_by_itself() {
+    let yearbook = Yearbook::new();
+    let capture = |(page, month): (u64, usize)| {
+        let status = if month == 2 || (page, month) == (22, 1) { "Closed" } else { "Open" };
+        let (date, reply) =
+            (format!("2020-0{}-10T12:00:{page:02}Z", month + 1), Reply::html(themed(page, 0, "", status)));
+        record("response", &at(&format!("p{page}x")), &date, "", &reply.to_bytes())
+    };
+    yearbook.import(&Vec::from_iter((0..PAGES).flat_map(|page| (0..3).map(move |month| (page, month))).map(capture)));
+    assert_eq!(changed(&yearbook), [22]);
+}
+
+#[test]
+fn a_site_in_a_folder_has_a_template_of_its_own_whose_words_are_found_in_any_year() {
+    let (yearbook, url) = (Yearbook::new(), |page| at(&if page == 11 { "en/".into() } else { format!("en/{page}") }));
+    let capture = |url: String, page, day: &str, end| {
+        response(&url, day, &Reply::html(THEMES[2](&format!("Page {page}"), &prose(page), "", end)))
+    };
+    for (day, end) in DAYS.into_iter().zip(["Call the porter", "Call the switchboard"]) {
+        yearbook.import(&Vec::from_iter((0..PAGES).map(|page| capture(url(page), page, day, end))));
+    }
+    assert_eq!(column(&yearbook.json(&["captures", &url(3)]), "change"), ["first", "template_only"]);
+    assert_eq!(yearbook.found(&["switchboard"]), [at("en/")]);
+    let old = |page| capture(at(&format!("en/old{page}")), page + 50, "2015-01-10", "Call the porter");
+    yearbook.import(&Vec::from_iter((0..PAGES).map(old)));
+    assert_eq!(yearbook.found(&["porter", "--to", "2016"]).len(), 3);
 }
 
 #[test]

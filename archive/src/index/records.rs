@@ -127,7 +127,7 @@ impl Records {
         Ok(version.map(|(segment, document)| segment.versions.text_hash(document)))
     }
 
-    /// The ids of the blocks that a capture shares with its site, sorted.
+    /// The ids of the blocks that a capture shares with its site.
     pub(crate) fn shared_blocks(&self, capture: &Capture) -> Result<Arc<[u64]>> {
         self.neighbours.lock().blocks(&self.snapshot, capture)
     }

@@ -116,6 +116,7 @@ impl Snapshot {
             originals.extend(segment.with_term(&term)?.into_iter().filter_map(|document| segment.original(document)));
         }
         originals.sort_by(|a, b| a.corrupt.cmp(&b.corrupt).then(b.location.cmp(&a.location)));
+        originals.dedup_by(|a, b| a.location == b.location);
         Ok(originals)
     }
 

@@ -17,7 +17,7 @@ use yearbook_formats::surt::surt;
 
 use super::keys::page_id;
 use super::schema::{FIELDS, TextField};
-use super::templates::{BlockRole, HOME, is_a_home_page};
+use super::templates::BlockRole;
 use super::terms::{Tag, link_key, link_term_suffix, node_name};
 use crate::store::capture::Template;
 
@@ -58,6 +58,13 @@ impl Version {
         let outline: Vec<u8> = ids.chain(core_hash).flat_map(u64::to_le_bytes).collect();
         let rest = fingerprint(&targets.iter().map(String::as_bytes).chain([&outline[..]]).collect::<Vec<_>>());
         Self { id: own ^ (rest >> 32), text_hash, whole_hash, core_hash, text, blocks, carried }
+    }
+
+    /// About how much memory it takes. It is never 0.
+    pub fn bytes(&self) -> u64 {
+        const LINK_BYTES: usize = 300;
+        let words = self.text.body.len() + self.text.asides.len() + self.carried.len();
+        (size_of::<Self>() + words + self.text.links.len() * LINK_BYTES) as u64
     }
 
     /// The ids of the blocks that other pages have too, in order.
@@ -129,9 +136,6 @@ impl Version {
         document.add_text(fields.link_text, link_text);
         for &(id, role) in &self.blocks {
             match role {
-                BlockRole::Own if is_a_home_page(url) => {
-                    [id, id | HOME].into_iter().for_each(|id| document.add_u64(fields.own_blocks, id));
-                }
                 BlockRole::Own => document.add_u64(fields.own_blocks, id),
                 BlockRole::Carried => document.add_u64(fields.carried_blocks, id),
                 BlockRole::Breadcrumbs | BlockRole::Shared => {}

@@ -3,6 +3,7 @@
 //! Lookups through the writer also see what it has not committed. Dropping it forgets all that, and the same records
 //! are then indexed again.
 
+use std::collections::VecDeque;
 use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,17 +25,19 @@ use super::schema::original_key;
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
 use super::spans::Span;
-use super::templates::{self, Learner};
+use super::templates::{self, Learner, Sighting};
 use super::version::Version;
 use super::{FIELDS, Index, Original, Shard, Snapshot, capture_key, needs, shard_path, spans_to_store};
 use crate::error::{At, Result};
-use crate::store::capture::{Capture, Location, Template};
+use crate::store::capture::{Capture, Location, RecordType, Template};
 use crate::store::durable;
 
 const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(10);
 const MAX_UNCOMMITTED_BYTES: u64 = 256 << 20;
+/// Of the versions that wait to be indexed.
+const MAX_HELD_BYTES: u64 = 24 << 20;
 /// What an uncommitted capture is reckoned to take, to bound their number along with the text.
 const CAPTURE_BYTES: u64 = 2048;
 
@@ -63,6 +66,9 @@ struct Pending {
     superseded: HashSet<u64>,
     templates: HashSet<u64>,
     learner: Learner,
+    /// The latest versions wait, so that one which is superseded meanwhile need not be indexed.
+    held: VecDeque<(Arc<Url>, Version)>,
+    held_bytes: u64,
     /// How the committed histories end, of the URLs that were asked about.
     pasts: HashMap<Url, Past>,
 }
@@ -209,16 +215,16 @@ impl ShardWriter {
     }
 
     /// Indexes a text and its template, unless some shard has them already. Returns the id of its version.
-    pub fn add_text(&mut self, url: &Url, text: Text, payload: &Sha1) -> Result<(u64, Option<Template>)> {
-        let whole_hash = text.hash(payload);
-        let blocks = self.pending.learner.meet(&self.committed, url, whole_hash, &text.blocks)?;
+    pub fn add_text(
+        &mut self,
+        url: &Url,
+        time: Timestamp,
+        text: Text,
+        payload: &Sha1,
+    ) -> Result<(u64, Option<Template>)> {
+        let seen = Sighting::new(url, time, text.hash(payload));
+        let blocks = self.pending.learner.meet(&self.committed, &seen, &text.blocks)?;
         let version = Version::new(url, text, payload, blocks);
-        if self.committed.version(version.id)?.is_none() && self.pending.versions.insert(version.id) {
-            self.writer.add_document(version.document(url, &mut self.vocabulary))?;
-            self.manifest.versions += 1;
-            self.pending.bytes += (version.text.body.len() + version.text.asides.len()) as u64;
-            self.pending.learner.note_version(url, version.id, &version.blocks);
-        }
         let template = version.template();
         if let Some(Template { id, .. }) = template
             && self.pending.templates.insert(id)
@@ -226,7 +232,27 @@ impl ShardWriter {
         {
             self.writer.add_document(templates::document(id, &version.shared_blocks()))?;
         }
-        Ok((version.id, template))
+        let id = version.id;
+        if self.committed.version(id)?.is_none() && self.pending.versions.insert(id) {
+            self.pending.bytes += (version.text.body.len() + version.text.asides.len()) as u64;
+            self.pending.learner.note_version(&seen.url, id, &version.blocks);
+            self.pending.held_bytes += version.bytes();
+            self.pending.held.push_back((seen.url, version));
+            self.release_versions(MAX_HELD_BYTES)?;
+        }
+        Ok((id, template))
+    }
+
+    /// Indexes the oldest of the versions that are held back, until so many bytes of them are left.
+    fn release_versions(&mut self, left: u64) -> Result<()> {
+        while self.pending.held_bytes > left
+            && let Some((url, version)) = self.pending.held.pop_front()
+        {
+            self.pending.held_bytes -= version.bytes();
+            self.writer.add_document(version.document(&url, &mut self.vocabulary))?;
+            self.manifest.versions += 1;
+        }
+        Ok(())
     }
 
     /// The versions that hold as their own a block that has proved to be shared, by URL.
@@ -237,7 +263,11 @@ impl ShardWriter {
     /// Adds a row again, with the version and the template of `new`.
     pub fn supersede(&mut self, url: &Url, old: &Capture, new: &Capture) -> Result<()> {
         self.pending.superseded.extend(old.version);
-        self.add_capture(url, Capture { version: new.version, template: new.template, ..old.clone() }, &[])
+        // A takedown finds the version of some bytes by their original, and the old version may never be indexed.
+        let is_an_original = old.kind != RecordType::Revisit && !old.is_a_rendering();
+        let key = old.digest.filter(|_| is_an_original).map(|digest| original_key(&digest.to_string()));
+        let row = Capture { version: new.version, template: new.template, ..old.clone() };
+        self.add(url, row, &[], |document| key.into_iter().for_each(|key| document.add_u64(FIELDS.original, key)))
     }
 
     pub fn has_uncommitted_pieces(&self, url: &Url) -> bool {
@@ -311,6 +341,8 @@ impl ShardWriter {
         }
         spans.iter().for_each(|span| _ = self.pending.superseded.remove(&span.version));
         spans.extend(self.pending.superseded.iter().map(|&version| Span::none(version)));
+        self.pending.held.retain(|(_, version)| !self.pending.superseded.contains(&version.id));
+        self.release_versions(0)?;
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
         commit_with(&mut self.writer, &self.manifest)?;
         self.pending = Pending::default();

@@ -67,7 +67,7 @@ pub(super) const VENDORS: [Vendor; 10] = [
     },
     Vendor {
         name: "Akamai",
-        markers: &[Id("sec-if-cpt-container")],
+        markers: &[Id("sec-if-cpt-container"), Titled("Access Denied", "errors&#46;edgesuite&#46;net")],
         how_to_allow: "define this server's address as a custom bot that Bot Manager allows",
     },
     Vendor {
@@ -156,7 +156,10 @@ pub(super) fn by_script(script: &str) -> Option<&'static str> {
 
 /// `text` has one space after each word.
 pub(super) fn by_text(text: &str, source: &str) -> Option<&'static str> {
-    let has_title = |title: &str| text.starts_with(title) && source.contains(&format!("<title>{title}</title>"));
+    let has_title = |title: &str| {
+        text.starts_with(title)
+            && ["title", "TITLE"].iter().any(|tag| source.contains(&format!("<{tag}>{title}</{tag}>")))
+    };
     vendor_with(|marker| match *marker {
         Stub(path) => {
             text.is_empty() && source.len() <= MAX_STUB_BYTES && source.contains(path) && source.contains("noindex")

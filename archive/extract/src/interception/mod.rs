@@ -16,7 +16,7 @@ use url::Url;
 use yearbook_formats::http::Head;
 use yearbook_formats::media::Format;
 
-use crate::markup::{TextKind, Token, tokenize};
+use crate::markup::{Element, TextKind, Token, tokenize};
 
 /// How much of a payload [`detect`] looks at. Every marker stands well within this.
 pub const START_BYTES: usize = 32 << 10;
@@ -27,6 +27,9 @@ const MAX_TEXT_CHARACTERS: usize = 3_000;
 
 /// The hidden field of a form that posts the visitor to an identity provider (SAML's HTTP POST binding).
 const SAML_FIELD: &str = "SAMLRequest";
+
+/// A page that refreshes sooner is only a redirect.
+const MAX_REFRESH_SECONDS: u8 = 5;
 
 /// Why a response says nothing about the page that was asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,11 +75,26 @@ fn is_proxy_error(head: &Head) -> bool {
                 || head.fields.list("Proxy-Status").iter().any(reports_its_own_error)))
 }
 
+/// A longer delay is a session's timeout, on a page that has been shown.
+fn refreshes_to_sign_in(url: &Url, element: &Element<'_>) -> bool {
+    let target = || {
+        let is_refresh = element.get("http-equiv")?.eq_ignore_ascii_case("refresh");
+        let content = element.get("content").filter(|_| is_refresh)?;
+        let (delay, rest) = content.split_once([';', ','])?;
+        delay.trim().parse::<u8>().ok().filter(|seconds| *seconds <= MAX_REFRESH_SECONDS)?;
+        url.join(rest.split_once('=')?.1.trim().trim_matches(['"', '\''])).ok()
+    };
+    // It is judged as a permanent redirect is, since a page may have moved to a bare sign-in page.
+    target()
+        .is_some_and(|target| sign_in::is_redirect_to_sign_in(url, 301, &target) && !sign_in::is_passive_check(&target))
+}
+
 /// Most pages have no marker anywhere in their bytes, and are not parsed.
 fn by_markup(url: &Url, head: &Head, start: &[u8]) -> Option<Interception> {
     static ANY_MARKER: LazyLock<Regex> = LazyLock::new(|| {
         let markers: Vec<String> = challenge::markup_texts().chain([SAML_FIELD]).map(regex::escape).collect();
-        Regex::new(&markers.join("|")).expect("the markers are escaped")
+        Regex::new(&format!(r#"{}|(?i-u:http-equiv\s*=\s*["']?refresh)"#, markers.join("|")))
+            .expect("the markers are escaped")
     });
     let is_html = Format::named(&head.media_type()).unwrap_or_else(|| Format::sniffed(start)) == Format::Html;
     if !is_html || !ANY_MARKER.is_match(start) {
@@ -92,7 +110,7 @@ fn by_markup(url: &Url, head: &Head, start: &[u8]) -> Option<Interception> {
                     && !sign_in::is_sign_in_address(url);
                 found = challenge::by_element(url, &element)
                     .map(Interception::Challenge)
-                    .or(posts_to_a_provider.then_some(Interception::SignIn));
+                    .or((posts_to_a_provider || refreshes_to_sign_in(url, &element)).then_some(Interception::SignIn));
             }
             Token::Text { source, kind: TextKind::Script, .. } if found.is_none() => {
                 found = challenge::by_script(&String::from_utf8_lossy(source)).map(Interception::Challenge);

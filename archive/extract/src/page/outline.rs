@@ -6,7 +6,7 @@ use super::regions::{Landmark, LandmarkKind};
 use crate::text::blocks::Likelihood;
 
 /// A template surrounds the content, so only this many blocks at either end of a page are candidates.
-const OUTER_BLOCKS: usize = 64;
+const OUTER_BLOCKS: usize = 100;
 /// The same for prose that the markup says nothing about.
 const OUTER_PLAIN_BLOCKS: usize = 12;
 /// An item in a list of links may have so many other letters, such as those of a date.
@@ -24,6 +24,8 @@ struct Position {
     /// The container that is the outermost sidebar around it.
     sidebar: Option<usize>,
     is_in_a_list: bool,
+    /// It follows the main heading, in the element that holds that.
+    is_under_the_heading: bool,
 }
 
 /// An element that holds lines: a division, a list or a table's cell.
@@ -88,15 +90,18 @@ impl Container {
 
     /// `None` if it is content, however many pages repeat it.
     fn likelihood(&self, page_letters: usize) -> Option<Likelihood> {
-        let (Position { content, label, .. }, letters) = (self.position, self.letters.iter().sum::<usize>());
+        let (Position { content, label, sidebar, is_under_the_heading, .. }, letters) =
+            (self.position, self.letters.iter().sum::<usize>());
         let is_the_article = letters >= ARTICLE_LETTERS && 2 * letters > page_letters && !self.is_a_list_of_links();
-        let signs = [label.is_some(), content.is_none(), self.is_a_list_of_links()];
+        let is_outside = content.is_none() && (label.is_some() || !is_under_the_heading);
+        let signs = [label.is_some(), is_outside, self.is_a_list_of_links()];
         let are_breadcrumbs = label.is_some_and(|label| label.kind == LandmarkKind::Breadcrumbs);
         match signs.iter().filter(|&&sign| sign).count() {
             _ if label.is_none() && (self.has_the_main_heading || is_the_article) => None,
             _ if are_breadcrumbs && self.is_a_list_of_links() => Some(Likelihood::Breadcrumbs),
             0 => None,
             1 => Some(Likelihood::Possible),
+            2 if sidebar.is_some() && !self.is_a_list_of_links() => Some(Likelihood::Sidebar),
             2 => Some(Likelihood::Probable),
             _ => Some(Likelihood::Evident),
         }
@@ -118,7 +123,7 @@ impl Outline {
         let (parent, number) = (&self.containers[self.current()], self.containers.len());
         let is_a_list = matches!(tag, "ul" | "ol" | "dl");
         let is_a_box = matches!(tag, "div" | "section" | "table" | "td" | "form" | "center") || tag.contains('-');
-        if landmark.is_none() && (parent.position.is_in_a_list || !(is_a_list || is_a_box)) {
+        if landmark.is_none() && !is_a_list && (parent.position.is_in_a_list || !is_a_box) {
             return false;
         }
         let table = (tag == "td").then(|| parent.table.unwrap_or(parent.position));
@@ -137,7 +142,10 @@ impl Outline {
     /// What is only named as a menu or a sidebar, and holds the main heading, is a wrapper.
     pub fn note_the_main_heading(&mut self) {
         let current = self.current();
-        self.containers[current].has_the_main_heading = true;
+        let container = &mut self.containers[current];
+        container.has_the_main_heading = true;
+        // The page itself holds its template too.
+        container.position.is_under_the_heading = current > 0;
         for &number in self.open.iter().rev() {
             let position = &mut self.containers[number].position;
             if !position.label.is_some_and(|label| label.is_only_named) {

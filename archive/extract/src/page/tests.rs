@@ -81,7 +81,7 @@ fn only_words_make_a_text_differ() {
 
 #[test]
 fn blocks_are_rated_by_their_labels_their_place_and_their_links() {
-    use crate::text::blocks::Likelihood::{Evident, Possible, Probable};
+    use crate::text::blocks::Likelihood::{Evident, Possible, Probable, Sidebar};
     let list = "<ul><li><a href=/a>Regatta</a> 3 May<li><div><a href=/b>Bursary</a></div></ul>";
     let items = "Regatta 3 May\nBursary";
     for (page, expected) in [
@@ -89,13 +89,19 @@ fn blocks_are_rated_by_their_labels_their_place_and_their_links() {
         (format!("<main><aside>Fee 90{list}</aside></main>"), vec![("Fee 90", Possible), (items, Probable)]),
         (
             format!("<aside><div>Mode</div>{list}<div>Full-time</div></aside><footer><p>2027<p>Edited today</footer>"),
-            vec![("Mode\nFull-time", Probable), (items, Evident), ("2027", Probable), ("Edited today", Probable)],
+            vec![("Mode\nFull-time", Sidebar), (items, Evident), ("2027", Probable), ("Edited today", Probable)],
         ),
         (
             format!("<div><h1>Fees</h1><p>Fee 90</div><div>{list}</div><div>2027<p>Campus</div>"),
             vec![(items, Probable), ("2027\nCampus", Possible)],
         ),
         ("<table><tr><td class=menu>Go<td id=content><div>Fee 90</div></table>".into(), vec![("Go", Probable)]),
+        ("<div><h1>Fees</h1><table><tr><td>BA<td>Open</table></div>".into(), vec![]),
+        (
+            "<nav><ul><li><a href=/a>Halls</a><ul><li><a href=/b>Rent</a></ul><li><a href=/c>Fees</a></ul></nav>"
+                .into(),
+            vec![("Halls\nFees", Evident), ("Rent", Evident)],
+        ),
         ("<div class=menu><h1>Lunch</h1>Soup</div>".into(), vec![]),
     ] {
         let text = text_of("text/html", &page);

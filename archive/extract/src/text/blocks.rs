@@ -26,6 +26,8 @@ pub enum Likelihood {
     Possible,
     /// It has two.
     Probable,
+    /// It is the prose of a sidebar, and so has two.
+    Sidebar,
     /// It has all three.
     Evident,
     /// A trail of links is made from other pages' titles, or from the visitor's way there. It is never content.

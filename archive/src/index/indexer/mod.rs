@@ -301,8 +301,10 @@ fn add_text(
     let text = text.filter(|_| capture.obstacle.is_none());
     capture.reads_as_html = text.as_ref().is_some_and(|text| text.kind == FileType::Html);
     capture.is_a_shell = text.as_ref().is_some_and(|text| text.is_a_shell);
-    let added =
-        text.filter(|text| !text.is_soft_error()).map(|text| writer.add_text(url, text, payload)).transpose()?;
+    let added = text
+        .filter(|text| !text.is_soft_error())
+        .map(|text| writer.add_text(url, capture.time, text, payload))
+        .transpose()?;
     (capture.version, capture.template) = added.map_or((None, None), |(version, template)| (Some(version), template));
     Ok(())
 }

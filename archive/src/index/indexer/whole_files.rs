@@ -88,7 +88,7 @@ fn parts_of(file: &File<'_>) -> Vec<Part> {
     file.parts.iter().filter_map(part).collect()
 }
 
-/// The capture of the whole file, with its text indexed. `None` if a piece is damaged, which `verify` reports.
+/// The capture of the whole file, with its text indexed. `None` if a piece is damaged, or two disagree.
 fn read(
     folder: &DataFolder,
     writer: &mut ShardWriter,
@@ -101,6 +101,7 @@ fn read(
         let head = Stored::open(folder, &first.location).map_err(io::Error::other)?.head;
         let head = head.ok_or(io::ErrorKind::InvalidData)?.for_the_whole_file(size);
         let payload = JoinedPayload::new(folder, &first.location, join.clone(), |key| writer.originals(key));
+        payload.check_overlaps()?;
         let mut bytes = Digesting::new(payload);
         let (text, obstacle) = examine(url, &head, bytes.by_ref());
         io::Result::Ok((text, obstacle, bytes.finish()?.sha1))

@@ -3,6 +3,8 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use yearbook_formats::digest::Digests;
+
 use crate::error::Result;
 use crate::index::schema::original_key;
 use crate::index::shard::Original;
@@ -30,6 +32,22 @@ impl<F: Fn(u64) -> Result<Vec<Original>>> JoinedPayload<F> {
     pub fn new(folder: &DataFolder, first: &Location, join: Arc<Join>, originals: F) -> Self {
         let (folder, warc) = (folder.clone(), first.warc.clone());
         Self { folder, warc, join, originals, opened: 0, current: Box::new(io::empty()), position: 0 }
+    }
+
+    /// Fails if a part differs from the one before it in the bytes that both have, as pieces of two editions may.
+    pub fn check_overlaps(&self) -> io::Result<()> {
+        for (first, second) in self.join.parts.iter().zip(self.join.parts.iter().skip(1)) {
+            let common = second.range.start.max(first.range.start)..first.range.end;
+            let digest = |part: &Part| {
+                let mut payload = self.open(part)?;
+                io::copy(&mut payload.by_ref().take(common.start - part.range.start), &mut io::sink())?;
+                Digests::of(payload.take(common.end - common.start)).map(|digests| digests.sha1)
+            };
+            if !common.is_empty() && digest(first)? != digest(second)? {
+                return Err(io::Error::other(format!("two pieces differ after byte {}", common.start)));
+            }
+        }
+        Ok(())
     }
 
     fn open(&self, part: &Part) -> io::Result<Box<dyn Read + Send>> {

@@ -1,18 +1,19 @@
 //! Decides which blocks are a template's, as pages are indexed.
 //!
-//! A block only ever goes from a page's own to shared, and the pages that had it are then indexed again. So the
-//! outcome does not depend on the order in which captures arrive.
+//! A block only ever goes from a page's own to shared, and the pages that had it are then indexed again. So it does not
+//! matter whether a capture arrives before or after that.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use tantivy::Term;
-use tantivy::schema::Field;
 use url::Url;
 use yearbook_extract::text::blocks::{Block, Likelihood};
+use yearbook_formats::time::Timestamp;
 
-use super::{HOME, block_id, is_a_home_page};
+use super::carriers::Carriers;
+use super::{block_id, is_a_home_page, is_above};
 use crate::error::Result;
 use crate::index::keys::{page_family, page_id};
 use crate::index::{FIELDS, Snapshot};
@@ -33,6 +34,16 @@ pub enum BlockRole {
     Shared,
 }
 
+/// One capture of a page.
+pub struct Sighting {
+    pub url: Arc<Url>,
+    /// The same for all its spellings.
+    pub page: u64,
+    pub time: Timestamp,
+    /// The hash of all its words.
+    pub text: u64,
+}
+
 /// What is known of the blocks that were met since the last commit.
 #[derive(Default)]
 pub struct Learner {
@@ -43,8 +54,7 @@ pub struct Learner {
 
 enum Known {
     Own(Holders),
-    /// With the pages that carry it.
-    Shared(Vec<u64>),
+    Shared(Carriers),
 }
 
 /// The pages that have a block as their own.
@@ -53,81 +63,78 @@ struct Holders {
     /// The page and the text of each, until there are enough.
     seen: Vec<(u64, u64)>,
     /// Versions of one page count once, and so do copies of one text.
-    distinct: usize,
-    has_a_home_page: bool,
+    distinct: Vec<Arc<Url>>,
     uncommitted: Vec<(Arc<Url>, u64)>,
 }
 
+impl Sighting {
+    pub fn new(url: &Url, time: Timestamp, text: u64) -> Self {
+        Self { url: Arc::new(url.clone()), page: page_family(page_id(url)), time, text }
+    }
+}
+
 impl Holders {
-    fn count(&mut self, page: u64, text: u64) {
-        if self.distinct < MANY_PAGES {
-            self.distinct += usize::from(self.seen.iter().all(|&(own, words)| own != page && words != text));
+    /// Returns whether it is to be added to the distinct ones.
+    fn is_new(&mut self, page: u64, text: u64) -> bool {
+        self.distinct.len() < MANY_PAGES && {
+            let is_new = self.seen.iter().all(|&(own, words)| own != page && words != text);
             self.seen.push((page, text));
+            is_new
         }
     }
 
-    /// The less a block looks like a template's, the more it takes. A fee that many courses state is not on the home page.
-    fn suffice_for(&self, likelihood: Likelihood) -> bool {
-        let (are_few, are_many) = (self.distinct >= FEW_PAGES, self.distinct >= MANY_PAGES);
+    /// One that is the front page of its host, or of a folder that has others of them.
+    fn home<'a>(&'a self, latest: &'a Arc<Url>) -> Option<&'a Arc<Url>> {
+        let leads = |url: &Url| self.distinct.iter().filter(|other| is_above(url, other)).count() + 1 >= FEW_PAGES;
+        self.distinct.iter().chain([latest]).find(|url| is_a_home_page(url) || leads(url))
+    }
+
+    /// The less a block looks like a template's, the more it takes. A fee that many courses state is not on a home page.
+    fn suffice_for(&self, likelihood: Likelihood, latest: &Arc<Url>) -> bool {
+        let (are_few, are_many) = (self.distinct.len() >= FEW_PAGES, self.distinct.len() >= MANY_PAGES);
         match likelihood {
             Likelihood::Breadcrumbs => false,
             Likelihood::Evident => are_few,
-            Likelihood::Probable => are_many || (are_few && self.has_a_home_page),
-            Likelihood::Possible => are_many && self.has_a_home_page,
+            Likelihood::Probable | Likelihood::Sidebar => are_many || (are_few && self.home(latest).is_some()),
+            Likelihood::Possible => are_many && self.home(latest).is_some(),
         }
     }
 }
 
 impl Learner {
-    /// The id and the role of each of a page's blocks. `text` is the hash of all its words.
-    pub fn meet(
-        &mut self,
-        committed: &Snapshot,
-        url: &Url,
-        text: u64,
-        blocks: &[Block],
-    ) -> Result<Vec<(u64, BlockRole)>> {
-        let (page, is_home, mut roles) = (page_family(page_id(url)), is_a_home_page(url), Vec::new());
-        for block in blocks {
-            let id = block_id(url, block);
-            if block.likelihood == Likelihood::Breadcrumbs {
-                roles.push((id, BlockRole::Breadcrumbs));
-                continue;
+    /// The id and the role of each of a page's blocks.
+    pub fn meet(&mut self, committed: &Snapshot, seen: &Sighting, blocks: &[Block]) -> Result<Vec<(u64, BlockRole)>> {
+        let role = |block: &Block| {
+            let id = block_id(&seen.url, block);
+            Ok((id, self.role(committed, seen, id, block.likelihood)?))
+        };
+        blocks.iter().map(role).collect()
+    }
+
+    fn role(&mut self, committed: &Snapshot, seen: &Sighting, id: u64, likelihood: Likelihood) -> Result<BlockRole> {
+        let known = match self.blocks.entry(id) {
+            _ if likelihood == Likelihood::Breadcrumbs => return Ok(BlockRole::Breadcrumbs),
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Known::load(committed, id)?),
+        };
+        if let Known::Own(holders) = known {
+            if holders.is_new(seen.page, seen.text) {
+                holders.distinct.push(seen.url.clone());
             }
-            let known = match self.blocks.entry(id) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(place) => place.insert(Known::load(committed, id)?),
-            };
-            if let Known::Own(holders) = known {
-                holders.count(page, text);
-                holders.has_a_home_page |= is_home;
-                if holders.suffice_for(block.likelihood) {
-                    let mut earlier = committed_holders(committed, id)?;
-                    earlier.append(&mut holders.uncommitted);
-                    // The page nearest to the top of the site is the likeliest to last.
-                    let urls = earlier.iter().map(|(url, _)| &**url).chain([url]);
-                    let carrier = urls.min_by_key(|url| (!is_a_home_page(url), url.as_str().len(), *url));
-                    *known = Known::Shared(Vec::from_iter(carrier.map(|url| page_family(page_id(url)))));
-                    self.outdated.append(&mut earlier);
-                }
+            if holders.suffice_for(likelihood, &seen.url) {
+                self.outdated.extend(committed_holders(committed, id)?);
+                self.outdated.append(&mut holders.uncommitted);
+                let mut carriers = Carriers::default();
+                holders.home(&seen.url).into_iter().for_each(|home| carriers.add(&Sighting::new(home, seen.time, 0)));
+                *known = Known::Shared(carriers);
             }
-            let role = match known {
-                Known::Own(_) => BlockRole::Own,
-                Known::Shared(carriers) if carriers.contains(&page) => BlockRole::Carried,
-                Known::Shared(carriers) if carriers.is_empty() || is_home => {
-                    carriers.push(page);
-                    BlockRole::Carried
-                }
-                Known::Shared(_) => BlockRole::Shared,
-            };
-            roles.push((id, role));
         }
-        Ok(roles)
+        let Known::Shared(carriers) = known else { return Ok(BlockRole::Own) };
+        Ok(if carriers.take_on(seen, likelihood) { BlockRole::Carried } else { BlockRole::Shared })
     }
 
     /// Notes a new version, with the blocks that it was [met](Self::meet) with.
-    pub fn note_version(&mut self, url: &Url, version: u64, blocks: &[(u64, BlockRole)]) {
-        let url = Arc::new(url.clone());
+    pub fn note_version(&mut self, url: &Arc<Url>, version: u64, blocks: &[(u64, BlockRole)]) {
         for (id, _) in blocks {
             if let Some(Known::Own(holders)) = self.blocks.get_mut(id) {
                 holders.uncommitted.push((url.clone(), version));
@@ -146,17 +153,15 @@ impl Learner {
 
 impl Known {
     fn load(committed: &Snapshot, id: u64) -> Result<Self> {
-        let term = |field: Field, id| Term::from_field_u64(field, id);
-        if committed.first_with(&term(FIELDS.shared_blocks, id))?.is_some() {
-            let carriers = committed.all_with(&term(FIELDS.carried_blocks, id))?.into_iter();
-            return Ok(Self::Shared(carriers.map(|(segment, document)| segment.versions.family(document)).collect()));
+        if committed.first_with(&Term::from_field_u64(FIELDS.shared_blocks, id))?.is_some() {
+            return Carriers::load(committed, id).map(Self::Shared);
         }
         let mut holders = Holders::default();
-        for (segment, document) in committed.all_with(&term(FIELDS.own_blocks, id))? {
-            holders.count(segment.versions.family(document), segment.versions.whole_hash(document));
+        for (segment, document) in committed.all_with(&Term::from_field_u64(FIELDS.own_blocks, id))? {
+            if holders.is_new(segment.versions.family(document), segment.versions.whole_hash(document)) {
+                holders.distinct.extend(Url::parse(&segment.contents.url(document)?).map(Arc::new));
+            }
         }
-        holders.has_a_home_page =
-            holders.distinct > 0 && committed.first_with(&term(FIELDS.own_blocks, id | HOME))?.is_some();
         Ok(Self::Own(holders))
     }
 }

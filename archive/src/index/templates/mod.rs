@@ -1,10 +1,11 @@
 //! Site templates: the menus, sidebars and footers that many pages of a host share.
 //!
 //! A [block](yearbook_extract::text::blocks) is its page's own until enough pages have it (`learning`). From then on
-//! it is the template's, on the earlier pages too: it is no part of their versions, and one page carries its words in
-//! the index. A capture keeps only a [`Template`](crate::store::capture::Template), which names its shared blocks.
+//! it is the template's, on the earlier pages too: it is no part of their versions, and a home page holds its words in
+//! the index (`carriers`). A capture keeps only a [`Template`](crate::store::capture::Template), which names its shared blocks.
 //! A page that gains or loses one has still changed, unless the pages around it did the same (`site_wide`).
 
+mod carriers;
 mod learning;
 mod site_wide;
 
@@ -15,30 +16,33 @@ use yearbook_formats::digest::fingerprint;
 
 use super::{FIELDS, Snapshot, node_name};
 use crate::error::Result;
-pub(super) use learning::{BlockRole, Learner};
+pub(super) use learning::{BlockRole, Learner, Sighting};
 pub use site_wide::BlockChange;
 pub(super) use site_wide::Neighbours;
 
-/// Identifies a block within its host. The lowest bit is left for [`HOME`].
+/// Identifies a block within its host.
 pub fn block_id(url: &Url, block: &Block) -> u64 {
     let (host, port) = (node_name(url.host_str().unwrap_or_default()), url.port().unwrap_or_default());
-    let own = fingerprint(&[
-        host.as_bytes(),
-        &port.to_le_bytes(),
-        &block.fingerprint.to_le_bytes(),
-        &[block.likelihood as u8],
-    ]);
-    own & !HOME
+    fingerprint(&[host.as_bytes(), &port.to_le_bytes(), &block.fingerprint.to_le_bytes(), &[block.likelihood as u8]])
 }
 
-/// Set in the term of a block that a home page has as its own.
-pub(super) const HOME: u64 = 1;
+/// The folder whose front page a URL would be, without its last slash.
+fn folder_of(url: &Url) -> Option<&str> {
+    let (folder, name) = url.path().rsplit_once('/').filter(|_| url.query().is_none())?;
+    let stem = name.split('.').next().unwrap_or_default();
+    let is_an_index = ["", "index", "default", "home"].iter().any(|own| stem.eq_ignore_ascii_case(own));
+    Some(if is_an_index { folder } else { url.path() })
+}
 
 /// Whether it is the front page of its host.
-pub(super) fn is_a_home_page(url: &Url) -> bool {
-    let name = url.path().trim_start_matches('/');
-    let stem = name.split_once('.').filter(|_| !name.contains('/')).map_or(name, |(stem, _)| stem);
-    url.query().is_none() && ["", "index", "default", "home"].iter().any(|own| stem.eq_ignore_ascii_case(own))
+fn is_a_home_page(url: &Url) -> bool {
+    folder_of(url) == Some("")
+}
+
+/// Whether it is the front page of a folder that holds another page.
+fn is_above(url: &Url, other: &Url) -> bool {
+    let rest = folder_of(url).and_then(|folder| other.path().strip_prefix(folder));
+    rest.is_some_and(|rest| rest.starts_with('/') || rest.is_empty()) && folder_of(other) != folder_of(url)
 }
 
 /// The document that lists a template's blocks. It holds no words, and is what marks those blocks as shared.

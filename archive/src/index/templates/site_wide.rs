@@ -29,13 +29,15 @@ const CHANGED_SHARE: usize = 5;
 const KEPT_SHARE: usize = 4;
 /// Two captures that are further apart are not of one crawl of a host.
 const MAX_CRAWL_SECONDS: u64 = 10 * 24 * 3600;
+/// Crawls that are closer may follow each other without a pause, and cannot be told apart by their times.
+const MIN_GAP_SECONDS: u64 = 3600;
 /// Of folders and of templates, before they are read again.
 const MAX_CACHED: usize = 4096;
 
 /// A shared block that one capture of a page has, and another lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockChange {
-    /// The block's id.
+    /// The block's id, or 0 if blocks that both have are repeated or ordered differently.
     pub block: u64,
     /// The second capture has it.
     pub is_gained: bool,
@@ -43,7 +45,7 @@ pub struct BlockChange {
     pub is_site_wide: bool,
 }
 
-/// Sorted ids.
+/// Their ids, in the order of the page.
 type Blocks = Arc<[u64]>;
 /// When one page was captured, and with which blocks.
 type History = Vec<(Timestamp, Blocks)>;
@@ -59,27 +61,37 @@ impl Neighbours {
     /// Between two captures of one page.
     pub fn changes(&mut self, snapshot: &Snapshot, a: &Capture, b: &Capture) -> Result<Vec<BlockChange>> {
         let (old, new) = (self.blocks(snapshot, a)?, self.blocks(snapshot, b)?);
-        let lacks = |blocks: &Blocks, block: &u64| blocks.binary_search(block).is_err();
-        let lost = old.iter().filter(|block| lacks(&new, block)).map(|&block| (block, false));
-        let gained = new.iter().filter(|block| lacks(&old, block)).map(|&block| (block, true));
-        let changed: Vec<(u64, bool)> = lost.chain(gained).collect();
-        let Some(url) = Url::parse(&b.url).ok().filter(|_| !changed.is_empty()) else { return Ok(Vec::new()) };
-
+        let Some(url) = (old != new).then(|| Url::parse(&b.url).ok()).flatten() else { return Ok(Vec::new()) };
         let sample = self.sample_around(snapshot, &url)?;
-        let times = [a.time.min(b.time), a.time.max(b.time)];
+        let (times, earlier) = if a.time <= b.time { ([a.time, b.time], &old) } else { ([b.time, a.time], &new) };
         let around: Vec<_> = sample.iter().map(|history| spanning(history, times)).collect();
         let witnesses = around.iter().filter(|captures| lie_on_both_sides(captures, times)).count();
+        let is_site_wide = |changed: usize, kept: usize| {
+            changed >= 2 && CHANGED_SHARE * changed >= witnesses && KEPT_SHARE * kept <= changed
+        };
+
         let judged = |(block, is_gained)| {
             let (mut changed, mut kept) = (0, 0);
             for captures in &around {
-                let lacking = captures.iter().filter(|(_, blocks)| lacks(blocks, &block)).count();
-                kept += usize::from(lacking == 0 && was_in_both_crawls(captures, times));
-                changed += usize::from(lacking > 0 && lacking < captures.len());
+                let having = captures.iter().filter(|(_, blocks)| blocks.contains(&block)).count();
+                // A page of another layout lacks the block throughout, and says nothing by that.
+                let is_steady = having == captures.len() || (having == 0 && captures[0].1 == *earlier);
+                kept += usize::from(is_steady && was_in_both_crawls(captures, times));
+                changed += usize::from(having > 0 && having < captures.len());
             }
-            let is_site_wide = changed >= 2 && CHANGED_SHARE * changed >= witnesses && KEPT_SHARE * kept <= changed;
-            BlockChange { block, is_gained, is_site_wide }
+            BlockChange { block, is_gained, is_site_wide: is_site_wide(changed, kept) }
         };
-        Ok(changed.into_iter().map(judged).collect())
+        let lost = old.iter().filter(|block| !new.contains(block)).map(|&block| (block, false));
+        let gained = new.iter().filter(|block| !old.contains(block)).map(|&block| (block, true));
+        let mut changes: Vec<BlockChange> = lost.chain(gained).map(judged).collect();
+        if are_rearranged(&old, &new) {
+            let has_too =
+                |captures: &&&[(_, Blocks)]| captures.windows(2).any(|two| are_rearranged(&two[0].1, &two[1].1));
+            let changed = around.iter().filter(has_too).count();
+            let is_site_wide = is_site_wide(changed, witnesses.saturating_sub(changed));
+            changes.push(BlockChange { block: 0, is_gained: true, is_site_wide });
+        }
+        Ok(changes)
     }
 
     /// The shared blocks of a capture.
@@ -91,9 +103,7 @@ impl Neighbours {
         if self.templates.len() >= MAX_CACHED {
             self.templates.clear();
         }
-        let mut blocks = snapshot.blocks_of(template.id)?.unwrap_or_default();
-        blocks.sort_unstable();
-        blocks.dedup();
+        let blocks = snapshot.blocks_of(template.id)?.unwrap_or_default();
         Ok(self.templates.entry(template.id).insert_entry(blocks.into()).get().clone())
     }
 
@@ -141,11 +151,25 @@ impl Neighbours {
     }
 }
 
-/// A page's captures between two times, and the one on either side. A crawl takes a while, so that covers the page's
-/// own captures in the two crawls.
-fn spanning(history: &History, [from, to]: [Timestamp; 2]) -> &[(Timestamp, Blocks)] {
-    let start = history.partition_point(|(time, _)| *time < from).saturating_sub(1);
-    &history[start..history.len().min(history.partition_point(|(time, _)| *time <= to) + 1)]
+/// Whether the blocks that two captures have in common differ in their order or their number.
+fn are_rearranged(a: &[u64], b: &[u64]) -> bool {
+    a.iter().filter(|block| b.contains(block)).ne(b.iter().filter(|block| a.contains(block)))
+}
+
+/// A page's captures from the crawl of one time to the crawl of another. A crawl takes a while, so the page's capture
+/// may lie on either side of that time.
+fn spanning(history: &History, times @ [from, to]: [Timestamp; 2]) -> &[(Timestamp, Blocks)] {
+    let within = history.partition_point(|(time, _)| *time < from)..history.partition_point(|(time, _)| *time <= to);
+    let are_apart = to.0.abs_diff(from.0) >= MIN_GAP_SECONDS;
+    let [before, after] =
+        times.map(|end| usize::from(!(are_apart && has_one_near(&history[within.clone()], end, times))));
+    &history[within.start.saturating_sub(before)..history.len().min(within.end + after)]
+}
+
+/// Whether the crawl of one of two times made any of some captures.
+fn has_one_near(captures: &[(Timestamp, Blocks)], end: Timestamp, [from, to]: [Timestamp; 2]) -> bool {
+    let reach = MAX_CRAWL_SECONDS.min(to.0.abs_diff(from.0) / 2);
+    captures.iter().any(|(time, _)| time.0.abs_diff(end.0) <= reach)
 }
 
 /// Of the middle between two times. A page that is new or gone could not have shown a change.
@@ -154,8 +178,6 @@ fn lie_on_both_sides(captures: &[(Timestamp, Blocks)], [from, to]: [Timestamp; 2
 }
 
 /// A page that one of the crawls missed may have lost a block and regained it unseen.
-fn was_in_both_crawls(captures: &[(Timestamp, Blocks)], [from, to]: [Timestamp; 2]) -> bool {
-    let reach = MAX_CRAWL_SECONDS.min(to.0.abs_diff(from.0) / 2);
-    let is_near = |end: Timestamp| captures.iter().any(|(time, _)| time.0.abs_diff(end.0) <= reach);
-    captures.len() > 1 && is_near(from) && is_near(to)
+fn was_in_both_crawls(captures: &[(Timestamp, Blocks)], times: [Timestamp; 2]) -> bool {
+    captures.len() > 1 && times.iter().all(|&end| has_one_near(captures, end, times))
 }
