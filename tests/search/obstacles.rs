@@ -82,3 +82,17 @@ fn a_lone_206_is_the_file_only_if_it_has_every_byte() {
     let change = |name| column(&yearbook.json(&["captures", &at(name)]), "change");
     assert_eq!(["whole", "part"].map(change), [["first"], ["inconclusive"]]);
 }
+
+#[test]
+fn a_detour_to_a_sign_in_page_says_nothing_in_any_order_of_records() {
+    let hop = |from: &str, to: &str| response(&at(from), "2020-02-01", &Reply::redirect(to).status(302));
+    let hops = [hop("fees", "/gate"), hop("gate", "/start"), hop("start", "https://id.test/sso?SAMLRequest=x")];
+    for (order, batch) in [([0, 1, 2], 1), ([0, 1, 2], 3), ([2, 1, 0], 3), ([0, 2, 1], 1)] {
+        let yearbook = Yearbook::new();
+        yearbook.import(&[response(&at("fees"), "2020-01-01", &Reply::html("Paid in florins"))]);
+        order.map(|position| hops[position].clone()).chunks(batch).for_each(|records| yearbook.import(records));
+        assert_eq!(yearbook.found(&["florins", "--removed"]), [""; 0], "{order:?}");
+        assert_eq!(yearbook.ok(&["get", &at("fees")]), "Paid in florins");
+        yearbook.ok(&["verify"]);
+    }
+}

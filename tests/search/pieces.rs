@@ -320,3 +320,10 @@ fn joining_and_opening_a_file_read_no_piece_of_another() {
     assert!(imported.code == 0 && !imported.err.contains("not joined"), "{}", imported.err);
     assert_eq!((statuses(&yearbook, "book"), got(&yearbook, "book")), (vec![200; 302], book));
 }
+
+#[test]
+fn pieces_that_differ_where_they_overlap_are_not_joined() {
+    let (yearbook, old, new) = (Yearbook::new(), noise(1, 300), noise(2, 300));
+    yearbook.import(&[piece("rents", 1, reply(&old, 0..100)), piece("rents", 2, reply(&new, 2..300))]);
+    assert_eq!(statuses(&yearbook, "rents"), [206, 206]);
+}

@@ -107,6 +107,12 @@ fn no_edit_hides_behind_a_change_to_the_template() {
     let few = two_months(|page, month| themed(page, month, "", &if page < 3 { fee(month) } else { String::new() }));
     assert_eq!(changed(&few), [0, 1, 2], "a sidebar that a few pages share");
 
+    let facts =
+        |month| format!("<ul><li><a href=/fees>Tuition fees</a>: {}<li><a href=/apply>Apply</a></ul>", 90 + month);
+    let linked =
+        two_months(|page, month| themed(page, month, "", &if page < 6 { facts(month) } else { String::new() }));
+    assert_eq!(changed(&linked), [0, 1, 2, 3, 4, 5], "the same with links");
+
     let status = |page, month| if page < 12 || (page == 20 && month == 1) { "Closed" } else { "Open" };
     let flipped = two_months(|page, month| themed(page, month, "", status(page, month)));
     assert_eq!(changed(&flipped), [20], "one of two values that many pages have");

@@ -157,3 +157,28 @@ fn a_curator_marks_an_outage_on_the_page_of_its_crawl_after_it_is_over() {
     curator.send(&page, &[("action", "unmark-outage"), ("outage", &id), ("reason", "a mistake")]);
     assert_eq!(changes(&yearbook, &site.url("/0")), ["first", "changed", "changed"]);
 }
+
+#[test]
+fn an_error_page_or_a_redirect_to_a_notice_can_be_marked() {
+    let failure = Reply::html("<title>Database Error</title><h1>Error establishing a database connection</h1>");
+    for notice in [failure, Reply::redirect("/maintenance").status(302), Reply::html("No such site").status(404)] {
+        let yearbook = Yearbook::new();
+        let page = |subject| response(&at(subject), "2025-01-01", &Reply::html(format!("Paid in {subject}")));
+        let down = |subject| response(&at(subject), "2025-02-01", &notice);
+        yearbook.import(&[SUBJECTS.map(page), SUBJECTS.map(down)].concat());
+        assert_eq!(yearbook.found(&["florins", "--removed"]), [at("florins")]);
+        yearbook.ok(&[
+            "outage",
+            "add",
+            "campus.test",
+            "--from",
+            "2025-02",
+            "--to",
+            "2025-02",
+            "--reason",
+            "Server fault",
+        ]);
+        assert_eq!(yearbook.found(&["florins", "--removed"]), [""; 0]);
+        assert_eq!(yearbook.ok(&["get", &at("florins")]), "Paid in florins");
+    }
+}

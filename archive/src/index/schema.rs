@@ -50,6 +50,8 @@ pub struct Fields {
     pub charset: Field,
     pub collection: Field,
     pub redirect: Field,
+    /// On temporary redirects: the fingerprint of the target.
+    pub detour: Field,
     pub version: Field,
     pub hops: Field,
     /// The two parts of a [`Template`](crate::store::capture::Template).
@@ -149,6 +151,7 @@ impl Fields {
             media_type: schema.add_text_field("media_type", FAST),
             charset: schema.add_text_field("charset", FAST),
             redirect: schema.add_u64_field("redirect", FAST),
+            detour: schema.add_u64_field("detour", lookup.clone()),
             collection: schema.add_text_field("collection", FAST),
             version: schema.add_u64_field("version", FAST),
             hops: schema.add_u64_field("hops", FAST),
@@ -232,6 +235,9 @@ impl Fields {
             document.add_u64(field, number);
         }
         rows::encode(&capture.assembly).into_iter().for_each(|number| document.add_u64(self.assembly, number));
+        if let Some(redirect) = capture.redirect.filter(|_| capture.is_a_detour()) {
+            document.add_u64(self.detour, redirect.target);
+        }
         if let Some(template) = capture.template {
             document.add_u64(self.template[0], template.id);
             document.add_u64(self.template[1], template.whole_hash);

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::{Compressor, ZstdCompressor};
-use tantivy::{IndexSettings, IndexWriter, TantivyDocument};
+use tantivy::{IndexSettings, IndexWriter, TantivyDocument, Term};
 use url::Url;
 use yearbook_extract::stems::Vocabulary;
 use yearbook_extract::text::Text;
@@ -61,6 +61,8 @@ struct Pending {
     read_to: HashMap<Arc<str>, u64>,
     captures: HashMap<Url, Vec<Capture>>,
     originals: HashMap<u64, Vec<Original>>,
+    /// The temporary redirects, by the fingerprints of their targets.
+    detours: HashMap<u64, Vec<(Timestamp, Location)>>,
     versions: HashSet<u64>,
     /// Those that some captures no longer have.
     superseded: HashSet<u64>,
@@ -201,6 +203,9 @@ impl ShardWriter {
             };
             self.pending.originals.entry(key).or_default().push(original);
         }
+        if let Some(redirect) = capture.redirect.filter(|_| capture.is_a_detour()) {
+            self.pending.detours.entry(redirect.target).or_default().push((capture.time, capture.location.clone()));
+        }
         self.pending.captures.entry(url.clone()).or_default().push(capture);
         self.pending.bytes += CAPTURE_BYTES;
         self.pending.since.get_or_insert_with(Instant::now);
@@ -318,6 +323,13 @@ impl ShardWriter {
         let mut originals: Vec<Original> = pending.chain(self.committed.originals(key)?).collect();
         originals.sort_by_key(|original| original.corrupt);
         Ok(originals)
+    }
+
+    /// The temporary redirects to the URL with a fingerprint.
+    pub fn detours_to(&self, target: u64) -> Result<Vec<(Timestamp, Location)>> {
+        let committed = self.committed.all_with(&Term::from_field_u64(FIELDS.detour, target))?.into_iter();
+        let committed = committed.map(|(segment, document)| (segment.time(document), segment.location(document)));
+        Ok(committed.chain(self.pending.detours.get(&target).into_iter().flatten().cloned()).collect())
     }
 
     pub fn uncommitted_urls(&self) -> Vec<Url> {

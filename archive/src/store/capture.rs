@@ -247,6 +247,11 @@ impl Capture {
         self.redirect.is_some()
     }
 
+    /// Whether it leads to another page for the time being, and has met no obstacle so far.
+    pub(crate) fn is_a_detour(&self) -> bool {
+        self.is_redirect() && !matches!(self.status, 301 | 308) && self.obstacle.is_none()
+    }
+
     /// Whether it redirects to another spelling of its own URL, which replay cannot distinguish from it.
     pub fn redirects_to_itself(&self) -> bool {
         self.redirect.is_some_and(|redirect| redirect.loops)

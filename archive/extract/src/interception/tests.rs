@@ -41,6 +41,7 @@ fn markup_marks_challenges() {
     for (vendor, body) in [
         ("Anubis", r#"<script id="anubis_challenge" type="application/json">null</script><h1>Oh noes!</h1>"#),
         ("Anubis", r#"<script async src="/wiki/.within.website/x/cmd/anubis/static/js/main.mjs?v=1"></script>"#),
+        ("Akamai", "<TITLE>Access Denied</TITLE><P>https&#58;&#47;&#47;errors&#46;edgesuite&#46;net&#47;18"),
         ("AWS WAF", "<script>window.gokuProps = {};</script>"),
         ("Cloudflare", "<script>(function(){window._cf_chl_opt={}})()</script>"),
         ("Cloudflare", "<title>Attention Required! | Cloudflare</title><h1>Sorry, you have been blocked</h1>"),
@@ -111,4 +112,11 @@ fn other_redirects_are_moves() {
     ] {
         assert_eq!(redirect(from, status, to), None, "{to}");
     }
+}
+
+#[test]
+fn an_immediate_refresh_to_sign_in_is_a_redirect_and_a_timeout_is_not() {
+    let refresh = |content: &str| page(&format!("<META HTTP-EQUIV=Refresh content=\"{content}\">"));
+    assert_eq!(refresh("0; URL='/login?next=/fees'"), Some(SignIn));
+    assert_eq!([refresh("1800;url=/login?next=/fees"), refresh("0;url=/tuition")], [None; 2]);
 }

@@ -4,6 +4,7 @@
 //! then reports how many bytes of which file are durable. So the index never points at bytes that a crash could take
 //! away, and recovery and rebuilding are the same work as a crawl's indexing.
 
+mod detours;
 mod entry;
 pub mod loaded;
 mod outdated;
@@ -243,7 +244,13 @@ impl Indexer {
             }
             None => revisits::resolve(&self.folder, writer, &entry, &mut capture)?,
         }
-        writer.add_capture(&entry.url, capture, &original_keys)
+        if let Some(target) =
+            entry.head.filter(|_| capture.is_a_detour()).and_then(|head| head.redirect_target(&entry.url))
+        {
+            detours::inherit(writer, &mut capture, &target)?;
+        }
+        writer.add_capture(&entry.url, capture.clone(), &original_keys)?;
+        detours::pass_back(&self.folder, writer, &capture)
     }
 
     fn commit_if_due(&self, writer: ShardWriter) -> Result<Option<ShardWriter>> {

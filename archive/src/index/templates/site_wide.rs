@@ -23,7 +23,7 @@ const MAX_READ: usize = 512;
 const SAMPLE_PAGES: usize = 48;
 /// A folder with fewer pages is judged with the one above it.
 const MIN_PAGES: usize = 8;
-/// At least one in so many pages must have made a change. A site can have several layouts.
+/// Half of the pages must have made a change, or `MIN_PAGES` and one in so many, since a site can have several layouts.
 const CHANGED_SHARE: usize = 5;
 /// At most one page may keep a block for every so many that changed it. Caches serve some pages late.
 const KEPT_SHARE: usize = 4;
@@ -67,7 +67,8 @@ impl Neighbours {
         let around: Vec<_> = sample.iter().map(|history| spanning(history, times)).collect();
         let witnesses = around.iter().filter(|captures| lie_on_both_sides(captures, times)).count();
         let is_site_wide = |changed: usize, kept: usize| {
-            changed >= 2 && CHANGED_SHARE * changed >= witnesses && KEPT_SHARE * kept <= changed
+            let are_many = 2 * changed >= witnesses || (changed >= MIN_PAGES && CHANGED_SHARE * changed >= witnesses);
+            changed >= 2 && are_many && KEPT_SHARE * kept <= changed
         };
 
         let judged = |(block, is_gained)| {

@@ -10,6 +10,8 @@ use super::OutageOrder;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::unfiltered::Unfiltered;
+use crate::query::history::named_target;
+use crate::query::plain_text::main_content;
 use crate::recording::host_statistics::wording;
 use crate::store::capture::{Capture, CaptureClass, Obstacle};
 
@@ -58,15 +60,17 @@ pub(super) fn find(view: &View, all: &Unfiltered, order: &OutageOrder) -> Result
     let example = order.example.as_ref().map(surt);
     let (mut groups, mut candidates) = (HashMap::<(usize, u64), Group>::new(), Vec::new());
     let (mut pages, mut total) = (0, 0);
+    let is_a_page = |capture: &Capture| capture.class() == CaptureClass::Content && capture.is_for_reading();
     let is_candidate = |capture: &Capture| {
-        order.period.contains(capture.time) && capture.class() == CaptureClass::Content && capture.is_for_reading()
+        let is_an_error = capture.class() != CaptureClass::Content && !capture.redirects_to_itself();
+        order.period.contains(capture.time) && (is_a_page(capture) || is_an_error)
     };
     for row in view.index().walk_all(order.site.prefixes(), Period::ALWAYS.from) {
         let (key, captures) = row?;
         total += captures.iter().filter(|capture| order.period.contains(capture.time)).count();
         for mut history in spellings_of(captures) {
             history.retain(|capture| capture.is_conclusive() || capture.obstacle == Some(Obstacle::Outage));
-            if !history.iter().any(is_candidate) {
+            if !history.iter().any(is_candidate) || !history.iter().any(is_a_page) {
                 continue;
             }
             pages += 1;
@@ -108,21 +112,28 @@ fn spellings_of(mut captures: Vec<Capture>) -> Vec<Vec<Capture>> {
     captures.chunk_by(|a, b| a.url == b.url).map(<[Capture]>::to_vec).collect()
 }
 
-/// What has no words is known by its bytes. Each version is read once.
+/// A redirect is known by its target, an error by its bytes or its status, and a file without words by its bytes. Each
+/// version is read once.
 fn hashes_of(all: &Unfiltered, history: &[Capture]) -> Result<Vec<Hashes>> {
     let mut hashes = Vec::new();
-    for run in history.chunk_by(|a, b| a.version == b.version && (a.version.is_some() || a.digest == b.digest)) {
+    for run in history.chunk_by(|a, b| a.version.is_some() && a.version == b.version) {
         let bytes = || fingerprint(&[&run[0].digest.map(|digest| digest.0).unwrap_or_default()]);
-        let text = all.records.text_hash(&run[0])?.unwrap_or_else(bytes);
-        hashes.extend(std::iter::repeat_n([text, wording(all, &run[0])?.unwrap_or(text)], run.len()));
+        let target = run[0].redirect.map(|redirect| redirect.target);
+        let text = all.records.text_hash(&run[0])?.or(target).unwrap_or_else(bytes);
+        let status =
+            matches!(run[0].class(), CaptureClass::Gone | CaptureClass::Refused).then_some(run[0].status.into());
+        hashes.extend(std::iter::repeat_n([text, wording(all, &run[0])?.or(status).unwrap_or(text)], run.len()));
     }
     Ok(hashes)
 }
 
 fn excerpt(view: &View, capture: &Capture) -> Result<String> {
-    let stored = view.records().stored_version(capture)?.unwrap_or_default();
-    let text = if stored.body.is_empty() { &stored.metadata.title } else { &stored.body };
-    let mut words = text.split_whitespace();
+    if let Some(target) = named_target(view, capture) {
+        return Ok(format!("(a redirect to {target})"));
+    }
+    let text = main_content(view, capture)?;
+    let lines = text.lines.iter().map(|line| &line.text).chain(text.lines.is_empty().then_some(&text.metadata.title));
+    let mut words = lines.flat_map(|line| line.split_whitespace());
     let start = words.by_ref().take(EXCERPT_WORDS).collect::<Vec<_>>().join(" ");
     Ok(if words.next().is_some() { start + "…" } else { start })
 }
