@@ -116,6 +116,7 @@ fn no_edit_hides_behind_a_change_to_the_template() {
     let status = |page, month| if page < 12 || (page == 20 && month == 1) { "Closed" } else { "Open" };
     let flipped = two_months(|page, month| themed(page, month, "", status(page, month)));
     assert_eq!(changed(&flipped), [20], "one of two values that many pages have");
+    assert_eq!(flipped.found(&["closed", "--added", "--from", "2020-02"]), [at("p20x")]);
     let said = flipped.ok(&["diff", &at("p20x")]);
     let (main, template) = said.split_once("In the site's").unwrap();
     assert!(main.contains("[-Open-] {+Closed+}") && template.contains("{+observatory+}"), "{said}");

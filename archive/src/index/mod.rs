@@ -57,7 +57,7 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "10\n";
+pub(crate) const LAYOUT: &str = "11\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

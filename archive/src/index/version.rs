@@ -47,10 +47,12 @@ impl Version {
     pub fn new(url: &Url, mut text: Text, payload: &Sha1, blocks: Vec<(u64, BlockRole)>) -> Self {
         let (whole_hash, core_hash) = (text.hash(payload), text.core_hash());
         let carried = text.words_of(|block| matches!(blocks[block].1, BlockRole::Carried | BlockRole::Breadcrumbs));
+        let repeated = text.words_of(|block| blocks[block].1 == BlockRole::Repeated);
         text.remove_blocks(|block| blocks[block].1 != BlockRole::Own);
         text.links.retain(|link| role_of(link, &blocks) != BlockRole::Shared || !is_navigation(url, link));
 
         let text_hash = text.hash(payload);
+        text.asides = [text.asides, repeated].join("\n").trim().into();
         let own = fingerprint(&[url.as_str().as_bytes(), &text_hash.to_le_bytes()]);
         let lasting = text.links.iter().filter(|link| link.is_followed || link.picture == Some(Prominence::Content));
         let targets: BTreeSet<String> = lasting.map(|link| without_tokens(&link.target)).collect();
@@ -69,7 +71,7 @@ impl Version {
 
     /// The ids of the blocks that other pages have too, in order.
     pub fn shared_blocks(&self) -> Vec<u64> {
-        let shared = self.blocks.iter().filter(|(_, role)| matches!(role, BlockRole::Carried | BlockRole::Shared));
+        let shared = self.blocks.iter().filter(|(_, role)| !matches!(role, BlockRole::Own | BlockRole::Breadcrumbs));
         shared.map(|(id, _)| *id).collect()
     }
 
@@ -137,7 +139,7 @@ impl Version {
         for &(id, role) in &self.blocks {
             match role {
                 BlockRole::Own => document.add_u64(fields.own_blocks, id),
-                BlockRole::Carried => document.add_u64(fields.carried_blocks, id),
+                BlockRole::Repeated | BlockRole::Carried => document.add_u64(fields.carried_blocks, id),
                 BlockRole::Breadcrumbs | BlockRole::Shared => {}
             }
         }

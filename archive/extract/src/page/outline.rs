@@ -45,8 +45,16 @@ pub struct Outline {
     /// The first is the page itself.
     containers: Vec<Container>,
     open: Vec<usize>,
-    /// The container of each line, or `None` for a main heading.
-    lines: Vec<Option<usize>>,
+    /// `None` for a main heading.
+    lines: Vec<Option<OutlinedLine>>,
+    links_in_the_line: usize,
+}
+
+#[derive(Clone, Copy)]
+struct OutlinedLine {
+    container: usize,
+    /// It is several links and little else, as the menu of a page without boxes is.
+    is_a_row_of_links: bool,
 }
 
 /// The candidates, and what lies in each.
@@ -67,6 +75,11 @@ enum Group {
 }
 
 impl Position {
+    /// Whether nothing shows it to be in the main content.
+    fn is_outside(self) -> bool {
+        self.content.is_none() && (self.label.is_some() || !self.is_under_the_heading)
+    }
+
     fn within(self, landmark: Landmark, container: usize) -> Self {
         let is_an_articles = self.content.is_some_and(|content| !content.is_only_named);
         match landmark.kind {
@@ -90,11 +103,9 @@ impl Container {
 
     /// `None` if it is content, however many pages repeat it.
     fn likelihood(&self, page_letters: usize) -> Option<Likelihood> {
-        let (Position { content, label, sidebar, is_under_the_heading, .. }, letters) =
-            (self.position, self.letters.iter().sum::<usize>());
+        let (Position { label, sidebar, .. }, letters) = (self.position, self.letters.iter().sum::<usize>());
         let is_the_article = letters >= ARTICLE_LETTERS && 2 * letters > page_letters && !self.is_a_list_of_links();
-        let is_outside = content.is_none() && (label.is_some() || !is_under_the_heading);
-        let signs = [label.is_some(), is_outside, self.is_a_list_of_links()];
+        let signs = [label.is_some(), self.position.is_outside(), self.is_a_list_of_links()];
         let are_breadcrumbs = label.is_some_and(|label| label.kind == LandmarkKind::Breadcrumbs);
         match signs.iter().filter(|&&sign| sign).count() {
             _ if label.is_none() && (self.has_the_main_heading || is_the_article) => None,
@@ -110,7 +121,7 @@ impl Container {
 
 impl Outline {
     pub fn new() -> Self {
-        Self { containers: vec![Container::default()], open: Vec::new(), lines: Vec::new() }
+        Self { containers: vec![Container::default()], open: Vec::new(), lines: Vec::new(), links_in_the_line: 0 }
     }
 
     /// The container that the parser is in.
@@ -158,6 +169,7 @@ impl Outline {
     pub fn add_link(&mut self) {
         let current = self.current();
         self.containers[current].links += 1;
+        self.links_in_the_line += 1;
     }
 
     /// `letters` are those outside links, and within them.
@@ -166,21 +178,31 @@ impl Outline {
         let container = &mut self.containers[current];
         container.lines += 1;
         container.letters = [0, 1].map(|part| container.letters[part] + letters[part]);
-        self.lines.push((!is_the_main_heading).then_some(current));
+        let is_a_row_of_links = std::mem::take(&mut self.links_in_the_line) >= 2 && letters[1] > 4 * letters[0];
+        self.lines.push((!is_the_main_heading).then_some(OutlinedLine { container: current, is_a_row_of_links }));
+    }
+
+    /// Also returns whether it is prose that the markup says nothing about.
+    fn group_of(&self, number: usize, line: OutlinedLine, page_letters: usize) -> Option<(Group, Likelihood, bool)> {
+        let own = &self.containers[line.container];
+        let (likelihood, is_a_list) = (own.likelihood(page_letters), own.is_a_list_of_links());
+        let Position { label, sidebar, .. } = own.position;
+        Some(match (label, sidebar) {
+            (None, _) if line.is_a_row_of_links && !(is_a_list && likelihood.is_some()) => {
+                let likelihood = if own.position.is_outside() { Likelihood::Probable } else { Likelihood::Possible };
+                (Group::Line(number), likelihood, false)
+            }
+            _ if is_a_list || label.is_none() => (Group::Container(line.container), likelihood?, !is_a_list),
+            (_, Some(sidebar)) => (Group::Sidebar(sidebar), likelihood?, false),
+            (_, None) => (Group::Line(number), likelihood?, false),
+        })
     }
 
     pub fn finish(&self) -> Grouping {
         let page_letters = self.containers.iter().flat_map(|container| container.letters).sum();
         let (mut numbers, mut groups) = (HashMap::default(), Vec::new());
-        let group_of = |(line, container): (usize, &Option<usize>)| {
-            let own = &self.containers[(*container)?];
-            let likelihood = own.likelihood(page_letters)?;
-            let is_plain = own.position.label.is_none() && !own.is_a_list_of_links();
-            let group = match own.position.sidebar {
-                _ if is_plain || own.is_a_list_of_links() => Group::Container((*container)?),
-                Some(sidebar) => Group::Sidebar(sidebar),
-                None => Group::Line(line),
-            };
+        let group_of = |(number, line): (usize, &Option<OutlinedLine>)| {
+            let (group, likelihood, is_plain) = self.group_of(number, (*line)?, page_letters)?;
             Some(*numbers.entry(group).or_insert_with(|| {
                 groups.push((group, likelihood, is_plain));
                 groups.len() - 1

@@ -102,6 +102,7 @@ fn blocks_are_rated_by_their_labels_their_place_and_their_links() {
                 .into(),
             vec![("Halls\nFees", Evident), ("Rent", Evident)],
         ),
+        ("<p><a href=/a>Halls</a> | <a href=/b>Fees</a></p><h1>Rent</h1>90".into(), vec![("Halls | Fees", Probable)]),
         ("<div class=menu><h1>Lunch</h1>Soup</div>".into(), vec![]),
     ] {
         let text = text_of("text/html", &page);

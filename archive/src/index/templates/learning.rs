@@ -29,6 +29,8 @@ pub enum BlockRole {
     Own,
     /// It is the page's alone, and is no part of its content.
     Breadcrumbs,
+    /// It is shared, and may still be a fact about this page, so its words are searched as the page's own.
+    Repeated,
     /// It is shared, and this page holds its words in the index.
     Carried,
     Shared,
@@ -130,7 +132,11 @@ impl Learner {
             }
         }
         let Known::Shared(carriers) = known else { return Ok(BlockRole::Own) };
-        Ok(if carriers.take_on(seen, likelihood) { BlockRole::Carried } else { BlockRole::Shared })
+        Ok(match carriers.take_on(seen, likelihood) {
+            true if likelihood == Likelihood::Sidebar && !is_a_home_page(&seen.url) => BlockRole::Repeated,
+            true => BlockRole::Carried,
+            false => BlockRole::Shared,
+        })
     }
 
     /// Notes a new version, with the blocks that it was [met](Self::meet) with.
