@@ -13,15 +13,22 @@ chosen=$*
 trial() {
   [[ -z $chosen || $chosen == *$1* ]] || return 0
   for round in first 'no edit' edited; do
-    [[ $round != edited ]] || { since=$(date -u +%Y%m%d%H%M%S) && sleep 1 && "${@:3}"; }
+    since=$(date -u +%Y%m%d%H%M%S) && sleep 1
+    [[ $round != edited ]] || "${@:3}"
     archive "$1" crawl "$2" >/dev/null 2>&1 || true
     echo "$1, $round: $(archive "$1" report --json | jq -c .pages)"
+    changed_pages "$1" "$2" "$since"
   done
   echo "  pages that gained the word: $(archive "$1" search zymurgy --added --json | jq -c '[.results[].url]')"
+}
+
+# changed_pages NAME HOME SINCE: the first 200
+changed_pages() {
   "$program" --data "$scratch/$1" serve --listen 127.0.0.1:8110 >>"$scratch/servers.log" 2>&1 &
-  curl -s --retry 20 --retry-all-errors --retry-delay 1 "http://127.0.0.1:8110/changes?url=$2&from=$since&kind=changed" |
+  curl -s --retry 20 --retry-all-errors --retry-delay 1 "http://127.0.0.1:8110/changes?url=$2&from=$3&kind=changed&page="{1,2} |
     sed -n '/class="address"/{n;s/^ */  changed: /p}'
-  kill $! && wait $! || true
+  kill $!
+  wait $! || true
 }
 
 mariadb-install-db --no-defaults --user=root --datadir="$scratch/mariadb" >>"$scratch/servers.log" 2>&1

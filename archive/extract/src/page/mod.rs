@@ -226,7 +226,8 @@ impl Page {
             "base" => self.links.set_base(element),
             "a" | "area" => {
                 opened.link = self.links.open(element, prominence, self.outline.current());
-                if opened.link {
+                // A table of contents is its page's own, though its translations may repeat it.
+                if opened.link && !element.get("href").is_some_and(|to| to.len() > 1 && to.starts_with('#')) {
                     self.outline.add_link();
                 }
                 // Style sheets part the items of a menu, where the markup does not.
