@@ -7,7 +7,7 @@ use yearbook_extract::markup::{self, Base, Element, Role, Visitor};
 use yearbook_formats::media::Purpose;
 
 use super::{Discovery, guess, hop_for, script};
-use crate::model::candidate::{Hop, purpose};
+use crate::model::candidate::{Hop, LinkSign, purpose};
 use crate::scope::traps::hash;
 use crate::scope::unsafe_links;
 
@@ -191,7 +191,9 @@ impl Visitor for PageReader<'_> {
             }
         }
         if let Some(link) = self.anchor.filter(|_| tag == "img").map(|place| &mut self.found.links[place]) {
-            link.is_unsafe |= unsafe_links::is_unsafe_label(&value("alt"), &link.url);
+            if unsafe_links::is_unsafe_label(&value("alt"), &link.url) {
+                link.sign = LinkSign::Acts;
+            }
         }
         self.hint.clear();
         if tag == "a" {
@@ -204,7 +206,9 @@ impl Visitor for PageReader<'_> {
         let place = self.found.add(url, hop_for(role)?).filter(|_| role == Role::Link)?;
         let link = &mut self.found.links[place];
         link.nofollow |= self.nofollow;
-        link.is_unsafe |= self.is_unsafe || unsafe_links::is_unsafe_label(&self.hint, url);
+        if self.is_unsafe || unsafe_links::is_unsafe_label(&self.hint, url) {
+            link.sign = LinkSign::Acts;
+        }
         self.anchor = Some(place);
         None
     }
@@ -232,7 +236,9 @@ impl Visitor for PageReader<'_> {
         if let Some(link) =
             self.anchor.take_if(|_| text.contains(char::is_alphanumeric)).map(|place| &mut self.found.links[place])
         {
-            link.is_unsafe |= unsafe_links::is_unsafe_label(text, &link.url);
+            if unsafe_links::is_unsafe_label(text, &link.url) {
+                link.sign = LinkSign::Acts;
+            }
             if link.url.query().is_some() && link.url.path() == self.own_path {
                 self.found.prose.add_label(text);
             }

@@ -26,7 +26,7 @@ use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES, Role, Visi
 use yearbook_formats::http::Head;
 use yearbook_formats::media::{Format, Purpose};
 
-use crate::model::candidate::{Candidate, Hop, Need, extension};
+use crate::model::candidate::{Candidate, Hop, LinkSign, Need, extension};
 use html::PageSigns;
 use prose::Prose;
 
@@ -46,8 +46,13 @@ pub struct Link {
     pub hop: Hop,
     /// The page asks robots not to follow it.
     pub nofollow: bool,
-    /// The page shows that following it would change something.
-    pub is_unsafe: bool,
+    pub sign: LinkSign,
+}
+
+impl Link {
+    pub fn new(url: Url, hop: Hop) -> Self {
+        Self { url, hop, nofollow: false, sign: LinkSign::Neutral }
+    }
 }
 
 /// What kind of thing a response is, as far as its novelty goes.
@@ -174,7 +179,7 @@ impl Discovery {
             return None;
         }
         self.link_bytes += key.0.as_str().len();
-        self.links.push(Link { url: key.0.clone(), hop, nofollow: false, is_unsafe: false });
+        self.links.push(Link::new(key.0.clone(), hop));
         Some(*self.places.entry(key).or_insert(self.links.len() - 1))
     }
 }

@@ -10,7 +10,7 @@ fn found_at(path: &str, hop: Hop, content_type: &str, body: &[u8]) -> String {
     let candidate = page.child(page.url.join(path).unwrap(), hop);
     let shown = |link: &Link| {
         let url = link.url.as_str().trim_start_matches("http://campus.test").trim_start_matches("/d/");
-        format!("{}:{url}{}", link.hop.letter(), if link.is_unsafe { "!" } else { "" })
+        format!("{}:{url}{}", link.hop.letter(), if link.sign == LinkSign::Acts { "!" } else { "" })
     };
     Discovery::of(&candidate, &Head::implied(Some(content_type)), body)
         .links

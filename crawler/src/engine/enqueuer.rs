@@ -125,7 +125,7 @@ impl<'a> Enqueuer<'a> {
         Ok(Some(Candidate {
             confidence,
             parent,
-            is_unsafe: link.is_unsafe,
+            sign: if link.hop == Hop::Redirect { child.sign } else { link.sign },
             priority: if unreached { page.priority } else { Priority::NORMAL },
             ..child
         }))
@@ -136,9 +136,8 @@ impl<'a> Enqueuer<'a> {
         if self.recent.len() == MAX_RECENT {
             self.recent.clear();
         }
-        let Candidate { url, need, foreign, confidence, is_unsafe, hops, .. } = candidate;
-        // The rules on unsafe links trust a sitemap or an earlier crawl more than a page.
-        let way = (need, foreign, confidence, is_unsafe, hops.ends_with("ML"), hops == "I");
+        let Candidate { url, need, foreign, confidence, sign, .. } = candidate;
+        let way = (need, foreign, confidence, sign, candidate.is_vouched_for());
         !self.recent.insert(self.hasher.hash_one((url.as_str(), way)))
     }
 }

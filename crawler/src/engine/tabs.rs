@@ -222,14 +222,13 @@ impl<'a> Tabs<'a> {
     pub fn handle(&mut self, number: u64, event: TabEvent, intake: &mut TabIntake<'_, 'a>) -> Result<()> {
         let Some(place) = self.open.iter().position(|tab| tab.number == number) else { return Ok(()) };
         let Some(mut pass) = self.open[place].pass.take() else { return Ok(()) };
-        let link = |url, hop| Link { url, hop, nofollow: false, is_unsafe: false };
         intake.statistics.mark_unsaved();
         match event {
             TabEvent::Ended(outcome) => return self.end_pass(pass, outcome?, intake),
-            TabEvent::Found(url, hop) => intake.follow(&mut pass, link(url, hop), true)?,
+            TabEvent::Found(url, hop) => intake.follow(&mut pass, Link::new(url, hop), true)?,
             TabEvent::Needs(id, url, headers) => {
                 self.visitor.awaited.lock().insert(url.clone(), headers);
-                intake.follow(&mut pass, link(url.clone(), Hop::Embed), true)?;
+                intake.follow(&mut pass, Link::new(url.clone(), Hop::Embed), true)?;
                 self.frontier.hurry(&url)?;
                 pass.held.push((id, url, Instant::now()));
             }

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::{Frontier, QUEUED, Queued, queued_in, url_in, variant_in};
 use crate::error::Result;
-use crate::model::candidate::{Candidate, Confidence, Need};
+use crate::model::candidate::{Candidate, Confidence, LinkSign, Need};
 use crate::model::outcome::{Cause, Failure};
 
 pub enum Enqueued {
@@ -26,11 +26,12 @@ impl Frontier {
                 variant_in(row, 2, Need::ALL)?,
                 variant_in(row, 3, Confidence::ALL)?,
                 url_in(row, 4).ok(),
+                variant_in(row, 5, LinkSign::ALL)?,
             ))
         };
         let mut query =
-            self.database.prepare_cached("SELECT id, state, need, standing, redirect FROM urls WHERE url = ?")?;
-        let Some((id, state, need, confidence, redirect)) =
+            self.database.prepare_cached("SELECT id, state, need, standing, redirect, sign FROM urls WHERE url = ?")?;
+        let Some((id, state, need, confidence, redirect, sign)) =
             query.query_row([candidate.url.as_str()], known).optional()?
         else {
             let id = self.insert(candidate)?;
@@ -39,21 +40,33 @@ impl Frontier {
         };
         if let Some(refusal) = refusal {
             // One page's word that a link is unsafe holds against all the pages that do not say so.
-            let binds = refusal.cause == Cause::UnsafeLink && candidate.is_unsafe && state != "done";
-            return if binds { self.mark_failed(id, refusal).map(|()| Enqueued::Refused) } else { Ok(Enqueued::Known) };
+            let binds = match candidate.sign {
+                LinkSign::Acts => refusal.cause == Cause::UnsafeLink,
+                LinkSign::ForMachines => confidence == Confidence::Guess && state != "rejected",
+                _ => false,
+            };
+            if !binds || state == "done" {
+                return Ok(Enqueued::Known);
+            }
+            self.run("UPDATE urls SET sign = ? WHERE id = ?", params![candidate.sign as u8, id])?;
+            self.mark_failed(id, refusal)?;
+            return Ok(if state == "rejected" { Enqueued::Known } else { Enqueued::Refused });
+        }
+        if state == "rejected" && !overrules(candidate, sign) {
+            return Ok(Enqueued::Known);
         }
         let is_better = candidate.need > need || candidate.confidence < confidence;
         if !is_better && state != "rejected" {
             return Ok(Enqueued::Known);
         }
-        let (need, confidence) = if state == "rejected" {
-            (candidate.need, candidate.confidence)
+        let (need, confidence, sign) = if state == "rejected" {
+            (candidate.need, candidate.confidence, candidate.sign)
         } else {
-            (need.max(candidate.need), confidence.min(candidate.confidence))
+            (need.max(candidate.need), confidence.min(candidate.confidence), sign.max(candidate.sign))
         };
         self.run(
-            "UPDATE urls SET via = ?, hops = ?, depth = min(depth, ?), need = ?, abroad = ?, standing = ?, parent = ? WHERE id = ?",
-            params![candidate.via.as_ref().map(Url::as_str), candidate.hops, candidate.depth, need as u8, candidate.foreign, confidence as u8, candidate.parent, id],
+            "UPDATE urls SET via = ?, hops = ?, depth = min(depth, ?), need = ?, abroad = ?, standing = ?, parent = ?, sign = ? WHERE id = ?",
+            params![candidate.via.as_ref().map(Url::as_str), candidate.hops, candidate.depth, need as u8, candidate.foreign, confidence as u8, candidate.parent, sign as u8, id],
         )?;
         Ok(match self.requeue("id = ? AND state IN ('rejected', 'parked')", [id])?.is_empty() {
             true => redirect.map_or(Enqueued::Known, Enqueued::Redirects),
@@ -73,12 +86,25 @@ impl Frontier {
     }
 
     fn insert(&self, candidate: &Candidate) -> Result<i64> {
-        let Candidate { url, via, hops, depth, need, foreign, confidence, priority, parent, is_unsafe: _ } = candidate;
+        let Candidate { url, via, hops, depth, need, foreign, confidence, priority, parent, sign } = candidate;
         self.run(
-            "INSERT INTO urls (url, origin, via, hops, depth, need, abroad, standing, priority, parent, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
-            params![url.as_str(), candidate.origin(), via.as_ref().map(Url::as_str), hops, depth, *need as u8, foreign, *confidence as u8, priority.0, parent],
+            "INSERT INTO urls (url, origin, via, hops, depth, need, abroad, standing, priority, parent, sign, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
+            params![url.as_str(), candidate.origin(), via.as_ref().map(Url::as_str), hops, depth, *need as u8, foreign, *confidence as u8, priority.0, parent, *sign as u8],
         )?;
         self.pending.update(|pending| pending + 1);
         Ok(self.database.last_insert_rowid())
+    }
+}
+
+/// Whether a candidate that the scope accepts outweighs what a page said of the URL when it was rejected.
+fn overrules(candidate: &Candidate, earlier: LinkSign) -> bool {
+    match earlier {
+        // The scope accepts such a link only where a curator has allowed it.
+        LinkSign::Acts => candidate.hops.is_empty() || candidate.sign == LinkSign::Acts,
+        LinkSign::ForMachines => {
+            (candidate.confidence != Confidence::Guess && candidate.via.is_some()) || candidate.is_seed()
+        }
+        LinkSign::Invites => candidate.confidence != Confidence::Guess,
+        LinkSign::Neutral | LinkSign::Describes => true,
     }
 }

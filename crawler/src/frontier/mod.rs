@@ -16,14 +16,14 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use url::Url;
 
 use crate::error::Result;
-use crate::model::candidate::{Candidate, Confidence, Need, Priority};
+use crate::model::candidate::{Candidate, Confidence, LinkSign, Need, Priority};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::progress::Totals;
 use memory::Previous;
 
 pub const FILE_NAME: &str = "frontier.sqlite";
 /// The columns that [`queued_in`] reads.
-const QUEUED: &str = "id, url, via, hops, depth, need, abroad, standing, priority, parent, attempts";
+const QUEUED: &str = "id, url, via, hops, depth, need, abroad, standing, priority, parent, attempts, sign";
 
 pub struct Frontier {
     database: Connection,
@@ -47,6 +47,9 @@ impl Frontier {
             database.execute_batch(include_str!("schema.sql"))?;
             previous.map(|previous| memory::inherit(&database, &previous)).transpose()?;
             database.execute_batch("COMMIT; BEGIN")?;
+        }
+        if !has_signs(&database) {
+            database.execute_batch("ALTER TABLE urls ADD sign INTEGER NOT NULL DEFAULT 1; COMMIT; BEGIN")?;
         }
         let frontier = Self::of(database);
         frontier
@@ -130,7 +133,7 @@ impl Frontier {
     pub fn mark_failed(&self, id: i64, failure: &Failure) -> Result<()> {
         self.remove_from_queue(id)?;
         let state = match failure.cause {
-            Cause::OutOfScope | Cause::Excluded => "rejected",
+            Cause::OutOfScope | Cause::Excluded | Cause::UnsafeLink => "rejected",
             Cause::Trap | Cause::SessionId | Cause::WrongGuesses => "parked",
             Cause::Budget => "unreached",
             _ => "done",
@@ -213,6 +216,11 @@ impl Frontier {
     }
 }
 
+/// The frontiers of earlier releases lack that column.
+fn has_signs(database: &Connection) -> bool {
+    database.column_exists(None, "urls", "sign").unwrap_or(false)
+}
+
 fn queued_in(row: &Row<'_>) -> rusqlite::Result<Queued> {
     let candidate = Candidate {
         url: url_in(row, 1)?,
@@ -224,7 +232,7 @@ fn queued_in(row: &Row<'_>) -> rusqlite::Result<Queued> {
         confidence: variant_in(row, 7, Confidence::ALL)?,
         priority: Priority(row.get(8)?),
         parent: row.get(9)?,
-        is_unsafe: false,
+        sign: variant_in(row, 11, LinkSign::ALL)?,
     };
     Ok(Queued { id: row.get(0)?, candidate, attempts: row.get(10)? })
 }

@@ -12,6 +12,7 @@ CREATE TABLE urls (
     standing INTEGER NOT NULL, -- a Confidence
     priority INTEGER NOT NULL,
     parent INTEGER,
+    sign INTEGER NOT NULL DEFAULT 1, -- a LinkSign
     -- queued, waiting (for a retry), rejected (as it was found), parked (until found with more confidence),
     -- unreached (for the next crawl) or done
     state TEXT NOT NULL,

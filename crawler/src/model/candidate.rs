@@ -70,6 +70,24 @@ impl Confidence {
     }
 }
 
+/// What a page's words and markup say of a link. Of several links to a URL on one page, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum LinkSign {
+    /// It is named only for other programs, as an API or a short form of the page's address is.
+    ForMachines,
+    Neutral,
+    /// Its label, such as "Subscribe", may be a command. Another link may show that it is a page.
+    Invites,
+    /// It is presented as content, so a verb in its path is only a word.
+    Describes,
+    /// Following it would change something, whatever other links say.
+    Acts,
+}
+
+impl LinkSign {
+    pub const ALL: [Self; 5] = [Self::ForMachines, Self::Neutral, Self::Invites, Self::Describes, Self::Acts];
+}
+
 /// Where in its queue a URL stands, whatever its depth. Each crawl that does not get to it takes one off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub struct Priority(pub i64);
@@ -97,8 +115,8 @@ pub struct Candidate {
     pub priority: Priority,
     /// The frontier's id of the page that it was found on, through any redirects.
     pub parent: Option<i64>,
-    /// That page shows that following it would change something.
-    pub is_unsafe: bool,
+    /// What that page says of it.
+    pub sign: LinkSign,
 }
 
 impl Candidate {
@@ -113,7 +131,7 @@ impl Candidate {
             confidence: Confidence::Firm,
             priority: Priority::NORMAL,
             parent: None,
-            is_unsafe: false,
+            sign: LinkSign::Neutral,
         }
     }
 
@@ -130,7 +148,11 @@ impl Candidate {
             Hop::Guess if purpose(&url).is_some_and(Purpose::is_embed) => Need::Embed,
             _ => Need::Page,
         };
+        // A redirect that only tidies the address leads to the same content.
+        let is_tidied = || url.path().trim_end_matches('/').eq_ignore_ascii_case(self.url.path().trim_end_matches('/'));
+        let is_content = hop == Hop::Redirect && self.is_vouched_for() && is_tidied();
         Self {
+            sign: if is_content { LinkSign::Describes } else { LinkSign::Neutral },
             via: Some(self.url.clone()),
             hops: [kept, hop.letter().encode_utf8(&mut [0; 4])].concat(),
             depth: self.depth + u32::from(matches!(hop, Hop::Link | Hop::Guess | Hop::Sitemap)),
@@ -156,6 +178,11 @@ impl Candidate {
     /// `None` if the crawl did not come to it from a seed by links. A sitemap lists near and far pages alike.
     pub fn links_from_a_seed(&self) -> Option<u32> {
         (!self.hops.contains([Hop::Inferred.letter(), Hop::Sitemap.letter()])).then_some(self.depth)
+    }
+
+    /// Whether a link's label, a sitemap or an earlier crawl says that it is content.
+    pub fn is_vouched_for(&self) -> bool {
+        self.sign == LinkSign::Describes || self.hops.ends_with("ML") || self.hops == "I"
     }
 
     pub fn is_sitemap(&self) -> bool {

@@ -14,7 +14,7 @@ use yearbook_formats::media::Purpose;
 use yearbook_formats::surt::MAX_URL_BYTES;
 
 use crate::model::area::{Area, Areas};
-use crate::model::candidate::{Candidate, Hop, Need, host_of, origin_of, purpose};
+use crate::model::candidate::{Candidate, Hop, LinkSign, Need, host_of, origin_of, purpose};
 use crate::model::outcome::{Cause, Failure};
 use crate::model::patterns::Patterns;
 use crate::model::plan::Plan;
@@ -157,9 +157,10 @@ impl Scope {
         if candidate.hops.is_empty() || self.is_known_harmless(url) {
             return None;
         }
-        let vouched_for = candidate.hops.ends_with("ML") || candidate.hops == "I";
+        let vouched_for = candidate.is_vouched_for();
         let by_markup = || {
-            (candidate.is_unsafe && !unsafe_links::is_a_file(url)).then(|| "how the page marks the link".to_string())
+            (candidate.sign == LinkSign::Acts && !unsafe_links::is_a_file(url))
+                .then(|| "how the page marks the link".to_string())
         };
         let sign = by_markup().or_else(|| unsafe_links::unsafe_part(url, vouched_for));
         sign.map(ScopeRule::UnsafeLink).or_else(|| is_sign_in_with_return_address(url).then_some(ScopeRule::SignIn))

@@ -48,7 +48,7 @@ impl Visitor {
         if let Some(interception) = fetched.interception {
             // Only the way to sign in is followed, since credentials in the settings may lead through it.
             let target = fetched.exchange.head.redirect_target(&job.candidate.url);
-            let link = |url| Link { url, hop: Hop::Redirect, nofollow: false, is_unsafe: false };
+            let link = |url| Link::new(url, Hop::Redirect);
             let links = target.filter(|_| interception == Interception::SignIn).map(link).into_iter().collect();
             let captured = self.blocking(move |visitor| visitor.record(&mut fetched)).await?;
             return Ok(Outcome::Captured((captured, Analysis { links, ..Analysis::default() }).into()));
@@ -131,6 +131,6 @@ impl Visitor {
     fn implied_icon(&self, page: &Candidate) -> Option<Link> {
         let url = page.url.join("/favicon.ico").ok()?;
         let wanted = self.scope.contains(&page.url) && self.icons.lock().insert(page.origin().into());
-        wanted.then_some(Link { url, hop: Hop::Embed, nofollow: false, is_unsafe: false })
+        wanted.then_some(Link::new(url, Hop::Embed))
     }
 }
