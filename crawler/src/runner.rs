@@ -75,11 +75,11 @@ impl Crawler {
         let mut summary = begun.insert(resumed.map_or_else(|| history::begin(folder, plan, &earlier), Ok)?).clone();
         control.update_progress(|progress| progress.crawl = summary.id.clone());
 
-        let previous = earlier.iter().rev().find(|crawl| crawl.frontier(folder).exists()).map(|crawl| Previous {
-            frontier: crawl.frontier(folder),
-            partial: crawl.state == State::Partial,
-            finished: crawl.state == State::Finished,
-        });
+        let previous = earlier
+            .iter()
+            .rev()
+            .find(|crawl| crawl.frontier(folder).exists())
+            .map(|crawl| Previous { frontier: crawl.frontier(folder), partial: crawl.state == State::Partial });
         let frontier = Frontier::open(&summary.frontier(folder), previous)?;
         // The frontier now has all that the earlier ones knew.
         earlier.iter().rev().skip(1).try_for_each(|crawl| crawl.discard_frontier(folder))?;

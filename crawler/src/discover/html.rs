@@ -170,6 +170,7 @@ impl<'a> PageReader<'a> {
 impl Visitor for PageReader<'_> {
     fn element(&mut self, element: &mut Element<'_>, base: &Base) {
         let (tag, value) = (element.name(), |name: &str| element.get(name).unwrap_or_default());
+        self.found.prose.enter(tag, &value("class"));
         if tag == "a" {
             self.anchor = None;
             self.own_path.replace_range(.., base.url.path());

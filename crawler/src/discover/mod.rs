@@ -4,9 +4,11 @@
 //! and guesses are followed only for as long as they keep being right.
 
 mod dash;
+pub mod figures;
 mod guess;
 mod html;
 mod lexer;
+pub mod noise;
 pub mod novelty;
 mod pdf;
 mod playlist;

@@ -8,6 +8,7 @@ use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 use yearbook_formats::digest::Sha1;
 
+use super::figures::Figures;
 use super::prose::{word_hash, words};
 use crate::discover::{ContentKind, Discovery};
 use crate::model::candidate::{Hop, host_of};
@@ -21,6 +22,10 @@ const SLOTS: usize = 1 << 22;
 const MIN_PHRASE_WORDS: usize = 4;
 /// A page is a listing with this many new items of one kind. "Previous" and "next" make only 2.
 const MIN_LISTED_ITEMS: usize = 3;
+/// Small figures count only together, from this many on a page. A date with a time has fewer than a table.
+const MIN_SMALL_FIGURES: usize = 5;
+/// A page is new by its figures alone with this many. 1 or 2 are more often a count of results, or a range of them.
+const MIN_NEW_FIGURES: u32 = 3;
 /// A session id shows in the first links already, so a signature reads no more than these.
 const SIGNATURE_LINKS: usize = 200;
 /// A value that this many links carry belongs to the session, and not to one target.
@@ -30,11 +35,13 @@ const MIN_LINKS_SHARING_A_TOKEN: usize = 3;
 pub enum Freshness {
     /// It has new words, or is a new file.
     Fresh,
+    /// It has no new words, and new figures.
+    Figures,
     /// It says nothing new, and lists items that its kind of page has not listed before.
     Listing,
     /// New code. What it loads is needed, and it does no credit to the page that loads it.
     Code,
-    /// Only its numbers may be new.
+    /// Only a number or two may be new.
     Stale,
     /// Not even those are, but for dates.
     Repeat,
@@ -43,6 +50,30 @@ pub enum Freshness {
 impl Freshness {
     pub fn is_stale(self) -> bool {
         matches!(self, Self::Stale | Self::Repeat)
+    }
+}
+
+/// What a response brings. Whether its figures count depends on the evidence on its family.
+#[derive(Clone, Copy, Debug)]
+pub struct News {
+    /// By all but its figures, so never [`Freshness::Figures`].
+    pub freshness: Freshness,
+    pub figures: u32,
+    /// Its small figures count as 1 together.
+    pub new_figures: u32,
+}
+
+impl News {
+    /// For a file that is taken for new without being read.
+    pub const FRESH: Self = Self { freshness: Freshness::Fresh, figures: 0, new_figures: 0 };
+
+    pub fn is_a_table(self) -> bool {
+        self.figures as usize >= MIN_SMALL_FIGURES
+    }
+
+    /// Whether its figures make it new, unless there is evidence that they are made up.
+    pub fn has_many_new_figures(self) -> bool {
+        self.new_figures >= MIN_NEW_FIGURES
     }
 }
 
@@ -58,11 +89,11 @@ impl Default for Novelty {
 
 impl Novelty {
     /// Judges a successful response, and remembers what it had.
-    pub fn judge(&self, url: &Url, found: &Discovery, payload: Sha1) -> Freshness {
+    pub fn judge(&self, url: &Url, found: &Discovery, payload: Sha1) -> News {
         let site = hash(&url[..Position::BeforePath]);
         let new_bytes = self.is_new((site, payload.0));
-        let new_figures = found.content_kind == ContentKind::Page && self.is_new((site, figures(url, found)));
-        match found.content_kind {
+        let is_named = found.content_kind == ContentKind::Page && self.is_new((site, naming(url, found)));
+        let freshness = match found.content_kind {
             ContentKind::File if new_bytes => Freshness::Fresh,
             ContentKind::Code if new_bytes => Freshness::Code,
             ContentKind::File | ContentKind::Code => Freshness::Stale,
@@ -70,11 +101,23 @@ impl Novelty {
                 match (self.has_new_words(site, url, found), self.lists_new_items(site, url, found)) {
                     (true, _) => Freshness::Fresh,
                     (false, true) => Freshness::Listing,
-                    (false, false) if new_figures => Freshness::Stale,
+                    (false, false) if is_named => Freshness::Stale,
                     (false, false) => Freshness::Repeat,
                 }
             }
-        }
+        };
+        let figures = found.prose.figures.all.len() as u32;
+        News { freshness, figures, new_figures: self.new_figures(site, url, &found.prose.figures) }
+    }
+
+    /// Neither their order nor a number from the page's own URL makes figures new.
+    fn new_figures(&self, site: u64, url: &Url, figures: &Figures) -> u32 {
+        let (echoes, mut sum) = (numbers_of(url), 0u64);
+        let own = || figures.all.iter().filter(|figure| !figure.is_large || !echoes.contains(&figure.value));
+        let large = own().filter(|figure| figure.is_large && self.is_new((site, figure.label, figure.value))).count();
+        own().for_each(|figure| sum = sum.wrapping_add(hash(figure.value)));
+        let is_a_table = own().count() >= MIN_SMALL_FIGURES && !figures.has_a_month_of_days();
+        (large as u32).max(u32::from(is_a_table && self.is_new((site, "table", sum))))
     }
 
     /// The same for one page under two session ids, though a quotation in its margin changes.
@@ -160,7 +203,7 @@ impl Novelty {
                 *new_by_shape.entry(shape).or_default() += 1;
             }
         }
-        !found.prose.has_a_month_of_days() && new_by_shape.values().any(|&count| count >= MIN_LISTED_ITEMS)
+        !found.prose.figures.has_a_month_of_days() && new_by_shape.values().any(|&count| count >= MIN_LISTED_ITEMS)
     }
 
     fn is_new(&self, feature: impl std::hash::Hash) -> bool {
@@ -179,12 +222,16 @@ impl Novelty {
     }
 }
 
-/// A page's words, with those of its numbers that could name it: long ones that are no years, and those of its URL.
-fn figures(url: &Url, found: &Discovery) -> u64 {
-    let own: Vec<u64> = numbers(&url[Position::BeforePath..]).filter_map(|number| number.parse().ok()).collect();
-    let naming =
-        found.prose.numbers.iter().filter(|number| own.contains(number) || matches!(number, 100..1900 | 2200..));
-    hash((&found.prose.words, naming.collect::<Vec<_>>()))
+/// A page's words, with those of its numbers that could name it: large ones, and those of its URL.
+fn naming(url: &Url, found: &Discovery) -> u64 {
+    let own = numbers_of(url);
+    let echoes = found.prose.numbers.iter().filter(|number| own.contains(number));
+    let large = found.prose.figures.all.iter().filter(|figure| figure.is_large).map(|figure| &figure.value);
+    hash((&found.prose.words, echoes.chain(large).collect::<Vec<_>>()))
+}
+
+fn numbers_of(url: &Url) -> Vec<u64> {
+    numbers(&url[Position::BeforePath..]).filter_map(|number| number.parse().ok()).collect()
 }
 
 fn mark(key: u64) -> u32 {

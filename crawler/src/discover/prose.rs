@@ -1,6 +1,11 @@
-//! A page's text, cut down to what can show that it is new: phrases of words, without numbers and dates.
+//! A page's text, cut down to what can show that it is new: phrases of words, without numbers and dates, and
+//! its figures.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+
+use super::figures::Figures;
+use super::noise::Noise;
+use crate::scope::traps::hash;
 
 /// Later words of a page are not looked at.
 const MAX_WORDS: usize = 100_000;
@@ -15,17 +20,44 @@ pub struct Prose {
     pub(super) words: Vec<u64>,
     /// The words of links that only change the page's own query, such as the names of filters.
     pub(super) labels: Vec<u64>,
-    /// A bit for each of the numbers 1 to 28 that stands alone, as the days of a month do.
-    days: u32,
     /// The numbers, in order.
     pub(super) numbers: Vec<u64>,
+    pub figures: Figures,
+    /// For each text with words: its slot, and where it ends in `words`. A slot is a place in the markup, which is the
+    /// same on other pages of the same template.
+    passages: Vec<(u64, usize)>,
+    /// The hashes of the last 2 start tags, with their classes.
+    tags: [u64; 2],
+    /// How many texts have followed each such pair.
+    texts: HashMap<[u64; 2], u32>,
+    /// A link or a control has begun in the current block.
+    is_navigation: bool,
 }
 
 impl Prose {
-    pub fn add(&mut self, text: &str) {
-        if let Ok(day @ 1..=28) = text.trim().parse::<u32>() {
-            self.days |= 1 << (day - 1);
+    /// Takes note of a start tag.
+    pub fn enter(&mut self, tag: &str, class: &str) {
+        self.tags = [self.tags[1], hash((tag, class))];
+        match tag {
+            "a" | "label" | "option" | "button" => self.is_navigation = true,
+            "span" | "b" | "i" | "em" | "strong" | "small" | "sup" | "img" | "input" => {}
+            _ => self.is_navigation = false,
         }
+    }
+
+    pub fn add(&mut self, text: &str) {
+        if text.trim_start().is_empty() {
+            return;
+        }
+        let (before, count) = (self.words.len(), self.texts.entry(self.tags).or_default());
+        *count += 1;
+        let slot = hash((self.tags, *count));
+        self.figures.add(text, slot, self.is_navigation);
+        self.add_words(text);
+        self.passages.extend((self.words.len() > before).then_some((slot, self.words.len())));
+    }
+
+    fn add_words(&mut self, text: &str) {
         let (mut phrase, mut after_number, mut word) = (self.words.len(), false, Word::EMPTY);
         for (at, c) in text.char_indices().chain([(text.len(), '.')]) {
             if is_in_words(c) {
@@ -75,8 +107,38 @@ impl Prose {
         self.words.split(|&word| word == STOP).filter(|phrase| !phrase.is_empty())
     }
 
-    pub(super) fn has_a_month_of_days(&self) -> bool {
-        self.days.count_ones() == 28
+    /// How many different words it has that another lacks.
+    pub fn words_lacking_in(&self, other: &Self) -> usize {
+        let known: HashSet<&u64> = other.words.iter().chain([&STOP]).collect();
+        self.words.iter().filter(|word| !known.contains(word)).collect::<HashSet<_>>().len()
+    }
+
+    fn passages(&self) -> impl Iterator<Item = (u64, &[u64])> {
+        let starts = [0].into_iter().chain(self.passages.iter().map(|&(_, end)| end));
+        self.passages.iter().zip(starts).map(|(&(slot, end), start)| (slot, &self.words[start..end]))
+    }
+
+    /// The slots of the passages whose phrases another page mostly lacks, wherever it might have them.
+    pub(super) fn slots_beyond(&self, other: &Self) -> impl Iterator<Item = u64> {
+        let known: HashSet<&[u64]> = other.phrases().collect();
+        let differs = move |words: &[u64]| {
+            let phrases = || words.split(|&word| word == STOP);
+            let lacking: usize = phrases().filter(|phrase| !known.contains(phrase)).map(<[u64]>::len).sum();
+            2 * lacking > phrases().map(<[u64]>::len).sum()
+        };
+        self.passages().filter(move |(_, words)| differs(words)).map(|(slot, _)| slot)
+    }
+
+    pub fn remove(&mut self, noise: &Noise) {
+        self.figures.all.retain(|figure| !noise.figures.contains(&figure.slot));
+        if noise.has_words() {
+            let (mut words, mut passages) = (Vec::new(), Vec::new());
+            for (slot, own) in self.passages().filter(|(slot, _)| !noise.passages.contains(slot)) {
+                words.extend(own);
+                passages.push((slot, words.len()));
+            }
+            (self.words, self.passages) = (words, passages);
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
+use yearbook_formats::media::Purpose;
 
 use super::origins::Origins;
 use super::statistics::Statistics;
@@ -11,13 +12,17 @@ use crate::discover::Link;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::enqueue::Enqueued;
-use crate::model::candidate::{Candidate, Confidence, Hop, Priority};
+use crate::model::candidate::{Candidate, Confidence, Hop, Priority, purpose};
 use crate::model::outcome::Cause;
 use crate::model::plan::Plan;
+use crate::scope::signed::is_signed;
 use crate::scope::{Scope, ScopeRule};
 
 /// Bounds the memory of the fingerprints, at about 16 MB. Forgetting them costs only look-ups in the frontier.
 const MAX_RECENT: usize = 1 << 20;
+
+/// Enough for a frame in a frame, with a style sheet that imports another, which has a font.
+const MAX_NEEDED_DEPTH: usize = 5;
 
 pub struct Enqueuer<'a> {
     frontier: &'a Frontier,
@@ -87,13 +92,12 @@ impl<'a> Enqueuer<'a> {
         while let batch @ [.., (last, _)] = self.frontier.unvisited(&after)?.as_slice() {
             after = last.to_string();
             for (url, confidence) in batch {
-                // A URL outside the scope is fetched only for a page that needs it, and none did.
-                match self.scope.contains(url) {
-                    true => {
-                        any |=
-                            self.enqueue(Candidate::carried_forward(url.clone(), *confidence), origins, statistics)?
+                // Some URLs, and all outside the scope, are fetched only for a page that needs them, and none did.
+                match confidence.filter(|_| self.scope.contains(url)) {
+                    Some(confidence) => {
+                        any |= self.enqueue(Candidate::carried_forward(url.clone(), confidence), origins, statistics)?
                     }
-                    false => self.frontier.forget(url)?,
+                    None => self.frontier.forget(url)?,
                 }
             }
         }
@@ -114,19 +118,27 @@ impl<'a> Enqueuer<'a> {
         let (confidence, parent) = match link.hop {
             Hop::Redirect => (page.confidence, page.parent),
             Hop::Guess => (Confidence::Guess, Some(id)),
+            Hop::Embed if is_needed(page, &child) => (Confidence::Firm, Some(id)),
             _ if has_firm_links && !link.nofollow => (Confidence::Firm, Some(id)),
             _ if has_firm_links || page.confidence == Confidence::Firm => (Confidence::Doubtful, Some(id)),
             _ => (Confidence::Remote, Some(id)),
         };
         // What the last crawl did not get to leads to more that it did not.
         let unreached = page.priority < Priority::NORMAL
-            && page.priority != Priority::AWAITED
+            && page.priority != Priority::URGENT
             && self.frontier.last_crawl_with_response(&child.url)? + 1 < self.crawl_number;
+        // A redirect's target can be as short-lived as a signed URL, without showing it.
+        let priority = match link.hop {
+            _ if is_signed(&child.url) => Priority::URGENT,
+            _ if unreached => page.priority,
+            Hop::Redirect => Priority::URGENT,
+            _ => Priority::NORMAL,
+        };
         Ok(Some(Candidate {
             confidence,
             parent,
             sign: if link.hop == Hop::Redirect { child.sign } else { link.sign },
-            priority: if unreached { page.priority } else { Priority::NORMAL },
+            priority,
             ..child
         }))
     }
@@ -140,4 +152,11 @@ impl<'a> Enqueuer<'a> {
         let way = (need, foreign, confidence, sign, candidate.is_vouched_for());
         !self.recent.insert(self.hasher.hash_one((url.as_str(), way)))
     }
+}
+
+/// Whether an embed is fetched however stale the response that names it is. Only frames in frames, and the like, can go
+/// on without end.
+fn is_needed(page: &Candidate, embed: &Candidate) -> bool {
+    let is_a_file = || purpose(&embed.url).is_some_and(Purpose::is_embed);
+    page.embed_depth() == 0 || (embed.embed_depth() <= MAX_NEEDED_DEPTH && is_a_file())
 }

@@ -10,9 +10,11 @@ use super::statistics::Statistics;
 use super::traps::{Judgement, TrapDetector};
 use crate::error::Result;
 use crate::frontier::Frontier;
+use crate::frontier::memory::Recall;
 use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Confidence, host_of, origin_of};
+use crate::model::candidate::{Confidence, Need, host_of, origin_of};
 use crate::model::outcome::Captured;
+use crate::scope::signed::is_signed;
 use crate::visit::job::{Analysis, Job, Outcome, VisitResult};
 
 /// A longer loop of redirects is not a check for cookies.
@@ -99,11 +101,17 @@ impl Intake<'_, '_> {
         }
         // Any other status says nothing about the URL. A redirect that a redirect led to is found again if it matters.
         let dubious = candidate.confidence != Confidence::Firm && !judgement.has_firm_links;
+        let is_incidental = candidate.need == Need::Embed && (analysis.is_generated || !judgement.has_firm_links);
+        let recall = match dubious {
+            _ if is_incidental || is_signed(url) => Recall::Never,
+            true => Recall::UnlessInATrap,
+            false => Recall::Always,
+        };
         match captured.status {
             _ if captured.interception.is_some() => Ok(()),
             _ if captured.redirect.is_some() && candidate.redirects() > 0 => self.frontier.forget(url),
             200..400 if dubious && candidate.confidence == Confidence::Guess => Ok(()),
-            200..400 => self.frontier.remember(url, self.crawl_number, dubious, analysis.note.as_ref()),
+            200..400 => self.frontier.remember(url, self.crawl_number, recall, analysis.note.as_ref()),
             404 | 410 => self.frontier.note_gone(url),
             _ => Ok(()),
         }

@@ -1,5 +1,5 @@
-//! What one crawl of a collection hands on to the next: the URLs that answered and how to ask for them, the traps,
-//! and what it did not get to.
+//! What one crawl of a collection hands on to the next: the URLs that answered and how to ask for them, and what
+//! it did not get to. What it learnt about traps is not handed on, so that it can never cost a later crawl a page.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,6 @@ use super::Frontier;
 use super::tallies::Tally;
 use crate::error::Result;
 use crate::model::candidate::Confidence;
-use crate::model::outcome::Cause;
 use crate::model::validators::Note;
 
 /// A URL is forgotten when this many crawls in a row have got a 404 or 410. One can be a mistake of the server.
@@ -22,24 +21,23 @@ pub struct Previous {
     pub frontier: PathBuf,
     /// It ran out of time or budget, so what it did not get to comes first.
     pub partial: bool,
-    /// It came to its end, so the traps that it did not meet are gone.
-    pub finished: bool,
+}
+
+/// What a later crawl does with a known URL that no page links to.
+#[derive(Clone, Copy)]
+pub enum Recall {
+    Always,
+    /// It brought nothing new, and nor did the page that led to it.
+    UnlessInATrap,
+    /// It is of use only to the page that names it: it expires, or is a copy or a picture made for that request.
+    Never,
 }
 
 /// A damaged earlier frontier costs what it knew, and never this crawl.
 pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> {
-    let (learnt, distrusted) = (Tally::Learnt.name(), Tally::Distrusted.name());
-    let kept_lessons = if previous.finished { distrusted } else { learnt };
     let mut copies = vec![
         ("known", "SELECT * FROM known".to_string()),
-        ("tallies", format!("SELECT * FROM tallies WHERE kind IN ('{distrusted}', '{kept_lessons}')")),
-        (
-            "tallies",
-            format!(
-                "SELECT DISTINCT '{learnt}', subject, 1 FROM urls WHERE state = 'parked' AND cause = '{}'",
-                Cause::Trap.stored_name()
-            ),
-        ),
+        ("tallies", format!("SELECT * FROM tallies WHERE kind = '{}'", Tally::Distrusted.name())),
     ];
     copies.extend(previous.partial.then(|| {
         let into = "urls (url, origin, via, hops, depth, need, abroad, standing, priority, state, sign)";
@@ -82,9 +80,9 @@ pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> 
 }
 
 impl Frontier {
-    pub fn remember(&self, url: &Url, crawl: u64, doubtful: bool, note: Option<&Note>) -> Result<()> {
+    pub fn remember(&self, url: &Url, crawl: u64, recall: Recall, note: Option<&Note>) -> Result<()> {
         let note = note.and_then(|note| serde_json::to_string(note).ok());
-        self.run("REPLACE INTO known VALUES (?, ?, 0, ?, ?)", params![url.as_str(), crawl as i64, doubtful, note])
+        self.run("REPLACE INTO known VALUES (?, ?, 0, ?, ?)", params![url.as_str(), crawl as i64, recall as u8, note])
             .map(drop)
     }
 
@@ -109,11 +107,13 @@ impl Frontier {
     }
 
     /// The next of the known URLs that this crawl has not fetched or queued, in order and starting after `after`.
-    pub fn unvisited(&self, after: &str) -> Result<Vec<(Url, Confidence)>> {
+    /// Each has the confidence to fetch it with, unless it is [`Recall::Never`].
+    pub fn unvisited(&self, after: &str) -> Result<Vec<(Url, Option<Confidence>)>> {
         let sql = "SELECT url, doubtful FROM known WHERE url > ?
             AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.url = known.url AND state NOT IN ('rejected', 'parked')) ORDER BY url LIMIT ?";
         let known = |row: &rusqlite::Row<'_>| {
-            Ok((super::url_in(row, 0)?, if row.get(1)? { Confidence::Remote } else { Confidence::Firm }))
+            let by_recall = [Some(Confidence::Firm), Some(Confidence::Remote), None];
+            Ok((super::url_in(row, 0)?, super::variant_in(row, 1, by_recall)?))
         };
         Ok(self.database.prepare_cached(sql)?.query_map(params![after, BATCH], known)?.collect::<Result<_, _>>()?)
     }

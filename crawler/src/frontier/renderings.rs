@@ -54,7 +54,7 @@ impl Frontier {
     /// Puts a URL at the head of its queue, since a page that is open waits for it.
     pub fn hurry(&self, url: &Url) -> Result<()> {
         let sql = "UPDATE urls SET priority = ? WHERE url = ? AND state IN ('queued', 'waiting')";
-        self.run(sql, params![crate::model::candidate::Priority::AWAITED.0, url.as_str()]).map(drop)
+        self.run(sql, params![crate::model::candidate::Priority::URGENT.0, url.as_str()]).map(drop)
     }
 
     pub fn queue_rendering(&self, id: i64, family: &str, number: i64) -> Result<()> {

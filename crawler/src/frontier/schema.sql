@@ -54,12 +54,12 @@ CREATE TABLE tallies (
     PRIMARY KEY (kind, key)
 ) WITHOUT ROWID;
 
--- What each crawl of a collection hands on to the next, with the tallies of the kinds learnt and distrusted.
+-- What each crawl of a collection hands on to the next, with the tallies of the kind Distrusted.
 CREATE TABLE known (
     url TEXT PRIMARY KEY,
     crawl INTEGER NOT NULL,    -- the number of the last crawl that it answered in
     gone INTEGER NOT NULL,     -- how many crawls in a row have found it gone
-    doubtful INTEGER NOT NULL, -- it was stale, and so was the page that led to it
+    doubtful INTEGER NOT NULL, -- a Recall
     note TEXT
 ) WITHOUT ROWID;
 

@@ -4,17 +4,23 @@ use rusqlite::{OptionalExtension, params};
 
 use super::{Frontier, QUEUED, Queued, queued_in};
 use crate::error::Result;
-use crate::model::candidate::Candidate;
+use crate::model::candidate::{Candidate, Confidence};
 
 /// A kind of counter. Each kind has one count for each key.
 #[derive(Clone, Copy, Debug)]
 pub enum Tally {
     /// By family: doubtful fetches in a row that came to nothing.
     StaleRun,
+    /// By family: URLs that were to be skipped, of which a few are fetched as spot checks.
+    Skipped,
     /// By kind of page: how much it has been given in a row on weak evidence alone.
     WeakRun,
-    /// By family: 1 if the last crawl found it to be a trap.
-    Learnt,
+    /// By family: how it answers a made-up URL, as a code.
+    MadeUp,
+    /// By family: pages whose new figures were not counted, since a made-up URL has such figures too.
+    Discounted,
+    /// By family: URLs that were skipped without proof that it is a trap.
+    Unproven,
     /// By host, and by the id of the file that they were found in: wrong guesses less right ones.
     WrongGuesses,
     /// By a URL without its token: the signature of the first page fetched, and whether another has agreed.
@@ -57,8 +63,11 @@ impl Tally {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::StaleRun => "StaleRun",
+            Self::Skipped => "Skipped",
             Self::WeakRun => "WeakRun",
-            Self::Learnt => "Learnt",
+            Self::MadeUp => "MadeUp",
+            Self::Discounted => "Discounted",
+            Self::Unproven => "Unproven",
             Self::WrongGuesses => "WrongGuesses",
             Self::TokenPage => "TokenPage",
             Self::TokenPageAgreed => "TokenPageAgreed",
@@ -126,7 +135,7 @@ impl Frontier {
     /// Makes those of a stale page's links firm that `deserves` picks. Returns the origins of any that had been parked.
     pub fn credit(&self, page: &Queued, deserves: impl Fn(&Candidate) -> bool) -> Result<Vec<String>> {
         self.run("UPDATE urls SET stale = 0 WHERE id = ?", [page.id])?;
-        self.run("UPDATE known SET doubtful = 0 WHERE url = ?", [page.candidate.url.as_str()])?;
+        self.run("UPDATE known SET doubtful = 0 WHERE url = ? AND doubtful = 1", [page.candidate.url.as_str()])?;
         let sql = format!(
             "SELECT {QUEUED} FROM urls WHERE parent = ? AND standing IN (1, 2) AND state IN ('queued', 'parked')"
         );
@@ -138,6 +147,21 @@ impl Frontier {
             origins.extend(self.requeue("id = ? AND state = 'parked'", [link.id])?);
         }
         Ok(origins)
+    }
+
+    /// Makes those of an origin's queued links doubtful that `is_suspect` picks.
+    pub fn doubt_links(&self, origin: &str, is_suspect: impl Fn(&Candidate) -> bool) -> Result<()> {
+        let sql = format!(
+            "SELECT {QUEUED} FROM urls WHERE state = 'queued' AND origin = ? AND standing = 0 AND hops LIKE '%L'"
+        );
+        let mut suspects = Vec::new();
+        for link in self.database.prepare(&sql)?.query_map([origin], queued_in)? {
+            let Queued { id, candidate, .. } = link?;
+            suspects.extend(is_suspect(&candidate).then_some(id));
+        }
+        let doubt =
+            |id: i64| self.run("UPDATE urls SET standing = ? WHERE id = ?", params![Confidence::Remote as u8, id]);
+        suspects.into_iter().try_for_each(|id| doubt(id).map(drop))
     }
 
     /// Queues again the last this many URLs that were parked under a subject. Returns their origins.

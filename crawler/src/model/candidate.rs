@@ -93,8 +93,8 @@ impl LinkSign {
 pub struct Priority(pub i64);
 
 impl Priority {
-    /// A page that is open in the browser waits for it.
-    pub const AWAITED: Self = Self(i32::MIN as i64);
+    /// It may soon expire, or a page that is open in the browser waits for it.
+    pub const URGENT: Self = Self(i32::MIN as i64);
     pub const NORMAL: Self = Self(0);
     /// Its neighbours keep failing.
     pub const LAST: Self = Self(1);
@@ -168,6 +168,11 @@ impl Candidate {
 
     pub fn redirects(&self) -> usize {
         self.hops.len() - self.hops.trim_end_matches('R').len()
+    }
+
+    /// How many embeds in a row led to it, through any redirects. It is 1 for what a page itself names.
+    pub fn embed_depth(&self) -> usize {
+        self.hops.chars().rev().filter(|&hop| hop != 'R').take_while(|&hop| hop == 'E').count()
     }
 
     /// Whether it is a seed, or where one redirects to.

@@ -1,5 +1,7 @@
 //! The findings that the frontier shows: what failed, what a rule skipped, and what servers refused.
 
+use std::collections::HashSet;
+
 use super::finding::{Finding, FindingKind};
 use super::summary::CrawlSummary;
 use super::thresholds::{FEW, is_much, is_notable};
@@ -96,8 +98,10 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
         };
         Finding { needs_attention, examples, ..Finding::new(kind, subject, urls, reason) }
     };
+    let unproven: HashSet<String> = frontier.tallies(Tally::Unproven)?.into_iter().map(|(family, _)| family).collect();
     let of_group = |FailureGroup { cause, subject, count, reason, examples }| {
         let advice = advice_for(cause, &reason);
+        let is_unproven = cause == Cause::Trap && unproven.contains(&subject);
         let variant = match cause {
             Cause::SignInRequired => REQUIRED,
             Cause::Erased => "erased",
@@ -105,7 +109,9 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
         };
         let usual =
             finding(kind_of(cause), subject, count, reason, if cause == Cause::Erased { Vec::new() } else { examples });
-        Finding { advice: advice.unwrap_or(usual.advice), variant: variant.into(), ..usual }
+        let is_ours = || usual.examples.iter().any(|example| scope.has_host(&host_in(example)));
+        let needs_attention = usual.needs_attention || (is_unproven && is_ours());
+        Finding { advice: advice.unwrap_or(usual.advice), variant: variant.into(), needs_attention, ..usual }
     };
     let mut all: Vec<Finding> = merged(frontier.groups()?).into_iter().map(of_group).collect();
     for (origin, count) in frontier.tallies(Tally::Unverified)? {

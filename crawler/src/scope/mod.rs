@@ -2,6 +2,7 @@
 
 pub(crate) mod robots;
 pub(crate) mod sign_in;
+pub(crate) mod signed;
 pub(crate) mod traps;
 pub(crate) mod unsafe_links;
 

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::discover::novelty::Freshness;
+use super::controls::Sample;
+use crate::discover::novelty::News;
 use crate::discover::{ContentKind, Link};
 use crate::error::Result;
 use crate::model::candidate::Candidate;
@@ -46,7 +47,12 @@ pub struct Analysis {
     pub links: Vec<Link>,
     pub content_kind: ContentKind,
     /// `None` for a redirect or an error.
-    pub freshness: Option<Freshness>,
+    pub news: Option<News>,
+    /// It looks like a file on the server's disk, and those cannot go on without end.
+    pub is_static: bool,
+    /// Set until the control requests that are due for it have been sent.
+    pub sample: Option<Box<Sample>>,
+    pub controls: Vec<ControlResult>,
     /// Of a page whose URL has what may be a session id.
     pub signature: Option<u64>,
     /// It is a sign-in page, at its own address.
@@ -61,6 +67,24 @@ pub struct Analysis {
     pub validators_lied: bool,
     /// Its permit as one of the few responses that may be analysed at once, if it still holds that.
     pub permit: Option<tokio::sync::OwnedSemaphorePermit>,
+}
+
+/// What a control request has shown about the family with this pattern.
+pub enum ControlResult {
+    /// Some of its words change with each request, so its pages have seemed newer than they are.
+    NoisyWords(String),
+    MadeUp(String, MadeUpAnswer),
+}
+
+/// How a site answers a made-up URL.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MadeUpAnswer {
+    /// With an error, a redirect, a notice or the last page of a series: it knows which pages it has.
+    Refused { is_sequence: bool },
+    /// With the same words as the real URL, which is therefore no more real.
+    Alike,
+    /// With a page that leads on to more, and has this many figures.
+    Endless { figures: u32 },
 }
 
 pub enum Outcome {

@@ -1,6 +1,7 @@
 //! A visit to one URL: its `robots.txt` if that is due, the address filter, politeness and the fetch, and then
 //! [`record`].
 
+mod controls;
 pub mod job;
 mod record;
 pub mod rendering;
@@ -36,6 +37,7 @@ use crate::model::plan::Plan;
 use crate::model::policy::Policy;
 use crate::model::validators::{Note, Validators};
 use crate::scope::Scope;
+use controls::Controls;
 use job::{Job, Outcome, RobotsFetches, VisitResult};
 use robots::RobotsCache;
 
@@ -55,6 +57,7 @@ pub struct Visitor {
     politeness: Arc<Politeness>,
     fetcher: Fetcher,
     novelty: Novelty,
+    controls: Controls,
     robots: RobotsCache,
     analyses: Arc<Semaphore>,
     /// The origins whose `favicon.ico` has been suggested.
@@ -108,6 +111,7 @@ impl Visitor {
             politeness,
             fetcher,
             novelty,
+            controls: Controls::default(),
             robots,
             analyses: Semaphore::new(MAX_ANALYSES).into(),
             icons,

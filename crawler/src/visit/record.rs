@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
+use url::Url;
 use yearbook_archive::error::At;
 use yearbook_archive::store::exchange::Exchange;
 use yearbook_extract::interception::Interception;
 
 use super::job::{Analysis, Outcome};
 use super::{Fetched, Job, LARGE_BYTES, Note, Validators, VisitError, Visitor, no_room};
-use crate::discover::novelty::{Freshness, Novelty};
+use crate::discover::novelty::{News, Novelty};
 use crate::discover::{ContentKind, Discovery, Link};
-use crate::model::candidate::{Candidate, Hop};
+use crate::model::candidate::{Candidate, Hop, purpose};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::validators::Oversize;
-use crate::scope::traps::tokens::tokens;
+use crate::scope::traps::tokens::{is_dated, tokens};
 
 /// A response with more keeps its permit until the frontier has taken them in, so that long lists cannot pile up.
 const FEW_LINKS: usize = 500;
@@ -38,11 +39,8 @@ impl Visitor {
                 ))
             };
             let captured = Captured { digest: sha1, ..self.blocking(record).await? };
-            let analysis = Analysis {
-                freshness: Some(Freshness::Fresh),
-                note: Some(Note::Validators(validators)),
-                ..Analysis::default()
-            };
+            let analysis =
+                Analysis { news: Some(News::FRESH), note: Some(Note::Validators(validators)), ..Analysis::default() };
             return Ok(Outcome::Captured((captured, analysis).into()));
         }
         if let Some(interception) = fetched.interception {
@@ -53,14 +51,16 @@ impl Visitor {
             let captured = self.blocking(move |visitor| visitor.record(&mut fetched)).await?;
             return Ok(Outcome::Captured((captured, Analysis { links, ..Analysis::default() }).into()));
         }
-        let (mut permit, job) = (self.analyses.clone().acquire_owned().await.ok(), job.clone());
-        self.blocking(move |visitor| {
-            let mut analysis = visitor.read(&job, &mut fetched.exchange)?;
+        let (mut permit, own_job) = (self.analyses.clone().acquire_owned().await.ok(), job.clone());
+        let read_and_record = move |visitor: &Self| {
+            let mut analysis = visitor.read(&own_job, &mut fetched.exchange)?;
             analysis.permit = permit.take_if(|_| analysis.links.len() > FEW_LINKS);
             drop(permit.take_if(|_| fetched.exchange.body.digests.length > QUICK_BYTES));
-            Ok(Outcome::Captured((visitor.record(&mut fetched)?, analysis).into()))
-        })
-        .await
+            Ok((visitor.record(&mut fetched)?, analysis))
+        };
+        let (captured, mut analysis) = self.blocking(read_and_record).await?;
+        self.send_controls(job, &mut analysis).await;
+        Ok(Outcome::Captured((captured, analysis).into()))
     }
 
     pub(super) fn record(&self, fetched: &mut Fetched) -> Result<Captured, VisitError> {
@@ -90,7 +90,9 @@ impl Visitor {
         if is_sign_in_page && !crate::scope::sign_in::is_own_address(candidate) {
             return Err(Failure::new(Cause::SignInRequired, "it shows a sign-in page in place of its content").into());
         }
-        let freshness = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
+        let is_a_shell = found.is_a_shell();
+        self.controls.remove_noise(url, &mut found.prose);
+        let news = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
         let signature = (succeeded && is_page && !tokens(url).is_empty()).then(|| Novelty::signature(&found));
         if succeeded && is_page && !found.signs.names_an_icon {
             found.links.extend(self.implied_icon(candidate));
@@ -109,7 +111,8 @@ impl Visitor {
         let note = oversize
             .map(Note::Oversize)
             .or(validators.filter(|_| !found.links.iter().any(is_followed)).map(Note::Validators));
-        let is_a_shell = found.is_a_shell();
+        let sample =
+            news.filter(|_| is_page).and_then(|news| self.controls.sample(candidate, news.freshness, &mut found));
         let can_be_opened = exchange.head.status == 200 && is_page && !is_sign_in_page && exchange.truncation.is_none();
         Ok(Analysis {
             scripts: (can_be_opened && found.signs.has_scripts)
@@ -117,7 +120,10 @@ impl Visitor {
             is_a_shell,
             links: found.links,
             content_kind: found.content_kind,
-            freshness,
+            news,
+            is_static: looks_static(url, is_stored),
+            sample,
+            controls: Vec::new(),
             signature,
             is_sign_in_page,
             is_generated,
@@ -133,4 +139,13 @@ impl Visitor {
         let wanted = self.scope.contains(&page.url) && self.icons.lock().insert(page.origin().into());
         wanted.then_some(Link::new(url, Hop::Embed))
     }
+}
+
+/// `is_stored` says whether the response has validators. A segment that comes twice shows a loop of symbolic links.
+fn looks_static(url: &Url, is_stored: bool) -> bool {
+    let mut seen = foldhash::HashSet::default();
+    url.query().is_none()
+        && (is_stored || purpose(url).is_some_and(|own| own.is_page() && !own.is_server_program()))
+        && !is_dated(url.path())
+        && url.path().split('/').filter(|segment| !segment.is_empty()).all(|segment| seen.insert(segment))
 }

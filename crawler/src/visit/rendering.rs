@@ -63,10 +63,9 @@ impl Visitor {
         let shown = Discovery::of(candidate, &Head::implied(Some("text/html; charset=utf-8")), html.as_bytes());
         digester.update(html.as_bytes());
         // The page's own words have been judged already, so what is fresh now is the scripts'.
-        let (freshness, added) = (
-            self.novelty.judge(&candidate.url, &shown, digester.finish().sha1),
-            shown.prose.words_beyond(&parsed.prose),
-        );
+        let news = self.novelty.judge(&candidate.url, &shown, digester.finish().sha1);
+        let added = shown.prose.words_beyond(&parsed.prose);
+        let freshness = if news.has_many_new_figures() { Freshness::Fresh } else { news.freshness };
         let says_more = added > 0
             && (freshness == Freshness::Fresh
                 || parsed.is_a_shell()

@@ -38,7 +38,7 @@ impl RobotsCache {
             .unwrap_or_default()
     }
 
-    fn current(&self, url: &Url) -> Option<Arc<RobotsRules>> {
+    pub(super) fn current(&self, url: &Url) -> Option<Arc<RobotsRules>> {
         let (read, rules) = self.0.lock().get(host_of(url))?.get(origin_of(url))?.clone();
         (read.elapsed() < LIFETIME).then_some(rules)
     }

@@ -46,6 +46,15 @@ impl Families {
         &self.0[0].pattern
     }
 
+    pub fn folder(&self) -> &str {
+        &self.0[1].pattern
+    }
+
+    /// Whether a pattern is that of one of the three.
+    pub fn include(&self, pattern: &str) -> bool {
+        self.0.iter().any(|family| family.pattern == pattern)
+    }
+
     /// The first folder with the names of the parameters: one kind of page, however deep its path grows.
     pub fn kind(&self) -> String {
         format!("{}{}", self.0[1].pattern, self.shape().split_once('?').map_or("", |(_, keys)| keys))

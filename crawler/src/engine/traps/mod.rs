@@ -1,6 +1,9 @@
 //! Weighs each response as evidence on traps, guesses, session ids and sign-in pages, and skips URLs by that evidence.
 //! `scope::traps` explains the method.
 
+mod evidence;
+mod sessions;
+
 use url::Url;
 
 use super::origins::Origins;
@@ -15,19 +18,15 @@ use crate::model::patterns::Patterns;
 use crate::scope::Scope;
 use crate::scope::sign_in::return_address_key;
 use crate::scope::traps::family::Families;
-use crate::scope::traps::tokens::tokens;
-use crate::visit::job::Analysis;
+use crate::visit::job::{Analysis, MadeUpAnswer};
 
-/// A family that was a trap in the last crawl gets only this share of its limit. It still gets some, since the site may
-/// have changed.
-const LEARNT_SHARE: f64 = 0.4;
 /// A new shape that a firm page links to gets this many fetches even inside a trap, so that a trap does not hide a real
 /// section beside it.
 const PROBES: i64 = 5;
 /// Probes stop at this multiple of the wider limits, since a trap can invent shapes without end.
 const PROBE_SHARE: f64 = 1.75;
-/// Listings and generated files keep one kind of page going for this many pages in a row. That covers a large
-/// catalogue, and bounds a trap that makes a new file for each request.
+/// Figures, listings and generated files keep one kind of page going for this many pages in a row. That covers a large
+/// catalogue, and bounds a trap that makes new ones for each request.
 const MAX_WEAK_RUN: i64 = 2000;
 /// Each listed item that proves to be a repeat uses up this many of those pages, so a listing of repeats ends after 50.
 const REPEAT_PENALTY: i64 = 40;
@@ -43,19 +42,27 @@ const WRONG_GUESSES_IN_A_FILE: i64 = 3;
 /// The same for a whole host, which bounds the 404s in its administrator's log.
 const WRONG_GUESSES_ON_A_HOST: i64 = 20;
 
-/// A token is a session id when it has made no difference to this many pages. 1 or 2 could be chance.
-const PAGES_TO_PROVE_A_SESSION: i64 = 3;
-/// Its repeats must also outnumber its differences by this factor, since a page can change between two fetches.
-const REPEATS_FOR_A_DIFFERENCE: i64 = 4;
+/// Of the URLs that are to be skipped, the 8th, the 16th, the 32nd and so on are fetched, so that a wrong judgement can
+/// be overturned.
+const FIRST_SPOT_CHECK: i64 = 8;
 
-/// The 1st skipped repeat is fetched anyway as a check, then the 9th, the 25th, the 57th and so on.
-const FIRST_SESSION_CHECK: u64 = 8;
+fn is_a_spot_check(skipped: i64) -> bool {
+    skipped >= FIRST_SPOT_CHECK && (skipped as u64).is_power_of_two()
+}
 
 pub struct Judgement {
     /// Its links are firm.
     pub has_firm_links: bool,
     /// It brought nothing new itself, and may yet lead to something that does.
     pub awaits_credit: bool,
+}
+
+/// What makes a response fresh. Only content is strong evidence, since a program can make up the others without end.
+#[derive(Clone, Copy, PartialEq)]
+enum Merit {
+    Content,
+    Figures,
+    Generated,
 }
 
 /// Its evidence is in the frontier's tallies, and so survives a restart.
@@ -82,6 +89,9 @@ impl<'a> TrapDetector<'a> {
         {
             return Ok(Some(Failure::new(Cause::SignInRequired, "it is a sign-in page")));
         }
+        if candidate.need == Need::Embed && candidate.confidence == Confidence::Firm {
+            return Ok(None);
+        }
         if let Some(refusal) = self.repeats_a_session(url)? {
             return Ok(Some(refusal));
         }
@@ -103,38 +113,24 @@ impl<'a> TrapDetector<'a> {
         let families = Families::of(&candidate.url);
         let is_probe = candidate.confidence == Confidence::Doubtful
             && self.frontier.tally(Tally::StaleRun, families.shape())? < PROBES;
+        let share = if is_probe { PROBE_SHARE } else { 1.0 };
         for family in &families.0 {
-            let learnt = if self.frontier.tally(Tally::Learnt, &family.pattern)? > 0 { LEARNT_SHARE } else { 1.0 };
-            let share = learnt * if is_probe { PROBE_SHARE } else { 1.0 };
-            let run = self.frontier.tally(Tally::StaleRun, &family.pattern)?;
-            if run as f64 >= f64::from(family.limit) * share {
-                let detail =
-                    format!("it lies in a trap: {run} pages in a row at {} brought nothing new", family.pattern);
-                return Ok(Some(Failure::new(Cause::Trap, detail).about(&family.pattern)));
+            let (pattern, run) = (&family.pattern, self.frontier.tally(Tally::StaleRun, &family.pattern)?);
+            if (run as f64) < f64::from(family.limit) * share {
+                continue;
             }
-        }
-        Ok(None)
-    }
-
-    fn is_session_id(&self, name: &str) -> Result<bool> {
-        let (agreed, repeats) =
-            (self.frontier.tally(Tally::TokenAgreed, name)?, self.frontier.tally(Tally::TokenRepeats, name)?);
-        Ok(agreed >= PAGES_TO_PROVE_A_SESSION
-            && repeats >= REPEATS_FOR_A_DIFFERENCE * self.frontier.tally(Tally::TokenDiffered, name)?)
-    }
-
-    fn repeats_a_session(&self, url: &Url) -> Result<Option<Failure>> {
-        for token in tokens(url) {
-            // A few are fetched all the same, ever more rarely, so that a wrong verdict can be overturned.
-            if self.frontier.tally(Tally::TokenPage, &token.remainder)? != 0
-                && self.is_session_id(&token.name)?
-                && !(self.frontier.add(Tally::TokenSkipped, &token.name, 1)? as u64 + FIRST_SESSION_CHECK - 1)
-                    .is_power_of_two()
-            {
-                let detail =
-                    format!("the same page was fetched under another value of {}, which is a session id", token.name);
-                return Ok(Some(Failure::new(Cause::SessionId, detail).about(token.name)));
+            if is_a_spot_check(self.frontier.add(Tally::Skipped, pattern, 1)?) {
+                return Ok(None);
             }
+            let detail = if self.is_proven(&families, family)? {
+                format!(
+                    "it lies in a trap: {run} pages in a row at {pattern} brought nothing new, and a made-up URL there gives such a page too"
+                )
+            } else {
+                self.frontier.count(Tally::Unproven, pattern, 1)?;
+                format!("it may lie in a trap: {run} pages in a row at {pattern} seemed to bring nothing new")
+            };
+            return Ok(Some(Failure::new(Cause::Trap, detail).about(pattern)));
         }
         Ok(None)
     }
@@ -148,10 +144,16 @@ impl<'a> TrapDetector<'a> {
         origins: &mut Origins,
     ) -> Result<Judgement> {
         let families = Families::of(&candidate.url);
-        let mut freshness = analysis.freshness;
+        self.take_controls(candidate, &analysis.controls)?;
+        let mut freshness = analysis.news.map(|news| self.freshness(&families, news, analysis)).transpose()?;
         match freshness {
             Some(Freshness::Fresh) => self.frontier.reset(Tally::WeakRun, &families.kind())?,
-            Some(Freshness::Listing) if self.frontier.add(Tally::WeakRun, &families.kind(), 1)? > MAX_WEAK_RUN => {
+            Some(Freshness::Figures | Freshness::Listing)
+                if self.frontier.add(Tally::WeakRun, &families.kind(), 1)? > MAX_WEAK_RUN =>
+            {
+                if freshness == Some(Freshness::Figures) {
+                    self.frontier.count(Tally::Discounted, families.shape(), 1)?;
+                }
                 freshness = Some(Freshness::Stale)
             }
             _ => {}
@@ -159,21 +161,24 @@ impl<'a> TrapDetector<'a> {
         let has_firm_links =
             candidate.is_seed() || candidate.is_sitemap() || freshness.is_some_and(|freshness| !freshness.is_stale());
 
-        if candidate.confidence.is_doubtful() {
-            for family in &families.0 {
-                match freshness {
-                    Some(Freshness::Fresh | Freshness::Listing) => {
-                        self.frontier.reset(Tally::StaleRun, &family.pattern)?
-                    }
-                    Some(Freshness::Code) => {}
-                    Some(Freshness::Stale | Freshness::Repeat) | None => {
-                        self.frontier.count(Tally::StaleRun, &family.pattern, 1)?;
-                    }
+        match freshness {
+            _ if !candidate.confidence.is_doubtful() => {}
+            Some(Freshness::Fresh | Freshness::Figures | Freshness::Listing) => {
+                self.revive(&families, origins)?;
+                // A link that redirects to something new has brought that.
+                if let Some(link) = candidate.via.as_ref().filter(|_| candidate.redirects() > 0) {
+                    self.revive(&Families::of(link), origins)?;
                 }
+            }
+            Some(Freshness::Code) => {}
+            Some(Freshness::Stale | Freshness::Repeat) | None => {
+                families.0.iter().try_for_each(|family| self.frontier.count(Tally::StaleRun, &family.pattern, 1))?
             }
         }
         match freshness {
-            Some(Freshness::Fresh) => self.credit(candidate, analysis.is_generated, origins)?,
+            Some(Freshness::Fresh) if analysis.is_generated => self.credit(candidate, Merit::Generated, origins)?,
+            Some(Freshness::Fresh) => self.credit(candidate, Merit::Content, origins)?,
+            Some(Freshness::Figures) => self.credit(candidate, Merit::Figures, origins)?,
             Some(Freshness::Repeat) if candidate.confidence == Confidence::Firm && candidate.need == Need::Page => {
                 self.blame(candidate, &families)?
             }
@@ -192,7 +197,8 @@ impl<'a> TrapDetector<'a> {
         analysis
             .signature
             .map(|signature| {
-                self.compare_tokens(&candidate.url, signature as i64 | 1, freshness == Some(Freshness::Fresh), origins)
+                let is_new = matches!(freshness, Some(Freshness::Fresh | Freshness::Figures));
+                self.compare_tokens(&candidate.url, signature as i64 | 1, is_new, origins)
             })
             .transpose()?;
         Ok(Judgement { has_firm_links, awaits_credit: freshness != Some(Freshness::Fresh) })
@@ -200,7 +206,12 @@ impl<'a> TrapDetector<'a> {
 
     /// For a page that was judged stale as an empty shell, and showed new content in the browser.
     pub fn credit_rendering(&self, url: &Url, origins: &mut Origins) -> Result<()> {
-        for family in Families::of(url).0 {
+        self.revive(&Families::of(url), origins)
+    }
+
+    /// Ends the families' runs of stale pages, and gives them back some of the URLs that were skipped.
+    fn revive(&self, families: &Families, origins: &mut Origins) -> Result<()> {
+        for family in &families.0 {
             self.frontier.reset(Tally::StaleRun, &family.pattern)?;
             origins.wake_all(self.frontier.unpark(&family.pattern, SECOND_CHANCES)?);
         }
@@ -222,7 +233,7 @@ impl<'a> TrapDetector<'a> {
     }
 
     /// Credits the stale pages that led to something fresh. One month of a calendar earns nothing from the next.
-    fn credit(&self, fresh: &Candidate, weakly: bool, origins: &mut Origins) -> Result<()> {
+    fn credit(&self, fresh: &Candidate, merit: Merit, origins: &mut Origins) -> Result<()> {
         let mut below = fresh.clone();
         for _ in 0..MAX_CREDIT_DEPTH {
             let Some(page) = below.parent.map(|id| self.frontier.stale_page(id)).transpose()?.flatten() else { break };
@@ -231,7 +242,13 @@ impl<'a> TrapDetector<'a> {
             if below.need != Need::Embed && families.shape() == fruitful.shape() {
                 break;
             }
-            if !weakly {
+            // The days of an endless calendar may all have figures, such as the time of sunrise.
+            if merit == Merit::Figures
+                && matches!(self.made_up_answer(&families.0[..1])?, Some(MadeUpAnswer::Endless { .. }))
+            {
+                return self.frontier.count(Tally::Discounted, families.shape(), 1);
+            }
+            if merit == Merit::Content {
                 self.frontier.reset(Tally::WeakRun, &families.kind())?;
             } else if self.frontier.add(Tally::WeakRun, &families.kind(), 1)? > MAX_WEAK_RUN {
                 break;
@@ -242,32 +259,10 @@ impl<'a> TrapDetector<'a> {
                     || [fruitful.shape(), families.shape()].contains(&Families::of(&link.url).shape())
             };
             origins.wake_all(self.frontier.credit(&page, deserves)?);
-            for family in families.0.iter().filter(|_| page.candidate.confidence.is_doubtful()) {
-                self.frontier.reset(Tally::StaleRun, &family.pattern)?;
-                origins.wake_all(self.frontier.unpark(&family.pattern, SECOND_CHANCES)?);
+            if page.candidate.confidence.is_doubtful() {
+                self.revive(&families, origins)?;
             }
             below = page.candidate;
-        }
-        Ok(())
-    }
-
-    fn compare_tokens(&self, url: &Url, signature: i64, fresh: bool, origins: &mut Origins) -> Result<()> {
-        for token in tokens(url) {
-            match self.frontier.tally(Tally::TokenPage, &token.remainder)? {
-                0 => self.frontier.count(Tally::TokenPage, &token.remainder, signature)?,
-                first if first == signature && !fresh => {
-                    self.frontier.count(Tally::TokenRepeats, &token.name, 1)?;
-                    if self.frontier.add(Tally::TokenPageAgreed, &token.remainder, 1)? == 1 {
-                        self.frontier.count(Tally::TokenAgreed, &token.name, 1)?;
-                    }
-                }
-                _ => {
-                    self.frontier.count(Tally::TokenDiffered, &token.name, 1)?;
-                    if !self.is_session_id(&token.name)? {
-                        origins.wake_all(self.frontier.unpark(&token.name, u32::MAX)?);
-                    }
-                }
-            }
         }
         Ok(())
     }
