@@ -2,11 +2,12 @@
 # Crawls WordPress in a classic and a block theme, DokuWiki and MediaWiki: once, again after no edit, and again after one
 # edit, one new page and a change to every page's sidebar or footer. Prints each report's counts, and the changed pages.
 # Arguments choose among twentytwentyone, twentytwentythree, dokuwiki and mediawiki.
-# Needs wordpress, its themes twentytwentyone and twentytwentythree, mariadb-server, php-mysql, curl, jq, and what
-# wiki-servers.sh does.
+# Needs curl, jq, and what wiki-servers.sh and wordpress-server.sh do.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/loopback.sh"
+source "$(dirname "$0")/articles.sh"
 source "$(dirname "$0")/wiki-servers.sh"
+source "$(dirname "$0")/wordpress-server.sh"
 
 chosen=$*
 # trial NAME HOME COMMAND...: the command makes the edits, of which the new page has the word "zymurgy".
@@ -31,22 +32,6 @@ changed_pages() {
   wait $! || true
 }
 
-mariadb-install-db --no-defaults --user=root --datadir="$scratch/mariadb" >>"$scratch/servers.log" 2>&1
-background mariadbd --no-defaults --user=root --datadir="$scratch/mariadb" --socket="$scratch/sql" --skip-networking
-until mariadb --socket="$scratch/sql" -e 'CREATE DATABASE press' 2>/dev/null; do sleep 1; done
-press=$scratch/press
-cp -rL /usr/share/wordpress "$press"
-cat >"$press/wp-config.php" <<PHP
-<?php
-const DB_NAME = 'press', DB_USER = 'root', DB_PASSWORD = '', DB_HOST = 'localhost:$scratch/sql', DISABLE_WP_CRON = true;
-const WP_HOME = 'http://127.0.0.1:8103', WP_SITEURL = WP_HOME, WP_HTTP_BLOCK_EXTERNAL = true;
-\$table_prefix = file_get_contents(__DIR__ . '/theme') . '_';
-defined('ABSPATH') || define('ABSPATH', __DIR__ . '/');
-require_once ABSPATH . 'wp-settings.php';
-PHP
-background php -d opcache.enable_cli=1 -S 127.0.0.1:8103 -t "$press"
-# wordpress [PHP_BEFORE] <<<PHP
-wordpress() { php -r "${1:-} \$_SERVER['HTTP_HOST'] = '127.0.0.1:8103'; require '$press/wp-load.php'; $(cat)" >>"$scratch/servers.log" 2>&1; }
 edit_wordpress() {
   wordpress <<'PHP'
 $post = get_page_by_path('topic-60', OBJECT, 'post');
@@ -54,27 +39,9 @@ wp_update_post(['ID' => $post->ID, 'post_content' => str_replace('9250', '9535',
 wp_insert_post(['post_title' => 'Zymurgy', 'post_content' => 'A new course.', 'post_status' => 'publish', 'post_author' => 1]);
 PHP
 }
-for ((number = 0; number < 120; number++)); do article "$number" 12 >"$scratch/post$number"; done
+start_wordpress
 for theme in twentytwentyone twentytwentythree; do
-  printf %s "$theme" >"$press/theme"
-  wordpress "define('WP_INSTALLING', true); function wp_new_blog_notification() {}" <<'PHP'
-require ABSPATH . 'wp-admin/includes/upgrade.php';
-wp_install('News', 'admin', 'admin@campus.test', true);
-PHP
-  wordpress <<<"switch_theme('$theme'); \$wp_rewrite->set_permalink_structure('/%year%/%monthnum%/%postname%/');"
-  wordpress "\$folder = '$scratch';" <<'PHP'
-wp_set_current_user(1);
-flush_rewrite_rules();
-for ($n = 0; $n < 120; $n++) wp_insert_post([
-    'post_title' => "Topic $n", 'post_status' => 'publish', 'post_date' => date('Y-m-d H:i:s', time() - ($n + 1) * 500000),
-    'post_content' => file_get_contents("$folder/post$n") . ' The fee is 9250 pounds.',
-]);
-$latest = '<!-- wp:heading --><h2>Latest posts</h2><!-- /wp:heading --><!-- wp:latest-posts {"displayPostDate":true} /-->';
-update_option('widget_block', [2 => ['content' => $latest], '_multiwidget' => 1]);
-update_option('sidebars_widgets', ['sidebar-1' => ['block-2'], 'array_version' => 3]);
-$footer = ['post_type' => 'wp_template_part', 'post_name' => 'footer', 'post_status' => 'publish', 'post_content' => $latest];
-wp_set_object_terms(wp_insert_post($footer), get_stylesheet(), 'wp_theme');
-PHP
+  install_wordpress "$theme"
   trial "$theme" http://127.0.0.1:8103/ edit_wordpress
 done
 
@@ -83,6 +50,7 @@ edit_dokuwiki() {
   echo 'A new course in zymurgy.' >"$scratch/text" && commit zymurgy
   printf '  * [[%s]]\n' topic1 topic2 zymurgy >"$scratch/text" && commit sidebar
 }
+start_dokuwiki
 printf '  * [[%s]]\n' topic1 topic2 >"$scratch/text" && commit sidebar
 trial dokuwiki http://127.0.0.1:8101/ edit_dokuwiki
 
@@ -93,4 +61,5 @@ edit_mediawiki() {
   maintain importTextFiles --overwrite --rc "$media"/articles/{Topic30,Zymurgy} "$media/MediaWiki:Sidebar"
   maintain runJobs
 }
+start_mediawiki
 trial mediawiki http://127.0.0.1:8102/ edit_mediawiki

@@ -3,6 +3,7 @@
 # articles were captured, and whether the wiki changed.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/loopback.sh"
+source "$(dirname "$0")/articles.sh"
 source "$(dirname "$0")/wiki-servers.sh"
 
 # judge NAME URL_OF_AN_ARTICLE COMMAND...: the command prints the wiki's state
@@ -19,6 +20,7 @@ judge() {
 }
 
 doku_state() { find "$doku"/data/{pages,attic,locks,media} "$doku"/data/meta/*.changes -type f -exec sha256sum {} + | sort; }
+start_dokuwiki
 judge dokuwiki 'http://127.0.0.1:8101/doku.php?id=topic' doku_state
 
 media_state() {
@@ -28,4 +30,5 @@ foreach (['revision', 'logging', 'user', 'recentchanges', 'watchlist', 'archive'
     echo md5(serialize($wiki->query("SELECT * FROM $table")->fetchAll()));
 PHP
 }
+start_mediawiki
 judge mediawiki 'http://127.0.0.1:8102/index.php?title=Topic' media_state
