@@ -45,6 +45,36 @@ fn a_search_leads_to_a_styled_page_and_the_banner_follows_its_links() {
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
+fn custom_elements_and_a_modules_files_are_captured_and_replayed() {
+    let site = Site::new();
+    let module = "const picture = src => Object.assign(new Image(), { src });
+        customElements.define('x-picture', class extends HTMLElement {
+            static observedAttributes = ['src'];
+            attributeChangedCallback(name, old, value) { this.append(picture(value)) }
+        });
+        customElements.define('x-include', class extends HTMLElement {
+            async connectedCallback() { this.innerHTML = await (await fetch(this.getAttribute('src'))).text() }
+        });
+        document.body.append(...['media/map.svg'].map(path => picture('/' + path)));";
+    let elements = format!("<x-picture src={}></x-picture><x-include src=part?n=1></x-include>", site.url("/i"));
+    site.page("/news/", elements + "<script type=module src=/js/main.js></script>")
+        .put("/js/main.js", Reply::new("text/javascript", module))
+        .page("/news/part?n=1", "<p>Included <img src=/inner.svg>");
+    for path in ["/i", "/inner.svg", "/media/map.svg"] {
+        site.put(path, Reply::new("image/svg+xml", PICTURE));
+    }
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["crawl", &site.url("/news/")]);
+    site.forget_hits();
+    let (server, browser) = (yearbook.serve(&[]), Browser::start());
+
+    browser.open(&format!("{}/web/2999/{}", server.origin, site.url("/news/")));
+    browser.replayed().expect("[...document.images].map(image => image.naturalWidth).join() == '77,77,77'");
+    assert_eq!(site.asked(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
 fn a_replayed_script_reaches_neither_the_live_site_nor_the_pages_origin() {
     let site = Site::new();
     let script = format!(

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::support::program::Running;
 use crate::support::warcs::gzip;
-use crate::support::{Reply, Site, Yearbook, links, noise};
+use crate::support::{Reply, Site, Yearbook, links, noise, prose};
 
 #[test]
 fn links_and_embeds_are_followed_breadth_first_and_stored_byte_for_byte() {
@@ -33,6 +33,32 @@ fn links_and_embeds_are_followed_breadth_first_and_stored_byte_for_byte() {
         ["200", "700000", &site.url("/p.png"), "EEE", &site.url("/more.css"), "image/png"]
     );
     assert_eq!(yearbook.read("seeds/main.txt"), site.url("/\n"));
+}
+
+#[test]
+fn alternates_for_machines_are_fetched_only_if_a_page_links_to_them_or_loads_them() {
+    let site = Site::new();
+    let post = |number: u64| {
+        let head = format!(
+            "<link rel=alternate type=application/json href=/api/{number}><link rel=pingback href=/ping>\
+             <link rel=alternate type=text/xml+oembed href=/card/{number}><link rel=alternate hreflang=fr href=/fr>\
+             <link rel=alternate type=application/rss+xml href=/feed><link rel=alternate type=application/pdf href=/print>\
+             <script>settings = {{card: '/card/{number}', share: '/short/{number}', other: '/card/1'}}</script>"
+        );
+        Reply::html(head + &prose(number)).header("Link", &format!("</short/{number}>; rel=shortlink"))
+    };
+    site.page("/", links(["/1", "/2", "/3", "/data"]) + "<script>next = '/api/3'</script>")
+        .page("/data", links(["/api/1"]) + "<script>const record = '/api/2'; fetch(record)</script>");
+    for number in 1..=3 {
+        site.put(&format!("/{number}"), post(number));
+    }
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["crawl", &site.origin]);
+
+    let mut asked = site.asked();
+    asked.sort();
+    assert_eq!(asked, ["/", "/1", "/2", "/3", "/api/1", "/api/2", "/data", "/feed", "/fr", "/print", "/robots.txt"]);
+    assert!(yearbook.ok(&["explain", &site.url("/short/2")]).contains("it is an alternate for other programs"));
 }
 
 #[test]

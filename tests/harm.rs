@@ -26,6 +26,58 @@ fn forms_and_unsafe_links_are_skipped_unless_a_curator_says_otherwise() {
 }
 
 #[test]
+fn the_best_label_of_a_link_decides_in_any_order_and_next_month_too() {
+    let site = Site::new();
+    let anchors = |links: &[(&str, &str)]| {
+        links.iter().map(|(target, label)| format!("<p><a href={target}>{label}</a>")).collect::<String>()
+    };
+    let pages = ["/news/update/17", "/news/update/17/", "/kb/logout/", "/reserve/101", "/courses/7/enrol"];
+    let commands = ["/user/7/ban", "/item/5/toggle", "/x?m=1", "/x?m=2", "/bye", "/reserve/102", "/v.php?poll=1"];
+    let home = anchors(&[
+        ("/news/update/17", "Read more"),
+        ("/kb/logout/", "<img src=/icon>"),
+        ("/kb/logout/", "<h2>How to <em>log out</em> of the VPN</h2>"),
+        ("/reserve/101", "Course reserves for Biology 101"),
+        ("/courses/7/enrol", "Enrol"),
+        ("/user/7/ban", "Ban"),
+        ("/item/5/toggle", "<img src=/icon>"),
+        ("/x?m=1", "Delete this comment permanently"),
+        ("/bye", "Click here to log out"),
+        ("/v.php?poll=1", "Vote"),
+        ("/later", "Later"),
+        ("/x?m=2", "A story of some length"),
+    ]);
+    let later = anchors(&[
+        ("/news/update/17", "Building works: the seventeenth update"),
+        ("/reserve/101", "Read more"),
+        ("/courses/7/enrol", "Who can enrol in this year's courses, and how"),
+        ("/user/7/ban", "Why the ban was needed"),
+        ("/x?m=1", "A comment by Jane Smith"),
+        ("/x?m=2", "Löschen"),
+        ("/bye", "How to leave the portal"),
+        ("/reserve/102 rel=nofollow", "Keep a copy at the desk"),
+    ]);
+    site.page("/", home).page("/later", later);
+    for (number, page) in (0..).zip(pages) {
+        site.page(page, prose(number));
+    }
+    site.put("/news/update/17", Reply::redirect("/news/update/17/"));
+    let yearbook = Yearbook::new();
+    let check = || {
+        yearbook.ok(&["crawl", &site.origin]);
+        assert_eq!(pages.map(|page| site.times_asked(page)), [1; 5], "{:?}", site.asked());
+        assert_eq!(commands.map(|command| site.times_asked(command)), [0; 7]);
+        site.forget_hits();
+    };
+    check();
+    assert_eq!(yearbook.findings("action")[0]["urls"], commands.len());
+
+    // Only the last crawl now knows that these are pages.
+    site.page("/", anchors(&[("/reserve/101", "Read more"), ("/user/7/ban", "Jane")])).page("/later", "");
+    check();
+}
+
+#[test]
 fn a_sign_in_page_is_archived_at_its_own_address_alone() {
     let site = Site::new();
     let each = |folder: &str| links((0..20).map(|number| format!("/{folder}/{number}")));

@@ -26,6 +26,7 @@ mod rendering;
 mod replay;
 mod research;
 mod search;
+mod second_crawler;
 mod support;
 mod tasks;
 mod traps;

@@ -53,7 +53,7 @@ fn needs(view: &View, capture: &Capture, is_resource: bool) -> BTreeSet<Url> {
     let mut note = |url: &Url, role| {
         let mut url = url.clone();
         url.set_fragment(None);
-        urls.extend((!matches!(role, Role::Link | Role::Form | Role::Base)).then_some(url));
+        urls.extend((!matches!(role, Role::Link | Role::ForMachines | Role::Form | Role::Base)).then_some(url));
         None
     };
     if let Ok(Some(Stored { head: Some(head), payload, .. })) = view.records().rendering(capture)

@@ -1,22 +1,42 @@
 //! Whether a string from a script or a `data-` attribute is likely to be a URL.
 
 use url::Url;
-use yearbook_extract::markup::{self, Base, Role};
+use yearbook_extract::markup::Base;
 use yearbook_formats::media::Purpose;
 
-use super::{Discovery, hop_for};
-use crate::model::candidate::{Hop, extension};
+use super::{Discovery, anchor};
+use crate::model::candidate::{Hop, LinkSign, extension};
 
 /// Notes a string as a guess if it looks like a URL, or the URLs in it if it is markup.
 pub fn consider(text: &str, base: &Base, found: &mut Discovery) {
     if text.contains('<') && ["src=", "href=", "srcset="].iter().any(|attribute| text.contains(attribute)) {
-        let mut note = |url: &Url, role: Role| {
-            hop_for(role).filter(|_| is_whole(url.path())).and_then(|_| found.add(url, Hop::Guess));
-            None
-        };
-        markup::walk_fragment(text, base, &mut note);
+        anchor::read_fragment(text, base, found, |url, _| is_whole(url.path()).then_some(Hop::Guess));
     } else if let Some(url) = likely_url(text, base) {
-        found.add(&url, Hop::Guess);
+        found.add_with(&url, Hop::Guess, if is_an_alternate(&url) { LinkSign::ForMachines } else { LinkSign::Neutral });
+    }
+}
+
+/// Whether it has the form of a page's oEmbed document or REST record. A list can name these before the page does.
+fn is_an_alternate(url: &Url) -> bool {
+    let route = url.query_pairs().find(|(key, _)| key == "rest_route").map_or(url.path().into(), |(_, route)| route);
+    match route.trim_end_matches('/').split('/').collect::<Vec<_>>().as_slice() {
+        [.., "wp", "v2", _, id] => id.parse::<u64>().is_ok(),
+        segments => {
+            segments.iter().any(|own| own.starts_with("oembed")) && url.query_pairs().any(|(key, _)| key == "url")
+        }
+    }
+}
+
+/// Bundlers name a module's files by their paths from the site's root, or from the application's: `assets/map.css`.
+pub fn consider_from_the_root(text: &str, module: &Base, page: &Base, found: &mut Discovery) {
+    if text.starts_with('/') || text.contains([':', '<']) || likely_url(text, page).is_none() {
+        return;
+    }
+    let own_folder = module.url.path().rsplit('/').nth(1);
+    match text.split_once('/') {
+        Some(("." | "..", _)) => consider(text, module, found),
+        Some((folder, _)) if Some(folder) == own_folder => consider(&format!("../{text}"), module, found),
+        _ => consider(&format!("/{text}"), page, found),
     }
 }
 

@@ -6,10 +6,10 @@ use url::Url;
 use yearbook_extract::markup::{self, Base, Element, Role, Visitor};
 use yearbook_formats::media::Purpose;
 
-use super::{Discovery, guess, hop_for, script};
-use crate::model::candidate::{Hop, LinkSign, purpose};
+use super::anchor::Anchor;
+use super::{Discovery, guess, script};
+use crate::model::candidate::{Hop, purpose};
 use crate::scope::traps::hash;
-use crate::scope::unsafe_links;
 
 /// What a page's markup shows about its purpose.
 #[derive(Debug, Default)]
@@ -33,10 +33,7 @@ pub struct PageReader<'a> {
     found: &'a mut Discovery,
     /// What the start tag under way says of its link.
     nofollow: bool,
-    is_unsafe: bool,
-    hint: String,
-    /// The link whose text comes next.
-    anchor: Option<usize>,
+    anchor: Anchor,
     in_heading: bool,
     /// A footer or a script has come after such an element, so later words do not count against it.
     is_past_the_mount: bool,
@@ -48,13 +45,11 @@ pub struct PageReader<'a> {
 
 impl<'a> PageReader<'a> {
     pub fn new(found: &'a mut Discovery) -> Self {
-        let (hint, script_type, own_path) = Default::default();
+        let (anchor, script_type, own_path) = Default::default();
         Self {
             found,
             nofollow: false,
-            is_unsafe: false,
-            hint,
-            anchor: None,
+            anchor,
             in_heading: false,
             is_past_the_mount: false,
             script_type,
@@ -63,8 +58,14 @@ impl<'a> PageReader<'a> {
         }
     }
 
+    /// A page can end within a link.
+    pub fn finish(mut self) {
+        self.anchor.finish(self.found);
+    }
+
     fn other_attribute(&mut self, tag: &str, name: &str, value: &str, base: &Base) {
-        let is_media = matches!(tag, "img" | "source" | "video" | "audio" | "iframe" | "script" | "picture" | "embed");
+        let is_media = matches!(tag, "img" | "source" | "video" | "audio" | "iframe" | "script" | "picture" | "embed")
+            || tag.contains('-');
         let says = |words: &[&str]| name.split(['-', '_', ':']).any(|word| words.contains(&word));
         let lazy = says(&[
             "src",
@@ -88,9 +89,9 @@ impl<'a> PageReader<'a> {
             markup::walk_css(value, base, self.found);
         } else if value.starts_with(['{', '[']) {
             script::read_json(value, base, base, self.found);
-        } else if lazy && guess::is_whole(value) && ((is_media && name.ends_with("src")) || names_an_embed()) {
+        } else if lazy && guess::is_whole(value) && ((is_media && name.ends_with("-src")) || names_an_embed()) {
             self.found.resolve(base, value, Hop::Embed);
-        } else if !self.is_unsafe && !says(&["action", "post", "submit", "endpoint", "delete"]) {
+        } else if !says(&["action", "post", "submit", "endpoint", "delete"]) {
             guess::consider(value, base, self.found);
         }
     }
@@ -167,23 +168,30 @@ impl<'a> PageReader<'a> {
     }
 }
 
+/// Whether the walk itself reads that attribute of a custom element, or it never holds a URL.
+fn is_standard(name: &str) -> bool {
+    matches!(name, "src" | "srcset" | "poster" | "href" | "style" | "class" | "id" | "name" | "title" | "alt" | "type")
+        || name.starts_with([':', '[', '(', '@', '*'])
+        || name.starts_with("aria-")
+}
+
 impl Visitor for PageReader<'_> {
     fn element(&mut self, element: &mut Element<'_>, base: &Base) {
         let (tag, value) = (element.name(), |name: &str| element.get(name).unwrap_or_default());
         self.found.prose.enter(tag, &value("class"));
+        let is_custom = tag.contains('-');
+        self.anchor.element(element, self.found);
         if tag == "a" {
-            self.anchor = None;
             self.own_path.replace_range(.., base.url.path());
         }
         self.nofollow = element.get("rel").is_some_and(|relations| relations.to_ascii_lowercase().contains("nofollow"));
-        self.is_unsafe =
-            element.attributes().any(|(name, value)| unsafe_links::is_unsafe_attribute(name, || value().into()));
         for (name, value) in element.attributes() {
-            if !self.is_unsafe && (name.starts_with("data-") || name.starts_with("on") || name.ends_with("-src")) {
+            let is_the_authors = name.starts_with("data-") || (is_custom && !is_standard(name));
+            if !self.anchor.has_unsafe_markup && (is_the_authors || name.starts_with("on") || name.ends_with("-src")) {
                 self.other_attribute(tag, name, value().trim(), base);
             }
         }
-        if matches!(tag, "a" | "area") && !self.is_unsafe {
+        if matches!(tag, "a" | "area") && !self.anchor.has_unsafe_markup {
             let href = value("href");
             if let Some((_, code)) =
                 href.split_once(':').filter(|(scheme, _)| scheme.trim().eq_ignore_ascii_case("javascript"))
@@ -191,27 +199,23 @@ impl Visitor for PageReader<'_> {
                 script::read(&percent_encoding::percent_decode_str(code).decode_utf8_lossy(), base, base, self.found);
             }
         }
-        if let Some(link) = self.anchor.filter(|_| tag == "img").map(|place| &mut self.found.links[place]) {
-            if unsafe_links::is_unsafe_label(&value("alt"), &link.url) {
-                link.sign = LinkSign::Acts;
-            }
-        }
-        self.hint.clear();
-        if tag == "a" {
-            self.hint.extend(["title", "aria-label"].map(value));
+        if is_custom && guess::is_whole(&value("src")) && !value("src").contains(['/', '.', '?']) {
+            self.found.resolve(base, &value("src"), Hop::Guess);
         }
         self.special_element(tag, value, base);
     }
 
     fn url(&mut self, url: &Url, role: Role) -> Option<String> {
-        let place = self.found.add(url, hop_for(role)?).filter(|_| role == Role::Link)?;
-        let link = &mut self.found.links[place];
-        link.nofollow |= self.nofollow;
-        if self.is_unsafe || unsafe_links::is_unsafe_label(&self.hint, url) {
-            link.sign = LinkSign::Acts;
+        if role != Role::Link {
+            return self.found.url(url, role);
         }
-        self.anchor = Some(place);
+        let place = self.anchor.link(url, Hop::Link, self.found)?;
+        self.found.links[place].nofollow |= self.nofollow;
         None
+    }
+
+    fn end(&mut self, name: &str) {
+        self.anchor.end(name, self.found);
     }
 
     fn script(&mut self, text: &str, base: &Base) -> Option<String> {
@@ -219,6 +223,7 @@ impl Visitor for PageReader<'_> {
             // Bot protections hide a link there, and block whoever follows it.
             "ignore" => {}
             "importmap" => script::read_import_map(text, base, self.found),
+            "module" => script::read_module(text, base, base, self.found),
             kind if kind.contains("template") || kind.contains("html") => guess::consider(text, base, self.found),
             _ => script::read(text, base, base, self.found),
         }
@@ -233,16 +238,12 @@ impl Visitor for PageReader<'_> {
         if std::mem::take(&mut self.in_heading) && self.found.signs.headings.len() < 3 {
             self.found.signs.headings.push(text.chars().take(200).collect());
         }
-        // A symbol before the label is not the label.
-        if let Some(link) =
-            self.anchor.take_if(|_| text.contains(char::is_alphanumeric)).map(|place| &mut self.found.links[place])
+        if self.anchor.text(text)
+            && let Some(url) = self.anchor.place.map(|place| &self.found.links[place].url)
+            && url.query().is_some()
+            && url.path() == self.own_path
         {
-            if unsafe_links::is_unsafe_label(text, &link.url) {
-                link.sign = LinkSign::Acts;
-            }
-            if link.url.query().is_some() && link.url.path() == self.own_path {
-                self.found.prose.add_label(text);
-            }
+            self.found.prose.add_label(text);
         }
         if self.found.signs.ends_in_a_mount && !self.is_past_the_mount && text.split_whitespace().nth(3).is_some() {
             self.found.signs.ends_in_a_mount = false;

@@ -3,6 +3,7 @@
 //! What a browser would load or a reader could reach is a link or an embed. What merely looks like a URL is a guess,
 //! and guesses are followed only for as long as they keep being right.
 
+mod anchor;
 mod dash;
 pub mod figures;
 mod guess;
@@ -128,7 +129,12 @@ impl Discovery {
                 if content_kind == ContentKind::Page
                     && candidate.need == Need::Embed
                     && Purpose::of_extension(&ext).is_some_and(Purpose::is_embed) => {}
-            Reader::Html => markup::walk_html(content, url, &mut html::PageReader::new(self), &mut io::sink())?,
+            Reader::Html => {
+                let mut reader = html::PageReader::new(self);
+                let walked = markup::walk_html(content, url, &mut reader, &mut io::sink());
+                reader.finish();
+                walked?
+            }
             Reader::Pdf => pdf::read(content, &base, self)?,
             Reader::None => {}
             Reader::Text(format) => {
@@ -140,7 +146,7 @@ impl Discovery {
                 }
                 match format {
                     TextFormat::Css => drop(markup::walk_css(&text, &base, self)),
-                    TextFormat::Script => script::read(&text, &base, &page, self),
+                    TextFormat::Script => script::read_module(&text, &base, &page, self),
                     TextFormat::Json => script::read_json(&text, &base, &page, self),
                     TextFormat::Xml => xml::read(&text, &base, self),
                     TextFormat::Playlist => playlist::read(&text, &base, self),
@@ -159,7 +165,8 @@ impl Discovery {
         let is_bare = || {
             !has_more_than_text
                 && words() <= MAX_SHELL_WORDS
-                && self.links.iter().filter(|link| link.hop == Hop::Link).count() <= MAX_SHELL_LINKS
+                && self.links.iter().filter(|link| link.hop == Hop::Link && link.sign != LinkSign::ForMachines).count()
+                    <= MAX_SHELL_LINKS
         };
         *loads_a_program && ((*ends_in_a_mount && words() <= MAX_FRAME_WORDS) || is_bare())
     }
@@ -172,23 +179,36 @@ impl Discovery {
 
     /// Returns the link's place in the list, if it has one.
     fn add(&mut self, url: &Url, hop: Hop) -> Option<usize> {
+        self.add_with(url, hop, LinkSign::Neutral)
+    }
+
+    fn add_with(&mut self, url: &Url, hop: Hop, sign: LinkSign) -> Option<usize> {
         let mut key = (url.clone(), hop);
         key.0.set_fragment(None);
         if let Some(&place) = self.places.get(&key) {
+            self.mark(place, sign);
             return Some(place);
         }
         if self.links.len() == MAX_LINKS || self.link_bytes > MAX_LINK_BYTES {
             return None;
         }
         self.link_bytes += key.0.as_str().len();
-        self.links.push(Link::new(key.0.clone(), hop));
+        self.links.push(Link { sign, ..Link::new(key.0.clone(), hop) });
         Some(*self.places.entry(key).or_insert(self.links.len() - 1))
+    }
+
+    fn mark(&mut self, place: usize, sign: LinkSign) {
+        self.links[place].sign = self.links[place].sign.max(sign);
     }
 }
 
 impl Visitor for Discovery {
     fn url(&mut self, url: &Url, role: Role) -> Option<String> {
-        hop_for(role).and_then(|hop| self.add(url, hop));
+        match role {
+            // The frontier is told of it, so that it is not fetched as a guess from a script either.
+            Role::ForMachines => self.add_with(url, Hop::Link, LinkSign::ForMachines),
+            _ => hop_for(role).and_then(|hop| self.add(url, hop)),
+        };
         None
     }
 }
@@ -198,7 +218,7 @@ fn hop_for(role: Role) -> Option<Hop> {
     match role {
         Role::Link => Some(Hop::Link),
         Role::Frame | Role::Image | Role::Script | Role::Style | Role::Resource => Some(Hop::Embed),
-        Role::Form | Role::Base => None,
+        Role::ForMachines | Role::Form | Role::Base => None,
     }
 }
 

@@ -4,13 +4,14 @@ use proptest::prelude::*;
 
 use super::*;
 
-/// Each URL found in a file that `/page/` led to, as its hop's letter and its path, with a mark if it is unsafe.
+/// Each URL found in a file that `/page/` led to, as its hop's letter and its path, with a mark if it is for
+/// machines (`~`) or unsafe (`?` and `!`).
 fn found_at(path: &str, hop: Hop, content_type: &str, body: &[u8]) -> String {
     let page = Candidate::seed("http://campus.test/page/".parse().unwrap());
     let candidate = page.child(page.url.join(path).unwrap(), hop);
     let shown = |link: &Link| {
         let url = link.url.as_str().trim_start_matches("http://campus.test").trim_start_matches("/d/");
-        format!("{}:{url}{}", link.hop.letter(), if link.sign == LinkSign::Acts { "!" } else { "" })
+        format!("{}:{url}{}", link.hop.letter(), ["~", "", "?", "", "!"][link.sign as usize])
     };
     Discovery::of(&candidate, &Head::implied(Some(content_type)), body)
         .links
@@ -64,10 +65,32 @@ fn pages_give_what_scripts_would_load_or_go_to() {
         ),
         (r#"<script type=importmap>{"imports":{"a":"./a.js","b/":"/b/"}}</script>"#, "E:a.js"),
         ("<script>document.write('<img src=\"a.gif\">' + '<a href=\"' + b)</script>", "X:a.gif"),
+        ("<script>row = '<a href=a/1 data-method=put>x</a><a href=b?i=1>Ban</a>'</script>", "X:a/1! X:b?i=1!"),
         ("<form action=a><button formaction=b>go</button></form><a href=c ping=d>c</a>", "L:c"),
         (
             "<a href=a data-method=delete>x</a><a href=b onclick='return confirm(1)'>x</a><a href=c?i=1><b>Log out</b></a>",
             "L:a! L:b! L:c?i=1!",
+        ),
+        (
+            "<a href=a?i=1><i></i>Delete <span>Jane Smith</span></a><a href=b?i=1><b>Ban</b> on smoking</a> Delete\
+             <a href=c?i=1><img alt=Remove></a><area href=d?i=1 alt=Edit><x-button href=e?i=1>Ban</x-button><a href=f?i=1>Like",
+            "L:a?i=1! L:b?i=1 L:c?i=1! L:d?i=1! L:e?i=1! L:f?i=1?",
+        ),
+        (
+            "<link rel=alternate type=application/ld+json href=a><link rel=EditURI href=b><link rel=https://api.w.org/ href=c>\
+             <link rel=search type=application/opensearchdescription+xml href=d><link rel=shortlink href=e><a href=e></a>",
+            "L:a~ L:b~ L:c~ L:d~ L:e",
+        ),
+        (
+            "<link rel=alternate hreflang=fr href=a><link rel=alternate type=application/pdf href=b><link rel=next href=c>\
+             <link rel=alternate type=application/feed+json href=d><link rel=alternate type=application/rdf+xml title='RSS 1.0' href=e>\
+             <link rel=sitemap type=application/xml href=f><link rel='canonical shortlink' href=g><link rel=preload as=fetch type=application/json href=h>",
+            "L:a L:b L:c L:d L:e L:f L:g E:h",
+        ),
+        (
+            "<model-viewer src=a.glb poster=b.webp ios-src=c.usdz skybox-image=d.jpg alt=e.png></model-viewer>\
+             <turbo-frame src=news></turbo-frame><x-img :src=item.png src={{item.png}}>",
+            "E:c.usdz E:d.jpg E:a.glb E:b.webp X:news",
         ),
         ("<a href=sql-delete.html>DELETE</a><a href=wiki?id=delete>Delete</a>", "L:sql-delete.html L:wiki?id=delete"),
     ] {
@@ -87,6 +110,14 @@ fn scripts_give_imports_by_their_own_url_and_the_rest_by_the_pages() {
         (
             "location.href = 'next'; t = ['text/html', 'a.b', 'vue.js', '.png', '/', 'en/us', '/^a$/', 'see a.pdf']",
             "L:/page/next",
+        ),
+        (
+            "deps = ['img/a.png', 'd/b.css', './c.png']",
+            "X:/img/a.png X:/page/img/a.png X:b.css X:/page/d/b.css X:c.png X:/page/c.png",
+        ),
+        (
+            "const api = '/events', site = {to: '/send', list: '/staff'}; fetch(api); $.get(site.list, show); fetch(site.to, {method: 'POST'})",
+            "X:/events X:/send X:/staff E:/events E:/staff",
         ),
         ("u = '/img/' + n + '.png'; v = `/p/${n}.png`; w = '/user/:id'; x = '/find?q='", ""),
         (
@@ -111,6 +142,12 @@ fn manifests_feeds_pictures_and_playlists_give_their_files() {
     for (content_type, body, expected) in [
         ("application/manifest+json", r#"{"start_url":"./","icons":[{"src":"i"}]}"#, "E:i L:"),
         ("application/json", r#"{"body":"<img src=\"\/a.png\">","type":"image\/png"}"#, "X:/a.png"),
+        (
+            "application/json",
+            r#"{"guid":{"rendered":"/old?p=1"},"_links":{"author":[{"href":"/api/users/1"}],"next":[{"href":"/api/posts/page2"}],
+                "file":{"href":"/a.pdf"}},"link":"/post","card":"/oembed?url=a"}"#,
+            "X:/old?p=1~ X:/api/users/1~ X:/api/posts/page2 X:/a.pdf X:/post X:/oembed?url=a~",
+        ),
         (
             "image/svg+xml",
             "<?xml version='1.0'?><svg><style>@import 'a.css';</style><use xlink:href='b.svg#x'/><a href='c'/></svg>",

@@ -1,10 +1,9 @@
 //! URLs in sitemaps, feeds and other XML.
 
-use url::Url;
-use yearbook_extract::markup::{self, Base, Role};
+use yearbook_extract::markup::Base;
 
 use super::xml_elements::walk;
-use super::{Discovery, dash, hop_for};
+use super::{Discovery, anchor, dash};
 use crate::model::candidate::Hop;
 
 pub fn read(xml: &str, base: &Base, found: &mut Discovery) {
@@ -27,8 +26,7 @@ pub fn read(xml: &str, base: &Base, found: &mut Discovery) {
             }
             (_, "xml-stylesheet" | "image" | "ref") => (attribute("href"), Hop::Embed),
             (_, "description" | "encoded" | "content" | "summary") if text.contains('<') => {
-                let mut note = |url: &Url, role: Role| hop_for(role).and_then(|hop| found.add(url, hop)).and(None);
-                return drop(markup::walk_fragment(text, base, &mut note));
+                return anchor::read_fragment(text, base, found, |_, hop| Some(hop));
             }
             _ => return,
         };

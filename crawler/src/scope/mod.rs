@@ -38,6 +38,7 @@ pub(crate) enum ScopeRule<'a> {
     /// With what shows it.
     UnsafeLink(String),
     SignIn,
+    ForMachines,
     /// It was named to `capture`.
     Asked,
     InScope(&'a str),
@@ -59,7 +60,7 @@ impl ScopeRule<'_> {
             | Self::Sitemap
             | Self::RedirectedDocument
             | Self::PassiveCheck => return None,
-            Self::TooLong | Self::TooManyRedirects | Self::OutOfScope => Cause::OutOfScope,
+            Self::TooLong | Self::TooManyRedirects | Self::ForMachines | Self::OutOfScope => Cause::OutOfScope,
             Self::Excluded(_) => Cause::Excluded,
             Self::UnsafeLink(_) => Cause::UnsafeLink,
             Self::SignIn => Cause::SignIn,
@@ -78,6 +79,9 @@ impl fmt::Display for ScopeRule<'_> {
                 write!(out, "following it could change something on the server, judging by {sign}")
             }
             Self::SignIn => write!(out, "it is a sign-in page"),
+            Self::ForMachines => {
+                write!(out, "it is an alternate for other programs, and no page links to it or loads it")
+            }
             Self::Asked => write!(out, "it was asked for"),
             Self::InScope(line) => write!(out, "it is in the scope of {line}"),
             Self::Embed => write!(out, "a page needs it in order to display"),
@@ -129,10 +133,11 @@ impl Scope {
     pub(crate) fn decide(&self, candidate: &Candidate) -> ScopeRule<'_> {
         let (url, need) = (&candidate.url, candidate.need);
         let near = candidate.foreign < MAX_FOREIGN_DEPTH;
-        let limits: [&dyn Fn() -> _; 3] = [
+        let limits: [&dyn Fn() -> _; 4] = [
             &|| (url.as_str().len() > MAX_URL_BYTES).then_some(ScopeRule::TooLong),
             &|| (candidate.redirects() > MAX_REDIRECTS).then_some(ScopeRule::TooManyRedirects),
             &|| self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).map(ScopeRule::Excluded),
+            &|| (candidate.sign == LinkSign::ForMachines).then_some(ScopeRule::ForMachines),
         ];
         let reasons: [&dyn Fn() -> _; 6] = [
             &|| (self.capturing && candidate.is_seed()).then_some(ScopeRule::Asked),
@@ -158,12 +163,12 @@ impl Scope {
         if candidate.hops.is_empty() || self.is_known_harmless(url) {
             return None;
         }
-        let vouched_for = candidate.is_vouched_for();
-        let by_markup = || {
-            (candidate.sign == LinkSign::Acts && !unsafe_links::is_a_file(url))
-                .then(|| "how the page marks the link".to_string())
+        let by_page = match candidate.sign {
+            LinkSign::Acts if !unsafe_links::is_a_file(url) => Some("how the page marks the link"),
+            LinkSign::Invites => Some("the link's label"),
+            _ => None,
         };
-        let sign = by_markup().or_else(|| unsafe_links::unsafe_part(url, vouched_for));
+        let sign = unsafe_links::unsafe_part(url, candidate.is_vouched_for()).or(by_page.map(String::from));
         sign.map(ScopeRule::UnsafeLink).or_else(|| is_sign_in_with_return_address(url).then_some(ScopeRule::SignIn))
     }
 

@@ -49,7 +49,7 @@ impl Modifier {
     /// The modifier for a URL that has this role in a page.
     pub fn for_role(role: Role) -> Self {
         match role {
-            Role::Link | Role::Form | Role::Base => Self::Page,
+            Role::Link | Role::ForMachines | Role::Form | Role::Base => Self::Page,
             Role::Frame => Self::Frame,
             Role::Image => Self::Image,
             Role::Script => Self::Script,

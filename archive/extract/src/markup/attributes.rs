@@ -1,5 +1,6 @@
 //! Which attributes of which elements hold URLs, and in what syntax.
 
+use super::relations::role_of_relation;
 use super::{Element, Role};
 
 #[derive(Clone, Copy, Debug)]
@@ -18,10 +19,7 @@ pub fn syntax(name: &str, element: &Element<'_>) -> Option<Syntax> {
         ("base", "href") => Syntax::Url(Role::Base),
         ("a" | "area", "href" | "xlink:href") | ("blockquote" | "q" | "ins" | "del", "cite") => Syntax::Url(Role::Link),
         ("img" | "frame" | "iframe", "longdesc") => Syntax::Url(Role::Link),
-        ("link", "href") => {
-            let value = |name| element.get(name).unwrap_or_default();
-            Syntax::Url(role_of_relation(&value("rel"), &value("as"))?)
-        }
+        ("link", "href") => Syntax::Url(role_of_relation(|name| element.get(name).unwrap_or_default())?),
         ("form", "action") | ("button" | "input", "formaction") => Syntax::Url(Role::Form),
         ("frame" | "iframe" | "layer" | "ilayer", "src") => Syntax::Url(Role::Frame),
         ("iframe", "srcdoc") => Syntax::Html,
@@ -36,30 +34,20 @@ pub fn syntax(name: &str, element: &Element<'_>) -> Option<Syntax> {
             Syntax::Url(Role::Resource)
         }
         ("meta", "content") if says("http-equiv", "refresh") => Syntax::Refresh,
+        (tag, _) if tag.contains('-') => custom_syntax(name, element)?,
         _ => return None,
     })
 }
 
-/// The role of a `<link>` or of a `Link` header, from its `rel` and `as`. `None` if it names a server, not a file.
-pub fn role_of_relation(relations: &str, destination: &str) -> Option<Role> {
-    let relations = relations.to_ascii_lowercase();
-    let has = |wanted: &[&str]| relations.split_whitespace().any(|relation| wanted.contains(&relation));
-    Some(if has(&["stylesheet"]) {
-        Role::Style
-    } else if relations.contains("icon") || has(&["apple-touch-startup-image", "image_src"]) {
-        Role::Image
-    } else if has(&["modulepreload"]) {
-        Role::Script
-    } else if has(&["preload", "manifest"]) || (has(&["prefetch"]) && !matches!(destination, "" | "document")) {
-        match destination {
-            "style" => Role::Style,
-            "script" => Role::Script,
-            "image" => Role::Image,
-            _ => Role::Resource,
-        }
-    } else if has(&["dns-prefetch", "preconnect", "pingback", "webmention", "edituri"]) {
-        return None;
-    } else {
-        Role::Link
-    })
+/// A custom element gives its attributes their meaning, so `src` may also hold a name, or a template for a framework.
+fn custom_syntax(name: &str, element: &Element<'_>) -> Option<Syntax> {
+    let syntax = match name {
+        "src" => Syntax::Url(Role::Resource),
+        "poster" => Syntax::Url(Role::Image),
+        "href" => Syntax::Url(Role::Link),
+        "srcset" => Syntax::Srcset,
+        _ => return None,
+    };
+    let value = element.get(name)?;
+    (value.contains(['/', '.', '?']) && !value.contains(['{', '[', '<', '$'])).then_some(syntax)
 }

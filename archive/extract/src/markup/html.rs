@@ -69,6 +69,7 @@ impl<'a> Walk<'a> {
             }
             Token::End { name, source } => {
                 self.embedded.take_if(|_| Embedded::within(name).is_some() || matches!(name, "svg" | "math"));
+                self.visitor.end(name);
                 out.write_all(source)
             }
             Token::Text { source, kind, is_last } => match self.embedded {
@@ -184,7 +185,10 @@ mod tests {
         out
     }
 
-    const CASES: [(&str, &str); 9] = [
+    const CASES: [(&str, &str); 12] = [
+        ("<link rel=shortlink href=/?p=1>", "<link rel=shortlink href=\"ForMachines:/?p=1\">"),
+        ("<x-model src=m.glb poster=/p>", "<x-model src=\"Resource:/d/m.glb\" poster=\"Image:/p\">"),
+        ("<x-icon src=home><x-img src={{a.b}}>", "<x-icon src=home><x-img src={{a.b}}>"),
         (
             "<svg><style><g></g>p{b:url(v)}</style>url(w)</svg>",
             "<svg><style><g></g>p{b:url(\"Resource:/d/v\")}</style>url(w)</svg>",

@@ -9,6 +9,7 @@ mod context;
 mod css;
 mod element;
 mod html;
+mod relations;
 mod tokens;
 mod values;
 
@@ -29,6 +30,8 @@ pub use values::{walk_link_header, walk_refresh, walk_srcset};
 pub enum Role {
     /// Goes there when the reader asks.
     Link,
+    /// Nothing. It is named for other programs: an API, an oEmbed document, a pingback address or a short link.
+    ForMachines,
     /// Sends a form there.
     Form,
     /// Resolves other URLs against it.
@@ -52,6 +55,9 @@ pub trait Visitor {
 
     /// Called for each start tag, before its URLs.
     fn element(&mut self, _element: &mut Element<'_>, _base: &Base) {}
+
+    /// Called for each end tag, with its name.
+    fn end(&mut self, _name: &str) {}
 
     /// Called to give an attribute its new value.
     fn change(&mut self, element: &mut Element<'_>, name: &str, _old: &str, new: String) {

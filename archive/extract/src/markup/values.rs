@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::attributes::role_of_relation;
+use super::relations::role_of_relation;
 use super::{Base, Role, Splice, Visitor};
 
 /// The first place at or after `from` where `stop` holds, or the end.
@@ -60,7 +60,8 @@ pub fn walk_link_header(links: &str, base: &Base, visitor: &mut dyn Visitor) -> 
             let found = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted));
             found.map_or("", |(_, value)| value.trim_matches([' ', '"', ',']))
         };
-        if let Some(role) = role_of_relation(parameter("rel"), parameter("as")) {
+        let target = links.get(open + 1..close).unwrap_or_default();
+        if let Some(role) = role_of_relation(|name| if name == "href" { target } else { parameter(name) }.into()) {
             visit_url(&mut splice, open + 1..close, role, base, visitor);
         }
         open = next;

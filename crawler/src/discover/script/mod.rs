@@ -1,5 +1,8 @@
 //! URLs in scripts and JSON. A string is sure to be one where the code round it loads it or goes to it.
 
+mod names;
+mod relations;
+
 use std::collections::VecDeque;
 
 use serde_json::Value;
@@ -7,7 +10,9 @@ use yearbook_extract::markup::Base;
 
 use super::lexer::{Lexer, Token};
 use super::{Discovery, guess};
-use crate::model::candidate::Hop;
+use crate::model::candidate::{Hop, LinkSign};
+use names::Names;
+use relations::Relations;
 
 /// How many tokens are looked at on either side of a string.
 const BEFORE: usize = 6;
@@ -25,13 +30,28 @@ enum Use {
 
 /// `own` is the script's URL, and `page` that of the page which runs it.
 pub fn read(source: &str, own: &Base, page: &Base, found: &mut Discovery) {
-    let mut tokens = Lexer::new(source);
+    walk(source, own, page, found, |text, found| guess::consider(text, page, found));
+}
+
+/// The same for a script that may be a module. Its own text does not always show whether it is one.
+pub fn read_module(source: &str, own: &Base, page: &Base, found: &mut Discovery) {
+    walk(source, own, page, found, |text, found| {
+        guess::consider_from_the_root(text, own, page, found);
+        guess::consider(text, page, found);
+    });
+}
+
+fn walk(source: &str, own: &Base, page: &Base, found: &mut Discovery, consider: impl Fn(&str, &mut Discovery)) {
+    let (mut tokens, mut names, mut relations) = (Lexer::new(source), Names::default(), Relations::default());
     let mut before: Vec<Token<'_>> = Vec::new();
     let mut after: VecDeque<Token<'_>> = tokens.by_ref().take(AFTER).collect();
     while let Some(token) = after.pop_front() {
         after.extend(tokens.next());
+        let after = after.make_contiguous();
+        relations.note(&token, after);
+        names.note(&before, &token, after, page);
         if let Token::Text(text) = &token {
-            match use_of(&before, after.make_contiguous()) {
+            match use_of(&before, after) {
                 Use::Import
                     if guess::is_whole(text)
                         && (text.starts_with(['.', '/']) || text.contains("://") || is_url_call(&before)) =>
@@ -40,7 +60,10 @@ pub fn read(source: &str, own: &Base, page: &Base, found: &mut Discovery) {
                 }
                 Use::Load if guess::is_whole(text) => found.resolve(page, text, Hop::Embed),
                 Use::Visit if guess::is_whole(text) => found.resolve(page, text, Hop::Link),
-                Use::Unknown => guess::consider(text, page, found),
+                Use::Unknown => match relations.link_for_machines(text, &before, page) {
+                    Some(url) => drop(found.add_with(&url, Hop::Guess, LinkSign::ForMachines)),
+                    None => consider(text, found),
+                },
                 // Markup is often written in pieces, each with whole URLs in it.
                 _ if text.contains('<') => guess::consider(text, page, found),
                 _ => {}
@@ -50,6 +73,9 @@ pub fn read(source: &str, own: &Base, page: &Base, found: &mut Discovery) {
             before.remove(0);
         }
         before.push(token);
+    }
+    for url in names.loaded_urls() {
+        found.add(url, Hop::Embed);
     }
 }
 
@@ -77,6 +103,7 @@ fn use_of(before: &[Token<'_>], after: &[Token<'_>]) -> Use {
         ([.., Word("fetch" | "Worker" | "SharedWorker" | "Audio" | "getJSON" | "getScript"), Mark('(')], _) => {
             Use::Load
         }
+        ([.., Word("$" | "jQuery" | "axios"), Mark('.'), Word("get"), Mark('(')], _) => Use::Load,
         ([.., Mark('.'), Word("src" | "poster"), Mark('=')], _) => Use::Load,
         ([.., Word("open"), Mark('('), Text(method), Mark(',')], _) if method.eq_ignore_ascii_case("get") => Use::Load,
         ([.., Word("location"), Mark('=')] | [.., Word("location"), Mark('.'), Word("href"), Mark('=')], _) => {
