@@ -52,11 +52,33 @@ fn a_release_and_an_embargo_are_previewed_first() {
 }
 
 #[test]
-fn storage_shows_the_ledger_and_a_missing_file() {
+fn storage_shows_the_ledger_and_a_truncated_or_missing_file() {
     let yearbook = archive_of(&[("", "2019-06-01", Reply::html("home")), ("a", "2019-06-01", Reply::html("a"))]);
     let (curator, warc) = (yearbook.curate(), &yearbook.warcs()[0]);
     let name = warc.file_name().unwrap().to_string_lossy();
     curator.get("/storage").says(&["2 captures, 2 versions", "Shard 1 Open", &format!("{name} Sealed"), "100% 2 1"]);
+    yearbook.write("crawls/earlier/crawl.log", vec![b'\n'; 3_000_000]);
+    std::fs::write(warc, &std::fs::read(warc).unwrap()[..30]).unwrap();
+    let truncated =
+        [&format!("{name} Truncated 30 B"), "is shorter than when it was indexed", "MB of crawl logs", "!%"];
+    curator.get("/storage").says(&truncated);
     std::fs::remove_file(warc).unwrap();
     curator.get("/storage").says(&[&format!("{name} Missing")]);
+}
+
+#[test]
+fn the_first_page_says_where_the_first_curator_s_link_is_until_there_is_one() {
+    for words in [&[][..], &["--staff-only"]] {
+        let yearbook = crate::support::Yearbook::new();
+        let server = yearbook.serve(words);
+        let key = server.process.said().split_once("?key=").unwrap().1[..32].to_owned();
+        let first_page = || {
+            let home = server.get_with("/", &[("Accept", "text/html")]);
+            home.header("location").map(|target| server.get(target)).unwrap_or(home).text()
+        };
+        assert!(first_page().contains("The link that makes the first curator") && !first_page().contains(&key));
+        let form = format!("key={key}&name=archivist&password={}", crate::support::session::PASSWORD);
+        crate::support::session::post(&server, "/account/first", "", &form);
+        assert!(!first_page().contains("first curator"));
+    }
 }

@@ -30,6 +30,11 @@ pub struct AccessState {
 }
 
 impl AccessState {
+    /// Whether the link that makes the first curator exists and still works.
+    pub fn offers_the_first_curator_link(&self) -> bool {
+        self.first_key.is_some() && self.accounts.awaits_the_first_curator()
+    }
+
     /// The pages origin and the replay origin: as they are set, or else under the host name that the reader used.
     pub fn origins(&self, host: &str) -> (Origin, Origin) {
         let Access { public_url, replay_url, .. } = &self.settings;

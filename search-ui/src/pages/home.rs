@@ -1,6 +1,9 @@
 //! `/`, the search box and the sites to start from, and `/site` without an address, which lists them all.
 
+use std::sync::Arc;
+
 use askama::Template;
+use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use yearbook_archive::access::view::View;
@@ -8,6 +11,7 @@ use yearbook_archive::query::site_tree::{self, Site};
 use yearbook_formats::time::Period;
 
 use crate::context::reader::ReaderContext;
+use crate::context::state::AppState;
 use crate::http::date_field::DateField;
 use crate::http::error::HttpError;
 use crate::http::links;
@@ -35,6 +39,7 @@ struct HomePage<'a> {
     on: DateField,
     cards: Vec<Card>,
     has_more: bool,
+    awaits_a_curator: bool,
 }
 
 #[derive(Template)]
@@ -54,8 +59,9 @@ fn cards(view: &View, sites: impl IntoIterator<Item = Site>) -> Result<Vec<Card>
 }
 
 /// The home page.
-pub async fn home(reader: ReaderContext) -> Result<Response, HttpError> {
-    let show = |reader: ReaderContext| {
+pub async fn home(State(app): State<Arc<AppState>>, reader: ReaderContext) -> Result<Response, HttpError> {
+    let awaits_a_curator = app.access.offers_the_first_curator_link();
+    let show = move |reader: ReaderContext| {
         let mut sites = site_tree::sites(&reader.view, Period::ALWAYS.to, "", MAX_CONSIDERED)?.rows;
         // Seeds come first. Last come the hosts that only supplied a frame or a document.
         sites.sort_by_key(|site| (site.home.is_none() && site.hops > 0, site.hops));
@@ -64,7 +70,14 @@ pub async fn home(reader: ReaderContext) -> Result<Response, HttpError> {
         page(
             StatusCode::OK,
             "",
-            &HomePage { reader: &reader, form: SearchForm::default(), on: DateField::default(), cards, has_more },
+            &HomePage {
+                reader: &reader,
+                form: SearchForm::default(),
+                on: DateField::default(),
+                cards,
+                has_more,
+                awaits_a_curator,
+            },
         )
     };
     reader.run(&LOOKUPS, show).await

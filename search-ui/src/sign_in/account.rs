@@ -38,6 +38,7 @@ struct SignInPage<'a> {
     name: &'a str,
     next: &'a str,
     has_a_provider: bool,
+    awaits_a_curator: bool,
     error: Option<&'a str>,
 }
 
@@ -119,7 +120,13 @@ pub async fn show(
         return render_with_redirects(
             &caller,
             "Sign in",
-            &SignInPage { name: "", next: &local_path(&next), has_a_provider, error: None },
+            &SignInPage {
+                name: "",
+                next: &local_path(&next),
+                has_a_provider,
+                awaits_a_curator: app.access.offers_the_first_curator_link(),
+                error: None,
+            },
         );
     }
     // They have signed in meanwhile, in another tab.
@@ -139,7 +146,13 @@ pub async fn sign_in(
     match verify_password(&app, &caller, &form).await? {
         Ok(account) => start_session(&app, &caller, account.into(), next).await,
         Err(refusal) => {
-            let page = SignInPage { name, next, has_a_provider, error: Some(&refusal.message) };
+            let page = SignInPage {
+                name,
+                next,
+                has_a_provider,
+                awaits_a_curator: app.access.offers_the_first_curator_link(),
+                error: Some(&refusal.message),
+            };
             Ok(refusal.respond(render_with_redirects(&caller, "Sign in", &page)?))
         }
     }
