@@ -1,4 +1,4 @@
-//! Servers that break the rules, need cookies, are overloaded or are dead.
+//! Servers that break the rules, need another `User-Agent`, are overloaded or are dead.
 
 use std::time::Duration;
 
@@ -30,29 +30,33 @@ fn a_page_and_its_link_survive_a_malformed_answer() {
 }
 
 #[test]
-fn cookies_are_kept_for_walls_and_not_for_preferences() {
-    let site = Site::new();
-    let needs = |cookie: &'static str, otherwise: Reply| {
-        move |hit: &crate::support::site::Hit| match hit.headers.get("cookie").is_some_and(|sent| sent.contains(cookie))
-        {
-            true => Reply::html(format!("inside {}", hit.headers["cookie"])),
-            false => otherwise.clone(),
-        }
-    };
-    site.page("/", links(["/?lang=fr", "/self", "/round", "/never"]))
-        .put("/?lang=fr", Reply::html("bonjour").header("Set-Cookie", "language=fr; Path=/"))
-        .route("/self", needs("a=s3cret", Reply::redirect("/self").header("Set-Cookie", "a=s3cret; Path=/self")))
-        .route("/round", needs("b=2", Reply::redirect("/set")))
-        .put("/set", Reply::redirect("/round").header("Set-Cookie", "b=2"))
-        .put("/never", Reply::redirect("/never"));
-    let yearbook = Yearbook::new();
-    yearbook.ok(&["crawl", &site.origin]);
+fn a_user_agent_is_sent_as_written_and_escapes_no_rule_of_robots_txt() {
+    let sites = [1, 2, 3].map(Site::on);
+    let robots = "User-agent: yearbook\nDisallow: /ours\n\nUser-agent: campusbot\nDisallow: /named";
+    for site in &sites {
+        site.page("/", links(["/ours", "/named"])).put("/robots.txt", Reply::new("text/plain", robots));
+    }
+    let (general, browser) = ("Mozilla/5.0 (compatible; CampusBot/2)", "Mozilla/5.0 (X11) Firefox/140.0 a@campus.test");
+    let yearbook = Yearbook::with(&format!(
+        "contact = 'mailto:a@campus.test'\nuser_agent = '{general}'\n[host.'127.0.0.2']\nuser_agent = '{browser}'\n\
+         [host.'127.0.0.3']\nuser_agent = 'default'"
+    ));
+    yearbook.ok(&["crawl", &sites[0].origin, &sites[1].origin, &sites[2].origin]);
 
-    assert_eq!((yearbook.ok(&["get", &site.url("/self")]), site.times_asked("/never")), ("inside a=s3cret".into(), 2));
-    assert_eq!(yearbook.ok(&["get", &site.url("/round")]), "inside b=2");
-    let requests: String =
-        yearbook.records().iter().filter(|record| record.kind() == "request").map(|record| record.head()).collect();
-    assert!(requests.contains("cookie: (withheld)") && !requests.contains("s3cret"));
+    let sent = |site: &Site, name| site.hits().last().unwrap().headers.get(name).cloned().unwrap_or_default();
+    assert_eq!([&sites[0], &sites[1]].map(|site| sent(site, "user-agent")), [general, browser]);
+    assert!(sent(&sites[2], "user-agent").contains("yearbook/") && sent(&sites[2], "user-agent").contains("a@campus"));
+    assert_eq!(sites.each_ref().map(|site| sent(site, "from")), ["a@campus.test", "", ""]);
+    let asked = sites.each_ref().map(|site| (site.times_asked("/ours"), site.times_asked("/named")));
+    assert_eq!(asked, [(0, 0), (0, 1), (0, 1)]);
+
+    for invalid in ["''", "\"a\\r\\nX-Other: b\"", "'archivé'", "7"] {
+        Yearbook::with(&format!("user_agent = {invalid}")).fails(
+            &["crawl", &sites[0].origin],
+            2,
+            "plain ASCII on one line",
+        );
+    }
 }
 
 #[test]

@@ -71,6 +71,15 @@ value!(Contact(String), "an e-mail address or a URL in plain ASCII, such as \"ma
     (text.len() <= 200 && text.contains(['@', '.']) && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
         .then(|| text.into())
 });
+value!(
+    UserAgent(Option<String>),
+    "1 to 500 characters of plain ASCII on one line, such as \"ExampleArchive/1.0 (+https://archive.example.edu)\", or \"default\"",
+    |value| match value.as_str()?.trim() {
+        "default" => Some(None),
+        text => ((1..=500).contains(&text.len()) && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+            .then(|| Some(text.into())),
+    }
+);
 value!(Count(u64), "a whole number above zero", |value| value.as_integer()?.try_into().ok().filter(|&count| count > 0));
 value!(Rate(u64), "a size for each second of at least 1kB, such as \"10MB/s\"", |value| {
     let text = value.as_str()?.trim().trim_end_matches("/s");

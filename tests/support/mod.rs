@@ -1,4 +1,5 @@
 pub mod browser;
+pub mod certificates;
 pub mod client;
 pub mod clock;
 pub mod files;

@@ -105,7 +105,7 @@ impl Site {
 
     /// At 127.0.0.`number`, which makes it a host of its own.
     pub fn on(number: u8) -> Self {
-        Self::start(number, None)
+        Self::start(number, "http", Some)
     }
 
     /// An https site, and the certificate to trust for it.
@@ -115,33 +115,26 @@ impl Site {
         let key = PrivatePkcs8KeyDer::from(issued.signing_key.serialize_der());
         let tls = rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let tls = tls.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-        (
-            Self::start(
-                number,
-                Some(tls.with_single_cert(vec![issued.cert.der().clone()], key.into()).unwrap().into()),
-            ),
-            issued.cert.pem(),
-        )
+        let tls = Arc::new(tls.with_single_cert(vec![issued.cert.der().clone()], key.into()).unwrap());
+        let accept =
+            move |socket| Some(rustls::StreamOwned::new(rustls::ServerConnection::new(tls.clone()).ok()?, socket));
+        (Self::start(number, "https", accept), issued.cert.pem())
     }
 
-    fn start(number: u8, tls: Option<Arc<rustls::ServerConfig>>) -> Self {
+    /// `accept` sets up each connection, or drops it.
+    pub fn start<S: Read + Write>(
+        number: u8,
+        scheme: &str,
+        accept: impl Fn(TcpStream) -> Option<S> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind(format!("127.0.0.{number}:0")).unwrap();
         let address = listener.local_addr().unwrap();
-        let site = Self {
-            address,
-            origin: format!("http{}://{address}", if tls.is_some() { "s" } else { "" }),
-            shared: Arc::default(),
-        };
-        let shared = site.shared.clone();
+        let site = Self { address, origin: format!("{scheme}://{address}"), shared: Arc::default() };
+        let (shared, accept) = (site.shared.clone(), Arc::new(accept));
         thread::spawn(move || {
             for socket in listener.incoming().flatten().take_while(|_| !shared.closed.load(Ordering::SeqCst)) {
-                let (shared, tls) = (shared.clone(), tls.clone());
-                thread::spawn(move || match tls {
-                    Some(tls) => {
-                        shared.answer(rustls::StreamOwned::new(rustls::ServerConnection::new(tls).unwrap(), socket))
-                    }
-                    None => shared.answer(socket),
-                });
+                let (shared, accept) = (shared.clone(), accept.clone());
+                thread::spawn(move || accept(socket).map(|stream| shared.answer(stream)));
             }
         });
         site

@@ -114,8 +114,9 @@ pub mod flag {
     pub const RENDERING: u64 = 128;
     pub const CORRUPT: u64 = 256;
     pub const SHELL: u64 = 512;
-    /// The bits from this one up hold an [`Obstacle`](crate::store::capture::Obstacle), counted from 1.
+    /// The bits from this one up to the next flag hold an [`Obstacle`](crate::store::capture::Obstacle), counted from 1.
     pub const OBSTACLE: u64 = 1024;
+    pub const LEGACY_TLS: u64 = 1 << 16;
 }
 
 impl Fields {
@@ -210,6 +211,7 @@ impl Fields {
             (capture.kind == RecordType::Resource, flag::RESOURCE),
             (capture.truncated, flag::TRUNCATED),
             (capture.unverified, flag::UNVERIFIED),
+            (capture.legacy_tls, flag::LEGACY_TLS),
             (capture.redirects_to_itself(), flag::LOOPS),
             (capture.reads_as_html, flag::HTML),
             (capture.is_public, flag::PUBLIC),

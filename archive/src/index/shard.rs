@@ -274,9 +274,12 @@ impl Segment {
             assembly: rows::decode(self.assembly.values_for_doc(document)),
             truncated: flags & flag::TRUNCATED != 0,
             corrupt: flags & flag::CORRUPT != 0,
-            obstacle: (flags / flag::OBSTACLE).checked_sub(1).and_then(|own| Obstacle::ALL.get(own as usize).copied()),
+            obstacle: (flags % flag::LEGACY_TLS / flag::OBSTACLE)
+                .checked_sub(1)
+                .and_then(|own| Obstacle::ALL.get(own as usize).copied()),
             is_a_shell: flags & flag::SHELL != 0,
             unverified: flags & flag::UNVERIFIED != 0,
+            legacy_tls: flags & flag::LEGACY_TLS != 0,
             is_public: flags & flag::PUBLIC != 0,
             collection: name(&self.collection),
             location: self.location(document),

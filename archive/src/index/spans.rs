@@ -371,6 +371,7 @@ mod tests {
             corrupt: false,
             is_a_shell: false,
             unverified: false,
+            legacy_tls: false,
             is_public,
             collection: "".into(),
             location: Location { warc: "".into(), offset: 0 },

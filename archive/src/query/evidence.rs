@@ -27,6 +27,8 @@ pub struct Evidence {
     pub crawl: Option<String>,
     /// `verified` or `unverified`.
     pub certificate: Option<String>,
+    /// The version and cipher suite, if the server could be reached only with legacy TLS.
+    pub legacy_tls: Option<String>,
 }
 
 /// Where a record is, and what identifies it.
@@ -84,5 +86,6 @@ pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
         address: value(header.as_ref(), field::ADDRESS).filter(|_| capture.is_public || !view.is_public()),
         crawl: value(header.as_ref(), field::CRAWL),
         certificate: value(header.as_ref(), field::CERTIFICATE),
+        legacy_tls: value(header.as_ref(), field::LEGACY_TLS),
     })
 }

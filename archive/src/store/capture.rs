@@ -62,6 +62,9 @@ pub struct Capture {
     pub(crate) assembly: Assembly,
     /// The certificate of the https server could not be verified.
     pub unverified: bool,
+    /// The https server could be reached only with legacy TLS.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub legacy_tls: bool,
     /// It is known to have been fetched from a public address, and without credentials.
     #[serde(rename = "public")]
     pub is_public: bool,

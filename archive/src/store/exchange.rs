@@ -68,6 +68,10 @@ pub struct Exchange {
     pub truncation: Option<Truncation>,
     /// `None` over plain http.
     pub certificate_verified: Option<bool>,
+    /// The version and cipher suite, if the server could be reached only with legacy TLS.
+    pub legacy_tls: Option<String>,
+    /// The messages travelled in HTTP/2, though they are stored in the syntax of HTTP/1.1.
+    pub is_http2: bool,
     /// How many links lie between it and a seed, if the crawl came to it from one.
     pub hops: Option<u32>,
     /// The request carried a password or a secret header, so the world may not see the same.
@@ -149,6 +153,9 @@ impl Exchange {
         fields.push(field::TARGET_URI, self.url.as_str());
         fields.push(field::CRAWL, &provenance.crawl);
         fields.push(field::COLLECTION, &provenance.collection);
+        if self.is_http2 {
+            fields.push(field::PROTOCOL, "h2");
+        }
         fields
     }
 
@@ -166,6 +173,9 @@ impl Exchange {
         }
         if let Some(verified) = self.certificate_verified {
             fields.push(field::CERTIFICATE, if verified { "verified" } else { "unverified" });
+        }
+        if let Some(description) = &self.legacy_tls {
+            fields.push(field::LEGACY_TLS, description);
         }
         if self.with_credentials {
             fields.push(field::CREDENTIALS, "sent");

@@ -63,6 +63,9 @@ impl<'a> Statistics<'a> {
         if captured.unverified {
             self.frontier.count(Tally::Unverified, candidate.origin(), 1)?;
         }
+        if captured.legacy_tls {
+            self.frontier.count(Tally::LegacyTls, candidate.origin(), 1)?;
+        }
         Ok(self.log.captured(candidate, captured, attempts)?)
     }
 

@@ -52,6 +52,7 @@ pub async fn receive(
     spool: &mut Spool,
 ) -> Result<BodyEnd, FetchError> {
     let is_plain = matches!(source, Source::Plain(_));
+    let is_http2 = matches!(&source, Source::Client(response) if response.version() == reqwest::Version::HTTP_2);
     let stated: Option<u64> = match head.fields.list("Content-Length").as_slice() {
         [first, rest @ ..] if !head.is_chunked() && rest.iter().all(|other| other == first) => first.parse().ok(),
         _ => None,
@@ -73,7 +74,10 @@ pub async fn receive(
             }
             // Such a body ends with the connection, and many servers do not close TLS first.
             Ok(Err(error))
-                if stated.is_none() && (is_plain || !head.is_chunked()) && errors::is_unexpected_eof(&*error) =>
+                if stated.is_none()
+                    && !is_http2
+                    && (is_plain || !head.is_chunked())
+                    && errors::is_unexpected_eof(&*error) =>
             {
                 break (None, false);
             }

@@ -2,42 +2,19 @@
 //! own design, a length that is no number, chunks that are not chunks, or no head at all.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
 
-use rustls::ClientConfig;
-use rustls::pki_types::ServerName;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
-use url::Url;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use yearbook_formats::http::Head;
 
-use crate::model::candidate::host_of;
+use super::body::Source;
+use super::socket::Stream;
 
 const MAX_HEAD_BYTES: usize = 256 << 10;
 
-pub struct PlainResponse {
-    pub head: Head,
-    pub address: IpAddr,
-    pub body: Box<dyn AsyncRead + Send + Unpin>,
-}
-
-/// Sends `request` to one of `addresses`, which the address filter has passed.
-pub async fn get(url: &Url, addresses: &[IpAddr], tls: ClientConfig, request: &[u8]) -> io::Result<PlainResponse> {
-    let port = url.port_or_known_default().unwrap_or(80);
-    let sockets: Vec<SocketAddr> = addresses.iter().map(|&address| SocketAddr::new(address, port)).collect();
-    let mut socket = TcpStream::connect(sockets.as_slice()).await?;
-    let address = socket.peer_addr()?.ip();
-    let mut stream: Box<dyn AsyncRead + Send + Unpin> = if url.scheme() == "https" {
-        let name = ServerName::try_from(host_of(url).trim_matches(['[', ']']).to_owned()).map_err(io::Error::other)?;
-        let mut secured = tokio_rustls::TlsConnector::from(Arc::new(tls)).connect(name, socket).await?;
-        secured.write_all(request).await?;
-        secured.flush().await?;
-        Box::new(secured)
-    } else {
-        socket.write_all(request).await?;
-        Box::new(socket)
-    };
+/// Sends `request`, and reads the response as far as its body.
+pub async fn get(mut stream: Stream, request: &[u8]) -> io::Result<(Head, Source)> {
+    stream.write_all(request).await?;
+    stream.flush().await?;
 
     let mut start = Vec::new();
     let ends_a_head = |start: &[u8]| {
@@ -51,7 +28,7 @@ pub async fn get(url: &Url, addresses: &[IpAddr], tls: ClientConfig, request: &[
         }
     }
     let (head, body_start) = split(&start)?;
-    Ok(PlainResponse { head, address, body: Box::new(io::Cursor::new(body_start).chain(stream)) })
+    Ok((head, Source::Plain(Box::new(io::Cursor::new(body_start).chain(stream)))))
 }
 
 /// The head, with a status line that other tools can read, and what came of the body with it.

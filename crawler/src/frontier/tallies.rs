@@ -43,6 +43,8 @@ pub enum Tally {
     Failures,
     /// By origin: captures under a certificate that failed.
     Unverified,
+    /// By origin: captures over legacy TLS.
+    LegacyTls,
     /// By host: those of its `Urls` whose response was inconclusive.
     Inconclusive,
     /// By host: 1 if its validators have lied.
@@ -82,6 +84,7 @@ impl Tally {
             Self::Milliseconds => "Milliseconds",
             Self::Failures => "Failures",
             Self::Unverified => "Unverified",
+            Self::LegacyTls => "LegacyTls",
             Self::Inconclusive => "Inconclusive",
             Self::Distrusted => "Distrusted",
             Self::Scripted => "Scripted",

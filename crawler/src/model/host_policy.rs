@@ -42,6 +42,8 @@ macro_rules! with_host_settings {
             proxy: Option<Url> = None, read as Proxy;
             /// Only the proxy resolves the host's name, so only the proxy can filter its address.
             proxy_dns: bool = false, read as Flag;
+            /// The whole `User-Agent`. `None` is yearbook's own, with the contact.
+            user_agent: Option<String> = None, read as UserAgent;
             /// Pages are also opened in Chromium.
             browser: bool = false, read as Flag;
         }

@@ -5,6 +5,7 @@ pub mod budget;
 pub(crate) mod candidate;
 pub mod host_policy;
 pub mod hours;
+pub(crate) mod identity;
 pub(crate) mod outcome;
 pub mod patterns;
 pub mod plan;

@@ -147,6 +147,7 @@ pub struct Captured {
     pub recorded: Recorded,
     pub truncation: Option<Truncation>,
     pub unverified: bool,
+    pub legacy_tls: bool,
     pub redirect: Option<Url>,
     pub interception: Option<Interception>,
 }

@@ -65,9 +65,4 @@ impl Policy {
     pub(crate) fn uses_a_browser(&self) -> bool {
         self.hosts.browser || self.overrides.iter().any(|(_, overrides)| overrides.browser == Some(true))
     }
-
-    pub(crate) fn user_agent(&self) -> String {
-        let contact = self.contact.as_ref().map(|contact| format!("; +{contact}")).unwrap_or_default();
-        format!("Mozilla/5.0 (compatible; {}{contact})", yearbook_formats::product::SOFTWARE)
-    }
 }

@@ -92,7 +92,7 @@ pub fn test_scope(view: &View, plan: &Plan, url: &Url) -> (bool, String) {
     let rule = scope.decide(&if is_a_seed { start } else { start.child(url.clone(), Hop::Link) });
     let obeys = plan.policy.for_host(host_of(url)).robots == Robots::Obey;
     let is_in_scope = matches!(rule, ScopeRule::InScope(_));
-    match (is_in_scope && obeys).then(|| archived_robots(view, url)?.forbids(url)).flatten() {
+    match (is_in_scope && obeys).then(|| archived_robots(plan, view, url)?.forbids(url)).flatten() {
         Some(line) => (false, format!("robots.txt forbids it ({line})")),
         None => (is_in_scope, rule.to_string()),
     }
@@ -133,8 +133,9 @@ fn by_the_rules(view: &View, plan: &Plan, url: &Url, frontier: Option<&Frontier>
     Ok(format!("{rule}, but no page that was fetched links to it{hint}"))
 }
 
-fn archived_robots(view: &View, url: &Url) -> Option<RobotsRules> {
+fn archived_robots(plan: &Plan, view: &View, url: &Url) -> Option<RobotsRules> {
     let capture = history::as_of(view, &url.join("/robots.txt").ok()?, Period::ALWAYS.to).ok()??.capture;
     let Message { head, payload } = view.records().open(&capture).ok().filter(|_| capture.is_success())?;
-    Some(RobotsRules::parse(&Content::open(&head, payload).ok()?.into_text(MAX_ROBOTS_BYTES)))
+    let text = Content::open(&head, payload).ok()?.into_text(MAX_ROBOTS_BYTES);
+    Some(RobotsRules::parse(&text, plan.policy.for_host(host_of(url)).user_agent.as_deref()))
 }

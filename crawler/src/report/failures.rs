@@ -119,6 +119,11 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
             ("its certificate is not valid, so its captures are marked as unverified", vec![format!("{origin}/")]);
         all.push(finding(FindingKind::Certificate, origin, count as u64, reason.into(), examples));
     }
+    for (origin, count) in frontier.tallies(Tally::LegacyTls)? {
+        let (reason, examples) =
+            ("it could be reached only with legacy TLS, so its captures are marked", vec![format!("{origin}/")]);
+        all.push(finding(FindingKind::LegacyTls, origin, count as u64, reason.into(), examples));
+    }
     for OriginCount { origin, count, example, .. } in frontier.shells()? {
         let reason = "the crawler found almost nothing but scripts there";
         all.push(finding(FindingKind::Shell, origin, count, reason.into(), vec![example]));

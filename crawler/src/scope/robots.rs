@@ -6,6 +6,8 @@ use percent_encoding::percent_decode;
 use robotstxt::RobotsParseHandler;
 use url::{Position, Url};
 
+use crate::model::identity::product_token;
+
 /// The least that the RFC lets a crawler read.
 pub const MAX_ROBOTS_BYTES: u64 = 512 << 10;
 const PRODUCT_TOKEN: &str = "yearbook";
@@ -34,13 +36,14 @@ struct Directive {
 }
 
 impl RobotsRules {
-    pub fn parse(text: &str) -> Self {
+    /// The groups for `yearbook` always apply, and so do those for the robot that a host's `user_agent` names.
+    pub fn parse(text: &str, user_agent: Option<&str>) -> Self {
         let lines: Vec<&str> = text
             .lines()
             .flat_map(|line| line.split('\r'))
             .map(|line| if line.len() < MAX_LINE_BYTES { line } else { "" })
             .collect();
-        let mut groups = Groups::default();
+        let mut groups = Groups { alias: user_agent.and_then(product_token).map(String::from), ..Groups::default() };
         robotstxt::parse_robotstxt(lines.join("\n").trim_start_matches('\u{feff}'), &mut groups);
         let mut chosen = groups.ours.or(groups.anyones).unwrap_or_default();
         chosen.rules.sort_by_key(|rule| std::cmp::Reverse((rule.length(), rule.allow)));
@@ -94,6 +97,7 @@ fn comparable(path: &str) -> String {
 
 #[derive(Default)]
 struct Groups {
+    alias: Option<String>,
     ours: Option<RobotsRules>,
     anyones: Option<RobotsRules>,
     sitemaps: Vec<String>,
@@ -124,7 +128,7 @@ impl RobotsParseHandler for Groups {
         }
         let token =
             agent.split(|c: char| !c.is_ascii_alphabetic() && !matches!(c, '-' | '_')).next().unwrap_or_default();
-        if token.eq_ignore_ascii_case(PRODUCT_TOKEN) {
+        if [PRODUCT_TOKEN].into_iter().chain(self.alias.as_deref()).any(|own| token.eq_ignore_ascii_case(own)) {
             self.for_us = true;
             self.ours.get_or_insert_default();
         } else if agent.split_whitespace().next() == Some("*") {
@@ -166,7 +170,7 @@ mod tests {
     use super::*;
 
     fn allows(robots: &str, path: &str) -> bool {
-        RobotsRules::parse(robots).forbids(&format!("http://campus.test{path}").parse().unwrap()).is_none()
+        RobotsRules::parse(robots, None).forbids(&format!("http://campus.test{path}").parse().unwrap()).is_none()
     }
 
     #[test]
@@ -186,7 +190,7 @@ mod tests {
         let robots = "User-agent: *\nDisallow: /\n\nUser-agent: other\nUser-agent: YearBook/2\nDisallow: /a\nCrawl-delay: 9999\n\
             User-agent: yearbooks\nDisallow: /b\nUser-agent: yearbook\nDisallow: /c";
         assert_eq!(["/a", "/b", "/c", "/d"].map(|path| allows(robots, path)), [false, true, false, true]);
-        assert_eq!(RobotsRules::parse(robots).crawl_delay, MAX_CRAWL_DELAY);
+        assert_eq!(RobotsRules::parse(robots, None).crawl_delay, MAX_CRAWL_DELAY);
         assert!(allows("User-agent: *\nDisallow: /\nUser-agent: yearbook\nDisallow:", "/a"));
     }
 

@@ -5,7 +5,9 @@ mod controls;
 pub mod job;
 mod record;
 pub mod rendering;
+mod request;
 mod robots;
+mod session;
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
@@ -28,9 +30,10 @@ use yearbook_formats::time::Clock;
 
 use crate::discover::novelty::Novelty;
 use crate::error::{Error, Result};
+use crate::fetch::Fetcher;
 use crate::fetch::address_filter::AddressFilter;
+use crate::fetch::cookies::Cookies;
 use crate::fetch::politeness::{FetchPermit, Politeness};
-use crate::fetch::{FetchError, Fetcher, Request, retry_after};
 use crate::model::candidate::{Need, host_of, origin_of};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::plan::Plan;
@@ -56,6 +59,7 @@ pub struct Visitor {
     filter: Arc<AddressFilter>,
     politeness: Arc<Politeness>,
     fetcher: Fetcher,
+    cookies: Cookies,
     novelty: Novelty,
     controls: Controls,
     robots: RobotsCache,
@@ -92,7 +96,7 @@ struct Fetched {
     interception: Option<Interception>,
     began: DateTime<Utc>,
     took: Duration,
-    _fetch_permit: FetchPermit,
+    fetch_permit: Option<FetchPermit>,
 }
 
 impl Visitor {
@@ -110,6 +114,7 @@ impl Visitor {
             filter,
             politeness,
             fetcher,
+            cookies: Cookies::default(),
             novelty,
             controls: Controls::default(),
             robots,
@@ -162,7 +167,7 @@ impl Visitor {
         if let Some(validators) = &condition {
             validators.add_conditions(&mut fields);
         }
-        let fetched = self.inspect(self.fetch(job, &candidate.url, &fields).await?).await?;
+        let fetched = self.fetch_content(job, &fields).await?;
         let status = fetched.exchange.head.status;
         if (fetched.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
             let overloaded = matches!(status, 429 | 502..=504).then(|| {
@@ -199,54 +204,6 @@ impl Visitor {
         self.blocking(move |visitor| Ok(visitor.recorder.holds(sha1, sha256).then_some(validators))).await
     }
 
-    /// The only way to the network: through the address filter and politeness.
-    async fn fetch(&self, job: &Job, url: &Url, fields: &Fields) -> Result<Fetched, VisitError> {
-        let (host, mut plain) = (host_of(url), false);
-        let policy = self.policy.for_host(host);
-        let oversize = match &job.note {
-            Some(Note::Oversize(earlier)) if *url == job.candidate.url => Some(earlier),
-            _ => None,
-        };
-        let polite_fetch = async {
-            loop {
-                let address = self.filter.address(url, &policy).await?;
-                let (mut permit, fetch_permit) = self
-                    .politeness
-                    .enter(host, address, &policy, self.robots.crawl_delay(host), self.policy.address_connections)
-                    .await;
-                let (began, stopwatch) = (self.clock.now(), Instant::now());
-                match self
-                    .fetcher
-                    .fetch(Request { clock: self.clock, url, fields, policy: &policy, plain, oversize })
-                    .await
-                {
-                    Ok((exchange, end)) => {
-                        permit.responded(exchange.head.status, retry_after(&exchange.head));
-                        permit.discount(end.throttled);
-                        return Ok(Fetched {
-                            exchange,
-                            cut_short: end.cut_short,
-                            interception: None,
-                            began,
-                            took: stopwatch.elapsed(),
-                            _fetch_permit: fetch_permit,
-                        });
-                    }
-                    Err(FetchError::Malformed) if !plain => plain = true,
-                    Err(FetchError::Malformed) => {
-                        return Err(Failure::new(Cause::Unfetchable, "the response is not HTTP").into());
-                    }
-                    Err(FetchError::Remote(failure)) => return Err(failure.into()),
-                    Err(FetchError::Spool(cause, LARGE_BYTES..)) if cause.kind() == std::io::ErrorKind::StorageFull => {
-                        return Err(no_room().into());
-                    }
-                    Err(FetchError::Spool(cause, _)) => Err(cause).at(self.folder.spool())?,
-                }
-            }
-        };
-        job.abandon.run_until_cancelled(polite_fetch).await.unwrap_or(Err(VisitError::Abandoned))
-    }
-
     /// Runs compression and parsing off the async threads.
     async fn blocking<T: Send + 'static>(
         self: &Arc<Self>,
@@ -275,6 +232,7 @@ impl Fetched {
             recorded,
             truncation: exchange.truncation,
             unverified: exchange.certificate_verified == Some(false),
+            legacy_tls: exchange.legacy_tls.is_some(),
             redirect: exchange.head.redirect_target(&exchange.url),
             interception: self.interception,
         }

@@ -126,7 +126,10 @@ impl Visitor {
             match (status, redirect.filter(is_safe)) {
                 (429 | 500..600, _) => return unavailable(format!("answers {status}")),
                 (200..300, _) if cut_short => return unavailable("ends early".into()),
-                (200..300, _) => return Ok(RobotsRules::parse(&text)),
+                (200..300, _) => {
+                    let user_agent = self.policy.for_host(host_of(&job.candidate.url)).user_agent;
+                    return Ok(RobotsRules::parse(&text, user_agent.as_deref()));
+                }
                 (_, Some(target)) if step.redirects() < MAX_REDIRECTS => step = step.child(target, Hop::Redirect),
                 _ => return Ok(RobotsRules::default()),
             }

@@ -43,6 +43,10 @@ pub const HOPS: &str = "Yearbook-Hops";
 pub const RENDERING: &str = "Yearbook-Rendering";
 /// `verified` or `unverified`.
 pub const CERTIFICATE: &str = "Yearbook-Certificate";
+/// The version and cipher suite, if the server could be reached only with legacy TLS.
+pub const LEGACY_TLS: &str = "Yearbook-Legacy-TLS";
+/// `h2`, if the messages travelled in HTTP/2. The field is an IIPC proposal.
+pub const PROTOCOL: &str = "WARC-Protocol";
 
 /// The profile of a revisit whose payload was fetched, and found to be held already.
 pub const IDENTICAL_PAYLOAD: &str = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest";

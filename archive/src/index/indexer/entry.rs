@@ -86,6 +86,7 @@ impl IndexEntry {
             obstacle: self.obstacle(),
             assembly: self.head.as_ref().map(Assembly::of).unwrap_or_default(),
             unverified: field(field::CERTIFICATE) == "unverified",
+            legacy_tls: !field(field::LEGACY_TLS).is_empty(),
             is_public: is_public(&self.header),
             rendering: if self.is_a_rendering() { Rendering::Itself } else { Rendering::None },
             collection: field(field::COLLECTION).into(),

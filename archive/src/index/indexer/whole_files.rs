@@ -57,8 +57,12 @@ pub(super) fn join(folder: &DataFolder, writer: &mut ShardWriter, url: &Url, lea
         // The head is that of the first piece, even if no byte is read from it.
         let sources = || file.parts.iter().chain([&first]);
         let (is_public, unverified) = (sources().all(|own| own.is_public), sources().any(|own| own.unverified));
+        let legacy_tls = sources().any(|own| own.legacy_tls);
         let row = match earlier.filter(|(_, own)| own.parts == join.parts) {
-            Some((row, own)) if (own.pieces, row.is_public, row.unverified) == (join.pieces, is_public, unverified) => {
+            Some((row, own))
+                if (own.pieces, row.is_public, row.unverified, row.legacy_tls)
+                    == (join.pieces, is_public, unverified, legacy_tls) =>
+            {
                 known.remove(&first.location);
                 continue;
             }
@@ -67,7 +71,7 @@ pub(super) fn join(folder: &DataFolder, writer: &mut ShardWriter, url: &Url, lea
         };
         let Some(row) = row else { continue };
         let displaced = known.remove(&first.location).and_then(|earlier| earlier.version);
-        let row = Capture { is_public, unverified, assembly: Assembly::Row(join), ..row };
+        let row = Capture { is_public, unverified, legacy_tls, assembly: Assembly::Row(join), ..row };
         writer.add_join(url, row, &digests, displaced)?;
     }
     for row in known.into_values() {

@@ -1,0 +1,201 @@
+//! Sites that keep a visitor's choices, and sites that show nothing without a cookie.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::support::site::Hit;
+use crate::support::{Reply, Site, Yearbook, links, prose};
+
+fn cookie<'a>(hit: &'a Hit, name: &str) -> Option<&'a str> {
+    hit.headers.get("cookie")?.split("; ").find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+}
+
+fn new_session() -> String {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    format!("{:024x}", 0xabc_def0_1234_5678 + NEXT.fetch_add(1, Ordering::SeqCst))
+}
+
+fn crawled(site: &Site) -> Yearbook {
+    site.put("/robots.txt", Reply::new("text/plain", ""));
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["crawl", &site.origin]);
+    yearbook
+}
+
+/// What a site does with a request that has no session.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Stranger {
+    Welcome,
+    /// Redirected to the same URL, with a session.
+    Bounced,
+    /// Shown the page, with the session id in its links.
+    IdInLinks,
+    /// Given a session only by the home page, and elsewhere this status.
+    Refused(u16),
+}
+
+/// A site whose `switch` chooses French, which it stores in a cookie or in the session. It then shows a page, or
+/// redirects. Page N links to 2N and 2N + 1, so most are found after the switch.
+fn bilingual(switch: &'static str, redirect: Option<&'static str>, in_session: bool, stranger: Stranger) -> Site {
+    let (site, french) = (Site::new(), Mutex::new(HashSet::new()));
+    site.route("/*", move |hit| {
+        let (known, path) = (cookie(hit, "SID"), hit.target.split(';').next().unwrap());
+        let session = known.map_or_else(new_session, String::from);
+        let opened = |reply: Reply| match known {
+            Some(_) => reply,
+            None => reply.header("Set-Cookie", &format!("SID={session}; Path=/")),
+        };
+        match stranger {
+            Stranger::Bounced if known.is_none() => return opened(Reply::redirect(&hit.target).status(302)),
+            Stranger::Refused(302) if known.is_none() && path != "/" => return Reply::redirect("/").status(302),
+            Stranger::Refused(status) if known.is_none() && path != "/" => {
+                return Reply::html("Please enable cookies.").status(status);
+            }
+            _ => {}
+        }
+        if path == switch && in_session {
+            french.lock().unwrap().insert(session.clone());
+        }
+        let is_french = path == switch || cookie(hit, "v") == Some("2") || french.lock().unwrap().contains(&session);
+        let number = path.strip_prefix("/page/").map_or(1, |number| number.parse().unwrap());
+        let id =
+            if stranger == Stranger::IdInLinks && known.is_none() { format!(";sid={session}") } else { String::new() };
+        let pages =
+            [2 * number, 2 * number + 1].into_iter().filter(|page| *page < 16).map(|page| format!("/page/{page}"));
+        let menu = links([switch.to_string()].into_iter().chain(pages).map(|target| target + &id));
+        let page = Reply::html(format!("{} {}{menu}", if is_french { "french" } else { "english" }, prose(number)));
+        let reply = opened(redirect.filter(|_| path == switch).map_or(page, |to| Reply::redirect(to).status(302)));
+        if path == switch && !in_session { reply.header("Set-Cookie", "v=2; Path=/") } else { reply }
+    });
+    site
+}
+
+/// The pages are English, and the switch or the new URL that it leads to is French.
+#[track_caller]
+fn assert_languages(switch: &'static str, redirect: Option<&'static str>, in_session: bool, stranger: Stranger) {
+    let site = bilingual(switch, redirect, in_session, stranger);
+    let yearbook = crawled(&site);
+    let records = yearbook.records();
+    let language = |path: &str| {
+        let last = records.iter().rfind(|record| record.url() == site.url(path) && record.kind() == "response");
+        String::from_utf8_lossy(last.map_or(&[], |record| record.payload())).split(' ').next().unwrap().to_owned()
+    };
+    let case = format!("{switch} {redirect:?} {in_session} {stranger:?}: {:?}", site.asked());
+    assert_eq!((2..16).map(|page| language(&format!("/page/{page}"))).collect::<Vec<_>>(), ["english"; 14], "{case}");
+    assert_eq!(language("/"), "english", "{case}");
+    if redirect != Some("/") {
+        assert_eq!(language(redirect.unwrap_or(switch)), "french", "{case}");
+    }
+    assert!(records.iter().all(|record| !record.url().contains(";sid")) && site.asked().len() < 32, "{case}");
+}
+
+#[test]
+fn a_choice_ends_with_its_link_whatever_it_is_called_and_wherever_it_is_kept() {
+    for in_session in [false, true] {
+        for redirect in [None, Some("/"), Some("/accueil")] {
+            assert_languages("/other?to=2", redirect, in_session, Stranger::Welcome);
+        }
+    }
+}
+
+#[test]
+fn a_site_that_needs_a_session_is_captured_and_a_choice_gets_its_own() {
+    use Stranger::{Bounced, IdInLinks, Refused};
+    for stranger in [Bounced, IdInLinks, Refused(403), Refused(302), Refused(200)] {
+        assert_languages("/?lang=fr", None, true, stranger);
+        assert_languages("/currency/eur", Some("/accueil"), true, stranger);
+        assert_languages("/other?to=2", None, false, stranger);
+    }
+}
+
+#[test]
+fn pages_that_exist_only_under_a_choice_are_captured_with_it() {
+    let site = Site::new();
+    let language = |hit: &Hit| Reply::html(cookie(hit, "v").unwrap_or("english"));
+    site.page("/", links(["/fr/", "/a"]))
+        .put("/fr/", Reply::html(links(["/fr/nouvelles", "/seulement"])).header("Set-Cookie", "v=french; Path=/"))
+        .route("/fr/nouvelles", language)
+        .route("/seulement", move |hit| language(hit).status(if cookie(hit, "v").is_some() { 200 } else { 404 }))
+        .page("/a", links(["/b"]))
+        .route("/b", language);
+    let yearbook = crawled(&site);
+    let got = ["/fr/nouvelles", "/seulement", "/b"].map(|path| yearbook.ok(&["get", &site.url(path)]));
+    assert_eq!(got, ["french", "french", "english"]);
+}
+
+#[test]
+fn checks_for_cookies_are_passed_and_the_cookies_are_not_stored() {
+    let site = Site::new();
+    let needs = |name: &'static str, otherwise: Reply| {
+        move |hit: &Hit| cookie(hit, name).map_or(otherwise.clone(), |_| Reply::html(format!("inside {}", hit.target)))
+    };
+    site.page("/", links(["/self", "/round", "/never", "/terms"]))
+        .route("/self", needs("a", Reply::redirect("/self").header("Set-Cookie", "a=s3cret; Path=/self")))
+        .route("/round", needs("b", Reply::redirect("/set")))
+        .put("/set", Reply::redirect("/round").header("Set-Cookie", "b=2"))
+        .put("/never", Reply::redirect("/never"))
+        .page("/terms", links(["/agreed"]))
+        .put("/agreed", Reply::html(links((0..9).map(|page| format!("/open/{page}")))).header("Set-Cookie", "c=yes"))
+        .route("/open/*", needs("c", Reply::redirect("/terms")));
+    let yearbook = crawled(&site);
+
+    for path in ["/self", "/round", "/open/0", "/open/8"] {
+        assert_eq!(yearbook.ok(&["get", &site.url(path)]), format!("inside {path}"));
+    }
+    assert!(site.times_asked("/never") <= 4 && site.times_asked("/open/8") == 1, "{:?}", site.asked());
+    let requests: String =
+        yearbook.records().iter().filter(|record| record.kind() == "request").map(|record| record.head()).collect();
+    assert!(requests.contains("cookie: (withheld)") && !requests.contains("s3cret"));
+}
+
+#[test]
+fn resources_get_their_page_s_cookies_by_longest_path_and_then_by_age() {
+    let site = Site::new();
+    let home = ["z=1; Path=/", "m=1; Path=/", "gone=1; Path=/", "elsewhere=1; Path=/x", "secure=1; Domain=campus.test"];
+    let page = ["a=1; Path=/", "z=2; Path=/", "z=deep; Path=/pictures", "gone=; Path=/; Max-Age=0"];
+    let setting =
+        |reply, lines: &[&str]| lines.iter().fold(reply, |reply: Reply, line| reply.header("Set-Cookie", line));
+    site.put("/", setting(Reply::html(links(["/page"])), &home))
+        .put("/page", setting(Reply::html("<link rel=stylesheet href=/s.css>"), &page))
+        .put("/s.css", Reply::new("text/css", "p { background: url(/pictures/1.png) }"));
+    crawled(&site);
+    let hit = site.hits().into_iter().find(|hit| hit.target == "/pictures/1.png").unwrap();
+    assert_eq!(hit.headers["cookie"], "z=deep; z=2; m=1; a=1");
+}
+
+#[test]
+fn a_robots_txt_behind_a_check_for_cookies_is_obeyed() {
+    let site = Site::new();
+    site.page("/", links(["/closed"]))
+        .put("/check", Reply::redirect("/robots.txt").header("Set-Cookie", "ok=1"))
+        .route("/robots.txt", |hit| match cookie(hit, "ok") {
+            Some(_) => Reply::new("text/plain", "User-agent: *\nDisallow: /closed"),
+            None => Reply::redirect("/check"),
+        });
+    Yearbook::new().ok(&["crawl", &site.origin]);
+    assert_eq!((site.times_asked("/"), site.times_asked("/closed")), (1, 0));
+}
+
+#[test]
+fn the_session_that_credentials_open_is_kept_and_renewed() {
+    let site = Site::new();
+    site.route("/*", |hit| {
+        let count = cookie(hit, "S").map_or(0, |session| session[8..].parse::<u32>().unwrap()) + 1;
+        Reply::html(links(1..4)).header("Set-Cookie", &format!("S=session-{count}; Path=/"))
+    });
+    Yearbook::with("[host.'127.0.0.1']\nusername = 'me'\npassword = 's3cret'").ok(&["crawl", &site.origin]);
+    for (number, hit) in site.hits().iter().enumerate().skip(1) {
+        assert_eq!(cookie(hit, "S"), Some(format!("session-{number}").as_str()), "{}", hit.target);
+    }
+}
+
+#[test]
+fn a_site_that_needs_no_cookies_gets_few_second_tries() {
+    let site = Site::new();
+    site.put("/", Reply::html(links(0..100)).header("Set-Cookie", &format!("SID={}", new_session())))
+        .route("/*", |hit| Reply::html(prose(hit.numbers().first().copied().unwrap_or(100))));
+    let yearbook = crawled(&site);
+    assert!((102..115).contains(&site.asked().len()), "{:?}", site.asked());
+    assert_eq!(yearbook.captures_of(&site.url("/0")).len(), 1);
+}
