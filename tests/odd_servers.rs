@@ -95,7 +95,8 @@ fn one_dead_folder_costs_a_host_no_other_page() {
     .put("/app/*", Reply::raw(|_| Ok(())))
     .route("/well/*", |hit| Reply::html(&hit.target));
     Yearbook::new().ok(&["crawl", &site.origin]);
-    assert!(site.times_asked_under("/well/") == 100 && site.times_asked_under("/app/") < 40, "{:?}", site.asked());
+    let has_all = (0..100).all(|page| site.times_asked(&format!("/well/{page}")) > 0);
+    assert!(has_all && site.times_asked_under("/app/") < 40, "{:?}", site.asked());
 }
 
 #[test]

@@ -26,13 +26,9 @@ enum Turn {
 }
 
 impl Visitor {
-    /// Fetches the job's own URL or any other. Nothing is recorded.
+    /// A request beside the job's main one, for any URL. Nothing is recorded.
     pub(super) async fn fetch(&self, job: &Job, url: &Url, fields: &Fields) -> Result<Fetched, VisitError> {
-        let cookies = match *url == job.candidate.url {
-            true => self.cookies.for_candidate(&job.candidate),
-            false => self.cookies.beside(job.id, url),
-        };
-        Ok(self.fetch_with(job, &cookies, fields).await?.0)
+        Ok(self.fetch_with(job, &self.cookies.beside(job.id, &job.candidate, url), fields).await?.0)
     }
 
     /// Fetches the URL that the cookies were selected for, and takes in those that it sets.

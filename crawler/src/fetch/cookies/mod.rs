@@ -108,8 +108,12 @@ impl Cookies {
         state.select(url, hash(url), before, hop.unwrap_or(Hop::Link))
     }
 
-    /// For another request of a job, such as that for `robots.txt`. The job follows the redirects of these itself.
-    pub fn beside(&self, job: i64, url: &Url) -> Selection {
+    /// For another request of a job, such as that for `robots.txt`. The job follows the redirects of these itself, and
+    /// the candidate's resources do not get the cookies that they set.
+    pub fn beside(&self, job: i64, candidate: &Candidate, url: &Url) -> Selection {
+        if *url == candidate.url {
+            return Selection { key: hash(job), ..self.for_candidate(candidate) };
+        }
         let (state, key) = (&mut *self.0.lock(), hash(job));
         match state.trails.get(key) {
             before if before.target.as_ref() == Some(url) => state.select(url, key, before, Hop::Redirect),
