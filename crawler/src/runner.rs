@@ -40,7 +40,7 @@ impl Crawler {
         &self.archive
     }
 
-    /// Continues the collection's unfinished crawl, or starts a new one. It blocks until the crawl ends or is stopped,
+    /// Continues the plan's unfinished crawl or capture, or starts a new one. It blocks until that ends or is stopped,
     /// and all that it captured is sealed and searchable. If the disk fills, it waits for free space, and then
     /// continues from its last checkpoint as it would after a crash.
     pub fn crawl(&self, plan: &Plan, control: &Control) -> Result<CrawlSummary> {
@@ -70,9 +70,20 @@ impl Crawler {
     fn attempt(&self, plan: &Plan, control: &Control, begun: &mut Option<CrawlSummary>) -> Result<CrawlSummary> {
         let folder = self.archive.folder();
         let mut earlier = if plan.capture.is_some() { Vec::new() } else { crawls(folder, &plan.collection)? };
-        earlier.retain(|crawl| begun.as_ref().is_none_or(|begun| begun.id != crawl.id));
-        let resumed = begun.clone().or_else(|| earlier.pop_if(|last| last.state == State::Unfinished));
-        let mut summary = begun.insert(resumed.map_or_else(|| history::begin(folder, plan, &earlier), Ok)?).clone();
+        let resumed = match plan.capture.as_ref().and_then(|request| request.continues.as_deref()) {
+            _ if begun.is_some() => begun.clone(),
+            Some(id) => history::find_crawl(folder, Some(id))?,
+            None => earlier.last().cloned(),
+        };
+        let resumed = resumed.filter(|crawl| crawl.state == State::Unfinished);
+        let summary = begun.insert(resumed.map_or_else(|| history::begin(folder, plan), Ok)?);
+        earlier.retain(|crawl| crawl.id != summary.id);
+        if !summary.capture && summary.schedule != plan.schedule {
+            let changed = summary.is_rescheduled_by(&plan.schedule).then(|| plan.clock.timestamp());
+            (summary.schedule, summary.rescheduled) = (plan.schedule.clone(), changed);
+            summary.save(folder)?;
+        }
+        let mut summary = summary.clone();
         control.update_progress(|progress| progress.crawl = summary.id.clone());
 
         let previous = earlier
@@ -111,7 +122,7 @@ impl Crawler {
             State::Unfinished => summary.save(folder)?,
             ended => summary.conclude(ended, &self.archive, plan, Some(&frontier))?,
         }
-        if plan.capture.is_some() {
+        if summary.capture && summary.state != State::Unfinished {
             summary.discard_frontier(folder)?;
         }
         Ok(summary)

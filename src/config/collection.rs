@@ -11,10 +11,13 @@ use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_crawler::report::history;
 use yearbook_formats::digest::Sha256;
-use yearbook_formats::time::Timestamp;
+use yearbook_formats::time::{Period, Timestamp};
 
-use crate::config::Settings;
+use crate::config::{Settings, edit};
 use crate::error::usage;
+
+/// With the time, it ends the name of a removed collection's file.
+const REMOVED: &str = "removed-";
 
 static EDITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
 
@@ -74,11 +77,13 @@ pub fn names(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
     Ok(paths.iter().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".txt")?.parse().ok()).collect())
 }
 
-/// With those that have been crawled and whose lists are gone.
+/// With those that have been crawled and whose lists are gone, although no curator removed them.
 pub fn names_ever(folder: &DataFolder) -> anyhow::Result<Vec<Name>> {
     let mut names = names(folder)?;
     for crawl in history::all_crawls(folder)? {
-        let name = Some(crawl?).filter(|crawl| !crawl.capture).and_then(|crawl| crawl.collection.parse().ok());
+        let name = Some(crawl?)
+            .filter(|crawl| !crawl.capture && crawl.removed.is_none())
+            .and_then(|crawl| crawl.collection.parse().ok());
         names.extend(name.filter(|name| !names.contains(name)));
     }
     Ok(names)
@@ -115,6 +120,7 @@ pub fn grow(
     add: impl FnOnce(&mut SeedList) -> bool,
 ) -> anyhow::Result<(SeedList, bool)> {
     let _one_at_a_time = EDITING.lock();
+    complete_removal(folder, name)?;
     let (path, mut list) = (path(folder, name), seeds(folder, name)?);
     let old = list.text().to_string();
     let grew = add(&mut list);
@@ -152,6 +158,28 @@ pub fn replace_seeds(folder: &DataFolder, name: &Name, list: &SeedList, revision
 
 /// The list stays in its folder, under a name that makes it no collection.
 pub fn remove(folder: &DataFolder, name: &Name) -> anyhow::Result<()> {
-    let (_one_at_a_time, path) = (EDITING.lock(), path(folder, name));
-    Ok(durable::rename(&path, &path.with_added_extension(format!("removed-{}", Timestamp::now())))?)
+    let (_one_at_a_time, path, now) = (EDITING.lock(), path(folder, name), Timestamp::now());
+    Settings::load(folder)?;
+    durable::rename(&path, &path.with_added_extension(format!("{REMOVED}{now}")))?;
+    release_name(folder, name, now)
+}
+
+/// Leaves nothing of a removed collection that another of its name would inherit. Its settings go beside its list.
+fn release_name(folder: &DataFolder, name: &Name, removed: Timestamp) -> anyhow::Result<()> {
+    edit::move_section(folder, name, &folder.seeds().join(format!("{name}.toml.{REMOVED}{removed}")))?;
+    Ok(history::mark_removed(folder, name.as_str(), removed)?)
+}
+
+/// For a name that is about to be used: completes a removal that was interrupted, or made by an earlier version.
+fn complete_removal(folder: &DataFolder, name: &Name) -> anyhow::Result<()> {
+    if path(folder, name).exists() || !folder.seeds().is_dir() {
+        return Ok(());
+    }
+    let prefix = format!("{name}.txt.{REMOVED}");
+    let time_of = |path: &PathBuf| Some(Period::named(path.file_name()?.to_str()?.strip_prefix(&prefix)?).ok()?.from);
+    let Some(removed) = durable::entries(&folder.seeds())?.iter().filter_map(time_of).max() else { return Ok(()) };
+    match history::crawls(folder, name.as_str())?.last() {
+        Some(last) if last.started <= removed => release_name(folder, name, removed),
+        _ => Ok(()),
+    }
 }

@@ -1,8 +1,11 @@
 //! Changes a collection's section of `yearbook.toml`, and leaves the rest of the file and all comments as they are.
 
+use std::path::Path;
+
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
+use yearbook_crawler::model::overrule::Overrule;
 
 use super::Settings;
 use crate::config::collection::Name;
@@ -26,7 +29,7 @@ pub fn set_excluded(folder: &DataFolder, name: &Name, pattern: &str, is_excluded
         };
         let place = patterns.iter().position(|own| own.as_str() == Some(pattern));
         match place {
-            None if is_excluded => add(patterns, pattern),
+            None if is_excluded => add(patterns, pattern.into()),
             Some(place) if !is_excluded => remove(patterns, place),
             _ => {}
         }
@@ -40,12 +43,78 @@ pub fn exclusions(folder: &DataFolder, name: &Name) -> anyhow::Result<Vec<String
     Ok(patterns.into_iter().flatten().filter_map(|pattern| Some(pattern.as_str()?.into())).collect())
 }
 
+/// Replaces the collection's overrule of the same finding, or with `is_in_force` false, only removes that.
+pub fn set_overrule(folder: &DataFolder, name: &Name, overrule: &Overrule, is_in_force: bool) -> anyhow::Result<()> {
+    let toml::Value::Table(fields) = toml::Value::try_from(overrule)? else { unreachable!("a struct is a table") };
+    let mut entry = InlineTable::new();
+    for key in ["kind", "subject", "max_urls", "urls"].into_iter().filter(|key| fields.contains_key(*key)) {
+        entry.insert(key, fields[key].to_string().parse()?);
+    }
+    if let Some(urls) = entry.get_mut("urls").and_then(Value::as_array_mut) {
+        urls.iter_mut().for_each(|url| url.decor_mut().set_prefix("\n    "));
+        urls.set_trailing("\n  ");
+    }
+    entry.fmt();
+    change(folder, name, |section| {
+        let list = section.entry("overrules").or_insert(toml_edit::value(Array::new()));
+        // It may have been written as `[[collection.NAME.overrules]]`.
+        *list = std::mem::take(list).into_value().map_or(Item::None, Item::Value);
+        let Some(list) = list.as_array_mut() else { return };
+        let is_the_same = |own: &Value| {
+            let field = |key: &str| own.as_inline_table()?.get(key)?.as_str();
+            ["kind", "subject"].iter().all(|key| field(key) == entry[*key].as_str())
+        };
+        while let Some(place) = list.iter().collect::<Vec<_>>().into_iter().position(is_the_same) {
+            remove(list, place);
+        }
+        if is_in_force {
+            if list.is_empty() && !text_of(Some(list.trailing())).contains('\n') {
+                list.set_trailing("\n");
+            }
+            add(list, entry.into());
+        } else if list.is_empty() && !text_of(Some(list.trailing())).contains('#') {
+            section.remove("overrules");
+        }
+    })
+}
+
+/// Takes a collection's section out of the file, and saves it in another. It does nothing if there is no section.
+pub fn move_section(folder: &DataFolder, name: &Name, to: &Path) -> anyhow::Result<()> {
+    if !Settings::load(folder)?.sections().any(|own| own == name) {
+        return Ok(());
+    }
+    rewrite(folder, |old| {
+        let (mut document, mut moved) = (old.parse::<DocumentMut>()?, DocumentMut::new());
+        let all = document.get_mut("collection").and_then(Item::as_table_like_mut);
+        let mut section = all.and_then(|all| all.remove(name.as_str())).unwrap_or_default();
+        // The comments above its heading may be about what stands before them, so they stay.
+        let above = section.as_table_mut().map(|own| std::mem::take(own.decor_mut())).unwrap_or_default();
+        let trailing = text_of(above.prefix()).trim_end().to_string() + "\n" + &text_of(Some(document.trailing()));
+        if text_of(above.prefix()).contains('#') {
+            document.set_trailing(trailing);
+        }
+        moved.insert("collection", Item::Table(implicit_table()));
+        moved["collection"][name.as_str()] = section;
+        durable::replace_edited(to, moved.to_string())?;
+        // It may have a proxy's password.
+        std::fs::set_permissions(to, folder.settings().metadata()?.permissions())?;
+        // A server takes an empty file for one that is lost.
+        Ok(Some(document.to_string()).filter(|text| !text.is_empty()).unwrap_or("\n".into()))
+    })
+}
+
+fn implicit_table() -> Table {
+    let mut table = Table::new();
+    table.set_implicit(true);
+    table
+}
+
 fn text_of(raw: Option<&toml_edit::RawString>) -> String {
     raw.and_then(|raw| raw.as_str()).unwrap_or_default().into()
 }
 
 /// A comment after the last pattern is held apart from it, and must not slip down to the new one.
-fn add(patterns: &mut Array, pattern: &str) {
+fn add(patterns: &mut Array, pattern: Value) {
     let mut after = text_of(Some(patterns.trailing()));
     if let Some(last) = patterns.iter_mut().last() {
         after.insert_str(0, &text_of(last.decor().suffix()));
@@ -53,7 +122,7 @@ fn add(patterns: &mut Array, pattern: &str) {
     }
     match after.rsplit_once('\n') {
         Some((comments, indent)) => {
-            patterns.push_formatted(Value::from(pattern).decorated(format!("{comments}\n{indent}  "), ""));
+            patterns.push_formatted(pattern.decorated(format!("{comments}\n{indent}  "), ""));
             patterns.set_trailing(format!("\n{indent}"));
             patterns.set_trailing_comma(true);
         }
@@ -84,6 +153,11 @@ fn read(folder: &DataFolder) -> anyhow::Result<String> {
 }
 
 fn change(folder: &DataFolder, name: &Name, change: impl FnOnce(&mut dyn TableLike)) -> anyhow::Result<()> {
+    rewrite(folder, |old| changed(old, name, change))
+}
+
+/// `edit` gets and returns text with plain line feeds. Nothing is saved unless the result is valid.
+fn rewrite(folder: &DataFolder, edit: impl FnOnce(&str) -> anyhow::Result<String>) -> anyhow::Result<()> {
     static EDITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
     let _one_at_a_time = EDITING.lock();
     Settings::load(folder)?;
@@ -94,15 +168,14 @@ fn change(folder: &DataFolder, name: &Name, change: impl FnOnce(&mut dyn TableLi
             folder.settings().display()
         )));
     }
-    let new = changed(&old, name, change)?;
+    let new = edit(&old.replace("\r\n", "\n"))?;
+    let new = if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new };
     Settings::parse(&new, folder.root()).map_err(|error| usage(error.problem))?;
     Ok(durable::replace_edited(&folder.settings(), &new)?)
 }
 
 fn changed(old: &str, name: &Name, change: impl FnOnce(&mut dyn TableLike)) -> anyhow::Result<String> {
-    let mut document: DocumentMut = old.replace("\r\n", "\n").parse()?;
-    let mut implicit = Table::new();
-    implicit.set_implicit(true);
+    let mut document: DocumentMut = old.parse()?;
     let is_first = !document.contains_key("collection");
     let mut own = Table::new();
     // Comments at the end of the file are about what stands above them, so the new section comes after them.
@@ -114,12 +187,11 @@ fn changed(old: &str, name: &Name, change: impl FnOnce(&mut dyn TableLike)) -> a
             if suffix.is_empty() || suffix.ends_with('\n') { suffix } else { suffix + "\n" }
         ));
     }
-    let all = document.entry("collection").or_insert(Item::Table(implicit));
+    let all = document.entry("collection").or_insert(Item::Table(implicit_table()));
     let new = if all.is_inline_table() { toml_edit::value(InlineTable::new()) } else { Item::Table(own) };
     let section = all.as_table_like_mut().and_then(|all| all.entry(name.as_str()).or_insert(new).as_table_like_mut());
     change(section.ok_or_else(|| usage("the settings have no place for this collection"))?);
-    let new = document.to_string();
-    Ok(if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new })
+    Ok(document.to_string())
 }
 
 #[cfg(test)]

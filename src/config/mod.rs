@@ -23,6 +23,7 @@ use yearbook_archive::archive::Limits;
 use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::host_policy::HostPattern;
+use yearbook_crawler::model::overrule::Overrule;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::policy::Policy;
 use yearbook_crawler::model::seeds::SeedList;
@@ -117,9 +118,15 @@ impl Settings {
             collection: collection.to_string(),
             seeds,
             policy: self.of(collection).policy.clone(),
+            schedule: self.of(collection).schedule.to_string(),
             capture: None,
             clock: Clock::SYSTEM,
         }
+    }
+
+    /// The overrules in a collection's own section.
+    pub fn overrules_of(&self, collection: &Name) -> &[Overrule] {
+        &self.of(collection).policy.overrules[self.general.policy.overrules.len()..]
     }
 
     /// The collections that have a section of their own.

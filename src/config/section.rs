@@ -10,6 +10,7 @@ use yearbook_crawler::fetch::tls::read_certificates;
 use yearbook_crawler::model::budget::Budget;
 use yearbook_crawler::model::host_policy::HostOverrides;
 use yearbook_crawler::model::host_policy::{Credentials, HostPattern};
+use yearbook_crawler::model::overrule::Overrule;
 
 use super::values::{
     self, Connections, Contact, Count, CronSchedule, Network, Rate, Size, SizeOrZero, Timeout, UrlPattern,
@@ -35,6 +36,7 @@ macro_rules! generate_section {
             exclude: Option<Spanned<Vec<UrlPattern>>>,
             not_traps: Option<Spanned<Vec<UrlPattern>>>,
             not_actions: Option<Spanned<Vec<UrlPattern>>>,
+            overrules: Option<Spanned<Vec<Spanned<Overrule>>>>,
 
             // For either.
             $($key: Option<Spanned<values::$reader>>,)*
@@ -92,6 +94,13 @@ impl Section {
         ] {
             patterns.extend(stated(own).into_iter().flatten().map(|pattern| pattern.0));
         }
+        for overrule in self.overrules.iter().flat_map(Spanned::get_ref) {
+            if let Some(problem) = overrule.as_ref().problem() {
+                return Err(SettingError::at(overrule, problem));
+            }
+            policy.not_actions.add_exactly(&overrule.as_ref().urls);
+            policy.overrules.push(overrule.as_ref().clone());
+        }
         if let Some(file) = &self.ca_file {
             let path = folder.join(file.as_ref());
             let bytes =
@@ -119,6 +128,7 @@ impl Section {
             place(&self.exclude),
             place(&self.not_traps),
             place(&self.not_actions),
+            place(&self.overrules),
         ];
         forbid(for_a_crawl, "this cannot be set for a host; move it to [crawl] or [collection.NAME]")?;
         if !hosts.is_exact() {

@@ -11,10 +11,13 @@ use url::Url;
 use yearbook_archive::access::view::{Reader, View};
 use yearbook_archive::archive::Archive;
 use yearbook_archive::store::folder::{DataFolder, Ownership};
+use yearbook_crawler::model::plan::Plan;
+use yearbook_crawler::report::exclusions;
 use yearbook_crawler::runner::Crawler;
 use yearbook_formats::time::Timestamp;
 
 use crate::config::Settings;
+use crate::config::collection::{self, Name};
 use crate::config::live::LiveSettings;
 use crate::service::crawls::Crawls;
 use crate::service::notifier::Notifier;
@@ -81,6 +84,22 @@ impl Appliance {
     /// The last valid settings, as of the last [`reload_settings`](Self::reload_settings).
     pub fn settings(&self) -> Arc<Settings> {
         self.settings.current()
+    }
+
+    /// From the seed list as it is now, under the last valid settings.
+    pub fn plan(&self, name: &Name) -> anyhow::Result<Plan> {
+        Ok(self.settings().plan(name, collection::seeds(self.folder(), name)?))
+    }
+
+    /// Brings a collection's running crawl and its open findings in line with its seeds and settings. A list that is
+    /// invalid or has no seeds leaves them as they are, as it does on schedule.
+    pub fn apply_changes(&self, name: &Name) -> anyhow::Result<()> {
+        let Some(plan) = self.plan(name).ok().filter(|plan| plan.seeds.has_seeds()) else { return Ok(()) };
+        if let Some(run) = self.crawls.of(name) {
+            run.replan(plan.clone());
+            run.settle();
+        }
+        Ok(exclusions::apply_to_findings(self.folder(), &plan)?)
     }
 
     /// Reads the file as it is now, and applies nothing.

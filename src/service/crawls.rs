@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
@@ -11,13 +11,16 @@ use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::engine::control::Control;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::{Progress, State};
-use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::wording::headline;
+use yearbook_crawler::report::{history, overrule};
 use yearbook_crawler::runner::Crawler;
 
 use crate::config::collection::Name;
 use crate::service::notifier::Notifier;
+
+/// A large crawl can take long to seal its WARC before it continues, and a curator must not wait for that.
+const MAX_SETTLING: Duration = Duration::from_secs(20);
 
 pub struct Crawls {
     crawler: Crawler,
@@ -74,16 +77,39 @@ impl Crawls {
 
     /// Starts a crawl. If the collection has one running, that one continues under this plan.
     pub fn start(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
-        self.begin(plan, self.is_serving)
+        self.begin(&mut self.running.lock(), plan, self.is_serving)
     }
 
     /// The same with nothing in the log.
     pub fn start_quietly(self: &Arc<Self>, plan: Plan) -> Arc<Run> {
-        self.begin(plan, false)
+        self.begin(&mut self.running.lock(), plan, false)
     }
 
-    fn begin(self: &Arc<Self>, plan: Plan, logged: bool) -> Arc<Run> {
-        let (mut running, collection) = (self.running.lock(), plan.capture.is_none().then(|| plan.collection.clone()));
+    /// Has a collection's last crawl fetch what this plan newly allows, and reopens it if it has ended. A new crawl is
+    /// never started, so this returns `None` if there is none to continue.
+    pub fn revisit(self: &Arc<Self>, name: &Name, plan: Plan) -> anyhow::Result<Option<Arc<Run>>> {
+        if let Some(run) = self.of(name) {
+            run.replan(plan.clone());
+            if run.settle() {
+                return Ok(Some(run));
+            }
+        }
+        let mut running = self.running.lock();
+        let is_running = running.iter().any(|run| run.collection.as_deref() == Some(name.as_str()));
+        let can_continue = is_running || overrule::reopen(&self.folder, name.as_str())?;
+        Ok(can_continue.then(|| self.begin(&mut running, plan, self.is_serving)))
+    }
+
+    fn begin(self: &Arc<Self>, running: &mut Vec<Arc<Run>>, plan: Plan, logged: bool) -> Arc<Run> {
+        let collection = plan.capture.is_none().then(|| plan.collection.clone());
+        let continued = plan.capture.as_ref().and_then(|request| request.continues.as_ref());
+        let is_continued = |run: &&Arc<Run>| {
+            let own = run.plan().capture.as_ref().and_then(|request| request.continues.clone());
+            continued.is_some_and(|id| own.as_ref() == Some(id) || run.progress().crawl == *id)
+        };
+        if let Some(run) = running.iter().find(is_continued) {
+            return run.clone();
+        }
         if let Some(run) = running.iter().find(|run| collection.is_some() && run.collection == collection) {
             run.replan(plan);
             return run.clone();
@@ -189,7 +215,10 @@ impl Crawls {
             // An order that came just as the crawl was stopping for another reason is still to be carried out.
             let is_order_pending =
                 ordered.is_some() && result.as_ref().is_ok_and(|crawl| crawl.state == State::Unfinished);
-            let replanned = ordered.is_none() && !Arc::ptr_eq(&state.plan, &plan) && !self.stop.is_cancelled();
+            // If the crawl ended just as its plan changed, only other seeds are a reason for a whole new one.
+            let has_ended = result.as_ref().is_ok_and(|crawl| crawl.state != State::Unfinished);
+            let is_outdated = if has_ended { state.plan.seeds != plan.seeds } else { !Arc::ptr_eq(&state.plan, &plan) };
+            let replanned = ordered.is_none() && is_outdated && !self.stop.is_cancelled();
             if replanned {
                 state.control = Arc::new(control.for_restart());
             }
@@ -247,6 +276,20 @@ impl Run {
         if *state.plan != plan {
             state.plan = Arc::new(plan);
             state.control.end_as(State::Unfinished);
+        }
+    }
+
+    /// Waits until the crawl's queues reflect its latest plan. Returns `false` if it ends instead.
+    pub fn settle(&self) -> bool {
+        let began = Instant::now();
+        loop {
+            let control = self.control();
+            if (control.is_under_way() && control.stop_order().is_none()) || began.elapsed() > MAX_SETTLING {
+                return true;
+            }
+            if self.wait(Duration::from_millis(10)).is_some() {
+                return false;
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 pub mod alerts;
 pub mod appliance;
 pub mod backups;
+pub mod captures;
 pub mod cluster;
 pub mod crawl_control;
 pub mod crawls;
@@ -11,6 +12,7 @@ pub mod maintenance;
 pub mod metrics;
 pub mod notifier;
 pub mod outages;
+pub mod overrules;
 pub mod priority;
 pub mod reports;
 pub mod scheduler;

@@ -6,6 +6,7 @@ use yearbook_crawler::report::disk::{DiskForecast, Workload, YEAR_SECONDS};
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::tracking::{self, Accepted};
 use yearbook_crawler::report::{Report, history};
+use yearbook_crawler::scope::Scope;
 
 use super::appliance::Appliance;
 use crate::config::collection::{self, Name};
@@ -19,14 +20,14 @@ const MAX_SLOTS_COUNTED: usize = 400;
 
 pub fn report(appliance: &Appliance, mut crawl: CrawlSummary) -> anyhow::Result<Report> {
     let (folder, run) = (appliance.folder(), appliance.crawls.with_id(&crawl.id));
+    // An invalid seed list must not hide a crawl that continues under the last valid one, or that has ended.
+    let name: Name = crawl.collection.parse().map_err(anyhow::Error::msg)?;
+    let plan = run.as_ref().map_or_else(|| appliance.plan(&name).map(Into::into), |run| Ok(run.plan()));
+    let scope = plan.as_ref().ok().filter(|plan| plan.seeds.has_seeds()).map(|plan| Scope::new(plan));
     if crawl.state == State::Unfinished {
-        // Invalid settings must not hide a crawl that continues under the last valid ones.
-        let name: Name = crawl.collection.parse().map_err(anyhow::Error::msg)?;
-        let plan =
-            run.as_ref().map_or_else(|| collection::plan(folder, &name).map(Into::into), |run| Ok(run.plan()))?;
-        crawl.catch_up(folder, &plan)?;
+        crawl.catch_up(folder, &*plan?)?;
     }
-    Ok(Report::of(&appliance.archive, crawl, run.is_some(), disk_forecast(appliance)?)?)
+    Ok(Report::of(&appliance.archive, crawl, scope.as_ref(), run.is_some(), disk_forecast(appliance)?)?)
 }
 
 /// Accepts a finding, and returns a line that says so. Accepting it twice is no error.

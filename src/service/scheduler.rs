@@ -9,14 +9,15 @@ use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Local, TimeDelta, TimeZone, Timelike};
 use yearbook_crawler::model::progress::State;
-use yearbook_crawler::report::history;
 use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::{exclusions, history};
 use yearbook_formats::time::Timestamp;
 
 use crate::config::Settings;
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::service::appliance::Appliance;
+use crate::service::captures;
 
 /// The wait before a crawl that an error stopped is started again.
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5 * 60);
@@ -32,17 +33,25 @@ pub fn next_run<Zone: TimeZone>(
     now: &DateTime<Zone>,
 ) -> Option<DateTime<Zone>> {
     let Some(last) = crawls.last().filter(|last| last.state != State::Unfinished) else { return Some(now.clone()) };
-    let started = last.started.utc().with_timezone(&now.timezone());
-    if started > now.clone() + IMPLAUSIBLY_AHEAD && !schedule.is_never() {
+    let from = last.scheduled_from().utc().with_timezone(&now.timezone());
+    if from > now.clone() + IMPLAUSIBLY_AHEAD && !schedule.is_never() {
         return Some(now.clone());
     }
-    let slot = schedule.next_after(&started)?;
+    let slot = schedule.next_after(&from)?;
     // A month cannot be crawled again, so one that an outage took is tried after an hour, then two, and so on.
     let failures = crawls.iter().rev().take_while(|crawl| crawl.state == State::Failed).count();
     let retry = failures.checked_sub(1).map(|earlier| {
         last.ended.unwrap_or(last.started).utc() + TimeDelta::hours(1 << earlier.min(MAX_RETRY_DOUBLINGS))
     });
     Some(retry.map_or(slot.clone(), |retry| slot.min(retry.with_timezone(&now.timezone()))))
+}
+
+/// When an unfinished crawl has to make way for the next. A schedule that has changed counts from the change.
+pub fn deadline(schedule: &Schedule, unfinished: &CrawlSummary, now: &DateTime<Local>) -> Option<DateTime<Local>> {
+    match unfinished.is_rescheduled_by(&schedule.to_string()) {
+        true => schedule.next_after(now),
+        false => schedule.next_after(&unfinished.scheduled_from().utc().with_timezone(&Local)),
+    }
 }
 
 pub struct Scheduler<'a> {
@@ -62,6 +71,9 @@ impl<'a> Scheduler<'a> {
     /// seeds are read again each time, and `publish` is given the settings.
     pub fn run(mut self, publish: impl Fn(&Settings)) {
         let mut seen = 0;
+        for error in captures::continue_all(self.appliance) {
+            tracing::error!("an unfinished capture cannot continue: {error:#}");
+        }
         while !self.appliance.stop.is_cancelled() {
             let began = Timestamp::now();
             self.appliance.reload_settings();
@@ -93,10 +105,10 @@ impl<'a> Scheduler<'a> {
         if !plan.seeds.has_seeds() {
             return Ok(());
         }
+        exclusions::apply_to_findings(folder, &plan)?;
         let (schedule, history) = (&settings.of(name).schedule, || history::crawls(folder, name.as_str()));
         let has_overrun = |last: &CrawlSummary| {
-            last.state == State::Unfinished
-                && schedule.next_after(&last.started.utc().with_timezone(&Local)).is_some_and(|slot| slot <= now)
+            last.state == State::Unfinished && deadline(schedule, last, &now).is_some_and(|slot| slot <= now)
         };
         if history()?.last().is_some_and(has_overrun) {
             crawls.end(name, State::Partial, &plan)?;
@@ -108,8 +120,10 @@ impl<'a> Scheduler<'a> {
         }
         let history = history()?;
         let was_stopped = history.last().is_none_or(|last| last.state == State::Unfinished);
-        let resting =
-            was_stopped && self.attempts.get(name).is_some_and(|attempt| attempt.elapsed() < PAUSE_AFTER_ERROR);
+        if !was_stopped {
+            self.attempts.remove(name);
+        }
+        let resting = self.attempts.get(name).is_some_and(|attempt| attempt.elapsed() < PAUSE_AFTER_ERROR);
         if !resting && next_run(schedule, &history, &now).is_some_and(|due| due <= now) {
             self.attempts.insert(name.clone(), Instant::now());
             crawls.start(plan);

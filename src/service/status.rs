@@ -33,6 +33,11 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
 
 /// What someone has to do, apart from what concerns crawls.
 pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    attention_but(appliance, &[])
+}
+
+/// The same without some kinds of problem.
+pub fn attention_but(appliance: &Appliance, omitted: &[ProblemKind]) -> anyhow::Result<Vec<String>> {
     let archive = &appliance.archive;
     let mut lines: Vec<String> =
         archive.fixity.schedule().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
@@ -59,6 +64,7 @@ pub fn attention(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
     // Damage is above, and a pause or a crawl that is due is reported with its collection.
     let others = problems(appliance)
         .into_iter()
+        .filter(|problem| !omitted.contains(&problem.event))
         .filter(|problem| ![ProblemKind::Damage, ProblemKind::Paused, ProblemKind::Missed].contains(&problem.event));
     lines.extend(others.map(|problem| problem.text.split_whitespace().collect::<Vec<_>>().join(" ")));
     let waiting = Alerts::load(appliance.folder()).waiting;

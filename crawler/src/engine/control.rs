@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use crate::model::progress::{Activity, Progress, State};
+use crate::model::progress::{Activity, Progress, State, Totals};
 
 /// The link between a running crawl and the threads that watch it. The crawl sees an order within 50 ms.
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub struct Control {
     outages: Mutex<BTreeMap<String, String>>,
     stop: Mutex<Option<State>>,
     pause: Mutex<Option<bool>>,
+    is_under_way: Mutex<bool>,
 }
 
 impl Control {
@@ -50,6 +51,16 @@ impl Control {
     /// The last error of each origin that is down.
     pub fn outages(&self) -> BTreeMap<String, String> {
         self.outages.lock().clone()
+    }
+
+    /// Whether the crawl's queues, as stored and as in the progress, reflect its plan yet.
+    pub fn is_under_way(&self) -> bool {
+        *self.is_under_way.lock()
+    }
+
+    pub(super) fn report_under_way(&self, totals: Totals) {
+        self.progress.lock().totals = totals;
+        *self.is_under_way.lock() = true;
     }
 
     pub(crate) fn update_progress(&self, update: impl FnOnce(&mut Progress)) {

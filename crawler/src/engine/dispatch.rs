@@ -8,6 +8,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::event::Event;
+use super::exemptions::Exemptions;
 use super::origins::Origins;
 use super::outages::Outages;
 use super::statistics::Statistics;
@@ -49,6 +50,10 @@ impl<'a> Dispatcher<'a> {
         events: Sender<Event>,
     ) -> Self {
         Self { frontier, policy, crawl_number, visitor, runtime, events, abandon: CancellationToken::new() }
+    }
+
+    pub fn exemptions(&self) -> Exemptions<'a> {
+        Exemptions { frontier: self.frontier, policy: self.policy, scope: &self.visitor.scope }
     }
 
     /// Starts a visit for each origin that is ready. Returns whether more could be started at once.
@@ -104,7 +109,8 @@ impl<'a> Dispatcher<'a> {
         if by_rule.is_some() {
             return Ok(by_rule);
         }
-        traps.refusal(candidate)?.map_or_else(|| self.over_budget(candidate), |refusal| Ok(Some(refusal)))
+        let by_evidence = traps.refusal(candidate)?.map(|refusal| self.exemptions().review(candidate, refusal));
+        by_evidence.transpose()?.flatten().map_or_else(|| self.over_budget(candidate), |refusal| Ok(Some(refusal)))
     }
 
     fn over_budget(&self, candidate: &Candidate) -> Result<Option<Failure>> {
@@ -128,7 +134,8 @@ impl<'a> Dispatcher<'a> {
         let conditional = note.is_some()
             && !is_audited(url, self.crawl_number)
             && self.frontier.tally(Tally::Distrusted, host_of(url))? == 0;
-        let job = Job { id, candidate, attempts, note, conditional, abandon: self.abandon.clone() };
+        let is_anonymous = self.exemptions().is_anonymous(&candidate)?;
+        let job = Job { id, candidate, is_anonymous, attempts, note, conditional, abandon: self.abandon.clone() };
         let (visitor, events) = (self.visitor.clone(), self.events.clone());
         self.runtime.spawn(async move {
             let result = tokio::spawn(visitor.visit(job.clone())).await.unwrap_or_else(|panic| {

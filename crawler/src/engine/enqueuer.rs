@@ -38,7 +38,7 @@ impl<'a> Enqueuer<'a> {
         Self { frontier, scope, crawl_number, recent: HashSet::default(), hasher: RandomState::default() }
     }
 
-    /// Queues the plan's starting URLs. For a crawl that continues, it also queues what changed rules now allow.
+    /// Queues the plan's starting URLs.
     pub fn enqueue_seeds(&mut self, plan: &Plan, origins: &mut Origins, statistics: &mut Statistics<'_>) -> Result<()> {
         let page = plan.capture.as_ref().and_then(|request| request.for_page.clone()).map(Candidate::seed);
         for url in plan.starts().seeds().map(|(_, addresses)| addresses[0].clone()) {
@@ -48,7 +48,6 @@ impl<'a> Enqueuer<'a> {
             };
             start.map(|start| self.enqueue(start, origins, statistics)).transpose()?;
         }
-        self.frontier.reconsider(|candidate| self.scope.decide(candidate).refusal().is_none())?;
         origins.wake_all(self.frontier.origins_with_work()?);
         Ok(())
     }

@@ -108,6 +108,8 @@ impl Intake<'_, '_> {
             false => Recall::Always,
         };
         match captured.status {
+            // A later crawl would take an unsafe link that it knows for a page.
+            _ if job.is_anonymous => self.frontier.forget(url),
             _ if captured.interception.is_some() => Ok(()),
             _ if captured.redirect.is_some() && candidate.redirects() > 0 => self.frontier.forget(url),
             200..400 if dubious && candidate.confidence == Confidence::Guess => Ok(()),

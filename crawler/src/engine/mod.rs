@@ -17,6 +17,7 @@ pub mod control;
 mod dispatch;
 mod enqueuer;
 mod event;
+mod exemptions;
 mod fallback;
 mod intake;
 mod log;
@@ -128,7 +129,10 @@ impl<'a> Engine<'a> {
     /// The loop. Returns the state to stop in, and the budget setting that was reached, if any.
     fn crawl(&mut self) -> Result<(State, Option<&'static str>)> {
         let Setup { plan, control, frontier, .. } = self.setup;
+        self.dispatcher.exemptions().reconsider(&mut self.statistics)?;
         self.enqueuer.enqueue_seeds(plan, &mut self.origins, &mut self.statistics)?;
+        self.checkpoint()?;
+        control.report_under_way(self.statistics.totals());
         let (mut ticked, mut saved) = (Instant::now(), Instant::now());
         let mut suspension = self.suspend_if_needed()?;
         loop {

@@ -85,6 +85,11 @@ impl<'a> Statistics<'a> {
         Ok(())
     }
 
+    /// For URLs that were counted as skipped, and are queued again.
+    pub fn uncount_skipped(&mut self, count: u64) {
+        self.totals.skipped = self.totals.skipped.saturating_sub(count);
+    }
+
     /// For a change to the frontier that none of the counting methods saw.
     pub fn mark_unsaved(&mut self) {
         self.is_unsaved = true;

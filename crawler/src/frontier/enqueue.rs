@@ -2,8 +2,10 @@
 
 use rusqlite::{OptionalExtension, Row, params};
 use url::Url;
+use yearbook_formats::digest::fingerprint;
 
-use super::{Frontier, QUEUED, Queued, queued_in, url_in, variant_in};
+use super::tallies::Tally;
+use super::{Frontier, url_in, variant_in};
 use crate::error::Result;
 use crate::model::candidate::{Candidate, Confidence, LinkSign, Need};
 use crate::model::outcome::{Cause, Failure};
@@ -55,6 +57,10 @@ impl Frontier {
         if state == "rejected" && !overrules(candidate, sign) {
             return Ok(Enqueued::Known);
         }
+        // A curator has allowed it, and it is still fetched as the unsafe link that this page shows it to be.
+        if candidate.sign == LinkSign::Acts && sign != LinkSign::Acts {
+            self.run("UPDATE urls SET sign = ? WHERE id = ?", params![candidate.sign as u8, id])?;
+        }
         let is_better = candidate.need > need || candidate.confidence < confidence;
         if !is_better && state != "rejected" {
             return Ok(Enqueued::Known);
@@ -74,15 +80,13 @@ impl Frontier {
         })
     }
 
-    /// Queues the rejected URLs that `accepts` now lets in, for a crawl that continues under other rules.
-    pub fn reconsider(&self, accepts: impl Fn(&Candidate) -> bool) -> Result<()> {
-        let mut query = self.database.prepare(&format!("SELECT {QUEUED} FROM urls WHERE state = 'rejected'"))?;
-        let mut accepted = Vec::new();
-        for row in query.query_map([], queued_in)? {
-            let Queued { id, candidate, .. } = row?;
-            accepted.extend(accepts(&candidate).then_some(id));
-        }
-        accepted.into_iter().try_for_each(|id| self.requeue("id = ?", [id]).map(drop))
+    /// Notes something about a URL. The key is a hash, so that an erasure leaves no address in the tallies.
+    pub fn flag(&self, kind: Tally, url: &Url) -> Result<()> {
+        self.count(kind, &key_of(url), 1)
+    }
+
+    pub fn is_flagged(&self, kind: Tally, url: &Url) -> Result<bool> {
+        Ok(self.tally(kind, &key_of(url))? > 0)
     }
 
     fn insert(&self, candidate: &Candidate) -> Result<i64> {
@@ -107,4 +111,8 @@ fn overrules(candidate: &Candidate, earlier: LinkSign) -> bool {
         LinkSign::Invites => candidate.confidence != Confidence::Guess,
         LinkSign::Neutral | LinkSign::Describes => true,
     }
+}
+
+fn key_of(url: &Url) -> String {
+    format!("{:x}", fingerprint(&[url.as_str().as_bytes()]))
 }

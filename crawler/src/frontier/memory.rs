@@ -109,7 +109,7 @@ impl Frontier {
     /// The next of the known URLs that this crawl has not fetched or queued, in order and starting after `after`.
     /// Each has the confidence to fetch it with, unless it is [`Recall::Never`].
     pub fn unvisited(&self, after: &str) -> Result<Vec<(Url, Option<Confidence>)>> {
-        let sql = "SELECT url, doubtful FROM known WHERE url > ?
+        let sql = "SELECT url, doubtful FROM known WHERE url > ? AND NOT EXISTS (SELECT 1 FROM urls WHERE state = 'aside')
             AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.url = known.url AND state NOT IN ('rejected', 'parked')) ORDER BY url LIMIT ?";
         let known = |row: &rusqlite::Row<'_>| {
             let by_recall = [Some(Confidence::Firm), Some(Confidence::Remote), None];

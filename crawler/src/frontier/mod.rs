@@ -5,6 +5,7 @@
 
 pub mod enqueue;
 pub mod memory;
+pub mod reconsider;
 pub mod renderings;
 pub mod status;
 pub mod tallies;

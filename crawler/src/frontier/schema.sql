@@ -14,7 +14,7 @@ CREATE TABLE urls (
     parent INTEGER,
     sign INTEGER NOT NULL DEFAULT 1, -- a LinkSign
     -- queued, waiting (for a retry), rejected (as it was found), parked (until found with more confidence),
-    -- unreached (for the next crawl) or done
+    -- unreached (for the next crawl), aside (while a crawl that was cut short is reopened) or done
     state TEXT NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0,
     due INTEGER,    -- of the retry, in milliseconds since 1970

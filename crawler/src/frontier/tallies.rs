@@ -58,6 +58,10 @@ pub enum Tally {
     FailedSamples,
     /// By the hash of a URL without its noise: how often pages in the browser have asked for a new such one.
     Asked,
+    /// By the hash of a URL: more than 0 if it was fetched anonymously.
+    Anonymous,
+    /// By the subject of an overrule: the URLs that it has let in.
+    Overruled,
 }
 
 impl Tally {
@@ -92,6 +96,8 @@ impl Tally {
             Self::Barren => "Barren",
             Self::FailedSamples => "FailedSamples",
             Self::Asked => "Asked",
+            Self::Anonymous => "Anonymous",
+            Self::Overruled => "Overruled",
         }
     }
 }

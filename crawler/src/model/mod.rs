@@ -7,6 +7,7 @@ pub mod host_policy;
 pub mod hours;
 pub(crate) mod identity;
 pub(crate) mod outcome;
+pub mod overrule;
 pub mod patterns;
 pub mod plan;
 pub mod policy;

@@ -1,5 +1,6 @@
 //! What one crawl is asked to do.
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_formats::time::Clock;
 
@@ -15,6 +16,8 @@ pub struct Plan {
     pub seeds: SeedList,
     /// The collection's settings.
     pub policy: Policy,
+    /// The collection's schedule, as text. A crawl notes when it changes.
+    pub schedule: String,
     /// If set, only these URLs and their embeds are fetched, and no link is followed.
     pub capture: Option<CaptureRequest>,
     /// It dates the crawl, its captures and its log.
@@ -22,13 +25,38 @@ pub struct Plan {
 }
 
 /// Single URLs to capture, with the files that they need in order to display.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CaptureRequest {
     /// Seeds only: `+` and `-` lines have no meaning here.
+    #[serde(with = "as_lines")]
     pub urls: SeedList,
     /// The archived page that lacks these URLs. They are then treated as its embeds, and are not trusted like URLs that
     /// a curator typed.
     pub for_page: Option<Url>,
+    /// The other collections whose exclusions apply.
+    pub also_under: Vec<String>,
+    /// The id of the unfinished capture that this continues.
+    #[serde(skip)]
+    pub continues: Option<String>,
+}
+
+mod as_lines {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Entry, SeedList};
+
+    pub fn serialize<S: Serializer>(list: &SeedList, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(list.entries.iter().map(|entry| &entry.line))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SeedList, D::Error> {
+        let lines = Vec::<String>::deserialize(deserializer)?;
+        let entries: Result<Vec<_>, _> = lines.iter().map(|line| Entry::parse(line)).collect();
+        let mut list = SeedList::default();
+        list.add(entries.map_err(D::Error::custom)?);
+        Ok(list)
+    }
 }
 
 impl Plan {
@@ -50,6 +78,7 @@ impl Plan {
             collection: "main".into(),
             seeds: SeedList::parse(list.as_bytes()).unwrap(),
             policy: Policy::default(),
+            schedule: String::new(),
             capture: None,
             clock: Clock::SYSTEM,
         }

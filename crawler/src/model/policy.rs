@@ -5,6 +5,7 @@ use rustls::pki_types::CertificateDer;
 
 use super::budget::Budget;
 use super::host_policy::{HostOverrides, HostPattern, HostPolicy};
+use super::overrule::Overrule;
 use super::patterns::Patterns;
 
 /// The settings of one collection. Its `Default` is what an empty `yearbook.toml` means.
@@ -30,6 +31,8 @@ pub struct Policy {
     pub not_traps: Patterns,
     /// URLs that are never taken for unsafe links or sign-in pages.
     pub not_actions: Patterns,
+    /// The findings that curators have overruled. The URLs of unsafe links are in `not_actions` too.
+    pub overrules: Vec<Overrule>,
     /// For each host, before its overrides.
     pub hosts: HostPolicy,
     /// The `[host]` sections, the least specific first.
@@ -49,6 +52,7 @@ impl Default for Policy {
             exclude: Patterns::default(),
             not_traps: Patterns::default(),
             not_actions: Patterns::default(),
+            overrules: Vec::new(),
             hosts: HostPolicy::default(),
             overrides: Vec::new(),
         }

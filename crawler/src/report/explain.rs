@@ -10,16 +10,18 @@ use yearbook_extract::markup::Content;
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::history::crawls;
+use super::overrule;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::UrlStatus;
-use crate::model::candidate::{Candidate, Hop, host_of};
-use crate::model::host_policy::Robots;
+use crate::frontier::tallies::Tally;
+use crate::model::candidate::{Candidate, Hop};
+use crate::model::outcome::{Cause, Failure};
 use crate::model::plan::Plan;
 use crate::model::progress::State;
 use crate::scope::robots::{MAX_ROBOTS_BYTES, RobotsRules};
 use crate::scope::traps::family::Families;
-use crate::scope::{Scope, ScopeRule};
+use crate::scope::{Scope, ScopeRule, overrules};
 
 /// What one collection did with a URL.
 #[derive(Debug, Serialize)]
@@ -34,63 +36,120 @@ pub struct Explanation {
     pub found_on: Option<Url>,
     /// A clause in lower case, such as "it is queued".
     pub reason: String,
+    /// The id of the finding to overrule in order to get the URL, if there is one.
+    pub finding: Option<String>,
+    /// That crawl skipped it, and today's settings would not change that.
+    #[serde(skip)]
+    is_still_skipped: bool,
+    /// Whether the collection has nothing to do with it.
+    #[serde(skip)]
+    pub is_foreign: bool,
+}
+
+/// What the next crawl would do with a URL.
+pub struct Forecast {
+    /// Whether it would be fetched, if a link or a seed led to it.
+    pub is_fetched: bool,
+    /// The rule or the evidence that decides, as a clause in lower case.
+    pub reason: String,
+    /// What the last crawl did with it. `None` if that adds nothing.
+    pub last_time: Option<String>,
+    /// The id of the last crawl, if it has a finding that can be overruled in order to get the URL.
+    pub overrulable_in: Option<String>,
 }
 
 /// Looks the URL up in the last crawl, also under its other scheme and with or without `www`. If that crawl never came
-/// upon it, today's rules give the reason.
+/// upon it, today's rules give the reason. A URL that `view` may not see gets the answer of one that was never found.
 pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Result<Explanation> {
-    let last = crawls(folder, &plan.collection)?.pop();
+    let (last, scope) = (crawls(folder, &plan.collection)?.pop(), Scope::new(plan));
     let frontier = last.as_ref().map(|crawl| Frontier::open_to_read(&crawl.frontier(folder))).transpose()?.flatten();
-    let mut explanation = Explanation {
-        collection: plan.collection.clone(),
-        crawl: last.as_ref().map(|crawl| crawl.id.clone()),
-        status: None,
-        found_on: None,
-        reason: String::new(),
-    };
-    let statuses = spellings(url)
-        .filter_map(|spelling| frontier.as_ref()?.url_status(&spelling).transpose())
-        .collect::<Result<Vec<UrlStatus>>>()?;
+    let is_withheld = view.hides(url, Timestamp::now()) || (view.withholds(url)? && view.captures(url)?.is_empty());
+    let mut statuses = Vec::new();
+    for spelling in spellings(url).filter(|_| !is_withheld) {
+        let known = frontier.as_ref().map(|frontier| frontier.url_status(&spelling)).transpose()?.flatten();
+        statuses.extend(known.map(|known| (spelling, known)));
+    }
     // Where one spelling only leads to another, that one has more to say.
-    let Some(UrlStatus { status, reason, redirect, via, .. }) =
-        statuses.into_iter().min_by_key(|known| known.redirect.is_some())
-    else {
-        explanation.reason = by_the_rules(view, plan, url, frontier.as_ref())?;
-        return Ok(explanation);
+    let known = statuses.into_iter().min_by_key(|(_, known)| known.redirect.is_some());
+    let is_unfinished = last.as_ref().is_some_and(|crawl| crawl.state == State::Unfinished);
+    let (reason, skip) = match known.as_ref().zip(frontier.as_ref()) {
+        Some(((url, known), frontier)) => {
+            (by_its_status(view, known, frontier, is_unfinished)?, frontier.skip_of(url)?)
+        }
+        None => by_the_rules(view, plan, &scope, url, frontier.as_ref())?,
     };
-    (explanation.status, explanation.found_on) = (status, via.filter(|page| !view.hides(page, Timestamp::now())));
-    explanation.reason = match (status, redirect, reason) {
-        (Some(status), Some(target), _) if !view.hides(&target, Timestamp::now()) => {
-            let sequel = frontier
-                .as_ref()
-                .map(|frontier| frontier.url_status(&target))
-                .transpose()?
-                .flatten()
-                .and_then(|known| known.reason);
-            format!(
-                "it answered {status}, and redirects to {target}{}",
-                sequel.map(|reason| format!(", where {reason}")).unwrap_or_default()
-            )
+    let is_foreign =
+        !scope.contains(url) && skip.as_ref().map_or(known.is_none(), |(_, why)| why.cause == Cause::OutOfScope);
+    let standing = skip.filter(|(candidate, refusal)| {
+        let overrule = overrules::covering(&plan.policy, candidate, refusal);
+        let is_spent = overrule.zip(frontier.as_ref()).is_some_and(|(overrule, frontier)| {
+            frontier.tally(Tally::Overruled, &overrule.subject).is_ok_and(|spent| spent as u64 >= overrule.limit())
+        });
+        // The others depend on the day, or on rules that are tested as they are today.
+        let is_lasting = matches!(
+            refusal.cause,
+            Cause::Trap
+                | Cause::SessionId
+                | Cause::UnsafeLink
+                | Cause::Robots
+                | Cause::SignIn
+                | Cause::SignInRequired
+                | Cause::Blocked
+        );
+        is_lasting && (is_spent || !overrules::lifts(&plan.policy, &scope, candidate, refusal))
+    });
+    let finding = standing.as_ref().and_then(|(_, refusal)| overrule::answering(refusal, &scope));
+    Ok(Explanation {
+        collection: plan.collection.clone(),
+        crawl: last.map(|crawl| crawl.id),
+        status: known.as_ref().and_then(|(_, known)| known.status),
+        found_on: known.and_then(|(_, known)| known.via).filter(|page| !view.hides(page, Timestamp::now())),
+        reason,
+        finding: finding.map(|overrule| overrule.id_in(&plan.collection)),
+        is_still_skipped: standing.is_some(),
+        is_foreign,
+    })
+}
+
+/// Today's rules decide first, and then what the last crawl found out.
+pub fn forecast(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Result<Forecast> {
+    let (is_followed, rule) = test_scope(view, plan, &Scope::new(plan), url);
+    let last = explain(folder, view, plan, url)?;
+    let is_skipped = is_followed && last.is_still_skipped && !is_a_seed(plan, url);
+    let reason = if is_skipped { last.reason.clone() } else { rule };
+    Ok(Forecast {
+        is_fetched: is_followed && !is_skipped,
+        last_time: Some(last.reason).filter(|own| last.status.is_some() && *own != reason),
+        overrulable_in: last.finding.and(last.crawl),
+        reason,
+    })
+}
+
+fn by_its_status(view: &View, known: &UrlStatus, frontier: &Frontier, is_unfinished: bool) -> Result<String> {
+    Ok(match (known.status, &known.redirect, &known.reason) {
+        (Some(status), Some(target), _) if !view.hides(target, Timestamp::now()) => {
+            let sequel = frontier.url_status(target)?.and_then(|known| known.reason);
+            let sequel = sequel.map(|reason| format!(", where {reason}")).unwrap_or_default();
+            format!("it answered {status}, and redirects to {target}{sequel}")
         }
         (Some(status @ 0..), _, Some(reason)) => format!("it was fetched with status {status}, but {reason}"),
         (Some(status @ 0..), ..) => format!("it was fetched, and answered {status}"),
-        (Some(_), _, reason) => reason.unwrap_or_default(),
-        (None, _, Some(error)) if last.as_ref().is_some_and(|crawl| crawl.state == State::Unfinished) => {
-            format!("it is to be tried again: {error}")
-        }
-        _ if last.is_some_and(|crawl| crawl.state == State::Unfinished) => "it is queued".into(),
+        (Some(_), _, reason) => reason.clone().unwrap_or_default(),
+        (None, _, Some(error)) if is_unfinished => format!("it is to be tried again: {error}"),
+        _ if is_unfinished => "it is queued".into(),
         _ => "the crawl ended before it got this far".into(),
-    };
-    Ok(explanation)
+    })
+}
+
+fn is_a_seed(plan: &Plan, url: &Url) -> bool {
+    plan.seeds.seeds().any(|(_, addresses)| addresses.contains(url))
 }
 
 /// Whether today's rules would follow a link to a URL, and the rule that says so.
-pub fn test_scope(view: &View, plan: &Plan, url: &Url) -> (bool, String) {
-    let scope = Scope::new(plan);
+fn test_scope(view: &View, plan: &Plan, scope: &Scope, url: &Url) -> (bool, String) {
     let start = Candidate::seed(url.clone());
-    let is_a_seed = plan.seeds.seeds().any(|(_, addresses)| addresses.contains(url));
-    let rule = scope.decide(&if is_a_seed { start } else { start.child(url.clone(), Hop::Link) });
-    let obeys = plan.policy.for_host(host_of(url)).robots == Robots::Obey;
+    let rule = scope.decide(&if is_a_seed(plan, url) { start } else { start.child(url.clone(), Hop::Link) });
+    let obeys = !spellings(url).take(2).any(|url| overrules::disregards_robots(&plan.policy, scope, &url));
     let is_in_scope = matches!(rule, ScopeRule::InScope(_));
     match (is_in_scope && obeys).then(|| archived_robots(plan, view, url)?.forbids(url)).flatten() {
         Some(line) => (false, format!("robots.txt forbids it ({line})")),
@@ -109,19 +168,23 @@ fn spellings(url: &Url) -> impl Iterator<Item = Url> {
         .filter_map(|spelling| spelling.parse().ok())
 }
 
-/// What today's rules make of a URL that no page led to.
-fn by_the_rules(view: &View, plan: &Plan, url: &Url, frontier: Option<&Frontier>) -> Result<String> {
-    let (is_followed, rule) = test_scope(view, plan, url);
+/// What today's rules make of a URL that no page led to, and the trap that it lies in.
+fn by_the_rules(
+    view: &View,
+    plan: &Plan,
+    scope: &Scope,
+    url: &Url,
+    frontier: Option<&Frontier>,
+) -> Result<(String, Option<(Candidate, Failure)>)> {
+    let (is_followed, rule) = test_scope(view, plan, scope, url);
     if !is_followed {
-        return Ok(rule);
+        return Ok((rule, None));
     }
-    let Some(frontier) = frontier else { return Ok(format!("{rule}, which has not been crawled yet")) };
+    let Some(frontier) = frontier else { return Ok((format!("{rule}, which has not been crawled yet"), None)) };
     for family in Families::of(url).0 {
-        if frontier.has_parked(&family.pattern)? {
-            return Ok(format!(
-                "no page that was fetched links to it, and it lies in a trap: {} kept bringing nothing new",
-                family.pattern
-            ));
+        if let Some(reason) = frontier.reason_for_trap(&family.pattern)? {
+            let trap = (Candidate::seed(url.clone()), Failure::new(Cause::Trap, "").about(family.pattern));
+            return Ok((format!("no page that was fetched links to it, and {reason}"), Some(trap)));
         }
     }
     let outage = frontier.groups()?.into_iter().find(|group| {
@@ -130,7 +193,7 @@ fn by_the_rules(view: &View, plan: &Plan, url: &Url, frontier: Option<&Frontier>
     });
     let hint =
         outage.map(|group| format!("; {} URLs of its host failed ({})", group.count, group.reason)).unwrap_or_default();
-    Ok(format!("{rule}, but no page that was fetched links to it{hint}"))
+    Ok((format!("{rule}, but no page that was fetched links to it{hint}"), None))
 }
 
 fn archived_robots(plan: &Plan, view: &View, url: &Url) -> Option<RobotsRules> {

@@ -160,19 +160,19 @@ finding_kinds! {
     LegacyTls = "legacy_tls", counts "URL", "Servers with legacy TLS",
         "Ask the administrator of the server to enable TLS 1.3, or TLS 1.2 with ECDHE and AES-GCM. Until then, the crawler sends no cookies or credentials to the host.";
     Trap = "trap", counts "URL", "Traps",
-        "If real pages are missing here, add their URL prefix to not_traps.";
+        "Open the examples on the live site. If they are real pages, overrule this finding.";
     SessionId = "session_id", counts "URL", "Session ids",
-        "If these are different pages, add their URL prefix to not_traps.";
+        "If these are different pages, overrule this finding.";
     SignIn = "sign_in", counts "URL", "Pages that require sign-in",
         "To archive these pages, add credentials for their host to the settings.";
     UnsafeLink = "action", counts "URL", "Unsafe links",
-        "The crawler skips links that could change something on the server. If these are ordinary pages, add them to not_actions.";
+        "The crawler skips links that could change something on the server. If some are ordinary pages, overrule this finding for those.";
     Oversize = "oversize", counts "URL", "Files over a limit",
         "To archive these files completely, raise max_size or fetch_timeout.";
     Blocked = "guarded", counts "URL", "Addresses that may not be contacted",
         "No action is needed, unless the address is one of yours.";
     Robots = "robots", counts "URL", "Forbidden by robots.txt",
-        "If the host is yours, change its robots.txt or set robots = \"ignore\".";
+        "If the host is yours, change its robots.txt or overrule this finding.";
     BrokenLink = "broken_link", counts "page", "Broken links",
         "Send this list to the editors of the pages. The links are broken on the live site too.";
     MissingEmbed = "missing_embed", counts "URL", "Missing pictures, styles and scripts",

@@ -8,19 +8,41 @@ use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::time::Timestamp;
 
 use super::summary::{CrawlSummary, SUMMARY};
+use super::tracking::HANDOVER;
 use crate::model::plan::Plan;
 use crate::model::progress::State;
 
 /// The crawls of a collection, oldest first, without captures of single pages.
 pub fn crawls(folder: &DataFolder, collection: &str) -> Result<Vec<CrawlSummary>> {
-    let mut crawls = summaries(folder, |id| id.contains(&format!("-{collection}-")))?;
-    crawls.retain(|crawl| crawl.collection == collection && !crawl.capture);
-    crawls.sort_by_key(|crawl| crawl.number);
+    crawls_until(folder, collection, None)
+}
+
+/// The same for the collection of this name that was removed at some time.
+pub(super) fn crawls_until(folder: &DataFolder, name: &str, removed: Option<Timestamp>) -> Result<Vec<CrawlSummary>> {
+    let mut crawls = crawls_ever(folder, name)?;
+    crawls.retain(|crawl| crawl.removed == removed);
     // The last one has the collection's present state. The others keep the verdict that they had.
     if let Some(last) = crawls.iter_mut().rfind(|crawl| crawl.state != State::Unfinished) {
         last.close_due_findings(Timestamp::now());
     }
     Ok(crawls)
+}
+
+fn crawls_ever(folder: &DataFolder, name: &str) -> Result<Vec<CrawlSummary>> {
+    let mut crawls = summaries(folder, |id| id.contains(&format!("-{name}-")))?;
+    crawls.retain(|crawl| crawl.collection == name && !crawl.capture);
+    crawls.sort_by_key(|crawl| crawl.number);
+    Ok(crawls)
+}
+
+/// Closes the history of a collection that was removed at some time. Its reports stay, and what it knew is dropped.
+pub fn mark_removed(folder: &DataFolder, collection: &str, time: Timestamp) -> Result<()> {
+    let _alone = HANDOVER.lock();
+    for crawl in crawls(folder, collection)? {
+        crawl.discard_frontier(folder)?;
+        CrawlSummary { removed: Some(time), ..crawl }.save(folder)?;
+    }
+    Ok(())
 }
 
 /// The crawl whose findings are the collection's present ones.
@@ -73,14 +95,17 @@ pub(crate) fn summaries(folder: &DataFolder, wanted: impl Fn(&str) -> bool) -> R
     Ok(summaries)
 }
 
-/// Starts the crawl that follows `earlier`.
-pub(crate) fn begin(folder: &DataFolder, plan: &Plan, earlier: &[CrawlSummary]) -> Result<CrawlSummary> {
+/// Starts a crawl. Its number follows those of a removed collection of that name too, so that no id is used twice.
+pub(crate) fn begin(folder: &DataFolder, plan: &Plan) -> Result<CrawlSummary> {
     static NUMBERING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
     let _one_at_a_time = NUMBERING.lock();
     let (collection, capture) = (plan.collection.clone(), plan.capture.is_some());
+    let earlier = if capture { Vec::new() } else { crawls_ever(folder, &collection)? };
     let mut crawl = CrawlSummary {
         collection,
         capture,
+        request: plan.capture.clone(),
+        schedule: if capture { String::new() } else { plan.schedule.clone() },
         started: plan.clock.timestamp(),
         number: earlier.last().map_or(0, |last| last.number),
         ..CrawlSummary::default()

@@ -5,6 +5,7 @@
 
 mod alike;
 pub mod disk;
+pub mod exclusions;
 pub mod explain;
 mod failures;
 pub mod finding;
@@ -13,6 +14,7 @@ pub mod hosts;
 mod links;
 pub mod log;
 mod losses;
+pub mod overrule;
 mod redaction;
 mod review;
 pub mod seeds;
@@ -30,6 +32,7 @@ use yearbook_formats::time::Timestamp;
 
 use crate::error::Result;
 use crate::model::progress::State;
+use crate::scope::Scope;
 use disk::DiskForecast;
 use summary::CrawlSummary;
 use verdict::{Reason, Verdict};
@@ -46,6 +49,8 @@ pub struct Report {
     pub reasons: Vec<Reason>,
     /// The id of the collection's last ended crawl, if that is a later one. It has the findings that are open today.
     pub superseded_by: Option<String>,
+    /// The ids of the findings that `yearbook overrule` takes.
+    pub can_be_overruled: Vec<String>,
     /// Without the URLs that are taken down.
     #[serde(flatten)]
     pub crawl: CrawlSummary,
@@ -79,13 +84,24 @@ pub struct PastCrawl {
 
 impl Report {
     /// The report names nothing that is taken down. `is_active` says whether this process has the crawl under way.
-    pub fn of(archive: &Archive, mut crawl: CrawlSummary, is_active: bool, disk: DiskForecast) -> Result<Self> {
+    /// `scope` is the collection's as it is today, if it has one.
+    pub fn of(
+        archive: &Archive,
+        mut crawl: CrawlSummary,
+        scope: Option<&Scope>,
+        is_active: bool,
+        disk: DiskForecast,
+    ) -> Result<Self> {
         let (folder, rules) = (archive.folder(), archive.rules.in_force()?);
         crawl.redact(|url, time| rules.hides(url, time));
-        let mut earlier = if crawl.capture { Vec::new() } else { history::crawls(folder, &crawl.collection)? };
+        let mut earlier =
+            if crawl.capture { Vec::new() } else { history::crawls_until(folder, &crawl.collection, crawl.removed)? };
         earlier.retain(|other| other.state != State::Unfinished);
         let superseded_by = earlier.last().filter(|last| last.number > crawl.number).map(|last| last.id.clone());
         earlier.retain(|other| other.number <= crawl.number);
+        let is_current = superseded_by.is_none() && crawl.removed.is_none();
+        let scope = scope.filter(|_| is_current && !crawl.capture);
+        let overrulable = crawl.findings.iter().filter(|own| scope.is_some_and(|scope| own.overrule(scope).is_some()));
         let past = |crawl: &CrawlSummary| PastCrawl {
             id: crawl.id.clone(),
             started: crawl.started,
@@ -97,7 +113,8 @@ impl Report {
         };
         Ok(Self {
             verdict: crawl.verdict(),
-            reasons: crawl.reasons(superseded_by.is_none()),
+            reasons: crawl.reasons(is_current),
+            can_be_overruled: overrulable.map(|own| own.id.clone()).collect(),
             superseded_by,
             is_running: is_active && !crawl.paused,
             history: earlier[earlier.len().saturating_sub(MAX_EARLIER)..].iter().map(past).collect(),

@@ -9,7 +9,7 @@ use super::finding::{FindingKind, in_order};
 use super::losses::{self, Evidence};
 use super::summary::CrawlSummary;
 use super::tracking::HANDOVER;
-use super::{failures, history, hosts, links};
+use super::{failures, history, hosts, links, seeds};
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::model::plan::Plan;
@@ -38,12 +38,15 @@ impl CrawlSummary {
         plan: &Plan,
         frontier: Option<&Frontier>,
     ) -> Result<()> {
-        let scope = Scope::new(plan);
+        let (scope, returns_to) = (Scope::new(plan), self.returns_to.take());
+        // Only a crawl that was reopened has any.
+        let before = std::mem::take(&mut self.findings);
         if let Some(frontier) = frontier {
+            returns_to.map(|_| frontier.take_back()).transpose()?;
             self.read_frontier(&scope, frontier)?;
-            self.seeds = plan.starts().outcomes(frontier, &scope)?;
+            self.seeds = seeds::outcomes(plan, frontier, &scope)?;
         }
-        self.state = match state {
+        self.state = match returns_to.unwrap_or(state) {
             State::Finished if self.findings.iter().any(|finding| finding.kind == FindingKind::Budget) => {
                 State::Partial
             }
@@ -51,7 +54,7 @@ impl CrawlSummary {
             state => state,
         };
         let now = plan.clock.timestamp();
-        (self.ended, self.paused) = (Some(now), false);
+        (self.ended, self.paused, self.request) = (Some(now), false, None);
         if self.capture {
             self.complete_findings();
             return Ok(self.save(archive.folder())?);
@@ -64,7 +67,13 @@ impl CrawlSummary {
             let (collection, period) = (&plan.collection, self.period_until(now));
             self.review(&Evidence { archive, scope: &scope, frontier, collection, period, earlier: &earlier })?;
         }
+        self.open_spent_overrules(&plan.policy);
+        if let Some(last) = earlier.last_mut() {
+            last.apply_exclusions(plan, &scope);
+        }
         self.take_over(earlier.last(), &scope);
+        self.keep_acceptances(&before);
+        self.apply_exclusions(plan, &scope);
         Ok(self.save(archive.folder())?)
     }
 

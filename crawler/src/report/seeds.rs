@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_extract::interception::sign_in::is_sign_in_address;
 
+use super::exclusions::{excludes_every_seed, exclusion_of};
 use super::failures::advice_for;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::UrlStatus;
 use crate::model::outcome::Cause;
-use crate::model::seeds::SeedList;
+use crate::model::plan::Plan;
 use crate::scope::Scope;
 
 /// The problem of a seed that the crawl ended before.
@@ -27,23 +28,24 @@ pub struct SeedOutcome {
     pub(super) advice: Option<String>,
 }
 
-impl SeedList {
-    pub(crate) fn outcomes(&self, frontier: &Frontier, scope: &Scope) -> Result<Vec<SeedOutcome>> {
-        let outcome = |(line, addresses): (&str, &[Url])| {
-            let mut problems = Vec::new();
-            for address in addresses {
-                if let Some(known) = frontier.url_status(address)?.filter(|known| known.status.is_some()) {
-                    problems.push((known.status > Some(0), problem(address, frontier, scope)?));
-                }
+/// What came of each starting URL. A seed that the curator has excluded is not wanted, unless no other remains.
+pub(super) fn outcomes(plan: &Plan, frontier: &Frontier, scope: &Scope) -> Result<Vec<SeedOutcome>> {
+    let outcome = |(line, addresses): (&str, &[Url])| {
+        let mut problems = Vec::new();
+        for address in addresses {
+            if let Some(known) = frontier.url_status(address)?.filter(|known| known.status.is_some()) {
+                problems.push((known.status > Some(0), problem(address, frontier, scope)?));
             }
-            // Of the addresses that a bare host was tried at, one that answered has the most to say.
-            let significant = problems.into_iter().min_by_key(|(responded, problem)| (problem.is_some(), !responded));
-            let (problem, advice) =
-                significant.map_or(Some((NOT_REACHED.into(), None)), |(_, problem)| problem).unzip();
-            Ok(SeedOutcome { seed: line.into(), problem, advice: advice.flatten() })
-        };
-        self.seeds().map(outcome).collect()
-    }
+        }
+        // Of the addresses that a bare host was tried at, one that answered has the most to say.
+        let significant = problems.into_iter().min_by_key(|(responded, problem)| (problem.is_some(), !responded));
+        let (problem, advice) = significant.map_or(Some((NOT_REACHED.into(), None)), |(_, problem)| problem).unzip();
+        Ok(SeedOutcome { seed: line.into(), problem, advice: advice.flatten() })
+    };
+    let keeps_all = plan.capture.is_some() || excludes_every_seed(plan, scope);
+    let wanted =
+        plan.starts().seeds().filter(|(_, addresses)| keeps_all || exclusion_of(scope, &addresses[0]).is_none());
+    wanted.map(outcome).collect()
 }
 
 /// Whether a sign-in page sent the crawler on to something else, as it does when the credentials are right.
@@ -65,7 +67,8 @@ fn problem(seed: &Url, frontier: &Frontier, scope: &Scope) -> Result<Option<(Str
             (Some(Cause::SignIn | Cause::SignInRequired), _) | (None, 401) => {
                 Some("Add or renew the credentials of its host in the settings, or remove it from the list.".into())
             }
-            (Some(Cause::Robots), _) => Some("Change the host's robots.txt, or set robots = \"ignore\" for it.".into()),
+            (Some(Cause::Excluded), _) => Some("Lift the exclusion, or remove the address from the list.".into()),
+            (Some(Cause::Robots), _) => Some("Change the host's robots.txt, or overrule the finding about it.".into()),
             (Some(cause), _) => advice_for(cause, &reason),
             (None, 403) => Some("Have the crawler allowed in the host's firewall, or remove it from the list.".into()),
             (None, _) => None,

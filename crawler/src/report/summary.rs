@@ -14,6 +14,7 @@ use super::finding::{Finding, FindingKind};
 use super::hosts::HostTotals;
 use super::seeds::SeedOutcome;
 use crate::frontier;
+use crate::model::plan::CaptureRequest;
 use crate::model::progress::{State, Totals};
 
 pub(super) const SUMMARY: &str = "crawl.json";
@@ -39,6 +40,21 @@ pub struct CrawlSummary {
     pub started: Timestamp,
     /// `None` while it is unfinished.
     pub ended: Option<Timestamp>,
+    /// What an unfinished capture was asked for, so that it can continue after a restart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<CaptureRequest>,
+    /// The collection's schedule when the crawl last ran. It is empty for a capture.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub schedule: String,
+    /// When the schedule last changed while it was unfinished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rescheduled: Option<Timestamp>,
+    /// While a crawl that was cut short is reopened for an overrule, the state that it returns to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub returns_to: Option<State>,
+    /// When its collection was removed. A later collection of that name has nothing to do with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removed: Option<Timestamp>,
     /// For all hosts, in scope or not.
     pub totals: Totals,
     /// The sum over its hosts, counted at the end.
@@ -56,6 +72,17 @@ pub struct CrawlSummary {
 }
 
 impl CrawlSummary {
+    /// The first slot of the schedule after this time is when the next crawl is due. A new schedule has no slots in
+    /// the past of a crawl that is under way.
+    pub fn scheduled_from(&self) -> Timestamp {
+        self.rescheduled.map_or(self.started, |changed| changed.max(self.started))
+    }
+
+    /// Whether this is another schedule than the one that it has been running under.
+    pub fn is_rescheduled_by(&self, schedule: &str) -> bool {
+        !self.schedule.is_empty() && self.schedule != schedule
+    }
+
     /// The statistics of one host. `None` if the crawl did not come upon it.
     pub fn host(&self, name: &str) -> Option<&HostTotals> {
         self.hosts.binary_search_by_key(&name, |own| &own.host).ok().map(|place| &self.hosts[place])

@@ -37,6 +37,9 @@ impl Report {
         lines.extend(self.all_clear().map(|sentence| format!("  {sentence}")));
         for reason in reasons.iter().take(LISTED) {
             lines.extend([format!("  {}", reason.what), format!("    What to do: {}", reason.advice)]);
+            if self.can_be_overruled.contains(&reason.id) {
+                lines.push(format!("    To fetch them, run: yearbook overrule {}", reason.id));
+            }
             if reason.id != crawl.id && !crawl.capture {
                 lines.push(format!("    Finding {}, open since {}.", reason.id, reason.since.date()));
             }
@@ -52,6 +55,7 @@ impl Report {
                 .iter()
                 .map(|last| format!("  This is how it stood then. For today, run: yearbook report {last}")),
         );
+        lines.extend(crawl.removed.map(|time| format!("  Its collection was removed on {}.", time.date())));
         lines.push(String::new());
         lines.push(if self.is_running {
             format!("crawl {} is running: {}", crawl.id, describe(&crawl.totals))
@@ -104,6 +108,9 @@ impl Report {
                 ));
                 lines.extend(finding.examples.iter().map(|example| format!("    {example}")));
                 lines.extend(finding.settlement().map(|sentence| format!("    {sentence}")));
+                if self.can_be_overruled.contains(&finding.id) {
+                    lines.push(format!("    To fetch them, run: yearbook overrule {}", finding.id));
+                }
                 lines.extend(advice_after(listed, place).map(|advice| format!("  What to do: {advice}")));
             }
             lines.extend(

@@ -27,8 +27,9 @@ pub fn headline(crawl: &CrawlSummary) -> String {
         ),
         State::Cancelled => "was cancelled".into(),
         State::Failed => format!("failed, with no {} captured", if crawl.capture { "page" } else { "seed" }),
-        State::Unfinished if crawl.capture => "was interrupted".into(),
+        State::Unfinished if crawl.capture && crawl.request.is_none() => "was interrupted".into(),
         State::Unfinished if crawl.paused => "is paused".into(),
+        State::Unfinished if crawl.capture => "was interrupted, and will continue when the server starts".into(),
         State::Unfinished => "was interrupted, and will continue where it stopped".into(),
     };
     format!("crawl {} {state}: {}", crawl.id, describe(&crawl.totals))

@@ -1,5 +1,6 @@
 //! Which URLs a crawl fetches: an ordered list of small rules. The first rule that applies decides.
 
+pub(crate) mod overrules;
 pub(crate) mod robots;
 pub(crate) mod sign_in;
 pub(crate) mod signed;
@@ -125,6 +126,7 @@ impl Scope {
                 }
                 Meaning::Widen(area) => scope.included.add(area.clone(), &entry.line),
                 Meaning::Exclude(area) => scope.excluded.add(area.clone(), &entry.line),
+                Meaning::ExcludePath(pattern) => scope.excluded_patterns.extend([pattern.clone()]),
             }
         }
         scope
@@ -159,8 +161,13 @@ impl Scope {
 
     /// The rule against a URL that is otherwise wanted. What the curator names is content.
     fn harm(&self, candidate: &Candidate) -> Option<ScopeRule<'_>> {
+        self.sign_of_harm(candidate).filter(|_| !self.is_known_harmless(&candidate.url))
+    }
+
+    /// The same, whatever the settings exempt.
+    pub(crate) fn sign_of_harm(&self, candidate: &Candidate) -> Option<ScopeRule<'_>> {
         let url = &candidate.url;
-        if candidate.hops.is_empty() || self.is_known_harmless(url) {
+        if candidate.hops.is_empty() {
             return None;
         }
         let by_page = match candidate.sign {

@@ -94,7 +94,7 @@ fn page_links(found: &Discovery) -> impl Iterator<Item = &Url> {
 impl Visitor {
     /// Sends the control requests that are due. One that fails or is abandoned gives no evidence, and costs nothing.
     pub(super) async fn send_controls(self: &Arc<Self>, job: &Job, analysis: &mut Analysis) {
-        let Some(sample) = analysis.sample.take() else { return };
+        let Some(sample) = analysis.sample.take().filter(|_| !job.is_anonymous) else { return };
         let (Sample { mut prose, links, due: [for_noise, for_its_end] }, page) = (*sample, &job.candidate);
         // Other hosts' pages must not wait for this one's politeness delay.
         analysis.permit = None;

@@ -17,6 +17,8 @@ use crate::model::validators::Note;
 pub struct Job {
     pub id: i64,
     pub candidate: Candidate,
+    /// It is sent no credentials and no cookies, and its cookies are not kept.
+    pub is_anonymous: bool,
     /// How many have failed.
     pub attempts: u32,
     pub note: Option<Note>,

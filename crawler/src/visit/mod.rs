@@ -39,7 +39,7 @@ use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::plan::Plan;
 use crate::model::policy::Policy;
 use crate::model::validators::{Note, Validators};
-use crate::scope::Scope;
+use crate::scope::{Scope, overrules};
 use controls::Controls;
 use job::{Job, Outcome, RobotsFetches, VisitResult};
 use robots::RobotsCache;
@@ -154,7 +154,9 @@ impl Visitor {
             Err(VisitError::Failed(failure)) if failure.is_outage() => return Ok(Outcome::OriginDown(failure)),
             robots => robots?,
         };
-        if let Some(line) = robots.forbids(&candidate.url) {
+        if let Some(line) = robots.forbids(&candidate.url)
+            && !overrules::disregards_robots(&self.policy, &self.scope, &candidate.url)
+        {
             return Err(Failure::new(Cause::Robots, format!("robots.txt forbids it ({line})")).into());
         }
 

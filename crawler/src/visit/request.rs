@@ -38,8 +38,13 @@ impl Visitor {
         cookies: &Selection,
         fields: &Fields,
     ) -> Result<(Fetched, SetCookies), VisitError> {
-        let (url, header) = (&cookies.url, cookies.header());
-        let policy = self.policy.for_host(host_of(url));
+        let (url, is_anonymous) = (&cookies.url, job.is_anonymous && cookies.url == job.candidate.url);
+        let (mut policy, mut header, mut fields) = (self.policy.for_host(host_of(url)), cookies.header(), fields);
+        // The fields may be those of a script in the browser, with a token.
+        let no_fields = Fields::default();
+        if is_anonymous {
+            (policy.credentials, header, fields) = (Credentials::default(), None, &no_fields);
+        }
         let oversize = match &job.note {
             Some(Note::Oversize(earlier)) if *url == job.candidate.url => Some(earlier),
             _ => None,
@@ -61,7 +66,7 @@ impl Visitor {
             }
         };
         let (fetched, lines) = job.abandon.run_until_cancelled(fetch).await.unwrap_or(Err(VisitError::Abandoned))?;
-        let exchange = &fetched.exchange;
+        let (exchange, lines) = (&fetched.exchange, if is_anonymous { Vec::new() } else { lines });
         let set = self.cookies.take(cookies, &lines, exchange.head.redirect_target(url), exchange.with_credentials);
         Ok((fetched, set))
     }

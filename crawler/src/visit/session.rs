@@ -74,7 +74,8 @@ impl Visitor {
         let (first, set) = self.fetch_with(job, &few, fields).await?;
         let first = self.inspect(first).await?;
         let exchange = &first.exchange;
-        let takes_cookies = exchange.certificate_verified != Some(false) && exchange.legacy_tls.is_none();
+        let takes_cookies =
+            !job.is_anonymous && exchange.certificate_verified != Some(false) && exchange.legacy_tls.is_none();
         if !takes_cookies || (held_back.is_empty() && !set.has_a_token()) {
             return Ok(first);
         }

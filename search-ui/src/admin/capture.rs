@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::access::view::Reader;
 use yearbook_archive::query::history::{self, Preference};
+use yearbook_archive::query::listing;
 use yearbook_archive::query::resources::resources;
 use yearbook_archive::store::capture::CaptureClass;
 use yearbook_formats::surt::parse_typed_url;
@@ -23,6 +24,8 @@ use crate::http::page::page;
 use crate::http::query::parameter;
 use crate::http::wayback::Modifier;
 
+/// How many of a site's archived URLs are looked at for its scheme.
+const URLS_SAMPLED: usize = 50;
 const MAX_RESOURCES: usize = 1000;
 /// A fetch that ends within this leads straight back to the page, and a longer one to its progress.
 const MAX_WAIT: Duration = Duration::from_secs(10);
@@ -38,7 +41,25 @@ struct CapturePage<'a> {
 
 /// The form, filled in from the parameter `url`.
 pub async fn form(curator: CuratorContext) -> Result<Response, HttpError> {
-    curator.work(|curator| show(curator, parameter(&curator.uri, "url"), Notice::default())).await
+    curator.work(|curator| show(curator, proposal(curator, parameter(&curator.uri, "url"))?, Notice::default())).await
+}
+
+/// The pages put `https://` before an address that was typed without a scheme, so that scheme may be a guess. It stays
+/// if the archive has seen the site use it. Otherwise the crawler is to use the one that it has seen, or to try both.
+fn proposal(curator: &CuratorContext, url: String) -> Result<String, HttpError> {
+    let site = Url::parse(&url).and_then(|url| url.join("/")).ok();
+    let Some((rest, site)) = url.strip_prefix("https://").zip(site) else { return Ok(url) };
+    let known = listing::urls_under(&curator.app.archive.view(Reader::Staff)?, &site, URLS_SAMPLED)?;
+    Ok(if known.iter().any(|known| known.url.starts_with("https:")) {
+        url
+    } else if !known.is_empty() {
+        format!("http://{rest}")
+    } else if site.domain().is_some_and(|name| !name.contains('.')) {
+        // Without a scheme, a name that has no dot is not taken for an address.
+        url
+    } else {
+        rest.into()
+    })
 }
 
 /// Starts the capture, and redirects to its progress.
@@ -48,7 +69,9 @@ pub async fn pages(curator: CuratorContext) -> Result<Response, HttpError> {
         match curator
             .order(&curator.field("collection"), CollectionCommand::Capture { urls: urls.clone(), for_page: None })
         {
-            Ok(crawl) => Ok(Redirect::to(&links::under("/crawls", crawl.unwrap_or_default())).into_response()),
+            Ok(outcome) => {
+                Ok(Redirect::to(&links::under("/crawls", outcome.crawl().unwrap_or_default())).into_response())
+            }
             Err(error) => show(curator, urls, Notice::failed(error)),
         }
     };
@@ -95,7 +118,7 @@ fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
         urls: missing.iter().take(MAX_RESOURCES).map(|url| format!("{url}\n")).collect(),
         for_page: Some(Url::parse(&page.url).map_err(HttpError::internal)?),
     };
-    let (id, deadline) = (curator.order("", order)?.unwrap_or_default(), Instant::now() + MAX_WAIT);
+    let (id, deadline) = (curator.order("", order)?.crawl().unwrap_or_default().to_string(), Instant::now() + MAX_WAIT);
     let state =
         || curator.crawl_control().crawl(&id).map(|crawl| crawl.map_or(CrawlState::Failed, |crawl| crawl.state));
     while state()? == CrawlState::Running && Instant::now() < deadline {

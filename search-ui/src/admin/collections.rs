@@ -7,9 +7,9 @@ use url::Url;
 use yearbook_formats::surt::parse_typed_url;
 
 use super::not_found;
-use super::notice::Notice;
+use super::notice::{MATCHES_NOTHING, Notice};
 use crate::context::curator::CuratorContext;
-use crate::crawl_control::{Collection, CollectionCommand, ControlError, ControlResult, ScopeTest};
+use crate::crawl_control::{Collection, CollectionCommand, ControlError, ControlResult, Outcome, ScopeTest};
 use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
@@ -20,7 +20,9 @@ use crate::layout::wording::{self, Badge};
 const MAX_EDITED_BYTES: usize = 2_000_000;
 const PRESETS: [(&str, &str); 4] =
     [("Monthly", "0 2 1 * *"), ("Weekly", "0 2 * * sun"), ("Nightly", "0 2 * * *"), ("Never", "never")];
-const MESSAGES: [(&str, &str); 6] = [
+const MESSAGES: [(&str, &str); 8] = [
+    MATCHES_NOTHING,
+    ("undo-overrule", "The finding is no longer overruled. What was captured stays in the archive."),
     (
         "add",
         "The seeds are in the list. If the collection has never been crawled, its first crawl starts within 1 minute.",
@@ -98,15 +100,23 @@ fn change(curator: &CuratorContext, name: &str) -> ControlResult<Response> {
         "include" => CollectionCommand::Include(curator.field("excluded")),
         "remove" => CollectionCommand::Remove,
         "start" => CollectionCommand::Start,
+        "undo-overrule" => {
+            curator.crawl_control().undo_overrule(&curator.field("finding"), curator.caller.name())?;
+            return Ok(Redirect::to(&format!("{page_url}?done={action}")).into_response());
+        }
         _ => return Err(ControlError::input("the form names no action")),
     };
-    let mut started = curator.order(name, order)?;
+    let mut outcome = curator.order(name, order)?;
     if action == "add-and-start" {
-        started = curator.order(name, CollectionCommand::Start)?;
+        outcome = curator.order(name, CollectionCommand::Start)?;
     }
-    let location = match started {
-        Some(crawl) => links::under("/crawls", crawl),
-        None => format!("{}?done={action}", if action == "remove" { "/collections" } else { &page_url }),
+    let location = match outcome {
+        Outcome::Started(crawl) => links::under("/crawls", crawl),
+        Outcome::Resumed(crawl) => links::under("/crawls", crawl) + "?done=resumed",
+        Outcome::AlreadyRunning(crawl) if action == "add-and-start" => links::under("/crawls", crawl),
+        Outcome::AlreadyRunning(crawl) => links::under("/crawls", crawl) + "?done=running",
+        Outcome::MatchesNothing => format!("{page_url}?done={}", MATCHES_NOTHING.0),
+        Outcome::Saved => format!("{}?done={action}", if action == "remove" { "/collections" } else { &page_url }),
     };
     Ok(Redirect::to(&location).into_response())
 }

@@ -10,12 +10,12 @@ use yearbook_formats::surt::parse_typed_url;
 use yearbook_formats::time::Timestamp;
 
 use super::charts::CrawlChart;
-use super::not_found;
-use super::notice::Notice;
+use super::notice::{MATCHES_NOTHING, Notice};
+use super::{not_found, overrules};
 use crate::context::curator::CuratorContext;
 use crate::crawl_control::{
     self, Collection, CollectionCommand, ControlError, Crawl, CrawlSignal, CrawlState, CrawlVerdict, Finding,
-    HostProgress, LogEntry,
+    HostProgress, LogEntry, Outcome,
 };
 use crate::http::error::HttpError;
 use crate::http::links::{self, local_path};
@@ -31,7 +31,16 @@ const MAX_FAILURES: usize = 10;
 const MAX_LISTED: usize = 20;
 /// How far back in the log failures are looked for.
 const RECENT_BYTES: u64 = 2 << 20;
-const MESSAGES: [(&str, &str); 4] = [
+const MESSAGES: [(&str, &str); 10] = [
+    MATCHES_NOTHING,
+    ("resumed", "This crawl had not ended, so it continues where it stopped."),
+    ("running", "This crawl is running already. To start again, cancel it first."),
+    ("overrule", "The finding is overruled for this crawl and later ones. The collection's page can undo that."),
+    (
+        "overrule-paused",
+        "The finding is overruled. This crawl is paused, and fetches the URLs first when you resume it.",
+    ),
+    ("overrule-later", "The finding is overruled. This crawl cannot continue, so the next one fetches the URLs."),
     ("mark-outage", "The outage is marked. Its finding stays open until a crawl finds the pages again."),
     ("unmark-outage", "The mark is removed, and its captures count again."),
     ("accept", "The finding is accepted. It opens again if it gets worse."),
@@ -89,9 +98,13 @@ pub async fn list(curator: CuratorContext) -> Result<Response, HttpError> {
     curator.work(show).await
 }
 
-/// One crawl's progress or report.
+/// One crawl's progress or report, or with the parameter `confirm`, the unsafe links of that finding.
 pub async fn one(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
-    curator.work(move |curator| show(curator, &id, Notice::from_query(curator, &MESSAGES))).await
+    let work = move |curator: &CuratorContext| match &*parameter(&curator.uri, "confirm") {
+        "" => show(curator, &id, Notice::from_query(curator, &MESSAGES)),
+        finding => overrules::confirm(curator, &id, finding, Notice::default()),
+    };
+    curator.work(work).await
 }
 
 /// The report as `yearbook report` prints it.
@@ -110,16 +123,27 @@ fn report(curator: &CuratorContext, id: &str, as_json: bool) -> Result<Response,
     Ok(([(header::CONTENT_TYPE, media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], report).into_response())
 }
 
-/// Pauses, resumes or cancels the crawl, excludes a pattern from it, accepts one of its findings, or marks one as an outage.
+/// Pauses, resumes or cancels the crawl, excludes a pattern from it, or accepts, overrules or marks one of its findings.
 pub async fn control(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
     let work = move |curator: &CuratorContext| {
         let crawl = curator.crawl_control().crawl(&id)?.ok_or_else(|| not_found("crawl"))?;
-        let action = curator.field("action");
+        let mut action = curator.field("action");
         let signal = |signal| curator.crawl_control().signal(&id, signal, curator.caller.name());
         let (finding, reason, by) = (curator.field("finding"), curator.field("reason"), curator.caller.name());
         let done = match &*action {
             "exclude" => {
-                curator.order(&crawl.collection, CollectionCommand::Exclude(curator.field("pattern"))).map(drop)
+                let outcome = curator.order(&crawl.collection, CollectionCommand::Exclude(curator.field("pattern")));
+                if matches!(outcome, Ok(Outcome::MatchesNothing)) {
+                    action = MATCHES_NOTHING.0.into();
+                }
+                outcome.map(drop)
+            }
+            "overrule" => {
+                return overrules::overrule(curator).or_else(|error| show(curator, &id, Notice::failed(error)));
+            }
+            "confirm-links" => {
+                let again = |error| overrules::confirm(curator, &id, &finding, Notice::failed(error));
+                return overrules::overrule(curator).or_else(again);
             }
             "accept" => curator.crawl_control().accept(&finding, &reason, by),
             "mark-outage" => curator.crawl_control().mark_outage(&id, &finding, &reason, by),
@@ -172,6 +196,10 @@ pub(super) fn name(crawl: &Crawl) -> String {
 }
 
 impl CrawlPage<'_> {
+    fn has_a_collection(&self) -> bool {
+        !self.crawl.is_capture && self.crawl.review.as_ref().is_none_or(|review| review.removed.is_none())
+    }
+
     /// Hosts are crawled in parallel, so the slowest decides.
     fn time_remaining(&self) -> Option<(Duration, Timestamp)> {
         let left =

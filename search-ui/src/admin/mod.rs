@@ -8,6 +8,7 @@ pub mod collections;
 pub mod crawl_log;
 pub mod crawls;
 mod notice;
+mod overrules;
 pub mod storage;
 pub mod takedowns;
 

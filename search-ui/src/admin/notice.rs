@@ -6,6 +6,12 @@ use crate::context::curator::CuratorContext;
 use crate::crawl_control::ControlError;
 use crate::http::query::parameter;
 
+/// For an exclusion that was saved, and is probably misspelt.
+pub const MATCHES_NOTHING: (&str, &str) = (
+    "exclude-nothing",
+    "The pattern is excluded, but it matches no URL that the last crawl found. Check it with “Test an address” on the collection's page.",
+);
+
 /// A confirmation, an error or neither.
 #[derive(Default)]
 pub struct Notice {
@@ -14,6 +20,11 @@ pub struct Notice {
 }
 
 impl Notice {
+    /// The class of its confirmation.
+    pub fn tone(&self) -> &'static str {
+        if self.done == Some(MATCHES_NOTHING.1) { "changed" } else { "added" }
+    }
+
     /// The message that the parameter `done` names. It is looked up, so that no link can put its own words on the page.
     pub fn from_query(curator: &CuratorContext, messages: &[(&str, &'static str)]) -> Self {
         let named = parameter(&curator.uri, "done");

@@ -155,8 +155,9 @@ pub(super) fn router(app: &Arc<AppState>, origin_kind: OriginKind) -> Router {
     // The replay origin's error pages are shown in a frame.
     let allow = if origin_kind == OriginKind::Pages { Allow::Nothing } else { Allow::Embedding };
     let policy = HeaderValue::try_from(allow.policy()).expect("a policy that names no origin is ASCII");
+    let shell = Shell { brand: app.brand.clone(), crawl_control: app.crawl_control.clone(), menu_entries };
     router
-        .layer(from_fn_with_state(Arc::new(Shell { brand: app.brand.clone(), menu_entries }), shell::wrap))
+        .layer(from_fn_with_state(Arc::new(shell), shell::wrap))
         .layer(map_response(move |response| default_headers(policy.clone(), response)))
         .with_state(app.clone())
 }

@@ -9,7 +9,7 @@ use axum::response::Response;
 
 use super::state::AppState;
 use crate::access::caller::Caller;
-use crate::crawl_control::{CollectionCommand, ControlError, CrawlControl};
+use crate::crawl_control::{CollectionCommand, ControlError, CrawlControl, Outcome};
 use crate::http::error::HttpError;
 use crate::http::form::FormFields;
 
@@ -51,8 +51,8 @@ impl CuratorContext {
         &*self.app.crawl_control
     }
 
-    /// Runs a command for a collection in this curator's name, and returns the id of any crawl that it started.
-    pub fn order(&self, collection: &str, order: CollectionCommand) -> Result<Option<String>, ControlError> {
+    /// Runs a command for a collection in this curator's name.
+    pub fn order(&self, collection: &str, order: CollectionCommand) -> Result<Outcome, ControlError> {
         self.crawl_control().execute(collection, order, self.caller.name())
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use url::Url;
 use yearbook_archive::access::view::View;
 use yearbook_archive::query::history::{When, stands_on};
 use yearbook_archive::store::capture::Capture;
@@ -11,6 +12,7 @@ use yearbook_formats::time::Period;
 
 use crate::access::caller::Caller;
 use crate::context::state::AppState;
+use crate::crawl_control::{Absence, CrawlControl};
 use crate::http::date_field::DateField;
 use crate::http::error::HttpError;
 use crate::http::links;
@@ -31,6 +33,8 @@ pub struct ReaderContext {
     pub brand: Arc<Brand>,
     /// What the forms of a curator must carry. `None` for any other reader.
     pub curator_csrf_token: Option<String>,
+    /// It takes [`view`](Self::view), and says no more than this reader may know.
+    crawl_control: Arc<dyn CrawlControl>,
     /// Whose share of the server its work counts against.
     pub client: Client,
     /// For a reader who has signed in.
@@ -51,6 +55,7 @@ impl FromRequestParts<Arc<AppState>> for ReaderContext {
             engine: app.engine.clone(),
             brand: app.brand.clone(),
             curator_csrf_token,
+            crawl_control: app.crawl_control.clone(),
             client: address.into(),
             pages,
             replay,
@@ -67,6 +72,12 @@ impl ReaderContext {
         work: impl FnOnce(Self) -> Result<T, HttpError> + Send + 'static,
     ) -> Result<T, HttpError> {
         queue.run(self.client, move || work(self)).await?
+    }
+
+    /// Why a URL has not been captured, as far as this reader may know. A page can do without that.
+    pub fn absences(&self, url: &Url) -> Vec<Absence> {
+        let absences = self.crawl_control.absences(&self.view, url, self.curator_csrf_token.is_some());
+        absences.inspect_err(|error| tracing::warn!("a URL cannot be explained: {}", error.message)).unwrap_or_default()
     }
 
     /// The link to a capture under its banner, or in the replay engine that is set.

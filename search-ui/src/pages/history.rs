@@ -12,6 +12,7 @@ use yearbook_formats::time::Period;
 
 use super::calendar::{Calendar, Strip};
 use crate::context::reader::ReaderContext;
+use crate::crawl_control::Absence;
 use crate::http::date_field::DateField;
 use crate::http::error::HttpError;
 use crate::http::links;
@@ -62,6 +63,7 @@ struct NotArchivedPage<'a> {
     url: &'a Url,
     /// Whether it has captures, though none can be shown.
     is_known: bool,
+    absences: Vec<Absence>,
     urls: Vec<UrlSummary>,
 }
 
@@ -132,7 +134,14 @@ pub fn not_archived(reader: &ReaderContext, url: &Url, on: &DateField) -> Result
     page(
         StatusCode::NOT_FOUND,
         "Not in the archive",
-        &NotArchivedPage { reader, form, url, is_known, urls: listing::near(&reader.view, url)? },
+        &NotArchivedPage {
+            reader,
+            form,
+            url,
+            is_known,
+            absences: reader.absences(url),
+            urls: listing::near(&reader.view, url)?,
+        },
     )
 }
 

@@ -35,9 +35,10 @@ impl Command for Capture {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let plan = collection::plan(appliance.folder(), &self.collection)?;
         let capture = follow(
-            &appliance
-                .crawls
-                .start(Plan { capture: Some(CaptureRequest { urls: self.pages()?, for_page: None }), ..plan }),
+            &appliance.crawls.start(Plan {
+                capture: Some(CaptureRequest { urls: self.pages()?, ..CaptureRequest::default() }),
+                ..plan
+            }),
             console,
         )?;
         let got_all = capture.state == State::Finished && capture.seeds.iter().all(|page| page.problem.is_none());

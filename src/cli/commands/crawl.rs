@@ -68,9 +68,10 @@ impl Command for Crawl {
     }
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        // A server may have started before the settings were last changed.
-        let (folder, settings) = (appliance.folder(), Settings::load(appliance.folder())?);
+        let folder = appliance.folder();
         let (seeds, _) = collection::add_seeds(folder, &self.collection, &self.urls)?;
+        // A server may have started before the settings were last changed.
+        let settings = Settings::load(folder)?;
         note_unused_sections(folder, &settings, console)?;
         if let Some(address) = &appliance.address {
             console.note(&format!(

@@ -91,15 +91,18 @@ impl Command for Explain {
                 "  that capture only reports an error, such as \"page not found\", so it is not searched"
             )?;
         }
-        for Explanation { collection, crawl, found_on, reason, .. } in &output.collections {
+        for Explanation { collection, crawl, found_on, reason, finding, .. } in &output.collections {
             writeln!(
                 console,
                 "  {}: {reason}",
                 crawl.as_ref().map_or_else(|| format!("collection {collection}"), |id| format!("crawl {id}"))
             )?;
             found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
+            finding.iter().try_for_each(|id| writeln!(console, "    to fetch it, run: yearbook overrule {id}"))?;
         }
-        if !output.archived && !is_taken_down && output.collections.iter().all(|collection| collection.status.is_none())
+        if !output.archived
+            && !is_taken_down
+            && output.collections.iter().all(|own| own.status.is_none() && own.finding.is_none())
         {
             writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?;
         }

@@ -19,6 +19,7 @@ mod hide;
 mod import;
 mod manual;
 mod outage;
+mod overrule;
 mod pause;
 mod rebuild;
 mod release;
@@ -117,6 +118,7 @@ commands! {
         status::Status,
         report::Report,
         accept::Accept,
+        overrule::Overrule,
         outage::Outage,
         explain::Explain,
         search::Search,

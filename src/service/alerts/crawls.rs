@@ -61,9 +61,10 @@ impl Alerts {
 }
 
 fn late(crawl: &CrawlSummary, before: &CrawlSummary, schedule: &Schedule) -> Option<Message> {
-    let slots = std::iter::successors(schedule.next_after(&before.started.utc().with_timezone(&Local)), |slot| {
-        schedule.next_after(slot)
-    });
+    let slots =
+        std::iter::successors(schedule.next_after(&before.scheduled_from().utc().with_timezone(&Local)), |slot| {
+            schedule.next_after(slot)
+        });
     let slots: Vec<_> = slots.take_while(|slot| slot.timestamp() <= crawl.started.0).take(10_000).collect();
     let due = slots.first().filter(|due| crawl.started.0 - due.timestamp() > LATE_SECONDS)?;
     let lost = Some(slots.len() as u64 - 1)

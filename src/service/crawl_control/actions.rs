@@ -9,28 +9,25 @@ use yearbook_crawler::model::patterns::Pattern;
 use yearbook_crawler::model::plan::{CaptureRequest, Plan};
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
+use yearbook_crawler::report::exclusions::matches_a_known_url;
 use yearbook_crawler::report::history;
 use yearbook_crawler::scope::Scope;
 use yearbook_formats::surt::parse_typed_url;
-use yearbook_search_ui::crawl_control::{CollectionCommand, CrawlSignal};
+use yearbook_search_ui::crawl_control::{CollectionCommand, CrawlSignal, CrawlState, Outcome};
 
 use super::{Controller, named};
 use crate::config::collection::{self, Name};
 use crate::config::edit;
 use crate::config::schedule::Schedule;
 use crate::error::usage;
+use crate::service::captures;
 
 const MAX_PAGES: usize = 1000;
 /// The audit trail names this many of the lines of one entry.
 const MAX_NAMED: usize = 10;
 
 impl Controller {
-    pub(super) fn apply_order(
-        &self,
-        collection: &str,
-        order: CollectionCommand,
-        by: &str,
-    ) -> anyhow::Result<Option<String>> {
+    pub(super) fn apply_order(&self, collection: &str, order: CollectionCommand, by: &str) -> anyhow::Result<Outcome> {
         let folder = self.0.folder();
         let covering = match &order {
             CollectionCommand::Capture { urls, for_page } if collection.is_empty() => self.covering(
@@ -48,7 +45,7 @@ impl Controller {
         {
             return Err(usage(format!("there is no collection {name}")));
         }
-        let mut started = None;
+        let mut outcome = Outcome::Saved;
         let (action, detail) = match order {
             CollectionCommand::AddSeeds(sources) => ("add seeds", self.add_seeds(&name, sources)?),
             CollectionCommand::ReplaceSeeds { text, revision } => {
@@ -59,8 +56,9 @@ impl Controller {
                 edit::set_schedule(folder, &name, &schedule).map(|()| ("schedule", schedule))?
             }
             CollectionCommand::Exclude(typed) => {
-                let pattern = pattern(&typed)?;
-                edit::set_excluded(folder, &name, pattern, true).map(|()| ("exclude", pattern.into()))?
+                let pattern;
+                (pattern, outcome) = self.exclusion(&name, &typed)?;
+                edit::set_excluded(folder, &name, &pattern, true).map(|()| ("exclude", pattern))?
             }
             CollectionCommand::Include(pattern) => {
                 edit::set_excluded(folder, &name, &pattern, false).map(|()| ("lift exclusion", pattern))?
@@ -71,26 +69,45 @@ impl Controller {
                 }
                 collection::remove(folder, &name).map(|()| ("remove collection", String::new()))?
             }
-            CollectionCommand::Start => ("start crawl", started.insert(self.start(self.plan(&name)?)?).clone()),
+            CollectionCommand::Start => {
+                let last = history::crawls(folder, name.as_str())?.pop().map(|last| self.brief(&last).state);
+                self.0.crawls.set_paused(&name, false)?;
+                let id = self.start(self.plan(&name)?)?;
+                let action;
+                (action, outcome) = match last {
+                    Some(CrawlState::Running) => return Ok(Outcome::AlreadyRunning(id)),
+                    Some(CrawlState::Paused | CrawlState::Interrupted) => ("resume", Outcome::Resumed(id.clone())),
+                    _ => ("start crawl", Outcome::Started(id.clone())),
+                };
+                (action, id)
+            }
             CollectionCommand::Capture { urls, for_page } => {
-                let plan = covering
-                    .iter()
-                    .skip(1)
-                    .try_fold(self.plan(&name)?, |plan, other| anyhow::Ok(plan.also_excluding(self.plan(other)?)))?;
-                let plan = Plan { capture: Some(wanted(&urls, for_page)?), ..plan };
-                ("capture", started.insert(self.start(plan)?).clone())
+                let also_under = covering.iter().skip(1).map(Name::to_string).collect();
+                let request = CaptureRequest { also_under, ..wanted(&urls, for_page)? };
+                let id = self.start(captures::plan(&self.0, &name, request)?)?;
+                outcome = Outcome::Started(id.clone());
+                ("capture", id)
             }
         };
         // The order may have changed the settings.
         self.0.reload_settings();
-        // A list that is wrong or has no seeds leaves a running crawl as it is, as it does on schedule.
-        if let Some((run, plan)) = self.0.crawls.of(&name).zip(self.plan(&name).ok())
-            && plan.seeds.has_seeds()
-        {
-            run.replan(plan);
-        }
         self.0.archive.audit.record(AuditEntry::new(by, action, &name).with_detail(detail))?;
-        Ok(started)
+        self.0.apply_changes(&name)?;
+        Ok(outcome)
+    }
+
+    /// The pattern to save for what was typed. A name that could be a host's or a file's is taken for the one that the
+    /// last crawl has seen.
+    fn exclusion(&self, name: &Name, typed: &str) -> anyhow::Result<(String, Outcome)> {
+        let matches = |pattern: &Pattern| matches_a_known_url(self.0.folder(), name.as_str(), pattern);
+        let pattern = pattern(typed)?;
+        if matches(&pattern)? != Some(false) {
+            return Ok((pattern.written().into(), Outcome::Saved));
+        }
+        Ok(match Pattern::of_a_file(pattern.written()) {
+            Some(file) if matches(&file)? == Some(true) => (file.written().into(), Outcome::Saved),
+            _ => (pattern.written().into(), Outcome::MatchesNothing),
+        })
     }
 
     pub(super) fn signal(&self, id: &str, signal: CrawlSignal, by: &str) -> anyhow::Result<()> {
@@ -99,13 +116,18 @@ impl Controller {
         let crawl = self.find(id)?.filter(|crawl| crawl.state == State::Unfinished).ok_or_else(has_ended)?;
         let name = named(&crawl.collection)?;
         let plan = || self.plan(&name);
-        match (crawls.with_id(id), signal) {
+        let run = match crawls.with_id(id) {
+            None if crawl.capture => {
+                Some(crawls.start(captures::continuation(&self.0, &crawl)?.ok_or_else(has_ended)?))
+            }
+            run => run,
+        };
+        match (run, signal) {
             (Some(run), CrawlSignal::Cancel) => {
                 run.control().end_as(State::Cancelled);
                 run.outcome().map_err(anyhow::Error::msg)?;
             }
             (Some(run), signal) => run.control().set_paused(signal == CrawlSignal::Pause),
-            (None, _) if crawl.capture => return Err(has_ended()),
             (None, CrawlSignal::Cancel) => drop(crawls.end(&name, State::Cancelled, &plan()?)?),
             (None, CrawlSignal::Pause) => drop(crawls.set_paused(&name, true)?),
             (None, CrawlSignal::Resume) => drop((crawls.set_paused(&name, false)?, self.start(plan()?)?)),
@@ -118,7 +140,7 @@ impl Controller {
         Ok(self.0.archive.audit.record(AuditEntry::new(by, action, id))?)
     }
 
-    /// Returns the crawl's id. One that is paused stays so.
+    /// Returns the crawl's id.
     fn start(&self, plan: Plan) -> anyhow::Result<String> {
         if plan.capture.is_none() && !plan.seeds.has_seeds() {
             return Err(usage("the collection has no seeds; add some first"));
@@ -173,12 +195,12 @@ impl Controller {
 }
 
 /// In a seed list an exclusion starts with a minus, so people type one here too.
-fn pattern(typed: &str) -> anyhow::Result<&str> {
+fn pattern(typed: &str) -> anyhow::Result<Pattern> {
     let pattern = typed.trim().trim_start_matches('-').trim_start();
     if pattern == "regex:" {
         return Err(usage("an empty expression would exclude everything"));
     }
-    Pattern::parse(pattern).map(|_| pattern).map_err(usage)
+    Pattern::parse(pattern).map_err(usage)
 }
 
 fn wanted(typed: &str, for_page: Option<Url>) -> anyhow::Result<CaptureRequest> {
@@ -195,7 +217,7 @@ fn wanted(typed: &str, for_page: Option<Url>) -> anyhow::Result<CaptureRequest> 
         None if !(1..=MAX_PAGES).contains(&urls.entries.len()) => {
             Err(usage(format!("give 1 to {MAX_PAGES} addresses")))
         }
-        None => Ok(CaptureRequest { urls, for_page }),
+        None => Ok(CaptureRequest { urls, for_page, ..CaptureRequest::default() }),
     }
 }
 

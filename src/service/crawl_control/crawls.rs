@@ -12,7 +12,8 @@ use yearbook_crawler::report::verdict::Verdict;
 use yearbook_crawler::report::{self, Report, history, log};
 use yearbook_formats::time::{Period, Timestamp};
 use yearbook_search_ui::crawl_control::{
-    Crawl, CrawlResult, CrawlState, CrawlVerdict, FetchOutcome, Finding, HostProgress, LogEntry, PastCrawl, Reason,
+    Crawl, CrawlResult, CrawlState, CrawlVerdict, FetchOutcome, Finding, HostProgress, LogEntry, OverruleOffer,
+    PastCrawl, Reason,
 };
 
 use super::Controller;
@@ -33,9 +34,9 @@ impl Controller {
         let mut crawls: Vec<Crawl> = summaries.iter().map(|crawl| self.brief(crawl)).collect();
         crawls.retain(|crawl| !crawl.state.has_ended());
         let all = history::all_crawls(folder)?.map(|crawl| crawl.map(|crawl| self.brief(&crawl)));
-        for crawl in
-            all.filter(|crawl| !crawl.as_ref().is_ok_and(|crawl| !crawl.state.has_ended())).skip(skip).take(limit)
-        {
+        let listed: Vec<String> = crawls.iter().map(|crawl| crawl.id.clone()).collect();
+        let others = all.filter(|crawl| !crawl.as_ref().is_ok_and(|crawl| listed.contains(&crawl.id)));
+        for crawl in others.skip(skip).take(limit) {
             crawls.push(crawl?);
         }
         Ok(crawls)
@@ -45,8 +46,9 @@ impl Controller {
         let run = self.0.crawls.with_id(&crawl.id).filter(|_| crawl.state == State::Unfinished);
         let is_paused = run.as_ref().and_then(|run| run.control().pause_order()).unwrap_or(crawl.paused);
         let state = match crawl.state {
-            // Nothing takes up a capture again.
-            State::Unfinished if run.is_none() && crawl.capture => CrawlState::Cancelled,
+            // Nothing can take these up again.
+            State::Unfinished if crawl.removed.is_some() => CrawlState::Cancelled,
+            State::Unfinished if run.is_none() && crawl.capture && crawl.request.is_none() => CrawlState::Cancelled,
             State::Unfinished if is_paused => CrawlState::Paused,
             State::Unfinished if run.is_some() => CrawlState::Running,
             State::Unfinished => CrawlState::Interrupted,
@@ -76,6 +78,7 @@ impl Controller {
             fetched_bytes: totals.fetched_bytes,
             stored_bytes: totals.stored_bytes,
             took: Duration::from_millis(totals.milliseconds),
+            requested: Vec::new(),
             seeds: Vec::new(),
             hosts: Vec::new(),
             findings: Vec::new(),
@@ -86,7 +89,7 @@ impl Controller {
     pub(super) fn detailed(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
         let report = reports::report(&self.0, crawl)?;
         let all_clear = report.all_clear();
-        let Report { verdict, reasons, superseded_by, crawl, history, disk, .. } = report;
+        let Report { verdict, reasons, superseded_by, can_be_overruled, crawl, history, disk, .. } = report;
         let brief = self.brief(&crawl);
         let others = if brief.state.has_ended() || crawl.capture {
             Vec::new()
@@ -102,8 +105,13 @@ impl Controller {
             id: past.id,
         };
         let rules = self.0.archive.rules.in_force()?;
+        let overrule = |id: &str| {
+            let finding = crawl.findings.iter().find(|own| own.id == id && can_be_overruled.contains(&own.id))?;
+            Some(OverruleOffer { finding: id.into(), needs_confirmation: finding.kind == FindingKind::UnsafeLink })
+        };
         let alike = |id: &str| crawl.findings.iter().find(|own| own.id == id && own.kind == FindingKind::Alike);
         let reason = |own: report::verdict::Reason| Reason {
+            overrule: overrule(&own.id),
             may_be_an_outage: alike(&own.id).is_some(),
             outage: alike(&own.id).and_then(|own| outages::marked_for(&rules.rules.outages, &crawl, own)).cloned(),
             since: (own.id != crawl.id && !crawl.capture).then_some(own.since),
@@ -117,6 +125,7 @@ impl Controller {
             verdict: verdict_for_pages(verdict),
             all_clear,
             superseded_by,
+            removed: crawl.removed,
             reasons: reasons.into_iter().map(reason).collect(),
             broken_links: crawl.broken_links,
             missing_embeds: crawl.missing_embeds,
@@ -140,6 +149,7 @@ impl Controller {
             time_remaining: totals.time_remaining(earlier.as_ref().and_then(|crawl| crawl.host(&totals.host))),
         };
         let finding = |finding: yearbook_crawler::report::finding::Finding| Finding {
+            overrule: overrule(&finding.id),
             settlement: finding.settlement(),
             has_unsafe_examples: finding.kind == FindingKind::UnsafeLink,
             heading: finding.kind.heading(),
@@ -152,10 +162,12 @@ impl Controller {
             advice: finding.advice,
             needs_attention: finding.needs_attention,
         };
+        let waiting = crawl.request.iter().flat_map(|request| &request.urls.entries).map(|entry| entry.line.clone());
         Ok(Crawl {
-            seeds: crawl.seeds.into_iter().map(|outcome| (outcome.seed, outcome.problem)).collect(),
+            requested: waiting.collect(),
+            seeds: crawl.seeds.iter().map(|outcome| (outcome.seed.clone(), outcome.problem.clone())).collect(),
             hosts: crawl.hosts.iter().map(host).collect(),
-            findings: crawl.findings.into_iter().map(finding).collect(),
+            findings: crawl.findings.iter().cloned().map(finding).collect(),
             review,
             ..brief
         })

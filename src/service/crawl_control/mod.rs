@@ -1,6 +1,7 @@
 //! What the pages ask about collections and crawls, answered from the data folder and the running crawls.
 
 mod actions;
+mod addresses;
 mod crawls;
 
 use std::sync::Arc;
@@ -8,20 +9,25 @@ use std::time::Duration;
 
 use chrono::Local;
 use url::Url;
+use yearbook_archive::access::view::View;
+use yearbook_crawler::model::overrule::Overrule;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::{Report, history};
 use yearbook_search_ui::crawl_control::{
-    Collection, CollectionCommand, ControlError, ControlResult, Crawl, CrawlControl, CrawlSignal, LogEntry, ScopeTest,
+    Absence, Collection, CollectionCommand, ControlError, ControlResult, Crawl, CrawlControl, CrawlSignal, FetchTime,
+    LogEntry, Outcome, Overruled, ScopeTest, UnsafeLink,
 };
 
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::config::{Settings, edit};
 use crate::error::{is_usage, usage};
+use crate::service::alerts::problems::ProblemKind;
 use crate::service::appliance::Appliance;
-use crate::service::scheduler::next_run;
+use crate::service::overrules::{self, Fetch};
+use crate::service::scheduler::{deadline, next_run};
 use crate::service::wording::local_time;
 use crate::service::{outages, reports};
 
@@ -56,21 +62,16 @@ impl CrawlControl for Controller {
 
     fn test_scope(&self, collection: &str, url: &Url) -> ControlResult<ScopeTest> {
         self.0.reload_settings();
-        for_the_pages(|| {
-            let (folder, view) = (self.0.folder(), self.0.view()?);
-            let (plan, now) = (self.plan(&named(collection)?)?, yearbook_formats::time::Timestamp::now());
-            let (is_in_scope, rule) = match self.0.archive.rules.in_force()?.erases(url, now) {
-                true => (false, "it has been erased, so every crawl skips it".into()),
-                false => yearbook_crawler::report::explain::test_scope(&view, &plan, url),
-            };
-            let explanation = (!view.hides(url, now))
-                .then(|| yearbook_crawler::report::explain::explain(folder, &view, &plan, url))
-                .transpose()?;
-            let last_status = explanation
-                .filter(|explanation| explanation.status.is_some() && explanation.reason != rule)
-                .map(|explanation| explanation.reason);
-            Ok(ScopeTest { is_in_scope, rule, last_status })
-        })
+        for_the_pages(|| self.test_address(&named(collection)?, url))
+    }
+
+    fn absences(&self, view: &View, url: &Url, is_curator: bool) -> ControlResult<Vec<Absence>> {
+        for_the_pages(|| self.absences(view, url, is_curator))
+    }
+
+    fn settings_error(&self) -> Option<String> {
+        self.0.reload_settings();
+        self.0.settings_error()
     }
 
     fn crawls(&self, skip: usize, limit: usize) -> ControlResult<Vec<Crawl>> {
@@ -120,10 +121,10 @@ impl CrawlControl for Controller {
 
     fn attention(&self) -> ControlResult<Vec<String>> {
         self.0.reload_settings();
-        for_the_pages(|| crate::service::status::attention(&self.0))
+        for_the_pages(|| crate::service::status::attention_but(&self.0, &[ProblemKind::Settings]))
     }
 
-    fn execute(&self, collection: &str, order: CollectionCommand, by: &str) -> ControlResult<Option<String>> {
+    fn execute(&self, collection: &str, order: CollectionCommand, by: &str) -> ControlResult<Outcome> {
         self.0.reload_settings();
         for_the_pages(|| self.apply_order(collection, order, by))
     }
@@ -135,6 +136,36 @@ impl CrawlControl for Controller {
 
     fn accept(&self, finding: &str, reason: &str, by: &str) -> ControlResult<()> {
         for_the_pages(|| reports::accept(&self.0, finding, by, reason).map(drop))
+    }
+
+    fn unsafe_links(&self, finding: &str) -> ControlResult<Vec<UnsafeLink>> {
+        self.0.reload_settings();
+        for_the_pages(|| {
+            let links = overrules::find(&self.0, finding)?.unsafe_links(&self.0)?.into_iter();
+            Ok(links.map(|own| UnsafeLink { url: own.url, reason: own.reason, found_on: own.found_on }).collect())
+        })
+    }
+
+    fn overrule(&self, finding: &str, confirmed: &[Url], by: &str) -> ControlResult<(String, FetchTime)> {
+        self.0.reload_settings();
+        for_the_pages(|| {
+            let case = overrules::find(&self.0, finding)?;
+            let name = case.collection.clone();
+            let time = match case.overrule(&self.0, confirmed, by, "")? {
+                Fetch::Reopened(run) | Fetch::First(run) => {
+                    run.settle();
+                    FetchTime::Now
+                }
+                Fetch::OnResume => FetchTime::OnResume,
+                Fetch::NextCrawl => FetchTime::NextCrawl,
+            };
+            Ok((history::crawls(self.0.folder(), name.as_str())?.pop().unwrap_or_default().id, time))
+        })
+    }
+
+    fn undo_overrule(&self, finding: &str, by: &str) -> ControlResult<()> {
+        self.0.reload_settings();
+        for_the_pages(|| overrules::undo(&self.0, finding, by, ""))
     }
 
     fn mark_outage(&self, crawl: &str, finding: &str, reason: &str, by: &str) -> ControlResult<()> {
@@ -155,12 +186,19 @@ impl Controller {
         let ((text, revision), list) = (collection::text(folder, name)?, collection::seeds(folder, name));
         let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
         let mut crawls = history::crawls(folder, name.as_str())?;
+        let overruled = |own: &Overrule| Overruled {
+            finding: own.id_in(name.as_str()),
+            heading: own.finding_kind().heading(),
+            subject: own.subject.clone(),
+            extent: overrules::extent(own),
+        };
         Ok(Collection {
             name: name.to_string(),
             problem: list.err().map(|error| error.to_string()),
             schedule: schedule.to_string(),
             next_runs: if seeds > 0 { next_runs(schedule, &crawls) } else { Vec::new() },
             exclusions: edit::exclusions(folder, name).unwrap_or_default(),
+            overruled: settings.overrules_of(name).iter().map(overruled).collect(),
             last_crawl: crawls.pop().map(|crawl| self.brief(&crawl)),
             seeds,
             text,
@@ -168,9 +206,8 @@ impl Controller {
         })
     }
 
-    /// Under the last settings that were right, as on schedule.
     fn plan(&self, name: &Name) -> anyhow::Result<Plan> {
-        Ok(self.0.settings().plan(name, collection::seeds(self.0.folder(), name)?))
+        self.0.plan(name)
     }
 
     fn find(&self, id: &str) -> anyhow::Result<Option<CrawlSummary>> {
@@ -181,7 +218,7 @@ impl Controller {
 fn next_runs(schedule: &Schedule, crawls: &[CrawlSummary]) -> Vec<String> {
     let now = Local::now();
     let first = match crawls.last().filter(|last| last.state == State::Unfinished) {
-        Some(unfinished) => schedule.next_after(&unfinished.started.utc().with_timezone(&Local)),
+        Some(unfinished) => deadline(schedule, unfinished, &now),
         None => next_run(schedule, crawls, &now),
     };
     let in_words = |due| if due <= now { "Within a minute".into() } else { local_time(&due) };

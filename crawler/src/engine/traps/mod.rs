@@ -172,7 +172,12 @@ impl<'a> TrapDetector<'a> {
             }
             Some(Freshness::Code) => {}
             Some(Freshness::Stale | Freshness::Repeat) | None => {
-                families.0.iter().try_for_each(|family| self.frontier.count(Tally::StaleRun, &family.pattern, 1))?
+                // A page that was fetched beyond its family's limit, as by an overrule, says nothing of the wider ones.
+                for family in &families.0 {
+                    if self.frontier.add(Tally::StaleRun, &family.pattern, 1)? > i64::from(family.limit) {
+                        break;
+                    }
+                }
             }
         }
         match freshness {

@@ -8,6 +8,7 @@ use url::{Host, Url};
 use yearbook_formats::surt::parse_typed_url;
 
 use super::area::Area;
+use super::patterns::Pattern;
 
 const MAX_LIST_BYTES: usize = 50_000_000;
 
@@ -35,6 +36,8 @@ pub(crate) enum Meaning {
     Seed(Vec<Url>),
     Widen(Area),
     Exclude(Area),
+    /// A path or a file name, on any host.
+    ExcludePath(Pattern),
 }
 
 impl Entry {
@@ -47,7 +50,12 @@ impl Entry {
         };
         let meaning = match line.split_at_checked(1) {
             Some(("+", rest)) => area(rest, Area::around).map(Meaning::Widen),
-            Some(("-", rest)) => with_no_star_inside(rest).and_then(|()| area(rest, Area::below)).map(Meaning::Exclude),
+            Some(("-", rest)) => {
+                match Pattern::of_a_line(line, rest).filter(|_| Area::from_surt_prefix(rest.trim()).is_none()) {
+                    Some(pattern) => Ok(Meaning::ExcludePath(pattern)),
+                    None => with_no_star_inside(rest).and_then(|()| area(rest, Area::below)).map(Meaning::Exclude),
+                }
+            }
             _ => web_address(line)
                 .map(|url| Meaning::Seed(if has_scheme(line) { vec![url] } else { guesses(line, url) })),
         };
@@ -58,7 +66,7 @@ impl Entry {
     }
 
     pub(crate) fn excludes(&self) -> bool {
-        matches!(self.meaning, Meaning::Exclude(_))
+        matches!(self.meaning, Meaning::Exclude(_) | Meaning::ExcludePath(_))
     }
 
     /// Whether a crawl starts there, as opposed to a `+` or `-` line.

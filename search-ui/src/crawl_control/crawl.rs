@@ -1,6 +1,4 @@
-//! Crawl control: how the admin pages watch and control crawls.
-//!
-//! The program implements the trait, so that this crate does not depend on the crawler.
+//! A crawl, its report and its log, as the pages show them.
 
 use std::time::Duration;
 
@@ -8,142 +6,6 @@ use url::Url;
 use yearbook_archive::access::rules::Outage;
 use yearbook_archive::recording::host_statistics::PageCounts;
 use yearbook_formats::time::{Period, Timestamp};
-
-/// The service behind the admin pages. Every method may block, and no result names a URL that is taken down.
-pub trait CrawlControl: Send + Sync {
-    /// All collections, including those whose seed list is invalid.
-    fn collections(&self) -> ControlResult<Vec<Collection>>;
-    /// When a collection's next crawls would start under this schedule, as text. Nothing is saved.
-    fn next_runs(&self, collection: &str, schedule: &str) -> ControlResult<Vec<String>>;
-    /// Whether a crawl of the collection would fetch a URL, under the current seeds and settings.
-    fn test_scope(&self, collection: &str, url: &Url) -> ControlResult<ScopeTest>;
-    /// All unfinished crawls, then one page of the ended ones, latest first. Seeds, hosts and findings are omitted.
-    fn crawls(&self, skip: usize, limit: usize) -> ControlResult<Vec<Crawl>>;
-    /// One crawl in full. `None` if no crawl has this id.
-    fn crawl(&self, id: &str) -> ControlResult<Option<Crawl>>;
-    /// Reads a crawl's log backwards from the byte offset `before`, until `take` returns false or `max_bytes` bytes are read.
-    ///
-    /// Returns the offset to continue from, or `None` at the start of the log.
-    fn read_log(
-        &self,
-        id: &str,
-        before: u64,
-        max_bytes: u64,
-        take: &mut dyn FnMut(LogEntry) -> bool,
-    ) -> ControlResult<Option<u64>>;
-    /// A crawl's whole report, as text or as JSON. `None` if no crawl has this id.
-    fn report(&self, id: &str, as_json: bool) -> ControlResult<Option<String>>;
-    /// When the disk will be full, and the state of each backup, as sentences.
-    fn storage_forecast(&self) -> ControlResult<Vec<String>>;
-    /// The health check: whether the scheduler is alive, and the data folder and the access rules can be read.
-    fn is_healthy(&self) -> bool;
-    /// The metrics, in the OpenMetrics text format.
-    fn metrics(&self) -> ControlResult<String>;
-    /// What needs an administrator's attention, apart from crawls, as sentences.
-    fn attention(&self) -> ControlResult<Vec<String>>;
-    /// Runs a command and records it in the audit trail under the name `by`. Returns the id of any crawl that it started.
-    fn execute(&self, collection: &str, order: CollectionCommand, by: &str) -> ControlResult<Option<String>>;
-    /// Pauses, resumes or cancels an unfinished crawl, and records that in the audit trail under the name `by`.
-    fn signal(&self, id: &str, signal: CrawlSignal, by: &str) -> ControlResult<()>;
-    /// Accepts the open finding with this id, and records that in the audit trail under the name `by`.
-    fn accept(&self, finding: &str, reason: &str, by: &str) -> ControlResult<()>;
-    /// Marks the notice that a finding of a crawl reports as an outage, under the name `by`.
-    fn mark_outage(&self, crawl: &str, finding: &str, reason: &str, by: &str) -> ControlResult<()>;
-    /// Undoes the mark with this id, under the name `by`.
-    fn unmark_outage(&self, id: &str, reason: &str, by: &str) -> ControlResult<()>;
-}
-
-/// What can be done to an unfinished crawl.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum CrawlSignal {
-    /// Stops fetching until the crawl is resumed.
-    Pause,
-    /// Continues a paused or interrupted crawl.
-    Resume,
-    /// Ends the crawl. What it has captured is kept.
-    Cancel,
-}
-
-/// The result of a call to crawl control.
-pub type ControlResult<T> = Result<T, ControlError>;
-
-/// Why a call to crawl control failed.
-#[derive(Debug)]
-pub struct ControlError {
-    /// For the curator. It has no capital and no full stop, since pages put it into a sentence.
-    pub message: String,
-    /// The cause is what was entered or set (status 400), and not the server (status 500).
-    pub is_input_error: bool,
-}
-
-impl ControlError {
-    /// An error in what the curator entered.
-    pub(crate) fn input(message: impl ToString) -> Self {
-        Self { message: message.to_string(), is_input_error: true }
-    }
-}
-
-/// A curator's command for a collection.
-pub enum CollectionCommand {
-    /// Adds seed lists or CSV sheets, each with what to call it in an error. A new collection is created.
-    AddSeeds(Vec<(&'static str, Vec<u8>)>),
-    /// Replaces the whole seed list.
-    ReplaceSeeds {
-        /// The new content of the file.
-        text: String,
-        /// The [`Collection::revision`] that was edited. The command fails if the list has changed since.
-        revision: String,
-    },
-    /// Sets the schedule, written as in the settings.
-    Schedule(String),
-    /// Excludes a URL pattern, from a running crawl too.
-    Exclude(String),
-    /// Removes a pattern from [`Collection::exclusions`].
-    Include(String),
-    /// Removes the collection. Its captures stay.
-    Remove,
-    /// Starts a crawl now.
-    Start,
-    /// Captures single pages. With an empty collection name, it uses the first collection whose scope has the first URL.
-    Capture {
-        /// One on each line.
-        urls: String,
-        /// The archived page that lacks these URLs, if they are its resources.
-        for_page: Option<Url>,
-    },
-}
-
-/// A seed list with its schedule and exclusions.
-pub struct Collection {
-    /// Also the name of its file, `seeds/NAME.txt`.
-    pub name: String,
-    /// The number of seeds. It is 0 if the list is invalid.
-    pub seeds: usize,
-    /// The content of the seed list's file.
-    pub text: String,
-    /// It changes whenever `text` does.
-    pub revision: String,
-    /// Why the seed list is invalid, if it is.
-    pub problem: Option<String>,
-    /// As written in the settings.
-    pub schedule: String,
-    /// When the next crawls start, as text. It is empty if none is scheduled.
-    pub next_runs: Vec<String>,
-    /// The patterns in its own section of the settings.
-    pub exclusions: Vec<String>,
-    /// Without seeds, hosts and findings. `None` if it has never been crawled.
-    pub last_crawl: Option<Crawl>,
-}
-
-/// Whether a URL would be crawled, and why.
-pub struct ScopeTest {
-    /// Whether a crawl would fetch it, if a link or a seed led to it.
-    pub is_in_scope: bool,
-    /// The rule that decides, as part of a sentence.
-    pub rule: String,
-    /// The URL's status in the last crawl, as part of a sentence. `None` if there is nothing to add to `rule`.
-    pub last_status: Option<String>,
-}
 
 /// The progress of a crawl, or how it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,14 +22,14 @@ pub enum CrawlState {
     Attention,
     /// It ended before all its URLs were fetched.
     Partial,
-    /// Someone cancelled it, or it was a capture of single pages and was interrupted.
+    /// Someone cancelled it, or it was interrupted and cannot continue.
     Cancelled,
     /// It ended with the verdict `failed`.
     Failed,
 }
 
 impl CrawlState {
-    /// Whether the crawl will never fetch anything again.
+    /// Whether the crawl fetches nothing more, unless one of its findings is overruled.
     pub fn has_ended(self) -> bool {
         !matches!(self, Self::Running | Self::Paused | Self::Interrupted)
     }
@@ -203,6 +65,8 @@ pub struct Crawl {
     pub stored_bytes: u64,
     /// Its running time, without pauses.
     pub took: Duration,
+    /// The addresses that an unfinished capture was asked for.
+    pub requested: Vec<String>,
     /// Each seed, with the reason if it was not captured.
     pub seeds: Vec<(String, Option<String>)>,
     /// Statistics for each host.
@@ -242,6 +106,8 @@ pub struct CrawlResult {
     pub all_clear: Option<String>,
     /// The id of the collection's last ended crawl, if that is a later one.
     pub superseded_by: Option<String>,
+    /// When its collection was removed.
+    pub removed: Option<Timestamp>,
     /// Why the verdict is not `good`.
     pub reasons: Vec<Reason>,
     /// The number of broken links that it found.
@@ -256,7 +122,7 @@ pub struct CrawlResult {
 
 /// An open finding, or the fact that the crawl failed.
 pub struct Reason {
-    /// What [`CrawlControl::accept`] takes.
+    /// What [`CrawlControl::accept`](super::CrawlControl::accept) takes.
     pub id: String,
     /// What happened, in a sentence.
     pub what: String,
@@ -268,8 +134,10 @@ pub struct Reason {
     pub examples: Vec<String>,
     /// Only the findings of a collection's last ended crawl can be.
     pub can_be_accepted: bool,
-    /// Whether [`CrawlControl::mark_outage`] takes it.
+    /// Whether [`CrawlControl::mark_outage`](super::CrawlControl::mark_outage) takes it.
     pub may_be_an_outage: bool,
+    /// `None` if it cannot be overruled.
+    pub overrule: Option<OverruleOffer>,
     /// The mark that it has.
     pub outage: Option<Outage>,
 }
@@ -334,6 +202,16 @@ pub struct Finding {
     pub advice: String,
     /// A curator should act on it.
     pub needs_attention: bool,
+    /// `None` if it cannot be overruled.
+    pub overrule: Option<OverruleOffer>,
+}
+
+/// A finding whose URLs a curator can have fetched.
+pub struct OverruleOffer {
+    /// Its id.
+    pub finding: String,
+    /// They are unsafe links, which are chosen one by one.
+    pub needs_confirmation: bool,
 }
 
 /// A line of a crawl's log.
