@@ -45,14 +45,17 @@ pub fn exclusions(folder: &DataFolder, name: &Name) -> anyhow::Result<Vec<String
 
 /// Replaces the collection's overrule of the same finding, or with `is_in_force` false, only removes that.
 pub fn set_overrule(folder: &DataFolder, name: &Name, overrule: &Overrule, is_in_force: bool) -> anyhow::Result<()> {
-    let toml::Value::Table(fields) = toml::Value::try_from(overrule)? else { unreachable!("a struct is a table") };
-    let mut entry = InlineTable::new();
-    for key in ["kind", "subject", "max_urls", "urls"].into_iter().filter(|key| fields.contains_key(*key)) {
-        entry.insert(key, fields[key].to_string().parse()?);
+    let kind = serde_json::to_value(overrule.kind)?;
+    let mut entry =
+        InlineTable::from_iter([("kind", kind.as_str().unwrap_or_default()), ("subject", &overrule.subject)]);
+    if let Some(limit) = overrule.max_urls {
+        entry.insert("max_urls", i64::try_from(limit.get())?.into());
     }
-    if let Some(urls) = entry.get_mut("urls").and_then(Value::as_array_mut) {
-        urls.iter_mut().for_each(|url| url.decor_mut().set_prefix("\n    "));
+    if !overrule.urls.is_empty() {
+        let mut urls = Array::new();
+        overrule.urls.iter().for_each(|url| urls.push_formatted(Value::from(url.as_str()).decorated("\n    ", "")));
         urls.set_trailing("\n  ");
+        entry.insert("urls", urls.into());
     }
     entry.fmt();
     change(folder, name, |section| {

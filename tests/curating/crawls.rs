@@ -40,7 +40,6 @@ fn a_crawl_is_started_watched_paused_narrowed_and_cancelled() {
     curator
         .send(crawl, &[("action", "exclude"), ("pattern", &site.url("/slow/"))])
         .says(&["The pattern is excluded", "Paused"]);
-    curator.send("/collections/main", &[("action", "start")]).says(&["Paused"]);
     steer("resume").says(&["Running"]);
     until("it goes on elsewhere", || site.times_asked_under("/more/") > 1);
     assert_eq!(site.times_asked_under("/slow/"), asked);

@@ -3,3 +3,7 @@
 mod administration;
 mod collections;
 mod crawls;
+mod exclusions;
+mod explanations;
+mod overrules;
+mod pauses;

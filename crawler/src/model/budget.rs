@@ -20,7 +20,7 @@ impl Budget {
     }
 
     /// The setting that has been reached, if any has.
-    pub(crate) fn reached(&self, urls: u64, bytes: u64, time: Duration) -> Option<&'static str> {
+    pub fn reached(&self, urls: u64, bytes: u64, time: Duration) -> Option<&'static str> {
         let limits = [
             ("max_urls", self.urls.is_some_and(|most| urls >= most)),
             ("max_bytes", self.bytes.is_some_and(|most| bytes >= most)),

@@ -44,7 +44,7 @@ impl OverruleKind {
 }
 
 /// One entry of the setting `overrules`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Overrule {
     /// That of the finding.
@@ -52,10 +52,9 @@ pub struct Overrule {
     /// That of the finding.
     pub subject: String,
     /// The unsafe links that were confirmed. Each covers that very URL, and nothing below it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub urls: Vec<Url>,
     /// See [`limit`](Self::limit).
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_urls: Option<NonZeroU64>,
 }
 
