@@ -87,12 +87,12 @@ fn an_overruled_trap_that_is_endless_stops_at_its_limit_and_asks_again() {
 
 #[test]
 fn one_click_overrules_a_finding_of_a_paused_a_running_or_a_cancelled_crawl() {
-    let (site, slow, yearbook) = (Site::new(), Site::on(2), Yearbook::with("[host.'127.0.0.2']\nmin_delay = '1h'"));
+    let (site, slow, yearbook) = (Site::new(), Site::on(2), Yearbook::with("\n[host.'127.0.0.2']\nmin_delay = '1h'"));
     site.page("/", links(["/a/1", "/b/1", "/c/1"]));
     ["a", "b", "c"].into_iter().for_each(|folder| add_chain(&site, folder, 70));
     yearbook.write("seeds/main.txt", format!("{}\n{}\n", site.origin, slow.origin));
     let curator = yearbook.curate();
-    until("it has left the traps", || yearbook.run(&["report"]).out.matches("yearbook overrule").count() == 3);
+    until("it has left the traps", || yearbook.run(&["report"]).out.matches("may lie in a trap").count() == 3);
     let page = &page_of(&yearbook);
     let click = |folder| curator.send(page, &[("action", "overrule"), ("finding", &id_of(&yearbook, "trap", folder))]);
 
@@ -116,7 +116,7 @@ fn one_click_overrules_a_finding_of_a_paused_a_running_or_a_cancelled_crawl() {
     let ids = curator.get("/collections/main").says(&["Overruled findings"]).all("name=\"finding\" value=\"([^\"]*)");
     let undone = curator.send("/collections/main", &[("action", "undo-overrule"), ("finding", &ids[1])]);
     undone.says(&["no longer overruled", "/a/*", "!/b/*", "/c/*"]);
-    curator.get("/audit").says(&[&format!("curator overrule {}", ids[0]), &format!("undo overrule {}", ids[1])]);
+    curator.get("/audit").says(&[&format!("overrule {} Traps", ids[0]), &format!("undo overrule {}", ids[1])]);
 }
 
 #[test]

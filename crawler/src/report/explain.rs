@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::UrlStatus;
 use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Candidate, Hop};
+use crate::model::candidate::{Candidate, Hop, host_of};
 use crate::model::outcome::{Cause, Failure};
 use crate::model::plan::Plan;
 use crate::model::progress::State;
