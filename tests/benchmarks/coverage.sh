@@ -64,7 +64,7 @@ for site in "${sites[@]}"; do
     ;;
   dokuwiki)
     start_dokuwiki
-    compare "$site" http://127.0.0.1:8101/ "$endless" '/doku\.php\?id=(start|topic\d+|wiki:\w+)'
+    compare "$site" http://127.0.0.1:8101/ "$endless" '/doku\.php\?id=(start|topic\d+|wiki:(syntax|dokuwiki|welcome))'
     ;;
   mediawiki)
     start_mediawiki

@@ -44,7 +44,8 @@ def requests_so_far():
 def crawl(number):
     before, began = requests_so_far(), time.monotonic()
     earlier = set(site.data.glob("crawls/**/crawl.log"))
-    run = subprocess.run([site.program, "--data", site.data, "crawl", site.home], capture_output=True, text=True)
+    command = [site.program, "--data", site.data, "crawl", site.home]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
     logs = set(site.data.glob("crawls/**/crawl.log")) - earlier
     if len(logs) != 1:
         sys.exit(f"{site.name}: the crawl failed: {run.stderr}")
@@ -63,12 +64,14 @@ def crawl(number):
 
 def spider():
     lines = subprocess.run([site.spider, site.home, str(site.limit)], stdout=subprocess.PIPE, text=True, check=True)
-    return [line[4:] for line in lines.stdout.splitlines() if line.startswith("200 ")]
+    # spider leaves that character reference in the URLs that it finds.
+    return [line[4:].replace("&amp;", "&") for line in lines.stdout.splitlines() if line.startswith("200 ")]
 
 
 def wget():
     command = ["wget", "--no-config", "--no-proxy", "--recursive", "--level=inf", "--page-requisites", "--no-verbose"]
-    command += ["--tries=1", "--timeout=30", "--delete-after", "--no-directories", site.home]
+    # With robots on, it would stop at a home page that says "nofollow", as those of DokuWiki and cgit do.
+    command += ["--execute=robots=off", "--tries=1", "--timeout=30", "--delete-after", "--no-directories", site.home]
     urls = []
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -83,8 +86,8 @@ def wget():
 
 
 def explained(month, url):
-    run = subprocess.run([site.program, "--data", month.data, "explain", "--json", url], capture_output=True)
-    return json.loads(run.stdout)["collections"][0]["reason"]
+    answer = subprocess.check_output([site.program, "--data", month.data, "explain", "--json", url])
+    return json.loads(answer)["collections"][0]["reason"]
 
 
 def is_real(path):
@@ -98,7 +101,8 @@ def by_reason(month, lacking):
         shape = path if is_real(path) else re.sub(r"=[^&]*|\d+", "", path)
         if path not in month.skipped and shape not in answers:
             answers[shape] = explained(month, url)
-        reason = month.skipped.get(path) or answers[shape]
+        # crawl.log has no commas.
+        reason = " ".join((month.skipped.get(path) or answers[shape]).replace(",", "").split())
         reason = re.sub(r"\S*127\.0\.0\.1\S*", "…", reason)
         groups[reason if reason.startswith("it answered") else re.sub(r"\d+", "N", reason)].append(path)
     return sorted(groups.items(), key=lambda group: -len(group[1]))
@@ -112,6 +116,7 @@ def show(kind, groups, most=None):
 
 
 def main():
+    sys.stdout.reconfigure(line_buffering=True)
     # The peers come last, since they follow links that change a wiki.
     months = [crawl(number) for number in range(MONTHS)]
     peers = {"spider": spider(), "wget": wget()}
@@ -122,18 +127,20 @@ def main():
     pages = {path for month in months for path, kind in month.captured.items() if kind == "text/html" and is_real(path)}
     counts = " and ".join(f"{name} {len(urls)}" for name, urls in peers.items())
     print(f"{site.name}: {len(pages)} pages for readers; of at most {site.limit} URLs, {counts} answered 200")
-    is_whole = bool(pages)
+    is_whole, earlier = bool(pages), None
     for number, month in enumerate(months, 1):
         lacking = {path: url for path, url in found.items() if path not in month.captured}
         real = {path: url for path, url in lacking.items() if is_real(path)}
         print(
             f"  month {number}: {month.requests} requests in {month.seconds:.0f} s,",
             f"{month.requests / max(len(pages), 1):.2f} for each page; lacks {len(real)} real URLs",
-            f"and {len(lacking) - len(real)} others",
+            f"and {len(lacking) - len(real)} others"
+            + (", the same as before" if lacking and lacking == earlier else ""),
         )
-        show("REAL", by_reason(month, real))
-        show("others", by_reason(month, {path: lacking[path] for path in lacking.keys() - real}), MAX_REASONS)
-        is_whole &= not real
+        if lacking != earlier:
+            show("REAL", by_reason(month, real))
+            show("others", by_reason(month, {path: lacking[path] for path in lacking.keys() - real}), MAX_REASONS)
+        is_whole, earlier = is_whole and not real, lacking
     return is_whole
 
 

@@ -1,6 +1,7 @@
 //! `spider-crawl URL LIMIT` crawls a site with spider, and prints the status and the URL of each response.
 //!
-//! It follows `robots.txt`, fetches the files of pages too, and stops after `LIMIT` URLs.
+//! It follows `robots.txt`, fetches the files of pages too, and stops after `LIMIT` URLs. spider follows no
+//! redirect to a loopback address, so it misses what only a redirect leads to.
 
 use std::process::ExitCode;
 

@@ -144,6 +144,22 @@ pub fn has_an_object(url: &Url) -> bool {
         || segments.len().checked_sub(3).is_some_and(|at| is_a_collection(segments[at]))
 }
 
+/// Where the path of a file begins in a repository browser's URL, as after `tree` in `/course/tree/src/edit`, or else
+/// the end. A number straight after such a word is a record's id, unlike a commit's.
+fn file_path_start(segments: &[&str]) -> usize {
+    let is_a_view = |at: &usize| {
+        matches!(segments[*at], "tree" | "blob" | "blame" | "plain" | "raw")
+            && segments.get(at + 1).is_none_or(|next| next.parse::<u64>().is_err())
+    };
+    (1..segments.len()).find(is_a_view).unwrap_or(segments.len())
+}
+
+/// Whether it shows a file or a folder of a repository, whose name can be any word.
+pub fn is_in_a_repository(url: &Url) -> bool {
+    let segments = segments_of(url.path());
+    file_path_start(&segments) < segments.len()
+}
+
 /// `users` in `/users/jo/ban`
 fn is_a_collection(segment: &str) -> bool {
     OBJECTS.split_whitespace().any(|object| object == segment.trim_end_matches('s'))
@@ -190,5 +206,5 @@ fn verbs_in_route(route: &str, ends_in_a_program: bool, query: Option<bool>) -> 
         };
         is_unsafe.then(|| PathVerb { segment, word: word.into(), force, is_in_a_program })
     };
-    (0..segments.len()).filter_map(verb_at).collect()
+    (0..file_path_start(&segments)).filter_map(verb_at).collect()
 }

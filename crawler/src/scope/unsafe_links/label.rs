@@ -3,7 +3,7 @@
 
 use url::Url;
 
-use super::address::{has_an_object, is_a_file, parameters, path_verbs};
+use super::address::{has_an_object, is_a_file, is_in_a_repository, parameters, path_verbs};
 use super::vocabulary::{Force, Term, squeezed, terms};
 use crate::model::candidate::LinkSign;
 
@@ -114,6 +114,9 @@ fn is_a_plain_page(url: &Url, last_segment: &str) -> bool {
 
 /// Whether the label is the name of what the URL shows, as "Delete" is for `?title=Delete`.
 fn names_its_subject(url: &Url, label: &str) -> bool {
+    let is_its_name = || url.path().split('/').rfind(|own| !own.is_empty()) == Some(label.trim());
     let keys = "id title name term word topic search q s query keyword tag category author";
-    parameters(url).any(|(key, value)| keys.split(' ').any(|own| own == key) && squeezed(&value) == squeezed(label))
+    (is_its_name() && is_in_a_repository(url))
+        || parameters(url)
+            .any(|(key, value)| keys.split(' ').any(|own| own == key) && squeezed(&value) == squeezed(label))
 }

@@ -27,7 +27,7 @@ fn verbs_count_only_where_programs_put_them() {
             /?q=user/logout /?q=node/5/delete /?route=checkout/cart/add&product_id=4 /pages/editpage.action?pageId=5 /bin/edit/Main/WebHome /?page=logout
             /deleteuser.php?id=8 /x?action=deletecomment /x?delete_id=7 /cart?add_item=3 /w?id=A;action=edit /d?do[edit]=1 /page/@@edit /unsubscribe/ab12
             /user/7/ban /item/5/toggle /admin.php?action=disable&id=5 /e.php?aktion=loeschen&id=5 /beitrag/5/l%C3%B6schen /x?action=block&u=7 /x?action=watch
-            /doc/0b9c6f1e-5d0a-4c4e-9a57-3f2f6c1d8e11/publish /cerrar-sesion /submit.php?answer=2";
+            /doc/0b9c6f1e-5d0a-4c4e-9a57-3f2f6c1d8e11/publish /cerrar-sesion /submit.php?answer=2 /family/tree/5/delete";
     let harmless = "/ /sql-delete.html /docs/delete.html /docs/delete/ /wiki/Delete /news/how-to-edit /img/edit.png /help/logout.html /editorial/5
             /doku.php?id=edit /x?action=history /x?do=export_raw /x?q=delete /watch?v=1 /credit?a=address /updates.php /2019/05/add-drop-week /save-the-date?x=1
             /research-update.php?id=4 /add-drop.php?term=fall /save-the-date.aspx?id=2 /watch.php?v=12 /elections/vote/2026 /update/2020/03/letter
@@ -82,6 +82,8 @@ fn a_title_or_an_invitation_condemns_no_page() {
         /2024/05/vote/ Vote
         /people/5 编辑部
         /sql-delete.html?v=15 Delete
+        /course/tree/src/edit?id=3911c30f edit
+        /course/-/blob/main/bin/logout logout
         / Log out";
     for (url, sign, line) in links(pages) {
         assert!(is_followed(&url, sign), "{line}");
