@@ -33,7 +33,7 @@ const LATER_PAGES: [&str; 4] =
 const VARIABLE: [(&str, &str); 5] = [
     (r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", "TIME"),
     (r"\b[\d.]+ [kMGT]?B\b", "SIZE"),
-    (r"key=\w+|\b[0-9a-f]{12,}\b|\b[a-z0-9]{20}\b", "ID"),
+    (r"key=\w+|\brobots-[0-9a-f]{8}\b|\b[0-9a-f]{12,}\b|\b[a-z0-9]{20}\b", "ID"),
     (r"\S+ \(shell, uid \d+\)", "USER"),
     // The columns of a table are as wide as their values.
     (r"\b {2,}", " "),

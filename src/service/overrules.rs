@@ -10,9 +10,9 @@ use yearbook_archive::access::audit::AuditEntry;
 use yearbook_crawler::model::overrule::{Overrule, OverruleKind};
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::finding::Finding;
-use yearbook_crawler::report::history;
 use yearbook_crawler::report::overrule::UnsafeLink;
 use yearbook_crawler::report::summary::CrawlSummary;
+use yearbook_crawler::report::{history, tracking};
 use yearbook_crawler::scope::Scope;
 use yearbook_formats::quantity::count;
 
@@ -156,6 +156,8 @@ pub fn undo(appliance: &Appliance, id: &str, by: &str, reason: &str) -> anyhow::
         .archive
         .audit
         .record(AuditEntry::new(by, "undo overrule", id).because(reason.trim()).with_detail(detail))?;
+    // If its limit was reached, the finding asks whether the pages are real, and this is the answer.
+    tracking::accept(&appliance.archive, &[name.as_str()], id, by, "its overrule was undone")?;
     appliance.apply_changes(&name)
 }
 

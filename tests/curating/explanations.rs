@@ -7,7 +7,7 @@ use crate::support::{Reply, Site, Yearbook, links, until};
 #[test]
 fn the_pages_give_the_reason_that_explain_gives_to_those_who_may_know_it() {
     let site = Site::new();
-    let marked = "<a href=/item/1 data-method=delete>x</a>";
+    let marked = "<a href=/item/1 data-method=delete>x</a><a href=/2024/05/vote/>Why students should vote</a>";
     site.page("/", links(["/days/1", "/private/a", "/jane-doe", "/covert"]) + marked)
         .page("/covert", "covert")
         .put("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /private"));
@@ -30,6 +30,7 @@ fn the_pages_give_the_reason_that_explain_gives_to_those_who_may_know_it() {
         as_staff(target).says(&[reason, "!Overrule"]);
         curator.server.get(&history(target)).says(&["Not in the archive", "!Why:"]);
     }
+    test("/2024/05/vote/").says(&["Yes,"]);
     curator.get(&history("/jane-doe")).says(&["excluded by regex:jane-doe|john-roe"]);
     as_staff("/jane-doe").says(&["it is excluded by a curator", "!john"]);
     let [hidden, unknown] = ["/covert", "/cobalt"].map(|target| as_staff(target).all("(?s)Why:(.*?)</p>"));

@@ -80,6 +80,8 @@ fn an_overruled_trap_that_is_endless_stops_at_its_limit_and_asks_again() {
     assert!((180..240).contains(&crawl(&["overrule", &id_of(&yearbook, "trap", "/days/")])));
     assert_eq!(yearbook.json(&["overrule", "--list"])[0]["max_urls"], 200);
     assert!(crawl(&["crawl"]) < 280 && crawl(&["crawl"]) < 280);
+    yearbook.ok(&["overrule", &id_of(&yearbook, "trap", "/days/"), "--undo"]);
+    assert_eq!(yearbook.json(&["report"])["verdict"], "good");
 
     yearbook.configure("overrules = [{ kind = 'robots', subject = 'campus.test/private' }]");
     yearbook.fails(&["status"], 2, "the subject of this overrule must be like");
@@ -135,6 +137,23 @@ fn robots_txt_is_overruled_for_one_origin_in_scope_and_one_collection() {
     assert_eq!((yearbook.findings("robots").len(), foreign.times_asked("/private.png")), (1, 0));
     yearbook.ok(&["crawl", &site.origin, "--collection", "other"]);
     assert_eq!(site.times_asked("/private/a"), 1);
+}
+
+#[test]
+fn an_overrule_keeps_to_the_budget_and_the_next_crawl_starts_with_its_urls() {
+    let (site, yearbook) = (Site::new(), Yearbook::with("max_urls = 6"));
+    site.page("/", links(["/private/a"]) + &links((0..20).map(|number| format!("/p/{number}"))))
+        .route("/p/*", |hit| Reply::html(prose(hit.numbers()[0])))
+        .put("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /private"));
+    yearbook.ok(&["crawl", &site.origin]);
+    let queued = yearbook.json(&["report"])["totals"]["queued"].as_u64().unwrap();
+    site.forget_hits();
+    yearbook.fails(&["overrule", &id_of(&yearbook, "robots", &site.origin)], 0, "the next one fetches the URLs");
+    let report = yearbook.json(&["report"]);
+    assert_eq!((&report["state"], &report["totals"]["queued"]), (&"partial".into(), &(queued + 1).into()));
+    assert!(site.hits().is_empty());
+    yearbook.ok(&["crawl"]);
+    assert_eq!(site.asked()[..2], ["/robots.txt", "/private/a"]);
 }
 
 #[test]

@@ -35,10 +35,20 @@ impl Frontier {
         Ok(accepted.into_iter().map(|(_, cause)| cause).collect())
     }
 
+    /// [`QUEUED`], for a frontier that is only read, and may be that of an earlier release.
+    fn columns(&self) -> String {
+        if has_signs(&self.database) { QUEUED.into() } else { QUEUED.replace("sign", "1") }
+    }
+
+    /// How a URL was found, if it was.
+    pub fn candidate_of(&self, url: &Url) -> Result<Option<Candidate>> {
+        let sql = format!("SELECT {} FROM urls WHERE url = ?", self.columns());
+        Ok(self.database.query_row(&sql, [url.as_str()], queued_in).optional()?.map(|queued| queued.candidate))
+    }
+
     /// How a URL was found and why it was skipped, if it was.
     pub fn skip_of(&self, url: &Url) -> Result<Option<(Candidate, Failure)>> {
-        let columns = if has_signs(&self.database) { QUEUED.into() } else { QUEUED.replace("sign", "1") };
-        let sql = format!("SELECT {columns}, cause, subject FROM urls WHERE url = ? AND status <= ?");
+        let sql = format!("SELECT {}, cause, subject FROM urls WHERE url = ? AND status <= ?", self.columns());
         let skip = self.database.query_row(&sql, params![url.as_str(), Cause::Trap.code()], skip_in).optional()?;
         Ok(skip.flatten().map(|(queued, refusal)| (queued.candidate, refusal)))
     }

@@ -21,7 +21,7 @@ use crate::model::plan::Plan;
 use crate::model::progress::State;
 use crate::scope::robots::{MAX_ROBOTS_BYTES, RobotsRules};
 use crate::scope::traps::family::Families;
-use crate::scope::{Scope, ScopeRule, overrules};
+use crate::scope::{Scope, overrules};
 
 /// What one collection did with a URL.
 #[derive(Debug, Serialize)]
@@ -41,6 +41,9 @@ pub struct Explanation {
     /// That crawl skipped it, and today's settings would not change that.
     #[serde(skip)]
     is_still_skipped: bool,
+    /// How that crawl came upon it.
+    #[serde(skip)]
+    found_as: Option<Candidate>,
     /// Whether the collection has nothing to do with it.
     #[serde(skip)]
     pub is_foreign: bool,
@@ -98,6 +101,8 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         );
         is_lasting && (is_spent || !overrules::lifts(&plan.policy, &scope, candidate, refusal))
     });
+    let found_as = known.as_ref().zip(frontier.as_ref()).map(|((url, _), frontier)| frontier.candidate_of(url));
+    let found_as = found_as.transpose()?.flatten();
     let finding = standing.as_ref().and_then(|(_, refusal)| overrule::answering(refusal, &scope));
     Ok(Explanation {
         collection: plan.collection.clone(),
@@ -107,14 +112,15 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         reason,
         finding: finding.map(|overrule| overrule.id_in(&plan.collection)),
         is_still_skipped: standing.is_some(),
+        found_as,
         is_foreign,
     })
 }
 
 /// Today's rules decide first, and then what the last crawl found out.
 pub fn forecast(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Result<Forecast> {
-    let (is_followed, rule) = test_scope(view, plan, &Scope::new(plan), url);
     let last = explain(folder, view, plan, url)?;
+    let (is_followed, rule) = test_scope(view, plan, &Scope::new(plan), url, last.found_as);
     let is_skipped = is_followed && last.is_still_skipped && !is_a_seed(plan, url);
     let reason = if is_skipped { last.reason.clone() } else { rule };
     Ok(Forecast {
@@ -145,15 +151,17 @@ fn is_a_seed(plan: &Plan, url: &Url) -> bool {
     plan.seeds.seeds().any(|(_, addresses)| addresses.contains(url))
 }
 
-/// Whether today's rules would follow a link to a URL, and the rule that says so.
-fn test_scope(view: &View, plan: &Plan, scope: &Scope, url: &Url) -> (bool, String) {
+/// Whether today's rules would follow a link to a URL, and the rule that says so. The link is like the one that the
+/// last crawl found, since its label or its being a page's resource can decide.
+fn test_scope(view: &View, plan: &Plan, scope: &Scope, url: &Url, found_as: Option<Candidate>) -> (bool, String) {
     let start = Candidate::seed(url.clone());
-    let rule = scope.decide(&if is_a_seed(plan, url) { start } else { start.child(url.clone(), Hop::Link) });
+    let link = found_as.filter(|own| !own.hops.is_empty()).unwrap_or_else(|| start.child(url.clone(), Hop::Link));
+    let rule = scope.decide(&if is_a_seed(plan, url) { start } else { link });
     let obeys = !spellings(url).take(2).any(|url| overrules::disregards_robots(&plan.policy, scope, &url));
-    let is_in_scope = matches!(rule, ScopeRule::InScope(_));
-    match (is_in_scope && obeys).then(|| archived_robots(plan, view, url)?.forbids(url)).flatten() {
+    let is_wanted = rule.refusal().is_none();
+    match (is_wanted && obeys).then(|| archived_robots(plan, view, url)?.forbids(url)).flatten() {
         Some(line) => (false, format!("robots.txt forbids it ({line})")),
-        None => (is_in_scope, rule.to_string()),
+        None => (is_wanted, rule.to_string()),
     }
 }
 
@@ -176,7 +184,7 @@ fn by_the_rules(
     url: &Url,
     frontier: Option<&Frontier>,
 ) -> Result<(String, Option<(Candidate, Failure)>)> {
-    let (is_followed, rule) = test_scope(view, plan, scope, url);
+    let (is_followed, rule) = test_scope(view, plan, scope, url, None);
     if !is_followed {
         return Ok((rule, None));
     }
