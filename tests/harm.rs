@@ -75,6 +75,22 @@ fn the_best_label_of_a_link_decides_in_any_order_and_next_month_too() {
     // Only the last crawl now knows that these are pages.
     site.page("/", anchors(&[("/reserve/101", "Read more"), ("/user/7/ban", "Jane")])).page("/later", "");
     check();
+    check();
+}
+
+#[test]
+fn a_link_that_was_once_exempt_is_not_carried_forward_as_content() {
+    let site = Site::new();
+    site.page("/", "<a href=/do/3/delete><img src=/icon></a><a href=/do/4/delete>x</a><a href=/do?poll=1&n=2>Vote</a>")
+        .route("/do*", |hit| Reply::html(prose(hit.numbers()[0])));
+    let yearbook = Yearbook::with("not_actions = ['regex:/do']");
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_eq!(site.times_asked_under("/do"), 3);
+
+    site.page("/", "<a href=/do/3/delete><img src=/icon></a><a href=/do?poll=1&n=2>Vote</a>").forget_hits();
+    yearbook.configure("");
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_eq!(site.times_asked_under("/do"), 0);
 }
 
 #[test]

@@ -12,10 +12,12 @@ use crate::discover::Link;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::enqueue::Enqueued;
-use crate::model::candidate::{Candidate, Confidence, Hop, Priority, purpose};
+use crate::frontier::tallies::Tally;
+use crate::model::candidate::{Candidate, Confidence, Hop, LinkSign, Priority, purpose};
 use crate::model::outcome::Cause;
 use crate::model::plan::Plan;
 use crate::scope::signed::is_signed;
+use crate::scope::unsafe_links::unsafe_part;
 use crate::scope::{Scope, ScopeRule};
 
 /// Bounds the memory of the fingerprints, at about 16 MB. Forgetting them costs only look-ups in the frontier.
@@ -69,6 +71,9 @@ impl<'a> Enqueuer<'a> {
         let refusal = rule.refusal();
         match (self.frontier.enqueue(&candidate, refusal.as_ref())?, refusal) {
             (Enqueued::Queued, _) => {
+                if candidate.is_vouched_for() && unsafe_part(&candidate.url, false).is_some() {
+                    self.frontier.flag(Tally::Described, &candidate.url)?;
+                }
                 origins.wake(candidate.origin());
                 Ok(true)
             }
@@ -94,7 +99,12 @@ impl<'a> Enqueuer<'a> {
                 // Some URLs, and all outside the scope, are fetched only for a page that needs them, and none did.
                 match confidence.filter(|_| self.scope.contains(url)) {
                     Some(confidence) => {
-                        any |= self.enqueue(Candidate::carried_forward(url.clone(), confidence), origins, statistics)?
+                        let mut known = Candidate::carried_forward(url.clone(), confidence);
+                        // That it was fetched proves nothing: an exemption may have been withdrawn since.
+                        if self.frontier.is_flagged(Tally::Described, url)? {
+                            known.sign = LinkSign::Describes;
+                        }
+                        any |= self.enqueue(known, origins, statistics)?
                     }
                     None => self.frontier.forget(url)?,
                 }

@@ -105,10 +105,11 @@ fn overrules(candidate: &Candidate, earlier: LinkSign) -> bool {
     match earlier {
         // The scope accepts such a link only where a curator has allowed it.
         LinkSign::Acts => candidate.hops.is_empty() || candidate.sign == LinkSign::Acts,
-        LinkSign::ForMachines => {
-            (candidate.confidence != Confidence::Guess && candidate.via.is_some()) || candidate.is_seed()
+        // A guess does not, nor the bare fact that an earlier crawl fetched it.
+        LinkSign::ForMachines | LinkSign::Invites => {
+            let is_linked = candidate.confidence != Confidence::Guess && candidate.via.is_some();
+            is_linked || candidate.is_seed() || candidate.is_vouched_for()
         }
-        LinkSign::Invites => candidate.confidence != Confidence::Guess,
         LinkSign::Neutral | LinkSign::Describes => true,
     }
 }

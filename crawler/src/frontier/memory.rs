@@ -37,7 +37,14 @@ pub enum Recall {
 pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> {
     let mut copies = vec![
         ("known", "SELECT * FROM known".to_string()),
-        ("tallies", format!("SELECT * FROM tallies WHERE kind = '{}'", Tally::Distrusted.name())),
+        (
+            "tallies",
+            format!(
+                "SELECT * FROM tallies WHERE kind IN ('{}', '{}')",
+                Tally::Distrusted.name(),
+                Tally::Described.name()
+            ),
+        ),
     ];
     copies.extend(previous.partial.then(|| {
         let into = "urls (url, origin, via, hops, depth, need, abroad, standing, priority, state, sign)";

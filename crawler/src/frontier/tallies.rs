@@ -60,6 +60,8 @@ pub enum Tally {
     Asked,
     /// By the hash of a URL: more than 0 if it was fetched anonymously.
     Anonymous,
+    /// By the hash of a URL with a verb in its path: more than 0 if a label or a sitemap has shown it to be content.
+    Described,
     /// By the subject of an overrule: the URLs that it has let in.
     Overruled,
 }
@@ -97,6 +99,7 @@ impl Tally {
             Self::FailedSamples => "FailedSamples",
             Self::Asked => "Asked",
             Self::Anonymous => "Anonymous",
+            Self::Described => "Described",
             Self::Overruled => "Overruled",
         }
     }

@@ -185,9 +185,9 @@ impl Candidate {
         (!self.hops.contains([Hop::Inferred.letter(), Hop::Sitemap.letter()])).then_some(self.depth)
     }
 
-    /// Whether a link's label, a sitemap or an earlier crawl says that it is content.
+    /// Whether a link's label or a sitemap says that it is content, in this crawl or an earlier one.
     pub fn is_vouched_for(&self) -> bool {
-        self.sign == LinkSign::Describes || self.hops.ends_with("ML") || self.hops == "I"
+        self.sign == LinkSign::Describes || self.hops.ends_with("ML")
     }
 
     pub fn is_sitemap(&self) -> bool {
