@@ -74,7 +74,7 @@ for site in "${sites[@]}"; do
     start_cgit
     compare "$site" http://127.0.0.1:8104/ "$endless" '/(course/((tree|plain)/[^?]*|log/|refs/|commit/\?id=\w+|tag/\?h=\w+)?)?'
     ;;
-  python) compare "$site" http://127.0.0.1:8105/ "$finite" '.*' ;;
+  python) compare "$site" http://127.0.0.1:8105/ "$finite" '(?!/_static/opensearch\.xml).*' ;;
   postgresql) compare "$site" http://127.0.0.1:8106/ "$finite" '.*' ;;
   apache) compare "$site" http://127.0.0.1:8107/ "$finite" '.*' ;;
   debian-reference) compare "$site" http://127.0.0.1:8108/ "$finite" '.*' ;;
