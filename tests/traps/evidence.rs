@@ -22,10 +22,14 @@ fn open_traps(yearbook: &Yearbook) -> Vec<serde_json::Value> {
 #[test]
 fn pages_that_differ_only_in_figures_are_captured_whole_each_month() {
     let site = Site::new();
-    site.page("/", links(["/marks?page=1", "/week/1", "/rate/1", "/stats/", "/open?page=1"]))
+    site.page("/", links(["/marks?page=1", "/week/1", "/rate/1", "/rain/1", "/stats/", "/open?page=1"]))
         .route("/marks?*", |hit| Reply::html(table(hit.numbers()[0], 20, 1 << 24) + &next_page(hit, 120, "?page=")))
         .route("/week/*", |hit| Reply::html(table(hit.numbers()[0], 12, 40) + &next_page(hit, 90, "/week/")))
         .route("/rate/*", |hit| Reply::html(table(hit.numbers()[0] + 9000, 1, 1 << 24) + &next_page(hit, 90, "/rate/")))
+        .route("/rain/*", |hit| {
+            let mut next = random(hit.numbers()[0] + 77);
+            Reply::html(format!("<p>Rain: {}.{} mm", next() % 40, next() % 10) + &next_page(hit, 90, "/rain/"))
+        })
         .page("/stats/", links((2010..2020).map(|year| format!("/stats/{year}/"))))
         .route("/stats/2*", |hit| match hit.numbers()[..] {
             [year, month] => Reply::html(table(year * 12 + month, 6, 900)),
@@ -41,8 +45,8 @@ fn pages_that_differ_only_in_figures_are_captured_whole_each_month() {
     let yearbook = Yearbook::new();
     for _ in 0..2 {
         yearbook.ok(&["crawl", &site.origin]);
-        let counts = ["/marks", "/week/", "/rate/", "/stats/2"].map(|path| captured(&yearbook, &site, path));
-        assert_eq!(counts, [120, 90, 90, 130]);
+        let counts = ["/marks", "/week/", "/rate/", "/rain/", "/stats/2"].map(|path| captured(&yearbook, &site, path));
+        assert_eq!(counts, [120, 90, 90, 90, 130]);
         assert!((90..=140).contains(&captured(&yearbook, &site, "/open")));
         assert_eq!(yearbook.json(&["report"])["verdict"], "good");
     }
@@ -105,6 +109,13 @@ fn dates_and_times_are_no_figures_even_where_a_calendar_has_an_end() {
         date + &slots + &next_page(hit, 100_000, "?n=")
     });
     crawl_within_budget(&site);
+
+    let weeks = site_with("/t/week?n=70", |hit, _| {
+        let days = (0..7).map(|day| 7 * hit.numbers()[0] + day);
+        let heads: String = days.map(|day| format!("<th>{}.{}.", day % 30 + 1, day / 30 % 12 + 1)).collect();
+        format!("<h1>Week {}</h1><table>{heads}</table>", hit.numbers()[0] % 52) + &next_page(hit, 100_000, "?n=")
+    });
+    crawl_within_budget(&weeks);
 }
 
 #[test]

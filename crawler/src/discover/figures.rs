@@ -8,8 +8,8 @@ use crate::scope::traps::hash;
 const MAX_FIGURES: usize = 100_000;
 /// Smaller numbers are also days, weeks, hours and minutes, so one says little by itself.
 const MIN_LARGE: u64 = 60;
-/// A longer mix of letters and digits is an id for the request, and not the code of a room or a course.
-const MAX_CODE_BYTES: usize = 7;
+/// A date with a time has no more numbers. A line with a year and more than these is data.
+const MAX_NUMBERS_IN_A_DATE: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Figure {
@@ -30,12 +30,12 @@ pub struct Figures {
     label: u64,
 }
 
-pub fn is_a_year(number: u64) -> bool {
+fn is_a_year(number: u64) -> bool {
     (1900..2200).contains(&number)
 }
 
 impl Figures {
-    /// `is_navigation` says that the text is a link's or a control's, or follows one in the same block.
+    /// `is_navigation` says that the text labels a link or a control, or follows a filter in the same block.
     pub fn add(&mut self, text: &str, slot: u64, is_navigation: bool) {
         if !text.bytes().any(|byte| byte.is_ascii_digit()) {
             self.label = text.split_whitespace().next_back().map_or(self.label, hash);
@@ -44,30 +44,51 @@ impl Figures {
         if let Ok(day @ 1..=28) = text.trim().parse::<u32>() {
             self.days |= 1 << (day - 1);
         }
-        if is_navigation || (text.trim_end().ends_with(')') && text.matches(['(', ' ']).count() < 6) {
+        if is_navigation {
             return;
         }
-        let runs = || text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty());
-        let has_a_date = runs().any(|run| run.parse().is_ok_and(is_a_year));
-        for (place, run) in runs().enumerate() {
-            let (value, is_large) = match run.parse::<u64>() {
-                Ok(number) if is_a_year(number) => continue,
-                Ok(number) => (number, number >= MIN_LARGE),
-                Err(_) if !run.bytes().any(|byte| byte.is_ascii_digit()) => {
-                    self.label = hash(run);
-                    continue;
+        // As in "Biology (12)".
+        let counted = text.trim_end().strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+        let text = counted.filter(|(_, count)| !count.contains(char::is_alphabetic)).map_or(text, |(label, _)| label);
+        let mut slot = slot;
+        for line in text.lines() {
+            let runs = || line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty());
+            let numbers = || runs().filter_map(|run| run.parse::<u64>().ok());
+            let is_a_date = numbers().any(is_a_year) && numbers().nth(MAX_NUMBERS_IN_A_DATE).is_none();
+            for run in runs() {
+                let (value, is_large) = match run.parse::<u64>() {
+                    Ok(number) if is_a_year(number) => continue,
+                    Ok(number) => (number, number >= MIN_LARGE),
+                    // The code of a room, a course or a student.
+                    Err(_) if run.bytes().any(|byte| byte.is_ascii_digit()) => (hash(run), false),
+                    Err(_) => {
+                        self.label = hash(run);
+                        continue;
+                    }
+                };
+                slot = slot.wrapping_add(1);
+                if (is_large || !is_a_date) && self.all.len() < MAX_FIGURES {
+                    self.all.push(Figure { slot, label: self.label, value, is_large });
                 }
-                Err(_) if run.len() <= MAX_CODE_BYTES => (hash(run), false),
-                Err(_) => continue,
-            };
-            if (is_large || !has_a_date) && self.all.len() < MAX_FIGURES {
-                self.all.push(Figure { slot: slot.wrapping_add(place as u64), label: self.label, value, is_large });
             }
         }
     }
 
     pub fn has_a_month_of_days(&self) -> bool {
         self.days.count_ones() == 28
+    }
+
+    /// Whether the figures could all be days and hours: they count up or belong to a dated URL, and few are left over.
+    pub fn may_be_a_calendar(&self, is_dated: bool) -> bool {
+        let counts_up = |at: usize| {
+            let before = &self.all[at.saturating_sub(2)..at];
+            before.iter().any(|figure| figure.value.wrapping_add(1) == self.all[at].value)
+        };
+        let others: Vec<u64> = (0..self.all.len()).filter(|&at| !counts_up(at)).map(|at| self.all[at].value).collect();
+        let is_regular = 3 * others.len() <= 2 * self.all.len();
+        // The grid of a month starts again in each row, after the number of its week.
+        let most = if self.has_a_month_of_days() { 2 * MAX_NUMBERS_IN_A_DATE } else { MAX_NUMBERS_IN_A_DATE };
+        (is_dated || is_regular) && others.into_iter().collect::<HashSet<_>>().len() < most
     }
 
     /// The slots of the figures that another page lacks, wherever it might have them.

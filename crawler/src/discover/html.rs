@@ -178,7 +178,7 @@ fn is_standard(name: &str) -> bool {
 impl Visitor for PageReader<'_> {
     fn element(&mut self, element: &mut Element<'_>, base: &Base) {
         let (tag, value) = (element.name(), |name: &str| element.get(name).unwrap_or_default());
-        self.found.prose.enter(tag, &value("class"));
+        self.found.prose.enter(tag, value);
         let is_custom = tag.contains('-');
         self.anchor.element(element, self.found);
         if tag == "a" {

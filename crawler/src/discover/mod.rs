@@ -5,7 +5,7 @@
 
 mod anchor;
 mod dash;
-pub mod figures;
+mod figures;
 mod guess;
 mod html;
 mod lexer;

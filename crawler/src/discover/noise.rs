@@ -12,17 +12,18 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// Text that has only moved is no noise, so a list in random order keeps its content.
-    pub fn between(first: &Prose, second: &Prose) -> Self {
-        let mut noise = Self::default();
+    /// Adds what differs between 2 fetches. Text that has only moved is no noise, so a list in random order keeps its
+    /// content. Returns whether any words were added.
+    pub fn learn(&mut self, first: &Prose, second: &Prose) -> bool {
+        let before = self.passages.len();
         for (one, other) in [(first, second), (second, first)] {
-            noise.passages.extend(one.slots_beyond(other));
-            noise.figures.extend(one.figures.slots_beyond(&other.figures));
+            self.passages.extend(one.slots_beyond(other));
+            self.figures.extend(one.figures.slots_beyond(&other.figures));
         }
-        noise
+        self.passages.len() > before
     }
 
-    pub fn has_words(&self) -> bool {
+    pub(super) fn has_words(&self) -> bool {
         !self.passages.is_empty()
     }
 }

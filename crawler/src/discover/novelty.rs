@@ -22,10 +22,8 @@ const SLOTS: usize = 1 << 22;
 const MIN_PHRASE_WORDS: usize = 4;
 /// A page is a listing with this many new items of one kind. "Previous" and "next" make only 2.
 const MIN_LISTED_ITEMS: usize = 3;
-/// Small figures count only together, from this many on a page. A date with a time has fewer than a table.
-const MIN_SMALL_FIGURES: usize = 5;
 /// A page is new by its figures alone with this many. 1 or 2 are more often a count of results, or a range of them.
-const MIN_NEW_FIGURES: u32 = 3;
+pub const MIN_NEW_FIGURES: u32 = 3;
 /// A session id shows in the first links already, so a signature reads no more than these.
 const SIGNATURE_LINKS: usize = 200;
 /// A value that this many links carry belongs to the session, and not to one target.
@@ -66,10 +64,6 @@ pub struct News {
 impl News {
     /// For a file that is taken for new without being read.
     pub const FRESH: Self = Self { freshness: Freshness::Fresh, figures: 0, new_figures: 0 };
-
-    pub fn is_a_table(self) -> bool {
-        self.figures as usize >= MIN_SMALL_FIGURES
-    }
 
     /// Whether its figures make it new, unless there is evidence that they are made up.
     pub fn has_many_new_figures(self) -> bool {
@@ -116,8 +110,10 @@ impl Novelty {
         let own = || figures.all.iter().filter(|figure| !figure.is_large || !echoes.contains(&figure.value));
         let large = own().filter(|figure| figure.is_large && self.is_new((site, figure.label, figure.value))).count();
         own().for_each(|figure| sum = sum.wrapping_add(hash(figure.value)));
-        let is_a_table = own().count() >= MIN_SMALL_FIGURES && !figures.has_a_month_of_days();
-        (large as u32).max(u32::from(is_a_table && self.is_new((site, "table", sum))))
+        let are_new_together = own().any(|figure| !echoes.contains(&figure.value))
+            && self.is_new((site, "figures", sum))
+            && !figures.may_be_a_calendar(is_dated(&url[Position::BeforePath..]));
+        (large as u32).max(u32::from(are_new_together))
     }
 
     /// The same for one page under two session ids, though a quotation in its margin changes.

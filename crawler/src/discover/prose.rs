@@ -1,6 +1,8 @@
 //! A page's text, cut down to what can show that it is new: phrases of words, without numbers and dates, and
 //! its figures.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 
 use super::figures::Figures;
@@ -30,18 +32,21 @@ pub struct Prose {
     tags: [u64; 2],
     /// How many texts have followed each such pair.
     texts: HashMap<[u64; 2], u32>,
-    /// A link or a control has begun in the current block.
-    is_navigation: bool,
+    /// The next text labels a link.
+    is_a_label: bool,
+    /// A control, or a link with a query, has begun in the current block. A number after it counts its results.
+    follows_a_filter: bool,
 }
 
 impl Prose {
-    /// Takes note of a start tag.
-    pub fn enter(&mut self, tag: &str, class: &str) {
-        self.tags = [self.tags[1], hash((tag, class))];
+    /// Takes note of a start tag, with a way to get its attributes.
+    pub fn enter<'v>(&mut self, tag: &str, value: impl Fn(&str) -> Cow<'v, str>) {
+        self.tags = [self.tags[1], hash((tag, value("class")))];
         match tag {
-            "a" | "label" | "option" | "button" => self.is_navigation = true,
+            "a" => (self.is_a_label, self.follows_a_filter) = (true, value("href").contains('?')),
+            "label" | "option" | "button" => self.follows_a_filter = true,
             "span" | "b" | "i" | "em" | "strong" | "small" | "sup" | "img" | "input" => {}
-            _ => self.is_navigation = false,
+            _ => (self.is_a_label, self.follows_a_filter) = (false, false),
         }
     }
 
@@ -52,7 +57,7 @@ impl Prose {
         let (before, count) = (self.words.len(), self.texts.entry(self.tags).or_default());
         *count += 1;
         let slot = hash((self.tags, *count));
-        self.figures.add(text, slot, self.is_navigation);
+        self.figures.add(text, slot, std::mem::take(&mut self.is_a_label) || self.follows_a_filter);
         self.add_words(text);
         self.passages.extend((self.words.len() > before).then_some((slot, self.words.len())));
     }

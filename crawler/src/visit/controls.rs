@@ -1,8 +1,8 @@
 //! Control requests: evidence on a family of URLs that may be a trap. They are polite like any other request, and are
 //! never recorded.
 //!
-//! A second fetch of one page shows the family's noise. A made-up URL shows whether the family ends. Each is sent at
-//! most once for a family, when that is half way to its limit.
+//! A second fetch of one page shows the family's noise. A made-up URL shows whether the family ends. Each is first
+//! sent when a family is half way to its limit, and then ever more rarely, since one page may not be typical.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use url::Url;
 use yearbook_archive::error::At;
 use yearbook_formats::http::Fields;
+use yearbook_formats::media::Purpose;
 
 use super::job::{Analysis, ControlResult, Job, MadeUpAnswer};
 use super::{VisitError, Visitor};
@@ -19,11 +20,13 @@ use crate::discover::Discovery;
 use crate::discover::noise::Noise;
 use crate::discover::novelty::Freshness;
 use crate::discover::prose::Prose;
-use crate::model::candidate::{Candidate, Confidence, Hop};
+use crate::model::candidate::{Candidate, Confidence, Hop, purpose};
 use crate::scope::traps::family::Families;
 use crate::scope::traps::hash;
 use crate::scope::traps::made_up::MadeUpUrl;
 
+/// A control request is repeated each time that a family has grown by this factor.
+const STRIDE: u32 = 8;
 /// Two pages say the same if neither has more words that the other lacks: a weekday, or an echo of the URL.
 const MAX_WORDS_APART: usize = 2;
 /// A page this many links deep in its own folder may be part of a path that grows without end.
@@ -61,6 +64,10 @@ impl Controls {
     /// Counts a page that succeeded, and takes its text if it is the one to sample.
     pub fn sample(&self, page: &Candidate, freshness: Freshness, found: &mut Discovery) -> Option<Box<Sample>> {
         let via = page.via.as_ref().filter(|_| page.confidence != Confidence::Guess && !page.is_seed())?;
+        // A page that answers for a picture or a script has not been read.
+        if purpose(&page.url).is_some_and(Purpose::is_embed) {
+            return None;
+        }
         let (families, parent) = (Families::of(&page.url), Families::of(via));
         let lacks_words = freshness != Freshness::Fresh;
         // Pages that lead to more of their kind can go on without end, if noise makes each seem new.
@@ -72,7 +79,8 @@ impl Controls {
             let due = families.0.iter().filter(|_| is_suspect).filter(|family| {
                 let count = suspects.entry(hash((control, &family.pattern))).or_default();
                 *count += 1;
-                *count == family.limit / 2
+                let first = family.limit / 2;
+                *count >= first && *count == first * STRIDE.pow((*count / first).ilog(STRIDE))
             });
             due.map(|family| family.pattern.clone()).collect::<Vec<_>>()
         };
@@ -102,10 +110,9 @@ impl Visitor {
             && let Ok((200..300, again)) = self.control(job, page.clone()).await
         {
             for family in for_noise {
-                let noise = Noise::between(&prose, &again.prose);
-                let key = hash(&family);
-                analysis.controls.extend(noise.has_words().then_some(ControlResult::NoisyWords(family)));
-                self.controls.noise.lock().insert(key, noise);
+                let has_words =
+                    self.controls.noise.lock().entry(hash(&family)).or_default().learn(&prose, &again.prose);
+                analysis.controls.extend(has_words.then_some(ControlResult::NoisyWords(family)));
             }
             self.controls.remove_noise(&page.url, &mut prose);
         }

@@ -1,7 +1,7 @@
 //! What the control requests mean for a page, and for the certainty that a family is a trap.
 
 use super::TrapDetector;
-use crate::discover::novelty::{Freshness, News};
+use crate::discover::novelty::{Freshness, MIN_NEW_FIGURES, News};
 use crate::error::Result;
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::Candidate;
@@ -65,8 +65,9 @@ impl TrapDetector<'_> {
             return Ok(news.freshness);
         }
         let [shape, folder, _] = &families.0;
+        // Months and grids vary in length, so only half as many figures again show more than a made-up page has.
         let has_figures = match self.made_up_answer(&families.0[..2])? {
-            Some(MadeUpAnswer::Endless { figures }) if news.figures <= 2 * figures => {
+            Some(MadeUpAnswer::Endless { figures }) if 2 * news.figures <= 3 * figures => {
                 for family in [shape, folder].into_iter().filter(|_| news.has_many_new_figures()) {
                     self.frontier.count(Tally::Discounted, &family.pattern, 1)?;
                 }
@@ -90,7 +91,7 @@ impl TrapDetector<'_> {
     fn is_a_series(&self, shape: &Family, news: News) -> Result<bool> {
         Ok(match self.made_up_answer(std::slice::from_ref(shape))? {
             Some(MadeUpAnswer::Refused { is_sequence }) => is_sequence,
-            Some(MadeUpAnswer::Endless { .. }) => news.is_a_table(),
+            Some(MadeUpAnswer::Endless { figures }) => 2 * news.figures > 3 * figures + 2 * MIN_NEW_FIGURES,
             Some(MadeUpAnswer::Alike) | None => false,
         })
     }
