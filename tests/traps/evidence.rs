@@ -53,6 +53,18 @@ fn pages_that_differ_only_in_figures_are_captured_whole_each_month() {
 }
 
 #[test]
+fn pages_that_differ_in_one_word_are_captured_and_one_that_changes_with_each_request_is_noise() {
+    let site = site_with("/t/staff/1", |hit, _| {
+        format!("<p>This office belongs to {}", &prose(hit.numbers()[0])[..6]) + &next_page(hit, 120, "/t/staff/")
+    });
+    assert_eq!(captured(&crawl_within_budget(&site), &site, "/t/staff/"), 120);
+
+    crawl_within_budget(&site_with("/t?at=1", |hit, visit| {
+        format!("<p>{}. Request {}", prose(0), &prose(visit)[..6]) + &next_page(hit, u64::MAX, "?at=")
+    }));
+}
+
+#[test]
 fn control_requests_are_few_obey_robots_txt_and_are_not_stored() {
     let site = Site::new();
     site.page("/", links(["/a/1", "/b/1"]))

@@ -143,32 +143,23 @@ impl Novelty {
         let address = percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy();
         let echoes: HashSet<u64> = words(&address).map(word_hash).collect();
         let label = |word: u64| (site ^ word).rotate_left(17);
-        // One new word in a known phrase is as likely an id for the request as it is news.
-        let (mut new, mut odd_words) = (false, 0);
-        let (mut own, mut new_words) = (Vec::<u64>::new(), Vec::<u64>::new());
+        let (mut new, mut own) = (false, Vec::<u64>::new());
         for phrase in found.prose.phrases() {
             if !self.is_new((site, phrase)) {
                 continue;
             }
             own.clear();
             own.extend(phrase.iter().filter(|&word| !echoes.contains(word) && !self.holds(label(*word))));
-            new_words.clear();
-            new_words.extend(own.iter().filter(|word| self.is_new((site, word))));
-            if let [word] = new_words[..]
-                && !self.is_new((site, "frame", own.iter().filter(|&&other| other != word).collect::<Vec<_>>()))
-            {
-                odd_words += 1;
-                continue;
-            }
+            let new_words = own.iter().filter(|word| self.is_new((site, word))).count();
             new |= match own.len() {
-                ..MIN_PHRASE_WORDS => !new_words.is_empty(),
+                ..MIN_PHRASE_WORDS => new_words > 0,
                 length => length == phrase.len() || self.is_new((site, &own[..])),
             };
         }
         for &word in &found.prose.labels {
             self.insert(label(word));
         }
-        new || odd_words > 1
+        new
     }
 
     /// Whether the page links to several new things of one kind, which is neither its own nor the dates of a calendar.

@@ -123,15 +123,19 @@ impl Prose {
         self.passages.iter().zip(starts).map(|(&(slot, end), start)| (slot, &self.words[start..end]))
     }
 
-    /// The slots of the passages whose phrases another page mostly lacks, wherever it might have them.
-    pub(super) fn slots_beyond(&self, other: &Self) -> impl Iterator<Item = u64> {
-        let known: HashSet<&[u64]> = other.phrases().collect();
-        let differs = move |words: &[u64]| {
-            let phrases = || words.split(|&word| word == STOP);
-            let lacking: usize = phrases().filter(|phrase| !known.contains(phrase)).map(<[u64]>::len).sum();
-            2 * lacking > phrases().map(<[u64]>::len).sum()
-        };
-        self.passages().filter(move |(_, words)| differs(words)).map(|(slot, _)| slot)
+    /// The slots of the phrases that another page lacks, wherever it might have them. A passage that mostly differs
+    /// has its own slot listed, since it will have another number of phrases each time.
+    pub(super) fn slots_beyond(&self, other: &Self) -> Vec<u64> {
+        let (known, mut slots): (HashSet<&[u64]>, _) = (other.phrases().chain([&[][..]]).collect(), Vec::new());
+        for (slot, words) in self.passages() {
+            let lacking =
+                || slotted_phrases(slot, words).filter(|(_, phrase)| !known.contains(&phrase[..phrase.len() - 1]));
+            match 2 * lacking().map(|(_, phrase)| phrase.len()).sum::<usize>() > words.len() {
+                true => slots.push(slot),
+                false => slots.extend(lacking().map(|(slot, _)| slot)),
+            }
+        }
+        slots
     }
 
     pub fn remove(&mut self, noise: &Noise) {
@@ -139,12 +143,22 @@ impl Prose {
         if noise.has_words() {
             let (mut words, mut passages) = (Vec::new(), Vec::new());
             for (slot, own) in self.passages().filter(|(slot, _)| !noise.passages.contains(slot)) {
-                words.extend(own);
+                // An empty phrase stays, so that the later ones keep their slots.
+                for (slot, phrase) in slotted_phrases(slot, own) {
+                    words.extend(if noise.passages.contains(&slot) { &[STOP] } else { phrase });
+                }
                 passages.push((slot, words.len()));
             }
             (self.words, self.passages) = (words, passages);
         }
     }
+}
+
+/// Each phrase of a passage, with its [`STOP`] and a slot of its own.
+fn slotted_phrases(slot: u64, words: &[u64]) -> impl Iterator<Item = (u64, &[u64])> {
+    (1..)
+        .zip(words.split_inclusive(|&word| word == STOP))
+        .map(move |(place, phrase)| (slot.wrapping_add(place), phrase))
 }
 
 /// A word, as far as it has been read.
