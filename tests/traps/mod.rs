@@ -258,6 +258,9 @@ fn facets_in_the_path_and_a_catch_all_page_with_relative_embeds_are_skipped() {
     crawl_within_budget(&shop);
     assert!(shop.times_asked_under("/item/") <= BUDGET, "{}", shop.times_asked_under("/item/"));
 
+    let embeds = "<img src=logo.gif><link rel=stylesheet href=a.css>";
+    crawl_within_budget(&site_with("/t/", move |_, _| links(["people/", "papers/", "news/"]) + embeds));
+
     let catch_all = site_with("/t/", |_, _| "<img src=img/logo.gif><link rel=stylesheet href=css/a.css>".into());
     crawl_within_budget(&catch_all);
     assert_eq!(catch_all.times_asked_under("/t"), 3);

@@ -5,6 +5,7 @@ mod evidence;
 mod sessions;
 
 use url::Url;
+use yearbook_formats::media::Purpose;
 
 use super::origins::Origins;
 use crate::discover::ContentKind;
@@ -12,7 +13,7 @@ use crate::discover::novelty::Freshness;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Candidate, Confidence, Need, host_of};
+use crate::model::candidate::{Candidate, Confidence, Need, host_of, purpose};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::patterns::Patterns;
 use crate::scope::Scope;
@@ -171,14 +172,7 @@ impl<'a> TrapDetector<'a> {
                 }
             }
             Some(Freshness::Code) => {}
-            Some(Freshness::Stale | Freshness::Repeat) | None => {
-                // A page that was fetched beyond its family's limit, as by an overrule, says nothing of the wider ones.
-                for family in &families.0 {
-                    if self.frontier.add(Tally::StaleRun, &family.pattern, 1)? > i64::from(family.limit) {
-                        break;
-                    }
-                }
-            }
+            Some(Freshness::Stale | Freshness::Repeat) | None => self.count_stale(&families)?,
         }
         match freshness {
             Some(Freshness::Fresh) if analysis.is_generated => self.credit(candidate, Merit::Generated, origins)?,
@@ -186,6 +180,12 @@ impl<'a> TrapDetector<'a> {
             Some(Freshness::Figures) => self.credit(candidate, Merit::Figures, origins)?,
             Some(Freshness::Repeat) if candidate.confidence == Confidence::Firm && candidate.need == Need::Page => {
                 self.blame(candidate, &families)?
+            }
+            Some(_)
+                if analysis.content_kind == ContentKind::Page
+                    && purpose(&candidate.url).is_some_and(Purpose::is_embed) =>
+            {
+                self.charge_its_page(candidate)?
             }
             _ => {}
         }
@@ -221,6 +221,26 @@ impl<'a> TrapDetector<'a> {
             origins.wake_all(self.frontier.unpark(&family.pattern, SECOND_CHANCES)?);
         }
         Ok(())
+    }
+
+    fn count_stale(&self, families: &Families) -> Result<()> {
+        // A page that was fetched beyond its family's limit, as by an overrule, says nothing of the wider ones.
+        for family in &families.0 {
+            if self.frontier.add(Tally::StaleRun, &family.pattern, 1)? > i64::from(family.limit) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// An embed is never skipped. So when a page answers in its place, that counts against the stale page that named it.
+    fn charge_its_page(&self, embed: &Candidate) -> Result<()> {
+        match embed.parent.map(|id| self.frontier.stale_page(id)).transpose()?.flatten() {
+            Some(page) if page.candidate.confidence.is_doubtful() => {
+                self.count_stale(&Families::of(&page.candidate.url))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Holds a repeat against the listing that made it firm.
