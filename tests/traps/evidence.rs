@@ -65,6 +65,16 @@ fn pages_that_differ_in_one_word_are_captured_and_one_that_changes_with_each_req
 }
 
 #[test]
+fn a_view_is_not_new_for_naming_the_code_in_its_url() {
+    let site = site_with("/t/index", |hit, _| match hit.numbers().first() {
+        None => links((0..400).map(|number| format!("/t/view?id=note{number}"))).replace("<a ", "<a rel=nofollow "),
+        Some(number) if *number < 400 => format!("<p>Files of: Note{number}. 2 folders"),
+        Some(_) => String::new(),
+    });
+    crawl_within_budget(&site);
+}
+
+#[test]
 fn control_requests_are_few_obey_robots_txt_and_are_not_stored() {
     let site = Site::new();
     site.page("/", links(["/a/1", "/b/1"]))

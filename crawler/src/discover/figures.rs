@@ -34,6 +34,20 @@ fn is_a_year(number: u64) -> bool {
     (1900..2200).contains(&number)
 }
 
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty())
+}
+
+/// The value of a figure such as `B12`, in either case.
+fn code(run: &str) -> u64 {
+    run.bytes().fold(0, |value, byte| hash((value, byte.to_ascii_lowercase())))
+}
+
+/// The values that the parts of an address would have as codes.
+pub fn codes_in(address: &str) -> Vec<u64> {
+    runs(address).map(code).collect()
+}
+
 impl Figures {
     /// `is_navigation` says that the text labels a link or a control, or follows a filter in the same block.
     pub fn add(&mut self, text: &str, slot: u64, is_navigation: bool) {
@@ -52,15 +66,14 @@ impl Figures {
         let text = counted.filter(|(_, count)| !count.contains(char::is_alphabetic)).map_or(text, |(label, _)| label);
         let mut slot = slot;
         for line in text.lines() {
-            let runs = || line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty());
-            let numbers = || runs().filter_map(|run| run.parse::<u64>().ok());
+            let numbers = || runs(line).filter_map(|run| run.parse::<u64>().ok());
             let is_a_date = numbers().any(is_a_year) && numbers().nth(MAX_NUMBERS_IN_A_DATE).is_none();
-            for run in runs() {
+            for run in runs(line) {
                 let (value, is_large) = match run.parse::<u64>() {
                     Ok(number) if is_a_year(number) => continue,
                     Ok(number) => (number, number >= MIN_LARGE),
                     // The code of a room, a course or a student.
-                    Err(_) if run.bytes().any(|byte| byte.is_ascii_digit()) => (hash(run), false),
+                    Err(_) if run.bytes().any(|byte| byte.is_ascii_digit()) => (code(run), false),
                     Err(_) => {
                         self.label = hash(run);
                         continue;

@@ -1,5 +1,6 @@
 //! Whether a response brings anything that its host has not shown before in this crawl.
 
+use std::borrow::Cow;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 use yearbook_formats::digest::Sha1;
 
-use super::figures::Figures;
+use super::figures::{Figure, Figures, codes_in};
 use super::prose::{word_hash, words};
 use crate::discover::{ContentKind, Discovery};
 use crate::model::candidate::{Hop, host_of};
@@ -104,10 +105,13 @@ impl Novelty {
         News { freshness, figures, new_figures: self.new_figures(site, url, &found.prose.figures) }
     }
 
-    /// Neither their order nor a number from the page's own URL makes figures new.
+    /// Neither their order nor a number or code from the page's own URL makes figures new.
     fn new_figures(&self, site: u64, url: &Url, figures: &Figures) -> u32 {
         let (echoes, mut sum) = (numbers_of(url), 0u64);
-        let own = || figures.all.iter().filter(|figure| !figure.is_large || !echoes.contains(&figure.value));
+        let codes = codes_in(&address(url));
+        // A small number may be in the URL by chance.
+        let is_an_echo = |figure: &Figure| if figure.is_large { &echoes } else { &codes }.contains(&figure.value);
+        let own = || figures.all.iter().filter(|figure| !is_an_echo(figure));
         let large = own().filter(|figure| figure.is_large && self.is_new((site, figure.label, figure.value))).count();
         own().for_each(|figure| sum = sum.wrapping_add(hash(figure.value)));
         let are_new_together = own().any(|figure| !echoes.contains(&figure.value))
@@ -140,8 +144,7 @@ impl Novelty {
 
     /// A page that only echoes its own URL, or the filters that were chosen, says nothing new.
     fn has_new_words(&self, site: u64, url: &Url, found: &Discovery) -> bool {
-        let address = percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy();
-        let echoes: HashSet<u64> = words(&address).map(word_hash).collect();
+        let echoes: HashSet<u64> = words(&address(url)).map(word_hash).collect();
         let label = |word: u64| (site ^ word).rotate_left(17);
         let (mut new, mut own) = (false, Vec::<u64>::new());
         for phrase in found.prose.phrases() {
@@ -215,6 +218,10 @@ fn naming(url: &Url, found: &Discovery) -> u64 {
     let echoes = found.prose.numbers.iter().filter(|number| own.contains(number));
     let large = found.prose.figures.all.iter().filter(|figure| figure.is_large).map(|figure| &figure.value);
     hash((&found.prose.words, echoes.chain(large).collect::<Vec<_>>()))
+}
+
+fn address(url: &Url) -> Cow<'_, str> {
+    percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy()
 }
 
 fn numbers_of(url: &Url) -> Vec<u64> {

@@ -23,7 +23,7 @@ use crate::discover::prose::Prose;
 use crate::model::candidate::{Candidate, Confidence, Hop, purpose};
 use crate::scope::traps::family::Families;
 use crate::scope::traps::hash;
-use crate::scope::traps::made_up::MadeUpUrl;
+use crate::scope::traps::made_up::{MadeUpUrl, is_a_step};
 
 /// A control request is repeated each time that a family has grown by this factor.
 const STRIDE: u32 = 8;
@@ -140,9 +140,7 @@ impl Visitor {
             }
             (200..300, found) => {
                 // Where the real page leads on and the made-up one does not, the series has an end.
-                let shape = Families::of(&page.url);
-                let is_a_chain =
-                    links.iter().any(|link| *link != page.url && Families::of(link).shape() == shape.shape());
+                let is_a_chain = links.iter().any(|link| is_a_step(&page.url, link));
                 let apart = real.words_lacking_in(&found.prose).max(found.prose.words_lacking_in(real));
                 let is_alike = apart <= MAX_WORDS_APART && !(is_a_chain && made_up.is_sequence);
                 Some(if is_alike { MadeUpAnswer::Alike } else { refused })

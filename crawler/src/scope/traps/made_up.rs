@@ -59,10 +59,18 @@ impl MadeUpUrl {
             let carriers = links.filter(|(link, families)| families.folder() == own.folder() && carries_it(link));
             return carriers.count() >= MIN_LINKS_CARRYING_IT;
         }
-        let largest = largest_number(&self.url);
+        let largest = numbers_in(&self.url).max();
         links.any(|(link, families)| {
-            families.shape() == own.shape() && (largest_number(link) > largest || (self.is_dated && carries_it(link)))
+            families.shape() == own.shape() && (numbers_in(link).max() > largest || (self.is_dated && carries_it(link)))
         })
+    }
+}
+
+/// Whether a link leads to another page of the same series, and not to another view of this one.
+pub fn is_a_step(page: &Url, link: &Url) -> bool {
+    Families::of(page).shape() == Families::of(link).shape() && {
+        let kept: Vec<u64> = numbers_in(link).collect();
+        numbers_in(page).any(|number| !kept.contains(&number))
     }
 }
 
@@ -79,9 +87,9 @@ fn number_spans(text: &str) -> Vec<Range<usize>> {
     spans
 }
 
-fn largest_number(url: &Url) -> Option<u64> {
+fn numbers_in(url: &Url) -> impl Iterator<Item = u64> {
     let rest = &url[Position::BeforePath..];
-    number_spans(rest).into_iter().filter_map(|span| rest[span].parse().ok()).max()
+    number_spans(rest).into_iter().filter_map(|span| rest[span].parse().ok())
 }
 
 /// The last value of the query, or else the last segment of the path without its file extension.
@@ -125,5 +133,7 @@ mod tests {
         let made_up = MadeUpUrl::like(&at("/r?page=6"), None, 2027).unwrap();
         assert!(!made_up.leads_on(["/r?page=987659", "/r?page=1", "/r?page=987660&lang=fr"].map(at).iter()));
         assert!(made_up.leads_on([at("/r?page=987661")].iter()));
+        assert!(is_a_step(&at("/r?page=6&tab=a"), &at("/r?page=7&tab=a")));
+        assert!(!is_a_step(&at("/r?page=6&tab=a"), &at("/r?page=6&tab=b")));
     }
 }
