@@ -1,11 +1,12 @@
 //! Sites that keep a visitor's choices, and sites that show nothing without a cookie.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
+use crate::support::program::Running;
 use crate::support::site::Hit;
-use crate::support::{Reply, Site, Yearbook, links, prose};
+use crate::support::{Reply, Site, Yearbook, links, prose, until};
 
 fn cookie<'a>(hit: &'a Hit, name: &str) -> Option<&'a str> {
     hit.headers.get("cookie")?.split("; ").find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
@@ -58,7 +59,8 @@ fn bilingual(switch: &'static str, redirect: Option<&'static str>, in_session: b
             french.lock().unwrap().insert(session.clone());
         }
         let is_french = path == switch || cookie(hit, "v") == Some("2") || french.lock().unwrap().contains(&session);
-        let number = path.strip_prefix("/page/").map_or(1, |number| number.parse().unwrap());
+        let number =
+            path.strip_prefix("/page/").map_or(1 + 98 * u64::from(path == "/accueil"), |own| own.parse().unwrap());
         let id =
             if stranger == Stranger::IdInLinks && known.is_none() { format!(";sid={session}") } else { String::new() };
         let pages =
@@ -71,23 +73,27 @@ fn bilingual(switch: &'static str, redirect: Option<&'static str>, in_session: b
     site
 }
 
-/// The pages are English, and the switch or the new URL that it leads to is French.
+/// The pages are English, and only a switch that shows a page is French.
 #[track_caller]
 fn assert_languages(switch: &'static str, redirect: Option<&'static str>, in_session: bool, stranger: Stranger) {
     let site = bilingual(switch, redirect, in_session, stranger);
     let yearbook = crawled(&site);
     let records = yearbook.records();
     let language = |path: &str| {
-        let last = records.iter().rfind(|record| record.url() == site.url(path) && record.kind() == "response");
-        String::from_utf8_lossy(last.map_or(&[], |record| record.payload())).split(' ').next().unwrap().to_owned()
+        let captures = || records.iter().filter(|record| ["response", "revisit"].contains(&record.kind()));
+        let digest = captures().rfind(|record| record.url() == site.url(path)).unwrap().field("WARC-Payload-Digest");
+        let original = captures().find(|record| record.field("WARC-Payload-Digest") == digest).unwrap();
+        String::from_utf8_lossy(original.payload()).split(' ').next().unwrap().to_owned()
     };
     let case = format!("{switch} {redirect:?} {in_session} {stranger:?}: {:?}", site.asked());
     assert_eq!((2..16).map(|page| language(&format!("/page/{page}"))).collect::<Vec<_>>(), ["english"; 14], "{case}");
     assert_eq!(language("/"), "english", "{case}");
-    if redirect != Some("/") {
-        assert_eq!(language(redirect.unwrap_or(switch)), "french", "{case}");
-    }
-    assert!(records.iter().all(|record| !record.url().contains(";sid")) && site.asked().len() < 32, "{case}");
+    assert_eq!(language(redirect.unwrap_or(switch)), if redirect.is_some() { "english" } else { "french" }, "{case}");
+    assert!(
+        records.iter().all(|record| !record.url().contains(";sid"))
+            && site.asked().len() < if stranger == Stranger::Welcome { 32 } else { 64 },
+        "{case}"
+    );
 }
 
 #[test]
@@ -100,12 +106,14 @@ fn a_choice_ends_with_its_link_whatever_it_is_called_and_wherever_it_is_kept() {
 }
 
 #[test]
-fn a_site_that_needs_a_session_is_captured_and_a_choice_gets_its_own() {
+fn a_site_that_needs_a_session_is_captured_and_each_url_gets_its_own() {
     use Stranger::{Bounced, IdInLinks, Refused};
     for stranger in [Bounced, IdInLinks, Refused(403), Refused(302), Refused(200)] {
         assert_languages("/?lang=fr", None, true, stranger);
         assert_languages("/currency/eur", Some("/accueil"), true, stranger);
         assert_languages("/other?to=2", None, false, stranger);
+        assert_languages("/other?to=2", None, true, stranger);
+        assert_languages("/autre", Some("/"), true, stranger);
     }
 }
 
@@ -114,14 +122,13 @@ fn pages_that_exist_only_under_a_choice_are_captured_with_it() {
     let site = Site::new();
     let language = |hit: &Hit| Reply::html(cookie(hit, "v").unwrap_or("english"));
     site.page("/", links(["/fr/", "/a"]))
-        .put("/fr/", Reply::html(links(["/fr/nouvelles", "/seulement"])).header("Set-Cookie", "v=french; Path=/"))
-        .route("/fr/nouvelles", language)
+        .put("/fr/", Reply::html(links(["/seulement"])).header("Set-Cookie", "v=french; Path=/"))
         .route("/seulement", move |hit| language(hit).status(if cookie(hit, "v").is_some() { 200 } else { 404 }))
         .page("/a", links(["/b"]))
         .route("/b", language);
     let yearbook = crawled(&site);
-    let got = ["/fr/nouvelles", "/seulement", "/b"].map(|path| yearbook.ok(&["get", &site.url(path)]));
-    assert_eq!(got, ["french", "french", "english"]);
+    let got = ["/seulement", "/b"].map(|path| yearbook.ok(&["get", &site.url(path)]));
+    assert_eq!(got, ["french", "english"]);
 }
 
 #[test]
@@ -143,7 +150,7 @@ fn checks_for_cookies_are_passed_and_the_cookies_are_not_stored() {
     for path in ["/self", "/round", "/open/0", "/open/8"] {
         assert_eq!(yearbook.ok(&["get", &site.url(path)]), format!("inside {path}"));
     }
-    assert!(site.times_asked("/never") <= 4 && site.times_asked("/open/8") == 1, "{:?}", site.asked());
+    assert!(site.times_asked("/never") <= 6 && site.times_asked("/open/8") <= 2, "{:?}", site.asked());
     let requests: String =
         yearbook.records().iter().filter(|record| record.kind() == "request").map(|record| record.head()).collect();
     assert!(requests.contains("cookie: (withheld)") && !requests.contains("s3cret"));
@@ -177,16 +184,86 @@ fn a_robots_txt_behind_a_check_for_cookies_is_obeyed() {
     assert_eq!((site.times_asked("/"), site.times_asked("/closed")), (1, 0));
 }
 
-#[test]
-fn the_session_that_credentials_open_is_kept_and_renewed() {
-    let site = Site::new();
-    site.route("/*", |hit| {
-        let count = cookie(hit, "S").map_or(0, |session| session[8..].parse::<u32>().unwrap()) + 1;
-        Reply::html(links(1..4)).header("Set-Cookie", &format!("S=session-{count}; Path=/"))
+/// The home page opens a session, and links to 20 ordinary URLs and then to 10 that need it.
+fn closed_site(ordinary: fn(u64) -> Reply, notice: Reply) -> Site {
+    let (site, targets) = (Site::new(), (0..30).map(|number| format!("/doc/{number}")));
+    let home = prose(100) + &links(targets);
+    site.route("/", move |_| Reply::html(&*home).header("Set-Cookie", &format!("SID={}", new_session())));
+    site.route("/doc/*", move |hit| match hit.numbers()[0] {
+        number @ ..20 => ordinary(number),
+        number if cookie(hit, "SID").is_some() => Reply::html(format!("inside {}", prose(number))),
+        _ => notice.clone(),
     });
-    Yearbook::with("[host.'127.0.0.1']\nusername = 'me'\npassword = 's3cret'").ok(&["crawl", &site.origin]);
-    for (number, hit) in site.hits().iter().enumerate().skip(1) {
-        assert_eq!(cookie(hit, "S"), Some(format!("session-{number}").as_str()), "{}", hit.target);
+    site
+}
+
+#[track_caller]
+fn assert_inside(yearbook: &Yearbook, site: &Site) {
+    let records = yearbook.records();
+    for url in (20..30).map(|number| site.url(&format!("/doc/{number}"))) {
+        let last = records.iter().rfind(|own| own.url() == url && ["response", "revisit"].contains(&own.kind()));
+        assert!(last.is_some_and(|last| last.payload().starts_with(b"inside")), "{url}: {:?}", site.asked());
+    }
+}
+
+#[test]
+fn no_page_is_lost_to_a_notice_however_it_is_worded_and_whatever_came_before() {
+    let page = |number| Reply::html(prose(number));
+    let long = Reply::html((200..210).map(prose).collect::<String>());
+    for site in [
+        closed_site(page, long),
+        closed_site(page, Reply::html("Bitte beginnen Sie auf der Startseite.")),
+        closed_site(page, Reply::new("text/plain", "No")),
+        closed_site(|_| Reply::html("Gone").status(404), Reply::html("Gone").status(404)),
+        closed_site(|_| Reply::redirect("/").status(302), Reply::redirect("/").status(302)),
+    ] {
+        assert_inside(&crawled(&site), &site);
+    }
+}
+
+#[test]
+fn a_crawl_that_is_resumed_opens_a_session_again() {
+    let site = closed_site(|number| Reply::html(prose(number)).after(100), Reply::html("Closed").status(403));
+    let yearbook = Yearbook::new();
+    let running = Running::start(yearbook.command(&["crawl", &site.origin]));
+    until("it is under way", || site.times_asked("/doc/15") > 0);
+    drop(running);
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_inside(&yearbook, &site);
+}
+
+#[test]
+fn pages_that_depend_on_a_step_in_the_session_are_captured() {
+    let (site, searched) = (Site::new(), Arc::new(Mutex::new(HashSet::new())));
+    let sessions = searched.clone();
+    let opened = |reply: Reply, session: &str| reply.header("Set-Cookie", &format!("SID={session}; Path=/"));
+    site.route("/", move |_| opened(Reply::html(links(["/search"])), &new_session()))
+        .route("/search", move |hit| {
+            let session = cookie(hit, "SID").map_or_else(new_session, String::from);
+            sessions.lock().unwrap().insert(session.clone());
+            opened(Reply::html(links((20..30).map(|number| format!("/doc/{number}")))), &session)
+        })
+        .route("/doc/*", move |hit| match cookie(hit, "SID").filter(|own| searched.lock().unwrap().contains(*own)) {
+            Some(_) => Reply::html(format!("inside {}", prose(hit.numbers()[0]))),
+            None => Reply::html(prose(1)),
+        });
+    assert_inside(&crawled(&site), &site);
+}
+
+#[test]
+fn a_translation_is_no_sign_that_a_site_needs_its_cookie() {
+    let site = Site::new();
+    let language = |hit: &Hit| cookie(hit, "v").unwrap_or("en").to_owned();
+    site.page("/", links(["/autre", "/day", "/go/1", "/go/2"]))
+        .put("/autre", Reply::redirect("/news").status(302).header("Set-Cookie", "v=fr; Path=/"))
+        .route("/day", move |hit| Reply::html(if language(hit) == "en" { "en: a session" } else { "fr: une séance" }))
+        .route("/go/*", move |hit| Reply::redirect(&format!("/{}/{}", language(hit), hit.numbers()[0])).status(302))
+        .route("/*", move |hit| {
+            Reply::html(format!("{}: {}", language(hit), prose(hit.target.bytes().map(u64::from).sum())))
+        });
+    let yearbook = crawled(&site);
+    for path in ["/news", "/day", "/en/1", "/en/2"] {
+        assert!(yearbook.ok(&["get", &site.url(path)]).starts_with("en:"), "{path}: {:?}", site.asked());
     }
 }
 

@@ -60,17 +60,23 @@ fn a_legacy_server_gets_no_secrets_and_its_mark_is_shown_everywhere() {
     let old = site(1, old_server(&Profile::server("127.0.0.1").signed_by(Some(&root)), SslVersion::TLS1, "AES128-SHA"));
     let plain = Site::new();
     plain.put("/", Reply::redirect(&old.url("/from-plain")).header("Set-Cookie", "b=s3cret00; Path=/"));
-    old.put("/", Reply::html(links(["odd", "cut"]) + "<img src=i>").header("Set-Cookie", "a=s3cret00"))
+    old.put("/", Reply::html(links(["odd", "cut", "checked"]) + "<img src=i>").header("Set-Cookie", "a=s3cret00"))
+        .route("/checked", |hit| match hit.headers.get("cookie") {
+            Some(_) => Reply::html("inside"),
+            None => Reply::redirect("/checked").header("Set-Cookie", "a=s3cret00"),
+        })
         .put("/odd", Reply::raw(|out| out.write_all(b"HTTP/1.1 200OK\r\n\r\nodd")))
         .put("/cut", Reply::raw(|out| out.write_all(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n9\r\ncut")));
     let yearbook =
         trusting(&root, "[host.'127.0.0.1']\nheaders = { X-Key = 's3cret' }\nusername = 'me'\npassword = 's3cret'");
     yearbook.ok(&["crawl", &old.origin, &plain.origin]);
 
-    assert_eq!((old.times_asked("/i"), old.times_asked("/from-plain")), (1, 1));
+    assert!(old.times_asked("/i") > 0 && old.times_asked("/from-plain") > 0);
     for hit in old.hits() {
-        assert!(["cookie", "x-key", "authorization"].iter().all(|name| !hit.headers.contains_key(*name)), "{hit:?}");
+        assert!(["x-key", "authorization"].iter().all(|name| !hit.headers.contains_key(*name)), "{hit:?}");
+        assert!(hit.headers.get("cookie").is_none_or(|own| own == "a=s3cret00"), "only its own: {hit:?}");
     }
+    assert_eq!(yearbook.ok(&["get", &old.url("/checked")]), "inside");
     assert_eq!(yearbook.ok(&["get", &old.url("/odd")]), "odd");
     assert_eq!(yearbook.captures_of(&old.url("/cut"))[0].field("WARC-Truncated"), "disconnect");
     assert_eq!(yearbook.logged(&old.url("/"))[11], "legacyTls");

@@ -135,7 +135,17 @@ impl<'a> Dispatcher<'a> {
             && !is_audited(url, self.crawl_number)
             && self.frontier.tally(Tally::Distrusted, host_of(url))? == 0;
         let is_anonymous = self.exemptions().is_anonymous(&candidate)?;
-        let job = Job { id, candidate, is_anonymous, attempts, note, conditional, abandon: self.abandon.clone() };
+        let expects_cookies = self.frontier.tally(Tally::Cookies, candidate.origin())? > 0;
+        let job = Job {
+            id,
+            candidate,
+            is_anonymous,
+            attempts,
+            note,
+            conditional,
+            expects_cookies,
+            abandon: self.abandon.clone(),
+        };
         let (visitor, events) = (self.visitor.clone(), self.events.clone());
         self.runtime.spawn(async move {
             let result = tokio::spawn(visitor.visit(job.clone())).await.unwrap_or_else(|panic| {

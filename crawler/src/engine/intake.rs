@@ -95,7 +95,13 @@ impl Intake<'_, '_> {
         {
             self.origins.wake(origin_of(target));
         }
+        for earlier in &analysis.again {
+            self.origins.wake_all(self.frontier.fetch_again(earlier)?);
+        }
 
+        if analysis.has_cookies && !job.expects_cookies {
+            self.frontier.count(Tally::Cookies, candidate.origin(), 1)?;
+        }
         if analysis.validators_lied {
             self.frontier.count(Tally::Distrusted, host_of(url), 1)?;
         }

@@ -102,9 +102,13 @@ pub async fn receive(
     Ok(BodyEnd { truncation, cut_short, throttled })
 }
 
-/// Takes any chunk framing off a body that came over a bare socket.
-pub fn unchunked(framed: Spool, mut plain: Spool) -> io::Result<Spool> {
+/// Takes any chunk framing off a body that came over a bare socket. Only the framing shows whether that was cut short.
+pub fn unchunked(framed: Spool, mut plain: Spool, end: &mut BodyEnd) -> io::Result<Spool> {
     let mut framed = framed.finish();
-    io::copy(&mut yearbook_formats::http::unchunk(io::BufReader::new(framed.reader()?)), &mut plain)?;
+    let mut body = yearbook_formats::http::unchunk(io::BufReader::new(framed.reader()?));
+    io::copy(&mut body, &mut plain)?;
+    if body.is_cut_short() && end.truncation.is_none() {
+        (end.truncation, end.cut_short) = (Some(Truncation::Disconnect), true);
+    }
     Ok(plain)
 }

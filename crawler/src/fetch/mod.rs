@@ -69,8 +69,8 @@ pub(crate) struct Request<'a> {
     /// The last attempt ended in [`FetchError::Malformed`].
     pub plain: bool,
     pub oversize: Option<&'a Oversize>,
-    /// The value of `Cookie`. Like credentials, it is not sent over unverified or legacy TLS.
-    pub cookies: Option<&'a str>,
+    /// Like credentials, they are not sent over unverified or legacy TLS, unless they came that way.
+    pub cookies: Option<&'a cookies::Selection>,
     /// The addresses from [`FetchError::MissingIssuer`] that the caller has tried. `None` if it will try none.
     pub tried_issuers: Option<&'a [Url]>,
 }
@@ -94,8 +94,8 @@ impl<'a> Request<'a> {
 pub(crate) struct Received {
     pub exchange: Exchange,
     pub end: BodyEnd,
-    /// The values of `Set-Cookie`, which the exchange may withhold. There are none from unverified or legacy TLS.
-    pub set_cookies: Vec<String>,
+    /// The exchange may withhold them.
+    pub set_cookies: cookies::CookieLines,
 }
 
 pub(crate) enum FetchError {
@@ -158,16 +158,16 @@ impl Fetcher {
         if request.oversize.is_some_and(|earlier| earlier.is_foregone(&head, policy.max_size)) {
             return Err(FetchError::Remote(Oversize::refusal()));
         }
-        let is_secure = verified && legacy_tls.is_none();
-        let set_cookies = head.fields.all("Set-Cookie").filter(|_| is_secure).map(String::from).collect();
+        let lines = head.fields.all("Set-Cookie").map(String::from).collect();
+        let set_cookies = cookies::CookieLines { lines, are_exposed: !verified || legacy_tls.is_some() };
 
         let may_be_framed = matches!(source, Source::Plain(_)) && head.is_chunked();
         let limits = Limits { policy, deadline, bandwidth: self.bandwidth.map(|cap| (&*self.politeness, cap)) };
         let mut spool = Spool::new(&self.spool);
-        let end = body::receive(source, &head, limits, &mut spool).await?;
+        let mut end = body::receive(source, &head, limits, &mut spool).await?;
         if may_be_framed {
             let length = spool.length();
-            spool = tokio::task::block_in_place(|| body::unchunked(spool, Spool::new(&self.spool)))
+            spool = tokio::task::block_in_place(|| body::unchunked(spool, Spool::new(&self.spool), &mut end))
                 .map_err(|cause| FetchError::Spool(cause, length))?;
         }
 

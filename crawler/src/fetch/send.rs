@@ -124,7 +124,8 @@ impl Fetcher {
         if with_secrets && self.scope.may_send_credentials(request.url) {
             request.policy.credentials.0.iter().for_each(|(name, value)| fields.push(name, value));
         }
-        if let Some(cookies) = request.cookies.filter(|_| with_secrets && fields.bytes("Cookie").is_none()) {
+        let cookies = request.cookies.and_then(|own| if with_secrets { own.header() } else { own.exposed_header() });
+        if let Some(cookies) = cookies.filter(|_| fields.bytes("Cookie").is_none()) {
             fields.push("Cookie", cookies);
         }
         fields

@@ -177,6 +177,11 @@ impl Frontier {
         Ok(queued)
     }
 
+    /// Queues a URL that has had a response once more, unless it is a seed. Returns its origin if it did.
+    pub fn fetch_again(&self, url: &Url) -> Result<Vec<String>> {
+        self.requeue("url = ? AND state = 'done' AND status > 0 AND hops != ''", [url.as_str()])
+    }
+
     pub fn demote(&self, id: i64) -> Result<()> {
         self.run("UPDATE urls SET priority = ? WHERE id = ?", [Priority::LAST.0, id]).map(drop)
     }

@@ -45,6 +45,8 @@ pub enum Tally {
     Unverified,
     /// By origin: captures over legacy TLS.
     LegacyTls,
+    /// By origin: more than 0 if its site has set cookies.
+    Cookies,
     /// By host: those of its `Urls` whose response was inconclusive.
     Inconclusive,
     /// By host: 1 if its validators have lied.
@@ -91,6 +93,7 @@ impl Tally {
             Self::Failures => "Failures",
             Self::Unverified => "Unverified",
             Self::LegacyTls => "LegacyTls",
+            Self::Cookies => "Cookies",
             Self::Inconclusive => "Inconclusive",
             Self::Distrusted => "Distrusted",
             Self::Scripted => "Scripted",

@@ -12,5 +12,6 @@ pub mod patterns;
 pub mod plan;
 pub mod policy;
 pub mod progress;
+pub(crate) mod recent;
 pub mod seeds;
 pub(crate) mod validators;

@@ -156,7 +156,7 @@ finding_kinds! {
     Budget = "budget", counts "URL", "Budgets reached",
         "The next crawl fetches these URLs first. To get them all in one crawl, raise the host's budget.";
     Certificate = "certificate", counts "URL", "Bad certificates",
-        "Fix the certificate, or add its authority to ca_file. Until then, the crawler sends no cookies or credentials to the host.";
+        "Fix the certificate, or add its authority to ca_file. Until then, the crawler sends no credentials to the host.";
     LegacyTls = "legacy_tls", counts "URL", "Servers with legacy TLS",
         "Ask the administrator of the server to enable TLS 1.3, or TLS 1.2 with ECDHE and AES-GCM. Until then, the crawler sends no cookies or credentials to the host.";
     Trap = "trap", counts "URL", "Traps",

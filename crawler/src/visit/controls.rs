@@ -127,10 +127,7 @@ impl Visitor {
         let page = &job.candidate;
         let made_up = MadeUpUrl::like(&page.url, page.via.as_ref(), self.clock.now().year() as u64)?;
         let candidate = Candidate { url: made_up.url.clone(), ..page.clone() };
-        let is_allowed = self.scope.decide(&candidate).refusal().is_none()
-            && self.robots.current(&made_up.url)?.forbids(&made_up.url).is_none()
-            && !self.recorder.refuses(&made_up.url, self.clock.timestamp());
-        if !is_allowed {
+        if !self.may_request(&candidate) {
             return None;
         }
         let refused = MadeUpAnswer::Refused { is_sequence: made_up.is_sequence };

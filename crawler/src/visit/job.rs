@@ -24,6 +24,8 @@ pub struct Job {
     pub note: Option<Note>,
     /// Whether the request may be conditional on the note's validators.
     pub conditional: bool,
+    /// Its site has set cookies in this crawl, perhaps before a restart.
+    pub expects_cookies: bool,
     /// Cancels the fetch, and leaves the URL queued.
     pub abandon: CancellationToken,
 }
@@ -47,6 +49,10 @@ pub struct RobotsFetches {
 #[derive(Default)]
 pub struct Analysis {
     pub links: Vec<Link>,
+    /// URLs to fetch again, since this one has shown that they got a notice for want of a cookie.
+    pub again: Vec<url::Url>,
+    /// Its site has set cookies.
+    pub has_cookies: bool,
     pub content_kind: ContentKind,
     /// `None` for a redirect or an error.
     pub news: Option<News>,

@@ -43,6 +43,7 @@ use crate::scope::{Scope, overrules};
 use controls::Controls;
 use job::{Job, Outcome, RobotsFetches, VisitResult};
 use robots::RobotsCache;
+use session::doubts::Doubts;
 
 /// How many responses are parsed and stored at once. Each can take tens of megabytes.
 const MAX_ANALYSES: usize = 4;
@@ -60,6 +61,7 @@ pub struct Visitor {
     politeness: Arc<Politeness>,
     fetcher: Fetcher,
     cookies: Cookies,
+    doubts: Doubts,
     novelty: Novelty,
     controls: Controls,
     robots: RobotsCache,
@@ -115,6 +117,7 @@ impl Visitor {
             politeness,
             fetcher,
             cookies: Cookies::default(),
+            doubts: Doubts::default(),
             novelty,
             controls: Controls::default(),
             robots,
@@ -169,7 +172,7 @@ impl Visitor {
         if let Some(validators) = &condition {
             validators.add_conditions(&mut fields);
         }
-        let fetched = self.fetch_content(job, &fields).await?;
+        let (fetched, again) = self.fetch_content(job, &fields).await?;
         let status = fetched.exchange.head.status;
         if (fetched.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
             let overloaded = matches!(status, 429 | 502..=504).then(|| {
@@ -180,7 +183,11 @@ impl Visitor {
                 fetched.cut_short.then(|| Failure::new(Cause::Broken, "the server keeps closing the connection early"));
             return Ok(Outcome::Retry(overloaded.or(stalled)));
         }
-        self.keep(job, fetched, condition).await
+        let mut outcome = self.keep(job, fetched, condition).await?;
+        if let Outcome::Captured(captured) = &mut outcome {
+            (captured.1.again, captured.1.has_cookies) = (again, self.cookies.has_seen(&candidate.url));
+        }
+        Ok(outcome)
     }
 
     /// Finds out whether something answered in place of the page. A passive check for a session is an ordinary

@@ -123,13 +123,12 @@ impl Visitor {
             news,
             is_static: looks_static(url, is_stored),
             sample,
-            controls: Vec::new(),
             signature,
             is_sign_in_page,
             is_generated,
             note,
             validators_lied,
-            permit: None,
+            ..Analysis::default()
         })
     }
 

@@ -8,9 +8,9 @@ use yearbook_archive::error::At;
 use yearbook_formats::http::{self, Fields};
 
 use super::{Fetched, Job, LARGE_BYTES, VisitError, Visitor, no_room};
-use crate::fetch::cookies::{Selection, SetCookies};
+use crate::fetch::cookies::{CookieLines, Selection, SetCookies};
 use crate::fetch::{FetchError, Received, Request, issuers, retry_after};
-use crate::model::candidate::{Hop, host_of};
+use crate::model::candidate::{Candidate, Hop, host_of};
 use crate::model::host_policy::{Credentials, HostPolicy};
 use crate::model::outcome::{Cause, Failure};
 use crate::model::validators::Note;
@@ -20,7 +20,7 @@ const MAX_ISSUER_REDIRECTS: usize = 3;
 
 /// What came of one turn at a host.
 enum Turn {
-    Response(Box<Fetched>, Vec<String>),
+    Response(Box<Fetched>, CookieLines),
     /// The server's chain may be complete with the certificate at this address.
     NeedsIssuer(Url),
 }
@@ -28,7 +28,17 @@ enum Turn {
 impl Visitor {
     /// A request beside the job's main one, for any URL. Nothing is recorded.
     pub(super) async fn fetch(&self, job: &Job, url: &Url, fields: &Fields) -> Result<Fetched, VisitError> {
-        Ok(self.fetch_with(job, &self.cookies.beside(job.id, &job.candidate, url), fields).await?.0)
+        let (fetched, set) = self.fetch_with(job, &self.cookies.beside(job.id, &job.candidate, url), fields).await?;
+        self.cookies.settle(set);
+        Ok(fetched)
+    }
+
+    /// Whether the scope, `robots.txt` and the erasures allow a request that the frontier has not seen.
+    pub(super) fn may_request(&self, candidate: &Candidate) -> bool {
+        let url = &candidate.url;
+        self.scope.decide(candidate).refusal().is_none()
+            && self.robots.current(url).is_some_and(|robots| robots.forbids(url).is_none())
+            && !self.recorder.refuses(url, self.clock.timestamp())
     }
 
     /// Fetches the URL that the cookies were selected for, and takes in those that it sets.
@@ -39,11 +49,11 @@ impl Visitor {
         fields: &Fields,
     ) -> Result<(Fetched, SetCookies), VisitError> {
         let (url, is_anonymous) = (&cookies.url, job.is_anonymous && cookies.url == job.candidate.url);
-        let (mut policy, mut header, mut fields) = (self.policy.for_host(host_of(url)), cookies.header(), fields);
+        let (mut policy, mut sent, mut fields) = (self.policy.for_host(host_of(url)), Some(cookies), fields);
         // The fields may be those of a script in the browser, with a token.
         let no_fields = Fields::default();
         if is_anonymous {
-            (policy.credentials, header, fields) = (Credentials::default(), None, &no_fields);
+            (policy.credentials, sent, fields) = (Credentials::default(), None, &no_fields);
         }
         let oversize = match &job.note {
             Some(Note::Oversize(earlier)) if *url == job.candidate.url => Some(earlier),
@@ -52,7 +62,7 @@ impl Visitor {
         let fetch = async {
             let mut tried = Vec::new();
             loop {
-                let (cookies, tried_issuers) = (header.as_deref(), Some(tried.as_slice()));
+                let (cookies, tried_issuers) = (sent, Some(tried.as_slice()));
                 let request =
                     Request { cookies, oversize, tried_issuers, ..Request::new(self.clock, url, fields, &policy) };
                 match self.take_turn(request).await? {
@@ -66,8 +76,8 @@ impl Visitor {
             }
         };
         let (fetched, lines) = job.abandon.run_until_cancelled(fetch).await.unwrap_or(Err(VisitError::Abandoned))?;
-        let (exchange, lines) = (&fetched.exchange, if is_anonymous { Vec::new() } else { lines });
-        let set = self.cookies.take(cookies, &lines, exchange.head.redirect_target(url), exchange.with_credentials);
+        let (exchange, lines) = (&fetched.exchange, if is_anonymous { CookieLines::default() } else { lines });
+        let set = self.cookies.take(cookies, &lines, exchange.head.redirect_target(url));
         Ok((fetched, set))
     }
 

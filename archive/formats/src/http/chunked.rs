@@ -7,11 +7,12 @@ const MAX_SIZE_LINE: u64 = 256;
 
 /// The body without its framing. Some writers keep `Transfer-Encoding: chunked` above a body that they have already
 /// unchunked, so whatever does not read as framing is passed on as it is.
-pub fn unchunk<R: BufRead>(source: R) -> impl Read {
+pub fn unchunk<R: BufRead>(source: R) -> Unchunked<R> {
     Unchunked { source, state: State::BetweenChunks { first: true } }
 }
 
-struct Unchunked<R> {
+/// A body without its chunk framing.
+pub struct Unchunked<R> {
     source: R,
     state: State,
 }
@@ -24,6 +25,11 @@ enum State {
 }
 
 impl<R: BufRead> Unchunked<R> {
+    /// Once it has been read to its end: whether that came in the middle of a chunk.
+    pub fn is_cut_short(&self) -> bool {
+        matches!(self.state, State::InChunk { left: 1.. })
+    }
+
     fn next_chunk(&mut self, first: bool) -> io::Result<State> {
         let mut line = Vec::new();
         if !first {

@@ -1,7 +1,7 @@
 //! The language, view or currency that a URL appears to choose.
 //!
-//! This matters only on a host that needs cookies, where each choice gets a session of its own. A URL that is wrongly
-//! taken for a choice costs that host one more session.
+//! The cookies that such a URL sets are kept from other URLs, unless those turn out to need them. So a mistake here costs
+//! only a second try.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

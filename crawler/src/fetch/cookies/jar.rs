@@ -18,15 +18,19 @@ pub struct Cookie {
     stored: Arc<cookie_store::Cookie<'static>>,
     /// The URL whose response set it.
     pub source: Arc<Url>,
-    /// The choice under which that was requested.
-    pub choice: Choice,
+    /// The first URL that set it, or one that it replaced.
+    pub entrance: Arc<Url>,
+    /// It came over unverified or legacy TLS.
+    pub is_exposed: bool,
+    /// What its source appears to choose.
+    choice: Choice,
     /// Its place in the order of creation.
     created: u64,
 }
 
 impl Cookie {
     /// `None` for a `Set-Cookie` line that a browser would ignore.
-    pub fn parse(line: &str, source: &Arc<Url>, choice: Choice, created: u64) -> Option<Self> {
+    pub fn parse(line: &str, source: &Arc<Url>, created: u64, is_exposed: bool) -> Option<Self> {
         if line.len() > MAX_COOKIE_BYTES || line.contains(char::is_control) {
             return None;
         }
@@ -35,7 +39,14 @@ impl Cookie {
             return None;
         }
         let stored = cookie_store::Cookie::try_from_raw_cookie(&raw, source).ok()?.into();
-        Some(Self { stored, source: source.clone(), choice, created })
+        Some(Self {
+            stored,
+            source: source.clone(),
+            entrance: source.clone(),
+            is_exposed,
+            choice: Choice::of(source),
+            created,
+        })
     }
 
     pub fn value(&self) -> &str {
@@ -45,6 +56,11 @@ impl Cookie {
     /// Whether its value looks like an identifier, as opposed to a word or a flag.
     pub fn is_a_token(&self) -> bool {
         self.value().len() >= if self.value().contains(|c: char| c.is_ascii_digit()) { 8 } else { 20 }
+    }
+
+    /// Whether it was set by what looks like a choice, which `url` does not make too.
+    pub fn is_a_choice_beside(&self, url: &Url) -> bool {
+        self.choice.is_made() && self.choice != Choice::of(url)
     }
 
     pub fn goes_to(&self, url: &Url) -> bool {
@@ -76,15 +92,14 @@ impl Jar {
         self.iter().find(|old| new.replaces(old))
     }
 
-    pub fn has(&self, cookie: &Cookie) -> bool {
-        self.counterpart(cookie).is_some_and(|own| own.value() == cookie.value())
-    }
-
     /// Adds the cookies. One that replaces another takes its place in the order, and an expired one deletes it.
     pub fn with<'a>(mut self, cookies: impl IntoIterator<Item = &'a Cookie>) -> Self {
         for new in cookies {
             match self.0.iter_mut().find(|old| new.replaces(old)) {
-                Some(old) => *old = Cookie { created: old.created.min(new.created), ..new.clone() },
+                Some(old) => {
+                    let first = if old.created <= new.created { &*old } else { new };
+                    *old = Cookie { created: first.created, entrance: first.entrance.clone(), ..new.clone() }
+                }
                 None => self.0.push(new.clone()),
             }
         }

@@ -1,31 +1,25 @@
 //! The cookies of one crawl.
 //!
 //! A URL is captured as a visitor who arrives there would see it. Nothing shows beforehand that a link will change a
-//! language in the server's session, so a link is followed without cookies, and its effects end with its redirects and
-//! its page's resources.
+//! language in the server's session, so no cookie is kept for a whole site. A link is followed without cookies, and its
+//! effects end with its page's resources.
 //!
-//! Only the cookies that a site has shown that it needs are *kept*, and sent with every request. They are kept apart
-//! for each [`Choice`], so that even then a language link has a session of its own.
+//! The cookies that were set on the way to each URL are remembered, for the sites that turn out to need them.
 
-mod choice;
+pub mod choice;
 mod jar;
-mod recent;
 
-use std::hash::Hash;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use url::Url;
 
-use crate::model::candidate::{Candidate, Hop, host_of, origin_of};
+use crate::model::candidate::{Candidate, Hop, host_of};
+use crate::model::recent::Recent;
 use crate::scope::traps::hash;
-use choice::Choice;
 use jar::{Cookie, Jar};
-use recent::Recent;
 
-/// A second try that changes nothing is made this often for a kind of response, and then ever more rarely.
-const FREE_TRIES: u32 = 3;
-/// How many URLs are requested to open a session for a choice.
+/// How many URLs are requested to open a session.
 const MAX_ENTRANCES: usize = 3;
 
 #[derive(Default)]
@@ -33,31 +27,23 @@ pub struct Cookies(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// By URL, and by job for the requests that a job makes beside its own.
+    /// By URL, by job for the requests that a job makes beside its own, and by the start of a round trip.
     trails: Recent<u64, Trail>,
-    /// By site and choice.
-    sites: Recent<u64, SiteCookies>,
-    /// By kind of response: how many there have been since a second try last helped.
-    doubts: Recent<u64, u32>,
+    /// By site: all that it has set.
+    seen: Recent<u64, Jar>,
     created: u64,
 }
 
 /// The way to a response, which the requests that follow from it continue.
 #[derive(Clone, Default)]
 struct Trail {
-    choice: Choice,
     /// All that were set on the way from the seed, whether or not they were sent.
     cookies: Jar,
+    /// What its request was sent.
+    sent: Jar,
     /// The URLs that have redirected, one to the next, since the last link.
     redirects: Vec<Url>,
     target: Option<Url>,
-}
-
-#[derive(Clone, Default)]
-struct SiteCookies {
-    kept: Jar,
-    /// All that the site has set.
-    seen: Jar,
 }
 
 /// The cookies for one request.
@@ -68,7 +54,16 @@ pub struct Selection {
     /// Where the trail of the response is stored.
     key: u64,
     trail: Trail,
-    sent: Jar,
+    /// They were added because the site may need them.
+    is_needed: bool,
+}
+
+/// The `Set-Cookie` lines of a response.
+#[derive(Default)]
+pub struct CookieLines {
+    pub lines: Vec<String>,
+    /// They came over unverified or legacy TLS.
+    pub are_exposed: bool,
 }
 
 /// What a response set.
@@ -81,213 +76,166 @@ pub struct SetCookies {
 impl Selection {
     /// The value of `Cookie`.
     pub fn header(&self) -> Option<String> {
-        self.sent.header_for(&self.url)
+        self.trail.sent.header_for(&self.url)
     }
 
-    /// The same request with the new session ids that `appears` finds in URLs. `None` if there are none.
-    pub fn with_session_ids(&self, set: &SetCookies, appears: impl Fn(&str) -> bool) -> Option<Self> {
-        let is_new = |cookie: &&Cookie| cookie.is_a_token() && self.sent.counterpart(cookie).is_none();
-        let ids: Vec<&Cookie> = set.cookies.iter().filter(is_new).filter(|cookie| appears(cookie.value())).collect();
-        (!ids.is_empty()).then(|| Self { sent: self.sent.clone().with(ids), ..self.clone() })
+    /// The same for unverified or legacy TLS: only what came that way, and only if the site may need it.
+    pub fn exposed_header(&self) -> Option<String> {
+        Jar::default().with(self.sent().filter(|cookie| self.is_needed && cookie.is_exposed)).header_for(&self.url)
+    }
+
+    /// Whether it has what may be a session id.
+    pub fn has_a_token(&self) -> bool {
+        self.sent().any(Cookie::is_a_token)
+    }
+
+    /// The same request with the cookies that its response set. `None`, as from the next 2, if that adds nothing.
+    pub fn with_own(&self, set: &SetCookies) -> Option<Self> {
+        self.with(set.cookies.iter())
+    }
+
+    /// The same request as from a visitor who has come all the way.
+    pub fn with_trail(&self) -> Option<Self> {
+        self.with(self.trail.cookies.iter())
+    }
+
+    /// The same, with only the session ids.
+    pub fn with_its_session(&self) -> Option<Self> {
+        self.with(self.trail.cookies.iter().filter(|cookie| cookie.is_a_token()))
+    }
+
+    /// The URLs that first set its session ids.
+    pub fn entrances(&self) -> Vec<Url> {
+        let mut entrances: Vec<Url> = Vec::new();
+        for cookie in self.sent().filter(|cookie| cookie.is_a_token()) {
+            if entrances.len() < MAX_ENTRANCES && !entrances.contains(&cookie.entrance) {
+                entrances.push((*cookie.entrance).clone());
+            }
+        }
+        entrances
+    }
+
+    /// The same request without session ids, and without what was chosen on the way.
+    pub fn without_a_session(&self) -> Self {
+        let words = self.sent().filter(|cookie| !cookie.is_a_token() && !cookie.is_a_choice_beside(&self.url));
+        Self { trail: Trail { sent: Jar::default().with(words), ..self.trail.clone() }, ..self.clone() }
+    }
+
+    /// The same cookies, for another URL.
+    pub fn to(&self, url: Url) -> Self {
+        Self { url, ..self.clone() }
+    }
+
+    fn sent(&self) -> impl Iterator<Item = &Cookie> {
+        self.trail.sent.iter().filter(|cookie| cookie.goes_to(&self.url))
+    }
+
+    fn with<'a>(&self, cookies: impl Iterator<Item = &'a Cookie>) -> Option<Self> {
+        let trail = Trail { sent: self.trail.sent.clone().with(cookies), ..self.trail.clone() };
+        let more = Self { trail, is_needed: true, ..self.clone() };
+        (more.header() != self.header() || more.exposed_header() != self.exposed_header()).then_some(more)
     }
 }
 
 impl SetCookies {
-    /// Whether one of them may be a session id.
-    pub fn has_a_token(&self) -> bool {
-        self.cookies.iter().any(Cookie::is_a_token)
+    /// The values that may be session ids.
+    pub fn tokens(&self) -> impl Iterator<Item = &str> {
+        self.cookies.iter().filter(|cookie| cookie.is_a_token()).map(Cookie::value)
     }
 }
 
 impl Cookies {
     /// For the request of a candidate.
     pub fn for_candidate(&self, candidate: &Candidate) -> Selection {
-        let (state, url) = (&mut *self.0.lock(), &candidate.url);
-        let before = candidate.via.as_ref().map(|via| state.trails.get(hash(via))).unwrap_or_default();
-        let hop = [Hop::Redirect, Hop::Embed].into_iter().find(|hop| candidate.hops.ends_with(hop.letter()));
-        state.select(url, hash(url), before, hop.unwrap_or(Hop::Link))
+        let url = &candidate.url;
+        let trails = &mut self.0.lock().trails;
+        let round_trip = Some(trails.get(round_trip_key(url))).filter(|trail| trail.target.is_some());
+        let is_a_redirect = round_trip.is_some() || candidate.hops.ends_with(Hop::Redirect.letter());
+        let before = round_trip.or_else(|| candidate.via.as_ref().map(|via| trails.get(hash(via)))).unwrap_or_default();
+        if is_a_redirect {
+            // A target without a query is a page in its own right, as when a language link leads to the news.
+            let is_part_of_it = url.query().is_some() || before.redirects.contains(url);
+            return before.redirect(url, hash(url), is_part_of_it);
+        }
+        let is_embed = candidate.hops.ends_with(Hop::Embed.letter());
+        let of_its_page = before.cookies.iter().filter(|cookie| is_embed && !cookie.is_a_choice_beside(url));
+        let trail = Trail { sent: Jar::default().with(of_its_page), cookies: before.cookies, ..Trail::default() };
+        Selection { url: url.clone(), key: hash(url), trail, is_needed: false }
     }
 
-    /// For another request of a job, such as that for `robots.txt`. The job follows the redirects of these itself, and
-    /// the candidate's resources do not get the cookies that they set.
+    /// For another request of a job, such as that for `robots.txt` or a control request. It gets the cookies with which
+    /// the job's URL was captured, if it has been. The job follows the redirects of these itself.
     pub fn beside(&self, job: i64, candidate: &Candidate, url: &Url) -> Selection {
-        if *url == candidate.url {
-            return Selection { key: hash(job), ..self.for_candidate(candidate) };
-        }
-        let (state, key) = (&mut *self.0.lock(), hash(job));
-        match state.trails.get(key) {
-            before if before.target.as_ref() == Some(url) => state.select(url, key, before, Hop::Redirect),
-            _ => state.select(url, key, Trail::default(), Hop::Link),
-        }
-    }
-
-    /// The same request with all the cookies that a browser would have by now. `None` if that adds nothing.
-    pub fn with_all(&self, request: &Selection) -> Option<Selection> {
-        let (choice, trail) = (request.trail.choice, &request.trail.cookies);
-        let seen = self.0.lock().sites.get(site_key(&request.url, choice)).seen;
-        // A page that only the French pages link to may need their cookies. A choice never gets another's session.
-        let sent = Jar::default()
-            .with(trail.iter().filter(|_| !choice.is_made()))
-            .with(seen.iter())
-            .with(trail.iter().filter(|cookie| cookie.choice == choice))
-            .with(request.sent.iter().filter(|cookie| cookie.is_a_token()));
-        let all = Selection { sent: request.sent.clone().with(sent.iter()), ..request.clone() };
-        (all.header() != request.header()).then_some(all)
-    }
-
-    /// The requests that would give a choice its own copy of the cookies that the rest of the site has got.
-    pub fn entrances(&self, request: &Selection) -> Vec<Url> {
-        if !request.trail.choice.is_made() {
-            return Vec::new();
-        }
-        let state = &mut *self.0.lock();
-        let [own, usual] =
-            [request.trail.choice, Choice::default()].map(|choice| state.sites.get(site_key(&request.url, choice)));
-        let all = usual.seen.with(request.trail.cookies.iter()).with(usual.kept.iter());
-        let mut sources: Vec<Url> = Vec::new();
-        for cookie in all.iter().filter(|cookie| cookie.goes_to(&request.url) && own.kept.counterpart(cookie).is_none())
-        {
-            if cookie.choice != request.trail.choice
-                && sources.len() < MAX_ENTRANCES
-                && !sources.contains(&cookie.source)
-            {
-                sources.push((*cookie.source).clone());
+        let (trails, key) = (&mut self.0.lock().trails, hash(job));
+        match trails.get(key) {
+            before if before.target.as_ref() == Some(url) => before.redirect(url, key, true),
+            _ => {
+                let trail = Trail { sent: trails.get(hash(&candidate.url)).sent, ..Trail::default() };
+                Selection { url: url.clone(), key, trail, is_needed: true }
             }
         }
-        sources
     }
 
-    /// For the request of one of the [entrances](Self::entrances), after those before it.
-    pub fn for_entrance(&self, request: &Selection, url: Url) -> Selection {
-        let choice = request.trail.choice;
-        let sent = self.0.lock().sites.get(site_key(&url, choice)).seen;
-        Selection { key: hash((&url, choice)), url, trail: Trail { choice, ..Trail::default() }, sent }
+    /// The same request with the cookies that other pages of the site have set, such as one for accepting its terms.
+    /// `None` if that adds nothing.
+    pub fn with_all_seen(&self, request: &Selection) -> Option<Selection> {
+        let seen = self.0.lock().seen.get(site_key(&request.url));
+        let is_a_preference = |cookie: &Cookie| !cookie.is_a_token() && cookie.is_a_choice_beside(&request.url);
+        request.with(seen.iter().filter(|new| request.trail.sent.counterpart(new).is_none() && !is_a_preference(new)))
     }
 
-    /// Takes in the `Set-Cookie` lines of a response, which may redirect to `target`.
-    pub fn take(
-        &self,
-        request: &Selection,
-        lines: &[String],
-        target: Option<Url>,
-        with_credentials: bool,
-    ) -> SetCookies {
-        let (state, url, choice) = (&mut *self.0.lock(), Arc::new(request.url.clone()), request.trail.choice);
-        let numbered = lines.iter().zip(state.created..);
-        let set: Vec<Cookie> =
-            numbered.filter_map(|(line, number)| Cookie::parse(line, &url, choice, number)).collect();
-        state.created += lines.len() as u64;
+    /// Whether the URL's site has set any since the program started.
+    pub fn has_seen(&self, url: &Url) -> bool {
+        !self.0.lock().seen.get(site_key(url)).is_empty()
+    }
 
-        if !set.is_empty() {
-            state.change_site(&url, choice, |SiteCookies { kept, seen }| {
-                // A session id may be renewed. A kept word that changes is a preference, unless it turns out to be needed.
-                let is_kept = |new: &&Cookie| match kept.counterpart(new) {
-                    Some(old) => old.is_a_token() || old.value() == new.value(),
-                    None if new.is_a_token() => with_credentials,
-                    // What the first URL of a choice sets is that choice, which the other URLs with it should share.
-                    None => choice.is_made() && seen.is_empty(),
-                };
-                SiteCookies { kept: kept.clone().with(set.iter().filter(is_kept)), seen: seen.with(&set) }
-            });
+    /// Takes in the cookies of a response, which may redirect to `target`.
+    pub fn take(&self, request: &Selection, set: &CookieLines, target: Option<Url>) -> SetCookies {
+        let (state, url) = (&mut *self.0.lock(), Arc::new(request.url.clone()));
+        let parse = |(line, number): (&String, u64)| Cookie::parse(line, &url, number, set.are_exposed);
+        let cookies: Vec<Cookie> = set.lines.iter().zip(state.created..).filter_map(parse).collect();
+        state.created += set.lines.len() as u64;
+        if !cookies.is_empty() {
+            let seen = state.seen.get(site_key(&url)).with(&cookies);
+            state.seen.insert(site_key(&url), seen.clone(), seen.bytes());
         }
+        let Trail { cookies: before, sent, redirects, .. } = request.trail.clone();
+        let redirects = redirects.into_iter().chain([(*url).clone()]).filter(|_| target.is_some()).collect();
+        let trail = Trail { cookies: before.with(sent.iter()).with(&cookies), sent, redirects, target };
+        SetCookies { cookies, key: request.key, trail }
+    }
 
-        let cookies = request.trail.cookies.clone().with(request.sent.iter()).with(&set);
-        let redirects = request.trail.redirects.iter().chain([&*url]).filter(|_| target.is_some()).cloned().collect();
-        let trail = Trail { choice, cookies, redirects, target };
+    /// Makes the URL's redirect, resources and links follow from this response.
+    pub fn settle(&self, SetCookies { key, trail, .. }: SetCookies) {
+        let trails = &mut self.0.lock().trails;
+        if trail.cookies.is_empty() && trail.target.is_none() {
+            return trails.remove(key);
+        }
+        let urls: usize = trail.redirects.iter().chain(&trail.target).map(|url| url.as_str().len()).sum();
+        let bytes = trail.cookies.bytes() + trail.sent.bytes() + urls;
         // Redirects that lead back to where they began are a check for the cookies that they set.
-        if trail.target.as_ref().is_some_and(|target| trail.redirects.contains(target)) {
-            state.keep(trail.set_by_redirects());
+        if let Some(start) = trail.target.as_ref().filter(|target| trail.redirects.contains(target)) {
+            trails.insert(round_trip_key(start), trail.clone(), bytes);
         }
-        state.remember(request.key, trail.clone());
-        SetCookies { cookies: set, key: request.key, trail }
-    }
-
-    /// Makes the URL's redirect, resources and links follow from this response, though another came after it.
-    pub fn return_to(&self, response: SetCookies) {
-        self.0.lock().remember(response.key, response.trail);
-    }
-
-    /// From now on, sends what `better` added to a request with every request of its choice.
-    ///
-    /// If some of those were set on the way to the URL, only they are kept. The others may be any link's preference.
-    pub fn keep(&self, request: &Selection, better: &Selection) {
-        let is_own = |cookie: &&Cookie| cookie.choice == request.trail.choice && cookie.goes_to(&request.url);
-        let added = better.sent.iter().filter(is_own).filter(|cookie| !request.sent.has(cookie));
-        let (on_the_way, others): (Vec<_>, Vec<_>) = added.partition(|cookie| request.trail.cookies.has(cookie));
-        self.0.lock().keep(if on_the_way.is_empty() { others } else { on_the_way }.into_iter());
-    }
-
-    /// Counts a response that the lack of a cookie may explain, and returns whether to try it again with them all.
-    pub fn is_worth_a_try(&self, request: &Selection, kind: impl Hash) -> bool {
-        let (doubts, key) = (&mut self.0.lock().doubts, doubt_key(request, kind));
-        let count = doubts.get(key).saturating_add(1);
-        doubts.insert(key, count, 0);
-        count <= FREE_TRIES || count.is_power_of_two()
-    }
-
-    /// Notes that the second try got a better response.
-    pub fn has_helped(&self, request: &Selection, kind: impl Hash) {
-        self.0.lock().doubts.insert(doubt_key(request, kind), 0, 0);
+        trails.insert(key, trail, bytes);
     }
 }
 
 impl Trail {
-    fn set_by_redirects(&self) -> impl Iterator<Item = &Cookie> {
-        self.cookies.iter().filter(|cookie| cookie.choice == self.choice && self.redirects.contains(&cookie.source))
+    /// The request for its target, with the cookies of the redirects so far or without any.
+    fn redirect(self, url: &Url, key: u64, with_cookies: bool) -> Selection {
+        let on_the_way = self.cookies.iter().filter(|cookie| self.redirects.contains(&cookie.source));
+        let sent = Jar::default().with(self.sent.iter().chain(on_the_way).filter(|_| with_cookies));
+        let is_needed = self.redirects.contains(url);
+        Selection { url: url.clone(), key, trail: Self { sent, target: None, ..self }, is_needed }
     }
 }
 
-impl State {
-    fn select(&mut self, url: &Url, key: u64, before: Trail, hop: Hop) -> Selection {
-        let choice = if hop == Hop::Link { Choice::of(url) } else { before.choice };
-        let kept = self.sites.get(site_key(url, choice)).kept;
-        let sent = match hop {
-            Hop::Redirect => kept.with(before.set_by_redirects()),
-            Hop::Embed => before.cookies.clone().with(kept.iter()),
-            _ => kept,
-        };
-        let redirects = if hop == Hop::Redirect { before.redirects } else { Vec::new() };
-        Selection {
-            url: url.clone(),
-            key,
-            trail: Trail { choice, cookies: before.cookies, redirects, target: None },
-            sent,
-        }
-    }
-
-    fn remember(&mut self, key: u64, trail: Trail) {
-        if trail.cookies.is_empty() && trail.target.is_none() && !trail.choice.is_made() {
-            return self.trails.remove(key);
-        }
-        let urls: usize = trail.redirects.iter().chain(&trail.target).map(|url| url.as_str().len()).sum();
-        let bytes = trail.cookies.bytes() + urls;
-        self.trails.insert(key, trail, bytes);
-    }
-
-    fn keep<'a>(&mut self, cookies: impl Iterator<Item = &'a Cookie>) {
-        for cookie in cookies {
-            self.change_site(&cookie.source, cookie.choice, |site| SiteCookies {
-                kept: site.kept.with([cookie]),
-                ..site
-            });
-        }
-    }
-
-    fn change_site(&mut self, url: &Url, choice: Choice, change: impl FnOnce(SiteCookies) -> SiteCookies) {
-        let key = site_key(url, choice);
-        let site = change(self.sites.get(key));
-        let bytes = site.kept.bytes() + site.seen.bytes();
-        self.sites.insert(key, site, bytes);
-    }
+fn round_trip_key(start: &Url) -> u64 {
+    hash((start, Hop::Redirect))
 }
 
 /// A site is a registered domain, since its hosts can share cookies.
-fn site_key(url: &Url, choice: Choice) -> u64 {
-    hash((url.domain().and_then(psl::domain_str).unwrap_or(host_of(url)), choice))
-}
-
-/// Each top folder is counted apart, since it may be another application.
-fn doubt_key(request: &Selection, kind: impl Hash) -> u64 {
-    let folder = request.url.path()[1..].split_once('/').map(|(folder, _)| folder);
-    hash((origin_of(&request.url), folder, request.trail.choice, kind))
+fn site_key(url: &Url) -> u64 {
+    hash(url.domain().and_then(psl::domain_str).unwrap_or(host_of(url)))
 }
