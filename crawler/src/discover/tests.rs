@@ -88,6 +88,11 @@ fn pages_give_what_scripts_would_load_or_go_to() {
             "L:a L:b L:c L:d L:e L:f L:g E:h",
         ),
         (
+            "<link rel=alternate type=application/rdf+xml title='Campus news' href=a><link rel=meta type=application/rdf+xml href=b>\
+             <link rel=alternate type=application/rdf+xml title=RDF+XML href=c>",
+            "L:a L:b~ L:c~",
+        ),
+        (
             "<model-viewer src=a.glb poster=b.webp ios-src=c.usdz skybox-image=d.jpg alt=e.png></model-viewer>\
              <turbo-frame src=news></turbo-frame><x-img :src=item.png src={{item.png}}>",
             "E:c.usdz E:d.jpg E:a.glb E:b.webp X:news",

@@ -46,12 +46,21 @@ fn is_for_machines<'a>(relations: &str, value: &impl Fn(&str) -> Cow<'a, str>) -
             || relation.contains("://")
             || ["openid", "service.", "vcs-"].iter().any(|start| relation.starts_with(start))
     };
-    // JSON Feed and RSS 1.0 are often given the general types of JSON and RDF.
-    let is_a_feed = || {
-        let names = [value("title"), value("href"), value("type")].join(" ").to_ascii_lowercase();
-        !media_type.contains("oembed")
-            && names.split(|c: char| !c.is_ascii_alphabetic()).any(|word| matches!(word, "feed" | "rss" | "jsonfeed"))
+    let has_word = |text: &str, wanted: &[&str]| {
+        text.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphabetic()).any(|word| wanted.contains(&word))
     };
+    // JSON Feed is often given the general type of JSON.
+    let is_named_a_feed = || {
+        let names = [value("title"), value("href"), value("type")].join(" ");
+        !media_type.contains("oembed") && has_word(&names, &["feed", "rss", "jsonfeed"])
+    };
+    // RSS 1.0 has no other type than that of RDF. A page's metadata is titled by its format, and a feed by its subject.
+    let may_be_rss = || {
+        media_type.contains("rdf+xml")
+            && has_word(relations, &["alternate"])
+            && !has_word(&value("title"), &["rdf", "xml", "metadata", "foaf", "sioc", "ore"])
+    };
+    let is_a_feed = || is_named_a_feed() || may_be_rss();
     match MACHINE_TYPES.split(' ').any(|part| media_type.contains(part)) {
         true => {
             !is_a_feed() && !relations.split_whitespace().any(|own| matches!(own, "enclosure" | "item" | "prefetch"))
