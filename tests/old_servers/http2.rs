@@ -19,6 +19,8 @@ use crate::support::certificates::Profile;
 enum Otherwise {
     Alert,
     HangUp,
+    /// It offers HTTP/1.1 too, and hangs up after the request.
+    Drop,
     Frames,
     Status(u16),
     /// It has HTTP/1.1 too, and forbids everything there.
@@ -29,12 +31,14 @@ async fn answer(context: SslContext, socket: TcpStream, otherwise: Otherwise) ->
     let mut stream = tokio_openssl::SslStream::new(Ssl::new(&context).ok()?, socket).ok()?;
     Pin::new(&mut stream).accept().await.ok()?;
     if stream.ssl().selected_alpn_protocol() != Some(b"h2") && otherwise != Otherwise::Frames {
+        if otherwise != Otherwise::HangUp {
+            stream.read_buf(&mut Vec::with_capacity(4096)).await.ok()?;
+        }
         let status = match otherwise {
             Otherwise::Status(status) => status,
             Otherwise::Forbid => 403,
             _ => return None,
         };
-        stream.read_buf(&mut Vec::with_capacity(4096)).await.ok()?;
         stream.write_all(format!("HTTP/1.0 {status} No\r\nContent-Length: 0\r\n\r\n").as_bytes()).await.ok()?;
         return stream.shutdown().await.ok();
     }
@@ -50,13 +54,14 @@ async fn answer(context: SslContext, socket: TcpStream, otherwise: Otherwise) ->
 
 #[test]
 fn http2_is_spoken_only_to_a_server_that_has_nothing_else_and_is_stored_as_http1() {
-    use Otherwise::{Alert, Forbid, Frames, HangUp, Status};
+    use Otherwise::{Alert, Drop, Forbid, Frames, HangUp, Status};
     let (root, runtime) = (Profile::authority().signed_by(None), Runtime::new().unwrap());
     let leaf = Profile::server("127.0.0.1").signed_by(Some(&root));
-    for otherwise in [Alert, HangUp, Frames, Status(403), Status(505), Forbid] {
+    for otherwise in [Alert, HangUp, Drop, Frames, Status(403), Status(426), Status(505), Forbid] {
         let mut context = leaf.server();
         context.set_alpn_select_callback(move |_, offered| {
-            let own: &[u8] = if matches!(otherwise, Forbid | Status(505)) { b"\x02h2\x08http/1.1" } else { b"\x02h2" };
+            let own: &[u8] =
+                if matches!(otherwise, Drop | Forbid | Status(426 | 505)) { b"\x02h2\x08http/1.1" } else { b"\x02h2" };
             select_next_proto(own, offered).ok_or(if otherwise == Alert {
                 AlpnError::ALERT_FATAL
             } else {

@@ -183,3 +183,33 @@ fn an_old_server_is_reached_through_the_proxy() {
     assert!(heads.len() > old.hits().len());
     assert!(heads.iter().all(|head| head.starts_with(&format!("CONNECT {behind} ")) && head.contains("bWU6czNjcmV0")));
 }
+
+#[test]
+fn the_advice_names_what_a_legacy_server_lacks_and_why_it_got_no_password() {
+    let root = Profile::authority().signed_by(None);
+    let leaf = Profile::server("127.0.0.1").signed_by(Some(&root));
+    let mut rare_curve = leaf.server();
+    rare_curve.set_groups_list("P-521").unwrap();
+    let old_cipher = old_server(&leaf, SslVersion::TLS1_2, "AES128-SHA");
+    for (context, remedy) in [(rare_curve, "the curve X25519"), (old_cipher, "enable TLS 1.3")] {
+        let site = site(1, context);
+        site.put("/closed", Reply::html("").status(401));
+        let yearbook = trusting(&root, "[host.'127.0.0.1']\nusername = 'me'\npassword = 's3cret'");
+        yearbook.run(&["crawl", &site.origin, &site.url("/closed")]);
+        let advice = |kind| yearbook.findings(kind)[0]["advice"].to_string();
+        assert!(advice("legacy_tls").contains(remedy), "{}", advice("legacy_tls"));
+        for kind in ["refused", "seed"] {
+            assert!(advice(kind).contains("sends no credentials to this server"), "{}", advice(kind));
+        }
+    }
+}
+
+#[test]
+fn a_server_that_hangs_up_is_reported_in_plain_words() {
+    let root = Profile::authority().signed_by(None);
+    let site = site(1, Profile::server("127.0.0.1").signed_by(Some(&root)).server());
+    site.put("/", Reply::raw(|_| Ok(())));
+    let yearbook = trusting(&root, "retries = 0");
+    yearbook.run(&["crawl", &site.origin]);
+    assert_eq!(yearbook.findings("seed")[0]["reason"], "the connection broke: the server hung up");
+}

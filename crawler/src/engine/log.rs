@@ -39,7 +39,7 @@ impl CrawlLog {
                 Truncation::Disconnect => "disconnectTrunc",
             }),
             captured.unverified.then_some("unverified"),
-            captured.legacy_tls.then_some("legacyTls"),
+            captured.legacy_tls.is_some().then_some("legacyTls"),
             captured.interception.map(|interception| match interception {
                 Interception::Challenge(_) => "challenge",
                 Interception::SignIn => "signInRequired",

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::log::CrawlLog;
 use crate::error::Result;
+use crate::fetch::legacy::has_a_modern_cipher;
 use crate::frontier::Frontier;
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::{Candidate, host_of};
@@ -63,8 +64,11 @@ impl<'a> Statistics<'a> {
         if captured.unverified {
             self.frontier.count(Tally::Unverified, candidate.origin(), 1)?;
         }
-        if captured.legacy_tls {
+        if let Some(description) = &captured.legacy_tls {
             self.frontier.count(Tally::LegacyTls, candidate.origin(), 1)?;
+            if has_a_modern_cipher(description) {
+                self.frontier.count(Tally::ModernCipher, candidate.origin(), 1)?;
+            }
         }
         Ok(self.log.captured(candidate, captured, attempts)?)
     }

@@ -42,7 +42,12 @@ fn tls_error(error: &DynError) -> Option<&rustls::Error> {
     causes(error).find_map(|cause| cause.downcast_ref())
 }
 
+/// For a curator to read.
 pub fn describe(error: &DynError) -> String {
+    // The words of rustls for this are meant for programmers.
+    if is_unexpected_eof(error) {
+        return "the server hung up".into();
+    }
     let innermost = || causes(error).last().map(ToString::to_string).unwrap_or_default();
     untrusted(error).map_or_else(innermost, ToString::to_string)
 }

@@ -93,9 +93,7 @@ impl Connection {
 
     /// Whether the server chose a version and a cipher suite that rustls has too.
     pub fn is_modern(&self) -> bool {
-        let suite = self.cipher_suite();
-        self.stream.ssl().version2() == Some(SslVersion::TLS1_3)
-            || (suite.starts_with("TLS_ECDHE_") && (suite.contains("_GCM_") || suite.contains("_CHACHA20_")))
+        has_a_modern_cipher(&self.description())
     }
 
     fn cipher_suite(&self) -> &'static str {
@@ -112,6 +110,13 @@ impl Connection {
             Some(reason) => Err(Untrusted { reason, missing_issuers }),
         }
     }
+}
+
+/// Whether a [description](Connection::description) names a version and a cipher suite that rustls has too.
+pub fn has_a_modern_cipher(description: &str) -> bool {
+    description.starts_with("TLSv1.3 ")
+        || (description.contains(" TLS_ECDHE_")
+            && (description.contains("_GCM_") || description.contains("_CHACHA20_")))
 }
 
 fn verification_error(chain: &[X509], url: &Url, roots: &[X509]) -> Result<Option<String>, ErrorStack> {

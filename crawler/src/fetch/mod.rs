@@ -5,7 +5,7 @@ mod body;
 pub(crate) mod cookies;
 mod errors;
 pub(crate) mod issuers;
-mod legacy;
+pub(crate) mod legacy;
 mod plain;
 pub(crate) mod politeness;
 mod route;

@@ -80,14 +80,19 @@ impl Fetcher {
             return self.send_if_acceptable(request, protocol, connection).await;
         }
         let (mut verify, mut has_tried_twice) = (quirks.shortcut() != Some(Fallback::Unverified), false);
+        let mut is_trying_http2 = false;
         loop {
             let sent = self.send(request, protocol, verify).await;
+            // It fails in both protocols, so the protocol was not the cause.
+            if is_trying_http2 && sent.as_ref().is_err_and(|error| !errors::is_connect_error(&**error)) {
+                self.learn(request, |known| known.has_only_http2 = None);
+            }
             if quirks.has_only_http2.is_none() {
                 let status = sent.as_ref().map(|opened| opened.head.status);
                 quirks.has_only_http2 = self.has_only_http2(request, status).await;
                 self.learn(request, |known| known.has_only_http2 = quirks.has_only_http2);
                 if quirks.has_only_http2 == Some(true) {
-                    protocol = Protocol::Http2;
+                    (protocol, is_trying_http2) = (Protocol::Http2, true);
                     continue;
                 }
             }
@@ -151,16 +156,16 @@ impl Fetcher {
 
     /// Whether the server has only HTTP/2, given what came of a request in HTTP/1. `None` if that cannot be told yet.
     ///
-    /// Such servers refuse the handshake, hang up, send frames, or answer with an error. So do others, and only the
-    /// protocols that a server accepts in a handshake (ALPN) tell them apart.
+    /// Such servers refuse the handshake, hang up, send frames, or answer with an error. Other servers send some of
+    /// these errors too, and only the protocols that they accept in a handshake (ALPN) tell them apart.
     async fn has_only_http2(&self, request: &Request<'_>, status: Result<u16, &DynError>) -> Option<bool> {
         let refuses_the_version = match status {
-            Ok(505) => true,
-            Ok(400 | 403 | 421 | 426) => false,
+            Ok(426 | 505) => true,
+            Ok(400 | 403 | 421) => false,
             Ok(_) => return Some(false),
             Err(error) if errors::has_no_common_protocol(&**error) => true,
             Err(error) if errors::is_connect_error(&**error) => return None,
-            Err(_) => false,
+            Err(error) => !errors::is_malformed_head(&**error),
         };
         let ask = async {
             let has_http2 = self.accepts(request, &[HTTP2, HTTP1]).await?;

@@ -47,6 +47,8 @@ pub enum Tally {
     LegacyTls,
     /// By origin: more than 0 if its site has set cookies.
     Cookies,
+    /// By origin: those of them whose version and cipher suite were not the cause.
+    ModernCipher,
     /// By host: those of its `Urls` whose response was inconclusive.
     Inconclusive,
     /// By host: 1 if its validators have lied.
@@ -94,6 +96,7 @@ impl Tally {
             Self::Unverified => "Unverified",
             Self::LegacyTls => "LegacyTls",
             Self::Cookies => "Cookies",
+            Self::ModernCipher => "ModernCipher",
             Self::Inconclusive => "Inconclusive",
             Self::Distrusted => "Distrusted",
             Self::Scripted => "Scripted",

@@ -147,7 +147,8 @@ pub struct Captured {
     pub recorded: Recorded,
     pub truncation: Option<Truncation>,
     pub unverified: bool,
-    pub legacy_tls: bool,
+    /// The version and the cipher suite, if it came over legacy TLS.
+    pub legacy_tls: Option<String>,
     pub redirect: Option<Url>,
     pub interception: Option<Interception>,
 }

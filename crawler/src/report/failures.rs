@@ -20,6 +20,11 @@ const BROWSER_FAILURE_SHARE: f64 = 0.5;
 /// The variant of a `SignIn` finding that counts pages, and not links to the sign-in page.
 pub const REQUIRED: &str = "required";
 
+/// For legacy TLS whose version and cipher suite are modern.
+const ADVICE_ON_KEYS: &str = "The server's TLS version and cipher are current, so check its curves, key and signatures. \
+    Ask its administrator for the curve X25519, P-256 or P-384, a certificate with a P-256, P-384 or 2,048-bit RSA key, \
+    and SHA-256 signatures. Until then, the crawler sends no cookies or credentials to the host.";
+
 fn kind_of(cause: Cause) -> FindingKind {
     match cause {
         Cause::Budget => FindingKind::Budget,
@@ -67,6 +72,20 @@ pub fn advice_for(cause: Cause, reason: &str) -> Option<String> {
         _ => return None,
     };
     Some(advice.into())
+}
+
+/// What to do when an origin asks for credentials, if the crawler withholds them from it whatever the settings say.
+pub fn advice_if_withheld(frontier: &Frontier, origin: &str) -> Result<Option<String>> {
+    for (tally, cause) in [(Tally::LegacyTls, "has only legacy TLS"), (Tally::Unverified, "has an invalid certificate")]
+    {
+        if frontier.tally(tally, origin)? > 0 {
+            return Ok(Some(format!(
+                "The crawler sends no credentials to this server, because it {cause}. Have that fixed first, as this \
+                 report describes. Then crawl again, with the host's credentials in the settings."
+            )));
+        }
+    }
+    Ok(None)
 }
 
 /// Joins the failures of one origin into one finding, which keeps its id when the error changes.
@@ -122,7 +141,11 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
     for (origin, count) in frontier.tallies(Tally::LegacyTls)? {
         let (reason, examples) =
             ("it could be reached only with legacy TLS, so its captures are marked", vec![format!("{origin}/")]);
-        all.push(finding(FindingKind::LegacyTls, origin, count as u64, reason.into(), examples));
+        let mut legacy = finding(FindingKind::LegacyTls, origin, count as u64, reason.into(), examples);
+        if frontier.tally(Tally::ModernCipher, &legacy.subject)? == count {
+            legacy.advice = ADVICE_ON_KEYS.into();
+        }
+        all.push(legacy);
     }
     for OriginCount { origin, count, example, .. } in frontier.shells()? {
         let reason = "the crawler found almost nothing but scripts there";
@@ -151,6 +174,9 @@ pub fn weigh_sign_ins(all: &mut [Finding], frontier: &Frontier, scope: &Scope, p
         } else {
             finding.needs_attention = is_notable(count, whole);
             finding.advice = "The host's credentials in the settings were refused, or their session ended. Renew them, and crawl again.".into();
+        }
+        if let Some(advice) = advice_if_withheld(frontier, &origin)? {
+            finding.advice = advice;
         }
     }
     Ok(())
@@ -182,7 +208,8 @@ pub fn shortfalls(frontier: &Frontier, scope: &Scope) -> Result<Vec<Finding>> {
             // Every large site has some closed pages, but none is meant to be busy.
             let needs_attention = if status == 429 { is_notable } else { is_much }(share.count, share.whole);
             let usual = finding(FindingKind::Refused, share, format!("it answers {status}, {meaning}"));
-            let advice = advice.map_or(usual.advice, String::from);
+            let withheld = advice_if_withheld(frontier, &usual.subject)?.filter(|_| status == 401);
+            let advice = withheld.or(advice.map(String::from)).unwrap_or(usual.advice);
             all.push(Finding { needs_attention, advice, variant: status.to_string(), ..usual });
         }
     }

@@ -5,10 +5,11 @@ use url::Url;
 use yearbook_extract::interception::sign_in::is_sign_in_address;
 
 use super::exclusions::{excludes_every_seed, exclusion_of};
-use super::failures::advice_for;
+use super::failures::{advice_for, advice_if_withheld};
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::UrlStatus;
+use crate::model::candidate::origin_of;
 use crate::model::outcome::Cause;
 use crate::model::plan::Plan;
 use crate::scope::Scope;
@@ -65,7 +66,8 @@ fn problem(seed: &Url, frontier: &Frontier, scope: &Scope) -> Result<Option<(Str
         let reason = reason.unwrap_or_default();
         let advice = match (cause, status) {
             (Some(Cause::SignIn | Cause::SignInRequired), _) | (None, 401) => {
-                Some("Add or renew the credentials of its host in the settings, or remove it from the list.".into())
+                let usual = "Add or renew the credentials of its host in the settings, or remove it from the list.";
+                advice_if_withheld(frontier, origin_of(seed))?.or(Some(usual.into()))
             }
             (Some(Cause::Excluded), _) => Some("Lift the exclusion, or remove the address from the list.".into()),
             (Some(Cause::Robots), _) => Some("Change the host's robots.txt, or overrule the finding about it.".into()),

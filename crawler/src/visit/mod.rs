@@ -241,7 +241,7 @@ impl Fetched {
             recorded,
             truncation: exchange.truncation,
             unverified: exchange.certificate_verified == Some(false),
-            legacy_tls: exchange.legacy_tls.is_some(),
+            legacy_tls: exchange.legacy_tls.clone(),
             redirect: exchange.head.redirect_target(&exchange.url),
             interception: self.interception,
         }
