@@ -299,3 +299,19 @@ fn guesses_stop_when_they_keep_being_wrong_and_go_on_while_they_are_right() {
         (4, 1, 200)
     );
 }
+
+#[test]
+fn an_alternate_is_fetched_if_a_script_passes_it_on_or_selects_its_element() {
+    let site = Site::new();
+    let alternate = |name: &str| format!("<link rel=alternate type=application/json href=/{name}.json title={name}>");
+    let head = ["used/a", "used/b", "used/c", "used/d", "idle/a", "idle/b", "idle/c"].map(alternate).concat();
+    let script = "draw('/used/a.json'); load(document.querySelector('link[rel=alternate][title=\"used/d\"]').href);\
+        ready(function () { var settings = {self: 1, record: '/idle/a.json'} }); api.setRootUrl('/idle/b.json')";
+    let rest = "<link id=rows rel=alternate type=application/json href=/used/e.json><script src=/app.js></script>";
+    let program = "$.ajax({url: '/used/b.json'}); const rows = '/used/c.json'; table({source: rows})";
+    site.page("/", format!("<script>{script}</script>{head}{rest}"))
+        .put("/app.js", Reply::new("text/javascript", program))
+        .put("/used/*", Reply::new("application/json", "{}"));
+    Yearbook::new().ok(&["crawl", &site.origin]);
+    assert_eq!((site.times_asked_under("/used"), site.times_asked_under("/idle")), (5, 0), "{:?}", site.asked());
+}

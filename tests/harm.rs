@@ -70,7 +70,8 @@ fn the_best_label_of_a_link_decides_in_any_order_and_next_month_too() {
         site.forget_hits();
     };
     check();
-    assert_eq!(yearbook.findings("action")[0]["urls"], commands.len());
+    let finding = &yearbook.findings("action")[0];
+    assert!(finding["urls"] == 5 && finding["reason"].to_string().contains("also skipped 2 more"), "{finding}");
 
     // Only the last crawl now knows that these are pages.
     site.page("/", anchors(&[("/reserve/101", "Read more"), ("/user/7/ban", "Jane")])).page("/later", "");
@@ -127,4 +128,49 @@ fn a_sign_in_page_is_archived_at_its_own_address_alone() {
     );
     assert!(yearbook.ok(&["explain", &site.url("/named/3")]).contains("where it is a sign-in page"));
     assert!(yearbook.ok(&["report"]).contains("Pages that require sign-in"));
+}
+
+#[test]
+fn icons_and_scripted_controls_are_judged_like_labelled_links() {
+    let site = Site::new();
+    let controls = "<script>last = '/x.php?id=5'</script><a href=/x.php?id=1><i class='fa fa-trash'></i></a>\
+        <a href=/x.php?id=2><img src=/icons/delete.png></a><button onclick=\"location.href='/x.php?id=3'\">Delete</button>\
+        <a href=\"javascript:if(confirm('Sure?'))location='/x.php?id=4'\">Go</a><a href=# data-href=/x.php?id=5>Remove</a>\
+        <row-button url=/x.php?id=6>Delete</row-button><input type=button value=Delete onclick=\"location='/x.php?id=7'\">";
+    let pages = "<button onclick=\"location='/p.php?id=1'\">Timetable</button><a href=/bye data-next=/p.php?id=2>Log out</a>\
+        <button onclick=\"drop(7); location='/p.php?id=3'\">Delete</button><a href=/more><i class=icon-edit></i>More</a>";
+    site.page("/", [controls, pages].concat()).page("/more", "<a href=/p.php?id=3>List</a>").page("/p.php*", "page");
+    Yearbook::new().ok(&["crawl", &site.origin]);
+    assert_eq!((site.times_asked_under("/x.php"), site.times_asked_under("/p.php")), (0, 3), "{:?}", site.asked());
+}
+
+#[test]
+fn only_a_link_that_is_skipped_on_weak_evidence_opens_a_finding() {
+    let site = Site::new();
+    let sure = "<a href=/w?do=edit>x</a><a href=/user/7/ban>Ban</a><a href=/bye>Log out jsmith</a>\
+        <a href=/x/1 onclick='return confirmRemoval()'>x</a><script>api = '/items/7/delete'</script>";
+    site.page("/", sure);
+    let yearbook = Yearbook::new();
+    let crawl = || {
+        yearbook.run(&["crawl", &site.origin]);
+        (yearbook.json(&["report"])["verdict"].clone(), yearbook.findings("action")[0].clone())
+    };
+    let (verdict, finding) = crawl();
+    assert_eq!((&verdict, &finding["urls"]), (&"good".into(), &5.into()));
+    assert_eq!(finding["reason"], "following them could change something on the server");
+
+    let pages = ["/news/update/32", "/projects/30", "/out.php?id=4"];
+    let doubtful = "<script>latest = '/news/update/32'</script><a href=/projects/30>RESTORE</a>\
+        <a href=/news/update/32>Campus update</a><a href=/out.php?id=4 onclick='return confirm(notice)'>Annual report</a>";
+    site.page("/", [sure, doubtful].concat());
+    let (verdict, finding) = crawl();
+    assert_eq!((&verdict, &finding["urls"]), (&"attention".into(), &3.into()));
+    assert_eq!(finding["examples"], serde_json::json!(pages.map(|page| site.url(page))));
+
+    for (number, page) in (0..).zip(pages) {
+        site.page(page, prose(number));
+        yearbook.ok(&["overrule", finding["id"].as_str().unwrap(), "--url", &site.url(page)]);
+    }
+    assert_eq!(crawl().0, "good");
+    assert!(pages.iter().all(|page| site.times_asked(page) > 0));
 }

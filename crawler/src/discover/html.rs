@@ -6,10 +6,12 @@ use url::Url;
 use yearbook_extract::markup::{self, Base, Element, Role, Visitor};
 use yearbook_formats::media::Purpose;
 
-use super::anchor::Anchor;
+use super::alternates::Alternates;
+use super::anchor::{Anchor, markup_of};
 use super::{Discovery, guess, script};
 use crate::model::candidate::{Hop, purpose};
 use crate::scope::traps::hash;
+use crate::scope::unsafe_links::Markup;
 
 /// What a page's markup shows about its purpose.
 #[derive(Debug, Default)]
@@ -34,6 +36,7 @@ pub struct PageReader<'a> {
     /// What the start tag under way says of its link.
     nofollow: bool,
     anchor: Anchor,
+    alternates: Alternates,
     in_heading: bool,
     /// A footer or a script has come after such an element, so later words do not count against it.
     is_past_the_mount: bool,
@@ -45,11 +48,12 @@ pub struct PageReader<'a> {
 
 impl<'a> PageReader<'a> {
     pub fn new(found: &'a mut Discovery) -> Self {
-        let (anchor, script_type, own_path) = Default::default();
+        let (anchor, alternates, script_type, own_path) = Default::default();
         Self {
             found,
             nofollow: false,
             anchor,
+            alternates,
             in_heading: false,
             is_past_the_mount: false,
             script_type,
@@ -61,6 +65,24 @@ impl<'a> PageReader<'a> {
     /// A page can end within a link.
     pub fn finish(mut self) {
         self.anchor.finish(self.found);
+        self.alternates.finish(self.found);
+    }
+
+    /// Reads the attributes that only scripts use.
+    fn scripted_attributes(&mut self, element: &Element<'_>, base: &Base) {
+        let tag = element.name();
+        for (name, value) in element.attributes() {
+            let is_the_authors = name.starts_with("data-") || (tag.contains('-') && !is_standard(name));
+            if is_the_authors || name.starts_with("on") || name.ends_with("-src") {
+                self.other_attribute(tag, name, value().trim(), base);
+            } else if name == "href"
+                && matches!(tag, "a" | "area")
+                && let Some((scheme, code)) = value().split_once(':')
+                && scheme.trim().eq_ignore_ascii_case("javascript")
+            {
+                script::read(&percent_encoding::percent_decode_str(code).decode_utf8_lossy(), base, base, self.found);
+            }
+        }
     }
 
     fn other_attribute(&mut self, tag: &str, name: &str, value: &str, base: &Base) {
@@ -180,25 +202,18 @@ impl Visitor for PageReader<'_> {
         let (tag, value) = (element.name(), |name: &str| element.get(name).unwrap_or_default());
         self.found.prose.enter(tag, value);
         let is_custom = tag.contains('-');
-        self.anchor.element(element, self.found);
         if tag == "a" {
             self.own_path.replace_range(.., base.url.path());
         }
         self.nofollow = element.get("rel").is_some_and(|relations| relations.to_ascii_lowercase().contains("nofollow"));
-        for (name, value) in element.attributes() {
-            let is_the_authors = name.starts_with("data-") || (is_custom && !is_standard(name));
-            if !self.anchor.has_unsafe_markup && (is_the_authors || name.starts_with("on") || name.ends_with("-src")) {
-                self.other_attribute(tag, name, value().trim(), base);
-            }
+        self.alternates.element(element);
+        let markup = markup_of(element);
+        self.found.watched = Some(Vec::new());
+        if markup != Markup::Sends {
+            self.scripted_attributes(element, base);
         }
-        if matches!(tag, "a" | "area") && !self.anchor.has_unsafe_markup {
-            let href = value("href");
-            if let Some((_, code)) =
-                href.split_once(':').filter(|(scheme, _)| scheme.trim().eq_ignore_ascii_case("javascript"))
-            {
-                script::read(&percent_encoding::percent_decode_str(code).decode_utf8_lossy(), base, base, self.found);
-            }
-        }
+        let scripted = self.found.watched.take().unwrap_or_default();
+        self.anchor.element(element, markup, scripted, self.found);
         if is_custom && guess::is_whole(&value("src")) && !value("src").contains(['/', '.', '?']) {
             self.found.resolve(base, &value("src"), Hop::Guess);
         }
@@ -206,6 +221,9 @@ impl Visitor for PageReader<'_> {
     }
 
     fn url(&mut self, url: &Url, role: Role) -> Option<String> {
+        if role == Role::ForMachines {
+            self.alternates.link(url);
+        }
         if role != Role::Link {
             return self.found.url(url, role);
         }
@@ -219,6 +237,7 @@ impl Visitor for PageReader<'_> {
     }
 
     fn script(&mut self, text: &str, base: &Base) -> Option<String> {
+        self.alternates.script(text);
         match self.script_type.as_str() {
             // Bot protections hide a link there, and block whoever follows it.
             "ignore" => {}

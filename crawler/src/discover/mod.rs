@@ -3,6 +3,7 @@
 //! What a browser would load or a reader could reach is a link or an embed. What merely looks like a URL is a guess,
 //! and guesses are followed only for as long as they keep being right.
 
+mod alternates;
 mod anchor;
 mod dash;
 mod figures;
@@ -79,6 +80,8 @@ pub struct Discovery {
     pub signs: PageSigns,
     places: HashMap<(Url, Hop), usize>,
     link_bytes: usize,
+    /// While it is set, it collects the places of the links and guesses that are added.
+    watched: Option<Vec<usize>>,
 }
 
 impl Discovery {
@@ -183,6 +186,14 @@ impl Discovery {
     }
 
     fn add_with(&mut self, url: &Url, hop: Hop, sign: LinkSign) -> Option<usize> {
+        let place = self.place_of(url, hop, sign)?;
+        if let Some(watched) = self.watched.as_mut().filter(|_| hop != Hop::Embed && sign != LinkSign::ForMachines) {
+            watched.push(place);
+        }
+        Some(place)
+    }
+
+    fn place_of(&mut self, url: &Url, hop: Hop, sign: LinkSign) -> Option<usize> {
         let mut key = (url.clone(), hop);
         key.0.set_fragment(None);
         if let Some(&place) = self.places.get(&key) {

@@ -11,7 +11,7 @@ fn found_at(path: &str, hop: Hop, content_type: &str, body: &[u8]) -> String {
     let candidate = page.child(page.url.join(path).unwrap(), hop);
     let shown = |link: &Link| {
         let url = link.url.as_str().trim_start_matches("http://campus.test").trim_start_matches("/d/");
-        format!("{}:{url}{}", link.hop.letter(), ["~", "", "?", "", "!"][link.sign as usize])
+        format!("{}:{url}{}", link.hop.letter(), ["~", "", "?", "", "!", "", "!"][link.sign as usize])
     };
     Discovery::of(&candidate, &Head::implied(Some(content_type)), body)
         .links

@@ -17,7 +17,7 @@ use crate::model::candidate::{Candidate, Confidence, Hop, LinkSign, Priority, pu
 use crate::model::outcome::Cause;
 use crate::model::plan::Plan;
 use crate::scope::signed::is_signed;
-use crate::scope::unsafe_links::unsafe_part;
+use crate::scope::unsafe_links::has_an_unsafe_address;
 use crate::scope::{Scope, ScopeRule};
 
 /// Bounds the memory of the fingerprints, at about 16 MB. Forgetting them costs only look-ups in the frontier.
@@ -71,7 +71,7 @@ impl<'a> Enqueuer<'a> {
         let refusal = rule.refusal();
         match (self.frontier.enqueue(&candidate, refusal.as_ref())?, refusal) {
             (Enqueued::Queued, _) => {
-                if candidate.is_vouched_for() && unsafe_part(&candidate.url, false).is_some() {
+                if candidate.is_vouched_for() && has_an_unsafe_address(&candidate.url) {
                     self.frontier.flag(Tally::Described, &candidate.url)?;
                 }
                 origins.wake(candidate.origin());

@@ -41,11 +41,15 @@ impl Frontier {
                 .map_or(Ok(Enqueued::Queued), |refusal| self.mark_failed(id, refusal).map(|()| Enqueued::Refused));
         };
         if let Some(refusal) = refusal {
-            // One page's word that a link is unsafe holds against all the pages that do not say so.
+            let (is_unsafe, was_a_guess) = (refusal.cause == Cause::UnsafeLink, confidence == Confidence::Guess);
+            // The report weighs all the evidence for a skip, in whichever order it came.
+            if is_unsafe && state == "rejected" && candidate.confidence < confidence {
+                self.run("UPDATE urls SET standing = ? WHERE id = ?", params![candidate.confidence as u8, id])?;
+            }
             let binds = match candidate.sign {
-                LinkSign::Acts => refusal.cause == Cause::UnsafeLink,
-                LinkSign::ForMachines => confidence == Confidence::Guess && state != "rejected",
-                _ => false,
+                LinkSign::ForMachines => was_a_guess && state != "rejected" && sign != LinkSign::Passed,
+                LinkSign::Invites => is_unsafe && sign < LinkSign::Invites && (was_a_guess || state == "rejected"),
+                own => is_unsafe && own.is_binding() && own >= sign,
             };
             if !binds || state == "done" {
                 return Ok(Enqueued::Known);
@@ -57,8 +61,8 @@ impl Frontier {
         if state == "rejected" && !overrules(candidate, sign) {
             return Ok(Enqueued::Known);
         }
-        // A curator has allowed it, and it is still fetched as the unsafe link that this page shows it to be.
-        if candidate.sign == LinkSign::Acts && sign != LinkSign::Acts {
+        // An unsafe link that a curator has allowed is still fetched as one, and what a script loads stays wanted.
+        if candidate.sign > sign && (candidate.sign.is_binding() || candidate.sign == LinkSign::Passed) {
             self.run("UPDATE urls SET sign = ? WHERE id = ?", params![candidate.sign as u8, id])?;
         }
         let is_better = candidate.need > need || candidate.confidence < confidence;
@@ -104,13 +108,14 @@ impl Frontier {
 fn overrules(candidate: &Candidate, earlier: LinkSign) -> bool {
     match earlier {
         // The scope accepts such a link only where a curator has allowed it.
-        LinkSign::Acts => candidate.hops.is_empty() || candidate.sign == LinkSign::Acts,
+        LinkSign::Acts | LinkSign::Commands => candidate.hops.is_empty() || candidate.sign.is_binding(),
+        LinkSign::ForMachines if candidate.sign == LinkSign::Passed => true,
         // A guess does not, nor the bare fact that an earlier crawl fetched it.
         LinkSign::ForMachines | LinkSign::Invites => {
             let is_linked = candidate.confidence != Confidence::Guess && candidate.via.is_some();
             is_linked || candidate.is_seed() || candidate.is_vouched_for()
         }
-        LinkSign::Neutral | LinkSign::Describes => true,
+        LinkSign::Neutral | LinkSign::Passed | LinkSign::Describes => true,
     }
 }
 

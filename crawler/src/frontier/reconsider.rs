@@ -99,6 +99,16 @@ impl Frontier {
         Ok(query.query_map(params![cause.stored_name(), subject], read)?.collect::<Result<_, _>>()?)
     }
 
+    /// How each URL was found that was skipped for one cause, in order.
+    pub fn for_each_skipped(&self, cause: Cause, mut visit: impl FnMut(Candidate)) -> Result<()> {
+        let mut query =
+            self.database.prepare(&format!("SELECT {} FROM urls WHERE cause = ? ORDER BY id", self.columns()))?;
+        query.query_map([cause.stored_name()], queued_in)?.try_for_each(|queued| {
+            visit(queued?.candidate);
+            Ok(())
+        })
+    }
+
     /// Whether any URL that the crawl has come upon passes a test.
     pub fn has_any(&self, test: impl Fn(&Url) -> bool) -> Result<bool> {
         let mut query = self.database.prepare("SELECT url FROM urls")?;

@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::model::candidate::host_of;
 use crate::model::outcome::Cause;
 
-const EXAMPLES: usize = 3;
+/// How many URLs a finding names.
+pub const EXAMPLES: usize = 3;
 
 pub struct UrlStatus {
     /// `None` while it is still to be fetched.

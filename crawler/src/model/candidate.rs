@@ -1,5 +1,7 @@
 //! A URL that a crawl has come upon, and how it got there.
 
+use std::cmp::Ordering;
+
 use percent_encoding::percent_decode_str;
 use url::Url;
 use yearbook_formats::media::Purpose;
@@ -71,7 +73,9 @@ impl Confidence {
 }
 
 /// What a page's words and markup say of a link. Of several links to a URL on one page, the greatest counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// The frontier stores each by its place in this list, so new ones come last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LinkSign {
     /// It is named only for other programs, as an API or a short form of the page's address is.
     ForMachines,
@@ -82,10 +86,44 @@ pub enum LinkSign {
     Describes,
     /// Following it would change something, whatever other links say.
     Acts,
+    /// A script passes it to a function, which may load it.
+    Passed,
+    /// Its label, such as "Publish", is a command whatever other links say, unless it is a page's title.
+    Commands,
 }
 
 impl LinkSign {
-    pub const ALL: [Self; 5] = [Self::ForMachines, Self::Neutral, Self::Invites, Self::Describes, Self::Acts];
+    pub const ALL: [Self; 7] =
+        [Self::ForMachines, Self::Neutral, Self::Invites, Self::Describes, Self::Acts, Self::Passed, Self::Commands];
+
+    /// Whether it holds against all the pages that do not say so.
+    pub fn is_binding(self) -> bool {
+        self >= Self::Commands
+    }
+
+    fn weight(self) -> u8 {
+        match self {
+            Self::ForMachines => 0,
+            Self::Neutral => 1,
+            Self::Passed => 2,
+            Self::Invites => 3,
+            Self::Describes => 4,
+            Self::Commands => 5,
+            Self::Acts => 6,
+        }
+    }
+}
+
+impl Ord for LinkSign {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.weight().cmp(&other.weight())
+    }
+}
+
+impl PartialOrd for LinkSign {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 /// Where in its queue a URL stands, whatever its depth. Each crawl that does not get to it takes one off.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::finding::{Finding, FindingKind};
 use super::summary::CrawlSummary;
 use super::thresholds::{FEW, is_much, is_notable};
+use super::unsafe_links;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::{FailureGroup, OriginCount};
@@ -133,6 +134,7 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
         Finding { advice: advice.unwrap_or(usual.advice), variant: variant.into(), needs_attention, ..usual }
     };
     let mut all: Vec<Finding> = merged(frontier.groups()?).into_iter().map(of_group).collect();
+    unsafe_links::weigh(&mut all, frontier, scope)?;
     for (origin, count) in frontier.tallies(Tally::Unverified)? {
         let (reason, examples) =
             ("its certificate is not valid, so its captures are marked as unverified", vec![format!("{origin}/")]);

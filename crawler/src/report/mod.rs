@@ -22,6 +22,7 @@ pub mod summary;
 mod text;
 mod thresholds;
 pub mod tracking;
+mod unsafe_links;
 pub mod verdict;
 pub mod wording;
 

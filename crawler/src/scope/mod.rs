@@ -36,7 +36,7 @@ pub(crate) enum ScopeRule<'a> {
     TooManyRedirects,
     /// With the line of the seed list, or the pattern in the settings.
     Excluded(&'a str),
-    /// With what shows it.
+    /// With what shows it, as "judging by …".
     UnsafeLink(String),
     SignIn,
     ForMachines,
@@ -77,7 +77,7 @@ impl fmt::Display for ScopeRule<'_> {
             Self::TooManyRedirects => write!(out, "it lies behind more than {MAX_REDIRECTS} redirects"),
             Self::Excluded(line) => write!(out, "it is excluded by {line}"),
             Self::UnsafeLink(sign) => {
-                write!(out, "following it could change something on the server, judging by {sign}")
+                write!(out, "following it could change something on the server, {sign}")
             }
             Self::SignIn => write!(out, "it is a sign-in page"),
             Self::ForMachines => {
@@ -170,13 +170,8 @@ impl Scope {
         if candidate.hops.is_empty() {
             return None;
         }
-        let by_page = match candidate.sign {
-            LinkSign::Acts if !unsafe_links::is_a_file(url) => Some("how the page marks the link"),
-            LinkSign::Invites => Some("the link's label"),
-            _ => None,
-        };
-        let sign = unsafe_links::unsafe_part(url, candidate.is_vouched_for()).or(by_page.map(String::from));
-        sign.map(ScopeRule::UnsafeLink).or_else(|| is_sign_in_with_return_address(url).then_some(ScopeRule::SignIn))
+        let unsafe_link = unsafe_links::judge(candidate).map(|evidence| ScopeRule::UnsafeLink(evidence.to_string()));
+        unsafe_link.or_else(|| is_sign_in_with_return_address(url).then_some(ScopeRule::SignIn))
     }
 
     pub(crate) fn is_known_harmless(&self, url: &Url) -> bool {

@@ -115,8 +115,7 @@ impl Visitor {
                     .into())
             };
             let is_safe = |target: &Url| {
-                !is_sign_in_with_return_address(target)
-                    && crate::scope::unsafe_links::unsafe_part(target, false).is_none()
+                !is_sign_in_with_return_address(target) && !crate::scope::unsafe_links::has_an_unsafe_address(target)
             };
             if let Some(challenge @ Interception::Challenge(_)) = interception {
                 // Its text is no robots.txt, and what it redirects to is part of it.

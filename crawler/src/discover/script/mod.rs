@@ -1,5 +1,6 @@
 //! URLs in scripts and JSON. A string is sure to be one where the code round it loads it or goes to it.
 
+mod calls;
 mod names;
 mod relations;
 
@@ -11,6 +12,7 @@ use yearbook_extract::markup::Base;
 use super::lexer::{Lexer, Token};
 use super::{Discovery, guess};
 use crate::model::candidate::{Hop, LinkSign};
+use calls::Calls;
 use names::Names;
 use relations::Relations;
 
@@ -43,13 +45,15 @@ pub fn read_module(source: &str, own: &Base, page: &Base, found: &mut Discovery)
 
 fn walk(source: &str, own: &Base, page: &Base, found: &mut Discovery, consider: impl Fn(&str, &mut Discovery)) {
     let (mut tokens, mut names, mut relations) = (Lexer::new(source), Names::default(), Relations::default());
+    let mut calls = Calls::default();
     let mut before: Vec<Token<'_>> = Vec::new();
     let mut after: VecDeque<Token<'_>> = tokens.by_ref().take(AFTER).collect();
     while let Some(token) = after.pop_front() {
         after.extend(tokens.next());
         let after = after.make_contiguous();
         relations.note(&token, after);
-        names.note(&before, &token, after, page);
+        calls.note(&before, &token);
+        names.note(&before, &token, after, &calls, page);
         if let Token::Text(text) = &token {
             match use_of(&before, after) {
                 Use::Import
@@ -62,7 +66,14 @@ fn walk(source: &str, own: &Base, page: &Base, found: &mut Discovery, consider: 
                 Use::Visit if guess::is_whole(text) => found.resolve(page, text, Hop::Link),
                 Use::Unknown => match relations.link_for_machines(text, &before, page) {
                     Some(url) => drop(found.add_with(&url, Hop::Guess, LinkSign::ForMachines)),
-                    None => consider(text, found),
+                    None => {
+                        consider(text, found);
+                        if calls.passes(&before, after)
+                            && let Some(url) = guess::likely_url(text, page)
+                        {
+                            found.add_with(&url, Hop::Guess, LinkSign::Passed);
+                        }
+                    }
                 },
                 // Markup is often written in pieces, each with whole URLs in it.
                 _ if text.contains('<') => guess::consider(text, page, found),
@@ -74,8 +85,11 @@ fn walk(source: &str, own: &Base, page: &Base, found: &mut Discovery, consider: 
         }
         before.push(token);
     }
-    for url in names.loaded_urls() {
-        found.add(url, Hop::Embed);
+    for (url, is_loaded) in names.used_urls() {
+        match is_loaded {
+            true => found.add(url, Hop::Embed),
+            false => found.add_with(url, Hop::Guess, LinkSign::Passed),
+        };
     }
 }
 

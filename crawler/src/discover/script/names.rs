@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use url::Url;
 use yearbook_extract::markup::Base;
 
+use super::calls::Calls;
 use super::{Use, use_of};
 use crate::discover::guess;
 use crate::discover::lexer::Token;
@@ -12,13 +13,13 @@ use crate::discover::lexer::Token;
 pub struct Names<'a> {
     /// `None` for a name that is given several URLs.
     urls: HashMap<String, Option<Url>>,
-    seen_loaded: HashSet<&'a str>,
-    /// In the order of the script.
-    loaded: Vec<&'a str>,
+    seen: HashSet<(&'a str, bool)>,
+    /// The names that are passed to functions, in the order of the script, and whether those are known to load them.
+    used: Vec<(&'a str, bool)>,
 }
 
 impl<'a> Names<'a> {
-    pub fn note(&mut self, before: &[Token<'a>], token: &Token<'a>, after: &[Token<'a>], page: &Base) {
+    pub fn note(&mut self, before: &[Token<'a>], token: &Token<'a>, after: &[Token<'a>], calls: &Calls, page: &Base) {
         use Token::{Mark, Text, Word};
         match (before, token, after) {
             ([.., key, Mark('=' | ':')], Text(text), _) if matches!(use_of(before, after), Use::Unknown) => {
@@ -32,22 +33,30 @@ impl<'a> Names<'a> {
                     self.urls.entry(name.into()).and_modify(|earlier| *earlier = None).or_insert(Some(url));
                 }
             }
-            ([.., Mark('(' | ',')], Word(first), _) => {
+            ([.., Mark('(' | ',' | ':')], Word(first), _) => {
                 // The last name of `settings.api.url`.
                 let (mut name, mut rest) = (*first, after);
                 while let [Mark('.'), Word(next), more @ ..] = rest {
                     (name, rest) = (next, more);
                 }
-                let is_loaded = matches!(rest, [Mark(')' | ','), ..]) && matches!(use_of(before, rest), Use::Load);
-                if is_loaded && self.seen_loaded.insert(name) {
-                    self.loaded.push(name);
+                if !calls.passes(before, rest) {
+                    return;
+                }
+                let used = match use_of(before, rest) {
+                    Use::Load => (name, true),
+                    Use::Unknown => (name, false),
+                    _ => return,
+                };
+                if self.seen.insert(used) {
+                    self.used.push(used);
                 }
             }
             _ => {}
         }
     }
 
-    pub fn loaded_urls(&self) -> impl Iterator<Item = &Url> {
-        self.loaded.iter().filter_map(|name| self.urls.get(*name)?.as_ref())
+    /// Each URL that is passed to a function by name, and whether that function is known to load it.
+    pub fn used_urls(&self) -> impl Iterator<Item = (&Url, bool)> {
+        self.used.iter().filter_map(|&(name, is_loaded)| Some((self.urls.get(name)?.as_ref()?, is_loaded)))
     }
 }

@@ -9,11 +9,20 @@ use crate::model::candidate::{extension, purpose};
 
 /// A segment of a path that reads as a command.
 pub struct PathVerb<'a> {
-    segment: &'a str,
+    pub segment: &'a str,
     pub word: String,
     pub force: Force,
     /// The rest of the address is that of a program too: a cart, a choice in a poll, or an account to log out of.
     pub is_in_a_program: bool,
+    /// It stands where a record's commands do, as in `/loans/31/renew`.
+    pub follows_an_id: bool,
+}
+
+impl PathVerb<'_> {
+    /// Whether the path is that of a real log-out link or a cart, whatever its label says.
+    pub fn is_unmistakable(&self) -> bool {
+        is_plain_action(&self.word) && self.is_in_a_program
+    }
 }
 
 /// Commands that are no ordinary words, and so are unsafe wherever they appear.
@@ -71,15 +80,9 @@ pub fn parameters(url: &Url) -> impl Iterator<Item = (String, String)> {
         .flat_map(|part| url::form_urlencoded::parse(part.as_bytes()).into_owned())
 }
 
-/// The part of a URL that shows it to be unsafe, if one does. In the path of a URL that is vouched for as content, a
-/// verb is only a word, unless the path is that of a real log-out link or a cart.
-pub fn unsafe_part(url: &Url, is_vouched_for: bool) -> Option<String> {
-    let by_path = || {
-        let stands = |verb: &PathVerb<'_>| !is_vouched_for || (is_plain_action(&verb.word) && verb.is_in_a_program);
-        path_verbs(url).into_iter().find(stands).map(|verb| format!("{} in its path", verb.segment))
-    };
-    let parameter = parameters(url).find(|(key, value)| is_unsafe_parameter(key, value));
-    parameter.map(|(key, _)| format!("its parameter {key}")).or_else(by_path)
+/// The name of a parameter that is a command or a CSRF token, if the URL has one.
+pub fn unsafe_parameter(url: &Url) -> Option<String> {
+    parameters(url).find(|(key, value)| is_unsafe_parameter(key, value)).map(|(key, _)| key)
 }
 
 fn is_unsafe_parameter(key: &str, value: &str) -> bool {
@@ -131,7 +134,8 @@ fn is_an_id_at(segments: &[&str], at: usize) -> bool {
     segments.get(at).is_some_and(|segment| is_an_id(segment) && !is_in_a_date())
 }
 
-fn segments_of(route: &str) -> Vec<&str> {
+/// Without the empty ones.
+pub fn segments_of(route: &str) -> Vec<&str> {
     route.split('/').filter(|segment| !segment.is_empty()).collect()
 }
 
@@ -154,14 +158,16 @@ fn file_path_start(segments: &[&str]) -> usize {
     (1..segments.len()).find(is_a_view).unwrap_or(segments.len())
 }
 
-/// Whether it shows a file or a folder of a repository, whose name can be any word.
-pub fn is_in_a_repository(url: &Url) -> bool {
+/// Whether it lies in a repository, a manual or a dated archive, where a page's name can be any word.
+pub fn is_freely_named(url: &Url) -> bool {
     let segments = segments_of(url.path());
-    file_path_start(&segments) < segments.len()
+    let is_a_manual = |folder: &str| matches!(folder, "docs" | "documentation" | "man" | "manual" | "reference");
+    let is_dated = segments.windows(2).any(|pair| is_a_year(pair[0]) && pair[1].len() == 2 && is_an_id(pair[1]));
+    file_path_start(&segments) < segments.len() || is_dated || segments.iter().any(|own| is_a_manual(own))
 }
 
 /// `users` in `/users/jo/ban`
-fn is_a_collection(segment: &str) -> bool {
+pub fn is_a_collection(segment: &str) -> bool {
     OBJECTS.split_whitespace().any(|object| object == segment.trim_end_matches('s'))
 }
 
@@ -204,7 +210,7 @@ fn verbs_in_route(route: &str, ends_in_a_program: bool, query: Option<bool>) -> 
             }
             false => in_a_program || ids[2] || (ids[0] && ids[1]),
         };
-        is_unsafe.then(|| PathVerb { segment, word: word.into(), force, is_in_a_program })
+        is_unsafe.then(|| PathVerb { segment, word: word.into(), force, is_in_a_program, follows_an_id: ids[0] })
     };
     (0..file_path_start(&segments)).filter_map(verb_at).collect()
 }

@@ -2,15 +2,21 @@
 //! "Read more" says nothing. "Delete a file" could be either, and so the address decides.
 
 use url::Url;
+use yearbook_formats::media::Purpose;
 
-use super::address::{has_an_object, is_a_file, is_in_a_repository, parameters, path_verbs};
+use super::address::{has_an_object, is_a_collection, is_a_file, is_freely_named, parameters, path_verbs, segments_of};
 use super::vocabulary::{Force, Term, squeezed, terms};
-use crate::model::candidate::LinkSign;
+use crate::model::candidate::{LinkSign, purpose};
 
 /// A command is short, and the start of a description is enough.
 const MAX_LABEL_BYTES: usize = 200;
 /// Fewer words are often a name or a gesture, such as "Thumbs up".
 const DESCRIPTION_WORDS: usize = 3;
+/// A command may name what it applies to, as "Ban Jane Smith" does.
+const NAME_WORDS: usize = 2;
+/// The parts of an icon's name that are its library or its style.
+const ICON_WORDS: &str =
+    "fa bi mdi oi ti ui icon icons ico glyphicon dashicons octicon btn button alt can circle fill outline small";
 
 /// What a text says of the link to a URL that it labels.
 pub fn sign_of_label(text: &str, url: &Url) -> LinkSign {
@@ -23,10 +29,24 @@ pub fn sign_of_label(text: &str, url: &Url) -> LinkSign {
         text.split_once(" (").filter(|(_, rest)| rest.trim_end().ends_with(')')).map_or(text, |(start, _)| start);
     let label = Label(terms(text));
     match label.imperative() {
-        Some((verb, force)) if label.is_bare(force) && !names_its_subject(url, text) => {
-            sign_of_command(verb, force, url)
-        }
+        Some(_) if is_its_name(url, text) => LinkSign::Neutral,
+        Some((verb, force)) => label.sign_of_command(verb, force, url),
         None if label.describes(url) => LinkSign::Describes,
+        None => LinkSign::Neutral,
+    }
+}
+
+/// What the class or the file name of an icon says, such as `fa-trash-alt` or `delete_16`. A padlock or a plus can mark
+/// any link, so only the surest verbs count.
+pub fn sign_of_icon(name: &str, url: &Url) -> LinkSign {
+    let is_styling = |word: &&str| ICON_WORDS.split_whitespace().any(|own| own.eq_ignore_ascii_case(word));
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !is_styling(word)).collect();
+    let text = words.join(" ");
+    let label = Label(terms(&text));
+    match label.imperative() {
+        Some((_, force)) if force >= Force::Strong && label.others() == 0 => {
+            sign_of_label(&text, url).min(LinkSign::Commands)
+        }
         _ => LinkSign::Neutral,
     }
 }
@@ -41,7 +61,7 @@ impl Label {
     /// The words that carry its meaning.
     fn content(&self) -> impl DoubleEndedIterator<Item = (Term, &str)> {
         let all = self.0.iter().map(|(term, word)| (*term, word.as_str()));
-        all.filter(|(term, _)| !matches!(term, Term::Filler | Term::Pointer | Term::Yours))
+        all.filter(|(term, _)| !matches!(term, Term::Filler | Term::Pointer | Term::General))
     }
 
     /// The verb, if it stands where that of a command does.
@@ -55,22 +75,94 @@ impl Label {
         }
     }
 
+    /// How many words are neither verbs nor what programs act on.
+    fn others(&self) -> usize {
+        self.content().filter(|(term, _)| *term != Term::Object && term.force().is_none()).count()
+    }
+
     /// Whether its verb applies to the thing at hand, and has no subject of its own as a title's does.
     fn is_bare(&self, force: Force) -> bool {
-        let others = self.content().filter(|(term, _)| *term != Term::Object && term.force().is_none()).count();
         let points_at_an_object = self.0.windows(2).any(|pair| (pair[0].0, pair[1].0) == (Term::Pointer, Term::Object));
-        match others {
-            0 => force == Force::SignOut || !self.has(Term::Yours),
+        match self.others() {
+            0 => force == Force::SignOut || !self.has(Term::General),
             1 => self.has(Term::Pointer),
             _ => points_at_an_object,
         }
+    }
+
+    /// Whether the rest may be the name of what its verb applies to: "Ban jsmith", "Delete page Exam results".
+    fn has_a_name(&self) -> bool {
+        let says_its_kind = self.0.get(1).is_some_and(|(term, _)| *term == Term::Object);
+        let has_spaces = !self.has(Term::Character);
+        has_spaces
+            && !self.has(Term::General)
+            && !self.has(Term::Topic)
+            && (says_its_kind || self.others() <= NAME_WORDS)
+    }
+
+    fn sign_of_command(&self, verb: &str, force: Force, url: &Url) -> LinkSign {
+        let by_force = if force >= Force::Strong { LinkSign::Commands } else { LinkSign::Invites };
+        let (is_bare, in_path) = (self.is_bare(force), path_verbs(url));
+        let is_confirmed =
+            in_path.iter().any(|own| is_bare || (own.word == verb && (force >= Force::Strong || own.is_in_a_program)));
+        match force {
+            Force::SignOut => self.sign_of_leaving(is_bare, url),
+            _ if is_confirmed => by_force,
+            _ if self.is_spelt_out(verb, force, url) => LinkSign::Acts,
+            // A page of that name would have the same link.
+            Force::Strong if is_bare && ends_deep_in(url, verb) => LinkSign::Commands,
+            _ if !has_an_object(url) => LinkSign::Neutral,
+            Force::Strong if is_bare => LinkSign::Commands,
+            _ if is_a_plain_page(url) => LinkSign::Neutral,
+            Force::Strong if url.query().is_some() && self.has_a_name() => LinkSign::Commands,
+            Force::Weak | Force::Faint if is_bare => LinkSign::Invites,
+            _ => LinkSign::Neutral,
+        }
+    }
+
+    /// A name in a log-out label is the user's or the site's, unless the address is that of a help page.
+    fn sign_of_leaving(&self, is_bare: bool, url: &Url) -> LinkSign {
+        let is_a_program = url.query().is_some()
+            || segments_of(url.path()).len() == 1
+            || purpose(url).is_some_and(Purpose::is_server_program);
+        let starts_with_it = self.0.first().is_some_and(|(term, _)| term.force().is_some());
+        match self.others() {
+            // A script does the work of a link to the home page.
+            _ if url.path() == "/" && url.query().is_none() => LinkSign::Neutral,
+            _ if is_bare => LinkSign::Acts,
+            _ if !starts_with_it || !self.has_a_name() => LinkSign::Neutral,
+            1 if is_a_program && !is_a_plain_page(url) => LinkSign::Acts,
+            2.. if is_a_plain_page(url) => LinkSign::Neutral,
+            _ => LinkSign::Commands,
+        }
+    }
+
+    /// Whether the path has its verb in a place where no page has its title: before an object, as in `/delete/about-us`,
+    /// after one, as in `/subscriptions/abc/cancel`, or among an administrator's tools, as in `/admin/clear-cache`.
+    fn is_spelt_out(&self, verb: &str, force: Force, url: &Url) -> bool {
+        let segments: Vec<String> = segments_of(url.path()).into_iter().map(squeezed).collect();
+        let whole: String = self.0.iter().map(|(_, word)| word.as_str()).collect();
+        let is_named =
+            |folder: &str| self.content().any(|(_, word)| word.trim_end_matches('s') == folder.trim_end_matches('s'));
+        let is_sure_verb = force >= Force::Strong && self.is_bare(force);
+        self.has_a_name()
+            && match segments.as_slice() {
+                [.., folder, _, last] if last == verb && is_named(folder) => true,
+                [.., folder, id, last] if last == verb && is_a_collection(folder) && self.is_bare(force) => {
+                    is_sure_verb || (force == Force::Faint && id.parse::<u64>().is_ok())
+                }
+                [.., folder, last] if folder == "admin" => *last == whole && !url.path().ends_with('/'),
+                [.., own, _] => own == verb && is_sure_verb,
+                _ => false,
+            }
     }
 
     /// The more that the URL looks like a command, the more the label must show that it is about that word.
     fn describes(&self, url: &Url) -> bool {
         let words = self.content().map(|(term, _)| if term == Term::Character { 1 } else { 2 }).sum::<usize>() / 2;
         let explains = self.has(Term::Topic);
-        if words < 2 || (self.has(Term::Pointer) && !explains) {
+        let points = self.has(Term::Pointer);
+        if words < 2 || (points && !explains) {
             return false;
         }
         path_verbs(url).iter().all(|verb| {
@@ -79,30 +171,24 @@ impl Label {
             let is_inflected = mention.is_some_and(|word| word != verb.word);
             match verb.force {
                 Force::SignOut => explains,
+                _ if points && mention.is_none() => false,
                 _ if verb.is_in_a_program => mention.is_some() && (explains || words > DESCRIPTION_WORDS),
-                Force::Strong => explains || (mention.is_some() && words >= DESCRIPTION_WORDS),
+                Force::Strong => mention.is_some() && (explains || words >= DESCRIPTION_WORDS),
+                _ if verb.follows_an_id && mention.is_none() && !explains => false,
                 Force::Weak | Force::Faint => is_inflected || words >= DESCRIPTION_WORDS,
             }
         })
     }
 }
 
-fn sign_of_command(verb: &str, force: Force, url: &Url) -> LinkSign {
-    let last_segment = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    match force {
-        // A script does the work of a link to the home page.
-        Force::SignOut if url.path() == "/" && url.query().is_none() => LinkSign::Neutral,
-        Force::SignOut => LinkSign::Acts,
-        _ if !has_an_object(url) => LinkSign::Neutral,
-        Force::Strong => LinkSign::Acts,
-        Force::Faint if squeezed(last_segment) == verb => LinkSign::Acts,
-        _ if is_a_plain_page(url, last_segment) => LinkSign::Neutral,
-        Force::Weak | Force::Faint => LinkSign::Invites,
-    }
+/// Whether a verb ends a path that has room for its object before it: `/wiki/hello/purge`.
+fn ends_deep_in(url: &Url, verb: &str) -> bool {
+    matches!(segments_of(url.path()).as_slice(), [_, _, .., last] if squeezed(last) == verb)
 }
 
 /// Whether it has the form in which content management systems address any page: `/node/55` or `/index.php?id=55`.
-fn is_a_plain_page(url: &Url, last_segment: &str) -> bool {
+fn is_a_plain_page(url: &Url) -> bool {
+    let last_segment = segments_of(url.path()).pop().unwrap_or_default();
     let program = last_segment.split('.').next().unwrap_or_default().to_ascii_lowercase();
     let shows = url.path().ends_with('/') || ["index", "default", "view", "show", "page"].contains(&program.as_str());
     match parameters(url).filter(|(key, _)| !key.starts_with("utm_") && key != "lang").count() {
@@ -113,10 +199,11 @@ fn is_a_plain_page(url: &Url, last_segment: &str) -> bool {
 }
 
 /// Whether the label is the name of what the URL shows, as "Delete" is for `?title=Delete`.
-fn names_its_subject(url: &Url, label: &str) -> bool {
-    let is_its_name = || url.path().split('/').rfind(|own| !own.is_empty()) == Some(label.trim());
-    let keys = "id title name term word topic search q s query keyword tag category author";
-    (is_its_name() && is_in_a_repository(url))
-        || parameters(url)
-            .any(|(key, value)| keys.split(' ').any(|own| own == key) && squeezed(&value) == squeezed(label))
+fn is_its_name(url: &Url, label: &str) -> bool {
+    // Manuals add a section or the arguments: "rename(2)".
+    let name = squeezed(label.split('(').next().unwrap_or(label));
+    let ends_its_path = || segments_of(url.path()).pop().is_some_and(|last| squeezed(last) == name);
+    let keys = "id code title name term word topic search q s query keyword tag category author";
+    (is_freely_named(url) && ends_its_path())
+        || parameters(url).any(|(key, value)| keys.split(' ').any(|own| own == key) && squeezed(&value) == name)
 }

@@ -1,7 +1,6 @@
 use url::Url;
 
 use super::*;
-use crate::model::candidate::LinkSign;
 
 fn at(path: &str) -> Url {
     format!("http://campus.test{path}").parse().unwrap()
@@ -16,7 +15,11 @@ fn links(table: &str) -> impl Iterator<Item = (Url, LinkSign, &str)> {
 }
 
 fn is_followed(url: &Url, sign: LinkSign) -> bool {
-    !matches!(sign, LinkSign::Acts | LinkSign::Invites) && unsafe_part(url, sign == LinkSign::Describes).is_none()
+    weigh(url, sign, sign == LinkSign::Describes).is_none()
+}
+
+fn is_sure(url: &Url, sign: LinkSign) -> Option<bool> {
+    weigh(url, sign, sign == LinkSign::Describes).map(|evidence| evidence.is_sure)
 }
 
 #[test]
@@ -35,11 +38,7 @@ fn verbs_count_only_where_programs_put_them() {
             /2024/05/vote/ /2024/05/17/ban/ /theses/submit.php /halls/5/block /x?mode=block /x?block=3";
     for (paths, is_unsafe) in [(unsafe_paths, true), (harmless, false)] {
         for path in paths.split_whitespace() {
-            assert_eq!(
-                unsafe_part(&format!("http://campus.test{path}").parse().unwrap(), false).is_some(),
-                is_unsafe,
-                "{path}"
-            );
+            assert_eq!(has_an_unsafe_address(&at(path)), is_unsafe, "{path}");
         }
     }
 }
@@ -61,7 +60,7 @@ fn a_description_clears_a_verb_in_a_path() {
         /aide/7/supprimer Pourquoi supprimer un ancien compte
         /update.php?id=4 Building works: the fourth update";
     for (url, sign, line) in links(pages) {
-        assert!(unsafe_part(&url, false).is_some() && is_followed(&url, sign), "{line}");
+        assert!(has_an_unsafe_address(&url) && is_followed(&url, sign), "{line}");
     }
 }
 
@@ -84,6 +83,14 @@ fn a_title_or_an_invitation_condemns_no_page() {
         /sql-delete.html?v=15 Delete
         /course/tree/src/edit?id=3911c30f edit
         /course/-/blob/main/bin/logout logout
+        /unit?code=DEL DEL
+        /man?topic=unlink&name=remove remove(3)
+        /docs/3/library/erase erase()
+        /staff/26 Ban Ki-moon
+        /research/publish Publish
+        /help/clear-cache Clear cache
+        /it/password/reset Reset password
+        /library/loans/renew Renew
         / Log out";
     for (url, sign, line) in links(pages) {
         assert!(is_followed(&url, sign), "{line}");
@@ -116,9 +123,14 @@ fn a_command_condemns_a_link_with_an_object() {
         /x?m=7 Удалить комментарий
         /x?m=7 删除此评论
         /x?m=7 このコメントを削除する
+        /x?m=7 [x] Remove
+        /x?m=7 Mark topic as read
+        /mod?u=7 Suspend Jane Smith
+        /mod?u=7 Delete page Exam results in spring
+        /bye Log out Jane Smith
         /x?m=7 삭제";
     for (_, sign, line) in links(commands) {
-        assert_eq!(sign, LinkSign::Acts, "{line}");
+        assert!(sign.is_binding(), "{line}");
     }
 }
 
@@ -142,6 +154,8 @@ fn other_words_clear_no_command() {
         /poll/5/vote Cast your vote for Jane Smith
         /post/5/like Thumbs up
         /post/5/like 12 likes
+        /answer/4/downvote Did this help? No
+        /photo/8/flag Tell a moderator something is wrong
         /p.php?poll=5&choice=2 Vote
         /news/update/17 Read more";
     for (url, sign, line) in links(commands) {
@@ -150,18 +164,62 @@ fn other_words_clear_no_command() {
 }
 
 #[test]
-fn markup_that_names_a_method_or_asks_first_is_unsafe() {
-    for (name, value, is_unsafe) in [
-        ("data-method", "delete", true),
-        ("data-method", "GET", false),
-        ("data-ajax-method", "POST", true),
-        ("data-sort-method", "date", false),
-        ("up-confirm", "Sure?", true),
-        ("data-hx-delete", "/x", true),
-        ("data-post", "17", false),
-        ("onclick", "return confirm('Sure?')", true),
-        ("method", "post", false),
+fn a_label_or_a_path_alone_leaves_a_doubt() {
+    let sure = "/w?id=a&do=edit Change
+        /user/logout Jane Smith
+        /bye Log off jsmith
+        /leave.php Sign out of Webmail
+        /user/7/ban Ban
+        /user/7/ban Ban Jane Smith for a week
+        /comment/reply/9 Reply
+        /remove/old-news Remove
+        /posts/hello/delete/ Delete
+        /bookings/abc/cancel Cancel booking
+        /admin/reset-index Reset index";
+    let doubtful = "/projects/30 RESTORE
+        /index.php?id=24 Publish
+        /article.php?id=24 Unlock the past
+        /course/28 Edit 101
+        /wiki/hello/purge Purge
+        /help/mail/leaving Sign out of Webmail
+        /news/update/32 Campus update
+        /man/2/rename rename";
+    for (table, expected) in [(sure, true), (doubtful, false)] {
+        for (url, sign, line) in links(table) {
+            assert_eq!(is_sure(&url, sign), Some(expected), "{line}");
+        }
+    }
+}
+
+#[test]
+fn an_icon_is_a_command_if_its_name_is_nothing_else() {
+    for (names, expected) in [
+        ("fa-trash-alt glyphicon-remove delete_16 btn-edit icon-sign-out", LinkSign::Commands),
+        ("fa-lock dropdown-toggle ban-ki-moon logo fa-plus", LinkSign::Neutral),
     ] {
-        assert_eq!(is_unsafe_attribute(name, || value.into()), is_unsafe, "{name}={value}");
+        for name in names.split(' ') {
+            assert_eq!(sign_of_icon(name, &at("/x?m=7")), expected, "{name}");
+        }
+    }
+}
+
+#[test]
+fn markup_that_names_a_method_or_asks_first_is_unsafe() {
+    for (name, value, expected) in [
+        ("data-method", "delete", Markup::Sends),
+        ("data-method", "GET", Markup::Plain),
+        ("data-ajax-method", "POST", Markup::Sends),
+        ("data-sort-method", "date", Markup::Plain),
+        ("up-confirm", "Sure?", Markup::Asks),
+        ("data-hx-delete", "/x", Markup::Sends),
+        ("data-post", "17", Markup::Plain),
+        ("onclick", "return confirm ('Sure?')", Markup::Asks),
+        ("onclick", "return askToConfirmRemoval(7)", Markup::Asks),
+        ("onclick", "track('confirmation page')", Markup::Plain),
+        ("onclick", "return confirm('This opens an external site')", Markup::Warns),
+        ("href", "javascript:if(confirm('Sure?'))go(7)", Markup::Asks),
+        ("method", "post", Markup::Plain),
+    ] {
+        assert_eq!(Markup::of_attribute(name, || value.into()), expected, "{name}={value}");
     }
 }

@@ -32,8 +32,8 @@ pub enum Term {
     Object,
     /// It points at the page or its user: `this`, `here`, `my`.
     Pointer,
-    /// `your`, which the titles of instructions have as well.
-    Yours,
+    /// It shows that no one thing is meant, as in the titles of instructions: `your`, `a`.
+    General,
     /// It shows that the text is about something: `how`, `why`, `guide`.
     Topic,
     /// It says nothing: `the`, `please`, `read more`, or a number.
@@ -119,7 +119,7 @@ const LISTS: &[(Term, &str)] = &[
          ce cet cette ici cliquez mon este esta aquí clic clique questo questa qui clicca deze dit klik denna tämä \
          tutaj kliknij αυτό αυτού εδώ этот эту здесь bu 此 这 この ここ",
     ),
-    (Term::Yours, "your ihr ihre ihrem votre tu su"),
+    (Term::General, "your a an ihr ihre ihrem ein eine einen votre un une tu su una"),
     (
         Term::Topic,
         "how why what when guide help faq about instructions tutorial steps procedure policy explained problems \
@@ -176,6 +176,8 @@ pub fn terms(label: &str) -> Vec<(Term, String)> {
         let unknown = match word.chars().next() {
             Some(first) if first.is_numeric() => Term::Filler,
             Some(first) if stands_alone(first) => Term::Character,
+            // A symbol or a shortcut key, as in "[x] Remove".
+            _ if word.len() == 1 => Term::Filler,
             _ => Term::Other,
         };
         let (mut phrase, mut longest) = (String::new(), (unknown, word.len(), 1));
@@ -189,5 +191,18 @@ pub fn terms(label: &str) -> Vec<(Term, String)> {
         terms.push((term, phrase));
         at += count;
     }
+    join_split_verb(&mut terms);
     terms
+}
+
+/// The object can stand within a verb's phrase: "Mark topic as read", "Move it to trash".
+fn join_split_verb(terms: &mut Vec<(Term, String)>) {
+    for start in terms.len().saturating_sub(2).max(2)..terms.len() {
+        let phrase: String = terms[..1].iter().chain(&terms[start..]).map(|(_, word)| word.as_str()).collect();
+        if let Some(verb @ Term::Verb(Force::Strong)) = term(&phrase) {
+            terms.truncate(start);
+            terms[0] = (verb, phrase);
+            return;
+        }
+    }
 }
