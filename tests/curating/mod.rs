@@ -1,6 +1,7 @@
 //! Running the archive through its pages.
 
 mod administration;
+mod anonymity;
 mod collections;
 mod crawls;
 mod exclusions;

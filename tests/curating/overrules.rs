@@ -15,7 +15,7 @@ pub fn add_chain(site: &Site, folder: &'static str, last: u64) {
     });
 }
 
-fn id_of(yearbook: &Yearbook, kind: &str, subject: &str) -> String {
+pub fn id_of(yearbook: &Yearbook, kind: &str, subject: &str) -> String {
     let is_meant = |finding: &Value| finding["subject"].as_str().unwrap().contains(subject);
     yearbook.findings(kind).into_iter().find(is_meant).unwrap()["id"].as_str().unwrap().into()
 }
@@ -202,8 +202,7 @@ fn unsafe_links_are_confirmed_one_by_one_and_get_no_credentials_or_cookies() {
     curator.send(page, &[("action", "confirm-links"), ("finding", id), ("url", &site.url("/item/1"))]);
     until("it has ended again", || yearbook.json(&["report"])["state"] == "finished");
     for _ in 0..2 {
-        assert_eq!(["/wiki?do=edit", "/item/1", "/item/1/",].map(secrets_sent), [0, 0, 0]);
-        assert!(secrets_sent("/next") >= 2);
+        assert_eq!(["/wiki?do=edit", "/item/1", "/item/1/", "/next"].map(secrets_sent), [0; 4]);
         assert_eq!((site.times_asked("/logout"), site.times_asked("/item/12")), (0, 0));
         assert!(site.hits().iter().all(|hit| hit.headers.get("cookie").is_none_or(|own| !own.contains("other"))));
         yearbook.ok(&["crawl"]);

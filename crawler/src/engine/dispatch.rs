@@ -134,7 +134,8 @@ impl<'a> Dispatcher<'a> {
         let conditional = note.is_some()
             && !is_audited(url, self.crawl_number)
             && self.frontier.tally(Tally::Distrusted, host_of(url))? == 0;
-        let is_anonymous = self.exemptions().is_anonymous(&candidate)?;
+        let candidate = self.exemptions().anonymise(id, candidate)?;
+        let is_anonymous = candidate.is_anonymous();
         let expects_cookies = self.frontier.tally(Tally::Cookies, candidate.origin())? > 0;
         let job = Job {
             id,

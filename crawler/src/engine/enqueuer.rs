@@ -77,7 +77,8 @@ impl<'a> Enqueuer<'a> {
                 origins.wake(candidate.origin());
                 Ok(true)
             }
-            (Enqueued::Redirects(target), _) => {
+            (Enqueued::Redirects(target, anonymity), _) => {
+                let candidate = Candidate { anonymity, ..candidate };
                 let Some(child) = self.scope.follow(&candidate, target, Hop::Redirect) else { return Ok(false) };
                 let child = Candidate { confidence: candidate.confidence, parent: candidate.parent, ..child };
                 self.enqueue(child, origins, statistics)
@@ -141,6 +142,7 @@ impl<'a> Enqueuer<'a> {
             _ if is_signed(&child.url) => Priority::URGENT,
             _ if unreached => page.priority,
             Hop::Redirect => Priority::URGENT,
+            Hop::Link | Hop::Guess if child.is_anonymous() => Priority::LAST,
             _ => Priority::NORMAL,
         };
         Ok(Some(Candidate {
@@ -157,8 +159,8 @@ impl<'a> Enqueuer<'a> {
         if self.recent.len() == MAX_RECENT {
             self.recent.clear();
         }
-        let Candidate { url, need, foreign, confidence, sign, .. } = candidate;
-        let way = (need, foreign, confidence, sign, candidate.is_vouched_for());
+        let Candidate { url, need, foreign, confidence, sign, anonymity, .. } = candidate;
+        let way = (need, foreign, confidence, sign, anonymity, candidate.is_vouched_for());
         !self.recent.insert(self.hasher.hash_one((url.as_str(), way)))
     }
 }

@@ -4,7 +4,7 @@ use super::statistics::Statistics;
 use crate::error::Result;
 use crate::frontier::tallies::Tally;
 use crate::frontier::{Frontier, Queued};
-use crate::model::candidate::{Candidate, host_of};
+use crate::model::candidate::{Anonymity, Candidate, host_of};
 use crate::model::outcome::{Cause, Failure};
 use crate::model::overrule::Overrule;
 use crate::model::policy::Policy;
@@ -54,18 +54,13 @@ impl Exemptions<'_> {
         Ok(None)
     }
 
-    /// Whether a URL must be fetched without credentials and cookies: it is an unsafe link that the settings allow, or
-    /// such a link redirects to it.
-    pub fn is_anonymous(&self, candidate: &Candidate) -> Result<bool> {
-        let is_anonymous = match candidate.via.as_ref().filter(|_| candidate.redirects() > 0) {
-            _ if matches!(self.scope.sign_of_harm(candidate), Some(ScopeRule::UnsafeLink(_))) => true,
-            Some(source) => self.frontier.is_flagged(Tally::Anonymous, source)?,
-            None => false,
-        };
-        if is_anonymous {
-            self.frontier.flag(Tally::Anonymous, &candidate.url)?;
+    /// Makes a URL anonymous if it is an unsafe link that the settings allow. What it leads to inherits that.
+    pub fn anonymise(&self, id: i64, candidate: Candidate) -> Result<Candidate> {
+        if !matches!(self.scope.sign_of_harm(&candidate), Some(ScopeRule::UnsafeLink(_))) {
+            return Ok(candidate);
         }
-        Ok(is_anonymous)
+        self.frontier.mark_unsafe(id)?;
+        Ok(Candidate { anonymity: Anonymity::Own, ..candidate })
     }
 
     fn has_room(&self, overrule: &Overrule) -> Result<bool> {

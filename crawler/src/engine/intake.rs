@@ -64,6 +64,10 @@ impl Intake<'_, '_> {
             }
             Outcome::Abandoned => {}
         }
+        // An ordinary page may have led to it while it was being fetched.
+        if job.is_anonymous {
+            self.frontier.repeat_if_ordinary(job.id)?;
+        }
         // After the links of the first page, so that what readers can reach comes first.
         for sitemap in robots_fetches.sitemaps {
             self.enqueuer.enqueue(sitemap, self.origins, self.statistics)?;
@@ -114,7 +118,7 @@ impl Intake<'_, '_> {
             false => Recall::Always,
         };
         match captured.status {
-            // A later crawl would take an unsafe link that it knows for a page.
+            // A later crawl would take it for an ordinary page, and send it credentials.
             _ if job.is_anonymous => self.frontier.forget(url),
             _ if captured.interception.is_some() => Ok(()),
             _ if captured.redirect.is_some() && candidate.redirects() > 0 => self.frontier.forget(url),

@@ -7,15 +7,16 @@ use yearbook_formats::digest::fingerprint;
 use super::tallies::Tally;
 use super::{Frontier, url_in, variant_in};
 use crate::error::Result;
-use crate::model::candidate::{Candidate, Confidence, LinkSign, Need};
+use crate::model::candidate::{Anonymity, Candidate, Confidence, LinkSign, Need};
 use crate::model::outcome::{Cause, Failure};
 
 pub enum Enqueued {
     Queued,
     /// It is refused, and had not been before.
     Refused,
-    /// It has been fetched, and redirected to a URL that should now be enqueued in this better way too.
-    Redirects(Url),
+    /// It has been fetched, and redirected to a URL that should now be enqueued in this better way too. With
+    /// the anonymity that it was fetched with.
+    Redirects(Url, Anonymity),
     Known,
 }
 
@@ -29,11 +30,13 @@ impl Frontier {
                 variant_in(row, 3, Confidence::ALL)?,
                 url_in(row, 4).ok(),
                 variant_in(row, 5, LinkSign::ALL)?,
+                variant_in(row, 6, Anonymity::ALL)?,
             ))
         };
-        let mut query =
-            self.database.prepare_cached("SELECT id, state, need, standing, redirect, sign FROM urls WHERE url = ?")?;
-        let Some((id, state, need, confidence, redirect, sign)) =
+        let mut query = self
+            .database
+            .prepare_cached("SELECT id, state, need, standing, redirect, sign, anonymity FROM urls WHERE url = ?")?;
+        let Some((id, state, need, confidence, redirect, sign, anonymity)) =
             query.query_row([candidate.url.as_str()], known).optional()?
         else {
             let id = self.insert(candidate)?;
@@ -65,21 +68,25 @@ impl Frontier {
         if candidate.sign > sign && (candidate.sign.is_binding() || candidate.sign == LinkSign::Passed) {
             self.run("UPDATE urls SET sign = ? WHERE id = ?", params![candidate.sign as u8, id])?;
         }
-        let is_better = candidate.need > need || candidate.confidence < confidence;
+        let becomes_ordinary = anonymity == Anonymity::Inherited && !candidate.is_anonymous();
+        let is_better = candidate.need > need || candidate.confidence < confidence || becomes_ordinary;
         if !is_better && state != "rejected" {
             return Ok(Enqueued::Known);
         }
-        let (need, confidence, sign) = if state == "rejected" {
-            (candidate.need, candidate.confidence, candidate.sign)
+        let (need, confidence, sign, anonymity) = if state == "rejected" {
+            (candidate.need, candidate.confidence, candidate.sign, candidate.anonymity)
         } else {
-            (need.max(candidate.need), confidence.min(candidate.confidence), sign.max(candidate.sign))
+            (need.max(candidate.need), confidence.min(candidate.confidence), sign.max(candidate.sign), anonymity)
         };
         self.run(
-            "UPDATE urls SET via = ?, hops = ?, depth = min(depth, ?), need = ?, abroad = ?, standing = ?, parent = ?, sign = ? WHERE id = ?",
-            params![candidate.via.as_ref().map(Url::as_str), candidate.hops, candidate.depth, need as u8, candidate.foreign, confidence as u8, candidate.parent, sign as u8, id],
+            "UPDATE urls SET via = ?, hops = ?, depth = min(depth, ?), need = ?, abroad = ?, standing = ?, parent = ?, sign = ?, anonymity = ? WHERE id = ?",
+            params![candidate.via.as_ref().map(Url::as_str), candidate.hops, candidate.depth, need as u8, candidate.foreign, confidence as u8, candidate.parent, sign as u8, anonymity as u8, id],
         )?;
+        if becomes_ordinary && self.end_anonymity(id, candidate.priority)? {
+            return Ok(Enqueued::Queued);
+        }
         Ok(match self.requeue("id = ? AND state IN ('rejected', 'parked')", [id])?.is_empty() {
-            true => redirect.map_or(Enqueued::Known, Enqueued::Redirects),
+            true => redirect.map_or(Enqueued::Known, |target| Enqueued::Redirects(target, anonymity)),
             false => Enqueued::Queued,
         })
     }
@@ -94,10 +101,11 @@ impl Frontier {
     }
 
     fn insert(&self, candidate: &Candidate) -> Result<i64> {
-        let Candidate { url, via, hops, depth, need, foreign, confidence, priority, parent, sign } = candidate;
+        let Candidate { url, via, hops, depth, need, foreign, confidence, priority, parent, sign, anonymity } =
+            candidate;
         self.run(
-            "INSERT INTO urls (url, origin, via, hops, depth, need, abroad, standing, priority, parent, sign, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
-            params![url.as_str(), candidate.origin(), via.as_ref().map(Url::as_str), hops, depth, *need as u8, foreign, *confidence as u8, priority.0, parent, *sign as u8],
+            "INSERT INTO urls (url, origin, via, hops, depth, need, abroad, standing, priority, parent, sign, anonymity, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
+            params![url.as_str(), candidate.origin(), via.as_ref().map(Url::as_str), hops, depth, *need as u8, foreign, *confidence as u8, priority.0, parent, *sign as u8, *anonymity as u8],
         )?;
         self.pending.update(|pending| pending + 1);
         Ok(self.database.last_insert_rowid())

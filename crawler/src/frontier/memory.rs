@@ -47,14 +47,12 @@ pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> 
         ),
     ];
     copies.extend(previous.partial.then(|| {
-        let into = "urls (url, origin, via, hops, depth, need, abroad, standing, priority, state, sign)";
-        let columns = "url, origin, via, hops, depth, need, abroad, standing, min(priority, 0) - 1, 'queued'";
-        let has_signs = Connection::open(&previous.frontier).is_ok_and(|earlier| super::has_signs(&earlier));
-        let sign = if has_signs { "sign" } else { "1" };
-        (
-            into,
-            format!("SELECT {columns}, {sign} FROM urls WHERE state IN ('queued', 'waiting', 'unreached') ORDER BY id"),
-        )
+        let into = "urls (url, origin, via, hops, depth, need, abroad, standing, priority, state, sign, anonymity)";
+        let columns =
+            "url, origin, via, hops, depth, need, abroad, standing, min(priority, 0) - 1, 'queued', sign, anonymity";
+        let columns =
+            Connection::open(&previous.frontier).map_or(columns.into(), |earlier| super::readable(columns, &earlier));
+        (into, format!("SELECT {columns} FROM urls WHERE state IN ('queued', 'waiting', 'unreached') ORDER BY id"))
     }));
     let copy = |(into, select): &(&str, String)| -> rusqlite::Result<()> {
         let earlier = Connection::open(&previous.frontier)?;

@@ -3,6 +3,7 @@
 //! All changes stand in one transaction until the next checkpoint. A URL stays queued while it is being visited, and
 //! is marked done in the same transaction that adds its links, so a crash can repeat a visit and never lose one.
 
+mod anonymity;
 pub mod enqueue;
 pub mod memory;
 pub mod reconsider;
@@ -17,14 +18,16 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use url::Url;
 
 use crate::error::Result;
-use crate::model::candidate::{Candidate, Confidence, LinkSign, Need, Priority};
+use crate::model::candidate::{Anonymity, Candidate, Confidence, LinkSign, Need, Priority};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::progress::Totals;
 use memory::Previous;
 
 pub const FILE_NAME: &str = "frontier.sqlite";
 /// The columns that [`queued_in`] reads.
-const QUEUED: &str = "id, url, via, hops, depth, need, abroad, standing, priority, parent, attempts, sign";
+const QUEUED: &str = "id, url, via, hops, depth, need, abroad, standing, priority, parent, attempts, sign, anonymity";
+/// The columns that the frontiers of earlier releases lack, each with its default.
+const ADDED_COLUMNS: [(&str, &str); 2] = [("sign", "1"), ("anonymity", "0")];
 
 pub struct Frontier {
     database: Connection,
@@ -49,8 +52,10 @@ impl Frontier {
             previous.map(|previous| memory::inherit(&database, &previous)).transpose()?;
             database.execute_batch("COMMIT; BEGIN")?;
         }
-        if !has_signs(&database) {
-            database.execute_batch("ALTER TABLE urls ADD sign INTEGER NOT NULL DEFAULT 1; COMMIT; BEGIN")?;
+        for (name, default) in missing_columns(&database) {
+            database.execute_batch(&format!(
+                "ALTER TABLE urls ADD {name} INTEGER NOT NULL DEFAULT {default}; COMMIT; BEGIN"
+            ))?;
         }
         let frontier = Self::of(database);
         frontier
@@ -222,9 +227,13 @@ impl Frontier {
     }
 }
 
-/// The frontiers of earlier releases lack that column.
-fn has_signs(database: &Connection) -> bool {
-    database.column_exists(None, "urls", "sign").unwrap_or(false)
+fn missing_columns(database: &Connection) -> impl Iterator<Item = (&'static str, &'static str)> {
+    ADDED_COLUMNS.into_iter().filter(|(name, _)| !database.column_exists(None, "urls", *name).unwrap_or(false))
+}
+
+/// A list of columns, for a frontier that is only read and may be that of an earlier release.
+fn readable(columns: &str, database: &Connection) -> String {
+    missing_columns(database).fold(columns.into(), |columns, (name, default)| columns.replace(name, default))
 }
 
 fn queued_in(row: &Row<'_>) -> rusqlite::Result<Queued> {
@@ -239,6 +248,7 @@ fn queued_in(row: &Row<'_>) -> rusqlite::Result<Queued> {
         priority: Priority(row.get(8)?),
         parent: row.get(9)?,
         sign: variant_in(row, 11, LinkSign::ALL)?,
+        anonymity: variant_in(row, 12, Anonymity::ALL)?,
     };
     Ok(Queued { id: row.get(0)?, candidate, attempts: row.get(10)? })
 }

@@ -3,7 +3,7 @@
 use rusqlite::{OptionalExtension, Row, params};
 use url::Url;
 
-use super::{Frontier, QUEUED, Queued, has_signs, queued_in};
+use super::{Frontier, QUEUED, Queued, queued_in, readable};
 use crate::error::Result;
 use crate::model::candidate::{Candidate, LinkSign, Priority};
 use crate::model::outcome::{Cause, Failure};
@@ -35,20 +35,18 @@ impl Frontier {
         Ok(accepted.into_iter().map(|(_, cause)| cause).collect())
     }
 
-    /// [`QUEUED`], for a frontier that is only read, and may be that of an earlier release.
-    fn columns(&self) -> String {
-        if has_signs(&self.database) { QUEUED.into() } else { QUEUED.replace("sign", "1") }
-    }
-
     /// How a URL was found, if it was.
     pub fn candidate_of(&self, url: &Url) -> Result<Option<Candidate>> {
-        let sql = format!("SELECT {} FROM urls WHERE url = ?", self.columns());
+        let sql = format!("SELECT {} FROM urls WHERE url = ?", readable(QUEUED, &self.database));
         Ok(self.database.query_row(&sql, [url.as_str()], queued_in).optional()?.map(|queued| queued.candidate))
     }
 
     /// How a URL was found and why it was skipped, if it was.
     pub fn skip_of(&self, url: &Url) -> Result<Option<(Candidate, Failure)>> {
-        let sql = format!("SELECT {}, cause, subject FROM urls WHERE url = ? AND status <= ?", self.columns());
+        let sql = format!(
+            "SELECT {}, cause, subject FROM urls WHERE url = ? AND status <= ?",
+            readable(QUEUED, &self.database)
+        );
         let skip = self.database.query_row(&sql, params![url.as_str(), Cause::Trap.code()], skip_in).optional()?;
         Ok(skip.flatten().map(|(queued, refusal)| (queued.candidate, refusal)))
     }

@@ -13,6 +13,7 @@ CREATE TABLE urls (
     priority INTEGER NOT NULL,
     parent INTEGER,
     sign INTEGER NOT NULL DEFAULT 1, -- a LinkSign
+    anonymity INTEGER NOT NULL DEFAULT 0, -- an Anonymity
     -- queued, waiting (for a retry), rejected (as it was found), parked (until found with more confidence),
     -- unreached (for the next crawl), aside (while a crawl that was cut short is reopened) or done
     state TEXT NOT NULL,

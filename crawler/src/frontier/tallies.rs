@@ -62,8 +62,6 @@ pub enum Tally {
     FailedSamples,
     /// By the hash of a URL without its noise: how often pages in the browser have asked for a new such one.
     Asked,
-    /// By the hash of a URL: more than 0 if it was fetched anonymously.
-    Anonymous,
     /// By the hash of a URL with a verb in its path: more than 0 if a label or a sitemap has shown it to be content.
     Described,
     /// By the subject of an overrule: the URLs that it has let in.
@@ -104,7 +102,6 @@ impl Tally {
             Self::Barren => "Barren",
             Self::FailedSamples => "FailedSamples",
             Self::Asked => "Asked",
-            Self::Anonymous => "Anonymous",
             Self::Described => "Described",
             Self::Overruled => "Overruled",
         }

@@ -126,6 +126,20 @@ impl PartialOrd for LinkSign {
     }
 }
 
+/// Why a URL is fetched without credentials and cookies, if it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Anonymity {
+    None,
+    /// Only URLs that were fetched anonymously lead to it, so it may be the next step of an action.
+    Inherited,
+    /// It is an unsafe link that the settings allow. That is decided when its visit starts.
+    Own,
+}
+
+impl Anonymity {
+    pub const ALL: [Self; 3] = [Self::None, Self::Inherited, Self::Own];
+}
+
 /// Where in its queue a URL stands, whatever its depth. Each crawl that does not get to it takes one off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub struct Priority(pub i64);
@@ -134,7 +148,7 @@ impl Priority {
     /// It may soon expire, or a page that is open in the browser waits for it.
     pub const URGENT: Self = Self(i32::MIN as i64);
     pub const NORMAL: Self = Self(0);
-    /// Its neighbours keep failing.
+    /// Its neighbours keep failing, or it waits in case an ordinary page links to it too.
     pub const LAST: Self = Self(1);
 }
 
@@ -155,6 +169,7 @@ pub struct Candidate {
     pub parent: Option<i64>,
     /// What that page says of it.
     pub sign: LinkSign,
+    pub anonymity: Anonymity,
 }
 
 impl Candidate {
@@ -170,6 +185,7 @@ impl Candidate {
             priority: Priority::NORMAL,
             parent: None,
             sign: LinkSign::Neutral,
+            anonymity: Anonymity::None,
         }
     }
 
@@ -189,7 +205,10 @@ impl Candidate {
         // A redirect that only tidies the address leads to the same content.
         let is_tidied = || url.path().trim_end_matches('/').eq_ignore_ascii_case(self.url.path().trim_end_matches('/'));
         let is_content = hop == Hop::Redirect && self.is_vouched_for() && is_tidied();
+        // Whichever URL comes first, robots.txt and its sitemaps belong to the whole origin.
+        let inherits = self.is_anonymous() && hop != Hop::Prerequisite;
         Self {
+            anonymity: if inherits { Anonymity::Inherited } else { Anonymity::None },
             sign: if is_content { LinkSign::Describes } else { LinkSign::Neutral },
             via: Some(self.url.clone()),
             hops: [kept, hop.letter().encode_utf8(&mut [0; 4])].concat(),
@@ -226,6 +245,11 @@ impl Candidate {
     /// Whether a link's label or a sitemap says that it is content, in this crawl or an earlier one.
     pub fn is_vouched_for(&self) -> bool {
         self.sign == LinkSign::Describes || self.hops.ends_with("ML")
+    }
+
+    /// Whether it must be fetched without credentials and cookies.
+    pub fn is_anonymous(&self) -> bool {
+        self.anonymity != Anonymity::None
     }
 
     pub fn is_sitemap(&self) -> bool {
