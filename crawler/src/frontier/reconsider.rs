@@ -99,8 +99,9 @@ impl Frontier {
 
     /// How each URL was found that was skipped for one cause, in order.
     pub fn for_each_skipped(&self, cause: Cause, mut visit: impl FnMut(Candidate)) -> Result<()> {
-        let mut query =
-            self.database.prepare(&format!("SELECT {} FROM urls WHERE cause = ? ORDER BY id", self.columns()))?;
+        let mut query = self
+            .database
+            .prepare(&format!("SELECT {} FROM urls WHERE cause = ? ORDER BY id", readable(QUEUED, &self.database)))?;
         query.query_map([cause.stored_name()], queued_in)?.try_for_each(|queued| {
             visit(queued?.candidate);
             Ok(())
