@@ -50,7 +50,40 @@ struct RunState {
     result: Option<Result<CrawlSummary, String>>,
 }
 
-/// A collection's crawl that has not ended.
+/// What an order to pause, resume or cancel is for.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    /// The crawl of this collection.
+    Collection(&'a Name),
+    /// A capture of single pages.
+    Capture(&'a CrawlSummary),
+}
+
+impl<'a> From<&'a Name> for Target<'a> {
+    fn from(name: &'a Name) -> Self {
+        Self::Collection(name)
+    }
+}
+
+impl Target<'_> {
+    fn is(self, run: &Run) -> bool {
+        match self {
+            Self::Collection(name) => run.collection.as_deref() == Some(name.as_str()),
+            Self::Capture(capture) => run.is_the_capture(&capture.id),
+        }
+    }
+}
+
+impl std::fmt::Display for Target<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Collection(name) => write!(out, "the crawl of {name}"),
+            Self::Capture(capture) => write!(out, "the capture {}", capture.id),
+        }
+    }
+}
+
+/// A crawl or capture that has not ended.
 enum Unfinished<'a> {
     Running(&'a Arc<Run>),
     Interrupted(&'a mut CrawlSummary),
@@ -103,11 +136,7 @@ impl Crawls {
     fn begin(self: &Arc<Self>, running: &mut Vec<Arc<Run>>, plan: Plan, logged: bool) -> Arc<Run> {
         let collection = plan.capture.is_none().then(|| plan.collection.clone());
         let continued = plan.capture.as_ref().and_then(|request| request.continues.as_ref());
-        let is_continued = |run: &&Arc<Run>| {
-            let own = run.plan().capture.as_ref().and_then(|request| request.continues.clone());
-            continued.is_some_and(|id| own.as_ref() == Some(id) || run.progress().crawl == *id)
-        };
-        if let Some(run) = running.iter().find(is_continued) {
+        if let Some(run) = running.iter().find(|run| continued.is_some_and(|id| run.is_the_capture(id))) {
             return run.clone();
         }
         if let Some(run) = running.iter().find(|run| collection.is_some() && run.collection == collection) {
@@ -127,8 +156,9 @@ impl Crawls {
         run
     }
 
-    pub fn of(&self, name: &Name) -> Option<Arc<Run>> {
-        self.running.lock().iter().find(|run| run.collection.as_deref() == Some(name.as_str())).cloned()
+    pub fn of<'a>(&self, target: impl Into<Target<'a>>) -> Option<Arc<Run>> {
+        let target = target.into();
+        self.running.lock().iter().find(|run| target.is(run)).cloned()
     }
 
     pub fn last_error(&self, name: &Name) -> Option<String> {
@@ -144,19 +174,21 @@ impl Crawls {
         self.all().into_iter().find(|run| run.progress().crawl == id)
     }
 
-    /// Acts on a collection's unfinished crawl, if it has one. Meanwhile none starts or ends.
+    /// Acts on the target, if it is unfinished. Meanwhile none starts or ends.
     fn with_unfinished<T>(
         &self,
-        name: &Name,
+        target: Target<'_>,
         action: impl FnOnce(Unfinished<'_>) -> anyhow::Result<T>,
     ) -> anyhow::Result<Option<T>> {
         let running = self.running.lock();
-        if let Some(run) = running.iter().find(|run| run.collection.as_deref() == Some(name.as_str())) {
+        if let Some(run) = running.iter().find(|run| target.is(run)) {
             return action(Unfinished::Running(run)).map(Some);
         }
-        let mut crawls = history::crawls(&self.folder, name.as_str())?;
-        crawls
-            .last_mut()
+        let mut last = match target {
+            Target::Collection(name) => history::crawls(&self.folder, name.as_str())?.pop(),
+            Target::Capture(capture) => history::find_crawl(&self.folder, Some(&capture.id))?,
+        };
+        last.as_mut()
             .filter(|last| last.state == State::Unfinished)
             .map(Unfinished::Interrupted)
             .map(action)
@@ -164,8 +196,8 @@ impl Crawls {
     }
 
     /// Returns whether there was a crawl to pause or resume.
-    pub fn set_paused(&self, name: &Name, paused: bool) -> anyhow::Result<bool> {
-        let set = self.with_unfinished(name, |unfinished| {
+    pub fn set_paused<'a>(&self, target: impl Into<Target<'a>>, paused: bool) -> anyhow::Result<bool> {
+        let set = self.with_unfinished(target.into(), |unfinished| {
             match unfinished {
                 Unfinished::Running(run) => run.control().set_paused(paused),
                 Unfinished::Interrupted(crawl) => CrawlSummary { paused, ..crawl.clone() }.save(&self.folder)?,
@@ -175,9 +207,14 @@ impl Crawls {
         Ok(set?.is_some())
     }
 
-    /// Ends a collection's unfinished crawl permanently, and returns it when it has ended.
-    pub fn end(&self, name: &Name, state: State, plan: &Plan) -> anyhow::Result<Option<CrawlSummary>> {
-        let ordered = self.with_unfinished(name, |unfinished| match unfinished {
+    /// Ends an unfinished crawl or capture permanently, and returns it when it has ended.
+    pub fn end<'a>(
+        &self,
+        target: impl Into<Target<'a>>,
+        state: State,
+        plan: &Plan,
+    ) -> anyhow::Result<Option<CrawlSummary>> {
+        let ordered = self.with_unfinished(target.into(), |unfinished| match unfinished {
             Unfinished::Running(run) => {
                 run.control().end_as(state);
                 Ok(Err(run.clone()))
@@ -268,6 +305,13 @@ impl Run {
 
     pub fn progress(&self) -> Progress {
         self.control().progress()
+    }
+
+    /// A capture that continues is known by its plan before it reports any progress.
+    fn is_the_capture(&self, id: &str) -> bool {
+        let plan = self.plan();
+        plan.capture.as_ref().is_some_and(|request| request.continues.as_deref() == Some(id))
+            || self.progress().crawl == id
     }
 
     /// Has the crawl continue under another plan, if this one differs from its own.

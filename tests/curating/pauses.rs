@@ -32,6 +32,29 @@ fn a_paused_capture_outlasts_a_restart() {
 }
 
 #[test]
+fn the_commands_pause_resume_and_cancel_a_capture_with_or_without_a_server() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    site.page("/first", "first").put("/slow", Reply::html("slow").after(60_000));
+    let urls = ["/first", "/slow"].map(|target| site.url(target)).join("\n");
+    let curator = yearbook.curate();
+    curator.send("/capture", &[("urls", &urls)]);
+    until("it is under way", || site.times_asked("/slow") == 1);
+    yearbook.fails(&["pause", "--collection", "other"], 1, "no crawl of other");
+    assert!(yearbook.ok(&["pause"]).contains("-capture-1 is paused"));
+    assert!(yearbook.ok(&["resume"]).contains("-capture-1 continues"));
+    until("it has continued", || site.times_asked("/slow") == 2);
+    assert!(yearbook.ok(&["cancel"]).contains("-capture-1 was cancelled"));
+
+    curator.send("/capture", &[("urls", &urls)]);
+    until("the second is under way", || site.times_asked("/slow") == 3);
+    yearbook.ok(&["pause"]);
+    curator.server.process.terminate();
+    assert!(yearbook.ok(&["resume"]).contains("-capture-2 will continue when the server starts"));
+    assert!(yearbook.ok(&["cancel"]).contains("-capture-2 was cancelled"));
+    yearbook.fails(&["cancel"], 1, "no crawl is running");
+}
+
+#[test]
 fn a_new_schedule_leaves_a_paused_crawl_alone_and_crawl_now_continues_it() {
     let (site, yearbook) = (Site::new(), Yearbook::new());
     site.page("/", links(["/slow"])).put("/slow", Reply::html(prose(1)).after(60_000));

@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::wording::headline;
 
-use super::common::crawl_control::WhichCrawls;
+use super::common::crawl_control::{WhichCrawls, plan_of};
 use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::config::collection;
 use crate::service::appliance::Appliance;
 
 /// End a crawl permanently. What it has captured is kept
@@ -23,12 +22,8 @@ pub struct Cancel {
 
 impl Command for Cancel {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        self.crawls.for_each(appliance, console, |name| {
-            Ok(appliance
-                .crawls
-                .end(name, State::Cancelled, &collection::plan(appliance.folder(), name)?)?
-                .as_ref()
-                .map(headline))
+        self.crawls.for_each(appliance, console, |target| {
+            Ok(appliance.crawls.end(target, State::Cancelled, &plan_of(appliance, target)?)?.as_ref().map(headline))
         })
     }
 }

@@ -23,10 +23,10 @@ pub struct Pause {
 
 impl Command for Pause {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        self.crawls.for_each(appliance, console, |name| {
-            let ordered = appliance.crawls.set_paused(name, true)?;
+        self.crawls.for_each(appliance, console, |target| {
+            let ordered = appliance.crawls.set_paused(target, true)?;
             // When this command returns, no request is under way.
-            if let Some(run) = appliance.crawls.of(name) {
+            if let Some(run) = appliance.crawls.of(target) {
                 let is_still =
                     |progress: Progress| progress.paused || progress.activity == Activity::WaitingForDiskSpace;
                 while !is_still(run.progress())
@@ -34,7 +34,7 @@ impl Command for Pause {
                     && run.wait(Duration::from_millis(20)).is_none()
                 {}
             }
-            Ok(ordered.then(|| format!("the crawl of {name} is paused; to continue it, run: yearbook resume")))
+            Ok(ordered.then(|| format!("{target} is paused; to continue it, run: yearbook resume")))
         })
     }
 }
