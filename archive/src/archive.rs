@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
+use yearbook_formats::quantity::size;
 
 use crate::access::accounts::Accounts;
 use crate::access::audit::AuditTrail;
@@ -90,6 +91,20 @@ pub struct WarcSummary {
     pub sealed: bool,
     /// `None` if the file is missing.
     pub bytes: Option<u64>,
+}
+
+impl WarcSummary {
+    /// How much shorter it is than when it was indexed, if it is. An open file is not judged, since it may have grown
+    /// between the reading of its size and that of the ledger.
+    pub fn lost_bytes(&self) -> Option<u64> {
+        self.ledger.indexed.checked_sub(self.bytes?).filter(|&lost| self.sealed && lost > 0)
+    }
+
+    /// How much of it is indexed, as `100%`, or what it has lost, as `2.0 kB missing`. `None` if the file is missing.
+    pub fn indexed_share(&self) -> Option<String> {
+        let share = (self.ledger.indexed * 100).checked_div(self.bytes?).map_or(100, |share| share.min(100));
+        Some(self.lost_bytes().map_or(format!("{share}%"), |lost| format!("{} missing", size(lost))))
+    }
 }
 
 impl Archive {

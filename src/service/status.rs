@@ -1,6 +1,7 @@
 //! The state of the appliance in sentences, for `yearbook status` and the curator's pages.
 
 use yearbook_archive::access::rules::Effect;
+use yearbook_archive::archive::{Holdings, WarcSummary};
 use yearbook_archive::preserve::backup::{self, BackupStatus};
 use yearbook_archive::transfer::import::inbox;
 use yearbook_formats::quantity::count;
@@ -22,13 +23,34 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
             status.succeeded.map_or("none yet".into(), |time| format!("last made on {}", time.readable()))
         )
     };
-    let none = set.is_none().then(|| "No backup runs automatically; to have one, set `to` under [backup].".into());
+    let none = set.is_none().then(|| "No backup runs automatically; to have one, set \"to\" under [backup].".into());
     Ok([format!("Disk: {}", disk_forecast(appliance)?.sentence())]
         .into_iter()
         .chain(copies.into_iter().map(copy))
         .chain(none)
         .chain(appliance.archive.replica.lag()?.as_ref().map(crate::service::cluster::describe))
         .collect())
+}
+
+/// A sentence about the WARCs that are missing, and one about those that have lost their end. Both show without a
+/// fixity check.
+fn lost_warcs(holdings: &Holdings) -> impl Iterator<Item = String> {
+    let sentence = |is_lost: fn(&WarcSummary) -> bool, of_one: &str, of_several: &str| {
+        let mut lost = holdings.warcs.iter().filter(|warc| is_lost(warc));
+        let (first, others) = (&lost.next()?.ledger.warc, lost.count() as u64);
+        let what = match others {
+            0 => format!("{first} {of_one}"),
+            _ => format!("{first} and {} {of_several}", count(others, "other WARC")),
+        };
+        Some(format!("{what}; to see what is lost and how to repair it, run: yearbook verify"))
+    };
+    let missing = sentence(|warc| warc.sealed && warc.bytes.is_none(), "is missing", "are missing");
+    let truncated = sentence(
+        |warc| warc.lost_bytes().is_some(),
+        "is shorter than when it was indexed",
+        "are shorter than when they were indexed",
+    );
+    missing.into_iter().chain(truncated)
 }
 
 /// What someone has to do, apart from what concerns crawls.
@@ -41,6 +63,7 @@ pub fn attention_but(appliance: &Appliance, omitted: &[ProblemKind]) -> anyhow::
     let archive = &appliance.archive;
     let mut lines: Vec<String> =
         archive.fixity.schedule().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
+    lines.extend(lost_warcs(&archive.holdings()?));
     lines.extend(
         inbox::received(archive.folder())?
             .values()

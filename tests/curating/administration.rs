@@ -62,8 +62,16 @@ fn storage_shows_the_ledger_and_a_truncated_or_missing_file() {
     let truncated =
         [&format!("{name} Truncated 30 B"), "is shorter than when it was indexed", "MB of crawl logs", "!%"];
     curator.get("/storage").says(&truncated);
+    let status_says = |phrases: &[&str]| {
+        let status = yearbook.ok(&["status"]).split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(phrases.iter().all(|phrase| status.contains(phrase)) && !status.contains('%'), "{status}");
+    };
+    status_says(&["truncated 30 B", &format!("Attention: {name} is shorter"), "Crawl logs and queues: 3.0 MB"]);
+    std::fs::write(warc, "").unwrap();
+    status_says(&["truncated 0 B", &format!("Attention: {name} is shorter")]);
     std::fs::remove_file(warc).unwrap();
-    curator.get("/storage").says(&[&format!("{name} Missing")]);
+    curator.get("/storage").says(&[&format!("{name} Missing"), &format!("{name} is missing"), "!`"]);
+    status_says(&[&format!("Attention: {name} is missing")]);
 }
 
 #[test]

@@ -61,11 +61,15 @@ fn an_excluded_seed_needs_no_attention_while_it_is_excluded() {
     assert_eq!(verdict(), "attention");
     send("exclude", "pattern", &closed.origin);
     assert_eq!(verdict(), "good", "{}", yearbook.ok(&["report"]));
+    assert!(!yearbook.ok(&["status"]).contains("was not captured"));
     send("include", "excluded", &closed.origin);
     assert_eq!(verdict(), "attention");
+    assert!(yearbook.ok(&["status"]).contains("was not captured"));
     send("exclude", "pattern", &closed.origin);
     yearbook.ok(&["crawl"]);
     assert_eq!(verdict(), "good", "{}", yearbook.ok(&["report"]));
+    yearbook.ok(&["crawl"]);
+    assert!(yearbook.ok(&["report"]).contains("Every seed that is not excluded was captured"));
 
     // A collection that captures nothing is not good.
     send("exclude", "pattern", &site.origin);

@@ -96,6 +96,11 @@ impl DataFolder {
         self.root.join("spool")
     }
 
+    /// The size of the logs, reports and queues in `crawls/`.
+    pub fn crawls_bytes(&self) -> u64 {
+        bytes_under(&self.crawls())
+    }
+
     /// How many more bytes the disk of the WARCs takes.
     pub fn free_bytes(&self) -> Result<u64> {
         let disk = rustix::fs::statvfs(self.warcs()).at(self.warcs())?;
@@ -188,4 +193,13 @@ impl DataFolder {
         let stems = paths.iter().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(suffix));
         Ok(stems.map(|stem| format!("{stem}{SEALED}")).collect())
     }
+}
+
+/// Links are not followed. A file that a running crawl removes meanwhile counts as empty.
+fn bytes_under(folder: &Path) -> u64 {
+    let size = |entry: std::fs::DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some(if metadata.is_dir() { bytes_under(&entry.path()) } else { metadata.len() })
+    };
+    std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(size).sum()
 }

@@ -58,13 +58,20 @@ pub(super) fn excludes_every_seed(plan: &Plan, scope: &Scope) -> bool {
     plan.seeds.seeds().all(|(_, addresses)| exclusion_of(scope, &addresses[0]).is_some())
 }
 
+impl Finding {
+    /// Whether it is closed because its subject is excluded.
+    pub(super) fn is_excluded(&self) -> bool {
+        self.accepted.as_ref().is_some_and(|own| own.by == BY_AN_EXCLUSION)
+    }
+}
+
 impl CrawlSummary {
     /// Accepts the open findings whose subject is excluded, and opens those again whose subject no longer is. Returns
     /// whether there were any.
     pub(super) fn apply_exclusions(&mut self, plan: &Plan, scope: &Scope) -> bool {
         let (mut has_changed, has_seeds) = (false, !excludes_every_seed(plan, scope));
         for finding in &mut self.findings {
-            let was_excluded = finding.accepted.as_ref().is_some_and(|own| own.by == BY_AN_EXCLUSION);
+            let was_excluded = finding.is_excluded();
             if !finding.needs_attention && !was_excluded {
                 continue;
             }

@@ -45,6 +45,7 @@ impl CrawlSummary {
             returns_to.map(|_| frontier.take_back()).transpose()?;
             self.read_frontier(&scope, frontier)?;
             self.seeds = seeds::outcomes(plan, frontier, &scope)?;
+            self.excluded_seeds = (plan.starts().seeds().count() - self.seeds.len()) as u64;
         }
         self.state = match returns_to.unwrap_or(state) {
             State::Finished if self.findings.iter().any(|finding| finding.kind == FindingKind::Budget) => {

@@ -65,6 +65,9 @@ pub struct CrawlSummary {
     pub missing_embeds: u64,
     /// In the order of the seed list. Empty until the crawl ends.
     pub seeds: Vec<SeedOutcome>,
+    /// How many seeds were excluded when it ended. They are not in `seeds`.
+    #[serde(default)]
+    pub excluded_seeds: u64,
     /// Grouped by kind, in the order of the report.
     pub findings: Vec<Finding>,
     /// Sorted by name.

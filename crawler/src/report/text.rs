@@ -18,14 +18,15 @@ impl Report {
     pub fn all_clear(&self) -> Option<String> {
         let findings = &self.crawl.findings;
         let settled = findings.iter().filter(|finding| finding.settlement().is_some()).count() as u64;
+        let every_seed = if self.crawl.excluded_seeds > 0 { "Every seed that is not excluded" } else { "Every seed" };
         let sentence = if settled > 0 {
             format!("No finding is open. The report lists {} as accepted or closed.", count(settled, "finding"))
         } else if self.crawl.capture {
             "Every page was captured.".into()
         } else if findings.iter().any(|finding| finding.kind.is_an_error()) {
-            "Every seed was captured. Some other URLs failed, but too few of yours to need attention.".into()
+            format!("{every_seed} was captured. Some other URLs failed, but too few of yours to need attention.")
         } else {
-            "Every seed was captured, and none of your hosts failed.".into()
+            format!("{every_seed} was captured, and none of your hosts failed.")
         };
         (self.verdict == Verdict::Good).then_some(sentence)
     }

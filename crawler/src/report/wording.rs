@@ -2,6 +2,7 @@
 
 use yearbook_formats::quantity::size;
 
+use super::finding::{Finding, FindingKind};
 use super::summary::CrawlSummary;
 use crate::model::progress::{State, Totals};
 
@@ -35,11 +36,12 @@ pub fn headline(crawl: &CrawlSummary) -> String {
     format!("crawl {} {state}: {}", crawl.id, describe(&crawl.totals))
 }
 
-/// One line for each seed that was not captured.
+/// One line for each seed that was not captured, and has not been excluded since.
 pub fn seed_problems(crawl: &CrawlSummary) -> impl Iterator<Item = String> {
     let noun = if crawl.capture { "page" } else { "seed" };
     crawl
         .seeds
         .iter()
+        .filter(|seed| !crawl.finding(&FindingKind::Seed, &seed.seed).is_some_and(Finding::is_excluded))
         .filter_map(move |seed| Some(format!("{noun} {} was not captured: {}", seed.seed, seed.problem.as_ref()?)))
 }

@@ -1,7 +1,5 @@
 //! `/storage`: the disk, and the ledger of WARCs and shards.
 
-use std::path::Path;
-
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -47,7 +45,7 @@ pub async fn storage(curator: CuratorContext) -> Result<Response, HttpError> {
             outlook: curator.crawl_control().storage_forecast()?,
             free_bytes,
             disk_bytes,
-            crawls_bytes: bytes_under(&archive.folder().crawls()),
+            crawls_bytes: archive.folder().crawls_bytes(),
             used_bytes: disk_bytes.saturating_sub(free_bytes),
             warcs: paging.cut(holdings.warcs.iter().rev()),
             fixity: archive.fixity.schedule(),
@@ -74,7 +72,7 @@ impl StoragePage<'_> {
         let has_findings = self.fixity.files.get(&warc.ledger.warc).is_some_and(|(_, findings)| !findings.is_empty());
         match warc.bytes {
             None => Badge::new("Missing", "removed"),
-            _ if is_truncated(warc) => Badge::new("Truncated", "removed"),
+            _ if warc.lost_bytes().is_some() => Badge::new("Truncated", "removed"),
             _ if has_findings => Badge::new("Damaged", "removed"),
             _ if !warc.sealed => Badge::new("Open", "moved"),
             Some(bytes) if warc.ledger.indexed < bytes => Badge::new("Being indexed", "changed"),
@@ -82,43 +80,9 @@ impl StoragePage<'_> {
         }
     }
 
-    /// One sentence about the files that have lost their end, on whichever page they are listed.
-    fn truncation_notice(&self) -> Option<String> {
-        let mut truncated = self.holdings.warcs.iter().filter(|warc| is_truncated(warc));
-        let (first, others) = (&truncated.next()?.ledger.warc, truncated.count());
-        Some(match others {
-            0 => format!("{first} is shorter than when it was indexed."),
-            _ => {
-                format!("{first} and {} are shorter than when they were indexed.", wording::count(others, "other WARC"))
-            }
-        })
-    }
-
     fn verified(&self, warc: &WarcSummary) -> Option<Timestamp> {
         self.fixity.files.get(&warc.ledger.warc).map(|(time, _)| *time)
     }
-}
-
-/// An open file is not judged, since it may have grown between the reading of its size and that of the ledger.
-fn is_truncated(warc: &WarcSummary) -> bool {
-    warc.sealed && warc.bytes.is_some_and(|bytes| bytes < warc.ledger.indexed)
-}
-
-/// What the column "Indexed" says of a file of this size.
-fn indexed(warc: &WarcSummary, bytes: &u64) -> String {
-    match is_truncated(warc) {
-        true => format!("{} missing", wording::size(&(warc.ledger.indexed - bytes))),
-        false => format!("{}%", (warc.ledger.indexed * 100).checked_div(*bytes).map_or(100, |share| share.min(100))),
-    }
-}
-
-/// Links are not followed. A file that a running crawl removes meanwhile counts as empty.
-fn bytes_under(folder: &Path) -> u64 {
-    let size = |entry: std::fs::DirEntry| {
-        let metadata = entry.metadata().ok()?;
-        Some(if metadata.is_dir() { bytes_under(&entry.path()) } else { metadata.len() })
-    };
-    std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(size).sum()
 }
 
 fn captures(warc: &WarcSummary) -> u64 {

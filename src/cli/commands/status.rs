@@ -53,6 +53,8 @@ struct StatusOutput<'a> {
     attention: Vec<String>,
     last_verified: Option<Timestamp>,
     disk: DiskForecast,
+    /// The logs, reports and queues in `crawls/`.
+    crawls_bytes: u64,
     /// By place.
     backups: BTreeMap<String, BackupStatus>,
     cluster: Option<Lag>,
@@ -73,6 +75,8 @@ struct CollectionStatus {
     next_run: Option<Timestamp>,
     running: Option<Progress>,
     last_crawl: Option<CrawlSummary>,
+    #[serde(skip)]
+    seed_problems: Vec<String>,
 }
 
 impl Command for Status {
@@ -140,16 +144,15 @@ impl Status {
 
         writeln!(console)?;
         let unlisted = if self.all { 0 } else { warcs.len().saturating_sub(WARCS_LISTED) };
-        let row = |WarcSummary { ledger, sealed, bytes }: &WarcSummary| {
+        let row = |warc: &WarcSummary| {
+            let WarcSummary { ledger, sealed, bytes } = warc;
             let shards: Vec<String> = ledger.byte_ranges.iter().map(|range| range.shard.to_string()).collect();
             let captures: u64 = ledger.byte_ranges.iter().map(|range| range.captures).sum();
-            let indexed = bytes
-                .map_or("-".into(), |bytes| format!("{}%", (ledger.indexed * 100).checked_div(bytes).unwrap_or(100)));
             [
                 ledger.warc.clone(),
-                state(*sealed),
+                if warc.lost_bytes().is_some() { "truncated".into() } else { state(*sealed) },
                 bytes.map_or("missing".into(), size),
-                indexed,
+                warc.indexed_share().unwrap_or("-".into()),
                 captures.to_string(),
                 shards.join(","),
             ]
@@ -161,6 +164,9 @@ impl Status {
         )?;
         if unlisted > 0 {
             writeln!(console, "and {unlisted} more, which --all lists")?;
+        }
+        if report.crawls_bytes > 0 {
+            writeln!(console, "\nCrawl logs and queues: {}", size(report.crawls_bytes))?;
         }
         Ok(())
     }
@@ -186,6 +192,7 @@ impl<'a> StatusOutput<'a> {
                 schedule: schedule.to_string(),
                 next_run: next_run.map(|due| Timestamp(due.timestamp())),
                 running,
+                seed_problems: crawls.last().into_iter().flat_map(seed_problems).collect(),
                 last_crawl: crawls.pop().map(|crawl| CrawlSummary { findings: Vec::new(), ..crawl }),
             });
         }
@@ -201,6 +208,7 @@ impl<'a> StatusOutput<'a> {
             unreadable,
             attention: attention(appliance)?,
             last_verified: appliance.archive.fixity.schedule().files.values().map(|(time, _)| *time).max(),
+            crawls_bytes: folder.crawls_bytes(),
             disk: disk_forecast(appliance)?,
             backups: backup::statuses(folder),
             cluster: appliance.archive.replica.lag()?,
@@ -215,8 +223,7 @@ impl CollectionStatus {
     fn lines(&self) -> Vec<String> {
         let mut lines: Vec<String> =
             self.problem.iter().map(|problem| format!("cannot be crawled: {problem}")).collect();
-        lines
-            .extend(self.last_crawl.iter().flat_map(|crawl| [headline(crawl)].into_iter().chain(seed_problems(crawl))));
+        lines.extend(self.last_crawl.iter().map(headline).chain(self.seed_problems.iter().cloned()));
         if let Some(running) = &self.running {
             lines.extend([
                 format!("crawl {} is running: {}", running.crawl, describe(&running.totals)),

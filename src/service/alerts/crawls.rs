@@ -91,7 +91,7 @@ fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> an
         .as_ref()
         .map(|to| backup::statuses(appliance.folder()).remove(&to.to_string()).unwrap_or_default());
     let backup = match status.map(|status| (status.error, status.succeeded)) {
-        None => "none is set, so the archive has one copy. Set `to` under [backup].".into(),
+        None => "none is set, so the archive has one copy. Set \"to\" under [backup].".into(),
         Some((Some(_), _)) => "it is failing; run: yearbook status".into(),
         Some((None, Some(time))) => {
             format!("the last was on {}. If the next fails, you will be notified.", time.date())
