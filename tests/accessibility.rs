@@ -8,7 +8,7 @@ use yearbook_search_ui::http::origin::OriginKind;
 
 use crate::support::browser::Browser;
 use crate::support::warcs::archive_of;
-use crate::support::{Reply, Yearbook, files, until};
+use crate::support::{Reply, Site, Yearbook, files, links, until};
 
 const FEES: &str = "www.aldermoor.example/study/fees";
 /// The routes with a parameter in their path that respond with no page of their own.
@@ -86,6 +86,7 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js")).unwrap();
     let mut audit = Audit { browser: Browser::start(), axe, violations: BTreeSet::new(), visited: BTreeSet::new() };
     empty_and_odd_archives(&mut audit);
+    overrules(&mut audit);
     let yearbook = Yearbook::new();
     let server = yearbook.demo();
     readers(&mut audit, &server.origin);
@@ -139,6 +140,24 @@ fn empty_and_odd_archives(audit: &mut Audit) {
         &server.origin,
         &[&others[..], &["/site?url=campus.test&all=1", "/changes?url=campus.test", &evidence]].concat(),
     );
+}
+
+/// A report with an open trap, the confirmation of unsafe links, and a capture that is not proposed.
+fn overrules(audit: &mut Audit) {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    site.page("/", links(["/results/1", "/logout", &format!("/{}/7/delete", "long".repeat(30))]));
+    crate::curating::overrules::add_chain(&site, "results", 100);
+    yearbook.ok(&["crawl", &site.origin]);
+    let (curator, crawl) = (yearbook.curate(), yearbook.json(&["report"])["id"].as_str().unwrap().to_owned());
+    let origin = &curator.server.origin;
+    audit.browser.open(&format!("{origin}/account?next=/crawls/{crawl}"));
+    audit.browser.type_into("[name=name]", "curator");
+    audit.browser.type_into("[name=password]", &format!("{}\n", crate::support::session::PASSWORD));
+    audit.check_when(".reason", "Examples");
+    audit.browser.click("a[href*='?confirm=']");
+    audit.check_when("main", "Fetch the chosen");
+    audit.open(origin, &[&format!("/capture?url={}", site.url("/logout"))]);
+    audit.browser.devtools("Network.clearBrowserCookies", json!({}));
 }
 
 fn readers(audit: &mut Audit, origin: &str) {

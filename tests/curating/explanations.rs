@@ -41,6 +41,38 @@ fn the_pages_give_the_reason_that_explain_gives_to_those_who_may_know_it() {
 }
 
 #[test]
+fn no_capture_is_proposed_that_would_be_unsafe_or_fail_and_the_advice_works() {
+    let (site, yearbook) = (Site::new(), Yearbook::with("exclude = ['/drafts/']"));
+    site.page("/", "<a href=/user/7/ban>Ban</a><a href=/item/1 data-method=delete>x</a>")
+        .page("/private/unlinked", "minutes")
+        .put("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /private"));
+    yearbook.ok(&["crawl", &site.origin]);
+    let (curator, setting) = (yearbook.curate(), "[host.\"127.0.0.1\"]");
+    for (target, advice) in [
+        ("/user/7/ban", "verrule"),
+        ("/item/1", "verrule"),
+        ("/node/5/delete", "only without credentials"),
+        ("/drafts/a", "lift the exclusion"),
+        ("/private/unlinked", "in yearbook.toml"),
+    ] {
+        let url = site.url(target);
+        curator.get(&format!("/collections/main?test={url}")).says(&[advice, "!Capture it now"]);
+        curator.get(&format!("/history?url={url}")).says(&[advice, "!Capture it now"]);
+        let form = curator.get(&format!("/capture?url={url}"));
+        assert_eq!(form.says(&[advice]).all("required>\n(.*)</textarea>"), [""]);
+        let explained = yearbook.ok(&["explain", &url]);
+        assert!(explained.contains(advice) && !explained.contains("yearbook capture"), "{explained}");
+    }
+    curator.get(&format!("/collections/main?test={}", site.url("/other"))).says(&["Capture it now"]);
+
+    let url = &site.url("/private/unlinked");
+    assert!(yearbook.ok(&["explain", url]).contains(&format!("set robots = \"ignore\" under {setting}")));
+    yearbook.configure(&format!("{setting}\nrobots = \"ignore\""));
+    assert!(yearbook.ok(&["explain", url]).contains("yearbook capture URL"));
+    yearbook.ok(&["capture", url]);
+}
+
+#[test]
 fn capture_it_now_reaches_a_site_that_has_only_http() {
     let (site, yearbook) = (Site::new(), Yearbook::new());
     site.page("/fees", "fees").page("/dates", "dates");

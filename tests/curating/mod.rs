@@ -6,5 +6,5 @@ mod collections;
 mod crawls;
 mod exclusions;
 mod explanations;
-mod overrules;
+pub mod overrules;
 mod pauses;

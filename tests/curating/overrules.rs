@@ -62,6 +62,27 @@ fn an_overruled_trap_is_fetched_at_once_and_in_later_crawls_until_that_is_undone
 }
 
 #[test]
+fn the_verdict_shows_examples_from_both_ends_of_an_open_trap() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    let sheets = || links((1..=300).map(|number| format!("/sheet/{number}")));
+    site.page("/", links(["/sheet/1"])).route("/sheet/*", move |hit| match hit.numbers().first() {
+        Some(&number @ ..=300) => Reply::html(format!(
+            "<p data-sheet={number}>The results are on the board. {}",
+            sheets().replace("<a ", "<a rel=nofollow ")
+        )),
+        _ => Reply::html("none").status(404),
+    });
+    yearbook.ok(&["crawl", &site.origin]);
+    let skipped: Vec<u64> = (1..=300).filter(|number| site.times_asked(&format!("/sheet/{number}")) == 0).collect();
+    let shown = yearbook.curate().get(&page_of(&yearbook)).all("<li class=\"address\"><a[^>]*>[^<]*/sheet/(\\d+)");
+    assert_eq!(shown.len(), 5, "{}", yearbook.ok(&["report"]));
+    assert_eq!(
+        [&shown[0], &shown[4]].map(|number| number.parse::<u64>().unwrap()),
+        [skipped[0], skipped[skipped.len() - 1]]
+    );
+}
+
+#[test]
 fn an_overruled_trap_that_is_endless_stops_at_its_limit_and_asks_again() {
     let (site, yearbook) = (Site::new(), Yearbook::new());
     site.page("/", links(["/days/1"]));

@@ -10,6 +10,7 @@ use crate::model::outcome::Cause;
 
 /// How many URLs a finding names.
 pub const EXAMPLES: usize = 3;
+const TRAP_EXAMPLES: usize = 5;
 
 pub struct UrlStatus {
     /// `None` while it is still to be fetched.
@@ -142,6 +143,18 @@ impl Frontier {
 
     pub fn has_parked(&self, subject: &str) -> Result<bool> {
         Ok(self.number("SELECT 1 FROM urls WHERE state = 'parked' AND subject = ? LIMIT 1", [subject])? > 0)
+    }
+
+    /// A few of a trap's skipped URLs, spread from the first to the last by the numbers in them. A series can be
+    /// empty at one end and real at the other.
+    pub fn examples_of_trap(&self, family: &str) -> Result<Vec<String>> {
+        let sql = "SELECT url FROM urls WHERE state = 'parked' AND subject = ? AND cause = ? ORDER BY url";
+        let mut urls = self.strings(sql, [family, &Cause::Trap.stored_name()])?;
+        urls.sort_by_cached_key(|url| {
+            url.split(|own: char| !own.is_ascii_digit()).filter_map(|run| run.parse().ok()).collect::<Vec<u64>>()
+        });
+        let shown = urls.len().min(TRAP_EXAMPLES);
+        Ok((0..shown).map(|place| urls[place * (urls.len() - 1) / (shown - 1).max(1)].clone()).collect())
     }
 
     /// All that was skipped or failed, except links to other sites.

@@ -9,7 +9,9 @@ use yearbook_archive::store::payload::Message;
 use yearbook_extract::markup::Content;
 use yearbook_formats::time::{Period, Timestamp};
 
+use super::exclusions::exclusion_of;
 use super::history::crawls;
+use super::obstacle::Obstacle;
 use super::overrule;
 use crate::error::Result;
 use crate::frontier::Frontier;
@@ -21,7 +23,7 @@ use crate::model::plan::Plan;
 use crate::model::progress::State;
 use crate::scope::robots::{MAX_ROBOTS_BYTES, RobotsRules};
 use crate::scope::traps::family::Families;
-use crate::scope::{Scope, overrules};
+use crate::scope::{Scope, ScopeRule, overrules};
 
 /// What one collection did with a URL.
 #[derive(Debug, Serialize)]
@@ -38,6 +40,9 @@ pub struct Explanation {
     pub reason: String,
     /// The id of the finding to overrule in order to get the URL, if there is one.
     pub finding: Option<String>,
+    /// Under today's rules.
+    #[serde(skip)]
+    pub obstacle: Option<Obstacle>,
     /// That crawl skipped it, and today's settings would not change that.
     #[serde(skip)]
     is_still_skipped: bool,
@@ -59,6 +64,17 @@ pub struct Forecast {
     pub last_time: Option<String>,
     /// The id of the last crawl, if it has a finding that can be overruled in order to get the URL.
     pub overrulable_in: Option<String>,
+    /// As [`Explanation::obstacle`].
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Keeps the collections that have something to do with the URL, or the first if none has.
+pub fn retain_relevant(explanations: &mut Vec<Explanation>) {
+    if explanations.iter().all(|own| own.is_foreign) {
+        explanations.truncate(1);
+    } else {
+        explanations.retain(|own| !own.is_foreign);
+    }
 }
 
 /// Looks the URL up in the last crawl, also under its other scheme and with or without `www`. If that crawl never came
@@ -111,6 +127,7 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
         found_on: known.and_then(|(_, known)| known.via).filter(|page| !view.hides(page, Timestamp::now())),
         reason,
         finding: finding.map(|overrule| overrule.id_in(&plan.collection)),
+        obstacle: obstacle(view, plan, &scope, url, found_as.clone()),
         is_still_skipped: standing.is_some(),
         found_as,
         is_foreign,
@@ -126,6 +143,7 @@ pub fn forecast(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Res
     Ok(Forecast {
         is_fetched: is_followed && !is_skipped,
         last_time: Some(last.reason).filter(|own| last.status.is_some() && *own != reason),
+        obstacle: last.obstacle,
         overrulable_in: last.finding.and(last.crawl),
         reason,
     })
@@ -151,18 +169,41 @@ fn is_a_seed(plan: &Plan, url: &Url) -> bool {
     plan.seeds.seeds().any(|(_, addresses)| addresses.contains(url))
 }
 
-/// Whether today's rules would follow a link to a URL, and the rule that says so. The link is like the one that the
-/// last crawl found, since its label or its being a page's resource can decide.
-fn test_scope(view: &View, plan: &Plan, scope: &Scope, url: &Url, found_as: Option<Candidate>) -> (bool, String) {
+/// A link to a URL like the one that the last crawl found, since its label or its being a page's resource can decide.
+fn link_to(plan: &Plan, url: &Url, found_as: Option<Candidate>) -> Candidate {
     let start = Candidate::seed(url.clone());
-    let link = found_as.filter(|own| !own.hops.is_empty()).unwrap_or_else(|| start.child(url.clone(), Hop::Link));
-    let rule = scope.decide(&if is_a_seed(plan, url) { start } else { link });
-    let obeys = !spellings(url).take(2).any(|url| overrules::disregards_robots(&plan.policy, scope, &url));
+    if is_a_seed(plan, url) {
+        return start;
+    }
+    found_as.filter(|own| !own.hops.is_empty()).unwrap_or_else(|| start.child(url.clone(), Hop::Link))
+}
+
+/// Whether today's rules would follow a link to a URL, and the rule that says so.
+fn test_scope(view: &View, plan: &Plan, scope: &Scope, url: &Url, found_as: Option<Candidate>) -> (bool, String) {
+    let rule = scope.decide(&link_to(plan, url, found_as));
     let is_wanted = rule.refusal().is_none();
-    match (is_wanted && obeys).then(|| archived_robots(plan, view, url)?.forbids(url)).flatten() {
+    match is_wanted.then(|| forbidding_line(view, plan, scope, url)).flatten() {
         Some(line) => (false, format!("robots.txt forbids it ({line})")),
         None => (is_wanted, rule.to_string()),
     }
+}
+
+/// An unsafe link stays one when the settings allow it, since they allow it only without credentials.
+fn obstacle(view: &View, plan: &Plan, scope: &Scope, url: &Url, found_as: Option<Candidate>) -> Option<Obstacle> {
+    let link = link_to(plan, url, found_as);
+    if link.is_anonymous() || matches!(scope.sign_of_harm(&link), Some(ScopeRule::UnsafeLink(_))) {
+        Some(Obstacle::Unsafe)
+    } else if exclusion_of(scope, url).is_some() {
+        Some(Obstacle::Excluded)
+    } else {
+        forbidding_line(view, plan, scope, url).map(|_| Obstacle::Robots)
+    }
+}
+
+/// The line of the archived `robots.txt` that forbids a URL, unless the settings disregard that file.
+fn forbidding_line(view: &View, plan: &Plan, scope: &Scope, url: &Url) -> Option<String> {
+    let obeys = !spellings(url).take(2).any(|url| overrules::disregards_robots(&plan.policy, scope, &url));
+    obeys.then(|| Some(archived_robots(plan, view, url)?.forbids(url)?.to_string())).flatten()
 }
 
 /// The URL, and then the same under the other scheme, and with or without `www`.

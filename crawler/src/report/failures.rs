@@ -134,6 +134,12 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
         Finding { advice: advice.unwrap_or(usual.advice), variant: variant.into(), needs_attention, ..usual }
     };
     let mut all: Vec<Finding> = merged(frontier.groups()?).into_iter().map(of_group).collect();
+    for trap in all.iter_mut().filter(|own| own.kind == FindingKind::Trap) {
+        let spread = frontier.examples_of_trap(&trap.subject)?;
+        if !spread.is_empty() {
+            trap.examples = spread;
+        }
+    }
     unsafe_links::weigh(&mut all, frontier, scope)?;
     for (origin, count) in frontier.tallies(Tally::Unverified)? {
         let (reason, examples) =

@@ -14,6 +14,7 @@ pub mod hosts;
 mod links;
 pub mod log;
 mod losses;
+pub mod obstacle;
 pub mod overrule;
 mod redaction;
 mod review;

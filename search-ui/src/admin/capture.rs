@@ -17,7 +17,7 @@ use yearbook_formats::time::Period;
 
 use super::notice::Notice;
 use crate::context::curator::CuratorContext;
-use crate::crawl_control::{Collection, CollectionCommand, ControlError, CrawlState};
+use crate::crawl_control::{Absence, Collection, CollectionCommand, ControlError, CrawlState};
 use crate::http::error::HttpError;
 use crate::http::links;
 use crate::http::page::page;
@@ -36,12 +36,22 @@ struct CapturePage<'a> {
     curator: &'a CuratorContext,
     notice: Notice,
     urls: String,
+    /// Why the address in the parameter `url` is not proposed.
+    absences: Vec<Absence>,
     collections: Vec<Collection>,
 }
 
-/// The form, filled in from the parameter `url`.
+/// The form, filled in from the parameter `url`. Any page can link here, so this checks whether to propose that URL.
 pub async fn form(curator: CuratorContext) -> Result<Response, HttpError> {
-    curator.work(|curator| show(curator, proposal(curator, parameter(&curator.uri, "url"))?, Notice::default())).await
+    let work = |curator: &CuratorContext| {
+        let (url, view) = (parameter(&curator.uri, "url"), curator.app.archive.view(Reader::Staff)?);
+        let absences = parse_typed_url(&url).map(|url| curator.crawl_control().absences(&view, &url, true));
+        let mut absences = absences.transpose()?.unwrap_or_default();
+        absences.retain(|absence| !absence.allows_capture());
+        let urls = if absences.is_empty() { proposal(curator, url)? } else { String::new() };
+        show(curator, urls, absences, Notice::default())
+    };
+    curator.work(work).await
 }
 
 /// The pages put `https://` before an address that was typed without a scheme, so that scheme may be a guess. It stays
@@ -72,17 +82,17 @@ pub async fn pages(curator: CuratorContext) -> Result<Response, HttpError> {
             Ok(outcome) => {
                 Ok(Redirect::to(&links::under("/crawls", outcome.crawl().unwrap_or_default())).into_response())
             }
-            Err(error) => show(curator, urls, Notice::failed(error)),
+            Err(error) => show(curator, urls, Vec::new(), Notice::failed(error)),
         }
     };
     curator.work(work).await
 }
 
-fn show(curator: &CuratorContext, urls: String, notice: Notice) -> Result<Response, HttpError> {
+fn show(curator: &CuratorContext, urls: String, absences: Vec<Absence>, notice: Notice) -> Result<Response, HttpError> {
     page(
         notice.status(),
         "Capture now",
-        &CapturePage { curator, notice, urls, collections: curator.crawl_control().collections()? },
+        &CapturePage { curator, notice, urls, absences, collections: curator.crawl_control().collections()? },
     )
 }
 

@@ -132,6 +132,8 @@ pub struct Reason {
     pub since: Option<Timestamp>,
     /// A few of the URLs.
     pub examples: Vec<String>,
+    /// The curator must judge it by its examples on the live site, so all of them are shown.
+    pub needs_live_check: bool,
     /// Only the findings of a collection's last ended crawl can be.
     pub can_be_accepted: bool,
     /// Whether [`CrawlControl::mark_outage`](super::CrawlControl::mark_outage) takes it.

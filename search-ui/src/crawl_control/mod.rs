@@ -182,6 +182,17 @@ pub struct Overruled {
     pub extent: String,
 }
 
+/// How a curator can get a URL, apart from overruling a finding.
+#[derive(PartialEq)]
+pub enum Remedy {
+    /// With "Capture it now".
+    Capture,
+    /// A capture would fail or be unsafe. These sentences say what to do instead.
+    Advice(String),
+    /// A capture would fail or be unsafe, and there is nothing to add.
+    None,
+}
+
 /// Why one collection has not captured a URL.
 #[derive(PartialEq)]
 pub struct Absence {
@@ -191,6 +202,15 @@ pub struct Absence {
     pub crawl: Option<String>,
     /// That crawl has a finding which the reader can overrule in order to get the URL.
     pub can_be_overruled: bool,
+    /// [`Remedy::None`] for a reader who is not a curator.
+    pub remedy: Remedy,
+}
+
+impl Absence {
+    /// Whether "Capture it now" may be offered, as far as this collection goes.
+    pub fn allows_capture(&self) -> bool {
+        self.remedy == Remedy::Capture
+    }
 }
 
 /// A seed list with its schedule and exclusions.
@@ -227,4 +247,6 @@ pub struct ScopeTest {
     pub last_status: Option<String>,
     /// The id of the crawl that has a finding to overrule in order to get the URL.
     pub overrulable_in: Option<String>,
+    /// What else the curator can do.
+    pub remedy: Remedy,
 }

@@ -7,7 +7,7 @@ use yearbook_archive::access::rules::Rule;
 use yearbook_archive::access::takedown::ImpliedMatch;
 use yearbook_archive::query::history;
 use yearbook_archive::store::capture::Capture;
-use yearbook_crawler::report::explain::{Explanation, explain};
+use yearbook_crawler::report::explain::{Explanation, explain, retain_relevant};
 use yearbook_formats::quantity::count;
 use yearbook_formats::time::{Period, Timestamp};
 
@@ -100,11 +100,15 @@ impl Command for Explain {
             found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
             finding.iter().try_for_each(|id| writeln!(console, "    to fetch it, run: yearbook overrule {id}"))?;
         }
-        if !output.archived
-            && !is_taken_down
-            && output.collections.iter().all(|own| own.status.is_none() && own.finding.is_none())
-        {
-            writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?;
+        let mut relevant = output.collections;
+        if !output.archived && !is_taken_down && relevant.iter().all(|own| own.finding.is_none()) {
+            let was_tried = relevant.iter().any(|own| own.status.is_some());
+            retain_relevant(&mut relevant);
+            match relevant.iter().find_map(|own| own.obstacle) {
+                Some(obstacle) => writeln!(console, "{}", obstacle.advice(url))?,
+                None if was_tried => {}
+                None => writeln!(console, "To get it, add it as a seed, or run: yearbook capture URL")?,
+            }
         }
         Ok(Exit::Done)
     }

@@ -3,9 +3,10 @@
 use url::Url;
 use yearbook_archive::access::view::View;
 use yearbook_crawler::report::explain::{self, Forecast};
+use yearbook_crawler::report::obstacle::Obstacle;
 use yearbook_formats::surt::parse_typed_url;
 use yearbook_formats::time::Timestamp;
-use yearbook_search_ui::crawl_control::{Absence, ScopeTest};
+use yearbook_search_ui::crawl_control::{Absence, Remedy, ScopeTest};
 
 use super::Controller;
 use crate::config::collection::{self, Name};
@@ -17,11 +18,18 @@ impl Controller {
     pub(super) fn test_address(&self, name: &Name, url: &Url) -> anyhow::Result<ScopeTest> {
         if self.0.archive.rules.in_force()?.erases(url, Timestamp::now()) {
             let rule = "it has been erased, so every crawl skips it".into();
-            return Ok(ScopeTest { is_in_scope: false, rule, last_status: None, overrulable_in: None });
+            return Ok(ScopeTest {
+                is_in_scope: false,
+                rule,
+                last_status: None,
+                overrulable_in: None,
+                remedy: Remedy::None,
+            });
         }
-        let Forecast { is_fetched, reason, last_time, overrulable_in } =
+        let Forecast { is_fetched, reason, last_time, overrulable_in, obstacle } =
             explain::forecast(self.0.folder(), &self.0.view()?, &self.plan(name)?, url)?;
-        Ok(ScopeTest { is_in_scope: is_fetched, rule: reason, last_status: last_time, overrulable_in })
+        let remedy = remedy(url, obstacle, overrulable_in.is_some());
+        Ok(ScopeTest { is_in_scope: is_fetched, rule: reason, last_status: last_time, overrulable_in, remedy })
     }
 
     pub(super) fn absences(&self, view: &View, url: &Url, is_curator: bool) -> anyhow::Result<Vec<Absence>> {
@@ -33,22 +41,32 @@ impl Controller {
         for plan in collection::names(self.0.folder())?.iter().filter_map(|name| self.plan(name).ok()) {
             all.push(explain::explain(self.0.folder(), view, &plan, url)?);
         }
-        if all.iter().all(|own| own.is_foreign) {
-            all.truncate(1);
-        } else {
-            all.retain(|own| !own.is_foreign);
-        }
+        explain::retain_relevant(&mut all);
         let absence = |own: explain::Explanation| match is_curator {
             true => Absence {
                 reason: without_hidden_urls(view, &own.reason),
                 can_be_overruled: own.finding.is_some(),
+                remedy: remedy(url, own.obstacle, own.finding.is_some()),
                 crawl: own.crawl.filter(|_| !own.is_foreign),
             },
-            false => Absence { reason: without_rules(&own.reason), can_be_overruled: false, crawl: None },
+            false => Absence {
+                reason: without_rules(&own.reason),
+                can_be_overruled: false,
+                remedy: Remedy::None,
+                crawl: None,
+            },
         };
         let mut absences: Vec<Absence> = all.into_iter().map(absence).collect();
         absences.dedup();
         Ok(absences)
+    }
+}
+
+fn remedy(url: &Url, obstacle: Option<Obstacle>, can_be_overruled: bool) -> Remedy {
+    match obstacle {
+        None => Remedy::Capture,
+        Some(_) if can_be_overruled => Remedy::None,
+        Some(obstacle) => Remedy::Advice(obstacle.advice(url)),
     }
 }
 

@@ -112,6 +112,10 @@ impl Controller {
         let alike = |id: &str| crawl.findings.iter().find(|own| own.id == id && own.kind == FindingKind::Alike);
         let reason = |own: report::verdict::Reason| Reason {
             overrule: overrule(&own.id),
+            needs_live_check: crawl
+                .findings
+                .iter()
+                .any(|finding| finding.id == own.id && finding.kind == FindingKind::Trap),
             may_be_an_outage: alike(&own.id).is_some(),
             outage: alike(&own.id).and_then(|own| outages::marked_for(&rules.rules.outages, &crawl, own)).cloned(),
             since: (own.id != crawl.id && !crawl.capture).then_some(own.since),
