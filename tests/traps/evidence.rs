@@ -52,6 +52,60 @@ fn pages_that_differ_only_in_figures_are_captured_whole_each_month() {
     }
 }
 
+/// Months from December 2026, with a way to both neighbours. `content` is asked for the years 2015 to 2026.
+fn months(content: fn(u64, u64) -> Option<String>, empty: &'static str) -> Site {
+    site_with("/t?y=2026&m=12", move |hit, _| {
+        let [year, month] = hit.numbers()[..] else { return String::new() };
+        let neighbours = [-2, 0].map(|step| (year * 12 + month).wrapping_add_signed(step));
+        let shown = content(year, month).filter(|_| (2015..=2026).contains(&year));
+        shown.unwrap_or(empty.into()) + &links(neighbours.map(|at| format!("?y={}&m={}", at / 12, at % 12 + 1)))
+    })
+}
+
+#[test]
+fn an_endless_series_is_followed_while_its_pages_have_more_than_an_empty_one() {
+    let zeros = "<tr><td>Group<td>0<tr><td>Group<td>0<tr><td>Group<td>0<tr><td>Group<td>0";
+    for (site, years) in [
+        (months(|year, month| Some(table(year * 12 + month, 4, 30)), "No data"), 2015..2027),
+        (months(|year, month| Some(table(year * 12 + month, 4, 30)), zeros), 2015..2027),
+        (months(|year, month| Some(format!("<script>draw({})</script>", year * 977 + month)), "No data"), 2015..2027),
+        // It has lain empty for years.
+        (months(|year, month| (year < 2019).then(|| prose(year * 12 + month)), "No news"), 2015..2019),
+    ] {
+        Yearbook::new().ok(&["crawl", &site.origin]);
+        let wanted = years.flat_map(|year| (1..=12).map(move |month| format!("/t?y={year}&m={month}")));
+        assert_eq!(wanted.filter(|month| site.times_asked(month) == 0).collect::<Vec<_>>(), [""; 0]);
+        assert!(site.times_asked_under("/t") < 144 + super::BUDGET, "{}", site.times_asked_under("/t"));
+    }
+}
+
+#[test]
+fn a_year_that_the_site_ignores_is_no_proof_of_a_trap() {
+    let site = Site::new();
+    site.page("/", links(["/r?page=1&year=2024"])).route("/r?*", |hit| {
+        let [page, year] = hit.numbers()[..] else { unreachable!() };
+        let next = links([format!("?page={}&year={year}", page + 1)]);
+        Reply::html(table(page, 20, 21) + &next).status(if page <= 120 { 200 } else { 404 })
+    });
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_eq!(captured(&yearbook, &site, "/r"), 120);
+}
+
+#[test]
+fn a_cached_sidebar_and_style_sheets_that_import_each_other_end() {
+    crawl_within_budget(&site_with("/t?at=1", |hit, visit| {
+        format!("<p>Nothing here<aside>{}</aside>", prose(visit / 20)) + &next_page(hit, u64::MAX, "?at=")
+    }));
+
+    let site = Site::new();
+    site.page("/", "<link rel=stylesheet href=/t/s.css>").route("/t/*", |hit| {
+        let imports = if hit.target.len() < 40 { "@import 'a/s.css'; @import 'b/s.css';" } else { "" };
+        Reply::new("text/css", format!("/* {} */ {imports}", hit.target))
+    });
+    crawl_within_budget(&site);
+}
+
 #[test]
 fn pages_that_differ_in_one_word_are_captured_and_one_that_changes_with_each_request_is_noise() {
     let site = site_with("/t/staff/1", |hit, _| {

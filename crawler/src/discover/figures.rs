@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use crate::scope::traps::hash;
+use crate::scope::traps::tokens::is_dated;
 
 /// Later figures of a page are not looked at.
 const MAX_FIGURES: usize = 100_000;
@@ -10,6 +11,10 @@ const MAX_FIGURES: usize = 100_000;
 const MIN_LARGE: u64 = 60;
 /// A date with a time has no more numbers. A line with a year and more than these is data.
 const MAX_NUMBERS_IN_A_DATE: usize = 8;
+
+const MAX_RESULTS_ON_A_PAGE: u64 = 100;
+/// In markup, a shorter run of letters and digits is a colour, a size or the name of a variable.
+const MIN_HIDDEN_CODE_BYTES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Figure {
@@ -22,9 +27,20 @@ pub struct Figure {
     pub is_large: bool,
 }
 
+impl Figure {
+    /// Whether it could be the first or last result on the page with this number or offset.
+    pub fn may_count_to(self, page: u64) -> bool {
+        let is_a_multiple = |of: u64| self.value.checked_rem(of).is_some_and(|rest| rest <= 1);
+        self.value.wrapping_sub(page) <= MAX_RESULTS_ON_A_PAGE
+            || [page.wrapping_sub(1), page, page.wrapping_add(1)].into_iter().any(is_a_multiple)
+    }
+}
+
 #[derive(Default)]
 pub struct Figures {
     pub all: Vec<Figure>,
+    /// Those in scripts and attributes, such as the data of a chart. Small numbers and times are not among them.
+    pub hidden: Vec<Figure>,
     /// A bit for each of the numbers 1 to 28 that stands alone, as the days of a month do.
     days: u32,
     label: u64,
@@ -87,6 +103,19 @@ impl Figures {
         }
     }
 
+    pub fn add_hidden(&mut self, code_or_value: &str, slot: u64) {
+        let with_digits = runs(code_or_value).filter(|run| run.bytes().any(|byte| byte.is_ascii_digit()));
+        for (place, run) in (0..).zip(with_digits).take(MAX_FIGURES - self.hidden.len()) {
+            let (value, is_large) = match run.parse::<u64>() {
+                Ok(number) if number >= MIN_LARGE && !is_a_year(number) => (number, true),
+                Err(_) if run.len() >= MIN_HIDDEN_CODE_BYTES => (code(run), false),
+                _ => continue,
+            };
+            let figure = Figure { slot: slot.wrapping_add(place), label: 0, value, is_large };
+            self.hidden.extend((!is_dated(run)).then_some(figure));
+        }
+    }
+
     pub fn has_a_month_of_days(&self) -> bool {
         self.days.count_ones() == 28
     }
@@ -104,9 +133,19 @@ impl Figures {
         (is_dated || is_regular) && others.into_iter().collect::<HashSet<_>>().len() < most
     }
 
+    /// Whether it has any, and another page has them all.
+    pub fn are_among(&self, other: &Self) -> bool {
+        let known: HashSet<u64> = other.all.iter().map(|figure| figure.value).collect();
+        !self.all.is_empty() && self.all.iter().all(|figure| known.contains(&figure.value))
+    }
+
     /// The slots of the figures that another page lacks, wherever it might have them.
     pub fn slots_beyond(&self, other: &Self) -> impl Iterator<Item = u64> {
-        let known: HashSet<u64> = other.all.iter().map(|figure| figure.value).collect();
-        self.all.iter().filter(move |figure| !known.contains(&figure.value)).map(|figure| figure.slot)
+        let known: HashSet<u64> = other.all.iter().chain(&other.hidden).map(|figure| figure.value).collect();
+        self.all
+            .iter()
+            .chain(&self.hidden)
+            .filter(move |figure| !known.contains(&figure.value))
+            .map(|figure| figure.slot)
     }
 }

@@ -206,6 +206,11 @@ impl Visitor for PageReader<'_> {
             self.own_path.replace_range(.., base.url.path());
         }
         self.nofollow = element.get("rel").is_some_and(|relations| relations.to_ascii_lowercase().contains("nofollow"));
+        for (name, value) in element.attributes() {
+            if name.starts_with("data-") || (tag, name) == ("input", "value") {
+                self.found.prose.add_hidden(&value());
+            }
+        }
         self.alternates.element(element);
         let markup = markup_of(element);
         self.found.watched = Some(Vec::new());
@@ -238,6 +243,7 @@ impl Visitor for PageReader<'_> {
 
     fn script(&mut self, text: &str, base: &Base) -> Option<String> {
         self.alternates.script(text);
+        self.found.prose.add_hidden(text);
         match self.script_type.as_str() {
             // Bot protections hide a link there, and block whoever follows it.
             "ignore" => {}

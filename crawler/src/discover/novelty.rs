@@ -9,11 +9,11 @@ use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 use yearbook_formats::digest::Sha1;
 
-use super::figures::{Figure, Figures, codes_in};
-use super::prose::{word_hash, words};
+use super::figures::{Figure, codes_in};
+use super::prose::{Measure, Prose, word_hash, words};
 use crate::discover::{ContentKind, Discovery};
 use crate::model::candidate::{Hop, host_of};
-use crate::scope::traps::family::path_shape;
+use crate::scope::traps::family::{path_shape, repeats_a_segment};
 use crate::scope::traps::hash;
 use crate::scope::traps::tokens::{is_dated, numbers, tokens};
 
@@ -57,14 +57,26 @@ impl Freshness {
 pub struct News {
     /// By all but its figures, so never [`Freshness::Figures`].
     pub freshness: Freshness,
-    pub figures: u32,
+    pub measure: Measure,
     /// Its small figures count as 1 together.
     pub new_figures: u32,
+    /// Any new figures follow from its number, as in "Results 401 to 420".
+    pub has_only_a_range: bool,
+    pub new_hidden_figures: u32,
+    /// No other page has had the same words and figures together, in any order. A new month of a calendar may be so.
+    pub is_a_new_mix: bool,
 }
 
 impl News {
     /// For a file that is taken for new without being read.
-    pub const FRESH: Self = Self { freshness: Freshness::Fresh, figures: 0, new_figures: 0 };
+    pub const FRESH: Self = Self {
+        freshness: Freshness::Fresh,
+        measure: Measure { figures: 0, hidden_figures: 0, passages: 0 },
+        new_figures: 0,
+        has_only_a_range: false,
+        new_hidden_figures: 0,
+        is_a_new_mix: true,
+    };
 
     /// Whether its figures make it new, unless there is evidence that they are made up.
     pub fn has_many_new_figures(self) -> bool {
@@ -90,7 +102,7 @@ impl Novelty {
         let is_named = found.content_kind == ContentKind::Page && self.is_new((site, naming(url, found)));
         let freshness = match found.content_kind {
             ContentKind::File if new_bytes => Freshness::Fresh,
-            ContentKind::Code if new_bytes => Freshness::Code,
+            ContentKind::Code if new_bytes && !self.imports_in_a_loop(site, url, found) => Freshness::Code,
             ContentKind::File | ContentKind::Code => Freshness::Stale,
             ContentKind::Page | ContentKind::Data => {
                 match (self.has_new_words(site, url, found), self.lists_new_items(site, url, found)) {
@@ -101,23 +113,41 @@ impl Novelty {
                 }
             }
         };
-        let figures = found.prose.figures.all.len() as u32;
-        News { freshness, figures, new_figures: self.new_figures(site, url, &found.prose.figures) }
+        self.weigh_figures(site, url, &found.prose, freshness)
     }
 
     /// Neither their order nor a number or code from the page's own URL makes figures new.
-    fn new_figures(&self, site: u64, url: &Url, figures: &Figures) -> u32 {
-        let (echoes, mut sum) = (numbers_of(url), 0u64);
-        let codes = codes_in(&address(url));
+    fn weigh_figures(&self, site: u64, url: &Url, prose: &Prose, freshness: Freshness) -> News {
+        let (figures, echoes, codes) = (&prose.figures, numbers_of(url), codes_in(&address(url)));
         // A small number may be in the URL by chance.
-        let is_an_echo = |figure: &Figure| if figure.is_large { &echoes } else { &codes }.contains(&figure.value);
-        let own = || figures.all.iter().filter(|figure| !is_an_echo(figure));
-        let large = own().filter(|figure| figure.is_large && self.is_new((site, figure.label, figure.value))).count();
-        own().for_each(|figure| sum = sum.wrapping_add(hash(figure.value)));
+        let is_its_own = |figure: &&Figure| !if figure.is_large { &echoes } else { &codes }.contains(&figure.value);
+        let (own, hidden) = (|| figures.all.iter().filter(is_its_own), || figures.hidden.iter().filter(is_its_own));
+        let add = |sum: u64, value: u64| sum.wrapping_add(hash(value));
+        let sum = own().map(|figure| figure.value).fold(0, add);
+        let large: Vec<&Figure> =
+            own().filter(|own| own.is_large && self.is_new((site, own.label, own.value))).collect();
         let are_new_together = own().any(|figure| !echoes.contains(&figure.value))
             && self.is_new((site, "figures", sum))
             && !figures.may_be_a_calendar(is_dated(&url[Position::BeforePath..]));
-        (large as u32).max(u32::from(are_new_together))
+        let is_a_bound = |figure: &&Figure| echoes.iter().any(|&page| figure.may_count_to(page));
+        let is_small = |figure: &Figure| !figure.is_large && !echoes.contains(&figure.value);
+        let mix = own().chain(hidden()).map(|figure| figure.value).filter(|value| !echoes.contains(value));
+        News {
+            freshness,
+            measure: prose.measure(&echoes),
+            new_figures: (large.len() as u32).max(u32::from(are_new_together)),
+            has_only_a_range: large.len() <= 2
+                && large.iter().all(is_a_bound)
+                && !(large.is_empty() && are_new_together && own().any(is_small)),
+            new_hidden_figures: hidden().filter(|figure| self.is_new((site, "hidden", figure.value))).count() as u32,
+            is_a_new_mix: self.is_new((site, "mix", mix.chain(prose.words.iter().copied()).fold(0, add))),
+        }
+    }
+
+    /// Whether it names the same files as other code has, from a path that has begun to repeat itself.
+    fn imports_in_a_loop(&self, site: u64, url: &Url, found: &Discovery) -> bool {
+        let names: Vec<String> = found.links.iter().map(|link| tail(&link.url)).collect();
+        !self.is_new((site, "imports", names)) && repeats_a_segment(url)
     }
 
     /// The same for one page under two session ids, though a quotation in its margin changes.
@@ -224,7 +254,8 @@ fn address(url: &Url) -> Cow<'_, str> {
     percent_decode_str(&url[Position::BeforePath..]).decode_utf8_lossy()
 }
 
-fn numbers_of(url: &Url) -> Vec<u64> {
+/// The numbers in the path and query.
+pub fn numbers_of(url: &Url) -> Vec<u64> {
     numbers(&url[Position::BeforePath..]).filter_map(|number| number.parse().ok()).collect()
 }
 

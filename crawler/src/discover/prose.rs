@@ -16,6 +16,28 @@ const MAX_LABEL_WORDS: usize = 4;
 /// Ends a phrase in the list of words.
 const STOP: u64 = 0;
 
+/// The months of a calendar differ by fewer texts than this.
+const MIN_MORE_PASSAGES: u16 = 16;
+
+/// How much a page has. That of a made-up URL shows what an empty page has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Measure {
+    /// Other than 0.
+    pub figures: u16,
+    pub hidden_figures: u16,
+    pub passages: u16,
+}
+
+impl Measure {
+    /// Months and grids vary in length, so it takes half as many figures again.
+    pub fn exceeds(self, empty: Self) -> bool {
+        let by_half = |own: u16, other: u16| 2 * u32::from(own) > 3 * u32::from(other);
+        by_half(self.figures, empty.figures)
+            || by_half(self.hidden_figures, empty.hidden_figures)
+            || self.passages.saturating_sub(empty.passages) >= MIN_MORE_PASSAGES
+    }
+}
+
 #[derive(Default)]
 pub struct Prose {
     /// Each word's hash, with [`STOP`] after each phrase.
@@ -62,6 +84,28 @@ impl Prose {
         self.passages.extend((self.words.len() > before).then_some((slot, self.words.len())));
     }
 
+    /// For a script, or the value of an attribute of the last start tag.
+    pub fn add_hidden(&mut self, text: &str) {
+        if text.bytes().any(|byte| byte.is_ascii_digit()) {
+            let key = [!self.tags[0], self.tags[1]];
+            let count = self.texts.entry(key).or_default();
+            *count += 1;
+            self.figures.add_hidden(text, hash((key, *count)));
+        }
+    }
+
+    /// `echoes` are the numbers of the page's own URL.
+    pub fn measure(&self, echoes: &[u64]) -> Measure {
+        let capped = |count: usize| u16::try_from(count).unwrap_or(u16::MAX);
+        Measure {
+            figures: capped(
+                self.figures.all.iter().filter(|own| own.value != 0 && !echoes.contains(&own.value)).count(),
+            ),
+            hidden_figures: capped(self.figures.hidden.len()),
+            passages: capped(self.passages.len()),
+        }
+    }
+
     fn add_words(&mut self, text: &str) {
         let (mut phrase, mut after_number, mut word) = (self.words.len(), false, Word::EMPTY);
         for (at, c) in text.char_indices().chain([(text.len(), '.')]) {
@@ -96,6 +140,16 @@ impl Prose {
         if words(text).count() <= MAX_LABEL_WORDS && self.labels.len() < MAX_WORDS {
             self.labels.extend(words(text).map(word_hash));
         }
+    }
+
+    /// Only its words.
+    pub fn without_figures(self) -> Self {
+        Self { words: self.words, passages: self.passages, ..Self::default() }
+    }
+
+    /// The memory that its words take.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.words[..]) + size_of_val(&self.passages[..])
     }
 
     pub fn words(&self) -> usize {
@@ -139,7 +193,9 @@ impl Prose {
     }
 
     pub fn remove(&mut self, noise: &Noise) {
-        self.figures.all.retain(|figure| !noise.figures.contains(&figure.slot));
+        for figures in [&mut self.figures.all, &mut self.figures.hidden] {
+            figures.retain(|figure| !noise.figures.contains(&figure.slot));
+        }
         if noise.has_words() {
             let (mut words, mut passages) = (Vec::new(), Vec::new());
             for (slot, own) in self.passages().filter(|(slot, _)| !noise.passages.contains(slot)) {

@@ -8,11 +8,12 @@ use super::outages::Outages;
 use super::sampling::Sampler;
 use super::statistics::Statistics;
 use super::traps::{Judgement, TrapDetector};
+use crate::discover::Link;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::memory::Recall;
 use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Confidence, Need, host_of, origin_of};
+use crate::model::candidate::{Confidence, Hop, Need, host_of, origin_of};
 use crate::model::outcome::Captured;
 use crate::scope::signed::is_signed;
 use crate::visit::job::{Analysis, Job, Outcome, VisitResult};
@@ -83,12 +84,13 @@ impl Intake<'_, '_> {
             self.outages.count_success(candidate)?;
         }
         let judgement = match captured.interception {
-            Some(_) => Judgement { has_firm_links: false, awaits_credit: false },
+            Some(_) => Judgement { has_firm_links: false, awaits_credit: false, earlier_years: Vec::new() },
             None => self.traps.weigh(candidate, captured, &analysis, self.origins)?,
         };
         self.frontier.mark_captured(job.id, captured, judgement.awaits_credit)?;
         self.sampler.note_capture(job, captured, &analysis)?;
-        for link in std::mem::take(&mut analysis.links) {
+        let earlier_years = judgement.earlier_years.iter().map(|url| Link::new(url.clone(), Hop::Inferred));
+        for link in std::mem::take(&mut analysis.links).into_iter().chain(earlier_years) {
             if let Some(child) = self.enqueuer.candidate_for(job.id, candidate, link, judgement.has_firm_links)? {
                 self.enqueuer.enqueue(child, self.origins, self.statistics)?;
             }

@@ -21,6 +21,8 @@ pub enum Tally {
     Discounted,
     /// By family: URLs that were skipped without proof that it is a trap.
     Unproven,
+    /// By family: more than 0 once it has been tried in earlier years.
+    LookedBack,
     /// By host, and by the id of the file that they were found in: wrong guesses less right ones.
     WrongGuesses,
     /// By a URL without its token: the signature of the first page fetched, and whether another has agreed.
@@ -78,6 +80,7 @@ impl Tally {
             Self::MadeUp => "MadeUp",
             Self::Discounted => "Discounted",
             Self::Unproven => "Unproven",
+            Self::LookedBack => "LookedBack",
             Self::WrongGuesses => "WrongGuesses",
             Self::TokenPage => "TokenPage",
             Self::TokenPageAgreed => "TokenPageAgreed",

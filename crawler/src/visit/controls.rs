@@ -18,9 +18,10 @@ use super::job::{Analysis, ControlResult, Job, MadeUpAnswer};
 use super::{VisitError, Visitor};
 use crate::discover::Discovery;
 use crate::discover::noise::Noise;
-use crate::discover::novelty::Freshness;
+use crate::discover::novelty::{Freshness, News, numbers_of};
 use crate::discover::prose::Prose;
 use crate::model::candidate::{Candidate, Confidence, Hop, purpose};
+use crate::model::recent::Recent;
 use crate::scope::traps::family::Families;
 use crate::scope::traps::hash;
 use crate::scope::traps::made_up::{MadeUpUrl, is_a_step};
@@ -43,12 +44,15 @@ enum Control {
 pub struct Controls {
     suspects: Mutex<HashMap<u64, u32>>,
     noise: Mutex<HashMap<u64, Noise>>,
+    /// The last made-up page of each endless family.
+    empty_pages: Mutex<Recent<u64, Arc<Prose>>>,
 }
 
 /// A page for which control requests are due, with the families that each is for.
 pub struct Sample {
     prose: Prose,
     links: Vec<Url>,
+    has_new_figures: bool,
     due: [Vec<String>; 2],
 }
 
@@ -61,15 +65,28 @@ impl Controls {
         }
     }
 
+    /// Takes what differs between 2 forms of one page for noise.
+    fn learn(&self, family: &str, one: &Prose, other: &Prose) -> Option<ControlResult> {
+        let has_words = self.noise.lock().entry(hash(family)).or_default().learn(one, other);
+        has_words.then(|| ControlResult::NoisyWords(family.into()))
+    }
+
+    /// An empty page differs from an earlier one only by noise. That may change too slowly for a second fetch to show.
+    fn learn_from_an_empty_page(&self, family: &str, page: &Arc<Prose>) -> Option<ControlResult> {
+        let earlier = self.empty_pages.lock().get(hash(family));
+        self.empty_pages.lock().insert(hash(family), page.clone(), page.bytes());
+        (earlier.words() > 0).then(|| self.learn(family, &earlier, page))?
+    }
+
     /// Counts a page that succeeded, and takes its text if it is the one to sample.
-    pub fn sample(&self, page: &Candidate, freshness: Freshness, found: &mut Discovery) -> Option<Box<Sample>> {
+    pub fn sample(&self, page: &Candidate, news: News, found: &mut Discovery) -> Option<Box<Sample>> {
         let via = page.via.as_ref().filter(|_| page.confidence != Confidence::Guess && !page.is_seed())?;
         // A page that answers for a picture or a script has not been read.
         if purpose(&page.url).is_some_and(Purpose::is_embed) {
             return None;
         }
         let (families, parent) = (Families::of(&page.url), Families::of(via));
-        let lacks_words = freshness != Freshness::Fresh;
+        let lacks_words = news.freshness != Freshness::Fresh;
         // Pages that lead to more of their kind can go on without end, if noise makes each seem new.
         let is_self_linked = families.shape() == parent.shape()
             || page.url.path() == via.path()
@@ -87,11 +104,33 @@ impl Controls {
         let due = [count(Control::SecondFetch, lacks_words || is_self_linked), count(Control::MadeUpUrl, lacks_words)];
         due.iter().any(|families| !families.is_empty()).then(|| {
             Box::new(Sample {
-                prose: std::mem::take(&mut found.prose),
                 links: page_links(found).cloned().collect(),
+                has_new_figures: news.is_a_new_mix && !found.prose.figures.may_be_a_calendar(false),
                 due,
+                prose: std::mem::take(&mut found.prose),
             })
         })
+    }
+}
+
+impl Sample {
+    /// What the response to a made-up URL shows of the real `page`.
+    fn compare(&self, page: &Candidate, made_up: &MadeUpUrl, status: u16, found: &Discovery) -> Option<MadeUpAnswer> {
+        let refused = MadeUpAnswer::Refused { is_sequence: made_up.is_sequence };
+        match status {
+            200..300 if made_up.leads_on(page_links(found)) => {
+                Some(MadeUpAnswer::Endless(found.prose.measure(&numbers_of(&made_up.url))))
+            }
+            200..300 => {
+                // Where the real page leads on and the made-up one does not, the series has an end.
+                let is_a_chain = self.links.iter().any(|link| is_a_step(&page.url, link));
+                let apart = self.prose.words_lacking_in(&found.prose).max(found.prose.words_lacking_in(&self.prose));
+                let is_alike = apart <= MAX_WORDS_APART && !(is_a_chain && made_up.is_sequence);
+                Some(if is_alike { MadeUpAnswer::Alike } else { refused })
+            }
+            300..=400 | 404 | 410 => Some(refused),
+            _ => None,
+        }
     }
 }
 
@@ -103,48 +142,42 @@ impl Visitor {
     /// Sends the control requests that are due. One that fails or is abandoned gives no evidence, and costs nothing.
     pub(super) async fn send_controls(self: &Arc<Self>, job: &Job, analysis: &mut Analysis) {
         let Some(sample) = analysis.sample.take().filter(|_| !job.is_anonymous) else { return };
-        let (Sample { mut prose, links, due: [for_noise, for_its_end] }, page) = (*sample, &job.candidate);
+        let (mut sample, page) = (*sample, &job.candidate);
+        let [for_noise, for_its_end] = std::mem::take(&mut sample.due);
         // Other hosts' pages must not wait for this one's politeness delay.
         analysis.permit = None;
         if !for_noise.is_empty()
             && let Ok((200..300, again)) = self.control(job, page.clone()).await
         {
-            for family in for_noise {
-                let has_words =
-                    self.controls.noise.lock().entry(hash(&family)).or_default().learn(&prose, &again.prose);
-                analysis.controls.extend(has_words.then_some(ControlResult::NoisyWords(family)));
-            }
-            self.controls.remove_noise(&page.url, &mut prose);
+            let learn = |family: &String| self.controls.learn(family, &sample.prose, &again.prose);
+            analysis.controls.extend(for_noise.iter().filter_map(learn));
+            self.controls.remove_noise(&page.url, &mut sample.prose);
         }
         if !for_its_end.is_empty()
-            && let Some(answer) = self.ask_for_a_made_up_url(job, &prose, &links).await
+            && let Some((answer, prose)) = self.ask_for_a_made_up_url(job, &sample).await
         {
-            analysis.controls.extend(for_its_end.into_iter().map(|family| ControlResult::MadeUp(family, answer)));
+            let empty_page = matches!(answer, MadeUpAnswer::Endless(_)).then(|| Arc::new(prose.without_figures()));
+            for family in for_its_end {
+                let shape = empty_page.as_ref().filter(|_| family == Families::of(&page.url).shape());
+                analysis.controls.extend(shape.and_then(|own| self.controls.learn_from_an_empty_page(&family, own)));
+                analysis.controls.push(ControlResult::MadeUp(family, answer));
+            }
         }
     }
 
-    async fn ask_for_a_made_up_url(self: &Arc<Self>, job: &Job, real: &Prose, links: &[Url]) -> Option<MadeUpAnswer> {
-        let page = &job.candidate;
-        let made_up = MadeUpUrl::like(&page.url, page.via.as_ref(), self.clock.now().year() as u64)?;
-        let candidate = Candidate { url: made_up.url.clone(), ..page.clone() };
-        if !self.may_request(&candidate) {
-            return None;
-        }
-        let refused = MadeUpAnswer::Refused { is_sequence: made_up.is_sequence };
-        match self.control(job, candidate).await.ok()? {
-            (200..300, found) if made_up.leads_on(page_links(&found)) => {
-                Some(MadeUpAnswer::Endless { figures: found.prose.figures.all.len() as u32 })
+    async fn ask_for_a_made_up_url(self: &Arc<Self>, job: &Job, real: &Sample) -> Option<(MadeUpAnswer, Prose)> {
+        let (page, mut last) = (&job.candidate, None);
+        for made_up in MadeUpUrl::like(&page.url, page.via.as_ref(), self.clock.now().year() as u64) {
+            let candidate = Some(Candidate { url: made_up.url.clone(), ..page.clone() });
+            let (status, found) = self.control(job, candidate.filter(|own| self.may_request(own))?).await.ok()?;
+            // The real page's own figures show only that the site ignores what was changed.
+            let is_ignored = real.has_new_figures && real.prose.figures.are_among(&found.prose.figures);
+            last = real.compare(page, &made_up, status, &found).map(|answer| (answer, found.prose));
+            if !is_ignored {
+                break;
             }
-            (200..300, found) => {
-                // Where the real page leads on and the made-up one does not, the series has an end.
-                let is_a_chain = links.iter().any(|link| is_a_step(&page.url, link));
-                let apart = real.words_lacking_in(&found.prose).max(found.prose.words_lacking_in(real));
-                let is_alike = apart <= MAX_WORDS_APART && !(is_a_chain && made_up.is_sequence);
-                Some(if is_alike { MadeUpAnswer::Alike } else { refused })
-            }
-            (300..=400 | 404 | 410, _) => Some(refused),
-            _ => None,
         }
+        last
     }
 
     /// The status, and what the response has without the noise that is known. An interception or a truncated body has

@@ -6,6 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::controls::Sample;
 use crate::discover::novelty::News;
+use crate::discover::prose::Measure;
 use crate::discover::{ContentKind, Link};
 use crate::error::Result;
 use crate::model::candidate::Candidate;
@@ -91,8 +92,8 @@ pub enum MadeUpAnswer {
     Refused { is_sequence: bool },
     /// With the same words as the real URL, which is therefore no more real.
     Alike,
-    /// With a page that leads on to more, and has this many figures.
-    Endless { figures: u32 },
+    /// With a page that leads on to more, and has this much.
+    Endless(Measure),
 }
 
 pub enum Outcome {

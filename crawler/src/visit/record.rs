@@ -14,6 +14,7 @@ use crate::discover::{ContentKind, Discovery, Link};
 use crate::model::candidate::{Candidate, Hop, purpose};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::validators::Oversize;
+use crate::scope::traps::family::repeats_a_segment;
 use crate::scope::traps::tokens::{is_dated, tokens};
 
 /// A response with more keeps its permit until the frontier has taken them in, so that long lists cannot pile up.
@@ -111,8 +112,7 @@ impl Visitor {
         let note = oversize
             .map(Note::Oversize)
             .or(validators.filter(|_| !found.links.iter().any(is_followed)).map(Note::Validators));
-        let sample =
-            news.filter(|_| is_page).and_then(|news| self.controls.sample(candidate, news.freshness, &mut found));
+        let sample = news.filter(|_| is_page).and_then(|news| self.controls.sample(candidate, news, &mut found));
         let can_be_opened = exchange.head.status == 200 && is_page && !is_sign_in_page && exchange.truncation.is_none();
         Ok(Analysis {
             scripts: (can_be_opened && found.signs.has_scripts)
@@ -140,11 +140,10 @@ impl Visitor {
     }
 }
 
-/// `is_stored` says whether the response has validators. A segment that comes twice shows a loop of symbolic links.
+/// `is_stored` says whether the response has validators.
 fn looks_static(url: &Url, is_stored: bool) -> bool {
-    let mut seen = foldhash::HashSet::default();
     url.query().is_none()
         && (is_stored || purpose(url).is_some_and(|own| own.is_page() && !own.is_server_program()))
         && !is_dated(url.path())
-        && url.path().split('/').filter(|segment| !segment.is_empty()).all(|segment| seen.insert(segment))
+        && !repeats_a_segment(url)
 }

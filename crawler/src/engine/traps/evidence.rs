@@ -2,6 +2,7 @@
 
 use super::TrapDetector;
 use crate::discover::novelty::{Freshness, MIN_NEW_FIGURES, News};
+use crate::discover::prose::Measure;
 use crate::error::Result;
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::Candidate;
@@ -14,7 +15,9 @@ impl MadeUpAnswer {
         match self {
             Self::Refused { is_sequence } => -1 - i64::from(is_sequence),
             Self::Alike => -3,
-            Self::Endless { figures } => 1 + i64::from(figures),
+            Self::Endless(Measure { figures, hidden_figures, passages }) => {
+                1 + (i64::from(figures) | i64::from(hidden_figures) << 16 | i64::from(passages) << 32)
+            }
         }
     }
 
@@ -23,7 +26,10 @@ impl MadeUpAnswer {
             0 => None,
             -2 | -1 => Some(Self::Refused { is_sequence: code == -2 }),
             ..0 => Some(Self::Alike),
-            _ => Some(Self::Endless { figures: (code - 1) as u32 }),
+            _ => {
+                let [figures, hidden_figures, passages] = [0, 16, 32].map(|shift| ((code - 1) >> shift) as u16);
+                Some(Self::Endless(Measure { figures, hidden_figures, passages }))
+            }
         }
     }
 }
@@ -37,7 +43,7 @@ impl TrapDetector<'_> {
                 ControlResult::MadeUp(pattern, answer) => {
                     self.frontier.reset(Tally::MadeUp, pattern)?;
                     self.frontier.count(Tally::MadeUp, pattern, answer.code())?;
-                    (pattern, matches!(answer, MadeUpAnswer::Endless { figures: 1.. }))
+                    (pattern, matches!(answer, MadeUpAnswer::Endless(Measure { figures: 1.., .. })))
                 }
             };
             let is_suspect = |link: &Candidate| {
@@ -65,15 +71,27 @@ impl TrapDetector<'_> {
             return Ok(news.freshness);
         }
         let [shape, folder, _] = &families.0;
-        // Months and grids vary in length, so only half as many figures again show more than a made-up page has.
+        let own_answer = self.made_up_answer(&families.0[..1])?;
         let has_figures = match self.made_up_answer(&families.0[..2])? {
-            Some(MadeUpAnswer::Endless { figures }) if 2 * news.figures <= 3 * figures => {
-                for family in [shape, folder].into_iter().filter(|_| news.has_many_new_figures()) {
+            Some(MadeUpAnswer::Endless(empty)) if !news.measure.exceeds(empty) => {
+                // A figure or two may be noise, unless the page was read after its shape's own control requests.
+                let is_clean = own_answer.is_some() && analysis.controls.is_empty();
+                let is_in_doubt = news.has_many_new_figures()
+                    || (is_clean && (!news.has_only_a_range || news.new_hidden_figures > 0));
+                for family in [shape, folder].into_iter().filter(|_| is_in_doubt) {
                     self.frontier.count(Tally::Discounted, &family.pattern, 1)?;
                 }
                 false
             }
-            _ => news.has_many_new_figures() || (news.new_figures > 0 && self.is_a_series(shape, news)?),
+            _ if news.has_many_new_figures() => true,
+            // Less is content too, if it is more than an empty page has, or if the series has an end.
+            _ => match own_answer {
+                Some(MadeUpAnswer::Endless(_)) => news.is_a_new_mix,
+                Some(MadeUpAnswer::Refused { is_sequence }) => {
+                    is_sequence && (news.new_figures > 0 || news.new_hidden_figures > 2 * MIN_NEW_FIGURES)
+                }
+                Some(MadeUpAnswer::Alike) | None => false,
+            },
         };
         Ok(match news.freshness {
             _ if has_figures => Freshness::Figures,
@@ -87,20 +105,11 @@ impl TrapDetector<'_> {
         })
     }
 
-    /// Whether a single new figure is content: the series has an end, or its empty pages have far fewer figures.
-    fn is_a_series(&self, shape: &Family, news: News) -> Result<bool> {
-        Ok(match self.made_up_answer(std::slice::from_ref(shape))? {
-            Some(MadeUpAnswer::Refused { is_sequence }) => is_sequence,
-            Some(MadeUpAnswer::Endless { figures }) => 2 * news.figures > 3 * figures + 2 * MIN_NEW_FIGURES,
-            Some(MadeUpAnswer::Alike) | None => false,
-        })
-    }
-
     /// Whether a URL's pages are known to be made up on demand, and to have had nothing that a reader would miss.
     /// `exhausted` is the family that has reached its limit.
     pub(super) fn is_proven(&self, families: &Families, exhausted: &Family) -> Result<bool> {
         let is_made_up =
-            matches!(self.made_up_answer(&families.0[..2])?, Some(MadeUpAnswer::Alike | MadeUpAnswer::Endless { .. }));
+            matches!(self.made_up_answer(&families.0[..2])?, Some(MadeUpAnswer::Alike | MadeUpAnswer::Endless(_)));
         Ok(is_made_up && self.frontier.tally(Tally::Discounted, &exhausted.pattern)? == 0)
     }
 }

@@ -76,6 +76,12 @@ pub fn path_shape(url: &Url) -> String {
     if shape.is_empty() { "/".into() } else { shape }
 }
 
+/// Whether a segment comes twice in the path, as in a loop of symbolic links or of relative URLs.
+pub fn repeats_a_segment(url: &Url) -> bool {
+    let mut seen = foldhash::HashSet::default();
+    !url.path().split('/').filter(|segment| !segment.is_empty()).all(|segment| seen.insert(segment))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -28,26 +28,32 @@ pub struct MadeUpUrl {
 }
 
 impl MadeUpUrl {
-    /// `via` is the page that links to `real`.
-    pub fn like(real: &Url, via: Option<&Url>, this_year: u64) -> Option<Self> {
+    /// The likeliest first. `via` is the page that links to `real`. There are 2 if a year may be only a parameter that
+    /// the site carries along, while another number counts the pages.
+    pub fn like(real: &Url, via: Option<&Url>, this_year: u64) -> Vec<Self> {
         let rest = &real[Position::BeforePath..];
-        let spans = number_spans(rest);
-        let year_in = |span: &Range<usize>| {
-            let year: u64 = rest[span.clone()].get(..4)?.parse().ok()?;
-            let is_a_year = matches!(span.len(), 4 | 6 | 8) && (1900..2200).contains(&year) && is_dated(rest);
-            is_a_year.then(|| (span.start..span.start + 4, (year.max(this_year) + YEARS_AHEAD).to_string()))
+        let (spans, year) = (number_spans(rest), year_in(rest));
+        let letters = |url: &Url| url.as_str().replace(|c: char| c.is_ascii_digit(), "");
+        let before: Option<Vec<u64>> =
+            via.filter(|via| letters(via) == letters(real)).map(|via| numbers_in(via).collect());
+        let is_sequence = year.is_some() || spans.len() == 1 || before.is_some();
+        let put = |span: &Range<usize>, marker: String, is_dated| {
+            Some(Self { url: replaced(real, span, &marker)?, is_sequence, marker, is_dated })
         };
         let far = |span: &Range<usize>| {
-            Some((span.clone(), rest[span.clone()].parse::<u64>().ok()?.checked_add(FAR)?.to_string()))
+            put(span, rest[span.clone()].parse::<u64>().ok()?.checked_add(FAR)?.to_string(), false)
         };
-        let dated = spans.iter().find_map(year_in);
-        let is_dated = dated.is_some();
-        let (span, marker) =
-            dated.or_else(|| spans.last().and_then(far)).unwrap_or_else(|| (last_name(rest), WORD.into()));
-        let text = [&real[..Position::BeforePath], &rest[..span.start], &marker, &rest[span.end..]].concat();
-        let letters = |url: &Url| url.as_str().replace(|c: char| c.is_ascii_digit(), "");
-        let is_sequence = is_dated || spans.len() == 1 || via.is_some_and(|via| letters(via) == letters(real));
-        Some(Self { url: text.parse().ok()?, is_sequence, marker, is_dated })
+        let mut steps = spans.iter().zip(before.as_deref().unwrap_or_default());
+        let counter = steps.rfind(|(span, before)| rest[(*span).clone()].parse() != Ok(**before)).map(|(span, _)| span);
+        match year {
+            Some((span, year)) => {
+                let other = counter.filter(|counter| counter.start != span.start).and_then(far);
+                put(&span, (year.max(this_year) + YEARS_AHEAD).to_string(), true).into_iter().chain(other).collect()
+            }
+            None => Vec::from_iter(
+                counter.or(spans.last()).and_then(far).or_else(|| put(&last_name(rest), WORD.into(), false)),
+            ),
+        }
     }
 
     /// Whether the links on its page lead further into URLs that cannot be real.
@@ -64,6 +70,26 @@ impl MadeUpUrl {
             families.shape() == own.shape() && (numbers_in(link).max() > largest || (self.is_dated && carries_it(link)))
         })
     }
+}
+
+/// A dated URL, moved to every 3rd year of the last 30.
+pub fn in_earlier_years(url: &Url, this_year: u64) -> Vec<Url> {
+    let Some((span, _)) = year_in(&url[Position::BeforePath..]) else { return Vec::new() };
+    (3..=30).step_by(3).filter_map(|back| replaced(url, &span, &(this_year - back).to_string())).collect()
+}
+
+/// The place and the value of the year in a dated path and query.
+fn year_in(rest: &str) -> Option<(Range<usize>, u64)> {
+    number_spans(rest).into_iter().filter(|span| matches!(span.len(), 4 | 6 | 8)).find_map(|Range { start, .. }| {
+        let year: u64 = rest[start..start + 4].parse().ok()?;
+        ((1900..2200).contains(&year) && is_dated(rest)).then_some((start..start + 4, year))
+    })
+}
+
+/// `span` is a part of the path and query.
+fn replaced(url: &Url, span: &Range<usize>, text: &str) -> Option<Url> {
+    let rest = &url[Position::BeforePath..];
+    [&url[..Position::BeforePath], &rest[..span.start], text, &rest[span.end..]].concat().parse().ok()
 }
 
 /// Whether a link leads to another page of the same series, and not to another view of this one.
@@ -123,14 +149,21 @@ mod tests {
             ("/list?sort=name", "/list?sort=yearbook-control", false),
             ("/", "/yearbook-control", false),
         ] {
-            let made_up = MadeUpUrl::like(&at(real), None, 2027).unwrap();
+            let made_up = MadeUpUrl::like(&at(real), None, 2027).remove(0);
             assert_eq!((made_up.url, made_up.is_sequence), (at(expected), is_sequence));
         }
     }
 
     #[test]
+    fn the_number_that_counts_the_pages_is_made_up() {
+        let made_up = |real, via| MadeUpUrl::like(&at(real), Some(&at(via)), 2027).into_iter().map(|own| own.url);
+        assert!(made_up("/r?p=6&menu=53", "/r?p=5&menu=53").eq([at("/r?p=987660&menu=53")]));
+        assert!(made_up("/r?p=6&y=2024", "/r?p=5&y=2024").eq(["/r?p=6&y=2036", "/r?p=987660&y=2024"].map(at)));
+    }
+
+    #[test]
     fn a_way_back_or_to_another_view_does_not_lead_on() {
-        let made_up = MadeUpUrl::like(&at("/r?page=6"), None, 2027).unwrap();
+        let made_up = MadeUpUrl::like(&at("/r?page=6"), None, 2027).remove(0);
         assert!(!made_up.leads_on(["/r?page=987659", "/r?page=1", "/r?page=987660&lang=fr"].map(at).iter()));
         assert!(made_up.leads_on([at("/r?page=987661")].iter()));
         assert!(is_a_step(&at("/r?page=6&tab=a"), &at("/r?page=7&tab=a")));
