@@ -51,6 +51,12 @@ fn is_command_key(key: &str) -> bool {
     keys.split_whitespace().any(|own| own == key)
 }
 
+/// Whether a query calls a function of a program, and so does not name a page: it has a command key or a way back.
+pub fn calls_a_function(url: &Url) -> bool {
+    let is_a_way_back = |key: &str| ["return", "redirect", "destination"].iter().any(|start| key.starts_with(start));
+    parameters(url).map(|(key, _)| squeezed(&key)).any(|key| is_command_key(&key) || is_a_way_back(&key))
+}
+
 /// Keys whose value is a path within the program, as in `?q=user/logout`.
 fn is_route_key(key: &str) -> bool {
     matches!(key, "q" | "r" | "route" | "page" | "p" | "path" | "module" | "controller" | "view" | "go")

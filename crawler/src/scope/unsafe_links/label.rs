@@ -4,7 +4,9 @@
 use url::Url;
 use yearbook_formats::media::Purpose;
 
-use super::address::{has_an_object, is_a_collection, is_a_file, is_freely_named, parameters, path_verbs, segments_of};
+use super::address::{
+    calls_a_function, has_an_object, is_a_collection, is_a_file, is_freely_named, parameters, path_verbs, segments_of,
+};
 use super::vocabulary::{Force, Term, squeezed, terms};
 use crate::model::candidate::{LinkSign, purpose};
 
@@ -75,6 +77,11 @@ impl Label {
         }
     }
 
+    /// All its words, [`squeezed`].
+    fn whole(&self) -> String {
+        self.0.iter().map(|(_, word)| word.as_str()).collect()
+    }
+
     /// How many words are neither verbs nor what programs act on.
     fn others(&self) -> usize {
         self.content().filter(|(term, _)| *term != Term::Object && term.force().is_none()).count()
@@ -108,7 +115,7 @@ impl Label {
         match force {
             Force::SignOut => self.sign_of_leaving(is_bare, url),
             _ if is_confirmed => by_force,
-            _ if self.is_spelt_out(verb, force, url) => LinkSign::Acts,
+            _ if self.is_spelt_out(verb, force, url) || (is_bare && self.is_in_the_query(verb, url)) => LinkSign::Acts,
             // A page of that name would have the same link.
             Force::Strong if is_bare && ends_deep_in(url, verb) => LinkSign::Commands,
             _ if !has_an_object(url) => LinkSign::Neutral,
@@ -141,7 +148,6 @@ impl Label {
     /// after one, as in `/subscriptions/abc/cancel`, or among an administrator's tools, as in `/admin/clear-cache`.
     fn is_spelt_out(&self, verb: &str, force: Force, url: &Url) -> bool {
         let segments: Vec<String> = segments_of(url.path()).into_iter().map(squeezed).collect();
-        let whole: String = self.0.iter().map(|(_, word)| word.as_str()).collect();
         let is_named =
             |folder: &str| self.content().any(|(_, word)| word.trim_end_matches('s') == folder.trim_end_matches('s'));
         let is_sure_verb = force >= Force::Strong && self.is_bare(force);
@@ -151,10 +157,19 @@ impl Label {
                 [.., folder, id, last] if last == verb && is_a_collection(folder) && self.is_bare(force) => {
                     is_sure_verb || (force == Force::Faint && id.parse::<u64>().is_ok())
                 }
-                [.., folder, last] if folder == "admin" => *last == whole && !url.path().ends_with('/'),
+                [.., folder, last] if folder == "admin" => *last == self.whole() && !url.path().ends_with('/'),
                 [.., own, _] => own == verb && is_sure_verb,
                 _ => false,
             }
+    }
+
+    /// Whether the query says the same, as `hideminor=1` does for "Hide", and `do=media&tab=upload` for "Upload".
+    fn is_in_the_query(&self, verb: &str, url: &Url) -> bool {
+        let is_the_label = |value: &str| value.rsplit(':').next().is_some_and(|name| squeezed(name) == self.whole());
+        parameters(url).any(|(key, value)| {
+            (squeezed(&key).starts_with(verb) && matches!(&*value, "1" | "true"))
+                || (is_the_label(&value) && calls_a_function(url))
+        })
     }
 
     /// The more that the URL looks like a command, the more the label must show that it is about that word.

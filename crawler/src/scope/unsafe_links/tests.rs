@@ -175,11 +175,15 @@ fn a_label_or_a_path_alone_leaves_a_doubt() {
         /remove/old-news Remove
         /posts/hello/delete/ Delete
         /bookings/abc/cancel Cancel booking
+        /w?title=Special:CreateAccount&returnto=A Create account
+        /w?title=Special:Changes&hideminor=1 Hide
+        /w?id=a&do=media&tab=upload Upload
         /admin/reset-index Reset index";
     let doubtful = "/projects/30 RESTORE
         /index.php?id=24 Publish
         /article.php?id=24 Unlock the past
         /course/28 Edit 101
+        /site.php?area=library&section=renew Renew
         /wiki/hello/purge Purge
         /help/mail/leaving Sign out of Webmail
         /news/update/32 Campus update
