@@ -63,7 +63,8 @@ pub fn attention_but(appliance: &Appliance, omitted: &[ProblemKind]) -> anyhow::
     let archive = &appliance.archive;
     let mut lines: Vec<String> =
         archive.fixity.schedule().files.values().filter_map(|(_, findings)| findings.first()).map(finding).collect();
-    lines.extend(lost_warcs(&archive.holdings()?));
+    // A ledger that cannot be read must not keep the other problems from being listed.
+    lines.extend(archive.holdings().iter().flat_map(lost_warcs));
     lines.extend(
         inbox::received(archive.folder())?
             .values()
