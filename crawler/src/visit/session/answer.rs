@@ -20,9 +20,9 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-/// Scripts, styles, and all of a tag but its name.
+/// Scripts, styles, links, and all of another tag but its name. A session's list of visited pages is only links.
 static MARKUP: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)<script\b.*?(?:</script|$)|<style\b.*?(?:</style|$)|<(\w*)[^>]*"));
+    LazyLock::new(|| pattern(r"(?s)<script\b.*?(?:</script|$)|<style\b.*?(?:</style|$)|<a\s.*?</a>|<(\w*)[^>]*"));
 /// Most languages have borrowed "cookie".
 static ASKS_FOR_A_COOKIE: LazyLock<Regex> = LazyLock::new(|| pattern(r"cookie|session\W[^.]{0,30}(expir|timed)"));
 static REFRESH: LazyLock<Regex> = LazyLock::new(|| pattern(r"http-equiv\W+refresh"));
@@ -105,7 +105,7 @@ fn of_a_page(html: &str, url: &str) -> (Kind, u64) {
     let (text, echoes): (_, HashSet<&str>) = (MARKUP.replace_all(html, " $1 "), words(url).collect());
     let own = words(&text).filter(|word| !echoes.contains(word) && !word.contains(|c: char| c.is_ascii_digit()));
     let kind = if ASKS_FOR_A_COOKIE.is_match(&text) || REFRESH.is_match(html) { Kind::Notice } else { Kind::Content };
-    (kind, own.fold(0, |sum, word| hash((sum, word))))
+    (kind, own.collect::<HashSet<_>>().into_iter().map(hash).fold(0, u64::wrapping_add))
 }
 
 /// As in `?sid=ID`, `;jsessionid=ID`, `/ID/` and `/(S(ID))/`. A form's token follows a quotation mark instead.
