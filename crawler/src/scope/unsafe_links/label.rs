@@ -219,6 +219,12 @@ fn is_its_name(url: &Url, label: &str) -> bool {
     let name = squeezed(label.split('(').next().unwrap_or(label));
     let ends_its_path = || segments_of(url.path()).pop().is_some_and(|last| squeezed(last) == name);
     let keys = "id code title name term word topic search q s query keyword tag category author";
+    // A wiki's page can lie in a namespace or under another page: `?title=Help:Commands/Delete`.
+    let is_named = |value: &str| {
+        squeezed(value) == name
+            || (parameters(url).count() == 1
+                && value.rsplit([':', '/']).next().is_some_and(|last| squeezed(last) == name))
+    };
     (is_freely_named(url) && ends_its_path())
-        || parameters(url).any(|(key, value)| keys.split(' ').any(|own| own == key) && squeezed(&value) == name)
+        || parameters(url).any(|(key, value)| keys.split(' ').any(|own| own == key) && is_named(&value))
 }

@@ -84,6 +84,7 @@ fn a_title_or_an_invitation_condemns_no_page() {
         /course/tree/src/edit?id=3911c30f edit
         /course/-/blob/main/bin/logout logout
         /unit?code=DEL DEL
+        /w?title=Help:Commands/Purge Purge
         /man?topic=unlink&name=remove remove(3)
         /docs/3/library/erase erase()
         /staff/26 Ban Ki-moon
