@@ -91,9 +91,12 @@ pub fn attention_but(appliance: &Appliance, omitted: &[ProblemKind]) -> anyhow::
         .filter(|problem| !omitted.contains(&problem.event))
         .filter(|problem| ![ProblemKind::Damage, ProblemKind::Paused, ProblemKind::Missed].contains(&problem.event));
     lines.extend(others.map(|problem| problem.text.split_whitespace().collect::<Vec<_>>().join(" ")));
-    let waiting = Alerts::load(appliance.folder()).waiting;
+    let (alerts, settings) = (Alerts::load(appliance.folder()), appliance.settings());
+    lines.extend(alerts.refused_recipients(&settings).map(|(to, reason)| {
+        format!("the mail server refused {to}; correct or remove that address under [mail]: {reason}")
+    }));
     for channel in [Channel::Mail, Channel::Webhook] {
-        let own = || waiting.iter().filter(|waiting| waiting.channel == channel);
+        let own = || alerts.waiting.iter().filter(|waiting| waiting.channel == channel);
         let unsent = |error| {
             format!(
                 "{} could not be sent by {channel}, and will be tried again: {error}",

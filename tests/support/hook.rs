@@ -36,12 +36,17 @@ impl Hook {
                 received.lock().extend(serde_json::from_slice::<Value>(&body).ok().filter(|_| !refuses));
                 drop(write!(
                     socket,
-                    "HTTP/1.1 {} \r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
-                    if refuses { 503 } else { 200 }
+                    "HTTP/1.1 {} \r\nConnection: close\r\n\r\n{}",
+                    if refuses { 503 } else { 200 },
+                    if refuses { "the channel of\n/hooks/covert-key is archived" } else { "ok" }
                 ));
             }
         });
         hook
+    }
+
+    pub fn last(&self) -> Value {
+        self.received.lock().last().cloned().unwrap()
     }
 
     /// Each once, though a kill may have it sent twice.

@@ -68,7 +68,80 @@ fn mail_goes_over_starttls_with_a_password_and_waits_for_a_server_that_is_down()
     yearbook.fails(&["test-alert"], 1, "535");
     configure("", "s3cret");
     yearbook.fails(&["test-alert"], 1, "certificate");
+    yearbook.configure(&format!("[mail]\nto = 'it@campus.test'\nserver = 'localhost:{port}'\nsecurity = 'none'"));
+    yearbook.fails(&["test-alert"], 1, "set security = \"starttls\" under [mail]");
     assert_eq!(mails().len(), 2);
+}
+
+/// A relay that knows no `left@`, defers `busy@` once, and lists the recipients of each mail that it takes.
+fn relay() -> (String, std::sync::mpsc::Receiver<String>) {
+    use std::io::{BufRead, BufReader, Write};
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, (taken, mails)) = (listener.local_addr().unwrap().to_string(), std::sync::mpsc::channel());
+    std::thread::spawn(move || {
+        let mut is_busy = true;
+        for mut socket in listener.incoming().flatten() {
+            let (mut lines, mut recipients) =
+                (BufReader::new(socket.try_clone().unwrap()).lines().map_while(Result::ok), Vec::new());
+            socket.write_all(b"220 relay\r\n").unwrap();
+            while let Some(line) = lines.next() {
+                let answer = if line.contains("left@") {
+                    "550 5.1.1 User unknown"
+                } else if line.starts_with("RCPT TO:<busy@") && std::mem::take(&mut is_busy) {
+                    "451 4.7.1 Greylisted"
+                } else if line == "DATA" {
+                    socket.write_all(b"354 go on\r\n").unwrap();
+                    lines.find(|line| line == ".");
+                    taken.send(recipients.join(" ")).unwrap();
+                    "250 taken"
+                } else {
+                    recipients.extend(line.strip_prefix("RCPT TO:").map(String::from));
+                    "250 ok"
+                };
+                drop(write!(socket, "{answer}\r\n"));
+            }
+        }
+    });
+    (address, mails)
+}
+
+#[test]
+fn a_refused_recipient_is_named_and_costs_the_others_nothing() {
+    let (site, (relay, mails)) = (site_of(1, 3), relay());
+    let settings = |to: &str| format!("[mail]\nto = '{to}'\nserver = '{relay}'\nsecurity = 'none'");
+    let yearbook = Yearbook::with(&settings("left@campus.test, it@campus.test, busy@campus.test"));
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_eq!(mails.try_iter().collect::<Vec<_>>(), ["<it@campus.test>"]);
+    let status = yearbook.ok(&["status"]);
+    assert!(status.contains("the mail server refused left@campus.test") && status.contains("User unknown"), "{status}");
+    assert!(status.contains("tried again: busy@campus.test is refused") && status.contains("Greylisted"), "{status}");
+
+    let server = Clock::new(&yearbook, Utc::now() + TimeDelta::minutes(2)).serve(&yearbook);
+    until("it is sent again", || server.metric("unsent_messages") == Some(0));
+    assert_eq!(mails.try_iter().collect::<Vec<_>>(), ["<busy@campus.test>"]);
+    drop(server);
+
+    yearbook.fails(&["test-alert"], 1, "left@campus.test is refused");
+    assert_eq!(mails.try_iter().collect::<Vec<_>>(), ["<it@campus.test> <busy@campus.test>"]);
+    yearbook.configure(&settings("it@campus.test"));
+    assert!(!yearbook.ok(&["status"]).contains("left@"));
+    yearbook.configure(&settings("left@campus.test"));
+    yearbook.fails(&["test-alert"], 1, "the e-mail was not sent");
+}
+
+#[test]
+fn a_webhook_gets_the_format_of_its_url_or_of_the_settings() {
+    let hook = Hook::new();
+    let body_with = |url: &str, more: &str| {
+        Yearbook::with(&format!("[alerts]\nwebhook = '{url}'\n{more}")).ok(&["test-alert"]);
+        hook.last()
+    };
+    let mattermost = hook.url.replace("covert-key", "abcdefghij1234567890klmnop");
+    assert!(body_with(&mattermost, "")["text"].as_str().unwrap().starts_with("```\n["));
+    assert_eq!(body_with(&mattermost, "webhook_format = 'json'")["event"], "test");
+    assert_eq!(body_with(&hook.url, "")["event"], "test");
+    assert_eq!(body_with(&hook.url, "webhook_format = 'teams'")["attachments"][0]["content"]["type"], "AdaptiveCard");
+    Yearbook::with("[alerts]\nwebhook_format = 'irc'").fails(&["status"], 2, "google-chat");
 }
 
 #[test]
@@ -85,7 +158,11 @@ fn no_password_goes_to_a_server_without_starttls() {
         let lines = BufReader::new(socket.try_clone().unwrap()).lines().map_while(Result::ok);
         lines.inspect(|_| drop(socket.write_all(b"250-plain\r\n250 AUTH PLAIN\r\n"))).collect::<String>()
     });
-    Yearbook::with(&settings).fails(&["test-alert"], 1, "STARTTLS");
+    Yearbook::with(&settings).fails(
+        &["test-alert"],
+        1,
+        "does not offer STARTTLS; if it is a relay on your own network, set security = \"none\"",
+    );
     assert!(!heard.join().unwrap().contains("AUTH"));
     Yearbook::with(&format!("{settings}\nsecurity = 'none'")).fails(
         &["status"],
@@ -102,7 +179,9 @@ fn a_crawl_from_the_shell_is_reported_and_a_refused_webhook_is_sent_again() {
     hook.refusals.store(1, Ordering::SeqCst);
     let said = yearbook.run(&["crawl", &site.origin]).err;
     assert!(
-        said.contains("127.0.0.1 answers 503") && !said.contains("covert-key") && hook.all("crawl").is_empty(),
+        said.contains("127.0.0.1 answers 503 Service Unavailable: the channel of /hooks/… is archived")
+            && !said.contains("covert-key")
+            && hook.all("crawl").is_empty(),
         "{said}"
     );
     let server = Clock::new(&yearbook, Utc::now() + TimeDelta::minutes(2)).serve(&yearbook);

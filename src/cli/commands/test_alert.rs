@@ -31,8 +31,13 @@ impl Command for TestAlert {
         );
         let mut exit = Exit::Done;
         for channel in channels {
-            match channel.send(&message, appliance) {
-                Ok(()) => writeln!(console, "the {channel} was sent")?,
+            match channel.send(&message, &[], appliance) {
+                Ok(receipt) if receipt.refusals.is_empty() => writeln!(console, "the {channel} was sent")?,
+                Ok(receipt) => {
+                    writeln!(console, "the {channel} was sent to {}", receipt.accepted.join(", "))?;
+                    console.error(&receipt.describe_refusals());
+                    exit = Exit::Failed;
+                }
                 Err(error) => {
                     console.error(&format!("the {channel} was not sent: {error:#}"));
                     exit = Exit::Failed;

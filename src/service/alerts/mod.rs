@@ -6,7 +6,9 @@
 
 pub mod channels;
 mod crawls;
+mod mail;
 pub mod problems;
+mod webhook;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,8 +18,9 @@ use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::time::Timestamp;
 
+use crate::config::Settings;
 use crate::service::appliance::Appliance;
-use channels::Channel;
+use channels::{Channel, Receipt};
 use problems::{Problem, problems};
 
 const HOUR: i64 = 3600;
@@ -49,6 +52,9 @@ pub struct Waiting {
     tried: Timestamp,
     #[serde(rename = "fault")]
     pub error: Option<String>,
+    /// The recipients who have got it, or were refused permanently.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    done: Vec<String>,
 }
 
 /// `custody/alerts.json`.
@@ -61,6 +67,9 @@ pub struct Alerts {
     #[serde(rename = "troubles")]
     problems: BTreeMap<String, (Option<Timestamp>, Option<Timestamp>)>,
     pub waiting: Vec<Waiting>,
+    /// By address: why the mail server permanently refused the last message to it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    refused: BTreeMap<String, String>,
 }
 
 impl Message {
@@ -76,6 +85,20 @@ impl Message {
     }
 }
 
+impl Waiting {
+    /// Returns why the message must be sent again, if some recipients were refused only for now.
+    fn take_in(&mut self, mut receipt: Receipt, refused: &mut BTreeMap<String, String>) -> Option<String> {
+        refused.retain(|to, _| !receipt.accepted.contains(to));
+        self.done.append(&mut receipt.accepted);
+        for (to, refusal) in receipt.refusals.extract_if(.., |_, refusal| refusal.is_permanent) {
+            tracing::error!("the e-mail was not sent to {to}: {}", refusal.reason);
+            self.done.push(to.clone());
+            refused.insert(to, refusal.reason);
+        }
+        (!receipt.refusals.is_empty()).then(|| receipt.describe_refusals())
+    }
+}
+
 fn path(folder: &DataFolder) -> PathBuf {
     folder.custody().join("alerts.json")
 }
@@ -84,6 +107,12 @@ impl Alerts {
     /// A file that is damaged costs a message twice.
     pub fn load(folder: &DataFolder) -> Self {
         durable::read_json(&path(folder)).unwrap_or_default()
+    }
+
+    /// The recipients in the settings whom the mail server refuses, each with its reason.
+    pub fn refused_recipients<'a>(&'a self, settings: &'a Settings) -> impl Iterator<Item = (&'a String, &'a String)> {
+        let recipients = settings.alerts.mail.iter().flat_map(|mail| &mail.to);
+        recipients.filter_map(|to| self.refused.get_key_value::<str>(to.email.as_ref()))
     }
 
     /// Queues what is new, and sends what is due. A full disk stops neither, since that is when it matters most.
@@ -96,8 +125,14 @@ impl Alerts {
         let looked = self.look_at_crawls(appliance, &mut messages);
         messages.extend(self.new_problems(problems(appliance)));
         for message in messages {
-            let waiting =
-                |&channel| Waiting { channel, message: message.clone(), attempts: 0, tried: message.time, error: None };
+            let waiting = |&channel| Waiting {
+                channel,
+                message: message.clone(),
+                attempts: 0,
+                tried: message.time,
+                error: None,
+                done: Vec::new(),
+            };
             self.waiting.extend(channels.iter().map(waiting));
         }
         self.waiting.retain(|waiting| channels.contains(&waiting.channel));
@@ -144,7 +179,12 @@ impl Alerts {
             if waiting.channel != channel || has_failed || (0..pause).contains(&(now.0 - waiting.tried.0)) {
                 return true;
             }
-            let error = channel.send(&waiting.message, appliance).err().map(|error| format!("{error:#}"));
+            let sent = channel.send(&waiting.message, &waiting.done, appliance);
+            has_failed = sent.is_err();
+            let error = match sent {
+                Ok(receipt) => waiting.take_in(receipt, &mut self.refused),
+                Err(error) => Some(format!("{error:#}")),
+            };
             match &error {
                 None => tracing::info!("sent by {channel}: {}", waiting.message.subject),
                 Some(error) if waiting.error.as_ref() != Some(error) => {
@@ -152,9 +192,8 @@ impl Alerts {
                 }
                 Some(_) => {}
             }
-            has_failed = error.is_some();
             (waiting.attempts, waiting.tried, waiting.error) = (waiting.attempts + 1, now, error);
-            has_failed
+            waiting.error.is_some()
         });
     }
 }
