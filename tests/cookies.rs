@@ -270,10 +270,13 @@ fn a_translation_is_no_sign_that_a_site_needs_its_cookie() {
 #[test]
 fn a_list_of_visited_pages_is_no_sign_that_a_site_needs_its_session() {
     let site = Site::new();
-    site.put("/", Reply::html(links(0..30)).header("Set-Cookie", &format!("SID={}", new_session()))).route("/*", |hit| {
-        let trace = if cookie(hit, "SID").is_some() { " <a href=/>Home page</a>" } else { "" };
-        Reply::html(format!("<p>Nothing here. You have seen:{trace}"))
-    });
+    site.put("/", Reply::html(links(0..30)).header("Set-Cookie", &format!("SID={}", new_session()))).route(
+        "/*",
+        |hit| {
+            let trace = if cookie(hit, "SID").is_some() { " <a href=/>Home page</a>" } else { "" };
+            Reply::html(format!("<p>Nothing here. You have seen:{trace}"))
+        },
+    );
     crawled(&site);
     assert!(site.asked().len() < 48, "{:?}", site.asked());
 }

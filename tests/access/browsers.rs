@@ -105,5 +105,14 @@ fn the_provider_s_groups_make_readers_and_curators() {
         }
         browser.top().open(&format!("http://{address}/account/provider/return?code=a&state=forged"));
         browser.expect("document.body.innerText.includes('was not started in this browser')");
+        if name == "staff" {
+            browser.open(&format!("http://{address}/account"));
+            browser.click("#sign-out button");
+            browser.click("button[name=logout]");
+            browser.sees("h1", "Sign-out Success");
+            browser.open(&format!("http://{address}/account"));
+            browser.click("#provider");
+            browser.expect("!!document.querySelector('[name=login]')");
+        }
     }
 }

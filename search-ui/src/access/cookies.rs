@@ -13,6 +13,8 @@ pub enum CookieKind {
     Replay,
     /// Holds the state of an OpenID Connect sign-in while the reader is at the provider.
     Provider,
+    /// Holds the provider's ID token, which it wants back at the sign-out. It signs nobody in here.
+    IdToken,
     /// Binds saved forms to this browser.
     Forms,
     /// It is never read, and gets a new value at each sign-out. Chromium keeps even `no-store` pages for Back until a
@@ -27,6 +29,7 @@ impl CookieKind {
             Self::Session => "session",
             Self::Replay => "pass",
             Self::Provider => "provider",
+            Self::IdToken => "id-token",
             Self::Forms => "forms",
             Self::SignedOut => "signed-out",
         };

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use askama::Template;
 use axum::Extension;
 use axum::extract::State;
-use axum::http::{StatusCode, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use yearbook_archive::access::accounts::{Account, MIN_PASSWORD_CHARS, plain};
 
+use super::oidc;
 use crate::access::caller::{AuthMethod, Caller};
 use crate::access::cookies::CookieKind;
 use crate::access::hashing::{self, Refusal};
@@ -21,6 +22,9 @@ use crate::http::form::FormFields;
 use crate::http::links::local_path;
 use crate::http::page::page;
 use crate::http::query::parameter;
+
+const STILL_AT_THE_PROVIDER: &str = "You are signed out of the archive, but your institution's sign-in service cannot be \
+    reached, so you may still be signed in there. On a shared computer, close the browser.";
 
 /// The page of whoever has signed in.
 #[derive(Template)]
@@ -113,20 +117,23 @@ pub async fn show(
     State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
     uri: Uri,
+    request: HeaderMap,
 ) -> Result<Response, HttpError> {
     let next = parameter(&uri, "next");
     if caller.session.is_none() {
-        let has_a_provider = app.access.settings.provider.is_some();
-        return render_with_redirects(
-            &caller,
-            "Sign in",
-            &SignInPage {
-                name: "",
-                next: &local_path(&next),
-                has_a_provider,
-                awaits_a_curator: app.access.offers_the_first_curator_link(),
-                error: None,
-            },
+        let at_the_provider = oidc::sign_out_url(&app, &caller, &request).await;
+        let page = SignInPage {
+            name: "",
+            next: &local_path(&next),
+            has_a_provider: app.access.settings.provider.is_some(),
+            awaits_a_curator: app.access.offers_the_first_curator_link(),
+            error: (at_the_provider == Some(None)).then_some(STILL_AT_THE_PROVIDER),
+        };
+        // The last page's `form-action` would block a redirect to another origin.
+        let onward = at_the_provider.iter().flatten().map(|url| (header::REFRESH, format!("0; url={url}")));
+        let done = at_the_provider.iter().map(|_| CookieKind::IdToken.set("", &caller.pages));
+        return Ok(
+            (AppendHeaders(onward.chain(done)), render_with_redirects(&caller, "Sign in", &page)?).into_response()
         );
     }
     // They have signed in meanwhile, in another tab.

@@ -135,8 +135,8 @@ impl Tries<'_> {
         let (doubts, url) = (&self.visitor.doubts, &self.job.candidate.url);
         let is_a_notice = doubts.is_a_notice(first.fingerprint);
         // Dead links and closed pages have the same errors and redirects, so no number of the former says anything.
-        let is_always_due =
-            (is_a_notice && !had_a_session) || (matches!(reason, Reason::Trail) && !first.is_content() && first.kind != Kind::Moved);
+        let is_always_due = (is_a_notice && !had_a_session)
+            || (matches!(reason, Reason::Trail) && !first.is_content() && first.kind != Kind::Moved);
         let kind = (reason, self.folder, is_shared.then_some(first.fingerprint));
         if !is_always_due && !doubts.is_worth_a_try(&kind) {
             return Ok(None);
