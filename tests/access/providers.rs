@@ -13,7 +13,7 @@ use url::Url;
 use super::{archive, post};
 use crate::support::client::{Response, request};
 use crate::support::program::Server;
-use crate::support::{Reply, Site, Yearbook};
+use crate::support::{Reply, Site, Yearbook, until};
 
 fn encoded(bytes: impl AsRef<[u8]>) -> String {
     openssl::base64::encode_block(bytes.as_ref()).replace('+', "-").replace('/', "_").replace('=', "")
@@ -146,11 +146,7 @@ fn a_token_that_is_not_for_this_sign_in_is_refused() {
 fn a_refusal_says_what_came() {
     let stage = Stage::new(json!({}));
     stage.sign_in(json!({ "groups": ["/staff"] })).says(&["jo is not in the readers' group"]);
-    assert!(
-        stage.server.said().contains(r#"has none of ["staff"]; it has 1 groups: ["/staff"]"#),
-        "{}",
-        stage.server.said()
-    );
+    until("it is logged", || stage.server.process.said().contains(r#"none of ["staff"]; it has 1 groups: ["/staff"]"#));
     stage
         .sign_in(json!({ "groups": null, "_claim_names": { "groups": "src1" } }))
         .says(&["you are in too many", "app roles"]);

@@ -8,7 +8,7 @@ use url::{Position, Url};
 pub struct Response {
     pub url: String,
     pub status: u16,
-    headers: Vec<(String, String)>,
+    pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
     /// Whether the body ended as its framing said that it would.
     pub whole: bool,

@@ -142,7 +142,11 @@ impl<'a> Client<'a> {
         };
         let header = jsonwebtoken::decode_header(token).map_err(invalid)?;
         let keys: Vec<DecodingKey> = if matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512) {
-            self.provider.client_secret.iter().filter_map(|secret| DecodingKey::from_secret(secret.as_bytes()).ok()).collect()
+            self.provider
+                .client_secret
+                .iter()
+                .filter_map(|secret| DecodingKey::from_secret(secret.as_bytes()).ok())
+                .collect()
         } else {
             let set: KeySet = json("keys", self.provider.http.get(self.metadata.jwks_uri.clone())).await?;
             let keys = set.keys.into_iter().filter_map(|key| serde_json::from_value::<Jwk>(key).ok());
