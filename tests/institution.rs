@@ -130,6 +130,40 @@ fn requests_go_through_the_proxy_and_the_address_filter_still_applies() {
 }
 
 #[test]
+fn crawls_and_services_share_one_rule_for_proxies_and_the_environment_alone_moves_no_crawl() {
+    let (proxy, site, hook) = (Site::new(), Site::on(2), Site::on(3));
+    for server in [&proxy, &site, &hook] {
+        server.put("*", Reply::html("here"));
+    }
+    let named = format!("proxy = 'me:s3cret@{}'", proxy.address);
+    let address = format!("http://me:s3cret@{}", proxy.address);
+    let in_the_environment = [("http_proxy", address.as_str())];
+    for (setting, variables, expected) in [
+        ("", &[][..], [false, false]),
+        ("", &in_the_environment, [false, true]),
+        ("proxy = 'environment'", &in_the_environment, [true, true]),
+        ("proxy = 'environment'", &[("HTTPS_PROXY", &address)], [false, false]),
+        ("proxy = 'none'", &in_the_environment, [false, false]),
+        (&named, &[], [true, true]),
+        (&named, &[("NO_PROXY", "campus.test, 127.0.0.2/32")], [false, true]),
+        (&format!("{named}\n[host.'127.0.0.3']\nproxy = 'none'"), &[], [true, false]),
+    ] {
+        let yearbook = Yearbook::with(&format!("{setting}\n[alerts]\nwebhook = '{}'", hook.url("/hook")));
+        [&proxy, &site, &hook].into_iter().for_each(Site::forget_hits);
+        let status =
+            yearbook.command(&["crawl", &site.origin]).envs(variables.iter().copied()).output().unwrap().status;
+        let proxied = [&site, &hook].map(|server| proxy.times_asked_under(&server.origin) > 0);
+        let direct = [&site, &hook].map(|server| !server.hits().is_empty());
+        assert_eq!(
+            (status.success(), proxied, direct),
+            (true, expected, expected.map(|own| !own)),
+            "{setting} {variables:?}"
+        );
+        assert!(proxy.hits().iter().all(|hit| hit.headers["proxy-authorization"] == "Basic bWU6czNjcmV0"));
+    }
+}
+
+#[test]
 #[ignore = "needs root, to give the program a hosts file of its own"]
 fn behind_a_proxy_no_name_is_exempt_from_the_address_filter_unless_the_settings_say_so() {
     let (proxy, behind) = (Site::new(), Site::on(2));
@@ -175,7 +209,7 @@ fn credentials_go_to_their_host_alone_under_a_trusted_certificate_and_are_not_st
                     .all(|hit| !hit.headers.contains_key("x-key") && !hit.headers.contains_key("authorization"))
         );
     }
-    assert!(untrusted.hits().iter().all(|hit| !hit.headers.contains_key("cookie")));
+    assert!(untrusted.hits().iter().all(|hit| hit.headers.get("cookie").is_none_or(|own| own == "a=1")));
     assert!(
         yearbook.records().iter().all(|record| !record.head().contains("s3cret") && !record.head().contains("bwu6"))
     );

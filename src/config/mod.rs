@@ -98,7 +98,7 @@ impl Settings {
         Ok(yearbook_crawler::fetch::tls::service_client(&self.general.policy, true)?)
     }
 
-    /// The same, ignoring any proxy that the environment names.
+    /// The same, without any proxy.
     pub fn direct_client(&self) -> anyhow::Result<reqwest::Client> {
         Ok(yearbook_crawler::fetch::tls::service_client(&self.general.policy, false)?)
     }

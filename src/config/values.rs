@@ -11,6 +11,7 @@ use url::Url;
 use yearbook_crawler::model::host_policy::Robots;
 use yearbook_crawler::model::hours::Hours;
 use yearbook_crawler::model::patterns::Pattern;
+use yearbook_crawler::model::proxy::ProxyChoice;
 use yearbook_search_ui::access::settings::Readers;
 use yearbook_search_ui::layout::brand::Colour;
 
@@ -87,16 +88,17 @@ value!(Rate(u64), "a size for each second of at least 1kB, such as \"10MB/s\"", 
     size(&text.into()).filter(|&bytes| bytes >= 1000 && text.ends_with('B'))
 });
 value!(AllowedHours(Hours), "times of day such as \"22:00-06:00\", or \"any\"", |value| Hours::parse(value.as_str()?));
-value!(Proxy(Option<Url>), "an address such as \"http://proxy.example.edu:3128\", or \"none\"", |value| match value
-    .as_str()?
-    .trim()
-{
-    "none" => Some(None),
-    text => {
-        let url = Url::parse(&format!("{}{text}", if text.contains("://") { "" } else { "http://" })).ok();
-        url.filter(|url| matches!(url.scheme(), "http" | "https")).map(Some)
+value!(
+    Proxy(ProxyChoice),
+    "an address such as \"http://proxy.example.edu:3128\", \"environment\" or \"none\"",
+    |value| match value.as_str()?.trim() {
+        "default" => Some(ProxyChoice::Default),
+        "none" => Some(ProxyChoice::Direct),
+        "environment" => Some(ProxyChoice::Environment),
+        text =>
+            ProxyChoice::address(text).filter(|url| matches!(url.scheme(), "http" | "https")).map(ProxyChoice::Address),
     }
-});
+);
 value!(Engine(Url), "an address such as \"https://wayback.example.edu/campus\"", |value| {
     Url::parse(value.as_str()?.trim())
         .ok()

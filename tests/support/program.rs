@@ -77,7 +77,10 @@ impl Yearbook {
         command.arg("--data").arg(&self.data).args(words).current_dir(&self.scratch).stdin(Stdio::null());
         command.env("TZ", "UTC").env_remove("SSL_CERT_FILE");
         std::env::vars_os()
-            .filter(|(name, _)| name.to_string_lossy().starts_with("AWS_"))
+            .filter(|(name, _)| {
+                let name = name.to_string_lossy().to_uppercase();
+                name.starts_with("AWS_") || name.ends_with("_PROXY")
+            })
             .for_each(|(name, _)| _ = command.env_remove(name));
         command
     }

@@ -34,7 +34,7 @@ impl AddressFilter {
 
     /// The address that a fetch would go to, if it may. `None` for a name that only the proxy resolves.
     pub async fn address(&self, url: &Url, policy: &HostPolicy) -> Result<Option<IpAddr>, Failure> {
-        let has_a_proxy = policy.proxy.is_some();
+        let has_a_proxy = policy.proxy.for_a_crawl(url).is_some();
         if has_a_proxy && policy.proxy_dns && url.domain().is_some() {
             return Ok(None);
         }

@@ -80,6 +80,10 @@ impl<'a> Request<'a> {
         Self { clock, url, fields, policy, plain: false, oversize: None, cookies: None, tried_issuers: None }
     }
 
+    fn proxy(&self) -> Option<Url> {
+        self.policy.proxy.for_a_crawl(self.url)
+    }
+
     fn head_timeout(&self) -> Duration {
         self.policy.idle_timeout.min(self.policy.fetch_timeout)
     }
@@ -152,7 +156,7 @@ impl Fetcher {
         if head.fields.bytes(ARCHIVE_HEADER).is_some() {
             return Err(refuse(Cause::Blocked, "it is a yearbook archive, which is never crawled"));
         }
-        if head.status == 407 && policy.proxy.is_some() {
+        if head.status == 407 && request.proxy().is_some() {
             return Err(refuse(Cause::Connect, "the proxy wants a user name and password"));
         }
         if request.oversize.is_some_and(|earlier| earlier.is_foregone(&head, policy.max_size)) {

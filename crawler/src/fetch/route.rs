@@ -53,7 +53,7 @@ impl Fetcher {
         let is_malformed = request.plain || quirks.malformed_responses >= MALFORMED_AS_A_RULE;
         let protocol = match quirks.has_only_http2 {
             Some(true) => Protocol::Http2,
-            _ if is_malformed && request.policy.proxy.is_none() => Protocol::Lenient,
+            _ if is_malformed && request.proxy().is_none() => Protocol::Lenient,
             _ => Protocol::Http1,
         };
         if request.url.scheme() != "https" {

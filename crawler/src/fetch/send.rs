@@ -57,7 +57,7 @@ impl Fetcher {
         protocol: Protocol,
         verify: bool,
     ) -> Result<Opened, DynError> {
-        let (url, proxy) = (request.url, &request.policy.proxy);
+        let (url, proxy) = (request.url, request.proxy());
         let closes = protocol == Protocol::Lenient
             || (protocol == Protocol::Http1 && request.policy.min_delay >= MAX_IDLE_CONNECTION);
         let fields = self.request_fields(request, verify, closes);

@@ -31,7 +31,7 @@ impl Fetcher {
     /// Connects to the request's server, through the address filter or the proxy. The address is unknown with a proxy.
     pub(super) async fn connect(&self, request: &Request<'_>) -> Result<(Stream, Option<IpAddr>), DynError> {
         let url = request.url;
-        let Some(proxy) = &request.policy.proxy else {
+        let Some(proxy) = &request.proxy() else {
             let addresses = self.filter.addresses(host_of(url)).await?;
             let sockets: Vec<_> = addresses.into_iter().map(|address| SocketAddr::new(address, port(url))).collect();
             let socket = TcpStream::connect(sockets.as_slice()).await?;

@@ -30,16 +30,18 @@ pub fn read_certificates(file: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
 }
 
 /// An HTTP client for a service that the settings name. It trusts the same authorities as a crawl, and follows no
-/// redirect. With `uses_environment_proxy`, it uses the proxy that the environment names.
+/// redirect. Without `uses_a_proxy`, it always connects directly.
 pub fn service_client(
     policy: &crate::model::policy::Policy,
-    uses_environment_proxy: bool,
+    uses_a_proxy: bool,
 ) -> crate::error::Result<reqwest::Client> {
     let unusable = |error: &dyn std::fmt::Display| crate::error::Error::Client(error.to_string());
     let tls = Trust::new(&policy.authorities).map_err(|error| unusable(&error))?.config(true, &[]);
     let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
     let builder = builder.connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300));
-    let builder = if uses_environment_proxy { builder } else { builder.no_proxy() };
+    let policy = policy.clone();
+    let proxy = reqwest::Proxy::custom(move |url| policy.for_host(url.host_str()?).proxy.for_a_service(url));
+    let builder = if uses_a_proxy { builder.proxy(proxy) } else { builder.no_proxy() };
     builder.user_agent(yearbook_formats::product::SOFTWARE).build().map_err(|error| unusable(&error))
 }
 

@@ -4,10 +4,10 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use url::Url;
 
 use super::budget::Budget;
 use super::hours::Hours;
+use super::proxy::ProxyChoice;
 
 /// The table of host settings. It passes its rows to the macro that is named.
 ///
@@ -38,8 +38,8 @@ macro_rules! with_host_settings {
             robots: Robots = Robots::Obey, read as RobotsChoice;
             /// The times of day at which requests may start.
             hours: Hours = Hours::default(), read as AllowedHours;
-            /// `None` connects directly, whatever the environment says.
-            proxy: Option<Url> = None, read as Proxy;
+            /// For requests to the host, whether a crawl makes them or not.
+            proxy: ProxyChoice = ProxyChoice::Default, read as Proxy;
             /// Only the proxy resolves the host's name, so only the proxy can filter its address.
             proxy_dns: bool = false, read as Flag;
             /// The whole `User-Agent`. `None` is yearbook's own, with the contact.

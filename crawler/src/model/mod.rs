@@ -12,6 +12,7 @@ pub mod patterns;
 pub mod plan;
 pub mod policy;
 pub mod progress;
+pub mod proxy;
 pub(crate) mod recent;
 pub mod seeds;
 pub(crate) mod validators;
