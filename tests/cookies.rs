@@ -251,6 +251,56 @@ fn pages_that_depend_on_a_step_in_the_session_are_captured() {
 }
 
 #[test]
+fn the_way_to_a_page_is_repeated_in_one_session_that_no_language_link_changes() {
+    let (site, flags) = (Site::new(), Mutex::new(HashSet::new()));
+    site.route("/*", move |hit| {
+        let (session, mut flags) = (cookie(hit, "SID").map_or_else(new_session, String::from), flags.lock().unwrap());
+        let is_in = flags.contains(&(session.clone(), "in"));
+        let reply = match hit.target.as_str() {
+            "/" => Reply::html(links(["/enter"])),
+            "/enter" => (flags.insert((session.clone(), "in")), Reply::redirect("/list").status(302)).1,
+            "/list" => Reply::html(
+                (20..30).map(|at| links([format!("/doc/{at}"), format!("/doc/{at}?lang=fr")])).collect::<String>(),
+            ),
+            _ if !is_in => Reply::redirect("/").status(302),
+            target => {
+                flags.extend(target.ends_with("=fr").then(|| (session.clone(), "fr")));
+                let word = if flags.contains(&(session.clone(), "fr")) { "dedans" } else { "inside" };
+                Reply::html(format!("{word} {}", prose(hit.numbers().first().copied().unwrap_or(0))))
+            }
+        };
+        reply.header("Set-Cookie", &format!("SID={session}; Path=/"))
+    });
+    let yearbook = crawled(&site);
+    assert_inside(&yearbook, &site);
+    assert!(yearbook.ok(&["get", &site.url("/doc/29?lang=fr")]).starts_with("dedans"));
+}
+
+#[test]
+fn a_notice_under_each_page_s_own_title_is_found_by_a_sample() {
+    let site = closed_site(|number| Reply::html(prose(number)), Reply::html(""));
+    site.route("/doc/*", |hit| match (hit.numbers()[0], cookie(hit, "SID")) {
+        (number @ ..3, _) => Reply::html(prose(number)),
+        (number, Some(_)) => Reply::html(format!("inside {}", prose(number))),
+        (number, None) => Reply::html(format!("<h1>{}</h1>Start at the front page.", &prose(number)[..30])),
+    });
+    let yearbook = crawled(&site);
+    assert_inside(&yearbook, &site);
+    assert_eq!(yearbook.captures_of(&site.url("/doc/4")).len(), 2);
+}
+
+#[test]
+fn a_session_that_a_language_link_opens_is_not_tried_on_pages_that_only_look_alike() {
+    let site = Site::new();
+    site.page("/", links(["/language?to=fr"]) + &links((20..30).map(|number| format!("/doc/{number}"))))
+        .put("/language*", Reply::redirect("/").status(302).header("Set-Cookie", &format!("SID={}", new_session())))
+        .route("/doc/*", |hit| {
+            Reply::html(format!("{} {}", cookie(hit, "SID").map_or("inside", |_| "dedans"), hit.numbers()[0] * 977))
+        });
+    assert_inside(&crawled(&site), &site);
+}
+
+#[test]
 fn a_translation_is_no_sign_that_a_site_needs_its_cookie() {
     let site = Site::new();
     let language = |hit: &Hit| cookie(hit, "v").unwrap_or("en").to_owned();

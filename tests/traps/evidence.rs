@@ -80,6 +80,24 @@ fn an_endless_series_is_followed_while_its_pages_have_more_than_an_empty_one() {
 }
 
 #[test]
+fn each_calendar_of_a_shape_is_tried_in_the_terms_of_earlier_years() {
+    let site = site_with("/t", |hit, _| {
+        let [year, month] = hit.numbers()[..] else {
+            return links(["art", "law"].map(|name| format!("/t/c?of={name}&y=2026&m=7")));
+        };
+        let (name, days) = (&hit.target[8..11], (1..=30).map(|day| format!("<td>{day}")).collect::<String>());
+        let has_an_event = name == "law" && (2016..2022).contains(&year) && [3, 4, 10, 11].contains(&month);
+        let neighbours = [-2, 0].map(|step| (year * 12 + month).wrapping_add_signed(step));
+        format!("<table>{days}</table>{}", if has_an_event { prose(year * 12 + month) } else { String::new() })
+            + &links(has_an_event.then(|| format!("/item/{}", year * 12 + month)))
+            + &links(neighbours.map(|at| format!("?of={name}&y={}&m={}", at / 12, at % 12 + 1)))
+    });
+    let yearbook = Yearbook::new();
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_eq!(captured(&yearbook, &site, "/item/"), 24);
+}
+
+#[test]
 fn a_year_that_the_site_ignores_is_no_proof_of_a_trap() {
     let site = Site::new();
     site.page("/", links(["/r?page=1&year=2024"])).route("/r?*", |hit| {

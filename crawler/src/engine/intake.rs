@@ -84,11 +84,12 @@ impl Intake<'_, '_> {
             self.outages.count_success(candidate)?;
         }
         let judgement = match captured.interception {
-            Some(_) => Judgement { has_firm_links: false, awaits_credit: false, earlier_years: Vec::new() },
+            Some(_) => Judgement::default(),
             None => self.traps.weigh(candidate, captured, &analysis, self.origins)?,
         };
         self.frontier.mark_captured(job.id, captured, judgement.awaits_credit)?;
         self.sampler.note_capture(job, captured, &analysis)?;
+        analysis.links.retain(|link| !judgement.is_a_dead_end || link.hop != Hop::Link);
         let earlier_years = judgement.earlier_years.iter().map(|url| Link::new(url.clone(), Hop::Inferred));
         for link in std::mem::take(&mut analysis.links).into_iter().chain(earlier_years) {
             if let Some(child) = self.enqueuer.candidate_for(job.id, candidate, link, judgement.has_firm_links)? {

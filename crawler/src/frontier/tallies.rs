@@ -21,7 +21,8 @@ pub enum Tally {
     Discounted,
     /// By family: URLs that were skipped without proof that it is a trap.
     Unproven,
-    /// By family: more than 0 once it has been tried in earlier years.
+    /// By a calendar's URL without its digits: more than 0 once it was due to be tried in earlier years. By family: the
+    /// number of such calendars.
     LookedBack,
     /// By host, and by the id of the file that they were found in: wrong guesses less right ones.
     WrongGuesses,
@@ -168,14 +169,14 @@ impl Frontier {
     }
 
     /// Makes those of an origin's queued links doubtful that `is_suspect` picks.
-    pub fn doubt_links(&self, origin: &str, is_suspect: impl Fn(&Candidate) -> bool) -> Result<()> {
+    pub fn doubt_links(&self, origin: &str, is_suspect: impl Fn(&Candidate) -> Result<bool>) -> Result<()> {
         let sql = format!(
             "SELECT {QUEUED} FROM urls WHERE state = 'queued' AND origin = ? AND standing = 0 AND hops LIKE '%L'"
         );
         let mut suspects = Vec::new();
         for link in self.database.prepare(&sql)?.query_map([origin], queued_in)? {
             let Queued { id, candidate, .. } = link?;
-            suspects.extend(is_suspect(&candidate).then_some(id));
+            suspects.extend(is_suspect(&candidate)?.then_some(id));
         }
         let doubt =
             |id: i64| self.run("UPDATE urls SET standing = ? WHERE id = ?", params![Confidence::Remote as u8, id]);

@@ -48,9 +48,17 @@ impl TrapDetector<'_> {
             };
             let is_suspect = |link: &Candidate| {
                 let parent = link.via.as_ref().map(Families::of);
-                parent.is_some_and(|parent| {
+                let is_of_its_kind = parent.is_some_and(|parent| {
                     parent.include(pattern) && parent.folder() == Families::of(&link.url).folder()
-                })
+                });
+                // Made-up figures say nothing against a page that had new words.
+                let had_no_words =
+                    || Ok(link.parent.map(|id| self.frontier.stale_page(id)).transpose()?.flatten().is_some());
+                if is_of_its_kind && matches!(result, ControlResult::MadeUp(..)) {
+                    had_no_words()
+                } else {
+                    Ok(is_of_its_kind)
+                }
             };
             if has_misled {
                 self.frontier.doubt_links(sample.origin(), is_suspect)?;

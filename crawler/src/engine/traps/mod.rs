@@ -1,11 +1,11 @@
 //! Weighs each response as evidence on traps, guesses, session ids and sign-in pages, and skips URLs by that evidence.
 //! `scope::traps` explains the method.
 
+mod calendars;
 mod evidence;
 mod sessions;
 
-use chrono::Datelike;
-use url::{Position, Url};
+use url::Url;
 use yearbook_formats::media::Purpose;
 
 use super::origins::Origins;
@@ -14,15 +14,14 @@ use crate::discover::novelty::Freshness;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Candidate, Confidence, Hop, Need, host_of, purpose};
+use crate::model::candidate::{Candidate, Confidence, Need, host_of, purpose};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::patterns::Patterns;
 use crate::scope::Scope;
 use crate::scope::sign_in::return_address_key;
 use crate::scope::traps::family::Families;
-use crate::scope::traps::made_up::in_earlier_years;
-use crate::scope::traps::tokens::is_dated;
 use crate::visit::job::{Analysis, MadeUpAnswer};
+use calendars::is_an_earlier_year;
 
 /// A new shape that a firm page links to gets this many fetches even inside a trap, so that a trap does not hide a real
 /// section beside it.
@@ -54,13 +53,16 @@ fn is_a_spot_check(skipped: i64) -> bool {
     skipped >= FIRST_SPOT_CHECK && (skipped as u64).is_power_of_two()
 }
 
+#[derive(Default)]
 pub struct Judgement {
     /// Its links are firm.
     pub has_firm_links: bool,
     /// It brought nothing new itself, and may yet lead to something that does.
     pub awaits_credit: bool,
-    /// Earlier years of a calendar that is about to be taken for a trap.
+    /// The same page of an endless calendar in earlier years, which are to be tried.
     pub earlier_years: Vec<Url>,
+    /// It is such a try, and was empty too. Only what it needs in order to display is followed.
+    pub is_a_dead_end: bool,
 }
 
 /// What makes a response fresh. Only content is strong evidence, since a program can make up the others without end.
@@ -103,8 +105,7 @@ impl<'a> TrapDetector<'a> {
         }
         match candidate.confidence {
             Confidence::Firm => Ok(None),
-            // An earlier year, from `look_back`.
-            _ if candidate.via.is_some() && candidate.hops.ends_with(Hop::Inferred.letter()) => Ok(None),
+            _ if is_an_earlier_year(candidate) => Ok(None),
             Confidence::Doubtful | Confidence::Remote => self.in_a_trap(candidate),
             Confidence::Guess => {
                 let [host, file] = guess_keys(candidate);
@@ -179,6 +180,7 @@ impl<'a> TrapDetector<'a> {
                 }
             }
             Some(Freshness::Code) => {}
+            _ if is_an_earlier_year(candidate) => {}
             Some(Freshness::Stale | Freshness::Repeat) | None => self.count_stale(&families)?,
         }
         match freshness {
@@ -213,30 +215,18 @@ impl<'a> TrapDetector<'a> {
                 self.compare_tokens(&candidate.url, signature as i64 | 1, is_new, origins)
             })
             .transpose()?;
-        let earlier_years = if has_firm_links { Vec::new() } else { self.look_back(candidate, captured, &families)? };
-        if freshness == Some(Freshness::Fresh) && is_dated(&candidate.url[Position::BeforePath..]) {
-            self.allow_for_gaps(&families)?;
+        let earlier_years =
+            if has_firm_links { Vec::new() } else { self.look_back(candidate, &families, captured.began)? };
+        if freshness == Some(Freshness::Fresh) {
+            self.allow_for_gaps(candidate, &families)?;
         }
-        Ok(Judgement { has_firm_links, awaits_credit: freshness != Some(Freshness::Fresh), earlier_years })
-    }
-
-    /// An empty future says nothing of the past, so each calendar is tried once in earlier years.
-    fn look_back(&self, page: &Candidate, captured: &Captured, families: &Families) -> Result<Vec<Url>> {
-        let shape = &families.0[0];
-        let is_due = page.confidence.is_doubtful()
-            && self.frontier.tally(Tally::StaleRun, &shape.pattern)? >= i64::from(shape.limit)
-            && matches!(self.made_up_answer(&families.0[..1])?, Some(MadeUpAnswer::Endless(_)))
-            && self.frontier.add(Tally::LookedBack, &shape.pattern, 1)? == 1;
-        Ok(if is_due { in_earlier_years(&page.url, captured.began.year() as u64) } else { Vec::new() })
-    }
-
-    /// A calendar that has had an event may have others, so it gets twice the usual run of empty pages.
-    fn allow_for_gaps(&self, families: &Families) -> Result<()> {
-        let shape = &families.0[0];
-        if self.frontier.tally(Tally::StaleRun, &shape.pattern)? == 0 {
-            self.frontier.count(Tally::StaleRun, &shape.pattern, -i64::from(shape.limit))?;
-        }
-        Ok(())
+        let is_a_dead_end = !has_firm_links && captured.redirect.is_none() && is_an_earlier_year(candidate);
+        Ok(Judgement {
+            has_firm_links,
+            awaits_credit: freshness != Some(Freshness::Fresh),
+            earlier_years,
+            is_a_dead_end,
+        })
     }
 
     /// For a page that was judged stale as an empty shell, and showed new content in the browser.

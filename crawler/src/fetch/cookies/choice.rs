@@ -8,9 +8,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use url::Url;
 
 /// Parts of the names and values that choose.
-const STEMS: [&str; 15] = [
+const STEMS: [&str; 25] = [
     "lang", "lng", "locale", "culture", "lingua", "idioma", "sprach", "currenc", "mobile", "desktop", "device",
-    "print", "theme", "skin", "contrast",
+    "print", "theme", "skin", "contrast", "english", "french", "francais", "german", "deutsch", "spanish", "espanol",
+    "italiano", "greek", "cymraeg",
 ];
 /// A longer part of a URL is a title.
 const MAX_PART_BYTES: usize = 24;
@@ -42,6 +43,11 @@ impl Choice {
         let mut hasher = DefaultHasher::new();
         parts.hash(&mut hasher);
         Self((!parts.is_empty()).then(|| hasher.finish()))
+    }
+
+    /// Whether it is made, and `url` does not make it too.
+    pub fn is_beside(self, url: &Url) -> bool {
+        self.is_made() && self != Self::of(url)
     }
 
     pub fn is_made(self) -> bool {

@@ -60,7 +60,7 @@ impl Cookie {
 
     /// Whether it was set by what looks like a choice, which `url` does not make too.
     pub fn is_a_choice_beside(&self, url: &Url) -> bool {
-        self.choice.is_made() && self.choice != Choice::of(url)
+        self.choice.is_beside(url)
     }
 
     pub fn goes_to(&self, url: &Url) -> bool {

@@ -17,10 +17,13 @@ use url::Url;
 use crate::model::candidate::{Candidate, Hop, host_of};
 use crate::model::recent::Recent;
 use crate::scope::traps::hash;
+use choice::Choice;
 use jar::{Cookie, Jar};
 
 /// How many URLs are requested to open a session.
 const MAX_ENTRANCES: usize = 3;
+/// Of a longer way from the seed, the first steps and the last are repeated.
+const MAX_STEPS: usize = 6;
 
 #[derive(Default)]
 pub struct Cookies(Mutex<State>);
@@ -39,6 +42,8 @@ struct State {
 struct Trail {
     /// All that were set on the way from the seed, whether or not they were sent.
     cookies: Jar,
+    /// The URLs on that way.
+    steps: Vec<Arc<Url>>,
     /// What its request was sent.
     sent: Jar,
     /// The URLs that have redirected, one to the next, since the last link.
@@ -115,6 +120,16 @@ impl Selection {
         entrances
     }
 
+    /// The URLs on the way to it, without those that appear to choose something.
+    pub fn steps(&self) -> Vec<Url> {
+        let steps = self.trail.steps.iter().map(|step| (**step).clone());
+        steps
+            .enumerate()
+            .filter(|(place, step)| *place == 0 || !Choice::of(step).is_beside(&self.url))
+            .map(|(_, step)| step)
+            .collect()
+    }
+
     /// The same request without session ids, and without what was chosen on the way.
     pub fn without_a_session(&self) -> Self {
         let words = self.sent().filter(|cookie| !cookie.is_a_token() && !cookie.is_a_choice_beside(&self.url));
@@ -159,7 +174,12 @@ impl Cookies {
         }
         let is_embed = candidate.hops.ends_with(Hop::Embed.letter());
         let of_its_page = before.cookies.iter().filter(|cookie| is_embed && !cookie.is_a_choice_beside(url));
-        let trail = Trail { sent: Jar::default().with(of_its_page), cookies: before.cookies, ..Trail::default() };
+        let trail = Trail {
+            sent: Jar::default().with(of_its_page),
+            cookies: before.cookies,
+            steps: before.steps,
+            ..Trail::default()
+        };
         Selection { url: url.clone(), key: hash(url), trail, is_needed: false }
     }
 
@@ -177,10 +197,11 @@ impl Cookies {
     }
 
     /// The same request with the cookies that other pages of the site have set, such as one for accepting its terms.
-    /// `None` if that adds nothing.
-    pub fn with_all_seen(&self, request: &Selection) -> Option<Selection> {
+    /// `None` if that adds nothing. A session that a choice has opened is among them only `with_any_session`.
+    pub fn with_all_seen(&self, request: &Selection, with_any_session: bool) -> Option<Selection> {
         let seen = self.0.lock().seen.get(site_key(&request.url));
-        let is_a_preference = |cookie: &Cookie| !cookie.is_a_token() && cookie.is_a_choice_beside(&request.url);
+        let is_a_preference =
+            |cookie: &Cookie| !(with_any_session && cookie.is_a_token()) && cookie.is_a_choice_beside(&request.url);
         request.with(seen.iter().filter(|new| request.trail.sent.counterpart(new).is_none() && !is_a_preference(new)))
     }
 
@@ -199,10 +220,19 @@ impl Cookies {
             let seen = state.seen.get(site_key(&url)).with(&cookies);
             state.seen.insert(site_key(&url), seen.clone(), seen.bytes());
         }
-        let Trail { cookies: before, sent, redirects, .. } = request.trail.clone();
+        let Trail { cookies: before, mut steps, sent, redirects, .. } = request.trail.clone();
+        steps.truncate(MAX_STEPS - 1);
+        steps.push(url.clone());
         let redirects = redirects.into_iter().chain([(*url).clone()]).filter(|_| target.is_some()).collect();
-        let trail = Trail { cookies: before.with(sent.iter()).with(&cookies), sent, redirects, target };
+        let trail = Trail { cookies: before.with(sent.iter()).with(&cookies), steps, sent, redirects, target };
         SetCookies { cookies, key: request.key, trail }
+    }
+
+    /// Lets the other links of `page` try the session that was opened for one of them.
+    pub fn share(&self, page: &Url, request: &Selection) {
+        let mut trail = self.0.lock().trails.get(hash(page));
+        trail.cookies = trail.cookies.with(request.sent());
+        self.settle(SetCookies { cookies: Vec::new(), key: hash(page), trail });
     }
 
     /// Makes the URL's redirect, resources and links follow from this response.
@@ -211,7 +241,8 @@ impl Cookies {
         if trail.cookies.is_empty() && trail.target.is_none() {
             return trails.remove(key);
         }
-        let urls: usize = trail.redirects.iter().chain(&trail.target).map(|url| url.as_str().len()).sum();
+        let steps = trail.steps.iter().map(|step| &**step);
+        let urls: usize = trail.redirects.iter().chain(&trail.target).chain(steps).map(|url| url.as_str().len()).sum();
         let bytes = trail.cookies.bytes() + trail.sent.bytes() + urls;
         // Redirects that lead back to where they began are a check for the cookies that they set.
         if let Some(start) = trail.target.as_ref().filter(|target| trail.redirects.contains(target)) {

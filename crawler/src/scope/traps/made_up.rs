@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use url::{Position, Url};
 
+use super::dates::{number_spans, replaced, year_in};
 use super::family::Families;
-use super::tokens::is_dated;
 
 /// Added to a number. Few lists are that long, and 32 bits still hold the sum with a time in seconds.
 const FAR: u64 = 987_654;
@@ -72,45 +72,12 @@ impl MadeUpUrl {
     }
 }
 
-/// A dated URL, moved to every 3rd year of the last 30.
-pub fn in_earlier_years(url: &Url, this_year: u64) -> Vec<Url> {
-    let Some((span, _)) = year_in(&url[Position::BeforePath..]) else { return Vec::new() };
-    (3..=30).step_by(3).filter_map(|back| replaced(url, &span, &(this_year - back).to_string())).collect()
-}
-
-/// The place and the value of the year in a dated path and query.
-fn year_in(rest: &str) -> Option<(Range<usize>, u64)> {
-    number_spans(rest).into_iter().filter(|span| matches!(span.len(), 4 | 6 | 8)).find_map(|Range { start, .. }| {
-        let year: u64 = rest[start..start + 4].parse().ok()?;
-        ((1900..2200).contains(&year) && is_dated(rest)).then_some((start..start + 4, year))
-    })
-}
-
-/// `span` is a part of the path and query.
-fn replaced(url: &Url, span: &Range<usize>, text: &str) -> Option<Url> {
-    let rest = &url[Position::BeforePath..];
-    [&url[..Position::BeforePath], &rest[..span.start], text, &rest[span.end..]].concat().parse().ok()
-}
-
 /// Whether a link leads to another page of the same series, and not to another view of this one.
 pub fn is_a_step(page: &Url, link: &Url) -> bool {
     Families::of(page).shape() == Families::of(link).shape() && {
         let kept: Vec<u64> = numbers_in(link).collect();
         numbers_in(page).any(|number| !kept.contains(&number))
     }
-}
-
-/// The runs of digits, except those of percent-encoding.
-fn number_spans(text: &str) -> Vec<Range<usize>> {
-    let (mut spans, bytes) = (Vec::<Range<usize>>::new(), text.as_bytes());
-    let is_escaped = |at: usize| bytes[at.saturating_sub(2)..at].contains(&b'%');
-    for at in (0..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && !is_escaped(at)) {
-        match spans.last_mut() {
-            Some(span) if span.end == at => span.end += 1,
-            _ => spans.push(at..at + 1),
-        }
-    }
-    spans
 }
 
 fn numbers_in(url: &Url) -> impl Iterator<Item = u64> {

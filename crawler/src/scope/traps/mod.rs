@@ -8,6 +8,7 @@
 //! `discover::novelty` finds what is new, `visit::controls` tells it from noise and asks for a [`made_up`] URL, and
 //! `engine::traps` weighs all this. No evidence is kept from one crawl for the next.
 
+pub mod dates;
 pub mod family;
 pub mod made_up;
 pub mod tokens;

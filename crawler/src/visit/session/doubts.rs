@@ -11,6 +11,7 @@ use crate::scope::traps::hash;
 /// A second try that changes nothing is made this often, and then ever more rarely, down to once in
 /// [`MAX_BEARERS`]. So the URLs that went without one are still known when one helps.
 const FREE_TRIES: u32 = 3;
+const SAMPLE_STRIDE: u32 = 8;
 /// Of the URLs that have had one answer, this many of the latest are remembered.
 const MAX_BEARERS: usize = 100;
 
@@ -48,6 +49,12 @@ impl Doubts {
     pub fn is_worth_a_try(&self, kind: impl Hash) -> bool {
         let count = self.count(kind);
         count <= FREE_TRIES || count.is_power_of_two() || count.is_multiple_of(MAX_BEARERS as u32)
+    }
+
+    /// Counts an occasion for a costly try, and returns whether it is the 1st, the 8th, the 64th and so on.
+    pub fn is_a_sample(&self, kind: impl Hash) -> bool {
+        let count = self.count(kind);
+        count == SAMPLE_STRIDE.pow(count.ilog(SAMPLE_STRIDE))
     }
 
     pub fn has_helped(&self, kind: impl Hash) {

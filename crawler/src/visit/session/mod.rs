@@ -16,10 +16,8 @@ use crate::fetch::cookies::choice::Choice;
 use crate::fetch::cookies::{Selection, SetCookies};
 use crate::model::candidate::Hop;
 use crate::scope::traps::family::Families;
+use crate::scope::traps::hash;
 use answer::{Answer, Kind};
-
-/// In each first folder, the 1st, the 8th and the 64th page and so on are compared with their form in a session.
-const SAMPLE_STRIDE: u32 = 8;
 
 /// One response to the job's URL.
 struct Try {
@@ -34,6 +32,7 @@ enum Reason {
     Trail,
     AllSeen,
     NewSession,
+    WholeWay,
     Sample,
     Restart,
 }
@@ -61,16 +60,20 @@ impl Visitor {
         let usual = self.cookies.for_candidate(&job.candidate);
         // Before the response adds to them.
         let (trail, lacks_an_entrance) = (usual.with_trail(), job.expects_cookies && !self.cookies.has_seen(url));
-        let mut all_seen = self.cookies.with_all_seen(trail.as_ref().unwrap_or(&usual));
+        let seen_before = || [false, true].map(|any| self.cookies.with_all_seen(trail.as_ref().unwrap_or(&usual), any));
+        let mut all_seen = seen_before();
         let is_closed = !job.is_anonymous && usual.header().is_none() && doubts.needs_a_session(tries.folder);
         let request = match trail.as_ref().filter(|_| is_closed) {
-            Some(trail) => tries.in_a_new_session(trail).await?,
+            Some(trail) => tries.in_a_new_session(trail, trail.entrances()).await?,
             None => usual.clone(),
         };
         let (fetched, set) = self.fetch_with(job, &request, fields).await?;
         let (mut fetched, own) = (self.inspect(fetched).await?, request.with_own(&set));
-        let has_nothing_to_try = own.is_none() && trail.is_none() && all_seen.is_none() && !lacks_an_entrance;
-        if job.is_anonymous || (has_nothing_to_try && fetched.exchange.head.status == 200) {
+        let has_nothing_to_try = own.is_none() && trail.is_none() && all_seen[1].is_none() && !lacks_an_entrance;
+        if job.is_anonymous {
+            return Ok((fetched, Vec::new()));
+        }
+        if has_nothing_to_try && fetched.exchange.head.status == 200 {
             self.cookies.settle(set);
             return Ok((fetched, Vec::new()));
         }
@@ -88,22 +91,27 @@ impl Visitor {
         let mut again = Vec::new();
         if better.is_none() && is_doubtful {
             if lacks_an_entrance && tries.reenter().await? {
-                all_seen = self.cookies.with_all_seen(trail.as_ref().unwrap_or(&usual));
+                all_seen = seen_before();
             }
-            for (reason, more) in [(Reason::Trail, &trail), (Reason::AllSeen, &all_seen)] {
+            // A page in another language would pass for a better one.
+            let all_seen = &all_seen[usize::from(!answer.is_content() || doubts.is_a_notice(answer.fingerprint))];
+            for (reason, more) in [(Reason::Trail, &trail), (Reason::AllSeen, all_seen)] {
                 if let Some(more) = more.as_ref().filter(|_| better.is_none()) {
                     better = tries.with_more(reason, more, answer, is_shared, is_closed).await?;
                 }
             }
+            if let Some(trail) = trail.as_ref().filter(|trail| better.is_none() && is_shared && trail.has_a_token()) {
+                better = tries.by_the_whole_way(trail, answer).await?;
+            }
             // A page that exists in one language only says nothing of other missing pages.
             if better.is_some() && answer.kind != Kind::Missing {
                 again = doubts.expose(answer.fingerprint);
-                again.retain(|other| other != url);
             }
         }
         if better.is_none() && !is_closed && !is_shared && matches!(answer.kind, Kind::Content | Kind::Notice) {
-            better = tries.as_a_sample(usual.with_its_session(), answer).await?;
+            (better, again) = tries.as_a_sample(&usual, answer).await?;
         }
+        again.retain(|other| other != url);
         let Try { fetched, set, .. } = better.unwrap_or(first);
         self.cookies.settle(set);
         Ok((fetched, again))
@@ -148,7 +156,7 @@ impl Tries<'_> {
         };
         // Other pages may depend on this session, so it is kept from what looks like a choice.
         let mut shared = None;
-        if is_a_notice || !more.has_a_token() || !Choice::of(url).is_made() {
+        if !more.has_a_token() || !Choice::of(url).is_made() {
             shared = self.fetch(more).await?.filter(is_better);
             let Some(second) = &mut shared else { return Ok(None) };
             second.fetched.fetch_permit = None;
@@ -157,7 +165,11 @@ impl Tries<'_> {
         if more.has_a_token() && !had_a_session && (shared.is_none() || doubts.is_worth_a_try(&new_session)) {
             let is_as_good =
                 |own: &Try| own.answer.is_content() || shared.as_ref().is_none_or(|it| !it.answer.is_content());
-            own = self.fetch(&self.in_a_new_session(more).await?).await?.filter(is_better).filter(is_as_good);
+            own = self
+                .fetch(&self.in_a_new_session(more, more.entrances()).await?)
+                .await?
+                .filter(is_better)
+                .filter(is_as_good);
         }
         if let Some(own) = &own {
             doubts.has_helped(&new_session);
@@ -168,21 +180,49 @@ impl Tries<'_> {
         Ok(own.or(shared).inspect(|_| doubts.has_helped(&kind)))
     }
 
-    /// A notice that has come only once looks like any page.
-    async fn as_a_sample(&self, trail: Option<Selection>, first: Answer) -> Tried {
-        let is_due = |count: u32| count == SAMPLE_STRIDE.pow(count.ilog(SAMPLE_STRIDE));
-        let Some(trail) = trail.filter(|_| is_due(self.visitor.doubts.count((Reason::Sample, self.folder)))) else {
+    /// For a page that needs an earlier step in its session, such as accepting the terms.
+    async fn by_the_whole_way(&self, trail: &Selection, first: Answer) -> Tried {
+        let (Visitor { doubts, cookies, .. }, page) = (&**self.visitor, &self.job.candidate);
+        let (kind, is_a_choice) = ((Reason::WholeWay, first.fingerprint), Choice::of(&page.url).is_made());
+        let is_due = || (is_a_choice && doubts.is_a_notice(first.fingerprint)) || doubts.is_a_sample(&kind);
+        if first.kind == Kind::Missing || trail.steps() == trail.entrances() || !is_due() {
             return Ok(None);
-        };
-        let second = self.fetch(&self.in_a_new_session(&trail).await?).await?;
-        Ok(second.filter(|second| second.answer.is_content() && second.answer.fingerprint != first.fingerprint))
+        }
+        let request = self.in_a_new_session(trail, trail.steps()).await?;
+        let is_better = |own: &Try| first.is_worse_than(own.answer, true) && !doubts.is_known(own.answer.fingerprint);
+        let second = self.fetch(&request).await?.filter(is_better).inspect(|_| doubts.has_helped(&kind));
+        if let Some(via) = page.via.as_ref().filter(|_| second.is_some() && !is_a_choice) {
+            cookies.share(via, &request);
+        }
+        Ok(second)
     }
 
-    /// The same request, with session ids that the pages which first set them have just set anew.
-    async fn in_a_new_session(&self, old: &Selection) -> Result<Selection, VisitError> {
+    /// A notice that has come only once, or that has each page's title, looks like any page. Also returns the folder's
+    /// earlier URLs, if it turns out to need a session.
+    async fn as_a_sample(&self, usual: &Selection, first: Answer) -> Result<(Option<Try>, Vec<Url>), VisitError> {
+        let (doubts, kind) = (&self.visitor.doubts, (Reason::Sample, self.folder));
+        let Some(trail) = usual.with_its_session() else { return Ok(Default::default()) };
+        doubts.note(hash(&kind), &usual.url);
+        if !doubts.is_a_sample(&kind) {
+            return Ok(Default::default());
+        }
+        let second = self.fetch(&self.in_a_new_session(&trail, trail.entrances()).await?).await?;
+        let differs = |second: &Try| second.answer.is_content() && second.answer.fingerprint != first.fingerprint;
+        let Some(mut second) = second.filter(differs) else { return Ok(Default::default()) };
+        second.fetched.fetch_permit = None;
+        // Noise would differ without the session too.
+        if self.fetch(usual).await?.is_none_or(|third| third.answer.fingerprint != first.fingerprint) {
+            return Ok((Some(second), Vec::new()));
+        }
+        doubts.close(self.folder);
+        Ok((Some(second), doubts.expose(hash(&kind))))
+    }
+
+    /// The same request, in a session that has just been opened by requesting `steps`.
+    async fn in_a_new_session(&self, old: &Selection, steps: Vec<Url>) -> Result<Selection, VisitError> {
         let mut new = old.without_a_session();
-        for entrance in old.entrances() {
-            if let Some(set) = self.open(&new.to(entrance)).await? {
+        for step in steps {
+            if let Some(set) = self.open(&new.to(step)).await? {
                 new = new.with_own(&set).unwrap_or(new);
             }
         }
