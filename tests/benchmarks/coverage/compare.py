@@ -12,6 +12,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urldefrag
+from urllib.request import ProxyHandler, build_opener
 
 MONTHS = 3
 PAGE_FILE = re.compile(r"[^?]*\.(css|js|png|gif|jpe?g|svg|ico|woff2?)(\?.*)?|/(load|lib/exe/(css|js|jquery))\.php\?.*")
@@ -63,7 +64,10 @@ def crawl(number):
 
 
 def spider():
-    lines = subprocess.run([site.spider, site.home, str(site.limit)], stdout=subprocess.PIPE, text=True, check=True)
+    # spider follows no redirect on loopback, and a wiki's home page is behind one.
+    with build_opener(ProxyHandler({})).open(site.home) as response:
+        start = response.url
+    lines = subprocess.run([site.spider, start, str(site.limit)], stdout=subprocess.PIPE, text=True, check=True)
     # spider leaves that character reference in the URLs that it finds.
     return [line[4:].replace("&amp;", "&") for line in lines.stdout.splitlines() if line.startswith("200 ")]
 
