@@ -156,7 +156,7 @@ impl BackupSection {
             .map(|to| Destination::parse(to.as_ref(), folder).map_err(|problem| SettingError::at(&to, problem)))
             .transpose()?;
         let endpoint = endpoint.map(|url| url.0.as_str().trim_end_matches('/').into());
-        Ok(BackupSettings { to, s3: S3Access { endpoint, region, access_key, secret_key } })
+        Ok(BackupSettings { to, s3: S3Access { endpoint, region, access_key, secret_key, ..S3Access::default() } })
     }
 }
 

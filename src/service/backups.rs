@@ -32,6 +32,10 @@ impl Environment for Appliance {
         self.settings().client()
     }
 
+    fn direct_http_client(&self) -> anyhow::Result<reqwest::Client> {
+        self.settings().direct_client()
+    }
+
     fn unfinished_crawls(&self) -> anyhow::Result<BTreeSet<String>> {
         let mut unfinished = BTreeSet::new();
         for crawl in all_crawls(self.folder())? {

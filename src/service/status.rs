@@ -84,6 +84,11 @@ pub fn attention_but(appliance: &Appliance, omitted: &[ProblemKind]) -> anyhow::
             .is_being_rebuilt()
             .then(|| "a rebuild is not finished; unless it is running, run: yearbook rebuild".into()),
     );
+    lines.extend(
+        backup::statuses(archive.folder())
+            .into_iter()
+            .filter_map(|(place, status)| Some(status.retained?.notice(&place))),
+    );
     lines.extend(crate::service::cluster::abandoned(archive)?);
     // Damage is above, and a pause or a crawl that is due is reported with its collection.
     let others = problems(appliance)

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod backups;
+mod buckets;
 mod decade;
 mod deploy;
 mod findings;

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use yearbook_formats::digest::Sha256;
+
 use super::backups::answers;
 use super::site_of;
 use crate::support::client::request;
@@ -98,4 +100,68 @@ fn backed_up_during_a_crawl_and_restored_after_losing_the_folder_it_gives_the_sa
     std::fs::remove_dir_all(&yearbook.data).unwrap();
     ok(&["restore", "s3://copies/year book"]);
     assert_eq!((yearbook.warcs(), answers(&yearbook, &site)), (files, erased));
+}
+
+#[test]
+#[ignore = "needs SeaweedFS's weed, and curl"]
+fn erase_and_status_say_when_versions_or_a_lock_keep_what_was_erased() {
+    let (site, yearbook) = (site_of(1, 3), Yearbook::new());
+    let (_weed, endpoint) = start_s3(&yearbook);
+    let s3 = |method: &str, target: &str, more: &[&str]| {
+        let mut curl = Command::new("curl");
+        curl.args([
+            "-sS",
+            "--fail-with-body",
+            "--noproxy",
+            "*",
+            "--aws-sigv4",
+            "aws:amz:us-east-1:s3",
+            "-u",
+            "key:secret",
+        ]);
+        let output = curl.args(["-X", method]).args(more).arg(format!("{endpoint}/{target}")).output().unwrap();
+        assert!(output.status.success(), "{target}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let send = |target: &str, xml: &str| {
+        // An older curl signs the body, and does not send its digest.
+        let digest = format!("x-amz-content-sha256: {}", Sha256::of(xml.as_bytes()).unwrap().hex());
+        s3("PUT", target, &["-H", "Content-Type: application/xml", "-H", &digest, "-d", xml])
+    };
+    s3("PUT", "versioned", &[]);
+    send("versioned?versioning=", "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>");
+    s3("PUT", "locked", &["-H", "x-amz-bucket-object-lock-enabled: true"]);
+    send(
+        "locked?object-lock=",
+        "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled><Rule><DefaultRetention>\
+         <Mode>COMPLIANCE</Mode><Days>30</Days></DefaultRetention></Rule></ObjectLockConfiguration>",
+    );
+    yearbook.configure(&format!("[backup]\nendpoint = '{endpoint}'\naccess_key = 'key'\nsecret_key = 'secret'"));
+    yearbook.ok(&["crawl", &site.origin]);
+    let places = ["s3://copies/y", "s3://versioned/y", "s3://locked/year book"];
+    places.iter().for_each(|place| _ = yearbook.ok(&["backup", place]));
+
+    let erased = yearbook.run(&["erase", &site.url("/0"), "--reason", "asked", "--yes"]);
+    let line = |text: &str, place: &str| {
+        text.lines().find(|line| line.contains(&format!("the backup in {place}"))).unwrap_or_default().to_owned()
+    };
+    assert!(erased.code == 1 && line(&erased.err, places[0]).contains("no longer has"), "{}", erased.err);
+    for said in [erased.err, yearbook.ok(&["status"])] {
+        let (versioned, locked) = (line(&said, places[1]), line(&said, places[2]));
+        assert!(versioned.contains("keeps old versions of") && !versioned.contains("Lock"), "{said}");
+        assert!(locked.contains("Object Lock protects them until 20"), "{said}");
+    }
+
+    let status = yearbook.json(&["status"]);
+    let kept = status["backups"][places[1]]["retained"]["objects"].as_array().unwrap();
+    assert!(kept.iter().any(|name| name.as_str().unwrap().starts_with("warcs/")));
+    for version in s3("GET", "versioned?versions=", &[]).split("<Version>").skip(1) {
+        let field = |name: &str| version.split_once(&format!("<{name}>")).unwrap().1.split_once('<').unwrap().0;
+        if kept.contains(&field("Key")[2..].into()) {
+            s3("DELETE", &format!("versioned/{}?versionId={}", field("Key"), field("VersionId")), &[]);
+        }
+    }
+    places.iter().for_each(|place| _ = yearbook.ok(&["backup", place]));
+    let said = yearbook.ok(&["status"]);
+    assert!(line(&said, places[1]).is_empty() && !line(&said, places[2]).is_empty(), "{said}");
 }

@@ -41,7 +41,7 @@ impl Command for Restore {
             &self.by.0,
             &mut BackupConsole(console),
         )?;
-        let RestoreSummary { files, bytes, notes, problems } = &restored;
+        let RestoreSummary { files, bytes, notes, problems, .. } = &restored;
         notes.iter().chain(problems).for_each(|line| console.note(line));
         match self.json {
             true => print_json(console, &restored)?,

@@ -1,32 +1,26 @@
 //! Where a backup is kept: a folder, or a prefix in an S3 bucket. Either is a store of objects, each of which appears
 //! whole or not at all.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use futures_util::TryStreamExt;
-use object_store::aws::AmazonS3Builder;
-use object_store::client::{HttpClient, HttpConnector};
 use object_store::local::LocalFileSystem;
-use object_store::prefix::PrefixStore;
-use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, WriteMultipart};
+use object_store::{ObjectStore, ObjectStoreExt, PutPayload, WriteMultipart};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use url::Url;
 
 use super::environment::Environment;
+use super::s3::{self, Archived, Bucket, PART_BYTES, RetainedVersions, S3Access, StoredChecksum};
 use crate::store::durable;
 use crate::store::folder::DataFolder;
-
-/// S3 takes 10,000 parts, so an object can have 160 GB.
-const PART_BYTES: usize = 16 << 20;
 
 /// Where a backup is kept. It displays as it is typed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,31 +36,21 @@ pub enum Destination {
     },
 }
 
-/// What is not set may come from the variables that AWS's own tools read.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct S3Access {
-    /// Without one, it is AWS.
-    pub endpoint: Option<String>,
-    /// Without one, it is `us-east-1`.
-    pub region: Option<String>,
-    /// The id of the key.
-    pub access_key: Option<String>,
-    /// Its secret.
-    pub secret_key: Option<String>,
-}
-
 /// A destination that was named wrongly, or without what it needs. Trying again does not help.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct UnusableDestination(String);
 
-fn unusable(reason: impl Into<String>) -> anyhow::Error {
+pub(super) fn unusable(reason: impl Into<String>) -> anyhow::Error {
     UnusableDestination(reason.into()).into()
 }
 
 /// The objects at a destination.
 pub struct Objects<'a> {
     objects: Arc<dyn ObjectStore>,
+    bucket: Option<Bucket>,
+    /// The service has turned out to take uploads only without checksums.
+    omits_checksums: Cell<bool>,
     environment: &'a dyn Environment,
     pub destination: &'a Destination,
 }
@@ -100,40 +84,6 @@ impl fmt::Display for Destination {
     }
 }
 
-impl S3Access {
-    /// From the variables of this process.
-    pub fn of_the_environment() -> Self {
-        let first =
-            |names: &[&str]| names.iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-        Self {
-            endpoint: first(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]),
-            region: first(&["AWS_REGION", "AWS_DEFAULT_REGION"]),
-            access_key: first(&["AWS_ACCESS_KEY_ID"]),
-            secret_key: first(&["AWS_SECRET_ACCESS_KEY"]),
-        }
-    }
-
-    /// Takes from `other` what it lacks.
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            endpoint: self.endpoint.or(other.endpoint),
-            region: self.region.or(other.region),
-            access_key: self.access_key.or(other.access_key),
-            secret_key: self.secret_key.or(other.secret_key),
-        }
-    }
-}
-
-/// So that S3 trusts the authorities that a crawl does.
-#[derive(Debug)]
-struct Connector(reqwest::Client);
-
-impl HttpConnector for Connector {
-    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(self.0.clone()))
-    }
-}
-
 impl<'a> Objects<'a> {
     /// A folder is made only if `may_be_new`.
     pub fn open(
@@ -143,7 +93,7 @@ impl<'a> Objects<'a> {
         given: &S3Access,
         may_be_new: bool,
     ) -> anyhow::Result<Self> {
-        let objects: Arc<dyn ObjectStore> = match destination {
+        let (objects, bucket): (Arc<dyn ObjectStore>, _) = match destination {
             Destination::Folder(path) => {
                 let (own, nearest) =
                     (folder.root().canonicalize()?, path.ancestors().find_map(|above| above.canonicalize().ok()));
@@ -156,52 +106,79 @@ impl<'a> Objects<'a> {
                 let made =
                     if may_be_new { fs::DirBuilder::new().recursive(true).mode(0o700).create(path) } else { Ok(()) };
                 made.and_then(|()| path.read_dir()).with_context(|| destination.to_string())?;
-                Arc::new(LocalFileSystem::new_with_prefix(path)?.with_fsync(true))
+                (Arc::new(LocalFileSystem::new_with_prefix(path)?.with_fsync(true)), None)
             }
             Destination::S3 { bucket, prefix } => {
-                let S3Access { endpoint, region, access_key, secret_key } = environment.s3_access().or(given.clone());
-                // Without keys the library would ask a cloud's metadata service for some.
-                let lacking =
-                    "S3 needs access_key and secret_key under [backup], or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
-                let (access_key, secret_key) = access_key.zip(secret_key).ok_or_else(|| unusable(lacking))?;
-                let retry =
-                    RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(120), ..RetryConfig::default() };
-                let mut builder = AmazonS3Builder::new()
-                    .with_bucket_name(bucket)
-                    .with_access_key_id(access_key)
-                    .with_secret_access_key(secret_key)
-                    .with_region(region.unwrap_or("us-east-1".into()))
-                    .with_disable_bulk_delete(true)
-                    .with_retry(retry)
-                    .with_http_connector(Connector(environment.http_client()?));
-                if let Some(endpoint) = endpoint {
-                    let is_web = Url::parse(&endpoint).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-                    builder = is_web
-                        .then(|| builder.with_endpoint(&endpoint).with_allow_http(true))
-                        .ok_or_else(|| unusable(format!("the endpoint {endpoint:?} must start with https://")))?;
-                }
-                Arc::new(PrefixStore::new(builder.build()?, &**prefix))
+                let bucket = Bucket::open(environment, bucket, prefix, given)?;
+                (bucket.objects.clone(), Some(bucket))
             }
         };
-        Ok(Self { objects, environment, destination })
+        Ok(Self { objects, bucket, omits_checksums: Cell::default(), environment, destination })
     }
 
     /// Stops trying when the program is asked to stop.
     fn wait<T>(&self, name: &str, work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
         let (runtime, stop) = (self.environment.runtime(), self.environment.stop());
         let done = runtime.block_on(stop.run_until_cancelled(work)).context("it was stopped")?;
-        // The library's errors repeat their causes.
-        done.map_err(|error| match error.downcast_ref() {
-            Some(object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. })
-                if self.destination.to_string().starts_with("s3://") =>
-            {
-                anyhow::anyhow!(
-                    "{}/{name}: the server refuses access; check access_key, secret_key and region",
-                    self.destination
-                )
+        done.map_err(|error| {
+            if error.is::<Archived>() {
+                return error.context(format!("{}/{name}", self.destination));
             }
-            _ => anyhow::anyhow!("{}/{name}: {error}", self.destination),
+            let denial = error.downcast_ref().filter(|_| self.bucket.is_some()).and_then(s3::denial);
+            // The library's errors repeat their causes.
+            anyhow::anyhow!("{}/{name}: {}", self.destination, denial.unwrap_or(error))
         })
+    }
+
+    /// A folder has the default answer.
+    fn ask_bucket<T: Default>(
+        &self,
+        name: &str,
+        ask: impl AsyncFnOnce(&Bucket) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        self.bucket.as_ref().map_or(Ok(T::default()), |bucket| self.wait(name, ask(bucket)))
+    }
+
+    /// See [`Bucket::stored_checksum`].
+    pub fn stored_checksum(&self, name: &str) -> anyhow::Result<Option<StoredChecksum>> {
+        self.ask_bucket(name, async |bucket| bucket.stored_checksum(name).await)
+    }
+
+    /// See [`Bucket::is_in_archive_class`].
+    pub fn is_in_archive_class(&self, name: &str) -> anyhow::Result<bool> {
+        self.ask_bucket(name, async |bucket| bucket.is_in_archive_class(name).await)
+    }
+
+    /// See [`Bucket::retrieve`].
+    pub fn retrieve(&self, name: &str, was_refused: bool) -> anyhow::Result<Option<u32>> {
+        self.ask_bucket(name, async |bucket| bucket.retrieve(name, was_refused).await)
+    }
+
+    /// See [`Bucket::retained_versions`].
+    pub fn retained_versions(&self, among: Option<&BTreeSet<String>>) -> anyhow::Result<Option<RetainedVersions>> {
+        self.ask_bucket("", async |bucket| bucket.retained_versions(among).await)
+    }
+
+    /// Whether an object of this size is sent in parts.
+    pub fn has_parts(&self, bytes: u64) -> bool {
+        self.bucket.is_some() && bytes >= PART_BYTES as u64
+    }
+
+    /// Starts an upload with a checksum, or without one if the service takes it only so.
+    async fn upload<T>(
+        &self,
+        start: impl AsyncFn(&dyn ObjectStore) -> object_store::Result<T>,
+    ) -> object_store::Result<T> {
+        let plain = self.bucket.as_ref().map_or(&self.objects, |bucket| &bucket.objects_without_checksums);
+        if self.omits_checksums.get() {
+            return start(&**plain).await;
+        }
+        match start(&*self.objects).await {
+            Err(error) if s3::may_refuse_checksums(&error) => {
+                start(&**plain).await.inspect(|_| self.omits_checksums.set(true)).map_err(|_| error)
+            }
+            started => started,
+        }
     }
 
     /// The sizes of the objects in a folder of the backup, by their whole names.
@@ -210,11 +187,12 @@ impl<'a> Objects<'a> {
         self.wait(folder, async { Ok(listed.try_collect().await?) })
     }
 
-    /// Returns whether there is such an object.
+    /// Returns whether there is such an object. It fails with [`Archived`] if that cannot be read for now.
     pub fn read(&self, name: &str, out: &mut dyn Write) -> anyhow::Result<bool> {
         self.wait(name, async {
             let mut chunks = match self.objects.get(&object_store::path::Path::parse(name)?).await {
                 Err(object_store::Error::NotFound { .. }) => return Ok(false),
+                Err(error) if s3::is_archived(&error) => return Err(Archived.into()),
                 found => found?.into_stream(),
             };
             while let Some(chunk) = chunks.try_next().await? {
@@ -236,9 +214,11 @@ impl<'a> Objects<'a> {
         self.wait(name, async {
             let (name, mut part) = (object_store::path::Path::parse(name)?, next_part()?);
             if part.len() < PART_BYTES {
-                return Ok(self.objects.put(&name, part.into()).await.map(drop)?);
+                let whole = PutPayload::from(part);
+                return Ok(self.upload(async |objects| objects.put(&name, whole.clone()).await).await.map(drop)?);
             }
-            let mut upload = WriteMultipart::new_with_chunk_size(self.objects.put_multipart(&name).await?, PART_BYTES);
+            let started = self.upload(async |objects| objects.put_multipart(&name).await).await?;
+            let mut upload = WriteMultipart::new_with_chunk_size(started, PART_BYTES);
             let sent = async {
                 while !part.is_empty() {
                     upload.wait_for_capacity(2).await?;

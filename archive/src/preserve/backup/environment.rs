@@ -7,7 +7,8 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use yearbook_formats::quantity::{count, size};
 
-use super::destination::{Destination, S3Access};
+use super::destination::Destination;
+use super::s3::S3Access;
 
 /// The settings, crawls and runtime of the installation whose archive is backed up.
 pub trait Environment {
@@ -25,6 +26,9 @@ pub trait Environment {
 
     /// For requests to S3.
     fn http_client(&self) -> anyhow::Result<reqwest::Client>;
+
+    /// For requests that must not pass a proxy.
+    fn direct_http_client(&self) -> anyhow::Result<reqwest::Client>;
 
     /// The ids of the crawls that are running or will continue.
     fn unfinished_crawls(&self) -> anyhow::Result<BTreeSet<String>>;

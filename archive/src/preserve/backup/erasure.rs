@@ -2,7 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use super::{Backups, Destination, Environment, Observer, Occasion, RestoreScope, S3Access, Unobserved, statuses};
+use super::destination::Objects;
+use super::{
+    BackupStatus, Backups, Destination, Environment, Observer, Occasion, RestoreScope, S3Access, Unobserved, statuses,
+};
+
+/// Notes what a bucket's versions keep after an erasure. Later backups only ask what remains of that, since a file that is
+/// deleted later is clean. A backup that is not whole may have more to delete.
+pub(super) fn examine_versions(
+    store: &Objects<'_>,
+    status: &mut BackupStatus,
+    erasures: usize,
+    is_whole: bool,
+) -> anyhow::Result<()> {
+    status.retained = match &status.retained {
+        _ if erasures > status.erasures_examined => store.retained_versions(None)?,
+        Some(known) => store.retained_versions(Some(&known.objects).filter(|_| !known.is_unlisted))?,
+        None => None,
+    };
+    if is_whole {
+        status.erasures_examined = erasures;
+    }
+    Ok(())
+}
 
 impl Backups {
     /// Finishes the erasures, after repairing from the backups what they wait for. Returns the files that are still damaged.
@@ -54,10 +76,14 @@ impl Backups {
                 drop(self.restore(environment, &to, access, RestoreScope::Owed, "yearbook", &mut Unobserved));
                 self.back_up(environment, &to, access, Occasion::Unattended, observer)
             });
+            let retained = statuses(self.folder()).remove(&destination).and_then(|status| status.retained);
             match summary.map_or_else(|error| Some(format!("{error:#}")), |summary| summary.problems.into_iter().next())
             {
-                None => observer
-                    .note(&format!("the backup in {destination} is up to date, and no longer has what was erased")),
+                None => {
+                    has_reached_all &= retained.is_none();
+                    let clean = format!("the backup in {destination} is up to date, and no longer has what was erased");
+                    observer.note(&retained.map_or(clean, |retained| retained.notice(&destination)));
+                }
                 Some(error) => {
                     observer.note(&format!("the backup in {destination} may still have what was erased: {error}. When that is fixed, run: yearbook backup {destination}"));
                     has_reached_all = false;

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 use yearbook_formats::time::Timestamp;
 
 use super::destination::Objects;
+use super::s3::Archived;
 use crate::access::rules::Rules;
 
 const FORMAT: u32 = 1;
@@ -33,7 +34,10 @@ pub struct Manifest {
 pub struct ManifestEntry {
     pub sha256: String,
     pub bytes: u64,
-    /// When it was last read back from the backup.
+    /// The checksum that S3 keeps of an object that was sent in parts. It serves once the object is archived.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parts_sha256: Option<String>,
+    /// When it was last read back from the backup, or checked as an archived object is.
     pub checked: Timestamp,
     /// For a WARC that was damaged before it was copied, the checksum that it was sealed with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -56,6 +60,23 @@ impl ManifestEntry {
     }
 }
 
+/// Reads one of the objects that describe a backup. Nothing works without them, so if one is archived, all are requested.
+pub fn read_description(store: &Objects<'_>, name: &str, json: &mut Vec<u8>) -> anyhow::Result<bool> {
+    match store.read(name, json) {
+        Err(error) if error.is::<Archived>() => {}
+        read => return read,
+    }
+    let mut hours = 0;
+    for other in [NAME, RULES, super::writer::NAME] {
+        hours = hours.max(store.retrieve(other, other == name)?.unwrap_or(0));
+    }
+    bail!(
+        "{}/{name} is in an archive storage class. Its retrieval is requested, and usually takes up to {hours} hours; try \
+             again then. To avoid this, limit the bucket's lifecycle rule to the backup's {WARCS}/",
+        store.destination
+    )
+}
+
 fn read_with<T>(
     store: &Objects<'_>,
     name: &str,
@@ -68,7 +89,7 @@ fn read_with<T>(
             store.destination
         )
     };
-    store.read(name, &mut json)?.then(|| parse(&json).with_context(damaged)).transpose()
+    read_description(store, name, &mut json)?.then(|| parse(&json).with_context(damaged)).transpose()
 }
 
 pub fn read_rules(store: &Objects<'_>) -> anyhow::Result<Option<Rules>> {

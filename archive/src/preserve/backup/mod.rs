@@ -7,6 +7,7 @@ mod identity;
 mod local;
 mod manifest;
 mod restore;
+mod s3;
 mod sources;
 mod status;
 mod upload;
@@ -29,13 +30,14 @@ use crate::access::rules::{Effect, RuleBook, Rules};
 use crate::store::durable;
 use crate::store::folder::DataFolder;
 use destination::Objects;
-pub use destination::{Destination, S3Access, UnusableDestination};
+pub use destination::{Destination, UnusableDestination};
 pub use environment::{Environment, Observer, Step, Unobserved};
 use identity::Identity;
 pub(crate) use local::LocalFiles;
 use manifest::Manifest;
 use restore::Restore;
 pub use restore::{RestoreScope, RestoreSummary};
+pub use s3::{RetainedVersions, S3Access};
 use status::save;
 pub use status::{BackupStatus, statuses};
 pub use upload::BackupSummary;
@@ -165,14 +167,24 @@ impl Backups {
             if matches!(occasion, Occasion::Asked { takes_over: true, .. }) {
                 self.end_inheritance(environment, &mut all)?;
             }
-            anyhow::Ok((upload.run(&old.unwrap_or_default(), &state.1, &files, state.0), state.0, fingerprint))
+            let summary = upload.run(&old.unwrap_or_default(), &state.1, &files, state.0).and_then(|summary| {
+                erasure::examine_versions(&store, status, state.0, summary.problems.is_empty()).map(|()| summary)
+            });
+            anyhow::Ok((summary, state.0, fingerprint))
         };
         let outcome = loop {
             match attempt(&mut status) {
                 // An erasure has taken files from under it, or has made what it copied obsolete.
                 Ok((_, erased, _)) if erased != self.erasures_here() => {}
                 Ok((Ok(summary), erased, fingerprint)) if summary.problems.is_empty() => {
-                    status = BackupStatus { fingerprint, writer: own.clone(), ..BackupStatus::whole(began, erased) };
+                    let BackupStatus { retained, erasures_examined, .. } = status;
+                    status = BackupStatus {
+                        fingerprint,
+                        writer: own.clone(),
+                        retained,
+                        erasures_examined,
+                        ..BackupStatus::whole(began, erased)
+                    };
                     break Ok(summary);
                 }
                 outcome => break outcome.and_then(|(summary, ..)| summary),
@@ -230,7 +242,14 @@ impl Backups {
             bail!("there is no backup in {from}: it has no manifest.json")
         };
         observer.note(&format!("the backup in {from} was made on {}", manifest.made.readable()));
-        let restore = Restore { backups: self, store: &store, observer, by, restored: RestoreSummary::default() };
+        let restore = Restore {
+            backups: self,
+            store: &store,
+            observer,
+            by,
+            restored: RestoreSummary::default(),
+            only_requests: false,
+        };
         if scope != RestoreScope::Everything {
             return restore.repair(&manifest, scope);
         }

@@ -19,6 +19,7 @@ use super::Backups;
 use super::destination::Objects;
 use super::environment::{Observer, Step};
 use super::manifest::{self, Manifest, ManifestEntry, WARCS};
+use super::s3::{Archived, RETRIEVED_DAYS};
 use crate::access::audit::AuditEntry;
 use crate::store::durable;
 
@@ -44,6 +45,10 @@ pub struct RestoreSummary {
     pub files: u64,
     /// Their size.
     pub bytes: u64,
+    /// How many are archived in the bucket, and must be retrieved before another restore can bring them back.
+    pub awaited_files: u64,
+    /// How long that usually takes at most.
+    pub awaited_hours: u32,
     /// What the user should know, though nothing is wrong.
     pub notes: Vec<String>,
     /// What the backup could not give.
@@ -56,6 +61,8 @@ pub struct Restore<'a> {
     pub observer: &'a mut dyn Observer,
     pub by: &'a str,
     pub restored: RestoreSummary,
+    /// An earlier stage awaits archived files. To keep the order, the later ones only request theirs.
+    pub only_requests: bool,
 }
 
 impl Restore<'_> {
@@ -79,6 +86,7 @@ impl Restore<'_> {
         let (last, first): (Vec<_>, Vec<_>) =
             manifest.files.iter().partition(|(path, _)| !path.starts_with("crawls/") && !path.starts_with("custody/"));
         let namesakes = self.namesakes(manifest)?;
+        self.begin_stage();
         for (path, stored) in first {
             let of_a_namesake = path.rsplit_once('/').filter(|(crawl, _)| namesakes.contains(crawl));
             match of_a_namesake {
@@ -88,9 +96,30 @@ impl Restore<'_> {
             }
         }
         self.backups.accounts.read_again()?;
+        self.begin_stage();
         self.warcs(manifest, RestoreScope::Everything)?;
+        self.begin_stage();
         last.into_iter().try_for_each(|(path, stored)| self.file(path, stored))?;
         self.finish("restore")
+    }
+
+    fn begin_stage(&mut self) {
+        self.only_requests = self.restored.awaited_files > 0;
+    }
+
+    /// Returns whether there is such an object, or `None` if it is left for a later restore.
+    fn read(&mut self, object: &str, out: &mut dyn Write) -> anyhow::Result<Option<bool>> {
+        if !self.only_requests {
+            match self.store.read(object, out) {
+                Err(error) if error.is::<Archived>() => {}
+                is_there => return is_there.map(Some),
+            }
+        }
+        if let Some(hours) = self.store.retrieve(object, !self.only_requests)? {
+            self.restored.awaited_files += 1;
+            self.restored.awaited_hours = self.restored.awaited_hours.max(hours);
+        }
+        Ok(None)
     }
 
     /// The folders of the backup's crawls whose ids other crawls have here. A new installation counts from one again.
@@ -102,7 +131,7 @@ impl Restore<'_> {
             if let Some(crawl) = path.strip_suffix("/crawl.json")
                 && own.exists()
                 && !has_checksum(&own, &stored.sha256)
-                && self.store.read(&stored.object(), &mut backed_up)?
+                && self.read(&stored.object(), &mut backed_up)? == Some(true)
                 && started(&fs::read(&own)?) != started(&backed_up)
             {
                 self.restored
@@ -119,7 +148,12 @@ impl Restore<'_> {
         self.finish("repair")
     }
 
-    fn finish(self, action: &str) -> anyhow::Result<RestoreSummary> {
+    fn finish(mut self, action: &str) -> anyhow::Result<RestoreSummary> {
+        let RestoreSummary { awaited_files, awaited_hours, .. } = self.restored;
+        self.restored.problems.extend((awaited_files > 0).then(|| format!(
+                "the {action} is not finished, because {} must be retrieved from an archive storage class. That is requested, \
+                 and usually takes up to {awaited_hours} hours. Run this command again then, and within {RETRIEVED_DAYS} days",
+count(awaited_files, "file"))));
         if self.restored.files > 0 {
             let entry = AuditEntry::new(self.by, action, self.store.destination)
                 .with_detail(format!("files: {}", self.restored.files));
@@ -210,11 +244,11 @@ impl Restore<'_> {
         put().with_context(|| path.display().to_string())
     }
 
-    /// `None` if the backup's is missing or damaged, which is noted.
+    /// `None` if the backup's is missing, damaged or awaited, which is noted.
     fn fetch(&mut self, object: &str, name: &str, stored: &ManifestEntry) -> anyhow::Result<Option<NamedTempFile>> {
         let draft = self.backups.folder().draft()?;
         let mut out = BufWriter::with_capacity(256 << 10, draft.as_file());
-        let is_there = self.store.read(object, &mut out)?;
+        let Some(is_there) = self.read(object, &mut out)? else { return Ok(None) };
         out.flush().with_context(|| draft.path().display().to_string())?;
         drop(out);
         if !is_there || !has_checksum(draft.path(), &stored.sha256) {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use yearbook_formats::time::Timestamp;
 
+use super::s3::RetainedVersions;
 use crate::store::durable;
 use crate::store::folder::DataFolder;
 
@@ -20,6 +21,11 @@ pub struct BackupStatus {
     /// Why the last one failed, if it did.
     #[serde(rename = "fault")]
     pub error: Option<String>,
+    /// What its bucket keeps of the files that were deleted up to the last erasure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retained: Option<RetainedVersions>,
+    /// How many erasures had been done when the bucket's versions were last examined.
+    pub(super) erasures_examined: usize,
     /// Something may have been sent there, though no backup has ended.
     pub(super) is_begun: bool,
     /// Of the archive as it was copied.

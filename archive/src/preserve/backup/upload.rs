@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -18,6 +18,7 @@ use yearbook_formats::time::Timestamp;
 use super::destination::Objects;
 use super::environment::{Environment, Observer, Step};
 use super::manifest::{self, FILES, Manifest, ManifestEntry, WARCS};
+use super::s3::{Archived, PartDigester};
 use super::writer::Writer;
 use super::{Backups, Occasion, sources};
 use crate::access::rules::Effect;
@@ -43,6 +44,10 @@ pub struct BackupSummary {
     pub sent_bytes: u64,
     /// How many were deleted, since they were replaced or erased.
     pub deleted_files: u64,
+    /// How many were due to be read back, and were checked by their stored checksums since they are archived.
+    pub checked_by_checksum: u64,
+    /// How many archived files had no such checksum, and were checked by their size alone.
+    pub checked_by_size: u64,
     /// What is wrong with files of the archive. The backup is as good as it can be all the same.
     pub problems: Vec<String>,
 }
@@ -98,8 +103,9 @@ impl Upload<'_> {
             ),
             _ => {}
         }
-        if !is_its_own {
-            Writer::write(store, &identity)?;
+        match writer.filter(|_| is_its_own) {
+            Some(writer) => writer.keep_readable(store)?,
+            None => Writer::write(store, &identity)?,
         }
         store.make_private(&[WARCS, FILES, manifest::NAME]);
         manifest::write_rules(store, &rules.rules)
@@ -238,6 +244,7 @@ impl Upload<'_> {
                 sha256: stored.checksum().into(),
                 sealed_as: None,
                 bytes: self.objects.get(&object).copied().unwrap_or(0),
+                parts_sha256: None,
                 ..stored
             };
             if let Some(held) = old.or(self.still_held(&object, &intact)?) {
@@ -254,7 +261,8 @@ impl Upload<'_> {
             path.metadata().is_ok_and(|now| (now.len(), modified(&now)) == (old.bytes, old.modified))
                 || sources::is_unusable(self.backups.folder(), self.environment, name)
         };
-        if let Some(held) = old.filter(stands).map(|old| self.still_held(&old.object(), old)).transpose()?.flatten() {
+        let unchanged = old.filter(stands);
+        if let Some(held) = unchanged.map(|old| self.still_held(&old.object(), old)).transpose()?.flatten() {
             return Ok(Some(ManifestEntry { is_gone: false, ..held }));
         }
         match measure(&path) {
@@ -267,21 +275,49 @@ impl Upload<'_> {
     }
 
     /// Goes by the object's size, and reads it if that is due.
-    fn still_held(&self, object: &str, stored: &ManifestEntry) -> anyhow::Result<Option<ManifestEntry>> {
-        let (now, mut digester) = (Timestamp::now(), Digester::default());
+    fn still_held(&mut self, object: &str, stored: &ManifestEntry) -> anyhow::Result<Option<ManifestEntry>> {
+        self.check(object, stored, true)
+    }
+
+    /// An archived object with no checksum to compare passes only if `trusts_size`.
+    fn check(
+        &mut self,
+        object: &str,
+        stored: &ManifestEntry,
+        trusts_size: bool,
+    ) -> anyhow::Result<Option<ManifestEntry>> {
+        let now = Timestamp::now();
         if self.objects.get(object) != Some(&stored.bytes) {
             return Ok(None);
         }
         if !self.checks_all && (0..CHECK_EVERY_SECONDS).contains(&(now.0 - stored.checked.0)) {
             return Ok(Some(stored.clone()));
         }
-        let is_sound = self.store.read(object, &mut digester)? && digester.finish().sha256.hex() == stored.sha256;
-        Ok(is_sound.then(|| ManifestEntry { checked: now, ..stored.clone() }))
+        let mut digests = Digests {
+            whole: Digester::default(),
+            parts: self.store.has_parts(stored.bytes).then(PartDigester::default),
+        };
+        let mut checked = ManifestEntry { checked: now, ..stored.clone() };
+        let is_sound = match self.store.read(object, &mut digests) {
+            Err(error) if error.is::<Archived>() => {
+                let kept = self.store.stored_checksum(object)?;
+                let matches =
+                    kept.and_then(|kept| kept.matches(&stored.sha256, stored.parts_sha256.as_deref(), stored.bytes));
+                self.summary.checked_by_checksum += u64::from(matches == Some(true));
+                self.summary.checked_by_size += u64::from(matches.is_none() && trusts_size);
+                matches.unwrap_or(trusts_size)
+            }
+            is_there => {
+                checked.parts_sha256 = digests.parts.map(PartDigester::finish);
+                is_there? && digests.whole.finish().sha256.hex() == stored.sha256
+            }
+        };
+        Ok(is_sound.then_some(checked))
     }
 
     /// A backup that was cut off may have sent it already.
     fn send(&mut self, object: &str, file: File, stored: ManifestEntry) -> anyhow::Result<ManifestEntry> {
-        if let Some(held) = self.still_held(object, &stored)? {
+        if let Some(held) = self.check(object, &stored, false)? {
             return Ok(held);
         }
         self.store.write(object, file.take(stored.bytes))?;
@@ -291,6 +327,24 @@ impl Upload<'_> {
         (self.summary.sent_files, self.summary.sent_bytes) =
             (self.summary.sent_files + 1, self.summary.sent_bytes + stored.bytes);
         Ok(held.unwrap_or(stored))
+    }
+}
+
+/// Of an object that is read back.
+struct Digests {
+    whole: Digester,
+    parts: Option<PartDigester>,
+}
+
+impl Write for Digests {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.whole.update(bytes);
+        self.parts.iter_mut().try_for_each(|parts| parts.write_all(bytes))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -312,8 +366,13 @@ impl BackupSummary {
     /// All of it in one line.
     pub fn headline(&self) -> String {
         let Self { files, bytes, sent_files, sent_bytes, deleted_files, .. } = *self;
+        let archived: String = [(self.checked_by_checksum, "stored checksum"), (self.checked_by_size, "size alone")]
+            .into_iter()
+            .filter(|(files, _)| *files > 0)
+            .map(|(files, means)| format!("; {} checked by {means}", count(files, "archived file")))
+            .collect();
         format!(
-            "the backup has {} of {}; {sent_files} sent and read back ({}), {deleted_files} deleted",
+            "the backup has {} of {}; {sent_files} sent and read back ({}), {deleted_files} deleted{archived}",
             count(files, "file"),
             size(bytes),
             size(sent_bytes)

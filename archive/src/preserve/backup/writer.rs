@@ -7,7 +7,7 @@ use yearbook_formats::time::Timestamp;
 use super::destination::Objects;
 use super::identity::Identity;
 
-const NAME: &str = "writer.json";
+pub const NAME: &str = "writer.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Writer {
@@ -23,7 +23,10 @@ impl Writer {
     /// `None` for a new backup, and for one that was last written before backups had a writer.
     pub fn read(store: &Objects<'_>) -> anyhow::Result<Option<Self>> {
         let (mut json, destination) = (Vec::new(), store.destination);
-        match store.read(NAME, &mut json)?.then(|| serde_json::from_slice(&json)).transpose() {
+        match super::manifest::read_description(store, NAME, &mut json)?
+            .then(|| serde_json::from_slice(&json))
+            .transpose()
+        {
             Ok(writer) => Ok(writer),
             Err(_) => bail!(
                 "{destination}/{NAME} is damaged. If this is the archive's own backup, run: yearbook backup --take-over {destination}"
@@ -34,6 +37,11 @@ impl Writer {
     pub fn write(store: &Objects<'_>, identity: &Identity) -> anyhow::Result<()> {
         let writer = Self { id: identity.id.clone(), location: identity.location(), since: Timestamp::now() };
         store.write(NAME, &*serde_json::to_vec_pretty(&writer)?)
+    }
+
+    /// Writes it again if it has been archived, or each backup would have to wait for its retrieval.
+    pub fn keep_readable(&self, store: &Objects<'_>) -> anyhow::Result<()> {
+        if store.is_in_archive_class(NAME)? { store.write(NAME, &*serde_json::to_vec_pretty(self)?) } else { Ok(()) }
     }
 
     /// A backup can take days, so this is asked again before the manifest is written and anything is deleted.
