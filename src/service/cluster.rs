@@ -7,7 +7,7 @@ use reqwest::header::CONTENT_TYPE;
 use tokio::runtime::Handle;
 use url::Url;
 use yearbook_archive::archive::Archive;
-use yearbook_archive::index::cluster::{Cluster, Lag, Transport};
+use yearbook_archive::index::cluster::{Cluster, Lag, SyncError, Transport};
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::quantity::count;
 
@@ -81,6 +81,21 @@ pub fn abandoned(archive: &Archive) -> anyhow::Result<Vec<String>> {
         )
     };
     Ok(archive.replica.abandoned_indexes()?.into_iter().map(line).collect())
+}
+
+/// Sentences on the searches that the cluster fails and the texts that it has refused.
+pub fn shortcomings(lag: &Lag) -> impl Iterator<Item = String> {
+    let failing = lag.search_error.as_ref().map(|SyncError { reason, since }| {
+        format!(
+            "the search cluster has failed every search since {}, so this machine has answered them ({reason})",
+            since.readable()
+        )
+    });
+    let refused = lag.refused.first().map(|first| format!(
+            "the search cluster refused {}, which its searches do not find, such as {} ({}). yearbook status --json lists all. \
+             To send them again, fix the cause and delete the index in the cluster",
+count(lag.refused.len() as u64, "text"), first.url, first.reason));
+    failing.into_iter().chain(refused)
 }
 
 pub fn describe(lag: &Lag) -> String {

@@ -90,6 +90,8 @@ pub fn attention_but(appliance: &Appliance, omitted: &[ProblemKind]) -> anyhow::
             .filter_map(|(place, status)| Some(status.retained?.notice(&place))),
     );
     lines.extend(crate::service::cluster::abandoned(archive)?);
+    // A lag that cannot be read is among the problems below.
+    lines.extend(archive.replica.lag().iter().flatten().flat_map(crate::service::cluster::shortcomings));
     // Damage is above, and a pause or a crawl that is due is reported with its collection.
     let others = problems(appliance)
         .into_iter()

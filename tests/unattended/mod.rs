@@ -3,6 +3,7 @@
 mod alerts;
 mod backups;
 mod buckets;
+mod cluster_refusals;
 mod decade;
 mod deploy;
 mod findings;

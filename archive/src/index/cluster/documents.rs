@@ -90,10 +90,12 @@ pub fn version(segment: &Segment, document: DocId, tags: Vec<String>, vocabulary
         "page": page(versions, document),
         "link_key": versions.key(document),
         "stemmers": stemmers.with_own_scripts().numbers(),
-        "tags": tags,
     });
+    let mut wordless = source.clone();
+    source["tags"] = tags.into();
     if let Ok(url) = Url::parse(&segment.contents.url(document)?) {
         source["key"] = (surt(&url) + " ").into();
+        wordless["key"] = source["key"].clone();
         let mut texts_by_field = <[Vec<String>; TextField::ALL.len()]>::default();
         for (field, text) in words_by_field(
             &url,
@@ -111,7 +113,7 @@ pub fn version(segment: &Segment, document: DocId, tags: Vec<String>, vocabulary
             .zip(texts_by_field)
             .for_each(|(field, texts)| source[field_of(field)] = texts.into());
     }
-    Ok(Action::index(id, None, &source))
+    Ok(Action::index_text(id, &source, &wordless))
 }
 
 /// `number` is its position among its version's spans. It repeats what results are counted and hidden by.

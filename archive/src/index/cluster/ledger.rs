@@ -3,6 +3,7 @@
 //! Before a version is sent, its rows give way to [placeholders](in_doubt). So whatever a crash leaves in the cluster is
 //! known here, and can be sent again or deleted.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
@@ -32,6 +33,9 @@ pub struct ClusterState {
     pub level: Option<(Timestamp, u64)>,
     /// Texts have been deleted, and its segments may still hold them.
     pub is_unswept: bool,
+    /// The versions that it has without their texts, with the reasons.
+    #[serde(default)]
+    pub refused: BTreeMap<u64, String>,
     #[serde(rename = "fault")]
     pub error: Option<SyncError>,
 }
@@ -102,7 +106,7 @@ impl ClusterLedger {
 
     /// For when the cluster's index has turned out not to be what the table says.
     pub fn forget_all(&self) -> Result<()> {
-        self.change(|state| (state.index, state.level) = (None, None))?;
+        self.change(|state| (state.index, state.level, state.refused) = (None, None, BTreeMap::new()))?;
         *self.sent.lock() = Weak::new();
         self.spans().and_then(|_| SpanTable::create(&self.folder))
     }

@@ -9,6 +9,7 @@ mod documents;
 mod ledger;
 mod maintenance;
 mod replica;
+mod search_health;
 mod sending;
 
 use std::time::{Duration, Instant};
@@ -21,7 +22,8 @@ use crate::error::{Error, Result};
 use crate::store::folder::DataFolder;
 pub(crate) use documents::{field_of, token};
 use ledger::ClusterLedger;
-pub use replica::{Lag, Replica, SyncError};
+pub use replica::{Lag, RefusedText, Replica, SyncError};
+use search_health::SearchHealth;
 
 /// For a request that no reader waits for.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -47,6 +49,7 @@ pub struct Cluster {
     /// For an index that is yet to be made.
     shards: u32,
     rests_until: Mutex<Option<Instant>>,
+    health: SearchHealth,
 }
 
 /// What matched the words of a search.
@@ -69,7 +72,7 @@ impl Cluster {
     /// It sends no request. `shards` counts only when the index is first made.
     pub fn new(transport: Box<dyn Transport>, alias: String, shards: u32, folder: &DataFolder) -> Result<Self> {
         let own = format!("{alias}-{}-", maintenance::key(folder)?);
-        Ok(Self { transport, alias, own, shards, rests_until: Mutex::default() })
+        Ok(Self { transport, alias, own, shards, rests_until: Mutex::default(), health: SearchHealth::open(folder) })
     }
 
     pub(crate) fn is_resting(&self) -> bool {
@@ -98,8 +101,11 @@ impl Cluster {
         if !answer.as_ref().is_ok_and(|answer| [200, 400, 500].contains(&answer.status)) {
             *self.rests_until.lock() = Some(Instant::now() + REST);
         }
-        let found = answer?.success()?;
-        found.get("took").is_some().then_some(found).ok_or_else(not_opensearch)
+        let found = answer
+            .and_then(Response::success)
+            .and_then(|found| found.get("took").is_some().then_some(found).ok_or_else(not_opensearch));
+        self.health.note(found.as_ref().err());
+        found
     }
 }
 

@@ -31,9 +31,22 @@ pub struct Lag {
     /// Of the last sending.
     #[serde(rename = "fault")]
     pub error: Option<SyncError>,
+    /// Of the last search that went to it.
+    pub search_error: Option<SyncError>,
+    /// The texts that it has refused, which its searches do not find.
+    pub refused: Vec<RefusedText>,
 }
 
-/// Why the cluster could not be brought up to date.
+/// A version that the cluster has without its words.
+#[derive(Clone, Debug, Serialize)]
+pub struct RefusedText {
+    /// The page's.
+    pub url: String,
+    /// The status and the kind of the refusal.
+    pub reason: String,
+}
+
+/// Why the cluster could not be brought up to date, or could not search.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SyncError {
     /// Of the last attempt.
@@ -69,15 +82,21 @@ impl Replica {
 
     /// `None` if no cluster is in use. It does not ask the cluster.
     pub fn lag(&self) -> Result<Option<Lag>> {
-        if self.cluster.read().is_none() {
-            return Ok(None);
-        }
+        let Some(cluster) = self.cluster.read().clone() else { return Ok(None) };
         let (snapshot, state) = (self.indexer.index().for_readers(), self.ledger.state());
         let backlog = match self.ledger.is_level_with(&snapshot) {
             true => Backlog::default(),
             false => Backlog::of(&snapshot, &self.ledger.spans()?)?,
         };
+        let mut refused = Vec::new();
+        for (id, reason) in state.refused {
+            if let Some((segment, document)) = snapshot.version(id)? {
+                refused.push(RefusedText { url: segment.contents.url(document)?, reason });
+            }
+        }
         Ok(Some(Lag {
+            refused,
+            search_error: cluster.health.failure(),
             versions: backlog.len(),
             answers: self.answering(&snapshot).is_some(),
             holds_erased: state.is_unswept || !backlog.gone.is_empty(),

@@ -34,8 +34,12 @@ pub fn pass(
     let (time, snapshot) = (Timestamp::now(), indexer.index().for_readers());
     let backlog =
         if ledger.is_level_with(&snapshot) { Backlog::default() } else { Backlog::of(&snapshot, &ledger.spans()?)? };
-    let mut sender =
-        Sender { snapshot: &snapshot, ledger, bulk: Bulk::new(cluster), vocabulary: Vocabulary::default() };
+    let mut sender = Sender {
+        snapshot: &snapshot,
+        ledger,
+        bulk: Bulk::new(cluster, ledger.state().refused),
+        vocabulary: Vocabulary::default(),
+    };
     sender.delete(&backlog.gone)?;
     let swept = cluster.sweep(&index, ledger);
     let (mut left, mut has_sent) = (backlog.len() - backlog.gone.len(), false);
@@ -64,6 +68,11 @@ struct Sender<'a> {
 }
 
 impl Sender<'_> {
+    fn flush(&mut self) -> Result<()> {
+        self.bulk.flush()?;
+        self.ledger.change(|state| state.refused.clone_from(&self.bulk.refused))
+    }
+
     fn delete(&mut self, versions: &[u64]) -> Result<()> {
         if versions.is_empty() {
             return Ok(());
@@ -76,7 +85,8 @@ impl Sender<'_> {
             let spans = (0..sent.of(id).count()).map(Some);
             spans.chain([None]).try_for_each(|span| self.bulk.add(Action::delete(id, span)))?;
         }
-        self.bulk.flush()?;
+        self.bulk.refused.retain(|id, _| versions.binary_search(id).is_err());
+        self.flush()?;
         self.ledger.forget(versions)
     }
 
@@ -91,6 +101,7 @@ impl Sender<'_> {
         let mut tags = documents::tags(segment, &new)?;
         for (&document, id) in batch.iter().zip(ids()) {
             if let Some(tags) = tags.remove(&document) {
+                self.bulk.refused.remove(&id);
                 self.bulk.add(documents::version(segment, document, tags, &mut self.vocabulary)?)?;
             }
             let had: Vec<Span> = sent.of(id).collect();
@@ -99,7 +110,7 @@ impl Sender<'_> {
             }
             (now.of(id).count()..had.len()).try_for_each(|number| self.bulk.add(Action::delete(id, Some(number))))?;
         }
-        self.bulk.flush()?;
+        self.flush()?;
         self.ledger.record(&ids().flat_map(|id| now.of(id)).collect::<Vec<_>>())
     }
 }
