@@ -6,7 +6,7 @@ use flate2::read::GzDecoder;
 use serde_json::Value;
 
 use crate::support::client::request;
-use crate::support::warcs::{archive_of, response};
+use crate::support::warcs::{archive_of, record, response};
 use crate::support::{Reply, Yearbook};
 
 fn fees() -> Yearbook {
@@ -37,6 +37,13 @@ fn cdx_takes_pywbs_parameters() {
         ("url=campus.test/x&matchType=host&filter=~url:.*s[/x]&filter=mime:html", "18"),
         ("url=*.campus.test&to=2017", "17 17"),
         ("url=campus.test/absent", ""),
+        ("url=campus.test/fees*&collapse=urlkey", "19 18 18"),
+        ("url=campus.test/fees&collapse=timestamp:3", "19 20"),
+        ("url=campus.test/fees&collapse=statuscode&filter=!status:404", "19"),
+        ("url=campus.test/fees*&collapse=urlkey&collapse=timestamp:4&sort=reverse", "18 19"),
+        ("url=campus.test/fees&collapseTime=2", "19 20 21"),
+        ("url=campus.test/fees*&collapseTime=2&filter=status:200", "19 18 18"),
+        ("url=campus.test/absent&page=0", ""),
     ] {
         let listed = server.get(&format!("/cdx?{query}&fl=timestamp")).text();
         assert_eq!(listed.lines().map(|time| &time[2..4]).collect::<Vec<_>>().join(" "), years, "{query}");
@@ -49,6 +56,12 @@ fn cdx_takes_pywbs_parameters() {
         ("url=a.test&fl=size", "not a field"),
         ("url=a.test&matchType=all", "matchType"),
         ("url=a.test&from=x", "not a date"),
+        ("url=a.test&collapse=timestamp:x", "collapse cannot be"),
+        ("url=a.test&collapseTime=0", "collapseTime cannot be"),
+        ("url=a.test&page=-1", "page cannot be"),
+        ("url=a.test&pageSize=0", "pageSize cannot be"),
+        ("url=a.test&resolveRevisits=perhaps", "true or false"),
+        ("url=campus.test/fees&page=18446744073709551615", "the last is 0"),
     ] {
         let answer = server.get(&format!("/cdx?{query}"));
         assert!(answer.status == 400 && answer.text().contains(says), "{query}");
@@ -70,6 +83,65 @@ fn cdx_lists_more_urls_than_one_batch_each_once() {
         archive_of(&paths.iter().map(|path| (path.as_str(), "2019-06-01", Reply::redirect("/"))).collect::<Vec<_>>());
     let listed = yearbook.serve(&[]).get("/cdx?url=campus.test/p/*&fl=urlkey").text();
     assert!(listed.lines().count() == 700 && listed.lines().is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn cdx_pages_add_up_to_the_whole_listing() {
+    let paths: Vec<String> = (0..3100).map(|number| format!("p/{number}")).collect();
+    let yearbook =
+        archive_of(&paths.iter().map(|path| (path.as_str(), "2019-06-01", Reply::redirect("/"))).collect::<Vec<_>>());
+    let server = yearbook.serve(&[]);
+    let get = |rest: &str| server.get(&format!("/cdx?url=campus.test/p/*&fl=url&pageSize=1{rest}"));
+    let count: Value = serde_json::from_str(&get("&showNumPages=true").text()).unwrap();
+    assert_eq!(count, serde_json::json!({ "pages": 2, "pageSize": 1, "blocks": 2 }));
+    let pages = ["&page=0", "&page=1"].map(|page| get(page).text());
+    assert_eq!(pages.each_ref().map(|page| page.lines().count()), [3000, 100]);
+    assert!(pages.concat() == get("").text());
+    assert_eq!(get("&page=2").says(&["the last is 1"]).status, 400);
+    assert!(server.get("/cdx?url=absent.test/*&showNumPages=true").text().contains("\"pages\":0"));
+}
+
+#[test]
+fn cdx_resolves_a_revisit_to_an_original_that_the_reader_may_see() {
+    let (yearbook, digest) = (Yearbook::new(), "WARC-Payload-Digest: sha1:VGMT4NSHA2AWVOR6EVYXQUGCNSONBWE5\r\n");
+    let head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n";
+    yearbook.import(&[
+        response("http://campus.test/first", "2019-06-01", &Reply::html("abc")),
+        record("revisit", "http://campus.test/copy", "2020-06-01T12:00:00Z", digest, head),
+    ]);
+    let server = yearbook.serve(&[]);
+    let row = |rest: &str| {
+        serde_json::from_str::<Value>(&server.get(&format!("/cdx?output=json&url=campus.test/{rest}")).text()).unwrap()
+    };
+    let (first, copy) = (row("first&resolveRevisits=true"), row("copy&resolveRevisits=true"));
+    for field in ["length", "offset", "filename"] {
+        assert_eq!((&copy[format!("orig.{field}")], &first[format!("orig.{field}")]), (&first[field], &"-".into()));
+    }
+    assert_eq!([&copy["mime"], &row("copy")["mime"]], ["text/html", "warc/revisit"]);
+    assert!(row("copy").get("orig.offset").is_none());
+    yearbook.ok(&["hide", "http://campus.test/first", "--reason", "asked"]);
+    assert_eq!(row("copy&resolveRevisits=true")["orig.filename"], "-");
+}
+
+#[test]
+fn cdx_lists_mementos_in_link_format() {
+    let yearbook = fees();
+    let server = yearbook.serve(&[]);
+    let link = |year, day| {
+        format!(
+            "<{}/web/{year}0601120000/http://campus.test/fees>; rel=\"memento\"; datetime=\"{day}, 01 Jun {year} 12:00:00 GMT\"",
+            server.origin
+        )
+    };
+    for (rest, links) in
+        [("", [link(2019, "Sat"), link(2020, "Mon")]), ("&sort=reverse", [link(2021, "Tue"), link(2020, "Mon")])]
+    {
+        let answer = server.get(&format!("/cdx?url=campus.test/fees&output=link&limit=2{rest}"));
+        assert_eq!(
+            (answer.header("content-type"), answer.text()),
+            (Some("application/link-format"), links.join(",\n") + "\n")
+        );
+    }
 }
 
 #[test]

@@ -105,6 +105,17 @@ fn the_index_of_a_wacz_is_sorted_and_points_at_its_records() {
 }
 
 #[test]
+fn an_exported_index_has_pywb_s_keys_in_their_order_and_the_archive_keeps_its_own() {
+    let paths = ["q?p=1&PHPSESSID=0123456789abcdef0123456789abcdef", "q?p=0", "a%2520b", "a%20c"];
+    let yearbook = warcs::archive_of(&paths.map(|path| (path, "2019-06-01", Reply::html(path))));
+    let index = yearbook.ok(&["export", "--format", "cdxj", "--output", "-"]);
+    let keys: Vec<&str> = index.lines().map(|line| line.split([')', ' ']).nth(1).unwrap()).collect();
+    assert_eq!(keys, ["/a%20b", "/a%20c", "/q?&p=1", "/q?p=0"]);
+    yearbook.ok(&["hide", "http://campus.test/a%20b", "--reason", "another URL"]);
+    assert_eq!(yearbook.ok(&["get", "http://campus.test/a%2520b"]), "a%2520b");
+}
+
+#[test]
 fn a_damaged_capture_is_named_and_the_rest_is_written() {
     let yearbook = campus();
     flip_a_bit(

@@ -10,6 +10,7 @@ mod peers;
 mod rules;
 mod shares;
 mod takedowns;
+mod zstandard;
 
 const DEAN: &str = "http://campus.test/dean";
 /// Of `abc`.

@@ -6,6 +6,8 @@ use yearbook_formats::surt::{MatchType, surt};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::captures::UrlSummary;
+use crate::store::capture::Capture;
+use crate::store::subject::capture_of;
 
 const MAX_NEAR_URLS: usize = 20;
 
@@ -39,4 +41,13 @@ pub fn siblings(view: &View, bare: &Url, limit: usize) -> Result<Vec<Url>> {
         );
     }
     Ok(urls)
+}
+
+/// The capture that holds a revisit's payload, at any URL. `None` if the reader may not see it, or it cannot be read.
+pub fn original_of(view: &View, revisit: &Capture) -> Result<Option<Capture>> {
+    let records = view.records();
+    let found = records.header(revisit).and_then(|header| records.original(revisit, &header));
+    let Ok(Some((location, stored))) = found else { return Ok(None) };
+    let Some((url, _)) = capture_of(&stored.header) else { return Ok(None) };
+    Ok(view.history(&url)?.into_iter().find(|capture| capture.location == location))
 }

@@ -1,8 +1,10 @@
 //! Writes out a selection of captures, as a stream. It reads through a [`View`], so nothing that is hidden gets out.
 
 mod graph;
+mod key;
 mod selection;
 mod sheet;
+mod sorted_lines;
 mod table;
 mod wacz;
 mod warc;
@@ -10,7 +12,6 @@ mod warc;
 use std::io::{self, BufWriter, Write};
 
 use serde::{Deserialize, Serialize};
-use yearbook_formats::surt::surt;
 
 use crate::access::view::View;
 use crate::error::Result;
@@ -18,6 +19,7 @@ use crate::store::capture::{Capture, RecordType};
 pub use graph::{GraphFormat, export_graph};
 pub use selection::Selection;
 pub use sheet::Sheet;
+use sorted_lines::SortedLines;
 pub use table::{COLUMNS, DEFAULT_COLUMNS};
 
 /// How captures are written.
@@ -68,16 +70,20 @@ pub fn export(
         }
         &ExportFormat::Wacz { with_resources } => wacz::write(view, selection, with_resources, &mut out, watcher)?,
         ExportFormat::Csv(columns) => table::write(view, selection, columns, &mut out, watcher)?,
-        ExportFormat::Cdxj => selection.each(view, &mut |capture| {
-            out.write_all(cdxj_line(&capture, capture.digest.map(|digest| digest.to_string())).as_bytes())?;
-            Ok(watcher(&capture, None)?)
-        })?,
+        ExportFormat::Cdxj => {
+            let mut index = SortedLines::new(view.records().spool());
+            selection.each(view, &mut |capture| {
+                index.push(cdxj_line(&capture, capture.digest.map(|digest| digest.to_string())))?;
+                Ok(watcher(&capture, None)?)
+            })?;
+            index.write(&mut out)?;
+        }
     }
     Ok(out.flush()?)
 }
 
 fn cdxj_line(capture: &Capture, digest: Option<String>) -> String {
-    let key = capture.url.parse().map(|url| surt(&url)).unwrap_or_default();
+    let key = capture.url.parse().map(|url| key::export_key(&url)).unwrap_or_default();
     let fields = serde_json::json!({
         "url": capture.url,
         "mime": if capture.kind == RecordType::Revisit { "warc/revisit" } else { &capture.media_type },
@@ -87,5 +93,5 @@ fn cdxj_line(capture: &Capture, digest: Option<String>) -> String {
         "offset": capture.location.offset.to_string(),
         "filename": capture.location.warc,
     });
-    format!("{key} {} {fields}\n", capture.time)
+    format!("{key} {} {fields}", capture.time)
 }

@@ -1,7 +1,6 @@
 //! WACZ 1.1.1: a ZIP of one WARC, its index, its pages and their hashes.
 
-use std::collections::BTreeSet;
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Seek, Write};
 
 use serde_json::{Value, json};
 use yearbook_formats::digest::Digester;
@@ -10,6 +9,7 @@ use yearbook_formats::time::Timestamp;
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipWriter};
 
+use super::sorted_lines::SortedLines;
 use super::warc::{self, Written};
 use super::{ExportError, Selection, Watcher, cdxj_line};
 use crate::access::view::View;
@@ -55,13 +55,12 @@ pub fn write(
     watcher: Watcher<'_>,
 ) -> Result<(), ExportError> {
     let mut package = Package { zip: ZipWriter::new_stream(out), digester: Digester::default() };
-    let scratch = || tempfile::tempfile_in(view.records().spool()).map(BufWriter::new);
-    let (mut index, mut pages, mut resources) = (scratch()?, scratch()?, BTreeSet::new());
+    let mut index = SortedLines::new(view.records().spool());
+    let mut pages = BufWriter::new(tempfile::tempfile_in(view.records().spool())?);
     writeln!(pages, "{}", json!({ "format": "json-pages-1.0", "id": "pages", "title": "All Pages" }))?;
     let mut written = |Written { capture, digest, is_resource }| {
-        let line = cdxj_line(&capture, Some(digest));
+        index.push(cdxj_line(&capture, Some(digest)))?;
         if is_resource {
-            resources.insert(line);
             return Ok(());
         }
         if let Some(text) = view.records().stored_version(&capture)?.filter(|_| capture.is_page()) {
@@ -72,28 +71,16 @@ pub fn write(
                 json!({ "id": id, "url": capture.url, "ts": capture.time.iso(), "title": text.metadata.title })
             )?;
         }
-        Ok(index.write_all(line.as_bytes())?)
+        Ok(())
     };
     let records = package.add(&format!("archive/{}", warc::FILE_NAME), |out| {
         warc::write(view, selection, with_resources, out, watcher, &mut written)
     })?;
 
-    let read_back = |file: BufWriter<std::fs::File>| {
-        let mut file = file.into_inner()?;
-        file.rewind().map(|()| BufReader::new(file))
-    };
-    let index = package.add("indexes/index.cdx", |out| {
-        let mut resources = resources.into_iter().peekable();
-        for line in read_back(index)?.lines() {
-            let line = line?;
-            while let Some(earlier) = resources.next_if(|resource| *resource < line) {
-                out.write_all(earlier.as_bytes())?;
-            }
-            writeln!(out, "{line}")?;
-        }
-        Ok(resources.try_for_each(|line| out.write_all(line.as_bytes()))?)
-    })?;
-    let pages = package.add("pages/pages.jsonl", |out| Ok(io::copy(&mut read_back(pages)?, out).map(drop)?))?;
+    let index = package.add("indexes/index.cdx", |out| Ok(index.write(out)?))?;
+    let mut pages = pages.into_inner().map_err(io::IntoInnerError::into_error)?;
+    pages.rewind()?;
+    let pages = package.add("pages/pages.jsonl", |out| Ok(io::copy(&mut pages, out).map(drop)?))?;
     let description = json!({
         "profile": "data-package",
         "wacz_version": "1.1.1",

@@ -24,7 +24,7 @@ pub struct Written {
     pub capture: Capture,
     /// As its record states it.
     pub digest: String,
-    /// It is there for a page's sake, and so does not come in the order of keys.
+    /// It is there for a page's sake, and so is not listed as a page.
     pub is_resource: bool,
 }
 

@@ -1,6 +1,6 @@
 //! A file as chunks of uncompressed bytes, each of which starts with a record.
 //!
-//! A plain file is one chunk. In a gzipped one, a chunk is a member together with those after it that start no
+//! A plain file is one chunk. In a compressed one, a chunk is a member together with those after it that start no
 //! record. So a file in the usual framing is taken a record at a time, and any other is still read.
 
 use std::fs::File;
@@ -8,9 +8,9 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use flate2::bufread::GzDecoder;
 use tempfile::SpooledTempFile;
 
+use super::compression::Compression;
 use super::dialect::{Dialect, MAX_LINE_BYTES};
 use crate::error::{At, Error, Result};
 use crate::store::folder::DataFolder;
@@ -19,7 +19,6 @@ const IN_MEMORY_BYTES: usize = 16 << 20;
 /// A file may expand to this, and besides to so many times its size. Real ones expand about five times.
 const ANY_FILE_BYTES: u64 = 2 << 30;
 const MAX_EXPANSION: u64 = 100;
-const GZIP: [u8; 3] = [0x1f, 0x8b, 8];
 
 pub trait Seekable: Read + Seek {}
 
@@ -27,8 +26,9 @@ impl<T: Read + Seek> Seekable for T {}
 
 pub struct Chunk {
     pub bytes: Box<dyn Seekable>,
-    /// Where it stands in a gzipped file.
+    /// Where it stands in a compressed file.
     pub members: Option<Range<u64>>,
+    /// It is one gzip member, as the archive stores a record.
     pub is_one_member: bool,
     /// What is wrong with its last member.
     pub damage: Option<io::Error>,
@@ -41,7 +41,7 @@ pub struct Chunks<'a> {
     path: &'a Path,
     folder: &'a DataFolder,
     length: u64,
-    is_gzipped: bool,
+    compression: Compression,
     /// How much more may be decompressed.
     allowance: u64,
 }
@@ -50,17 +50,19 @@ impl<'a> Chunks<'a> {
     pub fn open(path: &'a Path, folder: &'a DataFolder) -> Result<Self> {
         let mut file = BufReader::with_capacity(64 << 10, File::open(path).at(path)?);
         let length = file.get_ref().metadata().at(path)?.len();
-        // Damage may have taken the start of a file that is gzipped.
-        let start = file.fill_buf().at(path)?;
-        let is_plain = [Dialect::Warc, Dialect::Arc].iter().any(|dialect| dialect.starts(start).next().is_some());
-        let is_gzipped = start.starts_with(&GZIP) || (!is_plain && start.contains(&0));
-        Ok(Self { file, path, folder, length, is_gzipped, allowance: ANY_FILE_BYTES + MAX_EXPANSION * length })
+        let compression = Compression::read(&mut file).map_err(|cause| Error::reading(path, 0, cause))?;
+        Ok(Self { file, path, folder, length, compression, allowance: ANY_FILE_BYTES + MAX_EXPANSION * length })
+    }
+
+    /// The name of the file's compression.
+    pub fn compression(&self) -> &'static str {
+        self.compression.name()
     }
 
     pub fn next(&mut self) -> Result<Option<Chunk>> {
+        let is_compressed = !matches!(self.compression, Compression::None);
         // Tapes and some writers pad a file with zeros.
-        while self.is_gzipped
-            && self.file.fill_buf().at(self.path)?.first().is_some_and(|byte| b"\0\r\n".contains(byte))
+        while is_compressed && self.file.fill_buf().at(self.path)?.first().is_some_and(|byte| b"\0\r\n".contains(byte))
         {
             self.file.consume(1);
         }
@@ -68,7 +70,7 @@ impl<'a> Chunks<'a> {
         if start >= self.length {
             return Ok(None);
         }
-        if !self.is_gzipped {
+        if !is_compressed {
             self.file.seek(SeekFrom::End(0)).at(self.path)?;
             let bytes = Box::new(File::open(self.path).at(self.path)?);
             return Ok(Some(Chunk {
@@ -94,7 +96,8 @@ impl<'a> Chunks<'a> {
             }
         }
         let members = Some(start..self.position()?);
-        Ok(Some(Chunk { bytes: Box::new(bytes), members, is_one_member: count == 1, damage, doubtful_from }))
+        let is_one_member = count == 1 && matches!(self.compression, Compression::Gzip);
+        Ok(Some(Chunk { bytes: Box::new(bytes), members, is_one_member, damage, doubtful_from }))
     }
 
     /// Copies some bytes of the file as they are.
@@ -112,7 +115,7 @@ impl<'a> Chunks<'a> {
     /// Decompresses one member, and reports any damage in it.
     fn expand(&mut self, out: &mut SpooledTempFile) -> Result<Option<io::Error>> {
         let (offset, mut buffer) = (self.position()?, vec![0; 32 << 10]);
-        let mut member = GzDecoder::new(&mut self.file);
+        let mut member = self.compression.member(&mut self.file).at(self.path)?;
         loop {
             let count = match member.read(&mut buffer) {
                 Ok(0) => return Ok(None),
@@ -137,11 +140,12 @@ impl<'a> Chunks<'a> {
     /// The first bytes of the member that comes next, if one does and is intact so far.
     fn peek(&mut self) -> Result<Option<Vec<u8>>> {
         let (position, mut start) = (self.position()?, Vec::new());
-        let mut member = GzDecoder::new(&mut self.file);
+        let mut member = self.compression.member(&mut self.file).at(self.path)?;
         let mut read = member.by_ref().take(64).read_to_end(&mut start);
         if read.is_ok() && !start.starts_with(b"WARC/") {
-            read = member.take(MAX_LINE_BYTES as u64).read_to_end(&mut start);
+            read = member.by_ref().take(MAX_LINE_BYTES as u64).read_to_end(&mut start);
         }
+        drop(member);
         let moved = self.position()? - position;
         self.file.seek_relative(-(moved as i64)).at(self.path)?;
         Ok((moved > 0 && (read.is_ok() || Dialect::of(&start).is_some())).then_some(start))
@@ -150,8 +154,9 @@ impl<'a> Chunks<'a> {
     /// Moves to the next member that starts a record, or else to the end.
     fn find_record(&mut self, from: u64) -> Result<bool> {
         self.file.seek(SeekFrom::Start(from)).at(self.path)?;
-        while self.file.skip_until(GZIP[0]).at(self.path)? > 0 && self.position()? < self.length {
-            if self.file.fill_buf().at(self.path)?.first() == Some(&GZIP[1]) {
+        let [first, second] = self.compression.signature();
+        while self.file.skip_until(first).at(self.path)? > 0 && self.position()? < self.length {
+            if self.file.fill_buf().at(self.path)?.first() == Some(&second) {
                 self.file.seek_relative(-1).at(self.path)?;
                 if self.peek()?.is_some_and(|start| Dialect::of(&start).is_some()) {
                     return Ok(true);

@@ -30,7 +30,7 @@ const MAX_HISTORIES: usize = 1000;
 /// What was wrong with a record.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RecordError {
-    /// In a gzipped file, of the member.
+    /// In a compressed file, of the member.
     pub offset: u64,
     /// How far into what that member and the next decompress to.
     pub within: u64,
@@ -142,7 +142,7 @@ impl Converter<'_> {
                 .at(&spool)?;
             }
             if let Some(cause) = damage.filter(|_| counts.skipped == errors_before) {
-                counts.note(position(0), format!("the gzip data is damaged ({cause})"), false);
+                counts.note(position(0), format!("the {} data is damaged ({cause})", chunks.compression()), false);
             }
         }
         out.flush().at(&spool)?;

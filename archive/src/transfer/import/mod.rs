@@ -2,6 +2,7 @@
 
 mod attach;
 mod chunks;
+mod compression;
 mod convert;
 mod dialect;
 pub mod inbox;
@@ -95,7 +96,11 @@ pub fn archives_in(folder: &Path) -> Result<Vec<PathBuf>> {
 fn is_named_like_an_archive(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     !name.starts_with('.')
-        && [".warc", ".arc", ".wacz"].iter().any(|extension| name.trim_end_matches(".gz").ends_with(extension))
+        && [".warc", ".arc", ".wacz"].iter().any(|extension| uncompressed(&name).ends_with(extension))
+}
+
+fn uncompressed(name: &str) -> &str {
+    name.trim_end_matches(".gz").trim_end_matches(".zst")
 }
 
 /// Imports files, and other data folders.
@@ -263,5 +268,5 @@ impl Importer {
 fn stem(source: &str) -> String {
     let name = source.rsplit('/').next().unwrap_or_default();
     let safe = |c: char| if c.is_ascii_alphanumeric() || matches!(c, '-' | '.') { c } else { '_' };
-    name.trim_end_matches(".gz").trim_end_matches(".warc").chars().map(safe).take(MAX_STEM_CHARS).collect()
+    uncompressed(name).trim_end_matches(".warc").chars().map(safe).take(MAX_STEM_CHARS).collect()
 }
