@@ -8,3 +8,4 @@ mod exclusions;
 mod explanations;
 pub mod overrules;
 mod pauses;
+mod workbooks;

@@ -12,7 +12,7 @@ use crate::support::warcs::{record, response};
 use crate::support::{Reply, Site, Yearbook, links, noise};
 
 /// The files that have a word, gzipped or not. The index stores a short text as it is.
-fn holding(yearbook: &Yearbook, word: &str) -> Vec<String> {
+pub fn holding(yearbook: &Yearbook, word: &str) -> Vec<String> {
     let has_it = |path: &std::path::PathBuf| {
         let (mut bytes, mut plain) = (fs::read(path).unwrap_or_default(), Vec::new());
         drop(flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut plain));

@@ -1,6 +1,7 @@
 //! What comes in, what goes out, what is taken down, and the proof that the rest is intact.
 
 mod binding;
+mod browsertrix;
 mod damage;
 mod erasure;
 mod exports;

@@ -194,7 +194,7 @@ impl Exchange {
 }
 
 /// Without `html`, it records that the page could not be read.
-pub(super) fn write_rendering(
+pub(crate) fn write_rendering(
     capture: &Header,
     html: Option<&str>,
     time: Timestamp,
@@ -205,7 +205,9 @@ pub(super) fn write_rendering(
     for (name, source) in
         same.into_iter().chain([(field::REFERS_TO, field::RECORD_ID), (field::REFERS_TO_DATE, field::DATE)])
     {
-        fields.push(name, capture.fields.bytes(source).unwrap_or_default());
+        if let Some(value) = capture.fields.bytes(source) {
+            fields.push(name, value);
+        }
     }
     fields.push(field::RENDERING, "dom");
     if html.is_none() {

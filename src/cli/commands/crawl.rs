@@ -26,7 +26,7 @@ pub struct Crawl {
     /// Sites to add to the collection's seeds
     #[arg(value_name = "URL")]
     urls: Vec<String>,
-    /// A text or CSV file with more seeds to add
+    /// A text, CSV or .xlsx file with more seeds to add
     #[arg(long, value_name = "FILE")]
     #[serde(skip)]
     seeds: Option<PathBuf>,

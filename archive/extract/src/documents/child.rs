@@ -10,6 +10,7 @@ use rustix::process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process,
 use serde::{Deserialize, Serialize};
 use yearbook_formats::media::FileType;
 
+use super::workbook::{self, Sheet};
 use crate::text::tidy::tidy;
 use crate::text::{MAX_TEXT_BYTES, Metadata};
 
@@ -30,6 +31,7 @@ pub enum Part {
     Metadata(Metadata),
     Language(String),
     Words(String),
+    Sheet(Sheet),
     Problem(String),
     End,
 }
@@ -117,8 +119,13 @@ pub fn read_for_parent(claimed: &str, purpose: &str) -> Outcome {
         kill_process(getpid(), Signal::XCPU)
     });
     let mut output = Output::default();
-    let purpose = if purpose == Purpose::Display.name() { Purpose::Display } else { Purpose::Index };
-    if let Err(error) = read(bytes, FileType::named(claimed).unwrap_or_default(), purpose, &mut output) {
+    let outcome = if purpose == workbook::AS_CELLS {
+        workbook::read(bytes, &output)
+    } else {
+        let purpose = if purpose == Purpose::Display.name() { Purpose::Display } else { Purpose::Index };
+        read(bytes, FileType::named(claimed).unwrap_or_default(), purpose, &mut output)
+    };
+    if let Err(error) = outcome {
         output.send(&Part::Problem(error.to_string()))?;
     }
     output.send(&Part::End)

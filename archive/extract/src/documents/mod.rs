@@ -9,6 +9,7 @@ mod open_document;
 mod pdf;
 mod rtf;
 mod tables;
+mod workbook;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -22,6 +23,7 @@ use crate::text::{MAX_TEXT_BYTES, Placing, Text};
 pub(crate) use child::Container;
 pub use child::read_for_parent;
 use child::{MAX_FILE_BYTES, MAX_MEMORY_BYTES, Part};
+pub use workbook::Sheet;
 
 /// The hidden command of the program that calls [`read_for_parent`](read_for_parent).
 pub const READER_COMMAND: &str = "read-document";
@@ -53,10 +55,23 @@ const MAX_OUTPUT_BYTES: u64 = 8 * MAX_TEXT_BYTES as u64;
 #[error("the process that reads documents failed: {0}")]
 pub struct ReaderError(io::Error);
 
+/// The visible sheets of an .xlsx file. The error is a phrase about the file.
+pub fn read_workbook(file: &[u8]) -> Result<Vec<Sheet>, String> {
+    let (text, sheets) = ask_a_child(FileType::Excel, workbook::AS_CELLS, file).map_err(|error| error.to_string())?;
+    text.problem.map_or(Ok(sheets), Err)
+}
+
 pub(crate) fn read(claimed: FileType, purpose: Purpose, document: impl Read) -> Result<Text, ReaderError> {
+    let (mut text, _) = ask_a_child(claimed, purpose.name(), document)?;
+    let is_blank = text.body.is_empty() && text.kind.is_document();
+    text.problem = text.problem.or_else(|| is_blank.then(|| "it holds no text, and may be a scan".into()));
+    Ok(text)
+}
+
+fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<(Text, Vec<Sheet>), ReaderError> {
     // Unlike the program's path, this still names it after an upgrade has replaced the file.
     let mut child = Command::new("/proc/self/exe")
-        .args([READER_COMMAND, claimed.name(), purpose.name()])
+        .args([READER_COMMAND, claimed.name(), purpose])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -70,7 +85,7 @@ pub(crate) fn read(claimed: FileType, purpose: Purpose, document: impl Read) -> 
         .take()
         .map(|mut input| io::copy(&mut document.take(MAX_FILE_BYTES + 1), &mut input).and(input.flush()));
     let kind = if claimed.is_document() { claimed } else { FileType::Other };
-    let (mut text, mut is_whole) = (Text { kind, ..Text::default() }, false);
+    let (mut text, mut sheets, mut is_whole) = (Text { kind, ..Text::default() }, Vec::new(), false);
     let lines =
         child.stdout.take().into_iter().flat_map(|output| BufReader::new(output.take(MAX_OUTPUT_BYTES)).lines());
     for part in lines.map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
@@ -80,6 +95,7 @@ pub(crate) fn read(claimed: FileType, purpose: Purpose, document: impl Read) -> 
             Part::Language(tag) => text.languages.declare(&tag),
             Part::Words(words) => text.body.extend([&words, "\n"]),
             Part::Problem(problem) => text.problem = text.problem.or(Some(problem)),
+            Part::Sheet(sheet) => sheets.push(sheet),
             Part::End => is_whole = true,
         }
     }
@@ -97,7 +113,6 @@ pub(crate) fn read(claimed: FileType, purpose: Purpose, document: impl Read) -> 
         Some(Signal::XCPU) => Some("reading it takes too long".into()),
         _ => Some(format!("it is malformed, or reading it takes more than {} MB of memory", MAX_MEMORY_BYTES >> 20)),
     };
-    let is_blank = text.body.is_empty() && text.kind.is_document();
-    text.problem = text.problem.or(problem).or_else(|| is_blank.then(|| "it holds no text, and may be a scan".into()));
-    Ok(text)
+    text.problem = text.problem.or(problem);
+    Ok((text, sheets))
 }

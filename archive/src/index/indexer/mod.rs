@@ -187,6 +187,9 @@ impl Indexer {
             let read = |record: &mut Record<&mut dyn BufRead>| {
                 // A request stands beside its response, and is erased with it.
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
+                // Browsertrix's notes are looked up by their page, even if they stand beside it.
+                let is_a_note = record.header.record_type() == "resource";
+                let subject = subject.map(|subject| (subject, is_a_note));
                 Ok((subject, Request::read(record)?, IndexEntry::read(record, is_imported(&warc))?))
             };
             while let (offset, Some(member)) = (members.position(), members.next(read)) {
@@ -220,7 +223,7 @@ impl Indexer {
                         }
                         self.add(&mut writer, entry, capture)?;
                     }
-                    (None, Some((url, time))) if last_url.as_ref() != Some(&url) => {
+                    (None, Some(((url, time), is_a_note))) if is_a_note || last_url.as_ref() != Some(&url) => {
                         writer.add_companion(&url, time, &location)?
                     }
                     _ => {}

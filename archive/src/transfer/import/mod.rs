@@ -1,6 +1,7 @@
 //! Brings another program's WARC, ARC or WACZ into the archive. The source is only ever read.
 
 mod attach;
+mod browsertrix;
 mod chunks;
 mod compression;
 mod convert;
@@ -8,11 +9,13 @@ mod dialect;
 pub mod inbox;
 mod records;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use yearbook_formats::error::malformed;
 use zip::ZipArchive;
@@ -112,6 +115,8 @@ pub struct Importer {
     erasure: Arc<Erasure>,
     indexing: Arc<IndexMaintenance>,
     store: Arc<Store>,
+    /// The WARCs of this batch that may have notes by Browsertrix.
+    with_notes: Mutex<BTreeSet<String>>,
 }
 
 impl Importer {
@@ -124,7 +129,7 @@ impl Importer {
         indexing: Arc<IndexMaintenance>,
         store: Arc<Store>,
     ) -> Self {
-        Self { indexer, generations, audit, rules, erasure, indexing, store }
+        Self { indexer, generations, audit, rules, erasure, indexing, store, with_notes: Mutex::default() }
     }
 
     /// Brings in all that is intact in a file. An error is caused by the machine, and the same call may succeed later.
@@ -147,13 +152,33 @@ impl Importer {
             let detail = format!("captures: {}, as {}", counts.captures, warc.as_deref().unwrap_or_default());
             self.audit.record(AuditEntry::new(by, "import", source).with_detail(detail))?;
         }
+        // A file that the archive has was not read, and importing it again is how an earlier import gets its texts.
+        let may_have_notes =
+            |file: &&Imported| file.counts.other_content > 0 || file.outcome == ImportOutcome::Duplicate;
+        self.with_notes.lock().extend(imported.iter().filter(may_have_notes).filter_map(|file| file.warc.clone()));
         Ok(imported)
     }
 
     /// Lets readers find all that has come in, and erases whatever of it a rule erases.
     pub fn finish(&self) -> Result<()> {
         self.indexer.settle(&mut |_| {})?;
-        self.erasure.finish_after_repairs()
+        let rendered = self.add_browsertrix_texts();
+        self.erasure.finish_after_repairs().and(rendered)
+    }
+
+    fn add_browsertrix_texts(&self) -> Result<()> {
+        let warcs = std::mem::take(&mut *self.with_notes.lock());
+        if warcs.is_empty() {
+            return Ok(());
+        }
+        let one_at_a_time = self.store.lock_files();
+        let mut draft = self.store.folder.draft()?;
+        if browsertrix::write_renderings(&self.indexer.unfiltered(), &warcs, &mut draft)? == 0 {
+            return Ok(());
+        }
+        self.import_records(draft.path(), "browsertrix-text".into())?;
+        drop(one_at_a_time);
+        self.indexer.settle(&mut |_| {})
     }
 
     fn import_file(&self, path: &Path, source: String, depth: usize, imported: &mut Vec<Imported>) -> Result<()> {

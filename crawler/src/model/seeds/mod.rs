@@ -1,6 +1,7 @@
 //! Seed lists: a URL or host on each line, Heritrix's `+` and `-`, or a sheet with a column of URLs.
 
 mod sheet;
+mod workbook;
 
 use std::collections::HashSet;
 
@@ -137,7 +138,7 @@ pub struct SeedList {
 }
 
 impl SeedList {
-    /// Reads plain text or CSV, in UTF-8 or, with a byte order mark, UTF-16.
+    /// Reads an .xlsx workbook, or plain text or CSV in UTF-8 or, with a byte order mark, UTF-16.
     pub fn parse(bytes: &[u8]) -> Result<Self, BadSeed> {
         if bytes.len() > MAX_LIST_BYTES {
             return Err(BadSeed {
@@ -145,7 +146,10 @@ impl SeedList {
                 problem: format!("a seed list can have at most {} MB", MAX_LIST_BYTES / 1_000_000),
             });
         }
-        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        let text = match workbook::is_an_office_file(bytes) {
+            true => workbook::seed_sheet(bytes).map_err(|problem| BadSeed { line: 1, problem })?,
+            false => encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n"),
+        };
         let (cells, is_sheet) = sheet::address_cells(&text)?;
         let entry = |(line, cell): (usize, String)| match cell.contains(char::REPLACEMENT_CHARACTER) {
             true => Err(BadSeed {

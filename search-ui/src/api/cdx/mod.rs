@@ -63,7 +63,8 @@ impl CdxQuery {
         let mut captures = reader.view.scan(&self.url, self.reach).peekable();
         if self.counts_pages {
             let blocks = pass_over(&mut captures, usize::MAX, responder)?.div_ceil(BLOCK_LINES);
-            let count = serde_json::json!({ "pages": blocks.div_ceil(self.page_size), "pageSize": self.page_size, "blocks": blocks });
+            let pages = blocks.div_ceil(self.page_size);
+            let count = serde_json::json!({ "pages": pages, "pageSize": self.page_size, "blocks": blocks });
             responder.whole(axum::Json(count).into_response());
             return Ok(());
         }

@@ -1,0 +1,81 @@
+//! The text that Browsertrix stores beside a page.
+
+use super::erasure::holding;
+use crate::support::warcs::{record, response};
+use crate::support::{Reply, Yearbook, prose};
+
+const PAGE: &str = "http://campus.test/courses";
+const DATA: &str = "http://campus.test/courses.json";
+const SHELL: &str = "<title>Courses</title><body><div id=root></div><script src=app.js></script></body>";
+
+fn note(kind: &str, time: &str, content: &str) -> Vec<u8> {
+    record(
+        "resource",
+        &format!("urn:{kind}:{PAGE}"),
+        &format!("2019-06-01T{time}Z"),
+        "Content-Type: text/plain\r\n",
+        content.as_bytes(),
+    )
+}
+
+/// The file with the page, and the one with its texts.
+fn crawl() -> [Vec<Vec<u8>>; 2] {
+    let info = serde_json::json!({ "url": PAGE, "urls": { PAGE: { "status": 200 }, DATA: { "status": 200 } } });
+    [
+        vec![
+            response(DATA, "2019-06-01", &Reply::new("application/json", "[\"zymurgy\"]")),
+            response(PAGE, "2019-06-01", &Reply::html(SHELL)),
+            note("pageinfo", "12:00:20", &info.to_string()),
+        ],
+        vec![note("text", "12:00:03", "Loading"), note("textFinal", "12:00:15", "Autumn term\nzymurgy & <brewing>")],
+    ]
+}
+
+fn imported(files: [Vec<Vec<u8>>; 2]) -> Yearbook {
+    let yearbook = Yearbook::new();
+    files.iter().for_each(|records| yearbook.import(records));
+    yearbook
+}
+
+#[test]
+fn the_text_of_a_scripted_page_is_found_whichever_file_comes_first() {
+    let [pages, texts] = crawl();
+    for yearbook in [crawl(), [texts.clone(), pages]].map(imported) {
+        yearbook.import(&texts);
+        yearbook.ok(&["rebuild"]);
+        let found = yearbook.json(&["search", "zymurgy brewing"]);
+        assert_eq!([&found["results"][0]["url"], &found["results"][0]["title"]], [PAGE, "Courses"]);
+        assert_eq!((yearbook.found(&["loading"]).len(), yearbook.warcs().len()), (0, 3));
+        assert_eq!(yearbook.ok(&["get", PAGE]), SHELL);
+        yearbook.ok(&["verify"]);
+    }
+}
+
+#[test]
+fn a_takedown_of_the_data_hides_the_text_and_an_erasure_of_the_page_removes_it() {
+    let yearbook = imported(crawl());
+    assert_eq!(yearbook.found(&["autumn"]).len(), 1);
+    yearbook.ok(&["hide", DATA, "--reason", "asked"]);
+    assert!(yearbook.found(&["autumn"]).is_empty());
+    yearbook.ok(&["erase", PAGE, "--reason", "asked", "--yes"]);
+    assert_eq!(holding(&yearbook, "Autumn"), [""; 0]);
+    yearbook.ok(&["verify"]);
+}
+
+#[test]
+fn a_text_that_adds_little_comes_late_or_shows_private_data_is_not_indexed() {
+    let [mut pages, texts] = crawl();
+    let article = vec![response(PAGE, "2019-06-01", &Reply::html(prose(1)))];
+    let late = [pages.clone(), vec![note("text", "13:00:00", "zymurgy")]];
+    pages[1] = record(
+        "response",
+        PAGE,
+        "2019-06-01T12:00:00Z",
+        "WARC-IP-Address: 93.184.216.34\r\n",
+        &Reply::html(SHELL).to_bytes(),
+    );
+    for files in [[article, vec![note("text", "12:00:03", &format!("{}\nzymurgy", prose(1)))]], late, [pages, texts]] {
+        let yearbook = imported(files);
+        assert_eq!((yearbook.found(&["zymurgy"]).len(), yearbook.warcs().len()), (0, 2));
+    }
+}
