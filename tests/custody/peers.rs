@@ -173,6 +173,13 @@ fn replayweb_page_opens_a_wacz() {
     );
 
     let browser = Browser::start();
+    // The viewer does not always wait for its service worker, without which its frame gets a 404.
+    site.page(
+        "/first",
+        "<script>navigator.serviceWorker.register('replay/sw.js?serveIndex=1').then(r => self.worker = r)</script>",
+    );
+    browser.open(&site.url("/first"));
+    browser.expect("self.worker?.active?.state === 'activated'");
     browser.open(&site.url("/"));
     // The archived page is in a frame, within shadow roots, within the viewer's frame.
     let page = "(function inner(root) { for (const node of root.querySelectorAll('*')) { \
