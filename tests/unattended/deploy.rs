@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{certificate_for, free_port, site_of};
+use super::{certificate_for, free_port};
 use crate::support::files::pdf;
 use crate::support::program::Running;
 use crate::support::session::PASSWORD;
@@ -19,23 +19,24 @@ fn printed_by(command: &mut Command) -> String {
 }
 
 #[test]
-#[ignore = "needs root, dpkg-dev and systemd-analyze"]
-fn the_package_installs_and_its_hardened_unit_s_command_crawls_as_its_own_user() {
-    let (project, scratch, site) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap(), site_of(1, 3));
-    site.page("/1", "<a href=fees.pdf>fees</a>")
-        .put("/fees.pdf", Reply::new("application/pdf", pdf("Fees", "Annual dues")));
+#[ignore = "needs root, dpkg-dev, systemd-nspawn, and a Debian root in target/peers, as .ci/run makes it"]
+fn under_systemd_the_package_installs_crawls_reloads_backs_up_upgrades_and_purges() {
+    let (project, scratch) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
+    std::fs::create_dir(scratch.path().join("site")).unwrap();
+    std::fs::write(scratch.path().join("site/index.html"), "<a href=fees.pdf>fees</a>").unwrap();
+    std::fs::write(scratch.path().join("site/fees.pdf"), pdf("Fees", "Annual dues")).unwrap();
     let package = printed_by(
         Command::new(project.join("deploy/build-deb.sh"))
             .arg(env!("CARGO_BIN_EXE_yearbook"))
             .arg(project.join("browser/target/debug/yearbook-browser"))
             .arg(scratch.path()),
     );
-    let said =
-        printed_by(Command::new(project.join("tests/unattended/package.sh")).args([package.trim(), &site.origin]));
-    assert!(
-        said.contains("Overall exposure level for yearbook.service: 1.") && said.contains("all is intact"),
-        "{said}"
-    );
+    std::fs::rename(package.trim(), scratch.path().join("first.deb")).unwrap();
+    let mut boot = Command::new(project.join("tests/unattended/boot.sh"));
+    let said = printed_by(boot.arg(project.join("target/peers/debian")).arg(scratch.path()));
+    for line in ["Overall exposure level for yearbook.service: 1.", "all is intact", "\nthe trial has passed"] {
+        assert!(said.contains(line), "{said}");
+    }
 }
 
 #[test]
