@@ -63,6 +63,25 @@ fn a_takedown_of_the_data_hides_the_text_and_an_erasure_of_the_page_removes_it()
 }
 
 #[test]
+fn an_erasure_of_the_data_removes_the_text_whatever_came_first() {
+    let [mut pages, texts] = crawl();
+    let files = [pages.split_off(2), pages, texts];
+    // The files by their place, and 3 for the erasure.
+    for order in [[0, 1, 2, 3], [3, 0, 1, 2], [1, 2, 0, 3]] {
+        let yearbook = Yearbook::new();
+        for step in order {
+            match files.get(step) {
+                Some(records) => yearbook.import(records),
+                None => drop(yearbook.ok(&["erase", DATA, "--reason", "asked", "--yes"])),
+            }
+        }
+        assert_eq!(holding(&yearbook, "Autumn"), [""; 0], "{order:?}");
+        assert_eq!(yearbook.ok(&["get", PAGE]), SHELL);
+        yearbook.ok(&["verify"]);
+    }
+}
+
+#[test]
 fn a_text_that_adds_little_comes_late_or_shows_private_data_is_not_indexed() {
     let [mut pages, texts] = crawl();
     let article = vec![response(PAGE, "2019-06-01", &Reply::html(prose(1)))];

@@ -23,7 +23,9 @@ pub fn rendering_of(header: &Header) -> Option<(Url, Timestamp)> {
 pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
     let derived = || {
         let target = header.fields.get(field::TARGET_URI)?;
-        Url::parse(&target[target.find(":http")? + 1..]).ok().filter(|url| url.as_str().len() <= MAX_URL_BYTES)
+        Url::parse(target[target.find(":http")? + 1..].split('#').next()?)
+            .ok()
+            .filter(|url| url.as_str().len() <= MAX_URL_BYTES)
     };
     rendering_of(header).or_else(|| header.web_url(field::TARGET_URI).or_else(derived).zip(header.date(field::DATE)))
 }

@@ -4,7 +4,7 @@
 //! rendering names its capture and the data that the page loaded, which search, takedowns and erasures all rely on.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 
 use quick_xml::escape::escape;
 use url::Url;
@@ -16,6 +16,7 @@ use yearbook_formats::warc::field;
 use crate::error::{At, Result};
 use crate::index::capture_key;
 use crate::index::indexer::loaded::list_of_loaded;
+use crate::index::needs::is_decoration;
 use crate::index::unfiltered::Unfiltered;
 use crate::store::capture::Capture;
 use crate::store::exchange::write_rendering;
@@ -40,7 +41,9 @@ pub fn write_renderings(view: &Unfiltered, warcs: &BTreeSet<String>, out: &mut i
         let history = view.index().history(&url)?;
         for (place, visit) in visits(view, &url, &history)? {
             let page = &history[place];
-            if page.is_rendered() || shows_private_data(view, page, &visit)? {
+            if (page.is_rendered() && !lacks_its_data(view, &url, page, &visit)?)
+                || shows_private_data(view, page, &visit)?
+            {
                 continue;
             }
             // A damaged page is reported by `verify`.
@@ -65,7 +68,11 @@ fn visits(view: &Unfiltered, url: &Url, history: &[Capture]) -> Result<BTreeMap<
         let is_its_page = |page: &Capture| time.0 - page.time.0 <= VISIT_SECONDS && page.has_served() && page.is_page();
         let Some(place) = place.filter(|&place| is_its_page(&history[place])) else { continue };
         let Ok(Stored { header, payload, .. }) = Stored::open(&view.folder, &location) else { continue };
-        let content = || io::read_to_string(payload.take(MAX_MARKUP_BYTES)).unwrap_or_default();
+        let content = || {
+            let mut bytes = Vec::new();
+            _ = payload.take(MAX_MARKUP_BYTES).read_to_end(&mut bytes);
+            String::from_utf8_lossy(&bytes).into_owned()
+        };
         let (target, visit) =
             (header.fields.get(field::TARGET_URI).unwrap_or_default(), visits.entry(place).or_default());
         match target.split(":http").next() {
@@ -84,6 +91,12 @@ fn visits(view: &Unfiltered, url: &Url, history: &[Capture]) -> Result<BTreeMap<
     }
     visits.retain(|_, visit| !visit.text.is_empty());
     Ok(visits)
+}
+
+/// Whether its rendering names no data, and `urn:pageinfo:` has come since.
+fn lacks_its_data(view: &Unfiltered, url: &Url, page: &Capture, visit: &Visit) -> Result<bool> {
+    let has_data = visit.loaded.iter().any(|loaded| !is_decoration("", loaded.path()));
+    Ok(has_data && view.snapshot.needs_of(&capture_key(url))?.iter().all(|need| need.time != page.time))
 }
 
 /// Whether the public may see the page, and not something that it loaded.
