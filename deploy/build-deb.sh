@@ -18,7 +18,8 @@ mkdir -p "$scratch/debian/yearbook/DEBIAN" && touch "$scratch/debian/control" &&
 install -D -s "$program" usr/lib/yearbook/yearbook
 install -D -s "$helper" usr/lib/yearbook/yearbook-browser
 install -D "$project/deploy/debian/launcher" usr/bin/yearbook
-install -D -m 644 "$project/deploy/debian/default" etc/default/yearbook
+# It may come to hold the password of a proxy or the key of a bucket.
+install -D -m 600 "$project/deploy/debian/default" etc/default/yearbook
 install -D -m 644 -t lib/systemd/system "$project/deploy/yearbook.service"
 install -D -m 644 "$project/LICENSE" usr/share/doc/yearbook/copyright
 install -m 644 -t usr/share/doc/yearbook "$project"/*.md

@@ -146,6 +146,7 @@ fn crawls_and_services_share_one_rule_for_proxies_and_the_environment_alone_move
         ("proxy = 'none'", &in_the_environment, [false, false]),
         (&named, &[], [true, true]),
         (&named, &[("NO_PROXY", "campus.test, 127.0.0.2/32")], [false, true]),
+        (&named, &[("no_proxy", "*.campus.test 127.0.0.3:80")], [true, false]),
         (&format!("{named}\n[host.'127.0.0.3']\nproxy = 'none'"), &[], [true, false]),
     ] {
         let yearbook = Yearbook::with(&format!("{setting}\n[alerts]\nwebhook = '{}'", hook.url("/hook")));
@@ -161,6 +162,12 @@ fn crawls_and_services_share_one_rule_for_proxies_and_the_environment_alone_move
         );
         assert!(proxy.hits().iter().all(|hit| hit.headers["proxy-authorization"] == "Basic bWU6czNjcmV0"));
     }
+
+    site.forget_hits();
+    let yearbook = Yearbook::with("proxy = 'environment'");
+    yearbook.fails(&["crawl", &site.origin], 1, "none of HTTPS_PROXY");
+    let said = yearbook.command(&["crawl", &site.origin]).env("HTTP_PROXY", "http://me:pa#ss@proxy").output().unwrap();
+    assert!(String::from_utf8_lossy(&said.stderr).contains("HTTP_PROXY is not a proxy's") && site.hits().is_empty());
 }
 
 #[test]

@@ -26,13 +26,35 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// It intercepts whatever `NO_PROXY` does not name.
-static NOT_EXEMPT: LazyLock<Matcher> =
-    LazyLock::new(|| Matcher::builder().all("http://proxy").no(variable("NO_PROXY").unwrap_or_default()).build_lossy());
+static NOT_EXEMPT: LazyLock<Matcher> = LazyLock::new(|| {
+    let list = variable("NO_PROXY").unwrap_or_default();
+    // People also write `*.example.edu` and `minio:9000`, and separate them by spaces.
+    let hosts = list.split([',', ' ']).map(|entry| match entry.split_once(':') {
+        Some((host, port)) if port.parse::<u16>().is_ok() => host.trim_start_matches("*."),
+        _ => entry.trim_start_matches("*."),
+    });
+    Matcher::builder().all("http://proxy").no(hosts.collect::<Vec<_>>().join(",")).build_lossy()
+});
 
 impl ProxyChoice {
     /// Parses a proxy's address, whose scheme may be missing.
     pub fn address(text: &str) -> Option<Url> {
         Url::parse(&format!("{}{text}", if text.contains("://") { "" } else { "http://" })).ok()
+    }
+
+    /// Fails if the environment is to name the proxy, and does not. Going directly instead would change what is public.
+    pub fn check(&self) -> Result<(), String> {
+        let set = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| Some((name, variable(name)?)));
+        let wrong = set.iter().flatten().find(|(_, text)| Self::address(text.trim()).is_none());
+        match (self, wrong) {
+            (Self::Default | Self::Environment, Some((name, _))) => {
+                Err(format!("{name} is not a proxy's address; in a password, write # as %23 and / as %2F"))
+            }
+            (Self::Environment, None) if set.iter().all(Option::is_none) => {
+                Err("proxy is \"environment\", but none of HTTPS_PROXY, HTTP_PROXY and ALL_PROXY is set".into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The proxy for a request of a crawl.

@@ -38,6 +38,7 @@ use crate::model::candidate::{Need, host_of, origin_of};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::plan::Plan;
 use crate::model::policy::Policy;
+use crate::model::proxy::ProxyChoice;
 use crate::model::validators::{Note, Validators};
 use crate::scope::{Scope, overrules};
 use controls::Controls;
@@ -104,6 +105,11 @@ struct Fetched {
 impl Visitor {
     pub fn new(plan: &Plan, folder: DataFolder, politeness: Arc<Politeness>, recorder: Recording) -> Result<Self> {
         let (policy, scope) = (plan.policy.clone(), Arc::new(Scope::new(plan)));
+        let proxies = policy.overrides.iter().filter_map(|(_, own)| own.proxy.as_ref()).chain([&policy.hosts.proxy]);
+        proxies
+            .filter(|own| **own == ProxyChoice::Environment)
+            .try_for_each(ProxyChoice::check)
+            .map_err(Error::Client)?;
         let filter = Arc::new(AddressFilter::new(scope.clone(), policy.allow_networks.clone()));
         let fetcher = Fetcher::new(&policy, folder.spool(), scope.clone(), filter.clone(), politeness.clone())?;
         let (novelty, robots, icons) = Default::default();
