@@ -38,6 +38,7 @@ fn a_zstandard_warc_is_imported_in_each_framing() {
     for (form, file) in [
         ("whole", frame(&records().concat(), &[])),
         ("two frames and an extension for each record", records().iter().flat_map(halves).collect()),
+        ("an extension first", [skippable(0, b"size"), frame(&records().concat(), &[])].concat()),
         ("a dictionary", with_a_dictionary(<[u8]>::to_vec).concat()),
         ("a compressed dictionary", with_a_dictionary(|dictionary| frame(dictionary, &[])).concat()),
     ] {

@@ -23,7 +23,7 @@ use crate::service::wording::{bad_records, import_outcome, import_refusal};
     after_help = "Examples:\n  yearbook import /srv/heritrix/jobs/2019/warcs\n  yearbook import --shards /mnt/share-1"
 )]
 pub struct Import {
-    /// Files, plain or gzipped, or folders to search for them
+    /// Files, plain or compressed with gzip or Zstandard, or folders to search for them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// The paths are other yearbook data folders. Import their WARCs together with their index shards

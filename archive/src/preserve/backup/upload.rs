@@ -78,8 +78,9 @@ impl Upload<'_> {
             (self.backups.rules.in_force()?, matches!(occasion, Occasion::Asked { takes_over: true, .. }));
         let writer = Writer::read(store).or_else(|error| if takes_over { Ok(None) } else { Err(error) })?;
         let lacking = self.lacking(old, sealed, files, takes_over)?;
-        let lacking = lacking.first().map(|first| {
-            format!("has {first} and {} that this archive lacks", count(lacking.len() as u64 - 1, "other thing"))
+        let lacking = lacking.split_first().map(|(first, others)| match others.len() {
+            0 => format!("has {first}, which this archive lacks"),
+            others => format!("has {first} and {} that this archive lacks", count(others as u64, "other thing")),
         });
         let is_its_own = writer.as_ref().is_some_and(|writer| writer.id == identity.id);
         match (&writer, lacking) {

@@ -31,7 +31,8 @@ impl Compression {
             let mut context = DCtx::create();
             context.load_dictionary(&read_dictionary(file)?).map_err(|_| damaged_dictionary())?;
             Ok(Self::Zstd(context))
-        } else if start.starts_with(&ZSTD) {
+        } else if start.starts_with(&ZSTD) || matches!(start, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]) {
+            // That is a skippable frame, as `pzstd` writes first.
             Ok(Self::Zstd(DCtx::create()))
         } else if start.starts_with(&GZIP) || (!is_plain && start.contains(&0)) {
             // Damage may have taken the start of a file that is gzipped.

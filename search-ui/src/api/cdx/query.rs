@@ -62,6 +62,12 @@ impl CdxQuery {
             HttpError::bad_request(format!("{name} cannot be {value:?}; it must be {choices}"))
         };
 
+        // A client that pages with one of these would get the same lines for ever.
+        if let Some(name) =
+            ["offset", "resumeKey", "showResumeKey", "showPagedIndex"].into_iter().find(|name| get(name).is_some())
+        {
+            return Err(HttpError::bad_request(format!("{name} is not supported; use page and showNumPages")));
+        }
         let input = get("url").ok_or_else(|| HttpError::bad_request("the parameter url is needed"))?;
         let reach = match get("matchType") {
             None if input.starts_with("*.") => MatchType::Domain,
