@@ -52,6 +52,17 @@ fn the_text_of_a_scripted_page_is_found_whichever_file_comes_first() {
 }
 
 #[test]
+fn the_text_of_a_url_that_gained_a_slash_belongs_to_its_page() {
+    let ([mut pages, texts], folder) = (crawl(), format!("{PAGE}/"));
+    pages[1] = response(&folder, "2019-06-01", &Reply::html(SHELL));
+    pages.push(response(PAGE, "2019-06-01", &Reply::redirect(&folder)));
+    let yearbook = imported([pages, texts]);
+    assert_eq!(yearbook.found(&["autumn"]), [folder]);
+    yearbook.ok(&["erase", DATA, "--reason", "asked", "--yes"]);
+    assert_eq!(holding(&yearbook, "Autumn"), [""; 0]);
+}
+
+#[test]
 fn a_takedown_of_the_data_hides_the_text_and_an_erasure_of_the_page_removes_it() {
     let yearbook = imported(crawl());
     assert_eq!(yearbook.found(&["autumn"]).len(), 1);

@@ -8,6 +8,7 @@ use url::Url;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::field;
 
+use crate::access::coverage::implied::up_to_its_space;
 use crate::access::coverage::renderings::{Scrutiny, built_from};
 use crate::access::rules::{Effect, InForce, Relation, Rule};
 use crate::error::Result;
@@ -98,7 +99,7 @@ fn imported_since(view: &Unfiltered, rule: &Rule) -> Result<Vec<Location>> {
         for need in built_from(view, &prefix, &|_, time| rule.erases(time), true, Scrutiny::Types)? {
             let rows = view.snapshot.postings(&need.page)?.rows().into_iter();
             for row in rows.filter(|row| row.is_a_rendering() && row.time == need.time) {
-                let notes = notes_of_a_visit(view, &need.page, need.time)?;
+                let notes = notes_of_a_visit(view, &up_to_its_space(&need.page), need.time)?;
                 if !notes.is_empty() && is_later(&row.location) {
                     found.extend(notes.into_iter().chain([row.location]));
                 }

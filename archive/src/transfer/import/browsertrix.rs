@@ -10,6 +10,7 @@ use quick_xml::escape::escape;
 use url::Url;
 use yearbook_extract::markup::{Content, MAX_MARKUP_BYTES};
 use yearbook_extract::payload::extract;
+use yearbook_formats::surt::surt;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::field;
 
@@ -36,11 +37,15 @@ struct Visit {
 
 /// Writes the renderings that are due for the URLs that some WARCs have notes on. Returns how many there were.
 pub fn write_renderings(view: &Unfiltered, warcs: &BTreeSet<String>, out: &mut impl Write) -> Result<usize> {
-    let mut count = 0;
+    let mut written = BTreeSet::new();
     for url in view.snapshot.urls_with_companions_in(warcs)? {
-        let history = view.index().history(&url)?;
+        // The text has the URL that was asked for, which may have redirected to another spelling.
+        let history = view.index().captures(&url)?;
         for (place, visit) in visits(view, &url, &history)? {
             let page = &history[place];
+            let Some(url) = page.url.parse::<Url>().ok().filter(|_| !written.contains(&page.location)) else {
+                continue;
+            };
             if (page.is_rendered() && !lacks_its_data(view, &url, page, &visit)?)
                 || shows_private_data(view, page, &visit)?
             {
@@ -51,10 +56,10 @@ pub fn write_renderings(view: &Unfiltered, warcs: &BTreeSet<String>, out: &mut i
                 continue;
             };
             write_rendering(&header, Some(&html), Timestamp::now(), out).at(view.folder.spool())?;
-            count += 1;
+            written.insert(page.location.clone());
         }
     }
-    Ok(count)
+    Ok(written.len())
 }
 
 /// By the place of their captures in the history. Of several texts the last counts, which is `urn:textFinal:`.
@@ -64,7 +69,12 @@ fn visits(view: &Unfiltered, url: &Url, history: &[Capture]) -> Result<BTreeMap<
     notes.sort_by(|a, b| (a.1, &a.2).cmp(&(b.1, &b.2)));
     let mut visits = BTreeMap::<usize, Visit>::new();
     for (_, time, location) in notes {
-        let place = history.partition_point(|capture| capture.time <= time).checked_sub(1);
+        let earlier = &history[..history.partition_point(|capture| capture.time <= time)];
+        let own = earlier.iter().rposition(|capture| *capture.url == *url.as_str());
+        let place = match own.map(|own| &history[own]).filter(|own| (300..400).contains(&own.status)) {
+            Some(redirect) => earlier.iter().rposition(|page| page.has_served() && page.time >= redirect.time),
+            None => own,
+        };
         let is_its_page = |page: &Capture| time.0 - page.time.0 <= VISIT_SECONDS && page.has_served() && page.is_page();
         let Some(place) = place.filter(|&place| is_its_page(&history[place])) else { continue };
         let Ok(Stored { header, payload, .. }) = Stored::open(&view.folder, &location) else { continue };
@@ -83,7 +93,7 @@ fn visits(view: &Unfiltered, url: &Url, history: &[Capture]) -> Result<BTreeMap<
                 visit.loaded.extend(
                     loaded
                         .filter_map(|loaded| loaded.parse().ok())
-                        .filter(|loaded: &Url| loaded != url && loaded.has_host()),
+                        .filter(|loaded: &Url| loaded.has_host() && surt(loaded) != surt(url)),
                 );
             }
             _ => {}
