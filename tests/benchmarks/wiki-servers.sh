@@ -33,6 +33,8 @@ PHP
       { article "$number" "$lines"; echo "[[Category:Part $((number % 5))]]"; } >"$media/articles/Topic$number"
     done
     echo '[[topic0]]' >"$media/articles/Main Page"
+    # A category without a page of its own is linked only through the editor.
+    for part in {0..4}; do echo "The articles of part $part." >"$media/articles/Category:Part $part"; done
     maintain importTextFiles --overwrite --rc "$media"/articles/*
   done
   maintain runJobs

@@ -16,6 +16,8 @@ from urllib.request import ProxyHandler, build_opener
 
 MONTHS = 3
 PAGE_FILE = re.compile(r"[^?]*\.(css|js|png|gif|jpe?g|svg|ico|woff2?)(\?.*)?|/(load|lib/exe/(css|js|jquery))\.php\?.*")
+# MediaWiki's styles for its editor and its sign-in forms, which are unsafe to open.
+OF_A_FORM = re.compile(r"/load\.php\?.*mediawiki\.(action\.edit|special\.userlogin)")
 # How many reasons are printed for URLs that are not real content.
 MAX_REASONS = 8
 
@@ -95,7 +97,7 @@ def explained(month, url):
 
 
 def is_real(path):
-    return bool(re.fullmatch(site.real, path) or PAGE_FILE.fullmatch(path))
+    return bool(re.fullmatch(site.real, path) or (PAGE_FILE.fullmatch(path) and not OF_A_FORM.match(path)))
 
 
 def by_reason(month, lacking):
