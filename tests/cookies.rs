@@ -332,6 +332,16 @@ fn a_list_of_visited_pages_is_no_sign_that_a_site_needs_its_session() {
 }
 
 #[test]
+fn a_greeting_is_no_sign_that_a_site_needs_its_session() {
+    let site = closed_site(|_| Reply::html(""), Reply::html(""));
+    site.route("/doc/*", |hit| {
+        Reply::html(prose(hit.numbers()[0]) + cookie(hit, "SID").map_or("", |_| " Welcome back"))
+    });
+    let yearbook = crawled(&site);
+    assert!(site.asked().len() < 48 && !yearbook.ok(&["get", &site.url("/doc/0")]).contains("Welcome"));
+}
+
+#[test]
 fn a_site_that_needs_no_cookies_gets_few_second_tries() {
     let site = Site::new();
     site.put("/", Reply::html(links(0..100)).header("Set-Cookie", &format!("SID={}", new_session())))

@@ -15,6 +15,7 @@ use crate::visit::Fetched;
 
 /// A larger response is no mere notice.
 const MAX_NOTICE_BYTES: u64 = 256 << 10;
+const MAX_WORDS_IN_A_LINE: usize = 8;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -50,6 +51,8 @@ pub struct Answer {
     pub kind: Kind,
     /// The same for one notice at 2 URLs, though it repeats the URL or has a serial number.
     pub fingerprint: u64,
+    /// How many different words a page has.
+    words: usize,
     /// It redirects to its own URL, or has a session id in its URLs that it has just set.
     pub wants_its_own: bool,
 }
@@ -66,6 +69,7 @@ impl Answer {
         let html = String::from_utf8_lossy(&start);
         let has_an_id = |text: &str| ids.iter().any(|id| is_in_a_url(id, text));
         let wants_its_own = has_an_id(&html) || target.as_ref().is_some_and(|to| to == url || has_an_id(to.as_str()));
+        let mut words = 0;
         let (kind, content) = match (head.status, target) {
             _ if fetched.interception.is_some_and(|own| own != Interception::SignIn) => (Kind::Other, 0),
             (408 | 429 | 501.., _) => (Kind::Other, 0),
@@ -75,15 +79,24 @@ impl Answer {
             (400.., _) => (Kind::Refusal, 0),
             (304, _) => (Kind::Final, 0),
             _ if body.digests.length.max(start.len() as u64) >= MAX_NOTICE_BYTES => (Kind::Final, 0),
-            _ if is_html => of_a_page(&html.to_lowercase(), &url.as_str().to_lowercase()),
+            _ if is_html => {
+                let (kind, own) = of_a_page(&html.to_lowercase(), &url.as_str().to_lowercase());
+                words = own.len();
+                (kind, own.into_iter().fold(0, u64::wrapping_add))
+            }
             _ => (Kind::Content, hash(body.digests.sha1.0)),
         };
-        Self { kind, fingerprint: hash((&url[..Position::BeforePath], head.status, content)), wants_its_own }
+        Self { kind, fingerprint: hash((&url[..Position::BeforePath], head.status, content)), words, wants_its_own }
     }
 
     /// Whether it is something to read.
     pub fn is_content(self) -> bool {
         matches!(self.kind, Kind::Content | Kind::Notice | Kind::Final)
+    }
+
+    /// Whether the other may be this page with one more line, such as a greeting or the last page that was viewed.
+    pub fn lacks_only_a_line_of(self, other: Self) -> bool {
+        (1..=MAX_WORDS_IN_A_LINE).contains(&other.words.saturating_sub(self.words))
     }
 
     /// Whether the answer with more cookies shows that this one lacked them. `is_shared` says that another URL has had
@@ -100,12 +113,13 @@ impl Answer {
     }
 }
 
-fn of_a_page(html: &str, url: &str) -> (Kind, u64) {
+/// With the hashes of its words.
+fn of_a_page(html: &str, url: &str) -> (Kind, HashSet<u64>) {
     let words = |text| str::split(text, |c: char| !c.is_alphanumeric());
     let (text, echoes): (_, HashSet<&str>) = (MARKUP.replace_all(html, " $1 "), words(url).collect());
     let own = words(&text).filter(|word| !echoes.contains(word) && !word.contains(|c: char| c.is_ascii_digit()));
     let kind = if ASKS_FOR_A_COOKIE.is_match(&text) || REFRESH.is_match(html) { Kind::Notice } else { Kind::Content };
-    (kind, own.collect::<HashSet<_>>().into_iter().map(hash).fold(0, u64::wrapping_add))
+    (kind, own.map(hash).collect())
 }
 
 /// As in `?sid=ID`, `;jsessionid=ID`, `/ID/` and `/(S(ID))/`. A form's token follows a quotation mark instead.

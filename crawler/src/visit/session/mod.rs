@@ -207,7 +207,11 @@ impl Tries<'_> {
             return Ok(Default::default());
         }
         let second = self.fetch(&self.in_a_new_session(&trail, trail.entrances()).await?).await?;
-        let differs = |second: &Try| second.answer.is_content() && second.answer.fingerprint != first.fingerprint;
+        let differs = |second: &Try| {
+            second.answer.is_content()
+                && second.answer.fingerprint != first.fingerprint
+                && !first.lacks_only_a_line_of(second.answer)
+        };
         let Some(mut second) = second.filter(differs) else { return Ok(Default::default()) };
         second.fetched.fetch_permit = None;
         // Noise would differ without the session too.
