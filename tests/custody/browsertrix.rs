@@ -93,6 +93,16 @@ fn an_erasure_of_the_data_removes_the_text_whatever_came_first() {
 }
 
 #[test]
+fn an_erasure_of_the_data_spares_the_text_of_the_next_visit() {
+    let yearbook = imported(crawl());
+    let again = record("response", PAGE, "2019-06-01T12:10:00Z", "", &Reply::html(SHELL).to_bytes());
+    yearbook.import(&[again, note("text", "12:10:05", "Spring term")]);
+    yearbook.ok(&["erase", DATA, "--reason", "asked", "--yes"]);
+    let texts = yearbook.records().into_iter().filter(|record| record.url().starts_with("urn:text"));
+    assert_eq!(texts.map(|record| record.field("WARC-Date").to_owned()).collect::<Vec<_>>(), ["2019-06-01T12:10:05Z"]);
+}
+
+#[test]
 fn a_text_that_adds_little_comes_late_or_shows_private_data_is_not_indexed() {
     let [mut pages, texts] = crawl();
     let article = vec![response(PAGE, "2019-06-01", &Reply::html(prose(1)))];

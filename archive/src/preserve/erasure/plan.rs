@@ -83,8 +83,10 @@ fn notes_of_a_visit(view: &Unfiltered, page: &str, time: Timestamp) -> Result<Ve
             target.starts_with("urn:") && !target.starts_with("urn:pageinfo:")
         })
     };
+    let next_visit = view.index().captures_under(page)?.into_iter().find(|own| own.time > time && own.has_served());
+    let end = next_visit.map_or(i64::MAX, |next| next.time.0).min(time.0 + COMPANION_SECONDS as i64 + 1);
     let companions = view.snapshot.companions(page)?.into_iter();
-    let of_the_visit = companions.filter(|(_, own, _)| (0..=COMPANION_SECONDS as i64).contains(&(own.0 - time.0)));
+    let of_the_visit = companions.filter(|(_, own, _)| (time.0..end).contains(&own.0));
     Ok(of_the_visit.map(|(.., location)| location).filter(shows_the_page).collect())
 }
 
