@@ -164,7 +164,9 @@ fn crawls_and_services_share_one_rule_for_proxies_and_the_environment_alone_move
     }
 
     site.forget_hits();
-    let yearbook = Yearbook::with("proxy = 'environment'");
+    let provider = "[access.oidc]\nissuer = 'http://127.0.0.1:9'\nclient_id = 'a'\nreader_group = 'b'";
+    let yearbook = Yearbook::with(&format!("proxy = 'environment'\n{provider}"));
+    yearbook.ok(&["hide", "http://campus.test/", "--reason", "a shell lacks the service's variables"]);
     yearbook.fails(&["crawl", &site.origin], 1, "none of HTTPS_PROXY");
     let said = yearbook.command(&["crawl", &site.origin]).env("HTTP_PROXY", "http://me:pa#ss@proxy").output().unwrap();
     assert!(String::from_utf8_lossy(&said.stderr).contains("HTTP_PROXY is not a proxy's") && site.hits().is_empty());

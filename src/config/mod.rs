@@ -95,6 +95,7 @@ impl Settings {
 
     /// For the institution's own services.
     pub fn client(&self) -> anyhow::Result<reqwest::Client> {
+        self.general.policy.hosts.proxy.check().map_err(anyhow::Error::msg)?;
         Ok(yearbook_crawler::fetch::tls::service_client(&self.general.policy, true)?)
     }
 

@@ -39,9 +39,6 @@ pub fn service_client(
     let tls = Trust::new(&policy.authorities).map_err(|error| unusable(&error))?.config(true, &[]);
     let builder = reqwest::Client::builder().use_preconfigured_tls(tls).redirect(reqwest::redirect::Policy::none());
     let builder = builder.connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300));
-    if uses_a_proxy {
-        policy.hosts.proxy.check().map_err(|error| unusable(&error))?;
-    }
     let policy = policy.clone();
     let proxy = reqwest::Proxy::custom(move |url| policy.for_host(url.host_str()?).proxy.for_a_service(url));
     let builder = if uses_a_proxy { builder.proxy(proxy) } else { builder.no_proxy() };

@@ -45,7 +45,8 @@ impl ProxyChoice {
     /// Fails if the environment is to name the proxy, and does not. Going directly instead would change what is public.
     pub fn check(&self) -> Result<(), String> {
         let set = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| Some((name, variable(name)?)));
-        let wrong = set.iter().flatten().find(|(_, text)| Self::address(text.trim()).is_none());
+        let used = if set[..2].iter().all(Option::is_some) { &set[..2] } else { &set };
+        let wrong = used.iter().flatten().find(|(_, text)| Self::address(text.trim()).is_none());
         match (self, wrong) {
             (Self::Default | Self::Environment, Some((name, _))) => {
                 Err(format!("{name} is not a proxy's address; in a password, write # as %23 and / as %2F"))
