@@ -10,16 +10,16 @@ import tempfile
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from html import unescape
 from pathlib import Path
-from urllib.parse import unquote, urldefrag
+from urllib.parse import quote, unquote, urldefrag
 from urllib.request import ProxyHandler, build_opener
 
 MONTHS = 3
 PAGE_FILE = re.compile(r"[^?]*\.(css|js|png|gif|jpe?g|svg|ico|woff2?)(\?.*)?|/(load|lib/exe/(css|js|jquery))\.php\?.*")
-# MediaWiki's styles for its editor and its sign-in forms, which are unsafe to open.
-OF_A_FORM = re.compile(r"/load\.php\?.*mediawiki\.(action\.edit|special\.userlogin)")
 # How many reasons are printed for URLs that are not real content.
 MAX_REASONS = 8
+DIRECT = build_opener(ProxyHandler({}))
 
 
 @dataclass
@@ -67,7 +67,7 @@ def crawl(number):
 
 def spider():
     # spider follows no redirect on loopback, and a wiki's home page is behind one.
-    with build_opener(ProxyHandler({})).open(site.home) as response:
+    with DIRECT.open(site.home) as response:
         start = response.url
     lines = subprocess.run([site.spider, start, str(site.limit)], stdout=subprocess.PIPE, text=True, check=True)
     # spider leaves that character reference in the URLs that it finds.
@@ -97,7 +97,17 @@ def explained(month, url):
 
 
 def is_real(path):
-    return bool(re.fullmatch(site.real, path) or (PAGE_FILE.fullmatch(path) and not OF_A_FORM.match(path)))
+    return bool(re.fullmatch(site.real, path) or PAGE_FILE.fullmatch(path))
+
+
+def bundles_of_other_views(found, pages):
+    """MediaWiki has a style sheet for each kind of page. Those that no real page names belong to other views."""
+    bundles = {path for path in found if path.startswith("/load.php?") and "only=styles" in path}
+    for page in pages if bundles else []:
+        with DIRECT.open(site.home + quote(page[1:], safe="/?=&:")) as response:
+            markup = unquote(unescape(response.read().decode()))
+        bundles = {path for path in bundles if path not in markup}
+    return bundles
 
 
 def by_reason(month, lacking):
@@ -133,10 +143,10 @@ def main():
     pages = {path for month in months for path, kind in month.captured.items() if kind == "text/html" and is_real(path)}
     counts = " and ".join(f"{name} {len(urls)}" for name, urls in peers.items())
     print(f"{site.name}: {len(pages)} pages for readers; of at most {site.limit} URLs, {counts} answered 200")
-    is_whole, earlier = bool(pages), None
+    is_whole, earlier, of_views = bool(pages), None, bundles_of_other_views(found, pages)
     for number, month in enumerate(months, 1):
         lacking = {path: url for path, url in found.items() if path not in month.captured}
-        real = {path: url for path, url in lacking.items() if is_real(path)}
+        real = {path: url for path, url in lacking.items() if is_real(path) and path not in of_views}
         print(
             f"  month {number}: {month.requests} requests in {month.seconds:.0f} s,",
             f"{month.requests / max(len(pages), 1):.2f} for each page; lacks {len(real)} real URLs",
