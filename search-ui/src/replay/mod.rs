@@ -5,6 +5,7 @@ mod download;
 mod headers;
 pub(crate) mod lookup;
 mod placeholder;
+pub(crate) mod post;
 mod range;
 mod rewrite;
 pub mod script;
@@ -103,15 +104,6 @@ pub(crate) async fn with_ticket(
     let onward = onward.map(|to| behind_the_ticket + to);
     headers::set(response.headers_mut(), header::LOCATION, onward);
     Ok((replay_token, response).into_response())
-}
-
-/// Responds with 405. A crawl never submits a form, so the archive holds no response to one.
-pub(crate) async fn reject_form(_: ReaderContext) -> HttpError {
-    HttpError::new(
-        StatusCode::METHOD_NOT_ALLOWED,
-        "Nothing was sent",
-        "Forms on archived pages do not work. The archive has no response to this form.",
-    )
 }
 
 /// Rewrites code that a replayed script has generated, as for `eval`. It reads and changes nothing in the archive.
