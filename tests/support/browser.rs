@@ -1,41 +1,117 @@
-//! Headless Chromium, driven through chromedriver. Both must be on PATH.
+//! Headless Chromium and Firefox, driven through chromedriver and geckodriver. All must be on PATH.
 
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::client::request;
 use super::program::Running;
-use super::until;
+use super::{clock, until};
 
-pub struct Browser {
-    session: String,
-    _driver: Running,
+/// The zone of a [`Reader::NextYearAbroad`]. It is 14 hours ahead of UTC.
+pub const READERS_ZONE: &str = "Pacific/Kiritimati";
+/// A year and some weeks, so that the month differs too.
+const YEAR_ON_SECONDS: i64 = 410 * 24 * 3600;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Engine {
+    Chromium,
+    Firefox,
 }
 
-impl Browser {
-    pub fn start() -> Self {
-        let mut command = Command::new("chromedriver");
+/// When and where the browser runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    HereAndNow,
+    /// The browser's whole process has a clock that is a year on, and is in [`READERS_ZONE`].
+    NextYearAbroad,
+}
+
+pub struct Browser {
+    pub engine: Engine,
+    session: String,
+    _driver: Running,
+    _folder: TempDir,
+}
+
+/// Runs a test's body in Chromium, and then in Firefox.
+pub fn in_each_browser(reader: Reader, mut body: impl FnMut(&Browser)) {
+    for engine in [Engine::Chromium, Engine::Firefox] {
+        // It is shown if the test fails.
+        println!("In {engine:?}:");
+        body(&Browser::of(engine, reader));
+    }
+}
+
+impl Engine {
+    /// Its driver, and what that says just before its port.
+    fn driver(self, folder: &Path) -> (Command, &'static str) {
+        let (program, lead) = match self {
+            Self::Chromium => ("chromedriver", "successfully on port "),
+            Self::Firefox => ("geckodriver", "Listening on 127.0.0.1:"),
+        };
+        let mut command = Command::new(program);
         command.arg("--port=0");
-        let driver = Running::start(command);
-        let port = || Some(driver.said().split_once("successfully on port ")?.1.split_once('.')?.0.to_string());
-        until("chromedriver listens", || port().is_some());
+        if self == Self::Firefox {
+            command.arg("--websocket-port=0").arg("--profile-root").arg(folder).env("HOME", folder);
+        }
+        (command, lead)
+    }
+
+    /// Whatever a test page asks for, no name is resolved but `replay.test`, which is loopback.
+    fn capabilities(self) -> Value {
         let mut flags = vec![
             "--headless",
             "--disable-gpu",
             "--disable-quic",
             "--disable-background-networking",
             "--disable-component-update",
-            // Whatever a test page asks for, nothing but loopback can be reached.
             "--host-resolver-rules=MAP replay.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.*",
         ];
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        let preferences = json!({
+            "network.dns.disabled": true, "network.dns.localDomains": "replay.test", "network.proxy.type": 0,
+            // Processes that are started in advance only cost time here.
+            "dom.ipc.processPrelaunch.enabled": false,
+        });
+        let (name, options) = match self {
+            Self::Chromium => ("goog:chromeOptions", json!({ "args": flags })),
+            Self::Firefox => ("moz:firefoxOptions", json!({ "args": ["-headless"], "prefs": preferences })),
+        };
+        json!({ "capabilities": { "alwaysMatch": { "timeouts": { "pageLoad": 30_000 }, name: options } } })
+    }
+}
+
+impl Browser {
+    /// Chromium, here and now.
+    pub fn start() -> Self {
+        Self::of(Engine::Chromium, Reader::HereAndNow)
+    }
+
+    pub fn of(engine: Engine, reader: Reader) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut command, lead) = engine.driver(folder.path());
+        if reader == Reader::NextYearAbroad {
+            let seconds = folder.path().join("clock");
+            std::fs::write(&seconds, YEAR_ON_SECONDS.to_ne_bytes()).unwrap();
+            clock::shift(&mut command, &seconds).env("TZ", READERS_ZONE);
+        }
+        let driver = Running::start(command);
+        let port = || Some(driver.said().split_once(lead)?.1.split_once(['.', '\n'])?.0.to_string());
+        until("the driver listens", || port().is_some());
         let sessions = format!("http://127.0.0.1:{}/session", port().unwrap());
-        let opened =
-            call(&sessions, &json!({ "capabilities": { "alwaysMatch": { "timeouts": { "pageLoad": 30_000 }, "goog:chromeOptions": { "args": flags } } } }))
-                .unwrap();
-        Self { session: format!("{sessions}/{}", opened["sessionId"].as_str().unwrap()), _driver: driver }
+        let opened = call(&sessions, &engine.capabilities()).unwrap();
+        let session = format!("{sessions}/{}", opened["sessionId"].as_str().unwrap());
+        let browser = Self { engine, session, _driver: driver, _folder: folder };
+        if reader == Reader::NextYearAbroad {
+            let soonest = (chrono::Utc::now().timestamp() + YEAR_ON_SECONDS - 60) * 1000;
+            let zone = "Intl.DateTimeFormat().resolvedOptions().timeZone";
+            browser.open("data:text/html,");
+            assert_eq!(browser.evaluate(&format!("[Date.now() > {soonest}, {zone}]")), json!([true, READERS_ZONE]));
+        }
+        browser
     }
 
     fn call(&self, command: &str, body: &Value) -> Result<Value, Value> {

@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use chrono::{DateTime, Utc};
@@ -13,6 +14,11 @@ use super::{Yearbook, preloadable, until};
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| preloadable("clock"));
 /// Athens, spelt out so that the machine needs no table of zones.
 const ZONE: &str = "EET-2EEST,M3.5.0/3,M10.5.0/4";
+
+/// Moves a program's clock on by the seconds in a file, which are an `i64` in the machine's byte order.
+pub fn shift<'a>(command: &'a mut Command, seconds: &Path) -> &'a mut Command {
+    command.env("LD_PRELOAD", &*LIBRARY).env("CLOCK_SHIFT", seconds)
+}
 
 pub struct Clock {
     path: PathBuf,
@@ -33,7 +39,7 @@ impl Clock {
 
     pub fn serve(&self, yearbook: &Yearbook) -> Server {
         let mut command = yearbook.command(&["serve", "--listen", "127.0.0.1:0"]);
-        command.env("LD_PRELOAD", &*LIBRARY).env("CLOCK_SHIFT", &self.path).env("TZ", ZONE);
+        shift(&mut command, &self.path).env("TZ", ZONE);
         Yearbook::served(Running::start(command))
     }
 

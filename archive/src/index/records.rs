@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use url::Url;
 use yearbook_formats::http::Head;
+use yearbook_formats::time::DEFAULT_ZONE;
 use yearbook_formats::warc::{Header, Members, field};
 
 use super::pieces::reader::JoinedPayload;
@@ -64,6 +65,11 @@ impl Records {
             header.fields.remove(field::STRONG_DIGEST);
         }
         Ok(header)
+    }
+
+    /// The IANA name of the time zone that a capture was made in. It reads the capture's record.
+    pub fn zone(&self, capture: &Capture) -> Result<String> {
+        Ok(self.header(capture)?.fields.get(field::ZONE).map_or_else(|| DEFAULT_ZONE.into(), String::from))
     }
 
     pub(crate) fn stored_version(&self, capture: &Capture) -> Result<Option<StoredVersion>> {

@@ -7,7 +7,7 @@ use url::Url;
 use yearbook_formats::digest::{Sha1, Sha256, sha1_of};
 use yearbook_formats::http::{Fields, Head};
 use yearbook_formats::product::SOFTWARE;
-use yearbook_formats::time::{Clock, Timestamp};
+use yearbook_formats::time::{Clock, Timestamp, zone};
 use yearbook_formats::warc::{Header, field, new_record_id, write_member};
 
 use super::capture::Location;
@@ -183,6 +183,7 @@ impl Exchange {
         if let Some(hops) = self.hops {
             fields.push(field::HOPS, hops.to_string());
         }
+        fields.push(field::ZONE, zone());
         fields.push(field::PAYLOAD_DIGEST, sha1.to_string());
         fields.push(field::STRONG_DIGEST, sha256.to_string());
         fields

@@ -2,6 +2,7 @@
 
 mod clock;
 mod month;
+mod zone;
 
 use std::fmt;
 use std::time::SystemTime;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use clock::Clock;
 pub use month::Month;
+pub use zone::{DEFAULT_ZONE, zone};
 
 /// Seconds since 1970. It displays and serialises as Wayback's 14 digits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

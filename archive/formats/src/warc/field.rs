@@ -39,6 +39,8 @@ pub const STRONG_DIGEST: &str = "Yearbook-Payload-Digest";
 pub const CREDENTIALS: &str = "Yearbook-Credentials";
 /// How many links lie between the URL and a seed.
 pub const HOPS: &str = "Yearbook-Hops";
+/// The IANA name of the crawler's time zone.
+pub const ZONE: &str = "Yearbook-Time-Zone";
 /// Marks a conversion record as what a page showed in a browser.
 pub const RENDERING: &str = "Yearbook-Rendering";
 /// `verified` or `unverified`.
