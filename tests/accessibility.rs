@@ -17,6 +17,10 @@ const NOT_PAGES: &[&str] = &[
     "/crawls/{id}/report.json",
     "/banner/{*address}",
     "/last/{*address}",
+    "/screenshot/{*address}",
+    "/replay-screenshot/{*address}",
+    "/screenshot-thumbnail/{*address}",
+    "/thumbnail/{*address}",
     "/_yearbook/{name}",
 ];
 
@@ -87,6 +91,7 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
     let mut audit = Audit { browser: Browser::start(), axe, violations: BTreeSet::new(), visited: BTreeSet::new() };
     empty_and_odd_archives(&mut audit);
     overrules(&mut audit);
+    screenshots(&mut audit);
     let yearbook = Yearbook::new();
     let server = yearbook.demo();
     readers(&mut audit, &server.origin);
@@ -140,6 +145,16 @@ fn empty_and_odd_archives(audit: &mut Audit) {
         &server.origin,
         &[&others[..], &["/site?url=campus.test&all=1", "/changes?url=campus.test", &evidence]].concat(),
     );
+}
+
+/// Cards with and without a picture, and the strip of a history.
+fn screenshots(audit: &mut Audit) {
+    let yearbook = crate::pictures::years_of_screenshots();
+    let server = yearbook.serve(&[]);
+    for target in ["/", "/web/*/campus.test/"] {
+        audit.open(&server.origin, &[target]);
+        audit.browser.expect("document.querySelector('.screenshot img').naturalWidth > 0");
+    }
 }
 
 /// A report with an open trap, the confirmation of unsafe links, and a capture that is not proposed.

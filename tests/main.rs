@@ -21,6 +21,7 @@ mod months;
 mod odd_servers;
 mod old_servers;
 mod pages;
+mod pictures;
 mod protocols;
 mod reading;
 mod recovery;

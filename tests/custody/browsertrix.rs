@@ -103,9 +103,8 @@ fn an_erasure_of_the_data_spares_the_text_of_the_next_visit() {
 }
 
 #[test]
-fn a_text_that_adds_little_comes_late_or_shows_private_data_is_not_indexed() {
+fn a_text_that_comes_late_or_shows_private_data_is_not_indexed() {
     let [mut pages, texts] = crawl();
-    let article = vec![response(PAGE, "2019-06-01", &Reply::html(prose(1)))];
     let late = [pages.clone(), vec![note("text", "13:00:00", "zymurgy")]];
     pages[1] = record(
         "response",
@@ -114,8 +113,34 @@ fn a_text_that_adds_little_comes_late_or_shows_private_data_is_not_indexed() {
         "WARC-IP-Address: 93.184.216.34\r\n",
         &Reply::html(SHELL).to_bytes(),
     );
-    for files in [[article, vec![note("text", "12:00:03", &format!("{}\nzymurgy", prose(1)))]], late, [pages, texts]] {
+    for files in [late, [pages, texts]] {
         let yearbook = imported(files);
         assert_eq!((yearbook.found(&["zymurgy"]).len(), yearbook.warcs().len()), (0, 2));
     }
+}
+
+#[test]
+fn the_text_of_a_url_that_redirected_elsewhere_belongs_to_its_target() {
+    let ([mut pages, texts], target) = (crawl(), "http://courses.test/list");
+    pages[1] = response(target, "2019-06-01", &Reply::html(SHELL));
+    pages.push(response(PAGE, "2019-06-01", &Reply::redirect(target)));
+    let yearbook = imported([pages, texts]);
+    assert_eq!(yearbook.found(&["autumn"]), [target]);
+    yearbook.ok(&["erase", target, "--reason", "asked", "--yes"]);
+    assert_eq!(holding(&yearbook, "Autumn"), [""; 0]);
+}
+
+#[test]
+fn one_word_that_a_script_adds_is_found_and_a_cookie_notice_changes_no_page() {
+    let (yearbook, url) = (Yearbook::new(), |number: u64| format!("{PAGE}/{number}"));
+    let page = |number, day| response(&url(number), day, &Reply::html(format!("<main>{}</main>", prose(number))));
+    let text = |number| {
+        let text = format!("We use cookies\n{}\n{}", prose(number), if number == 1 { "Zymurgy" } else { "" });
+        record("resource", &format!("urn:text:{}", url(number)), "2019-06-01T12:00:03Z", "", text.as_bytes())
+    };
+    let visits = (1..=3).flat_map(|number| [page(number, "2019-05-01"), page(number, "2019-06-01"), text(number)]);
+    yearbook.import(&visits.collect::<Vec<_>>());
+    assert_eq!((yearbook.found(&["zymurgy"]), yearbook.found(&["cookies"]).len()), (vec![url(1)], 0));
+    let renderings = yearbook.records().into_iter().filter(|record| record.kind() == "conversion");
+    assert_eq!(renderings.map(|record| record.url().to_owned()).collect::<Vec<_>>(), [url(1)]);
 }

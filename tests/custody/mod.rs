@@ -3,7 +3,7 @@
 mod binding;
 mod browsertrix;
 mod damage;
-mod erasure;
+pub mod erasure;
 mod exports;
 mod fixity;
 mod imports;

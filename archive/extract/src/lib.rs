@@ -10,6 +10,7 @@ pub mod language;
 pub mod markup;
 mod page;
 pub mod payload;
+pub mod pictures;
 pub mod stems;
 pub mod text;
 pub mod tokens;

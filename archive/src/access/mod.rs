@@ -6,6 +6,7 @@ pub(crate) mod coverage;
 mod filter;
 mod pieces;
 pub mod rules;
+pub mod screenshots;
 pub mod secrets;
 pub mod takedown;
 pub(crate) mod text_index;

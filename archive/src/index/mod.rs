@@ -13,6 +13,7 @@ mod ledger;
 pub(crate) mod materialise;
 mod names;
 pub(crate) mod needs;
+pub(crate) mod notes;
 pub(crate) mod page_history;
 pub(crate) mod pieces;
 mod postings;
@@ -28,6 +29,7 @@ mod tokenizer;
 pub(crate) mod unfiltered;
 mod version;
 mod versions;
+pub(crate) mod visits;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -57,7 +59,7 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "11\n";
+pub(crate) const LAYOUT: &str = "12\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

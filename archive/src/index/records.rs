@@ -39,7 +39,7 @@ impl Records {
         Self { folder, snapshot, neighbours: Arc::default() }
     }
 
-    pub(super) fn stored(&self, location: &Location) -> Result<Stored> {
+    pub(crate) fn stored(&self, location: &Location) -> Result<Stored> {
         Stored::open(&self.folder, location)
     }
 
@@ -149,6 +149,19 @@ impl Records {
         a.digest.is_some() && a.digest == b.digest && strong(a).zip(strong(b)).is_none_or(|(a, b)| a == b)
     }
 
+    /// A name that only captures with the same payload share: its digests if it has a SHA-256, and else its record's place.
+    pub fn payload_identity(&self, capture: &Capture) -> String {
+        let header = self.header(capture).ok();
+        let holder = |header: &Header| self.original(capture, header).ok().flatten().map(|(location, _)| location);
+        match (capture.digest, header.as_ref().and_then(Header::strong_digest)) {
+            (Some(sha1), Some(sha256)) => format!("{sha1} {sha256}"),
+            (sha1, _) => {
+                let original = header.filter(|_| capture.kind == RecordType::Revisit).as_ref().and_then(holder);
+                format!("{sha1:?} {:?}", original.as_ref().unwrap_or(&capture.location))
+            }
+        }
+    }
+
     /// Empty if it has none.
     pub fn title(&self, capture: &Capture) -> Result<String> {
         Ok(self.stored_version(capture)?.map(|stored| stored.metadata.title).unwrap_or_default())
@@ -164,7 +177,7 @@ impl Records {
         capture.applied().map_or(Ok(Ok(0)), |applied| self.copy_from(&applied.location, record))
     }
 
-    fn copy_from(&self, location: &Location, record: &mut impl Write) -> Result<io::Result<u64>> {
+    pub(crate) fn copy_from(&self, location: &Location, record: &mut impl Write) -> Result<io::Result<u64>> {
         let (mut file, path) = self.folder.read_warc(&location.warc)?;
         let mut members =
             Members::new(file.try_clone().at(&path)?, path.clone(), location.offset..location.offset + 1)?;

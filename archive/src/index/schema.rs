@@ -33,6 +33,8 @@ pub struct Fields {
     pub companion: Field,
     /// On renderings: two [`needs`](super::needs) terms for each URL that the page loaded.
     pub needs: Field,
+    /// On notes and imported redirects: the terms of [`notes`](super::notes).
+    pub notes: Field,
     /// On the rows of joined files: the row's [id](rows::id), and [`original_key`] of the file and of each piece.
     pub joined: Field,
     /// On pieces and the rows of joined files: what [`rows::encode`] gives.
@@ -141,6 +143,7 @@ impl Fields {
             orphan: schema.add_bool_field("orphan", lookup.clone()),
             companion: schema.add_text_field("companion", term.clone()),
             needs: schema.add_text_field("needs", term.clone()),
+            notes: schema.add_text_field("notes", term.clone()),
             time: schema.add_i64_field("time", FAST),
             warc: schema.add_u64_field("warc", FAST),
             offset: schema.add_u64_field("offset", FAST),

@@ -90,19 +90,6 @@ impl Snapshot {
         Ok(found)
     }
 
-    /// The URLs that have [companions](Self::companions) in some WARCs.
-    pub fn urls_with_companions_in(&self, warcs: &BTreeSet<String>) -> Result<BTreeSet<Url>> {
-        let mut urls = BTreeSet::new();
-        for segment in self.segments() {
-            segment.each_under(FIELDS.companion, "", |key, documents| {
-                if documents.iter().any(|&document| warcs.contains(&*segment.location(document).warc)) {
-                    urls.extend(Url::parse(&url_of_key(&String::from_utf8_lossy(key))).ok());
-                }
-            })?;
-        }
-        Ok(urls)
-    }
-
     /// The first `limit` keys that start with `prefix`, in order.
     pub fn keys(&self, prefix: &str, limit: usize) -> Result<BTreeSet<String>> {
         self.keys_from(prefix, prefix, limit)

@@ -20,6 +20,7 @@ use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::keys::url_of_key;
+use super::notes::{self, Note};
 use super::pieces::rows;
 use super::schema::original_key;
 use super::shard::{Indexed, Manifest, open_index};
@@ -31,6 +32,7 @@ use super::{FIELDS, Index, Original, Shard, Snapshot, capture_key, needs, shard_
 use crate::error::{At, Result};
 use crate::store::capture::{Capture, Location, RecordType, Template};
 use crate::store::durable;
+use crate::store::notes::Loaded;
 
 const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
@@ -161,6 +163,17 @@ impl ShardWriter {
         self.add(url, capture, original_keys, |_| {})
     }
 
+    /// Adds a redirect that another program recorded. Its notes on the target may be named after this URL.
+    pub fn add_imported_redirect(
+        &mut self,
+        url: &Url,
+        capture: Capture,
+        original_keys: &[u64],
+        target: &Url,
+    ) -> Result<()> {
+        self.add(url, capture, original_keys, |document| notes::describe_redirect(document, url, target))
+    }
+
     /// Adds the row of a rendering, with the URLs that the page loaded.
     pub fn add_rendering(&mut self, url: &Url, row: Capture, loaded: &[Url]) -> Result<()> {
         self.add_companion(url, row.time, &row.location)?;
@@ -214,9 +227,20 @@ impl ShardWriter {
 
     /// Notes a record that is about a capture and stands apart from it, so that an erasure can find it.
     pub fn add_companion(&mut self, url: &Url, time: Timestamp, location: &Location) -> Result<()> {
-        let warc = self.position_in_manifest(&location.warc);
+        let document = self.companion(url, time, location);
+        Ok(self.writer.add_document(document).map(drop)?)
+    }
+
+    /// Adds a companion that is a note, with what it lists as loaded.
+    pub fn add_note(&mut self, url: &Url, note: &Note, loaded: &[Loaded]) -> Result<()> {
+        let mut document = self.companion(url, note.time, &note.location);
+        notes::describe_note(&mut document, url, note.kind, loaded);
+        Ok(self.writer.add_document(document).map(drop)?)
+    }
+
+    fn companion(&mut self, url: &Url, time: Timestamp, location: &Location) -> TantivyDocument {
         self.pending.bytes += CAPTURE_BYTES;
-        Ok(self.writer.add_document(FIELDS.companion(url, time, warc, location.offset)).map(drop)?)
+        FIELDS.companion(url, time, self.position_in_manifest(&location.warc), location.offset)
     }
 
     /// Indexes a text and its template, unless some shard has them already. Returns the id of its version.

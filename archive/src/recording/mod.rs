@@ -3,6 +3,7 @@
 pub mod host_statistics;
 pub mod outages;
 mod renderings;
+pub mod screenshots;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

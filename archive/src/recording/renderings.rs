@@ -20,7 +20,7 @@ use crate::store::subject::{capture_of, is_public};
 
 /// A capture without its payload.
 pub struct Reopened {
-    header: Header,
+    pub(super) header: Header,
     is_hidden: bool,
     /// It was fetched from a public address, and without credentials.
     pub is_public: bool,

@@ -231,7 +231,7 @@ pub(crate) fn write_warcinfo(warc: &str, time: Timestamp, out: &mut impl Write) 
     write_small(out, fields, "application/warc-fields", block.as_bytes())
 }
 
-fn opening_fields(record_type: &str, id: &str, time: Timestamp) -> Fields {
+pub(super) fn opening_fields(record_type: &str, id: &str, time: Timestamp) -> Fields {
     let mut fields = Fields::default();
     fields.push(field::TYPE, record_type);
     fields.push(field::RECORD_ID, id);
@@ -248,6 +248,6 @@ fn close(mut fields: Fields, content_type: &str, block_digest: Sha1, length: u64
     fields.under(VERSION)
 }
 
-fn write_small(out: &mut impl Write, fields: Fields, content_type: &str, block: &[u8]) -> io::Result<()> {
+pub(super) fn write_small(out: &mut impl Write, fields: Fields, content_type: &str, block: &[u8]) -> io::Result<()> {
     write_member(out, &close(fields, content_type, sha1_of(block)?, block.len() as u64), block)
 }

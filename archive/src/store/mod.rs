@@ -7,6 +7,7 @@ pub mod durable;
 pub mod exchange;
 pub mod folder;
 pub(crate) mod names;
+pub(crate) mod notes;
 mod open_warc;
 pub mod payload;
 pub(crate) mod pieces;

@@ -17,6 +17,7 @@ use super::capture::Location;
 use super::deduplication::{PendingOriginals, verified_original};
 use super::exchange::{Exchange, Provenance, Referent, write_rendering};
 use super::folder::DataFolder;
+use super::notes::{NoteKind, write_list, write_note};
 use super::open_warc::{OpenWarc, seal_abandoned};
 use super::spool::scratch;
 use super::subject::capture_of;
@@ -183,6 +184,28 @@ impl Recorder {
         let (time, mut record) = (session.provenance.clock.timestamp(), Vec::new());
         write_rendering(capture, html, time, &mut record).at(self.folder.spool())?;
         self.append(session, &mut self.state.lock(), record.as_slice()).map(|_| record.len() as u64)
+    }
+
+    /// Records a screenshot of a capture, after the list of what it shows, so that no crash leaves it without that.
+    /// Returns the bytes added.
+    pub fn record_screenshot(
+        &self,
+        session: &Session,
+        capture: &Header,
+        kind: NoteKind,
+        jpeg: &[u8],
+        loaded: &[&Url],
+    ) -> Result<u64> {
+        let _in_progress = self.in_progress.read();
+        let Some((page, time)) = capture_of(capture) else { return Ok(0) };
+        if loaded.iter().copied().chain([&page]).any(|url| session.is_erased(url, time)) {
+            return Ok(0);
+        }
+        let mut records = Vec::new();
+        write_list(capture, loaded.iter().copied(), &mut records)
+            .and_then(|()| write_note(capture, kind, "image/jpeg", jpeg, &mut records))
+            .at(self.folder.spool())?;
+        self.append(session, &mut self.state.lock(), records.as_slice()).map(|_| records.len() as u64)
     }
 
     /// Makes everything recorded so far durable, and seals the open file if it is full.

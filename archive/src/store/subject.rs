@@ -23,7 +23,7 @@ pub fn rendering_of(header: &Header) -> Option<(Url, Timestamp)> {
 pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
     let derived = || {
         let target = header.fields.get(field::TARGET_URI)?;
-        Url::parse(target[target.find(":http")? + 1..].split('#').next()?)
+        Url::parse(target[target.find(":http")? + 1..].trim_end_matches('>').split('#').next()?)
             .ok()
             .filter(|url| url.as_str().len() <= MAX_URL_BYTES)
     };

@@ -23,7 +23,7 @@ use crate::layout::assets;
 use crate::layout::menu::Menu::{self, Admin, Research};
 use crate::layout::menu::MenuEntry;
 use crate::layout::shell::{self, Shell};
-use crate::pages::{self, research};
+use crate::pages::{self, pictures, research};
 use crate::{admin, api, replay, sign_in};
 
 /// One row of the table.
@@ -63,6 +63,10 @@ fn pages_origin() -> Vec<Route> {
         route("/evidence.wacz", Reader, get(pages::evidence::wacz)),
         route("/last/", Anyone, get(pages::last_capture::referred)),
         route("/last/{*address}", Reader, get(pages::last_capture::last)),
+        route("/screenshot/{*address}", Reader, get(pictures::screenshot)),
+        route("/replay-screenshot/{*address}", Reader, get(pictures::replay_screenshot)),
+        route("/screenshot-thumbnail/{*address}", Reader, get(pictures::thumbnails::of_screenshot)),
+        route("/thumbnail/{*address}", Reader, get(pictures::thumbnails::of_picture)),
         // Research
         route("/trends", Reader, get(research::trends::show)).in_menu(Research, "Trends"),
         route("/trends.csv", Reader, get(research::trends::csv)),

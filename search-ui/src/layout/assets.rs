@@ -11,6 +11,8 @@ use super::brand::Brand;
 
 /// The script that runs first in every replayed page and worker.
 pub const CLIENT_PATH: &str = "/_yearbook/client.js";
+/// What stands where a picture is missing or cannot be decoded.
+pub const NO_PICTURE: &str = include_str!("../../assets/no-picture.svg");
 const LOGO_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
@@ -54,6 +56,7 @@ pub fn respond(brand: &Brand, name: &str) -> Response {
     let (content_type, body): (_, Bytes) = match (name, &brand.logo) {
         ("style.css", _) => ("text/css; charset=utf-8", (brand.style() + STYLE).into()),
         ("icon.svg", _) => ("image/svg+xml", include_str!("../../assets/icon.svg").into()),
+        ("no-picture.svg", _) => ("image/svg+xml", NO_PICTURE.into()),
         ("logo", Some(logo)) => (logo.media_type, logo.bytes.clone()),
         ("banner.js", _) => (SCRIPT, BANNER.into()),
         ("pages.js", _) => (SCRIPT, PAGES.into()),

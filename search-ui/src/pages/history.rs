@@ -4,6 +4,7 @@ use askama::Template;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use url::Url;
+use yearbook_archive::access::screenshots::Screenshot;
 use yearbook_archive::index::captures::UrlSummary;
 use yearbook_archive::query::history::{self, Difference, Event, Run, StateAt, Timeline};
 use yearbook_archive::query::listing;
@@ -11,6 +12,8 @@ use yearbook_archive::store::capture::{Capture, CaptureClass};
 use yearbook_formats::time::Period;
 
 use super::calendar::{Calendar, Strip};
+use super::picture_strip::picture_strip;
+use super::pictures::screenshot_thumbnail_path;
 use crate::context::reader::ReaderContext;
 use crate::crawl_control::Absence;
 use crate::http::date_field::DateField;
@@ -42,6 +45,7 @@ struct HistoryPage<'a> {
     /// Those of the period, newest first.
     rows: Vec<Row<'a>>,
     paging: Paging,
+    pictures: Vec<Screenshot>,
     strip: Strip,
     calendar: Calendar,
 }
@@ -110,6 +114,7 @@ pub fn of_url(reader: &ReaderContext, url: &Url, period: Period, uri: &Uri) -> R
         content_among(&timeline.runs).map_or(Ok(String::new()), |capture| reader.view.records().title(capture))?;
     let focus = on.end().min(period.to);
     let shown = HistoryPage {
+        pictures: picture_strip(&reader.view, url, &timeline, period)?,
         strip: Strip::of(&timeline.runs),
         calendar: Calendar::of(reader, url, &timeline.runs, parameter(uri, "year").parse().ok(), focus),
         rows: rows.collect(),

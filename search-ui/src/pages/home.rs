@@ -6,10 +6,12 @@ use askama::Template;
 use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
+use yearbook_archive::access::screenshots::Shot;
 use yearbook_archive::access::view::View;
 use yearbook_archive::query::site_tree::{self, Site};
 use yearbook_formats::time::Period;
 
+use super::pictures::screenshot_thumbnail_path;
 use crate::context::reader::ReaderContext;
 use crate::context::state::AppState;
 use crate::http::date_field::DateField;
@@ -29,6 +31,8 @@ const SITES_PER_PAGE: usize = 120;
 struct Card {
     site: Site,
     title: String,
+    /// Where the picture of its home page is.
+    picture: Option<String>,
 }
 
 #[derive(Template)]
@@ -51,9 +55,19 @@ struct SitesPage<'a> {
     next: Option<String>,
 }
 
+/// If any card has a picture, the others keep room for one, so that their titles line up.
+fn has_pictures(cards: &[Card]) -> bool {
+    cards.iter().any(|card| card.picture.is_some())
+}
+
 fn cards(view: &View, sites: impl IntoIterator<Item = Site>) -> Result<Vec<Card>, HttpError> {
     let card = |site: Site| {
-        Ok(Card { title: site.home.as_ref().map_or(Ok(String::new()), |home| view.records().title(home))?, site })
+        let Some((home, url)) = site.home.as_ref().and_then(|home| Some((home, home.url.parse().ok()?))) else {
+            return Ok(Card { site, title: String::new(), picture: None });
+        };
+        let screenshot = view.screenshots(&url)?.standing(home.time, Shot::Capture)?;
+        let picture = screenshot.as_ref().map(screenshot_thumbnail_path);
+        Ok(Card { title: view.records().title(home)?, site, picture })
     };
     sites.into_iter().map(card).collect()
 }

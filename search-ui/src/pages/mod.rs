@@ -9,6 +9,8 @@ pub mod history;
 pub mod home;
 mod iframe;
 pub mod last_capture;
+mod picture_strip;
+pub mod pictures;
 pub mod research;
 pub mod search;
 mod search_hints;

@@ -11,8 +11,8 @@ use yearbook_formats::media::FileType;
 use yearbook_formats::surt::parse_typed_url;
 use yearbook_formats::time::{Period, Timestamp};
 
-use super::history;
 use super::search_hints::{self, Hint};
+use super::{history, pictures};
 use crate::context::reader::ReaderContext;
 use crate::http::csp::Allow;
 use crate::http::date_field::DateField;
@@ -68,7 +68,7 @@ impl SearchPage<'_> {
         }
     }
 
-    /// Where a picture or a player loads from.
+    /// Where a player loads from.
     fn source(&self, time: &Timestamp, url: &str) -> String {
         self.reader.to_replay(&Modifier::Image.path(time, url))
     }

@@ -45,6 +45,10 @@ pub static METRICS: Queue = Queue::new(2, 32, 20);
 pub static LARGE_MARKUP: Queue = Queue::new(2, 256, 60).in_the_background().streaming();
 /// Large scripts, captured or generated.
 pub static LARGE_SCRIPTS: Queue = Queue::new(2, 256, 120).in_the_background().streaming();
+/// Screenshots in full size.
+pub static SCREENSHOTS: Queue = Queue::new(2, 256, 30);
+/// Thumbnails that are not in the cache. One at a time, since a large picture takes hundreds of megabytes.
+pub static THUMBNAILS: Queue = Queue::new(1, 1024, 60).in_the_background();
 /// The tree of a site.
 pub static TREES: Queue = Queue::new(2, 64, 20).in_the_background();
 /// The changes of a site, and its feed.

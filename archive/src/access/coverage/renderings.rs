@@ -46,7 +46,8 @@ pub fn is_plain_data(capture: &Capture) -> bool {
     capture.is_success() && !capture.is_page() && !is_code && !is_decoration(&capture.media_type, path)
 }
 
-fn is_named_like_a_script(path: &str) -> bool {
+/// Whether a path ends as a script's does.
+pub fn is_named_like_a_script(path: &str) -> bool {
     path.rsplit_once('.').and_then(|(_, extension)| Purpose::of_extension(extension)) == Some(Purpose::Script)
 }
 

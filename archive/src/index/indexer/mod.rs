@@ -24,6 +24,7 @@ use yearbook_formats::digest::Sha1;
 use yearbook_formats::media::FileType;
 use yearbook_formats::warc::{Members, Record};
 
+use super::notes::Note;
 use super::unfiltered::Unfiltered;
 use crate::error::{Error, Result, catch_index_panic};
 use crate::index::{Index, ShardWriter, original_key, purge};
@@ -31,6 +32,7 @@ use crate::store::capture::{Capture, Location};
 use crate::store::checksums;
 use crate::store::folder::DataFolder;
 use crate::store::names::is_imported;
+use crate::store::notes::{NoteKind, read_list};
 use crate::store::recorder::Catalogue;
 use crate::store::subject::subject_of;
 use entry::IndexEntry;
@@ -187,9 +189,9 @@ impl Indexer {
             let read = |record: &mut Record<&mut dyn BufRead>| {
                 // A request stands beside its response, and is erased with it.
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
-                // Browsertrix's notes are looked up by their page, even if they stand beside it.
-                let is_a_note = record.header.record_type() == "resource";
-                let subject = subject.map(|subject| (subject, is_a_note));
+                let kind = NoteKind::of(&record.header);
+                let loaded = if kind == Some(NoteKind::PageInfo) { read_list(&mut *record)? } else { Vec::new() };
+                let subject = subject.map(|subject| (subject, kind, loaded));
                 Ok((subject, Request::read(record)?, IndexEntry::read(record, is_imported(&warc))?))
             };
             while let (offset, Some(member)) = (members.position(), members.next(read)) {
@@ -223,7 +225,10 @@ impl Indexer {
                         }
                         self.add(&mut writer, entry, capture)?;
                     }
-                    (None, Some(((url, time), is_a_note))) if is_a_note || last_url.as_ref() != Some(&url) => {
+                    (None, Some(((url, time), Some(kind), loaded))) => {
+                        writer.add_note(&url, &Note { kind, time, location }, &loaded)?
+                    }
+                    (None, Some(((url, time), ..))) if last_url.as_ref() != Some(&url) => {
                         writer.add_companion(&url, time, &location)?
                     }
                     _ => {}
@@ -247,12 +252,14 @@ impl Indexer {
             }
             None => revisits::resolve(&self.folder, writer, &entry, &mut capture)?,
         }
-        if let Some(target) =
-            entry.head.filter(|_| capture.is_a_detour()).and_then(|head| head.redirect_target(&entry.url))
-        {
-            detours::inherit(writer, &mut capture, &target)?;
+        let target = entry.head.and_then(|head| head.redirect_target(&entry.url));
+        if let Some(target) = target.as_ref().filter(|_| capture.is_a_detour()) {
+            detours::inherit(writer, &mut capture, target)?;
         }
-        writer.add_capture(&entry.url, capture.clone(), &original_keys)?;
+        match target.filter(|_| is_imported(&capture.location.warc)) {
+            Some(target) => writer.add_imported_redirect(&entry.url, capture.clone(), &original_keys, &target)?,
+            None => writer.add_capture(&entry.url, capture.clone(), &original_keys)?,
+        }
         detours::pass_back(&self.folder, writer, &capture)
     }
 

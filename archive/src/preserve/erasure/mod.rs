@@ -7,6 +7,7 @@
 mod damage;
 mod fingerprints;
 mod journal;
+mod notes;
 mod plan;
 mod rewrite;
 

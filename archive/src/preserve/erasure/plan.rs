@@ -8,14 +8,12 @@ use url::Url;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::field;
 
-use crate::access::coverage::implied::up_to_its_space;
-use crate::access::coverage::renderings::{Scrutiny, built_from};
-use crate::access::rules::{Effect, InForce, Relation, Rule};
+use super::notes;
+use crate::access::rules::{Effect, InForce, Relation};
 use crate::error::Result;
 use crate::index::materialise::{Pointer, digest_label};
 use crate::index::unfiltered::Unfiltered;
 use crate::store::capture::{Capture, Location, RecordType};
-use crate::store::payload::Stored;
 
 const COMPANION_SECONDS: u64 = 15 * 60;
 
@@ -48,6 +46,7 @@ pub fn is_due(view: &Unfiltered, rules: &InForce) -> Result<bool> {
 fn to_erase(view: &Unfiltered, rules: &InForce) -> Result<BTreeMap<Location, Option<Capture>>> {
     let mut to_erase = BTreeMap::new();
     for rule in rules.rules.takedowns.iter().filter(|rule| rule.effect.erases()) {
+        to_erase.extend(notes::erased_with(view, rules, rule)?.into_iter().map(|location| (location, None)));
         if rule.relation == Relation::Rendering {
             for key in view.snapshot.keys(&rule.urls.prefixes().concat(), usize::MAX)? {
                 let rows = view.snapshot.postings(&key)?.rows().into_iter();
@@ -55,13 +54,8 @@ fn to_erase(view: &Unfiltered, rules: &InForce) -> Result<BTreeMap<Location, Opt
                     rows.filter(|row| row.is_a_rendering() && rule.erases(row.time)).map(|row| (row.location, None)),
                 );
             }
-            for &time in &rule.listed {
-                let notes = notes_of_a_visit(view, &rule.urls.prefixes().concat(), time)?;
-                to_erase.extend(notes.into_iter().map(|location| (location, None)));
-            }
             continue;
         }
-        to_erase.extend(imported_since(view, rule)?.into_iter().map(|location| (location, None)));
         for row in view.index().scan(&rule.urls.url, rule.urls.match_type) {
             let (_, capture) = row?;
             to_erase.extend(rule.erases(capture.time).then(|| (capture.location.clone(), Some(capture))));
@@ -73,42 +67,6 @@ fn to_erase(view: &Unfiltered, rules: &InForce) -> Result<BTreeMap<Location, Opt
         }
     }
     Ok(to_erase)
-}
-
-/// The texts and screenshots that Browsertrix took of a page that was captured at `time`. They show its data too.
-fn notes_of_a_visit(view: &Unfiltered, page: &str, time: Timestamp) -> Result<Vec<Location>> {
-    let shows_the_page = |location: &Location| {
-        Stored::open(&view.folder, location).is_ok_and(|Stored { header, .. }| {
-            let target = header.fields.get(field::TARGET_URI).unwrap_or_default();
-            target.starts_with("urn:") && !target.starts_with("urn:pageinfo:")
-        })
-    };
-    let next_visit = view.index().captures_under(page)?.into_iter().find(|own| own.time > time && own.has_served());
-    let end = next_visit.map_or(i64::MAX, |next| next.time.0).min(time.0 + COMPANION_SECONDS as i64 + 1);
-    let companions = view.snapshot.companions(page)?.into_iter();
-    let of_the_visit = companions.filter(|(_, own, _)| (time.0..end).contains(&own.0));
-    Ok(of_the_visit.map(|(.., location)| location).filter(shows_the_page).collect())
-}
-
-/// The renderings that an import has made since an erasure, from text that shows the erased data, with that text.
-fn imported_since(view: &Unfiltered, rule: &Rule) -> Result<Vec<Location>> {
-    let is_later = |location: &Location| {
-        let date = || Stored::open(&view.folder, location).ok()?.header.date(field::DATE);
-        date().is_some_and(|date| date >= rule.time)
-    };
-    let mut found = Vec::new();
-    for prefix in rule.urls.prefixes() {
-        for need in built_from(view, &prefix, &|_, time| rule.erases(time), true, Scrutiny::Types)? {
-            let rows = view.snapshot.postings(&need.page)?.rows().into_iter();
-            for row in rows.filter(|row| row.is_a_rendering() && row.time == need.time) {
-                let notes = notes_of_a_visit(view, &up_to_its_space(&need.page), need.time)?;
-                if !notes.is_empty() && is_later(&row.location) {
-                    found.extend(notes.into_iter().chain([row.location]));
-                }
-            }
-        }
-    }
-    Ok(found)
 }
 
 /// A request, a screenshot or the like is dated a little before or after its capture. So one that is just outside an

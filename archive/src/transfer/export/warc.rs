@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Seek, Write};
+use std::sync::Arc;
 
 use url::Url;
 use yearbook_formats::digest::{Sha1, Sha256};
@@ -9,6 +10,7 @@ use yearbook_formats::time::{Period, Timestamp};
 use yearbook_formats::warc::field;
 
 use super::{ExportError, Selection, Watcher};
+use crate::access::screenshots::Screenshots;
 use crate::access::view::View;
 use crate::index::materialise::{self, Pointer, digest_label};
 use crate::query::resources::gather_resources;
@@ -33,6 +35,8 @@ struct Writer<'a> {
     out: &'a mut dyn Write,
     length: u64,
     originals: HashMap<(Sha1, Option<Sha256>), (Pointer, String)>,
+    /// Those of the last page, whose captures come one after the other.
+    screenshots: Option<(Arc<str>, Screenshots<'a>)>,
     watcher: Watcher<'a>,
     written: &'a mut dyn FnMut(Written) -> Result<(), ExportError>,
 }
@@ -48,7 +52,15 @@ pub fn write(
     let mut opening = Vec::new();
     write_warcinfo(FILE_NAME, Timestamp::now(), &mut opening)?;
     out.write_all(&opening)?;
-    let mut writer = Writer { view, out, length: opening.len() as u64, originals: HashMap::new(), watcher, written };
+    let mut writer = Writer {
+        view,
+        out,
+        length: opening.len() as u64,
+        originals: HashMap::new(),
+        screenshots: None,
+        watcher,
+        written,
+    };
     let mut resources = HashMap::new();
     if with_resources {
         let mut note = |_: &Url, found: Option<&Capture>| {
@@ -80,10 +92,21 @@ impl Writer<'_> {
         self.length += length;
         let mut rendering = Vec::new();
         let error = self.view.records().copy_rendering(&capture, &mut rendering).err();
+        let error = self.copy_screenshots(&capture, &mut rendering).err().or(error);
         self.out.write_all(&rendering)?;
         self.length += rendering.len() as u64;
         (self.watcher)(&capture, error.map(|error| format!("what it showed in a browser: {error}")))?;
         (self.written)(Written { capture: Capture { kind, location, length, ..capture }, digest, is_resource })
+    }
+
+    fn copy_screenshots(&mut self, capture: &Capture, out: &mut impl Write) -> crate::error::Result<()> {
+        self.screenshots.take_if(|(url, _)| *url != capture.url);
+        if self.screenshots.is_none()
+            && let Some(url) = capture.url.parse().ok().filter(|_| capture.is_page())
+        {
+            self.screenshots = Some((capture.url.clone(), self.view.screenshots(&url)?));
+        }
+        self.screenshots.as_ref().map_or(Ok(()), |(_, screenshots)| screenshots.copy(capture, out))
     }
 
     /// Returns what kind of record it wrote, and the digest that it states.

@@ -14,6 +14,7 @@ use yearbook_formats::digest::{Sha1, fingerprint};
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field, write_member};
 
+use super::browsertrix::holder_of_note;
 use super::chunks::{Chunk, Chunks};
 use super::records::{ChunkRecords, FoundRecord, IntactRecord};
 use crate::access::rules::InForce;
@@ -125,6 +126,9 @@ impl Converter<'_> {
                         u64::from(holder.is_none() && self.rules.is_some_and(|rules| rules.erases(&url, time)));
                     held_url = holder.is_some().then_some(url);
                     counts.held_in.extend(holder);
+                } else if let Some(holder) = holder_of_note(self.view, &header).filter(|own| own != self.warc) {
+                    counts.held_in.insert(holder);
+                    continue;
                 } else if matches!(&*kind, "response" | "resource" | "conversion") {
                     let is_a_lookup =
                         header.fields.get(field::TARGET_URI).is_some_and(|target| target.contains("dns:"));

@@ -7,6 +7,7 @@ mod compression;
 mod convert;
 mod dialect;
 pub mod inbox;
+mod notices;
 mod records;
 
 use std::collections::BTreeSet;
@@ -173,7 +174,7 @@ impl Importer {
         }
         let one_at_a_time = self.store.lock_files();
         let mut draft = self.store.folder.draft()?;
-        if browsertrix::write_renderings(&self.indexer.unfiltered(), &warcs, &mut draft)? == 0 {
+        if browsertrix::complete_notes(&self.indexer.unfiltered(), &warcs, &mut draft)? == 0 {
             return Ok(());
         }
         self.import_records(draft.path(), "browsertrix-text".into())?;
