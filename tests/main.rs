@@ -27,6 +27,7 @@ mod reading;
 mod recovery;
 mod rendering;
 mod replay;
+mod replay_client;
 mod research;
 mod search;
 mod second_crawler;

@@ -212,3 +212,47 @@ fn links_to_captures_can_go_to_another_engine() {
         );
     }
 }
+
+#[test]
+fn archived_headers_reach_scripts_only_in_a_form_that_no_browser_or_proxy_obeys() {
+    let list = Reply::new("application/json", "[]")
+        .header("X-WP-TotalPages", "3")
+        .header("X-Long", &"x".repeat(5000))
+        .header("X-Accel-Redirect", "/internal")
+        .header("X-Auth-Token", "secret")
+        .header("Set-Cookie", "session=secret; HttpOnly")
+        .header("Set-Cookie", "seen=1");
+    let yearbook = archive_of(&[("list", "2019-06-01", list)]);
+    let server = yearbook.serve(&[]);
+    let answer = server.get("/web/2019xhr_/campus.test/list");
+    assert_eq!(
+        answer.header("yearbook-headers"),
+        Some("x-wp-totalpages=3&x-accel-redirect=%2Finternal&set-cookie=seen%3D1")
+    );
+    assert_eq!(["x-accel-redirect", "set-cookie"].map(|name| answer.header(name)), [None; 2]);
+}
+
+#[test]
+fn playlists_lead_into_the_archive() {
+    // Each `@` is where the archive's prefix belongs, followed by what the reference lacks in brackets.
+    let hls = "#EXTM3U\r\n#EXT-X-KEY:METHOD=AES-128,URI=\"@https://keys.test/k?a=1\",IV=0x1\r\n#EXT-X-MAP:URI=\"@(http://campus.test)/init.mp4\"\r\n\
+        #EXT-X-SESSION-KEY:URI=\"skd://k\"\r\n#EXTINF:4,http://title.test/\r\n@http://cdn.test/{$n}/1.ts\r\n@(http:)//cdn.test/2.ts\r\n3.ts\r\n";
+    let dash = "<?xml version='1.0'?><MPD xmlns='urn:mpeg:dash:schema:mpd:2011' xmlns:xlink='http://www.w3.org/1999/xlink'>\
+        <Location>@http://campus.test/next.mpd</Location><Period><BaseURL> @https://cdn.test/v/</BaseURL><BaseURL>@(http://campus.test)/spare/</BaseURL>\
+        <AdaptationSet><BaseURL>hd/</BaseURL><SegmentTemplate media=\"@(https://cdn.test)/$Number%05d$.m4s?a&amp;b\" initialization='init.mp4'/></AdaptationSet></Period>\
+        <!-- <BaseURL>http://old.test/</BaseURL> --><Period><SegmentURL media='@(http://campus.test)/1.m4s'/></Period></MPD>";
+    let marks = regex::Regex::new(r"@(?:\((.*?)\))?").unwrap();
+    for (path, media_type, text) in [
+        ("live", "application/x-mpegURL", hls),
+        ("a.m3u8?token=1.2", "text/plain", hls),
+        ("film", "application/dash+xml", dash),
+        ("a.mpd", "application/octet-stream", dash),
+    ] {
+        let live = marks.replace_all(text, "");
+        let yearbook = archive_of(&[(path, "2019-06-01", Reply::new(media_type, live.as_bytes()))]);
+        let server = yearbook.serve(&[]);
+        let served = |modifier: &str| server.get(&format!("/web/2019{modifier}/campus.test/{path}")).text();
+        assert_eq!(served("oe_"), marks.replace_all(text, "/web/2019oe_/$1"));
+        assert_eq!([served("xhr_"), served("id_")], [&*live; 2]);
+    }
+}

@@ -4,6 +4,7 @@ mod application;
 mod faults;
 mod limits;
 mod mediawiki;
+mod pdf_viewer;
 
 use std::path::Path;
 use std::process::Command;

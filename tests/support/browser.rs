@@ -30,7 +30,6 @@ pub enum Reader {
 }
 
 pub struct Browser {
-    pub engine: Engine,
     session: String,
     _driver: Running,
     _folder: TempDir,
@@ -75,6 +74,7 @@ impl Engine {
             "network.dns.disabled": true, "network.dns.localDomains": "replay.test", "network.proxy.type": 0,
             // Processes that are started in advance only cost time here.
             "dom.ipc.processPrelaunch.enabled": false,
+            "pdfjs.disabled": false,
         });
         let (name, options) = match self {
             Self::Chromium => ("goog:chromeOptions", json!({ "args": flags })),
@@ -104,7 +104,7 @@ impl Browser {
         let sessions = format!("http://127.0.0.1:{}/session", port().unwrap());
         let opened = call(&sessions, &engine.capabilities()).unwrap();
         let session = format!("{sessions}/{}", opened["sessionId"].as_str().unwrap());
-        let browser = Self { engine, session, _driver: driver, _folder: folder };
+        let browser = Self { session, _driver: driver, _folder: folder };
         if reader == Reader::NextYearAbroad {
             let soonest = (chrono::Utc::now().timestamp() + YEAR_ON_SECONDS - 60) * 1000;
             let zone = "Intl.DateTimeFormat().resolvedOptions().timeZone";

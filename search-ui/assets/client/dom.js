@@ -1,12 +1,12 @@
 // Elements load from the archive, and their attributes read as they did live.
-/* global Markup, URL_PARTS, originalAttribute, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
+/* global Markup, Styles, loadPdfAsPage, URL_PARTS, originalAttribute, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
 /* exported installDom, watchDocument */
 
 /** The properties that reflect an attribute, by the element's interface. */
 const REFLECTED = {
   Anchor: "href", Area: "href", Base: "href", Link: "href imageSrcset integrity rel", Form: "action", Button: "formAction",
   Input: "src formAction", IFrame: "src srcdoc", Frame: "src", Script: "src integrity", Image: "src srcset", Media: "src",
-  Video: "poster", Source: "src srcset", Track: "src", Embed: "src", Object: "data", Meta: "content",
+  Video: "poster", Source: "src srcset", Track: "src", Embed: "src type", Object: "data type", Meta: "content",
 }; // prettier-ignore
 
 /**
@@ -14,7 +14,8 @@ const REFLECTED = {
  * @param {(frame: any) => void} adopt
  */
 function installDom(realm, adopt) {
-  const markup = new Markup(realm);
+  const markup = (realm.markup = new Markup(realm));
+  (realm.styles = new Styles(realm)).install();
   installAttributes(realm, markup);
   installHtml(realm, markup);
 
@@ -29,9 +30,6 @@ function installDom(realm, adopt) {
   wrapAccessor(global.StyleSheet.prototype, "href", live);
   for (const kind of ["Image", "Media"]) wrapAccessor(global[`HTML${kind}Element`].prototype, "currentSrc", live);
   wrapConstructor(global, "Audio", (args) => args.map((url) => realm.archived(url, "oe_")));
-  for (const name of ["insertRule", "replace", "replaceSync"])
-    wrapArgument(global.CSSStyleSheet.prototype, name, 0, (css) => realm.css(String(css)));
-  wrapArgument(global.CSSStyleSheet.prototype, "addRule", 1, (css) => realm.css(String(css)));
 
   for (const owner of [global.Document, global.DocumentFragment, global.Element]) {
     for (const name of ["querySelector", "querySelectorAll", "matches", "closest"])
@@ -59,14 +57,14 @@ function installAttributes(realm, markup) {
   const keep = (/** @type {Element} */ owner, /** @type {string} */ name, /** @type {unknown} */ given) => {
     const value = String(given);
     const changed = markup.attribute(owner.localName, String(name).toLowerCase(), value);
-    if (changed !== value && name !== "style") setAttribute.call(owner, originalAttribute(name), value);
+    if (changed !== value) setAttribute.call(owner, originalAttribute(name), value);
     else if (!String(name).startsWith("data-")) removeAttribute.call(owner, originalAttribute(name));
     return changed;
   };
   const originalValue = (/** @type {Element?} */ owner, /** @type {string} */ name, /** @type {string?} */ value) => {
     if (value === null || !owner) return value;
     return name === "style"
-      ? realm.withoutPrefixes(value)
+      ? (realm.styles?.liveAttribute(owner, value) ?? value)
       : (getAttribute.call(owner, originalAttribute(name)) ?? value);
   };
 
@@ -88,7 +86,7 @@ function installAttributes(realm, markup) {
 
   for (const [kind, names] of Object.entries(REFLECTED)) {
     for (const name of names.split(" ")) {
-      const isText = /srcset|srcdoc|integrity|content|rel/i.test(name);
+      const isText = /srcset|srcdoc|integrity|content|rel|type/i.test(name);
       wrapAccessor(
         global[`HTML${kind}Element`].prototype,
         name,
@@ -164,7 +162,7 @@ function installHtml(realm, markup) {
 }
 
 /**
- * Rewrites what reaches a document by ways that cannot be wrapped, such as a style's properties. The observer runs
+ * Rewrites what reaches a document by ways that cannot be wrapped, such as the text of a style element. The observer runs
  * before the browser next draws, which is when styles load what they name.
  * @template {Document | ShadowRoot} Root
  * @param {Realm} realm
@@ -178,16 +176,17 @@ function watchDocument(realm, root, adopt) {
     for (const text of node.localName === "style" ? node.childNodes : sheet ? [sheet] : []) {
       if (text.data && realm.css(text.data) !== text.data) text.data = realm.css(text.data);
     }
-    const style = node.style?.cssText;
-    if (style?.includes("url(") && realm.css(style) !== style) node.style.cssText = realm.css(style);
+    realm.styles?.rewrite(node);
+    if (/^(object|embed)$/.test(node.localName)) loadPdfAsPage(node);
     if (/^i?frame$/.test(node.localName)) adopt(node.contentWindow);
   };
-  const observer = new realm.global.MutationObserver((/** @type {MutationRecord[]} */ changes) => {
+  const observer = new MutationObserver((/** @type {MutationRecord[]} */ changes) => {
     for (const change of changes) {
       if (change.type !== "childList") rewriteNode(change.target);
       for (const node of /** @type {Iterable<any>} */ (change.addedNodes)) {
         rewriteNode(node);
-        if (node.firstElementChild) node.querySelectorAll("style, iframe, [style*='url(']").forEach(rewriteNode);
+        if (node.firstElementChild)
+          node.querySelectorAll("style, iframe, object, embed, [style*='url(']").forEach(rewriteNode);
       }
     }
   });

@@ -1,5 +1,5 @@
-// `__yb`, through which rewritten scripts reach what no script can redefine: `location` and `top`.
-/* global wrapArgument, wrapConstructor */
+// `__yb`, through which rewritten scripts reach what no script can redefine: `location`, `top` and `eval`.
+/* global proxy, wrapArgument, wrapConstructor */
 /* exported URL_PARTS, installLocation, outermost */
 
 const URL_PARTS = /** @type {const} */ ([
@@ -58,25 +58,26 @@ function liveLocation(realm, real) {
 /** @param {Realm} realm */
 function installLocation(realm) {
   const global = realm.global;
-  const [proxies, Request] = [new WeakMap(), global.XMLHttpRequest];
-  const { open, send } = Request.prototype;
+  const [proxies, realEval, { toString }] = [new WeakMap(), global.eval, Object.prototype];
+  // The global itself must stay, since no other function can see its caller's variables.
+  const indirectEval = proxy(realEval, { apply: (_, __, [source]) => realEval(code(source)) });
 
   /** @type {(value: any) => boolean} */
   const isLocation = (value) => {
     try {
-      return /Location]$/.test(Object.prototype.toString.call(value));
+      return /Location]$/.test(toString.call(value));
     } catch {
       return false;
     }
   };
 
-  /** What a script should see in the place of a value that it read as `location` or `top`. */
+  /** What a script should see in the place of a value that it read as `location`, `top` or `eval`. */
   const seen = (/** @type {any} */ value) => {
-    if (typeof value !== "object" || value === null) return value;
+    if (typeof value !== "object" || value === null) return value === realEval ? indirectEval : value;
     if (global.document && value === global.top) return outermost(global);
     if (!proxies.has(value) && isLocation(value)) {
-      const proxy = liveLocation(realm, value);
-      proxies.set(value, proxy).set(proxy, proxy);
+      const live = liveLocation(realm, value);
+      proxies.set(value, live).set(live, live);
     }
     return proxies.get(value) ?? value;
   };
@@ -85,31 +86,25 @@ function installLocation(realm) {
   const to = (/** @type {any} */ current, /** @type {any} */ value) =>
     current === global.location && typeof value !== "object" ? realm.archived(value, realm.address().modifier) : value;
 
-  /** The object to take `.location` or `.top` of. Only a window or a document needs a proxy. */
+  /** The object to take `.location`, `.top` or `.eval` of. Only a window or a document needs a proxy. */
   const on = (/** @type {any} */ object) => {
     if (object == null || !(object === global || object.window === object || object.nodeType === 9)) return object;
-    return new Proxy(Object.create(null), {
-      get: (_, name) => seen(object[name]),
+    return proxy(Object.create(null), {
+      get: (_, name) => ((name === "eval" && object.__yb) || seen)(object[name]),
       set: (_, name, value) => Reflect.set(object, name, name === "location" ? realm.archived(value, "mp_") : value),
     });
   };
 
   /** Has the server rewrite code that a script made, as it does the scripts that it serves. */
   const code = (/** @type {any} */ source) => {
-    if (typeof source !== "string" || !/\b(location|top|import|postMessage)\b/.test(source)) return source;
-    try {
-      const request = new Request();
-      open.call(request, "POST", `${realm.origin}/_yearbook/rewrite/${realm.address().date}js_/${realm.base()}`, false);
-      send.call(request, source);
-      return request.status === 200 ? request.responseText : source;
-    } catch {
-      return source;
-    }
+    if (typeof source !== "string" || !/\b(location|top|import|eval|postMessage)\b/.test(source)) return source;
+    const rewriter = `${realm.origin}/_yearbook/rewrite/${realm.address().date}js_/${realm.base()}`;
+    return realm.request("POST", rewriter, {}, source)?.responseText ?? source;
   };
 
   /** A bare specifier is left for the import map. */
   const module = (/** @type {unknown} */ specifier, /** @type {string} */ base) =>
-    /^(\.{0,2}\/|https?:)/i.test(String(specifier)) ? realm.archived(specifier, "js_", base) : specifier;
+    /^(\.{0,2}\/|https?:|blob:)/i.test(String(specifier)) ? realm.archived(specifier, "js_", base) : specifier;
 
   /**
    * The origin to send a message to. Wrapping `postMessage` itself would make its owner the message's source.

@@ -1,5 +1,6 @@
 // Rewrites the attributes and HTML that scripts make. As on the server, a value that is changed is kept in an attribute
 // of its own, from which scripts read it back.
+/* global PDF_TYPE */
 /* exported Markup, originalAttribute */
 
 /** The modifier for each attribute that holds a URL, by element. */
@@ -29,6 +30,14 @@ function originalAttribute(name) {
   return `data-yb-${String(name).toLowerCase().replace(":", "-")}`;
 }
 
+/**
+ * @param {string} value
+ * @returns {string} as it stands in an attribute
+ */
+function escaped(value) {
+  return value.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
+}
+
 class Markup {
   /** @param {Realm} realm */
   constructor(realm) {
@@ -48,10 +57,13 @@ class Markup {
     const modifier = URL_ATTRIBUTES.get(`${tag} ${name}`);
     const code = this.realm.global.__yb.code;
     if (modifier && /^\s*javascript:/i.test(value)) return `javascript:${code(value.slice(value.indexOf(":") + 1))}`;
+    // A link to a blob saves it.
+    if (modifier === "mp_" && value.startsWith("blob:")) return value;
     if (modifier) return this.realm.archived(value, modifier);
     if (name === "srcset" || name === "imagesrcset") return this.realm.srcset(value);
     if (name === "style") return this.realm.css(value);
     if (name === "srcdoc") return `<script src="/_yearbook/client.js"></script>${this.html(value)}`;
+    if (name === "type" && /^(object|embed)$/.test(tag) && PDF_TYPE.test(value)) return "text/html";
     if (name === "integrity") return "";
     if (name === "sandbox") return `${value} allow-same-origin`;
     if (name === "rel" && tag === "link") return value.replace(/preconnect|dns-prefetch/gi, "");
@@ -96,13 +108,23 @@ class Markup {
         const changed = attributes.includes(originalAttribute(attribute))
           ? value
           : this.attribute(tag, attribute, value);
-        const escaped = (/** @type {string} */ raw) => raw.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
-        const original = attribute === "style" ? "" : ` ${originalAttribute(attribute)}="${escaped(value)}"`;
+        const original = ` ${originalAttribute(attribute)}="${escaped(value)}"`;
         return changed === value ? pair : `${written}="${escaped(changed)}"${original}`;
       };
       const type = /\btype\s*=\s*["']?([^\s"'>]*)/i.exec(attributes)?.[1] ?? "";
       return `<${name}${attributes.replace(ATTRIBUTE, rewrite)}>${this.content(tag, text, type)}`;
     });
+  }
+
+  /**
+   * A whole document that has no URL in the archive, with the client after its doctype.
+   * @param {string} html
+   * @returns {string}
+   */
+  document(html) {
+    const creator = escaped(this.realm.archiveUrl());
+    const client = `<script src="${this.realm.origin}/_yearbook/client.js" data-creator="${creator}"></script>`;
+    return this.html(html).replace(/^\s*(<!doctype[^>]*>)?/i, (doctype) => doctype + client);
   }
 
   /**
@@ -127,11 +149,20 @@ class Markup {
    * @returns {string}
    */
   liveHtml(html) {
+    // A script may have changed a style since its original was saved.
+    const style = (/** @type {string} */ now, /** @type {string} */ saved) => {
+      const [css, written] = [this.unescaped(now), this.unescaped(saved)];
+      const live = this.realm.liveCss(css, written);
+      return live === this.realm.liveCss(this.realm.css(written), written) ? saved : escaped(live);
+    };
     const restore = (/** @type {string} */ tag) => {
       for (const [original, name, value] of tag.matchAll(/ data-yb-([a-z-]+)="([^"]*)"/g)) {
         tag = tag
           .replace(original, "")
-          .replace(new RegExp(`( ${name.replace("-", ":")}=")[^"]*`), (_, lead) => lead + value);
+          .replace(
+            new RegExp(`( ${name.replace("-", ":")}=")([^"]*)`),
+            (_, lead, now) => lead + (name === "style" ? style(now, value) : value),
+          );
       }
       return tag;
     };

@@ -9,7 +9,10 @@
  */
 function frameNamed(frame, name) {
   try {
-    return frame.name === name ? frame : Array.from(frame, (child) => frameNamed(child, name)).find(Boolean);
+    let found = frame.name === name ? frame : undefined;
+    // A page may have a variable called `length`.
+    for (let index = 0; !found && frame[index]; index++) found = frameNamed(frame[index], name);
+    return found;
   } catch {
     return undefined;
   }
@@ -32,8 +35,9 @@ function installNavigation(realm) {
   // No window can be opened, so what a reader asks for opens in the frame. What a page opens unasked does not open.
   wrapMethod(global, "open", (_, __, [url = "", name = "_blank"]) => {
     const own =
-      { _self: global, _parent: global.parent, _top: outermost(global) }[String(name)] ??
-      frameNamed(outermost(global), name);
+      { _self: global, _parent: global.frameElement?.ownerDocument.defaultView ?? global, _top: outermost(global) }[
+        String(name)
+      ] ?? frameNamed(outermost(global), name);
     const requested = () => (url && url !== "about:blank" ? outermost(global) : popUp(global.document));
     const target = own ?? (global.navigator.userActivation?.isActive ? requested() : null);
     if (url && url !== "about:blank") target?.location.assign(realm.archived(url, "mp_"));
@@ -55,9 +59,11 @@ function installNavigation(realm) {
 /** @param {Realm} realm */
 function watchNavigation(realm) {
   const global = realm.global;
+  const { fetch } = global;
 
   // For what was not rewritten. Where a browser lacks this event, the banner's frame still blocks the way out.
   global.navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+    if (event.destination.url.startsWith("blob:") && event.downloadRequest !== null) return;
     const archived = realm.archived(event.destination.url, "mp_");
     if (archived === event.destination.url || !event.cancelable) return;
     event.preventDefault();
@@ -76,19 +82,20 @@ function watchNavigation(realm) {
     const link = event.target.closest?.("a[download], area[download]");
     if (!link || event.defaultPrevented || !/^https?:/.test(link.href)) return;
     event.preventDefault();
-    save(realm, link.href, link.download);
+    save(realm, fetch(link.href), link.href, link.download);
   });
 }
 
 /**
  * A browser's own download does not send the replay cookie if the frame is of another site, so the page fetches the file.
  * @param {Realm} realm
+ * @param {Promise<Response>} fetched
  * @param {string} url
  * @param {string} name
  */
-async function save(realm, url, name) {
+async function save(realm, fetched, url, name) {
   const global = realm.global;
-  const response = await global.fetch(url);
+  const response = await fetched;
   // Navigating there shows why the file is missing, or saves it under the name that its server gave.
   if (!response.ok || /^attachment/i.test(response.headers.get("Content-Disposition") ?? "")) {
     await response.body?.cancel();

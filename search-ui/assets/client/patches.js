@@ -1,5 +1,15 @@
 // Ways to wrap the browser's own methods, accessors and constructors. What a browser lacks is skipped.
-/* exported wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
+/* exported proxy, wrapMethod, wrapArgument, wrapAccessor, wrapConstructor */
+
+/**
+ * A proxy that takes nothing for a trap that a page has added to `Object.prototype`.
+ * @param {any} target
+ * @param {ProxyHandler<any>} traps
+ * @returns {any}
+ */
+function proxy(target, traps) {
+  return new Proxy(target, Object.setPrototypeOf(traps, null));
+}
 
 /**
  * @param {any} owner
@@ -7,7 +17,7 @@
  * @param {(original: Function, self: any, args: any[]) => any} apply
  */
 function wrapMethod(owner, name, apply) {
-  if (typeof owner?.[name] === "function") owner[name] = new Proxy(owner[name], { apply });
+  if (typeof owner?.[name] === "function") owner[name] = proxy(owner[name], { apply });
 }
 
 /**
@@ -44,19 +54,20 @@ function wrapAccessor(owner, name, get, set) {
       set(value, this, (changed) => original.set.call(this, changed));
     };
   }
-  Object.defineProperty(owner, name, wrapped);
+  Object.defineProperty(owner, name, Object.setPrototypeOf(wrapped, null));
 }
 
 /**
  * @param {any} global
  * @param {string} name
  * @param {(args: any[]) => any[]} change
+ * @param {() => any} [call] what it does without `new`, if that differs
  */
-function wrapConstructor(global, name, change) {
+function wrapConstructor(global, name, change, call) {
   if (!global[name]) return;
-  global[name] = new Proxy(global[name], {
+  global[name] = proxy(global[name], {
     construct: (original, args, target) => Reflect.construct(original, change(args), target),
-    apply: (original, self, args) => Reflect.apply(original, self, change(args)),
+    apply: (original, self, args) => (call ? call() : Reflect.apply(original, self, change(args))),
   });
   if (global[name].prototype.constructor.name === name) global[name].prototype.constructor = global[name];
 }

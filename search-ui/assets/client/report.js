@@ -1,11 +1,11 @@
 // Reports to the banner which capture the frame is showing, where it has moved to, and what it has loaded.
-/* global outermost, wrapMethod */
+/* global askForViewer, outermost, wrapMethod */
 /* exported reportToBanner */
 
 /**
  * @param {Realm} realm
  * @param {DOMStringMap} capture what the server says of the page: its `timestamp`, the `stamp` for the address bar,
- *   and the type of any `file` that it stands in for
+ *   and the kind of any `file` that it stands in for
  */
 function reportToBanner(realm, { timestamp, stamp, file }) {
   const global = realm.global;
@@ -41,7 +41,9 @@ function reportToBanner(realm, { timestamp, stamp, file }) {
       );
     }
     describe();
-  } else if (file !== undefined && file !== "application/pdf") {
+  } else if (file === "pdf") {
+    askForViewer(realm, timestamp ?? "");
+  } else if (file !== undefined) {
     global.location.replace(`/web/${timestamp}if_/${loaded}`);
   }
 }

@@ -29,9 +29,11 @@ pub enum Modifier {
     Data,
     Worker,
     ModuleWorker,
+    /// For a viewer outside the sandbox: whatever was captured is served as a PDF, and so is never a page.
+    Pdf,
 }
 
-const SUFFIXES: [(Modifier, &str); 11] = [
+const SUFFIXES: [(Modifier, &str); 12] = [
     (Modifier::Banner, ""),
     (Modifier::Identity, "id_"),
     (Modifier::Page, "mp_"),
@@ -43,6 +45,7 @@ const SUFFIXES: [(Modifier, &str); 11] = [
     (Modifier::Data, "xhr_"),
     (Modifier::Worker, "wkr_"),
     (Modifier::ModuleWorker, "wkm_"),
+    (Modifier::Pdf, "pdf_"),
 ];
 
 impl Modifier {

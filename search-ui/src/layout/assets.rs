@@ -8,6 +8,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use super::brand::Brand;
+use super::client::CLIENT;
 
 /// The script that runs first in every replayed page and worker.
 pub const CLIENT_PATH: &str = "/_yearbook/client.js";
@@ -15,22 +16,6 @@ pub const CLIENT_PATH: &str = "/_yearbook/client.js";
 pub const NO_PICTURE: &str = include_str!("../../assets/no-picture.svg");
 const LOGO_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-
-/// One function, so that the page sees none of its names.
-const CLIENT: &str = concat!(
-    "(() => {\n\"use strict\";\n",
-    include_str!("../../assets/client/urls.js"),
-    include_str!("../../assets/client/patches.js"),
-    include_str!("../../assets/client/location.js"),
-    include_str!("../../assets/client/network.js"),
-    include_str!("../../assets/client/markup.js"),
-    include_str!("../../assets/client/dom.js"),
-    include_str!("../../assets/client/storage.js"),
-    include_str!("../../assets/client/navigation.js"),
-    include_str!("../../assets/client/report.js"),
-    include_str!("../../assets/client/start.js"),
-    "})();\n",
-);
 
 const STYLE: &str = concat!(
     include_str!("../../assets/style/base.css"),
@@ -41,13 +26,13 @@ const STYLE: &str = concat!(
     include_str!("../../assets/style/research.css"),
     include_str!("../../assets/style/banner.css"),
 );
-const BANNER: &str = include_str!("../../assets/banner.js");
+const BANNER: &str = concat!(include_str!("../../assets/banner.js"), include_str!("../../assets/viewers.js"));
 const PAGES: &str = concat!(include_str!("../../assets/pages.js"), include_str!("../../assets/graph.js"));
 
 /// Changes with the program, so that no browser reuses a page that an older version rewrote, or its style sheet.
 pub static ASSET_VERSION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
-    (yearbook_formats::product::SOFTWARE, CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);
+    (yearbook_formats::product::SOFTWARE, &*CLIENT, STYLE, BANNER, PAGES).hash(&mut hasher);
     hasher.finish()
 });
 
@@ -60,7 +45,7 @@ pub fn respond(brand: &Brand, name: &str) -> Response {
         ("logo", Some(logo)) => (logo.media_type, logo.bytes.clone()),
         ("banner.js", _) => (SCRIPT, BANNER.into()),
         ("pages.js", _) => (SCRIPT, PAGES.into()),
-        ("client.js", _) => (SCRIPT, CLIENT.into()),
+        ("client.js", _) => (SCRIPT, CLIENT.as_str().into()),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     // A logo in SVG may need its own styles and pictures, and must run no script if it is opened by itself.

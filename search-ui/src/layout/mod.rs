@@ -2,6 +2,7 @@
 
 pub(crate) mod assets;
 pub mod brand;
+mod client;
 pub(crate) mod menu;
 pub(crate) mod shell;
 pub(crate) mod wording;

@@ -16,6 +16,7 @@ use yearbook_formats::http::{self, Head};
 use yearbook_formats::media::Format;
 
 use super::headers::set;
+use super::playlist::Playlist;
 use super::rewrite::Rewriter;
 use super::{download, range};
 use crate::http::error::HttpError;
@@ -36,22 +37,36 @@ pub struct ReplayBody<'a> {
     pub responder: &'a mut Responder,
 }
 
-/// What a capture is rewritten as, if it is.
-pub fn rewrite_format(target: &CaptureRequest, capture: &Capture) -> Option<Format> {
-    let stated = Format::named(&capture.media_type);
-    match (target.modifier, stated) {
-        // A script gets data as it was, and what it puts in the page is rewritten there.
-        (Modifier::Identity | Modifier::Data, _) => None,
-        // Servers mislabel scripts and styles, and browsers use them all the same.
-        (Modifier::Script | Modifier::Worker | Modifier::ModuleWorker, _)
-            if capture.is_success() && !matches!(stated, Some(Format::Json | Format::Css)) =>
-        {
-            Some(Format::Script)
-        }
-        (Modifier::Style, _) if capture.is_success() => Some(Format::Css),
-        (_, None) => (capture.is_page() || !capture.is_success()).then_some(Format::Html),
-        (_, stated) => {
-            stated.filter(|format| matches!(format, Format::Html | Format::Svg | Format::Css | Format::Script))
+/// What a payload is rewritten as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    Html,
+    Svg,
+    Css,
+    Script,
+    Playlist(Playlist),
+}
+
+impl Syntax {
+    /// `None` if the capture is sent as it is.
+    pub fn of(target: &CaptureRequest, capture: &Capture) -> Option<Self> {
+        let stated = Format::named(&capture.media_type);
+        match (target.modifier, stated) {
+            // A script gets data as it was, and what it puts in the page is rewritten there.
+            (Modifier::Identity | Modifier::Data | Modifier::Pdf, _) => None,
+            // Servers mislabel scripts and styles, and browsers use them all the same.
+            (Modifier::Script | Modifier::Worker | Modifier::ModuleWorker, _)
+                if capture.is_success() && !matches!(stated, Some(Format::Json | Format::Css)) =>
+            {
+                Some(Self::Script)
+            }
+            (Modifier::Style, _) if capture.is_success() => Some(Self::Css),
+            (_, None) if capture.is_page() || !capture.is_success() => Some(Self::Html),
+            (_, Some(Format::Html)) => Some(Self::Html),
+            (_, Some(Format::Svg)) => Some(Self::Svg),
+            (_, Some(Format::Css)) => Some(Self::Css),
+            (_, Some(Format::Script)) => Some(Self::Script),
+            _ => Playlist::of(capture).map(Self::Playlist),
         }
     }
 }
@@ -97,13 +112,13 @@ impl ReplayBody<'_> {
     /// afterwards.
     pub fn rewritten(
         mut self,
-        format: Format,
+        syntax: Syntax,
         head: &Head,
         mut content: Content<'_>,
-        rewriter: &mut Rewriter<'_>,
+        rewriter: &mut Rewriter,
     ) -> io::Result<()> {
         let charset = content.charset;
-        if matches!(format, Format::Html | Format::Svg) {
+        if matches!(syntax, Syntax::Html | Syntax::Svg) {
             let media_type =
                 if self.capture.media_type.contains("xml") { &self.capture.media_type } else { "text/html" };
             set(&mut self.headers, header::CONTENT_TYPE, Some(format!("{media_type}; charset={}", charset.name())));
@@ -120,7 +135,11 @@ impl ReplayBody<'_> {
         }
 
         // The bytes stay in their charset. Where none was stated, none is now, and the browser takes the page's.
-        let media_type = if format == Format::Css { "text/css" } else { "text/javascript" };
+        let media_type = match syntax {
+            Syntax::Css => "text/css",
+            Syntax::Playlist(playlist) => playlist.media_type(),
+            _ => "text/javascript",
+        };
         let parameter = if content.converted || head.charset().is_some() {
             format!("; charset={}", charset.name())
         } else {
@@ -134,8 +153,12 @@ impl ReplayBody<'_> {
             return io::copy(&mut bytes.chain(content), &mut body).map(drop);
         }
         let source = charset.decode_without_bom_handling(&bytes).0;
-        let new = match format {
-            Format::Css => Ok(markup::walk_css(&source, &Base::new(self.url), rewriter).map(Arc::from)),
+        let new = match syntax {
+            Syntax::Playlist(playlist) => {
+                let prefix = Modifier::Object.path(&self.target.stamp, "");
+                Ok(Some(playlist.rewritten(&source, self.url, &prefix).into()))
+            }
+            Syntax::Css => Ok(markup::walk_css(&source, &Base::new(self.url), rewriter).map(Arc::from)),
             _ => self.script(source.into_owned()),
         };
         let body = match new {

@@ -10,6 +10,7 @@ use yearbook_extract::markup::{self, Base};
 use yearbook_formats::http::Head;
 
 use super::rewrite::Rewriter;
+use super::script_headers;
 use crate::api::memento;
 use crate::context::reader::ReaderContext;
 use crate::http::wayback::{CaptureRequest, Modifier};
@@ -20,6 +21,8 @@ pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
 const FIXITY: HeaderName = HeaderName::from_static("yearbook-fixity");
 
+const PDF: &str = "application/pdf";
+
 /// Whatever rewriting misses, the browser loads nothing from beyond this origin.
 const BASE_POLICY: &str =
     "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; base-uri 'self'";
@@ -28,7 +31,7 @@ const BASE_POLICY: &str =
 pub fn sandbox_policy(reader: &ReaderContext, target: &CaptureRequest) -> HeaderMap {
     // Unrewritten markup has only live URLs in it, so it gets no scripts and no origin. No page may open a window.
     let sandbox = match target.modifier {
-        Modifier::Identity | Modifier::Data => "allow-downloads",
+        Modifier::Identity | Modifier::Data | Modifier::Pdf => "allow-downloads",
         _ => "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads",
     };
     policy(reader, &format!("; sandbox {sandbox}"))
@@ -51,12 +54,15 @@ pub fn replayed(
     capture: &Capture,
     head: &Head,
     url: &Url,
-    rewriter: &mut Rewriter<'_>,
+    rewriter: &mut Rewriter,
 ) -> (StatusCode, HeaderMap) {
     // Browsers show no PDF in a sandbox. The viewer runs none of the archived site's scripts.
-    let is_viewed_pdf =
-        &*capture.media_type == "application/pdf" && !matches!(target.modifier, Modifier::Identity | Modifier::Data);
-    let mut headers = if is_viewed_pdf { policy(reader, "") } else { sandbox_policy(reader, target) };
+    let is_viewed_pdf = match target.modifier {
+        Modifier::Identity | Modifier::Data => false,
+        modifier => modifier == Modifier::Pdf || &*capture.media_type == PDF,
+    };
+    let mut headers =
+        if is_viewed_pdf { policy(reader, "; script-src 'none'") } else { sandbox_policy(reader, target) };
     for name in [header::CONTENT_TYPE, header::CONTENT_LANGUAGE, header::CONTENT_DISPOSITION] {
         let value = head.fields.iter().filter(|(candidate, _)| name == *candidate).last();
         set(&mut headers, name, value.map(|(_, value)| value));
@@ -65,6 +71,13 @@ pub fn replayed(
     if headers.get(header::CONTENT_TYPE).is_some_and(|value| value.as_bytes().contains(&b',')) {
         set(&mut headers, header::CONTENT_TYPE, Some(&*capture.media_type));
     }
+    if target.modifier == Modifier::Pdf {
+        set(&mut headers, header::CONTENT_TYPE, Some(PDF));
+        set(&mut headers, header::X_CONTENT_TYPE_OPTIONS, Some("nosniff"));
+        headers.remove(header::CONTENT_DISPOSITION);
+    }
+    let for_scripts = (target.modifier == Modifier::Data).then(|| script_headers::packed(head));
+    set(&mut headers, script_headers::PACKED, for_scripts);
     // The results page shows pictures and players. It is another origin, and need not be of the same site.
     let results_page = (target.modifier == Modifier::Image).then(|| reader.pages.join(""));
     set(&mut headers, header::ACCESS_CONTROL_ALLOW_ORIGIN, results_page);
@@ -81,7 +94,7 @@ pub fn replayed(
     );
 
     let mut links = vec![memento::links(reader, &capture.url)];
-    if target.modifier != Modifier::Identity {
+    if !matches!(target.modifier, Modifier::Identity | Modifier::Pdf) {
         set(
             &mut headers,
             header::REFRESH,

@@ -1,14 +1,17 @@
 //! The replay origin: captures, either unchanged or with their URLs rewritten to point into the archive.
 
 mod body;
+mod client_tag;
 mod download;
 mod headers;
 pub(crate) mod lookup;
 mod placeholder;
+mod playlist;
 pub(crate) mod post;
 mod range;
 mod rewrite;
 pub mod script;
+mod script_headers;
 
 use std::io;
 use std::sync::Arc;
@@ -22,7 +25,7 @@ use yearbook_archive::query::listing;
 use yearbook_archive::store::capture::Capture;
 use yearbook_archive::store::payload::Message;
 use yearbook_extract::markup::Content;
-use yearbook_formats::media::Format;
+use yearbook_formats::media::FileType;
 
 use crate::access::caller::Caller;
 use crate::access::cookies::CookieKind;
@@ -35,7 +38,8 @@ use crate::replay::script::{Script, ScriptKind};
 use crate::server::limits::{GENERATED_CODE, LARGE_MARKUP, LARGE_SCRIPTS, LARGE_SOURCE_BYTES, REPLAY};
 use crate::server::queue::Queue;
 use crate::server::stream::{self, Responder};
-use body::{ReplayBody, rewrite_format};
+use body::{ReplayBody, Syntax};
+use client_tag::ClientTag;
 use lookup::find_capture;
 use placeholder::{Placeholder, Subject};
 use rewrite::Rewriter;
@@ -90,10 +94,9 @@ pub(crate) async fn with_ticket(
     let replay_token =
         caller.session.map(|(session, _)| [CookieKind::Replay.set(&session.replay_token, &reader.replay)]);
     // A program may ask for HTML too, and keep no cookie. What is not rewritten runs no script.
-    let is_a_browser = request.contains_key("upgrade-insecure-requests") || is_navigation(&request);
     let is_inert =
         matches!(WaybackPath::of(&inner), Ok(WaybackPath::Capture(target)) if target.modifier == Modifier::Identity);
-    if accepts_html(&request) && (is_a_browser || !is_inert) {
+    if accepts_html(&request) && (is_a_browser_going_there(&request) || !is_inert) {
         return Ok((replay_token, Redirect::temporary(&inner_path)).into_response());
     }
     let behind_the_ticket = reader.to_replay("");
@@ -137,6 +140,24 @@ fn is_navigation(request: &HeaderMap) -> bool {
     request.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")
 }
 
+/// Browsers send no `Sec-Fetch-` headers over plain HTTP, except to loopback.
+fn is_a_browser_going_there(request: &HeaderMap) -> bool {
+    request.contains_key("upgrade-insecure-requests") || is_navigation(request)
+}
+
+/// Whether a replayed page loads it into a frame, an `object` or an `embed`.
+fn is_within_a_page(reader: &ReaderContext, target: &CaptureRequest, request: &HeaderMap) -> bool {
+    let is_ours = |referrer: &[u8]| referrer.starts_with(reader.replay.join("/").as_bytes());
+    match request.get("sec-fetch-site") {
+        _ if matches!(target.modifier, Modifier::Data | Modifier::Pdf) => false,
+        Some(site) => site == "same-origin" && is_navigation(request) && !is_top_level(request),
+        None => {
+            matches!(target.modifier, Modifier::Frame | Modifier::Object)
+                && request.get(header::REFERER).is_some_and(|referrer| is_ours(referrer.as_bytes()))
+        }
+    }
+}
+
 fn is_top_level(request: &HeaderMap) -> bool {
     request.get("sec-fetch-dest").is_some_and(|destination| destination == "document")
 }
@@ -163,19 +184,19 @@ fn replay(
     };
     let shown_as = || address_bar_stamp(reader, target.stamp.when, &capture);
     let placeholder = |subject| Placeholder { target, stamp: shown_as(), subject }.response(reader);
-    let format = rewrite_format(target, &capture);
+    let syntax = Syntax::of(target, &capture);
     // A file cannot notify the banner that a link has led to it, so a placeholder page does.
     let in_frame = request.get("sec-fetch-dest").is_some_and(|destination| destination == "iframe");
     let is_linked = in_frame && target.modifier == Modifier::Page && !capture.is_page();
-    // Browsers show no PDF within a sandboxed page, so there it becomes a link.
-    let is_within_a_page = is_navigation(request)
-        && !is_top_level(request)
-        && request.get("sec-fetch-site").is_some_and(|site| site == "same-origin");
-    if capture.is_success() && (is_linked || (is_within_a_page && &*capture.media_type == "application/pdf")) {
+    if capture.is_success() && capture.file_type() == FileType::Pdf && is_within_a_page(reader, target, request) {
+        responder.whole(placeholder(Subject::pdf(reader, &capture)?)?);
+        return Ok(());
+    }
+    if capture.is_success() && is_linked {
         responder.whole(placeholder(Subject::File(&capture))?);
         return Ok(());
     }
-    if is_linked && capture.status >= 400 && format != Some(Format::Html) {
+    if is_linked && capture.status >= 400 && syntax != Some(Syntax::Html) {
         responder.whole(placeholder(Subject::error(reader, &capture)?)?);
         return Ok(());
     }
@@ -192,8 +213,23 @@ fn replay(
     }
 
     let message = reader.view.records().open(&capture)?;
-    let mut rewriter = Rewriter::new(target, &capture, &message.head, (format == Some(Format::Html)).then(shown_as));
+    let client_tag = || ClientTag::new(reader, &capture, &message.head, shown_as());
+    let mut rewriter = Rewriter::new(target, (syntax == Some(Syntax::Html)).then(client_tag).transpose()?);
     let (status, headers) = headers::replayed(reader, target, &capture, &message.head, &url, &mut rewriter);
+    if let Some(location) = headers.get(header::LOCATION).filter(|_| status.is_redirection()) {
+        let is_a_document = matches!(target.modifier, Modifier::Page | Modifier::Frame);
+        if is_a_document && is_a_browser_going_there(request) && script_headers::cookies(&message.head).next().is_some()
+        {
+            let mut client = client_tag()?;
+            client.redirect = Some(String::from_utf8_lossy(location.as_bytes()).into());
+            responder.whole(placeholder(Subject::Redirect(client))?);
+            return Ok(());
+        }
+        if script_headers::wants_the_redirect(request) {
+            responder.whole((StatusCode::NO_CONTENT, [(header::CACHE_CONTROL, "no-store")], headers).into_response());
+            return Ok(());
+        }
+    }
     // A browser must revalidate each time, so that a takedown applies at once. Only the body need not be sent again.
     let tag = headers::tag(target, &capture);
     if status.is_success() && request.get_all(header::IF_NONE_MATCH).iter().any(|candidate| candidate == &tag) {
@@ -201,17 +237,17 @@ fn replay(
         return Ok(());
     }
     let body = ReplayBody { target, capture: &capture, url: &url, status, headers, responder };
-    let written = match format {
-        Some(format) => {
+    let written = match syntax {
+        Some(syntax) => {
             let Message { head, payload } = message;
             let content = match may_be_large {
                 true => Content::open(&head, payload).map(Some),
                 false => body::open_within(LARGE_SOURCE_BYTES, &head, payload, capture.size),
             };
             content.and_then(|content| match content {
-                Some(content) => body.rewritten(format, &head, content, &mut rewriter),
+                Some(content) => body.rewritten(syntax, &head, content, &mut rewriter),
                 None => {
-                    let queue = if format == Format::Script { &LARGE_SCRIPTS } else { &LARGE_MARKUP };
+                    let queue = if syntax == Syntax::Script { &LARGE_SCRIPTS } else { &LARGE_MARKUP };
                     body.responder.whole(Extension(Deferred(queue)).into_response());
                     Ok(())
                 }

@@ -6,10 +6,12 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use yearbook_archive::index::captures::UrlSummary;
+use yearbook_archive::query::plain_text::{PlainText, plain_text};
 use yearbook_archive::store::capture::Capture;
 use yearbook_archive::store::payload::Message;
 use yearbook_formats::http;
 
+use super::client_tag::ClientTag;
 use super::headers;
 use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
@@ -19,6 +21,8 @@ use crate::http::wayback::CaptureRequest;
 
 /// How much is quoted of an error that is no page.
 const MAX_QUOTED_BYTES: u64 = 20_000;
+/// How much text stands in for a PDF where no viewer covers it.
+const MAX_PDF_TEXT_BYTES: usize = 100_000;
 
 /// What the frame has come to.
 pub enum Subject<'a> {
@@ -30,11 +34,22 @@ pub enum Subject<'a> {
     },
     /// A file that is not a page.
     File(&'a Capture),
+    /// A PDF within a page, with the start of its text. The banner lays a viewer over it.
+    Pdf(&'a Capture, Box<PlainText>),
+    /// A redirect that sets cookies. Only the client can store those, so it is the client that follows it.
+    Redirect(ClientTag),
     /// An error that is not a page, with the start of its text.
     Error(&'a Capture, String),
 }
 
 impl<'a> Subject<'a> {
+    /// It reads the file's text.
+    pub fn pdf(reader: &ReaderContext, capture: &'a Capture) -> Result<Self, HttpError> {
+        let mut text = plain_text(&reader.view, capture)?;
+        text.shorten(MAX_PDF_TEXT_BYTES);
+        Ok(Self::Pdf(capture, text.into()))
+    }
+
     /// For an error in plain text, JSON or the like.
     pub fn error(reader: &ReaderContext, capture: &'a Capture) -> Result<Self, HttpError> {
         let (Message { head, payload }, mut start) = (reader.view.records().open(capture)?, Vec::new());
@@ -66,7 +81,8 @@ impl Placeholder<'_> {
                 headers::set(&mut headers, headers::SERVER_TIMING, Some("capture;desc=none"));
                 (StatusCode::NOT_FOUND, "Not in the archive")
             }
-            Subject::File(file) => (StatusCode::OK, &*file.url),
+            Subject::File(file) | Subject::Pdf(file, _) => (StatusCode::OK, &*file.url),
+            Subject::Redirect(_) => (StatusCode::OK, "Redirect"),
             Subject::Error(error, _) => (StatusCode::from_u16(error.status).unwrap_or(StatusCode::OK), &*error.url),
         };
         Ok((headers, page(status, title, self)?).into_response())

@@ -1,33 +1,20 @@
 //! What replay changes in a page: each URL, each script, and whatever would keep the page from showing in the archive.
 
-use askama::Template;
 use serde_json::Value;
 use url::Url;
-use yearbook_archive::store::capture::Capture;
 use yearbook_extract::markup::{Base, Element, Role, Visitor};
-use yearbook_formats::http::Head;
 
+use super::client_tag::ClientTag;
 use crate::http::error::HttpError;
-use crate::http::stamp::Stamp;
 use crate::http::wayback::{CaptureRequest, Modifier};
 use crate::layout::assets::CLIENT_PATH;
 use crate::replay::script::{Script, ScriptKind};
 
-#[derive(Template)]
-#[template(path = "replay/client_script.html")]
-struct Client<'a> {
-    capture: &'a Capture,
-    /// For the address bar.
-    stamp: Stamp,
-    /// The cookies that the page's scripts could read, one on each line.
-    cookies: String,
-}
-
 /// The markup visitor that rewrites one response.
-pub struct Rewriter<'a> {
+pub struct Rewriter {
     date: String,
     /// The tag of the client script, until it has been inserted.
-    client: Option<Client<'a>>,
+    client: Option<ClientTag>,
     /// Rewritten scripts call the client, so without it they are not rewritten.
     has_client: bool,
     /// Of the `<script>` whose text comes next.
@@ -36,19 +23,13 @@ pub struct Rewriter<'a> {
     pub error: Option<HttpError>,
 }
 
-impl<'a> Rewriter<'a> {
-    /// With `shown_as`, the stamp for the address bar, the client script is inserted and scripts are rewritten.
-    pub fn new(target: &CaptureRequest, capture: &'a Capture, head: &Head, shown_as: Option<Stamp>) -> Self {
-        let cookies: Vec<_> = head
-            .fields
-            .all("Set-Cookie")
-            .filter(|line| line.contains('=') && !line.to_ascii_lowercase().contains("httponly"))
-            .collect();
-        let cookies = cookies.join("\n");
+impl Rewriter {
+    /// With a client, its tag is inserted and scripts are rewritten.
+    pub fn new(target: &CaptureRequest, client: Option<ClientTag>) -> Self {
         Self {
             date: target.stamp.to_string(),
-            has_client: shown_as.is_some(),
-            client: shown_as.map(|stamp| Client { capture, stamp, cookies }),
+            has_client: client.is_some(),
+            client,
             script_type: String::new(),
             error: None,
         }
@@ -114,7 +95,7 @@ fn original_attribute(name: &str) -> String {
     ["data-yb-", &name.replace(':', "-")].concat()
 }
 
-impl Visitor for Rewriter<'_> {
+impl Visitor for Rewriter {
     fn url(&mut self, url: &Url, role: Role) -> Option<String> {
         Some(Modifier::for_role(role).path(&self.date, url))
     }
@@ -161,10 +142,7 @@ impl Visitor for Rewriter<'_> {
     fn change(&mut self, element: &mut Element<'_>, name: &str, live: &str, new: String) {
         let is_a_document = name == "srcdoc" && self.has_client;
         element.set(name, if is_a_document { format!("<script src=\"{CLIENT_PATH}\"></script>{new}") } else { new });
-        // A style can change in other ways too, so a saved original would go stale.
-        if name != "style" {
-            element.set(&original_attribute(name), live.into());
-        }
+        element.set(&original_attribute(name), live.into());
     }
 
     fn attribute_test(&mut self, name: &str, test: &str) -> Option<String> {

@@ -1,8 +1,8 @@
 //! The changes to a script's text.
 //!
-//! Each only wraps an expression in a call to the client, which gives back any value but a real `Location` or the real
-//! top window. So nothing is renamed or put in a new scope: globals, strict mode and a local called `location` all keep
-//! their meaning, and so do line numbers.
+//! Each only wraps an expression in a call to the client, which gives back any value but a real `Location`, the real
+//! top window or the real `eval`. So nothing is renamed or put in a new scope: globals, strict mode and a local called
+//! `location` all keep their meaning, and so do line numbers.
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
@@ -61,8 +61,9 @@ struct Editor<'s> {
     edits: Vec<(Span, String)>,
 }
 
+/// The client cannot replace these. For `eval`, that would make each direct call an indirect one.
 fn is_unforgeable(name: &str) -> bool {
-    matches!(name, "location" | "top")
+    matches!(name, "location" | "top" | "eval")
 }
 
 fn quoted(text: &str) -> String {
@@ -187,17 +188,16 @@ impl<'a> Visit<'a> for Editor<'_> {
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
         let arguments: Vec<_> = call.arguments.iter().map_while(|argument| argument.as_expression()).collect();
+        let is_direct_eval = call.callee.is_specific_id("eval");
         let wrapped = match (call.callee_name(), arguments.len()) {
             // The call stays a direct one, which sees its caller's variables.
-            (Some("eval"), 1..)
-                if call.callee.is_specific_id("eval") || call.callee.is_specific_member_access("window", "eval") =>
-            {
-                Some((0, "__yb.code("))
-            }
+            (_, 1..) if is_direct_eval => Some((0, "__yb.code(")),
             (Some("postMessage"), 2..) => Some((1, "__yb.target(")),
             _ => None,
         };
-        self.visit_expression(&call.callee);
+        if !is_direct_eval {
+            self.visit_expression(&call.callee);
+        }
         for (index, argument) in call.arguments.iter().enumerate() {
             match wrapped.filter(|(position, _)| *position == index) {
                 Some((_, opening)) => self.wrap(arguments[index], opening, ")"),
@@ -252,8 +252,9 @@ mod tests {
             ("new top.Date(new Date)", "new  (__yb(top).Date)(new Date)"),
             (
                 "eval(a); a.eval(b); a.postMessage(b, c)",
-                "eval( __yb.code(a)); a.eval(b); a.postMessage(b,  __yb.target(c))",
+                "eval( __yb.code(a));  __yb.on(a).eval(b); a.postMessage(b,  __yb.target(c))",
             ),
+            ("(0, eval)(a); (eval)(b); e = eval", "(0, __yb(eval))(a); (eval)( __yb.code(b)); e = __yb(eval)"),
             (
                 "import a from '../b.js'; import 'c'; import(d)",
                 r#"import a from "/web/2019js_/http://c.test/b.js"; import 'c'; import( __yb.module(d,"http://c.test/js/a.js"))"#,
