@@ -1,6 +1,6 @@
 //! A reader keeps the date that they asked for, or the crawl that they opened.
 
-use crate::support::browser::Browser;
+use crate::support::browser::{Reader, in_each_browser};
 use crate::support::client::{Response, request};
 use crate::support::program::Server;
 use crate::support::warcs::{archive_of, record};
@@ -193,47 +193,51 @@ fn an_empty_search_says_why_its_dates_found_nothing() {
 }
 
 #[test]
-#[ignore = "needs chromium and chromedriver"]
+#[ignore = "needs Chromium, Firefox and their drivers"]
 fn the_date_and_the_banner_outlast_links_reloads_new_tabs_and_errors() {
     let yearbook = halls();
-    let (server, browser) = (yearbook.serve(&[]), Browser::start());
-    let is_at = |path: &str| {
-        browser.top().expect(&format!("location.pathname == '/web/20210625-asof/http://campus.test/{path}'"));
-        browser.sees("#address", &format!("campus.test/{path}"));
-    };
-    browser.open(&format!("{}/history?url=campus.test/&on=25+June+2021", server.origin));
-    browser.click("#answer .button");
-    browser.replayed().click("#gym");
-    is_at("gym");
-    browser.sees("#later", "as it was later");
-    browser.reload();
-    browser.replayed().click("#rent");
-    is_at("rent");
-    browser.expect("!document.getElementById('later')");
-    browser.replayed().sees("p", "Rent 100");
-    browser.expect("document.images[0].naturalWidth == 5");
-
-    for (link, status) in [("bare", "404"), ("plain", "403"), ("empty", "410")] {
-        browser.replayed().click(&format!("#{link}"));
-        is_at(link);
-        browser.sees("#banner", status);
-        browser.back();
+    let server = yearbook.serve(&[]);
+    in_each_browser(Reader::HereAndNow, |browser| {
+        // Firefox's driver would wait for the top page to load, and only the frame goes back.
+        let back = || browser.top().evaluate("history.back()");
+        let is_at = |path: &str| {
+            browser.top().expect(&format!("location.pathname == '/web/20210625-asof/http://campus.test/{path}'"));
+            browser.sees("#address", &format!("campus.test/{path}"));
+        };
+        browser.open(&format!("{}/history?url=campus.test/&on=25+June+2021", server.origin));
+        browser.click("#answer .button");
+        browser.replayed().click("#gym");
+        is_at("gym");
+        browser.sees("#later", "as it was later");
+        browser.reload();
+        browser.replayed().click("#rent");
         is_at("rent");
-    }
-    browser.replayed().click("#none");
-    browser.top().sees("#captured", "Not captured");
-    browser.reload();
-    browser.sees("#banner", "25 June 2021");
-    browser.replayed().sees("h1", "Not in the archive");
-    browser.back();
-    is_at("rent");
-    browser.replayed().sees("p", "Rent 100");
+        browser.expect("!document.getElementById('later')");
+        browser.replayed().sees("p", "Rent 100");
+        browser.expect("document.images[0].naturalWidth == 5");
 
-    // A new tab opens the link's address on the replay origin.
-    let link = &framed(&server, "/web/20210625-asof/http://campus.test/").all("\"(/web/[^\"]*/term)\"")[0];
-    browser.open(&format!("{}{link}", server.replay_origin()));
-    is_at("term");
-    browser.replayed().sees("p", "Term in May");
+        for (link, status) in [("bare", "404"), ("plain", "403"), ("empty", "410")] {
+            browser.replayed().click(&format!("#{link}"));
+            is_at(link);
+            browser.sees("#banner", status);
+            back();
+            is_at("rent");
+        }
+        browser.replayed().click("#none");
+        browser.top().sees("#captured", "Not captured");
+        browser.reload();
+        browser.sees("#banner", "25 June 2021");
+        browser.replayed().sees("h1", "Not in the archive");
+        back();
+        is_at("rent");
+        browser.replayed().sees("p", "Rent 100");
+
+        // A new tab opens the link's address on the replay origin.
+        let link = &framed(&server, "/web/20210625-asof/http://campus.test/").all("\"(/web/[^\"]*/term)\"")[0];
+        browser.open(&format!("{}{link}", server.replay_origin()));
+        is_at("term");
+        browser.replayed().sees("p", "Term in May");
+    });
 }
 
 #[test]

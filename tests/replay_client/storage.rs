@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::support::browser::{Reader, in_each_browser};
-use crate::support::{Reply, Site, Yearbook, links};
+use crate::support::warcs::record;
+use crate::support::{Reply, Yearbook};
 
 /// It lists what each kind of storage holds, and then stores the page's own word there.
 const SCRIPT: &str = "(async () => {
@@ -21,25 +22,27 @@ const SCRIPT: &str = "(async () => {
 #[test]
 #[ignore = "needs Chromium, Firefox and their drivers"]
 fn pages_share_storage_within_a_crawl_and_with_no_other() {
-    let (site, yearbook) = (Site::new(), Yearbook::with("browser = false"));
-    site.put("/s.js", Reply::new("text/javascript", SCRIPT));
-    for (word, paths) in [("florins", ["/", "/old", "/older"]), ("guilders", ["/", "/new", "/newer"])] {
-        for path in paths {
-            site.page(path, format!("<title>{word}</title><script src=/s.js></script>{}", links(paths)));
-        }
-        yearbook.ok(&["crawl", &site.origin]);
-    }
+    // Each page's name, the fields and the time of its record, and the word that it is to find in storage.
+    let visits = [
+        ("april", "", "2019-04-01T09:00:00Z", ""),
+        ("later", "", "2019-04-01T17:00:00Z", "april"),
+        ("march", "", "2019-03-01T09:00:00Z", ""),
+        ("evening", "Yearbook-Crawl: one\r\n", "2019-05-01T23:00:00Z", ""),
+        ("morning", "Yearbook-Crawl: one\r\n", "2019-05-02T01:00:00Z", "evening"),
+        ("again", "Yearbook-Crawl: two\r\n", "2019-05-02T02:00:00Z", ""),
+    ];
+    let yearbook = Yearbook::new();
+    yearbook.import(&visits.map(|(name, fields, time, _)| {
+        let page = Reply::html(format!("<title>{name}</title><script>{SCRIPT}</script>"));
+        record("response", &format!("http://campus.test/{name}"), time, fields, &page.to_bytes())
+    }));
     let server = yearbook.serve(&[]);
-    let first_capture = |path: &str| {
-        let time = yearbook.json(&["captures", &site.url(path)])[0]["timestamp"].take();
-        format!("{}/web/{}/{}", server.origin, time.as_str().unwrap(), site.url(path))
-    };
 
     in_each_browser(Reader::NextYearAbroad, |browser| {
-        for (path, word) in [("/new", ""), ("/newer", "guilders"), ("/old", ""), ("/older", "florins")] {
-            browser.open(&first_capture(path));
+        for (name, _, _, word) in visits {
+            browser.open(&format!("{}/web/2019/campus.test/{name}", server.origin));
             browser.replayed().expect("!!window.seen");
-            assert_eq!(browser.evaluate("seen"), json!(vec![word; 5]), "{path}");
+            assert_eq!(browser.evaluate("seen"), json!(vec![word; 5]), "{name}");
         }
     });
 }

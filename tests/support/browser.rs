@@ -172,7 +172,9 @@ impl Browser {
         until(selector, || self.call(&format!("element/{}/click", self.element(selector)), &json!({})).is_ok());
     }
 
+    /// A line break presses Enter.
     pub fn type_into(&self, selector: &str, text: &str) {
+        let text = text.replace('\n', "\u{e007}");
         self.call(&format!("element/{}/value", self.element(selector)), &json!({ "text": text })).unwrap();
     }
 
