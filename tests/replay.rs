@@ -256,3 +256,27 @@ fn playlists_lead_into_the_archive() {
         assert_eq!([served("xhr_"), served("id_")], [&*live; 2]);
     }
 }
+
+#[test]
+fn a_page_gets_the_cookies_of_the_redirects_that_led_back_to_it() {
+    let at = |path: &str, time: &str, reply: Reply| {
+        record("response", &format!("http://campus.test/{path}"), &format!("2019-06-01T{time}Z"), "", &reply.to_bytes())
+    };
+    let yearbook = Yearbook::new();
+    yearbook.import(&[
+        at("page", "09:00:00", Reply::redirect("/page").header("Set-Cookie", "stale=1")),
+        at("page", "12:00:00", Reply::redirect("/set").header("Set-Cookie", "a=1")),
+        at("set", "12:00:01", Reply::redirect("/page").header("Set-Cookie", "b=2")),
+        at("page", "12:00:02", Reply::html("<p>inside").header("Set-Cookie", "c=3")),
+    ]);
+    let page = yearbook.serve(&[]).get("/web/2019mp_/campus.test/page").text();
+    let cookies = "http://campus.test/page a=1\nhttp://campus.test/set b=2\nhttp://campus.test/page c=3";
+    assert!(page.contains(&format!("data-cookies=\"{cookies}\"")), "{page}");
+}
+
+#[test]
+fn a_playlist_of_nothing_but_urls_grows_only_so_far() {
+    let playlist = Reply::new("audio/mpegurl", "/\n".repeat(1_000_000));
+    let served = archive_of(&[("a", "2019-06-01", playlist)]).serve(&[]).get("/web/2019oe_/campus.test/a").text();
+    assert!(served.starts_with("/web/2019oe_/http://campus.test/\n") && served.ends_with("\n/\n") && served.len() < 19 << 20);
+}

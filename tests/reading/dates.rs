@@ -200,6 +200,11 @@ fn the_date_and_the_banner_outlast_links_reloads_new_tabs_and_errors() {
     in_each_browser(Reader::HereAndNow, |browser| {
         // Firefox's driver would wait for the top page to load, and only the frame goes back.
         let back = || browser.top().evaluate("history.back()");
+        // And its own reload is a forced one, which drops the frame's history.
+        let reload = || {
+            browser.top().evaluate("window.isOld = true, location.reload()");
+            browser.expect("!window.isOld && document.readyState == 'complete'");
+        };
         let is_at = |path: &str| {
             browser.top().expect(&format!("location.pathname == '/web/20210625-asof/http://campus.test/{path}'"));
             browser.sees("#address", &format!("campus.test/{path}"));
@@ -209,7 +214,7 @@ fn the_date_and_the_banner_outlast_links_reloads_new_tabs_and_errors() {
         browser.replayed().click("#gym");
         is_at("gym");
         browser.sees("#later", "as it was later");
-        browser.reload();
+        reload();
         browser.replayed().click("#rent");
         is_at("rent");
         browser.expect("!document.getElementById('later')");
@@ -225,7 +230,7 @@ fn the_date_and_the_banner_outlast_links_reloads_new_tabs_and_errors() {
         }
         browser.replayed().click("#none");
         browser.top().sees("#captured", "Not captured");
-        browser.reload();
+        reload();
         browser.sees("#banner", "25 June 2021");
         browser.replayed().sees("h1", "Not in the archive");
         back();

@@ -63,7 +63,8 @@ function startPage(global, script) {
   const realm = install(global, () => creator ?? parent.__yb.realm.archiveUrl(), visit);
   script.remove();
   realm.modified = modified;
-  for (const cookie of cookies?.split("\n") ?? []) realm.setCookie?.(cookie, realm.address().url);
+  for (const [, url = "", cookie = ""] of cookies?.matchAll(/^(\S+) (.*)$/gm) ?? [])
+    realm.setCookie?.(cookie, new URL(url));
   if (redirect) global.location.replace(redirect + (redirect.includes("#") ? "" : global.location.hash));
   else reportToBanner(realm, script.dataset);
 }

@@ -222,7 +222,7 @@ fn replay(
         {
             let mut client = client_tag()?;
             client.redirect = Some(String::from_utf8_lossy(location.as_bytes()).into());
-            responder.whole(placeholder(Subject::Redirect(client))?);
+            responder.whole(placeholder(Subject::Redirect(client.into()))?);
             return Ok(());
         }
         if script_headers::wants_the_redirect(request) {

@@ -37,7 +37,7 @@ pub enum Subject<'a> {
     /// A PDF within a page, with the start of its text. The banner lays a viewer over it.
     Pdf(&'a Capture, Box<PlainText>),
     /// A redirect that sets cookies. Only the client can store those, so it is the client that follows it.
-    Redirect(ClientTag),
+    Redirect(Box<ClientTag>),
     /// An error that is not a page, with the start of its text.
     Error(&'a Capture, String),
 }

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use url::{Position, Url};
 use yearbook_archive::store::capture::Capture;
+use yearbook_extract::markup::MAX_SOURCE_BYTES;
 
-/// More than any real origin. It is copied into many URLs, so a longer one could fill the memory.
+/// More than any real origin has. One is kept for each open element of a DASH playlist.
 const MAX_ORIGIN_BYTES: usize = 300;
 
 /// A line that is a URL, or an attribute of a tag that holds one.
@@ -18,7 +19,7 @@ static HLS_URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)(^[ \t]*|[:,][
 /// A comment, or a tag with the text after it.
 static DASH_TAG: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(?s)<!--.*?-->|(<(/?)(?:[\w.-]+:)?([\w.-]+))((?:[^>"']|"[^"]*"|'[^']*')*>)(\s*(?:<!\[CDATA\[\s*)?)([^<]*)"#,
+        r#"(?s)<!--.*?(?:-->|$)|(<(/?)(?:[\w.-]+:)?([\w.-]+))((?:[^<>"']|"[^<"]*"|'[^<']*')*>)(\s*(?:<!\[CDATA\[\s*)?)([^<]*)"#,
     )
 });
 static DASH_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
@@ -59,6 +60,7 @@ impl Playlist {
 
     /// The text of the playlist at `url`, with `prefix` before each URL that would leave the archive.
     pub fn rewritten(self, text: &str, url: &Url, prefix: &str) -> String {
+        let prefix = &mut Prefix { text: prefix, room: MAX_SOURCE_BYTES as usize };
         match self {
             Self::Hls => with_prefixes(&HLS_URL, text, url, prefix),
             Self::Dash => dash(text, url, prefix),
@@ -67,23 +69,34 @@ impl Playlist {
 }
 
 /// For a pattern whose two groups are what leads up to a reference, and the reference.
-fn with_prefixes(places: &Regex, text: &str, base: &Url, prefix: &str) -> String {
-    places.replace_all(text, |found: &Captures<'_>| [&found[1], &archived(&found[2], base, prefix)].concat()).into()
+fn with_prefixes(places: &Regex, text: &str, base: &Url, prefix: &mut Prefix<'_>) -> String {
+    places.replace_all(text, |found: &Captures<'_>| [&found[1], &prefix.before(&found[2], base)].concat()).into()
 }
 
-fn archived(reference: &str, base: &Url, prefix: &str) -> String {
-    let scheme = reference.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    match scheme.as_deref() {
-        Some("http" | "https") => format!("{prefix}{reference}"),
-        _ if reference.starts_with("//") => format!("{prefix}{}:{reference}", base.scheme()),
-        _ if reference.starts_with('/') => format!("{prefix}{}{reference}", &base[..Position::BeforePath]),
-        _ => reference.into(),
+struct Prefix<'a> {
+    text: &'a str,
+    /// How many bytes may still be added. A file of nothing but short URLs would otherwise grow a hundredfold.
+    room: usize,
+}
+
+impl Prefix<'_> {
+    fn before(&mut self, reference: &str, base: &Url) -> String {
+        let scheme = reference.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+        let lead = match scheme.as_deref() {
+            _ if self.room == 0 => String::new(),
+            Some("http" | "https") => self.text.into(),
+            _ if reference.starts_with("//") => format!("{}{}:", self.text, base.scheme()),
+            _ if reference.starts_with('/') => format!("{}{}", self.text, &base[..Position::BeforePath]),
+            _ => String::new(),
+        };
+        self.room = self.room.saturating_sub(lead.len());
+        lead + reference
     }
 }
 
 /// An element's first `BaseURL` applies to all that is within that element.
-fn dash(text: &str, url: &Url, prefix: &str) -> String {
-    // For each open element: its base, and whether it has stated one.
+fn dash(text: &str, url: &Url, prefix: &mut Prefix<'_>) -> String {
+    // For each open element: the origin of its base, and whether it has stated one.
     let (mut open, own): (Vec<(Rc<Url>, bool)>, _) = (Vec::new(), Rc::new(url.clone()));
     let rewrite = |tag: &Captures<'_>| {
         let Some(name) = tag.get(3).map(|name| name.as_str()) else { return tag[0].to_string() };
@@ -96,14 +109,14 @@ fn dash(text: &str, url: &Url, prefix: &str) -> String {
         let content = match name {
             "BaseURL" => {
                 let outer = base_within(open.len().saturating_sub(1));
-                if let (Some(parent @ (_, false)), Ok(stated)) = (open.last_mut(), outer.join(&tag[6]))
-                    && stated[..Position::BeforePath].len() <= MAX_ORIGIN_BYTES
+                if let (Some(parent @ (_, false)), Ok(stated)) = (open.last_mut(), outer.join(&tag[6]).and_then(|url| url.join("/")))
+                    && stated.as_str().len() <= MAX_ORIGIN_BYTES
                 {
                     *parent = (stated.into(), true);
                 }
-                archived(&tag[6], &outer, prefix)
+                prefix.before(&tag[6], &outer)
             }
-            "Location" | "PatchLocation" => archived(&tag[6], url, prefix),
+            "Location" | "PatchLocation" => prefix.before(&tag[6], url),
             _ => tag[6].into(),
         };
         let attributes = with_prefixes(&DASH_ATTRIBUTE, &tag[4], &base, prefix);
