@@ -278,5 +278,9 @@ fn a_page_gets_the_cookies_of_the_redirects_that_led_back_to_it() {
 fn a_playlist_of_nothing_but_urls_grows_only_so_far() {
     let playlist = Reply::new("audio/mpegurl", "/\n".repeat(1_000_000));
     let served = archive_of(&[("a", "2019-06-01", playlist)]).serve(&[]).get("/web/2019oe_/campus.test/a").text();
-    assert!(served.starts_with("/web/2019oe_/http://campus.test/\n") && served.ends_with("\n/\n") && served.len() < 19 << 20);
+    assert!(
+        served.starts_with("/web/2019oe_/http://campus.test/\n")
+            && served.ends_with("\n/\n")
+            && served.len() < 19 << 20
+    );
 }

@@ -56,7 +56,9 @@ fn a_viewer_covers_the_place_of_a_pdf_and_nothing_else() {
 fn a_pdf_within_a_page_is_known_by_its_referrer_over_plain_http() {
     let yearbook = archive_of(&[("a.pdf", "2019-06-01", Reply::new("application/pdf", files::pdf("Fees", "Nine")))]);
     let server = yearbook.serve(&[]);
-    let (url, page) = ["oe_/campus.test/a.pdf", "mp_/campus.test/"].map(|end| format!("{}/web/2019{end}", server.replay_origin())).into();
+    let (url, page) = ["oe_/campus.test/a.pdf", "mp_/campus.test/"]
+        .map(|end| format!("{}/web/2019{end}", server.replay_origin()))
+        .into();
     assert!(request("GET", &url, &[("Referer", &page)], "").text().contains("data-file=\"pdf\""));
     assert!(request("GET", &url, &[], "").body.starts_with(b"%PDF"));
 }

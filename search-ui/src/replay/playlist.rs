@@ -109,7 +109,8 @@ fn dash(text: &str, url: &Url, prefix: &mut Prefix<'_>) -> String {
         let content = match name {
             "BaseURL" => {
                 let outer = base_within(open.len().saturating_sub(1));
-                if let (Some(parent @ (_, false)), Ok(stated)) = (open.last_mut(), outer.join(&tag[6]).and_then(|url| url.join("/")))
+                if let (Some(parent @ (_, false)), Ok(stated)) =
+                    (open.last_mut(), outer.join(&tag[6]).and_then(|url| url.join("/")))
                     && stated.as_str().len() <= MAX_ORIGIN_BYTES
                 {
                     *parent = (stated.into(), true);
