@@ -23,7 +23,14 @@ fn printed_by(command: &mut Command) -> String {
 fn under_systemd_the_package_installs_crawls_reloads_backs_up_upgrades_and_purges() {
     let (project, scratch) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     std::fs::create_dir(scratch.path().join("site")).unwrap();
-    std::fs::write(scratch.path().join("site/index.html"), "<a href=fees.pdf>fees</a>").unwrap();
+    std::fs::write(
+        scratch.path().join("site/index.html"),
+        "<a href=fees.pdf>fees</a> <a href=courses.html>courses</a>",
+    )
+    .unwrap();
+    let script = "fetch(['cgi-bin', 'courses'].join('/')).then(r => r.text()).then(text => list.append(text))";
+    let courses = format!("<title>Courses</title><main id=list></main><script>{script}</script>");
+    std::fs::write(scratch.path().join("site/courses.html"), courses).unwrap();
     std::fs::write(scratch.path().join("site/fees.pdf"), pdf("Fees", "Annual dues")).unwrap();
     let package = printed_by(
         Command::new(project.join("deploy/build-deb.sh"))

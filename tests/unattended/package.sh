@@ -5,6 +5,13 @@ cd /trial
 logs() { timeout 60 sh -c "until [ \$(journalctl -u yearbook | grep -c '$1') -ge ${2:-1} ]; do sleep 0.2; done"; }
 main_process() { systemctl show --property MainPID --value yearbook; }
 trap 'journalctl --no-pager -u yearbook' ERR
+# A page's script asks for this, so it runs while Chromium has that page open.
+mkdir site/cgi-bin
+install /dev/stdin site/cgi-bin/courses <<'CGI'
+#!/bin/sh
+for process in $(pgrep -u yearbook -f type=renderer); do cp "/proc/$process/status" /trial/renderer; done
+printf 'Content-Type: text/plain\r\n\r\nZymurgy'
+CGI
 busybox httpd -p 127.0.0.1:8000 -h site
 
 dpkg --path-include='/usr/share/*' --install first.deb
@@ -17,13 +24,11 @@ grep -q '^Seccomp:.2' "/proc/$first/status"
 
 unit=/lib/systemd/system/yearbook.service
 [[ -z $(systemd-analyze verify --man=no $unit 2>&1) ]]
-cat $unit /usr/share/doc/yearbook/examples/browser.conf >with-browser.service
-[[ -z $(systemd-analyze verify --man=no ./with-browser.service 2>&1) ]]
 # In tenths.
 systemd-analyze security --threshold=19 --no-pager yearbook | tail -n 1
 zgrep -q 'yearbook\\-backup' /usr/share/man/man1/yearbook.1.gz
 bash -c 'source /usr/share/bash-completion/completions/yearbook && complete -p yearbook'
-[[ -x /usr/lib/yearbook/yearbook-browser ]]
+[[ $(dpkg-deb --field first.deb Recommends) == 'chromium-headless-shell | chromium' ]]
 
 printf '[crawl]\nmin_delay = "0s"\nmin_free = "1MB"\n[backup]\nto = "/var/backups/yearbook"\n' >/var/lib/yearbook/yearbook.toml
 systemctl reload yearbook
@@ -31,6 +36,10 @@ logs 'reading the settings'
 # The service does this work, and reads the PDF file in a child process, inside the unit's restrictions.
 yearbook crawl http://127.0.0.1:8000/
 [[ $(yearbook search dues) == *fees.pdf* ]]
+# With no setting, it opens the page in Chromium, whose sandbox adds a PID namespace and a filter of system calls.
+[[ $(yearbook search zymurgy) == *courses.html* ]]
+filters() { awk '/^Seccomp_filters:/ { print $2 }' "$1"; }
+(($(filters renderer) > $(filters "/proc/$first/status") && $(grep ^NSpid: renderer | wc -w) > 2))
 yearbook backup
 [[ -s /var/backups/yearbook/manifest.json && $(main_process) == "$first" ]]
 
