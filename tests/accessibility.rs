@@ -59,7 +59,7 @@ impl Audit {
                     ...violations.map(({ id, nodes }) => `${id} at ${nodes[0].target}`),
                     ...['color-contrast', 'target-size'].filter(rule => !passes.some(({ id }) => id == rule)).map(rule => `${rule} did not run`),
                     ...document.documentElement.scrollWidth > innerWidth ? ['it scrolls sideways'] : [],
-                ].map(fault => `${location.pathname}: ${violation}`))",
+                ].map(violation => `${location.pathname}: ${violation}`))",
             );
             self.violations.extend(
                 found
@@ -154,6 +154,7 @@ fn screenshots(audit: &mut Audit) {
     for target in ["/", "/web/*/campus.test/"] {
         audit.open(&server.origin, &[target]);
         audit.browser.expect("document.querySelector('.screenshot img').naturalWidth > 0");
+        audit.browser.expect("[...document.querySelectorAll('.screenshot')].every(own => own.offsetWidth <= own.closest('li').offsetWidth)");
     }
 }
 

@@ -163,6 +163,10 @@ fn an_erasure_spares_the_screenshots_of_other_crawls() {
         note("pageinfo", HOME, later, info.as_bytes()),
         note("view", HOME, later, &png(GREEN)),
     ]);
+    let preview = |url| yearbook.run(&["erase", url, "--to", DAY, "--dry-run"]).err;
+    assert!(preview(PORTRAIT).contains("\n1 screenshot of pages that loaded this would be erased"));
+    let whole_site = preview("campus.test/*");
+    assert!(whole_site.contains("captures would be erased") && !whole_site.contains("screenshot"), "{whole_site}");
     yearbook.ok(&["erase", PORTRAIT, "--to", DAY, "--reason", "asked", "--yes"]);
     let server = yearbook.serve(&[]);
     assert_eq!((server.get(SHOT).status, server.get(&SHOT.replace("0601", "0602")).body), (404, png(GREEN)));

@@ -55,8 +55,8 @@ fn each_kind_of_picture_gets_a_fitting_thumbnail() {
     let server = yearbook.serve(&[]);
     let get = |name: &str| server.get(&format!("/thumbnail/20190601120000/http://campus.test/{name}"));
     for (name, media_type, size, first, last) in [
-        ("upright.jpg", "image/jpeg", (240, 480), RED, BLUE),
-        ("logo.png", "image/png", (480, 240), RED, [0; 4]),
+        ("upright.jpg", "image/jpeg", (160, 320), RED, BLUE),
+        ("logo.png", "image/png", (320, 160), RED, [0; 4]),
         ("moving.gif", "image/jpeg", (60, 40), GREEN, GREEN),
         ("new.webp", "image/jpeg", (60, 40), RED, BLUE),
         ("packed.jpg", "image/jpeg", (64, 48), BLUE, BLUE),

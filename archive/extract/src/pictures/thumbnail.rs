@@ -7,8 +7,9 @@ use image::{DynamicImage, ImageFormat};
 
 use super::decode::{PictureError, decode};
 
-/// Of the longer side, in pixels. It is sharp in a result or on a card, on a screen of double density too.
-const SIDE: u32 = 480;
+/// Of the longer side, in pixels. Each is about 1.5 times what a result or a card shows, for screens of high density.
+const PICTURE_SIDE: u32 = 320;
+const WINDOW_SIDE: u32 = 480;
 const JPEG_QUALITY: u8 = 75;
 
 /// What a thumbnail shows of its picture.
@@ -36,8 +37,9 @@ pub fn thumbnail(bytes: &[u8], framing: Framing) -> Result<Thumbnail, PictureErr
     if framing == Framing::Window && picture.height() > window {
         picture = picture.crop_imm(0, 0, picture.width(), window);
     }
-    if picture.width().max(picture.height()) > SIDE {
-        picture = picture.thumbnail(SIDE, SIDE);
+    let side = if framing == Framing::Window { WINDOW_SIDE } else { PICTURE_SIDE };
+    if picture.width().max(picture.height()) > side {
+        picture = picture.thumbnail(side, side);
     }
     picture.apply_orientation(orientation);
     let (mut pixels, mut file) = (picture.into_rgba8(), Cursor::new(Vec::new()));

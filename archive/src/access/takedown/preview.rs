@@ -15,6 +15,7 @@ use crate::access::rules::{Effect, InForce, Relation, Rule, UrlPattern};
 use crate::access::view::View;
 use crate::error::{Result, catch_index_panic};
 use crate::index::unfiltered::Unfiltered;
+use crate::index::visits::Visit;
 use crate::store::capture::Capture;
 
 /// Of the URLs below a folder, so many are counted.
@@ -46,6 +47,8 @@ pub struct Preview {
     pub data: Vec<Capture>,
     /// The pages whose renderings were built from them. Those renderings go too, and the captures stay.
     pub renderings: Vec<Capture>,
+    /// How many screenshots of other pages show them. Those go too.
+    pub screenshots: u64,
     /// What their renderings were built from, and other pages use too.
     pub shared_data: Vec<Capture>,
     /// Other captures of the same URLs, outside the period, that have the same content.
@@ -77,6 +80,7 @@ impl Preview {
         }
         preview.find_the_same_content(view, order)?;
         preview.find_renderings_and_data(view, &staff.filter.rules, order)?;
+        preview.count_screenshots(view, order)?;
         preview.find_what_stays(staff, order)?;
         let bound = preview.captures.iter().chain(&preview.data);
         let content = ContentKeys::of(&view.snapshot, bound, Weight::Telling)?.fingerprints();
@@ -109,6 +113,10 @@ impl Preview {
             None if is_done => format!("{}{renderings}: {effect}", count(captures as u64, "capture")),
             None => format!("{}{renderings} would be {effect}", count(captures as u64, "capture")),
         }];
+        lines.extend((self.screenshots > 0).then(|| {
+            let verb = if is_done { ":" } else { " would be" };
+            format!("{} of pages that loaded this{verb} {effect}", count(self.screenshots, "screenshot"))
+        }));
         let id = Rule::new(urls.clone(), *period, effect, "", "").id;
         let longer = || self.rules.iter().filter(|rule| rule.effect.outlasts(effect));
         let stays = |rule: &&Rule| rule.id != id || rule.withstands(effect, reason);
@@ -233,6 +241,35 @@ impl Preview {
         // What only other hidden pages use is hidden as well, though this order does not take it in.
         let is_hidden = |key: &str, time| is_down(key, time) || rules.names(key, time);
         (self.data, self.shared_data) = (data.own, data_of(view, needs, None, &is_hidden, Scrutiny::Words)?.shared);
+        Ok(())
+    }
+
+    fn count_screenshots(&mut self, view: &Unfiltered, order: &TakedownOrder) -> Result<()> {
+        let covered: HashSet<_> = self.covered(order).map(|own| own.location.clone()).collect();
+        let (keys, mut urls) =
+            (HashSet::<_>::from_iter(self.covered(order).map(|own| key_of(&own.url))), BTreeSet::new());
+        for prefix in
+            order.urls.prefixes().into_iter().chain(self.dependents.iter().flat_map(|(_, urls, ..)| urls.prefixes()))
+        {
+            urls.extend(view.snapshot.urls_that_loaded(&prefix)?);
+        }
+        for url in urls {
+            for visit in Visit::all(view, &url)? {
+                let shots = visit.notes.iter().filter(|note| note.kind.is_a_screenshot()).count() as u64;
+                if shots == 0 || visit.page.as_ref().is_some_and(|page| covered.contains(&page.location)) {
+                    continue;
+                }
+                // A damaged list must not keep the captures from being listed.
+                for loaded in visit.loaded(view).unwrap_or_default() {
+                    if keys.contains(&key_of(loaded.url.as_str()))
+                        && visit.given(view, &loaded.url)?.is_some_and(|given| covered.contains(&given.location))
+                    {
+                        self.screenshots += shots;
+                        break;
+                    }
+                }
+            }
+        }
         Ok(())
     }
 
