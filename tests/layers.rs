@@ -13,7 +13,7 @@ const LAYERS: [(&str, &str); 6] = [
     ("crawler/src", "runner erasure report engine browser visit frontier fetch discover scope model error"),
     ("archive/src", "archive recording transfer preserve query access index store error"),
     ("archive/extract/src", "pictures payload page documents text interception language markup stems tokens"),
-    ("archive/formats/src", "warc http media digest time surt address product quantity error"),
+    ("archive/formats/src", "warc http surt parameters media digest time address product quantity error"),
 ];
 
 fn root(folder: &str) -> PathBuf {

@@ -22,6 +22,7 @@ mod odd_servers;
 mod old_servers;
 mod pages;
 mod pictures;
+mod posts;
 mod protocols;
 mod reading;
 mod recovery;

@@ -7,7 +7,10 @@
   /** The date in an address: that of a capture, or the date or crawl that the reader keeps to. */
   const STAMP = /^([\d-]|asof|crawl)+$/;
   const frame = /** @type {HTMLIFrameElement | null} */ (document.getElementById("capture"));
-  /** Each one's timestamp, or "none". @type {Map<string, string>} */
+  /**
+   * `date` is a timestamp, or "none".
+   * @type {Map<string, {url: string, date: string, isPost: boolean, isClosest: boolean}>}
+   */
   const resources = new Map();
   /** The address of the capture that the banner is about. */
   let shown = location.pathname + location.search;
@@ -57,33 +60,54 @@
   /** @param {any[]} loaded */
   function list(loaded) {
     for (const entry of loaded) {
-      if (resources.size < MAX_RESOURCES && addressOf("9999", entry?.url)) resources.set(entry.url, String(entry.date));
+      if (resources.size >= MAX_RESOURCES || !addressOf("9999", entry?.url)) continue;
+      const notes = Array.isArray(entry.notes) ? entry.notes : [];
+      const [url, date, isPost] = [entry.url, String(entry.date), notes.includes("post")];
+      const resource = { url, date, isPost, isClosest: notes.includes("closest") };
+      // The POSTs to one URL can fare differently.
+      resources.set(isPost ? JSON.stringify(resource) : url, resource);
     }
     const details = document.getElementById("resources");
     if (!details) return;
-    const rows = [...resources].map(([url, date]) => ({
-      url,
-      time: /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)\d\d$/.exec(date),
+    const rows = [...resources.values()].map((resource) => ({
+      ...resource,
+      time: /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)\d\d$/.exec(resource.date),
     }));
     const missing = rows.filter(({ time }) => !time);
-    const item = (/** @type {(typeof rows)[number]} */ { url, time }) => {
+    const closest = rows.filter(({ time, isClosest }) => time && isClosest);
+    const item = (/** @type {(typeof rows)[number]} */ { url, time, isPost, isClosest }) => {
       const when = Object.assign(document.createElement("span"), {
         textContent: time ? `${time.slice(1, 4).join("-")} ${time[4]}:${time[5]}` : "Missing",
       });
       const row = Object.assign(document.createElement("li"), { className: time ? "" : "missing" });
-      row.append(when, Object.assign(document.createElement("a"), { href: `/web/*/${url}`, textContent: url }));
+      const what = document.createElement("div");
+      // The history of a URL has no POSTs.
+      const link = Object.assign(document.createElement("a"), { href: `/web/*/${url}`, textContent: url });
+      what.append(isPost ? `POST ${url}` : link);
+      if (time && isClosest) {
+        const title = "It was captured with another screen size, time or random value.";
+        const note = { className: "note", textContent: "Closest capture", title };
+        what.append(" ", Object.assign(document.createElement("span"), note));
+      }
+      row.append(when, what);
       return row;
     };
     const form = document.getElementById("missing");
-    form?.classList.toggle("needed", missing.length > 0);
+    const fetchable = missing.filter(({ isPost }) => !isPost);
+    form?.classList.toggle("needed", fetchable.length > 0);
     form?.querySelectorAll("[name=resource]").forEach((field) => field.remove());
     form?.append(
-      ...missing.map(({ url }) =>
+      ...fetchable.map(({ url }) =>
         Object.assign(document.createElement("input"), { type: "hidden", name: "resource", value: url }),
       ),
     );
     details.hidden = rows.length === 0;
-    details.children[0].textContent = `${rows.length} resource${rows.length === 1 ? "" : "s"}${missing.length ? `, ${missing.length} missing` : ""}`;
-    details.children[1].replaceChildren(...[...missing, ...rows.filter(({ time }) => time)].map(item));
+    details.children[0].textContent = [
+      `${rows.length} resource${rows.length === 1 ? "" : "s"}`,
+      ...(missing.length ? [`${missing.length} missing`] : []),
+      ...(closest.length ? [`${closest.length} approximate`] : []),
+    ].join(", ");
+    const exact = rows.filter(({ time, isClosest }) => time && !isClosest);
+    details.children[1].replaceChildren(...[...missing, ...closest, ...exact].map(item));
   }
 })();

@@ -7,7 +7,7 @@ pub mod erasure;
 mod exports;
 mod fixity;
 mod imports;
-mod peers;
+pub mod peers;
 mod rules;
 mod shares;
 mod takedowns;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::erasure::two_crawls;
@@ -29,18 +29,29 @@ fn listening(yearbook: &Yearbook, program: &str, words: &[&str]) -> (Running, u1
     (server, port)
 }
 
-/// pywb, given only these files, replays the last captures of the twin and of the file.
-fn assert_pywb_replays(files: &[PathBuf], site: &Site) {
+pub struct Pywb {
+    /// The URL that a date follows.
+    pub collection: String,
+    _running: (Running, Yearbook),
+}
+
+pub fn pywb_with(files: &[PathBuf]) -> Pywb {
     let place = Yearbook::new();
     let files: Vec<&str> = files.iter().map(|path| path.to_str().unwrap()).collect();
     for words in [vec!["init", "web"], [&["add", "--unpack-wacz", "web"], &files[..]].concat()] {
         let output = start(&place, "wb-manager", &words).wait();
         assert_eq!(output.code, 0, "{}", output.err);
     }
-    let (_pywb, port) = listening(&place, "wayback", &["-b", "127.0.0.1", "-p"]);
+    let (server, port) = listening(&place, "wayback", &["-b", "127.0.0.1", "-p"]);
+    Pywb { collection: format!("http://127.0.0.1:{port}/web"), _running: (server, place) }
+}
+
+/// pywb, given only these files, replays the last captures of the twin and of the file.
+fn assert_pywb_replays(files: &[PathBuf], site: &Site) {
+    let pywb = pywb_with(files);
     for (path, body) in [("/twin", b"shared words".to_vec()), ("/file", noise(1, 120_000))] {
         for date in ["2000", "2999"] {
-            let answer = request("GET", &format!("http://127.0.0.1:{port}/web/{date}id_/{}", site.url(path)), &[], "");
+            let answer = request("GET", &format!("{}/{date}id_/{}", pywb.collection, site.url(path)), &[], "");
             assert!(answer.status == 200 && answer.body == body, "{files:?} {path} in {date}: {}", answer.status);
         }
     }
@@ -138,24 +149,21 @@ fn pywb_replays_odd_urls_from_an_exported_index() {
     assert_eq!(urls.iter().enumerate().filter(fails).collect::<Vec<_>>(), []);
 }
 
-#[test]
-#[ignore = "needs Chromium and ReplayWeb.page"]
-fn replayweb_page_opens_a_wacz() {
-    let next = "a%2520b?p=1&PHPSESSID=0123456789abcdef0123456789abcdef";
-    let home = format!("<title>Home</title><link rel=stylesheet href=s.css><img src=i.png><a href='{next}'>quartz</a>");
-    let yearbook = archive_of(&[
-        ("", "2019-06-01", Reply::html(home)),
-        ("s.css", "2019-06-01", Reply::new("text/css", "a{color:rgb(1,2,3)}")),
-        ("i.png", "2019-06-01", picture(16, 0)),
-        (next, "2019-06-01", Reply::html("<title>Next</title>beryl")),
-    ]);
-    yearbook.ok(&["export", "quartz OR beryl", "--resources", "--output", "out.wacz"]);
-    let (site, wacz) = (Site::new(), fs::read(yearbook.path("out.wacz")).unwrap());
+/// The archived page is in a frame, within shadow roots, within the viewer's frame.
+pub const VIEWED_PAGE: &str = "(function inner(root) { for (const node of root.querySelectorAll('*')) { \
+const below = node.shadowRoot ?? node.contentDocument; \
+const found = below && (below.URL?.startsWith('http://campus.test/') ? below : inner(below)); \
+if (found) return found; } })(document)";
+
+/// Opens `http://campus.test/` from a WARC or a WACZ.
+pub fn in_replayweb_page(file: &Path) -> (Site, Browser) {
+    let (site, wacz) = (Site::new(), fs::read(file).unwrap());
     for (target, name) in [("/ui.js", "ui.js"), ("/replay/sw.js*", "sw.js")] {
         let path = format!("{}/target/peers/replaywebpage/{name}", env!("CARGO_MANIFEST_DIR"));
         site.put(target, Reply::new("text/javascript", fs::read(&path).expect(&path)));
     }
-    site.route("/out.wacz", move |hit| {
+    let source = format!("/{}", file.file_name().unwrap().display());
+    site.route(&source, move |hit| {
         let Some((from, to)) = hit.headers.get("range").and_then(|range| range.strip_prefix("bytes=")?.split_once('-'))
         else {
             return Reply::new("application/zip", &*wacz).header("Accept-Ranges", "bytes");
@@ -169,7 +177,9 @@ fn replayweb_page_opens_a_wacz() {
     });
     site.page(
         "/",
-        "<script src=ui.js></script><replay-web-page source=/out.wacz url=http://campus.test/></replay-web-page>",
+        format!(
+            "<script src=ui.js></script><replay-web-page source={source} url=http://campus.test/></replay-web-page>"
+        ),
     );
 
     let browser = Browser::start();
@@ -181,11 +191,22 @@ fn replayweb_page_opens_a_wacz() {
     browser.open(&site.url("/first"));
     browser.expect("self.worker?.active?.state === 'activated'");
     browser.open(&site.url("/"));
-    // The archived page is in a frame, within shadow roots, within the viewer's frame.
-    let page = "(function inner(root) { for (const node of root.querySelectorAll('*')) { \
-const below = node.shadowRoot ?? node.contentDocument; \
-const found = below && (below.URL?.startsWith('http://campus.test/') ? below : inner(below)); \
-if (found) return found; } })(document)";
+    (site, browser)
+}
+
+#[test]
+#[ignore = "needs Chromium and ReplayWeb.page"]
+fn replayweb_page_opens_a_wacz() {
+    let next = "a%2520b?p=1&PHPSESSID=0123456789abcdef0123456789abcdef";
+    let home = format!("<title>Home</title><link rel=stylesheet href=s.css><img src=i.png><a href='{next}'>quartz</a>");
+    let yearbook = archive_of(&[
+        ("", "2019-06-01", Reply::html(home)),
+        ("s.css", "2019-06-01", Reply::new("text/css", "a{color:rgb(1,2,3)}")),
+        ("i.png", "2019-06-01", picture(16, 0)),
+        (next, "2019-06-01", Reply::html("<title>Next</title>beryl")),
+    ]);
+    yearbook.ok(&["export", "quartz OR beryl", "--resources", "--output", "out.wacz"]);
+    let ((_site, browser), page) = (in_replayweb_page(&yearbook.path("out.wacz")), VIEWED_PAGE);
     browser.expect(&format!("{page}?.images[0]?.naturalWidth === 16"));
     browser.expect(&format!("getComputedStyle({page}.links[0]).color === 'rgb(1, 2, 3)'"));
     browser.evaluate(&format!("{page}.links[0].click()"));

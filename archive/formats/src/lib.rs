@@ -7,6 +7,7 @@ pub mod digest;
 pub mod error;
 pub mod http;
 pub mod media;
+pub mod parameters;
 pub mod product;
 pub mod quantity;
 pub mod surt;

@@ -6,12 +6,54 @@
 use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
-use url::{Host, Url};
+use url::{Host, Url, form_urlencoded};
+
+use crate::digest::fingerprint;
+use crate::parameters::variation;
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%');
 
+/// In the query of a [lookup URL](crate::http::post), the request's body follows this.
+pub const POST_PARAMETER: &str = "__wb_method=POST";
+/// The parameter that tells apart bodies with the same names and values, nested differently.
+pub const POST_SHAPE: &str = "__wb_shape";
+/// In the key of a POST, this follows the key of its real URL. No other key holds it.
+pub const POST_MARK: char = '#';
+
+/// The real URL and the encoded body, if `url` is the lookup URL of a POST.
+pub fn split_post(url: &Url) -> Option<(Url, &str)> {
+    let (own, body) = around_the_method(url.as_str())?;
+    Some((own.parse().ok()?, body))
+}
+
+/// Whether a URL is the lookup URL of a POST.
+pub fn is_post(url: &str) -> bool {
+    around_the_method(url).is_some()
+}
+
+fn around_the_method(url: &str) -> Option<(&str, &str)> {
+    let query = url.find('?')?;
+    url[query..].match_indices(POST_PARAMETER).find_map(|(offset, _)| {
+        let (before, after) = (&url[..query + offset], &url[query + offset + POST_PARAMETER.len()..]);
+        let before = before.strip_suffix(if offset == 1 { '?' } else { '&' })?;
+        Some((before, after.strip_prefix('&').or(after.is_empty().then_some(""))?))
+    })
+}
+
 /// `https://www.Campus.test/A/?b=1&a=2` gives `test,campus)/a?a=2&b=1`. A key never holds a space.
+///
+/// The key of a POST is that of its real URL, a [`POST_MARK`], and a hash of the fields that choose the answer. So a
+/// URL's POSTs stand together, and requests that differ only by a counter or a nonce are spellings of one key.
 pub fn surt(url: &Url) -> String {
+    if let Some((target, body)) = split_post(url) {
+        // Other programs drop empty values, and lack the shape.
+        let mut fields: Vec<_> = form_urlencoded::parse(body.as_bytes())
+            .filter(|(name, value)| !value.is_empty() && name != POST_SHAPE && variation(name, value, false).is_none())
+            .collect();
+        fields.sort();
+        let parts: Vec<&[u8]> = fields.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]).collect();
+        return format!("{}{POST_MARK}{:016x}", surt(&target), fingerprint(&parts));
+    }
     let mut key = String::with_capacity(url.as_str().len());
     let name = match url.host() {
         Some(Host::Domain(name)) => without_www(name.trim_end_matches('.')),
@@ -73,7 +115,7 @@ pub const MAX_URL_BYTES: usize = 8192;
 /// Which URLs go with a given one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MatchType {
-    /// The URL in all its spellings.
+    /// The URL in all its spellings, with the POSTs to it.
     Exact,
     /// All that start like it.
     Prefix,
@@ -91,8 +133,8 @@ impl MatchType {
         // A key has no last slash, and `/news/` must not take in `/newsletter`.
         let is_folder = url.query().is_none() && url.path().ends_with('/') && !key.ends_with('/');
         let (start, suffixes): (&str, &[&str]) = match self {
-            Self::Exact => (&key, &[" "]),
-            Self::Prefix if is_folder => (&key, &[" ", "/", "?"]),
+            Self::Exact => (&key, &[" ", "#"]),
+            Self::Prefix if is_folder => (&key, &[" ", "#", "/", "?"]),
             Self::Prefix => (&key, &[""]),
             Self::Host => (host, &[")"]),
             Self::Domain => (host, &[")", ",", ":"]),

@@ -22,13 +22,15 @@ pub(super) struct AccessFilter {
     pub all: Unfiltered,
     pub rules: Arc<InForce>,
     pub is_public: bool,
+    /// Whether the answers to POSTs are let through. They are no pages, so only replay and exports ask for them.
+    pub with_posts: bool,
     coverages: Arc<CoverageCache>,
     coverage: OnceLock<Arc<Coverage>>,
 }
 
 impl AccessFilter {
     pub fn new(all: Unfiltered, rules: Arc<InForce>, coverages: Arc<CoverageCache>, is_public: bool) -> Self {
-        Self { all, rules, is_public, coverages, coverage: OnceLock::new() }
+        Self { all, rules, is_public, with_posts: false, coverages, coverage: OnceLock::new() }
     }
 
     pub fn index(&self) -> CaptureIndex<'_> {
@@ -99,9 +101,11 @@ impl AccessFilter {
 
 impl CaptureFilter for AccessFilter {
     /// Those of an exact URL's captures that the reader may see. A corrupt one gives way to its intact copy, and
-    /// the response to a POST or the like is no capture of the URL.
+    /// the response to a HEAD or the like is no capture of the URL.
     fn visible(&self, key: &str, mut history: Vec<Capture>) -> Result<Vec<Capture>> {
-        history.retain(|capture| capture.obstacle != Some(Obstacle::OtherMethod));
+        history.retain(|capture| {
+            capture.obstacle != Some(Obstacle::OtherMethod) && (self.with_posts || !capture.is_post())
+        });
         if history.iter().any(|capture| capture.corrupt) {
             let intact: Vec<Timestamp> = history.iter().filter(|own| own.is_conclusive()).map(|own| own.time).collect();
             history.retain(|capture| !capture.corrupt || intact.binary_search(&capture.time).is_err());

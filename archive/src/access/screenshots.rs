@@ -74,7 +74,8 @@ impl View {
     /// The capture as this reader sees it, whichever method it answered.
     fn admitted(&self, capture: &Capture) -> Result<Option<Capture>> {
         let Ok(url) = Url::parse(&capture.url) else { return Ok(None) };
-        Ok(self.filter.visible(&capture_key(&url), vec![Capture { obstacle: None, ..capture.clone() }])?.pop())
+        let history = vec![Capture { obstacle: None, ..capture.clone() }];
+        Ok(self.with_posts().filter.visible(&capture_key(&url), history)?.pop())
     }
 
     /// A rendering that is hidden had words from hidden data, and so the screenshot has them too.

@@ -70,6 +70,13 @@ impl View {
         self.filter.is_public
     }
 
+    /// The same, with the answers to POSTs too.
+    pub(crate) fn with_posts(&self) -> Self {
+        let mut view = self.clone();
+        view.filter.with_posts = true;
+        view
+    }
+
     /// Whether nothing at all is indexed.
     pub fn is_empty(&self) -> bool {
         self.filter.all.snapshot.segments().next().is_none()
@@ -104,6 +111,12 @@ impl View {
     pub fn withholds(&self, url: &Url) -> Result<bool> {
         let is_named = !self.filter.rules.about(url).is_empty();
         Ok(is_named || self.filter.all.index().captures(url)?.iter().any(|capture| capture.digest.is_some()))
+    }
+
+    /// The same for a URL that has captures which the reader may see too.
+    pub(crate) fn withholds_some_of(&self, url: &Url) -> Result<bool> {
+        let is_named = !self.filter.rules.about(url).is_empty();
+        Ok(is_named || self.filter.all.index().captures(url)?.len() > self.captures(url)?.len())
     }
 
     /// Whether a capture that may not be indexed yet is hidden, by its address or by its bytes.

@@ -64,6 +64,12 @@ impl<'a> CaptureIndex<'a> {
         self.captures_with_keys([capture_key(url)])
     }
 
+    /// Of the first `limit` URLs whose keys start with `prefix`, the keys that pass a test. Some may be hidden, so
+    /// they are only for [`captures_with_keys`](Self::captures_with_keys).
+    pub fn keys_where(self, prefix: &str, limit: usize, test: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        Ok(self.snapshot.keys(prefix, limit)?.into_iter().filter(|key| test(key)).collect())
+    }
+
     pub fn captures_with_keys(self, keys: impl IntoIterator<Item = String>) -> Result<Vec<Capture>> {
         let mut captures = Vec::new();
         for key in keys {

@@ -1,13 +1,15 @@
 //! Materialises revisits: writes one again, for a file that will not hold its original: as a response, or pointing at another record.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 
 use yearbook_formats::digest::sha1_of;
 use yearbook_formats::http::Fields;
 use yearbook_formats::warc::{Header, field, write_member};
 
+use super::posts::SentPost;
 use super::records::Records;
 use crate::store::capture::Capture;
+use crate::store::exchange::{original_uri, write_bare_post};
 use crate::store::payload::{Message, Stored};
 
 /// All that a revisit says of its original and of its own block.
@@ -33,10 +35,7 @@ impl Pointer {
         let mut fields = Fields::default();
         fields.push(field::PAYLOAD_DIGEST, digest);
         fields.push(field::REFERS_TO, response.fields.bytes(field::RECORD_ID).unwrap_or_default());
-        fields.push(
-            field::REFERS_TO_TARGET_URI,
-            response.fields.get(field::TARGET_URI).unwrap_or_default().trim_matches(['<', '>']),
-        );
+        fields.push(field::REFERS_TO_TARGET_URI, original_uri(response).unwrap_or_default());
         fields.push(field::REFERS_TO_DATE, response.fields.bytes(field::DATE).unwrap_or_default());
         Self(fields)
     }
@@ -64,12 +63,38 @@ pub fn header_of(records: &Records, capture: &Capture) -> io::Result<Header> {
 
 /// Under its own id and its own head, with its original's payload. That is read whole before anything is written.
 pub fn as_response(records: &Records, revisit: &Capture, out: impl Write) -> io::Result<()> {
+    response_under(header_of(records, revisit)?, records, revisit, out)
+}
+
+/// The answer to a POST as a response, and then its request. Other programs cannot follow a revisit of a POST, and
+/// some have put the secrets of its body in its header.
+/// Returns the length of the response.
+pub fn as_exchange(
+    records: &Records,
+    capture: &Capture,
+    sent: &SentPost,
+    mut out: impl Write + Seek,
+) -> io::Result<u64> {
+    let mut header = header_of(records, capture)?;
+    header.fields.set(field::TARGET_URI, sent.url.as_str());
+    header.fields.set(field::LOOKUP_URI, &*capture.url);
+    [field::PYWB_URI, field::CONCURRENT_TO].iter().for_each(|name| header.fields.remove(name));
+    let id = header.fields.get(field::RECORD_ID).unwrap_or_default().into_owned();
+    response_under(header, records, capture, &mut out)?;
+    let length = out.stream_position()?;
+    write_bare_post((&sent.url, capture.time), id.as_bytes(), &sent.content_type, &sent.body, &mut out)?;
+    Ok(length)
+}
+
+fn response_under(header: Header, records: &Records, revisit: &Capture, out: impl Write) -> io::Result<()> {
     let open = || {
         let Message { head, payload } = records.open(revisit).map_err(io::Error::other)?;
         let head = head.above_a_body_of(revisit.size);
         io::Result::Ok((head.len() as u64 + revisit.size, io::Cursor::new(head).chain(payload)))
     };
-    let mut header = bare(header_of(records, revisit)?);
+    let cut_short = header.fields.get(field::TRUNCATED).filter(|_| revisit.truncated).map(String::from);
+    let mut header = bare(header);
+    cut_short.into_iter().for_each(|reason| header.fields.push(field::TRUNCATED, reason));
     header.fields.set(field::TYPE, "response");
     header.fields.push(field::PAYLOAD_DIGEST, digest_label(revisit));
     header.fields.push(field::BLOCK_DIGEST, sha1_of(open()?.1)?.to_string());

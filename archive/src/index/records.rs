@@ -29,8 +29,8 @@ const MAX_PROBED_BYTES: u64 = 64 << 20;
 /// Reads the records of captures, as of one commit. It cannot list or find any, so whoever has it needs a capture too.
 #[derive(Clone)]
 pub struct Records {
-    folder: DataFolder,
-    snapshot: Arc<Snapshot>,
+    pub(super) folder: DataFolder,
+    pub(super) snapshot: Arc<Snapshot>,
     neighbours: Arc<Mutex<Neighbours>>,
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tantivy::{DocId, TantivyError, Term};
 use url::Url;
+use yearbook_formats::surt::{POST_MARK, surt};
 use yearbook_formats::time::Timestamp;
 
 use super::pieces::rows;
@@ -72,6 +73,15 @@ impl Snapshot {
         let warcs: BTreeSet<&str> = warcs.iter().copied().collect();
         let segments = self.segments().filter(|segment| segment.warcs.iter().any(|warc| warcs.contains(&**warc)));
         keys_among(segments, |segment, document| segment.warc_of(document).is_some_and(|warc| warcs.contains(&**warc)))
+    }
+
+    /// The answers to the POSTs to a URL. A record that another program wrote does not say which of them it is.
+    pub fn posts_to(&self, url: &Url) -> Result<Vec<Capture>> {
+        let keys = self.keys(&format!("{}{POST_MARK}", surt(url)), usize::MAX)?;
+        keys.iter().try_fold(Vec::new(), |mut posts, key| {
+            posts.extend(self.history_of_key(key)?);
+            Ok(posts)
+        })
     }
 
     /// The records that stand apart from the captures that they are about, for the keys that start with `prefix`.

@@ -115,11 +115,12 @@ impl std::iter::Sum for PageCounts {
     }
 }
 
-/// Applies the outages, and no other rule. A crawl goes on while the rules are lost, and is then counted without them.
+/// Leaves out POSTs, and applies the outages but no other rule. A crawl goes on while the rules are lost, and is then counted without them.
 struct OutageFilter<'a>(Option<&'a InForce>);
 
 impl CaptureFilter for OutageFilter<'_> {
     fn visible(&self, key: &str, mut history: Vec<Capture>) -> Result<Vec<Capture>> {
+        history.retain(|capture| !capture.is_post());
         self.0.inspect(|rules| rules.mark_outages(key, &mut history));
         Ok(history)
     }

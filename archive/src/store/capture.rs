@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use yearbook_extract::interception::Interception;
 use yearbook_formats::digest::Sha1;
 use yearbook_formats::media::{FileType, Format};
+use yearbook_formats::surt::is_post;
 use yearbook_formats::time::Timestamp;
 
 use super::pieces::Assembly;
@@ -35,7 +36,7 @@ pub enum RecordType {
 /// What a URL answered at one time.
 #[derive(Clone, Debug, Serialize)]
 pub struct Capture {
-    /// Exactly as it was requested.
+    /// Exactly as it was requested. For the answer to a POST, it is the lookup URL.
     pub url: Arc<str>,
     /// When the request began.
     #[serde(rename = "timestamp")]
@@ -106,7 +107,7 @@ pub enum Obstacle {
     SignIn,
     /// A proxy answered with an error page of its own.
     ProxyError,
-    /// Another program recorded it as the response to a POST, a HEAD or the like.
+    /// Another program recorded it as the response to a HEAD, a sign-in or the like.
     OtherMethod,
     /// A curator has marked it as the notice of an outage. The rules say so, and the index never does.
     Outage,
@@ -260,9 +261,14 @@ impl Capture {
         self.redirect.is_some_and(|redirect| redirect.loops)
     }
 
-    /// Whether it is HTML. One with no stated type is if its content is.
+    /// Whether it is the answer to a POST. That is data for a page, whatever its type.
+    pub fn is_post(&self) -> bool {
+        is_post(&self.url)
+    }
+
+    /// Whether it is HTML that has an address. One with no stated type is if its content is.
     pub fn is_page(&self) -> bool {
-        Format::named(&self.media_type).map_or(self.reads_as_html, |format| format == Format::Html)
+        Format::named(&self.media_type).map_or(self.reads_as_html, |format| format == Format::Html) && !self.is_post()
     }
 
     /// What it is said to be, by its media type or else by its name.
@@ -278,7 +284,9 @@ impl Capture {
     /// Whether it is a page or a document, as opposed to something that a page loads.
     pub fn is_for_reading(&self) -> bool {
         let kind = self.file_type();
-        kind == FileType::Html || kind.is_document() || (kind == FileType::Text && self.version.is_some())
+        kind == FileType::Html
+            || (kind.is_document() && !self.is_post())
+            || (kind == FileType::Text && self.version.is_some())
     }
 
     /// Whether its words are all that it says. A document can also differ in its pictures and its layout.

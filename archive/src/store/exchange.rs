@@ -1,11 +1,12 @@
 //! The records that one request and its answer become. docs/reference/formats.md lists their fields.
 
+use std::borrow::Cow;
 use std::io::{self, Read, Write};
 use std::net::IpAddr;
 
-use url::Url;
+use url::{Position, Url};
 use yearbook_formats::digest::{Sha1, Sha256, sha1_of};
-use yearbook_formats::http::{Fields, Head};
+use yearbook_formats::http::{Fields, Head, post};
 use yearbook_formats::product::SOFTWARE;
 use yearbook_formats::time::{Clock, Timestamp, zone};
 use yearbook_formats::warc::{Header, field, new_record_id, write_member};
@@ -14,6 +15,7 @@ use super::capture::Location;
 use super::spool::SpooledBody;
 
 const VERSION: &[u8] = b"WARC/1.1";
+const REQUEST_TYPE: &str = "application/http; msgtype=request";
 
 /// Which crawl a record belongs to.
 #[derive(Clone, Debug)]
@@ -50,7 +52,7 @@ impl Truncation {
 
 /// A request with its response, ready to be recorded.
 pub struct Exchange {
-    /// What was requested.
+    /// What was requested. For a POST, it is the real URL.
     pub url: Url,
     /// When the request began.
     pub time: Timestamp,
@@ -60,6 +62,8 @@ pub struct Exchange {
     pub request_line: String,
     /// As it is to be stored: the caller withholds the values that are secret.
     pub request: Fields,
+    /// Empty for a GET.
+    pub request_body: Vec<u8>,
     /// The response's.
     pub head: Head,
     /// Without chunk framing.
@@ -92,12 +96,42 @@ pub(super) struct Referent {
 impl Referent {
     pub fn of(location: Location, header: &Header, sha1: Sha1, sha256: Sha256) -> Option<Self> {
         let value = |name| header.fields.get(name).map(String::from);
-        let url = value(field::TARGET_URI)?.trim_matches(['<', '>']).into();
+        let url = original_uri(header)?;
         Some(Self { location, record_id: value(field::RECORD_ID)?, url, date: value(field::DATE)?, sha1, sha256 })
     }
 }
 
+/// How a revisit names the URL of a response. pywb looks that up in its index, where a POST has its body in its URL.
+pub(crate) fn original_uri(response: &Header) -> Option<String> {
+    let names = [field::PYWB_URI, field::LOOKUP_URI, field::TARGET_URI];
+    Some(names.into_iter().find_map(|name| response.fields.get(name))?.trim_matches(['<', '>']).into())
+}
+
 impl Exchange {
+    /// The URL that its capture is indexed under: that of a GET, or the lookup URL of a POST.
+    pub fn lookup_url(&self) -> Url {
+        match self.is_a_post() {
+            true => post::lookup_url(&self.url, &self.request_type(), &self.request_body),
+            false => self.url.clone(),
+        }
+    }
+
+    /// `None` if it is the lookup URL, or would hold a secret.
+    fn pywb_url(&self) -> Option<Url> {
+        let (content_type, body) = (self.request_type(), &self.request_body);
+        let is_open = self.is_a_post() && !post::has_secret(&content_type, body);
+        let url = is_open.then(|| post::peers::pywb_url(self.url.as_str(), &content_type, body))?;
+        url.parse().ok().filter(|url| *url != self.lookup_url())
+    }
+
+    fn is_a_post(&self) -> bool {
+        self.request_line.starts_with("POST ")
+    }
+
+    fn request_type(&self) -> Cow<'_, str> {
+        self.request.get("Content-Type").unwrap_or_default()
+    }
+
     /// Writes the response record and then its request, and returns how a revisit would name the response. Its
     /// location is left for the caller to fill in.
     pub(super) fn write_in_full(&mut self, provenance: &Provenance, out: &mut impl Write) -> io::Result<Referent> {
@@ -111,18 +145,11 @@ impl Exchange {
             close(fields, "application/http; msgtype=response", block_digest, head.len() as u64 + digests.length);
         write_member(&mut *out, &header, head.chain(self.body.reader()?))?;
 
-        let mut fields = self.common_fields("request", &new_record_id(), provenance);
-        fields.push("WARC-Concurrent-To", &id);
-        write_small(
-            out,
-            fields,
-            "application/http; msgtype=request",
-            &self.request.under(self.request_line.as_bytes()),
-        )?;
+        self.write_request(&id, provenance, out)?;
         Ok(Referent {
             location: Location::default(),
             record_id: id,
-            url: self.url.to_string(),
+            url: self.pywb_url().unwrap_or_else(|| self.lookup_url()).into(),
             date: self.time.iso(),
             sha1: digests.sha1,
             sha256: digests.sha256,
@@ -140,12 +167,26 @@ impl Exchange {
             304 => (field::NOT_MODIFIED, Vec::new()),
             _ => (field::IDENTICAL_PAYLOAD, self.stored_head()),
         };
-        let mut fields = self.capture_fields("revisit", &new_record_id(), provenance, original.sha1, original.sha256);
+        let id = new_record_id();
+        let mut fields = self.capture_fields("revisit", &id, provenance, original.sha1, original.sha256);
         fields.push(field::PROFILE, profile);
         fields.push(field::REFERS_TO, &original.record_id);
         fields.push(field::REFERS_TO_TARGET_URI, &original.url);
         fields.push(field::REFERS_TO_DATE, &original.date);
-        write_small(out, fields, "application/http; msgtype=response", &block)
+        write_small(out, fields, "application/http; msgtype=response", &block)?;
+        // Other programs know a POST only by its request.
+        if self.is_a_post() { self.write_request(&id, provenance, out) } else { Ok(()) }
+    }
+
+    fn write_request(&self, response_id: &str, provenance: &Provenance, out: &mut impl Write) -> io::Result<()> {
+        let mut fields = self.common_fields("request", &new_record_id(), provenance);
+        fields.push(field::CONCURRENT_TO, response_id);
+        let mut request = self.request.clone();
+        if self.is_a_post() {
+            request.set("content-length", self.request_body.len().to_string());
+        }
+        let block = [&request.under(self.request_line.as_bytes())[..], &self.request_body].concat();
+        write_small(out, fields, REQUEST_TYPE, &block)
     }
 
     fn common_fields(&self, record_type: &str, id: &str, provenance: &Provenance) -> Fields {
@@ -168,6 +209,12 @@ impl Exchange {
         sha256: Sha256,
     ) -> Fields {
         let mut fields = self.common_fields(record_type, id, provenance);
+        if self.is_a_post() {
+            fields.push(field::LOOKUP_URI, self.lookup_url().as_str());
+        }
+        if let Some(url) = self.pywb_url() {
+            fields.push(field::PYWB_URI, url.as_str());
+        }
         if let Some(address) = self.address {
             fields.push(field::ADDRESS, address.to_string());
         }
@@ -215,6 +262,27 @@ pub(crate) fn write_rendering(
         fields.push(field::TRUNCATED, "unspecified");
     }
     write_small(out, fields, "text/html; charset=utf-8", html.unwrap_or_default().as_bytes())
+}
+
+/// Writes the request for a response to a POST, with no header that could be a secret.
+pub(crate) fn write_bare_post(
+    (url, time): (&Url, Timestamp),
+    response_id: &[u8],
+    content_type: &str,
+    body: &[u8],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut fields = opening_fields("request", &new_record_id(), time);
+    fields.push(field::TARGET_URI, url.as_str());
+    fields.push(field::CONCURRENT_TO, response_id);
+    let mut request = Fields::default();
+    request.push("Host", &url[Position::BeforeHost..Position::AfterPort]);
+    if !content_type.is_empty() {
+        request.push("Content-Type", content_type);
+    }
+    request.push("Content-Length", body.len().to_string());
+    let line = format!("POST {} HTTP/1.1", &url[Position::BeforePath..]);
+    write_small(out, fields, REQUEST_TYPE, &[&request.under(line.as_bytes()), body].concat())
 }
 
 pub(crate) fn write_warcinfo(warc: &str, time: Timestamp, out: &mut impl Write) -> io::Result<()> {

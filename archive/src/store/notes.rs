@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use serde_json::{Map, Value, json};
 use url::Url;
 use yearbook_formats::digest::sha1_of;
+use yearbook_formats::http::post;
 use yearbook_formats::surt::MAX_URL_BYTES;
 use yearbook_formats::warc::{Header, field, new_record_id};
 
@@ -84,7 +85,7 @@ pub struct Loaded {
 pub fn read_list(block: impl Read) -> io::Result<Vec<Loaded>> {
     let info = parse_list(block)?;
     let loaded = |(url, about): (&String, &Value)| {
-        let url = Url::parse(url.split('#').next()?).ok()?;
+        let url = post::canonical(Url::parse(url.split('#').next()?).ok()?);
         (matches!(url.scheme(), "http" | "https") && url.as_str().len() <= MAX_URL_BYTES)
             .then(|| Loaded { url, media_type: about["mime"].as_str().unwrap_or_default().into() })
     };

@@ -127,7 +127,7 @@ impl Recorder {
     /// Writes an exchange to the open WARC. It is durable after the next [`sync`](Self::sync).
     pub fn record(&self, session: &Session, exchange: &mut Exchange) -> Result<Recorded> {
         let _in_progress = self.in_progress.read();
-        if session.is_erased(&exchange.url, exchange.time) {
+        if session.is_erased(&exchange.lookup_url(), exchange.time) {
             return Ok(Recorded::default());
         }
         let (digests, status) = (exchange.body.digests, exchange.head.status);
@@ -170,8 +170,9 @@ impl Recorder {
         sha256: Sha256,
     ) -> Result<Option<Recorded>> {
         let _in_progress = self.in_progress.read();
-        let original =
-            self.original(session, sha1, sha256, 200).filter(|_| !session.is_erased(&exchange.url, exchange.time));
+        let original = self
+            .original(session, sha1, sha256, 200)
+            .filter(|_| !session.is_erased(&exchange.lookup_url(), exchange.time));
         original.map(|original| self.record_revisit(session, exchange, &original)).transpose()
     }
 

@@ -8,7 +8,7 @@ use yearbook_formats::warc::{Header, field};
 
 /// The URL and time of a record that is a capture.
 pub fn capture_of(header: &Header) -> Option<(Url, Timestamp)> {
-    let url = header.web_url(field::TARGET_URI).filter(|url| url.as_str().len() <= MAX_URL_BYTES)?;
+    let url = header.lookup_url().filter(|url| url.as_str().len() <= MAX_URL_BYTES)?;
     matches!(&*header.record_type(), "response" | "revisit" | "resource").then_some((url, header.date(field::DATE)?))
 }
 

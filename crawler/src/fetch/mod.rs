@@ -189,6 +189,7 @@ impl Fetcher {
             address,
             request_line: protocol.request_line(url),
             request: fields,
+            request_body: Vec::new(),
             head,
             body,
             truncation,

@@ -16,7 +16,7 @@ function reportToBanner(realm, { timestamp, stamp, file }) {
     const entries = /** @type {PerformanceResourceTiming[]} */ (list.getEntries());
     const resources = entries.flatMap(({ name, serverTiming }) => {
       const date = serverTiming.find((timing) => timing.name === "capture")?.description;
-      return date ? [{ url: realm.live(name), date }] : [];
+      return date ? [{ url: realm.live(name), date, notes: serverTiming.map((timing) => timing.name) }] : [];
     });
     notify({ resources });
   }).observe({ type: "resource", buffered: true });

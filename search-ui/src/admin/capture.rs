@@ -12,7 +12,7 @@ use yearbook_archive::query::history::{self, Preference};
 use yearbook_archive::query::listing;
 use yearbook_archive::query::resources::resources;
 use yearbook_archive::store::capture::CaptureClass;
-use yearbook_formats::surt::parse_typed_url;
+use yearbook_formats::surt::{is_post, parse_typed_url};
 use yearbook_formats::time::Period;
 
 use super::notice::Notice;
@@ -114,6 +114,10 @@ fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
     let reported = curator.fields.all("resource").filter_map(|url| parse_typed_url(str::from_utf8(url).ok()?));
     let mut missing = BTreeSet::new();
     for url in resources(&view, &page)?.into_keys().chain(reported.take(MAX_RESOURCES)) {
+        // Only a page in the browser sends a POST.
+        if is_post(url.as_str()) {
+            continue;
+        }
         let found = history::nearest(&view, &url, Period::at(page.time), Preference::Success)?;
         let is_hidden = view.hides(&url, page.time);
         missing.extend(

@@ -122,7 +122,11 @@ fn pages_origin() -> Vec<Route> {
 fn replay_origin() -> Vec<Route> {
     let script_limit = DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize);
     vec![
-        route("/web/{*address}", Reader, get(replay::capture).fallback(replay::post::reject_form)),
+        route(
+            "/web/{*address}",
+            Reader,
+            get(replay::capture).post(replay::post::answer).fallback(replay::post::reject_form),
+        ),
         route(TICKET_PATH, Reader, get(replay::with_ticket)),
         route("/_yearbook/rewrite/{*address}", Reader, post(replay::rewrite_generated_code).layer(script_limit)),
         route(sign_in::sign_out::SIGNED_OUT_PATH, Anyone, get(sign_in::sign_out::signed_out)),

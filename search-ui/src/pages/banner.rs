@@ -73,6 +73,7 @@ impl<'a> Banner<'a> {
     fn note(&self) -> Option<&'static str> {
         Some(match self.matched.as_ref()?.substitution? {
             Substitution::OtherParameters => "Captured under other tracking or session parameters",
+            Substitution::Closest => "Captured for another screen or time",
             Substitution::WithoutQuery => "Captured without the query",
             Substitution::LastContent(_) => "Its last content before it redirected to the archive",
         })

@@ -3,6 +3,7 @@
 mod body;
 mod client_tag;
 mod download;
+mod echo;
 mod headers;
 pub(crate) mod lookup;
 mod placeholder;
@@ -17,7 +18,7 @@ use std::io;
 use std::sync::Arc;
 
 use axum::Extension;
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
 use yearbook_archive::query::history::{Match, When};
@@ -176,7 +177,7 @@ fn replay(
         responder.whole(Redirect::temporary(&under_banner()).into_response());
         return Ok(());
     }
-    let Some(Match { capture, .. }) = find_capture(reader, target)? else {
+    let Some(Match { capture, substitution }) = find_capture(reader, target)? else {
         let near = if is_navigation(request) { listing::near(&reader.view, &target.url)? } else { Vec::new() };
         let subject = Subject::Missing { near, pages_url: is_top_level(request).then(under_banner) };
         responder.whole(Placeholder { target, stamp: target.stamp.linked(), subject }.response(reader)?);
@@ -215,7 +216,10 @@ fn replay(
     let message = reader.view.records().open(&capture)?;
     let client_tag = || ClientTag::new(reader, &capture, &message.head, shown_as());
     let mut rewriter = Rewriter::new(target, (syntax == Some(Syntax::Html)).then(client_tag).transpose()?);
-    let (status, headers) = headers::replayed(reader, target, &capture, &message.head, &url, &mut rewriter);
+    let (status, mut headers) = headers::replayed(reader, target, &capture, &message.head, &url, &mut rewriter);
+    if substitution.is_some() {
+        headers.append(headers::SERVER_TIMING, HeaderValue::from_static("closest"));
+    }
     if let Some(location) = headers.get(header::LOCATION).filter(|_| status.is_redirection()) {
         let is_a_document = matches!(target.modifier, Modifier::Page | Modifier::Frame);
         if is_a_document && is_a_browser_going_there(request) && script_headers::cookies(&message.head).next().is_some()
@@ -234,6 +238,10 @@ fn replay(
     let tag = headers::tag(target, &capture);
     if status.is_success() && request.get_all(header::IF_NONE_MATCH).iter().any(|candidate| candidate == &tag) {
         responder.whole((StatusCode::NOT_MODIFIED, headers::for_not_modified(headers)).into_response());
+        return Ok(());
+    }
+    if let Some(answer) = substitution.and_then(|_| echo::updated(reader, target, &capture, &url)) {
+        responder.whole((status, headers, answer).into_response());
         return Ok(());
     }
     let body = ReplayBody { target, capture: &capture, url: &url, status, headers, responder };

@@ -4,6 +4,7 @@ mod chunked;
 mod coding;
 mod fields;
 mod head;
+pub mod post;
 
 pub use chunked::unchunk;
 pub use coding::{SIGNATURE_BYTES, codings, decode};

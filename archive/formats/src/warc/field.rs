@@ -20,6 +20,8 @@ pub const TRUNCATED: &str = "WARC-Truncated";
 pub const PROFILE: &str = "WARC-Profile";
 /// The id of the original record.
 pub const REFERS_TO: &str = "WARC-Refers-To";
+/// The id of a record that was made with this one, such as the response to a request.
+pub const CONCURRENT_TO: &str = "WARC-Concurrent-To";
 /// The original's URL.
 pub const REFERS_TO_TARGET_URI: &str = "WARC-Refers-To-Target-URI";
 /// The original's date.
@@ -41,6 +43,10 @@ pub const CREDENTIALS: &str = "Yearbook-Credentials";
 pub const HOPS: &str = "Yearbook-Hops";
 /// The IANA name of the crawler's time zone.
 pub const ZONE: &str = "Yearbook-Time-Zone";
+/// On the answer to a POST: the [lookup URL](crate::http::post) that it is indexed under.
+pub const LOOKUP_URI: &str = "Yearbook-Lookup-URI";
+/// On the answer to a POST: the URL that pywb finds it under, if that is not its lookup URL.
+pub const PYWB_URI: &str = "Yearbook-Pywb-URI";
 /// Marks a conversion record as what a page showed in a browser.
 pub const RENDERING: &str = "Yearbook-Rendering";
 /// `verified` or `unverified`.

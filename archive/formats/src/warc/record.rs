@@ -8,7 +8,7 @@ use url::Url;
 use super::field;
 use crate::digest::Sha256;
 use crate::error::malformed;
-use crate::http::{Fields, read_line};
+use crate::http::{Fields, post, read_line};
 use crate::time::{Period, Timestamp};
 
 /// The version line and the named fields of a record.
@@ -33,10 +33,20 @@ impl Header {
     }
 
     /// The URL in a field, if it is one of the web. WARC/1.0 writers disagree about `<>` round it.
+    /// Where a writer has added the body of a POST to it, the secrets in that are withheld.
     pub fn web_url(&self, name: &str) -> Option<Url> {
         let mut url = Url::parse(self.fields.get(name)?.trim_start_matches('<').trim_end_matches('>')).ok()?;
         url.set_fragment(None);
-        matches!(url.scheme(), "http" | "https").then_some(url)
+        matches!(url.scheme(), "http" | "https").then(|| post::canonical(url))
+    }
+
+    /// The URL that the record is indexed under, as far as its header says: its target, or a POST's lookup URL.
+    pub fn lookup_url(&self) -> Option<Url> {
+        let target = self.web_url(field::TARGET_URI)?;
+        let is_its_own = |lookup: &Url| {
+            post::target(lookup).is_some_and(|own| own.path() == target.path() && own.origin() == target.origin())
+        };
+        Some(self.web_url(field::LOOKUP_URI).filter(is_its_own).unwrap_or(target))
     }
 
     /// `None` if the field is missing or is no date.

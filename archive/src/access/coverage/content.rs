@@ -136,5 +136,5 @@ pub fn versions_of(capture: &Capture) -> impl Iterator<Item = u64> {
 
 /// The start of a key, up to its query and its path parameters.
 pub fn path_of(key: &str) -> &str {
-    key.split([' ', '?', ';']).next().unwrap_or_default()
+    key.split([' ', '#', '?', ';']).next().unwrap_or_default()
 }

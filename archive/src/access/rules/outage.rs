@@ -57,7 +57,10 @@ impl Outage {
     }
 
     pub(crate) fn id_of(site: &Site, start: Timestamp) -> String {
-        format!("{:012x}", fingerprint(&[site.prefixes().concat().as_bytes(), &start.0.to_be_bytes()]) >> 16)
+        format!(
+            "{:012x}",
+            fingerprint(&[super::rule::name_of(site.prefixes()).as_bytes(), &start.0.to_be_bytes()]) >> 16
+        )
     }
 
     pub(super) fn covers(&self, capture: &Capture) -> bool {

@@ -202,8 +202,13 @@ impl Rule {
     }
 }
 
+/// What the ids of rules are made from. They are older than the keys of POSTs, and must not change.
+pub(super) fn name_of(prefixes: Vec<String>) -> String {
+    prefixes.into_iter().filter(|prefix| !prefix.ends_with('#')).collect()
+}
+
 fn id_of(urls: &UrlPattern, period: Period, effect: Effect) -> String {
-    let parts = [urls.prefixes().concat(), period.from.to_string(), period.to.to_string(), effect.action().into()];
+    let parts = [name_of(urls.prefixes()), period.from.to_string(), period.to.to_string(), effect.action().into()];
     format!("{:012x}", fingerprint(&parts.each_ref().map(|part| part.as_bytes())) >> 16)
 }
 

@@ -11,13 +11,12 @@ use yearbook_extract::text::Text;
 use yearbook_formats::digest::{Sha1, Sha256, fingerprint};
 use yearbook_formats::http::{self, Head};
 use yearbook_formats::media::Format;
-use yearbook_formats::surt::surt;
+use yearbook_formats::surt::{is_post, surt};
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::integrity::{self, Checked};
 use yearbook_formats::warc::{Header, Record, field, read_head};
 
 use super::loaded::loaded_by;
-use super::request::{Request, had_another_method};
 use crate::index::original_key;
 use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering};
 use crate::store::pieces::Assembly;
@@ -114,14 +113,6 @@ impl IndexEntry {
         }
     }
 
-    /// Completes a capture that another program made, from the requests for its URL that stand beside it.
-    pub fn apply_requests(&self, capture: &mut Capture, beside: &[Request]) {
-        capture.is_public &= !beside.iter().any(|request| request.has_credentials);
-        if had_another_method(&self.header, beside) {
-            capture.obstacle = Some(Obstacle::OtherMethod);
-        }
-    }
-
     pub fn is_a_rendering(&self) -> bool {
         self.header.record_type() == "conversion"
     }
@@ -190,7 +181,8 @@ pub fn examine(
         drop(http::decode(head, &raw[..]).and_then(|content| content.take(EXAMINED_BYTES).read_to_end(&mut start)));
     }
     match interception::detect(url, head, &start) {
-        None if shows_content(head.status) => (extract(url, head, raw.chain(payload)), None),
+        // The words of a POST's answer are found under the page that showed them.
+        None if shows_content(head.status) && !is_post(url.as_str()) => (extract(url, head, raw.chain(payload)), None),
         found => (Ok(None), found.map(Obstacle::from)),
     }
 }

@@ -8,7 +8,8 @@ mod detours;
 mod entry;
 pub mod loaded;
 mod outdated;
-mod request;
+mod posts;
+pub(super) mod request;
 mod revisits;
 mod whole_files;
 
@@ -22,7 +23,7 @@ use url::Url;
 use yearbook_extract::text::Text;
 use yearbook_formats::digest::Sha1;
 use yearbook_formats::media::FileType;
-use yearbook_formats::warc::{Members, Record};
+use yearbook_formats::warc::{Members, Record, field};
 
 use super::notes::Note;
 use super::unfiltered::Unfiltered;
@@ -36,7 +37,7 @@ use crate::store::notes::{NoteKind, read_list};
 use crate::store::recorder::Catalogue;
 use crate::store::subject::subject_of;
 use entry::IndexEntry;
-use request::Request;
+use request::{Pairing, Request};
 
 pub struct Indexer {
     folder: DataFolder,
@@ -143,9 +144,13 @@ impl Indexer {
         self.index.read().clone()
     }
 
-    /// The captures of exactly this URL, with those that are not committed yet.
+    /// The captures of exactly this URL, with those that are not committed yet, and the committed POSTs to it.
     pub fn history(&self, url: &Url) -> Result<Vec<Capture>> {
-        self.writer.lock().as_ref().map_or_else(|| self.index().snapshot().history(url), |writer| writer.history(url))
+        let (writer, snapshot) = (self.writer.lock(), self.index().snapshot());
+        let mut history = writer.as_ref().map_or_else(|| snapshot.history(url), |writer| writer.history(url))?;
+        history.extend(snapshot.posts_to(url)?);
+        history.sort_by_key(|capture| capture.time);
+        Ok(history)
     }
 
     /// What is committed, with nothing taken out.
@@ -183,18 +188,25 @@ impl Indexer {
             let (file, path) = self.folder.read_warc(&warc)?;
             let mut members = Members::new(file, path, writer.position(&warc)?..length)?;
             slot = Some(writer);
-            let (mut last_url, mut last_request) = (None, None);
+            let (mut last_url, mut requests) = (None, Pairing::default());
             // What a crash left in a file before it was sealed is no damage, and cannot be repaired.
             let has_changed = LazyCell::new(|| checksums::has_changed(&self.folder, &warc));
-            let read = |record: &mut Record<&mut dyn BufRead>| {
+            let read = |record: &mut Record<&mut dyn BufRead>, offset| {
                 // A request stands beside its response, and is erased with it.
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
                 let kind = NoteKind::of(&record.header);
                 let loaded = if kind == Some(NoteKind::PageInfo) { read_list(&mut *record)? } else { Vec::new() };
                 let subject = subject.map(|subject| (subject, kind, loaded));
-                Ok((subject, Request::read(record)?, IndexEntry::read(record, is_imported(&warc))?))
+                // Our own responses say for themselves how they were fetched.
+                let request = match record.header.fields.bytes(field::CRAWL) {
+                    Some(_) => None,
+                    None => Request::read(record, Location { warc: warc.clone(), offset })?,
+                };
+                Ok((subject, request, IndexEntry::read(record, is_imported(&warc))?))
             };
-            while let (offset, Some(member)) = (members.position(), members.next(read)) {
+            while let offset = members.position()
+                && let Some(member) = members.next(|record| read(record, offset))
+            {
                 let mut writer = self.open_writer(slot)?;
                 let (location, end) = (Location { warc: warc.clone(), offset }, members.position());
                 if member.is_err() && *has_changed {
@@ -211,17 +223,20 @@ impl Indexer {
                         let row = entry.capture(location, end - offset);
                         self.add(&mut writer, entry, row)?;
                     }
-                    (Some(entry), _) => {
-                        last_url = Some(entry.url.clone());
+                    (Some(mut entry), _) => {
+                        last_url = entry.header.web_url(field::TARGET_URI);
                         let mut capture = entry.capture(location, end - offset);
                         if entry.header.strong_digest().is_none() {
-                            // Writers put the request before its response or after it.
-                            let after = Request::at(&self.folder, &Location { warc: warc.clone(), offset: end });
-                            let beside = last_request.take().into_iter().chain(after);
-                            entry.apply_requests(
-                                &mut capture,
-                                &Vec::from_iter(beside.filter(|own| own.is_for(&entry.url))),
-                            );
+                            let next = Location { warc: warc.clone(), offset: end };
+                            let (own, has_credentials) = requests.pair(&self.folder, &entry.header, next);
+                            let own = own.as_ref().filter(|own| own.is_other_method);
+                            capture.is_public &= !has_credentials;
+                            if posts::apply(&self.folder, &mut entry, &mut capture, own)
+                                && let Some(own) = own
+                            {
+                                // Exports and erasures find it by this, on whichever side it stands.
+                                writer.add_companion(&entry.url, entry.time, &own.location)?;
+                            }
                         }
                         self.add(&mut writer, entry, capture)?;
                     }
@@ -233,7 +248,7 @@ impl Indexer {
                     }
                     _ => {}
                 }
-                last_request = request;
+                requests.last = request;
                 writer.advance(&warc, offset, end, captures);
                 slot = self.commit_if_due(writer)?;
             }
@@ -287,13 +302,15 @@ impl Indexer {
         // A file's pieces can be thousands of revisits of one URL, so each history is read once.
         let (mut urls, mut unresolved) = (HashSet::new(), HashMap::new());
         for location in self.index().snapshot().orphans()? {
-            let Some(revisit) = revisits::entry_at(&self.folder, &location) else { continue };
+            let Some(mut revisit) = revisits::entry_at(&self.folder, &location) else { continue };
             let mut writer = self.open_writer(slot)?;
             if urls.insert(revisit.url.clone()) {
-                let own = writer.history(&revisit.url)?.into_iter().filter(Capture::awaits_an_original);
+                let posts = self.index().snapshot().posts_to(&revisit.url)?;
+                let own = writer.history(&revisit.url)?.into_iter().chain(posts).filter(Capture::awaits_an_original);
                 unresolved.extend(own.map(|capture| (capture.location.clone(), capture)));
             }
             if let Some(mut capture) = unresolved.remove(&location) {
+                revisit.url = capture.url.parse().unwrap_or(revisit.url);
                 let before = (capture.digest, capture.corrupt);
                 revisits::resolve(&self.folder, &mut writer, &revisit, &mut capture)?;
                 if (capture.digest, capture.corrupt) != before {
@@ -315,7 +332,7 @@ fn add_text(
     payload: &Sha1,
     capture: &mut Capture,
 ) -> Result<()> {
-    let text = text.filter(|_| capture.obstacle.is_none());
+    let text = text.filter(|_| capture.obstacle.is_none() && !capture.is_post());
     capture.reads_as_html = text.as_ref().is_some_and(|text| text.kind == FileType::Html);
     capture.is_a_shell = text.as_ref().is_some_and(|text| text.is_a_shell);
     let added = text

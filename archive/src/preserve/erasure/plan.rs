@@ -9,6 +9,7 @@ use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::field;
 
 use super::notes;
+use crate::access::coverage::implied::key_of;
 use crate::access::rules::{Effect, InForce, Relation};
 use crate::error::Result;
 use crate::index::materialise::{Pointer, digest_label};
@@ -48,7 +49,8 @@ fn to_erase(view: &Unfiltered, rules: &InForce) -> Result<BTreeMap<Location, Opt
     for rule in rules.rules.takedowns.iter().filter(|rule| rule.effect.erases()) {
         to_erase.extend(notes::erased_with(view, rules, rule)?.into_iter().map(|location| (location, None)));
         if rule.relation == Relation::Rendering {
-            for key in view.snapshot.keys(&rule.urls.prefixes().concat(), usize::MAX)? {
+            let page = key_of(rule.urls.url.as_str());
+            for key in view.snapshot.keys(&page, usize::MAX)? {
                 let rows = view.snapshot.postings(&key)?.rows().into_iter();
                 to_erase.extend(
                     rows.filter(|row| row.is_a_rendering() && rule.erases(row.time)).map(|row| (row.location, None)),

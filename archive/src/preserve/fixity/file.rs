@@ -114,7 +114,12 @@ impl FileCheck<'_> {
 
     fn check_index(&mut self, header: &Header, offset: u64) -> Result<()> {
         let Some((url, _)) = capture_of(header).filter(|_| offset < self.indexed) else { return Ok(()) };
-        let Some(mut capture) = self.rows.capture(&url, offset)? else {
+        let row = match self.rows.capture(&url, offset)? {
+            // The record of another program's POST does not say what it is indexed under.
+            None => self.in_its_history(&url, &Location { warc: self.warc.into(), offset })?.filter(Capture::is_post),
+            row => row,
+        };
+        let Some(mut capture) = row else {
             self.find(Some(offset), format!("the capture of {url} is not in the index"), Remedy::Rebuild);
             return Ok(());
         };
@@ -123,7 +128,7 @@ impl FileCheck<'_> {
             (self.cache.held, self.cache.histories, self.cache.remembered) = Default::default();
         }
         if !self.has_its_text(&capture)? || self.lacks_an_original(&capture)? {
-            capture = self.as_in_its_history(&url, capture)?;
+            capture = self.in_its_history(&url, &capture.location)?.unwrap_or(capture);
         }
         if !self.has_its_text(&capture)? {
             self.find(Some(offset), format!("the text of {url} is not in the index"), Remedy::Rebuild);
@@ -144,14 +149,14 @@ impl FileCheck<'_> {
     }
 
     /// A rendering, or a revisit that was resolved late, makes a capture differ from the row beside its file's others.
-    fn as_in_its_history(&mut self, url: &Url, row: Capture) -> Result<Capture> {
+    fn in_its_history(&mut self, url: &Url, location: &Location) -> Result<Option<Capture>> {
         if !self.cache.histories.contains_key(url) {
-            let history = self.snapshot.history(url)?;
+            let history = [self.snapshot.history(url)?, self.snapshot.posts_to(url)?].concat();
             self.cache.remembered += history.len();
             let by_location = history.into_iter().map(|capture| (capture.location.clone(), capture));
             self.cache.histories.insert(url.clone(), by_location.collect());
         }
-        Ok(self.cache.histories[url].get(&row.location).cloned().unwrap_or(row))
+        Ok(self.cache.histories[url].get(location).cloned())
     }
 
     fn lacks_an_original(&mut self, capture: &Capture) -> Result<bool> {

@@ -1,7 +1,9 @@
 //! The history of one page: which captures are its own, which stood on a date, and when it changed.
 
+mod closest;
 mod difference;
 mod forwarding;
+mod likeness;
 mod lookup;
 mod substitutes;
 mod timeline;

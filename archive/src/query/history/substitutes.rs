@@ -1,13 +1,14 @@
 //! The capture that is shown for a URL, or its substitute: fuzzy matching, and the last content of a retired page.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use url::Url;
-use yearbook_formats::media::{Purpose, image_media_type};
+use yearbook_formats::http::post;
+use yearbook_formats::parameters::is_a_stamp;
+use yearbook_formats::surt::is_post;
 use yearbook_formats::time::Timestamp;
 
+use super::closest::{VISIT_SECONDS, closest, varies};
 use super::forwarding::retired_content;
+use super::likeness::{bare, is_static, meaningful};
 use super::lookup::{Preference, When, choose};
 use crate::access::view::View;
 use crate::error::Result;
@@ -16,23 +17,6 @@ use crate::store::capture::Capture;
 
 /// How many other queries of a path are looked through.
 const MAX_SIBLINGS: usize = 2000;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-/// Parameters that never choose content: those of trackers, well-known sessions and cache-busting.
-static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "^(_+|utm_.*|(mtm|pk)_(campaign|kwd|keyword|source|medium|content|cid)|mc_[ce]id|_ga|_gl|_hs.*|(fb|g|d|ms|y|tw)cl(k)?id|\
-        [gw]braid|igshid|phpsessid|jsessionid|aspsessionid.*|cfid|cftoken|.*cache_?bust.*|.*no_?cache.*|bust|cb|_dc|_t|_ts|rand(om)?|rnd)$",
-    )
-});
-/// A name and value that look like a session's. A short `sid` is a story's or a student's, and a term is a session too.
-static SESSION: LazyLock<Regex> =
-    LazyLock::new(|| pattern("^(.*sess.*|.*sid|s_id|s)=.*([0-9A-Za-z]{16}|[0-9a-f]{8}-[0-9a-f]{4}-)"));
-/// `Date.now()`, `Math.random()` and jQuery's names for its callbacks.
-static VOLATILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(1\d{9}|1\d{12}|0\.\d{6,}|(jQuery|jsonp)[\d_]+)$"));
 
 /// The capture that is shown for a URL.
 pub struct Match {
@@ -47,6 +31,8 @@ pub struct Match {
 pub enum Substitution {
     /// Its URL differs only in tracking, session or cache-busting parameters.
     OtherParameters,
+    /// Its request differs only by the reader's screen, a time, a counter or a random value.
+    Closest,
     /// Its URL lacks the query.
     WithoutQuery,
     /// The capture of this time redirects to the archive, so the page's last content is shown.
@@ -54,9 +40,13 @@ pub enum Substitution {
 }
 
 /// `None` if nothing matches. [`Preference::Nearest`] gets no substitute, and nor does a URL that is withheld.
-/// `origins` are the archive's own, as far as the caller knows them.
+/// A POST is named by its lookup URL. `origins` are the archive's own, as far as the caller knows them.
 pub fn find(view: &View, url: &Url, when: When, preference: Preference, origins: &[Url]) -> Result<Option<Match>> {
+    if is_post(url.as_str()) {
+        return answer_to_a_post(&view.with_posts(), url, when, preference);
+    }
     let found = match choose(view, url, when, preference)? {
+        Some(capture) if preference == Preference::Success => Some(of_the_page_s_time(view, url, when, capture)?),
         Some(capture) => Some(Match { capture, substitution: None }),
         None if preference == Preference::Nearest || view.withholds(url)? => None,
         None => similar(view, url, when, preference)?,
@@ -70,17 +60,44 @@ pub fn find(view: &View, url: &Url, when: When, preference: Preference, origins:
     Ok(found)
 }
 
+/// The answer to a POST is never a page.
+fn answer_to_a_post(view: &View, lookup: &Url, when: When, preference: Preference) -> Result<Option<Match>> {
+    let found = match preference {
+        Preference::Success if post::is_for_data(lookup) => closest(view, lookup, when)?,
+        Preference::Nearest => {
+            view.history(lookup)?.into_iter().filter(|own| own.digest.is_some()).min_by_key(|own| when.rank(view, own))
+        }
+        _ => None,
+    };
+    Ok(found.map(|capture| {
+        let substitution = (*capture.url != *lookup.as_str()).then_some(Substitution::Closest);
+        Match { capture, substitution }
+    }))
+}
+
+/// The URL's own capture may be of another year, and what its page was given differ from it only by a size or a time.
+fn of_the_page_s_time(view: &View, url: &Url, when: When, own: Capture) -> Result<Match> {
+    let seconds_off = |capture: &Capture| when.period().distance_to(capture.time);
+    let may_be_bettered = seconds_off(&own) > VISIT_SECONDS && varies(url) && !view.withholds_some_of(url)?;
+    let other = may_be_bettered.then(|| closest(view, url, when)).transpose()?.flatten();
+    Ok(match other.filter(|other| other.is_success() && seconds_off(other) + VISIT_SECONDS < seconds_off(&own)) {
+        Some(capture) => Match { capture, substitution: Some(Substitution::Closest) },
+        None => Match { capture: own, substitution: None },
+    })
+}
+
 fn similar(view: &View, url: &Url, when: When, preference: Preference) -> Result<Option<Match>> {
+    let is_loaded = preference == Preference::Success;
+    if is_loaded && let Some(capture) = closest(view, url, when)? {
+        return Ok(Some(Match { capture, substitution: Some(Substitution::Closest) }));
+    }
     let nearest = |url: &Url| choose(view, url, when, preference);
-    let mut bare = url.clone();
-    bare.set_query(None);
-    bare.set_path(url.path().split(';').next().unwrap_or_default());
-    let meaningful = |url: &Url| meaningful(url, preference == Preference::Success);
+    let bare = bare(url);
     let (requested, siblings) = (meaningful(url), listing::siblings(view, &bare, MAX_SIBLINGS)?);
     let distance = |capture: &Capture| (!capture.is_success(), when.rank(view, capture));
     let alike = siblings
         .iter()
-        .filter(|sibling| meaningful(sibling) == requested)
+        .filter(|sibling| !is_loaded && meaningful(sibling) == requested)
         .filter_map(|sibling| nearest(sibling).transpose());
     if let Some(capture) = alike.collect::<Result<Vec<_>>>()?.into_iter().min_by_key(distance) {
         return Ok(Some(Match { capture, substitution: Some(Substitution::OtherParameters) }));
@@ -103,43 +120,11 @@ fn similar(view: &View, url: &Url, when: When, preference: Preference) -> Result
     Ok(Some(Match { capture, substitution: Some(Substitution::WithoutQuery) }))
 }
 
-/// Whether it is a part of a page that a server sends as a file, whatever the query.
-fn is_static(url: &Url) -> bool {
-    let extension =
-        url.path().rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default();
-    matches!(Purpose::of_extension(&extension), Some(Purpose::Script | Purpose::Style))
-        || image_media_type(&extension).is_some()
-}
-
-/// The parameters of the path and the query that may choose content, in order.
-/// A time in a page's URL may be a calendar's, so it is noise only in what a page loads.
-fn meaningful(url: &Url, is_loaded: bool) -> Vec<(String, String)> {
-    let is_noise = |name: &str, value: &str| {
-        let name = name.to_ascii_lowercase();
-        let stamps =
-            matches!(name.as_str(), "t" | "ts" | "r" | "v" | "x" | "time" | "timestamp" | "now" | "callback" | "jsonp");
-        let versions = matches!(name.as_str(), "v" | "ver" | "version" | "rev" | "hash") || value.is_empty();
-        let volatile = (stamps && VOLATILE.is_match(value)) || (value.is_empty() && VOLATILE.is_match(&name));
-        NOISE.is_match(&name)
-            || SESSION.is_match(&format!("{name}={value}"))
-            || (is_loaded && volatile)
-            || (versions && is_static(url))
-    };
-    let in_path = url.path().split(';').skip(1).flat_map(|part| url::form_urlencoded::parse(part.as_bytes()));
-    let mut pairs: Vec<_> = in_path
-        .chain(url.query_pairs())
-        .filter(|(name, value)| !is_noise(name, value))
-        .map(|(name, value)| (name.into(), value.into()))
-        .collect();
-    pairs.sort();
-    pairs
-}
-
 /// The name that a JSONP request wants to be called by, and the one that the capture calls.
 pub fn renamed_callback(requested: &Url, captured: &Url) -> Option<(String, String)> {
     let callback = |url: &Url| {
         url.query_pairs()
-            .find(|(name, value)| matches!(&**name, "callback" | "jsonp") && VOLATILE.is_match(value))
+            .find(|(name, value)| matches!(&**name, "callback" | "jsonp") && is_a_stamp(value))
             .map(|(_, value)| value.into_owned())
     };
     callback(requested).zip(callback(captured))

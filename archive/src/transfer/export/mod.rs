@@ -12,9 +12,11 @@ mod warc;
 use std::io::{self, BufWriter, Write};
 
 use serde::{Deserialize, Serialize};
+use yearbook_formats::http::post::peers;
 
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::posts::SentPost;
 use crate::store::capture::{Capture, RecordType};
 pub use graph::{GraphFormat, export_graph};
 pub use selection::Selection;
@@ -64,6 +66,8 @@ pub fn export(
     watcher: Watcher<'_>,
 ) -> Result<(), ExportError> {
     let mut out = BufWriter::with_capacity(256 << 10, out);
+    // A table lists addresses, and the answer to a POST has none.
+    let view = &if matches!(format, ExportFormat::Csv(_)) { view.clone() } else { view.with_posts() };
     match format {
         &ExportFormat::Warc { with_resources } => {
             warc::write(view, selection, with_resources, &mut out, watcher, &mut |_| Ok(()))?
@@ -73,7 +77,8 @@ pub fn export(
         ExportFormat::Cdxj => {
             let mut index = SortedLines::new(view.records().spool());
             selection.each(view, &mut |capture| {
-                index.push(cdxj_line(&capture, capture.digest.map(|digest| digest.to_string())))?;
+                let digest = capture.digest.map(|digest| digest.to_string());
+                index.push(cdxj_line(&capture, digest, view.records().sent_post(&capture)))?;
                 Ok(watcher(&capture, None)?)
             })?;
             index.write(&mut out)?;
@@ -82,9 +87,11 @@ pub fn export(
     Ok(out.flush()?)
 }
 
-fn cdxj_line(capture: &Capture, digest: Option<String>) -> String {
-    let key = capture.url.parse().map(|url| key::export_key(&url)).unwrap_or_default();
-    let fields = serde_json::json!({
+/// pywb finds a POST by the line's key, and ReplayWeb.page by its `url`, `method` and `requestBody`.
+fn cdxj_line(capture: &Capture, digest: Option<String>, sent: Option<SentPost>) -> String {
+    let in_pywb = sent.as_ref().map(|sent| peers::pywb_url(sent.url.as_str(), &sent.content_type, &sent.body));
+    let key = in_pywb.as_deref().unwrap_or(&capture.url).parse().map(|url| key::export_key(&url)).unwrap_or_default();
+    let mut fields = serde_json::json!({
         "url": capture.url,
         "mime": if capture.kind == RecordType::Revisit { "warc/revisit" } else { &capture.media_type },
         "status": capture.status.to_string(),
@@ -93,5 +100,10 @@ fn cdxj_line(capture: &Capture, digest: Option<String>) -> String {
         "offset": capture.location.offset.to_string(),
         "filename": capture.location.warc,
     });
+    if let Some(SentPost { url, content_type, body }) = sent {
+        fields["url"] = url.as_str().into();
+        fields["method"] = "POST".into();
+        fields["requestBody"] = peers::warcio_query(&content_type, &body).into();
+    }
     format!("{key} {} {fields}", capture.time)
 }

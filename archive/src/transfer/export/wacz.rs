@@ -58,8 +58,8 @@ pub fn write(
     let mut index = SortedLines::new(view.records().spool());
     let mut pages = BufWriter::new(tempfile::tempfile_in(view.records().spool())?);
     writeln!(pages, "{}", json!({ "format": "json-pages-1.0", "id": "pages", "title": "All Pages" }))?;
-    let mut written = |Written { capture, digest, is_resource }| {
-        index.push(cdxj_line(&capture, Some(digest)))?;
+    let mut written = |Written { capture, digest, is_resource, sent }| {
+        index.push(cdxj_line(&capture, Some(digest), sent))?;
         if is_resource {
             return Ok(());
         }

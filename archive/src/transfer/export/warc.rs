@@ -13,6 +13,7 @@ use super::{ExportError, Selection, Watcher};
 use crate::access::screenshots::Screenshots;
 use crate::access::view::View;
 use crate::index::materialise::{self, Pointer, digest_label};
+use crate::index::posts::SentPost;
 use crate::query::resources::gather_resources;
 use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::exchange::write_warcinfo;
@@ -28,6 +29,7 @@ pub struct Written {
     pub digest: String,
     /// It is there for a page's sake, and so is not listed as a page.
     pub is_resource: bool,
+    pub sent: Option<SentPost>,
 }
 
 struct Writer<'a> {
@@ -81,22 +83,26 @@ impl Writer<'_> {
     fn add(&mut self, capture: Capture, is_resource: bool) -> Result<(), ExportError> {
         // A record is made apart, so that one which proves damaged leaves nothing behind.
         let mut record = tempfile::SpooledTempFile::new_in(1 << 20, self.view.records().spool());
-        let (kind, digest) = match self.make(&capture, &mut record) {
+        let sent = self.view.records().sent_post(&capture);
+        let made = match &sent {
+            Some(sent) => self.make_post(&capture, sent, &mut record),
+            None => self.make(&capture, &mut record).and_then(|made| Ok((made, record.stream_position()?))),
+        };
+        let ((kind, digest), length) = match made {
             Ok(made) => made,
             Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error.into()),
             Err(error) => return Ok((self.watcher)(&capture, Some(error.to_string()))?),
         };
         record.rewind()?;
-        let (length, location) =
-            (io::copy(&mut record, self.out)?, Location { warc: FILE_NAME.into(), offset: self.length });
-        self.length += length;
+        let location = Location { warc: FILE_NAME.into(), offset: self.length };
+        self.length += io::copy(&mut record, self.out)?;
         let mut rendering = Vec::new();
         let error = self.view.records().copy_rendering(&capture, &mut rendering).err();
         let error = self.copy_screenshots(&capture, &mut rendering).err().or(error);
         self.out.write_all(&rendering)?;
         self.length += rendering.len() as u64;
         (self.watcher)(&capture, error.map(|error| format!("what it showed in a browser: {error}")))?;
-        (self.written)(Written { capture: Capture { kind, location, length, ..capture }, digest, is_resource })
+        (self.written)(Written { capture: Capture { kind, location, length, ..capture }, digest, is_resource, sent })
     }
 
     fn copy_screenshots(&mut self, capture: &Capture, out: &mut impl Write) -> crate::error::Result<()> {
@@ -139,5 +145,19 @@ impl Writer<'_> {
             payload.filter(|_| is_original).map(|payload| (payload, (Pointer::to(&header, &digest), digest.clone()))),
         );
         Ok((kind, digest))
+    }
+
+    /// The same for a POST, with the length of the response that its request follows. It is never an original.
+    fn make_post(
+        &self,
+        capture: &Capture,
+        sent: &SentPost,
+        records: impl Write + Seek,
+    ) -> io::Result<((RecordType, String), u64)> {
+        if capture.corrupt {
+            return Err(io::Error::other("it does not match its digest"));
+        }
+        let length = materialise::as_exchange(self.view.records(), capture, sent, records)?;
+        Ok(((RecordType::Response, digest_label(capture)), length))
     }
 }

@@ -92,7 +92,7 @@ impl Converter<'_> {
         let (spool, mut draft, mut counts) =
             (self.view.folder.spool(), self.view.folder.draft()?, ImportCounts::default());
         let (mut chunks, mut out) = (Chunks::open(source, &self.view.folder)?, BufWriter::new(draft.as_file_mut()));
-        let (mut dialect, mut held_url, mut known) = (None, None, Known::default());
+        let (mut dialect, mut held_url, mut held_id, mut known) = (None, None, String::new(), Known::default());
         while let Some(Chunk { bytes, members, is_one_member, damage, doubtful_from }) = chunks.next()? {
             let position = |at| members.as_ref().map_or((at, 0), |members| (members.start, at));
             let (mut records, errors_before) = (ChunkRecords::new(bytes, doubtful_from).at(source)?, counts.skipped);
@@ -124,7 +124,8 @@ impl Converter<'_> {
                     *if holder.is_some() { &mut counts.held } else { &mut counts.captures } += 1;
                     counts.erased +=
                         u64::from(holder.is_none() && self.rules.is_some_and(|rules| rules.erases(&url, time)));
-                    held_url = holder.is_some().then_some(url);
+                    held_url = header.web_url(field::TARGET_URI).filter(|_| holder.is_some());
+                    held_id = header.fields.get(field::RECORD_ID).unwrap_or_default().into_owned();
                     counts.held_in.extend(holder);
                 } else if let Some(holder) = holder_of_note(self.view, &header).filter(|own| own != self.warc) {
                     counts.held_in.insert(holder);
@@ -134,8 +135,10 @@ impl Converter<'_> {
                         header.fields.get(field::TARGET_URI).is_some_and(|target| target.contains("dns:"));
                     counts.other_content += u64::from(!is_a_lookup && (url.is_none() || url != held_url));
                 }
-                // The request and the metadata that follow a capture go with it.
-                if url.is_some() && url == held_url {
+                // The request and the metadata that follow a capture go with it. A request that does not name it may be
+                // that of the next answer, which would without it pass for a GET's.
+                let is_its_own = kind != "request" || header.fields.all(field::CONCURRENT_TO).any(|id| id == held_id);
+                if url.is_some() && url == held_url && is_its_own {
                     continue;
                 }
                 counts.records += 1;

@@ -1,0 +1,74 @@
+//! Moves the answer to another program's POST from its real URL to its lookup URL, unless it is not to be replayed.
+
+use std::io::Read;
+
+use url::Url;
+use yearbook_formats::http;
+use yearbook_formats::http::post::{self, Secrecy};
+use yearbook_formats::surt::MAX_URL_BYTES;
+use yearbook_formats::warc::field;
+
+use super::entry::IndexEntry;
+use super::request::{Post, Request};
+use crate::store::capture::{Capture, Location, Obstacle, RecordType};
+use crate::store::folder::DataFolder;
+use crate::store::payload::Stored;
+
+/// So much of an answer is searched for the tokens of its request. A larger one is taken to have them.
+const MAX_SEARCHED_BYTES: u64 = 32 << 20;
+/// No request for data has more, and each costs a search.
+const MAX_TOKENS: usize = 16;
+
+/// Completes an imported capture from its request, if that was no GET. Returns whether it is now a POST's.
+pub(super) fn apply(
+    folder: &DataFolder,
+    entry: &mut IndexEntry,
+    capture: &mut Capture,
+    request: Option<&Request>,
+) -> bool {
+    let sent = request.and_then(|request| request.post.as_ref());
+    let lookup = match sent {
+        _ if capture.is_post() => Some(entry.url.clone()),
+        Some(Post { content_type, body }) => Some(post::lookup_url(&entry.url, content_type, body)),
+        None if request.is_none() => return false,
+        None => None,
+    };
+    let is_safe = |lookup: &Url| {
+        // Without the body, the tokens are not known. Our own exports were examined when they first came in.
+        let is_examined = || entry.header.fields.bytes(field::LOOKUP_URI).is_some();
+        // The payload of a revisit is elsewhere, and may not have come yet.
+        let is_clean = |sent| capture.kind != RecordType::Revisit && !repeats_a_secret(folder, &capture.location, sent);
+        post::secrecy(lookup) < Secrecy::Token || sent.map_or_else(is_examined, is_clean)
+    };
+    let is_data =
+        |lookup: &Url| lookup.as_str().len() <= MAX_URL_BYTES && post::is_for_data(lookup) && !signs_in(lookup);
+    let Some(lookup) = lookup.filter(is_data).filter(is_safe) else {
+        capture.obstacle = Some(Obstacle::OtherMethod);
+        return false;
+    };
+    capture.is_public &= post::secrecy(&lookup) < Secrecy::Token;
+    // A POST that is sent on to a GET of its own URL does not go round.
+    capture.redirect.iter_mut().for_each(|redirect| redirect.loops = false);
+    (capture.url, entry.url) = (lookup.as_str().into(), lookup);
+    true
+}
+
+/// A sign-in can give its password any name, or none.
+fn signs_in(url: &Url) -> bool {
+    let path = url.path().to_ascii_lowercase().replace(['-', '_'], "");
+    let names = ["login", "wplogin", "logon", "signin", "authenticate", "oauth", "oauth2", "jsecuritycheck", "xmlrpc"];
+    path.split(['/', '.']).any(|name| names.contains(&name))
+}
+
+fn repeats_a_secret(folder: &DataFolder, location: &Location, Post { content_type, body }: &Post) -> bool {
+    let answer = || {
+        let Stored { head, payload, .. } = Stored::open(folder, location).ok()?;
+        let mut bytes = head.as_ref().map(http::Head::to_bytes).unwrap_or_default();
+        let length =
+            head.map_or(Ok(0), |head| http::decode(&head, payload)?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes));
+        (length.ok()? < MAX_SEARCHED_BYTES as usize).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let mut secrets = post::secrets_in(content_type, body);
+    secrets.dedup();
+    secrets.len() > MAX_TOKENS || answer().is_none_or(|answer| secrets.iter().any(|secret| answer.contains(secret)))
+}
