@@ -3,6 +3,7 @@
 mod custody;
 mod matching;
 mod peers;
+mod scripts;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
