@@ -15,14 +15,14 @@ use crate::support::program::Running;
 use crate::support::warcs::{archive_of, record};
 use crate::support::{Reply, Site, Yearbook, noise, random, until};
 
-fn start(yearbook: &Yearbook, program: &str, words: &[&str]) -> Running {
+pub fn start(yearbook: &Yearbook, program: &str, words: &[&str]) -> Running {
     let mut command = Command::new(program);
     command.args(words).current_dir(yearbook.path(""));
     Running::start(command)
 }
 
 /// Starts a server, whose last word is to be its port.
-fn listening(yearbook: &Yearbook, program: &str, words: &[&str]) -> (Running, u16) {
+pub fn listening(yearbook: &Yearbook, program: &str, words: &[&str]) -> (Running, u16) {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let server = start(yearbook, program, &[words, &[&port.to_string()]].concat());
     until(program, || TcpStream::connect(("127.0.0.1", port)).is_ok());

@@ -86,6 +86,7 @@ fn a_password_or_a_token_is_never_shown_indexed_or_exported() {
         posted("list", DAY, &format!("page=2&csrf_token={secret}"), "two"),
         posted("list", DAY, &format!("page=3&token={secret}"), &format!("three for {secret}")),
         response(&at(&format!("list?__wb_method=POST&page=4&api_key={secret}")), DAY, &data("four")),
+        response(&at(&format!("signin?__wb_method=POST&u=ann&p={secret}")), DAY, &data("welcome")),
         response(&at("list?__wb_method=POST&page=5"), DAY, &data("five")),
     ]);
     let mut given = Vec::new();

@@ -1,11 +1,11 @@
-//! pywb and ReplayWeb.page answer POSTs from our exports.
+//! pywb and ReplayWeb.page answer POSTs from our exports, and we answer those that pywb recorded.
 
 use super::custody::three_pages;
 use super::{DAY, at, posted, type_of};
-use crate::custody::peers::{VIEWED_PAGE, in_replayweb_page, pywb_with};
+use crate::custody::peers::{VIEWED_PAGE, in_replayweb_page, listening, pywb_with, start};
 use crate::support::client::request;
 use crate::support::warcs::response;
-use crate::support::{Reply, Yearbook};
+use crate::support::{Reply, Site, Yearbook, until};
 
 /// The bodies that are sent to `/list`, each with its answer.
 fn exported() -> (Yearbook, Vec<(String, String)>) {
@@ -60,4 +60,24 @@ fn replayweb_page_answers_each() {
             assert_eq!(browser.evaluate(&fetch), **expected, "{name} {body}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs pywb"]
+fn what_pywb_recorded_is_answered() {
+    let (site, yearbook, bodies) = (Site::new(), Yearbook::new(), ["q=caf%C3%A9&page=1", r#"{"list": {"page": 2}}"#]);
+    site.route("/list", |hit| Reply::new("text/plain", &*hit.body));
+    assert_eq!(start(&yearbook, "wb-manager", &["init", "web"]).wait().code, 0);
+    let (_pywb, port) = listening(&yearbook, "wayback", &["--record", "--live", "-b", "127.0.0.1", "-p"]);
+    let send = |prefix: &str, body: &str| {
+        request("POST", &format!("{prefix}/{}", site.url("/list")), &[("Content-Type", type_of(body))], body).text()
+    };
+    assert_eq!(bodies.map(|body| send(&format!("http://127.0.0.1:{port}/web/record/id_"), body)), bodies);
+    let server = yearbook.serve(&[]);
+    // It writes a little after it has answered.
+    until("both are answered", || {
+        yearbook.run(&["import", yearbook.path("collections/web/archive").to_str().unwrap()]);
+        bodies.map(|body| send(&format!("{}/web/9999xhr_", server.replay_origin()), body)) == bodies
+    });
+    assert_eq!(site.times_asked("/list"), 2);
 }

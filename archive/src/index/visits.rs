@@ -5,6 +5,7 @@
 //! takedowns and erasures all go by it.
 
 use url::Url;
+use yearbook_formats::http::post;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
@@ -97,10 +98,15 @@ impl Visit {
 
     /// The capture of a URL that the page is taken to have been given: the nearest in time.
     pub fn given(&self, view: &Unfiltered, url: &Url) -> Result<Option<Capture>> {
-        match view.index().only_nearest(url, Period::at(self.time))? {
-            Some(only) => Ok(Some(only)),
-            None => Ok(view.index().captures(url)?.into_iter().min_by_key(|own| own.time.0.abs_diff(self.time.0))),
+        if let Some(only) = view.index().only_nearest(url, Period::at(self.time))? {
+            return Ok(Some(only));
         }
+        let mut captures = view.index().captures(url)?;
+        // Another program may have listed a POST with its body cut short, and a sign-in stays under its real URL.
+        if let Some(target) = post::target(url).filter(|_| captures.is_empty()) {
+            captures = [view.snapshot.posts_to(&target)?, view.index().captures(&target)?].concat();
+        }
+        Ok(captures.into_iter().min_by_key(|own| own.time.0.abs_diff(self.time.0)))
     }
 }
 

@@ -6,7 +6,8 @@ use std::net::IpAddr;
 
 use url::{Position, Url};
 use yearbook_formats::digest::{Sha1, Sha256, sha1_of};
-use yearbook_formats::http::{Fields, Head, post};
+use yearbook_formats::http::post::{self, Secrecy};
+use yearbook_formats::http::{Fields, Head};
 use yearbook_formats::product::SOFTWARE;
 use yearbook_formats::time::{Clock, Timestamp, zone};
 use yearbook_formats::warc::{Header, field, new_record_id, write_member};
@@ -118,10 +119,9 @@ impl Exchange {
 
     /// `None` if it is the lookup URL, or would hold a secret.
     fn pywb_url(&self) -> Option<Url> {
-        let (content_type, body) = (self.request_type(), &self.request_body);
-        let is_open = self.is_a_post() && !post::has_secret(&content_type, body);
-        let url = is_open.then(|| post::peers::pywb_url(self.url.as_str(), &content_type, body))?;
-        url.parse().ok().filter(|url| *url != self.lookup_url())
+        let lookup = self.is_a_post().then(|| self.lookup_url()).filter(|url| post::secrecy(url) < Secrecy::Token)?;
+        let url = post::peers::pywb_url(self.url.as_str(), &self.request_type(), &self.request_body);
+        url.parse().ok().filter(|url| *url != lookup)
     }
 
     fn is_a_post(&self) -> bool {

@@ -16,9 +16,6 @@ use super::subject::capture_of;
 /// No more is read of a list of what a page loaded. It is room for 100,000 URLs.
 const MAX_LIST_BYTES: u64 = 32 << 20;
 
-/// Browsertrix lists a POST under its URL, followed by this parameter and the request's body, which may hold a password.
-const METHOD_PARAMETER: &str = "__wb_method=";
-
 /// What a note holds. Screenshots are in the order in which they are preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NoteKind {
@@ -85,14 +82,14 @@ pub struct Loaded {
 pub fn read_list(block: impl Read) -> io::Result<Vec<Loaded>> {
     let info = parse_list(block)?;
     let loaded = |(url, about): (&String, &Value)| {
-        let url = post::canonical(Url::parse(url.split('#').next()?).ok()?);
+        let url = Url::parse(url.split('#').next()?).ok()?;
         (matches!(url.scheme(), "http" | "https") && url.as_str().len() <= MAX_URL_BYTES)
             .then(|| Loaded { url, media_type: about["mime"].as_str().unwrap_or_default().into() })
     };
     Ok(info["urls"].as_object().into_iter().flatten().filter_map(loaded).collect())
 }
 
-/// Writes a list again under its own name, date and id, without the bodies of requests.
+/// Writes a list again under its own name, date and id, without the secrets of requests.
 pub fn copy_list(header: &Header, block: impl Read, out: &mut impl Write) -> io::Result<()> {
     let own = |name| header.fields.get(name).ok_or(io::ErrorKind::InvalidData);
     let time = header.date(field::DATE).ok_or(io::ErrorKind::InvalidData)?;
@@ -102,16 +99,17 @@ pub fn copy_list(header: &Header, block: impl Read, out: &mut impl Write) -> io:
     write_small(out, fields, "application/json", parse_list(block)?.to_string().as_bytes())
 }
 
-/// The JSON, without the bodies of requests.
+/// The JSON, without the secrets of requests.
 fn parse_list(block: impl Read) -> io::Result<Value> {
     let mut json = Vec::new();
     block.take(MAX_LIST_BYTES).read_to_end(&mut json)?;
     let mut info: Value = serde_json::from_slice(&json).unwrap_or_default();
     if let Some(Value::Object(urls)) = info.get_mut("urls") {
-        let bare = |url: &str| {
-            url.split_once(METHOD_PARAMETER).map_or(url, |(own, _)| own.trim_end_matches(['?', '&'])).to_owned()
+        // Browsertrix lists a POST with its body in its URL, and that may hold a password.
+        let safe = |url: String| -> String {
+            url.parse().map_or_else(|_| url.split('?').take(1).collect(), |url| post::canonical(url).into())
         };
-        *urls = std::mem::take(urls).into_iter().map(|(url, about)| (bare(&url), about)).collect();
+        *urls = std::mem::take(urls).into_iter().map(|(url, about)| (safe(url), about)).collect();
     }
     Ok(info)
 }

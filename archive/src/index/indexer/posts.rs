@@ -40,8 +40,7 @@ pub(super) fn apply(
         let is_clean = |sent| capture.kind != RecordType::Revisit && !repeats_a_secret(folder, &capture.location, sent);
         post::secrecy(lookup) < Secrecy::Token || sent.map_or_else(is_examined, is_clean)
     };
-    let is_data =
-        |lookup: &Url| lookup.as_str().len() <= MAX_URL_BYTES && post::is_for_data(lookup) && !signs_in(lookup);
+    let is_data = |lookup: &Url| lookup.as_str().len() <= MAX_URL_BYTES && post::is_for_data(lookup);
     let Some(lookup) = lookup.filter(is_data).filter(is_safe) else {
         capture.obstacle = Some(Obstacle::OtherMethod);
         return false;
@@ -51,13 +50,6 @@ pub(super) fn apply(
     capture.redirect.iter_mut().for_each(|redirect| redirect.loops = false);
     (capture.url, entry.url) = (lookup.as_str().into(), lookup);
     true
-}
-
-/// A sign-in can give its password any name, or none.
-fn signs_in(url: &Url) -> bool {
-    let path = url.path().to_ascii_lowercase().replace(['-', '_'], "");
-    let names = ["login", "wplogin", "logon", "signin", "authenticate", "oauth", "oauth2", "jsecuritycheck", "xmlrpc"];
-    path.split(['/', '.']).any(|name| names.contains(&name))
 }
 
 fn repeats_a_secret(folder: &DataFolder, location: &Location, Post { content_type, body }: &Post) -> bool {

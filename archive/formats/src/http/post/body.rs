@@ -11,10 +11,12 @@ use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use url::form_urlencoded;
 
 use super::{DIGEST, FORM, JSON_RPC_ID, digest};
-use crate::parameters::{pattern, variation};
+use crate::parameters::{WITHHELD, pattern, variation};
 
 /// Values within values are read so deep. Anything deeper is searched for secrets as text.
 const MAX_NESTING: usize = 4;
+/// No request for data has more. A body with more is not examined, and so counts as having a password.
+const MAX_FIELDS: usize = 10_000;
 /// So much is kept of the names that enclose a JSON value, which bounds the work for each.
 const MAX_PATH_BYTES: usize = 256;
 
@@ -106,6 +108,9 @@ impl Body {
     fn expanded(mut self) -> Self {
         for _ in 0..MAX_NESTING {
             for field in std::mem::take(&mut self.fields) {
+                if self.fields.len() >= MAX_FIELDS {
+                    return Self::flat(vec![Field::new(DIGEST, format!("{WITHHELD}password"))]);
+                }
                 let inner = Self::structured(&field.value).filter(|inner| !inner.fields.is_empty());
                 let Some(Self { fields, shape }) = inner else {
                     self.fields.push(field);
@@ -206,7 +211,9 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn leaf<E>(self, value: impl ToString) -> Result<(), E> {
-        self.leaves.push(Field { name: self.name.into(), value: value.to_string(), path: self.path.into() });
+        if self.leaves.len() <= MAX_FIELDS {
+            self.leaves.push(Field { name: self.name.into(), value: value.to_string(), path: self.path.into() });
+        }
         Ok(())
     }
 }

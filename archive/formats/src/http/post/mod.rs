@@ -93,8 +93,12 @@ pub fn body_of(lookup: &Url) -> impl Iterator<Item = (String, String)> {
 
 fn with_fields(url: &Url, Body { fields, shape }: Body) -> Url {
     let short = |text: String| if text.len() > MAX_VALUE_BYTES { digest(text.as_bytes()) } else { text };
-    let mut pairs = Vec::new();
-    for (secrecy, field) in secrets::grade(&fields).into_iter().zip(fields) {
+    let (mut pairs, grades) = (Vec::new(), secrets::grade(&fields));
+    // Who signed in is no more to be shown than how.
+    if secrets::signs_in(url) || grades.contains(&Secrecy::Password) {
+        return joined(url, &encode(secrets::shown(Field::new(DIGEST, ""), Secrecy::Password)));
+    }
+    for (secrecy, field) in grades.into_iter().zip(fields) {
         pairs.extend(secrets::shown(field, secrecy).into_iter().map(|(name, value)| (short(name), short(value))));
     }
     pairs.extend(shape.map(|shape| (POST_SHAPE.into(), shape)));

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
 use regex::Regex;
+use url::Url;
 
 use super::body::{Field, from_base64};
 use super::{DIGEST, digest};
@@ -67,6 +68,13 @@ impl Secrecy {
             Self::Password => "password",
         }
     }
+}
+
+/// Whether a URL is named like a sign-in, which can give its password any name, or none.
+pub fn signs_in(url: &Url) -> bool {
+    let path = url.path().to_ascii_lowercase().replace(['-', '_'], "");
+    let names = ["login", "wplogin", "logon", "signin", "authenticate", "oauth", "oauth2", "jsecuritycheck", "xmlrpc"];
+    path.split(['/', '.']).any(|name| names.contains(&name))
 }
 
 /// The secrecy of each field.

@@ -44,6 +44,7 @@ fn no_secret_is_in_a_lookup_url_wherever_it_stood() {
         "data=%7B%22api_key%22%3A%22hunter2x%22%7D",
         "--b\r\nContent-Disposition: form-data; name=\"pwd\"\r\n\r\nhunter2x\r\n--b--\r\n",
         "<login><Password>hunter2x</Password></login>",
+        &format!(r#"[{}{{"name": "pin", "value": "hunter2x"}}]"#, "1,".repeat(20_000)),
     ] {
         assert!(has_secret(FORM, body.as_bytes()) && !lookup(FORM, body).as_str().contains("hunter2x"), "{body}");
     }
