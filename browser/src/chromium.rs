@@ -11,11 +11,11 @@ use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 
 use crate::isolation;
+use crate::protocol::{CHROMIUM, find_program};
 
-/// The first takes a third less time for a page.
-const NAMES: [&str; 4] = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
-const FLAGS: [&str; 18] = [
+const FLAGS: [&str; 19] = [
     "--headless",
+    "--hide-scrollbars",
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -45,18 +45,14 @@ pub struct Chromium {
 impl Chromium {
     /// Also returns a socket to its DevTools. A port would let any user of the machine read files through it.
     pub fn start(profile: &Path) -> Result<(Self, tokio::net::UnixStream)> {
-        let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-        let program = NAMES
-            .iter()
-            .flat_map(|name| folders.iter().map(move |folder| folder.join(name)))
-            .find(|path| path.is_file());
-        let mut command = Command::new(program.context("Chromium is not installed")?);
+        let mut command = Command::new(find_program(&CHROMIUM).context("Chromium is not installed")?);
         command
             .args(FLAGS)
             .arg(format!("--user-data-dir={}", profile.display()))
             .args(isolation::is_root().then_some("--no-sandbox"));
         // It runs untrusted code, so it gets none of the service's secrets, and writes files only in its profile.
         command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", profile).env("TMPDIR", profile);
+        command.envs(std::env::var_os("TZ").map(|zone| ("TZ", zone)));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
         let (ours, theirs) = UnixStream::pair()?;
         isolation::attach(&mut command, theirs.as_raw_fd());

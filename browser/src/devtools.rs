@@ -15,8 +15,9 @@ use tokio::net::unix::OwnedReadHalf;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, timeout};
 
-use crate::protocol::ToBrowser;
+use crate::protocol::{Control, FromBrowser, Purpose, ToBrowser};
 use crate::requests::{Reply, Requests};
+use crate::send_to_crawler;
 
 /// The timeouts of a call to a page that waits for no request, and of one to the browser, which may be starting.
 const CALL_TIMEOUTS: [Duration; 2] = [Duration::from_secs(20), Duration::from_secs(60)];
@@ -28,7 +29,9 @@ pub struct DevTools {
     calls: usize,
     crawler: Lines<BufReader<Stdin>>,
     /// The page that the crawler has requested, and that is not open yet.
-    next_url: Option<String>,
+    next_page: Option<(String, Purpose)>,
+    /// The crawler's reply to the last proposal.
+    permission: Option<bool>,
     /// Of the page that is open.
     pub session: Option<String>,
     pub requests: Requests,
@@ -49,7 +52,8 @@ impl DevTools {
             from_chromium,
             calls: 0,
             crawler,
-            next_url: None,
+            next_page: None,
+            permission: None,
             session: None,
             requests: Requests::default(),
         };
@@ -58,11 +62,21 @@ impl DevTools {
         Ok(devtools)
     }
 
-    /// Waits until the crawler sends a URL to render.
-    pub async fn next_page(&mut self) -> Result<String> {
+    /// Waits until the crawler sends a URL to open.
+    pub async fn next_page(&mut self) -> Result<(String, Purpose)> {
+        self.serve_until(|own| own.next_page.take()).await
+    }
+
+    /// Asks the crawler whether a control may be used.
+    pub async fn propose(&mut self, control: Control) -> Result<bool> {
+        send_to_crawler(&FromBrowser::Proposes(control))?;
+        self.serve_until(|own| own.permission.take()).await
+    }
+
+    async fn serve_until<T>(&mut self, take: impl Fn(&mut Self) -> Option<T>) -> Result<T> {
         loop {
-            match self.next_url.take() {
-                Some(url) => return Ok(url),
+            match take(self) {
+                Some(awaited) => return Ok(awaited),
                 None => drop(self.serve().await?),
             }
         }
@@ -114,8 +128,12 @@ impl DevTools {
     async fn serve(&mut self) -> Result<Option<Response>> {
         let reply = tokio::select! {
             line = self.crawler.next_line() => match serde_json::from_str(&line?.context("the crawler has gone")?)? {
-                ToBrowser::Open(url) => {
-                    self.next_url = Some(url);
+                ToBrowser::Open(url, purpose) => {
+                    self.next_page = Some((url, purpose));
+                    None
+                }
+                ToBrowser::Allows(permission) => {
+                    self.permission = Some(permission);
                     None
                 }
                 ToBrowser::Answer(id, response) => self.requests.respond(&id, response),

@@ -24,7 +24,7 @@ use protocol::FromBrowser;
 fn main() -> ExitCode {
     let is_empty = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     let Some(profile) = std::env::args_os().nth(1).map(PathBuf::from).filter(is_empty) else {
-        eprintln!("yearbook starts this program by itself, for the hosts that have browser = true");
+        eprintln!("yearbook starts this program by itself");
         return ExitCode::from(2);
     };
     let outcome = isolation::unshare_network().and_then(|()| {
@@ -51,8 +51,8 @@ async fn serve(profile: &Path) -> Result<()> {
         Err(_) => anyhow::bail!("Chromium did not start: {}", chromium.last_error().await),
     };
     loop {
-        let url = devtools.next_page().await?;
-        page::render(&mut devtools, &url).await?;
+        let (url, purpose) = devtools.next_page().await?;
+        page::open(&mut devtools, &url, purpose).await?;
     }
 }
 

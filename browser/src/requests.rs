@@ -6,16 +6,18 @@ use std::time::UNIX_EPOCH;
 use anyhow::Result;
 use chromiumoxide::cdp::browser_protocol::fetch::{FailRequestParams, FulfillRequestParams, HeaderEntry};
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
+use data_encoding::BASE64;
 use serde_json::Value;
 
-use crate::protocol::{FromBrowser, Response};
+use crate::protocol::{Destination, FromBrowser, Purpose, Request, Response};
 use crate::send_to_crawler;
 
 /// A page's later requests fail.
-pub const MAX_REQUESTS: usize = 3000;
+const MAX_REQUESTS: usize = 3000;
+/// The same for POSTs, each of which is work for a program on the server.
+const MAX_POSTS: usize = 500;
 /// A page that polls requests one thing with ever new numbers. This many of those are passed on between two scrolls.
 const MAX_POLLS: usize = 4;
-const PASSED_HEADERS: [&str; 3] = ["Accept", "Origin", "X-Requested-With"];
 /// A GIF of one pixel. A picture that failed would make pages request their placeholders.
 const PIXEL: &str = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
 
@@ -33,17 +35,31 @@ pub struct Requests {
     has_document: bool,
     /// The origin that each was made from, by its id.
     waiting: HashMap<String, Option<String>>,
-    /// The URLs that have been reported to the crawler.
-    pub requested: HashSet<String>,
-    /// How often each was requested, by the URL without its times and random numbers.
+    /// The URLs and bodies that have been reported to the crawler.
+    requested: HashSet<String>,
+    posts: usize,
+    /// How often each was requested, by its URL and body without their times and random numbers.
     pub polls: HashMap<String, usize>,
-    has_posted: bool,
+    /// A response has been passed on since this was last reset.
+    pub has_answered: bool,
+    purpose: Purpose,
 }
 
 impl Requests {
     /// For the page whose top frame has this id.
-    pub fn of(frame: &str) -> Self {
-        Self { frame: Some(frame.into()), ..Self::default() }
+    pub fn of(frame: &str, purpose: Purpose) -> Self {
+        Self { frame: Some(frame.into()), purpose, ..Self::default() }
+    }
+
+    /// How many different ones the page has made.
+    pub fn count(&self) -> usize {
+        self.requested.len()
+    }
+
+    /// The limit beyond which the page's requests fail, if it has reached one.
+    pub fn reached_limit(&self) -> Option<String> {
+        let of_posts = (self.posts >= MAX_POSTS).then(|| format!("{MAX_POSTS} POST requests"));
+        of_posts.or((self.count() >= MAX_REQUESTS).then(|| format!("{MAX_REQUESTS} requests")))
     }
 
     /// Whether any request waits for the crawler.
@@ -57,16 +73,23 @@ impl Requests {
         let (id, request, kind) = (text(&paused["requestId"]), &paused["request"], text(&paused["resourceType"]));
         let (url, origin) = (text(&request["url"]), request["headers"]["Origin"].as_str().map(String::from));
         let is_top = kind == "Document" && paused["frameId"].as_str() == self.frame.as_deref();
-        let polls = self.polls.entry(url.split(['?', '&']).filter(|part| !is_volatile(part)).collect()).or_default();
-        *polls += usize::from(!self.requested.contains(&url) && request["method"] == "GET");
-        let is_wanted = self.frame.is_some()
-            && self.requested.len() < MAX_REQUESTS
-            && url.starts_with("http")
-            && *polls <= MAX_POLLS;
-        let reported = url.clone();
+        let (method, body) = (text(&request["method"]), body_of(request));
+        let whole = format!("{url} {}", String::from_utf8_lossy(body.as_deref().unwrap_or_default()));
+        let (is_new, parts) = (!self.requested.contains(&whole), whole.split(|c: char| !c.is_alphanumeric() && c != '.'));
+        let polls = self.polls.entry(parts.filter(|part| !is_volatile(part)).collect::<Vec<_>>().join(" ")).or_default();
+        *polls += usize::from(is_new && method != "OPTIONS");
+        let is_wanted =
+            *polls <= MAX_POLLS && self.frame.is_some() && self.reached_limit().is_none() && url.starts_with("http");
+        let is_a_look = self.purpose == Purpose::Look;
+        let destination = match &*kind {
+            _ if is_top => Destination::Page,
+            "Document" => Destination::Frame,
+            "XHR" | "Fetch" => Destination::Data,
+            _ => Destination::Other,
+        };
         // Unlike a failure, a 204 does not navigate away from the page.
         let stay = || fulfilled(&id, 204, Vec::new(), "");
-        let (message, reply) = match (&*text(&request["method"]), &*kind) {
+        let (message, reply) = match (&*method, &*kind) {
             ("OPTIONS", _) if is_wanted => {
                 let requested = (
                     "Access-Control-Allow-Headers".into(),
@@ -77,33 +100,34 @@ impl Requests {
             // These only notify the server, or never end.
             ("GET", "Ping" | "CSPViolationReport" | "EventSource") => return Ok(Some(failed(&id))),
             ("GET", _) if is_wanted && is_top && self.has_document => (FromBrowser::GoesTo(url), Some(stay())),
-            ("GET", "Image") if is_wanted => {
+            ("GET", "Image") if is_wanted && !is_a_look => {
                 let headers = readable_by(origin).chain([("Content-Type".into(), "image/gif".into())]);
                 (FromBrowser::Shows(url), Some(fulfilled(&id, 200, headers.collect(), PIXEL)))
             }
-            ("GET", "Media" | "Font" | "TextTrack" | "Prefetch" | "Manifest") if is_wanted => {
+            ("GET", "Media" | "Font" | "TextTrack" | "Prefetch" | "Manifest")
+                if is_wanted && !(is_a_look && kind == "Font") =>
+            {
                 (FromBrowser::Shows(url), Some(failed(&id)))
             }
-            ("GET", _) if is_wanted => {
+            ("GET", _) | ("POST", "XHR" | "Fetch") if is_wanted && body.is_some() => {
                 self.has_document |= is_top;
+                self.posts += usize::from(is_new && method == "POST");
                 self.waiting.insert(id.clone(), origin);
                 let sent = request["headers"].as_object().into_iter().flatten();
-                let passed =
-                    sent.filter(|(name, _)| PASSED_HEADERS.iter().any(|other| other.eq_ignore_ascii_case(name)));
-                (FromBrowser::Needs(id, url, passed.map(|(name, value)| (name.clone(), text(value))).collect()), None)
-            }
-            ("POST", "XHR" | "Fetch") if is_wanted && !std::mem::replace(&mut self.has_posted, true) => {
-                (FromBrowser::Posted, Some(failed(&id)))
+                let headers = sent.map(|(name, value)| (name.clone(), text(value))).collect();
+                let body = body.filter(|_| method == "POST").map(|body| BASE64.encode(&body));
+                (FromBrowser::Needs(Request { id, url, headers, body, destination }), None)
             }
             _ => return Ok(Some(if is_top { stay() } else { failed(&id) })),
         };
-        self.requested.insert(reported);
+        self.requested.insert(whole);
         send_to_crawler(&message).map(|()| reply)
     }
 
     /// Completes a request with the crawler's response. `None` if no such request is waiting.
     pub fn respond(&mut self, id: &str, response: Option<Response>) -> Option<Reply> {
         let origin = self.waiting.remove(id)?;
+        self.has_answered = true;
         let Some(Response { status, mut headers, body, is_public }) = response else { return Some(failed(id)) };
         // It may have been fetched for a page of another origin, or for none.
         if is_public {
@@ -114,10 +138,18 @@ impl Requests {
     }
 }
 
-/// Whether a parameter's value is `Math.random()`, or the time now in seconds or milliseconds.
-fn is_volatile(parameter: &str) -> bool {
-    let (value, now) =
-        (parameter.rsplit('=').next().unwrap_or_default(), UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64());
+/// `None` if a part of it is a file or a stream, which Chromium does not show.
+fn body_of(request: &Value) -> Option<Vec<u8>> {
+    let Some(parts) = request["postDataEntries"].as_array() else {
+        return (request["hasPostData"] != true).then(Vec::new);
+    };
+    let decoded = parts.iter().map(|part| BASE64.decode(part["bytes"].as_str()?.as_bytes()).ok());
+    Some(decoded.collect::<Option<Vec<_>>>()?.concat())
+}
+
+/// Whether a value is `Math.random()`, or the time now in seconds or milliseconds.
+fn is_volatile(value: &str) -> bool {
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
     let is_now = |seconds: f64| (seconds - now).abs() < 3600.0;
     value.len() >= 10
         && value

@@ -15,6 +15,7 @@ use crate::frontier::Frontier;
 use crate::frontier::memory::Previous;
 use crate::model::plan::Plan;
 use crate::model::progress::{Activity, State};
+use crate::model::replay::Replay;
 use crate::report::history::{self, crawls};
 use crate::report::summary::CrawlSummary;
 use crate::visit::Visitor;
@@ -27,12 +28,13 @@ pub struct Crawler {
     archive: Arc<Archive>,
     runtime: Handle,
     politeness: Arc<Politeness>,
+    replay: Arc<dyn Replay>,
 }
 
 impl Crawler {
-    /// Fetches run on `runtime`, which must have several threads.
-    pub fn new(archive: Arc<Archive>, runtime: Handle) -> Self {
-        Self { archive, runtime, politeness: Arc::default() }
+    /// Fetches run on `runtime`, which must have several threads. Each crawl checks its pages in `replay`.
+    pub fn new(archive: Arc<Archive>, runtime: Handle, replay: Arc<dyn Replay>) -> Self {
+        Self { archive, runtime, politeness: Arc::default(), replay }
     }
 
     /// The archive that crawls are recorded in.
@@ -106,6 +108,7 @@ impl Crawler {
             folder,
             runtime: &self.runtime,
             visitor: &visitor,
+            replay: &self.replay,
             frontier: &frontier,
             log_path: summary.log_path(folder),
             number: summary.number,

@@ -8,7 +8,7 @@ use lettre::message::{Mailbox, Mailboxes};
 use serde::Deserialize;
 use toml::Value;
 use url::Url;
-use yearbook_crawler::model::host_policy::Robots;
+use yearbook_crawler::model::host_policy::{BrowserUse, Robots};
 use yearbook_crawler::model::hours::Hours;
 use yearbook_crawler::model::patterns::Pattern;
 use yearbook_crawler::model::proxy::ProxyChoice;
@@ -192,6 +192,15 @@ value!(
         (url.scheme() == "https" || is_local).then_some(value.as_str()?.trim().into())
     }
 );
+value!(Browser(BrowserUse), "\"auto\", \"always\", true or false", |value| {
+    match value.as_bool().map(|flag| flag.to_string()).or(value.as_str().map(|word| word.trim().to_lowercase()))?.as_str() {
+        "false" => Some(BrowserUse::Off),
+        "auto" => Some(BrowserUse::Auto),
+        "true" => Some(BrowserUse::On),
+        "always" => Some(BrowserUse::Always),
+        _ => None,
+    }
+});
 value!(HeaderName(String), "the name of a header, such as \"X-Remote-User\"", |value| {
     let name = value.as_str()?.trim();
     (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)))

@@ -21,6 +21,7 @@ use crate::config::collection::{self, Name};
 use crate::config::live::LiveSettings;
 use crate::service::crawls::Crawls;
 use crate::service::notifier::Notifier;
+use crate::service::replay::OwnReplay;
 
 pub struct Appliance {
     pub archive: Arc<Archive>,
@@ -47,11 +48,10 @@ impl Appliance {
         let (runtime, stop) = (runtime.handle().clone(), CancellationToken::new());
         archive.replica.use_cluster(crate::service::cluster::connect(settings, archive.folder(), &runtime)?);
         let notifier = Arc::<Notifier>::default();
+        let crawling = if address.is_some() { crate::service::priority::background()? } else { runtime.clone() };
+        let replay = Arc::new(OwnReplay::new(archive.clone(), crawling.clone()));
         let crawls = Crawls::new(
-            Crawler::new(
-                archive.clone(),
-                if address.is_some() { crate::service::priority::background()? } else { runtime.clone() },
-            ),
+            Crawler::new(archive.clone(), crawling, replay),
             archive.folder().clone(),
             stop.clone(),
             notifier.clone(),

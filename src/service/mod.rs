@@ -14,6 +14,7 @@ pub mod notifier;
 pub mod outages;
 pub mod overrules;
 pub mod priority;
+mod replay;
 pub mod reports;
 pub mod scheduler;
 pub mod status;

@@ -6,16 +6,12 @@ source "$(dirname "$0")/loopback.sh"
 PATH=$PATH:$(realpath "${HELPER_IN:-browser/target/release}")
 
 nginx_with "server { listen 127.0.0.2:80; root /usr/share/doc/python3.11/html; access_log $scratch/asked.log; }"
-for browser in false true; do
+for browser in false auto; do
   : >"$scratch/asked.log"
   mkdir -p "$scratch/$browser"
-  printf '[crawl]\nmin_delay = "0s"\ndelay_factor = 0\nretries = 0\n[host."127.0.0.2"]\nbrowser = %s\n' $browser >"$scratch/$browser/yearbook.toml"
+  printf '[crawl]\nmin_delay = "0s"\ndelay_factor = 0\nretries = 0\n[host."127.0.0.2"]\nbrowser = "%s"\n' $browser >"$scratch/$browser/yearbook.toml"
   echo "browser = $browser"
   time "$program" --data "$scratch/$browser" crawl http://127.0.0.2/ >/dev/null 2>&1
   echo "  $(wc -l <"$scratch/asked.log") requests, $(cut -d' ' -f7 "$scratch/asked.log" | sort | uniq -d | wc -l) URLs asked for twice"
 done
-python3 - "$scratch"/true/crawls/*/frontier.sqlite <<'PYTHON'
-import sqlite3, sys
-row = sqlite3.connect(sys.argv[1]).execute("SELECT sum(passes > 0), count(*), count(fault) FROM renderings").fetchone()
-print("  %d of %d pages with scripts were opened, and %d failed" % row)
-PYTHON
+"$program" --data "$scratch/auto" report | grep -E '^(verdict|Pages|Browser):'

@@ -3,7 +3,7 @@
 use std::fs::{Permissions, set_permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use super::{HELPER, crawl, crawling, fetching};
+use super::{HELPER, crawl, crawl_with_faults, crawling, fetching};
 use crate::support::program::{Running, column};
 use crate::support::{Reply, Site, Yearbook, links, until};
 
@@ -16,7 +16,7 @@ fn site() -> Site {
 }
 
 fn reasons(yearbook: &Yearbook) -> String {
-    column(&yearbook.findings("browser").into(), "reason").join("; ")
+    super::reasons(yearbook, "browser")
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_page_that_hangs_or_crashes_it_costs_only_its_own_pass() {
         .page("/hangs/a", "delta<script>for (;;);</script>")
         .page("/crashes/a", "ember<script>for (const all = []; ; ) all.push(new Array(1e6).fill(0.5))</script>")
         .page("/sound/a", format!("fable {}", fetching("a")));
-    assert!(crawling(&yearbook, &site, HELPER.as_ref()).output().unwrap().status.success());
+    crawl_with_faults(&yearbook, &site);
     assert!(
         reasons(&yearbook).contains("the page hung") && reasons(&yearbook).contains("the page crashed"),
         "{}",
@@ -124,7 +124,7 @@ fn for_any_user_but_root_chromium_has_its_sandbox() {
 #[test]
 #[ignore = "needs chromium and the helper"]
 fn a_month_without_a_page_s_data_or_the_browser_is_no_change() {
-    let (site, yearbook) = (site(), Yearbook::with("browser = true"));
+    let (site, yearbook) = (site(), Yearbook::new());
     let pause = || std::thread::sleep(std::time::Duration::from_millis(1100));
     crawl(&yearbook, &site);
     yearbook.ok(&["export", &site.url("/"), "--resources", "-o", "page.warc"]);
@@ -135,7 +135,8 @@ fn a_month_without_a_page_s_data_or_the_browser_is_no_change() {
     );
     site.put("/data/a", Reply::html("No").status(403));
     pause();
-    crawl(&yearbook, &site);
+    crawl_with_faults(&yearbook, &site);
+    assert_eq!(reasons(&yearbook), "it did not get data that it asked for: the server answers 403");
     pause();
     assert!(yearbook.command(&["crawl"]).env("PATH", "").status().unwrap().success());
     site.put("/data/a", Reply::new("text/x-part", "beryl"));
@@ -149,14 +150,3 @@ fn a_month_without_a_page_s_data_or_the_browser_is_no_change() {
     yearbook.ok(&["verify"]);
 }
 
-#[test]
-#[ignore = "needs chromium and the helper"]
-fn an_application_that_gets_its_data_by_post_is_named() {
-    let (site, yearbook) = (Site::new(), Yearbook::with("browser = true"));
-    site.page(
-        "/",
-        "<div id=app></div><script type=module>app.append('Loading'); fetch('/graphql', {method: 'POST'})</script>",
-    );
-    assert!(crawling(&yearbook, &site, HELPER.as_ref()).output().unwrap().status.success());
-    assert!(reasons(&yearbook).contains("by POST") && site.hits().iter().all(|hit| hit.method == "GET"));
-}

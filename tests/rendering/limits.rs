@@ -1,9 +1,9 @@
-//! What the browser may ask for, and where it is spent.
+//! What the browser may ask for, and what it waits for.
 
 use std::net::{TcpListener, UdpSocket};
 
-use super::{crawl, fetching};
-use crate::support::{Reply, Site, Yearbook, links, prose};
+use super::{crawl, crawl_with_faults, fetching};
+use crate::support::{Reply, Site, Yearbook, links};
 
 #[test]
 #[ignore = "needs chromium and the helper"]
@@ -37,7 +37,7 @@ fn every_request_is_the_crawler_s_and_none_changes_anything() {
         .page("/frame", fetching("framed"));
     let yearbook =
         Yearbook::with(&format!("browser = true\nmin_delay = '100ms'\nexclude = ['{}']", site.url("/excluded")));
-    crawl(&yearbook, &site);
+    crawl_with_faults(&yearbook, &site);
 
     let mut asked = site.asked();
     asked.sort();
@@ -50,41 +50,6 @@ fn every_request_is_the_crawler_s_and_none_changes_anything() {
     socket.set_nonblocking(true).and(datagrams.set_nonblocking(true)).unwrap();
     assert!(socket.accept().is_err() && datagrams.recv(&mut [0; 99]).is_err());
     assert!(yearbook.found(&["amber"]).contains(&site.url("/")));
-}
-
-#[test]
-#[ignore = "needs chromium and the helper"]
-fn only_families_in_which_it_finds_something_are_opened_beyond_their_samples() {
-    let (site, yearbook) = (Site::new(), Yearbook::with("browser = true"));
-    let names = |folder: &'static str, count| (0..count).map(move |number| format!("/{folder}/{number}"));
-    // The notice is known from here. Else two pages that are open together can each have a find, and earn more turns.
-    site.page("/", format!("<p>We use cookies</p>{}", links(names("plain", 30).chain(names("staff", 10)))))
-        .route("/plain/*", |hit| {
-            let own = hit.numbers()[0];
-            // It tells that it ran, as a counter would, and adds the notice that every page has.
-            Reply::html(format!(
-                "<body>{} {}<script>fetch(['', 'ran?r={}'].join('/')); document.body.append('We use cookies')</script>",
-                prose(own),
-                prose(50 + own),
-                1_000_000 + own
-            ))
-        })
-        // The first have nothing to show.
-        .route("/staff/*", |hit| {
-            Reply::html(format!(
-                "{} {}",
-                prose(100 + hit.numbers()[0]),
-                if hit.numbers()[0] == 0 {
-                    "<script></script>".into()
-                } else {
-                    fetching(&hit.numbers()[0].to_string())
-                }
-            ))
-        })
-        .route("/data/*", |hit| Reply::new("text/x-part", format!("beryl {}", prose(200 + hit.numbers()[0]))));
-    crawl(&yearbook, &site);
-    assert!((2..=8).contains(&site.times_asked_under("/ran")), "{:?}", site.asked());
-    assert_eq!(yearbook.found(&["beryl type:html"]).len(), 9);
 }
 
 #[test]

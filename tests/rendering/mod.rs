@@ -1,10 +1,13 @@
-//! Crawls with `browser = true`. Those that open pages need Chromium, and the helper that `cargo build` makes in `browser/`.
+//! Crawls with a browser. Those that open pages need Chromium, and the helper that `cargo build` makes in `browser/`.
 
 mod application;
+mod checks;
 mod faults;
+mod interaction;
 mod limits;
 mod mediawiki;
 mod pdf_viewer;
+mod sampling;
 
 use std::path::Path;
 use std::process::Command;
@@ -26,7 +29,18 @@ fn crawling(yearbook: &Yearbook, site: &Site, first: &Path) -> Command {
 fn crawl(yearbook: &Yearbook, site: &Site) {
     let output = crawling(yearbook, site, Path::new(HELPER)).output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    assert_eq!(column(&yearbook.findings("browser").into(), "reason"), [""; 0]);
+    assert_eq!([reasons(yearbook, "browser"), reasons(yearbook, "replay")], ["", ""]);
+}
+
+/// A crawl that may have findings.
+#[track_caller]
+fn crawl_with_faults(yearbook: &Yearbook, site: &Site) {
+    let output = crawling(yearbook, site, Path::new(HELPER)).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+fn reasons(yearbook: &Yearbook, kind: &str) -> String {
+    column(&yearbook.findings(kind).into(), "reason").join("; ")
 }
 
 /// A page that shows what is at an address which no parser can find.
@@ -37,8 +51,8 @@ fn fetching(name: &str) -> String {
 }
 
 #[test]
-fn with_the_browser_off_the_report_names_shells_and_says_how_to_turn_it_on() {
-    let (site, yearbook) = (Site::new(), Yearbook::new());
+fn without_a_browser_shells_are_an_open_finding() {
+    let (site, yearbook) = (Site::new(), Yearbook::with("browser = false"));
     let script = "<script src=/a.js></script>";
     site.page("/", format!("{script}{} {}", links(["/app", "/photo", "/long", "/framed"]), prose(1)))
         .page("/app", format!("<title>Staff</title><noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>{script}"))
@@ -48,7 +62,35 @@ fn with_the_browser_off_the_report_names_shells_and_says_how_to_turn_it_on() {
     yearbook.ok(&["crawl", &site.origin]);
     let shells = yearbook.findings("shell");
     assert_eq!((&shells[0]["urls"], &shells[0]["examples"][0]), (&2.into(), &site.url("/app").into()));
-    assert!(yearbook.ok(&["report"]).contains("set browser = true"));
+    let report = yearbook.ok(&["report"]);
+    assert!(report.starts_with("verdict: attention") && report.contains("Install chromium-headless-shell"), "{report}");
+    assert!(yearbook.ok(&["explain", &site.url("/app")]).contains("not opened in the browser, since its host has"));
+}
+
+#[test]
+fn so_are_inline_scripts_that_load_content_and_routers_and_no_other_scripts() {
+    let write = ".then(r => r.text()).then(text => to.innerHTML = text)";
+    for (markup, needs_one) in [
+        (format!("<script>fetch('/data/' + name){write}</script>"), true),
+        (format!("<script>fetch('/list', {{method: 'POST'}}){write}</script>"), true),
+        ("<script>$.post('/list', rows => $('#to').append(rows))</script>".into(), true),
+        ("<script>new DataTable('#to', {serverSide: true, ajax: '/rows'})</script>".into(), true),
+        ("<a href=#/staff>Staff</a><script src=/a.js></script>".into(), true),
+        ("<router-outlet></router-outlet><script src=/a.js></script>".into(), true),
+        (format!("<script>fetch('/data/known'){write}</script>"), false),
+        ("<script>to.textContent = new Date().getFullYear()</script><a href=#!>Menu</a>".into(), false),
+        ("<script>fetch('/count', {method: 'POST'})</script>".into(), false),
+    ] {
+        let (site, yearbook) = (Site::new(), Yearbook::with("browser = false"));
+        site.page("/", format!("<p id=to></p>{markup}<p>{}</p>", Vec::from_iter((0..9).map(prose)).join(" ")));
+        yearbook.ok(&["crawl", &site.origin]);
+        assert_eq!(yearbook.json(&["report"])["verdict"] == "attention", needs_one, "{markup}");
+    }
+}
+
+#[test]
+fn the_setting_names_its_values() {
+    Yearbook::with("browser = 'sometimes'").fails(&["crawl", "http://127.0.0.1:9/"], 2, r#""auto", "always", true or false"#);
 }
 
 pub fn rendering(url: &str, day: &str, html: &str) -> Vec<u8> {

@@ -6,7 +6,7 @@ mod renderings;
 pub mod screenshots;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -43,6 +43,9 @@ pub struct Recording {
     background: Mutex<Option<(mpsc::Sender<()>, JoinHandle<()>)>>,
     /// Its last attempt has failed.
     is_stalled: Arc<AtomicBool>,
+    /// How many exchanges have been recorded, and how many had been when they were last published.
+    recorded: AtomicU64,
+    published: Mutex<Option<u64>>,
     store: Arc<Store>,
 }
 
@@ -69,13 +72,15 @@ impl Recording {
             indexing,
             background: Some((alive, thread)).into(),
             is_stalled,
+            recorded: AtomicU64::default(),
+            published: Mutex::default(),
             store,
         })
     }
 
     /// Writes an exchange to the open WARC. It is durable after the next [`sync`](Self::sync).
     pub fn record(&self, exchange: &mut Exchange) -> Result<Recorded> {
-        self.store.recorder.record(&self.session, exchange)
+        self.store.recorder.record(&self.session, exchange).inspect(|_| self.count_one())
     }
 
     /// Whether an erasure binds a URL at a time, so that nothing of it is to be kept. While the rules are lost a crawl
@@ -92,13 +97,29 @@ impl Recording {
     /// Records a 304 to a request that was conditional on a payload which the archive [`holds`](Self::holds).
     /// `None` if it has been erased since.
     pub fn record_not_modified(&self, exchange: &Exchange, sha1: Sha1, sha256: Sha256) -> Result<Option<Recorded>> {
-        self.store.recorder.record_not_modified(&self.session, exchange, sha1, sha256)
+        self.store.recorder.record_not_modified(&self.session, exchange, sha1, sha256).inspect(|_| self.count_one())
+    }
+
+    fn count_one(&self) {
+        self.recorded.fetch_add(1, Ordering::SeqCst);
     }
 
     /// Makes everything recorded so far durable.
     pub fn sync(&self) -> Result<()> {
         self.store.recorder.sync(&self.session)?;
         self.store.recorder.forget_committed();
+        Ok(())
+    }
+
+    /// Returns when readers can find every exchange that has been recorded.
+    pub fn publish(&self) -> Result<()> {
+        let mut published = self.published.lock();
+        let recorded = Some(self.recorded.load(Ordering::SeqCst));
+        if *published != recorded {
+            self.store.recorder.sync(&self.session)?;
+            catch_index_panic(|| self.indexer.catch_up(true))?;
+            *published = recorded;
+        }
         Ok(())
     }
 

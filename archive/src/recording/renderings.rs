@@ -21,7 +21,10 @@ use crate::store::subject::{capture_of, is_public};
 /// A capture without its payload.
 pub struct Reopened {
     pub(super) header: Header,
-    is_hidden: bool,
+    /// When it was made.
+    pub time: Timestamp,
+    /// A takedown covers it.
+    pub is_hidden: bool,
     /// It was fetched from a public address, and without credentials.
     pub is_public: bool,
 }
@@ -52,7 +55,7 @@ impl Recording {
         let digest = header.fields.get(field::PAYLOAD_DIGEST).and_then(|label| Sha1::from_label(&label));
         // While that is not known, nothing is shown, and a rendering of hidden data is hidden afterwards.
         let is_hidden = self.views.of(Reader::Staff).and_then(|view| view.would_hide(url, time, digest));
-        Some((Reopened { is_hidden: is_hidden.unwrap_or(false), is_public: is_public(&header), header }, message))
+        Some((Reopened { time, is_hidden: is_hidden.unwrap_or(false), is_public: is_public(&header), header }, message))
     }
 
     /// Whether a takedown names a URL now.

@@ -10,7 +10,6 @@ use super::alternates::Alternates;
 use super::anchor::{Anchor, markup_of};
 use super::{Discovery, guess, script};
 use crate::model::candidate::{Hop, purpose};
-use crate::scope::traps::hash;
 use crate::scope::unsafe_links::Markup;
 
 /// What a page's markup shows about its purpose.
@@ -20,15 +19,6 @@ pub struct PageSigns {
     /// The title and the main headings.
     pub headings: Vec<String>,
     pub names_an_icon: bool,
-    pub has_scripts: bool,
-    /// The same for pages with the same scripts and styles, whatever their inline scripts say.
-    pub script_signature: u64,
-    /// It has a script that is a file of its own, as an application is.
-    pub loads_a_program: bool,
-    /// It has a picture, a film, a frame or a form.
-    pub has_more_than_text: bool,
-    /// Its last element with an id has next to no words after it, as the one that an application is drawn in.
-    pub ends_in_a_mount: bool,
 }
 
 pub struct PageReader<'a> {
@@ -38,8 +28,6 @@ pub struct PageReader<'a> {
     anchor: Anchor,
     alternates: Alternates,
     in_heading: bool,
-    /// A footer or a script has come after such an element, so later words do not count against it.
-    is_past_the_mount: bool,
     script_type: String,
     /// The menu that is open goes to its chosen value.
     in_jump_menu: bool,
@@ -55,7 +43,6 @@ impl<'a> PageReader<'a> {
             anchor,
             alternates,
             in_heading: false,
-            is_past_the_mount: false,
             script_type,
             in_jump_menu: false,
             own_path,
@@ -119,34 +106,8 @@ impl<'a> PageReader<'a> {
     }
 
     fn special_element<'v>(&mut self, tag: &str, value: impl Fn(&str) -> Cow<'v, str>, base: &Base) {
-        let signs = &mut self.found.signs;
-        signs.has_more_than_text |=
-            matches!(tag, "img" | "video" | "audio" | "iframe" | "frame" | "object" | "embed" | "form");
         match tag {
-            _ if self.is_past_the_mount => {}
-            "script" | "footer" | "noscript" => self.is_past_the_mount = signs.ends_in_a_mount,
-            "img" if ["spin", "load"].iter().any(|sign| value("src").contains(sign)) => {}
-            "a" | "img" | "video" | "iframe" | "form" | "canvas" => signs.ends_in_a_mount = false,
-            _ => {
-                signs.ends_in_a_mount |= (matches!(tag, "div" | "main") && !value("id").is_empty()) || tag.contains('-')
-            }
-        }
-        if tag == "script" || (tag == "link" && value("rel").eq_ignore_ascii_case("stylesheet")) {
-            let address = [value("src"), value("href")].concat();
-            // What has digits may be a time or a token.
-            let steady = address
-                .trim_start_matches(['.', '/'])
-                .split(['?', '&'])
-                .filter(|part| part.matches(char::is_numeric).count() < 4);
-            signs.script_signature = hash((signs.script_signature, steady.collect::<Vec<_>>()));
-        }
-        match tag {
-            "script" => {
-                self.script_type = value("type").trim().to_ascii_lowercase();
-                let runs = matches!(&*self.script_type, "" | "module") || self.script_type.ends_with("script");
-                signs.has_scripts |= runs;
-                signs.loads_a_program |= runs && (!value("src").is_empty() || self.script_type == "module");
-            }
+            "script" => self.script_type = value("type").trim().to_ascii_lowercase(),
             "title" | "h1" => self.in_heading = true,
             "input" => self.found.signs.asks_for_password |= value("type").eq_ignore_ascii_case("password"),
             "link" => self.found.signs.names_an_icon |= value("rel").to_ascii_lowercase().contains("icon"),
@@ -212,6 +173,7 @@ impl Visitor for PageReader<'_> {
             }
         }
         self.alternates.element(element);
+        self.found.scripting.element(element);
         let markup = markup_of(element);
         self.found.watched = Some(Vec::new());
         if markup != Markup::Sends {
@@ -239,11 +201,13 @@ impl Visitor for PageReader<'_> {
 
     fn end(&mut self, name: &str) {
         self.anchor.end(name, self.found);
+        self.found.scripting.end(name);
     }
 
     fn script(&mut self, text: &str, base: &Base) -> Option<String> {
         self.alternates.script(text);
         self.found.prose.add_hidden(text);
+        self.found.scripting.script(text, &self.script_type);
         match self.script_type.as_str() {
             // Bot protections hide a link there, and block whoever follows it.
             "ignore" => {}
@@ -270,9 +234,7 @@ impl Visitor for PageReader<'_> {
         {
             self.found.prose.add_label(text);
         }
-        if self.found.signs.ends_in_a_mount && !self.is_past_the_mount && text.split_whitespace().nth(3).is_some() {
-            self.found.signs.ends_in_a_mount = false;
-        }
+        self.found.scripting.text(text);
         self.found.prose.add(text);
     }
 }

@@ -16,6 +16,7 @@ mod pdf;
 mod playlist;
 pub mod prose;
 mod script;
+pub mod scripting;
 pub mod sign_in;
 mod xml;
 mod xml_elements;
@@ -33,16 +34,11 @@ use yearbook_formats::media::{Format, Purpose};
 use crate::model::candidate::{Candidate, Hop, LinkSign, Need, extension};
 use html::PageSigns;
 use prose::Prose;
+use scripting::{ScriptProfile, Scripting};
 
 /// Further URLs in one response are not followed. A sitemap may have 50,000.
 const MAX_LINKS: usize = 100_000;
 const MAX_LINK_BYTES: usize = 16 << 20;
-/// Enough for a title, and for a notice that scripts are needed.
-const MAX_SHELL_WORDS: usize = 30;
-/// Enough for a menu and a footer.
-const MAX_FRAME_WORDS: usize = 80;
-/// Enough for links such as "enable JavaScript" and "home".
-const MAX_SHELL_LINKS: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
@@ -78,6 +74,7 @@ pub struct Discovery {
     pub content_kind: ContentKind,
     pub prose: Prose,
     pub signs: PageSigns,
+    pub scripting: Scripting,
     places: HashMap<(Url, Hop), usize>,
     link_bytes: usize,
     /// While it is set, it collects the places of the links and guesses that are added.
@@ -161,17 +158,10 @@ impl Discovery {
         Ok(())
     }
 
-    /// Whether it is a page that has next to nothing but its scripts.
-    pub fn is_a_shell(&self) -> bool {
-        let (PageSigns { loads_a_program, has_more_than_text, ends_in_a_mount, .. }, words) =
-            (&self.signs, || self.prose.words());
-        let is_bare = || {
-            !has_more_than_text
-                && words() <= MAX_SHELL_WORDS
-                && self.links.iter().filter(|link| link.hop == Hop::Link && link.sign != LinkSign::ForMachines).count()
-                    <= MAX_SHELL_LINKS
-        };
-        *loads_a_program && ((*ends_in_a_mount && words() <= MAX_FRAME_WORDS) || is_bare())
+    /// Of a page.
+    pub fn script_profile(&self) -> ScriptProfile {
+        let is_for_readers = |link: &&Link| link.hop == Hop::Link && link.sign != LinkSign::ForMachines;
+        self.scripting.profile(|| self.prose.words(), || self.links.iter().filter(is_for_readers).count())
     }
 
     fn resolve(&mut self, base: &Base, reference: &str, hop: Hop) {

@@ -156,12 +156,6 @@ impl Prose {
         self.words.iter().filter(|&&word| word != STOP).count()
     }
 
-    /// How many of its words and numbers another lacks.
-    pub fn words_beyond(&self, other: &Self) -> usize {
-        let known: HashSet<&u64> = other.words.iter().chain(&other.numbers).chain([&STOP]).collect();
-        self.words.iter().chain(&self.numbers).filter(|word| !known.contains(word)).count()
-    }
-
     pub(super) fn phrases(&self) -> impl Iterator<Item = &[u64]> {
         self.words.split(|&word| word == STOP).filter(|phrase| !phrase.is_empty())
     }

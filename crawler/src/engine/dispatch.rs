@@ -21,7 +21,7 @@ use crate::model::outcome::{Cause, Failure};
 use crate::model::policy::Policy;
 use crate::model::validators::is_audited;
 use crate::visit::Visitor;
-use crate::visit::job::{Job, Outcome, RobotsFetches, VisitResult};
+use crate::visit::job::{Job, Outcome, RobotsFetches, ScriptRequest, VisitResult};
 
 /// Bounds the tasks in memory. Most of them wait for their politeness delay.
 const MAX_VISITS: usize = 4096;
@@ -77,7 +77,13 @@ impl<'a> Dispatcher<'a> {
                 origins.release_empty(&origin);
                 continue;
             };
-            if let Some(refusal) = self.refusal(&queued.candidate, outages, traps)? {
+            let script_request = self.visitor.script_requests.lock().get(&queued.candidate.url).cloned();
+            if queued.candidate.is_a_post() && script_request.is_none() {
+                // No page has asked for it since a restart, so its body is unknown.
+                self.frontier.discard(queued.id)?;
+                origins.release(&origin);
+            } else if let Some(refusal) = self.refusal(&queued.candidate, outages, traps)? {
+                self.visitor.script_requests.lock().remove(&queued.candidate.url);
                 self.frontier.mark_failed(queued.id, &refusal)?;
                 statistics.count_failure(&queued.candidate, &refusal, queued.attempts)?;
                 origins.release(&origin);
@@ -85,7 +91,7 @@ impl<'a> Dispatcher<'a> {
                 self.frontier.demote(queued.id)?;
                 origins.release(&origin);
             } else if self.policy.for_host(host_of(&queued.candidate.url)).hours.allow_now() {
-                self.start(queued)?;
+                self.start(queued, script_request)?;
             } else {
                 origins.hold(&origin, Instant::now() + HOURS_RECHECK);
             }
@@ -128,10 +134,11 @@ impl<'a> Dispatcher<'a> {
             .map(|setting| Failure::new(Cause::Budget, format!("its host has reached its {setting}")).about(host)))
     }
 
-    fn start(&self, Queued { id, candidate, attempts }: Queued) -> Result<()> {
+    fn start(&self, Queued { id, candidate, attempts }: Queued, script_request: Option<Arc<ScriptRequest>>) -> Result<()> {
         let url = &candidate.url;
         let note = self.frontier.note(url)?;
         let conditional = note.is_some()
+            && !candidate.is_a_post()
             && !is_audited(url, self.crawl_number)
             && self.frontier.tally(Tally::Distrusted, host_of(url))? == 0;
         let candidate = self.exemptions().anonymise(id, candidate)?;
@@ -145,6 +152,7 @@ impl<'a> Dispatcher<'a> {
             note,
             conditional,
             expects_cookies,
+            script_request,
             abandon: self.abandon.clone(),
         };
         let (visitor, events) = (self.visitor.clone(), self.events.clone());

@@ -116,7 +116,7 @@ impl Intake<'_, '_> {
         let dubious = candidate.confidence != Confidence::Firm && !judgement.has_firm_links;
         let is_incidental = candidate.need == Need::Embed && (analysis.is_generated || !judgement.has_firm_links);
         let recall = match dubious {
-            _ if is_incidental || is_signed(url) => Recall::Never,
+            _ if is_incidental || is_signed(url) || candidate.is_a_post() => Recall::Never,
             true => Recall::UnlessInATrap,
             false => Recall::Always,
         };

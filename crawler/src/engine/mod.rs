@@ -23,6 +23,7 @@ mod intake;
 mod log;
 mod origins;
 mod outages;
+mod pass;
 mod sampling;
 mod statistics;
 mod tabs;
@@ -44,6 +45,7 @@ use crate::frontier::Frontier;
 use crate::model::candidate::host_of;
 use crate::model::plan::Plan;
 use crate::model::progress::{Activity, State, Totals};
+use crate::model::replay::Replay;
 use crate::visit::Visitor;
 use control::Control;
 use dispatch::Dispatcher;
@@ -53,9 +55,10 @@ use intake::Intake;
 use log::CrawlLog;
 use origins::Origins;
 use outages::Outages;
+use pass::TabIntake;
 use sampling::Sampler;
 use statistics::Statistics;
-use tabs::{TabIntake, Tabs};
+use tabs::Tabs;
 use traps::TrapDetector;
 
 /// A crash repeats about this much work. Each checkpoint costs two syncs.
@@ -70,6 +73,7 @@ pub(crate) struct Setup<'a> {
     pub folder: &'a DataFolder,
     pub runtime: &'a Handle,
     pub visitor: &'a Arc<Visitor>,
+    pub replay: &'a Arc<dyn Replay>,
     pub frontier: &'a Frontier,
     pub log_path: PathBuf,
     /// Among the collection's crawls, from 1.
@@ -110,8 +114,9 @@ struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     fn new(setup: Setup<'a>) -> Result<Self> {
-        let Setup { plan, control, runtime, visitor, frontier, number, started, .. } = setup;
+        let Setup { plan, control, runtime, visitor, replay, frontier, number, started, .. } = setup;
         let (policy, scope, (sender, events)) = (&plan.policy, &*visitor.scope, mpsc::channel());
+        let sampler = Sampler::new(frontier, scope, plan)?;
         Ok(Self {
             events,
             origins: Origins::default(),
@@ -119,8 +124,8 @@ impl<'a> Engine<'a> {
             dispatcher: Dispatcher::new(frontier, policy, number, visitor, runtime, sender.clone()),
             outages: Outages::new(frontier, plan, visitor, control),
             traps: TrapDetector::new(frontier, scope, &policy.not_traps),
-            sampler: Sampler::new(frontier, scope, policy),
-            tabs: Tabs::new(frontier, policy, visitor, sender, number, started),
+            tabs: Tabs::new(frontier, visitor, replay, sender, started, sampler.uses_a_browser()),
+            sampler,
             statistics: Statistics::open(frontier, CrawlLog::open(setup.log_path.clone(), visitor.clone())?)?,
             setup,
         })
@@ -194,14 +199,20 @@ impl<'a> Engine<'a> {
 
     /// Starts visits and opens pages. Returns whether more visits could be started at once.
     fn start_work(&mut self) -> Result<bool> {
-        let Self { origins, enqueuer, dispatcher, outages, traps, sampler, tabs, statistics, setup, .. } = self;
-        let can_start_more = dispatcher.start_visits(origins, outages, traps, statistics)?;
-        tabs.advance(&mut TabIntake { traps, sampler, enqueuer, origins, statistics }, setup.control)?;
-        Ok(can_start_more)
+        let Self { origins, dispatcher, outages, traps, statistics, setup: Setup { control, .. }, .. } = self;
+        let (can_start_more, control) = (dispatcher.start_visits(origins, outages, traps, statistics)?, *control);
+        let (tabs, mut intake) = self.tabs();
+        tabs.advance(&mut intake, control).map(|()| can_start_more)
+    }
+
+    fn tabs(&mut self) -> (&mut Tabs<'a>, TabIntake<'_, 'a>) {
+        let Self { origins, enqueuer, traps, sampler, tabs, statistics, setup, .. } = self;
+        let (frontier, visitor, crawl_number) = (setup.frontier, &**setup.visitor, setup.number);
+        (tabs, TabIntake { frontier, visitor, crawl_number, traps, sampler, enqueuer, origins, statistics })
     }
 
     fn handle(&mut self, event: Event) -> Result<()> {
-        let Self { origins, enqueuer, outages, traps, sampler, tabs, statistics, setup, .. } = self;
+        let Self { origins, enqueuer, outages, traps, sampler, statistics, setup, .. } = self;
         match event {
             Event::Visited(result) => {
                 setup.control.set_activity(Activity::Visited(result.job.candidate.url.clone()));
@@ -209,28 +220,35 @@ impl<'a> Engine<'a> {
                 Intake { frontier, crawl_number, traps, sampler, enqueuer, origins, outages, statistics }.take(*result)
             }
             Event::Browsed(tab, event) => {
-                tabs.handle(tab, event, &mut TabIntake { traps, sampler, enqueuer, origins, statistics })
+                let (tabs, mut intake) = self.tabs();
+                tabs.handle(tab, event, &mut intake)
             }
         }
     }
 
     /// When the queues are empty: second passes in the browser come first, then the URLs that only earlier crawls know,
-    /// then the hosts that were down. Returns whether there was any such work.
+    /// then the hosts that were down, and last the replay checks. Returns whether there was any such work.
     fn queue_deferred_work(&mut self) -> Result<bool> {
         Ok(self.setup.frontier.release_renderings()?
             || self.enqueuer.carry_forward(&mut self.origins, &mut self.statistics)?
-            || self.outages.grant_last_chances(&mut self.origins))
+            || self.outages.grant_last_chances(&mut self.origins)
+            || self.setup.frontier.release_checks()?)
     }
 
-    /// The budget setting that the crawl has reached, if it still has work to do.
-    fn reached_budget(&self) -> Result<Option<&'static str>> {
+    /// The budget setting that the crawl has reached, if it still has work to do. Replay checks are given up then,
+    /// and do not make it partial.
+    fn reached_budget(&mut self) -> Result<Option<&'static str>> {
         let totals @ Totals { fetched_bytes, milliseconds, queued, .. } = self.statistics.totals();
         let reached = self.setup.plan.policy.budget.reached(
             totals.responses(),
             fetched_bytes,
             Duration::from_millis(milliseconds),
         );
-        Ok(if reached.is_some() && (queued > 0 || self.tabs.have_work()?) { reached } else { None })
+        if reached.is_none() || queued > 0 || self.tabs.have_renderings()? {
+            return Ok(reached);
+        }
+        self.tabs.close();
+        self.setup.frontier.cancel_checks().map(|()| None)
     }
 
     /// Stops fetching while the crawl is paused or the disk is nearly full, and returns which of the two it is.

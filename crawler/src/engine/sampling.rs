@@ -1,16 +1,20 @@
 //! Which pages are worth a browser.
 //!
-//! Here a family is the pages of one shape that have the same scripts and styles. Its 1st, 8th, 64th and so on are
-//! opened. Where one shows something that the parser missed, so are its neighbours, for as long as that continues.
+//! Here a family is the pages of one shape that have the same code, styles and kinds of widget. Its 1st, 8th, 64th and so
+//! on are opened, and so is the first to give its scripts other arguments. Where one shows something that the parser
+//! missed, so are its neighbours, for as long as that continues.
 
-use url::Url;
+use url::{Position, Url};
 
+use crate::discover::scripting::ScriptProfile;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::renderings::RenderJob;
 use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Confidence, host_of};
+use crate::model::candidate::{Confidence, Need, host_of};
+use crate::model::host_policy::BrowserUse;
 use crate::model::outcome::Captured;
+use crate::model::plan::Plan;
 use crate::model::policy::Policy;
 use crate::scope::Scope;
 use crate::scope::traps::family::Families;
@@ -23,9 +27,14 @@ const SAMPLE_STRIDE: u64 = 8;
 const PAGES_FOR_A_FIND: i64 = 3;
 /// The upper limit of that, so that a family whose finds have ended stops costing browser time.
 const MAX_PAGES_WITHOUT_A_FIND: i64 = 50;
-/// Where each page names its scripts differently, each is a family. After this many of one shape have shown nothing,
-/// ever fewer are opened.
-const BARREN_SAMPLES: i64 = 32;
+/// Where each page names its scripts at random, each is a family. No real site has this many of one shape, so after as
+/// many have shown nothing, ever fewer are opened.
+const BARREN_FAMILIES: i64 = 256;
+/// Where each page passes its own title to a script, that is no sign of other content. After this many different
+/// arguments in a family, further ones are not looked at.
+const MAX_ARGUMENTS: i64 = 4;
+/// The same if the script loads data, which its arguments may well choose.
+const MAX_ARGUMENTS_OF_A_LOADER: i64 = 64;
 /// A sample that fails is replaced by the next page, up to this many in a row. After that the family itself probably
 /// breaks the browser.
 const MAX_FAILED_SAMPLES: i64 = 3;
@@ -37,47 +46,79 @@ pub struct Sampler<'a> {
     frontier: &'a Frontier,
     scope: &'a Scope,
     policy: &'a Policy,
+    /// Whether the helper and Chromium are.
+    is_installed: bool,
     uses_a_browser: bool,
+    checks_replay: bool,
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(frontier: &'a Frontier, scope: &'a Scope, policy: &'a Policy) -> Self {
-        Self { frontier, scope, policy, uses_a_browser: policy.uses_a_browser() }
+    pub fn new(frontier: &'a Frontier, scope: &'a Scope, plan: &'a Plan) -> Result<Self> {
+        let (policy, is_installed) = (&plan.policy, crate::browser::is_installed());
+        let is_expected = is_installed || !frontier.tallies(Tally::Rendered)?.is_empty();
+        let uses_a_browser = policy.browser_uses().any(|own| own != BrowserUse::Off && (own != BrowserUse::Auto || is_expected));
+        Ok(Self { frontier, scope, policy, is_installed, uses_a_browser, checks_replay: is_installed && plan.capture.is_none() })
     }
 
-    /// Queues a page with scripts for the browser. Where no browser is set, it marks an empty shell for the report.
-    pub fn note_capture(
-        &self,
-        Job { id, candidate, .. }: &Job,
-        captured: &Captured,
-        analysis: &Analysis,
-    ) -> Result<()> {
+    /// Whether any host does.
+    pub fn uses_a_browser(&self) -> bool {
+        self.uses_a_browser
+    }
+
+    /// Never `Auto`. A host whose pages have had words from the browser goes on asking for it, so that its absence is
+    /// not taken for their removal.
+    pub fn browser_use(&self, url: &Url) -> Result<BrowserUse> {
+        Ok(match self.policy.for_host(host_of(url)).browser {
+            _ if !self.uses_a_browser => BrowserUse::Off,
+            BrowserUse::Auto if self.is_installed || self.frontier.tally(Tally::Rendered, host_of(url))? > 0 => BrowserUse::On,
+            BrowserUse::Auto => BrowserUse::Off,
+            own => own,
+        })
+    }
+
+    /// Queues a page for the browser and for the replay check, and marks one that needs a browser for the report.
+    pub fn note_capture(&self, Job { id, candidate, .. }: &Job, captured: &Captured, analysis: &Analysis) -> Result<()> {
         if let Some(place) = captured.recorded.locations.as_ref().filter(|_| self.uses_a_browser) {
             self.frontier.set_record_place(*id, place)?;
         }
-        let is_of_interest =
-            |_: &u64| (self.uses_a_browser || analysis.is_a_shell) && self.scope.contains(&candidate.url);
-        match analysis.scripts.filter(is_of_interest) {
-            Some(scripts) if self.policy.for_host(host_of(&candidate.url)).browser => {
-                self.queue_rendering(*id, &candidate.url, scripts)
-            }
-            Some(_) if analysis.is_a_shell && candidate.confidence != Confidence::Guess => {
-                self.frontier.mark_shell(*id)
-            }
-            _ => Ok(()),
+        let (url, is_a_guess) = (&candidate.url, candidate.confidence == Confidence::Guess);
+        let is_of_interest = |own: &ScriptProfile| (self.uses_a_browser || own.needs_a_browser) && self.scope.contains(url);
+        let Some(scripts) = analysis.scripts.filter(is_of_interest) else { return Ok(()) };
+        if scripts.needs_a_browser && !is_a_guess {
+            self.frontier.mark_shell(*id)?;
         }
+        let browser_use = self.browser_use(url)?;
+        if browser_use == BrowserUse::Off {
+            return Ok(());
+        }
+        let family = format!("{} {:x}", Families::of(url).shape(), scripts.code);
+        if scripts.has_scripts || browser_use == BrowserUse::Always {
+            self.frontier.queue_rendering(*id, &family, self.number_in(&family, scripts)?)?;
+        }
+        // A site's card and its history have a picture of its home page.
+        let is_home = candidate.is_seed() || &url[Position::BeforePath..] == "/";
+        if self.checks_replay && (is_home || (candidate.need == Need::Page && !is_a_guess)) {
+            self.frontier.note_for_a_check(*id, &if is_home { id.to_string() } else { family }, is_home)?;
+        }
+        Ok(())
     }
 
-    /// `scripts` is the same for pages that have the same ones.
-    fn queue_rendering(&self, id: i64, url: &Url, scripts: u64) -> Result<()> {
-        let family = format!("{} {scripts:x}", Families::of(url).shape());
-        self.frontier.queue_rendering(id, &family, self.frontier.add(Tally::Scripted, &family, 1)?)
+    /// A page's place in its family, or 1 if its arguments set it apart.
+    fn number_in(&self, family: &str, scripts: ScriptProfile) -> Result<i64> {
+        let number = self.frontier.add(Tally::Scripted, family, 1)?;
+        if self.frontier.add(Tally::Arguments, &format!("{family} {:x}", scripts.arguments), 1)? > 1 {
+            return Ok(number);
+        }
+        let different = self.frontier.add(Tally::Arguments, family, 1)?;
+        let most = if scripts.loads_data { MAX_ARGUMENTS_OF_A_LOADER } else { MAX_ARGUMENTS };
+        Ok(if different <= most { 1 } else { number })
     }
 
-    pub fn is_worth_opening(&self, RenderJob { page, family, number, passes }: &RenderJob) -> Result<bool> {
+    pub fn is_worth_opening(&self, RenderJob { page, family, number, passes, .. }: &RenderJob) -> Result<bool> {
         let tally = |kind| self.frontier.tally(kind, family);
         let limit = (PAGES_FOR_A_FIND * tally(Tally::Finds)?).min(MAX_PAGES_WITHOUT_A_FIND);
-        if *passes > 0 || page.candidate.is_seed() || tally(Tally::Barren)? < limit {
+        let is_always = self.browser_use(&page.candidate.url)? == BrowserUse::Always;
+        if is_always || *passes > 0 || page.candidate.is_seed() || tally(Tally::Barren)? < limit {
             return Ok(true);
         }
         let families = Families::of(&page.candidate.url);
@@ -87,7 +128,7 @@ impl<'a> Sampler<'a> {
             return Ok(false);
         }
         let barren = self.frontier.add(Tally::Barren, families.shape(), 1)?;
-        Ok(barren <= BARREN_SAMPLES || (barren as u64).is_power_of_two())
+        Ok(barren <= BARREN_FAMILIES || (barren as u64).is_power_of_two())
     }
 
     pub fn note_yield(&self, RenderJob { page, family, passes, .. }: &RenderJob, has_found: bool) -> Result<()> {
@@ -115,7 +156,7 @@ impl<'a> Sampler<'a> {
             .unwrap_or_default()
             .split('&')
             .filter(|part| is_ours && part.matches(char::is_numeric).count() < NOISE_DIGITS);
-        let key = std::iter::once(&url[..url::Position::AfterPath]).chain(significant).collect::<Vec<_>>();
+        let key = std::iter::once(&url[..Position::AfterPath]).chain(significant).collect::<Vec<_>>();
         Ok(self.frontier.add(Tally::Asked, &format!("{:x}", crate::scope::traps::hash(key)), 1)? == 1)
     }
 }

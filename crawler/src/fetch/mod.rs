@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
-use reqwest::Client;
+use reqwest::{Client, Method};
 use tokio::time::{Instant, timeout};
 use url::Url;
 use yearbook_archive::store::exchange::Exchange;
@@ -65,6 +65,8 @@ pub(crate) struct Request<'a> {
     pub url: &'a Url,
     /// Beyond those that every request has.
     pub fields: &'a Fields,
+    /// With one, it is a POST.
+    pub body: Option<&'a [u8]>,
     pub policy: &'a HostPolicy,
     /// The last attempt ended in [`FetchError::Malformed`].
     pub plain: bool,
@@ -77,7 +79,11 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(clock: Clock, url: &'a Url, fields: &'a Fields, policy: &'a HostPolicy) -> Self {
-        Self { clock, url, fields, policy, plain: false, oversize: None, cookies: None, tried_issuers: None }
+        Self { clock, url, fields, body: None, policy, plain: false, oversize: None, cookies: None, tried_issuers: None }
+    }
+
+    fn method(&self) -> Method {
+        if self.body.is_some() { Method::POST } else { Method::GET }
     }
 
     fn proxy(&self) -> Option<Url> {
@@ -176,6 +182,7 @@ impl Fetcher {
         }
 
         fields.withhold("Cookie");
+        request.fields.iter().filter(|(name, _)| may_be_secret(name)).for_each(|(name, _)| fields.withhold(name));
         for (name, _) in &policy.credentials.0 {
             fields.withhold(name);
             // The session that credentials open is as secret as they are.
@@ -187,7 +194,7 @@ impl Fetcher {
             url: url.clone(),
             time,
             address,
-            request_line: protocol.request_line(url),
+            request_line: protocol.request_line(request),
             request: fields,
             request_body: Vec::new(),
             head,
@@ -201,6 +208,12 @@ impl Fetcher {
         };
         Ok(Received { exchange, end, set_cookies })
     }
+}
+
+/// Whether a header that a page's script has set may hold a key or a token.
+fn may_be_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["auth", "token", "key", "secret", "session", "srf"].iter().any(|part| name.contains(part))
 }
 
 /// How long a busy server asked to wait.

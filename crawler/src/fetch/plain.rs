@@ -12,7 +12,7 @@ use super::socket::Stream;
 const MAX_HEAD_BYTES: usize = 256 << 10;
 
 /// Sends `request`, and reads the response as far as its body.
-pub async fn get(mut stream: Stream, request: &[u8]) -> io::Result<(Head, Source)> {
+pub async fn send(mut stream: Stream, request: &[u8]) -> io::Result<(Head, Source)> {
     stream.write_all(request).await?;
     stream.flush().await?;
 

@@ -44,8 +44,12 @@ pub struct Opened {
 
 impl Protocol {
     /// HTTP/2 has no such line, and is stored as HTTP/1.1, which every reader of WARCs knows.
-    pub fn request_line(self, url: &Url) -> String {
-        format!("GET {} HTTP/1.{}", target(url), u8::from(self != Self::Lenient))
+    pub fn request_line(self, request: &Request<'_>) -> String {
+        format!("{} {} HTTP/1.{}", request.method(), target(request.url), u8::from(self != Self::Lenient))
+    }
+
+    fn message(self, request: &Request<'_>, fields: &Fields) -> Vec<u8> {
+        [&fields.under(self.request_line(request).as_bytes()), request.body.unwrap_or_default()].concat()
     }
 }
 
@@ -66,12 +70,13 @@ impl Fetcher {
             if url.scheme() == "https" {
                 stream = Box::new(socket::secure(stream, url, self.trust.config(verify, &[])).await?);
             }
-            (plain::get(stream, &fields.under(protocol.request_line(url).as_bytes())).await?, address)
+            (plain::send(stream, &protocol.message(request, &fields)).await?, address)
         } else {
-            let get = self.client((proxy.clone(), protocol, verify))?.get(url.clone());
+            let bare = self.client((proxy.clone(), protocol, verify))?.request(request.method(), url.clone());
+            let bare = request.body.into_iter().fold(bare, |bare, body| bare.body(body.to_vec()));
             // HTTP/2 sends the host as `:authority`.
             let sent = fields.iter().filter(|(name, _)| protocol != Protocol::Http2 || *name != "Host");
-            let response = sent.fold(get, |get, (name, value)| get.header(name, value)).send().await?;
+            let response = sent.fold(bare, |own, (name, value)| own.header(name, value)).send().await?;
             let address = response.remote_addr().filter(|_| proxy.is_none()).map(|socket| socket.ip());
             ((head_of(&response), Source::Client(response)), address)
         };
@@ -88,8 +93,7 @@ impl Fetcher {
         let (legacy_tls, address) = (Some(connection.description()), connection.address);
         let fields = self.request_fields(request, false, true);
         if protocol == Protocol::Lenient {
-            let message = fields.under(protocol.request_line(request.url).as_bytes());
-            let (head, source) = plain::get(Box::new(connection.stream), &message).await?;
+            let (head, source) = plain::send(Box::new(connection.stream), &protocol.message(request, &fields)).await?;
             return Ok(Opened { protocol, request: fields, head, address, source, verified, legacy_tls });
         }
         let (mut sender, driver) = hyper::client::conn::http1::Builder::new()
@@ -102,9 +106,10 @@ impl Fetcher {
             .await?;
         // It ends when the response is read or dropped. Its errors arrive through the response.
         tokio::spawn(driver);
-        let get =
-            fields.iter().fold(hyper::Request::get(target(request.url)), |get, (name, value)| get.header(name, value));
-        let response = Response::from(sender.send_request(get.body(String::new())?).await?.map(reqwest::Body::wrap));
+        let bare = hyper::Request::builder().method(request.method()).uri(target(request.url));
+        let whole = fields.iter().fold(bare, |own, (name, value)| own.header(name, value));
+        let whole = whole.body(reqwest::Body::from(request.body.unwrap_or_default().to_vec()))?;
+        let response = Response::from(sender.send_request(whole).await?.map(reqwest::Body::wrap));
         let (head, source) = (head_of(&response), Source::Client(response));
         Ok(Opened { protocol: Protocol::Http1, request: fields, head, address, source, verified, legacy_tls })
     }
@@ -121,8 +126,11 @@ impl Fetcher {
             fields.push("Connection", "close");
         }
         request.fields.iter().for_each(|(name, value)| fields.set(name, value));
+        if let Some(body) = request.body {
+            fields.push("Content-Length", body.len().to_string());
+        }
         if with_secrets && self.scope.may_send_credentials(request.url) {
-            request.policy.credentials.0.iter().for_each(|(name, value)| fields.push(name, value));
+            request.policy.credentials.0.iter().for_each(|(name, value)| fields.set(name, value));
         }
         let cookies = request.cookies.and_then(|own| if with_secrets { own.header() } else { own.exposed_header() });
         if let Some(cookies) = cookies.filter(|_| fields.bytes("Cookie").is_none()) {

@@ -40,9 +40,10 @@ pub(super) fn inherit(database: &Connection, previous: &Previous) -> Result<()> 
         (
             "tallies",
             format!(
-                "SELECT * FROM tallies WHERE kind IN ('{}', '{}')",
+                "SELECT * FROM tallies WHERE kind IN ('{}', '{}', '{}')",
                 Tally::Distrusted.name(),
-                Tally::Described.name()
+                Tally::Described.name(),
+                Tally::Rendered.name()
             ),
         ),
     ];

@@ -4,6 +4,7 @@
 //! is marked done in the same transaction that adds its links, so a crash can repeat a visit and never lose one.
 
 mod anonymity;
+pub mod checks;
 pub mod enqueue;
 pub mod memory;
 pub mod reconsider;
@@ -57,6 +58,7 @@ impl Frontier {
                 "ALTER TABLE urls ADD {name} INTEGER NOT NULL DEFAULT {default}; COMMIT; BEGIN"
             ))?;
         }
+        database.execute_batch(checks::TABLE)?;
         let frontier = Self::of(database);
         frontier
             .pending
@@ -91,8 +93,10 @@ impl Frontier {
             "PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE; CREATE TEMP TABLE gone (url TEXT PRIMARY KEY)",
         )?;
         gone.iter().try_for_each(|url| self.run("INSERT INTO gone VALUES (?)", [url]).map(drop))?;
+        self.database.execute_batch(checks::TABLE)?;
         Ok(self.database.execute_batch(
             "DELETE FROM renderings WHERE page IN (SELECT id FROM urls WHERE url IN gone);
+             DELETE FROM checks WHERE page IN (SELECT id FROM urls WHERE url IN gone);
              DELETE FROM urls WHERE url IN gone; DELETE FROM known WHERE url IN gone; UPDATE urls SET via = NULL WHERE via IN gone;
              UPDATE urls SET redirect = NULL WHERE redirect IN gone; COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)",
         )?)

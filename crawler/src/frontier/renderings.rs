@@ -8,12 +8,15 @@ use super::status::OriginCount;
 use super::{Frontier, QUEUED, Queued, queued_in};
 use crate::error::Result;
 
+const IS_LINKED: &str = "(rtrim(hops, 'R') = '' OR rtrim(hops, 'R') LIKE '%L')";
+
 pub struct RenderJob {
     pub page: Queued,
     /// Its shape, and the scripts that it has.
     pub family: String,
-    /// Its place among the pages of that family, from 1.
+    /// Its place among the pages that are like it, from 1.
     pub number: u64,
+    pub needs_a_browser: bool,
     pub passes: u32,
 }
 
@@ -25,6 +28,27 @@ pub enum Stage {
     /// Queued again at the end of the crawl.
     Later,
     Done,
+    /// Done, and some of its content is known to be missing.
+    Incomplete,
+}
+
+/// The pages of one origin that the browser did not read completely.
+pub struct FaultyRenderings {
+    /// Of all its pages that were opened.
+    pub pages: OriginCount,
+    /// That of the example.
+    pub fault: String,
+    /// As opposed to failures on pages that may not need the browser.
+    pub are_incomplete: bool,
+}
+
+/// What the browser did with a page.
+pub struct BrowserStatus {
+    pub was_opened: bool,
+    /// It has scripts, and its host had a browser.
+    pub was_eligible: bool,
+    pub was_checked: bool,
+    pub fault: Option<String>,
 }
 
 impl Stage {
@@ -33,6 +57,7 @@ impl Stage {
             Self::Skipped => "passed",
             Self::Later => "later",
             Self::Done => "done",
+            Self::Incomplete => "short",
         }
     }
 }
@@ -51,10 +76,15 @@ impl Frontier {
         self.run("UPDATE urls SET shell = 1 WHERE id = ?", [id]).map(drop)
     }
 
-    /// Puts a URL at the head of its queue, since a page that is open waits for it.
-    pub fn hurry(&self, url: &Url) -> Result<()> {
+    /// Puts a URL at the head of its queue, since a page that is open waits for it. Returns whether it is in one.
+    pub fn hurry(&self, url: &Url) -> Result<bool> {
         let sql = "UPDATE urls SET priority = ? WHERE url = ? AND state IN ('queued', 'waiting')";
-        self.run(sql, params![crate::model::candidate::Priority::URGENT.0, url.as_str()]).map(drop)
+        self.run(sql, params![crate::model::candidate::Priority::URGENT.0, url.as_str()]).map(|changed| changed > 0)
+    }
+
+    /// Whether a URL is known as a page: a link, a seed or a sitemap has led to it.
+    pub fn is_linked(&self, url: &Url) -> Result<bool> {
+        Ok(self.number(&format!("SELECT 1 FROM urls WHERE url = ? AND {IS_LINKED}"), [url.as_str()])? > 0)
     }
 
     pub fn queue_rendering(&self, id: i64, family: &str, number: i64) -> Result<()> {
@@ -64,7 +94,7 @@ impl Frontier {
 
     pub fn next_rendering(&self, open: &[i64]) -> Result<Option<RenderJob>> {
         let sql = format!(
-            "SELECT {QUEUED}, family, number, passes FROM renderings JOIN urls ON id = page
+            "SELECT {QUEUED}, family, number, passes, shell FROM renderings JOIN urls ON id = page
              WHERE stage = 'queued' AND page NOT IN (SELECT value FROM json_each(?)) ORDER BY page LIMIT 1"
         );
         let read = |row: &Row<'_>| {
@@ -73,6 +103,7 @@ impl Frontier {
                 family: row.get("family")?,
                 number: row.get::<_, i64>("number")? as u64,
                 passes: row.get("passes")?,
+                needs_a_browser: row.get("shell")?,
             })
         };
         Ok(self.database.prepare_cached(&sql)?.query_row([serde_json::json!(open).to_string()], read).optional()?)
@@ -97,16 +128,30 @@ impl Frontier {
         Ok(self.run("UPDATE renderings SET stage = 'queued' WHERE stage = 'later'", [])? > 0)
     }
 
-    /// By origin and error, of all the pages of that origin that were opened.
-    pub fn failed_renderings(&self) -> Result<Vec<(OriginCount, String)>> {
+    /// By origin and fault.
+    pub fn faulty_renderings(&self) -> Result<Vec<FaultyRenderings>> {
         let mut query = self.database.prepare(
-            "SELECT * FROM (SELECT origin, count(*), sum(count(*)) OVER (PARTITION BY origin), min(url), fault
+            "SELECT * FROM (SELECT origin, count(*), sum(count(*)) OVER (PARTITION BY origin), min(url), fault, max(stage = 'short')
              FROM renderings JOIN urls ON id = page WHERE passes > 0 GROUP BY origin, fault) WHERE fault NOT NULL",
         )?;
         let read = |row: &Row<'_>| {
             let [count, whole] = [row.get::<_, i64>(1)?, row.get(2)?].map(|number| number as u64);
-            Ok((OriginCount { origin: row.get(0)?, count, whole, example: row.get(3)? }, row.get(4)?))
+            let pages = OriginCount { origin: row.get(0)?, count, whole, example: row.get(3)? };
+            Ok(FaultyRenderings { pages, fault: row.get(4)?, are_incomplete: row.get(5)? })
         };
         Ok(query.query_map([], read)?.collect::<Result<_, _>>()?)
+    }
+
+    /// How many pages the browser was given to read.
+    pub fn opened_pages(&self) -> Result<u64> {
+        Ok(self.number("SELECT count(*) FROM renderings WHERE passes > 0", [])? as u64)
+    }
+
+    pub fn browser_status(&self, url: &Url) -> Result<BrowserStatus> {
+        let id = self.number("SELECT id FROM urls WHERE url = ?", [url.as_str()])?;
+        let read = |row: &Row<'_>| Ok((row.get::<_, u32>(0)?, row.get(1)?));
+        let known = self.database.query_row("SELECT passes, fault FROM renderings WHERE page = ?", [id], read).optional()?;
+        let (was_eligible, (passes, fault)) = (known.is_some(), known.unwrap_or_default());
+        Ok(BrowserStatus { was_opened: passes > 0, was_eligible, was_checked: self.checked_pages(Some(id))? > 0, fault })
     }
 }

@@ -22,7 +22,7 @@ CREATE TABLE urls (
     status INTEGER, -- as in crawl.log
     redirect TEXT,
     stale INTEGER NOT NULL DEFAULT 0,
-    shell INTEGER NOT NULL DEFAULT 0, -- it has next to nothing but scripts, and no browser is set for it
+    shell INTEGER NOT NULL DEFAULT 0, -- it needs a browser
     place TEXT,     -- where its record stands, in a crawl that uses a browser
     -- What kept it out, or made its response inconclusive: a Cause, the report's heading for it, and a sentence.
     cause TEXT,
@@ -34,12 +34,13 @@ CREATE INDEX retries ON urls (due) WHERE state = 'waiting';
 CREATE INDEX doubts ON urls (parent) WHERE standing IN (1, 2);
 CREATE INDEX parked ON urls (subject) WHERE state = 'parked';
 
--- The pages that have scripts, on hosts with browser = true.
+-- The pages that the browser may open.
 CREATE TABLE renderings (
     page INTEGER PRIMARY KEY,
     family TEXT NOT NULL,
     number INTEGER NOT NULL,
-    -- queued, passed (over, unless its family has a find), later (at the end of the crawl) or done
+    -- queued, passed (over, unless its family has a find), later (at the end of the crawl), done, or short
+    -- (done, with some of its content missing)
     stage TEXT NOT NULL DEFAULT 'queued',
     passes INTEGER NOT NULL DEFAULT 0,
     fault TEXT -- why the last pass failed, or was incomplete
@@ -55,7 +56,7 @@ CREATE TABLE tallies (
     PRIMARY KEY (kind, key)
 ) WITHOUT ROWID;
 
--- What each crawl of a collection hands on to the next, with the tallies of the kind Distrusted.
+-- What each crawl of a collection hands on to the next, with the tallies Distrusted, Described and Rendered.
 CREATE TABLE known (
     url TEXT PRIMARY KEY,
     crawl INTEGER NOT NULL,    -- the number of the last crawl that it answered in

@@ -7,6 +7,7 @@ use super::{Frontier, url_in};
 use crate::error::Result;
 use crate::model::candidate::host_of;
 use crate::model::outcome::Cause;
+use crate::scope::ScopeRule;
 
 /// How many URLs a finding names.
 pub const EXAMPLES: usize = 3;
@@ -53,14 +54,15 @@ const IS_EMBED: &str = "rtrim(hops, 'R') LIKE '%E'";
 /// Reached as a reader would reach it. Servers also answer 403 for guesses and sitemaps that do not exist.
 const IS_PAGE: &str = "(rtrim(hops, 'R') IN ('', 'I') OR rtrim(hops, 'R') LIKE '%L')";
 
-/// What the curator has excluded is not missing, nor is an icon that no page names, nor an unsafe link.
+/// What the curator has excluded is not missing, nor is an icon that no page names, an unsafe link or analytics.
 fn is_lacking() -> String {
     format!(
         "(status >= 400 OR status < 0 OR cause = '{}') AND status != {} AND url NOT LIKE '%/favicon.ico'
-         AND cause IS NOT '{}'",
+         AND cause IS NOT '{}' AND reason IS NOT '{}'",
         Cause::Challenge.stored_name(),
         Cause::Excluded.code(),
-        Cause::UnsafeLink.stored_name()
+        Cause::UnsafeLink.stored_name(),
+        ScopeRule::Analytics
     )
 }
 
@@ -88,8 +90,9 @@ impl Frontier {
         self.counts_by_origin(&is_lacking(), IS_EMBED)
     }
 
+    /// The pages that need a browser, and have none.
     pub fn shells(&self) -> Result<Vec<OriginCount>> {
-        self.counts_by_origin("shell", "shell")
+        self.counts_by_origin("id NOT IN (SELECT page FROM renderings)", "shell")
     }
 
     fn counts_by_origin(&self, part: &str, whole: &str) -> Result<Vec<OriginCount>> {

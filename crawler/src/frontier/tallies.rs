@@ -59,6 +59,12 @@ pub enum Tally {
     /// By family, as the browser's sampling has them: its pages, and those in which it found something.
     Scripted,
     Finds,
+    /// By that family: how many different arguments its pages give their scripts. By family and arguments: its pages.
+    Arguments,
+    /// By host: more than 0 if the browser has found words in its pages, in this crawl or an earlier one.
+    Rendered,
+    /// By the hash of a URL: more than 0 if a script's request for it was not sent.
+    Withheld,
     /// By that family and by shape: pages opened since the last find.
     Barren,
     /// By that family: pages in a row that the browser failed on.
@@ -103,6 +109,9 @@ impl Tally {
             Self::Distrusted => "Distrusted",
             Self::Scripted => "Scripted",
             Self::Finds => "Finds",
+            Self::Arguments => "Arguments",
+            Self::Rendered => "Rendered",
+            Self::Withheld => "Withheld",
             Self::Barren => "Barren",
             Self::FailedSamples => "FailedSamples",
             Self::Asked => "Asked",

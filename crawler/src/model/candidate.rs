@@ -1,9 +1,11 @@
 //! A URL that a crawl has come upon, and how it got there.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use percent_encoding::percent_decode_str;
 use url::Url;
+use yearbook_formats::http::post;
 use yearbook_formats::media::Purpose;
 
 /// A longer path is remembered by its end.
@@ -216,6 +218,15 @@ impl Candidate {
             need,
             ..Self::seed(url)
         }
+    }
+
+    /// What is requested. That differs from `url` for a POST, which is known by its lookup URL.
+    pub fn target(&self) -> Cow<'_, Url> {
+        post::target(&self.url).map_or(Cow::Borrowed(&self.url), Cow::Owned)
+    }
+
+    pub fn is_a_post(&self) -> bool {
+        matches!(self.target(), Cow::Owned(_))
     }
 
     /// The key of the URL's queue and of its `robots.txt`.

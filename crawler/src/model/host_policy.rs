@@ -44,8 +44,8 @@ macro_rules! with_host_settings {
             proxy_dns: bool = false, read as Flag;
             /// The whole `User-Agent`. `None` is yearbook's own, with the contact.
             user_agent: Option<String> = None, read as UserAgent;
-            /// Pages are also opened in Chromium.
-            browser: bool = false, read as Flag;
+            /// Which pages are also opened in Chromium.
+            browser: BrowserUse = BrowserUse::Auto, read as Browser;
         }
     };
 }
@@ -108,6 +108,19 @@ pub enum Robots {
     Obey,
     /// Only its sitemaps are used.
     Ignore,
+}
+
+/// Which of a host's pages are opened in a browser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BrowserUse {
+    /// None.
+    Off,
+    /// As `On` if the browser is installed.
+    Auto,
+    /// Samples, and the pages whose samples show that they need it.
+    On,
+    /// All.
+    Always,
 }
 
 /// Request headers that one host is sent. Their values are never shown or stored.

@@ -14,5 +14,6 @@ pub mod policy;
 pub mod progress;
 pub mod proxy;
 pub(crate) mod recent;
+pub mod replay;
 pub mod seeds;
 pub(crate) mod validators;

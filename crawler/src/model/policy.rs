@@ -4,7 +4,7 @@ use ipnet::IpNet;
 use rustls::pki_types::CertificateDer;
 
 use super::budget::Budget;
-use super::host_policy::{HostOverrides, HostPattern, HostPolicy};
+use super::host_policy::{BrowserUse, HostOverrides, HostPattern, HostPolicy};
 use super::overrule::Overrule;
 use super::patterns::Patterns;
 
@@ -66,7 +66,8 @@ impl Policy {
         matching.fold(self.hosts.clone(), |policy, (_, overrides)| overrides.applied_to(policy))
     }
 
-    pub(crate) fn uses_a_browser(&self) -> bool {
-        self.hosts.browser || self.overrides.iter().any(|(_, overrides)| overrides.browser == Some(true))
+    /// The values that `browser` has for any host.
+    pub(crate) fn browser_uses(&self) -> impl Iterator<Item = BrowserUse> {
+        self.overrides.iter().filter_map(|(_, overrides)| overrides.browser).chain([self.hosts.browser])
     }
 }

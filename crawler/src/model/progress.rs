@@ -79,6 +79,8 @@ pub enum Activity {
     Visited(Url),
     /// This page is open in the browser.
     Rendering(Url),
+    /// The replay of this page is being checked.
+    Checking(Url),
     /// A curator has paused the crawl.
     Paused,
     /// Less than `min_free` is free, or the disk is full.
@@ -100,7 +102,7 @@ impl Activity {
     /// The URL that the sentence names, so that a caller can check it against the takedowns.
     pub fn url(&self) -> Option<Url> {
         match self {
-            Self::Visited(url) | Self::Rendering(url) => Some(url.clone()),
+            Self::Visited(url) | Self::Rendering(url) | Self::Checking(url) => Some(url.clone()),
             Self::WaitingForHours(target) | Self::WaitingToRetry { target, .. } => target.parse().ok(),
             Self::Starting | Self::Paused | Self::WaitingForDiskSpace | Self::Sealing => None,
         }
@@ -113,6 +115,7 @@ impl fmt::Display for Activity {
             Self::Starting => Ok(()),
             Self::Visited(url) => write!(out, "{url}"),
             Self::Rendering(url) => write!(out, "{url}, in the browser"),
+            Self::Checking(url) => write!(out, "checking the replay of {url}"),
             Self::Paused => write!(out, "paused"),
             Self::WaitingForDiskSpace => write!(out, "waiting for disk space"),
             Self::WaitingForHours(target) => write!(out, "waiting for the allowed hours of {target}"),

@@ -4,6 +4,7 @@ use serde::Serialize;
 use url::Url;
 use yearbook_archive::access::view::View;
 use yearbook_archive::query::history;
+use yearbook_archive::store::capture::Capture;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_archive::store::payload::Message;
 use yearbook_extract::markup::Content;
@@ -15,9 +16,11 @@ use super::obstacle::Obstacle;
 use super::overrule;
 use crate::error::Result;
 use crate::frontier::Frontier;
+use crate::frontier::renderings::BrowserStatus;
 use crate::frontier::status::UrlStatus;
 use crate::frontier::tallies::Tally;
 use crate::model::candidate::{Candidate, Hop, host_of};
+use crate::model::host_policy::BrowserUse;
 use crate::model::outcome::{Cause, Failure};
 use crate::model::plan::Plan;
 use crate::model::progress::State;
@@ -40,6 +43,10 @@ pub struct Explanation {
     pub reason: String,
     /// The id of the finding to overrule in order to get the URL, if there is one.
     pub finding: Option<String>,
+    /// Whether that crawl opened it in the browser.
+    pub opened: bool,
+    /// What the browser did with it, or why nothing, as a clause in lower case. `None` if it is no captured page.
+    pub browser: Option<String>,
     /// Under today's rules.
     #[serde(skip)]
     pub obstacle: Option<Obstacle>,
@@ -120,7 +127,12 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
     let found_as = known.as_ref().zip(frontier.as_ref()).map(|((url, _), frontier)| frontier.candidate_of(url));
     let found_as = found_as.transpose()?.flatten();
     let finding = standing.as_ref().and_then(|(_, refusal)| overrule::answering(refusal, &scope));
+    let is_a_page = |url: &Url| view.captures(url).is_ok_and(|all| all.last().is_some_and(Capture::is_page));
+    let page = known.as_ref().filter(|(url, known)| known.status == Some(200) && is_a_page(url)).zip(frontier.as_ref());
+    let browser = page.map(|((url, _), frontier)| frontier.browser_status(url)).transpose()?;
     Ok(Explanation {
+        opened: browser.as_ref().is_some_and(|own| own.was_opened || own.was_checked),
+        browser: browser.map(|own| by_the_browser(own, plan.policy.for_host(host_of(url)).browser)),
         collection: plan.collection.clone(),
         crawl: last.map(|crawl| crawl.id),
         status: known.as_ref().and_then(|(_, known)| known.status),
@@ -163,6 +175,20 @@ fn by_its_status(view: &View, known: &UrlStatus, frontier: &Frontier, is_unfinis
         _ if is_unfinished => "it is queued".into(),
         _ => "the crawl ended before it got this far".into(),
     })
+}
+
+fn by_the_browser(BrowserStatus { was_opened, was_eligible, was_checked, fault }: BrowserStatus, setting: BrowserUse) -> String {
+    match (fault, was_opened, was_checked) {
+        (Some(fault), ..) => return format!("it was opened in the browser, but {fault}"),
+        (None, true, true) => "it was opened in the browser, and its replay was checked",
+        (None, true, false) => "it was opened in the browser",
+        (None, false, true) => "it was opened in the browser only to check its replay",
+        _ if was_eligible => "it was not opened in the browser, since pages with the same scripts showed nothing more there",
+        _ if setting == BrowserUse::Off => "it was not opened in the browser, since its host has browser = false",
+        _ if !crate::browser::is_installed() => "it was not opened in the browser, since none is installed",
+        _ => "it was not opened in the browser, since it has no scripts or is only a part of other pages",
+    }
+    .into()
 }
 
 fn is_a_seed(plan: &Plan, url: &Url) -> bool {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::finding::{Finding, FindingKind};
 use super::summary::CrawlSummary;
 use super::thresholds::{FEW, is_much, is_notable};
-use super::unsafe_links;
+use super::{browser, unsafe_links};
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::{FailureGroup, OriginCount};
@@ -14,9 +14,6 @@ use crate::model::candidate::host_in;
 use crate::model::outcome::{Cause, remedy_for_challenge};
 use crate::model::policy::Policy;
 use crate::scope::Scope;
-
-/// Browser failures need attention from this share of a host's opened pages. Below it, single pages are the cause.
-const BROWSER_FAILURE_SHARE: f64 = 0.5;
 
 /// The variant of a `SignIn` finding that counts pages, and not links to the sign-in page.
 pub const REQUIRED: &str = "required";
@@ -155,16 +152,7 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
         }
         all.push(legacy);
     }
-    for OriginCount { origin, count, example, .. } in frontier.shells()? {
-        let reason = "the crawler found almost nothing but scripts there";
-        all.push(finding(FindingKind::Shell, origin, count, reason.into(), vec![example]));
-    }
-    for (OriginCount { origin, count, whole, example }, error) in frontier.failed_renderings()? {
-        all.push(Finding {
-            needs_attention: count as f64 >= whole as f64 * BROWSER_FAILURE_SHARE,
-            ..finding(FindingKind::Browser, origin, count, error, vec![example])
-        });
-    }
+    all.extend(browser::findings(frontier)?);
     Ok(all)
 }
 

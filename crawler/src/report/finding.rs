@@ -52,6 +52,9 @@ pub struct Finding {
     /// For a finding that opened by growing, how many were affected before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usual: Option<u64>,
+    /// For a page that does not replay, the time of the first example's capture, which has both screenshots.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshots: Option<Timestamp>,
 }
 
 /// A curator's decision that a finding needs no more attention.
@@ -150,9 +153,11 @@ finding_kinds! {
     Stripped = "stripped", counts "URL", "Hosts whose pictures, styles or scripts are missing",
         "Open a page in the archive to see what is missing. Allow the crawler to fetch these files, on the host or in its robots.txt, and crawl again.";
     Browser = "browser", counts "page", "Pages that the browser could not read completely",
-        "These pages are captured without the content that their scripts load. If a program is not installed, install chromium-headless-shell and yearbook-browser as the manual describes. Then crawl again.";
-    Shell = "shell", counts "page", "Hosts with pages that look empty without scripts",
-        "Open the example. If its content is missing, set browser = true under [host.\"NAME\"] in yearbook.toml, install chromium-headless-shell, and crawl again.";
+        "Compare the example with the live page. If the server or its robots.txt is the cause, have that fixed and crawl again. If nothing of value is missing, accept this finding.";
+    Shell = "shell", counts "page", "Hosts that need a browser",
+        "Install chromium-headless-shell, and yearbook-browser if it is not beside yearbook. Remove any browser = false for the host, and crawl again. If the example lacks nothing, accept this finding.";
+    Replay = "replay", counts "page", "Pages that do not replay as they looked",
+        "Compare the two screenshots on the crawl's page. If the page lacks files that a rule skips, allow them and crawl again. Otherwise its capture is whole, and a later version of yearbook may replay it: report the fault, and accept this finding.";
     Budget = "budget", counts "URL", "Budgets reached",
         "The next crawl fetches these URLs first. To get them all in one crawl, raise the host's budget.";
     Certificate = "certificate", counts "URL", "Bad certificates",
@@ -218,6 +223,7 @@ impl Finding {
             closes: None,
             baseline: None,
             usual: None,
+            screenshots: None,
         }
     }
 

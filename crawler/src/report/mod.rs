@@ -4,6 +4,7 @@
 //! time that it is read. [`tracking`] keeps findings open from one crawl to the next.
 
 mod alike;
+mod browser;
 pub mod disk;
 pub mod exclusions;
 pub mod explain;

@@ -29,6 +29,7 @@ impl CrawlSummary {
             if is_a_gone_host(&finding.subject) {
                 finding.subject = TAKEN_DOWN.into();
             }
+            finding.screenshots.take_if(|_| finding.examples.first().is_none_or(|example| names_one(example)));
             finding.examples.retain(|example| !names_one(example));
             [&mut finding.subject, &mut finding.reason].into_iter().for_each(blank);
             finding.accepted.iter_mut().map(|acceptance| &mut acceptance.reason).for_each(blank);

@@ -85,6 +85,7 @@ impl CrawlSummary {
 
     fn read_frontier(&mut self, scope: &Scope, frontier: &Frontier) -> Result<()> {
         (self.totals, self.hosts) = (frontier.totals()?, hosts::totals(frontier)?);
+        (self.opened_pages, self.checked_pages) = (frontier.opened_pages()?, frontier.checked_pages(None)?);
         self.findings = in_order(failures::findings(frontier, scope, self)?);
         Ok(())
     }

@@ -63,6 +63,12 @@ pub struct CrawlSummary {
     pub broken_links: u64,
     /// Pictures, styles and scripts that pages need and that were not captured.
     pub missing_embeds: u64,
+    /// The pages that the browser was given to read.
+    #[serde(default)]
+    pub opened_pages: u64,
+    /// The pages that were compared with their replay.
+    #[serde(default)]
+    pub checked_pages: u64,
     /// In the order of the seed list. Empty until the crawl ends.
     pub seeds: Vec<SeedOutcome>,
     /// How many seeds were excluded when it ended. They are not in `seeds`.

@@ -31,6 +31,13 @@ impl Report {
         (self.verdict == Verdict::Good).then_some(sentence)
     }
 
+    /// What the browser did, in a sentence. `None` if it did nothing.
+    pub fn browser_figures(&self) -> Option<String> {
+        let (opened, checked) = (self.crawl.opened_pages, self.crawl.checked_pages);
+        (opened + checked > 0)
+            .then(|| format!("Browser: {} opened, and the replay of {} checked.", count(opened, "page"), count(checked, "page")))
+    }
+
     /// What fits in a short e-mail: the verdict, its reasons and the main figures.
     pub fn summary(&self) -> String {
         let Self { verdict, reasons, crawl, history, disk, .. } = self;
@@ -84,6 +91,7 @@ impl Report {
                 crawl.broken_links, crawl.missing_embeds
             ));
         }
+        lines.extend(self.browser_figures());
         let [fetched, new, stored] =
             [crawl.totals.fetched_bytes, crawl.totals.new_bytes, crawl.totals.stored_bytes].map(size);
         lines.extend([

@@ -1,5 +1,6 @@
 //! Which URLs a crawl fetches: an ordered list of small rules. The first rule that applies decides.
 
+pub(crate) mod interaction;
 pub(crate) mod overrules;
 pub(crate) mod robots;
 pub(crate) mod sign_in;
@@ -40,6 +41,7 @@ pub(crate) enum ScopeRule<'a> {
     UnsafeLink(String),
     SignIn,
     ForMachines,
+    Analytics,
     /// It was named to `capture`.
     Asked,
     InScope(&'a str),
@@ -61,7 +63,7 @@ impl ScopeRule<'_> {
             | Self::Sitemap
             | Self::RedirectedDocument
             | Self::PassiveCheck => return None,
-            Self::TooLong | Self::TooManyRedirects | Self::ForMachines | Self::OutOfScope => Cause::OutOfScope,
+            Self::TooLong | Self::TooManyRedirects | Self::ForMachines | Self::Analytics | Self::OutOfScope => Cause::OutOfScope,
             Self::Excluded(_) => Cause::Excluded,
             Self::UnsafeLink(_) => Cause::UnsafeLink,
             Self::SignIn => Cause::SignIn,
@@ -83,6 +85,7 @@ impl fmt::Display for ScopeRule<'_> {
             Self::ForMachines => {
                 write!(out, "it is an alternate for other programs, and no page links to it or loads it")
             }
+            Self::Analytics => write!(out, "it only reports the visit to an analytics service"),
             Self::Asked => write!(out, "it was asked for"),
             Self::InScope(line) => write!(out, "it is in the scope of {line}"),
             Self::Embed => write!(out, "a page needs it in order to display"),
@@ -133,13 +136,14 @@ impl Scope {
     }
 
     pub(crate) fn decide(&self, candidate: &Candidate) -> ScopeRule<'_> {
-        let (url, need) = (&candidate.url, candidate.need);
+        let (url, need) = (&*candidate.target(), candidate.need);
         let near = candidate.foreign < MAX_FOREIGN_DEPTH;
-        let limits: [&dyn Fn() -> _; 4] = [
-            &|| (url.as_str().len() > MAX_URL_BYTES).then_some(ScopeRule::TooLong),
+        let limits: [&dyn Fn() -> _; 5] = [
+            &|| (candidate.url.as_str().len() > MAX_URL_BYTES).then_some(ScopeRule::TooLong),
             &|| (candidate.redirects() > MAX_REDIRECTS).then_some(ScopeRule::TooManyRedirects),
             &|| self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).map(ScopeRule::Excluded),
             &|| (candidate.sign == LinkSign::ForMachines).then_some(ScopeRule::ForMachines),
+            &|| (need == Need::Embed && interaction::is_analytics(url)).then_some(ScopeRule::Analytics),
         ];
         let reasons: [&dyn Fn() -> _; 6] = [
             &|| (self.capturing && candidate.is_seed()).then_some(ScopeRule::Asked),
@@ -167,7 +171,8 @@ impl Scope {
     /// The same, whatever the settings exempt.
     pub(crate) fn sign_of_harm(&self, candidate: &Candidate) -> Option<ScopeRule<'_>> {
         let url = &candidate.url;
-        if candidate.hops.is_empty() {
+        // A POST is judged with its body, before it comes here.
+        if candidate.hops.is_empty() || candidate.is_a_post() {
             return None;
         }
         let unsafe_link = unsafe_links::judge(candidate).map(|evidence| ScopeRule::UnsafeLink(evidence.to_string()));

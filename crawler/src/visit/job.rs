@@ -1,12 +1,15 @@
 //! What a visit is given, and what it returns.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
+use yearbook_formats::http::Fields;
 
 use super::controls::Sample;
 use crate::discover::novelty::News;
 use crate::discover::prose::Measure;
+use crate::discover::scripting::ScriptProfile;
 use crate::discover::{ContentKind, Link};
 use crate::error::Result;
 use crate::model::candidate::Candidate;
@@ -27,8 +30,25 @@ pub struct Job {
     pub conditional: bool,
     /// Its site has set cookies in this crawl, perhaps before a restart.
     pub expects_cookies: bool,
+    /// Set if a page's script waits for it.
+    pub script_request: Option<Arc<ScriptRequest>>,
     /// Cancels the fetch, and leaves the URL queued.
     pub abandon: CancellationToken,
+}
+
+/// What a script in the browser sends beside its URL. For a POST, the frontier has the lookup URL.
+#[derive(Debug)]
+pub struct ScriptRequest {
+    pub fields: Fields,
+    /// With one, it is a POST.
+    pub body: Option<Vec<u8>>,
+}
+
+impl Job {
+    /// `None` for a GET.
+    pub fn body(&self) -> Option<&[u8]> {
+        self.script_request.as_ref()?.body.as_deref()
+    }
 }
 
 pub struct VisitResult {
@@ -68,9 +88,8 @@ pub struct Analysis {
     pub is_sign_in_page: bool,
     /// It is a file that may have been made for this very request, and so be new every time.
     pub is_generated: bool,
-    /// Of a page that has scripts: its `PageSigns::script_signature`.
-    pub scripts: Option<u64>,
-    pub is_a_shell: bool,
+    /// Set for a page that a browser could open.
+    pub scripts: Option<ScriptProfile>,
     pub note: Option<Note>,
     /// The validators that an earlier crawl noted are unchanged, and the bytes are not.
     pub validators_lied: bool,

@@ -1,6 +1,7 @@
 //! A visit to one URL: its `robots.txt` if that is due, the address filter, politeness and the fetch, and then
 //! [`record`].
 
+mod additions;
 mod controls;
 pub mod job;
 mod record;
@@ -25,7 +26,7 @@ use yearbook_archive::store::folder::DataFolder;
 use yearbook_archive::store::recorder::Recorded;
 use yearbook_extract::interception::sign_in::is_passive_check;
 use yearbook_extract::interception::{self, Interception, START_BYTES};
-use yearbook_formats::http::{self, Fields};
+use yearbook_formats::http;
 use yearbook_formats::time::Clock;
 
 use crate::discover::novelty::Novelty;
@@ -41,8 +42,9 @@ use crate::model::policy::Policy;
 use crate::model::proxy::ProxyChoice;
 use crate::model::validators::{Note, Validators};
 use crate::scope::{Scope, overrules};
+use additions::Additions;
 use controls::Controls;
-use job::{Job, Outcome, RobotsFetches, VisitResult};
+use job::{Job, Outcome, RobotsFetches, ScriptRequest, VisitResult};
 use robots::RobotsCache;
 use session::doubts::Doubts;
 
@@ -57,7 +59,7 @@ pub struct Visitor {
     pub scope: Arc<Scope>,
     pub recorder: Recording,
     folder: DataFolder,
-    policy: Policy,
+    pub policy: Policy,
     filter: Arc<AddressFilter>,
     politeness: Arc<Politeness>,
     fetcher: Fetcher,
@@ -69,8 +71,10 @@ pub struct Visitor {
     analyses: Arc<Semaphore>,
     /// The origins whose `favicon.ico` has been suggested.
     icons: Mutex<HashSet<String>>,
-    /// The headers of the requests that pages in the browser are waiting on.
-    pub awaited: Mutex<HashMap<Url, Fields>>,
+    /// What pages' scripts have sent with the URLs that are still in the frontier's queues. It may hold tokens, and so is
+    /// never on disk: after a restart the pages ask again.
+    pub script_requests: Mutex<HashMap<Url, Arc<ScriptRequest>>>,
+    additions: Additions,
 }
 
 /// Why a visit ended without a capture.
@@ -129,7 +133,8 @@ impl Visitor {
             robots,
             analyses: Semaphore::new(MAX_ANALYSES).into(),
             icons,
-            awaited: Mutex::default(),
+            script_requests: Mutex::default(),
+            additions: Additions::default(),
         })
     }
 
@@ -147,6 +152,9 @@ impl Visitor {
             Err(VisitError::Failed(failure)) => Ok(Outcome::Failed(failure)),
             Err(VisitError::Storage(error)) => Err(error),
         };
+        if matches!(outcome, Ok(Outcome::Captured(_) | Outcome::Failed(_))) {
+            self.script_requests.lock().remove(&job.candidate.url);
+        }
         VisitResult { job, robots_fetches, outcome, took: began.elapsed() }
     }
 
@@ -155,7 +163,7 @@ impl Visitor {
     }
 
     async fn attempt(self: &Arc<Self>, job: &Job, robots_fetches: &mut RobotsFetches) -> Result<Outcome, VisitError> {
-        let candidate = &job.candidate;
+        let (candidate, target) = (&job.candidate, job.candidate.target());
         if self.recorder.refuses(&candidate.url, self.clock.timestamp()) {
             return Err(Failure::new(Cause::Erased, "it was erased, so every later crawl skips it").into());
         }
@@ -163,13 +171,13 @@ impl Visitor {
             Err(VisitError::Failed(failure)) if failure.is_outage() => return Ok(Outcome::OriginDown(failure)),
             robots => robots?,
         };
-        if let Some(line) = robots.forbids(&candidate.url)
-            && !overrules::disregards_robots(&self.policy, &self.scope, &candidate.url)
+        if let Some(line) = robots.forbids(&target)
+            && !overrules::disregards_robots(&self.policy, &self.scope, &target)
         {
             return Err(Failure::new(Cause::Robots, format!("robots.txt forbids it ({line})")).into());
         }
 
-        let mut fields = self.awaited.lock().get(&candidate.url).cloned().unwrap_or_default();
+        let mut fields = job.script_request.as_ref().map(|request| request.fields.clone()).unwrap_or_default();
         // Some servers keep their pictures from other sites' pages. As in a browser, only the origin is sent.
         if let Some(page) = candidate.via.as_ref().filter(|_| candidate.need == Need::Embed) {
             fields.push("Referer", format!("{}/", origin_of(page)));

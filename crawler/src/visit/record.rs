@@ -91,10 +91,14 @@ impl Visitor {
         if is_sign_in_page && !crate::scope::sign_in::is_own_address(candidate) {
             return Err(Failure::new(Cause::SignInRequired, "it shows a sign-in page in place of its content").into());
         }
-        let is_a_shell = found.is_a_shell();
+        let is_data = job.script_request.is_some();
+        let can_be_opened = exchange.head.status == 200 && is_page && !is_sign_in_page && exchange.truncation.is_none();
+        let scripts = (can_be_opened && !is_data).then(|| found.script_profile());
+        // The browser repeats such a POST at the new address.
+        found.links.retain(|_| job.body().is_none() || !matches!(exchange.head.status, 307 | 308));
         self.controls.remove_noise(url, &mut found.prose);
         let news = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
-        let signature = (succeeded && is_page && !tokens(url).is_empty()).then(|| Novelty::signature(&found));
+        let signature = (succeeded && is_page && !is_data && !tokens(url).is_empty()).then(|| Novelty::signature(&found));
         if succeeded && is_page && !found.signs.names_an_icon {
             found.links.extend(self.implied_icon(candidate));
         }
@@ -112,12 +116,10 @@ impl Visitor {
         let note = oversize
             .map(Note::Oversize)
             .or(validators.filter(|_| !found.links.iter().any(is_followed)).map(Note::Validators));
-        let sample = news.filter(|_| is_page).and_then(|news| self.controls.sample(candidate, news, &mut found));
-        let can_be_opened = exchange.head.status == 200 && is_page && !is_sign_in_page && exchange.truncation.is_none();
+        let sample =
+            news.filter(|_| is_page && !is_data).and_then(|news| self.controls.sample(candidate, news, &mut found));
         Ok(Analysis {
-            scripts: (can_be_opened && found.signs.has_scripts)
-                .then_some(found.signs.script_signature ^ u64::from(is_a_shell)),
-            is_a_shell,
+            scripts,
             links: found.links,
             content_kind: found.content_kind,
             news,

@@ -1,11 +1,14 @@
-//! What is done with a page's final DOM: it is read as the page was, and recorded if it says more.
+//! What is done with all that a page showed in the browser: it is read as the page was, and recorded if it says more.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 
 use url::Url;
 use yearbook_archive::recording::Reopened;
 use yearbook_archive::store::payload::Message;
 use yearbook_archive::store::recorder::RecordLocations;
+use yearbook_extract::markup::MAX_MARKUP_BYTES;
+use yearbook_extract::payload::extract;
 use yearbook_formats::digest::Digester;
 use yearbook_formats::http::Head;
 
@@ -13,10 +16,7 @@ use super::Visitor;
 use crate::discover::novelty::Freshness;
 use crate::discover::{Discovery, Link};
 use crate::error::Result;
-use crate::model::candidate::Candidate;
-
-/// Words that scripts add count as content from 25% of the page's own. Less is usually a menu or a cookie notice.
-const OWN_WORDS_FOR_ONE_ADDED: usize = 4;
+use crate::model::candidate::{Candidate, host_of};
 
 /// An application that has drawn no more than this has only a frame, or a notice that it is loading.
 const FEW_WORDS: usize = 12;
@@ -27,55 +27,58 @@ pub struct CapturedPage {
     pub place: Option<RecordLocations>,
     /// Its last capture has a rendering, and without one it would seem to have changed.
     pub was_rendered: bool,
+    pub is_first_pass: bool,
 }
 
-/// What a page did in the browser.
-#[derive(Default)]
-pub struct Shown {
-    pub html: String,
-    pub needed: BTreeSet<Url>,
-    pub has_posted: bool,
-    /// Why it was read before its end.
-    pub stopped: Option<String>,
+/// Such a page, as its server sent it.
+pub struct Source<'a> {
+    pub page: &'a CapturedPage,
+    pub capture: Reopened,
+    pub needs_a_browser: bool,
+    /// As [`Scripting::forms`](crate::discover::scripting::Scripting::forms).
+    pub forms: Vec<Vec<String>>,
+    head: Head,
+    payload: Vec<u8>,
 }
 
 pub struct Rendering {
-    /// Why some of its content is probably missing.
-    pub shortfall: Option<String>,
     pub links: Vec<Link>,
     pub freshness: Freshness,
     /// It has words that the parser would have missed, and that are more than a menu or a notice on every page.
     pub says_more: bool,
+    /// It needs its scripts, and they have drawn next to nothing.
+    pub is_empty: bool,
     /// Added to the WARC.
     pub bytes: u64,
 }
 
 impl Visitor {
-    pub fn keep_rendering(
-        &self,
-        page: &CapturedPage,
-        capture: &Reopened,
-        source: Message,
-        Shown { html, needed, has_posted, stopped }: Shown,
-    ) -> Result<Rendering> {
-        let (candidate, mut digester) = (&page.candidate, Digester::default());
-        let parsed = Discovery::of(candidate, &source.head, source.payload);
-        let shown = Discovery::of(candidate, &Head::implied(Some("text/html; charset=utf-8")), html.as_bytes());
+    /// `None` if its capture cannot be read.
+    pub fn source_of<'a>(&self, page: &'a CapturedPage) -> Option<Source<'a>> {
+        let (capture, Message { head, payload: stored }) = self.recorder.reopen(&page.candidate.url, page.place.as_ref())?;
+        let mut payload = Vec::new();
+        stored.take(MAX_MARKUP_BYTES).read_to_end(&mut payload).ok()?;
+        let parsed = Discovery::of(&page.candidate, &head, &payload[..]);
+        let (needs_a_browser, forms) = (parsed.script_profile().needs_a_browser, parsed.scripting.forms());
+        Some(Source { page, capture, needs_a_browser, forms, head, payload })
+    }
+
+    /// `loaded` has the URLs that the page asked for.
+    pub fn keep_rendering(&self, source: &Source<'_>, html: String, loaded: &BTreeSet<Url>) -> Result<Rendering> {
+        let CapturedPage { candidate, was_rendered, is_first_pass, .. } = source.page;
+        let (url, head, mut digester) = (&candidate.url, Head::implied(Some("text/html; charset=utf-8")), Digester::default());
+        let shown = Discovery::of(candidate, &head, html.as_bytes());
         digester.update(html.as_bytes());
         // The page's own words have been judged already, so what is fresh now is the scripts'.
-        let news = self.novelty.judge(&candidate.url, &shown, digester.finish().sha1);
-        let added = shown.prose.words_beyond(&parsed.prose);
+        let news = self.novelty.judge(url, &shown, digester.finish().sha1);
         let freshness = if news.has_many_new_figures() { Freshness::Fresh } else { news.freshness };
-        let says_more = added > 0
-            && (freshness == Freshness::Fresh
-                || parsed.is_a_shell()
-                || OWN_WORDS_FOR_ONE_ADDED * added >= parsed.prose.words());
-        let is_starved = has_posted && parsed.is_a_shell() && added <= FEW_WORDS;
-        let shortfall =
-            stopped.or(is_starved.then(|| "it stays empty, and asks for data by POST, which is not sent".into()));
-        let loaded = needed.iter().filter(|url| **url != candidate.url);
-        let bytes =
-            if says_more || page.was_rendered { self.recorder.record_rendering(capture, html, loaded)? } else { 0 };
-        Ok(Rendering { shortfall, links: shown.links, freshness, says_more, bytes })
+        let text = |head, payload: &[u8]| extract(url, head, payload).ok().flatten().unwrap_or_default();
+        let (before, after) = (text(&source.head, &source.payload), text(&head, html.as_bytes()));
+        let added = self.additions.count(host_of(url), &before, &after, *is_first_pass);
+        // An application's frame is boilerplate too, but without it the page would have no words at all.
+        let is_kept = added > 0 || *was_rendered || (before.is_a_shell && !after.is_a_shell);
+        let bytes = if is_kept { self.recorder.record_rendering(&source.capture, html, loaded.iter())? } else { 0 };
+        let is_empty = source.needs_a_browser && added <= FEW_WORDS;
+        Ok(Rendering { links: shown.links, freshness, says_more: added > 0, is_empty, bytes })
     }
 }

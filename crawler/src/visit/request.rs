@@ -48,15 +48,19 @@ impl Visitor {
         cookies: &Selection,
         fields: &Fields,
     ) -> Result<(Fetched, SetCookies), VisitError> {
-        let (url, is_anonymous) = (&cookies.url, job.is_anonymous && cookies.url == job.candidate.url);
+        let (is_its_own, target) = (cookies.url == job.candidate.url, job.candidate.target());
+        let (url, body) = if is_its_own { (&*target, job.body()) } else { (&cookies.url, None) };
+        let is_anonymous = job.is_anonymous && is_its_own;
         let (mut policy, mut sent, mut fields) = (self.policy.for_host(host_of(url)), Some(cookies), fields);
         // The fields may be those of a script in the browser, with a token.
         let no_fields = Fields::default();
         if is_anonymous {
-            (policy.credentials, sent, fields) = (Credentials::default(), None, &no_fields);
+            (policy.credentials, sent) = (Credentials::default(), None);
+            // No page of a host with credentials may post.
+            fields = if body.is_some() { fields } else { &no_fields };
         }
         let oversize = match &job.note {
-            Some(Note::Oversize(earlier)) if *url == job.candidate.url => Some(earlier),
+            Some(Note::Oversize(earlier)) if is_its_own => Some(earlier),
             _ => None,
         };
         let fetch = async {
@@ -64,7 +68,7 @@ impl Visitor {
             loop {
                 let (cookies, tried_issuers) = (sent, Some(tried.as_slice()));
                 let request =
-                    Request { cookies, oversize, tried_issuers, ..Request::new(self.clock, url, fields, &policy) };
+                    Request { body, cookies, oversize, tried_issuers, ..Request::new(self.clock, url, fields, &policy) };
                 match self.take_turn(request).await? {
                     Turn::Response(fetched, lines) => return Ok((*fetched, lines)),
                     Turn::NeedsIssuer(address) => {

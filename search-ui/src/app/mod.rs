@@ -1,5 +1,6 @@
 //! Puts the web application together and runs it. [`routes`] lists every address.
 
+pub mod offline;
 pub mod routes;
 
 use std::io;

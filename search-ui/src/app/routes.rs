@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::Response;
@@ -15,6 +15,7 @@ use crate::access::authorize::{self, Authorizer};
 use crate::access::permission::Permission::{self, Anyone, Curator, Reader, SignedIn};
 use crate::access::saved_forms;
 use crate::access::sessions::ticket::TICKET_PATH;
+use crate::context::reader::ReaderContext;
 use crate::context::state::AppState;
 use crate::http::csp::Allow;
 use crate::http::error::HttpError;
@@ -25,6 +26,8 @@ use crate::layout::menu::MenuEntry;
 use crate::layout::shell::{self, Shell};
 use crate::pages::{self, pictures, research};
 use crate::{admin, api, replay, sign_in};
+
+pub(super) const ASSET_PATH: &str = "/_yearbook/{name}";
 
 /// One row of the table.
 struct Route {
@@ -118,20 +121,28 @@ fn pages_origin() -> Vec<Route> {
     ]
 }
 
+/// The routes of the replay origin that a replayed page uses. They need only a reader, so a crawl's checks use them too.
+pub(super) fn replaying<S>() -> [(&'static str, MethodRouter<S>); 3]
+where
+    S: Clone + Send + Sync + 'static,
+    ReaderContext: FromRequestParts<S>,
+{
+    let script_limit = DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize);
+    [
+        ("/web/{*address}", get(replay::capture).post(replay::post::answer).fallback(replay::post::reject_form)),
+        ("/_yearbook/rewrite/{*address}", post(replay::rewrite_generated_code).layer(script_limit)),
+        ("", get(replay::redirect_by_referrer)),
+    ]
+}
+
 /// Archived scripts can request these, so none may change anything.
 fn replay_origin() -> Vec<Route> {
-    let script_limit = DefaultBodyLimit::max(MAX_SOURCE_BYTES as usize);
-    vec![
-        route(
-            "/web/{*address}",
-            Reader,
-            get(replay::capture).post(replay::post::answer).fallback(replay::post::reject_form),
-        ),
+    let mut routes = vec![
         route(TICKET_PATH, Reader, get(replay::with_ticket)),
-        route("/_yearbook/rewrite/{*address}", Reader, post(replay::rewrite_generated_code).layer(script_limit)),
         route(sign_in::sign_out::SIGNED_OUT_PATH, Anyone, get(sign_in::sign_out::signed_out)),
-        route("", Reader, get(replay::redirect_by_referrer)),
-    ]
+    ];
+    routes.extend(replaying().map(|(path, handlers)| route(path, Reader, handlers)));
+    routes
 }
 
 fn table(origin_kind: OriginKind) -> Vec<Route> {
@@ -139,7 +150,7 @@ fn table(origin_kind: OriginKind) -> Vec<Route> {
         OriginKind::Pages => pages_origin(),
         OriginKind::Replay => replay_origin(),
     };
-    routes.push(route("/_yearbook/{name}", Anyone, get(asset)));
+    routes.push(route(ASSET_PATH, Anyone, get(asset)));
     routes.push(route("/robots.txt", Anyone, get(async || "User-agent: *\nDisallow: /\n")));
     routes
 }

@@ -1,5 +1,6 @@
 //! The extractor for the readers' pages. They reach the archive only through it, with the access rules applied.
 
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
@@ -33,8 +34,8 @@ pub struct ReaderContext {
     pub brand: Arc<Brand>,
     /// What the forms of a curator must carry. `None` for any other reader.
     pub curator_csrf_token: Option<String>,
-    /// It takes [`view`](Self::view), and says no more than this reader may know.
-    crawl_control: Arc<dyn CrawlControl>,
+    /// It takes [`view`](Self::view), and says no more than this reader may know. A replay check has none.
+    crawl_control: Option<Arc<dyn CrawlControl>>,
     /// Whose share of the server its work counts against.
     pub client: Client,
     /// For a reader who has signed in.
@@ -55,7 +56,7 @@ impl FromRequestParts<Arc<AppState>> for ReaderContext {
             engine: app.engine.clone(),
             brand: app.brand.clone(),
             curator_csrf_token,
-            crawl_control: app.crawl_control.clone(),
+            crawl_control: Some(app.crawl_control.clone()),
             client: address.into(),
             pages,
             replay,
@@ -65,6 +66,13 @@ impl FromRequestParts<Arc<AppState>> for ReaderContext {
 }
 
 impl ReaderContext {
+    /// For a replay that this process asks of itself, under the pages origin and the replay origin that are given.
+    pub fn offline(view: View, [pages, replay]: [Origin; 2]) -> Self {
+        let (engine, client) = ("/web".into(), IpAddr::from(Ipv4Addr::UNSPECIFIED).into());
+        let (brand, curator_csrf_token, crawl_control, ticket) = Default::default();
+        Self { view, pages, replay, engine, brand, curator_csrf_token, crawl_control, client, ticket }
+    }
+
     /// Reads the archive off the async threads, when the queue for that kind of work gives it a permit.
     pub async fn run<T: Send + 'static>(
         self,
@@ -76,7 +84,8 @@ impl ReaderContext {
 
     /// Why a URL has not been captured, as far as this reader may know. A page can do without that.
     pub fn absences(&self, url: &Url) -> Vec<Absence> {
-        let absences = self.crawl_control.absences(&self.view, url, self.curator_csrf_token.is_some());
+        let Some(crawl_control) = &self.crawl_control else { return Vec::new() };
+        let absences = crawl_control.absences(&self.view, url, self.curator_csrf_token.is_some());
         absences.inspect_err(|error| tracing::warn!("a URL cannot be explained: {}", error.message)).unwrap_or_default()
     }
 

@@ -114,6 +114,8 @@ pub struct CrawlResult {
     pub broken_links: u64,
     /// The number of resources that pages need and that could not be captured.
     pub missing_embeds: u64,
+    /// What the browser did, in a sentence.
+    pub browser: Option<String>,
     /// The collection's crawls up to and including this one, oldest first.
     pub history: Vec<PastCrawl>,
     /// A sentence on free space and growth.
@@ -132,6 +134,8 @@ pub struct Reason {
     pub since: Option<Timestamp>,
     /// A few of the URLs.
     pub examples: Vec<String>,
+    /// As [`Finding::screenshots`].
+    pub screenshots: Option<Timestamp>,
     /// The curator must judge it by its examples on the live site, so all of them are shown.
     pub needs_live_check: bool,
     /// Only the findings of a collection's last ended crawl can be.
@@ -196,6 +200,8 @@ pub struct Finding {
     pub reason: String,
     /// A few of the URLs.
     pub examples: Vec<String>,
+    /// The time of the first example's capture, if that has screenshots of both the page and its replay.
+    pub screenshots: Option<Timestamp>,
     /// Opening an example on the live site could change something there.
     pub has_unsafe_examples: bool,
     /// Who accepted it and why, or when it closed by itself, in a sentence.

@@ -35,6 +35,8 @@ pub struct Explain {
 struct ExplainOutput<'a> {
     url: &'a Url,
     archived: bool,
+    /// The last crawl of some collection opened it in the browser.
+    opened: bool,
     captures: usize,
     last_capture: Option<Capture>,
     takedowns: Vec<Rule>,
@@ -51,10 +53,11 @@ impl Command for Explain {
         let takedowns: Vec<Rule> = appliance.archive.rules.in_force()?.about(url).into_iter().cloned().collect();
         let matches = appliance.archive.takedowns.matches_of(url)?;
         let names = if view.hides(url, Timestamp::now()) { Vec::new() } else { collection::names(folder)? };
-        let collections = names.iter().map(of).collect::<anyhow::Result<_>>()?;
+        let collections: Vec<Explanation> = names.iter().map(of).collect::<anyhow::Result<_>>()?;
         let output = ExplainOutput {
             url,
             archived: last_capture.is_some(),
+            opened: collections.iter().any(|own| own.opened),
             captures: view.captures(url)?.len(),
             last_capture,
             takedowns,
@@ -91,13 +94,14 @@ impl Command for Explain {
                 "  that capture only reports an error, such as \"page not found\", so it is not searched"
             )?;
         }
-        for Explanation { collection, crawl, found_on, reason, finding, .. } in &output.collections {
+        for Explanation { collection, crawl, found_on, reason, finding, browser, .. } in &output.collections {
             writeln!(
                 console,
                 "  {}: {reason}",
                 crawl.as_ref().map_or_else(|| format!("collection {collection}"), |id| format!("crawl {id}"))
             )?;
             found_on.iter().try_for_each(|page| writeln!(console, "    found on {page}"))?;
+            browser.iter().try_for_each(|clause| writeln!(console, "    {clause}"))?;
             finding.iter().try_for_each(|id| writeln!(console, "    to fetch it, run: yearbook overrule {id}"))?;
         }
         let mut relevant = output.collections;

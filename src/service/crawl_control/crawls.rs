@@ -88,7 +88,7 @@ impl Controller {
 
     pub(super) fn detailed(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
         let report = reports::report(&self.0, crawl)?;
-        let all_clear = report.all_clear();
+        let (all_clear, browser) = (report.all_clear(), report.browser_figures());
         let Report { verdict, reasons, superseded_by, can_be_overruled, crawl, history, disk, .. } = report;
         let brief = self.brief(&crawl);
         let others = if brief.state.has_ended() || crawl.capture {
@@ -116,6 +116,7 @@ impl Controller {
                 .findings
                 .iter()
                 .any(|finding| finding.id == own.id && finding.kind == FindingKind::Trap),
+            screenshots: crawl.findings.iter().find(|finding| finding.id == own.id).and_then(|own| own.screenshots),
             may_be_an_outage: alike(&own.id).is_some(),
             outage: alike(&own.id).and_then(|own| outages::marked_for(&rules.rules.outages, &crawl, own)).cloned(),
             since: (own.id != crawl.id && !crawl.capture).then_some(own.since),
@@ -128,6 +129,7 @@ impl Controller {
         let review = (crawl.state != State::Unfinished).then(|| CrawlResult {
             verdict: verdict_for_pages(verdict),
             all_clear,
+            browser,
             superseded_by,
             removed: crawl.removed,
             reasons: reasons.into_iter().map(reason).collect(),
@@ -156,6 +158,7 @@ impl Controller {
             overrule: overrule(&finding.id),
             settlement: finding.settlement(),
             has_unsafe_examples: finding.kind == FindingKind::UnsafeLink,
+            screenshots: finding.screenshots,
             heading: finding.kind.heading(),
             unit: finding.kind.unit(),
             is_new: finding.is_new,

@@ -45,7 +45,8 @@ fn is_command(text: &str, least: Force) -> bool {
     verb_in(&squeezed(text)).is_some_and(|(_, force)| force >= least)
 }
 
-fn is_command_key(key: &str) -> bool {
+/// Whether the value of a parameter with this [`squeezed`] name says what a program is to do.
+pub fn is_command_key(key: &str) -> bool {
     let keys = "action veaction fuseaction do act op cmd command task mode method func fn wcajax \
         aktion accion acao azione actie akcja akce islem";
     keys.split_whitespace().any(|own| own == key)
@@ -126,7 +127,7 @@ fn is_a_year(text: &str) -> bool {
 }
 
 /// A number that is not a year, or a long hexadecimal key such as a UUID.
-fn is_an_id(text: &str) -> bool {
+pub fn is_an_id(text: &str) -> bool {
     (text.parse::<u64>().is_ok() && !is_a_year(text))
         || (text.len() >= 24 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-'))
 }

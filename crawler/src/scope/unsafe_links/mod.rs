@@ -5,10 +5,10 @@
 //! outweigh: a link to an article about voting is safe. Pages have verbs in their titles and paths too, so either sign
 //! alone leaves a doubt, which the report shows.
 
-mod address;
+pub(super) mod address;
 mod label;
 mod markup;
-mod vocabulary;
+pub(super) mod vocabulary;
 
 use std::fmt;
 

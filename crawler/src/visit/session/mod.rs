@@ -58,6 +58,12 @@ impl Visitor {
         let (url, families, doubts) = (&job.candidate.url, Families::of(&job.candidate.url), &self.doubts);
         let tries = Tries { visitor: self, job, fields, folder: families.folder() };
         let usual = self.cookies.for_candidate(&job.candidate);
+        // A POST is sent once, and with the cookies that its page's CSRF token belongs to.
+        if job.body().is_some() {
+            let (fetched, set) = self.fetch_with(job, &usual.with_trail().unwrap_or(usual), fields).await?;
+            self.cookies.settle(set);
+            return Ok((self.inspect(fetched).await?, Vec::new()));
+        }
         // Before the response adds to them.
         let (trail, lacks_an_entrance) = (usual.with_trail(), job.expects_cookies && !self.cookies.has_seen(url));
         let seen_before = || [false, true].map(|any| self.cookies.with_all_seen(trail.as_ref().unwrap_or(&usual), any));
