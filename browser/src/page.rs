@@ -176,7 +176,9 @@ impl Page<'_> {
         {
             let clock = Instant::now();
             // The first look at the page only shows where it stands.
-            self.devtools.pause(if last.is_some() || self.devtools.requests.are_waiting() { POLL } else { Duration::ZERO }).await?;
+            self.devtools
+                .pause(if last.is_some() || self.devtools.requests.are_waiting() { POLL } else { Duration::ZERO })
+                .await?;
             if self.devtools.requests.are_waiting() {
                 (idle, network_idle) = (Duration::ZERO, Duration::ZERO);
                 continue;

@@ -75,8 +75,10 @@ impl Requests {
         let is_top = kind == "Document" && paused["frameId"].as_str() == self.frame.as_deref();
         let (method, body) = (text(&request["method"]), body_of(request));
         let whole = format!("{url} {}", String::from_utf8_lossy(body.as_deref().unwrap_or_default()));
-        let (is_new, parts) = (!self.requested.contains(&whole), whole.split(|c: char| !c.is_alphanumeric() && c != '.'));
-        let polls = self.polls.entry(parts.filter(|part| !is_volatile(part)).collect::<Vec<_>>().join(" ")).or_default();
+        let (is_new, parts) =
+            (!self.requested.contains(&whole), whole.split(|c: char| !c.is_alphanumeric() && c != '.'));
+        let polls =
+            self.polls.entry(parts.filter(|part| !is_volatile(part)).collect::<Vec<_>>().join(" ")).or_default();
         *polls += usize::from(is_new && method != "OPTIONS");
         let is_wanted =
             *polls <= MAX_POLLS && self.frame.is_some() && self.reached_limit().is_none() && url.starts_with("http");
