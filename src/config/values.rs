@@ -193,7 +193,12 @@ value!(
     }
 );
 value!(Browser(BrowserUse), "\"auto\", \"always\", true or false", |value| {
-    match value.as_bool().map(|flag| flag.to_string()).or(value.as_str().map(|word| word.trim().to_lowercase()))?.as_str() {
+    match value
+        .as_bool()
+        .map(|flag| flag.to_string())
+        .or(value.as_str().map(|word| word.trim().to_lowercase()))?
+        .as_str()
+    {
         "false" => Some(BrowserUse::Off),
         "auto" => Some(BrowserUse::Auto),
         "true" => Some(BrowserUse::On),

@@ -24,7 +24,8 @@ impl Replay for OwnReplay {
     }
 
     fn respond(&self, address: &Url, fields: &Fields, body: Option<Vec<u8>>) -> Option<Replayed> {
-        let Answer { status, fields, body, original, is_lacking } = self.1.block_on(self.0.respond(address, fields, body))?;
+        let Answer { status, fields, body, original, is_lacking } =
+            self.1.block_on(self.0.respond(address, fields, body))?;
         Some(Replayed { status, fields, body, original, is_lacking })
     }
 }

@@ -46,7 +46,10 @@ fn a_page_that_stays_broken_is_a_finding_with_both_screenshots() {
     crawl_with_faults(&yearbook, &site);
     let findings = yearbook.findings("replay");
     assert_eq!(column(&findings.clone().into(), "reason"), ["its replay lacks 1 word that the page showed at capture"]);
-    assert_eq!((&findings[0]["examples"][0], &findings[0]["needs_attention"]), (&site.url("/courses/").into(), &true.into()));
+    assert_eq!(
+        (&findings[0]["examples"][0], &findings[0]["needs_attention"]),
+        (&site.url("/courses/").into(), &true.into())
+    );
 
     let (server, time) = (yearbook.serve(&[]), column(&yearbook.json(&["captures", &site.url("/courses/")]), "time"));
     let time = time[0].replace(|c: char| !c.is_ascii_digit(), "");

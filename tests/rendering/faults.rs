@@ -129,8 +129,7 @@ fn a_month_without_a_page_s_data_or_the_browser_is_no_change() {
     crawl(&yearbook, &site);
     yearbook.ok(&["export", &site.url("/"), "--resources", "-o", "page.warc"]);
     assert!(
-        std::fs::read_to_string(yearbook.path("page.warc"))
-            .unwrap()
+        String::from_utf8_lossy(&std::fs::read(yearbook.path("page.warc")).unwrap())
             .contains(&format!("WARC-Target-URI: {}", site.url("/data/a")))
     );
     site.put("/data/a", Reply::html("No").status(403));
@@ -149,4 +148,3 @@ fn a_month_without_a_page_s_data_or_the_browser_is_no_change() {
     assert!(yearbook.found(&["beryl type:html", "--removed"]).is_empty());
     yearbook.ok(&["verify"]);
 }
-

@@ -63,7 +63,9 @@ fn all_that_a_reader_can_reveal_is_found_under_its_page() {
     site.route("/api/part/*", move |hit| data(hit.target.replace("/api/part/", "shown")))
         .route("/api/graphql", move |hit| data(hit.headers["authorization"].replace("Bearer open", "showngraph")))
         .route("/api/rows", move |hit| match (hit.body[5], &*hit.headers["x-csrftoken"], &*hit.headers["cookie"]) {
-            (page @ ..=b'4', "c0ffee", "csrf=c0ffee") => data(format!("<p><a href=/story/{0}>row{0}x</a>", char::from(page))),
+            (page @ ..=b'4', "c0ffee", "csrf=c0ffee") => {
+                data(format!("<p><a href=/story/{0}>row{0}x</a>", char::from(page)))
+            }
             _ => data(String::new()),
         })
         .route("/story/*", |hit| Reply::html(prose(hit.numbers()[0] + 1)));
@@ -111,7 +113,10 @@ fn nothing_that_acts_or_counts_is_sent() {
 #[ignore = "needs chromium and the helper"]
 fn on_a_host_with_credentials_nothing_is_clicked_or_posted_and_the_loss_is_named() {
     let (site, yearbook) = (Site::new(), Yearbook::with("[host.'127.0.0.1']\nusername = 'jo'\npassword = 'open'"));
-    site.page("/", page("<button id=more>Load more</button>", "more.onclick = () => get('more'); post('rows', '').then(add)"));
+    site.page(
+        "/",
+        page("<button id=more>Load more</button>", "more.onclick = () => get('more'); post('rows', '').then(add)"),
+    );
     crawl_with_faults(&yearbook, &site);
     assert_eq!(site.times_asked_under("/api/"), 0);
     assert!(reasons(&yearbook, "browser").contains("nothing is posted on a host with credentials"));
@@ -124,13 +129,26 @@ fn a_page_that_posts_without_end_or_loses_its_data_is_named() {
     let (site, yearbook) = (Site::new(), Yearbook::new());
     let text = Vec::from_iter((2..12).map(prose)).join(" ");
     site.page("/", links(["/endless/", "/broken/"]))
-        .page("/endless/", page("", "let n = 0; (function on() { for (const _ of [1, 2]) post('rows', 'n=' + n++).then(add).then(on) })()"))
-        .page("/broken/", page("<button id=more>Load more</button>", &format!("add('{text}'); more.onclick = () => get('down').then(add)")))
+        .page(
+            "/endless/",
+            page(
+                "",
+                "let n = 0; (function on() { for (const _ of [1, 2]) post('rows', 'n=' + n++).then(add).then(on) })()",
+            ),
+        )
+        .page(
+            "/broken/",
+            page(
+                "<button id=more>Load more</button>",
+                &format!("add('{text}'); more.onclick = () => get('down').then(add)"),
+            ),
+        )
         .route("/api/rows", |hit| Reply::new("text/x-part", hit.body.clone()))
         .put("/api/down", Reply::new("text/x-part", "").status(403));
     crawl_with_faults(&yearbook, &site);
     assert!((500..=1500).contains(&site.times_asked("/api/rows")));
     let report = yearbook.ok(&["report"]);
-    let named = ["verdict: attention", "at the limit of 500 POST requests", "/endless/", "the server answers 403", "/broken/"];
+    let named =
+        ["verdict: attention", "at the limit of 500 POST requests", "/endless/", "the server answers 403", "/broken/"];
     assert!(named.iter().all(|words| report.contains(words)), "{report}");
 }

@@ -90,7 +90,11 @@ fn so_are_inline_scripts_that_load_content_and_routers_and_no_other_scripts() {
 
 #[test]
 fn the_setting_names_its_values() {
-    Yearbook::with("browser = 'sometimes'").fails(&["crawl", "http://127.0.0.1:9/"], 2, r#""auto", "always", true or false"#);
+    Yearbook::with("browser = 'sometimes'").fails(
+        &["crawl", "http://127.0.0.1:9/"],
+        2,
+        r#""auto", "always", true or false"#,
+    );
 }
 
 pub fn rendering(url: &str, day: &str, html: &str) -> Vec<u8> {

@@ -14,7 +14,7 @@ fn only_families_in_which_it_finds_something_are_opened_beyond_their_samples() {
             let own = hit.numbers()[0];
             // It tells that it ran, as a counter would, and adds the notice that every page has.
             Reply::html(format!(
-                "<body>{} {}<script>fetch(['', 'ran?r={}'].join('/')); document.body.append('We use cookies')</script>",
+                "<body>{} {}<script>fetch(['', 'ran?r={}'].join('/')); document.body.append(' We use cookies')</script>",
                 prose(own),
                 prose(50 + own),
                 1_000_000 + own
@@ -66,7 +66,9 @@ fn a_page_whose_scripts_differ_from_its_family_s_is_opened_and_one_word_is_enoug
     assert!(yearbook.json(&["report"])["opened_pages"].as_u64().unwrap() <= 12);
     let opened = |page| yearbook.json(&["explain", &site.url(page)])["opened"] == true;
     assert_eq!([opened("/news/21"), opened("/news/50")], [true, false]);
-    assert!(yearbook.ok(&["explain", &site.url("/news/50")]).contains("pages with the same scripts showed nothing more"));
+    assert!(
+        yearbook.ok(&["explain", &site.url("/news/50")]).contains("pages with the same scripts showed nothing more")
+    );
 }
 
 #[test]

@@ -44,13 +44,17 @@ impl Worker {
             replayed.push(self.look_at_replay(source, replay)?.0);
         }
         let (fault, capture) = (fault(&captured, &replayed), &source.capture);
-        let keep = |shot, look: &Look| self.visitor.recorder.record_screenshot(capture, shot, &look.screenshot, look.loaded.iter());
-        let bytes = keep(Shot::Capture, &captured[0])? + if fault.is_some() { keep(Shot::Replay, &replayed[0])? } else { 0 };
+        let keep = |shot, look: &Look| {
+            self.visitor.recorder.record_screenshot(capture, shot, &look.screenshot, look.loaded.iter())
+        };
+        let bytes =
+            keep(Shot::Capture, &captured[0])? + if fault.is_some() { keep(Shot::Replay, &replayed[0])? } else { 0 };
         Ok(Check { time: capture.time, fault, bytes })
     }
 
     fn look_at_capture(&mut self, source: &Source<'_>) -> Result<Look, Stop> {
-        let Opened { end: FromBrowser::Seen(appearance), loaded, .. } = self.open_capture(source, Purpose::Look)? else {
+        let Opened { end: FromBrowser::Seen(appearance), loaded, .. } = self.open_capture(source, Purpose::Look)?
+        else {
             return Err(mismatch());
         };
         look_of(appearance, loaded)
@@ -87,7 +91,8 @@ impl Worker {
     /// Returns whether the crawl got any of them.
     fn fetch(&self, source: &Source<'_>, requests: Vec<Request>) -> Result<bool, Stop> {
         let passed_on = requests.into_iter().filter(|request| self.pass_on(source, request).is_some());
-        let (mut waiting, mut has_got_any): (HashSet<String>, _) = (passed_on.map(|request| request.id).collect(), false);
+        let (mut waiting, mut has_got_any): (HashSet<String>, _) =
+            (passed_on.map(|request| request.id).collect(), false);
         while !waiting.is_empty() {
             if let Incoming::Crawl(id, fetched) = self.receive(true)? {
                 has_got_any |= waiting.remove(&id) && fetched.is_some();

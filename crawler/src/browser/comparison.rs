@@ -35,19 +35,23 @@ impl Look {
 pub fn fault(captured: &[Look], replayed: &[Look]) -> Option<String> {
     let only_in = |these: &[Look], those: &[Look]| {
         let has = |word: &String, look: &Look| look.words.contains(word);
-        let is_only_here = |word: &&String| these.iter().all(|own| has(word, own)) && !those.iter().any(|own| has(word, own));
+        let is_only_here =
+            |word: &&String| these.iter().all(|own| has(word, own)) && !those.iter().any(|own| has(word, own));
         these[0].words.iter().filter(is_only_here).count()
     };
     let is_replaced = || replayed.iter().any(|own| own.words.iter().any(|word| !captured[0].words.contains(word)));
     let words = only_in(captured, replayed);
     let is_few = words < MIN_REPLACED_WORDS.min(captured[0].words.len().div_ceil(2));
-    let fewer = |of: fn(&Look) -> u32| captured.iter().map(of).min().unwrap_or(0).saturating_sub(replayed.iter().map(of).max().unwrap_or(0));
+    let fewer = |of: fn(&Look) -> u32| {
+        captured.iter().map(of).min().unwrap_or(0).saturating_sub(replayed.iter().map(of).max().unwrap_or(0))
+    };
     let lacking = [
         (if is_few && is_replaced() { 0 } else { words as u64 }, "word"),
         (fewer(|look| look.pictures).into(), "picture"),
         (fewer(|look| look.style_sheets).into(), "style sheet"),
     ];
-    let lacking: Vec<String> = lacking.into_iter().filter(|(number, _)| *number > 0).map(|(number, unit)| count(number, unit)).collect();
+    let lacking: Vec<String> =
+        lacking.into_iter().filter(|(number, _)| *number > 0).map(|(number, unit)| count(number, unit)).collect();
     if !lacking.is_empty() {
         return Some(format!("its replay lacks {} that the page showed at capture", lacking.join(" and ")));
     }

@@ -118,7 +118,10 @@ impl Worker {
         if frame.is_some_and(|host| !self.visitor.scope.has_host(&host)) {
             return Some(Refusal::Foreign);
         }
-        [post.url, &source.page.candidate.url].into_iter().any(|url| self.has_credentials(url)).then_some(Refusal::Credentials)
+        [post.url, &source.page.candidate.url]
+            .into_iter()
+            .any(|url| self.has_credentials(url))
+            .then_some(Refusal::Credentials)
     }
 
     fn has_credentials(&self, url: &Url) -> bool {
@@ -147,7 +150,8 @@ pub fn fields_of(request: &Request) -> Fields {
 }
 
 pub fn response_of(status: u16, fields: &Fields, body: &[u8], is_public: bool) -> Response {
-    let kept = fields.iter().filter(|(name, _)| !DROPPED_HEADERS.iter().any(|dropped| name.eq_ignore_ascii_case(dropped)));
+    let kept =
+        fields.iter().filter(|(name, _)| !DROPPED_HEADERS.iter().any(|dropped| name.eq_ignore_ascii_case(dropped)));
     let headers = kept.map(|(name, value)| (name.into(), String::from_utf8_lossy(value).into())).collect();
     Response { status, headers, body: BASE64.encode(body), is_public }
 }

@@ -92,7 +92,8 @@ impl Worker {
 
     /// `is_waiting` says that the crawl owes a response, so the helper may be silent.
     pub fn receive(&self, is_waiting: bool) -> Result<Incoming, Stop> {
-        let (own, failed) = (self.helper.as_ref().map(|(_, number)| *number), |why: &str| Err(Stop::Failed(why.into())));
+        let (own, failed) =
+            (self.helper.as_ref().map(|(_, number)| *number), |why: &str| Err(Stop::Failed(why.into())));
         loop {
             return match self.inbox.recv_timeout(SILENCE) {
                 Ok(TabMessage::Received(number, received)) if Some(number) == own => match received {

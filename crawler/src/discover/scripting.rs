@@ -16,7 +16,8 @@ const WRITERS: &str = "innerHTML outerHTML innerText textContent insertAdjacentH
     prepend replaceChildren replaceWith insertRow html appendTo after";
 const ROUTERS: [&str; 5] = ["pushState", "hashchange", "onhashchange", "popstate", "onpopstate"];
 /// The ids of empty elements that hold something other than the page's content.
-const WIDGETS: [&str; 10] = ["modal", "overlay", "cookie", "consent", "mode", "fb-root", "popup", "toast", "tooltip", "top"];
+const WIDGETS: [&str; 10] =
+    ["modal", "overlay", "cookie", "consent", "mode", "fb-root", "popup", "toast", "tooltip", "top"];
 
 /// What the sampling needs to know of a page.
 #[derive(Clone, Copy, Debug)]
@@ -78,8 +79,8 @@ impl Scripting {
         let is_bare = || !self.has_more_than_text && words() <= MAX_SHELL_WORDS && links() <= MAX_SHELL_LINKS;
         let is_a_shell = || (self.ends_in_a_mount && words() <= MAX_FRAME_WORDS) || is_bare();
         let draws = self.loads_a_program || (self.writes && (self.loads || self.navigates));
-        let needs_a_browser =
-            self.has_scripts && (self.has_an_application || (self.writes && self.loads_unseen) || (draws && is_a_shell()));
+        let needs_a_browser = self.has_scripts
+            && (self.has_an_application || (self.writes && self.loads_unseen) || (draws && is_a_shell()));
         let sum = |hashes: &HashSet<u64>| hashes.iter().fold(0, |sum: u64, own| sum.wrapping_add(*own));
         ScriptProfile {
             has_scripts: self.has_scripts,
@@ -97,7 +98,8 @@ impl Scripting {
 
     pub fn element(&mut self, element: &Element<'_>) {
         let (tag, value) = (element.name(), |name: &str| element.get(name).unwrap_or_default());
-        self.has_more_than_text |= matches!(tag, "img" | "video" | "audio" | "iframe" | "frame" | "object" | "embed" | "form");
+        self.has_more_than_text |=
+            matches!(tag, "img" | "video" | "audio" | "iframe" | "frame" | "object" | "embed" | "form");
         self.note_mount(tag, &value);
         self.note_form(tag, &value);
         self.note_widget(element);
@@ -166,7 +168,9 @@ impl Scripting {
             ([_, Word(name), Mark('(')], Word(_) | Mark('[')) | ([Word(name), Mark('('), Text(_)], Mark('+')) => {
                 self.loads_unseen |= is_a_loader(name)
             }
-            ([_, Word(name), Mark('(')], Text(address)) => self.loads_unseen |= is_a_loader(name) && address.contains("${"),
+            ([_, Word(name), Mark('(')], Text(address)) => {
+                self.loads_unseen |= is_a_loader(name) && address.contains("${")
+            }
             ([_, Text(method), Mark(',')], Word(_) | Mark('[')) | ([Text(method), Mark(','), Text(_)], Mark('+')) => {
                 self.loads_unseen |= method.eq_ignore_ascii_case("GET")
             }
@@ -214,7 +218,8 @@ impl Scripting {
                 self.forms.extend(self.is_in_such_a_form.then(Vec::new));
             }
             "input" | "textarea" if self.is_in_such_a_form && !value("name").is_empty() => {
-                let is_typed = matches!(&*value("type").to_ascii_lowercase(), "" | "text" | "email" | "tel" | "password");
+                let is_typed =
+                    matches!(&*value("type").to_ascii_lowercase(), "" | "text" | "email" | "tel" | "password");
                 self.forms.last_mut().into_iter().for_each(|form| form.extend(is_typed.then(|| value("name").into())));
             }
             _ => {}

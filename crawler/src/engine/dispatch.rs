@@ -134,7 +134,11 @@ impl<'a> Dispatcher<'a> {
             .map(|setting| Failure::new(Cause::Budget, format!("its host has reached its {setting}")).about(host)))
     }
 
-    fn start(&self, Queued { id, candidate, attempts }: Queued, script_request: Option<Arc<ScriptRequest>>) -> Result<()> {
+    fn start(
+        &self,
+        Queued { id, candidate, attempts }: Queued,
+        script_request: Option<Arc<ScriptRequest>>,
+    ) -> Result<()> {
         let url = &candidate.url;
         let note = self.frontier.note(url)?;
         let conditional = note.is_some()

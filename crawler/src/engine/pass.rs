@@ -121,12 +121,20 @@ impl Pass {
         Ok(())
     }
 
-    pub fn hold(&mut self, id: String, url: Url, sent: Option<ScriptRequest>, intake: &mut TabIntake<'_, '_>) -> Result<()> {
+    pub fn hold(
+        &mut self,
+        id: String,
+        url: Url,
+        sent: Option<ScriptRequest>,
+        intake: &mut TabIntake<'_, '_>,
+    ) -> Result<()> {
         let (frontier, is_data) = (intake.frontier, sent.is_some());
         // With a script's headers, many servers would send a fragment in place of a page that readers can reach.
         let is_a_page = is_data && frontier.is_linked(&url)?;
         self.follow(Link::new(url.clone(), Hop::Embed), true, intake)?;
-        if frontier.hurry(&url)? && let Some(sent) = sent.filter(|sent| !is_a_page || sent.body.is_some()) {
+        if frontier.hurry(&url)?
+            && let Some(sent) = sent.filter(|sent| !is_a_page || sent.body.is_some())
+        {
             intake.visitor.script_requests.lock().entry(url.clone()).or_insert(sent.into());
         }
         self.held.push(Held { id, url, since: Instant::now(), is_data });
@@ -170,7 +178,8 @@ impl Pass {
             let Held { id, url, is_data, .. } = held;
             // An error, as opposed to a rule of ours or a 404.
             let is_lost = matches!(status, Some(None | Some(-100..0 | 401 | 403 | 408 | 429 | 500..)));
-            self.was_starved |= is_lost && crawl_number > 1 && frontier.last_crawl_with_response(&url)? + 1 == crawl_number;
+            self.was_starved |=
+                is_lost && crawl_number > 1 && frontier.last_crawl_with_response(&url)? + 1 == crawl_number;
             // The browser would run a challenge's script, and so solve it.
             let is_challenge = known.as_ref().is_some_and(|known| known.cause == Some(Cause::Challenge));
             self.was_starved |= is_challenge && frontier.last_crawl_with_response(&url)? > 0;

@@ -56,8 +56,16 @@ impl<'a> Sampler<'a> {
     pub fn new(frontier: &'a Frontier, scope: &'a Scope, plan: &'a Plan) -> Result<Self> {
         let (policy, is_installed) = (&plan.policy, crate::browser::is_installed());
         let is_expected = is_installed || !frontier.tallies(Tally::Rendered)?.is_empty();
-        let uses_a_browser = policy.browser_uses().any(|own| own != BrowserUse::Off && (own != BrowserUse::Auto || is_expected));
-        Ok(Self { frontier, scope, policy, is_installed, uses_a_browser, checks_replay: is_installed && plan.capture.is_none() })
+        let uses_a_browser =
+            policy.browser_uses().any(|own| own != BrowserUse::Off && (own != BrowserUse::Auto || is_expected));
+        Ok(Self {
+            frontier,
+            scope,
+            policy,
+            is_installed,
+            uses_a_browser,
+            checks_replay: is_installed && plan.capture.is_none(),
+        })
     }
 
     /// Whether any host does.
@@ -70,19 +78,27 @@ impl<'a> Sampler<'a> {
     pub fn browser_use(&self, url: &Url) -> Result<BrowserUse> {
         Ok(match self.policy.for_host(host_of(url)).browser {
             _ if !self.uses_a_browser => BrowserUse::Off,
-            BrowserUse::Auto if self.is_installed || self.frontier.tally(Tally::Rendered, host_of(url))? > 0 => BrowserUse::On,
+            BrowserUse::Auto if self.is_installed || self.frontier.tally(Tally::Rendered, host_of(url))? > 0 => {
+                BrowserUse::On
+            }
             BrowserUse::Auto => BrowserUse::Off,
             own => own,
         })
     }
 
     /// Queues a page for the browser and for the replay check, and marks one that needs a browser for the report.
-    pub fn note_capture(&self, Job { id, candidate, .. }: &Job, captured: &Captured, analysis: &Analysis) -> Result<()> {
+    pub fn note_capture(
+        &self,
+        Job { id, candidate, .. }: &Job,
+        captured: &Captured,
+        analysis: &Analysis,
+    ) -> Result<()> {
         if let Some(place) = captured.recorded.locations.as_ref().filter(|_| self.uses_a_browser) {
             self.frontier.set_record_place(*id, place)?;
         }
         let (url, is_a_guess) = (&candidate.url, candidate.confidence == Confidence::Guess);
-        let is_of_interest = |own: &ScriptProfile| (self.uses_a_browser || own.needs_a_browser) && self.scope.contains(url);
+        let is_of_interest =
+            |own: &ScriptProfile| (self.uses_a_browser || own.needs_a_browser) && self.scope.contains(url);
         let Some(scripts) = analysis.scripts.filter(is_of_interest) else { return Ok(()) };
         if scripts.needs_a_browser && !is_a_guess {
             self.frontier.mark_shell(*id)?;

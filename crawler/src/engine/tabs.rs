@@ -112,7 +112,9 @@ impl<'a> Tabs<'a> {
         let (id, url) = (job.page.id, &job.page.candidate.url);
         let was_rendered = self.visitor.recorder.was_rendered(url, self.crawl_start)?;
         intake.statistics.mark_unsaved();
-        if intake.sampler.browser_use(url)? == BrowserUse::Off || !(was_rendered || intake.sampler.is_worth_opening(&job)?) {
+        if intake.sampler.browser_use(url)? == BrowserUse::Off
+            || !(was_rendered || intake.sampler.is_worth_opening(&job)?)
+        {
             return self.frontier.set_stage(id, Stage::Skipped, job.passes, None);
         }
         if !self.visitor.policy.for_host(host_of(url)).hours.allow_now() && !intake.origins.is_idle() {
@@ -125,7 +127,8 @@ impl<'a> Tabs<'a> {
         let url = &page.candidate.url;
         intake.statistics.mark_unsaved();
         // The replay of a hidden page is meant to show nothing.
-        let is_shown = self.visitor.recorder.reopen(url, self.frontier.place(url)?.as_ref()).is_some_and(|own| !own.0.is_hidden);
+        let is_shown =
+            self.visitor.recorder.reopen(url, self.frontier.place(url)?.as_ref()).is_some_and(|own| !own.0.is_hidden);
         if !is_shown || intake.sampler.browser_use(url)? == BrowserUse::Off {
             return self.frontier.end_check(page.id, Verdict::Skipped);
         }
@@ -142,8 +145,11 @@ impl<'a> Tabs<'a> {
             let tab = Tab::start(self.visitor.clone(), move |event| drop(events.send(Event::Browsed(number, event))));
             self.open.push(OpenTab { number, tab, pass: None });
         }
-        let Some(OpenTab { tab, pass, .. }) = self.open.iter_mut().find(|tab| tab.pass.is_none()) else { return Ok(()) };
-        let (candidate, is_first_pass) = (task.page().candidate.clone(), matches!(&task, Task::Render(job) if job.passes == 0));
+        let Some(OpenTab { tab, pass, .. }) = self.open.iter_mut().find(|tab| tab.pass.is_none()) else {
+            return Ok(());
+        };
+        let (candidate, is_first_pass) =
+            (task.page().candidate.clone(), matches!(&task, Task::Render(job) if job.passes == 0));
         let (url, place) = (candidate.url.clone(), self.frontier.place(&candidate.url)?);
         let page = CapturedPage { candidate, place, was_rendered, is_first_pass };
         if matches!(task, Task::Check(_)) {

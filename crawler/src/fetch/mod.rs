@@ -79,7 +79,17 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(clock: Clock, url: &'a Url, fields: &'a Fields, policy: &'a HostPolicy) -> Self {
-        Self { clock, url, fields, body: None, policy, plain: false, oversize: None, cookies: None, tried_issuers: None }
+        Self {
+            clock,
+            url,
+            fields,
+            body: None,
+            policy,
+            plain: false,
+            oversize: None,
+            cookies: None,
+            tried_issuers: None,
+        }
     }
 
     fn method(&self) -> Method {

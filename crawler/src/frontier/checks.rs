@@ -84,7 +84,8 @@ impl Frontier {
 
     /// How many pages were compared with their replay, or only the one with an id.
     pub fn checked_pages(&self, id: Option<i64>) -> Result<u64> {
-        let sql = "SELECT count(DISTINCT page) FROM checks WHERE stage IN ('sound', 'broken') AND page = coalesce(?, page)";
+        let sql =
+            "SELECT count(DISTINCT page) FROM checks WHERE stage IN ('sound', 'broken') AND page = coalesce(?, page)";
         Ok(if self.has_checks() { self.number(sql, [id])? as u64 } else { 0 })
     }
 

@@ -150,8 +150,14 @@ impl Frontier {
     pub fn browser_status(&self, url: &Url) -> Result<BrowserStatus> {
         let id = self.number("SELECT id FROM urls WHERE url = ?", [url.as_str()])?;
         let read = |row: &Row<'_>| Ok((row.get::<_, u32>(0)?, row.get(1)?));
-        let known = self.database.query_row("SELECT passes, fault FROM renderings WHERE page = ?", [id], read).optional()?;
+        let known =
+            self.database.query_row("SELECT passes, fault FROM renderings WHERE page = ?", [id], read).optional()?;
         let (was_eligible, (passes, fault)) = (known.is_some(), known.unwrap_or_default());
-        Ok(BrowserStatus { was_opened: passes > 0, was_eligible, was_checked: self.checked_pages(Some(id))? > 0, fault })
+        Ok(BrowserStatus {
+            was_opened: passes > 0,
+            was_eligible,
+            was_checked: self.checked_pages(Some(id))? > 0,
+            fault,
+        })
     }
 }

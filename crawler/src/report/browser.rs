@@ -16,10 +16,13 @@ const ADVICE_ON_PROGRAMS: &str = "These pages are captured without the content t
 pub fn findings(frontier: &Frontier) -> Result<Vec<Finding>> {
     let mut all = Vec::new();
     for OriginCount { origin, count, example, .. } in frontier.shells()? {
-        let usual = Finding::new(FindingKind::Shell, origin, count, "scripts load the content there, and no browser ran them");
+        let usual =
+            Finding::new(FindingKind::Shell, origin, count, "scripts load the content there, and no browser ran them");
         all.push(Finding { needs_attention: true, examples: vec![example], ..usual });
     }
-    for FaultyRenderings { pages: OriginCount { origin, count, whole, example }, fault, are_incomplete } in frontier.faulty_renderings()? {
+    for FaultyRenderings { pages: OriginCount { origin, count, whole, example }, fault, are_incomplete } in
+        frontier.faulty_renderings()?
+    {
         let needs_attention = are_incomplete || count as f64 >= whole as f64 * FAILURE_SHARE;
         all.push(Finding { needs_attention, examples: vec![example], ..of_the_browser(origin, count, fault) });
     }
@@ -41,7 +44,8 @@ pub fn findings(frontier: &Frontier) -> Result<Vec<Finding>> {
 
 /// An acceptance covers one fault, and not whatever goes wrong on that host later.
 fn of_the_browser(origin: String, count: u64, fault: String) -> Finding {
-    let is_the_programs = ["not installed", "cannot be started", "did not start", "version"].iter().any(|sign| fault.contains(sign));
+    let is_the_programs =
+        ["not installed", "cannot be started", "did not start", "version"].iter().any(|sign| fault.contains(sign));
     let variant = fault.chars().filter(|c| !c.is_ascii_digit()).take(60).collect();
     let usual = Finding::new(FindingKind::Browser, origin, count, fault);
     Finding { variant, advice: if is_the_programs { ADVICE_ON_PROGRAMS.into() } else { usual.advice }, ..usual }

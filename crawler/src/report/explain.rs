@@ -177,13 +177,18 @@ fn by_its_status(view: &View, known: &UrlStatus, frontier: &Frontier, is_unfinis
     })
 }
 
-fn by_the_browser(BrowserStatus { was_opened, was_eligible, was_checked, fault }: BrowserStatus, setting: BrowserUse) -> String {
+fn by_the_browser(
+    BrowserStatus { was_opened, was_eligible, was_checked, fault }: BrowserStatus,
+    setting: BrowserUse,
+) -> String {
     match (fault, was_opened, was_checked) {
         (Some(fault), ..) => return format!("it was opened in the browser, but {fault}"),
         (None, true, true) => "it was opened in the browser, and its replay was checked",
         (None, true, false) => "it was opened in the browser",
         (None, false, true) => "it was opened in the browser only to check its replay",
-        _ if was_eligible => "it was not opened in the browser, since pages with the same scripts showed nothing more there",
+        _ if was_eligible => {
+            "it was not opened in the browser, since pages with the same scripts showed nothing more there"
+        }
         _ if setting == BrowserUse::Off => "it was not opened in the browser, since its host has browser = false",
         _ if !crate::browser::is_installed() => "it was not opened in the browser, since none is installed",
         _ => "it was not opened in the browser, since it has no scripts or is only a part of other pages",

@@ -34,8 +34,9 @@ impl Report {
     /// What the browser did, in a sentence. `None` if it did nothing.
     pub fn browser_figures(&self) -> Option<String> {
         let (opened, checked) = (self.crawl.opened_pages, self.crawl.checked_pages);
-        (opened + checked > 0)
-            .then(|| format!("Browser: {} opened, and the replay of {} checked.", count(opened, "page"), count(checked, "page")))
+        (opened + checked > 0).then(|| {
+            format!("Browser: {} opened, and the replay of {} checked.", count(opened, "page"), count(checked, "page"))
+        })
     }
 
     /// What fits in a short e-mail: the verdict, its reasons and the main figures.

@@ -63,7 +63,9 @@ impl ScopeRule<'_> {
             | Self::Sitemap
             | Self::RedirectedDocument
             | Self::PassiveCheck => return None,
-            Self::TooLong | Self::TooManyRedirects | Self::ForMachines | Self::Analytics | Self::OutOfScope => Cause::OutOfScope,
+            Self::TooLong | Self::TooManyRedirects | Self::ForMachines | Self::Analytics | Self::OutOfScope => {
+                Cause::OutOfScope
+            }
             Self::Excluded(_) => Cause::Excluded,
             Self::UnsafeLink(_) => Cause::UnsafeLink,
             Self::SignIn => Cause::SignIn,

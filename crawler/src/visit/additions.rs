@@ -23,21 +23,22 @@ impl Additions {
     /// that the page has not been counted before.
     pub fn count(&self, host: &str, source: &Text, shown: &Text, is_first: bool) -> usize {
         let known: HashSet<String> = lines(source).flat_map(folded_words).collect();
+        let new_words = |line| Vec::from_iter(folded_words(line).into_iter().filter(|word| !known.contains(word)));
         let added: HashSet<&str> = lines(shown).filter(|line| !is_a_clock(line)).collect();
-        let added = added.into_iter().map(|line| (line, folded_words(line).iter().filter(|word| !known.contains(*word)).count()));
-        let added: Vec<_> = added.filter(|(_, words)| *words > 0).collect();
-        let mut counts = self.0.lock();
+        let added = Vec::from_iter(added.into_iter().map(|line| (line, new_words(line))).filter(|own| !own.1.is_empty()));
+        let (mut counts, mut counted) = (self.0.lock(), HashSet::default());
         let mut count = |key| {
-            let pages = counts.get(key) + u32::from(is_first);
+            let pages = counts.get(key) + u32::from(is_first && counted.insert(key));
             counts.insert(key, pages, 0);
             pages
         };
         let opened = count(hash(host));
-        let is_its_own = |(line, _): &(&str, usize)| {
-            let pages = count(hash((host, line)));
+        // The same words can be added to a line of the page's own.
+        let is_its_own = |(line, words): &(&str, Vec<String>)| {
+            let pages = count(hash((host, line))).max(count(hash((host, words))));
             pages < MIN_PAGES_WITH_BOILERPLATE || 2 * pages <= opened
         };
-        added.into_iter().filter(is_its_own).map(|(_, words)| words).sum()
+        added.into_iter().filter(is_its_own).map(|(_, words)| words.len()).sum()
     }
 }
 
@@ -47,7 +48,9 @@ fn lines(text: &Text) -> impl Iterator<Item = &str> {
 
 /// Whether it has a time to the second, or is one in milliseconds.
 fn is_a_clock(line: &str) -> bool {
-    let is_a_time = |own: &[u8]| own.iter().enumerate().all(|(at, byte)| if at % 3 == 1 { *byte == b':' } else { byte.is_ascii_digit() });
+    let is_a_time = |own: &[u8]| {
+        own.iter().enumerate().all(|(at, byte)| if at % 3 == 1 { *byte == b':' } else { byte.is_ascii_digit() })
+    };
     let is_now = |time: i64| (time - chrono::Utc::now().timestamp_millis()).abs() < 3_600_000;
     (line.len() <= MAX_CLOCK_BYTES && line.as_bytes().windows(7).any(is_a_time)) || line.parse().is_ok_and(is_now)
 }

@@ -98,7 +98,8 @@ impl Visitor {
         found.links.retain(|_| job.body().is_none() || !matches!(exchange.head.status, 307 | 308));
         self.controls.remove_noise(url, &mut found.prose);
         let news = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
-        let signature = (succeeded && is_page && !is_data && !tokens(url).is_empty()).then(|| Novelty::signature(&found));
+        let signature =
+            (succeeded && is_page && !is_data && !tokens(url).is_empty()).then(|| Novelty::signature(&found));
         if succeeded && is_page && !found.signs.names_an_icon {
             found.links.extend(self.implied_icon(candidate));
         }

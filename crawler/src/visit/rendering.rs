@@ -55,7 +55,8 @@ pub struct Rendering {
 impl Visitor {
     /// `None` if its capture cannot be read.
     pub fn source_of<'a>(&self, page: &'a CapturedPage) -> Option<Source<'a>> {
-        let (capture, Message { head, payload: stored }) = self.recorder.reopen(&page.candidate.url, page.place.as_ref())?;
+        let (capture, Message { head, payload: stored }) =
+            self.recorder.reopen(&page.candidate.url, page.place.as_ref())?;
         let mut payload = Vec::new();
         stored.take(MAX_MARKUP_BYTES).read_to_end(&mut payload).ok()?;
         let parsed = Discovery::of(&page.candidate, &head, &payload[..]);
@@ -66,7 +67,8 @@ impl Visitor {
     /// `loaded` has the URLs that the page asked for.
     pub fn keep_rendering(&self, source: &Source<'_>, html: String, loaded: &BTreeSet<Url>) -> Result<Rendering> {
         let CapturedPage { candidate, was_rendered, is_first_pass, .. } = source.page;
-        let (url, head, mut digester) = (&candidate.url, Head::implied(Some("text/html; charset=utf-8")), Digester::default());
+        let (url, head, mut digester) =
+            (&candidate.url, Head::implied(Some("text/html; charset=utf-8")), Digester::default());
         let shown = Discovery::of(candidate, &head, html.as_bytes());
         digester.update(html.as_bytes());
         // The page's own words have been judged already, so what is fresh now is the scripts'.

@@ -67,8 +67,13 @@ impl Visitor {
             let mut tried = Vec::new();
             loop {
                 let (cookies, tried_issuers) = (sent, Some(tried.as_slice()));
-                let request =
-                    Request { body, cookies, oversize, tried_issuers, ..Request::new(self.clock, url, fields, &policy) };
+                let request = Request {
+                    body,
+                    cookies,
+                    oversize,
+                    tried_issuers,
+                    ..Request::new(self.clock, url, fields, &policy)
+                };
                 match self.take_turn(request).await? {
                     Turn::Response(fetched, lines) => return Ok((*fetched, lines)),
                     Turn::NeedsIssuer(address) => {

@@ -62,7 +62,8 @@ impl FromRequestParts<Arc<Archive>> for ReaderContext {
 impl OfflineReplay {
     /// It shows what the archive's index has at the time of each request.
     pub fn new(archive: Arc<Archive>) -> Self {
-        let asset = async |axum::extract::Path(name): axum::extract::Path<String>| assets::respond(&Brand::default(), &name);
+        let asset =
+            async |axum::extract::Path(name): axum::extract::Path<String>| assets::respond(&Brand::default(), &name);
         let router = routes::replaying().into_iter().fold(Router::new(), |router, (path, handlers)| match path {
             "" => router.fallback(handlers),
             _ => router.route(path, handlers),
@@ -90,6 +91,12 @@ impl OfflineReplay {
         head.iter().for_each(|(name, value)| fields.push(name.as_str(), value));
         let (status, is_a_capture) = (response.status(), head.contains_key(memento::DATETIME));
         let body = to_bytes(response.into_body(), MAX_BODY_BYTES).await.ok()?.into();
-        Some(Answer { status: status.as_u16(), fields, body, original, is_lacking: status == StatusCode::NOT_FOUND && !is_a_capture })
+        Some(Answer {
+            status: status.as_u16(),
+            fields,
+            body,
+            original,
+            is_lacking: status == StatusCode::NOT_FOUND && !is_a_capture,
+        })
     }
 }

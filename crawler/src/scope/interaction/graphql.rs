@@ -24,7 +24,8 @@ pub enum Operation {
 pub fn of_document(text: &str) -> Option<Operation> {
     let mut tokens = TOKENS.find_iter(text).map(|token| token.as_str()).filter(|token| !token.starts_with(['"', '#']));
     let first = tokens.next().filter(|first| ["{", "query", "mutation", "subscription", "fragment"].contains(first))?;
-    let (mut depth, mut starts_a_definition, mut has_a_selection, mut operation) = (0_usize, true, false, Operation::Query);
+    let (mut depth, mut starts_a_definition, mut has_a_selection, mut operation) =
+        (0_usize, true, false, Operation::Query);
     for token in [first].into_iter().chain(tokens) {
         match token {
             "{" | "(" => (depth, has_a_selection) = (depth + 1, has_a_selection || token == "{"),
@@ -43,14 +44,18 @@ pub fn of_json(body: &Value) -> Option<Operation> {
         return batch.iter().filter_map(of_json).max();
     }
     let is_persisted = body.pointer("/extensions/persistedQuery").is_some()
-        || (body.get("variables").is_some() && ["id", "doc_id", "documentId", "queryId"].iter().any(|key| body.get(key).is_some()));
+        || (body.get("variables").is_some()
+            && ["id", "doc_id", "documentId", "queryId"].iter().any(|key| body.get(key).is_some()));
     let texts = ["query", "mutation"].into_iter().filter_map(|key| of_document(body.get(key)?.as_str()?));
     texts.max().or(is_persisted.then_some(Operation::Persisted))
 }
 
 /// Of the fields of a form or a query.
 pub fn of_fields(encoded: &[u8]) -> Option<Operation> {
-    url::form_urlencoded::parse(encoded).filter(|(key, _)| key == "query").filter_map(|(_, text)| of_document(&text)).max()
+    url::form_urlencoded::parse(encoded)
+        .filter(|(key, _)| key == "query")
+        .filter_map(|(_, text)| of_document(&text))
+        .max()
 }
 
 /// Some servers run a mutation that comes by GET.

@@ -23,16 +23,21 @@ fn is_an_action(label: &str, is_a_view: bool) -> bool {
     }
     let is_a_verb = |at: usize| match (&terms[at], terms.get(at + 1)) {
         ((_, word), None) if is_in(INVITATIONS, word) && at == 0 => !is_a_view,
-        ((_, word), next) if is_in(NOUNS_TOO, word) => next.map_or(at == 0 || terms[at - 1].1 == "and", |(term, word)| {
-            matches!(term, Term::Pointer | Term::General | Term::Object) || is_in("now up in", word)
-        }),
+        ((_, word), next) if is_in(NOUNS_TOO, word) => next
+            .map_or(at == 0 || terms[at - 1].1 == "and", |(term, word)| {
+                matches!(term, Term::Pointer | Term::General | Term::Object) || is_in("now up in", word)
+            }),
         ((_, word), _) if word == "contact" || word == "hide" => false,
         ((term, word), _) => term.force().is_some() || is_in(INVITATIONS, word) || is_in(COMMANDS, word),
     };
     // A command comes first, after "and" or "Next:", or last in some languages.
     let is_in_place = |at: &usize| match terms[*at].0 {
         Term::FinalVerb(_) | Term::Verb(Force::SignOut) => true,
-        _ => *at == 0 || is_in("and then next yes please i", &terms[at - 1].1) || terms[..*at].iter().all(|(term, _)| *term == Term::Filler),
+        _ => {
+            *at == 0
+                || is_in("and then next yes please i", &terms[at - 1].1)
+                || terms[..*at].iter().all(|(term, _)| *term == Term::Filler)
+        }
     };
     (0..terms.len()).filter(is_in_place).any(is_a_verb)
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 use url::Url;
-use yearbook_formats::http::post::{self, Secrecy};
 use yearbook_formats::http::Fields;
+use yearbook_formats::http::post::{self, Secrecy};
 
 use super::analytics::is_analytics;
 use super::graphql::{self, Operation};
@@ -78,12 +78,15 @@ impl Post<'_> {
         let has_key = |test: &dyn Fn(&str) -> bool| self.lookup.query_pairs().any(|(key, _)| test(&key));
         let submits = |form: &Vec<String>| form.iter().all(|name| has_key(&|key| key == name));
         let is_a_page_view = |(key, value): (_, std::borrow::Cow<'_, str>)| {
-            is_in("n name type t e en event eventname eventtype", &squeezed(&String::from(key))) && squeezed(&value) == "pageview"
+            is_in("n name type t e en event eventname eventtype", &squeezed(&String::from(key)))
+                && squeezed(&value) == "pageview"
         };
         match (operation, intent) {
             _ if is_analytics(self.url) || self.lookup.query_pairs().any(is_a_page_view) => Some(Refusal::Analytics),
             (Some(Operation::Mutation), _) => Some(Refusal::Mutation),
-            _ if post::secrecy(self.lookup) == Secrecy::Password || has_key(&|key| key == "__VIEWSTATE") => Some(Refusal::Form),
+            _ if post::secrecy(self.lookup) == Secrecy::Password || has_key(&|key| key == "__VIEWSTATE") => {
+                Some(Refusal::Form)
+            }
             _ if self.overrides_its_method() => Some(Refusal::Command),
             (Some(Operation::Query), _) | (_, Some(Intent::Reads)) => None,
             (_, Some(Intent::Reports)) => Some(Refusal::Analytics),
@@ -97,7 +100,9 @@ impl Post<'_> {
     fn operation(&self) -> Option<Operation> {
         let in_the_body = match serde_json::from_slice::<Value>(self.body) {
             Ok(json) => graphql::of_json(&json),
-            Err(_) => graphql::of_fields(self.body).or_else(|| graphql::of_document(&String::from_utf8_lossy(self.body))),
+            Err(_) => {
+                graphql::of_fields(self.body).or_else(|| graphql::of_document(&String::from_utf8_lossy(self.body)))
+            }
         };
         in_the_body.max(graphql::of_fields(self.url.query().unwrap_or_default().as_bytes()))
     }
@@ -112,7 +117,9 @@ impl Post<'_> {
         let by_path = match names.as_slice() {
             _ if names.iter().any(|name| has_a_strong_verb(name)) => Some(Intent::Changes),
             // A folder of views counts nothing, as `/views/ajax` shows.
-            [.., folder, last] => intent_of(without_extension(last)).or_else(|| intent_of(folder).filter(|_| *folder != "views")),
+            [.., folder, last] => {
+                intent_of(without_extension(last)).or_else(|| intent_of(folder).filter(|_| *folder != "views"))
+            }
             [last] => intent_of(without_extension(last)),
             [] => None,
         };
@@ -121,9 +128,9 @@ impl Post<'_> {
 
     fn overrides_its_method(&self) -> bool {
         let in_headers = self.fields.iter().filter(|(name, _)| name.to_ascii_lowercase().contains("-method"));
-        let mut methods = in_headers.map(|(_, value)| String::from_utf8_lossy(value).into_owned()).chain(
-            self.lookup.query_pairs().filter(|(key, _)| key == "_method").map(|(_, value)| value.into_owned()),
-        );
+        let mut methods = in_headers
+            .map(|(_, value)| String::from_utf8_lossy(value).into_owned())
+            .chain(self.lookup.query_pairs().filter(|(key, _)| key == "_method").map(|(_, value)| value.into_owned()));
         methods.any(|method| is_in("put patch delete merge", &method.to_ascii_lowercase()))
     }
 }

@@ -6,7 +6,8 @@ use super::*;
 fn refusal(target: &str, body: &str) -> Option<Refusal> {
     let url = Url::parse("https://campus.test/").unwrap().join(target).unwrap();
     let content_type = if body.starts_with(['{', '[']) { "application/json" } else { post::FORM };
-    let (lookup, forms) = (post::lookup_url(&url, content_type, body.as_bytes()), [vec!["name".into(), "email".into()]]);
+    let (lookup, forms) =
+        (post::lookup_url(&url, content_type, body.as_bytes()), [vec!["name".into(), "email".into()]]);
     let (fields, is_ours) = (Fields::default(), url.host_str() == Some("campus.test"));
     Post { url: &url, lookup: &lookup, fields: &fields, body: body.as_bytes(), forms: &forms, is_ours }.refusal()
 }
@@ -22,7 +23,10 @@ fn a_post_that_asks_for_data_is_sent() {
         ("/Staff.asmx/GetUpdates", "{}"),
         ("/apply/api/search", r#"{"q": "delete mutation {"}"#),
         ("/people.php", "draw=2&start=10&length=10&order[0][dir]=asc"),
-        ("/graphql", r##"{"query": "# mutation {\n query Votes { gene { mutation { id } } }", "operationName": "Votes"}"##),
+        (
+            "/graphql",
+            r##"{"query": "# mutation {\n query Votes { gene { mutation { id } } }", "operationName": "Votes"}"##,
+        ),
         ("/graphql", r#"{"operationName": "Courses", "extensions": {"persistedQuery": {"version": 1}}}"#),
         ("https://index.test/1/indexes/*/queries", r#"{"requests": []}"#),
         ("https://events.test/api", r#"{"limit": 20}"#),
@@ -35,7 +39,11 @@ fn a_post_that_asks_for_data_is_sent() {
 fn no_other_post_is() {
     for (target, body, why) in [
         ("/graphql", r#"{"query": "mutation { like(id: 1) }"}"#, Refusal::Mutation),
-        ("/graphql", r#"[{"query": "{ a }"}, {"query": "fragment F on T { a } mutation M($a: Int) { b }"}]"#, Refusal::Mutation),
+        (
+            "/graphql",
+            r#"[{"query": "{ a }"}, {"query": "fragment F on T { a } mutation M($a: Int) { b }"}]"#,
+            Refusal::Mutation,
+        ),
         ("/search", "query=subscription+%7B+seats+%7D", Refusal::Mutation),
         ("/graphql", r#"{"operationName": "SaveAnswer", "extensions": {"persistedQuery": {}}}"#, Refusal::Command),
         ("/graphql", r#"{"doc_id": "7", "variables": {}}"#, Refusal::Command),
@@ -64,7 +72,9 @@ fn no_other_post_is() {
 #[test]
 fn analytics_is_told_from_data_and_from_its_own_scripts() {
     let is_one = |target: &str| is_analytics(&Url::parse("https://campus.test/").unwrap().join(target).unwrap());
-    for target in ["/stats/piwik.php?idsite=1", "/g/collect?tid=G-1", "/pixel.gif?url=a", "//www.google-analytics.com/r"] {
+    for target in
+        ["/stats/piwik.php?idsite=1", "/g/collect?tid=G-1", "/pixel.gif?url=a", "//www.google-analytics.com/r"]
+    {
         assert!(is_one(target), "{target}");
     }
     for target in ["/track?id=4", "/pixel.gif", "/analytics.js?e=1", "//www.google-analytics.com/analytics.js"] {
