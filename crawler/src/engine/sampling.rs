@@ -1,8 +1,8 @@
 //! Which pages are worth a browser.
 //!
-//! Here a family is the pages of one shape that have the same code, styles and kinds of widget. Its 1st, 8th, 64th and so
-//! on are opened, and so is the first to give its scripts other arguments. Where one shows something that the parser
-//! missed, so are its neighbours, for as long as that continues.
+//! Here a family is the pages of one shape that have the same code, styles and kinds of widget. Its first page is opened,
+//! and so is the first to give its scripts other arguments. Where a page shows something that the parser missed, so are
+//! its neighbours, for as long as that continues.
 
 use url::{Position, Url};
 
@@ -20,7 +20,7 @@ use crate::scope::Scope;
 use crate::scope::traps::family::Families;
 use crate::visit::job::{Analysis, Job};
 
-/// The 1st, 8th, 64th and so on of a family are opened, so the cost grows only with the logarithm of its size.
+/// Of the pages with the same code, the 8th, the 64th and so on are opened, so the cost grows only with their logarithm.
 const SAMPLE_STRIDE: u64 = 8;
 /// A find is a URL or text that the parser missed. Each page with one earns its family this many pages in a row without
 /// one.
@@ -109,7 +109,7 @@ impl<'a> Sampler<'a> {
         }
         let family = format!("{} {:x}", Families::of(url).shape(), scripts.code);
         if scripts.has_scripts || browser_use == BrowserUse::Always {
-            self.frontier.queue_rendering(*id, &family, self.number_in(&family, scripts)?)?;
+            self.frontier.queue_rendering(*id, &family, self.number_of(url, &family, scripts)?)?;
         }
         // A site's card and its history have a picture of its home page.
         let is_home = candidate.is_seed() || &url[Position::BeforePath..] == "/";
@@ -119,9 +119,9 @@ impl<'a> Sampler<'a> {
         Ok(())
     }
 
-    /// A page's place in its family, or 1 if its arguments set it apart.
-    fn number_in(&self, family: &str, scripts: ScriptProfile) -> Result<i64> {
-        let number = self.frontier.add(Tally::Scripted, family, 1)?;
+    /// A page's place among those of its host that have its code, or 1 if its shape or its arguments set it apart.
+    fn number_of(&self, url: &Url, family: &str, scripts: ScriptProfile) -> Result<i64> {
+        let number = self.frontier.add(Tally::Scripted, &format!("{} {:x}", host_of(url), scripts.code), 1)?;
         if self.frontier.add(Tally::Arguments, &format!("{family} {:x}", scripts.arguments), 1)? > 1 {
             return Ok(number);
         }

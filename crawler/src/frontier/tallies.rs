@@ -56,8 +56,9 @@ pub enum Tally {
     Inconclusive,
     /// By host: 1 if its validators have lied.
     Distrusted,
-    /// By family, as the browser's sampling has them: its pages, and those in which it found something.
+    /// By host and the hash of their code: the pages that have scripts.
     Scripted,
+    /// By family, as the browser's sampling has them: the pages in which it found something.
     Finds,
     /// By that family: how many different arguments its pages give their scripts. By family and arguments: its pages.
     Arguments,

@@ -25,7 +25,8 @@ impl Additions {
         let known: HashSet<String> = lines(source).flat_map(folded_words).collect();
         let new_words = |line| Vec::from_iter(folded_words(line).into_iter().filter(|word| !known.contains(word)));
         let added: HashSet<&str> = lines(shown).filter(|line| !is_a_clock(line)).collect();
-        let added = Vec::from_iter(added.into_iter().map(|line| (line, new_words(line))).filter(|own| !own.1.is_empty()));
+        let added =
+            Vec::from_iter(added.into_iter().map(|line| (line, new_words(line))).filter(|own| !own.1.is_empty()));
         let (mut counts, mut counted) = (self.0.lock(), HashSet::default());
         let mut count = |key| {
             let pages = counts.get(key) + u32::from(is_first && counted.insert(key));
