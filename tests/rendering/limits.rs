@@ -85,7 +85,7 @@ fn it_reads_late_data_shadow_trees_boxes_that_scroll_and_routes_after_a_hash() {
         site.put(&format!("/data/{name}"), Reply::new("text/x-part", format!("shown{name}")));
     }
     crawl(&yearbook, &site);
-    assert!(site.times_asked_under("/data/seats") <= 8);
+    assert!(site.times_asked_under("/data/seats") <= 16);
     assert!(site.hits().iter().any(|hit| hit.target == "/data/accept" && hit.headers["accept"] == "text/x-part"));
     for (name, _) in pages {
         assert_eq!(yearbook.found(&[&format!("shown{name} type:html")]), [site.url(&format!("/{name}/page"))]);

@@ -206,7 +206,7 @@ impl Fetcher {
             address,
             request_line: protocol.request_line(request),
             request: fields,
-            request_body: Vec::new(),
+            request_body: request.body.unwrap_or_default().into(),
             head,
             body,
             truncation,
