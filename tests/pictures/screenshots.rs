@@ -222,6 +222,29 @@ fn a_post_in_a_list_counts_as_its_url_and_its_body_is_not_exported() {
 }
 
 #[test]
+fn a_screenshot_goes_with_the_answer_to_a_post_however_its_list_names_that() {
+    let (sent, early) = ("{\"filter\":{\"q\":\"law\"}}", "2019-06-01T09:00:00Z");
+    let head = format!("POST /staff.json HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: {}", sent.len());
+    let its_answer = format!("WARC-Concurrent-To: <urn:test:response:{early}:{DATA}>\r\n");
+    for query in ["?__wb_method=POST&q=law", "?__wb_method=POST&q=l", ""] {
+        let yearbook = Yearbook::new();
+        yearbook.import(&[
+            record("response", DATA, early, "", &Reply::new("application/json", "[\"Ann\"]").to_bytes()),
+            record("request", DATA, early, &its_answer, format!("{head}\r\n\r\n{sent}").as_bytes()),
+            response(HOME, DAY, &Reply::html("Our staff")),
+            list(HOME, &[&format!("{DATA}{query}")]),
+            note("view", HOME, DAY, &png(RED)),
+        ]);
+        let (server, order) = (yearbook.serve(&[]), [DATA, "--to", "20190601100000", "--reason", "asked"]);
+        assert_eq!(server.get(SHOT).status, 200, "{query}");
+        let said = yearbook.run(&[&["hide"][..], &order].concat()).err;
+        assert_eq!((server.get(SHOT).status, said.contains("1 screenshot")), (404, true), "{query}: {said}");
+        yearbook.ok(&[&["erase", "--yes"][..], &order].concat());
+        assert_eq!(kinds(&yearbook), ["pageinfo"], "{query}");
+    }
+}
+
+#[test]
 fn screenshots_differ_by_what_changed_and_not_by_compression() {
     let window = |changed: u32, paper: u8| {
         RgbaImage::from_fn(320, 160, |x, y| {

@@ -40,6 +40,8 @@ yearbook crawl http://127.0.0.1:8000/
 [[ $(yearbook search zymurgy) == *courses.html* ]]
 filters() { awk '/^Seccomp_filters:/ { print $2 }' "$1"; }
 (($(filters renderer) > $(filters "/proc/$first/status") && $(grep ^NSpid: renderer | wc -w) > 2))
+# The check of the replay ran inside the restrictions too.
+zgrep -aq '^WARC-Target-URI: urn:view:' /var/lib/yearbook/warcs/*.warc.gz
 yearbook backup
 [[ -s /var/backups/yearbook/manifest.json && $(main_process) == "$first" ]]
 

@@ -102,8 +102,9 @@ impl Visit {
             return Ok(Some(only));
         }
         let mut captures = view.index().captures(url)?;
-        // Another program may have listed a POST with its body cut short, and a sign-in stays under its real URL.
-        if let Some(target) = post::target(url).filter(|_| captures.is_empty()) {
+        // Another program may have listed a POST with part of its body or none, and a sign-in stays under its real URL.
+        if captures.is_empty() {
+            let target = post::target(url).unwrap_or_else(|| url.clone());
             captures = [view.snapshot.posts_to(&target)?, view.index().captures(&target)?].concat();
         }
         Ok(captures.into_iter().min_by_key(|own| own.time.0.abs_diff(self.time.0)))

@@ -245,9 +245,11 @@ impl Preview {
     }
 
     fn count_screenshots(&mut self, view: &Unfiltered, order: &TakedownOrder) -> Result<()> {
+        // A list need not name a POST as the index does.
+        let real_key = |url: &str| path_of(&key_of(url)).to_owned();
         let covered: HashSet<_> = self.covered(order).map(|own| own.location.clone()).collect();
         let (keys, mut urls) =
-            (HashSet::<_>::from_iter(self.covered(order).map(|own| key_of(&own.url))), BTreeSet::new());
+            (HashSet::<_>::from_iter(self.covered(order).map(|own| real_key(&own.url))), BTreeSet::new());
         for prefix in
             order.urls.prefixes().into_iter().chain(self.dependents.iter().flat_map(|(_, urls, ..)| urls.prefixes()))
         {
@@ -261,7 +263,7 @@ impl Preview {
                 }
                 // A damaged list must not keep the captures from being listed.
                 for loaded in visit.loaded(view).unwrap_or_default() {
-                    if keys.contains(&key_of(loaded.url.as_str()))
+                    if keys.contains(&real_key(loaded.url.as_str()))
                         && visit.given(view, &loaded.url)?.is_some_and(|given| covered.contains(&given.location))
                     {
                         self.screenshots += shots;
