@@ -20,6 +20,7 @@ mod manners;
 mod months;
 mod odd_servers;
 mod old_servers;
+mod packages;
 mod pages;
 mod pictures;
 mod posts;

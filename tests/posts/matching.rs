@@ -92,6 +92,8 @@ fn data_and_pictures_may_differ_by_the_screen_the_clock_or_a_random_value_and_by
         ("week?w=7".into(), "week?w=8".into(), false),
         ("list?page=2&r=0.123456789".into(), "list?page=2&r=0.987654321".into(), true),
         ("more?page=2&r=0.123456789".into(), "more?page=3&r=0.123456789".into(), false),
+        ("news.txt?_rsc=1x2ab".into(), "news.txt?_rsc=vusbg".into(), true),
+        ("news?_rsc=1x2ab".into(), "news?_rsc=vusbg".into(), false),
         ("lottery?draw=2".into(), "lottery?draw=3".into(), false),
         ("map?lat=0.1234567890123456".into(), "map?lat=0.9234567890123456".into(), false),
         ("month/2024-03".into(), "month/2024-04".into(), false),

@@ -26,7 +26,7 @@ fn crawling(yearbook: &Yearbook, site: &Site, first: &Path) -> Command {
 }
 
 #[track_caller]
-fn crawl(yearbook: &Yearbook, site: &Site) {
+pub fn crawl(yearbook: &Yearbook, site: &Site) {
     let output = crawling(yearbook, site, Path::new(HELPER)).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     assert_eq!([reasons(yearbook, "browser"), reasons(yearbook, "replay")], ["", ""]);

@@ -204,6 +204,10 @@ pub fn meaningful(url: &Url) -> Vec<(String, String)> {
 }
 
 fn is_a_version(url: &Url, name: &str, value: &str) -> bool {
+    // Next.js adds a hash of the page that the reader comes from. Only a server reads it, and an export has none.
+    if name == "_rsc" {
+        return url.path().ends_with(".txt");
+    }
     (value.is_empty() || matches!(&*name.to_ascii_lowercase(), "v" | "ver" | "version" | "rev" | "hash"))
         && is_static(url)
 }

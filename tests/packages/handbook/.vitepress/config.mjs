@@ -1,0 +1,1 @@
+export default { title: "Handbook", themeConfig: { sidebar: [{ text: "Fees", link: "/fees" }] } };
