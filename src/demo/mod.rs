@@ -14,6 +14,7 @@ use yearbook_archive::access::takedown::TakedownOrder;
 use yearbook_archive::error::At;
 use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
+use yearbook_crawler::model::host_policy::BrowserUse;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::State;
 use yearbook_formats::time::{Clock, Period};
@@ -60,6 +61,8 @@ impl Sample {
             progress(&slot.format("%B %Y").to_string(), done as u64, slots.len() as u64)?;
             *self.campus.write() =
                 Campus::at(self.first_year, When::Month(slot.year() - self.first_year, slot.month()))?;
+            // A browser takes seconds for each crawl, and one screenshot a year shows what it is for.
+            plan.policy.hosts.browser = if slot.month() == 1 { BrowserUse::Auto } else { BrowserUse::Off };
             let crawl =
                 appliance.crawls.start_quietly(Plan { clock: Clock::starting_at(*slot), ..plan.clone() }).outcome();
             let state = crawl.map_err(anyhow::Error::msg)?.state;

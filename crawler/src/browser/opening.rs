@@ -34,21 +34,24 @@ pub struct Opened {
     pub loaded: BTreeSet<Url>,
     /// Why it was read before its end.
     stopped: Option<String>,
+    has_our_data: bool,
 }
 
 impl Worker {
     pub fn render(&mut self, source: &Source<'_>) -> Result<Ending, Stop> {
         let purpose = if self.has_credentials(&source.page.candidate.url) { Purpose::Read } else { Purpose::Reveal };
-        let Opened { end: FromBrowser::Rendered(html), loaded, stopped } = self.open_capture(source, purpose)? else {
+        let Opened { end: FromBrowser::Rendered(html), loaded, stopped, has_our_data } =
+            self.open_capture(source, purpose)?
+        else {
             return Err(mismatch());
         };
-        Ok(Ending::Rendered(self.visitor.keep_rendering(source, html, &loaded)?, stopped))
+        Ok(Ending::Rendered(self.visitor.keep_rendering(source, html, &loaded, has_our_data)?, stopped))
     }
 
     pub fn open_capture(&mut self, source: &Source<'_>, purpose: Purpose) -> Result<Opened, Stop> {
         let page = &source.page.candidate.url;
         self.open(page.as_str(), purpose)?;
-        let (mut waiting, mut loaded, mut stopped) = (HashMap::new(), BTreeSet::new(), None);
+        let (mut waiting, mut loaded, mut stopped, mut has_our_data) = (HashMap::new(), BTreeSet::new(), None, false);
         let is_named = |url: &Url| !self.visitor.recorder.is_taken_down(url);
         let found = |url: &str, hop| url.parse().into_iter().for_each(|url| (self.notify)(TabEvent::Found(url, hop)));
         loop {
@@ -60,7 +63,11 @@ impl Worker {
                     self.send(ToBrowser::Answer(id, response));
                 }
                 Incoming::Browser(FromBrowser::Needs(request)) => match self.pass_on(source, &request) {
-                    Some(url) => drop(waiting.insert(request.id, url)),
+                    Some(url) => {
+                        has_our_data |=
+                            request.destination == Destination::Data && self.visitor.scope.has_host(host_of(&url));
+                        waiting.insert(request.id, url);
+                    }
                     None => self.send(ToBrowser::Answer(request.id, None)),
                 },
                 Incoming::Browser(FromBrowser::Proposes(control)) => {
@@ -76,7 +83,7 @@ impl Worker {
                 Incoming::Browser(end) => {
                     loaded.extend(waiting.into_values().filter(is_named));
                     loaded.remove(page);
-                    return Ok(Opened { end, loaded, stopped });
+                    return Ok(Opened { end, loaded, stopped, has_our_data });
                 }
             }
         }

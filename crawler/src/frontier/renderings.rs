@@ -4,7 +4,6 @@ use rusqlite::{OptionalExtension, Row, params};
 use url::Url;
 use yearbook_archive::store::recorder::RecordLocations;
 
-use super::status::OriginCount;
 use super::{Frontier, QUEUED, Queued, queued_in};
 use crate::error::Result;
 
@@ -32,11 +31,12 @@ pub enum Stage {
     Incomplete,
 }
 
-/// The pages of one origin that the browser did not read completely.
+/// The pages of one origin that the browser did not read completely, for one reason.
 pub struct FaultyRenderings {
-    /// Of all its pages that were opened.
-    pub pages: OriginCount,
-    /// That of the example.
+    pub origin: String,
+    pub pages: Vec<String>,
+    /// How many of its pages were opened.
+    pub opened: u64,
     pub fault: String,
     /// As opposed to failures on pages that may not need the browser.
     pub are_incomplete: bool,
@@ -131,13 +131,14 @@ impl Frontier {
     /// By origin and fault.
     pub fn faulty_renderings(&self) -> Result<Vec<FaultyRenderings>> {
         let mut query = self.database.prepare(
-            "SELECT * FROM (SELECT origin, count(*), sum(count(*)) OVER (PARTITION BY origin), min(url), fault, max(stage = 'short')
+            "SELECT * FROM (SELECT origin, json_group_array(url ORDER BY url) FILTER (WHERE fault NOT NULL),
+                sum(count(*)) OVER (PARTITION BY origin), fault, max(stage = 'short')
              FROM renderings JOIN urls ON id = page WHERE passes > 0 GROUP BY origin, fault) WHERE fault NOT NULL",
         )?;
         let read = |row: &Row<'_>| {
-            let [count, whole] = [row.get::<_, i64>(1)?, row.get(2)?].map(|number| number as u64);
-            let pages = OriginCount { origin: row.get(0)?, count, whole, example: row.get(3)? };
-            Ok(FaultyRenderings { pages, fault: row.get(4)?, are_incomplete: row.get(5)? })
+            let pages = serde_json::from_str(&row.get::<_, String>(1)?).unwrap_or_default();
+            let (origin, opened) = (row.get(0)?, row.get::<_, i64>(2)? as u64);
+            Ok(FaultyRenderings { origin, pages, opened, fault: row.get(3)?, are_incomplete: row.get(4)? })
         };
         Ok(query.query_map([], read)?.collect::<Result<_, _>>()?)
     }

@@ -5,11 +5,13 @@ use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::checks::FaultyCheck;
 use crate::frontier::renderings::FaultyRenderings;
-use crate::frontier::status::{EXAMPLES, OriginCount};
+use crate::frontier::status::OriginCount;
 
 /// Failures on pages that may not need the browser need attention from this share of a host's opened pages. Below it,
 /// single pages are the cause.
 const FAILURE_SHARE: f64 = 0.5;
+/// Each must be looked at by itself, so more are named than of other findings.
+const MAX_PAGES_NAMED: usize = 10;
 const ADVICE_ON_PROGRAMS: &str = "These pages are captured without the content that their scripts load. Install \
     chromium-headless-shell and yearbook-browser as the manual describes, and crawl again.";
 
@@ -20,16 +22,16 @@ pub fn findings(frontier: &Frontier) -> Result<Vec<Finding>> {
             Finding::new(FindingKind::Shell, origin, count, "scripts load the content there, and no browser ran them");
         all.push(Finding { needs_attention: true, examples: vec![example], ..usual });
     }
-    for FaultyRenderings { pages: OriginCount { origin, count, whole, example }, fault, are_incomplete } in
-        frontier.faulty_renderings()?
-    {
-        let needs_attention = are_incomplete || count as f64 >= whole as f64 * FAILURE_SHARE;
-        all.push(Finding { needs_attention, examples: vec![example], ..of_the_browser(origin, count, fault) });
+    for FaultyRenderings { origin, mut pages, opened, fault, are_incomplete } in frontier.faulty_renderings()? {
+        let count = pages.len() as u64;
+        let needs_attention = are_incomplete || count as f64 >= opened as f64 * FAILURE_SHARE;
+        pages.truncate(MAX_PAGES_NAMED);
+        all.push(Finding { needs_attention, examples: pages, ..of_the_browser(origin, count, fault) });
     }
     let checks = frontier.faulty_checks()?;
     for alike in checks.chunk_by(|a, b| a.origin == b.origin && a.time.is_some() == b.time.is_some()) {
         let (FaultyCheck { origin, fault, time, .. }, count) = (&alike[0], alike.len() as u64);
-        let examples = alike.iter().take(EXAMPLES).map(|check| check.url.clone()).collect();
+        let examples = alike.iter().take(MAX_PAGES_NAMED).map(|check| check.url.clone()).collect();
         if time.is_some() {
             let reason = if count == 1 { fault.clone() } else { format!("for the first example, {fault}") };
             let usual = Finding::new(FindingKind::Replay, origin, count, reason);

@@ -18,10 +18,16 @@ const MAX_CLOCK_BYTES: usize = 80;
 #[derive(Default)]
 pub struct Additions(Mutex<Recent<u64, u32>>);
 
+/// How many words and figures a page's scripts have added, other than in clocks.
+pub struct Added {
+    pub all: usize,
+    /// Not in boilerplate.
+    pub own: usize,
+}
+
 impl Additions {
-    /// How many words and figures `shown` has that `source` lacks, other than in boilerplate and clocks. `is_first` says
-    /// that the page has not been counted before.
-    pub fn count(&self, host: &str, source: &Text, shown: &Text, is_first: bool) -> usize {
+    /// Compares a page with what it showed. `is_first` says that it has not been counted before.
+    pub fn count(&self, host: &str, source: &Text, shown: &Text, is_first: bool) -> Added {
         let known: HashSet<String> = lines(source).flat_map(folded_words).collect();
         let new_words = |line| Vec::from_iter(folded_words(line).into_iter().filter(|word| !known.contains(word)));
         let added: HashSet<&str> = lines(shown).filter(|line| !is_a_clock(line)).collect();
@@ -35,11 +41,12 @@ impl Additions {
         };
         let opened = count(hash(host));
         // The same words can be added to a line of the page's own.
-        let is_its_own = |(line, words): &(&str, Vec<String>)| {
+        let is_its_own = |(line, words): &&(&str, Vec<String>)| {
             let pages = count(hash((host, line))).max(count(hash((host, words))));
             pages < MIN_PAGES_WITH_BOILERPLATE || 2 * pages <= opened
         };
-        added.into_iter().filter(is_its_own).map(|(_, words)| words.len()).sum()
+        let words = |(_, words): &(&str, Vec<String>)| words.len();
+        Added { all: added.iter().map(words).sum(), own: added.iter().filter(is_its_own).map(words).sum() }
     }
 }
 

@@ -64,8 +64,14 @@ impl Visitor {
         Some(Source { page, capture, needs_a_browser, forms, head, payload })
     }
 
-    /// `loaded` has the URLs that the page asked for.
-    pub fn keep_rendering(&self, source: &Source<'_>, html: String, loaded: &BTreeSet<Url>) -> Result<Rendering> {
+    /// `loaded` has the URLs that the page asked for. `has_our_data` says that a script asked a host in scope for data.
+    pub fn keep_rendering(
+        &self,
+        source: &Source<'_>,
+        html: String,
+        loaded: &BTreeSet<Url>,
+        has_our_data: bool,
+    ) -> Result<Rendering> {
         let CapturedPage { candidate, was_rendered, is_first_pass, .. } = source.page;
         let (url, head, mut digester) =
             (&candidate.url, Head::implied(Some("text/html; charset=utf-8")), Digester::default());
@@ -77,10 +83,10 @@ impl Visitor {
         let text = |head, payload: &[u8]| extract(url, head, payload).ok().flatten().unwrap_or_default();
         let (before, after) = (text(&source.head, &source.payload), text(&head, html.as_bytes()));
         let added = self.additions.count(host_of(url), &before, &after, *is_first_pass);
-        // An application's frame is boilerplate too, but without it the page would have no words at all.
-        let is_kept = added > 0 || *was_rendered || (before.is_a_shell && !after.is_a_shell);
+        // Several pages can show the same data. A cookie notice comes with a script, or from its maker's host.
+        let is_kept = added.own > 0 || *was_rendered || (added.all > 0 && (source.needs_a_browser || has_our_data));
         let bytes = if is_kept { self.recorder.record_rendering(&source.capture, html, loaded.iter())? } else { 0 };
-        let is_empty = source.needs_a_browser && added <= FEW_WORDS;
-        Ok(Rendering { links: shown.links, freshness, says_more: added > 0, is_empty, bytes })
+        let is_empty = source.needs_a_browser && added.own <= FEW_WORDS;
+        Ok(Rendering { links: shown.links, freshness, says_more: added.own > 0, is_empty, bytes })
     }
 }
