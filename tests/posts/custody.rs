@@ -77,6 +77,26 @@ fn the_answers_follow_the_takedown_and_the_erasure_of_their_url() {
 }
 
 #[test]
+fn a_cache_buster_does_not_keep_a_post_from_its_url_s_takedown() {
+    let yearbook = Yearbook::new();
+    yearbook.import(&[
+        posted("list?_=1", DAY, "page=1", "one"),
+        posted("list?_=2", DAY, "page=2", "two"),
+        posted("list?_=3&kind=staff", DAY, "page=1", "staff"),
+    ]);
+    for pattern in ["list", "list?_=1", "list?_=1*"] {
+        assert_eq!(pages(&yearbook), ["one", "two", ""]);
+        yearbook.ok(&["hide", &at(pattern), "--reason", "asked"]);
+        assert_eq!(pages(&yearbook), [""; 3]);
+        yearbook.ok(&["unhide", &at(pattern)]);
+    }
+    yearbook.ok(&["erase", &at("list"), "--reason", "asked", "--yes"]);
+    assert!(yearbook.records().iter().all(|record| record.url().ends_with("staff")));
+    yearbook.ok(&["verify"]);
+    assert_eq!(post(&yearbook.serve(&[]), DAY, "list?kind=staff", "page=1").text(), "staff");
+}
+
+#[test]
 fn a_password_or_a_token_is_never_shown_indexed_or_exported() {
     let (yearbook, secret) = (Yearbook::new(), "hunter2secret");
     yearbook.import(&[

@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use url::{Host, Url, form_urlencoded};
 
 use crate::digest::fingerprint;
-use crate::parameters::variation;
+use crate::parameters::{is_tracking, variation};
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%');
 
@@ -31,6 +31,16 @@ pub fn is_post(url: &str) -> bool {
     around_the_method(url).is_some()
 }
 
+/// What the keys of the POSTs to a URL start with. A cache-buster would give each request a URL of its own, which no
+/// takedown could name, so it is left out.
+pub fn post_prefix(target: &Url) -> String {
+    let stays = |pair: &&str| pair.split_once('=').is_none_or(|(name, value)| !is_tracking(name, value));
+    let query = Vec::from_iter(target.query().unwrap_or_default().split('&').filter(stays)).join("&");
+    let mut steady = target.clone();
+    steady.set_query(Some(&*query).filter(|query| !query.is_empty()));
+    format!("{}{POST_MARK}", surt(&steady))
+}
+
 fn around_the_method(url: &str) -> Option<(&str, &str)> {
     let query = url.find('?')?;
     url[query..].match_indices(POST_PARAMETER).find_map(|(offset, _)| {
@@ -42,7 +52,7 @@ fn around_the_method(url: &str) -> Option<(&str, &str)> {
 
 /// `https://www.Campus.test/A/?b=1&a=2` gives `test,campus)/a?a=2&b=1`. A key never holds a space.
 ///
-/// The key of a POST is that of its real URL, a [`POST_MARK`], and a hash of the fields that choose the answer. So a
+/// The key of a POST is the [`post_prefix`] of its real URL, and a hash of the fields that choose the answer. So a
 /// URL's POSTs stand together, and requests that differ only by a counter or a nonce are spellings of one key.
 pub fn surt(url: &Url) -> String {
     if let Some((target, body)) = split_post(url) {
@@ -52,7 +62,7 @@ pub fn surt(url: &Url) -> String {
             .collect();
         fields.sort();
         let parts: Vec<&[u8]> = fields.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]).collect();
-        return format!("{}{POST_MARK}{:016x}", surt(&target), fingerprint(&parts));
+        return format!("{}{:016x}", post_prefix(&target), fingerprint(&parts));
     }
     let mut key = String::with_capacity(url.as_str().len());
     let name = match url.host() {
@@ -133,13 +143,18 @@ impl MatchType {
         // A key has no last slash, and `/news/` must not take in `/newsletter`.
         let is_folder = url.query().is_none() && url.path().ends_with('/') && !key.ends_with('/');
         let (start, suffixes): (&str, &[&str]) = match self {
-            Self::Exact => (&key, &[" ", "#"]),
-            Self::Prefix if is_folder => (&key, &[" ", "#", "/", "?"]),
+            Self::Exact => (&key, &[" "]),
+            Self::Prefix if is_folder => (&key, &[" ", "/", "?"]),
             Self::Prefix => (&key, &[""]),
             Self::Host => (host, &[")"]),
             Self::Domain => (host, &[")", ",", ":"]),
         };
-        suffixes.iter().map(|suffix| format!("{start}{suffix}")).collect()
+        let mut prefixes: Vec<String> = suffixes.iter().map(|suffix| format!("{start}{suffix}")).collect();
+        let posts = post_prefix(url);
+        if !prefixes.iter().any(|prefix| posts.starts_with(prefix)) {
+            prefixes.push(posts);
+        }
+        prefixes
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tantivy::{DocId, TantivyError, Term};
 use url::Url;
-use yearbook_formats::surt::{POST_MARK, surt};
+use yearbook_formats::surt::post_prefix;
 use yearbook_formats::time::Timestamp;
 
 use super::pieces::rows;
@@ -77,7 +77,7 @@ impl Snapshot {
 
     /// The answers to the POSTs to a URL. A record that another program wrote does not say which of them it is.
     pub fn posts_to(&self, url: &Url) -> Result<Vec<Capture>> {
-        let keys = self.keys(&format!("{}{POST_MARK}", surt(url)), usize::MAX)?;
+        let keys = self.keys(&post_prefix(url), usize::MAX)?;
         keys.iter().try_fold(Vec::new(), |mut posts, key| {
             posts.extend(self.history_of_key(key)?);
             Ok(posts)

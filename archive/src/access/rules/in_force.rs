@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
-use yearbook_formats::surt::surt;
+use yearbook_formats::surt::POST_MARK;
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::rule::Effect;
@@ -65,7 +65,8 @@ impl InForce {
 
     /// Those of them that are about any of some URLs.
     pub fn overlapping(&self, urls: &UrlPattern) -> impl Iterator<Item = &Rule> {
-        let named = urls.prefixes();
+        // Two URLs that share only their POSTs are still two.
+        let named = Vec::from_iter(urls.prefixes().into_iter().filter(|prefix| !prefix.ends_with(POST_MARK)));
         let overlaps =
             move |own: &String| named.iter().any(|prefix| own.starts_with(prefix) || prefix.starts_with(own));
         self.active().map(|(_, rule)| rule).filter(move |rule| rule.urls.prefixes().iter().any(&overlaps))

@@ -69,7 +69,7 @@ fn answer_to_a_post(view: &View, lookup: &Url, when: When, preference: Preferenc
         }
         _ => None,
     };
-    Ok(found.map(|capture| {
+    Ok(found.filter(|capture| !view.hides(lookup, capture.time)).map(|capture| {
         let substitution = (*capture.url != *lookup.as_str()).then_some(Substitution::Closest);
         Match { capture, substitution }
     }))
