@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
-use yearbook_formats::surt::POST_MARK;
+use yearbook_formats::surt::{POST_MARK, surt};
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::rule::Effect;
