@@ -111,7 +111,8 @@ impl Requests {
             {
                 (FromBrowser::Shows(url), Some(failed(&id)))
             }
-            ("GET", _) | ("POST", "XHR" | "Fetch") if is_wanted && body.is_some() => {
+            // A HEAD is passed on as a GET, whose capture answers both. Next.js asks so before it loads a page's data.
+            ("GET", _) | ("POST" | "HEAD", "XHR" | "Fetch") if is_wanted && body.is_some() => {
                 self.has_document |= is_top;
                 self.posts += usize::from(is_new && method == "POST");
                 self.waiting.insert(id.clone(), origin);
