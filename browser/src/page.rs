@@ -17,6 +17,7 @@ use crate::send_to_crawler;
 /// A page can replace any global, so these are taken before it runs.
 const SCRIPT: &str = concat!(
     "(() => {'use strict'; const { Array, Date, Element, Intl, Map, Math, Promise, Proxy, Set, String, Text } = window;",
+    include_str!("../../search-ui/assets/client/random.js"),
     include_str!("scripts/activity.js"),
     include_str!("scripts/restraint.js"),
     include_str!("scripts/transcript.js"),

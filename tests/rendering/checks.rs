@@ -17,11 +17,13 @@ fn screenshots(yearbook: &Yearbook) -> Vec<String> {
 fn what_a_replay_lacks_is_fetched_and_a_screenshot_is_kept_when_it_differs() {
     let (site, yearbook) = (Site::new(), Yearbook::new());
     let picture = format!("<img id=i><script>i.src = ['', 'pictures', {IS_REPLAYED} ? 2 : 1].join('/')</script>");
-    let random = "<p id=q></p><script>q.append(Math.random().toString(36).replace(/[^a-z]/g, ''))</script>";
+    let random = "<p id=q></p><script>q.append(crypto.randomUUID().replace(/[^a-z]/g, ''))</script>";
+    let featured = "<script>fetch('/featured/' + Math.floor(1000 * Math.random())).then(r => r.text()).then(text => q.after(text))</script>";
     site.page("/", format!("<h1>Amber</h1>{}", links(["/odd/", "/random/", "/news/1", "/news/2"])))
         .page("/odd/", format!("{picture}{}", prose(1)))
-        .page("/random/", format!("{random}{}", prose(2)))
+        .page("/random/", format!("{random}{featured}{}", prose(2)))
         .route("/news/*", |hit| Reply::html(prose(10 + hit.numbers()[0])))
+        .route("/featured/*", |hit| Reply::new("text/x-part", prose(20 + hit.numbers()[0])))
         .put("/pictures/*", files::picture(70, 1));
     crawl(&yearbook, &site);
     assert_eq!([site.times_asked("/pictures/2"), site.times_asked("/odd/")], [1, 1]);
@@ -30,7 +32,7 @@ fn what_a_replay_lacks_is_fetched_and_a_screenshot_is_kept_when_it_differs() {
 
     let of_the_home_page = || screenshots(&yearbook).iter().filter(|url| url.ends_with(&site.url("/"))).count();
     crawl(&yearbook, &site);
-    assert_eq!(of_the_home_page(), 1);
+    assert_eq!((of_the_home_page(), site.times_asked_under("/featured/")), (1, 2));
     site.page("/", "<body bgcolor=teal><h1>Beryl</h1>");
     crawl(&yearbook, &site);
     assert_eq!(of_the_home_page(), 2);

@@ -49,6 +49,30 @@ fn all_that_a_reader_can_reveal_is_found_under_its_page() {
             "showntable9x",
         ),
         (
+            "letters",
+            "<p id=az><a href=#>A</a> <a href=#>B</a> <a href=#>C</a> <a href=#>D</a>",
+            "az.onclick = event => get('part/letter' + event.target.text).then(show)",
+            "shownletterd",
+        ),
+        (
+            "utility",
+            "<div id=row><button class='p-2 bold'>Staff</button><button class=p-2>Fellows</button><button class=p-2>Alumni</button></div>",
+            "row.onclick = event => get('part/' + event.target.innerText).then(show)",
+            "shownalumni",
+        ),
+        (
+            "shared",
+            "<ul><li role=tab aria-controls=out><a href=/api/part/shared id=link>Law</a></ul>",
+            "show('Choose a faculty to see all the courses that it teaches'); link.onclick = () => (get('part/shared').then(show), false)",
+            "shownshared",
+        ),
+        (
+            "phones",
+            "<div class=has-slider><button id=more>Load more</button></div>",
+            "let n = 0; more.onclick = () => n < 8 && add(`<p>Lodge ${6175550100 + ++n}`)",
+            "6175550108",
+        ),
+        (
             "graph",
             "",
             "post('graphql', JSON.stringify({query: '{ courses { name } }'}), {Authorization: 'Bearer open'}).then(add)",
@@ -89,9 +113,15 @@ fn nothing_that_acts_or_counts_is_sent() {
     let (site, yearbook) = (Site::new(), Yearbook::with("exclude = ['/api/excluded']"));
     let markup = "<form method=post action=/api/form><input name=email><button>Next</button></form>
         <button class=acts>Withdraw my application</button><button class=acts role=tab>Delete</button>
-        <button class='acts load-more'>Save and show more</button><button class=acts aria-expanded=false>Book now</button>";
+        <button class='acts load-more'>Save and show more</button><button class=acts aria-expanded=false>Book now</button>
+        <div class=accordion-header><button class=acts><i class='fa fa-trash'></i></button><button class=acts>♥ 12</button></div>
+        <div><input type=radio name=poll><button class=acts>Next</button></div>
+        <ul class=nav-tabs><li><button id=going>I'm going</button></ul><form id=letter><input name=mail></form>";
     let script = "document.querySelectorAll('.acts').forEach(own => own.onclick = () => get('acted'));
         post('graphql', JSON.stringify({query: 'mutation { like }'})).then(add);
+        going.onclick = () => post('attendees', 'id=3').then(add); post('letter', 'mail=&list=2').then(add);
+        const parts = new FormData; parts.append('query', 'mutation { like }'); post('graphql', parts).then(add);
+        get('ajax?action=postviews&id=5');
         get('graphql?query=mutation{like}').then(add);
         post('handler', new URLSearchParams(new FormData(document.forms[0]))).then(add);
         for (const name of ['cart/add', 'pageview', 'forbidden', 'excluded']) post(name, 'id=1').then(add);
@@ -102,7 +132,8 @@ fn nothing_that_acts_or_counts_is_sent() {
     site.page("/", page(markup, script))
         .put("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /api/forbidden$"))
         .put("/api/courses", Reply::new("text/x-part", prose(2) + " " + &prose(3)));
-    crawl(&yearbook, &site);
+    crawl_with_faults(&yearbook, &site);
+    assert!(reasons(&yearbook, "browser").contains("nothing shows that it only asks for data"));
     assert_eq!(posts(&site), ["/api/courses page=1"]);
     assert_eq!(site.times_asked_under("/api/"), 1, "{:?}", site.asked());
     let log = std::fs::read_to_string(yearbook.last_crawl().join("crawl.log")).unwrap();

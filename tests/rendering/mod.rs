@@ -76,9 +76,12 @@ fn so_are_inline_scripts_that_load_content_and_routers_and_no_other_scripts() {
         ("<script>$.post('/list', rows => $('#to').append(rows))</script>".into(), true),
         ("<script>new DataTable('#to', {serverSide: true, ajax: '/rows'})</script>".into(), true),
         ("<a href=#/staff>Staff</a><script src=/a.js></script>".into(), true),
+        ("<div hx-post=/list hx-trigger=load></div><script src=/a.js></script>".into(), true),
+        ("<div id=courses>Loading the courses for you</div><script src=/a.js></script>".into(), true),
+        (format!("<script>form.onsubmit = () => fetch('/mail', {{method: 'POST'}}){write}</script>"), false),
         ("<router-outlet></router-outlet><script src=/a.js></script>".into(), true),
         (format!("<script>fetch('/data/known'){write}</script>"), false),
-        ("<script>to.textContent = new Date().getFullYear()</script><a href=#!>Menu</a>".into(), false),
+        ("<script>to.textContent = new Date().getFullYear()</script><a href=#!top>Top</a>".into(), false),
         ("<script>fetch('/count', {method: 'POST'})</script>".into(), false),
     ] {
         let (site, yearbook) = (Site::new(), Yearbook::with("browser = false"));

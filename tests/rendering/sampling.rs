@@ -46,12 +46,14 @@ fn a_page_whose_scripts_differ_from_its_family_s_is_opened_and_one_word_is_enoug
         document.querySelector('[data-feed]')?.append('4711')";
     site.page("/", links((0..60).map(|number| format!("/news/{number}"))))
         .put("/site.js", Reply::new("text/javascript", bundle))
+        .put("/2026/09/fees-3f4a5b61.js", Reply::new("text/javascript", "box.append('Algebra 2027-05-04 09:00:00')"))
         .route("/news/*", |hit| {
             let number = hit.numbers()[0];
             let (markup, inline) = match number {
                 21 => ("", "box.append('Palaeography')"),
                 33 => ("", "draw('rare')"),
                 45 => ("<p data-feed=/feed></p>", "draw('usual')"),
+                47 => ("<script src=/2026/09/fees-3f4a5b61.js></script>", "draw('usual')"),
                 _ => ("", "draw('usual')"),
             };
             let text = Vec::from_iter((0..9).map(|part| prose(10 * number + part))).join(" ");
@@ -60,15 +62,15 @@ fn a_page_whose_scripts_differ_from_its_family_s_is_opened_and_one_word_is_enoug
             ))
         });
     crawl(&yearbook, &site);
-    for (word, page) in [("palaeography", "/news/21"), ("coral", "/news/33"), ("4711", "/news/45")] {
+    for (word, page) in
+        [("palaeography", "/news/21"), ("coral", "/news/33"), ("4711", "/news/45"), ("algebra", "/news/47")]
+    {
         assert_eq!(yearbook.found(&[word]), [site.url(page)]);
     }
-    assert!(yearbook.json(&["report"])["opened_pages"].as_u64().unwrap() <= 12);
+    assert!(yearbook.json(&["report"])["opened_pages"].as_u64().unwrap() <= 16);
     let opened = |page| yearbook.json(&["explain", &site.url(page)])["opened"] == true;
     assert_eq!([opened("/news/21"), opened("/news/50")], [true, false]);
-    assert!(
-        yearbook.ok(&["explain", &site.url("/news/50")]).contains("pages with the same scripts showed nothing more")
-    );
+    assert!(yearbook.ok(&["explain", &site.url("/news/50")]).contains("pages with the same code showed nothing more"));
 }
 
 #[test]

@@ -1,10 +1,11 @@
 // Chooses a reader's next step in a page, takes it, and judges whether it brought anything new.
-/* global classifyControl, labelOf, listingOf */
+/* global classifyControl, labelOf, listingOf, opensWhatIsThere */
 /* exported actAsReader */
 
 /**
  * @typedef {object} Step
  * @property {ControlKind | "route"} kind
+ * @property {boolean} [isGuess] as for a {@link Control}
  * @property {HTMLElement} element
  * @property {string} key the same for a control that the page has drawn again
  */
@@ -21,7 +22,9 @@ function actAsReader(activity, transcript) {
   /** Earlier crawls have seen a calendar's earlier months. */
   const MAX_STEPS_BACK = 12;
   const MAX_SCROLL_STEPS = 40;
-  const CLOCK = /\d:\d\d:\d\d|\d{10}/g;
+  /** After so many that brought nothing, an accordion is opened only if it looks empty. A page can have a thousand. */
+  const MAX_IDLE_DISCLOSURES = 20;
+  const MAX_CLOCK_CHARS = 60;
 
   /** @type {Map<string, number>} For each control that has been clicked, how many more clicks it may waste. */
   const chances = new Map();
@@ -31,7 +34,7 @@ function actAsReader(activity, transcript) {
   const entries = new Set();
   /** @type {Step | undefined} */
   let step;
-  let [view, stepsBack, path, changes] = [0, 0, "", 0];
+  let [view, stepsBack, path, changes, idleDisclosures] = [0, 0, "", 0, 0];
 
   /** The names of months and days, in the page's language and in English. */
   function dateWords() {
@@ -45,9 +48,16 @@ function actAsReader(activity, transcript) {
   }
   const wordsOf = (/** @type {string} */ text) => text.toLowerCase().match(/\p{L}+/gu) ?? [];
 
+  /** Whether it has the time now, to the second in any zone, or as a number. */
+  function isAClock(/** @type {string} */ block) {
+    const [[, minutes] = [], [number] = []] = [block.match(/\d:(\d\d):\d\d/) ?? [], block.match(/\d{10}/) ?? []];
+    const isNow = Number(minutes) === new Date().getMinutes() || Math.abs(Number(number) - Date.now() / 1000) < 60;
+    return isNow && block.length <= MAX_CLOCK_CHARS;
+  }
+
   /** An empty month has new dates, and a clock a new time, and neither is news. */
   function isNews(/** @type {string[]} */ added) {
-    const blocks = added.filter((block) => block.replace(CLOCK, "").length === block.length || block.length > 60);
+    const blocks = added.filter((block) => !isAClock(block));
     if (step?.kind !== "next" && step?.kind !== "previous") return blocks.length > 0;
     const dates = dateWords();
     const withoutDates = (/** @type {string} */ block) =>
@@ -86,8 +96,11 @@ function actAsReader(activity, transcript) {
     for (const element of /** @type {any[]} */ (activity.elements())) {
       const isRoute = /^#[/!]/.test(element.hash) && element.href.split("#")[0] === location.href.split("#")[0];
       if (isRoute && !routes.has(element.hash)) routes.set(element.hash, element.cloneNode(true));
-      const kind = mayClick && classifyControl(element);
-      if (kind) steps.push({ kind, element, key: keyOf(kind, element) });
+      const control = mayClick && classifyControl(element);
+      if (!control) continue;
+      const isPointless =
+        control.kind === "disclosure" && idleDisclosures >= MAX_IDLE_DISCLOSURES && opensWhatIsThere(element);
+      if (!isPointless) steps.push({ ...control, element, key: keyOf(control.kind, element) });
     }
     chances.set(location.hash || "#/", 0);
     for (const [key, element] of routes) steps.push({ kind: "route", element, key });
@@ -149,8 +162,11 @@ function actAsReader(activity, transcript) {
         kind === "route"
           ? key.split(/[/?#!]/)
           : [labelOf(element), element.getAttribute("aria-label") ?? "", element.title];
-      const is_a_view = kind === "tab" || kind === "route";
-      return { labels: labels.map((label) => label.slice(0, 200).toWellFormed()), is_a_view };
+      return {
+        labels: labels.map((label) => label.slice(0, 200).toWellFormed()),
+        is_a_view: ["tab", "disclosure", "route"].includes(kind) && !step.isGuess,
+        is_a_guess: !!step.isGuess,
+      };
     },
 
     /** Takes the chosen step, or drops it. Returns whether the page may now be at work. */
@@ -186,8 +202,11 @@ function actAsReader(activity, transcript) {
       // The way forward first leads through the months that the way back has shown.
       const left = hasNews ? PATIENCE : (chances.get(key) ?? PATIENCE + (kind === "next" ? stepsBack : 0)) - 1;
       chances.set(key, repeats && !(kind === "previous" && stepsBack >= MAX_STEPS_BACK) ? left : 0);
-      // Opening it has changed the words round it.
-      if (kind === "disclosure") chances.set(keyOf(kind, element), 0);
+      if (kind === "disclosure") {
+        // Opening it has changed the words round it.
+        chances.set(keyOf(kind, element), 0);
+        idleDisclosures = hasNews ? 0 : idleDisclosures + 1;
+      }
       // Its pagers look like those that have ended.
       if ((kind === "tab" || kind === "route") && hasNews) [view, stepsBack] = [view + 1, 0];
       return hasNews ? "news" : "nothing";

@@ -1,6 +1,7 @@
 // Runs before a page's own scripts. The helper joins these files into one function, and calls `__yearbook`.
-/* global restrain, watchActivity, keepTranscript, actAsReader */
+/* global seedRandom, restrain, watchActivity, keepTranscript, actAsReader */
 
+seedRandom({ global: window });
 restrain();
 if (window === top) {
   const activity = watchActivity();

@@ -90,7 +90,7 @@ impl Worker {
 
     /// Returns whether the crawl got any of them.
     fn fetch(&self, source: &Source<'_>, requests: Vec<Request>) -> Result<bool, Stop> {
-        let passed_on = requests.into_iter().filter(|request| self.pass_on(source, request).is_some());
+        let passed_on = requests.into_iter().filter(|request| self.pass_on(source, request, false).is_some());
         let (mut waiting, mut has_got_any): (HashSet<String>, _) =
             (passed_on.map(|request| request.id).collect(), false);
         while !waiting.is_empty() {

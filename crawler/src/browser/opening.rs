@@ -52,6 +52,7 @@ impl Worker {
         let page = &source.page.candidate.url;
         self.open(page.as_str(), purpose)?;
         let (mut waiting, mut loaded, mut stopped, mut has_our_data) = (HashMap::new(), BTreeSet::new(), None, false);
+        let mut follows_a_guess = false;
         let is_named = |url: &Url| !self.visitor.recorder.is_taken_down(url);
         let found = |url: &str, hop| url.parse().into_iter().for_each(|url| (self.notify)(TabEvent::Found(url, hop)));
         loop {
@@ -62,7 +63,8 @@ impl Worker {
                     loaded.extend(Some(url).filter(|url| response.is_some() || is_named(url)));
                     self.send(ToBrowser::Answer(id, response));
                 }
-                Incoming::Browser(FromBrowser::Needs(request)) => match self.pass_on(source, &request) {
+                Incoming::Browser(FromBrowser::Needs(request)) => match self.pass_on(source, &request, follows_a_guess)
+                {
                     Some(url) => {
                         has_our_data |=
                             request.destination == Destination::Data && self.visitor.scope.has_host(host_of(&url));
@@ -73,6 +75,7 @@ impl Worker {
                 Incoming::Browser(FromBrowser::Proposes(control)) => {
                     let is_allowed = may_click(&control.labels, control.is_a_view);
                     if is_allowed {
+                        follows_a_guess = control.is_a_guess;
                         (self.notify)(TabEvent::Clicked);
                     }
                     self.send(ToBrowser::Allows(is_allowed));
@@ -90,7 +93,7 @@ impl Worker {
     }
 
     /// Asks the crawl for a request's URL, and returns that. For a POST it is the lookup URL. `None` if it is not sent.
-    pub fn pass_on(&self, source: &Source<'_>, request: &Request) -> Option<Url> {
+    pub fn pass_on(&self, source: &Source<'_>, request: &Request, follows_a_guess: bool) -> Option<Url> {
         let mut target: Url = request.url.parse().ok()?;
         target.set_fragment(None);
         let body = request.body.as_ref().map(|body| BASE64.decode(body.as_bytes())).transpose().ok()?;
@@ -105,7 +108,17 @@ impl Worker {
             Some(body) => {
                 let lookup = post::lookup_url(&target, &fields.get("Content-Type").unwrap_or_default(), body);
                 let is_ours = self.visitor.scope.has_host(host_of(&target));
-                let post = Post { url: &target, lookup: &lookup, fields: &fields, body, forms: &source.forms, is_ours };
+                let is_known_harmless = self.visitor.scope.is_known_harmless(&target);
+                let post = Post {
+                    url: &target,
+                    lookup: &lookup,
+                    fields: &fields,
+                    body,
+                    forms: &source.forms,
+                    is_ours,
+                    follows_a_guess,
+                    is_known_harmless,
+                };
                 let refusal = post.refusal().or_else(|| self.refusal_by_host(source, &post));
                 (lookup, refusal)
             }

@@ -64,8 +64,10 @@ pub enum Destination {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Control {
     pub labels: Vec<String>,
-    /// It is a tab or a route, which is named after what it shows.
+    /// Its markup declares a tab, an accordion or a route, which is named after what it shows.
     pub is_a_view: bool,
+    /// Only its place or its look suggests that it reveals something.
+    pub is_a_guess: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -11,6 +11,10 @@ use crate::scope::traps::hash;
 /// A minifier's names are no longer, and differ from page to page.
 const MAX_MINIFIED_BYTES: usize = 2;
 const MAX_FORMS: usize = 50;
+/// Seconds since 1970 have this many.
+const TIME_DIGITS: usize = 10;
+/// Enough for "Loading, please wait".
+const MAX_PLACEHOLDER_WORDS: usize = 3;
 const LOADERS: [&str; 7] = ["fetch", "ajax", "getJSON", "axios", "XMLHttpRequest", "EventSource", "import"];
 const WRITERS: &str = "innerHTML outerHTML innerText textContent insertAdjacentHTML insertAdjacentText append appendChild \
     prepend replaceChildren replaceWith insertRow html appendTo after";
@@ -42,7 +46,10 @@ pub struct Scripting {
     ends_in_a_mount: bool,
     /// A footer or a script has come after such an element, so later words do not count against it.
     is_past_the_mount: bool,
+    words_in_the_mount: usize,
     has_had_a_footer: bool,
+    has_an_empty_element: bool,
+    says_it_is_loading: bool,
     /// A picture, a film, a frame or a form.
     has_more_than_text: bool,
     /// These 3 are what its inline scripts do.
@@ -51,15 +58,22 @@ pub struct Scripting {
     navigates: bool,
     /// They load by POST, or from an address that they compute.
     loads_unseen: bool,
-    /// It has a router's links or outlet, or a table that the server pages.
+    /// It has a router's links or outlet, a table that the server pages, or a part that htmx loads.
     has_an_application: bool,
     code: HashSet<u64>,
     arguments: HashSet<u64>,
     /// The hash of the names of the last start tag, while nothing has followed it.
     empty: Option<u64>,
-    /// For each form that is sent by POST, the names of the fields that a person fills in.
-    forms: Vec<Vec<String>>,
-    is_in_such_a_form: bool,
+    forms: Vec<Form>,
+    is_in_a_form: bool,
+}
+
+#[derive(Debug)]
+struct Form {
+    /// The names of those that a person fills in.
+    fields: Vec<String>,
+    /// It is sent by POST, or asks for an address or a message.
+    is_no_search: bool,
 }
 
 fn has_a_digit(text: &str) -> bool {
@@ -71,13 +85,17 @@ impl Scripting {
     pub fn profile(&self, words: impl Fn() -> usize, links: impl Fn() -> usize) -> ScriptProfile {
         /// Enough for a title, and for a notice that scripts are needed.
         const MAX_SHELL_WORDS: usize = 30;
+        /// The same where no element is left empty for the scripts.
+        const MAX_TITLE_WORDS: usize = 10;
         /// Enough for a menu and a footer.
         const MAX_FRAME_WORDS: usize = 80;
         /// Enough for links such as "enable JavaScript" and "home".
         const MAX_SHELL_LINKS: usize = 2;
 
-        let is_bare = || !self.has_more_than_text && words() <= MAX_SHELL_WORDS && links() <= MAX_SHELL_LINKS;
-        let is_a_shell = || (self.ends_in_a_mount && words() <= MAX_FRAME_WORDS) || is_bare();
+        let most_words = if self.has_an_empty_element { MAX_SHELL_WORDS } else { MAX_TITLE_WORDS };
+        let is_bare = || !self.has_more_than_text && words() <= most_words && links() <= MAX_SHELL_LINKS;
+        let is_a_shell =
+            || (self.ends_in_a_mount && words() <= MAX_FRAME_WORDS) || is_bare() || self.says_it_is_loading;
         let draws = self.loads_a_program || (self.writes && (self.loads || self.navigates));
         let needs_a_browser = self.has_scripts
             && (self.has_an_application || (self.writes && self.loads_unseen) || (draws && is_a_shell()));
@@ -91,9 +109,13 @@ impl Scripting {
         }
     }
 
-    /// Those that are sent by POST, each as the names of the fields that a person fills in.
+    /// Those that are no searches, each as the names of the fields that a person fills in.
     pub fn forms(&self) -> Vec<Vec<String>> {
-        self.forms.iter().filter(|names| !names.is_empty()).cloned().collect()
+        self.forms
+            .iter()
+            .filter(|form| form.is_no_search && !form.fields.is_empty())
+            .map(|form| form.fields.clone())
+            .collect()
     }
 
     pub fn element(&mut self, element: &Element<'_>) {
@@ -105,9 +127,16 @@ impl Scripting {
         self.note_widget(element);
         if tag == "script" || (tag == "link" && value("rel").eq_ignore_ascii_case("stylesheet")) {
             let address = [value("src"), value("href")].concat();
-            // What has digits may be a time or a token.
-            let parts = address.trim_start_matches(['.', '/']).split(['?', '&']);
-            self.code.insert(hash(Vec::from_iter(parts.filter(|part| part.matches(char::is_numeric).count() < 4))));
+            let (path, query) = address
+                .trim_start_matches(['.', '/'])
+                .split_once('?')
+                .unwrap_or((address.trim_start_matches(['.', '/']), ""));
+            // What has many digits may be a time or a token. A file's name has a few, in its hash or its date.
+            let path = path
+                .split(['/', '.', '-', '_'])
+                .filter(|part| part.len() < TIME_DIGITS || part.parse::<u64>().is_err());
+            let query = query.split('&').filter(|part| part.matches(char::is_numeric).count() < 4);
+            self.code.insert(hash(Vec::from_iter(path.chain(query))));
         }
         if tag == "script" && runs(&value("type")) {
             self.has_scripts = true;
@@ -116,14 +145,19 @@ impl Scripting {
     }
 
     pub fn end(&mut self, tag: &str) {
+        self.has_an_empty_element |= self.empty.is_some();
         self.code.extend(self.empty.take());
-        self.is_in_such_a_form &= tag != "form";
+        self.is_in_a_form &= tag != "form";
     }
 
     pub fn text(&mut self, text: &str) {
-        self.empty.take_if(|_| text.split_whitespace().nth(2).is_some());
-        if self.ends_in_a_mount && !self.is_past_the_mount && text.split_whitespace().nth(3).is_some() {
-            self.ends_in_a_mount = false;
+        let words = || text.split_whitespace().take(MAX_PLACEHOLDER_WORDS + 1).count();
+        let is_loading = || text.trim_start().get(..7).is_some_and(|start| start.eq_ignore_ascii_case("loading"));
+        self.says_it_is_loading |= self.empty.is_some() && is_loading();
+        self.empty.take_if(|_| words() >= MAX_PLACEHOLDER_WORDS);
+        if self.ends_in_a_mount && !self.is_past_the_mount {
+            self.words_in_the_mount += words();
+            self.ends_in_a_mount = self.words_in_the_mount <= MAX_PLACEHOLDER_WORDS;
         }
     }
 
@@ -135,10 +169,15 @@ impl Scripting {
         }
         use Token::{Mark, Text, Word};
         let (mut strings, mut loads, mut last) = (Vec::new(), false, [Mark(';'), Mark(';'), Mark(';')]);
+        let loaded_unseen = self.loads_unseen;
         for token in Lexer::new(source) {
             match (&last, &token) {
                 ([.., Text(key)], Mark(':')) | ([_, Mark('('), Text(key)], _) if !has_a_digit(key) => {
                     self.arguments.insert(hash(key));
+                }
+                // A name that is assigned may choose what another script does. A sentence does not.
+                ([_, Word(_), Mark('=' | ':')], Text(name)) if !has_a_digit(name) && !name.contains(' ') => {
+                    self.arguments.insert(hash(name));
                 }
                 _ => {}
             }
@@ -152,6 +191,10 @@ impl Scripting {
             }
             last.rotate_left(1);
             last[2] = token;
+        }
+        // What a form's handler sends and shows is no content.
+        if ["submit", "FormData(this", "serialize("].iter().any(|sign| source.contains(sign)) {
+            self.loads_unseen = loaded_unseen;
         }
         if loads {
             self.loads = true;
@@ -173,6 +216,9 @@ impl Scripting {
             }
             ([_, Text(method), Mark(',')], Word(_) | Mark('[')) | ([Text(method), Mark(','), Text(_)], Mark('+')) => {
                 self.loads_unseen |= method.eq_ignore_ascii_case("GET")
+            }
+            ([_, Mark('{' | ','), Word("data")], Mark(':' | ',' | '}')) => {
+                self.loads_unseen |= self.code.contains(&hash("ajax"))
             }
             ([_, Word("serverSide"), Mark(':')], Word("true")) => self.has_an_application = true,
             _ => {}
@@ -205,24 +251,27 @@ impl Scripting {
             "img" if ["spin", "load"].iter().any(|sign| value("src").contains(sign)) => {}
             "a" | "img" | "video" | "iframe" | "form" | "canvas" => self.ends_in_a_mount = false,
             _ if self.has_had_a_footer => {}
-            "div" | "main" => self.ends_in_a_mount |= !value("id").is_empty() && !is_a_widget(),
-            _ => self.ends_in_a_mount |= tag.contains('-'),
+            _ if tag.contains('-') || (matches!(tag, "div" | "main") && !value("id").is_empty() && !is_a_widget()) => {
+                (self.ends_in_a_mount, self.words_in_the_mount) = (true, 0)
+            }
+            _ => {}
         }
         self.has_had_a_footer |= tag == "footer";
     }
 
     fn note_form<'v>(&mut self, tag: &str, value: &impl Fn(&str) -> Cow<'v, str>) {
-        match tag {
-            "form" => {
-                self.is_in_such_a_form = value("method").eq_ignore_ascii_case("post") && self.forms.len() < MAX_FORMS;
-                self.forms.extend(self.is_in_such_a_form.then(Vec::new));
-            }
-            "input" | "textarea" if self.is_in_such_a_form && !value("name").is_empty() => {
-                let is_typed =
-                    matches!(&*value("type").to_ascii_lowercase(), "" | "text" | "email" | "tel" | "password");
-                self.forms.last_mut().into_iter().for_each(|form| form.extend(is_typed.then(|| value("name").into())));
-            }
-            _ => {}
+        if tag == "form" {
+            self.is_in_a_form = self.forms.len() < MAX_FORMS;
+            let form = Form { fields: Vec::new(), is_no_search: value("method").eq_ignore_ascii_case("post") };
+            self.forms.extend(self.is_in_a_form.then_some(form));
+        }
+        let form = self.forms.last_mut().filter(|_| self.is_in_a_form && matches!(tag, "input" | "textarea"));
+        let Some(form) = form else { return };
+        let (kind, name) = (value("type").to_ascii_lowercase(), value("name"));
+        if !name.is_empty() && matches!(&*kind, "" | "text" | "email" | "tel" | "password") {
+            form.is_no_search |=
+                tag == "textarea" || !matches!(&*kind, "" | "text") || name.to_lowercase().contains("mail");
+            form.fields.push(name.into());
         }
     }
 
@@ -244,10 +293,11 @@ impl Scripting {
                 }
                 "href" if tag == "a" => {
                     let href = value();
-                    let route = href.strip_prefix("#/").or(href.strip_prefix("#!")).unwrap_or_default();
+                    let route = href.strip_prefix("#/").or(href.strip_prefix("#!/")).unwrap_or_default();
                     self.has_an_application |= route.contains(char::is_alphabetic);
                 }
                 "ng-view" | "ui-view" => self.has_an_application = true,
+                "hx-trigger" => self.has_an_application |= ["load", "revealed"].iter().any(|own| value().contains(own)),
                 _ if name.starts_with("on") => self.script(&value(), ""),
                 _ if (name.starts_with("data-") || name.starts_with("hx-")) && !matches!(tag, "img" | "source") => {
                     let own = value();

@@ -31,8 +31,8 @@ const MAX_PAGES_WITHOUT_A_FIND: i64 = 50;
 /// many have shown nothing, ever fewer are opened.
 const BARREN_FAMILIES: i64 = 256;
 /// Where each page passes its own title to a script, that is no sign of other content. After this many different
-/// arguments in a family, further ones are not looked at.
-const MAX_ARGUMENTS: i64 = 4;
+/// arguments to one code, further ones are not looked at.
+const MAX_ARGUMENTS: i64 = 6;
 /// The same if the script loads data, which its arguments may well choose.
 const MAX_ARGUMENTS_OF_A_LOADER: i64 = 64;
 /// A sample that fails is replaced by the next page, up to this many in a row. After that the family itself probably
@@ -121,13 +121,13 @@ impl<'a> Sampler<'a> {
 
     /// A page's place among those of its host that have its code, or 1 if its shape or its arguments set it apart.
     fn number_of(&self, url: &Url, family: &str, scripts: ScriptProfile) -> Result<i64> {
-        let number = self.frontier.add(Tally::Scripted, &format!("{} {:x}", host_of(url), scripts.code), 1)?;
-        if self.frontier.add(Tally::Arguments, &format!("{family} {:x}", scripts.arguments), 1)? > 1 {
-            return Ok(number);
-        }
-        let different = self.frontier.add(Tally::Arguments, family, 1)?;
+        let code = format!("{} {:x}", host_of(url), scripts.code);
+        let (number, count) =
+            (self.frontier.add(Tally::Scripted, &code, 1)?, |key: &str| self.frontier.add(Tally::Alike, key, 1));
         let most = if scripts.loads_data { MAX_ARGUMENTS_OF_A_LOADER } else { MAX_ARGUMENTS };
-        Ok(if different <= most { 1 } else { number })
+        let has_new_arguments =
+            count(&format!("{code} {:x}", scripts.arguments))? == 1 && count(&format!("{code} all"))? <= most;
+        Ok(if count(family)? == 1 || has_new_arguments { 1 } else { number })
     }
 
     pub fn is_worth_opening(&self, RenderJob { page, family, number, passes, .. }: &RenderJob) -> Result<bool> {

@@ -60,8 +60,8 @@ pub enum Tally {
     Scripted,
     /// By family, as the browser's sampling has them: the pages in which it found something.
     Finds,
-    /// By that family: how many different arguments its pages give their scripts. By family and arguments: its pages.
-    Arguments,
+    /// By that family, and by code with its arguments: the pages. By code: the different arguments.
+    Alike,
     /// By host: more than 0 if the browser has found words in its pages, in this crawl or an earlier one.
     Rendered,
     /// By the hash of a URL: more than 0 if a script's request for it was not sent.
@@ -110,7 +110,7 @@ impl Tally {
             Self::Distrusted => "Distrusted",
             Self::Scripted => "Scripted",
             Self::Finds => "Finds",
-            Self::Arguments => "Arguments",
+            Self::Alike => "Alike",
             Self::Rendered => "Rendered",
             Self::Withheld => "Withheld",
             Self::Barren => "Barren",

@@ -187,7 +187,7 @@ fn by_the_browser(
         (None, true, false) => "it was opened in the browser",
         (None, false, true) => "it was opened in the browser only to check its replay",
         _ if was_eligible => {
-            "it was not opened in the browser, since pages with the same scripts showed nothing more there"
+            "it was not opened in the browser, since pages with the same code showed nothing more there"
         }
         _ if setting == BrowserUse::Off => "it was not opened in the browser, since its host has browser = false",
         _ if !crate::browser::is_installed() => "it was not opened in the browser, since none is installed",

@@ -1,5 +1,6 @@
 //! Which words a page's scripts have added, and which of those are the page's own.
 
+use chrono::{DateTime, Local, TimeDelta, Utc};
 use foldhash::HashSet;
 use parking_lot::Mutex;
 use yearbook_extract::text::Text;
@@ -11,8 +12,10 @@ use crate::scope::traps::hash;
 /// A line is boilerplate, such as a menu or a cookie notice, once scripts have added it to this many of a host's pages,
 /// and to most of those that were opened.
 const MIN_PAGES_WITH_BOILERPLATE: u32 = 3;
-/// A longer line with a time to the second is more than a clock.
+/// A longer line with the time is more than a clock.
 const MAX_CLOCK_BYTES: usize = 80;
+/// Most pages are read within this many minutes.
+const MAX_CLOCK_MINUTES: i64 = 1;
 
 /// By host, how many pages have been opened. By host and line, how many of them added it.
 #[derive(Default)]
@@ -54,11 +57,16 @@ fn lines(text: &Text) -> impl Iterator<Item = &str> {
     text.body.lines().chain(text.asides.lines()).chain([&*text.metadata.title])
 }
 
-/// Whether it has a time to the second, or is one in milliseconds.
+/// Whether it has the time of the last few minutes, here or in UTC, or is that in milliseconds.
 fn is_a_clock(line: &str) -> bool {
-    let is_a_time = |own: &[u8]| {
-        own.iter().enumerate().all(|(at, byte)| if at % 3 == 1 { *byte == b':' } else { byte.is_ascii_digit() })
+    let now = Utc::now();
+    let shows = |time: DateTime<Utc>| {
+        let local = time.with_timezone(&Local).naive_local();
+        let forms =
+            [local, time.naive_utc()].into_iter().flat_map(|own| ["%H:%M", "%-I:%M"].map(|form| own.format(form)));
+        forms.map(|form| form.to_string()).any(|form| line.split(' ').any(|word| word.starts_with(&form)))
     };
-    let is_now = |time: i64| (time - chrono::Utc::now().timestamp_millis()).abs() < 3_600_000;
-    (line.len() <= MAX_CLOCK_BYTES && line.as_bytes().windows(7).any(is_a_time)) || line.parse().is_ok_and(is_now)
+    let is_recent = || (0..=MAX_CLOCK_MINUTES).any(|minutes| shows(now - TimeDelta::minutes(minutes)));
+    (line.len() <= MAX_CLOCK_BYTES && line.contains(':') && is_recent())
+        || line.parse().is_ok_and(|time: i64| time.abs_diff(now.timestamp_millis()) < 3_600_000)
 }

@@ -1,6 +1,6 @@
 // The client runs first in each replayed page and worker. The server joins these files into one function.
 /* global Realm, installLocation, installTime, installBlobs, installNetwork, installResponses, installStorage */
-/* global installDom, installNavigation, watchDocument, watchNavigation, reportToBanner, outermost */
+/* global installDom, installNavigation, watchDocument, watchNavigation, reportToBanner, outermost, seedRandom */
 
 /**
  * A frame that starts empty and then loads a page can keep its window, so a window may be met twice.
@@ -24,6 +24,7 @@ function install(global, creator, visit) {
   if (!global.__yb) {
     for (const part of [installLocation, installTime, installBlobs, installNetwork, installResponses, installStorage])
       part(realm);
+    seedRandom(realm);
     if (global.document) for (const part of [installDom, installNavigation]) part(realm, adopt);
   }
   if (global.document) {

@@ -19,6 +19,7 @@ const PARTS: &str = concat!(
     include_str!("../../assets/client/location.js"),
     include_str!("../../assets/client/zone.js"),
     include_str!("../../assets/client/time.js"),
+    include_str!("../../assets/client/random.js"),
     include_str!("../../assets/client/blobs.js"),
     include_str!("../../assets/client/responses.js"),
     include_str!("../../assets/client/network.js"),

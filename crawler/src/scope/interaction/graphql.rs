@@ -21,7 +21,7 @@ pub enum Operation {
 }
 
 /// `None` if the text is not GraphQL.
-pub fn of_document(text: &str) -> Option<Operation> {
+fn of_document(text: &str) -> Option<Operation> {
     let mut tokens = TOKENS.find_iter(text).map(|token| token.as_str()).filter(|token| !token.starts_with(['"', '#']));
     let first = tokens.next().filter(|first| ["{", "query", "mutation", "subscription", "fragment"].contains(first))?;
     let (mut depth, mut starts_a_definition, mut has_a_selection, mut operation) =
@@ -39,7 +39,7 @@ pub fn of_document(text: &str) -> Option<Operation> {
 }
 
 /// Of a body in JSON, which may be a batch.
-pub fn of_json(body: &Value) -> Option<Operation> {
+fn of_json(body: &Value) -> Option<Operation> {
     if let Value::Array(batch) = body {
         return batch.iter().filter_map(of_json).max();
     }
@@ -50,15 +50,19 @@ pub fn of_json(body: &Value) -> Option<Operation> {
     texts.max().or(is_persisted.then_some(Operation::Persisted))
 }
 
-/// Of the fields of a form or a query.
-pub fn of_fields(encoded: &[u8]) -> Option<Operation> {
-    url::form_urlencoded::parse(encoded)
-        .filter(|(key, _)| key == "query")
-        .filter_map(|(_, text)| of_document(&text))
-        .max()
+/// Of a body in any encoding, or of a query.
+pub fn of_body(body: &[u8]) -> Option<Operation> {
+    if let Ok(json) = serde_json::from_slice(body) {
+        return of_json(&json);
+    }
+    let of_a_value = |text: &str| serde_json::from_str(text).map_or_else(|_| of_document(text), |json| of_json(&json));
+    let fields = url::form_urlencoded::parse(body).filter_map(|(_, value)| of_a_value(&value)).max();
+    let whole = String::from_utf8_lossy(body);
+    let parts = whole.split("\r\n--").filter_map(|part| of_a_value(part.split_once("\r\n\r\n")?.1)).max();
+    fields.max(parts).max(of_document(&whole))
 }
 
 /// Some servers run a mutation that comes by GET.
 pub fn is_a_mutation_by_get(url: &Url) -> bool {
-    of_fields(url.query().unwrap_or_default().as_bytes()) == Some(Operation::Mutation)
+    of_body(url.query().unwrap_or_default().as_bytes()) == Some(Operation::Mutation)
 }

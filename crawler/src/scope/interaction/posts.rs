@@ -2,24 +2,24 @@
 
 use std::fmt;
 
-use serde_json::Value;
 use url::Url;
 use yearbook_formats::http::Fields;
 use yearbook_formats::http::post::{self, Secrecy};
 
 use super::analytics::is_analytics;
 use super::graphql::{self, Operation};
-use super::names::{Intent, has_a_strong_verb, intent_of, is_in};
-use crate::scope::unsafe_links::address::{is_an_id, is_command_key, segments_of};
+use super::names::{Intent, intent_of_commands, intent_of_path, is_in};
+use crate::scope::unsafe_links::address::{is_an_id, segments_of};
 use crate::scope::unsafe_links::vocabulary::squeezed;
 
 /// No query for a list is larger.
 const MAX_BODY_BYTES: usize = 256 << 10;
-/// Beyond those that name a link's command.
-const COMMAND_KEYS: &str = "operation operationname methodname function intent handler";
-/// The parameters of a search or of a list's pages.
+/// The parameters of a search, of a list's pages or of a part of a page.
 const QUERY_KEYS: &str = "q query search keyword keywords term filter filters facets page pagesize perpage limit offset \
-    size from draw sort indexname";
+    size from draw sort indexname paged pageindex cursor after first skip month year tab section panel view letter category";
+
+/// The parameters that name an event.
+const EVENT_KEYS: &str = "n name type t e en event eventname eventtype";
 
 /// A request to judge.
 pub struct Post<'a> {
@@ -28,10 +28,14 @@ pub struct Post<'a> {
     pub lookup: &'a Url,
     pub fields: &'a Fields,
     pub body: &'a [u8],
-    /// For each form of the page that is sent by POST, the names of the fields that a person fills in.
+    /// For each form of the page that is no search, the names of the fields that a person fills in.
     pub forms: &'a [Vec<String>],
     /// Its host is in scope.
     pub is_ours: bool,
+    /// The last control that was clicked was only guessed to reveal something.
+    pub follows_a_guess: bool,
+    /// `not_actions` has its URL. That outweighs a name which is only doubtful.
+    pub is_known_harmless: bool,
 }
 
 /// Why a request is not sent. It displays as a clause.
@@ -43,6 +47,9 @@ pub enum Refusal {
     Credentials,
     Mutation,
     Command,
+    Counter,
+    /// It could be anything.
+    Unproven,
     Form,
     TooLarge,
 }
@@ -62,6 +69,8 @@ impl fmt::Display for Refusal {
             Self::Credentials => "nothing is posted on a host with credentials",
             Self::Mutation => "it is a GraphQL mutation",
             Self::Command => "it looks like a command that changes something",
+            Self::Counter => "it looks like a counter of visits",
+            Self::Unproven => "nothing shows that it only asks for data",
             Self::Form => "it would submit a form",
             Self::TooLarge => "its body is larger than 256 kB",
         })
@@ -74,56 +83,37 @@ impl Post<'_> {
         if self.body.len() > MAX_BODY_BYTES {
             return Some(Refusal::TooLarge);
         }
-        let (operation, intent) = (self.operation(), self.intent());
-        let has_key = |test: &dyn Fn(&str) -> bool| self.lookup.query_pairs().any(|(key, _)| test(&key));
-        let submits = |form: &Vec<String>| form.iter().all(|name| has_key(&|key| key == name));
-        let is_a_page_view = |(key, value): (_, std::borrow::Cow<'_, str>)| {
-            is_in("n name type t e en event eventname eventtype", &squeezed(&String::from(key)))
-                && squeezed(&value) == "pageview"
-        };
-        match (operation, intent) {
-            _ if is_analytics(self.url) || self.lookup.query_pairs().any(is_a_page_view) => Some(Refusal::Analytics),
-            (Some(Operation::Mutation), _) => Some(Refusal::Mutation),
-            _ if post::secrecy(self.lookup) == Secrecy::Password || has_key(&|key| key == "__VIEWSTATE") => {
-                Some(Refusal::Form)
+        let operation =
+            graphql::of_body(self.body).max(graphql::of_body(self.url.query().unwrap_or_default().as_bytes()));
+        let intent = intent_of_commands(self.lookup).max(intent_of_path(self.url));
+        let has = |test: &dyn Fn(&str, &str) -> bool| self.lookup.query_pairs().any(|(key, value)| test(&key, &value));
+        let has_key = |name: &str| has(&|key, _| key == name);
+        let is_a_page_view =
+            |key: &str, value: &str| is_in(EVENT_KEYS, &squeezed(key)) && squeezed(value) == "pageview";
+        let is_an_address = |value: &str| value.starts_with('/') || value.starts_with("http");
+        let is_a_query = has(&|key, value| is_in(QUERY_KEYS, &squeezed(key)) && !is_an_address(value));
+        let names_a_page = has(&|key, value| key.to_lowercase().ends_with("id") || is_an_address(value));
+        let doubt = match (operation, intent) {
+            _ if is_analytics(self.url) || has(&is_a_page_view) => return Some(Refusal::Analytics),
+            (Some(Operation::Mutation), _) => return Some(Refusal::Mutation),
+            _ if post::secrecy(self.lookup) == Secrecy::Password || has_key("__VIEWSTATE") => {
+                return Some(Refusal::Form);
             }
-            _ if self.overrides_its_method() => Some(Refusal::Command),
-            (Some(Operation::Query), _) | (_, Some(Intent::Reads)) => None,
-            (_, Some(Intent::Reports)) => Some(Refusal::Analytics),
-            (_, Some(Intent::Changes)) => Some(Refusal::Command),
-            (Some(Operation::Persisted), None) => (!has_key(&|key| key == "operationName")).then_some(Refusal::Command),
-            _ if self.forms.iter().any(submits) => Some(Refusal::Form),
-            _ => (!self.is_ours && !has_key(&|key| is_in(QUERY_KEYS, &squeezed(key)))).then_some(Refusal::Foreign),
-        }
-    }
-
-    fn operation(&self) -> Option<Operation> {
-        let in_the_body = match serde_json::from_slice::<Value>(self.body) {
-            Ok(json) => graphql::of_json(&json),
-            Err(_) => {
-                graphql::of_fields(self.body).or_else(|| graphql::of_document(&String::from_utf8_lossy(self.body)))
+            _ if self.overrides_its_method() => return Some(Refusal::Command),
+            (Some(Operation::Query), _) | (_, Some(Intent::Reads)) => return None,
+            (_, Some(Intent::SurelyChanges)) => return Some(Refusal::Command),
+            _ if self.forms.iter().any(|form| form.iter().all(|name| has_key(name))) => return Some(Refusal::Form),
+            (_, Some(Intent::Reports)) => Refusal::Analytics,
+            (_, Some(Intent::Changes)) => Refusal::Command,
+            _ if is_a_query => return None,
+            (_, Some(Intent::MayCount)) if names_a_page || segments_of(self.url.path()).into_iter().any(is_an_id) => {
+                Refusal::Counter
             }
+            _ if !self.is_ours => Refusal::Foreign,
+            _ if operation.is_some() || self.follows_a_guess => Refusal::Unproven,
+            _ => return None,
         };
-        in_the_body.max(graphql::of_fields(self.url.query().unwrap_or_default().as_bytes()))
-    }
-
-    /// The worst that its commands and its path show.
-    fn intent(&self) -> Option<Intent> {
-        let is_a_command = |key: &str| is_command_key(key) || is_in(COMMAND_KEYS, key);
-        let commands = self.lookup.query_pairs().filter(|(key, _)| is_a_command(&squeezed(key)));
-        let commands = commands.filter_map(|(_, value)| intent_of(&value)).max();
-        let mut names = segments_of(self.url.path());
-        names.retain(|segment| !is_an_id(segment));
-        let by_path = match names.as_slice() {
-            _ if names.iter().any(|name| has_a_strong_verb(name)) => Some(Intent::Changes),
-            // A folder of views counts nothing, as `/views/ajax` shows.
-            [.., folder, last] => {
-                intent_of(without_extension(last)).or_else(|| intent_of(folder).filter(|_| *folder != "views"))
-            }
-            [last] => intent_of(without_extension(last)),
-            [] => None,
-        };
-        commands.max(by_path)
+        (!self.is_known_harmless).then_some(doubt)
     }
 
     fn overrides_its_method(&self) -> bool {
@@ -133,8 +123,4 @@ impl Post<'_> {
             .chain(self.lookup.query_pairs().filter(|(key, _)| key == "_method").map(|(_, value)| value.into_owned()));
         methods.any(|method| is_in("put patch delete merge", &method.to_ascii_lowercase()))
     }
-}
-
-fn without_extension(name: &str) -> &str {
-    name.rsplit_once('.').filter(|(_, ext)| ext.len() <= 4).map_or(name, |(name, _)| name)
 }

@@ -9,7 +9,17 @@ fn refusal(target: &str, body: &str) -> Option<Refusal> {
     let (lookup, forms) =
         (post::lookup_url(&url, content_type, body.as_bytes()), [vec!["name".into(), "email".into()]]);
     let (fields, is_ours) = (Fields::default(), url.host_str() == Some("campus.test"));
-    Post { url: &url, lookup: &lookup, fields: &fields, body: body.as_bytes(), forms: &forms, is_ours }.refusal()
+    Post {
+        url: &url,
+        lookup: &lookup,
+        fields: &fields,
+        body: body.as_bytes(),
+        forms: &forms,
+        is_ours,
+        follows_a_guess: false,
+        is_known_harmless: false,
+    }
+    .refusal()
 }
 
 #[test]
@@ -20,6 +30,9 @@ fn a_post_that_asks_for_data_is_sent() {
         ("/wp-admin/admin-ajax.php", "action=load_more_posts&nonce=0a1b2c3d4e"),
         ("/wp-admin/admin-ajax.php", "action=apply_filters&level=2"),
         ("/wp-json/facetwp/v1/refresh", r#"{"action": "facetwp_refresh"}"#),
+        ("/api/enrolment/statistics", "{}"),
+        ("/wp-admin/admin-ajax.php", "action=calendar_month_view&month=3&id=2"),
+        ("/registration/schedule", ""),
         ("/Staff.asmx/GetUpdates", "{}"),
         ("/apply/api/search", r#"{"q": "delete mutation {"}"#),
         ("/people.php", "draw=2&start=10&length=10&order[0][dir]=asc"),
@@ -27,7 +40,7 @@ fn a_post_that_asks_for_data_is_sent() {
             "/graphql",
             r##"{"query": "# mutation {\n query Votes { gene { mutation { id } } }", "operationName": "Votes"}"##,
         ),
-        ("/graphql", r#"{"operationName": "Courses", "extensions": {"persistedQuery": {"version": 1}}}"#),
+        ("/graphql", r#"{"operationName": "GetCourses", "extensions": {"persistedQuery": {"version": 1}}}"#),
         ("https://index.test/1/indexes/*/queries", r#"{"requests": []}"#),
         ("https://events.test/api", r#"{"limit": 20}"#),
     ] {
@@ -46,7 +59,15 @@ fn no_other_post_is() {
         ),
         ("/search", "query=subscription+%7B+seats+%7D", Refusal::Mutation),
         ("/graphql", r#"{"operationName": "SaveAnswer", "extensions": {"persistedQuery": {}}}"#, Refusal::Command),
-        ("/graphql", r#"{"doc_id": "7", "variables": {}}"#, Refusal::Command),
+        ("/graphql", r#"{"doc_id": "7", "variables": {}}"#, Refusal::Unproven),
+        ("/graphql", r#"{"operationName": "NewSession", "extensions": {"persistedQuery": {}}}"#, Refusal::Unproven),
+        (
+            "/graphql",
+            "--b\r\nContent-Disposition: form-data; name=operations\r\n\r\n{\"query\": \"mutation { a }\"}\r\n--b--",
+            Refusal::Mutation,
+        ),
+        ("/wp-json/popular/v1/popular-posts", "wpp_id=12", Refusal::Counter),
+        ("/api/visits", r#"{"page": "/news/"}"#, Refusal::Counter),
         ("/applications/7/withdraw", "", Refusal::Command),
         ("/cart/add/5", "", Refusal::Command),
         ("/search/save", "q=law", Refusal::Command),
@@ -57,8 +78,8 @@ fn no_other_post_is() {
         ("/handler.php", "name=&email=&page=1", Refusal::Form),
         ("/session", "user=jo&password=open", Refusal::Form),
         ("/staff.aspx", "__VIEWSTATE=abc&__EVENTTARGET=grid", Refusal::Form),
-        ("/wp-admin/admin-ajax.php", "action=post_views&id=4", Refusal::Analytics),
-        ("/core/modules/statistics/statistics.php", "nid=4", Refusal::Analytics),
+        ("/wp-admin/admin-ajax.php", "action=post_views&id=4", Refusal::Counter),
+        ("/core/modules/statistics/statistics.php", "nid=4", Refusal::Counter),
         ("/api/event", r#"{"n": "pageview"}"#, Refusal::Analytics),
         ("/matomo.php?idsite=1", "", Refusal::Analytics),
         ("https://region1.google-analytics.com/g/x", "", Refusal::Analytics),
@@ -72,12 +93,23 @@ fn no_other_post_is() {
 #[test]
 fn analytics_is_told_from_data_and_from_its_own_scripts() {
     let is_one = |target: &str| is_analytics(&Url::parse("https://campus.test/").unwrap().join(target).unwrap());
-    for target in
-        ["/stats/piwik.php?idsite=1", "/g/collect?tid=G-1", "/pixel.gif?url=a", "//www.google-analytics.com/r"]
-    {
+    for target in [
+        "/stats/piwik.php?idsite=1",
+        "/g/collect?tid=G-1",
+        "/pixel.gif?url=a",
+        "/counter.php?page=12",
+        "/ajax.php?action=postviews&id=5",
+        "//www.google-analytics.com/r",
+    ] {
         assert!(is_one(target), "{target}");
     }
-    for target in ["/track?id=4", "/pixel.gif", "/analytics.js?e=1", "//www.google-analytics.com/analytics.js"] {
+    for target in [
+        "/track?id=4",
+        "/pixel.gif",
+        "/counter.css?v=2",
+        "/analytics.js?e=1",
+        "//www.google-analytics.com/analytics.js",
+    ] {
         assert!(!is_one(target), "{target}");
     }
 }
@@ -91,5 +123,7 @@ fn a_label_that_looks_like_an_action_is_not_clicked() {
     let actions = "Withdraw my application|Apply now|Save and next|Next: submit|Show more and subscribe|Delete|Book now|\
         Sign up|Send|Eintrag löschen|Log out|Pay|I agree";
     actions.split('|').for_each(|label| assert!(!clicks(label, false) && !clicks(label, true), "{label}"));
-    assert!(clicks("Apply", true) && !clicks("Apply", false));
+    for heading in ["Apply", "Apply for housing", "Add/Drop deadlines"] {
+        assert!(clicks(heading, true) && !clicks(heading, false), "{heading}");
+    }
 }
