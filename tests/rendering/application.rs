@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::crawl;
-use crate::support::browser::Browser;
+use crate::support::browser::{Reader, in_each_browser};
 use crate::support::program::column;
 use crate::support::{Reply, Site, Yearbook, files, prose};
 
@@ -49,9 +49,9 @@ fn serve(yearbook: &Yearbook) -> Site {
 }
 
 #[test]
-#[ignore = "needs chromium, chromedriver, the helper and npm ci"]
+#[ignore = "needs chromium, firefox, their drivers, the helper and npm ci"]
 fn it_is_crawled_from_its_root_and_every_route_replays_and_is_found() {
-    let yearbook = Yearbook::with("[host.'127.0.0.1']\nbrowser = true");
+    let yearbook = Yearbook::new();
     let site = serve(&yearbook);
     crawl(&yearbook, &site);
     assert_eq!(site.asked().len(), HashSet::<String>::from_iter(site.asked()).len(), "{:?}", site.asked());
@@ -75,14 +75,16 @@ fn it_is_crawled_from_its_root_and_every_route_replays_and_is_found() {
     }
     yearbook.ok(&["verify"]);
 
-    let (server, browser) = (yearbook.serve(&[]), Browser::start());
-    for (path, word) in &routes {
-        browser.top().open(&format!("{}/web/9999/{origin}{path}", server.origin));
-        browser.replayed().sees("#root", word);
-        browser.expect("[...document.images].every(picture => picture.naturalWidth > 1)");
-    }
-    browser.click("nav a");
-    browser.expect("(scrollTo(0, 1e6), document.body.innerText.includes('That is all'))");
-    browser.click("main p:nth-last-child(2) a");
-    browser.sees("#root", &word(100 + COURSES - 1));
+    let server = yearbook.serve(&[]);
+    in_each_browser(Reader::NextYearAbroad, |browser| {
+        for (path, word) in &routes {
+            browser.top().open(&format!("{}/web/9999/{origin}{path}", server.origin));
+            browser.replayed().sees("#root", word);
+            browser.expect("[...document.images].every(picture => picture.naturalWidth > 1)");
+        }
+        browser.click("nav a");
+        browser.expect("(scrollTo(0, 1e6), document.body.innerText.includes('That is all'))");
+        browser.click("main p:nth-last-child(2) a");
+        browser.sees("#root", &word(100 + COURSES - 1));
+    });
 }

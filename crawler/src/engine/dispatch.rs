@@ -78,8 +78,8 @@ impl<'a> Dispatcher<'a> {
                 continue;
             };
             let script_request = self.visitor.script_requests.lock().get(&queued.candidate.url).cloned();
-            if queued.candidate.is_a_post() && script_request.is_none() {
-                // No page has asked for it since a restart, so its body is unknown.
+            if queued.candidate.is_a_post() && script_request.as_ref().is_none_or(|own| own.body.is_none()) {
+                // Its body is unknown: no page has posted it since a restart, or a link only looks like a lookup URL.
                 self.frontier.discard(queued.id)?;
                 origins.release(&origin);
             } else if let Some(refusal) = self.refusal(&queued.candidate, outages, traps)? {
