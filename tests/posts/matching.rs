@@ -30,6 +30,7 @@ fn a_post_gets_the_answer_with_the_closest_body_and_never_another_record_s() {
         posted("find", DAY, "s=internationalisation", "a word"),
         posted("events", DAY, r#"{"start": "2024-03-01T00:00:00Z"}"#, "March"),
         posted("graphql", DAY, &query(7), "seventh"),
+        posted("feed", DAY, r#"{"syncKeyToken": "aaaa1111"}"#, "first"),
         posted("empty", DAY, "", "nothing"),
         response(&at("page"), DAY, &Reply::html("a page")),
     ]);
@@ -53,6 +54,7 @@ fn a_post_gets_the_answer_with_the_closest_body_and_never_another_record_s() {
         (DAY, "events", r#"{"start": "2024-04-01T00:00:00Z"}"#, None),
         (DAY, "graphql", &query(7), Some("seventh")),
         (DAY, "graphql", &query(8), None),
+        (DAY, "feed", r#"{"syncKeyToken": "bbbb2222"}"#, None),
         (DAY, "empty", "", Some("nothing")),
         (DAY, "page", "", None),
     ] {
@@ -110,6 +112,17 @@ fn data_and_pictures_may_differ_by_the_screen_the_clock_or_a_random_value_and_by
         ("fill/w_1111,h_400/b.png".into(), "fill/w_1111,h_400/c.png".into(), false),
         ("dean-1024x768.png".into(), "dean-300x225.png".into(), true),
         ("scan-1024.png".into(), "scan-1025.png".into(), false),
+        ("thesis?thesisId=65f1a9c37e2b4d0012ab34cd".into(), "thesis?thesisId=65f1a9c37e2b4d0012ab34ce".into(), false),
+        ("term?session=Undergraduate2024Fall".into(), "term?session=Postgraduate2025Spring".into(), false),
+        ("me?sid=65f1a9c37e2b4d0012ab34cd".into(), "me?sid=75f1a9c37e2b4d0012ab34ce".into(), true),
+        ("from?t=1706745600".into(), "from?t=1709251200".into(), false),
+        ("topic?t=biology101".into(), "topic?t=biology102".into(), false),
+        ("person?uniqueId=S1234567".into(), "person?uniqueId=S1234568".into(), false),
+        ("shelf?callNumber=QA76.73".into(), "shelf?callNumber=QA76.74".into(), false),
+        ("ad?annonce=5".into(), "ad?annonce=6".into(), false),
+        ("senate?resolution=12".into(), "senate?resolution=13".into(), false),
+        ("uploads/1709294300.png".into(), "uploads/1709294350.png".into(), false),
+        ("room-101x2.png".into(), "room-205x1.png".into(), false),
         ("boards/100x200".into(), "boards/100x300".into(), false),
     ];
     let reply = |path: &str| Reply::new(if path.contains(".png") { "image/png" } else { JSON }, path);
@@ -134,18 +147,19 @@ fn data_and_pictures_may_differ_by_the_screen_the_clock_or_a_random_value_and_by
 #[ignore = "needs chromium and chromedriver"]
 fn the_banner_says_which_resources_are_only_the_closest() {
     let yearbook = Yearbook::new();
-    let page = "<img src=hall.png?w=390><script>for (const page of [1, 2]) \
+    let page = "<img src=hall.png?w=390><img src=moved?_=2><script>for (const page of [1, 2]) \
         fetch('list', {method: 'POST', body: 'page=' + page}).then(r => r.ok && r.text()).then(text => self[page + 'th'] = text)</script>";
     yearbook.import(&[
         response(&at(""), DAY, &Reply::html(page)),
         response(&at("hall.png?w=1111"), DAY, &picture(16, 0)),
+        response(&at("moved?_=1"), DAY, &Reply::redirect("/hall.png?w=1111")),
         exchange("response", "", "list", DAY, "page=1", &data("one").to_bytes()).concat(),
     ]);
     let (server, browser) = (yearbook.serve(&[]), Browser::start());
     browser.open(&format!("{}/web/2024/{}", server.origin, at("")));
     browser.replayed().expect("self['1th'] == 'one' && self['2th'] === false && document.images[0].naturalWidth == 16");
-    browser.top().sees("#resources summary", "3 resources, 1 missing, 1 approximate");
+    browser.top().sees("#resources summary", "4 resources, 1 missing, 2 approximate");
     browser.click("#resources summary");
     browser.sees("#resources li:nth-child(1)", "Missing POST http://campus.test/list");
-    browser.sees("#resources li:nth-child(2)", "hall.png?w=390 Closest capture");
+    browser.sees("#resources", "hall.png?w=390 Closest capture");
 }

@@ -13,6 +13,9 @@ use crate::time::Timestamp;
 /// What stands in place of a secret value starts with this.
 pub const WITHHELD: &str = "withheld-";
 
+/// A calendar's periods start on a multiple of this, in every time zone.
+pub const SLOT_SECONDS: i64 = 15 * 60;
+
 /// No screen is narrower, so a smaller `w` may be a week and a smaller `width` a product's.
 const MIN_SCREEN_PIXELS: f64 = 240.0;
 
@@ -40,11 +43,13 @@ pattern! {
     /// The parameters of trackers, well-known sessions and cache-busting.
     TRACKING = "^(_+|utm_.*|(mtm|pk)_(campaign|kwd|keyword|source|medium|content|cid)|mc_[ce]id|_ga|_gl|_hs.*|"
         "(fb|g|d|ms|y|tw)cl(k)?id|[gw]braid|igshid|phpsessid|jsessionid|aspsessionid.*|cfid|cftoken|.*cache_?bust.*|"
-        ".*no_?cache.*|bust|cb|_dc|_t|_ts|rand(om)?|rnd)$"
+        ".*no_?cache.*|bust|_dc|_ts|rand(om)?|rnd)$"
 }
 pattern! {
-    /// A name and value that look like a session's. A short `sid` is a story's or a student's, and a term is a session too.
-    SESSION = "^(.*sess.*|.*sid|s_id|s)=.*([0-9A-Za-z]{16}|[0-9a-f]{8}-[0-9a-f]{4}-)"
+    /// The names of sessions. A short `sid` is a story's or a student's, and a term is a session too, so the value decides.
+    SESSION = "^(.*sess(ion)?(_?(id|key|token))?|(.*[_.-]|osc|php|j)?sid|s_id|s)$"
+}
+pattern! { SESSION_ID = "[0-9A-Za-z]{16}|[0-9a-f]{8}-[0-9a-f]{4}-"
 }
 pattern! {
     /// `Date.now()`, `Math.random()` and jQuery's names for its callbacks.
@@ -52,17 +57,25 @@ pattern! {
 }
 pattern! {
     /// Counters and nonces, by their [`plain`] names.
-    COUNTER = "^(draw|secho|jsonrpcid|.*nonce|.*[cx]srf.*|(req|request|call)(id|no|num|number|count|counter|seq)|counter|"
+    COUNTER = "^(draw|secho|jsonrpcid|(.*[^n]|.*[^a]n)?nonce|.*[cx]srf.*|(req|request|call)(id|count|counter|seq)|counter|"
         "(trace|span|correlation|clientmutation|formbuild|viewdom|idempotency)(id|key)|cache(buster|breaker)|"
         "rand(om)?(id|value|number|string)|tz|timezone|(tz|timezone|utc)offset)$"
 }
 pattern! {
-    /// Names under which a [`RANDOM`] value identifies the visit, and no record.
-    VISIT = "^([rtxz]|rid|req|trace|seed|uniq(ue)?(id)?|salt|security|cache(key)?|(visitor|visit|client|device|anonymous|browser|tab|instance|pageview)id)$"
+    /// Names under which any [`RANDOM`] value is the visit's, and no record's.
+    VISIT = "^(r|req|trace|seed|salt|security|cache(key)?|(visitor|anonymous|browser|pageview)id)$"
 }
 pattern! {
-    /// Names under which a time is that of the request, whatever its value.
+    /// The same, if it is no number and no word with a number.
+    VISIT_OR_RECORD = "^([txz]|rid|uniq(ue)?(id)?|(visit|client|device|tab|instance)id)$"
+}
+pattern! {
+    /// Names under which a time is that of the request, unless it starts a period.
     CLOCK = "^(t|ts|now|timestamp|(client|request|current|local|browser)(time|timestamp|ts)|(sent|requested)at)$"
+}
+pattern! {
+    /// A token under any other name may choose the answer, as a cursor does, and so its digest must be equal.
+    ACCESS = "^((access|auth|api|id|user|bearer|ws)?token|apikey|jwt|bearer|auth|authorization|sid|.*sess.*)$"
 }
 pattern! { RANDOM = r"^(0\.)?[0-9A-Za-z_-]{8,}$" }
 pattern! {
@@ -72,9 +85,9 @@ pattern! {
 pattern! { COORDINATE = "(lat|latitude|lng|lon|long|longitude|north|south|east|west|^x|^y)$" }
 pattern! {
     SCREEN = "^((screen|window|win|viewport|inner|outer|client|device|avail|display|browser|container)(width|height|size|res|resolution|[wh])|"
-        "[vs][wh]|dpr|(device)?pixel(ratio|density)|(color|pixel)depth|screen|viewport|resolution)$"
+        "[vs][wh]|dpr|(device)?pixel(ratio|density)|(color|pixel)depth)$"
 }
-pattern! { SIDE = "^(max|img|image|im)?(width|height|[wh])$" }
+pattern! { SIDE = "^((max|img|image|im)?(width|height|[wh])|screen|viewport|resolution)$" }
 pattern! { PICTURE_SIZE = "^(size|sz|wid|hei|m[wh]|scale|density|resize|fit)$" }
 pattern! { MEASURE = r"^([0-9]{1,5}(?:\.[0-9]+)?)(px|w|x|[x,*][0-9]{1,5})?$" }
 pattern! { IDENTIFIER = "(^|[^a-z])(id|ids|key|no|nr|number|code|ref|isbn|sku|phone)$|[a-z](Id|ID|Key|No|Number|Code)$" }
@@ -82,9 +95,18 @@ pattern! { IDENTIFIER = "(^|[^a-z])(id|ids|key|no|nr|number|code|ref|isbn|sku|ph
 /// Whether a parameter is a tracker's, a session's or a cache-buster, even in the URL of a page.
 pub fn is_tracking(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    // WordPress searches for `s`, and a word can be as long as a session's id.
-    let is_a_search = name == "s" && !value.contains(|c: char| c.is_ascii_digit());
-    TRACKING.is_match(&name) || (SESSION.is_match(&format!("{name}={value}")) && !is_a_search)
+    // A word can be as long as a session's id, and WordPress searches for `s`.
+    let is_a_session =
+        || SESSION_ID.is_match(value) && (turns(value) > 2 || value.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    TRACKING.is_match(&name)
+        || (matches!(&*name, "cb" | "_t") && value.contains(|c: char| c.is_ascii_digit()))
+        || (SESSION.is_match(&name) && is_a_session())
+}
+
+/// How often a value changes between letters and digits. A name such as `Spring2025B` does so once or twice.
+pub(crate) fn turns(value: &str) -> usize {
+    let kinds = Vec::from_iter(value.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.is_ascii_digit()));
+    kinds.windows(2).filter(|pair| pair[0] != pair[1]).count()
 }
 
 /// Whether a value is one that scripts make up for each request.
@@ -110,13 +132,16 @@ pub fn variation(name: &str, value: &str, is_for_a_picture: bool) -> Option<Vari
     let is_stamped = matches!(&*own, "t" | "ts" | "r" | "v" | "x" | "timestamp" | "now" | "callback" | "jsonp")
         || (own == "time" && value.len() > 10 && !value.ends_with("000"));
     let is_random = RANDOM.is_match(value) && value.contains(|c: char| c.is_ascii_digit());
+    let names_a_period = time_in(value).is_some_and(|time| time.0 % SLOT_SECONDS == 0);
     if is_tracking(leaf(name), value)
         || COUNTER.is_match(&own)
-        || value.starts_with(WITHHELD)
-        || (is_stamped && is_a_stamp(value))
-        || (CLOCK.is_match(&own) && time_in(value).is_some())
+        || value.strip_prefix(WITHHELD).is_some_and(|kind| !kind.starts_with("token") || ACCESS.is_match(&own))
+        || (is_stamped && is_a_stamp(value) && !names_a_period)
+        || (CLOCK.is_match(&own) && time_in(value).is_some() && !names_a_period)
         || (value.is_empty() && is_a_stamp(name))
-        || (is_random && VISIT.is_match(&own) && time_in(value).is_none())
+        || (is_random
+            && (VISIT.is_match(&own) || (VISIT_OR_RECORD.is_match(&own) && turns(value) > 1))
+            && time_in(value).is_none())
         || (FRACTION.is_match(value) && !COORDINATE.is_match(&own))
     {
         return Some(Variation::Freely);

@@ -14,9 +14,14 @@ function reportToBanner(realm, { timestamp, stamp, file }) {
 
   new global.PerformanceObserver((/** @type {PerformanceObserverEntryList} */ list) => {
     const entries = /** @type {PerformanceResourceTiming[]} */ (list.getEntries());
-    const resources = entries.flatMap(({ name, serverTiming }) => {
+    const resources = entries.flatMap(({ name, serverTiming, redirectEnd }) => {
       const date = serverTiming.find((timing) => timing.name === "capture")?.description;
-      return date ? [{ url: realm.live(name), date, notes: serverTiming.map((timing) => timing.name) }] : [];
+      if (!date) return [];
+      const notes = serverTiming.map((timing) => timing.name);
+      // The timing is the last response's, and the first may have been the substitute.
+      const first = redirectEnd ? realm.request("HEAD", name, { "Yearbook-Redirect": "manual" }) : undefined;
+      if (first?.getResponseHeader("Server-Timing")?.includes("closest")) notes.push("closest");
+      return [{ url: realm.live(name), date, notes }];
     });
     notify({ resources });
   }).observe({ type: "resource", buffered: true });

@@ -17,7 +17,7 @@ use crate::context::reader::ReaderContext;
 use crate::http::error::HttpError;
 use crate::http::page::page;
 use crate::http::stamp::Stamp;
-use crate::http::wayback::CaptureRequest;
+use crate::http::wayback::{CaptureRequest, Modifier};
 
 /// How much is quoted of an error that is no page.
 const MAX_QUOTED_BYTES: u64 = 20_000;
@@ -79,6 +79,10 @@ impl Placeholder<'_> {
         let (status, title) = match self.subject {
             Subject::Missing { .. } => {
                 headers::set(&mut headers, headers::SERVER_TIMING, Some("capture;desc=none"));
+                // A script would put our page into its own.
+                if self.target.modifier == Modifier::Data {
+                    return Ok((StatusCode::NOT_FOUND, headers).into_response());
+                }
                 (StatusCode::NOT_FOUND, "Not in the archive")
             }
             Subject::File(file) | Subject::Pdf(file, _) => (StatusCode::OK, &*file.url),

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use percent_encoding::percent_decode_str;
 use url::Url;
 use yearbook_formats::http;
 use yearbook_formats::http::post::{self, Secrecy};
@@ -52,15 +53,23 @@ pub(super) fn apply(
     true
 }
 
+/// Whether the answer has one of the request's tokens in any common spelling, or a token of its own.
 fn repeats_a_secret(folder: &DataFolder, location: &Location, Post { content_type, body }: &Post) -> bool {
     let answer = || {
         let Stored { head, payload, .. } = Stored::open(folder, location).ok()?;
-        let mut bytes = head.as_ref().map(http::Head::to_bytes).unwrap_or_default();
-        let length =
-            head.map_or(Ok(0), |head| http::decode(&head, payload)?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes));
-        (length.ok()? < MAX_SEARCHED_BYTES as usize).then(|| String::from_utf8_lossy(&bytes).into_owned())
+        let (head, mut body) = (head?, Vec::new());
+        let length = http::decode(&head, payload).ok()?.take(MAX_SEARCHED_BYTES).read_to_end(&mut body).ok()?;
+        (length < MAX_SEARCHED_BYTES as usize).then_some((head, body))
     };
     let mut secrets = post::secrets_in(content_type, body);
     secrets.dedup();
-    secrets.len() > MAX_TOKENS || answer().is_none_or(|answer| secrets.iter().any(|secret| answer.contains(secret)))
+    let Some((head, answer)) = answer().filter(|_| secrets.len() <= MAX_TOKENS) else { return true };
+    let whole = String::from_utf8_lossy(&[&head.to_bytes(), &answer[..]].concat()).into_owned();
+    let spellings = [percent_decode_str(&whole).decode_utf8_lossy().replace("\\/", "/"), whole];
+    let has_its_own = || {
+        head.media_type().ends_with("json")
+            && answer.len() <= post::MAX_BODY_BYTES
+            && !post::secrets_in("application/json", &answer).is_empty()
+    };
+    secrets.iter().any(|secret| spellings.iter().any(|text| text.contains(secret))) || has_its_own()
 }

@@ -9,7 +9,7 @@ use regex::Regex;
 use url::{Url, form_urlencoded};
 use yearbook_formats::http::post;
 use yearbook_formats::media::{Purpose, image_media_type};
-use yearbook_formats::parameters::{Variation, is_tracking, plain, variation};
+use yearbook_formats::parameters::{SLOT_SECONDS, Variation, is_tracking, plain, variation};
 use yearbook_formats::surt::{POST_SHAPE, surt};
 use yearbook_formats::time::Timestamp;
 
@@ -18,8 +18,6 @@ const DAY_SECONDS: i64 = 24 * 3600;
 const DELAY_SECONDS: i64 = 15 * 60;
 /// A reader may keep a page open so long. It is well short of a day, which would be the next one's data.
 const READING_SECONDS: i64 = 6 * 3600;
-/// A calendar's periods start on a multiple of this, in every time zone.
-const SLOT_SECONDS: i64 = 15 * 60;
 /// The distance for a value that makes no difference. A doubled size counts 0.35.
 const SLIGHT: f64 = 0.001;
 /// The distance between some size and none.
@@ -30,7 +28,7 @@ static IN_A_PATH: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r"(?:[/,](?:w|h|width|height)[_=:]|[:,][wh]-|=[swh])([0-9]{2,4})\b",
         r"/(?:w|width|max|resize|fit)/([0-9]{3,4})\b",
-        r"[/_:-]([0-9]{3,4}[x:][0-9]{1,4}|[0-9]{2,4}px|[0-9]{3,4}w)(?:\b|_)",
+        r"[/_:-]([0-9]{3,4}[x:](?:0|[1-9][0-9]{1,3})|[0-9]{2,4}px|[0-9]{3,4}w)(?:\b|_)",
         r"[/,]dpr[_=:-]([1-4](?:\.[0-9]+)?)|@([1-4](?:\.[0-9]+)?)x\.",
         r"[/_.-]([1-3][0-9]{9}(?:[0-9]{3})?)\b",
     ];
@@ -108,6 +106,8 @@ impl Request {
                 size if size.len() < 10 => {
                     size.parse().ok().filter(|_| known.is_a_picture).map(Variation::WithTheScreen)
                 }
+                // An upload is often named after its time.
+                _ if known.is_a_picture && known.times.is_some() => None,
                 _ => variation("", value, false),
             };
             apart((own, read(own)?), (other, read(other)?), known)

@@ -42,12 +42,7 @@ pub fn target(url: &Url) -> Option<Url> {
     split_post(url).map(|(target, _)| target)
 }
 
-/// Whether a body holds a password or an access token. A CSRF token or a nonce is neither.
-pub fn has_secret(content_type: &str, body: &[u8]) -> bool {
-    !secrets_in(content_type, body).is_empty()
-}
-
-/// The passwords and access tokens in a body.
+/// The passwords and access tokens in a body. A CSRF token or a nonce is neither.
 pub fn secrets_in(content_type: &str, body: &[u8]) -> Vec<String> {
     let fields = Body::read(content_type, body).fields;
     let graded = secrets::grade(&fields).into_iter().zip(fields);
@@ -95,7 +90,7 @@ fn with_fields(url: &Url, Body { fields, shape }: Body) -> Url {
     let short = |text: String| if text.len() > MAX_VALUE_BYTES { digest(text.as_bytes()) } else { text };
     let (mut pairs, grades) = (Vec::new(), secrets::grade(&fields));
     // Who signed in is no more to be shown than how.
-    if secrets::signs_in(url) || grades.contains(&Secrecy::Password) {
+    if secrets::signs_in(url, &fields) || grades.contains(&Secrecy::Password) {
         return joined(url, &encode(secrets::shown(Field::new(DIGEST, ""), Secrecy::Password)));
     }
     for (secrecy, field) in grades.into_iter().zip(fields) {

@@ -8,30 +8,44 @@ use url::Url;
 
 use super::body::{Field, from_base64};
 use super::{DIGEST, digest};
-use crate::parameters::{WITHHELD, leaf, pattern, plain};
+use crate::parameters::{WITHHELD, leaf, pattern, plain, turns};
 
 /// A value is decoded so many times in the search for secrets.
 const MAX_DECODINGS: usize = 3;
 /// A shorter `session_id` is a term's or a lecture's.
 const MIN_SESSION_BYTES: usize = 16;
+/// A shorter `pass` is a count or a grade.
+const MIN_PASSWORD_BYTES: usize = 2;
 /// A shorter token is the number of some record.
 const MIN_TOKEN_BYTES: usize = 4;
 
 pattern! {
-    PASSWORD = "passw(or)?[dt]|pass_?(phrase|code)|pwd|kennwort|contrase|mot_?de_?passe|wachtwoord|credential|saml_?response|"
-        "secret$|secret_(key|answer)|(^|_)(user|new|old|login)?(pass|pw|pswd?|mdp|senha|t?otp|cv[vc])(_(confirm.*|again|repeat|hash))?$"
+    PASSWORD = "pass_?(w(or)?[dt]|phrase|code|key|field)|pwd|pword|kennwort|contrase|mot_?de_?passe|wachtwoord|salasana|losenord|"
+        "saml_?response|^grant_type$|^code_verifier$|"
+        "secret$|secret_(key|answer)|(^|_)(user|new|old|login|admin|txt|db|my|account|member)?(pass|pw|pswd?|mdp|senha|clave|haslo|t?otp|cv[vc])(_(confirm.*|again|repeat|hash))?$"
 }
-pattern! { CSRF = "[cx]srf|authenticity_token|verification_?token|^_token$|(form|request|security)_?token|sesskey|captcha|forgery" }
+pattern! { CSRF = "[cx]srf|authenticity_token|verification_?token|^_token$|(form|request|security)_?token|sesskey|captcha|anti_?forgery" }
 pattern! {
-    TOKEN = "token(_(value|id|key|string))?$|(^|_)(jwt|bearer|o?auth|authorization|authentication|assertion)$|"
+    TOKEN = "tokens?(_(value|id|key|string|hash|v))?$|(^|_)(jwt|bearer|o?auth|authorization|authentication|assertion)(_hash)?$|"
         "(api|access|private|auth|licen[cs]e|app|session|subscription)_?key$|(auth|authorization|access)_?code$"
 }
+pattern! {
+    /// Each is a secret only if its value looks like one. A degree is a credential too.
+    KEY = "^(key|pat|refresh|access)$|credential"
+}
+pattern! { USER = "^(u|usr|uid|uname|user(_?(name|id))?|login|e_?mail|account)$" }
+pattern! {
+    /// Beside a [`USER`], each is a password.
+    BESIDE_A_USER = "^(p|pin|code|key|credentials?)$"
+}
+pattern! { SIGN_IN = "(^|_)(wp_?|do_?|user_?)?(log_?(in|on)|sign_?in|authenticate|oauth2?|j_security_check|xmlrpc)(_|$)|(^|_)(auth|sso|token(_refresh)?)$" }
 pattern! { SESSION = "(^|_)((j|php)?sess(ion)?(_?id)?|sid|cookie|ticket)$" }
 pattern! {
     /// Such a token chooses the next page.
-    CURSOR = "(page|paging|pagination|next|prev|previous|continue|continuation|cursor|skip|sync|resumption|scroll)_?token$"
+    CURSOR = "(after|before|page|paging|pagination|next|prev|previous|continue|continuation|cursor|skip|sync|resumption|scroll)_?token$"
 }
-pattern! { BEARER = r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(Bearer|Basic) [\w+/=.~-]*[0-9=][\w+/=.~-]*" }
+pattern! { BEARER = r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(Bearer|Basic) [\w+/=.~-]*[0-9=][\w+/=.~-]*|"
+r"\b(gh[pousr]_|github_pat_|glpat-|sk[_-]|xox[abprs]-|AKIA)[\w-]{16}" }
 pattern! { USER_IN_A_URL = r"://[^/\s:@]*:[^/\s@]+@" }
 pattern! {
     /// A name with its value in any syntax. GraphQL's `$name` is a variable, whose value is elsewhere.
@@ -70,11 +84,15 @@ impl Secrecy {
     }
 }
 
-/// Whether a URL is named like a sign-in, which can give its password any name, or none.
-pub fn signs_in(url: &Url) -> bool {
-    let path = url.path().to_ascii_lowercase().replace(['-', '_'], "");
-    let names = ["login", "wplogin", "logon", "signin", "authenticate", "oauth", "oauth2", "jsecuritycheck", "xmlrpc"];
-    path.split(['/', '.']).any(|name| names.contains(&name))
+/// Whether a request looks like a sign-in, which can give its password any name, or none.
+pub fn signs_in(url: &Url, fields: &[Field]) -> bool {
+    let has = |names: &Regex| {
+        fields.iter().any(|own| !own.value.is_empty() && names.is_match(&in_snake_case(leaf(&own.name))))
+    };
+    let commands =
+        fields.iter().filter(|own| matches!(&*plain(&own.name), "method" | "action" | "op" | "cmd" | "task"));
+    let mut names = commands.map(|own| &*own.value).chain([url.path()]);
+    names.any(|name| SIGN_IN.is_match(&in_snake_case(name))) || (has(&USER) && has(&BESIDE_A_USER))
 }
 
 /// The secrecy of each field.
@@ -119,10 +137,11 @@ fn by_name(name: &str, value: &str) -> Secrecy {
     let name = in_snake_case(leaf(name));
     let is_a_pin = (name == "pin" || name.ends_with("_pin")) && value.len() >= 4 && value.parse::<u32>().is_ok();
     let is_a_token = (TOKEN.is_match(&name) && !CURSOR.is_match(&name) && value.len() >= MIN_TOKEN_BYTES)
-        || (SESSION.is_match(&name) && value.len() >= MIN_SESSION_BYTES);
+        || (SESSION.is_match(&name) && value.len() >= MIN_SESSION_BYTES)
+        || (KEY.is_match(&name) && value.len() >= MIN_SESSION_BYTES && !value.contains(' ') && turns(value) > 0);
     match () {
         () if CSRF.is_match(&name) => Secrecy::Csrf,
-        () if PASSWORD.is_match(&name) || is_a_pin => Secrecy::Password,
+        () if (PASSWORD.is_match(&name) && value.len() >= MIN_PASSWORD_BYTES) || is_a_pin => Secrecy::Password,
         () if is_a_token => Secrecy::Token,
         () => Secrecy::None,
     }

@@ -37,6 +37,12 @@ fn bodies_that_ask_for_different_things_have_different_lookup_urls() {
 fn no_secret_is_in_a_lookup_url_wherever_it_stood() {
     for body in [
         "user=ann&password=hunter2x",
+        "u=bob&p=hunter2x",
+        "adminpass=hunter2x",
+        "grant_type=authorization_code&code=hunter2x",
+        r#"{"jsonrpc": "2.0", "method": "user.login", "params": ["bob", "hunter2x"]}"#,
+        r#"{"tokens": ["hunter2x"], "accessTokenV2": "hunter2x", "auth_hash": "hunter2x"}"#,
+        "refresh=hunter2x0123456789&note=ghp_hunter2x0123456789",
         "ctl00%24txtPassword=hunter2x",
         r#"{"auth": {"accessToken": "hunter2x"}}"#,
         r#"[{"name": "password", "value": "hunter2x"}]"#,
@@ -46,11 +52,35 @@ fn no_secret_is_in_a_lookup_url_wherever_it_stood() {
         "<login><Password>hunter2x</Password></login>",
         &format!(r#"[{}{{"name": "pin", "value": "hunter2x"}}]"#, "1,".repeat(20_000)),
     ] {
-        assert!(has_secret(FORM, body.as_bytes()) && !lookup(FORM, body).as_str().contains("hunter2x"), "{body}");
+        assert!(
+            secrecy(&lookup(FORM, body)) >= Secrecy::Token && !lookup(FORM, body).as_str().contains("hunter2x"),
+            "{body}"
+        );
     }
-    for body in ["_wpnonce=a1b2c3d4e5", "csrf_token=a1b2c3d4e5", "pageToken=a1b2c3d4e5", "session=2027", "passage=3"] {
-        assert!(!has_secret(FORM, body.as_bytes()), "{body}");
+    for body in [
+        "_wpnonce=a1b2c3d4e5",
+        "csrf_token=a1b2c3d4e5",
+        "pageToken=a1b2c3d4e5",
+        "session=2027",
+        "passage=3",
+        "credential=Certificate",
+        "pass=1",
+        "afterToken=a1b2c3",
+    ] {
+        assert!(secrecy(&lookup(FORM, body)) < Secrecy::Token, "{body}");
     }
+}
+
+#[test]
+fn a_sign_in_is_known_by_the_words_of_its_path() {
+    let signs_in = |path: &str| {
+        let url = Url::parse("http://campus.test/").unwrap().join(path).unwrap();
+        !is_for_data(&lookup_url(&url, FORM, b"a=bob&b=hunter2x"))
+    };
+    ["wp-login.php", "doLogin", "user/login_check", "sso/auth", "api/token/refresh/"]
+        .iter()
+        .for_each(|path| assert!(signs_in(path), "{path}"));
+    ["authors", "catalog/index", "blogin", "api/sessions"].iter().for_each(|path| assert!(!signs_in(path), "{path}"));
 }
 
 proptest! {
