@@ -182,13 +182,13 @@ fn application(day: &str) -> Vec<Vec<u8>> {
     };
     let line = "Those who have failed may appeal by Friday";
     vec![
-        route("marks", &format!("<p>zymurgy<p>{line}"), &["marks.json", "chunk.js", "chart.js"]),
+        route("marks", &format!("<p>zymurgy<p>{line}<p>Quist is out"), &["marks.json", "chunk.js", "chart.js"]),
         route("staff", "<p>beryl", &["staff.json"]),
         file("marks.json", "application/json", "[\"zymurgy\"]"),
         file("staff.json", "application/json", "[\"beryl\"]"),
         file("menu.json", "application/json", "[\"home\"]"),
         file("chunk.js", "text/javascript", &format!("show('{line}')")),
-        file("chart.js", "text/javascript", "draw()"),
+        file("chart.js", "text/javascript", "draw(['Quist'])"),
         file("app.js", "text/javascript", "start()"),
     ]
 }
@@ -214,7 +214,7 @@ fn what_only_a_page_was_built_from_goes_with_it() {
 #[test]
 fn taking_data_down_takes_its_words_out_of_renderings() {
     for verb in [&["hide"][..], &["erase", "--yes"]] {
-        for (data, word) in [("marks.json", "zymurgy"), ("chunk.js", "appeal")] {
+        for (data, word) in [("marks.json", "zymurgy"), ("chunk.js", "appeal"), ("chart.js", "Quist")] {
             let yearbook = Yearbook::new();
             yearbook.import(&application("2019-06-01"));
             let listed = yearbook.json(&[verb, &[&format!("campus.test/{data}"), "--reason", "x"]].concat());

@@ -44,7 +44,9 @@ fn what_a_replay_lacks_is_fetched_and_a_screenshot_is_kept_when_it_differs() {
 fn a_page_that_stays_broken_is_a_finding_with_both_screenshots() {
     let (site, yearbook) = (Site::new(), Yearbook::new());
     let script = format!("<script>if (!{IS_REPLAYED}) document.body.append('Palaeography')</script>");
-    site.page("/", links(["/courses/"])).page("/courses/", format!("<body><p>{}</p>{script}", prose(1)));
+    site.page("/", links(["/courses/"]))
+        .page("/courses/", format!("<body><p>{}</p><img src=/a.png>{script}", prose(1)));
+    site.put("/a.png", files::picture(70, 1));
     crawl_with_faults(&yearbook, &site);
     let findings = yearbook.findings("replay");
     assert_eq!(column(&findings.clone().into(), "reason"), ["its replay lacks 1 word that the page showed at capture"]);
@@ -59,7 +61,7 @@ fn a_page_that_stays_broken_is_a_finding_with_both_screenshots() {
     let [captured, replayed] = shots.each_ref().map(|path| server.get(path).body);
     assert!(captured.starts_with(b"\xff\xd8") && replayed.starts_with(b"\xff\xd8") && captured != replayed);
 
-    yearbook.ok(&["hide", &site.url("/courses/"), "--reason", "asked"]);
+    yearbook.ok(&["hide", &site.url("/a.png"), "--reason", "asked"]);
     assert!(shots.iter().all(|path| server.get(path).status == 404));
     assert!(yearbook.findings("replay")[0]["screenshots"].is_null());
 }

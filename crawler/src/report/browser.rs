@@ -33,7 +33,8 @@ pub fn findings(frontier: &Frontier) -> Result<Vec<Finding>> {
         let (FaultyCheck { origin, fault, time, .. }, count) = (&alike[0], alike.len() as u64);
         let examples = alike.iter().take(MAX_PAGES_NAMED).map(|check| check.url.clone()).collect();
         if time.is_some() {
-            let reason = if count == 1 { fault.clone() } else { format!("for the first example, {fault}") };
+            let reason =
+                if count == 1 { fault.clone() } else { format!("{count} are broken, and for the first, {fault}") };
             let usual = Finding::new(FindingKind::Replay, origin, count, reason);
             all.push(Finding { needs_attention: true, examples, screenshots: *time, ..usual });
         } else if !all.iter().any(|own| own.subject == *origin && own.reason == *fault) {

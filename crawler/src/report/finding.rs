@@ -157,7 +157,7 @@ finding_kinds! {
     Shell = "shell", counts "page", "Hosts that need a browser",
         "Install chromium-headless-shell, and yearbook-browser if it is not beside yearbook. Remove any browser = false for the host, and crawl again. If the example lacks nothing, accept this finding.";
     Replay = "replay", counts "page", "Pages that do not replay as they looked",
-        "Compare the two screenshots on the crawl's page. If the page lacks files that a rule skips, allow them and crawl again. Otherwise its capture is whole, and a later version of yearbook may replay it: report the fault, and accept this finding.";
+        "Compare the examples with the live pages. The crawl's page has screenshots of the first, at capture and in replay. If the page lacks files that a rule skips, allow them and crawl again. Otherwise its capture is whole, and a later version of yearbook may replay it: report the fault, and accept this finding.";
     Budget = "budget", counts "URL", "Budgets reached",
         "The next crawl fetches these URLs first. To get them all in one crawl, raise the host's budget.";
     Certificate = "certificate", counts "URL", "Bad certificates",

@@ -29,8 +29,10 @@ pub mod verdict;
 pub mod wording;
 
 use serde::Serialize;
+use yearbook_archive::access::view::Reader;
 use yearbook_archive::archive::Archive;
 use yearbook_archive::recording::host_statistics::PageCounts;
+use yearbook_archive::recording::screenshots::Shot;
 use yearbook_formats::time::Timestamp;
 
 use crate::error::Result;
@@ -97,6 +99,11 @@ impl Report {
     ) -> Result<Self> {
         let (folder, rules) = (archive.folder(), archive.rules.in_force()?);
         crawl.redact(|url, time| rules.hides(url, time));
+        for finding in &mut crawl.findings {
+            finding
+                .screenshots
+                .take_if(|time| !finding.examples.first().is_some_and(|page| is_pictured(archive, page, *time)));
+        }
         let mut earlier =
             if crawl.capture { Vec::new() } else { history::crawls_until(folder, &crawl.collection, crawl.removed)? };
         earlier.retain(|other| other.state != State::Unfinished);
@@ -125,4 +132,14 @@ impl Report {
             crawl,
         })
     }
+}
+
+/// Whether staff may see both screenshots of a capture. A takedown of anything that it loaded reaches them.
+fn is_pictured(archive: &Archive, page: &str, time: Timestamp) -> bool {
+    let has_both = || {
+        let view = archive.view(Reader::Staff).ok()?;
+        let screenshots = view.screenshots(&page.parse().ok()?).ok()?;
+        [Shot::Capture, Shot::Replay].into_iter().try_for_each(|shot| screenshots.standing(time, shot).ok()?.map(drop))
+    };
+    has_both().is_some()
 }

@@ -3,16 +3,23 @@
 /* global wrapMethod, wrapArgument */
 /* exported installBlobs, archivedBlob, liveBlob, textBlob */
 
-/** By their URLs. @type {Map<string, {type: string, copy?: string}>} */
+/** By their URLs. @type {Map<string, {type: string, source?: string, copy?: string}>} */
 const blobs = new Map();
 /** The URL that each copy stands for. @type {Map<string, string>} */
 const copiedBlobs = new Map();
 
 /** @param {Realm} realm */
 function installBlobs(realm) {
+  /** @type {WeakMap<Blob, string>} The URL that each was fetched from. */
+  const sources = new WeakMap();
+  wrapMethod(realm.global.Response.prototype, "blob", async (read, response) => {
+    const blob = await read.call(response);
+    sources.set(blob, response.url);
+    return blob;
+  });
   wrapMethod(realm.global.URL, "createObjectURL", (create, owner, args) => {
     const url = create.apply(owner, args);
-    if (typeof args[0].type === "string") blobs.set(url, { type: args[0].type });
+    if (typeof args[0].type === "string") blobs.set(url, { type: args[0].type, source: sources.get(args[0]) });
     return url;
   });
   wrapArgument(realm.global.URL, "revokeObjectURL", 0, (url) => {
@@ -43,6 +50,9 @@ function archivedBlob(realm, url, modifier) {
   const [, own = "", fragment = ""] = /^([^#]*)(.*)$/s.exec(url) ?? [];
   const blob = blobs.get(own);
   const type = modifier === "js_" ? "text/javascript" : (blob?.type.split(";")[0] ?? "");
+  // No viewer runs in a replayed page, so the capture is shown as any embedded PDF is.
+  if (type === "application/pdf" && blob?.source && modifier !== "xhr_")
+    return realm.archived(realm.live(blob.source), modifier) + fragment;
   /** @type {Map<string, ((text: string) => string) | undefined>} */
   const rewriters = new Map([
     ["text/javascript", modifier === "js_" ? realm.global.__yb.code : undefined],

@@ -190,6 +190,11 @@ function watchDocument(realm, root, adopt) {
       }
     }
   });
-  observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter: ["style"] });
+  observer.observe(root, {
+    subtree: true,
+    childList: true,
+    characterData: true,
+    attributeFilter: ["style", "data", "src"],
+  });
   return root;
 }

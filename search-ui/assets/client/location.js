@@ -95,11 +95,34 @@ function installLocation(realm) {
     });
   };
 
-  /** Has the server rewrite code that a script made, as it does the scripts that it serves. */
-  const code = (/** @type {any} */ source) => {
-    if (typeof source !== "string" || !/\b(location|top|import|eval|postMessage)\b/.test(source)) return source;
+  const WRAPPED = /\b(location|top|import|eval|postMessage)\b/;
+  /** A string or a number, unless it is a name that is wrapped. */
+  const LITERAL = /(["'])(?!(?:location|top|eval|postMessage)\1)(?:(?!\1)[^\\\n]|\\.)*\1|(["'])\w+\2|\b\d[\w.]*/g;
+  /** A handler is no longer, and a page has no more kinds of them. */
+  const [MAX_HANDLER_CHARS, MAX_HANDLERS] = [1000, 1000];
+  /** @type {Map<string, string>} */
+  const handlers = new Map();
+  const rewritten = (/** @type {string} */ source) => {
     const rewriter = `${realm.origin}/_yearbook/rewrite/${realm.address().date}js_/${realm.base()}`;
     return realm.request("POST", rewriter, {}, source)?.responseText ?? source;
+  };
+
+  /**
+   * Has the server rewrite code that a script made, as it does the scripts that it serves. The page waits for each
+   * request, so the handlers of a table's rows, which differ only in their values, share one.
+   */
+  const code = (/** @type {any} */ source) => {
+    if (typeof source !== "string" || !WRAPPED.test(source)) return source;
+    if (source.length > MAX_HANDLER_CHARS) return rewritten(source);
+    /** @type {string[]} */
+    const values = [];
+    const form = source.replace(LITERAL, (value, _, isName) => (isName ? value : `__yb${values.push(value) - 1}_`));
+    // With a comment, a pattern or a template, what looks like a string may be none.
+    if (/[/`]|\bimport\b/.test(form) || /__yb\d/.test(source)) return rewritten(source);
+    if (handlers.size === MAX_HANDLERS) handlers.clear();
+    const known = handlers.get(form) ?? rewritten(form);
+    handlers.set(form, known);
+    return known.replace(/__yb(\d+)_/g, (_, place) => values[place]);
   };
 
   /** A bare specifier is left for the import map. */

@@ -59,9 +59,9 @@ class Markup {
     if (modifier && /^\s*javascript:/i.test(value)) return `javascript:${code(value.slice(value.indexOf(":") + 1))}`;
     // A link to a blob saves it.
     if (modifier === "mp_" && value.startsWith("blob:")) return value;
-    if (modifier) return this.realm.archived(value, modifier);
+    if (modifier) return (tag === "use" && this.realm.ownFragment(value)) || this.realm.archived(value, modifier);
     if (name === "srcset" || name === "imagesrcset") return this.realm.srcset(value);
-    if (name === "style") return this.realm.css(value);
+    if (/^(style|fill|stroke|clip-path|mask|filter|marker(-\w+)?)$/.test(name)) return this.realm.css(value);
     if (name === "srcdoc") return `<script src="/_yearbook/client.js"></script>${this.html(value)}`;
     if (name === "type" && /^(object|embed)$/.test(tag) && PDF_TYPE.test(value)) return "text/html";
     if (name === "integrity") return "";

@@ -16,12 +16,17 @@ function installStorage(realm) {
       realm,
       areaWithin(realm, global.sessionStorage, () => `${realm.visit.crawl} `),
     );
-    const seen = new Map();
+    const [seen, methods] = [new Map(), new Map()];
     for (const name of ["localStorage", "sessionStorage"]) {
-      const storage = siteStorage(areaWithin(realm, global[name], prefix), global.Storage.prototype);
+      const storage = siteStorage(areaWithin(realm, global[name], prefix), global.Storage.prototype, methods);
       seen.set(global[name], storage);
       Object.defineProperty(global, name, { get: () => storage, configurable: true });
     }
+    // Pages add to the prototype, and wrap what it has.
+    for (const name of ["getItem", "setItem", "removeItem", "clear", "key"])
+      wrapMethod(global.Storage.prototype, name, (real, owner, args) =>
+        (methods.get(owner)?.[name] ?? real).apply(owner, args),
+      );
     const events = global.StorageEvent.prototype;
     const realKey = Object.getOwnPropertyDescriptor(events, "key")?.get;
     const dropForeign = (/** @type {StorageEvent} */ event) =>
@@ -138,9 +143,10 @@ function areaWithin(realm, real, prefix) {
  * What a page takes for a `Storage`.
  * @param {ReturnType<typeof areaWithin>} area
  * @param {object} prototype
+ * @param {Map<object, object>} register it gets the methods of each storage
  * @returns {object}
  */
-function siteStorage({ keys, getItem, setItem, removeItem }, prototype) {
+function siteStorage({ keys, getItem, setItem, removeItem }, prototype, register) {
   /** @type {Record<PropertyKey, any>} */
   const methods = {
     getItem,
@@ -150,19 +156,18 @@ function siteStorage({ keys, getItem, setItem, removeItem }, prototype) {
     removeItem,
     clear: () => keys().forEach(removeItem),
     key: (/** @type {number} */ index) => keys()[index] ?? null,
-    get length() {
-      return keys().length;
-    },
   };
   const item = (/** @type {string | symbol} */ key) =>
     typeof key === "string" ? (getItem(key) ?? undefined) : undefined;
-  return proxy(Object.create(prototype), {
-    get: (_, key) => (key in methods ? methods[key] : item(key)),
+  const storage = proxy(Object.create(prototype), {
+    get: (_, key) => (key === "length" ? keys().length : key in prototype ? Reflect.get(prototype, key) : item(key)),
     set: (_, key, value) => (methods.setItem(String(key), value), true),
-    has: (_, key) => key in methods || item(key) !== undefined,
+    has: (_, key) => key in prototype || item(key) !== undefined,
     deleteProperty: (_, key) => (removeItem(String(key)), true),
     ownKeys: keys,
     getOwnPropertyDescriptor: (_, key) =>
       item(key) === undefined ? undefined : { value: item(key), enumerable: true, writable: true, configurable: true },
   });
+  register.set(storage, methods);
+  return storage;
 }

@@ -48,9 +48,9 @@ function installDate(realm, zone) {
   const timeFor = (/** @type {any[]} */ args) => {
     if (args.length === 0) return realm.now();
     if (args.length > 1) return zone.time(Date.UTC(args[0], ...args.slice(1)));
-    return typeof args[0] === "string" || args[0] instanceof String || Array.isArray(args[0])
-      ? parse(args[0])
-      : args[0];
+    // An object with no number for its value is read as its text.
+    const [given, value] = [args[0], args[0]?.valueOf?.()];
+    return typeof value === "string" || (given && typeof value === "object") ? parse(String(given)) : given;
   };
   wrapMethod(owner, "now", () => realm.now());
   wrapMethod(owner, "parse", (_, __, [text]) => parse(text));

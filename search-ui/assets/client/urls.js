@@ -125,7 +125,17 @@ class Realm {
    * @returns {string}
    */
   css(css) {
-    return withCssUrls(css, (url) => this.archived(url, "oe_"));
+    return withCssUrls(css, (url) => this.ownFragment(url) ?? this.archived(url, "oe_"));
+  }
+
+  /**
+   * A page with a `base` element names its own SVG parts by its whole URL. Under any other URL it is another document.
+   * @param {string} reference
+   * @returns {string | undefined} the fragment, if that is all that it adds to the page's URL
+   */
+  ownFragment(reference) {
+    const url = reference.includes("#") ? URL.parse(reference, this.base()) : null;
+    return url?.href.split("#")[0] === this.address().url.href.split("#")[0] ? url.hash : undefined;
   }
 
   /**

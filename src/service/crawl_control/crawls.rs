@@ -112,10 +112,10 @@ impl Controller {
         let alike = |id: &str| crawl.findings.iter().find(|own| own.id == id && own.kind == FindingKind::Alike);
         let reason = |own: report::verdict::Reason| Reason {
             overrule: overrule(&own.id),
-            needs_live_check: crawl
-                .findings
-                .iter()
-                .any(|finding| finding.id == own.id && finding.kind == FindingKind::Trap),
+            needs_live_check: crawl.findings.iter().any(|finding| {
+                finding.id == own.id
+                    && matches!(finding.kind, FindingKind::Trap | FindingKind::Browser | FindingKind::Replay)
+            }),
             screenshots: crawl.findings.iter().find(|finding| finding.id == own.id).and_then(|own| own.screenshots),
             may_be_an_outage: alike(&own.id).is_some(),
             outage: alike(&own.id).and_then(|own| outages::marked_for(&rules.rules.outages, &crawl, own)).cloned(),

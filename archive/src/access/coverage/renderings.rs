@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 
 use url::Url;
+use yearbook_extract::tokens::folded_words;
 use yearbook_formats::http;
 use yearbook_formats::media::Purpose;
 use yearbook_formats::time::{Period, Timestamp};
@@ -18,6 +19,8 @@ use yearbook_formats::media::Format;
 
 /// A shorter line, such as a button's, can stand in any script.
 const DISTINCTIVE_LINE_BYTES: usize = 24;
+/// A shorter word is a variable in any script.
+const MIN_WORD_BYTES: usize = 3;
 /// A browser is given no larger answer.
 const MAX_SOURCE_BYTES: u64 = 32 << 20;
 
@@ -27,6 +30,8 @@ pub enum Scrutiny {
     /// By its type alone, which needs only the index.
     Types,
     /// Scripts and fragments of markup count too, if they hold a line that the rendering added.
+    Lines,
+    /// They count if they hold any word that it added. A page can put its lines together from a script's fields.
     Words,
 }
 
@@ -163,9 +168,15 @@ impl<'a> Source<'a> {
                 .map(|text| text.body)
                 .unwrap_or_default())
         };
-        let (shown, own) = (body(page.version)?, body(page.own_version())?);
+        let (shown, own, scrutiny) = (body(page.version)?, body(page.own_version())?, self.scrutiny);
         let (own, source): (HashSet<&str>, _) = (own.lines().collect(), self.text(capture));
-        let added = shown.lines().filter(|line| line.len() >= DISTINCTIVE_LINE_BYTES && !own.contains(line));
+        let added = shown.lines().filter(|line| !own.contains(line));
+        if scrutiny == Scrutiny::Words {
+            let mut words: HashSet<String> = added.flat_map(folded_words).collect();
+            own.iter().copied().flat_map(folded_words).for_each(|word| _ = words.remove(&word));
+            return Ok(folded_words(source).iter().any(|word| word.len() >= MIN_WORD_BYTES && words.contains(word)));
+        }
+        let added = added.filter(|line| line.len() >= DISTINCTIVE_LINE_BYTES);
         // Markup within a line, and escapes, part it in the source. Its start is enough.
         Ok(added.into_iter().any(|line| source.contains(&line[..line.ceil_char_boundary(DISTINCTIVE_LINE_BYTES)])))
     }

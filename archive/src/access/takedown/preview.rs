@@ -234,13 +234,13 @@ impl Preview {
             self.depend(Relation::Rendering, &captures, false);
             self.renderings.extend(captures);
         }
-        let data = data_of(view, needs.clone(), Some(order.period), &is_down, Scrutiny::Words)?;
+        let data = data_of(view, needs.clone(), Some(order.period), &is_down, Scrutiny::Lines)?;
         for captures in data.own.chunk_by(|a, b| key_of(&a.url) == key_of(&b.url)) {
             self.depend(Relation::Data, captures, order.period.to == Period::ALWAYS.to && is_plain_data(&captures[0]));
         }
         // What only other hidden pages use is hidden as well, though this order does not take it in.
         let is_hidden = |key: &str, time| is_down(key, time) || rules.names(key, time);
-        (self.data, self.shared_data) = (data.own, data_of(view, needs, None, &is_hidden, Scrutiny::Words)?.shared);
+        (self.data, self.shared_data) = (data.own, data_of(view, needs, None, &is_hidden, Scrutiny::Lines)?.shared);
         Ok(())
     }
 
