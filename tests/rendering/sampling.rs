@@ -69,6 +69,7 @@ fn a_page_whose_scripts_differ_from_its_family_s_is_opened_and_one_word_is_enoug
     }
     assert!(yearbook.json(&["report"])["opened_pages"].as_u64().unwrap() <= 16);
     let opened = |page| yearbook.json(&["explain", &site.url(page)])["opened"] == true;
+    assert_eq!(yearbook.json(&["explain", &site.url("/news/21")])["collections"][0]["found_on"], site.url("/"));
     assert_eq!([opened("/news/21"), opened("/news/50")], [true, false]);
     assert!(yearbook.ok(&["explain", &site.url("/news/50")]).contains("pages with the same code showed nothing more"));
 }

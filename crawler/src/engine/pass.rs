@@ -131,7 +131,9 @@ impl Pass {
         let (frontier, is_data) = (intake.frontier, sent.is_some());
         // With a script's headers, many servers would send a fragment in place of a page that readers can reach.
         let is_a_page = is_data && frontier.is_linked(&url)?;
-        self.follow(Link::new(url.clone(), Hop::Embed), true, intake)?;
+        if url != self.task.page().candidate.url {
+            self.follow(Link::new(url.clone(), Hop::Embed), true, intake)?;
+        }
         if frontier.hurry(&url)?
             && let Some(sent) = sent.filter(|sent| !is_a_page || sent.body.is_some())
         {
