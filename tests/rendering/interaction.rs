@@ -146,7 +146,10 @@ fn on_a_host_with_credentials_nothing_is_clicked_or_posted_and_the_loss_is_named
     let (site, yearbook) = (Site::new(), Yearbook::with("[host.'127.0.0.1']\nusername = 'jo'\npassword = 'open'"));
     site.page(
         "/",
-        page("<button id=more>Load more</button>", "more.onclick = () => get('more'); post('rows', '').then(add)"),
+        page(
+            "<button id=more>Load more</button>",
+            &format!("add('{}'); more.onclick = () => get('more'); post('rows', '').then(add)", prose(2)),
+        ),
     );
     crawl_with_faults(&yearbook, &site);
     assert_eq!(site.times_asked_under("/api/"), 0);

@@ -70,7 +70,8 @@ struct Held {
 /// Why a page did not get data that it asked for. No reason names a URL, since an erasure would not reach it.
 #[derive(Default)]
 struct Losses {
-    /// The first that is sure to have cost content: an error of our own server, or a click that brought nothing else.
+    /// The first that is sure to have cost content: an error of our own server, a withheld request for data, or a
+    /// click that brought nothing else.
     sure: Option<String>,
     /// The first of any kind. Pages also ask for what they do not show.
     possible: Option<String>,
@@ -147,7 +148,10 @@ impl Pass {
         if !refusal.may_lose_content() {
             return Ok(());
         }
-        self.losses.note(format!("a request of its scripts was not sent, because {refusal}"), false);
+        self.losses.note(
+            format!("a request of its scripts was not sent, because {refusal}"),
+            refusal.probably_loses_content(),
+        );
         if intake.frontier.is_flagged(Tally::Withheld, &url)? {
             return Ok(());
         }

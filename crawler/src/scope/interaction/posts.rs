@@ -59,6 +59,11 @@ impl Refusal {
     pub fn may_lose_content(self) -> bool {
         self != Self::Analytics
     }
+
+    /// Whether nothing suggests that it was for anything else.
+    pub fn probably_loses_content(self) -> bool {
+        matches!(self, Self::Credentials | Self::Unproven)
+    }
 }
 
 impl fmt::Display for Refusal {
