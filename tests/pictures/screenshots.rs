@@ -173,11 +173,26 @@ fn an_erasure_spares_the_screenshots_of_other_crawls() {
 }
 
 #[test]
-fn without_a_list_a_screenshot_goes_with_what_its_markup_embeds() {
-    let yearbook = Yearbook::new();
-    yearbook.import(&[responses(), seen(OLD)].concat());
-    yearbook.ok(&["erase", PORTRAIT, "--reason", "asked", "--yes"]);
-    assert_eq!(kinds(&yearbook), ["pageinfo", "text"]);
+fn without_a_list_a_screenshot_goes_with_what_its_markup_its_styles_and_its_scripts_loaded() {
+    let (page, crest, other) = ("http://campus.test/law", "http://campus.test/crest.png", "http://campus.test/b.png");
+    let earlier = |url, reply: Reply| record("response", url, "2019-06-01T08:00:00Z", "", &reply.to_bytes());
+    let styled = vec![
+        response(page, DAY, &Reply::html("<link rel=stylesheet href=a.css>Our staff")),
+        earlier("http://campus.test/a.css", Reply::new("text/css", "body {background: url(crest.png)}")),
+        earlier(crest, Reply::new("image/png", png(RED))),
+        earlier(other, Reply::new("image/png", "another")),
+    ];
+    for (visited, erased, stays) in
+        [(OLD, PORTRAIT, false), (OLD, DATA, false), (page, crest, false), (page, other, true)]
+    {
+        let yearbook = Yearbook::new();
+        yearbook.import(&[responses(), styled.clone(), seen(visited)].concat());
+        yearbook.ok(&["erase", erased, "--reason", "asked", "--yes"]);
+        assert_eq!(kinds(&yearbook).contains(&"view".into()), stays, "{erased}");
+        if erased == PORTRAIT {
+            assert_eq!(kinds(&yearbook), ["pageinfo", "text"]);
+        }
+    }
 }
 
 #[test]

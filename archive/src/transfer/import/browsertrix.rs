@@ -8,11 +8,12 @@ use std::io::{self, Read, Write};
 
 use quick_xml::escape::escape;
 use url::Url;
-use yearbook_extract::markup::{Content, MAX_MARKUP_BYTES, Role, walk_html};
+use yearbook_extract::markup::{Content, MAX_MARKUP_BYTES};
 use yearbook_extract::payload::extract;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field};
 
+use super::missing_lists::MissingLists;
 use super::notices::Notices;
 use crate::error::{At, Result};
 use crate::index::capture_key;
@@ -50,11 +51,11 @@ pub fn complete_notes(view: &Unfiltered, warcs: &BTreeSet<String>, out: &mut imp
     for url in &urls {
         visits_of(url)?.iter().for_each(|visit| notices.learn(visit, || text_of(view, visit)));
     }
-    let (mut rendered, mut lists) = (BTreeSet::new(), 0);
+    let (mut rendered, mut lists, mut missing_lists) = (BTreeSet::new(), 0, MissingLists::new(view));
     for url in &urls {
         for visit in visits_of(url)? {
             let Some((page, url)) = visit.page.as_ref().zip(visit.route.last()) else { continue };
-            if let Some((first, embedded)) = missing_list(view, &visit, url, page)? {
+            if let Some((first, embedded)) = missing_lists.for_visit(&visit, url, page)? {
                 write_list(&first, embedded.iter(), out).at(view.folder.spool())?;
                 lists += 1;
             }
@@ -73,24 +74,6 @@ pub fn complete_notes(view: &Unfiltered, warcs: &BTreeSet<String>, out: &mut imp
         }
     }
     Ok(rendered.len() + lists)
-}
-
-/// For a visit with a screenshot and no list: the header of its first response, and what the page's markup embeds.
-fn missing_list(view: &Unfiltered, visit: &Visit, url: &Url, page: &Capture) -> Result<Option<(Header, Vec<Url>)>> {
-    if !visit.lists.is_empty() || !visit.notes.iter().any(|note| note.kind.is_a_screenshot()) {
-        return Ok(None);
-    }
-    let mut embedded = Vec::new();
-    let mut note = |url: &Url, role| {
-        embedded
-            .extend((!matches!(role, Role::Link | Role::ForMachines | Role::Form | Role::Base)).then(|| url.clone()));
-        None
-    };
-    if let Ok(Message { head, payload }) = view.records.open(page) {
-        drop(Content::open(&head, payload).map(|content| walk_html(content, url, &mut note, &mut io::sink())));
-    }
-    let first = visit.given(view, &visit.route[0])?.filter(|_| !embedded.is_empty());
-    Ok(first.and_then(|first| view.records.header(&first).ok()).map(|header| (header, embedded)))
 }
 
 /// The text that Browsertrix saw in a page, and what the page loaded.

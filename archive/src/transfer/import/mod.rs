@@ -7,6 +7,7 @@ mod compression;
 mod convert;
 mod dialect;
 pub mod inbox;
+mod missing_lists;
 mod notices;
 mod records;
 

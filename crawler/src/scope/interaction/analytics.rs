@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::names::{Intent, intent_of_commands};
+use super::names::{Intent, intent_of_commands, is_in};
 use crate::model::candidate::{extension, host_of};
 
 /// With their subdomains. Their scripts are still fetched, since pages call them.
@@ -21,7 +21,6 @@ const REPORTED: &str = "e ev en event url href path dl ref referer referrer tid 
 pub fn is_analytics(url: &Url) -> bool {
     let (host, name) = (host_of(url), url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
     let is_under = |domain: &str| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    let is_in = |list: &str, word: &str| list.split_whitespace().any(|own| own.eq_ignore_ascii_case(word));
     let is_named = |list| is_in(list, name) || is_in(list, name.split('.').next().unwrap_or(name));
     let reports = || url.query_pairs().any(|(key, _)| is_in(REPORTED, &key));
     let collects = || {

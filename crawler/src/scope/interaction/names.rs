@@ -51,7 +51,7 @@ pub fn intent_of_path(url: &Url) -> Option<Intent> {
 }
 
 pub fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|own| own == word)
+    list.split_whitespace().any(|own| own.eq_ignore_ascii_case(word))
 }
 
 /// The first word that shows anything decides, as `get` does in `getUpdates`. A verb such as `delete` decides anywhere.
