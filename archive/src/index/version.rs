@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tantivy::TantivyDocument;
 use url::{Position, Url};
 use yearbook_extract::stems::Vocabulary;
-use yearbook_extract::text::{Link, Metadata, Prominence, Text};
+use yearbook_extract::text::{Link, Metadata, PageStart, Prominence, Text};
 use yearbook_extract::tokens::{fold, words};
 use yearbook_formats::digest::{Sha1, fingerprint};
 use yearbook_formats::media::FileType;
@@ -179,6 +179,7 @@ impl Version {
             file_name: text.file_name.clone(),
             problem: text.problem.clone(),
             pictures: pictures.into_iter().map(picture).collect(),
+            pages: text.pages.clone(),
             ..StoredVersion::default()
         };
         document.add_text(fields.card, serde_json::to_string(&card).expect("strings and numbers always serialise"));
@@ -246,6 +247,8 @@ pub struct StoredVersion {
     pub problem: Option<String>,
     /// Those that say most about the page first.
     pub pictures: Vec<Picture>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pages: Vec<PageStart>,
     #[serde(skip)]
     pub headings: String,
     #[serde(skip)]

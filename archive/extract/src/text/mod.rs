@@ -37,6 +37,8 @@ pub struct Text {
     pub links: Vec<Link>,
     /// The parts of a page that could be its site's template, in order.
     pub blocks: Vec<Block>,
+    /// Of a PDF: each of its pages, in order.
+    pub pages: Vec<PageStart>,
     /// They decide how it is stemmed.
     pub languages: Languages,
     /// It is only the frame in which scripts draw a page.
@@ -47,6 +49,16 @@ pub struct Text {
     pub(crate) order_hash: Option<u64>,
     /// Of each line of a page, in that order.
     pub(crate) layout: Vec<Placing>,
+}
+
+/// One page of a PDF.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PageStart {
+    /// The byte of the body at which its words start. A page without words shares that of the next.
+    pub offset: usize,
+    /// Its words were read from a scan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_ocr: bool,
 }
 
 #[derive(Debug)]
