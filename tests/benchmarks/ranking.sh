@@ -1,29 +1,46 @@
 #!/usr/bin/env bash
-# Crawls Debian's Python, PostgreSQL and Apache manuals, and asks the queries of known-items.tsv. Prints each one whose
-# page is not first, and fails unless 90% are in the top three and no top ten holds a text twice.
-# Needs nginx, jq, python3.11-doc, postgresql-doc-15 and apache2-doc.
+# Crawls four of Debian's manuals into one archive, and asks the queries in ranking/ of yearbook and of OpenSearch.
+# Fails unless, of the held-out half, 85% have their page in the top three, and more than OpenSearch has.
+# Needs root, Python 3.11 and micromamba.
+#
+# To tune, name files of queries: `KEEP_IN=/tmp/ranking ranking.sh tests/benchmarks/ranking/tuning.tsv`. Only those are
+# asked, their misses are listed, and nothing is judged. The folder keeps the archive and OpenSearch's answers, so the
+# next run only asks yearbook. Set REBUILD=1 after a change to indexing. For other sites, link their folders in
+# $KEEP_IN/sites before the first run.
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/loopback.sh"
+set -euo pipefail
+[[ $(dirname "$0") -ef tests/benchmarks ]] || { echo "Run this from the repository's root." >&2 && exit 2; }
+source tests/benchmarks/peers/install.sh
 
-declare -A site=([python]=http://127.0.0.2:8100 [postgresql]=http://127.0.0.3:8100 [apache]=http://127.0.0.4:8100/en)
-nginx_with '
-  server { listen 127.0.0.2:8100; root /usr/share/doc/python3.11/html; }
-  server { listen 127.0.0.3:8100; root /usr/share/doc/postgresql-doc-15/html; }
-  server { listen 127.0.0.4:8100; root /usr/share/doc/apache2-doc/manual; }'
-[[ -d $scratch/data/warcs ]] || archive data crawl http://127.0.0.{2,3,4}:8100/
+if [[ ! -v ON_LOOPBACK ]]; then
+  debian_packages nginx-light postgresql-doc-15 git-doc gimp-help-de debian-handbook
+  search_peer
+  [[ -v YEARBOOK ]] || cargo build --release --locked
+fi
+source tests/benchmarks/loopback.sh
+scratch=$(realpath "$scratch")
 
-# Judged apart from the index: the words of a capture with its tags taken out.
-words_hash() {
-  archive data get "$1" 2>/dev/null | tr '\n' ' ' | sed 's/<[^>]*>/ /g' | tr -s ' \t' | sha256sum
-}
+if [[ ! -d $scratch/sites ]]; then
+  mkdir "$scratch/sites"
+  ln -s /usr/share/doc/postgresql-doc-15/html "$scratch/sites/postgresql"
+  ln -s /usr/share/doc/git-doc "$scratch/sites/git"
+  ln -s /usr/share/gimp/2.0/help/de "$scratch/sites/gimp"
+  ln -s /usr/share/doc/debian-handbook/html/fr-FR "$scratch/sites/handbook"
+fi
 
-queries=0 first=0 top_three=0 doubled=0
-while IFS=$'\t' read -r query page; do
-  found=$(archive data search --json --limit 10 -- "$query")
-  rank=$(jq --arg url "${site[${page%%/*}]}/${page#*/}" '[.results[] | [.url] + .copies | index($url) != null] | (index(true) // 10) + 1' <<<"$found")
-  twice=$(jq -r '.results[].url' <<<"$found" | while read -r url; do words_hash "$url"; done | sort | uniq -d | wc -l)
-  ((rank == 1)) || printf '%3s  %s\n' "${rank/11/>10}" "$query"
-  ((++queries, first += rank == 1, top_three += rank <= 3, doubled += twice > 0, 1))
-done < <(grep -v '^#' "$(dirname "$0")/known-items.tsv")
-echo "of $queries queries, $first have their page first and $top_three in the top three; $doubled top tens hold a text twice"
-((top_three * 10 >= queries * 9 && doubled == 0))
+# hosts.tsv says where each site was served, and served.tsv what the crawler got, so that OpenSearch gets the same.
+if [[ ! -f $scratch/hosts.tsv ]]; then
+  rm -rf "$scratch"/{data,served.tsv}
+  blocks="log_format served '\$server_addr\t\$uri\t\$status\t\$sent_http_content_type';" seeds=() hosts=()
+  for site in "$scratch"/sites/*; do
+    host=127.0.0.$((${#seeds[@]} + 2))
+    blocks+=" server { listen $host:80; root $site; access_log $scratch/served.tsv served; }"
+    seeds+=("http://$host/") hosts+=("$host" "${site##*/}")
+  done
+  nginx_with "$blocks"
+  archive data crawl "${seeds[@]}" >&2
+  printf '%s\t%s\n' "${hosts[@]}" >"$scratch/hosts.tsv"
+elif [[ -v REBUILD ]]; then
+  archive data rebuild >&2
+fi
+peer_python tests/benchmarks/ranking/compare.py "$program" "$peers/opensearch" "$scratch" "$@"

@@ -83,8 +83,8 @@ def reading(ours, node):
             for how, meter in (("one request at a time", cpu_of_request), ("under load", cpu_under_load)):
                 costs = [meter(own, port, f"/web/{path}") for own, port in ((server, 8081), (pywb, 8090))]
                 row(f"Replay of {what}, {how}, against pywb", "CPU ms", *costs, 1 / 30)
-        lines = (HERE.parent / "known-items.tsv").read_text().splitlines()
-        queries = [line.split("\t")[0] for line in lines if not line.startswith("#")]
+        lines = [line for file in sorted(HERE.parent.glob("ranking/*.tsv")) for line in file.read_text().splitlines()]
+        queries = [line.split("\t")[0] for line in lines if "\tpostgresql/" in line]
         own, cluster = Client(8080), Client(opensearch.PORT)
         our_times = latencies(lambda query: own.ask(f"/api/search?q={quote(query)}"), queries)
         their_times = latencies(lambda query: opensearch.search(cluster, query), queries)

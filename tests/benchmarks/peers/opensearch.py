@@ -54,10 +54,11 @@ def index_bytes(client):
 
 
 def search(client, query):
+    """Any word may match, since yearbook too fills a page with results that lack some."""
     request = {
         "size": 20,
         "_source": ["url", "title"],
-        "query": {"simple_query_string": {"query": query, "fields": ["title^3", "text"], "default_operator": "and"}},
+        "query": {"simple_query_string": {"query": query, "fields": ["title^3", "text"], "default_operator": "or"}},
         "highlight": {"fields": {"text": {"number_of_fragments": 1, "fragment_size": 250}}},
         "collapse": {"field": "url"},
         "aggs": {name: {"terms": {"field": name}} for name in FACETS},
