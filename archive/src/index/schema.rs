@@ -55,6 +55,8 @@ pub struct Fields {
     /// On temporary redirects: the fingerprint of the target.
     pub detour: Field,
     pub version: Field,
+    /// On captures whose version has words from OCR: the revision of their [transcript](super::scans).
+    pub transcript: Field,
     pub hops: Field,
     /// The two parts of a [`Template`](crate::store::capture::Template).
     pub template: [Field; 2],
@@ -158,6 +160,7 @@ impl Fields {
             detour: schema.add_u64_field("detour", lookup.clone()),
             collection: schema.add_text_field("collection", FAST),
             version: schema.add_u64_field("version", FAST),
+            transcript: schema.add_u64_field("transcript", FAST),
             hops: schema.add_u64_field("hops", FAST),
             template: ["template", "template_hash"].map(|name| schema.add_u64_field(name, FAST)),
             template_id: schema.add_u64_field("template_id", lookup.clone()),

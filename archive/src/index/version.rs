@@ -45,7 +45,7 @@ pub struct Version {
 
 impl Version {
     pub fn new(url: &Url, mut text: Text, payload: &Sha1, blocks: Vec<(u64, BlockRole)>) -> Self {
-        let (whole_hash, core_hash) = (text.hash(payload), text.core_hash());
+        let (whole_hash, core_hash) = (text.former_hash.unwrap_or_else(|| text.hash(payload)), text.core_hash());
         let carried = text.words_of(|block| matches!(blocks[block].1, BlockRole::Carried | BlockRole::Breadcrumbs));
         let repeated = text.words_of(|block| blocks[block].1 == BlockRole::Repeated);
         text.remove_blocks(|block| blocks[block].1 != BlockRole::Own);

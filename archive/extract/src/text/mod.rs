@@ -45,6 +45,8 @@ pub struct Text {
     pub is_a_shell: bool,
     /// Why some or all of its words are missing.
     pub problem: Option<String>,
+    /// The [hash](Self::hash) that earlier releases gave it, if that was another. The rule of a takedown may hold it.
+    pub former_hash: Option<u64>,
     /// Of a page's words in the order in which they stand, so that it does not depend on what is an aside.
     pub(crate) order_hash: Option<u64>,
     /// Of each line of a page, in that order.
@@ -59,6 +61,9 @@ pub struct PageStart {
     /// Its words were read from a scan.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_ocr: bool,
+    /// It looks like a scan, whether or not OCR has read it.
+    #[serde(skip)]
+    pub is_scan: bool,
 }
 
 #[derive(Debug)]
