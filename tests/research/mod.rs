@@ -1,5 +1,6 @@
 //! Trends, the word cloud, the link graph and statistics.
 
+mod counts;
 mod graph;
 mod trends;
 

@@ -9,7 +9,9 @@ mod one_history;
 mod pieces;
 mod ranking;
 mod results;
+mod shown;
 mod templates;
+mod variants;
 
 use crate::support::program::{Server, column};
 use crate::support::warcs::{record, response};

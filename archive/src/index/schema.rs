@@ -68,9 +68,13 @@ pub struct Fields {
     pub page: Field,
     pub link_key: Field,
     pub text_hash: Field,
-    /// Of the text with its template, as it was first captured.
+    /// Of the text with its template, as it was first captured. Any further values are those of its plain markup.
     pub whole_hash: Field,
     pub core_hash: Field,
+    /// Of what a page and its variants have in common. A card has none.
+    pub main_hash: Field,
+    /// The link key of the canonical URL, if that is not the version's own.
+    pub canonical: Field,
     pub own_blocks: Field,
     pub carried_blocks: Field,
     pub kind: Field,
@@ -167,6 +171,8 @@ impl Fields {
             shared_blocks: schema.add_u64_field("shared_blocks", lookup.clone().set_fast()),
             whole_hash: schema.add_u64_field("whole_hash", lookup.clone().set_fast()),
             core_hash: schema.add_u64_field("core_hash", lookup.clone().set_fast()),
+            main_hash: schema.add_u64_field("main_hash", FAST),
+            canonical: schema.add_u64_field("canonical", FAST),
             own_blocks: schema.add_u64_field("own_blocks", lookup.clone()),
             carried_blocks: schema.add_u64_field("carried_blocks", lookup),
             id: schema.add_u64_field("id", INDEXED | FAST),

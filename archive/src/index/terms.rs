@@ -41,6 +41,10 @@ pub fn link_term_target(term: &[u8], start: &str) -> Option<u64> {
 pub enum Tag<'a> {
     Version,
     Unreadable,
+    /// It names another URL as canonical.
+    Variant,
+    /// It is only the card of a page.
+    Card,
     /// Its SURT and a space.
     Key(&'a str),
     Type(FileType),
@@ -65,6 +69,8 @@ impl Tag<'_> {
         match self {
             Self::Version => "version".into(),
             Self::Unreadable => "unreadable".into(),
+            Self::Variant => "variant".into(),
+            Self::Card => "card".into(),
             Self::Key(key) => format!("key:{key}"),
             Self::Type(kind) => format!("type:{}", kind.name()),
             Self::Host(host) => format!("host:{host}"),

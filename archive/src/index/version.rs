@@ -17,49 +17,76 @@ use yearbook_formats::surt::surt;
 
 use super::keys::page_id;
 use super::schema::{FIELDS, TextField};
-use super::templates::BlockRole;
+use super::templates::{BlockRole, is_a_home_page};
 use super::terms::{Tag, link_key, link_term_suffix, node_name};
 use crate::store::capture::Template;
 
 /// Of a page's pictures, so many can be found by its words.
 const MAX_PICTURES: usize = 1000;
+/// So many pictures are content by themselves. Fewer may be a logo or a printer's icon.
+const GALLERY_PICTURES: usize = 3;
 const TOKEN_CHARS: usize = 10;
 const MAX_ALT_CHARS: usize = 200;
 
 /// One of the distinct texts that a URL has had, without the blocks that it shares with its site.
 ///
 /// The high half of its id stands for the text. The low half also stands for where the page's links lead, tokens
-/// aside, and for the shared blocks that it carries, so that searches are true of each capture: a text whose links
+/// aside, for its canonical URL and for the shared blocks that it carries, so that searches are true of each capture: a text whose links
 /// have moved is indexed again, and is still counted as one.
 pub struct Version {
     pub id: u64,
     text_hash: u64,
     whole_hash: u64,
     core_hash: Option<u64>,
+    /// Those by which a rule may know its plain markup.
+    unshown_hashes: Vec<u64>,
+    /// `None` for a card.
+    main_hash: Option<u64>,
+    canonical: Option<u64>,
     pub text: Text,
     /// The id and the role of each of the text's blocks.
     pub blocks: Vec<(u64, BlockRole)>,
-    /// The words of those that it carries, and of its breadcrumbs.
+    /// The words of those that it carries, and of its breadcrumbs, and the addresses behind its links.
     carried: String,
 }
 
 impl Version {
     pub fn new(url: &Url, mut text: Text, payload: &Sha1, blocks: Vec<(u64, BlockRole)>) -> Self {
         let (whole_hash, core_hash) = (text.former_hash.unwrap_or_else(|| text.hash(payload)), text.core_hash());
+        let unshown_hashes = unshown_hashes(&text, payload, &blocks);
+        text.unshown = None;
         let carried = text.words_of(|block| matches!(blocks[block].1, BlockRole::Carried | BlockRole::Breadcrumbs));
         let repeated = text.words_of(|block| blocks[block].1 == BlockRole::Repeated);
         text.remove_blocks(|block| blocks[block].1 != BlockRole::Own);
+        text.links.truncate(if text.is_a_card { 0 } else { usize::MAX });
         text.links.retain(|link| role_of(link, &blocks) != BlockRole::Shared || !is_navigation(url, link));
 
         let text_hash = text.hash(payload);
+        let main_hash = (!text.is_a_card).then(|| main_hash(url, &text, text_hash));
+        let canonical = text.canonical.as_ref().filter(|own| *own != url && !text.is_a_card).map(link_key);
         text.asides = [text.asides, repeated].join("\n").trim().into();
+        let carried = [&*carried, &text.addresses].join("\n").trim().into();
         let own = fingerprint(&[url.as_str().as_bytes(), &text_hash.to_le_bytes()]);
         let lasting = text.links.iter().filter(|link| link.is_followed || link.picture == Some(Prominence::Content));
         let targets: BTreeSet<String> = lasting.map(|link| without_tokens(&link.target)).collect();
         let ids = blocks.iter().filter(|(_, role)| *role != BlockRole::Shared).map(|&(id, role)| id ^ role as u64);
-        let outline: Vec<u8> = ids.chain(core_hash).flat_map(u64::to_le_bytes).collect();
-        let rest = fingerprint(&targets.iter().map(String::as_bytes).chain([&outline[..]]).collect::<Vec<_>>());
-        Self { id: own ^ (rest >> 32), text_hash, whole_hash, core_hash, text, blocks, carried }
+        let outline: Vec<u8> =
+            ids.chain([core_hash, main_hash, canonical].into_iter().flatten()).flat_map(u64::to_le_bytes).collect();
+        let rest = fingerprint(
+            &targets.iter().map(String::as_bytes).chain([&outline[..], text.addresses.as_bytes()]).collect::<Vec<_>>(),
+        );
+        Self {
+            id: own ^ (rest >> 32),
+            text_hash,
+            whole_hash,
+            core_hash,
+            unshown_hashes,
+            main_hash,
+            canonical,
+            text,
+            blocks,
+            carried,
+        }
     }
 
     /// About how much memory it takes. It is never 0.
@@ -109,7 +136,9 @@ impl Version {
     fn add_terms(&self, url: &Url, document: &mut TantivyDocument) {
         let (fields, text) = (&*FIELDS, &self.text);
         let key = surt(url) + " ";
-        let mut tags = vec![Tag::Version, Tag::Key(&key), Tag::Type(text.kind)];
+        let mut tags =
+            vec![Tag::Version, Tag::Key(&key), if text.is_a_card { Tag::Card } else { Tag::Type(text.kind) }];
+        tags.extend(self.canonical.map(|_| Tag::Variant));
         tags.extend(domains(url).map(Tag::Host).chain(text.languages.main.map(Tag::Language)));
         tags.extend(text.problem.is_some().then_some(Tag::Unreadable));
         let (mut link_text, mut word, mut hosts) = (String::new(), String::new(), HashSet::default());
@@ -162,8 +191,15 @@ impl Version {
         let keys = pictures.iter().map(|link| {
             (fields.pictures, link_key(&link.target) | u64::from(link.picture != Some(Prominence::Content)))
         });
-        let whole = (self.whole_hash != self.text_hash).then_some((fields.whole_hash, self.whole_hash));
-        let optional = [side, whole, self.core_hash.map(|hash| (fields.core_hash, hash))].into_iter().flatten();
+        let whole = (self.whole_hash != self.text_hash || !self.unshown_hashes.is_empty()).then_some(self.whole_hash);
+        let optional = [
+            (fields.whole_hash, whole),
+            (fields.core_hash, self.core_hash),
+            (fields.main_hash, self.main_hash),
+            (fields.canonical, self.canonical),
+        ];
+        let optional = optional.into_iter().filter_map(|(field, number)| Some((field, number?))).chain(side);
+        let optional = optional.chain(self.unshown_hashes.iter().map(|&hash| (fields.whole_hash, hash)));
         numbers.into_iter().chain(optional).chain(keys).for_each(|(field, number)| document.add_u64(field, number));
         document.add_text(fields.url, url);
         document.add_text(fields.host, url.host_str().unwrap_or_default());
@@ -209,6 +245,35 @@ pub fn words_by_field<'a>(
         (TextField::Template, template.into()),
     ];
     all.into_iter().filter(|(_, words)| !words.is_empty())
+}
+
+/// What a page has in common with its variants. Where its words cannot show that, it takes the very same text.
+fn main_hash(url: &Url, text: &Text, text_hash: u64) -> u64 {
+    // Some sites name their home page on every page, so there a heading is enough to distinguish one.
+    let words = text.main_hash(is_a_home_page(text.canonical.as_ref().unwrap_or(url)));
+    let pictures = text.links.iter().filter(|link| link.picture == Some(Prominence::Content));
+    let mut pictures: BTreeSet<String> = pictures.map(|link| without_tokens(&link.target)).collect();
+    if words.is_some() && pictures.len() < GALLERY_PICTURES {
+        pictures.clear();
+    }
+    let words = words.unwrap_or(text_hash).to_le_bytes();
+    fingerprint(&pictures.iter().map(String::as_bytes).chain([&words[..]]).collect::<Vec<_>>())
+}
+
+/// The hashes of the text of a page's [plain markup](Text::unshown), with its template and without.
+fn unshown_hashes(text: &Text, payload: &Sha1, blocks: &[(u64, BlockRole)]) -> Vec<u64> {
+    let Some(plain) = &text.unshown else { return Vec::new() };
+    let is_shared = |block: usize| blocks[block].1 != BlockRole::Own;
+    let twins: Vec<Option<usize>> =
+        plain.blocks.iter().map(|own| text.blocks.iter().position(|block| block == own)).collect();
+    // A block that reads otherwise now has the role of the one in its place, as far as that can be known.
+    let mut changed = (0..blocks.len()).filter(|block| !twins.contains(&Some(*block)));
+    let guessed: Vec<bool> = twins.iter().map(|twin| twin.or_else(|| changed.next()).is_some_and(is_shared)).collect();
+    let mut hashes = vec![plain.hash(payload), plain.hash_without(payload, |block| guessed[block])];
+    hashes.extend([false, true].map(|rest| plain.hash_without(payload, |block| twins[block].map_or(rest, is_shared))));
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes
 }
 
 /// A link is the page's own if it is so in any place.

@@ -22,6 +22,8 @@ pub struct Versions {
     text_hash: Column<u64>,
     whole_hash: Column<u64>,
     core_hash: Column<u64>,
+    main_hash: Column<u64>,
+    canonical: Column<u64>,
     kind: Column<u64>,
     stemmers: Column<u64>,
     shorter_side: Column<u64>,
@@ -41,6 +43,8 @@ impl Versions {
             text_hash: column(fields.text_hash)?,
             whole_hash: column(fields.whole_hash)?,
             core_hash: column(fields.core_hash)?,
+            main_hash: column(fields.main_hash)?,
+            canonical: column(fields.canonical)?,
             kind: column(fields.kind)?,
             stemmers: column(fields.stemmers)?,
             shorter_side: column(fields.shorter_side)?,
@@ -84,6 +88,16 @@ impl Versions {
             Some(hash) => Term::from_field_u64(FIELDS.core_hash, hash),
             None => Term::from_field_u64(FIELDS.text_hash, self.text_hash(document)),
         }
+    }
+
+    /// The same for a page and its variants. `None` for a card, which is no page.
+    pub fn main_hash(&self, document: DocId) -> Option<u64> {
+        self.main_hash.first(document)
+    }
+
+    /// The [`link_key`](super::link_key) of the other URL that it names as canonical.
+    pub fn canonical(&self, document: DocId) -> Option<u64> {
+        self.canonical.first(document)
     }
 
     pub fn kind(&self, document: DocId) -> FileType {

@@ -11,3 +11,4 @@ pub mod resources;
 pub mod search;
 pub mod site_tree;
 pub mod unreadable;
+pub(crate) mod variants;

@@ -15,9 +15,10 @@ use crate::index::captures::{CaptureFilter, CaptureIndex};
 use crate::index::page_history::pages_of;
 use crate::index::unfiltered::Unfiltered;
 use crate::query::history::{Difference, difference};
+use crate::query::variants::{Identity, is_read, representatives};
 use crate::store::capture::{Capture, CaptureClass};
 
-/// Of pages and documents. A page whose markup alone differs is unchanged.
+/// Of pages and documents, without their variants. A page whose markup alone differs is unchanged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PageCounts {
@@ -126,6 +127,51 @@ impl CaptureFilter for OutageFilter<'_> {
     }
 }
 
+/// A capture that has content which people read.
+#[derive(Clone, Copy)]
+struct Page<'a> {
+    capture: &'a Capture,
+    identity: Option<Identity>,
+}
+
+impl<'a> Page<'a> {
+    fn of(view: &Unfiltered, capture: Option<&'a Capture>) -> Result<Option<Self>> {
+        let Some(capture) = capture.filter(|own| own.class() == CaptureClass::Content && is_read(own)) else {
+            return Ok(None);
+        };
+        let version = capture.version.map(|id| view.snapshot.version(id)).transpose()?.flatten();
+        let identity = version.and_then(|(segment, document)| Identity::of(&segment.versions, document));
+        let is_a_card = version.is_some() && identity.is_none();
+        Ok((!is_a_card).then_some(Self { capture, identity }))
+    }
+}
+
+/// What a crawl found of one page.
+enum Outcome {
+    /// With the hash of its text.
+    New(Option<u64>),
+    Changed,
+    TemplateOnly,
+    Unchanged,
+    Removed(Option<u64>, Arc<str>),
+    Excluded,
+    Unseen,
+}
+
+/// An outcome, with what its page was before the crawl and in it.
+type Row = (Outcome, [Option<Identity>; 2]);
+
+/// Whether the page of a row was a variant whenever it had content. A page that has become one has changed.
+fn variants_among(rows: &[Row]) -> impl Fn(usize) -> bool {
+    let variants = [0, 1].map(|time| {
+        representatives(rows.iter().zip(0..).filter_map(move |((_, identities), row)| Some((row, identities[time]?))))
+    });
+    move |row| {
+        let mut times = rows[row].1.iter().zip(&variants).filter(|(identity, _)| identity.is_some()).peekable();
+        times.peek().is_some() && times.all(|(_, variants)| variants.contains_key(&(row as u64)))
+    }
+}
+
 /// It counts what is hidden too, or a takedown would look like a loss.
 pub(crate) fn count(
     view: &Unfiltered,
@@ -133,8 +179,7 @@ pub(crate) fn count(
     host: &str,
     crawl: &CrawlToCount<'_>,
 ) -> Result<HostStatistics> {
-    let (mut statistics, mut likeness) = (HostStatistics::default(), Likeness::default());
-    let (mut removed, mut new_texts) = (Vec::new(), HashSet::new());
+    let (mut rows, mut likeness) = (Vec::<Row>::new(), Likeness::default());
     let key = Url::parse(&format!("http://{host}/")).map(|url| surt(&url)).unwrap_or_default();
     let counts = |capture: &Capture| *capture.collection == *crawl.collection && capture.is_conclusive();
     let is_its_own = |capture: &Capture, later: &[Capture]| {
@@ -146,7 +191,6 @@ pub(crate) fn count(
     let is_of_the_host = |capture: &&Capture| {
         Url::parse(&capture.url).is_ok_and(|url| url.host_str() == Some(host) && url.path() != "/robots.txt")
     };
-    let has_content = |capture: &&Capture| capture.class() == CaptureClass::Content && capture.is_for_reading();
     let prefixes = [")", ":"].map(|suffix| key.replace(")/", suffix));
     let filter = OutageFilter(rules);
     for row in
@@ -154,35 +198,55 @@ pub(crate) fn count(
     {
         for history in pages_of(row?.1) {
             let Some(position) = (0..history.len()).rfind(|&at| is_its_own(&history[at], &history[at + 1..])) else {
-                let last = history.iter().rfind(|capture| counts(capture)).filter(has_content).filter(is_of_the_host);
-                statistics.excluded +=
-                    u64::from(last.is_some_and(|last| last.time >= crawl.baseline && (crawl.is_excluded)(&last.url)));
+                let last = history.iter().rfind(|capture| counts(capture)).filter(is_of_the_host);
+                if let Some(Page { capture, identity }) =
+                    Page::of(view, last.filter(|last| last.time >= crawl.baseline))?
+                {
+                    let outcome = if (crawl.is_excluded)(&capture.url) { Outcome::Excluded } else { Outcome::Unseen };
+                    rows.push((outcome, [identity, None]));
+                }
                 continue;
             };
-            let Some(now) = Some(&history[position]).filter(is_of_the_host) else { continue };
-            let before = history[..position].iter().rfind(|capture| capture.is_conclusive()).filter(has_content);
-            let pages = &mut statistics.pages;
-            match (before, has_content(&now)) {
-                (None, false) => {}
-                (None, true) => {
-                    pages.new += 1;
-                    new_texts.insert(view.records.text_hash(now)?);
-                }
-                (Some(before), false) => {
-                    pages.removed += 1;
-                    removed.push((view.records.text_hash(before)?, now.url.clone()));
-                }
-                (Some(before), true) => match difference(&view.records, before, now)? {
-                    Difference::None => pages.unchanged += 1,
-                    Difference::Template(_) => pages.template_only += 1,
+            let Some(last) = Some(&history[position]).filter(is_of_the_host) else { continue };
+            let before = Page::of(view, history[..position].iter().rfind(|capture| capture.is_conclusive()))?;
+            let now = Page::of(view, Some(last))?;
+            let outcome = match (before.map(|page| page.capture), now.is_some()) {
+                (None, false) => continue,
+                (None, true) => Outcome::New(view.records.text_hash(last)?),
+                (Some(before), false) => Outcome::Removed(view.records.text_hash(before)?, last.url.clone()),
+                (Some(before), true) => match difference(&view.records, before, last)? {
+                    Difference::None => Outcome::Unchanged,
+                    Difference::Template(_) => Outcome::TemplateOnly,
                     Difference::Content => {
-                        pages.changed += 1;
-                        likeness.add(view, before, now)?;
+                        likeness.add(view, before, last)?;
+                        Outcome::Changed
                     }
                 },
-            }
+            };
+            rows.push((outcome, [before, now].map(|page| page?.identity)));
         }
     }
-    let gone = removed.into_iter().filter(|(text, _)| !new_texts.contains(text)).map(|(_, url)| url).collect();
-    Ok(HostStatistics { alike: likeness.groups.into_values().max(), gone, ..statistics })
+    Ok(HostStatistics { alike: likeness.groups.into_values().max(), ..tally(&rows) })
+}
+
+fn tally(rows: &[Row]) -> HostStatistics {
+    let (mut statistics, is_a_variant) = (HostStatistics::default(), variants_among(rows));
+    let new_text = |(outcome, _): &Row| if let Outcome::New(text) = outcome { Some(*text) } else { None };
+    let new_texts: HashSet<Option<u64>> = rows.iter().filter_map(new_text).collect();
+    for (_, (outcome, _)) in rows.iter().enumerate().filter(|(row, _)| !is_a_variant(*row)) {
+        let pages = &mut statistics.pages;
+        match outcome {
+            Outcome::New(_) => pages.new += 1,
+            Outcome::Changed => pages.changed += 1,
+            Outcome::TemplateOnly => pages.template_only += 1,
+            Outcome::Unchanged => pages.unchanged += 1,
+            Outcome::Removed(text, url) => {
+                pages.removed += 1;
+                statistics.gone.extend((!new_texts.contains(text)).then(|| url.clone()));
+            }
+            Outcome::Excluded => statistics.excluded += 1,
+            Outcome::Unseen => {}
+        }
+    }
+    statistics
 }

@@ -39,6 +39,8 @@ use scripting::{ScriptProfile, Scripting};
 /// Further URLs in one response are not followed. A sitemap may have 50,000.
 const MAX_LINKS: usize = 100_000;
 const MAX_LINK_BYTES: usize = 16 << 20;
+/// Cloudflare puts this in the place of a `mailto:` link. It is no page of the site.
+const OBFUSCATED_ADDRESS: &str = "/cdn-cgi/l/email-protection";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
@@ -184,6 +186,9 @@ impl Discovery {
     }
 
     fn place_of(&mut self, url: &Url, hop: Hop, sign: LinkSign) -> Option<usize> {
+        if url.path().ends_with(OBFUSCATED_ADDRESS) {
+            return None;
+        }
         let mut key = (url.clone(), hop);
         key.0.set_fragment(None);
         if let Some(&place) = self.places.get(&key) {

@@ -131,7 +131,7 @@ impl<'a> Element<'a> {
         self.is_removed = true;
     }
 
-    pub(super) fn write(mut self, out: &mut impl Write) -> io::Result<()> {
+    pub(crate) fn write(mut self, out: &mut impl Write) -> io::Result<()> {
         if !self.before.is_empty() {
             out.write_all(&self.charset.encode(&self.before).0)?;
         }

@@ -23,6 +23,7 @@ pub use css::walk_css;
 pub use element::Element;
 pub use html::{walk_fragment, walk_html};
 pub(crate) use tokens::{TextKind, Token, tokenize, too_large};
+pub(crate) use values::canonical_in;
 pub use values::{walk_link_header, walk_refresh, walk_srcset};
 
 /// What a browser does with a URL.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use url::Url;
+
 use super::relations::role_of_relation;
 use super::{Base, Role, Splice, Visitor};
 
@@ -51,28 +53,41 @@ pub fn walk_refresh(refresh: &str, base: &Base, visitor: &mut dyn Visitor) -> Op
 /// `<a.css>; rel=preload; as=style, <b>; rel=next`
 pub fn walk_link_header(links: &str, base: &Base, visitor: &mut dyn Visitor) -> Option<String> {
     let mut splice = Splice::new(links);
-    let mut open = scan(links, 0, |c| c == '<');
-    while open < links.len() {
-        let close = scan(links, open, |c| c == '>');
-        let next = scan(links, close, |c| c == '<');
-        let parameter = |wanted: &str| {
-            let mut parameters = links[close..next].split(';').filter_map(|parameter| parameter.split_once('='));
-            let found = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted));
-            found.map_or("", |(_, value)| value.trim_matches([' ', '"', ',']))
-        };
-        let target = links.get(open + 1..close).unwrap_or_default();
-        if let Some(role) = role_of_relation(|name| if name == "href" { target } else { parameter(name) }.into()) {
-            visit_url(&mut splice, open + 1..close, role, base, visitor);
+    for (place, parameters) in each_link(links) {
+        let target = &links[place.clone()];
+        let value = |name: &str| if name == "href" { target } else { parameter(parameters, name) }.into();
+        if let Some(role) = role_of_relation(value) {
+            visit_url(&mut splice, place, role, base, visitor);
         }
-        open = next;
     }
     splice.finish()
+}
+
+/// The canonical URL that a `Link` header names.
+pub fn canonical_in(links: &str, base: &Base) -> Option<Url> {
+    let is_canonical = |own: &str| parameter(own, "rel").split(' ').any(|rel| rel.eq_ignore_ascii_case("canonical"));
+    each_link(links).find(|(_, parameters)| is_canonical(parameters)).and_then(|(place, _)| base.resolve(&links[place]))
+}
+
+/// The place of each URL in a `Link` header, with its parameters.
+fn each_link(links: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    let mut open = scan(links, 0, |c| c == '<');
+    std::iter::from_fn(move || {
+        let (start, close) = (open + 1, scan(links, open, |c| c == '>'));
+        open = scan(links, close, |c| c == '<');
+        (start <= links.len()).then(|| (start..close, &links[close..open]))
+    })
+}
+
+fn parameter<'a>(parameters: &'a str, wanted: &str) -> &'a str {
+    let mut parameters = parameters.split(';').filter_map(|parameter| parameter.split_once('='));
+    let found = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted));
+    found.map_or("", |(_, value)| value.trim_matches([' ', '"', ',']))
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use url::Url;
 
     use super::*;
 

@@ -46,6 +46,20 @@ impl Links {
         }
     }
 
+    pub fn page(&self) -> &Url {
+        &self.page
+    }
+
+    /// Where an element's `href` leads, without its fragment.
+    pub fn target_of(&self, element: &Element<'_>) -> Option<Url> {
+        self.base.resolve(element.get("href")?.split('#').next()?)
+    }
+
+    /// That of the link that the parser is in, unless it leads nowhere else.
+    pub fn current(&self) -> Option<&Url> {
+        self.open.flatten().map(|position| &self.links[position].target)
+    }
+
     /// Starts a link, if the element is one.
     pub fn open(&mut self, anchor: &Element<'_>, prominence: Prominence, container: usize) -> bool {
         self.close();

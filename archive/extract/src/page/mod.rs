@@ -4,24 +4,30 @@ mod links;
 mod open_elements;
 mod outline;
 mod regions;
+mod shown;
+mod variants;
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
+use percent_encoding::percent_decode_str;
 use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 use url::Url;
 use yearbook_formats::media::FileType;
 
-use crate::markup::{self, Base, Content, Element, TextKind, Token};
+use crate::markup::{self, Base, Content, Element, MAX_SOURCE_BYTES, TextKind, Token};
 use crate::text::display::{self, END, HIDDEN, LOWERED_AGAIN, RAISED, STRUCK};
-use crate::text::tidy::push_line;
-use crate::text::{MAX_TEXT_BYTES, Placing, Prominence, Text, blocks};
+use crate::text::tidy::{push_line, tidy_line};
+use crate::text::{MAX_TEXT_BYTES, Placing, Prominence, Standing, Text, blocks};
 use links::Links;
 use open_elements::OpenElements;
 use outline::Outline;
-use regions::{Landmark, Region};
+use regions::{Landmark, LandmarkKind, Region};
+use shown::Shown;
 
 /// A line with more letters than this outside links is prose, whatever its wrapper is called.
 const PROSE_LETTERS: usize = 200;
@@ -29,11 +35,41 @@ const PROSE_LETTERS: usize = 200;
 /// A shell has at most so many words in all, and in the element that its application is drawn in.
 const SHELL_WORDS: (usize, usize) = (50, 8);
 
-pub fn read(url: &Url, content: Content<'_>, is_xml: bool) -> Text {
-    let charset = content.charset;
-    let (mut page, mut open) = (Page::new(Links::new(Base { url: url.clone(), charset })), OpenElements::default());
-    let source: Box<dyn Read> =
-        if is_xml { Box::new(io::Cursor::new(with_end_tags(content))) } else { Box::new(content) };
+/// Of the e-mail addresses that a page links to, so many are kept.
+const MAX_ADDRESSES: usize = 1000;
+/// The most that SMTP allows.
+const MAX_ADDRESS_CHARS: usize = 254;
+
+/// A page of more than [`MAX_SOURCE_BYTES`] is read as its markup stands, since the rest takes it in one piece.
+pub fn read(url: &Url, mut content: Content<'_>, is_xml: bool) -> Text {
+    let (base, mut bytes) = (Base { url: url.clone(), charset: content.charset }, Vec::new());
+    let most = if is_xml { markup::MAX_MARKUP_BYTES } else { MAX_SOURCE_BYTES };
+    let error = content.by_ref().take(most).read_to_end(&mut bytes).err();
+    let bytes = if is_xml { with_end_tags(&bytes) } else { Cow::Borrowed(&bytes[..]) };
+    if bytes.len() as u64 >= MAX_SOURCE_BYTES {
+        return read_markup((&bytes[..]).chain(content), &base);
+    }
+    let mut plain = read_markup(&bytes[..], &base);
+    let text = match shown::rewrite(&bytes, &base) {
+        None => plain,
+        Some(Shown { markup, has_shadow_roots }) => {
+            let text = read_markup(&markup[..], &base);
+            // One shell may stand at every URL of its site, with the same `noscript`.
+            let is_a_shell = if has_shadow_roots { text.is_a_shell } else { plain.is_a_shell };
+            plain.metadata.tidy();
+            Text { is_a_shell, unshown: Some(plain.into()), ..text }
+        }
+    };
+    Text { problem: error.map(ends_early).or(text.problem), ..text }
+}
+
+fn ends_early(error: io::Error) -> String {
+    format!("its text ends early: {error}")
+}
+
+fn read_markup(source: impl Read, base: &Base) -> Text {
+    let charset = base.charset;
+    let (mut page, mut open) = (Page::new(Links::new(base.clone())), OpenElements::default());
     let take = |token: Token<'_>| {
         match token {
             Token::Start(element) => match page.open(&element) {
@@ -48,18 +84,16 @@ pub fn read(url: &Url, content: Content<'_>, is_xml: bool) -> Text {
     };
     let error = markup::tokenize(source, charset, take).err();
     let mut text = page.finish();
-    text.problem = error.map(|error| format!("its text ends early: {error}"));
+    text.problem = error.map(ends_early);
     text
 }
 
 /// In XHTML `<script/>` is whole, where an HTML parser would take the rest of the page for its text.
-fn with_end_tags(page: Content<'_>) -> Vec<u8> {
+fn with_end_tags(page: &[u8]) -> Cow<'_, [u8]> {
     static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)<(script|style|title|textarea|iframe)\b[^<>]*/>").expect("the pattern is valid")
     });
-    let mut bytes = Vec::new();
-    drop(page.take(markup::MAX_MARKUP_BYTES).read_to_end(&mut bytes));
-    EMPTY.replace_all(&bytes, b"$0</$1>").into_owned()
+    EMPTY.replace_all(page, b"$0</$1>")
 }
 
 /// Whether an element can stand inside a block. All others start a new line.
@@ -109,6 +143,8 @@ struct Opened {
     struck: bool,
     hidden: bool,
     raised: bool,
+    main: bool,
+    trapping: bool,
     /// It is a mount, which began at this place in the body.
     mount: Option<usize>,
     role: Option<TextRole>,
@@ -145,6 +181,13 @@ struct Page {
     first_heading: String,
     has_a_script: bool,
     has_a_bare_mount: bool,
+    mains: usize,
+    trappings: usize,
+    line_is_a_trapping: bool,
+    /// The line's one link only leads to another view of the page. `None` until it has a link.
+    switches_the_view: Option<bool>,
+    addresses: BTreeSet<String>,
+    asks_not_to_be_indexed: bool,
 }
 
 impl Page {
@@ -167,6 +210,12 @@ impl Page {
             first_heading: String::new(),
             has_a_script: false,
             has_a_bare_mount: false,
+            mains: 0,
+            trappings: 0,
+            line_is_a_trapping: false,
+            switches_the_view: None,
+            addresses: BTreeSet::new(),
+            asks_not_to_be_indexed: false,
         }
     }
 
@@ -197,6 +246,15 @@ impl Page {
             self.regions.push(region);
             opened.region = true;
         }
+        opened.main = landmark == Some(Landmark { kind: LandmarkKind::Main, is_only_named: false });
+        if opened.block && variants::is_a_trapping(element) {
+            // Where the end tag may be omitted, it is known only where the line ends.
+            self.line_is_a_trapping = matches!(tag, "p" | "li" | "dt" | "dd" | "tr" | "td" | "th");
+            opened.trapping = !self.line_is_a_trapping;
+        }
+        (self.mains, self.trappings) =
+            (self.mains + usize::from(opened.main), self.trappings + usize::from(opened.trapping));
+        self.text.is_a_card |= self.text.layout.is_empty() && variants::is_a_card(element);
         let prominence = if self.region().is_aside() { Prominence::Aside } else { Prominence::Content };
         match tag {
             "title" => opened.role = Some(TextRole::Title),
@@ -224,8 +282,17 @@ impl Page {
             }
             "meta" => self.meta(element),
             "base" => self.links.set_base(element),
+            "link" if self.text.canonical.is_none() && variants::is_canonical(element) => {
+                self.text.canonical = self.links.target_of(element);
+            }
             "a" | "area" => {
                 opened.link = self.links.open(element, prominence, self.outline.current());
+                let switches =
+                    || variants::switches_the_view(element, self.links.current(), self.text.canonical.as_ref());
+                self.switches_the_view = Some(self.switches_the_view.is_none() && switches());
+                if prominence == Prominence::Content {
+                    self.note_address(element);
+                }
                 // A table of contents is its page's own, though its translations may repeat it.
                 if opened.link && !element.get("href").is_some_and(|to| to.len() > 1 && to.starts_with('#')) {
                     self.outline.add_link();
@@ -238,7 +305,7 @@ impl Page {
             "img" => {
                 let alt = element.get("alt").unwrap_or_default();
                 self.links.show(element, &alt, prominence);
-                self.add_line(&alt, true, [0; 2]);
+                self.add_line(&alt, true, [0; 2], Standing::Apart);
             }
             _ => {}
         }
@@ -265,9 +332,22 @@ impl Page {
         }
         self.role = self.role.filter(|_| opened.role.is_none());
         self.unseen -= usize::from(opened.unseen);
+        (self.mains, self.trappings) =
+            (self.mains - usize::from(opened.main), self.trappings - usize::from(opened.trapping));
         (self.struck, self.hidden) =
             (self.struck - usize::from(opened.struck), self.hidden - usize::from(opened.hidden));
         self.line.extend(opened.raised.then_some(LOWERED_AGAIN));
+    }
+
+    fn note_address(&mut self, link: &Element<'_>) {
+        let target = link.get("href").unwrap_or_default();
+        if let Some((scheme, rest)) = target.trim().split_once(':')
+            && scheme.eq_ignore_ascii_case("mailto")
+            && self.addresses.len() < MAX_ADDRESSES
+        {
+            let address = percent_decode_str(rest.split('?').next().unwrap_or_default()).decode_utf8_lossy();
+            self.addresses.insert(tidy_line(&address, MAX_ADDRESS_CHARS));
+        }
     }
 
     fn meta(&mut self, element: &Element<'_>) {
@@ -285,6 +365,10 @@ impl Page {
             "date" | "created" | "issued" | "published_time" | "publication_date" => &mut metadata.created,
             "modified" | "modified_time" | "updated_time" | "last-modified" => &mut metadata.modified,
             "language" | "content-language" => return self.text.languages.declare(&content),
+            "robots" => {
+                self.asks_not_to_be_indexed |= content.to_ascii_lowercase().contains("noindex");
+                return;
+            }
             "image" => return self.links.coverage(&content),
             _ => return,
         };
@@ -328,6 +412,8 @@ impl Page {
 
     fn end_line(&mut self) {
         self.links.part_words();
+        let switches_the_view = self.switches_the_view.take() == Some(true);
+        let is_a_trapping = std::mem::take(&mut self.line_is_a_trapping) || self.trappings > 0;
         if self.line.is_empty() {
             return;
         }
@@ -337,7 +423,14 @@ impl Page {
         // Old pages do not mark their menus, but a menu's lines are all links.
         let is_prose = self.region() == Region::Named && plain > PROSE_LETTERS;
         let is_aside = !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain);
-        self.add_line(&line, is_aside, [plain, linked]);
+        let standing = match () {
+            () if self.role == Some(TextRole::MainHeading) => Standing::Heading,
+            () if self.region().is_aside() && !is_prose => Standing::Apart,
+            () if is_a_trapping || (switches_the_view && plain == 0) => Standing::Apart,
+            () if self.mains > 0 => Standing::Main,
+            () => Standing::Unmarked,
+        };
+        self.add_line(&line, is_aside, [plain, linked], standing);
         if has_marks(&line) {
             line = display::bare(&line);
         }
@@ -353,7 +446,7 @@ impl Page {
         (self.line, self.follows_a_link) = (line, false);
     }
 
-    fn add_line(&mut self, line: &str, is_aside: bool, letters: [usize; 2]) {
+    fn add_line(&mut self, line: &str, is_aside: bool, letters: [usize; 2], standing: Standing) {
         if self.is_full(0) {
             return;
         }
@@ -369,7 +462,7 @@ impl Page {
             let (shown, empty_cells) = (display::shown(line, is_aside), cells.saturating_sub(1));
             let is_heading = !is_aside && matches!(self.role, Some(TextRole::MainHeading | TextRole::Heading));
             let (follows_a_cell, shown) = (had_a_line && cells > 0, shown.map(Into::into));
-            let placing = Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown, block: None };
+            let placing = Placing { is_aside, is_heading, follows_a_cell, empty_cells, shown, block: None, standing };
             placing.hash(part[start..].trim_start(), &mut self.hasher);
             self.text.layout.push(placing);
             self.outline.add_line(letters, self.role == Some(TextRole::MainHeading));
@@ -384,6 +477,18 @@ impl Page {
         }
         text.is_a_shell =
             self.has_a_script && has_at_most(&text.body, if self.has_a_bare_mount { SHELL_WORDS.0 } else { 1 });
+        let url = self.links.page();
+        text.is_a_card |= self.asks_not_to_be_indexed
+            && variants::asks_for_a_card(url)
+            && text.canonical.as_ref().is_some_and(|canonical| !variants::asks_for_a_card(canonical))
+            && has_at_most(&text.body, variants::MAX_CARD_WORDS);
+        if !self.addresses.is_empty() {
+            let words = text.body.split_whitespace().chain(text.asides.split_whitespace());
+            for word in words.filter(|word| word.contains('@')) {
+                self.addresses.remove(word.trim_matches(|c: char| !c.is_alphanumeric()));
+            }
+            self.addresses.iter().for_each(|address| push_line(&mut text.addresses, address));
+        }
         let grouping = self.outline.finish();
         text.set_blocks(&grouping.blocks, &grouping.by_line);
         let order_hash = Some(blocks::finish(std::mem::take(&mut self.hasher)));

@@ -1,5 +1,7 @@
 //! How to read a payload. Its first bytes decide, and what it is said to be only settles what they leave open.
 
+mod machinery;
+
 use encoding_rs::{Encoding, UTF_8};
 use infer::MatcherType;
 use url::Url;
@@ -34,13 +36,19 @@ impl Reading {
         let first = &start[..start.len().min(1024)];
         let opening = wide.unwrap_or(UTF_8).decode(first).0.trim_start().to_ascii_lowercase();
         let is_binary = opening.bytes().any(|byte| matches!(byte, 0..=6 | 0x0e..=0x19));
+        let text = wide.unwrap_or(UTF_8).decode(start).0;
+        let (text, root) = (text.trim_start(), machinery::root_element(text.trim_start()).unwrap_or_default());
         let is_whole_page = ["<!doctype html", "<html"].iter().any(|tag| opening.starts_with(tag))
-            || (opening.starts_with("<?xml") && opening.contains("<html"));
+            || (opening.starts_with("<?xml") && root == "html");
+        // Word and Excel open XML of their own.
+        let is_other_xml = !root.is_empty() && !claimed.is_document() && machinery::is_other_xml(text, &root);
+        let is_data = !is_whole_page && (is_other_xml || machinery::is_a_protocol(&root) || machinery::is_data(text));
         let is_said_to_be_text = media_type.starts_with("text/");
         let signature = is_binary.then(|| infer::get(start)).flatten().map(|known| known.matcher_type());
         match signature {
             _ if url.path() == "/robots.txt" => Self::Nothing,
             _ if !is_whole_page && Container::of(start, claimed).is_some() => Self::Document,
+            _ if is_data || media_type == "text/x-component" => Self::Nothing,
             _ if served == Some(Format::Html) && signature.is_none() => Self::Page,
             _ if is_whole_page => Self::Page,
             _ if is_machinery => Self::Nothing,
@@ -52,6 +60,8 @@ impl Reading {
             }
             Some(MatcherType::Audio) => Self::Name(FileType::Audio),
             Some(MatcherType::Video) => Self::Name(FileType::Video),
+            None if root == "svg" => Self::Name(FileType::Image),
+            None if opening.starts_with("begin:vcalendar") => Self::Name(FileType::Other),
             None if is_said_to_be_text && !opening.contains('\0') => Self::Plain,
             _ if is_binary && matches!(claimed, FileType::Html | FileType::Text) => Self::Name(FileType::Other),
             _ if is_binary || opening.is_empty() => Self::Name(claimed),
@@ -79,6 +89,68 @@ impl Reading {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn reading(media_type: &str, start: &str) -> Reading {
+        let (url, head) = ("http://campus.test/a".parse().unwrap(), Head::implied(Some(media_type)));
+        Reading::of(&url, &head, FileType::claimed(media_type, "a"), start.as_bytes())
+    }
+
+    #[test]
+    fn what_only_programs_read_is_nothing_whatever_its_type() {
+        for start in [
+            "<?xml version=\"1.0\"?>\n<oembed><html>&lt;b&gt;</html></oembed>",
+            "\u{feff}<?xml version=\"1.0\"?><?xml-stylesheet href=\"a\"?><!-- <html> --><catalogue><item/>",
+            "<rss version=\"2.0\"><channel>",
+            "<rdf:RDF xmlns=\"a\">",
+            "{\"version\":\"1.0\",\"html\":\"<html><b>\"}",
+            "[{\"cut\":\"in the mid",
+            ")]}'\n{\"version\":3,\"mappings\":\"AAAA\"}",
+            "/**/jQuery17_1({\"a\":1});",
+            "1:\"$Sreact.fragment\"\n2:\"/a.js\"\n3:I[39756,[\"$2\"],\"default\"]\n5:X\n0:{\"b\":\"8o\"}\n",
+            ":HL[\"/a.css\",\"style\"]\n2:T7,a\nb c d0:[\"$\",\"p\"]\n",
+            "M1:{\"id\":\"a\"}\nJ0:[\"$\"]\n",
+            "[{\"_1\":2},\"route\"]\nP3:[{\"_4\":5}]\n",
+            "{\"type\":\"data\",\"nodes\":[]}\n{\"type\":\"chunk\"}\n",
+            "{\"a\":1}\n\ndata:{\"b\":2}\n\n",
+            "__NUXT_JSONP__(\"/\", (function(a){",
+            "# Sphinx inventory version 2\n# Project: a\n\x01\x02",
+            "a:2:{s:5:\"query\";",
+        ] {
+            for media_type in ["text/plain", "text/html", "text/xml", "application/octet-stream"] {
+                assert_eq!(reading(media_type, start), Reading::Nothing, "{start} as {media_type}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_people_read_may_start_like_data() {
+        for start in [
+            "[1] Smith, A history",
+            "[2027]\nThe year's minutes",
+            "{draft} Minutes",
+            "1:1 In the beginning",
+            "10:30\n11:45\n",
+            "1:\"To be\"\n2:\"or not\"\n",
+            "\"name\",\"fee\"\n\"BA\",90\n",
+            "1\n2\n3\n",
+            "print({\"a\": 1})",
+            "<name> stands for your name",
+            "A feed starts with <?xml?><rss>",
+            "{\"cells\":[{\"cell_type\":\"markdown\"}]}",
+        ] {
+            assert_eq!(
+                [reading("text/plain", start), reading("text/html", start)],
+                [Reading::Plain, Reading::Page],
+                "{start}"
+            );
+        }
+        let xhtml = format!(
+            "<?xml version=\"1.0\"?><!-- {} --><!DOCTYPE html PUBLIC \"a\"><html xmlns=\"b\">",
+            "c ".repeat(900)
+        );
+        assert_eq!(reading("application/xml", &xhtml), Reading::Page);
+        assert_eq!(reading("text/html", "<?xml version=\"1.0\"?><div>Fees"), Reading::Page);
+    }
 
     #[test]
     fn content_wins_over_the_served_type() {

@@ -3,7 +3,7 @@
 //! A page alone cannot show that they do. That takes other pages with the same block, and is for the index to find.
 
 use sha2::{Digest, Sha256};
-use yearbook_formats::digest::fingerprint;
+use yearbook_formats::digest::{Sha1, fingerprint};
 
 use super::display::EMPTY_CELL;
 use super::tidy::push_line;
@@ -89,6 +89,11 @@ impl Text {
             self.words_where(|placing| stays(placing) && placing.is_aside),
         );
         self.layout.retain(stays);
+    }
+
+    /// The [hash](Self::hash) that a page would have once some blocks were removed.
+    pub fn hash_without(&self, payload: &Sha1, is_removed: impl Fn(usize) -> bool) -> u64 {
+        self.hash_with(Some(self.hash_of_lines(|placing| !placing.block.is_some_and(&is_removed))), payload)
     }
 
     fn words_where(&self, is_wanted: impl Fn(&Placing) -> bool) -> String {

@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod display;
 mod soft_error;
 pub(crate) mod tidy;
+mod variants;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -33,6 +34,8 @@ pub struct Text {
     pub headings: String,
     /// Menus, footers, bare links, and the alt text of pictures.
     pub asides: String,
+    /// The e-mail addresses that its content links to and does not spell out, a line for each.
+    pub addresses: String,
     /// Each target once.
     pub links: Vec<Link>,
     /// The parts of a page that could be its site's template, in order.
@@ -43,6 +46,13 @@ pub struct Text {
     pub languages: Languages,
     /// It is only the frame in which scripts draw a page.
     pub is_a_shell: bool,
+    /// It is only a card, which other sites embed to show a page.
+    pub is_a_card: bool,
+    /// The URL that it says stands for it, which may be its own.
+    pub canonical: Option<Url>,
+    /// Of a page that shows more than its plain markup: the text of that markup. Earlier releases read no more, so the
+    /// rules of their erasures have its [hash](Self::hash).
+    pub unshown: Option<Box<Text>>,
     /// Why some or all of its words are missing.
     pub problem: Option<String>,
     /// The [hash](Self::hash) that earlier releases gave it, if that was another. The rule of a takedown may hold it.
@@ -78,12 +88,27 @@ pub(crate) struct Placing {
     pub(crate) shown: Option<Box<str>>,
     /// Its position among the blocks.
     pub(crate) block: Option<usize>,
+    pub(crate) standing: Standing,
+}
+
+/// What a line is to its page's main content.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Standing {
+    /// It is within `main`.
+    Main,
+    /// It is main content if the page has no `main`.
+    Unmarked,
+    /// It is the main heading, which is a title.
+    Heading,
+    /// It is a menu, a control or the like.
+    Apart,
 }
 
 impl Placing {
     /// For a line of a document.
     pub(crate) fn in_the_body(shown: Option<Box<str>>) -> Self {
-        Self { is_aside: false, is_heading: false, follows_a_cell: false, empty_cells: 0, shown, block: None }
+        let standing = Standing::Apart;
+        Self { is_aside: false, is_heading: false, follows_a_cell: false, empty_cells: 0, shown, block: None, standing }
     }
 }
 
@@ -189,7 +214,11 @@ impl Text {
     ///
     /// The rule of an erasure keeps it, so a text that gets another hash is no longer bound by that rule.
     pub fn hash(&self, payload: &Sha1) -> u64 {
-        let order_hash = self.order_hash.map(u64::to_le_bytes);
+        self.hash_with(self.order_hash, payload)
+    }
+
+    fn hash_with(&self, order_hash: Option<u64>, payload: &Sha1) -> u64 {
+        let order_hash = order_hash.map(u64::to_le_bytes);
         let words = match &order_hash {
             Some(hash) => hash,
             None if self.body.is_empty() => &payload.0[..],

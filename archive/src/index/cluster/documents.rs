@@ -121,11 +121,13 @@ pub fn span(segment: &Segment, document: DocId, number: usize, span: Span) -> Re
     let versions = &segment.versions;
     let (host, months) = (versions.host(document), span.months());
     let last_year = Month::of(span.last).year().max(span.next_change.map_or(0, |change| Month::of(change).year() - 1));
+    // A card has neither of the two values that results are counted by.
+    let main_hash = versions.main_hash(document);
     let source = json!({
         "relation": {"name": "span", "parent": super::bulk::document_id(span.version, None)},
-        "page": page(versions, document),
+        "page": main_hash.map(|_| page(versions, document)),
         "hops": span.hops,
-        "text": versions.text_hash(document) as i64,
+        "text": main_hash.map(|hash| hash as i64),
         "key": Url::parse(&segment.contents.url(document)?).map(|url| surt(&url) + " ").ok(),
         "host": host,
         "domains": Vec::from_iter(std::iter::successors(Some(host), |host| Some(host.split_once('.')?.1))),

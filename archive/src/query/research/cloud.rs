@@ -8,12 +8,13 @@ use yearbook_extract::tokens::{folded, folded_words};
 use yearbook_formats::digest::fingerprint;
 use yearbook_formats::time::Period;
 
+use super::occurrences::occurrences;
 use super::{budget, pages};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::query::search::{Planner, Query, each_page};
 
-/// More pages are sampled.
+/// Of more pages, a sample chooses the words.
 const MAX_PAGES: usize = 1000;
 const MAX_PAGE_BYTES: usize = 32 << 10;
 const MAX_WORDS: usize = 100;
@@ -42,7 +43,7 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Cloud {
     /// That match. Those with the very same text count once.
     pub pages: usize,
-    /// How many of them were read.
+    /// From how many of them the words were chosen.
     pub sampled: usize,
     /// The weightiest first.
     pub words: Vec<Word>,
@@ -53,10 +54,10 @@ pub struct Cloud {
 pub struct Word {
     /// In lower case, with its accents.
     pub written: String,
-    /// Of those that were read. So is `occurrences`.
-    pub pages: u32,
+    /// How many of all the cloud's pages have it, outside their site's template.
+    pub pages: u64,
     /// How often it stands on those pages.
-    pub occurrences: u32,
+    pub occurrences: u64,
     /// It grows with the pages that have it, and with its IDF.
     pub weight: f32,
 }
@@ -83,7 +84,7 @@ pub fn cloud(view: &View, query: Option<&str>, host: Option<&str>, period: Perio
         samples.push(Sample { host: versions.host(document), language: versions.language(document), body });
     }
 
-    let mut words = count_words(&samples);
+    let mut words = weigh_words(&samples);
     query.wanted().into_iter().flat_map(|asked| &asked.folded).for_each(|asked| _ = words.remove(asked));
     let mut words: Vec<Word> = words.into_values().collect();
     keep_weightiest(&mut words, MAX_CANDIDATES);
@@ -93,6 +94,16 @@ pub fn cloud(view: &View, query: Option<&str>, host: Option<&str>, period: Perio
         word.weight *= planner.idf(counts.collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or_default());
     }
     keep_weightiest(&mut words, MAX_WORDS);
+
+    texts.sort_unstable_by_key(|&(_, segment, document)| (segment.id(), document));
+    for own in texts.chunk_by(|a, b| a.1.id() == b.1.id()) {
+        let documents = Vec::from_iter(own.iter().map(|&(.., document)| document));
+        for word in words.iter_mut().take_while(|_| !budget.is_spent()) {
+            let counts = occurrences(own[0].1, &documents, &folded_words(&word.written))?;
+            word.pages += counts.iter().filter(|&&count| count > 0).count() as u64;
+            word.occurrences += counts.iter().sum::<u64>();
+        }
+    }
     budget.check().map(|()| Cloud { pages: texts.len(), sampled: samples.len(), words })
 }
 
@@ -101,8 +112,8 @@ fn keep_weightiest(words: &mut Vec<Word>, most: usize) {
     words.truncate(most);
 }
 
-/// By the folded word. A line that several pages have counts for one of them, and a template's for none.
-fn count_words(samples: &[Sample<'_>]) -> HashMap<String, Word> {
+/// By the folded word. A line that much of its host repeats has no weight.
+fn weigh_words(samples: &[Sample<'_>]) -> HashMap<String, Word> {
     // A footer may carry a date or a counter.
     let key = |sample: &Sample<'_>, line: &str| {
         fingerprint(&[sample.host.as_bytes(), line.replace(char::is_numeric, "").as_bytes()])
@@ -130,7 +141,7 @@ fn count_words(samples: &[Sample<'_>]) -> HashMap<String, Word> {
     let mut words = HashMap::<String, Word>::default();
     for sample in samples {
         let is_template = |pages: u32| pages >= TEMPLATE_PAGES && TEMPLATE_SHARE * pages >= hosts[sample.host];
-        let own = sample.body.lines().filter(|line| lines.remove(&key(sample, line)).is_some_and(|n| !is_template(n)));
+        let own = sample.body.lines().filter(|line| !is_template(lines[&key(sample, line)]));
         let mut counts = HashMap::<String, (&str, u32)>::default();
         for written in own.flat_map(|line| WORD.find_iter(line)).map(|found| found.as_str()) {
             counts.entry(folded(written)).or_insert((written, 0)).1 += 1;
@@ -140,8 +151,6 @@ fn count_words(samples: &[Sample<'_>]) -> HashMap<String, Word> {
         for (folded, (written, count)) in counts {
             let word =
                 words.entry(folded).or_insert_with(|| Word { written: written.to_lowercase(), ..Word::default() });
-            word.pages += 1;
-            word.occurrences += count;
             word.weight += 1.0 + (count as f32).ln();
         }
     }

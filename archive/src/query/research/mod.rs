@@ -5,6 +5,7 @@
 mod cloud;
 mod graph;
 mod neighbourhood;
+mod occurrences;
 mod referrers;
 mod statistics;
 mod trends;
@@ -18,7 +19,7 @@ pub use cloud::{Cloud, Word, cloud};
 pub use graph::{Edge, each_edge};
 pub(crate) use neighbourhood::inner_hosts;
 pub use neighbourhood::{Neighbourhood, Node, neighbourhood};
-pub use referrers::{Referrer, referrers};
+pub use referrers::{Referrer, pages_of_edge, referrers};
 pub use statistics::{MonthStatistics, statistics};
 pub use trends::{Point, Trends, trends};
 

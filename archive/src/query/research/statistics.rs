@@ -11,12 +11,14 @@ use yearbook_formats::time::{Month, Period};
 use super::budget;
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::Tag;
+use crate::query::variants::{identities, is_read, representatives};
 use crate::store::capture::{Capture, CaptureClass};
 
 /// Of one month. Each URL counts once, by its last capture in it.
 #[derive(Clone, Debug, Default)]
 pub struct MonthStatistics {
-    /// The pages and documents that had content.
+    /// The pages and documents that had content, without their variants.
     pub pages: u64,
     /// Of all that had content: how many, and the bytes of their payloads.
     pub types: BTreeMap<FileType, (u64, u64)>,
@@ -25,13 +27,15 @@ pub struct MonthStatistics {
 }
 
 impl MonthStatistics {
-    fn add(&mut self, capture: &Capture) {
+    /// Returns whether it had content.
+    fn add(&mut self, capture: &Capture) -> bool {
         *self.statuses.entry(capture.status).or_default() += 1;
-        if capture.is_success() && capture.digest.is_some() && capture.class() == CaptureClass::Content {
-            self.pages += u64::from(capture.is_for_reading());
+        let has_content = capture.is_success() && capture.digest.is_some() && capture.class() == CaptureClass::Content;
+        if has_content {
             let (files, bytes) = self.types.entry(capture.file_type()).or_default();
             (*files, *bytes) = (*files + 1, *bytes + capture.size);
         }
+        has_content
     }
 }
 
@@ -44,6 +48,11 @@ pub fn statistics(view: &View, host: &str, period: Period) -> Result<BTreeMap<Mo
         let rest = Url::parse(url).ok().and_then(|url| Some(url.host_str()?.strip_suffix(host)?.to_string()));
         rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
+    let (segments, mut cards) = (view.texts().segments(), HashSet::default());
+    for segment in &segments {
+        cards.extend(segment.with_term(&Tag::Card.term())?.into_iter().map(|document| segment.versions.id(document)));
+    }
+    let (identities, mut concerned) = (identities(&segments)?, BTreeMap::<Month, Vec<_>>::new());
     for row in view.index().walk_all(MatchType::Domain.prefixes(&root), period.from).take_while(|_| !budget.is_spent())
     {
         let (captures, mut counted) = (row?.1, HashSet::default());
@@ -51,10 +60,19 @@ pub fn statistics(view: &View, host: &str, period: Period) -> Result<BTreeMap<Mo
         urls.retain(|url| is_within(url));
         for capture in captures.iter().rev().filter(|own| period.contains(own.time) && urls.contains(&*own.url)) {
             let month = Month::of(capture.time);
-            if counted.insert((&capture.url, month)) {
-                months.entry(month).or_default().add(capture);
+            if !counted.insert((&capture.url, month)) {
+                continue;
+            }
+            let statistics = months.entry(month).or_default();
+            if statistics.add(capture) && is_read(capture) && !capture.version.is_some_and(|id| cards.contains(&id)) {
+                statistics.pages += 1;
+                let identity = capture.version.and_then(|id| identities.get(&id));
+                concerned.entry(month).or_default().extend(identity.map(|&own| (statistics.pages, own)));
             }
         }
+    }
+    for (month, versions) in concerned {
+        months.entry(month).or_default().pages -= representatives(versions.iter().copied()).len() as u64;
     }
     budget.check().map(|()| months)
 }

@@ -1,4 +1,4 @@
-//! Every page that matches, with no ranking and no folding of copies, for those who count.
+//! Every page that matches, with no ranking and no folding of copies, for those who count. A variant is no page.
 
 use std::collections::BTreeMap;
 
@@ -15,6 +15,7 @@ use crate::access::view::View;
 use crate::error::Result;
 use crate::index::Span;
 use crate::index::cluster::Engine;
+use crate::query::variants::{concerned, representatives};
 
 /// The last version of a page that matched in the period.
 pub struct Page<'a> {
@@ -24,6 +25,7 @@ pub struct Page<'a> {
     pub run: MatchRun,
 }
 
+/// Visits the pages that matched in a period.
 pub fn each_page<'a>(
     view: &'a View,
     query: &Query,
@@ -33,16 +35,22 @@ pub fn each_page<'a>(
 ) -> Result<()> {
     let context = context(view, &Search::during(period), query, budget);
     let (segments, mut spans) = (view.texts().segments(), Vec::new());
+    let (mut pages, mut identities) = (Vec::new(), Vec::new());
     for (step, versions) in context.by_page(&context.local_matches(&query.about_texts())?).enumerate() {
         if budget.is_spent_at(step) {
             break;
         }
         context.matched_spans(versions, &mut spans);
-        if let Some(matched) = spans.iter().rfind(|matched| context.when.admits(matched)) {
+        let mut admitted = spans.iter().filter(|matched| context.when.admits(matched));
+        let own = admitted.clone().filter_map(|matched| context.identity(versions[matched.version]));
+        identities.extend(own.map(|identity| (pages.len() as u64, identity)));
+        if let Some(matched) = admitted.next_back() {
             let Match { segment, document, .. } = versions[matched.version];
-            take(Page { segment: segments[segment as usize], document, span: matched.span, run: matched.run });
+            pages.push(Page { segment: segments[segment as usize], document, span: matched.span, run: matched.run });
         }
     }
+    let variants = representatives(identities.iter().copied());
+    pages.into_iter().zip(0..).filter(|(_, number)| !variants.contains_key(number)).for_each(|(page, _)| take(page));
     Ok(())
 }
 
@@ -73,6 +81,7 @@ pub fn count_by_month(
         engine = context.engine.get();
         counts.extend(counted);
         count(&context, &uncounted, &mut counts);
+        discount_variants(&context, &conditions, &mut counts)?;
     }
     Ok((counts, engine))
 }
@@ -103,4 +112,26 @@ fn count(context: &Context<'_>, matches: &[Match], counts: &mut BTreeMap<Month, 
             *counts.entry(Month(month)).or_default() += pages as u64;
         }
     }
+}
+
+/// Takes each month's variants off its count. The shards find them, whichever engine has counted.
+fn discount_variants(context: &Context<'_>, conditions: &[&Query], counts: &mut BTreeMap<Month, u64>) -> Result<()> {
+    let (plan, mut candidates) = (context.planner().all(conditions)?, concerned(&context.segments)?.into_iter());
+    let matches = context.gather(|scorer| {
+        let within: Vec<_> = candidates.next().into_iter().flatten().map(|document| (document, 0.0)).collect();
+        scorer.matches(&plan, Some(&within))
+    })?;
+    let (mut standing, mut spans) = (Vec::new(), Vec::new());
+    for (versions, page) in context.by_page(&matches).zip(0..) {
+        context.matched_spans(versions, &mut spans);
+        for matched in spans.iter().filter(|matched| context.when.admits(matched)) {
+            standing.extend(context.identity(versions[matched.version]).map(|own| (matched.span.months(), page, own)));
+        }
+    }
+    let asked = Month::of(context.when.period.from)..=Month::of(context.when.period.to);
+    for (month, pages) in counts.range_mut(asked).take_while(|_| !context.budget.is_spent()) {
+        let then = standing.iter().filter(|(months, ..)| months.contains(month)).map(|&(_, page, own)| (page, own));
+        *pages = pages.saturating_sub(representatives(then).len() as u64);
+    }
+    Ok(())
 }

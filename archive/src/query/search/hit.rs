@@ -37,7 +37,7 @@ pub struct Hit {
     pub snippet: Snippet,
     /// How many distinct texts the page has had.
     pub versions: usize,
-    /// Other URLs with the very same text.
+    /// Other URLs with the very same text, and the variants that name it as canonical.
     pub copies: Vec<String>,
     /// How many more there are than it names.
     pub more_copies: usize,
@@ -83,8 +83,15 @@ impl Describer<'_> {
         let context = self.context;
         let more_copies = copies.len().saturating_sub(MAX_COPIES + 1);
         let url_of = |page: &Found| context.segment(page.version).url(page.version.document);
-        let mut copies =
-            copies.iter().take(MAX_COPIES + 1).map(|page| Ok((url_of(page)?, page))).collect::<Result<Vec<_>>>()?;
+        // A canonical page leads, however many variants score better.
+        let is_a_variant = |page: &Found| context.versions(page.version).canonical(page.version.document).is_some();
+        let (variants, others): (Vec<&Found>, Vec<&Found>) = copies.iter().partition(|page| is_a_variant(page));
+        let mut copies = others
+            .into_iter()
+            .chain(variants)
+            .take(MAX_COPIES + 1)
+            .map(|page| Ok((url_of(page)?, page)))
+            .collect::<Result<Vec<_>>>()?;
         // Sites repeat an untranslated page in each language's folder, so the folder of its own language leads. Then
         // the best does, by its plainest address: `/news/` before `/news/index.html`, and https before http.
         let key = |page: &Found| context.versions(page.version).key(page.version.document);
@@ -93,7 +100,8 @@ impl Describer<'_> {
         let lead = (0..copies.len()).min_by_key(|&copy| {
             let (url, page) = &copies[copy];
             let (scheme, rest) = url.split_once("://").unwrap_or_default();
-            (!rest.contains(&folder), key(page) != best, rest.len(), scheme != "https")
+            let is_a_variant = is_a_variant(page);
+            (is_a_variant, !rest.contains(&folder), key(page) != best && !is_a_variant, rest.len(), scheme != "https")
         });
         let (url, page) = copies.remove(lead.unwrap_or_default());
 

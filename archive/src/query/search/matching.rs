@@ -20,6 +20,7 @@ use crate::access::view::View;
 use crate::error::Result;
 use crate::index::cluster::Engine;
 use crate::index::{Span, Versions, page_family};
+use crate::query::variants::{Identity, representatives};
 
 /// The last version that matches speaks for its page, unless it scores less than this share of an earlier one.
 const NEARLY_AS_GOOD: f32 = 0.7;
@@ -52,6 +53,7 @@ pub struct Match {
 pub struct Found {
     /// The version that speaks for it.
     pub version: Match,
+    /// Pages with the same one share a result. That of a variant is its canonical page's.
     pub text_hash: u64,
     /// Where all its versions stand among the matches.
     pub versions: Range<u32>,
@@ -76,8 +78,15 @@ impl<'a> Context<'a> {
         self.segments[found.segment as usize]
     }
 
+    /// `None` for a card.
+    pub fn identity(&self, found: Match) -> Option<Identity> {
+        Identity::of(self.versions(found), found.document)
+    }
+
+    /// A card has none, so it is never a result.
     pub fn spans(&self, found: Match) -> impl Iterator<Item = Span> {
-        self.segment(found).spans(found.document)
+        let is_a_page = self.versions(found).main_hash(found.document).is_some();
+        self.segment(found).spans(found.document).filter(move |_| is_a_page)
     }
 
     /// Sorted by page.
@@ -165,6 +174,8 @@ impl<'a> Context<'a> {
 
     pub fn pages(&self, matches: &[Match]) -> Vec<Found> {
         let (mut pages, mut spans, mut start, calendar) = (Vec::new(), Vec::new(), 0, Calendar::new());
+        let mut identities = Vec::new();
+        let has_variants = matches.iter().any(|&own| self.versions(own).canonical(own.document).is_some());
         for (step, versions) in self.by_page(matches).enumerate() {
             if self.budget.is_spent_at(step) || self.budget.exceeds(pages.len(), MAX_PAGES) {
                 break;
@@ -181,6 +192,11 @@ impl<'a> Context<'a> {
                 years |= self.when.years(matched, &calendar);
                 collections |= self.collections.bit(matched.span.collection);
             }
+            if has_variants {
+                let admitted = spans.iter().filter(|matched| self.when.admits(matched) && matched.version != version);
+                let own = admitted.map(|matched| matched.version).chain([version]);
+                identities.extend(own.filter_map(|own| Some((pages.len() as u64, self.identity(versions[own])?))));
+            }
             let version = versions[version];
             pages.push(Found {
                 version,
@@ -192,6 +208,28 @@ impl<'a> Context<'a> {
                 collections,
             });
         }
+        fold_variants(&mut pages, &identities);
         pages
+    }
+}
+
+/// Makes each variant, and every copy of its text, a copy of the page that stands for it. `identities` are by position.
+fn fold_variants(pages: &mut [Found], identities: &[(u64, Identity)]) {
+    // A forest of texts. Each path is shortened as it is walked.
+    fn root(parents: &mut HashMap<u64, u64>, text: u64) -> u64 {
+        let path: Vec<u64> = std::iter::successors(parents.get(&text), |own| parents.get(own)).copied().collect();
+        let Some((&root, between)) = path.split_last() else { return text };
+        parents.extend(between.iter().chain([&text]).map(|&own| (own, root)));
+        root
+    }
+    let mut parents = HashMap::default();
+    for (variant, page) in representatives(identities.iter().copied()) {
+        let [from, to] = [variant, page].map(|own| root(&mut parents, pages[own as usize].text_hash));
+        if from != to {
+            parents.insert(from, to);
+        }
+    }
+    for page in pages {
+        page.text_hash = root(&mut parents, page.text_hash);
     }
 }

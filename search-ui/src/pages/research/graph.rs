@@ -27,9 +27,11 @@ struct GraphPage {
 
 impl GraphPage {
     fn link_to_pages(&self, edge: &Edge) -> String {
-        let (query, ResearchForm { from, to, .. }) =
-            (format!("host:{} links:{}", edge.source, edge.target), &self.form);
-        links::with_query("/search", &[("q", &query), ("from", &from.input), ("to", &to.input)])
+        let ResearchForm { from, to, .. } = &self.form;
+        links::with_query(
+            "/linked",
+            &[("host", &edge.source), ("url", &edge.target), ("from", &from.input), ("to", &to.input)],
+        )
     }
 }
 

@@ -70,7 +70,7 @@ pub async fn csv(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError>
     download_csv(reader.client, "words.csv", move |out| {
         let cloud = query_archive(&reader, &form).transpose()?.unwrap_or_default();
         let row = |word: &Word| {
-            let numbers = [size(&cloud, word), word.pages, word.occurrences].map(|number| number.to_string());
+            let numbers = [size(&cloud, word).into(), word.pages, word.occurrences].map(|number| number.to_string());
             [word.written.clone()].into_iter().chain(numbers).collect()
         };
         write_sheet(out, ["word", "size", "pages", "occurrences"], cloud.words.iter().map(row))

@@ -1,0 +1,117 @@
+//! A canonical URL stands for its variants.
+
+use super::at;
+use crate::support::program::column;
+use crate::support::warcs::{archive_of, response};
+use crate::support::{Reply, Site, Yearbook};
+
+const FEES: &str = "<p>Tuition is due in two parts each year.</p>";
+
+fn page(title: &str, canonical: &str, body: &str) -> Reply {
+    Reply::html(format!("<title>{title}</title><link rel=canonical href='{canonical}'>{body}"))
+}
+
+fn fees() -> Vec<(&'static str, &'static str, Reply)> {
+    let rows = ["<tr><td>BA<td>90", "<tr><td>MA<td>70"];
+    let content = |rows: [&str; 2]| {
+        format!("{FEES}<table>{}</table><p>Pay at <a href=http://bank.test>our bank</a> soon.</p>", rows.concat())
+    };
+    let themed = |content: &str, aside: &str| {
+        format!("<nav>Home</nav><main><h1>Fees</h1>{content}<p><a href=?print=1>Print</a></main><aside>{aside}</aside>")
+    };
+    let reply = "<div id=respond><h3>Reply to Ann</h3></div>";
+    [
+        ("study/fees", page("Fees", "/study/fees", &themed(&content(rows), "News"))),
+        ("?p=1", page("Tuition", "/study/fees", &themed(&content(rows), "Other news"))),
+        (
+            "study/fees?print=1",
+            page("Print", "fees", &format!("<h1>Tuition</h1>{}<p class=noprint>Close", content(rows))),
+        ),
+        ("study/fees?replytocom=2", page("Fees", "fees#top", &themed(&(content(rows) + reply), "News"))),
+        ("study/fees?sort=sum", page("By sum", "fees", &themed(&content([rows[1], rows[0]]), "News"))),
+    ]
+    .map(|(path, reply)| (path, "2020-01-10", reply))
+    .into()
+}
+
+#[test]
+fn variants_share_their_canonical_page_s_result_and_count_as_one() {
+    let yearbook = archive_of(&fees());
+    let found = yearbook.json(&["search", "tuition"]);
+    assert_eq!(column(&found["results"], "url"), [at("study/fees")]);
+    assert_eq!(found["results"][0]["copies"].as_array().unwrap().len(), 4);
+    assert_eq!((&found["total"], &found["facets"]["host"][0]["count"]), (&1.into(), &1.into()));
+    assert_eq!(yearbook.found(&["url:sort"]), [at("study/fees?sort=sum")]);
+    let server = yearbook.serve(&[]);
+    server.get("/trends.csv?q=tuition").says(&["2020-01,tuition,1,1,"]);
+    server.get("/statistics.csv?host=campus.test").says(&["2020-01,1,"]);
+    server.get("/links.csv").says(&["campus.test,bank.test,1,"]);
+    server.get("/linked?url=bank.test").says(&["1 page linked"]);
+    server.get("/words?host=campus.test").says(&["From 1 page,"]);
+}
+
+#[test]
+fn a_variant_is_found_where_its_canonical_page_is_missing_hidden_or_later() {
+    let mut pages = fees();
+    let (path, _, canonical) = pages.remove(0);
+    let yearbook = archive_of(&pages);
+    assert_eq!(yearbook.found(&["tuition"]), [at("?p=1")]);
+    yearbook.import(&[response(&at(path), "2021-01-10", &canonical)]);
+    assert_eq!(yearbook.found(&["tuition"]), [at(path)]);
+    assert_eq!(yearbook.found(&["tuition", "--to", "2020"]), [at("?p=1")]);
+    yearbook.serve(&[]).get("/trends.csv?q=tuition").says(&["2020-01,tuition,1,1,", "2021-01,tuition,1,1,"]);
+
+    // The page has changed, and its variants were not captured again.
+    yearbook.import(&[response(
+        &at(path),
+        "2022-01-10",
+        &page("Fees", "fees", "<p>Tuition is free for all from now on."),
+    )]);
+    assert_eq!(yearbook.found(&["tuition"]), [at(path)]);
+
+    yearbook.ok(&["hide", &at("study/*"), "--reason", "asked"]);
+    let found = yearbook.json(&["search", "tuition"]);
+    assert!(found["total"] == 1 && !found.to_string().contains("study"), "{found}");
+}
+
+#[test]
+fn a_page_with_other_main_content_stays_its_own() {
+    let list = |item: &str| format!("{FEES}<ul><li><a href=/{item}>{item}</a></ul>");
+    let gallery =
+        |from: u8| format!("{FEES}{}", (from..from + 3).map(|n| format!("<img src={n}.png>")).collect::<String>());
+    let table = |sums: [u8; 2]| format!("{FEES}<table><tr><td>BA<td>{}<tr><td>MA<td>{}</table>", sums[0], sums[1]);
+    let pages = [
+        ("", page("Tuition", "/", &format!("<h1>Home</h1>{FEES}"))),
+        ("law", page("Tuition", "/", &format!("<h1>Law</h1>{FEES}"))),
+        ("news", page("Tuition", "/news", &list("regatta"))),
+        ("news?page=2", page("Tuition", "/news", &list("concert"))),
+        ("pictures", page("Tuition 1", "/pictures", &gallery(0))),
+        ("pictures?page=2", page("Tuition 2", "/pictures", &gallery(3))),
+        ("sums", page("Tuition", "/sums", &table([1, 2]))),
+        ("sums?year=2", page("Tuition", "/sums", &table([2, 1]))),
+        ("app/a", page("Tuition A", "/app", "Loading")),
+        ("app/b", page("Tuition B", "/app", "Loading")),
+    ];
+    let yearbook = archive_of(&pages.map(|(path, reply)| (path, "2020-01-10", reply)));
+    assert_eq!(yearbook.json(&["search", "tuition"])["total"], 10);
+    yearbook.serve(&[]).get("/trends.csv?q=tuition").says(&["2020-01,tuition,10,10,"]);
+}
+
+#[test]
+fn a_report_counts_a_page_once_and_one_that_has_become_a_variant_as_changed() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    let crawl = |fees: &str, halls: Reply| {
+        site.page("/", "<a href=/fees>Fees</a> <a href=/tuition>Tuition</a> <a href=/halls>Halls</a>");
+        site.put("/fees", page("Fees", "/fees", fees))
+            .put("/tuition", page("Tuition", "/fees", fees))
+            .put("/halls", halls);
+        yearbook.ok(&["crawl", &site.url("/")]);
+        let pages = yearbook.json(&["report"])["pages"].take();
+        ["new", "changed", "unchanged", "removed"].map(|name| pages[name].as_u64().unwrap())
+    };
+    let (halls, free) = (page("Halls", "/halls", "Rooms are let by the term."), "Tuition is free for all from now on.");
+    assert_eq!(crawl(FEES, halls.clone()), [3, 0, 0, 0]);
+    assert_eq!(crawl(free, halls), [0, 1, 2, 0]);
+    assert_eq!(crawl(free, page("Halls", "/fees", free)), [0, 1, 2, 0]);
+    assert_eq!(crawl(free, page("Halls", "/fees", free)), [0, 0, 2, 0]);
+}
