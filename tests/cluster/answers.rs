@@ -6,7 +6,7 @@ use super::{pages, settings, total, url};
 use crate::support::opensearch::OpenSearch;
 use crate::support::program::column;
 use crate::support::warcs::response;
-use crate::support::{Reply, Yearbook};
+use crate::support::{Reply, Yearbook, prose};
 
 #[track_caller]
 fn is_about(count: &Value, expected: u64) {
@@ -68,4 +68,27 @@ pub fn a_marked_outage_is_not_found_and_ends_no_page(cluster: &OpenSearch) {
     yearbook.ok(&["outage", "add", "*.campus.test", "--from", "2020", "--reason", "upgrade"]);
     assert_eq!(totals(), [0, 0]);
     assert_eq!(total(&yearbook, "opensearch", &["even"]), 5);
+}
+
+pub fn a_broad_search_counts_no_variant_and_no_card(cluster: &OpenSearch) {
+    let yearbook = Yearbook::with(&settings(&[&cluster.urls[0]], "variants"));
+    let with_its_others = |number: u64| {
+        let (url, text) = (url(number), format!("<p>campus {}", prose(number)));
+        let variant = format!("<title>Print</title><link rel=canonical href={url}>{text}");
+        [("", text.clone()), ("?print=1", variant), ("/embed/", format!("<div class=wp-embed>{text} in short"))]
+            .map(|(ending, page)| response(&format!("{url}{ending}"), "2019-06-01", &Reply::html(page)))
+    };
+    yearbook.file("all.warc", (0..2000).flat_map(with_its_others).collect::<Vec<_>>().concat());
+    assert!(yearbook.command(&["import", "all.warc"]).status().unwrap().success());
+    let found = yearbook.json(&["search", "campus"]);
+    assert_eq!((&found["engine"], &found["estimated"]), (&"opensearch".into(), &true.into()));
+    is_about(&found["total"], 2000);
+    assert!(
+        column(&found["results"], "url")
+            .iter()
+            .all(|url| url.ends_with(|c: char| c.is_ascii_digit()) && !url.contains('?'))
+    );
+    assert_eq!(total(&yearbook, "opensearch", &["campus", "--sort", "newest"]), 2000);
+    let trend = yearbook.serve(&[]).get("/trends.csv?q=campus").text();
+    is_about(&trend.lines().nth(1).unwrap().split(',').nth(2).unwrap().parse().unwrap(), 2000);
 }

@@ -44,6 +44,7 @@ fn a_cluster_of_two_nodes() {
     cluster.ask("DELETE", "/tmp*");
 
     answers::a_broad_search_is_counted_by_the_cluster_within_the_reader_s_sight(&cluster);
+    answers::a_broad_search_counts_no_variant_and_no_card(&cluster);
     answers::a_marked_outage_is_not_found_and_ends_no_page(&cluster);
     sending::it_gets_through_tls_a_password_a_limit_of_size_and_refusals(&cluster);
     sending::an_outage_only_delays_it_and_an_erasure_reaches_its_disks(&cluster);

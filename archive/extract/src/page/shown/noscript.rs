@@ -29,6 +29,14 @@ static DEMAND: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// What the other sentences of a notice say.
+static COURTESY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "sorry|apolog|please|thank|warning|error|notice|instructions|click here|learn more|reload|refresh|try again|\
+         this (app|site|website|page)|bitte|leider|achtung|hinweis|veuillez|désolé|merci|por favor|ください",
+    )
+});
+
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
@@ -73,7 +81,11 @@ struct Sieve {
     start: usize,
     sentence: String,
     words: usize,
-    may_be_a_notice: bool,
+    has_pictures: bool,
+    mentions_scripts: bool,
+    has_a_notice: bool,
+    /// It is known to be little more than a notice.
+    is_strict: bool,
 }
 
 impl Sieve {
@@ -81,20 +93,30 @@ impl Sieve {
         let sentence = std::mem::take(&mut self.sentence).to_lowercase();
         let count = words(&sentence).count();
         let is_about_scripts = count <= MAX_NOTICE_WORDS && SUBJECT.is_match(&sentence);
-        let carries_on = self.may_be_a_notice && self.words == 0 && count <= MAX_NOTICE_WORDS;
-        if (is_about_scripts || carries_on) && DEMAND.is_match(&sentence) {
+        let is_a_notice = is_about_scripts && DEMAND.is_match(&sentence);
+        if is_a_notice || (self.is_strict && [&SUBJECT, &DEMAND, &COURTESY].iter().any(|own| own.is_match(&sentence))) {
             self.kept.truncate(self.start);
         } else {
             self.words += count;
         }
-        self.may_be_a_notice |= is_about_scripts;
+        self.mentions_scripts |= is_about_scripts;
+        self.has_a_notice |= is_a_notice;
         self.start = self.kept.len();
     }
 }
 
 /// `None` if it has none. `last_alt` is that of the picture before it, which it repeats if that is loaded late.
 fn content_of(markup: &[u8], base: &Base, last_alt: &str) -> io::Result<Option<Vec<u8>>> {
-    let (mut sieve, mut has_pictures) = (Sieve::default(), false);
+    let mut sieve = sift(Sieve::default(), markup, base, last_alt)?;
+    if sieve.has_a_notice && sieve.words < CONTENT_WORDS {
+        sieve = sift(Sieve { is_strict: true, ..Sieve::default() }, markup, base, last_alt)?;
+    }
+    let tag = if sieve.mentions_scripts && sieve.words < CONTENT_WORDS { "aside" } else { "scriptless" };
+    let [start, end] = [format!("<{tag}>"), format!("</{tag}>")].map(String::into_bytes);
+    Ok((sieve.words > 0 || sieve.has_pictures).then(|| [start, sieve.kept, end].concat()))
+}
+
+fn sift(mut sieve: Sieve, markup: &[u8], base: &Base, last_alt: &str) -> io::Result<Sieve> {
     tokenize(markup, base.charset, |token| {
         let tag = match &token {
             Token::Text { source, kind: TextKind::Normal, .. } => {
@@ -111,7 +133,7 @@ fn content_of(markup: &[u8], base: &Base, last_alt: &str) -> io::Result<Option<V
                 if !is_content(element, base, last_alt) {
                     return Ok(());
                 }
-                has_pictures = true;
+                sieve.has_pictures = true;
                 "img"
             }
             Token::Start(element) => element.name(),
@@ -131,9 +153,7 @@ fn content_of(markup: &[u8], base: &Base, last_alt: &str) -> io::Result<Option<V
         Ok(())
     })?;
     sieve.end_sentence();
-    let tag = if sieve.may_be_a_notice && sieve.words < CONTENT_WORDS { "aside" } else { "scriptless" };
-    let [start, end] = [format!("<{tag}>"), format!("</{tag}>")].map(String::into_bytes);
-    Ok((sieve.words > 0 || has_pictures).then(|| [start, sieve.kept, end].concat()))
+    Ok(sieve)
 }
 
 /// In every charset that is read, these bytes stand only for themselves.

@@ -54,6 +54,7 @@ fn a_noscript_gives_its_content_and_no_notice() {
         "<strong>We're sorry but it doesn't work properly without JavaScript enabled. Please enable it to continue.</strong>",
         "Please enable JavaScript to view the <a href=//comments.test>comments.</a>",
         "<p>Bitte aktivieren Sie JavaScript.</p>",
+        "<h1>Sorry!</h1><p>This site needs JavaScript.<p>Follow <a href=//help.test>these instructions</a>. Thank you.",
         "JavaScriptを有効にしてください。",
         "<iframe src=//tags.test/ns height=0>frames</iframe>",
         "<img src=//count.test/c alt='web analytics'><img src=/c alt=pixel width=1>",
