@@ -47,7 +47,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-yearbook} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk . | cut -f1)
 Depends: ${libraries#*=}, adduser, ca-certificates, init-system-helpers, procps
-Recommends: chromium-headless-shell | chromium
+Recommends: chromium-headless-shell | chromium, tesseract-ocr, poppler-utils
 Suggests: nginx
 Section: web
 Priority: optional

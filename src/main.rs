@@ -32,6 +32,10 @@ fn main() -> ExitCode {
         yearbook_extract::documents::READER_COMMAND => {
             Some(yearbook_extract::documents::read_for_parent(&word(2), &word(3)).is_ok())
         }
+        yearbook_extract::documents::ocr::LIMITED_COMMAND => {
+            let became = yearbook_extract::documents::ocr::become_limited(std::env::args_os().skip(2));
+            Some(became.inspect_err(|cause| eprintln!("{cause}")).is_ok())
+        }
         _ => None,
     };
     if let Some(succeeded) = succeeded {

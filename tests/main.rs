@@ -31,6 +31,7 @@ mod rendering;
 mod replay;
 mod replay_client;
 mod research;
+mod scans;
 mod search;
 mod second_crawler;
 mod support;

@@ -21,6 +21,7 @@ use crate::preserve::fixity::Fixity;
 use crate::preserve::rebuild::IndexMaintenance;
 use crate::recording::Recording;
 use crate::recording::host_statistics::{self, CrawlToCount, HostStatistics};
+use crate::recording::ocr::Ocr;
 use crate::recording::outages::Outages;
 use crate::store::Store;
 use crate::store::exchange::Provenance;
@@ -62,6 +63,8 @@ pub struct Archive {
     pub indexing: Arc<IndexMaintenance>,
     /// The copy of the index in an OpenSearch cluster.
     pub replica: Arc<Replica>,
+    /// Reads scans.
+    pub ocr: Ocr,
     /// Imports the files of other programs.
     pub importer: Importer,
     /// Copies the archive elsewhere, and restores it.
@@ -133,6 +136,7 @@ impl Archive {
         let views = Arc::new(Views::new(indexer.clone(), rules.clone(), replica.clone()));
         let takedowns = Takedowns::new(views.clone(), rules.clone(), indexer.clone());
         let outages = Outages::new(views.clone(), rules.clone(), indexer.clone());
+        let ocr = Ocr::new(store.clone(), indexer.clone(), rules.clone(), views.clone());
 
         let fixity = Arc::new(Fixity::new(store.clone(), indexer.clone(), rules.clone()));
         let cleaners = Cleaners { logs: clean_logs, inbox: inbox::remove_from_inbox };
@@ -180,6 +184,7 @@ impl Archive {
             fixity,
             indexing,
             replica,
+            ocr,
             importer,
             backups,
             accounts,

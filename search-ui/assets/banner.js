@@ -15,7 +15,10 @@
   /** The address of the capture that the banner is about. */
   let shown = location.pathname + location.search;
 
-  if (location.hash) frame?.contentWindow?.location.replace(frame.src + location.hash);
+  if (location.hash && frame?.hasAttribute("sandbox")) frame.contentWindow?.location.replace(frame.src + location.hash);
+  // A PDF viewer that has started may ignore a new fragment, so its frame is loaded afresh.
+  else if (location.hash) frame?.replaceWith(Object.assign(frame.cloneNode(), { src: frame.src + location.hash }));
+  if (/^#page=\d+$/.test(location.hash) && navigator.pdfViewerEnabled) showViewer();
   addEventListener("click", ({ target }) => {
     if (target instanceof Element && target.id === "close") document.getElementById("banner")?.remove();
   });
@@ -31,6 +34,15 @@
     document.title = `${data.title || data.url} · ${document.body.dataset.archive}`;
     if (loaded.split("#")[0] !== shown) describe(loaded.split("#")[0]);
   });
+
+  /** A PDF that was served as a download is shown as its text, unless the reader asks for one of its pages. */
+  function showViewer() {
+    const template = /** @type {HTMLTemplateElement | null} */ (document.getElementById("viewer"));
+    const viewer = template?.content.querySelector("iframe");
+    if (!template || !viewer) return;
+    viewer.src += location.hash;
+    document.querySelector("main")?.replaceWith(template.content);
+  }
 
   /**
    * @param {string} date

@@ -39,6 +39,11 @@ pub trait Command {
         false
     }
 
+    /// Whether it may bring in scans. Without a server nothing reads those, so the user is reminded.
+    fn may_add_scans(&self) -> bool {
+        false
+    }
+
     /// Whether it waits for an incomplete index to be built, which can take hours.
     fn needs_a_complete_index(&self) -> bool {
         true

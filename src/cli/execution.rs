@@ -20,6 +20,7 @@ use crate::config::Settings;
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
 use crate::service::backups;
+use crate::service::ocr::OcrStatus;
 
 /// Any one of the [`Command`]s, in the form that crosses the control socket.
 pub trait AnyCommand: Serialize + DeserializeOwned + 'static {
@@ -56,6 +57,9 @@ fn run(command: &dyn Command, appliance: &Appliance, console: &mut dyn Console) 
     console.flush()?;
     if command.changes_the_index() {
         cluster::catch_up(appliance, console);
+    }
+    if command.may_add_scans() && appliance.address.is_none() {
+        OcrStatus::of(appliance).reminder().iter().for_each(|line| console.note(line));
     }
     Ok(exit)
 }

@@ -6,6 +6,7 @@ pub mod collection;
 pub mod edit;
 mod institution;
 pub mod live;
+pub mod ocr;
 pub mod schedule;
 pub mod search;
 mod section;
@@ -55,6 +56,7 @@ pub struct Settings {
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
     pub search: Option<ClusterSettings>,
+    pub ocr: ocr::OcrSettings,
     general: CrawlSettings,
     collections: BTreeMap<Name, CrawlSettings>,
 }
@@ -176,6 +178,7 @@ impl Settings {
             brand: file.institution.validated(folder)?,
             engine: file.replay.engine.map(|engine| engine.0),
             search: file.search.validated()?,
+            ocr: file.ocr.validated()?,
             general,
             collections,
         })
@@ -204,6 +207,7 @@ struct File {
     access: access::Section,
     replay: Replay,
     search: search::Section,
+    ocr: ocr::Section,
     alerts: alerts::AlertsSection,
     mail: Option<alerts::MailSection>,
     backup: alerts::BackupSection,

@@ -1,5 +1,5 @@
 //! What a server does by itself besides crawling: it imports from the inbox, repairs the index, checks the fixity of a
-//! share of the WARCs each day, backs up, updates a search cluster, and sends alerts.
+//! share of the WARCs each day, backs up, reads scans, updates a search cluster, and sends alerts.
 //!
 //! Each task has a thread, so that a backup that takes days delays no alert.
 
@@ -10,7 +10,8 @@ use yearbook_archive::preserve::backup::{S3Access, Unobserved};
 use yearbook_archive::transfer::import::inbox::Inbox;
 use yearbook_formats::quantity::count;
 
-use super::backups;
+use super::priority::lower_priority;
+use super::{backups, ocr};
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
 use crate::service::wording::{finding, import_errors, import_outcome};
@@ -98,6 +99,11 @@ pub fn start(appliance: &Arc<Appliance>) {
     repeat(appliance, Duration::from_secs(10), |appliance| {
         appliance.reload_settings();
         Ok(appliance.archive.replica.sync(&mut |_| !appliance.stop.is_cancelled())?)
+    });
+    repeat(appliance, Duration::from_secs(5), |appliance| {
+        lower_priority();
+        appliance.reload_settings();
+        ocr::run_if_due(appliance)
     });
     let mut alerts = Alerts::load(appliance.folder());
     repeat(appliance, MINUTE, move |appliance| {

@@ -79,6 +79,10 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
         none,
         appliance.last_look.lock().1.0,
     );
+    if let Ok(backlog) = appliance.archive.ocr.backlog() {
+        gauges.set("ocr_backlog_files", "Files with scanned pages that OCR has not read", none, backlog.files);
+        gauges.set("ocr_backlog_pages", "The scanned pages of those files", none, backlog.pages);
+    }
     gauges.set("settings_valid", "0 while yearbook.toml is wrong", none, appliance.settings_error().is_none());
     let unsent = Alerts::load(folder).waiting.into_iter().filter(|waiting| waiting.error.is_some());
     gauges.set("unsent_messages", "E-mails and webhooks that wait to be tried again", none, unsent.count());

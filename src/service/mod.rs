@@ -11,6 +11,7 @@ pub mod crawls;
 pub mod maintenance;
 pub mod metrics;
 pub mod notifier;
+pub mod ocr;
 pub mod outages;
 pub mod overrules;
 pub mod priority;

@@ -10,10 +10,11 @@ use super::alerts::channels::Channel;
 use super::alerts::problems::{ProblemKind, problems};
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
+use crate::service::ocr::OcrStatus;
 use crate::service::reports::disk_forecast;
 use crate::service::wording::{finding, import_errors};
 
-/// The disk, the backups and the search cluster.
+/// The disk, the backups, the search cluster and OCR.
 pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
     let (mut copies, set) = (backup::statuses(appliance.folder()), appliance.settings().backup.to.clone());
     set.iter().for_each(|to| _ = copies.entry(to.to_string()).or_default());
@@ -29,6 +30,7 @@ pub fn outlook(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
         .chain(copies.into_iter().map(copy))
         .chain(none)
         .chain(appliance.archive.replica.lag()?.as_ref().map(crate::service::cluster::describe))
+        .chain(OcrStatus::of(appliance).sentence())
         .collect())
 }
 

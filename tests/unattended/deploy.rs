@@ -6,6 +6,7 @@ use std::process::Command;
 use super::{certificate_for, free_port};
 use crate::support::files::pdf;
 use crate::support::program::Running;
+use crate::support::scans::scan_of;
 use crate::support::session::PASSWORD;
 use crate::support::warcs::response;
 use crate::support::{Reply, Yearbook, until};
@@ -19,19 +20,22 @@ fn printed_by(command: &mut Command) -> String {
 }
 
 #[test]
-#[ignore = "needs root, dpkg-dev, systemd-nspawn, and a Debian root in target/peers, as .ci/run makes it"]
+#[ignore = "needs root, dpkg-dev, systemd-nspawn, pdftoppm, and a Debian root in target/peers, as .ci/run makes it"]
 fn under_systemd_the_package_installs_crawls_reloads_backs_up_upgrades_and_purges() {
     let (project, scratch) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     std::fs::create_dir(scratch.path().join("site")).unwrap();
     std::fs::write(
         scratch.path().join("site/index.html"),
-        "<a href=fees.pdf>fees</a> <a href=courses.html>courses</a>",
+        "<a href=fees.pdf>fees</a> <a href=courses.html>courses</a> <a href=scan.pdf>scan</a>",
     )
     .unwrap();
     let script = "fetch(['cgi-bin', 'courses'].join('/')).then(r => r.text()).then(text => list.append(text))";
     let courses = format!("<title>Courses</title><main id=list></main><script>{script}</script>");
     std::fs::write(scratch.path().join("site/courses.html"), courses).unwrap();
     std::fs::write(scratch.path().join("site/fees.pdf"), pdf("Fees", "Annual dues")).unwrap();
+    let printed = scratch.path().join("printed.pdf");
+    std::fs::write(&printed, pdf("", "The senate grants each professor a sabbatical year")).unwrap();
+    std::fs::write(scratch.path().join("site/scan.pdf"), scan_of(&printed, 1..=1)).unwrap();
     let package = printed_by(
         Command::new(project.join("deploy/build-deb.sh"))
             .arg(env!("CARGO_BIN_EXE_yearbook"))

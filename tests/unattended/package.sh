@@ -28,7 +28,7 @@ unit=/lib/systemd/system/yearbook.service
 systemd-analyze security --threshold=19 --no-pager yearbook | tail -n 1
 zgrep -q 'yearbook\\-backup' /usr/share/man/man1/yearbook.1.gz
 bash -c 'source /usr/share/bash-completion/completions/yearbook && complete -p yearbook'
-[[ $(dpkg-deb --field first.deb Recommends) == 'chromium-headless-shell | chromium' ]]
+[[ $(dpkg-deb --field first.deb Recommends) == 'chromium-headless-shell | chromium, tesseract-ocr, poppler-utils' ]]
 
 printf '[crawl]\nmin_delay = "0s"\nmin_free = "1MB"\n[backup]\nto = "/var/backups/yearbook"\n' >/var/lib/yearbook/yearbook.toml
 systemctl reload yearbook
@@ -42,6 +42,9 @@ filters() { awk '/^Seccomp_filters:/ { print $2 }' "$1"; }
 (($(filters renderer) > $(filters "/proc/$first/status") && $(grep ^NSpid: renderer | wc -w) > 2))
 # The check of the replay ran inside the restrictions too.
 zgrep -aq '^WARC-Target-URI: urn:view:' /var/lib/yearbook/warcs/*.warc.gz
+# The service has Tesseract read a scan, also inside the restrictions.
+logs 'OCR has read 1 scanned page'
+[[ $(yearbook search sabbatical) == *scan.pdf* ]]
 yearbook backup
 [[ -s /var/backups/yearbook/manifest.json && $(main_process) == "$first" ]]
 

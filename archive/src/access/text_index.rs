@@ -18,6 +18,7 @@ use yearbook_formats::time::{Period, Timestamp};
 use super::coverage::Coverage;
 use super::filter::AccessFilter;
 use crate::error::{Error, Result};
+use crate::index::scans::Scan;
 use crate::index::{EDGE, FIELDS, Segment, Snapshot, Span, StoredVersion, TextField, Versions};
 
 /// The versions of a snapshot, for one reader.
@@ -58,6 +59,12 @@ impl<'a> TextIndex<'a> {
     /// The time and version of each capture of exactly this URL that has one, oldest first.
     pub fn capture_versions(self, url: &Url) -> Result<Vec<(Timestamp, u64)>> {
         self.filter.capture_versions(url)
+    }
+
+    /// The versions that have scanned pages. Those that are hidden or superseded have no spans.
+    pub fn scans(self) -> Result<Vec<(Scan, FilteredSegment<'a>, DocId)>> {
+        let all = self.snapshot.scans(None)?.into_iter();
+        Ok(all.map(|(scan, segment, document)| (scan, self.filtered(segment), document)).collect())
     }
 
     pub fn versions(self) -> u64 {

@@ -87,10 +87,15 @@ impl Index {
         Ok(())
     }
 
-    /// Is set from before a join until its orphans are adopted. It has the URLs with a 304 that may mean another
+    /// Is set from before a join or a transcript is committed, until orphans are adopted and scans have their words. It has the URLs with a 304 that may mean another
     /// capture now that two histories are one, and those with pieces of a file.
     pub fn unsettled(&self) -> Result<Option<Vec<Url>>> {
         self.note_of_joining().exists().then(|| durable::read_json(&self.note_of_joining())).transpose()
+    }
+
+    pub fn note_unsettled(&self) -> Result<()> {
+        let path = self.note_of_joining();
+        if path.exists() { Ok(()) } else { durable::write_json(&path, &Vec::<Url>::new()) }
     }
 
     pub fn note_settled(&self) -> Result<()> {

@@ -8,9 +8,10 @@ use yearbook_formats::warc::{Header, field, write_member};
 
 use super::posts::SentPost;
 use super::records::Records;
-use crate::store::capture::Capture;
+use crate::store::capture::{Capture, Location};
 use crate::store::exchange::{original_uri, write_bare_post};
 use crate::store::payload::{Message, Stored};
+use crate::store::transcripts::{self, Reading};
 
 /// All that a revisit says of its original and of its own block.
 const REPLACED_FIELDS: [&str; 9] = [
@@ -118,6 +119,24 @@ pub fn pointing_at(
     }
     header.fields.push(field::BLOCK_DIGEST, sha1_of(&block[..])?.to_string());
     write(header, block.len() as u64, &block[..], out)
+}
+
+/// Writes a transcript for a file in which it is to refer to this capture of its payload, and may name no other.
+pub fn transcript_for(
+    records: &Records,
+    capture: &Capture,
+    location: &Location,
+    mut out: impl Write,
+) -> io::Result<()> {
+    let (own, transcript) = transcripts::read(&records.folder, location).map_err(io::Error::other)?;
+    let (header, reading) = (header_of(records, capture)?, Reading::of(&own).ok_or(io::ErrorKind::InvalidData)?);
+    let is_its_own = own.fields.bytes(field::REFERS_TO) == header.fields.bytes(field::RECORD_ID)
+        && own.refers_to().is_some_and(|(url, time)| (url.as_str(), time) == (&*capture.url, capture.time));
+    if is_its_own {
+        records.copy_from(location, &mut out).map_err(io::Error::other)?.map(drop)
+    } else {
+        transcripts::write(&header, reading, &transcript, &mut out)
+    }
 }
 
 fn bare(mut header: Header) -> Header {

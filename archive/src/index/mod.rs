@@ -20,6 +20,7 @@ mod postings;
 pub(crate) mod posts;
 mod purge;
 pub mod records;
+pub(crate) mod scans;
 mod schema;
 mod shard;
 mod snapshot;

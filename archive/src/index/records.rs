@@ -11,6 +11,7 @@ use yearbook_formats::time::DEFAULT_ZONE;
 use yearbook_formats::warc::{Header, Members, field};
 
 use super::pieces::reader::JoinedPayload;
+use super::scans::StoredTranscript;
 use super::schema::original_key;
 use super::shard::Original;
 use super::snapshot::Snapshot;
@@ -46,6 +47,12 @@ impl Records {
     /// The record of the rendering that a capture is shown by, if there is one.
     pub(crate) fn rendering(&self, capture: &Capture) -> Result<Option<Stored>> {
         capture.applied().map(|applied| self.stored(&applied.location)).transpose()
+    }
+
+    /// What OCR has read in a capture's payload, if its version was made with that.
+    pub(crate) fn transcript(&self, capture: &Capture) -> Result<Option<StoredTranscript>> {
+        let digest = capture.digest.filter(|_| capture.transcript > 0);
+        digest.map_or(Ok(None), |digest| self.snapshot.transcript(&self.folder, digest))
     }
 
     /// The recorded SHA-256 of a file, once it is sealed.

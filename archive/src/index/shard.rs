@@ -133,6 +133,7 @@ pub struct Segment {
     media_type: Names,
     charset: Names,
     pub collection: Names,
+    transcript: Column<u64>,
     hops: Column<u64>,
     redirect: Column<u64>,
 }
@@ -162,6 +163,7 @@ impl Segment {
             shared_blocks: column(fields.shared_blocks)?,
             media_type: Names::open(reader, fields.media_type)?,
             charset: Names::open(reader, fields.charset)?,
+            transcript: column(fields.transcript)?,
             hops: column(fields.hops)?,
             redirect: column(fields.redirect)?,
             collection: Names::open(reader, fields.collection)?,
@@ -286,6 +288,7 @@ impl Segment {
             length: number(&self.length),
             version: self.version.first(document),
             template: self.template[0].first(document).map(|id| Template { id, whole_hash: number(&self.template[1]) }),
+            transcript: number(&self.transcript) as u32,
             hops: number(&self.hops) as u8,
             reads_as_html: flags & flag::HTML != 0,
             charset: name(&self.charset),

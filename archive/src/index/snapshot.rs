@@ -226,12 +226,13 @@ pub fn keys_among<'a>(
 
 /// Sorts captures, oldest first. A sealed shard never changes, so a revisit that was resolved late stands in two
 /// shards; the resolved one is kept. A 304 that was resolved again is kept as it agrees with the capture before it.
-/// Of a page that was indexed again, the row with an obstacle or with more shared blocks is kept. A rendering is applied to its capture,
-/// and the last counts. A joined file takes the place of its first piece.
+/// Of a page that was indexed again, the row with an obstacle, more shared blocks or a later transcript is kept.
+/// A rendering is applied to its capture, and the last counts. A joined file takes the place of its first piece.
 pub fn put_in_order(captures: &mut Vec<Capture>) {
     let joins: Vec<Capture> = captures.extract_if(.., |row| row.join_row().is_some()).collect();
-    let rank =
-        |row: &Capture| (row.digest.is_none(), row.corrupt, row.obstacle.is_none(), Reverse(row.shared_blocks()));
+    let rank = |row: &Capture| {
+        (row.digest.is_none(), row.corrupt, row.obstacle.is_none(), Reverse((row.shared_blocks(), row.transcript)))
+    };
     captures.sort_by(|a, b| a.order().cmp(&b.order()).then_with(|| rank(a).cmp(&rank(b))));
     let mut renderings: Vec<Capture> = captures.extract_if(.., |row| row.is_a_rendering()).collect();
     renderings.dedup_by(|later, earlier| later.location == earlier.location);

@@ -22,6 +22,7 @@ use yearbook_formats::time::{Period, Timestamp};
 use super::keys::url_of_key;
 use super::notes::{self, Note};
 use super::pieces::rows;
+use super::scans::{self, Scan};
 use super::schema::original_key;
 use super::shard::{Indexed, Manifest, open_index};
 use super::snapshot::put_in_order;
@@ -32,7 +33,9 @@ use super::{FIELDS, Index, Original, Shard, Snapshot, capture_key, needs, shard_
 use crate::error::{At, Result};
 use crate::store::capture::{Capture, Location, RecordType, Template};
 use crate::store::durable;
+use crate::store::folder::DataFolder;
 use crate::store::notes::Loaded;
+use crate::store::transcripts::Reading;
 
 const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
@@ -44,6 +47,7 @@ const MAX_HELD_BYTES: u64 = 24 << 20;
 const CAPTURE_BYTES: u64 = 2048;
 
 pub struct ShardWriter {
+    folder: DataFolder,
     index: Arc<Index>,
     shard_size: u64,
     number: usize,
@@ -71,7 +75,7 @@ struct Pending {
     templates: HashSet<u64>,
     learner: Learner,
     /// The latest versions wait, so that one which is superseded meanwhile need not be indexed.
-    held: VecDeque<(Arc<Url>, Version)>,
+    held: VecDeque<(Arc<Url>, Version, Option<Scan>)>,
     held_bytes: u64,
     /// How the committed histories end, of the URLs that were asked about.
     pasts: HashMap<Url, Past>,
@@ -90,7 +94,7 @@ pub struct Latest {
 }
 
 impl ShardWriter {
-    pub fn open(index: Arc<Index>, shard_size: u64) -> Result<Self> {
+    pub fn open(folder: DataFolder, index: Arc<Index>, shard_size: u64) -> Result<Self> {
         let committed = index.snapshot();
         index.check_is_on_disk()?;
         index.ledger.reconcile(&committed)?;
@@ -109,6 +113,7 @@ impl ShardWriter {
         };
         let writer = tantivy_writer(&index, number)?;
         Ok(Self {
+            folder,
             index,
             shard_size,
             number,
@@ -204,6 +209,9 @@ impl ShardWriter {
     ) -> Result<()> {
         let warc = self.position_in_manifest(&capture.location.warc);
         let mut document = FIELDS.capture(url, &capture, warc, original_keys);
+        if capture.transcript > 0 {
+            document.add_u64(FIELDS.transcript, capture.transcript.into());
+        }
         complete(&mut document);
         self.writer.add_document(document)?;
         for (&key, digest) in original_keys.iter().zip(capture.digest.iter().cycle()) {
@@ -238,22 +246,34 @@ impl ShardWriter {
         Ok(self.writer.add_document(document).map(drop)?)
     }
 
+    /// Adds a companion that is a transcript. Its scans get its words when the index is next settled.
+    pub fn add_transcript(&mut self, url: &Url, time: Timestamp, location: &Location, reading: Reading) -> Result<()> {
+        self.index.note_unsettled()?;
+        let mut document = self.companion(url, time, location);
+        scans::describe_transcript(&mut document, reading);
+        Ok(self.writer.add_document(document).map(drop)?)
+    }
+
     fn companion(&mut self, url: &Url, time: Timestamp, location: &Location) -> TantivyDocument {
         self.pending.bytes += CAPTURE_BYTES;
         FIELDS.companion(url, time, self.position_in_manifest(&location.warc), location.offset)
     }
 
-    /// Indexes a text and its template, unless some shard has them already. Returns the id of its version.
+    /// Indexes a text and its template, unless some shard has them already. Returns the id of its version,
+    /// its template, and the revision of its transcript.
     pub fn add_text(
         &mut self,
         url: &Url,
         time: Timestamp,
         text: Text,
         payload: &Sha1,
-    ) -> Result<(u64, Option<Template>)> {
+    ) -> Result<(u64, Option<Template>, u32)> {
         let seen = Sighting::new(url, time, text.hash(payload));
         let blocks = self.pending.learner.meet(&self.committed, &seen, &text.blocks)?;
-        let version = Version::new(url, text, payload, blocks);
+        let mut version = Version::new(url, text, payload, blocks);
+        let has_scans = version.text.pages.iter().any(|page| page.is_scan);
+        let transcript = has_scans.then(|| self.committed.transcript(&self.folder, *payload)).transpose()?;
+        let scan = transcript.map(|transcript| Scan::of(&mut version, *payload, transcript));
         let template = version.template();
         if let Some(Template { id, .. }) = template
             && self.pending.templates.insert(id)
@@ -266,19 +286,21 @@ impl ShardWriter {
             self.pending.bytes += (version.text.body.len() + version.text.asides.len()) as u64;
             self.pending.learner.note_version(&seen.url, id, &version.blocks);
             self.pending.held_bytes += version.bytes();
-            self.pending.held.push_back((seen.url, version));
+            self.pending.held.push_back((seen.url, version, scan));
             self.release_versions(MAX_HELD_BYTES)?;
         }
-        Ok((id, template))
+        Ok((id, template, scan.map_or(0, |scan| scan.reading.revision)))
     }
 
     /// Indexes the oldest of the versions that are held back, until so many bytes of them are left.
     fn release_versions(&mut self, left: u64) -> Result<()> {
         while self.pending.held_bytes > left
-            && let Some((url, version)) = self.pending.held.pop_front()
+            && let Some((url, version, scan)) = self.pending.held.pop_front()
         {
             self.pending.held_bytes -= version.bytes();
-            self.writer.add_document(version.document(&url, &mut self.vocabulary))?;
+            let mut document = version.document(&url, &mut self.vocabulary);
+            scan.into_iter().for_each(|scan| scan.describe(&mut document));
+            self.writer.add_document(document)?;
             self.manifest.versions += 1;
         }
         Ok(())
@@ -289,13 +311,13 @@ impl ShardWriter {
         self.pending.learner.take_outdated()
     }
 
-    /// Adds a row again, with the version and the template of `new`.
+    /// Adds a row again, with the version, the template and the transcript of `new`.
     pub fn supersede(&mut self, url: &Url, old: &Capture, new: &Capture) -> Result<()> {
         self.pending.superseded.extend(old.version);
         // A takedown finds the version of some bytes by their original, and the old version may never be indexed.
         let is_an_original = old.kind != RecordType::Revisit && !old.is_a_rendering();
         let key = old.digest.filter(|_| is_an_original).map(|digest| original_key(&digest.to_string()));
-        let row = Capture { version: new.version, template: new.template, ..old.clone() };
+        let row = Capture { version: new.version, template: new.template, transcript: new.transcript, ..old.clone() };
         self.add(url, row, &[], |document| key.into_iter().for_each(|key| document.add_u64(FIELDS.original, key)))
     }
 
@@ -377,7 +399,7 @@ impl ShardWriter {
         }
         spans.iter().for_each(|span| _ = self.pending.superseded.remove(&span.version));
         spans.extend(self.pending.superseded.iter().map(|&version| Span::none(version)));
-        self.pending.held.retain(|(_, version)| !self.pending.superseded.contains(&version.id));
+        self.pending.held.retain(|(_, version, _)| !self.pending.superseded.contains(&version.id));
         self.release_versions(0)?;
         let spans = self.committed.spans.updated(&self.index.folder, &spans)?;
         commit_with(&mut self.writer, &self.manifest)?;

@@ -1,10 +1,12 @@
 //! What proves a capture: where its bytes lie, what its record says, and whether the two still agree.
 
 use yearbook_formats::digest::{Digests, Sha256};
+use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field};
 
 use crate::access::view::View;
 use crate::error::Result;
+use crate::index::scans::StoredTranscript;
 use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::payload::Stored;
 
@@ -29,6 +31,18 @@ pub struct Evidence {
     pub certificate: Option<String>,
     /// The version and cipher suite, if the server could be reached only with legacy TLS.
     pub legacy_tls: Option<String>,
+    /// Of the text that OCR has read in it, if it has been through OCR.
+    pub ocr: Option<OcrEvidence>,
+}
+
+/// Where a capture's text from OCR comes from. Its record may name another URL with the same payload, which is not given.
+pub struct OcrEvidence {
+    /// The program and its languages.
+    pub engine: String,
+    /// When it was read.
+    pub time: Timestamp,
+    /// The record that holds the text.
+    pub record: RecordEvidence,
 }
 
 /// Where a record is, and what identifies it.
@@ -78,7 +92,12 @@ pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
         Some(Ok(_)) => Check::Fails("its bytes have other digests than were recorded".into()),
         Some(Err(_)) => Check::Fails("its record is damaged or missing".into()),
     };
+    let ocr = |StoredTranscript { reading, location, header, transcript }| {
+        let (time, record) = (Timestamp(reading.revision.into()), record(location, Some(&header))?);
+        Result::<_>::Ok(OcrEvidence { engine: transcript.engine, time, record })
+    };
     Ok(Evidence {
+        ocr: view.records().transcript(capture)?.map(ocr).transpose()?,
         record: record(capture.location.clone(), header.as_ref())?,
         original: original.map(|(location, Stored { header, .. })| record(location, Some(&header))).transpose()?,
         sha256: stated.or_else(|| Some(computed?.ok().filter(|_| check == Check::Agrees)?.sha256)),

@@ -5,7 +5,7 @@ use yearbook_extract::documents::Purpose;
 use yearbook_extract::payload::extract_for;
 use yearbook_extract::text::blocks::{Block, Likelihood};
 use yearbook_extract::text::display::EMPTY_CELL;
-use yearbook_extract::text::{Line, Metadata, Text};
+use yearbook_extract::text::{Line, Metadata, PageStart, Text};
 use yearbook_formats::media::FileType;
 
 use crate::access::view::View;
@@ -16,6 +16,9 @@ use crate::store::payload::{Message, Stored};
 
 /// About 150 pages. A longer PDF would keep a reader waiting for many seconds, so its text is taken from the index.
 const MAX_PDF_TEXT_BYTES: usize = 500_000;
+
+/// A longer list of the pages that OCR has read is given as a count.
+const MAX_LISTED_RANGES: usize = 10;
 
 /// A capture's text, for comparing and quoting.
 #[derive(Clone, Debug, Default)]
@@ -28,9 +31,30 @@ pub struct PlainText {
     pub template: Vec<Line>,
     /// Why some or all of its words are missing.
     pub problem: Option<String>,
+    /// Each of its pages, if it is a PDF.
+    pub pages: Vec<PageStart>,
 }
 
 impl PlainText {
+    /// If OCR has read some of it, a sentence that says which pages.
+    pub fn ocr_notice(&self) -> Option<String> {
+        let numbers: Vec<usize> =
+            self.pages.iter().zip(1..).filter(|(page, _)| page.is_ocr).map(|(_, own)| own).collect();
+        let range = |run: &[usize]| match run {
+            [first, .., last] => format!("{first} to {last}"),
+            _ => run[0].to_string(),
+        };
+        let ranges: Vec<String> = numbers.chunk_by(|a, b| a + 1 == *b).map(range).collect();
+        let which = match numbers.len() {
+            0 => return None,
+            all if all == self.pages.len() => "The text".into(),
+            1 => format!("The text of page {}", ranges[0]),
+            some if ranges.len() > MAX_LISTED_RANGES => format!("The text of {some} of its {} pages", self.pages.len()),
+            _ => format!("The text of pages {}", ranges.join(", ")),
+        };
+        Some(format!("{which} was read from a scan by OCR, which can misread words and numbers."))
+    }
+
     /// Keeps about so much of the start of its lines, and of its template's. Returns whether there was more.
     pub fn shorten(&mut self, bytes: usize) -> bool {
         shorten(&mut self.lines, bytes) | shorten(&mut self.template, bytes)
@@ -94,7 +118,13 @@ fn read(view: &View, capture: &Capture, is_apart: impl Fn(&Url, &Block) -> bool)
             (&*capture.media_type == "text/csv").then(|| cells(line)).flatten().unwrap_or_else(|| line.into())
         };
         let lines = stored.body.lines().map(|line| Line { text: text(line), is_heading: false }).collect();
-        return Ok(PlainText { metadata: stored.metadata, lines, template: Vec::new(), problem: stored.problem });
+        return Ok(PlainText {
+            metadata: stored.metadata,
+            lines,
+            template: Vec::new(),
+            problem: stored.problem,
+            pages: stored.pages,
+        });
     }
     let rendering = view.records().rendering(capture)?;
     let shown = rendering.and_then(|Stored { head, payload, .. }| Some(Message { head: head?, payload }));
@@ -103,10 +133,18 @@ fn read(view: &View, capture: &Capture, is_apart: impl Fn(&Url, &Block) -> bool)
     else {
         return Ok(PlainText::default());
     };
-    let plain_text = |text: Text| {
+    let transcript = view.records().transcript(capture)?;
+    let plain_text = |mut text: Text| {
+        transcript.inspect(|stored| stored.transcript.apply_to(&mut text));
         let are_apart: Vec<bool> = text.blocks.iter().map(|block| is_apart(&url, block)).collect();
         let part = |wanted| text.lines_where(|block| block.is_some_and(|block| are_apart[block]) == wanted);
-        PlainText { lines: part(false), template: part(true), metadata: text.metadata, problem: text.problem }
+        PlainText {
+            lines: part(false),
+            template: part(true),
+            metadata: text.metadata,
+            problem: text.problem,
+            pages: text.pages,
+        }
     };
     Ok(extract_for(Purpose::Display, &url, &head, payload)?.map(plain_text).unwrap_or_default())
 }

@@ -1,6 +1,7 @@
 //! What a running crawl needs from the archive: to record exchanges and renderings, and to count what it found.
 
 pub mod host_statistics;
+pub mod ocr;
 pub mod outages;
 mod renderings;
 pub mod screenshots;

@@ -80,6 +80,9 @@ pub struct Capture {
     pub(crate) version: Option<u64>,
     #[serde(skip)]
     pub(crate) template: Option<Template>,
+    /// The revision of the transcript that its version was made with, or 0 if that has had no OCR.
+    #[serde(skip)]
+    pub(crate) transcript: u32,
     /// How many links lie between it and a seed.
     #[serde(skip)]
     pub(crate) hops: u8,

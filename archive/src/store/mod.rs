@@ -16,6 +16,7 @@ mod reserve;
 pub mod sealed;
 pub mod spool;
 pub(crate) mod subject;
+pub(crate) mod transcripts;
 
 use std::sync::Arc;
 

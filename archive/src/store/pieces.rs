@@ -94,6 +94,12 @@ impl Capture {
         !self.assembly.is_not_joined()
     }
 
+    /// Of the pieces that a joined file is read from.
+    pub(crate) fn digests_of_parts(&self) -> impl Iterator<Item = Sha1> {
+        let parts = if let Assembly::Joined(join, _) = &self.assembly { &join.parts[..] } else { &[] };
+        parts.iter().map(|part| part.digest)
+    }
+
     pub(crate) fn piece(&self) -> Option<&Piece> {
         if let Assembly::Piece(piece) = &self.assembly { Some(piece) } else { None }
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 use url::Url;
+use yearbook_extract::documents::ocr::Transcript;
 use yearbook_formats::digest::{Sha1, Sha256};
 use yearbook_formats::time::{Period, Timestamp};
 use yearbook_formats::warc::Header;
@@ -21,6 +22,7 @@ use super::notes::{NoteKind, write_list, write_note};
 use super::open_warc::{OpenWarc, seal_abandoned};
 use super::spool::scratch;
 use super::subject::capture_of;
+use super::transcripts::{self, Reading};
 use crate::error::{At, Result};
 
 /// What the recorder needs from the index.
@@ -207,6 +209,23 @@ impl Recorder {
             .and_then(|()| write_note(capture, kind, "image/jpeg", jpeg, &mut records))
             .at(self.folder.spool())?;
         self.append(session, &mut self.state.lock(), records.as_slice()).map(|_| records.len() as u64)
+    }
+
+    /// Records what OCR has read in a capture's payload. Returns false if an erasure has come to cover the capture.
+    pub fn record_transcript(
+        &self,
+        session: &Session,
+        capture: &Header,
+        reading: Reading,
+        transcript: &Transcript,
+    ) -> Result<bool> {
+        let _in_progress = self.in_progress.read();
+        if capture_of(capture).is_none_or(|(url, time)| session.is_erased(&url, time)) {
+            return Ok(false);
+        }
+        let mut record = Vec::new();
+        transcripts::write(capture, reading, transcript, &mut record).at(self.folder.spool())?;
+        self.append(session, &mut self.state.lock(), record.as_slice()).map(|_| true)
     }
 
     /// Makes everything recorded so far durable, and seals the open file if it is full.

@@ -6,6 +6,8 @@ use yearbook_formats::surt::MAX_URL_BYTES;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field};
 
+use super::transcripts::Reading;
+
 /// The URL and time of a record that is a capture.
 pub fn capture_of(header: &Header) -> Option<(Url, Timestamp)> {
     let url = header.lookup_url().filter(|url| url.as_str().len() <= MAX_URL_BYTES)?;
@@ -27,7 +29,10 @@ pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
             .ok()
             .filter(|url| url.as_str().len() <= MAX_URL_BYTES)
     };
-    rendering_of(header).or_else(|| header.web_url(field::TARGET_URI).or_else(derived).zip(header.date(field::DATE)))
+    let transcribed =
+        || Reading::of(header).and(header.refers_to()).filter(|(url, _)| url.as_str().len() <= MAX_URL_BYTES);
+    let own = || header.web_url(field::TARGET_URI).or_else(derived).zip(header.date(field::DATE));
+    rendering_of(header).or_else(transcribed).or_else(own)
 }
 
 /// Whether a record was fetched from a public address, and without credentials.

@@ -68,6 +68,11 @@ pub fn download(reader: &ReaderContext, capture: &Capture) -> String {
     reader.to_replay(&Modifier::Frame.path(capture.time, &capture.url))
 }
 
+/// The address at which a browser shows a PDF that its server offered only as a download.
+pub fn viewer(reader: &ReaderContext, capture: &Capture) -> String {
+    reader.to_replay(&Modifier::Pdf.path(capture.time, &capture.url))
+}
+
 fn is_shown(reader: &ReaderContext, capture: &Capture) -> bool {
     let media_type = &*capture.media_type;
     let is_viewable = match FileType::named(media_type).filter(|_| media_type.contains('/')) {

@@ -49,6 +49,10 @@ impl Command for Capture {
         Mode::Crawl
     }
 
+    fn may_add_scans(&self) -> bool {
+        true
+    }
+
     fn changes_the_index(&self) -> bool {
         true
     }

@@ -103,6 +103,10 @@ impl Command for Crawl {
         Mode::Crawl
     }
 
+    fn may_add_scans(&self) -> bool {
+        true
+    }
+
     fn changes_the_index(&self) -> bool {
         true
     }

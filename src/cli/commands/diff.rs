@@ -48,6 +48,9 @@ struct DiffOutput<'a> {
     old: &'a Capture,
     new: &'a Capture,
     verdict: ComparisonOutcome,
+    /// Some words of either side were read by OCR.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    ocr: bool,
     deleted: usize,
     inserted: usize,
     lines: Vec<&'a [Piece]>,
@@ -65,6 +68,9 @@ impl Command for Diff {
         let (verdict, Comparison { deleted, inserted, .. }) =
             (ComparisonOutcome::of(view, &sides, &comparison), &comparison);
         for Side { capture, text, .. } in &sides {
+            if let Some(notice) = text.ocr_notice() {
+                console.note(&format!("capture of {}: {notice}", capture.time.readable()));
+            }
             if let Some(problem) = &text.problem {
                 console
                     .note(&format!("not all of the capture of {} could be read: {problem}", capture.time.readable()));
@@ -75,7 +81,8 @@ impl Command for Diff {
                 own.blocks.iter().filter(|block| block.is_changed()).map(|block| &block.pieces[..]).collect()
             });
             let (old, new, deleted, inserted) = (&old.capture, &new.capture, *deleted, *inserted);
-            print_json(console, &DiffOutput { old, new, verdict, deleted, inserted, lines, template })?;
+            let ocr = sides.iter().any(|side| side.text.ocr_notice().is_some());
+            print_json(console, &DiffOutput { old, new, verdict, ocr, deleted, inserted, lines, template })?;
             return Ok(Exit::Done);
         }
 

@@ -82,6 +82,10 @@ impl Command for Import {
         Mode::Long
     }
 
+    fn may_add_scans(&self) -> bool {
+        true
+    }
+
     fn changes_the_index(&self) -> bool {
         true
     }

@@ -18,6 +18,7 @@ mod get;
 mod hide;
 mod import;
 mod manual;
+mod ocr;
 mod outage;
 mod overrule;
 mod pause;
@@ -123,6 +124,7 @@ commands! {
         explain::Explain,
         search::Search,
         unreadable::Unreadable,
+        ocr::Ocr,
         captures::Captures,
         get::Get,
         diff::Diff,

@@ -24,6 +24,7 @@ use crate::cli::output::{print_json, print_table};
 use crate::config::Settings;
 use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
+use crate::service::ocr::OcrStatus;
 use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
 use crate::service::status::{attention, outlook};
@@ -49,6 +50,7 @@ struct StatusOutput<'a> {
     versions: u64,
     /// The versions whose words could not all be read.
     unreadable: u64,
+    ocr: OcrStatus,
     /// What someone has to do, apart from crawls.
     attention: Vec<String>,
     last_verified: Option<Timestamp>,
@@ -206,6 +208,7 @@ impl<'a> StatusOutput<'a> {
             captures,
             versions,
             unreadable,
+            ocr: OcrStatus::of(appliance),
             attention: attention(appliance)?,
             last_verified: appliance.archive.fixity.schedule().files.values().map(|(time, _)| *time).max(),
             crawls_bytes: folder.crawls_bytes(),

@@ -14,13 +14,14 @@ use super::workbook::{self, Sheet};
 use crate::text::tidy::tidy;
 use crate::text::{MAX_TEXT_BYTES, Metadata};
 
+/// No larger document is read.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const MAX_MEMORY_BYTES: u64 = 1536 << 20;
 /// Of processor time, so that a busy machine reads as much as an idle one. A long book earns more as it goes.
-const SECONDS: u64 = 30;
+pub const SECONDS: u64 = 30;
 const SECONDS_FOR_EACH_MB: u64 = 15;
 /// By the clock, since a deadlock takes no processor time.
-const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+pub const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 
 pub type Outcome = Result<(), Box<dyn Error>>;
 
@@ -30,7 +31,15 @@ pub enum Part {
     Type(FileType),
     Metadata(Metadata),
     Language(String),
+    /// A page of a PDF begins. A scan has the size that it is best drawn at, in pixels along its longer side.
+    Page {
+        scan: Option<u32>,
+    },
     Words(String),
+    /// The last words as they were before their accents were mended.
+    Unmended(String),
+    /// Its words do not tell the file from others, so this fingerprint of its bytes does.
+    Identity(u64),
     Sheet(Sheet),
     Problem(String),
     End,
@@ -111,7 +120,7 @@ impl Output {
 /// Reads a document from standard input, and writes a [`Part`] on each line of standard output.
 /// `claimed` is the name of the type that it is said to be, and `purpose` that of a [`Purpose`].
 pub fn read_for_parent(claimed: &str, purpose: &str) -> Outcome {
-    limit_this_process()?;
+    limit_this_process(SECONDS)?;
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
     std::thread::spawn(|| {
@@ -136,8 +145,9 @@ fn limit(resource: Resource, most: u64) -> io::Result<()> {
     Ok(setrlimit(resource, Rlimit { current: Some(maximum.unwrap_or(most).min(most)), maximum })?)
 }
 
-fn limit_this_process() -> io::Result<()> {
-    limit(Resource::Data, MAX_MEMORY_BYTES).and(limit(Resource::Cpu, SECONDS)).and(limit(Resource::Core, 0))?;
+/// `seconds` are of processor time.
+pub fn limit_this_process(seconds: u64) -> io::Result<()> {
+    limit(Resource::Data, MAX_MEMORY_BYTES).and(limit(Resource::Cpu, seconds)).and(limit(Resource::Core, 0))?;
     // On a machine with less memory than that, the kernel is to end this process and no other.
     drop(std::fs::write("/proc/self/oom_score_adj", "1000"));
     Ok(())

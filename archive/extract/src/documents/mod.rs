@@ -4,25 +4,30 @@
 //! then touch the next.
 
 mod child;
+pub mod ocr;
 mod office;
 mod open_document;
+mod pages;
 mod pdf;
 mod rtf;
 mod tables;
 mod workbook;
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
+use yearbook_formats::digest::Sha1;
 use yearbook_formats::media::FileType;
 
 use crate::text::tidy::tidy;
 use crate::text::{MAX_TEXT_BYTES, Placing, Text};
 pub(crate) use child::Container;
-pub use child::read_for_parent;
-use child::{MAX_FILE_BYTES, MAX_MEMORY_BYTES, Part};
+pub use child::{MAX_FILE_BYTES, read_for_parent};
+use child::{MAX_MEMORY_BYTES, Part};
+use pages::Page;
 pub use workbook::Sheet;
 
 /// The hidden command of the program that calls [`read_for_parent`](read_for_parent).
@@ -57,18 +62,28 @@ pub struct ReaderError(io::Error);
 
 /// The visible sheets of an .xlsx file. The error is a phrase about the file.
 pub fn read_workbook(file: &[u8]) -> Result<Vec<Sheet>, String> {
-    let (text, sheets) = ask_a_child(FileType::Excel, workbook::AS_CELLS, file).map_err(|error| error.to_string())?;
+    let Answer { text, sheets, .. } =
+        ask_a_child(FileType::Excel, workbook::AS_CELLS, file).map_err(|error| error.to_string())?;
     text.problem.map_or(Ok(sheets), Err)
 }
 
 pub(crate) fn read(claimed: FileType, purpose: Purpose, document: impl Read) -> Result<Text, ReaderError> {
-    let (mut text, _) = ask_a_child(claimed, purpose.name(), document)?;
+    let mut text = ask_a_child(claimed, purpose.name(), document)?.text;
+    text.problem = text.problem.take().or_else(|| pages::unread_scans(&text));
     let is_blank = text.body.is_empty() && text.kind.is_document();
-    text.problem = text.problem.or_else(|| is_blank.then(|| "it holds no text, and may be a scan".into()));
+    text.problem = text.problem.or_else(|| is_blank.then(|| pages::BLANK.into()));
     Ok(text)
 }
 
-fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<(Text, Vec<Sheet>), ReaderError> {
+/// All that a child process has found.
+struct Answer {
+    text: Text,
+    sheets: Vec<Sheet>,
+    /// For each page of a PDF, what [`Part::Page`] said.
+    scans: Vec<Option<u32>>,
+}
+
+fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<Answer, ReaderError> {
     // Unlike the program's path, this still names it after an upgrade has replaced the file.
     let mut child = Command::new("/proc/self/exe")
         .args([READER_COMMAND, claimed.name(), purpose])
@@ -86,6 +101,7 @@ fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<
         .map(|mut input| io::copy(&mut document.take(MAX_FILE_BYTES + 1), &mut input).and(input.flush()));
     let kind = if claimed.is_document() { claimed } else { FileType::Other };
     let (mut text, mut sheets, mut is_whole) = (Text { kind, ..Text::default() }, Vec::new(), false);
+    let (mut parts, mut unmended, mut starts, mut scans) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
     let lines =
         child.stdout.take().into_iter().flat_map(|output| BufReader::new(output.take(MAX_OUTPUT_BYTES)).lines());
     for part in lines.map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
@@ -93,17 +109,41 @@ fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<
             Part::Type(kind) => text.kind = kind,
             Part::Metadata(metadata) => text.metadata = metadata,
             Part::Language(tag) => text.languages.declare(&tag),
-            Part::Words(words) => text.body.extend([&words, "\n"]),
+            Part::Page { scan } => {
+                starts.push(parts.len());
+                scans.push(scan);
+            }
+            Part::Words(words) => parts.push(words),
+            Part::Unmended(words) => _ = unmended.insert(parts.len(), words),
+            Part::Identity(fingerprint) => text.order_hash = Some(fingerprint),
             Part::Problem(problem) => text.problem = text.problem.or(Some(problem)),
             Part::Sheet(sheet) => sheets.push(sheet),
             Part::End => is_whole = true,
         }
     }
+    if text.order_hash.is_some() || !unmended.is_empty() {
+        let former: Vec<&str> =
+            parts.iter().zip(1..).map(|(own, count)| &**unmended.get(&count).unwrap_or(own)).collect();
+        let former = Text { body: tidy(&former.join("\n")), metadata: text.metadata.clone(), ..Text::default() };
+        // The payload's digest counts only where there are no words.
+        text.former_hash = (!former.body.is_empty()).then(|| former.hash(&Sha1([0; 20])));
+    }
+    text.body = parts.join("\n");
     if text.body.contains('\t') {
         text.layout =
             tables::rows(&text.body, text.kind == FileType::Excel).into_iter().map(Placing::in_the_body).collect();
     }
-    text.body = tidy(&text.body);
+    if starts.is_empty() {
+        text.body = tidy(&text.body);
+    } else {
+        let ends = starts[1..].iter().copied().chain([parts.len()]);
+        let page = |((&start, end), scan): ((&usize, usize), &Option<u32>)| Page {
+            words: tidy(&parts[start..end].join("\n")),
+            is_scan: scan.is_some(),
+            is_ocr: false,
+        };
+        pages::set(&mut text, starts.iter().zip(ends).zip(&scans).map(page).collect());
+    }
     let status = child.wait().map_err(ReaderError)?;
     let problem = match status.signal().and_then(Signal::from_named_raw) {
         _ if is_whole => sent.and_then(io::Result::err).map(|error| format!("it cannot be read to its end: {error}")),
@@ -114,5 +154,5 @@ fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<
         _ => Some(format!("it is malformed, or reading it takes more than {} MB of memory", MAX_MEMORY_BYTES >> 20)),
     };
     text.problem = text.problem.or(problem);
-    Ok((text, sheets))
+    Ok(Answer { text, sheets, scans })
 }

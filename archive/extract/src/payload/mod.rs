@@ -61,6 +61,7 @@ fn read(purpose: Purpose, url: &Url, head: &Head, payload: impl Read) -> Result<
     };
     if text.body.len() + text.asides.len() >= MAX_TEXT_BYTES {
         text.body.truncate(text.body.floor_char_boundary(MAX_TEXT_BYTES));
+        text.pages.iter_mut().for_each(|page| page.offset = page.offset.min(text.body.len()));
         text.problem = Some(format!("only its first {} MB of text are searched", MAX_TEXT_BYTES >> 20));
     }
     if text.kind != FileType::Html {

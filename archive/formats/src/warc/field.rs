@@ -49,6 +49,10 @@ pub const LOOKUP_URI: &str = "Yearbook-Lookup-URI";
 pub const PYWB_URI: &str = "Yearbook-Pywb-URI";
 /// Marks a conversion record as what a page showed in a browser.
 pub const RENDERING: &str = "Yearbook-Rendering";
+/// Marks a conversion record as the text of a scan, and names the program and the languages that read it.
+pub const OCR: &str = "Yearbook-OCR";
+/// On such a record: the SHA-1 of the payload that was read.
+pub const OCR_SOURCE: &str = "Yearbook-OCR-Source";
 /// `verified` or `unverified`.
 pub const CERTIFICATE: &str = "Yearbook-Certificate";
 /// The version and cipher suite, if the server could be reached only with legacy TLS.

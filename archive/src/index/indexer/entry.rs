@@ -93,6 +93,7 @@ impl IndexEntry {
             length,
             version: None,
             template: None,
+            transcript: 0,
             hops: field(field::HOPS)
                 .parse::<u32>()
                 .map_or_else(|_| guessed_hops(&self.url), |hops| hops.min(255) as u8),

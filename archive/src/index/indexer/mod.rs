@@ -11,6 +11,7 @@ mod outdated;
 mod posts;
 pub(super) mod request;
 mod revisits;
+mod transcribed;
 mod whole_files;
 
 use std::cell::LazyCell;
@@ -36,6 +37,7 @@ use crate::store::names::is_imported;
 use crate::store::notes::{NoteKind, read_list};
 use crate::store::recorder::Catalogue;
 use crate::store::subject::subject_of;
+use crate::store::transcripts::Reading;
 use entry::IndexEntry;
 use request::{Pairing, Request};
 
@@ -83,7 +85,8 @@ impl Indexer {
         Ok(())
     }
 
-    /// Indexes and commits the backlog, and then resolves the revisits whose originals have arrived.
+    /// Indexes and commits the backlog, and then resolves the revisits whose originals have arrived, and the scans
+    /// whose transcripts have.
     /// `starting` is notified of each file.
     pub fn settle(&self, starting: &mut dyn FnMut(&str)) -> Result<()> {
         let mut slot = self.writer.lock();
@@ -94,7 +97,11 @@ impl Indexer {
         let writer = self.index_backlog(writer, starting)?;
         let writer = writer.map_or(Ok(None), |writer| self.commit(writer))?;
         let (mut slot, index) = (self.adopt_orphans(writer)?, self.index());
-        for url in index.unsettled()?.unwrap_or_default() {
+        let unsettled = index.unsettled()?;
+        if unsettled.is_some() {
+            slot = self.apply_transcripts(slot)?;
+        }
+        for url in unsettled.unwrap_or_default() {
             let mut writer = self.open_writer(slot)?;
             whole_files::join(&self.folder, &mut writer, &url, &[])?;
             let history = writer.history(&url)?;
@@ -163,7 +170,7 @@ impl Indexer {
     }
 
     fn open_writer(&self, writer: Option<ShardWriter>) -> Result<ShardWriter> {
-        writer.map_or_else(|| ShardWriter::open(self.index(), self.shard_size), Ok)
+        writer.map_or_else(|| ShardWriter::open(self.folder.clone(), self.index(), self.shard_size), Ok)
     }
 
     fn index_backlog(
@@ -196,7 +203,7 @@ impl Indexer {
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
                 let kind = NoteKind::of(&record.header);
                 let loaded = if kind == Some(NoteKind::PageInfo) { read_list(&mut *record)? } else { Vec::new() };
-                let subject = subject.map(|subject| (subject, kind, loaded));
+                let subject = subject.map(|subject| (subject, kind, loaded, Reading::of(&record.header)));
                 // Our own responses say for themselves how they were fetched.
                 let request = match record.header.fields.bytes(field::CRAWL) {
                     Some(_) => None,
@@ -240,7 +247,10 @@ impl Indexer {
                         }
                         self.add(&mut writer, entry, capture)?;
                     }
-                    (None, Some(((url, time), Some(kind), loaded))) => {
+                    (None, Some(((url, time), .., Some(reading)))) => {
+                        writer.add_transcript(&url, time, &location, reading)?
+                    }
+                    (None, Some(((url, time), Some(kind), loaded, _))) => {
                         writer.add_note(&url, &Note { kind, time, location }, &loaded)?
                     }
                     (None, Some(((url, time), ..))) if last_url.as_ref() != Some(&url) => {
@@ -339,7 +349,8 @@ fn add_text(
         .filter(|text| !text.is_soft_error())
         .map(|text| writer.add_text(url, capture.time, text, payload))
         .transpose()?;
-    (capture.version, capture.template) = added.map_or((None, None), |(version, template)| (Some(version), template));
+    (capture.version, capture.template, capture.transcript) =
+        added.map_or((None, None, 0), |(version, template, transcript)| (Some(version), template, transcript));
     Ok(())
 }
 

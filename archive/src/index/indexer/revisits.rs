@@ -90,7 +90,8 @@ pub(super) fn resolve(
     if let Some(earlier) = earlier {
         let version = earlier.own_version();
         (capture.is_a_shell, capture.template) = (earlier.is_a_shell, earlier.own_template());
-        (capture.status, capture.media_type) = (earlier.status, earlier.media_type);
+        (capture.status, capture.media_type, capture.transcript) =
+            (earlier.status, earlier.media_type, earlier.transcript);
         (capture.charset, capture.version, capture.reads_as_html) = (earlier.charset, version, earlier.reads_as_html);
         return Ok(());
     }

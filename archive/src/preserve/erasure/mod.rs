@@ -10,6 +10,7 @@ mod journal;
 mod notes;
 mod plan;
 mod rewrite;
+mod transcripts;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;

@@ -8,7 +8,7 @@ use url::Url;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::field;
 
-use super::notes;
+use super::{notes, transcripts};
 use crate::access::coverage::implied::key_of;
 use crate::access::rules::{Effect, InForce, Relation};
 use crate::error::Result;
@@ -24,6 +24,8 @@ pub enum RecordChange {
     Promote(Capture),
     /// The later ones point at that, unless the payload was lost already.
     Repoint(Capture, Option<Pointer>),
+    /// A transcript whose capture goes refers to this other capture of its payload.
+    HandOn(Capture),
 }
 
 pub struct ErasurePlan<'a> {
@@ -151,7 +153,8 @@ impl<'a> ErasurePlan<'a> {
         }
         let mut captures: Vec<Capture> = to_erase.values().flatten().cloned().collect();
         captures.sort_by_key(|capture| capture.time);
-        changes.extend(to_erase.into_keys().map(|location| (location, RecordChange::Remove)));
+        let of_transcripts = transcripts::changes(view, &to_erase)?;
+        changes.extend(to_erase.into_keys().map(|location| (location, RecordChange::Remove)).chain(of_transcripts));
         Ok(Self { rules, captures, changes, heirs: revisits, relied_on })
     }
 

@@ -32,9 +32,13 @@ pub fn write(view: &Unfiltered, plan: &ErasurePlan<'_>, warc: &str, draft: &Path
             Err(error) => return Err(error.into()),
         };
         let [from, to] = [offset, end].map(|offset| Location { warc: warc.into(), offset });
-        let mut changes = plan.changes.range(from..to).map(|(_, change)| change);
+        let mut changes = plan.changes.range(&from..&to).map(|(_, change)| change);
+        // A damaged transcript cannot be handed on, and still names what is erased.
+        let is_handed_on = changes.clone().any(|change| matches!(change, RecordChange::HandOn(_)));
         if changes.clone().any(|change| matches!(change, RecordChange::Remove))
-            || header.as_ref().map_or(Ok(false), |header| goes(view, header, plan, &removed_ids))?
+            || header.as_ref().map_or(Ok(is_handed_on), |header| {
+                goes(view, header, plan, &removed_ids).map(|goes| goes && !is_handed_on)
+            })?
         {
             removed_ids.extend(header.and_then(|header| header.fields.get(field::RECORD_ID).map(String::from)));
             continue;
@@ -45,6 +49,7 @@ pub fn write(view: &Unfiltered, plan: &ErasurePlan<'_>, warc: &str, draft: &Path
             Some(RecordChange::Repoint(revisit, original)) => {
                 materialise::pointing_at(&view.records, revisit, original.as_ref(), &mut out)
             }
+            Some(RecordChange::HandOn(heir)) => materialise::transcript_for(&view.records, heir, &from, &mut out),
             _ => old
                 .seek(SeekFrom::Start(offset))
                 .and_then(|_| io::copy(&mut Read::take(&old, end - offset), &mut out))

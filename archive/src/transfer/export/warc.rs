@@ -1,6 +1,6 @@
 //! A WARC that stands alone: a revisit stays one only if its payload is in the file before it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
@@ -37,6 +37,8 @@ struct Writer<'a> {
     out: &'a mut dyn Write,
     length: u64,
     originals: HashMap<(Sha1, Option<Sha256>), (Pointer, String)>,
+    /// The payloads whose transcripts are written.
+    transcribed: HashSet<Sha1>,
     /// Those of the last page, whose captures come one after the other.
     screenshots: Option<(Arc<str>, Screenshots<'a>)>,
     watcher: Watcher<'a>,
@@ -59,6 +61,7 @@ pub fn write(
         out,
         length: opening.len() as u64,
         originals: HashMap::new(),
+        transcribed: HashSet::new(),
         screenshots: None,
         watcher,
         written,
@@ -99,10 +102,26 @@ impl Writer<'_> {
         let mut rendering = Vec::new();
         let error = self.view.records().copy_rendering(&capture, &mut rendering).err();
         let error = self.copy_screenshots(&capture, &mut rendering).err().or(error);
+        let mut error = error.map(|error| format!("what it showed in a browser: {error}"));
+        match self.transcript(&capture) {
+            Ok(transcript) => rendering.extend(transcript),
+            Err(cause) => error = Some(format!("its text from OCR: {cause}")),
+        }
         self.out.write_all(&rendering)?;
         self.length += rendering.len() as u64;
-        (self.watcher)(&capture, error.map(|error| format!("what it showed in a browser: {error}")))?;
+        (self.watcher)(&capture, error)?;
         (self.written)(Written { capture: Capture { kind, location, length, ..capture }, digest, is_resource, sent })
+    }
+
+    /// The record of what OCR has read in a capture's payload. Empty if there is none, or the file has it already.
+    fn transcript(&mut self, capture: &Capture) -> io::Result<Vec<u8>> {
+        let (records, mut record) = (self.view.records(), Vec::new());
+        if capture.transcript > 0 && capture.digest.is_some_and(|digest| self.transcribed.insert(digest)) {
+            let stored = records.transcript(capture).map_err(io::Error::other)?;
+            let stored = stored.ok_or_else(|| io::Error::other("its record is damaged or missing"))?;
+            materialise::transcript_for(records, capture, &stored.location, &mut record)?;
+        }
+        Ok(record)
     }
 
     fn copy_screenshots(&mut self, capture: &Capture, out: &mut impl Write) -> crate::error::Result<()> {

@@ -20,9 +20,11 @@ use super::records::{ChunkRecords, FoundRecord, IntactRecord};
 use crate::access::rules::InForce;
 use crate::error::{At, Result};
 use crate::index::indexer::Indexer;
+use crate::index::scans::StoredTranscript;
 use crate::index::unfiltered::Unfiltered;
 use crate::store::capture::Capture;
 use crate::store::subject::capture_of;
+use crate::store::transcripts::Reading;
 
 /// Of one file's errors, so many are listed and the rest are counted.
 const MAX_ERRORS: usize = 1000;
@@ -65,6 +67,9 @@ pub struct ImportCounts {
     pub erased: u64,
     /// Records with content that is no capture of a web URL.
     pub other_content: u64,
+    /// Records of what OCR has read.
+    #[serde(skip)]
+    pub transcripts: u64,
     /// Captures that the archive had already.
     pub held: u64,
     /// The files that it had them in.
@@ -127,6 +132,16 @@ impl Converter<'_> {
                     held_url = header.web_url(field::TARGET_URI).filter(|_| holder.is_some());
                     held_id = header.fields.get(field::RECORD_ID).unwrap_or_default().into_owned();
                     counts.held_in.extend(holder);
+                } else if let Some(reading) = Reading::of(&header) {
+                    let held = self.view.snapshot.transcript(&self.view.folder, reading.digest)?;
+                    let is_as_late = |own: &StoredTranscript| own.reading.revision >= reading.revision;
+                    if let Some(held) = held.filter(|own| is_as_late(own) && *own.location.warc != *self.warc) {
+                        counts.held_in.insert(held.location.warc.to_string());
+                        continue;
+                    }
+                    counts.transcripts += 1;
+                    // It is kept though its capture is held.
+                    held_url = None;
                 } else if let Some(holder) = holder_of_note(self.view, &header).filter(|own| own != self.warc) {
                     counts.held_in.insert(holder);
                     continue;

@@ -270,7 +270,9 @@ impl Importer {
                 Some(_) => ImportOutcome::Refused(format!(
                     "the archive's copy, {warc}, is damaged and cannot be made again; restore it from a backup"
                 )),
-                None if file.counts.captures + file.counts.other_content == 0 && file.counts.held > 0 => {
+                None if file.counts.captures + file.counts.other_content + file.counts.transcripts == 0
+                    && !file.counts.held_in.is_empty() =>
+                {
                     ImportOutcome::Duplicate
                 }
                 None if file.counts.records == 0 => {

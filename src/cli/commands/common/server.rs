@@ -78,6 +78,7 @@ impl ServerOptions {
             appliance.runtime.block_on(pages)
         });
         server.close(console);
+        appliance.archive.ocr.seal()?;
         served??;
         Ok(Exit::Done)
     }

@@ -10,7 +10,7 @@ use super::borders::Borders;
 
 // Gaps, as multiples of the font's size.
 /// Kerning is less than this.
-const WORD_GAP: f32 = 0.15;
+pub const WORD_GAP: f32 = 0.15;
 /// Where spaces are drawn, a gap that has none is the padding of two cells, which can be this narrow.
 const PADDING: f32 = 0.22;
 /// Where they are not, as in TeX, the gaps between words are less than this.
@@ -47,18 +47,28 @@ impl Fragment {
     }
 }
 
-/// Text that is not upright is omitted.
-pub fn of_page(document: &PdfDocument, page: usize, borders: &Borders) -> pdf_oxide::Result<Vec<Fragment>> {
+/// The runs of text that a page draws, in the order in which it does.
+pub fn spans(document: &PdfDocument, page: usize) -> pdf_oxide::Result<Vec<TextSpan>> {
     // The library would join the texts of narrow cells.
     let unmerged =
         SpanMergingConfig { merge_tm_tj_runs: false, severe_overlap_threshold_pt: f32::MAX, ..Default::default() };
     let mut spans = document.extract_spans_with_config(page, unmerged)?;
     spans.retain(|span| {
         let is_placed = (span.bbox.x + span.bbox.y + span.bbox.width + span.font_size).is_finite();
-        is_placed && span.rotation_degrees == 0.0 && span.wmode == 0 && !span.offset_semantic
+        is_placed && !span.offset_semantic
     });
     spans.sort_by_key(|span| span.sequence);
-    Ok(join(spans, borders))
+    Ok(spans)
+}
+
+/// Whether it runs from left to right along the page.
+pub fn is_upright(span: &TextSpan) -> bool {
+    span.rotation_degrees == 0.0 && span.wmode == 0
+}
+
+/// Text that is not upright is omitted.
+pub fn of_page(document: &PdfDocument, page: usize, borders: &Borders) -> pdf_oxide::Result<Vec<Fragment>> {
+    Ok(join(spans(document, page)?.into_iter().filter(is_upright).collect(), borders))
 }
 
 /// Whether a page separates its words by moving on, and not by drawing a space.

@@ -1,9 +1,11 @@
 //! PDF, a page at a time.
 
+mod accents;
 mod aligned;
 mod borders;
 mod fragments;
 mod ruled;
+pub mod scans;
 mod table;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,6 +14,7 @@ use pdf_oxide::PdfDocument;
 use pdf_oxide::converters::ConversionOptions;
 use pdf_oxide::object::Object;
 use pdf_oxide::optional_content::decode_pdf_text_string;
+use yearbook_formats::digest::fingerprint;
 use yearbook_formats::media::FileType;
 
 use super::Purpose;
@@ -19,12 +22,14 @@ use super::child::{LOCKED, Outcome, Output, Part, damaged};
 use crate::text::Metadata;
 use crate::text::tidy::tidy;
 use borders::Borders;
+use scans::Scans;
 
 /// A page with more pieces of text is a map or a chart, and is not searched for tables.
 const MAX_FRAGMENTS: usize = 5000;
 
 pub fn read(bytes: Vec<u8>, purpose: Purpose, output: &mut Output) -> Outcome {
     output.send(&Part::Type(FileType::Pdf))?;
+    let identity = fingerprint(&[&bytes]);
     let document = PdfDocument::from_bytes(bytes).map_err(damaged)?;
     if document.is_encrypted() && !document.is_authenticated() {
         return Err(LOCKED.into());
@@ -50,20 +55,34 @@ pub fn read(bytes: Vec<u8>, purpose: Purpose, output: &mut Output) -> Outcome {
 
     // The library's search for tables takes a fifth of the time, and parts more rows than it joins.
     let options = ConversionOptions { extract_tables: false, ..ConversionOptions::default() };
+    let mut scans = Scans::default();
     for page in 0..document.page_count().map_err(damaged)? {
-        match catch_unwind(AssertUnwindSafe(|| document.extract_text_with_options(page, &options))) {
-            Ok(Ok(words)) if purpose == Purpose::Display => {
-                let shown = catch_unwind(AssertUnwindSafe(|| with_tables(&document, page, &words)));
-                output.words_with_cells(shown.ok().flatten().unwrap_or_else(|| tidy(&words)))?;
-            }
-            Ok(Ok(words)) => output.words(&words)?,
-            _ => output.send(&Part::Problem(format!("page {} cannot be read", page + 1)))?,
+        let words = attempt(|| document.extract_text_with_options(page, &options).ok());
+        let scan = attempt(|| scans.examine(&document, page, words.as_deref().unwrap_or_default()));
+        output.send(&Part::Page { scan })?;
+        let Some(unmended) = words else {
+            output.send(&Part::Problem(format!("page {} cannot be read", page + 1)))?;
+            continue;
+        };
+        let mended = attempt(|| accents::mend(&document, page, &unmended));
+        let words = mended.as_ref().unwrap_or(&unmended);
+        match (purpose == Purpose::Display).then(|| attempt(|| with_tables(&document, page, words))).flatten() {
+            Some(shown) => output.words_with_cells(shown)?,
+            None => output.words(words)?,
+        }
+        if mended.is_some() {
+            output.send(&Part::Unmended(tidy(&unmended)))?;
         }
         if output.is_full() {
             break;
         }
     }
-    Ok(())
+    if scans.outweigh_the_words() { output.send(&Part::Identity(identity)) } else { Ok(()) }
+}
+
+/// `None` also if the library panics, which must not cost the other pages.
+fn attempt<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok().flatten()
 }
 
 /// A page's words, with a line for each row of its tables. `None` if its layout cannot be read.

@@ -1,0 +1,77 @@
+//! Which pages of a PDF are pictures of text.
+
+use pdf_oxide::PdfDocument;
+
+use crate::tokens;
+
+/// A scanner's name, a page number or a library's notice of download has fewer letters. A page of prose has 2,000.
+const MAX_STAMP_LETTERS: usize = 400;
+/// The share of a page that pictures cover if it is a scan. One that was pasted below a letterhead covers little more.
+const MIN_COVER: f32 = 0.3;
+/// The same for a page that has no words at all.
+const MIN_COVER_ALONE: f32 = 0.05;
+/// Pictures with fewer pixels together hold no legible text, however far they are stretched.
+const MIN_PIXELS: u64 = 100_000;
+/// A page without words that draws this much may have its letters as outlines.
+const MIN_OUTLINE_BYTES: usize = 20_000;
+/// Tesseract is trained for this resolution.
+pub const DOTS_PER_INCH: f32 = 300.0;
+/// The bounds of a drawn page's longer side, in pixels. They are those of A5 and A3, since many scans state a page
+/// size that has nothing to do with the paper's.
+const SIDES: (f32, f32) = (2480.0, 4960.0);
+/// Takedowns take a text of this many words to be one document's alone.
+const DISTINCTIVE_WORDS: usize = 12;
+
+/// What the pages of one document have shown so far.
+#[derive(Default)]
+pub struct Scans {
+    pages: usize,
+    scans: usize,
+    words: usize,
+    /// The letters of the first page, and how many pages have just those.
+    stamp: (String, usize),
+    /// The width, height and compressed size of each picture on the last page.
+    last_pictures: Vec<(u32, u32, u64)>,
+}
+
+impl Scans {
+    /// If the next page, which has these words, is a scan: how many pixels its longer side should have for OCR.
+    pub fn examine(&mut self, document: &PdfDocument, page: usize, words: &str) -> Option<u32> {
+        let letters: String = words.chars().filter(|c| c.is_alphabetic()).take(MAX_STAMP_LETTERS).collect();
+        self.pages += 1;
+        self.words += tokens::words(words).take(DISTINCTIVE_WORDS).count();
+        if letters.chars().count() == MAX_STAMP_LETTERS {
+            return None;
+        }
+        if page == 0 {
+            self.stamp.0.clone_from(&letters);
+        }
+        self.stamp.1 += usize::from(letters == self.stamp.0);
+
+        let (left, bottom, right, top) = document.get_page_visible_box(page).ok()?;
+        let (width, height) = ((right - left).abs(), (top - bottom).abs());
+        let (mut area, mut pixels, last_pictures) = (0.0, 0_u64, std::mem::take(&mut self.last_pictures));
+        for picture in document.page_image_handles(page).unwrap_or_default() {
+            let marks = (picture.width, picture.height, picture.byte_size_compressed);
+            self.last_pictures.push(marks);
+            let is_a_backdrop =
+                !letters.is_empty() && !picture.filter_chain.is_empty() && last_pictures.contains(&marks);
+            if !is_a_backdrop {
+                area += (picture.bbox.width * picture.bbox.height).abs();
+                pixels = pixels.saturating_add(u64::from(picture.width) * u64::from(picture.height));
+            }
+        }
+        let least = if letters.is_empty() { MIN_COVER_ALONE } else { MIN_COVER };
+        let has_outlines = || document.get_page_content_data(page).is_ok_and(|drawn| drawn.len() >= MIN_OUTLINE_BYTES);
+        let is_scan =
+            (pixels >= MIN_PIXELS && area >= least * width * height) || (letters.is_empty() && has_outlines());
+        self.scans += usize::from(is_scan);
+        is_scan.then(|| (width.max(height) / 72.0 * DOTS_PER_INCH).max(SIDES.0).min(SIDES.1) as u32)
+    }
+
+    /// Whether the document has scans, and only words that other scans may have too: a few, or one stamp on each page.
+    pub fn outweigh_the_words(&self) -> bool {
+        let is_only_stamped = self.pages > 1 && self.stamp.1 == self.pages;
+        self.scans > 0 && self.words > 0 && (self.words < DISTINCTIVE_WORDS || is_only_stamped)
+    }
+}
