@@ -22,6 +22,8 @@ const MINUTE: Duration = Duration::from_secs(60);
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 /// The index is checked against its checksums for this part of the time, and at least once a day.
 const CHECKING_SHARE: u32 = 1000;
+/// While OCR has nothing that it can read, scans are looked for during this part of the time, and at least once a minute.
+const LOOKING_SHARE: u32 = 100;
 
 /// Has the index take in what it lacks. That continues in the background if it takes long.
 pub fn catch_up_at_the_start(appliance: &Appliance) {
@@ -100,10 +102,17 @@ pub fn start(appliance: &Arc<Appliance>) {
         appliance.reload_settings();
         Ok(appliance.archive.replica.sync(&mut |_| !appliance.stop.is_cancelled())?)
     });
-    repeat(appliance, Duration::from_secs(5), |appliance| {
+    let mut next_look = Instant::now();
+    repeat(appliance, Duration::from_secs(5), move |appliance| {
+        let began = Instant::now();
+        if began < next_look {
+            return Ok(());
+        }
         lower_priority();
         appliance.reload_settings();
-        ocr::run_if_due(appliance)
+        let has_read = ocr::run_if_due(appliance)?;
+        next_look = if has_read { began } else { began + (began.elapsed() * LOOKING_SHARE).min(MINUTE) };
+        Ok(())
     });
     let mut alerts = Alerts::load(appliance.folder());
     repeat(appliance, MINUTE, move |appliance| {

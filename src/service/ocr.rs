@@ -76,10 +76,11 @@ pub fn run(
     Ok(outcome)
 }
 
-/// Reads the scans that are due. A program that is not installed is no error, since `status` reports it.
-pub fn run_if_due(appliance: &Appliance) -> anyhow::Result<()> {
+/// Reads the scans that are due, and returns whether there were any.
+/// A program that is not installed is no error, since `status` reports it.
+pub fn run_if_due(appliance: &Appliance) -> anyhow::Result<bool> {
     if !appliance.settings().ocr.enabled || appliance.view().is_err() {
-        return Ok(());
+        return Ok(false);
     }
     let Outcome { read, damaged, error, .. } = run(appliance, Selection::Due, &mut |_| true)?;
     if read.files > 0 {
@@ -88,6 +89,6 @@ pub fn run_if_due(appliance: &Appliance) -> anyhow::Result<()> {
     match (error, damaged.first()) {
         (Some(OcrError::Failed(problem)), _) => anyhow::bail!("OCR has failed: {problem}"),
         (_, Some((_, problem))) => anyhow::bail!("OCR cannot open a scan: {problem}"),
-        _ => Ok(()),
+        _ => Ok(read.files > 0),
     }
 }

@@ -27,6 +27,7 @@ use crate::index::indexer::Indexer;
 use crate::index::materialise::header_of;
 use crate::index::scans::Scan;
 use crate::store::Store;
+use crate::store::capture::Capture;
 use crate::store::exchange::Provenance;
 use crate::store::payload::Message;
 use crate::store::recorder::Session;
@@ -101,6 +102,14 @@ pub struct Outcome {
 struct Job {
     scan: Scan,
     url: Url,
+}
+
+impl Job {
+    /// The first capture of its payload at its URL. `None` if those are taken down.
+    fn capture(&self, view: &View) -> Result<Option<Capture>> {
+        let is_its_own = |own: &Capture| own.digest == Some(self.scan.reading.digest) && own.version.is_some();
+        Ok(view.history(&self.url)?.into_iter().find(is_its_own))
+    }
 }
 
 /// Why a file has not been read.
@@ -248,11 +257,16 @@ impl Ocr {
             return Ok(None);
         }
         let engine = Engine::find(languages).map_err(Setback::Engine)?;
-        let Some((header, pdf)) = self.copy_of(&view, job)? else { return Ok(None) };
+        let Some(capture) = job.capture(&view)? else { return Ok(None) };
+        let (header, pdf) = self.copy_of(&view, &capture)?;
         let latest = snapshot.transcripts(Some(digest))?.first().map_or(0, |(own, _)| own.revision);
         // A file can take hours, for which the index's old files must not be kept.
         drop((view, snapshot));
         let transcript = engine.transcribe(&pdf, &mut |done, _| goes_on(done as u64)).map_err(Setback::Engine)?;
+        // Meanwhile an erasure may have taken one of its pieces, which the recorder would not know.
+        if job.capture(&self.views.of(Reader::Staff)?)?.is_none() {
+            return Ok(None);
+        }
         let revision = revision_at(Timestamp::now()).max(latest.saturating_add(1));
         let (session, recorder) = (self.session()?, &self.store.recorder);
         if !recorder.record_transcript(&session, &header, Reading { digest, revision }, &transcript)? {
@@ -264,21 +278,16 @@ impl Ocr {
         Ok(Some(transcript))
     }
 
-    /// The header of a job's first capture, and its content in a file without a name. `None` if it is taken down.
-    fn copy_of(&self, view: &View, job: &Job) -> Result<Option<(Header, File)>, Setback> {
-        let mut history = view.history(&job.url)?.into_iter();
-        let Some(capture) = history.find(|own| own.digest == Some(job.scan.reading.digest) && own.version.is_some())
-        else {
-            return Ok(None);
-        };
+    /// The header of a capture, and its content in a file without a name.
+    fn copy_of(&self, view: &View, capture: &Capture) -> Result<(Header, File), Setback> {
         let mut pdf = tempfile::tempfile_in(self.store.folder.spool()).at(self.store.folder.spool())?;
         let mut copy = || {
-            let Message { head, payload } = view.records().open(&capture).map_err(io::Error::other)?;
+            let Message { head, payload } = view.records().open(capture).map_err(io::Error::other)?;
             io::copy(&mut http::decode(&head, payload)?.take(MAX_FILE_BYTES), &mut pdf)?;
-            header_of(view.records(), &capture)
+            header_of(view.records(), capture)
         };
         let header = copy().map_err(|cause| Setback::Record(cause.to_string()))?;
-        Ok(Some((header, pdf)))
+        Ok((header, pdf))
     }
 
     fn postpone(&self, job: &Job, problem: &str) {

@@ -96,7 +96,7 @@ fn is_suspect(word: &str) -> bool {
 /// of two accents the lower comes first. Returns whether there was any.
 fn attach_accents(glyphs: &mut Vec<Glyph>) -> bool {
     let mut is_attached = vec![false; glyphs.len()];
-    for position in 0..glyphs.len() {
+    for (position, is_attached) in is_attached.iter_mut().enumerate() {
         let Glyph { character, left, right, baseline, size, .. } = glyphs[position];
         let (mark, least_drop) = match (mark_of(character), character) {
             (Some(mark), _) => (mark, -MAX_RISE),
@@ -120,7 +120,7 @@ fn attach_accents(glyphs: &mut Vec<Glyph>) -> bool {
                 'ȷ' => 'j',
                 other => other,
             };
-            is_attached[position] = true;
+            *is_attached = true;
         }
     }
     let mut each = is_attached.iter();

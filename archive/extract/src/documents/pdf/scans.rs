@@ -66,7 +66,7 @@ impl Scans {
         let is_scan =
             (pixels >= MIN_PIXELS && area >= least * width * height) || (letters.is_empty() && has_outlines());
         self.scans += usize::from(is_scan);
-        is_scan.then(|| (width.max(height) / 72.0 * DOTS_PER_INCH).max(SIDES.0).min(SIDES.1) as u32)
+        is_scan.then(|| (width.max(height) / 72.0 * DOTS_PER_INCH).clamp(SIDES.0, SIDES.1) as u32)
     }
 
     /// Whether the document has scans, and only words that other scans may have too: a few, or one stamp on each page.
