@@ -70,6 +70,10 @@ impl Languages {
             (Some(_), Some(seen)) if 2 * votes(&seen) > samples.len() => Some(seen),
             (declared, seen) => declared.or(seen).or(likely),
         };
+        let first_guess = guesses.first().and_then(|guess| code_of(guess.lang()));
+        for code in sure.into_iter().chain(self.main.or(first_guess)) {
+            self.stemmers.allow_compounds(Stemmers::of(code));
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 
 #![deny(missing_docs)]
 
+pub mod compounds;
 pub mod documents;
 pub mod interception;
 pub mod language;

@@ -6,7 +6,8 @@
 use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 
-use crate::tokens::{Compounds, MAX_WORD_CHARS, folded, stands_alone, words};
+use crate::compounds::{Lexicon, hump_term, humps, is_identifier};
+use crate::tokens::{Joins, MAX_WORD_CHARS, folded, stands_alone, words};
 
 /// Shorter words have no other forms worth finding.
 const MIN_WORD_CHARS: usize = 3;
@@ -36,6 +37,11 @@ const STEMMERS: [(&str, Algorithm); 18] = [
     ("tr", Algorithm::Turkish),
 ];
 const OWN_SCRIPT: u64 = 0b1111;
+/// The languages among them that write compounds as one word.
+const COMPOUNDING: [&str; 7] = ["da", "de", "fi", "hu", "nl", "no", "sv"];
+/// So many bits higher, a text's set has the stemmers whose compounds it is searched for. A guess is enough for
+/// stems, but would find `port` in `passport`.
+const COMPOUNDS_SHIFT: u32 = 32;
 
 /// A set of the stemmers for Latin script, as a bit for each. Those for other scripts are in every set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +58,7 @@ pub struct Stem {
 impl Stem {
     /// As it is indexed: a capital for its stemmer, and then the word.
     pub fn term(&self) -> String {
-        format!("{}{}", char::from(b'A' + self.stemmer as u8), self.word)
+        format!("{}{}", self.stemmers().mark(), self.word)
     }
 
     /// The set of just its own stemmer.
@@ -64,6 +70,33 @@ impl Stem {
 impl Stemmers {
     /// For a query, whose language is not known.
     pub const ALL: Self = Self((1 << STEMMERS.len()) - 1);
+
+    /// The set of the stemmer for an ISO 639-1 code, which is empty if there is none.
+    pub fn of(language: &str) -> Self {
+        let mut stemmers = Self::default();
+        stemmers.add(language);
+        stemmers
+    }
+
+    /// Those of the languages that write compounds as one word.
+    pub fn compounding() -> Self {
+        Self(COMPOUNDING.iter().map(|language| Self::of(language).0).sum())
+    }
+
+    /// Says that a text is written in some languages, so that its long words may be their compounds.
+    pub(crate) fn allow_compounds(&mut self, languages: Self) {
+        self.0 |= (languages.0 & Self::compounding().0) << COMPOUNDS_SHIFT;
+    }
+
+    /// The set of each of its stemmers alone.
+    pub fn each(self) -> impl Iterator<Item = Self> {
+        self.numbers().into_iter().map(|stemmer| Self(1 << stemmer))
+    }
+
+    /// The capital that marks the terms of its first stemmer.
+    pub(crate) fn mark(self) -> char {
+        char::from(b'A' + self.0.trailing_zeros() as u8)
+    }
 
     /// Adds the stemmer for an ISO 639-1 code, if there is one.
     pub fn add(&mut self, language: &str) {
@@ -139,19 +172,22 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// The terms for a text, with spaces between them. A word that is its own stem has none, since the word itself
-    /// is indexed.
+    /// The terms for a text's stems and for the [parts of its words](crate::compounds), with spaces between them. A
+    /// word that is its own stem has no term for that, since the word itself is indexed.
     pub fn terms(&mut self, stemmers: Stemmers, text: &str) -> String {
         if self.size >= MAX_KNOWN_WORDS {
             *self = Self::default();
         }
         let (mut terms, known) = (String::with_capacity(text.len() / 2), self.known.entry(stemmers.0).or_default());
-        let mut compounds = Compounds::of(text);
+        let mut joins = Joins::of(text);
         for position in words(text) {
             let word = &text[position.clone()];
-            terms.extend(compounds.go_on_to(Some(position)).map(|word| compound_term(&folded(&word)) + " "));
+            terms.extend(joins.go_on_to(Some(position.clone())).map(|word| joined_term(&folded(&word)) + " "));
             if word.len() < MIN_WORD_CHARS || word.starts_with(stands_alone) {
                 continue;
+            }
+            if is_identifier(text, &position) && humps(word).is_empty() {
+                Lexicon::Identifiers.add_terms(word, &mut terms);
             }
             if let Some(own) = known.get(word) {
                 terms.push_str(own);
@@ -159,17 +195,21 @@ impl Vocabulary {
             }
             let (start, plain) = (terms.len(), folded(word));
             terms.extend(stemmers.stems(word).iter().filter(|stem| stem.word != plain).map(|stem| stem.term() + " "));
+            terms.extend(humps(word).into_iter().map(|part| hump_term(part) + " "));
+            for language in Stemmers(stemmers.0 >> COMPOUNDS_SHIFT).each() {
+                Lexicon::Language(language).add_terms(word, &mut terms);
+            }
             if self.size < MAX_KNOWN_WORDS && word.len() < MAX_WORD_CHARS {
                 known.insert(word.into(), terms[start..].into());
                 self.size += 1;
             }
         }
-        terms.extend(compounds.go_on_to(None).map(|word| compound_term(&folded(&word))));
+        terms.extend(joins.go_on_to(None).map(|word| joined_term(&folded(&word))));
         terms
     }
 }
 
 /// Stands among the stems for a word that the text has in parts.
-pub fn compound_term(folded: &str) -> String {
+pub fn joined_term(folded: &str) -> String {
     format!("-{folded}")
 }

@@ -159,20 +159,20 @@ pub fn folded(word: &str) -> String {
 
 /// The words that are also written without what joins their parts, and written so: `email` for `e-mail`, and likewise
 /// for `O'Brien`, `Ph.D.` and `1,000`.
-pub struct Compounds<'a> {
+pub struct Joins<'a> {
     text: &'a str,
     last: Option<Range<usize>>,
     /// The parts before the last.
     joined: String,
 }
 
-impl<'a> Compounds<'a> {
+impl<'a> Joins<'a> {
     /// Before the first word of a text.
     pub fn of(text: &'a str) -> Self {
         Self { text, last: None, joined: String::new() }
     }
 
-    /// Takes each of the text's words in turn, and then `None`. Returns the compound that ended before it, if one did.
+    /// Takes each of the text's words in turn, and then `None`. Returns the joined word that ended before it, if one did.
     pub fn go_on_to(&mut self, next: Option<Range<usize>>) -> Option<String> {
         let last = std::mem::replace(&mut self.last, next.clone())?;
         if next.is_some_and(|next| self.joins(&last, &next)) {
@@ -193,10 +193,10 @@ impl<'a> Compounds<'a> {
     }
 }
 
-/// The joined form of each compound in a text.
-pub fn compounds(text: &str) -> impl Iterator<Item = String> {
-    let mut compounds = Compounds::of(text);
-    words(text).map(Some).chain([None]).filter_map(move |word| compounds.go_on_to(word))
+/// Each word of a text that is written in parts, without what joins them.
+pub fn joined_words(text: &str) -> impl Iterator<Item = String> {
+    let mut joins = Joins::of(text);
+    words(text).map(Some).chain([None]).filter_map(move |word| joins.go_on_to(word))
 }
 
 /// The words of a text as the index holds them.

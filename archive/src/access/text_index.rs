@@ -75,6 +75,13 @@ impl<'a> TextIndex<'a> {
         self.snapshot.versions_with(term)
     }
 
+    /// Menus are excluded: a word that is in every page's menu still distinguishes the pages.
+    pub fn versions_with_word(self, word: &str) -> Result<u64> {
+        let counts = [TextField::Body, TextField::Title]
+            .map(|field| self.versions_with(&Term::from_field_text(FIELDS.words(field), word)));
+        counts.into_iter().try_fold(0, |most, count| Ok(most.max(count?)))
+    }
+
     pub fn mean_length(self, field: TextField) -> Result<f32> {
         self.snapshot.mean_length(field)
     }
@@ -162,6 +169,11 @@ impl<'a> FilteredSegment<'a> {
     /// The dictionary and the postings of a field. A word of it may be shown only once a visible version is found to have it.
     pub fn words(self, field: TextField) -> Result<Arc<InvertedIndexReader>> {
         Ok(self.segment.reader.inverted_index(FIELDS.words(field))?)
+    }
+
+    /// The same for the stems of a field, and the parts of its words.
+    pub fn stems(self, field: TextField) -> Result<Arc<InvertedIndexReader>> {
+        Ok(self.segment.reader.inverted_index(FIELDS.stems(field))?)
     }
 
     /// The same for the words of links.

@@ -62,10 +62,11 @@ impl SearchPage<'_> {
         let on = DateField::new(&self.form.on);
         let url = hit.url.parse().ok().filter(|_| on.period.is_some());
         let capture = url.and_then(|url| capture_at(&self.reader.view, &url, Period::at(hit.timestamp)).ok()?);
-        match capture.filter(|capture| capture.time == hit.timestamp) {
+        let (replay, evidence) = match capture.filter(|capture| capture.time == hit.timestamp) {
             Some(capture) => (self.reader.link_on(&capture, &on), self.reader.evidence_on(&capture, &on)),
             None => (self.replay(&hit.timestamp, &hit.url), links::evidence(&hit.url, hit.timestamp)),
-        }
+        };
+        (hit.page.filter(|&page| page > 1).map_or(replay.clone(), |page| format!("{replay}#page={page}")), evidence)
     }
 
     /// Where a player loads from.

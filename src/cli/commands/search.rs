@@ -23,7 +23,7 @@ use crate::service::appliance::Appliance;
   yearbook search '\"open day\" -online host:physics.example.edu'
   yearbook search asbestos --removed --from 2027")]
 pub struct Search {
-    /// Words that must all match. You can also use "a phrase", OR, -word, parentheses, prefix*, and the fields host:
+    /// Words or a question. You can also use "a phrase", OR, -word, parentheses, prefix*, and the fields host:
     /// url: title: type: lang: year: links: collection:
     #[arg(required = true)]
     query: Vec<String>,
@@ -81,6 +81,10 @@ impl Command for Search {
             if found.is_estimated { "about " } else { "" },
             count(found.total as u64, "page")
         )?;
+        if !found.near.is_empty() {
+            writeln!(console, "\nPages that lack some of the words:")?;
+            found.near.iter().try_for_each(|hit| writeln!(console, "\n{}", lines(hit).join("\n  ")))?;
+        }
         let suggestion =
             found.suggestion.map(|query| format!("Did you mean: {}", query.replace(char::is_control, " ")));
         suggestion.iter().chain(&found.incomplete).try_for_each(|note| writeln!(console, "{note}"))?;
@@ -109,6 +113,8 @@ fn lines(hit: &Hit) -> Vec<String> {
         hit.url.clone(),
         format!("captured {}, {}", hit.timestamp.readable(), count(hit.versions as u64, "version")),
     ];
+    let lacked = (!hit.lacks.is_empty()).then(|| hit.lacks.join(", ").replace(char::is_control, " "));
+    lines.extend(lacked.map(|words| format!("lacks: {words}")));
     lines.extend(hit.runs.iter().map(|MatchRun { appeared, last_seen, went }| match went {
         Some(went) => format!("first seen {}, gone by {}", appeared.day(), went.day()),
         None => format!("first seen {}, still there on {}", appeared.day(), last_seen.day()),
@@ -117,6 +123,8 @@ fn lines(hit: &Hit) -> Vec<String> {
     lines.extend((hit.more_copies > 0).then(|| format!("and at {} more", hit.more_copies)));
     lines.extend(hit.shown_on.iter().map(|page| format!("shown on {}", page.url)));
     lines.extend(hit.problem.iter().map(|problem| format!("not all of it could be read: {problem}")));
+    let source = if hit.is_ocr { ", read from a scan by OCR" } else { "" };
+    lines.extend(hit.page.map(|page| format!("on page {page}{source}:")));
     lines.extend(Some(hit.snippet.text.clone()).filter(|text| !text.is_empty()));
     lines
 }

@@ -52,6 +52,11 @@ impl Budget {
         }
     }
 
+    /// Gives a budget without steps a new deadline.
+    pub fn renew(&self, time: Duration) {
+        self.deadline.set(Instant::now() + time);
+    }
+
     /// For whoever has another way to finish.
     pub fn has_time(&self) -> bool {
         Instant::now() <= self.deadline.get()

@@ -25,7 +25,8 @@ pub fn each_matching<E: From<Error>>(
     let mut context = context(view, &Search::during(period), query, &budget);
     // The cluster may lack the latest.
     context.engine.set(Engine::Tantivy);
-    let matches = matches(&mut context, query)?;
+    let clauses = context.planner().clauses(&query.about_texts())?;
+    let matches = matches(&mut context, query, &clauses)?;
     let mut pages = BTreeMap::<String, Vec<_>>::new();
     for versions in matches.chunk_by(|a, b| a.page == b.page) {
         if let Ok(url) = context.segment(versions[0]).url(versions[0].document)?.parse() {

@@ -36,7 +36,8 @@ pub fn each_page<'a>(
     let context = context(view, &Search::during(period), query, budget);
     let (segments, mut spans) = (view.texts().segments(), Vec::new());
     let (mut pages, mut identities) = (Vec::new(), Vec::new());
-    for (step, versions) in context.by_page(&context.local_matches(&query.about_texts())?).enumerate() {
+    let matches = context.local_matches(&context.planner().all(&query.about_texts())?)?;
+    for (step, versions) in context.by_page(&matches).enumerate() {
         if budget.is_spent_at(step) {
             break;
         }
@@ -74,9 +75,10 @@ pub fn count_by_month(
         if context.when.period.from > context.when.period.to {
             continue;
         }
-        let (counted, uncounted) = match context.remotely(&conditions, |remote| remote.count_by_month())? {
+        let plan = context.planner().all(&conditions)?;
+        let (counted, uncounted) = match context.remotely(&plan, |remote| remote.count_by_month())? {
             Some(answer) => answer,
-            None => (Vec::new(), context.local_matches(&conditions)?),
+            None => (Vec::new(), context.local_matches(&plan)?),
         };
         engine = context.engine.get();
         counts.extend(counted);

@@ -103,6 +103,11 @@ impl<'a> When<'a> {
         is_in_time && self.conditions.iter().all(|part| self.holds(part, matched, self.edit))
     }
 
+    /// Whether a span would be admitted if its page had no other.
+    pub fn counts(&self, span: Span) -> bool {
+        self.admits(&MatchedSpan::alone(span, 0))
+    }
+
     pub fn reaches(&self, span: &Span) -> bool {
         let is_current = self.is_as_of && span.next_change.is_none();
         self.stood(span, self.period) || (is_current && span.first.max(self.period.from) <= self.period.to)

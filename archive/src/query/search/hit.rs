@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use url::Url;
+use yearbook_extract::stems::Stemmers;
 use yearbook_extract::text::Metadata;
 use yearbook_formats::media::FileType;
 use yearbook_formats::time::Timestamp;
 
 use super::dates::{Edit, MatchRun, MatchedSpan};
 use super::matching::{Context, Found, Match};
-use super::query::Query;
+use super::plan::Clauses;
+use super::query::{Query, Words};
 use super::ranking::SMALL_PIXELS;
 use super::snippet::{Highlighter, Snippet};
 use crate::error::Result;
@@ -35,6 +37,15 @@ pub struct Hit {
     pub timestamp: Timestamp,
     /// The passage that shows best why it matched.
     pub snippet: Snippet,
+    /// Of a partial match: the words of the query that it lacks, as they were typed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
+    /// Of a PDF: the page that the snippet is from, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<usize>,
+    /// The snippet was read from a scan, and may have its errors.
+    #[serde(rename = "ocr", skip_serializing_if = "std::ops::Not::not")]
+    pub is_ocr: bool,
     /// How many distinct texts the page has had.
     pub versions: usize,
     /// Other URLs with the very same text, and the variants that name it as canonical.
@@ -75,6 +86,9 @@ pub struct Memento {
 pub struct Describer<'a> {
     pub context: &'a Context<'a>,
     pub query: &'a Query,
+    pub clauses: &'a Clauses<'a>,
+    /// The pieces of words that partial matches are found by.
+    pub pieces: &'a [Words],
     pub matches: &'a [Match],
 }
 
@@ -117,16 +131,18 @@ impl Describer<'_> {
 
         let (columns, document) = (context.versions(page.version), page.version.document);
         let stored = context.segment(page.version).stored(document)?;
-        let highlighter = Highlighter::new(&self.query.wanted(), columns.stemmers(document), context.budget);
+        let texts = [&*stored.body, &stored.metadata.description, &stored.asides, &stored.template];
+        let snippet = self.snippet(page.version, &texts);
+        // A page without words starts where the next does.
+        let place =
+            snippet.offset_in_first.and_then(|offset| stored.pages.iter().rposition(|page| page.offset <= offset));
         let mut hit = Hit {
             url,
             timestamp,
-            snippet: highlighter.snippet(&[
-                &stored.body,
-                &stored.metadata.description,
-                &stored.asides,
-                &stored.template,
-            ]),
+            snippet,
+            lacks: Vec::new(),
+            page: place.map(|place| place + 1),
+            is_ocr: place.is_some_and(|place| stored.pages[place].is_ocr),
             versions,
             copies: copies.into_iter().map(|(url, _)| url).collect(),
             more_copies,
@@ -146,6 +162,16 @@ impl Describer<'_> {
             hit.metadata.title = stored.file_name;
         }
         Ok(Some(hit))
+    }
+
+    fn snippet(&self, version: Match, texts: &[&str]) -> Snippet {
+        let versions = self.context.versions(version);
+        let (stemmers, language) = (versions.stemmers(version.document), versions.language(version.document));
+        let is_in = |code: &str| code == language || (code == "en" && stemmers.overlaps(Stemmers::of(code)));
+        let wanted = self.query.wanted().into_iter().chain(&self.clauses.stand_ins).chain(self.pieces);
+        let wanted: Vec<&Words> = wanted.filter(|words| !words.excused.on_page(is_in)).collect();
+        let leaves: Vec<_> = self.clauses.each.iter().flat_map(|clause| clause.plan.leaves()).collect();
+        Highlighter::new(&wanted, &leaves, stemmers, self.context.budget).snippet(texts)
     }
 
     /// `own` is the history of exactly this URL, which is the page's unless that has had other spellings.
@@ -209,8 +235,7 @@ impl Describer<'_> {
             .find(|picture| is_it(&picture.url))
             .map(|picture| picture.alt)
             .unwrap_or_default();
-        let highlighter = Highlighter::new(&self.query.wanted(), versions.stemmers(document), self.context.budget);
-        hit.snippet = highlighter.snippet(&[&stored.body, &stored.metadata.title]);
+        hit.snippet = self.snippet(page, &[&stored.body, &stored.metadata.title]);
         let times = self.history(&url)?.into_iter().filter(|(_, version)| *version == id).map(|(time, _)| time);
         hit.shown_on =
             times.min_by_key(|time| time.0.abs_diff(hit.timestamp.0)).map(|timestamp| Memento { url, timestamp });

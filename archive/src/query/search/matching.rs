@@ -11,8 +11,7 @@ use super::budget::{Budget, MAX_PAGES, MAX_VERSIONS};
 use super::dates::{Calendar, Edit, MatchedSpan, When, join};
 use super::facets::Collections;
 use super::pictures::Showing;
-use super::plan::Planner;
-use super::query::Query;
+use super::plan::{Plan, Planner};
 use super::ranking::Sort;
 use super::scoring::{Scored, Scorer};
 use crate::access::text_index::FilteredSegment;
@@ -90,8 +89,8 @@ impl<'a> Context<'a> {
     }
 
     /// Sorted by page.
-    pub fn matches(&self, conditions: &[&Query]) -> Result<Vec<Match>> {
-        self.remotely(conditions, |remote| remote.matches())?.map_or_else(|| self.local_matches(conditions), Ok)
+    pub fn matches(&self, plan: &Plan<'_>) -> Result<Vec<Match>> {
+        self.remotely(plan, |remote| remote.matches())?.map_or_else(|| self.local_matches(plan), Ok)
     }
 
     /// The version with an id, as a match.
@@ -102,9 +101,8 @@ impl<'a> Context<'a> {
         }))
     }
 
-    pub fn local_matches(&self, conditions: &[&Query]) -> Result<Vec<Match>> {
-        let plan = self.planner().all(conditions)?;
-        self.gather(|scorer| scorer.matches(&plan, None))
+    pub fn local_matches(&self, plan: &Plan<'_>) -> Result<Vec<Match>> {
+        self.gather(|scorer| scorer.matches(plan, None))
     }
 
     /// Asks each segment in turn for its matches.

@@ -1,17 +1,20 @@
 //! Search by words, within a period, with one result for each page.
 //!
-//! What was typed is parsed (`syntax`), put in the index's terms (`plan`) and run over each segment (`scoring`) or
+//! What was typed is parsed (`syntax`), put in the index's terms (`plan`, `leaf`, `compounds`) and run over each segment (`scoring`) or
 //! sent to a cluster (`remote`). The versions that match are gathered by page and dated by their spans (`matching`, `dates`). The pages are then ranked,
-//! their copies are folded (`ranking`), and the few that are shown are described (`hit`).
+//! their copies are folded (`ranking`), and the few that are shown are described (`hit`). Partial matches fill the rest of the page (`near`).
 
 mod budget;
 mod captures;
+mod compounds;
 mod counting;
 mod dates;
 mod facets;
 mod hit;
+mod leaf;
 mod link_text;
 mod matching;
+mod near;
 mod pictures;
 mod plan;
 mod query;
@@ -20,7 +23,9 @@ mod remote;
 mod scoring;
 mod snippet;
 mod spelling;
+mod stop_words;
 mod syntax;
+mod tune;
 
 use serde::Serialize;
 use yearbook_formats::time::Period;
@@ -39,6 +44,7 @@ pub use facets::{Count, Facets};
 use hit::Describer;
 pub use hit::{Hit, Memento};
 use matching::{Context, Match};
+use plan::Clauses;
 pub(crate) use plan::Planner;
 pub use query::{Filter, Query};
 pub use ranking::Sort;
@@ -78,7 +84,9 @@ pub struct Results {
     pub total: usize,
     /// Those that were asked for, in order.
     pub results: Vec<Hit>,
-    /// Of all of them.
+    /// Where they do not fill the page: the best pages that lack some of the words. They are not counted.
+    pub near: Vec<Hit>,
+    /// Of all the results.
     pub facets: Facets,
     /// The total and the facets are a cluster's estimates.
     #[serde(rename = "estimated", skip_serializing_if = "std::ops::Not::not")]
@@ -95,11 +103,12 @@ pub struct Results {
 
 /// Answers a search. Past its limits of time and memory it returns what it has, marked as incomplete.
 pub fn run(view: &View, search: &Search) -> Result<Results> {
+    tune::load();
     view.texts().prepare()?;
     let (typed, budget) = (search.query.trim(), Budget::start());
     let read = typed.char_indices().nth(MAX_QUERY_CHARS).map_or(typed, |(end, _)| &typed[..end]);
     let query = Query::parse(read);
-    let mut found = answer(view, search, &query, &budget)?;
+    let mut found = answer(view, search, &query, &budget, true)?;
     if budget.is_overrun() {
         found.incomplete = Some("This search is too broad to finish, so results are missing. Add a rarer word.".into());
     } else if read.len() < typed.len() {
@@ -118,53 +127,59 @@ fn context<'a>(view: &'a View, search: &Search, query: &'a Query, budget: &'a Bu
     Context { view, segments, when, collections, budget, sort: search.sort, engine, shown: Default::default() }
 }
 
-fn distinct_words(query: &Query) -> Vec<&str> {
-    let mut words: Vec<&str> = query.wanted().into_iter().flat_map(|words| &words.folded).map(String::as_str).collect();
-    words.sort_unstable();
-    words.dedup();
-    words
-}
-
-fn matches(context: &mut Context<'_>, query: &Query) -> Result<Vec<Match>> {
-    let conditions = query.about_texts();
+fn matches(context: &mut Context<'_>, query: &Query, clauses: &Clauses<'_>) -> Result<Vec<Match>> {
     if !query.is_for_pictures() {
-        return context.matches(&conditions);
+        return context.matches(&clauses.plan());
     }
     let matches;
-    (matches, context.shown) = pictures::matches(context, &conditions, &distinct_words(query))?;
+    (matches, context.shown) = pictures::matches(context, &query.about_texts(), &clauses.content_words())?;
     Ok(matches)
 }
 
-fn answer(view: &View, search: &Search, query: &Query, budget: &Budget) -> Result<Results> {
-    answer_from_best(view, search, query, budget, search.offset.saturating_add(search.limit))
+fn answer(view: &View, search: &Search, query: &Query, budget: &Budget, with_near: bool) -> Result<Results> {
+    answer_from_best(view, search, query, budget, with_near, search.offset.saturating_add(search.limit))
 }
 
 /// A cluster need give only the matches of the first `wanted` results.
-fn answer_from_best(view: &View, search: &Search, query: &Query, budget: &Budget, wanted: usize) -> Result<Results> {
+fn answer_from_best(
+    view: &View,
+    search: &Search,
+    query: &Query,
+    budget: &Budget,
+    with_near: bool,
+    wanted: usize,
+) -> Result<Results> {
     let mut context = context(view, search, query, budget);
     budget.begin(Stage::Matching);
+    let clauses = context.planner().clauses(&query.about_texts())?;
+    let words = clauses.content_words();
     let best = (!query.is_for_pictures())
-        .then(|| context.remotely(&query.about_texts(), |remote| remote.best_matches(&distinct_words(query), wanted)));
+        .then(|| context.remotely(&clauses.plan(), |remote| remote.best_matches(&words, wanted)));
     let (matches, estimate) = match best.transpose()?.flatten() {
         Some(best) => best,
-        None => (matches(&mut context, query)?, None),
+        None => (matches(&mut context, query, &clauses)?, None),
     };
     budget.begin(Stage::Dating);
     let mut pages = context.pages(&matches);
     budget.begin(Stage::Ranking);
-    let results = ranking::rank(&context, &mut pages, &distinct_words(query))?;
+    let results = ranking::rank(&context, &mut pages, &words)?;
     let mut found = Results { engine: context.engine.get(), is_estimated: estimate.is_some(), ..Results::default() };
     (found.total, found.facets) = match estimate {
         // The best pages were mostly copies of each other.
-        Some(_) if results.len() < wanted => return answer_from_best(view, search, query, budget, usize::MAX),
+        Some(_) if results.len() < wanted => {
+            return answer_from_best(view, search, query, budget, with_near, usize::MAX);
+        }
         Some(estimate) => (estimate.total.max(results.len()), estimate.facets),
         None => (results.len(), Facets::of(&context, &results)),
     };
 
     budget.begin(Stage::Describing);
-    let describer = Describer { context: &context, query, matches: &matches };
+    let describer = Describer { context: &context, query, clauses: &clauses, pieces: &[], matches: &matches };
     for copies in results.iter().skip(search.offset).take(search.limit).take_while(|_| !budget.is_spent()) {
         found.results.extend(describer.hit(copies)?);
+    }
+    if with_near && !found.is_estimated && !budget.is_overrun() {
+        found.near = near::fill(view, search, query, &clauses, &results)?;
     }
     Ok(found)
 }
@@ -172,7 +187,7 @@ fn answer_from_best(view: &View, search: &Search, query: &Query, budget: &Budget
 /// A correction is tried before it is offered, and so is each word in it, so that no word of a hidden page is named.
 fn suggest(view: &View, search: &Search, typed: &str, query: &Query) -> Result<Option<String>> {
     let (budget, search) = (Budget::for_suggesting(), &Search { offset: 0, limit: 1, ..search.clone() });
-    let best = |typed: &str| Ok::<_, Error>(answer(view, search, &Query::parse(typed), &budget)?.results.pop());
+    let best = |typed: &str| Ok::<_, Error>(answer(view, search, &Query::parse(typed), &budget, false)?.results.pop());
     for correction in spelling::corrections(&context(view, search, query, &budget), typed, query)? {
         let Some(hit) = best(&spelling::corrected(typed, &correction, ""))? else { continue };
         let alone =

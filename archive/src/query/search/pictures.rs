@@ -71,13 +71,13 @@ pub fn matches(
     };
     let (own, borrowed): (Vec<&Query>, Vec<&Query>) = conditions.iter().copied().partition(is_about_the_picture);
     if borrowed.is_empty() {
-        return Ok((context.matches(conditions)?, HashMap::new()));
+        return Ok((context.matches(&context.planner().all(conditions)?)?, HashMap::new()));
     }
-    let mut shown = shown_by(context, &context.matches(&borrowed)?);
+    let (pictures, by_name) = (context.planner().all(&own)?, context.planner().all(&borrowed)?);
+    let mut shown = shown_by(context, &context.matches(&by_name)?);
     let alt_texts = link_text::of(context, words, |key| shown.get(&key).is_some_and(|showing| showing.is_aside))?;
     shown.retain(|key, showing| !showing.is_aside || alt_texts.get(key).is_some_and(|alt| alt.is_whole));
 
-    let (pictures, by_name) = (context.planner().all(&own)?, context.planner().all(&borrowed)?);
     let needs_a_page = borrowed.iter().all(|part| part.wanted().is_empty());
     let matches = context.gather(|scorer| {
         let (versions, pictures) = (&scorer.segment.versions, scorer.matches(&pictures, None)?);

@@ -1,22 +1,32 @@
-//! A query in the index's terms. Its statistics are summed over all shards, so that they score as one index.
+//! A query as a tree of the index's terms: what must match, and what only adds to the score.
+
+use std::rc::Rc;
 
 use tantivy::Term;
-use yearbook_extract::stems::{Stemmers, compound_term};
+use yearbook_extract::stems::Stemmers;
 
 use super::budget::Budget;
-use super::query::{Filter, Form, Query, Scope, Words};
+use super::compounds::Dictionary;
+use super::leaf::{Leaf, Wider};
+use super::query::{Excused, Filter, Form, Query, Words};
+use super::tune::t;
 use crate::access::text_index::TextIndex;
 use crate::error::Result;
-use crate::index::{FIELDS, Tag, TextField, weighting};
+use crate::index::Tag;
 
-/// What a word in another form counts for, against the form that was typed.
-const OTHER_FORM: f32 = 0.6;
-/// What it adds that two words of the query stand next to each other, against each of them.
+/// What it adds that two words of the query stand together as they were typed, against each of them.
 const NEIGHBOURS: f32 = 0.5;
+/// What a word counts for that a page writes as two.
+const IN_HALVES: f32 = 0.6;
+/// Only a query's first words are looked for inside longer ones.
+const MAX_WIDENED: usize = 32;
 
+#[derive(Clone)]
 pub enum Plan<'a> {
-    Words(Leaf<'a>),
+    Words(Rc<Leaf>),
     Tag(Term),
+    /// The versions that may be in one of some languages.
+    Stemmed(Stemmers),
     /// A query that [is about captures](Query::is_about_captures).
     Captures(&'a Query),
     /// The parts that must match, rarest first, and those that only add to the score.
@@ -25,28 +35,20 @@ pub enum Plan<'a> {
     Not(Box<Plan<'a>>),
 }
 
-pub struct Leaf<'a> {
-    pub folded: Vec<&'a str>,
-    pub is_prefix: bool,
-    pub fields: Vec<Weighted>,
-    /// BM25's inverse document frequency.
-    pub idf: f32,
+/// Conditions that must all hold, each planned by itself.
+pub struct Clauses<'a> {
+    /// Without the words that no page need have.
+    pub each: Vec<Clause<'a>>,
+    pub neighbours: Vec<Plan<'a>>,
+    /// The words that are found for those of the query besides their forms, to be marked.
+    pub stand_ins: Vec<Words>,
 }
 
-/// One field where a leaf's words may stand.
-pub struct Weighted {
-    pub field: TextField,
-    pub weight: f32,
-    pub length_effect: f32,
-    pub mean_length: f32,
-    pub other_forms: Vec<OtherForm>,
-}
-
-pub struct OtherForm {
-    pub term: Term,
-    pub weight: f32,
-    /// Set if the term is a stem written as a word, which is one only in texts of these languages.
-    pub stemmers: Option<Stemmers>,
+pub struct Clause<'a> {
+    pub query: &'a Query,
+    pub plan: Plan<'a>,
+    /// It is a stop word on some of the archive's pages.
+    pub is_excused: bool,
 }
 
 pub struct Planner<'a> {
@@ -56,108 +58,165 @@ pub struct Planner<'a> {
     pub is_for_main_content: bool,
 }
 
+impl<'a> Clauses<'a> {
+    /// For the versions that meet them all.
+    pub fn plan(&self) -> Plan<'a> {
+        Plan::all(self.each.iter().map(|clause| clause.plan.clone()).collect(), self.neighbours.clone())
+    }
+
+    /// The words that say what is asked for, each once.
+    pub fn content_words(&self) -> Vec<&'a str> {
+        let wanted = self.each.iter().filter(|clause| !clause.is_excused).flat_map(|clause| clause.query.wanted());
+        let mut words: Vec<&str> = wanted.flat_map(|words| &words.folded).map(String::as_str).collect();
+        words.sort_unstable();
+        words.dedup();
+        words
+    }
+}
+
 impl Planner<'_> {
     /// For the versions that meet all of some conditions.
     pub fn all<'q>(&self, conditions: &[&'q Query]) -> Result<Plan<'q>> {
-        let mut parts = conditions.iter().map(|part| self.plan(part)).collect::<Result<Vec<_>>>()?;
-        parts.sort_by(|a, b| b.selectivity().total_cmp(&a.selectivity()));
-        let mut neighbours = Vec::new();
-        for pair in conditions.windows(2) {
-            if let [Query::Words(first), Query::Words(second)] = pair
-                && [first, second].iter().all(|words| words.scope == Scope::Anywhere && words.form != Form::Prefix)
-            {
-                let folded = first.folded.iter().chain(&second.folded).map(String::as_str).collect();
-                let leaf = self.leaf(Scope::Anywhere, folded, &Form::Exact)?;
-                neighbours.push(Plan::Words(Leaf { idf: leaf.idf * NEIGHBOURS / 2.0, ..leaf }));
-            }
-        }
-        Ok(Plan::All(parts, neighbours))
+        Ok(self.clauses(conditions)?.plan())
     }
 
-    fn plan<'q>(&self, query: &'q Query) -> Result<Plan<'q>> {
+    pub(super) fn clauses<'q>(&self, conditions: &[&'q Query]) -> Result<Clauses<'q>> {
+        self.clauses_with(conditions, Some(&Dictionary::new(self.texts, self.budget)))
+    }
+
+    /// Without a dictionary, a word stands only for its own forms.
+    fn clauses_with<'q>(&self, conditions: &[&'q Query], dictionary: Option<&Dictionary<'_>>) -> Result<Clauses<'q>> {
+        let excuses = conditions.iter().map(|condition| self.excuse(condition)).collect::<Result<Vec<_>>>()?;
+        let word = |position: usize| match conditions.get(position) {
+            Some(Query::Words(words @ Words { form: Form::Inflected(word), .. })) if words.is_loose() => Some(&**word),
+            _ => None,
+        };
+        let is_content = |position: &usize| excuses[*position].is_none() && !conditions[*position].wanted().is_empty();
+        let content: Vec<usize> = (0..conditions.len()).filter(is_content).collect();
+        let mut clauses = Clauses { each: Vec::new(), neighbours: Vec::new(), stand_ins: Vec::new() };
+        for (position, (&query, excuse)) in conditions.iter().zip(&excuses).enumerate() {
+            let plan = match (query, word(position).zip(dictionary).filter(|_| position < MAX_WIDENED)) {
+                (Query::Words(Words { excused: Excused::Everywhere, .. }), _) => continue,
+                (Query::Words(words), Some((own, dictionary))) => {
+                    let before = position.checked_sub(1).filter(is_content).and_then(word);
+                    let after = word(position + 1).filter(|_| is_content(&position));
+                    let joined =
+                        [before.map(|before| format!("{before}{own}")), after.map(|after| format!("{own}{after}"))];
+                    let others: Vec<&str> =
+                        content.iter().filter(|&&other| other != position).filter_map(|&other| word(other)).collect();
+                    let has_company = content.iter().any(|&other| other != position);
+                    let wider =
+                        Wider::of(dictionary, own, joined.into_iter().flatten().collect(), &others, has_company)?;
+                    let mut spellings = vec![Plan::Words(self.leaf(words, &wider)?.into())];
+                    if let Some(halves) = dictionary.halves(own, false)?.filter(|_| words.folded.len() == 1) {
+                        let halves = Words::new(&halves.join(" "), Form::Exact);
+                        let idf = spellings[0].selectivity() * t("IN_HALVES", IN_HALVES);
+                        spellings.push(Plan::Words(Leaf { idf, ..self.leaf(&halves, &Wider::default())? }.into()));
+                        clauses.stand_ins.push(halves);
+                    }
+                    Plan::Any(spellings)
+                }
+                _ => self.plan(query, dictionary)?,
+            };
+            let plan = match excuse.clone() {
+                Some(pages) => {
+                    Plan::Any(vec![pages.clone(), Plan::All(vec![Plan::Not(pages.into()), plan], Vec::new())])
+                }
+                None => plan,
+            };
+            clauses.each.push(Clause { query, plan, is_excused: excuse.is_some() });
+        }
+        clauses.neighbours = self.neighbours(conditions, &content)?;
+        Ok(clauses)
+    }
+
+    /// The versions that need not meet a condition, if the archive has any.
+    fn excuse<'q>(&self, condition: &Query) -> Result<Option<Plan<'q>>> {
+        let languages = match condition {
+            Query::Words(Words { excused: Excused::In(languages), .. }) => languages,
+            Query::Words(_) => return Ok(Some(Plan::Tag(Tag::Version.term()))),
+            _ => return Ok(None),
+        };
+        let mut pages = Vec::new();
+        for &code in languages {
+            let term = Tag::Language(code).term();
+            match code {
+                // A text whose language is not known is taken for English.
+                "en" => pages.push(Plan::Stemmed(Stemmers::of(code))),
+                _ => pages.extend((self.versions_with(&term)? > 0).then_some(Plan::Tag(term))),
+            }
+        }
+        Ok((!pages.is_empty()).then_some(Plan::Any(pages)))
+    }
+
+    /// A phrase from each word to the next, with the stop words between them. A single word makes one with the stop
+    /// words beside it, as in `the Hague`.
+    fn neighbours<'q>(&self, conditions: &[&Query], content: &[usize]) -> Result<Vec<Plan<'q>>> {
+        let words = |position: usize| match conditions.get(position) {
+            Some(Query::Words(words)) if words.scope == super::query::Scope::Anywhere && words.form != Form::Prefix => {
+                Some(words)
+            }
+            _ => None,
+        };
+        let ends: Vec<(usize, usize)> = match *content {
+            [only] => only.checked_sub(1).map(|before| (before, only)).into_iter().chain([(only, only + 1)]).collect(),
+            _ => content.windows(2).map(|pair| (pair[0], pair[1])).collect(),
+        };
+        let mut phrases = Vec::new();
+        for (first, last) in ends {
+            let Some(run) = (first..=last).map(words).collect::<Option<Vec<_>>>() else { continue };
+            let mut idf = 0.0;
+            for word in content
+                .iter()
+                .filter(|own| (first..=last).contains(own))
+                .filter_map(|&own| words(own))
+                .flat_map(|own| &own.folded)
+            {
+                idf += self.idf(self.versions_with_word(word)?);
+            }
+            let folded = run.iter().flat_map(|words| words.folded.clone()).collect();
+            let leaf = self.leaf(&Words { folded, ..Words::new("", Form::Exact) }, &Wider::default())?;
+            let idf = idf.min(self.idf(0)) * t("NEIGHBOURS", NEIGHBOURS) / 2.0;
+            phrases.push(Plan::Words(Leaf { idf, presence: 0.0, ..leaf }.into()));
+        }
+        Ok(phrases)
+    }
+
+    fn plan<'q>(&self, query: &'q Query, dictionary: Option<&Dictionary<'_>>) -> Result<Plan<'q>> {
         let tag = |tag: Tag<'_>| Plan::Tag(tag.term());
+        let all = |conditions: &[&'q Query]| self.clauses_with(conditions, dictionary).map(|clauses| clauses.plan());
         Ok(match query {
             Query::All(parts) if parts.is_empty() => Plan::Any(Vec::new()),
             _ if query.is_about_captures() => Plan::Captures(query),
-            Query::Words(Words { scope, folded, form }) => {
-                Plan::Words(self.leaf(*scope, folded.iter().map(String::as_str).collect(), form)?)
-            }
+            Query::Words(words) => Plan::Words(self.leaf(words, &Wider::default())?.into()),
             Query::Filter(Filter::Host(host)) => tag(Tag::Host(host)),
             Query::Filter(Filter::Type(kind)) => tag(Tag::Type(*kind)),
             Query::Filter(Filter::Language(code)) => tag(Tag::Language(code)),
             Query::Filter(Filter::LinksToHost(host)) => tag(Tag::LinksToHost(host)),
             Query::Filter(Filter::LinksTo(url)) => tag(Tag::links_to(url)),
             Query::Filter(Filter::Years(_) | Filter::Collection(_)) => Plan::Captures(query),
-            Query::All(_) => self.all(&query.conditions())?,
-            Query::Any(parts) => Plan::Any(parts.iter().map(|part| self.plan(part)).collect::<Result<_>>()?),
-            Query::Not(part) => Plan::Not(self.plan(part)?.into()),
+            Query::All(_) => all(&query.conditions())?,
+            Query::Any(parts) => Plan::Any(parts.iter().map(|part| all(&part.conditions())).collect::<Result<_>>()?),
+            Query::Not(part) => Plan::Not(self.plan(part, None)?.into()),
         })
-    }
-
-    fn leaf<'q>(&self, scope: Scope, folded: Vec<&'q str>, form: &Form) -> Result<Leaf<'q>> {
-        let fields: &[TextField] = match scope {
-            Scope::Anywhere => &TextField::ALL,
-            Scope::Title => &[TextField::Title],
-            Scope::Url => &[TextField::Url],
-        };
-        let stems = if let Form::Inflected(typed) = form { Stemmers::ALL.stems(typed) } else { Vec::new() };
-        let (mut weighted, mut commonest_form) = (Vec::new(), 0);
-        for &field in fields.iter().filter(|&&field| field != TextField::Template || !self.is_for_main_content) {
-            let mut other_forms: Vec<OtherForm> = Vec::new();
-            if matches!(form, Form::Inflected(_)) {
-                let term = Term::from_field_text(FIELDS.stems(field), &compound_term(folded[0]));
-                other_forms.push(OtherForm { term, weight: OTHER_FORM, stemmers: None });
-            }
-            for stem in stems.iter().filter(|_| field != TextField::Url) {
-                let [marked, bare] = [(FIELDS.stems(field), &stem.term()), (FIELDS.words(field), &stem.word)]
-                    .map(|(field, text)| Term::from_field_text(field, text));
-                other_forms.push(OtherForm { term: marked, weight: OTHER_FORM, stemmers: None });
-                match other_forms.iter_mut().find(|known| known.term == bare).and_then(|known| known.stemmers.as_mut())
-                {
-                    Some(known) => known.0 |= stem.stemmers().0,
-                    None if stem.word == folded[0] => {}
-                    None => {
-                        other_forms.push(OtherForm { term: bare, weight: OTHER_FORM, stemmers: Some(stem.stemmers()) })
-                    }
-                }
-            }
-            let mut present = Vec::new();
-            for form in other_forms {
-                let versions = self.versions_with(&form.term)?;
-                commonest_form = commonest_form.max(if form.stemmers.is_none() { versions } else { 0 });
-                present.extend((versions > 0).then_some(form));
-            }
-            let (weight, length_effect) = weighting(field);
-            let mean_length = self.texts.mean_length(field)?;
-            weighted.push(Weighted { field, weight, length_effect, mean_length, other_forms: present });
-        }
-        let mut idf = 0.0;
-        for word in &folded {
-            idf += self.idf(self.versions_with_word(word)?.max(commonest_form));
-        }
-        // A prefix stands for many words, so that the IDF of any one of them would flatter it.
-        let most = self.idf(if *form == Form::Prefix { self.texts.versions() / 50 } else { 0 });
-        Ok(Leaf { folded, is_prefix: *form == Form::Prefix, fields: weighted, idf: idf.min(most) })
-    }
-
-    /// Menus are excluded: a word that is in every page's menu still distinguishes the pages.
-    pub fn versions_with_word(&self, word: &str) -> Result<u64> {
-        let counts = [TextField::Body, TextField::Title]
-            .map(|field| self.versions_with(&Term::from_field_text(FIELDS.words(field), word)));
-        counts.into_iter().try_fold(0, |most, count| Ok(most.max(count?)))
-    }
-
-    fn versions_with(&self, term: &Term) -> Result<u64> {
-        if self.budget.is_spent() { Ok(0) } else { self.texts.versions_with(term) }
-    }
-
-    pub fn idf(&self, with_it: u64) -> f32 {
-        let without = self.texts.versions().saturating_sub(with_it);
-        ((without as f32 + 0.5) / (with_it as f32 + 0.5)).ln_1p()
     }
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
+    pub fn all(mut parts: Vec<Self>, extras: Vec<Self>) -> Self {
+        parts.sort_by(|a, b| b.selectivity().total_cmp(&a.selectivity()));
+        Self::All(parts, extras)
+    }
+
+    /// Those that a match is asked to have.
+    pub fn leaves(&self) -> Vec<&Leaf> {
+        match self {
+            Self::Words(leaf) => vec![leaf],
+            Self::All(parts, _) | Self::Any(parts) => parts.iter().flat_map(Self::leaves).collect(),
+            Self::Tag(_) | Self::Stemmed(_) | Self::Captures(_) | Self::Not(_) => Vec::new(),
+        }
+    }
+
     /// Higher for what should be tried first, since later parts look only at what the earlier ones left.
     fn selectivity(&self) -> f32 {
         match self {
@@ -165,7 +224,7 @@ impl Plan<'_> {
             Self::Words(leaf) => leaf.idf,
             Self::Tag(_) => 1.0,
             Self::All(parts, _) | Self::Any(parts) => parts.iter().map(Self::selectivity).fold(f32::MAX, f32::min),
-            Self::Not(_) => -1.0,
+            Self::Not(_) | Self::Stemmed(_) => -1.0,
             Self::Captures(_) => -2.0,
         }
     }

@@ -1,6 +1,7 @@
 //! A query as a small tree that any engine could answer.
 
 use url::Url;
+use yearbook_extract::tokens::folded_words;
 use yearbook_formats::media::FileType;
 use yearbook_formats::time::Period;
 
@@ -25,6 +26,42 @@ pub struct Words {
     pub scope: Scope,
     pub folded: Vec<String>,
     pub form: Form,
+    /// Without the punctuation around it.
+    pub typed: String,
+    pub is_quoted: bool,
+    pub excused: Excused,
+}
+
+/// The pages that need not have a word, because it is a stop word.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Excused {
+    /// Those in these languages, which for most words are none.
+    In(Vec<&'static str>),
+    Everywhere,
+}
+
+impl Excused {
+    pub const NOWHERE: Self = Self::In(Vec::new());
+
+    pub fn on_page(&self, is_in: impl Fn(&str) -> bool) -> bool {
+        match self {
+            Self::In(languages) => languages.iter().any(|code| is_in(code)),
+            Self::Everywhere => true,
+        }
+    }
+}
+
+impl Words {
+    /// As if they were typed without quotes or a field.
+    pub fn new(typed: &str, form: Form) -> Self {
+        let (scope, folded) = (Scope::Anywhere, folded_words(typed));
+        Self { scope, folded, form, typed: typed.into(), is_quoted: false, excused: Excused::NOWHERE }
+    }
+
+    /// Whether a partial match may lack them.
+    pub fn is_loose(&self) -> bool {
+        self.scope == Scope::Anywhere && !self.is_quoted
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +76,7 @@ pub enum Form {
     Exact,
     /// The last word may continue.
     Prefix,
-    /// One word, as it was typed, which stands for its other forms too.
+    /// One word, which stands for its other forms too. It is as it was typed, without what joins its parts.
     Inflected(String),
 }
 
@@ -69,6 +106,15 @@ impl Query {
             Self::Words(words) => vec![words],
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::wanted).collect(),
             Self::Filter(_) | Self::Not(_) => Vec::new(),
+        }
+    }
+
+    /// The word or the alternatives, as they were typed, if that is all that it is and a partial match may lack it.
+    pub(super) fn loose_words(&self) -> Option<String> {
+        match self {
+            Self::Words(words) => words.is_loose().then(|| words.typed.clone()),
+            Self::Any(parts) => Some(parts.iter().map(Self::loose_words).collect::<Option<Vec<_>>>()?.join(" OR ")),
+            Self::Filter(_) | Self::All(_) | Self::Not(_) => None,
         }
     }
 

@@ -60,8 +60,9 @@ pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -
             _ => 1.0,
         };
         // A query of filters alone gives no score, and the rest must still order the results.
-        let words = page.version.score + LINK_TEXT_WEIGHT * links + 1e-6;
-        page.version.score = words * substance * (1.0 + NEARNESS_WEIGHT / (1.0 + f32::from(page.hops)));
+        let words = page.version.score + super::tune::t("LINKS", LINK_TEXT_WEIGHT) * links + 1e-6;
+        page.version.score =
+            words * substance * (1.0 + super::tune::t("NEARNESS", NEARNESS_WEIGHT) / (1.0 + f32::from(page.hops)));
     }
     let sort = context.sort;
     pages.sort_unstable_by(|a, b| a.text_hash.cmp(&b.text_hash).then_with(|| sort.order(a, b)));

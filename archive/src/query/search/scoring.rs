@@ -9,7 +9,8 @@ use yearbook_extract::stems::Stemmers;
 
 use super::budget::Budget;
 use super::dates::When;
-use super::plan::{Leaf, Plan, Weighted};
+use super::leaf::{Leaf, Weighted, part_weight};
+use super::plan::Plan;
 use crate::access::text_index::FilteredSegment;
 use crate::error::Result;
 use crate::index::{SATURATION, Tag};
@@ -42,6 +43,11 @@ impl Scorer<'_> {
                 if let Some(postings) = self.segment.postings(term, IndexRecordOption::Basic)? {
                     self.each(&mut [postings], within, |document, _| found.push((document, 0.0)));
                 }
+                found
+            }
+            Plan::Stemmed(languages) => {
+                let mut found: Scored = everything()?;
+                found.retain(|&(document, _)| self.segment.versions.stemmers(document).overlaps(*languages));
                 found
             }
             Plan::Captures(query) => {
@@ -79,20 +85,21 @@ impl Scorer<'_> {
         })
     }
 
-    fn leaf(&self, leaf: &Leaf<'_>, within: Within<'_>) -> Result<Scored> {
+    fn leaf(&self, leaf: &Leaf, within: Within<'_>) -> Result<Scored> {
+        let saturation = super::tune::t("K", SATURATION);
         let mut scores = ScoreSums::default();
         for field in &leaf.fields {
             let lengths = self.segment.lengths(field.field)?;
             for (document, count) in self.counts(leaf, field, within)? {
                 let length = 1.0 + field.length_effect * (lengths.fieldnorm(document) as f32 / field.mean_length - 1.0);
-                scores.add(document, leaf.idf * field.weight * count / (count + SATURATION * length));
+                scores.add(document, leaf.idf * field.weight * count / (count + saturation * length));
             }
         }
-        Ok(scores.finish())
+        Ok(scores.finish().into_iter().map(|(document, score)| (document, score + leaf.presence * leaf.idf)).collect())
     }
 
     /// How often each document has the leaf's words in one field.
-    fn counts(&self, leaf: &Leaf<'_>, field: &Weighted, within: Within<'_>) -> Result<Scored> {
+    fn counts(&self, leaf: &Leaf, field: &Weighted, within: Within<'_>) -> Result<Scored> {
         let mut counts = ScoreSums::default();
         let index = self.segment.words(field.field)?;
         let exact = &leaf.folded[..leaf.folded.len() - usize::from(leaf.is_prefix)];
@@ -119,6 +126,13 @@ impl Scorer<'_> {
                 if form.stemmers.is_none_or(is_in) {
                     counts.add(document, form.weight * postings[0].term_freq() as f32);
                 }
+            });
+        }
+        let part = part_weight();
+        for term in field.compounds.iter().take_while(|_| !self.budget.is_spent()) {
+            let Some(postings) = self.segment.postings(term, IndexRecordOption::WithFreqs)? else { continue };
+            self.each(&mut [postings], within, |document, postings| {
+                counts.add(document, part * postings[0].term_freq() as f32)
             });
         }
         Ok(counts.finish())

@@ -1,14 +1,17 @@
 //! The passage of a text that shows best why it matched.
 
+use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 
 use foldhash::HashMap;
 use serde::{Serialize, Serializer};
+use yearbook_extract::compounds::{Lexicon, humps};
 use yearbook_extract::stems::{Stem, Stemmers};
 use yearbook_extract::tokens::{folded, words};
 
 use super::budget::Budget;
+use super::leaf::Leaf;
 use super::query::{Form, Scope, Words};
 
 const LEAD_BYTES: usize = 60;
@@ -17,6 +20,8 @@ const LENGTH_BYTES: usize = 260;
 const MAX_OCCURRENCES: usize = 100;
 /// A query's further words are not marked.
 const MAX_WORDS: usize = 128;
+/// The most that a stemmer takes from the end of a compound.
+const MAX_ENDING_BYTES: usize = 8;
 
 /// Plain text, and where the query's words stand in it. It serialises as the text.
 #[derive(Clone, Debug, Default)]
@@ -24,13 +29,15 @@ pub struct Snippet {
     /// Plain text, with nothing escaped.
     pub text: String,
     marks: Vec<Range<usize>>,
+    /// If it is from the first of the texts: where its best match stands there, or 0 if it has none.
+    pub(super) offset_in_first: Option<usize>,
 }
 
 /// Where one of the query's words or phrases stands, and which it is.
 type Occurrence = (Range<usize>, usize);
 
 enum Wanted<'a> {
-    Word(&'a str, Vec<Stem>),
+    Word(Cow<'a, str>, Vec<Stem>),
     Prefix(&'a str),
 }
 
@@ -38,6 +45,10 @@ pub struct Highlighter<'a> {
     words: Vec<Wanted<'a>>,
     /// Each as the places of its words.
     phrases: Vec<Range<usize>>,
+    /// What the longer words start with that count for some of `words`, with a bit for each of those.
+    within: HashMap<&'a str, u128>,
+    /// The same for the stems of the parts of words such as `ProxyPass`.
+    humps: HashMap<String, u128>,
     /// A bit for each ASCII character that a wanted word may start with, in lower case.
     initials: u128,
     stemmers: Stemmers,
@@ -45,24 +56,40 @@ pub struct Highlighter<'a> {
 }
 
 impl<'a> Highlighter<'a> {
-    /// For a text that is in the languages of `stemmers`.
-    pub fn new(wanted: &[&'a Words], stemmers: Stemmers, budget: &'a Budget) -> Self {
+    /// For a text that is in the languages of `stemmers`. `leaves` say in which longer words the wanted ones count.
+    pub fn new(wanted: &[&'a Words], leaves: &[&'a Leaf], stemmers: Stemmers, budget: &'a Budget) -> Self {
         let (mut words, mut phrases) = (Vec::new(), Vec::new());
-        for Words { folded, form, .. } in wanted.iter().filter(|words| words.scope == Scope::Anywhere) {
+        let (mut within, mut humps) = (HashMap::<&str, u128>::default(), HashMap::<String, u128>::default());
+        for Words { folded: parts, form, .. } in wanted.iter().filter(|words| words.scope == Scope::Anywhere) {
+            if let Form::Inflected(typed) = form
+                && words.len() < MAX_WORDS
+            {
+                for leaf in leaves.iter().filter(|leaf| leaf.folded == *parts) {
+                    leaf.within.iter().for_each(|start| *within.entry(start).or_default() |= 1 << words.len());
+                    if leaf.is_in_identifiers {
+                        *humps.entry(Lexicon::Identifiers.stem(typed)).or_default() |= 1 << words.len();
+                    }
+                }
+                phrases.push(words.len()..words.len() + 1);
+                words.push(Wanted::Word(folded(typed).into(), stemmers.stems(typed)));
+                if parts.len() == 1 {
+                    continue;
+                }
+            }
             let start = words.len();
-            words.extend(folded.iter().enumerate().take(MAX_WORDS - start).map(|(position, word)| match form {
-                Form::Inflected(typed) => Wanted::Word(word, stemmers.stems(typed)),
-                Form::Prefix if position + 1 == folded.len() => Wanted::Prefix(word),
-                _ => Wanted::Word(word, Vec::new()),
+            words.extend(parts.iter().enumerate().take(MAX_WORDS - start).map(|(position, word)| match form {
+                Form::Prefix if position + 1 == parts.len() => Wanted::Prefix(word),
+                _ => Wanted::Word(word.into(), Vec::new()),
             }));
             phrases.extend((start < words.len()).then_some(start..words.len()));
         }
-        let initial = |wanted: &Wanted<'_>| {
-            let (Wanted::Word(word, _) | Wanted::Prefix(word)) = wanted;
-            word.bytes().next().filter(u8::is_ascii).map_or(u128::MAX, |first| 1 << first)
-        };
-        let initials = words.iter().map(initial).fold(0, |all, own| all | own);
-        Self { words, phrases, initials, stemmers, budget }
+        let starts = words.iter().map(|wanted| match wanted {
+            Wanted::Word(word, _) => &**word,
+            Wanted::Prefix(word) => word,
+        });
+        let initial = |word: &str| word.bytes().next().filter(u8::is_ascii).map_or(u128::MAX, |first| 1 << first);
+        let initials = starts.chain(within.keys().copied()).map(initial).fold(0, |all, own| all | own);
+        Self { words, phrases, within, humps, initials, stemmers, budget }
     }
 
     /// From the first of some texts that has a word of the query, or else from the start of the first.
@@ -70,7 +97,8 @@ impl<'a> Highlighter<'a> {
         let found = texts.iter().map(|text| (*text, self.occurrences(text))).find(|(_, found)| !found.is_empty());
         let (text, occurrences) =
             found.unwrap_or((texts.iter().find(|text| !text.is_empty()).unwrap_or(&""), Vec::new()));
-        let passage = passage(text, &occurrences);
+        let (passage, anchor) = passage(text, &occurrences);
+        let offset_in_first = texts.first().is_some_and(|first| std::ptr::eq(*first, text)).then_some(anchor);
         let opening = if passage.start > 0 && !text[..passage.start].ends_with('\n') { "… " } else { "" };
         let closing = if passage.end < text.len() { " …" } else { "" };
         let mut marks: Vec<Range<usize>> = Vec::new();
@@ -81,7 +109,7 @@ impl<'a> Highlighter<'a> {
                 None => marks.push(mark),
             }
         }
-        Snippet { text: format!("{opening}{}{closing}", text[passage].replace('\n', " ")), marks }
+        Snippet { text: format!("{opening}{}{closing}", text[passage].replace('\n', " ")), marks, offset_in_first }
     }
 
     /// In order.
@@ -93,8 +121,11 @@ impl<'a> Highlighter<'a> {
             if known.len() > 1 << 16 {
                 known.clear();
             }
+            let has_humps = || {
+                !self.humps.is_empty() && text.as_bytes()[word.start + 1..word.end].iter().any(u8::is_ascii_uppercase)
+            };
             let matched = match text.as_bytes()[word.start].to_ascii_lowercase() {
-                first @ ..0x80 if self.initials >> first & 1 == 0 => 0,
+                first @ ..0x80 if self.initials >> first & 1 == 0 && !has_humps() => 0,
                 _ => *known.entry(&text[word.clone()]).or_insert_with_key(|word| self.matched_by(word)),
             };
             recent.truncate(if matched == 0 { 0 } else { MAX_WORDS });
@@ -137,15 +168,24 @@ impl<'a> Highlighter<'a> {
                 false
             }
             Wanted::Word(own, own_stems) => {
-                *own == plain || own_stems.iter().any(|stem| stem.word == plain || stems.contains(stem))
+                **own == plain || own_stems.iter().any(|stem| stem.word == plain || stems.contains(stem))
             }
         };
-        self.words.iter().enumerate().filter(|(_, wanted)| is(wanted)).map(|(position, _)| 1 << position).sum()
+        let whole = self.words.iter().enumerate().filter(|(_, wanted)| is(wanted)).map(|(position, _)| 1 << position);
+        let starts = (plain.len().saturating_sub(MAX_ENDING_BYTES)..=plain.len()).filter_map(|end| plain.get(..end));
+        let parts = humps(word).into_iter().filter_map(|part| self.humps.get(&Lexicon::Identifiers.stem(part)));
+        starts
+            .filter_map(|start| self.within.get(start))
+            .chain(parts)
+            .copied()
+            .chain(whole)
+            .fold(0, |all, own| all | own)
     }
 }
 
-/// The one with the most different words; then one of prose rather than of short lines; then the first.
-fn passage(text: &str, occurrences: &[Occurrence]) -> Range<usize> {
+/// The one with the most different words; then one of prose rather than of short lines; then the first. With it
+/// comes the offset of the match that it is built around.
+fn passage(text: &str, occurrences: &[Occurrence]) -> (Range<usize>, usize) {
     let merit = |from: usize| {
         let start = occurrences[from].0.start;
         let near = occurrences[from..]
@@ -164,7 +204,7 @@ fn passage(text: &str, occurrences: &[Occurrence]) -> Range<usize> {
     let wanted_end = anchor.end.min(text.floor_char_boundary(start + 4 * LENGTH_BYTES));
     let latest = text.floor_char_boundary(start + LENGTH_BYTES).max(wanted_end);
     let gap = text[wanted_end..latest].rfind([' ', '\n']).filter(|_| latest < text.len());
-    start..gap.map_or(latest, |at| wanted_end + at)
+    (start..gap.map_or(latest, |at| wanted_end + at), anchor.start)
 }
 
 impl Snippet {
@@ -197,7 +237,7 @@ mod tests {
     fn marked(query: &str, text: &str) -> String {
         let (query, budget) = (Query::parse(query), Budget::start());
         budget.begin(Stage::Matching);
-        let snippet = Highlighter::new(&query.wanted(), Stemmers::ALL, &budget).snippet(&[text]);
+        let snippet = Highlighter::new(&query.wanted(), &[], Stemmers::ALL, &budget).snippet(&[text]);
         snippet
             .pieces()
             .iter()

@@ -9,7 +9,7 @@ use tantivy::{TantivyError, Term};
 use yearbook_extract::tokens::{folded, stands_alone, words};
 
 use super::matching::Context;
-use super::query::{Form, Query};
+use super::query::{Excused, Form, Query, Words};
 use crate::error::Result;
 use crate::index::{FIELDS, TextField};
 
@@ -24,8 +24,13 @@ pub type Correction = Vec<(Range<usize>, String)>;
 
 /// The likeliest first. They change the words that no text has or, if there are none, the rarest.
 pub fn corrections(context: &Context<'_>, typed: &str, query: &Query) -> Result<Vec<Correction>> {
-    let wanted: Vec<&String> =
-        query.wanted().into_iter().filter(|words| words.form != Form::Prefix).flat_map(|words| &words.folded).collect();
+    let is_a_stop_word = |words: &Words| words.excused != Excused::NOWHERE;
+    let wanted: Vec<&String> = query
+        .wanted()
+        .into_iter()
+        .filter(|words| words.form != Form::Prefix && !is_a_stop_word(words))
+        .flat_map(|words| &words.folded)
+        .collect();
     let mut suspects = Vec::new();
     for range in words(typed).filter(|range| !typed[range.end..].starts_with(':') && &typed[range.clone()] != "OR") {
         let word = folded(&typed[range.clone()]);

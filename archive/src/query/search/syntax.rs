@@ -4,17 +4,23 @@ use std::iter::Peekable;
 
 use unicode_normalization::UnicodeNormalization;
 use yearbook_extract::language::language_code;
-use yearbook_extract::tokens::{compounds, folded, folded_words, words};
+use yearbook_extract::tokens::{joined_words, words};
 use yearbook_formats::media::FileType;
 use yearbook_formats::surt::parse_typed_url;
 use yearbook_formats::time::Period;
 
 use super::query::{Filter, Form, Query, Scope, Words};
+use super::stop_words;
 
 /// The rest of a longer query is not read.
 pub const MAX_QUERY_CHARS: usize = 1000;
 /// Parentheses that lie deeper are ignored.
 const MAX_NESTING: usize = 16;
+/// What French, Italian and Catalan join to the next word with an apostrophe.
+const ELIDED: [&str; 21] = [
+    "c", "d", "j", "l", "m", "n", "qu", "s", "t", "jusqu", "lorsqu", "puisqu", "all", "dall", "dell", "nell", "sull",
+    "quest", "quell", "un", "cos",
+];
 
 /// Ours, and SolrWayback's.
 const FIELDS: [(&str, Field); 12] = [
@@ -68,7 +74,22 @@ impl Query {
         let narrow =
             |c: char| char::from_u32(u32::from(c).wrapping_sub(0xfee0)).filter(char::is_ascii_graphic).unwrap_or(c);
         let typed: String = typed.chars().take(MAX_QUERY_CHARS).map(narrow).nfc().collect();
-        group(&mut tokens(&typed).into_iter().peekable(), None, 0).unwrap_or(Self::All(Vec::new()))
+        let query = group(&mut tokens(&typed).into_iter().peekable(), None, 0);
+        query.map_or(Self::All(Vec::new()), Self::with_stop_words_excused)
+    }
+
+    /// What is excluded is taken literally.
+    fn with_stop_words_excused(self) -> Self {
+        match self {
+            Self::All(_) => {
+                let conditions = self.conditions().into_iter().cloned().map(Self::with_stop_words_excused);
+                let mut conditions: Vec<Self> = conditions.collect();
+                stop_words::excuse(&mut conditions);
+                Self::All(conditions)
+            }
+            Self::Any(parts) => Self::Any(parts.into_iter().map(Self::with_stop_words_excused).collect()),
+            Self::Words(_) | Self::Filter(_) | Self::Not(_) => self,
+        }
     }
 }
 
@@ -137,23 +158,34 @@ impl Term<'_> {
     fn words(&self, scope: Scope, text: &str) -> Option<Query> {
         // A URL is indexed without its scheme.
         let text = text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or(text);
-        let phrase = |folded, form| Query::Words(Words { scope, folded, form });
-        let inflected = |word: &str| phrase(vec![folded(word)], Form::Inflected(word.into()));
+        let text = if self.is_quoted { text } else { without_elision(text) };
         let parts: Vec<_> = words(text).collect();
-        Some(match parts.as_slice() {
-            [] => return None,
-            [.., last] if text[last.end..].starts_with('*') => phrase(folded_words(text), Form::Prefix),
-            [word] if !self.is_quoted => inflected(&text[word.clone()]),
+        let (start, end) = (parts.first()?.start, parts.last()?.end);
+        let (is_prefix, typed) = (text[end..].starts_with('*'), &text[start..end]);
+        let form = match &joined_words(typed).collect::<Vec<_>>()[..] {
+            _ if is_prefix => Form::Prefix,
+            _ if self.is_quoted => Form::Exact,
+            _ if parts.len() == 1 => Form::Inflected(typed.into()),
             // `e-mail` is also written `email`, and `dean's` is a form of `dean`.
-            _ if !self.is_quoted
-                && let [joined] = &compounds(text).collect::<Vec<_>>()[..]
-                && joined.len() == parts.iter().map(|part| part.len()).sum::<usize>() =>
-            {
-                Query::Any(vec![phrase(folded_words(text), Form::Exact), inflected(joined)])
+            [joined] if joined.len() == parts.iter().map(|part| part.len()).sum::<usize>() => {
+                Form::Inflected(joined.clone())
             }
-            _ => phrase(folded_words(text), Form::Exact),
-        })
+            _ => Form::Exact,
+        };
+        let words = Words::new(&text[start..end + usize::from(is_prefix)], form);
+        Some(Query::Words(Words { scope, is_quoted: self.is_quoted, ..words }))
     }
+}
+
+/// `université` for `l'université`.
+fn without_elision(text: &str) -> &str {
+    let is_elided = |(article, word): &(&str, &str)| {
+        word.starts_with(char::is_alphabetic)
+            && word.len() > 1
+            && !["ll", "ve", "re"].contains(word)
+            && ELIDED.iter().any(|elided| elided.eq_ignore_ascii_case(article))
+    };
+    text.split_once(['\'', '’', 'ʼ']).filter(is_elided).map_or(text, |(_, word)| word)
 }
 
 /// `2027`, `2025-2027`, `2025..2027`, or the inside of Solr's `[2025 TO *]`.
@@ -213,7 +245,7 @@ mod tests {
     fn shape(query: &Query) -> String {
         let list = |parts: &[Query], by| format!("({})", parts.iter().map(shape).collect::<Vec<_>>().join(by));
         match query {
-            Query::Words(Words { scope, folded, form }) => {
+            Query::Words(Words { scope, folded, form, .. }) => {
                 let scope = if *scope == Scope::Anywhere { String::new() } else { format!("{scope:?}=") };
                 let sign = match form {
                     Form::Exact => "",
@@ -244,7 +276,8 @@ mod tests {
             ("year:2027 crawl_year:[2020 TO 2021]", "(2027-01-01..2027-12-31 & 2020-01-01..2021-12-31)"),
             ("links_domains:a.test links:a.test/b", "(LinksToHost(a.test) & To(https://a.test/b))"),
             ("type:writer year:one lang:zz", "(type_writer & year_one & lang_zz)"),
-            ("O’Brien j.smith@campus.test", "((o_brien | obrien~) & j_smith_campus_test)"),
+            ("O’Brien j.smith@campus.test", "(o_brien~ & j_smith_campus_test)"),
+            ("l’école \"l’école\"", "(ecole~ & l_ecole)"),
             ("CS:101 \"open title: x", "(cs_101 & open~ & title~ & x~)"),
             ("（a　OR b）", "(a~ | b~)"),
             (") OR a - (b", "(a~ & b~)"),

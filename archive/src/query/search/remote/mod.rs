@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::budget::{MAX_VERSIONS, Stage};
 use super::matching::{Context, Match};
-use super::query::Query;
+use super::plan::Plan;
 use super::ranking::Sort;
 use super::{Facets, link_text};
 use crate::error::{Error, Result};
@@ -44,15 +44,14 @@ pub struct Estimate {
 
 impl Context<'_> {
     /// `None` if it is for the shards to answer.
-    pub fn remotely<T>(&self, conditions: &[&Query], ask: impl FnOnce(&Remote<'_>) -> Result<T>) -> Result<Option<T>> {
+    pub fn remotely<T>(&self, plan: &Plan<'_>, ask: impl FnOnce(&Remote<'_>) -> Result<T>) -> Result<Option<T>> {
         let Some((cluster, index)) = self.view.cluster().filter(|_| self.engine.get() == Engine::OpenSearch) else {
             return Ok(None);
         };
         let translator = Translator { view: self.view, when: &self.when, hidden: self.view.texts().hidden_prefixes()? };
-        let answer =
-            translator.versions(&self.planner().all(conditions)?).filter(|_| !cluster.is_resting()).map(|versions| {
-                ask(&Remote { context: self, cluster, index, spans: translator.spans(&versions), versions })
-            });
+        let answer = translator.versions(plan).filter(|_| !cluster.is_resting()).map(|versions| {
+            ask(&Remote { context: self, cluster, index, spans: translator.spans(&versions), versions })
+        });
         match answer {
             Some(Err(error @ Error::Cluster(_))) => tracing::warn!("answered from the shards here: {error}"),
             Some(answer) => return answer.map(Some),

@@ -8,7 +8,8 @@ use crate::access::view::View;
 use crate::index::cluster::{field_of, token};
 use crate::index::{SATURATION, collection_key};
 use crate::query::search::dates::{When, common};
-use crate::query::search::plan::{Leaf, Plan, Weighted};
+use crate::query::search::leaf::{Leaf, Weighted, part_weight};
+use crate::query::search::plan::Plan;
 use crate::query::search::query::{Filter, Query};
 use crate::query::search::ranking::{NAME_ONLY, NEARNESS_WEIGHT};
 
@@ -72,6 +73,7 @@ impl Translator<'_> {
         Some(match plan {
             Plan::Words(leaf) => any(leaf.fields.iter().map(|weighted| words(leaf, weighted))),
             Plan::Tag(term) => all([json!({"term": {"tags": term.value().as_str()?}})]),
+            Plan::Stemmed(languages) => all([json!({"terms": {"stemmers": languages.numbers()}})]),
             // Its spans are those of all captures, the hidden ones too.
             Plan::Captures(_) if self.hidden.iter().any(|(_, is_for_always)| !is_for_always) => return None,
             Plan::Captures(query) => {
@@ -131,7 +133,7 @@ fn range(field: &str, relation: &str, bound: i64) -> Value {
     json!({"range": {field: {relation: bound}}})
 }
 
-fn words(leaf: &Leaf<'_>, weighted: &Weighted) -> Value {
+fn words(leaf: &Leaf, weighted: &Weighted) -> Value {
     let (field, boost) = (field_of(weighted.field), leaf.idf * weighted.weight);
     let tokens: Vec<String> = leaf.folded.iter().map(|word| token(word)).collect();
     let typed = match tokens.split_last().filter(|_| leaf.is_prefix) {
@@ -154,5 +156,9 @@ fn words(leaf: &Leaf<'_>, weighted: &Weighted) -> Value {
             None => term,
         }
     });
+    // One clause for them all, as their number is limited. It cannot count them, so they score as one.
+    let compounds: Vec<_> = weighted.compounds.iter().map(|term| term.value().as_str().map(String::from)).collect();
+    let compounds = json!({"terms": {field: compounds, "boost": boost * part_weight() / (part_weight() + SATURATION)}});
+    let others = others.chain((!weighted.compounds.is_empty()).then_some(compounds));
     json!({"dis_max": {"queries": Vec::from_iter(others.chain([typed])), "tie_breaker": FURTHER_FORMS}})
 }

@@ -1,0 +1,176 @@
+//! Partial matches: the best pages that lack some of a query's words. Only words that are typed without quotes or a
+//! field may be missing. All else holds as it does for results.
+
+use std::time::Duration;
+
+use foldhash::HashSet;
+use yearbook_extract::compounds::Lexicon;
+use yearbook_extract::stems::Stemmers;
+use yearbook_extract::tokens::{stands_alone, words};
+
+use super::budget::Budget;
+use super::compounds::Dictionary;
+use super::hit::{Describer, Hit};
+use super::leaf::Wider;
+use super::matching::{Context, Found, Match};
+use super::plan::{Clause, Clauses, Plan};
+use super::query::{Form, Query, Words};
+use super::ranking::{self, Sort};
+use super::scoring::Scorer;
+use super::tune::t;
+use super::{Search, context, stop_words};
+use crate::access::view::View;
+use crate::error::Result;
+use crate::index::page_family;
+
+/// So many of the pages whose words score best are ranked in full. No more are listed.
+const CANDIDATES: usize = 200;
+/// What a piece of a word counts for on a page that lacks the whole.
+const PIECE: f32 = 0.5;
+/// A query's further words and pieces are not looked for.
+const MAX_PIECES: usize = 64;
+/// For finding them, and then for describing them. What is not done by then is left out.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Those that fill the page of results that is asked for, after all of the `results`.
+pub fn fill(
+    view: &View,
+    search: &Search,
+    query: &Query,
+    clauses: &Clauses<'_>,
+    results: &[&[Found]],
+) -> Result<Vec<Hit>> {
+    let skipped = search.offset.saturating_sub(results.len());
+    let wanted = search.offset.saturating_add(search.limit).saturating_sub(results.len()).min(CANDIDATES);
+    // When some of the words came or went says nothing about the others.
+    if skipped >= wanted || search.edit.is_some() || query.is_for_pictures() {
+        return Ok(Vec::new());
+    }
+    let budget = Budget::lasting(PATIENCE);
+    let context = context(view, &Search { sort: Sort::Relevance, ..search.clone() }, query, &budget);
+    let Some((plan, pieces)) = plan(&context, clauses)? else { return Ok(Vec::new()) };
+    let words = clauses.content_words();
+    let best = context.remotely(&plan, |remote| remote.best_matches(&words, CANDIDATES))?;
+    let matches = best.map_or_else(|| context.local_matches(&plan), |(matches, _)| Ok(matches))?;
+
+    budget.renew(PATIENCE);
+    let matches = candidates(&context, matches, results);
+    let mut pages = context.pages(&matches);
+    let ranked = ranking::rank(&context, &mut pages, &words)?;
+    let mut hits = Vec::new();
+    for copies in ranked.into_iter().take(wanted).skip(skipped).take_while(|_| !budget.is_spent()) {
+        let lacked = lacking(&context, clauses, copies[0].version)?;
+        // Its dates are those of the words that it has, so versions with fewer of them do not count.
+        let (mut alike, mut pages) = (Vec::new(), Vec::new());
+        for page in copies {
+            let start = alike.len() as u32;
+            for &version in &matches[page.versions.start as usize..page.versions.end as usize] {
+                let is_shown = (version.segment, version.document) == (page.version.segment, page.version.document);
+                if is_shown || lacking(&context, clauses, version)?.iter().all(|word| lacked.contains(word)) {
+                    alike.push(version);
+                }
+            }
+            pages.push(Found { versions: start..alike.len() as u32, ..*page });
+        }
+        let describer = Describer { context: &context, query, clauses, pieces: &pieces, matches: &alike };
+        hits.extend(describer.hit(&pages)?.filter(|_| !budget.is_spent()).map(|hit| Hit { lacks: lacked, ..hit }));
+    }
+    Ok(hits)
+}
+
+/// With the pieces of words that it looks for. `None` if it would match only what the query does.
+fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan<'q>, Vec<Words>)>> {
+    let (loose, strict): (Vec<&Clause<'q>>, Vec<_>) =
+        clauses.each.iter().partition(|clause| clause.query.loose_words().is_some());
+    let (excused, content): (Vec<&Clause<'q>>, Vec<_>) = loose.iter().partition(|clause| clause.is_excused);
+    let plans = |clauses: &[&Clause<'q>]| Vec::from_iter(clauses.iter().map(|clause| clause.plan.clone()));
+    let (mut some, mut pieces) = (plans(&content), Vec::new());
+    let (planner, dictionary) = (context.planner(), Dictionary::new(context.view.texts(), context.budget));
+    for clause in content.iter().take(MAX_PIECES) {
+        let Query::Words(whole) = clause.query else { continue };
+        let (own, languages) = pieces_of(whole, &dictionary)?;
+        for piece in own.into_iter().take(MAX_PIECES - pieces.len()) {
+            let wider = match &piece.form {
+                Form::Inflected(word) => Wider::of(&dictionary, word, Vec::new(), &[], true)?,
+                _ => Wider::default(),
+            };
+            let leaf = Plan::Words(planner.leaf(&piece, &wider)?.scaled(t("PIECE", PIECE)).into());
+            let without_the_whole = [leaf, Plan::Not(clause.plan.clone().into())];
+            some.push(Plan::All(
+                without_the_whole.into_iter().chain(languages.map(Plan::Stemmed)).collect(),
+                Vec::new(),
+            ));
+            pieces.push(piece);
+        }
+    }
+    let (mut required, mut extras) = (plans(&strict), [plans(&excused), clauses.neighbours.clone()].concat());
+    if strict.iter().any(|clause| !clause.query.wanted().is_empty()) && !loose.is_empty() {
+        extras.extend(some);
+    } else if !some.is_empty() && some.len() + excused.len() > 1 {
+        required.push(Plan::Any(some));
+    } else {
+        return Ok(None);
+    }
+    Ok(Some((Plan::all(required, extras), pieces)))
+}
+
+/// The shorter words in a term, and the languages in which it consists of them if that is not so in all.
+fn pieces_of(whole: &Words, dictionary: &Dictionary<'_>) -> Result<(Vec<Words>, Option<Stemmers>)> {
+    let inflected = |word: &str| Words::new(word, Form::Inflected(word.into()));
+    let parts: Vec<&str> = words(&whole.typed).map(|part| &whole.typed[part]).collect();
+    Ok(match &whole.form {
+        // Without spaces there is no telling where words end, but most have two characters.
+        Form::Exact if parts.len() > 2 && whole.typed.contains(stands_alone) => {
+            let pairs = parts.windows(2).filter(|pair| pair.iter().all(|part| part.starts_with(stands_alone)));
+            let others = parts.iter().filter(|part| !part.starts_with(stands_alone)).map(|part| inflected(part));
+            (pairs.map(|pair| Words::new(&pair.concat(), Form::Exact)).chain(others).collect(), None)
+        }
+        Form::Inflected(_) if parts.len() > 1 => {
+            let telling = parts.into_iter().filter(|part| part.len() > 2 && stop_words::languages_of(part).is_empty());
+            (telling.map(inflected).collect(), None)
+        }
+        Form::Inflected(word) => {
+            let languages = dictionary.lexicons()?.iter().filter(|&&lexicon| lexicon != Lexicon::Identifiers);
+            let languages = Stemmers(languages.map(|lexicon| lexicon.stemmer().0).sum());
+            let halves = if languages.has_any() { dictionary.halves(word, true)? } else { None };
+            (halves.iter().flatten().map(|half| inflected(half)).collect(), Some(languages))
+        }
+        Form::Exact | Form::Prefix => (Vec::new(), None),
+    })
+}
+
+/// The matches of the best pages that are no results, nor copies of any.
+fn candidates(context: &Context<'_>, mut matches: Vec<Match>, results: &[&[Found]]) -> Vec<Match> {
+    let listed = || results.iter().copied().flatten();
+    let pages: HashSet<u64> = listed().map(|page| page_family(page.version.page)).collect();
+    let mut texts: HashSet<u64> = listed().map(|page| page.text_hash).collect();
+    let text = |found: &Match| context.versions(*found).text_hash(found.document);
+    matches.retain(|found| !pages.contains(&page_family(found.page)) && !texts.contains(&text(found)));
+    let mut by_score = matches.clone();
+    by_score.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.page.cmp(&b.page)));
+    let (mut best, mut distinct) = (HashSet::default(), 0);
+    for (step, found) in by_score.into_iter().enumerate() {
+        if distinct == CANDIDATES || context.budget.is_spent_at(step) {
+            break;
+        }
+        if context.spans(found).any(|span| context.when.counts(span)) && best.insert(page_family(found.page)) {
+            distinct += usize::from(texts.insert(text(&found)));
+        }
+    }
+    matches.retain(|found| best.contains(&page_family(found.page)));
+    matches
+}
+
+/// The words that a version lacks, as they were typed.
+fn lacking(context: &Context<'_>, clauses: &Clauses<'_>, version: Match) -> Result<Vec<String>> {
+    let scorer = Scorer { segment: context.segment(version), when: &context.when, budget: context.budget };
+    let mut lacked = Vec::new();
+    for Clause { query, plan, .. } in &clauses.each {
+        if let Some(typed) = query.loose_words().filter(|typed| !lacked.contains(typed))
+            && scorer.matches(plan, Some(&[(version.document, 0.0)]))?.is_empty()
+        {
+            lacked.push(typed);
+        }
+    }
+    Ok(lacked)
+}
