@@ -3,6 +3,7 @@
 mod documents;
 mod histories;
 mod languages;
+mod link_header;
 mod moves;
 mod obstacles;
 mod one_history;

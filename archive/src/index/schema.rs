@@ -98,7 +98,7 @@ pub enum TextField {
     Title,
     Url,
     Headings,
-    /// Its author, description and keywords.
+    /// Its author, description and keywords, and the opening of its body.
     About,
     Body,
     Asides,

@@ -25,6 +25,7 @@ use crate::store::capture::Template;
 const MAX_PICTURES: usize = 1000;
 /// So many pictures are content by themselves. Fewer may be a logo or a printer's icon.
 const GALLERY_PICTURES: usize = 3;
+const OPENING_WORDS: usize = 50;
 const TOKEN_CHARS: usize = 10;
 const MAX_ALT_CHARS: usize = 200;
 
@@ -232,7 +233,7 @@ pub fn words_by_field<'a>(
     let Metadata { title, author, description, keywords, .. } = metadata;
     // A name stands in for a title that is missing.
     let name_field = if title.is_empty() { TextField::Title } else { TextField::About };
-    let all: [(TextField, Cow<'a, str>); 10] = [
+    let all: [(TextField, Cow<'a, str>); 11] = [
         (TextField::Title, title.into()),
         (name_field, file_name.into()),
         (TextField::Url, percent_decode_str(&url[Position::BeforeHost..]).decode_utf8_lossy()),
@@ -240,11 +241,17 @@ pub fn words_by_field<'a>(
         (TextField::About, author.into()),
         (TextField::About, description.into()),
         (TextField::About, keywords.into()),
+        (TextField::About, opening(body).into()),
         (TextField::Body, body.into()),
         (TextField::Asides, asides.into()),
         (TextField::Template, template.into()),
     ];
     all.into_iter().filter(|(_, words)| !words.is_empty())
+}
+
+/// A text's first words say what it is about, as a description does.
+fn opening(body: &str) -> &str {
+    &body[..words(body).take(OPENING_WORDS).last().map_or(0, |word| word.end)]
 }
 
 /// What a page has in common with its variants. Where its words cannot show that, it takes the very same text.

@@ -28,6 +28,11 @@ impl Identity {
         let main = versions.main_hash(document)?;
         Some(Self { own: main ^ versions.key(document), canonical: versions.canonical(document).map(|key| main ^ key) })
     }
+
+    /// A page and its variants have one of these in common.
+    pub fn names(self) -> impl Iterator<Item = u64> {
+        [self.own].into_iter().chain(self.canonical)
+    }
 }
 
 /// Whether a capture is a page or a document. Data that is served as a page has no version, and is neither.

@@ -68,6 +68,7 @@ fn read(purpose: Purpose, url: &Url, head: &Head, payload: impl Read) -> Result<
         text.file_name = file_name;
     }
     text.metadata.tidy();
+    text.note_link_header(url, head);
     text.problem = text.problem.map(|problem| tidy_line(&problem, 300));
     text.languages.declare(head.fields.get("Content-Language").as_deref().unwrap_or_default());
     text.languages.detect(&text.metadata.title, if text.body.is_empty() { &text.asides } else { &text.body });

@@ -22,6 +22,7 @@ use super::{Search, context, stop_words};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::page_family;
+use crate::query::variants::Identity;
 
 /// So many of the pages whose words score best are ranked in full. No more are listed.
 const CANDIDATES: usize = 200;
@@ -139,13 +140,20 @@ fn pieces_of(whole: &Words, dictionary: &Dictionary<'_>) -> Result<(Vec<Words>, 
     })
 }
 
-/// The matches of the best pages that are no results, nor copies of any.
+/// The matches of the best pages that are no results, nor copies or variants of any.
 fn candidates(context: &Context<'_>, mut matches: Vec<Match>, results: &[&[Found]]) -> Vec<Match> {
     let listed = || results.iter().copied().flatten();
     let pages: HashSet<u64> = listed().map(|page| page_family(page.version.page)).collect();
     let mut texts: HashSet<u64> = listed().map(|page| page.text_hash).collect();
     let text = |found: &Match| context.versions(*found).text_hash(found.document);
-    matches.retain(|found| !pages.contains(&page_family(found.page)) && !texts.contains(&text(found)));
+    let identities: HashSet<u64> =
+        listed().filter_map(|page| context.identity(page.version)).flat_map(Identity::names).collect();
+    let is_a_variant = |found: &Match| {
+        context.identity(*found).into_iter().flat_map(Identity::names).any(|name| identities.contains(&name))
+    };
+    matches.retain(|found| {
+        !pages.contains(&page_family(found.page)) && !texts.contains(&text(found)) && !is_a_variant(found)
+    });
     let mut by_score = matches.clone();
     by_score.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.page.cmp(&b.page)));
     let (mut best, mut distinct) = (HashSet::default(), 0);

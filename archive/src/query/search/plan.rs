@@ -9,6 +9,7 @@ use super::budget::Budget;
 use super::compounds::Dictionary;
 use super::leaf::{Leaf, Wider};
 use super::query::{Excused, Filter, Form, Query, Words};
+use super::stop_words::is_a_particle;
 use super::tune::t;
 use crate::access::text_index::TextIndex;
 use crate::error::Result;
@@ -100,13 +101,19 @@ impl Planner<'_> {
                 (Query::Words(words), Some((own, dictionary))) => {
                     let before = position.checked_sub(1).filter(is_content).and_then(word);
                     let after = word(position + 1).filter(|_| is_content(&position));
+                    let parted = parted_verb(conditions, position, &content);
                     let joined =
                         [before.map(|before| format!("{before}{own}")), after.map(|after| format!("{own}{after}"))];
                     let others: Vec<&str> =
                         content.iter().filter(|&&other| other != position).filter_map(|&other| word(other)).collect();
                     let has_company = content.iter().any(|&other| other != position);
-                    let wider =
-                        Wider::of(dictionary, own, joined.into_iter().flatten().collect(), &others, has_company)?;
+                    let wider = Wider::of(
+                        dictionary,
+                        own,
+                        joined.into_iter().chain([parted]).flatten().collect(),
+                        &others,
+                        has_company,
+                    )?;
                     let mut spellings = vec![Plan::Words(self.leaf(words, &wider)?.into())];
                     if let Some(halves) = dictionary.halves(own, false)?.filter(|_| words.folded.len() == 1) {
                         let halves = Words::new(&halves.join(" "), Form::Exact);
@@ -200,6 +207,14 @@ impl Planner<'_> {
             Query::Not(part) => Plan::Not(self.plan(part, None)?.into()),
         })
     }
+}
+
+/// German and Dutch questions part a verb: `anlegen` for the first word of `wie lege ich ein Konto an`.
+fn parted_verb(conditions: &[&Query], position: usize, content: &[usize]) -> Option<String> {
+    let [Query::Words(verb), Query::Words(particle)] = [conditions[position], conditions.last()?] else { return None };
+    let is_one =
+        content.first() == Some(&position) && position + 1 < conditions.len() && is_a_particle(&particle.typed);
+    is_one.then(|| format!("{}{}", particle.typed, verb.typed))
 }
 
 impl<'a> Plan<'a> {

@@ -24,7 +24,7 @@ const MORE: [(&str, &str); 15] = [
     ),
     (
         "de",
-        "bitte darf dürfen geht gibt jemand kannst lassen lässt mache möchte müssen sollen wann warum wem wen wer \
+        "ab zurück bitte darf dürfen geht gibt jemand kannst lassen lässt mache möchte müssen sollen wann warum wem wen wer \
         weshalb wieso wofür woher wohin womit wozu",
     ),
     (
@@ -35,7 +35,7 @@ const MORE: [(&str, &str); 15] = [
     ("es", "cómo cuál cuáles cuándo cuánto debo dónde hacer hago puede puedo quién quiero"),
     ("it", "cosa devo fare posso può quali quando"),
     ("pt", "devo faço fazer onde pode porque posso quais quanto"),
-    ("nl", "mag waar waarom wanneer welk welke"),
+    ("nl", "af mag waar waarom wanneer welk welke"),
     ("sv", "får gör måste ska"),
     ("da", "hvem hvilke hvilken hvordan hvorfor hvornår kan må"),
     ("no", "får gjør må"),
@@ -48,6 +48,9 @@ const MORE: [(&str, &str); 15] = [
     ),
     ("cs", "a co do jak jaké jaký je jsou k kde kdo kdy mohu na o od po pro proč s se si to u v ve z za že"),
 ];
+
+/// They end a German or Dutch question, and belong to its verb.
+const PARTICLES: &str = "ab an auf aus ein mit nach um vor weiter zu zurück aan af op uit";
 
 /// Listed as the halves of contractions, or for a rare sense.
 const NOT_IN_ENGLISH: [&str; 13] = ["ain", "d", "don", "haven", "ll", "m", "ma", "o", "re", "s", "t", "ve", "won"];
@@ -119,6 +122,10 @@ pub fn excuse(conditions: &mut [Query]) {
             false => Excused::In(languages),
         };
     }
+}
+
+pub fn is_a_particle(typed: &str) -> bool {
+    PARTICLES.split(' ').any(|particle| particle == typed)
 }
 
 /// Such as `IT` and `WHO`, and the letter in `vitamin A`.
