@@ -3,7 +3,7 @@
 
 use tantivy::Term;
 use yearbook_extract::compounds::{Lexicon, hump_term};
-use yearbook_extract::stems::{Stemmers, joined_term};
+use yearbook_extract::stems::{Stem, Stemmers, joined_term};
 use yearbook_extract::tokens::folded;
 
 use super::compounds::{Compound, Dictionary, FIELDS_WITH_PARTS};
@@ -48,9 +48,21 @@ pub struct Weighted {
 #[derive(Clone)]
 pub struct OtherForm {
     pub term: Term,
-    pub weight: f32,
-    /// Set if the term is a stem written as a word, which is one only in texts of these languages.
-    pub stemmers: Option<Stemmers>,
+    pub kind: FormKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FormKind {
+    /// Another spelling.
+    Word,
+    /// A stem written as a word, which is one only in texts of these languages.
+    Bare(Stemmers),
+    /// The term of the words that have a stem, and whether the typed word is one of them.
+    Stem { has_typed: bool },
+}
+
+pub fn other_form() -> f32 {
+    t("OTHER_FORM", OTHER_FORM)
 }
 
 pub fn part_weight() -> f32 {
@@ -91,35 +103,14 @@ impl Planner<'_> {
             Scope::Title => &[TextField::Title],
             Scope::Url => &[TextField::Url],
         };
-        let inflected = if let Form::Inflected(typed) = &words.form { Some(typed) } else { None };
-        let spellings = inflected.into_iter().chain(&wider.joined);
-        let spellings: Vec<_> = spellings.map(|typed| (folded(typed), Stemmers::ALL.stems(typed))).collect();
-        let (mut weighted, mut commonest_form, mut within) = (Vec::new(), 0, Vec::new());
+        let spellings = Spelling::all(words, wider);
+        let (mut weighted, mut within) = (Vec::new(), Vec::new());
         for &field in fields.iter().filter(|&&field| field != TextField::Template || !self.is_for_main_content) {
-            let [as_word, as_stem] = [FIELDS.words(field), FIELDS.stems(field)]
-                .map(|field| move |text: &str| Term::from_field_text(field, text));
-            let mut forms: Vec<OtherForm> = Vec::new();
-            let mut add =
-                |term: Term, stemmers: Option<Stemmers>| match forms.iter_mut().find(|known| known.term == term) {
-                    Some(known) => known.stemmers = known.stemmers.zip(stemmers).map(|(a, b)| Stemmers(a.0 | b.0)),
-                    None => forms.push(OtherForm { term, weight: t("OTHER_FORM", OTHER_FORM), stemmers }),
-                };
-            for (plain, stems) in &spellings {
-                let is_typed = |word: &String| words.folded == std::slice::from_ref(word);
-                add(if is_typed(plain) { as_stem(&joined_term(plain)) } else { as_word(plain) }, None);
-                for stem in stems.iter().filter(|_| field != TextField::Url) {
-                    add(as_stem(&stem.term()), None);
-                    if !is_typed(&stem.word) {
-                        add(as_word(&stem.word), Some(stem.stemmers()));
-                    }
-                }
-            }
             let mut other_forms = Vec::new();
-            for form in forms {
-                let versions = self.versions_with(&form.term)?;
-                commonest_form = commonest_form.max(if form.stemmers.is_none() { versions } else { 0 });
-                other_forms.extend((versions > 0).then_some(form));
+            for form in other_forms_of(&spellings, field) {
+                other_forms.extend((self.versions_with(&form.term)? > 0).then_some(form));
             }
+            let as_stem = |text: &str| Term::from_field_text(FIELDS.stems(field), text);
             let in_field = wider.compounds.iter().filter(|compound| compound.fields >> field as u8 & 1 == 1);
             let hump = wider.hump.iter().filter(|_| FIELDS_WITH_PARTS.contains(&field));
             let compounds = in_field.map(|compound| &compound.term).chain(hump).map(|term| as_stem(term)).collect();
@@ -131,7 +122,10 @@ impl Planner<'_> {
         within.extend(wider.joined.iter().map(|joined| folded(joined)));
         within.extend(wider.compounds.iter().map(|compound| compound.stem.clone()));
         // A word that is common only in compounds is no rare word.
-        let commonest_form = wider.compounds.iter().map(|compound| compound.versions).fold(commonest_form, u64::max);
+        let mut commonest_form = wider.compounds.iter().map(|compound| compound.versions).max().unwrap_or_default();
+        for spelling in spellings.iter().take(usize::from(matches!(words.form, Form::Inflected(_)))) {
+            commonest_form = commonest_form.max(self.versions_with_a_form(spelling)?);
+        }
         let mut idf = 0.0;
         for word in &words.folded {
             idf += self.idf(self.versions_with_word(word)?.max(commonest_form));
@@ -151,6 +145,21 @@ impl Planner<'_> {
         })
     }
 
+    /// An estimate, since it is not known how many have several forms.
+    fn versions_with_a_form(&self, spelling: &Spelling) -> Result<u64> {
+        let as_typed = self.versions_with_word(&spelling.plain)?;
+        let mut most = as_typed;
+        for stem in &spelling.stems {
+            let inflected = self.versions_with(&Term::from_field_text(FIELDS.stems(TextField::Body), &stem.term()))?;
+            // Otherwise the word is not of this stemmer's language, and its stem is another word.
+            if inflected > 0 && (stem.word == spelling.plain || 2 * inflected >= as_typed) {
+                let bare = self.versions_with_word(&stem.word)?;
+                most = most.max(inflected.max(bare) + inflected.min(bare) / 2);
+            }
+        }
+        Ok(most.min(self.texts.versions()))
+    }
+
     pub fn versions_with_word(&self, word: &str) -> Result<u64> {
         if self.budget.is_spent() { Ok(0) } else { self.texts.versions_with_word(word) }
     }
@@ -163,6 +172,51 @@ impl Planner<'_> {
         let without = self.texts.versions().saturating_sub(with_it);
         ((without as f32 + 0.5) / (with_it as f32 + 0.5)).ln_1p().powf(t("IDF", 1.0))
     }
+}
+
+/// A word that stands for a leaf in any of its forms.
+struct Spelling {
+    plain: String,
+    stems: Vec<Stem>,
+    /// It is the leaf's own word, which is counted apart.
+    is_typed: bool,
+}
+
+impl Spelling {
+    /// The leaf's own comes first, if it has forms.
+    fn all(words: &Words, wider: &Wider) -> Vec<Self> {
+        let inflected = if let Form::Inflected(typed) = &words.form { Some(typed) } else { None };
+        let spelling = |word: &String| {
+            let plain = folded(word);
+            Self { is_typed: words.folded == std::slice::from_ref(&plain), stems: Stemmers::ALL.stems(word), plain }
+        };
+        inflected.into_iter().chain(&wider.joined).map(spelling).collect()
+    }
+}
+
+fn other_forms_of(spellings: &[Spelling], field: TextField) -> Vec<OtherForm> {
+    let mut forms: Vec<OtherForm> = Vec::new();
+    let mut add = |field, text: &str, kind| {
+        let term = Term::from_field_text(field, text);
+        match (forms.iter_mut().find(|known| known.term == term), kind) {
+            (None, _) => forms.push(OtherForm { term, kind }),
+            (Some(OtherForm { kind: FormKind::Bare(known), .. }), FormKind::Bare(more)) => known.0 |= more.0,
+            (Some(_), _) => {}
+        }
+    };
+    for Spelling { plain, stems, is_typed } in spellings {
+        match is_typed {
+            true => add(FIELDS.stems(field), &joined_term(plain), FormKind::Word),
+            false => add(FIELDS.words(field), plain, FormKind::Word),
+        }
+        for stem in stems.iter().filter(|_| field != TextField::Url) {
+            add(FIELDS.stems(field), &stem.term(), FormKind::Stem { has_typed: *is_typed && stem.word != *plain });
+            if stem.word != *plain {
+                add(FIELDS.words(field), &stem.word, FormKind::Bare(stem.stemmers()));
+            }
+        }
+    }
+    forms
 }
 
 impl Leaf {

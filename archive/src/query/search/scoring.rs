@@ -5,11 +5,10 @@
 use tantivy::postings::{Postings, SegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED, TantivyError};
-use yearbook_extract::stems::Stemmers;
 
 use super::budget::Budget;
 use super::dates::When;
-use super::leaf::{Leaf, Weighted, part_weight};
+use super::leaf::{FormKind, Leaf, Weighted, other_form, part_weight};
 use super::plan::Plan;
 use crate::access::text_index::FilteredSegment;
 use crate::error::Result;
@@ -119,15 +118,29 @@ impl Scorer<'_> {
                 }
             }
         }
+        if field.other_forms.is_empty() && field.compounds.is_empty() {
+            return Ok(counts.finish());
+        }
+        // A text in several languages has each word's stem in each of them.
+        let (typed, mut stemmed, weight) = (counts.finish(), ScoreSums::by(f32::max), other_form());
+        let mut counts = ScoreSums::default();
         for form in &field.other_forms {
             let Some(postings) = self.segment.postings(&form.term, IndexRecordOption::WithFreqs)? else { continue };
+            let mut typed = &typed[..];
             self.each(&mut [postings], within, |document, postings| {
-                let is_in = |language: Stemmers| self.segment.versions.stemmers(document).overlaps(language);
-                if form.stemmers.is_none_or(is_in) {
-                    counts.add(document, form.weight * postings[0].term_freq() as f32);
+                let count = postings[0].term_freq() as f32;
+                match form.kind {
+                    FormKind::Bare(languages) if !self.segment.versions.stemmers(document).overlaps(languages) => {}
+                    FormKind::Word | FormKind::Bare(_) => counts.add(document, weight * count),
+                    FormKind::Stem { has_typed } => {
+                        typed = from(typed, document);
+                        let own = typed.first().filter(|(own, _)| has_typed && *own == document);
+                        stemmed.add(document, weight * (count - own.map_or(0.0, |(_, own)| *own)).max(0.0));
+                    }
                 }
             });
         }
+        typed.into_iter().chain(stemmed.finish()).for_each(|(document, count)| counts.add(document, count));
         let part = part_weight();
         for term in field.compounds.iter().take_while(|_| !self.budget.is_spent()) {
             let Some(postings) = self.segment.postings(term, IndexRecordOption::WithFreqs)? else { continue };
@@ -218,13 +231,23 @@ fn add(mut scores: Scored, mut more: &[(DocId, f32)]) -> Scored {
 }
 
 /// Sums for each document. It never holds much more than twice as many entries as there are documents.
-#[derive(Default)]
 struct ScoreSums {
     entries: Scored,
     summed: usize,
+    plus: fn(f32, f32) -> f32,
+}
+
+impl Default for ScoreSums {
+    fn default() -> Self {
+        Self::by(|a, b| a + b)
+    }
 }
 
 impl ScoreSums {
+    fn by(plus: fn(f32, f32) -> f32) -> Self {
+        Self { entries: Vec::new(), summed: 0, plus }
+    }
+
     fn add(&mut self, document: DocId, amount: f32) {
         self.entries.push((document, amount));
         if self.entries.len() > 2 * self.summed + (1 << 16) {
@@ -237,7 +260,7 @@ impl ScoreSums {
         self.entries.sort_by_key(|&(document, _)| document);
         self.entries.dedup_by(|later, earlier| {
             let is_same = later.0 == earlier.0;
-            earlier.1 += if is_same { later.1 } else { 0.0 };
+            earlier.1 = if is_same { (self.plus)(earlier.1, later.1) } else { earlier.1 };
             is_same
         });
         self.summed = self.entries.len();

@@ -8,7 +8,7 @@ use crate::access::view::View;
 use crate::index::cluster::{field_of, token};
 use crate::index::{SATURATION, collection_key};
 use crate::query::search::dates::{When, common};
-use crate::query::search::leaf::{Leaf, Weighted, part_weight};
+use crate::query::search::leaf::{FormKind, Leaf, Weighted, other_form, part_weight};
 use crate::query::search::plan::Plan;
 use crate::query::search::query::{Filter, Query};
 use crate::query::search::ranking::{NAME_ONLY, NEARNESS_WEIGHT};
@@ -149,11 +149,11 @@ fn words(leaf: &Leaf, weighted: &Weighted) -> Value {
     };
     let others = weighted.other_forms.iter().map(|form| {
         // What one such word scores against one as it was typed.
-        let share = form.weight * (1.0 + SATURATION) / (form.weight + SATURATION);
+        let share = other_form() * (1.0 + SATURATION) / (other_form() + SATURATION);
         let term = json!({"term": {field: {"value": form.term.value().as_str(), "boost": boost * share}}});
-        match form.stemmers {
-            Some(stemmers) => filtered(&term, json!({"terms": {"stemmers": stemmers.numbers()}})),
-            None => term,
+        match form.kind {
+            FormKind::Bare(stemmers) => filtered(&term, json!({"terms": {"stemmers": stemmers.numbers()}})),
+            FormKind::Word | FormKind::Stem { .. } => term,
         }
     });
     // One clause for them all, as their number is limited. It cannot count them, so they score as one.
