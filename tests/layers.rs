@@ -12,7 +12,10 @@ const LAYERS: [(&str, &str); 6] = [
     ("search-ui/src", "app admin pages sign_in replay api context layout access server http crawl_control"),
     ("crawler/src", "runner erasure report engine browser visit frontier fetch discover scope model error"),
     ("archive/src", "archive recording transfer preserve query access index store error"),
-    ("archive/extract/src", "pictures payload page documents text interception language markup stems tokens"),
+    (
+        "archive/extract/src",
+        "pictures payload page documents text interception language markup vocabulary compounds stems tokens",
+    ),
     ("archive/formats/src", "warc http surt parameters media digest time address product quantity error"),
 ];
 

@@ -45,6 +45,9 @@ fn a_server_reads_what_it_crawls_and_its_pages_say_where_the_text_is_from() {
     assert!(scanned.run(&["crawl", &url]).err.contains("run: yearbook ocr"));
     let server = Yearbook::served(scanned.start(&["serve", "--listen", "127.0.0.1:0"]));
     until("the scan is read", || !found(&scanned.yearbook, "sabbatical").is_empty());
+    server.get("/search?q=sabbatical").says(&["read from a scan by OCR", "Opens page 2 of"]);
+    let is_ocr = |word| scanned.yearbook.json(&["search", word])["results"][0]["ocr"] == true;
+    assert_eq!(["sabbatical", "agenda"].map(is_ocr), [true, false]);
     let notice = "The text of page 2 was read from a scan by OCR";
     server.get(&format!("/evidence?url={url}")).says(&[notice, MINUTES, "tesseract 0.1 (eng)"]);
 

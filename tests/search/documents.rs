@@ -6,7 +6,8 @@ use std::process::Command;
 use super::{at, found_by};
 use crate::support::files::{odt, pdf, zip};
 use crate::support::program::column;
-use crate::support::warcs::{gzip, response};
+use crate::support::scans::{Page, pdf_of};
+use crate::support::warcs::{archive_of, gzip, response};
 use crate::support::{Reply, Yearbook, noise};
 
 fn archive_of_files(files: impl IntoIterator<Item = (String, Reply)>) -> Yearbook {
@@ -201,4 +202,17 @@ fn a_document_with_the_same_words_has_changed_and_its_empty_cells_show() {
         assert!(difference(name).contains("(empty)"), "{}", difference(name));
         server.get(&format!("/evidence?url={}&on=2025-02", at(name))).says(&["1 | (empty) | 9250"]);
     }
+}
+
+#[test]
+fn a_result_in_a_pdf_opens_at_its_page() {
+    let pages = ["Statutes of the college", "", "Examinations are held in June", "Sabbaticals need a vote"];
+    let pdf = pdf_of(&pages.map(|text| Page { text: text.into(), picture: None }));
+    let yearbook = archive_of(&[("rules.pdf", "2020-01-10", Reply::new("application/pdf", pdf))]);
+    let server = yearbook.serve(&[]);
+    let page = |query| super::answer(&server, query, "")["results"][0]["page"].clone();
+    assert_eq!(["statutes", "june", "sabbatical vote"].map(page), [1, 3, 4]);
+    let shown = server.get("/search?q=june").text();
+    assert!(shown.contains("/rules.pdf#page=3\"") && shown.contains("Opens page 3 of"), "{shown}");
+    assert!(yearbook.ok(&["search", "june"]).contains("on page 3:"));
 }

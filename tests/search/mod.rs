@@ -1,5 +1,6 @@
 //! Search and `get`, over histories that are imported with their dates.
 
+mod compounds;
 mod documents;
 mod histories;
 mod languages;
@@ -8,6 +9,7 @@ mod moves;
 mod obstacles;
 mod one_history;
 mod pieces;
+mod questions;
 mod ranking;
 mod results;
 mod shown;
@@ -22,13 +24,34 @@ fn at(path: &str) -> String {
     format!("http://campus.test/{path}")
 }
 
+/// The API's answer. `more` are further parameters, each after an `&`.
+fn answer(server: &Server, query: &str, more: &str) -> serde_json::Value {
+    let query: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
+    let answer = serde_json::from_slice(&server.get(&format!("/api/search?q={query}{more}")).body).unwrap();
+    crate::support::opensearch::check_engine(&answer);
+    answer
+}
+
 /// The last part of each URL that the API finds, best first.
 fn found_by(server: &Server, query: &str) -> Vec<String> {
-    let query: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
-    let answer: serde_json::Value =
-        serde_json::from_slice(&server.get(&format!("/api/search?q={query}")).body).unwrap();
-    crate::support::opensearch::check_engine(&answer);
-    column(&answer["results"], "url").iter().map(|url| url.rsplit('/').next().unwrap().into()).collect()
+    column(&answer(server, query, "")["results"], "url")
+        .iter()
+        .map(|url| url.rsplit('/').next().unwrap().into())
+        .collect()
+}
+
+/// The same for the partial matches, each with the words that it lacks.
+fn near(server: &Server, query: &str, more: &str) -> Vec<String> {
+    let line = |hit: &serde_json::Value| {
+        let lacks: Vec<&str> = hit["lacks"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
+        format!("{} lacks {}", hit["url"].as_str().unwrap().rsplit('/').next().unwrap(), lacks.join(", "))
+    };
+    answer(server, query, more)["near"].as_array().unwrap().iter().map(line).collect()
+}
+
+fn sorted(mut names: Vec<String>) -> Vec<String> {
+    names.sort();
+    names
 }
 
 fn fees_history() -> Yearbook {

@@ -3,17 +3,13 @@
 //! A text is stemmed in the languages that it may be in, and a query word in all of them. Each stem is marked with
 //! its language, so that a Finnish stem of an English word finds nothing in English pages.
 
-use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 
-use crate::compounds::{Lexicon, hump_term, humps, is_identifier};
-use crate::tokens::{Joins, MAX_WORD_CHARS, folded, stands_alone, words};
+use crate::tokens::{MAX_WORD_CHARS, folded};
 
 /// Shorter words have no other forms worth finding.
-const MIN_WORD_CHARS: usize = 3;
+pub(crate) const MIN_WORD_CHARS: usize = 3;
 const MIN_STEM_CHARS: usize = 2;
-/// About 15 MB.
-const MAX_KNOWN_WORDS: usize = 200_000;
 
 /// The first four have a script to themselves.
 const STEMMERS: [(&str, Algorithm); 18] = [
@@ -86,6 +82,11 @@ impl Stemmers {
     /// Says that a text is written in some languages, so that its long words may be their compounds.
     pub(crate) fn allow_compounds(&mut self, languages: Self) {
         self.0 |= (languages.0 & Self::compounding().0) << COMPOUNDS_SHIFT;
+    }
+
+    /// Of a text's set: those in whose compounds it is searched.
+    pub(crate) fn with_compounds(self) -> Self {
+        Self(self.0 >> COMPOUNDS_SHIFT)
     }
 
     /// The set of each of its stemmers alone.
@@ -162,54 +163,4 @@ impl Stemmers {
         }
         stems
     }
-}
-
-/// The terms of the words that were stemmed lately. Most words of a page have stood on others.
-#[derive(Default)]
-pub struct Vocabulary {
-    known: HashMap<u64, HashMap<Box<str>, Box<str>>>,
-    size: usize,
-}
-
-impl Vocabulary {
-    /// The terms for a text's stems and for the [parts of its words](crate::compounds), with spaces between them. A
-    /// word that is its own stem has no term for that, since the word itself is indexed.
-    pub fn terms(&mut self, stemmers: Stemmers, text: &str) -> String {
-        if self.size >= MAX_KNOWN_WORDS {
-            *self = Self::default();
-        }
-        let (mut terms, known) = (String::with_capacity(text.len() / 2), self.known.entry(stemmers.0).or_default());
-        let mut joins = Joins::of(text);
-        for position in words(text) {
-            let word = &text[position.clone()];
-            terms.extend(joins.go_on_to(Some(position.clone())).map(|word| joined_term(&folded(&word)) + " "));
-            if word.len() < MIN_WORD_CHARS || word.starts_with(stands_alone) {
-                continue;
-            }
-            if is_identifier(text, &position) && humps(word).is_empty() {
-                Lexicon::Identifiers.add_terms(word, &mut terms);
-            }
-            if let Some(own) = known.get(word) {
-                terms.push_str(own);
-                continue;
-            }
-            let (start, plain) = (terms.len(), folded(word));
-            terms.extend(stemmers.stems(word).iter().filter(|stem| stem.word != plain).map(|stem| stem.term() + " "));
-            terms.extend(humps(word).into_iter().map(|part| hump_term(part) + " "));
-            for language in Stemmers(stemmers.0 >> COMPOUNDS_SHIFT).each() {
-                Lexicon::Language(language).add_terms(word, &mut terms);
-            }
-            if self.size < MAX_KNOWN_WORDS && word.len() < MAX_WORD_CHARS {
-                known.insert(word.into(), terms[start..].into());
-                self.size += 1;
-            }
-        }
-        terms.extend(joins.go_on_to(None).map(|word| joined_term(&folded(&word))));
-        terms
-    }
-}
-
-/// Stands among the stems for a word that the text has in parts.
-pub fn joined_term(folded: &str) -> String {
-    format!("-{folded}")
 }

@@ -286,18 +286,21 @@ pub fn digest_from_columns([first, second, third]: [u64; 3]) -> Sha1 {
 }
 
 /// BM25's `k1`: how soon more of the same word stops counting.
-pub const SATURATION: f32 = 1.2;
+pub const SATURATION: f32 = 1.4;
 
 /// What a word counts for in each field, and how much the length of that field takes away (BM25's `b`).
+///
+/// A page's subject stands in its title, a heading, its opening and its body, and scores in each. A heavier title would
+/// put a page with one word of a question there above a page that has them all.
 pub fn weighting(field: TextField) -> (f32, f32) {
     match field {
-        TextField::Title => (2.0, 0.75),
-        TextField::Url => (1.0, 0.5),
-        TextField::Headings => (0.5, 0.5),
-        TextField::About => (0.5, 0.5),
-        TextField::Body => (1.0, 0.5),
-        TextField::Asides => (0.1, 0.75),
+        TextField::Title => (0.4, 0.75),
+        TextField::Url => (0.25, 0.5),
+        TextField::Headings => (0.05, 0.5),
+        TextField::About => (0.35, 0.5),
+        TextField::Body => (1.0, 0.3),
+        TextField::Asides => (0.05, 0.75),
         // So few versions have it that its mean length says nothing.
-        TextField::Template => (0.1, 0.0),
+        TextField::Template => (0.05, 0.0),
     }
 }

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 use tantivy::DocId;
 use url::Url;
-use yearbook_extract::stems::Vocabulary;
 use yearbook_extract::tokens::folded_words;
+use yearbook_extract::vocabulary::Vocabulary;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::Month;
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use tantivy::DocId;
-use yearbook_extract::stems::Vocabulary;
+use yearbook_extract::vocabulary::Vocabulary;
 use yearbook_formats::time::Timestamp;
 
 use super::backlog::Backlog;

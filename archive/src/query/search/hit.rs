@@ -165,9 +165,6 @@ impl Describer<'_> {
     }
 
     fn snippet(&self, version: Match, texts: &[&str]) -> Snippet {
-        if super::tune::t("QUICK", 0.0) > 0.0 {
-            return Snippet::default();
-        }
         let versions = self.context.versions(version);
         let (stemmers, language) = (versions.stemmers(version.document), versions.language(version.document));
         let is_in = |code: &str| code == language || (code == "en" && stemmers.overlaps(Stemmers::of(code)));

@@ -3,20 +3,20 @@
 
 use tantivy::Term;
 use yearbook_extract::compounds::{Lexicon, hump_term};
-use yearbook_extract::stems::{Stem, Stemmers, joined_term};
+use yearbook_extract::stems::{Stem, Stemmers};
 use yearbook_extract::tokens::folded;
+use yearbook_extract::vocabulary::joined_term;
 
 use super::compounds::{Compound, Dictionary, FIELDS_WITH_PARTS};
 use super::plan::Planner;
 use super::query::{Form, Scope, Words};
-use super::tune::t;
 use crate::error::Result;
 use crate::index::{FIELDS, TextField, weighting};
 
 /// What a word in another form counts for, against the form that was typed.
-const OTHER_FORM: f32 = 0.6;
+pub const OTHER_FORM: f32 = 0.7;
 /// The same for a word that is part of a longer one.
-const PART: f32 = 0.4;
+pub const PART: f32 = 0.4;
 
 #[derive(Clone)]
 pub struct Leaf {
@@ -25,8 +25,6 @@ pub struct Leaf {
     pub fields: Vec<Weighted>,
     /// BM25's inverse document frequency.
     pub idf: f32,
-    /// What a version gains, as a share of `idf`, for having the words at all.
-    pub presence: f32,
     /// What the longer words start with that count for it.
     pub within: Vec<String>,
     /// It counts as a part of words such as `ProxyPass`.
@@ -41,7 +39,7 @@ pub struct Weighted {
     pub length_effect: f32,
     pub mean_length: f32,
     pub other_forms: Vec<OtherForm>,
-    /// The terms of the longer words that count for it. Each counts for [`part_weight`].
+    /// The terms of the longer words that count for it. Each counts for [`PART`].
     pub compounds: Vec<Term>,
 }
 
@@ -59,14 +57,6 @@ pub enum FormKind {
     Bare(Stemmers),
     /// The term of the words that have a stem, and whether the typed word is one of them.
     Stem { has_typed: bool },
-}
-
-pub fn other_form() -> f32 {
-    t("OTHER_FORM", OTHER_FORM)
-}
-
-pub fn part_weight() -> f32 {
-    t("PART", PART)
 }
 
 /// What else counts for a word, in view of the rest of its query.
@@ -104,7 +94,7 @@ impl Planner<'_> {
             Scope::Url => &[TextField::Url],
         };
         let spellings = Spelling::all(words, wider);
-        let (mut weighted, mut within) = (Vec::new(), Vec::new());
+        let mut weighted = Vec::new();
         for &field in fields.iter().filter(|&&field| field != TextField::Template || !self.is_for_main_content) {
             let mut other_forms = Vec::new();
             for form in other_forms_of(&spellings, field) {
@@ -115,15 +105,14 @@ impl Planner<'_> {
             let hump = wider.hump.iter().filter(|_| FIELDS_WITH_PARTS.contains(&field));
             let compounds = in_field.map(|compound| &compound.term).chain(hump).map(|term| as_stem(term)).collect();
             let (weight, length_effect) = weighting(field);
-            let (weight, length_effect) = (t(&format!("W{field:?}"), weight), t(&format!("B{field:?}"), length_effect));
             let mean_length = self.texts.mean_length(field)?;
             weighted.push(Weighted { field, weight, length_effect, mean_length, other_forms, compounds });
         }
-        within.extend(wider.joined.iter().map(|joined| folded(joined)));
-        within.extend(wider.compounds.iter().map(|compound| compound.stem.clone()));
+        let joined = wider.joined.iter().map(|joined| folded(joined));
+        let within = joined.chain(wider.compounds.iter().map(|compound| compound.stem.clone())).collect();
         // A word that is common only in compounds is no rare word.
         let mut commonest_form = wider.compounds.iter().map(|compound| compound.versions).max().unwrap_or_default();
-        for spelling in spellings.iter().take(usize::from(matches!(words.form, Form::Inflected(_)))) {
+        if let (Form::Inflected(_), [spelling, ..]) = (&words.form, &spellings[..]) {
             commonest_form = commonest_form.max(self.versions_with_a_form(spelling)?);
         }
         let mut idf = 0.0;
@@ -133,13 +122,11 @@ impl Planner<'_> {
         // A prefix stands for many words, so that the IDF of any one of them would flatter it.
         let is_prefix = words.form == Form::Prefix;
         let most = self.idf(if is_prefix { self.texts.versions() / 50 } else { 0 });
-        let presence = t("PRESENCE", 0.0);
         Ok(Leaf {
             folded: words.folded.clone(),
             is_prefix,
             fields: weighted,
             idf: idf.min(most),
-            presence,
             within,
             is_in_identifiers: wider.hump.is_some(),
         })
@@ -170,7 +157,7 @@ impl Planner<'_> {
 
     pub fn idf(&self, with_it: u64) -> f32 {
         let without = self.texts.versions().saturating_sub(with_it);
-        ((without as f32 + 0.5) / (with_it as f32 + 0.5)).ln_1p().powf(t("IDF", 1.0))
+        ((without as f32 + 0.5) / (with_it as f32 + 0.5)).ln_1p()
     }
 }
 

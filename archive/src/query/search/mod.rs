@@ -25,7 +25,6 @@ mod snippet;
 mod spelling;
 mod stop_words;
 mod syntax;
-mod tune;
 
 use serde::Serialize;
 use yearbook_formats::time::Period;
@@ -103,7 +102,6 @@ pub struct Results {
 
 /// Answers a search. Past its limits of time and memory it returns what it has, marked as incomplete.
 pub fn run(view: &View, search: &Search) -> Result<Results> {
-    tune::load();
     view.texts().prepare()?;
     let (typed, budget) = (search.query.trim(), Budget::start());
     let read = typed.char_indices().nth(MAX_QUERY_CHARS).map_or(typed, |(end, _)| &typed[..end]);

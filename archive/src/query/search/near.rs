@@ -17,7 +17,6 @@ use super::plan::{Clause, Clauses, Plan};
 use super::query::{Form, Query, Words};
 use super::ranking::{self, Sort};
 use super::scoring::Scorer;
-use super::tune::t;
 use super::{Search, context, stop_words};
 use crate::access::view::View;
 use crate::error::Result;
@@ -95,7 +94,7 @@ fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan
                 Form::Inflected(word) => Wider::of(&dictionary, word, Vec::new(), &[], true)?,
                 _ => Wider::default(),
             };
-            let leaf = Plan::Words(planner.leaf(&piece, &wider)?.scaled(t("PIECE", PIECE)).into());
+            let leaf = Plan::Words(planner.leaf(&piece, &wider)?.scaled(PIECE).into());
             let without_the_whole = [leaf, Plan::Not(clause.plan.clone().into())];
             some.push(Plan::All(
                 without_the_whole.into_iter().chain(languages.map(Plan::Stemmed)).collect(),
@@ -104,7 +103,7 @@ fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan
             pieces.push(piece);
         }
     }
-    let (mut required, mut extras) = (plans(&strict), [plans(&excused), clauses.neighbours.clone()].concat());
+    let (mut required, mut extras) = (plans(&strict), [plans(&excused), clauses.extras.clone()].concat());
     if strict.iter().any(|clause| !clause.query.wanted().is_empty()) && !loose.is_empty() {
         extras.extend(some);
     } else if !some.is_empty() && some.len() + excused.len() > 1 {

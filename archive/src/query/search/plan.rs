@@ -7,16 +7,17 @@ use yearbook_extract::stems::Stemmers;
 
 use super::budget::Budget;
 use super::compounds::Dictionary;
-use super::leaf::{Leaf, Wider};
-use super::query::{Excused, Filter, Form, Query, Words};
+use super::leaf::{Leaf, Weighted, Wider};
+use super::query::{Excused, Filter, Form, Query, Scope, Words};
 use super::stop_words::is_a_particle;
-use super::tune::t;
 use crate::access::text_index::TextIndex;
 use crate::error::Result;
-use crate::index::Tag;
+use crate::index::{Tag, TextField};
 
 /// What it adds that two words of the query stand together as they were typed, against each of them.
 const NEIGHBOURS: f32 = 0.5;
+/// What the title's weight gains when it has all the words, and how much its length takes from that.
+const WHOLE_TITLE: (f32, f32) = (2.0, 0.5);
 /// What a word counts for that a page writes as two.
 const IN_HALVES: f32 = 0.6;
 /// Only a query's first words are looked for inside longer ones.
@@ -40,7 +41,8 @@ pub enum Plan<'a> {
 pub struct Clauses<'a> {
     /// Without the words that no page need have.
     pub each: Vec<Clause<'a>>,
-    pub neighbours: Vec<Plan<'a>>,
+    /// What only adds to the score.
+    pub extras: Vec<Plan<'a>>,
     /// The words that are found for those of the query besides their forms, to be marked.
     pub stand_ins: Vec<Words>,
 }
@@ -62,7 +64,7 @@ pub struct Planner<'a> {
 impl<'a> Clauses<'a> {
     /// For the versions that meet them all.
     pub fn plan(&self) -> Plan<'a> {
-        Plan::all(self.each.iter().map(|clause| clause.plan.clone()).collect(), self.neighbours.clone())
+        Plan::all(self.each.iter().map(|clause| clause.plan.clone()).collect(), self.extras.clone())
     }
 
     /// The words that say what is asked for, each once.
@@ -94,7 +96,7 @@ impl Planner<'_> {
         };
         let is_content = |position: &usize| excuses[*position].is_none() && !conditions[*position].wanted().is_empty();
         let content: Vec<usize> = (0..conditions.len()).filter(is_content).collect();
-        let mut clauses = Clauses { each: Vec::new(), neighbours: Vec::new(), stand_ins: Vec::new() };
+        let mut clauses = Clauses { each: Vec::new(), extras: Vec::new(), stand_ins: Vec::new() };
         for (position, (&query, excuse)) in conditions.iter().zip(&excuses).enumerate() {
             let plan = match (query, word(position).zip(dictionary).filter(|_| position < MAX_WIDENED)) {
                 (Query::Words(Words { excused: Excused::Everywhere, .. }), _) => continue,
@@ -117,7 +119,7 @@ impl Planner<'_> {
                     let mut spellings = vec![Plan::Words(self.leaf(words, &wider)?.into())];
                     if let Some(halves) = dictionary.halves(own, false)?.filter(|_| words.folded.len() == 1) {
                         let halves = Words::new(&halves.join(" "), Form::Exact);
-                        let idf = spellings[0].selectivity() * t("IN_HALVES", IN_HALVES);
+                        let idf = spellings[0].selectivity() * IN_HALVES;
                         spellings.push(Plan::Words(Leaf { idf, ..self.leaf(&halves, &Wider::default())? }.into()));
                         clauses.stand_ins.push(halves);
                     }
@@ -133,7 +135,8 @@ impl Planner<'_> {
             };
             clauses.each.push(Clause { query, plan, is_excused: excuse.is_some() });
         }
-        clauses.neighbours = self.neighbours(conditions, &content)?;
+        clauses.extras = self.neighbours(conditions, &content)?;
+        clauses.extras.extend(all_in_the_title(&clauses.each));
         Ok(clauses)
     }
 
@@ -160,9 +163,7 @@ impl Planner<'_> {
     /// words beside it, as in `the Hague`.
     fn neighbours<'q>(&self, conditions: &[&Query], content: &[usize]) -> Result<Vec<Plan<'q>>> {
         let words = |position: usize| match conditions.get(position) {
-            Some(Query::Words(words)) if words.scope == super::query::Scope::Anywhere && words.form != Form::Prefix => {
-                Some(words)
-            }
+            Some(Query::Words(words)) if words.scope == Scope::Anywhere && words.form != Form::Prefix => Some(words),
             _ => None,
         };
         let ends: Vec<(usize, usize)> = match *content {
@@ -183,8 +184,8 @@ impl Planner<'_> {
             }
             let folded = run.iter().flat_map(|words| words.folded.clone()).collect();
             let leaf = self.leaf(&Words { folded, ..Words::new("", Form::Exact) }, &Wider::default())?;
-            let idf = idf.min(self.idf(0)) * t("NEIGHBOURS", NEIGHBOURS) / 2.0;
-            phrases.push(Plan::Words(Leaf { idf, presence: 0.0, ..leaf }.into()));
+            let idf = idf.min(self.idf(0)) * NEIGHBOURS / 2.0;
+            phrases.push(Plan::Words(Leaf { idf, ..leaf }.into()));
         }
         Ok(phrases)
     }
@@ -207,6 +208,25 @@ impl Planner<'_> {
             Query::Not(part) => Plan::Not(self.plan(part, None)?.into()),
         })
     }
+}
+
+/// A query that a title has in full is likely to name its page.
+fn all_in_the_title<'q>(clauses: &[Clause<'q>]) -> Option<Plan<'q>> {
+    let words = clauses.iter().filter(|clause| !clause.is_excused && matches!(clause.query, Query::Words(_)));
+    let in_the_title = |clause: &Clause<'_>| {
+        let leaf = *clause.plan.leaves().first()?;
+        let title = leaf.fields.iter().find(|own| own.field == TextField::Title)?;
+        Some(Plan::Words(
+            Leaf {
+                fields: vec![Weighted { weight: WHOLE_TITLE.0, length_effect: WHOLE_TITLE.1, ..title.clone() }],
+                ..leaf.clone()
+            }
+            .into(),
+        ))
+    };
+    Some(Vec::from_iter(words.filter_map(in_the_title)))
+        .filter(|all| !all.is_empty())
+        .map(|all| Plan::all(all, Vec::new()))
 }
 
 /// German and Dutch questions part a verb: `anlegen` for the first word of `wie lege ich ein Konto an`.

@@ -6,11 +6,13 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use yearbook_formats::media::FileType;
 
-use super::link_text;
+use super::link_text::{self, LinkText};
 use super::matching::{Context, Found};
 use crate::error::Result;
 
-const LINK_TEXT_WEIGHT: f32 = 1.0;
+/// What the links to a page count for if they have only some of the words, against those that have all.
+const PARTIAL_LINK_TEXT: f32 = 0.3;
+const LINK_TEXT_WEIGHT: f32 = 0.6;
 /// What a seed gains over a page that is far from any.
 pub const NEARNESS_WEIGHT: f32 = 0.3;
 /// What a file counts for that has no words but its name.
@@ -51,7 +53,8 @@ pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -
     let link_texts = link_text::of(context, words, |target| keys.contains(&target))?;
     for page in pages.iter_mut() {
         let (versions, document) = (context.versions(page.version), page.version.document);
-        let links = link_texts.get(&key(page)).map_or(0.0, |text| text.score);
+        let share = |text: &LinkText| if text.is_whole { 1.0 } else { PARTIAL_LINK_TEXT };
+        let links = link_texts.get(&key(page)).map_or(0.0, |text| LINK_TEXT_WEIGHT * share(text) * text.score);
         let substance = match versions.kind(document) {
             FileType::Image if versions.shorter_side(document).is_some_and(|side| side < SMALL_PIXELS) => {
                 NAME_ONLY * SMALL_PICTURE
@@ -60,9 +63,8 @@ pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -
             _ => 1.0,
         };
         // A query of filters alone gives no score, and the rest must still order the results.
-        let words = page.version.score + super::tune::t("LINKS", LINK_TEXT_WEIGHT) * links + 1e-6;
-        page.version.score =
-            words * substance * (1.0 + super::tune::t("NEARNESS", NEARNESS_WEIGHT) / (1.0 + f32::from(page.hops)));
+        let words = page.version.score + links + 1e-6;
+        page.version.score = words * substance * (1.0 + NEARNESS_WEIGHT / (1.0 + f32::from(page.hops)));
     }
     let sort = context.sort;
     pages.sort_unstable_by(|a, b| a.text_hash.cmp(&b.text_hash).then_with(|| sort.order(a, b)));

@@ -8,7 +8,7 @@ use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED, TantivyError};
 
 use super::budget::Budget;
 use super::dates::When;
-use super::leaf::{FormKind, Leaf, Weighted, other_form, part_weight};
+use super::leaf::{FormKind, Leaf, OTHER_FORM, PART, Weighted};
 use super::plan::Plan;
 use crate::access::text_index::FilteredSegment;
 use crate::error::Result;
@@ -85,16 +85,15 @@ impl Scorer<'_> {
     }
 
     fn leaf(&self, leaf: &Leaf, within: Within<'_>) -> Result<Scored> {
-        let saturation = super::tune::t("K", SATURATION);
         let mut scores = ScoreSums::default();
         for field in &leaf.fields {
             let lengths = self.segment.lengths(field.field)?;
             for (document, count) in self.counts(leaf, field, within)? {
                 let length = 1.0 + field.length_effect * (lengths.fieldnorm(document) as f32 / field.mean_length - 1.0);
-                scores.add(document, leaf.idf * field.weight * count / (count + saturation * length));
+                scores.add(document, leaf.idf * field.weight * count / (count + SATURATION * length));
             }
         }
-        Ok(scores.finish().into_iter().map(|(document, score)| (document, score + leaf.presence * leaf.idf)).collect())
+        Ok(scores.finish())
     }
 
     /// How often each document has the leaf's words in one field.
@@ -122,7 +121,7 @@ impl Scorer<'_> {
             return Ok(counts.finish());
         }
         // A text in several languages has each word's stem in each of them.
-        let (typed, mut stemmed, weight) = (counts.finish(), ScoreSums::by(f32::max), other_form());
+        let (typed, mut stemmed) = (counts.finish(), ScoreSums::by(f32::max));
         let mut counts = ScoreSums::default();
         for form in &field.other_forms {
             let Some(postings) = self.segment.postings(&form.term, IndexRecordOption::WithFreqs)? else { continue };
@@ -131,21 +130,20 @@ impl Scorer<'_> {
                 let count = postings[0].term_freq() as f32;
                 match form.kind {
                     FormKind::Bare(languages) if !self.segment.versions.stemmers(document).overlaps(languages) => {}
-                    FormKind::Word | FormKind::Bare(_) => counts.add(document, weight * count),
+                    FormKind::Word | FormKind::Bare(_) => counts.add(document, OTHER_FORM * count),
                     FormKind::Stem { has_typed } => {
                         typed = from(typed, document);
                         let own = typed.first().filter(|(own, _)| has_typed && *own == document);
-                        stemmed.add(document, weight * (count - own.map_or(0.0, |(_, own)| *own)).max(0.0));
+                        stemmed.add(document, OTHER_FORM * (count - own.map_or(0.0, |(_, own)| *own)).max(0.0));
                     }
                 }
             });
         }
         typed.into_iter().chain(stemmed.finish()).for_each(|(document, count)| counts.add(document, count));
-        let part = part_weight();
         for term in field.compounds.iter().take_while(|_| !self.budget.is_spent()) {
             let Some(postings) = self.segment.postings(term, IndexRecordOption::WithFreqs)? else { continue };
             self.each(&mut [postings], within, |document, postings| {
-                counts.add(document, part * postings[0].term_freq() as f32)
+                counts.add(document, PART * postings[0].term_freq() as f32)
             });
         }
         Ok(counts.finish())

@@ -8,7 +8,7 @@ use crate::access::view::View;
 use crate::index::cluster::{field_of, token};
 use crate::index::{SATURATION, collection_key};
 use crate::query::search::dates::{When, common};
-use crate::query::search::leaf::{FormKind, Leaf, Weighted, other_form, part_weight};
+use crate::query::search::leaf::{FormKind, Leaf, OTHER_FORM, PART, Weighted};
 use crate::query::search::plan::Plan;
 use crate::query::search::query::{Filter, Query};
 use crate::query::search::ranking::{NAME_ONLY, NEARNESS_WEIGHT};
@@ -149,7 +149,7 @@ fn words(leaf: &Leaf, weighted: &Weighted) -> Value {
     };
     let others = weighted.other_forms.iter().map(|form| {
         // What one such word scores against one as it was typed.
-        let share = other_form() * (1.0 + SATURATION) / (other_form() + SATURATION);
+        let share = OTHER_FORM * (1.0 + SATURATION) / (OTHER_FORM + SATURATION);
         let term = json!({"term": {field: {"value": form.term.value().as_str(), "boost": boost * share}}});
         match form.kind {
             FormKind::Bare(stemmers) => filtered(&term, json!({"terms": {"stemmers": stemmers.numbers()}})),
@@ -158,7 +158,7 @@ fn words(leaf: &Leaf, weighted: &Weighted) -> Value {
     });
     // One clause for them all, as their number is limited. It cannot count them, so they score as one.
     let compounds: Vec<_> = weighted.compounds.iter().map(|term| term.value().as_str().map(String::from)).collect();
-    let compounds = json!({"terms": {field: compounds, "boost": boost * part_weight() / (part_weight() + SATURATION)}});
+    let compounds = json!({"terms": {field: compounds, "boost": boost * PART / (PART + SATURATION)}});
     let others = others.chain((!weighted.compounds.is_empty()).then_some(compounds));
     json!({"dis_max": {"queries": Vec::from_iter(others.chain([typed])), "tie_breaker": FURTHER_FORMS}})
 }
