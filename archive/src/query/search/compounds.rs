@@ -18,7 +18,8 @@ use crate::index::{FIELDS, TextField};
 /// Where the parts of words are looked for.
 pub const FIELDS_WITH_PARTS: [TextField; 4] =
     [TextField::Title, TextField::Headings, TextField::About, TextField::Body];
-/// A stem this long is seldom inside a word by chance. Beside a shorter one, the rest must be a word too.
+/// A word this long, with a stem at most a letter shorter, is seldom inside another by chance. Beside a shorter one,
+/// the rest must be a word too.
 const TELLING_CHARS: usize = 6;
 /// For each end of a word, so many of the commonest compounds are tried.
 const MAX_COMPOUNDS: usize = 500;
@@ -93,7 +94,7 @@ impl<'a> Dictionary<'a> {
                 let is_asked =
                     |rest: &String| others.iter().any(|other| other.starts_with(rest) || rest.starts_with(other));
                 let is_one = !rests.iter().any(|rest| is_an_affix(rest))
-                    && (part.chars().count() >= TELLING_CHARS
+                    && (plain.chars().count().min(part.chars().count() + 1) >= TELLING_CHARS
                         || rests.iter().any(is_asked)
                         || self.has_any(lexicon, end, &rests, least)?);
                 compound.stem = if end == End::First { format!("{part}{rest}") } else { format!("{rest}{part}") };

@@ -2,14 +2,14 @@
 //! shards, so that they score as one index.
 
 use tantivy::Term;
-use yearbook_extract::compounds::{Lexicon, hump_term};
 use yearbook_extract::stems::{Stem, Stemmers};
 use yearbook_extract::tokens::folded;
 use yearbook_extract::vocabulary::joined_term;
 
-use super::compounds::{Compound, Dictionary, FIELDS_WITH_PARTS};
+use super::compounds::FIELDS_WITH_PARTS;
 use super::plan::Planner;
 use super::query::{Form, Scope, Words};
+use super::wider::Wider;
 use crate::error::Result;
 use crate::index::{FIELDS, TextField, weighting};
 
@@ -17,6 +17,8 @@ use crate::index::{FIELDS, TextField, weighting};
 pub const OTHER_FORM: f32 = 0.7;
 /// The same for a word that is part of a longer one.
 pub const PART: f32 = 0.4;
+/// The same for one that a page writes as two.
+const IN_HALVES: f32 = 0.6;
 
 #[derive(Clone)]
 pub struct Leaf {
@@ -57,33 +59,6 @@ pub enum FormKind {
     Bare(Stemmers),
     /// The term of the words that have a stem, and whether the typed word is one of them.
     Stem { has_typed: bool },
-}
-
-/// What else counts for a word, in view of the rest of its query.
-#[derive(Default)]
-pub struct Wider {
-    /// The words that it makes with its neighbours, as `timezone` for `time zone`.
-    joined: Vec<String>,
-    compounds: Vec<Compound>,
-    hump: Option<String>,
-}
-
-impl Wider {
-    /// `others` are the query's other words. Alone, a word is not looked for in identifiers: who asks for `java` does
-    /// not mean `JavaScript`.
-    pub fn of(
-        dictionary: &Dictionary<'_>,
-        word: &str,
-        joined: Vec<String>,
-        others: &[&str],
-        in_identifiers: bool,
-    ) -> Result<Self> {
-        let mut compounds = Vec::new();
-        for &lexicon in dictionary.lexicons()?.iter().filter(|&&own| in_identifiers || own != Lexicon::Identifiers) {
-            compounds.extend(dictionary.compounds(lexicon, word, others)?);
-        }
-        Ok(Self { joined, compounds, hump: in_identifiers.then(|| hump_term(word)) })
-    }
 }
 
 impl Planner<'_> {
@@ -130,6 +105,11 @@ impl Planner<'_> {
             within,
             is_in_identifiers: wider.hump.is_some(),
         })
+    }
+
+    /// For the halves of a word, which have no rarity of their own.
+    pub(super) fn stand_in(&self, halves: &Words, whole: &Leaf) -> Result<Leaf> {
+        Ok(Leaf { idf: whole.idf * IN_HALVES, ..self.leaf(halves, &Wider::default())? })
     }
 
     /// An estimate, since it is not known how many have several forms.

@@ -1,14 +1,16 @@
 //! Search by words, within a period, with one result for each page.
 //!
-//! What was typed is parsed (`syntax`), put in the index's terms (`plan`, `leaf`, `compounds`) and run over each segment (`scoring`) or
-//! sent to a cluster (`remote`). The versions that match are gathered by page and dated by their spans (`matching`, `dates`). The pages are then ranked,
-//! their copies are folded (`ranking`), and the few that are shown are described (`hit`). Partial matches fill the rest of the page (`near`).
+//! What was typed is parsed (`syntax`), put in the index's terms (`plan`, `wider`, `leaf`) and run over each segment
+//! (`scoring`) or sent to a cluster (`remote`). The versions that match are gathered by page and dated by their spans
+//! (`matching`, `dates`). The pages are then ranked, their copies are folded (`ranking`), and the few that are shown
+//! are described (`hit`). Partial matches fill the rest of the page (`near`).
 
 mod budget;
 mod captures;
 mod compounds;
 mod counting;
 mod dates;
+mod extras;
 mod facets;
 mod hit;
 mod leaf;
@@ -25,6 +27,7 @@ mod snippet;
 mod spelling;
 mod stop_words;
 mod syntax;
+mod wider;
 
 use serde::Serialize;
 use yearbook_formats::time::Period;

@@ -11,12 +11,12 @@ use yearbook_extract::tokens::{stands_alone, words};
 use super::budget::Budget;
 use super::compounds::Dictionary;
 use super::hit::{Describer, Hit};
-use super::leaf::Wider;
 use super::matching::{Context, Found, Match};
 use super::plan::{Clause, Clauses, Plan};
 use super::query::{Form, Query, Words};
 use super::ranking::{self, Sort};
 use super::scoring::Scorer;
+use super::wider::Wider;
 use super::{Search, context, stop_words};
 use crate::access::view::View;
 use crate::error::Result;
@@ -91,7 +91,7 @@ fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan
         let (own, languages) = pieces_of(whole, &dictionary)?;
         for piece in own.into_iter().take(MAX_PIECES - pieces.len()) {
             let wider = match &piece.form {
-                Form::Inflected(word) => Wider::of(&dictionary, word, Vec::new(), &[], true)?,
+                Form::Inflected(word) => Wider::as_a_part(&dictionary, word, &[], true)?,
                 _ => Wider::default(),
             };
             let leaf = Plan::Words(planner.leaf(&piece, &wider)?.scaled(PIECE).into());
