@@ -149,3 +149,18 @@ fn a_rendering_is_its_capture_s_text_in_whatever_order_they_come_and_goes_with_i
         assert_eq!(found(&yearbook), [0, 0, 1, 1, 0]);
     }
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_rendered_page_keeps_the_canonical_url_of_its_header() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    let reply = |title: &str| {
+        Reply::html(format!("<title>{title}</title>{}", fetching("fees"))).header("Link", "</fees>; rel=canonical")
+    };
+    site.page("/", links(["/fees", "/tuition"])).put("/fees", reply("Fees")).put("/tuition", reply("Tuition"));
+    site.put("/data/fees", Reply::new("application/octet-stream", format!("Bursaries {}", prose(1))));
+    crawl(&yearbook, &site);
+    let found = yearbook.json(&["search", "bursaries type:html"]);
+    assert_eq!(column(&found["results"], "url"), [site.url("/fees")]);
+    assert_eq!(found["results"][0]["copies"][0], site.url("/tuition"));
+}

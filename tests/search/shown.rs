@@ -82,6 +82,7 @@ fn data_and_cards_are_no_results_and_are_still_replayed() {
     ];
     let read = [
         ("docs/embed/", Reply::html("<meta name=robots content=noindex><p>How to embed the bursary form")),
+        ("fees?embed=0", Reply::html("<meta name=robots content=noindex><link rel=canonical href=/fees>One bursary")),
         ("fees.csv", Reply::new("text/csv", "\"name\",\"sum\"\n\"bursary\",90\n")),
         ("notes.txt", Reply::new("text/plain", "[1] The bursary")),
         ("post", Reply::html(format!("<body class=wp-embed-responsive><h1>Grant</h1><p>{PROSE}"))),
@@ -91,10 +92,12 @@ fn data_and_cards_are_no_results_and_are_still_replayed() {
     let yearbook = archive_of(&all.collect::<Vec<_>>());
     let mut found = yearbook.found(&["bursary"]);
     found.sort();
-    assert_eq!(found, read.map(|(path, _)| at(path)));
+    let mut expected = read.map(|(path, _)| at(path));
+    expected.sort();
+    assert_eq!(found, expected);
     let server = yearbook.serve(&[]);
-    server.get("/trends.csv?q=bursary").says(&["2020-01,bursary,5,5,"]);
-    server.get("/statistics.csv?host=campus.test").says(&["2020-01,5,"]);
+    server.get("/trends.csv?q=bursary").says(&["2020-01,bursary,6,6,"]);
+    server.get("/statistics.csv?host=campus.test").says(&["2020-01,6,"]);
     assert!(!server.get("/links.csv").text().contains("far.test"));
     unread.iter().for_each(|(path, _)| assert!(yearbook.ok(&["get", &at(path)]).contains("bursary"), "{path}"));
 

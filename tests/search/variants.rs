@@ -25,7 +25,7 @@ fn fees() -> Vec<(&'static str, &'static str, Reply)> {
         ("?p=1", page("Tuition", "/study/fees", &themed(&content(rows), "Other news"))),
         (
             "study/fees?print=1",
-            page("Print", "fees", &format!("<h1>Tuition</h1>{}<p class=noprint>Close", content(rows))),
+            page("Print", "fees", &format!("<img src=/logo.png><h1>Fees</h1>{}<p class=noprint>Close", content(rows))),
         ),
         ("study/fees?replytocom=2", page("Fees", "fees#top", &themed(&(content(rows) + reply), "News"))),
         ("study/fees?sort=sum", page("By sum", "fees", &themed(&content([rows[1], rows[0]]), "News"))),
@@ -95,6 +95,64 @@ fn a_page_with_other_main_content_stays_its_own() {
     let yearbook = archive_of(&pages.map(|(path, reply)| (path, "2020-01-10", reply)));
     assert_eq!(yearbook.json(&["search", "tuition"])["total"], 10);
     yearbook.serve(&[]).get("/trends.csv?q=tuition").says(&["2020-01,tuition,10,10,"]);
+}
+
+/// Some sites name a script's URL without its query, whatever that selects.
+#[test]
+fn a_heading_a_picture_a_document_or_a_sign_is_main_content() {
+    let long = |word: &str| format!("<main>{FEES}</main><p>{}", format!("{word} is taught here. ").repeat(20));
+    let pairs = [
+        ["<h1>Ann Smith</h1>", "<h1>Bob Jones</h1>"],
+        ["<header><h1>Ann Smith</h1></header>", "<header><h1>Bob Jones</h1></header>"],
+        ["<img src=/1.jpg>", "<img src=/2.jpg>"],
+        ["<a href=/2019.pdf>Download</a>", "<a href=/2020.pdf>Download</a>"],
+        ["<p>It is £900", "<p>It is $900"],
+        ["<table><tr><td>Meals<td>✓</table>", "<table><tr><td>Meals<td>✗</table>"],
+        ["<p><a href=/art/print/etching>Etching</a>", "<p><a href=/art/print/woodcut>Woodcut</a>"],
+        [&long("Anatomy"), &long("Botany")],
+    ];
+    let mut records = Vec::new();
+    for (number, pair) in pairs.iter().enumerate() {
+        for (id, own) in pair.iter().enumerate() {
+            let reply = page(&format!("Page {number} {id}"), &format!("/{number}"), &format!("{FEES}{own}"));
+            records.push(response(&at(&format!("{number}?id={id}")), "2020-01-10", &reply));
+        }
+    }
+    let yearbook = Yearbook::new();
+    yearbook.import(&records);
+    assert_eq!(yearbook.json(&["search", "tuition"])["total"], 16);
+    yearbook.serve(&[]).get("/statistics.csv?host=campus.test").says(&["2020-01,16,"]);
+}
+
+#[test]
+fn the_site_tree_and_the_changes_list_a_page_once() {
+    let mut pages = Vec::new();
+    for (date, text) in [("2020-01-10", FEES), ("2020-02-10", "<p>Tuition is free for all from now on.")] {
+        // One variant is captured before its canonical page.
+        let paths = ["law/mirrored", "study/fees", "study/printed"];
+        pages.extend(paths.map(|path| (path, date, page("Fees", "/study/fees", text))));
+        pages.push(("study/carded", date, Reply::html(format!("<div class=wp-embed>{text}</div>"))));
+        pages.push(("study/answered", date, Reply::html(format!("{{\"day\":\"{date}\"}}"))));
+    }
+    pages.push(("study/halls", "2020-01-10", Reply::html("Rooms are let by the term.")));
+    pages.push(("study/halls", "2020-02-10", Reply::html("{\"error\":1}")));
+    let yearbook = archive_of(&pages);
+    let listed = |target: &str| {
+        let text = yearbook.serve(&[]).get(target).text().to_string();
+        let names = ["fees", "mirrored", "printed", "carded", "answered", "halls"];
+        Vec::from_iter(names.into_iter().filter(|name| text.contains(name))).join(" ")
+    };
+    for listing in ["/site?on=2020-01&", "/changes?from=2020-01&to=2020-02&", "/changes.atom?"] {
+        assert_eq!(listed(&format!("{listing}url=http://campus.test/")), "fees halls", "{listing}");
+        let all = listed(&format!("{listing}url=http://campus.test/&all=1"));
+        assert_eq!(all, "fees mirrored printed carded answered halls", "{listing}");
+    }
+    assert_eq!(listed("/changes.atom?url=http://campus.test/law/"), "mirrored", "its canonical page is elsewhere");
+
+    yearbook.ok(&["hide", &at("study/*"), "--reason", "asked"]);
+    for listing in ["/site?", "/changes?from=2020-01&to=2020-02&"] {
+        assert_eq!(listed(&format!("{listing}url=http://campus.test/")), "mirrored", "{listing}");
+    }
 }
 
 #[test]

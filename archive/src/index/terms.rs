@@ -43,6 +43,8 @@ pub enum Tag<'a> {
     Unreadable,
     /// It names another URL as canonical.
     Variant,
+    /// What its variants know it by: its [`link_key`] and the hash of its main content, XORed.
+    Identity(u64),
     /// It is only the card of a page.
     Card,
     /// Its SURT and a space.
@@ -70,6 +72,7 @@ impl Tag<'_> {
             Self::Version => "version".into(),
             Self::Unreadable => "unreadable".into(),
             Self::Variant => "variant".into(),
+            Self::Identity(own) => format!("is:{own:x}"),
             Self::Card => "card".into(),
             Self::Key(key) => format!("key:{key}"),
             Self::Type(kind) => format!("type:{}", kind.name()),

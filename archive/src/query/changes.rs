@@ -41,6 +41,20 @@ pub struct PageChange {
     pub pages: usize,
 }
 
+/// Which pages a list of changes has.
+struct Scope {
+    files: FileFilter,
+    /// Those of its keys.
+    prefixes: Vec<String>,
+    until: Timestamp,
+}
+
+impl Scope {
+    fn new(prefix: &Url, files: FileFilter, until: Timestamp) -> Self {
+        Self { files, prefixes: MatchType::Prefix.prefixes(prefix), until }
+    }
+}
+
 /// Keeps one example of each change to a template.
 #[derive(Default)]
 struct TemplateChanges {
@@ -78,10 +92,10 @@ pub fn between(
     files: FileFilter,
     mut take: impl FnMut(PageChange),
 ) -> Result<()> {
-    let mut templates = TemplateChanges::default();
+    let (mut templates, scope) = (TemplateChanges::default(), Scope::new(prefix, files, later));
     each_page(view, prefix, earlier, |history| {
         let said = |time| history.iter().rfind(|capture| capture.time <= time && capture.is_conclusive());
-        match said(later).map(|after| page_change(view, said(earlier), after, files)).transpose()?.flatten() {
+        match said(later).map(|after| page_change(view, said(earlier), after, &scope)).transpose()?.flatten() {
             Some((page, blocks)) if page.kind == ChangeKind::Template => templates.add(page, &blocks, None),
             Some((page, _)) => take(page),
             None => {}
@@ -96,6 +110,7 @@ pub fn between(
 /// The last so many changes under a prefix, newest first.
 pub fn latest(view: &View, prefix: &Url, files: FileFilter, limit: usize) -> Result<Vec<PageChange>> {
     let (mut latest, mut templates) = (BTreeMap::new(), TemplateChanges::default());
+    let scope = Scope::new(prefix, files, Period::ALWAYS.to);
     let order = |page: &PageChange| (page.after.time, page.after.location.clone());
     each_page(view, prefix, Period::ALWAYS.from, |mut history| {
         history.retain(Capture::is_conclusive);
@@ -103,7 +118,7 @@ pub fn latest(view: &View, prefix: &Url, files: FileFilter, limit: usize) -> Res
             if latest.len() == limit && latest.first_key_value().is_some_and(|((time, _), _)| after.time < *time) {
                 break;
             }
-            match page_change(view, history[..position].last(), after, files)? {
+            match page_change(view, history[..position].last(), after, &scope)? {
                 Some((page, blocks)) if page.kind == ChangeKind::Template => {
                     templates.add(page, &blocks, Some(Month::of(after.time)));
                 }
@@ -164,19 +179,26 @@ fn page_change(
     view: &View,
     before: Option<&Capture>,
     after: &Capture,
-    files: FileFilter,
+    scope: &Scope,
 ) -> Result<Option<(PageChange, Vec<BlockChange>)>> {
     let has_content = |capture: &Capture| capture.class() == CaptureClass::Content;
-    let (kind, content, blocks) = match (before.filter(|before| has_content(before)), has_content(after)) {
-        (None, true) => (ChangeKind::Added, after, Vec::new()),
-        (Some(before), false) => (ChangeKind::Removed, before, Vec::new()),
+    let (kind, blocks) = match (before.filter(|before| has_content(before)), has_content(after)) {
+        (None, true) => (ChangeKind::Added, Vec::new()),
+        (Some(_), false) => (ChangeKind::Removed, Vec::new()),
         (Some(before), true) => match difference(view.records(), before, after)? {
-            Difference::Content => (ChangeKind::Changed, after, Vec::new()),
-            Difference::Template(blocks) => (ChangeKind::Template, after, blocks),
+            Difference::Content => (ChangeKind::Changed, Vec::new()),
+            Difference::Template(blocks) => (ChangeKind::Template, blocks),
             Difference::None => return Ok(None),
         },
         (None, false) => return Ok(None),
     };
+    // A crawl may reach a variant before its canonical page, so that one may come until the next side's time.
+    let is_listed = |capture: &Capture, to: Timestamp| -> Result<bool> {
+        let period = Period { from: capture.time, to };
+        Ok(has_content(capture) && scope.files.include(view, capture, &scope.prefixes, period)?)
+    };
+    let is_a_page =
+        is_listed(after, scope.until)? || before.map_or(Ok(false), |before| is_listed(before, after.time))?;
     let page = PageChange { kind, before: before.cloned(), after: after.clone(), pages: 1 };
-    Ok(files.include(content).then_some((page, blocks)))
+    Ok(is_a_page.then_some((page, blocks)))
 }

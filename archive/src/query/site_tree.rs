@@ -2,10 +2,11 @@
 //! together, so the walk leaps over each subfolder once it has counted enough of it.
 
 use url::Url;
-use yearbook_formats::surt::surt;
-use yearbook_formats::time::Timestamp;
+use yearbook_formats::surt::{MatchType, surt};
+use yearbook_formats::time::{Period, Timestamp};
 
 use super::history;
+use super::variants::{is_listed, is_read};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::page_history::pages_of;
@@ -20,15 +21,16 @@ const MAX_SOUGHT: usize = 5000;
 /// Which files a listing has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFilter {
-    /// Pages and documents.
+    /// Pages and documents, without their variants.
     ForReading,
     /// Also what pages load.
     All,
 }
 
 impl FileFilter {
-    pub(super) fn include(self, capture: &Capture) -> bool {
-        self == Self::All || capture.is_for_reading()
+    /// A variant is left out for a canonical page that stood in the period, under one of the prefixes.
+    pub(super) fn include(self, view: &View, capture: &Capture, prefixes: &[String], period: Period) -> Result<bool> {
+        Ok(self == Self::All || is_listed(view, capture, prefixes, period)?)
     }
 }
 
@@ -100,7 +102,7 @@ pub fn folder(view: &View, listing: &FolderQuery) -> Result<Folder> {
         if let Some(subfolder) = subfolder_of(key, &prefix) {
             walk = view.index().walk(&prefix, &after(subfolder))?;
         } else if let Some((key, captures)) = walk.next().transpose()?.filter(|(key, _)| *key != own) {
-            let mut stood = listing.stood(captures);
+            let mut stood = listing.stood(view, captures, &listing.host())?;
             if !stood.is_empty()
                 && !listing.is_about_queries()
                 && subfolder(view, &format!("{key}/"), listing, 1)?.is_some()
@@ -138,9 +140,9 @@ fn subfolders(view: &View, prefix: &str, listing: &FolderQuery) -> Result<Part<S
 
 /// `None` if nothing stood under the keys that begin with `start`.
 fn subfolder(view: &View, start: &str, listing: &FolderQuery, most: usize) -> Result<Option<Subfolder>> {
-    let (mut sample, mut files) = (None, 0);
+    let (mut sample, mut files, host) = (None, 0, listing.host());
     for row in view.index().walk(start, "")? {
-        let stood = listing.stood(row?.1);
+        let stood = listing.stood(view, row?.1, &host)?;
         files += stood.len();
         sample = sample.or_else(|| Url::parse(&stood.first()?.url).ok());
         if files >= most {
@@ -161,7 +163,9 @@ fn subfolder(view: &View, start: &str, listing: &FolderQuery, most: usize) -> Re
 
 fn index_of(view: &View, key: &str, listing: &FolderQuery) -> Result<Option<Capture>> {
     let captures = view.index().walk(&format!("{key} "), "")?.next().transpose()?.map(|(_, captures)| captures);
-    Ok(listing.stood(captures.unwrap_or_default()).into_iter().min_by_key(|capture| !capture.is_page()))
+    // A folder keeps its own page, even if that is a variant of one elsewhere.
+    let own = [format!("{key} ")];
+    Ok(listing.stood(view, captures.unwrap_or_default(), &own)?.into_iter().min_by_key(|capture| !capture.is_page()))
 }
 
 /// The hosts that had a page or a document at some time, each before its subdomains.
@@ -171,7 +175,7 @@ pub fn sites(view: &View, time: Timestamp, from: &str, limit: usize) -> Result<P
         let mut first = None;
         for row in view.index().walk(&host, "")?.take(MAX_SOUGHT) {
             // Each host that a page takes a picture from has a robots.txt, and is no site of the archive's.
-            let is_content = |capture: &Capture| capture.is_for_reading() && !capture.url.ends_with("/robots.txt");
+            let is_content = |capture: &Capture| is_read(capture) && !capture.url.ends_with("/robots.txt");
             first = stood_at(row?.1, time).find(is_content);
             if first.is_some() {
                 break;
@@ -202,8 +206,17 @@ impl FolderQuery {
         self.folder.query().is_some()
     }
 
-    fn stood(&self, captures: Vec<Capture>) -> Vec<Capture> {
-        stood_at(captures, self.time).filter(|capture| self.files.include(capture)).collect()
+    fn host(&self) -> Vec<String> {
+        MatchType::Host.prefixes(&self.folder)
+    }
+
+    /// A canonical page under one of the prefixes stands for its variants.
+    fn stood(&self, view: &View, captures: Vec<Capture>, prefixes: &[String]) -> Result<Vec<Capture>> {
+        let (mut listed, then) = (Vec::new(), Period { from: self.time, to: self.time });
+        for capture in stood_at(captures, self.time) {
+            listed.extend(self.files.include(view, &capture, prefixes, then)?.then_some(capture));
+        }
+        Ok(listed)
     }
 }
 

@@ -6,8 +6,12 @@
 
 use foldhash::{HashMap, HashSet};
 use tantivy::DocId;
+use url::Url;
+use yearbook_formats::surt::surt;
+use yearbook_formats::time::Period;
 
 use crate::access::text_index::FilteredSegment;
+use crate::access::view::View;
 use crate::error::Result;
 use crate::index::{Tag, Versions};
 use crate::store::capture::Capture;
@@ -38,6 +42,34 @@ impl Identity {
 /// Whether a capture is a page or a document. Data that is served as a page has no version, and is neither.
 pub fn is_read(capture: &Capture) -> bool {
     capture.is_for_reading() && (capture.version.is_some() || !capture.is_page() || !capture.is_conclusive())
+}
+
+/// Whether a listing of the keys with some prefixes has a capture as a page or a document. It has no card, and no
+/// variant whose canonical page it has: one that is visible, is no variant itself, and stood in the period.
+pub fn is_listed(view: &View, capture: &Capture, prefixes: &[String], period: Period) -> Result<bool> {
+    if !is_read(capture) {
+        return Ok(false);
+    }
+    let version = capture.version.map(|id| view.texts().version(id)).transpose()?.flatten();
+    let Some((segment, document)) = version else { return Ok(true) };
+    let Some(Identity { own, canonical }) = Identity::of(segment.versions, document) else { return Ok(false) };
+    let Some(canonical) = canonical else { return Ok(true) };
+    for segment in view.texts().segments() {
+        for holder in segment.with_term(&Tag::Identity(canonical).term())? {
+            // A page may name another spelling of its own URL, such as `https` for `http`.
+            let named = Identity::of(segment.versions, holder).and_then(|identity| identity.canonical);
+            if named.is_none_or(|named| named == canonical && own != canonical)
+                && segment
+                    .spans(holder)
+                    .any(|span| span.first <= period.to && span.next_change.is_none_or(|change| period.from < change))
+                && let Ok(key) = Url::parse(&segment.url(holder)?).map(|url| surt(&url) + " ")
+                && prefixes.iter().any(|prefix| key.starts_with(prefix))
+            {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
 }
 
 /// For each variant among some pages, the page that stands for it. That one is never a key itself.

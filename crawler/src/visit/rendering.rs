@@ -85,6 +85,13 @@ impl Visitor {
         let added = self.additions.count(host_of(url), &before, &after, *is_first_pass);
         // Several pages can show the same data. A cookie notice comes with a script, or from its maker's host.
         let is_kept = added.own > 0 || *was_rendered || (added.all > 0 && (source.needs_a_browser || has_our_data));
+        // A rendering is stored without the response's headers, which may have named the canonical URL.
+        let html = match before.canonical.filter(|_| after.canonical.is_none()) {
+            Some(canonical) => {
+                format!("{html}<link rel=canonical href=\"{}\">", quick_xml::escape::escape(canonical.as_str()))
+            }
+            None => html,
+        };
         let bytes = if is_kept { self.recorder.record_rendering(&source.capture, html, loaded.iter())? } else { 0 };
         let is_empty = source.needs_a_browser && added.own <= FEW_WORDS;
         Ok(Rendering { links: shown.links, freshness, says_more: added.own > 0, is_empty, bytes })

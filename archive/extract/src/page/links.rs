@@ -60,6 +60,11 @@ impl Links {
         self.open.flatten().map(|position| &self.links[position].target)
     }
 
+    /// Where the last picture is loaded from.
+    pub fn last_picture(&self) -> Option<&Url> {
+        self.last_picture.map(|position| &self.links[position].target)
+    }
+
     /// Starts a link, if the element is one.
     pub fn open(&mut self, anchor: &Element<'_>, prominence: Prominence, container: usize) -> bool {
         self.close();

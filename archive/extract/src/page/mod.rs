@@ -27,7 +27,7 @@ use links::Links;
 use open_elements::OpenElements;
 use outline::Outline;
 use regions::{Landmark, LandmarkKind, Region};
-use shown::Shown;
+use shown::{Shown, Signs};
 
 /// A line with more letters than this outside links is prose, whatever its wrapper is called.
 const PROSE_LETTERS: usize = 200;
@@ -39,6 +39,8 @@ const SHELL_WORDS: (usize, usize) = (50, 8);
 const MAX_ADDRESSES: usize = 1000;
 /// The most that SMTP allows.
 const MAX_ADDRESS_CHARS: usize = 254;
+/// So many of its pictures and documents are enough to distinguish a page from another.
+const MAX_EXHIBITS: usize = 1000;
 
 /// A page of more than [`MAX_SOURCE_BYTES`] is read as its markup stands, since the rest takes it in one piece.
 pub fn read(url: &Url, mut content: Content<'_>, is_xml: bool) -> Text {
@@ -47,13 +49,14 @@ pub fn read(url: &Url, mut content: Content<'_>, is_xml: bool) -> Text {
     let error = content.by_ref().take(most).read_to_end(&mut bytes).err();
     let bytes = if is_xml { with_end_tags(&bytes) } else { Cow::Borrowed(&bytes[..]) };
     if bytes.len() as u64 >= MAX_SOURCE_BYTES {
-        return read_markup((&bytes[..]).chain(content), &base);
+        return read_markup((&bytes[..]).chain(content), &base, |_| {});
     }
-    let mut plain = read_markup(&bytes[..], &base);
-    let text = match shown::rewrite(&bytes, &base) {
+    let mut signs = Signs::default();
+    let mut plain = read_markup(&bytes[..], &base, |token| signs.note(token, &base));
+    let text = match shown::rewrite(&bytes, &base, &signs) {
         None => plain,
         Some(Shown { markup, has_shadow_roots }) => {
-            let text = read_markup(&markup[..], &base);
+            let text = read_markup(&markup[..], &base, |_| {});
             // One shell may stand at every URL of its site, with the same `noscript`.
             let is_a_shell = if has_shadow_roots { text.is_a_shell } else { plain.is_a_shell };
             plain.metadata.tidy();
@@ -67,10 +70,12 @@ fn ends_early(error: io::Error) -> String {
     format!("its text ends early: {error}")
 }
 
-fn read_markup(source: impl Read, base: &Base) -> Text {
+/// `note` sees each token too.
+fn read_markup(source: impl Read, base: &Base, mut note: impl FnMut(&Token<'_>)) -> Text {
     let charset = base.charset;
     let (mut page, mut open) = (Page::new(Links::new(base.clone())), OpenElements::default());
     let take = |token: Token<'_>| {
+        note(&token);
         match token {
             Token::Start(element) => match page.open(&element) {
                 opened if element.can_have_content() => open.push(element.name(), opened)?,
@@ -293,6 +298,9 @@ impl Page {
                 if prominence == Prominence::Content {
                     self.note_address(element);
                 }
+                if self.links.current().is_some_and(|to| FileType::claimed("", to.path()).is_document()) {
+                    self.note_exhibit(Links::current);
+                }
                 // A table of contents is its page's own, though its translations may repeat it.
                 if opened.link && !element.get("href").is_some_and(|to| to.len() > 1 && to.starts_with('#')) {
                     self.outline.add_link();
@@ -305,6 +313,9 @@ impl Page {
             "img" => {
                 let alt = element.get("alt").unwrap_or_default();
                 self.links.show(element, &alt, prominence);
+                if self.links.last_picture().is_some_and(|source| !variants::is_an_ornament(element, source)) {
+                    self.note_exhibit(Links::last_picture);
+                }
                 self.add_line(&alt, true, [0; 2], Standing::Apart);
             }
             _ => {}
@@ -337,6 +348,14 @@ impl Page {
         (self.struck, self.hidden) =
             (self.struck - usize::from(opened.struck), self.hidden - usize::from(opened.hidden));
         self.line.extend(opened.raised.then_some(LOWERED_AGAIN));
+    }
+
+    fn note_exhibit(&mut self, which: fn(&Links) -> Option<&Url>) {
+        let is_apart = self.region().is_aside() || self.trappings > 0 || self.line_is_a_trapping || self.hidden > 0;
+        if !is_apart && self.text.exhibits.len() < MAX_EXHIBITS {
+            let standing = if self.mains > 0 { Standing::Main } else { Standing::Unmarked };
+            self.text.exhibits.extend(which(&self.links).map(|url| (standing, url.clone())));
+        }
     }
 
     fn note_address(&mut self, link: &Element<'_>) {
@@ -424,6 +443,7 @@ impl Page {
         let is_prose = self.region() == Region::Named && plain > PROSE_LETTERS;
         let is_aside = !is_heading && !is_prose && (self.region().is_aside() || linked > 4 * plain);
         let standing = match () {
+            () if self.role == Some(TextRole::MainHeading) && self.region().is_aside() => Standing::Masthead,
             () if self.role == Some(TextRole::MainHeading) => Standing::Heading,
             () if self.region().is_aside() && !is_prose => Standing::Apart,
             () if is_a_trapping || (switches_the_view && plain == 0) => Standing::Apart,

@@ -21,6 +21,11 @@ const TRAPPINGS: [&str; 12] = [
     "mw-message-box",
     "contentSub",
 ];
+/// Parts of the names of pictures that a theme adds.
+const ORNAMENTS: [&str; 10] =
+    ["logo", "icon", "print", "banner", "header", "arrow", "sort", "spacer", "button", "pixel"];
+/// The usual icons are no wider.
+const MAX_ICON_PIXELS: u32 = 48;
 
 fn names(element: &Element<'_>, attribute: &str, wanted: &[&str]) -> bool {
     let is_wanted = |name: &str| wanted.iter().any(|own| own.eq_ignore_ascii_case(name));
@@ -39,8 +44,21 @@ pub fn is_a_trapping(element: &Element<'_>) -> bool {
 /// Whether a link leads to a print view, or from one back to its page.
 pub fn switches_the_view(link: &Element<'_>, target: Option<&Url>, canonical: Option<&Url>) -> bool {
     let is_print = |word: &str| ["print", "printable"].iter().any(|own| own.eq_ignore_ascii_case(word));
+    // In `/art/print/etching`, it is a subject.
+    let is_a_subject = |to: &Url| {
+        let folders = Vec::from_iter(to.path().split('/').filter(|name| !name.is_empty()));
+        matches!(&folders[..], [_, between @ .., _] if between.iter().any(|name| is_print(name)))
+    };
+    let asks_for_print = |to: &str| to.split(['/', '?', '&', '=', '.', '(']).any(is_print);
     (target.is_some() && target == canonical)
-        || link.get("href").is_some_and(|to| to.split(['/', '?', '&', '=', '.', '(']).any(is_print))
+        || (link.get("href").is_some_and(|to| asks_for_print(&to)) && !target.is_some_and(is_a_subject))
+}
+
+/// Whether a picture may differ between the variants of one page.
+pub fn is_an_ornament(picture: &Element<'_>, source: &Url) -> bool {
+    let name = source.path().rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    ORNAMENTS.iter().any(|own| name.contains(own))
+        || picture.get("width").is_some_and(|width| width.parse().is_ok_and(|width: u32| width <= MAX_ICON_PIXELS))
 }
 
 /// Whether it is the box that WordPress puts round the card of a post.
@@ -50,5 +68,6 @@ pub fn is_a_card(element: &Element<'_>) -> bool {
 
 /// Whether it is the kind of URL at which a site serves cards for others to embed.
 pub fn asks_for_a_card(url: &Url) -> bool {
-    url.path().trim_end_matches('/').ends_with("/embed") || url.query_pairs().any(|(name, _)| name == "embed")
+    url.path().trim_end_matches('/').ends_with("/embed")
+        || url.query_pairs().any(|(name, value)| name == "embed" && !matches!(&*value, "0" | "false" | "no"))
 }

@@ -40,8 +40,11 @@ impl Reading {
         let (text, root) = (text.trim_start(), machinery::root_element(text.trim_start()).unwrap_or_default());
         let is_whole_page = ["<!doctype html", "<html"].iter().any(|tag| opening.starts_with(tag))
             || (opening.starts_with("<?xml") && root == "html");
-        // Word and Excel open XML of their own.
-        let is_other_xml = !root.is_empty() && !claimed.is_document() && machinery::is_other_xml(text, &root);
+        // Word and Excel open XML of their own, and a browser shows what is served as HTML.
+        let is_other_xml = !root.is_empty()
+            && !claimed.is_document()
+            && machinery::is_other_xml(text, &root)
+            && !(served == Some(Format::Html) && machinery::has_html(text));
         let is_data = !is_whole_page && (is_other_xml || machinery::is_a_protocol(&root) || machinery::is_data(text));
         let is_said_to_be_text = media_type.starts_with("text/");
         let signature = is_binary.then(|| infer::get(start)).flatten().map(|known| known.matcher_type());
@@ -150,6 +153,10 @@ mod tests {
         );
         assert_eq!(reading("application/xml", &xhtml), Reading::Page);
         assert_eq!(reading("text/html", "<?xml version=\"1.0\"?><div>Fees"), Reading::Page);
+        for markup in ["<h4>Fees</h4>", "<noscript></noscript><html><body>", "<img src=a>", "<page><p>Fees"] {
+            assert_eq!(reading("text/html", &format!("<?xml version=\"1.0\"?>{markup}")), Reading::Page, "{markup}");
+        }
+        assert_eq!(reading("text/html", "<?xml version=\"1.0\"?><reply><![CDATA[<p>Fees"), Reading::Nothing);
     }
 
     #[test]

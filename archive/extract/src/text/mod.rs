@@ -61,6 +61,8 @@ pub struct Text {
     pub(crate) order_hash: Option<u64>,
     /// Of each line of a page, in that order.
     pub(crate) layout: Vec<Placing>,
+    /// The pictures that a page shows and the documents that it links to, outside its menus and controls.
+    pub(crate) exhibits: Vec<(Standing, Url)>,
 }
 
 /// One page of a PDF.
@@ -98,8 +100,10 @@ pub(crate) enum Standing {
     Main,
     /// It is main content if the page has no `main`.
     Unmarked,
-    /// It is the main heading, which is a title.
+    /// It is an `h1`, which is content wherever `main` starts.
     Heading,
+    /// It is an `h1` in a header, and may be the site's name. It is content if the page has no other.
+    Masthead,
     /// It is a menu, a control or the like.
     Apart,
 }

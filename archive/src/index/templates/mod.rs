@@ -35,7 +35,7 @@ fn folder_of(url: &Url) -> Option<&str> {
 }
 
 /// Whether it is the front page of its host.
-pub(super) fn is_a_home_page(url: &Url) -> bool {
+fn is_a_home_page(url: &Url) -> bool {
     folder_of(url) == Some("")
 }
 

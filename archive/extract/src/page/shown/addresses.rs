@@ -1,12 +1,22 @@
 //! The e-mail addresses that Cloudflare obfuscates, and that its script restores in a browser.
 
 use std::io;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::copy;
 use crate::markup::{Base, Element, Token, tokenize};
 
 /// In a link, the obfuscated address follows this.
 const LINK: &str = "/cdn-cgi/l/email-protection#";
+
+/// Whether a page may have any.
+pub fn are_in(page: &[u8]) -> bool {
+    static SIGN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!("data-cfemail|{LINK}")).expect("the pattern is valid"));
+    SIGN.is_match(page)
+}
 
 /// Puts back each address, and each `mailto:` link.
 pub fn decode(page: &[u8], base: &Base) -> io::Result<Option<Vec<u8>>> {

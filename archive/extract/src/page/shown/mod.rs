@@ -6,9 +6,6 @@ mod shadow;
 
 use std::borrow::Cow;
 use std::io;
-use std::sync::LazyLock;
-
-use regex::bytes::RegexSet;
 
 use crate::markup::{Base, Token};
 
@@ -18,18 +15,34 @@ pub struct Shown {
     pub has_shadow_roots: bool,
 }
 
-/// `None` if the page shows just what its markup says, as most do.
-pub fn rewrite(page: &[u8], base: &Base) -> Option<Shown> {
-    static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
-        let signs = ["(?i-u)<noscript", "data-cfemail|/cdn-cgi/l/email-protection", "(?i-u)shadowroot"];
-        RegexSet::new(signs).expect("the patterns are valid")
-    });
-    let steps: [Step; 3] = [noscript::unwrap, addresses::decode, shadow::flatten];
+/// What the reading of a page's plain markup shows to need rewriting. Most pages need none, and so are parsed once.
+#[derive(Default)]
+pub struct Signs {
+    noscripts: noscript::Finder,
+    has_noscript_content: bool,
+    has_shadow_roots: bool,
+}
+
+impl Signs {
+    /// Takes the page's next token.
+    pub fn note(&mut self, token: &Token<'_>, base: &Base) {
+        self.has_noscript_content = self.has_noscript_content || self.noscripts.content_at(token, base).is_some();
+        self.has_shadow_roots |= matches!(token, Token::Start(element) if shadow::declares_a_root(element));
+    }
+}
+
+/// `None` if the page shows just what its markup says.
+pub fn rewrite(page: &[u8], base: &Base, signs: &Signs) -> Option<Shown> {
+    let steps: [(bool, Step); 3] = [
+        (signs.has_noscript_content, noscript::unwrap),
+        (addresses::are_in(page), addresses::decode),
+        (signs.has_shadow_roots, shadow::flatten),
+    ];
     let (mut markup, mut has_shadow_roots) = (Cow::Borrowed(page), false);
-    for step in SIGNS.matches(page).iter() {
+    for (position, (_, step)) in steps.iter().enumerate().filter(|(_, (is_needed, _))| *is_needed) {
         // Markup that cannot be parsed is reported when its text is read.
-        if let Ok(Some(rewritten)) = steps[step](&markup, base) {
-            (markup, has_shadow_roots) = (Cow::Owned(rewritten), step == steps.len() - 1);
+        if let Ok(Some(rewritten)) = step(&markup, base) {
+            (markup, has_shadow_roots) = (Cow::Owned(rewritten), position == steps.len() - 1);
         }
     }
     match markup {

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::LazyLock;
 
+use encoding_rs::{Encoding, UTF_8};
 use regex::Regex;
 
 use super::copy;
@@ -14,6 +15,8 @@ use crate::tokens::words;
 const MAX_NOTICE_WORDS: usize = 60;
 /// Fewer words than this beside a notice may be the rest of it, such as an apology.
 const CONTENT_WORDS: usize = 25;
+/// "Turn it on to continue" is part of a notice. Longer sentences have such common verbs for other reasons.
+const MAX_DEMAND_WORDS: usize = 6;
 
 /// What a notice is about, in lower case.
 static SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
@@ -41,34 +44,45 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
-/// Replaces each `noscript` that has content with that content.
-pub fn unwrap(page: &[u8], base: &Base) -> io::Result<Option<Vec<u8>>> {
-    let (mut out, mut has_changed) = (Vec::with_capacity(page.len()), false);
-    // Where the open `noscript` starts in `out`, and where its content does.
-    let (mut open, mut last_alt) = (None, String::new());
-    tokenize(page, base.charset, |token| {
-        let start = out.len();
-        match &token {
-            Token::Start(element) if element.name() == "noscript" => {
-                copy(token, &mut out)?;
-                open = Some((start, out.len()));
-                return Ok(());
-            }
+/// Follows the tokens of a page, in which the markup of a `noscript` is raw text.
+#[derive(Default)]
+pub struct Finder {
+    /// That of the open `noscript`.
+    markup: Option<Vec<u8>>,
+    last_alt: String,
+}
+
+impl Finder {
+    /// Takes the next token. If that ends a `noscript` which has content, it gives the content.
+    pub fn content_at(&mut self, token: &Token<'_>, base: &Base) -> Option<Vec<u8>> {
+        match token {
+            Token::Start(element) if element.name() == "noscript" => self.markup = Some(Vec::new()),
             Token::Start(element) if element.name() == "img" => {
-                last_alt = element.get("alt").unwrap_or_default().into()
+                self.last_alt = element.get("alt").unwrap_or_default().into()
             }
+            Token::Text { source, .. } => self.markup.as_mut()?.extend_from_slice(source),
             Token::End { name: "noscript", .. } => {
-                if let Some((start, inside)) = open.take()
-                    && let Some(content) = content_of(&out[inside..], base, &last_alt)?
-                {
-                    out.splice(start.., content);
-                    has_changed = true;
-                    return Ok(());
-                }
+                return content_of(&self.markup.take()?, base, &self.last_alt).ok()?;
             }
             _ => {}
         }
-        copy(token, &mut out)
+        None
+    }
+}
+
+/// Replaces each `noscript` that has content with that content.
+pub fn unwrap(page: &[u8], base: &Base) -> io::Result<Option<Vec<u8>>> {
+    let (mut out, mut has_changed) = (Vec::with_capacity(page.len()), false);
+    // Where the last `noscript` starts in `out`.
+    let (mut finder, mut start) = (Finder::default(), 0);
+    tokenize(page, base.charset, |token| {
+        if matches!(&token, Token::Start(element) if element.name() == "noscript") {
+            start = out.len();
+        }
+        let Some(content) = finder.content_at(&token, base) else { return copy(token, &mut out) };
+        out.splice(start.., content);
+        has_changed = true;
+        Ok(())
     })?;
     Ok(has_changed.then_some(out))
 }
@@ -94,7 +108,13 @@ impl Sieve {
         let count = words(&sentence).count();
         let is_about_scripts = count <= MAX_NOTICE_WORDS && SUBJECT.is_match(&sentence);
         let is_a_notice = is_about_scripts && DEMAND.is_match(&sentence);
-        if is_a_notice || (self.is_strict && [&SUBJECT, &DEMAND, &COURTESY].iter().any(|own| own.is_match(&sentence))) {
+        let is_its_rest = || {
+            // A telephone number, an hour or an address is what such a reader has come for.
+            let states_a_fact = sentence.contains(|c: char| c.is_numeric() || c == '@');
+            let is_a_demand = count <= MAX_DEMAND_WORDS && DEMAND.is_match(&sentence);
+            SUBJECT.is_match(&sentence) || (!states_a_fact && (is_a_demand || COURTESY.is_match(&sentence)))
+        };
+        if is_a_notice || (self.is_strict && is_its_rest()) {
             self.kept.truncate(self.start);
         } else {
             self.words += count;
@@ -120,10 +140,10 @@ fn sift(mut sieve: Sieve, markup: &[u8], base: &Base, last_alt: &str) -> io::Res
     tokenize(markup, base.charset, |token| {
         let tag = match &token {
             Token::Text { source, kind: TextKind::Normal, .. } => {
-                for piece in sentences(source) {
+                for piece in sentences(source, base.charset) {
                     sieve.kept.extend_from_slice(piece);
                     sieve.sentence += &htmlize::unescape(base.charset.decode_without_bom_handling(piece).0);
-                    if ends_a_sentence(piece) {
+                    if ends_a_sentence(piece, base.charset) {
                         sieve.end_sentence();
                     }
                 }
@@ -156,14 +176,15 @@ fn sift(mut sieve: Sieve, markup: &[u8], base: &Base, last_alt: &str) -> io::Res
     Ok(sieve)
 }
 
-/// In every charset that is read, these bytes stand only for themselves.
-fn ends_a_sentence(text: &[u8]) -> bool {
+/// In every charset that is read, the ASCII stops stand only for themselves.
+fn ends_a_sentence(text: &[u8], charset: &'static Encoding) -> bool {
     matches!(text, [.., b'.' | b'!' | b'?', last] if last.is_ascii_whitespace())
+        || (charset == UTF_8 && ["。", "！", "？"].iter().any(|stop| text.ends_with(stop.as_bytes())))
 }
 
-fn sentences(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+fn sentences<'a>(mut text: &'a [u8], charset: &'static Encoding) -> impl Iterator<Item = &'a [u8]> {
     std::iter::from_fn(move || {
-        let end = text.windows(2).position(ends_a_sentence).map_or(text.len(), |at| at + 2);
+        let end = (1..text.len()).find(|&end| ends_a_sentence(&text[..end], charset)).unwrap_or(text.len());
         text.split_off(..end).filter(|sentence| !sentence.is_empty())
     })
 }

@@ -12,6 +12,9 @@ use crate::markup::{Base, Element, Token, tokenize};
 const MAX_DEPTH: usize = 512;
 /// The elements that can have a shadow root, besides the custom ones.
 const HOSTS: &str = "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span";
+/// The start tags that end a paragraph.
+const PARAGRAPH_ENDS: &str = "address article aside blockquote details dialog div dl fieldset figcaption figure footer \
+    form h1 h2 h3 h4 h5 h6 header hgroup hr main menu nav ol p pre search section table ul";
 
 /// An element, or any other token.
 #[derive(Default)]
@@ -147,7 +150,7 @@ impl Tree {
 }
 
 /// Chromium 90 to 111 knew the attribute by its shorter name.
-fn declares_a_root(element: &Element<'_>) -> bool {
+pub fn declares_a_root(element: &Element<'_>) -> bool {
     let mode = || element.get("shadowrootmode").or_else(|| element.get("shadowroot"));
     element.name() == "template"
         && mode().is_some_and(|mode| ["open", "closed"].iter().any(|own| own.eq_ignore_ascii_case(&mode)))
@@ -156,7 +159,7 @@ fn declares_a_root(element: &Element<'_>) -> bool {
 /// Whether an element's end tag may be omitted before a start tag.
 fn is_ended_by(open: &str, next: &str) -> bool {
     match open {
-        "p" => matches!(next, "p" | "div" | "ul" | "ol" | "table" | "section" | "h1" | "h2" | "h3" | "h4"),
+        "p" => PARAGRAPH_ENDS.split(' ').any(|own| own == next),
         "dt" | "dd" => matches!(next, "dt" | "dd"),
         "td" | "th" => matches!(next, "td" | "th" | "tr"),
         "li" | "option" | "tr" => open == next,

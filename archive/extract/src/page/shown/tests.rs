@@ -36,6 +36,7 @@ fn a_shadow_root_is_read_as_a_browser_lays_it_out() {
         ),
         ("<template><x-a><template shadowrootmode=open>no</template></x-a></template>a", "a"),
         ("<x-a><template shadowrootmode=other>no</template>a</x-a>", "a"),
+        ("<x-a><template shadowrootmode=open><slot name=t></slot></template><p>no<pre slot=t>a</pre></x-a>", "a"),
         ("<ul><template shadowrootmode=open>no</template><li>a</ul>", "a"),
     ] {
         assert_eq!(body(page), expected, "{page}");
@@ -66,6 +67,19 @@ fn a_noscript_gives_its_content_and_no_notice() {
     }
     let mixed = shell("<p>Turn on JavaScript for the map. We are in room 4.</p>");
     assert_eq!((&*mixed.body, &*mixed.asides), ("", "We are in room 4."));
+    for (inside, kept) in [
+        (
+            "<p>Enable JavaScript.<p>Students who need support should come to the lodge.",
+            "Students who need support should come to the lodge.",
+        ),
+        (
+            "<p>This form needs JavaScript. Turn it on to continue. Please ring 1234 to book.",
+            "Please ring 1234 to book.",
+        ),
+        ("<p>请启用JavaScript。图书馆每天开放。", "图书馆每天开放。"),
+    ] {
+        assert_eq!(shell(inside).asides, kept);
+    }
     let content = shell("<h2>Hours</h2><p>Open <a href=/a>daily</a> from nine.<img src=a.png alt=Door>");
     assert_eq!((&*content.body, &*content.asides, content.links.len()), ("Hours\nOpen daily from nine.", "Door", 2));
     assert!(content.is_a_shell);
@@ -95,6 +109,15 @@ fn an_obfuscated_address_reads_as_it_did_before_whatever_its_key() {
         assert_eq!((&*named.body, &*named.addresses), ("Please write to us", "dean@campus.test"));
     }
     assert_eq!(body("<span data-cfemail=1é>[email protected]</span>"), "[email protected]");
+}
+
+#[test]
+fn a_page_that_shows_only_its_markup_is_not_rewritten() {
+    let page = "<noscript><iframe src=//tags.test></iframe></noscript><script>a.shadowRoot</script><img alt=Door>\
+        <noscript><img src=a alt=Door></noscript><a href=mailto:dean@campus.test>Write</a>";
+    let (base, mut signs) = (super::Base::new(&"http://campus.test/".parse().unwrap()), super::Signs::default());
+    crate::page::read_markup(page.as_bytes(), &base, |token| signs.note(token, &base));
+    assert!(!signs.has_noscript_content && !signs.has_shadow_roots && !super::addresses::are_in(page.as_bytes()));
 }
 
 proptest! {

@@ -54,6 +54,14 @@ pub fn is_other_xml(start: &str, root: &str) -> bool {
     start.starts_with("<?xml") && root != "svg" && !HTML_ROOTS.split(' ').any(|own| own == root)
 }
 
+/// Whether XML has the elements of a page, whatever it starts with. Those that it only quotes do not count.
+pub fn has_html(start: &str) -> bool {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(html|body|p|div|h[1-6]|br|img|table|li)[\s/>]"));
+    let root = ROOT.captures(start).and_then(|parts| parts.get(1)).map_or(0, |name| name.start());
+    let markup = &start[start[..root].rfind('<').unwrap_or_default()..];
+    TAG.is_match(markup.split("<![CDATA[").next().unwrap_or_default())
+}
+
 /// Whether it is JSON in any wrapping, or a framework's payload. A notebook is JSON too, but people search its prose.
 pub fn is_data(start: &str) -> bool {
     SIGNATURES.is_match(start) || (is_json(start) && !start.contains("\"cell_type\""))
