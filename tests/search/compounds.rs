@@ -22,6 +22,9 @@ fn a_compound_is_found_by_its_parts() {
         page("zugang", "de", "Zugang", "So können Sie ein Konto anlegen und es wieder löschen."),
         page("nl", "nl", "Fietsenstalling", "Die staat achter het gebouw van de universiteit."),
         page("sv", "sv", "Kursutvärdering", "Den görs efter varje termin av alla som har läst."),
+        page("geld", "nl", "Collegegeld", "Het wordt elk jaar betaald, net als de parkeervergunning."),
+        page("sprache", "de", "Sprachkurs", "Dazu gibt es eine Studienberatung, die nichts kostet."),
+        page("verb", "sv", "Program", "Kör install när paketet inte är installerat, och se configuration."),
         page("fi", "fi", "Kirjastokortti", "Sen saa jokainen, joka opiskelee täällä."),
     ]);
     let server = yearbook.serve(&[]);
@@ -35,9 +38,13 @@ fn a_compound_is_found_by_its_parts() {
         ("Amt", &["kontakt"]),
         ("stalling fietsen", &["nl"]),
         ("utvärdering av kursen", &["sv"]),
+        ("geld college", &["geld"]),
+        ("vergunning parkeren", &["geld"]),
+        ("Kurs Sprache", &["sprache"]),
+        ("Beratung zum Studium", &["sprache"]),
         ("kirjasto kortti", &["fi"]),
         // These stand inside other words by chance.
-        ("Karte OR Rat", &[]),
+        ("Karte OR Rat OR ration", &[]),
         ("\"Drucker\"", &[]),
         ("Prüfung -Ordnung", &["kontakt", "regeln"]),
     ] {
@@ -66,13 +73,13 @@ fn an_identifier_is_found_by_its_words_and_english_prose_is_not_taken_apart() {
         ("reverse proxy", &["apache"]),
         ("server backups", &["pg"]),
         ("time zone", &["pg"]),
-        ("filesystem", &["travel"]),
         ("port office", &[]),
         ("ship office", &[]),
         ("java", &[]),
     ] {
         assert_eq!(found_by(&server, query), expected, "{query}");
     }
+    assert_eq!(near(&server, "filesystem", ""), ["travel lacks filesystem"]);
     assert!(server.get("/search?q=reverse+proxy").text().contains("Set <mark>ProxyPassReverse</mark> in"));
 }
 
@@ -83,4 +90,17 @@ fn a_question_without_spaces_finds_partial_matches() {
         page("food", "zh", "食堂", "今天有面条。"),
     ]);
     assert_eq!(near(&yearbook.serve(&[]), "图书馆什么时候开放", ""), ["hours lacks 图书馆什么时候开放"]);
+}
+
+#[test]
+fn a_hidden_page_lends_no_word_to_the_dictionary() {
+    let yearbook = archive_of(&[
+        page("list", "de", "Liste", "Gegen Quastel wird ein Verfahren geführt, das noch nicht beendet ist."),
+        page("rules", "de", "Regeln", "Die Ordnung gilt für alle, die mit dem Quastelboot fahren."),
+    ]);
+    let server = yearbook.serve(&[]);
+    let counts = || [near(&server, "Quastelordnung -Liste", "").len(), found_by(&server, "Boot").len()];
+    assert_eq!(counts(), [1, 1]);
+    yearbook.ok(&["hide", &super::at("list"), "--reason", "asked"]);
+    assert_eq!(counts(), [0, 0]);
 }

@@ -206,13 +206,14 @@ fn a_document_with_the_same_words_has_changed_and_its_empty_cells_show() {
 
 #[test]
 fn a_result_in_a_pdf_opens_at_its_page() {
-    let pages = ["Statutes of the college", "", "Examinations are held in June", "Sabbaticals need a vote"];
+    let pages =
+        ["Statutes of the college", "", "Examinations are held in June", "Sabbaticals need a vote", "A vote in June"];
     let pdf = pdf_of(&pages.map(|text| Page { text: text.into(), picture: None }));
     let yearbook = archive_of(&[("rules.pdf", "2020-01-10", Reply::new("application/pdf", pdf))]);
     let server = yearbook.serve(&[]);
     let page = |query| super::answer(&server, query, "")["results"][0]["page"].clone();
-    assert_eq!(["statutes", "june", "sabbatical vote"].map(page), [1, 3, 4]);
-    let shown = server.get("/search?q=june").text();
+    assert_eq!(["statutes", "held", "sabbatical vote", "june vote"].map(page), [1, 3, 4, 5]);
+    let shown = server.get("/search?q=held").text();
     assert!(shown.contains("/rules.pdf#page=3\"") && shown.contains("Opens page 3 of"), "{shown}");
-    assert!(yearbook.ok(&["search", "june"]).contains("on page 3:"));
+    assert!(yearbook.ok(&["search", "held"]).contains("on page 3:"));
 }

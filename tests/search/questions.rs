@@ -126,6 +126,8 @@ fn partial_matches_only_fill_the_last_page() {
     let mut all = sorted(pages.concat());
     all.dedup();
     assert_eq!(all.len(), 35);
+    server.get("/search?q=lecture+zeppelin").says(&["Next", "!Previous"]);
+    server.get("/search?q=lecture+recording&page=3").says(&["Previous", "Lacks: recording"]);
 }
 
 #[test]
@@ -138,4 +140,18 @@ fn a_page_with_more_of_a_question_leads_one_with_a_word_in_its_title() {
     pages.extend(others.map(|(path, words)| (path, DAY, page("en", "Other", words))));
     let yearbook = archive_of(&pages);
     assert_eq!(near(&yearbook.serve(&[]), "tuition refund if I withdraw early", "")[0], "answer lacks early");
+}
+
+#[test]
+fn a_stop_word_that_carries_the_meaning_decides_the_order() {
+    let yearbook = archive_of(&[
+        ("a", DAY, page("en", "After you arrive", "When you arrive, register. Those who arrive late must call.")),
+        ("b", DAY, page("en", "Before you arrive", "Pack your bags.")),
+        ("c", DAY, page("en", "Campus housing", "Campus housing has halls.")),
+        ("d", DAY, page("en", "Off-campus housing", "Rent a flat in town.")),
+    ]);
+    let server = yearbook.serve(&[]);
+    assert_eq!(found_by(&server, "before you arrive"), ["b", "a"]);
+    assert_eq!(found_by(&server, "off campus housing"), ["d", "c"]);
+    server.get("/search?q=before+you+arrive").says(&["need not have these common words: before, you."]);
 }

@@ -73,12 +73,19 @@ impl Lexicon {
 
     /// The folded stem of a word, or the word if it has none.
     pub fn stem(self, word: &str) -> String {
-        self.stemmer().stems(word).into_iter().next().map_or_else(|| folded(word), |stem| stem.word)
+        // The Dutch stemmer changes the inside of a word. The German one takes off the same endings, and no more.
+        let stemmer = if self.stemmer() == Stemmers::of("nl") { Stemmers::of("de") } else { self.stemmer() };
+        stemmer.stems(word).into_iter().next().map_or_else(|| folded(word), |stem| stem.word)
+    }
+
+    /// The fewest letters that stand beside a part, unless they are another word of the query.
+    pub fn least_rest(self) -> usize {
+        MIN_PART_CHARS + usize::from(self != Self::Identifiers)
     }
 
     /// Adds the terms of a word that is long enough to have parts, each with a space after it.
     pub(crate) fn add_terms(self, word: &str, terms: &mut String) {
-        let least = 2 * MIN_PART_CHARS + usize::from(self != Self::Identifiers);
+        let least = MIN_PART_CHARS + self.least_rest();
         if word.chars().count() >= least && word.starts_with(|c: char| c.is_alphabetic() && c < '\u{250}') {
             let stem = self.stem(word);
             terms.extend([End::First, End::Last].map(|end| self.term(end, &stem) + " "));

@@ -75,12 +75,14 @@ impl SearchPage<'_> {
     }
 
     fn previous(&self, found: &Results) -> Option<String> {
-        let number = (self.form.page_number() - 1).min(found.total.div_ceil(PAGE_SIZE));
+        let last = if found.near.is_empty() { found.total.div_ceil(PAGE_SIZE).max(1) } else { usize::MAX };
+        let number = (self.form.page_number() - 1).min(last);
         (number > 0).then(|| self.form.link_to_page(number))
     }
 
     fn next(&self, found: &Results) -> Option<String> {
-        (self.form.page_number() < found.total.div_ceil(PAGE_SIZE))
+        let may_go_on = !found.near.is_empty() && found.results.len() + found.near.len() == PAGE_SIZE;
+        (may_go_on || self.form.page_number() < found.total.div_ceil(PAGE_SIZE))
             .then(|| self.form.link_to_page(self.form.page_number() + 1))
     }
 

@@ -81,13 +81,13 @@ impl Command for Search {
             if found.is_estimated { "about " } else { "" },
             count(found.total as u64, "page")
         )?;
+        let suggestion =
+            found.suggestion.map(|query| format!("Did you mean: {}", query.replace(char::is_control, " ")));
+        suggestion.iter().chain(&found.incomplete).try_for_each(|note| writeln!(console, "{note}"))?;
         if !found.near.is_empty() {
             writeln!(console, "\nPages that lack some of the words:")?;
             found.near.iter().try_for_each(|hit| writeln!(console, "\n{}", lines(hit).join("\n  ")))?;
         }
-        let suggestion =
-            found.suggestion.map(|query| format!("Did you mean: {}", query.replace(char::is_control, " ")));
-        suggestion.iter().chain(&found.incomplete).try_for_each(|note| writeln!(console, "{note}"))?;
         Ok(Exit::Done)
     }
 }
@@ -123,8 +123,8 @@ fn lines(hit: &Hit) -> Vec<String> {
     lines.extend((hit.more_copies > 0).then(|| format!("and at {} more", hit.more_copies)));
     lines.extend(hit.shown_on.iter().map(|page| format!("shown on {}", page.url)));
     lines.extend(hit.problem.iter().map(|problem| format!("not all of it could be read: {problem}")));
-    let source = if hit.is_ocr { ", read from a scan by OCR" } else { "" };
-    lines.extend(hit.page.map(|page| format!("on page {page}{source}:")));
+    lines.extend(hit.is_ocr.then(|| "read from a scan by OCR".into()));
+    lines.extend(hit.page.map(|page| format!("on page {page}:")));
     lines.extend(Some(hit.snippet.text.clone()).filter(|text| !text.is_empty()));
     lines
 }

@@ -1,5 +1,8 @@
 //! What adds to a match's score without being needed for it.
 
+use std::convert::identity;
+use std::ops::RangeInclusive;
+
 use super::leaf::{Leaf, Weighted};
 use super::plan::{Clause, Plan, Planner};
 use super::query::{Form, Query, Scope, Words};
@@ -12,43 +15,60 @@ const NEIGHBOURS: f32 = 0.5;
 /// What the title's weight gains when it has all the words, and how much its length takes from that.
 const WHOLE_TITLE: (f32, f32) = (2.0, 0.5);
 
+/// Against that, a title that has them as they were typed, with their stop words.
+const AS_TYPED: f32 = 2.0;
+/// Only so many of a query's first conditions make phrases.
+const MAX_IN_PHRASES: usize = 16;
+
 impl Planner<'_> {
-    /// A phrase from each word to the next, with the stop words between them. A single word makes one with the stop
-    /// words beside it, as in `the Hague`.
-    pub(super) fn neighbours<'q>(&self, Sentence { conditions, content }: &Sentence<'_>) -> Result<Vec<Plan<'q>>> {
-        let words = |position: usize| match conditions.get(position) {
-            Some(Query::Words(words)) if words.scope == Scope::Anywhere && words.form != Form::Prefix => Some(words),
-            _ => None,
+    /// A phrase from each word to the next, with the stop words between them. Stop words can carry the meaning, as in
+    /// `before you arrive`, so those at both ends make phrases too, and the whole query does in the title.
+    pub(super) fn neighbours<'q>(&self, sentence: &Sentence<'_>) -> Result<Vec<Plan<'q>>> {
+        let (Some(&first), Some(&last)) = (sentence.content.first(), sentence.content.last()) else {
+            return Ok(Vec::new());
         };
-        let ends: Vec<(usize, usize)> = match content[..] {
-            [only] => only.checked_sub(1).map(|before| (before, only)).into_iter().chain([(only, only + 1)]).collect(),
-            _ => content.windows(2).map(|pair| (pair[0], pair[1])).collect(),
-        };
+        let between = sentence.content.windows(2).map(|pair| pair[0]..=pair[1]);
+        let outer = first.checked_sub(1).map(|before| before..=first).into_iter().chain([last..=last + 1]);
         let mut phrases = Vec::new();
-        for (first, last) in ends {
-            let Some(run) = (first..=last).map(words).collect::<Option<Vec<_>>>() else { continue };
-            let telling = [first, last].into_iter().filter(|end| content.contains(end)).filter_map(words);
-            let mut idf = 0.0;
-            for word in telling.flat_map(|own| &own.folded) {
+        for run in between.chain(outer) {
+            phrases.extend(self.phrase(sentence, run)?.map(|leaf| leaf.scaled(NEIGHBOURS / 2.0)));
+        }
+        let with_words = sentence.conditions.iter().map(|condition| !condition.wanted().is_empty());
+        let whole = with_words.clone().position(identity).zip(with_words.clone().rposition(identity));
+        if let Some((start, end)) = whole.filter(|(start, end)| end - start >= sentence.content.len()) {
+            phrases.extend(self.phrase(sentence, start..=end)?.and_then(|leaf| in_the_title(&leaf.scaled(AS_TYPED))));
+        }
+        Ok(phrases.into_iter().map(|leaf| Plan::Words(leaf.into())).collect())
+    }
+
+    /// It is as rare as its words that are no stop words. `None` unless all of the run is words.
+    fn phrase(&self, sentence: &Sentence<'_>, run: RangeInclusive<usize>) -> Result<Option<Leaf>> {
+        let (mut folded, mut idf) = (Vec::new(), 0.0);
+        for position in run {
+            let words = match sentence.conditions.get(position).filter(|_| position < MAX_IN_PHRASES) {
+                Some(Query::Words(words)) if words.scope == Scope::Anywhere && words.form != Form::Prefix => words,
+                _ => return Ok(None),
+            };
+            for word in words.folded.iter().filter(|_| sentence.content.contains(&position)) {
                 idf += self.idf(self.versions_with_word(word)?);
             }
-            let folded = run.iter().flat_map(|words| words.folded.clone()).collect();
-            let leaf = self.leaf(&Words { folded, ..Words::new("", Form::Exact) }, &Wider::default())?;
-            phrases.push(Plan::Words(Leaf { idf: idf.min(self.idf(0)) * NEIGHBOURS / 2.0, ..leaf }.into()));
+            folded.extend(words.folded.iter().cloned());
         }
-        Ok(phrases)
+        let leaf = self.leaf(&Words { folded, ..Words::new("", Form::Exact) }, &Wider::default())?;
+        Ok(Some(Leaf { idf: idf.min(self.idf(0)), ..leaf }))
     }
+}
+
+fn in_the_title(leaf: &Leaf) -> Option<Leaf> {
+    let (weight, length_effect) = WHOLE_TITLE;
+    let title = leaf.fields.iter().find(|own| own.field == TextField::Title)?;
+    Some(Leaf { fields: vec![Weighted { weight, length_effect, ..title.clone() }], ..leaf.clone() })
 }
 
 /// A query that a title has in full is likely to name its page.
 pub fn all_in_the_title<'q>(clauses: &[Clause<'q>]) -> Option<Plan<'q>> {
-    let in_the_title = |clause: &Clause<'_>| {
-        let (leaf, (weight, length_effect)) = (*clause.plan.leaves().first()?, WHOLE_TITLE);
-        let title = leaf.fields.iter().find(|own| own.field == TextField::Title)?;
-        let fields = vec![Weighted { weight, length_effect, ..title.clone() }];
-        Some(Plan::Words(Leaf { fields, ..leaf.clone() }.into()))
-    };
     let words = clauses.iter().filter(|clause| !clause.is_excused && matches!(clause.query, Query::Words(_)));
-    let parts: Vec<_> = words.filter_map(in_the_title).collect();
+    let parts: Vec<_> =
+        words.filter_map(|clause| Some(Plan::Words(in_the_title(clause.plan.leaves().first()?)?.into()))).collect();
     (!parts.is_empty()).then(|| Plan::all(parts, Vec::new()))
 }

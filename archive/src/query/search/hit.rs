@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use url::Url;
 use yearbook_extract::stems::Stemmers;
-use yearbook_extract::text::Metadata;
+use yearbook_extract::text::{Metadata, PageStart};
 use yearbook_formats::media::FileType;
 use yearbook_formats::time::Timestamp;
 
@@ -40,7 +40,7 @@ pub struct Hit {
     /// Of a partial match: the words of the query that it lacks, as they were typed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lacks: Vec<String>,
-    /// Of a PDF: the page that the snippet is from, counted from 1.
+    /// Of a PDF: the page on which the words of the snippet stand, counted from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<usize>,
     /// The snippet was read from a scan, and may have its errors.
@@ -132,16 +132,16 @@ impl Describer<'_> {
         let (columns, document) = (context.versions(page.version), page.version.document);
         let stored = context.segment(page.version).stored(document)?;
         let texts = [&*stored.body, &stored.metadata.description, &stored.asides, &stored.template];
-        let snippet = self.snippet(page.version, &texts);
+        let snippet = self.snippet(page.version, &texts, &stored.pages);
         // A page without words starts where the next does.
         let place =
             snippet.offset_in_first.and_then(|offset| stored.pages.iter().rposition(|page| page.offset <= offset));
         let mut hit = Hit {
             url,
             timestamp,
+            page: place.filter(|_| snippet.has_a_match()).map(|place| place + 1),
             snippet,
             lacks: Vec::new(),
-            page: place.map(|place| place + 1),
             is_ocr: place.is_some_and(|place| stored.pages[place].is_ocr),
             versions,
             copies: copies.into_iter().map(|(url, _)| url).collect(),
@@ -164,14 +164,14 @@ impl Describer<'_> {
         Ok(Some(hit))
     }
 
-    fn snippet(&self, version: Match, texts: &[&str]) -> Snippet {
+    fn snippet(&self, version: Match, texts: &[&str], pages: &[PageStart]) -> Snippet {
         let versions = self.context.versions(version);
         let (stemmers, language) = (versions.stemmers(version.document), versions.language(version.document));
         let is_in = |code: &str| code == language || (code == "en" && stemmers.overlaps(Stemmers::of(code)));
-        let wanted = self.query.wanted().into_iter().chain(&self.clauses.stand_ins).chain(self.pieces);
+        let wanted = self.query.wanted().into_iter().chain(self.pieces);
         let wanted: Vec<&Words> = wanted.filter(|words| !words.excused.on_page(is_in)).collect();
         let leaves: Vec<_> = self.clauses.each.iter().flat_map(|clause| clause.plan.leaves()).collect();
-        Highlighter::new(&wanted, &leaves, stemmers, self.context.budget).snippet(texts)
+        Highlighter::new(&wanted, &leaves, stemmers, self.context.budget).snippet(texts, pages)
     }
 
     /// `own` is the history of exactly this URL, which is the page's unless that has had other spellings.
@@ -235,7 +235,7 @@ impl Describer<'_> {
             .find(|picture| is_it(&picture.url))
             .map(|picture| picture.alt)
             .unwrap_or_default();
-        hit.snippet = self.snippet(page, &[&stored.body, &stored.metadata.title]);
+        hit.snippet = self.snippet(page, &[&stored.body, &stored.metadata.title], &[]);
         let times = self.history(&url)?.into_iter().filter(|(_, version)| *version == id).map(|(time, _)| time);
         hit.shown_on =
             times.min_by_key(|time| time.0.abs_diff(hit.timestamp.0)).map(|timestamp| Memento { url, timestamp });

@@ -17,8 +17,6 @@ use crate::index::{FIELDS, TextField, weighting};
 pub const OTHER_FORM: f32 = 0.7;
 /// The same for a word that is part of a longer one.
 pub const PART: f32 = 0.4;
-/// The same for one that a page writes as two.
-const IN_HALVES: f32 = 0.6;
 
 #[derive(Clone)]
 pub struct Leaf {
@@ -107,12 +105,11 @@ impl Planner<'_> {
         })
     }
 
-    /// For the halves of a word, which have no rarity of their own.
-    pub(super) fn stand_in(&self, halves: &Words, whole: &Leaf) -> Result<Leaf> {
-        Ok(Leaf { idf: whole.idf * IN_HALVES, ..self.leaf(halves, &Wider::default())? })
+    /// How many versions have a word in any form. It is an estimate, since some have several.
+    pub(super) fn versions_with_any_form(&self, word: &str) -> Result<u64> {
+        self.versions_with_a_form(&Spelling { plain: folded(word), stems: Stemmers::ALL.stems(word), is_typed: true })
     }
 
-    /// An estimate, since it is not known how many have several forms.
     fn versions_with_a_form(&self, spelling: &Spelling) -> Result<u64> {
         let as_typed = self.versions_with_word(&spelling.plain)?;
         let mut most = as_typed;

@@ -28,6 +28,7 @@ mod spelling;
 mod stop_words;
 mod syntax;
 mod wider;
+mod word_building;
 
 use serde::Serialize;
 use yearbook_formats::time::Period;
@@ -88,6 +89,9 @@ pub struct Results {
     pub results: Vec<Hit>,
     /// Where they do not fill the page: the best pages that lack some of the words. They are not counted.
     pub near: Vec<Hit>,
+    /// The words of the query that pages need not have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stop_words: Vec<String>,
     /// Of all the results.
     pub facets: Facets,
     /// The total and the facets are a cluster's estimates.
@@ -180,8 +184,9 @@ fn answer_from_best(
         found.results.extend(describer.hit(copies)?);
     }
     if with_near && !found.is_estimated && !budget.is_overrun() {
-        found.near = near::fill(view, search, query, &clauses, &results)?;
+        near::fill(view, search, query, &clauses, &results, &mut found)?;
     }
+    found.stop_words = clauses.stop_words;
     Ok(found)
 }
 

@@ -4,7 +4,6 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
-use yearbook_extract::compounds::Lexicon;
 use yearbook_extract::stems::Stemmers;
 use yearbook_extract::tokens::{stands_alone, words};
 
@@ -17,7 +16,7 @@ use super::query::{Form, Query, Words};
 use super::ranking::{self, Sort};
 use super::scoring::Scorer;
 use super::wider::Wider;
-use super::{Search, context, stop_words};
+use super::{Results, Search, context, stop_words};
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::page_family;
@@ -32,23 +31,24 @@ const MAX_PIECES: usize = 64;
 /// For finding them, and then for describing them. What is not done by then is left out.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Those that fill the page of results that is asked for, after all of the `results`.
+/// Adds to `found` those that fill the page of results that is asked for, after all of the `results`.
 pub fn fill(
     view: &View,
     search: &Search,
     query: &Query,
     clauses: &Clauses<'_>,
     results: &[&[Found]],
-) -> Result<Vec<Hit>> {
+    found: &mut Results,
+) -> Result<()> {
     let skipped = search.offset.saturating_sub(results.len());
     let wanted = search.offset.saturating_add(search.limit).saturating_sub(results.len()).min(CANDIDATES);
     // When some of the words came or went says nothing about the others.
     if skipped >= wanted || search.edit.is_some() || query.is_for_pictures() {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let budget = Budget::lasting(PATIENCE);
     let context = context(view, &Search { sort: Sort::Relevance, ..search.clone() }, query, &budget);
-    let Some((plan, pieces)) = plan(&context, clauses)? else { return Ok(Vec::new()) };
+    let Some((plan, pieces)) = plan(&context, clauses)? else { return Ok(()) };
     let words = clauses.content_words();
     let best = context.remotely(&plan, |remote| remote.best_matches(&words, CANDIDATES))?;
     let matches = best.map_or_else(|| context.local_matches(&plan), |(matches, _)| Ok(matches))?;
@@ -57,7 +57,6 @@ pub fn fill(
     let matches = candidates(&context, matches, results);
     let mut pages = context.pages(&matches);
     let ranked = ranking::rank(&context, &mut pages, &words)?;
-    let mut hits = Vec::new();
     for copies in ranked.into_iter().take(wanted).skip(skipped).take_while(|_| !budget.is_spent()) {
         let lacked = lacking(&context, clauses, copies[0].version)?;
         // Its dates are those of the words that it has, so versions with fewer of them do not count.
@@ -73,9 +72,12 @@ pub fn fill(
             pages.push(Found { versions: start..alike.len() as u32, ..*page });
         }
         let describer = Describer { context: &context, query, clauses, pieces: &pieces, matches: &alike };
-        hits.extend(describer.hit(&pages)?.filter(|_| !budget.is_spent()).map(|hit| Hit { lacks: lacked, ..hit }));
+        found
+            .near
+            .extend(describer.hit(&pages)?.filter(|_| !budget.is_spent()).map(|hit| Hit { lacks: lacked, ..hit }));
     }
-    Ok(hits)
+    found.incomplete = budget.is_overrun().then(|| "Some partial matches are missing, as they took too long.".into());
+    Ok(())
 }
 
 /// With the pieces of words that it looks for. `None` if it would match only what the query does.
@@ -88,8 +90,7 @@ fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan
     let (planner, dictionary) = (context.planner(), Dictionary::new(context.view.texts(), context.budget));
     for clause in content.iter().take(MAX_PIECES) {
         let Query::Words(whole) = clause.query else { continue };
-        let (own, languages) = pieces_of(whole, &dictionary)?;
-        for piece in own.into_iter().take(MAX_PIECES - pieces.len()) {
+        for (piece, languages) in pieces_of(whole, &dictionary)?.into_iter().take(MAX_PIECES - pieces.len()) {
             let wider = match &piece.form {
                 Form::Inflected(word) => Wider::as_a_part(&dictionary, word, &[], true)?,
                 _ => Wider::default(),
@@ -103,10 +104,14 @@ fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan
             pieces.push(piece);
         }
     }
+    let has_meaning = content
+        .iter()
+        .flat_map(|clause| clause.query.wanted())
+        .any(|own| stop_words::languages_of(&own.typed).is_empty());
     let (mut required, mut extras) = (plans(&strict), [plans(&excused), clauses.extras.clone()].concat());
     if strict.iter().any(|clause| !clause.query.wanted().is_empty()) && !loose.is_empty() {
         extras.extend(some);
-    } else if !some.is_empty() && some.len() + excused.len() > 1 {
+    } else if has_meaning && some.len() + excused.len() > 1 {
         required.push(Plan::Any(some));
     } else {
         return Ok(None);
@@ -114,28 +119,28 @@ fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan
     Ok(Some((Plan::all(required, extras), pieces)))
 }
 
-/// The shorter words in a term, and the languages in which it consists of them if that is not so in all.
-fn pieces_of(whole: &Words, dictionary: &Dictionary<'_>) -> Result<(Vec<Words>, Option<Stemmers>)> {
-    let inflected = |word: &str| Words::new(word, Form::Inflected(word.into()));
+/// The shorter words in a term, each with the languages in which it is one if that is not so in all.
+fn pieces_of(whole: &Words, dictionary: &Dictionary<'_>) -> Result<Vec<(Words, Option<Stemmers>)>> {
+    let inflected = |word: &str| (Words::new(word, Form::Inflected(word.into())), None);
+    let phrase = |words: &str| (Words::new(words, Form::Exact), None);
     let parts: Vec<&str> = words(&whole.typed).map(|part| &whole.typed[part]).collect();
     Ok(match &whole.form {
         // Without spaces there is no telling where words end, but most have two characters.
         Form::Exact if parts.len() > 2 && whole.typed.contains(stands_alone) => {
             let pairs = parts.windows(2).filter(|pair| pair.iter().all(|part| part.starts_with(stands_alone)));
             let others = parts.iter().filter(|part| !part.starts_with(stands_alone)).map(|part| inflected(part));
-            (pairs.map(|pair| Words::new(&pair.concat(), Form::Exact)).chain(others).collect(), None)
+            pairs.map(|pair| phrase(&pair.concat())).chain(others).collect()
         }
         Form::Inflected(_) if parts.len() > 1 => {
-            let telling = parts.into_iter().filter(|part| part.len() > 2 && stop_words::languages_of(part).is_empty());
-            (telling.map(inflected).collect(), None)
+            let is_telling = |part: &&str| part.len() > 2 && stop_words::languages_of(part).is_empty();
+            parts.into_iter().filter(is_telling).map(inflected).collect()
         }
         Form::Inflected(word) => {
-            let languages = dictionary.lexicons()?.iter().filter(|&&lexicon| lexicon != Lexicon::Identifiers);
-            let languages = Stemmers(languages.map(|lexicon| lexicon.stemmer().0).sum());
-            let halves = if languages.has_any() { dictionary.halves(word, true)? } else { None };
-            (halves.iter().flatten().map(|half| inflected(half)).collect(), Some(languages))
+            let compounded = if dictionary.has_compounds()? { dictionary.halves(word, true)? } else { None };
+            let halves = compounded.iter().flatten().map(|half| (inflected(half).0, Some(Stemmers::compounding())));
+            halves.chain(dictionary.halves(word, false)?.map(|halves| phrase(&halves.join(" ")))).collect()
         }
-        Form::Exact | Form::Prefix => (Vec::new(), None),
+        Form::Exact | Form::Prefix => Vec::new(),
     })
 }
 

@@ -15,9 +15,6 @@ use crate::access::text_index::TextIndex;
 use crate::error::Result;
 use crate::index::Tag;
 
-/// Only a query's first words are looked for inside longer ones.
-const MAX_WIDENED: usize = 32;
-
 #[derive(Clone)]
 pub enum Plan<'a> {
     Words(Rc<Leaf>),
@@ -38,8 +35,8 @@ pub struct Clauses<'a> {
     pub each: Vec<Clause<'a>>,
     /// What only adds to the score.
     pub extras: Vec<Plan<'a>>,
-    /// The words that are found for those of the query besides their forms, to be marked.
-    pub stand_ins: Vec<Words>,
+    /// As they were typed.
+    pub stop_words: Vec<String>,
 }
 
 pub struct Clause<'a> {
@@ -87,18 +84,17 @@ impl Planner<'_> {
         let excuses = conditions.iter().map(|condition| self.excuse(condition)).collect::<Result<Vec<_>>>()?;
         let is_content = |position: &usize| excuses[*position].is_none() && !conditions[*position].wanted().is_empty();
         let sentence = Sentence { conditions, content: (0..conditions.len()).filter(is_content).collect() };
-        let mut clauses = Clauses { each: Vec::new(), extras: self.neighbours(&sentence)?, stand_ins: Vec::new() };
+        let mut clauses = Clauses { each: Vec::new(), extras: self.neighbours(&sentence)?, stop_words: Vec::new() };
         for (position, (&query, excuse)) in conditions.iter().zip(excuses).enumerate() {
+            if conditions[..position].contains(&query) {
+                continue;
+            }
             let is_excused = excuse.is_some();
-            let plan = match (query, dictionary.filter(|_| position < MAX_WIDENED)) {
+            clauses.stop_words.extend(query.loose_words().filter(|_| is_excused));
+            let plan = match (query, dictionary) {
                 (Query::Words(Words { excused: Excused::Everywhere, .. }), _) => continue,
                 (Query::Words(words), Some(dictionary)) => {
-                    let wider = Wider::of(dictionary, &sentence, position)?;
-                    let leaf = self.leaf(words, &wider)?;
-                    let halves = wider.halves.iter().map(|halves| self.stand_in(halves, &leaf));
-                    let halves = halves.collect::<Result<Vec<_>>>()?;
-                    clauses.stand_ins.extend(wider.halves);
-                    Plan::Any([leaf].into_iter().chain(halves).map(|leaf| Plan::Words(leaf.into())).collect())
+                    Plan::Words(self.leaf(words, &Wider::of(dictionary, &sentence, position)?)?.into())
                 }
                 _ => self.plan(query, dictionary)?,
             };

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 use yearbook_extract::compounds::{Lexicon, humps};
 use yearbook_extract::stems::{Stem, Stemmers};
+use yearbook_extract::text::PageStart;
 use yearbook_extract::tokens::{folded, words};
 
 use super::budget::Budget;
@@ -92,13 +93,15 @@ impl<'a> Highlighter<'a> {
         Self { words, phrases, within, humps, initials, stemmers, budget }
     }
 
-    /// From the first of some texts that has a word of the query, or else from the start of the first.
-    pub fn snippet(&self, texts: &[&str]) -> Snippet {
+    /// From the first of some texts that has a word of the query, or else from the start of the first. It stays
+    /// within one of the first text's `pages`.
+    pub fn snippet(&self, texts: &[&str], pages: &[PageStart]) -> Snippet {
         let found = texts.iter().map(|text| (*text, self.occurrences(text))).find(|(_, found)| !found.is_empty());
         let (text, occurrences) =
             found.unwrap_or((texts.iter().find(|text| !text.is_empty()).unwrap_or(&""), Vec::new()));
-        let (passage, anchor) = passage(text, &occurrences);
-        let offset_in_first = texts.first().is_some_and(|first| std::ptr::eq(*first, text)).then_some(anchor);
+        let is_first = texts.first().is_some_and(|first| std::ptr::eq(*first, text));
+        let (passage, anchor) = passage(text, &occurrences, if is_first { pages } else { &[] });
+        let offset_in_first = is_first.then_some(anchor);
         let opening = if passage.start > 0 && !text[..passage.start].ends_with('\n') { "… " } else { "" };
         let closing = if passage.end < text.len() { " …" } else { "" };
         let mut marks: Vec<Range<usize>> = Vec::new();
@@ -185,13 +188,19 @@ impl<'a> Highlighter<'a> {
 
 /// The one with the most different words; then one of prose rather than of short lines; then the first. With it
 /// comes the offset of the match that it is built around.
-fn passage(text: &str, occurrences: &[Occurrence]) -> (Range<usize>, usize) {
+fn passage(text: &str, occurrences: &[Occurrence], pages: &[PageStart]) -> (Range<usize>, usize) {
+    // A line break stands before each page.
+    let page_end = |at: usize| {
+        let next = pages.get(pages.partition_point(|page| page.offset <= at));
+        next.filter(|page| page.offset < text.len())
+            .map_or(text.len(), |page| text.floor_char_boundary(page.offset - 1))
+    };
     let merit = |from: usize| {
         let start = occurrences[from].0.start;
         let near = occurrences[from..]
             .iter()
             .take(MAX_WORDS)
-            .take_while(|(word, _)| word.end <= start + LENGTH_BYTES - LEAD_BYTES);
+            .take_while(|(word, _)| word.end <= page_end(start).min(start + LENGTH_BYTES - LEAD_BYTES));
         let breaks = text[start..text.floor_char_boundary(start + LEAD_BYTES)].matches('\n').count();
         (near.map(|(_, which)| which).collect::<HashSet<_>>().len(), breaks == 0)
     };
@@ -202,12 +211,16 @@ fn passage(text: &str, occurrences: &[Occurrence]) -> (Range<usize>, usize) {
     let lead = &text[earliest..anchor.start];
     let start = lead.rfind('\n').or(lead.find(' ').filter(|_| earliest > 0)).map_or(earliest, |at| earliest + at + 1);
     let wanted_end = anchor.end.min(text.floor_char_boundary(start + 4 * LENGTH_BYTES));
-    let latest = text.floor_char_boundary(start + LENGTH_BYTES).max(wanted_end);
-    let gap = text[wanted_end..latest].rfind([' ', '\n']).filter(|_| latest < text.len());
+    let latest = text.floor_char_boundary(page_end(anchor.start).min(start + LENGTH_BYTES)).max(wanted_end);
+    let gap = text[wanted_end..latest].rfind([' ', '\n']).filter(|_| latest < page_end(anchor.start));
     (start..gap.map_or(latest, |at| wanted_end + at), anchor.start)
 }
 
 impl Snippet {
+    pub(super) fn has_a_match(&self) -> bool {
+        !self.marks.is_empty()
+    }
+
     /// The text in pieces, each with whether it is a word of the query.
     pub fn pieces(&self) -> Vec<(&str, bool)> {
         let (mut pieces, mut at) = (Vec::new(), 0);
@@ -237,7 +250,7 @@ mod tests {
     fn marked(query: &str, text: &str) -> String {
         let (query, budget) = (Query::parse(query), Budget::start());
         budget.begin(Stage::Matching);
-        let snippet = Highlighter::new(&query.wanted(), &[], Stemmers::ALL, &budget).snippet(&[text]);
+        let snippet = Highlighter::new(&query.wanted(), &[], Stemmers::ALL, &budget).snippet(&[text], &[]);
         snippet
             .pieces()
             .iter()

@@ -37,7 +37,7 @@ pub fn corrections(context: &Context<'_>, typed: &str, query: &Query) -> Result<
         let is_spelt =
             word.chars().count() >= MIN_WORD_CHARS && word.chars().all(|c| !c.is_numeric() && !stands_alone(c));
         if is_spelt && wanted.contains(&&word) && suspects.len() < MAX_WORDS {
-            suspects.push((context.planner().versions_with_word(&word)?, range, word));
+            suspects.push((context.planner().versions_with_any_form(&typed[range.clone()])?, range, word));
         }
     }
     let least = suspects.iter().map(|(count, ..)| *count).min().unwrap_or_default();

@@ -55,6 +55,8 @@ const PARTICLES: &str = "ab an auf aus ein mit nach um vor weiter zu zurück aan
 /// Listed as the halves of contractions, or for a rare sense.
 const NOT_IN_ENGLISH: [&str; 13] = ["ain", "d", "don", "haven", "ll", "m", "ma", "o", "re", "s", "t", "ve", "won"];
 
+/// Up to so many words that all start with a capital are a name, such as `May Ball`.
+const NAME_WORDS: usize = 3;
 /// So many stop words show a query's language. One fewer show English, as they are seldom another's nouns.
 const TELLING: usize = 3;
 
@@ -94,34 +96,37 @@ pub fn languages_of(typed: &str) -> Vec<&'static str> {
 
 /// Marks the stop words among the parts of a query that must all hold.
 pub fn excuse(conditions: &mut [Query]) {
-    let is_shouted = conditions.iter().flat_map(Query::wanted).all(|words| !words.typed.contains(char::is_lowercase));
-    let mut has_other_words = false;
+    let typed: Vec<&str> = conditions.iter().flat_map(Query::wanted).map(|words| words.typed.as_str()).collect();
+    if typed.len() <= NAME_WORDS && typed.iter().all(|word| word.starts_with(char::is_uppercase)) {
+        return;
+    }
+    let is_shouted = typed.iter().all(|word| !word.contains(char::is_lowercase));
+    let terms = conditions.iter().filter(|condition| !condition.wanted().is_empty()).count();
     let mut candidates = Vec::new();
     for (position, condition) in conditions.iter_mut().enumerate() {
-        let has_words = !condition.wanted().is_empty();
         if let Query::Words(words) = condition
             && words.is_loose()
-            && (is_shouted || !is_a_name(&words.typed, position))
+            && (is_shouted || !is_in_capitals(&words.typed, position))
         {
             candidates.push((languages_of(&words.typed), &mut words.excused));
-        } else {
-            has_other_words |= has_words;
         }
     }
     let mut counts = HashMap::<&str, usize>::default();
     candidates.iter().flat_map(|(languages, _)| languages).for_each(|code| *counts.entry(code).or_default() += 1);
-    let most = counts.values().copied().max().unwrap_or_default();
-    let leading: Vec<&str> = counts.keys().copied().filter(|code| counts[code] == most).collect();
-    let is_all = |code: &str| !has_other_words && counts[code] == candidates.len();
-    let spent: Vec<&str> = counts.keys().copied().filter(|code| is_all(code)).collect();
-    let is_told = most >= TELLING - usize::from(leading == ["en"]);
+    let own = own_languages(&counts);
     for (mut languages, excused) in candidates {
-        languages.retain(|code| !spent.contains(code) && (!is_told || leading.contains(code)));
-        *excused = match is_told && languages.len() == leading.len() {
-            true => Excused::Everywhere,
-            false => Excused::In(languages),
-        };
+        // In a language that has all the words as stop words, they are all there is.
+        languages.retain(|code| counts[code] < terms && own.as_ref().is_none_or(|own| own.contains(code)));
+        let is_certain = own.as_ref().is_some_and(|own| own.len() == languages.len());
+        *excused = if is_certain { Excused::Everywhere } else { Excused::In(languages) };
     }
+}
+
+/// The languages that a query has most stop words of, if those are enough to show that it is in one of them.
+fn own_languages<'a>(counts: &HashMap<&'a str, usize>) -> Option<Vec<&'a str>> {
+    let most = counts.values().copied().max()?;
+    let leading: Vec<&str> = counts.keys().copied().filter(|code| counts[code] == most).collect();
+    (most >= TELLING - usize::from(leading == ["en"])).then_some(leading)
 }
 
 pub fn is_a_particle(typed: &str) -> bool {
@@ -129,7 +134,7 @@ pub fn is_a_particle(typed: &str) -> bool {
 }
 
 /// Such as `IT` and `WHO`, and the letter in `vitamin A`.
-fn is_a_name(typed: &str, position: usize) -> bool {
+fn is_in_capitals(typed: &str, position: usize) -> bool {
     let letters = typed.chars().filter(|c| c.is_alphabetic()).count();
     typed.contains(char::is_uppercase)
         && !typed.contains(char::is_lowercase)
@@ -158,6 +163,7 @@ mod tests {
             ("wie kann ich einen Drucker einrichten", "Drucker einrichten"),
             ("qu'est-ce que le but de l'université", "but université"),
             ("contact the IT desk about vitamin A", "contact IT desk vitamin A"),
+            ("May Ball", "May Ball"),
             ("HOW DO I APPLY", "APPLY"),
             ("to be or not to be", "to be or not to be"),
             ("the who type:pdf", "the who"),

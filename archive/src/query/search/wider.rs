@@ -1,6 +1,6 @@
 //! What counts for a word besides its own forms, in view of the rest of its query.
 
-use yearbook_extract::compounds::{Lexicon, hump_term};
+use yearbook_extract::compounds::hump_term;
 
 use super::compounds::{Compound, Dictionary};
 use super::query::{Form, Query, Words};
@@ -18,8 +18,6 @@ pub struct Sentence<'a> {
 pub struct Wider {
     /// The words that it makes with others, as `timezone` for `time zone`.
     pub joined: Vec<String>,
-    /// The reverse.
-    pub halves: Option<Words>,
     pub compounds: Vec<Compound>,
     /// Its term as a part of words such as `ProxyPass`.
     pub hump: Option<String>,
@@ -59,17 +57,12 @@ impl Wider {
         let mut wider = Self::as_a_part(dictionary, verb.as_deref().unwrap_or(word), &others, has_company)?;
         let pairs = position.checked_sub(1).into_iter().chain([position]).filter_map(|first| sentence.joined(first));
         wider.joined = pairs.chain(verb).collect();
-        let halves = dictionary.halves(word, false)?.map(|halves| Words::new(&halves.join(" "), Form::Exact));
-        wider.halves = halves.filter(|halves| sentence.conditions[position].wanted()[0].folded != halves.folded);
         Ok(wider)
     }
 
     /// Only the longer words that it is a part of.
     pub fn as_a_part(dictionary: &Dictionary<'_>, word: &str, others: &[&str], in_identifiers: bool) -> Result<Self> {
-        let mut compounds = Vec::new();
-        for &lexicon in dictionary.lexicons()?.iter().filter(|&&own| in_identifiers || own != Lexicon::Identifiers) {
-            compounds.extend(dictionary.compounds(lexicon, word, others)?);
-        }
+        let compounds = dictionary.compounds(word, others, in_identifiers)?;
         Ok(Self { compounds, hump: in_identifiers.then(|| hump_term(word)), ..Self::default() })
     }
 }
