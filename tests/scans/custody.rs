@@ -1,25 +1,12 @@
 //! The text from OCR goes wherever its file goes, and nowhere else.
 
-use std::fs;
-
-use super::{MINUTES, Scanned, at, capture, found, scan, without_programs};
+use super::{MINUTES, Scanned, at, capture, found, is_stored, scan, without_programs};
 use crate::support::program::column;
 use crate::support::warcs::{self, record};
 use crate::support::{Reply, Yearbook};
 
 fn minutes() -> Vec<u8> {
     scan(&[("", Some(MINUTES))])
-}
-
-/// Whether a transcript or the index has a word.
-fn is_stored(yearbook: &Yearbook, word: &str) -> bool {
-    let has_it = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(word);
-    let in_a_record = |record: &warcs::Record| has_it(&record.block) || record.url().contains(word);
-    yearbook.records().iter().any(in_a_record)
-        || yearbook
-            .files()
-            .iter()
-            .any(|file| has_it(&fs::read(file).unwrap()) && !file.starts_with(yearbook.data.join("custody")))
 }
 
 fn transcripts(records: &[warcs::Record]) -> Vec<&str> {
@@ -79,11 +66,12 @@ fn a_restored_backup_and_an_attached_folder_need_no_ocr() {
 
 #[test]
 fn a_takedown_by_content_holds_before_and_after_ocr_and_spares_other_scans_with_the_same_stamp() {
-    let (stamp, mixed) = ("Scanned with CamScanner", |words| scan(&[(MINUTES, None), ("", Some(words))]));
+    let stamp = "Scanned with CamScanner";
+    let mixed = |saved: &str| [&scan(&[(MINUTES, None), ("", Some("zymurgy"))]), saved.as_bytes()].concat();
     let stamped = |words: &str| scan(&[(stamp, Some(&format!("{words} {MINUTES}")))]);
     let scanned = Scanned::read(&[
-        capture("marks", "2019-06-01", &mixed("zymurgy")),
-        capture("mirror", "2019-06-01", &mixed("zymurgy again")),
+        capture("marks", "2019-06-01", &mixed("")),
+        capture("mirror", "2019-06-01", &mixed("% saved again\n")),
         capture("one", "2019-06-01", &stamped("zymurgy")),
         capture("two", "2019-06-01", &stamped("medlar")),
     ]);
@@ -93,7 +81,7 @@ fn a_takedown_by_content_holds_before_and_after_ocr_and_spares_other_scans_with_
         yearbook.ok(&["hide", &at(path), "--copies", "--reason", "asked"]);
     }
     yearbook.import(&[
-        capture("later", "2020-06-01", &mixed("zymurgy once more")),
+        capture("later", "2020-06-01", &mixed("% saved once more\n")),
         capture("same", "2020-06-01", &stamped("zymurgy")),
     ]);
     assert_eq!((scanned.waiting(), found(yearbook, "senate")), ([0, 0], vec![at("two")]));

@@ -3,8 +3,11 @@
 mod accents;
 mod backlog;
 mod custody;
+mod identity;
 mod pages;
+mod provenance;
 mod real;
+mod resuming;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -12,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::program::{Output, Running};
 use crate::support::scans::{Page, pdf_of};
-use crate::support::warcs::response;
+use crate::support::warcs::{self, response};
 use crate::support::{Reply, Yearbook};
 
 /// It "draws" the line that [`scan`] has put in the page's picture.
@@ -31,6 +34,7 @@ here=$(dirname "$0")
 words=$(tail -n +2)
 echo "$words|$$ $(nice) $(ionice) $(ulimit -t) $(ulimit -d)" >>"$here/log"
 [ -e "$here/slow" ] && exec sleep 600
+[ -e "$here/slow at $words" ] && exec sleep 600
 [ "$words" = fatal ] && kill -SEGV $$
 for word in $words $(cat "$here/more" 2>/dev/null); do printf '5\t1\t1\t1\t1\t1\t0\t0\t9\t9\t95\t%s\n' "$word"; done
 "#;
@@ -120,4 +124,15 @@ fn found(yearbook: &Yearbook, query: &str) -> Vec<String> {
     let mut urls: Vec<String> = with_copies.map(|own| own["url"].as_str().or(own.as_str()).unwrap().into()).collect();
     urls.sort();
     urls
+}
+
+/// Whether a transcript or the index has a word.
+fn is_stored(yearbook: &Yearbook, word: &str) -> bool {
+    let has_it = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(word);
+    let in_a_record = |record: &warcs::Record| has_it(&record.block) || record.url().contains(word);
+    yearbook.records().iter().any(in_a_record)
+        || yearbook
+            .files()
+            .iter()
+            .any(|file| has_it(&fs::read(file).unwrap()) && !file.starts_with(yearbook.data.join("custody")))
 }

@@ -129,13 +129,13 @@ pub fn transcript_for(
     mut out: impl Write,
 ) -> io::Result<()> {
     let (own, transcript) = transcripts::read(&records.folder, location).map_err(io::Error::other)?;
-    let (header, reading) = (header_of(records, capture)?, Reading::of(&own).ok_or(io::ErrorKind::InvalidData)?);
+    let (header, reading) = (header_of(records, capture)?, Reading::of(&own, false).ok_or(io::ErrorKind::InvalidData)?);
     let is_its_own = own.fields.bytes(field::REFERS_TO) == header.fields.bytes(field::RECORD_ID)
         && own.refers_to().is_some_and(|(url, time)| (url.as_str(), time) == (&*capture.url, capture.time));
     if is_its_own {
         records.copy_from(location, &mut out).map_err(io::Error::other)?.map(drop)
     } else {
-        transcripts::write(&header, reading, &transcript, &mut out)
+        transcripts::write(&header, reading, None, &transcript, &mut out)
     }
 }
 

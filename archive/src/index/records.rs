@@ -23,6 +23,7 @@ use crate::store::checksums;
 use crate::store::folder::DataFolder;
 use crate::store::payload::{Message, Stored};
 use crate::store::pieces::Assembly;
+use crate::store::transcripts::Revision;
 
 /// A larger payload is not read twice in order to choose among its copies. Damage still ends it with an error.
 const MAX_PROBED_BYTES: u64 = 64 << 20;
@@ -51,8 +52,8 @@ impl Records {
 
     /// What OCR has read in a capture's payload, if its version was made with that.
     pub(crate) fn transcript(&self, capture: &Capture) -> Result<Option<StoredTranscript>> {
-        let digest = capture.digest.filter(|_| capture.transcript > 0);
-        digest.map_or(Ok(None), |digest| self.snapshot.transcript(&self.folder, digest))
+        let digest = capture.digest.filter(|_| capture.transcript != Revision::UNREAD);
+        digest.map_or(Ok(None), |digest| self.snapshot.transcript(&self.folder, digest, |own| own.holds_for(capture)))
     }
 
     /// The recorded SHA-256 of a file, once it is sealed.

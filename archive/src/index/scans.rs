@@ -1,7 +1,7 @@
 //! Finds the versions that have scanned pages, and the [transcripts](crate::store::transcripts) of their payloads.
 //!
 //! A transcript is indexed by itself, under the digest of its payload, so the two can arrive in any order. A scan's
-//! version is made with the latest transcript that the index has, and is made again when a later one comes. The hash
+//! version is made with the best transcript that the index has, and is made again when a better one comes. The hash
 //! of its text stays the same, so OCR is no change to histories, and none to takedowns.
 
 use tantivy::{DocId, TantivyDocument};
@@ -14,7 +14,7 @@ use super::{FIELDS, Segment, Snapshot};
 use crate::error::Result;
 use crate::store::capture::Location;
 use crate::store::folder::DataFolder;
-use crate::store::transcripts::{self, Reading};
+use crate::store::transcripts::{self, Reading, Revision};
 
 /// What the terms start with, in the field of [notes](super::notes).
 const SCAN: char = '?';
@@ -42,15 +42,15 @@ impl Scan {
     /// with this transcript has. The high half of the id, which stands for the text, is not changed.
     pub(super) fn of(version: &mut Version, digest: Sha1, stored: Option<StoredTranscript>) -> Self {
         stored.iter().for_each(|stored| stored.transcript.apply_to(&mut version.text));
-        let revision = stored.map_or(0, |stored| stored.reading.revision);
-        version.id ^= fingerprint(&[&digest.0, &revision.to_le_bytes(), version.text.body.as_bytes()]) >> 32;
+        let revision = stored.map_or(Revision::UNREAD, |stored| stored.reading.revision);
+        version.id ^= fingerprint(&[&digest.0, &revision.0.to_le_bytes(), version.text.body.as_bytes()]) >> 32;
         let pages = version.text.pages.iter().filter(|page| page.is_scan).count() as u64;
         Self { reading: Reading { digest, revision }, pages }
     }
 
     /// Lets its version's document be found.
     pub(super) fn describe(self, document: &mut TantivyDocument) {
-        let Self { reading: Reading { digest, revision }, pages } = self;
+        let Self { reading: Reading { digest, revision: Revision(revision) }, pages } = self;
         document.add_text(FIELDS.notes, format!("{SCAN}{digest} {revision} {pages}"));
     }
 
@@ -62,12 +62,12 @@ impl Scan {
 
 /// Makes a transcript's document of a companion's.
 pub(super) fn describe_transcript(document: &mut TantivyDocument, Reading { digest, revision }: Reading) {
-    document.add_text(FIELDS.notes, format!("{TRANSCRIPT}{digest} {revision}"));
+    document.add_text(FIELDS.notes, format!("{TRANSCRIPT}{digest} {}", revision.0));
 }
 
 fn reading_of_term(term: &[u8]) -> Option<Reading> {
     let (digest, revision) = str::from_utf8(term.get(1..)?).ok()?.split_once(' ')?;
-    Some(Reading { digest: Sha1::from_label(digest)?, revision: revision.parse().ok()? })
+    Some(Reading { digest: Sha1::from_label(digest)?, revision: Revision(revision.parse().ok()?) })
 }
 
 fn prefix(start: char, digest: Option<Sha1>) -> String {
@@ -87,7 +87,7 @@ impl Snapshot {
         Ok(scans)
     }
 
-    /// The transcripts of one payload or of all, the latest first.
+    /// The transcripts of one payload or of all, the highest revision first.
     pub fn transcripts(&self, digest: Option<Sha1>) -> Result<Vec<(Reading, Location)>> {
         let mut found = Vec::new();
         for segment in self.segments() {
@@ -100,9 +100,15 @@ impl Snapshot {
         Ok(found)
     }
 
-    /// The latest transcript of a payload that can be read. Without one, OCR reads the payload again.
-    pub fn transcript(&self, folder: &DataFolder, digest: Sha1) -> Result<Option<StoredTranscript>> {
-        Ok(self.transcripts(Some(digest))?.into_iter().find_map(|(reading, location)| {
+    /// The best transcript of a payload that is wanted and can be read.
+    pub fn transcript(
+        &self,
+        folder: &DataFolder,
+        digest: Sha1,
+        is_wanted: impl Fn(Revision) -> bool,
+    ) -> Result<Option<StoredTranscript>> {
+        let mut wanted = self.transcripts(Some(digest))?.into_iter().filter(|(own, _)| is_wanted(own.revision));
+        Ok(wanted.find_map(|(reading, location)| {
             let (header, transcript) = transcripts::read(folder, &location).ok()?;
             Some(StoredTranscript { reading, location, header, transcript })
         }))

@@ -22,6 +22,7 @@ use super::tokenizer::WordTokenizer;
 use super::versions::{Contents, Versions};
 use crate::error::{At, Result};
 use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering, Template};
+use crate::store::transcripts::Revision;
 
 /// The payload of each commit. Being part of the commit, it is the truth that the ledger is reconciled from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -288,7 +289,7 @@ impl Segment {
             length: number(&self.length),
             version: self.version.first(document),
             template: self.template[0].first(document).map(|id| Template { id, whole_hash: number(&self.template[1]) }),
-            transcript: number(&self.transcript) as u32,
+            transcript: Revision(number(&self.transcript)),
             hops: number(&self.hops) as u8,
             reads_as_html: flags & flag::HTML != 0,
             charset: name(&self.charset),

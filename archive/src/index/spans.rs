@@ -378,7 +378,7 @@ mod tests {
             length: 1,
             version: Some(version.wrapping_mul(u64::MAX / 3)).filter(|&id| id != 0),
             template: None,
-            transcript: 0,
+            transcript: Default::default(),
             hops,
             reads_as_html: false,
             charset: "".into(),

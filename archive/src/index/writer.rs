@@ -35,7 +35,7 @@ use crate::store::capture::{Capture, Location, RecordType, Template};
 use crate::store::durable;
 use crate::store::folder::DataFolder;
 use crate::store::notes::Loaded;
-use crate::store::transcripts::Reading;
+use crate::store::transcripts::{Reading, Revision};
 
 const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
@@ -209,8 +209,8 @@ impl ShardWriter {
     ) -> Result<()> {
         let warc = self.position_in_manifest(&capture.location.warc);
         let mut document = FIELDS.capture(url, &capture, warc, original_keys);
-        if capture.transcript > 0 {
-            document.add_u64(FIELDS.transcript, capture.transcript.into());
+        if capture.transcript != Revision::UNREAD {
+            document.add_u64(FIELDS.transcript, capture.transcript.0);
         }
         complete(&mut document);
         self.writer.add_document(document)?;
@@ -264,15 +264,16 @@ impl ShardWriter {
     pub fn add_text(
         &mut self,
         url: &Url,
-        time: Timestamp,
+        capture: &Capture,
         text: Text,
         payload: &Sha1,
-    ) -> Result<(u64, Option<Template>, u32)> {
-        let seen = Sighting::new(url, time, text.hash(payload));
+    ) -> Result<(u64, Option<Template>, Revision)> {
+        let seen = Sighting::new(url, capture.time, text.hash(payload));
         let blocks = self.pending.learner.meet(&self.committed, &seen, &text.blocks)?;
         let mut version = Version::new(url, text, payload, blocks);
         let has_scans = version.text.pages.iter().any(|page| page.is_scan);
-        let transcript = has_scans.then(|| self.committed.transcript(&self.folder, *payload)).transpose()?;
+        let holds = |own: Revision| own.holds_for(capture);
+        let transcript = has_scans.then(|| self.committed.transcript(&self.folder, *payload, holds)).transpose()?;
         let scan = transcript.map(|transcript| Scan::of(&mut version, *payload, transcript));
         let template = version.template();
         if let Some(Template { id, .. }) = template
@@ -289,7 +290,7 @@ impl ShardWriter {
             self.pending.held.push_back((seen.url, version, scan));
             self.release_versions(MAX_HELD_BYTES)?;
         }
-        Ok((id, template, scan.map_or(0, |scan| scan.reading.revision)))
+        Ok((id, template, scan.map_or(Revision::UNREAD, |scan| scan.reading.revision)))
     }
 
     /// Indexes the oldest of the versions that are held back, until so many bytes of them are left.

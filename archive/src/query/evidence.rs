@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::index::scans::StoredTranscript;
 use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::payload::Stored;
+use crate::store::transcripts::Standing;
 
 /// A larger payload is not read for the sake of one page view.
 const MAX_CHECKED_BYTES: u64 = 256_000_000;
@@ -39,6 +40,8 @@ pub struct Evidence {
 pub struct OcrEvidence {
     /// The program and its languages.
     pub engine: String,
+    /// It came with an import, so the program and the time are only what its record claims.
+    pub is_imported: bool,
     /// When it was read.
     pub time: Timestamp,
     /// The record that holds the text.
@@ -93,8 +96,13 @@ pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
         Some(Err(_)) => Check::Fails("its record is damaged or missing".into()),
     };
     let ocr = |StoredTranscript { reading, location, header, transcript }| {
-        let (time, record) = (Timestamp(reading.revision.into()), record(location, Some(&header))?);
-        Result::<_>::Ok(OcrEvidence { engine: transcript.engine, time, record })
+        let (time, record) = (reading.revision.time(), record(location, Some(&header))?);
+        Result::<_>::Ok(OcrEvidence {
+            engine: transcript.engine,
+            is_imported: reading.revision.is(Standing::Imported),
+            time,
+            record,
+        })
     };
     Ok(Evidence {
         ocr: view.records().transcript(capture)?.map(ocr).transpose()?,

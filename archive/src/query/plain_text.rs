@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::index::block_id;
 use crate::store::capture::Capture;
 use crate::store::payload::{Message, Stored};
+use crate::store::transcripts::{Revision, Standing};
 
 /// About 150 pages. A longer PDF would keep a reader waiting for many seconds, so its text is taken from the index.
 const MAX_PDF_TEXT_BYTES: usize = 500_000;
@@ -33,26 +34,14 @@ pub struct PlainText {
     pub problem: Option<String>,
     /// Each of its pages, if it is a PDF.
     pub pages: Vec<PageStart>,
+    /// Of the transcript that its words from OCR are taken from.
+    pub transcript: Revision,
 }
 
 impl PlainText {
     /// If OCR has read some of it, a sentence that says which pages.
     pub fn ocr_notice(&self) -> Option<String> {
-        let numbers: Vec<usize> =
-            self.pages.iter().zip(1..).filter(|(page, _)| page.is_ocr).map(|(_, own)| own).collect();
-        let range = |run: &[usize]| match run {
-            [first, .., last] => format!("{first} to {last}"),
-            _ => run[0].to_string(),
-        };
-        let ranges: Vec<String> = numbers.chunk_by(|a, b| a + 1 == *b).map(range).collect();
-        let which = match numbers.len() {
-            0 => return None,
-            all if all == self.pages.len() => "The text".into(),
-            1 => format!("The text of page {}", ranges[0]),
-            some if ranges.len() > MAX_LISTED_RANGES => format!("The text of {some} of its {} pages", self.pages.len()),
-            _ => format!("The text of pages {}", ranges.join(", ")),
-        };
-        Some(format!("{which} was read from a scan by OCR, which can misread words and numbers."))
+        ocr_notice(&self.pages, self.transcript)
     }
 
     /// Keeps about so much of the start of its lines, and of its template's. Returns whether there was more.
@@ -124,6 +113,7 @@ fn read(view: &View, capture: &Capture, is_apart: impl Fn(&Url, &Block) -> bool)
             template: Vec::new(),
             problem: stored.problem,
             pages: stored.pages,
+            transcript: capture.transcript,
         });
     }
     let rendering = view.records().rendering(capture)?;
@@ -134,6 +124,7 @@ fn read(view: &View, capture: &Capture, is_apart: impl Fn(&Url, &Block) -> bool)
         return Ok(PlainText::default());
     };
     let transcript = view.records().transcript(capture)?;
+    let revision = transcript.as_ref().map_or(Revision::UNREAD, |stored| stored.reading.revision);
     let plain_text = |mut text: Text| {
         transcript.inspect(|stored| stored.transcript.apply_to(&mut text));
         let are_apart: Vec<bool> = text.blocks.iter().map(|block| is_apart(&url, block)).collect();
@@ -144,7 +135,32 @@ fn read(view: &View, capture: &Capture, is_apart: impl Fn(&Url, &Block) -> bool)
             metadata: text.metadata,
             problem: text.problem,
             pages: text.pages,
+            transcript: revision,
         }
     };
     Ok(extract_for(Purpose::Display, &url, &head, payload)?.map(plain_text).unwrap_or_default())
+}
+
+/// If OCR has read some of a file's pages, a sentence that says which, and whether that was done here.
+pub(crate) fn ocr_notice(pages: &[PageStart], transcript: Revision) -> Option<String> {
+    let numbers: Vec<usize> = pages.iter().zip(1..).filter(|(page, _)| page.is_ocr).map(|(_, own)| own).collect();
+    let range = |run: &[usize]| match run {
+        [first, .., last] => format!("{first} to {last}"),
+        _ => run[0].to_string(),
+    };
+    let ranges: Vec<String> = numbers.chunk_by(|a, b| a + 1 == *b).map(range).collect();
+    let which = match numbers.len() {
+        0 => return None,
+        all if all == pages.len() => "The text".into(),
+        1 => format!("The text of page {}", ranges[0]),
+        some if ranges.len() > MAX_LISTED_RANGES => format!("The text of {some} of its {} pages", pages.len()),
+        _ => format!("The text of pages {}", ranges.join(", ")),
+    };
+    Some(if transcript.is(Standing::Imported) {
+        format!(
+            "{which} came with an import, which says that it was read from a scan by OCR. This archive has not checked it."
+        )
+    } else {
+        format!("{which} was read from a scan by OCR, which can misread words and numbers.")
+    })
 }

@@ -14,11 +14,11 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use url::Url;
 use yearbook_extract::documents::MAX_FILE_BYTES;
-use yearbook_extract::documents::ocr::{Engine, OcrError, Transcript};
+use yearbook_extract::documents::ocr::{Engine, OcrError, Transcript, Transcription};
 use yearbook_formats::digest::Sha1;
 use yearbook_formats::http;
 use yearbook_formats::time::{Clock, Timestamp};
-use yearbook_formats::warc::Header;
+use yearbook_formats::warc::{Header, field};
 
 use crate::access::rules::RuleBook;
 use crate::access::view::{Reader, View, Views};
@@ -27,11 +27,12 @@ use crate::index::indexer::Indexer;
 use crate::index::materialise::header_of;
 use crate::index::scans::Scan;
 use crate::store::Store;
-use crate::store::capture::Capture;
+use crate::store::capture::{Capture, Location};
 use crate::store::exchange::Provenance;
+use crate::store::names::is_imported;
 use crate::store::payload::Message;
 use crate::store::recorder::Session;
-use crate::store::transcripts::{Reading, revision_at};
+use crate::store::transcripts::{self, Reading, Revision, Standing};
 
 /// How long a transcript may wait to be found. Each time, the indexer looks through all scans.
 const PUBLISHING_INTERVAL: Duration = Duration::from_secs(30);
@@ -39,6 +40,8 @@ const PUBLISHING_INTERVAL: Duration = Duration::from_secs(30);
 const RETRIES: (Duration, Duration) = (Duration::from_secs(30), Duration::from_secs(24 * 3600));
 /// How often a run that waits for another's file is asked whether to continue.
 const TURN: Duration = Duration::from_millis(200);
+/// After so many scanned pages, which take a minute or two, what has been read of a file is stored.
+const PART_PAGES: usize = 25;
 
 /// Reads scans.
 pub struct Ocr {
@@ -46,13 +49,15 @@ pub struct Ocr {
     rules: Arc<RuleBook>,
     views: Arc<Views>,
     /// Held while a file is read. It has the revisions that this process has recorded and not yet published.
-    recorded: Mutex<HashMap<Sha1, u32>>,
+    recorded: Mutex<HashMap<Sha1, Revision>>,
     /// The files that could not be read just now: when that was, and how long they wait.
     postponed: Mutex<HashMap<Sha1, (Instant, Duration)>>,
     /// Why the last of those could not.
     failure: Mutex<Option<String>>,
     /// The open WARC may have transcripts.
     is_unsealed: AtomicBool,
+    /// The index may lack some of them.
+    is_unpublished: AtomicBool,
     store: Arc<Store>,
 }
 
@@ -102,6 +107,8 @@ pub struct Outcome {
 struct Job {
     scan: Scan,
     url: Url,
+    /// It starts where an earlier attempt was broken off.
+    is_resumed: bool,
 }
 
 impl Job {
@@ -127,15 +134,15 @@ impl From<Error> for Setback {
 
 impl Ocr {
     pub(crate) fn new(store: Arc<Store>, indexer: Arc<Indexer>, rules: Arc<RuleBook>, views: Arc<Views>) -> Self {
-        let (recorded, postponed, failure, is_unsealed) = Default::default();
-        Self { indexer, rules, views, recorded, postponed, failure, is_unsealed, store }
+        let (recorded, postponed, failure, is_unsealed, is_unpublished) = Default::default();
+        Self { indexer, rules, views, recorded, postponed, failure, is_unsealed, is_unpublished, store }
     }
 
     /// What is unread, and not taken down.
     pub fn backlog(&self) -> Result<Amount> {
         let (view, mut pages) = (self.views.of(Reader::Staff)?, HashMap::new());
         for (Scan { reading, pages: own }, segment, document) in view.texts().scans()? {
-            if reading.revision == 0 && segment.spans(document).next().is_some() {
+            if reading.revision == Revision::UNREAD && segment.spans(document).next().is_some() {
                 pages.insert(reading.digest, own);
             }
         }
@@ -186,14 +193,12 @@ impl Ocr {
                 }
             }
             done += job.scan.pages;
-            if outcome.read.files > 0 && published.elapsed() >= PUBLISHING_INTERVAL {
+            if published.elapsed() >= PUBLISHING_INTERVAL {
                 self.publish()?;
                 published = Instant::now();
             }
         }
-        if outcome.read.files > 0 {
-            self.publish()?;
-        }
+        self.publish()?;
         Ok(outcome)
     }
 
@@ -209,15 +214,15 @@ impl Ocr {
     fn jobs(&self, selection: Selection<'_>) -> Result<Vec<Job>> {
         let (view, mut jobs, mut seen) = (self.views.of(Reader::Staff)?, Vec::new(), HashSet::new());
         let urls = if let Selection::Unread(urls) | Selection::Again(urls) = selection { urls } else { &[] };
-        let mut named = HashSet::new();
+        let (mut named, is_resumed) = (HashSet::new(), !matches!(selection, Selection::Again(_)));
         for url in urls {
             named.extend(view.captures(url)?.iter().filter_map(|capture| capture.digest));
         }
         for (scan, segment, document) in view.texts().scans()? {
-            let is_wanted = (scan.reading.revision == 0 || matches!(selection, Selection::Again(_)))
+            let is_wanted = (scan.reading.revision == Revision::UNREAD || matches!(selection, Selection::Again(_)))
                 && (urls.is_empty() || named.contains(&scan.reading.digest));
             if let Some(span) = is_wanted.then(|| segment.spans(document).next_back()).flatten() {
-                jobs.extend(Url::parse(&segment.url(document)?).map(|url| (span.last, Job { scan, url })));
+                jobs.extend(Url::parse(&segment.url(document)?).map(|url| (span.last, Job { scan, url, is_resumed })));
             }
         }
         jobs.sort_by_key(|(last, _)| std::cmp::Reverse(*last));
@@ -252,30 +257,74 @@ impl Ocr {
         let view = self.views.of(Reader::Staff)?;
         let snapshot = self.indexer.unfiltered().snapshot;
         // A transcript that is stored and not yet applied is as good as read.
-        let stored = snapshot.transcript(&self.store.folder, digest)?.map(|stored| stored.reading.revision);
-        if stored.max(recorded.get(&digest).copied()) > Some(revision) {
+        let stored = snapshot.transcript(&self.store.folder, digest, |own| own.is(Standing::Own))?;
+        if stored.map(|stored| stored.reading.revision).max(recorded.get(&digest).copied()) > Some(revision) {
             return Ok(None);
         }
         let engine = Engine::find(languages).map_err(Setback::Engine)?;
         let Some(capture) = job.capture(&view)? else { return Ok(None) };
         let (header, pdf) = self.copy_of(&view, &capture)?;
-        let latest = snapshot.transcripts(Some(digest))?.first().map_or(0, |(own, _)| own.revision);
+        let earlier = snapshot.transcripts(Some(digest))?;
+        let mut parts = if job.is_resumed { self.parts_among(&earlier) } else { HashMap::new() };
         // A file can take hours, for which the index's old files must not be kept.
         drop((view, snapshot));
-        let transcript = engine.transcribe(&pdf, &mut |done, _| goes_on(done as u64)).map_err(Setback::Engine)?;
-        // Meanwhile an erasure may have taken one of its pieces, which the recorder would not know.
-        if job.capture(&self.views.of(Reader::Staff)?)?.is_none() {
+        let mut transcription = Transcription::begin(&engine, &pdf).map_err(Setback::Engine)?;
+        // What was read in other languages is not used.
+        let label = |page: usize| format!("{page}; {}", engine.languages());
+        while let Some(part) = parts.remove(&label(transcription.next_page())) {
+            transcription.resume(part);
+        }
+        loop {
+            let first = transcription.next_page();
+            transcription.read_on(PART_PAGES, &mut |done| goes_on(done as u64)).map_err(Setback::Engine)?;
+            if transcription.is_finished() {
+                break;
+            }
+            let revision = Revision::new(Standing::Part, Timestamp::now());
+            if !self.record(job, &header, revision, Some(&label(first)), &transcription.transcript_from(first))? {
+                return Ok(None);
+            }
+        }
+        let after_the_last = earlier.first().map_or(Revision::UNREAD, |(own, _)| Revision(own.revision.0 + 1));
+        let revision = Revision::new(Standing::Own, Timestamp::now()).max(after_the_last);
+        let transcript = transcription.transcript_from(1);
+        if !self.record(job, &header, revision, None, &transcript)? {
             return Ok(None);
         }
-        let revision = revision_at(Timestamp::now()).max(latest.saturating_add(1));
-        let (session, recorder) = (self.session()?, &self.store.recorder);
-        if !recorder.record_transcript(&session, &header, Reading { digest, revision }, &transcript)? {
-            return Ok(None);
-        }
-        self.is_unsealed.store(true, Ordering::SeqCst);
-        recorder.sync(&session)?;
         recorded.insert(digest, revision);
         Ok(Some(transcript))
+    }
+
+    /// The parts that this archive has stored, by their labels. Of two with one label, the later is kept.
+    fn parts_among(&self, transcripts: &[(Reading, Location)]) -> HashMap<String, Transcript> {
+        let is_one = |(own, at): &&(Reading, Location)| own.revision.is(Standing::Part) && !is_imported(&at.warc);
+        let read = |(_, location): &(Reading, Location)| {
+            let (header, part) = transcripts::read(&self.store.folder, location).ok()?;
+            Some((header.fields.get(field::OCR_PART)?.into_owned(), part))
+        };
+        transcripts.iter().rev().filter(is_one).filter_map(read).collect()
+    }
+
+    /// Stores a transcript or a part of one durably. Returns false if its file has been taken down.
+    fn record(
+        &self,
+        job: &Job,
+        capture: &Header,
+        revision: Revision,
+        part: Option<&str>,
+        transcript: &Transcript,
+    ) -> Result<bool> {
+        // Meanwhile an erasure may have taken one of its pieces, which the recorder would not know.
+        if job.capture(&self.views.of(Reader::Staff)?)?.is_none() {
+            return Ok(false);
+        }
+        let (session, recorder) = (self.session()?, &self.store.recorder);
+        if !recorder.record_transcript(&session, capture, Reading { revision, ..job.scan.reading }, part, transcript)? {
+            return Ok(false);
+        }
+        self.is_unsealed.store(true, Ordering::SeqCst);
+        self.is_unpublished.store(true, Ordering::SeqCst);
+        recorder.sync(&session).map(|()| true)
     }
 
     /// The header of a capture, and its content in a file without a name.
@@ -298,8 +347,12 @@ impl Ocr {
     }
 
     fn publish(&self) -> Result<()> {
+        if !self.is_unpublished.swap(false, Ordering::SeqCst) {
+            return Ok(());
+        }
         let known = self.recorded.try_lock().map(|recorded| recorded.clone()).unwrap_or_default();
-        catch_index_panic(|| self.indexer.settle(&mut |_| {}))?;
+        catch_index_panic(|| self.indexer.settle(&mut |_| {}))
+            .inspect_err(|_| self.is_unpublished.store(true, Ordering::SeqCst))?;
         if let Some(mut recorded) = self.recorded.try_lock() {
             recorded.retain(|digest, revision| known.get(digest) != Some(revision));
         }

@@ -11,6 +11,7 @@ use yearbook_formats::surt::is_post;
 use yearbook_formats::time::Timestamp;
 
 use super::pieces::Assembly;
+use super::transcripts::Revision;
 
 /// Where a record starts: the offset of its gzip member in a file of `warcs/`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,9 +81,9 @@ pub struct Capture {
     pub(crate) version: Option<u64>,
     #[serde(skip)]
     pub(crate) template: Option<Template>,
-    /// The revision of the transcript that its version was made with, or 0 if that has had no OCR.
+    /// The revision of the transcript that its version was made with.
     #[serde(skip)]
-    pub(crate) transcript: u32,
+    pub(crate) transcript: Revision,
     /// How many links lie between it and a seed.
     #[serde(skip)]
     pub(crate) hops: u8,

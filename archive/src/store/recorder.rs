@@ -217,6 +217,7 @@ impl Recorder {
         session: &Session,
         capture: &Header,
         reading: Reading,
+        part: Option<&str>,
         transcript: &Transcript,
     ) -> Result<bool> {
         let _in_progress = self.in_progress.read();
@@ -224,7 +225,7 @@ impl Recorder {
             return Ok(false);
         }
         let mut record = Vec::new();
-        transcripts::write(capture, reading, transcript, &mut record).at(self.folder.spool())?;
+        transcripts::write(capture, reading, part, transcript, &mut record).at(self.folder.spool())?;
         self.append(session, &mut self.state.lock(), record.as_slice()).map(|_| true)
     }
 

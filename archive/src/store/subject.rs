@@ -30,7 +30,7 @@ pub fn subject_of(header: &Header) -> Option<(Url, Timestamp)> {
             .filter(|url| url.as_str().len() <= MAX_URL_BYTES)
     };
     let transcribed =
-        || Reading::of(header).and(header.refers_to()).filter(|(url, _)| url.as_str().len() <= MAX_URL_BYTES);
+        || Reading::of(header, false).and(header.refers_to()).filter(|(url, _)| url.as_str().len() <= MAX_URL_BYTES);
     let own = || header.web_url(field::TARGET_URI).or_else(derived).zip(header.date(field::DATE));
     rendering_of(header).or_else(transcribed).or_else(own)
 }

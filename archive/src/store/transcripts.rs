@@ -1,7 +1,7 @@
 //! The record of what OCR has read in a scan.
 //!
 //! It is a `conversion` record that refers to one capture, and holds for every capture with the same payload. Of
-//! several for one payload, the latest counts.
+//! several for one payload, the one with the highest [`Revision`] counts.
 
 use std::io::{self, Write};
 
@@ -10,9 +10,10 @@ use yearbook_formats::digest::Sha1;
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field, new_record_id};
 
-use super::capture::Location;
+use super::capture::{Capture, Location};
 use super::exchange::{opening_fields, write_small};
 use super::folder::DataFolder;
+use super::names::is_imported;
 use super::payload::Stored;
 use crate::error::{Error, Result};
 
@@ -21,27 +22,73 @@ use crate::error::{Error, Result};
 pub struct Reading {
     /// Of the payload that was read.
     pub digest: Sha1,
-    /// When it was read, in seconds since 1970. It is never 0, which stands for a scan that is unread.
-    pub revision: u32,
+    /// Never [`Revision::UNREAD`].
+    pub revision: Revision,
+}
+
+/// How far a transcript can be relied on, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It has some pages of a file that is still being read, and serves only to resume that.
+    Part,
+    /// It came with an import, so anyone may have written it.
+    Imported,
+    /// This archive has read it.
+    Own,
+}
+
+/// Ranks the transcripts of a payload by their standing, and then by when they say they were read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Revision(pub(crate) u64);
+
+impl Revision {
+    /// That of a scan without a transcript.
+    pub const UNREAD: Self = Self(0);
+
+    /// That of a transcript which is made at a time.
+    pub fn new(standing: Standing, time: Timestamp) -> Self {
+        Self(((standing as u64) << u32::BITS) | time.0.clamp(1, u32::MAX.into()) as u64)
+    }
+
+    /// When it was read.
+    pub fn time(self) -> Timestamp {
+        Timestamp((self.0 as u32).into())
+    }
+
+    /// Whether it has this standing.
+    pub fn is(self, standing: Standing) -> bool {
+        self == Self::new(standing, self.time())
+    }
+
+    /// Whether a capture may have its words. No import puts words into what this archive has captured itself.
+    pub fn holds_for(self, capture: &Capture) -> bool {
+        self.is(Standing::Own) || (self.is(Standing::Imported) && is_imported(&capture.location.warc))
+    }
 }
 
 impl Reading {
     /// `None` for a record that is no transcript.
-    pub fn of(header: &Header) -> Option<Self> {
+    pub fn of(header: &Header, is_imported: bool) -> Option<Self> {
         let source = header.fields.get(field::OCR_SOURCE).filter(|_| header.record_type() == "conversion")?;
         header.refers_to()?;
-        Some(Self { digest: Sha1::from_label(&source)?, revision: revision_at(header.date(field::DATE)?) })
+        let standing = match header.fields.bytes(field::OCR_PART) {
+            Some(_) => Standing::Part,
+            None if is_imported => Standing::Imported,
+            None => Standing::Own,
+        };
+        Some(Self { digest: Sha1::from_label(&source)?, revision: Revision::new(standing, header.date(field::DATE)?) })
     }
 }
 
-/// That of a transcript which is made at a time.
-pub fn revision_at(time: Timestamp) -> u32 {
-    time.0.clamp(1, u32::MAX.into()) as u32
-}
-
-/// Writes the transcript of a capture's payload.
-pub fn write(capture: &Header, reading: Reading, transcript: &Transcript, out: &mut impl Write) -> io::Result<()> {
-    let mut fields = opening_fields("conversion", &new_record_id(), Timestamp(reading.revision.into()));
+/// Writes the transcript of a capture's payload. `part` is its [`field::OCR_PART`], if it is one.
+pub fn write(
+    capture: &Header,
+    reading: Reading,
+    part: Option<&str>,
+    transcript: &Transcript,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut fields = opening_fields("conversion", &new_record_id(), reading.revision.time());
     for (name, source) in [
         (field::TARGET_URI, field::TARGET_URI),
         (field::REFERS_TO, field::RECORD_ID),
@@ -53,6 +100,9 @@ pub fn write(capture: &Header, reading: Reading, transcript: &Transcript, out: &
     }
     fields.push(field::OCR, &transcript.engine);
     fields.push(field::OCR_SOURCE, reading.digest.to_string());
+    if let Some(part) = part {
+        fields.push(field::OCR_PART, part);
+    }
     write_small(out, fields, "text/plain; charset=utf-8", transcript.to_plain_text().as_bytes())
 }
 

@@ -38,8 +38,8 @@ pub enum Part {
     Words(String),
     /// The last words as they were before their accents were mended.
     Unmended(String),
-    /// Its words do not tell the file from others, so this fingerprint of its bytes does.
-    Identity(u64),
+    /// The fingerprint of what a scanned page shows. The words alone do not tell its file from others.
+    Drawing(u64),
     Sheet(Sheet),
     Problem(String),
     End,

@@ -19,7 +19,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
-use yearbook_formats::digest::Sha1;
+use yearbook_formats::digest::{Sha1, fingerprint};
 use yearbook_formats::media::FileType;
 
 use crate::text::tidy::tidy;
@@ -102,6 +102,7 @@ fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<
     let kind = if claimed.is_document() { claimed } else { FileType::Other };
     let (mut text, mut sheets, mut is_whole) = (Text { kind, ..Text::default() }, Vec::new(), false);
     let (mut parts, mut unmended, mut starts, mut scans) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
+    let mut drawings = Vec::new();
     let lines =
         child.stdout.take().into_iter().flat_map(|output| BufReader::new(output.take(MAX_OUTPUT_BYTES)).lines());
     for part in lines.map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
@@ -115,13 +116,13 @@ fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<
             }
             Part::Words(words) => parts.push(words),
             Part::Unmended(words) => _ = unmended.insert(parts.len(), words),
-            Part::Identity(fingerprint) => text.order_hash = Some(fingerprint),
+            Part::Drawing(own) => drawings.extend(own.to_le_bytes()),
             Part::Problem(problem) => text.problem = text.problem.or(Some(problem)),
             Part::Sheet(sheet) => sheets.push(sheet),
             Part::End => is_whole = true,
         }
     }
-    if text.order_hash.is_some() || !unmended.is_empty() {
+    if !drawings.is_empty() || !unmended.is_empty() {
         let former: Vec<&str> =
             parts.iter().zip(1..).map(|(own, count)| &**unmended.get(&count).unwrap_or(own)).collect();
         let former = Text { body: tidy(&former.join("\n")), metadata: text.metadata.clone(), ..Text::default() };
@@ -143,6 +144,9 @@ fn ask_a_child(claimed: FileType, purpose: &str, document: impl Read) -> Result<
             is_ocr: false,
         };
         pages::set(&mut text, starts.iter().zip(ends).zip(&scans).map(page).collect());
+    }
+    if !drawings.is_empty() && !text.body.is_empty() {
+        text.order_hash = Some(fingerprint(&[text.body.as_bytes(), &drawings]));
     }
     let status = child.wait().map_err(ReaderError)?;
     let problem = match status.signal().and_then(Signal::from_named_raw) {

@@ -58,6 +58,7 @@ pub struct Text {
     /// The [hash](Self::hash) that earlier releases gave it, if that was another. The rule of a takedown may hold it.
     pub former_hash: Option<u64>,
     /// Of a page's words in the order in which they stand, so that it does not depend on what is an aside.
+    /// Of a PDF's words together with its scanned pages.
     pub(crate) order_hash: Option<u64>,
     /// Of each line of a page, in that order.
     pub(crate) layout: Vec<Placing>,
@@ -214,7 +215,7 @@ impl Text {
         matches!(self.kind, FileType::Html | FileType::Text) && soft_error::is_one(self)
     }
 
-    /// The same for the same words. A file that has none is identified by its bytes.
+    /// The same for the same words and scanned pages. A file that has none is identified by its bytes.
     ///
     /// The rule of an erasure keeps it, so a text that gets another hash is no longer bound by that rule.
     pub fn hash(&self, payload: &Sha1) -> u64 {

@@ -53,6 +53,8 @@ pub const RENDERING: &str = "Yearbook-Rendering";
 pub const OCR: &str = "Yearbook-OCR";
 /// On such a record: the SHA-1 of the payload that was read.
 pub const OCR_SOURCE: &str = "Yearbook-OCR-Source";
+/// On such a record that has only some pages of a long file: the number of its first, and the languages on offer.
+pub const OCR_PART: &str = "Yearbook-OCR-Part";
 /// `verified` or `unverified`.
 pub const CERTIFICATE: &str = "Yearbook-Certificate";
 /// The version and cipher suite, if the server could be reached only with legacy TLS.

@@ -21,6 +21,7 @@ use crate::index::original_key;
 use crate::store::capture::{Capture, Location, Obstacle, RecordType, Redirect, Rendering};
 use crate::store::pieces::Assembly;
 use crate::store::subject::{capture_of, is_public, rendering_of};
+use crate::store::transcripts::Revision;
 
 /// So much of a page is searched for the markers of a bot challenge.
 const EXAMINED_BYTES: u64 = 32 << 10;
@@ -93,7 +94,7 @@ impl IndexEntry {
             length,
             version: None,
             template: None,
-            transcript: 0,
+            transcript: Revision::UNREAD,
             hops: field(field::HOPS)
                 .parse::<u32>()
                 .map_or_else(|_| guessed_hops(&self.url), |hops| hops.min(255) as u8),

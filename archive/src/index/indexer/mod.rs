@@ -203,7 +203,8 @@ impl Indexer {
                 let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
                 let kind = NoteKind::of(&record.header);
                 let loaded = if kind == Some(NoteKind::PageInfo) { read_list(&mut *record)? } else { Vec::new() };
-                let subject = subject.map(|subject| (subject, kind, loaded, Reading::of(&record.header)));
+                let subject =
+                    subject.map(|subject| (subject, kind, loaded, Reading::of(&record.header, is_imported(&warc))));
                 // Our own responses say for themselves how they were fetched.
                 let request = match record.header.fields.bytes(field::CRAWL) {
                     Some(_) => None,
@@ -347,10 +348,10 @@ fn add_text(
     capture.is_a_shell = text.as_ref().is_some_and(|text| text.is_a_shell);
     let added = text
         .filter(|text| !text.is_soft_error())
-        .map(|text| writer.add_text(url, capture.time, text, payload))
+        .map(|text| writer.add_text(url, capture, text, payload))
         .transpose()?;
     (capture.version, capture.template, capture.transcript) =
-        added.map_or((None, None, 0), |(version, template, transcript)| (Some(version), template, transcript));
+        added.map(|(version, template, transcript)| (Some(version), template, transcript)).unwrap_or_default();
     Ok(())
 }
 

@@ -14,6 +14,7 @@ use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::folder::DataFolder;
 use crate::store::names::is_imported;
 use crate::store::payload::Stored;
+use crate::store::transcripts::Revision;
 
 /// A 304 that names no original repeats the capture before it, which may have arrived after it.
 pub(super) fn resolve_again(
@@ -79,6 +80,7 @@ pub(super) fn resolve(
             (earlier.digest, earlier.corrupt) == (capture.digest, capture.corrupt)
                 && !earlier.truncated
                 && earlier.obstacle.is_none()
+                && (earlier.transcript == Revision::UNREAD || earlier.transcript.holds_for(capture))
                 && alike(earlier)
         })
     };

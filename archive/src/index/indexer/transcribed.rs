@@ -1,4 +1,4 @@
-//! Indexes scans again once a transcript has come that is later than the one they have.
+//! Indexes scans again once a transcript has come that outranks the one they have.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,14 +13,15 @@ use crate::index::writer::ShardWriter;
 use crate::store::capture::Capture;
 use crate::store::payload::Message;
 use crate::store::pieces::{Assembly, Join};
+use crate::store::transcripts::Standing;
 
 impl Indexer {
     /// It goes by what is committed, and leaves the same state however often it is cut off and run again.
     pub(super) fn apply_transcripts(&self, slot: Option<ShardWriter>) -> Result<Option<ShardWriter>> {
         let mut slot = slot.map_or(Ok(None), |writer| self.commit(writer))?;
         let snapshot = self.index().snapshot();
-        let oldest_first = snapshot.transcripts(None)?.into_iter().rev();
-        let latest: HashMap<_, _> = oldest_first.map(|(own, _)| (own.digest, own.revision)).collect();
+        let whole = snapshot.transcripts(None)?.into_iter().filter(|(own, _)| !own.revision.is(Standing::Part));
+        let latest: HashMap<_, _> = whole.rev().map(|(own, _)| (own.digest, own.revision)).collect();
         let records = Records::new(self.folder.clone(), snapshot.clone());
         let scans = snapshot.scans(None)?;
         let made: HashSet<_> = scans
@@ -39,7 +40,8 @@ impl Indexer {
                 continue;
             }
             let Ok(url) = Url::parse(&segment.contents.url(document)?) else { continue };
-            let is_outdated = |own: &Capture| own.own_version() == Some(id) && own.transcript < revision;
+            let is_outdated =
+                |own: &Capture| own.own_version() == Some(id) && own.transcript < revision && revision.holds_for(own);
             if let Some(capture) = snapshot.history(&url)?.into_iter().find(is_outdated) {
                 let mut writer = self.open_writer(slot)?;
                 self.index_again(&mut writer, &records, &url, capture)?;
@@ -69,10 +71,11 @@ impl Indexer {
         }
         let mut all = writer.rows(url)?;
         let about_files: Vec<Capture> = all.extract_if(.., |row| row.join_row().is_some()).collect();
-        for row in all.iter().filter(|row| row.version == old.version) {
+        let takes_it = |row: &&Capture| row.version == old.version && new.transcript.holds_for(row);
+        for row in all.iter().filter(takes_it) {
             writer.supersede(url, row, &new)?;
         }
-        for row in rows::latest(&about_files).into_values().filter(|row| row.version == old.version) {
+        for row in rows::latest(&about_files).into_values().filter(takes_it) {
             let Some(join) = row.join_row() else { continue };
             // With no fingerprint of its pieces, it gets those again when the URL's files are next joined.
             let assembly =

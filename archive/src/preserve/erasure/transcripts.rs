@@ -9,6 +9,7 @@ use super::plan::RecordChange;
 use crate::error::Result;
 use crate::index::unfiltered::Unfiltered;
 use crate::store::capture::{Capture, Location};
+use crate::store::transcripts::Standing;
 
 /// Removes the transcripts that no capture will be left for. One that refers to an erased capture, and has another
 /// left, is handed to that. `to_erase` has the records that go, each with its capture if it is one.
@@ -39,6 +40,10 @@ pub fn changes(
         }
         match heirs.into_iter().find(|own| !goes(own) && view.records.header(own).is_ok()) {
             None => changes.push((location, RecordChange::Remove)),
+            // Its pages are simply read again.
+            Some(_) if is_named && reading.revision.is(Standing::Part) => {
+                changes.push((location, RecordChange::Remove))
+            }
             Some(heir) if is_named => changes.push((location, RecordChange::HandOn(heir))),
             Some(_) => {}
         }

@@ -7,6 +7,7 @@ use super::{ExportError, Selection, Sheet, Watcher};
 use crate::access::view::View;
 use crate::index::StoredVersion;
 use crate::index::materialise::digest_label;
+use crate::query::plain_text::ocr_notice;
 use crate::store::capture::Capture;
 
 /// Those from `title` on are read from the capture's text.
@@ -54,7 +55,7 @@ pub fn write(
     Ok(table.finish()?)
 }
 
-fn cell(column: &str, capture: &Capture, StoredVersion { metadata, body, .. }: &StoredVersion) -> String {
+fn cell(column: &str, capture: &Capture, StoredVersion { metadata, body, pages, .. }: &StoredVersion) -> String {
     match column {
         "date" => capture.time.iso(),
         "timestamp" => capture.time.to_string(),
@@ -73,6 +74,9 @@ fn cell(column: &str, capture: &Capture, StoredVersion { metadata, body, .. }: &
         "keywords" => metadata.keywords.clone(),
         "created" => metadata.created.clone(),
         "modified" => metadata.modified.clone(),
-        _ => body[..body.floor_char_boundary(4 * MAX_CELL_UNITS)].into(),
+        _ => {
+            let notice = ocr_notice(pages, capture.transcript).map(|notice| format!("[{notice}] "));
+            notice.unwrap_or_default() + &body[..body.floor_char_boundary(4 * MAX_CELL_UNITS)]
+        }
     }
 }

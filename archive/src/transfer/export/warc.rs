@@ -17,6 +17,7 @@ use crate::index::posts::SentPost;
 use crate::query::resources::gather_resources;
 use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::exchange::write_warcinfo;
+use crate::store::transcripts::Revision;
 
 /// So many payloads are remembered. One that comes again after that is only written again.
 const MAX_REMEMBERED: usize = 100_000;
@@ -116,7 +117,9 @@ impl Writer<'_> {
     /// The record of what OCR has read in a capture's payload. Empty if there is none, or the file has it already.
     fn transcript(&mut self, capture: &Capture) -> io::Result<Vec<u8>> {
         let (records, mut record) = (self.view.records(), Vec::new());
-        if capture.transcript > 0 && capture.digest.is_some_and(|digest| self.transcribed.insert(digest)) {
+        if capture.transcript != Revision::UNREAD
+            && capture.digest.is_some_and(|digest| self.transcribed.insert(digest))
+        {
             let stored = records.transcript(capture).map_err(io::Error::other)?;
             let stored = stored.ok_or_else(|| io::Error::other("its record is damaged or missing"))?;
             materialise::transcript_for(records, capture, &stored.location, &mut record)?;

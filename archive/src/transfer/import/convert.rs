@@ -20,11 +20,10 @@ use super::records::{ChunkRecords, FoundRecord, IntactRecord};
 use crate::access::rules::InForce;
 use crate::error::{At, Result};
 use crate::index::indexer::Indexer;
-use crate::index::scans::StoredTranscript;
 use crate::index::unfiltered::Unfiltered;
 use crate::store::capture::Capture;
 use crate::store::subject::capture_of;
-use crate::store::transcripts::Reading;
+use crate::store::transcripts::{Reading, Revision};
 
 /// Of one file's errors, so many are listed and the rest are counted.
 const MAX_ERRORS: usize = 1000;
@@ -132,10 +131,10 @@ impl Converter<'_> {
                     held_url = header.web_url(field::TARGET_URI).filter(|_| holder.is_some());
                     held_id = header.fields.get(field::RECORD_ID).unwrap_or_default().into_owned();
                     counts.held_in.extend(holder);
-                } else if let Some(reading) = Reading::of(&header) {
-                    let held = self.view.snapshot.transcript(&self.view.folder, reading.digest)?;
-                    let is_as_late = |own: &StoredTranscript| own.reading.revision >= reading.revision;
-                    if let Some(held) = held.filter(|own| is_as_late(own) && *own.location.warc != *self.warc) {
+                } else if let Some(reading) = Reading::of(&header, true) {
+                    let is_as_late = |own: Revision| own >= reading.revision && own.time() >= reading.revision.time();
+                    let held = self.view.snapshot.transcript(&self.view.folder, reading.digest, is_as_late)?;
+                    if let Some(held) = held.filter(|own| *own.location.warc != *self.warc) {
                         counts.held_in.insert(held.location.warc.to_string());
                         continue;
                     }

@@ -7,29 +7,24 @@ mod languages;
 mod process;
 mod recognition;
 mod transcript;
+mod transcription;
 
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::process::Command;
-
-use yearbook_formats::media::FileType;
 
 use super::child::SECONDS;
 use super::pdf::scans::DOTS_PER_INCH;
-use super::{Purpose, ask_a_child};
 use crate::text::MAX_TEXT_BYTES;
 use languages::Languages;
 use process::{Failure, contents, in_memory};
 pub use process::{LIMITED_COMMAND, become_limited};
 use recognition::Recognition;
 pub use transcript::Transcript;
+pub use transcription::Transcription;
 
 const TESSERACT: &str = "tesseract";
 const PDFTOPPM: &str = "pdftoppm";
-/// Of one file. They take a few hours.
-const MAX_PAGES: usize = 5000;
-/// After so many pages have failed, the rest of a file is given up. Each may have used all of its time twice.
-const MAX_FAILURES: usize = 20;
 /// How often one page is read again in other languages: once for its script, and once for its language.
 const MAX_REREADINGS: usize = 2;
 /// The smallest file that poppler draws.
@@ -95,36 +90,6 @@ impl Engine {
     /// The languages that it reads, in words.
     pub fn languages(&self) -> String {
         self.languages.to_string()
-    }
-
-    /// Reads the scanned pages of a PDF. `goes_on` is told several times a second how many of how many are done, and
-    /// can stop it. A page that the programs fail on is marked in the transcript, and is no error.
-    pub fn transcribe(
-        &self,
-        mut pdf: &File,
-        goes_on: &mut dyn FnMut(usize, usize) -> bool,
-    ) -> Result<Transcript, OcrError> {
-        pdf.rewind()?;
-        let scans = ask_a_child(FileType::Pdf, Purpose::Index.name(), pdf).map_err(io::Error::other)?.scans;
-        let total = scans.iter().flatten().count().min(MAX_PAGES);
-        let (mut pages, mut languages, mut used) = (Vec::new(), self.languages.first_choice(), Vec::new());
-        let (mut done, mut failures, mut bytes) = (0, 0, 0);
-        for (scan, number) in scans.into_iter().zip(1..) {
-            if done == total || failures == MAX_FAILURES || bytes >= MAX_TEXT_BYTES {
-                break;
-            }
-            let Some(side) = scan else {
-                pages.push(Some(String::new()));
-                continue;
-            };
-            let words = self.read_or_give_up(pdf, (number, side), &mut languages, &mut || goes_on(done, total))?;
-            done += 1;
-            failures += usize::from(words.is_none());
-            bytes += words.as_ref().map_or(0, String::len);
-            used.extend(Vec::from_iter(languages.iter().filter(|own| !used.contains(*own)).cloned()));
-            pages.push(words);
-        }
-        Ok(Transcript { engine: format!("{} ({})", self.name, used.join("+")), pages })
     }
 
     /// A page is to blame only if it fails twice, while the programs can read an empty page.

@@ -24,6 +24,17 @@ pub struct Transcript {
 }
 
 impl Transcript {
+    /// How it names a program and the languages that were used.
+    pub(super) fn engine_of(program: &str, languages: &[String]) -> String {
+        format!("{program} ({})", languages.join("+"))
+    }
+
+    /// Those that [`engine_of`](Self::engine_of) was given.
+    pub(super) fn languages(&self) -> impl Iterator<Item = &str> {
+        let list = self.engine.rsplit_once('(').map_or("", |(_, list)| list.trim_end_matches(')'));
+        list.split('+').filter(|own| !own.is_empty())
+    }
+
     /// As plain text, with a form feed between pages.
     pub fn to_plain_text(&self) -> String {
         Vec::from_iter(self.pages.iter().map(|page| page.as_deref().unwrap_or(FAILED))).join(FORM_FEED)
@@ -45,8 +56,12 @@ impl Transcript {
         let (has_a_layout, mut placings) = (!text.layout.is_empty(), std::mem::take(&mut text.layout).into_iter());
         for (number, page) in all.iter_mut().enumerate() {
             text.layout.extend(placings.by_ref().take(page.words.lines().count()));
+            // An imported transcript can claim words for any page.
+            if !page.is_scan {
+                continue;
+            }
             let Some(words) = self.pages.get(number).and_then(Option::as_ref).filter(|words| words.len() < room) else {
-                unread += u64::from(page.is_scan);
+                unread += 1;
                 continue;
             };
             // OCR also reads the stamps, and whatever else the page has as text.

@@ -14,7 +14,6 @@ use pdf_oxide::PdfDocument;
 use pdf_oxide::converters::ConversionOptions;
 use pdf_oxide::object::Object;
 use pdf_oxide::optional_content::decode_pdf_text_string;
-use yearbook_formats::digest::fingerprint;
 use yearbook_formats::media::FileType;
 
 use super::Purpose;
@@ -29,7 +28,6 @@ const MAX_FRAGMENTS: usize = 5000;
 
 pub fn read(bytes: Vec<u8>, purpose: Purpose, output: &mut Output) -> Outcome {
     output.send(&Part::Type(FileType::Pdf))?;
-    let identity = fingerprint(&[&bytes]);
     let document = PdfDocument::from_bytes(bytes).map_err(damaged)?;
     if document.is_encrypted() && !document.is_authenticated() {
         return Err(LOCKED.into());
@@ -60,6 +58,9 @@ pub fn read(bytes: Vec<u8>, purpose: Purpose, output: &mut Output) -> Outcome {
         let words = attempt(|| document.extract_text_with_options(page, &options).ok());
         let scan = attempt(|| scans.examine(&document, page, words.as_deref().unwrap_or_default()));
         output.send(&Part::Page { scan })?;
+        if scan.is_some() {
+            output.send(&Part::Drawing(attempt(|| Some(scans::drawing(&document, page))).unwrap_or_default()))?;
+        }
         let Some(unmended) = words else {
             output.send(&Part::Problem(format!("page {} cannot be read", page + 1)))?;
             continue;
@@ -77,7 +78,7 @@ pub fn read(bytes: Vec<u8>, purpose: Purpose, output: &mut Output) -> Outcome {
             break;
         }
     }
-    if scans.outweigh_the_words() { output.send(&Part::Identity(identity)) } else { Ok(()) }
+    Ok(())
 }
 
 /// `None` also if the library panics, which must not cost the other pages.

@@ -1,8 +1,7 @@
 //! Which pages of a PDF are pictures of text.
 
 use pdf_oxide::PdfDocument;
-
-use crate::tokens;
+use yearbook_formats::digest::fingerprint;
 
 /// A scanner's name, a page number or a library's notice of download has fewer letters. A page of prose has 2,000.
 const MAX_STAMP_LETTERS: usize = 400;
@@ -19,17 +18,10 @@ pub const DOTS_PER_INCH: f32 = 300.0;
 /// The bounds of a drawn page's longer side, in pixels. They are those of A5 and A3, since many scans state a page
 /// size that has nothing to do with the paper's.
 const SIDES: (f32, f32) = (2480.0, 4960.0);
-/// Takedowns take a text of this many words to be one document's alone.
-const DISTINCTIVE_WORDS: usize = 12;
 
 /// What the pages of one document have shown so far.
 #[derive(Default)]
 pub struct Scans {
-    pages: usize,
-    scans: usize,
-    words: usize,
-    /// The letters of the first page, and how many pages have just those.
-    stamp: (String, usize),
     /// The width, height and compressed size of each picture on the last page.
     last_pictures: Vec<(u32, u32, u64)>,
 }
@@ -37,41 +29,34 @@ pub struct Scans {
 impl Scans {
     /// If the next page, which has these words, is a scan: how many pixels its longer side should have for OCR.
     pub fn examine(&mut self, document: &PdfDocument, page: usize, words: &str) -> Option<u32> {
-        let letters: String = words.chars().filter(|c| c.is_alphabetic()).take(MAX_STAMP_LETTERS).collect();
-        self.pages += 1;
-        self.words += tokens::words(words).take(DISTINCTIVE_WORDS).count();
-        if letters.chars().count() == MAX_STAMP_LETTERS {
+        let letters = words.chars().filter(|c| c.is_alphabetic()).take(MAX_STAMP_LETTERS).count();
+        if letters == MAX_STAMP_LETTERS {
             return None;
         }
-        if page == 0 {
-            self.stamp.0.clone_from(&letters);
-        }
-        self.stamp.1 += usize::from(letters == self.stamp.0);
-
         let (left, bottom, right, top) = document.get_page_visible_box(page).ok()?;
         let (width, height) = ((right - left).abs(), (top - bottom).abs());
         let (mut area, mut pixels, last_pictures) = (0.0, 0_u64, std::mem::take(&mut self.last_pictures));
         for picture in document.page_image_handles(page).unwrap_or_default() {
             let marks = (picture.width, picture.height, picture.byte_size_compressed);
             self.last_pictures.push(marks);
-            let is_a_backdrop =
-                !letters.is_empty() && !picture.filter_chain.is_empty() && last_pictures.contains(&marks);
+            let is_a_backdrop = letters > 0 && !picture.filter_chain.is_empty() && last_pictures.contains(&marks);
             if !is_a_backdrop {
                 area += (picture.bbox.width * picture.bbox.height).abs();
                 pixels = pixels.saturating_add(u64::from(picture.width) * u64::from(picture.height));
             }
         }
-        let least = if letters.is_empty() { MIN_COVER_ALONE } else { MIN_COVER };
+        let least = if letters == 0 { MIN_COVER_ALONE } else { MIN_COVER };
         let has_outlines = || document.get_page_content_data(page).is_ok_and(|drawn| drawn.len() >= MIN_OUTLINE_BYTES);
-        let is_scan =
-            (pixels >= MIN_PIXELS && area >= least * width * height) || (letters.is_empty() && has_outlines());
-        self.scans += usize::from(is_scan);
+        let is_scan = (pixels >= MIN_PIXELS && area >= least * width * height) || (letters == 0 && has_outlines());
         is_scan.then(|| (width.max(height) / 72.0 * DOTS_PER_INCH).clamp(SIDES.0, SIDES.1) as u32)
     }
+}
 
-    /// Whether the document has scans, and only words that other scans may have too: a few, or one stamp on each page.
-    pub fn outweigh_the_words(&self) -> bool {
-        let is_only_stamped = self.pages > 1 && self.stamp.1 == self.pages;
-        self.scans > 0 && self.words > 0 && (self.words < DISTINCTIVE_WORDS || is_only_stamped)
-    }
+/// The fingerprint of a page's pictures, and of what is drawn over them, such as the black boxes of a redaction.
+pub fn drawing(document: &PdfDocument, page: usize) -> u64 {
+    let drawn = fingerprint(&[&document.get_page_content_data(page).unwrap_or_default()]);
+    document.page_image_handles(page).unwrap_or_default().iter().fold(drawn, |so_far, picture| {
+        let bytes = picture.raw_compressed_bytes().unwrap_or_default();
+        fingerprint(&[&so_far.to_le_bytes(), &picture.byte_size_compressed.to_le_bytes(), &bytes])
+    })
 }
