@@ -297,7 +297,7 @@ pub fn weighting(field: TextField) -> (f32, f32) {
         TextField::Title => (0.4, 0.75),
         TextField::Url => (0.25, 0.5),
         TextField::Headings => (0.05, 0.5),
-        TextField::About => (0.35, 0.5),
+        TextField::About => (0.5, 0.5),
         TextField::Body => (1.0, 0.3),
         TextField::Asides => (0.05, 0.75),
         // So few versions have it that its mean length says nothing.
