@@ -41,10 +41,8 @@ impl Reading {
         let is_whole_page = ["<!doctype html", "<html"].iter().any(|tag| opening.starts_with(tag))
             || (opening.starts_with("<?xml") && root == "html");
         // Word and Excel open XML of their own, and a browser shows what is served as HTML.
-        let is_other_xml = !root.is_empty()
-            && !claimed.is_document()
-            && machinery::is_other_xml(text, &root)
-            && !(served == Some(Format::Html) && machinery::has_html(text));
+        let is_opened = || claimed.is_document() || (served == Some(Format::Html) && machinery::has_html(text));
+        let is_other_xml = !root.is_empty() && machinery::is_other_xml(text, &root) && !is_opened();
         let is_data = !is_whole_page && (is_other_xml || machinery::is_a_protocol(&root) || machinery::is_data(text));
         let is_said_to_be_text = media_type.starts_with("text/");
         let signature = is_binary.then(|| infer::get(start)).flatten().map(|known| known.matcher_type());

@@ -24,6 +24,8 @@ use crate::query::variants::Identity;
 
 /// So many of the pages whose words score best are ranked in full. No more are listed.
 const CANDIDATES: usize = 200;
+/// A word in more versions makes no partial match by itself, if the query has a rarer one. It would be slow to rank them.
+const COMMON_VERSIONS: u64 = 50_000;
 /// What a piece of a word counts for on a page that lacks the whole.
 const PIECE: f32 = 0.5;
 /// A query's further words and pieces are not looked for.
@@ -112,7 +114,10 @@ fn plan<'q>(context: &Context<'_>, clauses: &Clauses<'q>) -> Result<Option<(Plan
     if strict.iter().any(|clause| !clause.query.wanted().is_empty()) && !loose.is_empty() {
         extras.extend(some);
     } else if has_meaning && some.len() + excused.len() > 1 {
-        required.push(Plan::Any(some));
+        let is_rare = |plan: &Plan<'_>| plan.leaves().iter().any(|leaf| leaf.idf >= planner.idf(COMMON_VERSIONS));
+        let (rare, common): (Vec<_>, Vec<_>) = some.iter().cloned().partition(is_rare);
+        required.push(Plan::Any(if rare.is_empty() { some } else { rare.clone() }));
+        extras.extend(common.into_iter().filter(|_| !rare.is_empty()));
     } else {
         return Ok(None);
     }
