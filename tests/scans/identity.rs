@@ -26,3 +26,18 @@ fn a_typed_cover_or_a_stamped_header_does_not_make_copies() {
         assert!(is_stored(yearbook, "quorate") && !is_stored(yearbook, "zymurgy"));
     }
 }
+
+#[test]
+fn scans_that_are_unread_are_not_said_to_have_the_same_words() {
+    let letter = |shown| scan(&[("", Some(shown)), (MINUTES, None)]);
+    let scanned = Scanned::of(&[
+        capture("a", "2019-06-01", &letter("admitted")),
+        capture("a", "2020-06-01", &letter("rejected")),
+    ]);
+    let unread = scanned.yearbook.run(&["diff", &at("a")]);
+    assert!(unread.out.contains("so may the words that could not be read"), "{}", unread.out);
+    assert!(unread.err.contains("OCR has not read its first page"), "{}", unread.err);
+    assert_eq!(scanned.run(&["ocr"]).code, 0);
+    let read = scanned.yearbook.run(&["diff", &at("a")]);
+    assert!(read.out.contains("[-admitted-] {+rejected+}") && !read.err.contains("has not read"), "{}", read.out);
+}

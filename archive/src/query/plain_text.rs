@@ -127,6 +127,10 @@ fn read(view: &View, capture: &Capture, is_apart: impl Fn(&Url, &Block) -> bool)
     let revision = transcript.as_ref().map_or(Revision::UNREAD, |stored| stored.reading.revision);
     let plain_text = |mut text: Text| {
         transcript.inspect(|stored| stored.transcript.apply_to(&mut text));
+        // An unread cover does not list a file as unreadable, but whoever quotes or compares it must know.
+        if revision == Revision::UNREAD && text.pages.first().is_some_and(|page| page.is_scan) {
+            text.problem.get_or_insert_with(|| "OCR has not read its first page".into());
+        }
         let are_apart: Vec<bool> = text.blocks.iter().map(|block| is_apart(&url, block)).collect();
         let part = |wanted| text.lines_where(|block| block.is_some_and(|block| are_apart[block]) == wanted);
         PlainText {

@@ -47,6 +47,8 @@ pub enum ComparisonOutcome {
     TemplateOnly,
     /// Two documents have the same words, and differ in something else.
     SameWords,
+    /// The same, but some words of one are missing, such as those of a scan that OCR has not read.
+    SameAsFarAsRead,
     /// The bytes differ, and there are no words to show how.
     OtherBytes,
     /// Their words differ.
@@ -140,6 +142,7 @@ impl ComparisonOutcome {
             _ if view.records().have_the_same_bytes(&old.capture, &new.capture) => Self::SameBytes,
             _ if comparison.blocks.is_empty() => Self::OtherBytes,
             _ if old.capture.is_all_text() && new.capture.is_all_text() => Self::SameText,
+            _ if old.text.problem.is_some() || new.text.problem.is_some() => Self::SameAsFarAsRead,
             _ => Self::SameWords,
         }
     }
@@ -153,6 +156,9 @@ impl fmt::Display for ComparisonOutcome {
             Self::SameText => "The text is the same. Only the markup differs.",
             Self::TemplateOnly => "The main content is the same. Only a menu, sidebar or footer differs.",
             Self::SameWords => "The files differ, though their words are the same. Compare their pictures and layout.",
+            Self::SameAsFarAsRead => {
+                "The files differ, and so may the words that could not be read. The others are the same."
+            }
             Self::OtherBytes => "The two differ, and have no text to compare.",
             Self::OtherText => "The text differs.",
             Self::OtherAnswer => "Only one of the two has content.",
