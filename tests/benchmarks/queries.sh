@@ -25,6 +25,7 @@ ask() {
 ask 'A rare word' wabc
 ask 'Two common words' 'wab wcb'
 ask 'A word on every page' campus
+ask 'A question that no page answers' 'how do I wabc the wbcd of a wcde campus'
 ask 'A prefix of every word' 'w*'
 ask '160 such prefixes, with OR' "$(printf 'w* OR %.0s' {1..160})"
 ask '100 phrases of the commonest word' "$(printf -- '-"wb wb" %.0s' {1..100})"

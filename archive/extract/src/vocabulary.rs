@@ -9,10 +9,13 @@ use crate::tokens::{Joins, MAX_WORD_CHARS, folded, stands_alone, words};
 /// About 20 MB.
 const MAX_KNOWN_WORDS: usize = 200_000;
 
+type Terms = HashMap<Box<str>, Box<str>>;
+
 /// The terms of the words that were stemmed lately. Most words of a page have stood on others.
 #[derive(Default)]
 pub struct Vocabulary {
-    known: HashMap<u64, HashMap<Box<str>, Box<str>>>,
+    /// By the stemmers, and then apart for the words that were written as identifiers.
+    known: HashMap<u64, [Terms; 2]>,
     size: usize,
 }
 
@@ -31,16 +34,19 @@ impl Vocabulary {
             if word.len() < MIN_WORD_CHARS || word.starts_with(stands_alone) {
                 continue;
             }
-            if is_identifier(text, &position) && humps(word).is_empty() {
-                Lexicon::Identifiers.add_terms(word, &mut terms);
-            }
+            let is_identifier = is_identifier(text, &position);
+            let known = &mut known[usize::from(is_identifier)];
             if let Some(own) = known.get(word) {
                 terms.push_str(own);
                 continue;
             }
             let (start, plain) = (terms.len(), folded(word));
             terms.extend(stemmers.stems(word).iter().filter(|stem| stem.word != plain).map(|stem| stem.term() + " "));
-            terms.extend(humps(word).into_iter().map(|part| hump_term(part) + " "));
+            let humps = humps(word);
+            terms.extend(humps.iter().map(|part| hump_term(part) + " "));
+            if is_identifier && humps.is_empty() {
+                Lexicon::Identifiers.add_terms(word, &mut terms);
+            }
             for language in stemmers.with_compounds().each() {
                 Lexicon::Language(language).add_terms(word, &mut terms);
             }

@@ -10,6 +10,8 @@ use yearbook_formats::media::{FileType, Format, Purpose};
 
 use super::documents::Container;
 
+const FIRST_LINE_BYTES: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reading {
     Page,
@@ -36,7 +38,9 @@ impl Reading {
         let first = &start[..start.len().min(1024)];
         let opening = wide.unwrap_or(UTF_8).decode(first).0.trim_start().to_ascii_lowercase();
         let is_binary = opening.bytes().any(|byte| matches!(byte, 0..=6 | 0x0e..=0x19));
-        let text = wide.unwrap_or(UTF_8).decode(start).0;
+        // Decoding a picture is slow, and binary data shows what it is in its first line.
+        let text = if is_binary { &start[..start.len().min(FIRST_LINE_BYTES)] } else { start };
+        let text = wide.unwrap_or(UTF_8).decode(text).0;
         let (text, root) = (text.trim_start(), machinery::root_element(text.trim_start()).unwrap_or_default());
         let is_whole_page = ["<!doctype html", "<html"].iter().any(|tag| opening.starts_with(tag))
             || (opening.starts_with("<?xml") && root == "html");
