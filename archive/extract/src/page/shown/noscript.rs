@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::copy;
 use crate::markup::{Base, Element, TextKind, Token, tokenize};
-use crate::page::{is_hidden, is_inline, is_unseen};
+use crate::page::elements::{is_hidden, is_inline, is_unseen};
 use crate::tokens::words;
 
 /// A sentence of more words is prose, whatever it mentions.
