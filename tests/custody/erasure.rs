@@ -108,6 +108,49 @@ fn the_bytes_go_and_the_duplicates_stay_and_no_crawl_brings_them_back() {
 }
 
 #[test]
+fn the_records_that_stay_are_not_indexed_again_and_are_found_after_each_erasure() {
+    let (yearbook, url) = (Yearbook::with("[storage]\nshard_size = '8kB'"), |n| format!("http://campus.test/{n}"));
+    let text = |n: usize, year: u32| format!("page{n}x of {year} {}", "long ".repeat(n));
+    for year in [2019, 2020] {
+        let page = |n| response(&url(n), &format!("{year}-06-01"), &Reply::html(text(n, year)));
+        yearbook.import(&Vec::from_iter((0..30).map(page)));
+    }
+    let shards = || yearbook.json(&["status"])["shards"].as_array().unwrap().clone();
+    let before = shards();
+    assert!(before.len() > 3);
+
+    let mut left = Vec::from_iter(0..30);
+    for gone in [17, 0, 29, 16] {
+        yearbook.ok(&["erase", &url(gone), "--reason", "asked", "--yes"]);
+        left.retain(|&n| n != gone);
+        yearbook.ok(&["verify"]);
+        assert_eq!(holding(&yearbook, &format!("page{gone}x")), [""; 0]);
+        assert_eq!(yearbook.json(&["status"])["captures"], 2 * left.len());
+    }
+    let captures = |shard: &serde_json::Value| shard["captures"].as_u64().unwrap();
+    assert_eq!(shards().len(), before.len());
+    assert!(shards().iter().zip(&before).all(|(now, then)| captures(now) <= captures(then)));
+    let server = yearbook.serve(&[]);
+    for (n, year) in left.iter().flat_map(|&n| [(n, 2019), (n, 2020)]) {
+        assert_eq!(server.get(&format!("/web/{year}id_/{}", url(n))).text(), text(n, year));
+    }
+}
+
+#[test]
+fn a_note_that_outlives_the_capture_beside_it_goes_with_its_own() {
+    let yearbook = Yearbook::new();
+    yearbook.import(&[
+        response(DEAN, "2019-06-01", &Reply::html("earlier")),
+        record("metadata", DEAN, "2021-06-01T12:00:00Z", "", b"zymurgy"),
+    ]);
+    yearbook.import(&[response(DEAN, "2021-06-01", &Reply::html("later"))]);
+    yearbook.ok(&["erase", DEAN, "--to", "2019", "--reason", "asked", "--yes"]);
+    assert_eq!(holding(&yearbook, "zymurgy").len(), 1);
+    yearbook.ok(&["erase", DEAN, "--reason", "asked", "--yes"]);
+    assert_eq!(holding(&yearbook, "zymurgy"), [""; 0]);
+}
+
+#[test]
 fn the_rule_binds_imports_and_files_that_are_put_back() {
     let date = "2019-06-01T12:00:00Z";
     let yearbook = Yearbook::new();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::keys::surt_of_key;
-use super::purge::{drop_versions, expunge_all};
+use super::purge::{Leaving, drop_versions, expunge_all};
 use super::writer::seal;
 use super::{Index, Shard, Snapshot, Tag, shard_path, spans_to_store, url_of_key};
 use crate::error::{At, Result};
@@ -45,7 +45,7 @@ impl Index {
             }
         }
         drop_versions(other, &known, &other.snapshot().spans)?;
-        expunge_all(other, &[], &other.snapshot().spans)?;
+        expunge_all(other, &Leaving::default(), &other.snapshot().spans)?;
         if let Some(last) = own.shards.last().filter(|last| !last.manifest.sealed) {
             seal(self, last.number, last.manifest.clone())?;
         }

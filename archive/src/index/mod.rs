@@ -20,6 +20,7 @@ mod postings;
 pub(crate) mod posts;
 mod purge;
 pub mod records;
+pub(crate) mod relocation;
 pub(crate) mod scans;
 mod schema;
 mod shard;
@@ -46,7 +47,7 @@ pub(crate) use generations::Generations;
 pub(crate) use keys::{capture_key, page_family, surt_of_key, url_of_key};
 use ledger::Ledger;
 pub use ledger::{ByteRange, LedgerEntry};
-pub(crate) use purge::purge;
+pub(crate) use purge::{Leaving, purge};
 pub(crate) use schema::{FIELDS, SATURATION, TextField, original_key, weighting};
 pub use shard::ShardSummary;
 pub(crate) use shard::{HiddenVersions, Original, Segment, Shard};
@@ -61,7 +62,7 @@ pub(crate) use versions::Versions;
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "14\n";
+pub(crate) const LAYOUT: &str = "15\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

@@ -16,6 +16,7 @@ use yearbook_formats::time::Timestamp;
 
 use super::names::Names;
 use super::pieces::rows;
+use super::relocation::Shifts;
 use super::schema::{FIELDS, WORDS, digest_from_columns, flag};
 use super::terms::Tag;
 use super::tokenizer::WordTokenizer;
@@ -41,6 +42,9 @@ pub struct Indexed {
     pub captures: u64,
     /// The file did not match its checksum, and some of its records could not be read.
     pub was_damaged: bool,
+    /// They lead from the offsets that its rows have to those in the file.
+    #[serde(default, skip_serializing_if = "Shifts::is_empty")]
+    pub shifts: Shifts,
 }
 
 /// The size of one shard.
@@ -76,7 +80,7 @@ impl Shard {
         let manifest: Manifest =
             payload.map_or(Ok(Manifest::default()), |json| serde_json::from_str(&json)).at(path)?;
         let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
-        let warcs: Arc<[Arc<str>]> = manifest.warcs.iter().map(|indexed| indexed.warc.clone()).collect();
+        let warcs: Arc<[Indexed]> = manifest.warcs.as_slice().into();
         let segments = searcher.segment_readers().iter().map(|reader| Segment::open(reader, warcs.clone()));
         let bytes = searcher.space_usage().at(path)?.total().get_bytes();
         Ok(Self { number, manifest, bytes, segments: segments.collect::<Result<_>>()?, searcher })
@@ -118,7 +122,7 @@ pub struct Segment {
     pub contents: Contents,
     /// For the takedowns with this fingerprint.
     pub hidden_versions: Mutex<Option<(u64, HiddenVersions)>>,
-    pub warcs: Arc<[Arc<str>]>,
+    pub warcs: Arc<[Indexed]>,
     time: Column<i64>,
     warc: Column<u64>,
     offset: Column<u64>,
@@ -140,7 +144,7 @@ pub struct Segment {
 }
 
 impl Segment {
-    fn open(reader: &SegmentReader, warcs: Arc<[Arc<str>]>) -> Result<Self> {
+    fn open(reader: &SegmentReader, warcs: Arc<[Indexed]>) -> Result<Self> {
         let fields = &*FIELDS;
         let column = |field: Field| reader.fast_fields().u64(fields.schema.get_field_name(field));
         Ok(Self {
@@ -214,7 +218,18 @@ impl Segment {
 
     /// The file that a document was read from. A version has none.
     pub fn warc_of(&self, document: DocId) -> Option<&Arc<str>> {
+        self.part_of(document).map(|part| &part.warc)
+    }
+
+    fn part_of(&self, document: DocId) -> Option<&Indexed> {
         self.warcs.get(self.warc.first(document)? as usize)
+    }
+
+    /// Whether a file has a piece of a larger one.
+    pub fn has_pieces_in(&self, warc: &str) -> bool {
+        let is_one = |document| self.warc_of(document).is_some_and(|own| **own == *warc);
+        self.assembly.values.num_vals() > 0
+            && self.reader.doc_ids_alive().any(|document| self.assembly.first(document).is_some() && is_one(document))
     }
 
     /// Whether a document is a capture, or a rendering.
@@ -305,10 +320,14 @@ impl Segment {
     }
 
     pub fn location(&self, document: DocId) -> Location {
-        Location {
-            warc: self.warc_of(document).cloned().unwrap_or_default(),
-            offset: self.offset.first(document).unwrap_or_default(),
-        }
+        let (warc, offset) = self.place(document).map_or_else(Default::default, |(warc, at)| (warc.clone(), at));
+        Location { warc, offset }
+    }
+
+    /// The parts of its [location](Self::location). A version has none.
+    pub fn place(&self, document: DocId) -> Option<(&Arc<str>, u64)> {
+        let part = self.part_of(document)?;
+        Some((&part.warc, part.shifts.apply(self.offset.first(document)?)))
     }
 
     pub fn digest(&self, document: DocId) -> Option<Sha1> {

@@ -11,6 +11,7 @@ use yearbook_formats::surt::post_prefix;
 use yearbook_formats::time::Timestamp;
 
 use super::pieces::rows;
+use super::shard::Indexed;
 use super::{FIELDS, Original, Segment, Shard, SpanTable, TextField, capture_key, url_of_key};
 use crate::error::Result;
 use crate::store::capture::{Capture, Location};
@@ -71,8 +72,18 @@ impl Snapshot {
     /// The keys that have a capture in one of some files.
     pub fn keys_in(&self, warcs: &[&str]) -> Result<BTreeSet<String>> {
         let warcs: BTreeSet<&str> = warcs.iter().copied().collect();
-        let segments = self.segments().filter(|segment| segment.warcs.iter().any(|warc| warcs.contains(&**warc)));
+        let segments = self.segments_with(|warc| warcs.contains(warc));
         keys_among(segments, |segment, document| segment.warc_of(document).is_some_and(|warc| warcs.contains(&**warc)))
+    }
+
+    /// Those that may have rows of some files.
+    pub fn segments_with(&self, is_one: impl Fn(&str) -> bool) -> impl Iterator<Item = &Segment> {
+        self.segments().filter(move |segment| segment.warcs.iter().any(|part| is_one(&part.warc)))
+    }
+
+    /// What each shard has of a file.
+    pub fn parts_of(&self, warc: &str) -> impl Iterator<Item = &Indexed> {
+        self.shards.iter().flat_map(|shard| &shard.manifest.warcs).filter(move |part| *part.warc == *warc)
     }
 
     /// The answers to the POSTs to a URL. A record that another program wrote does not say which of them it is.

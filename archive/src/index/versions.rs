@@ -25,6 +25,7 @@ pub struct Versions {
     main_hash: Column<u64>,
     canonical: Column<u64>,
     kind: Column<u64>,
+    hops: Column<u64>,
     stemmers: Column<u64>,
     shorter_side: Column<u64>,
     pictures: Column<u64>,
@@ -46,6 +47,7 @@ impl Versions {
             main_hash: column(fields.main_hash)?,
             canonical: column(fields.canonical)?,
             kind: column(fields.kind)?,
+            hops: column(fields.hops)?,
             stemmers: column(fields.stemmers)?,
             shorter_side: column(fields.shorter_side)?,
             pictures: column(fields.pictures)?,
@@ -98,6 +100,16 @@ impl Versions {
     /// The [`link_key`](super::link_key) of the other URL that it names as canonical.
     pub fn canonical(&self, document: DocId) -> Option<u64> {
         self.canonical.first(document)
+    }
+
+    /// Whether any names another URL as canonical.
+    pub fn has_variants(&self) -> bool {
+        self.canonical.values.num_vals() > 0
+    }
+
+    /// How many links it was from a seed when it was first captured.
+    pub fn hops(&self, document: DocId) -> u8 {
+        self.hops.first(document).unwrap_or_default() as u8
     }
 
     pub fn kind(&self, document: DocId) -> FileType {

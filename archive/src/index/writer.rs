@@ -53,7 +53,7 @@ pub struct ShardWriter {
     number: usize,
     writer: IndexWriter,
     manifest: Manifest,
-    /// Of each file among the manifest's.
+    /// Of each file among the manifest's. A part that has been relocated takes no more rows.
     positions: HashMap<Arc<str>, usize>,
     committed: Arc<Snapshot>,
     pending: Pending,
@@ -112,13 +112,14 @@ impl ShardWriter {
             }
         };
         let writer = tantivy_writer(&index, number)?;
+        let unmoved = manifest.warcs.iter().enumerate().filter(|(_, part)| part.shifts.is_empty());
         Ok(Self {
             folder,
             index,
             shard_size,
             number,
             writer,
-            positions: manifest.warcs.iter().enumerate().map(|(at, part)| (part.warc.clone(), at)).collect(),
+            positions: unmoved.map(|(at, part)| (part.warc.clone(), at)).collect(),
             manifest,
             committed,
             pending: Pending::default(),
@@ -256,6 +257,7 @@ impl ShardWriter {
 
     fn companion(&mut self, url: &Url, time: Timestamp, location: &Location) -> TantivyDocument {
         self.pending.bytes += CAPTURE_BYTES;
+        self.pending.since.get_or_insert_with(Instant::now);
         FIELDS.companion(url, time, self.position_in_manifest(&location.warc), location.offset)
     }
 
@@ -270,7 +272,7 @@ impl ShardWriter {
     ) -> Result<(u64, Option<Template>, Revision)> {
         let seen = Sighting::new(url, capture.time, text.hash(payload));
         let blocks = self.pending.learner.meet(&self.committed, &seen, &text.blocks)?;
-        let mut version = Version::new(url, text, payload, blocks);
+        let mut version = Version::new(url, text, payload, blocks, capture.hops);
         let has_scans = version.text.pages.iter().any(|page| page.is_scan);
         let holds = |own: Revision| own.holds_for(capture);
         let transcript = has_scans.then(|| self.committed.transcript(&self.folder, *payload, holds)).transpose()?;

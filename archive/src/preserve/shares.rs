@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::error::{At, Error, Result};
 use crate::index::indexer::Indexer;
-use crate::index::{Index, generations, purge};
+use crate::index::{Index, Leaving, generations, purge};
 use crate::store::folder::DataFolder;
 use crate::store::names::is_imported;
 use crate::store::sealed::SealedFiles;
@@ -146,7 +146,7 @@ impl Share {
             }
         }
         if attached.warcs > 0 && !unwanted.is_empty() {
-            purge(&self.index, &unwanted.iter().map(String::as_str).collect::<Vec<_>>())?;
+            purge(&self.index, &Leaving::new(&unwanted.iter().map(String::as_str).collect::<Vec<_>>(), Vec::new()))?;
         }
         Ok((ShareCounts { passed_over: unwanted.len(), ..attached }, attached.warcs > 0))
     }

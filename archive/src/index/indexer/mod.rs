@@ -9,14 +9,14 @@ mod entry;
 pub mod loaded;
 mod outdated;
 mod posts;
+mod reading;
+mod replacing;
 pub(super) mod request;
 mod revisits;
 mod transcribed;
 mod whole_files;
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::BufRead;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
@@ -24,22 +24,13 @@ use url::Url;
 use yearbook_extract::text::Text;
 use yearbook_formats::digest::Sha1;
 use yearbook_formats::media::FileType;
-use yearbook_formats::warc::{Members, Record, field};
 
-use super::notes::Note;
 use super::unfiltered::Unfiltered;
 use crate::error::{Error, Result, catch_index_panic};
-use crate::index::{Index, ShardWriter, original_key, purge};
+use crate::index::{Index, ShardWriter, original_key};
 use crate::store::capture::{Capture, Location};
-use crate::store::checksums;
 use crate::store::folder::DataFolder;
-use crate::store::names::is_imported;
-use crate::store::notes::{NoteKind, read_list};
 use crate::store::recorder::Catalogue;
-use crate::store::subject::subject_of;
-use crate::store::transcripts::Reading;
-use entry::IndexEntry;
-use request::{Pairing, Request};
 
 pub struct Indexer {
     folder: DataFolder,
@@ -114,17 +105,6 @@ impl Indexer {
         index.note_settled()
     }
 
-    /// Indexes new files, with their lengths, in the place of old ones. Readers see it all at once.
-    pub fn replace(&self, old: &[&str], new: Vec<(Arc<str>, u64)>) -> Result<()> {
-        let (mut slot, index) = (self.writer.lock(), self.index());
-        let _unseen = index.hold_back();
-        self.backlog.lock().retain(|warc, _| !old.contains(&&**warc));
-        self.backlog.lock().extend(new);
-        self.settle_with(slot.take(), &mut |_| {})?;
-        self.join_again_without(old)?;
-        purge(&index, old)
-    }
-
     /// Takes in the shards of another index, once `prepare` has left that with files of which this one has nothing.
     /// It also returns whether any file is left. Readers see it all at once.
     pub fn attach<T>(&self, other: &Index, prepare: impl FnOnce(&Index) -> Result<(T, bool)>) -> Result<T> {
@@ -192,101 +172,10 @@ impl Indexer {
             }
             starting(&warc);
             let writer = self.open_writer(slot)?;
-            let (file, path) = self.folder.read_warc(&warc)?;
-            let mut members = Members::new(file, path, writer.position(&warc)?..length)?;
-            slot = Some(writer);
-            let (mut last_url, mut requests) = (None, Pairing::default());
-            // What a crash left in a file before it was sealed is no damage, and cannot be repaired.
-            let has_changed = LazyCell::new(|| checksums::has_changed(&self.folder, &warc));
-            let read = |record: &mut Record<&mut dyn BufRead>, offset| {
-                // A request stands beside its response, and is erased with it.
-                let subject = subject_of(&record.header).filter(|_| record.header.record_type() != "request");
-                let kind = NoteKind::of(&record.header);
-                let loaded = if kind == Some(NoteKind::PageInfo) { read_list(&mut *record)? } else { Vec::new() };
-                let subject =
-                    subject.map(|subject| (subject, kind, loaded, Reading::of(&record.header, is_imported(&warc))));
-                // Our own responses say for themselves how they were fetched.
-                let request = match record.header.fields.bytes(field::CRAWL) {
-                    Some(_) => None,
-                    None => Request::read(record, Location { warc: warc.clone(), offset })?,
-                };
-                Ok((subject, request, IndexEntry::read(record, is_imported(&warc))?))
-            };
-            while let offset = members.position()
-                && let Some(member) = members.next(|record| read(record, offset))
-            {
-                let mut writer = self.open_writer(slot)?;
-                let (location, end) = (Location { warc: warc.clone(), offset }, members.position());
-                if member.is_err() && *has_changed {
-                    writer.note_damage(&warc);
-                }
-                let (subject, request, entry) = member
-                    .map(|(_, read)| Some(read))
-                    .map_err(Error::from)
-                    .or_else(pass_over_damage)?
-                    .unwrap_or_default();
-                let captures = entry.as_ref().is_some_and(|entry| !entry.is_a_rendering()).into();
-                match (entry, subject) {
-                    (Some(entry), _) if entry.is_a_rendering() => {
-                        let row = entry.capture(location, end - offset);
-                        self.add(&mut writer, entry, row)?;
-                    }
-                    (Some(mut entry), _) => {
-                        last_url = entry.header.web_url(field::TARGET_URI);
-                        let mut capture = entry.capture(location, end - offset);
-                        if entry.header.strong_digest().is_none() {
-                            let next = Location { warc: warc.clone(), offset: end };
-                            let (own, has_credentials) = requests.pair(&self.folder, &entry.header, next);
-                            let own = own.as_ref().filter(|own| own.is_other_method);
-                            capture.is_public &= !has_credentials;
-                            if posts::apply(&self.folder, &mut entry, &mut capture, own)
-                                && let Some(own) = own
-                            {
-                                // Exports and erasures find it by this, on whichever side it stands.
-                                writer.add_companion(&entry.url, entry.time, &own.location)?;
-                            }
-                        }
-                        self.add(&mut writer, entry, capture)?;
-                    }
-                    (None, Some(((url, time), .., Some(reading)))) => {
-                        writer.add_transcript(&url, time, &location, reading)?
-                    }
-                    (None, Some(((url, time), Some(kind), loaded, _))) => {
-                        writer.add_note(&url, &Note { kind, time, location }, &loaded)?
-                    }
-                    (None, Some(((url, time), ..))) if last_url.as_ref() != Some(&url) => {
-                        writer.add_companion(&url, time, &location)?
-                    }
-                    _ => {}
-                }
-                requests.last = request;
-                writer.advance(&warc, offset, end, captures);
-                slot = self.commit_if_due(writer)?;
-            }
+            let unread = writer.position(&warc)?..length;
+            slot = self.read_records(Some(writer), &warc, unread, ShardWriter::advance)?;
         }
         Ok(slot)
-    }
-
-    fn add(&self, writer: &mut ShardWriter, mut entry: IndexEntry, mut capture: Capture) -> Result<()> {
-        let original_keys = entry.original_keys();
-        match entry.payload.take() {
-            Some(payload) => {
-                add_text(writer, &entry.url, payload.text?, &payload.digest, &mut capture)?;
-                if capture.is_a_rendering() {
-                    return writer.add_rendering(&entry.url, capture, &payload.loaded);
-                }
-            }
-            None => revisits::resolve(&self.folder, writer, &entry, &mut capture)?,
-        }
-        let target = entry.head.and_then(|head| head.redirect_target(&entry.url));
-        if let Some(target) = target.as_ref().filter(|_| capture.is_a_detour()) {
-            detours::inherit(writer, &mut capture, target)?;
-        }
-        match target.filter(|_| is_imported(&capture.location.warc)) {
-            Some(target) => writer.add_imported_redirect(&entry.url, capture.clone(), &original_keys, &target)?,
-            None => writer.add_capture(&entry.url, capture.clone(), &original_keys)?,
-        }
-        detours::pass_back(&self.folder, writer, &capture)
     }
 
     fn commit_if_due(&self, writer: ShardWriter) -> Result<Option<ShardWriter>> {

@@ -119,7 +119,7 @@ impl Erasure {
     pub(crate) fn index_repaired_warcs(&self) -> Result<()> {
         for entry in self.indexer.index().ledger.entries()?.into_iter().filter(|entry| entry.was_damaged) {
             if self.is_sound(&entry.warc)? {
-                self.indexer.replace(&[&entry.warc], Vec::new())?;
+                self.indexer.replace(&[&entry.warc], &[])?;
                 self.store.recorder.enqueue_sealed_warcs()?;
                 self.indexer.settle(&mut |_| {})?;
             }

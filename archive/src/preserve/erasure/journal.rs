@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::access::rules::{InForce, RuleBook};
 use crate::error::{At, Result};
 use crate::index::indexer::Indexer;
+use crate::index::relocation::{Cut, Successor};
 use crate::store::folder::DataFolder;
 use crate::store::{checksums, durable};
 
@@ -31,6 +32,9 @@ pub(super) struct Replacement {
     pub new: Option<(String, String)>,
     /// The old one is missing. It keeps its checksum, so that `verify` keeps asking for it.
     pub is_lost: bool,
+    /// How the two differ. After a crash that is not known, and the new one is indexed whole.
+    #[serde(skip)]
+    pub cuts: Option<Vec<Cut>>,
 }
 
 pub(super) struct Journal {
@@ -48,7 +52,7 @@ impl Journal {
     /// Writes the journal, and takes the steps after it.
     pub fn replace(&self, replacements: &[Replacement]) -> Result<()> {
         durable::write_json(&self.path(), &replacements)?;
-        self.apply()
+        self.carry_out(replacements)
     }
 
     pub fn draft_path(&self, warc: &str) -> PathBuf {
@@ -60,7 +64,10 @@ impl Journal {
         if !self.path().exists() {
             return Ok(());
         }
-        let replacements: Vec<Replacement> = durable::read_json(&self.path())?;
+        self.carry_out(&durable::read_json::<Vec<Replacement>>(&self.path())?)
+    }
+
+    fn carry_out(&self, replacements: &[Replacement]) -> Result<()> {
         for (warc, checksum) in replacements.iter().filter_map(|replacement| replacement.new.as_ref()) {
             if self.draft_path(warc).exists() {
                 checksums::record(&self.folder, warc, checksum)?;
@@ -68,12 +75,19 @@ impl Journal {
             }
         }
         let old: Vec<&str> = replacements.iter().map(|replacement| &*replacement.old).collect();
-        let mut new = Vec::new();
-        for (warc, _) in replacements.iter().filter_map(|replacement| replacement.new.as_ref()) {
-            let path = self.folder.sealed_path(warc);
-            new.push((warc.as_str().into(), path.metadata().at(&path)?.len()));
+        let mut successors = Vec::new();
+        for Replacement { old, new, cuts, .. } in replacements {
+            let Some((new, _)) = new else { continue };
+            let path = self.folder.sealed_path(new);
+            let length = path.metadata().at(&path)?.len();
+            successors.push(Successor {
+                old: old.as_str().into(),
+                new: new.as_str().into(),
+                length,
+                cuts: cuts.clone(),
+            });
         }
-        self.indexer.replace(&old, new)?;
+        self.indexer.replace(&old, &successors)?;
         (self.cleaners.logs)(&self.folder, &*self.rules.in_force()?)?;
         let replaced = replacements
             .iter()

@@ -153,9 +153,11 @@ impl Erasure {
         let handed_on = recorded.get(old).filter(|_| !is_lost && !is_known_sound && !is_sound(old));
         let name = format!("{}{ERASURE_MARK}{:08x}.warc.gz", lineage(old), uuid::Uuid::new_v4().as_fields().0);
         let path = self.journal.draft_path(&name);
-        let is_kept = !is_obsolete && !is_lost && (rewrite::write(view, plan, old, &path)? || handed_on.is_some());
+        let written = (!is_obsolete && !is_lost).then(|| rewrite::write(view, plan, old, &path)).transpose()?;
+        let is_kept = written.as_ref().is_some_and(|written| written.is_anything_left || handed_on.is_some());
+        let cuts = written.and_then(|written| written.cuts).filter(|_| handed_on.is_none());
         let checksum = is_kept.then(|| handed_on.cloned().map_or_else(|| checksums::of_file(&path), Ok)).transpose()?;
-        Ok(Replacement { old: old.into(), new: checksum.map(|checksum| (name, checksum)), is_lost })
+        Ok(Replacement { old: old.into(), new: checksum.map(|checksum| (name, checksum)), is_lost, cuts })
     }
 
     /// Abandons a missing file that an erasure had written, since its source is coming in again. The store's lock on files is held.
@@ -164,6 +166,6 @@ impl Erasure {
         let Some(_no_rebuild) = self.generations.try_lock() else { return Ok(false) };
         self.journal.apply()?;
         self.generations.discard_next()?;
-        self.journal.replace(&[Replacement { old: warc.into(), new: None, is_lost: false }]).map(|()| true)
+        self.journal.replace(&[Replacement { old: warc.into(), new: None, is_lost: false, cuts: None }]).map(|()| true)
     }
 }

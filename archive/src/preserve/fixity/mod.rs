@@ -172,7 +172,7 @@ impl Fixity {
         }
         let unmet = entry.byte_ranges.iter().map(|range| range.captures).sum();
         let snapshot = &index.snapshot();
-        let rows = cache.ranges.rows(snapshot, warc, entry.byte_ranges.iter().map(|range| range.shard));
+        let rows = cache.ranges.rows(snapshot, warc);
         FileCheck {
             folder: &self.store.folder,
             rules: &self.rules,

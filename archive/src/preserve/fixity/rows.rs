@@ -21,9 +21,9 @@ pub struct DocumentRanges(HashMap<SegmentId, HashMap<Arc<str>, Vec<Range<DocId>>
 pub struct Rows<'a>(HashMap<u64, Vec<(&'a Segment, DocId)>>);
 
 impl DocumentRanges {
-    pub fn rows<'a>(&mut self, snapshot: &'a Snapshot, warc: &str, shards: impl Iterator<Item = usize>) -> Rows<'a> {
+    pub fn rows<'a>(&mut self, snapshot: &'a Snapshot, warc: &str) -> Rows<'a> {
         let mut rows = HashMap::<_, Vec<_>>::default();
-        for segment in shards.filter_map(|number| snapshot.shards.get(number - 1)).flat_map(|shard| &shard.segments) {
+        for segment in snapshot.segments_with(|own| own == warc) {
             let ranges = self.0.entry(segment.reader.segment_id()).or_insert_with(|| ranges_in(segment)).get(warc);
             for document in ranges.into_iter().flatten().cloned().flatten() {
                 if segment.is_a_row(document) && !segment.reader.is_deleted(document) {
