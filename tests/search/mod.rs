@@ -1,5 +1,6 @@
 //! Search and `get`, over histories that are imported with their dates.
 
+mod broad;
 mod compounds;
 mod documents;
 mod histories;

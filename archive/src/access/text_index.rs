@@ -67,6 +67,11 @@ impl<'a> TextIndex<'a> {
         Ok(all.map(|(scan, segment, document)| (scan, self.filtered(segment), document)).collect())
     }
 
+    /// Makes the spans of the versions with some ids quick to get next.
+    pub fn read_ahead<const N: usize>(self, ids: [u64; N]) {
+        self.snapshot.spans.read_ahead(ids);
+    }
+
     pub fn versions(self) -> u64 {
         self.snapshot.versions()
     }

@@ -30,6 +30,8 @@ use crate::store::durable;
 const BASE: &str = "spans.base";
 const RECENT: &str = "spans.recent";
 const MAX_RECENT_ROWS: usize = 1 << 16;
+/// So many guesses come within a few rows of a version's, among millions.
+const GUESSES: usize = 4;
 
 type Row = [u8; 26];
 
@@ -206,6 +208,18 @@ impl SpanTable {
         self.rows_of(version).iter().map(Span::from_row).filter(move |span| *span != Span::none(version))
     }
 
+    /// Brings the rows of some versions into the processor's cache. Each lookup by itself waits for memory several
+    /// times, whereas these reads overlap.
+    pub fn read_ahead<const N: usize>(&self, versions: [u64; N]) {
+        for rows in [rows(&self.recent), rows(&self.base)] {
+            let mut guesses = [usize::MAX; N];
+            for _ in 0..=GUESSES {
+                guesses.iter_mut().zip(versions).for_each(|(guess, id)| *guess = next_guess(rows, id, *guess));
+            }
+            std::hint::black_box(guesses);
+        }
+    }
+
     /// Whether a span of a version has a capture of this time within it.
     pub fn covers(&self, version: u64, time: Timestamp) -> bool {
         let (rows, time) = (self.rows_of(version), time.max(Timestamp(1)));
@@ -267,12 +281,17 @@ fn rows(bytes: &[u8]) -> &[Row] {
     bytes.as_chunks().0
 }
 
-fn rows_of(rows: &[Row], version: u64) -> &[Row] {
-    // Ids are hashes, so one shows roughly where it stands. That spares most of a search's reads from memory.
+/// Ids are hashes, so one shows roughly where it stands, and the row there how far off that is. The first guess comes
+/// from any place beyond the rows.
+fn next_guess(rows: &[Row], version: u64, guess: usize) -> usize {
     let position = |id: u64| ((u128::from(id) * rows.len() as u128) >> 64) as usize;
-    let guess = position(version);
-    let guess = rows.get(guess).map_or(0, |there| (guess + guess).saturating_sub(position(version_of(there))));
-    let (mut from, mut to, mut step) = (guess.min(rows.len()), guess.min(rows.len()), 16);
+    let better = |there| (guess + position(version)).saturating_sub(position(version_of(there)));
+    rows.get(guess).map_or(position(version), better).min(rows.len())
+}
+
+fn rows_of(rows: &[Row], version: u64) -> &[Row] {
+    let guess = (0..GUESSES).fold(usize::MAX, |guess, _| next_guess(rows, version, guess));
+    let (mut from, mut to, mut step) = (guess, guess, 4);
     while from > 0 && version_of(&rows[from - 1]) >= version {
         (to, from, step) = (from, from.saturating_sub(step), step * 2);
     }

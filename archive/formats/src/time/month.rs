@@ -13,7 +13,7 @@ pub struct Month(pub i32);
 impl Month {
     /// The month in which a time lies.
     pub fn of(time: Timestamp) -> Self {
-        let time = time.utc();
+        let time = time.utc().naive_utc();
         Self(time.year() * 12 + time.month0() as i32)
     }
 

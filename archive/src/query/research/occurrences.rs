@@ -22,6 +22,10 @@ pub fn occurrences(segment: FilteredSegment<'_>, documents: &[DocId], parts: &[S
             if postings.iter_mut().all(|own| own.doc() <= document && own.seek(document) == document)
                 && let Some((first, rest)) = postings.split_first_mut()
             {
+                if rest.is_empty() {
+                    *count += u64::from(first.term_freq());
+                    continue;
+                }
                 first.positions(&mut starts);
                 for (own, offset) in rest.iter_mut().zip(1..) {
                     own.positions(&mut positions);

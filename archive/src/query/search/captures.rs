@@ -26,7 +26,7 @@ pub fn each_matching<E: From<Error>>(
     // The cluster may lack the latest.
     context.engine.set(Engine::Tantivy);
     let clauses = context.planner().clauses(&query.about_texts())?;
-    let matches = matches(&mut context, query, &clauses)?;
+    let (matches, _) = matches(&mut context, query, &clauses, usize::MAX)?;
     let mut pages = BTreeMap::<String, Vec<_>>::new();
     for versions in matches.chunk_by(|a, b| a.page == b.page) {
         if let Ok(url) = context.segment(versions[0]).url(versions[0].document)?.parse() {

@@ -57,12 +57,38 @@ impl Collections {
     }
 }
 
+/// Of all the results of a broad search.
+pub struct Estimate {
+    pub total: usize,
+    pub facets: Facets,
+}
+
+/// How many results have a value, and the sum of their weights.
+#[derive(Clone, Copy, Default)]
+struct Tally(usize, f64);
+
+impl Tally {
+    fn add(&mut self, weight: f64) {
+        *self = Self(self.0 + 1, self.1 + weight);
+    }
+}
+
 impl Facets {
     pub(super) fn of(context: &Context<'_>, results: &[&[Found]]) -> Self {
-        let (mut named, mut years, mut collections) = (HashMap::default(), [0; 128], [0; 64]);
+        Self::weighted(context, results, |_| 1.0, |count, _| count)
+    }
+
+    /// For results that each stand for several. `count` gets the number that have a value, and the sum of their weights.
+    pub(super) fn weighted(
+        context: &Context<'_>,
+        results: &[&[Found]],
+        weight: impl Fn(&[Found]) -> f64,
+        count: impl Fn(usize, f64) -> usize,
+    ) -> Self {
+        let (mut named, mut values) = (HashMap::<_, Tally>::default(), Vec::new());
+        let (mut years, mut collections) = ([Tally::default(); 128], [Tally::default(); 64]);
         let host_of = |page: &Found| context.versions(page.version).host(page.version.document);
         let hosts: HashSet<&str> = results.iter().copied().flatten().map(host_of).collect();
-        let mut values = Vec::new();
         for copies in results {
             for Found { version, .. } in *copies {
                 let (versions, document) = (context.versions(*version), version.document);
@@ -77,29 +103,32 @@ impl Facets {
             }
             values.sort_unstable();
             values.dedup();
-            values.drain(..).for_each(|value| *named.entry(value).or_insert(0) += 1);
-            count_bits(copies.iter().fold(0, |all, page| all | page.years), &mut years);
-            count_bits(copies.iter().fold(0, |all, page| all | page.collections).into(), &mut collections);
+            let weight = weight(copies);
+            values.drain(..).for_each(|value| named.entry(value).or_default().add(weight));
+            add_to_bits(copies.iter().fold(0, |all, page| all | page.years), weight, &mut years);
+            add_to_bits(copies.iter().fold(0, |all, page| all | page.collections).into(), weight, &mut collections);
         }
+        let count = |Tally(results, weights)| count(results, weights);
         let [host, kind, language] = [0, 1, 2].map(|facet| {
-            commonest(named.iter().filter(|((own, _), _)| *own == facet).map(|(&(_, value), &count)| (value, count)))
+            let own = named.iter().filter(|((own, _), _)| *own == facet);
+            commonest(own.map(|(&(_, value), &tally)| (value, count(tally))))
         });
-        let year = (0..years.len()).rev().filter(|&number| years[number] > 0);
+        let year = (0..years.len()).rev().filter(|&number| years[number].0 > 0);
         Self {
             host,
             kind,
             year: year
-                .map(|number| Count { value: (FIRST_YEAR + number as i32).to_string(), count: years[number] })
+                .map(|number| Count { value: (FIRST_YEAR + number as i32).to_string(), count: count(years[number]) })
                 .collect(),
             language,
-            collection: commonest(context.collections.0.iter().map(|(_, name)| &**name).zip(collections)),
+            collection: commonest(context.collections.0.iter().map(|(_, name)| &**name).zip(collections.map(count))),
         }
     }
 }
 
-fn count_bits(mut bits: u128, counts: &mut [usize]) {
+fn add_to_bits(mut bits: u128, weight: f64, tallies: &mut [Tally]) {
     while bits != 0 {
-        counts[bits.trailing_zeros() as usize] += 1;
+        tallies[bits.trailing_zeros() as usize].add(weight);
         bits &= bits - 1;
     }
 }

@@ -12,6 +12,7 @@ use super::dates::{Calendar, Edit, MatchedSpan, When, join};
 use super::facets::Collections;
 use super::pictures::Showing;
 use super::plan::{Plan, Planner};
+use super::pruning::{Sample, prune};
 use super::ranking::Sort;
 use super::scoring::{Scored, Scorer};
 use crate::access::text_index::FilteredSegment;
@@ -23,6 +24,8 @@ use crate::query::variants::{Identity, representatives};
 
 /// The last version that matches speaks for its page, unless it scores less than this share of an earlier one.
 const NEARLY_AS_GOOD: f32 = 0.7;
+/// The matches of one page lie far apart in memory, so those of many are read together before they are dated.
+const READ_AHEAD: usize = 64;
 
 /// What all steps of one search share.
 pub struct Context<'a> {
@@ -105,8 +108,24 @@ impl<'a> Context<'a> {
         self.gather(|scorer| scorer.matches(plan, None))
     }
 
+    /// The same, or only enough of them for the first so many results and for an estimate of the rest.
+    pub fn best_local_matches(
+        &self,
+        plan: &Plan<'_>,
+        words: &[&str],
+        wanted: usize,
+    ) -> Result<(Vec<Match>, Option<Sample>)> {
+        let mut matches = self.unsorted(|scorer| scorer.matches(plan, None))?;
+        let sample = if self.can_prune(wanted) { prune(self, &mut matches, words)? } else { None };
+        Ok((by_their_pages(matches), sample))
+    }
+
     /// Asks each segment in turn for its matches.
-    pub fn gather(&self, mut ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
+    pub fn gather(&self, ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
+        self.unsorted(ask).map(by_their_pages)
+    }
+
+    fn unsorted(&self, mut ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
         let mut matches = Vec::new();
         for (segment, number) in self.segments.iter().zip(0..) {
             let scored = ask(&Scorer { segment: *segment, when: &self.when, budget: self.budget })?;
@@ -121,13 +140,21 @@ impl<'a> Context<'a> {
                 score,
             }));
         }
-        matches.sort_unstable_by_key(|found| found.page);
         Ok(matches)
     }
 
     /// Groups matches that are sorted by page. The spellings of a page that has moved come together.
     pub fn by_page<'m>(&self, matches: &'m [Match]) -> impl Iterator<Item = &'m [Match]> {
-        matches.chunk_by(|a, b| page_family(a.page) == page_family(b.page)).flat_map(|family| {
+        let (mut blocks, mut ahead) = (matches.as_chunks::<READ_AHEAD>().0.iter(), 0_isize);
+        matches.chunk_by(|a, b| page_family(a.page) == page_family(b.page)).flat_map(move |family| {
+            ahead -= family.len() as isize;
+            while ahead < 0
+                && let Some(block) = blocks.next()
+            {
+                std::hint::black_box(block.map(|own| self.versions(own).main_hash(own.document)));
+                self.view.texts().read_ahead(block.map(|own| self.versions(own).id(own.document)));
+                ahead += READ_AHEAD as isize;
+            }
             let is_one = family[0].page == family[family.len() - 1].page || !self.are_separate_pages(family);
             family.chunk_by(move |a, b| is_one || a.page == b.page)
         })
@@ -173,7 +200,8 @@ impl<'a> Context<'a> {
     pub fn pages(&self, matches: &[Match]) -> Vec<Found> {
         let (mut pages, mut spans, mut start, calendar) = (Vec::new(), Vec::new(), 0, Calendar::new());
         let mut identities = Vec::new();
-        let has_variants = matches.iter().any(|&own| self.versions(own).canonical(own.document).is_some());
+        let has_variants = self.segments.iter().any(|segment| segment.versions.has_variants())
+            && matches.iter().any(|&own| self.versions(own).canonical(own.document).is_some());
         for (step, versions) in self.by_page(matches).enumerate() {
             if self.budget.is_spent_at(step) || self.budget.exceeds(pages.len(), MAX_PAGES) {
                 break;
@@ -209,6 +237,11 @@ impl<'a> Context<'a> {
         fold_variants(&mut pages, &identities);
         pages
     }
+}
+
+fn by_their_pages(mut matches: Vec<Match>) -> Vec<Match> {
+    matches.sort_unstable_by_key(|found| found.page);
+    matches
 }
 
 /// Makes each variant, and every copy of its text, a copy of the page that stands for it. `identities` are by position.

@@ -3,7 +3,7 @@
 //! What was typed is parsed (`syntax`), put in the index's terms (`plan`, `wider`, `leaf`) and run over each segment
 //! (`scoring`) or sent to a cluster (`remote`). The versions that match are gathered by page and dated by their spans
 //! (`matching`, `dates`). The pages are then ranked, their copies are folded (`ranking`), and the few that are shown
-//! are described (`hit`). Partial matches fill the rest of the page (`near`).
+//! are described (`hit`). A broad search dates only its best pages and a sample (`pruning`). Partial matches fill the rest of the page (`near`).
 
 mod budget;
 mod captures;
@@ -19,6 +19,7 @@ mod matching;
 mod near;
 mod pictures;
 mod plan;
+mod pruning;
 mod query;
 mod ranking;
 mod remote;
@@ -42,13 +43,14 @@ pub(crate) use captures::each_matching;
 pub(crate) use counting::{count_by_month, each_page};
 use dates::When;
 pub use dates::{Edit, MatchRun};
-use facets::Collections;
+use facets::{Collections, Estimate};
 pub use facets::{Count, Facets};
 use hit::Describer;
 pub use hit::{Hit, Memento};
 use matching::{Context, Match};
 use plan::Clauses;
 pub(crate) use plan::Planner;
+use pruning::Sample;
 pub use query::{Filter, Query};
 pub use ranking::Sort;
 pub use snippet::Snippet;
@@ -94,7 +96,7 @@ pub struct Results {
     pub stop_words: Vec<String>,
     /// Of all the results.
     pub facets: Facets,
-    /// The total and the facets are a cluster's estimates.
+    /// The total and the facets are estimates.
     #[serde(rename = "estimated", skip_serializing_if = "std::ops::Not::not")]
     pub is_estimated: bool,
     /// What matched the words.
@@ -132,20 +134,39 @@ fn context<'a>(view: &'a View, search: &Search, query: &'a Query, budget: &'a Bu
     Context { view, segments, when, collections, budget, sort: search.sort, engine, shown: Default::default() }
 }
 
-fn matches(context: &mut Context<'_>, query: &Query, clauses: &Clauses<'_>) -> Result<Vec<Match>> {
-    if !query.is_for_pictures() {
-        return context.matches(&clauses.plan());
+/// How the results of some matches are counted.
+enum Counting {
+    /// They are all that there are.
+    Exact,
+    Cluster(Estimate),
+    Sample(Sample),
+}
+
+/// At least those of the first `wanted` results.
+fn matches(
+    context: &mut Context<'_>,
+    query: &Query,
+    clauses: &Clauses<'_>,
+    wanted: usize,
+) -> Result<(Vec<Match>, Counting)> {
+    let (plan, words) = (clauses.plan(), clauses.content_words());
+    if query.is_for_pictures() {
+        let matches;
+        (matches, context.shown) = pictures::matches(context, &query.about_texts(), &words)?;
+        return Ok((matches, Counting::Exact));
     }
-    let matches;
-    (matches, context.shown) = pictures::matches(context, &query.about_texts(), &clauses.content_words())?;
-    Ok(matches)
+    if let Some((matches, estimate)) = context.remotely(&plan, |remote| remote.best_matches(&words, wanted))? {
+        return Ok((matches, estimate.map_or(Counting::Exact, Counting::Cluster)));
+    }
+    let (matches, sample) = context.best_local_matches(&plan, &words, wanted)?;
+    Ok((matches, sample.map_or(Counting::Exact, Counting::Sample)))
 }
 
 fn answer(view: &View, search: &Search, query: &Query, budget: &Budget, with_near: bool) -> Result<Results> {
     answer_from_best(view, search, query, budget, with_near, search.offset.saturating_add(search.limit))
 }
 
-/// A cluster need give only the matches of the first `wanted` results.
+/// Only the first `wanted` results need be ranked.
 fn answer_from_best(
     view: &View,
     search: &Search,
@@ -157,26 +178,23 @@ fn answer_from_best(
     let mut context = context(view, search, query, budget);
     budget.begin(Stage::Matching);
     let clauses = context.planner().clauses(&query.about_texts())?;
-    let words = clauses.content_words();
-    let best = (!query.is_for_pictures())
-        .then(|| context.remotely(&clauses.plan(), |remote| remote.best_matches(&words, wanted)));
-    let (matches, estimate) = match best.transpose()?.flatten() {
-        Some(best) => best,
-        None => (matches(&mut context, query, &clauses)?, None),
-    };
+    let (matches, counting) = matches(&mut context, query, &clauses, wanted)?;
     budget.begin(Stage::Dating);
     let mut pages = context.pages(&matches);
     budget.begin(Stage::Ranking);
-    let results = ranking::rank(&context, &mut pages, &words)?;
-    let mut found = Results { engine: context.engine.get(), is_estimated: estimate.is_some(), ..Results::default() };
-    (found.total, found.facets) = match estimate {
-        // The best pages were mostly copies of each other.
-        Some(_) if results.len() < wanted => {
-            return answer_from_best(view, search, query, budget, with_near, usize::MAX);
-        }
-        Some(estimate) => (estimate.total.max(results.len()), estimate.facets),
-        None => (results.len(), Facets::of(&context, &results)),
+    let results = ranking::rank(&context, &mut pages, &clauses.content_words())?;
+    let is_estimated = !matches!(counting, Counting::Exact);
+    let counts = match counting {
+        Counting::Exact => Some(Estimate { total: results.len(), facets: Facets::of(&context, &results) }),
+        Counting::Cluster(estimate) => Some(estimate).filter(|_| results.len() >= wanted),
+        Counting::Sample(sample) => sample.estimate(&context, &results, wanted),
     };
+    // The best pages were mostly copies of each other, or of other times.
+    let Some(Estimate { total, facets }) = counts else {
+        return answer_from_best(view, search, query, budget, with_near, usize::MAX);
+    };
+    let (total, engine) = (total.max(results.len()), context.engine.get());
+    let mut found = Results { total, facets, is_estimated, engine, ..Results::default() };
 
     budget.begin(Stage::Describing);
     let describer = Describer { context: &context, query, clauses: &clauses, pieces: &[], matches: &matches };

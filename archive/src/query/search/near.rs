@@ -153,28 +153,31 @@ fn pieces_of(whole: &Words, dictionary: &Dictionary<'_>) -> Result<Vec<(Words, O
 fn candidates(context: &Context<'_>, mut matches: Vec<Match>, results: &[&[Found]]) -> Vec<Match> {
     let listed = || results.iter().copied().flatten();
     let pages: HashSet<u64> = listed().map(|page| page_family(page.version.page)).collect();
-    let mut texts: HashSet<u64> = listed().map(|page| page.text_hash).collect();
+    let texts: HashSet<u64> = listed().map(|page| page.text_hash).collect();
     let text = |found: &Match| context.versions(*found).text_hash(found.document);
     let identities: HashSet<u64> =
         listed().filter_map(|page| context.identity(page.version)).flat_map(Identity::names).collect();
     let is_a_variant = |found: &Match| {
         context.identity(*found).into_iter().flat_map(Identity::names).any(|name| identities.contains(&name))
     };
-    matches.retain(|found| {
+    let is_unlisted = |found: &Match| {
         !pages.contains(&page_family(found.page)) && !texts.contains(&text(found)) && !is_a_variant(found)
-    });
+    };
     let mut by_score = matches.clone();
     by_score.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.page.cmp(&b.page)));
-    let (mut best, mut distinct) = (HashSet::default(), 0);
+    let (mut best, mut distinct) = (HashSet::default(), HashSet::default());
     for (step, found) in by_score.into_iter().enumerate() {
-        if distinct == CANDIDATES || context.budget.is_spent_at(step) {
+        if distinct.len() == CANDIDATES || context.budget.is_spent_at(step) {
             break;
         }
-        if context.spans(found).any(|span| context.when.counts(span)) && best.insert(page_family(found.page)) {
-            distinct += usize::from(texts.insert(text(&found)));
+        if is_unlisted(&found)
+            && context.spans(found).any(|span| context.when.counts(span))
+            && best.insert(page_family(found.page))
+        {
+            distinct.insert(text(&found));
         }
     }
-    matches.retain(|found| best.contains(&page_family(found.page)));
+    matches.retain(|found| best.contains(&page_family(found.page)) && is_unlisted(found));
     matches
 }
 

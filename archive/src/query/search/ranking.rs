@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use yearbook_formats::media::FileType;
 
 use super::link_text::{self, LinkText};
-use super::matching::{Context, Found};
+use super::matching::{Context, Found, Match};
 use crate::error::Result;
 
 /// What the links to a page count for if they have only some of the words, against those that have all.
@@ -51,24 +51,27 @@ pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -
     let key = |page: &Found| context.versions(page.version).key(page.version.document);
     let keys: HashSet<u64> = pages.iter().map(key).collect();
     let link_texts = link_text::of(context, words, |target| keys.contains(&target))?;
-    for page in pages.iter_mut() {
-        let (versions, document) = (context.versions(page.version), page.version.document);
-        let share = |text: &LinkText| if text.is_whole { 1.0 } else { PARTIAL_LINK_TEXT };
-        let links = link_texts.get(&key(page)).map_or(0.0, |text| LINK_TEXT_WEIGHT * share(text) * text.score);
-        let substance = match versions.kind(document) {
-            FileType::Image if versions.shorter_side(document).is_some_and(|side| side < SMALL_PIXELS) => {
-                NAME_ONLY * SMALL_PICTURE
-            }
-            FileType::Image | FileType::Audio | FileType::Video | FileType::Other => NAME_ONLY,
-            _ => 1.0,
-        };
-        // A query of filters alone gives no score, and the rest must still order the results.
-        let words = page.version.score + links + 1e-6;
-        page.version.score = words * substance * (1.0 + NEARNESS_WEIGHT / (1.0 + f32::from(page.hops)));
-    }
+    pages.iter_mut().for_each(|page| page.version.score = score(context, page.version, &link_texts, page.hops));
     let sort = context.sort;
     pages.sort_unstable_by(|a, b| a.text_hash.cmp(&b.text_hash).then_with(|| sort.order(a, b)));
     let mut results: Vec<&[Found]> = pages.chunk_by(|a, b| a.text_hash == b.text_hash).collect();
     results.sort_unstable_by(|a, b| sort.order(&a[0], &b[0]));
     Ok(results)
+}
+
+/// What a version counts for, with the words of the links to it. `hops` is its distance from a seed.
+pub fn score(context: &Context<'_>, found: Match, link_texts: &HashMap<u64, LinkText>, hops: u8) -> f32 {
+    let (versions, document) = (context.versions(found), found.document);
+    let share = |text: &LinkText| if text.is_whole { 1.0 } else { PARTIAL_LINK_TEXT };
+    let named = (!link_texts.is_empty()).then(|| link_texts.get(&versions.key(document))).flatten();
+    let links = named.map_or(0.0, |text| LINK_TEXT_WEIGHT * share(text) * text.score);
+    let substance = match versions.kind(document) {
+        FileType::Image if versions.shorter_side(document).is_some_and(|side| side < SMALL_PIXELS) => {
+            NAME_ONLY * SMALL_PICTURE
+        }
+        FileType::Image | FileType::Audio | FileType::Video | FileType::Other => NAME_ONLY,
+        _ => 1.0,
+    };
+    // A query of filters alone gives no score, and the rest must still order the results.
+    (found.score + links + 1e-6) * substance * (1.0 + NEARNESS_WEIGHT / (1.0 + f32::from(hops)))
 }

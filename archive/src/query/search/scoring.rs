@@ -231,6 +231,7 @@ fn add(mut scores: Scored, mut more: &[(DocId, f32)]) -> Scored {
 /// Sums for each document. It never holds much more than twice as many entries as there are documents.
 struct ScoreSums {
     entries: Scored,
+    /// So many of the first are in order, and each of another document.
     summed: usize,
     plus: fn(f32, f32) -> f32,
 }
@@ -246,7 +247,10 @@ impl ScoreSums {
         Self { entries: Vec::new(), summed: 0, plus }
     }
 
+    #[inline]
     fn add(&mut self, document: DocId, amount: f32) {
+        let carries_on = self.summed == self.entries.len() && self.entries.last().is_none_or(|last| last.0 < document);
+        self.summed += usize::from(carries_on);
         self.entries.push((document, amount));
         if self.entries.len() > 2 * self.summed + (1 << 16) {
             self.sum();
@@ -265,7 +269,9 @@ impl ScoreSums {
     }
 
     fn finish(mut self) -> Scored {
-        self.sum();
+        if self.summed < self.entries.len() {
+            self.sum();
+        }
         self.entries
     }
 }

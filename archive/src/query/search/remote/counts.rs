@@ -4,8 +4,9 @@
 use serde_json::{Value, json};
 use yearbook_formats::time::Month;
 
-use super::{Estimate, Remote};
+use super::Remote;
 use crate::error::Result;
+use crate::query::search::facets::Estimate;
 use crate::query::search::facets::{Count, Facets, commonest};
 use crate::query::search::matching::{Context, Match};
 

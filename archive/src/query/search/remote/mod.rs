@@ -11,10 +11,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::budget::{MAX_VERSIONS, Stage};
+use super::facets::Estimate;
+use super::link_text;
 use super::matching::{Context, Match};
 use super::plan::Plan;
-use super::ranking::Sort;
-use super::{Facets, link_text};
+use super::pruning::MAX_WANTED;
 use crate::error::{Error, Result};
 use crate::index::cluster::{Cluster, Engine};
 use translation::{Translator, any, filtered, under, weighted};
@@ -22,7 +23,7 @@ use translation::{Translator, any, filtered, under, weighted};
 /// So many versions are asked for at a time. A search that matches more is a broad one.
 const BATCH: usize = 5000;
 /// Of a broad search, so many pages are ranked here.
-const BEST_PAGES: usize = 1000;
+const BEST_PAGES: usize = 2 * MAX_WANTED;
 /// The estimates of a broad search leave out the versions of pages that are hidden for a period, up to so many.
 const MAX_UNCOUNTED: usize = 100;
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -34,12 +35,6 @@ pub struct Remote<'a> {
     /// The queries for the versions that match, and for those of their spans that count.
     versions: Value,
     spans: Value,
-}
-
-/// Of all the results of a broad search.
-pub struct Estimate {
-    pub total: usize,
-    pub facets: Facets,
 }
 
 impl Context<'_> {
@@ -71,9 +66,8 @@ impl Remote<'_> {
 
     /// The same, or only enough of them for the first so many results, with an estimate for the rest.
     pub fn best_matches(&self, words: &[&str], wanted: usize) -> Result<(Vec<Match>, Option<Estimate>)> {
-        let Context { when, sort, budget, .. } = self.context;
-        // When words came and went is known only from all of a page's versions.
-        if *sort != Sort::Relevance || when.edit.is_some() || wanted > BEST_PAGES / 2 {
+        let budget = self.context.budget;
+        if !self.context.can_prune(wanted) {
             return Ok((self.matches()?, None));
         }
         if let (matches, true) = self.stream(&self.versions, BATCH)? {
