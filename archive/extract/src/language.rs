@@ -1,7 +1,12 @@
 //! Which languages a text is in, by its own word and by the look of it. Templates often declare the wrong one.
 
+use std::cell::RefCell;
+use std::num::NonZeroUsize;
+
 use foldhash::HashSet;
+use lru::LruCache;
 use whatlang::{Detector, Info, Lang};
+use yearbook_formats::digest::fingerprint;
 
 use crate::stems::Stemmers;
 
@@ -12,9 +17,16 @@ const PROSE_BYTES: usize = 60;
 /// How many languages a text is stemmed in when nothing shows which it is.
 const GUESSES: usize = 3;
 const MIN_COMPARED_WORDS: usize = 30;
+/// About 1 MB.
+const REMEMBERED_TEXTS: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
+
+thread_local! {
+    /// By the fingerprint of the samples and of what was declared. Many texts stand at several URLs.
+    static DETECTED: RefCell<LruCache<u64, Languages>> = LruCache::sparse(REMEMBERED_TEXTS).into();
+}
 
 /// The languages that a text declares or appears to be in.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Languages {
     /// The code of the one that most of it is in.
     pub main: Option<&'static str>,
@@ -34,7 +46,12 @@ impl Languages {
     }
 
     pub(super) fn detect(&mut self, title: &str, body: &str) {
-        let samples = samples(title, body);
+        let (samples, declared) = (samples(title, body), format!("{self:?}"));
+        let key = fingerprint(&Vec::from_iter(samples.iter().chain([&declared]).map(String::as_bytes)));
+        *self = DETECTED.with_borrow_mut(|known| *known.get_or_insert(key, || self.with_those_of(&samples)));
+    }
+
+    fn with_those_of(mut self, samples: &[String]) -> Self {
         let first = whatlang::detect(&samples[0]);
         let copy = |guess: &Info| Info::new(guess.script(), guess.lang(), guess.confidence());
         let guess = |sample: &String| match &first {
@@ -74,6 +91,7 @@ impl Languages {
         for code in sure.into_iter().chain(self.main.or(first_guess)) {
             self.stemmers.allow_compounds(Stemmers::of(code));
         }
+        self
     }
 }
 

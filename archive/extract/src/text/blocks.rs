@@ -6,7 +6,6 @@ use sha2::{Digest, Sha256};
 use yearbook_formats::digest::{Sha1, fingerprint};
 
 use super::display::EMPTY_CELL;
-use super::tidy::push_line;
 use super::{Placing, Text};
 
 /// Lines that stand together, and are the template's or the page's as a whole.
@@ -97,9 +96,7 @@ impl Text {
     }
 
     fn words_where(&self, is_wanted: impl Fn(&Placing) -> bool) -> String {
-        let mut words = String::new();
-        self.placed_lines().filter(|(placing, _)| is_wanted(placing)).for_each(|(_, line)| push_line(&mut words, line));
-        words
+        Vec::from_iter(self.placed_lines().filter(|(placing, _)| is_wanted(placing)).map(|(_, line)| line)).join("\n")
     }
 
     fn hash_of_lines(&self, is_wanted: impl Fn(&Placing) -> bool) -> u64 {

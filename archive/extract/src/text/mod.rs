@@ -202,7 +202,7 @@ impl Text {
     }
 
     fn placed_lines(&self) -> impl Iterator<Item = (&Placing, &str)> {
-        let (mut body, mut asides) = (self.body.lines(), self.asides.lines());
+        let (mut body, mut asides) = (tidy::lines(&self.body), tidy::lines(&self.asides));
         let with_words = move |placing| {
             let &Placing { is_aside, .. } = placing;
             Some((placing, if is_aside { asides.next() } else { body.next() }?))

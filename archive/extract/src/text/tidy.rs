@@ -9,6 +9,13 @@ pub fn tidy(text: &str) -> String {
     tidied
 }
 
+/// The lines of a tidy text. They are short, for which [`str::lines`] is several times slower.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain(last);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
+}
+
 /// As one line of at most so many characters.
 pub fn tidy_line(text: &str, most: usize) -> String {
     let mut line = String::new();
