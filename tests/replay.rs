@@ -284,3 +284,29 @@ fn a_playlist_of_nothing_but_urls_grows_only_so_far() {
             && served.len() < 19 << 20
     );
 }
+
+#[test]
+fn a_body_that_was_sent_before_is_sent_for_its_own_date_and_only_while_it_may_be_seen() {
+    let (day, script) = ("2019-06-01", |text: &str| Reply::new("text/javascript", text));
+    let yearbook = archive_of(&[
+        ("page", day, Reply::html("<img src=logo>")),
+        ("style", day, Reply::new("text/css", "p{background:url(logo)}")),
+        ("module", day, script("import './plain'")),
+        ("plain", day, script("top.x")),
+        ("plain", "2021-06-01", script("top.y")),
+        ("logo", day, Reply::new("image/png", "drawn")),
+    ]);
+    let server = yearbook.serve(&[]);
+    let asked = [("mp_", "page"), ("cs_", "style"), ("js_", "module"), ("js_", "plain"), ("im_", "logo")];
+    let get = |date: &str, (modifier, path)| server.get(&format!("/web/{date}{modifier}/http://campus.test/{path}"));
+    for own in asked {
+        let [first, again, later] = ["2019", "2019", "201907"].map(|date| get(date, own));
+        assert_eq!((again.text(), again.header("content-type")), (first.text(), first.header("content-type")));
+        assert_eq!(later.text(), first.text().replace("/web/2019", "/web/201907"));
+        assert_eq!(later.text().contains("/web/201907"), !matches!(own.1, "plain" | "logo"), "{}", later.text());
+    }
+    assert!(get("2021", asked[3]).text().ends_with(".y"));
+    assert_eq!(get("2019", ("id_", "plain")).text(), "top.x");
+    yearbook.ok(&["hide", "campus.test/*", "--reason", "asked"]);
+    assert_eq!(asked.map(|own| get("2019", own).status), [404; 5]);
+}

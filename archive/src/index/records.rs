@@ -3,6 +3,7 @@
 use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use url::Url;
@@ -105,6 +106,15 @@ impl Records {
             }
         };
         Ok(Message { head: head.ok_or_else(missing)?, payload })
+    }
+
+    /// When the sealed files that may hold a capture's payload were last written, for whoever keeps what was read from them.
+    pub fn written(&self, capture: &Capture) -> Result<Vec<Option<SystemTime>>> {
+        let digest = capture.digest.filter(|_| capture.kind == RecordType::Revisit);
+        let originals = digest.map(|digest| self.snapshot.originals(original_key(&digest.to_string()))).transpose()?;
+        let holders = originals.iter().flatten().map(|original| &original.location).chain([&capture.location]);
+        let written = |holder: &Location| self.folder.sealed_path(&holder.warc).metadata().ok()?.modified().ok();
+        Ok(holders.map(written).collect())
     }
 
     /// Whether its payload can be read to its end.

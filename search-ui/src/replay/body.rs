@@ -15,6 +15,7 @@ use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES};
 use yearbook_formats::http::{self, Head};
 use yearbook_formats::media::Format;
 
+use super::bodies::{Body, Copying, Slot};
 use super::headers::set;
 use super::playlist::Playlist;
 use super::rewrite::Rewriter;
@@ -35,6 +36,7 @@ pub struct ReplayBody<'a> {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub responder: &'a mut Responder,
+    pub slot: Slot,
 }
 
 /// What a payload is rewritten as.
@@ -72,14 +74,25 @@ impl Syntax {
 }
 
 impl ReplayBody<'_> {
-    /// Sends the payload as it was captured, or the byte range that was requested. `tag` is its ETag.
+    /// Sends the payload as it was captured, or the byte range that was requested. `kept` is what its slot has, and
+    /// `tag` is its ETag.
     pub fn unchanged(
         mut self,
         Message { head, mut payload }: Message,
+        kept: Option<Body>,
         request: &HeaderMap,
         tag: &str,
     ) -> io::Result<()> {
         let (size, mut start) = (self.capture.size, Vec::new());
+        if let Some(kept) = kept {
+            payload = Box::new(io::Cursor::new(kept.bytes));
+        } else if size <= download::CHUNK_BYTES {
+            let mut bytes = vec![0; size as usize];
+            payload.read_exact(&mut bytes)?;
+            let bytes = Bytes::from(bytes);
+            self.slot.keep(Body { bytes: bytes.clone(), content_type: None });
+            payload = Box::new(io::Cursor::new(bytes));
+        }
         payload.by_ref().take(http::SIGNATURE_BYTES).read_to_end(&mut start)?;
         let codings = http::codings(&head, &start).join(", ");
         let payload = Box::new(io::Cursor::new(start).chain(payload));
@@ -122,8 +135,9 @@ impl ReplayBody<'_> {
             let media_type =
                 if self.capture.media_type.contains("xml") { &self.capture.media_type } else { "text/html" };
             set(&mut self.headers, header::CONTENT_TYPE, Some(format!("{media_type}; charset={}", charset.name())));
-            let mut body = self.responder.holding(REWRITER_BYTES).stream(self.status, self.headers);
-            return match markup::walk_html(content, self.url, rewriter, &mut body) {
+            let content_type = self.headers.get(header::CONTENT_TYPE).cloned();
+            let mut body = Copying::new(self.responder.holding(REWRITER_BYTES).stream(self.status, self.headers));
+            match markup::walk_html(content, self.url, rewriter, &mut body) {
                 // What was sent is rewritten whole, so it is safe to show.
                 Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
                     write!(body, "\"'--></script></style><hr><p>The archive shows no more of this page: {error}.")
@@ -131,7 +145,11 @@ impl ReplayBody<'_> {
                 // A page may be empty, or bare text. The banner must still hear of it.
                 Ok(()) => body.write_all(rewriter.unplaced_client().unwrap_or_default().as_bytes()),
                 failed => failed,
-            };
+            }?;
+            if let Some(bytes) = body.into_copy().filter(|_| rewriter.error.is_none()) {
+                self.slot.keep(Body { bytes, content_type });
+            }
+            return Ok(());
         }
 
         // The bytes stay in their charset. Where none was stated, none is now, and the browser takes the page's.
@@ -165,16 +183,24 @@ impl ReplayBody<'_> {
             // All readers of a script are sent the one copy that the cache has.
             Ok(Some(text)) => match charset.encode(&text).0 {
                 Cow::Borrowed(_) => Bytes::from_owner(Arc::<[u8]>::from(text.clone())),
-                Cow::Owned(encoded) => encoded.into(),
+                Cow::Owned(encoded) => encoded.into_boxed_slice().into(),
             },
-            Ok(None) => bytes.into(),
+            Ok(None) => bytes.into_boxed_slice().into(),
             Err(error) => {
                 rewriter.error = Some(error);
                 return Ok(());
             }
         };
-        self.responder.whole((self.status, self.headers, body).into_response());
+        let body = Body { bytes: body, content_type: self.headers.get(header::CONTENT_TYPE).cloned() };
+        self.slot.keep(body.clone());
+        self.whole(body);
         Ok(())
+    }
+
+    /// Sends a body that has been rewritten.
+    pub fn whole(mut self, Body { bytes, content_type }: Body) {
+        set(&mut self.headers, header::CONTENT_TYPE, content_type);
+        self.responder.whole((self.status, self.headers, bytes).into_response());
     }
 
     fn script(&self, source: String) -> Result<Option<Arc<str>>, HttpError> {

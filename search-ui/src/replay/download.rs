@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 use crate::server::exchange::Footprint;
 
 /// Most payloads are smaller, and go out with their heads in one write.
-const CHUNK_BYTES: u64 = 128 << 10;
+pub const CHUNK_BYTES: u64 = 128 << 10;
 /// A chunk, the rest of the one before, and the buffers of the WARC's reader.
 const FOOTPRINT: usize = 320 << 10;
 /// A gzip member can be entered only at its start. The bytes before a range are skipped in steps, so that this can be

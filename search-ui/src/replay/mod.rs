@@ -1,6 +1,8 @@
 //! The replay origin: captures, either unchanged or with their URLs rewritten to point into the archive.
 
+mod bodies;
 mod body;
+mod cache;
 mod client_tag;
 mod download;
 mod echo;
@@ -39,6 +41,7 @@ use crate::replay::script::{Script, ScriptKind};
 use crate::server::limits::{GENERATED_CODE, LARGE_MARKUP, LARGE_SCRIPTS, LARGE_SOURCE_BYTES, REPLAY};
 use crate::server::queue::Queue;
 use crate::server::stream::{self, Responder};
+use bodies::Slot;
 use body::{ReplayBody, Syntax};
 use client_tag::ClientTag;
 use lookup::find_capture;
@@ -215,7 +218,9 @@ fn replay(
 
     let message = reader.view.records().open(&capture)?;
     let client_tag = || ClientTag::new(reader, &capture, &message.head, shown_as());
-    let mut rewriter = Rewriter::new(target, (syntax == Some(Syntax::Html)).then(client_tag).transpose()?);
+    let client = (syntax == Some(Syntax::Html)).then(client_tag).transpose()?.map(|tag| tag.to_string());
+    let slot = Slot::new(&reader.view, target, &capture, client.as_deref())?;
+    let mut rewriter = Rewriter::new(target, client);
     let (status, mut headers) = headers::replayed(reader, target, &capture, &message.head, &url, &mut rewriter);
     if substitution.is_some() {
         headers.append(headers::SERVER_TIMING, HeaderValue::from_static("closest"));
@@ -244,9 +249,14 @@ fn replay(
         responder.whole((status, headers, answer).into_response());
         return Ok(());
     }
-    let body = ReplayBody { target, capture: &capture, url: &url, status, headers, responder };
-    let written = match syntax {
-        Some(syntax) => {
+    let body = ReplayBody { target, capture: &capture, url: &url, status, headers, responder, slot };
+    let written = match (syntax, body.slot.get()) {
+        (None, kept) => body.unchanged(message, kept, request, &tag),
+        (Some(_), Some(kept)) => {
+            body.whole(kept);
+            Ok(())
+        }
+        (Some(syntax), None) => {
             let Message { head, payload } = message;
             let content = match may_be_large {
                 true => Content::open(&head, payload).map(Some),
@@ -261,7 +271,6 @@ fn replay(
                 }
             })
         }
-        None => body.unchanged(message, request, &tag),
     };
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -4,7 +4,6 @@ use serde_json::Value;
 use url::Url;
 use yearbook_extract::markup::{Base, Element, Role, Visitor};
 
-use super::client_tag::ClientTag;
 use crate::http::error::HttpError;
 use crate::http::wayback::{CaptureRequest, Modifier};
 use crate::layout::assets::CLIENT_PATH;
@@ -14,7 +13,7 @@ use crate::replay::script::{Script, ScriptKind};
 pub struct Rewriter {
     date: String,
     /// The tag of the client script, until it has been inserted.
-    client: Option<ClientTag>,
+    client: Option<String>,
     /// Rewritten scripts call the client, so without it they are not rewritten.
     has_client: bool,
     /// Of the `<script>` whose text comes next.
@@ -25,7 +24,7 @@ pub struct Rewriter {
 
 impl Rewriter {
     /// With a client, its tag is inserted and scripts are rewritten.
-    pub fn new(target: &CaptureRequest, client: Option<ClientTag>) -> Self {
+    pub fn new(target: &CaptureRequest, client: Option<String>) -> Self {
         Self {
             date: target.stamp.to_string(),
             has_client: client.is_some(),
@@ -37,7 +36,7 @@ impl Rewriter {
 
     /// The tag of the client script, if the page had no element to put it before.
     pub fn unplaced_client(&mut self) -> Option<String> {
-        self.client.take().map(|client| client.to_string())
+        self.client.take()
     }
 
     fn code(&mut self, source: &str, base: &Base) -> Option<String> {
@@ -103,7 +102,7 @@ impl Visitor for Rewriter {
     fn element(&mut self, element: &mut Element<'_>, base: &Base) {
         let tag = element.name();
         if let Some(client) = self.client.take_if(|_| !matches!(tag, "html" | "head")) {
-            element.put_before(&client.to_string());
+            element.put_before(&client);
         }
         let has = |element: &Element<'_>, name: &str, words: &[&str]| {
             element

@@ -10,11 +10,13 @@ use super::Record;
 use crate::error::{ReadError, malformed};
 
 const BUFFER: usize = 32 * 1024;
+/// A record is often opened only for its heads. Larger reads pass this buffer by.
+const HEAD_BUFFER: usize = 4 * 1024;
 
 type Member<R> = BufReader<GzDecoder<R>>;
 
 fn open_member<R: BufRead>(source: R) -> io::Result<Record<Member<R>>> {
-    Record::read(BufReader::with_capacity(BUFFER, GzDecoder::new(source)))?
+    Record::read(BufReader::with_capacity(HEAD_BUFFER, GzDecoder::new(source)))?
         .ok_or_else(|| malformed("the gzip member is empty"))
 }
 

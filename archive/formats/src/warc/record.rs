@@ -132,10 +132,9 @@ impl<R: BufRead> BufRead for Record<R> {
 
 impl<R: BufRead> Read for Record<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.fill_buf()?.read(buffer)?;
-        self.consume(count);
+        let count = self.block.read(buffer)?;
         // The last bytes wait for the checksum: a reader that knows the length would take them as the end.
-        if self.remaining() == 0 {
+        if self.remaining() == 0 || count == 0 {
             self.fill_buf()?;
         }
         Ok(count)

@@ -6,18 +6,13 @@
 use std::io;
 use std::sync::{Arc, LazyLock};
 
-use lru::LruCache;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::Script;
 use crate::http::wayback::Modifier;
+use crate::replay::cache::Cache;
 
-const MAX_BYTES: usize = 48 << 20;
-const MAX_ENTRIES: usize = 4096;
-
-/// The hash of the source, the URL and the kind.
-type Key = [u8; 32];
 /// `None` for a script that is served as it is.
 type Text = Option<Arc<str>>;
 
@@ -28,12 +23,8 @@ struct Entry {
     prefix: Option<String>,
 }
 
-struct Cache {
-    texts: LruCache<Key, Entry>,
-    bytes: usize,
-}
-
-static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache { texts: LruCache::unbounded(), bytes: 0 }));
+/// By the hash of the source, the URL and the kind.
+static CACHE: LazyLock<Cache<Entry>> = LazyLock::new(|| Cache::new(48 << 20));
 /// By the first byte of a hash. Readers of a script that is being parsed wait here for the result.
 static PARSING: [Mutex<()>; 256] = [const { Mutex::new(()) }; 256];
 
@@ -44,7 +35,7 @@ pub fn get_or(script: &Script, rewrite: impl FnOnce(&Script) -> io::Result<Optio
     let prefix = Modifier::Script.path(&script.date, "");
     // Each page has a date of its own, and a site's pages share their scripts.
     let cached = || {
-        let entry = CACHE.lock().texts.get(&hash).cloned()?;
+        let entry = CACHE.get(&hash)?;
         Some(match entry.prefix.filter(|old| *old != prefix) {
             Some(old) => entry.text.map(|text| text.replace(&old, &prefix).into()),
             None => entry.text,
@@ -61,22 +52,10 @@ pub fn get_or(script: &Script, rewrite: impl FnOnce(&Script) -> io::Result<Optio
     // If the source had such an address already, it could not be told from ours.
     if !script.source.contains(&prefix) {
         let is_dated = text.as_ref().is_some_and(|text| text.contains(&prefix));
-        CACHE.lock().insert(hash, Entry { text: text.clone(), prefix: is_dated.then_some(prefix) });
+        let entry = Entry { text: text.clone(), prefix: is_dated.then_some(prefix) };
+        CACHE.insert(hash, entry, text.as_deref().map_or(0, str::len));
     }
     Ok(text)
-}
-
-impl Cache {
-    fn insert(&mut self, key: Key, entry: Entry) {
-        let size = |entry: &Entry| entry.text.as_deref().map_or(0, str::len);
-        self.bytes += size(&entry);
-        self.bytes -= self.texts.put(key, entry).as_ref().map_or(0, size);
-        while (self.bytes > MAX_BYTES || self.texts.len() > MAX_ENTRIES)
-            && let Some((_, oldest)) = self.texts.pop_lru()
-        {
-            self.bytes -= size(&oldest);
-        }
-    }
 }
 
 #[cfg(test)]
