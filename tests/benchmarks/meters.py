@@ -119,3 +119,29 @@ def latencies(ask, queries, warming=30, rounds=10):
 def percentiles(times):
     times = sorted(times)
     return times[len(times) // 2], times[len(times) * 99 // 100]
+
+
+class Targets:
+    """Prints a table's rows as they are measured, and remembers whether any missed its target."""
+
+    SCALES = (("CPU ms", 1e3), ("ms", 1e3), ("MB", 1e-6))
+
+    def __init__(self):
+        self.missed = 0
+        print("| Work | Unit | yearbook | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
+
+    def scaled(self, unit, value):
+        return f"{value * dict(self.SCALES).get(unit, 1):.4g}"
+
+    def figure(self, work, unit, value):
+        print(f"| {work} | {unit} | {self.scaled(unit, value)} | | | | |", flush=True)
+
+    def ratio(self, work, unit, ours, theirs, target):
+        """`target` is the largest ratio that meets it."""
+        is_met = ours / theirs <= target
+        self.missed += not is_met
+        figures = f"{self.scaled(unit, ours)} | {self.scaled(unit, theirs)} | {ours / theirs:.3f} | {target:.3g}"
+        print(f"| {work} | {unit} | {figures} | {'Yes' if is_met else 'No'} |", flush=True)
+
+    def exit(self):
+        raise SystemExit(f"Targets missed: {self.missed}" if self.missed else 0)

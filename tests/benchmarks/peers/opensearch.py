@@ -42,10 +42,11 @@ def node(prefix, folder):
     return serving(PORT, home / "bin/opensearch", *words, env=env, user="nobody")
 
 
-def create(client):
+def create(client, index_options="positions"):
+    """With `offsets`, it finds snippets without analysing the texts again."""
     client.ask("/_cluster/health?wait_for_status=green&timeout=120s")
     fields = {name: {"type": "keyword"} for name in ("url", *FACETS)}
-    fields |= {name: {"type": "text"} for name in ("title", "text")}
+    fields |= {name: {"type": "text", "index_options": index_options} for name in ("title", "text")}
     client.ask("/pages", json.dumps({"settings": {"number_of_replicas": 0}, "mappings": {"properties": fields}}), "PUT")
 
 
