@@ -138,16 +138,33 @@ fn the_records_that_stay_are_not_indexed_again_and_are_found_after_each_erasure(
 
 #[test]
 fn a_note_that_outlives_the_capture_beside_it_goes_with_its_own() {
-    let yearbook = Yearbook::new();
+    for fields in [String::new(), format!("Yearbook-Lookup-URI: {DEAN}?__wb_method=POST&q=1\r\n")] {
+        let yearbook = Yearbook::new();
+        yearbook.import(&[
+            record("response", DEAN, "2019-06-01T12:00:00Z", &fields, &Reply::html("earlier").to_bytes()),
+            record("metadata", DEAN, "2021-06-01T12:00:00Z", "", b"zymurgy"),
+        ]);
+        yearbook.import(&[response(DEAN, "2021-06-01", &Reply::html("later"))]);
+        yearbook.ok(&["erase", DEAN, "--to", "2019", "--reason", "asked", "--yes"]);
+        assert_eq!(holding(&yearbook, "zymurgy").len(), 1);
+        yearbook.ok(&["erase", DEAN, "--reason", "asked", "--yes"]);
+        assert_eq!(holding(&yearbook, "zymurgy"), [""; 0], "{fields}");
+    }
+}
+
+#[test]
+fn a_304_keeps_its_content_when_the_revisit_that_it_repeats_is_erased() {
+    let (yearbook, profile) =
+        (Yearbook::new(), "WARC-Profile: http://netpreserve.org/warc/1.0/revisit/server-not-modified\r\n");
     yearbook.import(&[
+        response("http://campus.test/other", "2018-06-01", &Reply::html("abc")),
         response(DEAN, "2019-06-01", &Reply::html("earlier")),
-        record("metadata", DEAN, "2021-06-01T12:00:00Z", "", b"zymurgy"),
+        record("revisit", DEAN, "2020-06-01T12:00:00Z", DIGEST, b""),
+        record("revisit", DEAN, "2021-06-01T12:00:00Z", profile, b""),
     ]);
-    yearbook.import(&[response(DEAN, "2021-06-01", &Reply::html("later"))]);
-    yearbook.ok(&["erase", DEAN, "--to", "2019", "--reason", "asked", "--yes"]);
-    assert_eq!(holding(&yearbook, "zymurgy").len(), 1);
-    yearbook.ok(&["erase", DEAN, "--reason", "asked", "--yes"]);
-    assert_eq!(holding(&yearbook, "zymurgy"), [""; 0]);
+    yearbook.ok(&["erase", DEAN, "--from", "2020", "--to", "2020", "--reason", "asked", "--yes"]);
+    yearbook.ok(&["rebuild"]);
+    assert_eq!(yearbook.ok(&["get", DEAN]), "abc");
 }
 
 #[test]

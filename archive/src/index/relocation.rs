@@ -62,6 +62,14 @@ fn shifted(ends: &[(u64, u64)], offset: u64) -> u64 {
 }
 
 impl Successor {
+    /// Whether the index has some of it beside the old file, or has it both relocated and read.
+    pub fn is_begun(&self, snapshot: &Snapshot) -> bool {
+        let parts = || snapshot.parts_of(&self.new);
+        let is_read = parts().any(|part| part.shifts.is_empty() && part.from < part.to);
+        (parts().next().is_some() && snapshot.parts_of(&self.old).next().is_some())
+            || (is_read && parts().any(|part| !part.shifts.is_empty()))
+    }
+
     /// `None` if the old file's rows cannot stand for the new one's.
     pub fn relocation(&self, snapshot: &Snapshot) -> Option<Relocation> {
         let (cuts, parts) = (self.cuts.as_deref()?, || snapshot.parts_of(&self.old));

@@ -64,6 +64,11 @@ impl Header {
         self.fields.bytes(field::TRUNCATED).or(self.fields.bytes("WARC-Segment-Number")).is_some()
     }
 
+    /// Whether it is the revisit of a 304.
+    pub fn is_not_modified(&self) -> bool {
+        self.fields.get(field::PROFILE).is_some_and(|profile| profile.ends_with("not-modified"))
+    }
+
     /// As it is stored, with the blank line after it.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.fields.under(&self.version)

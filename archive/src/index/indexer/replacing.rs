@@ -15,7 +15,7 @@ impl Indexer {
         slot.take().map_or(Ok(()), |writer| self.close(writer))?;
         self.backlog.lock().retain(|warc, _| !old.contains(&&**warc));
         // A relocation that was cut off has left a part of each file, and the ledger cannot say which.
-        let begun = successors.iter().filter(|own| is_indexed(&own.old) && is_indexed(&own.new));
+        let begun = successors.iter().filter(|own| own.is_begun(&index.snapshot()));
         if let begun @ [_, ..] = &Vec::from_iter(begun.map(|own| &*own.new))[..] {
             self.remove(&index, begun, Vec::new())?;
         }

@@ -114,18 +114,14 @@ fn is_of_nothing(digest: &str) -> bool {
     Digester::default().finish().agree_with(digest) == Some(true)
 }
 
-fn is_not_modified(revisit: &IndexEntry) -> bool {
-    revisit.header.fields.get(field::PROFILE).is_some_and(|profile| profile.ends_with("not-modified"))
-}
-
 fn names_no_original(revisit: &IndexEntry) -> bool {
-    is_not_modified(revisit) && stated_digest(revisit).is_none() && revisit.header.refers_to().is_none()
+    revisit.header.is_not_modified() && stated_digest(revisit).is_none() && revisit.header.refers_to().is_none()
 }
 
 /// Of the original's payload. For a 304, Heritrix states that of the 304's own empty body.
 fn stated_digest(revisit: &IndexEntry) -> Option<String> {
     let stated = revisit.header.fields.get(field::PAYLOAD_DIGEST)?;
-    (!is_not_modified(revisit) || !is_of_nothing(&stated)).then(|| stated.into())
+    (!revisit.header.is_not_modified() || !is_of_nothing(&stated)).then(|| stated.into())
 }
 
 /// By the revisit's digest or, if it states none, by the URL and date that it refers to. A 304 that says neither is
@@ -137,7 +133,7 @@ fn find_original(writer: &ShardWriter, revisit: &IndexEntry, own: &Capture) -> R
             let history = writer.history(&url)?;
             history.iter().map(Capture::as_recorded).find(|own| own.time == time && own.digest.is_some()).cloned()
         }
-        (None, None) if is_not_modified(revisit) => writer
+        (None, None) if revisit.header.is_not_modified() => writer
             .history(&revisit.url)?
             .into_iter()
             .rfind(|capture| capture.order() < own.order() && capture.as_recorded().has_served()),

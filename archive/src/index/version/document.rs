@@ -103,7 +103,6 @@ impl Version {
             (fields.link_key, link_key(url)),
             (fields.text_hash, self.text_hash),
             (fields.kind, text.kind as u64),
-            (fields.hops, self.hops.into()),
             (fields.stemmers, text.languages.stemmers.0),
         ];
         let side = text.metadata.pixels.map(|(width, height)| (fields.shorter_side, width.min(height).into()));

@@ -33,8 +33,6 @@ pub struct Version {
     /// `None` for a card.
     main_hash: Option<u64>,
     canonical: Option<u64>,
-    /// Of the capture that it was made from.
-    hops: u8,
     pub text: Text,
     /// The id and the role of each of the text's blocks.
     pub blocks: Vec<(u64, BlockRole)>,
@@ -43,7 +41,7 @@ pub struct Version {
 }
 
 impl Version {
-    pub fn new(url: &Url, mut text: Text, payload: &Sha1, blocks: Vec<(u64, BlockRole)>, hops: u8) -> Self {
+    pub fn new(url: &Url, mut text: Text, payload: &Sha1, blocks: Vec<(u64, BlockRole)>) -> Self {
         let (whole_hash, core_hash) = (text.former_hash.unwrap_or_else(|| text.hash(payload)), text.core_hash());
         let unshown_hashes = unshown_hashes(&text, payload, &blocks);
         text.unshown = None;
@@ -75,7 +73,6 @@ impl Version {
             unshown_hashes,
             main_hash,
             canonical,
-            hops,
             text,
             blocks,
             carried,

@@ -114,7 +114,8 @@ impl<'a> ErasurePlan<'a> {
         revisits.sort_by(|a, b| a.order().cmp(&b.order()));
 
         let (mut changes, mut promoted, mut relied_on) = (BTreeMap::new(), HashMap::new(), BTreeSet::new());
-        let mut holders = HashMap::new();
+        let (mut holders, erased) =
+            (HashMap::new(), HashSet::<_>::from_iter(captures().map(|own| (&own.url, own.digest))));
         for revisit in revisits.iter().cloned() {
             let Ok(header) = view.records.header(&revisit) else {
                 relied_on.insert(revisit.location.warc);
@@ -135,7 +136,10 @@ impl<'a> ErasurePlan<'a> {
                     holder.is_none()
                 }
                 Some(_) => false,
-                None => loses_its_original,
+                // A 304 may say no more than that it repeats its URL's last capture.
+                None => {
+                    loses_its_original || (header.is_not_modified() && erased.contains(&(&revisit.url, revisit.digest)))
+                }
             };
             if !depends {
                 continue;

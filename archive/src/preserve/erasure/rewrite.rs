@@ -60,7 +60,11 @@ pub fn write(view: &Unfiltered, plan: &ErasurePlan<'_>, warc: &str, draft: &Path
             };
         let (change, is_capture) = (changes.next().filter(|_| header.is_some()), capture.is_some());
         // A record that follows a capture of its URL has no row. It needs one once that capture is gone.
-        removed_url = if is_capture { capture.map(|(url, _)| url).filter(|_| is_removed) } else { removed_url };
+        removed_url = if is_capture {
+            header.as_ref().filter(|_| is_removed).and_then(|own| own.web_url(field::TARGET_URI))
+        } else {
+            removed_url
+        };
         let is_left_alone =
             removed_url.is_some() && header.as_ref().and_then(subject_of).map(|(url, _)| url) == removed_url;
         is_anything_left |= !is_removed && header.as_ref().is_none_or(|header| header.record_type() != "warcinfo");
