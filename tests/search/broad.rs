@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::answer;
 use crate::support::program::column;
-use crate::support::warcs::response;
+use crate::support::warcs::{record, response};
 use crate::support::{Reply, Yearbook};
 
 const PAGES: usize = 28_000;
+const SEEDS: usize = 12;
 
 fn count(found: &Value, facet: &str, value: &str) -> Option<f64> {
     found["facets"][facet].as_array().unwrap().iter().find(|own| own["value"] == value)?["count"].as_f64()
@@ -28,7 +29,14 @@ fn a_broad_search_ranks_as_a_whole_one_and_estimates_only_what_may_be_seen() {
         let day = if n % 500 == 0 { "2015-06-01" } else { "2020-06-01" };
         response(&format!("http://{host}.test/{n}"), day, &Reply::new("text/plain", text))
     };
-    yearbook.import(&Vec::from_iter((0..PAGES).map(page)));
+    // Some have since become seeds, with the same text.
+    let hops = |n: usize, (year, hops)| {
+        let (date, fields) = (format!("{year}-06-01T12:00:00Z"), format!("Yearbook-Hops: {hops}\r\n"));
+        let reply = Reply::new("text/plain", format!("seed {n}"));
+        record("response", &format!("http://campus.test/seed/{n}"), &date, &fields, &reply.to_bytes())
+    };
+    let seeds = [(2019, 6), (2020, 0)].into_iter().flat_map(|own| (0..SEEDS).map(move |n| hops(n, own)));
+    Vec::from_iter((0..PAGES).map(page).chain(seeds)).chunks(5000).for_each(|records| yearbook.import(records));
     let server = yearbook.serve(&[]);
 
     let (found, whole) = (answer(&server, "term", ""), yearbook.json(&["search", "term", "--limit", "501"]));
@@ -41,6 +49,10 @@ fn a_broad_search_ranks_as_a_whole_one_and_estimates_only_what_may_be_seen() {
         let first_pages = [column(&found["results"], name), column(&second["results"], name)].concat();
         assert_eq!(first_pages, column(&whole["results"], name)[..40]);
     }
+
+    let by_nearness = answer(&server, "type:text", "");
+    assert_eq!(by_nearness["estimated"], true);
+    assert!(column(&by_nearness["results"], "url")[..SEEDS].iter().all(|url| url.contains("/seed/")));
 
     let older = answer(&server, "term", "&to=2015");
     assert_eq!((&older["total"], &older["estimated"]), (&(PAGES / 500).into(), &Value::Null));

@@ -19,7 +19,7 @@ use super::coverage::Coverage;
 use super::filter::AccessFilter;
 use crate::error::{Error, Result};
 use crate::index::scans::Scan;
-use crate::index::{EDGE, FIELDS, Segment, Snapshot, Span, StoredVersion, TextField, Versions};
+use crate::index::{EDGE, FIELDS, FewestHops, Segment, Snapshot, Span, StoredVersion, TextField, Versions};
 
 /// The versions of a snapshot, for one reader.
 #[derive(Clone, Copy)]
@@ -70,6 +70,11 @@ impl<'a> TextIndex<'a> {
     /// Makes the spans of the versions with some ids quick to get next.
     pub fn read_ahead<const N: usize>(self, ids: [u64; N]) {
         self.snapshot.spans.read_ahead(ids);
+    }
+
+    /// It counts hidden spans too, and is only for saving work.
+    pub fn fewest_hops(self) -> &'a FewestHops {
+        self.snapshot.spans.fewest_hops()
     }
 
     pub fn versions(self) -> u64 {

@@ -52,7 +52,7 @@ pub(crate) use schema::{FIELDS, SATURATION, TextField, original_key, weighting};
 pub use shard::ShardSummary;
 pub(crate) use shard::{HiddenVersions, Original, Segment, Shard};
 pub(crate) use snapshot::{Snapshot, keys_among, put_in_order, text_terms};
-pub(crate) use spans::{Span, SpanTable, collection_key, spans_of_key, spans_to_store};
+pub(crate) use spans::{FewestHops, Span, SpanTable, collection_key, spans_of_key, spans_to_store};
 pub use templates::BlockChange;
 pub(crate) use templates::block_id;
 pub use terms::node_name;

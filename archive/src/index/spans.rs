@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use flate2::Crc;
 use foldhash::HashSet;
@@ -169,6 +169,17 @@ pub fn spans_to_store(history: &[Capture]) -> Vec<Span> {
 pub struct SpanTable {
     base: Arc<Mmap>,
     recent: Arc<Mmap>,
+    fewest_hops: Arc<OnceLock<FewestHops>>,
+}
+
+/// For each run of version ids, the fewest hops of any of their spans. Most runs have one version or none.
+pub struct FewestHops(Vec<u8>);
+
+impl FewestHops {
+    /// No span of the version has fewer.
+    pub fn of(&self, version: u64) -> u8 {
+        self.0[position(version, self.0.len())]
+    }
 }
 
 impl SpanTable {
@@ -181,13 +192,13 @@ impl SpanTable {
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        Ok(Self { base: map(&folder.join(BASE))?, recent: map(&folder.join(RECENT))? })
+        Ok(Self { base: map(&folder.join(BASE))?, recent: map(&folder.join(RECENT))?, fewest_hops: Arc::default() })
     }
 
     /// For an index that could not be made.
     pub fn empty() -> std::io::Result<Self> {
         let nothing = Arc::new(MmapMut::map_anon(1)?.make_read_only()?);
-        Ok(Self { base: nothing.clone(), recent: nothing })
+        Ok(Self { base: nothing.clone(), recent: nothing, fewest_hops: Arc::default() })
     }
 
     /// The names of its files that do not match their checksums.
@@ -218,6 +229,19 @@ impl SpanTable {
             }
             std::hint::black_box(guesses);
         }
+    }
+
+    /// It reads the whole table once, and is then far quicker than a lookup.
+    pub fn fewest_hops(&self) -> &FewestHops {
+        self.fewest_hops.get_or_init(|| {
+            let tables = [rows(&self.base), rows(&self.recent)];
+            let mut fewest = vec![u8::MAX; 1 + 2 * (tables[0].len() + tables[1].len())];
+            for span in tables.into_iter().flatten().map(Span::from_row).filter(|span| span.first <= span.last) {
+                let run = position(span.version, fewest.len());
+                fewest[run] = fewest[run].min(span.hops);
+            }
+            FewestHops(fewest)
+        })
     }
 
     /// Whether a span of a version has a capture of this time within it.
@@ -281,10 +305,15 @@ fn rows(bytes: &[u8]) -> &[Row] {
     bytes.as_chunks().0
 }
 
+/// Where an id would stand among so many that were evenly spread.
+fn position(id: u64, among: usize) -> usize {
+    ((u128::from(id) * among as u128) >> 64) as usize
+}
+
 /// Ids are hashes, so one shows roughly where it stands, and the row there how far off that is. The first guess comes
 /// from any place beyond the rows.
 fn next_guess(rows: &[Row], version: u64, guess: usize) -> usize {
-    let position = |id: u64| ((u128::from(id) * rows.len() as u128) >> 64) as usize;
+    let position = |id| position(id, rows.len());
     let better = |there| (guess + position(version)).saturating_sub(position(version_of(there)));
     rows.get(guess).map_or(position(version), better).min(rows.len())
 }

@@ -25,7 +25,6 @@ pub struct Versions {
     main_hash: Column<u64>,
     canonical: Column<u64>,
     kind: Column<u64>,
-    hops: Column<u64>,
     stemmers: Column<u64>,
     shorter_side: Column<u64>,
     pictures: Column<u64>,
@@ -47,7 +46,6 @@ impl Versions {
             main_hash: column(fields.main_hash)?,
             canonical: column(fields.canonical)?,
             kind: column(fields.kind)?,
-            hops: column(fields.hops)?,
             stemmers: column(fields.stemmers)?,
             shorter_side: column(fields.shorter_side)?,
             pictures: column(fields.pictures)?,
@@ -105,11 +103,6 @@ impl Versions {
     /// Whether any names another URL as canonical.
     pub fn has_variants(&self) -> bool {
         self.canonical.values.num_vals() > 0
-    }
-
-    /// How many links it was from a seed when it was first captured.
-    pub fn hops(&self, document: DocId) -> u8 {
-        self.hops.first(document).unwrap_or_default() as u8
     }
 
     pub fn kind(&self, document: DocId) -> FileType {

@@ -272,7 +272,7 @@ impl ShardWriter {
     ) -> Result<(u64, Option<Template>, Revision)> {
         let seen = Sighting::new(url, capture.time, text.hash(payload));
         let blocks = self.pending.learner.meet(&self.committed, &seen, &text.blocks)?;
-        let mut version = Version::new(url, text, payload, blocks, capture.hops);
+        let mut version = Version::new(url, text, payload, blocks);
         let has_scans = version.text.pages.iter().any(|page| page.is_scan);
         let holds = |own: Revision| own.holds_for(capture);
         let transcript = has_scans.then(|| self.committed.transcript(&self.folder, *payload, holds)).transpose()?;

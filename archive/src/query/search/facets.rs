@@ -58,6 +58,7 @@ impl Collections {
 }
 
 /// Of all the results of a broad search.
+#[derive(Clone)]
 pub struct Estimate {
     pub total: usize,
     pub facets: Facets,

@@ -239,7 +239,8 @@ impl<'a> Context<'a> {
     }
 }
 
-fn by_their_pages(mut matches: Vec<Match>) -> Vec<Match> {
+/// In the order that [`Context::pages`] needs.
+pub fn by_their_pages(mut matches: Vec<Match>) -> Vec<Match> {
     matches.sort_unstable_by_key(|found| found.page);
     matches
 }

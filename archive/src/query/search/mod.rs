@@ -47,7 +47,7 @@ use facets::{Collections, Estimate};
 pub use facets::{Count, Facets};
 use hit::Describer;
 pub use hit::{Hit, Memento};
-use matching::{Context, Match};
+use matching::{Context, Match, by_their_pages};
 use plan::Clauses;
 pub(crate) use plan::Planner;
 use pruning::Sample;
@@ -163,49 +163,59 @@ fn matches(
 }
 
 fn answer(view: &View, search: &Search, query: &Query, budget: &Budget, with_near: bool) -> Result<Results> {
-    answer_from_best(view, search, query, budget, with_near, search.offset.saturating_add(search.limit))
-}
-
-/// Only the first `wanted` results need be ranked.
-fn answer_from_best(
-    view: &View,
-    search: &Search,
-    query: &Query,
-    budget: &Budget,
-    with_near: bool,
-    wanted: usize,
-) -> Result<Results> {
-    let mut context = context(view, search, query, budget);
+    let (mut context, wanted) = (context(view, search, query, budget), search.offset.saturating_add(search.limit));
     budget.begin(Stage::Matching);
     let clauses = context.planner().clauses(&query.about_texts())?;
-    let (matches, counting) = matches(&mut context, query, &clauses, wanted)?;
+    let (mut found, mut counting) = matches(&mut context, query, &clauses, wanted)?;
+    loop {
+        let describer = Describer { context: &context, query, clauses: &clauses, pieces: &[], matches: &found };
+        if let Some(results) = results_of(&describer, search, &counting, with_near)? {
+            return Ok(Results { stop_words: clauses.stop_words, ..results });
+        }
+        // The best pages were mostly copies of each other, or of other times.
+        (found, counting) = match counting {
+            Counting::Sample(Sample { mut left_out, .. }) => {
+                left_out.append(&mut found);
+                (by_their_pages(left_out), Counting::Exact)
+            }
+            _ => {
+                budget.begin(Stage::Matching);
+                matches(&mut context, query, &clauses, usize::MAX)?
+            }
+        };
+    }
+}
+
+/// `None` if the matches are only some, and prove too few.
+fn results_of(
+    describer: &Describer<'_>,
+    search: &Search,
+    counting: &Counting,
+    with_near: bool,
+) -> Result<Option<Results>> {
+    let Describer { context, query, clauses, matches, .. } = *describer;
+    let (budget, wanted) = (context.budget, search.offset.saturating_add(search.limit));
     budget.begin(Stage::Dating);
-    let mut pages = context.pages(&matches);
+    let mut pages = context.pages(matches);
     budget.begin(Stage::Ranking);
-    let results = ranking::rank(&context, &mut pages, &clauses.content_words())?;
-    let is_estimated = !matches!(counting, Counting::Exact);
+    let results = ranking::rank(context, &mut pages, &clauses.content_words())?;
     let counts = match counting {
-        Counting::Exact => Some(Estimate { total: results.len(), facets: Facets::of(&context, &results) }),
-        Counting::Cluster(estimate) => Some(estimate).filter(|_| results.len() >= wanted),
-        Counting::Sample(sample) => sample.estimate(&context, &results, wanted),
+        Counting::Exact => Some(Estimate { total: results.len(), facets: Facets::of(context, &results) }),
+        Counting::Cluster(estimate) => (results.len() >= wanted).then(|| estimate.clone()),
+        Counting::Sample(sample) => sample.estimate(context, &results, wanted),
     };
-    // The best pages were mostly copies of each other, or of other times.
-    let Some(Estimate { total, facets }) = counts else {
-        return answer_from_best(view, search, query, budget, with_near, usize::MAX);
-    };
-    let (total, engine) = (total.max(results.len()), context.engine.get());
-    let mut found = Results { total, facets, is_estimated, engine, ..Results::default() };
+    let Some(Estimate { total, facets }) = counts else { return Ok(None) };
+    let (total, is_estimated) = (total.max(results.len()), !matches!(counting, Counting::Exact));
+    let mut found = Results { total, facets, is_estimated, engine: context.engine.get(), ..Results::default() };
 
     budget.begin(Stage::Describing);
-    let describer = Describer { context: &context, query, clauses: &clauses, pieces: &[], matches: &matches };
     for copies in results.iter().skip(search.offset).take(search.limit).take_while(|_| !budget.is_spent()) {
         found.results.extend(describer.hit(copies)?);
     }
-    if with_near && !found.is_estimated && !budget.is_overrun() {
-        near::fill(view, search, query, &clauses, &results, &mut found)?;
+    if with_near && !is_estimated && !budget.is_overrun() {
+        near::fill(context.view, search, query, clauses, &results, &mut found)?;
     }
-    found.stop_words = clauses.stop_words;
-    Ok(found)
+    Ok(Some(found))
 }
 
 /// A correction is tried before it is offered, and so is each word in it, so that no word of a hidden page is named.

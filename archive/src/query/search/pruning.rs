@@ -4,6 +4,8 @@
 //! Page ids are hashes, so those below a limit are a random sample, and the same each time. Nothing is counted or shown
 //! that has not passed the access filter.
 
+use std::cmp::Ordering;
+
 use foldhash::HashSet;
 
 use super::facets::{Estimate, Facets};
@@ -13,8 +15,12 @@ use super::ranking::{self, Sort};
 use crate::error::Result;
 use crate::index::page_family;
 
-/// So many pages are sampled, which puts the total within about 2%. No lower total is an estimate.
+/// So many of the pages that have ever matched are sampled.
 const SAMPLE_PAGES: usize = 10_000;
+/// So many of them must be results, which puts the total within about 4%.
+const MIN_SAMPLED_RESULTS: f64 = 2500.0;
+/// An estimate above this shows that the total is above 10,000.
+const MIN_ESTIMATE: f64 = 11_000.0;
 /// Sampling more of the pages than this would save little.
 const MAX_SHARE: f64 = 0.5;
 /// The pages are first counted among one in so many.
@@ -28,8 +34,10 @@ pub const MAX_WANTED: usize = 500;
 pub struct Sample {
     /// Of all pages. Those whose ids are as far below the greatest are in it.
     share: f64,
-    /// No version that was left out scores more.
-    cut: f32,
+    /// No version that was left out ranks before one with this score and page.
+    cut: (f32, u64),
+    /// Their matches.
+    pub left_out: Vec<Match>,
 }
 
 impl Context<'_> {
@@ -47,18 +55,23 @@ pub fn prune(context: &Context<'_>, matches: &mut Vec<Match>, words: &[&str]) ->
     if share > MAX_SHARE || matches.len() <= BEST_VERSIONS {
         return Ok(None);
     }
-    let links = link_text::of(context, words, |_| true)?;
-    let score = |&found: &Match| {
-        let hops = context.versions(found).hops(found.document);
-        (ranking::score(context, found, &links, hops), found.page)
-    };
-    let mut scores: Vec<(f32, u64)> = matches.iter().map(score).collect();
-    let (best, &mut (cut, _), _) =
-        scores.select_nth_unstable_by(BEST_VERSIONS, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-    let (sample, mut pages) = (Sample { share, cut }, HashSet::from_iter(best.iter().map(|own| page_family(own.1))));
+    let (links, fewest_hops) = (link_text::of(context, words, |_| true)?, context.view.texts().fewest_hops());
+    // A loop of its own, so that its reads of memory overlap.
+    let ids = Vec::from_iter(matches.iter().map(|&found| context.versions(found).id(found.document)));
+    let hops = Vec::from_iter(ids.into_iter().map(|id| fewest_hops.of(id)));
+    let at_best = |(&found, hops): (&Match, u8)| (ranking::score(context, found, &links, hops), found.page);
+    let mut scores: Vec<(f32, u64)> = matches.iter().zip(hops).map(at_best).collect();
+    let (best, &mut cut, _) = scores.select_nth_unstable_by(BEST_VERSIONS, order);
+    let mut pages = HashSet::from_iter(best.iter().map(|own| page_family(own.1)));
+    let sample = Sample { share, cut, left_out: Vec::new() };
     add_copies(context, matches, &mut pages, &sample);
-    matches.retain(|found| sample.has(found) || pages.contains(&page_family(found.page)));
-    Ok(Some(sample))
+    let kept = matches.extract_if(.., |found| sample.has(found) || pages.contains(&page_family(found.page))).collect();
+    Ok(Some(Sample { left_out: std::mem::replace(matches, kept), ..sample }))
+}
+
+/// That of results, by their scores and pages.
+fn order(a: &(f32, u64), b: &(f32, u64)) -> Ordering {
+    b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))
 }
 
 /// Adds the pages that may share a result with one of `pages` or of the sample.
@@ -82,13 +95,14 @@ impl Sample {
 
     /// `None` if too few pages turn out to be results, or the first `wanted` might be others.
     pub fn estimate(&self, context: &Context<'_>, results: &[&[Found]], wanted: usize) -> Option<Estimate> {
-        let last = results.get(wanted.saturating_sub(1))?;
+        let last = results.get(wanted.saturating_sub(1))?[0].version;
         // A result with several pages is that much likelier to be sampled.
         let weight = |copies: &[Found]| {
             copies.iter().filter(|page| self.has(&page.version)).count() as f64 / copies.len() as f64 / self.share
         };
         let total: f64 = results.iter().map(|copies| weight(copies)).sum();
-        (last[0].version.score >= self.cut && total > SAMPLE_PAGES as f64).then(|| Estimate {
+        let is_enough = total >= MIN_ESTIMATE && total * self.share >= MIN_SAMPLED_RESULTS;
+        (is_enough && order(&(last.score, last.page), &self.cut).is_lt()).then(|| Estimate {
             total: rounded(total),
             facets: Facets::weighted(context, results, weight, |seen, sum| rounded(sum.max(seen as f64))),
         })
