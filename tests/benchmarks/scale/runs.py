@@ -23,9 +23,12 @@ MONTH_SECONDS = 2_629_800
 # A word that no page has, six from rare to common, two pairs and a phrase.
 QUERIES = [campus.word(rank) for rank in (40_000, 9000, 2000, 700, 300, 100, 40)]
 QUERIES += [f"{campus.word(50)}+{campus.word(200)}", "%22the+object%22", "exception+handler"]
+missed = []
 
 
 def row(what, figure, most=None):
+    if most is not None and figure > most:
+        missed.append(what)
     verdict = "|" if most is None else f"{most} | {'Yes' if figure <= most else 'No'}"
     print(f"| {what} | {figure:,.{0 if figure >= 100 else 2}f} | {verdict} |", flush=True)
 
@@ -79,7 +82,7 @@ def month():
         captured = archive.last_crawl()["totals"]["captured"]
         assert captured >= sum(archive.sizes) * 0.99
         row("A month: URLs captured", captured)
-        row("Its peak memory, MB", crawl.peak / 1e6, 500)
+        row("Its peak memory, MB", crawl.peak / 1e6, 250)
         row("Its time, s", time.monotonic() - start)
         row("Its CPU time, s", sum(os.times()[2:4]) - before)
         for part in ("warcs", "index", "crawls"):
@@ -228,3 +231,5 @@ if not set(sys.argv[3:]) <= RUNS.keys():
 print("| What | Figure | At most | Met |\n|---|---|---|---|")
 for name in sys.argv[3:] or RUNS:
     RUNS[name]()
+if missed:
+    raise SystemExit(f"Targets missed: {len(missed)}")
