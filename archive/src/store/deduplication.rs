@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 use std::io;
 
 use yearbook_formats::digest::{Sha1, Sha256};
-use yearbook_formats::warc::field;
+use yearbook_formats::warc::{self, field};
 
 use super::capture::Location;
 use super::exchange::Referent;
@@ -53,19 +53,22 @@ impl PendingOriginals {
 }
 
 /// The record at a location, if a revisit can safely point at it. It is read to its end, so that a payload whose only
-/// copy is damaged or lost gets stored again.
+/// copy is damaged or lost gets stored again. It is inflated only if it has no checksum of its stored bytes.
 pub(super) fn verified_original(
     folder: &DataFolder,
     location: &Location,
     sha1: Sha1,
     sha256: Sha256,
 ) -> Option<Referent> {
-    let Stored { header, mut payload, .. } = Stored::open(folder, location).ok()?;
+    let (file, _) = folder.read_warc(&location.warc).ok()?;
+    let header = warc::header_at(&file, location.offset).ok()?;
     // Other tools find the original by its stated digest, and gzip's checksum vouches for our own records.
     let is_named = header.record_type() == "response" && header.fields.get(field::PAYLOAD_DIGEST)? == sha1.to_string();
+    let payload = || Stored::open(folder, location).ok().map(|stored| stored.payload);
     let held = match header.strong_digest() {
-        Some(stated) => io::copy(&mut payload, &mut io::sink()).ok().map(|_| stated),
-        None => Sha256::of(payload).ok(),
+        Some(stated) if warc::is_intact(&file, location.offset) => Some(stated),
+        Some(stated) => io::copy(&mut payload()?, &mut io::sink()).ok().map(|_| stated),
+        None => Sha256::of(payload()?).ok(),
     };
     (is_named && held? == sha256).then(|| Referent::of(location.clone(), &header, sha1, sha256))?
 }

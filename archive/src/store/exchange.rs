@@ -1,7 +1,7 @@
 //! The records that one request and its answer become. docs/reference/formats.md lists their fields.
 
 use std::borrow::Cow;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::net::IpAddr;
 
 use url::{Position, Url};
@@ -10,7 +10,7 @@ use yearbook_formats::http::post::{self, Secrecy};
 use yearbook_formats::http::{Fields, Head};
 use yearbook_formats::product::SOFTWARE;
 use yearbook_formats::time::{Clock, Timestamp, zone};
-use yearbook_formats::warc::{Header, field, new_record_id, write_member};
+use yearbook_formats::warc::{Header, field, new_record_id, write_checked_member, write_member};
 
 use super::capture::Location;
 use super::spool::SpooledBody;
@@ -134,7 +134,11 @@ impl Exchange {
 
     /// Writes the response record and then its request, and returns how a revisit would name the response. Its
     /// location is left for the caller to fill in.
-    pub(super) fn write_in_full(&mut self, provenance: &Provenance, out: &mut impl Write) -> io::Result<Referent> {
+    pub(super) fn write_in_full(
+        &mut self,
+        provenance: &Provenance,
+        out: &mut (impl Write + Seek),
+    ) -> io::Result<Referent> {
         let (id, digests, head) = (new_record_id(), self.body.digests, self.stored_head());
         let mut fields = self.capture_fields("response", &id, provenance, digests.sha1, digests.sha256);
         if let Some(truncation) = self.truncation {
@@ -143,7 +147,7 @@ impl Exchange {
         let block_digest = sha1_of(head.chain(self.body.reader()?))?;
         let header =
             close(fields, "application/http; msgtype=response", block_digest, head.len() as u64 + digests.length);
-        write_member(&mut *out, &header, head.chain(self.body.reader()?))?;
+        write_checked_member(&mut *out, &header, head.chain(self.body.reader()?))?;
 
         self.write_request(&id, provenance, out)?;
         Ok(Referent {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use flate2::bufread::GzDecoder;
 
-use super::Record;
+use super::{Header, Record};
 use crate::error::{ReadError, malformed};
 
 const BUFFER: usize = 32 * 1024;
@@ -22,6 +22,15 @@ fn open_member<R: BufRead>(source: R) -> io::Result<Record<Member<R>>> {
 pub fn read_at(mut file: File, offset: u64) -> io::Result<Record<impl BufRead + Send + 'static>> {
     file.seek(SeekFrom::Start(offset))?;
     open_member(BufReader::with_capacity(BUFFER, file))
+}
+
+/// The header of that record. Hardly any of its block is read or inflated.
+pub fn header_at(mut file: &File, offset: u64) -> io::Result<Header> {
+    /// Most headers are shorter.
+    const HEADER_BYTES: usize = 1024;
+    file.seek(SeekFrom::Start(offset))?;
+    let member = BufReader::with_capacity(HEADER_BYTES, GzDecoder::new(BufReader::with_capacity(HEADER_BYTES, file)));
+    Ok(Record::read(member)?.ok_or_else(|| malformed("the gzip member is empty"))?.header)
 }
 
 /// The bytes of a file that one record takes.

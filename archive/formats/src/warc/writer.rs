@@ -1,10 +1,11 @@
 //! Writes one record as one gzip member.
 
-use std::cell::Cell;
 use std::io::{self, Read, Write};
 
 use flate2::{Compress, Compression, FlushCompress, Status};
 use sha2::Digest;
+
+use super::spares::Spares;
 
 const BUFFER: usize = 64 << 10;
 
@@ -20,18 +21,17 @@ pub fn record_id_for(bytes: &[u8]) -> String {
 }
 
 /// `header` is whole, with its empty line, and states the length of `block`.
+///
+/// The bytes must stay the same in every release, since a lost file is repaired by importing its source again.
 pub fn write_member(mut out: impl Write, header: &[u8], block: impl Read) -> io::Result<()> {
-    thread_local! {
-        /// Setting one up takes longer than compressing a revisit does.
-        static SPARE: Cell<Option<Box<Gzip>>> = const { Cell::new(None) };
-    }
-    let mut gzip = SPARE.take().unwrap_or_else(|| {
+    static SPARES: Spares<Gzip> = Spares::new();
+    let mut gzip = SPARES.take().unwrap_or_else(|| {
         let (input, output) = (vec![0; BUFFER], Vec::with_capacity(BUFFER));
-        Box::new(Gzip { compressor: Compress::new_gzip(Compression::default(), 15), input, output })
+        Gzip { compressor: Compress::new_gzip(Compression::default(), 15), input, output }
     });
     gzip.copy(header.chain(block).chain(&b"\r\n\r\n"[..]), &mut out)?;
     gzip.compressor.reset();
-    SPARE.set(Some(gzip));
+    SPARES.keep(gzip);
     out.flush()
 }
 
