@@ -8,9 +8,10 @@ use crate::store::durable;
 use crate::store::folder::DataFolder;
 
 /// What is derived, is on its way in, belongs to this machine, or is copied in another way.
-const EXCLUDED: [&str; 17] = [
+const EXCLUDED: [&str; 18] = [
     "warcs",
     "index",
+    "cache",
     "spool",
     "inbox",
     "lock",
