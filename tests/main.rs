@@ -39,3 +39,4 @@ mod tasks;
 mod traps;
 mod tutorial;
 mod unattended;
+mod unchanged;

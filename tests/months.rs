@@ -53,18 +53,20 @@ fn a_payload_is_stored_once_across_urls_months_and_shards() {
 }
 
 #[test]
-fn only_a_large_file_without_links_is_asked_for_conditionally_and_once_in_twelve_crawls_whole() {
+fn any_file_but_a_page_or_a_sitemap_is_asked_for_conditionally_and_once_in_twelve_crawls_whole() {
     let site = Site::new();
     site.put("/", Reply::html(links(["large", "small"]) + &" ".repeat(100_000)).header("ETag", "\"h\""))
         .put("/large", large(1, "\"l\""))
-        .put("/small", Reply::html("small").header("ETag", "\"s\""));
+        .put("/small", Reply::new("text/plain", "small").header("ETag", "\"s\""))
+        .put("/sitemap.xml", Reply::new("text/xml", "<urlset></urlset>").header("ETag", "\"m\""));
     let yearbook = Yearbook::new();
     for _ in 0..13 {
         yearbook.ok(&["crawl", &site.origin]);
     }
-    let conditional: Vec<String> =
+    let mut conditional: Vec<String> =
         site.hits().into_iter().filter(|hit| hit.headers.contains_key("if-none-match")).map(|hit| hit.target).collect();
-    assert_eq!(conditional, ["/large"; 11]);
+    conditional.sort();
+    assert_eq!(conditional, [["/large"; 11], ["/small"; 11]].concat());
 
     let captures = yearbook.captures_of(&site.url("/large"));
     let not_modified: Vec<_> =

@@ -1,4 +1,4 @@
-//! Removes erased URLs from the crawls' logs, summaries and frontiers.
+//! Removes erased URLs from the crawls' logs, summaries and frontiers, and deletes the crawls' caches.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -11,6 +11,7 @@ use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::time::{Period, Timestamp};
 
+use crate::discover::cache;
 use crate::frontier::{self, Frontier};
 use crate::report::history::summaries;
 
@@ -23,6 +24,8 @@ const NOTES: usize = 11;
 
 /// Removes every URL that `rules` erase. It is safe during a crawl, whose own frontier is skipped.
 pub fn clean_logs(folder: &DataFolder, rules: &InForce) -> Result<()> {
+    // An erasure also covers copies at other URLs, and a database keeps traces of the rows that it has replaced.
+    cache::delete_all(folder)?;
     for crawl in durable::entries(&folder.crawls())? {
         let (log, frontier) = (crawl.join("crawl.log"), crawl.join(frontier::FILE_NAME));
         if log.exists() {

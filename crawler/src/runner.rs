@@ -7,6 +7,7 @@ use tokio::runtime::Handle;
 use yearbook_archive::archive::Archive;
 use yearbook_archive::store::exchange::Provenance;
 
+use crate::discover::cache::UrlKey;
 use crate::engine::control::Control;
 use crate::engine::{self, Setup, Stopped};
 use crate::error::Result;
@@ -119,6 +120,8 @@ impl Crawler {
                 Ok(summary.save(folder)?)
             },
         })?;
+        // The next crawl expects no other URLs, so the cache grows only with the sites.
+        visitor.readings.close(&frontier.known_urls(UrlKey::of)?);
         summary.totals = totals;
         summary.cut_by = cut_by.map(String::from).or(summary.cut_by);
         match state {

@@ -6,6 +6,7 @@ pub mod outages;
 mod renderings;
 pub mod screenshots;
 
+use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -24,7 +25,7 @@ use crate::index::indexer::Indexer;
 use crate::preserve::rebuild::IndexMaintenance;
 use crate::store::Store;
 use crate::store::exchange::{Exchange, Provenance};
-use crate::store::recorder::{Recorded, Session};
+use crate::store::recorder::{HeldPayload, Recorded, Session};
 pub use renderings::Reopened;
 
 /// How often the records synced so far are indexed.
@@ -90,15 +91,19 @@ impl Recording {
         self.session.is_erased(url, time)
     }
 
-    /// Whether a payload that was served with status 200 is held, whole and undamaged.
-    pub fn holds(&self, sha1: Sha1, sha256: Sha256) -> bool {
-        self.store.recorder.holds(&self.session, sha1, sha256)
+    /// The payload with these digests, if it was served with status 200 and is held whole and undamaged.
+    pub fn held(&self, sha1: Sha1, sha256: Sha256) -> Option<HeldPayload> {
+        self.store.recorder.held(&self.session, sha1, sha256)
     }
 
-    /// Records a 304 to a request that was conditional on a payload which the archive [`holds`](Self::holds).
-    /// `None` if it has been erased since.
-    pub fn record_not_modified(&self, exchange: &Exchange, sha1: Sha1, sha256: Sha256) -> Result<Option<Recorded>> {
-        self.store.recorder.record_not_modified(&self.session, exchange, sha1, sha256).inspect(|_| self.count_one())
+    /// Its bytes, with their content encoding. `None` if it has been erased since.
+    pub fn open(&self, held: &HeldPayload) -> Option<Box<dyn Read + Send>> {
+        self.store.recorder.open(&self.session, held)
+    }
+
+    /// Records a 304 to a request that was conditional on a payload. `None` if that has been erased since.
+    pub fn record_not_modified(&self, exchange: &Exchange, held: &HeldPayload) -> Result<Option<Recorded>> {
+        self.store.recorder.record_not_modified(&self.session, exchange, held).inspect(|_| self.count_one())
     }
 
     fn count_one(&self) {

@@ -40,21 +40,23 @@ impl Recording {
     /// The capture at a place or, if an erasure has moved that, the URL's last in the index.
     pub fn reopen(&self, url: &Url, position: Option<&RecordLocations>) -> Option<(Reopened, Message)> {
         let folder = &self.store.folder;
+        let last_in_the_index = |is_wanted: &dyn Fn(&Capture) -> bool| {
+            let view = self.indexer.unfiltered();
+            let last = view.index().history(url).ok()?.into_iter().rfind(is_wanted)?;
+            view.records.header(&last).ok().zip(view.records.open(&last).ok())
+        };
         let at_its_location = || {
             let (own, original) =
                 (Stored::open(folder, &position?.record).ok()?, Stored::open(folder, &position?.original).ok()?);
-            Some((own.header, Message { head: own.head.or(original.head)?, payload: original.payload }))
+            // A 304 has no head of its own, and the original's may be another URL's.
+            let earlier = || last_in_the_index(&|earlier| earlier.digest == digest_of(&own.header));
+            let head = own.head.or_else(|| Some(earlier()?.1.head)).or(original.head)?;
+            Some((own.header, Message { head, payload: original.payload }))
         };
-        let in_the_index = || {
-            let view = self.indexer.unfiltered();
-            let last = view.index().history(url).ok()?.pop()?;
-            view.records.header(&last).ok().zip(view.records.open(&last).ok())
-        };
-        let (header, message) = at_its_location().or_else(in_the_index)?;
+        let (header, message) = at_its_location().or_else(|| last_in_the_index(&|_| true))?;
         let time = header.date(field::DATE).filter(|&time| !self.refuses(url, time))?;
-        let digest = header.fields.get(field::PAYLOAD_DIGEST).and_then(|label| Sha1::from_label(&label));
         // While that is not known, nothing is shown, and a rendering of hidden data is hidden afterwards.
-        let is_hidden = self.views.of(Reader::Staff).and_then(|view| view.would_hide(url, time, digest));
+        let is_hidden = self.views.of(Reader::Staff).and_then(|view| view.would_hide(url, time, digest_of(&header)));
         Some((Reopened { time, is_hidden: is_hidden.unwrap_or(false), is_public: is_public(&header), header }, message))
     }
 
@@ -94,4 +96,8 @@ impl Recording {
             .is_some_and(|last| header.fields.get(field::PAYLOAD_DIGEST).is_some_and(|own| own == digest_label(&last)));
         if is_the_same { self.store.recorder.record_rendering(&self.session, header, None).map(drop) } else { Ok(()) }
     }
+}
+
+fn digest_of(record: &Header) -> Option<Sha1> {
+    Sha1::from_label(&record.fields.get(field::PAYLOAD_DIGEST)?)
 }

@@ -81,6 +81,11 @@ impl DataFolder {
         self.root.join("index")
     }
 
+    /// It has what crawls have derived from payloads, to save the next crawl work. It may be deleted at any time.
+    pub fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
     /// Files that are put there are imported.
     pub fn inbox(&self) -> PathBuf {
         self.root.join("inbox")

@@ -20,6 +20,7 @@ use super::exchange::{Exchange, Provenance, Referent, write_rendering};
 use super::folder::DataFolder;
 use super::notes::{NoteKind, write_list, write_note};
 use super::open_warc::{OpenWarc, seal_abandoned};
+use super::payload::Stored;
 use super::spool::scratch;
 use super::subject::capture_of;
 use super::transcripts::{self, Reading};
@@ -68,6 +69,22 @@ pub struct Recorded {
     pub bytes: u64,
     /// `None` if an erasure kept it out.
     pub locations: Option<RecordLocations>,
+}
+
+/// A payload that was served with status 200, and has just been found whole and undamaged.
+#[derive(Clone, Debug)]
+pub struct HeldPayload(Referent);
+
+impl HeldPayload {
+    /// Of its bytes.
+    pub fn sha1(&self) -> Sha1 {
+        self.0.sha1
+    }
+
+    /// The same.
+    pub fn sha256(&self) -> Sha256 {
+        self.0.sha256
+    }
 }
 
 pub(crate) struct Recorder {
@@ -134,7 +151,7 @@ impl Recorder {
         }
         let (digests, status) = (exchange.body.digests, exchange.head.status);
         let is_whole = exchange.truncation.is_none() && digests.length > 0;
-        if is_whole && let Some(original) = self.original(session, digests.sha1, digests.sha256, status) {
+        if is_whole && let Some(original) = self.original(session, digests.sha1, digests.sha256, status, None) {
             return self.record_revisit(session, exchange, &original);
         }
         let spool = self.folder.spool();
@@ -158,23 +175,27 @@ impl Recorder {
         Ok(Recorded { revisit: false, bytes, locations })
     }
 
-    /// Whether a payload that was served with status 200 is held, whole and undamaged.
-    pub fn holds(&self, session: &Session, sha1: Sha1, sha256: Sha256) -> bool {
-        self.original(session, sha1, sha256, 200).is_some()
+    /// The payload with these digests, if a 304 could stand for it.
+    pub fn held(&self, session: &Session, sha1: Sha1, sha256: Sha256) -> Option<HeldPayload> {
+        self.original(session, sha1, sha256, 200, None).map(HeldPayload)
     }
 
-    /// Records a 304 as a revisit of the payload with these digests. `None` if that is not held.
+    /// Its bytes. `None` if it has been erased since.
+    pub fn open(&self, session: &Session, held: &HeldPayload) -> Option<Box<dyn Read + Send>> {
+        let _in_progress = self.in_progress.read();
+        Some(Stored::open(&self.folder, &self.still_held(session, held)?.location).ok()?.payload)
+    }
+
+    /// Records a 304 as a revisit of a payload. `None` if that has been erased since.
     pub fn record_not_modified(
         &self,
         session: &Session,
         exchange: &Exchange,
-        sha1: Sha1,
-        sha256: Sha256,
+        held: &HeldPayload,
     ) -> Result<Option<Recorded>> {
         let _in_progress = self.in_progress.read();
-        let original = self
-            .original(session, sha1, sha256, 200)
-            .filter(|_| !session.is_erased(&exchange.lookup_url(), exchange.time));
+        let original =
+            self.still_held(session, held).filter(|_| !session.is_erased(&exchange.lookup_url(), exchange.time));
         original.map(|original| self.record_revisit(session, exchange, &original)).transpose()
     }
 
@@ -287,10 +308,25 @@ impl Recorder {
         });
     }
 
-    fn original(&self, session: &Session, sha1: Sha1, sha256: Sha256, status: u16) -> Option<Referent> {
+    /// An erasure may have moved or removed it.
+    fn still_held(&self, session: &Session, HeldPayload(verified): &HeldPayload) -> Option<Referent> {
+        self.original(session, verified.sha1, verified.sha256, 200, Some(verified))
+    }
+
+    /// One that is `verified` is not read again.
+    fn original(
+        &self,
+        session: &Session,
+        sha1: Sha1,
+        sha256: Sha256,
+        status: u16,
+        verified: Option<&Referent>,
+    ) -> Option<Referent> {
         let pending = self.state.lock().pending.get(sha256, status).filter(|own| session.can_refer_to(own)).cloned();
         let usable = |location: &Location| {
-            verified_original(&self.folder, location, sha1, sha256).filter(|own| session.can_refer_to(own))
+            let known = verified.filter(|own| own.location == *location).cloned();
+            let original = known.or_else(|| verified_original(&self.folder, location, sha1, sha256));
+            original.filter(|own| session.can_refer_to(own))
         };
         pending.or_else(|| self.catalogue.originals(sha1, status).iter().find_map(usable))
     }

@@ -53,6 +53,11 @@ pub struct SpooledBody {
 }
 
 impl SpooledBody {
+    /// Whether reading it never waits for the disk.
+    pub fn is_in_memory(&self) -> bool {
+        !self.file.is_rolled()
+    }
+
     /// The body from its start.
     pub fn reader(&mut self) -> io::Result<impl Read> {
         self.file.rewind()?;

@@ -5,7 +5,9 @@
 
 mod alternates;
 mod anchor;
+pub mod cache;
 mod dash;
+pub mod features;
 mod figures;
 mod guess;
 mod html;
@@ -15,6 +17,7 @@ pub mod novelty;
 mod pdf;
 mod playlist;
 pub mod prose;
+pub mod reading;
 mod script;
 pub mod scripting;
 pub mod sign_in;
@@ -26,9 +29,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use flate2::read::GzDecoder;
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES, Role, Visitor};
-use yearbook_formats::http::Head;
+use yearbook_formats::digest::fingerprint;
+use yearbook_formats::http::{Fields, Head};
 use yearbook_formats::media::{Format, Purpose};
 
 use crate::model::candidate::{Candidate, Hop, LinkSign, Need, extension};
@@ -39,10 +44,13 @@ use scripting::{ScriptProfile, Scripting};
 /// Further URLs in one response are not followed. A sitemap may have 50,000.
 const MAX_LINKS: usize = 100_000;
 const MAX_LINK_BYTES: usize = 16 << 20;
+/// The header fields that say how to read a payload, or that have links. Discovery sees no others.
+const TELLING_FIELDS: [&str; 6] =
+    ["Content-Type", "Content-Encoding", "Location", "Refresh", "Link", "Content-Location"];
 /// Cloudflare puts this in the place of a `mailto:` link. It is no page of the site.
 const OBFUSCATED_ADDRESS: &str = "/cdn-cgi/l/email-protection";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     pub url: Url,
     pub hop: Hop,
@@ -58,7 +66,7 @@ impl Link {
 }
 
 /// What kind of thing a response is, as far as its novelty goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ContentKind {
     Page,
     /// A feed, JSON or other text, which is judged by its words like a page.
@@ -69,6 +77,51 @@ pub enum ContentKind {
     File,
 }
 
+/// All that a [`Discovery`] depends on besides the payload and the program. It is given nothing else, so equal
+/// contexts give equal results.
+#[derive(Clone, Debug)]
+pub struct Context {
+    url: Url,
+    /// With only the [`TELLING_FIELDS`].
+    head: Head,
+    is_an_embed: bool,
+    is_a_sitemap: bool,
+    /// The page that loads it, or else its own URL.
+    page: Url,
+}
+
+impl Context {
+    pub fn new(candidate: &Candidate, head: &Head) -> Self {
+        let is_an_embed = candidate.need == Need::Embed;
+        Self {
+            url: candidate.url.clone(),
+            head: Head { status_line: Vec::new(), status: head.status, fields: telling_fields(&head.fields) },
+            is_an_embed,
+            is_a_sitemap: candidate.is_sitemap(),
+            page: candidate.via.as_ref().filter(|_| is_an_embed).unwrap_or(&candidate.url).clone(),
+        }
+    }
+
+    /// The same for equal contexts.
+    fn fingerprint(&self) -> u64 {
+        let Self { url, head, is_an_embed, is_a_sitemap, page } = self;
+        let flags = [u8::from(*is_an_embed), u8::from(*is_a_sitemap)];
+        let (url, page) = (url.as_str().as_bytes(), page.as_str().as_bytes());
+        fingerprint(&[url, &head.status.to_le_bytes(), &head.to_bytes(), &flags, page])
+    }
+}
+
+/// Those of a response's fields that its [`Context`] keeps.
+pub fn telling_fields(all: &Fields) -> Fields {
+    let mut telling = Fields::default();
+    for (name, value) in all.iter() {
+        if let Some(name) = TELLING_FIELDS.iter().find(|own| own.eq_ignore_ascii_case(name)) {
+            telling.push(name, value);
+        }
+    }
+    telling
+}
+
 #[derive(Default)]
 pub struct Discovery {
     /// In the order of the page, each once.
@@ -77,6 +130,8 @@ pub struct Discovery {
     pub prose: Prose,
     pub signs: PageSigns,
     pub scripting: Scripting,
+    /// The payload could not be read or parsed to its end.
+    pub is_cut_short: bool,
     places: HashMap<(Url, Hop), usize>,
     link_bytes: usize,
     /// While it is set, it collects the places of the links and guesses that are added.
@@ -84,22 +139,24 @@ pub struct Discovery {
 }
 
 impl Discovery {
-    pub fn of(candidate: &Candidate, head: &Head, payload: impl Read) -> Self {
-        let (mut found, url) = (Self::default(), &candidate.url);
+    pub fn of(context: &Context, payload: impl Read) -> Self {
+        let (mut found, Context { url, head, .. }) = (Self::default(), context);
+        let mut payload = Watched { source: payload, has_failed: false };
         // What was found before an error still counts.
-        match catch_unwind(AssertUnwindSafe(|| found.read(candidate, head, payload))) {
-            Ok(Ok(())) => {}
-            Ok(Err(error)) => tracing::warn!("{url} was not searched for links to its end: {error}"),
-            Err(_) => tracing::warn!("{url} was not searched for links to its end: a parser failed"),
-        }
+        let error = match catch_unwind(AssertUnwindSafe(|| found.read(context, &mut payload))) {
+            Ok(read) => read.err().map(|error| error.to_string()),
+            Err(_) => Some("a parser failed".into()),
+        };
+        error.iter().for_each(|error| tracing::warn!("{url} was not searched for links to its end: {error}"));
+        found.is_cut_short = error.is_some() || payload.has_failed;
         // Relative links on an error page lead to more error pages, without end. It still needs its styles.
         found.links.retain(|link| head.status < 400 || link.hop == Hop::Embed);
         found.places = HashMap::default();
         found
     }
 
-    fn read(&mut self, candidate: &Candidate, head: &Head, payload: impl Read) -> io::Result<()> {
-        let url = &candidate.url;
+    fn read(&mut self, context: &Context, payload: impl Read) -> io::Result<()> {
+        let &Context { ref url, ref head, is_an_embed, is_a_sitemap, ref page } = context;
         if let Some(target) = head.redirect_target(url) {
             self.add(&target, Hop::Redirect);
             return Ok(());
@@ -117,11 +174,11 @@ impl Discovery {
 
         let mut content = Content::open(head, payload)?;
         let ext = extension(url).unwrap_or_default();
-        if content.start.starts_with(&[0x1f, 0x8b]) && (candidate.is_sitemap() || url.path().ends_with(".xml.gz")) {
+        if content.start.starts_with(&[0x1f, 0x8b]) && (is_a_sitemap || url.path().ends_with(".xml.gz")) {
             content = Content::open(&Head::implied(None), GzDecoder::new(content))?;
         }
         // A script's URLs are relative to the page that runs it, except for its imports.
-        let page = Base::new(candidate.via.as_ref().filter(|_| candidate.need == Need::Embed).unwrap_or(url));
+        let page = Base::new(page);
         let opening = String::from_utf8_lossy(&content.start).trim_start_matches('\u{feff}').trim_start().to_owned();
         let (content_kind, format) = true_format(content.format, &opening, &ext, &head.media_type());
         self.content_kind = content_kind;
@@ -129,7 +186,7 @@ impl Discovery {
             // A page that answers for a picture or a script is a soft 404, and no browser would load what it names.
             Reader::Html
                 if content_kind == ContentKind::Page
-                    && candidate.need == Need::Embed
+                    && is_an_embed
                     && Purpose::of_extension(&ext).is_some_and(Purpose::is_embed) => {}
             Reader::Html => {
                 let mut reader = html::PageReader::new(self);
@@ -141,9 +198,8 @@ impl Discovery {
             Reader::None => {}
             Reader::Text(format) => {
                 // A sitemap may have 50 MB.
-                let text =
-                    content.into_text(if candidate.is_sitemap() { markup::MAX_MARKUP_BYTES } else { MAX_SOURCE_BYTES });
-                if content_kind == ContentKind::Data && !candidate.is_sitemap() {
+                let text = content.into_text(if is_a_sitemap { markup::MAX_MARKUP_BYTES } else { MAX_SOURCE_BYTES });
+                if content_kind == ContentKind::Data && !is_a_sitemap {
                     self.prose.add(&text);
                 }
                 match format {
@@ -152,7 +208,7 @@ impl Discovery {
                     TextFormat::Json => script::read_json(&text, &base, &page, self),
                     TextFormat::Xml => xml::read(&text, &base, self),
                     TextFormat::Playlist => playlist::read(&text, &base, self),
-                    TextFormat::Plain if candidate.is_sitemap() => xml::read_plain_sitemap(&text, &base, self),
+                    TextFormat::Plain if is_a_sitemap => xml::read_plain_sitemap(&text, &base, self),
                     TextFormat::Plain => {}
                 }
             }
@@ -216,6 +272,18 @@ impl Visitor for Discovery {
             _ => hop_for(role).and_then(|hop| self.add(url, hop)),
         };
         None
+    }
+}
+
+/// Notes an error that its reader passes over.
+struct Watched<R> {
+    source: R,
+    has_failed: bool,
+}
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.source.read(buffer).inspect_err(|_| self.has_failed = true)
     }
 }
 

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::prose::Prose;
 
 /// Places in a template, learnt from 2 fetches of one URL.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Noise {
     pub(super) passages: HashSet<u64>,
     pub(super) figures: HashSet<u64>,
@@ -21,6 +21,10 @@ impl Noise {
             self.figures.extend(one.figures.slots_beyond(&other.figures));
         }
         self.passages.len() > before
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.passages.is_empty() && self.figures.is_empty()
     }
 
     pub(super) fn has_words(&self) -> bool {

@@ -2,8 +2,10 @@
 //! its figures.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
 use super::figures::Figures;
 use super::noise::Noise;
@@ -20,7 +22,7 @@ const STOP: u64 = 0;
 const MIN_MORE_PASSAGES: u16 = 16;
 
 /// How much a page has. That of a made-up URL shows what an empty page has.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measure {
     /// Other than 0.
     pub figures: u16,
@@ -186,7 +188,11 @@ impl Prose {
         slots
     }
 
-    pub fn remove(&mut self, noise: &Noise) {
+    pub fn remove_all(&mut self, noise: &[Arc<Noise>]) {
+        noise.iter().for_each(|own| self.remove(own));
+    }
+
+    fn remove(&mut self, noise: &Noise) {
         for figures in [&mut self.figures.all, &mut self.figures.hidden] {
             figures.retain(|figure| !noise.figures.contains(&figure.slot));
         }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
 use yearbook_extract::markup::Element;
 
 use super::lexer::{Lexer, Token};
@@ -24,7 +25,7 @@ const WIDGETS: [&str; 10] =
     ["modal", "overlay", "cookie", "consent", "mode", "fb-root", "popup", "toast", "tooltip", "top"];
 
 /// What the sampling needs to know of a page.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ScriptProfile {
     pub has_scripts: bool,
     /// The same for pages with the same code, styles and kinds of widget.

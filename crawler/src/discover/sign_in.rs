@@ -1,6 +1,11 @@
 //! Recognises a sign-in page by its content. It is not archived as the content of the URL that it protects.
 
+use serde::{Deserialize, Serialize};
+use url::Url;
+
 use super::Discovery;
+use super::features::likeness;
+use super::novelty::Novelty;
 
 /// A sign-in page has little to say. With more words than this beyond its links, a page with a password field is an
 /// article.
@@ -44,8 +49,35 @@ const HEADINGS: [&str; 30] = [
     "로그인",
 ];
 
-/// Whether a page asks for a password and has no other business. `repeated` says whether other URLs showed the same.
-pub fn is_sign_in_page(page: &Discovery, repeated: impl FnOnce() -> bool) -> bool {
+/// Whether a page asks for a password and has no other business.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum SignInLook {
+    No,
+    Yes,
+    /// If other URLs have shown a page with this likeness.
+    IfRepeated(u64),
+}
+
+impl SignInLook {
+    pub fn of(url: &Url, page: &Discovery) -> Self {
+        let most_words = MAX_SIGN_IN_WORDS + WORDS_FOR_A_LINK * page.links.len();
+        match page.signs.asks_for_password && page.prose.words() <= most_words {
+            true if is_headed_as_one(page) => Self::Yes,
+            true => Self::IfRepeated(likeness(url, page)),
+            false => Self::No,
+        }
+    }
+
+    pub fn is_a_sign_in_page(self, novelty: &Novelty) -> bool {
+        match self {
+            Self::No => false,
+            Self::Yes => true,
+            Self::IfRepeated(likeness) => novelty.repeats(likeness),
+        }
+    }
+}
+
+fn is_headed_as_one(page: &Discovery) -> bool {
     let says_so = |part: &str| {
         let words: Vec<String> =
             part.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
@@ -58,7 +90,5 @@ pub fn is_sign_in_page(page: &Discovery, repeated: impl FnOnce() -> bool) -> boo
         .headings
         .iter()
         .flat_map(|heading| heading.split(['|', '–', '—', ':', '‹', '[', '·']).flat_map(|part| part.split(" - ")));
-    page.signs.asks_for_password
-        && page.prose.words() <= MAX_SIGN_IN_WORDS + WORDS_FOR_A_LINK * page.links.len()
-        && (parts.any(says_so) || repeated())
+    parts.any(says_so)
 }

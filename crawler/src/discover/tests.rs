@@ -13,7 +13,7 @@ fn found_at(path: &str, hop: Hop, content_type: &str, body: &[u8]) -> String {
         let url = link.url.as_str().trim_start_matches("http://campus.test").trim_start_matches("/d/");
         format!("{}:{url}{}", link.hop.letter(), ["~", "", "?", "", "!", "", "!"][link.sign as usize])
     };
-    Discovery::of(&candidate, &Head::implied(Some(content_type)), body)
+    Discovery::of(&Context::new(&candidate, &Head::implied(Some(content_type))), body)
         .links
         .iter()
         .map(shown)
@@ -218,7 +218,7 @@ proptest! {
         let candidate = Candidate::seed("http://campus.test/".parse().unwrap());
         for kind in ["text/html", "text/css", "text/javascript", "text/xml", "application/pdf", "audio/mpegurl", "application/json"] {
             let mut found = Discovery::default();
-            prop_assert!(found.read(&candidate, &Head::implied(Some(kind)), body.as_bytes()).is_ok());
+            prop_assert!(found.read(&Context::new(&candidate, &Head::implied(Some(kind))), body.as_bytes()).is_ok());
             prop_assert!(found.links.iter().all(|link| link.url.scheme() == "http" && link.url.fragment().is_none()));
         }
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod address_filter;
 mod body;
+pub(crate) mod compression;
 pub(crate) mod cookies;
 mod errors;
 pub(crate) mod issuers;
@@ -44,6 +45,9 @@ use route::Quirks;
 use send::{ClientKey, Opened, Protocol};
 use tls::Trust;
 
+/// Inflating a page of this compressed size holds up other fetches for about 1 ms.
+const MAX_BRIEF_BYTES: u64 = 64 << 10;
+
 type DynError = Box<dyn std::error::Error + Send + Sync>;
 
 pub(crate) struct Fetcher {
@@ -70,6 +74,8 @@ pub(crate) struct Request<'a> {
     pub policy: &'a HostPolicy,
     /// The last attempt ended in [`FetchError::Malformed`].
     pub plain: bool,
+    /// The response may travel in gzip, which is then taken off.
+    pub accepts_gzip: bool,
     pub oversize: Option<&'a Oversize>,
     /// Like credentials, they are not sent over unverified or legacy TLS, unless they came that way.
     pub cookies: Option<&'a cookies::Selection>,
@@ -86,6 +92,7 @@ impl<'a> Request<'a> {
             body: None,
             policy,
             plain: false,
+            accepts_gzip: false,
             oversize: None,
             cookies: None,
             tried_issuers: None,
@@ -122,6 +129,8 @@ pub(crate) enum FetchError {
     Remote(Failure),
     /// The client cannot read the response, and a `plain` request may.
     Malformed,
+    /// The encoding of the response cannot be taken off, and a request that accepts none may get it without.
+    Encoded,
     /// The server's chain lacks a certificate, which may be at this address. [`Fetcher::issuers`] takes the file.
     MissingIssuer(Url),
     /// With how many bytes had come.
@@ -190,6 +199,16 @@ impl Fetcher {
             spool = tokio::task::block_in_place(|| body::unchunked(spool, Spool::new(&self.spool), &mut end))
                 .map_err(|cause| FetchError::Spool(cause, length))?;
         }
+        let mut body = spool.finish();
+        if request.accepts_gzip && compression::is_encoded(&head) && body.digests.length > 0 {
+            if end.truncation.is_some() {
+                return Err(FetchError::Encoded);
+            }
+            let is_brief = body.digests.length <= MAX_BRIEF_BYTES;
+            let mut inflate = || compression::inflated(&mut head, &mut body, Spool::new(&self.spool), policy.max_size);
+            let plain = if is_brief { inflate() } else { tokio::task::block_in_place(inflate) };
+            body = plain.map_err(|cause| FetchError::Spool(cause, 0))?.ok_or(FetchError::Encoded)?;
+        }
 
         fields.withhold("Cookie");
         request.fields.iter().filter(|(name, _)| may_be_secret(name)).for_each(|(name, _)| fields.withhold(name));
@@ -198,8 +217,7 @@ impl Fetcher {
             // The session that credentials open is as secret as they are.
             head.fields.withhold("Set-Cookie");
         }
-        let (body, truncation, certificate_verified) =
-            (spool.finish(), end.truncation, (url.scheme() == "https").then_some(verified));
+        let (truncation, certificate_verified) = (end.truncation, (url.scheme() == "https").then_some(verified));
         let exchange = Exchange {
             url: url.clone(),
             time,

@@ -120,8 +120,7 @@ impl Fetcher {
         fields.push("Host", &request.url[Position::BeforeHost..Position::AfterPort]);
         self.identity.introduce(request.policy, &mut fields);
         fields.push("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8");
-        // Compressed on the fly, an unchanged page often has other bytes each time, and would be stored each time.
-        fields.push("Accept-Encoding", "identity");
+        fields.push("Accept-Encoding", if request.accepts_gzip { "gzip" } else { "identity" });
         if closes {
             fields.push("Connection", "close");
         }

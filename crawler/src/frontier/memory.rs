@@ -107,6 +107,12 @@ impl Frontier {
         Ok(stored.first().and_then(|json| serde_json::from_str(json).ok()))
     }
 
+    /// What `convert` makes of each URL that is remembered.
+    pub fn known_urls<T, C: FromIterator<T>>(&self, convert: impl Fn(&str) -> T) -> Result<C> {
+        let mut query = self.database.prepare("SELECT url FROM known")?;
+        Ok(query.query_map([], |row| Ok(convert(row.get_ref(0)?.as_str()?)))?.collect::<Result<_, _>>()?)
+    }
+
     /// The number of the last crawl that a URL answered in, or zero.
     pub fn last_crawl_with_response(&self, url: &Url) -> Result<u64> {
         Ok(self.number("SELECT crawl FROM known WHERE url = ?", [url.as_str()])? as u64)

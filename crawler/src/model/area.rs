@@ -1,8 +1,9 @@
 //! A part of the web that a line of a seed list stands for.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_formats::http::post;
 use yearbook_formats::media::Purpose;
@@ -12,7 +13,7 @@ use yearbook_formats::media::Purpose;
 const MAX_HOPS_KEPT: usize = 50;
 
 /// One step from a URL to another. Its letter is Heritrix's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Hop {
     Link,
     Embed,
@@ -77,7 +78,7 @@ impl Confidence {
 /// What a page's words and markup say of a link. Of several links to a URL on one page, the greatest counts.
 ///
 /// The frontier stores each by its place in this list, so new ones come last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum LinkSign {
     /// It is named only for other programs, as an API or a short form of the page's address is.
     ForMachines,

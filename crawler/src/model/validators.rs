@@ -1,4 +1,5 @@
-//! Not fetching large files again. A request is conditional only where a wrong 304 is unlikely and would cost little.
+//! What a crawl notes about a URL, so that the next transfers less: by a conditional request, with compression, or not
+//! at all.
 
 use std::time::SystemTime;
 
@@ -10,8 +11,6 @@ use yearbook_formats::http::{Fields, Head};
 
 use super::outcome::{Cause, Failure};
 
-/// Smaller files are cheap enough to fetch whole.
-const MIN_BYTES: u64 = 100_000;
 /// Each file is fetched unconditionally once in this many crawls, a year of monthly ones, to catch a server whose
 /// validators are wrong.
 const ROTATION: u64 = 12;
@@ -23,11 +22,15 @@ pub struct Validators {
     last_modified: Option<String>,
     sha1: String,
     sha256: String,
+    /// Those of its response that say how to read it, which a 304 does not repeat.
+    #[serde(default)]
+    fields: Vec<(String, String)>,
 }
 
 impl Validators {
-    /// `None` unless the exchange brought a whole, large file that its server can be asked about.
-    pub fn of(exchange: &Exchange) -> Option<Self> {
+    /// `None` unless the exchange brought a whole file that its server can be asked about. `kept` are the fields that
+    /// [`head`](Self::head) is to have.
+    pub fn of(exchange: &Exchange, kept: &Fields) -> Option<Self> {
         let (fields, digests) = (&exchange.head.fields, exchange.body.digests);
         let value = |name| fields.get(name).map(String::from).filter(|value| value.is_ascii());
         // A file that changed in the second of its fetch can change again without its date moving.
@@ -35,13 +38,23 @@ impl Validators {
             date(modified).zip(value("Date").and_then(|now| date(&now))).is_none_or(|(modified, now)| modified < now)
         };
         let (etag, last_modified) = (value("ETag"), value("Last-Modified").filter(settled));
-        let suitable = exchange.head.status == 200 && exchange.truncation.is_none() && digests.length >= MIN_BYTES;
+        let kept = kept.iter().map(|(name, value)| Some((name.into(), str::from_utf8(value).ok()?.into())));
+        let fields = kept.collect::<Option<_>>()?;
+        let suitable = exchange.head.status == 200 && exchange.truncation.is_none() && digests.length > 0;
         (suitable && (etag.is_some() || last_modified.is_some())).then(|| Self {
             etag,
             last_modified,
             sha1: digests.sha1.to_string(),
             sha256: digests.sha256.to_string(),
+            fields,
         })
+    }
+
+    /// That of the response which a 304 stands for.
+    pub fn head(&self) -> Head {
+        let mut head = Head::implied(None);
+        self.fields.iter().for_each(|(name, value)| head.fields.push(name, value));
+        head
     }
 
     pub fn payload(&self) -> Option<(Sha1, Sha256)> {
@@ -109,6 +122,8 @@ fn identity(head: &Head) -> [Option<String>; 3] {
 pub enum Note {
     Validators(Validators),
     Oversize(Oversize),
+    /// Its payload has no content encoding of its own. So any that a request asks for can be taken off again.
+    Unencoded,
 }
 
 fn date(value: &str) -> Option<SystemTime> {

@@ -9,6 +9,7 @@ use yearbook_formats::time::Timestamp;
 
 use super::summary::{CrawlSummary, SUMMARY};
 use super::tracking::HANDOVER;
+use crate::discover::cache;
 use crate::model::plan::Plan;
 use crate::model::progress::State;
 
@@ -42,7 +43,7 @@ pub fn mark_removed(folder: &DataFolder, collection: &str, time: Timestamp) -> R
         crawl.discard_frontier(folder)?;
         CrawlSummary { removed: Some(time), ..crawl }.save(folder)?;
     }
-    Ok(())
+    cache::delete_for(folder, collection)
 }
 
 /// The crawl whose findings are the collection's present ones.

@@ -16,10 +16,11 @@ use yearbook_formats::media::Purpose;
 
 use super::job::{Analysis, ControlResult, Job, MadeUpAnswer};
 use super::{VisitError, Visitor};
-use crate::discover::Discovery;
+use crate::discover::features::numbers_of;
 use crate::discover::noise::Noise;
-use crate::discover::novelty::{Freshness, News, numbers_of};
+use crate::discover::novelty::{Freshness, News};
 use crate::discover::prose::Prose;
+use crate::discover::{Context, Discovery};
 use crate::model::candidate::{Candidate, Confidence, Hop, purpose};
 use crate::model::recent::Recent;
 use crate::scope::traps::family::Families;
@@ -43,31 +44,33 @@ enum Control {
 #[derive(Default)]
 pub struct Controls {
     suspects: Mutex<HashMap<u64, u32>>,
-    noise: Mutex<HashMap<u64, Noise>>,
+    noise: Mutex<HashMap<u64, Arc<Noise>>>,
     /// The last made-up page of each endless family.
     empty_pages: Mutex<Recent<u64, Arc<Prose>>>,
 }
 
-/// A page for which control requests are due, with the families that each is for.
+/// For each kind of control request, the families that it is due for.
+type Due = [Vec<String>; 2];
+
+/// A page for which control requests are due.
 pub struct Sample {
     prose: Prose,
     links: Vec<Url>,
     has_new_figures: bool,
-    due: [Vec<String>; 2],
+    due: Due,
 }
 
 impl Controls {
-    pub fn remove_noise(&self, url: &Url, prose: &mut Prose) {
+    /// What is known to be noise in a URL's families.
+    pub fn noise_at(&self, url: &Url) -> Vec<Arc<Noise>> {
         let noise = self.noise.lock();
-        if !noise.is_empty() {
-            let families = Families::of(url).0;
-            families.iter().filter_map(|family| noise.get(&hash(&family.pattern))).for_each(|own| prose.remove(own));
-        }
+        let families = (!noise.is_empty()).then(|| Families::of(url).0).into_iter().flatten();
+        families.filter_map(|family| noise.get(&hash(&family.pattern))).filter(|own| !own.is_empty()).cloned().collect()
     }
 
     /// Takes what differs between 2 forms of one page for noise.
     fn learn(&self, family: &str, one: &Prose, other: &Prose) -> Option<ControlResult> {
-        let has_words = self.noise.lock().entry(hash(family)).or_default().learn(one, other);
+        let has_words = Arc::make_mut(self.noise.lock().entry(hash(family)).or_default()).learn(one, other);
         has_words.then(|| ControlResult::NoisyWords(family.into()))
     }
 
@@ -78,8 +81,8 @@ impl Controls {
         (earlier.words() > 0).then(|| self.learn(family, &earlier, page))?
     }
 
-    /// Counts a page that succeeded, and takes its text if it is the one to sample.
-    pub fn sample(&self, page: &Candidate, news: News, found: &mut Discovery) -> Option<Box<Sample>> {
+    /// Counts a page that succeeded, and returns the control requests that are due with it, if any.
+    pub fn count(&self, page: &Candidate, news: News) -> Option<Due> {
         let via = page.via.as_ref().filter(|_| page.confidence != Confidence::Guess && !page.is_seed())?;
         // A page that answers for a picture or a script has not been read.
         if purpose(&page.url).is_some_and(Purpose::is_embed) {
@@ -102,18 +105,21 @@ impl Controls {
             due.map(|family| family.pattern.clone()).collect::<Vec<_>>()
         };
         let due = [count(Control::SecondFetch, lacks_words || is_self_linked), count(Control::MadeUpUrl, lacks_words)];
-        due.iter().any(|families| !families.is_empty()).then(|| {
-            Box::new(Sample {
-                links: page_links(found).cloned().collect(),
-                has_new_figures: news.is_a_new_mix && !found.prose.figures.may_be_a_calendar(false),
-                due,
-                prose: std::mem::take(&mut found.prose),
-            })
-        })
+        due.iter().any(|families| !families.is_empty()).then_some(due)
     }
 }
 
 impl Sample {
+    /// `found` is without the noise that is known.
+    pub fn new(due: Due, news: News, found: Discovery) -> Box<Self> {
+        Box::new(Self {
+            links: page_links(&found).cloned().collect(),
+            has_new_figures: news.is_a_new_mix && !found.prose.figures.may_be_a_calendar(false),
+            due,
+            prose: found.prose,
+        })
+    }
+
     /// What the response to a made-up URL shows of the real `page`.
     fn compare(&self, page: &Candidate, made_up: &MadeUpUrl, status: u16, found: &Discovery) -> Option<MadeUpAnswer> {
         let refused = MadeUpAnswer::Refused { is_sequence: made_up.is_sequence };
@@ -151,7 +157,7 @@ impl Visitor {
         {
             let learn = |family: &String| self.controls.learn(family, &sample.prose, &again.prose);
             analysis.controls.extend(for_noise.iter().filter_map(learn));
-            self.controls.remove_noise(&page.url, &mut sample.prose);
+            sample.prose.remove_all(&self.controls.noise_at(&page.url));
         }
         if !for_its_end.is_empty()
             && let Some((answer, prose)) = self.ask_for_a_made_up_url(job, &sample).await
@@ -187,8 +193,8 @@ impl Visitor {
         let _permit = self.analyses.acquire().await;
         self.blocking(move |visitor| {
             let (exchange, spool) = (&mut fetched.exchange, visitor.folder.spool());
-            let mut found = Discovery::of(&candidate, &exchange.head, exchange.body.reader().at(spool)?);
-            visitor.controls.remove_noise(&candidate.url, &mut found.prose);
+            let mut found = Discovery::of(&Context::new(&candidate, &exchange.head), exchange.body.reader().at(spool)?);
+            found.prose.remove_all(&visitor.controls.noise_at(&candidate.url));
             let is_conclusive = fetched.interception.is_none() && exchange.truncation.is_none();
             Ok((if is_conclusive { exchange.head.status } else { 0 }, found))
         })

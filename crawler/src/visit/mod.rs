@@ -23,16 +23,18 @@ use yearbook_archive::error::At;
 use yearbook_archive::recording::Recording;
 use yearbook_archive::store::exchange::Exchange;
 use yearbook_archive::store::folder::DataFolder;
-use yearbook_archive::store::recorder::Recorded;
+use yearbook_archive::store::recorder::{HeldPayload, Recorded};
 use yearbook_extract::interception::sign_in::is_passive_check;
 use yearbook_extract::interception::{self, Interception, START_BYTES};
 use yearbook_formats::http;
 use yearbook_formats::time::Clock;
 
+use crate::discover::cache::ReadingCache;
 use crate::discover::novelty::Novelty;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::fetch::address_filter::AddressFilter;
+use crate::fetch::compression::is_encoded;
 use crate::fetch::cookies::Cookies;
 use crate::fetch::politeness::{FetchPermit, Politeness};
 use crate::model::candidate::{Need, host_of, origin_of};
@@ -50,6 +52,8 @@ use session::doubts::Doubts;
 
 /// How many responses are parsed and stored at once. Each can take tens of megabytes.
 const MAX_ANALYSES: usize = 4;
+/// How many stored payloads are checked at once before conditional requests. Each takes a thread.
+const MAX_VERIFICATIONS: usize = 8;
 /// A file so large that the disk has no room for it fails alone, and does not hold up the crawl.
 const LARGE_BYTES: u64 = 64 << 20;
 
@@ -65,10 +69,12 @@ pub struct Visitor {
     fetcher: Fetcher,
     cookies: Cookies,
     doubts: Doubts,
+    pub readings: ReadingCache,
     novelty: Novelty,
     controls: Controls,
     robots: RobotsCache,
     analyses: Arc<Semaphore>,
+    verifications: Semaphore,
     /// The origins whose `favicon.ico` has been suggested.
     icons: Mutex<HashSet<String>>,
     /// What pages' scripts have sent with the URLs that are still in the frontier's queues. It may hold tokens, and so is
@@ -96,6 +102,12 @@ impl From<Failure> for VisitError {
     }
 }
 
+/// What a conditional request asks about.
+struct Condition {
+    validators: Validators,
+    held: HeldPayload,
+}
+
 struct Fetched {
     exchange: Exchange,
     cut_short: bool,
@@ -117,6 +129,11 @@ impl Visitor {
         let filter = Arc::new(AddressFilter::new(scope.clone(), policy.allow_networks.clone()));
         let fetcher = Fetcher::new(&policy, folder.spool(), scope.clone(), filter.clone(), politeness.clone())?;
         let (novelty, robots, icons) = Default::default();
+        let readings = if plan.capture.is_some() {
+            ReadingCache::default()
+        } else {
+            ReadingCache::open(&folder, &plan.collection)
+        };
         Ok(Self {
             clock: plan.clock,
             scope,
@@ -128,10 +145,12 @@ impl Visitor {
             fetcher,
             cookies: Cookies::default(),
             doubts: Doubts::default(),
+            readings,
             novelty,
             controls: Controls::default(),
             robots,
             analyses: Semaphore::new(MAX_ANALYSES).into(),
+            verifications: Semaphore::new(MAX_VERIFICATIONS),
             icons,
             script_requests: Mutex::default(),
             additions: Additions::default(),
@@ -183,7 +202,7 @@ impl Visitor {
             fields.push("Referer", format!("{}/", origin_of(page)));
         }
         let condition = self.condition(job).await?;
-        if let Some(validators) = &condition {
+        if let Some(Condition { validators, .. }) = &condition {
             validators.add_conditions(&mut fields);
         }
         let (fetched, again) = self.fetch_content(job, &fields).await?;
@@ -207,8 +226,10 @@ impl Visitor {
     /// Finds out whether something answered in place of the page. A passive check for a session is an ordinary
     /// redirect here, since following it leads to the page.
     async fn inspect(self: &Arc<Self>, mut fetched: Fetched) -> Result<Fetched, VisitError> {
-        self.blocking(move |visitor| {
-            let (Exchange { url, head, body, .. }, mut start) = (&mut fetched.exchange, Vec::new());
+        let is_quick = fetched.exchange.body.is_in_memory() && !is_encoded(&fetched.exchange.head);
+        let inspect = move |visitor: &Self| {
+            let (Exchange { url, head, body, .. }, mut start) =
+                (&mut fetched.exchange, Vec::with_capacity(START_BYTES));
             let payload = body.reader().at(visitor.folder.spool())?;
             // A payload that cannot be decoded is judged by what came before the error.
             _ = http::decode(head, payload)
@@ -216,15 +237,18 @@ impl Visitor {
             let is_passive = head.redirect_target(url).is_some_and(|target| is_passive_check(&target));
             fetched.interception = interception::detect(url, head, &start).filter(|_| !is_passive);
             Ok(fetched)
-        })
-        .await
+        };
+        // Handing it to another thread would take longer than the work.
+        if is_quick { inspect(self) } else { self.blocking(inspect).await }
     }
 
-    /// The validators to ask with. A 304 is of use only while the archive holds the payload that it stands for.
-    async fn condition(self: &Arc<Self>, job: &Job) -> Result<Option<Validators>, VisitError> {
+    /// What to ask with. A 304 is of use only while the archive holds the payload that it stands for.
+    async fn condition(self: &Arc<Self>, job: &Job) -> Result<Option<Condition>, VisitError> {
         let Some(Note::Validators(validators)) = job.note.clone().filter(|_| job.conditional) else { return Ok(None) };
         let Some((sha1, sha256)) = validators.payload() else { return Ok(None) };
-        self.blocking(move |visitor| Ok(visitor.recorder.holds(sha1, sha256).then_some(validators))).await
+        let _permit = self.verifications.acquire().await;
+        self.blocking(move |visitor| Ok(visitor.recorder.held(sha1, sha256).map(|held| Condition { validators, held })))
+            .await
     }
 
     /// Runs compression and parsing off the async threads.

@@ -7,15 +7,19 @@ use yearbook_archive::error::At;
 use yearbook_archive::store::exchange::Exchange;
 use yearbook_extract::interception::Interception;
 
+use super::controls::Sample;
 use super::job::{Analysis, Outcome};
-use super::{Fetched, Job, LARGE_BYTES, Note, Validators, VisitError, Visitor, no_room};
-use crate::discover::novelty::{News, Novelty};
-use crate::discover::{ContentKind, Discovery, Link};
+use super::{Condition, Fetched, Job, LARGE_BYTES, Note, Validators, VisitError, Visitor, no_room};
+use crate::discover::cache::{Entry, Key};
+use crate::discover::noise::Noise;
+use crate::discover::reading::Reading;
+use crate::discover::{ContentKind, Context, Discovery, Link, telling_fields};
+use crate::fetch::compression::is_encoded;
 use crate::model::candidate::{Candidate, Hop, purpose};
 use crate::model::outcome::{Captured, Cause, Failure};
 use crate::model::validators::Oversize;
 use crate::scope::traps::family::repeats_a_segment;
-use crate::scope::traps::tokens::{is_dated, tokens};
+use crate::scope::traps::tokens::is_dated;
 
 /// A response with more keeps its permit until the frontier has taken them in, so that long lists cannot pile up.
 const FEW_LINKS: usize = 500;
@@ -27,23 +31,10 @@ impl Visitor {
         self: &Arc<Self>,
         job: &Job,
         mut fetched: Fetched,
-        condition: Option<Validators>,
+        condition: Option<Condition>,
     ) -> Result<Outcome, VisitError> {
         fetched.exchange.hops = job.candidate.links_from_a_seed();
-        let unchanged =
-            condition.filter(|_| fetched.exchange.head.status == 304).and_then(|asked| Some((asked.payload()?, asked)));
-        if let Some(((sha1, sha256), validators)) = unchanged {
-            let record = move |visitor: &Self| {
-                let recorded = visitor.recorder.record_not_modified(&fetched.exchange, sha1, sha256)?;
-                Ok(fetched.captured(
-                    recorded.ok_or_else(|| Failure::new(Cause::Broken, "its earlier content has just been erased"))?,
-                ))
-            };
-            let captured = Captured { digest: sha1, ..self.blocking(record).await? };
-            let analysis =
-                Analysis { news: Some(News::FRESH), note: Some(Note::Validators(validators)), ..Analysis::default() };
-            return Ok(Outcome::Captured((captured, analysis).into()));
-        }
+        let unchanged = condition.filter(|_| fetched.exchange.head.status == 304);
         if let Some(interception) = fetched.interception {
             // Only the way to sign in is followed, since credentials in the settings may lead through it.
             let target = fetched.exchange.head.redirect_target(&job.candidate.url);
@@ -54,10 +45,20 @@ impl Visitor {
         }
         let (mut permit, own_job) = (self.analyses.clone().acquire_owned().await.ok(), job.clone());
         let read_and_record = move |visitor: &Self| {
-            let mut analysis = visitor.read(&own_job, &mut fetched.exchange)?;
+            let (mut analysis, entry) = visitor.analyse(&own_job, &mut fetched.exchange, unchanged.as_ref())?;
             analysis.permit = permit.take_if(|_| analysis.links.len() > FEW_LINKS);
             drop(permit.take_if(|_| fetched.exchange.body.digests.length > QUICK_BYTES));
-            Ok((visitor.record(&mut fetched)?, analysis))
+            let captured = match &unchanged {
+                Some(Condition { held, .. }) => {
+                    let recorded = visitor.recorder.record_not_modified(&fetched.exchange, held)?;
+                    Captured { digest: held.sha1(), ..fetched.captured(recorded.ok_or_else(just_erased)?) }
+                }
+                None => visitor.record(&mut fetched)?,
+            };
+            if let Some(entry) = entry.filter(|_| captured.recorded.locations.is_some()) {
+                visitor.readings.put(&entry);
+            }
+            Ok((captured, analysis))
         };
         let (captured, mut analysis) = self.blocking(read_and_record).await?;
         self.send_controls(job, &mut analysis).await;
@@ -74,65 +75,105 @@ impl Visitor {
         Ok(fetched.captured(recorded))
     }
 
-    fn read(&self, job: &Job, exchange: &mut Exchange) -> Result<Analysis, VisitError> {
+    /// With what the cache should keep of it. A 304 is taken for the response that is `unchanged`.
+    fn analyse(
+        &self,
+        job: &Job,
+        exchange: &mut Exchange,
+        unchanged: Option<&Condition>,
+    ) -> Result<(Analysis, Option<Entry>), VisitError> {
         let (candidate, url) = (&job.candidate, &job.candidate.url);
-        let (oversize, validators) = (Oversize::of(exchange), Validators::of(exchange));
+        let oversize = Oversize::of(exchange);
         if matches!((&job.note, &oversize), (Some(Note::Oversize(earlier)), Some(now)) if earlier.covers(now)) {
             return Err(Oversize::refusal().into());
         }
-        let mut found = Discovery::of(candidate, &exchange.head, exchange.body.reader().at(self.folder.spool())?);
-        let (succeeded, is_page) =
-            ((200..300).contains(&exchange.head.status), found.content_kind == ContentKind::Page);
+        let (head, validators, sha1, sha256) = match unchanged {
+            Some(Condition { validators, held }) => {
+                (&validators.head(), Some(validators.clone()), held.sha1(), held.sha256())
+            }
+            None => {
+                let validators = Validators::of(exchange, &telling_fields(&exchange.head.fields));
+                (&exchange.head, validators, exchange.body.digests.sha1, exchange.body.digests.sha256)
+            }
+        };
+        let (succeeded, is_whole) =
+            ((200..300).contains(&head.status), head.status == 200 && exchange.truncation.is_none());
+        let (context, noise) = (Context::new(candidate, head), self.controls.noise_at(url));
+        let mut parse = || -> Result<Discovery, VisitError> {
+            Ok(match unchanged {
+                Some(Condition { held, .. }) => {
+                    Discovery::of(&context, self.recorder.open(held).ok_or_else(just_erased)?)
+                }
+                None => Discovery::of(&context, exchange.body.reader().at(self.folder.spool())?),
+            })
+        };
 
-        let is_sign_in_page = succeeded
-            && is_page
-            && !self.scope.is_known_harmless(url)
-            && crate::discover::sign_in::is_sign_in_page(&found, || self.novelty.repeats(url, &found));
+        // What is noise is learnt anew in each crawl, so a reading that leaves some out is not kept.
+        let key = (is_whole && noise.is_empty()).then(|| self.readings.key(&context, sha256));
+        let (Reading { mut links, content_kind, features, page }, entry) =
+            self.reading(url, key, &noise, &mut parse)?;
+        let (page, is_data) = (page.filter(|_| succeeded), job.script_request.is_some());
+
+        let is_sign_in_page = page
+            .is_some_and(|page| !self.scope.is_known_harmless(url) && page.sign_in.is_a_sign_in_page(&self.novelty));
         if is_sign_in_page && !crate::scope::sign_in::is_own_address(candidate) {
             return Err(Failure::new(Cause::SignInRequired, "it shows a sign-in page in place of its content").into());
         }
-        let is_data = job.script_request.is_some();
-        let can_be_opened = exchange.head.status == 200 && is_page && !is_sign_in_page && exchange.truncation.is_none();
-        let scripts = (can_be_opened && !is_data).then(|| found.script_profile());
         // The browser repeats such a POST at the new address.
-        found.links.retain(|_| job.body().is_none() || !matches!(exchange.head.status, 307 | 308));
-        self.controls.remove_noise(url, &mut found.prose);
-        let news = succeeded.then(|| self.novelty.judge(url, &found, exchange.body.digests.sha1));
-        let signature =
-            (succeeded && is_page && !is_data && !tokens(url).is_empty()).then(|| Novelty::signature(&found));
-        if succeeded && is_page && !found.signs.names_an_icon {
-            found.links.extend(self.implied_icon(candidate));
+        links.retain(|_| job.body().is_none() || !matches!(head.status, 307 | 308));
+        let news = succeeded.then(|| self.novelty.judge(url, &features, sha1));
+        if page.is_some_and(|page| !page.names_an_icon) {
+            links.extend(self.implied_icon(candidate));
         }
+        let page = page.filter(|_| !is_data);
+        let sample = match page.and(news).and_then(|news| Some((self.controls.count(candidate, news)?, news))) {
+            Some((due, news)) => {
+                let mut found = parse()?;
+                found.prose.remove_all(&noise);
+                Some(Sample::new(due, news, found))
+            }
+            None => None,
+        };
 
-        let is_stored = ["ETag", "Last-Modified"].iter().any(|name| exchange.head.fields.bytes(name).is_some());
-        let is_generated = found.content_kind == ContentKind::File && url.query().is_some() && !is_stored;
+        let is_stored =
+            unchanged.is_some() || ["ETag", "Last-Modified"].iter().any(|name| head.fields.bytes(name).is_some());
         let validators_lied =
             matches!((&job.note, &validators), (Some(Note::Validators(earlier)), Some(now)) if earlier.contradict(now));
-        // A 304 has no links, so whatever leads on must be fetched whole.
-        let is_followed = |link: &Link| {
-            self.scope
-                .follow(candidate, link.url.clone(), link.hop)
-                .is_some_and(|child| self.scope.decide(&child).refusal().is_none())
-        };
-        let note = oversize
-            .map(Note::Oversize)
-            .or(validators.filter(|_| !found.links.iter().any(is_followed)).map(Note::Validators));
-        let sample =
-            news.filter(|_| is_page && !is_data).and_then(|news| self.controls.sample(candidate, news, &mut found));
-        Ok(Analysis {
-            scripts,
-            links: found.links,
-            content_kind: found.content_kind,
+        // Pages are the evidence, and a wrong 304 for a sitemap could hide any number of them.
+        let validators = validators.filter(|_| content_kind != ContentKind::Page && !candidate.is_sitemap());
+        let unencoded = (is_whole && !is_encoded(head)).then_some(Note::Unencoded);
+        let analysis = Analysis {
+            scripts: page.filter(|_| is_whole && !is_sign_in_page).map(|page| page.scripts),
+            links,
+            content_kind,
             news,
             is_static: looks_static(url, is_stored),
             sample,
-            signature,
+            signature: page.and_then(|page| page.signature),
             is_sign_in_page,
-            is_generated,
-            note,
+            is_generated: content_kind == ContentKind::File && url.query().is_some() && !is_stored,
+            note: oversize.map(Note::Oversize).or(validators.map(Note::Validators)).or(unencoded),
             validators_lied,
             ..Analysis::default()
-        })
+        };
+        Ok((analysis, entry))
+    }
+
+    /// From the cache, or else by parsing. Then it comes with an entry for the cache, if it has a key and is complete.
+    fn reading(
+        &self,
+        url: &Url,
+        key: Option<Key>,
+        noise: &[Arc<Noise>],
+        parse: impl FnOnce() -> Result<Discovery, VisitError>,
+    ) -> Result<(Reading, Option<Entry>), VisitError> {
+        if let Some(kept) = key.and_then(|key| self.readings.get(key)) {
+            return Ok((kept, None));
+        }
+        let found = parse()?;
+        let (key, reading) = (key.filter(|_| !found.is_cut_short), Reading::of(url, found, noise));
+        let entry = key.and_then(|key| Entry::new(key, &reading));
+        Ok((reading, entry))
     }
 
     /// What a browser asks for when a page names no icon.
@@ -141,6 +182,10 @@ impl Visitor {
         let wanted = self.scope.contains(&page.url) && self.icons.lock().insert(page.origin().into());
         wanted.then_some(Link::new(url, Hop::Embed))
     }
+}
+
+fn just_erased() -> Failure {
+    Failure::new(Cause::Broken, "its earlier content has just been erased")
 }
 
 /// `is_stored` says whether the response has validators.

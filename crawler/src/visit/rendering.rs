@@ -13,8 +13,9 @@ use yearbook_formats::digest::Digester;
 use yearbook_formats::http::Head;
 
 use super::Visitor;
+use crate::discover::features::Features;
 use crate::discover::novelty::Freshness;
-use crate::discover::{Discovery, Link};
+use crate::discover::{Context, Discovery, Link};
 use crate::error::Result;
 use crate::model::candidate::{Candidate, host_of};
 
@@ -59,7 +60,7 @@ impl Visitor {
             self.recorder.reopen(&page.candidate.url, page.place.as_ref())?;
         let mut payload = Vec::new();
         stored.take(MAX_MARKUP_BYTES).read_to_end(&mut payload).ok()?;
-        let parsed = Discovery::of(&page.candidate, &head, &payload[..]);
+        let parsed = Discovery::of(&Context::new(&page.candidate, &head), &payload[..]);
         let (needs_a_browser, forms) = (parsed.script_profile().needs_a_browser, parsed.scripting.forms());
         Some(Source { page, capture, needs_a_browser, forms, head, payload })
     }
@@ -75,10 +76,10 @@ impl Visitor {
         let CapturedPage { candidate, was_rendered, is_first_pass, .. } = source.page;
         let (url, head, mut digester) =
             (&candidate.url, Head::implied(Some("text/html; charset=utf-8")), Digester::default());
-        let shown = Discovery::of(candidate, &head, html.as_bytes());
+        let shown = Discovery::of(&Context::new(candidate, &head), html.as_bytes());
         digester.update(html.as_bytes());
         // The page's own words have been judged already, so what is fresh now is the scripts'.
-        let news = self.novelty.judge(url, &shown, digester.finish().sha1);
+        let news = self.novelty.judge(url, &Features::of(url, &shown), digester.finish().sha1);
         let freshness = if news.has_many_new_figures() { Freshness::Fresh } else { news.freshness };
         let text = |head, payload: &[u8]| extract(url, head, payload).ok().flatten().unwrap_or_default();
         let (before, after) = (text(&source.head, &source.payload), text(&head, html.as_bytes()));

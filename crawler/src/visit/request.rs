@@ -63,6 +63,8 @@ impl Visitor {
             Some(Note::Oversize(earlier)) if is_its_own => Some(earlier),
             _ => None,
         };
+        // A POST is sent once, so it could not be repeated without compression.
+        let accepts_gzip = is_its_own && body.is_none() && job.note == Some(Note::Unencoded);
         let fetch = async {
             let mut tried = Vec::new();
             loop {
@@ -70,6 +72,7 @@ impl Visitor {
                 let request = Request {
                     body,
                     cookies,
+                    accepts_gzip,
                     oversize,
                     tried_issuers,
                     ..Request::new(self.clock, url, fields, &policy)
@@ -114,6 +117,7 @@ impl Visitor {
                     return Ok(Turn::Response(fetched.into(), set_cookies));
                 }
                 Err(FetchError::MissingIssuer(address)) => return Ok(Turn::NeedsIssuer(address)),
+                Err(FetchError::Encoded) => request.accepts_gzip = false,
                 Err(FetchError::Malformed) if !request.plain => request.plain = true,
                 Err(FetchError::Malformed) => {
                     return Err(Failure::new(Cause::Unfetchable, "the response is not HTTP").into());

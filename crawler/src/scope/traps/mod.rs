@@ -15,7 +15,7 @@ pub mod tokens;
 
 use std::hash::{BuildHasher, Hash};
 
-/// The same within one build of the program. Nothing that outlives a crawl may depend on it.
+/// The same within one build of the program. Nothing that another build will read may depend on it.
 pub fn hash(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
 }

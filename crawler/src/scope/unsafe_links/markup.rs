@@ -18,7 +18,7 @@ impl Markup {
         let changes =
             |method: &str| ["post", "put", "patch", "delete"].iter().any(|own| own.eq_ignore_ascii_case(method));
         let sends = |does| if does { Self::Sends } else { Self::Plain };
-        match name.trim_start_matches("data-") {
+        match name.strip_prefix("data-").unwrap_or(name) {
             "onclick" => Self::of_script(&value()),
             "href" => match value().trim_start().split_once(':') {
                 Some((scheme, code)) if scheme.eq_ignore_ascii_case("javascript") => Self::of_script(code),
