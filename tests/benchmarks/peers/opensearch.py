@@ -1,8 +1,9 @@
-"""OpenSearch as an archive's search engine. As a program, it sends the HTML pages of a WARC to it."""
+"""OpenSearch as an archive's search engine. As a program, it sends the pages and PDF files of a WARC to it."""
 
 import json
 import os
 import shutil
+import subprocess
 import sys
 from urllib.parse import urlsplit
 
@@ -66,22 +67,27 @@ def search(client, query):
     return client.ask("/pages/_search?request_cache=false", json.dumps(request))
 
 
+def page(content):
+    tree = lxml.html.fromstring(content)
+    lxml.etree.strip_elements(tree, "script", "style", with_tail=False)
+    text = " ".join(tree.text_content().split())
+    return {"type": "html", "language": tree.get("lang"), "title": tree.findtext(".//title"), "text": text}
+
+
+def pdf(content):
+    text = subprocess.run(["pdftotext", "-", "-"], input=content, capture_output=True, check=True).stdout
+    return {"type": "pdf", "text": " ".join(text.decode(errors="replace").split())}
+
+
 def pages(warc):
     for record in ArchiveIterator(warc):
         head = record.http_headers
-        if record.rec_type != "response" or head.get_statuscode() != "200" or "html" not in head["Content-Type"]:
+        if record.rec_type != "response" or head.get_statuscode() != "200":
             continue
-        url, tree = record.rec_headers["WARC-Target-URI"], lxml.html.fromstring(record.content_stream().read())
-        lxml.etree.strip_elements(tree, "script", "style", with_tail=False)
-        yield {
-            "url": url,
-            "host": urlsplit(url).hostname,
-            "type": "html",
-            "year": record.rec_headers["WARC-Date"][:4],
-            "language": tree.get("lang"),
-            "title": tree.findtext(".//title"),
-            "text": " ".join(tree.text_content().split()),
-        }
+        url, year = record.rec_headers["WARC-Target-URI"], record.rec_headers["WARC-Date"][:4]
+        for kind, read in (("html", page), ("pdf", pdf)):
+            if kind in head["Content-Type"]:
+                yield {"url": url, "host": urlsplit(url).hostname, "year": year} | read(record.content_stream().read())
 
 
 def send(path):
