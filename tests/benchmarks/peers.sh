@@ -1,22 +1,30 @@
 #!/usr/bin/env bash
-# Installs wget, pywb, cdxj-indexer and OpenSearch, runs each beside yearbook on four of Debian's manuals, and prints the
-# ratios. Needs root, Python 3.11 and micromamba.
+# Installs wget, spider, pywb, cdxj-indexer, pdftotext and OpenSearch, runs each beside yearbook on four of Debian's
+# manuals, and prints the ratios. It exits 1 if one misses its target. Needs root, Python 3.11 and micromamba.
+# SPIDER names a spider-crawl that is built already. If it is empty, that row is left out.
 # shellcheck source-path=SCRIPTDIR
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tests/benchmarks/peers/install.sh
 
 if [[ ! -v ON_LOOPBACK ]]; then
-  debian_packages nginx-light wget wrk python3.11-doc postgresql-doc-15 apache2-doc debian-reference-{en,de,es,fr,ja,zh-cn}
+  debian_packages nginx-light poppler-utils wget wrk
+  debian_packages python3.11-doc postgresql-doc-15 apache2-doc debian-reference-{en,de,es,fr,ja,zh-cn}
   python_peer pywb==2.10.0
   search_peer
+  [[ -v SPIDER ]] || tests/spider/build.sh --release
   [[ -v YEARBOOK ]] || cargo build --release --locked
 fi
 source tests/benchmarks/loopback.sh
 
-nginx_with '
-  server { listen 127.0.0.2:80; root /usr/share/doc/python3.11/html; }
-  server { listen 127.0.0.3:80; root /usr/share/doc/postgresql-doc-15/html; }
-  server { listen 127.0.0.4:80; root /usr/share/doc/apache2-doc/manual; }
-  server { listen 127.0.0.5:80; root /usr/share/debian-reference; }'
-peer_python tests/benchmarks/peers/compare.py "$program" "$peers" "$scratch"
+# Each manual is at 127.0.0.N, and without its PDF files at 127.0.1.N.
+sites='' number=1
+for root in /usr/share/doc/{python3.11/html,postgresql-doc-15/html,apache2-doc/manual} /usr/share/debian-reference; do
+  number=$((number + 1))
+  sites+="
+  server { listen 127.0.0.$number:80; root $root; access_log $scratch/sent.log sent; }
+  server { listen 127.0.1.$number:80; root $root; location ~ \\.pdf\$ { return 404; } }"
+done
+nginx_with "gzip on; log_format sent \$bytes_sent; $sites
+  server { listen 127.0.0.6:80; root $scratch/script; }"
+peer_python tests/benchmarks/peers/compare.py "$program" "$peers" "$scratch" "${SPIDER-$peers/spider/release/spider-crawl}"

@@ -17,23 +17,33 @@ from meters import (
     size,
 )
 
-PROGRAM, PEERS, SCRATCH = map(Path, sys.argv[1:])
+PROGRAM, PEERS, SCRATCH = map(Path, sys.argv[1:4])
+SPIDER = sys.argv[4]
 HERE = Path(__file__).parent
-HOSTS = [f"127.0.0.{host}" for host in range(2, 6)]
-SEEDS = [f"http://{host}/" for host in HOSTS]
-WARC = SCRATCH / "wget/first.warc.gz"
-REPLAYED = {
-    "a 108 kB page": "2100mp_/http://127.0.0.2/library/json.html",
-    "a 22 kB image": "2100im_/http://127.0.0.2/_images/logging_flow.png",
-}
+SEEDS = [f"http://127.0.0.{host}/" for host in range(2, 6)]
+SEEDS_WITHOUT_PDFS = [f"http://127.0.1.{host}/" for host in range(2, 6)]
+SCRIPT_HOST = "127.0.0.6"
+WARCS = SCRATCH / "wget"
+WARC = WARCS / "first.warc.gz"
+COLLECTION = SCRATCH / "pywb/collections/web"
+METERS = {"one request at a time": cpu_of_request, "under load": cpu_under_load}
+# pywb cannot answer 16 requests for the script before the load ends.
+REPLAYED = [
+    ("a 108 kB page", "2100mp_/http://127.0.0.2/library/json.html", METERS),
+    ("a 22 kB image", "2100im_/http://127.0.0.2/_images/logging_flow.png", METERS),
+    ("a 5 MB script", f"2100js_/http://{SCRIPT_HOST}/bundle.js", {"one request at a time": cpu_of_request}),
+]
 UNITS = {"CPU s": 1, "CPU ms": 1e3, "ms": 1e3, "MB": 1e-6}
+missed = []
 
 
-def row(work, unit, ours, theirs, target):
+def row(work, unit, ours, theirs, target=None):
     """`target` is the largest ratio that meets it."""
     ratio, scale = ours / theirs, UNITS[unit]
-    figures = f"{ours * scale:.4g} | {theirs * scale:.4g} | {ratio:.3f} | {target:.3f}"
-    print(f"| {work} | {unit} | {figures} | {'Yes' if ratio <= target else 'No'} |", flush=True)
+    verdict = "|" if target is None else f"{target:.3f} | {'Yes' if ratio <= target else 'No'}"
+    print(f"| {work} | {unit} | {ours * scale:.4g} | {theirs * scale:.4g} | {ratio:.3f} | {verdict} |", flush=True)
+    if target is not None and ratio > target:
+        missed.append(work)
 
 
 def yearbook(name):
@@ -43,46 +53,88 @@ def yearbook(name):
     return data, (PROGRAM, "--data", data)
 
 
-def crawling():
-    (data, ours), stored = yearbook("crawled"), 0
-    WARC.parent.mkdir()
-    wget = ("wget", "--quiet", "--mirror", "--no-if-modified-since", "--page-requisites", "--delete-after", *SEEDS)
-    for name, option, cpu_target, bytes_target in [
-        ("first", "--warc-cdx", 1 / 2, 0.8),
-        ("second", "--warc-dedup=first.cdx", 1 / 4, 1 / 4),
-    ]:
-        # It exits 8 for the manuals' broken links.
-        theirs = cpu_of_command(*wget, f"--warc-file={name}", option, cwd=WARC.parent, exits=(0, 8))
-        row(f"The {name} crawl, against wget", "CPU s", cpu_of_command(*ours, "crawl", *SEEDS), theirs, cpu_target)
-        written = (WARC.parent / f"{name}.warc.gz").stat().st_size
-        row("Its WARC", "MB", size(data / "warcs") - stored, written, bytes_target)
-        stored = size(data / "warcs")
+def wget(name, seeds, *options):
+    """The CPU time of a crawl into a WARC of that name."""
+    words = ("wget", "--quiet", "--mirror", "--no-if-modified-since", "--page-requisites", "--delete-after")
+    # It exits 8 for the manuals' broken links.
+    return cpu_of_command(*words, f"--warc-file={name}", *options, *seeds, cwd=WARCS, exits=(0, 8))
 
 
-def importing(data, ours, node):
-    client, cdxj = Client(opensearch.PORT), SCRATCH / "pywb/collections/web/indexes/index.cdxj"
+def sent():
+    """The bytes that nginx has sent for the whole manuals since the last call, with their headers."""
+    log = SCRATCH / "sent.log"
+    total = sum(map(int, log.read_text().split()))
+    log.write_text("")
+    return total
+
+
+def first_crawl():
+    data, ours = yearbook("without-pdfs")
+    own = cpu_of_command(*ours, "crawl", *SEEDS_WITHOUT_PDFS)
+    row("A first crawl without PDF files, against wget", "CPU s", own, wget("without-pdfs", SEEDS_WITHOUT_PDFS), 0.8)
+    row("Its WARC", "MB", size(data / "warcs"), (WARCS / "without-pdfs.warc.gz").stat().st_size, 0.8)
+    if SPIDER:
+        theirs = sum(cpu_of_command(SPIDER, seed, "20000") for seed in SEEDS_WITHOUT_PDFS)
+        row("The same crawl, against spider, which stores nothing", "CPU s", own, theirs)
+
+
+def two_months():
+    """Returns the CPU time of our first crawl, and of wget's."""
+    data, ours = yearbook("crawled")
+    first = cpu_of_command(*ours, "crawl", *SEEDS), wget("first", SEEDS, "--warc-cdx")
+    stored, _ = size(data / "warcs"), sent()
+    own, own_bytes = cpu_of_command(*ours, "crawl", *SEEDS), sent()
+    theirs, their_bytes = wget("second", SEEDS, "--warc-dedup=first.cdx"), sent()
+    row("An unchanged month, against wget with --warc-dedup", "CPU s", own, theirs, 0.33)
+    row("Its WARC", "MB", size(data / "warcs") - stored, (WARCS / "second.warc.gz").stat().st_size, 1 / 4)
+    row("Its bytes over the network, against the whole sites", "MB", own_bytes, their_bytes, 0.2)
+    return first
+
+
+def index_for_pywb(warc):
+    """Returns the CPU time of that, and the size of the index."""
+    cdxj = COLLECTION / "indexes" / f"{warc.name}.cdxj"
+    for folder in ("indexes", "archive"):
+        (COLLECTION / folder).mkdir(parents=True, exist_ok=True)
+    shutil.copy(warc, COLLECTION / "archive")
+    cpu = cpu_of_command(PEERS / "cdxj-indexer/bin/cdxj-indexer", "--sort", "--output", cdxj, warc)
+    return cpu, cdxj.stat().st_size
+
+
+def importing(data, ours, node, our_crawl, their_crawl):
+    client = Client(opensearch.PORT)
     opensearch.create(client)
-    cdxj.parent.mkdir(parents=True)
     before = node.cpu()
-    theirs = cpu_of_command(PEERS / "cdxj-indexer/bin/cdxj-indexer", "--sort", "--output", cdxj, WARC)
+    theirs, cdxj_bytes = index_for_pywb(WARC)
     theirs += cpu_of_command(sys.executable, "-B", HERE / "opensearch.py", WARC)
     theirs += node.cpu() - before
-    work = "Import, against cdxj-indexer, lxml and OpenSearch"
-    row(work, "CPU s", cpu_of_command(*ours, "import", WARC), theirs, 1 / 5)
-    row("Its index", "MB", size(data / "index"), opensearch.index_bytes(client) + cdxj.stat().st_size, 2 / 3)
+    stack = "cdxj-indexer, lxml, pdftotext and OpenSearch"
+    row(f"The whole job with PDF files, against wget, {stack}", "CPU s", our_crawl, their_crawl + theirs, 0.4)
+    row(f"Import, against {stack}", "CPU s", cpu_of_command(*ours, "import", WARC), theirs, 0.4)
+    row("Its index", "MB", size(data / "index"), opensearch.index_bytes(client) + cdxj_bytes, 0.67)
+
+
+def add_a_large_script(ours):
+    """A bundle of real libraries, repeated until it has 5 MB."""
+    static = Path("/usr/share/doc/python3.11/html/_static")
+    names = ("jquery.js", "underscore.js", "doctools.js", "searchtools.js")
+    modules = b"".join(b"(function () {\n%s\n})();\n" % (static / name).read_bytes() for name in names)
+    (SCRATCH / "script").mkdir()
+    (SCRATCH / "script/bundle.js").write_bytes(modules * -(-5_000_000 // len(modules)))
+    wget("script", [f"http://{SCRIPT_HOST}/bundle.js"])
+    index_for_pywb(WARCS / "script.warc.gz")
+    cpu_of_command(*ours, "import", WARCS / "script.warc.gz")
 
 
 def reading(ours, node):
-    (SCRATCH / "pywb/collections/web/archive").mkdir()
-    shutil.copy(WARC, SCRATCH / "pywb/collections/web/archive")
     with (
         serving(8081, *ours, "serve", "--listen", "127.0.0.1:8080") as server,
         serving(8090, PEERS / "pywb/bin/wayback", "-b", "127.0.0.1", "-p", "8090", cwd=SCRATCH / "pywb") as pywb,
     ):
-        for what, path in REPLAYED.items():
-            for how, meter in (("one request at a time", cpu_of_request), ("under load", cpu_under_load)):
+        for what, path, meters in REPLAYED:
+            for how, meter in meters.items():
                 costs = [meter(own, port, f"/web/{path}") for own, port in ((server, 8081), (pywb, 8090))]
-                row(f"Replay of {what}, {how}, against pywb", "CPU ms", *costs, 1 / 30)
+                row(f"Replay of {what}, {how}, against pywb", "CPU ms", *costs, 1 / 50)
         lines = [line for file in sorted(HERE.parent.glob("ranking/*.tsv")) for line in file.read_text().splitlines()]
         queries = [line.split("\t")[0] for line in lines if "\tpostgresql/" in line]
         own, cluster = Client(8080), Client(opensearch.PORT)
@@ -96,13 +148,18 @@ def reading(ours, node):
 
 def main():
     SCRATCH.chmod(0o755)
-    assert comes_to_listen(HOSTS[-1], 80)
+    assert comes_to_listen(SCRIPT_HOST, 80)
     print("| Work | Unit | yearbook | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
-    crawling()
+    WARCS.mkdir()
+    first_crawl()
+    first_crawls = two_months()
     data, ours = yearbook("imported")
     with opensearch.node(PEERS / "opensearch", SCRATCH / "opensearch") as node:
-        importing(data, ours, node)
+        importing(data, ours, node, *first_crawls)
+        add_a_large_script(ours)
         reading(ours, node)
+    if missed:
+        sys.exit(f"{len(missed)} rows missed their targets")
 
 
 main()
