@@ -1,6 +1,7 @@
 """What a command, a server or a request costs."""
 
 import http.client
+import itertools
 import os
 import resource
 import socket
@@ -88,12 +89,13 @@ class Client:
 
 
 def cpu_of_request(server, port, path, seconds=4):
-    client = Client(port)
+    """`{year}` in the path is another for each request, so that no cache has the answer."""
+    client, years = Client(port), itertools.cycle(range(2100, 9999))
     for _ in range(20):
-        client.ask(path)
+        client.ask(path.format(year=next(years)))
     before, end, count = server.cpu(), time.monotonic() + seconds, 0
     while time.monotonic() < end:
-        client.ask(path)
+        client.ask(path.format(year=next(years)))
         count += 1
     return (server.cpu() - before) / count
 
@@ -136,12 +138,13 @@ class Targets:
     def figure(self, work, unit, value):
         print(f"| {work} | {unit} | {self.scaled(unit, value)} | | | | |", flush=True)
 
-    def ratio(self, work, unit, ours, theirs, target):
+    def ratio(self, work, unit, ours, theirs, target=None):
         """`target` is the largest ratio that meets it."""
-        is_met = ours / theirs <= target
-        self.missed += not is_met
-        figures = f"{self.scaled(unit, ours)} | {self.scaled(unit, theirs)} | {ours / theirs:.3f} | {target:.3g}"
-        print(f"| {work} | {unit} | {figures} | {'Yes' if is_met else 'No'} |", flush=True)
+        is_missed = target is not None and ours / theirs > target
+        self.missed += is_missed
+        verdict = "|" if target is None else f"{target:.3g} | {'No' if is_missed else 'Yes'}"
+        figures = f"{self.scaled(unit, ours)} | {self.scaled(unit, theirs)} | {ours / theirs:.3f}"
+        print(f"| {work} | {unit} | {figures} | {verdict} |", flush=True)
 
     def exit(self):
         raise SystemExit(f"Targets missed: {self.missed}" if self.missed else 0)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import opensearch
 from meters import (
     Client,
+    Targets,
     comes_to_listen,
     cpu_of_command,
     cpu_of_request,
@@ -26,24 +27,16 @@ SCRIPT_HOST = "127.0.0.6"
 WARCS = SCRATCH / "wget"
 WARC = WARCS / "first.warc.gz"
 COLLECTION = SCRATCH / "pywb/collections/web"
-METERS = {"one request at a time": cpu_of_request, "under load": cpu_under_load}
+ALONE = {"one request at a time": cpu_of_request}
+METERS = {**ALONE, "under load": cpu_under_load}
 # pywb cannot answer 16 requests for the script before the load ends.
 REPLAYED = [
     ("a 108 kB page", "2100mp_/http://127.0.0.2/library/json.html", METERS),
+    ("that page under a new date each time", "{year}mp_/http://127.0.0.2/library/json.html", ALONE),
     ("a 22 kB image", "2100im_/http://127.0.0.2/_images/logging_flow.png", METERS),
-    ("a 5 MB script", f"2100js_/http://{SCRIPT_HOST}/bundle.js", {"one request at a time": cpu_of_request}),
+    ("a 5 MB script", f"2100js_/http://{SCRIPT_HOST}/bundle.js", ALONE),
 ]
-UNITS = {"CPU s": 1, "CPU ms": 1e3, "ms": 1e3, "MB": 1e-6}
-missed = []
-
-
-def row(work, unit, ours, theirs, target=None):
-    """`target` is the largest ratio that meets it."""
-    ratio, scale = ours / theirs, UNITS[unit]
-    verdict = "|" if target is None else f"{target:.3f} | {'Yes' if ratio <= target else 'No'}"
-    print(f"| {work} | {unit} | {ours * scale:.4g} | {theirs * scale:.4g} | {ratio:.3f} | {verdict} |", flush=True)
-    if target is not None and ratio > target:
-        missed.append(work)
+targets = Targets()
 
 
 def yearbook(name):
@@ -71,11 +64,13 @@ def sent():
 def first_crawl():
     data, ours = yearbook("without-pdfs")
     own = cpu_of_command(*ours, "crawl", *SEEDS_WITHOUT_PDFS)
-    row("A first crawl without PDF files, against wget", "CPU s", own, wget("without-pdfs", SEEDS_WITHOUT_PDFS), 0.8)
-    row("Its WARC", "MB", size(data / "warcs"), (WARCS / "without-pdfs.warc.gz").stat().st_size, 0.8)
+    targets.ratio(
+        "A first crawl without PDF files, against wget", "CPU s", own, wget("without-pdfs", SEEDS_WITHOUT_PDFS), 0.8
+    )
+    targets.ratio("Its WARC", "MB", size(data / "warcs"), (WARCS / "without-pdfs.warc.gz").stat().st_size, 0.8)
     if SPIDER:
         theirs = sum(cpu_of_command(SPIDER, seed, "20000") for seed in SEEDS_WITHOUT_PDFS)
-        row("The same crawl, against spider, which stores nothing", "CPU s", own, theirs)
+        targets.ratio("The same crawl, against spider, which stores nothing", "CPU s", own, theirs)
 
 
 def two_months():
@@ -85,9 +80,9 @@ def two_months():
     stored, _ = size(data / "warcs"), sent()
     own, own_bytes = cpu_of_command(*ours, "crawl", *SEEDS), sent()
     theirs, their_bytes = wget("second", SEEDS, "--warc-dedup=first.cdx"), sent()
-    row("An unchanged month, against wget with --warc-dedup", "CPU s", own, theirs, 0.33)
-    row("Its WARC", "MB", size(data / "warcs") - stored, (WARCS / "second.warc.gz").stat().st_size, 1 / 4)
-    row("Its bytes over the network, against the whole sites", "MB", own_bytes, their_bytes, 0.2)
+    targets.ratio("An unchanged month, against wget with --warc-dedup", "CPU s", own, theirs, 0.33)
+    targets.ratio("Its WARC", "MB", size(data / "warcs") - stored, (WARCS / "second.warc.gz").stat().st_size, 1 / 4)
+    targets.ratio("Its bytes over the network, against the whole sites", "MB", own_bytes, their_bytes, 0.2)
     return first
 
 
@@ -109,9 +104,9 @@ def importing(data, ours, node, our_crawl, their_crawl):
     theirs += cpu_of_command(sys.executable, "-B", HERE / "opensearch.py", WARC)
     theirs += node.cpu() - before
     stack = "cdxj-indexer, lxml, pdftotext and OpenSearch"
-    row(f"The whole job with PDF files, against wget, {stack}", "CPU s", our_crawl, their_crawl + theirs, 0.4)
-    row(f"Import, against {stack}", "CPU s", cpu_of_command(*ours, "import", WARC), theirs, 0.4)
-    row("Its index", "MB", size(data / "index"), opensearch.index_bytes(client) + cdxj_bytes, 0.67)
+    targets.ratio(f"The whole job with PDF files, against wget, {stack}", "CPU s", our_crawl, their_crawl + theirs, 0.4)
+    targets.ratio(f"Import, against {stack}", "CPU s", cpu_of_command(*ours, "import", WARC), theirs, 0.4)
+    targets.ratio("Its index", "MB", size(data / "index"), opensearch.index_bytes(client) + cdxj_bytes, 0.67)
 
 
 def add_a_large_script(ours):
@@ -134,22 +129,21 @@ def reading(ours, node):
         for what, path, meters in REPLAYED:
             for how, meter in meters.items():
                 costs = [meter(own, port, f"/web/{path}") for own, port in ((server, 8081), (pywb, 8090))]
-                row(f"Replay of {what}, {how}, against pywb", "CPU ms", *costs, 1 / 50)
+                targets.ratio(f"Replay of {what}, {how}, against pywb", "CPU ms", *costs, 1 / 50)
         lines = [line for file in sorted(HERE.parent.glob("ranking/*.tsv")) for line in file.read_text().splitlines()]
         queries = [line.split("\t")[0] for line in lines if "\tpostgresql/" in line]
         own, cluster = Client(8080), Client(opensearch.PORT)
         our_times = latencies(lambda query: own.ask(f"/api/search?q={quote(query)}"), queries)
         their_times = latencies(lambda query: opensearch.search(cluster, query), queries)
         for work, *times in zip(("Search's median, against OpenSearch", "Its 99th percentile"), our_times, their_times):
-            row(work, "ms", *times, 1 / 3)
+            targets.ratio(work, "ms", *times, 1 / 3)
         theirs = pywb.memory() + node.memory()
-        row("Memory after that, against pywb and OpenSearch", "MB", server.memory(), theirs, 100e6 / theirs)
+        targets.ratio("Memory after that, against pywb and OpenSearch", "MB", server.memory(), theirs, 100e6 / theirs)
 
 
 def main():
     SCRATCH.chmod(0o755)
     assert comes_to_listen(SCRIPT_HOST, 80)
-    print("| Work | Unit | yearbook | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
     WARCS.mkdir()
     first_crawl()
     first_crawls = two_months()
@@ -158,8 +152,7 @@ def main():
         importing(data, ours, node, *first_crawls)
         add_a_large_script(ours)
         reading(ours, node)
-    if missed:
-        sys.exit(f"{len(missed)} rows missed their targets")
+    targets.exit()
 
 
 main()
