@@ -53,12 +53,22 @@ fn a_payload_is_stored_once_across_urls_months_and_shards() {
 }
 
 #[test]
-fn any_file_but_a_page_or_a_sitemap_is_asked_for_conditionally_and_once_in_twelve_crawls_whole() {
-    let site = Site::new();
-    site.put("/", Reply::html(links(["large", "small"]) + &" ".repeat(100_000)).header("ETag", "\"h\""))
-        .put("/large", large(1, "\"l\""))
-        .put("/small", Reply::new("text/plain", "small").header("ETag", "\"s\""))
-        .put("/sitemap.xml", Reply::new("text/xml", "<urlset></urlset>").header("ETag", "\"m\""));
+fn a_file_but_no_page_or_data_is_asked_for_conditionally_and_once_in_twelve_crawls_whole() {
+    let (site, now) = (Site::new(), "Mon, 04 Jan 2027 12:00:00 GMT");
+    let small = |media_type: &str, body: &str| Reply::new(media_type, body).header("ETag", "\"s\"");
+    site.put(
+        "/",
+        Reply::html(links(["large", "small", "twin", "feed", "vague", "fresh", "linking"]) + &" ".repeat(100_000))
+            .header("ETag", "\"h\""),
+    )
+    .put("/large", large(1, "\"l\""))
+    .put("/small", small("text/css", "p{}"))
+    .put("/twin", small("text/javascript", "p{}"))
+    .put("/feed", small("application/json", "{}"))
+    .put("/vague", small("application/octet-stream", "\0"))
+    .put("/fresh", small("text/css", "a{}").header("Last-Modified", now).header("Date", now))
+    .put("/linking", small("text/css", "b{}").header("Link", "</small>; rel=preload"))
+    .put("/sitemap.xml", Reply::new("text/xml", "<urlset></urlset>").header("ETag", "\"m\""));
     let yearbook = Yearbook::new();
     for _ in 0..13 {
         yearbook.ok(&["crawl", &site.origin]);

@@ -185,3 +185,38 @@ fn what_a_server_compresses_unasked_is_stored_as_it_was_sent() {
         assert_eq!(yearbook.captures_of(&site.url("/")).last().unwrap().payload(), packed);
     }
 }
+
+#[test]
+fn a_page_is_captured_from_a_server_that_fails_only_when_it_compresses() {
+    for settings in ["", "retries = 0"] {
+        let (site, yearbook) = (Site::new(), Yearbook::with(settings));
+        let faults = [
+            ("/error", Reply::html("oops").status(500)),
+            ("/empty", Reply::html("").header("Content-Encoding", "gzip")),
+        ];
+        site.page("/", links(faults.each_ref().map(|(target, _)| *target)));
+        for (target, fault) in faults {
+            site.route(target, move |hit| if accepts_gzip(hit) { fault.clone() } else { Reply::html(target) });
+        }
+        crawl(&yearbook, &site);
+        crawl(&yearbook, &site);
+        for target in ["/error", "/empty"] {
+            assert_eq!(column(&yearbook.json(&["captures", &site.url(target)]), "kind"), ["response", "revisit"]);
+        }
+    }
+}
+
+#[test]
+fn a_304_that_names_another_version_is_not_believed() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    site.page("/", links(["look"]));
+    for version in ["1", "2", "3"] {
+        site.route("/look", move |hit| {
+            let is_conditional = hit.headers.contains_key("if-none-match");
+            let reply = if is_conditional { Reply::default().status(304) } else { Reply::new("text/css", version) };
+            reply.header("ETag", &format!("\"{version}\""))
+        });
+        crawl(&yearbook, &site);
+        assert_eq!(yearbook.ok(&["get", &site.url("/look")]), version);
+    }
+}

@@ -76,6 +76,11 @@ pub struct Recorded {
 pub struct HeldPayload(Referent);
 
 impl HeldPayload {
+    /// That of its original.
+    pub fn url(&self) -> &str {
+        &self.0.url
+    }
+
     /// Of its bytes.
     pub fn sha1(&self) -> Sha1 {
         self.0.sha1

@@ -11,6 +11,8 @@ use yearbook_formats::http::Head;
 
 /// Bounds the work that a few kilobytes can cause. A larger body is requested without compression.
 const MAX_INFLATED_BYTES: u64 = 64 << 20;
+/// The fields that are untrue of the inflated body.
+const ABOUT_THE_GZIP: [&str; 5] = ["Content-Encoding", "Content-MD5", "Content-Digest", "Repr-Digest", "Digest"];
 const GZIP_SIGNATURE: [u8; 2] = [0x1f, 0x8b];
 
 /// Whether a response has a content encoding.
@@ -38,7 +40,7 @@ pub fn inflated(
             return Ok(None);
         }
         if length == 0 {
-            head.fields.rename("Content-Encoding", "X-Crawler-Content-Encoding");
+            ABOUT_THE_GZIP.iter().for_each(|name| head.fields.rename(name, &format!("X-Crawler-{name}")));
             return Ok(Some(plain.finish()));
         }
         plain.write_all(&piece[..length])?;

@@ -31,6 +31,7 @@ use yearbook_formats::product::ARCHIVE_HEADER;
 use yearbook_formats::time::Clock;
 
 use crate::error::{Error, Result};
+use crate::model::candidate::origin_of;
 use crate::model::host_policy::HostPolicy;
 use crate::model::identity::Identity;
 use crate::model::outcome::{Cause, Failure};
@@ -155,6 +156,11 @@ impl Fetcher {
         &self.trust.issuers
     }
 
+    /// Whether a URL's origin has done so in this crawl. Each such response can cost a timeout.
+    pub fn cuts_gzip_short(&self, url: &Url) -> bool {
+        self.quirks.lock().get(origin_of(url)).is_some_and(|quirks| quirks.cuts_gzip_short)
+    }
+
     pub async fn fetch(&self, request: &Request<'_>) -> Result<Received, FetchError> {
         let fetched = self.exchange(request).await;
         if matches!(fetched, Err(FetchError::Malformed)) {
@@ -200,14 +206,18 @@ impl Fetcher {
                 .map_err(|cause| FetchError::Spool(cause, length))?;
         }
         let mut body = spool.finish();
-        if request.accepts_gzip && compression::is_encoded(&head) && body.digests.length > 0 {
-            if end.truncation.is_some() {
-                return Err(FetchError::Encoded);
-            }
-            let is_brief = body.digests.length <= MAX_BRIEF_BYTES;
+        if request.accepts_gzip && compression::is_encoded(&head) {
+            self.learn(request, |quirks| quirks.cuts_gzip_short |= end.cut_short);
+            let (is_whole, is_brief) =
+                (end.truncation.is_none() && body.digests.length > 0, body.digests.length <= MAX_BRIEF_BYTES);
             let mut inflate = || compression::inflated(&mut head, &mut body, Spool::new(&self.spool), policy.max_size);
-            let plain = if is_brief { inflate() } else { tokio::task::block_in_place(inflate) };
-            body = plain.map_err(|cause| FetchError::Spool(cause, 0))?.ok_or(FetchError::Encoded)?;
+            let plain = is_whole.then(|| if is_brief { inflate() } else { tokio::task::block_in_place(inflate) });
+            match plain.transpose().map_err(|cause| FetchError::Spool(cause, 0))?.flatten() {
+                Some(plain) => body = plain,
+                None if head.status < 300 => return Err(FetchError::Encoded),
+                // It is kept as it was sent, and a busy server is not asked again at once.
+                None => {}
+            }
         }
 
         fields.withhold("Cookie");

@@ -36,6 +36,8 @@ pub struct Quirks {
     /// `None` until the server has shown it.
     has_only_http2: Option<bool>,
     pub malformed_responses: u32,
+    /// A compressed response has not come whole, as when its length is that of the plain one.
+    pub cuts_gzip_short: bool,
 }
 
 impl Quirks {

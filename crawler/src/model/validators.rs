@@ -14,6 +14,10 @@ use super::outcome::{Cause, Failure};
 /// Each file is fetched unconditionally once in this many crawls, a year of monthly ones, to catch a server whose
 /// validators are wrong.
 const ROTATION: u64 = 12;
+/// A smaller file costs so little that it is fetched whole if there is any doubt.
+const LARGE_BYTES: u64 = 100_000;
+/// They hold other URLs, which an erasure would not find in a note.
+const FIELDS_WITH_URLS: [&str; 4] = ["Location", "Refresh", "Link", "Content-Location"];
 
 /// How a server named the payload that it last sent for a URL.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,8 +27,8 @@ pub struct Validators {
     sha1: String,
     sha256: String,
     /// Those of its response that say how to read it, which a 304 does not repeat.
-    #[serde(default)]
     fields: Vec<(String, String)>,
+    length: u64,
 }
 
 impl Validators {
@@ -33,11 +37,14 @@ impl Validators {
     pub fn of(exchange: &Exchange, kept: &Fields) -> Option<Self> {
         let (fields, digests) = (&exchange.head.fields, exchange.body.digests);
         let value = |name| fields.get(name).map(String::from).filter(|value| value.is_ascii());
-        // A file that changed in the second of its fetch can change again without its date moving.
-        let settled = |modified: &String| {
-            date(modified).zip(value("Date").and_then(|now| date(&now))).is_none_or(|(modified, now)| modified < now)
-        };
-        let (etag, last_modified) = (value("ETag"), value("Last-Modified").filter(settled));
+        let (etag, last_modified) = (value("ETag"), value("Last-Modified"));
+        // A file that changed in the second of its fetch can change again with the same date, and an ETag made from that.
+        let dates = last_modified.as_deref().and_then(date).zip(value("Date").as_deref().and_then(date));
+        if dates.is_some_and(|(modified, now)| modified >= now)
+            || FIELDS_WITH_URLS.iter().any(|name| fields.bytes(name).is_some())
+        {
+            return None;
+        }
         let kept = kept.iter().map(|(name, value)| Some((name.into(), str::from_utf8(value).ok()?.into())));
         let fields = kept.collect::<Option<_>>()?;
         let suitable = exchange.head.status == 200 && exchange.truncation.is_none() && digests.length > 0;
@@ -47,7 +54,20 @@ impl Validators {
             sha1: digests.sha1.to_string(),
             sha256: digests.sha256.to_string(),
             fields,
+            length: digests.length,
         })
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.length >= LARGE_BYTES
+    }
+
+    /// Whether a 304 shows by its own validators that it is about another payload.
+    pub fn are_denied_by(&self, not_modified: &Head) -> bool {
+        let differs = |name, own: &Option<String>| {
+            own.as_deref().zip(not_modified.fields.get(name)).is_some_and(|(own, now)| bare(own) != bare(&now))
+        };
+        differs("ETag", &self.etag) || differs("Last-Modified", &self.last_modified)
     }
 
     /// That of the response which a 304 stands for.
@@ -71,7 +91,8 @@ impl Validators {
 
     /// Whether a conditional request would have missed a change.
     pub fn contradict(&self, later: &Self) -> bool {
-        (&self.etag, &self.last_modified) == (&later.etag, &later.last_modified) && self.sha256 != later.sha256
+        let [before, after] = [self, later].map(|own| own.last_modified.as_deref().and_then(date));
+        self.sha256 != later.sha256 && self.etag == later.etag && (self.etag.is_some() || after <= before)
     }
 }
 
@@ -124,6 +145,11 @@ pub enum Note {
     Oversize(Oversize),
     /// Its payload has no content encoding of its own. So any that a request asks for can be taken off again.
     Unencoded,
+}
+
+/// A validator without the marks that servers add to it when they compress.
+fn bare(validator: &str) -> &str {
+    validator.trim_start_matches("W/").trim_matches('"').trim_end_matches("-gzip")
 }
 
 fn date(value: &str) -> Option<SystemTime> {

@@ -201,11 +201,14 @@ impl Visitor {
         if let Some(page) = candidate.via.as_ref().filter(|_| candidate.need == Need::Embed) {
             fields.push("Referer", format!("{}/", origin_of(page)));
         }
-        let condition = self.condition(job).await?;
-        if let Some(Condition { validators, .. }) = &condition {
-            validators.add_conditions(&mut fields);
+        let (mut condition, mut conditional) = (self.condition(job).await?, fields.clone());
+        condition.iter().for_each(|own| own.validators.add_conditions(&mut conditional));
+        let (mut fetched, mut again) = self.fetch_content(job, &conditional).await?;
+        let head = &fetched.exchange.head;
+        if condition.take_if(|own| head.status == 304 && own.validators.are_denied_by(head)).is_some() {
+            drop(fetched);
+            (fetched, again) = self.fetch_content(job, &fields).await?;
         }
-        let (fetched, again) = self.fetch_content(job, &fields).await?;
         let status = fetched.exchange.head.status;
         if (fetched.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
             let overloaded = matches!(status, 429 | 502..=504).then(|| {
@@ -247,8 +250,10 @@ impl Visitor {
         let Some(Note::Validators(validators)) = job.note.clone().filter(|_| job.conditional) else { return Ok(None) };
         let Some((sha1, sha256)) = validators.payload() else { return Ok(None) };
         let _permit = self.verifications.acquire().await;
-        self.blocking(move |visitor| Ok(visitor.recorder.held(sha1, sha256).map(|held| Condition { validators, held })))
-            .await
+        let held = self.blocking(move |visitor| Ok(visitor.recorder.held(sha1, sha256))).await?;
+        // A 304 has no head of its own, so other programs show it with that of its original.
+        let is_worth_it = |held: &HeldPayload| validators.is_large() || held.url() == job.candidate.url.as_str();
+        Ok(held.filter(is_worth_it).map(|held| Condition { validators, held }))
     }
 
     /// Runs compression and parsing off the async threads.

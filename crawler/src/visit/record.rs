@@ -139,8 +139,15 @@ impl Visitor {
             unchanged.is_some() || ["ETag", "Last-Modified"].iter().any(|name| head.fields.bytes(name).is_some());
         let validators_lied =
             matches!((&job.note, &validators), (Some(Note::Validators(earlier)), Some(now)) if earlier.contradict(now));
-        // Pages are the evidence, and a wrong 304 for a sitemap could hide any number of them.
-        let validators = validators.filter(|_| content_kind != ContentKind::Page && !candidate.is_sitemap());
+        // Pages are the evidence. A wrong 304 for a feed or a list could hide any number of them, and a file of no stated
+        // type may turn out to be one.
+        let is_typed = !matches!(&*head.media_type(), "" | "application/octet-stream");
+        let validators = validators.filter(|own| match content_kind {
+            _ if candidate.is_sitemap() => false,
+            ContentKind::Page => false,
+            ContentKind::Code | ContentKind::File if is_typed => true,
+            _ => own.is_large() && links.is_empty(),
+        });
         let unencoded = (is_whole && !is_encoded(head)).then_some(Note::Unencoded);
         let analysis = Analysis {
             scripts: page.filter(|_| is_whole && !is_sign_in_page).map(|page| page.scripts),

@@ -63,8 +63,10 @@ impl Visitor {
             Some(Note::Oversize(earlier)) if is_its_own => Some(earlier),
             _ => None,
         };
-        // A POST is sent once, so it could not be repeated without compression.
-        let accepts_gzip = is_its_own && body.is_none() && job.note == Some(Note::Unencoded);
+        // A server may fail only when it compresses, so a retry without it must be possible. A POST is sent once.
+        let can_be_repeated = body.is_none() && job.attempts == 0 && !self.is_last(job);
+        let accepts_gzip =
+            is_its_own && can_be_repeated && job.note == Some(Note::Unencoded) && !self.fetcher.cuts_gzip_short(url);
         let fetch = async {
             let mut tried = Vec::new();
             loop {

@@ -88,7 +88,6 @@ impl Journal {
             });
         }
         self.indexer.replace(&old, &successors)?;
-        (self.cleaners.logs)(&self.folder, &*self.rules.in_force()?)?;
         let replaced = replacements
             .iter()
             .filter(|replacement| replacement.new.is_some() || self.folder.sealed_path(&replacement.old).exists());
@@ -98,6 +97,8 @@ impl Journal {
         checksums::forget(&self.folder, |warc| {
             replacements.iter().any(|replacement| replacement.old == warc && !replacement.is_lost)
         })?;
+        // Last, so that a log or a cache that cannot be changed keeps no erased record on the disk.
+        (self.cleaners.logs)(&self.folder, &*self.rules.in_force()?)?;
         durable::remove_if_present(&self.path())
     }
 
