@@ -12,21 +12,26 @@ pub type Key = [u8; 32];
 /// It forgets what has been unused for longest.
 pub struct Cache<V> {
     max_bytes: usize,
-    /// Each with its size, and then the sum of those.
-    entries: Mutex<(LruCache<Key, (V, usize)>, usize)>,
+    contents: Mutex<Contents<V>>,
+}
+
+struct Contents<V> {
+    /// Each with its size.
+    entries: LruCache<Key, (V, usize)>,
+    total: usize,
 }
 
 impl<V: Clone> Cache<V> {
     pub fn new(max_bytes: usize) -> Self {
-        Self { max_bytes, entries: Mutex::new((LruCache::unbounded(), 0)) }
+        Self { max_bytes, contents: Mutex::new(Contents { entries: LruCache::unbounded(), total: 0 }) }
     }
 
     pub fn get(&self, key: &Key) -> Option<V> {
-        self.entries.lock().0.get(key).map(|(value, _)| value.clone())
+        self.contents.lock().entries.get(key).map(|(value, _)| value.clone())
     }
 
     pub fn insert(&self, key: Key, value: V, bytes: usize) {
-        let (entries, total) = &mut *self.entries.lock();
+        let Contents { entries, total } = &mut *self.contents.lock();
         *total += bytes + ENTRY_BYTES;
         *total -= entries.put(key, (value, bytes + ENTRY_BYTES)).map_or(0, |(_, old)| old);
         while *total > self.max_bytes
