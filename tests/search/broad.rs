@@ -26,7 +26,7 @@ fn a_broad_search_ranks_as_a_whole_one_and_estimates_only_what_may_be_seen() {
     let page = |n: usize| {
         let (host, own) = if n % 4 == 3 { ("mirror", n - 1) } else { ("campus", n) };
         let text = format!("{}{}{own}", "term ".repeat(if own % 1000 == 2 { 9 } else { 1 }), "x ".repeat(own % 37));
-        let day = if n % 500 == 0 { "2015-06-01" } else { "2020-06-01" };
+        let day = if n.is_multiple_of(500) { "2015-06-01" } else { "2020-06-01" };
         response(&format!("http://{host}.test/{n}"), day, &Reply::new("text/plain", text))
     };
     // Some have since become seeds, with the same text.
