@@ -107,7 +107,7 @@ def shards():
         return len(list(command[2].glob("index/*/shards/*"))), times(command)
 
     whole = size(archive("one", "small")[2] / "index")
-    (few, before), (many, after) = with_shards("few", whole * 2 // 3), with_shards("many", whole // 62)
+    (few, before), (many, after) = with_shards("few", whole * 2 // 3), with_shards("many", whole // 52)
     for what, ours, theirs in zip(("Lookup", "Search"), after, before):
         targets.ratio(f"{what} with {many} shards, against {few}", "ms", ours, theirs, 1.5)
 

@@ -22,6 +22,9 @@ const MAX_STUB_SECONDS: u32 = 15;
 /// More forwards in a row than this are taken for a loop.
 const MAX_FORWARDS: usize = 8;
 
+/// Each replayed page is examined, and one without this word need not be parsed for that.
+static REFRESH: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i-u)refresh").expect("the pattern is valid"));
+
 /// A refresh in one of these applies only to a browser that lacks the feature.
 static FALLBACKS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?is)<no(script|frames)\b.*?(</no(script|frames)|\z)").expect("the pattern is valid")
@@ -86,7 +89,9 @@ fn refresh_target(view: &View, capture: &Capture) -> Option<Url> {
         refresh.read(&value, &base);
     }
     let start = Content::open(&head, payload).ok()?.into_text(HEAD_BYTES);
-    markup::walk_fragment(&FALLBACKS.replace_all(&start, ""), &base, &mut refresh);
+    if REFRESH.is_match(&start) {
+        markup::walk_fragment(&FALLBACKS.replace_all(&start, ""), &base, &mut refresh);
+    }
     refresh.0.filter(|target| surt(target) != surt(&url))
 }
 
