@@ -18,7 +18,7 @@ year() {
   awk -v year="$1" -v pages="$2" '
     function word(n, w) { for (n = int(exp(rand() * 11)); n; n = int(n / 26)) w = w sprintf("%c", 97 + n % 26); return "w" w }
     BEGIN { srand(year); for (page = 0; page < pages; page++) {
-      body = "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n<html lang=en><title>" word() "</title><nav><a href=/>campus</a></nav><p>"
+      body = "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n<html lang=en><title>" word() "</title><nav> <a href=/>campus</a> </nav><p>"
       for (n = 0; n < 100; n++) body = body word() " "
       body = body "<a href=/" int(rand() * pages) ">" word() "</a>"
       printf "WARC/1.1\r\nWARC-Type: response\r\nWARC-Record-ID: <urn:x:%d:%d>\r\n", year, page

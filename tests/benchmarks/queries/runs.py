@@ -76,6 +76,7 @@ def beside_opensearch():
         opensearch.create(client, index_options="offsets")
         for warc in sorted(SCRATCH.glob("large-*.warc")):
             opensearch.send(warc)
+        assert json.loads(opensearch.search(client, COMMON))["hits"]["total"]["relation"] == "gte"
         theirs = latencies(lambda query: opensearch.search(client, query), [COMMON], 30, 9)[0]
     with served(archive("million")):
         targets.ratio("A word on every page, against OpenSearch", "ms", median_time(search(COMMON)), theirs, 1 / 2)
