@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use url::Url;
 
+use super::committing::seal;
 use super::keys::surt_of_key;
 use super::purge::{Leaving, drop_versions, expunge_all};
-use super::writer::seal;
 use super::{Index, Shard, Snapshot, Tag, shard_path, spans_to_store, url_of_key};
 use crate::error::{At, Result};
 use crate::store::capture::{Capture, RecordType};

@@ -4,6 +4,7 @@
 
 pub mod captures;
 pub mod cluster;
+mod committing;
 mod cursor;
 pub(crate) mod generations;
 pub(crate) mod indexer;

@@ -11,11 +11,11 @@ use tantivy::query::doc_predicate_query::{DocPredicateQuery, FunctionPredicate};
 use tantivy::schema::Field;
 use tantivy::{IndexWriter, SegmentReader, Term};
 
+use super::committing::{commit_with, publish, tantivy_writer};
 use super::keys::surt_of_key;
 use super::pieces::rows;
 use super::relocation::Relocation;
 use super::shard::Manifest;
-use super::writer::{commit_with, publish, tantivy_writer};
 use super::{FIELDS, Index, Shard, SpanTable, keys_among, spans_to_store};
 use crate::error::Result;
 use crate::store::capture::Capture;

@@ -9,9 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
-use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
-use tantivy::store::{Compressor, ZstdCompressor};
-use tantivy::{IndexSettings, IndexWriter, TantivyDocument, Term};
+use tantivy::{IndexWriter, TantivyDocument, Term};
 use url::Url;
 use yearbook_extract::text::Text;
 use yearbook_extract::vocabulary::Vocabulary;
@@ -19,17 +17,18 @@ use yearbook_formats::digest::Sha1;
 use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
+use super::committing::{commit_with, publish, seal, settings, tantivy_writer};
 use super::keys::url_of_key;
 use super::notes::{self, Note};
 use super::pieces::rows;
 use super::scans::{self, Scan};
 use super::schema::original_key;
-use super::shard::{Indexed, Manifest, open_index};
+use super::shard::{Indexed, Manifest};
 use super::snapshot::put_in_order;
 use super::spans::Span;
 use super::templates::{self, Learner, Sighting};
 use super::version::Version;
-use super::{FIELDS, Index, Original, Shard, Snapshot, capture_key, needs, shard_path, spans_to_store};
+use super::{FIELDS, Index, Original, Snapshot, capture_key, needs, shard_path, spans_to_store};
 use crate::error::{At, Result};
 use crate::store::capture::{Capture, Location, RecordType, Template};
 use crate::store::durable;
@@ -37,7 +36,6 @@ use crate::store::folder::DataFolder;
 use crate::store::notes::Loaded;
 use crate::store::transcripts::{Reading, Revision};
 
-const MEMORY_BUDGET: usize = 64 << 20;
 /// How long a capture may wait to become visible.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(10);
 const MAX_UNCOMMITTED_BYTES: u64 = 256 << 20;
@@ -449,47 +447,4 @@ impl ShardWriter {
         }
         Ok(())
     }
-}
-
-/// Merges a shard into one segment, and marks it as full. No writer may be open on it.
-pub(super) fn seal(index: &Index, number: usize, manifest: Manifest) -> Result<()> {
-    let mut writer = tantivy_writer(index, number)?;
-    writer.set_merge_policy(Box::new(NoMergePolicy));
-    let segments = writer.index().searchable_segment_ids()?;
-    if segments.len() > 1 {
-        writer.merge(&segments).wait()?;
-    }
-    commit_with(&mut writer, &Manifest { sealed: true, ..manifest })?;
-    writer.wait_merging_threads()?;
-    publish(index, number, index.snapshot().spans.clone()).map(drop)
-}
-
-pub(super) fn tantivy_writer(index: &Index, number: usize) -> Result<IndexWriter> {
-    let options = IndexWriterOptions::builder()
-        .num_worker_threads(1)
-        .num_merge_threads(1)
-        .memory_budget_per_thread(MEMORY_BUDGET);
-    Ok(open_index(&shard_path(&index.folder, number))?.writer_with_options(options.build())?)
-}
-
-pub(super) fn commit_with(writer: &mut IndexWriter, manifest: &Manifest) -> tantivy::Result<()> {
-    let mut commit = writer.prepare_commit()?;
-    commit.set_payload(&serde_json::to_string(manifest)?);
-    commit.commit().map(drop)
-}
-
-/// Shows readers the last commit of a shard, and returns the shard's size.
-pub(super) fn publish(index: &Index, number: usize, spans: super::SpanTable) -> Result<u64> {
-    let shard = Shard::open(&shard_path(&index.folder, number), number)?;
-    let bytes = shard.bytes;
-    let mut shards = index.snapshot().shards.clone();
-    shards.splice(number - 1..number.min(shards.len()), [Arc::new(shard)]);
-    index.publish(Snapshot { shards, spans })?;
-    Ok(bytes)
-}
-
-/// The stored texts are the largest part of a shard.
-fn settings() -> IndexSettings {
-    let docstore_compression = Compressor::Zstd(ZstdCompressor { compression_level: Some(1) });
-    IndexSettings { docstore_compression, docstore_blocksize: 64 << 10, ..IndexSettings::default() }
 }
