@@ -4,6 +4,8 @@
 set -euo pipefail
 umask 022
 project=$(realpath "$(dirname "$0")/..")
+# Link-time optimisation makes the program a little faster and smaller, and its build slower.
+export CARGO_PROFILE_RELEASE_LTO=fat
 (($#)) || for folder in . browser; do cargo build --release --locked --manifest-path "$project/$folder/Cargo.toml"; done
 program=$(realpath "${1:-$project/target/release/yearbook}")
 helper=$(realpath "${2:-$project/browser/target/release/yearbook-browser}")
