@@ -2,7 +2,7 @@
 
 use crate::support::client::request;
 use crate::support::warcs::{archive_of, flip_a_bit, gzip, record, response};
-use crate::support::{Reply, Yearbook, noise};
+use crate::support::{Reply, Site, Yearbook, noise};
 
 #[test]
 fn replay_is_on_the_replay_origin_with_urls_led_back_into_the_archive() {
@@ -138,6 +138,24 @@ fn ranges_are_served_through_a_revisit_and_a_browser_must_ask_before_reusing_any
         assert_eq!(whole.header("cache-control"), Some("private, no-cache"));
         assert_eq!(get(&[("If-None-Match", whole.header("etag").unwrap())]).status, 304);
     }
+}
+
+#[test]
+fn a_crawled_film_is_entered_near_a_range_and_damage_there_ends_the_response() {
+    let (site, yearbook, film) = (Site::new(), Yearbook::new(), noise(1, 7_000_000));
+    let reply = Reply::new("video/mp4", film.clone());
+    site.page("/", "<a href=a>a</a> <a href=b>b</a>").put("/a", reply.clone()).put("/b", reply);
+    yearbook.ok(&["crawl", &site.origin]);
+    let server = yearbook.serve(&[]);
+    let from = |name, start: usize| {
+        server.get_with(&format!("/web/2100id_/{}", site.url(name)), &[("Range", &format!("bytes={start}-"))])
+    };
+    for (name, start) in [("/a", 200_000), ("/a", 2_097_000), ("/a", 4_500_000), ("/b", 6_999_999)] {
+        assert!(from(name, start).body == film[start..], "{name} from {start}");
+    }
+    // A read from the start would meet this, and find the member's checksum wrong.
+    flip_a_bit(&yearbook.warcs()[0], 3_000_000);
+    assert!(from("/b", 4_500_000).whole && !from("/b", 2_500_000).whole);
 }
 
 #[test]

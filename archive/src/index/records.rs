@@ -22,7 +22,7 @@ use crate::error::{At, Error, Result};
 use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::checksums;
 use crate::store::folder::DataFolder;
-use crate::store::payload::{Message, Stored};
+use crate::store::payload::{Message, PayloadEnd, Stored};
 use crate::store::pieces::Assembly;
 use crate::store::transcripts::Revision;
 
@@ -106,6 +106,21 @@ impl Records {
             }
         };
         Ok(Message { head: head.ok_or_else(missing)?, payload })
+    }
+
+    /// A capture's payload from shortly before a place in it. `None` if it has to be read from its start.
+    pub fn open_near(&self, capture: &Capture, place: u64) -> Result<Option<PayloadEnd>> {
+        let holder = match capture.kind {
+            _ if capture.is_joined() => None,
+            RecordType::Revisit => self.original(capture, &self.header(capture)?)?.map(|(location, _)| location),
+            _ => Some(capture.location.clone()),
+        };
+        holder.map_or(Ok(None), |holder| Stored::enter(&self.folder, &holder, place))
+    }
+
+    /// Whether the crawler sent credentials for a capture. It reads the capture's record.
+    pub fn had_credentials(&self, capture: &Capture) -> Result<bool> {
+        Ok(self.header(capture)?.fields.bytes(field::CREDENTIALS).is_some())
     }
 
     /// When the sealed files that may hold a capture's payload were last written, for whoever keeps what was read from them.

@@ -145,9 +145,9 @@ impl Exchange {
             fields.push(field::TRUNCATED, truncation.as_str());
         }
         let block_digest = sha1_of(head.chain(self.body.reader()?))?;
-        let header =
-            close(fields, "application/http; msgtype=response", block_digest, head.len() as u64 + digests.length);
-        write_checked_member(&mut *out, &header, head.chain(self.body.reader()?))?;
+        let length = head.len() as u64 + digests.length;
+        let header = close(fields, "application/http; msgtype=response", block_digest, length);
+        write_checked_member(&mut *out, &header, length, head.chain(self.body.reader()?))?;
 
         self.write_request(&id, provenance, out)?;
         Ok(Referent {

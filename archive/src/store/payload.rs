@@ -17,6 +17,14 @@ pub struct Message {
     pub payload: Box<dyn Read + Send>,
 }
 
+/// A payload from some place on.
+pub struct PayloadEnd {
+    /// How many of its bytes are left out.
+    pub start: u64,
+    /// Damage ends them with an error.
+    pub bytes: Box<dyn Read + Send>,
+}
+
 /// A record, opened as far as its payload.
 pub(crate) struct Stored {
     pub header: Header,
@@ -38,5 +46,23 @@ impl Stored {
             Ok(Self { header, head, payload })
         };
         open().map_err(|cause| Error::reading(&path, location.offset, cause))
+    }
+
+    /// The end of a record's payload, from as shortly before a place in it as can be. `None` if the record can only be
+    /// read from its start.
+    pub fn enter(folder: &DataFolder, location: &Location, place: u64) -> Result<Option<PayloadEnd>> {
+        let (file, path) = folder.read_warc(&location.warc)?;
+        let enter = || {
+            let mut record = warc::read_at(file.try_clone()?, location.offset)?;
+            let (header, block) = (record.header.clone(), record.remaining());
+            if read_head(&header, &mut record)?.is_none_or(|head| head.is_chunked()) {
+                return Ok(None);
+            }
+            let head = block - record.remaining();
+            let entered = warc::enter(file, location.offset, block, head + place)?;
+            Ok(entered
+                .and_then(|(start, rest)| Some(PayloadEnd { start: start.checked_sub(head)?, bytes: Box::new(rest) })))
+        };
+        enter().map_err(|cause| Error::reading(&path, location.offset, cause))
     }
 }

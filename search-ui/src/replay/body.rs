@@ -8,9 +8,10 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use url::Url;
+use yearbook_archive::access::view::View;
 use yearbook_archive::query::history::renamed_callback;
 use yearbook_archive::store::capture::Capture;
-use yearbook_archive::store::payload::Message;
+use yearbook_archive::store::payload::{Message, PayloadEnd};
 use yearbook_extract::markup::{self, Base, Content, MAX_SOURCE_BYTES};
 use yearbook_formats::http::{self, Head};
 use yearbook_formats::media::Format;
@@ -30,6 +31,7 @@ const REWRITER_BYTES: usize = 3 * MAX_SOURCE_BYTES as usize;
 
 /// A response whose head is decided, and whose body is still to be sent.
 pub struct ReplayBody<'a> {
+    pub view: &'a View,
     pub target: &'a CaptureRequest,
     pub capture: &'a Capture,
     pub url: &'a Url,
@@ -116,6 +118,12 @@ impl ReplayBody<'_> {
         };
         set(&mut self.headers, header::CONTENT_RANGE, content_range);
         self.headers.insert(header::CONTENT_LENGTH, (part.end - part.start).into());
+        let is_far = part.start > download::CHUNK_BYTES;
+        let near = is_far.then(|| self.view.records().open_near(self.capture, part.start)).transpose();
+        let (payload, part) = match near.map_err(io::Error::other)?.flatten() {
+            Some(PayloadEnd { start, bytes }) => (bytes, part.start - start..part.end - start),
+            None => (payload as _, part),
+        };
         let body = download::response(self.capture.url.clone(), payload, part)?;
         self.responder.whole((status, self.headers, body).into_response());
         Ok(())

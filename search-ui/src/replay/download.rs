@@ -17,8 +17,8 @@ use crate::server::exchange::Footprint;
 pub const CHUNK_BYTES: u64 = 128 << 10;
 /// A chunk, the rest of the one before, and the buffers of the WARC's reader.
 const FOOTPRINT: usize = 320 << 10;
-/// A gzip member can be entered only at its start. The bytes before a range are skipped in steps, so that this can be
-/// cancelled.
+/// Another program's record can be entered only at its start. The bytes before a range are skipped in steps, so that
+/// this can be cancelled.
 const SEEK_STEP_BYTES: u64 = 4 << 20;
 
 /// Downloads take these in rotation, a chunk at a time.

@@ -249,7 +249,8 @@ fn replay(
         responder.whole((status, headers, answer).into_response());
         return Ok(());
     }
-    let body = ReplayBody { target, capture: &capture, url: &url, status, headers, responder, slot };
+    let body =
+        ReplayBody { view: &reader.view, target, capture: &capture, url: &url, status, headers, responder, slot };
     let written = match (syntax, body.slot.get()) {
         (None, kept) => body.unchanged(message, kept, request, &tag),
         (Some(_), Some(kept)) => {
