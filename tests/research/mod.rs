@@ -3,6 +3,7 @@
 mod counts;
 mod graph;
 mod trends;
+mod whole_hosts;
 
 use crate::support::program::Server;
 use crate::support::warcs::response;

@@ -178,6 +178,7 @@ impl FileType {
     }
 
     /// The inverse of `as u64`.
+    #[inline]
     pub fn numbered(number: u64) -> Self {
         NAMES.get(number as usize).map_or(Self::Other, |row| row.0)
     }

@@ -24,13 +24,16 @@ pub(super) struct AccessFilter {
     pub is_public: bool,
     /// Whether the answers to POSTs are let through. They are no pages, so only replay and exports ask for them.
     pub with_posts: bool,
+    /// There is a takedown or an outage.
+    has_rules: bool,
     coverages: Arc<CoverageCache>,
     coverage: OnceLock<Arc<Coverage>>,
 }
 
 impl AccessFilter {
     pub fn new(all: Unfiltered, rules: Arc<InForce>, coverages: Arc<CoverageCache>, is_public: bool) -> Self {
-        Self { all, rules, is_public, with_posts: false, coverages, coverage: OnceLock::new() }
+        let has_rules = !rules.hides_nothing() || !rules.rules.outages.is_empty();
+        Self { all, rules, is_public, with_posts: false, has_rules, coverages, coverage: OnceLock::new() }
     }
 
     pub fn index(&self) -> CaptureIndex<'_> {
@@ -54,7 +57,7 @@ impl AccessFilter {
 
     /// What the takedowns and outages imply. `None` if there are none. It is made when it is first needed.
     pub fn coverage(&self) -> Result<Option<&Coverage>> {
-        if self.rules.hides_nothing() && self.rules.rules.outages.is_empty() {
+        if !self.has_rules {
             return Ok(None);
         }
         if self.coverage.get().is_none() {
@@ -64,22 +67,31 @@ impl AccessFilter {
     }
 
     /// Whether the reader is kept from what a host served that the world could not have fetched.
-    fn withholds(&self, host: &str) -> bool {
+    pub fn withholds(&self, host: &str) -> bool {
         self.is_public && !self.rules.releases(host)
     }
 
     /// When a version stood, as if the captures that are taken down had never been made. A version with no span is
     /// not to be shown in any way, so that is also the answer if the index cannot be read.
     pub fn spans(&self, segment: &Segment, document: DocId) -> impl DoubleEndedIterator<Item = Span> {
-        let id = segment.versions.id(document);
-        let recomputed = self.recomputed_spans(segment, document, id).unwrap_or(Some(Vec::new()));
-        let stored = recomputed.is_none().then(|| self.all.snapshot.spans.of(id));
+        let mut spans = Vec::new();
+        self.each_span(segment, document, segment.versions.id(document), |span| spans.push(span));
+        spans.into_iter()
+    }
+
+    /// The same for a version whose id is known.
+    #[inline]
+    pub fn each_span(&self, segment: &Segment, document: DocId, id: u64, mut take: impl FnMut(Span)) {
         let withholds = self.is_public && self.withholds(segment.versions.host(document));
-        stored
-            .into_iter()
-            .flatten()
-            .chain(recomputed.into_iter().flatten())
-            .filter(move |span| span.is_public || !withholds)
+        let admit = |span: Span| {
+            if span.is_public || !withholds {
+                take(span);
+            }
+        };
+        match self.has_rules.then(|| self.recomputed_spans(segment, document, id)) {
+            None | Some(Ok(None)) => self.all.snapshot.spans.of(id).for_each(admit),
+            Some(recomputed) => recomputed.into_iter().flatten().flatten().for_each(admit),
+        }
     }
 
     /// `None` if no takedown or outage is about the version's URL.

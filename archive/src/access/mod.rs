@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod audit;
 pub(crate) mod coverage;
 mod filter;
+mod marked;
 mod pieces;
 pub mod rules;
 pub mod screenshots;

@@ -19,7 +19,7 @@ use super::coverage::Coverage;
 use super::filter::AccessFilter;
 use crate::error::{Error, Result};
 use crate::index::scans::Scan;
-use crate::index::{EDGE, FIELDS, FewestHops, Segment, Snapshot, Span, StoredVersion, TextField, Versions};
+use crate::index::{EDGE, FIELDS, FewestHops, READ_AHEAD, Segment, Snapshot, Span, StoredVersion, TextField, Versions};
 
 /// The versions of a snapshot, for one reader.
 #[derive(Clone, Copy)]
@@ -56,6 +56,11 @@ impl<'a> TextIndex<'a> {
         Ok(self.snapshot.version(id)?.map(|(segment, document)| (self.filtered(segment), document)))
     }
 
+    /// Whether the version with an id is a card, or names another URL as canonical.
+    pub fn is_a_card_or_variant(self, id: u64) -> Result<bool> {
+        self.snapshot.segments().try_fold(false, |is, segment| Ok(is || segment.cards_and_variants()?.contains(&id)))
+    }
+
     /// The time and version of each capture of exactly this URL that has one, oldest first.
     pub fn capture_versions(self, url: &Url) -> Result<Vec<(Timestamp, u64)>> {
         self.filter.capture_versions(url)
@@ -68,7 +73,7 @@ impl<'a> TextIndex<'a> {
     }
 
     /// Makes the spans of the versions with some ids quick to get next.
-    pub fn read_ahead<const N: usize>(self, ids: [u64; N]) {
+    pub fn read_ahead(self, ids: [u64; READ_AHEAD]) {
         self.snapshot.spans.read_ahead(ids);
     }
 
@@ -166,6 +171,12 @@ impl<'a> FilteredSegment<'a> {
         self.filter.spans(self.segment, document)
     }
 
+    /// The same for a version whose id is known.
+    #[inline]
+    pub fn each_span(self, document: DocId, id: u64, take: impl FnMut(Span)) {
+        self.filter.each_span(self.segment, document, id, take);
+    }
+
     /// Empty if the version is hidden.
     pub fn url(self, document: DocId) -> Result<String> {
         self.spans(document).next().map_or(Ok(String::new()), |_| self.segment.contents.url(document))
@@ -177,18 +188,18 @@ impl<'a> FilteredSegment<'a> {
     }
 
     /// The dictionary and the postings of a field. A word of it may be shown only once a visible version is found to have it.
-    pub fn words(self, field: TextField) -> Result<Arc<InvertedIndexReader>> {
-        Ok(self.segment.reader.inverted_index(FIELDS.words(field))?)
+    pub fn words(self, field: TextField) -> Result<&'a InvertedIndexReader> {
+        self.segment.index(FIELDS.words(field))
     }
 
     /// The same for the stems of a field, and the parts of its words.
-    pub fn stems(self, field: TextField) -> Result<Arc<InvertedIndexReader>> {
-        Ok(self.segment.reader.inverted_index(FIELDS.stems(field))?)
+    pub fn stems(self, field: TextField) -> Result<&'a InvertedIndexReader> {
+        self.segment.index(FIELDS.stems(field))
     }
 
     /// The same for the words of links.
-    pub fn link_text(self) -> Result<Arc<InvertedIndexReader>> {
-        Ok(self.segment.reader.inverted_index(FIELDS.link_text)?)
+    pub fn link_text(self) -> Result<&'a InvertedIndexReader> {
+        self.segment.index(FIELDS.link_text)
     }
 
     /// How many words each version has in a field.
@@ -197,7 +208,7 @@ impl<'a> FilteredSegment<'a> {
     }
 
     pub fn postings(self, term: &Term, detail: IndexRecordOption) -> Result<Option<SegmentPostings>> {
-        Ok(self.segment.reader.inverted_index(term.field())?.read_postings(term, detail).map_err(TantivyError::from)?)
+        Ok(self.segment.index(term.field())?.read_postings(term, detail).map_err(TantivyError::from)?)
     }
 
     /// The documents that have a term.

@@ -9,6 +9,7 @@ use yearbook_formats::time::{Period, Timestamp};
 
 use super::cursor::Cursor;
 use super::keys::capture_key;
+use super::page_history::{SAME_CRAWL_SECONDS, has_one_spelling};
 use super::snapshot::{Snapshot, put_in_order};
 use crate::error::Result;
 use crate::store::capture::Capture;
@@ -97,6 +98,32 @@ impl<'a> CaptureIndex<'a> {
         })
     }
 
+    /// As [`walk_all`](Self::walk_all), for only some SURTs, which are in order. It asks the older segments only about
+    /// those for which the newer leave a doubt.
+    pub fn each_of(
+        self,
+        surts: impl IntoIterator<Item = String>,
+        since: Timestamp,
+        mut take: impl FnMut(Vec<Capture>) -> Result<()>,
+    ) -> Result<()> {
+        let mut segments = Vec::from_iter(self.snapshot.segments());
+        segments.sort_by_key(|segment| std::cmp::Reverse(segment.period().to));
+        let earlier = segments.partition_point(|segment| segment.period().to.0 >= since.0 - LOOKED_BACK_SECONDS);
+        let (newer, older) = segments.split_at(segments.len().min(earlier + LOOKED_BACK));
+        let horizon = older.first().map(|segment| segment.period().to.0 + SAME_CRAWL_SECONDS);
+        let mut walk = Walk { index: self, cursor: Cursor::over(newer.iter().copied(), "", "")?, since };
+        for surt in surts {
+            walk.cursor.seek(&surt)?;
+            let (surt, captures) = walk.read(surt)?;
+            let is_known = |horizon| {
+                let stood = |own: &Capture| (horizon..since.0).contains(&own.time.0) && own.has_served();
+                has_one_spelling(&captures) && captures.iter().any(|own| stood(own) && !own.is_soft_error())
+            };
+            take(if horizon.is_none_or(is_known) { captures } else { self.captures_under(&(surt + " "))? })?;
+        }
+        Ok(())
+    }
+
     /// Every capture within reach of a URL, with its key: by key, and then by time.
     pub fn scan(self, url: &Url, match_type: MatchType) -> impl Iterator<Item = Result<(String, Capture)>> + use<'a> {
         self.scan_keys(match_type.prefixes(url))
@@ -158,6 +185,8 @@ impl<'a> CaptureIndex<'a> {
 
 /// A 304 is read by the capture before it, so one is too few.
 const LOOKED_BACK: usize = 2;
+/// A monthly crawl's captures lie within this time before any other.
+const LOOKED_BACK_SECONDS: i64 = 45 * 24 * 3600;
 
 /// Visits each key with the captures of all its spellings that the reader may see, oldest first.
 pub(crate) struct Walk<'a> {
@@ -179,7 +208,7 @@ impl Walk<'_> {
     }
 
     fn read(&mut self, key: String) -> Result<(String, Vec<Capture>)> {
-        let mut captures = Vec::new();
+        let (mut captures, mut spellings) = (Vec::new(), 0);
         while self.key() == Some(&key)
             && let Some((exact, history)) = self.cursor.read()?
         {
@@ -187,13 +216,17 @@ impl Walk<'_> {
             let (latest, are_all) = history.since(self.since, LOOKED_BACK);
             let latest = self.index.filter.visible(&exact, latest)?;
             let suffice = are_all || latest.iter().any(|capture| capture.time < self.since && capture.is_conclusive());
-            captures.extend(if suffice {
-                latest
+            let mut own = if suffice { latest } else { self.index.filter.visible(&exact, history.all())? };
+            if spellings == 0 {
+                captures = own
             } else {
-                self.index.filter.visible(&exact, history.since(self.since, usize::MAX).0)?
-            });
+                captures.append(&mut own)
+            }
+            spellings += 1;
         }
-        put_in_order(&mut captures);
+        if spellings > 1 {
+            put_in_order(&mut captures);
+        }
         Ok((key, captures))
     }
 }

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use url::Url;
+use yearbook_formats::time::Month;
 
 use super::committing::seal;
 use super::keys::surt_of_key;
+use super::postings::Postings;
 use super::purge::{Leaving, drop_versions, expunge_all};
-use super::{Index, Shard, Snapshot, Tag, shard_path, spans_to_store, url_of_key};
+use super::{Index, Shard, Snapshot, Tag, marks, shard_path, spans_to_store, url_of_key};
 use crate::error::{At, Result};
 use crate::store::capture::{Capture, RecordType};
 use crate::store::durable;
@@ -57,14 +59,22 @@ impl Index {
         let mut last_key = String::new();
         while let Some(key) = keys.key().map(String::from) {
             let history = both.history_of_key(&key)?;
+            let mut lacks_marks = share_a_month(&own.postings(&key)?, &added.postings(&key)?);
             if surt_of_key(&key) != surt_of_key(&last_key) {
-                spans.extend(spans_to_store(&both.captures_of_spellings(surt_of_key(&key), |_| true)?));
+                let of = |snapshot: &Snapshot| snapshot.captures_of_spellings(surt_of_key(&key), |_| true);
+                let (all, earlier) = (of(&both)?, of(&own)?);
+                spans.extend(spans_to_store(&all));
+                if !earlier.is_empty() {
+                    let marked: HashSet<_> = [earlier, of(&added)?].into_iter().flat_map(marks::changed).collect();
+                    lacks_marks |= marks::changed(all).iter().any(|mark| !marked.contains(mark));
+                }
             }
             let served: Vec<&Capture> = history.iter().filter(|capture| capture.has_served()).collect();
             let differs =
                 served.windows(2).any(|pair| pair[1].kind == RecordType::Revisit && pair[0].digest != pair[1].digest);
             let has_pieces = history.iter().any(|capture| !capture.assembly.is_none());
-            doubtful.extend((differs || has_pieces).then(|| Url::parse(&url_of_key(&key)).ok()).flatten());
+            doubtful
+                .extend((differs || has_pieces || lacks_marks).then(|| Url::parse(&url_of_key(&key)).ok()).flatten());
             keys.skip();
             last_key = key;
             if spans.len() >= MAX_SPANS || keys.key().is_none() {
@@ -72,8 +82,8 @@ impl Index {
             }
         }
 
-        doubtful.extend(self.unsettled()?.unwrap_or_default());
-        durable::write_json(&self.note_of_joining(), &doubtful)?;
+        doubtful.extend(other.unsettled()?.unwrap_or_default());
+        self.note_unsettled(doubtful)?;
         let mut shards = own.shards.clone();
         for shard in added.shards.iter().filter(|shard| !shard.segments.is_empty() || !shard.manifest.warcs.is_empty())
         {
@@ -87,15 +97,19 @@ impl Index {
         Ok(())
     }
 
-    /// Is set from before a join or a transcript is committed, until orphans are adopted and scans have their words. It has the URLs with a 304 that may mean another
-    /// capture now that two histories are one, and those with pieces of a file.
+    /// Is set from before a join, a purge or a transcript is committed, until orphans are adopted and scans have their
+    /// words. It has the URLs whose histories have changed so that they lack marks or a 304 may mean another capture,
+    /// and those with pieces of a file.
     pub fn unsettled(&self) -> Result<Option<Vec<Url>>> {
         self.note_of_joining().exists().then(|| durable::read_json(&self.note_of_joining())).transpose()
     }
 
-    pub fn note_unsettled(&self) -> Result<()> {
+    pub fn note_unsettled(&self, urls: Vec<Url>) -> Result<()> {
         let path = self.note_of_joining();
-        if path.exists() { Ok(()) } else { durable::write_json(&path, &Vec::<Url>::new()) }
+        if urls.is_empty() && path.exists() {
+            return Ok(());
+        }
+        durable::write_json(&path, &[self.unsettled()?.unwrap_or_default(), urls].concat())
     }
 
     pub fn note_settled(&self) -> Result<()> {
@@ -105,4 +119,9 @@ impl Index {
     fn note_of_joining(&self) -> PathBuf {
         self.folder.join("joined.json")
     }
+}
+
+fn share_a_month(a: &Postings<'_>, b: &Postings<'_>) -> bool {
+    let months: HashSet<Month> = a.places().iter().map(|(time, ..)| Month::of(*time)).collect();
+    b.places().iter().any(|(time, ..)| months.contains(&Month::of(*time)))
 }

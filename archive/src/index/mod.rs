@@ -11,6 +11,7 @@ pub(crate) mod indexer;
 mod joining;
 mod keys;
 mod ledger;
+pub(crate) mod marks;
 pub(crate) mod materialise;
 mod names;
 pub(crate) mod needs;
@@ -26,7 +27,9 @@ pub(crate) mod scans;
 mod schema;
 mod shard;
 mod snapshot;
+mod span_file;
 mod spans;
+pub(crate) mod tallies;
 mod templates;
 mod terms;
 mod tokenizer;
@@ -53,17 +56,18 @@ pub(crate) use schema::{FIELDS, SATURATION, TextField, original_key, weighting};
 pub use shard::ShardSummary;
 pub(crate) use shard::{HiddenVersions, Original, Segment, Shard};
 pub(crate) use snapshot::{Snapshot, keys_among, put_in_order, text_terms};
+pub(crate) use span_file::READ_AHEAD;
 pub(crate) use spans::{FewestHops, Span, SpanTable, collection_key, spans_of_key, spans_to_store};
 pub use templates::BlockChange;
 pub(crate) use templates::block_id;
 pub use terms::node_name;
 pub(crate) use terms::{EDGE, KEY_MASK, Tag, link_key, link_term_start, link_term_target};
 pub(crate) use version::{StoredVersion, words_by_field};
-pub(crate) use versions::Versions;
+pub(crate) use versions::{Batch, Batched, VersionRow, Versions};
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "15\n";
+pub(crate) const LAYOUT: &str = "16\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use tantivy::SegmentReader;
 use tantivy::columnar::Column;
 use tantivy::schema::Field;
-use tantivy::{DocId, SegmentReader};
 
 use super::schema::FIELDS;
 
 pub struct Names {
-    positions: Column<u64>,
+    pub positions: Column<u64>,
     pub names: Vec<Arc<str>>,
 }
 
@@ -25,7 +25,8 @@ impl Names {
         Ok(Self { positions: column.ords().clone(), names })
     }
 
-    pub fn of(&self, document: DocId) -> Option<&Arc<str>> {
-        self.names.get(self.positions.first(document)? as usize)
+    /// By the place of a document among those that have one.
+    pub fn in_row(&self, row: u32) -> Option<&Arc<str>> {
+        self.names.get(self.positions.values.get_val(row) as usize)
     }
 }

@@ -12,7 +12,7 @@ use yearbook_formats::time::Timestamp;
 use crate::store::capture::{Capture, CaptureClass};
 
 /// Two spellings that are both online are captured by one crawl within this time.
-const SAME_CRAWL_SECONDS: i64 = 2 * 24 * 3600;
+pub const SAME_CRAWL_SECONDS: i64 = 2 * 24 * 3600;
 
 /// The captures of one exact URL.
 struct Spelling<'a> {
@@ -150,7 +150,8 @@ pub fn pages_of(mut captures: Vec<Capture>) -> Vec<Vec<Capture>> {
     pages
 }
 
-fn has_one_spelling(captures: &[Capture]) -> bool {
+/// Whether they are all of one URL, which has never redirected to another spelling of itself.
+pub fn has_one_spelling(captures: &[Capture]) -> bool {
     captures.iter().all(|capture| capture.url == captures[0].url && !capture.redirects_to_itself())
 }
 

@@ -19,23 +19,33 @@ impl Snapshot {
     /// Whether or not they are taken down.
     pub fn postings(&self, key: &str) -> Result<Postings<'_>> {
         let term = Term::from_field_text(FIELDS.key, key);
-        Postings::of(key, self.segments().map(|segment| Ok((segment, segment.with_term(&term)?))))
+        let mut rows = Vec::new();
+        for segment in self.segments() {
+            rows.extend(segment.with_term(&term)?.into_iter().map(|own| (segment.time(own), segment, own)));
+        }
+        Ok(Postings::of(key, rows))
     }
 }
 
 impl<'a> Postings<'a> {
-    pub(super) fn of(key: &str, found: impl Iterator<Item = Result<(&'a Segment, Vec<DocId>)>>) -> Result<Self> {
-        let mut rows = Vec::new();
-        for in_one in found {
-            let (segment, documents) = in_one?;
-            rows.extend(documents.into_iter().map(|document| (segment.time(document), segment, document)));
-        }
+    pub(super) fn of(key: &str, mut rows: Vec<(Timestamp, &'a Segment, DocId)>) -> Self {
         rows.sort_by_key(|(time, ..)| *time);
-        Ok(Self { url: url_of_key(key).into(), rows })
+        Self { url: url_of_key(key).into(), rows }
     }
 
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+    }
+
+    /// The time of each row, oldest first, and where it is indexed.
+    pub fn places(&self) -> &[(Timestamp, &'a Segment, DocId)] {
+        &self.rows
+    }
+
+    /// Those of a period.
+    pub fn during(&self, period: Period) -> Self {
+        let rows = self.rows.iter().filter(|(time, ..)| period.contains(*time));
+        Self { url: self.url.clone(), rows: rows.copied().collect() }
     }
 
     /// Oldest first.

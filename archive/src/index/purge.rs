@@ -10,13 +10,14 @@ use tantivy::indexer::NoMergePolicy;
 use tantivy::query::doc_predicate_query::{DocPredicateQuery, FunctionPredicate};
 use tantivy::schema::Field;
 use tantivy::{IndexWriter, SegmentReader, Term};
+use url::Url;
 
 use super::committing::{commit_with, publish, tantivy_writer};
 use super::keys::surt_of_key;
 use super::pieces::rows;
 use super::relocation::Relocation;
 use super::shard::Manifest;
-use super::{FIELDS, Index, Shard, SpanTable, keys_among, spans_to_store};
+use super::{FIELDS, Index, Shard, SpanTable, keys_among, marks, spans_to_store};
 use crate::error::Result;
 use crate::store::capture::Capture;
 
@@ -40,7 +41,7 @@ impl Leaving {
     }
 }
 
-/// No writer may be open.
+/// No writer may be open. The index may be [unsettled](Index::unsettled) afterwards.
 pub fn purge(index: &Index, leaving: &Leaving) -> Result<()> {
     let snapshot = index.snapshot();
     let (mut spans, mut dead, mut obsolete) = (Vec::new(), HashSet::new(), HashSet::new());
@@ -56,8 +57,18 @@ pub fn purge(index: &Index, leaving: &Leaving) -> Result<()> {
         let alive: HashSet<u64> = kept.iter().filter_map(|capture| capture.version).collect();
         dead.extend(gone.iter().filter_map(|capture| capture.version).filter(|id| !alive.contains(id)));
     }
+    let mut unmarked = Vec::new();
     for surt in keys.iter().map(|key| surt_of_key(key)).collect::<HashSet<_>>() {
-        spans.extend(spans_to_store(&snapshot.captures_of_spellings(surt, is_kept)?));
+        let kept = snapshot.captures_of_spellings(surt, is_kept)?;
+        spans.extend(spans_to_store(&kept));
+        if let Some(url) = kept.first().and_then(|capture| Url::parse(&capture.url).ok())
+            && !marks::newly_changed(snapshot.captures_of_spellings(surt, |_| true)?, kept).is_empty()
+        {
+            unmarked.push(url);
+        }
+    }
+    if !unmarked.is_empty() {
+        index.note_unsettled(unmarked)?;
     }
     let spans = snapshot.spans.updated(&index.folder, &spans)?;
 

@@ -2,7 +2,7 @@
 //!
 //! A capture is one term, its key, and a row of numeric columns, so that an unchanged page costs a few dozen bytes.
 //! A [version](super::version::Version) holds a text, once for each exact URL. A [template](super::templates) lists the
-//! blocks that some pages share.
+//! blocks that some pages share. A [mark](super::marks) singles out a capture.
 
 use std::sync::LazyLock;
 
@@ -14,9 +14,13 @@ use yearbook_formats::time::Timestamp;
 
 use super::capture_key;
 use super::pieces::rows;
+use super::tallies::Nature;
 use crate::store::capture::{Capture, RecordType};
 
 pub const WORDS: &str = "words";
+
+/// Most rows take less, and thousands can wait for tantivy.
+pub const ROW_BYTES: usize = 320;
 
 pub static FIELDS: LazyLock<Fields> = LazyLock::new(Fields::new);
 
@@ -51,6 +55,10 @@ pub struct Fields {
     pub media_type: Field,
     pub charset: Field,
     pub collection: Field,
+    /// The host of a capture.
+    pub site: Field,
+    /// By [kind](super::marks::MarkKind), the SURT of a mark.
+    pub marks: [Field; 2],
     pub redirect: Field,
     /// On temporary redirects: the fingerprint of the target.
     pub detour: Field,
@@ -125,6 +133,8 @@ pub mod flag {
     /// The bits from this one up to the next flag hold an [`Obstacle`](crate::store::capture::Obstacle), counted from 1.
     pub const OBSTACLE: u64 = 1024;
     pub const LEGACY_TLS: u64 = 1 << 16;
+    /// The bits from this one up hold a [`Nature`](crate::index::tallies::Nature).
+    pub const NATURE: u64 = 1 << 17;
 }
 
 impl Fields {
@@ -163,6 +173,8 @@ impl Fields {
             redirect: schema.add_u64_field("redirect", FAST),
             detour: schema.add_u64_field("detour", lookup.clone()),
             collection: schema.add_text_field("collection", FAST),
+            site: schema.add_text_field("site", FAST),
+            marks: ["changed", "repeated"].map(|name| schema.add_text_field(name, FAST)),
             version: schema.add_u64_field("version", FAST),
             transcript: schema.add_u64_field("transcript", FAST),
             hops: schema.add_u64_field("hops", FAST),
@@ -215,7 +227,7 @@ impl Fields {
     }
 
     pub fn capture(&self, url: &Url, capture: &Capture, warc: usize, original_keys: &[u64]) -> TantivyDocument {
-        let mut document = TantivyDocument::new();
+        let mut document = TantivyDocument::with_capacity(ROW_BYTES);
         document.add_text(self.key, capture_key(url));
         document.add_i64(self.time, capture.time.0);
         let flags = [
@@ -231,6 +243,7 @@ impl Fields {
             (capture.corrupt, flag::CORRUPT),
             (capture.is_a_shell, flag::SHELL),
             (true, capture.obstacle.map_or(0, |obstacle| (obstacle as u64 + 1) * flag::OBSTACLE)),
+            (true, Nature::bits_of(capture) * flag::NATURE),
         ];
         let numbers = [
             (self.warc, warc as u64),
@@ -262,6 +275,7 @@ impl Fields {
         document.add_text(self.media_type, &*capture.media_type);
         document.add_text(self.charset, &*capture.charset);
         document.add_text(self.collection, &*capture.collection);
+        document.add_text(self.site, url.host_str().unwrap_or_default());
         document
     }
 }

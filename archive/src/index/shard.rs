@@ -1,19 +1,19 @@
 //! One shard as of one commit, for reading.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use foldhash::HashSet;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
-use tantivy::postings::{SegmentPostings, TermInfo};
+use tantivy::postings::{BlockSegmentPostings, SegmentPostings, TermInfo};
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{
-    DocId, DocSet, InvertedIndexReader, ReloadPolicy, Searcher, SegmentReader, TERMINATED, TantivyError, Term,
-};
+use tantivy::{DocId, DocSet, InvertedIndexReader, ReloadPolicy, Searcher, SegmentReader, TantivyError, Term};
 use yearbook_formats::digest::Sha1;
-use yearbook_formats::time::Timestamp;
+use yearbook_formats::time::{Period, Timestamp};
 
+use super::marks::Marks;
 use super::names::Names;
 use super::pieces::rows;
 use super::relocation::Shifts;
@@ -123,21 +123,26 @@ pub struct Segment {
     /// For the takedowns with this fingerprint.
     pub hidden_versions: Mutex<Option<(u64, HiddenVersions)>>,
     pub warcs: Arc<[Indexed]>,
-    time: Column<i64>,
+    pub marks: Marks,
+    /// By field. The reader's own are behind a lock.
+    indexes: Vec<OnceLock<Arc<InvertedIndexReader>>>,
+    cards_and_variants: OnceLock<HashSet<u64>>,
+    pub(super) time: Column<i64>,
     warc: Column<u64>,
     offset: Column<u64>,
     length: Column<u64>,
-    size: Column<u64>,
-    status: Column<u64>,
-    flags: Column<u64>,
+    pub(super) size: Column<u64>,
+    pub(super) status: Column<u64>,
+    pub(super) flags: Column<u64>,
     digest: [Column<u64>; 3],
     assembly: Column<u64>,
-    version: Column<u64>,
+    pub(super) version: Column<u64>,
     template: [Column<u64>; 2],
     pub shared_blocks: Column<u64>,
     media_type: Names,
     charset: Names,
     pub collection: Names,
+    pub(super) site: Names,
     transcript: Column<u64>,
     hops: Column<u64>,
     redirect: Column<u64>,
@@ -154,6 +159,10 @@ impl Segment {
             contents: Contents::open(reader)?,
             hidden_versions: Mutex::default(),
             warcs,
+            marks: Marks::open(reader)?,
+            indexes: fields.schema.fields().map(|_| OnceLock::new()).collect(),
+            cards_and_variants: OnceLock::new(),
+            site: Names::open(reader, fields.site)?,
             time: reader.fast_fields().i64(fields.schema.get_field_name(fields.time))?,
             warc: column(fields.warc)?,
             offset: column(fields.offset)?,
@@ -175,22 +184,54 @@ impl Segment {
         })
     }
 
+    /// The dictionary and the postings of a field.
+    pub fn index(&self, field: Field) -> Result<&InvertedIndexReader> {
+        let slot = &self.indexes[field.field_id() as usize];
+        match slot.get() {
+            Some(index) => Ok(index),
+            None => Ok(self.reader.inverted_index(field).map(|index| slot.get_or_init(|| index))?),
+        }
+    }
+
+    /// The ids of the versions that may be no pages of their own.
+    pub fn cards_and_variants(&self) -> Result<&HashSet<u64>> {
+        if let Some(ids) = self.cards_and_variants.get() {
+            return Ok(ids);
+        }
+        let documents = [self.with_term(&Tag::Card.term())?, self.with_term(&Tag::Variant.term())?].concat();
+        Ok(self.cards_and_variants.get_or_init(|| documents.iter().map(|&own| self.versions.id(own)).collect()))
+    }
+
+    /// No document of it has a time outside this.
+    pub fn period(&self) -> Period {
+        Period { from: Timestamp(self.time.min_value()), to: Timestamp(self.time.max_value()) }
+    }
+
     /// The documents that have a term.
     pub fn with_term(&self, term: &Term) -> Result<Vec<DocId>> {
-        let postings = self.reader.inverted_index(term.field())?.read_postings(term, IndexRecordOption::Basic);
-        Ok(postings.map_err(TantivyError::from)?.map(|postings| self.alive(postings)).unwrap_or_default())
+        let index = self.index(term.field())?;
+        let info = index.get_term_info(term).map_err(TantivyError::from)?;
+        info.map_or(Ok(Vec::new()), |info| self.with_postings(index, &info))
     }
 
     pub fn with_postings(&self, index: &InvertedIndexReader, term: &TermInfo) -> Result<Vec<DocId>> {
-        Ok(self.alive(index.read_postings_from_terminfo(term, IndexRecordOption::Basic).map_err(TantivyError::from)?))
+        let mut postings =
+            index.read_block_postings_from_terminfo(term, IndexRecordOption::Basic).map_err(TantivyError::from)?;
+        Ok(self.alive(&mut postings).collect())
     }
 
-    fn alive(&self, mut postings: SegmentPostings) -> Vec<DocId> {
-        let documents = std::iter::successors(Some(postings.doc()), |_| Some(postings.advance()));
-        documents
-            .take_while(|&document| document != TERMINATED)
-            .filter(|&document| !self.reader.is_deleted(document))
-            .collect()
+    /// The rest of some postings, without the documents that are deleted.
+    pub fn alive(&self, postings: &mut BlockSegmentPostings) -> impl Iterator<Item = DocId> {
+        let (mut next, count) = (0, postings.doc_freq() as usize);
+        let documents = std::iter::from_fn(move || {
+            if next == postings.block_len() {
+                postings.advance();
+                next = 0;
+            }
+            next += 1;
+            postings.docs().get(next - 1).copied()
+        });
+        documents.take(count).filter(|&document| !self.reader.is_deleted(document))
     }
 
     /// Visits each term of a field that starts with `prefix`, with its documents.
@@ -275,12 +316,15 @@ impl Segment {
 
     pub fn capture(&self, document: DocId, url: Arc<str>) -> Capture {
         let number = |column: &Column<u64>| column.first(document).unwrap_or_default();
-        let name = |names: &Names| names.of(document).cloned().unwrap_or_default();
-        let flags = number(&self.flags);
+        // Every row has a value in most columns, and so has the same place in each of those.
+        let row = self.flags.index.value_row_ids(document).next();
+        let own = |column: &Column<u64>| row.map_or(0, |row| column.values.get_val(row));
+        let name = |names: &Names| row.and_then(|row| names.in_row(row)).cloned().unwrap_or_default();
+        let flags = own(&self.flags);
         Capture {
             url,
             time: self.time(document),
-            status: number(&self.status) as u16,
+            status: own(&self.status) as u16,
             media_type: name(&self.media_type),
             kind: match flags & (flag::REVISIT | flag::RESOURCE) {
                 flag::REVISIT => RecordType::Revisit,
@@ -288,7 +332,7 @@ impl Segment {
                 _ => RecordType::Response,
             },
             digest: self.digest(document),
-            size: number(&self.size),
+            size: own(&self.size),
             assembly: rows::decode(self.assembly.values_for_doc(document)),
             truncated: flags & flag::TRUNCATED != 0,
             corrupt: flags & flag::CORRUPT != 0,
@@ -301,11 +345,11 @@ impl Segment {
             is_public: flags & flag::PUBLIC != 0,
             collection: name(&self.collection),
             location: self.location(document),
-            length: number(&self.length),
+            length: own(&self.length),
             version: self.version.first(document),
             template: self.template[0].first(document).map(|id| Template { id, whole_hash: number(&self.template[1]) }),
             transcript: Revision(number(&self.transcript)),
-            hops: number(&self.hops) as u8,
+            hops: own(&self.hops) as u8,
             reads_as_html: flags & flag::HTML != 0,
             charset: name(&self.charset),
             rendering: if flags & flag::RENDERING == 0 { Rendering::None } else { Rendering::Itself },
@@ -331,7 +375,7 @@ impl Segment {
     }
 
     pub fn digest(&self, document: DocId) -> Option<Sha1> {
-        let [first, second, third] = self.digest.each_ref().map(|column| column.first(document));
-        Some(digest_from_columns([first?, second?, third?]))
+        let row = self.digest[0].index.value_row_ids(document).next()?;
+        Some(digest_from_columns(self.digest.each_ref().map(|column| column.values.get_val(row))))
     }
 }

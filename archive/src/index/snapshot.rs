@@ -199,13 +199,13 @@ impl Snapshot {
     }
 
     pub fn versions_with(&self, term: &Term) -> Result<u64> {
-        Ok(self.shards.iter().map(|shard| shard.searcher.doc_freq(term)).sum::<Result<_, _>>()?)
+        let count = |segment: &Segment| Ok(segment.index(term.field())?.doc_freq(term).map_err(TantivyError::from)?);
+        self.segments().map(|segment| count(segment).map(u64::from)).sum()
     }
 
     /// In words.
     pub fn mean_length(&self, field: TextField) -> Result<f32> {
-        let words =
-            self.segments().map(|segment| Ok(segment.reader.inverted_index(FIELDS.words(field))?.total_num_tokens()));
+        let words = self.segments().map(|segment| Ok(segment.index(FIELDS.words(field))?.total_num_tokens()));
         Ok((words.sum::<Result<u64>>()? as f32 / self.versions().max(1) as f32).max(1.0))
     }
 

@@ -4,36 +4,26 @@
 //! sorted by version, in two mapped files. `spans.recent` is small, is rewritten at each commit and overrides
 //! `spans.base`, into which it is folded when it has grown.
 //!
-//! Each file ends with the number of its rows and their CRC-32, which together are shorter than a row.
-//!
 //! The table is written before the commit that it belongs to. After a crash between the two, the same records are
 //! indexed again, and so the spans of the same URLs are computed again.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use flate2::Crc;
 use foldhash::HashSet;
-use memmap2::{Mmap, MmapMut};
 use yearbook_formats::digest::fingerprint;
-use yearbook_formats::error::malformed;
 use yearbook_formats::time::{Month, Period, Timestamp};
 
 use super::page_history::history_of;
-use crate::error::{At, Result};
+use super::span_file::{READ_AHEAD, Row, SpanFile, overlay, position, version_of, write};
+use crate::error::Result;
 use crate::store::capture::Capture;
-use crate::store::durable;
 
 const BASE: &str = "spans.base";
 const RECENT: &str = "spans.recent";
 const MAX_RECENT_ROWS: usize = 1 << 16;
-/// So many guesses come within a few rows of a version's, among millions.
-const GUESSES: usize = 4;
-
-type Row = [u8; 26];
 
 /// Captures of one URL that follow each other, and are alike in version, collection and being public.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,10 +94,6 @@ impl Span {
     }
 }
 
-fn version_of(row: &Row) -> u64 {
-    u64::from_be_bytes(std::array::from_fn(|byte| row[byte]))
-}
-
 /// The same for a name in any letter case.
 pub fn collection_key(name: &str) -> u32 {
     fingerprint(&[name.to_lowercase().as_bytes()]) as u32
@@ -167,8 +153,8 @@ pub fn spans_to_store(history: &[Capture]) -> Vec<Span> {
 
 #[derive(Clone)]
 pub struct SpanTable {
-    base: Arc<Mmap>,
-    recent: Arc<Mmap>,
+    base: Arc<SpanFile>,
+    recent: Arc<SpanFile>,
     fewest_hops: Arc<OnceLock<FewestHops>>,
 }
 
@@ -192,49 +178,40 @@ impl SpanTable {
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
-        Ok(Self { base: map(&folder.join(BASE))?, recent: map(&folder.join(RECENT))?, fewest_hops: Arc::default() })
+        let (base, recent) = (SpanFile::open(&folder.join(BASE))?, SpanFile::open(&folder.join(RECENT))?);
+        Ok(Self { base, recent, fewest_hops: Arc::default() })
     }
 
     /// For an index that could not be made.
     pub fn empty() -> std::io::Result<Self> {
-        let nothing = Arc::new(MmapMut::map_anon(1)?.make_read_only()?);
+        let nothing = SpanFile::empty()?;
         Ok(Self { base: nothing.clone(), recent: nothing, fewest_hops: Arc::default() })
     }
 
     /// The names of its files that do not match their checksums.
     pub fn damaged_files(&self) -> impl Iterator<Item = &'static str> {
-        let is_damaged = |table: &[u8]| {
-            let mut crc = Crc::new();
-            crc.update(rows(table).as_flattened());
-            !table.ends_with(&crc.sum().to_be_bytes())
-        };
         [(BASE, &self.base), (RECENT, &self.recent)]
             .into_iter()
-            .filter(move |(_, table)| is_damaged(table))
+            .filter(|(_, table)| table.is_damaged())
             .map(|(name, _)| name)
     }
 
     /// The spans of a version, oldest first.
+    #[inline]
     pub fn of(&self, version: u64) -> impl DoubleEndedIterator<Item = Span> {
         self.rows_of(version).iter().map(Span::from_row).filter(move |span| *span != Span::none(version))
     }
 
-    /// Brings the rows of some versions into the processor's cache. Each lookup by itself waits for memory several
-    /// times, whereas these reads overlap.
-    pub fn read_ahead<const N: usize>(&self, versions: [u64; N]) {
-        for rows in [rows(&self.recent), rows(&self.base)] {
-            let mut guesses = [usize::MAX; N];
-            for _ in 0..=GUESSES {
-                guesses.iter_mut().zip(versions).for_each(|(guess, id)| *guess = next_guess(rows, id, *guess));
-            }
-            std::hint::black_box(guesses);
-        }
+    /// Makes the spans of some versions quick to get next.
+    pub fn read_ahead(&self, versions: [u64; READ_AHEAD]) {
+        self.recent.read_ahead(versions);
+        self.base.read_ahead(versions);
     }
 
     /// It reads the whole table once, and is then far quicker than a lookup.
     pub fn fewest_hops(&self) -> &FewestHops {
         self.fewest_hops.get_or_init(|| {
-            let tables = [rows(&self.base), rows(&self.recent)];
+            let tables = [self.base.rows(), self.recent.rows()];
             let mut fewest = vec![u8::MAX; 1 + 2 * (tables[0].len() + tables[1].len())];
             for span in tables.into_iter().flatten().map(Span::from_row).filter(|span| span.first <= span.last) {
                 let run = position(span.version, fewest.len());
@@ -252,13 +229,13 @@ impl SpanTable {
     }
 
     fn rows_of(&self, version: u64) -> &[Row] {
-        let recent = rows_of(rows(&self.recent), version);
-        if recent.is_empty() { rows_of(rows(&self.base), version) } else { recent }
+        let recent = self.recent.rows_of(version);
+        if recent.is_empty() { self.base.rows_of(version) } else { recent }
     }
 
     /// The version of each span, in order.
     pub fn versions(&self) -> impl Iterator<Item = u64> {
-        overlay(rows(&self.recent), rows(&self.base)).map(|row| version_of(&row))
+        overlay(self.recent.rows(), self.base.rows()).map(|row| version_of(&row))
     }
 
     /// Writes the table without some versions, which are in order.
@@ -266,7 +243,7 @@ impl SpanTable {
         [(BASE, &self.base), (RECENT, &self.recent)].into_iter().try_for_each(|(name, table)| {
             write(
                 &folder.join(name),
-                rows(table).iter().copied().filter(|row| versions.binary_search(&version_of(row)).is_err()),
+                table.rows().iter().copied().filter(|row| versions.binary_search(&version_of(row)).is_err()),
             )
         })
     }
@@ -291,81 +268,14 @@ impl SpanTable {
     pub fn updated(&self, folder: &Path, spans: &[Span]) -> Result<Self> {
         let mut new: Vec<Row> = spans.iter().map(|span| span.to_row()).collect();
         new.sort_unstable();
-        let mut recent: Vec<Row> = overlay(&new, rows(&self.recent)).collect();
+        let mut recent: Vec<Row> = overlay(&new, self.recent.rows()).collect();
         if recent.len() > MAX_RECENT_ROWS {
-            write(&folder.join(BASE), overlay(&recent, rows(&self.base)))?;
+            write(&folder.join(BASE), overlay(&recent, self.base.rows()))?;
             recent.clear();
         }
         write(&folder.join(RECENT), recent.into_iter())?;
         Self::open(folder)
     }
-}
-
-fn rows(bytes: &[u8]) -> &[Row] {
-    bytes.as_chunks().0
-}
-
-/// Where an id would stand among so many that were evenly spread.
-fn position(id: u64, among: usize) -> usize {
-    ((u128::from(id) * among as u128) >> 64) as usize
-}
-
-/// Ids are hashes, so one shows roughly where it stands, and the row there how far off that is. The first guess comes
-/// from any place beyond the rows.
-fn next_guess(rows: &[Row], version: u64, guess: usize) -> usize {
-    let position = |id| position(id, rows.len());
-    let better = |there| (guess + position(version)).saturating_sub(position(version_of(there)));
-    rows.get(guess).map_or(position(version), better).min(rows.len())
-}
-
-fn rows_of(rows: &[Row], version: u64) -> &[Row] {
-    let guess = (0..GUESSES).fold(usize::MAX, |guess, _| next_guess(rows, version, guess));
-    let (mut from, mut to, mut step) = (guess, guess, 4);
-    while from > 0 && version_of(&rows[from - 1]) >= version {
-        (to, from, step) = (from, from.saturating_sub(step), step * 2);
-    }
-    while to < rows.len() && version_of(&rows[to]) < version {
-        (from, to, step) = (to, rows.len().min(to + step), step * 2);
-    }
-    let rows = &rows[from + rows[from..to].partition_point(|row| version_of(row) < version)..];
-    // Most versions have one span, and a page that goes back and forth has thousands.
-    let is_its_own = |row: &Row| version_of(row) == version;
-    let bound =
-        std::iter::successors(Some(1), |step| Some(step * 2)).find(|&step| !rows.get(step).is_some_and(is_its_own));
-    let rows = &rows[..rows.len().min(bound.unwrap_or(0))];
-    &rows[..rows.partition_point(is_its_own)]
-}
-
-/// Merges two sorted tables. A version that is in both keeps its rows from `upper`.
-fn overlay(upper: &[Row], lower: &[Row]) -> impl Iterator<Item = Row> {
-    let replaced: HashSet<u64> = upper.iter().map(version_of).collect();
-    let mut lower = lower.iter().filter(move |row| !replaced.contains(&version_of(row))).peekable();
-    let mut upper = upper.iter().peekable();
-    std::iter::from_fn(move || {
-        lower.next_if(|row| upper.peek().is_none_or(|other| row < other)).or_else(|| upper.next()).copied()
-    })
-}
-
-fn write(path: &Path, rows: impl Iterator<Item = Row>) -> Result<()> {
-    durable::replace(path, |file| {
-        let (mut crc, mut count) = (Crc::new(), 0_u64);
-        for row in rows {
-            crc.update(&row);
-            count += 1;
-            file.write_all(&row)?;
-        }
-        file.write_all(&[&count.to_be_bytes()[..], &crc.sum().to_be_bytes()].concat())
-    })
-}
-
-#[allow(unsafe_code)]
-fn map(path: &Path) -> Result<Arc<Mmap>> {
-    let file = File::open(path).at(path)?;
-    // SAFETY: these files are replaced by renaming and are never changed in place.
-    let table = unsafe { Mmap::map(&file) }.at(path)?;
-    let (rows, suffix) = table.as_chunks::<{ size_of::<Row>() }>();
-    let is_whole = suffix.starts_with(&(rows.len() as u64).to_be_bytes());
-    is_whole.then(|| Arc::new(table)).ok_or_else(|| malformed("the file is cut short")).at(path)
 }
 
 #[cfg(test)]
@@ -397,7 +307,7 @@ mod tests {
         let mut table = SpanTable::open(folder.path()).unwrap();
         for (update, recent_rows) in [(&many[..], 0), (&again, 2), (&many[8..], many.len() - 6), (&many[..7], 0)] {
             table = table.updated(folder.path(), update).unwrap();
-            assert_eq!(rows(&table.recent).len(), recent_rows);
+            assert_eq!(table.recent.rows().len(), recent_rows);
             assert_eq!(table.of(7).count(), if update.len() == many.len() { 1 } else { 2 });
             assert_eq!(table.of(6).collect::<Vec<_>>(), [many[6]]);
         }
@@ -460,15 +370,6 @@ mod tests {
             for version in spans_of(&history).iter().map(|span| span.version) {
                 let expected: Vec<_> = spans_of(&history).into_iter().filter(|span| span.version == version).collect();
                 prop_assert_eq!(table.of(version).collect::<Vec<_>>(), expected);
-            }
-        }
-
-        #[test]
-        fn a_version_is_found_however_the_ids_lie(mut ids in prop::collection::vec(prop_oneof![any::<u64>(), 0..9u64], 0..300), other in any::<u64>()) {
-            ids.sort_unstable();
-            let rows: Vec<Row> = ids.iter().map(|&id| span(id, 1, None).to_row()).collect();
-            for id in ids.iter().chain([&other]) {
-                prop_assert_eq!(rows_of(&rows, *id).len(), ids.iter().filter(|own| *own == id).count());
             }
         }
     }

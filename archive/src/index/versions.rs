@@ -14,6 +14,59 @@ use super::terms::KEY_MASK;
 use super::version::StoredVersion;
 use crate::error::Result;
 
+/// The bit of the `kind` column that marks a card.
+pub const CARD: u64 = 1 << 4;
+
+/// A version's place in the columns that all versions have. Finding that is most of the cost of reading one.
+#[derive(Clone, Copy)]
+pub struct VersionRow(u32);
+
+/// Names a version of a segment.
+pub trait Place: Copy {
+    fn row(self, versions: &Versions) -> Option<u32>;
+}
+
+impl Place for DocId {
+    fn row(self, versions: &Versions) -> Option<u32> {
+        versions.id.index.value_row_ids(self).next()
+    }
+}
+
+impl Place for VersionRow {
+    #[inline]
+    fn row(self, _: &Versions) -> Option<u32> {
+        Some(self.0)
+    }
+}
+
+/// Some versions of a segment, in order, whose columns are read together.
+#[derive(Default)]
+pub struct Batch {
+    documents: Vec<DocId>,
+    rows: Vec<u32>,
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    pub fn get(&self, position: usize) -> (DocId, VersionRow) {
+        (self.documents[position], VersionRow(self.rows[position]))
+    }
+}
+
+/// A column that can be read for a [`Batch`].
+#[derive(Clone, Copy)]
+pub enum Batched {
+    Id,
+    Page,
+    TextHash,
+    /// See [`Versions::nature_of`].
+    Nature,
+}
+
 /// What versions are ranked and counted by. None of it is a page's address or words.
 pub struct Versions {
     id: Column<u64>,
@@ -54,27 +107,56 @@ impl Versions {
         })
     }
 
-    pub fn id(&self, document: DocId) -> u64 {
-        self.id.first(document).unwrap_or_default()
+    #[inline]
+    fn value(&self, column: &Column<u64>, version: impl Place) -> u64 {
+        version.row(self).map_or(0, |row| column.values.get_val(row))
+    }
+
+    /// Of those documents that are versions.
+    pub fn batch(&self, documents: &[DocId]) -> Batch {
+        let mut batch = Batch::default();
+        self.id.index.docids_to_rowids(documents, &mut batch.documents, &mut batch.rows);
+        batch
+    }
+
+    /// The values of a part of a batch, from a position on.
+    pub fn read(&self, column: Batched, batch: &Batch, from: usize, values: &mut [u64]) {
+        let column = match column {
+            Batched::Id => &self.id,
+            Batched::Page => &self.page,
+            Batched::TextHash => &self.text_hash,
+            Batched::Nature => &self.kind,
+        };
+        column.values.get_vals(&batch.rows[from..from + values.len()], values);
+    }
+
+    /// The type, and whether it is a card, that a value of [`Batched::Nature`] stands for.
+    #[inline]
+    pub fn nature_of(value: u64) -> (FileType, bool) {
+        (FileType::numbered(value % CARD), value & CARD != 0)
+    }
+
+    pub fn id(&self, version: impl Place) -> u64 {
+        self.value(&self.id, version)
     }
 
     /// The same for all versions of an exact URL.
-    pub fn page(&self, document: DocId) -> u64 {
-        self.page.first(document).unwrap_or_default()
+    pub fn page(&self, version: impl Place) -> u64 {
+        self.value(&self.page, version)
     }
 
     /// The same for all versions of all spellings of a URL.
-    pub fn family(&self, document: DocId) -> u64 {
-        page_family(self.page(document))
+    pub fn family(&self, version: impl Place) -> u64 {
+        page_family(self.page(version))
     }
 
     /// Its [`link_key`](super::link_key).
-    pub fn key(&self, document: DocId) -> u64 {
-        self.key.first(document).unwrap_or_default()
+    pub fn key(&self, version: impl Place) -> u64 {
+        self.value(&self.key, version)
     }
 
-    pub fn text_hash(&self, document: DocId) -> u64 {
-        self.text_hash.first(document).unwrap_or_default()
+    pub fn text_hash(&self, version: impl Place) -> u64 {
+        self.value(&self.text_hash, version)
     }
 
     /// Of its text with the template that it was first captured in.
@@ -105,8 +187,8 @@ impl Versions {
         self.canonical.values.num_vals() > 0
     }
 
-    pub fn kind(&self, document: DocId) -> FileType {
-        self.kind.first(document).map(FileType::numbered).unwrap_or_default()
+    pub fn kind(&self, version: impl Place) -> FileType {
+        Self::nature_of(self.value(&self.kind, version)).0
     }
 
     pub fn stemmers(&self, document: DocId) -> Stemmers {
@@ -123,13 +205,13 @@ impl Versions {
         self.pictures.values_for_doc(document).map(|key| (key & KEY_MASK, key & 1 == 1))
     }
 
-    pub fn host(&self, document: DocId) -> &str {
-        self.host.of(document).map_or("", |name| name)
+    pub fn host(&self, version: impl Place) -> &str {
+        version.row(self).and_then(|row| self.host.in_row(row)).map_or("", |name| name)
     }
 
     /// Empty if it is not known.
-    pub fn language(&self, document: DocId) -> &str {
-        self.language.of(document).map_or("", |name| name)
+    pub fn language(&self, version: impl Place) -> &str {
+        version.row(self).and_then(|row| self.language.in_row(row)).map_or("", |name| name)
     }
 }
 

@@ -19,6 +19,7 @@ use yearbook_formats::time::{Period, Timestamp};
 
 use super::committing::{commit_with, publish, seal, settings, tantivy_writer};
 use super::keys::url_of_key;
+use super::marks::{self, MarkKind};
 use super::notes::{self, Note};
 use super::pieces::rows;
 use super::scans::{self, Scan};
@@ -221,12 +222,12 @@ impl ShardWriter {
                 status: capture.status,
                 corrupt: capture.corrupt,
             };
-            self.pending.originals.entry(key).or_default().push(original);
+            self.pending.originals.entry(key).or_insert_with(room_for_one).push(original);
         }
         if let Some(redirect) = capture.redirect.filter(|_| capture.is_a_detour()) {
             self.pending.detours.entry(redirect.target).or_default().push((capture.time, capture.location.clone()));
         }
-        self.pending.captures.entry(url.clone()).or_default().push(capture);
+        self.pending.captures.entry(url.clone()).or_insert_with(room_for_one).push(capture);
         self.pending.bytes += CAPTURE_BYTES;
         self.pending.since.get_or_insert_with(Instant::now);
         Ok(())
@@ -247,7 +248,7 @@ impl ShardWriter {
 
     /// Adds a companion that is a transcript. Its scans get its words when the index is next settled.
     pub fn add_transcript(&mut self, url: &Url, time: Timestamp, location: &Location, reading: Reading) -> Result<()> {
-        self.index.note_unsettled()?;
+        self.index.note_unsettled(Vec::new())?;
         let mut document = self.companion(url, time, location);
         scans::describe_transcript(&mut document, reading);
         Ok(self.writer.add_document(document).map(drop)?)
@@ -396,7 +397,7 @@ impl ShardWriter {
         let (mut spans, mut by_surt) = (Vec::new(), HashMap::<_, Vec<_>>::default());
         self.uncommitted_urls().into_iter().for_each(|url| by_surt.entry(surt(&url)).or_default().push(url));
         for (surt, urls) in by_surt {
-            spans.extend(self.spans_with(&surt, urls)?);
+            spans.extend(self.settle_key(&surt, urls)?);
         }
         spans.iter().for_each(|span| _ = self.pending.superseded.remove(&span.version));
         spans.extend(self.pending.superseded.iter().map(|&version| Span::none(version)));
@@ -414,29 +415,53 @@ impl ShardWriter {
         Ok(None)
     }
 
-    /// The spans that change with the uncommitted captures of `urls`, which share a SURT.
-    fn spans_with(&mut self, surt: &str, mut urls: Vec<Url>) -> Result<Vec<Span>> {
-        for key in self.committed.spellings(surt)? {
-            let url = url_of_key(&key);
+    /// Marks the uncommitted captures of `urls`, which share a SURT. Returns the spans that change with them.
+    fn settle_key(&mut self, surt: &str, mut urls: Vec<Url>) -> Result<Vec<Span>> {
+        let (uncommitted, spellings) = (urls.len(), self.committed.spellings(surt)?);
+        for url in spellings.iter().map(|key| url_of_key(key)) {
             if urls.iter().all(|known| known.as_str() != url) {
                 urls.extend(Url::parse(&url));
             }
         }
-        if let [url] = &urls[..] {
-            let Latest { captures, is_whole } = self.latest(url)?;
-            let is_new = |id| self.pending.versions.contains(&id);
-            let known = if is_whole {
-                Some(spans_to_store(&captures))
-            } else {
-                self.committed.spans.carried_on(&captures, is_new)
-            };
-            if let Some(spans) = known {
-                return Ok(spans);
-            }
+        let latest = if let [url] = &urls[..] { Some(self.latest(url)?) } else { None };
+        if let Some(Latest { captures, is_whole: false }) = latest
+            && let Some(spans) = self.committed.spans.carried_on(&captures, |id| self.pending.versions.contains(&id))
+        {
+            let repeated = marks::repeated(&self.pending.captures[&urls[0]], [captures[0].time]);
+            self.mark(MarkKind::Repeated, surt, repeated)?;
+            self.mark(MarkKind::Changed, surt, marks::newly_changed(captures[..1].into(), captures))?;
+            return Ok(spans);
         }
-        let mut captures = urls.iter().map(|url| self.history(url)).collect::<Result<Vec<_>>>()?.concat();
-        put_in_order(&mut captures);
-        Ok(spans_to_store(&captures))
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for (url, position) in urls.iter().zip(0..) {
+            let mut rows =
+                if spellings.is_empty() { Vec::new() } else { self.committed.postings(&capture_key(url))?.rows() };
+            let new = if position < uncommitted { self.pending.captures[url].clone() } else { Vec::new() };
+            self.mark(MarkKind::Repeated, surt, marks::repeated(&new, rows.iter().map(|row| row.time)))?;
+            let mut all = [&rows[..], &new].concat();
+            [&mut rows, &mut all].into_iter().for_each(put_in_order);
+            before.append(&mut rows);
+            after.append(&mut all);
+        }
+        [&mut before, &mut after].into_iter().for_each(put_in_order);
+        let spans = spans_to_store(&after);
+        self.mark(MarkKind::Changed, surt, marks::newly_changed(before, after)).map(|()| spans)
+    }
+
+    /// Adds all the marks that the committed captures of a URL need, for when those have changed in some other way.
+    pub fn mark_again(&mut self, url: &Url) -> Result<()> {
+        let (surt, rows) = (surt(url), self.committed.postings(&capture_key(url))?.rows());
+        self.mark(MarkKind::Repeated, &surt, marks::repeated(&rows, []))?;
+        self.mark(MarkKind::Changed, &surt, marks::changed(self.committed.captures_of_spellings(&surt, |_| true)?))
+    }
+
+    fn mark(&mut self, kind: MarkKind, surt: &str, captures: Vec<(Timestamp, Location)>) -> Result<()> {
+        for (time, Location { warc, offset }) in captures {
+            let warc = self.position_in_manifest(&warc);
+            self.writer.add_document(marks::document(kind, surt, time, warc, offset))?;
+            self.pending.since.get_or_insert_with(Instant::now);
+        }
+        Ok(())
     }
 
     /// Commits, and lets merges end, so that nothing runs in the background.
@@ -447,4 +472,9 @@ impl ShardWriter {
         }
         Ok(())
     }
+}
+
+/// A vector would make room for 4.
+fn room_for_one<T>() -> Vec<T> {
+    Vec::with_capacity(1)
 }

@@ -13,7 +13,7 @@ use crate::access::view::View;
 use crate::error::Result;
 use crate::index::BlockChange;
 use crate::index::page_history::pages_of;
-use crate::store::capture::{Capture, CaptureClass};
+use crate::store::capture::{Capture, CaptureClass, Location};
 
 /// What happened to a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,14 +61,20 @@ struct TemplateChanges {
     examples: Vec<PageChange>,
     /// The position of each change's example. A notice can come back, so they are told apart by their months.
     shown: HashMap<(BlockChange, Option<Month>), usize>,
+    months: BTreeSet<Month>,
 }
 
 impl TemplateChanges {
     fn add(&mut self, page: PageChange, blocks: &[BlockChange], month: Option<Month>) {
         let next = self.examples.len();
+        self.months.extend(month);
         let positions = blocks.iter().map(|&block| *self.shown.entry((block, month)).or_insert(next));
         for position in positions.collect::<BTreeSet<usize>>() {
             match self.examples.get_mut(position) {
+                // Whichever page comes first, the example is the same each time.
+                Some(example) if page.after.url < example.after.url => {
+                    *example = PageChange { pages: example.pages + 1, ..page.clone() }
+                }
                 Some(example) => example.pages += 1,
                 None => self.examples.push(page.clone()),
             }
@@ -93,12 +99,14 @@ pub fn between(
     mut take: impl FnMut(PageChange),
 ) -> Result<()> {
     let (mut templates, scope) = (TemplateChanges::default(), Scope::new(prefix, files, later));
-    each_page(view, prefix, earlier, |history| {
-        let said = |time| history.iter().rfind(|capture| capture.time <= time && capture.is_conclusive());
-        match said(later).map(|after| page_change(view, said(earlier), after, &scope)).transpose()?.flatten() {
-            Some((page, blocks)) if page.kind == ChangeKind::Template => templates.add(page, &blocks, None),
-            Some((page, _)) => take(page),
-            None => {}
+    view.each_changed(&scope.prefixes, [earlier, later], |captures| {
+        for history in pages_of(captures) {
+            let said = |time| history.iter().rfind(|capture| capture.time <= time && capture.is_conclusive());
+            match said(later).map(|after| page_change(view, said(earlier), after, &scope)).transpose()?.flatten() {
+                Some((page, blocks)) if page.kind == ChangeKind::Template => templates.add(page, &blocks, None),
+                Some((page, _)) => take(page),
+                None => {}
+            }
         }
         Ok(())
     })?;
@@ -112,24 +120,34 @@ pub fn latest(view: &View, prefix: &Url, files: FileFilter, limit: usize) -> Res
     let (mut latest, mut templates) = (BTreeMap::new(), TemplateChanges::default());
     let scope = Scope::new(prefix, files, Period::ALWAYS.to);
     let order = |page: &PageChange| (page.after.time, page.after.location.clone());
-    each_page(view, prefix, Period::ALWAYS.from, |mut history| {
-        history.retain(Capture::is_conclusive);
-        for (position, after) in history.iter().enumerate().rev() {
-            if latest.len() == limit && latest.first_key_value().is_some_and(|((time, _), _)| after.time < *time) {
-                break;
-            }
-            match page_change(view, history[..position].last(), after, &scope)? {
-                Some((page, blocks)) if page.kind == ChangeKind::Template => {
-                    templates.add(page, &blocks, Some(Month::of(after.time)));
+    // The pages of a change to a template are counted by the month.
+    let month_of_the_last = |latest: &BTreeMap<(Timestamp, Location), PageChange>| {
+        latest.first_key_value().filter(|_| latest.len() >= limit).map(|((time, _), _)| Month::of(*time))
+    };
+    view.each_lately_changed(&scope.prefixes, |captures| {
+        for mut history in pages_of(captures) {
+            history.retain(Capture::is_conclusive);
+            for (position, after) in history.iter().enumerate().rev() {
+                if month_of_the_last(&latest) > Some(Month::of(after.time)) {
+                    break;
                 }
-                Some((page, _)) => _ = latest.insert(order(&page), page),
-                None => {}
-            }
-            if latest.len() > limit {
-                latest.pop_first();
+                match page_change(view, history[..position].last(), after, &scope)? {
+                    Some((page, blocks)) if page.kind == ChangeKind::Template => {
+                        templates.add(page, &blocks, Some(Month::of(after.time)));
+                    }
+                    Some((page, _)) => _ = latest.insert(order(&page), page),
+                    None => {}
+                }
+                if latest.len() > limit {
+                    latest.pop_first();
+                }
             }
         }
-        Ok(())
+        Ok(match month_of_the_last(&latest).zip(latest.first_key_value()) {
+            Some((month, _)) if templates.months.contains(&month) => (month.period().from, Location::default()),
+            Some((_, (last, _))) => last.clone(),
+            None => (Period::ALWAYS.from, Location::default()),
+        })
     })?;
     latest.extend(templates.examples.into_iter().map(|page| (order(&page), page)));
     Ok(latest.into_values().rev().take(limit).collect())
@@ -161,17 +179,6 @@ pub fn before_the_last_crawl(view: &View, prefix: &Url, by: Timestamp) -> Result
     between.push(earlier);
     between.sort_unstable();
     Ok(between.windows(2).map(|pair| Period { from: pair[0], to: pair[1] }).max_by_key(|gap| gap.to.0 - gap.from.0))
-}
-
-fn each_page(
-    view: &View,
-    prefix: &Url,
-    since: Timestamp,
-    mut take: impl FnMut(Vec<Capture>) -> Result<()>,
-) -> Result<()> {
-    view.index()
-        .walk_all(MatchType::Prefix.prefixes(prefix), since)
-        .try_for_each(|row| pages_of(row?.1).into_iter().try_for_each(&mut take))
 }
 
 /// With the blocks that changed, if only a template did.

@@ -6,7 +6,7 @@ use yearbook_formats::surt::{MatchType, surt};
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::history;
-use super::variants::{is_listed, is_read};
+use super::variants::is_listed;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::page_history::pages_of;
@@ -175,7 +175,7 @@ pub fn sites(view: &View, time: Timestamp, from: &str, limit: usize) -> Result<P
         let mut first = None;
         for row in view.index().walk(&host, "")?.take(MAX_SOUGHT) {
             // Each host that a page takes a picture from has a robots.txt, and is no site of the archive's.
-            let is_content = |capture: &Capture| is_read(capture) && !capture.url.ends_with("/robots.txt");
+            let is_content = |capture: &Capture| capture.is_read() && !capture.url.ends_with("/robots.txt");
             first = stood_at(row?.1, time).find(is_content);
             if first.is_some() {
                 break;

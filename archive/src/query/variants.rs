@@ -39,18 +39,16 @@ impl Identity {
     }
 }
 
-/// Whether a capture is a page or a document. Data that is served as a page has no version, and is neither.
-pub fn is_read(capture: &Capture) -> bool {
-    capture.is_for_reading() && (capture.version.is_some() || !capture.is_page() || !capture.is_conclusive())
-}
-
 /// Whether a listing of the keys with some prefixes has a capture as a page or a document. It has no card, and no
 /// variant whose canonical page it has: one that is visible, is no variant itself, and stood in the period.
 pub fn is_listed(view: &View, capture: &Capture, prefixes: &[String], period: Period) -> Result<bool> {
-    if !is_read(capture) {
+    if !capture.is_read() {
         return Ok(false);
     }
-    let version = capture.version.map(|id| view.texts().version(id)).transpose()?.flatten();
+    let version = match capture.version {
+        Some(id) if view.texts().is_a_card_or_variant(id)? => view.texts().version(id)?,
+        _ => None,
+    };
     let Some((segment, document)) = version else { return Ok(true) };
     let Some(Identity { own, canonical }) = Identity::of(segment.versions, document) else { return Ok(false) };
     let Some(canonical) = canonical else { return Ok(true) };

@@ -15,7 +15,7 @@ use crate::index::captures::{CaptureFilter, CaptureIndex};
 use crate::index::page_history::pages_of;
 use crate::index::unfiltered::Unfiltered;
 use crate::query::history::{Difference, difference};
-use crate::query::variants::{Identity, is_read, representatives};
+use crate::query::variants::{Identity, representatives};
 use crate::store::capture::{Capture, CaptureClass};
 
 /// Of pages and documents, without their variants. A page whose markup alone differs is unchanged.
@@ -136,7 +136,7 @@ struct Page<'a> {
 
 impl<'a> Page<'a> {
     fn of(view: &Unfiltered, capture: Option<&'a Capture>) -> Result<Option<Self>> {
-        let Some(capture) = capture.filter(|own| own.class() == CaptureClass::Content && is_read(own)) else {
+        let Some(capture) = capture.filter(|own| own.class() == CaptureClass::Content && own.is_read()) else {
             return Ok(None);
         };
         let version = capture.version.map(|id| view.snapshot.version(id)).transpose()?.flatten();

@@ -293,6 +293,11 @@ impl Capture {
             || (kind == FileType::Text && self.version.is_some())
     }
 
+    /// The same, except for data that is served as a page. That has no version.
+    pub(crate) fn is_read(&self) -> bool {
+        self.is_for_reading() && (self.version.is_some() || !self.is_page() || !self.is_conclusive())
+    }
+
     /// Whether its words are all that it says. A document can also differ in its pictures and its layout.
     pub fn is_all_text(&self) -> bool {
         self.is_page() || self.file_type() == FileType::Text

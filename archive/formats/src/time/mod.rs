@@ -179,6 +179,11 @@ impl Period {
     pub fn contains(&self, time: Timestamp) -> bool {
         (self.from..=self.to).contains(&time)
     }
+
+    /// Whether some second lies in both.
+    pub fn overlaps(&self, other: Self) -> bool {
+        self.from.max(other.from) <= self.to.min(other.to)
+    }
 }
 
 impl fmt::Display for Period {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use chrono::{Datelike, NaiveDate, NaiveTime};
+use chrono::{NaiveDate, NaiveTime};
 
 use super::{Period, Timestamp};
 
@@ -13,8 +13,13 @@ pub struct Month(pub i32);
 impl Month {
     /// The month in which a time lies.
     pub fn of(time: Timestamp) -> Self {
-        let time = time.utc().naive_utc();
-        Self(time.year() * 12 + time.month0() as i32)
+        // Counts ask this of every span, and a whole date takes 5 times as long. These years start in March, and
+        // the calendar repeats every 400 of them.
+        let days = time.0.clamp(Period::ALWAYS.from.0, Period::ALWAYS.to.0).div_euclid(86_400) + 719_468;
+        let quarters = 4 * days as u32 + 3;
+        let (century, in_century) = (quarters / 146_097, (quarters % 146_097) | 3);
+        let (year, day) = (100 * century + in_century / 1461, in_century % 1461 / 4);
+        Self((12 * year + (5 * day + 2) / 153 + 2) as i32)
     }
 
     /// Such as 2027.
@@ -45,5 +50,18 @@ impl Month {
 impl fmt::Display for Month {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{:04}-{:02}", self.year(), self.0 % 12 + 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_month_has_its_first_and_last_second() {
+        for month in (1000 * 12..10_000 * 12).map(Month) {
+            let Period { from, to } = month.period();
+            assert_eq!([from, to].map(Month::of), [month; 2]);
+        }
     }
 }

@@ -7,7 +7,7 @@ pub mod renderings;
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
@@ -41,8 +41,8 @@ pub struct Coverage {
     by_digest: HashMap<Sha1, Vec<usize>>,
     by_version: HashMap<u64, Vec<usize>>,
     related: HashMap<String, HashMap<Timestamp, Vec<(Relation, usize)>>>,
-    /// The keys, up to their spaces, that have its bytes and no text. Only an archive with renderings needs them.
-    bare: Option<BTreeSet<String>>,
+    /// The keys, up to their spaces, that have its bytes and no text. They are found when they are first needed.
+    bare: OnceLock<BTreeSet<String>>,
     /// The ids of orders, each with a key that it spares.
     spared: HashSet<(String, String)>,
     /// The keys, up to their spaces, of which it may hide some versions.
@@ -80,7 +80,7 @@ impl Coverage {
             by_digest: HashMap::default(),
             by_version: HashMap::default(),
             related: HashMap::default(),
-            bare: None,
+            bare: OnceLock::new(),
             spared: HashSet::default(),
             pages: BTreeSet::new(),
             fingerprint: 0,
@@ -106,12 +106,12 @@ impl Coverage {
                 coverage.by_digest.keys().all(|digest| earlier.by_digest.contains_key(digest))
                     && earlier.has_bare_bytes() == coverage.has_bare_bytes()
             };
-            let bare = match earlier.filter(has_the_same).and_then(|earlier| earlier.bare.as_ref()) {
+            let bare = match earlier.filter(has_the_same).and_then(|earlier| earlier.bare.get()) {
                 Some(known) => known | &coverage.bare_keys(new.into_iter())?,
                 None => coverage.bare_keys(view.snapshot.segments())?,
             };
             coverage.follow_matches(view, &bare | &coverage.pages)?;
-            coverage.bare = Some(bare);
+            coverage.bare = bare.into();
         }
         let mut hasher = DefaultHasher::new();
         coverage.prefixes().for_each(|prefix| prefix.hash(&mut hasher));
@@ -222,7 +222,11 @@ impl Coverage {
 
     /// The keys, up to their spaces, of which it may hide some captures. Files without text have it read the whole index.
     pub fn keys(&self, snapshot: &Snapshot) -> Result<BTreeSet<String>> {
-        Ok(&self.bare.clone().map_or_else(|| self.bare_keys(snapshot.segments()), Ok)? | &self.pages)
+        let bare = match self.bare.get() {
+            Some(bare) => bare,
+            None => self.bare_keys(snapshot.segments()).map(|bare| self.bare.get_or_init(|| bare))?,
+        };
+        Ok(bare | &self.pages)
     }
 
     fn has_bare_bytes(&self) -> bool {

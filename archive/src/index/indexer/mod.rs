@@ -94,6 +94,7 @@ impl Indexer {
         }
         for url in unsettled.unwrap_or_default() {
             let mut writer = self.open_writer(slot)?;
+            writer.mark_again(&url)?;
             whole_files::join(&self.folder, &mut writer, &url, &[])?;
             let history = writer.history(&url)?;
             revisits::resolve_again(&self.folder, &mut writer, &url, history)?;

@@ -18,6 +18,7 @@ use crate::index::keys::page_id;
 use crate::index::schema::{FIELDS, TextField};
 use crate::index::templates::BlockRole;
 use crate::index::terms::{Tag, link_key, link_term_suffix, node_name};
+use crate::index::versions::CARD;
 
 /// Of a page's pictures, so many can be found by its words.
 const MAX_PICTURES: usize = 1000;
@@ -102,7 +103,7 @@ impl Version {
             (fields.page, page_id(url)),
             (fields.link_key, link_key(url)),
             (fields.text_hash, self.text_hash),
-            (fields.kind, text.kind as u64),
+            (fields.kind, text.kind as u64 | if text.is_a_card { CARD } else { 0 }),
             (fields.stemmers, text.languages.stemmers.0),
         ];
         let side = text.metadata.pixels.map(|(width, height)| (fields.shorter_side, width.min(height).into()));

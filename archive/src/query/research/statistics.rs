@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use url::Url;
 use yearbook_formats::media::FileType;
 use yearbook_formats::surt::MatchType;
@@ -12,8 +12,8 @@ use super::budget;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::Tag;
-use crate::query::variants::{identities, is_read, representatives};
-use crate::store::capture::{Capture, CaptureClass};
+use crate::index::tallies::{Nature, Tally};
+use crate::query::variants::{identities, representatives};
 
 /// Of one month. Each URL counts once, by its last capture in it.
 #[derive(Clone, Debug, Default)]
@@ -26,49 +26,37 @@ pub struct MonthStatistics {
     pub statuses: BTreeMap<u16, u64>,
 }
 
-impl MonthStatistics {
-    /// Returns whether it had content.
-    fn add(&mut self, capture: &Capture) -> bool {
-        *self.statuses.entry(capture.status).or_default() += 1;
-        let has_content = capture.is_success() && capture.digest.is_some() && capture.class() == CaptureClass::Content;
-        if has_content {
-            let (files, bytes) = self.types.entry(capture.file_type()).or_default();
-            (*files, *bytes) = (*files + 1, *bytes + capture.size);
-        }
-        has_content
-    }
-}
-
 /// For a host and its subdomains, in the months in which any of it was captured.
 pub fn statistics(view: &View, host: &str, period: Period) -> Result<BTreeMap<Month, MonthStatistics>> {
     let (budget, mut months) = (budget(), BTreeMap::<Month, MonthStatistics>::new());
     let Ok(root) = Url::parse(&format!("http://{host}/")) else { return Ok(months) };
     // A key has lost its `www`, so those of `www.example.edu` take in all of `example.edu`.
-    let is_within = |url: &str| {
-        let rest = Url::parse(url).ok().and_then(|url| Some(url.host_str()?.strip_suffix(host)?.to_string()));
-        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    };
+    let is_within = |own: &str| own.strip_suffix(host).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     let (segments, mut cards) = (view.texts().segments(), HashSet::default());
     for segment in &segments {
         cards.extend(segment.with_term(&Tag::Card.term())?.into_iter().map(|document| segment.versions.id(document)));
     }
     let (identities, mut concerned) = (identities(&segments)?, BTreeMap::<Month, Vec<_>>::new());
-    for row in view.index().walk_all(MatchType::Domain.prefixes(&root), period.from).take_while(|_| !budget.is_spent())
-    {
-        let (captures, mut counted) = (row?.1, HashSet::default());
-        let mut urls: HashSet<&str> = captures.iter().map(|capture| &*capture.url).collect();
-        urls.retain(|url| is_within(url));
-        for capture in captures.iter().rev().filter(|own| period.contains(own.time) && urls.contains(&*own.url)) {
-            let month = Month::of(capture.time);
-            if !counted.insert((&capture.url, month)) {
-                continue;
-            }
-            let statistics = months.entry(month).or_default();
-            if statistics.add(capture) && is_read(capture) && !capture.version.is_some_and(|id| cards.contains(&id)) {
-                statistics.pages += 1;
-                let identity = capture.version.and_then(|id| identities.get(&id));
-                concerned.entry(month).or_default().extend(identity.map(|&own| (statistics.pages, own)));
-            }
+    let mut sums = HashMap::<_, (u64, u64)>::default();
+    let count = |Tally { time, status, size, nature, version }| {
+        let month = Month::of(time);
+        let is_a_page = matches!(nature, Nature::ForReading(_)) && !version.is_some_and(|id| cards.contains(&id));
+        if let Some(&identity) = version.filter(|_| is_a_page).and_then(|id| identities.get(&id)) {
+            let own = concerned.entry(month).or_default();
+            own.push((own.len() as u64, identity));
+        }
+        let (urls, bytes) = sums.entry((month, status, nature, is_a_page)).or_default();
+        (*urls, *bytes) = (*urls + 1, *bytes + size);
+    };
+    view.each_monthly_capture(&MatchType::Domain.prefixes(&root), is_within, period, || !budget.is_spent(), count)?;
+
+    for ((month, status, nature, is_a_page), (urls, size)) in sums {
+        let statistics = months.entry(month).or_default();
+        *statistics.statuses.entry(status).or_default() += urls;
+        statistics.pages += urls * u64::from(is_a_page);
+        if let Nature::Resource(kind) | Nature::ForReading(kind) = nature {
+            let (files, bytes) = statistics.types.entry(kind).or_default();
+            (*files, *bytes) = (*files + urls, *bytes + size);
         }
     }
     for (month, versions) in concerned {

@@ -36,6 +36,7 @@ pub fn each_page<'a>(
     let context = context(view, &Search::during(period), query, budget);
     let (segments, mut spans) = (view.texts().segments(), Vec::new());
     let (mut pages, mut identities) = (Vec::new(), Vec::new());
+    let has_variants = segments.iter().any(|segment| segment.versions.has_variants());
     let matches = context.local_matches(&context.planner().all(&query.about_texts())?)?;
     for (step, versions) in context.by_page(&matches).enumerate() {
         if budget.is_spent_at(step) {
@@ -43,7 +44,8 @@ pub fn each_page<'a>(
         }
         context.matched_spans(versions, &mut spans);
         let mut admitted = spans.iter().filter(|matched| context.when.admits(matched));
-        let own = admitted.clone().filter_map(|matched| context.identity(versions[matched.version]));
+        let own =
+            admitted.clone().take_while(|_| has_variants).filter_map(|own| context.identity(versions[own.version]));
         identities.extend(own.map(|identity| (pages.len() as u64, identity)));
         if let Some(matched) = admitted.next_back() {
             let Match { segment, document, .. } = versions[matched.version];

@@ -53,6 +53,9 @@ impl MatchedSpan {
 
 /// Puts the spans of one page in order, and joins those that follow each other or overlap into runs.
 pub fn join(spans: &mut [MatchedSpan]) {
+    if spans.len() < 2 {
+        return;
+    }
     spans.sort_unstable_by_key(|MatchedSpan { span, .. }| {
         (span.first, span.last, span.next_change.is_none(), span.next_change)
     });

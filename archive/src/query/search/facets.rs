@@ -88,12 +88,12 @@ impl Facets {
     ) -> Self {
         let (mut named, mut values) = (HashMap::<_, Tally>::default(), Vec::new());
         let (mut years, mut collections) = ([Tally::default(); 128], [Tally::default(); 64]);
-        let host_of = |page: &Found| context.versions(page.version).host(page.version.document);
+        let host_of = |page: &Found| context.versions(page.version).host(page.version.row);
         let hosts: HashSet<&str> = results.iter().copied().flatten().map(host_of).collect();
         for copies in results {
             for Found { version, .. } in *copies {
-                let (versions, document) = (context.versions(*version), version.document);
-                let own = [versions.host(document), versions.kind(document).name(), versions.language(document)];
+                let versions = context.versions(*version);
+                let own = [versions.host(version.row), version.kind.name(), versions.language(version.row)];
                 // `host:` takes in subdomains, and so does the count.
                 let domains = std::iter::successors(Some(own[0]), |host| Some(host.split_once('.')?.1)).skip(1);
                 values.extend(

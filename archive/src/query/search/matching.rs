@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use tantivy::DocId;
+use yearbook_formats::media::FileType;
 use yearbook_formats::time::Timestamp;
 
 use super::budget::{Budget, MAX_PAGES, MAX_VERSIONS};
+use super::candidates::Candidates;
 use super::dates::{Calendar, Edit, MatchedSpan, When, join};
 use super::facets::Collections;
 use super::pictures::Showing;
@@ -19,13 +21,11 @@ use crate::access::text_index::FilteredSegment;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::cluster::Engine;
-use crate::index::{Span, Versions, page_family};
+use crate::index::{READ_AHEAD, Span, VersionRow, Versions, page_family};
 use crate::query::variants::{Identity, representatives};
 
 /// The last version that matches speaks for its page, unless it scores less than this share of an earlier one.
 const NEARLY_AS_GOOD: f32 = 0.7;
-/// The matches of one page lie far apart in memory, so those of many are read together before they are dated.
-const READ_AHEAD: usize = 64;
 
 /// What all steps of one search share.
 pub struct Context<'a> {
@@ -46,8 +46,13 @@ pub struct Context<'a> {
 #[derive(Clone, Copy)]
 pub struct Match {
     pub page: u64,
-    pub segment: u32,
+    pub id: u64,
+    pub segment: u16,
     pub document: DocId,
+    pub row: VersionRow,
+    pub kind: FileType,
+    /// It is never a result.
+    pub is_a_card: bool,
     pub score: f32,
 }
 
@@ -87,8 +92,7 @@ impl<'a> Context<'a> {
 
     /// A card has none, so it is never a result.
     pub fn spans(&self, found: Match) -> impl Iterator<Item = Span> {
-        let is_a_page = self.versions(found).main_hash(found.document).is_some();
-        self.segment(found).spans(found.document).filter(move |_| is_a_page)
+        self.segment(found).spans(found.document).filter(move |_| !found.is_a_card)
     }
 
     /// Sorted by page.
@@ -98,10 +102,13 @@ impl<'a> Context<'a> {
 
     /// The version with an id, as a match.
     pub fn located(&self, id: u64, score: f32) -> Result<Option<Match>> {
-        Ok(self.view.texts().version(id)?.and_then(|(found, document)| {
-            let segment = self.segments.iter().position(|own| own.id() == found.id())? as u32;
-            Some(Match { page: found.versions.page(document), segment, document, score })
-        }))
+        let Some((found, document)) = self.view.texts().version(id)? else { return Ok(None) };
+        let segment = self.segments.iter().position(|own| own.id() == found.id());
+        let mut located = None;
+        if let Some(segment) = segment {
+            Candidates::new(segment as u16, found.versions, &[(document, score)]).each(|own| located = Some(own));
+        }
+        Ok(located)
     }
 
     pub fn local_matches(&self, plan: &Plan<'_>) -> Result<Vec<Match>> {
@@ -115,35 +122,33 @@ impl<'a> Context<'a> {
         words: &[&str],
         wanted: usize,
     ) -> Result<(Vec<Match>, Option<Sample>)> {
-        let mut matches = self.unsorted(|scorer| scorer.matches(plan, None))?;
-        let sample = if self.can_prune(wanted) { prune(self, &mut matches, words)? } else { None };
-        Ok((by_their_pages(matches), sample))
+        let all = self.candidates(|scorer| scorer.matches(plan, None))?;
+        Ok(match self.can_prune(wanted).then(|| prune(self, &all, words)).transpose()?.flatten() {
+            Some((matches, sample)) => (by_their_pages(matches), Some(sample)),
+            None => (every_match(all), None),
+        })
     }
 
     /// Asks each segment in turn for its matches.
     pub fn gather(&self, ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
-        self.unsorted(ask).map(by_their_pages)
+        self.candidates(ask).map(every_match)
     }
 
-    fn unsorted(&self, mut ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Match>> {
-        let mut matches = Vec::new();
+    fn candidates(&self, mut ask: impl FnMut(&Scorer<'_>) -> Result<Scored>) -> Result<Vec<Candidates<'a>>> {
+        let (mut all, mut count) = (Vec::new(), 0);
         for (segment, number) in self.segments.iter().zip(0..) {
             let scored = ask(&Scorer { segment: *segment, when: &self.when, budget: self.budget })?;
-            if self.budget.is_spent() || self.budget.exceeds(matches.len() + scored.len(), MAX_VERSIONS) {
+            count += scored.len();
+            if self.budget.is_spent() || self.budget.exceeds(count, MAX_VERSIONS) {
                 break;
             }
-            let page = |document| segment.versions.page(document);
-            matches.extend(scored.into_iter().map(|(document, score)| Match {
-                page: page(document),
-                segment: number,
-                document,
-                score,
-            }));
+            all.extend((!scored.is_empty()).then(|| Candidates::new(number, segment.versions, &scored)));
         }
-        Ok(matches)
+        Ok(all)
     }
 
-    /// Groups matches that are sorted by page. The spellings of a page that has moved come together.
+    /// Groups matches that are sorted by page. The spellings of a page that has moved come together. Their spans lie
+    /// far apart in memory, so those of many are read ahead.
     pub fn by_page<'m>(&self, matches: &'m [Match]) -> impl Iterator<Item = &'m [Match]> {
         let (mut blocks, mut ahead) = (matches.as_chunks::<READ_AHEAD>().0.iter(), 0_isize);
         matches.chunk_by(|a, b| page_family(a.page) == page_family(b.page)).flat_map(move |family| {
@@ -151,8 +156,7 @@ impl<'a> Context<'a> {
             while ahead < 0
                 && let Some(block) = blocks.next()
             {
-                std::hint::black_box(block.map(|own| self.versions(own).main_hash(own.document)));
-                self.view.texts().read_ahead(block.map(|own| self.versions(own).id(own.document)));
+                self.view.texts().read_ahead(block.each_ref().map(|own| own.id));
                 ahead += READ_AHEAD as isize;
             }
             let is_one = family[0].page == family[family.len() - 1].page || !self.are_separate_pages(family);
@@ -165,7 +169,7 @@ impl<'a> Context<'a> {
         let own_spans = |&found: &Match| self.spans(found).map(move |span| (span, found));
         let mut spans: Vec<(Span, Match)> = family.iter().flat_map(own_spans).collect();
         spans.sort_unstable_by_key(|(span, _)| span.first);
-        let text = |found: Match| self.versions(found).text_hash(found.document);
+        let text = |found: Match| self.versions(found).text_hash(found.row);
         let differs_from_a_concurrent_one = |(position, &(span, own)): (usize, &(Span, Match))| {
             let mut concurrent = spans[position + 1..].iter().take_while(|(later, _)| later.first <= span.last);
             concurrent.any(|&(_, other)| other.page != own.page && text(other) != text(own))
@@ -177,15 +181,15 @@ impl<'a> Context<'a> {
     /// Replaces `spans` with those of one page's matches, in order.
     pub fn matched_spans(&self, versions: &[Match], spans: &mut Vec<MatchedSpan>) {
         spans.clear();
-        for (position, &version) in versions.iter().enumerate() {
-            let own = self.spans(version);
-            let key = || self.versions(version).key(version.document);
-            match (!self.shown.is_empty()).then(|| self.shown.get(&key())).flatten().filter(|showing| !showing.is_named)
-            {
-                Some(showing) => spans
-                    .extend(own.flat_map(|span| showing.during(span)).map(|span| MatchedSpan::alone(span, position))),
-                None => spans.extend(own.map(|span| MatchedSpan::alone(span, position))),
-            }
+        for (position, &version) in versions.iter().enumerate().filter(|(_, version)| !version.is_a_card) {
+            let key = || self.versions(version).key(version.row);
+            let showing = (!self.shown.is_empty()).then(|| self.shown.get(&key())).flatten();
+            self.segment(version).each_span(version.document, version.id, |span| match showing {
+                Some(showing) if !showing.is_named => {
+                    spans.extend(showing.during(span).map(|span| MatchedSpan::alone(span, position)))
+                }
+                _ => spans.push(MatchedSpan::alone(span, position)),
+            });
         }
         join(spans);
     }
@@ -226,7 +230,7 @@ impl<'a> Context<'a> {
             let version = versions[version];
             pages.push(Found {
                 version,
-                text_hash: self.versions(version).text_hash(version.document),
+                text_hash: self.versions(version).text_hash(version.row),
                 versions: positions,
                 hops: span.hops,
                 date: date.unwrap_or(span.first),
@@ -240,7 +244,13 @@ impl<'a> Context<'a> {
 }
 
 /// In the order that [`Context::pages`] needs.
-pub fn by_their_pages(mut matches: Vec<Match>) -> Vec<Match> {
+fn every_match(all: Vec<Candidates<'_>>) -> Vec<Match> {
+    let mut matches = Vec::with_capacity(all.iter().map(Candidates::len).sum());
+    all.into_iter().for_each(|own| own.each(|found| matches.push(found)));
+    by_their_pages(matches)
+}
+
+fn by_their_pages(mut matches: Vec<Match>) -> Vec<Match> {
     matches.sort_unstable_by_key(|found| found.page);
     matches
 }

@@ -6,6 +6,7 @@
 //! are described (`hit`). A broad search dates only its best pages and a sample (`pruning`). Partial matches fill the rest of the page (`near`).
 
 mod budget;
+mod candidates;
 mod captures;
 mod compounds;
 mod counting;
@@ -47,7 +48,7 @@ use facets::{Collections, Estimate};
 pub use facets::{Count, Facets};
 use hit::Describer;
 pub use hit::{Hit, Memento};
-use matching::{Context, Match, by_their_pages};
+use matching::{Context, Match};
 use plan::Clauses;
 pub(crate) use plan::Planner;
 use pruning::Sample;
@@ -173,16 +174,8 @@ fn answer(view: &View, search: &Search, query: &Query, budget: &Budget, with_nea
             return Ok(Results { stop_words: clauses.stop_words, ..results });
         }
         // The best pages were mostly copies of each other, or of other times.
-        (found, counting) = match counting {
-            Counting::Sample(Sample { mut left_out, .. }) => {
-                left_out.append(&mut found);
-                (by_their_pages(left_out), Counting::Exact)
-            }
-            _ => {
-                budget.begin(Stage::Matching);
-                matches(&mut context, query, &clauses, usize::MAX)?
-            }
-        };
+        budget.begin(Stage::Matching);
+        (found, counting) = matches(&mut context, query, &clauses, usize::MAX)?;
     }
 }
 

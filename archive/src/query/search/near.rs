@@ -154,7 +154,7 @@ fn candidates(context: &Context<'_>, mut matches: Vec<Match>, results: &[&[Found
     let listed = || results.iter().copied().flatten();
     let pages: HashSet<u64> = listed().map(|page| page_family(page.version.page)).collect();
     let texts: HashSet<u64> = listed().map(|page| page.text_hash).collect();
-    let text = |found: &Match| context.versions(*found).text_hash(found.document);
+    let text = |found: &Match| context.versions(*found).text_hash(found.row);
     let identities: HashSet<u64> =
         listed().filter_map(|page| context.identity(page.version)).flat_map(Identity::names).collect();
     let is_a_variant = |found: &Match| {

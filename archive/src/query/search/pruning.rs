@@ -8,12 +8,13 @@ use std::cmp::Ordering;
 
 use foldhash::HashSet;
 
+use super::candidates::Candidates;
 use super::facets::{Estimate, Facets};
 use super::link_text;
 use super::matching::{Context, Found, Match};
 use super::ranking::{self, Sort};
 use crate::error::Result;
-use crate::index::page_family;
+use crate::index::{Batched, page_family};
 
 /// So many of the pages that have ever matched are sampled.
 const SAMPLE_PAGES: usize = 10_000;
@@ -32,12 +33,12 @@ pub const MAX_WANTED: usize = 500;
 
 /// What is left of a broad search's matches.
 pub struct Sample {
-    /// Of all pages. Those whose ids are as far below the greatest are in it.
+    /// Of all pages.
     share: f64,
+    /// The pages with lower ids are in it.
+    limit: u64,
     /// No version that was left out ranks before one with this score and page.
     cut: (f32, u64),
-    /// Their matches.
-    pub left_out: Vec<Match>,
 }
 
 impl Context<'_> {
@@ -48,49 +49,114 @@ impl Context<'_> {
     }
 }
 
-/// Removes the matches of the pages that neither score best nor are sampled, if there are many. They may be in any order.
-pub fn prune(context: &Context<'_>, matches: &mut Vec<Match>, words: &[&str]) -> Result<Option<Sample>> {
-    let probed = matches.iter().filter(|found| found.page < u64::MAX / PROBE).map(|found| page_family(found.page));
-    let share = SAMPLE_PAGES as f64 / (probed.collect::<HashSet<_>>().len() as u64 * PROBE) as f64;
-    if share > MAX_SHARE || matches.len() <= BEST_VERSIONS {
+/// The matches of the pages that score best or are sampled, in no order. `None` if there are not many others.
+pub fn prune(context: &Context<'_>, all: &[Candidates<'_>], words: &[&str]) -> Result<Option<(Vec<Match>, Sample)>> {
+    if all.iter().map(Candidates::len).sum::<usize>() as f64 * MAX_SHARE < SAMPLE_PAGES as f64 {
         return Ok(None);
     }
+    let mut probed = HashSet::default();
+    for own in all {
+        own.each_with([Batched::Page], |_, [page]| probed.extend((page < u64::MAX / PROBE).then(|| page_family(page))));
+    }
+    let share = SAMPLE_PAGES as f64 / (probed.len() as u64 * PROBE) as f64;
+    if share > MAX_SHARE {
+        return Ok(None);
+    }
+    let (best, cut) = best_pages(context, all, words)?;
+    let sample = Sample { share, limit: (share * u64::MAX as f64) as u64, cut };
+    let mut matches = with_pages(all, |page| sample.has(page) || best.contains(page));
+    let copies = copies(context, all, &matches, |page| sample.has(page) || best.contains(page));
+    if !copies.all.is_empty() {
+        matches.extend(with_pages(all, |page| copies.contains(page)));
+    }
+    Ok(Some((matches, sample)))
+}
+
+/// The families of the versions that may score best, and the place in the order that no other version is before.
+fn best_pages(context: &Context<'_>, all: &[Candidates<'_>], words: &[&str]) -> Result<(Hashes, (f32, u64))> {
     let (links, fewest_hops) = (link_text::of(context, words, |_| true)?, context.view.texts().fewest_hops());
-    // A loop of its own, so that its reads of memory overlap.
-    let ids = Vec::from_iter(matches.iter().map(|&found| context.versions(found).id(found.document)));
-    let hops = Vec::from_iter(ids.into_iter().map(|id| fewest_hops.of(id)));
-    let at_best = |(&found, hops): (&Match, u8)| (ranking::score(context, found, &links, hops), found.page);
-    let mut scores: Vec<(f32, u64)> = matches.iter().zip(hops).map(at_best).collect();
-    let (best, &mut cut, _) = scores.select_nth_unstable_by(BEST_VERSIONS, order);
-    let mut pages = HashSet::from_iter(best.iter().map(|own| page_family(own.1)));
-    let sample = Sample { share, cut, left_out: Vec::new() };
-    add_copies(context, matches, &mut pages, &sample);
-    let kept = matches.extract_if(.., |found| sample.has(found) || pages.contains(&page_family(found.page))).collect();
-    Ok(Some(Sample { left_out: std::mem::replace(matches, kept), ..sample }))
+    let (mut best, mut cut) = (Vec::with_capacity(2 * BEST_VERSIONS), (f32::MIN, u64::MAX));
+    let narrow = |best: &mut Vec<(f32, u64)>| {
+        let cut = *best.select_nth_unstable_by(BEST_VERSIONS, order).1;
+        best.truncate(BEST_VERSIONS);
+        cut
+    };
+    for own in all {
+        own.each(|found| {
+            let at_best = (ranking::score(context, found, &links, fewest_hops.of(found.id)), found.page);
+            if order(&at_best, &cut).is_lt() {
+                best.push(at_best);
+                cut = if best.len() < 2 * BEST_VERSIONS { cut } else { narrow(&mut best) };
+            }
+        });
+    }
+    cut = if best.len() > BEST_VERSIONS { narrow(&mut best) } else { cut };
+    Ok((best.iter().map(|own| page_family(own.1)).collect(), cut))
+}
+
+fn with_pages(all: &[Candidates<'_>], is_wanted: impl Fn(u64) -> bool) -> Vec<Match> {
+    let mut matches = Vec::new();
+    for own in all {
+        own.each_with([Batched::Page], |at, [page]| matches.extend(is_wanted(page_family(page)).then(|| own.get(at))));
+    }
+    matches
 }
 
 /// That of results, by their scores and pages.
+#[inline]
 fn order(a: &(f32, u64), b: &(f32, u64)) -> Ordering {
     b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))
 }
 
-/// Adds the pages that may share a result with one of `pages` or of the sample.
-fn add_copies(context: &Context<'_>, matches: &[Match], pages: &mut HashSet<u64>, sample: &Sample) {
+/// The families that are not kept, and may share a result with one that is.
+fn copies(context: &Context<'_>, all: &[Candidates<'_>], kept: &[Match], is_kept: impl Fn(u64) -> bool) -> Hashes {
     let has_variants = context.segments.iter().any(|segment| segment.versions.has_variants());
-    let hashes = |&found: &Match| {
-        let versions = context.versions(found);
-        let main = has_variants.then(|| versions.main_hash(found.document)).flatten();
-        [versions.text_hash(found.document)].into_iter().chain(main)
-    };
-    let kept = matches.iter().filter(|found| sample.has(found) || pages.contains(&page_family(found.page)));
-    let known: HashSet<u64> = kept.flat_map(hashes).collect();
-    let copies = matches.iter().filter(|found| !sample.has(found) && hashes(found).any(|own| known.contains(&own)));
-    pages.extend(copies.map(|found| page_family(found.page)));
+    let main_hash = |found: Match| has_variants.then(|| context.versions(found).main_hash(found.document)).flatten();
+    let hashes = |&found: &Match| main_hash(found).into_iter().chain([context.versions(found).text_hash(found.row)]);
+    let (known, mut copies): (Hashes, _) = (kept.iter().flat_map(hashes).collect(), Vec::new());
+    for own in all {
+        own.each_with([Batched::Page, Batched::TextHash], |at, [page, text]| {
+            let shares_its_content = || has_variants && main_hash(own.get(at)).is_some_and(|main| known.contains(main));
+            let family = page_family(page);
+            copies.extend(((known.contains(text) || shares_its_content()) && !is_kept(family)).then_some(family));
+        });
+    }
+    copies.into_iter().collect()
+}
+
+/// A set that is mostly asked about what it does not have.
+struct Hashes {
+    /// A bit for each, in few enough bytes to stay in the processor's cache.
+    bits: Vec<u64>,
+    all: HashSet<u64>,
+}
+
+impl Hashes {
+    const WORDS: usize = 1 << 14;
+
+    /// By bits that neither the sample nor a family fixes.
+    fn place(hash: u64) -> (usize, u64) {
+        ((hash >> 22) as usize % Self::WORDS, 1 << ((hash >> 16) % 64))
+    }
+
+    #[inline]
+    fn contains(&self, hash: u64) -> bool {
+        let (word, bit) = Self::place(hash);
+        self.bits[word] & bit != 0 && self.all.contains(&hash)
+    }
+}
+
+impl FromIterator<u64> for Hashes {
+    fn from_iter<T: IntoIterator<Item = u64>>(hashes: T) -> Self {
+        let (all, mut bits) = (HashSet::from_iter(hashes), vec![0; Self::WORDS]);
+        all.iter().copied().map(Self::place).for_each(|(word, bit)| bits[word] |= bit);
+        Self { bits, all }
+    }
 }
 
 impl Sample {
-    fn has(&self, found: &Match) -> bool {
-        page_family(found.page) < (self.share * u64::MAX as f64) as u64
+    fn has(&self, family: u64) -> bool {
+        family < self.limit
     }
 
     /// `None` if too few pages turn out to be results, or the first `wanted` might be others.
@@ -98,7 +164,9 @@ impl Sample {
         let last = results.get(wanted.saturating_sub(1))?[0].version;
         // A result with several pages is that much likelier to be sampled.
         let weight = |copies: &[Found]| {
-            copies.iter().filter(|page| self.has(&page.version)).count() as f64 / copies.len() as f64 / self.share
+            copies.iter().filter(|page| self.has(page_family(page.version.page))).count() as f64
+                / copies.len() as f64
+                / self.share
         };
         let total: f64 = results.iter().map(|copies| weight(copies)).sum();
         let is_enough = total >= MIN_ESTIMATE && total * self.share >= MIN_SAMPLED_RESULTS;

@@ -48,7 +48,7 @@ impl Sort {
 
 /// Visits each result, best first, as the pages that have its text, best first.
 pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -> Result<Vec<&'p [Found]>> {
-    let key = |page: &Found| context.versions(page.version).key(page.version.document);
+    let key = |page: &Found| context.versions(page.version).key(page.version.row);
     let keys: HashSet<u64> = pages.iter().map(key).collect();
     let link_texts = link_text::of(context, words, |target| keys.contains(&target))?;
     pages.iter_mut().for_each(|page| page.version.score = score(context, page.version, &link_texts, page.hops));
@@ -60,12 +60,13 @@ pub fn rank<'p>(context: &Context<'_>, pages: &'p mut [Found], words: &[&str]) -
 }
 
 /// What a version counts for, with the words of the links to it. `hops` is its distance from a seed.
+#[inline]
 pub fn score(context: &Context<'_>, found: Match, link_texts: &HashMap<u64, LinkText>, hops: u8) -> f32 {
     let (versions, document) = (context.versions(found), found.document);
     let share = |text: &LinkText| if text.is_whole { 1.0 } else { PARTIAL_LINK_TEXT };
-    let named = (!link_texts.is_empty()).then(|| link_texts.get(&versions.key(document))).flatten();
+    let named = (!link_texts.is_empty()).then(|| link_texts.get(&versions.key(found.row))).flatten();
     let links = named.map_or(0.0, |text| LINK_TEXT_WEIGHT * share(text) * text.score);
-    let substance = match versions.kind(document) {
+    let substance = match found.kind {
         FileType::Image if versions.shorter_side(document).is_some_and(|side| side < SMALL_PIXELS) => {
             NAME_ONLY * SMALL_PICTURE
         }
