@@ -71,3 +71,29 @@ fn what_a_partial_crawl_leaves_stays_anonymous() {
     let sent: Vec<bool> = (0..20).flat_map(|number| secrets_sent(&site, &format!("/step/{number}"))).collect();
     assert!(!sent.is_empty() && !sent.contains(&true), "{sent:?}");
 }
+
+#[test]
+fn a_sign_out_link_that_looks_like_a_file_is_captured_without_the_session() {
+    let (site, yearbook) = (Site::new(), Yearbook::with(SECRETS));
+    let home = "<a href=/leave.html>Sign out</a> <a href=/help.html>How to sign out</a> <a href=/sql.html>Delete</a>";
+    site.put("/", Reply::html(home).header("Set-Cookie", "session=s3cret"));
+    let pages = ["/leave.html", "/help.html", "/sql.html"];
+    pages.iter().zip(1..).for_each(|(page, number)| _ = site.page(page, prose(number)));
+    yearbook.ok(&["crawl", &site.origin]);
+    assert_eq!(pages.map(|page| secrets_sent(&site, page)), [[false], [true], [true]]);
+}
+
+#[test]
+fn what_a_page_lacks_gets_credentials_only_if_the_page_did() {
+    let site = Site::new();
+    let yearbook = Yearbook::with(&format!("not_actions = ['{}']\n{SECRETS}", site.url("/a/")));
+    site.page("/", links(["/a/1/delete"]) + "<img src=/ours.bmp>")
+        .page("/a/1/delete", prose(1) + "<img src=/next.bmp>");
+    yearbook.ok(&["crawl", &site.origin]);
+    site.forget_hits();
+    let curator = yearbook.curate();
+    for page in ["/", "/a/1/delete"] {
+        curator.send("/capture/missing", &[("page", &site.url(page)), ("time", "9999")]);
+    }
+    assert_eq!(["/ours.bmp", "/next.bmp"].map(|file| secrets_sent(&site, file)), [[true], [false]]);
+}

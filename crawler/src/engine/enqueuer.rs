@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::enqueue::Enqueued;
 use crate::frontier::tallies::Tally;
-use crate::model::candidate::{Candidate, Confidence, Hop, LinkSign, Priority, purpose};
+use crate::model::candidate::{Anonymity, Candidate, Confidence, Hop, LinkSign, Priority, host_of, purpose};
 use crate::model::outcome::Cause;
 use crate::model::plan::Plan;
 use crate::scope::signed::is_signed;
@@ -43,9 +43,15 @@ impl<'a> Enqueuer<'a> {
     /// Queues the plan's starting URLs.
     pub fn enqueue_seeds(&mut self, plan: &Plan, origins: &mut Origins, statistics: &mut Statistics<'_>) -> Result<()> {
         let page = plan.capture.as_ref().and_then(|request| request.for_page.clone()).map(Candidate::seed);
+        let is_anonymous = plan.capture.as_ref().is_some_and(|request| request.is_anonymous);
         for url in plan.starts().seeds().map(|(_, addresses)| addresses[0].clone()) {
             let start = match &page {
-                Some(page) => self.scope.follow(page, url, Hop::Embed),
+                Some(page) => {
+                    // Other hosts may still need their cookies.
+                    let has_credentials = plan.policy.for_host(host_of(&url)).credentials != Default::default();
+                    let anonymity = if is_anonymous && has_credentials { Anonymity::Own } else { Anonymity::None };
+                    self.scope.follow(&Candidate { anonymity, ..page.clone() }, url, Hop::Embed)
+                }
                 None => Some(Candidate::seed(url)),
             };
             start.map(|start| self.enqueue(start, origins, statistics)).transpose()?;

@@ -8,6 +8,7 @@ use crate::model::candidate::{Anonymity, Candidate, host_of};
 use crate::model::outcome::{Cause, Failure};
 use crate::model::overrule::Overrule;
 use crate::model::policy::Policy;
+use crate::scope::unsafe_links::may_end_a_session;
 use crate::scope::{Scope, ScopeRule, overrules};
 
 #[derive(Clone, Copy)]
@@ -54,9 +55,12 @@ impl Exemptions<'_> {
         Ok(None)
     }
 
-    /// Makes a URL anonymous if it is an unsafe link that the settings allow. What it leads to inherits that.
+    /// Makes a URL anonymous if it is an unsafe link that the settings allow, or may end a session. What it leads to
+    /// inherits that.
     pub fn anonymise(&self, id: i64, candidate: Candidate) -> Result<Candidate> {
-        if !matches!(self.scope.sign_of_harm(&candidate), Some(ScopeRule::UnsafeLink(_))) {
+        if !matches!(self.scope.sign_of_harm(&candidate), Some(ScopeRule::UnsafeLink(_)))
+            && !may_end_a_session(&candidate)
+        {
             return Ok(candidate);
         }
         self.frontier.mark_unsafe(id)?;

@@ -33,6 +33,9 @@ pub struct CaptureRequest {
     /// The archived page that lacks these URLs. They are then treated as its embeds, and are not trusted like URLs that
     /// a curator typed.
     pub for_page: Option<Url>,
+    /// That page was captured without credentials, so none are sent for what it names.
+    #[serde(default)]
+    pub is_anonymous: bool,
     /// The other collections whose exclusions apply.
     pub also_under: Vec<String>,
     /// The id of the unfinished capture that this continues.

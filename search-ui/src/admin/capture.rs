@@ -76,9 +76,10 @@ fn proposal(curator: &CuratorContext, url: String) -> Result<String, HttpError> 
 pub async fn pages(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let urls = curator.field("urls");
-        match curator
-            .order(&curator.field("collection"), CollectionCommand::Capture { urls: urls.clone(), for_page: None })
-        {
+        match curator.order(
+            &curator.field("collection"),
+            CollectionCommand::Capture { urls: urls.clone(), for_page: None, is_anonymous: false },
+        ) {
             Ok(outcome) => {
                 Ok(Redirect::to(&links::under("/crawls", outcome.crawl().unwrap_or_default())).into_response())
             }
@@ -131,6 +132,7 @@ fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
     let order = CollectionCommand::Capture {
         urls: missing.iter().take(MAX_RESOURCES).map(|url| format!("{url}\n")).collect(),
         for_page: Some(Url::parse(&page.url).map_err(HttpError::internal)?),
+        is_anonymous: !view.records().had_credentials(&page)?,
     };
     let (id, deadline) = (curator.order("", order)?.crawl().unwrap_or_default().to_string(), Instant::now() + MAX_WAIT);
     let state =

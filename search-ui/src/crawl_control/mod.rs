@@ -123,6 +123,8 @@ pub enum CollectionCommand {
         urls: String,
         /// The archived page that lacks these URLs, if they are its resources.
         for_page: Option<Url>,
+        /// That page was captured without credentials.
+        is_anonymous: bool,
     },
 }
 

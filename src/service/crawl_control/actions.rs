@@ -30,7 +30,7 @@ impl Controller {
     pub(super) fn apply_order(&self, collection: &str, order: CollectionCommand, by: &str) -> anyhow::Result<Outcome> {
         let folder = self.0.folder();
         let covering = match &order {
-            CollectionCommand::Capture { urls, for_page } if collection.is_empty() => self.covering(
+            CollectionCommand::Capture { urls, for_page, .. } if collection.is_empty() => self.covering(
                 for_page
                     .iter()
                     .cloned()
@@ -81,9 +81,9 @@ impl Controller {
                 };
                 (action, id)
             }
-            CollectionCommand::Capture { urls, for_page } => {
+            CollectionCommand::Capture { urls, for_page, is_anonymous } => {
                 let also_under = covering.iter().skip(1).map(Name::to_string).collect();
-                let request = CaptureRequest { also_under, ..wanted(&urls, for_page)? };
+                let request = CaptureRequest { also_under, is_anonymous, ..wanted(&urls, for_page)? };
                 let id = self.start(captures::plan(&self.0, &name, request)?)?;
                 outcome = Outcome::Started(id.clone());
                 ("capture", id)

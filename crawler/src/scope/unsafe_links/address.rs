@@ -80,6 +80,11 @@ pub fn is_a_file(url: &Url) -> bool {
     })
 }
 
+/// Whether it is named as a file of HTML is. Some frameworks name their actions so.
+pub fn is_a_static_page(url: &Url) -> bool {
+    is_a_file(url) && extension(url).and_then(|ext| Purpose::of_extension(&ext)).is_some_and(Purpose::is_page)
+}
+
 pub fn parameters(url: &Url) -> impl Iterator<Item = (String, String)> {
     url.query()
         .unwrap_or_default()

@@ -5,7 +5,8 @@ use url::Url;
 use yearbook_formats::media::Purpose;
 
 use super::address::{
-    calls_a_function, has_an_object, is_a_collection, is_a_file, is_freely_named, parameters, path_verbs, segments_of,
+    calls_a_function, has_an_object, is_a_collection, is_a_file, is_a_static_page, is_freely_named, parameters,
+    path_verbs, segments_of,
 };
 use super::vocabulary::{Force, Term, squeezed, terms};
 use crate::model::candidate::{LinkSign, purpose};
@@ -22,7 +23,7 @@ const ICON_WORDS: &str =
 
 /// What a text says of the link to a URL that it labels.
 pub fn sign_of_label(text: &str, url: &Url) -> LinkSign {
-    if text.is_empty() || is_a_file(url) {
+    if text.is_empty() || (is_a_file(url) && !is_a_static_page(url)) {
         return LinkSign::Neutral;
     }
     // A remark in brackets is no part of a command: "Log out (jsmith)".
@@ -31,6 +32,8 @@ pub fn sign_of_label(text: &str, url: &Url) -> LinkSign {
         text.split_once(" (").filter(|(_, rest)| rest.trim_end().ends_with(')')).map_or(text, |(start, _)| start);
     let label = Label(terms(text));
     match label.imperative() {
+        Some((_, force @ Force::SignOut)) if is_a_file(url) && label.is_bare(force) => LinkSign::Commands,
+        _ if is_a_file(url) => LinkSign::Neutral,
         Some(_) if is_its_name(url, text) => LinkSign::Neutral,
         Some((verb, force)) => label.sign_of_command(verb, force, url),
         None if label.describes(url) => LinkSign::Describes,

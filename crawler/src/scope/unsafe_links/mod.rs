@@ -15,7 +15,7 @@ use std::fmt;
 use url::Url;
 
 use crate::model::candidate::{Candidate, LinkSign};
-use address::{is_a_file, path_verbs, unsafe_parameter};
+use address::{is_a_file, is_a_static_page, path_verbs, unsafe_parameter};
 pub use label::{sign_of_icon, sign_of_label};
 pub use markup::Markup;
 
@@ -36,6 +36,12 @@ impl fmt::Display for Evidence {
 /// `None` for a link that is safe to follow.
 pub fn judge(candidate: &Candidate) -> Option<Evidence> {
     weigh(&candidate.url, candidate.sign, candidate.is_vouched_for())
+}
+
+/// Whether a link is presented as a command, such as "Sign out", and leads to what looks like a file of HTML. That is
+/// mostly a page, so it is fetched, but with no session that it could end.
+pub fn may_end_a_session(candidate: &Candidate) -> bool {
+    candidate.sign.is_binding() && is_a_static_page(&candidate.url)
 }
 
 /// Whether a URL is unsafe when nothing is known of its link.
