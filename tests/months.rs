@@ -109,6 +109,24 @@ fn a_host_whose_validators_lie_is_not_trusted_again() {
 }
 
 #[test]
+fn the_crawl_that_finds_wrong_validators_fetches_again_what_it_had_believed() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    site.page("/", links((0..200).map(|file| format!("file/{file}"))));
+    for month in ["January", "February"] {
+        site.route("/file/*", move |hit| {
+            let is_conditional = hit.headers.contains_key("if-none-match");
+            let style = Reply::new("text/css", format!("/* {} {month} */", hit.target));
+            (if is_conditional { Reply::default().status(304) } else { style }).header("ETag", "\"never changes\"")
+        });
+        yearbook.ok(&["crawl", &site.origin]);
+    }
+    let server = yearbook.serve(&[]);
+    for file in 0..200 {
+        server.get(&format!("/web/2100id_/{}", site.url(&format!("/file/{file}")))).says(&["February"]);
+    }
+}
+
+#[test]
 fn known_pages_are_visited_after_linked_ones_until_two_crawls_find_them_gone() {
     let site = Site::new();
     site.page("/", links(["retired", "removed", "excluded", "never"]))

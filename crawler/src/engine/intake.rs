@@ -109,9 +109,10 @@ impl Intake<'_, '_> {
         if analysis.has_cookies && !job.expects_cookies {
             self.frontier.count(Tally::Cookies, candidate.origin(), 1)?;
         }
-        if analysis.validators_lied {
-            self.frontier.count(Tally::Distrusted, host_of(url), 1)?;
+        if analysis.validators_lied && self.frontier.add(Tally::Distrusted, host_of(url), 1)? == 1 {
+            self.origins.wake_all(self.frontier.fetch_unmodified_again(host_of(url))?);
         }
+
         // Any other status says nothing about the URL. A redirect that a redirect led to is found again if it matters.
         let dubious = candidate.confidence != Confidence::Firm && !judgement.has_firm_links;
         let is_incidental = candidate.need == Need::Embed && (analysis.is_generated || !judgement.has_firm_links);

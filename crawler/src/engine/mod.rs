@@ -40,6 +40,7 @@ use url::Url;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::time::Timestamp;
 
+use crate::discover::cache;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::model::candidate::host_of;
@@ -251,14 +252,16 @@ impl<'a> Engine<'a> {
         self.setup.frontier.cancel_checks().map(|()| None)
     }
 
-    /// Stops fetching while the crawl is paused or the disk is nearly full, and returns which of the two it is.
+    /// Stops fetching while the crawl is paused or the disk is nearly full, and returns which of the two it is. The
+    /// caches give way to captures first.
     fn suspend_if_needed(&mut self) -> Result<Option<Activity>> {
         let Setup { plan, control, folder, is_paused, save_pause, .. } = &mut self.setup;
         if let Some(paused) = control.pause_order().filter(|paused| paused != is_paused) {
             *is_paused = paused;
             save_pause(paused, self.statistics.totals())?;
         }
-        let lacks_space = folder.free_bytes()? < plan.policy.min_free;
+        let lacks_space = || folder.free_bytes().map(|free| free < plan.policy.min_free);
+        let lacks_space = lacks_space()? && (cache::delete_all(folder).is_err() || lacks_space()?);
         let suspension = is_paused.then_some(Activity::Paused).or(lacks_space.then_some(Activity::WaitingForDiskSpace));
         if suspension.is_some() {
             self.stop_fetching();

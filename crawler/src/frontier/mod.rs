@@ -191,6 +191,13 @@ impl Frontier {
         self.requeue("url = ? AND state = 'done' AND status > 0 AND hops != ''", [url.as_str()])
     }
 
+    /// Queues the URLs of a host that have answered 304 once more. Returns their origins.
+    pub fn fetch_unmodified_again(&self, host: &str) -> Result<Vec<String>> {
+        let condition =
+            "state = 'done' AND status = 304 AND (origin LIKE '%//' || ?1 OR origin LIKE '%//' || ?1 || ':%')";
+        self.requeue(condition, [host])
+    }
+
     pub fn demote(&self, id: i64) -> Result<()> {
         self.run("UPDATE urls SET priority = ? WHERE id = ?", [Priority::LAST.0, id]).map(drop)
     }
