@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # queries.sh RUN...: imports generated pages, times questions about them, and fails if a target is missed. The runs are
-# `million` (search and research), `opensearch` (the same word there), `erasure` and `shards`. SHRINK=10 makes each a
-# tenth as large. `opensearch` needs root, Python 3.11 and micromamba.
+# `million` (search and research), `opensearch` (the same word there), `interfaces` (each page and command), `erasure`
+# and `shards`. SHRINK=10 makes each a tenth as large. `opensearch` needs root, Python 3.11 and micromamba.
 # shellcheck source-path=SCRIPTDIR
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tests/benchmarks/peers/install.sh
-(($#)) || set -- million opensearch erasure shards
+(($#)) || set -- million opensearch interfaces erasure shards
 if [[ ! -v ON_LOOPBACK ]]; then
   search_peer
   [[ -v YEARBOOK ]] || cargo build --release --locked
@@ -28,5 +28,6 @@ year() {
 for number in 2020 2021 2022 2023; do
   [[ -f $scratch/large-$number.warc ]] || year $number $((250000 / ${SHRINK:-1})) >"$scratch/large-$number.warc"
   [[ -f $scratch/small-$number.warc ]] || year $number $((25000 / ${SHRINK:-1})) >"$scratch/small-$number.warc"
+  [[ -f $scratch/tiny-$number.warc ]] || year $number 250 >"$scratch/tiny-$number.warc"
 done
 peer_python tests/benchmarks/queries/runs.py "$program" "$peers" "$scratch" "$@"

@@ -6,8 +6,8 @@ use crate::compounds::{Lexicon, hump_term, humps, is_identifier};
 use crate::stems::{MIN_WORD_CHARS, Stemmers};
 use crate::tokens::{Joins, MAX_WORD_CHARS, folded, stands_alone, words};
 
-/// About 20 MB.
-const MAX_KNOWN_WORDS: usize = 200_000;
+/// About 10 MB.
+const MAX_KNOWN_WORDS: usize = 110_000;
 
 type Terms = HashMap<Box<str>, Box<str>>;
 

@@ -10,6 +10,7 @@ use yearbook_formats::time::{Period, Timestamp};
 use super::cursor::Cursor;
 use super::keys::capture_key;
 use super::page_history::{SAME_CRAWL_SECONDS, has_one_spelling};
+use super::shard::Segment;
 use super::snapshot::{Snapshot, put_in_order};
 use crate::error::Result;
 use crate::store::capture::Capture;
@@ -108,8 +109,9 @@ impl<'a> CaptureIndex<'a> {
     ) -> Result<()> {
         let mut segments = Vec::from_iter(self.snapshot.segments());
         segments.sort_by_key(|segment| std::cmp::Reverse(segment.period().to));
-        let earlier = segments.partition_point(|segment| segment.period().to.0 >= since.0 - LOOKED_BACK_SECONDS);
-        let (newer, older) = segments.split_at(segments.len().min(earlier + LOOKED_BACK));
+        let last_before = segments.iter().map(|segment| segment.period().to).find(|end| *end < since).unwrap_or(since);
+        let is_newer = |segment: &&Segment| segment.period().to.0 >= last_before.0 - LOOKED_BACK_SECONDS;
+        let (newer, older) = segments.split_at(segments.partition_point(is_newer));
         let horizon = older.first().map(|segment| segment.period().to.0 + SAME_CRAWL_SECONDS);
         let mut walk = Walk { index: self, cursor: Cursor::over(newer.iter().copied(), "", "")?, since };
         for surt in surts {
@@ -185,7 +187,7 @@ impl<'a> CaptureIndex<'a> {
 
 /// A 304 is read by the capture before it, so one is too few.
 const LOOKED_BACK: usize = 2;
-/// A monthly crawl's captures lie within this time before any other.
+/// The whole of a crawl lies within this time before its end.
 const LOOKED_BACK_SECONDS: i64 = 45 * 24 * 3600;
 
 /// Visits each key with the captures of all its spellings that the reader may see, oldest first.

@@ -10,7 +10,7 @@ use super::shard::{Manifest, open_index};
 use super::{Index, Shard, Snapshot, shard_path};
 use crate::error::Result;
 
-const MEMORY_BUDGET: usize = 64 << 20;
+const MEMORY_BUDGET: usize = 40 << 20;
 
 /// Merges a shard into one segment, and marks it as full. No writer may be open on it.
 pub(super) fn seal(index: &Index, number: usize, manifest: Manifest) -> Result<()> {

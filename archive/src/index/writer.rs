@@ -39,9 +39,9 @@ use crate::store::transcripts::{Reading, Revision};
 
 /// How long a capture may wait to become visible.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(10);
-const MAX_UNCOMMITTED_BYTES: u64 = 256 << 20;
+const MAX_UNCOMMITTED_BYTES: u64 = 96 << 20;
 /// Of the versions that wait to be indexed.
-const MAX_HELD_BYTES: u64 = 24 << 20;
+const MAX_HELD_BYTES: u64 = 16 << 20;
 /// What an uncommitted capture is reckoned to take, to bound their number along with the text.
 const CAPTURE_BYTES: u64 = 2048;
 
@@ -287,6 +287,7 @@ impl ShardWriter {
         if self.committed.version(id)?.is_none() && self.pending.versions.insert(id) {
             self.pending.bytes += (version.text.body.len() + version.text.asides.len()) as u64;
             self.pending.learner.note_version(&seen.url, id, &version.blocks);
+            version.text.shrink();
             self.pending.held_bytes += version.bytes();
             self.pending.held.push_back((seen.url, version, scan));
             self.release_versions(MAX_HELD_BYTES)?;

@@ -32,7 +32,7 @@ pub use renderings::Reopened;
 const INDEXING_PAUSE: Duration = Duration::from_millis(250);
 
 /// So many new payloads may wait for the indexer. Each takes a few hundred bytes of memory until it is committed.
-const MAX_UNCOMMITTED: usize = 30_000;
+const MAX_UNCOMMITTED: usize = 15_000;
 
 /// One crawl's way into the archive. What it syncs is indexed in the background for as long as it lives.
 pub struct Recording {

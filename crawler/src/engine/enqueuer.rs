@@ -20,8 +20,8 @@ use crate::scope::signed::is_signed;
 use crate::scope::unsafe_links::has_an_unsafe_address;
 use crate::scope::{Scope, ScopeRule};
 
-/// Bounds the memory of the fingerprints, at about 16 MB. Forgetting them costs only look-ups in the frontier.
-const MAX_RECENT: usize = 1 << 20;
+/// Bounds the memory of the fingerprints, at about 5 MB. Forgetting them costs only look-ups in the frontier.
+const MAX_RECENT: usize = 450_000;
 
 /// Enough for a frame in a frame, with a style sheet that imports another, which has a font.
 const MAX_NEEDED_DEPTH: usize = 5;

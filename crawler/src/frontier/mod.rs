@@ -46,7 +46,7 @@ impl Frontier {
     /// Opens a crawl's frontier. A new one starts with what the previous crawl knew.
     pub fn open(path: &Path, previous: Option<Previous>) -> Result<Self> {
         let database = Connection::open(path)?;
-        database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")?;
+        database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY")?;
         database.execute_batch("BEGIN")?;
         if database.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? == 0 {
             database.execute_batch(include_str!("schema.sql"))?;

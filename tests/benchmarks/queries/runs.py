@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from urllib.parse import quote
 
+import interfaces
 import opensearch
 from meters import Client, Targets, cpu_of_command, latencies, serving, size
 
@@ -113,6 +114,24 @@ def shards():
         targets.ratio(f"{what} with {many} shards, against {few}", "ms", ours, theirs, 1.5)
 
 
+def every_interface():
+    def times(command):
+        with served(command):
+            pages = interfaces.of_pages()
+        return pages + interfaces.of_commands(command, SCRATCH / "output")
+
+    large, small = times(archive("million")), times(archive("thousand", "tiny"))
+    for what, *own in zip(interfaces.PAGES + interfaces.COMMANDS, large, small):
+        targets.ratio(f"`{what}`, against an archive a thousandth as large", "ms", *own)
+
+
+RUNS = {
+    "million": million,
+    "opensearch": beside_opensearch,
+    "interfaces": every_interface,
+    "erasure": erasure,
+    "shards": shards,
+}
 for run in sys.argv[4:]:
-    {"million": million, "opensearch": beside_opensearch, "erasure": erasure, "shards": shards}[run]()
+    RUNS[run]()
 targets.exit()

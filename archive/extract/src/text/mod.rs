@@ -210,6 +210,13 @@ impl Text {
         self.layout.iter().filter_map(with_words)
     }
 
+    /// Frees all but its words and links, for a text that is to be kept. Its lines and hashes are then lost.
+    pub fn shrink(&mut self) {
+        (self.layout, self.exhibits, self.blocks) = Default::default();
+        [&mut self.body, &mut self.asides, &mut self.headings].into_iter().for_each(String::shrink_to_fit);
+        self.links.shrink_to_fit();
+    }
+
     /// Whether it only says that there is no such page, or that the server has failed.
     pub fn is_soft_error(&self) -> bool {
         matches!(self.kind, FileType::Html | FileType::Text) && soft_error::is_one(self)

@@ -12,6 +12,7 @@ pub struct Month(pub i32);
 
 impl Month {
     /// The month in which a time lies.
+    #[inline]
     pub fn of(time: Timestamp) -> Self {
         // Counts ask this of every span, and a whole date takes 5 times as long. These years start in March, and
         // the calendar repeats every 400 of them.

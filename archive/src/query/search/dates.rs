@@ -83,7 +83,7 @@ pub struct When<'a> {
     pub period: Period,
     pub edit: Option<Edit>,
     pub is_as_of: bool,
-    /// Each month is asked about by itself. A span can stand in a month and not in its year, which has the next change.
+    /// The period is of whole months, and each is asked about by itself. A span can stand in a month and not in its year, which has the next change.
     pub is_monthly: bool,
     pub conditions: Vec<&'a Query>,
 }
@@ -128,8 +128,8 @@ impl<'a> When<'a> {
         if !self.is_monthly {
             return span.stood_during(period);
         }
-        let months = span.months();
-        period.from <= period.to && Month::of(period.from) <= *months.end() && *months.start() <= Month::of(period.to)
+        let lasts = || span.next_change.is_some_and(|change| Month::of(period.from) < Month::of(change));
+        span.first.max(period.from) <= period.to && (period.from <= span.last || lasts())
     }
 
     /// Whether one capture of a span meets the conditions by itself.
