@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Captures a 3 GB file and pages that decompress to 10 GB, with the program's memory capped at 500 MB.
-# Needs nginx, brotli, time and 12 GB of disk.
+# Then it seeks in that file. Needs nginx, brotli, curl, time and 12 GB of disk.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/loopback.sh"
 
@@ -19,3 +19,9 @@ under=(/usr/bin/time -f '  %e s, peak memory %M kB' prlimit --data=500000000)
 archive data crawl http://127.0.0.1:8101/
 archive data get http://127.0.0.1:8101/film.mp4 | cmp - film.mp4 && echo 'the film is archived whole'
 archive data search survivor | tail -n 1
+
+background "$program" --data "$scratch/data" serve --listen 127.0.0.1:8102
+for range in 0-99999 2900000000-2900099999; do
+  curl -sf --retry 20 --retry-connrefused -o /dev/null -r $range -w "  %{time_total} s for bytes $range of the film\n" \
+    http://127.0.0.1:8103/web/2100id_/http://127.0.0.1:8101/film.mp4
+done

@@ -23,6 +23,7 @@ SPIDER = sys.argv[4]
 HERE = Path(__file__).parent
 SEEDS = [f"http://127.0.0.{host}/" for host in range(2, 6)]
 SEEDS_WITHOUT_PDFS = [f"http://127.0.1.{host}/" for host in range(2, 6)]
+UNTUNED_SEEDS = [f"http://127.0.2.{host}/" for host in range(1, 4)]
 SCRIPT_HOST = "127.0.0.6"
 WARCS = SCRATCH / "wget"
 WARC = WARCS / "first.warc.gz"
@@ -86,6 +87,14 @@ def two_months():
     return first
 
 
+def untuned_sites():
+    _, ours = yearbook("untuned")
+    months = ("A first crawl", "--warc-cdx", 0.8), ("An unchanged month", "--warc-dedup=untuned-0.cdx", 0.33)
+    for number, (work, option, target) in enumerate(months):
+        own, theirs = cpu_of_command(*ours, "crawl", *UNTUNED_SEEDS), wget(f"untuned-{number}", UNTUNED_SEEDS, option)
+        targets.ratio(f"{work} of sites that were not tuned on, against wget", "CPU s", own, theirs, target)
+
+
 def index_for_pywb(warc):
     """Returns the CPU time of that, and the size of the index."""
     cdxj = COLLECTION / "indexes" / f"{warc.name}.cdxj"
@@ -146,6 +155,7 @@ def main():
     assert comes_to_listen(SCRIPT_HOST, 80)
     WARCS.mkdir()
     first_crawl()
+    untuned_sites()
     first_crawls = two_months()
     data, ours = yearbook("imported")
     with opensearch.node(PEERS / "opensearch", SCRATCH / "opensearch") as node:

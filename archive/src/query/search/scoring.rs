@@ -104,16 +104,11 @@ impl Scorer<'_> {
         let terms = exact.iter().map(|word| index.terms().get(word)).collect::<Result<Option<Vec<_>>, _>>();
         match (terms.map_err(TantivyError::from)?, leaf.folded.get(exact.len())) {
             (None, _) => {}
-            (Some(terms), None) => self.count_phrase(&index, &terms, within, &mut counts)?,
+            (Some(terms), None) => self.count_phrase(index, &terms, within, &mut counts)?,
             (Some(terms), Some(prefix)) => {
                 let mut suffixes = index.terms().range().ge(prefix).into_stream().map_err(TantivyError::from)?;
                 while suffixes.advance() && suffixes.key().starts_with(prefix.as_bytes()) && !self.budget.is_spent() {
-                    self.count_phrase(
-                        &index,
-                        &[&terms[..], &[suffixes.value().clone()]].concat(),
-                        within,
-                        &mut counts,
-                    )?;
+                    self.count_phrase(index, &[&terms[..], &[suffixes.value().clone()]].concat(), within, &mut counts)?;
                 }
             }
         }
