@@ -22,6 +22,9 @@ use cli::console::Terminal;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// How long the allocator keeps what is freed. Its default of 1 second adds a fifth to a fast crawl's memory.
+const PURGE_DELAY_MILLISECONDS: std::ffi::c_long = 50;
+
 fn main() -> ExitCode {
     // Before anything else: these run once for each large script that is replayed, and each document that is indexed.
     let word = |place| std::env::args_os().nth(place).unwrap_or_default().to_string_lossy().into_owned();
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
     if let Some(succeeded) = succeeded {
         return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLISECONDS);
     raise_the_limit_on_files();
     let arguments = Arguments::of_this_process();
     let mut terminal = Terminal::start();

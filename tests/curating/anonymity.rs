@@ -74,13 +74,18 @@ fn what_a_partial_crawl_leaves_stays_anonymous() {
 
 #[test]
 fn a_sign_out_link_that_looks_like_a_file_is_captured_without_the_session() {
-    let (site, yearbook) = (Site::new(), Yearbook::with(SECRETS));
-    let home = "<a href=/leave.html>Sign out</a> <a href=/help.html>How to sign out</a> <a href=/sql.html>Delete</a>";
-    site.put("/", Reply::html(home).header("Set-Cookie", "session=s3cret"));
-    let pages = ["/leave.html", "/help.html", "/sql.html"];
-    pages.iter().zip(1..).for_each(|(page, number)| _ = site.page(page, prose(number)));
-    yearbook.ok(&["crawl", &site.origin]);
-    assert_eq!(pages.map(|page| secrets_sent(&site, page)), [[false], [true], [true]]);
+    let cookie = "[host.'127.0.0.1']\nheaders = { Cookie = 'session=typed' }";
+    for (settings, is_sent_secrets) in [("", false), (cookie, false), (SECRETS, true)] {
+        let (site, yearbook) = (Site::new(), Yearbook::with(settings));
+        let home =
+            "<a href=/leave.html>Sign out</a> <a href=/help.html>How to sign out</a> <a href=/sql.html>Delete</a>";
+        site.put("/", Reply::html(home).header("Set-Cookie", "session=s3cret"));
+        let pages = ["/leave.html", "/help.html", "/sql.html"];
+        pages.iter().zip(1..).for_each(|(page, number)| _ = site.page(page, prose(number)));
+        yearbook.ok(&["crawl", &site.origin]);
+        assert_eq!(secrets_sent(&site, pages[0]), [is_sent_secrets], "{settings}");
+        assert!(settings.is_empty() || pages[1..].iter().all(|page| secrets_sent(&site, page) == [true]));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use url::Url;
-use yearbook_formats::surt::MatchType;
+use yearbook_formats::surt::{MatchType, surt};
 use yearbook_formats::time::{Month, Period, Timestamp};
 
 use super::history::{Difference, difference};
@@ -59,6 +59,8 @@ impl Scope {
 #[derive(Default)]
 struct TemplateChanges {
     examples: Vec<PageChange>,
+    /// The SURT of each.
+    keys: Vec<String>,
     /// The position of each change's example. A notice can come back, so they are told apart by their months.
     shown: HashMap<(BlockChange, Option<Month>), usize>,
     months: BTreeSet<Month>,
@@ -66,17 +68,21 @@ struct TemplateChanges {
 
 impl TemplateChanges {
     fn add(&mut self, page: PageChange, blocks: &[BlockChange], month: Option<Month>) {
-        let next = self.examples.len();
+        let (next, key) = (self.examples.len(), Url::parse(&page.after.url).map(|url| surt(&url)).unwrap_or_default());
         self.months.extend(month);
         let positions = blocks.iter().map(|&block| *self.shown.entry((block, month)).or_insert(next));
         for position in positions.collect::<BTreeSet<usize>>() {
             match self.examples.get_mut(position) {
                 // Whichever page comes first, the example is the same each time.
-                Some(example) if page.after.url < example.after.url => {
-                    *example = PageChange { pages: example.pages + 1, ..page.clone() }
+                Some(example) if key < self.keys[position] => {
+                    (*example, self.keys[position]) =
+                        (PageChange { pages: example.pages + 1, ..page.clone() }, key.clone());
                 }
                 Some(example) => example.pages += 1,
-                None => self.examples.push(page.clone()),
+                None => {
+                    self.examples.push(page.clone());
+                    self.keys.push(key.clone());
+                }
             }
         }
     }

@@ -58,9 +58,10 @@ impl Exemptions<'_> {
     /// Makes a URL anonymous if it is an unsafe link that the settings allow, or may end a session. What it leads to
     /// inherits that.
     pub fn anonymise(&self, id: i64, candidate: Candidate) -> Result<Candidate> {
-        if !matches!(self.scope.sign_of_harm(&candidate), Some(ScopeRule::UnsafeLink(_)))
-            && !may_end_a_session(&candidate)
-        {
+        let is_unsafe = matches!(self.scope.sign_of_harm(&candidate), Some(ScopeRule::UnsafeLink(_)));
+        // Such a site may show nothing without them, and signing out there does no harm.
+        let has_lasting_credentials = || self.policy.for_host(host_of(&candidate.url)).credentials.outlast_a_session();
+        if !is_unsafe && (!may_end_a_session(&candidate) || has_lasting_credentials()) {
             return Ok(candidate);
         }
         self.frontier.mark_unsafe(id)?;

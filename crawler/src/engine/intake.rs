@@ -109,7 +109,10 @@ impl Intake<'_, '_> {
         if analysis.has_cookies && !job.expects_cookies {
             self.frontier.count(Tally::Cookies, candidate.origin(), 1)?;
         }
-        if analysis.validators_lied && self.frontier.add(Tally::Distrusted, host_of(url), 1)? == 1 {
+        let is_the_first_lie = analysis.validators_lied && self.frontier.add(Tally::Distrusted, host_of(url), 1)? == 1;
+        // Another origin of the host may have been found out while this request was under way.
+        let was_believed = captured.status == 304 && job.conditional;
+        if is_the_first_lie || (was_believed && self.frontier.tally(Tally::Distrusted, host_of(url))? > 0) {
             self.origins.wake_all(self.frontier.fetch_unmodified_again(host_of(url))?);
         }
 

@@ -137,6 +137,11 @@ impl Credentials {
         valid && reqwest::header::HeaderValue::try_from(value).is_ok()
     }
 
+    /// Whether there are some, and none is a cookie.
+    pub(crate) fn outlast_a_session(&self) -> bool {
+        !self.0.is_empty() && !self.0.iter().any(|(name, _)| name.eq_ignore_ascii_case("Cookie"))
+    }
+
     /// Adds an `Authorization` header for HTTP Basic authentication.
     pub fn add_basic(&mut self, username: &str, password: &str) {
         let encoded = data_encoding::BASE64.encode(format!("{username}:{password}").as_bytes());

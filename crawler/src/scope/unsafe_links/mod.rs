@@ -41,7 +41,7 @@ pub fn judge(candidate: &Candidate) -> Option<Evidence> {
 /// Whether a link is presented as a command, such as "Sign out", and leads to what looks like a file of HTML. That is
 /// mostly a page, so it is fetched, but with no session that it could end.
 pub fn may_end_a_session(candidate: &Candidate) -> bool {
-    candidate.sign.is_binding() && is_a_static_page(&candidate.url)
+    candidate.sign.is_binding() && !candidate.is_seed() && is_a_static_page(&candidate.url)
 }
 
 /// Whether a URL is unsafe when nothing is known of its link.
