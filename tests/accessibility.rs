@@ -7,7 +7,7 @@ use yearbook_search_ui::app::routes::permissions;
 use yearbook_search_ui::http::origin::OriginKind;
 
 use crate::support::browser::Browser;
-use crate::support::warcs::archive_of;
+use crate::support::warcs::{archive_of, response};
 use crate::support::{Reply, Site, Yearbook, files, links, until};
 
 const FEES: &str = "www.aldermoor.example/study/fees";
@@ -15,6 +15,7 @@ const FEES: &str = "www.aldermoor.example/study/fees";
 const NOT_PAGES: &[&str] = &[
     "/crawls/{id}/report.txt",
     "/crawls/{id}/report.json",
+    "/crawls/{id}/documents.csv",
     "/banner/{*address}",
     "/last/{*address}",
     "/screenshot/{*address}",
@@ -92,6 +93,7 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
     empty_and_odd_archives(&mut audit);
     overrules(&mut audit);
     screenshots(&mut audit);
+    a_site_from_the_inventory(&mut audit);
     let yearbook = Yearbook::new();
     let server = yearbook.demo();
     readers(&mut audit, &server.origin);
@@ -114,6 +116,32 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
         }
     }
     assert_eq!(audit.violations, BTreeSet::new());
+}
+
+/// A curator finds it among 500 hosts, tests it, replays the test and keeps it.
+fn a_site_from_the_inventory(audit: &mut Audit) {
+    let (lab, yearbook) = (Site::on(2), Yearbook::with("schedule = 'never'"));
+    lab.page("/", "<title>Lab</title><a href=/people>People</a>").page("/people", "<title>People</title>quartz");
+    let hosts = (0..499).map(|number| format!("https://department-{number}.campus.test/")).chain([lab.url("/")]);
+    yearbook.import(&[response("http://campus.test/", "2019-01-01", &Reply::html(links(hosts)))]);
+    let server = yearbook.add_user(&["curator", "--curator"]).serve(&[]);
+    audit.browser.open(&format!("{}/hosts", server.origin));
+    audit.browser.type_into("[name=name]", "curator");
+    audit.browser.type_into("[name=password]", "correct-horse\n");
+    audit.check_when("main", "Not archived (500)");
+    audit.browser.click(&format!("[name=test][value='{}']", lab.url("/")));
+    audit.check_when("#estimate", "The test reached everything");
+    audit.open(&server.origin, &["/test-crawls"]);
+    audit.browser.click("#tests a");
+    audit.browser.click("#pages a");
+    audit.check_when("#test", "not in the archive");
+    audit.browser.replayed().click("a");
+    audit.browser.sees("body", "quartz");
+    audit.browser.top().sees("#address", "/people");
+    audit.browser.click("#report");
+    audit.browser.click("#keep");
+    audit.check_when("main", "is in the archive now");
+    assert_eq!(yearbook.found(&["quartz"]), [lab.url("/people")]);
 }
 
 /// In a colour that is hard to read.

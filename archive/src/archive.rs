@@ -7,8 +7,8 @@ use serde::Serialize;
 use yearbook_formats::quantity::size;
 
 use crate::access::accounts::Accounts;
-use crate::access::audit::AuditTrail;
-use crate::access::rules::RuleBook;
+use crate::access::audit::{AuditEntry, AuditTrail};
+use crate::access::rules::{RuleBook, Rules};
 use crate::access::takedown::Takedowns;
 use crate::access::view::{Reader, View, Views};
 use crate::error::Result;
@@ -203,6 +203,15 @@ impl Archive {
     /// show what is taken down.
     pub fn view(&self, reader: Reader) -> Result<View> {
         self.views.of(reader)
+    }
+
+    /// Takes over another archive's takedowns in place of its own, and erases what they erase.
+    pub fn mirror_takedowns(&self, rules: &Rules) -> Result<()> {
+        self.rules.change(|own| {
+            let differ = std::mem::replace(&mut own.takedowns, rules.takedowns.clone()) != rules.takedowns;
+            differ.then(|| AuditEntry::new("yearbook", "restore rules", "the archive"))
+        })?;
+        self.erasure.finish()
     }
 
     /// Starts to record one crawl.

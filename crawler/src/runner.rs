@@ -38,6 +38,16 @@ impl Crawler {
         Self { archive, runtime, politeness: Arc::default(), replay }
     }
 
+    /// One that records in another archive, and shares this one's politeness limits.
+    pub fn beside(&self, archive: Arc<Archive>, replay: Arc<dyn Replay>) -> Self {
+        Self { archive, runtime: self.runtime.clone(), politeness: self.politeness.clone(), replay }
+    }
+
+    /// Where its fetches run.
+    pub fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
     /// The archive that crawls are recorded in.
     pub fn archive(&self) -> &Archive {
         &self.archive

@@ -36,6 +36,7 @@ macro_rules! generate_section {
             exclude: Option<Spanned<Vec<UrlPattern>>>,
             not_traps: Option<Spanned<Vec<UrlPattern>>>,
             not_actions: Option<Spanned<Vec<UrlPattern>>>,
+            linked_documents: Option<Spanned<bool>>,
             overrules: Option<Spanned<Vec<Spanned<Overrule>>>>,
 
             // For either.
@@ -86,6 +87,7 @@ impl Section {
         policy.address_connections =
             stated(&self.address_connections).map_or(policy.address_connections, |count| count.0);
         policy.min_free = stated(&self.min_free).map_or(policy.min_free, |room| room.0);
+        policy.linked_documents = stated(&self.linked_documents).unwrap_or(policy.linked_documents);
         policy.bandwidth = stated(&self.bandwidth).map(|rate| rate.0).or(policy.bandwidth);
         for (own, patterns) in [
             (&self.exclude, &mut policy.exclude),
@@ -128,6 +130,7 @@ impl Section {
             place(&self.exclude),
             place(&self.not_traps),
             place(&self.not_actions),
+            place(&self.linked_documents),
             place(&self.overrules),
         ];
         forbid(for_a_crawl, "this cannot be set for a host; move it to [crawl] or [collection.NAME]")?;

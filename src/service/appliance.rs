@@ -22,10 +22,12 @@ use crate::config::live::LiveSettings;
 use crate::service::crawls::Crawls;
 use crate::service::notifier::Notifier;
 use crate::service::replay::OwnReplay;
+use crate::service::test_crawls::TestCrawls;
 
 pub struct Appliance {
     pub archive: Arc<Archive>,
     pub crawls: Arc<Crawls>,
+    pub tests: TestCrawls,
     pub runtime: Handle,
     pub stop: CancellationToken,
     /// Where the pages are, if this process serves them.
@@ -62,6 +64,7 @@ impl Appliance {
             settings: LiveSettings::new(archive.folder(), settings.clone()),
             archive,
             crawls,
+            tests: TestCrawls::default(),
             runtime,
             stop,
             address,

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use tokio_util::sync::CancellationToken;
+use yearbook_archive::archive::Archive;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::engine::control::Control;
 use yearbook_crawler::model::plan::Plan;
@@ -18,6 +19,7 @@ use yearbook_crawler::runner::Crawler;
 
 use crate::config::collection::Name;
 use crate::service::notifier::Notifier;
+use crate::service::replay::OwnReplay;
 
 /// A large crawl can take long to seal its WARC before it continues, and a curator must not wait for that.
 const MAX_SETTLING: Duration = Duration::from_secs(20);
@@ -33,6 +35,8 @@ pub struct Crawls {
     errors: Mutex<HashMap<String, String>>,
     /// Crawls are then logged, and have a lower priority than readers.
     is_serving: bool,
+    /// Those that were made [`beside`](Self::beside) it.
+    others: Mutex<Vec<Weak<Self>>>,
 }
 
 /// A crawl on its thread.
@@ -105,7 +109,19 @@ impl Crawls {
             running: Mutex::default(),
             errors: Mutex::default(),
             is_serving,
+            others: Mutex::default(),
         })
+    }
+
+    /// The crawls of another archive. They share politeness with these, and are interrupted with them.
+    pub fn beside(&self, archive: &Arc<Archive>) -> Arc<Self> {
+        let replay = Arc::new(OwnReplay::new(archive.clone(), self.crawler.runtime().clone()));
+        let (crawler, folder) = (self.crawler.beside(archive.clone(), replay), archive.folder().clone());
+        let other = Self::new(crawler, folder, self.stop.clone(), Arc::default(), self.is_serving);
+        let mut others = self.others.lock();
+        others.retain(|own| own.strong_count() > 0);
+        others.push(Arc::downgrade(&other));
+        other
     }
 
     /// Starts a crawl. If the collection has one running, that one continues under this plan.
@@ -229,6 +245,7 @@ impl Crawls {
     /// For after the appliance has been asked to stop.
     pub fn interrupt_all(&self) {
         self.all().iter().for_each(|run| run.control().end_as(State::Unfinished));
+        self.others.lock().iter().filter_map(Weak::upgrade).for_each(|other| other.interrupt_all());
     }
 
     fn drive(&self, run: &Arc<Run>, logged: bool) {

@@ -59,6 +59,7 @@ pub fn start(appliance: &Arc<Appliance>) {
         }
         Ok(())
     });
+    repeat(appliance, 10 * MINUTE, |appliance| appliance.tests.tidy(appliance));
     repeat(appliance, 10 * MINUTE, |appliance| {
         appliance.reload_settings();
         // One that a full disk or a damaged file stopped.

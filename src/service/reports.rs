@@ -1,12 +1,15 @@
 //! Supplies the crawler's reports with what only the service knows: the schedules, and which crawls are running.
 
 use chrono::{Local, TimeDelta};
+use yearbook_archive::archive::Archive;
+use yearbook_archive::transfer::export::Sheet;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::disk::{DiskForecast, Workload, YEAR_SECONDS};
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::tracking::{self, Accepted};
 use yearbook_crawler::report::{Report, history};
 use yearbook_crawler::scope::Scope;
+use yearbook_formats::time::Timestamp;
 
 use super::appliance::Appliance;
 use crate::config::collection::{self, Name};
@@ -28,6 +31,19 @@ pub fn report(appliance: &Appliance, mut crawl: CrawlSummary) -> anyhow::Result<
         crawl.catch_up(folder, &*plan?)?;
     }
     Ok(Report::of(&appliance.archive, crawl, scope.as_ref(), run.is_some(), disk_forecast(appliance)?)?)
+}
+
+/// As CSV, each document outside the scope that a crawl's pages link to, unless it or its page is taken down.
+pub fn outside_documents(archive: &Archive, crawl: &CrawlSummary) -> anyhow::Result<Vec<u8>> {
+    let documents = crawl.all_outside_documents(archive.folder())?;
+    let documents = documents.ok_or_else(|| usage("only a collection's last crawl keeps its list of documents"))?;
+    let (rules, times, mut csv) = (archive.rules.in_force()?, [crawl.started, Timestamp::now()], Vec::new());
+    let mut sheet = Sheet::new(&mut csv, ["Document", "Linked from"])?;
+    for row in documents.iter().filter(|row| !row.iter().any(|url| times.iter().any(|&time| rules.hides(url, time)))) {
+        sheet.row(row)?;
+    }
+    sheet.finish()?;
+    Ok(csv)
 }
 
 /// Accepts a finding, and returns a line that says so. Accepting it twice is no error.

@@ -19,7 +19,7 @@ use super::coverage::Coverage;
 use super::filter::AccessFilter;
 use crate::error::{Error, Result};
 use crate::index::scans::Scan;
-use crate::index::{EDGE, FIELDS, FewestHops, READ_AHEAD, Segment, Snapshot, Span, StoredVersion, TextField, Versions};
+use crate::index::{FIELDS, FewestHops, READ_AHEAD, Segment, Snapshot, Span, StoredVersion, TextField, Versions};
 
 /// The versions of a snapshot, for one reader.
 #[derive(Clone, Copy)]
@@ -121,10 +121,11 @@ impl<'a> TextIndex<'a> {
         self.filter.rules.about_key(&surt(&root)).into_iter().map(|rule| rule.period).collect()
     }
 
-    /// Visits each pair of hosts of which one links to the other, by source and then by target, with the page and the
-    /// visible spans of each version that has such a link. A pair that has no such span is not given.
-    pub fn each_host_link<E: From<Error>>(
+    /// Visits in order each tag that has this start and then two names, with the page and the visible spans of each
+    /// version that has the tag. A pair that has no such span is not given.
+    pub fn each_pair<E: From<Error>>(
         self,
+        start: &str,
         is_wanted: impl Fn(&str, &str) -> bool,
         mut take: impl FnMut(&str, &str, &mut dyn Iterator<Item = (u64, Span)>) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -132,12 +133,12 @@ impl<'a> TextIndex<'a> {
             self.snapshot.segments().map(|segment| Ok((segment, segment.reader.inverted_index(FIELDS.tags)?)));
         let (indexes, mut streams) = (indexes.collect::<Result<Vec<_>>>()?, Vec::new());
         for (segment, index) in &indexes {
-            let terms = index.terms().range().ge(EDGE).lt([EDGE.as_bytes(), &[u8::MAX]].concat()).into_stream();
+            let terms = index.terms().range().ge(start).lt([start.as_bytes(), &[u8::MAX]].concat()).into_stream();
             let mut terms = terms.map_err(|error| Error::from(TantivyError::from(error)))?;
             streams.extend(terms.advance().then_some((*segment, index, terms)));
         }
         while let Some(term) = streams.iter().map(|(.., terms)| terms.key()).min().map(<[u8]>::to_vec) {
-            let names = str::from_utf8(&term[EDGE.len()..]).ok().and_then(|names| names.split_once(' '));
+            let names = str::from_utf8(&term[start.len()..]).ok().and_then(|names| names.split_once(' '));
             if let Some((source, target)) = names.filter(|(source, target)| is_wanted(source, target)) {
                 let mut linking = Vec::new();
                 for (segment, index, terms) in streams.iter().filter(|(.., terms)| terms.key() == term) {

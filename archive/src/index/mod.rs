@@ -61,13 +61,13 @@ pub(crate) use spans::{FewestHops, Span, SpanTable, collection_key, spans_of_key
 pub use templates::BlockChange;
 pub(crate) use templates::block_id;
 pub use terms::node_name;
-pub(crate) use terms::{EDGE, KEY_MASK, Tag, link_key, link_term_start, link_term_target};
+pub(crate) use terms::{EDGE, KEY_MASK, MENTION, Mention, Tag, link_key, link_term_start, link_term_target};
 pub(crate) use version::{StoredVersion, words_by_field};
 pub(crate) use versions::{Batch, Batched, VersionRow, Versions};
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "16\n";
+pub(crate) const LAYOUT: &str = "17\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

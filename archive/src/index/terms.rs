@@ -14,6 +14,9 @@ pub const KEY_MASK: u64 = (1 << 48) - 2;
 /// What the terms of [`Tag::Edge`] start with.
 pub const EDGE: &str = "edge:";
 
+/// What the terms of [`Tag::Mention`] start with.
+pub const MENTION: &str = "mention:";
+
 /// What links know a URL by. It is the same for the spellings that usually lead to one page.
 pub fn link_key(url: &Url) -> u64 {
     let key = surt(url);
@@ -56,6 +59,24 @@ pub enum Tag<'a> {
     LinksTo(u64),
     /// Its own host and another that it links to, as the link graph names them.
     Edge(&'a str, &'a str),
+    /// Another host that it names, with its port, and in which way.
+    Mention(&'a str, Mention),
+}
+
+/// How a page names a host.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Mention {
+    /// It links to the host, as opposed to loading from it.
+    pub is_a_link: bool,
+    /// It does so with https.
+    pub is_secure: bool,
+}
+
+impl Mention {
+    /// Reads what follows the host in a term.
+    pub fn in_term(rest: &str) -> Self {
+        Self { is_a_link: rest.starts_with("link"), is_secure: rest.ends_with("https") }
+    }
 }
 
 impl Tag<'_> {
@@ -80,6 +101,10 @@ impl Tag<'_> {
             Self::Language(code) => format!("lang:{code}"),
             Self::LinksToHost(host) => format!("links:{host}"),
             Self::Edge(source, target) => format!("{EDGE}{source} {target}"),
+            Self::Mention(host, Mention { is_a_link, is_secure }) => {
+                let (way, scheme) = (if is_a_link { "link" } else { "load" }, if is_secure { "https" } else { "http" });
+                format!("{MENTION}{host} {way} {scheme}")
+            }
             Self::LinksTo(key) => format!("to:{key:x}"),
         }
     }

@@ -86,6 +86,11 @@ impl DataFolder {
         self.root.join("cache")
     }
 
+    /// It has a data folder for each test crawl. None of that is part of the archive.
+    pub fn test_crawls(&self) -> PathBuf {
+        self.root.join("test-crawls")
+    }
+
     /// Files that are put there are imported.
     pub fn inbox(&self) -> PathBuf {
         self.root.join("inbox")

@@ -52,7 +52,7 @@ impl<'a> Enqueuer<'a> {
                     let anonymity = if is_anonymous && has_credentials { Anonymity::Own } else { Anonymity::None };
                     self.scope.follow(&Candidate { anonymity, ..page.clone() }, url, Hop::Embed)
                 }
-                None => Some(Candidate::seed(url)),
+                None => Some(self.scope.start_at(url)),
             };
             start.map(|start| self.enqueue(start, origins, statistics)).transpose()?;
         }

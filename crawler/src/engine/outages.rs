@@ -126,7 +126,7 @@ impl<'a> Outages<'a> {
             _ => self.fallbacks.next_addresses(origin, self.frontier)?,
         };
         self.hold(&job.candidate, failure, has_captures, origins);
-        Ok(next.into_iter().map(Candidate::seed).collect())
+        Ok(next.into_iter().map(|address| self.visitor.scope.start_at(address)).collect())
     }
 
     /// Grants the last attempts to the origins that were set aside. Returns whether there were any.

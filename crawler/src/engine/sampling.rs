@@ -97,8 +97,9 @@ impl<'a> Sampler<'a> {
             self.frontier.set_record_place(*id, place)?;
         }
         let (url, is_a_guess) = (&candidate.url, candidate.confidence == Confidence::Guess);
-        let is_of_interest =
-            |own: &ScriptProfile| (self.uses_a_browser || own.needs_a_browser) && self.scope.contains(url);
+        let is_of_interest = |own: &ScriptProfile| {
+            (self.uses_a_browser || own.needs_a_browser) && self.scope.is_a_page_of_ours(candidate)
+        };
         let Some(scripts) = analysis.scripts.filter(is_of_interest) else { return Ok(()) };
         if scripts.needs_a_browser && !is_a_guess {
             self.frontier.mark_shell(*id)?;

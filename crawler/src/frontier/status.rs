@@ -5,7 +5,7 @@ use url::Url;
 
 use super::{Frontier, url_in};
 use crate::error::Result;
-use crate::model::candidate::host_of;
+use crate::model::candidate::{LinkSign, host_of, names_a_document};
 use crate::model::outcome::Cause;
 use crate::scope::ScopeRule;
 
@@ -38,6 +38,14 @@ pub struct MissingUrl {
     pub url: String,
     pub why: String,
     pub via: String,
+}
+
+/// A PDF or office file that was not captured, since it lies outside the scope.
+pub struct OutsideDocument {
+    /// Where it is.
+    pub url: Url,
+    /// The first page that was found to link to it.
+    pub via: Url,
 }
 
 /// The URLs of one origin that have the same status.
@@ -115,6 +123,22 @@ impl Frontier {
     /// The same.
     pub fn missing_embeds(&self, most: usize) -> Result<(Vec<MissingUrl>, u64)> {
         self.missing_urls(&format!("{} AND {IS_EMBED}", is_lacking()), most)
+    }
+
+    /// The documents that pages in scope link to and that the scope leaves out, by address.
+    pub fn outside_documents(&self) -> Result<Vec<OutsideDocument>> {
+        let mut query = self.database.prepare(
+            "SELECT url, via FROM urls WHERE status = ? AND abroad = 0 AND hops LIKE '%L' AND sign != ? ORDER BY url",
+        )?;
+        let (mut rows, mut documents) =
+            (query.query([Cause::OutOfScope.code(), LinkSign::ForMachines as i32])?, vec![]);
+        while let Some(row) = rows.next()? {
+            let url = url_in(row, 0)?;
+            if names_a_document(&url) {
+                documents.push(OutsideDocument { url, via: url_in(row, 1)? });
+            }
+        }
+        Ok(documents)
     }
 
     fn missing_urls(&self, condition: &str, most: usize) -> Result<(Vec<MissingUrl>, u64)> {

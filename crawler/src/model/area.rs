@@ -101,7 +101,7 @@ fn comparable(path: &str) -> String {
 }
 
 /// `www.gov.uk` keeps its `www`: the rest is a suffix that many owners share.
-fn without_www(host: &str) -> &str {
+pub(crate) fn without_www(host: &str) -> &str {
     host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some()).unwrap_or(host)
 }
 

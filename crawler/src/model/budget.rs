@@ -19,6 +19,18 @@ impl Budget {
         Self { urls: self.urls.or(base.urls), bytes: self.bytes.or(base.bytes), time: self.time.or(base.time) }
     }
 
+    /// For each limit, the lower of this one's and another's.
+    pub fn within(self, other: Self) -> Self {
+        fn lower<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
+            a.into_iter().chain(b).min()
+        }
+        Self {
+            urls: lower(self.urls, other.urls),
+            bytes: lower(self.bytes, other.bytes),
+            time: lower(self.time, other.time),
+        }
+    }
+
     /// The setting that has been reached, if any has.
     pub fn reached(&self, urls: u64, bytes: u64, time: Duration) -> Option<&'static str> {
         let limits = [

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_formats::http::post;
-use yearbook_formats::media::Purpose;
+use yearbook_formats::media::{FileType, Purpose};
 
 /// A longer path is remembered by its end.
 const MAX_HOPS_KEPT: usize = 50;
@@ -43,17 +43,28 @@ impl Hop {
 }
 
 /// What a URL is wanted as. Any but the first can be fetched from outside the scope, and outlasts a redirect.
+///
+/// The frontier stores each by its place in this list, so new ones come last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
     Page,
-    /// A URL in scope led here by redirects alone, and one of those on the way is named like a document.
+    /// It is named like a document, and a URL in scope redirects to it or, with `linked_documents`, links to it.
     Document,
     Sitemap,
     Embed,
+    /// The page of a seed with `scope=page`, or one that a [`Hub`](Self::Hub) links to.
+    Single,
+    /// The page of a seed with `scope=links`.
+    Hub,
 }
 
 impl Need {
-    pub const ALL: [Self; 4] = [Self::Page, Self::Document, Self::Sitemap, Self::Embed];
+    pub const ALL: [Self; 6] = [Self::Page, Self::Document, Self::Sitemap, Self::Embed, Self::Single, Self::Hub];
+
+    /// Whether a narrow seed asks for it.
+    pub fn is_narrow(self) -> bool {
+        matches!(self, Self::Single | Self::Hub)
+    }
 }
 
 /// How sure the crawl is that a URL is worth fetching, from the surest.
@@ -202,6 +213,7 @@ impl Candidate {
             Hop::Redirect => self.need,
             Hop::Sitemap => Need::Sitemap,
             Hop::Embed => Need::Embed,
+            Hop::Link if self.need == Need::Hub => Need::Single,
             Hop::Guess if purpose(&url).is_some_and(Purpose::is_embed) => Need::Embed,
             _ => Need::Page,
         };
@@ -300,4 +312,10 @@ pub fn extension(url: &Url) -> Option<String> {
 /// What its file extension says that it is for.
 pub(crate) fn purpose(url: &Url) -> Option<Purpose> {
     Purpose::of_extension(&extension(url)?)
+}
+
+/// Whether its file extension is that of a PDF or an office file.
+pub(crate) fn names_a_document(url: &Url) -> bool {
+    extension(url).and_then(|own| FileType::named(&own)).is_some_and(FileType::is_document)
+        && purpose(url).is_some_and(Purpose::is_document)
 }

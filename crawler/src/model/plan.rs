@@ -70,6 +70,12 @@ impl Plan {
         self
     }
 
+    /// The same with other seeds. The lines that exclude stay.
+    pub fn starting_at(mut self, mut seeds: SeedList) -> Self {
+        seeds.add(self.seeds.entries.drain(..).filter(Entry::excludes));
+        Self { seeds, ..self }
+    }
+
     /// The URLs that are queued first.
     pub(crate) fn starts(&self) -> &SeedList {
         self.capture.as_ref().map_or(&self.seeds, |wanted| &wanted.urls)

@@ -31,6 +31,8 @@ pub struct Policy {
     pub not_traps: Patterns,
     /// URLs that are never taken for unsafe links or sign-in pages.
     pub not_actions: Patterns,
+    /// Whether documents outside the scope are captured when a page in scope links to them.
+    pub linked_documents: bool,
     /// The findings that curators have overruled. The URLs of unsafe links are in `not_actions` too.
     pub overrules: Vec<Overrule>,
     /// For each host, before its overrides.
@@ -52,6 +54,7 @@ impl Default for Policy {
             exclude: Patterns::default(),
             not_traps: Patterns::default(),
             not_actions: Patterns::default(),
+            linked_documents: false,
             overrules: Vec::new(),
             hosts: HostPolicy::default(),
             overrides: Vec::new(),

@@ -201,8 +201,8 @@ fn is_a_seed(plan: &Plan, url: &Url) -> bool {
 }
 
 /// A link to a URL like the one that the last crawl found, since its label or its being a page's resource can decide.
-fn link_to(plan: &Plan, url: &Url, found_as: Option<Candidate>) -> Candidate {
-    let start = Candidate::seed(url.clone());
+fn link_to(plan: &Plan, scope: &Scope, url: &Url, found_as: Option<Candidate>) -> Candidate {
+    let start = scope.start_at(url.clone());
     if is_a_seed(plan, url) {
         return start;
     }
@@ -211,7 +211,7 @@ fn link_to(plan: &Plan, url: &Url, found_as: Option<Candidate>) -> Candidate {
 
 /// Whether today's rules would follow a link to a URL, and the rule that says so.
 fn test_scope(view: &View, plan: &Plan, scope: &Scope, url: &Url, found_as: Option<Candidate>) -> (bool, String) {
-    let rule = scope.decide(&link_to(plan, url, found_as));
+    let rule = scope.decide(&link_to(plan, scope, url, found_as));
     let is_wanted = rule.refusal().is_none();
     match is_wanted.then(|| forbidding_line(view, plan, scope, url)).flatten() {
         Some(line) => (false, format!("robots.txt forbids it ({line})")),
@@ -221,7 +221,7 @@ fn test_scope(view: &View, plan: &Plan, scope: &Scope, url: &Url, found_as: Opti
 
 /// An unsafe link stays one when the settings allow it, since they allow it only without credentials.
 fn obstacle(view: &View, plan: &Plan, scope: &Scope, url: &Url, found_as: Option<Candidate>) -> Option<Obstacle> {
-    let link = link_to(plan, url, found_as);
+    let link = link_to(plan, scope, url, found_as);
     if link.is_anonymous() || matches!(scope.sign_of_harm(&link), Some(ScopeRule::UnsafeLink(_))) {
         Some(Obstacle::Unsafe)
     } else if exclusion_of(scope, url).is_some() {

@@ -182,6 +182,8 @@ finding_kinds! {
         "Send this list to the editors of the pages. The links are broken on the live site too.";
     MissingEmbed = "missing_embed", counts "URL", "Missing pictures, styles and scripts",
         "If a file is online, open its page in the archive and choose \"Fetch what is missing\".";
+    OutsideDocument = "outside_document", counts "URL", "Documents outside the scope",
+        "To archive them all, set linked_documents = true. To archive one, add its address as a seed with scope=page.";
     NewHost = "new_host", counts "page", "New hosts",
         "No action is needed. If you do not want a host, exclude it.";
     Narrowed = "narrowed", counts "page", "Hosts that your rules have narrowed",

@@ -1,13 +1,16 @@
-//! Links that lead nowhere, with the pages that carry them, and what pages need and the crawl could not get.
+//! What pages name and the crawl did not get: broken links, missing embeds, and documents outside the scope.
 
+use url::Url;
 use yearbook_archive::access::view::View;
 use yearbook_archive::query::search::{self, Search, Sort};
+use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::time::Period;
 
 use super::finding::{Finding, FindingKind, MAX_OF_A_KIND};
+use super::summary::CrawlSummary;
 use crate::error::Result;
 use crate::frontier::Frontier;
-use crate::frontier::status::MissingUrl;
+use crate::frontier::status::{MissingUrl, OutsideDocument};
 
 const MAX_PAGES_NAMED: usize = 5;
 
@@ -45,4 +48,22 @@ pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Resu
         ..Finding::new(FindingKind::MissingEmbed, url, 1, format!("{why}, and this page needs it"))
     }));
     Ok((findings, [broken.1, missing.1]))
+}
+
+/// A finding for each of the first documents outside the scope, and how many there are.
+pub fn outside_documents(frontier: &Frontier) -> Result<(Vec<Finding>, u64)> {
+    let documents = frontier.outside_documents()?;
+    let finding = |OutsideDocument { url, via }: &OutsideDocument| Finding {
+        examples: vec![via.to_string()],
+        ..Finding::new(FindingKind::OutsideDocument, url.as_str(), 1, "it was not captured, and this page links to it")
+    };
+    Ok((documents.iter().take(MAX_OF_A_KIND).map(finding).collect(), documents.len() as u64))
+}
+
+impl CrawlSummary {
+    /// Each document outside the scope, with a page that links to it. `None` once the crawl's frontier is gone.
+    pub fn all_outside_documents(&self, folder: &DataFolder) -> Result<Option<Vec<[Url; 2]>>> {
+        let Some(frontier) = Frontier::open_to_read(&self.frontier(folder))? else { return Ok(None) };
+        Ok(Some(frontier.outside_documents()?.into_iter().map(|own| [own.url, own.via]).collect()))
+    }
 }

@@ -14,7 +14,7 @@ use super::thresholds::{CRAWLS_COMPARED, REMOVAL_DAYS, is_much, is_worse};
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::UrlStatus;
-use crate::model::candidate::{Candidate, host_in};
+use crate::model::candidate::host_in;
 use crate::model::outcome::Cause;
 use crate::model::progress::State;
 use crate::scope::traps::family::Families;
@@ -83,7 +83,8 @@ impl Evidence<'_> {
     }
 
     fn is_excluded(&self, url: &Url) -> bool {
-        !self.scope.contains(url) || matches!(self.scope.decide(&Candidate::seed(url.clone())), ScopeRule::Excluded(_))
+        !self.scope.contains(url)
+            || matches!(self.scope.decide(&self.scope.start_at(url.clone())), ScopeRule::Excluded(_))
     }
 
     /// Whether the crawler itself chose not to ask for it. Of a trap, it skips the first URLs and never finds the rest.

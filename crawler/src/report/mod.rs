@@ -6,6 +6,7 @@
 mod alike;
 mod browser;
 pub mod disk;
+pub mod estimate;
 pub mod exclusions;
 pub mod explain;
 mod failures;
@@ -39,6 +40,7 @@ use crate::error::Result;
 use crate::model::progress::State;
 use crate::scope::Scope;
 use disk::DiskForecast;
+use estimate::Estimate;
 use summary::CrawlSummary;
 use verdict::{Reason, Verdict};
 
@@ -66,6 +68,9 @@ pub struct Report {
     pub history: Vec<PastCrawl>,
     /// As it is today, and not as it was at the time of the crawl.
     pub disk: DiskForecast,
+    /// For a test crawl.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
 }
 
 /// One row of a collection's history.
@@ -110,7 +115,7 @@ impl Report {
         let superseded_by = earlier.last().filter(|last| last.number > crawl.number).map(|last| last.id.clone());
         earlier.retain(|other| other.number <= crawl.number);
         let is_current = superseded_by.is_none() && crawl.removed.is_none();
-        let scope = scope.filter(|_| is_current && !crawl.capture);
+        let scope = scope.filter(|_| is_current && !crawl.capture && !crawl.test);
         let overrulable = crawl.findings.iter().filter(|own| scope.is_some_and(|scope| own.overrule(scope).is_some()));
         let past = |crawl: &CrawlSummary| PastCrawl {
             id: crawl.id.clone(),
@@ -122,6 +127,7 @@ impl Report {
             stored_bytes: crawl.totals.stored_bytes,
         };
         Ok(Self {
+            estimate: Estimate::of(&crawl),
             verdict: crawl.verdict(),
             reasons: crawl.reasons(is_current),
             can_be_overruled: overrulable.map(|own| own.id.clone()).collect(),

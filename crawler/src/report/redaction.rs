@@ -1,7 +1,6 @@
 //! Removes the URLs that are taken down from a summary.
 
 use url::Url;
-use yearbook_formats::surt::parse_typed_url;
 use yearbook_formats::time::Timestamp;
 
 use super::summary::CrawlSummary;
@@ -36,8 +35,7 @@ impl CrawlSummary {
         }
         self.seeds.iter_mut().flat_map(|seed| seed.problem.iter_mut().chain([&mut seed.seed])).for_each(blank);
         if let Some(request) = &mut self.request {
-            let is_gone = |typed: &str| parse_typed_url(typed).is_some_and(|url| names_one(url.as_str()));
-            request.urls.entries.retain(|entry| !is_gone(&entry.line));
+            request.urls.entries.retain(|entry| !entry.addresses().iter().any(|url| names_one(url.as_str())));
         }
         self.request.take_if(|request| request.for_page.as_ref().is_some_and(|page| names_one(page.as_str())));
         self.hosts.retain(|totals| !is_a_gone_host(&totals.host));

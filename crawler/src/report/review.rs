@@ -118,7 +118,9 @@ impl CrawlSummary {
         found.extend(
             links.into_iter().chain(failures::shortfalls(frontier, scope)?).chain(losses::new_hosts(self, earlier)),
         );
-        self.findings.extend(found);
+        let documents;
+        (documents, self.outside_documents) = links::outside_documents(frontier)?;
+        self.findings.extend(found.into_iter().chain(documents));
         Ok(())
     }
 }

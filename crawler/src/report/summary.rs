@@ -34,6 +34,9 @@ pub struct CrawlSummary {
     pub state: State,
     /// It stays paused after a restart.
     pub paused: bool,
+    /// It is a test crawl, in a data folder of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub test: bool,
     /// The budget setting that ended it, such as `max_urls`.
     pub cut_by: Option<String>,
     /// When it first started. Continuing does not change this.
@@ -63,6 +66,9 @@ pub struct CrawlSummary {
     pub broken_links: u64,
     /// Pictures, styles and scripts that pages need and that were not captured.
     pub missing_embeds: u64,
+    /// The PDF and office files outside the scope that pages link to. `findings` describes only the first.
+    #[serde(default)]
+    pub outside_documents: u64,
     /// The pages that the browser was given to read.
     #[serde(default)]
     pub opened_pages: u64,

@@ -49,14 +49,14 @@ impl Report {
             if self.can_be_overruled.contains(&reason.id) {
                 lines.push(format!("    To fetch them, run: yearbook overrule {}", reason.id));
             }
-            if reason.id != crawl.id && !crawl.capture {
+            if reason.id != crawl.id && !crawl.capture && !crawl.test {
                 lines.push(format!("    Finding {}, open since {}.", reason.id, reason.since.date()));
             }
         }
         lines.extend(
             (reasons.len() > LISTED).then(|| format!("  and {} more, which --json lists", reasons.len() - LISTED)),
         );
-        if reasons.iter().any(|reason| reason.can_be_accepted) {
+        if !crawl.test && reasons.iter().any(|reason| reason.can_be_accepted) {
             lines.push("  To close a finding that is as intended, run: yearbook accept FINDING --reason TEXT".into());
         }
         lines.extend(
@@ -91,7 +91,12 @@ impl Report {
                 "Broken links: {}. Missing pictures, styles and scripts: {}.",
                 crawl.broken_links, crawl.missing_embeds
             ));
+            lines.extend((crawl.outside_documents > 0).then(|| {
+                let documents = count(crawl.outside_documents, "linked document");
+                format!("Outside the scope: {documents}, which yearbook report --documents lists.")
+            }));
         }
+        lines.extend(self.estimate.map(|estimate| estimate.to_string()));
         lines.extend(self.browser_figures());
         let [fetched, new, stored] =
             [crawl.totals.fetched_bytes, crawl.totals.new_bytes, crawl.totals.stored_bytes].map(size);

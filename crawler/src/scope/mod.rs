@@ -1,6 +1,7 @@
 //! Which URLs a crawl fetches: an ordered list of small rules. The first rule that applies decides.
 
 pub(crate) mod interaction;
+pub mod kinship;
 pub(crate) mod overrules;
 pub(crate) mod robots;
 pub(crate) mod sign_in;
@@ -8,7 +9,7 @@ pub(crate) mod signed;
 pub(crate) mod traps;
 pub(crate) mod unsafe_links;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use url::Url;
@@ -16,12 +17,12 @@ use yearbook_extract::interception::sign_in::{is_passive_check, is_sign_in_with_
 use yearbook_formats::media::Purpose;
 use yearbook_formats::surt::MAX_URL_BYTES;
 
-use crate::model::area::{Area, Areas};
-use crate::model::candidate::{Candidate, Hop, LinkSign, Need, host_of, origin_of, purpose};
+use crate::model::area::{Area, Areas, without_www};
+use crate::model::candidate::{Candidate, Hop, LinkSign, Need, host_of, names_a_document, origin_of, purpose};
 use crate::model::outcome::{Cause, Failure};
 use crate::model::patterns::Patterns;
 use crate::model::plan::Plan;
-use crate::model::seeds::{Entry, Meaning};
+use crate::model::seeds::{Entry, Extent, Meaning};
 
 /// Browsers stop here too.
 const MAX_REDIRECTS: usize = 20;
@@ -47,7 +48,9 @@ pub(crate) enum ScopeRule<'a> {
     InScope(&'a str),
     Embed,
     Sitemap,
-    RedirectedDocument,
+    Document,
+    /// A narrow seed names it, or links to it.
+    Narrow,
     /// A site has its identity provider look for a session, and shows the page when the visitor comes back.
     PassiveCheck,
     OutOfScope,
@@ -61,7 +64,8 @@ impl ScopeRule<'_> {
             | Self::InScope(_)
             | Self::Embed
             | Self::Sitemap
-            | Self::RedirectedDocument
+            | Self::Document
+            | Self::Narrow
             | Self::PassiveCheck => return None,
             Self::TooLong | Self::TooManyRedirects | Self::ForMachines | Self::Analytics | Self::OutOfScope => {
                 Cause::OutOfScope
@@ -92,7 +96,8 @@ impl fmt::Display for ScopeRule<'_> {
             Self::InScope(line) => write!(out, "it is in the scope of {line}"),
             Self::Embed => write!(out, "a page needs it in order to display"),
             Self::Sitemap => write!(out, "it is a sitemap of a host in scope"),
-            Self::RedirectedDocument => write!(out, "a URL in scope redirects to this document"),
+            Self::Document => write!(out, "a URL in scope leads to this document"),
+            Self::Narrow => write!(out, "a seed with scope=page or scope=links asks for it"),
             Self::PassiveCheck => write!(out, "a URL in scope redirects to this check for a session"),
             Self::OutOfScope => write!(out, "it is outside the scope of every seed"),
         }
@@ -103,6 +108,10 @@ impl fmt::Display for ScopeRule<'_> {
 #[derive(Default)]
 pub struct Scope {
     included: Areas,
+    /// The addresses of the narrow seeds, each with what it is wanted as.
+    pages: HashMap<Url, Need>,
+    /// Their hosts, without `www`.
+    page_hosts: HashSet<String>,
     excluded: Areas,
     excluded_patterns: Patterns,
     not_actions: Patterns,
@@ -111,6 +120,7 @@ pub struct Scope {
     seed_origins: HashSet<String>,
     /// No link is followed.
     capturing: bool,
+    takes_linked_documents: bool,
 }
 
 impl Scope {
@@ -118,14 +128,22 @@ impl Scope {
     pub fn new(plan: &Plan) -> Self {
         let (excluded_patterns, not_actions) = (plan.policy.exclude.clone(), plan.policy.not_actions.clone());
         let mut scope = Self { excluded_patterns, not_actions, capturing: plan.capture.is_some(), ..Self::default() };
+        scope.takes_linked_documents = plan.policy.linked_documents && !scope.capturing;
         let named: Vec<Entry> = plan.capture.as_ref().map_or(Vec::new(), |wanted| match &wanted.for_page {
             Some(page) => Entry::parse(page.as_str()).into_iter().collect(),
             None => wanted.urls.entries.clone(),
         });
         for entry in plan.seeds.entries.iter().chain(&named) {
             match &entry.meaning {
-                Meaning::Seed(addresses) => {
-                    scope.included.add(Area::around(&addresses[0]), &entry.line);
+                Meaning::Seed(addresses, extent) => {
+                    match extent {
+                        Extent::Site => scope.included.add(Area::around(&addresses[0]), &entry.line),
+                        // A capture is asked for single pages, whatever the seeds make of them.
+                        Extent::Links if !scope.capturing || named.contains(entry) => {
+                            scope.add_page(addresses, Need::Hub)
+                        }
+                        Extent::Page | Extent::Links => scope.add_page(addresses, Need::Single),
+                    }
                     scope.seed_hosts.insert(host_of(&addresses[0]).into());
                     scope.seed_origins.insert(origin_of(&addresses[0]).into());
                 }
@@ -137,17 +155,31 @@ impl Scope {
         scope
     }
 
+    fn add_page(&mut self, addresses: &[Url], need: Need) {
+        self.page_hosts.insert(without_www(host_of(&addresses[0])).into());
+        for address in addresses {
+            let own = self.pages.entry(Candidate::seed(address.clone()).url).or_insert(need);
+            *own = need.max(*own);
+        }
+    }
+
+    /// The candidate for one of a seed's addresses.
+    pub(crate) fn start_at(&self, address: Url) -> Candidate {
+        let seed = Candidate::seed(address);
+        Candidate { need: self.pages.get(&seed.url).copied().unwrap_or(seed.need), ..seed }
+    }
+
     pub(crate) fn decide(&self, candidate: &Candidate) -> ScopeRule<'_> {
         let (url, need) = (&*candidate.target(), candidate.need);
         let near = candidate.foreign < MAX_FOREIGN_DEPTH;
         let limits: [&dyn Fn() -> _; 5] = [
             &|| (candidate.url.as_str().len() > MAX_URL_BYTES).then_some(ScopeRule::TooLong),
             &|| (candidate.redirects() > MAX_REDIRECTS).then_some(ScopeRule::TooManyRedirects),
-            &|| self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).map(ScopeRule::Excluded),
+            &|| self.exclusion_of(url).map(ScopeRule::Excluded),
             &|| (candidate.sign == LinkSign::ForMachines).then_some(ScopeRule::ForMachines),
             &|| (need == Need::Embed && interaction::is_analytics(url)).then_some(ScopeRule::Analytics),
         ];
-        let reasons: [&dyn Fn() -> _; 6] = [
+        let reasons: [&dyn Fn() -> _; 7] = [
             &|| (self.capturing && candidate.is_seed()).then_some(ScopeRule::Asked),
             &|| self.included.find(url).filter(|_| !self.capturing).map(ScopeRule::InScope),
             &|| (need == Need::Embed && near).then_some(ScopeRule::Embed),
@@ -155,7 +187,8 @@ impl Scope {
                 (need == Need::Sitemap && candidate.hops.matches('M').count() <= MAX_SITEMAP_DEPTH)
                     .then_some(ScopeRule::Sitemap)
             },
-            &|| (need == Need::Document).then_some(ScopeRule::RedirectedDocument),
+            &|| (need == Need::Document).then_some(ScopeRule::Document),
+            &|| need.is_narrow().then_some(ScopeRule::Narrow),
             &|| {
                 (candidate.foreign == 0 && candidate.redirects() > 0 && is_passive_check(url))
                     .then_some(ScopeRule::PassiveCheck)
@@ -187,15 +220,23 @@ impl Scope {
 
     /// The candidate that a hop from `parent` leads to. `None` for what only the institution's own files may suggest.
     pub(crate) fn follow(&self, parent: &Candidate, url: Url, hop: Hop) -> Option<Candidate> {
-        let at_home = self.contains(&parent.url);
+        let at_home = self.is_a_page_of_ours(parent);
         let mut child = parent.child(url, hop);
         child.foreign = if at_home { 0 } else { parent.foreign + u32::from(hop != Hop::Redirect) };
         let is_document = |url: &Url| purpose(url).is_some_and(Purpose::is_document);
-        if hop == Hop::Redirect && at_home && (is_document(&parent.url) || is_document(&child.url)) {
+        let leads_to_a_document = match hop {
+            Hop::Redirect => is_document(&parent.url) || is_document(&child.url),
+            // What a hub links to is the end of the way, and may be someone else's.
+            Hop::Link if self.takes_linked_documents && (parent.is_seed() || self.contains(&parent.url)) => {
+                names_a_document(&child.url) && !self.contains(&child.url)
+            }
+            _ => false,
+        };
+        if at_home && leads_to_a_document {
             child.need = child.need.max(Need::Document);
         }
         let allowed = match hop {
-            Hop::Sitemap => !self.capturing && (parent.is_sitemap() || self.has_host(host_of(&parent.url))),
+            Hop::Sitemap => !self.capturing && (parent.is_sitemap() || self.included.touch(host_of(&parent.url))),
             Hop::Guess => child.foreign <= 1,
             _ => true,
         };
@@ -205,12 +246,26 @@ impl Scope {
     /// Whether the URL lies within the seeds, as opposed to being a file that their pages need. Exclusions are not
     /// considered.
     pub fn contains(&self, url: &Url) -> bool {
-        self.included.find(url).is_some()
+        self.included.find(url).is_some() || self.pages.contains_key(url)
+    }
+
+    /// The same, or whether a narrow seed leads to it.
+    pub(crate) fn is_a_page_of_ours(&self, candidate: &Candidate) -> bool {
+        candidate.need.is_narrow() || self.contains(&candidate.url)
+    }
+
+    /// Whether a line or a setting excludes the URL.
+    pub fn excludes(&self, url: &Url) -> bool {
+        self.exclusion_of(url).is_some()
+    }
+
+    fn exclusion_of(&self, url: &Url) -> Option<&str> {
+        self.excluded.find(url).or_else(|| self.excluded_patterns.find(url))
     }
 
     /// Whether some part of the host is in scope.
     pub(crate) fn has_host(&self, host: &str) -> bool {
-        self.included.touch(host)
+        self.included.touch(host) || self.page_hosts.contains(without_www(host))
     }
 
     pub(crate) fn seed_names(&self, host: &str) -> bool {
@@ -295,8 +350,8 @@ mod tests {
         assert_eq!(walk(home, &[(Hop::Embed, cdn), (Hop::Link, cdn)]), ScopeRule::OutOfScope);
         assert_eq!(walk(home, &[(Hop::Embed, cdn); 6]), ScopeRule::OutOfScope);
         assert_eq!(walk(home, &[(Hop::Embed, "https://ads.test/")]), ScopeRule::Excluded("-ads.test"));
-        assert_eq!(walk(home, &[(Hop::Redirect, "https://cdn.test/a.PDF")]), ScopeRule::RedirectedDocument);
-        assert_eq!(walk("https://campus.test/a.pdf", &[(Hop::Redirect, cdn); 2]), ScopeRule::RedirectedDocument);
+        assert_eq!(walk(home, &[(Hop::Redirect, "https://cdn.test/a.PDF")]), ScopeRule::Document);
+        assert_eq!(walk("https://campus.test/a.pdf", &[(Hop::Redirect, cdn); 2]), ScopeRule::Document);
         assert_eq!(walk(home, &[(Hop::Redirect, home); 21]), ScopeRule::TooManyRedirects);
     }
 }

@@ -186,7 +186,7 @@ impl Visitor {
     /// What a browser asks for when a page names no icon.
     fn implied_icon(&self, page: &Candidate) -> Option<Link> {
         let url = page.url.join("/favicon.ico").ok()?;
-        let wanted = self.scope.contains(&page.url) && self.icons.lock().insert(page.origin().into());
+        let wanted = self.scope.is_a_page_of_ours(page) && self.icons.lock().insert(page.origin().into());
         wanted.then_some(Link::new(url, Hop::Embed))
     }
 }

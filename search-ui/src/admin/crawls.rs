@@ -117,6 +117,16 @@ pub async fn as_json(curator: CuratorContext, Path(id): Path<String>) -> Result<
     curator.work(move |curator| report(curator, &id, true)).await
 }
 
+/// The list that `yearbook report --documents` prints.
+pub async fn documents(curator: CuratorContext, Path(id): Path<String>) -> Result<Response, HttpError> {
+    let work = move |curator: &CuratorContext| {
+        let list = curator.crawl_control().outside_documents(&id)?.ok_or_else(|| not_found("crawl"))?;
+        let fields = [(header::CONTENT_TYPE, "text/csv; charset=utf-8"), (header::CONTENT_DISPOSITION, "attachment")];
+        Ok((fields, list).into_response())
+    };
+    curator.work(work).await
+}
+
 fn report(curator: &CuratorContext, id: &str, as_json: bool) -> Result<Response, HttpError> {
     let media_type = if as_json { "application/json" } else { "text/plain; charset=utf-8" };
     let report = curator.crawl_control().report(id, as_json)?.ok_or_else(|| not_found("crawl"))?;
@@ -232,7 +242,7 @@ fn advice_after<'f>(alike: &'f [Finding], place: &usize) -> Option<&'f str> {
     advice(*place).filter(|own| advice(place + 1) != Some(own))
 }
 
-fn tone(verdict: &CrawlVerdict) -> &'static str {
+pub(super) fn tone(verdict: &CrawlVerdict) -> &'static str {
     match verdict {
         CrawlVerdict::Good => "added",
         CrawlVerdict::Attention => "changed",

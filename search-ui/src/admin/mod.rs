@@ -7,10 +7,12 @@ mod charts;
 pub mod collections;
 pub mod crawl_log;
 pub mod crawls;
+pub mod hosts;
 mod notice;
 mod overrules;
 pub mod storage;
 pub mod takedowns;
+pub mod test_crawls;
 
 use axum::http::StatusCode;
 

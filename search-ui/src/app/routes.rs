@@ -88,9 +88,14 @@ fn pages_origin() -> Vec<Route> {
         route("/crawls/{id}/log", Curator, get(admin::crawl_log::log)),
         route("/crawls/{id}/report.txt", Curator, get(admin::crawls::as_text)),
         route("/crawls/{id}/report.json", Curator, get(admin::crawls::as_json)),
+        route("/crawls/{id}/documents.csv", Curator, get(admin::crawls::documents)),
         route("/collections", Curator, get(admin::collections::list).post(admin::collections::add))
             .in_menu(Admin, "Collections"),
         route("/collections/{name}", Curator, get(admin::collections::one).post(admin::collections::edit)),
+        route("/hosts", Curator, get(admin::hosts::list).post(admin::hosts::change)).in_menu(Admin, "Hosts"),
+        route("/test-crawls", Curator, get(admin::test_crawls::list).post(admin::test_crawls::start))
+            .in_menu(Admin, "Test crawls"),
+        route("/test-crawls/{id}", Curator, get(admin::test_crawls::one).post(admin::test_crawls::decide)),
         route("/capture", Curator, get(admin::capture::form).post(admin::capture::pages)).in_menu(Admin, "Capture now"),
         route("/capture/missing", Curator, post(admin::capture::missing)),
         route("/takedowns", Curator, get(admin::takedowns::list).post(admin::takedowns::change))

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use tokio::task::spawn_blocking;
 use url::Url;
+use yearbook_archive::access::accounts::Role;
 use yearbook_archive::access::view::View;
-use yearbook_archive::query::history::{When, stands_on};
+use yearbook_archive::query::history::{Crawl, When, stands_on};
 use yearbook_archive::store::capture::Capture;
 use yearbook_formats::time::Period;
 
@@ -27,6 +29,8 @@ use crate::server::queue::Queue;
 /// A request from someone who may read. Extracting it fails with 403 for anyone else.
 pub struct ReaderContext {
     pub view: View,
+    /// The id of the test crawl that the view is of, if it is not of the archive.
+    pub test: Option<String>,
     pub pages: Origin,
     pub replay: Origin,
     /// What precedes `/DATE/URL` in a link to a capture.
@@ -50,9 +54,18 @@ impl FromRequestParts<Arc<AppState>> for ReaderContext {
         let (reader, Caller { pages, replay, session, is_curator, address, .. }) =
             caller.ok_or_else(|| HttpError::forbidden("Sign in first."))?;
         let curator_csrf_token = session.as_ref().filter(|_| is_curator).map(|(session, _)| session.csrf_token.clone());
+        let may_see_tests = session.as_ref().is_some_and(|(session, _)| session.identity.role == Role::Curator);
+        let (test, view) = match crawl_named_in(request.uri.path()).filter(|_| may_see_tests) {
+            Some(crawl) => {
+                let control = app.crawl_control.clone();
+                spawn_blocking(move || control.view_of_test(crawl)).await.map_err(HttpError::internal)??.unzip()
+            }
+            None => (None, None),
+        };
         let ticket = session.map(|(session, _)| app.access.sessions.ticket(&session));
         Ok(Self {
-            view: app.archive.view(reader)?,
+            view: view.map_or_else(|| app.archive.view(reader), Ok)?,
+            test,
             engine: app.engine.clone(),
             brand: app.brand.clone(),
             curator_csrf_token,
@@ -65,12 +78,19 @@ impl FromRequestParts<Arc<AppState>> for ReaderContext {
     }
 }
 
+/// The fingerprint of the crawl that the stamp in a path keeps to.
+fn crawl_named_in(path: &str) -> Option<u32> {
+    let (_, rest) = ["/web/", "/banner/"].into_iter().find_map(|section| path.split_once(section))?;
+    let (_, id) = rest.split('/').next()?.split_once("-crawl")?;
+    id.split(|own: char| !own.is_ascii_digit()).next()?.parse().ok()
+}
+
 impl ReaderContext {
     /// For a replay that this process asks of itself, under the pages origin and the replay origin that are given.
     pub fn offline(view: View, [pages, replay]: [Origin; 2]) -> Self {
         let (engine, client) = ("/web".into(), IpAddr::from(Ipv4Addr::UNSPECIFIED).into());
-        let (brand, curator_csrf_token, crawl_control, ticket) = Default::default();
-        Self { view, pages, replay, engine, brand, curator_csrf_token, crawl_control, client, ticket }
+        let (brand, curator_csrf_token, crawl_control, ticket, test) = Default::default();
+        Self { view, test, pages, replay, engine, brand, curator_csrf_token, crawl_control, client, ticket }
     }
 
     /// Reads the archive off the async threads, when the queue for that kind of work gives it a permit.
@@ -87,6 +107,14 @@ impl ReaderContext {
         let Some(crawl_control) = &self.crawl_control else { return Vec::new() };
         let absences = crawl_control.absences(&self.view, url, self.curator_csrf_token.is_some());
         absences.inspect_err(|error| tracing::warn!("a URL cannot be explained: {}", error.message)).unwrap_or_default()
+    }
+
+    /// The stamp for just this capture. Only a stamp that names a test crawl leads to its captures.
+    pub fn stamp_of(&self, capture: &Capture) -> Stamp {
+        match self.test {
+            Some(_) => Stamp::of(When::In(Crawl::of(&self.view, capture))),
+            None => Stamp::at(capture.time),
+        }
     }
 
     /// The link to a capture under its banner, or in the replay engine that is set.

@@ -114,6 +114,8 @@ pub struct CrawlResult {
     pub broken_links: u64,
     /// The number of resources that pages need and that could not be captured.
     pub missing_embeds: u64,
+    /// The number of documents outside the scope that pages link to.
+    pub outside_documents: u64,
     /// What the browser did, in a sentence.
     pub browser: Option<String>,
     /// The collection's crawls up to and including this one, oldest first.

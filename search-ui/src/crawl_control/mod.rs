@@ -3,16 +3,20 @@
 //! The program implements the trait, so that this crate does not depend on the crawler.
 
 mod crawl;
+mod inventory;
+mod test_crawl;
 
 pub use crawl::{
     Crawl, CrawlResult, CrawlState, CrawlVerdict, FetchOutcome, Finding, HostProgress, LogEntry, OverruleOffer,
     PastCrawl, Reason,
 };
+pub use inventory::{HostStanding, InventoryHost};
+pub use test_crawl::{TestCrawl, TestCrawlControl};
 use url::Url;
 use yearbook_archive::access::view::View;
 
 /// The service behind the admin pages. Every method may block, and no result names a URL that is taken down.
-pub trait CrawlControl: Send + Sync {
+pub trait CrawlControl: TestCrawlControl + Send + Sync {
     /// All collections, including those whose seed list is invalid.
     fn collections(&self) -> ControlResult<Vec<Collection>>;
     /// When a collection's next crawls would start under this schedule, as text. Nothing is saved.
@@ -39,6 +43,12 @@ pub trait CrawlControl: Send + Sync {
     ) -> ControlResult<Option<u64>>;
     /// A crawl's whole report, as text or as JSON. `None` if no crawl has this id.
     fn report(&self, id: &str, as_json: bool) -> ControlResult<Option<String>>;
+    /// As CSV, the documents outside the scope that a crawl's pages link to. `None` if no crawl has this id.
+    fn outside_documents(&self, id: &str) -> ControlResult<Option<Vec<u8>>>;
+    /// The hosts that archived pages name, with the likely campus sites first.
+    fn inventory(&self) -> ControlResult<Vec<InventoryHost>>;
+    /// Sets whether the inventory lists a host as ignored, under the name `by`.
+    fn set_ignored(&self, host: &str, is_ignored: bool, by: &str) -> ControlResult<()>;
     /// When the disk will be full, and the state of each backup, as sentences.
     fn storage_forecast(&self) -> ControlResult<Vec<String>>;
     /// The health check: whether the scheduler is alive, and the data folder and the access rules can be read.

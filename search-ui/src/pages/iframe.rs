@@ -51,7 +51,7 @@ impl FrameSource {
         requested.inspect(|requested| shown.set_query(requested.query()));
         let modifier = if capture.is_success() && !capture.is_page() { Modifier::Frame } else { Modifier::Page };
         let stamp = match when {
-            _ if modifier == Modifier::Frame => Stamp::at(capture.time),
+            _ if modifier == Modifier::Frame => reader.stamp_of(capture),
             // Only its own second leads to an inconclusive capture.
             When::Nearest(_) if !capture.is_conclusive() => Stamp::at(capture.time),
             When::Nearest(_) => Stamp::of(When::In(Crawl::of(&reader.view, capture))).within(capture.time),
@@ -65,12 +65,12 @@ impl FrameSource {
 
 /// The link that downloads a capture from the replay origin.
 pub fn download(reader: &ReaderContext, capture: &Capture) -> String {
-    reader.to_replay(&Modifier::Frame.path(capture.time, &capture.url))
+    reader.to_replay(&Modifier::Frame.path(reader.stamp_of(capture), &capture.url))
 }
 
 /// The address at which a browser shows a PDF that its server offered only as a download.
 pub fn viewer(reader: &ReaderContext, capture: &Capture) -> String {
-    reader.to_replay(&Modifier::Pdf.path(capture.time, &capture.url))
+    reader.to_replay(&Modifier::Pdf.path(reader.stamp_of(capture), &capture.url))
 }
 
 fn is_shown(reader: &ReaderContext, capture: &Capture) -> bool {

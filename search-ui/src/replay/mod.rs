@@ -284,7 +284,7 @@ fn replay(
 /// The stamp that shows a capture again and keeps the reader's time. A capture's own second implies its crawl.
 fn address_bar_stamp(reader: &ReaderContext, when: When, capture: &Capture) -> Stamp {
     match when {
-        When::Nearest(_) | When::In(_) if when.includes(&reader.view, capture) => Stamp::at(capture.time),
+        When::Nearest(_) | When::In(_) if when.includes(&reader.view, capture) => reader.stamp_of(capture),
         _ => Stamp::of(when),
     }
 }

@@ -6,9 +6,11 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::progress::State;
-use yearbook_crawler::model::seeds::Entry;
+use yearbook_crawler::model::seeds::{Entry, SeedList};
+use yearbook_crawler::report::wording::{headline, seed_problems};
 
-use super::common::crawl::{follow, note_unused_sections};
+use super::common::crawl::{follow, note_unused_sections, wait_for};
+use crate::cli::arguments::Operator;
 use crate::cli::command::{Command, Mode};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
@@ -16,11 +18,12 @@ use crate::config::Settings;
 use crate::config::collection::{self, Name};
 use crate::error::usage;
 use crate::service::appliance::Appliance;
+use crate::service::test_crawls::DEFAULT_URLS;
 
 /// Crawl a collection now, or continue its interrupted crawl
 #[derive(Args, Serialize, Deserialize)]
 #[command(
-    after_help = "Examples:\n  yearbook crawl https://www.example.edu/\n  yearbook crawl --seeds faculties.csv --collection faculties"
+    after_help = "Examples:\n  yearbook crawl https://www.example.edu/\n  yearbook crawl --seeds faculties.csv --collection faculties\n  yearbook crawl 'https://www.example.edu/fees scope=page'\n  yearbook crawl --test https://lab.example.edu/"
 )]
 pub struct Crawl {
     /// Sites to add to the collection's seeds
@@ -33,6 +36,35 @@ pub struct Crawl {
     /// The collection to crawl
     #[arg(long, value_name = "NAME", default_value_t)]
     collection: Name,
+    /// Try these seeds outside the archive, and print the id for `keep` or `discard`
+    #[arg(long)]
+    test: bool,
+    /// How many URLs the test may fetch [default: 200]
+    #[arg(long, value_name = "NUMBER", requires = "test")]
+    max_urls: Option<u64>,
+    #[arg(skip)]
+    by: Operator,
+}
+
+impl Crawl {
+    fn run_a_test(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        let mut seeds = SeedList::default();
+        seeds.add(collection::entries(&self.urls)?);
+        let max_urls = self.max_urls.unwrap_or(DEFAULT_URLS);
+        let (test, run) = appliance.tests.start(appliance, &self.collection, seeds, max_urls, &self.by.0)?;
+        // First, so that a test that is interrupted can be discarded too.
+        writeln!(console, "{}", test.id)?;
+        console.flush()?;
+        let crawl = wait_for(&run, console)?;
+        let report = test.report(appliance)?;
+        console.note(&format!("test {}", headline(&report.crawl)));
+        seed_problems(&report.crawl).for_each(|problem| console.note(&problem));
+        report.estimate.iter().for_each(|estimate| console.note(&estimate.to_string()));
+        let id = if test.id.contains(' ') { format!("'{}'", test.id) } else { test.id.clone() };
+        console.note(&format!("to read its report, run: yearbook report {id}"));
+        console.note(&format!("then run either: yearbook keep {id}, or: yearbook discard {id}"));
+        Ok(if matches!(crawl.state, State::Finished | State::Partial) { Exit::Done } else { Exit::Failed })
+    }
 }
 
 impl Command for Crawl {
@@ -46,7 +78,8 @@ impl Command for Crawl {
             self.urls.extend(list.entries.into_iter().map(|entry| entry.line));
         }
         let given = collection::entries(&self.urls)?;
-        if !collection::seeds(folder, &self.collection)?.has_seeds() && !given.iter().any(Entry::is_seed) {
+        if !self.test && !collection::seeds(folder, &self.collection)?.has_seeds() && !given.iter().any(Entry::is_seed)
+        {
             let others: Vec<String> = collection::names(folder)?
                 .iter()
                 .filter(|name| **name != self.collection)
@@ -68,6 +101,9 @@ impl Command for Crawl {
     }
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
+        if self.test {
+            return self.run_a_test(appliance, console);
+        }
         let folder = appliance.folder();
         let (seeds, _) = collection::add_seeds(folder, &self.collection, &self.urls)?;
         // A server may have started before the settings were last changed.

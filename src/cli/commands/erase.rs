@@ -87,6 +87,7 @@ impl Command for Erase {
             archive.erasure.finish_despite_damage(&id).map_err(|error| unfinished(error.into()))?;
             damaged = archive.erasure.blocked_by();
         }
+        appliance.tests.tidy(appliance).map_err(unfinished)?;
         console.write_all(&listing)?;
         let waits = archive
             .rules

@@ -11,12 +11,15 @@ mod completions;
 mod crawl;
 mod demo;
 mod diff;
+mod discard;
 mod erase;
 mod explain;
 mod export;
 mod get;
 mod hide;
+mod hosts;
 mod import;
+mod keep;
 mod manual;
 mod ocr;
 mod outage;
@@ -112,6 +115,8 @@ commands! {
     }
     in_the_owner {
         crawl::Crawl,
+        keep::Keep,
+        discard::Discard,
         capture::Capture,
         pause::Pause,
         resume::Resume,
@@ -122,6 +127,7 @@ commands! {
         overrule::Overrule,
         outage::Outage,
         explain::Explain,
+        hosts::Hosts,
         search::Search,
         unreadable::Unreadable,
         ocr::Ocr,

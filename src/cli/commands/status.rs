@@ -28,6 +28,7 @@ use crate::service::ocr::OcrStatus;
 use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
 use crate::service::status::{attention, outlook};
+use crate::service::test_crawls;
 
 const WARCS_LISTED: usize = 20;
 
@@ -63,6 +64,8 @@ struct StatusOutput<'a> {
     #[serde(skip)]
     outlook: Vec<String>,
     collections: Vec<CollectionStatus>,
+    /// The ids of those that are neither kept nor discarded.
+    test_crawls: Vec<String>,
     #[serde(flatten)]
     holdings: Holdings,
 }
@@ -114,6 +117,7 @@ impl Status {
             .try_for_each(|time| writeln!(console, "Last verified on schedule: {}", time.readable()))?;
         report.outlook.iter().try_for_each(|line| writeln!(console, "{line}"))?;
         report.attention.iter().try_for_each(|line| writeln!(console, "Attention: {line}"))?;
+        report.test_crawls.iter().try_for_each(|id| writeln!(console, "Test crawl to keep or discard: {id}"))?;
         if report.collections.is_empty() {
             writeln!(console, "\nThere are no seeds yet. To archive a site, run: yearbook crawl URL")?;
         }
@@ -211,6 +215,7 @@ impl<'a> StatusOutput<'a> {
             ocr: OcrStatus::of(appliance),
             attention: attention(appliance)?,
             last_verified: appliance.archive.fixity.schedule().files.values().map(|(time, _)| *time).max(),
+            test_crawls: test_crawls::list(appliance.folder())?.into_iter().map(|test| test.id).collect(),
             crawls_bytes: folder.crawls_bytes(),
             disk: disk_forecast(appliance)?,
             backups: backup::statuses(folder),

@@ -18,6 +18,7 @@ use yearbook_search_ui::crawl_control::{
 
 use super::Controller;
 use crate::config::collection;
+use crate::service::crawls::Crawls;
 use crate::service::outages;
 use crate::service::reports;
 
@@ -43,7 +44,11 @@ impl Controller {
     }
 
     pub(super) fn brief(&self, crawl: &CrawlSummary) -> Crawl {
-        let run = self.0.crawls.with_id(&crawl.id).filter(|_| crawl.state == State::Unfinished);
+        self.brief_among(&self.0.crawls, crawl)
+    }
+
+    pub(super) fn brief_among(&self, running: &Crawls, crawl: &CrawlSummary) -> Crawl {
+        let run = running.with_id(&crawl.id).filter(|_| crawl.state == State::Unfinished);
         let is_paused = run.as_ref().and_then(|run| run.control().pause_order()).unwrap_or(crawl.paused);
         let state = match crawl.state {
             // Nothing can take these up again.
@@ -87,10 +92,13 @@ impl Controller {
     }
 
     pub(super) fn detailed(&self, crawl: CrawlSummary) -> anyhow::Result<Crawl> {
-        let report = reports::report(&self.0, crawl)?;
+        self.in_full(&self.0.crawls, reports::report(&self.0, crawl)?)
+    }
+
+    pub(super) fn in_full(&self, running: &Crawls, report: Report) -> anyhow::Result<Crawl> {
         let (all_clear, browser) = (report.all_clear(), report.browser_figures());
         let Report { verdict, reasons, superseded_by, can_be_overruled, crawl, history, disk, .. } = report;
-        let brief = self.brief(&crawl);
+        let brief = self.brief_among(running, &crawl);
         let others = if brief.state.has_ended() || crawl.capture {
             Vec::new()
         } else {
@@ -135,10 +143,11 @@ impl Controller {
             reasons: reasons.into_iter().map(reason).collect(),
             broken_links: crawl.broken_links,
             missing_embeds: crawl.missing_embeds,
+            outside_documents: crawl.outside_documents,
             history: history.into_iter().map(past).collect(),
             disk: disk.sentence(),
         });
-        let outages = self.0.crawls.with_id(&crawl.id).map(|run| run.control().outages()).unwrap_or_default();
+        let outages = running.with_id(&crawl.id).map(|run| run.control().outages()).unwrap_or_default();
         let outages: HashMap<String, String> = outages
             .into_iter()
             .filter_map(|(origin, why)| Some((Url::parse(&origin).ok()?.host_str()?.into(), why)))

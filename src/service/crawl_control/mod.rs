@@ -3,6 +3,7 @@
 mod actions;
 mod addresses;
 mod crawls;
+mod test_crawls;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +18,7 @@ use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::{Report, history};
 use yearbook_search_ui::crawl_control::{
     Absence, Collection, CollectionCommand, ControlError, ControlResult, Crawl, CrawlControl, CrawlSignal, FetchTime,
-    LogEntry, Outcome, Overruled, ScopeTest, UnsafeLink,
+    InventoryHost, LogEntry, Outcome, Overruled, ScopeTest, UnsafeLink,
 };
 
 use crate::config::collection::{self, Name};
@@ -29,7 +30,7 @@ use crate::service::appliance::Appliance;
 use crate::service::overrules::{self, Fetch};
 use crate::service::scheduler::{deadline, next_run};
 use crate::service::wording::local_time;
-use crate::service::{outages, reports};
+use crate::service::{inventory, outages, reports};
 
 const NEXT_RUNS: usize = 5;
 /// The scheduler looks each minute, but may wait for a large crawl to be sealed.
@@ -101,6 +102,19 @@ impl CrawlControl for Controller {
         self.0.reload_settings();
         let written = |report: Report| Ok(if as_json { serde_json::to_string_pretty(&report)? } else { report.text() });
         for_the_pages(|| self.find(id)?.map(|crawl| written(reports::report(&self.0, crawl)?)).transpose())
+    }
+
+    fn outside_documents(&self, id: &str) -> ControlResult<Option<Vec<u8>>> {
+        for_the_pages(|| self.find(id)?.map(|crawl| reports::outside_documents(&self.0.archive, &crawl)).transpose())
+    }
+
+    fn inventory(&self) -> ControlResult<Vec<InventoryHost>> {
+        self.0.reload_settings();
+        for_the_pages(|| inventory::hosts(&self.0))
+    }
+
+    fn set_ignored(&self, host: &str, is_ignored: bool, by: &str) -> ControlResult<()> {
+        for_the_pages(|| inventory::set_ignored(&self.0, host, is_ignored, by).map(drop))
     }
 
     fn storage_forecast(&self) -> ControlResult<Vec<String>> {

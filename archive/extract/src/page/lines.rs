@@ -129,6 +129,7 @@ impl Page {
             self.end_line();
         }
         self.has_a_script |= tag == "script";
+        self.links.note_source(element);
         opened.mount = is_a_mount(element).then_some(self.text.body.len());
         self.unseen += usize::from(opened.unseen);
         if self.unseen > 0 {
@@ -406,7 +407,8 @@ impl Page {
         let grouping = self.outline.finish();
         text.set_blocks(&grouping.blocks, &grouping.by_line);
         let order_hash = Some(blocks::finish(std::mem::take(&mut self.hasher)));
-        Text { links: self.links.take(&grouping.by_container), order_hash, ..text }
+        let sources = std::mem::take(&mut self.links.sources);
+        Text { links: self.links.take(&grouping.by_container), sources, order_hash, ..text }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The links and pictures of one page, each target once, with the words that the page gives it.
 
 use foldhash::HashMap;
-use url::Url;
+use url::{Position, Url};
 use yearbook_formats::media::FileType;
 
 use crate::markup::{self, Base, Element};
@@ -9,6 +9,7 @@ use crate::text::tidy::tidy_line;
 use crate::text::{Link, Prominence};
 
 const MAX_TARGETS: usize = 50_000;
+const MAX_SOURCES: usize = 200;
 /// Of the words for one target.
 const MAX_WORDS_BYTES: usize = 1000;
 
@@ -22,6 +23,8 @@ pub struct Links {
     /// `Some(None)` within a link that leads nowhere else.
     open: Option<Option<usize>>,
     last_picture: Option<usize>,
+    /// See [`Text::sources`](crate::text::Text::sources).
+    pub sources: Vec<Url>,
 }
 
 impl Links {
@@ -35,6 +38,7 @@ impl Links {
             by_target,
             open: None,
             last_picture: None,
+            sources: Vec::new(),
         }
     }
 
@@ -43,6 +47,26 @@ impl Links {
         if let Some(base) = base.filter(|_| self.base.url == self.page) {
             self.base.url = base;
             self.by_reference.clear();
+        }
+    }
+
+    /// Notes where an element loads from, if that is another origin. Pictures are links.
+    pub fn note_source(&mut self, element: &Element<'_>) {
+        let is_loaded = |rel: &str| rel.split_whitespace().any(|own| own.eq_ignore_ascii_case("stylesheet"));
+        let reference = match element.name() {
+            "script" | "iframe" | "frame" | "embed" | "video" | "audio" | "source" | "track" => element.get("src"),
+            "object" => element.get("data"),
+            "link" if element.get("rel").is_some_and(|rel| is_loaded(&rel)) => element.get("href"),
+            _ => None,
+        };
+        let may_be_elsewhere = |reference: &str| reference.contains("//") || self.base.url != self.page;
+        let source = reference.filter(|own| may_be_elsewhere(own)).and_then(|own| self.base.resolve(&own));
+        let is_new = |source: &Url| {
+            let origin = &source[..Position::BeforePath];
+            self.sources.iter().chain([&self.page]).all(|known| &known[..Position::BeforePath] != origin)
+        };
+        if let Some(source) = source.filter(|source| self.sources.len() < MAX_SOURCES && is_new(source)) {
+            self.sources.push(source);
         }
     }
 

@@ -38,6 +38,8 @@ pub struct Text {
     pub addresses: String,
     /// Each target once.
     pub links: Vec<Link>,
+    /// For each other origin that a page's markup takes scripts, styles, frames or media from, one such URL.
+    pub sources: Vec<Url>,
     /// The parts of a page that could be its site's template, in order.
     pub blocks: Vec<Block>,
     /// Of a PDF: each of its pages, in order.

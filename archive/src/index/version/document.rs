@@ -17,7 +17,7 @@ use super::{Version, is_navigation, role_of};
 use crate::index::keys::page_id;
 use crate::index::schema::{FIELDS, TextField};
 use crate::index::templates::BlockRole;
-use crate::index::terms::{Tag, link_key, link_term_suffix, node_name};
+use crate::index::terms::{Mention, Tag, link_key, link_term_suffix, node_name};
 use crate::index::versions::CARD;
 
 /// Of a page's pictures, so many can be found by its words.
@@ -81,6 +81,13 @@ impl Version {
                 link_text.extend([&word, &suffix, " "]);
             }
         }
+        let named = text.links.iter().map(|link| (&link.target, link.is_followed));
+        let mentions =
+            named.chain(text.sources.iter().map(|source| (source, false))).filter_map(|(target, is_a_link)| {
+                let (host, is_secure) = (target.authority().rsplit('@').next()?, target.scheme() == "https");
+                (host != url.authority() && !host.is_empty()).then_some((host, Mention { is_a_link, is_secure }))
+            });
+        tags.extend(mentions.collect::<HashSet<_>>().into_iter().map(|(host, mention)| Tag::Mention(host, mention)));
         // These fields keep no counts, so a term that is repeated changes nothing.
         tags.into_iter().for_each(|tag| document.add_text(fields.tags, tag.text()));
         document.add_text(fields.link_text, link_text);

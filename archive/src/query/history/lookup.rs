@@ -74,8 +74,13 @@ impl Crawl {
     /// It reads the capture's record.
     pub fn of(view: &View, capture: &Capture) -> Self {
         let header = view.records().header(capture).ok();
-        let id = header.and_then(|header| Some(fingerprint(&[header.fields.bytes(field::CRAWL)?]) as u32));
+        let id = header.and_then(|header| header.fields.bytes(field::CRAWL).map(Self::fingerprint));
         Self { time: capture.time, id }
+    }
+
+    /// What stands for a crawl's id in [`id`](Self::id).
+    pub fn fingerprint(id: &[u8]) -> u32 {
+        fingerprint(&[id]) as u32
     }
 
     fn made(&self, view: &View, capture: &Capture) -> bool {

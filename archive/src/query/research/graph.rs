@@ -5,7 +5,7 @@ use yearbook_formats::time::{Period, Timestamp};
 
 use crate::access::view::View;
 use crate::error::Error;
-use crate::index::Span;
+use crate::index::{EDGE, Span};
 use crate::query::variants::{identities, representatives};
 
 /// The links from one host to another.
@@ -42,7 +42,7 @@ pub(super) fn each_with_pages<E: From<Error>>(
 ) -> Result<(), E> {
     let texts = view.texts();
     let identities = identities(&texts.segments())?;
-    texts.each_host_link(is_wanted, |source, target, spans| {
+    texts.each_pair(EDGE, is_wanted, |source, target, spans| {
         let hidden = texts.periods_hidden(target);
         let is_shown = |span: &Span| {
             let ends = [span.first, span.last].map(|time| time.clamp(period.from, period.to));

@@ -4,6 +4,7 @@
 
 mod cloud;
 mod graph;
+mod mentions;
 mod neighbourhood;
 mod occurrences;
 mod referrers;
@@ -17,6 +18,7 @@ use yearbook_formats::media::FileType;
 use super::search::{Budget, Filter, Query};
 pub use cloud::{Cloud, Word, cloud};
 pub use graph::{Edge, each_edge};
+pub use mentions::{MentionedHost, mentioned_hosts};
 pub(crate) use neighbourhood::inner_hosts;
 pub use neighbourhood::{Neighbourhood, Node, neighbourhood};
 pub use referrers::{Referrer, pages_of_edge, referrers};

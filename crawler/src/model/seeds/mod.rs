@@ -1,5 +1,6 @@
 //! Seed lists: a URL or host on each line, Heritrix's `+` and `-`, or a sheet with a column of URLs.
 
+mod extent;
 mod sheet;
 mod workbook;
 
@@ -8,6 +9,7 @@ use std::collections::HashSet;
 use url::{Host, Url};
 use yearbook_formats::surt::parse_typed_url;
 
+pub(crate) use self::extent::Extent;
 use super::area::Area;
 use super::patterns::Pattern;
 
@@ -34,7 +36,7 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Meaning {
     /// Where to start. A seed with no scheme has further addresses, each tried if the one before cannot be reached.
-    Seed(Vec<Url>),
+    Seed(Vec<Url>, Extent),
     Widen(Area),
     Exclude(Area),
     /// A path or a file name, on any host.
@@ -49,7 +51,10 @@ impl Entry {
             Some(area) => Ok(area),
             None => web_address(rest.trim()).map(|url| of_url(&url)),
         };
+        let named = |problem: &str| format!("{:?} {problem}", line.chars().take(200).collect::<String>());
+        let (address, extent) = Extent::split_off(line).map_err(|problem| named(&problem))?;
         let meaning = match line.split_at_checked(1) {
+            Some(("+" | "-", _)) if extent.is_some() => Err("is not a seed, so it cannot have a scope"),
             Some(("+", rest)) => area(rest, Area::around).map(Meaning::Widen),
             Some(("-", rest)) => {
                 match Pattern::of_a_line(line, rest).filter(|_| Area::from_surt_prefix(rest.trim()).is_none()) {
@@ -57,12 +62,19 @@ impl Entry {
                     None => with_no_star_inside(rest).and_then(|()| area(rest, Area::below)).map(Meaning::Exclude),
                 }
             }
-            _ => web_address(line)
-                .map(|url| Meaning::Seed(if has_scheme(line) { vec![url] } else { guesses(line, url) })),
+            _ => web_address(address).map(|url| {
+                let addresses = if has_scheme(address) { vec![url] } else { guesses(address, url) };
+                Meaning::Seed(addresses, extent.unwrap_or_default())
+            }),
         };
-        match meaning {
-            Ok(meaning) => Ok(Self { line: line.into(), meaning }),
-            Err(problem) => Err(format!("{:?} {problem}", line.chars().take(200).collect::<String>())),
+        meaning.map(|meaning| Self { line: line.into(), meaning }).map_err(named)
+    }
+
+    /// Where a seed may be, in the order in which those are tried. A `+` or `-` line has none.
+    pub fn addresses(&self) -> &[Url] {
+        match &self.meaning {
+            Meaning::Seed(addresses, _) => addresses,
+            _ => &[],
         }
     }
 
@@ -72,7 +84,7 @@ impl Entry {
 
     /// Whether a crawl starts there, as opposed to a `+` or `-` line.
     pub fn is_seed(&self) -> bool {
-        matches!(self.meaning, Meaning::Seed(_))
+        matches!(self.meaning, Meaning::Seed(..))
     }
 }
 
@@ -170,7 +182,7 @@ impl SeedList {
     /// Adds the entries that the list lacks, and returns whether there were any.
     pub fn add(&mut self, entries: impl IntoIterator<Item = Entry>) -> bool {
         let identity = |entry: &Entry| match &entry.meaning {
-            Meaning::Seed(addresses) => addresses[0].to_string(),
+            Meaning::Seed(addresses, extent) => format!("{} {extent:?}", addresses[0]),
             _ => entry.line.clone(),
         };
         let mut known: HashSet<String> = self.entries.iter().map(identity).collect();
@@ -209,10 +221,7 @@ impl SeedList {
 
     /// Each seed's line and addresses.
     pub(crate) fn seeds(&self) -> impl Iterator<Item = (&str, &[Url])> {
-        self.entries.iter().filter_map(|entry| match &entry.meaning {
-            Meaning::Seed(addresses) => Some((entry.line.as_str(), addresses.as_slice())),
-            _ => None,
-        })
+        self.entries.iter().filter(|entry| entry.is_seed()).map(|entry| (entry.line.as_str(), entry.addresses()))
     }
 }
 
@@ -254,6 +263,27 @@ mod tests {
     }
 
     #[test]
+    fn a_scope_is_read_from_a_line_or_a_column() {
+        for form in [
+            "a.test/x scope=page\nb.test scope=links # nightly\nc.test/?scope=page\n",
+            "a.test/x\tScope = Page\nb.test  scope=\"links\"\nc.test/?scope=page scope=site\n",
+            "a.test/x,scope=page\nb.test,scope=links\nc.test/?scope=page,\n",
+            "Our sites;;\nName;URL;Scope\nA;a.test/x;page\nB;b.test; Links\nC;c.test/?scope=page;\n",
+            "SCOPE,Address\nscope=page,a.test/x\nlinks,b.test\n,c.test/?scope=page\n",
+        ] {
+            let list = SeedList::parse(form.as_bytes()).unwrap();
+            for list in [SeedList::parse(list.text().as_bytes()).unwrap(), list] {
+                let read = list.entries.iter().map(|entry| match &entry.meaning {
+                    Meaning::Seed(addresses, extent) => format!("{} {extent:?}", addresses[0]),
+                    other => panic!("{other:?}"),
+                });
+                let expected = ["https://a.test/x Page", "https://b.test/ Links", "https://c.test/?scope=page Site"];
+                assert_eq!(read.collect::<Vec<_>>(), expected, "{form}");
+            }
+        }
+    }
+
+    #[test]
     fn commas_in_urls_and_surts_do_not_make_a_sheet() {
         assert_eq!(
             starts(b"https://campus.test/a,b\nother.test\n+http://(test,campus,\n").unwrap(),
@@ -289,6 +319,10 @@ mod tests {
             (b"Name,URL,Old URL\nA,a.test,b.test\nB,,c.test\nC,htp:/oops,\n", 2, "columns 2 and 3"),
             (b"campus.test\n-campus.test/*/print", 2, "only at its end"),
             (b"a.test,b.test\nc.test,d.test\n", 1, "columns 1 and 2"),
+            (b"a.test scope=pages\nb.test", 1, "has the scope \"pages\""),
+            (b"URL,Scope\na.test,page\nb.test,one page\n", 3, "has the scope \"one page\""),
+            (b"URL,Scope\na.test scope=links,page\n", 2, "has more than one scope"),
+            (b"a.test\n-a.test/x scope=page", 2, "cannot have a scope"),
             (b"campus.test/\xe9cole", 1, "not UTF-8"),
         ] {
             let error = starts(list).unwrap_err();

@@ -1,5 +1,6 @@
 //! Finds the addresses in a list that may be a saved sheet: with other columns, quotes, a title and a header.
 
+use super::extent::value_in;
 use super::{BadSeed, Entry};
 
 const HEADERS: [&str; 9] = ["url", "uri", "seed", "site", "website", "host", "domain", "link", "address"];
@@ -22,9 +23,13 @@ pub fn address_cells(text: &str) -> Result<(Vec<Cell>, bool), BadSeed> {
     let cells = match &sheet {
         Some(rows) => {
             let column = address_column(rows)?;
-            rows.iter()
-                .filter_map(|(line, row)| Some((*line, without_last_delimiter(address_in(row, column)?).into())))
-                .collect()
+            let scopes = headings(rows).find_map(|row| row.iter().position(|cell| cell.eq_ignore_ascii_case("scope")));
+            let line_of = |row: &[String]| {
+                let address = without_last_delimiter(address_in(row, column)?);
+                let scope = scope_in(row, scopes).filter(|_| Entry::parse(address).is_ok());
+                Some(scope.map_or(address.into(), |scope| format!("{address} scope={scope}")))
+            };
+            rows.iter().filter_map(|(line, row)| Some((*line, line_of(row)?))).collect()
         }
         None => lines
             .iter()
@@ -85,6 +90,17 @@ fn address_in(row: &[String], column: usize) -> Option<&String> {
     row.get(column).filter(|cell| !cell.is_empty()).or_else(|| row.iter().find(|cell| Entry::parse(cell).is_ok()))
 }
 
+/// A row's cell in the column of scopes, or else a cell that is written as on a line.
+fn scope_in(row: &[String], column: Option<usize>) -> Option<&str> {
+    let own = column.and_then(|column| row.get(column)).filter(|cell| !cell.is_empty());
+    own.map(|cell| value_in(cell).unwrap_or(cell)).or_else(|| row.iter().find_map(|cell| value_in(cell)))
+}
+
+/// The rows above the first address.
+fn headings(rows: &[(usize, Vec<String>)]) -> impl Iterator<Item = &Vec<String>> + Clone {
+    rows.iter().map(|(_, row)| row).take_while(|row| row.iter().all(|cell| Entry::parse(cell).is_err()))
+}
+
 /// For each column, how many of its cells are entries.
 fn addresses_in(rows: &[(usize, Vec<String>)]) -> Vec<usize> {
     let mut counts = Vec::new();
@@ -104,9 +120,9 @@ fn address_column(rows: &[(usize, Vec<String>)]) -> Result<usize, BadSeed> {
     };
     let is_bare = |column: usize| filled(column) > 0 && filled(column) <= counts[column];
     let most = counts.iter().copied().max().unwrap_or_default();
-    let headings = rows.iter().take_while(|(_, row)| row.iter().all(|cell| Entry::parse(cell).is_err()));
+    let headings = headings(rows);
     let is_headed = |column: usize, test: &dyn Fn(&str) -> bool| {
-        headings.clone().any(|(_, row)| row.get(column).is_some_and(|cell| test(&cell.to_lowercase())))
+        headings.clone().any(|row| row.get(column).is_some_and(|cell| test(&cell.to_lowercase())))
     };
     let is_named = |heading: &str| heading.contains("seed") || heading.contains("url");
     let columns: Vec<usize> = (0..counts.len())

@@ -13,14 +13,7 @@ use crate::service::crawls::Run;
 
 /// Shows a crawl's progress until it ends, and then how it did.
 pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSummary> {
-    let crawl = loop {
-        match run.wait(Duration::from_millis(100)) {
-            Some(result) => {
-                break result.map_err(|error| anyhow!("{error}; when that is fixed, run the command again"))?;
-            }
-            None => console.progress(&shown(run.progress()))?,
-        }
-    };
+    let crawl = wait_for(run, console)?;
     writeln!(console, "{}", headline(&crawl))?;
     seed_problems(&crawl).for_each(|problem| console.note(&problem));
     for finding in
@@ -32,6 +25,18 @@ pub fn follow(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSumma
         console.note(&format!("to see what was not captured and why, run: yearbook report {}", crawl.id));
     }
     Ok(crawl)
+}
+
+/// Shows a crawl's progress until it ends.
+pub fn wait_for(run: &Run, console: &mut dyn Console) -> anyhow::Result<CrawlSummary> {
+    loop {
+        match run.wait(Duration::from_millis(100)) {
+            Some(result) => {
+                return result.map_err(|error| anyhow!("{error}; when that is fixed, run the command again"));
+            }
+            None => console.progress(&shown(run.progress()))?,
+        }
+    }
 }
 
 /// A misspelt name would leave a collection under the general settings without any warning.
