@@ -29,7 +29,7 @@ fn a_narrow_seed_takes_its_page_and_at_most_what_that_links_to() {
         let yearbook = Yearbook::with("allow_networks = ['127.0.0.2/32']");
         // The second crawl starts from what the first knew.
         for words in [&["crawl", &format!("{} scope={scope}", site.url("/start"))][..], &["crawl"]] {
-            [&site, &other].map(Site::forget_hits);
+            [&site, &other].into_iter().for_each(Site::forget_hits);
             yearbook.ok(words);
             assert_eq!((asked(&site), asked(&other)), (here.clone(), there.clone()), "{scope}");
             assert_eq!(yearbook.json(&["report"])["verdict"], "good");

@@ -59,7 +59,7 @@ fn a_test_keeps_to_its_budget_and_its_collection_s_exclusions_and_estimates_the_
 
 #[test]
 fn a_test_shares_politeness_with_a_crawl() {
-    let (site, yearbook) = (site_of(6), Yearbook::with("delay = '100ms'"));
+    let (site, yearbook) = (site_of(6), Yearbook::with("min_delay = '100ms'"));
     let _server = yearbook.serve(&[]);
     let crawl = yearbook.start(&["crawl", &site.url("/")]);
     try_out(&yearbook, &site);
@@ -87,7 +87,7 @@ fn takedowns_hold_in_tests_whenever_they_were_ordered() {
 
 #[test]
 fn a_test_that_was_killed_can_be_kept() {
-    let (site, yearbook) = (site_of(100), Yearbook::with("delay = '50ms'"));
+    let (site, yearbook) = (site_of(100), Yearbook::with("min_delay = '50ms'"));
     let running = yearbook.start(&["crawl", "--test", &site.url("/")]);
     until("it is under way", || site.asked().len() > 5);
     drop(running);

@@ -1,5 +1,6 @@
 //! What comes in, what goes out, what is taken down, and the proof that the rest is intact.
 
+mod bans;
 mod binding;
 mod browsertrix;
 mod damage;

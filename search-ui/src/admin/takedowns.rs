@@ -204,6 +204,7 @@ fn describe_result(archive: &Archive, done: &str, about: &str) -> Result<Vec<Str
             let others = still_hidden.into_iter().take(MAX_ROWS).map(|rule| format!("still in force: {rule}"));
             [format!("the rule is lifted{}", readable.unwrap_or_default())].into_iter().chain(others).collect()
         }
+        ("allow", ..) => vec!["that erasure no longer bans crawls, and what it erased stays erased".into()],
         ("release", ..) => vec!["the hosts are released".into()],
         ("withhold", .., Ok(hosts)) => {
             let others = still_released(archive, &hosts)?.into_iter();
@@ -238,8 +239,9 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
     let orders = in_force.rules.orders();
     let (all, found) = (orders.len(), Vec::from_iter(orders.into_iter().rev().filter_map(group)));
     let mut paging = Paging::new(&curator.uri, RULES_PER_PAGE, links::with_query("/takedowns", &[("q", &text)]));
-    let is_about_access =
-        |act: &AuditEntry| ["hide", "embargo", "unhide", "erase", "release", "withhold"].contains(&&*act.action);
+    let is_about_access = |act: &AuditEntry| {
+        ["hide", "embargo", "unhide", "erase", "allow", "release", "withhold"].contains(&&*act.action)
+    };
     let shown = TakedownsPage {
         curator,
         results: describe_result(archive, &query("done"), &query("of"))?,

@@ -15,6 +15,8 @@ pub enum TakedownAction {
     Preview,
     Hide,
     Unhide,
+    /// Lifts an erasure's ban on crawls.
+    Allow,
     Release,
     Withhold,
 }
@@ -57,6 +59,7 @@ pub enum TakedownResult {
         preview: Box<Preview>,
     },
     Lifted(UnhideOutcome),
+    Allowed {},
     Released {},
     Withheld {
         /// The other releases that open some or all of the hosts.
@@ -85,6 +88,10 @@ impl TakedownRequest {
                 archive.takedowns.withhold(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
                 Ok(TakedownResult::Withheld { still_released: still_released(archive, &hosts()?)? })
             }
+            TakedownAction::Allow => {
+                archive.takedowns.allow_crawls(&urls()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
+                Ok(TakedownResult::Allowed {})
+            }
             TakedownAction::Unhide => {
                 let period = Some(period).filter(|_| !self.from.is_empty() || !self.to.is_empty());
                 let lift =
@@ -110,6 +117,7 @@ impl TakedownRequest {
             TakedownAction::Preview => (&["from", "to", "until", "copies"], "preview"),
             TakedownAction::Hide => (&["from", "to", "until", "copies"], "hide"),
             TakedownAction::Unhide => (&["from", "to", "rule"], "unhide"),
+            TakedownAction::Allow => (&[], "allow"),
             TakedownAction::Release => (&[], "release"),
             TakedownAction::Withhold => (&[], "withhold"),
         };
@@ -118,7 +126,9 @@ impl TakedownRequest {
         if let Some(name) = given.chain(self.copies.then_some("copies")).find(|name| !taken.contains(name)) {
             return Err(HttpError::bad_request(format!("the action {action} takes no field {name}")));
         }
-        if self.reason.trim().is_empty() && matches!(self.action, TakedownAction::Hide | TakedownAction::Release) {
+        if self.reason.trim().is_empty()
+            && matches!(self.action, TakedownAction::Hide | TakedownAction::Allow | TakedownAction::Release)
+        {
             return Err(HttpError::bad_request("a reason is needed, for the audit trail"));
         }
         Ok(())

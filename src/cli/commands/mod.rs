@@ -1,6 +1,7 @@
 //! The commands. Each has a file, and one row in the table at the end of this one.
 
 mod accept;
+mod allow;
 mod audit;
 mod backup;
 mod cancel;
@@ -139,6 +140,7 @@ commands! {
         hide::Hide,
         unhide::Unhide,
         erase::Erase,
+        allow::Allow,
         release::Release,
         withhold::Withhold,
         rules::Rules,

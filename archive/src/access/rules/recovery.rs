@@ -74,6 +74,9 @@ fn follow(rules: &mut Rules, entries: &[AuditEntry]) -> Vec<UrlPattern> {
             let others = others.filter_map(|part| part.rsplit(' ').next()?.parse().ok());
             let others: Vec<_> = others.map(|urls| rule.dependent(Relation::Copy, urls, Period::ALWAYS)).collect();
             guessed.insert(urls.prefixes(), [vec![Rule { copies: true, ..rule }], others].concat());
+        } else if entry.action == "allow" {
+            // The one act that opens something and is repeated: without it, later captures would be erased.
+            rules.allow_crawls(&urls, entry.time);
         } else if entry.action == "unhide" && entry.detail == Period::ALWAYS.to_string() {
             guessed.remove(&urls.prefixes());
         }

@@ -33,6 +33,9 @@ pub struct Rule {
     pub urls: UrlPattern,
     /// Of the captures.
     pub period: Period,
+    /// If a curator has allowed crawls again, where the period ended as it was ordered. It now ends at that moment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ordered_to: Option<Timestamp>,
     /// What it does to their captures.
     pub effect: Effect,
     /// What was asked for, if this rule only goes with that.
@@ -151,6 +154,7 @@ impl Rule {
             id: id_of(&urls, period, effect),
             urls,
             period,
+            ordered_to: None,
             effect,
             copy_of: None,
             relation: Relation::Named,
@@ -196,9 +200,19 @@ impl Rule {
         !self.effect.erases() || self.listed.last().is_some_and(|last| *last < self.period.to)
     }
 
+    /// Whether it is an erasure that is carried out, and keeps crawls from storing its URLs.
+    pub fn bans_crawls(&self) -> bool {
+        self.effect == Effect::Erased && self.ordered_to.is_none() && self.period.to > Timestamp::now()
+    }
+
+    /// The period that it is known by, which no later change affects.
+    fn as_ordered(&self) -> Period {
+        Period { to: self.ordered_to.unwrap_or(self.period.to), ..self.period }
+    }
+
     /// The same for two rules that cover the same captures in the same way.
     pub(crate) fn identity(&self) -> (String, Vec<String>, Timestamp, Timestamp, Relation) {
-        (self.id.clone(), self.urls.prefixes(), self.period.from, self.period.to, self.relation)
+        (self.id.clone(), self.urls.prefixes(), self.period.from, self.as_ordered().to, self.relation)
     }
 }
 
@@ -218,7 +232,7 @@ impl Rules {
         let mut rules: Self = serde_json::from_str(&encoding_rs::UTF_8.decode(json).0)?;
         let mut named = HashMap::<_, Vec<usize>>::new();
         for (position, rule) in rules.takedowns.iter_mut().enumerate().filter(|(_, rule)| rule.copy_of.is_none()) {
-            (rule.id, rule.relation) = (id_of(&rule.urls, rule.period, rule.effect), Relation::Named);
+            (rule.id, rule.relation) = (id_of(&rule.urls, rule.as_ordered(), rule.effect), Relation::Named);
             named.entry((rule.urls.prefixes(), rule.effect.erases())).or_default().push(position);
         }
         for position in 0..rules.takedowns.len() {
@@ -257,7 +271,7 @@ impl Rules {
     /// Its takedowns that `other` has nothing as strong for.
     pub fn beyond(&self, other: &Self) -> Vec<&Rule> {
         let scope = |rule: &Rule| {
-            (rule.urls.prefixes(), rule.period.from, rule.period.to, rule.relation == Relation::Rendering)
+            (rule.urls.prefixes(), rule.period.from, rule.as_ordered().to, rule.relation == Relation::Rendering)
         };
         let mut held = HashMap::<_, Vec<&Rule>>::new();
         other.takedowns.iter().for_each(|own| held.entry(scope(own)).or_default().push(own));
@@ -265,6 +279,8 @@ impl Rules {
             (own.effect.erases() || !rule.effect.erases())
                 && (own.copies || !rule.copies)
                 && !rule.effect.outlasts(own.effect)
+                // An older copy of an order does not bring back a ban that was lifted since.
+                && (rule.period.to <= own.period.to || (rule.id == own.id && rule.time <= own.period.to))
         };
         let is_new = |rule: &&Rule| !held.get(&scope(rule)).into_iter().flatten().any(|own| covers(own, rule));
         self.takedowns.iter().filter(is_new).collect()
@@ -292,12 +308,26 @@ impl Rules {
         self.takedowns.extend(new);
     }
 
+    /// Ends at a moment the erasures of just these URLs that were ordered by then, with all that went with them.
+    /// Returns whether there were any.
+    pub(crate) fn allow_crawls(&mut self, urls: &UrlPattern, moment: Timestamp) -> bool {
+        let lasts = |rule: &Rule| rule.period.from <= moment && moment < rule.period.to;
+        let is_meant =
+            |rule: &&Rule| rule.is_named() && rule.effect.erases() && rule.urls == *urls && rule.time <= moment;
+        let ids: HashSet<String> =
+            self.takedowns.iter().filter(is_meant).filter(|rule| lasts(rule)).map(|rule| rule.id.clone()).collect();
+        for rule in self.takedowns.iter_mut().filter(|rule| ids.contains(&rule.id) && lasts(rule)) {
+            rule.ordered_to = Some(std::mem::replace(&mut rule.period.to, moment));
+        }
+        !ids.is_empty()
+    }
+
     /// Turns each erasure into a plain takedown, if one of its order's rules passes a test.
     pub(crate) fn hide_in_place_of_erasing(&mut self, is_meant: impl Fn(&Rule) -> bool) {
         let meant = self.orders().into_iter().filter(|order| order[0].effect.erases());
         let ids: HashMap<String, String> = meant
             .filter(|order| order.iter().any(|rule| is_meant(rule)))
-            .map(|order| (order[0].id.clone(), id_of(&order[0].urls, order[0].period, Effect::Hidden)))
+            .map(|order| (order[0].id.clone(), id_of(&order[0].urls, order[0].as_ordered(), Effect::Hidden)))
             .collect();
         for rule in &mut self.takedowns {
             if let Some(id) = ids.get(&rule.id) {

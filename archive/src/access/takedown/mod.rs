@@ -5,6 +5,7 @@ mod preview;
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Serialize;
 use url::Url;
@@ -140,6 +141,17 @@ impl Takedowns {
             };
             is_changed.then(|| AuditEntry::new(by, "unhide", &lift.urls).because(reason).with_detail(detail))
         })
+    }
+
+    /// Lets crawls store some erased URLs again. Captures up to now stay erased, also if an import or a restore brings
+    /// them back. Returns whether an erasure of just these URLs banned them.
+    pub fn allow_crawls(&self, urls: &UrlPattern, by: &str, reason: &str) -> Result<bool> {
+        let entry = AuditEntry::new(by, "allow", urls).because(reason);
+        let moment = entry.time;
+        let is_changed = self.rules.change(|rules| rules.allow_crawls(urls, moment).then_some(entry))?;
+        // Captures are dated by the second, and those of this one are still erased.
+        std::thread::sleep(Duration::from_secs(u64::from(is_changed && Timestamp::now() <= moment)));
+        Ok(is_changed)
     }
 
     /// What readers can see of some URLs, and what hides the rest.
