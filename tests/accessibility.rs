@@ -128,7 +128,7 @@ fn a_site_from_the_inventory(audit: &mut Audit) {
     audit.browser.open(&format!("{}/hosts", server.origin));
     audit.browser.type_into("[name=name]", "curator");
     audit.browser.type_into("[name=password]", "correct-horse\n");
-    audit.check_when("main", "Not archived (500)");
+    audit.check_when("main", "Not in scope (500)");
     audit.browser.click(&format!("[name=test][value='{}']", lab.url("/")));
     audit.check_when("#estimate", "The test reached everything");
     audit.open(&server.origin, &["/test-crawls"]);

@@ -14,6 +14,7 @@ mod faults;
 mod formats;
 mod harm;
 mod institution;
+mod intranets;
 mod layers;
 mod load;
 mod manners;

@@ -112,7 +112,8 @@ impl Crawler {
             collection: summary.collection.clone(),
             clock: plan.clock,
         })?;
-        let visitor = Arc::new(Visitor::new(plan, folder.clone(), self.politeness.clone(), recorder)?);
+        let visitor =
+            Arc::new(Visitor::new(plan, folder.clone(), summary.folder(folder), self.politeness.clone(), recorder)?);
         let Stopped { state, cut_by, totals } = engine::run(Setup {
             plan,
             control,

@@ -6,6 +6,7 @@ pub mod collection;
 pub mod edit;
 mod institution;
 pub mod live;
+mod login;
 pub mod ocr;
 pub mod schedule;
 pub mod search;
@@ -149,7 +150,7 @@ impl Settings {
             let parsed = parsed.ok_or_else(|| {
                 SettingError::at(pattern, "expected a host name, such as \"www.example.edu\" or \"*.example.edu\"")
             })?;
-            let overrides = section.for_a_host(&parsed)?;
+            let overrides = section.for_a_host(&parsed, folder)?;
             general.policy.overrides.push((parsed, overrides));
         }
         general.policy.overrides.sort_by(|(a, _), (b, _)| a.cmp(b));

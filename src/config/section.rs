@@ -12,6 +12,7 @@ use yearbook_crawler::model::host_policy::HostOverrides;
 use yearbook_crawler::model::host_policy::{Credentials, HostPattern};
 use yearbook_crawler::model::overrule::Overrule;
 
+use super::login::{self, LoginSection};
 use super::values::{
     self, Connections, Contact, Count, CronSchedule, Network, Rate, Size, SizeOrZero, Timeout, UrlPattern,
 };
@@ -49,6 +50,7 @@ macro_rules! generate_section {
             headers: Option<Spanned<BTreeMap<Spanned<String>, String>>>,
             username: Option<Spanned<String>>,
             password: Option<Spanned<String>>,
+            login: Option<Spanned<LoginSection>>,
         }
 
         impl Section {
@@ -118,7 +120,7 @@ impl Section {
         Ok(CrawlSettings { schedule: stated(&self.schedule).map_or(schedule, |when| when.0), policy })
     }
 
-    pub fn for_a_host(&self, hosts: &HostPattern) -> Result<HostOverrides, SettingError> {
+    pub fn for_a_host(&self, hosts: &HostPattern, folder: &Path) -> Result<HostOverrides, SettingError> {
         let for_a_crawl = [
             place(&self.contact),
             place(&self.schedule),
@@ -137,15 +139,15 @@ impl Section {
         if !hosts.is_exact() {
             self.forbid_credentials()?;
         }
-        Ok(HostOverrides { credentials: Some(self.credentials()?), ..self.host_overrides()? })
+        Ok(HostOverrides { credentials: Some(self.credentials(folder)?), ..self.host_overrides()? })
     }
 
     fn forbid_credentials(&self) -> Result<(), SettingError> {
         let problem = "headers and passwords go to one host alone; move this to a section such as [host.\"intranet.example.edu\"]";
-        forbid([place(&self.headers), place(&self.username), place(&self.password)], problem)
+        forbid([place(&self.headers), place(&self.username), place(&self.password), place(&self.login)], problem)
     }
 
-    fn credentials(&self) -> Result<Credentials, SettingError> {
+    fn credentials(&self, folder: &Path) -> Result<Credentials, SettingError> {
         let mut credentials = Credentials::default();
         for (name, value) in self.headers.iter().flat_map(Spanned::get_ref) {
             if !credentials.add_header(name.as_ref(), value) {
@@ -162,6 +164,7 @@ impl Section {
             }
             (None, None) => {}
         }
+        credentials.login = self.login.as_ref().map(|own| login::read(own, folder).map(Into::into)).transpose()?;
         Ok(credentials)
     }
 

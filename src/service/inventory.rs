@@ -32,11 +32,15 @@ pub fn hosts(appliance: &Appliance) -> anyhow::Result<Vec<InventoryHost>> {
     let mentioned = mentioned_hosts(&appliance.view()?)?;
     let earliest = mentioned.iter().map(|own| own.first_seen).min().unwrap_or_default();
     let recent = mentioned.iter().map(|own| own.last_seen).max().unwrap_or_default().0 - NEW_SECONDS;
+    let is_ignored = |host: &str| {
+        let mut domains = std::iter::successors(Some(host), |domain| Some(domain.split_once('.')?.1));
+        ignored.contains(host) || domains.any(|domain| ignored.contains(&format!("*.{domain}")))
+    };
     let row = |mentioned: MentionedHost| {
         let home = Url::parse(&mentioned.url).ok()?;
-        let standing = if scopes.iter().any(|scope| scope.contains(&home) && !scope.excludes(&home)) {
+        let standing = if scopes.iter().any(|scope| scope.is_in_a_site(&home) && !scope.excludes(&home)) {
             HostStanding::InScope
-        } else if ignored.contains(&mentioned.host) || scopes.iter().any(|scope| scope.excludes(&home)) {
+        } else if is_ignored(&mentioned.host) || scopes.iter().any(|scope| scope.excludes(&home)) {
             HostStanding::Ignored
         } else if kinship.includes(&home) {
             HostStanding::Likely
@@ -63,7 +67,9 @@ pub fn set_ignored(appliance: &Appliance, typed: &str, is_ignored: bool, by: &st
     match is_ignored {
         true if !hosts.insert(host.clone()) => return Ok(host),
         false if !hosts.remove(&host) => {
-            return Err(usage(format!("{host} is not ignored; if a collection excludes it, lift that exclusion")));
+            return Err(usage(format!(
+                "{host} is not ignored by name; if its domain is, or a collection excludes it, undo that"
+            )));
         }
         _ => {}
     }
@@ -74,7 +80,8 @@ pub fn set_ignored(appliance: &Appliance, typed: &str, is_ignored: bool, by: &st
 }
 
 fn host_in(typed: &str) -> Option<String> {
-    Some(Entry::parse(typed).ok()?.addresses().first()?.authority().into())
+    let lead = if typed.trim_start().starts_with("*.") { "*." } else { "" };
+    Some(format!("{lead}{}", Entry::parse(typed).ok()?.addresses().first()?.authority()))
 }
 
 /// It is among the seed lists, so that backups have it.

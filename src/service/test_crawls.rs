@@ -17,11 +17,12 @@ use yearbook_archive::store::folder::{DataFolder, Ownership};
 use yearbook_crawler::model::budget::Budget;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::State;
-use yearbook_crawler::model::seeds::SeedList;
+use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::{Report, history};
 use yearbook_formats::digest::fingerprint;
 use yearbook_formats::quantity::count;
+use yearbook_formats::time::Timestamp;
 
 use super::appliance::Appliance;
 use super::crawls::{Crawls, Run};
@@ -165,13 +166,19 @@ impl TestCrawls {
         if !test.crawls.all().is_empty() {
             return Err(usage(format!("the test crawl {id} is still running; wait for its end")));
         }
-        let (name, folder, seeds) = (test.collection.clone(), test.archive.folder().clone(), test.seeds()?);
+        let (name, folder, summary) = (test.collection.clone(), test.archive.folder().clone(), test.summary()?);
+        let mut seeds = SeedList::default();
+        seeds.add(test.seeds()?);
+        if summary.state == State::Failed || !seeds.has_seeds() {
+            return Err(usage(format!("the test crawl {id} has captured no seed that could be kept; discard it")));
+        }
         // An invalid list stops it before anything has changed.
         collection::seeds(appliance.folder(), &name)?;
         drop((test, open.remove(id)));
         drop(own(&folder)?);
         let attached = appliance.archive.importer.attach(folder.root(), by)?;
         collection::grow(appliance.folder(), &name, |list| list.append(seeds))?;
+        history::keep_test(&summary, &folder, appliance.folder())?;
         appliance.archive.audit.record(AuditEntry::new(by, "keep", id))?;
         delete(folder.root())?;
         appliance.apply_changes(&name)?;
@@ -218,13 +225,16 @@ impl TestCrawl {
         Ok(())
     }
 
-    /// The lines that keeping it adds to its collection.
-    pub fn seeds(&self) -> anyhow::Result<SeedList> {
-        collection::seeds(self.archive.folder(), &self.collection)
+    /// The lines that keeping it adds to its collection. A seed that is taken down is not among them.
+    pub fn seeds(&self) -> anyhow::Result<Vec<Entry>> {
+        let mut entries = collection::seeds(self.archive.folder(), &self.collection)?.entries;
+        let (rules, now) = (self.archive.rules.in_force()?, Timestamp::now());
+        entries.retain(|entry| !entry.addresses().iter().any(|url| rules.hides(url, now)));
+        Ok(entries)
     }
 
     fn plan(&self, appliance: &Appliance) -> anyhow::Result<Plan> {
-        Ok(appliance.settings().plan(&self.collection, self.seeds()?))
+        Ok(appliance.settings().plan(&self.collection, collection::seeds(self.archive.folder(), &self.collection)?))
     }
 
     pub fn summary(&self) -> anyhow::Result<CrawlSummary> {

@@ -45,7 +45,11 @@ fn the_inventory_has_likely_campus_sites_first_and_says_what_is_new_and_gone() {
     yearbook.ok(&["hide", "www.ashgrove.test/news/a", "--reason", "private"]);
     yearbook.ok(&["hide", "fonts.test/*", "--reason", "private"]);
     assert_eq!(column(&yearbook.json(&["hosts"]), "host"), ["cdn.test:8443", "library.ashgrove.test", "video.test"]);
-    yearbook.fails(&["hosts", "--unignore", "cdn.test"], 2, "is not ignored");
+    yearbook.write("seeds/main.txt", "https://library.ashgrove.test/ scope=page\n");
+    assert_eq!(column(&yearbook.json(&["hosts"]), "standing"), ["likely", "other", "ignored"]);
+    yearbook.ok(&["hosts", "--ignore", "*.ashgrove.test"]);
+    assert_eq!(column(&yearbook.json(&["hosts"]), "standing"), ["other", "ignored", "ignored"]);
+    yearbook.fails(&["hosts", "--unignore", "cdn.test"], 2, "is not ignored by name");
     yearbook.fails(&["hosts", "--ignore", "two words"], 2, "is not a host");
 }
 
@@ -53,9 +57,9 @@ fn the_inventory_has_likely_campus_sites_first_and_says_what_is_new_and_gone() {
 fn a_curator_adds_and_ignores_hosts_on_its_page() {
     let yearbook = archive();
     let (curator, lab) = (yearbook.curate(), "http://www.lab.ashgrove.test/");
-    curator.get("/hosts").says(&["Not archived (6)", "Likely campus (2)", "New (2)", "Gone (1)"]);
+    curator.get("/hosts").says(&["Not in scope (6)", "Likely campus (2)", "New (2)", "Gone (1)"]);
     curator.send("/hosts", &[("collection", "main"), ("add", lab)]).says(&["is a seed now", "In scope (2)"]);
     assert!(yearbook.read("seeds/main.txt").ends_with(&format!("{lab}\n")));
-    curator.send("/hosts?q=vid", &[("ignore", "https://video.test/")]).says(&["Not archived (0)", "Ignored (1)"]);
-    curator.send("/hosts", &[("unignore", "https://video.test/")]).says(&["Not archived (5)", "Ignored (0)"]);
+    curator.send("/hosts?q=vid", &[("ignore", "https://video.test/")]).says(&["Not in scope (0)", "Ignored (1)"]);
+    curator.send("/hosts", &[("unignore", "https://video.test/")]).says(&["Not in scope (5)", "Ignored (0)"]);
 }

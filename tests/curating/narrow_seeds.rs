@@ -73,3 +73,14 @@ fn documents_on_other_hosts_are_listed_until_they_are_wanted() {
     assert_eq!(asked(&vendor), set(["/handbook.PDF", "/minutes.docx?v=2"]));
     assert_eq!((yearbook.found(&["grievance"]), yearbook.findings("outside_document")), (vec![handbook], vec![]));
 }
+
+#[test]
+fn a_hub_may_change_its_links_and_not_lose_them() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    (0..20).for_each(|story| _ = site.page(&format!("/s{story}"), prose(story)));
+    for (stories, verdict) in [(0..10, "good"), (5..15, "good"), (0..0, "attention")] {
+        site.page("/news", format!("News {}", links(stories.map(|story| format!("/s{story}")))));
+        yearbook.ok(&["crawl", &format!("{} scope=links", site.url("/news"))]);
+        assert_eq!((&yearbook.json(&["report"])["verdict"], yearbook.findings("narrowed")), (&verdict.into(), vec![]));
+    }
+}

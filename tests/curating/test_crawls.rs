@@ -118,3 +118,26 @@ fn only_a_curator_replays_a_test_and_keeps_it_from_its_page() {
     assert_eq!([as_a_reader(&replay), as_a_reader(&raw), curator.get(&path).status], [200, 200, 404]);
     assert_eq!(yearbook.read("seeds/labs.txt").trim(), home);
 }
+
+#[test]
+fn a_loss_right_after_a_test_was_kept_is_no_good_crawl() {
+    let (site, yearbook) = (site_of(12), Yearbook::new());
+    let id = try_out(&yearbook, &site);
+    yearbook.ok(&["keep", &id]);
+    assert_eq!(yearbook.json(&["report", &id])["pages"]["new"], 13);
+    (0..10).for_each(|page| site.remove(&format!("/p{page}")));
+    yearbook.ok(&["crawl"]);
+    assert_eq!((&yearbook.json(&["report"])["verdict"], yearbook.findings("shrunk").len()), (&"attention".into(), 1));
+}
+
+#[test]
+fn what_is_erased_or_has_failed_cannot_be_kept() {
+    let (site, yearbook) = (site_of(1), Yearbook::new());
+    let failed = yearbook.run(&["crawl", "--test", &site.url("/none/")]).out;
+    yearbook.fails(&["keep", &failed], 2, "no seed that could be kept");
+    let id = try_out(&yearbook, &site);
+    yearbook.ok(&["erase", &site.url("/"), "--reason", "private", "--yes"]);
+    yearbook.fails(&["keep", &id], 2, "no seed that could be kept");
+    let erased = yearbook.run(&["erase", &site.url("/p0"), "--copies", "--reason", "private", "--yes"]);
+    assert!(erased.err.contains(&format!("{id}, and the erasure discards it")) && urls_in_tests(&yearbook).is_empty());
+}

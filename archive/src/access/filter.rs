@@ -10,6 +10,7 @@ use yearbook_formats::time::Timestamp;
 use super::coverage::{Coverage, CoverageCache};
 use super::pieces;
 use super::rules::InForce;
+use super::view::Reader;
 use crate::error::Result;
 use crate::index::captures::{CaptureFilter, CaptureIndex};
 use crate::index::unfiltered::Unfiltered;
@@ -21,7 +22,9 @@ use crate::store::capture::{Capture, Obstacle};
 pub(super) struct AccessFilter {
     pub all: Unfiltered,
     pub rules: Arc<InForce>,
-    pub is_public: bool,
+    pub reader: Reader,
+    /// There may be a host that it [withholds](Self::withholds).
+    pub may_withhold: bool,
     /// Whether the answers to POSTs are let through. They are no pages, so only replay and exports ask for them.
     pub with_posts: bool,
     /// There is a takedown or an outage.
@@ -31,9 +34,10 @@ pub(super) struct AccessFilter {
 }
 
 impl AccessFilter {
-    pub fn new(all: Unfiltered, rules: Arc<InForce>, coverages: Arc<CoverageCache>, is_public: bool) -> Self {
+    pub fn new(all: Unfiltered, rules: Arc<InForce>, coverages: Arc<CoverageCache>, reader: Reader) -> Self {
         let has_rules = !rules.hides_nothing() || !rules.rules.outages.is_empty();
-        Self { all, rules, is_public, with_posts: false, has_rules, coverages, coverage: OnceLock::new() }
+        let may_withhold = reader == Reader::Public || (reader == Reader::Member && !rules.rules.intranets.is_empty());
+        Self { all, rules, reader, may_withhold, with_posts: false, has_rules, coverages, coverage: OnceLock::new() }
     }
 
     pub fn index(&self) -> CaptureIndex<'_> {
@@ -68,7 +72,7 @@ impl AccessFilter {
 
     /// Whether the reader is kept from what a host served that the world could not have fetched.
     pub fn withholds(&self, host: &str) -> bool {
-        self.is_public && !self.rules.releases(host)
+        self.rules.withholds(self.reader, host)
     }
 
     /// When a version stood, as if the captures that are taken down had never been made. A version with no span is
@@ -82,7 +86,7 @@ impl AccessFilter {
     /// The same for a version whose id is known.
     #[inline]
     pub fn each_span(&self, segment: &Segment, document: DocId, id: u64, mut take: impl FnMut(Span)) {
-        let withholds = self.is_public && self.withholds(segment.versions.host(document));
+        let withholds = self.may_withhold && self.withholds(segment.versions.host(document));
         let admit = |span: Span| {
             if span.is_public || !withholds {
                 take(span);
@@ -103,7 +107,7 @@ impl AccessFilter {
             return Ok(Some(Vec::new()));
         }
         let spans = coverage.spans(segment.versions.page(document), || {
-            let (staff, url) = (Self { is_public: false, ..self.clone() }, segment.contents.url(document)?);
+            let (staff, url) = (Self { reader: Reader::Staff, ..self.clone() }, segment.contents.url(document)?);
             Ok(spans_of_key(&Url::parse(&url).map_or(Ok(Vec::new()), |url| staff.index().captures(&url))?))
         })?;
         let own = spans[spans.partition_point(|span| span.version < id)..].iter().take_while(|span| span.version == id);
@@ -123,7 +127,7 @@ impl CaptureFilter for AccessFilter {
             history.retain(|capture| !capture.corrupt || intact.binary_search(&capture.time).is_err());
         }
         let (takedowns, url) = (self.rules.about_key(key), || Url::parse(&url_of_key(key)).ok());
-        let withholds = self.is_public && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
+        let withholds = self.may_withhold && self.withholds(url().as_ref().and_then(Url::host_str).unwrap_or_default());
         let coverage = self.coverage()?;
         let permit = |captures: &mut Vec<Capture>| {
             captures.retain(|capture| !takedowns.iter().any(|rule| rule.period.contains(capture.time)));

@@ -25,8 +25,10 @@ use crate::store::capture::Capture;
 /// Who is reading. Nobody sees what is taken down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reader {
-    /// Someone who has signed in, is on the machine itself, or is let into the data folder.
+    /// A curator, or someone who is on the machine itself or is let into the data folder.
     Staff,
+    /// Anyone else who has signed in. Of an intranet that is not granted, they see only what the public does.
+    Member,
     /// Anyone else who is admitted. They see what the world could have fetched, and the hosts that are released.
     Public,
 }
@@ -53,7 +55,7 @@ impl Views {
         }
         let all = self.indexer.unfiltered();
         let cluster = self.replica.answering(&all.snapshot);
-        Ok(View { filter: AccessFilter::new(all, rules, self.coverages.clone(), reader == Reader::Public), cluster })
+        Ok(View { filter: AccessFilter::new(all, rules, self.coverages.clone(), reader), cluster })
     }
 }
 
@@ -67,7 +69,12 @@ pub struct View {
 impl View {
     /// Whether it is for [`Reader::Public`].
     pub fn is_public(&self) -> bool {
-        self.filter.is_public
+        self.filter.reader == Reader::Public
+    }
+
+    /// The intranets that the reader is kept from.
+    pub fn closed_intranets(&self) -> impl Iterator<Item = &str> {
+        self.filter.rules.rules.intranets.keys().map(String::as_str).filter(|host| self.filter.withholds(host))
     }
 
     /// The same, with the answers to POSTs too.

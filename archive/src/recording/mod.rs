@@ -91,6 +91,11 @@ impl Recording {
         self.session.is_erased(url, time)
     }
 
+    /// Keeps what a host serves to a crawl that has signed in from all but curators. It is durable when this returns.
+    pub fn restrict(&self, host: &str) -> Result<()> {
+        self.rules.restrict([host])
+    }
+
     /// The payload with these digests, if it was served with status 200 and is held whole and undamaged.
     pub fn held(&self, sha1: Sha1, sha256: Sha256) -> Option<HeldPayload> {
         self.store.recorder.held(&self.session, sha1, sha256)

@@ -127,6 +127,11 @@ impl Worker {
             (self.notify)(TabEvent::Withheld(url, refusal));
             return None;
         }
+        // Its data would show in a page that more readers may see.
+        let is_an_intranet = self.visitor.policy.for_host(host_of(&url)).credentials.login.is_some();
+        if is_an_intranet && host_of(&url) != host_of(&source.page.candidate.url) {
+            return None;
+        }
         let sent = (request.destination == Destination::Data).then_some(ScriptRequest { fields, body });
         (self.notify)(TabEvent::Needs(request.id.clone(), url.clone(), sent));
         Some(url)

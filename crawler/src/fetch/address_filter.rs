@@ -62,7 +62,7 @@ impl AddressFilter {
         self.allowed.iter().any(|network| network.contains(&destination(address)))
             || match class(address) {
                 AddressClass::Public => true,
-                AddressClass::Private => self.scope.has_host(host),
+                AddressClass::Private => self.scope.has_host(host) || self.scope.seed_names(host),
                 AddressClass::Special => self.scope.seed_names(host),
             }
     }

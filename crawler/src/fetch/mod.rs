@@ -73,6 +73,8 @@ pub(crate) struct Request<'a> {
     /// With one, it is a POST.
     pub body: Option<&'a [u8]>,
     pub policy: &'a HostPolicy,
+    /// It fails, rather than go over unverified or legacy TLS.
+    pub is_secret: bool,
     /// The last attempt ended in [`FetchError::Malformed`].
     pub plain: bool,
     /// The response may travel in gzip, which is then taken off.
@@ -92,6 +94,7 @@ impl<'a> Request<'a> {
             fields,
             body: None,
             policy,
+            is_secret: false,
             plain: false,
             accepts_gzip: false,
             oversize: None,
@@ -222,9 +225,10 @@ impl Fetcher {
 
         fields.withhold("Cookie");
         request.fields.iter().filter(|(name, _)| may_be_secret(name)).for_each(|(name, _)| fields.withhold(name));
-        for (name, _) in &policy.credentials.0 {
-            fields.withhold(name);
-            // The session that credentials open is as secret as they are.
+        policy.credentials.headers.iter().for_each(|(name, _)| fields.withhold(name));
+        let with_credentials = policy.credentials != Default::default();
+        // The session that credentials open is as secret as they are.
+        if with_credentials {
             head.fields.withhold("Set-Cookie");
         }
         let (truncation, certificate_verified) = (end.truncation, (url.scheme() == "https").then_some(verified));
@@ -242,7 +246,7 @@ impl Fetcher {
             legacy_tls,
             is_http2: protocol == Protocol::Http2,
             hops: None,
-            with_credentials: !policy.credentials.0.is_empty(),
+            with_credentials,
         };
         Ok(Received { exchange, end, set_cookies })
     }

@@ -51,7 +51,8 @@ impl Quirks {
 impl Fetcher {
     /// Sends the request in the best way that its server allows.
     pub(super) async fn open(&self, request: &Request<'_>) -> Result<Opened, DynError> {
-        let quirks = self.quirks.lock().get(origin_of(request.url)).copied().unwrap_or_default();
+        let mut quirks = self.quirks.lock().get(origin_of(request.url)).copied().unwrap_or_default();
+        quirks.fallback.take_if(|_| request.is_secret);
         let is_malformed = request.plain || quirks.malformed_responses >= MALFORMED_AS_A_RULE;
         let protocol = match quirks.has_only_http2 {
             Some(true) => Protocol::Http2,
@@ -100,7 +101,7 @@ impl Fetcher {
             }
             let error = match sent {
                 Ok(opened) => return Ok((opened, (!verify).then_some(Fallback::Unverified))),
-                Err(error) if request.issuer_to_fetch(&*error).is_some() => return Err(error),
+                Err(error) if request.is_secret || request.issuer_to_fetch(&*error).is_some() => return Err(error),
                 Err(error) => error,
             };
             let is_untrusted = errors::is_certificate_error(&*error);

@@ -129,7 +129,7 @@ impl Fetcher {
             fields.push("Content-Length", body.len().to_string());
         }
         if with_secrets && self.scope.may_send_credentials(request.url) {
-            request.policy.credentials.0.iter().for_each(|(name, value)| fields.set(name, value));
+            request.policy.credentials.headers.iter().for_each(|(name, value)| fields.set(name, value));
         }
         let cookies = request.cookies.and_then(|own| if with_secrets { own.header() } else { own.exposed_header() });
         if let Some(cookies) = cookies.filter(|_| fields.bytes("Cookie").is_none()) {

@@ -1,12 +1,14 @@
 //! The settings that can differ from host to host. [`with_host_settings!`](crate::with_host_settings) declares each
 //! once.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::budget::Budget;
 use super::hours::Hours;
+use super::login::Login;
 use super::proxy::ProxyChoice;
 
 /// The table of host settings. It passes its rows to the macro that is named.
@@ -123,9 +125,13 @@ pub enum BrowserUse {
     Always,
 }
 
-/// Request headers that one host is sent. Their values are never shown or stored.
+/// What one host is sent, so that it lets the crawler in. None of it is ever shown or stored.
 #[derive(Clone, Default, PartialEq)]
-pub struct Credentials(pub(crate) Vec<(String, String)>);
+pub struct Credentials {
+    pub(crate) headers: Vec<(String, String)>,
+    /// How to get a session, whose cookies are then sent too.
+    pub login: Option<Arc<Login>>,
+}
 
 impl Credentials {
     /// Adds a header. Returns `false` if it is invalid, or is one that the crawler sets itself.
@@ -133,25 +139,27 @@ impl Credentials {
         let reserved =
             ["host", "user-agent", "accept", "accept-encoding", "connection", "content-length", "transfer-encoding"];
         let valid = reqwest::header::HeaderName::try_from(name).is_ok_and(|name| !reserved.contains(&name.as_str()));
-        self.0.push((name.into(), value.into()));
+        self.headers.push((name.into(), value.into()));
         valid && reqwest::header::HeaderValue::try_from(value).is_ok()
     }
 
     /// Whether there are some, and none is a cookie.
     pub(crate) fn outlast_a_session(&self) -> bool {
-        !self.0.is_empty() && !self.0.iter().any(|(name, _)| name.eq_ignore_ascii_case("Cookie"))
+        self.login.is_none()
+            && !self.headers.is_empty()
+            && !self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("Cookie"))
     }
 
     /// Adds an `Authorization` header for HTTP Basic authentication.
     pub fn add_basic(&mut self, username: &str, password: &str) {
         let encoded = data_encoding::BASE64.encode(format!("{username}:{password}").as_bytes());
-        self.0.push(("Authorization".into(), format!("Basic {encoded}")));
+        self.headers.push(("Authorization".into(), format!("Basic {encoded}")));
     }
 }
 
 impl std::fmt::Debug for Credentials {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_list().entries(self.0.iter().map(|(name, _)| name)).finish()
+        out.debug_list().entries(self.headers.iter().map(|(name, _)| name)).finish()
     }
 }
 

@@ -20,7 +20,7 @@ impl Identity {
             return fields.push("User-Agent", format!("Mozilla/5.0 (compatible; {SOFTWARE}{contact})"));
         };
         fields.push("User-Agent", agent);
-        let has_its_own = policy.credentials.0.iter().any(|(name, _)| name.eq_ignore_ascii_case("From"));
+        let has_its_own = policy.credentials.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("From"));
         let mailbox = self.contact.as_ref().map(|contact| contact.trim_start_matches("mailto:"));
         if let Some(mailbox) =
             mailbox.filter(|own| own.contains('@') && !own.contains('/') && !agent.contains(own) && !has_its_own)

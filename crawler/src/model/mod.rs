@@ -6,6 +6,7 @@ pub(crate) mod candidate;
 pub mod host_policy;
 pub mod hours;
 pub(crate) mod identity;
+pub mod login;
 pub(crate) mod outcome;
 pub mod overrule;
 pub mod patterns;

@@ -46,6 +46,8 @@ pub enum Cause {
     SignIn,
     /// It showed a sign-in page, or redirected to one.
     SignInRequired,
+    /// The host has a login, which gives no session.
+    SignInFailed,
     /// By the address filter, or because the server is a yearbook archive.
     #[serde(rename = "guarded")]
     Blocked,
@@ -69,7 +71,12 @@ impl Cause {
             Self::Trap | Self::SessionId | Self::WrongGuesses => -4000,
             Self::OutOfScope => -5000,
             Self::Excluded | Self::Erased => -5001,
-            Self::UnsafeLink | Self::SignIn | Self::SignInRequired | Self::Blocked | Self::Oversize => -5002,
+            Self::UnsafeLink
+            | Self::SignIn
+            | Self::SignInRequired
+            | Self::SignInFailed
+            | Self::Blocked
+            | Self::Oversize => -5002,
             Self::Budget => -5003,
             Self::Robots => -9998,
         }

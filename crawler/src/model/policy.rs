@@ -5,6 +5,7 @@ use rustls::pki_types::CertificateDer;
 
 use super::budget::Budget;
 use super::host_policy::{BrowserUse, HostOverrides, HostPattern, HostPolicy};
+use super::login::Login;
 use super::overrule::Overrule;
 use super::patterns::Patterns;
 
@@ -67,6 +68,11 @@ impl Policy {
     pub fn for_host(&self, host: &str) -> HostPolicy {
         let matching = self.overrides.iter().filter(|(pattern, _)| pattern.matches(host));
         matching.fold(self.hosts.clone(), |policy, (_, overrides)| overrides.applied_to(policy))
+    }
+
+    /// Those of all hosts.
+    pub(crate) fn logins(&self) -> impl Iterator<Item = &Login> {
+        self.overrides.iter().filter_map(|(_, own)| own.credentials.as_ref()?.login.as_deref())
     }
 
     /// The values that `browser` has for any host.

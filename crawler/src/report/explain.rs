@@ -120,6 +120,7 @@ pub fn explain(folder: &DataFolder, view: &View, plan: &Plan, url: &Url) -> Resu
                 | Cause::Robots
                 | Cause::SignIn
                 | Cause::SignInRequired
+                | Cause::SignInFailed
                 | Cause::Blocked
         );
         is_lasting && (is_spent || !overrules::lifts(&plan.policy, &scope, candidate, refusal))

@@ -30,7 +30,7 @@ fn kind_of(cause: Cause) -> FindingKind {
         Cause::SessionId => FindingKind::SessionId,
         Cause::Challenge => FindingKind::Challenge,
         Cause::ProxyError => FindingKind::ProxyError,
-        Cause::SignIn | Cause::SignInRequired => FindingKind::SignIn,
+        Cause::SignIn | Cause::SignInRequired | Cause::SignInFailed => FindingKind::SignIn,
         Cause::UnsafeLink => FindingKind::UnsafeLink,
         Cause::Oversize => FindingKind::Oversize,
         Cause::Blocked => FindingKind::Blocked,
@@ -65,6 +65,7 @@ pub fn advice_for(cause: Cause, reason: &str) -> Option<String> {
         Cause::RobotsUnavailable => {
             "Have the administrator of the host fix /robots.txt, so that it answers 200 or 404. Then crawl again."
         }
+        Cause::SignInFailed => "Correct the host's login in the settings, or renew its cookie file. Then crawl again.",
         Cause::NoRoom => "Free some disk space on this server, and crawl again.",
         Cause::SignIn => "No action is needed. These URLs are the sign-in page, each with another return address.",
         _ => return None,
@@ -121,13 +122,14 @@ pub fn findings(frontier: &Frontier, scope: &Scope, crawl: &CrawlSummary) -> Res
         let is_unproven = cause == Cause::Trap && unproven.contains(&subject);
         let variant = match cause {
             Cause::SignInRequired => REQUIRED,
+            Cause::SignInFailed => "failed",
             Cause::Erased => "erased",
             _ => "",
         };
         let usual =
             finding(kind_of(cause), subject, count, reason, if cause == Cause::Erased { Vec::new() } else { examples });
         let is_ours = || usual.examples.iter().any(|example| scope.has_host(&host_in(example)));
-        let needs_attention = usual.needs_attention || (is_unproven && is_ours());
+        let needs_attention = usual.needs_attention || cause == Cause::SignInFailed || (is_unproven && is_ours());
         Finding { advice: advice.unwrap_or(usual.advice), variant: variant.into(), needs_attention, ..usual }
     };
     let mut all: Vec<Finding> = merged(frontier.groups()?).into_iter().map(of_group).collect();

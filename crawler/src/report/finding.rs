@@ -169,7 +169,7 @@ finding_kinds! {
     SessionId = "session_id", counts "URL", "Session ids",
         "If these are different pages, overrule this finding.";
     SignIn = "sign_in", counts "URL", "Pages that require sign-in",
-        "To archive these pages, add credentials for their host to the settings.";
+        "To archive these pages, add a login or credentials for their host to the settings.";
     UnsafeLink = "action", counts "URL", "Unsafe links",
         "The crawler skips links that could change something on the server. If some are ordinary pages, overrule this finding for those.";
     Oversize = "oversize", counts "URL", "Files over a limit",

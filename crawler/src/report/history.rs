@@ -36,6 +36,21 @@ fn crawls_ever(folder: &DataFolder, name: &str) -> Result<Vec<CrawlSummary>> {
     Ok(crawls)
 }
 
+/// Gives the archive the report and the log of a test crawl that it now holds. It is listed like a capture.
+pub fn keep_test(test: &CrawlSummary, from: &DataFolder, into: &DataFolder) -> Result<()> {
+    durable::create_folder(&test.folder(into))?;
+    if let Some(log) = durable::read_if_present(&test.log_path(from))? {
+        durable::replace(&test.log_path(into), |file| file.write_all(&log))?;
+    }
+    CrawlSummary { capture: true, ..test.clone() }.save(into)
+}
+
+pub(super) fn kept_tests(folder: &DataFolder, collection: &str) -> Result<Vec<CrawlSummary>> {
+    let mut tests = summaries(folder, |id| id.contains(&format!("-{collection}-test-")))?;
+    tests.retain(|test| test.test && test.capture && test.collection == collection);
+    Ok(tests)
+}
+
 /// Closes the history of a collection that was removed at some time. Its reports stay, and what it knew is dropped.
 pub fn mark_removed(folder: &DataFolder, collection: &str, time: Timestamp) -> Result<()> {
     let _alone = HANDOVER.lock();

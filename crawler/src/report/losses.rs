@@ -17,8 +17,8 @@ use crate::frontier::status::UrlStatus;
 use crate::model::candidate::host_in;
 use crate::model::outcome::Cause;
 use crate::model::progress::State;
+use crate::scope::Scope;
 use crate::scope::traps::family::Families;
-use crate::scope::{Scope, ScopeRule};
 
 /// Enough to judge later whether most of the pages are back.
 const EXAMPLES: usize = 5;
@@ -33,6 +33,8 @@ pub struct Evidence<'a> {
     pub period: Period,
     /// The collection's crawls before it, oldest first.
     pub earlier: &'a [CrawlSummary],
+    /// Its test crawls that were kept since the last of those.
+    pub kept: &'a [CrawlSummary],
 }
 
 impl Evidence<'_> {
@@ -83,8 +85,7 @@ impl Evidence<'_> {
     }
 
     fn is_excluded(&self, url: &Url) -> bool {
-        !self.scope.contains(url)
-            || matches!(self.scope.decide(&self.scope.start_at(url.clone())), ScopeRule::Excluded(_))
+        !(self.scope.contains(url) || self.scope.is_beside_a_hub(url)) || self.scope.excludes(url)
     }
 
     /// Whether the crawler itself chose not to ask for it. Of a trap, it skips the first URLs and never finds the rest.
@@ -118,6 +119,11 @@ impl Evidence<'_> {
                 }
             }
         }
+        // A test has seen only a part of a host, so it has at least that many pages.
+        let number = self.earlier.last().map_or(0, |last| last.number);
+        sizes.extend(self.kept.iter().filter_map(|test| {
+            Some(Baseline { pages: test.host(host)?.pages.with_content(), number, started: test.started })
+        }));
         sizes.into_iter().max_by_key(|size| (size.pages, size.number))
     }
 

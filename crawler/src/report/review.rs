@@ -66,7 +66,17 @@ impl CrawlSummary {
         if let Some(frontier) = frontier {
             failures::weigh_sign_ins(&mut self.findings, frontier, &scope, &plan.policy)?;
             let (collection, period) = (&plan.collection, self.period_until(now));
-            self.review(&Evidence { archive, scope: &scope, frontier, collection, period, earlier: &earlier })?;
+            let mut kept = history::kept_tests(archive.folder(), collection)?;
+            kept.retain(|test| earlier.last().is_none_or(|last| last.started <= test.started));
+            self.review(&Evidence {
+                kept: &kept,
+                archive,
+                scope: &scope,
+                frontier,
+                collection,
+                period,
+                earlier: &earlier,
+            })?;
         }
         self.open_spent_overrules(&plan.policy);
         if let Some(last) = earlier.last_mut() {

@@ -110,13 +110,14 @@ pub struct Scope {
     included: Areas,
     /// The addresses of the narrow seeds, each with what it is wanted as.
     pages: HashMap<Url, Need>,
-    /// Their hosts, without `www`.
-    page_hosts: HashSet<String>,
+    /// Their hosts, without `www`, each with whether it has a hub.
+    page_hosts: HashMap<String, bool>,
     excluded: Areas,
     excluded_patterns: Patterns,
     not_actions: Patterns,
+    /// The hosts that the curator has named, in a seed or as that of a sign-in form.
     seed_hosts: HashSet<String>,
-    /// The origins that seeds name with their scheme.
+    /// The origins that are named there with their scheme.
     seed_origins: HashSet<String>,
     /// No link is followed.
     capturing: bool,
@@ -129,6 +130,10 @@ impl Scope {
         let (excluded_patterns, not_actions) = (plan.policy.exclude.clone(), plan.policy.not_actions.clone());
         let mut scope = Self { excluded_patterns, not_actions, capturing: plan.capture.is_some(), ..Self::default() };
         scope.takes_linked_documents = plan.policy.linked_documents && !scope.capturing;
+        for page in plan.policy.logins().filter_map(|login| Some(&login.account()?.url)) {
+            scope.seed_hosts.insert(host_of(page).into());
+            scope.seed_origins.insert(origin_of(page).into());
+        }
         let named: Vec<Entry> = plan.capture.as_ref().map_or(Vec::new(), |wanted| match &wanted.for_page {
             Some(page) => Entry::parse(page.as_str()).into_iter().collect(),
             None => wanted.urls.entries.clone(),
@@ -156,7 +161,7 @@ impl Scope {
     }
 
     fn add_page(&mut self, addresses: &[Url], need: Need) {
-        self.page_hosts.insert(without_www(host_of(&addresses[0])).into());
+        *self.page_hosts.entry(without_www(host_of(&addresses[0])).into()).or_default() |= need == Need::Hub;
         for address in addresses {
             let own = self.pages.entry(Candidate::seed(address.clone()).url).or_insert(need);
             *own = need.max(*own);
@@ -246,10 +251,20 @@ impl Scope {
     /// Whether the URL lies within the seeds, as opposed to being a file that their pages need. Exclusions are not
     /// considered.
     pub fn contains(&self, url: &Url) -> bool {
-        self.included.find(url).is_some() || self.pages.contains_key(url)
+        self.is_in_a_site(url) || self.pages.contains_key(url)
     }
 
-    /// The same, or whether a narrow seed leads to it.
+    /// The same without the narrow seeds.
+    pub fn is_in_a_site(&self, url: &Url) -> bool {
+        self.included.find(url).is_some()
+    }
+
+    /// Whether a seed with `scope=links` is on the URL's host, so that the site decides whether the URL is wanted.
+    pub(crate) fn is_beside_a_hub(&self, url: &Url) -> bool {
+        self.page_hosts.get(without_www(host_of(url))) == Some(&true)
+    }
+
+    /// Whether the scope [contains](Self::contains) it, or a narrow seed leads to it.
     pub(crate) fn is_a_page_of_ours(&self, candidate: &Candidate) -> bool {
         candidate.need.is_narrow() || self.contains(&candidate.url)
     }
@@ -265,7 +280,7 @@ impl Scope {
 
     /// Whether some part of the host is in scope.
     pub(crate) fn has_host(&self, host: &str) -> bool {
-        self.included.touch(host) || self.page_hosts.contains(without_www(host))
+        self.included.touch(host) || self.page_hosts.contains_key(without_www(host))
     }
 
     pub(crate) fn seed_names(&self, host: &str) -> bool {

@@ -4,6 +4,7 @@
 mod additions;
 mod controls;
 pub mod job;
+mod login;
 mod record;
 pub mod rendering;
 mod request;
@@ -12,6 +13,7 @@ mod session;
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -47,6 +49,7 @@ use crate::scope::{Scope, overrules};
 use additions::Additions;
 use controls::Controls;
 use job::{Job, Outcome, RobotsFetches, ScriptRequest, VisitResult};
+use login::Logins;
 use robots::RobotsCache;
 use session::doubts::Doubts;
 
@@ -68,6 +71,7 @@ pub struct Visitor {
     politeness: Arc<Politeness>,
     fetcher: Fetcher,
     cookies: Cookies,
+    logins: Logins,
     doubts: Doubts,
     pub readings: ReadingCache,
     novelty: Novelty,
@@ -119,7 +123,14 @@ struct Fetched {
 }
 
 impl Visitor {
-    pub fn new(plan: &Plan, folder: DataFolder, politeness: Arc<Politeness>, recorder: Recording) -> Result<Self> {
+    /// `own_folder` is the crawl's.
+    pub fn new(
+        plan: &Plan,
+        folder: DataFolder,
+        own_folder: PathBuf,
+        politeness: Arc<Politeness>,
+        recorder: Recording,
+    ) -> Result<Self> {
         let (policy, scope) = (plan.policy.clone(), Arc::new(Scope::new(plan)));
         let proxies = policy.overrides.iter().filter_map(|(_, own)| own.proxy.as_ref()).chain([&policy.hosts.proxy]);
         proxies
@@ -144,6 +155,7 @@ impl Visitor {
             politeness,
             fetcher,
             cookies: Cookies::default(),
+            logins: Logins::new(&plan.policy, &own_folder),
             doubts: Doubts::default(),
             readings,
             novelty,
@@ -186,6 +198,7 @@ impl Visitor {
         if self.recorder.refuses(&candidate.url, self.clock.timestamp()) {
             return Err(Failure::new(Cause::Erased, "it was erased, so every later crawl skips it").into());
         }
+        let is_private = self.restrict_if_private(candidate).await?;
         let robots = match self.robots_of(job, robots_fetches).await {
             Err(VisitError::Failed(failure)) if failure.is_outage() => return Ok(Outcome::OriginDown(failure)),
             robots => robots?,
@@ -203,12 +216,13 @@ impl Visitor {
         }
         let (mut condition, mut conditional) = (self.condition(job).await?, fields.clone());
         condition.iter().for_each(|own| own.validators.add_conditions(&mut conditional));
-        let (mut fetched, mut again) = self.fetch_content(job, &conditional).await?;
+        let (mut fetched, mut again) = self.fetch_signed_in(job, &conditional).await?;
         let head = &fetched.exchange.head;
         if condition.take_if(|own| head.status == 304 && own.validators.are_denied_by(head)).is_some() {
             drop(fetched);
-            (fetched, again) = self.fetch_content(job, &fields).await?;
+            (fetched, again) = self.fetch_signed_in(job, &fields).await?;
         }
+        fetched.exchange.with_credentials |= is_private;
         let status = fetched.exchange.head.status;
         if (fetched.cut_short || matches!(status, 408 | 429 | 500..600)) && !self.is_last(job) {
             let overloaded = matches!(status, 429 | 502..=504).then(|| {

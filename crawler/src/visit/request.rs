@@ -67,32 +67,37 @@ impl Visitor {
         let can_be_repeated = body.is_none() && job.attempts == 0 && !self.is_last(job);
         let accepts_gzip =
             is_its_own && can_be_repeated && job.note == Some(Note::Unencoded) && !self.fetcher.cuts_gzip_short(url);
+        let has_a_login = policy.credentials.login.is_some();
+        if has_a_login {
+            self.logins.add_session(host_of(url), url, &mut policy);
+        }
+        let request =
+            Request { body, cookies: sent, accepts_gzip, oversize, ..Request::new(self.clock, url, fields, &policy) };
+        let (fetched, mut lines) = self.send(job, request).await?;
+        if has_a_login {
+            self.logins.take(host_of(url), url, &std::mem::take(&mut lines));
+        }
+        let (exchange, lines) = (&fetched.exchange, if is_anonymous { CookieLines::default() } else { lines });
+        let set = self.cookies.take(cookies, &lines, exchange.head.redirect_target(url));
+        Ok((fetched, set))
+    }
+
+    /// Sends a request, after any certificate that its server's chain lacks has been fetched.
+    pub(super) async fn send(&self, job: &Job, request: Request<'_>) -> Result<(Fetched, CookieLines), VisitError> {
         let fetch = async {
             let mut tried = Vec::new();
             loop {
-                let (cookies, tried_issuers) = (sent, Some(tried.as_slice()));
-                let request = Request {
-                    body,
-                    cookies,
-                    accepts_gzip,
-                    oversize,
-                    tried_issuers,
-                    ..Request::new(self.clock, url, fields, &policy)
-                };
-                match self.take_turn(request).await? {
+                match self.take_turn(Request { tried_issuers: Some(&tried), ..request }).await? {
                     Turn::Response(fetched, lines) => return Ok((*fetched, lines)),
                     Turn::NeedsIssuer(address) => {
                         let file = self.download_issuer(job, address.clone()).await.unwrap_or_default();
-                        self.fetcher.issuers().insert(address.clone(), &file, policy.retry_delay);
+                        self.fetcher.issuers().insert(address.clone(), &file, request.policy.retry_delay);
                         tried.push(address);
                     }
                 }
             }
         };
-        let (fetched, lines) = job.abandon.run_until_cancelled(fetch).await.unwrap_or(Err(VisitError::Abandoned))?;
-        let (exchange, lines) = (&fetched.exchange, if is_anonymous { CookieLines::default() } else { lines });
-        let set = self.cookies.take(cookies, &lines, exchange.head.redirect_target(url));
-        Ok((fetched, set))
+        job.abandon.run_until_cancelled(fetch).await.unwrap_or(Err(VisitError::Abandoned))
     }
 
     async fn take_turn(&self, mut request: Request<'_>) -> Result<Turn, VisitError> {

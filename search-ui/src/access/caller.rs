@@ -85,8 +85,10 @@ impl Caller {
         let session =
             session.or_else(|| by_proxy().map(|identity| (state.sessions.implicit(identity), AuthMethod::Proxy)));
 
+        let has_the_role = session.as_ref().is_some_and(|(session, _)| session.identity.role == Role::Curator);
         let reader = match &state.readers {
-            _ if session.is_some() => Some(Reader::Staff),
+            _ if has_the_role => Some(Reader::Staff),
+            _ if session.is_some() => Some(Reader::Member),
             Readers::Local => (is_direct(&host, request) && socket.is_some_and(|socket| socket.is_own_account()))
                 .then_some(Reader::Staff),
             Readers::Staff => None,
@@ -95,8 +97,7 @@ impl Caller {
                 .map(|_| Reader::Public),
             Readers::Anyone => Some(Reader::Public),
         };
-        let is_curator = origin_kind == OriginKind::Pages
-            && session.as_ref().is_some_and(|(session, _)| session.identity.role == Role::Curator);
+        let is_curator = origin_kind == OriginKind::Pages && has_the_role;
         Self { pages, replay, address: address.unwrap_or(peer), session, reader, is_curator }
     }
 

@@ -28,7 +28,7 @@ const CRAWLS_PER_PAGE: usize = 30;
 const HOSTS_PER_PAGE: usize = 30;
 const MAX_FAILURES: usize = 10;
 /// Of each kind of finding, and of seeds.
-const MAX_LISTED: usize = 20;
+pub(super) const MAX_LISTED: usize = 20;
 /// How far back in the log failures are looked for.
 const RECENT_BYTES: u64 = 2 << 20;
 const MESSAGES: [(&str, &str); 10] = [
@@ -236,7 +236,7 @@ impl CrawlPage<'_> {
 }
 
 /// The advice to show after one finding of a list. Neighbours with the same advice share it, and a settled one has none.
-fn advice_after<'f>(alike: &'f [Finding], place: &usize) -> Option<&'f str> {
+pub(super) fn advice_after<'f>(alike: &'f [Finding], place: &usize) -> Option<&'f str> {
     let listed = &alike[..alike.len().min(MAX_LISTED)];
     let advice = |place| listed.get(place).filter(|own: &&Finding| own.settlement.is_none()).map(|own| &*own.advice);
     advice(*place).filter(|own| advice(place + 1) != Some(own))

@@ -24,7 +24,7 @@ const MESSAGES: [(&str, &str); 3] = [
 type Selection = (&'static str, &'static str, fn(&InventoryHost) -> bool);
 
 const SELECTIONS: [Selection; 6] = [
-    ("", "Not archived", |own| own.standing <= HostStanding::Other),
+    ("", "Not in scope", |own| own.standing <= HostStanding::Other),
     ("likely", "Likely campus", |own| own.standing == HostStanding::Likely),
     ("new", "New", |own| own.is_new && own.standing != HostStanding::Ignored),
     ("gone", "Gone", |own| own.mentioned.is_gone && own.standing != HostStanding::Ignored),

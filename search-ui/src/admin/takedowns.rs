@@ -1,6 +1,6 @@
 //! `/takedowns`: the rules, and the pages on which each change of them is previewed and confirmed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -44,6 +44,8 @@ struct TakedownsPage<'a> {
     found: usize,
     paging: Paging,
     releases: &'a [Release],
+    /// Each with whether it is granted.
+    intranets: &'a BTreeMap<String, bool>,
     trail: Vec<AuditEntry>,
 }
 
@@ -205,6 +207,7 @@ fn describe_result(archive: &Archive, done: &str, about: &str) -> Result<Vec<Str
             [format!("the rule is lifted{}", readable.unwrap_or_default())].into_iter().chain(others).collect()
         }
         ("allow", ..) => vec!["that erasure no longer bans crawls, and what it erased stays erased".into()],
+        ("grant", ..) => vec!["every reader who signs in now sees that intranet".into()],
         ("release", ..) => vec!["the hosts are released".into()],
         ("withhold", .., Ok(hosts)) => {
             let others = still_released(archive, &hosts)?.into_iter();
@@ -240,7 +243,7 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
     let (all, found) = (orders.len(), Vec::from_iter(orders.into_iter().rev().filter_map(group)));
     let mut paging = Paging::new(&curator.uri, RULES_PER_PAGE, links::with_query("/takedowns", &[("q", &text)]));
     let is_about_access = |act: &AuditEntry| {
-        ["hide", "embargo", "unhide", "erase", "allow", "release", "withhold"].contains(&&*act.action)
+        ["hide", "embargo", "unhide", "erase", "allow", "grant", "release", "withhold"].contains(&&*act.action)
     };
     let shown = TakedownsPage {
         curator,
@@ -253,6 +256,7 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
         paging,
         text,
         releases: &in_force.rules.releases,
+        intranets: &in_force.rules.intranets,
         trail: archive.audit.entries()?.into_iter().rev().filter(is_about_access).take(LATEST_AUDIT_ENTRIES).collect(),
     };
     page(shown.notice.status(), "Takedowns", &shown)

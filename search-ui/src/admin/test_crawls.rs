@@ -5,7 +5,7 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::query::history::{self, When};
 
-use super::crawls::tone;
+use super::crawls::{MAX_LISTED, advice_after, tone};
 use super::not_found;
 use super::notice::Notice;
 use crate::context::curator::CuratorContext;
@@ -17,8 +17,6 @@ use crate::http::stamp::Stamp;
 use crate::http::wayback::Modifier;
 use crate::layout::wording::{self, Badge};
 
-/// Of each kind of finding.
-const MAX_LISTED: usize = 20;
 const MESSAGES: [(&str, &str); 2] = [
     ("keep", "The test crawl is in the archive now, and its collection has its seeds."),
     ("discard", "The test crawl is deleted."),

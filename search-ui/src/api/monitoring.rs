@@ -26,7 +26,7 @@ pub async fn metrics(
     State(app): State<Arc<AppState>>,
     Extension(caller): Extension<Caller>,
 ) -> Result<Response, HttpError> {
-    if caller.reader != Some(Reader::Staff) {
+    if !matches!(caller.reader, Some(Reader::Staff | Reader::Member)) {
         return Err(HttpError::forbidden("Sign in, or send an API token."));
     }
     let text = METRICS.run(caller.address.into(), move || app.crawl_control.metrics()).await??;

@@ -18,6 +18,8 @@ pub enum TakedownAction {
     /// Lifts an erasure's ban on crawls.
     Allow,
     Release,
+    /// Opens an intranet to all who have an account.
+    Grant,
     Withhold,
 }
 
@@ -84,6 +86,10 @@ impl TakedownRequest {
             TakedownAction::Release => {
                 Ok(archive.takedowns.release(&hosts()?, by, reason).map(|()| TakedownResult::Released {})?)
             }
+            TakedownAction::Grant => {
+                archive.takedowns.grant(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
+                Ok(TakedownResult::Released {})
+            }
             TakedownAction::Withhold => {
                 archive.takedowns.withhold(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
                 Ok(TakedownResult::Withheld { still_released: still_released(archive, &hosts()?)? })
@@ -119,6 +125,7 @@ impl TakedownRequest {
             TakedownAction::Unhide => (&["from", "to", "rule"], "unhide"),
             TakedownAction::Allow => (&[], "allow"),
             TakedownAction::Release => (&[], "release"),
+            TakedownAction::Grant => (&[], "grant"),
             TakedownAction::Withhold => (&[], "withhold"),
         };
         let texts = [("from", &self.from), ("to", &self.to), ("until", &self.until), ("rule", &self.rule)];
@@ -127,7 +134,10 @@ impl TakedownRequest {
             return Err(HttpError::bad_request(format!("the action {action} takes no field {name}")));
         }
         if self.reason.trim().is_empty()
-            && matches!(self.action, TakedownAction::Hide | TakedownAction::Allow | TakedownAction::Release)
+            && matches!(
+                self.action,
+                TakedownAction::Hide | TakedownAction::Allow | TakedownAction::Grant | TakedownAction::Release
+            )
         {
             return Err(HttpError::bad_request("a reason is needed, for the audit trail"));
         }

@@ -18,6 +18,7 @@ use crate::cli::console::{BackupConsole, BufferedOutput, Console};
 use crate::cli::exit::Exit;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
+use crate::service::test_crawls;
 use crate::service::wording::waiting_erasure;
 
 /// Permanently remove captures from the WARCs, the index, the logs and the backups. Later crawls and imports skip them
@@ -57,6 +58,10 @@ impl Command for Erase {
         }
         let damage = self.despite_damage.then(|| archive.erasure.blocking_damage(&order, &preview)).transpose()?;
         let listing = self.target.listing(&Listing { preview: &preview, damage })?;
+        for test in test_crawls::list(appliance.folder())? {
+            let fate = if order.with_copies { "discards it" } else { "covers its captures too" };
+            console.note(&format!("the list leaves out the test crawl {}, and the erasure {fate}", test.id));
+        }
         if !self.yes || self.target.dry_run {
             console.write_all(&listing)?;
             preview.outcome(&order, Effect::Erased, "", false).iter().for_each(|line| console.note(line));
@@ -86,6 +91,10 @@ impl Command for Erase {
         if self.despite_damage && !damaged.is_empty() {
             archive.erasure.finish_despite_damage(&id).map_err(|error| unfinished(error.into()))?;
             damaged = archive.erasure.blocked_by();
+        }
+        // No preview has looked for copies in them.
+        for test in test_crawls::list(appliance.folder())?.iter().filter(|_| order.with_copies) {
+            appliance.tests.discard(appliance, &test.id, &self.target.by.0).map_err(unfinished)?;
         }
         appliance.tests.tidy(appliance).map_err(unfinished)?;
         console.write_all(&listing)?;

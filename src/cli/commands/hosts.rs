@@ -16,7 +16,7 @@ use crate::service::inventory;
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Examples:\n  yearbook hosts\n  yearbook hosts --ignore www.youtube.com")]
 pub struct Hosts {
-    /// List this host last from now on. Crawls are not affected
+    /// List this host, or *.example.org, last from now on. Crawls are not affected
     #[arg(long, value_name = "HOST", num_args = 1.., conflicts_with = "json")]
     ignore: Vec<String>,
     /// Undo --ignore

@@ -17,6 +17,7 @@ mod erase;
 mod explain;
 mod export;
 mod get;
+mod grant;
 mod hide;
 mod hosts;
 mod import;
@@ -142,6 +143,7 @@ commands! {
         erase::Erase,
         allow::Allow,
         release::Release,
+        grant::Grant,
         withhold::Withhold,
         rules::Rules,
         audit::Audit,

@@ -32,7 +32,15 @@ impl Command for Rules {
         let releases = rules.releases.iter().map(|Release { hosts, reason, by, time }| {
             [time.day(), by.clone(), String::new(), format!("{hosts}: released"), reason.clone()]
         });
-        print_table(console, ["Since", "By", "Id", "Rule", "Reason"], takedowns.chain(releases).collect())?;
+        let intranets = rules.intranets.iter().map(|(host, &is_granted)| {
+            let readers = if is_granted { "granted to all who sign in" } else { "for curators" };
+            [String::new(), String::new(), String::new(), format!("{host}: an intranet, {readers}"), String::new()]
+        });
+        print_table(
+            console,
+            ["Since", "By", "Id", "Rule", "Reason"],
+            takedowns.chain(releases).chain(intranets).collect(),
+        )?;
         let matches = appliance.archive.takedowns.later_matches().unwrap_or_default();
         if !matches.is_empty() {
             writeln!(console, "\nFound since, with the same content:")?;

@@ -11,7 +11,7 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::service::appliance::Appliance;
 
-/// Withdraw the release of a host
+/// Withdraw the release of a host, or the grant of an intranet
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook withhold www.example.edu --reason 'released by mistake'")]
 pub struct Withhold {

@@ -34,7 +34,8 @@ impl Controller {
 
     pub(super) fn absences(&self, view: &View, url: &Url, is_curator: bool) -> anyhow::Result<Vec<Absence>> {
         // A curator knows of the takedown. To other readers the URL must look like any that was never found.
-        if view.is_public() || (is_curator && view.hides(url, Timestamp::now())) {
+        let is_closed = view.closed_intranets().any(|host| url.host_str() == Some(host));
+        if view.is_public() || is_closed || (is_curator && view.hides(url, Timestamp::now())) {
             return Ok(Vec::new());
         }
         let mut all = Vec::new();

@@ -5,7 +5,7 @@ use yearbook_archive::access::view::{Reader, View};
 use yearbook_archive::query::history::{Crawl, Preference, nearest};
 use yearbook_archive::query::listing::urls_under;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
-use yearbook_formats::time::{Period, Timestamp};
+use yearbook_formats::time::Period;
 use yearbook_search_ui::crawl_control::{ControlResult, TestCrawl, TestCrawlControl};
 
 use super::{Controller, for_the_pages, named};
@@ -55,8 +55,7 @@ impl TestCrawlControl for Controller {
 impl Controller {
     fn shown(&self, test: &test_crawls::TestCrawl) -> anyhow::Result<TestCrawl> {
         let (report, view) = (test.report(&self.0)?, test.archive.view(Reader::Staff)?);
-        let mut entries = test.seeds()?.entries;
-        entries.retain(|entry| !entry.addresses().iter().any(|url| view.hides(url, Timestamp::now())));
+        let entries = test.seeds()?;
         let mut pages: Vec<String> = Vec::new();
         for seed in entries.iter().flat_map(Entry::addresses).take(MAX_PAGES_LISTED) {
             for own in urls_under(&view, seed, DEFAULT_URLS as usize)? {

@@ -20,7 +20,7 @@ impl AuditEntry {
     }
 
     pub(super) fn makes_a_rule(&self) -> bool {
-        self.takes_down() || ["release", "restore rules", Outage::ADD].contains(&&*self.action)
+        self.takes_down() || ["release", "restrict", "restore rules", Outage::ADD].contains(&&*self.action)
     }
 }
 

@@ -8,6 +8,7 @@ use yearbook_formats::time::{Period, Timestamp};
 
 use super::rule::Effect;
 use super::{Hosts, Outage, Relation, Release, Rule, Rules, UrlPattern};
+use crate::access::view::Reader;
 use crate::store::capture::{Capture, Obstacle};
 
 /// The rules as of one moment. It knows what they name; what they imply is in a `Coverage`.
@@ -122,8 +123,19 @@ impl InForce {
         self.about(url).iter().any(|rule| rule.erases(time))
     }
 
-    /// Whether the public sees all of a host.
+    /// Whether the public sees all of a host. An intranet is opened only by a release that names just it.
     pub fn releases(&self, host: &str) -> bool {
-        self.rules.releases.iter().any(|release| release.hosts.contains(host))
+        let is_an_intranet = self.rules.intranets.contains_key(host);
+        let opens = |hosts: &Hosts| if is_an_intranet { hosts.is_just(host) } else { hosts.contains(host) };
+        self.rules.releases.iter().any(|release| opens(&release.hosts))
+    }
+
+    /// Whether a reader is kept from what a host served that the world could not have fetched.
+    pub(crate) fn withholds(&self, reader: Reader, host: &str) -> bool {
+        match reader {
+            Reader::Staff => false,
+            Reader::Member => self.rules.intranets.get(host) == Some(&false) && !self.releases(host),
+            Reader::Public => !self.releases(host),
+        }
     }
 }

@@ -71,6 +71,16 @@ impl RuleBook {
         self.commit(entry, rules).map(|()| true)
     }
 
+    /// Makes hosts intranets, before anything that was captured there while signed in is stored.
+    pub(crate) fn restrict<'a>(&self, hosts: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        for host in hosts {
+            if !self.in_force()?.rules.intranets.contains_key(host) {
+                self.change(|rules| rules.restrict(host).then(|| AuditEntry::new("yearbook", "restrict", host)))?;
+            }
+        }
+        Ok(())
+    }
+
     /// `changing` is held. At no moment is the file empty while the spare is not.
     fn commit(&self, entry: AuditEntry, rules: Rules) -> Result<()> {
         self.audit.record(entry)?;
@@ -116,9 +126,12 @@ fn load(folder: &DataFolder) -> Result<Rules, String> {
     }
 }
 
-/// Whether it has only some of the spare's orders, and lacks one that was never lifted.
+/// Whether it has only some of the spare's orders, and lacks one that was never lifted, or an intranet.
 fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> bool {
     let [own, all] = [rules, spare].map(|rules| rules.takedowns.iter().map(|rule| &rule.id).collect::<HashSet<_>>());
+    if spare.intranets.keys().any(|host| !rules.intranets.contains_key(host)) {
+        return true;
+    }
     if own.len() == all.len() || !own.is_subset(&all) {
         return false;
     }

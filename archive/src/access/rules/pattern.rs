@@ -141,6 +141,10 @@ impl Hosts {
         takes_in(self, other) || takes_in(other, self)
     }
 
+    pub(crate) fn is_just(&self, host: &str) -> bool {
+        self.0 == host
+    }
+
     pub(crate) fn contains(&self, host: &str) -> bool {
         match self.0.strip_prefix('*') {
             Some(suffix) => host.ends_with(suffix) || host == &suffix[1..],

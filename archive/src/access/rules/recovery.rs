@@ -63,6 +63,13 @@ fn follow(rules: &mut Rules, entries: &[AuditEntry]) -> Vec<UrlPattern> {
             entry.action != "withhold" || own.time > entry.time || own.hosts.to_string() != entry.subject
         });
         rules.outages.retain(|own| entry.action != Outage::REMOVE || own.time > entry.time || own.id != entry.subject);
+        match &*entry.action {
+            "restrict" => _ = rules.restrict(&entry.subject),
+            "withhold" => {
+                rules.intranets.get_mut(&entry.subject).into_iter().for_each(|is_granted| *is_granted = false)
+            }
+            _ => {}
+        }
         let Ok(urls) = entry.subject.parse::<UrlPattern>() else { continue };
         // A rule is stamped just before its act is.
         let has_its_rule = [0, 1].iter().any(|lead| known.contains(&(urls.prefixes(), Timestamp(entry.time.0 - lead))));

@@ -1,6 +1,6 @@
 //! The access rules as `rules.json` has them: takedowns, hosts that are released to the public, and outages.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -20,6 +20,10 @@ pub struct Rules {
     /// Oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outages: Vec<Outage>,
+    /// The hosts on which crawls have signed in, each with whether it is granted to all who have an account. Otherwise
+    /// only curators see what the world could not have fetched there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub intranets: BTreeMap<String, bool>,
 }
 
 /// A takedown of some URLs. An order makes one for what was asked, and one for each URL that goes with that.
@@ -253,7 +257,17 @@ impl Rules {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.takedowns.is_empty() && self.releases.is_empty() && self.outages.is_empty()
+        self.takedowns.is_empty() && self.releases.is_empty() && self.outages.is_empty() && self.intranets.is_empty()
+    }
+
+    /// Makes a host an intranet, which ends a release of just that host. Returns whether it was none.
+    pub(crate) fn restrict(&mut self, host: &str) -> bool {
+        let is_new = !self.intranets.contains_key(host);
+        if is_new {
+            self.intranets.insert(host.into(), false);
+            self.releases.retain(|release| !release.hosts.is_just(host));
+        }
+        is_new
     }
 
     /// The takedowns by order, oldest first. The rule for what was named leads each.

@@ -174,7 +174,9 @@ impl Takedowns {
         let (view, rules, mut opened) = (self.views.of(Reader::Staff)?, self.rules.in_force()?, Vec::new());
         let is_opened = |capture: &Capture| {
             let url = (!capture.is_public).then(|| capture.url.parse::<url::Url>().ok()).flatten();
-            url.as_ref().and_then(url::Url::host_str).is_some_and(|host| hosts.contains(host) && !rules.releases(host))
+            let is_named = |host: &str| hosts.is_just(host) || !rules.rules.intranets.contains_key(host);
+            let host = url.as_ref().and_then(url::Url::host_str);
+            host.is_some_and(|host| hosts.contains(host) && is_named(host) && !rules.releases(host))
         };
         for row in view.index().walk_all(hosts.prefixes(), Period::ALWAYS.from) {
             opened.extend(row?.1.into_iter().rfind(is_opened));
@@ -197,11 +199,20 @@ impl Takedowns {
         changed.map(drop)
     }
 
-    /// Takes a release back. Returns whether there was one.
+    /// Opens an intranet to all who have an account. Returns whether there is such an intranet.
+    pub fn grant(&self, host: &Hosts, by: &str, reason: &str) -> Result<bool> {
+        self.rules.change(|Rules { intranets, .. }| {
+            *intranets.get_mut(&host.to_string())? = true;
+            Some(AuditEntry::new(by, "grant", host).because(reason))
+        })
+    }
+
+    /// Takes back a release and a grant. Returns whether there was either.
     pub fn withhold(&self, hosts: &Hosts, by: &str, reason: &str) -> Result<bool> {
-        self.rules.change(|Rules { releases, .. }| {
-            let had_one = releases.extract_if(.., |release| release.hosts == *hosts).count() > 0;
-            had_one.then(|| AuditEntry::new(by, "withhold", hosts).because(reason))
+        self.rules.change(|Rules { releases, intranets, .. }| {
+            let was_released = releases.extract_if(.., |release| release.hosts == *hosts).count() > 0;
+            let was_granted = intranets.get_mut(&hosts.to_string()).is_some_and(std::mem::take);
+            (was_released || was_granted).then(|| AuditEntry::new(by, "withhold", hosts).because(reason))
         })
     }
 }

@@ -133,13 +133,22 @@ impl LocalFiles {
             adopted.takedowns = new.len();
             own.add(new);
             own.releases.extend(backed_up.releases.iter().filter(|_| !has_had_rules).cloned());
+            let mut has_intranets = false;
+            for (host, &is_granted) in &backed_up.intranets {
+                has_intranets |= match has_had_rules {
+                    true => own.restrict(host),
+                    false => own.intranets.insert(host.clone(), is_granted).is_none(),
+                };
+            }
             let mut outages = backed_up.outages.clone();
             outages.retain(|outage| own.outages.iter().all(|known| known.id != outage.id));
             let has_outages = !outages.is_empty();
             own.outages.append(&mut outages);
-            (adopted.takedowns > 0 || has_outages || !has_had_rules && !backed_up.releases.is_empty()).then(|| {
-                AuditEntry::new(by, "restore rules", source).with_detail(format!("takedowns: {}", adopted.takedowns))
-            })
+            (adopted.takedowns > 0 || has_outages || has_intranets || !has_had_rules && !backed_up.releases.is_empty())
+                .then(|| {
+                    AuditEntry::new(by, "restore rules", source)
+                        .with_detail(format!("takedowns: {}", adopted.takedowns))
+                })
         })?;
         Ok(adopted)
     }

@@ -45,6 +45,7 @@ impl Importer {
         let drafts =
             new.iter().map(|(warc, length, checksum)| share.draft(&self.store.folder, warc, *length, checksum));
         let drafts = drafts.collect::<Result<Vec<_>>>()?;
+        self.rules.restrict(rules.intranets.keys().map(String::as_str).filter(|_| !new.is_empty()))?;
         let hidden = if new.is_empty() { Vec::new() } else { self.hide_as_in(rules, by, &name)? };
         if !new.is_empty() {
             self.audit.record(

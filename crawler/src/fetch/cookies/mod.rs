@@ -7,7 +7,7 @@
 //! The cookies that were set on the way to each URL are remembered, for the sites that turn out to need them.
 
 pub mod choice;
-mod jar;
+pub mod jar;
 
 use std::sync::Arc;
 

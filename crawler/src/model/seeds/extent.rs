@@ -20,13 +20,16 @@ impl Extent {
             .filter_map(|(at, space)| Some((line[..at].trim_end(), value_in(&line[at + space.len()..])?)));
         let Some((address, value)) = stated.next() else { return Ok((line, None)) };
         let extent = match value.to_lowercase().as_str() {
-            "site" => Self::Site,
-            "page" => Self::Page,
-            "links" => Self::Links,
+            // The second of each is Archive-It's name.
+            "site" | "standard" => Self::Site,
+            "page" | "one page" => Self::Page,
+            "links" | "one page plus" => Self::Links,
             _ if stated.next().is_some() => return Err("has more than one scope".into()),
             _ => {
                 let value: String = value.chars().take(50).collect();
-                return Err(format!("has the scope {value:?}; write page, links or site"));
+                return Err(format!(
+                    "has the scope {value:?}; write page, links or site, or rename a column that means something else"
+                ));
             }
         };
         Ok((address, Some(extent)))

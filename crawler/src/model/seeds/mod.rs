@@ -268,7 +268,7 @@ mod tests {
             "a.test/x scope=page\nb.test scope=links # nightly\nc.test/?scope=page\n",
             "a.test/x\tScope = Page\nb.test  scope=\"links\"\nc.test/?scope=page scope=site\n",
             "a.test/x,scope=page\nb.test,scope=links\nc.test/?scope=page,\n",
-            "Our sites;;\nName;URL;Scope\nA;a.test/x;page\nB;b.test; Links\nC;c.test/?scope=page;\n",
+            "Our sites;;\nName;URL;Scope\nA;a.test/x;page\nB;b.test; One Page Plus\nC;c.test/?scope=page;\n",
             "SCOPE,Address\nscope=page,a.test/x\nlinks,b.test\n,c.test/?scope=page\n",
         ] {
             let list = SeedList::parse(form.as_bytes()).unwrap();
@@ -320,7 +320,7 @@ mod tests {
             (b"campus.test\n-campus.test/*/print", 2, "only at its end"),
             (b"a.test,b.test\nc.test,d.test\n", 1, "columns 1 and 2"),
             (b"a.test scope=pages\nb.test", 1, "has the scope \"pages\""),
-            (b"URL,Scope\na.test,page\nb.test,one page\n", 3, "has the scope \"one page\""),
+            (b"URL,Scope\na.test,page\nb.test,all of it\n", 3, "has the scope \"all of it\""),
             (b"URL,Scope\na.test scope=links,page\n", 2, "has more than one scope"),
             (b"a.test\n-a.test/x scope=page", 2, "cannot have a scope"),
             (b"campus.test/\xe9cole", 1, "not UTF-8"),

@@ -100,7 +100,10 @@ impl Translator<'_> {
             None => json!({"term": {"host": hosts}}),
         });
         let open = self.view.is_public().then(|| any(released.chain([json!({"term": {"public": true}})])));
-        all([in_time].into_iter().chain(open))
+        let closed: Vec<&str> = self.view.closed_intranets().collect();
+        let outside = (!closed.is_empty())
+            .then(|| any([not(json!({"terms": {"host": closed}})), json!({"term": {"public": true}})]));
+        all([in_time].into_iter().chain(open).chain(outside))
     }
 
     /// As [`Span::stood_during`](crate::index::Span::stood_during).
