@@ -230,3 +230,58 @@ fn only_curators_read_an_intranet_until_they_grant_it() {
         yearbook.fails(&["grant", "other.test", "--reason", "r"], 2, "is no intranet");
     }
 }
+
+/// A site with its own form, a public home page and a page that is closed to everyone. A session lasts 4 requests.
+fn site_that_answers_strangers_with(closed: Reply, menu: &'static str) -> Site {
+    let (site, session) = (Site::new(), Arc::new(AtomicI64::new(0)));
+    let pages = (0..PAGES).map(|page| format!("/p{page}"));
+    site.page("/", links(["/forbidden".into()].into_iter().chain(pages.clone())));
+    site.put("/forbidden", Reply::html("Not for you").status(403));
+    let left = session.clone();
+    site.route("/enter", move |hit| match posted(hit).get("secret").is_some_and(|own| own == SECRET) {
+        true => {
+            left.store(4, Ordering::SeqCst);
+            Reply::redirect("/").header("Set-Cookie", "session=1")
+        }
+        false => Reply::html(password_form("/enter")),
+    });
+    for (path, seed) in pages.zip(0..) {
+        let (left, closed) = (session.clone(), closed.clone());
+        let form =
+            "<form method=post action=/close><input type=hidden name=ticket value=7><button>Close</button></form>";
+        site.route(&path, move |hit| {
+            match hit.headers.contains_key("cookie") && left.fetch_sub(1, Ordering::SeqCst) > 0 {
+                true => Reply::html(format!("{menu} grievance {} {form}", prose(seed))),
+                false => closed.clone(),
+            }
+        });
+    }
+    site
+}
+
+#[test]
+fn the_end_of_a_session_is_noticed_however_a_site_shows_it() {
+    let way_out = "<a href=/logout>Sign out</a>";
+    for (closed, menu) in [
+        (Reply::html("No such page").status(404), ""),
+        (Reply::html("Forbidden").status(403), ""),
+        (Reply::redirect("/enter").status(301), ""),
+        (Reply::html("Your session has expired."), way_out),
+        (Reply::html(format!("{way_out}{}", password_form("/enter"))), way_out),
+    ] {
+        let (site, case) = (site_that_answers_strangers_with(closed.clone(), menu), closed.to_bytes());
+        let login = format!("url = '{}'\nusername = 'archive'\npassword = '{SECRET}'", site.url("/enter"));
+        let (yearbook, case) =
+            (Yearbook::with(&format!("[host.'127.0.0.1'.login]\n{login}")), String::from_utf8_lossy(&case));
+        for _month in 0..2 {
+            yearbook.ok(&["crawl", &site.url("/")]);
+            let report = yearbook.json(&["report"]);
+            assert_eq!(
+                (total(&yearbook), &report["verdict"], &report["pages"]["removed"]),
+                (PAGES, &"good".into(), &0.into()),
+                "{case}\n{report}"
+            );
+        }
+        assert_eq!(site.times_asked("/close"), 0);
+    }
+}

@@ -2,14 +2,20 @@
 
 use std::io;
 
-use url::Url;
+use url::{Position, Url};
 use yearbook_archive::store::exchange::Exchange;
 use yearbook_extract::markup::{Base, Content, Element, Role, Visitor, walk_html};
 
-/// The fields with which SAML, WS-Federation, OpenID Connect and CAS pass a visitor from one server to another.
-const RELAYED: [&str; 6] = ["SAMLRequest", "SAMLResponse", "wresult", "id_token", "code", "ticket"];
+/// The fields with which SAML passes a visitor from one server to another.
+const SAML: [&str; 2] = ["SAMLRequest", "SAMLResponse"];
+/// Those of WS-Federation, OpenID Connect and CAS. A site's own forms may have such names too.
+const FROM_A_PROVIDER: [&str; 4] = ["wresult", "id_token", "code", "ticket"];
 /// In the name or the value of the button that goes on, where another refuses.
-const GOING_ON: [&str; 8] = ["proceed", "accept", "allow", "continue", "login", "signin", "submit", "yes"];
+const GOING_ON: [&str; 13] = [
+    "proceed", "accept", "allow", "approve", "authori", "agree", "grant", "confirm", "continue", "login", "signin",
+    "submit", "yes",
+];
+const REFUSING: [&str; 8] = ["deny", "reject", "decline", "cancel", "disallow", "disagree", "refuse", "abort"];
 const SIGNING_OUT: [&str; 4] = ["logout", "logoff", "signout", "abmelden"];
 
 #[derive(Default)]
@@ -31,12 +37,17 @@ pub struct Form {
 
 impl Page {
     /// Empty for what is not HTML. Of a page that cannot be read whole, it has the start.
-    pub fn of(Exchange { url, head, body, .. }: &mut Exchange) -> Self {
+    /// One with the form of `account` does not count as offering to sign out, whatever its menu has.
+    pub fn of(Exchange { url, head, body, .. }: &mut Exchange, account: Option<&Url>) -> Self {
         let mut page = Self::default();
         if head.media_type().contains("html") {
             let content = body.reader().and_then(|payload| Content::open(head, payload));
             drop(content.and_then(|content| walk_html(content, url, &mut page, &mut io::sink())));
         }
+        let is_the_named = |form: &Form| {
+            account.is_some_and(|named| named[..Position::AfterPath] == form.action[..Position::AfterPath])
+        };
+        page.offers_to_sign_out &= !page.password_form().is_some_and(is_the_named);
         page
     }
 
@@ -47,8 +58,10 @@ impl Page {
     }
 
     /// The form that a browser's script would send at once.
-    pub fn relay(&self) -> Option<&Form> {
-        let is_relayed = |(name, _): &(String, String)| RELAYED.contains(&name.as_str());
+    pub fn relay(&self, is_at_a_provider: bool) -> Option<&Form> {
+        let is_relayed = |(name, _): &(String, String)| {
+            SAML.contains(&name.as_str()) || (is_at_a_provider && FROM_A_PROVIDER.contains(&name.as_str()))
+        };
         match &self.forms[..] {
             [form] if form.passwords.is_empty() && !form.asks_for_text() && !self.offers_to_sign_out => {
                 form.preset.iter().any(is_relayed).then_some(form)
@@ -69,11 +82,11 @@ impl Form {
 
     /// Its body, with the name in its first text field, and the button that goes on.
     pub fn filled(&self, username: Option<&str>, password: Option<&str>) -> Vec<u8> {
-        let goes_on = |(name, value): &&(String, String)| {
-            let words = letters_of(&format!("{name}{value}"));
-            GOING_ON.iter().any(|word| words.contains(word))
+        let says = |(name, value): &(String, String), any: &[&str]| {
+            any.iter().any(|word| letters_of(&format!("{name}{value}")).contains(word))
         };
-        let button = self.buttons.iter().find(goes_on).or(self.buttons.first()).filter(|(name, _)| !name.is_empty());
+        let buttons = self.buttons.iter().filter(|button| !says(button, &REFUSING));
+        let button = buttons.min_by_key(|button| !says(button, &GOING_ON)).filter(|(name, _)| !name.is_empty());
         let typed = self.texts.iter().enumerate();
         let typed = typed.map(|(place, (name, value))| (name, username.filter(|_| place == 0).unwrap_or(value)));
         let mut body = url::form_urlencoded::Serializer::new(String::new());
@@ -89,7 +102,7 @@ fn letters_of(text: &str) -> String {
 impl Visitor for Page {
     fn url(&mut self, url: &Url, role: Role) -> Option<String> {
         if matches!(role, Role::Link | Role::Form) && !self.offers_to_sign_out {
-            let words = letters_of(&url[url::Position::BeforePath..]);
+            let words = letters_of(&url[Position::BeforePath..]);
             self.offers_to_sign_out = SIGNING_OUT.iter().any(|word| words.contains(word));
         }
         None

@@ -5,6 +5,7 @@
 
 mod cookie_file;
 mod forms;
+mod standing;
 mod tries;
 mod walk;
 
@@ -14,10 +15,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use url::Url;
-use yearbook_extract::interception::Interception;
 use yearbook_formats::http::Fields;
 
 use super::{Fetched, Job, VisitError, Visitor};
+use crate::fetch::Request;
 use crate::fetch::cookies::CookieLines;
 use crate::fetch::cookies::jar::{Cookie, Jar};
 use crate::model::candidate::{Candidate, Need, host_of};
@@ -26,12 +27,14 @@ use crate::model::login::Login;
 use crate::model::outcome::{Cause, Failure};
 use crate::model::policy::Policy;
 use crate::scope::signed::is_signed;
-use forms::Page;
+use standing::{Entrance, Standing};
 use tries::Tries;
 use walk::{End, Walk};
 
 /// How often one URL may have the session renewed. It can end again before the URL's turn.
 const MAX_RENEWALS: usize = 2;
+/// Until an entrance is known, this many pages are also requested as a stranger, and then 1 in this many.
+const FIRST_TESTED: u64 = 20;
 
 pub struct Logins {
     /// By host.
@@ -52,7 +55,9 @@ struct Session {
     /// How many times it has been looked after.
     renewals: u64,
     /// A URL that is closed without it.
-    entrance: Option<Url>,
+    entrance: Option<Entrance>,
+    /// How many pages have been open while no entrance was known.
+    open_pages: u64,
     /// Why there is none in this crawl.
     failure: Option<Failure>,
 }
@@ -116,52 +121,77 @@ impl Visitor {
         job: &Job,
         fields: &Fields,
     ) -> Result<(Fetched, Vec<Url>), VisitError> {
-        let (url, host) = (&job.candidate.url, host_of(&job.candidate.url));
+        let host = host_of(&job.candidate.url);
         let login = (self.logins.are_in_use && !job.is_anonymous).then(|| self.policy.for_host(host).credentials.login);
         let Some(login) = login.flatten() else { return self.fetch_content(job, fields).await };
-        let (mut was_closed, mut renewed) = (false, 0);
-        loop {
+        for renewed in 0.. {
             let Session { renewals, failure, entrance, .. } = self.logins.change(host, |session| session.clone());
             failure.map_or(Ok(()), Err)?;
             let (fetched, again) = self.fetch_content(job, fields).await?;
-            let (mut fetched, is_closed) = self.judge(fetched, entrance.is_some()).await?;
-            if was_closed && !is_closed && fetched.exchange.head.status < 400 {
-                let _alone = self.logins.walking.lock().await;
-                self.logins.change(host, |session| _ = session.entrance.get_or_insert_with(|| url.clone()));
-                login.account().map(|account| self.logins.tries.reset(account)).transpose()?;
-            }
+            let (mut fetched, standing) = self.standing_of(fetched, &login).await?;
+            let is_closed = standing.may_be_closed(&job.candidate, entrance.as_ref());
             // A site may show strangers a part of itself, so the first URL signs in whatever it gets.
-            if !is_closed && renewals > 0 {
+            if renewals > 0 && !is_closed {
+                if entrance.is_none() || renewed > 0 {
+                    fetched.fetch_permit = None;
+                    self.learn_from(job, &login, standing, renewed > 0).await?;
+                }
+                return Ok((fetched, again));
+            }
+            fetched.fetch_permit = None;
+            // Without an entrance, only a new session can show whether the URL is closed to this account too.
+            let is_closed_to_it = entrance.is_none() && renewed > 0 && !job.candidate.is_seed();
+            if is_closed_to_it || !self.renew(job, &login, renewals, is_closed).await? {
                 return Ok((fetched, again));
             }
             if renewed == MAX_RENEWALS {
-                return Err(Failure::new(Cause::SignInRequired, "it stays closed after signing in again").into());
+                break;
             }
-            fetched.fetch_permit = None;
-            if !self.renew(job, &login, renewals, is_closed).await? {
-                return Ok((fetched, again));
-            }
-            (was_closed, renewed) = (is_closed, renewed + 1);
         }
+        Err(Failure::new(Cause::SignInRequired, "it stays closed after signing in again").into())
     }
 
-    /// Whether a response may be what a visitor without a session gets.
-    async fn judge(
+    /// Finds out whether an open page is closed to a stranger. It is then an entrance, and shows that the password works.
+    async fn learn_from(
+        self: &Arc<Self>,
+        job: &Job,
+        login: &Arc<Login>,
+        open: Standing,
+        is_renewed: bool,
+    ) -> Result<(), VisitError> {
+        let (url, host) = (&job.candidate.url, host_of(&job.candidate.url));
+        let number = self.logins.change(host, |session| {
+            session.open_pages += u64::from(open.is_a_page);
+            session.open_pages
+        });
+        let is_due = is_renewed || number <= FIRST_TESTED || number.is_multiple_of(FIRST_TESTED);
+        if !open.is_a_page || !is_due || job.body().is_some() {
+            return Ok(());
+        }
+        let (policy, fields) =
+            (HostPolicy { credentials: Default::default(), ..self.policy.for_host(host) }, Fields::default());
+        let fetched = match self.send(job, Request::new(self.clock, url, &fields, &policy)).await {
+            Err(VisitError::Failed(_)) => return Ok(()),
+            sent => self.inspect(sent?.0).await?,
+        };
+        let entrance = Entrance { url: url.clone(), offers_to_sign_out: open.offers_to_sign_out };
+        if self.standing_of(fetched, login).await?.1.may_be_closed(&job.candidate, Some(&entrance)) {
+            let _alone = self.logins.walking.lock().await;
+            self.logins.change(host, |session| _ = session.entrance.get_or_insert(entrance));
+            login.account().map(|account| self.logins.tries.reset(account)).transpose()?;
+        }
+        Ok(())
+    }
+
+    async fn standing_of(
         self: &Arc<Self>,
         mut fetched: Fetched,
-        has_an_entrance: bool,
-    ) -> Result<(Fetched, bool), VisitError> {
-        self.blocking(move |_| {
-            let (page, status) = (Page::of(&mut fetched.exchange), fetched.exchange.head.status);
-            let is_closed = fetched.interception == Some(Interception::SignIn)
-                || matches!(status, 302 | 303 | 307 | 401 | 403)
-                // Some sites deny to strangers that a page exists, which would make it look removed.
-                || (status == 404 && has_an_entrance)
-                || page.password_form().is_some()
-                || page.relay().is_some();
-            Ok((fetched, is_closed && !page.offers_to_sign_out))
-        })
-        .await
+        login: &Arc<Login>,
+    ) -> Result<(Fetched, Standing), VisitError> {
+        let login = login.clone();
+        self.blocking(move |_| Ok((Standing::of(&mut fetched, &login), fetched)))
+            .await
+            .map(|(own, fetched)| (fetched, own))
     }
 
     /// Makes sure of the session. Returns whether it may be another than the one after `renewals` of them.
@@ -204,7 +234,9 @@ impl Visitor {
         let (url, is_first) = (&job.candidate.url, session.renewals == 0);
         let is_telling = session.entrance.is_some() || (is_first && job.candidate.is_seed());
         let (start, mut walk) =
-            (session.entrance.as_ref().unwrap_or(url), Walk::new(self, job, login.account(), is_telling));
+            (session.entrance.as_ref().map_or(url, |own| &own.url), Walk::new(self, job, login.account(), is_telling));
+        let expects_a_way_out = session.entrance.as_ref().is_some_and(|own| own.offers_to_sign_out);
+        let is_over = |end| end == End::Closed || (end == End::Open && expects_a_way_out);
         let account = match login {
             Login::Form(account) => account,
             Login::CookieFile(path) => {
@@ -216,15 +248,19 @@ impl Visitor {
                     self.logins.change(host_of(url), |session| session.cookies = Jar::default().with(&cookies));
                 }
                 // The provider's cookies may still open a session.
-                return match is_closed && walk.from(start).await? == End::Closed {
+                return match is_closed && is_over(walk.from(start).await?) {
                     true if is_telling => Err(failed("the session in its cookie file has ended")),
                     is_over => Ok(walk.has_travelled && !is_over),
                 };
             }
         };
+        // A page that is closed to this account too must not end the crawl of the others.
+        if !is_first && !is_telling && !job.candidate.is_seed() && !self.logins.tries.are_left(account)? {
+            return Ok(false);
+        }
         // Single sign-on must start at the site, which tells the provider where to send the visitor back.
         let mut end = if is_closed { walk.from(start).await? } else { End::Closed };
-        let goes_to_the_form = !walk.has_sent_the_password && (end == End::Closed || (is_first && end == End::Open));
+        let goes_to_the_form = !walk.has_sent_the_password && (is_over(end) || (is_first && end == End::Open));
         if goes_to_the_form {
             end = walk.from(&account.url).await?;
         }
@@ -233,7 +269,7 @@ impl Visitor {
                 self.logins.tries.reset(account)?
             }
             End::SignedIn => self.logins.tries.reset(account)?,
-            _ if walk.has_sent_the_password || (!is_first && !(goes_to_the_form && is_telling)) => {}
+            _ if walk.has_sent_the_password || !(is_first || (goes_to_the_form && is_telling)) => {}
             // The provider still knew the visitor.
             End::Open if !is_first && walk.has_travelled => {}
             _ => return Err(failed(format!("neither the site nor {} leads to a sign-in form there", account.url))),

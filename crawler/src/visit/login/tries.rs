@@ -24,6 +24,11 @@ impl Tries {
         self.change(account, |count| count.saturating_add(1)).map(|count| count <= MAX_TRIES)
     }
 
+    /// Whether another may be sent.
+    pub fn are_left(&self, account: &Account) -> Result<bool> {
+        self.change(account, |count| count).map(|count| count < MAX_TRIES)
+    }
+
     /// The password has been shown to work.
     pub fn reset(&self, account: &Account) -> Result<()> {
         self.change(account, |_| 0).map(drop)

@@ -70,6 +70,13 @@ impl<'a> Walk<'a> {
                     Some(next) => next,
                     None if page.offers_to_sign_out && self.is_at_home(&url) => return Ok(End::SignedIn),
                     None if matches!(status, 401 | 403) || page.password_form().is_some() => return Ok(End::Closed),
+                    // Asked by no site, a provider only says that it knows the visitor now.
+                    None if self.has_sent_the_password && !self.is_at_home(start) && page.offers_to_sign_out => {
+                        return Ok(End::SignedIn);
+                    }
+                    None if self.has_sent_the_password && !self.is_at_home(start) && page.forms.is_empty() => {
+                        return Ok(End::Open);
+                    }
                     None if !self.is_at_home(&url) && self.has_sent_the_password => {
                         let host = host_of(&url);
                         return Err(failed(format!(
@@ -106,7 +113,7 @@ impl<'a> Walk<'a> {
     fn answer(&mut self, url: &Url, page: &Page, is_at_the_form: bool) -> Result<Option<Step>, VisitError> {
         let send =
             |form: &Form, name, password| Step(form.action.clone(), Some((form.filled(name, password), url.clone())));
-        if let Some(form) = page.relay() {
+        if let Some(form) = page.relay(!self.is_at_home(url)) {
             return Ok(Some(send(form, None, None)));
         }
         // The site's own pages may have forms that make an account or delete one.
@@ -169,14 +176,15 @@ impl<'a> Walk<'a> {
             }
             sent => sent.map_err(|error| super::on_the_way(url, error))?,
         };
+        let named = self.account.map(|account| account.url.clone());
         visitor.logins.take(intranet, url, &lines);
         let (status, target) = (fetched.exchange.head.status, fetched.exchange.head.redirect_target(url));
-        Ok((status, target, visitor.blocking(move |_| Ok(Page::of(&mut fetched.exchange))).await?))
+        Ok((status, target, visitor.blocking(move |_| Ok(Page::of(&mut fetched.exchange, named.as_ref()))).await?))
     }
 }
 
 /// Whether a URL is the one in the settings, perhaps with more parameters.
-pub fn is_the_same_page(named: &Url, url: &Url) -> bool {
+pub(super) fn is_the_same_page(named: &Url, url: &Url) -> bool {
     let has = |pair| url.query_pairs().any(|own| own == pair);
     named.origin() == url.origin() && named.path() == url.path() && named.query_pairs().all(has)
 }
