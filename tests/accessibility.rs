@@ -103,7 +103,10 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
         server.process.said().split_once("password ").unwrap().1.lines().next().unwrap(),
     );
 
-    for (route, _) in permissions(OriginKind::Pages).into_iter().filter(|(route, _)| !NOT_PAGES.contains(route)) {
+    for (route, _) in permissions(OriginKind::Pages)
+        .into_iter()
+        .filter(|(route, _)| !NOT_PAGES.contains(route) && !route.starts_with("/api/"))
+    {
         match route.split_once('{') {
             Some((start, rest)) => {
                 let end = rest.split('}').nth(1).unwrap();
@@ -118,7 +121,7 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
     assert_eq!(audit.violations, BTreeSet::new());
 }
 
-/// A curator finds it among 500 hosts, tests it, replays the test and keeps it.
+/// A curator finds it among 500 hosts, tests it, replays the test, keeps it and describes it.
 fn a_site_from_the_inventory(audit: &mut Audit) {
     let (lab, yearbook) = (Site::on(2), Yearbook::with("schedule = 'never'"));
     lab.page("/", "<title>Lab</title><a href=/people>People</a>").page("/people", "<title>People</title>quartz");
@@ -141,6 +144,15 @@ fn a_site_from_the_inventory(audit: &mut Audit) {
     audit.browser.click("#report");
     audit.browser.click("#keep");
     audit.check_when("main", "is in the archive now");
+    audit.browser.open(&format!("{}/collections/main", server.origin));
+    audit.browser.click("#descriptions");
+    audit.browser.click("#seeds a");
+    audit.browser.sees("h1", "127.0.0.2");
+    audit.browser.type_into("[name=Subjects]", "Minerals; Teaching");
+    audit.browser.type_into("[name=Title]", "The laboratory\n");
+    audit.check_when("main", "The description is saved");
+    audit.browser.open(&format!("{}/browse?q=mineral", server.origin));
+    audit.check_when("#sites", "The laboratory");
     assert_eq!(yearbook.found(&["quartz"]), [lab.url("/people")]);
 }
 

@@ -1,5 +1,6 @@
 //! Collections: each is a seed list in `seeds/`.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -13,7 +14,7 @@ use yearbook_crawler::report::history;
 use yearbook_formats::digest::Sha256;
 use yearbook_formats::time::{Period, Timestamp};
 
-use crate::config::{Settings, edit};
+use crate::config::{Settings, descriptions, edit};
 use crate::error::usage;
 
 /// With the time, it ends the name of a removed collection's file.
@@ -123,7 +124,13 @@ pub fn grow(
     complete_removal(folder, name)?;
     let (path, mut list) = (path(folder, name), seeds(folder, name)?);
     let old = list.text().to_string();
+    // What a curator has entered since counts for more than a list that is itself a sheet.
+    if !list.columns.is_empty() {
+        let described: HashSet<_> = descriptions::as_columns(folder, name)?.into_iter().map(|own| own.seed).collect();
+        list.columns.retain(|own| !described.contains(&own.seed));
+    }
     let grew = add(&mut list);
+    descriptions::keep_columns(folder, name, &std::mem::take(&mut list.columns))?;
     match list.text().strip_prefix(&old).filter(|_| old.contains(char::REPLACEMENT_CHARACTER)) {
         _ if !grew => {}
         // Its comments are not UTF-8, so their bytes are left as they are.
@@ -153,6 +160,7 @@ pub fn replace_seeds(folder: &DataFolder, name: &Name, list: &SeedList, revision
             line + 1
         )));
     }
+    descriptions::keep_columns(folder, name, &list.columns)?;
     Ok(durable::replace_edited(&path(folder, name), list.text())?)
 }
 
@@ -167,6 +175,10 @@ pub fn remove(folder: &DataFolder, name: &Name) -> anyhow::Result<()> {
 /// Leaves nothing of a removed collection that another of its name would inherit. Its settings go beside its list.
 fn release_name(folder: &DataFolder, name: &Name, removed: Timestamp) -> anyhow::Result<()> {
     edit::move_section(folder, name, &folder.seeds().join(format!("{name}.toml.{REMOVED}{removed}")))?;
+    let described = descriptions::path(folder, name);
+    if described.exists() {
+        durable::rename(&described, &described.with_added_extension(format!("{REMOVED}{removed}")))?;
+    }
     Ok(history::mark_removed(folder, name.as_str(), removed)?)
 }
 

@@ -3,6 +3,7 @@
 mod access;
 pub mod alerts;
 pub mod collection;
+pub mod descriptions;
 pub mod edit;
 mod institution;
 pub mod live;

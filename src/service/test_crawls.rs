@@ -28,6 +28,7 @@ use super::appliance::Appliance;
 use super::crawls::{Crawls, Run};
 use super::reports::disk_forecast;
 use crate::config::collection::{self, Name};
+use crate::config::descriptions;
 use crate::error::usage;
 
 /// How many URLs a test fetches, unless the curator names a number.
@@ -169,6 +170,7 @@ impl TestCrawls {
         let (name, folder, summary) = (test.collection.clone(), test.archive.folder().clone(), test.summary()?);
         let mut seeds = SeedList::default();
         seeds.add(test.seeds()?);
+        seeds.columns = descriptions::as_columns(&folder, &name)?;
         if summary.state == State::Failed || !seeds.has_seeds() {
             return Err(usage(format!("the test crawl {id} has captured no seed that could be kept; discard it")));
         }

@@ -2,8 +2,10 @@
 
 mod administration;
 mod anonymity;
+mod api;
 mod collections;
 mod crawls;
+mod descriptions;
 mod exclusions;
 mod explanations;
 mod inventory;

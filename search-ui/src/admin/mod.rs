@@ -7,6 +7,8 @@ mod charts;
 pub mod collections;
 pub mod crawl_log;
 pub mod crawls;
+pub mod descriptions;
+pub mod export;
 pub mod hosts;
 mod notice;
 mod overrules;

@@ -60,6 +60,9 @@ fn pages_origin() -> Vec<Route> {
         route("/history", Reader, get(pages::history::history)),
         route("/compare", Reader, get(pages::compare::compare)),
         route("/site", Reader, get(pages::site_tree::show)),
+        route("/browse", Reader, get(pages::browse::show)),
+        route("/browse.csv", Reader, get(pages::browse::csv)),
+        route("/browse.xml", Reader, get(pages::browse::dublin_core)),
         route("/changes", Reader, get(pages::changes::changes)),
         route("/changes.atom", Reader, get(pages::changes::feed)),
         route("/evidence", Reader, get(pages::evidence::sheet)),
@@ -92,12 +95,19 @@ fn pages_origin() -> Vec<Route> {
         route("/collections", Curator, get(admin::collections::list).post(admin::collections::add))
             .in_menu(Admin, "Collections"),
         route("/collections/{name}", Curator, get(admin::collections::one).post(admin::collections::edit)),
+        route(
+            "/collections/{name}/descriptions",
+            Curator,
+            get(admin::descriptions::form).post(admin::descriptions::save),
+        ),
         route("/hosts", Curator, get(admin::hosts::list).post(admin::hosts::change)).in_menu(Admin, "Hosts"),
         route("/test-crawls", Curator, get(admin::test_crawls::list).post(admin::test_crawls::start))
             .in_menu(Admin, "Test crawls"),
         route("/test-crawls/{id}", Curator, get(admin::test_crawls::one).post(admin::test_crawls::decide)),
         route("/capture", Curator, get(admin::capture::form).post(admin::capture::pages)).in_menu(Admin, "Capture now"),
         route("/capture/missing", Curator, post(admin::capture::missing)),
+        route("/export", Curator, get(admin::export::form)).in_menu(Admin, "Export"),
+        route("/export/download", Curator, get(admin::export::download)),
         route("/takedowns", Curator, get(admin::takedowns::list).post(admin::takedowns::change))
             .in_menu(Admin, "Takedowns"),
         route("/accounts", Curator, get(admin::accounts::list).post(admin::accounts::change))
@@ -119,6 +129,18 @@ fn pages_origin() -> Vec<Route> {
         // APIs
         route("/api/search", Reader, get(api::search::search)),
         route("/api/takedowns", Curator, get(api::takedowns::list).post(api::takedowns::change)),
+        route("/api/openapi.json", Reader, get(api::curating::openapi)),
+        route("/api/collections", Curator, get(api::curating::collections)),
+        route("/api/collections/{name}", Curator, get(api::curating::collection)),
+        route(
+            "/api/collections/{name}/seeds",
+            Curator,
+            post(api::curating::add_seeds).put(api::curating::replace_seeds),
+        ),
+        route("/api/collections/{name}/crawls", Curator, post(api::curating::start)),
+        route("/api/captures", Curator, post(api::curating::capture)),
+        route("/api/crawls/{id}", Curator, get(api::curating::crawl).post(api::curating::signal)),
+        route("/api/findings/{id}/accept", Curator, post(api::curating::accept)),
         route("/cdx", Reader, get(api::cdx::cdx)),
         route("/healthz", Anyone, get(api::monitoring::health)),
         route("/metrics", Reader, get(api::monitoring::metrics)),

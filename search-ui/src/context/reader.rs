@@ -11,6 +11,7 @@ use yearbook_archive::access::accounts::Role;
 use yearbook_archive::access::view::View;
 use yearbook_archive::query::history::{Crawl, When, stands_on};
 use yearbook_archive::store::capture::Capture;
+use yearbook_archive::transfer::export::descriptions::DescribedCollection;
 use yearbook_formats::time::Period;
 
 use crate::access::caller::Caller;
@@ -107,6 +108,14 @@ impl ReaderContext {
         let Some(crawl_control) = &self.crawl_control else { return Vec::new() };
         let absences = crawl_control.absences(&self.view, url, self.curator_csrf_token.is_some());
         absences.inspect_err(|error| tracing::warn!("a URL cannot be explained: {}", error.message)).unwrap_or_default()
+    }
+
+    /// The collections and seeds of which this reader can see a capture, with their descriptions.
+    pub fn descriptions(&self) -> Result<Vec<DescribedCollection>, HttpError> {
+        let all = self.crawl_control.as_ref().map(|control| control.descriptions()).transpose()?;
+        let is_archived = |url: &Url| self.view.history(url).is_ok_and(|own| own.iter().any(Capture::is_conclusive));
+        let shown = all.into_iter().flatten().map(|collection| collection.for_readers(is_archived));
+        Ok(shown.filter(|collection| !collection.seeds.is_empty()).collect())
     }
 
     /// The stamp for just this capture. Only a stamp that names a test crawl leads to its captures.

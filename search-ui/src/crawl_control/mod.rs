@@ -14,6 +14,7 @@ pub use inventory::{HostStanding, InventoryHost};
 pub use test_crawl::{TestCrawl, TestCrawlControl};
 use url::Url;
 use yearbook_archive::access::view::View;
+use yearbook_archive::transfer::export::descriptions::DescribedCollection;
 
 /// The service behind the admin pages. Every method may block, and no result names a URL that is taken down.
 pub trait CrawlControl: TestCrawlControl + Send + Sync {
@@ -45,6 +46,8 @@ pub trait CrawlControl: TestCrawlControl + Send + Sync {
     fn report(&self, id: &str, as_json: bool) -> ControlResult<Option<String>>;
     /// As CSV, the documents outside the scope that a crawl's pages link to. `None` if no crawl has this id.
     fn outside_documents(&self, id: &str) -> ControlResult<Option<Vec<u8>>>;
+    /// All collections and seeds with their descriptions, whether or not a reader may see their captures.
+    fn descriptions(&self) -> ControlResult<Vec<DescribedCollection>>;
     /// The hosts that archived pages name, with the likely campus sites first.
     fn inventory(&self) -> ControlResult<Vec<InventoryHost>>;
     /// Sets whether the inventory lists a host as ignored, under the name `by`.
@@ -77,7 +80,8 @@ pub trait CrawlControl: TestCrawlControl + Send + Sync {
 }
 
 /// What can be done to an unfinished crawl.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum CrawlSignal {
     /// Stops fetching until the crawl is resumed.
     Pause,
@@ -116,6 +120,13 @@ pub enum CollectionCommand {
         text: String,
         /// The [`Collection::revision`] that was edited. The command fails if the list has changed since.
         revision: String,
+    },
+    /// Sets fields of a description.
+    Describe {
+        /// `None` for the collection's own.
+        seed: Option<String>,
+        /// Each name with its text.
+        fields: Vec<(&'static str, String)>,
     },
     /// Sets the schedule, written as in the settings.
     Schedule(String),

@@ -177,8 +177,14 @@ pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
             error.map_or(Ok(()), |error| Err(io::Error::other(format!("{}: {error}", capture.url))))
         };
         let out = responder.stream(StatusCode::OK, headers);
-        export(&reader.view, &selection, &ExportFormat::Wacz { with_resources: true }, out, &mut watcher)
-            .map_err(HttpError::internal)
+        export(
+            &reader.view,
+            &selection,
+            &ExportFormat::Wacz { with_resources: true, descriptions: Vec::new() },
+            out,
+            &mut watcher,
+        )
+        .map_err(HttpError::internal)
     })
     .await
 }

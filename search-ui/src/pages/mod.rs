@@ -1,6 +1,7 @@
 //! The pages for readers, rendered on the server. Templates escape all that they are given.
 
 pub mod banner;
+pub mod browse;
 mod calendar;
 pub mod changes;
 pub mod compare;

@@ -6,7 +6,7 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::progress::State;
-use yearbook_crawler::model::seeds::{Entry, SeedList};
+use yearbook_crawler::model::seeds::{Entry, SeedColumns, SeedList};
 use yearbook_crawler::report::wording::{headline, seed_problems};
 
 use super::common::crawl::{follow, note_unused_sections, wait_for};
@@ -14,8 +14,8 @@ use crate::cli::arguments::Operator;
 use crate::cli::command::{Command, Mode};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
-use crate::config::Settings;
 use crate::config::collection::{self, Name};
+use crate::config::{Settings, descriptions};
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 use crate::service::test_crawls::DEFAULT_URLS;
@@ -42,6 +42,9 @@ pub struct Crawl {
     /// How many URLs the test may fetch [default: 200]
     #[arg(long, value_name = "NUMBER", requires = "test")]
     max_urls: Option<u64>,
+    /// What that file says in its other columns.
+    #[arg(skip)]
+    columns: Vec<SeedColumns>,
     #[arg(skip)]
     by: Operator,
 }
@@ -50,6 +53,7 @@ impl Crawl {
     fn run_a_test(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let mut seeds = SeedList::default();
         seeds.add(collection::entries(&self.urls)?);
+        seeds.columns = self.columns.clone();
         let max_urls = self.max_urls.unwrap_or(DEFAULT_URLS);
         let (test, run) = appliance.tests.start(appliance, &self.collection, seeds, max_urls, &self.by.0)?;
         // First, so that a test that is interrupted can be discarded too.
@@ -75,6 +79,7 @@ impl Command for Crawl {
             if list.entries.is_empty() {
                 return Err(usage(format!("{} has no web address in it", path.display())));
             }
+            self.columns = list.columns;
             self.urls.extend(list.entries.into_iter().map(|entry| entry.line));
         }
         let given = collection::entries(&self.urls)?;
@@ -106,6 +111,7 @@ impl Command for Crawl {
         }
         let folder = appliance.folder();
         let (seeds, _) = collection::add_seeds(folder, &self.collection, &self.urls)?;
+        descriptions::keep_columns(folder, &self.collection, &self.columns)?;
         // A server may have started before the settings were last changed.
         let settings = Settings::load(folder)?;
         note_unused_sections(folder, &settings, console)?;

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use yearbook_archive::access::rules::UrlPattern;
 use yearbook_archive::access::view::View;
 use yearbook_archive::index::node_name;
-use yearbook_archive::query::search::MAX_QUERY_CHARS;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_archive::transfer::export::{self, COLUMNS, DEFAULT_COLUMNS, ExportError, GraphFormat, Selection, export};
 use yearbook_formats::quantity::count;
@@ -21,6 +20,7 @@ use yearbook_formats::time::Period;
 use crate::cli::command::{Command, Mode, Sender};
 use crate::cli::console::{Console, Progress};
 use crate::cli::exit::Exit;
+use crate::config::descriptions;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 
@@ -135,6 +135,10 @@ impl Command for Export {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         let view = &appliance.view()?;
         match self.format()? {
+            Product::Captures(export::ExportFormat::Wacz { with_resources, .. }) => {
+                let descriptions = descriptions::all(appliance.folder())?;
+                self.captures(view, &export::ExportFormat::Wacz { with_resources, descriptions }, console)
+            }
             Product::Captures(format) => self.captures(view, &format, console),
             Product::Graph(format) => self.graph(view, format, console),
         }
@@ -155,7 +159,9 @@ impl Export {
             .ok_or_else(|| usage("name the format, with --format warc, wacz, cdxj, csv, links or gexf"))?;
         Ok(match (format, self.resources) {
             (Format::Warc, with_resources) => Product::Captures(export::ExportFormat::Warc { with_resources }),
-            (Format::Wacz, with_resources) => Product::Captures(export::ExportFormat::Wacz { with_resources }),
+            (Format::Wacz, with_resources) => {
+                Product::Captures(export::ExportFormat::Wacz { with_resources, descriptions: Vec::new() })
+            }
             (_, true) => return Err(usage("--resources is for WARC and WACZ")),
             (Format::Cdxj, _) => Product::Captures(export::ExportFormat::Cdxj),
             (Format::Csv, _) => Product::Captures(export::ExportFormat::Csv(self.columns.clone())),
@@ -164,17 +170,9 @@ impl Export {
         })
     }
 
-    /// As in the search box, what has no scheme is an address only if the archive knows it.
     fn selection(&self, is_known: impl Fn(&UrlPattern) -> bool) -> anyhow::Result<Selection> {
-        let (typed, period) =
-            (self.query.join(" "), Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?);
-        if typed.chars().count() > MAX_QUERY_CHARS {
-            return Err(usage(format!("a query can have {MAX_QUERY_CHARS} characters")));
-        }
-        let typed = typed.trim();
-        let says_so = ["http://", "https://", "*."].iter().any(|start| typed.starts_with(start));
-        let urls = typed.parse().ok().filter(|urls| !typed.contains(' ') && (says_so || is_known(urls)));
-        Ok(Selection { query: (urls.is_none() && !typed.is_empty()).then(|| typed.into()), urls, period })
+        let period = Period::between(self.from.as_deref(), self.to.as_deref()).map_err(usage)?;
+        Selection::typed(&self.query.join(" "), period, is_known).map_err(usage)
     }
 
     fn named(&self, error: ExportError) -> anyhow::Error {

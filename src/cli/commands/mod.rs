@@ -11,6 +11,8 @@ mod common;
 mod completions;
 mod crawl;
 mod demo;
+mod describe;
+mod descriptions;
 mod diff;
 mod discard;
 mod erase;
@@ -130,6 +132,8 @@ commands! {
         outage::Outage,
         explain::Explain,
         hosts::Hosts,
+        describe::Describe,
+        descriptions::Descriptions,
         search::Search,
         unreadable::Unreadable,
         ocr::Ocr,

@@ -17,8 +17,8 @@ use yearbook_search_ui::crawl_control::{CollectionCommand, CrawlSignal, CrawlSta
 
 use super::{Controller, named};
 use crate::config::collection::{self, Name};
-use crate::config::edit;
 use crate::config::schedule::Schedule;
+use crate::config::{descriptions, edit};
 use crate::error::usage;
 use crate::service::captures;
 
@@ -50,6 +50,10 @@ impl Controller {
             CollectionCommand::AddSeeds(sources) => ("add seeds", self.add_seeds(&name, sources)?),
             CollectionCommand::ReplaceSeeds { text, revision } => {
                 ("edit seeds", self.replace_seeds(&name, &text, &revision)?)
+            }
+            CollectionCommand::Describe { seed, fields } => {
+                descriptions::describe(folder, &name, seed.as_deref(), &fields)?;
+                ("describe", seed.unwrap_or_default())
             }
             CollectionCommand::Schedule(typed) => {
                 let schedule = typed.parse::<Schedule>().map_err(usage)?.to_string();

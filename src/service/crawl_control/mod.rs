@@ -11,6 +11,7 @@ use std::time::Duration;
 use chrono::Local;
 use url::Url;
 use yearbook_archive::access::view::View;
+use yearbook_archive::transfer::export::descriptions::DescribedCollection;
 use yearbook_crawler::model::overrule::Overrule;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::State;
@@ -23,7 +24,7 @@ use yearbook_search_ui::crawl_control::{
 
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
-use crate::config::{Settings, edit};
+use crate::config::{Settings, descriptions, edit};
 use crate::error::{is_usage, usage};
 use crate::service::alerts::problems::ProblemKind;
 use crate::service::appliance::Appliance;
@@ -106,6 +107,10 @@ impl CrawlControl for Controller {
 
     fn outside_documents(&self, id: &str) -> ControlResult<Option<Vec<u8>>> {
         for_the_pages(|| self.find(id)?.map(|crawl| reports::outside_documents(&self.0.archive, &crawl)).transpose())
+    }
+
+    fn descriptions(&self) -> ControlResult<Vec<DescribedCollection>> {
+        for_the_pages(|| descriptions::all(self.0.folder()))
     }
 
     fn inventory(&self) -> ControlResult<Vec<InventoryHost>> {

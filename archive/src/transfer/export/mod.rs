@@ -1,5 +1,6 @@
 //! Writes out a selection of captures, as a stream. It reads through a [`View`], so nothing that is hidden gets out.
 
+pub mod descriptions;
 mod graph;
 mod key;
 mod selection;
@@ -18,6 +19,7 @@ use crate::access::view::View;
 use crate::error::Result;
 use crate::index::posts::SentPost;
 use crate::store::capture::{Capture, RecordType};
+use descriptions::DescribedCollection;
 pub use graph::{GraphFormat, export_graph};
 pub use selection::Selection;
 pub use sheet::Sheet;
@@ -36,6 +38,8 @@ pub enum ExportFormat {
     Wacz {
         /// Also what the pages need in order to show.
         with_resources: bool,
+        /// The package has those of the collections and the seeds that it holds captures of.
+        descriptions: Vec<DescribedCollection>,
     },
     /// An index of the archive's own files.
     Cdxj,
@@ -72,7 +76,9 @@ pub fn export(
         &ExportFormat::Warc { with_resources } => {
             warc::write(view, selection, with_resources, &mut out, watcher, &mut |_| Ok(()))?
         }
-        &ExportFormat::Wacz { with_resources } => wacz::write(view, selection, with_resources, &mut out, watcher)?,
+        ExportFormat::Wacz { with_resources, descriptions } => {
+            wacz::write(view, selection, *with_resources, descriptions, &mut out, watcher)?
+        }
         ExportFormat::Csv(columns) => table::write(view, selection, columns, &mut out, watcher)?,
         ExportFormat::Cdxj => {
             let mut index = SortedLines::new(view.records().spool());

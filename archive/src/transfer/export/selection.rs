@@ -6,7 +6,7 @@ use yearbook_formats::time::Period;
 use super::ExportError;
 use crate::access::rules::UrlPattern;
 use crate::access::view::View;
-use crate::query::search::{self, Filter, Query};
+use crate::query::search::{self, Filter, MAX_QUERY_CHARS, Query};
 use crate::store::capture::Capture;
 
 /// Which captures are exported.
@@ -21,6 +21,18 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// As in the search box, what has no scheme is an address only if `is_known` says that the archive knows it. The
+    /// error says what is wrong with the query.
+    pub fn typed(typed: &str, period: Period, is_known: impl Fn(&UrlPattern) -> bool) -> Result<Self, String> {
+        if typed.chars().count() > MAX_QUERY_CHARS {
+            return Err(format!("a query can have {MAX_QUERY_CHARS} characters"));
+        }
+        let typed = typed.trim();
+        let says_so = ["http://", "https://", "*."].iter().any(|start| typed.starts_with(start));
+        let urls = typed.parse().ok().filter(|urls| !typed.contains(' ') && (says_so || is_known(urls)));
+        Ok(Self { query: (urls.is_none() && !typed.is_empty()).then(|| typed.into()), urls, period })
+    }
+
     /// By key, and then by time.
     pub(super) fn each(
         &self,

@@ -1,5 +1,6 @@
 //! WACZ 1.1.1: a ZIP of one WARC, its index, its pages and their hashes.
 
+use std::collections::{HashMap, HashSet};
 use std::io::{self, BufWriter, Seek, Write};
 
 use serde_json::{Value, json};
@@ -9,6 +10,7 @@ use yearbook_formats::time::Timestamp;
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipWriter};
 
+use super::descriptions::DescribedCollection;
 use super::sorted_lines::SortedLines;
 use super::warc::{self, Written};
 use super::{ExportError, Selection, Watcher, cdxj_line};
@@ -51,6 +53,7 @@ pub fn write(
     view: &View,
     selection: &Selection,
     with_resources: bool,
+    descriptions: &[DescribedCollection],
     out: impl Write,
     watcher: Watcher<'_>,
 ) -> Result<(), ExportError> {
@@ -58,11 +61,16 @@ pub fn write(
     let mut index = SortedLines::new(view.records().spool());
     let mut pages = BufWriter::new(tempfile::tempfile_in(view.records().spool())?);
     writeln!(pages, "{}", json!({ "format": "json-pages-1.0", "id": "pages", "title": "All Pages" }))?;
+    let addresses = descriptions.iter().flat_map(|own| &own.seeds).flat_map(|seed| &seed.addresses);
+    let mut is_held: HashMap<&str, bool> = addresses.map(|url| (url.as_str(), false)).collect();
+    let mut collections = HashSet::new();
     let mut written = |Written { capture, digest, is_resource, sent }| {
         index.push(cdxj_line(&capture, Some(digest), sent))?;
         if is_resource {
             return Ok(());
         }
+        collections.insert(capture.collection.clone());
+        is_held.get_mut(&*capture.url).into_iter().for_each(|is_held| *is_held = true);
         if let Some(text) = view.records().stored_version(&capture)?.filter(|_| capture.is_page()) {
             let id = capture.location.offset.to_string();
             writeln!(
@@ -81,13 +89,25 @@ pub fn write(
     let mut pages = pages.into_inner().map_err(io::IntoInnerError::into_error)?;
     pages.rewind()?;
     let pages = package.add("pages/pages.jsonl", |out| Ok(io::copy(&mut pages, out).map(drop)?))?;
-    let description = json!({
+    let mut description = json!({
         "profile": "data-package",
         "wacz_version": "1.1.1",
         "software": SOFTWARE,
         "created": Timestamp::now().iso(),
         "resources": [records, index, pages],
     });
+    let held = descriptions.iter().filter(|own| collections.contains(own.name.as_str()));
+    let held: Vec<_> = held.map(|own| own.for_readers(|url| is_held[url.as_str()])).collect();
+    if let [only] = &held[..] {
+        for (key, text) in [("title", &only.about.title), ("description", &only.about.description)] {
+            if !text.is_empty() {
+                description[key] = text.as_str().into();
+            }
+        }
+    }
+    if !held.is_empty() {
+        description["collections"] = json!(held);
+    }
     let description = package.add("datapackage.json", |out| Ok(write!(out, "{description:#}")?))?;
     let digest = json!({ "path": "datapackage.json", "hash": description["hash"] });
     package.add("datapackage-digest.json", |out| Ok(write!(out, "{digest:#}")?))?;

@@ -6,6 +6,7 @@ mod workbook;
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 use yearbook_formats::surt::parse_typed_url;
 
@@ -140,11 +141,22 @@ fn guesses(typed: &str, secure: Url) -> Vec<Url> {
     [secure].into_iter().chain(others).collect()
 }
 
+/// What a sheet says of a seed in its other columns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SeedColumns {
+    /// Its first address.
+    pub seed: Url,
+    /// Each heading with its text.
+    pub cells: Vec<(String, String)>,
+}
+
 /// A collection's seeds and scope lines, with the comments that they were read with.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SeedList {
     /// In the order of the list, without duplicates.
     pub entries: Vec<Entry>,
+    /// From the sheets that it was read from. Its [text](Self::text) has them only as comments.
+    pub columns: Vec<SeedColumns>,
     /// The list in its plain form. The rows of a sheet stand in it as comments.
     text: String,
 }
@@ -162,7 +174,7 @@ impl SeedList {
             true => workbook::seed_sheet(bytes).map_err(|problem| BadSeed { line: 1, problem })?,
             false => encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n"),
         };
-        let (cells, is_sheet) = sheet::address_cells(&text)?;
+        let sheet::Cells { addresses, is_a_sheet, columns } = sheet::cells(&text)?;
         let entry = |(line, cell): (usize, String)| match cell.contains(char::REPLACEMENT_CHARACTER) {
             true => Err(BadSeed {
                 line,
@@ -170,10 +182,11 @@ impl SeedList {
             }),
             false => Entry::parse(&cell).map_err(|problem| BadSeed { line, problem }),
         };
-        let entries = cells.into_iter().map(entry).collect::<Result<Vec<_>, _>>()?;
-        let mut list = Self { entries: Vec::new(), text: text.lines().map(|row| format!("# {row}\n")).collect() };
+        let entries = addresses.into_iter().map(entry).collect::<Result<Vec<_>, _>>()?;
+        let mut list =
+            Self { entries: Vec::new(), columns, text: text.lines().map(|row| format!("# {row}\n")).collect() };
         list.add(entries);
-        if !is_sheet {
+        if !is_a_sheet {
             list.text = text;
         }
         Ok(list)
@@ -196,7 +209,8 @@ impl SeedList {
     }
 
     /// The same for a whole list, whose comments come along. Returns whether any line was new.
-    pub fn append(&mut self, other: Self) -> bool {
+    pub fn append(&mut self, mut other: Self) -> bool {
+        self.columns.append(&mut other.columns);
         let (mut merged, known) = (self.clone(), self.text.lines().map(str::trim).collect::<HashSet<_>>());
         let new: Vec<&str> =
             other.text.trim().lines().filter(|line| line.trim().is_empty() || !known.contains(line.trim())).collect();
@@ -205,7 +219,9 @@ impl SeedList {
         }
         let text: String = self.text.lines().chain(new).map(|line| format!("{line}\n")).collect();
         // Two lists that are each plain could together read as a sheet.
-        *self = Self::parse(text.as_bytes()).ok().filter(|list| list.entries == merged.entries).unwrap_or(merged);
+        let columns = std::mem::take(&mut self.columns);
+        let read = Self::parse(text.as_bytes()).ok().filter(|list| list.entries == merged.entries);
+        *self = Self { columns, ..read.unwrap_or(merged) };
         true
     }
 

@@ -1,15 +1,24 @@
 //! Finds the addresses in a list that may be a saved sheet: with other columns, quotes, a title and a header.
 
 use super::extent::value_in;
-use super::{BadSeed, Entry};
+use super::{BadSeed, Entry, SeedColumns};
 
 const HEADERS: [&str; 9] = ["url", "uri", "seed", "site", "website", "host", "domain", "link", "address"];
 
 /// Text, and the number of the line that it stands on.
 type Cell = (usize, String);
 
-/// The cells that should each hold an entry, and whether the text had more in it than a plain list can.
-pub fn address_cells(text: &str) -> Result<(Vec<Cell>, bool), BadSeed> {
+/// What a list has, before its entries are checked.
+pub struct Cells {
+    /// Each should hold an entry.
+    pub addresses: Vec<Cell>,
+    /// The text had more in it than a plain list can.
+    pub is_a_sheet: bool,
+    pub columns: Vec<SeedColumns>,
+}
+
+pub fn cells(text: &str) -> Result<Cells, BadSeed> {
+    let mut columns = Vec::new();
     let lines: Vec<Cell> = (1..)
         .zip(text.lines().map(without_comment))
         .filter(|(_, line)| !line.is_empty())
@@ -24,6 +33,7 @@ pub fn address_cells(text: &str) -> Result<(Vec<Cell>, bool), BadSeed> {
         Some(rows) => {
             let column = address_column(rows)?;
             let scopes = headings(rows).find_map(|row| row.iter().position(|cell| cell.eq_ignore_ascii_case("scope")));
+            columns = other_columns(rows, column, scopes);
             let line_of = |row: &[String]| {
                 let address = without_last_delimiter(address_in(row, column)?);
                 let scope = scope_in(row, scopes).filter(|_| Entry::parse(address).is_ok());
@@ -36,9 +46,27 @@ pub fn address_cells(text: &str) -> Result<(Vec<Cell>, bool), BadSeed> {
             .map(|(line, text)| (*line, without_last_delimiter(text.trim_matches('"').trim()).into()))
             .collect(),
     };
-    let cells = without_headings(cells);
-    let plain = cells == lines;
-    Ok((cells, !plain))
+    let addresses = without_headings(cells);
+    Ok(Cells { is_a_sheet: addresses != lines, addresses, columns })
+}
+
+/// The filled cells of each seed's row, but for its address and its scope. A column without a heading gets its number.
+fn other_columns(rows: &[(usize, Vec<String>)], addresses: usize, scopes: Option<usize>) -> Vec<SeedColumns> {
+    let header = headings(rows).filter(|row| row.get(addresses).is_some_and(|cell| !cell.is_empty())).last();
+    let heading = |column: usize| {
+        let own = header.and_then(|header| header.get(column)).filter(|cell| !cell.is_empty());
+        own.cloned().unwrap_or_else(|| format!("Column {}", column + 1))
+    };
+    let of_row = |row: &[String]| {
+        let address = address_in(row, addresses)?;
+        let seed = Entry::parse(without_last_delimiter(address)).ok()?.addresses().first()?.clone();
+        let is_other = |&(column, cell): &(usize, &String)| {
+            !cell.is_empty() && !std::ptr::eq(cell, address) && Some(column) != scopes && value_in(cell).is_none()
+        };
+        let cells = row.iter().enumerate().filter(is_other).map(|(column, cell)| (heading(column), cell.clone()));
+        Some(SeedColumns { seed, cells: cells.collect() }).filter(|own| !own.cells.is_empty())
+    };
+    rows.iter().filter_map(|(_, row)| of_row(row)).collect()
 }
 
 fn without_comment(line: &str) -> &str {
