@@ -124,12 +124,15 @@ pub fn grow(
     complete_removal(folder, name)?;
     let (path, mut list) = (path(folder, name), seeds(folder, name)?);
     let old = list.text().to_string();
-    // What a curator has entered since counts for more than a list that is itself a sheet.
-    if !list.columns.is_empty() {
-        let described: HashSet<_> = descriptions::as_columns(folder, name)?.into_iter().map(|own| own.seed).collect();
-        list.columns.retain(|own| !described.contains(&own.seed));
-    }
+    let mut its_own = std::mem::take(&mut list.columns);
     let grew = add(&mut list);
+    descriptions::check(&list.columns)?;
+    // A list that is itself a sheet is about to be one no more. What a curator has entered counts for more.
+    if grew && !its_own.is_empty() {
+        let described: HashSet<_> = descriptions::as_columns(folder, name)?.into_iter().map(|own| own.seed).collect();
+        its_own.retain(|own| !described.contains(&own.seed));
+        descriptions::keep_columns(folder, name, &its_own)?;
+    }
     descriptions::keep_columns(folder, name, &std::mem::take(&mut list.columns))?;
     match list.text().strip_prefix(&old).filter(|_| old.contains(char::REPLACEMENT_CHARACTER)) {
         _ if !grew => {}
@@ -160,6 +163,7 @@ pub fn replace_seeds(folder: &DataFolder, name: &Name, list: &SeedList, revision
             line + 1
         )));
     }
+    descriptions::check(&list.columns)?;
     descriptions::keep_columns(folder, name, &list.columns)?;
     Ok(durable::replace_edited(&path(folder, name), list.text())?)
 }

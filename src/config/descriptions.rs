@@ -47,8 +47,35 @@ fn change(folder: &DataFolder, name: &Name, change: impl FnOnce(&mut Stored)) ->
 fn fill_in(seeds: &mut BTreeMap<Url, Description>, columns: &[SeedColumns]) {
     for SeedColumns { seed, cells } in columns {
         let description = seeds.entry(seed.clone()).or_default();
-        cells.iter().for_each(|(heading, text)| description.set(heading, text));
+        for (heading, text) in cells.iter().filter(|(heading, text)| problem_with(heading, text).is_none()) {
+            // Our own CSV has this mark before what a spreadsheet would take for a formula.
+            let unmarked = text.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@']));
+            description.set(heading, unmarked.unwrap_or(text));
+        }
     }
+}
+
+/// Why readers cannot be shown a cell, if it is for them.
+fn problem_with(heading: &str, text: &str) -> Option<String> {
+    let mut alone = Description::default();
+    alone.set(heading, text);
+    match alone.other.is_empty() {
+        true if text.contains(char::REPLACEMENT_CHARACTER) => {
+            Some("is not UTF-8 text; save the sheet as CSV UTF-8".into())
+        }
+        true if text.chars().count() > MAX_CHARS => Some(format!("can have {MAX_CHARS} characters")),
+        _ => None,
+    }
+}
+
+/// For a sheet that is being added, before anything is changed.
+pub fn check(columns: &[SeedColumns]) -> anyhow::Result<()> {
+    for SeedColumns { seed, cells } in columns {
+        if let Some((heading, problem)) = cells.iter().find_map(|(own, text)| Some((own, problem_with(own, text)?))) {
+            return Err(usage(format!("the column {heading:?} of {seed} {problem}")));
+        }
+    }
+    Ok(())
 }
 
 /// Stores what sheets say of seeds. An empty cell changes nothing.
@@ -70,8 +97,8 @@ pub fn describe(folder: &DataFolder, name: &Name, seed: Option<&str>, fields: &[
     if !collection::names(folder)?.contains(name) {
         return Err(usage(format!("there is no collection {name}")));
     }
-    if let Some((field, _)) = fields.iter().find(|(_, text)| text.chars().count() > MAX_CHARS) {
-        return Err(usage(format!("the field {field} can have {MAX_CHARS} characters")));
+    if let Some((field, problem)) = fields.iter().find_map(|(field, text)| Some((field, problem_with(field, text)?))) {
+        return Err(usage(format!("the field {field} {problem}")));
     }
     let known = |typed: &str| {
         let (wanted, list) = (Entry::parse(typed).map_err(usage)?, collection::seeds(folder, name)?);
@@ -80,7 +107,7 @@ pub fn describe(folder: &DataFolder, name: &Name, seed: Option<&str>, fields: &[
         found.map(|own| own[0].clone()).ok_or_else(|| usage(format!("{typed:?} is no seed of the collection {name}")))
     };
     let seed = seed.map(known).transpose()?;
-    let sheet = of(folder, name)?.seeds.into_iter().find(|own| own.addresses.first() == seed.as_ref());
+    let sheet = of(folder, name).seeds.into_iter().find(|own| own.addresses.first() == seed.as_ref());
     change(folder, name, |Stored { collection, seeds }| {
         let description = match seed.zip(sheet) {
             Some((seed, so_far)) => seeds.entry(seed).or_insert(so_far.about),
@@ -90,9 +117,11 @@ pub fn describe(folder: &DataFolder, name: &Name, seed: Option<&str>, fields: &[
     })
 }
 
-/// A list that is itself a sheet describes the seeds that have no stored description. An invalid one has no seeds.
-pub fn of(folder: &DataFolder, name: &Name) -> anyhow::Result<DescribedCollection> {
-    let (stored, list) = (read(folder, name)?, collection::seeds(folder, name).unwrap_or_default());
+/// A list that is itself a sheet describes the seeds that have no stored description. A file that cannot be read
+/// counts as empty here, so that it does not hide the other collections.
+fn of(folder: &DataFolder, name: &Name) -> DescribedCollection {
+    let stored = read(folder, name).inspect_err(|error| tracing::warn!("descriptions are left out: {error:#}"));
+    let (stored, list) = (stored.unwrap_or_default(), collection::seeds(folder, name).unwrap_or_default());
     let (mut descriptions, mut seen) = (BTreeMap::new(), HashSet::new());
     fill_in(&mut descriptions, &list.columns);
     descriptions.extend(stored.seeds);
@@ -101,9 +130,9 @@ pub fn of(folder: &DataFolder, name: &Name) -> anyhow::Result<DescribedCollectio
         about: descriptions.remove(&addresses[0]).unwrap_or_default(),
         addresses: addresses.into(),
     };
-    Ok(DescribedCollection { name: name.to_string(), about: stored.collection, seeds: seeds.map(described).collect() })
+    DescribedCollection { name: name.to_string(), about: stored.collection, seeds: seeds.map(described).collect() }
 }
 
 pub fn all(folder: &DataFolder) -> anyhow::Result<Vec<DescribedCollection>> {
-    collection::names(folder)?.iter().map(|name| of(folder, name)).collect()
+    Ok(collection::names(folder)?.iter().map(|name| of(folder, name)).collect())
 }

@@ -95,3 +95,28 @@ fn readers_find_the_sites_that_they_can_see_by_their_descriptions() {
     curator.send("/collections", &[("action", "add"), ("addresses", &site.url("/lab/"))]);
     assert!(!yearbook.ok(&["descriptions"]).contains("Optics"));
 }
+
+#[test]
+fn a_sheet_s_text_is_kept_as_it_was_typed_or_the_sheet_is_refused() {
+    let (site, yearbook) = (Site::new(), Yearbook::new());
+    let (home, seed) = (site.page("/", prose(1)).url("/"), || yearbook.json(&["descriptions"])[0]["seeds"][0].clone());
+    yearbook.file("old.csv", [b"URL,Title\n", home.as_bytes(), b",Caf\xe9\n"].concat());
+    yearbook.fails(&["crawl", "--seeds", "old.csv"], 2, "save the sheet as CSV UTF-8");
+    assert_eq!(yearbook.json(&["descriptions"]), json!([]));
+
+    // The list itself is a sheet, and stays the place to edit.
+    for title in ["First", "\"Hamlet\" project"] {
+        let row = format!("{home},\"{}\",Drama,Poetry,'=1", title.replace('"', "\"\""));
+        yearbook.write("seeds/main.txt", format!("URL,Title,Subject,Subject,Rights\nNotes: ask first,,,,\n{row}\n"));
+        yearbook.ok(&["crawl"]);
+        assert_eq!(
+            ["title", "subjects", "rights"].map(|field| seed()[field].clone()),
+            [json!(title), json!(["Drama", "Poetry"]), json!("=1")]
+        );
+    }
+    yearbook.run(&["crawl", &site.url("/more")]);
+    yearbook.write("seeds/other.txt", &home);
+    yearbook.write("seeds/other.descriptions.json", "{");
+    let shown = yearbook.serve(&[]).get("/browse.csv").text();
+    assert!(shown.contains("Hamlet") && !shown.contains("other"), "{shown}");
+}

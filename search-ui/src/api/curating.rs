@@ -77,6 +77,7 @@ pub async fn add_seeds(curator: CuratorContext, Path(name): Path<String>, body: 
 pub async fn replace_seeds(curator: CuratorContext, Path(name): Path<String>, body: Bytes) -> Response {
     respond(curator, move |curator| {
         let Seeds { seeds, revision } = read(&body)?;
+        find(curator, &name)?;
         let revision = revision.ok_or_else(|| HttpError::bad_request("send the revision of the list that you read"))?;
         curator.order(&name, CollectionCommand::ReplaceSeeds { text: seeds.join("\n") + "\n", revision })?;
         in_full(curator, &name)
@@ -86,7 +87,11 @@ pub async fn replace_seeds(curator: CuratorContext, Path(name): Path<String>, bo
 
 /// Starts a collection's crawl, or continues the one that has not ended.
 pub async fn start(curator: CuratorContext, Path(name): Path<String>) -> Response {
-    respond(curator, move |curator| Ok(started(&curator.order(&name, CollectionCommand::Start)?))).await
+    respond(curator, move |curator| {
+        find(curator, &name)?;
+        Ok(started(&curator.order(&name, CollectionCommand::Start)?))
+    })
+    .await
 }
 
 /// Captures single pages now.
@@ -136,7 +141,8 @@ async fn respond(
 }
 
 fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, HttpError> {
-    serde_json::from_slice(body).map_err(HttpError::bad_request)
+    serde_json::from_slice(body)
+        .map_err(|error| HttpError::bad_request(format!("the body is not the JSON that is expected: {error}")))
 }
 
 fn unknown(what: &str, name: &str) -> HttpError {

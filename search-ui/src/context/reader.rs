@@ -113,8 +113,10 @@ impl ReaderContext {
     /// The collections and seeds of which this reader can see a capture, with their descriptions.
     pub fn descriptions(&self) -> Result<Vec<DescribedCollection>, HttpError> {
         let all = self.crawl_control.as_ref().map(|control| control.descriptions()).transpose()?;
-        let is_archived = |url: &Url| self.view.history(url).is_ok_and(|own| own.iter().any(Capture::is_conclusive));
-        let shown = all.into_iter().flatten().map(|collection| collection.for_readers(is_archived));
+        let shown = all.into_iter().flatten().map(|collection| {
+            let is_its_own = |capture: &Capture| capture.is_conclusive() && *capture.collection == collection.name;
+            collection.for_readers(|url| self.view.history(url).is_ok_and(|own| own.iter().any(is_its_own)))
+        });
         Ok(shown.filter(|collection| !collection.seeds.is_empty()).collect())
     }
 

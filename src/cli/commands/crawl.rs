@@ -79,6 +79,7 @@ impl Command for Crawl {
             if list.entries.is_empty() {
                 return Err(usage(format!("{} has no web address in it", path.display())));
             }
+            descriptions::check(&list.columns)?;
             self.columns = list.columns;
             self.urls.extend(list.entries.into_iter().map(|entry| entry.line));
         }

@@ -1,5 +1,7 @@
 //! Finds the addresses in a list that may be a saved sheet: with other columns, quotes, a title and a header.
 
+use std::collections::BTreeMap;
+
 use super::extent::value_in;
 use super::{BadSeed, Entry, SeedColumns};
 
@@ -50,9 +52,12 @@ pub fn cells(text: &str) -> Result<Cells, BadSeed> {
     Ok(Cells { is_a_sheet: addresses != lines, addresses, columns })
 }
 
-/// The filled cells of each seed's row, but for its address and its scope. A column without a heading gets its number.
+/// The filled cells of each seed's row, but for its address and its scope. A column without a heading gets its number,
+/// and those with the same heading are joined.
 fn other_columns(rows: &[(usize, Vec<String>)], addresses: usize, scopes: Option<usize>) -> Vec<SeedColumns> {
-    let header = headings(rows).filter(|row| row.get(addresses).is_some_and(|cell| !cell.is_empty())).last();
+    // Titles and notes fill fewer cells.
+    let header = headings(rows).filter(|row| row.get(addresses).is_some_and(|cell| !cell.is_empty()));
+    let header = header.max_by_key(|row| row.iter().filter(|cell| !cell.is_empty()).count());
     let heading = |column: usize| {
         let own = header.and_then(|header| header.get(column)).filter(|cell| !cell.is_empty());
         own.cloned().unwrap_or_else(|| format!("Column {}", column + 1))
@@ -63,8 +68,14 @@ fn other_columns(rows: &[(usize, Vec<String>)], addresses: usize, scopes: Option
         let is_other = |&(column, cell): &(usize, &String)| {
             !cell.is_empty() && !std::ptr::eq(cell, address) && Some(column) != scopes && value_in(cell).is_none()
         };
-        let cells = row.iter().enumerate().filter(is_other).map(|(column, cell)| (heading(column), cell.clone()));
-        Some(SeedColumns { seed, cells: cells.collect() }).filter(|own| !own.cells.is_empty())
+        let mut cells = BTreeMap::<String, String>::new();
+        for (column, cell) in row.iter().enumerate().filter(is_other) {
+            cells
+                .entry(heading(column))
+                .and_modify(|text| *text += &format!("; {cell}"))
+                .or_insert_with(|| cell.clone());
+        }
+        (!cells.is_empty()).then(|| SeedColumns { seed, cells: cells.into_iter().collect() })
     };
     rows.iter().filter_map(|(_, row)| of_row(row)).collect()
 }
@@ -95,7 +106,7 @@ fn rows(text: &str, delimiter: u8) -> Vec<(usize, Vec<String>)> {
         let start = record.position()?;
         let rest = &text[start.byte() as usize..];
         let line = start.line() as usize + rest.len() - rest.trim_start_matches('\n').len();
-        let cells: Vec<String> = record.iter().map(|cell| cell.trim().trim_matches('"').into()).collect();
+        let cells: Vec<String> = record.iter().map(|cell| unquoted(cell.trim()).into()).collect();
         // A rule that someone added below the sheet may be a SURT, with commas of its own.
         let whole = without_comment(rest.trim_start_matches('\n').lines().next()?).trim_end_matches([';', '\t']);
         match cells.first()?.as_bytes() {
@@ -106,6 +117,12 @@ fn rows(text: &str, delimiter: u8) -> Vec<(usize, Vec<String>)> {
         }
     };
     reader.records().filter_map(|record| row(record.ok()?)).collect()
+}
+
+/// Quotes stay on a cell that has a space before them. Those that belong to its text are kept.
+fn unquoted(cell: &str) -> &str {
+    let bare = cell.trim_matches('"');
+    if bare.contains('"') { cell } else { bare }
 }
 
 /// A SURT ends in a comma by right.

@@ -56,16 +56,21 @@ impl<'a> Walk<'a> {
 
     /// The password is sent at most once.
     pub async fn from(&mut self, start: &Url) -> Result<End, VisitError> {
-        let (mut step, mut is_at_the_form) = (Step(start.clone(), None), false);
+        let (mut step, mut is_at_the_form, mut was_sent_back) = (Step(start.clone(), None), false, false);
         for _ in 0..MAX_STEPS {
             let (status, target, page) = self.take(&step).await?;
             let Step(url, posted) = step;
             self.has_travelled |= !self.is_at_home(&url) || posted.is_some();
             is_at_the_form |= self.account.is_some_and(|account| is_the_same_page(&account.url, &url));
+            let is_elsewhere = |account: &Account| !self.is_at_home(&account.url);
+            was_sent_back |=
+                self.has_sent_the_password && self.is_at_home(&url) && self.account.is_some_and(is_elsewhere);
             step = match target {
                 Some(target) if self.may_follow(&target) => Step(target, None),
                 Some(_) => return Ok(End::Open),
                 None if status >= 500 || status == 429 => return Err(super::unavailable(&url, status)),
+                // The provider took the password, and the session has ended at once.
+                None if was_sent_back && page.password_form().is_some() => return Ok(End::Closed),
                 None => match self.answer(&url, &page, is_at_the_form)? {
                     Some(next) => next,
                     None if page.offers_to_sign_out && self.is_at_home(&url) => return Ok(End::SignedIn),
