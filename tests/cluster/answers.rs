@@ -56,6 +56,15 @@ pub fn a_broad_search_is_counted_by_the_cluster_within_the_reader_s_sight(cluste
     );
     is_about(&ask()["total"], 2000);
     server.get("/search?q=campus").says(&["About "]);
+
+    drop(server);
+    let mut rules: Value = serde_json::from_str(&yearbook.read("custody/rules.json")).unwrap();
+    rules["intranets"] = serde_json::json!({ "h0.campus.test": false });
+    yearbook.write("custody/rules.json", rules.to_string());
+    let token = format!("Bearer {}", yearbook.ok(&["token", "add", "reader"]).trim());
+    let found = yearbook.serve(&[]).get_with("/api/search?q=campus", &[("Authorization", &token)]).text();
+    assert!(found.contains("opensearch") && !found.contains("h0."), "{found}");
+    is_about(&serde_json::from_str::<Value>(&found).unwrap()["total"], 2000);
 }
 
 pub fn a_marked_outage_is_not_found_and_ends_no_page(cluster: &OpenSearch) {
