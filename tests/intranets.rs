@@ -285,3 +285,15 @@ fn the_end_of_a_session_is_noticed_however_a_site_shows_it() {
         assert_eq!(site.times_asked("/close"), 0);
     }
 }
+
+#[test]
+fn a_language_link_s_cookie_reaches_no_other_page() {
+    let site = site_that_answers_strangers_with(Reply::html("Forbidden").status(403), "");
+    site.page("/", links(["/?lang=fr", "/p0", "/p1", "/p2"]));
+    site.put("/?lang=fr", Reply::html("Bienvenue").header("Set-Cookie", "lang=fr"));
+    let login = format!("url = '{}'\nusername = 'archive'\npassword = '{SECRET}'", site.url("/enter"));
+    let yearbook = Yearbook::with(&format!("[host.'127.0.0.1'.login]\n{login}"));
+    yearbook.ok(&["crawl", &site.url("/")]);
+    assert!(site.times_asked("/?lang=fr") > 0 && total(&yearbook) == 3);
+    assert!(site.hits().iter().all(|hit| hit.headers.get("cookie").is_none_or(|own| !own.contains("lang"))));
+}

@@ -72,6 +72,14 @@ fn documents_on_other_hosts_are_listed_until_they_are_wanted() {
     yearbook.ok(&["crawl"]);
     assert_eq!(asked(&vendor), set(["/handbook.PDF", "/minutes.docx?v=2"]));
     assert_eq!((yearbook.found(&["grievance"]), yearbook.findings("outside_document")), (vec![handbook], vec![]));
+
+    vendor.remove("/handbook.PDF");
+    yearbook.ok(&["crawl"]);
+    let report = yearbook.json(&["report"]);
+    assert_eq!((&report["verdict"], yearbook.findings("broken_link").len()), (&"attention".into(), 1));
+    yearbook.ok(&["accept", report["reasons"][0]["id"].as_str().unwrap(), "--reason", "withdrawn"]);
+    yearbook.ok(&["crawl"]);
+    assert_eq!(yearbook.json(&["report"])["verdict"], "good");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use url::Url;
 use yearbook_archive::access::view::View;
 use yearbook_archive::query::search::{self, Search, Sort};
+use yearbook_archive::store::capture::Capture;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_formats::time::Period;
 
@@ -11,12 +12,19 @@ use super::summary::CrawlSummary;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::frontier::status::{MissingUrl, OutsideDocument};
+use crate::model::candidate::host_of;
+use crate::scope::Scope;
 
 const MAX_PAGES_NAMED: usize = 5;
 
 /// Also returns how many there are of each, since only those nearest a seed are described. While the archive shows
 /// nothing there is no view, and only the first page that has a link is named.
-pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Result<(Vec<Finding>, [u64; 2])> {
+pub fn findings(
+    frontier: &Frontier,
+    scope: &Scope,
+    view: Option<&View>,
+    crawl: Period,
+) -> Result<(Vec<Finding>, [u64; 2])> {
     let (broken, missing) = (frontier.broken_links(MAX_OF_A_KIND)?, frontier.missing_embeds(MAX_OF_A_KIND)?);
     let mut findings = Vec::new();
     for MissingUrl { url, why, via } in broken.0 {
@@ -38,8 +46,12 @@ pub fn findings(frontier: &Frontier, view: Option<&View>, crawl: Period) -> Resu
         }
         let count = total.max(pages.len()) as u64;
         pages.truncate(MAX_PAGES_NAMED);
+        // No host's count of pages would show that this one is lost.
+        let elsewhere = Url::parse(&url).ok().filter(|url| !scope.has_host(host_of(url)));
+        let earlier = view.zip(elsewhere).map(|(view, url)| view.history(&url)).transpose()?.unwrap_or_default();
         findings.push(Finding {
             examples: pages,
+            needs_attention: earlier.iter().any(Capture::is_success),
             ..Finding::new(FindingKind::BrokenLink, url, count, format!("{why}, and these pages link to it"))
         });
     }

@@ -124,7 +124,7 @@ impl CrawlSummary {
         self.pages = self.hosts.iter().map(|totals| totals.pages).sum();
         let links;
         (links, [self.broken_links, self.missing_embeds]) =
-            links::findings(frontier, archive.view(Reader::Staff).ok().as_ref(), period)?;
+            links::findings(frontier, scope, archive.view(Reader::Staff).ok().as_ref(), period)?;
         found.extend(
             links.into_iter().chain(failures::shortfalls(frontier, scope)?).chain(losses::new_hosts(self, earlier)),
         );

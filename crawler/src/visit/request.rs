@@ -75,7 +75,7 @@ impl Visitor {
             Request { body, cookies: sent, accepts_gzip, oversize, ..Request::new(self.clock, url, fields, &policy) };
         let (fetched, mut lines) = self.send(job, request).await?;
         if has_a_login {
-            self.logins.take(host_of(url), url, &std::mem::take(&mut lines));
+            self.logins.take(host_of(url), url, &std::mem::take(&mut lines), false);
         }
         let (exchange, lines) = (&fetched.exchange, if is_anonymous { CookieLines::default() } else { lines });
         let set = self.cookies.take(cookies, &lines, exchange.head.redirect_target(url));

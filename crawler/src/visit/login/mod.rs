@@ -20,6 +20,7 @@ use yearbook_formats::http::Fields;
 use super::{Fetched, Job, VisitError, Visitor};
 use crate::fetch::Request;
 use crate::fetch::cookies::CookieLines;
+use crate::fetch::cookies::choice::Choice;
 use crate::fetch::cookies::jar::{Cookie, Jar};
 use crate::model::candidate::{Candidate, Need, host_of};
 use crate::model::host_policy::HostPolicy;
@@ -80,11 +81,14 @@ impl Logins {
         policy.credentials.headers.extend(cookies.map(|cookies| ("Cookie".into(), cookies)));
     }
 
-    /// Takes in the cookies that a URL has set.
-    pub fn take(&self, intranet: &str, url: &Url, set: &CookieLines) {
+    /// Takes in the cookies that a URL has set. What a language link chooses would change every later page, so of its
+    /// cookies only a session id is kept. On the way to sign in, any may be needed.
+    pub fn take(&self, intranet: &str, url: &Url, set: &CookieLines, is_signing_in: bool) {
         let source = Arc::new(url.clone());
         let lines = set.lines.iter().filter(|_| !set.are_exposed);
-        let new: Vec<Cookie> = lines.filter_map(|line| Cookie::parse(line, &source, u64::MAX, false)).collect();
+        let is_a_choice = Choice::of(url).is_made() && !is_signing_in;
+        let parsed = lines.filter_map(|line| Cookie::parse(line, &source, u64::MAX, false));
+        let new: Vec<Cookie> = parsed.filter(|cookie| !is_a_choice || cookie.is_a_token()).collect();
         self.change(intranet, |session| session.cookies = std::mem::take(&mut session.cookies).with(&new));
     }
 

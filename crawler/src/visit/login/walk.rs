@@ -182,7 +182,7 @@ impl<'a> Walk<'a> {
             sent => sent.map_err(|error| super::on_the_way(url, error))?,
         };
         let named = self.account.map(|account| account.url.clone());
-        visitor.logins.take(intranet, url, &lines);
+        visitor.logins.take(intranet, url, &lines, true);
         let (status, target) = (fetched.exchange.head.status, fetched.exchange.head.redirect_target(url));
         Ok((status, target, visitor.blocking(move |_| Ok(Page::of(&mut fetched.exchange, named.as_ref()))).await?))
     }
