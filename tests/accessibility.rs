@@ -121,13 +121,13 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
     assert_eq!(audit.violations, BTreeSet::new());
 }
 
-/// A curator finds it among 500 hosts, tests it, replays the test, keeps it and describes it.
+/// A curator finds it among 500 hosts, tests it, replays the test, keeps it, describes it and hands it to a department.
 fn a_site_from_the_inventory(audit: &mut Audit) {
     let (lab, yearbook) = (Site::on(2), Yearbook::with("schedule = 'never'"));
     lab.page("/", "<title>Lab</title><a href=/people>People</a>").page("/people", "<title>People</title>quartz");
     let hosts = (0..499).map(|number| format!("https://department-{number}.campus.test/")).chain([lab.url("/")]);
     yearbook.import(&[response("http://campus.test/", "2019-01-01", &Reply::html(links(hosts)))]);
-    let server = yearbook.add_user(&["curator", "--curator"]).serve(&[]);
+    let server = yearbook.add_user(&["curator", "--curator"]).add_user(&["jo"]).serve(&[]);
     audit.browser.open(&format!("{}/hosts", server.origin));
     audit.browser.type_into("[name=name]", "curator");
     audit.browser.type_into("[name=password]", "correct-horse\n");
@@ -154,6 +154,21 @@ fn a_site_from_the_inventory(audit: &mut Audit) {
     audit.browser.open(&format!("{}/browse?q=mineral", server.origin));
     audit.check_when("#sites", "The laboratory");
     assert_eq!(yearbook.found(&["quartz"]), [lab.url("/people")]);
+    audit.browser.open(&format!("{}/collections/main", server.origin));
+    audit.browser.click("#department");
+    audit.browser.type_into("[name=curators]", "jo");
+    audit.browser.click("[value=restricted]");
+    audit.browser.click("#department button");
+    audit.check_when("main", "The department is saved");
+    audit.browser.open(&format!("{}/account", server.origin));
+    audit.browser.click("#sign-out button");
+    audit.browser.sees("header", "Sign in");
+    audit.browser.open(&format!("{}/collections", server.origin));
+    audit.browser.type_into("[name=name]", "jo");
+    audit.browser.type_into("[name=password]", "correct-horse\n");
+    audit.check_when("#collections", "main");
+    audit.browser.expect("!document.querySelector('a[href=\"/takedowns\"]')");
+    audit.open(&server.origin, &["/collections/main/department", "/account"]);
 }
 
 /// In a colour that is hard to read.

@@ -8,7 +8,7 @@ use yearbook_formats::quantity::size;
 
 use crate::access::accounts::Accounts;
 use crate::access::audit::{AuditEntry, AuditTrail};
-use crate::access::rules::{RuleBook, Rules};
+use crate::access::rules::{Principal, RuleBook, Rules};
 use crate::access::takedown::Takedowns;
 use crate::access::view::{Reader, View, Views};
 use crate::error::Result;
@@ -131,8 +131,8 @@ impl Archive {
         let replica = Arc::new(Replica::open(&folder, indexer.clone()));
 
         let audit = Arc::new(AuditTrail::new(folder.clone()));
-        let accounts = Arc::new(Accounts::open(&folder, audit.clone())?);
         let rules = Arc::new(RuleBook::open(&folder, audit.clone()));
+        let accounts = Arc::new(Accounts::open(&folder, audit.clone(), rules.clone())?);
         let views = Arc::new(Views::new(indexer.clone(), rules.clone(), replica.clone()));
         let takedowns = Takedowns::new(views.clone(), rules.clone(), indexer.clone());
         let outages = Outages::new(views.clone(), rules.clone(), indexer.clone());
@@ -203,6 +203,11 @@ impl Archive {
     /// show what is taken down.
     pub fn view(&self, reader: Reader) -> Result<View> {
         self.views.of(reader)
+    }
+
+    /// The same for someone whom departments may know by these principals.
+    pub fn view_for(&self, reader: Reader, principals: &[Principal]) -> Result<View> {
+        self.views.of_a_person(reader, principals)
     }
 
     /// Takes over another archive's takedowns in place of its own, and erases what they erase.

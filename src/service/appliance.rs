@@ -54,7 +54,7 @@ impl Appliance {
         let replay = Arc::new(OwnReplay::new(archive.clone(), crawling.clone()));
         let crawls = Crawls::new(
             Crawler::new(archive.clone(), crawling, replay),
-            archive.folder().clone(),
+            archive.clone(),
             stop.clone(),
             notifier.clone(),
             address.is_some(),

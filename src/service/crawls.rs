@@ -18,6 +18,7 @@ use yearbook_crawler::report::{history, overrule};
 use yearbook_crawler::runner::Crawler;
 
 use crate::config::collection::Name;
+use crate::service::departments;
 use crate::service::notifier::Notifier;
 use crate::service::replay::OwnReplay;
 
@@ -27,6 +28,8 @@ const MAX_SETTLING: Duration = Duration::from_secs(20);
 pub struct Crawls {
     crawler: Crawler,
     folder: DataFolder,
+    /// Its departments limit these crawls. For a test, it is not the archive that is written to.
+    main: Arc<Archive>,
     stop: CancellationToken,
     /// Notified when one ends.
     notifier: Arc<Notifier>,
@@ -96,14 +99,15 @@ enum Unfinished<'a> {
 impl Crawls {
     pub fn new(
         crawler: Crawler,
-        folder: DataFolder,
+        main: Arc<Archive>,
         stop: CancellationToken,
         notifier: Arc<Notifier>,
         is_serving: bool,
     ) -> Arc<Self> {
         Arc::new(Self {
+            folder: crawler.archive().folder().clone(),
             crawler,
-            folder,
+            main,
             stop,
             notifier,
             running: Mutex::default(),
@@ -116,8 +120,8 @@ impl Crawls {
     /// The crawls of another archive. They share politeness with these, and are interrupted with them.
     pub fn beside(&self, archive: &Arc<Archive>) -> Arc<Self> {
         let replay = Arc::new(OwnReplay::new(archive.clone(), self.crawler.runtime().clone()));
-        let (crawler, folder) = (self.crawler.beside(archive.clone(), replay), archive.folder().clone());
-        let other = Self::new(crawler, folder, self.stop.clone(), Arc::default(), self.is_serving);
+        let crawler = self.crawler.beside(archive.clone(), replay);
+        let other = Self::new(crawler, self.main.clone(), self.stop.clone(), Arc::default(), self.is_serving);
         let mut others = self.others.lock();
         others.retain(|own| own.strong_count() > 0);
         others.push(Arc::downgrade(&other));
@@ -260,7 +264,9 @@ impl Crawls {
                 tracing::info!("crawling the collection {}", plan.collection);
             }
             let result = catch_unwind(AssertUnwindSafe(|| {
-                self.crawler.crawl(&plan, &control).map_err(|error| error.to_string())
+                let rules = self.main.rules.in_force().ok();
+                let confined = rules.and_then(|rules| departments::confined(self.main.folder(), &rules.rules, &plan));
+                self.crawler.crawl(confined.as_ref().unwrap_or(&plan), &control).map_err(|error| error.to_string())
             }));
             let result = result.unwrap_or_else(|_| Err("an internal error".into()));
 

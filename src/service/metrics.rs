@@ -34,10 +34,10 @@ impl Gauges {
     }
 }
 
-pub fn text(appliance: &Appliance) -> anyhow::Result<String> {
+pub fn text(appliance: &Appliance, is_shown: &dyn Fn(&str) -> bool) -> anyhow::Result<String> {
     let mut gauges = Gauges::default();
     of_the_archive(appliance, &mut gauges)?;
-    of_the_collections(appliance, &mut gauges)?;
+    of_the_collections(appliance, is_shown, &mut gauges)?;
     let (mut registry, mut text) = (Registry::with_prefix("yearbook"), String::new());
     gauges.0.into_iter().for_each(|(name, (help, family))| registry.register(name, help, family));
     prometheus_client::encoding::text::encode(&mut text, &registry)?;
@@ -108,9 +108,13 @@ fn of_the_archive(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<
     Ok(())
 }
 
-fn of_the_collections(appliance: &Appliance, gauges: &mut Gauges) -> anyhow::Result<()> {
+fn of_the_collections(
+    appliance: &Appliance,
+    is_shown: &dyn Fn(&str) -> bool,
+    gauges: &mut Gauges,
+) -> anyhow::Result<()> {
     let (folder, settings) = (appliance.folder(), appliance.settings());
-    for name in collection::names_ever(folder)? {
+    for name in collection::names_ever(folder)?.into_iter().filter(|name| is_shown(name.as_str())) {
         let (own, crawls) = (&vec![("collection", name.to_string())], history::crawls(folder, name.as_str())?);
         let with = |label, value: &str| [own.clone(), vec![(label, value.to_string())]].concat();
         let progress = appliance.crawls.of(&name).map(|run| run.progress());

@@ -8,6 +8,7 @@ pub mod captures;
 pub mod cluster;
 pub mod crawl_control;
 pub mod crawls;
+pub mod departments;
 pub mod inventory;
 pub mod maintenance;
 pub mod metrics;

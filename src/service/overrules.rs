@@ -18,7 +18,7 @@ use yearbook_formats::quantity::count;
 
 use super::appliance::Appliance;
 use super::crawls::Run;
-use crate::config::collection::{self, Name};
+use crate::config::collection::Name;
 use crate::config::edit;
 use crate::error::usage;
 
@@ -43,11 +43,11 @@ pub enum Fetch {
     NextCrawl,
 }
 
-/// Looks for a finding in each collection's unfinished crawl, and in its last ended one.
-pub fn find(appliance: &Appliance, id: &str) -> anyhow::Result<Case> {
+/// Looks for a finding in the unfinished crawl of each of some collections, and in its last ended one.
+pub fn find(appliance: &Appliance, names: &[Name], id: &str) -> anyhow::Result<Case> {
     let folder = appliance.folder();
-    for name in collection::names(folder)? {
-        let Ok(plan) = appliance.plan(&name) else { continue };
+    for name in names {
+        let Ok(plan) = appliance.plan(name) else { continue };
         for mut crawl in history::crawls(folder, name.as_str())?.into_iter().rev() {
             crawl.catch_up(folder, &plan)?;
             if let Some(finding) = crawl.findings.iter().find(|own| own.id == id).cloned() {
@@ -56,14 +56,14 @@ pub fn find(appliance: &Appliance, id: &str) -> anyhow::Result<Case> {
                         "{id} cannot be overruled; only traps, session ids, unsafe links and the robots.txt of a host in scope can"
                     ))
                 })?;
-                return Ok(Case { collection: name, crawl, finding, overrule });
+                return Ok(Case { collection: name.clone(), crawl, finding, overrule });
             }
             if crawl.state != State::Unfinished {
                 break;
             }
         }
     }
-    Err(usage(match in_force(appliance)?.iter().any(|(name, own)| own.id_in(name.as_str()) == id) {
+    Err(usage(match in_force(appliance, names).iter().any(|(name, own)| own.id_in(name.as_str()) == id) {
         true => format!("{id} is overruled already"),
         false => format!("no collection's last crawl has a finding {id:?}; to list them, run: yearbook report"),
     }))
@@ -136,18 +136,15 @@ fn fetch(appliance: &Appliance, name: &Name) -> anyhow::Result<Fetch> {
     })
 }
 
-/// Those in the collections' own sections of the settings.
-pub fn in_force(appliance: &Appliance) -> anyhow::Result<Vec<(Name, Overrule)>> {
-    let (settings, mut all) = (appliance.settings(), Vec::new());
-    for name in collection::names(appliance.folder())? {
-        all.extend(settings.overrules_of(&name).iter().map(|own| (name.clone(), own.clone())));
-    }
-    Ok(all)
+/// Those in some collections' own sections of the settings.
+pub fn in_force(appliance: &Appliance, names: &[Name]) -> Vec<(Name, Overrule)> {
+    let settings = appliance.settings();
+    names.iter().flat_map(|name| settings.overrules_of(name).iter().map(|own| (name.clone(), own.clone()))).collect()
 }
 
 /// The rule applies again, to a running crawl too. What has been captured stays.
-pub fn undo(appliance: &Appliance, id: &str, by: &str, reason: &str) -> anyhow::Result<()> {
-    let found = in_force(appliance)?.into_iter().find(|(name, own)| own.id_in(name.as_str()) == id);
+pub fn undo(appliance: &Appliance, names: &[Name], id: &str, by: &str, reason: &str) -> anyhow::Result<()> {
+    let found = in_force(appliance, names).into_iter().find(|(name, own)| own.id_in(name.as_str()) == id);
     let (name, overrule) = found.ok_or_else(|| usage(format!("no finding {id:?} is overruled")))?;
     edit::set_overrule(appliance.folder(), &name, &overrule, false)?;
     appliance.reload_settings();

@@ -46,19 +46,21 @@ pub fn outside_documents(archive: &Archive, crawl: &CrawlSummary) -> anyhow::Res
     Ok(csv)
 }
 
-/// Accepts a finding, and returns a line that says so. Accepting it twice is no error.
-pub fn accept(appliance: &Appliance, id: &str, by: &str, reason: &str) -> anyhow::Result<String> {
+/// Accepts a finding of one of some collections, and returns a line that says so. Accepting it twice is no error.
+pub fn accept(appliance: &Appliance, names: &[Name], id: &str, by: &str, reason: &str) -> anyhow::Result<String> {
     if reason.trim().is_empty() {
         return Err(usage("a reason is needed, for the audit trail"));
     }
-    let names = collection::names(appliance.folder())?;
     let names: Vec<&str> = names.iter().map(Name::as_str).collect();
+    let is_a_crawl = |crawl: CrawlSummary| names.contains(&&*crawl.collection);
     match tracking::accept(&appliance.archive, &names, id, by, reason.trim())? {
         Accepted::Now => Ok(format!("accepted {id}; it opens again if it gets worse")),
         Accepted::NotOpen => Ok(format!("{id} is not open, so nothing was changed")),
-        Accepted::Unknown if history::find_crawl(appliance.folder(), Some(id))?.is_some() => Err(usage(format!(
-            "{id} is a crawl, and only its findings can be accepted; to stop crawling a collection, set its schedule to \"never\""
-        ))),
+        Accepted::Unknown if history::find_crawl(appliance.folder(), Some(id))?.is_some_and(is_a_crawl) => {
+            Err(usage(format!(
+                "{id} is a crawl, and only its findings can be accepted; to stop crawling a collection, set its schedule to \"never\""
+            )))
+        }
         Accepted::Unknown => Err(usage(format!(
             "no collection's last crawl has a finding {id:?}; to list the open ones, run: yearbook report"
         ))),

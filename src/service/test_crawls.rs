@@ -54,7 +54,7 @@ pub struct TestCrawl {
     pub id: String,
     pub archive: Arc<Archive>,
     pub crawls: Arc<Crawls>,
-    collection: Name,
+    pub collection: Name,
     /// The archive's rules, when it last took them over.
     mirrored: Mutex<Weak<InForce>>,
 }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod browsers;
+mod departments;
 mod providers;
 mod readers;
 mod restarts;

@@ -10,7 +10,8 @@ use crate::support::program::column;
 use crate::support::warcs::response;
 use crate::support::{Reply, Yearbook};
 
-const CALLERS: [&str; 3] = ["stranger", "reader", "curator"];
+/// Each may use the routes of those before. The two in the middle belong to the department of one collection.
+const CALLERS: [&str; 5] = ["stranger", "reader", "law-reader", "law-curator", "curator"];
 
 /// Routes whose permission must not change, each with an address of it and the first of the callers who may use it.
 const EXPECTED: &[(OriginKind, &str, &str, &str)] = &[
@@ -40,19 +41,19 @@ const EXPECTED: &[(OriginKind, &str, &str, &str)] = &[
     (OriginKind::Pages, "/statistics.csv", "/statistics.csv?host=campus.test", "reader"),
     (OriginKind::Pages, "/last/", "/last/", "stranger"),
     (OriginKind::Pages, "/last/{*address}", "/last/campus.test/", "reader"),
-    (OriginKind::Pages, "/crawls", "/crawls", "curator"),
-    (OriginKind::Pages, "/crawls/{id}", "/crawls/x", "curator"),
-    (OriginKind::Pages, "/crawls/{id}/log", "/crawls/x/log", "curator"),
-    (OriginKind::Pages, "/crawls/{id}/report.txt", "/crawls/x/report.txt", "curator"),
-    (OriginKind::Pages, "/crawls/{id}/report.json", "/crawls/x/report.json", "curator"),
-    (OriginKind::Pages, "/crawls/{id}/documents.csv", "/crawls/x/documents.csv", "curator"),
+    (OriginKind::Pages, "/crawls", "/crawls", "law-curator"),
+    (OriginKind::Pages, "/crawls/{id}", "/crawls/x", "law-curator"),
+    (OriginKind::Pages, "/crawls/{id}/log", "/crawls/x/log", "law-curator"),
+    (OriginKind::Pages, "/crawls/{id}/report.txt", "/crawls/x/report.txt", "law-curator"),
+    (OriginKind::Pages, "/crawls/{id}/report.json", "/crawls/x/report.json", "law-curator"),
+    (OriginKind::Pages, "/crawls/{id}/documents.csv", "/crawls/x/documents.csv", "law-curator"),
     (OriginKind::Pages, "/hosts", "/hosts", "curator"),
-    (OriginKind::Pages, "/test-crawls", "/test-crawls", "curator"),
-    (OriginKind::Pages, "/test-crawls/{id}", "/test-crawls/x", "curator"),
-    (OriginKind::Pages, "/collections", "/collections", "curator"),
-    (OriginKind::Pages, "/collections/{name}", "/collections/x", "curator"),
-    (OriginKind::Pages, "/capture", "/capture", "curator"),
-    (OriginKind::Pages, "/capture/missing", "/capture/missing", "curator"),
+    (OriginKind::Pages, "/test-crawls", "/test-crawls", "law-curator"),
+    (OriginKind::Pages, "/test-crawls/{id}", "/test-crawls/x", "law-curator"),
+    (OriginKind::Pages, "/collections", "/collections", "law-curator"),
+    (OriginKind::Pages, "/collections/{name}", "/collections/x", "law-curator"),
+    (OriginKind::Pages, "/capture", "/capture", "law-curator"),
+    (OriginKind::Pages, "/capture/missing", "/capture/missing", "law-curator"),
     (OriginKind::Pages, "/accounts", "/accounts", "curator"),
     (OriginKind::Pages, "/storage", "/storage", "curator"),
     (OriginKind::Pages, "/audit", "/audit", "curator"),
@@ -86,7 +87,7 @@ const EXPECTED: &[(OriginKind, &str, &str, &str)] = &[
 
 /// Every route of the table, with an address and the first caller who may use it. One that is not in [`EXPECTED`] is
 /// held to the permission that it declares, which must keep strangers out.
-fn all_routes() -> Vec<(OriginKind, String, &'static str)> {
+pub fn all_routes() -> Vec<(OriginKind, String, &'static str)> {
     let mut routes = Vec::new();
     for origin in [OriginKind::Pages, OriginKind::Replay] {
         let (declared, expected) = (permissions(origin), EXPECTED.iter().filter(|route| route.0 == origin));
@@ -102,7 +103,11 @@ fn all_routes() -> Vec<(OriginKind, String, &'static str)> {
                 Permission::Anyone,
                 "{path} is open to strangers; if that is meant, add it to EXPECTED"
             );
-            let least = if permission == Permission::Curator { "curator" } else { "reader" };
+            let least = match permission {
+                Permission::Curator => "curator",
+                Permission::AnyCurator => "law-curator",
+                _ => "reader",
+            };
             routes.push((origin, path.replace(['{', '*', '}'], ""), least));
         }
     }
@@ -112,6 +117,8 @@ fn all_routes() -> Vec<(OriginKind, String, &'static str)> {
 #[test]
 fn every_route_checks_who_is_asking() {
     let yearbook = archive("readers = 'staff'");
+    yearbook.add_user(&["law-reader"]).add_user(&["law-curator"]).write("seeds/law.txt", "");
+    yearbook.ok(&["department", "add", "law", "--curator", "law-curator", "--reader", "law-reader"]);
     let server = yearbook.serve(&[]);
     let entered = |cookie: &str| server.get_with("/web/2019id_/campus.test/", &[("Cookie", cookie)]);
     let replay = entered(&sign_in(&server, "reader")).url.split_once("/_yearbook").unwrap().0.to_string();
@@ -137,7 +144,7 @@ fn every_route_checks_who_is_asking() {
                 );
                 let is_refused = response.status == 401
                     || response.text().contains("for curators")
-                    || (method == "HEAD" && response.status == 403 && least == "curator");
+                    || (method == "HEAD" && response.status == 403 && least.ends_with("curator"));
                 assert_eq!(
                     is_refused,
                     CALLERS[rank + 1..].contains(&least),

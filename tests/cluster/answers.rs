@@ -65,6 +65,14 @@ pub fn a_broad_search_is_counted_by_the_cluster_within_the_reader_s_sight(cluste
     let found = yearbook.serve(&[]).get_with("/api/search?q=campus", &[("Authorization", &token)]).text();
     assert!(found.contains("opensearch") && !found.contains("h0."), "{found}");
     is_about(&serde_json::from_str::<Value>(&found).unwrap()["total"], 2000);
+
+    // Imports are in the collection with no name.
+    for (department, is_seen) in [(r#"{"restricted": true}"#, false), (r#"{"readers": ["token:reader"]}"#, true)] {
+        rules["departments"] = serde_json::json!({ "": serde_json::from_str::<Value>(department).unwrap() });
+        yearbook.write("custody/rules.json", rules.to_string());
+        let found = yearbook.serve(&[]).get_with("/api/search?q=campus", &[("Authorization", &token)]).text();
+        assert_eq!([found.contains("h0."), !found.contains("\"total\":0")], [is_seen; 2], "{found}");
+    }
 }
 
 pub fn a_marked_outage_is_not_found_and_ends_no_page(cluster: &OpenSearch) {

@@ -6,6 +6,7 @@ pub mod files;
 pub mod hook;
 pub mod opensearch;
 pub mod program;
+pub mod relay;
 pub mod scans;
 pub mod session;
 pub mod site;

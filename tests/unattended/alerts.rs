@@ -10,6 +10,7 @@ use super::{certificate_for, free_port, site_of};
 use crate::support::clock::Clock;
 use crate::support::hook::Hook;
 use crate::support::program::Running;
+use crate::support::relay::Relay;
 use crate::support::warcs::flip_a_bit;
 use crate::support::{Reply, Yearbook, until};
 
@@ -73,56 +74,24 @@ fn mail_goes_over_starttls_with_a_password_and_waits_for_a_server_that_is_down()
     assert_eq!(mails().len(), 2);
 }
 
-/// A relay that knows no `left@`, defers `busy@` once, and lists the recipients of each mail that it takes.
-fn relay() -> (String, std::sync::mpsc::Receiver<String>) {
-    use std::io::{BufRead, BufReader, Write};
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, (taken, mails)) = (listener.local_addr().unwrap().to_string(), std::sync::mpsc::channel());
-    std::thread::spawn(move || {
-        let mut is_busy = true;
-        for mut socket in listener.incoming().flatten() {
-            let (mut lines, mut recipients) =
-                (BufReader::new(socket.try_clone().unwrap()).lines().map_while(Result::ok), Vec::new());
-            socket.write_all(b"220 relay\r\n").unwrap();
-            while let Some(line) = lines.next() {
-                let answer = if line.contains("left@") {
-                    "550 5.1.1 User unknown"
-                } else if line.starts_with("RCPT TO:<busy@") && std::mem::take(&mut is_busy) {
-                    "451 4.7.1 Greylisted"
-                } else if line == "DATA" {
-                    socket.write_all(b"354 go on\r\n").unwrap();
-                    lines.find(|line| line == ".");
-                    taken.send(recipients.join(" ")).unwrap();
-                    "250 taken"
-                } else {
-                    recipients.extend(line.strip_prefix("RCPT TO:").map(String::from));
-                    "250 ok"
-                };
-                drop(write!(socket, "{answer}\r\n"));
-            }
-        }
-    });
-    (address, mails)
-}
-
 #[test]
 fn a_refused_recipient_is_named_and_costs_the_others_nothing() {
-    let (site, (relay, mails)) = (site_of(1, 3), relay());
-    let settings = |to: &str| format!("[mail]\nto = '{to}'\nserver = '{relay}'\nsecurity = 'none'");
+    let (site, relay) = (site_of(1, 3), Relay::new());
+    let settings = |to: &str| relay.settings(to);
     let yearbook = Yearbook::with(&settings("left@campus.test, it@campus.test, busy@campus.test"));
     yearbook.ok(&["crawl", &site.origin]);
-    assert_eq!(mails.try_iter().collect::<Vec<_>>(), ["<it@campus.test>"]);
+    assert_eq!(relay.recipients(), ["<it@campus.test>"]);
     let status = yearbook.ok(&["status"]);
     assert!(status.contains("the mail server refused left@campus.test") && status.contains("User unknown"), "{status}");
     assert!(status.contains("tried again: busy@campus.test is refused") && status.contains("Greylisted"), "{status}");
 
     let server = Clock::new(&yearbook, Utc::now() + TimeDelta::minutes(2)).serve(&yearbook);
     until("it is sent again", || server.metric("unsent_messages") == Some(0));
-    assert_eq!(mails.try_iter().collect::<Vec<_>>(), ["<busy@campus.test>"]);
+    assert_eq!(relay.recipients(), ["<busy@campus.test>"]);
     drop(server);
 
     yearbook.fails(&["test-alert"], 1, "left@campus.test is refused");
-    assert_eq!(mails.try_iter().collect::<Vec<_>>(), ["<it@campus.test> <busy@campus.test>"]);
+    assert_eq!(relay.recipients(), ["<it@campus.test> <busy@campus.test>"]);
     yearbook.configure(&settings("it@campus.test"));
     assert!(!yearbook.ok(&["status"]).contains("left@"));
     yearbook.configure(&settings("left@campus.test"));

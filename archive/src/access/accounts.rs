@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use yearbook_formats::time::Timestamp;
 
 use super::audit::{AuditEntry, AuditTrail};
+use super::rules::{Principal, RuleBook};
 use super::secrets::{derived, hash_of, new_secret};
 use crate::error::{At, Error, Result};
 use crate::store::durable;
@@ -48,6 +49,12 @@ pub enum AccountKind {
     Token,
 }
 
+impl AccountKind {
+    fn principal(self, name: String) -> Principal {
+        if self == Self::User { Principal::User(name) } else { Principal::Token(name) }
+    }
+}
+
 impl std::fmt::Display for AccountKind {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.pad(if *self == Self::User { "user" } else { "token" })
@@ -73,6 +80,11 @@ impl Account {
     /// It changes with the password or the role, and reveals nothing of the password.
     pub fn revision(&self) -> String {
         derived("account", &format!("{} {} {} {}", self.kind, self.name, self.role, self.hash))
+    }
+
+    /// How a department names it.
+    pub fn principal(&self) -> Principal {
+        self.kind.principal(self.name.clone())
     }
 
     /// A token does not count, since nobody can sign in with one.
@@ -116,6 +128,7 @@ pub enum AccountError {
 /// All local accounts and tokens. Each change is checked and saved under one lock.
 pub struct Accounts {
     audit: Arc<AuditTrail>,
+    rules: Arc<RuleBook>,
     path: PathBuf,
     all: Mutex<Vec<Account>>,
     /// The link for the first curator has been used.
@@ -123,9 +136,9 @@ pub struct Accounts {
 }
 
 impl Accounts {
-    pub(crate) fn open(folder: &DataFolder, audit: Arc<AuditTrail>) -> Result<Self> {
+    pub(crate) fn open(folder: &DataFolder, audit: Arc<AuditTrail>, rules: Arc<RuleBook>) -> Result<Self> {
         let path = folder.custody().join("accounts.json");
-        Ok(Self { audit, all: Mutex::new(durable::read_json(&path)?), path, has_made_the_first: false.into() })
+        Ok(Self { audit, rules, all: Mutex::new(durable::read_json(&path)?), path, has_made_the_first: false.into() })
     }
 
     /// After a restore.
@@ -203,6 +216,9 @@ impl Accounts {
         {
             return Err(AccountError::BadName);
         }
+        if self.named(kind, &name).is_none() {
+            self.leave_departments(kind, &name, by)?;
+        }
         let account = Account { kind, name: name.clone(), role, created: Timestamp::now(), hash };
         self.change(AuditEntry::new(by, &format!("{kind} add"), &name).with_detail(role.to_string()), |all| {
             check(all)?;
@@ -224,6 +240,17 @@ impl Accounts {
             let removed = all.remove(position_of(all, kind, name)?);
             let is_the_last = removed.can_run_the_archive() && !all.iter().any(Account::can_run_the_archive);
             if is_the_last && !has_external_curators { Err(AccountError::LastCurator(removed.name)) } else { Ok(()) }
+        })?;
+        Ok(self.leave_departments(kind, name, by)?)
+    }
+
+    /// So that a new account inherits nothing from an earlier one of its name. While the rules are lost, accounts must
+    /// still be manageable, and it does nothing.
+    fn leave_departments(&self, kind: AccountKind, name: &str, by: &str) -> Result<()> {
+        let (Ok(rules), principal) = (self.rules.in_force(), kind.principal(plain(name))) else { return Ok(()) };
+        self.rules.change_departments(rules.rules.departments.keys(), by, |department| {
+            department.curators.remove(&principal);
+            department.readers.remove(&principal);
         })
     }
 

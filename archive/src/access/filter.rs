@@ -1,5 +1,6 @@
 //! The access filter: takes out of histories and spans whatever one reader may not see.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use tantivy::DocId;
@@ -9,12 +10,12 @@ use yearbook_formats::time::Timestamp;
 
 use super::coverage::{Coverage, CoverageCache};
 use super::pieces;
-use super::rules::InForce;
+use super::rules::{InForce, Principal};
 use super::view::Reader;
 use crate::error::Result;
 use crate::index::captures::{CaptureFilter, CaptureIndex};
 use crate::index::unfiltered::Unfiltered;
-use crate::index::{HiddenVersions, Segment, Span, capture_key, spans_of_key, url_of_key};
+use crate::index::{HiddenVersions, Segment, Span, capture_key, collection_key, spans_of_key, url_of_key};
 use crate::store::capture::{Capture, Obstacle};
 
 /// The rules as they apply to one reader and one snapshot.
@@ -25,6 +26,8 @@ pub(super) struct AccessFilter {
     pub reader: Reader,
     /// There may be a host that it [withholds](Self::withholds).
     pub may_withhold: bool,
+    /// By key, the collections of which the reader sees every capture, or none. That overrides what holds for a host.
+    pub collections: Arc<BTreeMap<u32, bool>>,
     /// Whether the answers to POSTs are let through. They are no pages, so only replay and exports ask for them.
     pub with_posts: bool,
     /// There is a takedown or an outage.
@@ -34,10 +37,28 @@ pub(super) struct AccessFilter {
 }
 
 impl AccessFilter {
-    pub fn new(all: Unfiltered, rules: Arc<InForce>, coverages: Arc<CoverageCache>, reader: Reader) -> Self {
+    pub fn new(
+        all: Unfiltered,
+        rules: Arc<InForce>,
+        coverages: Arc<CoverageCache>,
+        (reader, principals): (Reader, &[Principal]),
+    ) -> Self {
         let has_rules = !rules.hides_nothing() || !rules.rules.outages.is_empty();
         let may_withhold = reader == Reader::Public || (reader == Reader::Member && !rules.rules.intranets.is_empty());
-        Self { all, rules, reader, may_withhold, with_posts: false, has_rules, coverages, coverage: OnceLock::new() }
+        let collections =
+            Arc::new(if reader == Reader::Staff { BTreeMap::new() } else { rules.collections_for(principals) });
+        let coverage = OnceLock::new();
+        Self { all, rules, reader, may_withhold, collections, with_posts: false, has_rules, coverages, coverage }
+    }
+
+    /// Whether the reader sees every capture of a collection, or none. `None` if that depends on the capture.
+    pub fn sees_collection(&self, name: &str) -> Option<bool> {
+        (!self.collections.is_empty()).then(|| self.collections.get(&collection_key(name)).copied())?
+    }
+
+    /// Whether there is a collection of which the reader sees nothing.
+    pub fn has_closed_collections(&self) -> bool {
+        self.collections.values().any(|is_seen| !is_seen)
     }
 
     pub fn index(&self) -> CaptureIndex<'_> {
@@ -51,7 +72,8 @@ impl AccessFilter {
         let is_covered = !self.rules.about_key(&key).is_empty()
             || self.rules.outages_about(&key).next().is_some()
             || self.coverage()?.is_some_and(|coverage| coverage.pages.contains(&(surt(url) + " ")));
-        let sees_all = !is_covered && !self.withholds(url.host_str().unwrap_or_default());
+        let sees_all =
+            !is_covered && !self.withholds(url.host_str().unwrap_or_default()) && !self.has_closed_collections();
         if let Some(versions) = sees_all.then(|| postings.versions()).flatten() {
             return Ok(versions);
         }
@@ -88,7 +110,7 @@ impl AccessFilter {
     pub fn each_span(&self, segment: &Segment, document: DocId, id: u64, mut take: impl FnMut(Span)) {
         let withholds = self.may_withhold && self.withholds(segment.versions.host(document));
         let admit = |span: Span| {
-            if span.is_public || !withholds {
+            if self.collections.get(&span.collection).copied().unwrap_or(span.is_public || !withholds) {
                 take(span);
             }
         };
@@ -107,7 +129,8 @@ impl AccessFilter {
             return Ok(Some(Vec::new()));
         }
         let spans = coverage.spans(segment.versions.page(document), || {
-            let (staff, url) = (Self { reader: Reader::Staff, ..self.clone() }, segment.contents.url(document)?);
+            let staff = Self { reader: Reader::Staff, collections: Arc::default(), ..self.clone() };
+            let url = segment.contents.url(document)?;
             Ok(spans_of_key(&Url::parse(&url).map_or(Ok(Vec::new()), |url| staff.index().captures(&url))?))
         })?;
         let own = spans[spans.partition_point(|span| span.version < id)..].iter().take_while(|span| span.version == id);
@@ -133,7 +156,7 @@ impl CaptureFilter for AccessFilter {
             captures.retain(|capture| !takedowns.iter().any(|rule| rule.period.contains(capture.time)));
             coverage.inspect(|coverage| coverage.apply(key, captures));
         };
-        history.retain(|capture| capture.is_public || !withholds);
+        history.retain(|capture| self.sees_collection(&capture.collection).unwrap_or(capture.is_public || !withholds));
         permit(&mut history);
         if history.iter().any(|capture| !capture.assembly.is_none()) {
             // `history` may be only a part, and a file's pieces may lie outside it.

@@ -130,11 +130,16 @@ impl View {
         };
         for segment in self.snapshot().segments().take_while(|_| goes_on()) {
             let counted = counted.remove(&segment.reader.segment_id()).unwrap_or_default();
-            segment.each_tally(period, share, |document, tally| {
-                if !counted.contains(&document) {
-                    take(tally);
-                }
-            });
+            segment.each_tally(
+                period,
+                share,
+                |name| self.filter.sees_collection(name),
+                |document, tally| {
+                    if !counted.contains(&document) {
+                        take(tally);
+                    }
+                },
+            );
         }
         Ok(())
     }

@@ -84,7 +84,7 @@ impl View {
         if self.admitted(page)?.is_none_or(|seen| !seen.is_conclusive() || seen.is_rendered() != page.is_rendered()) {
             return Ok(false);
         }
-        if !self.filter.may_withhold && self.filter.rules.hides_nothing() {
+        if !self.filter.may_withhold && !self.filter.has_closed_collections() && self.filter.rules.hides_nothing() {
             return Ok(true);
         }
         let Ok(loaded) = visit.loaded(&self.filter.all) else { return Ok(false) };

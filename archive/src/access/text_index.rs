@@ -102,7 +102,9 @@ impl<'a> TextIndex<'a> {
     }
 
     pub fn collections(self) -> BTreeSet<Arc<str>> {
-        self.snapshot.collections()
+        let mut names = self.snapshot.collections();
+        names.retain(|name| self.filter.sees_collection(name) != Some(false));
+        names
     }
 
     /// What the keys start with that takedowns and outages are about, each with whether it is hidden for all time.

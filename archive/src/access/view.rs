@@ -12,7 +12,7 @@ use yearbook_formats::time::Timestamp;
 
 use super::coverage::CoverageCache;
 use super::filter::AccessFilter;
-use super::rules::RuleBook;
+use super::rules::{Principal, RuleBook};
 use super::text_index::TextIndex;
 use crate::error::{Error, Result};
 use crate::index::capture_key;
@@ -27,7 +27,8 @@ use crate::store::capture::Capture;
 pub enum Reader {
     /// A curator, or someone who is on the machine itself or is let into the data folder.
     Staff,
-    /// Anyone else who has signed in. Of an intranet that is not granted, they see only what the public does.
+    /// Anyone else who has signed in. Of an intranet that is not granted, they see only what the public does. They see
+    /// all that their departments' collections have captured, and nothing of another that is restricted.
     Member,
     /// Anyone else who is admitted. They see what the world could have fetched, and the hosts that are released.
     Public,
@@ -48,6 +49,10 @@ impl Views {
 
     /// There is none while the rules are lost or the index is incomplete, since it could show what is taken down.
     pub fn of(&self, reader: Reader) -> Result<View> {
+        self.of_a_person(reader, &[])
+    }
+
+    pub fn of_a_person(&self, reader: Reader, principals: &[Principal]) -> Result<View> {
         let rules = self.rules.in_force()?;
         self.indexer.index().check_is_on_disk()?;
         if !self.indexer.index().is_complete() {
@@ -55,7 +60,7 @@ impl Views {
         }
         let all = self.indexer.unfiltered();
         let cluster = self.replica.answering(&all.snapshot);
-        Ok(View { filter: AccessFilter::new(all, rules, self.coverages.clone(), reader), cluster })
+        Ok(View { filter: AccessFilter::new(all, rules, self.coverages.clone(), (reader, principals)), cluster })
     }
 }
 
@@ -77,7 +82,17 @@ impl View {
         self.filter.rules.rules.intranets.keys().map(String::as_str).filter(|host| self.filter.withholds(host))
     }
 
-    /// The same, with the answers to POSTs too.
+    /// Whether a collection is restricted to others.
+    pub fn is_closed(&self, collection: &str) -> bool {
+        self.filter.sees_collection(collection) == Some(false)
+    }
+
+    /// The keys of the collections of which the reader sees every capture, or else of those that are closed.
+    pub(crate) fn collection_keys(&self, are_seen: bool) -> impl Iterator<Item = u32> {
+        self.filter.collections.iter().filter(move |(_, is_seen)| **is_seen == are_seen).map(|(key, _)| *key)
+    }
+
+    /// The same view, with the answers to POSTs too.
     pub(crate) fn with_posts(&self) -> Self {
         let mut view = self.clone();
         view.filter.with_posts = true;

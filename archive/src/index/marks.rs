@@ -31,7 +31,7 @@ pub fn changed(captures: Vec<Capture>) -> Vec<(Timestamp, Location)> {
     let place = |capture: &Capture| (capture.time, capture.location.clone());
     let differ = |part: fn(&Capture, &Capture) -> bool| captures.iter().any(|own| part(own, &captures[0]));
     // Which spellings are one page then depends on the reader.
-    if differ(|a, b| a.url != b.url) && differ(|a, b| a.is_public != b.is_public) {
+    if differ(|a, b| a.url != b.url) && differ(|a, b| a.is_public != b.is_public || a.collection != b.collection) {
         return captures.iter().filter(|own| own.is_conclusive()).map(place).collect();
     }
     let mut marked = Vec::new();
@@ -55,6 +55,7 @@ pub fn newly_changed(before: Vec<Capture>, after: Vec<Capture>) -> Vec<(Timestam
 fn repeats(capture: &Capture, before: &Capture) -> bool {
     let standing = |own: &Capture| (own.class(), own.is_public, own.template.map(|template| template.id));
     standing(capture) == standing(before)
+        && capture.collection == before.collection
         && matches!(capture.change_since(before), Change::Unchanged | Change::SameText)
 }
 

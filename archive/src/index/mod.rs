@@ -67,7 +67,7 @@ pub(crate) use versions::{Batch, Batched, VersionRow, Versions};
 pub(crate) use writer::ShardWriter;
 
 /// Raise this with any change to what the index holds. An index of another layout is made again from the WARCs.
-pub(crate) const LAYOUT: &str = "17\n";
+pub(crate) const LAYOUT: &str = "18\n";
 
 /// The file that marks an index as [complete](Index::is_complete).
 const COMPLETE: &str = "complete";

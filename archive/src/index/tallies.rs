@@ -79,8 +79,16 @@ pub enum Share {
 }
 
 impl Segment {
-    /// Visits the rows of a period, whether or not another row overrides them or they are taken down.
-    pub fn each_tally(&self, period: Period, share: impl Fn(&str) -> Share, mut take: impl FnMut(DocId, Tally)) {
+    /// Visits the rows of a period, whether or not another row overrides them or they are taken down. `sees` can decide
+    /// for all of a collection's rows, on the hosts that have some share.
+    pub fn each_tally(
+        &self,
+        period: Period,
+        share: impl Fn(&str) -> Share,
+        sees: impl Fn(&str) -> Option<bool>,
+        mut take: impl FnMut(DocId, Tally),
+    ) {
+        let seen = Vec::from_iter(self.collection.names.iter().map(|name| sees(name)));
         let shares = Vec::from_iter(self.site.names.iter().map(|host| share(host)));
         if shares.iter().all(|own| *own == Share::None) || !self.period().overlaps(period) {
             return;
@@ -94,12 +102,15 @@ impl Segment {
             };
             let [sites, flags, statuses, sizes] =
                 [&self.site.positions, &self.flags, &self.status, &self.size].map(read);
+            let collections = seen.iter().any(Option::is_some).then(|| read(&self.collection.positions));
             let (mut times, mut versions) = (vec![None; rows.len()], vec![None; rows.len()]);
             self.time.first_vals(&documents, &mut times);
             self.version.first_vals(&documents, &mut versions);
             for (at, &document) in documents.iter().enumerate() {
                 let (share, time) = (shares[sites[at] as usize], Timestamp(times[at].unwrap_or_default()));
-                if (share == Share::All || (share == Share::Public && flags[at] & flag::PUBLIC != 0))
+                let is_seen = collections.as_ref().and_then(|all| seen[all[at] as usize]);
+                if share != Share::None
+                    && is_seen.unwrap_or(share == Share::All || flags[at] & flag::PUBLIC != 0)
                     && period.contains(time)
                     && !self.reader.is_deleted(document)
                     && let Some(nature) = Nature::from_bits(flags[at] / flag::NATURE)

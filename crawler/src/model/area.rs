@@ -31,6 +31,8 @@ enum Path {
     /// The path itself, and all below it. It has no last slash.
     Folder(String),
     Prefix(String),
+    /// With its query. Such an area is only compared, and is in no scope.
+    Page(String),
 }
 
 impl Area {
@@ -65,6 +67,32 @@ impl Area {
             false => (without_www(host_of(url)), Reach::HostAndWww),
         };
         Self { host: host.into(), reach, port: url.port(), path }
+    }
+
+    /// Just this address.
+    pub(crate) fn of_one_page(url: &Url) -> Self {
+        let path = Path::Page(comparable(&url[Position::BeforePath..Position::AfterQuery]));
+        Self { host: host_of(url).into(), reach: Reach::Host, port: url.port(), path }
+    }
+
+    /// Whether the other takes in every URL that this one does.
+    pub(crate) fn lies_in(&self, other: &Self) -> bool {
+        let subdomain = self.host.strip_suffix(&other.host).filter(|rest| rest.is_empty() || rest.ends_with('.'));
+        let has_its_hosts = subdomain.is_some_and(|subdomain| match self.reach {
+            Reach::Host => other.reach.covers(subdomain),
+            Reach::HostAndWww => other.reach.covers(subdomain) && other.reach.covers(&format!("www.{subdomain}")),
+            Reach::Subdomains => other.reach == Reach::Subdomains,
+        });
+        let (Path::Folder(own) | Path::Prefix(own) | Path::Page(own)) = &self.path;
+        let has_its_paths = || match &other.path {
+            Path::Page(_) => self.path == other.path,
+            Path::Prefix(prefix) => own.starts_with(prefix),
+            Path::Folder(folder) => own.strip_prefix(folder).is_some_and(|below| match below {
+                "" => folder.is_empty() || !matches!(self.path, Path::Prefix(_)),
+                _ => below.starts_with(['/', '?', ';']),
+            }),
+        };
+        has_its_hosts && (other.port.is_none() || other.port == self.port) && has_its_paths()
     }
 
     /// Heritrix's `http://(edu,campus,` for a domain, and `http://(edu,campus,www,)/physics/` for a prefix on one host.
@@ -137,6 +165,7 @@ impl Areas {
         let (kind, path) = match path {
             Path::Folder(folder) if !folder.is_empty() => (&mut paths.folders, folder),
             Path::Folder(prefix) | Path::Prefix(prefix) => (&mut paths.prefixes, prefix),
+            Path::Page(_) => return,
         };
         paths.lengths.insert(path.len());
         kind.entry(path).or_insert(self.lines.len());

@@ -187,6 +187,11 @@ impl HostPattern {
         self.exact
     }
 
+    /// The host or the domain that it names.
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// `host` must be in lower case and punycode, as a parsed URL has it.
     pub fn matches(&self, host: &str) -> bool {
         self.labels == 0

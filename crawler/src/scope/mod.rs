@@ -1,5 +1,6 @@
 //! Which URLs a crawl fetches: an ordered list of small rules. The first rule that applies decides.
 
+pub mod bounds;
 pub(crate) mod interaction;
 pub mod kinship;
 pub(crate) mod overrules;

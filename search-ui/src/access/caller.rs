@@ -1,5 +1,6 @@
 //! Authentication: who a request is from.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Version, header};
 use yearbook_archive::access::accounts::Role;
+use yearbook_archive::access::rules::Principal;
 use yearbook_archive::access::view::Reader;
 
 use super::cookies::CookieKind;
@@ -37,8 +39,11 @@ pub struct Caller {
     pub session: Option<(Arc<Session>, AuthMethod)>,
     /// `None` for someone who may not read.
     pub reader: Option<Reader>,
-    /// Always false on the replay origin.
+    /// Whether they run the whole archive. Always false on the replay origin.
     pub is_curator: bool,
+    /// The collections of whose departments they are a curator. It is empty for those who run the whole archive.
+    pub curated: BTreeSet<String>,
+    origin_kind: OriginKind,
 }
 
 impl Caller {
@@ -98,7 +103,19 @@ impl Caller {
             Readers::Anyone => Some(Reader::Public),
         };
         let is_curator = origin_kind == OriginKind::Pages && has_the_role;
-        Self { pages, replay, address: address.unwrap_or(peer), session, reader, is_curator }
+        let member = session.as_ref().filter(|_| !has_the_role).map(|(session, _)| &session.identity.principals);
+        let curated = member.and_then(|own| Some(state.rules.in_force().ok()?.curated_by(own))).unwrap_or_default();
+        Self { pages, replay, address: address.unwrap_or(peer), session, reader, is_curator, curated, origin_kind }
+    }
+
+    /// Whether they curate the archive or some of its collections. Always false on the replay origin.
+    pub fn curates_any(&self) -> bool {
+        self.is_curator || (self.origin_kind == OriginKind::Pages && !self.curated.is_empty())
+    }
+
+    /// What departments can know them by.
+    pub fn principals(&self) -> &[Principal] {
+        self.session.as_ref().map_or(&[], |(session, _)| &session.identity.principals)
     }
 
     /// The name for the audit trail. It is empty for someone who has not signed in.
@@ -136,7 +153,7 @@ fn vouched_for(access: &Access, headers: &HeaderMap) -> Option<Identity> {
     let groups = sign_in.groups.as_deref().and_then(value).unwrap_or_default();
     // Shibboleth separates values with semicolons, and a group's name in LDAP has commas in it.
     let groups: Vec<&str> = groups.split(if groups.contains([';', '=']) { ';' } else { ',' }).map(str::trim).collect();
-    Some(Identity { name: format!("{name} (proxy)"), role: sign_in.roles.of(name, &groups)?, account: None })
+    Some(Identity::vouched_for(format!("{name} (proxy)"), sign_in.roles.of(name, &groups)?, name, &groups))
 }
 
 /// Whether a request is the sender's own. The socket's owner does not show that: a proxy may run as the archive's user

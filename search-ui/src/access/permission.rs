@@ -21,7 +21,10 @@ pub enum Permission {
     Reader,
     /// Anyone who has signed in.
     SignedIn,
-    /// Only a curator, and only on the pages origin.
+    /// A curator of the archive or of a department, on the pages origin. Crawl control keeps the second kind to their
+    /// own collections.
+    AnyCurator,
+    /// Only a curator of the whole archive, and only on the pages origin.
     Curator,
 }
 
@@ -32,10 +35,14 @@ impl Permission {
             Self::Anyone => true,
             Self::Reader => caller.reader.is_some(),
             Self::SignedIn => caller.session.is_some(),
+            Self::AnyCurator => caller.curates_any(),
             Self::Curator => caller.is_curator,
         };
         match caller.session {
             _ if is_met => Ok(()),
+            Some(_) if caller.curates_any() => {
+                Err(HttpError::forbidden("This is for curators of the whole archive. Ask one of them to do it."))
+            }
             Some(_) => Err(HttpError::forbidden(
                 "This is for curators. Ask a curator to do it, or to give you the curator role.",
             )),
@@ -45,7 +52,7 @@ impl Permission {
 
     /// The largest form that such a route takes.
     pub(crate) fn max_form_bytes(self) -> usize {
-        if self == Self::Curator { MAX_CURATOR_FORM_BYTES } else { MAX_FORM_BYTES }
+        if matches!(self, Self::AnyCurator | Self::Curator) { MAX_CURATOR_FORM_BYTES } else { MAX_FORM_BYTES }
     }
 
     /// Reads a body into one buffer, so that it takes no more memory than its length, however it is chunked.
@@ -55,7 +62,7 @@ impl Permission {
         let mut chunks = body.into_data_stream();
         while let Some(chunk) = chunks.next().await.transpose().map_err(HttpError::bad_request)? {
             if form.len() + chunk.len() > max {
-                let limit = if self == Permission::Curator { "10 MB" } else { "64 kB" };
+                let limit = if max == MAX_CURATOR_FORM_BYTES { "10 MB" } else { "64 kB" };
                 let advice = format!("The form is larger than the limit of {limit}. Go back, and send less at a time.");
                 return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, "Too large", advice));
             }

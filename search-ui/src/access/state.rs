@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use yearbook_archive::access::accounts::Accounts;
+use yearbook_archive::access::rules::RuleBook;
 
 use super::receipts::Receipts;
 use super::saved_forms::SavedForms;
@@ -23,6 +24,8 @@ pub struct AccessState {
     pub pages_port: u16,
     pub replay_port: u16,
     pub accounts: Arc<Accounts>,
+    /// They say who curates which collection.
+    pub rules: Arc<RuleBook>,
     pub sessions: Arc<Sessions>,
     pub throttle: Arc<Throttle>,
     pub saved_forms: Arc<SavedForms>,

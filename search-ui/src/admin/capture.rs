@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
 use url::Url;
-use yearbook_archive::access::view::Reader;
 use yearbook_archive::query::history::{self, Preference};
 use yearbook_archive::query::listing;
 use yearbook_archive::query::resources::resources;
@@ -44,8 +43,8 @@ struct CapturePage<'a> {
 /// The form, filled in from the parameter `url`. Any page can link here, so this checks whether to propose that URL.
 pub async fn form(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
-        let (url, view) = (parameter(&curator.uri, "url"), curator.app.archive.view(Reader::Staff)?);
-        let absences = parse_typed_url(&url).map(|url| curator.crawl_control().absences(&view, &url, true));
+        let (url, view) = (parameter(&curator.uri, "url"), curator.view()?);
+        let absences = parse_typed_url(&url).map(|url| curator.crawl_control().absences(&view, &url));
         let mut absences = absences.transpose()?.unwrap_or_default();
         absences.retain(|absence| !absence.allows_capture());
         let urls = if absences.is_empty() { proposal(curator, url)? } else { String::new() };
@@ -59,7 +58,7 @@ pub async fn form(curator: CuratorContext) -> Result<Response, HttpError> {
 fn proposal(curator: &CuratorContext, url: String) -> Result<String, HttpError> {
     let site = Url::parse(&url).and_then(|url| url.join("/")).ok();
     let Some((rest, site)) = url.strip_prefix("https://").zip(site) else { return Ok(url) };
-    let known = listing::urls_under(&curator.app.archive.view(Reader::Staff)?, &site, URLS_SAMPLED)?;
+    let known = listing::urls_under(&curator.view()?, &site, URLS_SAMPLED)?;
     Ok(if known.iter().any(|known| known.url.starts_with("https:")) {
         url
     } else if !known.is_empty() {
@@ -104,7 +103,7 @@ pub async fn missing(curator: CuratorContext) -> Result<Response, HttpError> {
 
 /// The browser's list comes from the archived page's scripts, so it is trusted no more than the page's markup is.
 fn fetch_missing(curator: &CuratorContext) -> Result<Response, HttpError> {
-    let (view, date) = (curator.app.archive.view(Reader::Staff)?, Period::named(&curator.field("time"))?);
+    let (view, date) = (curator.view()?, Period::named(&curator.field("time"))?);
     let page = parse_typed_url(&curator.field("page"))
         .map(|url| history::capture_at(&view, &url, date))
         .transpose()?

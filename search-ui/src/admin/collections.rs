@@ -66,7 +66,7 @@ pub async fn add(curator: CuratorContext) -> Result<Response, HttpError> {
     let work = |curator: &CuratorContext| {
         let name = Some(curator.field("collection").trim().to_string())
             .filter(|name| !name.is_empty())
-            .unwrap_or("main".into());
+            .unwrap_or(curator.usual_collection().into());
         change(curator, &name).map_or_else(|error| show_all(curator, Notice::failed(error)), Ok)
     };
     curator.work(work).await

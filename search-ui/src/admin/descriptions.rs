@@ -61,6 +61,7 @@ fn path(name: &str) -> String {
 
 fn show(curator: &CuratorContext, name: &str, notice: Notice) -> Result<Response, HttpError> {
     let collection = curator.crawl_control().descriptions()?.into_iter().find(|own| own.name == name);
+    let collection = collection.filter(|_| curator.caller.is_curator || curator.caller.curated.contains(name));
     let (collection, seed) = (collection.ok_or_else(|| not_found("collection"))?, parameter(&curator.uri, "seed"));
     let mut about = match collection.seeds.iter().find(|own| own.addresses[0].as_str() == seed) {
         Some(own) => own.about.clone(),

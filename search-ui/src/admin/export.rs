@@ -6,7 +6,6 @@ use askama::Template;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::Response;
 use yearbook_archive::access::rules::UrlPattern;
-use yearbook_archive::access::view::Reader;
 use yearbook_archive::store::capture::Capture;
 use yearbook_archive::transfer::export::{DEFAULT_COLUMNS, ExportError, ExportFormat, Selection, export};
 use yearbook_formats::time::Period;
@@ -33,7 +32,7 @@ pub async fn download(curator: CuratorContext) -> Result<Response, HttpError> {
         let [typed, from, to, name, resources] =
             ["q", "from", "to", "format", "resources"].map(|name| parameter(&curator.uri, name));
         let [from, to] = [&from, &to].map(|date| Some(date.trim()).filter(|date| !date.is_empty()));
-        let (view, with_resources) = (curator.app.archive.view(Reader::Staff)?, !resources.is_empty());
+        let (view, with_resources) = (curator.view()?, !resources.is_empty());
         let is_known = |urls: &UrlPattern| view.scan(&urls.url, urls.match_type).next().is_some();
         let selection =
             Selection::typed(&typed, Period::between(from, to)?, is_known).map_err(HttpError::bad_request)?;

@@ -7,6 +7,7 @@ mod charts;
 pub mod collections;
 pub mod crawl_log;
 pub mod crawls;
+pub mod department;
 pub mod descriptions;
 pub mod export;
 pub mod hosts;

@@ -6,6 +6,7 @@ use axum::Extension;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use yearbook_archive::access::rules::Department;
 use yearbook_archive::access::view::Reader;
 
 use crate::access::caller::Caller;
@@ -29,6 +30,13 @@ pub async fn metrics(
     if !matches!(caller.reader, Some(Reader::Staff | Reader::Member)) {
         return Err(HttpError::forbidden("Sign in, or send an API token."));
     }
-    let text = METRICS.run(caller.address.into(), move || app.crawl_control.metrics()).await??;
+    let (rules, address) = (app.archive.rules.in_force().ok(), caller.address);
+    // Monitoring must work when no view can be had, so it asks the rules.
+    let is_shown = move |collection: &str| {
+        let is_open = |own: &Department| !own.is_restricted || own.is_read_by(caller.principals());
+        caller.reader == Some(Reader::Staff)
+            || rules.as_ref().is_some_and(|rules| rules.rules.departments.get(collection).is_none_or(is_open))
+    };
+    let text = METRICS.run(address.into(), move || app.crawl_control.metrics(&is_shown)).await??;
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response())
 }

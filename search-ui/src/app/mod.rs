@@ -72,6 +72,7 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
             pages_port: address.port(),
             replay_port,
             accounts: accounts.clone(),
+            rules: archive.rules.clone(),
             sessions: sessions.clone(),
             throttle: Arc::clone(&throttle),
             saved_forms: saved_forms.clone(),

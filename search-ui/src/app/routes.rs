@@ -12,7 +12,7 @@ use yearbook_extract::markup::MAX_SOURCE_BYTES;
 use yearbook_formats::product::ARCHIVE_HEADER;
 
 use crate::access::authorize::{self, Authorizer};
-use crate::access::permission::Permission::{self, Anyone, Curator, Reader, SignedIn};
+use crate::access::permission::Permission::{self, AnyCurator, Anyone, Curator, Reader, SignedIn};
 use crate::access::saved_forms;
 use crate::access::sessions::ticket::TICKET_PATH;
 use crate::context::reader::ReaderContext;
@@ -86,28 +86,30 @@ fn pages_origin() -> Vec<Route> {
         route("/statistics", Reader, get(research::statistics::show)).in_menu(Research, "Statistics"),
         route("/statistics.csv", Reader, get(research::statistics::csv)),
         // Admin pages
-        route("/crawls", Curator, get(admin::crawls::list)).in_menu(Admin, "Crawls"),
-        route("/crawls/{id}", Curator, get(admin::crawls::one).post(admin::crawls::control)),
-        route("/crawls/{id}/log", Curator, get(admin::crawl_log::log)),
-        route("/crawls/{id}/report.txt", Curator, get(admin::crawls::as_text)),
-        route("/crawls/{id}/report.json", Curator, get(admin::crawls::as_json)),
-        route("/crawls/{id}/documents.csv", Curator, get(admin::crawls::documents)),
-        route("/collections", Curator, get(admin::collections::list).post(admin::collections::add))
+        route("/crawls", AnyCurator, get(admin::crawls::list)).in_menu(Admin, "Crawls"),
+        route("/crawls/{id}", AnyCurator, get(admin::crawls::one).post(admin::crawls::control)),
+        route("/crawls/{id}/log", AnyCurator, get(admin::crawl_log::log)),
+        route("/crawls/{id}/report.txt", AnyCurator, get(admin::crawls::as_text)),
+        route("/crawls/{id}/report.json", AnyCurator, get(admin::crawls::as_json)),
+        route("/crawls/{id}/documents.csv", AnyCurator, get(admin::crawls::documents)),
+        route("/collections", AnyCurator, get(admin::collections::list).post(admin::collections::add))
             .in_menu(Admin, "Collections"),
-        route("/collections/{name}", Curator, get(admin::collections::one).post(admin::collections::edit)),
+        route("/collections/{name}", AnyCurator, get(admin::collections::one).post(admin::collections::edit)),
         route(
             "/collections/{name}/descriptions",
-            Curator,
+            AnyCurator,
             get(admin::descriptions::form).post(admin::descriptions::save),
         ),
+        route("/collections/{name}/department", AnyCurator, get(admin::department::form).post(admin::department::save)),
         route("/hosts", Curator, get(admin::hosts::list).post(admin::hosts::change)).in_menu(Admin, "Hosts"),
-        route("/test-crawls", Curator, get(admin::test_crawls::list).post(admin::test_crawls::start))
+        route("/test-crawls", AnyCurator, get(admin::test_crawls::list).post(admin::test_crawls::start))
             .in_menu(Admin, "Test crawls"),
-        route("/test-crawls/{id}", Curator, get(admin::test_crawls::one).post(admin::test_crawls::decide)),
-        route("/capture", Curator, get(admin::capture::form).post(admin::capture::pages)).in_menu(Admin, "Capture now"),
-        route("/capture/missing", Curator, post(admin::capture::missing)),
-        route("/export", Curator, get(admin::export::form)).in_menu(Admin, "Export"),
-        route("/export/download", Curator, get(admin::export::download)),
+        route("/test-crawls/{id}", AnyCurator, get(admin::test_crawls::one).post(admin::test_crawls::decide)),
+        route("/capture", AnyCurator, get(admin::capture::form).post(admin::capture::pages))
+            .in_menu(Admin, "Capture now"),
+        route("/capture/missing", AnyCurator, post(admin::capture::missing)),
+        route("/export", AnyCurator, get(admin::export::form)).in_menu(Admin, "Export"),
+        route("/export/download", AnyCurator, get(admin::export::download)),
         route("/takedowns", Curator, get(admin::takedowns::list).post(admin::takedowns::change))
             .in_menu(Admin, "Takedowns"),
         route("/accounts", Curator, get(admin::accounts::list).post(admin::accounts::change))
@@ -130,17 +132,17 @@ fn pages_origin() -> Vec<Route> {
         route("/api/search", Reader, get(api::search::search)),
         route("/api/takedowns", Curator, get(api::takedowns::list).post(api::takedowns::change)),
         route("/api/openapi.json", Reader, get(api::curating::openapi)),
-        route("/api/collections", Curator, get(api::curating::collections)),
-        route("/api/collections/{name}", Curator, get(api::curating::collection)),
+        route("/api/collections", AnyCurator, get(api::curating::collections)),
+        route("/api/collections/{name}", AnyCurator, get(api::curating::collection)),
         route(
             "/api/collections/{name}/seeds",
-            Curator,
+            AnyCurator,
             post(api::curating::add_seeds).put(api::curating::replace_seeds),
         ),
-        route("/api/collections/{name}/crawls", Curator, post(api::curating::start)),
-        route("/api/captures", Curator, post(api::curating::capture)),
-        route("/api/crawls/{id}", Curator, get(api::curating::crawl).post(api::curating::signal)),
-        route("/api/findings/{id}/accept", Curator, post(api::curating::accept)),
+        route("/api/collections/{name}/crawls", AnyCurator, post(api::curating::start)),
+        route("/api/captures", AnyCurator, post(api::curating::capture)),
+        route("/api/crawls/{id}", AnyCurator, get(api::curating::crawl).post(api::curating::signal)),
+        route("/api/findings/{id}/accept", AnyCurator, post(api::curating::accept)),
         route("/cdx", Reader, get(api::cdx::cdx)),
         route("/healthz", Anyone, get(api::monitoring::health)),
         route("/metrics", Reader, get(api::monitoring::metrics)),
@@ -196,7 +198,7 @@ pub(super) fn router(app: &Arc<AppState>, origin_kind: OriginKind) -> Router {
         let authorizer = Authorizer { state: app.access.clone(), origin_kind, permission };
         let handlers = handlers.layer(from_fn_with_state(authorizer, authorize::check));
         router = if path.is_empty() { router.fallback(handlers) } else { router.route(path, handlers) };
-        menu_entries.extend(menu.map(|(menu, label)| MenuEntry { menu, label, path }));
+        menu_entries.extend(menu.map(|(menu, label)| MenuEntry { menu, label, path, permission }));
     }
     // The replay origin's error pages are shown in a frame.
     let allow = if origin_kind == OriginKind::Pages { Allow::Nothing } else { Allow::Embedding };

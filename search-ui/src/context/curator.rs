@@ -6,6 +6,7 @@ use axum::extract::FromRequestParts;
 use axum::http::Uri;
 use axum::http::request::Parts;
 use axum::response::Response;
+use yearbook_archive::access::view::{Reader, View};
 
 use super::state::AppState;
 use crate::access::caller::Caller;
@@ -13,23 +14,25 @@ use crate::crawl_control::{CollectionCommand, ControlError, CrawlControl, Outcom
 use crate::http::error::HttpError;
 use crate::http::form::FormFields;
 
-/// A request from a curator. Extracting it fails with 403 for anyone else.
+/// A request from a curator of the archive or of a department. Extracting it fails with 403 for anyone else.
 pub struct CuratorContext {
     pub app: Arc<AppState>,
     pub caller: Caller,
     pub uri: Uri,
     /// Empty unless a form was sent.
     pub fields: FormFields,
+    crawl_control: Arc<dyn CrawlControl>,
 }
 
 impl FromRequestParts<Arc<AppState>> for CuratorContext {
     type Rejection = HttpError;
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<AppState>) -> Result<Self, HttpError> {
-        let caller = request.extensions.remove::<Caller>().filter(|caller| caller.is_curator);
+        let caller = request.extensions.remove::<Caller>().filter(Caller::curates_any);
         let caller = caller.ok_or_else(|| HttpError::forbidden("This is for curators."))?;
         Ok(Self {
             app: app.clone(),
+            crawl_control: app.crawl_control_for(&caller),
             caller,
             uri: request.uri.clone(),
             fields: request.extensions.remove().unwrap_or_default(),
@@ -46,9 +49,19 @@ impl CuratorContext {
         tokio::task::spawn_blocking(move || work(&self)).await.map_err(HttpError::internal)?
     }
 
-    /// Crawl control.
+    /// Crawl control, for the collections that they curate.
     pub fn crawl_control(&self) -> &dyn CrawlControl {
-        &*self.app.crawl_control
+        &*self.crawl_control
+    }
+
+    /// The archive as they may see it.
+    pub fn view(&self) -> Result<View, HttpError> {
+        Ok(self.app.archive.view_for(self.caller.reader.unwrap_or(Reader::Member), self.caller.principals())?)
+    }
+
+    /// The collection that a form proposes.
+    pub fn usual_collection(&self) -> &str {
+        self.caller.curated.first().map_or("main", String::as_str)
     }
 
     /// Runs a command for a collection in this curator's name.

@@ -7,8 +7,7 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use tokio::task::spawn_blocking;
 use url::Url;
-use yearbook_archive::access::accounts::Role;
-use yearbook_archive::access::view::View;
+use yearbook_archive::access::view::{Reader, View};
 use yearbook_archive::query::history::{Crawl, When, stands_on};
 use yearbook_archive::store::capture::Capture;
 use yearbook_archive::transfer::export::descriptions::DescribedCollection;
@@ -39,6 +38,8 @@ pub struct ReaderContext {
     pub brand: Arc<Brand>,
     /// What the forms of a curator must carry. `None` for any other reader.
     pub curator_csrf_token: Option<String>,
+    /// Whether they run the whole archive.
+    pub is_curator: bool,
     /// It takes [`view`](Self::view), and says no more than this reader may know. A replay check has none.
     crawl_control: Option<Arc<dyn CrawlControl>>,
     /// Whose share of the server its work counts against.
@@ -52,25 +53,28 @@ impl FromRequestParts<Arc<AppState>> for ReaderContext {
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<AppState>) -> Result<Self, HttpError> {
         let caller = request.extensions.get::<Caller>().and_then(|caller| Some((caller.reader?, caller.clone())));
-        let (reader, Caller { pages, replay, session, is_curator, address, .. }) =
-            caller.ok_or_else(|| HttpError::forbidden("Sign in first."))?;
-        let curator_csrf_token = session.as_ref().filter(|_| is_curator).map(|(session, _)| session.csrf_token.clone());
-        let may_see_tests = session.as_ref().is_some_and(|(session, _)| session.identity.role == Role::Curator);
+        let (reader, caller) = caller.ok_or_else(|| HttpError::forbidden("Sign in first."))?;
+        let curator_csrf_token = caller.curates_any().then(|| caller.csrf_token().into());
+        let crawl_control = app.crawl_control_for(&caller);
+        let may_see_tests = (caller.session.is_some() && reader == Reader::Staff) || !caller.curated.is_empty();
         let (test, view) = match crawl_named_in(request.uri.path()).filter(|_| may_see_tests) {
             Some(crawl) => {
-                let control = app.crawl_control.clone();
+                let control = crawl_control.clone();
                 spawn_blocking(move || control.view_of_test(crawl)).await.map_err(HttpError::internal)??.unzip()
             }
             None => (None, None),
         };
+        let view = view.map_or_else(|| app.archive.view_for(reader, caller.principals()), Ok)?;
+        let Caller { pages, replay, session, is_curator, address, .. } = caller;
         let ticket = session.map(|(session, _)| app.access.sessions.ticket(&session));
         Ok(Self {
-            view: view.map_or_else(|| app.archive.view(reader), Ok)?,
+            view,
+            is_curator,
             test,
             engine: app.engine.clone(),
             brand: app.brand.clone(),
             curator_csrf_token,
-            crawl_control: Some(app.crawl_control.clone()),
+            crawl_control: Some(crawl_control),
             client: address.into(),
             pages,
             replay,
@@ -90,8 +94,8 @@ impl ReaderContext {
     /// For a replay that this process asks of itself, under the pages origin and the replay origin that are given.
     pub fn offline(view: View, [pages, replay]: [Origin; 2]) -> Self {
         let (engine, client) = ("/web".into(), IpAddr::from(Ipv4Addr::UNSPECIFIED).into());
-        let (brand, curator_csrf_token, crawl_control, ticket, test) = Default::default();
-        Self { view, test, pages, replay, engine, brand, curator_csrf_token, crawl_control, client, ticket }
+        let (brand, curator_csrf_token, is_curator, crawl_control, ticket, test) = Default::default();
+        Self { view, test, pages, replay, engine, brand, curator_csrf_token, is_curator, crawl_control, client, ticket }
     }
 
     /// Reads the archive off the async threads, when the queue for that kind of work gives it a permit.
@@ -106,7 +110,7 @@ impl ReaderContext {
     /// Why a URL has not been captured, as far as this reader may know. A page can do without that.
     pub fn absences(&self, url: &Url) -> Vec<Absence> {
         let Some(crawl_control) = &self.crawl_control else { return Vec::new() };
-        let absences = crawl_control.absences(&self.view, url, self.curator_csrf_token.is_some());
+        let absences = crawl_control.absences(&self.view, url);
         absences.inspect_err(|error| tracing::warn!("a URL cannot be explained: {}", error.message)).unwrap_or_default()
     }
 

@@ -6,6 +6,9 @@ mod crawl;
 mod inventory;
 mod test_crawl;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 pub use crawl::{
     Crawl, CrawlResult, CrawlState, CrawlVerdict, FetchOutcome, Finding, HostProgress, LogEntry, OverruleOffer,
     PastCrawl, Reason,
@@ -13,11 +16,15 @@ pub use crawl::{
 pub use inventory::{HostStanding, InventoryHost};
 pub use test_crawl::{TestCrawl, TestCrawlControl};
 use url::Url;
+use yearbook_archive::access::rules::Department;
 use yearbook_archive::access::view::View;
 use yearbook_archive::transfer::export::descriptions::DescribedCollection;
 
 /// The service behind the admin pages. Every method may block, and no result names a URL that is taken down.
 pub trait CrawlControl: TestCrawlControl + Send + Sync {
+    /// The same for a department's curator. Other collections, with their crawls, tests and findings, then seem not to
+    /// exist, and these cannot be widened.
+    fn limited_to(&self, collections: BTreeSet<String>) -> Arc<dyn CrawlControl>;
     /// All collections, including those whose seed list is invalid.
     fn collections(&self) -> ControlResult<Vec<Collection>>;
     /// When a collection's next crawls would start under this schedule, as text. Nothing is saved.
@@ -25,7 +32,7 @@ pub trait CrawlControl: TestCrawlControl + Send + Sync {
     /// Whether a crawl of the collection would fetch a URL, under the current seeds and settings.
     fn test_scope(&self, collection: &str, url: &Url) -> ControlResult<ScopeTest>;
     /// Why the collections have not captured a URL, as far as the reader of this view may know. The public gets nothing.
-    fn absences(&self, view: &View, url: &Url, is_curator: bool) -> ControlResult<Vec<Absence>>;
+    fn absences(&self, view: &View, url: &Url) -> ControlResult<Vec<Absence>>;
     /// What is wrong with `yearbook.toml` as it is now, if the earlier settings stay in force because of that.
     fn settings_error(&self) -> Option<String>;
     /// All unfinished crawls, then one page of the ended ones, latest first. Seeds, hosts and findings are omitted.
@@ -48,6 +55,11 @@ pub trait CrawlControl: TestCrawlControl + Send + Sync {
     fn outside_documents(&self, id: &str) -> ControlResult<Option<Vec<u8>>>;
     /// All collections and seeds with their descriptions, whether or not a reader may see their captures.
     fn descriptions(&self) -> ControlResult<Vec<DescribedCollection>>;
+    /// A collection's department, and a sentence for each collection that has its restricted sites too. `None` if
+    /// there is no such collection.
+    fn department(&self, collection: &str) -> ControlResult<Option<(Department, Vec<String>)>>;
+    /// Replaces it under the name `by`, unless it is no longer `old`.
+    fn set_department(&self, collection: &str, old: &Department, new: Department, by: &str) -> ControlResult<()>;
     /// The hosts that archived pages name, with the likely campus sites first.
     fn inventory(&self) -> ControlResult<Vec<InventoryHost>>;
     /// Sets whether the inventory lists a host as ignored, under the name `by`.
@@ -56,8 +68,8 @@ pub trait CrawlControl: TestCrawlControl + Send + Sync {
     fn storage_forecast(&self) -> ControlResult<Vec<String>>;
     /// The health check: whether the scheduler is alive, and the data folder and the access rules can be read.
     fn is_healthy(&self) -> bool;
-    /// The metrics, in the OpenMetrics text format.
-    fn metrics(&self) -> ControlResult<String>;
+    /// The metrics of the archive and of the collections that are to be shown, in the OpenMetrics text format.
+    fn metrics(&self, is_shown: &dyn Fn(&str) -> bool) -> ControlResult<String>;
     /// What needs an administrator's attention, apart from crawls and the settings, as sentences.
     fn attention(&self) -> ControlResult<Vec<String>>;
     /// Runs a command and records it in the audit trail under the name `by`.

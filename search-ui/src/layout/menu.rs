@@ -1,5 +1,7 @@
 //! The second row of navigation. Its entries are declared in the table of routes.
 
+use crate::access::permission::Permission;
+
 /// A part of the site that has a menu of its own.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Menu {
@@ -15,4 +17,6 @@ pub struct MenuEntry {
     pub label: &'static str,
     /// The entry is marked as current on this path, and on those below it.
     pub path: &'static str,
+    /// Only those who have it are shown the entry.
+    pub permission: Permission,
 }

@@ -70,7 +70,8 @@ impl Document<'_> {
     }
 
     fn entries(&self, menu: Menu) -> impl Iterator<Item = &MenuEntry> {
-        self.menu_entries.iter().filter(move |entry| entry.menu == menu)
+        let may_use = move |entry: &MenuEntry| self.user.is_some_and(|user| entry.permission.check(user).is_ok());
+        self.menu_entries.iter().filter(move |entry| entry.menu == menu && may_use(entry))
     }
 
     fn is_in(&self, menu: Menu) -> bool {

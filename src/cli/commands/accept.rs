@@ -7,6 +7,7 @@ use crate::cli::arguments::{Operator, reason};
 use crate::cli::command::Command;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::config::collection;
 use crate::service::appliance::Appliance;
 use crate::service::reports;
 
@@ -27,7 +28,13 @@ pub struct Accept {
 impl Command for Accept {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         for id in &self.findings {
-            console.note(&reports::accept(appliance, id, &self.by.0, &self.reason)?);
+            console.note(&reports::accept(
+                appliance,
+                &collection::names(appliance.folder())?,
+                id,
+                &self.by.0,
+                &self.reason,
+            )?);
         }
         Ok(Exit::Done)
     }

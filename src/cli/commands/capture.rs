@@ -14,6 +14,7 @@ use crate::cli::exit::Exit;
 use crate::config::collection::{self, Name};
 use crate::error::usage;
 use crate::service::appliance::Appliance;
+use crate::service::departments;
 
 /// Capture single pages now, with their pictures, styles and scripts. They do not become seeds
 #[derive(Args, Serialize, Deserialize)]
@@ -22,9 +23,9 @@ pub struct Capture {
     /// The pages to capture
     #[arg(value_name = "URL", required = true)]
     urls: Vec<String>,
-    /// The collection whose settings and exclusions apply
-    #[arg(long, value_name = "NAME", default_value_t)]
-    collection: Name,
+    /// The collection whose settings and exclusions apply. The default is "main", or a restricted one that covers a page
+    #[arg(long, value_name = "NAME")]
+    collection: Option<Name>,
 }
 
 impl Command for Capture {
@@ -33,7 +34,7 @@ impl Command for Capture {
     }
 
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let plan = collection::plan(appliance.folder(), &self.collection)?;
+        let plan = collection::plan(appliance.folder(), &self.collection(appliance)?)?;
         let capture = follow(
             &appliance.crawls.start(Plan {
                 capture: Some(CaptureRequest { urls: self.pages()?, ..CaptureRequest::default() }),
@@ -59,6 +60,16 @@ impl Command for Capture {
 }
 
 impl Capture {
+    fn collection(&self, appliance: &Appliance) -> anyhow::Result<Name> {
+        if let Some(name) = &self.collection {
+            return Ok(name.clone());
+        }
+        let urls: Vec<_> = self.pages()?.entries.iter().flat_map(|entry| entry.addresses().to_vec()).collect();
+        let mut names = collection::names(appliance.folder())?;
+        names.retain(|name| departments::of(appliance, name).is_ok_and(|own| own.is_restricted));
+        Ok(departments::covering(appliance, names, &urls).into_iter().next().unwrap_or_default())
+    }
+
     pub fn pages(&self) -> anyhow::Result<SeedList> {
         let mut pages = SeedList::default();
         pages.add(collection::entries(&self.urls)?);

@@ -11,6 +11,7 @@ mod common;
 mod completions;
 mod crawl;
 mod demo;
+mod department;
 mod describe;
 mod descriptions;
 mod diff;
@@ -153,6 +154,7 @@ commands! {
         audit::Audit,
         user::User,
         token::Token,
+        department::Department,
         verify::Verify,
         rebuild::Rebuild,
         backup::Backup,

@@ -13,6 +13,7 @@ use crate::cli::command::{Command, Mode};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::output::print_json;
+use crate::config::collection;
 use crate::error::usage;
 use crate::service::appliance::Appliance;
 use crate::service::overrules::{self, Fetch};
@@ -54,11 +55,11 @@ impl Command for Overrule {
         let (by, reason) = (&self.by.0, self.reason.as_deref().unwrap_or_default());
         let Some(id) = &self.finding else { return self.list(appliance, console) };
         if self.undo {
-            overrules::undo(appliance, id, by, reason)?;
+            overrules::undo(appliance, &collection::names(appliance.folder())?, id, by, reason)?;
             console.note(&format!("{id} is no longer overruled; what was captured stays in the archive"));
             return Ok(Exit::Done);
         }
-        let case = overrules::find(appliance, id)?;
+        let case = overrules::find(appliance, &collection::names(appliance.folder())?, id)?;
         let links = case.unsafe_links(appliance)?;
         let confirmed = if self.yes { links.iter().map(|link| link.url.clone()).collect() } else { self.urls.clone() };
         if case.needs_confirmation() && confirmed.is_empty() {
@@ -97,7 +98,7 @@ impl Command for Overrule {
 
 impl Overrule {
     fn list(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
-        let all = overrules::in_force(appliance)?;
+        let all = overrules::in_force(appliance, &collection::names(appliance.folder())?);
         if self.json {
             let rows = all.iter().map(|(name, own)| {
                 let (id, max_urls) = (own.id_in(name.as_str()), own.kind.is_limited().then(|| own.limit()));

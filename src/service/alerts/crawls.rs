@@ -13,9 +13,9 @@ use super::{Alerts, HOUR, Message};
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::service::appliance::Appliance;
-use crate::service::reports;
 use crate::service::scheduler::next_run;
 use crate::service::wording::local_time;
+use crate::service::{departments, reports};
 
 /// When alerts are first set up, or after they were off, older crawls are not reported.
 const NEWS_SECONDS: i64 = 35 * 24 * HOUR;
@@ -28,6 +28,7 @@ impl Alerts {
         let (settings, now) = (appliance.settings(), Timestamp::now());
         for name in collection::names(appliance.folder())? {
             let crawls = history::crawls(appliance.folder(), name.as_str())?;
+            let to = Vec::from_iter(departments::of(appliance, &name).unwrap_or_default().alerts);
             let known = self.crawls.get(name.as_str()).copied();
             let (mut ended, mut started) = known.unwrap_or_default();
             for (place, crawl) in
@@ -36,9 +37,10 @@ impl Alerts {
                 let is_news = now.0 - crawl.ended.unwrap_or(now).0 < NEWS_SECONDS;
                 // Only a server keeps the schedule.
                 if started < crawl.number && is_news && known.is_some() && appliance.address.is_some() {
-                    messages.extend(
-                        crawls[..place].last().and_then(|before| late(crawl, before, &settings.of(&name).schedule)),
-                    );
+                    let late =
+                        crawls[..place].last().and_then(|before| late(crawl, before, &settings.of(&name).schedule));
+                    messages.extend(late.iter().filter_map(|late| late.copy_for(&to, late.text.clone())));
+                    messages.extend(late);
                 }
                 if crawl.state != State::Unfinished && crawl.number > ended {
                     // A failed crawl is tried again within hours, and one message a day is enough.
@@ -48,7 +50,7 @@ impl Alerts {
                     };
                     let is_wanted = settings.alerts.good_crawls || crawl.verdict() != Verdict::Good;
                     if is_news && is_wanted && !crawls[..place].last().is_some_and(repeats) {
-                        messages.push(of_its_end(appliance, &name, &crawls[..=place])?);
+                        messages.extend(of_its_end(appliance, &name, &crawls[..=place], &to)?);
                     }
                     ended = crawl.number;
                 }
@@ -81,8 +83,20 @@ fn late(crawl: &CrawlSummary, before: &CrawlSummary, schedule: &Schedule) -> Opt
     Some(Message::new("missed", format!("missed: the crawl of {} started late", crawl.collection), text))
 }
 
-/// The crawl is the last of `crawls`.
-fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> anyhow::Result<Message> {
+impl Message {
+    /// For a department, if it has recipients.
+    fn copy_for(&self, to: &[String], text: String) -> Option<Self> {
+        (!to.is_empty()).then(|| Self { to: to.into(), ..Self::new(&self.event, self.subject.clone(), text) })
+    }
+}
+
+/// For the administrator, and for a department's recipients. The crawl is the last of `crawls`.
+fn of_its_end(
+    appliance: &Appliance,
+    name: &Name,
+    crawls: &[CrawlSummary],
+    to: &[String],
+) -> anyhow::Result<Vec<Message>> {
     let (settings, report) = (appliance.settings(), reports::report(appliance, crawls[crawls.len() - 1].clone())?);
     let Report { verdict, reasons, crawl, .. } = &report;
     let status = settings
@@ -110,5 +124,6 @@ fn of_its_end(appliance: &Appliance, name: &Name, crawls: &[CrawlSummary]) -> an
     let text = format!("{}Backup: {backup}\n{damage}{next}\nThe full report: {whole}\n", report.summary());
     let facts = serde_json::json!({ "verdict": verdict, "reasons": reasons, "crawl": crawl.id, "collection": name, "pages": crawl.pages, "totals": crawl.totals, "url": link });
     let message = Message::new("crawl", format!("{verdict}: the crawl of {name}, {}", crawl.started.date()), text);
-    Ok(Message { facts: serde_json::from_value(facts)?, ..message })
+    let copy = message.copy_for(to, format!("{}{next}\nThe full report: {whole}\n", report.summary()));
+    Ok([Message { facts: serde_json::from_value(facts)?, ..message }].into_iter().chain(copy).collect())
 }

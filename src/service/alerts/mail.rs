@@ -21,7 +21,11 @@ use crate::config::alerts::{Mail, Security};
 /// The codes with which Microsoft 365 refuses passwords as such.
 const NO_PASSWORDS: [&str; 2] = ["5.7.139", "5.7.30"];
 
-/// Sends to those of `mail.to` that `done` lacks. Fails if the server is unusable, or if nobody ever got the message.
+/// It begins the reason of a refusal that is not about the recipient.
+const OF_THE_SENDER: &str = "from ";
+
+/// Sends to those of the message's recipients that `done` lacks. Fails if the server is unusable, or if no administrator
+/// ever got a message that is for them.
 pub fn send(
     mail: &Mail,
     subject: &str,
@@ -30,6 +34,8 @@ pub fn send(
     settings: &Settings,
     timeout: Duration,
 ) -> anyhow::Result<Receipt> {
+    let own = message.to.iter().filter_map(|to| Some(Mailbox::new(None, to.parse().ok()?))).collect();
+    let mail = &Mail { to: if message.to.is_empty() { mail.to.clone() } else { own }, ..mail.clone() };
     let due: Vec<&Address> = mail.to.iter().map(|to| &to.email).filter(|to| !done.contains(&to.to_string())).collect();
     if due.is_empty() {
         return Ok(Receipt::default());
@@ -52,7 +58,8 @@ pub fn send(
     }
     server.abort();
     let receipt = Receipt { accepted: Vec::new(), refusals: first_refusals.unwrap_or_default() };
-    ensure!(!done.is_empty(), "{}", receipt.describe_refusals());
+    let is_the_sender_s = receipt.refusals.values().any(|refusal| refusal.reason.starts_with(OF_THE_SENDER));
+    ensure!(!done.is_empty() || (!message.to.is_empty() && !is_the_sender_s), "{}", receipt.describe_refusals());
     Ok(receipt)
 }
 
@@ -94,7 +101,7 @@ fn offer(
     let is_ascii = recipients.iter().chain([&sender]).all(|address| address.to_string().is_ascii());
     let parameters = Vec::from_iter((!is_ascii).then_some(MailParameter::SmtpUtfEight));
     let of_the_sender = refusal(server.command(commands::Mail::new(Some(sender.clone()), parameters)))?
-        .map(|refusal| Refusal { reason: format!("from {sender}: {}", refusal.reason), ..refusal });
+        .map(|refusal| Refusal { reason: format!("{OF_THE_SENDER}{sender}: {}", refusal.reason), ..refusal });
     let mut refusals = BTreeMap::new();
     for &to in recipients {
         let own = match &of_the_sender {

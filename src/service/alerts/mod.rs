@@ -26,8 +26,10 @@ use problems::{Problem, problems};
 const HOUR: i64 = 3600;
 /// A problem that lasts, or keeps coming back, is reported no more often.
 const REMINDER_SECONDS: i64 = 7 * 24 * HOUR;
-/// Past this the oldest are dropped.
+/// Past this, the oldest of the administrator's messages are dropped.
 const MAX_WAITING: usize = 200;
+/// The same for those to other people.
+const MAX_WAITING_FOR_OTHERS: usize = 20_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Message {
@@ -39,6 +41,9 @@ pub struct Message {
     pub time: Timestamp,
     pub subject: String,
     pub text: String,
+    /// Its e-mail addresses, if it is not for the administrator. It then goes to no webhook.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub to: Vec<String>,
     /// What else a webhook gets.
     #[serde(flatten)]
     pub facts: serde_json::Map<String, serde_json::Value>,
@@ -80,6 +85,7 @@ impl Message {
             time: Timestamp::now(),
             subject,
             text,
+            to: Vec::new(),
             facts: Default::default(),
         }
     }
@@ -133,10 +139,15 @@ impl Alerts {
                 error: None,
                 done: Vec::new(),
             };
-            self.waiting.extend(channels.iter().map(waiting));
+            self.waiting
+                .extend(channels.iter().filter(|&&own| message.to.is_empty() || own == Channel::Mail).map(waiting));
         }
         self.waiting.retain(|waiting| channels.contains(&waiting.channel));
-        self.waiting.drain(..self.waiting.len().saturating_sub(MAX_WAITING));
+        for (is_for_others, max) in [(false, MAX_WAITING), (true, MAX_WAITING_FOR_OTHERS)] {
+            let is_such = |waiting: &Waiting| waiting.message.to.is_empty() != is_for_others;
+            let excess = self.waiting.iter().filter(|waiting| is_such(waiting)).count().saturating_sub(max);
+            self.waiting.extract_if(.., |waiting| is_such(waiting)).take(excess).for_each(drop);
+        }
         let save = |alerts: &Self, before: &[u8]| {
             let now = serde_json::to_vec(alerts)?;
             let saved = if now == before { Ok(()) } else { durable::write_json(&path(appliance.folder()), alerts) };

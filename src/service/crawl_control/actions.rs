@@ -11,16 +11,16 @@ use yearbook_crawler::model::progress::State;
 use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_crawler::report::exclusions::matches_a_known_url;
 use yearbook_crawler::report::history;
-use yearbook_crawler::scope::Scope;
 use yearbook_formats::surt::parse_typed_url;
 use yearbook_search_ui::crawl_control::{CollectionCommand, CrawlSignal, CrawlState, Outcome};
 
-use super::{Controller, named};
+use super::Controller;
+use super::remit::MAX_ADDED_LINES;
 use crate::config::collection::{self, Name};
 use crate::config::schedule::Schedule;
 use crate::config::{descriptions, edit};
 use crate::error::usage;
-use crate::service::captures;
+use crate::service::{captures, departments};
 
 const MAX_PAGES: usize = 1000;
 /// The audit trail names this many of the lines of one entry.
@@ -30,16 +30,16 @@ impl Controller {
     pub(super) fn apply_order(&self, collection: &str, order: CollectionCommand, by: &str) -> anyhow::Result<Outcome> {
         let folder = self.0.folder();
         let covering = match &order {
-            CollectionCommand::Capture { urls, for_page, .. } if collection.is_empty() => self.covering(
-                for_page
-                    .iter()
-                    .cloned()
-                    .chain(urls.split_whitespace().filter_map(parse_typed_url).take(MAX_PAGES))
-                    .collect(),
-            )?,
-            _ => vec![named(collection)?],
+            CollectionCommand::Capture { urls, for_page, .. } if collection.is_empty() => {
+                let typed = urls.split_whitespace().filter_map(parse_typed_url).take(MAX_PAGES);
+                departments::covering(&self.0, self.names()?, &Vec::from_iter(for_page.iter().cloned().chain(typed)))
+            }
+            _ => vec![self.named(collection)?],
         };
-        let name = covering.first().cloned().unwrap_or_default();
+        let name = match covering.first() {
+            Some(name) => name.clone(),
+            None => self.1.iter().flatten().next().map_or(Ok(Name::default()), |own| self.named(own))?,
+        };
         if !matches!(order, CollectionCommand::AddSeeds(_) | CollectionCommand::Capture { .. })
             && !collection::names(folder)?.contains(&name)
         {
@@ -65,13 +65,16 @@ impl Controller {
                 edit::set_excluded(folder, &name, &pattern, true).map(|()| ("exclude", pattern))?
             }
             CollectionCommand::Include(pattern) => {
+                self.check(&name, |bounds| bounds.check_lifting(Pattern::parse(&pattern)?))?;
                 edit::set_excluded(folder, &name, &pattern, false).map(|()| ("lift exclusion", pattern))?
             }
             CollectionCommand::Remove => {
+                self.require_all("remove a collection")?;
                 if history::crawls(folder, name.as_str())?.last().is_some_and(|last| last.state == State::Unfinished) {
                     return Err(usage("its crawl has not ended; cancel that first"));
                 }
-                collection::remove(folder, &name).map(|()| ("remove collection", String::new()))?
+                collection::remove(folder, &name)?;
+                departments::dissolve(&self.0, &name, by).map(|()| ("remove collection", String::new()))?
             }
             CollectionCommand::Start => {
                 let last = history::crawls(folder, name.as_str())?.pop().map(|last| self.brief(&last).state);
@@ -88,6 +91,10 @@ impl Controller {
             CollectionCommand::Capture { urls, for_page, is_anonymous } => {
                 let also_under = covering.iter().skip(1).map(Name::to_string).collect();
                 let request = CaptureRequest { also_under, is_anonymous, ..wanted(&urls, for_page)? };
+                self.check(&name, |bounds| match &request.for_page {
+                    Some(page) => bounds.check_page(page),
+                    None => request.urls.entries.iter().try_for_each(|entry| bounds.check_capture(entry)),
+                })?;
                 let id = self.start(captures::plan(&self.0, &name, request)?)?;
                 outcome = Outcome::Started(id.clone());
                 ("capture", id)
@@ -118,7 +125,7 @@ impl Controller {
         // An old page must not control the collection's next crawl.
         let (crawls, has_ended) = (&self.0.crawls, || usage("this crawl has ended meanwhile"));
         let crawl = self.find(id)?.filter(|crawl| crawl.state == State::Unfinished).ok_or_else(has_ended)?;
-        let name = named(&crawl.collection)?;
+        let name = self.named(&crawl.collection)?;
         let plan = || self.plan(&name);
         let run = match crawls.with_id(id) {
             None if crawl.capture => {
@@ -159,17 +166,6 @@ impl Controller {
         }
     }
 
-    /// The collections whose seeds cover any of some URLs, those of the first URL first.
-    fn covering(&self, urls: Vec<Url>) -> anyhow::Result<Vec<Name>> {
-        let first_covered = |name: Name| {
-            let scope = Scope::new(&self.plan(&name).ok()?);
-            Some((urls.iter().position(|url| scope.contains(url))?, name))
-        };
-        let mut names: Vec<_> = collection::names(self.0.folder())?.into_iter().filter_map(first_covered).collect();
-        names.sort();
-        Ok(names.into_iter().map(|(_, name)| name).collect())
-    }
-
     fn add_seeds(&self, name: &Name, sources: Vec<(&str, Vec<u8>)>) -> anyhow::Result<String> {
         let parse = |(what, bytes): (&str, Vec<u8>)| {
             SeedList::parse(&bytes).map_err(|error| usage(format!("in {what}, {error}")))
@@ -178,6 +174,9 @@ impl Controller {
         if lists.iter().all(|list| list.entries.is_empty()) {
             return Err(usage("no address was given; type one, or choose a file that has some"));
         }
+        self.check(name, |bounds| {
+            bounds.check_additions(lists.iter().flat_map(|list| &list.entries), MAX_ADDED_LINES)
+        })?;
         let detail = some_of(lists.iter().flat_map(|list| &list.entries).map(|entry| entry.line.clone()));
         collection::grow(self.0.folder(), name, |own| {
             lists.into_iter().fold(false, |grew, list| own.append(list) | grew)
@@ -190,6 +189,7 @@ impl Controller {
             collection::seeds(self.0.folder(), name).unwrap_or_default(),
             SeedList::parse(text.as_bytes()).map_err(usage)?,
         );
+        self.check(name, |bounds| bounds.check_list(&new, MAX_ADDED_LINES))?;
         collection::replace_seeds(self.0.folder(), name, &new, revision)?;
         let [old, new] = [&old, &new]
             .map(|list| list.entries.iter().map(|entry| &entry.line).collect::<std::collections::BTreeSet<_>>());

@@ -32,18 +32,20 @@ impl Controller {
         Ok(ScopeTest { is_in_scope: is_fetched, rule: reason, last_status: last_time, overrulable_in, remedy })
     }
 
-    pub(super) fn absences(&self, view: &View, url: &Url, is_curator: bool) -> anyhow::Result<Vec<Absence>> {
+    pub(super) fn absences(&self, view: &View, url: &Url) -> anyhow::Result<Vec<Absence>> {
         // A curator knows of the takedown. To other readers the URL must look like any that was never found.
         let is_closed = view.closed_intranets().any(|host| url.host_str() == Some(host));
-        if view.is_public() || is_closed || (is_curator && view.hides(url, Timestamp::now())) {
+        if view.is_public() || (self.1.is_none() && view.hides(url, Timestamp::now())) {
             return Ok(Vec::new());
         }
         let mut all = Vec::new();
-        for plan in collection::names(self.0.folder())?.iter().filter_map(|name| self.plan(name).ok()) {
+        let mut names = collection::names(self.0.folder())?;
+        names.retain(|name| self.controls(name.as_str()) || !(is_closed || view.is_closed(name.as_str())));
+        for plan in names.iter().filter_map(|name| self.plan(name).ok()) {
             all.push(explain::explain(self.0.folder(), view, &plan, url)?);
         }
         explain::retain_relevant(&mut all);
-        let absence = |own: explain::Explanation| match is_curator {
+        let absence = |own: explain::Explanation| match self.controls(&own.collection) {
             true => Absence {
                 reason: without_hidden_urls(view, &own.reason),
                 can_be_overruled: own.finding.is_some(),

@@ -17,7 +17,6 @@ use yearbook_search_ui::crawl_control::{
 };
 
 use super::Controller;
-use crate::config::collection;
 use crate::service::crawls::Crawls;
 use crate::service::outages;
 use crate::service::reports;
@@ -26,7 +25,7 @@ impl Controller {
     pub(super) fn list(&self, skip: usize, limit: usize) -> anyhow::Result<Vec<Crawl>> {
         let folder = self.0.folder();
         let mut summaries = Vec::new();
-        for name in collection::names(folder)? {
+        for name in self.names()? {
             summaries.extend(history::crawls(folder, name.as_str())?.pop());
         }
         for run in self.0.crawls.all() {
@@ -34,7 +33,9 @@ impl Controller {
         }
         let mut crawls: Vec<Crawl> = summaries.iter().map(|crawl| self.brief(crawl)).collect();
         crawls.retain(|crawl| !crawl.state.has_ended());
-        let all = history::all_crawls(folder)?.map(|crawl| crawl.map(|crawl| self.brief(&crawl)));
+        let all =
+            history::all_crawls(folder)?.filter(|crawl| crawl.as_ref().map_or(true, |own| self.controls_crawl(own)));
+        let all = all.map(|crawl| crawl.map(|crawl| self.brief(&crawl)));
         let listed: Vec<String> = crawls.iter().map(|crawl| crawl.id.clone()).collect();
         let others = all.filter(|crawl| !crawl.as_ref().is_ok_and(|crawl| listed.contains(&crawl.id)));
         for crawl in others.skip(skip).take(limit) {

@@ -3,13 +3,16 @@
 mod actions;
 mod addresses;
 mod crawls;
+mod remit;
 mod test_crawls;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Local;
 use url::Url;
+use yearbook_archive::access::rules::Department;
 use yearbook_archive::access::view::View;
 use yearbook_archive::transfer::export::descriptions::DescribedCollection;
 use yearbook_crawler::model::overrule::Overrule;
@@ -31,44 +34,48 @@ use crate::service::appliance::Appliance;
 use crate::service::overrules::{self, Fetch};
 use crate::service::scheduler::{deadline, next_run};
 use crate::service::wording::local_time;
-use crate::service::{inventory, outages, reports};
+use crate::service::{departments, inventory, outages, reports};
 
 const NEXT_RUNS: usize = 5;
 /// The scheduler looks each minute, but may wait for a large crawl to be sealed.
 const MAX_SILENCE: Duration = Duration::from_secs(30 * 60);
 
-pub struct Controller(pub Arc<Appliance>);
+/// With the collections that it is limited to. Without those, it controls the whole archive.
+pub struct Controller(pub Arc<Appliance>, pub Option<BTreeSet<String>>);
 
 fn for_the_pages<T>(work: impl FnOnce() -> anyhow::Result<T>) -> ControlResult<T> {
     work().map_err(|error| ControlError { message: format!("{error:#}"), is_input_error: is_usage(&error) })
 }
 
-fn named(collection: &str) -> anyhow::Result<Name> {
-    collection.parse().map_err(usage)
-}
-
 impl CrawlControl for Controller {
+    fn limited_to(&self, collections: BTreeSet<String>) -> Arc<dyn CrawlControl> {
+        Arc::new(Self(self.0.clone(), Some(collections)))
+    }
+
     fn collections(&self) -> ControlResult<Vec<Collection>> {
         self.0.reload_settings();
         for_the_pages(|| {
             let settings = self.0.settings();
-            collection::names(self.0.folder())?.iter().map(|name| self.collection(name, &settings)).collect()
+            self.names()?.iter().map(|name| self.collection(name, &settings)).collect()
         })
     }
 
     fn next_runs(&self, collection: &str, schedule: &str) -> ControlResult<Vec<String>> {
         for_the_pages(|| {
-            Ok(next_runs(&schedule.parse().map_err(usage)?, &history::crawls(self.0.folder(), collection)?))
+            Ok(next_runs(
+                &schedule.parse().map_err(usage)?,
+                &history::crawls(self.0.folder(), self.named(collection)?.as_str())?,
+            ))
         })
     }
 
     fn test_scope(&self, collection: &str, url: &Url) -> ControlResult<ScopeTest> {
         self.0.reload_settings();
-        for_the_pages(|| self.test_address(&named(collection)?, url))
+        for_the_pages(|| self.test_address(&self.named(collection)?, url))
     }
 
-    fn absences(&self, view: &View, url: &Url, is_curator: bool) -> ControlResult<Vec<Absence>> {
-        for_the_pages(|| self.absences(view, url, is_curator))
+    fn absences(&self, view: &View, url: &Url) -> ControlResult<Vec<Absence>> {
+        for_the_pages(|| self.absences(view, url))
     }
 
     fn settings_error(&self) -> Option<String> {
@@ -113,6 +120,24 @@ impl CrawlControl for Controller {
         for_the_pages(|| descriptions::all(self.0.folder()))
     }
 
+    fn department(&self, collection: &str) -> ControlResult<Option<(Department, Vec<String>)>> {
+        self.0.reload_settings();
+        for_the_pages(|| {
+            let Some(name) = self.names()?.into_iter().find(|own| own.as_str() == collection) else { return Ok(None) };
+            let overlaps = if self.1.is_none() { departments::overlaps(&self.0, &name)? } else { Vec::new() };
+            Ok(Some((departments::of(&self.0, &name)?, overlaps)))
+        })
+    }
+
+    fn set_department(&self, collection: &str, old: &Department, new: Department, by: &str) -> ControlResult<()> {
+        for_the_pages(|| {
+            if (&new.curators, &new.sites) != (&old.curators, &old.sites) {
+                self.require_all("change a department's curators or sites")?;
+            }
+            departments::set(&self.0, &self.named(collection)?, old, new, by)
+        })
+    }
+
     fn inventory(&self) -> ControlResult<Vec<InventoryHost>> {
         self.0.reload_settings();
         for_the_pages(|| inventory::hosts(&self.0))
@@ -133,14 +158,15 @@ impl CrawlControl for Controller {
             && self.0.archive.rules.in_force().is_ok()
     }
 
-    fn metrics(&self) -> ControlResult<String> {
+    fn metrics(&self, is_shown: &dyn Fn(&str) -> bool) -> ControlResult<String> {
         self.0.reload_settings();
-        for_the_pages(|| crate::service::metrics::text(&self.0))
+        for_the_pages(|| crate::service::metrics::text(&self.0, is_shown))
     }
 
     fn attention(&self) -> ControlResult<Vec<String>> {
         self.0.reload_settings();
-        for_the_pages(|| crate::service::status::attention_but(&self.0, &[ProblemKind::Settings]))
+        let of_the_archive = || crate::service::status::attention_but(&self.0, &[ProblemKind::Settings]);
+        if self.1.is_none() { for_the_pages(of_the_archive) } else { Ok(Vec::new()) }
     }
 
     fn execute(&self, collection: &str, order: CollectionCommand, by: &str) -> ControlResult<Outcome> {
@@ -154,13 +180,13 @@ impl CrawlControl for Controller {
     }
 
     fn accept(&self, finding: &str, reason: &str, by: &str) -> ControlResult<()> {
-        for_the_pages(|| reports::accept(&self.0, finding, by, reason).map(drop))
+        for_the_pages(|| reports::accept(&self.0, &self.names()?, finding, by, reason).map(drop))
     }
 
     fn unsafe_links(&self, finding: &str) -> ControlResult<Vec<UnsafeLink>> {
         self.0.reload_settings();
         for_the_pages(|| {
-            let links = overrules::find(&self.0, finding)?.unsafe_links(&self.0)?.into_iter();
+            let links = overrules::find(&self.0, &self.names()?, finding)?.unsafe_links(&self.0)?.into_iter();
             Ok(links.map(|own| UnsafeLink { url: own.url, reason: own.reason, found_on: own.found_on }).collect())
         })
     }
@@ -168,7 +194,7 @@ impl CrawlControl for Controller {
     fn overrule(&self, finding: &str, confirmed: &[Url], by: &str) -> ControlResult<(String, FetchTime)> {
         self.0.reload_settings();
         for_the_pages(|| {
-            let case = overrules::find(&self.0, finding)?;
+            let case = overrules::find(&self.0, &self.names()?, finding)?;
             let name = case.collection.clone();
             let time = match case.overrule(&self.0, confirmed, by, "")? {
                 Fetch::Reopened(run) | Fetch::First(run) => {
@@ -184,18 +210,21 @@ impl CrawlControl for Controller {
 
     fn undo_overrule(&self, finding: &str, by: &str) -> ControlResult<()> {
         self.0.reload_settings();
-        for_the_pages(|| overrules::undo(&self.0, finding, by, ""))
+        for_the_pages(|| overrules::undo(&self.0, &self.names()?, finding, by, ""))
     }
 
     fn mark_outage(&self, crawl: &str, finding: &str, reason: &str, by: &str) -> ControlResult<()> {
         for_the_pages(|| {
+            self.require_all("mark an outage")?;
             let order = outages::of_a_finding(&self.0, finding, Some(crawl))?;
             outages::add(&self.0, &order.ok_or_else(|| usage("there is no such finding"))?, by, reason).map(drop)
         })
     }
 
     fn unmark_outage(&self, id: &str, reason: &str, by: &str) -> ControlResult<()> {
-        for_the_pages(|| outages::remove(&self.0, id, by, reason).map(drop))
+        for_the_pages(|| {
+            self.require_all("undo that").and_then(|()| outages::remove(&self.0, id, by, reason).map(drop))
+        })
     }
 }
 
@@ -230,7 +259,7 @@ impl Controller {
     }
 
     fn find(&self, id: &str) -> anyhow::Result<Option<CrawlSummary>> {
-        Ok(history::find_crawl(self.0.folder(), Some(id))?)
+        Ok(history::find_crawl(self.0.folder(), Some(id))?.filter(|crawl| self.controls_crawl(crawl)))
     }
 }
 

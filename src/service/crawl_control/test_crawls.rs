@@ -1,5 +1,7 @@
 //! Test crawls, as the pages show and run them.
 
+use std::sync::Arc;
+
 use url::Url;
 use yearbook_archive::access::view::{Reader, View};
 use yearbook_archive::query::history::{Crawl, Preference, nearest};
@@ -8,7 +10,8 @@ use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_formats::time::Period;
 use yearbook_search_ui::crawl_control::{ControlResult, TestCrawl, TestCrawlControl};
 
-use super::{Controller, for_the_pages, named};
+use super::remit::MAX_ADDED_LINES;
+use super::{Controller, for_the_pages};
 use crate::error::usage;
 use crate::service::test_crawls::{self, DEFAULT_URLS};
 
@@ -21,14 +24,14 @@ impl TestCrawlControl for Controller {
     }
 
     fn test(&self, id: &str) -> ControlResult<Option<TestCrawl>> {
-        for_the_pages(|| self.0.tests.find(&self.0, id)?.map(|test| self.shown(&test)).transpose())
+        for_the_pages(|| self.find_test(id)?.map(|test| self.shown(&test)).transpose())
     }
 
     fn view_of_test(&self, fingerprint: u32) -> ControlResult<Option<(String, View)>> {
         for_the_pages(|| {
             let mut ids = test_crawls::ids(self.0.folder())?.into_iter();
             let Some(id) = ids.find(|id| Crawl::fingerprint(id.as_bytes()) == fingerprint) else { return Ok(None) };
-            let view = self.0.tests.find(&self.0, &id)?.map(|test| test.archive.view(Reader::Staff)).transpose()?;
+            let view = self.find_test(&id)?.map(|test| test.archive.view(Reader::Staff)).transpose()?;
             Ok(view.map(|view| (id, view)))
         })
     }
@@ -37,22 +40,40 @@ impl TestCrawlControl for Controller {
         self.0.reload_settings();
         for_the_pages(|| {
             let seeds = SeedList::parse(seeds.as_bytes()).map_err(usage)?;
-            let (test, run) = self.0.tests.start(&self.0, &named(collection)?, seeds, DEFAULT_URLS, by)?;
+            let name = self.named(collection)?;
+            self.check(&name, |bounds| bounds.check_additions(seeds.entries.iter(), MAX_ADDED_LINES))?;
+            let (test, run) = self.0.tests.start(&self.0, &name, seeds, DEFAULT_URLS, by)?;
             run.settle();
             Ok(test.id.clone())
         })
     }
 
     fn keep_test(&self, id: &str, by: &str) -> ControlResult<()> {
-        for_the_pages(|| self.0.tests.keep(&self.0, id, by).map(drop))
+        for_the_pages(|| {
+            let test = self.find_test(id)?.ok_or_else(|| usage("there is no such test crawl"))?;
+            let (name, seeds) = (test.collection.clone(), test.seeds()?);
+            drop(test);
+            self.check(&name, |bounds| bounds.check_additions(seeds.iter(), MAX_ADDED_LINES))?;
+            self.0.tests.keep(&self.0, id, by).map(drop)
+        })
     }
 
     fn discard_test(&self, id: &str, by: &str) -> ControlResult<()> {
-        for_the_pages(|| self.0.tests.discard(&self.0, id, by))
+        for_the_pages(|| {
+            let mut all = test_crawls::list(self.0.folder())?.into_iter();
+            match all.any(|test| test.id == id && self.controls(&test.collection)) {
+                true => self.0.tests.discard(&self.0, id, by),
+                false => Err(usage("there is no such test crawl")),
+            }
+        })
     }
 }
 
 impl Controller {
+    fn find_test(&self, id: &str) -> anyhow::Result<Option<Arc<test_crawls::TestCrawl>>> {
+        Ok(self.0.tests.find(&self.0, id)?.filter(|test| self.controls(test.collection.as_str())))
+    }
+
     fn shown(&self, test: &test_crawls::TestCrawl) -> anyhow::Result<TestCrawl> {
         let (report, view) = (test.report(&self.0)?, test.archive.view(Reader::Staff)?);
         let entries = test.seeds()?;

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use yearbook_formats::time::Timestamp;
 
+use super::Rules;
+use super::department::Department;
 use super::outage::Outage;
 use super::pattern::UrlPattern;
 use crate::access::audit::AuditEntry;
@@ -20,7 +22,8 @@ impl AuditEntry {
     }
 
     pub(super) fn makes_a_rule(&self) -> bool {
-        self.takes_down() || ["release", "restrict", "restore rules", Outage::ADD].contains(&&*self.action)
+        self.takes_down()
+            || ["release", "restrict", "restore rules", Outage::ADD, Department::ACTION].contains(&&*self.action)
     }
 }
 
@@ -28,4 +31,16 @@ impl AuditEntry {
 pub fn last_lifted(trail: &[AuditEntry]) -> HashMap<Vec<String>, (usize, Timestamp)> {
     let lifts = trail.iter().enumerate().filter(|(_, entry)| entry.action == "unhide");
     lifts.filter_map(|(position, entry)| Some((entry.prefixes()?, (position, entry.time)))).collect()
+}
+
+/// By collection, the last act that changed its department.
+pub fn last_of_departments(trail: &[AuditEntry]) -> HashMap<&str, &AuditEntry> {
+    trail.iter().filter(|entry| entry.action == Department::ACTION).map(|entry| (&*entry.subject, entry)).collect()
+}
+
+impl Rules {
+    /// Whether a department is as such an act left it.
+    pub(super) fn has_as_recorded(&self, entry: &AuditEntry) -> bool {
+        self.departments.get(&entry.subject).cloned().unwrap_or_default().to_string() == entry.detail
+    }
 }

@@ -7,8 +7,9 @@ use yearbook_formats::surt::{POST_MARK, surt};
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::rule::Effect;
-use super::{Hosts, Outage, Relation, Release, Rule, Rules, UrlPattern};
+use super::{Hosts, Outage, Principal, Relation, Release, Rule, Rules, UrlPattern};
 use crate::access::view::Reader;
+use crate::index::collection_key;
 use crate::store::capture::{Capture, Obstacle};
 
 /// The rules as of one moment. It knows what they name; what they imply is in a `Coverage`.
@@ -20,6 +21,8 @@ pub struct InForce {
     prefix_lengths: BTreeSet<usize>,
     /// What the keys start with that outages are about, each with its position among the outages.
     outage_prefixes: Vec<(String, usize)>,
+    /// Of the departments' collections, in their order.
+    collection_keys: Vec<u32>,
     /// From the end of the last embargo that is over to that of the next.
     lasts: std::ops::Range<Timestamp>,
 }
@@ -43,7 +46,8 @@ impl InForce {
         let outage_prefixes = outages
             .flat_map(|(position, outage)| outage.site.prefixes().into_iter().map(move |prefix| (prefix, position)))
             .collect();
-        Self { rules, by_prefix, prefix_lengths, outage_prefixes, lasts }
+        let collection_keys = rules.departments.keys().map(|name| collection_key(name)).collect();
+        Self { rules, by_prefix, prefix_lengths, outage_prefixes, collection_keys, lasts }
     }
 
     pub(super) fn holds_at(&self, now: Timestamp) -> bool {
@@ -128,6 +132,24 @@ impl InForce {
         let is_an_intranet = self.rules.intranets.contains_key(host);
         let opens = |hosts: &Hosts| if is_an_intranet { hosts.is_just(host) } else { hosts.contains(host) };
         self.rules.releases.iter().any(|release| opens(&release.hosts))
+    }
+
+    /// The collections of whose departments someone is a curator.
+    pub fn curated_by(&self, principals: &[Principal]) -> BTreeSet<String> {
+        let curated = self.rules.departments.iter().filter(|(_, own)| own.is_curated_by(principals));
+        curated.map(|(collection, _)| collection.clone()).collect()
+    }
+
+    /// The collections whose departments decide what someone sees, by key: all of their captures, or none.
+    pub(crate) fn collections_for(&self, principals: &[Principal]) -> BTreeMap<u32, bool> {
+        let mut decided = BTreeMap::new();
+        for (department, &key) in self.rules.departments.values().zip(&self.collection_keys) {
+            let is_admitted = department.is_read_by(principals);
+            if is_admitted || department.is_restricted {
+                *decided.entry(key).or_insert(true) &= is_admitted;
+            }
+        }
+        decided
     }
 
     /// Whether a reader is kept from what a host served that the world could not have fetched.

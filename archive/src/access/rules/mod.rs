@@ -4,6 +4,7 @@
 //! which they can be brought back.
 
 mod audit_entries;
+mod department;
 mod in_force;
 mod outage;
 mod pattern;
@@ -23,6 +24,7 @@ use crate::error::{Error, Result};
 use crate::store::durable;
 use crate::store::folder::DataFolder;
 use crate::store::names::is_replacement;
+pub use department::{Department, Principal};
 pub use in_force::InForce;
 pub use outage::{Outage, Site};
 pub use pattern::{Hosts, UrlPattern};
@@ -126,11 +128,19 @@ fn load(folder: &DataFolder) -> Result<Rules, String> {
     }
 }
 
-/// Whether it has only some of the spare's orders, and lacks one that was never lifted, or an intranet.
+/// Whether it has only some of the spare's orders, and lacks one that was never lifted, an intranet, or the last change
+/// to a department.
 fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> bool {
     let [own, all] = [rules, spare].map(|rules| rules.takedowns.iter().map(|rule| &rule.id).collect::<HashSet<_>>());
     if spare.intranets.keys().any(|host| !rules.intranets.contains_key(host)) {
         return true;
+    }
+    if spare.departments != rules.departments {
+        let trail = audit::read(folder).unwrap_or_default();
+        let lacks = |entry: &&AuditEntry| spare.has_as_recorded(entry) && !rules.has_as_recorded(entry);
+        if audit_entries::last_of_departments(&trail).values().any(lacks) {
+            return true;
+        }
     }
     if own.len() == all.len() || !own.is_subset(&all) {
         return false;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use yearbook_formats::time::{Period, Timestamp};
 
-use super::{Effect, Outage, Relation, Rule, RuleBook, Rules, UrlPattern, load, read, spare};
+use super::audit_entries::last_of_departments;
+use super::{Department, Effect, Outage, Relation, Rule, RuleBook, Rules, UrlPattern, load, read, spare};
 use crate::access::audit::AuditEntry;
 use crate::error::Result;
 use crate::store::durable;
@@ -57,6 +58,12 @@ impl RuleBook {
 /// Carries out those of some acts that close something, and were not wholly undone. Returns the URLs that it has hidden.
 fn follow(rules: &mut Rules, entries: &[AuditEntry]) -> Vec<UrlPattern> {
     let known: HashSet<_> = rules.takedowns.iter().map(|rule| (rule.urls.prefixes(), rule.time)).collect();
+    for (collection, entry) in last_of_departments(entries) {
+        if !rules.has_as_recorded(entry) {
+            rules.departments.insert(collection.into(), Department::as_recorded(entry));
+        }
+    }
+    rules.departments.retain(|_, own| *own != Department::default());
     let mut guessed = BTreeMap::new();
     for entry in entries {
         rules.releases.retain(|own| {

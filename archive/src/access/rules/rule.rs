@@ -1,4 +1,4 @@
-//! The access rules as `rules.json` has them: takedowns, hosts that are released to the public, and outages.
+//! The access rules as `rules.json` has them: takedowns, hosts that are released to the public, outages and departments.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -7,7 +7,7 @@ use url::Url;
 use yearbook_formats::digest::fingerprint;
 use yearbook_formats::time::{BadDate, Period, Timestamp};
 
-use super::{Hosts, Outage, UrlPattern};
+use super::{Department, Hosts, Outage, UrlPattern};
 
 /// All access rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,9 +21,12 @@ pub struct Rules {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outages: Vec<Outage>,
     /// The hosts on which crawls have signed in, each with whether it is granted to all who have an account. Otherwise
-    /// only curators see what the world could not have fetched there.
+    /// only curators, and the department whose collection captured it, see what the world could not have fetched there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub intranets: BTreeMap<String, bool>,
+    /// By the name of their collection.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub departments: BTreeMap<String, Department>,
 }
 
 /// A takedown of some URLs. An order makes one for what was asked, and one for each URL that goes with that.
@@ -257,7 +260,7 @@ impl Rules {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.takedowns.is_empty() && self.releases.is_empty() && self.outages.is_empty() && self.intranets.is_empty()
+        *self == Self::default()
     }
 
     /// Makes a host an intranet, which ends a release of just that host. Returns whether it was none.

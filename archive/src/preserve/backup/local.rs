@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 use yearbook_formats::warc::{Members, field};
 
 use crate::access::audit::{AuditEntry, AuditTrail};
-use crate::access::rules::{Rule, RuleBook, Rules, UrlPattern};
+use crate::access::rules::{Department, Rule, RuleBook, Rules, UrlPattern};
 use crate::error::{At, Result, catch_index_panic};
 use crate::index::indexer::Indexer;
 use crate::index::original_key;
@@ -140,15 +140,25 @@ impl LocalFiles {
                     false => own.intranets.insert(host.clone(), is_granted).is_none(),
                 };
             }
+            let before = own.departments.len();
+            for (collection, department) in &backed_up.departments {
+                let closed = department.is_restricted.then(Department::closed);
+                if let Some(adopted) = if has_had_rules { closed } else { Some(department.clone()) } {
+                    own.departments.entry(collection.clone()).or_insert(adopted);
+                }
+            }
+            let has_restrictions = has_intranets || own.departments.len() > before;
             let mut outages = backed_up.outages.clone();
             outages.retain(|outage| own.outages.iter().all(|known| known.id != outage.id));
             let has_outages = !outages.is_empty();
             own.outages.append(&mut outages);
-            (adopted.takedowns > 0 || has_outages || has_intranets || !has_had_rules && !backed_up.releases.is_empty())
-                .then(|| {
-                    AuditEntry::new(by, "restore rules", source)
-                        .with_detail(format!("takedowns: {}", adopted.takedowns))
-                })
+            (adopted.takedowns > 0
+                || has_outages
+                || has_restrictions
+                || !has_had_rules && !backed_up.releases.is_empty())
+            .then(|| {
+                AuditEntry::new(by, "restore rules", source).with_detail(format!("takedowns: {}", adopted.takedowns))
+            })
         })?;
         Ok(adopted)
     }

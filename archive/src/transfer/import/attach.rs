@@ -46,6 +46,8 @@ impl Importer {
             new.iter().map(|(warc, length, checksum)| share.draft(&self.store.folder, warc, *length, checksum));
         let drafts = drafts.collect::<Result<Vec<_>>>()?;
         self.rules.restrict(rules.intranets.keys().map(String::as_str).filter(|_| !new.is_empty()))?;
+        let restricted = rules.departments.iter().filter(|(_, own)| own.is_restricted && !new.is_empty());
+        self.rules.change_departments(restricted.map(|(name, _)| name), by, |own| own.is_restricted = true)?;
         let hidden = if new.is_empty() { Vec::new() } else { self.hide_as_in(rules, by, &name)? };
         if !new.is_empty() {
             self.audit.record(

@@ -79,7 +79,8 @@ impl Entry {
         }
     }
 
-    pub(crate) fn excludes(&self) -> bool {
+    /// Whether it is a `-` line.
+    pub fn excludes(&self) -> bool {
         matches!(self.meaning, Meaning::Exclude(_) | Meaning::ExcludePath(_))
     }
 

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use yearbook_archive::access::accounts::{Account, AccountError, AccountKind, Accounts, Role};
+use yearbook_archive::access::rules::Principal;
 use yearbook_archive::access::secrets::{derived, new_secret};
 use yearbook_formats::time::Timestamp;
 
@@ -31,13 +32,25 @@ pub struct Identity {
     pub role: Role,
     /// `None` if a proxy or a provider vouches for them.
     pub account: Option<Account>,
+    /// What departments can know them by.
+    pub principals: Vec<Principal>,
+}
+
+impl Identity {
+    /// For someone whom a proxy or a provider knows as `login`.
+    pub fn vouched_for(name: String, role: Role, login: &str, groups: &[&str]) -> Self {
+        let groups = groups.iter().filter_map(|group| format!("group:{group}").parse().ok());
+        let principals = groups.chain(format!("login:{login}").parse().ok()).chain([Principal::Everyone]).collect();
+        Self { name, role, account: None, principals }
+    }
 }
 
 impl From<Account> for Identity {
     fn from(account: Account) -> Self {
         let name =
             if account.kind == AccountKind::Token { format!("token {}", account.name) } else { account.name.clone() };
-        Self { name, role: account.role, account: Some(account) }
+        let principals = vec![account.principal(), Principal::Everyone];
+        Self { name, role: account.role, account: Some(account), principals }
     }
 }
 
@@ -78,7 +91,8 @@ struct Entry {
 
 impl Entry {
     fn identity(&self) -> Identity {
-        Identity { name: self.record.name.clone(), role: self.record.role, account: self.account.clone() }
+        let Record { name, role, principals, .. } = self.record.clone();
+        self.account.clone().map_or(Identity { name, role, account: None, principals }, Identity::from)
     }
 
     fn session(&mut self, replay_token: String) -> Arc<Session> {
@@ -178,7 +192,7 @@ impl Sessions {
         key: String,
         is_implicit: bool,
     ) -> Arc<Session> {
-        let (mut table, Identity { name, role, account }) = (self.table.lock(), identity);
+        let (mut table, Identity { name, role, account, principals }) = (self.table.lock(), identity);
         let mut evicted = Vec::new();
         while table.by_id.len() >= MAX_SESSIONS
             && let Some(oldest) = table.order.pop_front()
@@ -190,7 +204,8 @@ impl Sessions {
             Some(account) => Basis::Account(account.revision()),
             None => Basis::Settings(table.settings.clone()),
         };
-        let record = Record { id: id_of(&replay_token), key, began: Timestamp::now(), name, role, basis, is_implicit };
+        let (id, began) = (id_of(&replay_token), Timestamp::now());
+        let record = Record { id, key, began, name, role, principals, basis, is_implicit };
         let session = table.insert(record, account).session(replay_token);
         drop(table);
         store.remove(&evicted);

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use yearbook_archive::access::accounts::Role;
+use yearbook_archive::access::rules::Principal;
 use yearbook_archive::store::durable;
 use yearbook_formats::time::Timestamp;
 
@@ -27,6 +28,8 @@ pub struct Record {
     pub began: Timestamp,
     pub name: String,
     pub role: Role,
+    #[serde(default)]
+    pub principals: Vec<Principal>,
     pub basis: Basis,
     /// Whether it belongs to a proxy's user or an API token.
     #[serde(rename = "is_standing")]

@@ -136,7 +136,8 @@ pub async fn finish(
     if !app.access.sessions.has_settings(&app.access.revision) {
         return Err(refusal("The archive's settings changed during this sign-in. Sign in again.".into()));
     }
-    let identity = Identity { name: format!("{name} (provider's {subject})"), role, account: None };
+    let identity =
+        Identity::vouched_for(format!("{name} (provider's {subject})"), role, subject, &provider.groups(&claims));
     let hint = Some(tokens.id_token.as_str()).filter(|token| token.len() <= MAX_HINT_BYTES).unwrap_or_default();
     let kept = client.metadata.end_session_endpoint.map(|_| format!("{SIGNED_IN}{hint}")).unwrap_or_default();
     let cookies = [CookieKind::Provider.set("", &caller.pages), CookieKind::IdToken.set(&kept, &caller.pages)];

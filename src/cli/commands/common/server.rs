@@ -109,7 +109,7 @@ impl ServerOptions {
             ));
         }
         let (archive, accounts) = (appliance.archive.clone(), appliance.archive.accounts.clone());
-        Service { archive, accounts, crawl_control: Arc::new(Controller(appliance.clone())), settings, first_key }
+        Service { archive, accounts, crawl_control: Arc::new(Controller(appliance.clone(), None)), settings, first_key }
     }
 
     /// Also returns the address of the pages.

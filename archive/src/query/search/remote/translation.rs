@@ -103,7 +103,12 @@ impl Translator<'_> {
         let closed: Vec<&str> = self.view.closed_intranets().collect();
         let outside = (!closed.is_empty())
             .then(|| any([not(json!({"terms": {"host": closed}})), json!({"term": {"public": true}})]));
-        all([in_time].into_iter().chain(open).chain(outside))
+        let [own, others] = [true, false].map(|are_seen| {
+            let keys = Vec::from_iter(self.view.collection_keys(are_seen).map(|key| key.to_string()));
+            (!keys.is_empty()).then(|| json!({"terms": {"collection": keys}}))
+        });
+        let by_host = all(open.into_iter().chain(outside).chain(others.map(not)));
+        all([in_time, any(own.into_iter().chain([by_host]))])
     }
 
     /// As [`Span::stood_during`](crate::index::Span::stood_during).
