@@ -17,8 +17,9 @@ use crate::index::indexer::Indexer;
 use crate::index::{Generations, Index, LedgerEntry, ShardSummary};
 use crate::preserve::backup::{Backups, LocalFiles};
 use crate::preserve::erasure::{Cleaners, Erasure, LogCleaner};
-use crate::preserve::fixity::Fixity;
+use crate::preserve::fixity::{Fixity, FixityFinding, Remedy};
 use crate::preserve::rebuild::IndexMaintenance;
+use crate::preserve::timestamps::Timestamps;
 use crate::recording::Recording;
 use crate::recording::host_statistics::{self, CrawlToCount, HostStatistics};
 use crate::recording::ocr::Ocr;
@@ -59,6 +60,8 @@ pub struct Archive {
     pub erasure: Arc<Erasure>,
     /// Verifies the files.
     pub fixity: Arc<Fixity>,
+    /// Gets timestamps for them.
+    pub timestamps: Timestamps,
     /// Keeps the index level with the files.
     pub indexing: Arc<IndexMaintenance>,
     /// The copy of the index in an OpenSearch cluster.
@@ -176,6 +179,7 @@ impl Archive {
 
         indexing.start(shares)?;
         Ok(Arc::new(Self {
+            timestamps: Timestamps::new(store.clone(), indexer.clone(), audit.clone()),
             audit,
             rules,
             outages,
@@ -210,13 +214,26 @@ impl Archive {
         self.views.of_a_person(reader, principals)
     }
 
-    /// Takes over another archive's takedowns in place of its own, and erases what they erase.
+    /// Takes over another archive's takedowns and holds in place of its own, and erases what they erase.
     pub fn mirror_takedowns(&self, rules: &Rules) -> Result<()> {
         self.rules.change(|own| {
-            let differ = std::mem::replace(&mut own.takedowns, rules.takedowns.clone()) != rules.takedowns;
+            let differ = (&own.takedowns, &own.holds) != (&rules.takedowns, &rules.holds);
+            (own.takedowns, own.holds) = (rules.takedowns.clone(), rules.holds.clone());
             differ.then(|| AuditEntry::new("yearbook", "restore rules", "the archive"))
         })?;
         self.erasure.finish()
+    }
+
+    /// Where the audit trail is broken, or a file is not what a timestamp covers.
+    pub fn verify_custody(&self) -> Result<Vec<FixityFinding>> {
+        let breaks = self.audit.breaks(self.timestamps.audit_anchors()?)?.into_iter();
+        let breaks = breaks.map(|own| (self.audit.path().display().to_string(), own.problem, Remedy::RestoreTrail));
+        let others =
+            self.timestamps.disagreements()?.into_iter().map(|(file, problem)| (file, problem, Remedy::Investigate));
+        Ok(breaks
+            .chain(others)
+            .map(|(warc, problem, remedy)| FixityFinding { warc, offset: None, problem, remedy })
+            .collect())
     }
 
     /// Starts to record one crawl.

@@ -60,6 +60,9 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// A legal hold covers something that an order would erase.
+    #[error("nothing was erased, because of {0}. To keep readers from it meanwhile, use: yearbook hide")]
+    Held(String),
     /// The index is incomplete, so nothing may be shown.
     #[error(
         "the index is being rebuilt, and nothing can be shown until that is done; yearbook status shows the progress"

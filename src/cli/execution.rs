@@ -19,8 +19,8 @@ use super::{cluster, signals};
 use crate::config::Settings;
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
-use crate::service::backups;
 use crate::service::ocr::OcrStatus;
+use crate::service::{backups, timestamps};
 
 /// Any one of the [`Command`]s, in the form that crosses the control socket.
 pub trait AnyCommand: Serialize + DeserializeOwned + 'static {
@@ -115,10 +115,14 @@ fn run_recorded(command: &dyn Command, appliance: &Appliance) -> (anyhow::Result
     (result.unwrap_or_else(|panic| resume_unwind(panic)), buffered)
 }
 
-/// The backup and the alerts that a server would run, for a crawl from the shell or cron. Returns whether all went
+/// The timestamp, the backup and the alerts that a server would run, for a crawl from the shell or cron. Returns whether all went
 /// well.
 fn after_a_crawl(appliance: &Appliance, console: &mut dyn Console) -> bool {
     appliance.reload_settings();
+    match timestamps::request_if_due(appliance, true) {
+        Ok(done) => done.iter().for_each(|line| console.note(line)),
+        Err(error) => console.note(&format!("{error:#}; it will be tried again")),
+    }
     let problems = match backups::run_if_due(appliance, &mut BackupConsole(console)) {
         Ok(None) => Vec::new(),
         Ok(Some(copied)) => {

@@ -40,7 +40,7 @@ use crate::config::schedule::Schedule;
 use crate::error::usage;
 use search::ClusterSettings;
 use section::Section;
-use values::{Cycle, Engine, Size};
+use values::{Authority, Cycle, Engine, Size};
 
 const VERIFY_EVERY: Duration = Duration::from_secs(30 * 24 * 3600);
 
@@ -57,6 +57,8 @@ pub struct Settings {
     pub backup: alerts::BackupSettings,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
+    /// An RFC 3161 authority.
+    pub timestamp_url: Option<Url>,
     pub search: Option<ClusterSettings>,
     pub ocr: ocr::OcrSettings,
     general: CrawlSettings,
@@ -79,7 +81,7 @@ impl Settings {
             let number = text[..start].matches('\n').count();
             let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(200).collect();
             // The line may go to a log, so one that could hold a secret is named and not shown.
-            let secret = ["password", "secret", "header", "proxy", "webhook", "_key", "opensearch"]
+            let secret = ["password", "secret", "header", "proxy", "webhook", "_key", "opensearch", "timestamp_url"]
                 .iter()
                 .any(|key| line.contains(key) || problem.contains(key));
             let is_unquoted = secret && problem.starts_with("invalid type") && problem.ends_with("a string");
@@ -179,6 +181,7 @@ impl Settings {
             backup: file.backup.validated(folder)?,
             brand: file.institution.validated(folder)?,
             engine: file.replay.engine.map(|engine| engine.0),
+            timestamp_url: file.evidence.timestamp_url.map(|url| url.0),
             search: file.search.validated()?,
             ocr: file.ocr.validated()?,
             general,
@@ -208,6 +211,7 @@ struct File {
     storage: Storage,
     access: access::Section,
     replay: Replay,
+    evidence: Evidence,
     search: search::Section,
     ocr: ocr::Section,
     alerts: alerts::AlertsSection,
@@ -220,6 +224,12 @@ struct File {
 #[serde(deny_unknown_fields)]
 struct Replay {
     engine: Option<Engine>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Evidence {
+    timestamp_url: Option<Authority>,
 }
 
 #[derive(Default, Deserialize)]

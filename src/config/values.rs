@@ -124,6 +124,9 @@ value!(Paint(Colour), "a colour in hexadecimal, such as \"#7a1f3d\"", |value| va
 value!(Hook(Url), "an address such as \"https://chat.example.edu/hooks/…\"", |value| {
     Url::parse(value.as_str()?.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 });
+value!(Authority(Url), "an address such as \"https://tsa.example.edu\"", |value| Some(
+    Hook::try_from(value.clone()).ok()?.0
+));
 value!(Sender(Mailbox), "an e-mail address, such as \"archive@example.edu\"", |value| value
     .as_str()?
     .trim()

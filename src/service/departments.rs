@@ -8,9 +8,9 @@ use yearbook_archive::access::accounts::AccountKind;
 use yearbook_archive::access::rules::{Department, Principal, Rules};
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::plan::Plan;
-use yearbook_crawler::model::seeds::Entry;
+use yearbook_crawler::model::seeds::{Entry, SeedList};
 use yearbook_crawler::scope::Scope;
-use yearbook_crawler::scope::bounds::Bounds;
+use yearbook_crawler::scope::bounds::{self, Bounds};
 
 use super::appliance::Appliance;
 use crate::config::collection::{self, Name};
@@ -110,12 +110,13 @@ pub fn bounds(folder: &DataFolder, rules: &Rules, plan: Plan) -> anyhow::Result<
     Ok(Bounds::new(plan.clone(), sites(rules, &plan), others))
 }
 
-/// The plan as it is crawled. A department's has no credentials for other hosts.
+/// The plan as it is crawled, if its collection has curators or readers of its own.
 pub fn confined(folder: &DataFolder, rules: &Rules, plan: &Plan) -> Option<Plan> {
     rules.departments.get(&plan.collection).filter(|own| !own.curators.is_empty() || !own.readers.is_empty())?;
-    let names = rules.departments.keys().filter(|name| **name != plan.collection);
-    let others = names.filter_map(|name| collection::seeds(folder, &name.parse().ok()?).ok());
-    Some(Bounds::new(plan.clone(), Vec::new(), others.collect()).confined())
+    let others = rules.departments.iter().filter(|(name, _)| **name != plan.collection);
+    let others = others
+        .filter_map(|(name, own)| Some((collection::seeds(folder, &name.parse().ok()?).ok()?, own.is_restricted)));
+    Some(bounds::confined(plan.clone(), &Vec::from_iter(others)))
 }
 
 fn sites(rules: &Rules, plan: &Plan) -> Vec<Entry> {
@@ -132,6 +133,21 @@ pub fn covering(appliance: &Appliance, names: Vec<Name>, urls: &[Url]) -> Vec<Na
         Some((is_open, urls.iter().position(|url| scope.contains(url))?, name))
     };
     names.into_iter().filter_map(first_covered).collect::<BTreeSet<_>>().into_iter().map(|own| own.2).collect()
+}
+
+/// Fails if a collection that was chosen for its restriction would take a page that is not its own out of sight.
+pub fn check_is_covered(appliance: &Appliance, name: &Name, pages: &SeedList) -> anyhow::Result<()> {
+    if !of(appliance, name)?.is_restricted {
+        return Ok(());
+    }
+    let scope = Scope::new(&appliance.plan(name)?);
+    match pages.entries.iter().find(|entry| !entry.addresses().iter().any(|url| scope.contains(url))) {
+        Some(entry) => Err(usage(format!(
+            "some pages belong to the restricted collection {name}, and {:?} does not; capture it separately",
+            entry.line
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// For a restricted collection, a sentence for each other collection that crawls one of its seeds too.

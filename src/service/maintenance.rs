@@ -1,5 +1,5 @@
 //! What a server does by itself besides crawling: it imports from the inbox, repairs the index, checks the fixity of a
-//! share of the WARCs each day, backs up, reads scans, updates a search cluster, and sends alerts.
+//! share of the WARCs each day, gets timestamps, backs up, reads scans, updates a search cluster, and sends alerts.
 //!
 //! Each task has a thread, so that a backup that takes days delays no alert.
 
@@ -11,7 +11,7 @@ use yearbook_archive::transfer::import::inbox::Inbox;
 use yearbook_formats::quantity::count;
 
 use super::priority::lower_priority;
-use super::{backups, ocr};
+use super::{backups, ocr, timestamps};
 use crate::service::alerts::Alerts;
 use crate::service::appliance::Appliance;
 use crate::service::wording::{finding, import_errors, import_outcome};
@@ -113,6 +113,14 @@ pub fn start(appliance: &Arc<Appliance>) {
         appliance.reload_settings();
         let has_read = ocr::run_if_due(appliance)?;
         next_look = if has_read { began } else { began + (began.elapsed() * LOOKING_SHARE).min(MINUTE) };
+        Ok(())
+    });
+    // A crawl may have ended just before this process began.
+    let mut ended = None;
+    repeat(appliance, MINUTE, move |appliance| {
+        appliance.reload_settings();
+        let has_crawled = ended.replace(appliance.crawls.ended()) != ended;
+        timestamps::request_if_due(appliance, has_crawled)?.inspect(|line| tracing::info!("{line}"));
         Ok(())
     });
     let mut alerts = Alerts::load(appliance.folder());

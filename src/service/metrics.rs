@@ -37,6 +37,9 @@ impl Gauges {
 pub fn text(appliance: &Appliance, is_shown: &dyn Fn(&str) -> bool) -> anyhow::Result<String> {
     let mut gauges = Gauges::default();
     of_the_archive(appliance, &mut gauges)?;
+    if !collection::names_ever(appliance.folder())?.iter().all(|name| is_shown(name.as_str())) {
+        gauges.0.remove("captures");
+    }
     of_the_collections(appliance, is_shown, &mut gauges)?;
     let (mut registry, mut text) = (Registry::with_prefix("yearbook"), String::new());
     gauges.0.into_iter().for_each(|(name, (help, family))| registry.register(name, help, family));

@@ -22,4 +22,5 @@ pub mod reports;
 pub mod scheduler;
 pub mod status;
 pub mod test_crawls;
+pub mod timestamps;
 pub mod wording;

@@ -223,6 +223,14 @@ fn a_department_s_curator_runs_their_own_collection_and_reaches_no_other() {
     assert_eq!(jo.send("/capture", &[("urls", &physics.origin)]).status, 303);
     yearbook.ok(&["capture", &law.url("/exam")]);
     assert_eq!(jo.total("answers"), 0, "a capture of a restricted site went to an open collection");
+    yearbook.fails(&["capture", &theirs, &physics.origin], 2, "capture it separately");
+
+    law.forget_hits();
+    let fields = [("page", &*physics.origin), ("time", "2999"), ("resource", &theirs)];
+    assert_eq!((jo.send("/capture/missing", &fields).status, law.times_asked("/")), (303, 0));
+    let offers_a_capture =
+        |site: &Site| jo.get(&format!("/history?url={}", site.url("/"))).text().contains("/capture?url=");
+    assert_eq!([&physics, &law].map(offers_a_capture), [true, false]);
 }
 
 #[test]

@@ -51,6 +51,11 @@ fn labelled<const N: usize>(label: &str, names: [&str; 2]) -> Option<[u8; N]> {
     bytes.ok()?.try_into().ok()
 }
 
+/// The SHA-256 of some bytes, as `sha256sum` prints it.
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    Sha256(sha2::Sha256::digest(bytes).into()).hex()
+}
+
 impl fmt::Display for Sha1 {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "sha1:{}", BASE32_NOPAD.encode_display(&self.0))

@@ -62,6 +62,10 @@ impl Records {
         Ok(checksums::all(&self.folder)?.by_name.get(warc).cloned())
     }
 
+    pub(crate) fn folder(&self) -> &DataFolder {
+        &self.folder
+    }
+
     /// Where temporary files may be written.
     pub(crate) fn spool(&self) -> PathBuf {
         self.folder.spool()

@@ -5,3 +5,4 @@ pub mod erasure;
 pub mod fixity;
 pub mod rebuild;
 pub(crate) mod shares;
+pub mod timestamps;

@@ -4,6 +4,8 @@ use yearbook_formats::digest::{Digests, Sha256};
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field};
 
+use super::stamps;
+pub use super::stamps::Proof;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::scans::StoredTranscript;
@@ -18,7 +20,8 @@ const MAX_CHECKED_BYTES: u64 = 256_000_000;
 pub struct Evidence {
     /// The capture's own.
     pub record: RecordEvidence,
-    /// For a revisit, the record that holds the payload. It may be another URL's, which is therefore not named.
+    /// For a revisit, the record that holds the payload. It may be another URL's, which is therefore not named. One of a
+    /// restricted collection is not given.
     pub original: Option<RecordEvidence>,
     /// Of the payload: as its record states it, or else as it was just computed.
     pub sha256: Option<Sha256>,
@@ -34,6 +37,10 @@ pub struct Evidence {
     pub legacy_tls: Option<String>,
     /// Of the text that OCR has read in it, if it has been through OCR.
     pub ocr: Option<OcrEvidence>,
+    /// From the earliest timestamp that covers it. There is none if its payload fails the check.
+    pub proof: Option<Proof>,
+    /// Its file has been timestamped, but the capture as it is now is not among those that were.
+    pub fails_its_timestamp: bool,
 }
 
 /// Where a capture's text from OCR comes from. Its record may name another URL with the same payload, which is not given.
@@ -69,6 +76,11 @@ pub enum Check {
     Fails(String),
 }
 
+/// From the earliest timestamp that covers a capture as it is now.
+pub fn proof(view: &View, capture: &Capture) -> Result<Option<Proof>> {
+    stamps::proof(view.records(), capture)
+}
+
 /// Reads the capture's payload again, unless that is very large.
 pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
     let header = view.records().header(capture).ok();
@@ -82,6 +94,9 @@ pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
         _ => None,
     };
     let stated = header.iter().chain(original.iter().map(|(_, stored)| &stored.header)).find_map(Header::strong_digest);
+    let is_open = |(_, stored): &(Location, Stored)| {
+        !stored.header.fields.get(field::COLLECTION).is_some_and(|collection| view.is_closed(&collection))
+    };
     let computed = (capture.size <= MAX_CHECKED_BYTES).then(|| {
         Digests::of(view.records().open(capture).map_err(|error| error.to_string())?.payload)
             .map_err(|error| error.to_string())
@@ -104,10 +119,16 @@ pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
             record,
         })
     };
+    let proof = if matches!(check, Check::Fails(_)) { None } else { proof(view, capture)? };
     Ok(Evidence {
+        fails_its_timestamp: proof.is_none() && stamps::is_stamped(view.records().folder(), &capture.location.warc)?,
+        proof,
         ocr: view.records().transcript(capture)?.map(ocr).transpose()?,
         record: record(capture.location.clone(), header.as_ref())?,
-        original: original.map(|(location, Stored { header, .. })| record(location, Some(&header))).transpose()?,
+        original: original
+            .filter(is_open)
+            .map(|(location, Stored { header, .. })| record(location, Some(&header)))
+            .transpose()?,
         sha256: stated.or_else(|| Some(computed?.ok().filter(|_| check == Check::Agrees)?.sha256)),
         check,
         address: value(header.as_ref(), field::ADDRESS).filter(|_| capture.is_public || !view.is_public()),

@@ -10,5 +10,6 @@ pub mod research;
 pub mod resources;
 pub mod search;
 pub mod site_tree;
+pub(crate) mod stamps;
 pub mod unreadable;
 pub(crate) mod variants;

@@ -31,7 +31,7 @@ enum Path {
     /// The path itself, and all below it. It has no last slash.
     Folder(String),
     Prefix(String),
-    /// With its query. Such an area is only compared, and is in no scope.
+    /// With its query. Such an area is in no scope, and [`Areas`] take it for a prefix.
     Page(String),
 }
 
@@ -73,6 +73,12 @@ impl Area {
     pub(crate) fn of_one_page(url: &Url) -> Self {
         let path = Path::Page(comparable(&url[Position::BeforePath..Position::AfterQuery]));
         Self { host: host_of(url).into(), reach: Reach::Host, port: url.port(), path }
+    }
+
+    /// Whether its path has an escaped `..`, by which some servers would leave the folder that it seems to lie in.
+    pub(crate) fn climbs(&self) -> bool {
+        let (Path::Folder(own) | Path::Prefix(own) | Path::Page(own)) = &self.path;
+        own.split('?').next().unwrap_or_default().split(['/', '\\', ';']).any(|segment| segment == "..")
     }
 
     /// Whether the other takes in every URL that this one does.
@@ -164,8 +170,7 @@ impl Areas {
         let paths = on_host.paths.entry((reach, port)).or_default();
         let (kind, path) = match path {
             Path::Folder(folder) if !folder.is_empty() => (&mut paths.folders, folder),
-            Path::Folder(prefix) | Path::Prefix(prefix) => (&mut paths.prefixes, prefix),
-            Path::Page(_) => return,
+            Path::Folder(prefix) | Path::Prefix(prefix) | Path::Page(prefix) => (&mut paths.prefixes, prefix),
         };
         paths.lengths.insert(path.len());
         kind.entry(path).or_insert(self.lines.len());

@@ -3,6 +3,7 @@
 pub(crate) mod area;
 pub mod budget;
 pub(crate) mod candidate;
+pub mod confinement;
 pub mod host_policy;
 pub mod hours;
 pub(crate) mod identity;

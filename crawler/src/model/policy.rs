@@ -4,6 +4,7 @@ use ipnet::IpNet;
 use rustls::pki_types::CertificateDer;
 
 use super::budget::Budget;
+use super::confinement::Confinement;
 use super::host_policy::{BrowserUse, HostOverrides, HostPattern, HostPolicy};
 use super::login::Login;
 use super::overrule::Overrule;
@@ -28,6 +29,8 @@ pub struct Policy {
     pub authorities: Vec<CertificateDer<'static>>,
     /// URLs that are never fetched.
     pub exclude: Patterns,
+    /// More of them, for a department's collection.
+    pub confinement: Confinement,
     /// URLs that the rules on traps, session ids and guesses never skip.
     pub not_traps: Patterns,
     /// URLs that are never taken for unsafe links or sign-in pages.
@@ -53,6 +56,7 @@ impl Default for Policy {
             budget: Budget::default(),
             authorities: Vec::new(),
             exclude: Patterns::default(),
+            confinement: Confinement::default(),
             not_traps: Patterns::default(),
             not_actions: Patterns::default(),
             linked_documents: false,

@@ -1,10 +1,14 @@
 //! How far a department's curators may take their collection: within its own sites, and into no other department's.
 
+use std::collections::BTreeSet;
+
 use url::Url;
 
 use super::Scope;
 use crate::model::area::Area;
 use crate::model::candidate::host_of;
+use crate::model::confinement::Confinement;
+use crate::model::host_policy::Credentials;
 use crate::model::patterns::Pattern;
 use crate::model::plan::Plan;
 use crate::model::seeds::{Entry, Extent, Meaning, SeedList};
@@ -75,7 +79,7 @@ impl Bounds {
 
     fn check_area(&self, area: &Area, typed: &str) -> Result<(), String> {
         let claims: Vec<&Area> = self.claims.iter().map(|(_, own)| own).filter(|own| area.lies_in(own)).collect();
-        if claims.is_empty() {
+        if claims.is_empty() || area.climbs() {
             let name = &self.plan.collection;
             return Err(format!("{typed:?} is outside the sites of {name}; a curator of the archive can add it"));
         }
@@ -114,26 +118,33 @@ impl Bounds {
             None => Ok(()),
         }
     }
+}
 
-    /// The plan, with credentials only for its own hosts. The department reads all that its crawls capture, and writes
-    /// the pages that tell them what to load.
-    pub fn confined(self) -> Plan {
-        let Self { mut plan, scope, others, .. } = self;
-        let names = |entry: &Entry, host: &str| entry.addresses().iter().any(|url| host_of(url) == host);
-        for (pattern, overrides) in &mut plan.policy.overrides {
-            let host = pattern.name();
-            let is_another_s = others.iter().any(|(entry, _)| names(entry, host));
-            if !scope.has_host(host) || (is_another_s && !plan.seeds.entries.iter().any(|entry| names(entry, host))) {
-                overrides.credentials = None;
-            }
-        }
-        plan
+/// A department's plan as it is crawled: with credentials only for its own hosts, and kept out of what is closed to it.
+/// `others` are the other departments' seed lists, each with whether it is restricted.
+pub fn confined(mut plan: Plan, others: &[(SeedList, bool)]) -> Plan {
+    let (scope, mut guarded) = (Scope::new(&plan), BTreeSet::new());
+    for (pattern, overrides) in &mut plan.policy.overrides {
+        overrides.credentials.take_if(|_| !scope.has_host(pattern.name()));
+        let has_some = overrides.credentials.as_ref().is_some_and(|own| *own != Credentials::default());
+        guarded.extend(has_some.then(|| pattern.name().to_string()));
     }
+    let is_guarded = |entry: &Entry| entry.addresses().iter().any(|url| guarded.contains(host_of(url)));
+    let closed = others.iter().flat_map(|(list, is_restricted)| {
+        list.entries.iter().filter(|entry| *is_restricted || is_guarded(entry)).filter_map(area_of)
+    });
+    // What a curator has asked to capture has been checked, or is the choice of one who runs the archive.
+    let asked = plan.capture.iter().filter(|own| own.for_page.is_none()).flat_map(|own| &own.urls.entries);
+    let own =
+        plan.seeds.entries.iter().filter_map(area_of).chain(asked.flat_map(Entry::addresses).map(Area::of_one_page));
+    plan.policy.confinement = Confinement::new(own.collect(), closed.collect(), guarded);
+    plan
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::host_policy::{HostOverrides, HostPattern};
 
     fn bounds(own: &str, sites: &str) -> Bounds {
         let list = |text: &str| SeedList::parse(text.as_bytes()).unwrap();
@@ -147,12 +158,34 @@ mod tests {
         let bounds = bounds(own, "events.test\nconference.test");
         let allowed = "a.physics.campus.test|www.campus.test/Physics/a.html|+campus.test/physics/b|conference.test|\
             -anything.test|events.test/physics|physics.campus.test/x scope=page|+http://(test,campus,physics,a,";
-        let refused = "campus.test|www.campus.test/physicsx|www.campus.test/physics/../law|xphysics.campus.test|\
+        let refused = "campus.test|www.campus.test/physicsx|www.campus.test/physics/../law|www.campus.test/physics/..%2flaw/|xphysics.campus.test|\
             lab.physics.campus.test/a|events.test|events.test/law/a|news.test|https://news.test/a scope=page|\
             physics.campus.test/x scope=links|+http://(test,campus,|+http://(test,campus,www,)/physics|127.0.0.1:80";
         for (lines, is_allowed) in [(allowed, true), (refused, false)] {
             for line in lines.split('|') {
                 assert_eq!(bounds.check_line(&Entry::parse(line).unwrap()).is_ok(), is_allowed, "{line}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_crawl_keeps_out_of_what_is_restricted_or_needs_credentials() {
+        let mut plan = Plan::of("physics.test\nstaff.test/physics");
+        let mut credentials = Credentials::default();
+        credentials.add_basic("archive", "secret");
+        let overrides = HostOverrides { credentials: Some(credentials), ..Default::default() };
+        plan.policy.overrides.push((HostPattern::parse("staff.test").unwrap(), overrides));
+        let others = [("hr.test\nlab.physics.test", true), ("law.test\nstaff.test/law\nstaff.test/physics/law", false)];
+        let scope = Scope::new(&confined(
+            plan,
+            &others.map(|(list, is_so)| (SeedList::parse(list.as_bytes()).unwrap(), is_so)),
+        ));
+        let fetched = "physics.test/a law.test/a staff.test/physics/a staff.test/theme/a.css";
+        let barred = "hr.test/a.png lab.physics.test/ staff.test/law/a.png staff.test/physics/law/ staff.test/pay.pdf \
+            staff.test/physics/..%2Fpay";
+        for (urls, is_barred) in [(fetched, false), (barred, true)] {
+            for url in urls.split(' ') {
+                assert_eq!(scope.excludes(&format!("https://{url}").parse().unwrap()), is_barred, "{url}");
             }
         }
     }

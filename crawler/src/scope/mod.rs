@@ -20,6 +20,7 @@ use yearbook_formats::surt::MAX_URL_BYTES;
 
 use crate::model::area::{Area, Areas, without_www};
 use crate::model::candidate::{Candidate, Hop, LinkSign, Need, host_of, names_a_document, origin_of, purpose};
+use crate::model::confinement::Confinement;
 use crate::model::outcome::{Cause, Failure};
 use crate::model::patterns::Patterns;
 use crate::model::plan::Plan;
@@ -115,6 +116,7 @@ pub struct Scope {
     page_hosts: HashMap<String, bool>,
     excluded: Areas,
     excluded_patterns: Patterns,
+    confinement: Confinement,
     not_actions: Patterns,
     /// The hosts that the curator has named, in a seed or as that of a sign-in form.
     seed_hosts: HashSet<String>,
@@ -130,6 +132,7 @@ impl Scope {
     pub fn new(plan: &Plan) -> Self {
         let (excluded_patterns, not_actions) = (plan.policy.exclude.clone(), plan.policy.not_actions.clone());
         let mut scope = Self { excluded_patterns, not_actions, capturing: plan.capture.is_some(), ..Self::default() };
+        scope.confinement = plan.policy.confinement.clone();
         scope.takes_linked_documents = plan.policy.linked_documents && !scope.capturing;
         for page in plan.policy.logins().filter_map(|login| Some(&login.account()?.url)) {
             scope.seed_hosts.insert(host_of(page).into());
@@ -276,7 +279,8 @@ impl Scope {
     }
 
     fn exclusion_of(&self, url: &Url) -> Option<&str> {
-        self.excluded.find(url).or_else(|| self.excluded_patterns.find(url))
+        let barred = || self.confinement.bars(url).then_some("the limits of its department");
+        self.excluded.find(url).or_else(|| self.excluded_patterns.find(url)).or_else(barred)
     }
 
     /// Whether some part of the host is in scope.

@@ -6,7 +6,7 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use yearbook_archive::access::audit::AuditEntry;
-use yearbook_archive::access::rules::{Release, Rule, Rules, UrlPattern};
+use yearbook_archive::access::rules::{Hold, Release, Rule, Rules, UrlPattern};
 use yearbook_archive::access::takedown::{ImpliedMatch, Preview, TakedownOrder, UnhideOutcome};
 use yearbook_archive::archive::Archive;
 use yearbook_archive::store::capture::Capture;
@@ -43,6 +43,7 @@ struct TakedownsPage<'a> {
     all: usize,
     found: usize,
     paging: Paging,
+    holds: &'a [Hold],
     releases: &'a [Release],
     /// Each with whether it is granted.
     intranets: &'a BTreeMap<String, bool>,
@@ -208,6 +209,8 @@ fn describe_result(archive: &Archive, done: &str, about: &str) -> Result<Vec<Str
         }
         ("allow", ..) => vec!["that erasure no longer bans crawls, and what it erased stays erased".into()],
         ("grant", ..) => vec!["every reader who signs in now sees that intranet".into()],
+        ("hold", ..) => vec!["the legal hold is in force".into()],
+        ("unhold", ..) => vec!["the legal hold is lifted".into()],
         ("release", ..) => vec!["the hosts are released".into()],
         ("withhold", .., Ok(hosts)) => {
             let others = still_released(archive, &hosts)?.into_iter();
@@ -243,7 +246,8 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
     let (all, found) = (orders.len(), Vec::from_iter(orders.into_iter().rev().filter_map(group)));
     let mut paging = Paging::new(&curator.uri, RULES_PER_PAGE, links::with_query("/takedowns", &[("q", &text)]));
     let is_about_access = |act: &AuditEntry| {
-        ["hide", "embargo", "unhide", "erase", "allow", "grant", "release", "withhold"].contains(&&*act.action)
+        ["hide", "embargo", "unhide", "erase", "allow", "grant", "release", "withhold", "hold", "unhold"]
+            .contains(&&*act.action)
     };
     let shown = TakedownsPage {
         curator,
@@ -255,6 +259,7 @@ fn show(curator: &CuratorContext, notice: Notice) -> Result<Response, HttpError>
         groups: paging.cut(found),
         paging,
         text,
+        holds: &in_force.rules.holds,
         releases: &in_force.rules.releases,
         intranets: &in_force.rules.intranets,
         trail: archive.audit.entries()?.into_iter().rev().filter(is_about_access).take(LATEST_AUDIT_ENTRIES).collect(),

@@ -21,6 +21,9 @@ pub enum TakedownAction {
     /// Opens an intranet to all who have an account.
     Grant,
     Withhold,
+    /// Places a legal hold.
+    Hold,
+    Unhold,
 }
 
 /// A field that is empty counts as not given.
@@ -61,8 +64,7 @@ pub enum TakedownResult {
         preview: Box<Preview>,
     },
     Lifted(UnhideOutcome),
-    Allowed {},
-    Released {},
+    Done {},
     Withheld {
         /// The other releases that open some or all of the hosts.
         still_released: Vec<String>,
@@ -84,11 +86,11 @@ impl TakedownRequest {
         let no_such_rule = || HttpError::bad_request(format!("there is no such rule for {}", self.url));
         match self.action {
             TakedownAction::Release => {
-                Ok(archive.takedowns.release(&hosts()?, by, reason).map(|()| TakedownResult::Released {})?)
+                Ok(archive.takedowns.release(&hosts()?, by, reason).map(|()| TakedownResult::Done {})?)
             }
             TakedownAction::Grant => {
                 archive.takedowns.grant(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
-                Ok(TakedownResult::Released {})
+                Ok(TakedownResult::Done {})
             }
             TakedownAction::Withhold => {
                 archive.takedowns.withhold(&hosts()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
@@ -96,7 +98,11 @@ impl TakedownRequest {
             }
             TakedownAction::Allow => {
                 archive.takedowns.allow_crawls(&urls()?, by, reason)?.then_some(()).ok_or_else(no_such_rule)?;
-                Ok(TakedownResult::Allowed {})
+                Ok(TakedownResult::Done {})
+            }
+            TakedownAction::Hold => Ok(archive.rules.hold(&urls()?, by, reason).map(|()| TakedownResult::Done {})?),
+            TakedownAction::Unhold => {
+                archive.rules.unhold(&urls()?, by, reason)?.then_some(TakedownResult::Done {}).ok_or_else(no_such_rule)
             }
             TakedownAction::Unhide => {
                 let period = Some(period).filter(|_| !self.from.is_empty() || !self.to.is_empty());
@@ -127,6 +133,8 @@ impl TakedownRequest {
             TakedownAction::Release => (&[], "release"),
             TakedownAction::Grant => (&[], "grant"),
             TakedownAction::Withhold => (&[], "withhold"),
+            TakedownAction::Hold => (&[], "hold"),
+            TakedownAction::Unhold => (&[], "unhold"),
         };
         let texts = [("from", &self.from), ("to", &self.to), ("until", &self.until), ("rule", &self.rule)];
         let given = texts.into_iter().filter(|(_, value)| !value.trim().is_empty()).map(|(name, _)| name);
@@ -136,7 +144,11 @@ impl TakedownRequest {
         if self.reason.trim().is_empty()
             && matches!(
                 self.action,
-                TakedownAction::Hide | TakedownAction::Allow | TakedownAction::Grant | TakedownAction::Release
+                TakedownAction::Hide
+                    | TakedownAction::Allow
+                    | TakedownAction::Grant
+                    | TakedownAction::Release
+                    | TakedownAction::Hold
             )
         {
             return Err(HttpError::bad_request("a reason is needed, for the audit trail"));

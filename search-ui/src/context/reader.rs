@@ -114,6 +114,12 @@ impl ReaderContext {
         absences.inspect_err(|error| tracing::warn!("a URL cannot be explained: {}", error.message)).unwrap_or_default()
     }
 
+    /// Whether this reader is a curator who could have a URL captured.
+    pub fn may_capture(&self, url: &Url) -> bool {
+        let is_in_their_sites = || self.crawl_control.as_ref().is_some_and(|control| control.covers(url));
+        self.is_curator || (self.curator_csrf_token.is_some() && is_in_their_sites())
+    }
+
     /// The collections and seeds of which this reader can see a capture, with their descriptions.
     pub fn descriptions(&self) -> Result<Vec<DescribedCollection>, HttpError> {
         let all = self.crawl_control.as_ref().map(|control| control.descriptions()).transpose()?;

@@ -33,6 +33,8 @@ pub trait CrawlControl: TestCrawlControl + Send + Sync {
     fn test_scope(&self, collection: &str, url: &Url) -> ControlResult<ScopeTest>;
     /// Why the collections have not captured a URL, as far as the reader of this view may know. The public gets nothing.
     fn absences(&self, view: &View, url: &Url) -> ControlResult<Vec<Absence>>;
+    /// Whether the seeds of any of its collections cover a URL.
+    fn covers(&self, url: &Url) -> bool;
     /// What is wrong with `yearbook.toml` as it is now, if the earlier settings stay in force because of that.
     fn settings_error(&self) -> Option<String>;
     /// All unfinished crawls, then one page of the ended ones, latest first. Seeds, hosts and findings are omitted.

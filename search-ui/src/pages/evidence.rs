@@ -14,7 +14,7 @@ use yearbook_archive::query::history::{
 use yearbook_archive::query::plain_text::{PlainText, main_content};
 use yearbook_archive::query::resources::resources;
 use yearbook_archive::store::capture::{Capture, CaptureClass, RecordType};
-use yearbook_archive::transfer::export::{ExportFormat, Selection, export};
+use yearbook_archive::transfer::export::{Selection, export_evidence};
 use yearbook_formats::surt::MatchType;
 use yearbook_formats::time::{Period, Timestamp};
 
@@ -33,6 +33,7 @@ use crate::server::stream;
 const MAX_TEXT_BYTES: usize = 20_000;
 const MAX_RESOURCES: usize = 100;
 const MAX_INCONCLUSIVE: usize = 50;
+const DAY: i64 = 24 * 3600;
 
 #[derive(Template)]
 #[template(path = "pages/evidence.html")]
@@ -177,14 +178,7 @@ pub async fn wacz(reader: ReaderContext, uri: Uri) -> Result<Response, HttpError
             error.map_or(Ok(()), |error| Err(io::Error::other(format!("{}: {error}", capture.url))))
         };
         let out = responder.stream(StatusCode::OK, headers);
-        export(
-            &reader.view,
-            &selection,
-            &ExportFormat::Wacz { with_resources: true, descriptions: Vec::new() },
-            out,
-            &mut watcher,
-        )
-        .map_err(HttpError::internal)
+        export_evidence(&reader.view, &selection, &capture, out, &mut watcher).map_err(HttpError::internal)
     })
     .await
 }

@@ -67,7 +67,10 @@ impl Capture {
         let urls: Vec<_> = self.pages()?.entries.iter().flat_map(|entry| entry.addresses().to_vec()).collect();
         let mut names = collection::names(appliance.folder())?;
         names.retain(|name| departments::of(appliance, name).is_ok_and(|own| own.is_restricted));
-        Ok(departments::covering(appliance, names, &urls).into_iter().next().unwrap_or_default())
+        let Some(name) = departments::covering(appliance, names, &urls).into_iter().next() else {
+            return Ok(Name::default());
+        };
+        departments::check_is_covered(appliance, &name, &self.pages()?).map(|()| name)
     }
 
     pub fn pages(&self) -> anyhow::Result<SeedList> {

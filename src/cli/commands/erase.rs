@@ -56,6 +56,7 @@ impl Command for Erase {
                 "nothing was erased, since the captures cannot be listed: {problem}. Until they can, use: yearbook hide"
             );
         }
+        archive.takedowns.check_is_not_held(&order, &preview)?;
         let damage = self.despite_damage.then(|| archive.erasure.blocking_damage(&order, &preview)).transpose()?;
         let listing = self.target.listing(&Listing { preview: &preview, damage })?;
         for test in test_crawls::list(appliance.folder())? {
@@ -107,6 +108,7 @@ impl Command for Erase {
             .any(|rule| rule.id == id && rule.effect == Effect::Erasing);
         if waits {
             preview.outcome(&order, Effect::Hidden, "", true).iter().for_each(|line| console.note(line));
+            archive.takedowns.check_is_not_held(&order, &preview)?;
             bail!("nothing is erased yet: {}", waiting_erasure(&damaged));
         }
         preview.outcome(&order, Effect::Erased, "", true).iter().for_each(|line| console.note(line));

@@ -22,6 +22,7 @@ mod export;
 mod get;
 mod grant;
 mod hide;
+mod hold;
 mod hosts;
 mod import;
 mod keep;
@@ -40,8 +41,10 @@ mod search;
 mod serve;
 mod status;
 mod test_alert;
+mod timestamp;
 mod token;
 mod unhide;
+mod unhold;
 mod unreadable;
 mod user;
 mod verify;
@@ -147,6 +150,8 @@ commands! {
         unhide::Unhide,
         erase::Erase,
         allow::Allow,
+        hold::Hold,
+        unhold::Unhold,
         release::Release,
         grant::Grant,
         withhold::Withhold,
@@ -156,6 +161,7 @@ commands! {
         token::Token,
         department::Department,
         verify::Verify,
+        timestamp::Timestamp,
         rebuild::Rebuild,
         backup::Backup,
         restore::Restore,

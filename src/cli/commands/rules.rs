@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use yearbook_archive::access::rules::Release;
+use yearbook_archive::access::rules::{Hold, Release};
 
 use crate::cli::command::Command;
 use crate::cli::console::Console;
@@ -10,7 +10,7 @@ use crate::cli::exit::Exit;
 use crate::cli::output::{print_json, print_table};
 use crate::service::appliance::Appliance;
 
-/// List the takedowns and the releases
+/// List the takedowns, legal holds and releases
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Example:\n  yearbook rules --json")]
 pub struct Rules {
@@ -32,6 +32,9 @@ impl Command for Rules {
         let releases = rules.releases.iter().map(|Release { hosts, reason, by, time }| {
             [time.day(), by.clone(), String::new(), format!("{hosts}: released"), reason.clone()]
         });
+        let holds = rules.holds.iter().map(|Hold { urls, reason, by, time }| {
+            [time.day(), by.clone(), String::new(), format!("{urls}: under a legal hold"), reason.clone()]
+        });
         let intranets = rules.intranets.iter().map(|(host, &is_granted)| {
             let readers = if is_granted { "granted to all who sign in" } else { "for curators" };
             [String::new(), String::new(), String::new(), format!("{host}: an intranet, {readers}"), String::new()]
@@ -39,7 +42,7 @@ impl Command for Rules {
         print_table(
             console,
             ["Since", "By", "Id", "Rule", "Reason"],
-            takedowns.chain(releases).chain(intranets).collect(),
+            takedowns.chain(holds).chain(releases).chain(intranets).collect(),
         )?;
         let matches = appliance.archive.takedowns.later_matches().unwrap_or_default();
         if !matches.is_empty() {

@@ -14,8 +14,8 @@ use crate::cli::output::print_json;
 use crate::service::appliance::Appliance;
 use crate::service::wording::finding;
 
-/// Check fixity: compare every sealed WARC with its checksum, the digests of its records and the index. Nothing is
-/// changed without --repair
+/// Check fixity: compare every sealed WARC with its checksum, the digests of its records, the index and
+/// its timestamp, and check the audit trail's hash chain. Nothing is changed without --repair
 #[derive(Args, Serialize, Deserialize)]
 #[command(after_help = "Examples:\n  yearbook verify\n  yearbook verify --repair")]
 pub struct Verify {
@@ -56,11 +56,12 @@ impl Command for Verify {
             has_reached_all =
                 appliance.archive.backups.pass_on_erasures(appliance, &self.access, &mut BackupConsole(console));
         }
-        let verification = appliance.archive.fixity.verify(&mut |warc, done, total| {
+        let mut verification = appliance.archive.fixity.verify(&mut |warc, done, total| {
             let summary = format!("{done} of {} verified", count(total, "file"));
             // If nobody is watching any more, the next line that is printed ends the command.
             let _ = console.progress(&Progress { done, total, summary, activity: warc.into() });
         })?;
+        verification.findings.extend(appliance.archive.verify_custody()?);
         let findings = &verification.findings;
         if self.json {
             print_json(console, &verification)?;

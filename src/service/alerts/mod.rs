@@ -33,7 +33,7 @@ const MAX_WAITING_FOR_OTHERS: usize = 20_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Message {
-    /// `crawl`, `missed`, `paused`, `disk`, `damage`, `rules`, `index`, `erasure`, `takedown`, `backup`, `cluster`,
+    /// `crawl`, `missed`, `paused`, `disk`, `damage`, `rules`, `index`, `erasure`, `takedown`, `evidence`, `backup`, `cluster`,
     /// `settings` or `test`.
     pub event: String,
     /// The same if it is sent twice.

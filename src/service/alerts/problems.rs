@@ -14,6 +14,7 @@ use crate::config::collection::{self, Name};
 use crate::service::appliance::Appliance;
 use crate::service::reports::disk_forecast;
 use crate::service::scheduler::next_run;
+use crate::service::timestamps::Failure;
 use crate::service::wording::{finding, local_time, waiting_erasure};
 
 /// Long enough to order a disk.
@@ -32,6 +33,7 @@ pub enum ProblemKind {
     Index,
     Erasure,
     Takedown,
+    Evidence,
     Backup,
     Cluster,
     Settings,
@@ -49,6 +51,7 @@ impl ProblemKind {
             Self::Index => "index",
             Self::Erasure => "erasure",
             Self::Takedown => "takedown",
+            Self::Evidence => "evidence",
             Self::Backup => "backup",
             Self::Cluster => "cluster",
             Self::Settings => "settings",
@@ -95,6 +98,7 @@ pub fn problems(appliance: &Appliance) -> Vec<Problem> {
     let mut problems = Vec::from_iter(of_the_disk(appliance).unwrap_or_else(unreadable));
     problems.extend(of_damage(appliance));
     problems.extend(of_custody(appliance));
+    problems.extend(of_evidence(appliance));
     problems.extend(of_backups(appliance));
     problems.extend(of_the_cluster(appliance).unwrap_or_else(unreadable));
     problems.extend(appliance.settings_error().map(|error| {
@@ -131,6 +135,29 @@ fn of_damage(appliance: &Appliance) -> Option<Problem> {
     (!damaged.is_empty()).then(|| {
         Problem::new(ProblemKind::Damage, &files, 0, &format!("{files} damaged or missing"), &named.join("\n"), advice)
     })
+}
+
+/// A broken audit trail, and an authority that gives no timestamp.
+fn of_evidence(appliance: &Appliance) -> impl Iterator<Item = Problem> {
+    let first_break = appliance.archive.audit.breaks(Vec::new()).unwrap_or_default().into_iter().next();
+    let broken = first_break.map(|own| {
+        let what = format!("The audit trail is not as it was written: {}.", own.problem);
+        Problem::new(
+            ProblemKind::Evidence,
+            "trail",
+            0,
+            "the audit trail has been changed",
+            &what,
+            "run: yearbook verify",
+        )
+    });
+    let failure = Failure::of(appliance.folder()).filter(|_| appliance.settings().timestamp_url.is_some());
+    broken.into_iter().chain(failure.map(|Failure { since, error, .. }| {
+        let what =
+            format!("No timestamp has been given since {}: {error}. Nothing is lost by the delay.", since.readable());
+        let advice = "check timestamp_url under [evidence], and run: yearbook timestamp";
+        Problem::new(ProblemKind::Evidence, "timestamps", 24 * HOUR, "timestamps are delayed", &what, advice)
+    }))
 }
 
 /// Lost rules, an index that is not whole, an erasure that waits, and a takedown's content at a new address.

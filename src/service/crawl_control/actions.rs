@@ -95,6 +95,9 @@ impl Controller {
                     Some(page) => bounds.check_page(page),
                     None => request.urls.entries.iter().try_for_each(|entry| bounds.check_capture(entry)),
                 })?;
+                if collection.is_empty() && request.for_page.is_none() {
+                    departments::check_is_covered(&self.0, &name, &request.urls)?;
+                }
                 let id = self.start(captures::plan(&self.0, &name, request)?)?;
                 outcome = Outcome::Started(id.clone());
                 ("capture", id)

@@ -78,6 +78,10 @@ impl CrawlControl for Controller {
         for_the_pages(|| self.absences(view, url))
     }
 
+    fn covers(&self, url: &Url) -> bool {
+        !departments::covering(&self.0, self.names().unwrap_or_default(), std::slice::from_ref(url)).is_empty()
+    }
+
     fn settings_error(&self) -> Option<String> {
         self.0.reload_settings();
         self.0.settings_error()

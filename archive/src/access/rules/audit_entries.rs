@@ -6,6 +6,7 @@ use yearbook_formats::time::Timestamp;
 
 use super::Rules;
 use super::department::Department;
+use super::hold::Hold;
 use super::outage::Outage;
 use super::pattern::UrlPattern;
 use crate::access::audit::AuditEntry;
@@ -23,7 +24,8 @@ impl AuditEntry {
 
     pub(super) fn makes_a_rule(&self) -> bool {
         self.takes_down()
-            || ["release", "restrict", "restore rules", Outage::ADD, Department::ACTION].contains(&&*self.action)
+            || ["release", "restrict", "restore rules", Outage::ADD, Department::ACTION, Hold::ACTIONS[0]]
+                .contains(&&*self.action)
     }
 }
 

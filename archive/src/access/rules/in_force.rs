@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
-use yearbook_formats::surt::{POST_MARK, surt};
+use yearbook_formats::surt::surt;
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::rule::Effect;
-use super::{Hosts, Outage, Principal, Relation, Release, Rule, Rules, UrlPattern};
+use super::{Hold, Hosts, Outage, Principal, Relation, Release, Rule, Rules, UrlPattern};
 use crate::access::view::Reader;
 use crate::index::collection_key;
 use crate::store::capture::{Capture, Obstacle};
@@ -70,11 +70,25 @@ impl InForce {
 
     /// Those of them that are about any of some URLs.
     pub fn overlapping(&self, urls: &UrlPattern) -> impl Iterator<Item = &Rule> {
-        // Two URLs that share only their POSTs are still two.
-        let named = Vec::from_iter(urls.prefixes().into_iter().filter(|prefix| !prefix.ends_with(POST_MARK)));
-        let overlaps =
-            move |own: &String| named.iter().any(|prefix| own.starts_with(prefix) || prefix.starts_with(own));
-        self.active().map(|(_, rule)| rule).filter(move |rule| rule.urls.prefixes().iter().any(&overlaps))
+        self.active().map(|(_, rule)| rule).filter(move |rule| rule.urls.overlaps(urls))
+    }
+
+    /// The legal holds that cover any of some URLs.
+    pub fn holds_on(&self, urls: &UrlPattern) -> impl Iterator<Item = &Hold> {
+        self.rules.holds.iter().filter(move |hold| hold.urls.overlaps(urls))
+    }
+
+    /// The same rules, without the erasures that a legal hold stops. `None` if there is no hold.
+    pub(crate) fn without_held_erasures(&self) -> Option<Self> {
+        let mut rules = (!self.rules.holds.is_empty()).then(|| self.rules.clone())?;
+        let held = self
+            .rules
+            .takedowns
+            .iter()
+            .filter(|rule| rule.effect.erases() && self.holds_on(&rule.urls).next().is_some());
+        let held: BTreeSet<&String> = held.map(|rule| &rule.id).collect();
+        rules.takedowns.retain(|rule| !held.contains(&rule.id));
+        Some(Self::new(rules, Timestamp::now()))
     }
 
     /// The releases that open any of some hosts.

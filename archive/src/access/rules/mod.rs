@@ -5,6 +5,7 @@
 
 mod audit_entries;
 mod department;
+mod hold;
 mod in_force;
 mod outage;
 mod pattern;
@@ -25,6 +26,7 @@ use crate::store::durable;
 use crate::store::folder::DataFolder;
 use crate::store::names::is_replacement;
 pub use department::{Department, Principal};
+pub use hold::Hold;
 pub use in_force::InForce;
 pub use outage::{Outage, Site};
 pub use pattern::{Hosts, UrlPattern};
@@ -128,7 +130,7 @@ fn load(folder: &DataFolder) -> Result<Rules, String> {
     }
 }
 
-/// Whether it has only some of the spare's orders, and lacks one that was never lifted, an intranet, or the last change
+/// Whether it has only some of the spare's orders, and lacks one that was never lifted, an intranet, a hold, or the last change
 /// to a department.
 fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> bool {
     let [own, all] = [rules, spare].map(|rules| rules.takedowns.iter().map(|rule| &rule.id).collect::<HashSet<_>>());
@@ -139,6 +141,13 @@ fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> boo
         let trail = audit::read(folder).unwrap_or_default();
         let lacks = |entry: &&AuditEntry| spare.has_as_recorded(entry) && !rules.has_as_recorded(entry);
         if audit_entries::last_of_departments(&trail).values().any(lacks) {
+            return true;
+        }
+    }
+    if spare.holds.iter().any(|hold| !rules.holds.contains(hold)) {
+        let mut placed = Vec::new();
+        audit::read(folder).unwrap_or_default().iter().for_each(|entry| _ = Hold::follow(&mut placed, entry));
+        if placed.iter().any(|hold| spare.holds.contains(hold) && rules.holds.iter().all(|own| own.urls != hold.urls)) {
             return true;
         }
     }

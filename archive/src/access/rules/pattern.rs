@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
-use yearbook_formats::surt::{MatchType, parse_typed_url, surt};
+use yearbook_formats::surt::{MatchType, POST_MARK, parse_typed_url, surt};
 
 /// A URL in all its spellings, all that start like it, or a domain with all below it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,6 +50,12 @@ impl UrlPattern {
     /// What the keys of its captures start with.
     pub(crate) fn prefixes(&self) -> Vec<String> {
         self.match_type.prefixes(&self.url)
+    }
+
+    /// Whether some URL is among both. Two URLs that share only their POSTs are still two.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let named = Vec::from_iter(other.prefixes().into_iter().filter(|prefix| !prefix.ends_with(POST_MARK)));
+        self.prefixes().iter().any(|own| named.iter().any(|prefix| own.starts_with(prefix) || prefix.starts_with(own)))
     }
 
     /// One URL in all its spellings.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use yearbook_formats::time::{Period, Timestamp};
 
 use super::audit_entries::last_of_departments;
-use super::{Department, Effect, Outage, Relation, Rule, RuleBook, Rules, UrlPattern, load, read, spare};
+use super::{Department, Effect, Hold, Outage, Relation, Rule, RuleBook, Rules, UrlPattern, load, read, spare};
 use crate::access::audit::AuditEntry;
 use crate::error::Result;
 use crate::store::durable;
@@ -70,6 +70,7 @@ fn follow(rules: &mut Rules, entries: &[AuditEntry]) -> Vec<UrlPattern> {
             entry.action != "withhold" || own.time > entry.time || own.hosts.to_string() != entry.subject
         });
         rules.outages.retain(|own| entry.action != Outage::REMOVE || own.time > entry.time || own.id != entry.subject);
+        Hold::follow(&mut rules.holds, entry);
         match &*entry.action {
             "restrict" => _ = rules.restrict(&entry.subject),
             "withhold" => {

@@ -1,4 +1,5 @@
-//! The access rules as `rules.json` has them: takedowns, hosts that are released to the public, outages and departments.
+//! The access rules as `rules.json` has them: takedowns, hosts that are released to the public, outages, holds and
+//! departments.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -7,7 +8,7 @@ use url::Url;
 use yearbook_formats::digest::fingerprint;
 use yearbook_formats::time::{BadDate, Period, Timestamp};
 
-use super::{Department, Hosts, Outage, UrlPattern};
+use super::{Department, Hold, Hosts, Outage, UrlPattern};
 
 /// All access rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub struct Rules {
     /// only curators, and the department whose collection captured it, see what the world could not have fetched there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub intranets: BTreeMap<String, bool>,
+    /// Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<Hold>,
     /// By the name of their collection.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub departments: BTreeMap<String, Department>,

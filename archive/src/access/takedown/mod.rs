@@ -16,7 +16,7 @@ use super::audit::AuditEntry;
 use super::coverage::implied::key_of;
 use super::rules::{Effect, Hosts, Relation, Release, Rule, RuleBook, Rules, UrlPattern};
 use super::view::{Reader, Views};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::index::indexer::Indexer;
 use crate::store::capture::Capture;
 pub use matches::ImpliedMatch;
@@ -91,6 +91,13 @@ impl Takedowns {
         matches::under(&self.views.of(Reader::Staff)?.filter, &key_of(url.as_str()))
     }
 
+    /// Fails if a legal hold covers anything that would be erased with an order.
+    pub fn check_is_not_held(&self, order: &TakedownOrder, preview: &Preview) -> Result<()> {
+        let (rules, new) = (self.rules.in_force()?, preview.rules_for(order, Effect::Erasing, "", ""));
+        let hold = new.iter().find_map(|rule| rules.holds_on(&rule.urls).next());
+        hold.map_or(Ok(()), |hold| Err(Error::Held(hold.to_string())))
+    }
+
     /// From its return, no reader sees the captures. An erasure is then to be [finished](crate::preserve::erasure::Erasure::finish).
     ///
     /// Rules add up. Only the same kind of order for the same URLs and period replaces one, and that keeps all that
@@ -103,6 +110,9 @@ impl Takedowns {
         by: &str,
         reason: &str,
     ) -> Result<String> {
+        if effect.erases() {
+            self.check_is_not_held(order, preview)?;
+        }
         let mut new = preview.rules_for(order, effect, by, reason);
         let until =
             if let Effect::HiddenUntil(end) = effect { format!(", until {}", end.readable()) } else { String::new() };

@@ -147,7 +147,9 @@ impl LocalFiles {
                     own.departments.entry(collection.clone()).or_insert(adopted);
                 }
             }
-            let has_restrictions = has_intranets || own.departments.len() > before;
+            let has_holds =
+                backed_up.holds.iter().fold(false, |is_any, hold| hold.clone().add_to(&mut own.holds) | is_any);
+            let has_restrictions = has_intranets || has_holds || own.departments.len() > before;
             let mut outages = backed_up.outages.clone();
             outages.retain(|outage| own.outages.iter().all(|known| known.id != outage.id));
             let has_outages = !outages.is_empty();
@@ -163,13 +165,13 @@ impl LocalFiles {
         Ok(adopted)
     }
 
-    /// Adds to the audit trail, or to the list of replaced files, the lines of a backup's that it lacks. They come first,
-    /// since they are older. A file that is held here has not been replaced, whatever another folder did with its own.
-    pub fn merge_lines(&self, name: &str, backed_up: &str) -> Result<()> {
+    /// Adds to the list of replaced files the lines of a backup's that it lacks. A file that is held here has not been
+    /// replaced, whatever another folder did with its own.
+    pub fn merge_replaced(&self, backed_up: &str) -> Result<()> {
         let held = self.store.sealed()?.warcs;
         let names_a_held_file = |line: &str| line.split_once("  ").is_some_and(|(_, warc)| held.contains_key(warc));
-        let (_no_erasure, _no_act) = (self.store.lock_files(), self.audit.pause());
-        let path = self.store.folder.custody().join(name);
+        let _no_erasure = self.store.lock_files();
+        let path = self.store.folder.custody().join("replaced.sha256");
         let own = String::from_utf8_lossy(&durable::read_if_present(&path)?.unwrap_or_default()).into_owned();
         let known: BTreeSet<&str> = own.lines().collect();
         let mut lines =

@@ -217,8 +217,10 @@ count(awaited_files, "file"))));
             return Ok(());
         }
         let Some(draft) = self.fetch(&stored.object(), name, stored)? else { return Ok(()) };
-        if let Some(own) = name.strip_prefix("custody/").filter(|_| MERGED.contains(&name)) {
-            return Ok(self.backups.local.merge_lines(own, &String::from_utf8_lossy(&fs::read(draft.path())?))?);
+        if MERGED.contains(&name) {
+            let (local, bytes) = (&self.backups.local, fs::read(draft.path())?);
+            let lines = String::from_utf8_lossy(&bytes);
+            return Ok(if name == MERGED[0] { local.audit.merge(&lines) } else { local.merge_replaced(&lines) }?);
         }
         if is_there {
             path.add_extension("from-backup");

@@ -8,7 +8,7 @@ use crate::store::durable;
 use crate::store::folder::DataFolder;
 
 /// What is derived, is on its way in, belongs to this machine, or is copied in another way.
-const EXCLUDED: [&str; 18] = [
+const EXCLUDED: [&str; 20] = [
     "warcs",
     "index",
     "cache",
@@ -20,6 +20,8 @@ const EXCLUDED: [&str; 18] = [
     "cluster-key",
     super::identity::FILE,
     "reserve",
+    crate::access::audit::HEAD_FILE,
+    "custody/timestamps/failing",
     "rules.spare.json",
     "lost+found",
     "custody/checksums.sha256",

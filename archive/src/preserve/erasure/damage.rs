@@ -9,7 +9,7 @@ use yearbook_formats::warc::Members;
 
 use super::Erasure;
 use super::plan::{ErasurePlan, is_due};
-use crate::access::rules::{Effect, InForce, Rule, Rules};
+use crate::access::rules::{Effect, Hold, InForce, Rule, Rules};
 use crate::access::takedown::{Preview, TakedownOrder};
 use crate::error::{At, Result};
 use crate::store::capture::Capture;
@@ -34,8 +34,8 @@ impl Checks {
     }
 }
 
-fn in_force(takedowns: Vec<Rule>) -> InForce {
-    InForce::new(Rules { takedowns, ..Rules::default() }, Timestamp::now())
+fn in_force(takedowns: Vec<Rule>, holds: &[Hold]) -> InForce {
+    InForce::new(Rules { takedowns, holds: holds.into(), ..Rules::default() }, Timestamp::now())
 }
 
 impl Erasure {
@@ -46,7 +46,8 @@ impl Erasure {
 
     /// Reads every file that an order's erasure would depend on.
     pub fn blocking_damage(&self, order: &TakedownOrder, preview: &Preview) -> Result<Damage> {
-        let (view, rules) = (self.indexer.unfiltered(), in_force(preview.rules_for(order, Effect::Erasing, "", "")));
+        let (view, rules) =
+            (self.indexer.unfiltered(), in_force(preview.rules_for(order, Effect::Erasing, "", ""), &[]));
         let plan = ErasurePlan::new(&view, &rules)?;
         let warcs = self.damaged_among(&plan, &mut Checks::default(), true)?;
         let keys = view.snapshot.keys_in(&warcs.iter().map(String::as_str).collect::<Vec<_>>())?;
@@ -61,14 +62,14 @@ impl Erasure {
     /// The rules of the orders that can go ahead, if any of those has work to do. The files that the others wait for
     /// are noted. The order with the id `despite_damage` waits for none.
     pub(super) fn ready_to_erase(&self, checks: &mut Checks, despite_damage: Option<&str>) -> Result<Option<InForce>> {
-        let (view, all) = (self.indexer.unfiltered(), self.rules.in_force()?);
+        let (view, all) = (self.indexer.unfiltered(), self.rules_not_held()?);
         let (mut ready, mut waited_for) = (all.rules.takedowns.clone(), BTreeSet::new());
         if !self.damaged_among(&ErasurePlan::new(&view, &all)?, checks, false)?.is_empty() {
             ready.clear();
             for order in all.rules.orders().into_iter().filter(|order| order[0].effect.erases()) {
-                let own = in_force(order.into_iter().cloned().collect());
-                let is_held = despite_damage != Some(&own.rules.takedowns[0].id) && is_due(&view, &own)?;
-                let damaged = if is_held {
+                let own = in_force(order.into_iter().cloned().collect(), &all.rules.holds);
+                let may_wait = despite_damage != Some(&own.rules.takedowns[0].id) && is_due(&view, &own)?;
+                let damaged = if may_wait {
                     self.damaged_among(&ErasurePlan::new(&view, &own)?, checks, false)?
                 } else {
                     BTreeSet::new()
@@ -78,7 +79,7 @@ impl Erasure {
             }
         }
         *self.blocked_by.lock() = waited_for;
-        let ready = in_force(ready);
+        let ready = in_force(ready, &all.rules.holds);
         Ok(is_due(&view, &ready)?.then_some(ready))
     }
 

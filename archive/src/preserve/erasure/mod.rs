@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 
 use super::fixity::Fixity;
 use crate::access::audit::AuditEntry;
-use crate::access::rules::{Effect, Rule, RuleBook};
+use crate::access::rules::{Effect, InForce, Rule, RuleBook};
 use crate::error::Result;
 use crate::index::Generations;
 use crate::index::indexer::Indexer;
@@ -89,8 +89,13 @@ impl Erasure {
         self.journal.apply()
     }
 
+    /// An erasure that a legal hold stops waits, with its captures hidden.
+    fn rules_not_held(&self) -> Result<Arc<InForce>> {
+        self.rules.in_force().map(|all| all.without_held_erasures().map_or(all, Arc::new))
+    }
+
     fn erase(&self, despite_damage: Option<&str>) -> Result<()> {
-        let Some(rules) = self.rules.in_force().ok().filter(|_| self.indexer.index().is_complete()) else {
+        let Some(rules) = self.rules_not_held().ok().filter(|_| self.indexer.index().is_complete()) else {
             return Ok(());
         };
         self.finish_replacing()?;

@@ -30,7 +30,8 @@ enum Loss {
     Page,
 }
 
-/// The records that go because of a rule: notes, and the renderings that imports have made of them.
+/// The records that go because of a rule: notes, and the renderings that imports have made of them. Those of a page
+/// under a legal hold stay until that is lifted.
 pub fn erased_with(view: &Unfiltered, rules: &InForce, rule: &Rule) -> Result<Vec<Location>> {
     let (mut urls, mut erased) = (BTreeSet::new(), Vec::new());
     for prefix in rule.urls.prefixes() {
@@ -42,6 +43,9 @@ pub fn erased_with(view: &Unfiltered, rules: &InForce, rule: &Rule) -> Result<Ve
     }
     for url in urls {
         for visit in Visit::all(view, &url)? {
+            if visit.route.iter().any(|url| rules.rules.holds.iter().any(|hold| hold.urls.contains(url))) {
+                continue;
+            }
             let loss = loss(view, rules, rule, &visit)?;
             let goes = |kind: NoteKind| match kind {
                 NoteKind::PageInfo => loss == Loss::Page,

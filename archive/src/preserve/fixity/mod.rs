@@ -45,6 +45,10 @@ pub enum Remedy {
     AddChecksum,
     /// The access rules are lost.
     RestoreRules,
+    /// The audit trail is not as it was written.
+    RestoreTrail,
+    /// A file disagrees with a timestamp.
+    Investigate,
 }
 
 impl Remedy {
@@ -56,6 +60,14 @@ impl Remedy {
             }
             Self::ImportOriginal => "import or restore the file that holds the original",
             Self::RestoreRules => "run: yearbook restore",
+            Self::RestoreTrail => {
+                "find out who changed it. yearbook restore brings back the entries that the backup has. To put the rest on \
+                 record, run: yearbook audit --accept-breaks REASON"
+            }
+            Self::Investigate => {
+                "find out who changed it. Then move the changed files away, take a changed WARC's line out of \
+                 custody/checksums.sha256, and restore from a backup that was made before"
+            }
             Self::Rebuild => "run: yearbook rebuild",
             Self::AddChecksum => "restore custody/checksums.sha256, or add the file's line from sha256sum to it",
         }

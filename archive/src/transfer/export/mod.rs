@@ -77,7 +77,7 @@ pub fn export(
             warc::write(view, selection, with_resources, &mut out, watcher, &mut |_| Ok(()))?
         }
         ExportFormat::Wacz { with_resources, descriptions } => {
-            wacz::write(view, selection, *with_resources, descriptions, &mut out, watcher)?
+            wacz::write(view, selection, *with_resources, descriptions, None, &mut out, watcher)?
         }
         ExportFormat::Csv(columns) => table::write(view, selection, columns, &mut out, watcher)?,
         ExportFormat::Cdxj => {
@@ -90,6 +90,19 @@ pub fn export(
             index.write(&mut out)?;
         }
     }
+    Ok(out.flush()?)
+}
+
+/// A WACZ of the selection with its resources, and with the proof of one capture if a timestamp covers that.
+pub fn export_evidence(
+    view: &View,
+    selection: &Selection,
+    proved: &Capture,
+    out: impl Write,
+    watcher: Watcher<'_>,
+) -> Result<(), ExportError> {
+    let mut out = BufWriter::with_capacity(256 << 10, out);
+    wacz::write(&view.with_posts(), selection, true, &[], Some(proved), &mut out, watcher)?;
     Ok(out.flush()?)
 }
 

@@ -15,6 +15,8 @@ use super::sorted_lines::SortedLines;
 use super::warc::{self, Written};
 use super::{ExportError, Selection, Watcher, cdxj_line};
 use crate::access::view::View;
+use crate::query::evidence;
+use crate::store::capture::Capture;
 
 struct Package<W: Write> {
     zip: ZipWriter<StreamWriter<W>>,
@@ -54,6 +56,7 @@ pub fn write(
     selection: &Selection,
     with_resources: bool,
     descriptions: &[DescribedCollection],
+    proved: Option<&Capture>,
     out: impl Write,
     watcher: Watcher<'_>,
 ) -> Result<(), ExportError> {
@@ -89,12 +92,25 @@ pub fn write(
     let mut pages = pages.into_inner().map_err(io::IntoInnerError::into_error)?;
     pages.rewind()?;
     let pages = package.add("pages/pages.jsonl", |out| Ok(io::copy(&mut pages, out).map(drop)?))?;
+    let mut resources = vec![records, index, pages];
+    if let Some((capture, proof)) = proved.zip(proved.map(|own| evidence::proof(view, own)).transpose()?.flatten()) {
+        for (path, bytes) in [
+            ("proof/readme.txt", include_bytes!("proof.txt").as_slice()),
+            ("proof/statement.txt", proof.statement.as_bytes()),
+            ("proof/path.txt", proof.path.as_bytes()),
+            ("proof/timestamp.tsr", &proof.reply),
+        ] {
+            resources.push(package.add(path, |out| Ok(out.write_all(bytes)?))?);
+        }
+        let mut payload = view.records().open(capture)?.payload;
+        resources.push(package.add("proof/content", |out| Ok(io::copy(&mut payload, out).map(drop)?))?);
+    }
     let mut description = json!({
         "profile": "data-package",
         "wacz_version": "1.1.1",
         "software": SOFTWARE,
         "created": Timestamp::now().iso(),
-        "resources": [records, index, pages],
+        "resources": resources,
     });
     let held = descriptions.iter().filter(|own| collections.contains(own.name.as_str()));
     let held: Vec<_> = held.map(|own| own.for_readers(|url| is_held[url.as_str()])).collect();

@@ -1,0 +1,182 @@
+//! The files of `custody/timestamps/`, and the proofs that are made from them. docs/reference/formats.md describes them.
+
+pub mod rfc3161;
+pub mod tree;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use data_encoding::{BASE64, HEXLOWER};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use yearbook_formats::digest::sha256_hex;
+use yearbook_formats::time::Timestamp;
+
+use crate::error::{At, Result};
+use crate::index::records::Records;
+use crate::store::capture::Capture;
+use crate::store::durable;
+use crate::store::folder::DataFolder;
+use crate::store::names::lineage;
+
+/// One timestamp, with all that it covers.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stamp {
+    /// By this machine's clock.
+    pub requested: Timestamp,
+    /// The host that was asked.
+    pub authority: String,
+    /// The hash of the audit trail's last entry.
+    pub audit: String,
+    pub warcs: Vec<StampedWarc>,
+    /// In Base64.
+    pub reply: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StampedWarc {
+    pub name: String,
+    pub sha256: String,
+    /// The root of the tree of its captures' statements.
+    pub captures: String,
+}
+
+/// What shows anyone that a capture existed at a time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proof {
+    /// As the authority has signed it.
+    pub time: Timestamp,
+    /// The host that was asked.
+    pub authority: String,
+    /// What is proved: the URL, the time, the status and the SHA-256 of the payload.
+    pub statement: String,
+    /// From the statement's hash to the one that is signed.
+    pub path: String,
+    /// The authority's reply.
+    pub reply: Vec<u8>,
+}
+
+/// Each file of a stamp, with what it holds or with what is wrong with it.
+pub type Stamps = Arc<Vec<(PathBuf, Result<Stamp, String>)>>;
+
+pub fn folder_of(folder: &DataFolder) -> PathBuf {
+    folder.custody().join("timestamps")
+}
+
+/// Oldest first. They are read again only when there are others.
+pub fn all(folder: &DataFolder) -> Result<Stamps> {
+    static KNOWN: Mutex<Option<Stamps>> = Mutex::new(None);
+    let (paths, mut known) = (paths(folder)?, KNOWN.lock());
+    let is_current = |own: &Stamps| own.iter().map(|(path, _)| path).eq(&paths) && own.iter().all(|own| own.1.is_ok());
+    let current = known.take().filter(is_current).unwrap_or_else(|| read(paths));
+    Ok(known.insert(current).clone())
+}
+
+/// The same, as they are on the disk now.
+pub fn all_anew(folder: &DataFolder) -> Result<Stamps> {
+    paths(folder).map(read)
+}
+
+fn paths(folder: &DataFolder) -> Result<Vec<PathBuf>> {
+    let mut paths = if folder_of(folder).is_dir() { durable::entries(&folder_of(folder))? } else { Vec::new() };
+    paths.retain(|path| path.extension().is_some_and(|own| own == "json"));
+    Ok(paths)
+}
+
+fn read(paths: Vec<PathBuf>) -> Stamps {
+    let read = |path: &PathBuf| anyhow::Ok(serde_json::from_slice(&std::fs::read(path)?)?);
+    Arc::new(paths.into_iter().map(|path| (path.clone(), read(&path).map_err(|error| error.to_string()))).collect())
+}
+
+impl StampedWarc {
+    /// The file that has the hashes of its captures' statements.
+    pub fn list(folder: &DataFolder, sha256: &str) -> PathBuf {
+        folder_of(folder).join(format!("{}.hashes", sha256.replace(|c: char| !c.is_ascii_hexdigit(), "")))
+    }
+
+    /// In hexadecimal, and in order. `None` if the file is missing.
+    pub fn read_list(folder: &DataFolder, sha256: &str) -> Result<Option<Vec<String>>> {
+        let bytes = durable::read_if_present(&Self::list(folder, sha256))?;
+        Ok(bytes.map(|bytes| bytes.chunks(32).map(|hash| HEXLOWER.encode(hash)).collect()))
+    }
+
+    /// `None` if that file is not as it was stamped.
+    pub fn hashes(&self, folder: &DataFolder) -> Result<Option<Vec<String>>> {
+        Ok(Self::read_list(folder, &self.sha256)?.filter(|hashes| tree::root(hashes.clone()) == self.captures))
+    }
+}
+
+impl Stamp {
+    /// The root of each file's captures and the hash of its line in the list of checksums, and then the audit trail.
+    pub fn leaves(&self) -> Vec<String> {
+        let of_a_file =
+            |own: &StampedWarc| [own.captures.clone(), sha256_hex(format!("{}  {}\n", own.sha256, own.name))];
+        self.warcs.iter().flat_map(of_a_file).chain([self.audit.clone()]).collect()
+    }
+
+    /// The reply and its time, if it is signed and is for just these leaves.
+    pub fn attested(&self) -> Option<(Vec<u8>, Timestamp)> {
+        let reply = BASE64.decode(self.reply.as_bytes()).ok()?;
+        let attested = rfc3161::read(&reply).ok().filter(|own| own.hash == tree::root(self.leaves()))?;
+        Some((reply, attested.time))
+    }
+}
+
+/// What is stamped of a capture. It names no other URL, and stays the same when an erasure rewrites a revisit. The
+/// record's random id keeps anyone from guessing it from its hash. Its form must never change.
+pub fn statement(records: &Records, capture: &Capture) -> Result<String> {
+    let header = records.header(capture)?;
+    let sha256 = match header.strong_digest() {
+        Some(stated) => stated,
+        None => yearbook_formats::digest::Sha256::of(records.open(capture)?.payload).at(records.spool())?,
+    };
+    let location = capture.is_redirect().then(|| records.open(capture)).transpose()?;
+    let facts = [
+        ("URL", Some(capture.url.to_string())),
+        ("Captured", Some(capture.time.iso())),
+        ("Status", Some(capture.status.to_string())),
+        ("Location", location.and_then(|own| own.head.fields.get("Location").map(String::from))),
+        ("Truncated", capture.truncated.then(|| "yes".into())),
+        ("Record", header.fields.get(yearbook_formats::warc::field::RECORD_ID).map(String::from)),
+        ("SHA-256", Some(sha256.hex())),
+    ];
+    let line =
+        |(name, value): (&str, Option<String>)| Some(format!("{name}: {}\n", value?.replace(char::is_control, " ")));
+    Ok(facts.into_iter().filter_map(line).collect())
+}
+
+/// From the earliest timestamp that covers a capture as it is now, in its file or in one that this has replaced.
+pub fn proof(records: &Records, capture: &Capture) -> Result<Option<Proof>> {
+    let (folder, mut known) = (records.folder(), None);
+    for stamp in all(folder)?.iter().filter_map(|(_, stamp)| stamp.as_ref().ok()) {
+        let relatives = stamp.warcs.iter().enumerate();
+        for (place, warc) in relatives.filter(|(_, own)| lineage(&own.name) == lineage(&capture.location.warc)) {
+            let Some(statement) = known.get_or_insert_with(|| statement(records, capture).ok()) else {
+                return Ok(None);
+            };
+            let Some(hashes) = warc.hashes(folder)? else { continue };
+            if let (Ok(position), Some((reply, time))) =
+                (hashes.binary_search(&sha256_hex(&*statement)), stamp.attested())
+            {
+                let path = tree::path(hashes, position) + &tree::path(stamp.leaves(), 2 * place);
+                return Ok(Some(Proof {
+                    time,
+                    authority: stamp.authority.clone(),
+                    statement: statement.clone(),
+                    path,
+                    reply,
+                }));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Whether a timestamp lists a file.
+pub fn is_stamped(folder: &DataFolder, warc: &str) -> Result<bool> {
+    Ok(all(folder)?
+        .iter()
+        .filter_map(|(_, stamp)| stamp.as_ref().ok())
+        .flat_map(|own| &own.warcs)
+        .any(|own| own.name == warc))
+}
