@@ -29,7 +29,7 @@ install -m 644 -t usr/share/doc/yearbook "$project"/*.md
 (cd "$project" && find docs -name '*.md' -o -name '*.png') | while read -r page; do
   install -D -m 644 "$project/$page" "usr/share/doc/yearbook/$page"
 done
-install -D -m 644 -t usr/share/doc/yearbook/examples "$project"/deploy/{nginx.conf,prometheus-rules.yml} "$project"/seeds/*.*
+install -D -m 644 -t usr/share/doc/yearbook/examples "$project"/deploy/{nginx*.conf,prometheus-rules.yml} "$project"/seeds/*.*
 # The manual links to the examples by the folders that they have in the source.
 for folder in deploy seeds; do ln -s examples "usr/share/doc/yearbook/$folder"; done
 install -t DEBIAN "$project"/deploy/debian/{postinst,prerm,postrm}

@@ -11,6 +11,7 @@ use crate::access::audit::{AuditEntry, AuditTrail};
 use crate::access::rules::{Principal, RuleBook, Rules};
 use crate::access::takedown::Takedowns;
 use crate::access::view::{Reader, View, Views};
+use crate::access::watches::Watches;
 use crate::error::Result;
 use crate::index::cluster::Replica;
 use crate::index::indexer::Indexer;
@@ -50,6 +51,8 @@ pub struct Archive {
     pub audit: Arc<AuditTrail>,
     /// The local accounts and API tokens.
     pub accounts: Arc<Accounts>,
+    /// Who is told when pages change.
+    pub watches: Arc<Watches>,
     /// The takedowns, releases and outages that are stored.
     pub rules: Arc<RuleBook>,
     /// Previews and changes the outages.
@@ -179,6 +182,7 @@ impl Archive {
 
         indexing.start(shares)?;
         Ok(Arc::new(Self {
+            watches: Arc::new(Watches::new(&folder, accounts.clone())),
             timestamps: Timestamps::new(store.clone(), indexer.clone(), audit.clone()),
             audit,
             rules,

@@ -1,11 +1,13 @@
-//! Changes a collection's section of `yearbook.toml`, and leaves the rest of the file and all comments as they are.
+//! Changes a section of `yearbook.toml`, and leaves the rest of the file and all comments as they are.
 
 use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use url::Url;
 use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::overrule::Overrule;
+use yearbook_formats::surt::parse_typed_url;
 
 use super::Settings;
 use crate::config::collection::Name;
@@ -78,6 +80,26 @@ pub fn set_overrule(folder: &DataFolder, name: &Name, overrule: &Overrule, is_in
         } else if list.is_empty() && !text_of(Some(list.trailing())).contains('#') {
             section.remove("overrules");
         }
+    })
+}
+
+/// Replaces a host's `[retired]` section by one with a date that may be empty, and with or without a notice. `None` only
+/// removes it.
+pub fn set_retired(folder: &DataFolder, root: &Url, terms: Option<(&str, bool)>) -> anyhow::Result<()> {
+    rewrite(folder, |old| {
+        let mut document: DocumentMut = old.parse()?;
+        let all = document.entry("retired").or_insert(Item::Table(implicit_table())).as_table_like_mut();
+        let all = all.ok_or_else(|| usage("the settings have no place for this host"))?;
+        let is_it = |key: &&str| parse_typed_url(key).is_some_and(|own| own.authority() == root.authority());
+        let spellings = Vec::from_iter(all.iter().map(|(key, _)| key).filter(is_it).map(String::from));
+        spellings.iter().for_each(|key| drop(all.remove(key)));
+        if let Some((date, has_a_notice)) = terms {
+            let at = (!date.is_empty()).then(|| ("at", toml_edit::value(date)));
+            let notice = (!has_a_notice).then(|| ("notice", toml_edit::value(false)));
+            all.insert(root.authority(), Item::Table(at.into_iter().chain(notice).collect()));
+        }
+        // A server takes an empty file for one that is lost.
+        Ok(Some(document.to_string()).filter(|text| !text.is_empty()).unwrap_or("\n".into()))
     })
 }
 

@@ -9,6 +9,7 @@ mod institution;
 pub mod live;
 mod login;
 pub mod ocr;
+mod retired;
 pub mod schedule;
 pub mod search;
 mod section;
@@ -27,12 +28,13 @@ use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
 use yearbook_crawler::model::host_policy::HostPattern;
 use yearbook_crawler::model::overrule::Overrule;
+use yearbook_crawler::model::patterns::Pattern;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::policy::Policy;
 use yearbook_crawler::model::seeds::SeedList;
 use yearbook_formats::time::Clock;
 use yearbook_search_ui::access::settings::Access;
-use yearbook_search_ui::app::WebSettings;
+use yearbook_search_ui::app::{RetiredHost, WebSettings};
 use yearbook_search_ui::layout::brand::Brand;
 
 use crate::config::collection::Name;
@@ -57,6 +59,7 @@ pub struct Settings {
     pub backup: alerts::BackupSettings,
     /// Another replay engine, for links to captures.
     pub engine: Option<Url>,
+    pub retired: Vec<RetiredHost>,
     /// An RFC 3161 authority.
     pub timestamp_url: Option<Url>,
     pub search: Option<ClusterSettings>,
@@ -116,8 +119,8 @@ impl Settings {
     }
 
     pub fn of_the_site(&self) -> WebSettings {
-        let Self { access, access_revision, brand, engine, .. } = self.clone();
-        WebSettings { access, access_revision, brand, engine }
+        let Self { access, access_revision, brand, engine, retired, .. } = self.clone();
+        WebSettings { access, access_revision, brand, engine, retired }
     }
 
     pub fn plan(&self, collection: &Name, seeds: SeedList) -> Plan {
@@ -157,6 +160,10 @@ impl Settings {
             general.policy.overrides.push((parsed, overrides));
         }
         general.policy.overrides.sort_by(|(a, _), (b, _)| a.cmp(b));
+        let access = file.access.validated(&general.policy)?;
+        let retired = file.retired.iter().map(|(host, section)| section.validated(host, &access));
+        let retired = retired.collect::<Result<Vec<_>, _>>()?;
+        general.policy.exclude.extend(retired.iter().map(|host| Pattern::of_a_retired_host(&host.root)));
         let mut collections = BTreeMap::new();
         for (name, section) in &file.collection {
             collections.insert(
@@ -173,7 +180,8 @@ impl Settings {
         Ok(Self {
             limits,
             verify_every,
-            access: file.access.validated(&general.policy)?,
+            access,
+            retired,
             access_revision: toml::from_str::<toml::Table>(text)
                 .map(|all| format!("{:?}", all.get("access")))
                 .unwrap_or_default(),
@@ -208,6 +216,7 @@ struct File {
     crawl: Section,
     collection: BTreeMap<Spanned<String>, Section>,
     host: BTreeMap<Spanned<String>, Section>,
+    retired: BTreeMap<Spanned<String>, retired::Section>,
     storage: Storage,
     access: access::Section,
     replay: Replay,

@@ -19,6 +19,7 @@ use yearbook_formats::time::Timestamp;
 use crate::config::Settings;
 use crate::config::collection::{self, Name};
 use crate::config::live::LiveSettings;
+use crate::error::usage;
 use crate::service::crawls::Crawls;
 use crate::service::notifier::Notifier;
 use crate::service::replay::OwnReplay;
@@ -94,6 +95,17 @@ impl Appliance {
         Ok(self.settings().plan(name, collection::seeds(self.folder(), name)?))
     }
 
+    /// Whether all of a collection's seeds are on retired hosts, so that it is never due.
+    pub fn is_retired(&self, name: &Name) -> bool {
+        !self.settings().retired.is_empty() && self.plan(name).is_ok_and(|plan| exclusions::is_retired(&plan))
+    }
+
+    /// Fails for such a collection.
+    pub fn check_is_not_retired(&self, name: &Name) -> anyhow::Result<()> {
+        let problem = || usage(format!("every seed of {name} is on a retired host, so there is nothing to crawl"));
+        if self.is_retired(name) { Err(problem()) } else { Ok(()) }
+    }
+
     /// Brings a collection's running crawl and its open findings in line with its seeds and settings. A list that is
     /// invalid or has no seeds leaves them as they are, as it does on schedule.
     pub fn apply_changes(&self, name: &Name) -> anyhow::Result<()> {
@@ -119,6 +131,12 @@ impl Appliance {
     pub fn origins(&self) -> Vec<Url> {
         let (settings, served) = (self.settings(), self.address.as_ref().and_then(|address| address.parse().ok()));
         [settings.access.public_url.clone(), settings.access.replay_url.clone(), served].into_iter().flatten().collect()
+    }
+
+    /// For a message: where a path of the pages is. `None` if that is not known.
+    pub fn link_to(&self, path: &str) -> Option<String> {
+        let base = self.settings().access.public_url.as_ref().map(Url::to_string).or_else(|| self.address.clone())?;
+        Some(base.parse::<Url>().ok()?.join(path).ok()?.into())
     }
 
     pub fn folder(&self) -> &DataFolder {

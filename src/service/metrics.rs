@@ -127,8 +127,8 @@ fn of_the_collections(
         gauges.set("crawl_captured_urls", "What the running crawl has captured", own, totals.captured);
         gauges.set("crawl_queued_urls", "What the running crawl has queued", own, totals.queued);
         let is_wanted = !crawls.is_empty() || collection::seeds(folder, &name).map_or(true, |list| list.has_seeds());
-        if let Some(due) =
-            next_run(&settings.of(&name).schedule, &crawls, &Local::now()).filter(|_| progress.is_none() && is_wanted)
+        if let Some(due) = next_run(&settings.of(&name).schedule, &crawls, &Local::now())
+            .filter(|_| progress.is_none() && is_wanted && !appliance.is_retired(&name))
         {
             gauges.set("next_crawl_timestamp_seconds", "When the next crawl is due", own, due.timestamp());
         }

@@ -23,4 +23,5 @@ pub mod scheduler;
 pub mod status;
 pub mod test_crawls;
 pub mod timestamps;
+pub mod watches;
 pub mod wording;

@@ -124,7 +124,10 @@ impl<'a> Scheduler<'a> {
             self.attempts.remove(name);
         }
         let resting = self.attempts.get(name).is_some_and(|attempt| attempt.elapsed() < PAUSE_AFTER_ERROR);
-        if !resting && next_run(schedule, &history, &now).is_some_and(|due| due <= now) {
+        if !resting
+            && !exclusions::is_retired(&plan)
+            && next_run(schedule, &history, &now).is_some_and(|due| due <= now)
+        {
             self.attempts.insert(name.clone(), Instant::now());
             crawls.start(plan);
         }

@@ -66,6 +66,8 @@ const EXPECTED: &[(OriginKind, &str, &str, &str)] = &[
     (OriginKind::Pages, "/account/form", "/account/form?id=x", "reader"),
     (OriginKind::Pages, "/account/provider", "/account/provider", "stranger"),
     (OriginKind::Pages, "/account/provider/return", "/account/provider/return", "stranger"),
+    (OriginKind::Pages, "/watches/stop", "/watches/stop?key=x", "stranger"),
+    (OriginKind::Pages, "/retire", "/retire?host=campus.test&check=1", "curator"),
     (OriginKind::Pages, "/healthz", "/healthz", "stranger"),
     (OriginKind::Pages, "/metrics", "/metrics", "reader"),
     (OriginKind::Pages, "", "/elsewhere", "stranger"),

@@ -28,7 +28,7 @@ fn site_of(number: u8, pages: u64) -> Site {
 }
 
 /// One that nothing listens on just now.
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 

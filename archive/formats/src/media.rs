@@ -115,6 +115,22 @@ pub fn image_media_type(extension: &str) -> Option<&'static str> {
     row_of_extension(extension).filter(|row| row.2 == FileType::Image && !row.1.ends_with('/')).map(|row| row.1)
 }
 
+/// The extension under which web servers give a file this media type, for the types that a browser or a reader's
+/// programs must be told.
+pub fn extension_for(media_type: &str) -> Option<&'static str> {
+    const OTHERS: &str = "audio/mpeg=mp3 video/quicktime=mov text/plain=txt text/calendar=ics text/xml=xml \
+        application/msword=doc application/vnd.ms-excel=xls application/vnd.ms-powerpoint=ppt wordprocessingml=docx \
+        spreadsheetml=xlsx presentationml=pptx opendocument.text=odt opendocument.spreadsheet=ods \
+        opendocument.presentation=odp epub+zip=epub icon=ico mpegurl=m3u8 dash+xml=mpd +json=json +xml=xml";
+    let subtype = media_type.rsplit('/').next()?.trim_start_matches("x-").trim_start_matches("font-");
+    let named = TABLE.iter().flat_map(|row| row.0.split(' ')).find(|own| *own == subtype);
+    let mut others = OTHERS.split_whitespace().filter_map(|pair| pair.split_once('='));
+    let other = others.find(|(part, _)| media_type.contains(part)).map(|(_, extension)| extension);
+    other.or(named).filter(|own| {
+        Purpose::of_extension(own).is_none_or(|purpose| purpose != Purpose::Page && !purpose.is_server_program())
+    })
+}
+
 impl Purpose {
     /// For an extension in lower case, without its dot. `None` if it is not known.
     pub fn of_extension(extension: &str) -> Option<Self> {

@@ -12,3 +12,4 @@ pub mod secrets;
 pub mod takedown;
 pub(crate) mod text_index;
 pub mod view;
+pub mod watches;

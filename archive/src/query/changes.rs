@@ -7,8 +7,9 @@ use url::Url;
 use yearbook_formats::surt::{MatchType, surt};
 use yearbook_formats::time::{Month, Period, Timestamp};
 
-use super::history::{Difference, difference};
+use super::history::{Crawl, Difference, difference};
 use super::site_tree::FileFilter;
+use crate::access::rules::UrlPattern;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::BlockChange;
@@ -119,6 +120,28 @@ pub fn between(
     templates.examples.sort_by_key(|example| std::cmp::Reverse(example.pages));
     templates.examples.into_iter().for_each(take);
     Ok(())
+}
+
+/// The pages among some URLs whose main content one crawl found changed, added or removed, within a period.
+pub fn found_by(view: &View, urls: &UrlPattern, crawl: &str, period: Period) -> Result<Vec<PageChange>> {
+    let (scope, mut found) =
+        (Scope { files: FileFilter::ForReading, prefixes: urls.prefixes(), until: period.to }, Vec::new());
+    let id = Some(Crawl::fingerprint(crawl.as_bytes()));
+    view.each_changed(&scope.prefixes, [Timestamp(period.from.0 - 1), period.to], |captures| {
+        for mut history in pages_of(captures) {
+            history.retain(Capture::is_conclusive);
+            let is_its_own = |capture: &Capture| period.contains(capture.time) && Crawl::of(view, capture).id == id;
+            let Some((first, last)) =
+                history.iter().position(is_its_own).zip(history.iter().rfind(|own| is_its_own(own)))
+            else {
+                continue;
+            };
+            let change = page_change(view, history[..first].last(), last, &scope)?;
+            found.extend(change.map(|(page, _)| page).filter(|page| page.kind != ChangeKind::Template));
+        }
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 /// The last so many changes under a prefix, newest first.

@@ -2,3 +2,4 @@
 
 pub mod export;
 pub mod import;
+pub mod site;

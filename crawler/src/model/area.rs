@@ -69,6 +69,11 @@ impl Area {
         Self { host: host.into(), reach, port: url.port(), path }
     }
 
+    /// A host with or without `www`.
+    pub(crate) fn of_one_host(url: &Url) -> Self {
+        Self { reach: Reach::HostAndWww, path: Path::Folder(String::new()), ..Self::around(url) }
+    }
+
     /// Just this address.
     pub(crate) fn of_one_page(url: &Url) -> Self {
         let path = Path::Page(comparable(&url[Position::BeforePath..Position::AfterQuery]));

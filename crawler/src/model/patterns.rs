@@ -9,6 +9,9 @@ use yearbook_formats::media::Purpose;
 use super::area::{Area, Areas};
 use super::seeds::{web_address, with_no_star_inside};
 
+/// How the pattern of a retired host starts.
+pub(crate) const RETIRED: &str = "[retired.";
+
 /// One validated entry of `exclude`, `not_traps` or `not_actions`.
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -38,6 +41,14 @@ impl Pattern {
             )),
         };
         Ok(Self { written: written.into(), kind })
+    }
+
+    /// All of one host, with or without `www`, and none of its subdomains.
+    pub fn of_a_retired_host(root: &Url) -> Self {
+        Self {
+            written: format!("{RETIRED}{:?}] in the settings", root.authority()),
+            kind: Kind::Below(Area::of_one_host(root)),
+        }
     }
 
     /// What the text means if it names a file, for one such as `events.pl` that [`parse`](Self::parse) takes for a host.

@@ -13,7 +13,7 @@ use super::tracking::HANDOVER;
 use crate::error::Result;
 use crate::frontier::Frontier;
 use crate::model::candidate::{Candidate, host_of, origin_of};
-use crate::model::patterns::{Pattern, Patterns};
+use crate::model::patterns::{Pattern, Patterns, RETIRED};
 use crate::model::plan::Plan;
 use crate::scope::{Scope, ScopeRule};
 
@@ -53,9 +53,15 @@ pub(super) fn exclusion_of<'s>(scope: &'s Scope, url: &Url) -> Option<&'s str> {
     }
 }
 
-/// Such a collection captures nothing, which is never as intended.
+/// Such a collection captures nothing, which is as intended only if it [is retired](is_retired).
 pub(super) fn excludes_every_seed(plan: &Plan, scope: &Scope) -> bool {
-    plan.seeds.seeds().all(|(_, addresses)| exclusion_of(scope, &addresses[0]).is_some())
+    plan.seeds.seeds().all(|(_, addresses)| exclusion_of(scope, &addresses[0]).is_some()) && !is_retired(plan)
+}
+
+/// Whether it has seeds, and all are on retired hosts.
+pub fn is_retired(plan: &Plan) -> bool {
+    let is_so = |url: &Url| plan.policy.exclude.find(url).is_some_and(|line| line.starts_with(RETIRED));
+    plan.seeds.has_seeds() && plan.seeds.seeds().all(|(_, addresses)| is_so(&addresses[0]))
 }
 
 impl Finding {

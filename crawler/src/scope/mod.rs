@@ -284,7 +284,7 @@ impl Scope {
     }
 
     /// Whether some part of the host is in scope.
-    pub(crate) fn has_host(&self, host: &str) -> bool {
+    pub fn has_host(&self, host: &str) -> bool {
         self.included.touch(host) || self.page_hosts.contains_key(without_www(host))
     }
 

@@ -6,8 +6,10 @@ use askama::Template;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::Response;
 use yearbook_archive::access::rules::UrlPattern;
+use yearbook_archive::access::view::Reader;
 use yearbook_archive::store::capture::Capture;
 use yearbook_archive::transfer::export::{DEFAULT_COLUMNS, ExportError, ExportFormat, Selection, export};
+use yearbook_archive::transfer::site::{Loss, Site, write_copy};
 use yearbook_formats::time::Period;
 
 use crate::context::curator::CuratorContext;
@@ -15,7 +17,7 @@ use crate::http::error::HttpError;
 use crate::http::page::page;
 use crate::http::query::parameter;
 use crate::server::limits::EXPORTS;
-use crate::server::stream;
+use crate::server::stream::{self, Responder};
 
 #[derive(Template)]
 #[template(path = "admin/export.html")]
@@ -36,6 +38,9 @@ pub async fn download(curator: CuratorContext) -> Result<Response, HttpError> {
         let is_known = |urls: &UrlPattern| view.scan(&urls.url, urls.match_type).next().is_some();
         let selection =
             Selection::typed(&typed, Period::between(from, to)?, is_known).map_err(HttpError::bad_request)?;
+        if name == "site" {
+            return site(&curator, &typed, to, responder);
+        }
         let (format, media_type, disposition) = match &*name {
             "wacz" => (
                 ExportFormat::Wacz { with_resources, descriptions: curator.crawl_control().descriptions()? },
@@ -50,7 +55,7 @@ pub async fn download(curator: CuratorContext) -> Result<Response, HttpError> {
                 "text/csv; charset=utf-8",
                 "attachment; filename=export.csv",
             ),
-            _ => return Err(HttpError::bad_request("the format must be wacz, warc or csv")),
+            _ => return Err(HttpError::bad_request("the format must be wacz, warc, csv or site")),
         };
         let fields = [(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, disposition)];
         let headers = HeaderMap::from_iter(fields.map(|(name, value)| (name, HeaderValue::from_static(value))));
@@ -67,4 +72,32 @@ pub async fn download(curator: CuratorContext) -> Result<Response, HttpError> {
         }
     })
     .await
+}
+
+/// A site as plain files, as it stood on a date. It has what is not public only with the parameter `private`.
+fn site(curator: &CuratorContext, typed: &str, date: Option<&str>, responder: &mut Responder) -> Result<(), HttpError> {
+    let (own, is_private) = (curator.view()?, !parameter(&curator.uri, "private").is_empty());
+    let view = if is_private { own.clone() } else { curator.app.archive.view(Reader::Public)? };
+    let (urls, date) = (typed.parse().map_err(HttpError::bad_request)?, date.map(Period::named).transpose()?);
+    let site = Site::new(view, urls, date).map_err(HttpError::bad_request)?;
+    if !site
+        .view
+        .scan(&site.urls.url, site.urls.match_type)
+        .any(|row| row.is_ok_and(|(_, own)| own.time <= site.date.to))
+    {
+        let whose = if is_private { "" } else { "public " };
+        return Err(HttpError::bad_request(format!("the archive has no {whose}capture of {} by that date", site.urls)));
+    }
+    let fields =
+        [(header::CONTENT_TYPE, "application/zip"), (header::CONTENT_DISPOSITION, "attachment; filename=site.zip")];
+    let headers = HeaderMap::from_iter(fields.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    match write_copy(&site, &own, responder.stream(StatusCode::OK, headers), &mut |_| Ok(())) {
+        // A copy that lacks a file must not look complete, so the download is aborted.
+        Ok(review) => review
+            .losses
+            .get(&Loss::Unreadable)
+            .map_or(Ok(()), |lost| Err(HttpError::internal(format!("{} cannot be read", lost[0].0)))),
+        Err(ExportError::Writing(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error) => Err(HttpError::internal(error)),
+    }
 }

@@ -13,6 +13,7 @@ pub mod export;
 pub mod hosts;
 mod notice;
 mod overrules;
+pub mod retire;
 pub mod storage;
 pub mod takedowns;
 pub mod test_crawls;

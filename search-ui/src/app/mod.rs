@@ -19,6 +19,7 @@ use crate::access::saved_forms::SavedForms;
 use crate::access::sessions::Sessions;
 use crate::access::settings::Access;
 use crate::access::state::AccessState;
+pub use crate::context::retired::RetiredHost;
 use crate::context::state::AppState;
 use crate::crawl_control::CrawlControl;
 use crate::http::origin::OriginKind;
@@ -53,6 +54,8 @@ pub struct WebSettings {
     pub brand: Brand,
     /// Another replay engine, for links to captures. `None` for our own.
     pub engine: Option<Url>,
+    /// The sites that are served under their own names.
+    pub retired: Vec<RetiredHost>,
 }
 
 /// Serves both origins until `stop` is cancelled.
@@ -60,10 +63,22 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
     let Service { archive, accounts, crawl_control, mut settings, first_key } = service;
     let (address, replay_port) = (listeners.pages.local_addr()?, listeners.replay.local_addr()?.port());
     let first_settings = settings.borrow_and_update().clone();
-    let sessions =
-        Arc::new(Sessions::open(&archive.folder().custody(), accounts.clone(), &first_settings.access_revision));
+    let sessions = Arc::new(Sessions::open(
+        &archive.folder().custody(),
+        accounts.clone(),
+        archive.watches.clone(),
+        &first_settings.access_revision,
+    ));
     let (throttle, receipts, saved_forms) = (Arc::default(), Arc::default(), Arc::new(SavedForms::default()));
-    let routers_under = |WebSettings { access, access_revision, brand, engine }: WebSettings| {
+    let known_hosts = Mutex::new(Vec::<RetiredHost>::new());
+    let routers_under = |WebSettings { access, access_revision, brand, engine, mut retired }: WebSettings| {
+        // The settings come again each minute, and what is known of a host must outlast that.
+        let mut earlier = known_hosts.lock();
+        for host in &mut retired {
+            let same = earlier.iter().find(|own| (&own.root, own.date) == (&host.root, host.date));
+            same.into_iter().for_each(|own| host.survey = own.survey.clone());
+        }
+        earlier.clone_from(&retired);
         let access = AccessState {
             readers: access.readers(address.ip()),
             settings: access,
@@ -83,6 +98,7 @@ pub async fn serve(service: Service, listeners: Listeners, stop: CancellationTok
             crawl_control: crawl_control.clone(),
             access: access.into(),
             brand: brand.into(),
+            retired,
             engine: engine.as_ref().map_or("/web", |engine| engine.as_str().trim_end_matches('/')).into(),
         });
         [OriginKind::Pages, OriginKind::Replay].map(|origin_kind| routes::router(&app, origin_kind))

@@ -67,6 +67,8 @@ fn pages_origin() -> Vec<Route> {
         route("/changes.atom", Reader, get(pages::changes::feed)),
         route("/evidence", Reader, get(pages::evidence::sheet)),
         route("/evidence.wacz", Reader, get(pages::evidence::wacz)),
+        route("/watches", SignedIn, get(pages::watches::list).post(pages::watches::change)),
+        route("/watches/stop", Anyone, get(pages::watches::ask_to_stop).post(pages::watches::stop)),
         route("/last/", Anyone, get(pages::last_capture::referred)),
         route("/last/{*address}", Reader, get(pages::last_capture::last)),
         route("/screenshot/{*address}", Reader, get(pictures::screenshot)),
@@ -110,6 +112,7 @@ fn pages_origin() -> Vec<Route> {
         route("/capture/missing", AnyCurator, post(admin::capture::missing)),
         route("/export", AnyCurator, get(admin::export::form)).in_menu(Admin, "Export"),
         route("/export/download", AnyCurator, get(admin::export::download)),
+        route("/retire", Curator, get(admin::retire::show).post(admin::retire::change)).in_menu(Admin, "Retire a site"),
         route("/takedowns", Curator, get(admin::takedowns::list).post(admin::takedowns::change))
             .in_menu(Admin, "Takedowns"),
         route("/accounts", Curator, get(admin::accounts::list).post(admin::accounts::change))
@@ -192,6 +195,7 @@ pub fn permissions(origin_kind: OriginKind) -> Vec<(&'static str, Permission)> {
 }
 
 /// A request passes through the default headers, the shell and authorisation, in that order, to reach its handler.
+/// One for a retired host reaches none of them.
 pub(super) fn router(app: &Arc<AppState>, origin_kind: OriginKind) -> Router {
     let (mut router, mut menu_entries) = (Router::new(), Vec::new());
     for Route { path, permission, handlers, menu } in table(origin_kind) {
@@ -204,10 +208,13 @@ pub(super) fn router(app: &Arc<AppState>, origin_kind: OriginKind) -> Router {
     let allow = if origin_kind == OriginKind::Pages { Allow::Nothing } else { Allow::Embedding };
     let policy = HeaderValue::try_from(allow.policy()).expect("a policy that names no origin is ASCII");
     let shell = Shell { brand: app.brand.clone(), crawl_control: app.crawl_control.clone(), menu_entries };
-    router
+    router = router
         .layer(from_fn_with_state(Arc::new(shell), shell::wrap))
-        .layer(map_response(move |response| default_headers(policy.clone(), response)))
-        .with_state(app.clone())
+        .layer(map_response(move |response| default_headers(policy.clone(), response)));
+    if origin_kind == OriginKind::Replay && !app.retired.is_empty() {
+        router = router.layer(from_fn_with_state(app.clone(), replay::retired::answer));
+    }
+    router.with_state(app.clone())
 }
 
 async fn default_headers(policy: HeaderValue, mut response: Response) -> Response {

@@ -2,4 +2,5 @@
 
 pub mod curator;
 pub mod reader;
+pub mod retired;
 pub mod state;

@@ -114,6 +114,11 @@ impl ReaderContext {
         absences.inspect_err(|error| tracing::warn!("a URL cannot be explained: {}", error.message)).unwrap_or_default()
     }
 
+    /// Whether they have signed in, as they must to watch a page.
+    pub fn is_signed_in(&self) -> bool {
+        self.ticket.is_some()
+    }
+
     /// Whether this reader is a curator who could have a URL captured.
     pub fn may_capture(&self, url: &Url) -> bool {
         let is_in_their_sites = || self.crawl_control.as_ref().is_some_and(|control| control.covers(url));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use yearbook_archive::access::view::Reader;
 use yearbook_archive::archive::Archive;
 
+use super::retired::RetiredHost;
 use crate::access::caller::Caller;
 use crate::access::state::AccessState;
 use crate::crawl_control::CrawlControl;
@@ -16,6 +17,7 @@ pub struct AppState {
     pub crawl_control: Arc<dyn CrawlControl>,
     pub access: Arc<AccessState>,
     pub brand: Arc<Brand>,
+    pub retired: Vec<RetiredHost>,
     /// What precedes `/DATE/URL` in a link to a capture: `/web`, or the URL of another replay engine.
     pub engine: Arc<str>,
 }

@@ -18,6 +18,7 @@ pub use test_crawl::{TestCrawl, TestCrawlControl};
 use url::Url;
 use yearbook_archive::access::rules::Department;
 use yearbook_archive::access::view::View;
+use yearbook_archive::access::watches::Watch;
 use yearbook_archive::transfer::export::descriptions::DescribedCollection;
 
 /// The service behind the admin pages. Every method may block, and no result names a URL that is taken down.
@@ -66,6 +67,16 @@ pub trait CrawlControl: TestCrawlControl + Send + Sync {
     fn inventory(&self) -> ControlResult<Vec<InventoryHost>>;
     /// Sets whether the inventory lists a host as ignored, under the name `by`.
     fn set_ignored(&self, host: &str, is_ignored: bool, by: &str) -> ControlResult<()>;
+    /// The collections that have any part of a host in scope.
+    fn crawling_host(&self, root: &Url) -> ControlResult<Vec<String>>;
+    /// The hosts that the settings retire.
+    fn retired(&self) -> Vec<Retirement>;
+    /// Retires a host under the name `by`, with a date that may be empty and with whether its pages get a notice. `None`
+    /// undoes that.
+    fn retire(&self, root: &Url, terms: Option<(String, bool)>, by: &str) -> ControlResult<()>;
+    /// Adds a watch, and returns it as it is saved. With `by`, that curator vouches for its address. Otherwise its owner is
+    /// sent a link to confirm it, unless they have before.
+    fn watch(&self, watch: Watch, by: Option<&str>) -> ControlResult<Watch>;
     /// When the disk will be full, and the state of each backup, as sentences.
     fn storage_forecast(&self) -> ControlResult<Vec<String>>;
     /// The health check: whether the scheduler is alive, and the data folder and the access rules can be read.
@@ -272,6 +283,16 @@ pub struct Collection {
     pub overruled: Vec<Overruled>,
     /// Without seeds, hosts and findings. `None` if it has never been crawled.
     pub last_crawl: Option<Crawl>,
+}
+
+/// A host that the archive serves in place of its server.
+pub struct Retirement {
+    /// With its port, if that is not the usual one.
+    pub host: String,
+    /// As text. It is empty for the last captures.
+    pub date: String,
+    /// Its pages say that they are archived.
+    pub has_a_notice: bool,
 }
 
 /// Whether a URL would be crawled, and why.

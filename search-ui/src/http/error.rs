@@ -18,7 +18,7 @@ pub const RETRY_AFTER: &str = "5";
 #[template(path = "layout/error.html")]
 pub struct HttpError {
     pub status: StatusCode,
-    title: &'static str,
+    pub title: &'static str,
     pub detail: String,
 }
 

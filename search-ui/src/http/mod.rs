@@ -6,7 +6,7 @@ pub(crate) mod csp;
 pub(crate) mod date_field;
 pub(crate) mod error;
 pub(crate) mod form;
-pub(crate) mod links;
+pub mod links;
 pub mod origin;
 pub(crate) mod page;
 pub(crate) mod paging;

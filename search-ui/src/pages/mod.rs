@@ -16,4 +16,5 @@ pub mod research;
 pub mod search;
 mod search_hints;
 pub mod site_tree;
+pub mod watches;
 pub mod wayback;

@@ -27,7 +27,7 @@ use crate::replay::script::{Script, ScriptKind};
 use crate::server::stream::Responder;
 
 /// What a rewriter may hold while it streams: one script or style sheet, as bytes, as text and rewritten.
-const REWRITER_BYTES: usize = 3 * MAX_SOURCE_BYTES as usize;
+pub const REWRITER_BYTES: usize = 3 * MAX_SOURCE_BYTES as usize;
 
 /// A response whose head is decided, and whose body is still to be sent.
 pub struct ReplayBody<'a> {

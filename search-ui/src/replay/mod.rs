@@ -12,6 +12,7 @@ mod placeholder;
 mod playlist;
 pub(crate) mod post;
 mod range;
+pub(crate) mod retired;
 mod rewrite;
 pub mod script;
 mod script_headers;

@@ -33,6 +33,10 @@ pub const LARGE_SOURCE_BYTES: usize = 512 << 10;
 
 /// Captures. Every connection may wait here, so that no page loses a resource.
 pub static REPLAY: Queue = Queue::new(16, MAX_CONNECTIONS, 60);
+/// The pages and files of retired hosts.
+pub static RETIRED: Queue = Queue::new(8, MAX_CONNECTIONS, 60);
+/// Reading a retired host whole, to learn which files of other hosts it needs. Those who wait use the first one's result.
+pub static SURVEYS: Queue = Queue::new(1, 1024, 240).in_the_background().streaming();
 /// What reads the index for one URL: the banner, a history, Memento, CDX. Also the home page.
 pub static LOOKUPS: Queue = Queue::new(8, 1024, 30);
 /// Searches.

@@ -115,6 +115,7 @@ impl Command for Crawl {
         descriptions::keep_columns(folder, &self.collection, &self.columns)?;
         // A server may have started before the settings were last changed.
         let settings = Settings::load(folder)?;
+        appliance.check_is_not_retired(&self.collection)?;
         note_unused_sections(folder, &settings, console)?;
         if let Some(address) = &appliance.address {
             console.note(&format!(

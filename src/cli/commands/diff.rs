@@ -4,7 +4,7 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::access::view::View;
-use yearbook_archive::query::compare::{self, Block, Comparison, ComparisonOutcome, Mark, Piece, Side};
+use yearbook_archive::query::compare::{self, Comparison, ComparisonOutcome, Piece, Side};
 use yearbook_archive::query::history;
 use yearbook_archive::store::capture::Capture;
 use yearbook_formats::quantity::count;
@@ -105,7 +105,11 @@ impl Diff {
     /// Each after an empty line.
     fn changed_passages(&self, comparison: &Comparison) -> String {
         let passages = comparison.passages(self.context as usize).into_iter().filter(|own| own.is_near_a_change);
-        passages.flat_map(|passage| ["\n".into()].into_iter().chain(passage.blocks.iter().map(line))).collect()
+        passages
+            .flat_map(|passage| {
+                ["\n".into()].into_iter().chain(passage.blocks.iter().map(|block| block.marked() + "\n"))
+            })
+            .collect()
     }
 }
 
@@ -116,16 +120,4 @@ fn heading(view: &View, Side { asked, capture, .. }: &Side) -> anyhow::Result<St
         .filter(|said| said.capture.location == capture.location);
     let sequel = said.map(|said| format!(" {}", said.sequel())).unwrap_or_default();
     Ok(format!("{way}{}, captured {} with status {}.{sequel}", capture.url, capture.time.readable(), capture.status))
-}
-
-fn line(block: &Block) -> String {
-    let marked = |Piece { mark, text }: &Piece| {
-        let (gap, words) = text.split_at(text.len() - text.trim_start().len());
-        match mark {
-            Mark::Same => text.clone(),
-            Mark::Deleted => format!("{gap}[-{words}-]"),
-            Mark::Inserted => format!("{gap}{{+{words}+}}"),
-        }
-    };
-    block.pieces.iter().map(marked).collect::<String>() + "\n"
 }

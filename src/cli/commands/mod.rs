@@ -46,8 +46,11 @@ mod token;
 mod unhide;
 mod unhold;
 mod unreadable;
+mod unwatch;
 mod user;
 mod verify;
+mod watch;
+mod watches;
 mod withhold;
 
 use clap::Subcommand;
@@ -144,6 +147,9 @@ commands! {
         captures::Captures,
         get::Get,
         diff::Diff,
+        watch::Watch,
+        unwatch::Unwatch,
+        watches::Watches,
         import::Import,
         export::Export,
         hide::Hide,

@@ -189,7 +189,8 @@ impl<'a> StatusOutput<'a> {
             let mut crawls = history::crawls(folder, name.as_str())?;
             let list = collection::seeds(folder, &name);
             let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
-            let next_run = next_run(schedule, &crawls, &Local::now()).filter(|_| running.is_none() && seeds > 0);
+            let next_run = next_run(schedule, &crawls, &Local::now())
+                .filter(|_| running.is_none() && seeds > 0 && !appliance.is_retired(&name));
             crawls.pop_if(|last| running.as_ref().is_some_and(|running| running.crawl == last.id));
             collections.push(CollectionStatus {
                 name,

@@ -118,8 +118,7 @@ fn of_its_end(
     };
     let next = next_run(&settings.of(name).schedule, crawls, &Local::now()).filter(|_| appliance.address.is_some());
     let next = next.map(|due| format!("Next crawl: {}.\n", local_time(&due))).unwrap_or_default();
-    let base = settings.access.public_url.as_ref().map(|url| url.to_string()).or_else(|| appliance.address.clone());
-    let link = base.and_then(|base| base.parse::<url::Url>().ok()?.join(&format!("/crawls/{}", crawl.id)).ok());
+    let link = appliance.link_to(&format!("/crawls/{}", crawl.id));
     let whole = link.as_ref().map_or_else(|| format!("run: yearbook report '{}'", crawl.id), ToString::to_string);
     let text = format!("{}Backup: {backup}\n{damage}{next}\nThe full report: {whole}\n", report.summary());
     let facts = serde_json::json!({ "verdict": verdict, "reasons": reasons, "crawl": crawl.id, "collection": name, "pages": crawl.pages, "totals": crawl.totals, "url": link });

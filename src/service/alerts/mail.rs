@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{anyhow, bail, ensure};
 use lettre::Address;
-use lettre::message::Mailbox;
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
+use lettre::message::{Mailbox, MessageBuilder};
 use lettre::transport::smtp::authentication::DEFAULT_MECHANISMS;
 use lettre::transport::smtp::client::{Certificate, CertificateStore, SmtpConnection, TlsParameters};
 use lettre::transport::smtp::extension::{ClientId, MailParameter};
@@ -124,6 +124,8 @@ fn refusal(answer: Result<Response, smtp::Error>) -> anyhow::Result<Option<Refus
 
 fn letter(mail: &Mail, sender: &Mailbox, subject: &str, message: &Message) -> anyhow::Result<Vec<u8>> {
     let letter = mail.to.iter().fold(lettre::Message::builder(), |letter, to| letter.to(to.clone()));
+    let unsubscribe = |link| HeaderValue::new(HeaderName::new_from_ascii_str("List-Unsubscribe"), format!("<{link}>"));
+    let letter = message.unsubscribe.iter().map(unsubscribe).fold(letter, MessageBuilder::raw_header);
     let letter = letter
         .from(sender.clone())
         .subject(subject)

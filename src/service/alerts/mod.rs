@@ -1,4 +1,5 @@
-//! Notifies the administrator of each crawl that ends, and of each problem, by e-mail and webhook.
+//! Notifies the administrator of each crawl that ends, and of each problem, by e-mail and webhook. Departments and
+//! those who watch pages get their e-mails from the same queue.
 //!
 //! Nothing calls into this module to report. It looks at the data folder, so what happened just before a kill is
 //! reported after it. One file holds what has been reported and what is still to be sent. So a message is queued once,
@@ -8,6 +9,7 @@ pub mod channels;
 mod crawls;
 mod mail;
 pub mod problems;
+mod watches;
 mod webhook;
 
 use std::collections::BTreeMap;
@@ -44,6 +46,12 @@ pub struct Message {
     /// Its e-mail addresses, if it is not for the administrator. It then goes to no webhook.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub to: Vec<String>,
+    /// If set, its text is made from this when it is sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub news: Option<watches::News>,
+    /// The link that stops such messages.
+    #[serde(skip)]
+    pub unsubscribe: Option<String>,
     /// What else a webhook gets.
     #[serde(flatten)]
     pub facts: serde_json::Map<String, serde_json::Value>,
@@ -68,6 +76,9 @@ pub struct Waiting {
 pub struct Alerts {
     /// By collection, the numbers of the last crawl whose end was reported, and of the last whose start was looked at.
     crawls: BTreeMap<String, (u64, u64)>,
+    /// By the id of a recent crawl, when it had ended as those who watch pages were told of it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    watched: BTreeMap<String, Timestamp>,
     /// By key: since when it has lasted, if it does, and when it was last reported.
     #[serde(rename = "troubles")]
     problems: BTreeMap<String, (Option<Timestamp>, Option<Timestamp>)>,
@@ -86,6 +97,8 @@ impl Message {
             subject,
             text,
             to: Vec::new(),
+            news: None,
+            unsubscribe: None,
             facts: Default::default(),
         }
     }
@@ -128,7 +141,7 @@ impl Alerts {
             return Ok(());
         }
         let mut messages = Vec::new();
-        let looked = self.look_at_crawls(appliance, &mut messages);
+        let looked = self.look_at_crawls(appliance, &mut messages).and(self.look_at_watches(appliance, &mut messages));
         messages.extend(self.new_problems(problems(appliance)));
         for message in messages {
             let waiting = |&channel| Waiting {
@@ -190,7 +203,16 @@ impl Alerts {
             if waiting.channel != channel || has_failed || (0..pause).contains(&(now.0 - waiting.tried.0)) {
                 return true;
             }
-            let sent = channel.send(&waiting.message, &waiting.done, appliance);
+            let message = &waiting.message;
+            let sent = match message
+                .news
+                .as_ref()
+                .map_or(Ok(Some(message.clone())), |news| news.written(appliance, message))
+            {
+                Ok(None) => return false,
+                Ok(Some(message)) => channel.send(&message, &waiting.done, appliance),
+                Err(error) => Err(error),
+            };
             has_failed = sent.is_err();
             let error = match sent {
                 Ok(receipt) => waiting.take_in(receipt, &mut self.refused),

@@ -305,6 +305,7 @@ fn of_a_collection(appliance: &Appliance, name: &Name) -> anyhow::Result<Option<
         next_run(&settings.of(name).schedule, &crawls, &now).filter(|due| *due <= now && appliance.address.is_some());
     let why = match collection::seeds(folder, name) {
         Err(error) => format!("{error:#}"),
+        Ok(_) if appliance.is_retired(name) => return Ok(None),
         Ok(list) if !list.has_seeds() && crawls.is_empty() => return Ok(None),
         Ok(list) if !list.has_seeds() => format!(
             "seeds/{name}.txt is gone or has no seeds. If that is meant, set schedule = \"never\" under [collection.{name}]"

@@ -77,6 +77,7 @@ impl Controller {
                 departments::dissolve(&self.0, &name, by).map(|()| ("remove collection", String::new()))?
             }
             CollectionCommand::Start => {
+                self.0.check_is_not_retired(&name)?;
                 let last = history::crawls(folder, name.as_str())?.pop().map(|last| self.brief(&last).state);
                 self.0.crawls.set_paused(&name, false)?;
                 let id = self.start(self.plan(&name)?)?;

@@ -12,17 +12,20 @@ use std::time::Duration;
 
 use chrono::Local;
 use url::Url;
+use yearbook_archive::access::audit::AuditEntry;
 use yearbook_archive::access::rules::Department;
 use yearbook_archive::access::view::View;
+use yearbook_archive::access::watches::Watch;
 use yearbook_archive::transfer::export::descriptions::DescribedCollection;
 use yearbook_crawler::model::overrule::Overrule;
 use yearbook_crawler::model::plan::Plan;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::summary::CrawlSummary;
 use yearbook_crawler::report::{Report, history};
+use yearbook_crawler::scope::Scope;
 use yearbook_search_ui::crawl_control::{
     Absence, Collection, CollectionCommand, ControlError, ControlResult, Crawl, CrawlControl, CrawlSignal, FetchTime,
-    InventoryHost, LogEntry, Outcome, Overruled, ScopeTest, UnsafeLink,
+    InventoryHost, LogEntry, Outcome, Overruled, Retirement, ScopeTest, UnsafeLink,
 };
 
 use crate::config::collection::{self, Name};
@@ -34,7 +37,7 @@ use crate::service::appliance::Appliance;
 use crate::service::overrules::{self, Fetch};
 use crate::service::scheduler::{deadline, next_run};
 use crate::service::wording::local_time;
-use crate::service::{departments, inventory, outages, reports};
+use crate::service::{departments, inventory, outages, reports, watches};
 
 const NEXT_RUNS: usize = 5;
 /// The scheduler looks each minute, but may wait for a large crawl to be sealed.
@@ -151,6 +154,45 @@ impl CrawlControl for Controller {
         for_the_pages(|| inventory::set_ignored(&self.0, host, is_ignored, by).map(drop))
     }
 
+    fn crawling_host(&self, root: &Url) -> ControlResult<Vec<String>> {
+        let has_it = |name: &Name| {
+            self.plan(name).is_ok_and(|plan| Scope::new(&plan).has_host(root.host_str().unwrap_or_default()))
+        };
+        for_the_pages(|| Ok(self.names()?.into_iter().filter(has_it).map(|name| name.to_string()).collect()))
+    }
+
+    fn retired(&self) -> Vec<Retirement> {
+        self.0.reload_settings();
+        let all = self.0.settings().retired.clone().into_iter();
+        all.map(|own| Retirement {
+            host: own.root.authority().into(),
+            date: own.date.map(|date| date.name()).unwrap_or_default(),
+            has_a_notice: own.has_a_notice,
+        })
+        .collect()
+    }
+
+    fn retire(&self, root: &Url, terms: Option<(String, bool)>, by: &str) -> ControlResult<()> {
+        for_the_pages(|| {
+            edit::set_retired(
+                self.0.folder(),
+                root,
+                terms.as_ref().map(|(date, has_a_notice)| (&**date, *has_a_notice)),
+            )?;
+            self.0.reload_settings();
+            let entry = AuditEntry::new(by, if terms.is_some() { "retire" } else { "unretire" }, root.authority());
+            self.0.archive.audit.record(entry.with_detail(terms.map(|(date, _)| date).unwrap_or_default()))?;
+            // The scheduler passes the settings on to the server.
+            self.0.notifier.notify();
+            self.names()?.iter().try_for_each(|name| self.0.apply_changes(name))
+        })
+    }
+
+    fn watch(&self, watch: Watch, by: Option<&str>) -> ControlResult<Watch> {
+        self.0.reload_settings();
+        for_the_pages(|| watches::add(&self.0, watch, by))
+    }
+
     fn storage_forecast(&self) -> ControlResult<Vec<String>> {
         self.0.reload_settings();
         for_the_pages(|| crate::service::status::outlook(&self.0))
@@ -248,7 +290,7 @@ impl Controller {
             name: name.to_string(),
             problem: list.err().map(|error| error.to_string()),
             schedule: schedule.to_string(),
-            next_runs: if seeds > 0 { next_runs(schedule, &crawls) } else { Vec::new() },
+            next_runs: if seeds > 0 && !self.0.is_retired(name) { next_runs(schedule, &crawls) } else { Vec::new() },
             exclusions: edit::exclusions(folder, name).unwrap_or_default(),
             overruled: settings.overrules_of(name).iter().map(overruled).collect(),
             last_crawl: crawls.pop().map(|crawl| self.brief(&crawl)),

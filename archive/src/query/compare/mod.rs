@@ -78,6 +78,19 @@ impl Block {
     pub fn is_changed(&self) -> bool {
         self.pieces.iter().any(|piece| piece.mark != Mark::Same)
     }
+
+    /// As plain text, with `[-deleted-]` and `{+inserted+}` words.
+    pub fn marked(&self) -> String {
+        let marked = |Piece { mark, text }: &Piece| {
+            let (gap, words) = text.split_at(text.len() - text.trim_start().len());
+            match mark {
+                Mark::Same => text.clone(),
+                Mark::Deleted => format!("{gap}[-{words}-]"),
+                Mark::Inserted => format!("{gap}{{+{words}+}}"),
+            }
+        };
+        self.pieces.iter().map(marked).collect()
+    }
 }
 
 impl Comparison {

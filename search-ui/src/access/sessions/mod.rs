@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use yearbook_archive::access::accounts::{Account, AccountError, AccountKind, Accounts, Role};
 use yearbook_archive::access::rules::Principal;
 use yearbook_archive::access::secrets::{derived, new_secret};
+use yearbook_archive::access::watches::{Owner, Watches};
 use yearbook_formats::time::Timestamp;
 
 use store::{Basis, Record, Store};
@@ -135,6 +136,8 @@ impl Table {
 /// All sessions. No method fails: a session that cannot be stored lasts until the next restart.
 pub struct Sessions {
     accounts: Arc<Accounts>,
+    /// They learn what a proxy or a provider says of someone at each sign-in.
+    watches: Arc<Watches>,
     /// Whoever changes the table locks this first. A look-up needs only the table, so it never waits for this file.
     store: Mutex<Store>,
     table: Mutex<Table>,
@@ -142,7 +145,7 @@ pub struct Sessions {
 
 impl Sessions {
     /// Loads the sessions that are stored in `custody`, if they are still valid under this revision of `[access]`.
-    pub fn open(custody: &Path, accounts: Arc<Accounts>, access_revision: &str) -> Self {
+    pub fn open(custody: &Path, accounts: Arc<Accounts>, watches: Arc<Watches>, access_revision: &str) -> Self {
         let (store, records) = Store::open(custody);
         let all = [AccountKind::User, AccountKind::Token].into_iter().flat_map(|kind| accounts.list(kind));
         let by_revision: HashMap<String, Account> = all.map(|account| (account.revision(), account)).collect();
@@ -157,7 +160,7 @@ impl Sessions {
                 }
             }
         }
-        let sessions = Self { accounts, store: store.into(), table: table.into() };
+        let sessions = Self { accounts, watches, store: store.into(), table: table.into() };
         sessions.apply_settings(access_revision);
         sessions
     }
@@ -192,6 +195,10 @@ impl Sessions {
         key: String,
         is_implicit: bool,
     ) -> Arc<Session> {
+        let vouched_for = Owner::of(identity.role, &identity.principals).filter(|_| identity.account.is_none());
+        if let Some(Err(error)) = vouched_for.map(|owner| self.watches.refresh(&owner)) {
+            tracing::warn!("{error}");
+        }
         let (mut table, Identity { name, role, account, principals }) = (self.table.lock(), identity);
         let mut evicted = Vec::new();
         while table.by_id.len() >= MAX_SESSIONS

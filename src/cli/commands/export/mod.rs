@@ -1,5 +1,7 @@
 //! `yearbook export`
 
+mod site;
+
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -37,11 +39,14 @@ enum Format {
     Links,
     /// The link graph of hosts, for Gephi
     Gexf,
+    /// A site as plain files, in a folder or a ZIP, which work from any web server
+    Site,
 }
 
 enum Product {
     Captures(export::ExportFormat),
     Graph(GraphFormat),
+    Site,
 }
 
 /// Export the captures that match a query, a URL or a period. Hidden captures are not exported
@@ -50,7 +55,8 @@ enum Product {
   yearbook export 'www.example.edu/physics/*' --from 2027 --to 2027 --output physics.wacz
   yearbook export tuition fees --resources --output fees.warc.gz
   yearbook export host:news.example.edu --columns date,url,title --output news.csv
-  yearbook export --from 2027 --output hosts.gexf")]
+  yearbook export --from 2027 --output hosts.gexf
+  yearbook export old.example.edu --format site --at 2027-06 --output old-site")]
 pub struct Export {
     /// A search query, a URL, a URL prefix that ends in *, or a domain such as *.example.edu. For the link graph, a
     /// host. The default is everything
@@ -58,7 +64,8 @@ pub struct Export {
     /// The format to write. The default follows from the file extension of the output
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
-    /// The file to write, or - for standard output. A WARC is gzipped unless the name ends in .warc
+    /// The file to write, or - for standard output. A WARC is gzipped unless the name ends in .warc. A site is a
+    /// new folder unless the name ends in .zip
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
     /// The start of the period, such as 2027, 2027-03 or 2027-03-15
@@ -70,6 +77,12 @@ pub struct Export {
     /// For WARC and WACZ: include the pictures, styles, scripts and frames that each page needs
     #[arg(long)]
     resources: bool,
+    /// For a site: the date on which it stood so. The default is its last captures
+    #[arg(long, value_name = "DATE")]
+    at: Option<String>,
+    /// For a site: include what is neither public nor released
+    #[arg(long)]
+    include_private: bool,
     /// For CSV: the columns, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',', default_value = DEFAULT_COLUMNS, value_parser = column, long_help = format!("For CSV, any of: {}", COLUMNS.join(",")))]
     columns: Vec<String>,
@@ -84,7 +97,8 @@ impl Command for Export {
     /// Redirects the output to a file, which gets its name only when it is complete.
     fn submit(self, folder: &DataFolder, console: &mut dyn Console, send: Sender<'_, Self>) -> anyhow::Result<Exit> {
         let (format, path) = (self.format()?, self.output.clone());
-        self.selection(|_| false)?;
+        let is_a_site = matches!(format, Product::Site);
+        if is_a_site { self.site_and_date().map(drop) } else { self.selection(|_| false).map(drop) }?;
         if path == Path::new("-") {
             return send(self, console);
         }
@@ -112,6 +126,12 @@ impl Command for Export {
             let is_whole = output.is_whole;
             sink.flush().with_context(|| path.display().to_string()).map(|()| (exit, is_whole))
         };
+        if is_a_site && path.extension().is_none_or(|suffix| !suffix.eq_ignore_ascii_case("zip")) {
+            site::check_is_free(&path)?;
+            let zip = tempfile::tempfile_in(&parent).map_err(unwritable)?;
+            let (exit, is_whole) = write(&zip)?;
+            return if is_whole { site::unpack(&zip, &parent, &path).map(|()| exit) } else { Ok(exit) };
+        }
         // A pipe or a device cannot be replaced.
         if path.exists() && !path.is_file() {
             return Ok(write(&File::options().write(true).open(&path).map_err(unwritable)?)?.0);
@@ -140,6 +160,7 @@ impl Command for Export {
                 self.captures(view, &export::ExportFormat::Wacz { with_resources, descriptions }, console)
             }
             Product::Captures(format) => self.captures(view, &format, console),
+            Product::Site => self.site(appliance, console),
             Product::Graph(format) => self.graph(view, format, console),
         }
     }
@@ -156,12 +177,16 @@ impl Export {
         let format = self
             .format
             .or_else(by_name)
-            .ok_or_else(|| usage("name the format, with --format warc, wacz, cdxj, csv, links or gexf"))?;
+            .ok_or_else(|| usage("name the format, with --format warc, wacz, cdxj, csv, links, gexf or site"))?;
+        if format != Format::Site && (self.at.is_some() || self.include_private) {
+            return Err(usage("--at and --include-private are for --format site"));
+        }
         Ok(match (format, self.resources) {
             (Format::Warc, with_resources) => Product::Captures(export::ExportFormat::Warc { with_resources }),
             (Format::Wacz, with_resources) => {
                 Product::Captures(export::ExportFormat::Wacz { with_resources, descriptions: Vec::new() })
             }
+            (Format::Site, _) => Product::Site,
             (_, true) => return Err(usage("--resources is for WARC and WACZ")),
             (Format::Cdxj, _) => Product::Captures(export::ExportFormat::Cdxj),
             (Format::Csv, _) => Product::Captures(export::ExportFormat::Csv(self.columns.clone())),
