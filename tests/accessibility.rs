@@ -7,6 +7,7 @@ use yearbook_search_ui::app::routes::permissions;
 use yearbook_search_ui::http::origin::OriginKind;
 
 use crate::support::browser::Browser;
+use crate::support::relay::Relay;
 use crate::support::warcs::{archive_of, response};
 use crate::support::{Reply, Site, Yearbook, files, links, until};
 
@@ -94,6 +95,7 @@ fn no_page_violates_wcag_2_2_aa_or_scrolls_sideways() {
     overrules(&mut audit);
     screenshots(&mut audit);
     a_site_from_the_inventory(&mut audit);
+    retiring_and_watching(&mut audit);
     let yearbook = Yearbook::new();
     let server = yearbook.demo();
     readers(&mut audit, &server.origin);
@@ -169,6 +171,35 @@ fn a_site_from_the_inventory(audit: &mut Audit) {
     audit.check_when("#collections", "main");
     audit.browser.expect("!document.querySelector('a[href=\"/takedowns\"]')");
     audit.open(&server.origin, &["/collections/main/department", "/account"]);
+}
+
+/// A curator checks and retires a site, holds it, and watches one of its pages.
+fn retiring_and_watching(audit: &mut Audit) {
+    let relay = Relay::new();
+    let yearbook = crate::retiring::old_project(&relay.settings("it@campus.test"));
+    yearbook.ok(&["hold", "old.test/*", "--reason", "a claim"]);
+    yearbook.ok(&["watch", "old.test/*", "--to", "al@campus.test"]);
+    let server = yearbook.add_user(&["curator", "--curator"]).serve(&[]);
+    audit.browser.open(&format!("{}/retire", server.origin));
+    audit.browser.type_into("[name=name]", "curator");
+    audit.browser.type_into("[name=password]", "correct-horse\n");
+    audit.browser.type_into("[name=host]", "old.test\n");
+    audit.browser.click("#run-check");
+    audit.check_when("main", "that the public may not see");
+    crate::retiring::release_all(&yearbook);
+    audit.browser.reload();
+    audit.check_when("#forms", "that is sent to");
+    audit.browser.click("#serve button");
+    audit.check_when("#serve", "The archive serves old.test");
+    audit.open(&server.origin, &["/retire", "/takedowns", "/history?url=old.test"]);
+    audit.browser.click("#watch");
+    audit.browser.type_into("[name=to]", "jo@campus.test\n");
+    audit.check_when("#own", "once you have opened the link");
+    let watches: serde_json::Value = yearbook.read("custody/watches.json").parse().unwrap();
+    audit.open(&server.origin, &[&format!("/watches/stop?key={}", watches[0]["key"].as_str().unwrap())]);
+    audit.browser.click("#stop button");
+    audit.check_when("main", "No e-mails are sent");
+    audit.browser.devtools("Network.clearBrowserCookies", json!({}));
 }
 
 /// In a colour that is hard to read.

@@ -126,9 +126,13 @@ fn of_the_collections(
         gauges.set("crawl_paused", "1 while a crawl is paused", own, crawls.last().is_some_and(|crawl| crawl.paused));
         gauges.set("crawl_captured_urls", "What the running crawl has captured", own, totals.captured);
         gauges.set("crawl_queued_urls", "What the running crawl has queued", own, totals.queued);
+        // How its last crawl went is no longer anyone's concern.
+        if appliance.is_retired(&name) {
+            continue;
+        }
         let is_wanted = !crawls.is_empty() || collection::seeds(folder, &name).map_or(true, |list| list.has_seeds());
-        if let Some(due) = next_run(&settings.of(&name).schedule, &crawls, &Local::now())
-            .filter(|_| progress.is_none() && is_wanted && !appliance.is_retired(&name))
+        if let Some(due) =
+            next_run(&settings.of(&name).schedule, &crawls, &Local::now()).filter(|_| progress.is_none() && is_wanted)
         {
             gauges.set("next_crawl_timestamp_seconds", "When the next crawl is due", own, due.timestamp());
         }

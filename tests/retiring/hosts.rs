@@ -71,6 +71,7 @@ fn a_retired_host_is_not_crawled_and_is_no_finding() {
     until("it is not due", || yearbook.json(&["status"])["collections"].as_array().unwrap().iter().any(last));
     let status = yearbook.ok(&["status"]);
     assert!(old.hits().is_empty() && !status.contains("failed") && !status.contains("attention"), "{status}");
+    assert!(status.contains("its hosts are retired"), "{status}");
     assert!(!server.get("/metrics").text().contains("verdict=\"failed\"} 1"));
 }
 

@@ -28,7 +28,7 @@ const TEAM: &str = "<!doctype html><title>Team</title><p id=out></p><div id=part
     </script>";
 
 /// old.test in June 2019, with what it loads from other hosts, and as it was later.
-fn old_project(settings: &str) -> Yearbook {
+pub fn old_project(settings: &str) -> Yearbook {
     let zipped =
         Reply::new("text/css", gzip(b"main{color:green;background:url(/back.png)}")).header("Content-Encoding", "gzip");
     let script = |source: &str| Reply::new("text/javascript", source);
@@ -83,6 +83,6 @@ fn old_project(settings: &str) -> Yearbook {
     yearbook
 }
 
-fn release_all(yearbook: &Yearbook) {
+pub fn release_all(yearbook: &Yearbook) {
     yearbook.ok(&["release", "*", "--reason", "a public site"]);
 }

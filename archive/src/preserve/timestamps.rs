@@ -16,7 +16,8 @@ use crate::access::audit::AuditTrail;
 use crate::access::secrets::new_secret;
 use crate::error::Result;
 use crate::index::indexer::Indexer;
-use crate::query::stamps::{self, Stamp, StampedWarc, rfc3161, tree};
+use crate::query::proof::statement;
+use crate::store::stamps::{self, Stamp, StampedWarc, rfc3161, tree};
 use crate::store::{Store, checksums, durable};
 
 /// Gets timestamps, and checks the archive against them.
@@ -108,7 +109,7 @@ impl Timestamps {
         for key in view.snapshot.keys_in(&[warc])? {
             let mut captures = view.index().captures_with_keys([key])?;
             captures.retain(|own| &*own.location.warc == warc && own.digest.is_some() && !own.corrupt);
-            hashes.extend(captures.iter().filter_map(|own| stamps::statement(&view.records, own).ok()).map(sha256_hex));
+            hashes.extend(captures.iter().filter_map(|own| statement(&view.records, own).ok()).map(sha256_hex));
         }
         hashes.sort_unstable();
         let bytes = data_encoding::HEXLOWER.decode(hashes.concat().as_bytes()).unwrap_or_default();

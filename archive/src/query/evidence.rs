@@ -4,13 +4,13 @@ use yearbook_formats::digest::{Digests, Sha256};
 use yearbook_formats::time::Timestamp;
 use yearbook_formats::warc::{Header, field};
 
-use super::stamps;
-pub use super::stamps::Proof;
+pub use super::proof::Proof;
 use crate::access::view::View;
 use crate::error::Result;
 use crate::index::scans::StoredTranscript;
 use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::payload::Stored;
+use crate::store::stamps;
 use crate::store::transcripts::Standing;
 
 /// A larger payload is not read for the sake of one page view.
@@ -78,7 +78,7 @@ pub enum Check {
 
 /// From the earliest timestamp that covers a capture as it is now.
 pub fn proof(view: &View, capture: &Capture) -> Result<Option<Proof>> {
-    stamps::proof(view.records(), capture)
+    super::proof::proof(view.records(), capture)
 }
 
 /// Reads the capture's payload again, unless that is very large.

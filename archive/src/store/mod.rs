@@ -15,6 +15,7 @@ pub mod recorder;
 mod reserve;
 pub mod sealed;
 pub mod spool;
+pub(crate) mod stamps;
 pub(crate) mod subject;
 pub(crate) mod transcripts;
 

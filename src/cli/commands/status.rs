@@ -77,6 +77,8 @@ struct CollectionStatus {
     /// What is wrong with the seed list.
     problem: Option<String>,
     schedule: String,
+    /// All its seeds are on retired hosts.
+    retired: bool,
     next_run: Option<Timestamp>,
     running: Option<Progress>,
     last_crawl: Option<CrawlSummary>,
@@ -189,14 +191,16 @@ impl<'a> StatusOutput<'a> {
             let mut crawls = history::crawls(folder, name.as_str())?;
             let list = collection::seeds(folder, &name);
             let seeds = list.iter().flat_map(|list| &list.entries).filter(|entry| entry.is_seed()).count();
-            let next_run = next_run(schedule, &crawls, &Local::now())
-                .filter(|_| running.is_none() && seeds > 0 && !appliance.is_retired(&name));
+            let retired = appliance.is_retired(&name);
+            let next_run =
+                next_run(schedule, &crawls, &Local::now()).filter(|_| running.is_none() && seeds > 0 && !retired);
             crawls.pop_if(|last| running.as_ref().is_some_and(|running| running.crawl == last.id));
             collections.push(CollectionStatus {
                 name,
                 seeds,
                 problem: list.err().map(|error| error.to_string()),
                 schedule: schedule.to_string(),
+                retired,
                 next_run: next_run.map(|due| Timestamp(due.timestamp())),
                 running,
                 seed_problems: crawls.last().into_iter().flat_map(seed_problems).collect(),
@@ -230,6 +234,9 @@ impl<'a> StatusOutput<'a> {
 
 impl CollectionStatus {
     fn lines(&self) -> Vec<String> {
+        if self.retired && self.running.is_none() {
+            return vec!["its hosts are retired, so it is no longer crawled".into()];
+        }
         let mut lines: Vec<String> =
             self.problem.iter().map(|problem| format!("cannot be crawled: {problem}")).collect();
         lines.extend(self.last_crawl.iter().map(headline).chain(self.seed_problems.iter().cloned()));
