@@ -7,7 +7,7 @@ import json
 import sys
 import time
 from typing import Any
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 SHOWN = """
 const article = document.querySelector(".entry-content");
@@ -24,9 +24,9 @@ return {
 """
 
 
-def call(path: str, body: dict[str, Any]) -> Any:
+def call(path: str, body: dict[str, Any], method: str = "POST") -> Any:
     """Sends one WebDriver command."""
-    with urlopen(f"http://127.0.0.1:9515/session{path}", json.dumps(body).encode()) as answer:
+    with urlopen(Request(f"http://127.0.0.1:9515/session{path}", json.dumps(body).encode(), method=method)) as answer:
         return json.load(answer)["value"]
 
 
@@ -45,7 +45,7 @@ def main(origin: str) -> None:
         urls = [own["params"]["request"]["url"] for own in events if own["method"] == "Network.requestWillBeSent"]
         elsewhere = [url for url in urls if url.startswith(("http", "ws")) and not url.startswith(origin + "/")]
         print(json.dumps({"path": path, "shown": shown, "elsewhere": elsewhere}))
-    call(f"{session}/goog/cdp/execute", {"cmd": "Browser.close", "params": {}})
+    call(session, {}, "DELETE")
 
 
 if __name__ == "__main__":
