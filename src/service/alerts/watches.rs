@@ -177,7 +177,7 @@ fn describe(appliance: &Appliance, view: &View, change: &PageChange) -> anyhow::
                 changed.iter().take(MAX_PASSAGES).map(|block| format!("  > {}\n", passage(block))).collect();
             lines += &match changed.len() {
                 0 => "  The file has changed, and its words have not.\n".into(),
-                ..=MAX_PASSAGES => String::new(),
+                1..=MAX_PASSAGES => String::new(),
                 all => format!("  {} changed too.\n", count((all - MAX_PASSAGES) as u64, "more passage")),
             };
             lines + &link("Compare", links::compare(before, &change.after))

@@ -109,6 +109,7 @@
     else posts.delete(this);
     open.call(this, method, local(url, "GET"), isAsync);
   };
+  /** @param {Document | XMLHttpRequestBodyInit | null} [body] */
   XMLHttpRequest.prototype.send = function (body) {
     const post = posts.get(this);
     if (!post) return send.call(this, body);
@@ -132,6 +133,10 @@
   }
 
   const { setAttribute } = Element.prototype;
+  /**
+   * @param {string} name
+   * @param {string} value
+   */
   Element.prototype.setAttribute = function (name, value) {
     // A link is looked up when it is followed, so that scripts find in it what they put there.
     const isKept = this.matches("a, area") && name === "href";
