@@ -73,6 +73,17 @@ fn documents_on_other_hosts_are_listed_until_they_are_wanted() {
     assert_eq!(asked(&vendor), set(["/handbook.PDF", "/minutes.docx?v=2"]));
     assert_eq!((yearbook.found(&["grievance"]), yearbook.findings("outside_document")), (vec![handbook], vec![]));
 
+    let handbook = Reply::new("application/pdf", files::pdf("Handbook", "grievance"));
+    for (reply, verdict) in [
+        (Reply::html("No").status(403), "attention"),
+        (handbook, "good"),
+        (Reply::html("Sorry").status(500), "attention"),
+        (Reply::redirect("/withdrawn.pdf"), "attention"),
+    ] {
+        vendor.put("/handbook.PDF", reply);
+        yearbook.ok(&["crawl"]);
+        assert_eq!(yearbook.json(&["report"])["verdict"], verdict);
+    }
     vendor.remove("/handbook.PDF");
     yearbook.ok(&["crawl"]);
     let report = yearbook.json(&["report"]);

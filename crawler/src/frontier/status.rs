@@ -125,6 +125,23 @@ impl Frontier {
         self.missing_urls(&format!("{} AND {IS_EMBED}", is_lacking()), most)
     }
 
+    /// Every link that was followed and gave no content, for any reason but the curator's own rules. One that redirects
+    /// comes with the URL that was linked.
+    pub fn failed_links(&self) -> Result<Vec<MissingUrl>> {
+        let mut query = self.database.prepare(&format!(
+            "WITH RECURSIVE failed (url, why, via, hops) AS (
+                SELECT url, coalesce(reason, 'it answers ' || status), via, hops FROM urls
+                WHERE rtrim(hops, 'R') LIKE '%L' AND status != {} AND ({} OR cause IS NOT NULL AND status > 0)
+                UNION SELECT urls.url, why, urls.via, urls.hops FROM failed JOIN urls ON urls.url = failed.via
+                WHERE failed.hops LIKE '%R')
+             SELECT url, min(why), via FROM failed WHERE hops LIKE '%L' AND via IS NOT NULL GROUP BY url",
+            Cause::OutOfScope.code(),
+            is_lacking()
+        ))?;
+        let link = |row: &Row<'_>| Ok(MissingUrl { url: row.get(0)?, why: row.get(1)?, via: row.get(2)? });
+        Ok(query.query_map([], link)?.collect::<Result<_, _>>()?)
+    }
+
     /// The documents that pages in scope link to and that the scope leaves out, by address.
     pub fn outside_documents(&self) -> Result<Vec<OutsideDocument>> {
         let mut query = self.database.prepare(

@@ -26,8 +26,17 @@ pub fn findings(
     crawl: Period,
 ) -> Result<(Vec<Finding>, [u64; 2])> {
     let (broken, missing) = (frontier.broken_links(MAX_OF_A_KIND)?, frontier.missing_embeds(MAX_OF_A_KIND)?);
-    let mut findings = Vec::new();
-    for MissingUrl { url, why, via } in broken.0 {
+    let (mut findings, mut lost) = (Vec::new(), Vec::new());
+    for link in frontier.failed_links()? {
+        // No host's count of pages would show that this one is lost.
+        let elsewhere = Url::parse(&link.url).ok().filter(|url| !scope.has_host(host_of(url)));
+        let earlier = view.zip(elsewhere).map(|(view, url)| view.history(&url)).transpose()?.unwrap_or_default();
+        let had_content = |own: &Capture| own.is_success() && own.is_conclusive();
+        lost.extend((lost.len() < MAX_OF_A_KIND && earlier.iter().any(had_content)).then_some(link));
+    }
+    let others = Vec::from_iter(broken.0.into_iter().filter(|own| lost.iter().all(|other| other.url != own.url)));
+    let total_lost = lost.len();
+    for (MissingUrl { url, why, via }, position) in lost.into_iter().chain(others).zip(0..MAX_OF_A_KIND) {
         // The frontier knows only the first page that led to a URL. The index knows them all.
         let search = Search {
             query: format!("links:{url}"),
@@ -46,12 +55,9 @@ pub fn findings(
         }
         let count = total.max(pages.len()) as u64;
         pages.truncate(MAX_PAGES_NAMED);
-        // No host's count of pages would show that this one is lost.
-        let elsewhere = Url::parse(&url).ok().filter(|url| !scope.has_host(host_of(url)));
-        let earlier = view.zip(elsewhere).map(|(view, url)| view.history(&url)).transpose()?.unwrap_or_default();
         findings.push(Finding {
             examples: pages,
-            needs_attention: earlier.iter().any(Capture::is_success),
+            needs_attention: position < total_lost,
             ..Finding::new(FindingKind::BrokenLink, url, count, format!("{why}, and these pages link to it"))
         });
     }
@@ -59,7 +65,7 @@ pub fn findings(
         examples: vec![via],
         ..Finding::new(FindingKind::MissingEmbed, url, 1, format!("{why}, and this page needs it"))
     }));
-    Ok((findings, [broken.1, missing.1]))
+    Ok((findings, [broken.1.max(total_lost as u64), missing.1]))
 }
 
 /// A finding for each of the first documents outside the scope, and how many there are.
