@@ -198,7 +198,7 @@ fn retiring_and_watching(audit: &mut Audit) {
     let watches: serde_json::Value = yearbook.read("custody/watches.json").parse().unwrap();
     audit.open(&server.origin, &[&format!("/watches/stop?key={}", watches[0]["key"].as_str().unwrap())]);
     audit.browser.click("#stop button");
-    audit.check_when("main", "No e-mails are sent");
+    audit.check_when("main", "e-mails are stopped");
     audit.browser.devtools("Network.clearBrowserCookies", json!({}));
 }
 

@@ -6,7 +6,8 @@ use crate::support::client::request;
 use crate::support::clock::Clock;
 use crate::support::relay::{Mail, Relay};
 use crate::support::session::{FORM, form_token, post, sign_in};
-use crate::support::{Site, Yearbook, links, prose, until};
+use crate::support::warcs::record;
+use crate::support::{Reply, Site, Yearbook, links, prose, until};
 
 /// Pages with a sidebar, of which `/fees/home` has the fee.
 fn publish(site: &Site, fee: &str, news: &str) {
@@ -146,4 +147,43 @@ fn a_reader_subscribes_only_their_own_address_and_is_told_only_what_they_may_rea
     assert_eq!(yearbook.json(&["watches"]), serde_json::json!([]));
     let statuses = Vec::from_iter((0..5).map(|number| watch(&jo, &format!("{number}@campus.test")).status));
     assert_eq!(statuses, [303, 303, 303, 303, 400]);
+}
+
+#[test]
+fn a_page_that_is_crawled_alone_is_followed_through_errors_imports_and_a_move() {
+    let (site, relay) = (Site::new(), Relay::new());
+    let yearbook = Yearbook::with(&relay.settings("it@campus.test"));
+    publish(&site, "1", "Open day");
+    yearbook.ok(&["crawl", &site.origin]);
+    let (url, mail) = (site.url("/fees/home"), || {
+        std::thread::sleep(Duration::from_millis(1100));
+        yearbook.run(&["crawl", "--collection", "nightly", &format!("{} scope=page", site.url("/fees/home"))]);
+        Vec::from_iter(to_others(&relay).into_iter().map(|own| own.text)).join("\n")
+    });
+    let says = |words: &[&str]| {
+        let text = mail();
+        assert!(words.iter().all(|own| text.contains(own)) && !text.contains("Latest"), "{text}");
+    };
+    let page = |fee: &str| {
+        Reply::html(format!("<title>Page 0</title><main><p>{}</p><p>The fee is {fee} pounds.</p></main>", prose(0)))
+    };
+    yearbook.ok(&["watch", &url, "--to", "jo@campus.test"]);
+    for news in ["Graduation", "Exams"] {
+        publish(&site, "1", news);
+        assert_eq!(mail(), "");
+    }
+    site.put("/fees/home", Reply::html("No").status(403));
+    says(&["answers 403", "  Title: Page 0"]);
+    publish(&site, "2", "Sports");
+    says(&["It is back", "[-1-] {+2+}"]);
+
+    std::thread::sleep(Duration::from_millis(1100));
+    let now = chrono::Utc::now().format("%Y-%m-%dT%H:%M:%SZ").to_string();
+    yearbook.import(&[record("response", &url, &now, "", &page("3").to_bytes())]);
+    site.put("/fees/home", page("3"));
+    says(&["[-2-] {+3+}"]);
+    site.put("/fees/home", Reply::redirect("/fees/new")).put("/fees/new", page("4"));
+    says(&["It has moved here", "[-3-] {+4+}"]);
+    site.put("/fees/new", page("5"));
+    says(&["[-4-] {+5+}"]);
 }

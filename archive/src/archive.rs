@@ -230,7 +230,7 @@ impl Archive {
 
     /// Where the audit trail is broken, or a file is not what a timestamp covers.
     pub fn verify_custody(&self) -> Result<Vec<FixityFinding>> {
-        let breaks = self.audit.breaks(self.timestamps.audit_anchors()?)?.into_iter();
+        let breaks = self.audit.breaks()?.into_iter();
         let breaks = breaks.map(|own| (self.audit.path().display().to_string(), own.problem, Remedy::RestoreTrail));
         let others =
             self.timestamps.disagreements()?.into_iter().map(|(file, problem)| (file, problem, Remedy::Investigate));

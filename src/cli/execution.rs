@@ -119,7 +119,7 @@ fn run_recorded(command: &dyn Command, appliance: &Appliance) -> (anyhow::Result
 /// well.
 fn after_a_crawl(appliance: &Appliance, console: &mut dyn Console) -> bool {
     appliance.reload_settings();
-    match timestamps::request_if_due(appliance, true) {
+    match timestamps::request_if_due(appliance) {
         Ok(done) => done.iter().for_each(|line| console.note(line)),
         Err(error) => console.note(&format!("{error:#}; it will be tried again")),
     }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -37,8 +36,6 @@ pub struct Crawls {
     running: Mutex<Vec<Arc<Run>>>,
     /// By collection, what stopped its last one, if an error did.
     errors: Mutex<HashMap<String, String>>,
-    /// How many have ended in this process.
-    ended: AtomicU64,
     /// Crawls are then logged, and have a lower priority than readers.
     is_serving: bool,
     /// Those that were made [`beside`](Self::beside) it.
@@ -115,7 +112,6 @@ impl Crawls {
             notifier,
             running: Mutex::default(),
             errors: Mutex::default(),
-            ended: AtomicU64::default(),
             is_serving,
             others: Mutex::default(),
         })
@@ -187,11 +183,6 @@ impl Crawls {
 
     pub fn last_error(&self, name: &Name) -> Option<String> {
         self.errors.lock().get(name.as_str()).cloned()
-    }
-
-    /// It grows whenever a crawl or a capture ends.
-    pub fn ended(&self) -> u64 {
-        self.ended.load(Ordering::Relaxed)
     }
 
     pub fn all(&self) -> Vec<Arc<Run>> {
@@ -305,7 +296,6 @@ impl Crawls {
             state.result = Some(result);
             running.retain(|other| !Arc::ptr_eq(other, run));
             run.ended.notify_all();
-            self.ended.fetch_add(1, Ordering::Relaxed);
             self.notifier.notify();
             return;
         }

@@ -115,12 +115,9 @@ pub fn start(appliance: &Arc<Appliance>) {
         next_look = if has_read { began } else { began + (began.elapsed() * LOOKING_SHARE).min(MINUTE) };
         Ok(())
     });
-    // A crawl may have ended just before this process began.
-    let mut ended = None;
-    repeat(appliance, MINUTE, move |appliance| {
+    repeat(appliance, MINUTE, |appliance| {
         appliance.reload_settings();
-        let has_crawled = ended.replace(appliance.crawls.ended()) != ended;
-        timestamps::request_if_due(appliance, has_crawled)?.inspect(|line| tracing::info!("{line}"));
+        timestamps::request_if_due(appliance)?.inspect(|line| tracing::info!("{line}"));
         Ok(())
     });
     let mut alerts = Alerts::load(appliance.folder());

@@ -8,12 +8,15 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use yearbook_archive::store::durable;
 use yearbook_archive::store::folder::DataFolder;
+use yearbook_crawler::report::history::all_crawls;
 use yearbook_formats::quantity::count;
 use yearbook_formats::time::Timestamp;
 
 use super::appliance::Appliance;
 
 const DAY: i64 = 24 * 3600;
+/// Only so many are asked whether they have ended since the last request.
+const MAX_RECENT_CRAWLS: usize = 200;
 const RETRY_SECONDS: i64 = 600;
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A reply with a long chain of certificates has about 10 kB.
@@ -39,15 +42,21 @@ impl Failure {
 
 /// Requests one if a crawl has ended and left new files, if a failed request is to be repeated, or once a day if
 /// anything is new. Returns a line that says what was covered.
-pub fn request_if_due(appliance: &Appliance, has_crawled: bool) -> anyhow::Result<Option<String>> {
+pub fn request_if_due(appliance: &Appliance) -> anyhow::Result<Option<String>> {
     let Some(url) = &appliance.settings().timestamp_url else { return Ok(None) };
     let (unstamped, now) = (appliance.archive.timestamps.unstamped()?, Timestamp::now());
     let has_passed = |seconds, since: Timestamp| !(0..seconds).contains(&(now.0 - since.0));
-    let is_due = (has_crawled && !unstamped.warcs.is_empty())
-        || match Failure::of(appliance.folder()) {
-            Some(failure) => has_passed(RETRY_SECONDS, failure.tried),
-            None => unstamped.last.is_none_or(|last| has_passed(DAY, last)),
-        };
+    let failure = Failure::of(appliance.folder());
+    let has_crawled = |since: Timestamp| -> anyhow::Result<bool> {
+        let mut latest = all_crawls(appliance.folder())?.flatten().take(MAX_RECENT_CRAWLS);
+        Ok(!unstamped.warcs.is_empty() && latest.any(|crawl| !crawl.capture && crawl.ended > Some(since)))
+    };
+    let is_due = match (failure, unstamped.last) {
+        (Some(Failure { tried, .. }), _) => has_passed(RETRY_SECONDS, tried) || has_crawled(tried)?,
+        // Times are by the second, and a crawl may end in that of the last request.
+        (None, Some(last)) => has_passed(DAY, last) || has_crawled(Timestamp(last.0 - 1))?,
+        (None, None) => true,
+    };
     if is_due { request(appliance, url) } else { Ok(None) }
 }
 

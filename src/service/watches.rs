@@ -38,13 +38,7 @@ pub fn add(appliance: &Appliance, mut watch: Watch, by: Option<&str>) -> anyhow:
         return Err(usage("there is no such account"));
     };
     let view = archive.view_for(reader, &principals)?;
-    let way = if urls.match_type == MatchType::Exact {
-        history::followed(&view, &urls.url, Timestamp::now())?
-    } else {
-        Vec::new()
-    };
-    let end = way.last().filter(|_| way.len() > 1).and_then(|own| own.capture.url.parse().ok());
-    watch.urls = UrlPattern { url: end.unwrap_or(urls.url), ..urls };
+    watch.urls = followed(&view, &urls, Timestamp::now())?;
     let has_any = |view: &View| view.scan(&watch.urls.url, watch.urls.match_type).next().is_some();
     if by.is_some() && !has_any(&view) && has_any(&appliance.view()?) {
         let advice = "they can watch it themselves, or name their account with --as";
@@ -84,6 +78,13 @@ pub fn add(appliance: &Appliance, mut watch: Watch, by: Option<&str>) -> anyhow:
     Ok(watch)
 }
 
+/// Where a single page has been redirected to by some time, or else the URLs as they are.
+pub fn followed(view: &View, urls: &UrlPattern, time: Timestamp) -> anyhow::Result<UrlPattern> {
+    let way = if urls.match_type == MatchType::Exact { history::followed(view, &urls.url, time)? } else { Vec::new() };
+    let end = way.last().filter(|_| way.len() > 1).and_then(|own| own.capture.url.parse().ok());
+    Ok(UrlPattern { url: end.unwrap_or_else(|| urls.url.clone()), ..urls.clone() })
+}
+
 /// It names no page, since the address may be a stranger's.
 fn ask_to_confirm(appliance: &Appliance, to: &str, secret: &str) -> anyhow::Result<()> {
     let link = appliance.link_to(&format!("/watches?confirm={secret}")).unwrap_or_default();
@@ -103,7 +104,8 @@ fn ask_to_confirm(appliance: &Appliance, to: &str, secret: &str) -> anyhow::Resu
 /// Removes the watches of just these URLs, or only those that go to one address. Returns their addresses.
 pub fn remove(appliance: &Appliance, urls: &UrlPattern, to: Option<&str>, by: &str) -> anyhow::Result<Vec<String>> {
     let (archive, urls) = (&appliance.archive, appliance.archive.takedowns.meant_by(urls));
-    let is_meant = |own: &mut Watch| own.urls == urls && to.is_none_or(|to| own.goes_to(to));
+    let now_at = followed(&appliance.view()?, &urls, Timestamp::now())?;
+    let is_meant = |own: &mut Watch| [&urls, &now_at].contains(&&own.urls) && to.is_none_or(|to| own.goes_to(to));
     let removed = archive.watches.change(|all| Vec::from_iter(all.extract_if(.., is_meant).map(|own| own.to)))?;
     if removed.is_empty() {
         return Err(usage(format!("there is no such watch of {urls}; to list them, run: yearbook watches")));

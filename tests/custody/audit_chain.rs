@@ -21,7 +21,8 @@ fn verify_finds_each_edited_removed_or_reordered_entry() {
     let (trail, head) = (yearbook.read(TRAIL), yearbook.read("audit.head"));
     yearbook.ok(&["verify"]);
     type Change = fn(&mut Vec<String>, usize);
-    let changes: [Change; 4] = [
+    let changes: [Change; 5] = [
+        |lines, at| lines.insert(at + 1, lines[0].replace("jo", "al")),
         |lines, at| lines[at] = lines[at].replace("token add", "user add"),
         |lines, at| drop(lines.remove(at)),
         |lines, at| lines.swap(at, (at + 1) % 6),
@@ -65,4 +66,29 @@ fn a_torn_line_is_no_break_and_a_restore_mends_or_joins_trails() {
         assert!(archive.read(TRAIL).starts_with(&trail));
     }
     assert!(!yearbook.read(TRAIL).contains("accept breaks") && fresh.read(TRAIL).contains("\"own\""));
+}
+
+#[test]
+fn a_restore_replaces_an_edited_entry_and_accepts_no_forged_one() {
+    let (yearbook, forger) = (archive(), Yearbook::new());
+    let (backup, trail) = (yearbook.path("backup"), yearbook.read(TRAIL));
+    let restore = || yearbook.run(&["restore", backup.to_str().unwrap()]).err;
+    yearbook.ok(&["backup", backup.to_str().unwrap()]);
+    yearbook.write(TRAIL, trail.replace("\"d\"", "\"forged\""));
+    assert!(restore().contains("audit.replaced.jsonl") && !yearbook.read(TRAIL).contains("forged"));
+    yearbook.ok(&["verify"]);
+
+    forger.ok(&["token", "add", "forged"]);
+    yearbook.write(TRAIL, forger.read(TRAIL));
+    assert!(restore().contains("still broken"));
+    assert_eq!(yearbook.run(&["verify"]).code, 1);
+}
+
+#[test]
+fn a_trail_from_before_the_chain_is_covered_once_it_is_opened() {
+    let (yearbook, old) = (Yearbook::new(), archive().read(TRAIL));
+    yearbook.write(TRAIL, old.split_inclusive('\n').take(2).collect::<String>());
+    yearbook.ok(&["verify"]);
+    yearbook.write(TRAIL, old.split_inclusive('\n').nth(1).unwrap());
+    assert_eq!(yearbook.run(&["verify"]).code, 1);
 }

@@ -54,3 +54,18 @@ fn an_erasure_that_was_waiting_waits_for_the_hold_too() {
     yearbook.ok(&["status"]);
     assert_eq!(yearbook.captures_of(url).len(), 0);
 }
+
+#[test]
+fn only_unhold_lifts_a_hold_and_no_restore_brings_it_back() {
+    let (yearbook, erase) = (archive(), ["erase", "campus.test/other", "--reason", "asked", "--yes"]);
+    let (files, backup) = (["custody/rules.json", "rules.spare.json"], yearbook.path("backup"));
+    yearbook.ok(&["hide", "campus.test/copy", "--reason", "asked"]);
+    let without = yearbook.read(files[0]);
+    yearbook.ok(&["hold", "campus.test/other", "--reason", "claim 31"]);
+    files.iter().for_each(|name| yearbook.write(name, &without));
+    yearbook.fails(&erase, 1, "claim 31");
+    yearbook.ok(&["backup", backup.to_str().unwrap()]);
+    yearbook.ok(&["unhold", "campus.test/other"]);
+    yearbook.ok(&["restore", backup.to_str().unwrap()]);
+    yearbook.ok(&erase);
+}

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::support::clock::Clock;
-use crate::support::warcs::response;
+use crate::support::warcs::{record, response};
 use crate::support::{Reply, Site, Yearbook, links, prose, until};
 
 const SETTINGS: &str = "[tsa]\ndefault_tsa = own\n[own]\nserial = serial\nsigner_cert = authority.pem\nsigner_key = key.pem\n\
@@ -174,4 +174,33 @@ fn rewriting_a_capture_its_checksum_and_the_trail_is_found() {
     forger.fails(&["timestamp"], 1, "for another request");
     authority.site.page("/", "Sign in to the network");
     forger.fails(&["timestamp"], 1, "no RFC 3161 reply");
+}
+
+#[test]
+#[ignore = "needs openssl"]
+fn an_erasure_is_no_cover_for_a_forgery_and_a_late_original_is_no_alarm() {
+    let (authority, late) = (Authority::new(), Reply::html("late"));
+    let refers = "WARC-Refers-To-Target-URI: http://campus.test/late\r\nWARC-Refers-To-Date: 2019-01-01T12:00:00Z\r\n";
+    let [yearbook, forger] = ["9250", "1000"].map(|fee| {
+        let yearbook = Yearbook::with(&authority.settings());
+        yearbook.import(&[
+            response("http://campus.test/", "2019-06-01", &Reply::html(fee)),
+            response("http://campus.test/gone", "2019-06-01", &Reply::html("gone")),
+            record("revisit", "http://campus.test/late", "2019-06-01T12:00:00Z", refers, b"HTTP/1.1 200 OK\r\n\r\n"),
+        ]);
+        yearbook.ok(&["timestamp"]);
+        yearbook.ok(&["erase", "campus.test/gone", "--reason", "asked", "--yes"]);
+        yearbook
+    });
+    let replacement = yearbook.warcs().remove(0);
+    yearbook.import(&[response("http://campus.test/late", "2019-01-01", &late)]);
+    assert!(yearbook.ok(&["verify"]).contains("1 timestamp, from"));
+    let sheet = yearbook.serve(&[]).get("/evidence?url=campus.test/late&on=2020");
+    assert!(!sheet.says(&["No timestamp covers"]).text().contains("yearbook verify"));
+
+    std::fs::copy(&forger.warcs()[0], replacement).unwrap();
+    shell(&yearbook.data, "rm -r index; cd warcs; sha256sum * >../custody/checksums.sha256");
+    yearbook.ok(&["timestamp"]);
+    assert!(yearbook.run(&["verify"]).out.contains("was timestamped without 1 of its captures"));
+    yearbook.serve(&[]).get("/evidence?url=campus.test").says(&["1000", "does not cover this capture"]);
 }

@@ -42,7 +42,23 @@ fn the_site_works(browser: &Browser, home: &str) {
         ["team", "Palaeographers", "Scriptorium", "Posted"].iter().for_each(|word| browser.sees("#out", word));
         browser.expect("window.inner?.naturalWidth == 77");
     }
-    for (old_link, word) in [("old", "bequest"), ("?p=7", "bequest"), ("Case", "upper")] {
+    browser.open(&format!("{home}lab/odd.php"));
+    ["Written", "Grüße", " Scriptorium", "DrawnScriptorium"].iter().for_each(|word| browser.sees("#out", word));
+    browser.click("#jump");
+    browser.sees("body", "namespace");
+    browser.open(&format!("{home}go"));
+    browser.expect("location.hash == '#gifts'");
+    let mut old_links = vec![
+        ("old", "bequest"),
+        ("?p=7", "bequest"),
+        ("Case", "upper"),
+        ("index.php?utm_source=x&page=%74eam", "Palaeographers"),
+        ("index.php?page=none", "archive"),
+    ];
+    if !home.ends_with("/copy/") {
+        old_links.extend([("case", "lower"), ("lab/Help:Contents", "namespace"), ("lab/odd.php", "Computed")]);
+    }
+    for (old_link, word) in old_links {
         browser.open(&format!("{home}{old_link}"));
         browser.sees("body", word);
     }
@@ -55,7 +71,8 @@ fn a_copy_works_from_the_root_and_from_a_folder_of_a_plain_web_server() {
     release_all(&yearbook);
     yearbook.ok(&["export", "old.test", "--format", "site", "--at", "2019", "--output", "copy"]);
     for (root, home) in [("copy", "/"), ("", "/copy/")] {
-        let (_nginx, port) = nginx(&yearbook, &format!("root {};", yearbook.path(root).display()));
+        let (_nginx, port) =
+            nginx(&yearbook, &format!("root {}; error_page 403 404 /404.html;", yearbook.path(root).display()));
         the_site_works(&browser, &format!("http://127.0.0.1:{port}{home}"));
     }
 }

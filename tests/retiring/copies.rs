@@ -43,6 +43,8 @@ fn a_copy_has_the_site_of_its_date_and_only_what_the_public_may_see() {
     assert!(
         said.contains("that the public may not see")
             && said.contains("https://old.test/never")
+            && said.contains("https://api.test/rooms")
+            && said.contains("/404.html, which leads on from 2 old links")
             && !said.contains("secret"),
         "{said}"
     );
@@ -50,7 +52,8 @@ fn a_copy_has_the_site_of_its_date_and_only_what_the_public_may_see() {
 
     release_all(&yearbook);
     let _server = yearbook.serve(&[]);
-    let files = export(&yearbook, "copy", &["https://old.test/*", "--at", "2019-06"]);
+    std::fs::create_dir(yearbook.path("copy")).unwrap();
+    let files = export(&yearbook, "copy/.", &["https://old.test/*", "--at", "2019-06"]);
     assert!(files["index.html"].contains("Welcome") && files["about/index.html"].contains("bequest"));
     assert!(files["old/index.html"].contains("url=../about/") && !files["index.html"].contains("preconnect"));
     assert!(

@@ -42,6 +42,9 @@ fn a_retired_host_serves_only_its_public_site_and_what_that_needs() {
     {
         assert_eq!(get(target).status, 404, "{target}");
     }
+    assert_eq!(foreign("cdn.test/written.js"), 200);
+    yearbook.ok(&["hide", "old.test/lab/odd.php", "--reason", "asked"]);
+    assert_eq!(foreign("cdn.test/written.js"), 404);
     ["old.test/about/", "cdn.test/logo"].iter().for_each(|url| drop(yearbook.ok(&["hide", url, "--reason", "asked"])));
     assert_eq!([get("/about/").status, get("/old").status, foreign("cdn.test/logo")], [404; 3]);
     assert!(!get("/?p=7").text().contains("bequest") && get("/?p=7").header("location").is_none());
@@ -83,7 +86,7 @@ fn the_page_checks_a_site_and_offers_both_ways_out() {
     release_all(&yearbook);
     let checked = curator.get(&format!("{page}&check=1"));
     checked.says(&[
-        "can replay 6 pages",
+        "can replay 8 pages",
         "1 URL that pages link to",
         "old.test/never",
         "A search that is sent to old.test",

@@ -27,6 +27,14 @@ const TEAM: &str = "<!doctype html><title>Team</title><p id=out></p><div id=part
     fetch('/parts/one').then(own => own.text()).then(html => part.innerHTML = html);
     </script>";
 
+/// It gets its scripts in the ways of old sites, and of new ones.
+const ODD: &str = r#"<!doctype html><title>Odd</title><p id=out></p><script>
+    const show = text => out.append(text + ' ');
+    document.write('<script src="https://cdn.test/written.js"><\/script><script src=beside.js><\/script>');
+    new Worker('worker.js').onmessage = ({data}) => show(data);
+    </script><script type=module>import(`/lab/${'de'}.mjs`).then(own => show(own.word)); '/lab/de.mjs'</script>
+    <object data=drawing.svg></object><button id=jump onclick="location.href = './Help:Contents'">Go</button>"#;
+
 /// old.test in June 2019, with what it loads from other hosts, and as it was later.
 pub fn old_project(settings: &str) -> Yearbook {
     let zipped =
@@ -52,6 +60,24 @@ pub fn old_project(settings: &str) -> Yearbook {
             ("https://old.test/download?id=1", Reply::new("application/pdf", files::pdf("Report", "final"))),
             ("https://old.test/Case", Reply::html("<title>Upper</title>upper")),
             ("https://old.test/case", Reply::html("<title>Lower</title>lower")),
+            ("https://old.test/lab/odd.php", Reply::new("text/html; charset=iso-8859-1", ODD)),
+            ("https://old.test/lab/Help:Contents", Reply::html("<title>Help</title>namespace")),
+            ("https://old.test/lab/beside.js", Reply::new("text/javascript; charset=utf-8", "show('Grüße')")),
+            ("https://old.test/lab/de.mjs", script("export const word = 'Computed'")),
+            (
+                "https://old.test/lab/worker.js",
+                script("fetch('https://api.test/rooms').then(own => own.text()).then(own => postMessage(own))"),
+            ),
+            (
+                "https://old.test/lab/drawing.svg",
+                Reply::new(
+                    "image/svg+xml",
+                    "<svg xmlns='http://www.w3.org/2000/svg'><script>fetch('https://api.test/rooms')\
+                    .then(own => own.text()).then(own => parent.out.append('Drawn' + own + ' '))</script></svg>",
+                ),
+            ),
+            ("https://old.test/go", Reply::redirect("/about/#gifts")),
+            ("https://cdn.test/written.js", script("show('Written')")),
             ("https://old.test/secret", Reply::html("<title>Secret</title>grades")),
             (
                 "https://old.test/js/main.js",

@@ -9,14 +9,17 @@ use std::sync::Arc;
 use anyhow::Context;
 use data_encoding::BASE64;
 use parking_lot::Mutex;
-use yearbook_formats::digest::{fingerprint, sha256_hex};
+use yearbook_formats::digest::fingerprint;
 use yearbook_formats::time::Timestamp;
 
-use crate::access::audit::AuditTrail;
+use crate::access::audit::{self, AuditTrail};
 use crate::access::secrets::new_secret;
 use crate::error::Result;
 use crate::index::indexer::Indexer;
-use crate::query::proof::statement;
+use crate::index::records::Records;
+use crate::query::proof::{is_missing_from, leaf};
+use crate::store::capture::Capture;
+use crate::store::names::is_replacement;
 use crate::store::stamps::{self, Stamp, StampedWarc, rfc3161, tree};
 use crate::store::{Store, checksums, durable};
 
@@ -77,7 +80,7 @@ impl Timestamps {
         if warcs.is_empty() && !has_acts {
             return Ok(None);
         }
-        let audit = self.audit.last_hash()?.unwrap_or_else(|| sha256_hex(""));
+        let audit = self.audit.last_hash()?.unwrap_or(audit::START.into());
         let mut stamp =
             Stamp { requested: Timestamp::now(), authority: authority.into(), audit, warcs, reply: String::new() };
         let (hash, nonce) = (tree::root(stamp.leaves()), fingerprint(&[new_secret().as_bytes()]));
@@ -87,7 +90,9 @@ impl Timestamps {
         };
         let (reply, time) = ask(rfc3161::request(&hash, nonce)).and_then(checked).context(authority.to_string())?;
         stamp.reply = BASE64.encode(&reply);
-        durable::write_json(&folder.join(format!("{time}-{}.json", &hash[..12])), &stamp)?;
+        // The number keeps two of one second in order.
+        let number = stamps::all(&self.store.folder)?.len();
+        durable::write_json(&folder.join(format!("{time}-{number:06}-{}.json", &hash[..12])), &stamp)?;
         Ok(Some((time, stamp.warcs.len())))
     }
 
@@ -105,25 +110,26 @@ impl Timestamps {
         if checksums::has_changed(folder, warc) {
             return Ok(None);
         }
-        let (view, mut hashes) = (self.indexer.unfiltered(), Vec::new());
-        for key in view.snapshot.keys_in(&[warc])? {
-            let mut captures = view.index().captures_with_keys([key])?;
-            captures.retain(|own| &*own.location.warc == warc && own.digest.is_some() && !own.corrupt);
-            hashes.extend(captures.iter().filter_map(|own| statement(&view.records, own).ok()).map(sha256_hex));
-        }
+        let mut hashes = Vec::new();
+        self.each_capture(warc, |records, capture| hashes.push(leaf(records, capture)))?;
         hashes.sort_unstable();
         let bytes = data_encoding::HEXLOWER.decode(hashes.concat().as_bytes()).unwrap_or_default();
         durable::replace(&StampedWarc::list(folder, sha256), |file| file.write_all(&bytes))?;
         Ok(Some(hashes))
     }
 
-    /// Each hash that the audit trail had when it was stamped, with what to say if it has gone.
-    pub fn audit_anchors(&self) -> Result<Vec<(String, String)>> {
-        let anchor = |stamp: &Stamp| {
-            let problem = format!("it lacks the entry that the timestamp of {} covers", stamp.requested.iso());
-            (stamp.audit != sha256_hex("")).then(|| (stamp.audit.clone(), problem))
-        };
-        Ok(stamps::all_anew(&self.store.folder)?.iter().filter_map(|(_, stamp)| anchor(stamp.as_ref().ok()?)).collect())
+    fn each_capture(&self, warc: &str, mut take: impl FnMut(&Records, &Capture)) -> Result<()> {
+        let view = self.indexer.unfiltered();
+        for key in view.snapshot.keys_in(&[warc])? {
+            let captures = view.index().captures_with_keys([key])?;
+            captures.iter().filter(|own| &*own.location.warc == warc).for_each(|own| take(&view.records, own));
+        }
+        Ok(())
+    }
+
+    /// When each was requested, oldest first.
+    pub fn times(&self) -> Result<Vec<Timestamp>> {
+        Ok(stamps::all(&self.store.folder)?.iter().flat_map(|(_, stamp)| stamp).map(|own| own.requested).collect())
     }
 
     /// The files that do not agree with a timestamp, each with how. That the WARCs have their checksums is for the
@@ -152,6 +158,13 @@ impl Timestamps {
                 };
                 found.push((warc.name.clone(), format!("{problem} that was timestamped on {}", time.readable())));
             }
+        }
+        // An erasure gives a file another checksum, and leaves its other captures as they were.
+        for warc in recorded.by_name.keys().filter(|warc| is_replacement(warc)) {
+            let (Some(leaves), mut strangers) = (stamps::first_leaves(folder, warc)?, 0) else { continue };
+            self.each_capture(warc, |records, own| strangers += u64::from(is_missing_from(&leaves, records, own)))?;
+            let problem = format!("the file that it replaced was timestamped without {strangers} of its captures");
+            found.extend((strangers > 0).then(|| (warc.clone(), problem)));
         }
         Ok(found)
     }

@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::index::BlockChange;
 use crate::index::page_history::pages_of;
 use crate::store::capture::{Capture, CaptureClass, Location};
+use crate::store::names::is_imported;
 
 /// What happened to a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -122,22 +123,33 @@ pub fn between(
     Ok(())
 }
 
-/// The pages among some URLs whose main content one crawl found changed, added or removed, within a period.
-pub fn found_by(view: &View, urls: &UrlPattern, crawl: &str, period: Period) -> Result<Vec<PageChange>> {
+/// The pages among some URLs whose main content one crawl found changed, added or removed, within a period. A page that
+/// is back has its last content as the earlier side. What was imported of the time `since` is passed over, or its
+/// changes would be no crawl's.
+pub fn found_by(
+    view: &View,
+    urls: &UrlPattern,
+    crawl: &str,
+    period: Period,
+    since: Timestamp,
+) -> Result<Vec<PageChange>> {
     let (scope, mut found) =
         (Scope { files: FileFilter::ForReading, prefixes: urls.prefixes(), until: period.to }, Vec::new());
     let id = Some(Crawl::fingerprint(crawl.as_bytes()));
     view.each_changed(&scope.prefixes, [Timestamp(period.from.0 - 1), period.to], |captures| {
         for mut history in pages_of(captures) {
-            history.retain(Capture::is_conclusive);
+            history.retain(|own| own.is_conclusive() && !(own.time >= since && is_imported(&own.location.warc)));
             let is_its_own = |capture: &Capture| period.contains(capture.time) && Crawl::of(view, capture).id == id;
             let Some((first, last)) =
                 history.iter().position(is_its_own).zip(history.iter().rfind(|own| is_its_own(own)))
             else {
                 continue;
             };
-            let change = page_change(view, history[..first].last(), last, &scope)?;
-            found.extend(change.map(|(page, _)| page).filter(|page| page.kind != ChangeKind::Template));
+            let change = page_change(view, history[..first].last(), last, &scope)?.map(|(page, _)| page);
+            let before = history[..first].iter().rfind(|own| own.class() == CaptureClass::Content).cloned();
+            found.extend(
+                change.filter(|page| page.kind != ChangeKind::Template).map(|page| PageChange { before, ..page }),
+            );
         }
         Ok(())
     })?;

@@ -10,7 +10,6 @@ use crate::error::Result;
 use crate::index::scans::StoredTranscript;
 use crate::store::capture::{Capture, Location, RecordType};
 use crate::store::payload::Stored;
-use crate::store::stamps;
 use crate::store::transcripts::Standing;
 
 /// A larger payload is not read for the sake of one page view.
@@ -121,7 +120,7 @@ pub fn evidence(view: &View, capture: &Capture) -> Result<Evidence> {
     };
     let proof = if matches!(check, Check::Fails(_)) { None } else { proof(view, capture)? };
     Ok(Evidence {
-        fails_its_timestamp: proof.is_none() && stamps::is_stamped(view.records().folder(), &capture.location.warc)?,
+        fails_its_timestamp: super::proof::contradicts_its_timestamp(view.records(), capture)?,
         proof,
         ocr: view.records().transcript(capture)?.map(ocr).transpose()?,
         record: record(capture.location.clone(), header.as_ref())?,

@@ -71,6 +71,20 @@ pub fn main_content(view: &View, capture: &Capture) -> Result<PlainText> {
     apart_from(view, capture, &view.records().shared_blocks(capture)?)
 }
 
+/// The main content of two captures of a page. A shared block counts if only this page has gained or lost it. If the later
+/// `was_alone` in its crawl, nothing shows what its site shares, so all that has two signs of a template is set apart.
+pub fn main_contents(view: &View, [old, new]: [&Capture; 2], was_alone: bool) -> Result<[PlainText; 2]> {
+    let mut shared = [view.records().shared_blocks(old)?, view.records().shared_blocks(new)?].concat();
+    let changes = view.records().template_changes(old, new)?;
+    shared.retain(|&block| was_alone || changes.iter().all(|own| own.block != block || own.is_site_wide));
+    let is_apart = |url: &Url, block: &Block| match block.likelihood {
+        Likelihood::Breadcrumbs => true,
+        Likelihood::Probable | Likelihood::Sidebar | Likelihood::Evident if was_alone => true,
+        _ => shared.contains(&block_id(url, block)),
+    };
+    Ok([read(view, old, is_apart)?, read(view, new, is_apart)?])
+}
+
 /// The same for only its breadcrumbs and some shared blocks, which are given by their ids.
 pub(super) fn apart_from(view: &View, capture: &Capture, blocks: &[u64]) -> Result<PlainText> {
     read(view, capture, |url, block| {

@@ -27,7 +27,7 @@ pub struct Proof {
 
 /// What is stamped of a capture. It names no other URL, and stays the same when an erasure rewrites a revisit. The
 /// record's random id keeps anyone from guessing it from its hash. Its form must never change.
-pub fn statement(records: &Records, capture: &Capture) -> Result<String> {
+fn statement(records: &Records, capture: &Capture) -> Result<String> {
     let header = records.header(capture)?;
     let sha256 = match header.strong_digest() {
         Some(stated) => stated,
@@ -46,6 +46,35 @@ pub fn statement(records: &Records, capture: &Capture) -> Result<String> {
     let line =
         |(name, value): (&str, Option<String>)| Some(format!("{name}: {}\n", value?.replace(char::is_control, " ")));
     Ok(facts.into_iter().filter_map(line).collect())
+}
+
+/// The hash that is stamped for a capture. One without a content, such as a revisit whose original is still to come, is
+/// only named, so that it is not later taken for a forgery.
+pub(crate) fn leaf(records: &Records, capture: &Capture) -> String {
+    let statement = (capture.digest.is_some() && !capture.corrupt).then(|| statement(records, capture).ok());
+    statement.flatten().map_or_else(|| leaf_without_content(records, capture), sha256_hex)
+}
+
+fn leaf_without_content(records: &Records, capture: &Capture) -> String {
+    let header = records.header(capture).ok();
+    let id = header.as_ref().and_then(|own| own.fields.get(yearbook_formats::warc::field::RECORD_ID));
+    sha256_hex(format!("No content: {} {} {}\n", capture.url, capture.time.iso(), id.unwrap_or_default()))
+}
+
+/// Whether the sorted leaves of a file lack a capture that it now has. One that cannot be read is for fixity to report.
+pub(crate) fn is_missing_from(leaves: &[String], records: &Records, capture: &Capture) -> bool {
+    let has = |leaf: String| leaves.binary_search(&leaf).is_ok();
+    // Whether pieces are joined depends on other files.
+    let is_its_own = !capture.is_joined() && capture.piece().is_none() && capture.digest.is_some() && !capture.corrupt;
+    is_its_own
+        && statement(records, capture).is_ok_and(|own| !has(sha256_hex(own)))
+        && !has(leaf_without_content(records, capture))
+}
+
+/// Whether a capture is not as it was when its file, or one that this has replaced, was first stamped.
+pub fn contradicts_its_timestamp(records: &Records, capture: &Capture) -> Result<bool> {
+    let first = stamps::first_leaves(records.folder(), &capture.location.warc)?;
+    Ok(first.is_some_and(|leaves| is_missing_from(&leaves, records, capture)))
 }
 
 /// From the earliest timestamp that covers a capture as it is now, in its file or in one that this has replaced.

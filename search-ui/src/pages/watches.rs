@@ -1,5 +1,6 @@
 //! `/watches`, where a reader asks to be told when pages change, and `/watches/stop`, which each message links to.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use askama::Template;
@@ -9,7 +10,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use tokio::task::spawn_blocking;
 use yearbook_archive::access::secrets::is_same_secret;
-use yearbook_archive::access::watches::{Owner, Watch};
+use yearbook_archive::access::watches::{Audience, Owner, Watch};
 
 use crate::access::caller::Caller;
 use crate::context::state::AppState;
@@ -19,7 +20,8 @@ use crate::http::form::FormFields;
 use crate::http::page::page;
 use crate::http::query::parameter;
 
-const MESSAGES: [(&str, &str); 3] = [
+const MESSAGES: [(&str, &str); 4] = [
+    ("unknown", "The watch is on, but you can see no capture of that address. Check its spelling."),
     ("asked", "A link is on its way to that address. Open it within 1 day to start watching."),
     ("watching", "The watch is on. One e-mail comes after each crawl that finds a change."),
     ("stopped", "The watch is stopped."),
@@ -43,8 +45,9 @@ struct WatchesPage<'a> {
 #[derive(Template)]
 #[template(path = "pages/stop_watching.html")]
 struct StopPage {
-    /// `None` if it is stopped.
+    /// `None` if no watch has it.
     key: Option<String>,
+    is_done: bool,
 }
 
 fn owner_of(caller: &Caller) -> ControlResult<Owner> {
@@ -84,7 +87,7 @@ fn execute(app: &AppState, caller: &Caller, fields: &FormFields) -> ControlResul
     let failed =
         |error: yearbook_archive::error::Error| ControlError { message: error.to_string(), is_input_error: false };
     if !stop.is_empty() {
-        return stop_watching(app, &stop).map(|()| "stopped").map_err(failed);
+        return stop_watching(app, &stop, false).map(|_| "stopped").map_err(failed);
     }
     if !confirm.is_empty() {
         let confirmed = app.archive.watches.change(|all| {
@@ -93,6 +96,11 @@ fn execute(app: &AppState, caller: &Caller, fields: &FormFields) -> ControlResul
             all.iter_mut()
                 .filter(|own| own.belongs_to(&owner.principal) && own.goes_to(&to))
                 .for_each(|own| own.confirmation = None);
+            // Whoever waits for that link may ask twice.
+            let mut seen = HashSet::new();
+            all.retain(|own| {
+                !own.belongs_to(&owner.principal) || !own.goes_to(&to) || seen.insert(own.urls.to_string())
+            });
             Some("watching")
         });
         return confirmed
@@ -103,11 +111,19 @@ fn execute(app: &AppState, caller: &Caller, fields: &FormFields) -> ControlResul
     let urls = fields.text("url").parse().map_err(ControlError::input)?;
     let watch = Watch::new(urls, &fields.text("to"), Some(owner).filter(|_| !is_for_another));
     let watch = app.crawl_control.watch(watch, is_for_another.then(|| caller.name()))?;
-    Ok(if watch.confirmation.is_some() { "asked" } else { "watching" })
+    let Audience::Reader(reader, principals) = app.archive.watches.audience(&watch) else { return Ok("asked") };
+    let view = app.archive.view_for(reader, &principals).map_err(failed)?;
+    let is_known = view.scan(&watch.urls.url, watch.urls.match_type).next().is_some();
+    Ok(if is_known { "watching" } else { "unknown" })
 }
 
-fn stop_watching(app: &AppState, key: &str) -> yearbook_archive::error::Result<()> {
-    app.archive.watches.change(|all| all.retain(|own| own.confirmation.is_some() || !is_same_secret(&own.key, key)))
+/// The key of one watch can stop `all_of_its_address`, since it was sent there. Returns whether there is such a key.
+fn stop_watching(app: &AppState, key: &str, all_of_its_address: bool) -> yearbook_archive::error::Result<bool> {
+    app.archive.watches.change(|all| {
+        let named = all.iter().find(|own| own.confirmation.is_none() && is_same_secret(&own.key, key)).cloned();
+        let is_meant = |own: &Watch, named: &Watch| own == named || (all_of_its_address && own.goes_to(&named.to));
+        named.inspect(|named| all.retain(|own| !is_meant(own, named))).is_some()
+    })
 }
 
 fn show(
@@ -139,7 +155,7 @@ pub async fn ask_to_stop(State(app): State<Arc<AppState>>, uri: Uri) -> Result<R
     let key = parameter(&uri, "key");
     let all = spawn_blocking(move || app.archive.watches.all()).await.map_err(HttpError::internal)??;
     let is_on = all.iter().any(|own| is_same_secret(&own.key, &key));
-    page(StatusCode::OK, "Stop watching", &StopPage { key: is_on.then_some(key) })
+    page(StatusCode::OK, "Stop watching", &StopPage { key: is_on.then_some(key), is_done: false })
 }
 
 /// Stops the watch whose key the form has.
@@ -147,6 +163,7 @@ pub async fn stop(
     State(app): State<Arc<AppState>>,
     Extension(fields): Extension<FormFields>,
 ) -> Result<Response, HttpError> {
-    spawn_blocking(move || stop_watching(&app, &fields.text("key"))).await.map_err(HttpError::internal)??;
-    page(StatusCode::OK, "Stop watching", &StopPage { key: None })
+    let work = move || stop_watching(&app, &fields.text("key"), !fields.text("all").is_empty());
+    let is_done = spawn_blocking(work).await.map_err(HttpError::internal)??;
+    page(StatusCode::OK, "Stop watching", &StopPage { key: None, is_done })
 }

@@ -18,7 +18,7 @@ use axum::response::{IntoResponse, Response};
 use url::{Position, Url};
 use yearbook_archive::access::rules::UrlPattern;
 use yearbook_archive::access::view::Reader;
-use yearbook_archive::query::history::{Match, Substitution, When, named_target};
+use yearbook_archive::query::history::{Match, Substitution, When};
 use yearbook_archive::store::capture::{Capture, CaptureClass};
 use yearbook_archive::transfer::site::rewrite::{POLICY, Rewriting, Syntax, escaped};
 use yearbook_archive::transfer::site::{self, Contents, Site};
@@ -46,7 +46,7 @@ use crate::server::stream::{self, Responder};
 const CLIENT_PATH: &str = "/_yearbook/site.js";
 /// What precedes `SCHEME/HOST/PATH` in the address of a file from another host.
 const FOREIGN_PATH: &str = "/_yearbook/from/";
-/// After this, or a change of the rules, a request for an unknown file has the site's needs worked out again.
+/// After this, a request for an unknown file has the site's needs worked out again. After a change of the rules, any does.
 const SURVEY_LASTS: Duration = Duration::from_secs(3600);
 
 #[derive(Template)]
@@ -169,13 +169,13 @@ impl Exchange {
         question: impl Fn(&Contents) -> Option<T>,
     ) -> Result<Option<Option<T>>, HttpError> {
         let (rules, known) = (Arc::downgrade(&self.app.archive.rules.in_force()?), self.host.survey.lock().clone());
-        let is_current =
-            known.as_ref().is_some_and(|own| own.rules.ptr_eq(&rules) && own.made.elapsed() < SURVEY_LASTS);
+        let known = known.filter(|own| own.rules.ptr_eq(&rules));
+        let is_current = known.as_ref().is_some_and(|own| own.made.elapsed() < SURVEY_LASTS);
         let answer = known.and_then(|own| question(&own.contents));
         if answer.is_some() || is_current || !may_survey {
             return Ok((answer.is_some() || is_current).then_some(answer));
         }
-        let contents = Arc::new(Contents::of(site)?);
+        let contents = Arc::new(Contents::of(site, &site.view)?);
         *self.host.survey.lock() = Some(Survey { contents: contents.clone(), rules, made: Instant::now() });
         Ok(Some(question(&contents)))
     }
@@ -214,7 +214,7 @@ impl Exchange {
         let Match { capture, .. } = found.ok_or_else(lacking)?;
         let captured = Url::parse(&capture.url).map_err(HttpError::internal)?;
         if capture.class() == CaptureClass::Redirect {
-            let to = named_target(&site.view, &capture).ok_or_else(not_found)?;
+            let to = site.redirect_target(&capture).ok_or_else(not_found)?;
             let is_a_file = |own: Capture| !own.is_page();
             let is_ours = !self.is_a_navigation() && site.loaded(&to)?.is_some_and(is_a_file)
                 || site.linked(&self.url)?.is_some();
@@ -268,6 +268,7 @@ impl Exchange {
                     let media_type = match syntax {
                         Syntax::Html | Syntax::Svg if capture.media_type.contains("xml") => &capture.media_type,
                         Syntax::Html | Syntax::Svg => "text/html",
+                        Syntax::Xslt => &capture.media_type,
                         Syntax::Css => "text/css",
                         Syntax::Script => "text/javascript",
                     };
@@ -292,16 +293,18 @@ impl Exchange {
     fn additions(&self, site: &Site, capture: &Capture, url: &Url) -> (String, String) {
         let says = |name| self.head.headers.get(name).and_then(|value| value.to_str().ok());
         let is_for_a_script = says("sec-fetch-dest") == Some("empty") || says("x-requested-with").is_some();
-        if Syntax::of(capture) != Some(Syntax::Html) || is_for_a_script {
+        let syntax = Syntax::of(capture).filter(|own| matches!(own, Syntax::Html | Syntax::Svg) && !is_for_a_script);
+        let Some(syntax) = syntax else {
             return Default::default();
-        }
+        };
         let home = if site.urls.contains(url) {
             String::new()
         } else {
             address(site, &url.join("/").unwrap_or_else(|_| url.clone()), Role::Frame)[1..].into()
         };
         let opening = format!(
-            "<script src=\"{CLIENT_PATH}\" data-url=\"{}\" data-home=\"{}\"></script>",
+            "<script {}=\"{CLIENT_PATH}\" data-url=\"{}\" data-home=\"{}\"></script>",
+            syntax.source_attribute(),
             escaped(url.as_str()),
             escaped(&home)
         );
@@ -309,8 +312,9 @@ impl Exchange {
             says("sec-fetch-dest").is_none_or(|own| own == "document") && !capture.media_type.contains("xml");
         let notice = format!(
             "<aside id=\"yearbook-notice\" aria-label=\"Archive\" lang=\"en\" style=\"all:initial;position:fixed;left:0;bottom:0;\
-             z-index:2147483647;padding:4px 10px;background:#1f2933;color:#fff;font:13px/1.4 sans-serif;pointer-events:none\">\
-             Archived on {}. This site is no longer updated.</aside>",
+             z-index:2147483647;padding:4px 10px;background:#1f2933;color:#fff;font:13px/1.4 sans-serif\">\
+             Archived on {}. This site is no longer updated. <button aria-label=\"Close\" onclick=\"this.parentNode.remove()\" \
+             style=\"all:unset;outline:revert;cursor:pointer;padding:0 6px\">&times;</button></aside>",
             capture.time.date()
         );
         (opening, if self.host.has_a_notice && is_on_its_own { notice } else { String::new() })

@@ -28,8 +28,7 @@ pub struct Audit {
 impl Command for Audit {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         if let Some(reason) = &self.accept_breaks {
-            let archive = &appliance.archive;
-            let breaks = archive.audit.accept_breaks(archive.timestamps.audit_anchors()?, &self.by.0, reason)?;
+            let breaks = appliance.archive.audit.accept_breaks(&self.by.0, reason)?;
             breaks.iter().for_each(|own| console.note(&format!("accepted: {}", own.problem)));
             console.note("the audit trail has no breaks that are not on record");
             return Ok(Exit::Done);

@@ -30,6 +30,7 @@ impl Command for Grant {
             return Err(usage(format!("{} is no intranet; to see which there are, run: yearbook rules", self.host)));
         }
         console.note(&format!("readers who have signed in now see all of {}", self.host));
+        super::release::note_restricted(appliance, console)?;
         Ok(Exit::Done)
     }
 }

@@ -35,6 +35,13 @@ impl Command for Hold {
             "no capture of {urls} can be erased until the hold is lifted{}",
             readable.unwrap_or_default()
         ));
+        for rule in archive.rules.in_force()?.overlapping(&urls).filter(|rule| rule.effect.erases() && rule.is_named())
+        {
+            console.note(&format!(
+                "the erasure of {} still keeps crawls out; what an import brings back is hidden, and kept",
+                rule.urls
+            ));
+        }
         Ok(Exit::Done)
     }
 

@@ -27,6 +27,17 @@ impl Command for Release {
     fn run(&self, appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<Exit> {
         appliance.archive.takedowns.release(&self.hosts, &self.by.0, &self.reason)?;
         console.note(&format!("readers who have not signed in now see all of {}", self.hosts));
+        note_restricted(appliance, console)?;
         Ok(Exit::Done)
     }
+}
+
+/// Names the collections whose captures no release or grant opens.
+pub(super) fn note_restricted(appliance: &Appliance, console: &mut dyn Console) -> anyhow::Result<()> {
+    for (name, _) in appliance.archive.rules.in_force()?.rules.departments.iter().filter(|(_, own)| own.is_restricted) {
+        console.note(&format!(
+            "what the collection {name} captured stays restricted, until: yearbook department add {name} --open"
+        ));
+    }
+    Ok(())
 }

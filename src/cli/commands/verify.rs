@@ -74,6 +74,7 @@ impl Command for Verify {
                     "{records} came with a wrong digest; the files are as they came in. One whose payload fails is shown as corrupt, until an intact copy is imported"
                 )?;
             }
+            custody(appliance)?.iter().try_for_each(|line| writeln!(console, "{line}"))?;
             let verdict = match findings.len() {
                 0 if verification.files == 0 => "there is nothing to verify in this data folder".into(),
                 0 => "all is intact".into(),
@@ -93,4 +94,23 @@ impl Command for Verify {
     fn mode(&self) -> Mode<'_> {
         Mode::Long
     }
+}
+
+/// What no finding would show: how far the timestamps reach, and the breaks that were accepted.
+fn custody(appliance: &Appliance) -> anyhow::Result<Vec<String>> {
+    let (times, mut lines) = (appliance.archive.timestamps.times()?, Vec::new());
+    if !times.is_empty() || appliance.settings().timestamp_url.is_some() {
+        let period =
+            times.first().zip(times.last()).map(|(first, last)| format!(", from {} to {}", first.iso(), last.iso()));
+        let uncovered = count(appliance.archive.timestamps.unstamped()?.warcs.len() as u64, "WARC");
+        lines.push(format!(
+            "{}{}; {uncovered} without one",
+            count(times.len() as u64, "timestamp"),
+            period.unwrap_or_default()
+        ));
+    }
+    let accepted = appliance.archive.audit.accepted_breaks()? as u64;
+    lines
+        .extend((accepted > 0).then(|| format!("the audit trail has {} on record", count(accepted, "accepted break"))));
+    Ok(lines)
 }

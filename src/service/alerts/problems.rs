@@ -139,7 +139,7 @@ fn of_damage(appliance: &Appliance) -> Option<Problem> {
 
 /// A broken audit trail, and an authority that gives no timestamp.
 fn of_evidence(appliance: &Appliance) -> impl Iterator<Item = Problem> {
-    let first_break = appliance.archive.audit.breaks(Vec::new()).unwrap_or_default().into_iter().next();
+    let first_break = appliance.archive.audit.breaks().unwrap_or_default().into_iter().next();
     let broken = first_break.map(|own| {
         let what = format!("The audit trail is not as it was written: {}.", own.problem);
         Problem::new(

@@ -5,12 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::service::watches::followed;
 use serde::{Deserialize, Serialize};
+use yearbook_archive::access::rules::UrlPattern;
 use yearbook_archive::access::view::View;
 use yearbook_archive::access::watches::{Audience, VOUCHED_DAYS, Watch};
 use yearbook_archive::query::changes::{self, ChangeKind, PageChange};
 use yearbook_archive::query::compare::{Block, Comparison, Mark};
-use yearbook_archive::query::plain_text::main_content;
+use yearbook_archive::query::history::named_target;
+use yearbook_archive::query::plain_text::{main_contents, plain_text};
+use yearbook_archive::store::capture::Capture;
 use yearbook_crawler::model::progress::State;
 use yearbook_crawler::report::history;
 use yearbook_formats::quantity::count;
@@ -24,6 +28,8 @@ use crate::service::appliance::Appliance;
 const NEWS_SECONDS: i64 = 35 * 24 * HOUR;
 /// A crawl is taken to end within this time of its start.
 const LONGEST_CRAWL_SECONDS: i64 = 90 * 24 * HOUR;
+/// A crawl with fewer pages of a host may not show which of their parts are a template.
+const ENOUGH_PAGES: u64 = 10;
 const MAX_PAGES: usize = 20;
 const MAX_PASSAGES: usize = 10;
 /// Of unchanged text on either side of a change, and of one change.
@@ -97,7 +103,16 @@ impl News {
                 appliance.archive.view_for(reader, &principals)?,
                 Period { from: self.period.from.max(watch.time), ..self.period },
             );
-            let changes = changes::found_by(&view, &watch.urls, &self.crawl, period)?;
+            let found_in = |urls: &UrlPattern| changes::found_by(&view, urls, &self.crawl, period, watch.time);
+            let (mut changes, now_at) = (found_in(&watch.urls)?, followed(&view, &watch.urls, period.to)?);
+            if now_at != watch.urls {
+                let (mut there, left) = (found_in(&now_at)?, changes.first().and_then(|own| own.before.clone()));
+                // A page that has just moved is compared with what it said at its old address.
+                if let Some(new) = there.first_mut().filter(|own| own.before.is_none() && left.is_some()) {
+                    (new.before, changes) = (left, Vec::new());
+                }
+                changes.append(&mut there);
+            }
             all.extend((!changes.is_empty()).then_some(Found { watch, view, is_lapsed, changes }));
         }
         Ok(all)
@@ -108,7 +123,12 @@ impl News {
         let mut watches = appliance.archive.watches.all()?;
         watches.retain(|own| blank.to.iter().any(|to| own.goes_to(to)));
         let (found, mut pages, mut others) = (self.find(appliance, watches)?, BTreeMap::new(), BTreeSet::new());
-        let mut telling = Vec::new();
+        let (mut telling, crawl) = (Vec::new(), history::find_crawl(appliance.folder(), Some(&self.crawl))?);
+        let was_alone = |url: &str| {
+            let (crawl, url) = (crawl.as_ref(), url::Url::parse(url).ok());
+            let totals = crawl.zip(url).and_then(|(crawl, url)| crawl.host(url.host_str()?));
+            totals.is_none_or(|own| own.pages.with_content() < ENOUGH_PAGES)
+        };
         for Found { watch, view, is_lapsed, changes } in &found {
             let mut has_news = *is_lapsed;
             for change in changes.iter().filter(|_| !is_lapsed) {
@@ -116,7 +136,7 @@ impl News {
                 if pages.len() >= MAX_PAGES && !pages.contains_key(url) {
                     others.insert(url);
                 } else if !pages.contains_key(url) {
-                    pages.extend(describe(appliance, view, change)?.map(|text| (url, text)));
+                    pages.extend(describe(appliance, view, change, was_alone(url))?.map(|text| (url, text)));
                 }
                 has_news |= pages.contains_key(url) || others.contains(url);
             }
@@ -147,7 +167,13 @@ impl News {
         }
         let link = |watch: &Watch| appliance.link_to(&format!("/watches/stop?key={}", watch.key));
         for (watch, _) in &telling {
-            let by_hand = || format!("ask the administrator to run: yearbook unwatch URL --to {}", watch.to);
+            let by_hand = || {
+                format!(
+                    "ask the administrator to run: yearbook unwatch '{}' --to {}",
+                    watch.urls.to_string().replace('\'', "'\\''"),
+                    watch.to
+                )
+            };
             text += &format!(
                 "To stop watching {}, {}\n",
                 watch.urls,
@@ -160,34 +186,56 @@ impl News {
 }
 
 /// `None` if no word of its main content differs.
-fn describe(appliance: &Appliance, view: &View, change: &PageChange) -> anyhow::Result<Option<String>> {
-    let (now, url) = (main_content(view, change.content())?, &change.after.url);
-    let title = if now.metadata.title.is_empty() { String::new() } else { shortened(&now.metadata.title, 150) + "\n" };
+fn describe(
+    appliance: &Appliance,
+    view: &View,
+    change: &PageChange,
+    was_alone: bool,
+) -> anyhow::Result<Option<String>> {
+    let (after, url) = (&change.after, &change.after.url);
     let link = |label: &str, path: String| {
         appliance.link_to(&path).map(|link| format!("  {label}: {link}\n")).unwrap_or_default()
     };
-    let what = match (change.kind, &change.before) {
-        (ChangeKind::Changed, Some(before)) => {
-            let comparison = Comparison::of(&main_content(view, before)?, &now);
-            if !comparison.differs() && change.after.is_all_text() {
-                return Ok(None);
-            }
-            let changed = Vec::from_iter(comparison.blocks.iter().filter(|block| block.is_changed()));
-            let mut lines: String =
-                changed.iter().take(MAX_PASSAGES).map(|block| format!("  > {}\n", passage(block))).collect();
-            lines += &match changed.len() {
-                0 => "  The file has changed, and its words have not.\n".into(),
-                1..=MAX_PASSAGES => String::new(),
-                all => format!("  {} changed too.\n", count((all - MAX_PASSAGES) as u64, "more passage")),
-            };
-            lines + &link("Compare", links::compare(before, &change.after))
-        }
+    let (text, what) = match (change.kind, &change.before) {
         (ChangeKind::Removed, _) => {
-            format!("  It has been removed or moved.\n{}", link("History", links::history_on(url, change.after.time)))
+            let what = match named_target(view, after) {
+                Some(target) => format!("It now redirects to {target}"),
+                None => format!("It has been removed or closed, and answers {}.", after.status),
+            };
+            let history = link("History", links::history_on(url, after.time));
+            (plain_text(view, change.content())?, format!("  {what}\n{history}"))
         }
-        _ => format!("  It is new.\n{}", link("Read it", format!("/web/{}/{url}", change.after.time))),
+        (_, None) => {
+            let read = link("Read it", format!("/web/{}/{url}", after.time));
+            (plain_text(view, after)?, format!("  It is new in the archive.\n{read}"))
+        }
+        (kind, Some(before)) => {
+            let [old, new] = main_contents(view, [before, after], was_alone)?;
+            let edits = edits(&Comparison::of(&old, &new), before, after);
+            let lead = match kind {
+                ChangeKind::Changed if edits.is_none() => return Ok(None),
+                ChangeKind::Changed => String::new(),
+                _ if before.url != *url => format!("  It has moved here from {}\n", before.url),
+                _ => "  It is back.\n".into(),
+            };
+            let edits = edits.map(|lines| lines + &link("Compare", links::compare(before, after)));
+            (new, lead + edits.as_deref().unwrap_or("  Its words are as they were.\n"))
+        }
     };
-    Ok(Some(format!("{title}{url}\n{what}")))
+    let title = Some(shortened(&text.metadata.title, 150)).filter(|own| !own.is_empty());
+    Ok(Some(format!("{url}\n{}{what}", title.map(|own| format!("  Title: {own}\n")).unwrap_or_default())))
+}
+
+/// A line for each passage. `None` if nothing differs.
+fn edits(comparison: &Comparison, before: &Capture, after: &Capture) -> Option<String> {
+    let changed = Vec::from_iter(comparison.blocks.iter().filter(|block| block.is_changed()));
+    let lines: String = changed.iter().take(MAX_PASSAGES).map(|block| format!("  > {}\n", passage(block))).collect();
+    Some(match changed.len() {
+        0 if !comparison.differs() && (after.is_all_text() || before.digest == after.digest) => return None,
+        0 => "  The file has changed, and its words have not.\n".into(),
+        1..=MAX_PASSAGES => lines,
+        all => format!("{lines}  {} changed too.\n", count((all - MAX_PASSAGES) as u64, "more passage")),
+    })
 }
 
 /// One line, with its long unchanged parts left out.
@@ -209,10 +257,11 @@ fn passage(block: &Block) -> String {
     shortened(block.marked().trim(), 3 * MAX_CHANGE_CHARS)
 }
 
-/// Archived text cannot start a line of its own, and so cannot pass for the archive's.
+/// Archived text can neither start a line nor reverse one, and so cannot pass for the archive's.
 fn shortened(text: &str, max_chars: usize) -> String {
-    let mut letters =
-        text.chars().map(|own| if own.is_control() || matches!(own, '\u{2028}' | '\u{2029}') { ' ' } else { own });
+    let mut letters = text.chars().map(|own| {
+        if own.is_control() || matches!(own, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') { ' ' } else { own }
+    });
     let kept: String = letters.by_ref().take(max_chars).collect();
     if letters.next().is_some() { kept + "…" } else { kept }
 }

@@ -10,7 +10,7 @@ use yearbook_formats::digest::sha256_hex;
 use super::AuditEntry;
 
 /// What precedes the first line.
-pub(super) const START: &str = "0000000000000000000000000000000000000000000000000000000000000000";
+pub(crate) const START: &str = "0000000000000000000000000000000000000000000000000000000000000000";
 /// The act that puts breaks on record, with their keys as its detail.
 pub(super) const ACCEPT: &str = "accept breaks";
 const PREVIOUS: &str = ",\"previous\":\"";
@@ -33,6 +33,7 @@ pub(super) struct Chain {
     /// Of the last line.
     pub end: String,
     lines: usize,
+    has_begun: bool,
     hashes: HashSet<String>,
     breaks: Vec<Break>,
     accepted: HashSet<String>,
@@ -68,7 +69,7 @@ impl Chain {
         self.lines += 1;
         let Ok(entry) = serde_json::from_str::<AuditEntry>(line) else { return };
         let (hash, problem) = match parts(line) {
-            None => (sha256_hex([&self.end, line].concat()), None),
+            None => (sha256_hex([&self.end, line].concat()), self.has_begun.then_some("has no hash, so it was added")),
             Some((body, _, hash)) if sha256_hex(body) != hash => (hash.into(), Some("has been edited")),
             Some((_, previous, hash)) => {
                 self.accepted.extend(entry.detail.split(' ').filter(|_| entry.action == ACCEPT).map(String::from));
@@ -81,8 +82,19 @@ impl Chain {
             key: key(&[&self.end, line]),
             at: hash.clone(),
         }));
+        self.has_begun |= parts(line).is_some();
         self.hashes.insert(hash.clone());
         self.end = hash;
+    }
+
+    /// Whether a line states the hash of one of its entries.
+    pub fn has_the_original_of(&self, line: &str) -> bool {
+        parts(line).is_some_and(|(.., hash)| self.has(hash))
+    }
+
+    /// How many breaks are on record.
+    pub fn accepted(&self) -> usize {
+        self.accepted.len()
     }
 
     pub fn has(&self, hash: &str) -> bool {

@@ -12,12 +12,15 @@ use serde::{Deserialize, Serialize};
 use yearbook_formats::time::Timestamp;
 
 use crate::error::Result;
-use crate::store::durable;
 use crate::store::folder::DataFolder;
+use crate::store::{durable, stamps};
 pub use chain::Break;
 use chain::Chain;
+pub(crate) use chain::START;
 
 const FILE: &str = "audit.jsonl";
+/// For edited entries that a restore has replaced.
+const REPLACED_FILE: &str = "audit.replaced.jsonl";
 /// It has the hash of the last entry, without which the removal of the last entries would not show.
 pub(crate) const HEAD_FILE: &str = "audit.head";
 
@@ -86,7 +89,17 @@ pub struct AuditTrail {
 
 impl AuditTrail {
     pub(crate) fn new(folder: DataFolder) -> Self {
-        Self { folder, known: Mutex::default() }
+        let trail = Self { folder, known: Mutex::default() };
+        // A trail from before the chain is covered from now on, and not only from its next entry.
+        if trail.head().is_none() {
+            trail.last_hash().into_iter().flatten().for_each(|hash| trail.set_head(&hash));
+        }
+        trail
+    }
+
+    /// One that stays behind still names an entry of the trail.
+    fn set_head(&self, hash: &str) {
+        drop(durable::replace(&self.folder.root().join(HEAD_FILE), |file| writeln!(file, "{hash}")));
     }
 
     /// Where it is.
@@ -127,8 +140,7 @@ impl AuditTrail {
         self.folder.with_reserve(|| durable::append_line(&self.path(), &line))?;
         chain.extend(&line);
         known.iter_mut().for_each(|(state, _)| *state = self.file_state());
-        // One that stays behind still names an entry of the trail.
-        drop(durable::replace(&self.folder.root().join(HEAD_FILE), |file| writeln!(file, "{hash}")));
+        self.set_head(&hash);
         Ok(())
     }
 
@@ -137,44 +149,69 @@ impl AuditTrail {
         read(&self.folder)
     }
 
-    /// It covers all entries. `None` if there are none.
+    /// It covers all entries. `None` if there are none, when the chain ends at [`START`].
     pub(crate) fn last_hash(&self) -> Result<Option<String>> {
-        Ok(Some(self.chain(&mut self.known.lock())?.end.clone()).filter(|end| end != chain::START))
+        Ok(Some(self.chain(&mut self.known.lock())?.end.clone()).filter(|end| end != START))
     }
 
-    /// Where it is not as it was written. `anchors` are hashes that it had, each with what to say if it has gone.
-    pub fn breaks(&self, anchors: Vec<(String, String)>) -> Result<Vec<Break>> {
-        self.breaks_in(&mut self.known.lock(), anchors)
+    /// Where it is not as it was written, or as a timestamp covers it. Those that are on record are left out.
+    pub fn breaks(&self) -> Result<Vec<Break>> {
+        self.breaks_in(&mut self.known.lock())
     }
 
-    fn breaks_in(&self, known: &mut Known, mut anchors: Vec<(String, String)>) -> Result<Vec<Break>> {
+    /// How many are on record.
+    pub fn accepted_breaks(&self) -> Result<usize> {
+        Ok(self.chain(&mut self.known.lock())?.accepted())
+    }
+
+    fn breaks_in(&self, known: &mut Known) -> Result<Vec<Break>> {
+        let anchor = |stamp: &stamps::Stamp| {
+            let problem = format!("it lacks the entry that the timestamp of {} covers", stamp.requested.iso());
+            (stamp.audit.clone(), problem)
+        };
+        let mut anchors = Vec::from_iter(stamps::all(&self.folder)?.iter().flat_map(|(_, stamp)| stamp).map(anchor));
         anchors.extend(self.head().map(|head| (head, "its last entries have been removed or edited".into())));
         Ok(self.chain(known)?.breaks(&anchors))
     }
 
     /// Puts its breaks on record, so that they are no longer reported. Returns them.
-    pub fn accept_breaks(&self, anchors: Vec<(String, String)>, by: &str, reason: &str) -> Result<Vec<Break>> {
+    pub fn accept_breaks(&self, by: &str, reason: &str) -> Result<Vec<Break>> {
         let known = &mut self.known.lock();
-        let breaks = self.breaks_in(known, anchors)?;
+        let breaks = self.breaks_in(known)?;
         self.accept(known, &breaks, by, reason).map(|()| breaks)
     }
 
     fn accept(&self, known: &mut Known, breaks: &[Break], by: &str, reason: &str) -> Result<()> {
+        let Some(first) = breaks.first() else { return Ok(()) };
         let keys = Vec::from_iter(breaks.iter().map(|own| &*own.key)).join(" ");
-        let entry = AuditEntry::new(by, chain::ACCEPT, "the audit trail").because(reason).with_detail(keys);
-        if breaks.is_empty() { Ok(()) } else { self.append(known, &entry, true) }
+        let entry = AuditEntry::new(by, chain::ACCEPT, format!("in the audit trail, where {}", first.problem));
+        self.append(known, &entry.because(reason).with_detail(keys), true)
     }
 
     /// Takes a backup's trail, and puts after it the lines of this one that it lacks. That mends this one where the
-    /// backup can. Where the two had gone different ways, the seam is put on record.
-    pub(crate) fn merge(&self, backed_up: &str) -> Result<()> {
-        let (known, own) = (&mut self.known.lock(), self.text()?);
-        let earlier = [backed_up, &own].map(|trail| Chain::of(trail).breaks(&[]));
-        let theirs: BTreeSet<&str> = backed_up.lines().collect();
-        let mut lines = backed_up.lines().chain(own.lines().filter(|line| !theirs.contains(line)));
-        durable::replace(&self.path(), |file| lines.try_for_each(|line| writeln!(file, "{line}")))?;
-        let mut seams = self.chain(known)?.breaks(&[]);
-        seams.retain(|seam| earlier.iter().flatten().all(|old| old.at != seam.at));
-        self.accept(known, &seams, "yearbook", "a restore has merged a backup's entries with this one's")
+    /// backup can. Where two sound trails had gone different ways, the seam is put on record. Returns what to tell.
+    pub(crate) fn merge(&self, backed_up: &str) -> Result<Vec<String>> {
+        let (known, own, other) = (&mut self.known.lock(), self.text()?, Chain::of(backed_up));
+        let (was_sound, theirs) = (self.breaks_in(known)?.is_empty(), BTreeSet::from_iter(backed_up.lines()));
+        let (edited, later): (Vec<_>, Vec<_>) = own
+            .lines()
+            .filter(|line| !theirs.contains(line))
+            .partition(|line| !was_sound && other.has_the_original_of(line));
+        edited.iter().try_for_each(|line| durable::append_line(&self.folder.custody().join(REPLACED_FILE), line))?;
+        durable::replace(&self.path(), |file| {
+            backed_up.lines().chain(later).try_for_each(|line| writeln!(file, "{line}"))
+        })?;
+        let (mut seams, earlier) = (self.chain(known)?.breaks(&[]), other.breaks(&[]));
+        seams.retain(|seam| was_sound && earlier.iter().all(|old| old.at != seam.at));
+        self.accept(known, &seams, "yearbook", "a restore has merged a backup's entries with this one's")?;
+        let notes = [
+            (!edited.is_empty()).then(|| {
+                format!("edited entries of the audit trail are replaced, and kept in custody/{REPLACED_FILE}")
+            }),
+            (!seams.is_empty()).then(|| "this folder's own entries of the audit trail now follow the backup's".into()),
+            (!self.breaks_in(known)?.is_empty())
+                .then(|| "the audit trail is still broken; run: yearbook verify".into()),
+        ];
+        Ok(notes.into_iter().flatten().collect())
     }
 }

@@ -33,6 +33,20 @@ impl Hold {
         if entry.action == Self::ACTIONS[0] { hold.add_to(holds) } else { Self::lift(holds, &hold.urls) }
     }
 
+    /// Those that an audit trail places and does not lift.
+    pub(super) fn standing_in(trail: &[AuditEntry]) -> Vec<Self> {
+        let mut holds = Vec::new();
+        trail.iter().for_each(|entry| _ = Self::follow(&mut holds, entry));
+        holds
+    }
+
+    /// Whether an audit trail has lifted it since it was placed.
+    pub(crate) fn is_lifted_in(&self, trail: &[AuditEntry]) -> bool {
+        let lifts = |entry: &AuditEntry| entry.action == Self::ACTIONS[1] && entry.subject == self.urls.to_string();
+        trail.iter().any(|entry| entry.time >= self.time && lifts(entry))
+            && Self::standing_in(trail).iter().all(|own| own.urls != self.urls)
+    }
+
     /// If its URLs have one already, its reason is added to that one's. Returns whether anything changed.
     pub(crate) fn add_to(self, holds: &mut Vec<Self>) -> bool {
         match holds.iter_mut().find(|own| own.urls == self.urls) {

@@ -78,6 +78,11 @@ impl InForce {
         self.rules.holds.iter().filter(move |hold| hold.urls.overlaps(urls))
     }
 
+    /// Whether a legal hold covers a URL.
+    pub(crate) fn holds(&self, url: &Url) -> bool {
+        self.rules.holds.iter().any(|hold| hold.urls.contains(url))
+    }
+
     /// The same rules, without the erasures that a legal hold stops. `None` if there is no hold.
     pub(crate) fn without_held_erasures(&self) -> Option<Self> {
         let mut rules = (!self.rules.holds.is_empty()).then(|| self.rules.clone())?;

@@ -44,7 +44,16 @@ pub struct RuleBook {
 
 impl RuleBook {
     pub(crate) fn open(folder: &DataFolder, audit: Arc<AuditTrail>) -> Self {
-        let rules = load(folder);
+        // The trail shows its own changes, and the rules do not. So no edit of theirs lifts a hold.
+        let rules = load(folder).map(|mut rules| {
+            let mut standing = Hold::standing_in(&audit.entries().unwrap_or_default());
+            standing.retain(|hold| rules.holds.iter().all(|own| own.urls != hold.urls));
+            if !standing.is_empty() {
+                rules.holds.append(&mut standing);
+                drop(write(folder, &folder.rules(), &rules));
+            }
+            rules
+        });
         let stale = rules.as_ref().ok().filter(|rules| read(&spare(folder)).ok().flatten().as_ref() != Some(rules));
         stale.into_iter().for_each(|rules| write_spare(folder, rules));
         let in_force = rules.map(|rules| InForce::new(rules, Timestamp::now()).into()).into();
@@ -130,7 +139,7 @@ fn load(folder: &DataFolder) -> Result<Rules, String> {
     }
 }
 
-/// Whether it has only some of the spare's orders, and lacks one that was never lifted, an intranet, a hold, or the last change
+/// Whether it has only some of the spare's orders, and lacks one that was never lifted, an intranet, or the last change
 /// to a department.
 fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> bool {
     let [own, all] = [rules, spare].map(|rules| rules.takedowns.iter().map(|rule| &rule.id).collect::<HashSet<_>>());
@@ -141,13 +150,6 @@ fn is_an_older_edition(rules: &Rules, spare: &Rules, folder: &DataFolder) -> boo
         let trail = audit::read(folder).unwrap_or_default();
         let lacks = |entry: &&AuditEntry| spare.has_as_recorded(entry) && !rules.has_as_recorded(entry);
         if audit_entries::last_of_departments(&trail).values().any(lacks) {
-            return true;
-        }
-    }
-    if spare.holds.iter().any(|hold| !rules.holds.contains(hold)) {
-        let mut placed = Vec::new();
-        audit::read(folder).unwrap_or_default().iter().for_each(|entry| _ = Hold::follow(&mut placed, entry));
-        if placed.iter().any(|hold| spare.holds.contains(hold) && rules.holds.iter().all(|own| own.urls != hold.urls)) {
             return true;
         }
     }

@@ -116,7 +116,7 @@ impl LocalFiles {
                 && (!self.indexer.index().is_complete()
                     || view.index().scan(&rule.urls.url, rule.urls.match_type).any(is_covered))
         };
-        let mut adopted = AdoptedRules::default();
+        let (mut adopted, trail) = (AdoptedRules::default(), self.audit.entries()?);
         self.rules.change(|own| {
             let mut new = Rules { takedowns: backed_up.beyond(own).into_iter().cloned().collect(), ..Rules::default() };
             let ordered = new.clone();
@@ -147,8 +147,8 @@ impl LocalFiles {
                     own.departments.entry(collection.clone()).or_insert(adopted);
                 }
             }
-            let has_holds =
-                backed_up.holds.iter().fold(false, |is_any, hold| hold.clone().add_to(&mut own.holds) | is_any);
+            let holds = backed_up.holds.iter().filter(|hold| !hold.is_lifted_in(&trail));
+            let has_holds = holds.fold(false, |is_any, hold| hold.clone().add_to(&mut own.holds) | is_any);
             let has_restrictions = has_intranets || has_holds || own.departments.len() > before;
             let mut outages = backed_up.outages.clone();
             outages.retain(|outage| own.outages.iter().all(|known| known.id != outage.id));

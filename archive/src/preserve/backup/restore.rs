@@ -220,7 +220,11 @@ count(awaited_files, "file"))));
         if MERGED.contains(&name) {
             let (local, bytes) = (&self.backups.local, fs::read(draft.path())?);
             let lines = String::from_utf8_lossy(&bytes);
-            return Ok(if name == MERGED[0] { local.audit.merge(&lines) } else { local.merge_replaced(&lines) }?);
+            if name != MERGED[0] {
+                return Ok(local.merge_replaced(&lines)?);
+            }
+            self.restored.notes.extend(local.audit.merge(&lines)?);
+            return Ok(());
         }
         if is_there {
             path.add_extension("from-backup");

@@ -43,7 +43,7 @@ pub fn erased_with(view: &Unfiltered, rules: &InForce, rule: &Rule) -> Result<Ve
     }
     for url in urls {
         for visit in Visit::all(view, &url)? {
-            if visit.route.iter().any(|url| rules.rules.holds.iter().any(|hold| hold.urls.contains(url))) {
+            if visit.route.iter().any(|url| rules.holds(url)) {
                 continue;
             }
             let loss = loss(view, rules, rule, &visit)?;

@@ -15,6 +15,7 @@ use yearbook_formats::time::Timestamp;
 use crate::error::Result;
 use crate::store::durable;
 use crate::store::folder::DataFolder;
+use crate::store::names::lineage;
 
 /// One timestamp, with all that it covers.
 #[derive(Clone, Serialize, Deserialize)]
@@ -104,11 +105,9 @@ impl Stamp {
     }
 }
 
-/// Whether a timestamp lists a file.
-pub fn is_stamped(folder: &DataFolder, warc: &str) -> Result<bool> {
-    Ok(all(folder)?
-        .iter()
-        .filter_map(|(_, stamp)| stamp.as_ref().ok())
-        .flat_map(|own| &own.warcs)
-        .any(|own| own.name == warc))
+/// The leaves of a file, or of one that it has replaced, under the earliest timestamp.
+pub fn first_leaves(folder: &DataFolder, warc: &str) -> Result<Option<Vec<String>>> {
+    let all = all(folder)?;
+    let mut stamped = all.iter().flat_map(|(_, stamp)| stamp).flat_map(|own| &own.warcs);
+    stamped.find(|own| lineage(&own.name) == lineage(warc)).map_or(Ok(None), |own| own.hashes(folder))
 }

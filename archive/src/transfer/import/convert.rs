@@ -126,8 +126,8 @@ impl Converter<'_> {
                     }
                     let holder = self.holder(&mut known, &header, (&url, time), payload.map(|(digest, _)| digest));
                     *if holder.is_some() { &mut counts.held } else { &mut counts.captures } += 1;
-                    counts.erased +=
-                        u64::from(holder.is_none() && self.rules.is_some_and(|rules| rules.erases(&url, time)));
+                    let erases = |rules: &InForce| rules.erases(&url, time) && !rules.holds(&url);
+                    counts.erased += u64::from(holder.is_none() && self.rules.is_some_and(erases));
                     held_url = header.web_url(field::TARGET_URI).filter(|_| holder.is_some());
                     held_id = header.fields.get(field::RECORD_ID).unwrap_or_default().into_owned();
                     counts.held_in.extend(holder);

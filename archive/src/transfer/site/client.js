@@ -1,16 +1,21 @@
-// Runs first in each page of a static copy or a retired host. The page's own markup is rewritten already. This gives
-// the URLs that its scripts make the same treatment, and answers the forms that no server takes any more.
+// Runs first in each page and worker of a static copy or a retired host. The page's own markup is rewritten already. This
+// gives the URLs that its scripts make the same treatment, and answers the forms that no server takes any more.
 (() => {
-  const scope = /** @type {Window & { yearbookFiles?: Record<string, string>, yearbookClient?: boolean }} */ (window);
-  const settings = document.currentScript?.dataset;
+  /** @typedef {Record<string, string | undefined>} Settings */
+  /** @type {{ yearbookFiles?: Record<string, string>, yearbookWorker?: Settings, yearbookClient?: boolean }} */
+  const scope = /** @type {{}} */ (self);
+  const settings = scope.yearbookWorker ?? document.currentScript?.dataset;
   if (scope.yearbookClient || !settings?.url) return;
   scope.yearbookClient = true;
 
+  // A worker starts from a blob, and finds its files by the address of its script.
+  if (settings.script) Object.defineProperty(self, "location", { value: new URL(settings.script) });
   const original = new URL(settings.url);
   /** For a static copy: what leads from this page to its top. A retired host has none. */
   const up = settings.top;
   const top = new URL(up ?? "/", location.href).href;
   const home = top + (settings.home ?? "");
+  const missing = `${top}yearbook-files/missing`;
   const files = new Map(Object.entries(scope.yearbookFiles ?? {}));
   /** @param {URL} url */
   const hostOf = (url) => url.host.replace(/^www\./, "");
@@ -40,7 +45,7 @@
    * @param {string} text
    */
   function meant(text) {
-    const base = document.querySelector("base[data-href]")?.getAttribute("data-href") ?? original;
+    const base = self.document?.querySelector("base[data-href]")?.getAttribute("data-href") ?? original;
     if (text.trim() === "" || text.startsWith("#") || !URL.canParse(text, base)) return;
     const here = new URL(text, location.href);
     if (here.pathname.includes("/yearbook-files/") || here.pathname.startsWith("/_yearbook/")) return;
@@ -70,14 +75,9 @@
     }
     const address = addressOf(url);
     const link = use === "POST" ? lookUp(`POST ${address} ${body}`) : (lookUp(`${use} ${address}`) ?? lookUp(address));
-    if (link === undefined) return use === "POST" ? `${top}yearbook-files/missing` : (own ?? text);
-    return new URL(link, top).href + url.hash;
+    if (link === undefined) return use === "POST" ? missing : (own ?? (use === "link" ? text : missing));
+    return new URL(url.hash ? link.split("#")[0] + url.hash : link, top).href;
   }
-
-  // A plain web server ignores the query of an old link, so the page for that query is looked up here.
-  const asked =
-    up !== undefined && !original.search && location.search && files.get(addressOf(original) + location.search);
-  if (asked) location.replace(new URL(asked, top).href + location.hash);
 
   /**
    * A plain web server takes no POST, so its recorded answer is a file.
@@ -86,7 +86,7 @@
   const isRecordedPost = (method) => up !== undefined && method.toUpperCase() === "POST";
 
   const nativeFetch = fetch;
-  window.fetch = async (input, options) => {
+  self.fetch = async (input, options) => {
     const request = input instanceof Request ? new Request(input, options) : new Request(top, options);
     const named = input instanceof Request ? input.url : input;
     if (isRecordedPost(request.method)) return nativeFetch(local(named, "POST", await request.text()));
@@ -116,6 +116,101 @@
     open.call(this, "GET", local(post[0], "POST", String(body ?? "")), post[1]);
     send.call(this);
   };
+
+  // A worker from a blob inherits its page's policy, and can be given this script first.
+  for (const name of /** @type {const} */ (["Worker", "SharedWorker"])) {
+    if (!self[name]) continue;
+    /** @param {string} text */
+    const blob = (text) => URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
+    /** @type {ProxyHandler<typeof Worker>} */
+    const handler = {
+      construct(target, [url, options], derived) {
+        const [script, meantUrl] = [new URL(local(url, "load"), location.href).href, meant(String(url)) ?? original];
+        const own = { url: meantUrl.href, script, top: up && top, home: settings.home };
+        const ours = up ? ["yearbook-files/files.js", "yearbook-files/client.js"] : ["_yearbook/site.js"];
+        const parts = [blob(`self.yearbookWorker = ${JSON.stringify(own)}`), ...ours.map((path) => top + path), script];
+        const list = parts.map((part) => JSON.stringify(part));
+        const start = options?.type === "module" ? list.map((part) => `import ${part};`) : [`importScripts(${list})`];
+        return Reflect.construct(target, [blob(start.join("")), options], derived);
+      },
+    };
+    Reflect.set(self, name, new Proxy(/** @type {typeof Worker} */ (self[name]), handler));
+  }
+  if (scope.yearbookWorker) {
+    const native = Reflect.get(self, "importScripts");
+    /** @param {unknown[]} urls */
+    const importScripts = (...urls) => native(...urls.map((url) => local(url, "load")));
+    return void Reflect.set(self, "importScripts", importScripts);
+  }
+  // No policy would hold a service worker.
+  if (navigator.serviceWorker) navigator.serviceWorker.register = () => new Promise(() => {});
+
+  /**
+   * An address with its parameters decoded and in order, and without those that only track.
+   * @param {string} address
+   * @param {boolean} [withValues]
+   */
+  function plain(address, withValues = true) {
+    const [path, query] = address.split(/\?(.*)/);
+    const fields = [...new URLSearchParams(query)].filter(([name]) => !/^(utm_|mc_|\w+clid$|_ga$)/.test(name));
+    return JSON.stringify([decoded(path), ...fields.map((field) => (withValues ? field : field[0])).sort()]);
+  }
+
+  /** @param {string} path */
+  const decoded = (path) => path.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
+
+  /** Where an old link leads, if a plain web server has ignored its query, or has answered with 404.html. */
+  function onward() {
+    const isTheErrorPage = up === "/";
+    if (!isTheErrorPage && (up === undefined || original.search || !location.search)) return;
+    const asked = hostOf(original) + (isTheErrorPage ? location : original).pathname + location.search;
+    const known = [...files.keys()].filter((own) => decoded(own.split("?")[0]) === decoded(asked.split("?")[0]));
+    const same = known.find((own) => plain(own) === plain(asked));
+    if (same || isTheErrorPage) return files.get(same ?? known.find((own) => !own.includes("?")) ?? "");
+    const hasPagesByQuery = known.some((own) => plain(own, false) === plain(asked, false));
+    return hasPagesByQuery && !/\.html?$/.test(original.pathname) ? "yearbook-files/none.html" : undefined;
+  }
+  const next = onward();
+  if (next !== undefined && new URL(next, top).pathname !== location.pathname) {
+    location.replace(new URL(location.hash ? next.split("#")[0] + location.hash : next, top));
+  }
+
+  // A script that sets the location means the old site, or the folder that its page was in there.
+  const folder = new URL(".", location.href).href;
+  const hasMoved = up !== undefined && !original.pathname.endsWith("/") && location.pathname.endsWith("/");
+  /** @typedef {Event & { destination: { url: string, sameDocument: boolean }, sourceElement?: Element }} Going */
+  Reflect.get(self, "navigation")?.addEventListener("navigate", (/** @type {Going} */ event) => {
+    const { url, sameDocument } = event.destination;
+    if (sameDocument || event.sourceElement || !event.cancelable || url === location.href) return;
+    const isOurs = () => [...files.values()].some((link) => top + link === url.split("#")[0]);
+    const isBeside = hasMoved && url.startsWith(folder) && !isOurs();
+    if (!isBeside && (url.startsWith(location.origin) || hostOf(new URL(url)) !== hostOf(original))) return;
+    const to = local(isBeside ? url.slice(folder.length).replace(/^(?=[^?#])/, "./") : url, "link");
+    if (to === url || to === "") return;
+    event.preventDefault();
+    location.assign(to);
+  });
+
+  // A module whose name is computed is found under its new name. A page's own import map comes first.
+  document.addEventListener("readystatechange", () => {
+    const renamed = [...files].filter(([own]) => own.startsWith(`${hostOf(original)}/`) && own.endsWith(".mjs"));
+    if (document.readyState !== "interactive" || renamed.length === 0) return;
+    const imports = renamed.map(([own, link]) => [home + own.slice(own.indexOf("/") + 1), top + link]);
+    const textContent = JSON.stringify({ imports: Object.fromEntries(imports) });
+    document.head?.append(Object.assign(document.createElement("script"), { type: "importmap", textContent }));
+  });
+
+  // A script that is written starts at once, before anything could correct it.
+  for (const name of /** @type {const} */ (["write", "writeln"])) {
+    const native = Reflect.get(Document.prototype, name);
+    const source = /(<(?:script\b[^>]*?\ssrc|link\b[^>]*?\shref)\s*=\s*["']?)([^"'\s>]+)/gi;
+    /** @type {(whole: string, lead: string, url: string) => string} */
+    const corrected = (_, lead, url) => lead + local(url.replaceAll("&amp;", "&"), "load");
+    /** @param {string[]} parts */
+    Document.prototype[name] = function (...parts) {
+      native.call(this, parts.join("").replace(source, corrected));
+    };
+  }
 
   /**
    * @param {Element} element

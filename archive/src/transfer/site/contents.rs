@@ -7,6 +7,7 @@ use yearbook_formats::surt::is_post;
 
 use super::references::{Form, References, Use};
 use super::{Destination, Site};
+use crate::access::view::View;
 use crate::error::Result;
 use crate::store::capture::{Capture, Location};
 
@@ -41,6 +42,8 @@ pub struct Contents {
     pub(super) missing: BTreeMap<Url, Option<Url>>,
     /// Each with the number of pages that have it, and the first of them.
     pub(super) forms: BTreeMap<Form, (usize, Url)>,
+    /// By address, where in its page a redirect leads.
+    pub(super) fragments: HashMap<String, String>,
     positions: HashMap<Location, usize>,
     urls: HashSet<std::sync::Arc<str>>,
 }
@@ -52,8 +55,9 @@ pub fn address_of(url: &Url) -> String {
 }
 
 impl Contents {
-    /// It reads every page, style sheet and script of the site once.
-    pub fn of(site: &Site) -> Result<Self> {
+    /// It reads every page, style sheet and script of the site once. What scripts name is missing if only the `informed`
+    /// view has it.
+    pub fn of(site: &Site, informed: &View) -> Result<Self> {
         let (mut contents, mut tried) = (Self::default(), HashSet::new());
         for url in site.known_urls()? {
             contents.add(site, &url, if is_post(url.as_str()) { Use::Guess } else { Use::Link }, None)?;
@@ -74,7 +78,7 @@ impl Contents {
                 }
                 if how == Use::Alias {
                     contents.targets.insert(address, (url, Target::File(next)));
-                } else if tried.insert((address, how)) && (how != Use::Guess || is_captured(site, &url)?) {
+                } else if tried.insert((address, how)) && (how != Use::Guess || is_captured(informed, &url)?) {
                     contents.add(site, &url, how, Some((&page, depth)))?;
                 }
             }
@@ -91,8 +95,9 @@ impl Contents {
         }
         let target = match site.follow(url, how != Use::Link)? {
             // A script that names another site's page or document does not need it.
-            Destination::Content(capture) if how == Use::Guess && is_for_readers(&capture) => return Ok(()),
-            Destination::Content(capture) => {
+            Destination::Content(capture, _) if how == Use::Guess && is_for_readers(&capture) => return Ok(()),
+            Destination::Content(capture, fragment) => {
+                self.fragments.extend(fragment.map(|own| (address_of(url), own)));
                 let is_own = capture.url.parse().is_ok_and(|own| site.urls.contains(&own));
                 let depth = if is_own { 0 } else { page.map_or(0, |(_, depth)| depth) + 1 };
                 Target::File(*self.positions.entry(capture.location.clone()).or_insert_with(|| {
@@ -125,10 +130,10 @@ impl Contents {
 }
 
 /// With any query, since scripts add their own.
-fn is_captured(site: &Site, url: &Url) -> Result<bool> {
+fn is_captured(view: &View, url: &Url) -> Result<bool> {
     let mut bare = url.clone();
     bare.set_query(None);
-    Ok(is_post(url.as_str()) || !crate::query::listing::siblings(&site.view, &bare, 1)?.is_empty())
+    Ok(is_post(url.as_str()) || !crate::query::listing::siblings(view, &bare, 1)?.is_empty())
 }
 
 fn is_for_readers(capture: &Capture) -> bool {

@@ -43,10 +43,11 @@ pub struct Site {
 
 /// Where a URL leads.
 enum Destination {
-    Content(Box<Capture>),
+    /// With the fragment that a redirect has named.
+    Content(Box<Capture>, Option<String>),
     /// To the live web.
     Away(Url),
-    /// It was captured, and was an error then.
+    /// It was an error then, or leads to what is taken down.
     Broken,
     Unknown,
 }
@@ -74,36 +75,45 @@ impl Site {
         Ok(found.filter(|own| own.capture.is_conclusive() && has_stood(&own.capture)))
     }
 
+    /// Where a redirect leads, with its fragment. `None` if that is taken down.
+    pub fn redirect_target(&self, capture: &Capture) -> Option<Url> {
+        let (mut target, head) =
+            (history::named_target(&self.view, capture)?, self.view.records().open(capture).ok()?.head);
+        target.set_fragment(head.fields.get("Location")?.split_once('#').map(|(_, fragment)| fragment));
+        Some(target)
+    }
+
     /// Follows redirects: within the site for a link, and anywhere for what a page loads.
     fn follow(&self, url: &Url, is_loaded: bool) -> Result<Destination> {
-        let mut url = url.clone();
+        let (mut url, mut fragment) = (url.clone(), None);
         for _ in 0..MAX_REDIRECTS {
             let Some(Match { capture, .. }) = self.find(&url, is_loaded)? else { break };
             match capture.class() {
-                CaptureClass::Content => return Ok(Destination::Content(capture.into())),
+                CaptureClass::Content => return Ok(Destination::Content(capture.into(), fragment)),
                 CaptureClass::Gone | CaptureClass::Refused => return Ok(Destination::Broken),
                 CaptureClass::Redirect => {}
             }
-            let Some(target) = history::named_target(&self.view, &capture) else { break };
+            let Some(target) = self.redirect_target(&capture) else { return Ok(Destination::Broken) };
             // A site may keep its documents on another host, under addresses that soon expire.
             let is_a_document =
                 || self.find(&target, false).map(|own| own.is_some_and(|own| own.capture.file_type().is_document()));
             if !is_loaded && !self.urls.contains(&target) && !is_a_document()? {
                 return Ok(Destination::Away(target));
             }
-            url = target;
+            (fragment, url) = (target.fragment().map(String::from).or(fragment), target);
+            url.set_fragment(None);
         }
         Ok(Destination::Unknown)
     }
 
     /// The content that a page gets when it loads a URL.
     pub fn loaded(&self, url: &Url) -> Result<Option<Capture>> {
-        Ok(if let Destination::Content(capture) = self.follow(url, true)? { Some(*capture) } else { None })
+        Ok(if let Destination::Content(capture, _) = self.follow(url, true)? { Some(*capture) } else { None })
     }
 
     /// The content that a reader gets who follows a link to one of its URLs.
     pub fn linked(&self, url: &Url) -> Result<Option<Capture>> {
-        Ok(if let Destination::Content(capture) = self.follow(url, false)? { Some(*capture) } else { None })
+        Ok(if let Destination::Content(capture, _) = self.follow(url, false)? { Some(*capture) } else { None })
     }
 
     /// Each of its URLs that had been captured by then, and those of its POSTs. Those without a query come first, and

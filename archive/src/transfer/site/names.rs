@@ -30,6 +30,10 @@ pub struct Names {
     given: HashMap<String, (String, bool)>,
 }
 
+fn folded(path: &str) -> String {
+    path.nfc().collect::<String>().to_lowercase()
+}
+
 fn hash(text: &str) -> String {
     sha256_hex(text)[..8].into()
 }
@@ -67,7 +71,7 @@ fn needed_extension(name: &str, capture: &Capture) -> Option<&'static str> {
         Some(Syntax::Svg) => ("svg", own == "svg"),
         Some(Syntax::Css) => ("css", own == "css"),
         Some(Syntax::Script) => ("js", own == "js"),
-        None => {
+        Some(Syntax::Xslt) | None => {
             let is_a_program = Purpose::of_extension(&own).is_some_and(Purpose::is_server_program);
             let is_another_kind = capture.file_type() != FileType::Text
                 && capture.file_type() != FileType::named(&own).unwrap_or_default();
@@ -95,7 +99,7 @@ impl Names {
     /// `None` if the name is given already. A folder can be asked for again.
     fn take(&mut self, path: String, is_a_folder: bool) -> Option<String> {
         let mut is_new = false;
-        let (given, is_such) = self.given.entry(path.nfc().collect::<String>().to_lowercase()).or_insert_with(|| {
+        let (given, is_such) = self.given.entry(folded(&path)).or_insert_with(|| {
             is_new = true;
             (path.clone(), is_a_folder)
         });
@@ -110,6 +114,14 @@ impl Names {
             });
             spellings.find_map(|name| self.take(format!("{parent}{name}"), true)).unwrap_or_default() + "/"
         })
+    }
+
+    /// Whether a plain web server finds a file for a URL, under the root of its host.
+    pub fn is_served(&self, root: &str, url: &Url) -> bool {
+        let path = format!("{root}{}", percent_decode_str(&url.path()[1..]).decode_utf8_lossy());
+        let is_a_file =
+            |path: &str| self.given.get(&folded(path)).is_some_and(|(own, is_a_folder)| own == path && !is_a_folder);
+        is_a_file(&path) || is_a_file(format!("{}/{INDEX}", path.trim_end_matches('/')).trim_start_matches('/'))
     }
 
     /// The folder of a host, within another.

@@ -32,6 +32,8 @@ pub struct Review {
     pub bytes: u64,
     /// Each URL comes with a page that names it, if one is known. What is taken down is not listed.
     pub losses: BTreeMap<Loss, Vec<(Url, Option<Url>)>>,
+    /// The old addresses at which a plain web server finds nothing, unless it answers with the copy's `404.html`.
+    pub renamed: Vec<Url>,
     /// Each with the number of pages that have it, and the first of them.
     pub forms: Vec<(Form, usize, Url)>,
 }
@@ -59,8 +61,8 @@ impl Review {
         for (url, page) in lacking.into_iter().filter(|(url, _)| !informed.hides(url, site.date.to)) {
             let loss = match whole.follow(&url, page.is_some())? {
                 Destination::Broken => continue,
-                Destination::Content(capture) if capture.time > site.date.to && page.is_none() => continue,
-                Destination::Content(_) | Destination::Away(_) => Loss::NotPublic,
+                Destination::Content(capture, _) if capture.time > site.date.to && page.is_none() => continue,
+                Destination::Content(..) | Destination::Away(_) => Loss::NotPublic,
                 Destination::Unknown if yearbook_formats::surt::is_post(url.as_str()) => continue,
                 Destination::Unknown => match informed.captures(&url)?.iter().find(|own| own.time <= site.date.to) {
                     Some(_) => Loss::Inconclusive,

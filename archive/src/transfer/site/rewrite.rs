@@ -23,26 +23,39 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+static HTML_START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)<html(?:\s[^>]*)?>").expect("the pattern is valid"));
+
 /// What a payload is rewritten as.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
     /// It also gets the client script.
     Html,
-    /// As markup.
+    /// As markup. It gets the client script before its own first one.
     Svg,
     /// A style sheet.
     Css,
     /// Only its imports change.
     Script,
+    /// A style sheet that turns XML into a page. That page gets the policy.
+    Xslt,
 }
 
 impl Syntax {
+    /// The attribute by which its `script` element names a file.
+    pub fn source_attribute(self) -> &'static str {
+        if self == Self::Svg { "href" } else { "src" }
+    }
+
     /// `None` if the capture stays as it is.
     pub fn of(capture: &Capture) -> Option<Self> {
         let path = capture.url.split('?').next().unwrap_or_default();
         let is_vague = ["", "text/plain", "application/octet-stream"].contains(&&*capture.media_type);
         match Format::named(&capture.media_type) {
             _ if capture.is_post() => None,
+            _ if capture.media_type.contains("xsl") || path.ends_with(".xsl") || path.ends_with(".xslt") => {
+                Some(Self::Xslt)
+            }
             _ if capture.is_page() => Some(Self::Html),
             Some(Format::Html) => Some(Self::Html),
             Some(Format::Svg) => Some(Self::Svg),
@@ -61,13 +74,19 @@ pub struct Rewriting<'a> {
     pub address: &'a dyn Fn(&Url, Role) -> String,
     /// The address of a module that a script imports. `None` leaves the import as it is.
     pub module: &'a dyn Fn(&Url) -> Option<String>,
-    /// Markup that goes before a page's first element.
+    /// Markup that goes before a page's first element, or an SVG's first script.
     pub opening: String,
 }
 
 struct Rewriter<'a> {
     how: Rewriting<'a>,
+    syntax: Syntax,
     is_an_import_map: bool,
+}
+
+/// For a web server that sends no such header.
+pub fn policy_element() -> String {
+    format!("<meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\"/>")
 }
 
 /// Escapes text for an attribute's value or an element's content.
@@ -84,11 +103,14 @@ impl Rewriting<'_> {
         Message { head, payload }: Message,
         begin: impl FnOnce(Option<&str>) -> W,
     ) -> io::Result<W> {
-        if syntax == Syntax::Script {
+        if matches!(syntax, Syntax::Script | Syntax::Xslt) {
             let (mut script, mut bytes) = (http::decode(&head, payload)?, Vec::new());
             script.by_ref().take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
             let mut out = begin(head.charset().map(|own| own.name()));
-            out.write_all(&self.with_imports(&bytes, &Base::new(url)))?;
+            out.write_all(&match syntax {
+                Syntax::Xslt => HTML_START.replace_all(&bytes, format!("$0{}", policy_element()).as_bytes()).into(),
+                _ => self.with_imports(&bytes, &Base::new(url)),
+            })?;
             return io::copy(&mut script, &mut out).map(|_| out);
         }
         let mut content = Content::open(&head, payload)?;
@@ -99,9 +121,10 @@ impl Rewriting<'_> {
             Syntax::Html if !self.opening.is_empty() => {
                 format!("<meta charset=\"{}\"/>{}", charset.name(), self.opening)
             }
+            Syntax::Svg => self.opening,
             _ => String::new(),
         };
-        let mut rewriter = Rewriter { how: self, is_an_import_map: false };
+        let mut rewriter = Rewriter { how: self, syntax, is_an_import_map: false };
         if syntax == Syntax::Css {
             let mut bytes = Vec::new();
             content.by_ref().take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
@@ -110,7 +133,7 @@ impl Rewriting<'_> {
             io::copy(&mut content, &mut out)?;
         } else {
             markup::walk_html(content, url, &mut rewriter, &mut out)?;
-            out.write_all(rewriter.how.opening.as_bytes())?;
+            out.write_all(if syntax == Syntax::Html { rewriter.how.opening.as_bytes() } else { b"" })?;
         }
         Ok(out)
     }
@@ -152,7 +175,7 @@ impl Visitor for Rewriter<'_> {
                 .get(name)
                 .is_some_and(|own| own.to_ascii_lowercase().split_whitespace().any(|word| words.contains(&word)))
         };
-        if !matches!(element.name(), "html" | "head") {
+        if element.name() == "script" || (self.syntax == Syntax::Html && !matches!(element.name(), "html" | "head")) {
             element.put_before(&std::mem::take(&mut self.how.opening));
         }
         self.is_an_import_map = element.name() == "script" && has(element, "type", &["importmap"]);

@@ -30,15 +30,22 @@ pub fn check_is_free(path: &Path) -> anyhow::Result<()> {
     }
 }
 
-/// The folder gets its name only when it is complete.
+/// The folder gets its name, or its entries if it exists, only when all is unpacked.
 pub fn unpack(zip: &File, parent: &Path, folder: &Path) -> anyhow::Result<()> {
+    let is_there = folder.is_dir();
     let unpack = || {
         let draft = tempfile::Builder::new()
             .prefix(".yearbook-")
             .permissions(Permissions::from_mode(0o777))
-            .tempdir_in(parent)?;
+            .tempdir_in(if is_there { folder } else { parent })?;
         zip::ZipArchive::new(std::io::BufReader::new(zip))?.extract(draft.path())?;
-        anyhow::Ok(std::fs::rename(draft.path(), folder)?)
+        if !is_there {
+            return anyhow::Ok(std::fs::rename(draft.path(), folder)?);
+        }
+        for entry in draft.path().read_dir()? {
+            entry.and_then(|own| std::fs::rename(own.path(), folder.join(own.file_name())))?;
+        }
+        Ok(())
     };
     unpack().with_context(|| folder.display().to_string())
 }
@@ -75,9 +82,17 @@ impl Export {
             console.note("to publish a host, run: yearbook release HOST --reason TEXT; to include it here only, add --include-private");
         }
         if review.pages + review.files == 0 {
-            bail!("nothing was exported, since there is no such capture of {}", site.urls);
+            let is_private = review.losses.contains_key(&Loss::NotPublic);
+            let why = if is_private { "the public may see nothing" } else { "by that date there is no capture" };
+            bail!("nothing was exported, since {why} of {}", site.urls);
         }
         console.output_is_whole();
+        if !review.renamed.is_empty() {
+            let addresses = count(review.renamed.len() as u64, "old link");
+            console
+                .note(&format!("have the web server answer with /404.html, which leads on from {addresses}, such as:"));
+            review.renamed.iter().take(MAX_NAMED).for_each(|url| console.note(&format!("  {url}")));
+        }
         if !review.forms.is_empty() {
             console.note(&format!("{} will not work without the server", count(review.forms.len() as u64, "form")));
         }

@@ -1,5 +1,7 @@
 //! Writes a site as plain files, in a ZIP. All links are relative, so the copy works from any folder of any web server.
 
+mod signposts;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, Seek, Write};
 
@@ -10,15 +12,21 @@ use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipWriter};
 
 use super::contents::{File, Target};
-use super::names::{INDEX, Names, link_to, top_from};
-use super::rewrite::{POLICY, Rewriting, Syntax, escaped};
+use super::names::{Names, link_to, top_from};
+use super::rewrite::{Rewriting, Syntax, escaped, policy_element};
 use super::{CLIENT, Contents, Loss, Review, Site, address_of};
 use crate::access::view::View;
+use crate::store::capture::Capture;
 use crate::store::payload::Message;
 use crate::transfer::export::ExportError;
 
 /// The folder for all that the site itself did not have.
 const OURS: &str = "yearbook-files/";
+/// client.js leads there from a query that was never captured.
+const NO_PAGE: &str = "none.html";
+const NOT_FOUND: &str = "<title>Not found</title><p>This page is not in the archived copy.";
+/// Larger texts keep their bytes.
+const MAX_CONVERTED_BYTES: u64 = 16 << 20;
 
 /// Where everything is in a copy.
 struct Layout<'a> {
@@ -45,7 +53,7 @@ pub fn write_copy(
     out: impl Write,
     progress: &mut dyn FnMut(&str) -> io::Result<()>,
 ) -> Result<Review, ExportError> {
-    let contents = Contents::of(site)?;
+    let contents = Contents::of(site, informed)?;
     let (mut review, mut layout) = (Review::of(site, &contents, informed)?, Layout::of(site, &contents));
     let (mut zip, mut table) = (ZipWriter::new_stream(io::BufWriter::new(out)), layout.table());
     for (position, File { capture, is_a_fragment, .. }) in contents.files.iter().enumerate() {
@@ -62,7 +70,7 @@ pub fn write_copy(
             // It is made apart, so that one which proves damaged leaves nothing behind.
             let spool = tempfile::SpooledTempFile::new_in(1 << 20, site.view.records().spool());
             let message = site.view.records().open(capture).map_err(io::Error::other);
-            match message.and_then(|message| layout.make(&path, &url, syntax, message, spool)) {
+            match message.and_then(|message| layout.make(&path, capture, syntax, message, spool)) {
                 Ok(mut made) => {
                     made.rewind()?;
                     review.bytes += io::copy(&mut made, start(&mut zip, &path)?)?;
@@ -73,9 +81,15 @@ pub fn write_copy(
             }
         }
     }
-    let table = format!("var yearbookFiles = {};\n", serde_json::to_string(&table).map_err(io::Error::other)?);
-    let ours = [(format!("{OURS}client.js"), CLIENT.into()), (format!("{OURS}files.js"), table)];
-    for (path, text) in layout.signposts().into_iter().chain(ours) {
+    let table = format!("\u{feff}self.yearbookFiles = {};\n", serde_json::to_string(&table).map_err(io::Error::other)?);
+    let ours = [
+        (format!("{OURS}client.js"), CLIENT.into()),
+        (format!("{OURS}files.js"), table),
+        (format!("{OURS}{NO_PAGE}"), format!("<!doctype html>{NOT_FOUND}\n")),
+    ];
+    let signposts = layout.signposts();
+    review.renamed = layout.renamed();
+    for (path, text) in signposts.into_iter().chain(ours) {
         start(&mut zip, &path)?.write_all(text.as_bytes())?;
     }
     zip.finish().map_err(io::Error::from)?.into_inner().flush()?;
@@ -98,7 +112,7 @@ impl<'a> Layout<'a> {
         let mut layout =
             Self { site, contents, names: Names::default(), roots: HashMap::new(), only_host, paths: Vec::new() };
         layout.names.folder("", &[OURS.trim_end_matches('/').into()]);
-        ["client.js", "files.js"].iter().for_each(|name| drop(layout.names.exactly(format!("{OURS}{name}"))));
+        ["client.js", "files.js", NO_PAGE].iter().for_each(|name| drop(layout.names.exactly(format!("{OURS}{name}"))));
         for (url, File { capture, .. }) in urls.iter().zip(&contents.files) {
             let root = layout.root(url);
             let path = match capture.is_post() {
@@ -131,13 +145,17 @@ impl<'a> Layout<'a> {
 
     /// As a link from the top of the copy, or as a live URL. `None` if the copy has nothing for it.
     fn link(&self, url: &Url) -> Option<String> {
+        let fragment = url.fragment().or(self.contents.fragments.get(&address_of(url)).map(String::as_str));
+        let fragment = fragment.map(|own| format!("#{own}")).unwrap_or_default();
         Some(match &self.contents.targets.get(&address_of(url))?.1 {
             Target::Away(live) => live.to_string(),
             &Target::File(position) => {
                 // A page's scripts may read its query.
                 let capture = &self.contents.files[position].capture;
                 let query = capture.url.split_once('?').filter(|_| Syntax::of(capture) == Some(Syntax::Html));
-                link_to(&self.paths[position]) + &query.map(|(_, query)| format!("?{query}")).unwrap_or_default()
+                link_to(&self.paths[position])
+                    + &query.map(|(_, query)| format!("?{query}")).unwrap_or_default()
+                    + &fragment
             }
         })
     }
@@ -165,18 +183,43 @@ impl<'a> Layout<'a> {
         table
     }
 
-    fn opening(&self, path: &str, url: &Url) -> String {
-        let (top, home) = (top_from(path), self.roots.get(&host_of(url)).map(|root| link_to(root)).unwrap_or_default());
+    /// `top` leads from the file to the top of the copy.
+    fn opening(&self, top: &str, url: &Url, syntax: Syntax) -> String {
+        let home = self.roots.get(&host_of(url)).map(|root| link_to(root)).unwrap_or_default();
+        let (source, url) = (syntax.source_attribute(), escaped(url.as_str()));
+        let policy = policy_element() + "<meta http-equiv=\"x-dns-prefetch-control\" content=\"off\"/>";
         format!(
-            "<meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\"/>\
-             <meta http-equiv=\"x-dns-prefetch-control\" content=\"off\"/>\
-             <script charset=\"utf-8\" src=\"{top}{OURS}files.js\"></script>\
-             <script src=\"{top}{OURS}client.js\" data-url=\"{}\" data-top=\"{top}\" data-home=\"{home}\"></script>",
-            escaped(url.as_str())
+            "{}<script {source}=\"{top}{OURS}files.js\"></script>\
+             <script {source}=\"{top}{OURS}client.js\" data-url=\"{url}\" data-top=\"{top}\" data-home=\"{home}\"></script>",
+            if syntax == Syntax::Html { &policy } else { "" }
         )
     }
 
+    /// A plain web server states no charset. So a text that had one only in its header is marked as UTF-8.
     fn make<W: Write>(
+        &self,
+        path: &str,
+        capture: &Capture,
+        syntax: Option<Syntax>,
+        message: Message,
+        mut out: W,
+    ) -> io::Result<W> {
+        let url = &Url::parse(&capture.url).map_err(io::Error::other)?;
+        let is_text = syntax.map_or(capture.media_type.starts_with("text/") && path.ends_with(".txt"), |own| {
+            matches!(own, Syntax::Css | Syntax::Script)
+        });
+        let Some(charset) = message.head.charset().filter(|_| is_text && capture.size <= MAX_CONVERTED_BYTES) else {
+            return self.rewrite(path, url, syntax, message, out);
+        };
+        let bytes = self.rewrite(path, url, syntax, message, Vec::new())?;
+        match bytes.is_ascii() || !charset.is_ascii_compatible() {
+            true => out.write_all(&bytes),
+            false => write!(out, "\u{feff}{}", charset.decode(&bytes).0),
+        }
+        .map(|()| out)
+    }
+
+    fn rewrite<W: Write>(
         &self,
         path: &str,
         url: &Url,
@@ -189,11 +232,10 @@ impl<'a> Layout<'a> {
         };
         let top = top_from(path);
         let address = |to: &Url, role| {
-            let (is_loaded, fragment) =
-                (!matches!(role, Role::Link | Role::ForMachines | Role::Form), &to[Position::AfterQuery..]);
+            let is_loaded = !matches!(role, Role::Link | Role::ForMachines | Role::Form);
             let is_own = self.site.urls.contains(to);
             match (self.link(to), self.roots.get(&host_of(to)).filter(|_| is_own)) {
-                (Some(link), _) if !self.is_live(to) && (is_loaded || is_own) => format!("{top}{link}{fragment}"),
+                (Some(link), _) if !self.is_live(to) && (is_loaded || is_own) => format!("{top}{link}"),
                 (Some(link), _) if !is_loaded && is_own => link,
                 (_, Some(root)) => {
                     format!("{top}{}{}", link_to(root), to[Position::BeforePath..].trim_start_matches('/'))
@@ -203,70 +245,11 @@ impl<'a> Layout<'a> {
             }
         };
         let module = |to: &Url| self.link(to).filter(|_| !self.is_live(to)).map(|link| format!("{top}{link}"));
-        Rewriting { address: &address, module: &module, opening: self.opening(path, url) }.write(
+        Rewriting { address: &address, module: &module, opening: self.opening(&top, url, syntax) }.write(
             syntax,
             url,
             message,
             |_| out,
-        )
-    }
-
-    /// Pages that stand at the site's old addresses and lead on: for redirects, for documents that have another name,
-    /// and for queries, which client.js looks up. Also the copy's own home page, if the site has none.
-    fn signposts(&mut self) -> Vec<(String, String)> {
-        let (mut signposts, site, contents) = (Vec::new(), self.site, self.contents);
-        let mut own = Vec::from_iter(contents.targets.values().filter(|(url, _)| site.urls.contains(url)));
-        own.sort_by_key(|(url, _)| url.query().is_some());
-        for (url, target) in own {
-            let (root, mut bare) = (self.root(url), url.clone());
-            bare.set_query(None);
-            if let &Target::File(position) = target {
-                let (capture, path) = (&contents.files[position].capture, &self.paths[position]);
-                let is_in_its_place = path.strip_prefix(&root).is_some_and(|own| {
-                    *own == percent_encoding::percent_decode_str(&url.path()[1..]).decode_utf8_lossy()
-                });
-                let is_for_readers = capture.is_page() || capture.is_for_reading();
-                let is_renamed_apart = capture.is_page()
-                    && address_of(url) == capture.url.parse().map(|own| address_of(&own)).unwrap_or_default()
-                    && url.query().is_none();
-                if is_in_its_place || is_renamed_apart || !is_for_readers || capture.is_post() {
-                    continue;
-                }
-            }
-            if url.query().is_some() && contents.targets.contains_key(&address_of(&bare)) {
-                continue;
-            }
-            if let Some(path) = self.names.page_at(&root, url) {
-                let top = if self.is_live(&bare) { String::new() } else { top_from(&path) };
-                let onward = self.link(&bare).map(|link| escaped(&(top + &link)));
-                let body = onward.map_or("<title>Not found</title><p>This page is not in the archived copy.".into(), |to| {
-                    format!("<meta http-equiv=\"refresh\" content=\"0; url={to}\"><title>Moved</title><p><a href=\"{to}\">This has moved.</a>")
-                });
-                signposts.push((
-                    path.clone(),
-                    format!("<!doctype html><meta charset=\"utf-8\">{}{body}\n", self.opening(&path, &bare)),
-                ));
-            }
-        }
-        signposts.extend(self.names.exactly(INDEX.into()).map(|path| (path, self.list_of_homes())));
-        signposts
-    }
-
-    /// For each host, a link to its page with the shortest address.
-    fn list_of_homes(&self) -> String {
-        let mut homes = BTreeMap::<String, &Url>::new();
-        for (url, target) in self.contents.targets.values().filter(|(url, _)| self.site.urls.contains(url)) {
-            if matches!(target, &Target::File(own) if self.contents.files[own].capture.is_page()) {
-                let home = homes.entry(host_of(url)).or_insert(url);
-                *home = std::cmp::min_by_key(*home, url, |own| address_of(own).len());
-            }
-        }
-        let item = |url: &&Url| {
-            Some(format!("<li><a href=\"./{}\">{}</a>", escaped(&self.link(url)?), escaped(&address_of(url))))
-        };
-        let items: String = homes.values().filter_map(item).collect();
-        format!(
-            "<!doctype html><meta charset=\"utf-8\"><title>Archived copy</title><h1>Archived copy</h1><ul>{items}</ul>\n"
         )
     }
 }

@@ -1,0 +1,100 @@
+//! The pages that a copy adds, so that the site's old addresses lead to its files.
+
+use std::collections::BTreeMap;
+
+use url::Url;
+
+use super::{Layout, NOT_FOUND, host_of};
+use crate::transfer::site::address_of;
+use crate::transfer::site::contents::Target;
+use crate::transfer::site::names::{INDEX, top_from};
+use crate::transfer::site::rewrite::{Syntax, escaped};
+
+const ERROR_PAGE: &str = "404.html";
+
+impl Layout<'_> {
+    /// Pages that stand at the site's old addresses and lead on: for redirects, for documents that have another name,
+    /// and for queries, which client.js looks up. Also the copy's own home page, if the site has none.
+    pub(super) fn signposts(&mut self) -> Vec<(String, String)> {
+        let (mut signposts, site, contents) = (Vec::new(), self.site, self.contents);
+        let mut own = Vec::from_iter(contents.targets.values().filter(|(url, _)| site.urls.contains(url)));
+        own.sort_by_key(|(url, _)| url.query().is_some());
+        for (url, target) in own {
+            let (root, mut bare) = (self.root(url), url.clone());
+            bare.set_query(None);
+            if let &Target::File(position) = target {
+                let (capture, path) = (&contents.files[position].capture, &self.paths[position]);
+                let is_in_its_place = path.strip_prefix(&root).is_some_and(|own| {
+                    *own == percent_encoding::percent_decode_str(&url.path()[1..]).decode_utf8_lossy()
+                });
+                let is_for_readers = capture.is_page()
+                    || capture.is_for_reading()
+                    || capture.media_type.ends_with("xml") && url.path().ends_with('/');
+                let is_renamed_apart = capture.is_page()
+                    && address_of(url) == capture.url.parse().map(|own| address_of(&own)).unwrap_or_default()
+                    && url.query().is_none();
+                if is_in_its_place || is_renamed_apart || !is_for_readers || capture.is_post() {
+                    continue;
+                }
+            }
+            if url.query().is_some() && contents.targets.contains_key(&address_of(&bare)) {
+                continue;
+            }
+            if let Some(path) = self.names.page_at(&root, url) {
+                let top = if self.is_live(&bare) { String::new() } else { top_from(&path) };
+                let onward = self.link(&bare).map(|link| escaped(&(top + &link)));
+                let body = onward.map_or(NOT_FOUND.into(), |to| {
+                    format!("<meta http-equiv=\"refresh\" content=\"0; url={to}\"><title>Moved</title><p><a href=\"{to}\">This has moved.</a>")
+                });
+                signposts.push((
+                    path.clone(),
+                    format!(
+                        "<!doctype html><meta charset=\"utf-8\">{}{body}\n",
+                        self.opening(&top_from(&path), &bare, Syntax::Html)
+                    ),
+                ));
+            }
+        }
+        signposts.extend(self.names.exactly(INDEX.into()).map(|path| (path, self.list_of_homes())));
+        // It is shown at any address, and only a copy at the root of its server gets the site's old links.
+        let root = self.only_host.as_ref().and_then(|host| Url::parse(&format!("http://{host}/")).ok());
+        let opening = root.map(|root| self.opening("/", &root, Syntax::Html)).unwrap_or_default();
+        let page = format!("<!doctype html><meta charset=\"utf-8\">{opening}{NOT_FOUND}\n");
+        signposts.extend(self.names.exactly(ERROR_PAGE.into()).map(|path| (path, page)));
+        signposts
+    }
+
+    /// The addresses of pages and documents that have neither their file nor a signpost.
+    pub(super) fn renamed(&self) -> Vec<Url> {
+        let is_for_readers = |target: &Target| match target {
+            &Target::File(own) => Some(&self.contents.files[own].capture)
+                .is_some_and(|own| !own.is_post() && (own.is_page() || own.is_for_reading())),
+            Target::Away(_) => true,
+        };
+        let own = self
+            .contents
+            .targets
+            .values()
+            .filter(|(url, target)| self.site.urls.contains(url) && is_for_readers(target));
+        let is_served = |url: &Url| self.roots.get(&host_of(url)).is_some_and(|root| self.names.is_served(root, url));
+        own.map(|(url, _)| url.clone()).filter(|url| !is_served(url)).collect()
+    }
+
+    /// For each host, a link to its page with the shortest address.
+    fn list_of_homes(&self) -> String {
+        let mut homes = BTreeMap::<String, &Url>::new();
+        for (url, target) in self.contents.targets.values().filter(|(url, _)| self.site.urls.contains(url)) {
+            if matches!(target, &Target::File(own) if self.contents.files[own].capture.is_page()) {
+                let home = homes.entry(host_of(url)).or_insert(url);
+                *home = std::cmp::min_by_key(*home, url, |own| address_of(own).len());
+            }
+        }
+        let item = |url: &&Url| {
+            Some(format!("<li><a href=\"./{}\">{}</a>", escaped(&self.link(url)?), escaped(&address_of(url))))
+        };
+        let items: String = homes.values().filter_map(item).collect();
+        format!(
+            "<!doctype html><meta charset=\"utf-8\"><title>Archived copy</title><h1>Archived copy</h1><ul>{items}</ul>\n"
+        )
+    }
+}
