@@ -42,6 +42,8 @@ fn a_sheet_s_columns_are_kept_and_exported() {
     );
     assert!(!xml.contains("4417") && !xml.contains('\u{1}'));
     yearbook.fails(&["describe", "other.test", "--title", "x"], 2, "is no seed of the collection main");
+    yearbook.ok(&["describe", "--description", "Two\n=lines"]);
+    assert!(yearbook.ok(&["descriptions"]).contains(",\"Two\n'=lines\","));
 
     yearbook.ok(&["export", "--output", "all.wacz"]);
     let from_the_pages = yearbook.curate().get("/export/download?format=wacz").body;

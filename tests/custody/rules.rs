@@ -207,7 +207,10 @@ fn lost_rules_close_the_archive_and_the_backup_until_one_command_brings_them_bac
 
         yearbook.fails(&["restore"], 0, "the rules are back");
         assert_eq!(yearbook.found(&["zymurgy OR amber OR beryl"]), ["http://campus.test/open"], "{case}");
-        yearbook.ok(&["verify"]);
+        // The backup lacks the trail's last entry, and that loss stays on show.
+        let verified = yearbook.run(&["verify"]);
+        let has_lost_an_entry = also_lost.contains(&"data/custody/audit.jsonl");
+        assert_eq!((verified.code, verified.out.contains("rules.json")), (i32::from(has_lost_an_entry), false));
     }
 }
 

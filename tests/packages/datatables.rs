@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::{replay, site_with_packages};
+use super::{replay, retire, site_with_packages};
 use crate::custody::peers::pywb_with;
 use crate::rendering::crawl;
+use crate::support::browser::Browser;
 use crate::support::client::request;
 use crate::support::{Reply, Yearbook};
 
@@ -18,7 +19,7 @@ const PAGE: &str = "<!doctype html><title>Staff</title><h1>Staff</h1>
     <script>new DataTable('#staff', {serverSide: true, pageLength: 2, ajax: {url: '/rows', type: 'POST'}})</script>";
 
 #[test]
-#[ignore = "needs chromium, firefox-esr, their drivers, the helper, pywb and npm ci"]
+#[ignore = "needs chromium, firefox-esr, their drivers, the helper, pywb, nginx and npm ci"]
 fn every_page_of_rows_is_found_and_shows_in_any_order() {
     let (site, yearbook) = (site_with_packages(), Yearbook::new());
     site.page("/", PAGE).route("/rows*", |hit| {
@@ -52,12 +53,16 @@ fn every_page_of_rows_is_found_and_shows_in_any_order() {
     }
     drop(pywb);
 
-    replay(&yearbook, site, |browser| {
+    let read = |browser: &Browser| {
         browser.sees("#staff tbody", "Abbott 101 Baptiste 102");
         for page in [3, 1, 2, 0] {
             browser.click(&format!("button[data-dt-idx='{page}']"));
             browser.sees("#staff tbody", STAFF[2 * page]);
         }
+    };
+    retire(&yearbook, &site, read);
+    replay(&yearbook, site, |browser| {
+        read(browser);
         browser.top().sees("#resources summary", "approximate");
     });
 }

@@ -4,8 +4,9 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{ROOT, file, replay};
+use super::{ROOT, file, replay, retire};
 use crate::rendering::crawl;
+use crate::support::browser::Browser;
 use crate::support::{Reply, Site, Yearbook};
 
 /// Builds a copy of a folder beside this file, and serves what that leaves in `output` as a static host does.
@@ -47,7 +48,7 @@ fn vitepress_goes_from_page_to_page_without_loading_one() {
 }
 
 #[test]
-#[ignore = "needs chromium, firefox-esr, their drivers, the helper and npm ci"]
+#[ignore = "needs chromium, firefox-esr, their drivers, the helper, nginx and npm ci"]
 fn a_next_js_export_goes_from_page_to_page_and_loads_more() {
     let ((site, _files), yearbook) = (built("newsroom", "next", "out"), Yearbook::new());
     let stories = ["Carillon restored", "Bequest received", "Observatory opened"];
@@ -58,7 +59,7 @@ fn a_next_js_export_goes_from_page_to_page_and_loads_more() {
     });
     crawl(&yearbook, &site);
     stories.iter().for_each(|story| assert_eq!(yearbook.found(&[story]), [site.url("/news")], "{story}"));
-    replay(&yearbook, site, |browser| {
+    let read = |browser: &Browser| {
         browser.sees("main", "The page is running");
         browser.evaluate("self.isTheFirstPage = true");
         browser.click("a[href*=news]");
@@ -67,6 +68,10 @@ fn a_next_js_export_goes_from_page_to_page_and_loads_more() {
             browser.click("main button");
         }
         browser.sees("main", stories[2]);
+    };
+    retire(&yearbook, &site, read);
+    replay(&yearbook, site, |browser| {
+        read(browser);
         browser.expect("self.isTheFirstPage");
         browser.top().expect("location.href.endsWith('/news')");
     });

@@ -32,6 +32,23 @@ fn site_with_packages() -> Site {
     site
 }
 
+/// Reads a site's home page from its plain files, and as a retired host.
+fn retire(yearbook: &Yearbook, site: &Site, read: impl Fn(&Browser)) {
+    crate::retiring::release_all(yearbook);
+    yearbook.ok(&["export", &site.url("/"), "--format", "site", "--output", "copy"]);
+    yearbook.configure(&format!("[retired.'{}']", site.origin));
+    let (server, browser) = (yearbook.serve(&[]), Browser::start());
+    site.forget_hits();
+    let proxy = format!("location / {{ proxy_pass {}; proxy_set_header Host $host; }}", server.replay_origin());
+    for way in [format!("root {};", yearbook.path("copy").display()), proxy] {
+        let (_nginx, port) = crate::retiring::nginx(yearbook, &way);
+        browser.open(&format!("http://127.0.0.1:{port}/"));
+        read(&browser);
+    }
+    assert_eq!(site.asked(), [""; 0]);
+    yearbook.configure("");
+}
+
 /// Turns the site off, and reads its home page in each browser. `read` starts within the frame.
 fn replay(yearbook: &Yearbook, site: Site, read: impl Fn(&Browser)) {
     site.set_down(true);

@@ -5,11 +5,17 @@ use std::process::Command;
 use super::{old_project, release_all};
 use crate::support::browser::Browser;
 use crate::support::program::Running;
-use crate::support::{Yearbook, until};
+use crate::support::warcs::response;
+use crate::support::{Reply, Yearbook, until};
 use crate::unattended::free_port;
 
-fn nginx(yearbook: &Yearbook, server: &str) -> (Running, u16) {
-    let (port, scratch) = (free_port(), yearbook.path("").display().to_string());
+pub fn nginx(yearbook: &Yearbook, server: &str) -> (Running, u16) {
+    let port = free_port();
+    (nginx_on(port, yearbook, server), port)
+}
+
+fn nginx_on(port: u16, yearbook: &Yearbook, server: &str) -> Running {
+    let scratch = yearbook.path("").display().to_string();
     let temporary: String = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path {scratch}/nginx;"))
         .concat();
@@ -21,7 +27,7 @@ fn nginx(yearbook: &Yearbook, server: &str) -> (Running, u16) {
     nginx.args(["-e", "stderr", "-c"]).arg(yearbook.file("nginx.conf", settings));
     let nginx = Running::start(nginx);
     until("nginx listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
-    (nginx, port)
+    nginx
 }
 
 fn the_site_works(browser: &Browser, home: &str) {
@@ -90,4 +96,23 @@ fn a_retired_host_works_behind_the_example_s_proxy() {
     let (_nginx, port) = nginx(&yearbook, &location);
     the_site_works(&browser, &format!("http://127.0.0.1:{port}/"));
     browser.sees("#yearbook-notice", "no longer updated");
+}
+
+#[test]
+#[ignore = "needs chromium, chromedriver and nginx"]
+fn a_copy_of_several_hosts_leads_on_from_the_old_links_of_each() {
+    let (yearbook, browser, port) = (Yearbook::new(), Browser::start(), free_port());
+    let url = |host: &str, path: &str| format!("http://{host}.campus.localhost:{port}/{path}");
+    let pages = [("a", "", "amber"), ("a", "fees.php?year=1", "beryl"), ("b", "fees.php?year=1", "coral")];
+    yearbook.import(&pages.map(|(host, path, word)| {
+        response(&url(host, path), "2019-06-01", &Reply::html(format!("<title>T</title>{word}")))
+    }));
+    let words = ["export", "*.campus.localhost", "--format", "site", "--include-private", "--output", "copy"];
+    assert!(yearbook.run(&words).err.contains("3 old links"));
+    let _nginx =
+        nginx_on(port, &yearbook, &format!("root {}; error_page 404 /404.html;", yearbook.path("copy").display()));
+    for (host, path, word) in pages {
+        browser.open(&url(host, path));
+        browser.sees("body", word);
+    }
 }

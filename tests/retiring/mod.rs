@@ -4,6 +4,8 @@ mod browsers;
 mod copies;
 mod hosts;
 
+pub use browsers::nginx;
+
 use crate::support::warcs::{gzip, record, response};
 use crate::support::{Reply, Yearbook, files};
 

@@ -67,7 +67,7 @@ impl Engine {
             "--disable-quic",
             "--disable-background-networking",
             "--disable-component-update",
-            "--host-resolver-rules=MAP replay.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.*",
+            "--host-resolver-rules=MAP replay.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.*",
         ];
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let preferences = json!({

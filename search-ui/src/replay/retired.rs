@@ -188,6 +188,12 @@ impl Exchange {
         )
     }
 
+    /// As opposed to a reader's navigation, or a program such as a link checker. Over plain HTTP, a browser says only this.
+    fn is_by_a_page(&self) -> bool {
+        !self.is_a_navigation()
+            && ["sec-fetch-mode", "x-requested-with", "referer"].iter().any(|own| self.head.headers.contains_key(*own))
+    }
+
     fn choose(&self, site: &Site, may_survey: bool) -> Result<Answer, HttpError> {
         let lookup = self.body.as_ref().map(|body| lookup_url(&self.url, content_type(&self.head.headers), body));
         let lacking = || if self.body.is_some() { not_sent() } else { not_found() };
@@ -200,7 +206,11 @@ impl Exchange {
         if !site.urls.contains(&self.url) {
             return if_it_is_needed(site.loaded(lookup.as_ref().unwrap_or(&self.url))?.ok_or_else(lacking)?);
         }
-        let found = site.find(lookup.as_ref().unwrap_or(&self.url), lookup.is_some() || !self.is_a_navigation())?;
+        let mut found = site.find(lookup.as_ref().unwrap_or(&self.url), lookup.is_some() || !self.is_a_navigation())?;
+        // Only a page's own script gets another page in place of the one that it has named.
+        if lookup.is_none() && !self.is_by_a_page() && found.as_ref().is_some_and(|own| own.capture.is_page()) {
+            found = site.find(&self.url, false)?;
+        }
         let is_its_own = found.as_ref().is_some_and(|own| own.substitution != Some(Substitution::WithoutQuery));
         if !is_its_own && lookup.is_none() && self.url.query().is_some() {
             match self.ask(site, may_survey, |contents| contents.alias(&self.url)?.parse::<Url>().ok())? {

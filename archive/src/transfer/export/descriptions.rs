@@ -119,7 +119,7 @@ pub fn write_csv(collections: &[DescribedCollection], out: &mut dyn Write) -> io
         for (url, about) in [("", &collection.about)].into_iter().chain(seeds) {
             let others = others.iter().map(|heading| about.other.get(*heading).cloned().unwrap_or_default());
             let fields = about.fields().map(|(_, text)| text);
-            sheet.row([collection.name.clone(), url.into()].into_iter().chain(fields).chain(others))?;
+            sheet.typed_row([collection.name.clone(), url.into()].into_iter().chain(fields).chain(others))?;
         }
     }
     sheet.finish()

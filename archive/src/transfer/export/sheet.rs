@@ -22,6 +22,12 @@ impl<W: Write> Sheet<W> {
         Ok(self.0.write_record(cells.into_iter().map(|cell| inert(cell.as_ref())))?)
     }
 
+    /// The same for text that people have typed, whose line breaks are kept.
+    pub fn typed_row(&mut self, cells: impl IntoIterator<Item = String>) -> io::Result<()> {
+        let lines = |cell: String| Vec::from_iter(cell.lines().map(inert)).join("\n");
+        Ok(self.0.write_record(cells.into_iter().map(lines))?)
+    }
+
     /// Flushes what is buffered.
     pub fn finish(mut self) -> io::Result<()> {
         self.0.flush()

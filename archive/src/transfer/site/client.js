@@ -28,7 +28,10 @@
    */
   const loosened = (key) =>
     key
-      .replace(/(["?& ](?:_|v|ver|t|ts|time|timestamp|rand|random|cb|draw|\w*nonce|\w*csrf\w*)"?[=:])[^&,} ]*/gi, "")
+      .replace(
+        /(["?& ](?:_|v|ver|t|ts|time|timestamp|rand|random|cb|draw|sEcho|\w*nonce|\w*csrf\w*)"?[=:])[^&,} ]*/gi,
+        "",
+      )
       .replace(/[?&]\d{10,}|[?&]+(?= |$)/g, "")
       .replace(/^([^?&]*)&/, "$1?");
   /** @type {Map<string, string> | undefined} */
@@ -85,16 +88,43 @@
    */
   const isRecordedPost = (method) => up !== undefined && method.toUpperCase() === "POST";
 
+  /**
+   * A table numbers its requests, and drops an answer that repeats another number. This gives what corrects the answer.
+   * @param {string} sent
+   * @returns {((answer: string) => string) | undefined}
+   */
+  function echoOf(sent) {
+    const [, name, number] = /[?&" ](draw|sEcho)"?[=:]"?(\d+)/.exec(sent) ?? [];
+    return name ? (answer) => answer.replace(RegExp(`(?<="${name}"\\s*:\\s*"?)\\d+`), number) : undefined;
+  }
+
   const nativeFetch = fetch;
   self.fetch = async (input, options) => {
     const request = input instanceof Request ? new Request(input, options) : new Request(top, options);
     const named = input instanceof Request ? input.url : input;
-    if (isRecordedPost(request.method)) return nativeFetch(local(named, "POST", await request.text()));
-    const address = local(named, "GET");
-    const body = request.body && (await request.arrayBuffer());
     const { method, headers, signal } = request;
-    return nativeFetch(address, { method, headers, signal, body });
+    const body = request.body && (await request.arrayBuffer());
+    const text = new TextDecoder().decode(body ?? undefined);
+    const answer = await (isRecordedPost(method)
+      ? nativeFetch(local(named, "POST", text))
+      : nativeFetch(local(named, "GET"), { method, headers, signal, body }));
+    const echo = echoOf(`${named} ${text}`);
+    return echo && answer.status === 200 ? new Response(echo(await answer.text()), answer) : answer;
   };
+
+  /** @type {WeakMap<XMLHttpRequest, ReturnType<typeof echoOf>>} */
+  const echoes = new WeakMap();
+  for (const name of ["responseText", "response"]) {
+    const { get } = Object.getOwnPropertyDescriptor(XMLHttpRequest.prototype, name) ?? {};
+    Object.defineProperty(XMLHttpRequest.prototype, name, {
+      configurable: true,
+      get() {
+        const [answer, echo] = [get?.call(this), echoes.get(this)];
+        if (echo && this.responseType === "json") return JSON.parse(echo(JSON.stringify(answer)));
+        return echo && typeof answer === "string" ? echo(answer) : answer;
+      },
+    });
+  }
 
   const { open, send } = XMLHttpRequest.prototype;
   /** @type {WeakMap<XMLHttpRequest, [unknown, boolean]>} */
@@ -105,6 +135,7 @@
    * @param {boolean} [isAsync]
    */
   XMLHttpRequest.prototype.open = function (method, url, isAsync = true) {
+    echoes.set(this, echoOf(String(url)));
     if (isRecordedPost(method)) posts.set(this, [url, isAsync]);
     else posts.delete(this);
     open.call(this, method, local(url, "GET"), isAsync);
@@ -112,6 +143,7 @@
   /** @param {Document | XMLHttpRequestBodyInit | null} [body] */
   XMLHttpRequest.prototype.send = function (body) {
     const post = posts.get(this);
+    echoes.set(this, echoOf(` ${body}`) ?? echoes.get(this));
     if (!post) return send.call(this, body);
     open.call(this, "GET", local(post[0], "POST", String(body ?? "")), post[1]);
     send.call(this);
@@ -163,7 +195,9 @@
   function onward() {
     const isTheErrorPage = up === "/";
     if (!isTheErrorPage && (up === undefined || original.search || !location.search)) return;
-    const asked = hostOf(original) + (isTheErrorPage ? location : original).pathname + location.search;
+    // A copy of several hosts goes by the name under which it is asked.
+    const host = hostOf(original.hostname === "several.invalid" ? new URL(location.href) : original);
+    const asked = host + (isTheErrorPage ? location : original).pathname + location.search;
     const known = [...files.keys()].filter((own) => decoded(own.split("?")[0]) === decoded(asked.split("?")[0]));
     const same = known.find((own) => plain(own) === plain(asked));
     if (same || isTheErrorPage) return files.get(same ?? known.find((own) => !own.includes("?")) ?? "");
@@ -227,7 +261,21 @@
     return ["src", "poster"].includes(name) ? local(value, "load") : value;
   }
 
-  const { setAttribute } = Element.prototype;
+  const { setAttribute, getAttribute } = Element.prototype;
+
+  // A bundler may know a script by the very text of its address.
+  const STATED = "data-yearbook-src";
+  /** @param {string} name */
+  HTMLScriptElement.prototype.getAttribute = function (name) {
+    return (name === "src" && getAttribute.call(this, STATED)) || getAttribute.call(this, name);
+  };
+
+  /** @type {typeof attribute} */
+  function assigned(element, name, value) {
+    if (name === "src" && element instanceof HTMLScriptElement) setAttribute.call(element, STATED, String(value));
+    return attribute(element, name, value);
+  }
+
   /**
    * @param {string} name
    * @param {string} value
@@ -235,7 +283,7 @@
   Element.prototype.setAttribute = function (name, value) {
     // A link is looked up when it is followed, so that scripts find in it what they put there.
     const isKept = this.matches("a, area") && name === "href";
-    setAttribute.call(this, name, /** @type {string} */ (isKept ? value : attribute(this, name.toLowerCase(), value)));
+    setAttribute.call(this, name, /** @type {string} */ (isKept ? value : assigned(this, name.toLowerCase(), value)));
   };
   const loaders = [HTMLImageElement, HTMLScriptElement, HTMLLinkElement, HTMLIFrameElement, HTMLSourceElement];
   for (const { prototype } of [...loaders, HTMLMediaElement, HTMLVideoElement, HTMLTrackElement, HTMLEmbedElement]) {
@@ -246,7 +294,7 @@
         configurable: true,
         get,
         set(value) {
-          set.call(this, attribute(this, name, value));
+          set.call(this, assigned(this, name, value));
         },
       });
     }
@@ -256,7 +304,7 @@
   /** @param {Element} element */
   function correct(element) {
     for (const name of ["src", "srcset", "poster", "style", ...(element.matches("link") ? ["href"] : [])]) {
-      const old = element.getAttribute(name);
+      const old = getAttribute.call(element, name);
       const changed = old === null || old.includes(top) ? old : String(attribute(element, name, old));
       if (changed === null || changed === old) continue;
       const isTheSame = name !== "style" && name !== "srcset" && URL.parse(old ?? "", location.href)?.href === changed;

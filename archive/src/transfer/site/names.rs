@@ -116,9 +116,9 @@ impl Names {
         })
     }
 
-    /// Whether a plain web server finds a file for a URL, under the root of its host.
-    pub fn is_served(&self, root: &str, url: &Url) -> bool {
-        let path = format!("{root}{}", percent_decode_str(&url.path()[1..]).decode_utf8_lossy());
+    /// Whether a plain web server finds a file for a URL at the top of the copy.
+    pub fn is_served(&self, url: &Url) -> bool {
+        let path = percent_decode_str(&url.path()[1..]).decode_utf8_lossy();
         let is_a_file =
             |path: &str| self.given.get(&folded(path)).is_some_and(|(own, is_a_folder)| own == path && !is_a_folder);
         is_a_file(&path) || is_a_file(format!("{}/{INDEX}", path.trim_end_matches('/')).trim_start_matches('/'))

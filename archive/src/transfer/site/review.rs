@@ -59,7 +59,9 @@ impl Review {
             lacking.entry(url).or_default();
         }
         for (url, page) in lacking.into_iter().filter(|(url, _)| !informed.hides(url, site.date.to)) {
-            let loss = match whole.follow(&url, page.is_some())? {
+            // A link gets no stand-in, so one that the public has too is no secret.
+            let is_loaded = page.is_some() && !matches!(site.follow(&url, true)?, Destination::Content(..));
+            let loss = match whole.follow(&url, is_loaded)? {
                 Destination::Broken => continue,
                 Destination::Content(capture, _) if capture.time > site.date.to && page.is_none() => continue,
                 Destination::Content(..) | Destination::Away(_) => Loss::NotPublic,

@@ -203,7 +203,13 @@ impl Visitor for Rewriter<'_> {
             }
             "script" if has(element, "type", &["speculationrules"]) => element.set("type", "text/plain".into()),
             // What is rewritten no longer has its hash.
-            "link" | "script" => element.unset("integrity"),
+            "link" | "script" => {
+                element.unset("integrity");
+                // For client.js.
+                if let Some(source) = element.get("src").map(String::from) {
+                    element.set("data-yearbook-src", source);
+                }
+            }
             "a" | "area" => element.unset("ping"),
             _ => {}
         }

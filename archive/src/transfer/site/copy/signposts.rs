@@ -10,6 +10,8 @@ use crate::transfer::site::contents::Target;
 use crate::transfer::site::names::{INDEX, top_from};
 use crate::transfer::site::rewrite::{Syntax, escaped};
 
+/// client.js knows it too.
+const SEVERAL_HOSTS: &str = "several.invalid";
 const ERROR_PAGE: &str = "404.html";
 
 impl Layout<'_> {
@@ -55,10 +57,10 @@ impl Layout<'_> {
                 ));
             }
         }
-        signposts.extend(self.names.exactly(INDEX.into()).map(|path| (path, self.list_of_homes())));
         // It is shown at any address, and only a copy at the root of its server gets the site's old links.
-        let root = self.only_host.as_ref().and_then(|host| Url::parse(&format!("http://{host}/")).ok());
+        let root = Url::parse(&format!("http://{}/", self.only_host.as_deref().unwrap_or(SEVERAL_HOSTS)));
         let opening = root.map(|root| self.opening("/", &root, Syntax::Html)).unwrap_or_default();
+        signposts.extend(self.names.exactly(INDEX.into()).map(|path| (path, self.list_of_homes(&opening))));
         let page = format!("<!doctype html><meta charset=\"utf-8\">{opening}{NOT_FOUND}\n");
         signposts.extend(self.names.exactly(ERROR_PAGE.into()).map(|path| (path, page)));
         signposts
@@ -76,12 +78,12 @@ impl Layout<'_> {
             .targets
             .values()
             .filter(|(url, target)| self.site.urls.contains(url) && is_for_readers(target));
-        let is_served = |url: &Url| self.roots.get(&host_of(url)).is_some_and(|root| self.names.is_served(root, url));
+        let is_served = |url: &Url| self.only_host.is_some() && self.names.is_served(url);
         own.map(|(url, _)| url.clone()).filter(|url| !is_served(url)).collect()
     }
 
     /// For each host, a link to its page with the shortest address.
-    fn list_of_homes(&self) -> String {
+    fn list_of_homes(&self, opening: &str) -> String {
         let mut homes = BTreeMap::<String, &Url>::new();
         for (url, target) in self.contents.targets.values().filter(|(url, _)| self.site.urls.contains(url)) {
             if matches!(target, &Target::File(own) if self.contents.files[own].capture.is_page()) {
@@ -94,7 +96,7 @@ impl Layout<'_> {
         };
         let items: String = homes.values().filter_map(item).collect();
         format!(
-            "<!doctype html><meta charset=\"utf-8\"><title>Archived copy</title><h1>Archived copy</h1><ul>{items}</ul>\n"
+            "<!doctype html><meta charset=\"utf-8\">{opening}<title>Archived copy</title><h1>Archived copy</h1><ul>{items}</ul>\n"
         )
     }
 }
