@@ -39,6 +39,16 @@ struct Layout<'a> {
     only_host: Option<String>,
     /// Of each file.
     paths: Vec<String>,
+    /// By address.
+    links: foldhash::HashMap<&'a str, Link>,
+}
+
+/// What takes the place of a URL.
+#[derive(Clone)]
+struct Link {
+    /// From the top of the copy, unless it is a live URL.
+    to: String,
+    is_live: bool,
 }
 
 fn host_of(url: &Url) -> String {
@@ -109,8 +119,15 @@ impl<'a> Layout<'a> {
         );
         let hosts: HashSet<String> = urls.iter().filter(|url| site.urls.contains(url)).map(host_of).collect();
         let only_host = hosts.iter().next().filter(|_| hosts.len() == 1).cloned();
-        let mut layout =
-            Self { site, contents, names: Names::default(), roots: HashMap::new(), only_host, paths: Vec::new() };
+        let mut layout = Self {
+            site,
+            contents,
+            names: Names::default(),
+            roots: HashMap::new(),
+            only_host,
+            paths: Vec::new(),
+            links: Default::default(),
+        };
         layout.names.folder("", &[OURS.trim_end_matches('/').into()]);
         ["client.js", "files.js", NO_PAGE].iter().for_each(|name| drop(layout.names.exactly(format!("{OURS}{name}"))));
         for (url, File { capture, .. }) in urls.iter().zip(&contents.files) {
@@ -126,6 +143,8 @@ impl<'a> Layout<'a> {
             };
             layout.paths.push(path);
         }
+        layout.links =
+            contents.targets.iter().map(|(address, (_, own))| (&**address, layout.link_for(address, own))).collect();
         layout
     }
 
@@ -143,25 +162,26 @@ impl<'a> Layout<'a> {
         self.roots.entry(host).or_insert_with(root).clone()
     }
 
-    /// As a link from the top of the copy, or as a live URL. `None` if the copy has nothing for it.
-    fn link(&self, url: &Url) -> Option<String> {
-        let fragment = url.fragment().or(self.contents.fragments.get(&address_of(url)).map(String::as_str));
-        let fragment = fragment.map(|own| format!("#{own}")).unwrap_or_default();
-        Some(match &self.contents.targets.get(&address_of(url))?.1 {
-            Target::Away(live) => live.to_string(),
-            &Target::File(position) => {
-                // A page's scripts may read its query.
-                let capture = &self.contents.files[position].capture;
-                let query = capture.url.split_once('?').filter(|_| Syntax::of(capture) == Some(Syntax::Html));
-                link_to(&self.paths[position])
-                    + &query.map(|(_, query)| format!("?{query}")).unwrap_or_default()
-                    + &fragment
-            }
-        })
+    fn link_for(&self, address: &str, target: &Target) -> Link {
+        let position = match target {
+            Target::Away(live) => return Link { to: live.to_string(), is_live: true },
+            &Target::File(position) => position,
+        };
+        // A page's scripts may read its query.
+        let (capture, mut to) = (&self.contents.files[position].capture, link_to(&self.paths[position]));
+        let query = capture.url.split_once('?').filter(|_| Syntax::of(capture) == Some(Syntax::Html));
+        to.extend(query.map(|(_, query)| format!("?{query}")));
+        to.extend(self.contents.fragments.get(address).map(|own| format!("#{own}")));
+        Link { to, is_live: false }
     }
 
-    fn is_live(&self, url: &Url) -> bool {
-        matches!(self.contents.targets.get(&address_of(url)), Some((_, Target::Away(_))))
+    /// With the URL's own fragment. `None` if the copy has nothing for it.
+    fn link(&self, url: &Url) -> Option<Link> {
+        let mut link = self.links.get(&*address_of(url))?.clone();
+        if let Some(fragment) = url.fragment() {
+            link.to = format!("{}#{fragment}", link.to.split('#').next().unwrap_or_default());
+        }
+        Some(link)
     }
 
     /// For client.js: by address, the link to each file that is not where its URL suggests. A POST has its body too.
@@ -177,7 +197,10 @@ impl<'a> Layout<'a> {
             let is_as_suggested =
                 |link: &String| self.only_host == Some(host_of(url)) && url[Position::BeforePath..][1..] == *link;
             table.extend(
-                self.link(url).filter(|link| !is_as_suggested(link)).map(|link| (key.unwrap_or(address.clone()), link)),
+                self.link(url)
+                    .map(|link| link.to)
+                    .filter(|link| !is_as_suggested(link))
+                    .map(|link| (key.unwrap_or(address.clone()), link)),
             );
         }
         table
@@ -234,17 +257,17 @@ impl<'a> Layout<'a> {
         let address = |to: &Url, role| {
             let is_loaded = !matches!(role, Role::Link | Role::ForMachines | Role::Form);
             let is_own = self.site.urls.contains(to);
-            match (self.link(to), self.roots.get(&host_of(to)).filter(|_| is_own)) {
-                (Some(link), _) if !self.is_live(to) && (is_loaded || is_own) => format!("{top}{link}"),
-                (Some(link), _) if !is_loaded && is_own => link,
-                (_, Some(root)) => {
+            match self.link(to) {
+                Some(Link { to, is_live: false }) if is_loaded || is_own => format!("{top}{to}"),
+                Some(Link { to, .. }) if !is_loaded && is_own => to,
+                _ if is_own && let Some(root) = self.roots.get(&host_of(to)) => {
                     format!("{top}{}{}", link_to(root), to[Position::BeforePath..].trim_start_matches('/'))
                 }
                 _ if is_loaded => format!("{top}{OURS}missing"),
                 _ => to.to_string(),
             }
         };
-        let module = |to: &Url| self.link(to).filter(|_| !self.is_live(to)).map(|link| format!("{top}{link}"));
+        let module = |to: &Url| self.link(to).filter(|link| !link.is_live).map(|link| top.clone() + &link.to);
         Rewriting { address: &address, module: &module, opening: self.opening(&top, url, syntax) }.write(
             syntax,
             url,

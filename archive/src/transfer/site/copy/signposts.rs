@@ -43,8 +43,9 @@ impl Layout<'_> {
                 continue;
             }
             if let Some(path) = self.names.page_at(&root, url) {
-                let top = if self.is_live(&bare) { String::new() } else { top_from(&path) };
-                let onward = self.link(&bare).map(|link| escaped(&(top + &link)));
+                let onward = self
+                    .link(&bare)
+                    .map(|link| escaped(&if link.is_live { link.to } else { top_from(&path) + &link.to }));
                 let body = onward.map_or(NOT_FOUND.into(), |to| {
                     format!("<meta http-equiv=\"refresh\" content=\"0; url={to}\"><title>Moved</title><p><a href=\"{to}\">This has moved.</a>")
                 });
@@ -92,7 +93,7 @@ impl Layout<'_> {
             }
         }
         let item = |url: &&Url| {
-            Some(format!("<li><a href=\"./{}\">{}</a>", escaped(&self.link(url)?), escaped(&address_of(url))))
+            Some(format!("<li><a href=\"./{}\">{}</a>", escaped(&self.link(url)?.to), escaped(&address_of(url))))
         };
         let items: String = homes.values().filter_map(item).collect();
         format!(
