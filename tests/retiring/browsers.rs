@@ -30,7 +30,7 @@ fn nginx_on(port: u16, yearbook: &Yearbook, server: &str) -> Running {
     nginx
 }
 
-fn the_site_works(browser: &Browser, home: &str) {
+fn the_site_works(browser: &Browser, home: &str, is_a_copy: bool) {
     browser.open(home);
     browser.expect("logo.naturalWidth == 77 && late.naturalWidth == 33 && document.title == 'Imported'");
     browser.expect("getComputedStyle(document.querySelector('main')).color == 'rgb(0, 128, 0)' && away.href == 'https://elsewhere.test/'");
@@ -49,12 +49,27 @@ fn the_site_works(browser: &Browser, home: &str) {
         browser.expect("window.inner?.naturalWidth == 77");
     }
     browser.open(&format!("{home}lab/odd.php"));
-    ["Written", "Grüße", " Scriptorium", "DrawnScriptorium"].iter().for_each(|word| browser.sees("#out", word));
+    ["Written", "Grüße", " Scriptorium"].iter().for_each(|word| browser.sees("#out", word));
+    if is_a_copy {
+        let drawing = "document.querySelector('object').contentWindow";
+        browser.expect(&format!("{drawing}.document.querySelector('script').type == 'text/plain' && !self.isDrawn"));
+    } else {
+        browser.sees("#out", "DrawnScriptorium");
+    }
     browser.click("#jump");
     browser.sees("body", "namespace");
     browser.open(&format!("{home}go"));
     browser.expect("location.hash == '#gifts'");
+    for (old_link, word, choice) in [("twin", "castor", "li:first-child a"), ("twin/", "pollux", "li:last-child a")] {
+        browser.open(&format!("{home}{old_link}"));
+        if is_a_copy {
+            browser.click(choice);
+        }
+        browser.sees("body", word);
+    }
     let mut old_links = vec![
+        ("lab/", "listing"),
+        ("lab/index.html", "splash"),
         ("old", "bequest"),
         ("?p=7", "bequest"),
         ("Case", "upper"),
@@ -79,7 +94,7 @@ fn a_copy_works_from_the_root_and_from_a_folder_of_a_plain_web_server() {
     for (root, home) in [("copy", "/"), ("", "/copy/")] {
         let (_nginx, port) =
             nginx(&yearbook, &format!("root {}; error_page 403 404 /404.html;", yearbook.path(root).display()));
-        the_site_works(&browser, &format!("http://127.0.0.1:{port}{home}"));
+        the_site_works(&browser, &format!("http://127.0.0.1:{port}{home}"), true);
     }
 }
 
@@ -94,7 +109,7 @@ fn a_retired_host_works_behind_the_example_s_proxy() {
     // The browser cannot resolve the name, so the proxy states it.
     let location = location.replace("http://127.0.0.1:8081", &server.replay_origin()).replace("$host", "old.test");
     let (_nginx, port) = nginx(&yearbook, &location);
-    the_site_works(&browser, &format!("http://127.0.0.1:{port}/"));
+    the_site_works(&browser, &format!("http://127.0.0.1:{port}/"), false);
     browser.sees("#yearbook-notice", "no longer updated");
 }
 

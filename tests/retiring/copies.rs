@@ -138,3 +138,18 @@ fn a_domain_gets_a_folder_for_each_host_and_damage_is_reported() {
         "cannot be read",
     );
 }
+
+#[test]
+fn a_page_that_an_xslt_makes_has_the_policy() {
+    let yearbook = Yearbook::new();
+    let sheet = |name: &str, body: &str| {
+        let text =
+            format!("<x:stylesheet><x:output method='html'/><x:template match='/'>{body}</x:template></x:stylesheet>");
+        response(&format!("http://old.test/{name}.xsl"), "2019-06-01", &Reply::new("text/xsl", text))
+    };
+    yearbook.import(&[sheet("whole", "<html><p/></html>"), sheet("part", "<p/>")]);
+    let files = export(&yearbook, "copy", &["old.test", "--include-private"]);
+    for (name, lead) in [("whole.xsl", "<html>"), ("part.xsl", "match='/'>")] {
+        assert!(files[name].contains(&format!("{lead}<meta http-equiv=\"Content-Security-Policy")), "{}", files[name]);
+    }
+}

@@ -86,7 +86,7 @@ fn the_page_checks_a_site_and_offers_both_ways_out() {
     release_all(&yearbook);
     let checked = curator.get(&format!("{page}&check=1"));
     checked.says(&[
-        "can replay 8 pages",
+        "can replay 12 pages",
         "1 URL that pages link to",
         "old.test/never",
         "A search that is sent to old.test",

@@ -74,10 +74,14 @@ pub fn old_project(settings: &str) -> Yearbook {
                 "https://old.test/lab/drawing.svg",
                 Reply::new(
                     "image/svg+xml",
-                    "<svg xmlns='http://www.w3.org/2000/svg'><script>fetch('https://api.test/rooms')\
+                    "<svg xmlns='http://www.w3.org/2000/svg' onload='parent.isDrawn = true'><script>fetch('https://api.test/rooms')\
                     .then(own => own.text()).then(own => parent.out.append('Drawn' + own + ' '))</script></svg>",
                 ),
             ),
+            ("https://old.test/twin", Reply::html("<title>Twin</title>castor")),
+            ("https://old.test/twin/", Reply::html("<title>Twin</title>pollux")),
+            ("https://old.test/lab/", Reply::html("<title>Lab</title>listing")),
+            ("https://old.test/lab/index.html", Reply::html("<title>Lab</title>splash")),
             ("https://old.test/go", Reply::redirect("/about/#gifts")),
             ("https://cdn.test/written.js", script("show('Written')")),
             ("https://old.test/secret", Reply::html("<title>Secret</title>grades")),

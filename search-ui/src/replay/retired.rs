@@ -286,8 +286,12 @@ impl Exchange {
                     set(&mut fields, header::CONTENT_TYPE, Some(format!("{media_type}{parameter}")));
                     responder.holding(REWRITER_BYTES).stream(status, fields)
                 };
-                let out =
-                    Rewriting { address: &own, module: &module, opening }.write(syntax, &target.url, message, begin);
+                let out = Rewriting { address: &own, module: &module, opening, has_a_policy: true }.write(
+                    syntax,
+                    &target.url,
+                    message,
+                    begin,
+                );
                 out.and_then(|mut out| out.write_all(notice.as_bytes()))
             }
         };
@@ -314,7 +318,7 @@ impl Exchange {
         };
         let opening = format!(
             "<script {}=\"{CLIENT_PATH}\" data-url=\"{}\" data-home=\"{}\"></script>",
-            syntax.source_attribute(),
+            if syntax == Syntax::Svg { "href" } else { "src" },
             escaped(url.as_str()),
             escaped(&home)
         );

@@ -194,6 +194,9 @@
   /** Where an old link leads, if a plain web server has ignored its query, or has answered with 404.html. */
   function onward() {
     const isTheErrorPage = up === "/";
+    // A folder and its index.html may have been two pages.
+    const isItsIndex = !original.search && original.pathname.endsWith("/") && location.pathname.endsWith("/index.html");
+    if (isItsIndex && !isTheErrorPage && !location.search) return files.get(`${addressOf(original)}index.html`);
     if (!isTheErrorPage && (up === undefined || original.search || !location.search)) return;
     // A copy of several hosts goes by the name under which it is asked.
     const host = hostOf(original.hostname === "several.invalid" ? new URL(location.href) : original);

@@ -23,6 +23,10 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+static ROOT_TEMPLATE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?-u)<\w+:template\s[^>]*match=["']/[^>]*[^/>]>"#).expect("the pattern is valid"));
+static MAKES_HTML: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?-u)method=["']html["']"#).expect("the pattern is valid"));
 static HTML_START: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)<html(?:\s[^>]*)?>").expect("the pattern is valid"));
 
@@ -31,7 +35,7 @@ static HTML_START: LazyLock<Regex> =
 pub enum Syntax {
     /// It also gets the client script.
     Html,
-    /// As markup. It gets the client script before its own first one.
+    /// As markup. It can state no policy, so its scripts run only where the server sends one.
     Svg,
     /// A style sheet.
     Css,
@@ -42,11 +46,6 @@ pub enum Syntax {
 }
 
 impl Syntax {
-    /// The attribute by which its `script` element names a file.
-    pub fn source_attribute(self) -> &'static str {
-        if self == Self::Svg { "href" } else { "src" }
-    }
-
     /// `None` if the capture stays as it is.
     pub fn of(capture: &Capture) -> Option<Self> {
         let path = capture.url.split('?').next().unwrap_or_default();
@@ -76,6 +75,8 @@ pub struct Rewriting<'a> {
     pub module: &'a dyn Fn(&Url) -> Option<String>,
     /// Markup that goes before a page's first element, or an SVG's first script.
     pub opening: String,
+    /// The server sends [`POLICY`] as a header.
+    pub has_a_policy: bool,
 }
 
 struct Rewriter<'a> {
@@ -87,6 +88,12 @@ struct Rewriter<'a> {
 /// For a web server that sends no such header.
 pub fn policy_element() -> String {
     format!("<meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\"/>")
+}
+
+/// Puts the policy at the start of the page that an XSLT makes, which need not have an `html` element.
+fn with_policy(xslt: &[u8]) -> Vec<u8> {
+    let start = if MAKES_HTML.is_match(xslt) && !HTML_START.is_match(xslt) { &ROOT_TEMPLATE } else { &HTML_START };
+    start.replace_all(xslt, format!("$0{}", policy_element()).as_bytes()).into()
 }
 
 /// Escapes text for an attribute's value or an element's content.
@@ -108,7 +115,7 @@ impl Rewriting<'_> {
             script.by_ref().take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
             let mut out = begin(head.charset().map(|own| own.name()));
             out.write_all(&match syntax {
-                Syntax::Xslt => HTML_START.replace_all(&bytes, format!("$0{}", policy_element()).as_bytes()).into(),
+                Syntax::Xslt => with_policy(&bytes),
                 _ => self.with_imports(&bytes, &Base::new(url)),
             })?;
             return io::copy(&mut script, &mut out).map(|_| out);
@@ -121,7 +128,7 @@ impl Rewriting<'_> {
             Syntax::Html if !self.opening.is_empty() => {
                 format!("<meta charset=\"{}\"/>{}", charset.name(), self.opening)
             }
-            Syntax::Svg => self.opening,
+            Syntax::Svg if self.has_a_policy => self.opening,
             _ => String::new(),
         };
         let mut rewriter = Rewriter { how: self, syntax, is_an_import_map: false };
@@ -177,6 +184,13 @@ impl Visitor for Rewriter<'_> {
         };
         if element.name() == "script" || (self.syntax == Syntax::Html && !matches!(element.name(), "html" | "head")) {
             element.put_before(&std::mem::take(&mut self.how.opening));
+        }
+        if self.syntax == Syntax::Svg && !self.how.has_a_policy {
+            let handlers = element.attributes().map(|(name, _)| name.to_string()).filter(|name| name.starts_with("on"));
+            Vec::from_iter(handlers).iter().for_each(|name| element.unset(name));
+            if element.name().rsplit(':').next() == Some("script") {
+                element.set("type", "text/plain".into());
+            }
         }
         self.is_an_import_map = element.name() == "script" && has(element, "type", &["importmap"]);
         match element.name() {

@@ -39,6 +39,8 @@ struct Layout<'a> {
     only_host: Option<String>,
     /// Of each file.
     paths: Vec<String>,
+    /// The path of each page that offers a choice, with the URLs that a server cannot tell apart there.
+    forks: Vec<(String, [Url; 2])>,
     /// By address.
     links: foldhash::HashMap<&'a str, Link>,
 }
@@ -127,9 +129,11 @@ impl<'a> Layout<'a> {
             only_host,
             paths: Vec::new(),
             links: Default::default(),
+            forks: Vec::new(),
         };
         layout.names.folder("", &[OURS.trim_end_matches('/').into()]);
         ["client.js", "files.js", NO_PAGE].iter().for_each(|name| drop(layout.names.exactly(format!("{OURS}{name}"))));
+        layout.reserve_forks();
         for (url, File { capture, .. }) in urls.iter().zip(&contents.files) {
             let root = layout.root(url);
             let path = match capture.is_post() {
@@ -207,14 +211,13 @@ impl<'a> Layout<'a> {
     }
 
     /// `top` leads from the file to the top of the copy.
-    fn opening(&self, top: &str, url: &Url, syntax: Syntax) -> String {
+    fn opening(&self, top: &str, url: &Url) -> String {
         let home = self.roots.get(&host_of(url)).map(|root| link_to(root)).unwrap_or_default();
-        let (source, url) = (syntax.source_attribute(), escaped(url.as_str()));
-        let policy = policy_element() + "<meta http-equiv=\"x-dns-prefetch-control\" content=\"off\"/>";
         format!(
-            "{}<script {source}=\"{top}{OURS}files.js\"></script>\
-             <script {source}=\"{top}{OURS}client.js\" data-url=\"{url}\" data-top=\"{top}\" data-home=\"{home}\"></script>",
-            if syntax == Syntax::Html { &policy } else { "" }
+            "{}<meta http-equiv=\"x-dns-prefetch-control\" content=\"off\"/><script src=\"{top}{OURS}files.js\"></script>\
+             <script src=\"{top}{OURS}client.js\" data-url=\"{}\" data-top=\"{top}\" data-home=\"{home}\"></script>",
+            policy_element(),
+            escaped(url.as_str())
         )
     }
 
@@ -268,7 +271,7 @@ impl<'a> Layout<'a> {
             }
         };
         let module = |to: &Url| self.link(to).filter(|link| !link.is_live).map(|link| top.clone() + &link.to);
-        Rewriting { address: &address, module: &module, opening: self.opening(&top, url, syntax) }.write(
+        Rewriting { address: &address, module: &module, opening: self.opening(&top, url), has_a_policy: false }.write(
             syntax,
             url,
             message,

@@ -8,13 +8,35 @@ use super::{Layout, NOT_FOUND, host_of};
 use crate::transfer::site::address_of;
 use crate::transfer::site::contents::Target;
 use crate::transfer::site::names::{INDEX, top_from};
-use crate::transfer::site::rewrite::{Syntax, escaped};
+use crate::transfer::site::rewrite::escaped;
 
 /// client.js knows it too.
 const SEVERAL_HOSTS: &str = "several.invalid";
 const ERROR_PAGE: &str = "404.html";
 
 impl Layout<'_> {
+    /// A server sends `/a` on to `/a/`. Where those had different words, neither page gets that place.
+    pub(super) fn reserve_forks(&mut self) {
+        let (site, contents) = (self.site, self.contents);
+        let words = |address: &str| {
+            let &(ref url, Target::File(position)) = contents.targets.get(address)? else { return None };
+            let page = Some(&contents.files[position].capture).filter(|own| own.is_page() && url.query().is_none())?;
+            Some((url.clone(), site.view.records().text_hash(page).ok()?)).filter(|_| site.urls.contains(url))
+        };
+        for (folder, bare) in contents.targets.keys().filter_map(|own| Some((own, own.strip_suffix('/')?))) {
+            if let Some((file, one)) = words(bare)
+                && let Some((folder, _)) = words(folder).filter(|(_, other)| *other != one)
+            {
+                let root = self.root(&folder);
+                self.forks.extend(self.names.page_at(&root, &folder).map(|path| (path, [file, folder])));
+            }
+        }
+    }
+
+    fn item(&self, top: &str, url: &Url) -> Option<String> {
+        Some(format!("<li><a href=\"{top}{}\">{}</a>", escaped(&self.link(url)?.to), escaped(&address_of(url))))
+    }
+
     /// Pages that stand at the site's old addresses and lead on: for redirects, for documents that have another name,
     /// and for queries, which client.js looks up. Also the copy's own home page, if the site has none.
     pub(super) fn signposts(&mut self) -> Vec<(String, String)> {
@@ -51,16 +73,18 @@ impl Layout<'_> {
                 });
                 signposts.push((
                     path.clone(),
-                    format!(
-                        "<!doctype html><meta charset=\"utf-8\">{}{body}\n",
-                        self.opening(&top_from(&path), &bare, Syntax::Html)
-                    ),
+                    format!("<!doctype html><meta charset=\"utf-8\">{}{body}\n", self.opening(&top_from(&path), &bare)),
                 ));
             }
         }
+        for (path, urls) in &self.forks {
+            let items: String = urls.iter().filter_map(|url| self.item(&top_from(path), url)).collect();
+            let page = "<!doctype html><meta charset=\"utf-8\"><title>Two pages</title><p>The site had two pages here:";
+            signposts.push((path.clone(), format!("{page}<ul>{items}</ul>\n")));
+        }
         // It is shown at any address, and only a copy at the root of its server gets the site's old links.
         let root = Url::parse(&format!("http://{}/", self.only_host.as_deref().unwrap_or(SEVERAL_HOSTS)));
-        let opening = root.map(|root| self.opening("/", &root, Syntax::Html)).unwrap_or_default();
+        let opening = root.map(|root| self.opening("/", &root)).unwrap_or_default();
         signposts.extend(self.names.exactly(INDEX.into()).map(|path| (path, self.list_of_homes(&opening))));
         let page = format!("<!doctype html><meta charset=\"utf-8\">{opening}{NOT_FOUND}\n");
         signposts.extend(self.names.exactly(ERROR_PAGE.into()).map(|path| (path, page)));
@@ -92,10 +116,7 @@ impl Layout<'_> {
                 *home = std::cmp::min_by_key(*home, url, |own| address_of(own).len());
             }
         }
-        let item = |url: &&Url| {
-            Some(format!("<li><a href=\"./{}\">{}</a>", escaped(&self.link(url)?.to), escaped(&address_of(url))))
-        };
-        let items: String = homes.values().filter_map(item).collect();
+        let items: String = homes.values().filter_map(|url| self.item("./", url)).collect();
         format!(
             "<!doctype html><meta charset=\"utf-8\">{opening}<title>Archived copy</title><h1>Archived copy</h1><ul>{items}</ul>\n"
         )
